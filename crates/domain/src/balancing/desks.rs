@@ -1,0 +1,155 @@
+//! The people and teams that work is dealt to, and the choice among them.
+
+use std::{cell::OnceCell, cmp::Reverse, collections::HashMap};
+
+use super::{Capacity, Lane, Place, Presence, Target};
+use crate::office::{Office, User};
+
+/// A position in [`Desks::all`]. Users and teams are each in the order of their keys, which breaks ties.
+pub(super) type DeskId = usize;
+/// A position in [`Desks::lanes`].
+pub(super) type LaneId = usize;
+
+/// Where items lie that have nobody.
+pub(super) const WAITING: DeskId = 0;
+
+pub(super) struct Desk<'a> {
+    pub place: Place,
+    pub capacity: Capacity,
+    pub load: i64,
+    user: Option<&'a User>,
+    /// The team whose sums a person counts to.
+    team: Option<DeskId>,
+}
+
+impl Desk<'_> {
+    pub fn free(&self) -> i64 {
+        self.capacity.seconds - self.load
+    }
+}
+
+/// A person who may do a lane's items and works today, and the desk through which they get work.
+#[derive(Clone, Copy)]
+pub(super) struct Hand {
+    pub desk: DeskId,
+    pub presence: Presence,
+}
+
+/// The desk that should get an item, and the one that would have otherwise.
+pub(super) struct Pick {
+    pub desk: DeskId,
+    pub runner_up: Option<DeskId>,
+}
+
+pub(super) struct Desks<'a> {
+    pub office: &'a Office,
+    pub all: Vec<Desk<'a>>,
+    pub lanes: Vec<Lane>,
+    crews: Vec<OnceCell<Vec<Hand>>>,
+    desk_ids: HashMap<Place, DeskId>,
+    lane_ids: HashMap<Lane, LaneId>,
+}
+
+impl<'a> Desks<'a> {
+    /// Takes one capacity for each of the office's users, in their order.
+    pub fn new(office: &'a Office, capacities: &[Capacity]) -> Self {
+        let (desk_ids, lane_ids) = (HashMap::with_capacity(capacities.len()), HashMap::new());
+        let mut desks = Self { office, all: Vec::new(), lanes: Vec::new(), crews: Vec::new(), desk_ids, lane_ids };
+        desks.desk(&Place::Waiting);
+        for team in office.teams.keys() {
+            desks.desk(&Place::Team(team.clone()));
+        }
+        for ((key, user), capacity) in office.users.iter().zip(capacities) {
+            let team = user.team.clone().filter(|_| user.is_enabled_as(crate::office::Role::Clerk));
+            let team = team.map(|team| desks.desk(&Place::Team(team)));
+            let id = desks.desk(&Place::User(key.clone()));
+            (desks.all[id].user, desks.all[id].team, desks.all[id].capacity) = (Some(user), team, *capacity);
+            if let Some(team) = team {
+                let sum = &mut desks.all[team].capacity;
+                *sum =
+                    Capacity { seconds: sum.seconds + capacity.seconds, presence: sum.presence.max(capacity.presence) };
+            }
+        }
+        desks
+    }
+
+    /// The desk of a place. A place that the office no longer has gets an empty one, so that its items are found.
+    pub fn desk(&mut self, place: &Place) -> DeskId {
+        self.desk_ids.get(place).copied().unwrap_or_else(|| {
+            self.all.push(Desk {
+                place: place.clone(),
+                capacity: Capacity::default(),
+                load: 0,
+                user: None,
+                team: None,
+            });
+            self.desk_ids.insert(place.clone(), self.all.len() - 1);
+            self.all.len() - 1
+        })
+    }
+
+    pub fn lane(&mut self, lane: &Lane) -> LaneId {
+        self.lane_ids.get(lane).copied().unwrap_or_else(|| {
+            self.lanes.push(lane.clone());
+            self.crews.push(OnceCell::new());
+            self.lane_ids.insert(lane.clone(), self.lanes.len() - 1);
+            self.lanes.len() - 1
+        })
+    }
+
+    pub fn book(&mut self, desk: DeskId, seconds: i64) {
+        self.all[desk].load += seconds;
+        if let Some(team) = self.all[desk].team {
+            self.all[team].load += seconds;
+        }
+    }
+
+    /// Whether items are dealt to desks of this sort.
+    pub fn is_target(&self, desk: DeskId) -> bool {
+        matches!(
+            (self.office.balancing.target, &self.all[desk].place),
+            (Target::User, Place::User(_)) | (Target::Team, Place::Team(_))
+        )
+    }
+
+    pub fn is_overloaded(&self, desk: DeskId) -> bool {
+        self.office.balancing.is_overloaded(self.all[desk].load, self.all[desk].capacity.seconds)
+    }
+
+    /// The presence of the most present person at a desk who may do a lane's items, if anyone there may.
+    pub fn presence_for(&self, desk: DeskId, lane: LaneId) -> Option<Presence> {
+        let presence = |person: &Desk| self.lanes[lane].admits(person.user?).ok().map(|()| person.capacity.presence);
+        match self.all[desk].place {
+            Place::Team(_) if self.office.balancing.target == Target::User => None,
+            Place::Team(_) => self.all.iter().filter(|member| member.team == Some(desk)).filter_map(presence).max(),
+            _ => presence(&self.all[desk]),
+        }
+    }
+
+    /// Those who could be given a lane's items today.
+    pub fn crew(&self, lane: LaneId) -> &[Hand] {
+        let hand = |(id, person): (DeskId, &Desk)| {
+            let presence = Some(person.capacity.presence).filter(|presence| *presence != Presence::Away)?;
+            self.lanes[lane].admits(person.user?).ok()?;
+            let desk = if self.office.balancing.target == Target::Team { person.team? } else { id };
+            Some(Hand { desk, presence })
+        };
+        self.crews[lane].get_or_init(|| self.all.iter().enumerate().filter_map(hand).collect())
+    }
+
+    /// Those still at work come first, then the most free time, the smaller load, and the key.
+    pub fn pick(&self, hands: impl Iterator<Item = Hand>) -> Option<Pick> {
+        let [mut first, mut second] = [None::<(Presence, i64, Reverse<i64>, Reverse<DeskId>)>; 2];
+        for Hand { desk, presence } in hands {
+            let merit = Some((presence, self.all[desk].free(), Reverse(self.all[desk].load), Reverse(desk)));
+            let is_first = first.is_some_and(|(.., Reverse(first))| first == desk);
+            if merit > first {
+                second = if is_first { second } else { first };
+                first = merit;
+            } else if merit > second && !is_first {
+                second = merit;
+            }
+        }
+        first.map(|(.., Reverse(desk))| Pick { desk, runner_up: second.map(|(.., Reverse(desk))| desk) })
+    }
+}

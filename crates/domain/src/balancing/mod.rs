@@ -1,0 +1,27 @@
+//! Ranking and distribution: which item comes first, and who gets it.
+
+mod capacity;
+mod desks;
+mod eligibility;
+mod lane;
+mod next;
+mod plan;
+mod policy;
+mod rank;
+mod reexamine;
+mod run;
+mod standing;
+mod tally;
+mod why;
+
+pub use capacity::{Capacity, Presence};
+pub use eligibility::{Exclusion, eligible};
+pub use lane::Lane;
+pub use next::Shelf;
+pub use plan::{Card, Cause, Grounds, Lists, Move, Plan};
+pub use policy::{Balancing, Rule, Sort, Target};
+pub use rank::Rank;
+pub use run::{Counts, Done, Run};
+pub use standing::Standing;
+pub use tally::{Count, Place, Tallies, Tally};
+pub use why::{Excluded, Why, span_in_words};

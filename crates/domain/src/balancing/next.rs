@@ -1,0 +1,52 @@
+//! Where a person looks for work.
+
+use super::{Balancing, Place};
+use crate::{
+    Key,
+    office::User,
+    worklist::{Assignment, Item, State},
+};
+
+/// A set of items that is kept in rank order.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Shelf {
+    /// What lies with a person.
+    Own(Key),
+    /// Open items that lie with no person.
+    Unassigned(Place),
+    /// Open items that the balancer dealt, to anyone.
+    Dealt { endangered: bool },
+}
+
+impl Shelf {
+    /// What a person's list shows.
+    pub fn of_worklist(key: &Key, user: &User) -> Vec<Self> {
+        // In the order in which the balancer moves items, so that one in transit is seen twice, not missed.
+        let places = [Some(Place::Waiting), Some(Place::Pool), user.team.clone().map(Place::Team)];
+        places.into_iter().flatten().map(Self::Unassigned).chain([Self::Own(key.clone())]).collect()
+    }
+
+    /// A person's next item is the best that they are eligible for in the first of these groups that has any.
+    pub fn for_next(key: &Key, user: &User, balancing: &Balancing) -> Vec<Vec<Self>> {
+        let mut first = Self::of_worklist(key, user);
+        if !balancing.help {
+            return vec![first];
+        }
+        first.push(Self::Dealt { endangered: true });
+        vec![first, vec![Self::Dealt { endangered: false }]]
+    }
+
+    /// Whether an item lies here, ready to be taken.
+    pub fn offers(&self, item: &Item) -> bool {
+        item.state == State::Open
+            && match self {
+                Self::Own(user) => item.standing.lane.is_some() && item.assignee.as_ref() == Some(user),
+                Self::Unassigned(place) => item.place().as_ref() == Some(place),
+                Self::Dealt { endangered } => {
+                    item.standing.lane.is_some()
+                        && item.assignment == Assignment::Automatic
+                        && item.standing.endangered == *endangered
+                }
+            }
+    }
+}

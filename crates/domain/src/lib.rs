@@ -1,0 +1,16 @@
+//! The rules of Dueline. Nothing here does I/O or reads a clock: time is an argument.
+
+pub mod balancing;
+pub mod limits;
+pub mod office;
+pub mod worklist;
+
+mod id;
+mod key;
+mod money;
+mod refusal;
+
+pub use id::Id;
+pub use key::{Key, Selection};
+pub use money::{Amount, Currency, Rate};
+pub use refusal::{Ground, Problem, Problems, Refusal, decode};

@@ -1,0 +1,16 @@
+//! The bounds on what a caller may send.
+
+const MIB: usize = 1 << 20;
+
+pub const DATA_BYTES: usize = MIB;
+pub const DATA_DEPTH: usize = 64;
+pub const BULK_ENTRIES: usize = 10_000;
+pub const BULK_BYTES: usize = 32 * MIB;
+pub const PAGE_ROWS: usize = 1_000;
+pub const FILE_BYTES: u64 = 2 << 30;
+
+/// References, identifiers in the host, outcomes and names.
+pub const LABEL_CHARS: usize = 200;
+pub const TITLE_CHARS: usize = 500;
+/// Descriptions, notes and reasons.
+pub const TEXT_CHARS: usize = 10_000;

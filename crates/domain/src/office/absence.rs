@@ -1,0 +1,52 @@
+use dueline_calendar::{Moment, Period};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Office;
+use crate::{Id, Key, Problems, Refusal};
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAbsence {
+    /// The caller, unless given.
+    pub user: Option<Key>,
+    pub from: Moment,
+    /// A date counts as a whole day away.
+    pub until: Moment,
+    /// Who sees the items that stay with the absent person.
+    pub substitute: Option<Key>,
+}
+
+/// Days or hours in which a person is away.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Absence {
+    pub id: Id,
+    pub user: Key,
+    pub from: Moment,
+    pub until: Moment,
+    pub substitute: Option<Key>,
+}
+
+impl Absence {
+    /// Dates are read in the zone of the person's home.
+    pub fn period(&self, office: &Office) -> Period {
+        let home = office.users.get(&self.user).and_then(|user| user.entities.first());
+        let zone = home.map_or(&office.organisation.time_zone, |home| &office.time_of_entity(home).zone);
+        Period { start: self.from.start(zone), end: self.until.end(zone) }
+    }
+
+    pub fn check(&self, office: &Office) -> Result<(), Refusal> {
+        let mut problems = Problems::default();
+        if !self.period(office).length().is_positive() {
+            problems.add("until", "must come after from");
+        }
+        match &self.substitute {
+            Some(key) if *key == self.user => problems.add("substitute", "nobody can stand in for themselves"),
+            Some(key) if !office.users.contains_key(key) => {
+                problems.add("substitute", format!("unknown user \"{key}\""))
+            }
+            _ => {}
+        }
+        problems.finish()
+    }
+}

@@ -1,0 +1,56 @@
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Id, Key};
+
+/// A token or a sign-in, without its secret.
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Credential {
+    pub id: Id,
+    pub user: Key,
+    #[serde(skip)]
+    pub kind: CredentialKind,
+    pub name: Option<String>,
+    pub grants: BTreeSet<Grant>,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub revoked_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum CredentialKind {
+    Token,
+    SignIn,
+}
+
+/// What a service's token may do beyond its user's roles.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Grant {
+    /// Claim, keep, put back, pause and complete for a clerk.
+    OnBehalf,
+}
+
+impl Credential {
+    pub fn is_valid(&self, now: Timestamp) -> bool {
+        self.revoked_at.is_none() && self.expires_at.is_none_or(|end| now < end)
+    }
+}

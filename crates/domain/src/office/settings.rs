@@ -1,0 +1,182 @@
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+use dueline_calendar::Calendar;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{Action, Customer, Entity, Kind, Organisation, Sla, Team, User};
+use crate::{Key, Problem, Problems, Refusal, balancing::Balancing, decode};
+
+/// A table of the office file, and a path of the API.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Collection {
+    Organisation,
+    Balancing,
+    Calendars,
+    Entities,
+    Teams,
+    Actions,
+    Slas,
+    Customers,
+    Kinds,
+    Users,
+}
+
+impl Collection {
+    /// Whether it is one object, with no keys.
+    pub fn is_single(self) -> bool {
+        matches!(self, Self::Organisation | Self::Balancing)
+    }
+}
+
+/// Where one record of the settings is.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct Address {
+    pub collection: Collection,
+    /// Empty for a single object.
+    pub key: Option<Key>,
+}
+
+impl Address {
+    pub fn single(collection: Collection) -> Self {
+        Self { collection, key: None }
+    }
+
+    pub fn keyed(collection: Collection, key: Key) -> Self {
+        Self { collection, key: Some(key) }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.key {
+            Some(key) => write!(f, "{}.{key}", self.collection),
+            None => self.collection.fmt(f),
+        }
+    }
+}
+
+/// Settings as JSON, record by record: the form in which they are stored, compared and versioned.
+pub type Records = BTreeMap<Address, Value>;
+
+/// Splits a whole office, as its file holds it, into records.
+pub fn records_of_document(document: Value) -> Result<Records, Refusal> {
+    let (mut records, mut problems) = (Records::new(), Problems::default());
+    let tables: BTreeMap<String, Value> = decode(document).map_err(|problem| vec![problem])?;
+    for (name, table) in tables {
+        match (name.parse::<Collection>(), table) {
+            (Err(_), _) => {
+                let known = <Collection as strum::VariantNames>::VARIANTS.join(", ");
+                problems.add(&name, format!("unknown table `{name}`, expected one of {known}"));
+            }
+            (Ok(collection), body) if collection.is_single() => {
+                records.insert(Address::single(collection), body);
+            }
+            (Ok(collection), Value::Object(entries)) => {
+                for (key, body) in entries {
+                    match key.parse() {
+                        Ok(key) => drop(records.insert(Address::keyed(collection, key), body)),
+                        Err(error) => problems.add(format!("{name}.{key}"), error),
+                    }
+                }
+            }
+            (Ok(_), _) => problems.add(&name, format!("must hold one table for each key, as in [{name}.some-key]")),
+        }
+    }
+    problems.finish().map(|()| records)
+}
+
+/// Everything that an organisation has set.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = OfficeDocument)]
+pub struct Settings {
+    pub organisation: Organisation,
+    #[serde(default)]
+    pub balancing: Balancing,
+    #[serde(default)]
+    pub calendars: BTreeMap<Key, Arc<Calendar>>,
+    #[serde(default)]
+    pub entities: BTreeMap<Key, Entity>,
+    #[serde(default)]
+    pub teams: BTreeMap<Key, Team>,
+    #[serde(default)]
+    pub actions: BTreeMap<Key, Action>,
+    #[serde(default)]
+    pub slas: BTreeMap<Key, Sla>,
+    #[serde(default)]
+    pub customers: BTreeMap<Key, Customer>,
+    #[serde(default)]
+    pub kinds: BTreeMap<Key, Kind>,
+    #[serde(default)]
+    pub users: BTreeMap<Key, User>,
+}
+
+impl Settings {
+    /// Reads each record on its own, so that every faulty one is named. See [`super::Office::check`] for the rest.
+    pub fn from_records(records: &Records) -> Result<Self, Refusal> {
+        let mut reader = Reader { records, problems: Problems::default() };
+        if !records.contains_key(&Address::single(Collection::Organisation)) {
+            reader.problems.add("organisation", "is required");
+        }
+        let organisation = reader.single(Collection::Organisation);
+        let balancing = reader.single(Collection::Balancing).unwrap_or_default();
+        let calendars = reader.keyed(Collection::Calendars);
+        let entities = reader.keyed(Collection::Entities);
+        let teams = reader.keyed(Collection::Teams);
+        let actions = reader.keyed(Collection::Actions);
+        let slas = reader.keyed(Collection::Slas);
+        let customers = reader.keyed(Collection::Customers);
+        let kinds = reader.keyed(Collection::Kinds);
+        let users = reader.keyed(Collection::Users);
+        reader.problems.finish()?;
+        let organisation = organisation.expect("a missing or faulty organisation is among the problems");
+        Ok(Self { organisation, balancing, calendars, entities, teams, actions, slas, customers, kinds, users })
+    }
+
+    /// The records with their defaults written out, so that a later change of a default can't change an office.
+    pub fn to_records(&self) -> Records {
+        let document = serde_json::to_value(self).expect("settings are plain data");
+        records_of_document(document).expect("each field is named after its collection")
+    }
+}
+
+struct Reader<'a> {
+    records: &'a Records,
+    problems: Problems,
+}
+
+impl Reader<'_> {
+    fn single<T: DeserializeOwned>(&mut self, collection: Collection) -> Option<T> {
+        let (address, body) = self.records.get_key_value(&Address::single(collection))?;
+        self.read(address, body)
+    }
+
+    fn keyed<T: DeserializeOwned>(&mut self, collection: Collection) -> BTreeMap<Key, T> {
+        let records = self.records.iter().filter(|(address, _)| address.collection == collection);
+        records.filter_map(|(address, body)| Some((address.key.clone()?, self.read(address, body)?))).collect()
+    }
+
+    fn read<T: DeserializeOwned>(&mut self, address: &Address, body: &Value) -> Option<T> {
+        // Serde would fill a struct from a list, by position.
+        let read = if body.is_object() { decode(body) } else { Err(Problem::new("", "must be a table of fields")) };
+        read.map_err(|problem| self.problems.push(problem.under(&address.to_string()))).ok()
+    }
+}

@@ -1,0 +1,124 @@
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use dueline_calendar::Hours;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use super::records::yes;
+use crate::{Amount, Currency, Key, Selection};
+
+/// A person, or a program that calls the API.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct User {
+    pub name: Option<String>,
+    pub roles: BTreeSet<Role>,
+    /// The first is their home, which gives their zone, calendar and hours.
+    pub entities: Vec<Key>,
+    pub team: Option<Key>,
+    /// The actions that they may do.
+    #[serde(default)]
+    pub actions: Selection,
+    pub hours: Option<Arc<Hours>>,
+    /// The share of their time that work may be dealt into. 100, unless given.
+    #[serde(default = "hundred")]
+    pub plannable_percent: u8,
+    /// What they may sign.
+    pub release: Option<Authority>,
+    #[serde(default = "yes")]
+    pub enabled: bool,
+}
+
+fn hundred() -> u8 {
+    100
+}
+
+impl User {
+    pub fn new(role: Role, entities: Vec<Key>) -> Self {
+        Self {
+            name: None,
+            roles: [role].into(),
+            entities,
+            team: None,
+            actions: Selection::default(),
+            hours: None,
+            plannable_percent: hundred(),
+            release: None,
+            enabled: true,
+        }
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.roles.contains(&role) || (role == Role::Service && self.roles.contains(&Role::Admin))
+    }
+
+    pub fn is_enabled_as(&self, role: Role) -> bool {
+        self.enabled && self.has(role)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Clerk,
+    Lead,
+    Service,
+    Auditor,
+    Admin,
+}
+
+/// A signing level. `A` is the highest, and sorts first.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+pub enum Level {
+    A,
+    B,
+    C,
+    D,
+    E,
+}
+
+/// A person's right to sign.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Authority {
+    /// Without one, they sign only the actions that give a level of their own.
+    pub level: Option<Level>,
+    /// The largest amount that they may sign. Without one, any.
+    pub limit: Option<Amount>,
+    /// The currency of the limit. The organisation's, unless given.
+    pub currency: Option<Currency>,
+    /// Another level or limit for some actions.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub actions: BTreeMap<Key, AuthorityOverride>,
+}
+
+/// A person's right to sign one action. What it leaves out, it takes from their general right.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuthorityOverride {
+    pub level: Option<Level>,
+    pub limit: Option<Amount>,
+    pub currency: Option<Currency>,
+}

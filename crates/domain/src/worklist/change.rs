@@ -1,0 +1,79 @@
+use serde::Serialize;
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+
+/// What happened, as history records it.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    serde::Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    Created,
+    Changed,
+    /// A change of the settings moved its deadline.
+    DeadlineChanged,
+    /// A scheduled item's time came.
+    Opened,
+    /// The balancer gave it to someone, or took it back.
+    Dealt,
+    Assigned,
+    Freed,
+    Claimed,
+    /// It was claimed from a colleague's list.
+    TakenOver,
+    Unclaimed,
+    HoldBroken,
+    HoldExpired,
+    Paused,
+    Completed,
+    Cancelled,
+    SettingChanged,
+    AbsenceRecorded,
+    AbsenceRemoved,
+    PasswordSet,
+    TokenCreated,
+    TokenRevoked,
+}
+
+/// An event with its particulars.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Change {
+    pub event: Event,
+    pub detail: Map<String, Value>,
+}
+
+impl Change {
+    pub fn new(event: Event) -> Self {
+        Self { event, detail: Map::new() }
+    }
+
+    /// Adds a particular, unless it is empty.
+    pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
+        match serde_json::json!(value) {
+            Value::Null => {}
+            value => drop(self.detail.insert(name.to_owned(), value)),
+        }
+        self
+    }
+
+    /// Adds the fields in which two objects differ, as `before` and `after`.
+    pub fn between(self, before: impl Serialize, after: impl Serialize) -> Self {
+        let (before, after) = (serde_json::json!(before), serde_json::json!(after));
+        let differing = |side: &Value| -> Option<Map<String, Value>> {
+            let fields = side.as_object()?.iter().filter(|(name, _)| before[name] != after[name]);
+            Some(fields.map(|(name, value)| (name.clone(), value.clone())).collect())
+        };
+        self.with("before", differing(&before)).with("after", differing(&after))
+    }
+}

@@ -1,0 +1,231 @@
+use std::num::NonZeroU16;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Change, Details, Event, Terms, Urgency, link};
+use crate::{
+    Id, Key, Refusal,
+    balancing::{Exclusion, Lane, Place, Standing, eligible},
+    office::Office,
+};
+
+/// One thing that needs a person.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Item {
+    pub id: Id,
+    pub entity: Key,
+    /// Counts its changes, so that a plan made from an older state is not applied.
+    pub version: i64,
+    pub details: Details,
+    pub terms: Terms,
+    pub state: State,
+    pub paused: bool,
+    pub assignment: Assignment,
+    pub assignee: Option<Key>,
+    pub assigned_team: Option<Key>,
+    pub pin: Option<Pin>,
+    pub hold: Option<Hold>,
+    pub worked_seconds: i64,
+    pub created_at: Timestamp,
+    pub finish: Option<Finish>,
+    pub standing: Standing,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum State {
+    Scheduled,
+    Open,
+    Held,
+    Done,
+    Cancelled,
+}
+
+/// Who decided where an item lies, and so what the balancer may do with it.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Assignment {
+    /// The creator gave a team, or nothing.
+    Creation,
+    /// The balancer chose, and may choose again.
+    Automatic,
+    /// A person was named. The balancer only ranks it.
+    Manual,
+    /// A lead placed it and pinned its rank.
+    Urgent,
+    /// A lead handed it back to the balancer.
+    Free,
+}
+
+impl Assignment {
+    pub fn is_by_hand(self) -> bool {
+        matches!(self, Self::Manual | Self::Urgent)
+    }
+}
+
+/// A rank that a lead chose. Pinned items come first within their priority, by position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Pin {
+    pub priority: NonZeroU16,
+    pub position: NonZeroU16,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hold {
+    pub holder: Key,
+    /// The sign-in or token that took it.
+    pub credential: Id,
+    pub held_at: Timestamp,
+    pub heartbeat_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finish {
+    pub at: Timestamp,
+    pub by: Option<Key>,
+    pub outcome: Option<String>,
+}
+
+impl Item {
+    /// A ranked item that lies with nobody. The details must have been checked.
+    pub fn new(id: Id, entity: Key, details: Details, office: &Office, now: Timestamp) -> Result<Self, Refusal> {
+        let terms = Terms::of(&details, &entity, office)?;
+        let mut item = Self {
+            id,
+            entity,
+            version: 1,
+            state: if terms.opens_at.is_some_and(|at| at > now) { State::Scheduled } else { State::Open },
+            details,
+            terms,
+            paused: false,
+            assignment: Assignment::Creation,
+            assignee: None,
+            assigned_team: None,
+            pin: None,
+            hold: None,
+            worked_seconds: 0,
+            created_at: now,
+            finish: None,
+            standing: Standing::default(),
+        };
+        item.standing = Standing::of(&item, office, now);
+        Ok(item)
+    }
+
+    /// Brings everything that is derived up to date. Every change ends with this.
+    pub fn reckon(&mut self, office: &Office, now: Timestamp) {
+        // Settings under which no deadline can be reached leave the old one standing.
+        if self.finish.is_none()
+            && let Ok(terms) = Terms::of(&self.details, &self.entity, office)
+        {
+            self.terms = terms;
+        }
+        if matches!(self.state, State::Scheduled | State::Open) {
+            self.state = if self.terms.opens_at.is_some_and(|at| at > now) { State::Scheduled } else { State::Open };
+        }
+        if self.state == State::Scheduled && self.assignment == Assignment::Automatic {
+            self.lay(Assignment::Creation, None, None);
+        }
+        self.standing = Standing::of(self, office, now);
+    }
+
+    /// Replaces the details. Whoever may no longer do the item loses it, unless they have it in hand.
+    pub fn change(&mut self, details: Details, office: &Office) -> Result<Change, Refusal> {
+        self.must_be_unfinished()?;
+        details.check(office)?;
+        if details.kind != self.details.kind {
+            details.check_kind_is_free()?;
+        }
+        let change = Change::new(Event::Changed).between(&self.details, &details);
+        let holder_could = self.holder().is_some_and(|holder| self.admits(holder, office).is_ok());
+        let postponed = details.not_before != self.details.not_before;
+        self.terms = Terms::of(&details, &self.entity, office)?;
+        self.details = details;
+        if let Some(holder) = self.holder() {
+            let hidden = !office.is_interactive(&self.details.kind);
+            if postponed || hidden || (holder_could && self.admits(holder, office).is_err()) {
+                return Err(Refusal::conflict("held", format!("{holder} has it in hand, and this would take it away")));
+            }
+            return Ok(change);
+        }
+        let outside_team = self.details.team.as_ref().zip(self.assigned_team.as_ref()).is_some_and(|(a, b)| a != b);
+        if outside_team || self.assignee.as_ref().is_some_and(|assignee| self.admits(assignee, office).is_err()) {
+            let change = change.with("taken_from", self.assignee.as_ref().or(self.assigned_team.as_ref()));
+            self.lay(Assignment::Creation, None, None);
+            return Ok(change);
+        }
+        Ok(change)
+    }
+
+    pub fn cancel(&mut self, by: Option<&Key>, reason: Option<&str>, now: Timestamp) -> Result<Change, Refusal> {
+        self.must_be_unfinished()?;
+        let change = Change::new(Event::Cancelled).with("reason", reason).with("holder", self.holder());
+        self.end(State::Cancelled, Finish { at: now, by: by.cloned(), outcome: None });
+        Ok(change)
+    }
+
+    /// Whether a person is eligible for it.
+    pub fn admits(&self, user: &Key, office: &Office) -> Result<(), Exclusion> {
+        eligible(office, user, &Lane::of(self))
+    }
+
+    pub fn holder(&self) -> Option<&Key> {
+        self.hold.as_ref().map(|hold| &hold.holder)
+    }
+
+    /// Whose load it counts to. A scheduled, finished or not interactive item is nowhere.
+    pub fn place(&self) -> Option<Place> {
+        self.standing.lane.as_ref()?;
+        Some(match (self.holder().or(self.assignee.as_ref()), &self.assigned_team) {
+            (Some(user), _) => Place::User(user.clone()),
+            (None, Some(team)) => Place::Team(team.clone()),
+            (None, None) if self.standing.movable => Place::Waiting,
+            (None, None) => Place::Pool,
+        })
+    }
+
+    /// A finished item keeps the urgency that it ended with.
+    pub fn urgency(&self, now: Timestamp) -> Urgency {
+        self.terms.urgency(self.finish.as_ref().map_or(now, |finish| finish.at))
+    }
+
+    /// Where the host handles it.
+    pub fn link(&self, office: &Office) -> Option<String> {
+        Some(link::fill(office.actions.get(self.details.action.as_ref()?)?.url.as_ref()?, self))
+    }
+
+    pub fn must_be_unfinished(&self) -> Result<(), Refusal> {
+        match self.finish {
+            Some(_) => Err(Refusal::conflict("finished", format!("the item is already {}", self.state))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn end(&mut self, state: State, finish: Finish) {
+        self.let_go(finish.at);
+        (self.state, self.paused, self.finish) = (state, false, Some(finish));
+    }
+
+    /// Puts it with a person, a team or nobody. Any pin goes.
+    pub(crate) fn lay(&mut self, assignment: Assignment, assignee: Option<Key>, team: Option<Key>) {
+        (self.assignment, self.assignee, self.assigned_team, self.pin) = (assignment, assignee, team, None);
+    }
+}
