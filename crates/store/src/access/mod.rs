@@ -1,0 +1,5 @@
+//! Who may come in, and with what.
+
+pub mod accounts;
+pub mod credentials;
+pub mod idempotency;

@@ -1,0 +1,210 @@
+use std::{collections::HashMap, thread, time::Duration};
+
+use postgres::{
+    Client, Config, NoTls,
+    fallible_iterator::FallibleIterator,
+    types::{FromSql, ToSql, Type},
+};
+
+use super::{Job, Jobs, Workers};
+use crate::{
+    Access, Error, Result, Tx,
+    column::{Cell, Fields, Value},
+    tx::{Cells, Connection, Dialect, Statement},
+};
+
+const CONNECTIONS: u32 = 12;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const ATTEMPTS: usize = 5;
+const CACHED_STATEMENTS: usize = 512;
+
+/// Every statement is written for an index, and a table here can grow a thousandfold between two ANALYZE runs. These
+/// settings keep the planner on the indexes whatever its statistics say, as SQLite's is.
+const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
+    SET enable_mergejoin = off; SET jit = off; SET plan_cache_mode = force_generic_plan; SET client_min_messages = warning";
+
+pub(crate) struct Postgres(Workers);
+
+impl Postgres {
+    pub fn open(url: &str) -> Result<Self> {
+        let mut config: Config = url.parse()?;
+        config.connect_timeout(CONNECT_TIMEOUT).application_name("dueline");
+        let connector = Connector(config);
+        // A first connection, so that a wrong address or password is told at once. The client can't be used on a thread
+        // that runs async tasks.
+        let probe = thread::scope(|scope| scope.spawn(|| r2d2::ManageConnection::connect(&connector).map(drop)).join());
+        probe.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let pool = r2d2::Pool::builder()
+            .max_size(CONNECTIONS)
+            .min_idle(Some(1))
+            .test_on_check_out(false)
+            .connection_timeout(CONNECT_TIMEOUT)
+            .build_unchecked(connector);
+        let workers = std::iter::repeat_n(pool, CONNECTIONS as usize).map(|pool| move |jobs| work(&pool, jobs));
+        Workers::spawn("postgres", workers).map(Self)
+    }
+
+    pub fn submit(&self, job: Box<dyn Job>) -> Result<()> {
+        self.0.submit(job)
+    }
+}
+
+fn work(pool: &r2d2::Pool<Connector>, jobs: Jobs) {
+    for mut job in jobs {
+        let mut attempts = (0..ATTEMPTS).map(|_| transact(pool, job.as_mut()));
+        let outcome = attempts.find(|outcome| !matches!(outcome, Err(Error::Collision)));
+        job.answer(outcome.unwrap_or(Err(Error::Collision)));
+    }
+}
+
+fn transact(pool: &r2d2::Pool<Connector>, job: &mut dyn Job) -> Result<()> {
+    // The lock's number spells "dueline".
+    let begin = match job.access() {
+        Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        Access::Write => "BEGIN; SELECT pg_advisory_xact_lock_shared(x'6475656c696e65'::bigint)",
+        Access::WriteAlone => "BEGIN; SELECT pg_advisory_xact_lock(x'6475656c696e65'::bigint)",
+    };
+    let mut session = pool.get().map_err(|error| Error::Unavailable(error.to_string()))?;
+    let outcome = session.script(begin).and_then(|()| job.run(&mut Tx::new(&mut *session)));
+    let ended = session.script(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
+    outcome.and(ended)
+}
+
+struct Connector(Config);
+
+impl r2d2::ManageConnection for Connector {
+    type Connection = Session;
+    type Error = Error;
+
+    fn connect(&self) -> Result<Session> {
+        let mut client = self.0.connect(NoTls)?;
+        client.batch_execute(SESSION)?;
+        Ok(Session { client, prepared: HashMap::new() })
+    }
+
+    fn is_valid(&self, session: &mut Session) -> Result<()> {
+        Ok(session.client.is_valid(CONNECT_TIMEOUT)?)
+    }
+
+    fn has_broken(&self, session: &mut Session) -> bool {
+        session.client.is_closed()
+    }
+}
+
+struct Session {
+    client: Client,
+    prepared: HashMap<String, postgres::Statement>,
+}
+
+type Param<'a> = Box<dyn ToSql + 'a>;
+
+impl Session {
+    fn prepare<'a>(&mut self, statement: &Statement<'a>) -> Result<(postgres::Statement, Vec<Param<'a>>)> {
+        let input = statement.input.unwrap_or_default();
+        let arrays = (0..input.first().map_or(0, Vec::len)).map(|field| array(input, field));
+        let (types, params): (Vec<_>, _) = statement.params.iter().map(scalar).chain(arrays).unzip();
+        let sql = translate(statement);
+        if let Some(prepared) = self.prepared.get(&sql) {
+            return Ok((prepared.clone(), params));
+        }
+        if self.prepared.len() >= CACHED_STATEMENTS {
+            self.prepared.clear();
+        }
+        let prepared = self.client.prepare_typed(&sql, &types)?;
+        self.prepared.insert(sql, prepared.clone());
+        Ok((prepared, params))
+    }
+}
+
+impl Connection for Session {
+    fn dialect(&self) -> Dialect {
+        Dialect::Postgres
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.client.batch_execute(sql)?)
+    }
+
+    fn execute(&mut self, statement: &Statement) -> Result<u64> {
+        let (prepared, params) = self.prepare(statement)?;
+        let mut rows = self.client.query_raw(&prepared, params.iter().map(Box::as_ref))?;
+        while rows.next()?.is_some() {}
+        Ok(rows.rows_affected().unwrap_or(0))
+    }
+
+    fn query(&mut self, statement: &Statement, visit: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()> {
+        let (prepared, params) = self.prepare(statement)?;
+        let mut rows = self.client.query_raw(&prepared, params.iter().map(Box::as_ref))?;
+        while let Some(row) = rows.next()? {
+            visit(&row)?;
+        }
+        Ok(())
+    }
+}
+
+fn translate(statement: &Statement) -> String {
+    let Some([fields, ..]) = statement.input else { return statement.sql.to_owned() };
+    let arrays: Vec<_> = (1..=fields.len()).map(|field| format!("${}", statement.params.len() + field)).collect();
+    let names: Vec<_> = fields.iter().map(|(name, _)| *name).collect();
+    let from = format!("FROM unnest({}) AS input ({})", arrays.join(", "), names.join(", "));
+    if statement.sql.contains("FROM input") {
+        statement.sql.replace("FROM input", &from)
+    } else {
+        format!("SELECT found.* {from} CROSS JOIN LATERAL ({}) AS found", statement.sql)
+    }
+}
+
+fn scalar<'a>(value: &'a Value) -> (Type, Param<'a>) {
+    match value {
+        Value::Int(number) => (Type::INT8, Box::new(number)),
+        Value::Bool(flag) => (Type::BOOL, Box::new(flag)),
+        Value::Text(text) => (Type::TEXT, Box::new(text)),
+        Value::Bytes(bytes) => (Type::BYTEA, Box::new(bytes)),
+    }
+}
+
+/// One field of all the rows.
+fn array<'a>(rows: &'a [Fields], field: usize) -> (Type, Param<'a>) {
+    macro_rules! gather {
+        ($variant:ident) => {{
+            let cell = |row: &'a Fields| match &row[field].1 {
+                Value::$variant(value) => value,
+                _ => unreachable!("a field has one type in all rows"),
+            };
+            Box::new(rows.iter().map(cell).collect::<Vec<_>>())
+        }};
+    }
+    match rows[0][field].1 {
+        Value::Int(_) => (Type::INT8_ARRAY, gather!(Int)),
+        Value::Bool(_) => (Type::BOOL_ARRAY, gather!(Bool)),
+        Value::Text(_) => (Type::TEXT_ARRAY, gather!(Text)),
+        Value::Bytes(_) => (Type::BYTEA_ARRAY, gather!(Bytes)),
+    }
+}
+
+impl Cells for postgres::Row {
+    fn cell(&self, index: usize) -> Result<Cell<'_>> {
+        Ok(self.try_get(index)?)
+    }
+}
+
+type DecodeError = Box<dyn std::error::Error + Sync + Send>;
+
+impl<'a> FromSql<'a> for Cell<'a> {
+    fn from_sql(r#type: &Type, raw: &'a [u8]) -> Result<Self, DecodeError> {
+        match *r#type {
+            Type::INT8 => i64::from_sql(r#type, raw).map(Self::Int),
+            Type::BOOL => bool::from_sql(r#type, raw).map(|flag| Self::Int(flag.into())),
+            Type::BYTEA => Ok(Self::Bytes(raw)),
+            _ => <&str>::from_sql(r#type, raw).map(Self::Text),
+        }
+    }
+
+    fn from_sql_null(_: &Type) -> Result<Self, DecodeError> {
+        Ok(Self::Null)
+    }
+
+    fn accepts(r#type: &Type) -> bool {
+        matches!(*r#type, Type::INT8 | Type::BOOL | Type::BYTEA | Type::TEXT)
+    }
+}

@@ -1,0 +1,86 @@
+//! What happened, and who did it. Entries are only ever added, until their item passes its retention.
+
+use dueline_domain::{
+    Id, Key,
+    worklist::{Change, Event},
+};
+use jiff::Timestamp;
+
+use crate::{
+    Result, Tx,
+    column::{Json, fields, params},
+    tx::Row,
+};
+
+/// Who acts. All of it is empty for the manager, and for an operator who opens the database directly.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Actor {
+    pub user: Option<Key>,
+    /// The service that calls on the user's behalf.
+    pub via: Option<Key>,
+    pub credential: Option<Id>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    pub id: Id,
+    pub entity: Option<Key>,
+    pub item: Option<Id>,
+    pub at: Timestamp,
+    pub actor: Actor,
+    pub change: Change,
+}
+
+/// What an entry is to say.
+pub struct Record<'a, Detail> {
+    pub entity: Option<&'a Key>,
+    pub item: Option<Id>,
+    pub event: Event,
+    pub detail: Option<Detail>,
+}
+
+impl<'a> Record<'a, &'a serde_json::Map<String, serde_json::Value>> {
+    pub fn new(item: Option<(&'a Key, Id)>, change: &'a Change) -> Self {
+        let ((entity, item), detail) = (item.unzip(), Some(&change.detail).filter(|detail| !detail.is_empty()));
+        Self { entity, item, event: change.event, detail }
+    }
+}
+
+pub fn append<'a>(
+    tx: &mut Tx,
+    org: Id,
+    at: Timestamp,
+    actor: &Actor,
+    records: impl IntoIterator<Item = Record<'a, impl serde::Serialize>>,
+) -> Result<()> {
+    let row = |Record::<'a, _> { entity, item, event, detail }| fields![entity: entity, item: item, event: event, detail: detail.map(Json)];
+    tx.execute_each(
+        "INSERT INTO history (org, at, actor, via, credential, entity, item, event, detail)
+         SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail FROM input",
+        params![org, at, actor.user.as_ref(), actor.via.as_ref(), actor.credential],
+        &records.into_iter().map(row).collect::<Vec<_>>(),
+    )?;
+    Ok(())
+}
+
+const SELECT: &str = "SELECT id, entity, item, at, actor, via, credential, event, detail FROM history";
+
+/// Oldest first.
+pub fn of_item(tx: &mut Tx, item: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
+    tx.query(&format!("{SELECT} WHERE item = $1 AND id > $2 ORDER BY id LIMIT $3"), params![item, after, limit], read)
+}
+
+pub fn latest(tx: &mut Tx, item: Id, event: Event) -> Result<Option<Entry>> {
+    tx.first(&format!("{SELECT} WHERE item = $1 AND event = $2 ORDER BY id DESC LIMIT 1"), params![item, event], read)
+}
+
+fn read(row: &mut Row) -> Result<Entry> {
+    Ok(Entry {
+        id: row.get()?,
+        entity: row.get()?,
+        item: row.get()?,
+        at: row.get()?,
+        actor: Actor { user: row.get()?, via: row.get()?, credential: row.get()? },
+        change: Change { event: row.get()?, detail: row.optional_json()?.unwrap_or_default() },
+    })
+}

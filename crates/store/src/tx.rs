@@ -1,0 +1,161 @@
+use dueline_domain::Refusal;
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Result,
+    column::{Cell, Fields, FromCell, Json, Value},
+};
+
+/// An open transaction. Only this crate can run SQL on it.
+///
+/// Statements are written in the SQL that both databases share, with these additions:
+///
+/// - A trailing `FOR UPDATE`, with or without `SKIP LOCKED`, is dropped for SQLite, which has one writer.
+/// - A statement can be run for each of many rows, whose fields it names as `input.field`. A write says `FROM input`.
+///   PostgreSQL gets the rows as arrays in one round trip; SQLite runs one prepared statement in a loop.
+pub struct Tx<'c> {
+    connection: &'c mut dyn Connection,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+pub(crate) struct Statement<'a> {
+    pub sql: &'a str,
+    pub params: &'a [Value<'a>],
+    /// Never empty. Each row has the same fields.
+    pub input: Option<&'a [Fields<'a>]>,
+}
+
+pub(crate) trait Connection {
+    fn dialect(&self) -> Dialect;
+
+    /// Runs several statements that take no parameters.
+    fn script(&mut self, sql: &str) -> Result<()>;
+
+    /// Answers how many rows were changed.
+    fn execute(&mut self, statement: &Statement) -> Result<u64>;
+
+    fn query(&mut self, statement: &Statement, visit: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()>;
+}
+
+pub(crate) trait Cells {
+    fn cell(&self, index: usize) -> Result<Cell<'_>>;
+}
+
+/// A row of a result, read from left to right.
+pub(crate) struct Row<'a> {
+    cells: &'a dyn Cells,
+    index: usize,
+}
+
+impl Row<'_> {
+    pub fn get<T: FromCell>(&mut self) -> Result<T> {
+        self.index += 1;
+        T::from_cell(self.cells.cell(self.index - 1)?)
+    }
+
+    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
+        self.get().map(|Json(value)| value)
+    }
+
+    pub fn optional_json<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        Ok(self.get::<Option<_>>()?.map(|Json(value)| value))
+    }
+}
+
+impl<'c> Tx<'c> {
+    pub(crate) fn new(connection: &'c mut dyn Connection) -> Self {
+        Self { connection }
+    }
+
+    /// The same transaction, for a shorter while.
+    pub fn reborrow(&mut self) -> Tx<'_> {
+        Tx { connection: self.connection }
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.connection.dialect()
+    }
+
+    pub(crate) fn script(&mut self, sql: &str) -> Result<()> {
+        self.connection.script(sql)
+    }
+
+    pub(crate) fn execute(&mut self, sql: &str, params: &[Value]) -> Result<u64> {
+        self.connection.execute(&checked(sql, params, None)?)
+    }
+
+    pub(crate) fn execute_each(&mut self, sql: &str, params: &[Value], input: &[Fields]) -> Result<u64> {
+        if input.is_empty() { Ok(0) } else { self.connection.execute(&checked(sql, params, Some(input))?) }
+    }
+
+    pub(crate) fn query<T>(
+        &mut self,
+        sql: &str,
+        params: &[Value],
+        read: impl FnMut(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.collect(&checked(sql, params, None)?, read)
+    }
+
+    pub(crate) fn query_each<T>(
+        &mut self,
+        sql: &str,
+        params: &[Value],
+        input: &[Fields],
+        read: impl FnMut(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        if input.is_empty() { Ok(Vec::new()) } else { self.collect(&checked(sql, params, Some(input))?, read) }
+    }
+
+    pub(crate) fn first<T>(
+        &mut self,
+        sql: &str,
+        params: &[Value],
+        read: impl FnMut(&mut Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.query(sql, params, read)?.into_iter().next())
+    }
+
+    /// The single value of a statement that always answers one.
+    pub(crate) fn value<T: FromCell>(&mut self, sql: &str, params: &[Value]) -> Result<T> {
+        self.first(sql, params, |row| row.get())?.ok_or_else(|| crate::Error::Failed(format!("no row from: {sql}")))
+    }
+
+    pub(crate) fn insert(&mut self, table: &str, rows: &[Fields]) -> Result<u64> {
+        self.execute_each(&insert_sql(table, rows), &[], rows)
+    }
+
+    /// Inserts one row, and answers the id that the database gave it.
+    pub(crate) fn insert_one(&mut self, table: &str, row: Fields) -> Result<dueline_domain::Id> {
+        let rows = [row];
+        let ids =
+            self.query_each(&format!("{} RETURNING id", insert_sql(table, &rows)), &[], &rows, |row| row.get())?;
+        ids.into_iter().next().ok_or_else(|| crate::Error::Failed(format!("no row was added to {table}")))
+    }
+
+    fn collect<T>(&mut self, statement: &Statement, mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.connection.query(statement, &mut |cells| read(&mut Row { cells, index: 0 }).map(|row| rows.push(row)))?;
+        Ok(rows)
+    }
+}
+
+/// An insert of all the fields of `rows`, to which `ON CONFLICT` and `RETURNING` can be added.
+pub(crate) fn insert_sql(table: &str, rows: &[Fields]) -> String {
+    let names: Vec<_> = rows.iter().take(1).flatten().map(|(name, _)| *name).collect();
+    format!("INSERT INTO {table} ({}) SELECT input.{} FROM input WHERE true", names.join(", "), names.join(", input."))
+}
+
+/// PostgreSQL can't hold a NUL in text. Both databases refuse it, so that they behave alike.
+fn checked<'a>(sql: &'a str, params: &'a [Value], input: Option<&'a [Fields]>) -> Result<Statement<'a>> {
+    let mut values = params.iter().chain(input.into_iter().flatten().flatten().map(|(_, value)| value));
+    if values.any(|value| matches!(value, Value::Text(Some(text)) if text.contains('\0'))) {
+        return Err(Refusal::invalid("", "text must not hold a NUL character").into());
+    }
+    Ok(Statement { sql, params, input })
+}

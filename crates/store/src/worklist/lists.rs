@@ -1,0 +1,99 @@
+//! An entity's items, filtered.
+
+use dueline_domain::{
+    Id, Key,
+    balancing::Rank,
+    worklist::{Filter, Item, Urgency, kinds},
+};
+use jiff::Timestamp;
+
+use super::row::{self, COLUMNS};
+use crate::{Result, Tx, sql::Conditions};
+
+/// Words past this many narrow a search no further.
+const MOST_WORDS: usize = 16;
+
+/// Unfinished items in rank order.
+pub fn unfinished(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    filter: &Filter,
+    now: Timestamp,
+    after: Rank,
+    limit: usize,
+) -> Result<Vec<Item>> {
+    let mut only = conditions(filter, now);
+    // Where the filter has an index of its own, this keeps the planner from walking the whole entity in rank order.
+    let narrow = filter.assignee.is_some() || filter.contract.is_some() || filter.order.is_some();
+    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org).with("entity = ?", entity);
+    let limit = only.and("finished_at IS NULL").with("rank > ?", &after).param(limit);
+    tx.query(
+        &format!("SELECT {COLUMNS} FROM items WHERE {} ORDER BY rank LIMIT {limit}", only.sql),
+        &only.params,
+        row::read,
+    )
+}
+
+/// Finished items, archived or not, the latest first. `before` is the end and the id of the last one seen.
+pub fn finished(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    filter: &Filter,
+    now: Timestamp,
+    before: Option<(Timestamp, Id)>,
+    limit: usize,
+) -> Result<Vec<Item>> {
+    let mut only = conditions(filter, now);
+    let narrow = filter.contract.is_some() || filter.order.is_some();
+    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org).with("entity = ?", entity);
+    if let Some((at, id)) = before {
+        let (at, id) = (only.param(at), only.param(id));
+        only.and(&format!("(finished_at, id) < ({at}, {id})"));
+    }
+    let limit_name = only.and("finished_at IS NOT NULL").param(limit);
+    let mut items = Vec::new();
+    for table in ["items", "finished_items"] {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM {table} WHERE {} ORDER BY finished_at DESC, id DESC LIMIT {limit_name}",
+            only.sql
+        );
+        items.extend(tx.query(&sql, &only.params, row::read)?);
+    }
+    items.sort_by_key(|item| std::cmp::Reverse((item.finish.as_ref().map(|finish| finish.at), item.id)));
+    items.truncate(limit);
+    Ok(items)
+}
+
+pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
+    let mut only = Conditions::new("true");
+    only.given("state = ?", filter.state)
+        .given("action = ?", filter.action.as_ref())
+        .given("assignee = ?", filter.assignee.as_ref())
+        .given("(coalesce(assignee, assigned_team) IS NULL) = ?", filter.unassigned)
+        .given("? IN (team, assigned_team)", filter.team.as_ref())
+        .given("contract_id = ?", filter.contract.as_ref())
+        .given("contract_type = ?", filter.contract_type.as_ref())
+        .given("order_id = ?", filter.order.as_ref());
+    match &filter.kind {
+        Some(kind) if *kind == kinds::PAUSED => only.and("paused"),
+        kind => only.given("kind = ?", kind.as_ref()),
+    };
+    if let Some(urgency) = filter.urgency {
+        let colour = match urgency {
+            Urgency::Red => "due_at < coalesce(finished_at, ?)",
+            Urgency::Yellow => "start_by < coalesce(finished_at, ?) AND due_at >= coalesce(finished_at, ?)",
+            Urgency::Green => "(start_by IS NULL OR start_by >= coalesce(finished_at, ?))",
+        };
+        only.with(colour, now);
+    }
+    for word in filter.text.iter().flat_map(|text| text.split_whitespace()).take(MOST_WORDS) {
+        let word = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        only.with(
+            "lower(title || ' ' || coalesce(reference, '') || ' ' || coalesce(description, '')) LIKE lower(?) ESCAPE '!'",
+            format!("%{word}%"),
+        );
+    }
+    only
+}

@@ -1,0 +1,9 @@
+//! Items, live and finished.
+
+pub mod archive;
+pub mod data;
+pub mod items;
+pub mod lists;
+pub mod shelves;
+
+mod row;

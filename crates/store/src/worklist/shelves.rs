@@ -1,0 +1,113 @@
+//! The best items that a person could take, found without passing over any that they can't.
+//!
+//! What lies with others or with nobody is indexed by lane, then rank. A search reads the head of each lane that the
+//! person may take from, and then goes on only in those lanes that can still contribute. Its cost follows the number
+//! of those lanes, not the number of items.
+
+use dueline_domain::{
+    Id, Key,
+    balancing::{Lane, Rank, Shelf},
+    worklist::Filter,
+};
+use jiff::Timestamp;
+
+use super::lists::conditions;
+use crate::{
+    Result, Tx,
+    column::{Fields, fields},
+    sql::Conditions,
+};
+
+/// One person's search.
+pub struct Search<'a> {
+    pub org: Id,
+    pub entities: &'a [Key],
+    /// Whether the person may take from a lane.
+    pub admits: &'a dyn Fn(&Lane) -> bool,
+    pub filter: &'a Filter,
+    pub now: Timestamp,
+}
+
+impl Search<'_> {
+    /// The first `limit` ranks after `after` on all these shelves together.
+    pub fn best(&self, tx: &mut Tx, shelves: &[Shelf], after: Rank, limit: usize) -> Result<Vec<Rank>> {
+        let mut best: Vec<Rank> = Vec::new();
+        for shelf in shelves {
+            let mut only = conditions(self.filter, self.now);
+            let until = best.get(limit - 1).copied().unwrap_or(Rank::LAST);
+            only.with("rank > ?", &after);
+            let found = match shelf {
+                Shelf::Own(user) => {
+                    only.with("assignee = ?", user).among("entity IN (?)", self.entities);
+                    let limit = only.and("finished_at IS NULL AND lane IS NOT NULL").param(limit);
+                    let sql = format!("SELECT rank FROM items WHERE {} ORDER BY rank LIMIT {limit}", only.sql);
+                    tx.query(&sql, &only.params, |row| row.get())?
+                }
+                Shelf::Unassigned(place) => {
+                    let mut occupied = Conditions::new("items > 0");
+                    occupied.with("place = ?", place);
+                    let lanes = self.lanes(tx, "tallies", occupied)?;
+                    only.with("org = ?", self.org).with("place = ?", place).and("assignee IS NULL");
+                    merge(tx, only, &lanes, until, limit)?
+                }
+                Shelf::Dealt { endangered } => {
+                    let lanes = self.lanes(tx, "lanes", Conditions::new("true"))?;
+                    only.with("org = ?", self.org).with("endangered = ?", *endangered);
+                    only.and("assignment = 'automatic' AND state = 'open'");
+                    merge(tx, only, &lanes, until, limit)?
+                }
+            };
+            best.extend(found);
+            best.sort_unstable();
+            best.dedup();
+            best.truncate(limit);
+        }
+        Ok(best)
+    }
+
+    /// The lanes in a table that the person may take from.
+    fn lanes(&self, tx: &mut Tx, table: &str, mut only: Conditions) -> Result<Vec<Lane>> {
+        // A lane starts with its entity and a slash, and `0` is the character after the slash.
+        let range = |entity: &Key| fields![low: format!("{entity}/"), high: format!("{entity}0")];
+        only.with("org = ?", self.org).and("lane >= input.low AND lane < input.high");
+        let ranges: Vec<_> = self.entities.iter().map(range).collect();
+        let mut lanes =
+            tx.query_each(&format!("SELECT lane FROM {table} WHERE {}", only.sql), &only.params, &ranges, |row| {
+                row.get()
+            })?;
+        lanes.retain(self.admits);
+        Ok(lanes)
+    }
+}
+
+/// At least the first `limit` ranks before `until` in these lanes.
+fn merge(tx: &mut Tx, only: Conditions, lanes: &[Lane], until: Rank, limit: usize) -> Result<Vec<Rank>> {
+    let mut heads = firsts(tx, &only, lanes.iter(), until, 1)?;
+    heads.sort_unstable();
+    heads.truncate(limit);
+    if limit > 1 {
+        // Nothing that ranks after `limit` heads can be among the first `limit`.
+        let until = heads.get(limit - 1).map_or(until, |(rank, _)| *rank);
+        let more = firsts(tx, &only, heads.iter().map(|(_, index)| &lanes[*index as usize]), until, limit)?;
+        heads.extend(more);
+    }
+    Ok(heads.into_iter().map(|(rank, _)| rank).collect())
+}
+
+/// The first ranks in each lane, each with the position of its lane.
+fn firsts<'a>(
+    tx: &mut Tx,
+    only: &Conditions,
+    lanes: impl Iterator<Item = &'a Lane>,
+    until: Rank,
+    limit: usize,
+) -> Result<Vec<(Rank, i64)>> {
+    let mut only = only.clone();
+    let limit = only.with("rank < ?", &until).param(limit);
+    let sql = format!(
+        "SELECT rank, input.number FROM items WHERE {} AND lane = input.lane ORDER BY rank LIMIT {limit}",
+        only.sql
+    );
+    let lanes: Vec<Fields> = lanes.enumerate().map(|(number, lane)| fields![number: number, lane: lane]).collect();
+    tx.query_each(&sql, &only.params, &lanes, |row| Ok((row.get()?, row.get()?)))
+}
