@@ -5,11 +5,13 @@ pub mod limits;
 pub mod office;
 pub mod worklist;
 
+mod entries;
 mod id;
 mod key;
 mod money;
 mod refusal;
 
+pub use entries::Entries;
 pub use id::Id;
 pub use key::{Key, Selection};
 pub use money::{Amount, Currency, Rate};

@@ -1,1 +1,28 @@
+//! The use cases, with their permission checks, and the background loops.
+//!
+//! Most use cases are plain functions of a [`Context`], which [`Engine::read`] and [`Engine::write`] run in one
+//! transaction. Those that take several transactions are methods of [`Engine`].
 
+pub mod access;
+pub mod balancing;
+pub mod imports;
+pub mod office;
+pub mod worklist;
+
+mod background;
+mod caller;
+mod clock;
+mod context;
+mod engine;
+mod ledger;
+mod page;
+
+pub use caller::Caller;
+pub use clock::Clock;
+pub use context::Context;
+pub use dueline_store::{Database, Error, Result};
+pub use engine::{Engine, Work};
+pub use page::{Page, Paging};
+
+/// How many items long work takes on in one transaction, so that nobody waits long behind it.
+const CHUNK: usize = 250;

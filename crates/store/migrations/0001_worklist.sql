@@ -35,7 +35,8 @@ CREATE TABLE accounts (
     key {key} PRIMARY KEY,
     org BIGINT NOT NULL REFERENCES organisations (id),
     password TEXT,
-    must_change BOOLEAN NOT NULL DEFAULT FALSE
+    must_change BOOLEAN NOT NULL DEFAULT FALSE,
+    default_filter TEXT
 );
 
 -- By the name that was typed, whether or not there is such a user.

@@ -58,6 +58,10 @@ impl Counts {
         }
     }
 
+    pub fn total(&self) -> Done {
+        self.0.values().fold(Done::default(), Done::plus)
+    }
+
     pub fn within(&self, entities: &[Key]) -> Done {
         entities.iter().filter_map(|entity| self.0.get(entity)).fold(Done::default(), Done::plus)
     }

@@ -126,3 +126,9 @@ impl Tallies {
         self.0.entry((place, lane.clone())).or_insert(Count::NONE)
     }
 }
+
+impl FromIterator<Tally> for Tallies {
+    fn from_iter<I: IntoIterator<Item = Tally>>(tallies: I) -> Self {
+        Self(tallies.into_iter().map(|Tally { place, lane, count }| ((place, lane), count)).collect())
+    }
+}

@@ -50,6 +50,11 @@ pub enum Grant {
 }
 
 impl Credential {
+    /// One that has yet to be stored, and so has no id.
+    pub fn new(user: Key, kind: CredentialKind, created_at: Timestamp, expires_at: Option<Timestamp>) -> Self {
+        Self { id: Id(0), user, kind, name: None, grants: BTreeSet::new(), created_at, expires_at, revoked_at: None }
+    }
+
     pub fn is_valid(&self, now: Timestamp) -> bool {
         self.revoked_at.is_none() && self.expires_at.is_none_or(|end| now < end)
     }

@@ -35,6 +35,8 @@ pub mod kinds {
     pub static BUILT_IN: [Key; 9] =
         [INCOMING, REGISTERED, GENERATED, ORDER, CORRECTION, RELEASE, CHANGE_RELEASE, DIARY, ALERT];
     pub static OF_RELEASES: [Key; 3] = [RELEASE, CHANGE_RELEASE, CORRECTION];
+    /// Those that people may enter themselves.
+    pub static BY_HAND: [Key; 2] = [REGISTERED, DIARY];
 
     /// Not a kind, but filters and rules can name it as one.
     pub const PAUSED: Key = Key::fixed("paused");

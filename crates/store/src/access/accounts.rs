@@ -1,7 +1,10 @@
-use dueline_domain::{Id, Key};
+use dueline_domain::{Id, Key, worklist::Filter};
 use jiff::Timestamp;
 
-use crate::{Result, Tx, column::params};
+use crate::{
+    Result, Tx,
+    column::{Json, params},
+};
 
 #[derive(Debug, Clone)]
 pub struct Account {
@@ -10,9 +13,8 @@ pub struct Account {
     pub password: Option<String>,
 }
 
-/// Answers false if any organisation already has a user with this key.
-pub fn add(tx: &mut Tx, org: Id, key: &Key) -> Result<bool> {
-    Ok(tx.execute("INSERT INTO accounts (key, org) VALUES ($1, $2) ON CONFLICT DO NOTHING", params![key, org])? == 1)
+pub fn add(tx: &mut Tx, org: Id, key: &Key) -> Result<()> {
+    tx.execute("INSERT INTO accounts (key, org) VALUES ($1, $2)", params![key, org]).map(drop)
 }
 
 pub fn get(tx: &mut Tx, key: &Key) -> Result<Option<Account>> {
@@ -27,6 +29,16 @@ pub fn remove(tx: &mut Tx, key: &Key) -> Result<()> {
 pub fn set_password(tx: &mut Tx, key: &Key, hash: &str, must_change: bool) -> Result<()> {
     let sql = "UPDATE accounts SET password = $2, must_change = $3 WHERE key = $1";
     tx.execute(sql, params![key, hash, must_change]).map(drop)
+}
+
+pub fn default_filter(tx: &mut Tx, key: &Key) -> Result<Option<Filter>> {
+    Ok(tx
+        .first("SELECT default_filter FROM accounts WHERE key = $1", params![key], |row| row.optional_json())?
+        .flatten())
+}
+
+pub fn set_default_filter(tx: &mut Tx, key: &Key, filter: &Filter) -> Result<()> {
+    tx.execute("UPDATE accounts SET default_filter = $2 WHERE key = $1", params![key, Json(filter)]).map(drop)
 }
 
 /// Locks the record of a name's attempts, and answers how many in a row have failed, and when the last was.

@@ -43,7 +43,11 @@ pub fn count_finished(tx: &mut Tx, org: Id) -> Result<Vec<(Key, i64)>> {
 
 /// How many items each person has completed in an entity since an instant.
 pub fn completed_since(tx: &mut Tx, org: Id, entity: &Key, since: Timestamp) -> Result<Vec<(Key, i64)>> {
-    let of = |table| format!("SELECT finished_by FROM {table} WHERE org = $1 AND finished_at >= $3 AND entity = $2 AND state = 'done'");
+    let of = |table| {
+        format!(
+            "SELECT finished_by FROM {table} WHERE org = $1 AND finished_at >= $3 AND entity = $2 AND state = 'done'"
+        )
+    };
     let sql = format!(
         "SELECT finished_by, count(*) FROM ({} UNION ALL {}) AS done WHERE finished_by IS NOT NULL GROUP BY finished_by",
         of("items"),

@@ -1,0 +1,32 @@
+//! Passwords, sign-ins and tokens.
+
+mod passwords;
+mod sign_in;
+mod tokens;
+
+use dueline_domain::{Key, Refusal, office::User};
+use dueline_store::{Access, access::accounts};
+pub use passwords::{NewPassword, one_time_password};
+pub use sign_in::sign_out;
+pub use tokens::{IssuedToken, NewToken, create_token, revoke_token, tokens};
+
+use crate::{Context, Engine, Result, engine::Work};
+
+impl Engine {
+    /// Works as the operator in a user's organisation.
+    async fn as_operator_of<T: Send + 'static>(&self, user: &Key, work: impl Work<T>) -> Result<T> {
+        let key = user.clone();
+        let account = self.database.run(Access::Read, move |tx| accounts::get(tx, &key)).await?;
+        self.as_system(Access::Write, account.ok_or_else(|| no_user(user))?.org, work).await
+    }
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn user_called(&self, key: &Key) -> Result<&'a User, Refusal> {
+        self.office.users.get(key).ok_or_else(|| no_user(key))
+    }
+}
+
+fn no_user(key: &Key) -> Refusal {
+    Refusal::not_found(format!("user \"{key}\""))
+}

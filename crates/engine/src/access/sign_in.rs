@@ -1,0 +1,71 @@
+use dueline_domain::{
+    Ground, Key, Refusal,
+    office::{Credential, CredentialKind},
+};
+use dueline_store::{
+    Access,
+    access::{
+        accounts::{self, Account},
+        credentials,
+    },
+};
+use jiff::SignedDuration;
+
+use super::tokens::issue;
+use crate::{Context, Engine, Result, caller::unauthenticated};
+
+const LIFETIME: SignedDuration = SignedDuration::from_hours(12);
+const FREE_ATTEMPTS: i64 = 5;
+
+impl Engine {
+    /// Answers the secret of a new sign-in.
+    pub async fn sign_in(&self, name: &str, password: &str) -> Result<String> {
+        let wrong = || unauthenticated("the user name or the password is wrong");
+        let user: Key = name.trim().parse().map_err(|_| wrong())?;
+        let account = self.check_password(&user, password).await?.ok_or_else(wrong)?;
+        self.as_system(Access::Write, account.org, move |cx| {
+            // The password may have been changed while the old one was being verified.
+            let unchanged = accounts::get(&mut cx.tx, &user)?.is_some_and(|now| now.password == account.password);
+            if !unchanged || !cx.office.users.get(&user).is_some_and(|user| user.enabled) {
+                return Err(wrong().into());
+            }
+            let sign_in = Credential::new(user.clone(), CredentialKind::SignIn, cx.now, Some(cx.now + LIFETIME));
+            Ok(issue(cx, sign_in)?.token)
+        })
+        .await
+    }
+
+    /// Answers the account if the password is its own. An attempt is counted before it is verified, so that parallel
+    /// guesses are throttled too.
+    pub(super) async fn check_password(&self, user: &Key, password: &str) -> Result<Option<Account>> {
+        let (name, now) = (user.clone(), self.node.clock.now());
+        let attempt = move |tx: &mut dueline_store::Tx| {
+            let (failures, last) = accounts::lock_attempts(tx, &name, now)?;
+            let seconds = (last + pause_after(failures)).duration_since(now).as_secs();
+            if failures >= FREE_ATTEMPTS && seconds > 0 {
+                let message = format!("too many attempts; try again in {seconds} seconds");
+                return Err(Refusal::new(Ground::Throttled { seconds }, "throttled", message).into());
+            }
+            accounts::count_attempt(tx, &name, now)?;
+            accounts::get(tx, &name)
+        };
+        let account = self.database.run(Access::Write, attempt).await?;
+        if !self.verify_password(password, account.as_ref().and_then(|account| account.password.clone())).await? {
+            return Ok(None);
+        }
+        let name = user.clone();
+        self.database.run(Access::Write, move |tx| accounts::clear_attempts(tx, &name)).await?;
+        Ok(account)
+    }
+}
+
+/// Half a minute, doubling with each further failure up to 16 minutes.
+fn pause_after(failures: i64) -> SignedDuration {
+    SignedDuration::from_secs(30 << (failures - FREE_ATTEMPTS).clamp(0, 5))
+}
+
+/// The manager then frees what the sign-in held.
+pub fn sign_out(cx: &mut Context) -> Result<()> {
+    cx.wakes_manager = true;
+    credentials::revoke(&mut cx.tx, cx.credential, cx.now)
+}

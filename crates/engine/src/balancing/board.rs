@@ -1,0 +1,151 @@
+//! The lead's view of the day. It is read from the running totals, so it costs the same however many items are open.
+
+use std::collections::BTreeMap;
+
+use dueline_domain::{
+    Id, Key,
+    balancing::{Capacity, Lane, Place, Presence, Tally},
+    office::{Absence, Role},
+};
+use dueline_store::{
+    balancing::tallies,
+    worklist::{archive, items},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{Context, Result};
+
+/// More items in hand than this are not listed.
+const MOST_HELD: usize = 10_000;
+
+#[derive(Debug, Clone, Default, Serialize, ToSchema)]
+pub struct Board {
+    /// Open and held items.
+    pub items: i64,
+    /// Those among them that lie with no person or team.
+    pub unassigned: i64,
+    pub completed_today: i64,
+    pub people: Vec<Desk>,
+    /// The teams that items lie with.
+    pub teams: Vec<TeamDesk>,
+    /// What nobody can take today.
+    pub stuck: Vec<Stuck>,
+}
+
+/// One person's day.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Desk {
+    pub user: Key,
+    pub presence: Presence,
+    pub capacity_seconds: i64,
+    /// All their work, in every entity, which is what the balancer goes by.
+    pub load_seconds: i64,
+    pub overloaded: bool,
+    pub items: i64,
+    /// Those of their items that the balancer won't move.
+    pub fixed: i64,
+    pub in_hand: Vec<Id>,
+    pub completed_today: i64,
+    /// The absence that they are in now.
+    pub absence: Option<Absence>,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct TeamDesk {
+    pub team: Key,
+    pub items: i64,
+    pub load_seconds: i64,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Stuck {
+    pub entity: Key,
+    pub action: Option<Key>,
+    pub team: Option<Key>,
+    pub items: i64,
+    pub reason: String,
+}
+
+pub fn board(cx: &mut Context) -> Result<Board> {
+    cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
+    let absences = cx.absences()?;
+    let capacities = Capacity::of_everyone(cx.office, &absences, cx.now);
+    let mut people = empty_desks(cx, &capacities);
+    for absence in absences {
+        let period = absence.period(cx.office);
+        if let Some(desk) = people.get_mut(&absence.user).filter(|_| (period.start..period.end).contains(&cx.now)) {
+            desk.absence = Some(absence);
+        }
+    }
+
+    let mut board = Board::default();
+    let (mut teams, mut unassigned) = (BTreeMap::new(), BTreeMap::<_, i64>::new());
+    for Tally { place, lane, count } in tallies::all(&mut cx.tx, cx.org)? {
+        let seen = i64::from(cx.entities.contains(&lane.entity));
+        board.items += seen * count.items;
+        match place {
+            Place::User(user) => people.get_mut(&user).into_iter().for_each(|desk| {
+                desk.load_seconds += count.seconds;
+                desk.items += seen * count.items;
+                desk.fixed += seen * (count.items - count.movable);
+            }),
+            _ if seen == 0 => {}
+            Place::Team(team) => {
+                let desk = teams.entry(team.clone()).or_insert(TeamDesk { team, items: 0, load_seconds: 0 });
+                (desk.items, desk.load_seconds) = (desk.items + count.items, desk.load_seconds + count.seconds);
+            }
+            Place::Waiting | Place::Pool => *unassigned.entry(lane).or_default() += count.items,
+        }
+    }
+    for item in
+        items::held(&mut cx.tx, cx.org, Id(0), MOST_HELD)?.iter().filter(|item| cx.entities.contains(&item.entity))
+    {
+        item.holder().and_then(|holder| people.get_mut(holder)).into_iter().for_each(|desk| desk.in_hand.push(item.id));
+    }
+    for entity in cx.entities {
+        let zone = &cx.office.time_of_entity(entity).zone;
+        for (user, count) in archive::completed_since(&mut cx.tx, cx.org, entity, zone.start_of(zone.date(cx.now)))? {
+            board.completed_today += count;
+            people.get_mut(&user).into_iter().for_each(|desk| desk.completed_today += count);
+        }
+    }
+
+    let is_shown = |desk: &Desk| desk.items > 0 || cx.office.users[&desk.user].is_enabled_as(Role::Clerk);
+    let judged = |desk: Desk| Desk {
+        overloaded: cx.office.balancing.is_overloaded(desk.load_seconds, desk.capacity_seconds),
+        ..desk
+    };
+    board.people = people.into_values().filter(is_shown).map(judged).collect();
+    board.teams = teams.into_values().collect();
+    board.unassigned = unassigned.values().sum();
+    board.stuck = unassigned.into_iter().filter_map(|(lane, items)| stuck(cx, &capacities, lane, items)).collect();
+    Ok(board)
+}
+
+fn empty_desks(cx: &Context, capacities: &[Capacity]) -> BTreeMap<Key, Desk> {
+    let desk = |(user, capacity): (&Key, &Capacity)| Desk {
+        user: user.clone(),
+        presence: capacity.presence,
+        capacity_seconds: capacity.seconds,
+        load_seconds: 0,
+        overloaded: false,
+        items: 0,
+        fixed: 0,
+        in_hand: Vec::new(),
+        completed_today: 0,
+        absence: None,
+    };
+    let colleagues = cx.office.users.keys().zip(capacities).filter(|(user, _)| cx.works_with(user));
+    colleagues.map(desk).map(|desk| (desk.user.clone(), desk)).collect()
+}
+
+fn stuck(cx: &Context, capacities: &[Capacity], lane: Lane, items: i64) -> Option<Stuck> {
+    let eligible = cx.office.users.values().zip(capacities).filter(|(user, _)| lane.admits(user).is_ok());
+    let reason = match eligible.map(|(_, capacity)| capacity.presence).max() {
+        None => lane.unmet(),
+        Some(Presence::Away) => "everyone who is eligible is away today".to_owned(),
+        Some(_) => return None,
+    };
+    Some(Stuck { entity: lane.entity, action: lane.action, team: lane.team, items, reason })
+}

@@ -1,0 +1,12 @@
+//! The manager, and what it shows of its work.
+
+mod board;
+mod deal;
+mod rehearsal;
+mod run;
+mod upkeep;
+mod why;
+
+pub use board::{Board, Desk, Stuck, TeamDesk, board};
+pub use run::{PlannedMove, RunReport, runs};
+pub use why::why;

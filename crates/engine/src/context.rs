@@ -1,0 +1,126 @@
+use std::borrow::Cow;
+
+use dueline_domain::{
+    Id, Key, Refusal,
+    balancing::Tallies,
+    office::{Office, Role, User},
+};
+use dueline_store::{Tx, access::idempotency, balancing::tallies, history::Actor};
+use jiff::Timestamp;
+
+use crate::{Caller, Result};
+
+/// Who a transaction acts as.
+pub(crate) struct Identity<'a> {
+    pub key: Key,
+    pub user: Cow<'a, User>,
+    pub entities: Vec<Key>,
+    pub actor: Actor,
+    pub credential: Id,
+    pub caller: Option<&'a Caller>,
+}
+
+impl<'a> Identity<'a> {
+    pub fn system(user: &'a User) -> Self {
+        // No user can have this key, and no credential this id.
+        let (key, credential) = (Key::fixed("(system)"), Id(0));
+        let entities = user.entities.clone();
+        Self { key, user: Cow::Borrowed(user), entities, actor: Actor::default(), credential, caller: None }
+    }
+}
+
+/// A transaction, with who is acting, in which office, and when.
+pub struct Context<'a> {
+    pub office: &'a Office,
+    pub now: Timestamp,
+    pub key: &'a Key,
+    pub user: &'a User,
+    /// The entity that the call names, or else all of the user's.
+    pub entities: &'a [Key],
+    /// The active entity: the first of those.
+    pub entity: &'a Key,
+    pub(crate) tx: Tx<'a>,
+    pub(crate) org: Id,
+    pub(crate) actor: Actor,
+    pub(crate) credential: Id,
+    /// Changes to the running totals, which are booked when the work is done.
+    pub(crate) tallies: Tallies,
+    /// Whether the manager should run soon.
+    pub(crate) wakes_manager: bool,
+    caller: Option<&'a Caller>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(tx: &'a mut Tx, org: Id, office: &'a Office, who: &'a Identity, now: Timestamp) -> Self {
+        Self {
+            office,
+            now,
+            key: &who.key,
+            user: &who.user,
+            entities: &who.entities,
+            entity: &who.entities[0],
+            tx: tx.reborrow(),
+            org,
+            actor: who.actor.clone(),
+            credential: who.credential,
+            tallies: Tallies::default(),
+            wakes_manager: false,
+            caller: who.caller,
+        }
+    }
+
+    /// Answers what `work` does, and the organisation if its manager should run.
+    pub(crate) fn run<T>(mut self, work: impl Fn(&mut Self) -> Result<T>) -> Result<(T, Option<Id>)> {
+        let value = work(&mut self)?;
+        tallies::book(&mut self.tx, self.org, &self.tallies)?;
+        Ok((value, self.wakes_manager.then_some(self.org)))
+    }
+
+    /// Whether the caller has one of these roles, and is not a service that acts for someone.
+    pub fn is(&self, roles: &[Role]) -> bool {
+        self.actor.via.is_none() && roles.iter().any(|role| self.user.has(*role))
+    }
+
+    pub fn require(&self, roles: &[Role]) -> Result<(), Refusal> {
+        self.require_in_person()?;
+        if self.is(roles) { Ok(()) } else { Err(lacks(self.key, roles)) }
+    }
+
+    /// For the work on an item that a host may do on a clerk's behalf.
+    pub(crate) fn require_clerk(&self) -> Result<(), Refusal> {
+        if self.user.has(Role::Clerk) { Ok(()) } else { Err(lacks(self.key, &[Role::Clerk])) }
+    }
+
+    pub(crate) fn require_in_person(&self) -> Result<(), Refusal> {
+        match self.actor.via {
+            Some(_) => Err(Refusal::forbidden("not-granted", "this can't be done on behalf of someone else")),
+            None => Ok(()),
+        }
+    }
+
+    /// Creates something, unless the call's idempotency key already has, and answers the ids either way.
+    pub(crate) fn once(&mut self, create: impl FnOnce(&mut Self) -> Result<Vec<Id>>) -> Result<Vec<Id>> {
+        let Some((key, fingerprint)) = self.caller.and_then(|caller| caller.idempotency.as_ref()) else {
+            return create(self);
+        };
+        match idempotency::take(&mut self.tx, self.key, key, fingerprint, self.now)? {
+            Some(earlier) if earlier.fingerprint == fingerprint => Ok(earlier.created),
+            Some(_) => Err(Refusal::invalid("Idempotency-Key", "was already used for another request")
+                .coded("key-reused")
+                .into()),
+            None => {
+                let ids = create(self)?;
+                idempotency::record(&mut self.tx, self.key, key, &ids)?;
+                Ok(ids)
+            }
+        }
+    }
+}
+
+fn lacks(user: &Key, roles: &[Role]) -> Refusal {
+    let roles: Vec<_> = roles.iter().map(Role::to_string).collect();
+    Refusal::forbidden(
+        "role-required",
+        format!("this needs the role {}, which {user} doesn't have", roles.join(" or ")),
+    )
+}

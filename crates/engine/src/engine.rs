@@ -1,0 +1,145 @@
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use dueline_domain::{
+    Id,
+    office::{Office, Role, Settings, User},
+};
+use dueline_store::{
+    Access, Database, Tx,
+    office::{
+        organisations::{self, Tenant},
+        settings,
+    },
+};
+use tokio::sync::{OwnedMutexGuard, Semaphore};
+
+use crate::{Caller, Clock, Context, Error, Result, background::Signals, context::Identity};
+
+/// One node. Clones share it.
+#[derive(Clone)]
+pub struct Engine {
+    pub(crate) database: Arc<Database>,
+    pub(crate) node: Arc<Node>,
+}
+
+/// What a node keeps in memory. None of it is needed to be right after a crash.
+pub(crate) struct Node {
+    /// Tells its leases from those of other nodes.
+    pub id: i64,
+    pub clock: Clock,
+    pub signals: Signals,
+    /// Bounds the memory that password hashing takes.
+    pub hashing: Semaphore,
+    offices: Mutex<HashMap<Id, (Tenant, Arc<Office>)>>,
+    turns: Mutex<HashMap<Id, Arc<tokio::sync::Mutex<()>>>>,
+}
+
+impl Engine {
+    /// Opens a file or a `postgres://` URL. Nothing runs in the background until [`Self::run_background`].
+    pub async fn open(database: &str, clock: Clock) -> Result<Self> {
+        let node = Node {
+            id: rand::random(),
+            clock,
+            signals: Signals::default(),
+            hashing: Semaphore::new(2),
+            offices: Mutex::default(),
+            turns: Mutex::default(),
+        };
+        Ok(Self { database: Arc::new(Database::open(database).await?), node: Arc::new(node) })
+    }
+
+    /// Runs use cases that change nothing, on one snapshot.
+    pub async fn read<T: Send + 'static>(&self, caller: &Caller, work: impl Work<T>) -> Result<T> {
+        self.as_caller(Access::Read, caller, work).await
+    }
+
+    /// Runs use cases in one transaction, and answers once it is durable.
+    pub async fn write<T: Send + 'static>(&self, caller: &Caller, work: impl Work<T>) -> Result<T> {
+        self.as_caller(Access::Write, caller, work).await
+    }
+
+    /// Whether the database answers.
+    pub async fn ready(&self) -> Result<()> {
+        self.organisations().await.map(drop)
+    }
+
+    pub(crate) async fn organisations(&self) -> Result<Vec<Id>> {
+        let tenants = self.database.run(Access::Read, organisations::all).await?;
+        Ok(tenants.iter().map(|tenant| tenant.id).collect())
+    }
+
+    /// The caller is checked inside the transaction, so a revoked token or a disabled user stops at once on every node.
+    pub(crate) async fn as_caller<T: Send + 'static>(
+        &self,
+        access: Access,
+        caller: &Caller,
+        work: impl Work<T>,
+    ) -> Result<T> {
+        let caller = caller.clone();
+        self.transact(access, move |node, tx| {
+            let now = node.clock.now();
+            let presented = caller.present(tx, now)?;
+            let office = node.office(tx, presented.tenant)?;
+            let identity = caller.identify(&presented, &office)?;
+            Context::new(tx, presented.tenant.id, &office, &identity, now).run(&work)
+        })
+        .await
+    }
+
+    /// Works as the manager, or as an operator who has opened the database: with every right, in every entity.
+    pub(crate) async fn as_system<T: Send + 'static>(&self, access: Access, org: Id, work: impl Work<T>) -> Result<T> {
+        self.transact(access, move |node, tx| {
+            let tenant = organisations::get(tx, org)?;
+            let office = node.office(tx, tenant)?;
+            let user = User::new(Role::Admin, office.entities.keys().cloned().collect());
+            Context::new(tx, org, &office, &Identity::system(&user), node.clock.now()).run(&work)
+        })
+        .await
+    }
+
+    async fn transact<T: Send + 'static>(
+        &self,
+        access: Access,
+        work: impl Fn(&Node, &mut Tx) -> Result<(T, Option<Id>)> + Send + 'static,
+    ) -> Result<T> {
+        let node = self.node.clone();
+        let (value, to_balance) = self.database.run(access, move |tx| work(&node, tx)).await?;
+        if let Some(org) = to_balance {
+            self.node.signals.wake_manager(org);
+        }
+        Ok(value)
+    }
+
+    /// Waits until nothing else on this node works through an organisation's items.
+    pub(crate) async fn turn(&self, org: Id) -> OwnedMutexGuard<()> {
+        let turn = self.node.turns.lock().expect("no holder panics").entry(org).or_default().clone();
+        turn.lock_owned().await
+    }
+}
+
+/// Use cases to run in a transaction. After a deadlock they are run again, so they must do nothing outside it.
+pub trait Work<T>: Fn(&mut Context) -> Result<T> + Send + 'static {}
+
+impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}
+
+impl Node {
+    /// The settings as this transaction sees them. They are read again only when their stamp has changed.
+    fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
+        let offices = || self.offices.lock().expect("no holder panics");
+        if let Some((_, office)) = offices().get(&tenant.id).filter(|(cached, _)| *cached == tenant) {
+            return Ok(office.clone());
+        }
+        let settings = Settings::from_records(&settings::all(tx, tenant.id)?);
+        let office = Arc::new(Office::new(settings.map_err(|refusal| Error::Damaged(refusal.message))?));
+        offices().insert(tenant.id, (tenant, office.clone()));
+        Ok(office)
+    }
+}
+
+/// Runs slow work that isn't the database's, such as hashing or reading a file.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Failed(error.to_string()))
+}

@@ -1,0 +1,77 @@
+//! Making staged rows live. A chunk of rows becomes items in the transaction that removes it, so after a crash the
+//! import goes on where it was, and makes nothing twice.
+
+use dueline_domain::{
+    Id,
+    worklist::{Change, Event},
+};
+use dueline_store::{
+    Access,
+    history::Actor,
+    imports::{self, Import, Stage},
+    worklist::items,
+};
+use jiff::SignedDuration;
+
+use super::note;
+use crate::{
+    CHUNK, Context, Engine, Result,
+    ledger::subject_taken,
+    worklist::{Draft, store_drafts},
+};
+
+/// An upload that has been silent this long has died with its node.
+const STALE: SignedDuration = SignedDuration::from_hours(1);
+
+impl Engine {
+    /// Does one chunk of the oldest import's work. Answers false if no import has any.
+    pub async fn step_imports(&self) -> Result<bool> {
+        let stale = self.node.clock.now() - STALE;
+        let next = self.database.run(Access::Read, move |tx| imports::next_with_work(tx, stale)).await?;
+        let Some(Import { id, org, .. }) = next else { return Ok(false) };
+        self.as_system(Access::Write, org, move |cx| step(cx, id)).await.map(|()| true)
+    }
+}
+
+fn step(cx: &mut Context, id: Id) -> Result<()> {
+    let Some(mut import) = imports::lock(&mut cx.tx, id)? else { return Ok(()) };
+    match import.stage {
+        Stage::Staged => make_live(cx, &mut import)?,
+        Stage::Checking if import.touched_at < cx.now - STALE => import.stage = Stage::Discarded,
+        Stage::Discarded if imports::take_rows(&mut cx.tx, id, CHUNK)?.is_empty() => {
+            return imports::remove(&mut cx.tx, id);
+        }
+        _ => return Ok(()),
+    }
+    imports::save(&mut cx.tx, &import)
+}
+
+fn make_live(cx: &mut Context, import: &mut Import) -> Result<()> {
+    cx.actor = Actor { user: Some(import.actor.clone()), via: None, credential: Some(import.credential) };
+    let (mut rows, progress) = (imports::take_rows(&mut cx.tx, import.id, CHUNK)?, &mut import.progress);
+    rows.iter_mut().for_each(|(_, new)| new.received_at = new.received_at.or(Some(import.created_at)));
+    let (mut lines, mut drafts) = (Vec::new(), Vec::new());
+    for (id, (line, new)) in items::draw_ids(&mut cx.tx, rows.len())?.into_iter().zip(&rows) {
+        match Draft::new(id, new, &import.entity, cx.office, cx.now) {
+            Ok(draft) => {
+                lines.push(*line);
+                drafts.push(draft);
+            }
+            // The settings have changed since the row was checked.
+            Err(refusal) => {
+                progress.skipped += 1;
+                note(progress, *line, refusal);
+            }
+        }
+    }
+    let left_out = store_drafts(cx, &drafts, &Change::new(Event::Created).with("import", import.id))?;
+    progress.created += (drafts.len() - left_out.len()) as u64;
+    progress.duplicates += left_out.len() as u64;
+    left_out.into_iter().for_each(|index| note(progress, lines[index], subject_taken()));
+    if rows.len() < CHUNK {
+        import.stage = Stage::Live;
+    }
+    // The manager is woken at the end, so that it deals the whole file in rank order.
+    cx.wakes_manager = import.stage == Stage::Live;
+    Ok(())
+}

@@ -1,0 +1,80 @@
+use dueline_domain::{
+    Id, Key, Refusal,
+    balancing::Capacity,
+    office::{Absence, NewAbsence, Role},
+    worklist::{Change, Event},
+};
+use dueline_store::office::absences as stored;
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use crate::{Context, Page, Paging, Result};
+
+#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct AbsenceFilter {
+    pub user: Option<Key>,
+}
+
+/// A clerk records their own, and a lead those of their entities' people.
+pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
+    let user = new.user.clone().unwrap_or_else(|| cx.key.clone());
+    may_change(cx, &user)?;
+    if !cx.works_with(&user) {
+        return Err(Refusal::invalid("user", format!("unknown user \"{user}\"")).into());
+    }
+    let absence = Absence { id: Id(0), user, from: new.from, until: new.until, substitute: new.substitute.clone() };
+    absence.check(cx.office)?;
+    let created = cx.once(|cx| {
+        let id = stored::add(&mut cx.tx, cx.org, &absence)?;
+        cx.record(&Change::new(Event::AbsenceRecorded).with("absence", Absence { id, ..absence.clone() }))?;
+        Ok(vec![id])
+    })?;
+    cx.wakes_manager = true;
+    Ok(Absence { id: created[0], ..absence })
+}
+
+pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
+    let absence = stored::get(&mut cx.tx, cx.org, id)?.filter(|absence| cx.works_with(&absence.user));
+    let absence = absence.ok_or_else(|| Refusal::not_found(format!("absence {id}")))?;
+    may_change(cx, &absence.user)?;
+    stored::remove(&mut cx.tx, id)?;
+    cx.wakes_manager = true;
+    cx.record(&Change::new(Event::AbsenceRemoved).with("absence", absence))
+}
+
+/// Those of the caller's colleagues that haven't ended, in the order in which they were recorded.
+pub fn absences(cx: &mut Context, filter: &AbsenceFilter, paging: &Paging) -> Result<Page<Absence>> {
+    let after = paging.cursor()?.unwrap_or(Id(0));
+    let mut absences = cx.absences()?;
+    absences.retain(|absence| {
+        let wanted = absence.id > after && filter.user.as_ref().is_none_or(|user| *user == absence.user);
+        wanted && cx.works_with(&absence.user) && absence.period(cx.office).end > cx.now
+    });
+    absences.sort_by_key(|absence| absence.id);
+    Ok(paging.page(absences, |absence| absence.id)?)
+}
+
+fn may_change(cx: &Context, user: &Key) -> Result<(), Refusal> {
+    cx.require(if user == cx.key { &[Role::Clerk, Role::Lead] } else { &[Role::Lead] })
+}
+
+impl Context<'_> {
+    /// Whether a user works for one of the entities that the call covers.
+    pub fn works_with(&self, user: &Key) -> bool {
+        self.office
+            .users
+            .get(user)
+            .is_some_and(|user| user.entities.iter().any(|entity| self.entities.contains(entity)))
+    }
+
+    pub(crate) fn absences(&mut self) -> Result<Vec<Absence>> {
+        stored::from_today(&mut self.tx, self.org, self.now)
+    }
+
+    /// One for each of the office's users, in their order.
+    pub(crate) fn capacities(&mut self) -> Result<Vec<Capacity>> {
+        Ok(Capacity::of_everyone(self.office, &self.absences()?, self.now))
+    }
+}

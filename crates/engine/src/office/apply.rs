@@ -1,0 +1,64 @@
+//! Applying a whole office file.
+
+use dueline_domain::office::{Address, Collection, Office, Records, Role, Settings, User, records_of_document};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Difference, revision::Revision};
+use crate::{Caller, Context, Engine, Result};
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ApplyOptions {
+    /// Shows the difference and changes nothing.
+    pub dry_run: bool,
+    /// Removes what the document doesn't have. Where it has no admin, the admins stay.
+    pub prune: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Applied {
+    pub dry_run: bool,
+    pub changes: Vec<Difference>,
+    /// How many unfinished items now have another deadline.
+    pub deadlines_recomputed: i64,
+}
+
+impl Engine {
+    /// All of the document, or none of it.
+    pub async fn apply(&self, caller: &Caller, document: Value, options: ApplyOptions) -> Result<Applied> {
+        let given = records_of_document(document)?;
+        let apply = move |cx: &mut Context| {
+            cx.require(&[Role::Admin])?;
+            let mut wanted = if options.prune { kept_admins(cx.office, &given)? } else { cx.office.to_records() };
+            wanted.extend(given.clone());
+            let revision = Revision::to(cx, &wanted)?;
+            if !options.dry_run {
+                revision.store(cx)?;
+            }
+            Ok(revision.differences)
+        };
+        let (changes, deadlines_recomputed) =
+            if options.dry_run { (self.read(caller, apply).await?, 0) } else { self.revise(caller, apply).await? };
+        Ok(Applied { dry_run: options.dry_run, changes, deadlines_recomputed })
+    }
+}
+
+/// The admin that `init` adds is in no file, and pruning must not lock everyone out.
+fn kept_admins(office: &Office, given: &Records) -> Result<Records> {
+    let given = Settings::from_records(given)?;
+    if given.users.values().any(|user| user.is_enabled_as(Role::Admin)) {
+        return Ok(Records::new());
+    }
+    let keep = |(key, user): (&dueline_domain::Key, &User)| {
+        let mut admin = user.clone();
+        admin.entities.retain(|entity| given.entities.contains_key(entity));
+        if admin.entities.is_empty() {
+            admin.entities = given.entities.keys().cloned().collect();
+        }
+        (Address::keyed(Collection::Users, key.clone()), json!(admin))
+    };
+    Ok(office.users.iter().filter(|(_, user)| user.is_enabled_as(Role::Admin)).map(keep).collect())
+}

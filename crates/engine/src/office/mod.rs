@@ -1,0 +1,13 @@
+//! An organisation's settings, and its people's absences.
+
+mod absences;
+mod apply;
+mod init;
+mod revision;
+mod settings;
+
+pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
+pub use apply::{Applied, ApplyOptions};
+pub use init::Founding;
+pub use revision::{Difference, Effect};
+pub use settings::{Saved, Setting, setting, settings};

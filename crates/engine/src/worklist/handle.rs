@@ -1,0 +1,50 @@
+//! What a lead does with items.
+
+use dueline_domain::{
+    Id, Problem, Refusal,
+    office::Role,
+    worklist::{Assign, Event},
+};
+use dueline_store::worklist::items::Lock;
+
+use super::{Cancel, ItemView};
+use crate::{Context, Error, Result};
+
+pub fn assign(cx: &mut Context, id: Id, order: &Assign) -> Result<ItemView> {
+    let item = cx.item(id, Lock::Wait)?;
+    cx.require(&[Role::Lead])?;
+    let item = cx.change(item, |item, cx| item.assign(order, cx.office))?;
+    cx.view(item)
+}
+
+/// What to do with each of several items.
+#[derive(Debug, Clone)]
+pub enum Handling {
+    Assign(Assign),
+    Cancel(Cancel),
+    BreakHold,
+}
+
+/// All or nothing. A refusal has a problem for each item that stands in the way, whose field is the item's id.
+pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<()> {
+    cx.require(&[Role::Lead])?;
+    let mut problems = Vec::new();
+    for &id in ids {
+        let outcome = match handling {
+            Handling::Assign(order) => assign(cx, id, order).map(drop),
+            Handling::Cancel(cancel) => super::cancel(cx, id, cancel).map(drop),
+            Handling::BreakHold => cx
+                .item(id, Lock::Wait)
+                .and_then(|item| cx.change(item, |item, cx| item.end_hold(Event::HoldBroken, cx.now)).map(drop)),
+        };
+        match outcome {
+            Err(Error::Refused(refusal)) => {
+                problems.extend(
+                    refusal.into_problems().into_iter().map(|problem| Problem::new(id.to_string(), problem.message)),
+                );
+            }
+            other => other?,
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(Refusal::from(problems).into()) }
+}

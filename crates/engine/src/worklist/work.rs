@@ -1,0 +1,102 @@
+//! What a clerk does with an item. A host may do all of it on their behalf.
+
+use dueline_domain::{
+    Amount, Currency, Entries, Id, Problems,
+    limits::{LABEL_CHARS, TEXT_CHARS},
+    office::Role,
+    worklist::{Change, Data, Details, Event, Item, NewItem},
+};
+use dueline_store::worklist::items::Lock;
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{ItemView, create::add_all, edit::set_data};
+use crate::{Context, Result};
+
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Pause {
+    /// Replaces the item's data, where it is given.
+    pub data: Option<Data>,
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Complete {
+    pub outcome: Option<String>,
+    /// The final amount, where it isn't the item's.
+    pub amount: Option<Amount>,
+    pub currency: Option<Currency>,
+    /// Created in the item's entity, in the same transaction.
+    #[serde(default)]
+    #[schema(value_type = Vec<NewItem>)]
+    pub follow_ups: Entries<NewItem>,
+}
+
+pub fn claim(cx: &mut Context, id: Id) -> Result<ItemView> {
+    let item = lock_for_clerk(cx, id)?;
+    claim_locked(cx, item)
+}
+
+pub(super) fn claim_locked(cx: &mut Context, item: Item) -> Result<ItemView> {
+    let item = cx.change(item, |item, cx| item.claim(cx.key, cx.credential, cx.office, cx.now))?;
+    cx.view(item)
+}
+
+pub fn heartbeat(cx: &mut Context, id: Id) -> Result<ItemView> {
+    let item = lock_for_clerk(cx, id)?;
+    let item = cx.change(item, |item, cx| item.heartbeat(cx.key, cx.credential, cx.now).map(|()| None))?;
+    Ok(cx.brief(item))
+}
+
+/// Puts one's own item back. A lead breaks anyone's hold with it.
+pub fn unclaim(cx: &mut Context, id: Id) -> Result<ItemView> {
+    let item = cx.item(id, Lock::Wait)?;
+    let item = if cx.is(&[Role::Lead]) && item.holder() != Some(cx.key) {
+        cx.change(item, |item, cx| item.end_hold(Event::HoldBroken, cx.now))?
+    } else {
+        cx.require_clerk()?;
+        cx.change(item, |item, cx| item.unclaim(cx.key, cx.now))?
+    };
+    cx.view(item)
+}
+
+pub fn pause(cx: &mut Context, id: Id, Pause { data, note }: &Pause) -> Result<ItemView> {
+    let item = lock_for_clerk(cx, id)?;
+    let mut problems = Problems::default();
+    problems.text("note", note.as_deref(), TEXT_CHARS);
+    problems.finish()?;
+    item.must_be_held_by(cx.key)?;
+    let data_changed = data.is_some() && set_data(cx, id, data.as_ref())?;
+    let item = cx.change(item, |item, cx| {
+        Ok(item.pause(cx.key, note.as_deref(), cx.now)?.with("data_changed", data_changed.then_some(true)))
+    })?;
+    cx.view(item)
+}
+
+pub fn complete(cx: &mut Context, id: Id, completion: &Complete) -> Result<ItemView> {
+    let Complete { outcome, amount, currency, follow_ups } = completion;
+    let mut item = lock_for_clerk(cx, id)?;
+    let mut problems = Problems::default();
+    problems.text("outcome", outcome.as_deref(), LABEL_CHARS);
+    problems.finish()?;
+    item.must_be_held_by(cx.key)?;
+    let (amount, currency) = (amount.or(item.details.amount), currency.or(item.details.currency));
+    let details = Details { amount, currency, ..item.details.clone() };
+    if details != item.details {
+        item = cx.change(item, |item, cx| item.change(details, cx.office))?;
+    }
+    let item = cx.change(item, |item, cx| item.complete(cx.key, outcome.as_deref(), cx.now))?;
+    if !follow_ups.is_empty() {
+        add_all(cx, "follow_ups", follow_ups, &item.entity, &Change::new(Event::Created).with("follows", id))?;
+    }
+    cx.view(item)
+}
+
+/// Another entity's item is not found, whatever the caller's role.
+fn lock_for_clerk(cx: &mut Context, id: Id) -> Result<Item> {
+    let item = cx.item(id, Lock::Wait)?;
+    cx.require_clerk()?;
+    Ok(item)
+}
