@@ -1,1 +1,7 @@
+//! The binary: the HTTP API, the pages and the command line. They all call the engine's use cases.
 
+pub mod cli;
+pub mod server;
+
+mod api;
+mod web;

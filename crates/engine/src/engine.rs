@@ -61,9 +61,9 @@ impl Engine {
         self.as_caller(Access::Write, caller, work).await
     }
 
-    /// Whether the database answers.
-    pub async fn ready(&self) -> Result<()> {
-        self.organisations().await.map(drop)
+    /// Whether the database has no organisation yet.
+    pub async fn is_empty(&self) -> Result<bool> {
+        Ok(self.organisations().await?.is_empty())
     }
 
     pub(crate) async fn organisations(&self) -> Result<Vec<Id>> {

@@ -42,8 +42,8 @@ impl Signals {
 
 impl Engine {
     /// Runs until `stop`. A loop can be stopped anywhere, because each of its transactions leaves things whole.
-    pub async fn run_background(&self, stop: CancellationToken) {
-        let loops = async { tokio::join!(manager::run(self), importer::run(self), housekeeping::run(self)) };
+    pub async fn run_background(self, stop: CancellationToken) {
+        let loops = async { tokio::join!(manager::run(&self), importer::run(&self), housekeeping::run(&self)) };
         stop.run_until_cancelled(loops).await;
     }
 }

@@ -17,6 +17,13 @@ pub fn assign(cx: &mut Context, id: Id, order: &Assign) -> Result<ItemView> {
     cx.view(item)
 }
 
+pub(super) fn break_hold(cx: &mut Context, id: Id) -> Result<ItemView> {
+    let item = cx.item(id, Lock::Wait)?;
+    cx.require(&[Role::Lead])?;
+    let item = cx.change(item, |item, cx| item.end_hold(Event::HoldBroken, cx.now))?;
+    cx.view(item)
+}
+
 /// What to do with each of several items.
 #[derive(Debug, Clone)]
 pub enum Handling {
@@ -33,9 +40,7 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
         let outcome = match handling {
             Handling::Assign(order) => assign(cx, id, order).map(drop),
             Handling::Cancel(cancel) => super::cancel(cx, id, cancel).map(drop),
-            Handling::BreakHold => cx
-                .item(id, Lock::Wait)
-                .and_then(|item| cx.change(item, |item, cx| item.end_hold(Event::HoldBroken, cx.now)).map(drop)),
+            Handling::BreakHold => break_hold(cx, id).map(drop),
         };
         match outcome {
             Err(Error::Refused(refusal)) => {
@@ -46,5 +51,10 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
             other => other?,
         }
     }
-    if problems.is_empty() { Ok(()) } else { Err(Refusal::from(problems).into()) }
+    if problems.is_empty() {
+        return Ok(());
+    }
+    let message =
+        format!("nothing was changed, because {} of the {} items can't be handled so", problems.len(), ids.len());
+    Err(Refusal { message, ..problems.into() }.into())
 }

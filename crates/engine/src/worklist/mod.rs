@@ -17,4 +17,4 @@ pub use handle::{Handling, assign, handle_all};
 pub use history::{HistoryEntry, history};
 pub use next::next;
 pub use view::ItemView;
-pub use work::{Complete, Pause, claim, complete, heartbeat, pause, unclaim};
+pub use work::{Complete, Pause, claim, complete, heartbeat, hindrance, pause, put_back, unclaim};

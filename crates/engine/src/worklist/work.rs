@@ -1,7 +1,7 @@
 //! What a clerk does with an item. A host may do all of it on their behalf.
 
 use dueline_domain::{
-    Amount, Currency, Entries, Id, Problems,
+    Amount, Currency, Entries, Id, Problems, Refusal,
     limits::{LABEL_CHARS, TEXT_CHARS},
     office::Role,
     worklist::{Change, Data, Details, Event, Item, NewItem},
@@ -10,7 +10,7 @@ use dueline_store::worklist::items::Lock;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{ItemView, create::add_all, edit::set_data};
+use super::{ItemView, create::add_all, edit::set_data, handle::break_hold};
 use crate::{Context, Result};
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -50,16 +50,22 @@ pub fn heartbeat(cx: &mut Context, id: Id) -> Result<ItemView> {
     Ok(cx.brief(item))
 }
 
+/// Why the caller couldn't claim an item now, if they couldn't.
+pub fn hindrance(cx: &mut Context, id: Id) -> Result<Option<Refusal>> {
+    let item = cx.item(id, Lock::None)?;
+    Ok(cx.edit(item).item.claim(cx.key, cx.credential, cx.office, cx.now).err())
+}
+
+pub fn put_back(cx: &mut Context, id: Id) -> Result<ItemView> {
+    let item = lock_for_clerk(cx, id)?;
+    let item = cx.change(item, |item, cx| item.unclaim(cx.key, cx.now))?;
+    cx.view(item)
+}
+
 /// Puts one's own item back. A lead breaks anyone's hold with it.
 pub fn unclaim(cx: &mut Context, id: Id) -> Result<ItemView> {
-    let item = cx.item(id, Lock::Wait)?;
-    let item = if cx.is(&[Role::Lead]) && item.holder() != Some(cx.key) {
-        cx.change(item, |item, cx| item.end_hold(Event::HoldBroken, cx.now))?
-    } else {
-        cx.require_clerk()?;
-        cx.change(item, |item, cx| item.unclaim(cx.key, cx.now))?
-    };
-    cx.view(item)
+    let is_own = cx.item(id, Lock::Wait)?.holder() == Some(cx.key);
+    if cx.is(&[Role::Lead]) && !is_own { break_hold(cx, id) } else { put_back(cx, id) }
 }
 
 pub fn pause(cx: &mut Context, id: Id, Pause { data, note }: &Pause) -> Result<ItemView> {

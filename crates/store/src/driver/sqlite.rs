@@ -114,7 +114,7 @@ impl Connection for rusqlite::Connection {
 
     fn execute(&mut self, statement: &Statement) -> Result<u64> {
         let mut changed = 0;
-        for_each_row(self, statement, |prepared| Ok(changed += prepared.raw_execute()? as u64))?;
+        for_each_row(self, statement, |prepared| Ok(prepared.raw_execute().map(|rows| changed += rows as u64)?))?;
         Ok(changed)
     }
 

@@ -1,0 +1,83 @@
+use std::{
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+};
+
+use anyhow::{Context, ensure};
+use serde_json::Value;
+use ureq::{Agent, http::Request};
+
+use crate::database::Database;
+
+/// Runs the `dueline` that was built beside this program, and answers what it printed.
+pub fn run(database: &Database, arguments: &[&str]) -> anyhow::Result<String> {
+    let output = command(database, arguments)?.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "dueline {arguments:?} failed");
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+}
+
+fn command(database: &Database, arguments: &[&str]) -> anyhow::Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("dueline"));
+    command.args(arguments).args(["--database", &database.location]).current_dir(database.folder.path());
+    Ok(command)
+}
+
+/// A `dueline serve`, which ends with this value.
+pub struct Server {
+    url: String,
+    agent: Agent,
+    process: Child,
+}
+
+impl Server {
+    pub fn start(database: &Database) -> anyhow::Result<Self> {
+        let mut process = command(database, &["serve", "--listen", "127.0.0.1:0"])?.stdout(Stdio::piped()).spawn()?;
+        let line =
+            BufReader::new(process.stdout.take().context("no output")?).lines().next().context("no server")??;
+        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
+        Ok(Self { url: line.rsplit(' ').next().unwrap_or_default().to_owned(), agent, process })
+    }
+
+    /// Answers the body as text, so that parsing it is no part of a timing.
+    pub fn send(&self, who: &Who, method: &str, path: &str, body: &str) -> anyhow::Result<String> {
+        let request = Request::builder().method(method).uri(format!("{}/api/v1{path}", self.url));
+        let request = request.header("Authorization", format!("Bearer {}", who.token));
+        let request = who.entity.iter().fold(request, |request, entity| request.header("Dueline-Entity", entity));
+        let mut response = self.agent.run(request.body(body)?)?;
+        let text = response.body_mut().read_to_string()?;
+        ensure!(response.status().is_success(), "{method} {path}: {text}");
+        Ok(text)
+    }
+
+    pub fn call(&self, who: &Who, method: &str, path: &str, body: &Value) -> anyhow::Result<Value> {
+        Ok(serde_json::from_str(&self.send(who, method, path, &body.to_string())?)?)
+    }
+
+    /// A figure of the process's memory in megabytes: `VmRSS` for now, and `VmHWM` for the most that it has had.
+    pub fn memory(&self, figure: &str) -> anyhow::Result<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
+        let kibibytes =
+            status.lines().find(|line| line.starts_with(figure)).and_then(|line| line.split_whitespace().nth(1));
+        Ok(kibibytes.context("no such figure")?.parse::<f64>()? * 1024.0 / 1e6)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Err(error) = self.process.kill().and_then(|()| self.process.wait()) {
+            eprintln!("a server was not ended: {error}");
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Who {
+    pub token: String,
+    pub entity: Option<String>,
+}
+
+impl Who {
+    pub fn in_entity(&self, entity: &str) -> Self {
+        Self { entity: Some(entity.to_owned()), ..self.clone() }
+    }
+}

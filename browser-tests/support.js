@@ -1,0 +1,123 @@
+// The real binary and Debian's Chromium, for one test.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+/** @typedef {import("node:test").TestContext} Test */
+/** @typedef {import("playwright-core").Page} Page */
+
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const BINARY = process.env.DUELINE_BINARY ?? join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/dueline");
+const PASSWORD = "a-long-password";
+
+/**
+ * Starts a server, and answers what it prints up to the line that matches `last`.
+ * @param {Test} test
+ * @param {string[]} command
+ * @param {RegExp} last
+ * @returns {Promise<string>}
+ */
+async function start(test, command, last) {
+  const server = spawn(BINARY, [...command, "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
+  const ended = once(server, "exit");
+  test.after(() => server.kill() && ended);
+  let printed = "";
+  for await (const line of createInterface(server.stdout)) {
+    printed += `${line}\n`;
+    if (last.test(line)) return printed;
+  }
+  throw new Error(`the server ended after: ${printed}`);
+}
+
+/**
+ * Opens a browser, and answers a function that signs someone in, in a window of their own. Any script error, or anything
+ * that the content security policy blocks, fails the test.
+ * @param {Test} test
+ * @param {string} url
+ * @returns {Promise<(user: string, password: string) => Promise<Page>>}
+ */
+async function browse(test, url) {
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu"] });
+  /** @type {string[]} */
+  const errors = [];
+  test.after(() => browser.close().then(() => assert.deepEqual(errors, [])));
+  return async (user, password) => {
+    const page = await browser.newPage({ baseURL: url, viewport: { width: 1280, height: 800 } });
+    page.setDefaultTimeout(15000);
+    page.on("pageerror", (error) => errors.push(error.message));
+    // A refused form comes back with the status of its refusal, which Chromium logs.
+    page.on("console", (message) => message.type() === "error" && !/status of 4/.test(message.text()) && errors.push(message.text()));
+    await page.goto("/");
+    await page.getByLabel("User name").fill(user);
+    await page.getByLabel("Password").fill(password);
+    await page.keyboard.press("Enter");
+    await page.getByRole("navigation").waitFor();
+    return page;
+  };
+}
+
+/**
+ * @param {string} url
+ * @param {string} token
+ * @returns {(path: string, body?: object, method?: string) => Promise<any>}
+ */
+function caller(url, token) {
+  return async (path, body, method = body ? "POST" : "GET") => {
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+    assert.ok(response.ok, await response.clone().text());
+    return response.json();
+  };
+}
+
+/**
+ * Serves `dueline demo`. The API is called as its lead.
+ * @param {Test} test
+ */
+export async function demo(test) {
+  const printed = await start(test, ["demo"], /API token/);
+  const [url, password, token] = [/http:\S+/, /(?<=Password +)\S+/, /dl_\w+/].map((pattern) => printed.match(pattern)[0]);
+  const signIn = await browse(test, url);
+  return { api: caller(url, token), signIn: (/** @type {string} */ user) => signIn(user, password) };
+}
+
+/**
+ * Serves an office file, on a database of its own.
+ * @param {Test} test
+ * @param {string} file
+ */
+export async function office(test, file) {
+  const folder = mkdtempSync(join(tmpdir(), "dueline-"));
+  const database = ["--database", join(folder, "test.db")];
+  const run = (/** @type {string[]} */ command, input = "") => execFileSync(BINARY, command, { input, encoding: "utf8" }).trim();
+  const token = (/** @type {string} */ user) => run(["token", "create", user, ...database]);
+  run(["init", file, ...database]);
+  const url = (await start(test, ["serve", ...database], /Listening/)).match(/http:\S+/)[0];
+  test.after(() => rmSync(folder, { recursive: true }));
+  const signIn = await browse(test, url);
+  return {
+    api: (/** @type {string} */ user) => caller(url, token(user)),
+    runAs: (/** @type {string} */ user, /** @type {string[]} */ command) => run([...command, "--url", url, "--token", token(user)]),
+    signIn: (/** @type {string} */ user) => {
+      run(["password", "set", user, "--stdin", ...database], PASSWORD);
+      return signIn(user, PASSWORD);
+    },
+  };
+}
+
+/**
+ * The number in an element, however its digits are grouped.
+ * @param {Page} page
+ * @param {string} selector
+ * @returns {Promise<number>}
+ */
+export async function number(page, selector) {
+  return Number((await page.locator(selector).innerText()).replace(/\D/g, ""));
+}

@@ -1,0 +1,81 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { demo, number, office } from "./support.js";
+
+const DATA = process.env.DUELINE_TEST_DATA;
+
+test("a clerk of the loan office completes their next item, and the board shows it", { skip: !DATA }, async (t) => {
+  const loans = await office(t, join(DATA, "loan-office.toml"));
+  loans.runAs("gateway", ["import", "items", join(DATA, "loan-items.csv")]);
+  loans.runAs("gateway", ["balance"]);
+  const [first] = (await loans.api("gateway")("/items?limit=1")).data;
+  const lead = await loans.signIn("gateway");
+  assert.equal(await number(lead, "#open"), 26318);
+  await lead.getByRole("link", { name: "Wijzigen contractgegevens (12)" }).waitFor();
+
+  const clerk = await loans.signIn(first.assignee);
+  await clerk.getByRole("button", { name: "Take next" }).click();
+  await clerk.getByRole("heading", { name: first.title }).waitFor();
+  await clerk.getByRole("button", { name: "Complete", exact: true }).click();
+  await clerk.getByText("The item is completed.").waitFor();
+
+  await lead.locator(`#desk-${first.assignee} .done`, { hasText: "1" }).waitFor();
+  assert.equal(await number(lead, "#open"), 26317);
+});
+
+test("a clerk pauses, takes up and completes an item by keyboard", async (t) => {
+  const { api, signIn } = await demo(t);
+  const title = `<img src=x onerror="alert(1)"> "Zoë" & مرحبا 🚢`;
+  const item = await api("/items", { kind: "registered", title, amount: "100", currency: "EUR" });
+  await api(`/items/${item.id}/assign`, { assignee: "tomas", urgent: true });
+  const page = await signIn("tomas");
+  const press = async (/** @type {string} */ key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
+
+  await page.waitForLoadState();
+  await press("n");
+  assert.equal(await page.locator("h1").innerText(), title);
+  await page.keyboard.type("pCalled the applicant");
+  await press("Enter");
+  await page.keyboard.press("j");
+  await press("Enter");
+  await page.getByText("Called the applicant").waitFor();
+  await press("t");
+
+  await page.keyboard.type("cPaid");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("12,5");
+  await press("Enter");
+  assert.equal(await page.getByLabel("Outcome").inputValue(), "Paid");
+  assert.equal(await page.locator("[aria-invalid]:focus").inputValue(), "12,5");
+  await page.getByLabel("Final amount").fill("12.50");
+  await press("Enter");
+  const done = await api(`/items/${item.id}`);
+  assert.deepEqual([done.state, done.outcome, done.amount, done.finished_by], ["done", "Paid", "12.50", "tomas"]);
+});
+
+test("a lead handles several items at once, and a stale page is told what happened", async (t) => {
+  const { api, signIn } = await demo(t);
+  const [clerk, lead] = [await signIn("tomas"), await signIn("mara")];
+  await clerk.getByRole("button", { name: "Take next" }).click();
+  await clerk.getByLabel("Outcome").waitFor();
+
+  await lead.goto("/handling?state=held");
+  await lead.getByLabel("Select all").check();
+  lead.once("dialog", (dialog) => dialog.accept());
+  await lead.getByRole("button", { name: "Break hold" }).click();
+  await lead.getByText("There are no such items.").waitFor();
+  await clerk.getByRole("button", { name: "Complete", exact: true }).click();
+  await clerk.getByRole("alert").getByText("Nobody has the item in hand.").waitFor();
+
+  await lead.goto("/handling?action=enquiry");
+  await lead.keyboard.type("jxjx");
+  await api("/items", { kind: "registered", title: "Arrived meanwhile", action: "enquiry" });
+  await lead.getByRole("link", { name: "Arrived meanwhile" }).waitFor();
+  assert.equal(await lead.locator("tr:focus-within input:checked").count(), 1);
+  await lead.getByLabel("Give the selected to").selectOption({ label: "Femi Adeyemi" });
+  await lead.getByRole("button", { name: "Pin as urgent" }).click();
+  await lead.getByText("Done.").waitFor();
+  const pinned = (await api("/items?assignee=femi")).data.filter((item) => item.assignment === "urgent");
+  assert.equal(pinned.length, 2);
+});

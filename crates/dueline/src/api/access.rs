@@ -1,0 +1,42 @@
+use axum::http::StatusCode;
+use dueline_domain::{Id, Key, office::Credential};
+use dueline_engine::{
+    Page, Paging,
+    access::{self, IssuedToken, NewPassword, NewToken},
+};
+use utoipa_axum::routes;
+
+use super::{
+    Answer, Created, Failure, Routes, created,
+    extract::{At, Call, Listed, Sent},
+};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(tokens, create_token)).routes(routes!(revoke_token)).routes(routes!(set_password))
+}
+
+/// List tokens: everyone's for an admin or an auditor, and otherwise the caller's
+#[utoipa::path(get, path = "/tokens", params(Paging), responses((status = OK, body = Page<Credential>)))]
+async fn tokens(call: Call, Listed(_, paging): Listed) -> Answer<Page<Credential>> {
+    call.read(move |cx| access::tokens(cx, &paging)).await
+}
+
+/// Make a token
+#[utoipa::path(post, path = "/tokens", request_body = NewToken, responses((status = CREATED, body = IssuedToken)))]
+async fn create_token(Sent(call, new): Sent<NewToken>) -> Created<IssuedToken> {
+    call.write(move |cx| access::create_token(cx, &new)).await.map(created)
+}
+
+/// Revoke a token
+#[utoipa::path(delete, path = "/tokens/{id}", params(("id" = Id, Path)), responses((status = NO_CONTENT)))]
+async fn revoke_token(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure> {
+    call.write(move |cx| access::revoke_token(cx, id)).await.map(|_| StatusCode::NO_CONTENT)
+}
+
+/// Set a password, and end the user's sign-ins
+#[utoipa::path(put, path = "/users/{key}/password", params(("key" = Key, Path)), request_body = NewPassword,
+    responses((status = NO_CONTENT)))]
+async fn set_password(At(user): At<Key>, Sent(call, new): Sent<NewPassword>) -> Result<StatusCode, Failure> {
+    call.engine.set_password(&call.caller, &user, &new).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

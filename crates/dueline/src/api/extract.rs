@@ -1,0 +1,166 @@
+//! Reading a call's headers, path, query and body. Whatever is wrong with them is answered as a problem.
+
+use axum::{
+    Json,
+    body::HttpBody,
+    extract::{FromRequest, FromRequestParts, Path, Request},
+    http::{HeaderMap, header, request::Parts},
+};
+use dueline_domain::{
+    Ground, Key, Refusal, decode,
+    limits::{BULK_BYTES, LABEL_CHARS},
+};
+use dueline_engine::{Caller, Engine, Paging, Work};
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::{Answer, Failure};
+
+/// A body larger than this is read only once the token has been checked.
+const UNCHECKED_BYTES: u64 = 64 << 10;
+
+/// A call with a token.
+pub(super) struct Call {
+    pub engine: Engine,
+    pub caller: Caller,
+}
+
+impl Call {
+    pub async fn read<T: Send + 'static>(&self, work: impl Work<T>) -> Answer<T> {
+        Ok(Json(self.engine.read(&self.caller, work).await?))
+    }
+
+    pub async fn write<T: Send + 'static>(&self, work: impl Work<T>) -> Answer<T> {
+        Ok(Json(self.engine.write(&self.caller, work).await?))
+    }
+
+    /// Someone without a valid token is told that, and nothing about their input.
+    async fn refuse(&self, refusal: Refusal) -> Failure {
+        self.read(|_| Ok(())).await.err().unwrap_or(refusal.into())
+    }
+}
+
+impl FromRequestParts<Engine> for Call {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
+        let authorization =
+            text(&parts.headers, header::AUTHORIZATION.as_str())?.and_then(|value| value.split_once(' '));
+        let Some((_, token)) = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
+            let message = "send a token, as in Authorization: Bearer TOKEN";
+            return Err(Refusal::new(Ground::Unauthenticated, "unauthenticated", message).into());
+        };
+        let key = |name| {
+            let key = text(&parts.headers, name)?.map(str::parse::<Key>).transpose();
+            key.map_err(|error| Refusal::invalid(name, error))
+        };
+        let mut caller = Caller::with_token(token.trim());
+        (caller.entity, caller.on_behalf_of) = (key("Dueline-Entity")?, key("Dueline-On-Behalf-Of")?);
+        Ok(Self { engine: engine.clone(), caller })
+    }
+}
+
+pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Refusal> {
+    headers.get(name).map(|value| value.to_str().map_err(|_| Refusal::invalid(name, "must be ASCII text"))).transpose()
+}
+
+/// A call with its JSON body. No body reads as `{}`.
+pub(super) struct Sent<T>(pub Call, pub T);
+
+impl<T: DeserializeOwned + Send> FromRequest<Engine> for Sent<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, engine: &Engine) -> Result<Self, Failure> {
+        let (mut parts, body) = request.into_parts();
+        let mut call = Call::from_request_parts(&mut parts, engine).await?;
+        if body.size_hint().upper().is_none_or(|bytes| bytes > UNCHECKED_BYTES) {
+            call.engine.read(&call.caller, |_| Ok(())).await?;
+        }
+        let too_large = || Refusal::too_large("", "the body is larger than the limit of 32 MiB");
+        if body.size_hint().lower() > BULK_BYTES as u64 {
+            return Err(too_large().into());
+        }
+        let bytes = axum::body::to_bytes(body, BULK_BYTES).await.map_err(|_| too_large())?;
+        if let Some(key) = text(&parts.headers, "Idempotency-Key")? {
+            if !(1..=LABEL_CHARS).contains(&key.len()) {
+                return Err(Refusal::invalid(
+                    "Idempotency-Key",
+                    format!("must have from 1 to {LABEL_CHARS} characters"),
+                )
+                .into());
+            }
+            call.caller = call.caller.once(key, &[parts.uri.path().as_bytes(), &bytes]);
+        }
+        match from_json(&bytes) {
+            Ok(value) => Ok(Self(call, value)),
+            Err(refusal) => Err(call.refuse(refusal).await),
+        }
+    }
+}
+
+fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
+    let malformed =
+        |cause: String| Refusal::invalid("", format!("the body is not a JSON object: {cause}")).coded("malformed");
+    let bytes = match bytes.trim_ascii() {
+        [] => b"{}",
+        bytes @ [b'{', ..] => bytes,
+        _ => return Err(malformed("it doesn't start with {".into())),
+    };
+    let mut json = serde_json::Deserializer::from_slice(bytes);
+    match decode(&mut json) {
+        Ok(value) => json.end().map(|()| value).map_err(|error| malformed(error.to_string())),
+        Err(problem) => match serde_json::from_slice::<IgnoredAny>(bytes) {
+            Ok(_) => Err(vec![problem].into()),
+            Err(error) => Err(malformed(error.to_string())),
+        },
+    }
+}
+
+/// The path's parameters. What can't be one names nothing.
+pub(super) struct At<T>(pub T);
+
+impl<T: DeserializeOwned + Send> FromRequestParts<Engine> for At<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
+        let path = Path::from_request_parts(parts, engine).await;
+        Ok(Self(path.map_err(|_| Refusal::not_found(parts.uri.path()))?.0))
+    }
+}
+
+/// The query.
+pub(super) struct Asked<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Engine> for Asked<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Result<Self, Failure> {
+        Ok(Self(from_query(parts.uri.query(), |_| true)?))
+    }
+}
+
+/// The query of a list: its filter, and the page.
+pub(super) struct Listed<T = Nothing>(pub T, pub Paging);
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Nothing {}
+
+impl<T: DeserializeOwned> FromRequestParts<Engine> for Listed<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Result<Self, Failure> {
+        let pages = |name: &str| matches!(name, "limit" | "after");
+        Ok(Self(from_query(parts.uri.query(), |name| !pages(name))?, from_query(parts.uri.query(), pages)?))
+    }
+}
+
+/// Reads those parameters that are `wanted`. One without a value counts as not given.
+pub(crate) fn from_query<T: DeserializeOwned>(
+    query: Option<&str>,
+    wanted: impl Fn(&str) -> bool,
+) -> Result<T, Refusal> {
+    let pairs = form_urlencoded::parse(query.unwrap_or("").as_bytes())
+        .filter(|(name, value)| wanted(name) && !value.is_empty());
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+    decode(serde_html_form::Deserializer::from_bytes(query.as_bytes())).map_err(|problem| vec![problem].into())
+}

@@ -1,0 +1,93 @@
+use dueline_domain::{
+    Entries, Id,
+    worklist::{Assign, Filter, NewItem, Patch},
+};
+use dueline_engine::{
+    Page, Paging,
+    worklist::{self, Cancel, HistoryEntry, ItemView},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{
+    Answer, Created, Routes, created,
+    extract::{At, Call, Listed, Sent},
+};
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list, create))
+        .routes(routes!(create_all))
+        .routes(routes!(get, change))
+        .routes(routes!(cancel))
+        .routes(routes!(assign))
+        .routes(routes!(history))
+}
+
+/// List the active entity's items
+///
+/// Unfinished items come in rank order. With `state=done` or `state=cancelled`, the latest come first.
+#[utoipa::path(get, path = "/items", params(Filter, Paging), responses((status = OK, body = Page<ItemView>)))]
+async fn list(call: Call, Listed(filter, paging): Listed<Filter>) -> Answer<Page<ItemView>> {
+    call.read(move |cx| worklist::list(cx, &filter, &paging)).await
+}
+
+/// Create an item
+#[utoipa::path(post, path = "/items", request_body = NewItem, responses((status = CREATED, body = ItemView)))]
+async fn create(Sent(call, new): Sent<NewItem>) -> Created<ItemView> {
+    call.write(move |cx| worklist::create(cx, &new)).await.map(created)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewItems {
+    #[schema(value_type = Vec<NewItem>, max_items = 10_000)]
+    items: Entries<NewItem>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct CreatedItems {
+    /// In the order of the entries.
+    ids: Vec<Id>,
+}
+
+/// Create many items, all or none
+#[utoipa::path(post, path = "/items/bulk", request_body = NewItems, responses((status = CREATED, body = CreatedItems)))]
+async fn create_all(Sent(call, new): Sent<NewItems>) -> Created<CreatedItems> {
+    call.write(move |cx| Ok(CreatedItems { ids: worklist::create_all(cx, &new.items)? })).await.map(created)
+}
+
+/// Read an item, finished or not
+#[utoipa::path(get, path = "/items/{id}", params(("id" = Id, Path)), responses((status = OK, body = ItemView)))]
+async fn get(call: Call, At(id): At<Id>) -> Answer<ItemView> {
+    call.read(move |cx| worklist::get(cx, id)).await
+}
+
+/// Change some of an item's fields
+#[utoipa::path(patch, path = "/items/{id}", params(("id" = Id, Path)), request_body = Patch,
+    responses((status = OK, body = ItemView)))]
+async fn change(At(id): At<Id>, Sent(call, patch): Sent<Patch>) -> Answer<ItemView> {
+    call.write(move |cx| worklist::change(cx, id, &patch)).await
+}
+
+/// Cancel an item
+#[utoipa::path(post, path = "/items/{id}/cancel", params(("id" = Id, Path)), request_body = Option<Cancel>,
+    responses((status = OK, body = ItemView)))]
+async fn cancel(At(id): At<Id>, Sent(call, cancel): Sent<Cancel>) -> Answer<ItemView> {
+    call.write(move |cx| worklist::cancel(cx, id, &cancel)).await
+}
+
+/// Give an item to a person or a team, pin it, or hand it back to the balancer
+#[utoipa::path(post, path = "/items/{id}/assign", params(("id" = Id, Path)), request_body = Assign,
+    responses((status = OK, body = ItemView)))]
+async fn assign(At(id): At<Id>, Sent(call, order): Sent<Assign>) -> Answer<ItemView> {
+    call.write(move |cx| worklist::assign(cx, id, &order)).await
+}
+
+/// List what happened to an item, oldest first
+#[utoipa::path(get, path = "/items/{id}/history", params(("id" = Id, Path), Paging),
+    responses((status = OK, body = Page<HistoryEntry>)))]
+async fn history(call: Call, At(id): At<Id>, Listed(_, paging): Listed) -> Answer<Page<HistoryEntry>> {
+    call.read(move |cx| worklist::history(cx, id, &paging)).await
+}

@@ -1,0 +1,134 @@
+//! The settings. Every collection has the same routes, and differs only in the shape of its records.
+
+use axum::{
+    Json,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use dueline_calendar::Calendar;
+use dueline_domain::{
+    Key, Refusal,
+    balancing::Balancing,
+    office::{Action, Address, Collection, Customer, Entity, Kind, Organisation, Settings, Sla, Team, User},
+};
+use dueline_engine::{
+    Page, Paging,
+    office::{self, Applied, ApplyOptions, Setting},
+};
+use serde_json::Value;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{
+    Answer, Failure, Routes,
+    extract::{Asked, At, Call, Listed, Sent, text},
+};
+
+/// Describes a [`Setting`] whose body is a `T`.
+#[derive(serde::Serialize, ToSchema)]
+struct Versioned<T> {
+    /// Empty for a single object.
+    key: Option<Key>,
+    version: i64,
+    /// After a change: how many unfinished items now have another deadline.
+    deadlines_recomputed: Option<i64>,
+    #[serde(flatten)]
+    body: T,
+}
+
+macro_rules! single {
+    ($collection:ident, $body:ident, $path:literal) => {{
+        /// Read the record
+        #[utoipa::path(get, path = $path, responses((status = OK, body = inline(Versioned<$body>))))]
+        async fn get(call: Call) -> Result<Response, Failure> {
+            read(call, Address::single(Collection::$collection)).await
+        }
+
+        /// Replace the record
+        #[utoipa::path(put, path = $path, request_body = $body, responses((status = OK, body = inline(Versioned<$body>))))]
+        async fn put(headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
+            write(sent, Address::single(Collection::$collection), &headers).await
+        }
+
+        Routes::new().routes(routes!(get, put))
+    }};
+}
+
+macro_rules! keyed {
+    ($collection:ident, $body:ident, $all:literal, $one:literal) => {{
+        /// List the records, by key
+        #[utoipa::path(get, path = $all, params(Paging), responses((status = OK, body = inline(Page<Versioned<$body>>))))]
+        async fn list(call: Call, Listed(_, paging): Listed) -> Answer<Page<Setting>> {
+            call.read(move |cx| office::settings(cx, Collection::$collection, &paging)).await
+        }
+
+        /// Read a record
+        #[utoipa::path(get, path = $one, params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<$body>))))]
+        async fn get(call: Call, At(key): At<Key>) -> Result<Response, Failure> {
+            read(call, Address::keyed(Collection::$collection, key)).await
+        }
+
+        /// Create or replace a record
+        #[utoipa::path(put, path = $one, params(("key" = Key, Path)), request_body = $body,
+            responses((status = "2XX", description = "201 if it is new, and otherwise 200.", body = inline(Versioned<$body>))))]
+        async fn put(At(key): At<String>, headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
+            let key = key.parse().map_err(|error| Refusal::invalid("key", error))?;
+            write(sent, Address::keyed(Collection::$collection, key), &headers).await
+        }
+
+        /// Remove a record that nothing needs
+        #[utoipa::path(delete, path = $one, params(("key" = Key, Path)), responses((status = NO_CONTENT)))]
+        async fn delete(call: Call, At(key): At<Key>, headers: HeaderMap) -> Result<Response, Failure> {
+            remove(call, Address::keyed(Collection::$collection, key), &headers).await
+        }
+
+        Routes::new().routes(routes!(list)).routes(routes!(get, put, delete))
+    }};
+}
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(apply))
+        .merge(single!(Organisation, Organisation, "/organisation"))
+        .merge(single!(Balancing, Balancing, "/balancing"))
+        .merge(keyed!(Calendars, Calendar, "/calendars", "/calendars/{key}"))
+        .merge(keyed!(Entities, Entity, "/entities", "/entities/{key}"))
+        .merge(keyed!(Teams, Team, "/teams", "/teams/{key}"))
+        .merge(keyed!(Actions, Action, "/actions", "/actions/{key}"))
+        .merge(keyed!(Slas, Sla, "/slas", "/slas/{key}"))
+        .merge(keyed!(Customers, Customer, "/customers", "/customers/{key}"))
+        .merge(keyed!(Kinds, Kind, "/kinds", "/kinds/{key}"))
+        .merge(keyed!(Users, User, "/users", "/users/{key}"))
+}
+
+/// Apply a whole office, all of it or none
+#[utoipa::path(post, path = "/apply", params(ApplyOptions), request_body = Settings, responses((status = OK, body = Applied)))]
+async fn apply(Asked(options): Asked<ApplyOptions>, Sent(call, document): Sent<Value>) -> Answer<Applied> {
+    Ok(Json(call.engine.apply(&call.caller, document, options).await?))
+}
+
+async fn read(call: Call, address: Address) -> Result<Response, Failure> {
+    let setting = call.read(move |cx| office::setting(cx, &address)).await?;
+    Ok((etag(&setting), setting).into_response())
+}
+
+async fn write(Sent(call, body): Sent<Value>, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
+    let saved = call.engine.put_setting(&call.caller, address, body, expected_version(headers)?).await?;
+    Ok((if saved.created { StatusCode::CREATED } else { StatusCode::OK }, etag(&saved.setting), Json(saved))
+        .into_response())
+}
+
+async fn remove(call: Call, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
+    call.engine.remove_setting(&call.caller, address, expected_version(headers)?).await?;
+    Ok(StatusCode::NO_CONTENT.into_response())
+}
+
+fn etag(setting: &Setting) -> [(header::HeaderName, String); 1] {
+    [(header::ETAG, format!("\"{}\"", setting.version))]
+}
+
+fn expected_version(headers: &HeaderMap) -> Result<Option<i64>, Refusal> {
+    let tag = text(headers, "If-Match")?.filter(|tag| *tag != "*");
+    let version = tag.map(|tag| tag.trim_start_matches("W/").trim_matches('"').parse()).transpose();
+    version.map_err(|_| Refusal::invalid("If-Match", "must be one version, like \"3\""))
+}

@@ -1,0 +1,70 @@
+use axum::{
+    Json,
+    extract::FromRequestParts,
+    http::{StatusCode, request::Parts},
+};
+use dueline_domain::worklist::{NewItem, Subject};
+use dueline_engine::{
+    Engine,
+    worklist::{self, ItemView},
+};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{
+    Answer, Created, Failure, Routes,
+    extract::{Asked, At, Call, Sent},
+};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(get, put, cancel))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct InPath {
+    r#type: String,
+    id: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct InQuery {
+    sub_id: Option<String>,
+}
+
+struct Named(Subject);
+
+impl FromRequestParts<Engine> for Named {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
+        let At(InPath { r#type, id }) = At::from_request_parts(parts, engine).await?;
+        let Asked(InQuery { sub_id }) = Asked::from_request_parts(parts, engine).await?;
+        Ok(Self(Subject { r#type, id, sub_id }))
+    }
+}
+
+/// Read a subject's unfinished item
+#[utoipa::path(get, path = "/subjects/{type}/{id}", params(InPath, InQuery), responses((status = OK, body = ItemView)))]
+async fn get(call: Call, Named(subject): Named) -> Answer<ItemView> {
+    call.read(move |cx| worklist::get_subject(cx, &subject)).await
+}
+
+/// Create a subject's item, or replace its details
+///
+/// Where `received_at`, `team`, `assignee` or `data` is left out, the item keeps its own.
+#[utoipa::path(put, path = "/subjects/{type}/{id}", params(InPath, InQuery), request_body = NewItem,
+    responses((status = OK, body = ItemView), (status = CREATED, body = ItemView)))]
+async fn put(Named(subject): Named, Sent(call, new): Sent<NewItem>) -> Created<ItemView> {
+    let Json((item, created)) = call.write(move |cx| worklist::put_subject(cx, &subject, &new)).await?;
+    Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, Json(item)))
+}
+
+/// Cancel a subject's unfinished item
+#[utoipa::path(delete, path = "/subjects/{type}/{id}", params(InPath, InQuery), responses((status = OK, body = ItemView)))]
+async fn cancel(call: Call, Named(subject): Named) -> Answer<ItemView> {
+    call.write(move |cx| worklist::cancel_subject(cx, &subject)).await
+}

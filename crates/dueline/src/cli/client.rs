@@ -1,0 +1,97 @@
+//! Calling a server.
+
+use std::{fmt, time::Duration};
+
+use anyhow::{Context, bail};
+use clap::Args;
+use dueline_domain::Key;
+use serde::{Serialize, de::DeserializeOwned};
+use ureq::{Agent, AsSendBody, http::Request};
+
+use crate::api::ProblemDetails;
+
+#[derive(Args)]
+#[command(next_help_heading = "Server")]
+pub(super) struct Client {
+    /// The server's address
+    #[arg(long, env = "DUELINE_URL", default_value = "http://127.0.0.1:8420", global = true)]
+    url: String,
+    /// An API token
+    #[arg(long, env = "DUELINE_TOKEN", hide_env_values = true, global = true)]
+    token: Option<String>,
+    /// The entity to work in [default: the user's first]
+    #[arg(long, env = "DUELINE_ENTITY", global = true)]
+    entity: Option<Key>,
+}
+
+/// The server's refusal.
+#[derive(Debug)]
+pub(super) struct Refused(pub ProblemDetails);
+
+impl std::error::Error for Refused {}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.errors.as_slice() {
+            [] | [_] => f.write_str(&self.0.detail),
+            errors => f.write_str(&errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")),
+        }
+    }
+}
+
+impl Client {
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
+        self.call("GET", path, None, ())
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
+        self.send("POST", path, body)
+    }
+
+    pub fn send<T: DeserializeOwned>(&self, method: &str, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
+        self.call(method, path, Some("application/json"), serde_json::to_vec(body)?)
+    }
+
+    /// An answer without a body reads as `null`.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        path: &str,
+        content_type: Option<&str>,
+        body: impl AsSendBody,
+    ) -> anyhow::Result<T> {
+        let token =
+            self.token.as_deref().context("give --token or set DUELINE_TOKEN; `dueline token create` makes one")?;
+        let url = self.url.trim_end_matches('/');
+        let mut request = Request::builder().method(method).uri(format!("{url}/api/v1{path}"));
+        let bearer = format!("Bearer {}", token.trim());
+        // With `Expect`, a refusal arrives before a large upload is sent, and not as a broken pipe.
+        let expect = content_type.filter(|kind| *kind != "application/json").map(|_| "100-continue");
+        let headers = [
+            ("Authorization", Some(&*bearer)),
+            ("Content-Type", content_type),
+            ("Dueline-Entity", self.entity.as_deref()),
+            ("Expect", expect),
+        ];
+        for (name, value) in headers {
+            request = value.into_iter().fold(request, |request, value| request.header(name, value));
+        }
+        let config = Agent::config_builder().http_status_as_error(false).timeout_connect(Some(Duration::from_secs(10)));
+        let request = request.body(body).with_context(|| format!("{url} can't be called with this token"))?;
+        let mut response = config.build().new_agent().run(request).with_context(|| format!("no answer from {url}"))?;
+        let (status, text) = (response.status(), response.body_mut().with_config().limit(u64::MAX).read_to_string()?);
+        if !status.is_success() {
+            let Ok(problem) = serde_json::from_str(&text) else {
+                bail!("{url} answered {status}; is it a Dueline server?")
+            };
+            return Err(Refused(problem).into());
+        }
+        serde_json::from_str(if text.is_empty() { "null" } else { &text })
+            .with_context(|| format!("{url} gave an answer that can't be read"))
+    }
+}
+
+/// The problems, if the server refused a call for its input.
+pub(super) fn problems_of(error: &anyhow::Error) -> Option<&[dueline_domain::Problem]> {
+    Some(error.downcast_ref::<Refused>()?.0.errors.as_slice()).filter(|problems| !problems.is_empty())
+}

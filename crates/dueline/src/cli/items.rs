@@ -1,0 +1,230 @@
+//! The everyday commands on items. The server checks what they send.
+
+use std::num::NonZeroU16;
+
+use clap::{Args, Subcommand};
+use dueline_domain::{Id, Key, limits::PAGE_ROWS};
+use serde::Serialize;
+use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
+
+use super::{
+    client::Client,
+    output::{Output, plain, record, table},
+};
+
+#[derive(Args)]
+pub(super) struct Items {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    client: Client,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List an entity's items, in rank order
+    List(Listing),
+    /// List your own items, and the unassigned ones that you may take
+    Mine(Listing),
+    /// Show an item
+    Show { id: Id },
+    /// Show what happened to an item
+    History { id: Id },
+    /// Explain an item's rank, and why it has its person or nobody
+    Why { id: Id },
+    /// Create an item
+    Create(Box<New>),
+    /// Take your best item in hand
+    Next,
+    /// Take an item in hand
+    Claim { id: Id },
+    /// Put an item back, or, as a lead, break someone's hold
+    Unclaim { id: Id },
+    /// Lay an item aside, to stay with you
+    Pause {
+        id: Id,
+        #[arg(long)]
+        note: Option<String>,
+    },
+    /// Complete an item that you have in hand
+    Complete {
+        id: Id,
+        #[command(flatten)]
+        completion: Completion,
+    },
+    /// Cancel an item
+    Cancel {
+        id: Id,
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Give an item to a person or a team, or hand it back to the balancer
+    Assign {
+        id: Id,
+        #[command(flatten)]
+        order: Order,
+    },
+}
+
+#[skip_serializing_none]
+#[derive(Args, Serialize)]
+struct Listing {
+    /// scheduled, open, held, done or cancelled [default: all unfinished]
+    #[arg(long)]
+    state: Option<String>,
+    #[arg(long)]
+    kind: Option<Key>,
+    #[arg(long)]
+    action: Option<Key>,
+    #[arg(long)]
+    assignee: Option<Key>,
+    /// Only what lies with nobody
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    unassigned: Option<bool>,
+    #[arg(long)]
+    team: Option<Key>,
+    /// green, yellow or red
+    #[arg(long)]
+    urgency: Option<String>,
+    #[arg(long)]
+    contract: Option<String>,
+    #[arg(long)]
+    order: Option<String>,
+    /// Words in the title, reference or description
+    #[arg(long)]
+    text: Option<String>,
+    /// How many, up to 1000
+    #[arg(long, default_value_t = 50)]
+    limit: usize,
+    /// The cursor of the next page
+    #[arg(long)]
+    after: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Args, Serialize)]
+struct New {
+    title: String,
+    #[arg(long, default_value = "registered")]
+    kind: Key,
+    #[arg(long)]
+    action: Option<Key>,
+    #[arg(long)]
+    reference: Option<String>,
+    #[arg(long)]
+    description: Option<String>,
+    #[arg(long)]
+    customer: Option<String>,
+    #[arg(long)]
+    order: Option<String>,
+    #[arg(long)]
+    amount: Option<String>,
+    #[arg(long)]
+    currency: Option<String>,
+    /// Its service class
+    #[arg(long)]
+    sla: Option<Key>,
+    #[arg(long, value_name = "TIME")]
+    due_at: Option<String>,
+    /// The date or time until which it is scheduled
+    #[arg(long, value_name = "WHEN")]
+    not_before: Option<String>,
+    #[arg(long, value_name = "DURATION")]
+    takes: Option<String>,
+    #[arg(long)]
+    team: Option<Key>,
+    #[arg(long)]
+    assignee: Option<Key>,
+}
+
+#[skip_serializing_none]
+#[derive(Args, Serialize)]
+struct Completion {
+    #[arg(long)]
+    outcome: Option<String>,
+    /// The final amount
+    #[arg(long)]
+    amount: Option<String>,
+    #[arg(long)]
+    currency: Option<String>,
+}
+
+#[skip_serializing_none]
+#[derive(Args, Serialize)]
+struct Order {
+    #[arg(long)]
+    assignee: Option<Key>,
+    #[arg(long)]
+    team: Option<Key>,
+    /// Hand it back to the balancer
+    #[arg(long)]
+    free: bool,
+    /// Pin its rank
+    #[arg(long)]
+    urgent: bool,
+    #[arg(long)]
+    priority: Option<NonZeroU16>,
+    #[arg(long)]
+    position: Option<NonZeroU16>,
+}
+
+impl Items {
+    pub fn run(self, out: Output) -> anyhow::Result<()> {
+        let client = &self.client;
+        let list = |route, listing| {
+            out.print(&client.get(&format!("{route}?{}", serde_html_form::to_string(listing)?))?, page)
+        };
+        let act = |id: Id, verb, body: Value| out.print(&client.post(&format!("/items/{id}/{verb}"), &body)?, summary);
+        match self.command {
+            Command::List(listing) => list("/items", listing),
+            Command::Mine(listing) => list("/worklist", listing),
+            Command::Show { id } => out.print(&client.get(&format!("/items/{id}"))?, record),
+            Command::History { id } => {
+                out.print(&client.get(&format!("/items/{id}/history?limit={PAGE_ROWS}"))?, history)
+            }
+            Command::Why { id } => out.print(&client.get(&format!("/items/{id}/why"))?, why),
+            Command::Create(new) => out.print(&client.post("/items", &new)?, summary),
+            Command::Next => out.print(&client.post("/items/next", &json!({}))?, summary),
+            Command::Claim { id } => act(id, "claim", json!({})),
+            Command::Unclaim { id } => act(id, "unclaim", json!({})),
+            Command::Pause { id, note } => act(id, "pause", json!({ "note": note })),
+            Command::Complete { id, completion } => act(id, "complete", json!(completion)),
+            Command::Cancel { id, reason } => act(id, "cancel", json!({ "reason": reason })),
+            Command::Assign { id, order } => act(id, "assign", json!(order)),
+        }
+    }
+}
+
+fn rows(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn page(page: &Value) -> String {
+    let items = table(rows(&page["data"]), &["id", "priority", "urgency", "due_at", "state", "assignee", "title"]);
+    match page["next"].as_str() {
+        _ if rows(&page["data"]).is_empty() => "There are no such items.".to_owned(),
+        Some(cursor) => format!("{items}\nThere are more: add --after {cursor}"),
+        None => items,
+    }
+}
+
+fn history(page: &Value) -> String {
+    table(rows(&page["data"]), &["at", "event", "actor", "via", "detail"])
+}
+
+fn why(why: &Value) -> String {
+    let excluded = rows(&why["excluded"])
+        .iter()
+        .map(|person| format!("  {} {}", plain(&person["user"]), plain(&person["reason"])));
+    [plain(&why["rank"]), plain(&why["assignment"])].into_iter().chain(excluded).collect::<Vec<_>>().join("\n")
+}
+
+fn summary(item: &Value) -> String {
+    if item.is_null() {
+        return "There is nothing to take.".to_owned();
+    }
+    let with = item["assignee"].as_str().or(item["assigned_team"].as_str()).filter(|_| item["finished_at"].is_null());
+    let with = with.map(|key| format!(", with {key}")).unwrap_or_default();
+    format!("Item {} is {}{with}: {}", plain(&item["id"]), plain(&item["state"]), plain(&item["title"]))
+}

@@ -1,0 +1,80 @@
+//! The command line. Commands that set an office up open its database. All others call a server.
+
+mod apply;
+mod balance;
+mod client;
+mod demo;
+mod import;
+mod items;
+mod office_file;
+mod operator;
+mod output;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// One ranked list of all that needs a person, dealt fairly and on time.
+#[derive(Parser)]
+#[command(name = "dueline", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print data as JSON
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve a made-up office, on a temporary database
+    Demo(demo::Demo),
+    /// Create an organisation from an office file
+    Init(operator::Init),
+    /// Serve the API and the pages, and run the background loops
+    Serve(serve::Serve),
+    /// Make API tokens
+    #[command(subcommand)]
+    Token(operator::Token),
+    /// Set passwords
+    #[command(subcommand)]
+    Password(operator::Password),
+    /// Show how an office file differs from the server's settings, and apply it
+    Apply(apply::Apply),
+    /// Import a file
+    #[command(subcommand)]
+    Import(import::Import),
+    /// List, create and work on items
+    #[command(alias = "item")]
+    Items(Box<items::Items>),
+    /// Run the manager now
+    Balance(balance::Balance),
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let out = output::Output { json };
+    let outcome = match command {
+        Command::Demo(demo) => block_on(demo.run()),
+        Command::Init(init) => block_on(init.run(out)),
+        Command::Serve(serve) => block_on(serve.run()),
+        Command::Token(token) => block_on(token.run(out)),
+        Command::Password(password) => block_on(password.run(out)),
+        Command::Apply(apply) => apply.run(out),
+        Command::Import(import) => import.run(out),
+        Command::Items(items) => items.run(out),
+        Command::Balance(balance) => balance.run(out),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    tokio::runtime::Runtime::new()?.block_on(command)
+}

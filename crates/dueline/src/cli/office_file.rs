@@ -1,0 +1,107 @@
+//! An office file: its content as JSON, and the line on which each field stands.
+
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use dueline_domain::{Key, Problem, limits::BULK_BYTES};
+use serde_json::Value;
+use toml::de::{DeTable, DeValue};
+
+use super::output::refused_file;
+
+pub(super) struct OfficeFile {
+    pub document: Value,
+    path: PathBuf,
+    /// Every field's path and line.
+    fields: Vec<(String, u64)>,
+}
+
+impl OfficeFile {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let mut text = String::new();
+        let read =
+            std::fs::File::open(path).and_then(|file| file.take(BULK_BYTES as u64 + 1).read_to_string(&mut text));
+        read.with_context(|| format!("{} can't be read as UTF-8 text", path.display()))?;
+        ensure!(text.len() <= BULK_BYTES, "{} is larger than the limit of 32 MiB", path.display());
+        Self::parse(path, &text)
+    }
+
+    pub fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
+        let mut reader = Reader { breaks: text.match_indices('\n').map(|(at, _)| at).collect(), fields: Vec::new() };
+        let table = DeTable::parse(text).map_err(|error| {
+            let line = error.span().map(|span| reader.line(span.start));
+            refused_file(path, &[Problem { line, ..Problem::new("", error.message()) }])
+        })?;
+        let document = reader.json("", &DeValue::Table(table.into_inner()));
+        Ok(Self { document, path: path.to_owned(), fields: reader.fields })
+    }
+
+    /// In the file's order.
+    pub fn entities(&self) -> Vec<Key> {
+        let keys = self.document["entities"].as_object().into_iter().flat_map(|entities| entities.keys());
+        let mut keys: Vec<Key> = keys.filter_map(|key| key.parse().ok()).collect();
+        keys.sort_by_cached_key(|key| self.line_of(&format!("entities.{key}")));
+        keys
+    }
+
+    /// An error that names the file, and the line and field of each problem.
+    pub fn refused(&self, problems: &[Problem]) -> anyhow::Error {
+        let located = |problem: &Problem| Problem { line: self.line_of(&problem.field), ..problem.clone() };
+        let mut problems: Vec<_> = problems.iter().take(1_000).map(located).collect();
+        problems.sort_by_key(|problem| problem.line);
+        refused_file(&self.path, &problems)
+    }
+
+    /// The line of a field, or of the nearest table that the file has around it.
+    fn line_of(&self, field: &str) -> Option<u64> {
+        let holds =
+            |path: &str| field.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']));
+        self.fields.iter().filter(|(path, _)| holds(path)).max_by_key(|(path, _)| path.len()).map(|(_, line)| *line)
+    }
+}
+
+struct Reader {
+    breaks: Vec<usize>,
+    fields: Vec<(String, u64)>,
+}
+
+impl Reader {
+    fn line(&self, offset: usize) -> u64 {
+        self.breaks.partition_point(|at| *at < offset) as u64 + 1
+    }
+
+    /// Dates and decimal numbers become the text that they were written as, so quotes around them may be left out.
+    fn json(&mut self, path: &str, value: &DeValue) -> Value {
+        match value {
+            DeValue::String(text) => text.as_ref().into(),
+            DeValue::Boolean(flag) => (*flag).into(),
+            DeValue::Float(number) => number.as_str().into(),
+            DeValue::Datetime(at) => at.to_string().into(),
+            DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+                .map_or_else(|_| number.as_str().into(), Value::from),
+            DeValue::Array(entries) => {
+                let entries = entries.iter().enumerate();
+                entries
+                    .map(|(index, entry)| self.field(format!("{path}[{index}]"), entry.span().start, entry.get_ref()))
+                    .collect()
+            }
+            DeValue::Table(fields) => {
+                let dot = if path.is_empty() { "" } else { "." };
+                let fields =
+                    fields.iter().map(|(key, value)| (key.get_ref().to_string(), key.span().start, value.get_ref()));
+                fields
+                    .map(|(key, offset, value)| (key.clone(), self.field(format!("{path}{dot}{key}"), offset, value)))
+                    .collect()
+            }
+        }
+    }
+
+    fn field(&mut self, path: String, offset: usize, value: &DeValue) -> Value {
+        let json = self.json(&path, value);
+        self.fields.push((path, self.line(offset)));
+        json
+    }
+}

@@ -1,0 +1,126 @@
+//! Commands that open the database themselves. Whoever can do that needs no token.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use clap::{Args, Subcommand};
+use dueline_calendar::Duration;
+use dueline_domain::{Key, office::Grant};
+use dueline_engine::{
+    Clock, Database, Engine, Error,
+    access::{NewToken, one_time_password},
+    office::Founding,
+};
+use serde_json::json;
+
+use super::{office_file::OfficeFile, output::Output};
+
+pub(super) const DEFAULT_DATABASE: &str = "dueline.db";
+
+#[derive(Args)]
+pub(super) struct Location {
+    /// An SQLite file, or a postgres:// URL
+    #[arg(long, env = "DUELINE_DATABASE", hide_env_values = true, default_value = DEFAULT_DATABASE)]
+    database: String,
+}
+
+impl Location {
+    async fn open_existing(&self) -> anyhow::Result<Engine> {
+        let exists = Database::is_url(&self.database) || Path::new(&self.database).exists();
+        ensure!(exists, "there is no database at {}; `dueline init` creates one", self.database);
+        open(&self.database).await
+    }
+}
+
+pub(super) async fn open(database: &str) -> anyhow::Result<Engine> {
+    // A URL may hold a password.
+    let name = if Database::is_url(database) { "the PostgreSQL database" } else { database };
+    Engine::open(database, Clock::SYSTEM).await.with_context(|| format!("{name} can't be opened"))
+}
+
+#[derive(Args)]
+pub(super) struct Init {
+    #[arg(value_name = "OFFICE.toml")]
+    file: PathBuf,
+    /// The admin to create, if the file has none
+    #[arg(long, default_value = "admin", value_name = "KEY")]
+    admin: Key,
+    #[command(flatten)]
+    location: Location,
+}
+
+impl Init {
+    pub async fn run(self, out: Output) -> anyhow::Result<()> {
+        let file = OfficeFile::read(&self.file)?;
+        let founding = Founding::from_document(file.document.clone(), self.admin, &file.entities());
+        let founding = founding.map_err(|refusal| file.refused(&refusal.into_problems()))?;
+        open(&self.location.database).await?.init(&founding).await.map_err(|error| match error {
+            Error::Refused(refusal) => file.refused(&refusal.into_problems()),
+            other => other.into(),
+        })?;
+        out.print(&founding, |Founding { organisation, admin, password, .. }| {
+            match admin.as_ref().zip(password.as_ref()) {
+                Some((admin, password)) => format!(
+                    "Created the organisation {organisation}.\nSign in as {admin} with the one-time password {password}"
+                ),
+                None => format!(
+                    "Created the organisation {organisation}.\n`dueline password set USER` lets someone sign in."
+                ),
+            }
+        })
+    }
+}
+
+#[derive(Subcommand)]
+pub(super) enum Token {
+    /// Print a new API token
+    Create {
+        user: Key,
+        /// What it is for
+        #[arg(long)]
+        name: Option<String>,
+        /// Its lifetime, such as 90d [default: no end]
+        #[arg(long, value_name = "DURATION")]
+        expires_in: Option<Duration>,
+        /// Let a service work for clerks: on-behalf
+        #[arg(long)]
+        grant: Vec<Grant>,
+        #[command(flatten)]
+        location: Location,
+    },
+}
+
+impl Token {
+    pub async fn run(self, out: Output) -> anyhow::Result<()> {
+        let Self::Create { user, name, expires_in, grant, location } = self;
+        let new = NewToken { user, name, expires_in, grants: grant.into_iter().collect() };
+        out.print(&location.open_existing().await?.create_token_as_operator(new).await?, |issued| issued.token.clone())
+    }
+}
+
+#[derive(Subcommand)]
+pub(super) enum Password {
+    /// Print a new one-time password for a user, and end their sign-ins
+    Set {
+        user: Key,
+        /// Read a lasting password from standard input instead
+        #[arg(long)]
+        stdin: bool,
+        #[command(flatten)]
+        location: Location,
+    },
+}
+
+impl Password {
+    pub async fn run(self, out: Output) -> anyhow::Result<()> {
+        let Self::Set { user, stdin, location } = self;
+        let engine = location.open_existing().await?;
+        if stdin {
+            let password = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
+            return Ok(engine.set_password_as_operator(&user, &password, false).await?);
+        }
+        let password = one_time_password();
+        engine.set_password_as_operator(&user, &password, true).await?;
+        out.print(&json!({ "user": user, "password": password }), |_| password.clone())
+    }
+}

@@ -1,0 +1,31 @@
+use std::sync::LazyLock;
+
+use axum::{
+    extract::Path,
+    http::{StatusCode, header},
+    response::IntoResponse,
+};
+use sha2::{Digest, Sha256};
+
+const ASSETS: [(&str, &str, &str); 3] = [
+    ("dueline.css", "text/css; charset=utf-8", include_str!("../../assets/dueline.css")),
+    ("dueline.js", "text/javascript; charset=utf-8", include_str!("../../assets/dueline.js")),
+    ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
+];
+
+/// Changes with any asset, so that browsers can keep each for ever.
+static EDITION: LazyLock<String> = LazyLock::new(|| {
+    hex::encode(&ASSETS.iter().fold(Sha256::new(), |sum, asset| sum.chain_update(asset.2)).finalize()[..4])
+});
+
+pub(super) fn address(name: &str) -> String {
+    format!("/assets/{name}?{}", *EDITION)
+}
+
+pub(super) async fn serve(Path(name): Path<String>) -> impl IntoResponse {
+    let (_, kind, content) = ASSETS.into_iter().find(|asset| asset.0 == name).ok_or(StatusCode::NOT_FOUND)?;
+    Ok::<_, StatusCode>((
+        [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=31536000, immutable")],
+        content,
+    ))
+}

@@ -1,0 +1,79 @@
+//! History in sentences.
+
+use dueline_calendar::Moment;
+use dueline_domain::{office::Collection, worklist::Event};
+use dueline_engine::worklist::HistoryEntry;
+use maud::{Markup, html};
+use serde_json::Value;
+
+use super::ui::Ui;
+
+pub(super) fn list(ui: &Ui, entries: &[HistoryEntry]) -> Markup {
+    html! {
+        ol.history {
+            @for entry in entries {
+                li {
+                    (ui.exact(entry.at))
+                    div {
+                        strong { (entry.actor.as_ref().map_or("Dueline", |actor| ui.person(actor))) }
+                        @if let Some(via) = &entry.via { " (through " (ui.person(via)) ")" }
+                        " " (deed(ui, entry))
+                        @for said in ["note", "reason", "outcome"].iter().filter_map(|name| entry.detail.get(*name)?.as_str()) {
+                            blockquote.text dir="auto" { (said) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn moment(ui: &Ui, moment: Moment) -> Markup {
+    match moment {
+        Moment::Date(date) => html! { time datetime=(date) { (date.strftime("%a %-d %b %Y")) } },
+        Moment::Instant(at) => ui.exact(at),
+    }
+}
+
+fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
+    let named =
+        |collection, field: &str| entry.detail.get(field)?.as_str().map(|key| ui.office.name_of(collection, key));
+    let person = |field| named(Collection::Users, field);
+    let receiver =
+        person("assignee").or(named(Collection::Teams, "assigned_team")).or(named(Collection::Teams, "team"));
+    let (holder, from) = (person("holder").unwrap_or("its holder"), person("from").unwrap_or("a colleague"));
+    match (entry.event, receiver) {
+        (Event::Created, Some(receiver)) => format!("created it for {receiver}"),
+        (Event::Created, None) => "created it".into(),
+        (Event::Changed, _) => {
+            let fields =
+                entry.detail.get("after").and_then(Value::as_object).into_iter().flat_map(|after| after.keys());
+            let data = entry.detail.contains_key("data_changed").then(|| "data".to_owned());
+            format!(
+                "changed its {}",
+                fields.map(|field| field.replace('_', " ")).chain(data).collect::<Vec<_>>().join(", ")
+            )
+        }
+        (Event::DeadlineChanged, _) => "recomputed its deadline".into(),
+        (Event::Opened, _) => "opened it".into(),
+        (Event::Dealt, Some(receiver)) if entry.detail.contains_key("from") => {
+            format!("moved it from {from} to {receiver}")
+        }
+        (Event::Dealt, Some(receiver)) => format!("dealt it to {receiver}"),
+        (Event::Dealt, None) => format!("took it back from {from}"),
+        (Event::Assigned, receiver) => {
+            let pinned = if entry.detail.contains_key("priority") { ", as urgent" } else { "" };
+            format!("gave it to {}{pinned}", receiver.unwrap_or("someone"))
+        }
+        (Event::Freed, _) => "handed it back to the balancer".into(),
+        (Event::Claimed, _) => "took it in hand".into(),
+        (Event::TakenOver, _) => format!("took it over from {from}"),
+        (Event::Unclaimed, _) => "put it back".into(),
+        (Event::HoldBroken, _) => format!("broke the hold of {holder}"),
+        (Event::HoldExpired, _) => format!("freed it, because {holder} had left it"),
+        (Event::Paused, _) => "paused it".into(),
+        (Event::Completed, _) => "completed it".into(),
+        (Event::Cancelled, _) => "cancelled it".into(),
+        (other, _) => other.to_string().replace('-', " "),
+    }
+}

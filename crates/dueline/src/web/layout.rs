@@ -1,0 +1,96 @@
+//! The frame around every page.
+
+use dueline_domain::office::Role;
+use maud::{DOCTYPE, Markup, html};
+
+use super::{
+    assets,
+    ui::{Ui, sentence},
+    visit::Sent,
+};
+
+/// The path, the name, and the roles that it is shown to.
+const SECTIONS: [(&str, &str, &[Role]); 3] = [
+    ("/work", "My work", &[Role::Clerk]),
+    ("/board", "Board", &[Role::Lead, Role::Admin, Role::Auditor]),
+    ("/handling", "Queue handling", &[Role::Lead, Role::Admin, Role::Auditor]),
+];
+
+/// An address names a notice by a word, so that no link can put its own text on a page.
+const NOTICES: [(&str, &str); 11] = [
+    ("completed", "The item is completed."),
+    ("paused", "The item is paused, and stays on your list."),
+    ("put-back", "The item is put back."),
+    ("nothing", "There is nothing for you to take right now."),
+    ("completed-all", "The item is completed, and there is nothing more for you to take right now."),
+    ("filter-saved", "Your list will open with this filter."),
+    ("handled", "Done."),
+    ("balanced", "The manager has run."),
+    ("password", "Your password is changed."),
+    ("signed-out", "Your sign-in had ended, so nothing was done. Sign in and try again."),
+    ("bye", "You are signed out."),
+];
+
+impl Ui<'_> {
+    pub fn page(&self, title: &str, content: Markup) -> Markup {
+        let body = html! {
+            header.top {
+                a.brand href="/" { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
+                nav aria-label="Pages" {
+                    @for (path, name, _) in SECTIONS.iter().filter(|(.., roles)| self.is(roles)) {
+                        a href=(path) aria-current=[(self.uri.path() == *path).then_some("page")] { (name) }
+                    }
+                }
+                a.who href="/password" title="Change your password" { (self.person(self.key)) }
+                form method="post" action="/sign-out" { (self.token()) button.quiet { "Sign out" } }
+            }
+            main { (messages(self)) (content) }
+        };
+        document(title, body)
+    }
+}
+
+/// What the last form brought about, or why it was refused.
+pub(super) fn messages(sent: &Sent) -> Markup {
+    let notice = NOTICES.iter().find(|(word, _)| Some(*word) == sent.query.text("notice"));
+    html! {
+        @if let Some(refusal) = &sent.refusal {
+            p.message.refused role="alert" { (sentence(&refusal.message)) }
+        } @else if let Some((_, notice)) = notice {
+            p.message role="status" { (notice) }
+        }
+    }
+}
+
+/// A page for someone who isn't signed in, or can't be shown what they asked for.
+pub(super) fn bare(title: &str, content: Markup) -> Markup {
+    let body = html! {
+        main.bare {
+            p.brand { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
+            h1 { (title) }
+            (content)
+        }
+    };
+    document(title, body)
+}
+
+pub(super) fn notice_page(title: &str, text: &str) -> Markup {
+    bare(title, html! { p { (text) } p { a href="/" { "Go to the start page" } } })
+}
+
+fn document(title: &str, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Dueline" }
+                link rel="icon" href=(assets::address("icon.svg"));
+                link rel="stylesheet" href=(assets::address("dueline.css"));
+                script type="module" src=(assets::address("dueline.js")) {}
+            }
+            body { (body) }
+        }
+    }
+}

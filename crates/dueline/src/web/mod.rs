@@ -1,0 +1,51 @@
+//! The pages. They are rendered on the server from the same use cases as the API, and work without script.
+
+mod assets;
+mod board;
+mod filters;
+mod form;
+mod handling;
+mod history;
+mod item;
+mod item_table;
+mod layout;
+mod my_work;
+mod sign_in;
+mod ui;
+mod visit;
+mod work;
+
+use axum::{
+    Extension, Router,
+    http::{HeaderValue, header},
+    routing::{get, post},
+};
+use dueline_domain::Refusal;
+use dueline_engine::Engine;
+use tower_http::{csrf::CsrfLayer, set_header::SetResponseHeaderLayer};
+
+use crate::server::Options;
+
+const POLICY: &str =
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+
+pub(crate) fn routes(options: Options) -> Router<Engine> {
+    let always = |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
+    Router::new()
+        .route("/", get(my_work::home))
+        .route("/sign-in", get(sign_in::show).post(sign_in::submit))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/password", get(sign_in::show_password).post(sign_in::change_password))
+        .route("/work", get(my_work::show).post(my_work::act))
+        .route("/items/{id}", get(item::show).post(work::act))
+        .route("/items/{id}/heartbeat", post(work::heartbeat))
+        .route("/board", get(board::show).post(board::balance))
+        .route("/handling", get(handling::show).post(handling::act))
+        .route("/assets/{name}", get(assets::serve))
+        .fallback(async |visit: visit::Visit| visit.show(|_, _| Err(Refusal::not_found("such page").into())).await)
+        .layer(Extension(options))
+        // This covers the sign-in form, which has no sign-in to tie a token to.
+        .layer(CsrfLayer::new())
+        .layer(always(header::CONTENT_SECURITY_POLICY, POLICY))
+        .layer(always(header::REFERRER_POLICY, "same-origin"))
+}

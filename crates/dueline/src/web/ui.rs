@@ -1,0 +1,125 @@
+//! How values are shown to one person: in their zone, and by name.
+
+use std::ops::Deref;
+
+use dueline_calendar::Zone;
+use dueline_domain::{
+    Amount, Currency, Key,
+    balancing::span_in_words,
+    office::{Collection, Office, Role, User},
+    worklist::Urgency,
+};
+use dueline_engine::Context;
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use super::visit::Sent;
+
+pub(super) struct Ui<'a> {
+    pub office: &'a Office,
+    pub key: &'a Key,
+    pub user: &'a User,
+    pub now: Timestamp,
+    pub zone: &'a Zone,
+    sent: &'a Sent,
+}
+
+impl Deref for Ui<'_> {
+    type Target = Sent;
+
+    fn deref(&self) -> &Sent {
+        self.sent
+    }
+}
+
+impl<'a> Ui<'a> {
+    pub fn new<'c: 'a>(cx: &Context<'c>, sent: &'a Sent) -> Self {
+        let zone = &cx.office.time_of_entity(&cx.user.entities[0]).zone;
+        Self { office: cx.office, key: cx.key, user: cx.user, now: cx.now, zone, sent }
+    }
+
+    pub fn is(&self, roles: &[Role]) -> bool {
+        roles.iter().any(|role| self.user.has(*role))
+    }
+
+    pub fn person(&self, key: &'a str) -> &'a str {
+        self.office.name_of(Collection::Users, key)
+    }
+
+    /// Keys with their names, in the order of the names.
+    pub fn named(&self, collection: Collection, keys: impl IntoIterator<Item = &'a Key>) -> Vec<(&'a Key, &'a str)> {
+        let mut named: Vec<_> = keys.into_iter().map(|key| (key, self.office.name_of(collection, key))).collect();
+        named.sort_by_cached_key(|(_, name)| name.to_lowercase());
+        named
+    }
+
+    /// The enabled clerks who share an entity with this person.
+    pub fn clerks(&self) -> Vec<(&'a Key, &'a str)> {
+        let shares = |user: &User| user.entities.iter().any(|entity| self.user.entities.contains(entity));
+        let clerks = self.office.users.iter().filter(|(_, user)| user.is_enabled_as(Role::Clerk) && shares(user));
+        self.named(Collection::Users, clerks.map(|(key, _)| key))
+    }
+
+    /// As "in 25 min", with the exact time at hand.
+    pub fn relative(&self, at: Timestamp) -> Markup {
+        let seconds = at.duration_since(self.now).as_secs();
+        let span = match seconds.abs() {
+            ..30 => None,
+            seconds @ ..21_600 => Some(span_in_words(seconds)),
+            seconds @ ..172_800 => Some(format!("{} h", (seconds + 1_800) / 3_600)),
+            seconds @ ..63_072_000 => Some(format!("{} days", seconds / 86_400)),
+            seconds => Some(format!("{} years", seconds / 31_536_000)),
+        };
+        let words = span
+            .map_or("now".to_owned(), |span| if seconds > 0 { format!("in {span}") } else { format!("{span} ago") });
+        html! { time datetime=(at) title={ (self.clock(at)) " (" (self.zone) ")" } { (words) } }
+    }
+
+    pub fn exact(&self, at: Timestamp) -> Markup {
+        html! { time datetime=(at) title=(self.zone) { (self.clock(at)) } }
+    }
+
+    fn clock(&self, at: Timestamp) -> String {
+        let (local, today) = (self.zone.local(at), self.zone.date(self.now));
+        let format = match local.date() {
+            date if date == today => "Today %H:%M",
+            date if date.year() == today.year() => "%a %-d %b %H:%M",
+            _ => "%a %-d %b %Y %H:%M",
+        };
+        local.strftime(format).to_string()
+    }
+}
+
+/// A word and a shape as well as a colour.
+pub(super) fn urgency(urgency: Urgency) -> Markup {
+    let word = match urgency {
+        Urgency::Green => "On time",
+        Urgency::Yellow => "Start now",
+        Urgency::Red => "Late",
+    };
+    html! { span.urgency.(urgency) { (word) } }
+}
+
+/// With the thousands set apart by a narrow space, which no country reads as a decimal sign.
+pub(super) fn money(amount: Option<Amount>, currency: Option<Currency>) -> String {
+    let Some((amount, currency)) = amount.zip(currency) else { return String::new() };
+    let digits = amount.to_string();
+    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    format!("{}{fraction}\u{a0}{currency}", grouped(whole))
+}
+
+pub(super) fn grouped(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join("\u{202f}")
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// A refusal's message, as a sentence.
+pub(super) fn sentence(message: &str) -> String {
+    format!("{}.", capitalised(message.trim_end_matches('.')))
+}

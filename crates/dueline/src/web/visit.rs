@@ -1,0 +1,117 @@
+//! A browser's request, and the two ways of answering it: showing a page, and acting on a form.
+
+use std::sync::Arc;
+
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, Request},
+    http::{Method, StatusCode, Uri},
+    response::{IntoResponse, Redirect, Response},
+};
+use axum_extra::extract::CookieJar;
+use dueline_domain::{Ground, Refusal};
+use dueline_engine::{Caller, Context, Engine, Error, Result};
+use maud::Markup;
+use sha2::{Digest, Sha256};
+
+use super::{form::Form, layout, ui::Ui};
+use crate::api::ProblemDetails;
+
+pub(super) const COOKIE: &str = "dueline";
+
+#[derive(Clone)]
+pub(super) struct Visit {
+    pub engine: Engine,
+    pub caller: Caller,
+    pub sent: Arc<Sent>,
+}
+
+/// What the browser sent.
+#[derive(Clone, Default)]
+pub(super) struct Sent {
+    pub uri: Uri,
+    pub query: Form,
+    pub form: Form,
+    /// The token that this sign-in's forms carry. It derives from the cookie, which other sites can't read.
+    pub csrf: String,
+    /// Why the form was refused, where the page is shown again.
+    pub refusal: Option<Refusal>,
+}
+
+pub(super) trait Render: Fn(&mut Context, &Ui) -> Result<Markup> + Send + 'static {}
+
+impl<F: Fn(&mut Context, &Ui) -> Result<Markup> + Send + 'static> Render for F {}
+
+impl FromRequest<Engine> for Visit {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, engine: &Engine) -> Result<Self, Response> {
+        let (uri, posted) = (request.uri().clone(), request.method() == Method::POST);
+        let cookies = CookieJar::from_headers(request.headers());
+        let secret = cookies.get(COOKIE).ok_or_else(|| to_sign_in(&uri, posted))?.value();
+        let body = Bytes::from_request(request, engine).await.map_err(IntoResponse::into_response)?;
+        let (query, form) = (Form::read(uri.query().unwrap_or("").as_bytes()), Form::read(&body));
+        let csrf = hex::encode(Sha256::digest(format!("csrf {secret}")));
+        // Hashes are compared, so that the time taken says nothing about the token.
+        if posted && Sha256::digest(form.raw("csrf").unwrap_or("")) != Sha256::digest(&csrf) {
+            let stale =
+                "This form is from an earlier sign-in, so nothing was done. Go back, reload the page and try again.";
+            return Err((StatusCode::FORBIDDEN, layout::notice_page("The page is out of date", stale)).into_response());
+        }
+        let mut caller = Caller::signed_in(secret);
+        caller.entity = query.text("entity").and_then(|entity| entity.parse().ok());
+        Ok(Self { engine: engine.clone(), caller, sent: Arc::new(Sent { uri, query, form, csrf, refusal: None }) })
+    }
+}
+
+impl Visit {
+    pub async fn show(&self, render: impl Render) -> Response {
+        let sent = self.sent.clone();
+        let page = self.engine.read(&self.caller, move |cx| render(cx, &Ui::new(cx, &sent))).await;
+        page.map_or_else(|error| self.fail(error), IntoResponse::into_response)
+    }
+
+    /// Goes on to the address that `work` answers. If that is refused, the page is shown again, as it was filled in.
+    pub async fn act(
+        &self,
+        work: impl Fn(&mut Context, &Form) -> Result<String> + Send + 'static,
+        render: impl Render,
+    ) -> Response {
+        let sent = self.sent.clone();
+        self.follow(self.engine.write(&self.caller, move |cx| work(cx, &sent.form)).await, render).await
+    }
+
+    pub async fn follow(&self, outcome: Result<String>, render: impl Render) -> Response {
+        match outcome {
+            Ok(address) => Redirect::to(&address).into_response(),
+            Err(Error::Refused(refusal)) => {
+                let status = ProblemDetails::from(refusal.clone()).status();
+                let sent = Arc::new(Sent { refusal: Some(refusal), ..Sent::clone(&self.sent) });
+                let page = Self { sent, ..self.clone() }.show(render).await;
+                if page.status().is_success() { (status, page).into_response() } else { page }
+            }
+            Err(error) => self.fail(error),
+        }
+    }
+
+    pub fn fail(&self, error: Error) -> Response {
+        match error {
+            Error::Refused(Refusal { ground: Ground::Unauthenticated, .. }) => {
+                to_sign_in(&self.sent.uri, !self.sent.form.is_empty())
+            }
+            Error::Refused(Refusal { code: "one-time-password", .. }) => Redirect::to("/password").into_response(),
+            error => {
+                let problem = ProblemDetails::from(error);
+                (problem.status(), layout::notice_page(&problem.title, &super::ui::sentence(&problem.detail)))
+                    .into_response()
+            }
+        }
+    }
+}
+
+fn to_sign_in(from: &Uri, posted: bool) -> Response {
+    let back = Some(from.path_and_query().map_or("/", |path| path.as_str()))
+        .filter(|_| !matches!(from.path(), "/" | "/sign-out"));
+    let query = Form::default().with("next", back).with("notice", posted.then_some("signed-out"));
+    Redirect::to(&query.at("/sign-in")).into_response()
+}

@@ -1,0 +1,172 @@
+use serde_json::{Value, json};
+
+use crate::support::{Site, assert_has, at, column};
+
+/// Two clerks with 120 and 100 minutes left, and a lead who works no items.
+fn two_clerks(change: impl FnOnce(&mut Value)) -> Site {
+    Site::with(|office| {
+        let clerk = |hours, team| json!({ "roles": ["clerk"], "entities": ["hamburg"], "actions": ["*"], "team": team, "hours": { "mon-fri": [hours] } });
+        office["users"] = json!({
+            "first": clerk("09:00-12:00", "credits"), "second": clerk("09:00-11:40", "guarantees"),
+            "lead-1": { "roles": ["lead"], "entities": ["hamburg"] }, "gateway": office["users"]["gateway"],
+        });
+        change(office);
+    })
+}
+
+fn lying_with(site: &Site, field: &str) -> String {
+    column(&site.user("lead-1").get("/items").ok(), field).join(" ")
+}
+
+#[test]
+fn items_go_to_whoever_has_most_time_and_say_why() {
+    let site = two_clerks(|_| {});
+    site.items(4, json!({ "takes": "30m" }));
+    assert_has!(site.balance(), { "dealt": 4, "moved": 0, "unassigned": 0 });
+    assert_eq!(lying_with(&site, "assignee"), "first second first second");
+    let item = &site.user("second").get("/worklist").ok()["data"][0];
+    let why = site.user("second").get(&at(item, "/why")).ok();
+    assert_has!(why, { "assignment": "It went to second, with 1 h 40 min free; next was first, with 1 h 30 min free." });
+    assert_has!(site.balance(), { "dealt": 0, "moved": 0 });
+    let board = site.user("lead-1").get("/board").ok();
+    assert_has!(board["people"][1], { "user": "second", "capacity_seconds": 6000, "load_seconds": 3600, "items": 2 });
+}
+
+#[test]
+fn items_are_dealt_to_teams_or_only_ranked() {
+    let site = two_clerks(|office| office["balancing"]["target"] = "none".into());
+    site.items(3, json!({ "takes": "30m" }));
+    assert_has!(site.balance(), { "dealt": 0 });
+    site.revise("/balancing", json!({ "target": "team", "help": false }));
+    site.balance();
+    assert_eq!(lying_with(&site, "assigned_team"), "credits guarantees credits");
+    assert_has!(site.user("second").call("/items/next").ok(), { "title": "1" });
+    site.user("second").call("/items/next").is(204);
+}
+
+#[test]
+fn an_absent_persons_automatic_items_move_and_their_manual_ones_stay() {
+    let site = two_clerks(|_| {});
+    site.item("named", json!({ "assignee": "second", "takes": "1m" }));
+    site.items(4, json!({ "takes": "30m" }));
+    site.balance();
+    site.user("first")
+        .post("/absences", json!({ "user": "second", "from": "2027-02-01", "until": "2027-02-01" }))
+        .refused(403, "role-required");
+    site.user("second").post("/absences", json!({ "from": "2027-02-02", "until": "2027-02-01" })).invalid(&["until"]);
+    let absence = site.user("second").post("/absences", json!({ "from": "2027-02-01", "until": "2027-02-01" })).is(201);
+    assert_has!(site.balance(), { "moved": 2 });
+    assert_eq!(lying_with(&site, "assignee"), "second first first first first");
+    assert_has!(site.user("lead-1").get("/board").ok()["people"][1], { "presence": "away", "items": 1, "absence": absence });
+
+    site.user("lead-1").delete(&format!("/absences/{}", absence["id"].as_str().unwrap())).is(204);
+    site.items(1, json!({}));
+    site.balance();
+    assert_eq!(lying_with(&site, "assignee"), "second first first first first second");
+}
+
+#[test]
+fn the_overloaded_give_up_their_lowest_items() {
+    let site = two_clerks(|_| {});
+    site.items(4, json!({ "takes": "30m" }));
+    site.balance();
+    site.user("first")
+        .post("/absences", json!({ "from": "2027-02-01T09:20:00Z", "until": "2027-02-01T18:00:00Z" }))
+        .is(201);
+    assert_has!(site.balance(), { "moved": 1 });
+    assert_eq!(lying_with(&site, "assignee"), "first second second second");
+}
+
+#[test]
+fn what_nobody_may_do_says_why_and_is_dealt_once_somebody_may() {
+    let site = two_clerks(|office| {
+        ["first", "second"].into_iter().for_each(|user| office["users"][user]["actions"] = json!([]))
+    });
+    let item = site.item("t", json!({ "action": "enquiry" }));
+    assert_has!(site.balance(), { "unassigned": 1 });
+    let why = site.user("first").get(&at(&item, "/why")).ok();
+    assert_has!(why, { "assignment": "Nobody is eligible: no enabled clerk of hamburg is allowed the action enquiry." });
+    assert_eq!(column(&why["excluded"], "reason"), ["is not allowed the action enquiry"; 2]);
+    assert_has!(site.user("lead-1").get("/board").ok()["stuck"][0], { "action": "enquiry", "items": 1 });
+    site.user("first").call("/items/next").is(204);
+    site.user("lead-1").post(&at(&item, "/assign"), json!({ "assignee": "first" })).refused(422, "not-eligible");
+    site.revise("/users/second", json!({ "actions": ["enquiry"] }));
+    assert_has!(site.balance(), { "dealt": 1, "unassigned": 0 });
+}
+
+#[test]
+fn a_lead_names_pins_restricts_and_frees() {
+    let site = two_clerks(|_| {});
+    site.item("gold", json!({ "sla": "gold" }));
+    let item = site.item("plain", json!({}));
+    let assign = |order| site.user("lead-1").post(&at(&item, "/assign"), order).ok();
+    site.user("first").post(&at(&item, "/assign"), json!({ "assignee": "first" })).refused(403, "role-required");
+    assert_has!(assign(json!({ "assignee": "first" })), { "assignment": "manual", "priority": null });
+    assert_has!(assign(json!({ "assignee": "first", "urgent": true })), { "assignment": "urgent", "priority": 1 });
+    site.balance();
+    assert_eq!(lying_with(&site, "title"), "plain gold");
+    assert_has!(assign(json!({ "team": "guarantees" })), { "assignment": "free", "assignee": null, "priority": null });
+    site.balance();
+    assert_has!(site.reread(&item), { "assignment": "automatic", "assignee": "second" });
+    assert_has!(assign(json!({ "free": true })), { "assignment": "free", "assignee": null, "team": "guarantees" });
+}
+
+#[test]
+fn time_opens_scheduled_items_and_lifts_those_that_come_due() {
+    let site = two_clerks(|_| {});
+    site.item("gold", json!({ "sla": "gold" }));
+    site.item("due", json!({ "due_at": "2027-02-01T10:30:00Z" }));
+    let later = site.item("later", json!({ "not_before": "2027-02-01T09:30:00Z" }));
+    site.user("first").call(&at(&later, "/claim")).refused(409, "scheduled");
+    assert_has!(site.balance(), { "opened": 0, "dealt": 2 });
+    site.pass("30m");
+    assert_has!(site.balance(), { "opened": 1, "reranked": 1, "dealt": 1 });
+    assert_eq!(lying_with(&site, "title"), "due gold later");
+    assert_eq!(site.events(&later), ["created", "opened", "dealt"]);
+}
+
+#[test]
+fn a_dry_run_shows_what_a_run_then_does() {
+    let site = two_clerks(|_| {});
+    site.items(3, json!({ "takes": "5m" }));
+    site.item("later", json!({ "not_before": "2027-02-01T09:30:00Z", "sla": "gold" }));
+    site.user("first").call("/items/next").ok();
+    site.pass("40m");
+    let before = site.user("lead-1").get("/items").ok();
+    let plan = site.user("lead-1").call("/balance?dry_run=true").ok();
+    assert_eq!(site.user("lead-1").get("/items").ok(), before);
+    assert_eq!(site.user("lead-1").get("/balance/runs").ok()["data"], json!([]));
+    assert_has!(plan, { "opened": 1, "holds_freed": 1, "dealt": 4 });
+    let run = site.balance();
+    assert_has!(run, { "opened": 1, "holds_freed": 1, "dealt": 4 });
+    assert_eq!(column(&plan["moves"], "assignee").join(" "), lying_with(&site, "assignee"));
+    assert_eq!(site.user("lead-1").get("/balance/runs").ok()["data"], json!([run]));
+}
+
+#[test]
+fn the_manager_runs_after_new_work_and_when_its_time_comes() {
+    let site = two_clerks(|_| {});
+    let step = || site.runtime.block_on(site.engine.step_manager()).unwrap();
+    assert_eq!((step(), step()), (1, 0));
+    let item = site.item("t", json!({}));
+    assert_eq!((step(), step()), (1, 0));
+    assert_has!(site.reread(&item), { "assignee": "first" });
+    site.pass("1m");
+    assert_eq!((step(), step()), (1, 0));
+}
+
+#[test]
+fn history_is_dropped_only_past_its_retention() {
+    let site = two_clerks(|office| office["balancing"]["retention"] = "30d".into());
+    let (done, open) = (site.item("done", json!({ "data": 1 })), site.item("open", json!({})));
+    site.user("gateway").call(&at(&done, "/cancel")).ok();
+    site.pass("719h");
+    assert_has!(site.balance(), { "archived": 1, "purged": 0 });
+    site.pass("2h");
+    assert_has!(site.balance(), { "purged": 1 });
+    site.user("gateway").get(&at(&done, "/history")).is(404);
+    assert_eq!(
+        site.database.query("SELECT DISTINCT '' || item FROM history WHERE item IS NOT NULL"),
+        [open["id"].as_str().unwrap()]
+    );
+}

@@ -1,0 +1,15 @@
+//! Dueline from outside: over HTTP and through its binary, on a real database. That is SQLite, or PostgreSQL where
+//! `DUELINE_TEST_POSTGRES` has the URL of a server on which databases may be created.
+
+mod access;
+mod balancing;
+mod command_line;
+mod holds;
+mod imports;
+mod isolation;
+mod items;
+mod pages;
+mod promises;
+mod real_data;
+mod settings;
+mod support;

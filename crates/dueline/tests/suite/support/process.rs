@@ -1,0 +1,77 @@
+use std::{
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+};
+
+use super::{Client, TestDatabase};
+
+/// The real binary, with a folder and a database of its own.
+pub struct Installation {
+    pub database: TestDatabase,
+}
+
+/// A `dueline serve`, which is killed with this value.
+pub struct Server {
+    pub url: String,
+    process: Child,
+}
+
+impl Installation {
+    pub fn new() -> Self {
+        Self { database: TestDatabase::new() }
+    }
+
+    pub fn with_office(office: &str) -> Self {
+        let installation = Self::new();
+        installation.write("office.toml", office);
+        installation.run(&["init", "office.toml"]).unwrap();
+        installation
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.database.folder.path().join(name), content).unwrap();
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_dueline"));
+        command.args(arguments).current_dir(self.database.folder.path()).env_clear();
+        command.env("DUELINE_DATABASE", &self.database.location);
+        command
+    }
+
+    /// Answers what a command printed, or, if it failed, its errors.
+    pub fn run(&self, arguments: &[&str]) -> Result<String, String> {
+        let output = self.command(arguments).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap().trim_end().to_owned();
+        if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    }
+
+    pub fn run_as(&self, server: &Server, user: &str, arguments: &[&str]) -> Result<String, String> {
+        self.run(&[arguments, &["--url", &server.url, "--token", &self.token(user)]].concat())
+    }
+
+    pub fn token(&self, user: &str) -> String {
+        self.run(&["token", "create", user]).unwrap()
+    }
+
+    pub fn client(&self, server: &Server, user: &str) -> Client {
+        Client::api(&server.url, &self.token(user))
+    }
+
+    pub fn serve(&self) -> Server {
+        self.serve_with(&["--listen", "127.0.0.1:0"])
+    }
+
+    pub fn serve_with(&self, flags: &[&str]) -> Server {
+        let mut process = self.command(&[&["serve"], flags].concat()).stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
+        Server { url: line.rsplit(' ').next().unwrap().to_owned(), process }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}

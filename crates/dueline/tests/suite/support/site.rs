@@ -1,0 +1,132 @@
+use std::{collections::HashMap, sync::Mutex};
+
+use dueline::server;
+use dueline_domain::Key;
+use dueline_engine::{Clock, Engine, access::NewToken, office::Founding};
+use serde_json::{Value, json};
+use tokio::{net::TcpListener, runtime::Runtime};
+
+use super::{Client, OFFICE, TestDatabase};
+
+/// A server in this process, with a stopped clock and no background loops.
+pub struct Site {
+    pub url: String,
+    pub clock: Clock,
+    tokens: Mutex<HashMap<String, String>>,
+    // In the order of closing.
+    pub runtime: Runtime,
+    pub engine: Engine,
+    pub database: TestDatabase,
+}
+
+impl Site {
+    /// The test office, on a Monday at 10:00 in Hamburg.
+    pub fn new() -> Self {
+        Self::with(|_| {})
+    }
+
+    /// The same, after a change to its file.
+    pub fn with(change: impl FnOnce(&mut Value)) -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+        let (database, clock) = (TestDatabase::new(), Clock::stopped_at("2027-02-01T09:00:00Z".parse().unwrap()));
+        let engine = runtime.block_on(Engine::open(&database.location, clock.clone())).unwrap();
+        let url = serve(&runtime, &engine);
+        let site = Self { url, clock, tokens: Mutex::default(), runtime, engine, database };
+        let mut office = toml::from_str(OFFICE).unwrap();
+        change(&mut office);
+        site.found(office, "admin");
+        site
+    }
+
+    pub fn found(&self, office: Value, admin: &str) {
+        let mut entities: Vec<Key> =
+            office["entities"].as_object().unwrap().keys().map(|key| key.parse().unwrap()).collect();
+        entities.sort_by_key(|key| key.as_str() != "hamburg");
+        let founding = Founding::from_document(office, admin.parse().unwrap(), &entities).unwrap();
+        self.runtime.block_on(self.engine.init(&founding)).unwrap();
+    }
+
+    /// Another node on the same database. Answers its address.
+    pub fn second_node(&self) -> String {
+        serve(&self.runtime, &self.runtime.block_on(Engine::open(&self.database.location, self.clock.clone())).unwrap())
+    }
+
+    pub fn token(&self, user: &str) -> String {
+        let issue = || {
+            self.runtime
+                .block_on(self.engine.create_token_as_operator(NewToken::of(user.parse().unwrap())))
+                .unwrap()
+                .token
+        };
+        self.tokens.lock().unwrap().entry(user.to_owned()).or_insert_with(issue).clone()
+    }
+
+    pub fn user(&self, user: &str) -> Client {
+        Client::api(&self.url, &self.token(user))
+    }
+
+    /// Creates an incoming item in Hamburg.
+    #[track_caller]
+    pub fn item(&self, title: &str, mut fields: Value) -> Value {
+        fields["title"] = title.into();
+        fields.as_object_mut().unwrap().entry("kind").or_insert("incoming".into());
+        self.user("gateway").post("/items", fields).is(201)
+    }
+
+    /// Creates items in Hamburg whose titles count from 0.
+    pub fn items(&self, count: usize, fields: Value) {
+        let item = |number: usize| {
+            let mut item = fields.clone();
+            (item["kind"], item["title"]) = ("incoming".into(), number.to_string().into());
+            item
+        };
+        self.user("gateway").post("/items/bulk", json!({ "items": (0..count).map(item).collect::<Vec<_>>() })).is(201);
+    }
+
+    /// An item as it is now.
+    #[track_caller]
+    pub fn reread(&self, item: &Value) -> Value {
+        self.user("gateway").get(&super::at(item, "")).ok()
+    }
+
+    pub fn events(&self, item: &Value) -> Vec<String> {
+        super::column(&self.user("gateway").get(&super::at(item, "/history")).ok(), "event")
+    }
+
+    pub fn balance(&self) -> Value {
+        self.user("lead-1").call("/balance").ok()
+    }
+
+    /// Changes some fields of a setting.
+    #[track_caller]
+    pub fn revise(&self, path: &str, fields: Value) -> Value {
+        let mut setting = self.user("admin").get(path).ok();
+        setting.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self.user("admin").put(path, setting).ok()
+    }
+
+    pub fn pass(&self, span: &str) {
+        self.clock.set(self.clock.now() + span.parse::<jiff::SignedDuration>().unwrap());
+    }
+
+    pub fn finish_imports(&self) {
+        while self.runtime.block_on(self.engine.step_imports()).unwrap() {}
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.database.assert_totals_hold();
+        }
+    }
+}
+
+fn serve(runtime: &Runtime, engine: &Engine) -> String {
+    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    // Failures inside the server show in the test's output.
+    let _ = tracing_subscriber::fmt().with_test_writer().try_init();
+    runtime.spawn(server::serve(listener, engine.clone(), server::Options::default(), Default::default()));
+    url
+}
