@@ -45,7 +45,9 @@ impl<'r> Table<'r> {
         let delimiter = first_line.iter().find(|byte| b",;\t".contains(byte)).copied().unwrap_or(b',');
         let counts_own_end = !first_line.ends_with(b"\r");
 
-        let whole: Box<dyn Read> = Box::new(io::Cursor::new(start).chain(text).chain(END.as_bytes()));
+        // A last row without a line end gets one like the others.
+        let end = if counts_own_end { &b""[..] } else { b"\r" }.chain(END.as_bytes());
+        let whole: Box<dyn Read> = Box::new(io::Cursor::new(start).chain(text).chain(end));
         let reader =
             csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(whole.take(0));
         let mut table =
