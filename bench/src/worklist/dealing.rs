@@ -25,7 +25,7 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
     let mut office = Office::new(backend)?;
     office.add_items(count)?;
     let (undealt, staff) = office.stop();
-    let [mut dueline, mut bare, mut claims] = std::array::from_fn(|_| Samples::default());
+    let [mut dueline, mut bare, mut claims, mut yielding] = std::array::from_fn(|_| Samples::default());
     for _ in 0..runs {
         let office = Office::serve(undealt.copy()?, &staff)?;
         ensure!(office.balance()?["unassigned"] == count, "the items should be waiting");
@@ -37,9 +37,11 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
         connection.borrow_rows("moves", &office.stop().0, MOVES)?;
         bare.time(|| connection.execute(BARE))?;
 
-        claims.0.push(claims_while_dealing(&Office::serve(undealt.copy()?, &staff)?, count)?.percentile(99));
+        let office = Office::serve(undealt.copy()?, &staff)?;
+        claims.0.push(yielding.time(|| claims_while_dealing(&office, count))?.percentile(99));
     }
     report.ratio(&format!("Dealing {count} new items, beside bare SQL"), &dueline, &bare, 3.0);
+    report.ratio("The same, while someone claims every 5 ms", &yielding, &bare, 3.0);
     report.bound("A claim during that run, p99", &claims, 50.0, "ms");
     Ok(())
 }

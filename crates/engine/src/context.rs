@@ -10,6 +10,9 @@ use jiff::Timestamp;
 
 use crate::{Caller, Result};
 
+/// Bounds the commit that the first caller after a quiet time has to wait for.
+const MOST_CHUNKS: usize = 80;
+
 /// Who a transaction acts as.
 pub(crate) struct Identity<'a> {
     pub key: Key,
@@ -74,6 +77,17 @@ impl<'a> Context<'a> {
         let value = work(&mut self)?;
         tallies::book(&mut self.tx, self.org, &self.tallies)?;
         Ok((value, self.wakes_manager.then_some(self.org)))
+    }
+
+    /// Repeats a step of long work while it has more to do and holds up nobody. Answers whether it has more.
+    pub(crate) fn in_chunks(&mut self, mut step: impl FnMut(&mut Self) -> Result<bool>) -> Result<bool> {
+        for _ in 0..MOST_CHUNKS {
+            let more = step(self)?;
+            if !more || self.tx.holds_up_others() {
+                return Ok(more);
+            }
+        }
+        Ok(true)
     }
 
     /// Whether the caller has one of these roles, and is not a service that acts for someone.

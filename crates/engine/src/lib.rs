@@ -24,5 +24,5 @@ pub use dueline_store::{Database, Error, Result};
 pub use engine::{Engine, Work};
 pub use page::{Page, Paging};
 
-/// How many items long work takes on in one transaction, so that nobody waits long behind it.
+/// How many items long work takes on before it lets others go first.
 const CHUNK: usize = 250;

@@ -56,7 +56,7 @@ pub fn append<'a>(
     let row = |Record::<'a, _> { entity, item, event, detail }| fields![entity: entity, item: item, event: event, detail: detail.map(Json)];
     tx.execute_each(
         "INSERT INTO history (org, at, actor, via, credential, entity, item, event, detail)
-         SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail FROM input",
+         SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail FROM input WHERE true",
         params![org, at, actor.user.as_ref(), actor.via.as_ref(), actor.credential],
         &records.into_iter().map(row).collect::<Vec<_>>(),
     )?;

@@ -1,4 +1,6 @@
-use dueline_domain::Refusal;
+use std::collections::HashSet;
+
+use dueline_domain::{Id, Refusal};
 use serde::de::DeserializeOwned;
 
 use crate::{
@@ -11,10 +13,12 @@ use crate::{
 /// Statements are written in the SQL that both databases share, with these additions:
 ///
 /// - A trailing `FOR UPDATE`, with or without `SKIP LOCKED`, is dropped for SQLite, which has one writer.
-/// - A statement can be run for each of many rows, whose fields it names as `input.field`. A write says `FROM input`.
+/// - A statement can be run for each of many rows, whose fields it names as `input.field`. A write says `FROM input`,
+///   and an insert `SELECT … FROM input WHERE true`.
 ///   PostgreSQL gets the rows as arrays in one round trip; SQLite runs one prepared statement in a loop.
 pub struct Tx<'c> {
     connection: &'c mut dyn Connection,
+    holds_up_others: &'c dyn Fn() -> bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +42,9 @@ pub(crate) trait Connection {
 
     /// Answers how many rows were changed.
     fn execute(&mut self, statement: &Statement) -> Result<u64>;
+
+    /// Runs a write whose input has the field `id`, and answers the ids of the rows of `items` that it changed.
+    fn execute_on_items(&mut self, statement: &Statement) -> Result<HashSet<Id>>;
 
     fn query(&mut self, statement: &Statement, visit: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()>;
 }
@@ -69,12 +76,22 @@ impl Row<'_> {
 
 impl<'c> Tx<'c> {
     pub(crate) fn new(connection: &'c mut dyn Connection) -> Self {
-        Self { connection }
+        Self { connection, holds_up_others: &|| true }
+    }
+
+    pub(crate) fn watching(self, holds_up_others: &'c dyn Fn() -> bool) -> Self {
+        Self { holds_up_others, ..self }
+    }
+
+    /// Whether someone may be waiting for this transaction to end. Long work goes on only while nobody is, because
+    /// SQLite writes each page once per commit, and a few large commits cost far less than many small ones.
+    pub fn holds_up_others(&self) -> bool {
+        (self.holds_up_others)()
     }
 
     /// The same transaction, for a shorter while.
     pub fn reborrow(&mut self) -> Tx<'_> {
-        Tx { connection: self.connection }
+        Tx { connection: self.connection, holds_up_others: self.holds_up_others }
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -91,6 +108,14 @@ impl<'c> Tx<'c> {
 
     pub(crate) fn execute_each(&mut self, sql: &str, params: &[Value], input: &[Fields]) -> Result<u64> {
         if input.is_empty() { Ok(0) } else { self.connection.execute(&checked(sql, params, Some(input))?) }
+    }
+
+    pub(crate) fn execute_on_items(&mut self, sql: &str, input: &[Fields]) -> Result<HashSet<Id>> {
+        if input.is_empty() {
+            Ok(HashSet::new())
+        } else {
+            self.connection.execute_on_items(&checked(sql, &[], Some(input))?)
+        }
     }
 
     pub(crate) fn query<T>(
@@ -131,7 +156,7 @@ impl<'c> Tx<'c> {
     }
 
     /// Inserts one row, and answers the id that the database gave it.
-    pub(crate) fn insert_one(&mut self, table: &str, row: Fields) -> Result<dueline_domain::Id> {
+    pub(crate) fn insert_one(&mut self, table: &str, row: Fields) -> Result<Id> {
         let rows = [row];
         let ids =
             self.query_each(&format!("{} RETURNING id", insert_sql(table, &rows)), &[], &rows, |row| row.get())?;

@@ -126,7 +126,11 @@ impl Plan {
 
     /// What was dealt comes first, in rank order.
     pub fn moves(&self) -> impl Iterator<Item = Move> {
-        self.entries.iter().map(|entry| {
+        self.moves_from(0)
+    }
+
+    pub fn moves_from(&self, position: usize) -> impl Iterator<Item = Move> {
+        self.entries[position..].iter().map(|entry| {
             let (from, to) = (&self.places[entry.from], &self.places[entry.to]);
             let grounds = Grounds {
                 cause: entry.cause,

@@ -1,6 +1,8 @@
 //! Distribution. The plan is made on a snapshot, which blocks nobody, and is then stored in short transactions. A move
 //! whose item has changed in between is dropped, and the next run sees to that item.
 
+use std::sync::Arc;
+
 use dueline_domain::{
     Id,
     balancing::{Counts, Move, Place, Plan, Tally},
@@ -25,10 +27,12 @@ impl Engine {
             self.as_system(Access::Write, org, move |cx| tallies::correct(&mut cx.tx, cx.org, &corrections)).await?;
         }
         plan.sort_by_item();
-        let mut moves = plan.moves();
-        for _ in 0..plan.len().div_ceil(CHUNK) {
-            let chunk: Vec<_> = moves.by_ref().take(CHUNK).collect();
-            counts.merge(&self.as_system(Access::Write, org, move |cx| store(cx, &chunk)).await?);
+        let (plan, mut position) = (Arc::new(plan), 0);
+        while position < plan.len() {
+            let plan = plan.clone();
+            let (tried, made) = self.as_system(Access::Write, org, move |cx| store_from(cx, &plan, position)).await?;
+            position += tried;
+            counts.merge(&made);
         }
         Ok(counts)
     }
@@ -48,18 +52,29 @@ pub(super) fn count_waiting(tallies: &[Tally]) -> Counts {
     counts
 }
 
-fn store(cx: &mut Context, planned: &[Move]) -> Result<Counts> {
-    let (made, mut counts) = (moves::apply(&mut cx.tx, planned)?, Counts::default());
+/// Answers how many moves it got through.
+fn store_from(cx: &mut Context, plan: &Plan, position: usize) -> Result<(usize, Counts)> {
+    let (mut moves, mut tried, mut counts) = (plan.moves_from(position), 0, Counts::default());
+    cx.in_chunks(|cx| {
+        let chunk: Vec<_> = moves.by_ref().take(CHUNK).collect();
+        tried += chunk.len();
+        store(cx, &chunk, &mut counts).map(|()| chunk.len() == CHUNK)
+    })?;
+    Ok((tried, counts))
+}
+
+fn store(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Result<()> {
+    let made = moves::apply(&mut cx.tx, planned)?;
     for step in &made {
         cx.tallies.shift(&step.lane, step.seconds, &step.from, &step.to);
         counts.count_move(step);
     }
-    cx.wakes_manager = made.len() < planned.len();
+    cx.wakes_manager |= made.len() < planned.len();
     let records = made.iter().map(|step| Record {
         entity: Some(&step.lane.entity),
         item: Some(step.item),
         event: Event::Dealt,
         detail: Some(&step.grounds),
     });
-    history::append(&mut cx.tx, cx.org, cx.now, &cx.actor, records).map(|()| counts)
+    history::append(&mut cx.tx, cx.org, cx.now, &cx.actor, records)
 }

@@ -41,7 +41,7 @@ impl Engine {
         loop {
             let chunk = move |cx: &mut Context| {
                 let mut counts = Counts::default();
-                step(cx, &mut counts).map(|more| (counts, more))
+                cx.in_chunks(|cx| step(cx, &mut counts)).map(|more| (counts, more))
             };
             let (counts, more) = self.as_system(Access::Write, org, chunk).await?;
             total.merge(&counts);

@@ -1,16 +1,10 @@
-use std::collections::HashSet;
-
 use dueline_calendar::Duration;
 use dueline_domain::{
     Id,
     balancing::{Card, Lane, Lists, Move, Place, Rank},
 };
 
-use crate::{
-    Error, Result, Tx,
-    column::{fields, params},
-    sql::Conditions,
-};
+use crate::{Error, Result, Tx, column::fields, sql::Conditions};
 
 /// An organisation's items, as a plan reads them.
 pub struct StoredLists<'a, 'c> {
@@ -45,8 +39,7 @@ pub fn apply<'a>(tx: &mut Tx, moves: &'a [Move]) -> Result<Vec<&'a Move>> {
     };
     let sql = "UPDATE items SET version = items.version + 1, place = input.place, assignment = input.assignment,
                    assignee = input.assignee, assigned_team = input.assigned_team
-               FROM input WHERE items.id = input.id AND items.version = input.version RETURNING items.id";
-    let moved = tx.query_each(sql, params![], &moves.iter().map(row).collect::<Vec<_>>(), |row| row.get())?;
-    let moved: HashSet<Id> = moved.into_iter().collect();
+               FROM input WHERE items.id = input.id AND items.version = input.version";
+    let moved = tx.execute_on_items(sql, &moves.iter().map(row).collect::<Vec<_>>())?;
     Ok(moves.iter().filter(|step| moved.contains(&step.item)).collect())
 }

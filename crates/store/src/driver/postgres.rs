@@ -1,5 +1,10 @@
-use std::{collections::HashMap, thread, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    thread,
+    time::Duration,
+};
 
+use dueline_domain::Id;
 use postgres::{
     Client, Config, NoTls,
     fallible_iterator::FallibleIterator,
@@ -9,7 +14,7 @@ use postgres::{
 use super::{Job, Jobs, Workers};
 use crate::{
     Access, Error, Result, Tx,
-    column::{Cell, Fields, Value},
+    column::{Cell, Fields, FromCell, Value},
     tx::{Cells, Connection, Dialect, Statement},
 };
 
@@ -130,6 +135,14 @@ impl Connection for Session {
         let mut rows = self.client.query_raw(&prepared, params.iter().map(Box::as_ref))?;
         while rows.next()?.is_some() {}
         Ok(rows.rows_affected().unwrap_or(0))
+    }
+
+    fn execute_on_items(&mut self, statement: &Statement) -> Result<HashSet<Id>> {
+        let (sql, mut ids) = (format!("{} RETURNING items.id", statement.sql), HashSet::new());
+        self.query(&Statement { sql: &sql, ..*statement }, &mut |row| {
+            Id::from_cell(row.cell(0)?).map(|id| _ = ids.insert(id))
+        })?;
+        Ok(ids)
     }
 
     fn query(&mut self, statement: &Statement, visit: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()> {

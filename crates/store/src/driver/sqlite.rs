@@ -1,5 +1,6 @@
-use std::{borrow::Cow, iter, path::Path, time::Duration};
+use std::{borrow::Cow, collections::HashSet, iter, path::Path, time::Duration};
 
+use dueline_domain::Id;
 use rusqlite::{
     OpenFlags, ToSql,
     functions::FunctionFlags,
@@ -68,7 +69,7 @@ fn read(mut connection: rusqlite::Connection, jobs: Jobs) {
 fn write(mut connection: rusqlite::Connection, jobs: Jobs) {
     for first in &jobs {
         let mut group: Vec<_> = iter::once(first).chain(jobs.try_iter()).take(GROUP).collect();
-        let outcomes = commit_group(&mut connection, &mut group).unwrap_or_else(|error| {
+        let outcomes = commit_group(&mut connection, &mut group, &jobs).unwrap_or_else(|error| {
             // After some errors SQLite has already rolled back, and says so.
             let _ = command(&connection, "ROLLBACK");
             vec![Err(error); group.len()]
@@ -78,11 +79,15 @@ fn write(mut connection: rusqlite::Connection, jobs: Jobs) {
 }
 
 /// Each job runs under a savepoint, so that one's failure doesn't touch the others.
-fn commit_group(connection: &mut rusqlite::Connection, group: &mut [Box<dyn Job>]) -> Result<Vec<Result<()>>> {
+fn commit_group(
+    connection: &mut rusqlite::Connection,
+    group: &mut [Box<dyn Job>],
+    waiting: &Jobs,
+) -> Result<Vec<Result<()>>> {
     command(connection, "BEGIN IMMEDIATE")?;
     let mut outcomes = Vec::with_capacity(group.len());
     if let [only] = group {
-        outcomes.push(Ok(only.run(&mut Tx::new(connection))?));
+        outcomes.push(Ok(only.run(&mut Tx::new(connection).watching(&|| !waiting.is_empty()))?));
     } else {
         for job in group {
             command(connection, "SAVEPOINT job")?;
@@ -116,6 +121,15 @@ impl Connection for rusqlite::Connection {
         let mut changed = 0;
         for_each_row(self, statement, |prepared| Ok(prepared.raw_execute().map(|rows| changed += rows as u64)?))?;
         Ok(changed)
+    }
+
+    /// `RETURNING` would build a temporary table for each row.
+    fn execute_on_items(&mut self, statement: &Statement) -> Result<HashSet<Id>> {
+        let mut changed = Vec::new();
+        for_each_row(self, statement, |prepared| Ok(prepared.raw_execute().map(|rows| changed.push(rows > 0))?))?;
+        let rows = statement.input.unwrap_or_default().iter().zip(changed).filter(|(_, changed)| *changed);
+        let id = |field: &(&str, Value)| if let ("id", Value::Int(id)) = field { id.map(Id) } else { None };
+        Ok(rows.filter_map(|(row, _)| row.iter().find_map(id)).collect())
     }
 
     fn query(&mut self, statement: &Statement, visit: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()> {
@@ -152,7 +166,11 @@ fn for_each_row(
 fn translate(statement: &Statement) -> String {
     let sql = statement.sql.trim_end_matches(" SKIP LOCKED").trim_end_matches(" FOR UPDATE").replace('$', "?");
     let Some([fields, ..]) = statement.input else { return sql };
-    let sql = sql.replace("FROM input", "");
+    // An insert from a query keeps a journal of its own, which one from values has no need of.
+    let sql = match sql.contains("FROM input WHERE true") {
+        true => sql.replacen("SELECT ", "VALUES (", 1).replace("FROM input WHERE true", ")"),
+        false => sql.replace("FROM input", ""),
+    };
     let mut parts = sql.split("input.");
     let start = parts.next().unwrap_or_default().to_owned();
     parts.fold(start, |translated, part| {

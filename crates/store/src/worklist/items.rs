@@ -54,8 +54,8 @@ pub fn insert(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet<Id>> {
     if items.iter().all(|item| item.details.subject.is_none()) {
         return tx.insert("items", &rows).map(|_| HashSet::new());
     }
-    let sql = format!("{} ON CONFLICT DO NOTHING RETURNING id", insert_sql("items", &rows));
-    let inserted: HashSet<Id> = tx.query_each(&sql, &[], &rows, |row| row.get())?.into_iter().collect();
+    let sql = format!("{} ON CONFLICT DO NOTHING", insert_sql("items", &rows));
+    let inserted = tx.execute_on_items(&sql, &rows)?;
     Ok(items.iter().map(|item| item.id).filter(|id| !inserted.contains(id)).collect())
 }
 
