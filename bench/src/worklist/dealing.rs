@@ -22,7 +22,7 @@ const BARE: &str = "BEGIN;
 
 pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
     let count = options.items / 10;
-    let mut office = Office::new(backend)?;
+    let mut office = Office::new(backend, options.releases)?;
     office.add_items(count)?;
     let (undealt, staff) = office.stop();
     let [mut dueline, mut bare, mut claims, mut yielding] = std::array::from_fn(|_| Samples::default());

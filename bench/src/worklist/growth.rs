@@ -24,7 +24,8 @@ type Sort = fn(&Staff) -> &[Who];
 type Call<'a> = &'a dyn Fn(&Office, &Who, &mut Samples) -> anyhow::Result<()>;
 
 pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
-    let mut offices = [Office::new(backend)?, Office::new(backend)?, Office::new(backend)?];
+    let new = || Office::new(backend, options.releases);
+    let mut offices = [new()?, new()?, new()?];
     report.bound("Memory, idle", &Samples(vec![offices[0].server.memory("VmRSS")?]), 40.0, "MB");
     let started = Instant::now();
     for (office, share) in offices.iter_mut().zip([100, 10, 1]) {

@@ -9,6 +9,9 @@ pub struct Options {
     /// The open items of the large office. The others have a tenth and a hundredth of them.
     #[arg(long, default_value_t = 1_000_000)]
     items: usize,
+    /// Make a fifth of the items releases
+    #[arg(long)]
+    releases: bool,
     /// Only this part
     #[arg(long)]
     part: Option<Part>,

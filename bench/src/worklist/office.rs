@@ -37,16 +37,28 @@ rules = [
   { sla = "gold", priority = 3, sort = "due" },
 ]
 
+[users.gateway]
+roles = ["service"]
+entities = ["e0", "e1", "e2", "e3", "e4"]
+
 [users.boss]
 roles = ["admin", "lead", "clerk"]
 entities = ["e0", "e1", "e2", "e3", "e4"]
 actions = ["*"]
+release = { level = "A" }
 "#;
+
+const BANDS: &str =
+    r#"signatures = [{ up_to = "99", levels = [] }, { up_to = "500000", levels = ["C"] }, { levels = ["C", "A"] }]"#;
+/// People have these in turns.
+const AUTHORITIES: [&str; 3] =
+    [r#"{ level = "C", limit = "250000" }"#, r#"{ level = "B", limit = "750000" }"#, r#"{ level = "A" }"#];
 
 /// Those who call, with their tokens.
 #[derive(Clone)]
 pub struct Staff {
     pub boss: Who,
+    gateway: Who,
     /// Each may do 10 actions in one entity.
     pub clerks: Vec<Who>,
     /// Each may do 2 or 3 actions in one entity, which is 1% of the items.
@@ -59,27 +71,37 @@ pub struct Office {
     pub database: Database,
     pub staff: Staff,
     dice: StdRng,
+    /// Whether a fifth of its new items are releases.
+    releases: bool,
 }
 
 impl Office {
     /// One that ranks its items, and doesn't deal them yet.
-    pub fn new(backend: Backend) -> anyhow::Result<Self> {
+    pub fn new(backend: Backend, releases: bool) -> anyhow::Result<Self> {
         let (database, mut dice) = (Database::new(backend)?, StdRng::seed_from_u64(1));
-        std::fs::write(database.folder.path().join("office.toml"), file(&mut dice)?)?;
+        std::fs::write(database.folder.path().join("office.toml"), file(&mut dice, releases)?)?;
         server::run(&database, &["init", "office.toml"])?;
-        let boss = Who { token: server::run(&database, &["token", "create", "boss"])?, entity: None };
+        let operator =
+            |user| server::run(&database, &["token", "create", user]).map(|token| Who { token, entity: None });
+        let (boss, gateway) = (operator("boss")?, operator("gateway")?);
         let server = Server::start(&database)?;
         let caller = |person: usize| {
             let issued = server.call(&boss, "POST", "/tokens", &json!({ "user": format!("p{person}") }))?;
             anyhow::Ok(Who { token: text(&issued["token"]).to_owned(), entity: None })
         };
         let mut specialists = (0..2 * CALLERS).map(caller).collect::<Result<Vec<_>, _>>()?;
-        let staff = Staff { clerks: specialists.split_off(CALLERS), specialists, boss };
-        Ok(Self { server, database, staff, dice })
+        let staff = Staff { clerks: specialists.split_off(CALLERS), specialists, boss, gateway };
+        Ok(Self { server, database, staff, dice, releases })
     }
 
     pub fn serve(database: Database, staff: &Staff) -> anyhow::Result<Self> {
-        Ok(Self { server: Server::start(&database)?, database, staff: staff.clone(), dice: StdRng::seed_from_u64(2) })
+        Ok(Self {
+            server: Server::start(&database)?,
+            database,
+            staff: staff.clone(),
+            dice: StdRng::seed_from_u64(2),
+            releases: false,
+        })
     }
 
     pub fn stop(self) -> (Database, Staff) {
@@ -96,10 +118,13 @@ impl Office {
     }
 
     pub fn add_to(&mut self, entity: usize, count: usize) -> anyhow::Result<()> {
-        let items: Vec<_> = (0..count).map(|_| item(&mut self.dice)).collect();
-        self.server
-            .call(&self.staff.boss.in_entity(&format!("e{entity}")), "POST", "/items/bulk", &json!({ "items": items }))
-            .map(drop)
+        let host = self.staff.gateway.in_entity(&format!("e{entity}"));
+        let mut items: Vec<_> = (0..count).map(|_| item(&mut self.dice)).collect();
+        if self.releases {
+            let releases: Vec<_> = items.drain(..count / 5).map(|item| release(item, entity, &mut self.dice)).collect();
+            self.server.call(&host, "POST", "/releases/bulk", &json!({ "releases": releases }))?;
+        }
+        self.server.call(&host, "POST", "/items/bulk", &json!({ "items": items })).map(drop)
     }
 
     /// Switches to the default target, and waits until all is dealt.
@@ -115,7 +140,12 @@ impl Office {
     }
 
     pub fn finish(&self, who: &Who, item: &Value) -> anyhow::Result<()> {
-        self.server.send(who, "POST", &format!("/items/{}/complete", text(&item["id"])), "").map(drop)
+        // Work is completed below the first band and a release is rejected, so that neither adds an item.
+        let (verb, body) = match text(&item["kind"]) {
+            "release" => ("reject", json!({ "reason": "r" })),
+            _ => ("complete", json!({ "amount": "1" })),
+        };
+        self.server.call(who, "POST", &format!("/items/{}/{verb}", text(&item["id"])), &body).map(drop)
     }
 }
 
@@ -123,13 +153,16 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn file(dice: &mut StdRng) -> anyhow::Result<String> {
+fn file(dice: &mut StdRng, releases: bool) -> anyhow::Result<String> {
     // A zone in which it is early morning, so that no day ends during a run. These zones' signs are reversed.
     let hour = jiff::tz::TimeZone::UTC.to_datetime(Timestamp::now()).hour();
     let mut file = SETTINGS.replace("ZONE", &format!("Etc/GMT{:+}", (hour + 6) % 24 - 12));
     (0..ENTITIES).try_for_each(|entity| writeln!(file, "[entities.e{entity}]"))?;
     for action in 0..ACTIONS {
         writeln!(file, "[actions.a{action}]\ntakes = \"{}m\"", 5 + action % 8 * 5)?;
+        if releases {
+            writeln!(file, "{BANDS}\nrelease_takes = \"5m\"")?;
+        }
     }
     for person in 0..PEOPLE {
         let count = if person < CALLERS { 2 + person % 2 } else { 10 };
@@ -139,6 +172,9 @@ fn file(dice: &mut StdRng) -> anyhow::Result<String> {
             "[users.p{person}]\nroles = [\"clerk\"]\nentities = [\"e{}\"]\nactions = {actions:?}",
             person % ENTITIES
         )?;
+        if releases {
+            writeln!(file, "release = {}", AUTHORITIES[person % AUTHORITIES.len()])?;
+        }
     }
     Ok(file)
 }
@@ -156,4 +192,12 @@ fn item(dice: &mut StdRng) -> Value {
         "currency": "EUR",
         "received_at": (Timestamp::now() - SignedDuration::from_secs(dice.random_range(0..8 * 3_600))).to_string(),
     })
+}
+
+/// The same work, made by one of the entity's people.
+fn release(mut item: Value, entity: usize, dice: &mut StdRng) -> Value {
+    item["kind"] = "release".into();
+    item["maker"] = format!("p{}", dice.random_range(0..PEOPLE / ENTITIES) * ENTITIES + entity).into();
+    item.as_object_mut().map(|fields| fields.remove("received_at"));
+    item
 }

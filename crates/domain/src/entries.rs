@@ -22,6 +22,11 @@ impl<T> Entries<T> {
         self.0.is_empty()
     }
 
+    /// Those that could be read.
+    pub fn readable(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().flatten()
+    }
+
     /// Converts all, or names each entry that can't be as a member of `list`.
     pub fn try_map<'a, U>(
         &'a self,

@@ -85,6 +85,10 @@ impl Selection {
         self.0.all || self.0.named.contains(key)
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.0.all && self.0.named.is_empty()
+    }
+
     pub fn named(&self) -> impl Iterator<Item = &Key> {
         self.0.named.iter()
     }

@@ -3,6 +3,7 @@
 pub mod balancing;
 pub mod limits;
 pub mod office;
+pub mod release;
 pub mod worklist;
 
 mod entries;

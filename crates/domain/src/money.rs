@@ -19,7 +19,7 @@ pub struct Rate(Decimal);
 dueline_calendar::string_schema!(Rate, "One unit, in the organisation's currency.", "0.90");
 
 /// An ISO 4217 currency.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
 pub struct Currency(iso_currency::Currency);
 
 dueline_calendar::string_schema!(Currency, "An ISO 4217 code.", "EUR");
@@ -27,6 +27,13 @@ dueline_calendar::string_schema!(Currency, "An ISO 4217 code.", "EUR");
 impl Amount {
     /// The most that a caller may give, so that no product with a rate can overflow.
     const CEILING: i64 = 10_i64.pow(18);
+
+    pub const ZERO: Self = Self(Decimal::ZERO);
+
+    /// Without trailing zeros, so that equal amounts read alike.
+    pub fn normalized(self) -> Self {
+        Self(self.0.normalize())
+    }
 
     /// Converts without rounding to the currency's minor unit, so that a comparison with a limit is exact.
     pub fn at(self, rate: Rate) -> Self {

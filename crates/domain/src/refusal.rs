@@ -60,6 +60,11 @@ impl Refusal {
         Self { code, ..self }
     }
 
+    /// For input that is well formed, and that the state forbids.
+    pub fn in_conflict(self, code: &'static str) -> Self {
+        Self { ground: Ground::Conflict, code, ..self }
+    }
+
     /// Joins the refusals of several entries of a list into one that names each. The first gives the ground.
     pub fn of_entries(list: &str, refused: Vec<(usize, Self)>) -> Result<(), Self> {
         let Some((ground, code)) = refused.first().map(|(_, first)| (first.ground, first.code)) else { return Ok(()) };

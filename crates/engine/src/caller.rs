@@ -78,7 +78,7 @@ impl Caller {
         let own = own.ok_or_else(|| unauthenticated(format!("{} is disabled", credential.user)))?;
         let (key, user, via) = match &self.on_behalf_of {
             None => (&credential.user, Cow::Borrowed(own), None),
-            Some(_) if !own.has(Role::Service) || !credential.grants.contains(&Grant::OnBehalf) => {
+            Some(_) if !own.has(Role::Service) || credential.grants.is_empty() => {
                 return Err(Refusal::forbidden("not-granted", "this token was not granted calls on behalf of others"));
             }
             Some(clerk) => (clerk, Cow::Owned(as_clerk_of(own, clerk, office)?), Some(credential.user.clone())),
@@ -90,8 +90,17 @@ impl Caller {
             Some(entity) => vec![entity.clone()],
             None => user.entities.clone(),
         };
+        let may_sign = via.is_none() || credential.grants.contains(&Grant::Sign);
         let actor = Actor { user: Some(key.clone()), via, credential: Some(credential.id) };
-        Ok(Identity { key: key.clone(), user, entities, actor, credential: credential.id, caller: Some(self) })
+        Ok(Identity {
+            key: key.clone(),
+            user,
+            entities,
+            actor,
+            may_sign,
+            credential: credential.id,
+            caller: Some(self),
+        })
     }
 }
 

@@ -19,6 +19,8 @@ pub(crate) struct Identity<'a> {
     pub user: Cow<'a, User>,
     pub entities: Vec<Key>,
     pub actor: Actor,
+    /// A service needs a grant of its own to sign for someone.
+    pub may_sign: bool,
     pub credential: Id,
     pub caller: Option<&'a Caller>,
 }
@@ -28,7 +30,15 @@ impl<'a> Identity<'a> {
         // No user can have this key, and no credential this id.
         let (key, credential) = (Key::fixed("(system)"), Id(0));
         let entities = user.entities.clone();
-        Self { key, user: Cow::Borrowed(user), entities, actor: Actor::default(), credential, caller: None }
+        Self {
+            key,
+            user: Cow::Borrowed(user),
+            entities,
+            actor: Actor::default(),
+            may_sign: false,
+            credential,
+            caller: None,
+        }
     }
 }
 
@@ -45,6 +55,7 @@ pub struct Context<'a> {
     pub(crate) tx: Tx<'a>,
     pub(crate) org: Id,
     pub(crate) actor: Actor,
+    pub(crate) may_sign: bool,
     pub(crate) credential: Id,
     /// Changes to the running totals, which are booked when the work is done.
     pub(crate) tallies: Tallies,
@@ -65,6 +76,7 @@ impl<'a> Context<'a> {
             tx: tx.reborrow(),
             org,
             actor: who.actor.clone(),
+            may_sign: who.may_sign,
             credential: who.credential,
             tallies: Tallies::default(),
             wakes_manager: false,
@@ -101,8 +113,8 @@ impl<'a> Context<'a> {
     }
 
     /// For the work on an item that a host may do on a clerk's behalf.
-    pub(crate) fn require_clerk(&self) -> Result<(), Refusal> {
-        if self.user.has(Role::Clerk) { Ok(()) } else { Err(lacks(self.key, &[Role::Clerk])) }
+    pub(crate) fn require_worker(&self, roles: &[Role]) -> Result<(), Refusal> {
+        if roles.iter().any(|role| self.user.has(*role)) { Ok(()) } else { Err(lacks(self.key, roles)) }
     }
 
     pub(crate) fn require_in_person(&self) -> Result<(), Refusal> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use dueline_domain::{
-    Id, Refusal,
+    Id, Key, Refusal,
     balancing::Place,
     worklist::{Change, Event, Item, State},
 };
@@ -88,6 +88,12 @@ impl Context<'_> {
         history::append(&mut self.tx, self.org, self.now, &self.actor, records)
     }
 
+    /// Records what concerns an entity, and perhaps an item that isn't at hand.
+    pub(crate) fn record_in(&mut self, entity: &Key, item: Option<Id>, change: &Change) -> Result<()> {
+        let record = Record { entity: Some(entity), item, ..Record::new(None, change) };
+        history::append(&mut self.tx, self.org, self.now, &self.actor, [record])
+    }
+
     /// Records what concerns the organisation, not an item.
     pub(crate) fn record(&mut self, change: &Change) -> Result<()> {
         history::append(&mut self.tx, self.org, self.now, &self.actor, [Record::new(None, change)])
@@ -95,6 +101,5 @@ impl Context<'_> {
 }
 
 pub(crate) fn subject_taken() -> Refusal {
-    let refusal = Refusal::invalid("subject", "an unfinished item already has this subject");
-    Refusal { ground: dueline_domain::Ground::Conflict, ..refusal.coded("subject-taken") }
+    Refusal::invalid("subject", "an unfinished item already has this subject").in_conflict("subject-taken")
 }

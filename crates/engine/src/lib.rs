@@ -4,9 +4,11 @@
 //! transaction. Those that take several transactions are methods of [`Engine`].
 
 pub mod access;
+pub mod audit;
 pub mod balancing;
 pub mod imports;
 pub mod office;
+pub mod release;
 pub mod worklist;
 
 mod background;

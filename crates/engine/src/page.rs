@@ -1,6 +1,10 @@
-use std::{fmt::Display, str::FromStr};
+use std::{
+    fmt::{self, Display},
+    str::FromStr,
+};
 
-use dueline_domain::{Refusal, limits::PAGE_ROWS};
+use dueline_domain::{Id, Refusal, limits::PAGE_ROWS};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -51,5 +55,23 @@ impl Paging {
 impl<T> Page<T> {
     pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
         Page { data: self.data.into_iter().map(convert).collect(), next: self.next }
+    }
+}
+
+/// The cursor of a list in order of time.
+pub(crate) struct Dated(pub Timestamp, pub Id);
+
+impl Display for Dated {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.0.as_millisecond(), self.1)
+    }
+}
+
+impl FromStr for Dated {
+    type Err = Box<dyn std::error::Error>;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (at, id) = text.split_once('_').ok_or("it has one part")?;
+        Ok(Self(Timestamp::from_millisecond(at.parse()?)?, id.parse()?))
     }
 }

@@ -7,7 +7,9 @@ CREATE TABLE organisations (
     -- A new random number at each change of the settings, by which every node knows that its copy is stale.
     stamp BIGINT NOT NULL,
     -- While set, the items after this id have yet to be brought in line with the settings.
-    sweep_after BIGINT
+    sweep_after BIGINT,
+    -- The first in the file that founded it. Settings have no order.
+    first_entity {key}
 );
 
 CREATE TABLE settings (
@@ -27,6 +29,7 @@ CREATE TABLE setting_versions (
     body TEXT, -- empty for a removal
     at BIGINT NOT NULL,
     actor {key},
+    signed_by {key},
     PRIMARY KEY (org, collection, key, version)
 );
 
@@ -80,6 +83,7 @@ CREATE TABLE absences (
     substitute {key}
 );
 CREATE INDEX absences_by_end ON absences (org, ends_at);
+CREATE INDEX absences_by_substitute ON absences (substitute, ends_at) WHERE substitute IS NOT NULL;
 
 -- An item's rank ends in its id, so ids are drawn before the row is written.
 @postgres CREATE SEQUENCE item_ids;
@@ -116,6 +120,11 @@ CREATE TABLE items (
     finished_at BIGINT,
     finished_by {key},
     outcome TEXT,
+    -- Its part in a release.
+    release_id BIGINT,
+    slot TEXT,
+    barred TEXT, -- who may not fill the slot, each between spaces
+    for_admins BOOLEAN NOT NULL,
     -- Its terms: derived from the details and the settings.
     sla {key} NOT NULL,
     takes TEXT NOT NULL,
@@ -145,6 +154,8 @@ CREATE TABLE items (
     given_takes TEXT,
     team {key},
     not_before TEXT,
+    order_sla {key},
+    order_due_at BIGINT,
     description TEXT
 );
 
@@ -160,12 +171,27 @@ CREATE INDEX items_by_assignee ON items (assignee, rank, lane) WHERE assignee IS
 CREATE INDEX items_unassigned ON items (org, place, lane, rank) WHERE assignee IS NULL AND place IS NOT NULL;
 CREATE INDEX items_dealt ON items (org, lane, endangered, rank) WHERE assignment = 'automatic' AND state = 'open';
 CREATE INDEX items_to_review ON items (org, review_at) WHERE review_at IS NOT NULL;
+CREATE INDEX items_scheduled ON items (org, entity, opens_at, id) WHERE state = 'scheduled';
 CREATE INDEX items_held ON items (org, id) WHERE holder IS NOT NULL;
 CREATE INDEX items_finished ON items (org, finished_at, id) WHERE finished_at IS NOT NULL;
 CREATE INDEX items_of_contract ON items (contract_id, contract_type, org, entity, rank) WHERE contract_id IS NOT NULL;
 CREATE INDEX items_of_order ON items (order_id, org, entity, rank) WHERE order_id IS NOT NULL;
 CREATE UNIQUE INDEX items_by_subject ON items (subject_id, subject_type, subject_sub_id, org, entity)
     WHERE subject_id IS NOT NULL AND finished_at IS NULL;
+
+CREATE TABLE orders (
+    org BIGINT NOT NULL,
+    entity {key} NOT NULL,
+    id {key} NOT NULL,
+    title TEXT NOT NULL,
+    customer {key},
+    sla {key},
+    due_at BIGINT,
+    received_at BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    PRIMARY KEY (org, entity, id)
+);
+CREATE INDEX orders_by_change ON orders (org, changed_at);
 
 -- Apart, so that a megabyte of draft doesn't weigh on any list.
 CREATE TABLE item_data (
@@ -186,6 +212,7 @@ CREATE TABLE history (
     detail TEXT
 );
 CREATE INDEX history_of_item ON history (item, id);
+CREATE INDEX history_by_time ON history (org, at, id);
 
 -- Running totals of the open and held items. They change in the same transaction as the items.
 CREATE TABLE tallies (

@@ -7,6 +7,7 @@ use dueline_domain::{
     Amount, Currency, Id, Key,
     balancing::{Lane, Place, Rank},
     office::{Collection, CredentialKind},
+    release::ReleaseState,
     worklist::{Assignment, Event, State},
 };
 use jiff::Timestamp;
@@ -136,7 +137,7 @@ from_cell!(Int:
 from_cell!(Bytes: Vec<u8> => |bytes: &[u8]| Ok::<_, String>(bytes.to_vec()), Rank => |bytes: &[u8]| bytes.try_into().map(Rank));
 from_cell!(Text: String => str::parse::<String>, Key => str::parse::<Key>, Lane => str::parse::<Lane>, Place => str::parse::<Place>);
 
-as_text!(Amount, Assignment, Collection, CredentialKind, Currency, Duration, Event, Moment, State);
+as_text!(Amount, Assignment, Collection, CredentialKind, Currency, Duration, Event, Moment, ReleaseState, State);
 
 /// A value that is stored as JSON.
 pub(crate) struct Json<T>(pub T);

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     column::{Json, fields, params},
+    sql::Conditions,
     tx::Row,
 };
 
@@ -68,6 +69,32 @@ const SELECT: &str = "SELECT id, entity, item, at, actor, via, credential, event
 /// Oldest first.
 pub fn of_item(tx: &mut Tx, item: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
     tx.query(&format!("{SELECT} WHERE item = $1 AND id > $2 ORDER BY id LIMIT $3"), params![item, after, limit], read)
+}
+
+/// Which entries are wanted.
+pub struct Query<'a> {
+    pub entities: &'a [Key],
+    /// Whether those that concern the whole organisation are among them.
+    pub of_organisation: bool,
+    pub item: Option<Id>,
+    pub actor: Option<&'a Key>,
+    pub event: Option<Event>,
+    pub from: Option<Timestamp>,
+    /// The time and the id of the last one seen.
+    pub before: (Timestamp, Id),
+}
+
+/// The latest first.
+pub fn search(tx: &mut Tx, org: Id, query: &Query, limit: usize) -> Result<Vec<Entry>> {
+    let mut only = Conditions::new("true");
+    only.with(if query.item.is_some() { "org + 0 = ?" } else { "org = ?" }, org);
+    only.among(
+        if query.of_organisation { "(entity IS NULL OR entity IN (?))" } else { "entity IN (?)" },
+        query.entities,
+    );
+    only.given("item = ?", query.item).given("? IN (actor, via)", query.actor).given("event = ?", query.event);
+    let limit = only.given("at >= ?", query.from).pair("(at, id) < ?", query.before).param(limit);
+    tx.query(&format!("{SELECT} WHERE {} ORDER BY at DESC, id DESC LIMIT {limit}", only.sql), &only.params, read)
 }
 
 pub fn latest(tx: &mut Tx, item: Id, event: Event) -> Result<Option<Entry>> {

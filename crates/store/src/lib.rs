@@ -6,6 +6,7 @@ pub mod history;
 pub mod imports;
 pub mod leases;
 pub mod office;
+pub mod release;
 pub mod worklist;
 
 mod column;

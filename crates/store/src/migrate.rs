@@ -2,7 +2,8 @@
 
 use crate::{Error, Result, Tx, column::params, tx::Dialect};
 
-const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_worklist.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../migrations/0001_worklist.sql"), include_str!("../migrations/0002_releases.sql")];
 
 /// What differs between the databases' column types: the word in a migration, then SQLite's and PostgreSQL's.
 const TYPES: [[&str; 3]; 6] = [

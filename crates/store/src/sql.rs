@@ -37,6 +37,12 @@ impl<'a> Conditions<'a> {
         }
     }
 
+    /// Adds a condition in which `?` stands for a row of two values, as in a cursor.
+    pub fn pair(&mut self, condition: &str, (first, second): (impl ToValue<'a>, impl ToValue<'a>)) -> &mut Self {
+        let row = format!("({}, {})", self.param(first), self.param(second));
+        self.and(&condition.replace('?', &row))
+    }
+
     /// Adds a condition in which `?` stands for a list of values.
     pub fn among(&mut self, condition: &str, values: impl IntoIterator<Item = impl ToValue<'a>>) -> &mut Self {
         let names = values.into_iter().map(|value| self.param(value)).reduce(|list, name| format!("{list}, {name}"));

@@ -157,10 +157,26 @@ impl<'c> Tx<'c> {
 
     /// Inserts one row, and answers the id that the database gave it.
     pub(crate) fn insert_one(&mut self, table: &str, row: Fields) -> Result<Id> {
+        self.insert_returning(table, row, "")?
+            .ok_or_else(|| crate::Error::Failed(format!("no row was added to {table}")))
+    }
+
+    /// The same, unless a unique index is in the way. The transaction can then go on.
+    pub(crate) fn insert_if_new(&mut self, table: &str, row: Fields) -> Result<Option<Id>> {
+        self.insert_returning(table, row, "ON CONFLICT DO NOTHING")
+    }
+
+    fn insert_returning(&mut self, table: &str, row: Fields, clause: &str) -> Result<Option<Id>> {
         let rows = [row];
-        let ids =
-            self.query_each(&format!("{} RETURNING id", insert_sql(table, &rows)), &[], &rows, |row| row.get())?;
-        ids.into_iter().next().ok_or_else(|| crate::Error::Failed(format!("no row was added to {table}")))
+        let sql = format!("{} {clause} RETURNING id", insert_sql(table, &rows));
+        Ok(self.query_each(&sql, &[], &rows, |row| row.get())?.pop())
+    }
+
+    /// Writes all the fields of a row that has an `id`.
+    pub(crate) fn update_one(&mut self, table: &str, id: Id, row: Fields) -> Result<()> {
+        let set: Vec<_> = row.iter().map(|(name, _)| format!("{name} = input.{name}")).collect();
+        let sql = format!("UPDATE {table} SET {} FROM input WHERE {table}.id = $1", set.join(", "));
+        self.execute_each(&sql, &[Value::Int(Some(id.0))], &[row]).map(drop)
     }
 
     fn collect<T>(&mut self, statement: &Statement, mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<Vec<T>> {

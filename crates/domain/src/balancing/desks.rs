@@ -1,9 +1,12 @@
 //! The people and teams that work is dealt to, and the choice among them.
 
-use std::{cell::OnceCell, cmp::Reverse, collections::HashMap};
+use std::{borrow::Cow, cell::OnceCell, cmp::Reverse, collections::HashMap};
 
 use super::{Capacity, Lane, Place, Presence, Target};
-use crate::office::{Office, User};
+use crate::{
+    office::{Level, Office, User},
+    release::Slot,
+};
 
 /// A position in [`Desks::all`]. Users and teams are each in the order of their keys, which breaks ties.
 pub(super) type DeskId = usize;
@@ -33,6 +36,8 @@ impl Desk<'_> {
 pub(super) struct Hand {
     pub desk: DeskId,
     pub presence: Presence,
+    person: DeskId,
+    level: Option<Level>,
 }
 
 /// The desk that should get an item, and the one that would have otherwise.
@@ -41,11 +46,18 @@ pub(super) struct Pick {
     pub runner_up: Option<DeskId>,
 }
 
+#[derive(Default)]
+struct Crew {
+    hands: OnceCell<Vec<Hand>>,
+    /// Those who could give some signature of the lane's releases.
+    signers: OnceCell<Vec<Hand>>,
+}
+
 pub(super) struct Desks<'a> {
     pub office: &'a Office,
     pub all: Vec<Desk<'a>>,
     pub lanes: Vec<Lane>,
-    crews: Vec<OnceCell<Vec<Hand>>>,
+    crews: Vec<Crew>,
     desk_ids: HashMap<Place, DeskId>,
     lane_ids: HashMap<Lane, LaneId>,
 }
@@ -91,7 +103,7 @@ impl<'a> Desks<'a> {
     pub fn lane(&mut self, lane: &Lane) -> LaneId {
         self.lane_ids.get(lane).copied().unwrap_or_else(|| {
             self.lanes.push(lane.clone());
-            self.crews.push(OnceCell::new());
+            self.crews.push(Crew::default());
             self.lane_ids.insert(lane.clone(), self.lanes.len() - 1);
             self.lanes.len() - 1
         })
@@ -118,7 +130,8 @@ impl<'a> Desks<'a> {
 
     /// The presence of the most present person at a desk who may do a lane's items, if anyone there may.
     pub fn presence_for(&self, desk: DeskId, lane: LaneId) -> Option<Presence> {
-        let presence = |person: &Desk| self.lanes[lane].admits(person.user?).ok().map(|()| person.capacity.presence);
+        let presence =
+            |person: &Desk| self.lanes[lane].admits(person.user?, self.office).ok().map(|()| person.capacity.presence);
         match self.all[desk].place {
             Place::Team(_) if self.office.balancing.target == Target::User => None,
             Place::Team(_) => self.all.iter().filter(|member| member.team == Some(desk)).filter_map(presence).max(),
@@ -128,19 +141,45 @@ impl<'a> Desks<'a> {
 
     /// Those who could be given a lane's items today.
     pub fn crew(&self, lane: LaneId) -> &[Hand] {
-        let hand = |(id, person): (DeskId, &Desk)| {
-            let presence = Some(person.capacity.presence).filter(|presence| *presence != Presence::Away)?;
-            self.lanes[lane].admits(person.user?).ok()?;
-            let desk = if self.office.balancing.target == Target::Team { person.team? } else { id };
-            Some(Hand { desk, presence })
+        self.crews[lane].hands.get_or_init(|| self.admitted(&self.lanes[lane]))
+    }
+
+    fn admitted(&self, lane: &Lane) -> Vec<Hand> {
+        let hand = |(person, own): (DeskId, &Desk)| {
+            let presence = Some(own.capacity.presence).filter(|presence| *presence != Presence::Away)?;
+            let user = own.user.filter(|user| lane.admits(user, self.office).is_ok())?;
+            let desk = if self.office.balancing.target == Target::Team { own.team? } else { person };
+            Some(Hand { desk, presence, person, level: user.level_for(lane.action.as_ref()) })
         };
-        self.crews[lane].get_or_init(|| self.all.iter().enumerate().filter_map(hand).collect())
+        self.all.iter().enumerate().filter_map(hand).collect()
+    }
+
+    /// Those of a lane's crew who may give a signature.
+    pub fn able<'s>(&'s self, hands: &'s [Hand], slot: &'s Slot) -> impl Iterator<Item = Hand> + 's {
+        hands
+            .iter()
+            .copied()
+            .filter(|hand| self.all[hand.person].place.key().is_some_and(|key| slot.admits(key).is_ok()))
+    }
+
+    /// Those who should be given an item today: for a signature, not those who are needed for a later one.
+    pub fn hands(&self, lane: LaneId, slot: Option<&Slot>) -> Cow<'_, [Hand]> {
+        let Some(slot) = slot else { return self.crew(lane).into() };
+        let mut hands: Vec<_> = self.able(self.crew(lane), slot).collect();
+        if !slot.later.is_empty() {
+            let signers = self.crews[lane].signers.get_or_init(|| self.admitted(&self.lanes[lane].for_any_signature()));
+            let signers: Vec<_> = self.able(signers, slot).filter_map(|hand| hand.level).collect();
+            let highest =
+                slot.highest_to_spare(&signers, &hands.iter().filter_map(|hand| hand.level).collect::<Vec<_>>());
+            hands.retain(|hand| hand.level.is_none_or(|level| highest.reaches(level)));
+        }
+        hands.into()
     }
 
     /// Those still at work come first, then the most free time, the smaller load, and the key.
     pub fn pick(&self, hands: impl Iterator<Item = Hand>) -> Option<Pick> {
         let [mut first, mut second] = [None::<(Presence, i64, Reverse<i64>, Reverse<DeskId>)>; 2];
-        for Hand { desk, presence } in hands {
+        for Hand { desk, presence, .. } in hands {
             let merit = Some((presence, self.all[desk].free(), Reverse(self.all[desk].load), Reverse(desk)));
             let is_first = first.is_some_and(|(.., Reverse(first))| first == desk);
             if merit > first {

@@ -2,28 +2,83 @@ use std::{fmt, str::FromStr};
 
 use dueline_calendar::ParseError;
 
-use crate::{Key, worklist::Item};
+use crate::{
+    Amount, Currency, Key,
+    office::{Level, Office, Role},
+    release::Signer,
+    worklist::Item,
+};
 
-/// What decides who may do an item. Items are indexed by lane, so a person's search passes over nothing that they may
-/// not take, and eligibility is worked out once per lane, not once per item.
+/// What decides who may do an item, but for who has already had a hand in it. Items are indexed by lane, so a person's
+/// search passes over nothing that they may not take, and eligibility is worked out once per lane, not once per item.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane {
     pub entity: Key,
     pub action: Option<Key>,
     pub team: Option<Key>,
+    pub need: Need,
+}
+
+/// What a release asks of a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    /// Ordinary work.
+    Nothing,
+    /// A signature that takes no authority.
+    Colleague,
+    Admin,
+    /// Nobody can sign before there is a rate.
+    Rate(Currency),
+    /// At least this level and this limit, in the organisation's currency. Empty, it takes someone with no limit.
+    Authority {
+        level: Level,
+        limit: Option<Amount>,
+    },
 }
 
 impl Lane {
-    pub fn of(item: &Item) -> Self {
-        Self { entity: item.entity.clone(), action: item.details.action.clone(), team: item.details.team.clone() }
+    pub fn of(item: &Item, office: &Office) -> Self {
+        let (details, base_amount) = (&item.details, item.terms.base_amount);
+        let need = match (item.slot.as_ref().map(|slot| slot.signer), details.currency) {
+            _ if item.for_admins => Need::Admin,
+            (None, _) => Need::Nothing,
+            (Some(Signer::Colleague), _) => Need::Colleague,
+            (Some(Signer::Level(level)), currency) if currency.is_none() || base_amount.is_some() => Need::Authority {
+                level,
+                limit: base_amount.map_or(Some(Amount::ZERO), |base| office.limit_covering(base)),
+            },
+            (Some(_), currency) => Need::Rate(currency.unwrap_or(office.organisation.currency)),
+        };
+        Self { entity: item.entity.clone(), action: details.action.clone(), team: details.team.clone(), need }
+    }
+
+    pub fn role(&self) -> Role {
+        if self.need == Need::Admin { Role::Admin } else { Role::Clerk }
+    }
+
+    /// The lane of all who could give some signature of the same release.
+    pub(crate) fn for_any_signature(&self) -> Self {
+        let need = match self.need {
+            Need::Authority { limit, .. } => Need::Authority { level: Level::E, limit },
+            other => other,
+        };
+        Self { team: None, need, ..self.clone() }
     }
 }
 
-/// The stored form, `entity/action/team`, in which an entity's lanes sort together.
+/// The stored form, `entity/action/team/need`, in which an entity's lanes sort together.
 impl fmt::Display for Lane {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (action, team) = (self.action.as_deref().unwrap_or(""), self.team.as_deref().unwrap_or(""));
-        write!(f, "{}/{action}/{team}", self.entity)
+        write!(f, "{}/{action}/{team}/", self.entity)?;
+        match self.need {
+            Need::Nothing => Ok(()),
+            Need::Colleague => f.write_str("colleague"),
+            Need::Admin => f.write_str("admin"),
+            Need::Rate(currency) => write!(f, "rate:{currency}"),
+            Need::Authority { level, limit: None } => write!(f, "{level}"),
+            Need::Authority { level, limit: Some(limit) } => write!(f, "{level}:{limit}"),
+        }
     }
 }
 
@@ -34,6 +89,18 @@ impl FromStr for Lane {
         let mut parts = text.split('/');
         let entity = parts.next().unwrap_or_default().parse()?;
         let mut optional = || parts.next().filter(|part| !part.is_empty()).map(str::parse).transpose();
-        Ok(Self { entity, action: optional()?, team: optional()? })
+        let (action, team) = (optional()?, optional()?);
+        let need = parts.next().unwrap_or_default();
+        let need = match need.split_once(':').map_or((need, None), |(word, value)| (word, Some(value))) {
+            ("", None) => Need::Nothing,
+            ("colleague", None) => Need::Colleague,
+            ("admin", None) => Need::Admin,
+            ("rate", Some(currency)) => Need::Rate(currency.parse()?),
+            (level, limit) => Need::Authority {
+                level: level.parse().map_err(|_| ParseError(format!("{text:?} is not a lane")))?,
+                limit: limit.map(str::parse).transpose()?,
+            },
+        };
+        Ok(Self { entity, action, team, need })
     }
 }

@@ -16,7 +16,7 @@ mod why;
 
 pub use capacity::{Capacity, Presence};
 pub use eligibility::{Exclusion, eligible};
-pub use lane::Lane;
+pub use lane::{Lane, Need};
 pub use next::Shelf;
 pub use plan::{Card, Cause, Grounds, Lists, Move, Plan};
 pub use policy::{Balancing, Rule, Sort, Target};

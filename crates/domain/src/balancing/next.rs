@@ -12,6 +12,8 @@ use crate::{
 pub enum Shelf {
     /// What lies with a person.
     Own(Key),
+    /// The open items of an absent colleague, for whom the person stands in.
+    Covered(Key),
     /// Open items that lie with no person.
     Unassigned(Place),
     /// Open items that the balancer dealt, to anyone.
@@ -19,16 +21,17 @@ pub enum Shelf {
 }
 
 impl Shelf {
-    /// What a person's list shows.
-    pub fn of_worklist(key: &Key, user: &User) -> Vec<Self> {
+    /// What a person's list shows. `covered` are those for whom they stand in.
+    pub fn of_worklist(key: &Key, user: &User, covered: &[Key]) -> Vec<Self> {
         // In the order in which the balancer moves items, so that one in transit is seen twice, not missed.
         let places = [Some(Place::Waiting), Some(Place::Pool), user.team.clone().map(Place::Team)];
-        places.into_iter().flatten().map(Self::Unassigned).chain([Self::Own(key.clone())]).collect()
+        let unassigned = places.into_iter().flatten().map(Self::Unassigned);
+        unassigned.chain(covered.iter().cloned().map(Self::Covered)).chain([Self::Own(key.clone())]).collect()
     }
 
     /// A person's next item is the best that they are eligible for in the first of these groups that has any.
-    pub fn for_next(key: &Key, user: &User, balancing: &Balancing) -> Vec<Vec<Self>> {
-        let mut first = Self::of_worklist(key, user);
+    pub fn for_next(key: &Key, user: &User, covered: &[Key], balancing: &Balancing) -> Vec<Vec<Self>> {
+        let mut first = Self::of_worklist(key, user, covered);
         if !balancing.help {
             return vec![first];
         }
@@ -40,7 +43,9 @@ impl Shelf {
     pub fn offers(&self, item: &Item) -> bool {
         item.state == State::Open
             && match self {
-                Self::Own(user) => item.standing.lane.is_some() && item.assignee.as_ref() == Some(user),
+                Self::Own(user) | Self::Covered(user) => {
+                    item.standing.lane.is_some() && item.assignee.as_ref() == Some(user)
+                }
                 Self::Unassigned(place) => item.place().as_ref() == Some(place),
                 Self::Dealt { endangered } => {
                     item.standing.lane.is_some()

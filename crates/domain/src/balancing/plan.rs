@@ -1,18 +1,19 @@
 //! One round of distribution, worked out from the tallies and from only those items that may have to move.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use super::{
-    Capacity, Count, Lane, Place, Presence, Rank, Tally, Target,
+    Capacity, Count, Lane, Need, Place, Presence, Rank, Tally, Target,
     desks::{DeskId, Desks, LaneId, Pick, WAITING},
 };
 use crate::{
     Id, Key,
     office::Office,
+    release::Slot,
     worklist::{Assignment, Item},
 };
 
@@ -22,11 +23,17 @@ pub struct Card {
     pub rank: Rank,
     pub version: i64,
     pub seconds: i64,
+    pub slot: Option<Box<Slot>>,
 }
 
 impl Card {
     pub fn of(item: &Item) -> Self {
-        Self { rank: item.standing.rank, version: item.version, seconds: item.terms.takes.seconds() }
+        Self {
+            rank: item.standing.rank,
+            version: item.version,
+            seconds: item.terms.takes.seconds(),
+            slot: item.slot.clone(),
+        }
     }
 }
 
@@ -141,7 +148,7 @@ impl Plan {
                 runner_up: entry.runner_up.and_then(|(desk, _)| self.places[desk].key().cloned()),
                 runner_up_free_seconds: entry.runner_up.map(|(_, free)| free),
             };
-            let Card { rank, version, seconds } = entry.card;
+            let Card { rank, version, seconds, .. } = entry.card;
             let lane = self.lanes[entry.lane].clone();
             Move { item: rank.item(), version, seconds, lane, from: from.clone(), to: to.clone(), grounds }
         })
@@ -165,6 +172,10 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    fn new(card: Card, lane: LaneId, desk: DeskId, cause: Cause) -> Self {
+        Self { card, lane, from: desk, to: desk, cause, free: 0, runner_up: None }
+    }
+
     pub fn was_at(&self, desk: DeskId) -> bool {
         self.from == desk
     }
@@ -188,6 +199,8 @@ pub(super) struct Table<'a, L> {
     pub piles: Vec<BTreeMap<LaneId, Pile>>,
     pub entries: Vec<Entry>,
     pub corrections: Vec<Tally>,
+    /// Items that were taken out of a pile from which more may be read.
+    picked_out: HashSet<Id>,
     lists: &'a mut L,
 }
 
@@ -204,7 +217,7 @@ impl<'a, L: Lists> Table<'a, L> {
             }
         }
         piles.resize_with(desks.all.len(), BTreeMap::new);
-        Self { desks, piles, entries: Vec::new(), corrections: Vec::new(), lists }
+        Self { desks, piles, entries: Vec::new(), corrections: Vec::new(), picked_out: HashSet::new(), lists }
     }
 
     fn deal(&mut self) -> Result<(), L::Error> {
@@ -217,16 +230,41 @@ impl<'a, L: Lists> Table<'a, L> {
                 }
                 self.piles[desk].remove(&lane);
             }
+            if self.desks.all[desk].place.team().is_some() {
+                self.pick_out_unsignable(desk)?;
+            }
         }
         self.entries.sort_unstable_by_key(|entry| entry.card.rank);
         for entry in 0..self.entries.len() {
             let Entry { lane, from, cause, .. } = self.entries[entry];
-            let pick = match self.desks.pick(self.desks.crew(lane).iter().copied()) {
+            let hands = self.desks.hands(lane, self.entries[entry].card.slot.as_deref());
+            let pick = match self.desks.pick(hands.iter().copied()) {
                 Some(pick) if self.desks.office.balancing.target != Target::None => pick,
                 None if cause == Cause::Away => Pick { desk: from, runner_up: None },
                 _ => Pick { desk: WAITING, runner_up: None },
             };
             self.put(entry, &pick);
+        }
+        Ok(())
+    }
+
+    /// A team may have people for a lane, and yet none but the maker for one of its signatures. Only the items tell.
+    fn pick_out_unsignable(&mut self, team: DeskId) -> Result<(), L::Error> {
+        for &lane in self.piles[team].keys() {
+            if self.desks.lanes[lane].need == Need::Nothing {
+                continue;
+            }
+            for card in
+                self.lists.lowest(&self.desks.all[team].place, &self.desks.lanes[lane], Rank::LAST, usize::MAX)?
+            {
+                let Some(slot) = &card.slot else { continue };
+                let desks: Vec<_> = self.desks.able(self.desks.crew(lane), slot).map(|hand| hand.desk).collect();
+                if !desks.contains(&team) {
+                    self.desks.book(team, -card.seconds);
+                    self.picked_out.insert(card.rank.item());
+                    self.entries.push(Entry::new(card, lane, team, Cause::Ineligible));
+                }
+            }
         }
         Ok(())
     }
@@ -249,9 +287,8 @@ impl<'a, L: Lists> Table<'a, L> {
         if let Some(pile) = self.piles[desk].get_mut(&lane) {
             let cards = self.lists.lowest(&self.desks.all[desk].place, &self.desks.lanes[lane], pile.unread, limit)?;
             pile.unread = cards.last().filter(|_| cards.len() == limit).map_or(Rank::FIRST, |card| card.rank);
-            let cause = Cause::Overloaded;
-            let entry = |card| Entry { card, lane, from: desk, to: desk, cause, free: 0, runner_up: None };
-            self.entries.extend(cards.into_iter().map(entry));
+            let cards = cards.into_iter().filter(|card| !self.picked_out.contains(&card.rank.item()));
+            self.entries.extend(cards.map(|card| Entry::new(card, lane, desk, Cause::Overloaded)));
         }
         Ok(first..self.entries.len())
     }

@@ -91,8 +91,10 @@ impl<L: Lists> Table<'_, L> {
 
     fn taker(&self, giver: DeskId, entry: usize) -> Option<Pick> {
         let entry = &self.entries[entry];
-        let crew = self.desks.crew(entry.lane).iter().copied();
-        let pick = self.desks.pick(crew.filter(|hand| hand.presence == Presence::Working && hand.desk != giver))?;
+        let hands = self.desks.hands(entry.lane, entry.card.slot.as_deref());
+        let pick = self
+            .desks
+            .pick(hands.iter().copied().filter(|hand| hand.presence == Presence::Working && hand.desk != giver))?;
         (self.desks.all[pick.desk].free() - entry.card.seconds > self.desks.all[giver].free()).then_some(pick)
     }
 

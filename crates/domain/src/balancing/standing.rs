@@ -54,7 +54,7 @@ impl Standing {
         Self {
             priority,
             rank: Rank::new(item, priority, sort, sorts_as_due),
-            lane: listed.then(|| Lane::of(item)),
+            lane: listed.then(|| Lane::of(item, office)),
             movable: listed && item.state == State::Open && !item.assignment.is_by_hand() && balancing.covers(item),
             endangered,
             review_at: clock.next_change,

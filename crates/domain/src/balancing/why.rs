@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Capacity, Cause, Exclusion, Grounds, Presence, Sort, Target, standing};
+use super::{Capacity, Cause, Grounds, Lane, Presence, Sort, Target, standing};
 use crate::{
     Key,
-    office::{Collection, Office, Role},
+    office::{Collection, Office},
     worklist::{Assignment, Item, State},
 };
 
@@ -20,7 +20,7 @@ pub struct Why {
     pub assignment: String,
     /// The figures behind the balancer's choice, where it made one.
     pub grounds: Option<Grounds>,
-    /// The entity's clerks who can't be given it today.
+    /// The entity's people who can't be given it today.
     pub excluded: Vec<Excluded>,
 }
 
@@ -33,11 +33,11 @@ pub struct Excluded {
 impl Why {
     /// `grounds` are those of the balancer's last move, and `capacities` has one entry for each of the office's users.
     pub fn of(item: &Item, office: &Office, capacities: &[Capacity], grounds: Option<Grounds>, now: Timestamp) -> Self {
+        let lane = Lane::of(item, office);
         let (mut excluded, mut eligible, mut present) = (Vec::new(), 0, 0);
         for ((key, user), capacity) in office.users.iter().zip(capacities) {
-            let reason = match item.admits(key, office) {
-                Err(Exclusion::Role(_)) => continue,
-                Err(_) if !user.entities.contains(&item.entity) || !user.has(Role::Clerk) => continue,
+            let reason = match super::eligible(office, key, &lane, item.slot.as_deref()) {
+                Err(_) if !user.entities.contains(&item.entity) || !user.has(lane.role()) => continue,
                 Err(exclusion) => exclusion.to_string(),
                 Ok(()) if capacity.presence == Presence::Away => {
                     eligible += 1;
@@ -102,6 +102,11 @@ fn explain_place(item: &Item, office: &Office, grounds: Option<&Grounds>) -> Opt
         (None, assignee) => (Collection::Users, assignee.as_ref()?),
     };
     let name = office.name_of(collection, key);
+    if let Some(Err(exclusion)) =
+        item.assignee.as_ref().filter(|_| item.finish.is_none()).map(|key| item.admits(key, office))
+    {
+        return Some(format!("It lies with {name}, who by now {exclusion}."));
+    }
     let Some(grounds) = grounds else {
         return Some(match item.assignment {
             Assignment::Urgent => format!("A lead gave it to {name} as urgent."),
@@ -133,7 +138,11 @@ fn explain_nobody(item: &Item, office: &Office, eligible: usize, present: usize)
     } else if item.state == State::Scheduled {
         "It is scheduled, and is dealt once it opens."
     } else if eligible == 0 {
-        return format!("Nobody is eligible: {}.", super::Lane::of(item).unmet());
+        let lane = Lane::of(item, office);
+        if office.users.values().all(|user| lane.admits(user, office).is_err()) {
+            return format!("Nobody is eligible: {}.", lane.unmet());
+        }
+        "Nobody is eligible: all who could sign it made the work, or have signed already."
     } else if office.balancing.target == Target::None || !item.standing.movable {
         "Such items are not dealt: anyone who is eligible can take it."
     } else if present == 0 {
@@ -142,17 +151,6 @@ fn explain_nobody(item: &Item, office: &Office, eligible: usize, present: usize)
         "It is waiting for the balancer's next run."
     };
     sentence.to_owned()
-}
-
-impl super::Lane {
-    /// What the office lacks, given that nobody is eligible.
-    pub fn unmet(&self) -> String {
-        let team = self.team.as_ref().map(|team| format!(" in the team {team}")).unwrap_or_default();
-        match &self.action {
-            Some(action) => format!("no enabled clerk of {}{team} is allowed the action {action}", self.entity),
-            None => format!("{} has no enabled clerk{team}", self.entity),
-        }
-    }
 }
 
 fn free_in_words(seconds: i64) -> String {

@@ -1,4 +1,5 @@
 use dueline_calendar::{Moment, Period};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -13,7 +14,7 @@ pub struct NewAbsence {
     pub from: Moment,
     /// A date counts as a whole day away.
     pub until: Moment,
-    /// Who sees the items that stay with the absent person.
+    /// Who sees and may take the items that stay with the absent person.
     pub substitute: Option<Key>,
 }
 
@@ -33,6 +34,11 @@ impl Absence {
         let home = office.users.get(&self.user).and_then(|user| user.entities.first());
         let zone = home.map_or(&office.organisation.time_zone, |home| &office.time_of_entity(home).zone);
         Period { start: self.from.start(zone), end: self.until.end(zone) }
+    }
+
+    pub fn is_current(&self, office: &Office, now: Timestamp) -> bool {
+        let Period { start, end } = self.period(office);
+        (start..end).contains(&now)
     }
 
     pub fn check(&self, office: &Office) -> Result<(), Refusal> {

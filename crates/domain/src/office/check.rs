@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dueline_calendar::{Duration, WorkingTime};
 
-use super::{Action, Band, Office, Sla, SlaTerms, User};
+use super::{Action, Band, Collection, Office, Sla, SlaTerms, User};
 use crate::{
     Amount, Currency, Key, Problems, Refusal,
     limits::LABEL_CHARS,
@@ -47,6 +47,11 @@ impl Check<'_> {
         self.opens("organisation.hours".into(), &office.time);
         if organisation.rates.contains_key(&organisation.currency) {
             self.problems.add("organisation.rates", "the organisation's own currency needs no rate");
+        }
+        for name in organisation.four_eyes.named().filter(|name| name.parse::<Collection>().is_err()) {
+            let known = <Collection as strum::VariantNames>::VARIANTS.join(", ");
+            self.problems
+                .add("organisation.four_eyes", format!("unknown collection \"{name}\", expected one of {known}"));
         }
         if office.entities.is_empty() {
             self.problems.add("entities", "an organisation needs at least one entity, as in [entities.head-office]");
@@ -140,6 +145,9 @@ impl Check<'_> {
     fn limit(&mut self, at: &str, limit: Option<Amount>, currency: Option<Currency>) {
         if limit.is_none() && currency.is_some() {
             self.problems.add(format!("{at}.limit"), "is required where a currency is given");
+        }
+        if let Some(currency) = currency.filter(|currency| self.office.base_amount(Amount::ZERO, *currency).is_none()) {
+            self.problems.add(format!("{at}.currency"), format!("the organisation has no rate for {currency}"));
         }
     }
 

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use crate::{Id, Key};
 
 /// A token or a sign-in, without its secret.
-#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Credential {
     pub id: Id,
     pub user: Key,
@@ -20,9 +20,10 @@ pub struct Credential {
     pub revoked_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum CredentialKind {
+    #[default]
     Token,
     SignIn,
 }
@@ -47,6 +48,8 @@ pub enum CredentialKind {
 pub enum Grant {
     /// Claim, keep, put back, pause and complete for a clerk.
     OnBehalf,
+    /// All of that, and sign, return and reject for them too.
+    Sign,
 }
 
 impl Credential {

@@ -1,20 +1,24 @@
 //! An organisation's settings: who works where and when, on what, and to which deadlines.
 
 mod absence;
+mod authority;
 mod check;
 mod credential;
+mod difference;
 mod records;
 mod settings;
 mod user;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use absence::{Absence, NewAbsence};
+pub use authority::{Authority, AuthorityOverride, Level};
 pub use credential::{Credential, CredentialKind, Grant};
+pub use difference::{Difference, Effect};
 use dueline_calendar::WorkingTime;
 pub use records::{Action, Band, Customer, Entity, Kind, Organisation, Sla, SlaTerms, Team};
 pub use settings::{Address, Collection, Records, Settings, records_of_document};
-pub use user::{Authority, AuthorityOverride, Level, Role, User};
+pub use user::{Role, User};
 
 use crate::{Amount, Currency, Key, worklist::kinds};
 
@@ -24,6 +28,7 @@ pub struct Office {
     settings: Settings,
     time: WorkingTime,
     entity_times: BTreeMap<Key, WorkingTime>,
+    limits: BTreeSet<Amount>,
 }
 
 impl Office {
@@ -43,7 +48,7 @@ impl Office {
             )
         };
         let entity_times = settings.entities.iter().map(|(key, entity)| (key.clone(), time_of(entity))).collect();
-        Self { settings, time, entity_times }
+        Self { limits: authority::limits(&settings), settings, time, entity_times }
     }
 
     /// The working time that an entity's deadlines count in.
@@ -59,10 +64,22 @@ impl Office {
 
     /// An amount in the organisation's currency, if there is a rate.
     pub fn base_amount(&self, amount: Amount, currency: Currency) -> Option<Amount> {
-        if currency == self.organisation.currency {
-            return Some(amount);
-        }
-        self.organisation.rates.get(&currency).map(|rate| amount.at(*rate))
+        self.organisation.base_amount(amount, currency)
+    }
+
+    /// The smallest of all people's limits that covers an amount. Whoever may sign that much may sign the amount, and
+    /// nobody else may, so amounts between two limits can share a lane.
+    pub fn limit_covering(&self, base_amount: Amount) -> Option<Amount> {
+        self.limits.range(base_amount..).next().copied()
+    }
+
+    /// An action's bands. Without any, its work needs no release.
+    pub fn bands(&self, action: Option<&Key>) -> &[Band] {
+        action.and_then(|action| self.actions.get(action)).map_or(&[], |action| &action.signatures)
+    }
+
+    pub fn is_clerk(&self, user: &Key) -> bool {
+        self.users.get(user).is_some_and(|user| user.has(Role::Clerk))
     }
 
     pub fn knows_kind(&self, kind: &Key) -> bool {
@@ -87,7 +104,7 @@ impl Office {
         name.and_then(Option::as_deref).unwrap_or(key)
     }
 
-    /// Whether items that were reckoned under `earlier` could have other deadlines, amounts or ranks now.
+    /// Whether items that were reckoned under `earlier` could have other deadlines, amounts, ranks or lanes now.
     pub fn reckons_differently(&self, earlier: &Self) -> bool {
         fn inputs(office: &Office) -> impl PartialEq {
             let Settings { organisation, balancing, .. } = &office.settings;
@@ -96,7 +113,7 @@ impl Office {
             let hidden = office.kinds.iter().filter(|(_, kind)| !kind.interactive).map(|(key, _)| key);
             (
                 (organisation.currency, &organisation.rates, organisation.default_takes),
-                (&office.entity_times, &office.slas),
+                (&office.entity_times, &office.slas, &office.limits),
                 (takes.collect::<Vec<_>>(), classes.collect::<Vec<_>>(), hidden.collect::<Vec<_>>()),
                 (&balancing.kinds, &balancing.rules, balancing.help, balancing.help_within, balancing.patience),
             )

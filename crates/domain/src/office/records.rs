@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use super::Level;
-use crate::{Amount, Currency, Key, Rate};
+use crate::{Amount, Currency, Key, Rate, Selection};
 
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -29,6 +29,9 @@ pub struct Organisation {
     pub default_takes: Duration,
     #[serde(default)]
     pub rates: BTreeMap<Currency, Rate>,
+    /// The collections in which a change waits for a second admin, or `["*"]`.
+    #[serde(default)]
+    pub four_eyes: Selection,
 }
 
 fn quarter_hour() -> Duration {

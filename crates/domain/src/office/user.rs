@@ -1,15 +1,12 @@
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 use dueline_calendar::Hours;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use super::records::yes;
-use crate::{Amount, Currency, Key, Selection};
+use super::{Authority, records::yes};
+use crate::{Key, Selection};
 
 /// A person, or a program that calls the API.
 #[skip_serializing_none]
@@ -71,54 +68,4 @@ pub enum Role {
     Service,
     Auditor,
     Admin,
-}
-
-/// A signing level. `A` is the highest, and sorts first.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::Display,
-    strum::EnumString,
-)]
-pub enum Level {
-    A,
-    B,
-    C,
-    D,
-    E,
-}
-
-/// A person's right to sign.
-#[skip_serializing_none]
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Authority {
-    /// Without one, they sign only the actions that give a level of their own.
-    pub level: Option<Level>,
-    /// The largest amount that they may sign. Without one, any.
-    pub limit: Option<Amount>,
-    /// The currency of the limit. The organisation's, unless given.
-    pub currency: Option<Currency>,
-    /// Another level or limit for some actions.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub actions: BTreeMap<Key, AuthorityOverride>,
-}
-
-/// A person's right to sign one action. What it leaves out, it takes from their general right.
-#[skip_serializing_none]
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct AuthorityOverride {
-    pub level: Option<Level>,
-    pub limit: Option<Amount>,
-    pub currency: Option<Currency>,
 }

@@ -2,6 +2,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
+use crate::release::Release;
+
 /// What happened, as history records it.
 #[derive(
     Debug,
@@ -38,6 +40,14 @@ pub enum Event {
     Paused,
     Completed,
     Cancelled,
+    ReleaseStarted,
+    /// The rate came that a release was waiting for.
+    RateArrived,
+    Signed,
+    Returned,
+    Rejected,
+    Released,
+    OrderChanged,
     SettingChanged,
     AbsenceRecorded,
     AbsenceRemoved,
@@ -65,6 +75,17 @@ impl Change {
             value => drop(self.detail.insert(name.to_owned(), value)),
         }
         self
+    }
+
+    /// Adds the release by which a second admin let it happen, if it took one.
+    pub fn under(self, release: Option<&Release>) -> Self {
+        self.with("release", release.map(|release| release.id)).with("maker", release.map(|release| &release.maker))
+    }
+
+    /// Whether it changed what a release of the item would ask people to sign.
+    pub fn alters_the_work(&self) -> bool {
+        let changed = |field| self.detail.get("after").and_then(|after| after.get(field)).is_some();
+        self.detail.contains_key("data_changed") || ["amount", "currency", "action"].into_iter().any(changed)
     }
 
     /// Adds the fields in which two objects differ, as `before` and `after`.

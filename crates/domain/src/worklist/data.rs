@@ -13,6 +13,10 @@ use crate::{
 pub struct Data(Box<RawValue>);
 
 impl Data {
+    pub fn of(value: &serde_json::Value) -> Self {
+        Self(serde_json::value::to_raw_value(value).expect("a value is JSON"))
+    }
+
     pub fn as_str(&self) -> &str {
         self.0.get()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dueline_calendar::{Duration, Moment, parse_instant};
+use dueline_calendar::{Duration, Moment, WorkingTime, parse_instant};
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::value::{RawValue, to_raw_value};
@@ -11,7 +11,7 @@ use utoipa::{
     openapi::{RefOr, Schema},
 };
 
-use super::{Data, kinds};
+use super::{Data, Inherited, kinds};
 use crate::{
     Amount, Currency, Key, Problems, Refusal, decode,
     limits::{LABEL_CHARS, TEXT_CHARS, TITLE_CHARS},
@@ -55,6 +55,8 @@ pub struct Message {
 #[serde(deny_unknown_fields)]
 pub struct NewItem {
     pub kind: Key,
+    /// Required, unless it is to be the order's.
+    #[serde(default)]
     pub title: String,
     pub reference: Option<String>,
     pub description: Option<String>,
@@ -70,7 +72,7 @@ pub struct NewItem {
     pub currency: Option<Currency>,
     /// The order's class, else the customer's, else `Z`, unless given.
     pub sla: Option<Key>,
-    /// Now, unless given.
+    /// The order's, else now, unless given.
     #[serde(default, deserialize_with = "optional_instant")]
     pub received_at: Option<Timestamp>,
     /// Computed from the class, unless given.
@@ -112,6 +114,7 @@ impl NewItem {
             takes: self.takes,
             team: self.team.clone(),
             not_before: self.not_before,
+            inherited: Inherited::default(),
         }
     }
 }
@@ -137,6 +140,8 @@ pub struct Details {
     pub takes: Option<Duration>,
     pub team: Option<Key>,
     pub not_before: Option<Moment>,
+    #[serde(skip)]
+    pub inherited: Inherited,
 }
 
 impl Details {
@@ -161,6 +166,7 @@ impl Details {
             takes: None,
             team: None,
             not_before: None,
+            inherited: Inherited::default(),
         }
     }
 
@@ -187,16 +193,27 @@ impl Details {
         problems.finish()
     }
 
+    /// `not_before` as an instant. A date means that day's opening, or the next working day's.
+    pub fn opens_at(&self, time: &WorkingTime) -> Option<Timestamp> {
+        match self.not_before? {
+            Moment::Date(date) => time.next_opening(time.zone.start_of(date)),
+            Moment::Instant(at) => Some(at),
+        }
+    }
+
     /// Refuses a kind whose items only Dueline makes.
     pub fn check_kind_is_free(&self) -> Result<(), Refusal> {
-        if self.kind == kinds::RELEASE || self.kind == kinds::CHANGE_RELEASE {
-            return Err(Refusal::invalid("kind", format!("only a release can make a {} item", self.kind)));
+        if self.kind == kinds::RELEASE {
+            return Err(Refusal::invalid("kind", "only a release can make a release item"));
         }
         Ok(())
     }
 
     fn check_texts(&self, problems: &mut Problems) {
-        problems.filled("title", Some(&self.title), TITLE_CHARS);
+        match self.title.as_str() {
+            "" => problems.add("title", "is required"),
+            title => problems.filled("title", Some(title), TITLE_CHARS),
+        }
         problems.text("reference", self.reference.as_deref(), LABEL_CHARS);
         problems.text("description", self.description.as_deref(), TEXT_CHARS);
         problems.filled("order", self.order.as_deref(), LABEL_CHARS);

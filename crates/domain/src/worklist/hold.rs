@@ -6,10 +6,11 @@ use super::{Assignment, Change, Event, Finish, Hold, Item, State};
 use crate::{Id, Key, Refusal, office::Office};
 
 impl Item {
-    /// Takes it in hand. The holder's repeated claim is no change.
+    /// Takes it in hand. The holder's repeated claim is no change. `covered` are those for whom the person stands in.
     pub fn claim(
         &mut self,
         by: &Key,
+        covered: &[Key],
         credential: Id,
         office: &Office,
         now: Timestamp,
@@ -20,7 +21,7 @@ impl Item {
             Some(holder) => return Err(held_by(holder)),
             None => {}
         }
-        self.admits(by, office).map_err(|exclusion| Refusal::forbidden("not-eligible", exclusion.about(by)))?;
+        self.admits(by, office).map_err(|exclusion| exclusion.forbids(by))?;
         if self.state == State::Scheduled {
             return Err(Refusal::conflict("scheduled", "the item is scheduled for later"));
         }
@@ -38,6 +39,9 @@ impl Item {
         };
         let change = match colleague {
             None => Change::new(Event::Claimed),
+            Some(colleague) if self.assignee.is_some() && covered.contains(colleague) => {
+                Change::new(Event::TakenOver).with("from", colleague).with("as_substitute", true)
+            }
             Some(colleague) if office.balancing.help && self.assignment == Assignment::Automatic => {
                 let change = Change::new(Event::TakenOver).with("from", colleague);
                 self.assigned_team = self.assigned_team.as_ref().and(own_team).cloned();
@@ -91,9 +95,18 @@ impl Item {
     }
 
     pub fn complete(&mut self, by: &Key, outcome: Option<&str>, now: Timestamp) -> Result<Change, Refusal> {
-        self.must_be_held_by(by)?;
+        self.must_be_completable_by(by)?;
         self.end(State::Done, Finish { at: now, by: Some(by.clone()), outcome: outcome.map(str::to_owned) });
         Ok(Change::new(Event::Completed).with("outcome", outcome))
+    }
+
+    pub fn must_be_completable_by(&self, user: &Key) -> Result<(), Refusal> {
+        match self.slot {
+            Some(_) => {
+                Err(Refusal::conflict("needs-signature", "a release is signed, returned or rejected, not completed"))
+            }
+            None => self.must_be_held_by(user),
+        }
     }
 
     pub fn must_be_held_by(&self, user: &Key) -> Result<(), Refusal> {

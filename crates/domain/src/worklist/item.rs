@@ -8,7 +8,8 @@ use super::{Change, Details, Event, Terms, Urgency, link};
 use crate::{
     Id, Key, Refusal,
     balancing::{Exclusion, Lane, Place, Standing, eligible},
-    office::Office,
+    office::{Office, Role},
+    release::Slot,
 };
 
 /// One thing that needs a person.
@@ -31,6 +32,12 @@ pub struct Item {
     pub created_at: Timestamp,
     pub finish: Option<Finish>,
     pub standing: Standing,
+    /// The release that it is a step of, or that its completion began.
+    pub release: Option<Id>,
+    /// The signature that it asks for.
+    pub slot: Option<Box<Slot>>,
+    /// Whether it is a step in a change of Dueline's own settings.
+    pub for_admins: bool,
 }
 
 #[derive(
@@ -125,6 +132,9 @@ impl Item {
             created_at: now,
             finish: None,
             standing: Standing::default(),
+            release: None,
+            slot: None,
+            for_admins: false,
         };
         item.standing = Standing::of(&item, office, now);
         Ok(item)
@@ -150,6 +160,7 @@ impl Item {
     /// Replaces the details. Whoever may no longer do the item loses it, unless they have it in hand.
     pub fn change(&mut self, details: Details, office: &Office) -> Result<Change, Refusal> {
         self.must_be_unfinished()?;
+        self.must_allow(&details)?;
         details.check(office)?;
         if details.kind != self.details.kind {
             details.check_kind_is_free()?;
@@ -184,7 +195,12 @@ impl Item {
 
     /// Whether a person is eligible for it.
     pub fn admits(&self, user: &Key, office: &Office) -> Result<(), Exclusion> {
-        eligible(office, user, &Lane::of(self))
+        eligible(office, user, &Lane::of(self, office), self.slot.as_deref())
+    }
+
+    /// The role of those who work on it.
+    pub fn role(&self) -> Role {
+        if self.for_admins { Role::Admin } else { Role::Clerk }
     }
 
     pub fn holder(&self) -> Option<&Key> {

@@ -36,7 +36,13 @@ pub(crate) fn check(template: &str) -> Result<(), String> {
 }
 
 pub(super) fn fill(template: &str, item: &Item) -> String {
-    PLACEHOLDERS.iter().filter(|(name, _)| template.contains(name)).fold(template.to_owned(), |link, (name, field)| {
-        link.replace(name, &utf8_percent_encode(&field(item).unwrap_or_default(), UNRESERVED).to_string())
-    })
+    PLACEHOLDERS
+        .iter()
+        .filter(|(name, _)| template.contains(name))
+        .fold(template.to_owned(), |link, (name, field)| link.replace(name, &escaped(&field(item).unwrap_or_default())))
+}
+
+/// Any text as one segment of a path, or one value of a query.
+pub fn escaped(text: &str) -> String {
+    utf8_percent_encode(text, UNRESERVED).to_string()
 }

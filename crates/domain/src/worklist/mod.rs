@@ -7,15 +7,18 @@ mod details;
 mod filter;
 mod hold;
 mod item;
-pub(crate) mod link;
+pub mod link;
+mod order;
 mod terms;
 
 pub use assign::Assign;
 pub use change::{Change, Event};
 pub use data::Data;
+pub(crate) use details::optional_instant;
 pub use details::{Contract, Details, Message, NewItem, Patch, Subject};
 pub use filter::Filter;
 pub use item::{Assignment, Finish, Hold, Item, Pin, State};
+pub use order::{Inherited, NewOrder, Order};
 pub use terms::{Terms, Urgency};
 
 /// The kinds that every organisation has.

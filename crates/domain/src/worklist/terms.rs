@@ -1,11 +1,11 @@
 //! Deadlines, in working time.
 
-use dueline_calendar::{Duration, Moment, WorkingTime};
+use dueline_calendar::{Duration, WorkingTime};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Details;
+use super::{Details, kinds};
 use crate::{
     Amount, Key, Refusal,
     office::{Office, Sla, SlaTerms},
@@ -38,19 +38,19 @@ impl Terms {
     pub fn of(details: &Details, entity: &str, office: &Office) -> Result<Self, Refusal> {
         let time = office.time_of_entity(entity);
         let customer = details.customer.as_deref().and_then(|key| office.customers.get(key));
-        let sla = details.sla.clone().or_else(|| customer?.sla.clone()).unwrap_or(Sla::DEFAULT);
+        let sla = details.sla.as_ref().or(details.inherited.sla.as_ref()).or_else(|| customer?.sla.as_ref());
+        let sla = sla.cloned().unwrap_or(Sla::DEFAULT);
         let class = office.slas.get(&sla).map(|class| class.terms_for(details.action.as_ref())).unwrap_or_default();
         let action = details.action.as_ref().and_then(|key| office.actions.get(key));
-        let takes =
-            details.takes.or(class.takes).or_else(|| action?.takes).unwrap_or(office.organisation.default_takes);
-
-        let opens_at = match details.not_before {
-            Some(Moment::Date(date)) => Some(reachable(time.next_opening(time.zone.start_of(date)))?),
-            Some(Moment::Instant(at)) => Some(at),
-            None => None,
+        let usual = match details.kind == kinds::RELEASE || details.kind == kinds::CHANGE_RELEASE {
+            true => action.and_then(|action| action.release_takes),
+            false => class.takes.or_else(|| action?.takes),
         };
+        let takes = details.takes.or(usual).unwrap_or(office.organisation.default_takes);
+
+        let opens_at = details.not_before.map(|_| reachable(details.opens_at(time))).transpose()?;
         let arrival = opens_at.map_or(details.received_at, |opens_at| opens_at.max(details.received_at));
-        let due_at = match details.due_at {
+        let due_at = match details.due_at.or(details.inherited.due_at) {
             Some(given) => Some(given),
             None => deadline(time, &class, arrival)?,
         };

@@ -3,8 +3,10 @@
 use std::convert::Infallible;
 
 use dueline_domain::{
+    Key,
     balancing::{Capacity, Card, Lane, Lists, Move, Place, Plan, Rank, Tallies},
     office::{Absence, Office},
+    release::Release,
     worklist::Item,
 };
 use jiff::Timestamp;
@@ -27,6 +29,14 @@ impl Floor {
     pub fn add(&mut self, fields: Value) -> &mut Item {
         self.items.push(crate::item(self.items.len() as i64, &self.office, self.now, fields));
         self.items.last_mut().unwrap()
+    }
+
+    /// Adds the first signature of someone's work.
+    pub fn add_signature(&mut self, maker: &Key, fields: Value) {
+        let work = crate::item(self.items.len() as i64, &self.office, self.now, fields);
+        let mut release = Release::new(work.entity, &work.details, maker.clone(), self.now);
+        release.start_signing(&self.office, self.now);
+        self.items.push(release.next_item(work.id, &work.details, &self.office, self.now).unwrap());
     }
 
     pub fn absent(&mut self, user: &str, from: &str, until: &str) {

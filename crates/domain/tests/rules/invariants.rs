@@ -6,6 +6,7 @@ use dueline_domain::{
     Id, Key,
     balancing::{Move, Place, Presence, Target},
     office::Office,
+    release::Signer,
     worklist::{Assignment, Item, State},
 };
 use jiff::SignedDuration;
@@ -49,6 +50,7 @@ fn random_office(rng: &mut StdRng, target: &str) -> Office {
             "hours": {pick(rng, &["mon-thu", "mon-thu", "tue"]): [pick(rng, &["08:00-11:00", "09:00-17:00", "13:00-15:00"])]},
             "plannable_percent": rng.random_range(50..=100),
             "enabled": rng.random_bool(0.9),
+            "release": { "level": pick(rng, &["A", "B", "C", "C"]), "limit": pick(rng, &["400000", "900000"]) },
         })
     };
     harbour(|office| {
@@ -78,12 +80,16 @@ fn stir(floor: &mut Floor, rng: &mut StdRng, target: &str) {
             "team": rng.random_bool(0.15).then_some("credits"),
         }));
     }
+    for _ in 0..rng.random_range(0..6) {
+        let amount = rng.random_range(20_000..1_000_000).to_string();
+        floor.add_signature(&user(rng), json!({ "action": "credit-open", "amount": amount, "currency": "EUR" }));
+    }
     // Whatever the rules refuse simply doesn't happen.
     for item in &mut floor.items {
         let person = item.assignee.clone().unwrap_or_else(|| user(rng));
         match rng.random_range(0..20) {
             0 => drop(item.name_assignee("assignee", &person, &floor.office)),
-            1..=3 => drop(item.claim(&person, Id(1), &floor.office, floor.now)),
+            1..=3 => drop(item.claim(&person, &[], Id(1), &floor.office, floor.now)),
             4..=14 => drop(item.complete(&person, None, floor.now)),
             _ => {}
         }
@@ -119,11 +125,24 @@ fn takers(floor: &Floor, item: &Item, least: Presence) -> Vec<Place> {
     able.map(|(key, _)| desk(key)).collect()
 }
 
+/// Whether one person alone, of those present, could give the second signature of two.
+fn rests_on_one(floor: &Floor, item: &Item) -> Option<Key> {
+    let (mut second, slot) = (item.clone(), item.slot.as_ref()?);
+    second.slot.as_mut()?.signer = Signer::Level(*slot.later.first()?);
+    let people = floor.office.users.keys().zip(floor.capacities());
+    let mut able = people
+        .filter(|(key, capacity)| capacity.presence != Presence::Away && second.admits(key, &floor.office).is_ok());
+    able.next().filter(|_| able.next().is_none()).map(|(key, _)| key.clone())
+}
+
 fn only_movable_items_moved_and_only_to_people_who_can(floor: &Floor, before: &[Item], moves: &[Move]) {
     for step in moves {
         let item = &before[step.item.0 as usize];
         assert!(item.state == State::Open && !item.assignment.is_by_hand(), "{step:?}");
         assert!(step.to == Place::Waiting || takers(floor, item, Presence::DayEnded).contains(&step.to), "{step:?}");
+        if rests_on_one(floor, item).is_some_and(|needed| step.to == Place::User(needed)) {
+            assert_eq!(takers(floor, item, Presence::DayEnded).len(), 1, "{step:?}");
+        }
     }
 }
 
@@ -143,7 +162,7 @@ fn no_overloaded_desk_has_an_item_that_a_colleague_should_take(floor: &Floor) {
     for item in floor.items.iter().filter(|item| item.state == State::Open && item.assignment == Assignment::Automatic)
     {
         let (capacity, load) = desks[&item.place().unwrap()];
-        if floor.office.balancing.is_overloaded(load, capacity) {
+        if floor.office.balancing.is_overloaded(load, capacity) && rests_on_one(floor, item).is_none() {
             for colleague in takers(floor, item, Presence::Working) {
                 let left = desks[&colleague].0 - desks[&colleague].1 - item.terms.takes.seconds();
                 assert!(left <= capacity - load, "{colleague} should have taken {item:?}");

@@ -1,14 +1,16 @@
-use axum::http::StatusCode;
+use axum::{Json, http::StatusCode, response::Response};
 use dueline_domain::{Id, Key, office::Credential};
 use dueline_engine::{
     Page, Paging,
     access::{self, IssuedToken, NewPassword, NewToken},
+    release::Proposed,
 };
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Failure, Routes, created,
+    Answer, Failure, Routes, created,
     extract::{At, Call, Listed, Sent},
+    submitted,
 };
 
 pub(super) fn routes() -> Routes {
@@ -22,9 +24,10 @@ async fn tokens(call: Call, Listed(_, paging): Listed) -> Answer<Page<Credential
 }
 
 /// Make a token
-#[utoipa::path(post, path = "/tokens", request_body = NewToken, responses((status = CREATED, body = IssuedToken)))]
-async fn create_token(Sent(call, new): Sent<NewToken>) -> Created<IssuedToken> {
-    call.write(move |cx| access::create_token(cx, &new)).await.map(created)
+#[utoipa::path(post, path = "/tokens", request_body = NewToken, 
+    responses((status = CREATED, body = IssuedToken), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+async fn create_token(Sent(call, new): Sent<NewToken>) -> Result<Response, Failure> {
+    Ok(submitted(call.write(move |cx| access::create_token(cx, &new)).await?.0, |issued| created(Json(issued))))
 }
 
 /// Revoke a token
@@ -35,8 +38,7 @@ async fn revoke_token(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure>
 
 /// Set a password, and end the user's sign-ins
 #[utoipa::path(put, path = "/users/{key}/password", params(("key" = Key, Path)), request_body = NewPassword,
-    responses((status = NO_CONTENT)))]
-async fn set_password(At(user): At<Key>, Sent(call, new): Sent<NewPassword>) -> Result<StatusCode, Failure> {
-    call.engine.set_password(&call.caller, &user, &new).await?;
-    Ok(StatusCode::NO_CONTENT)
+    responses((status = NO_CONTENT), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+async fn set_password(At(user): At<Key>, Sent(call, new): Sent<NewPassword>) -> Result<Response, Failure> {
+    Ok(submitted(call.engine.set_password(&call.caller, &user, &new).await?, |()| StatusCode::NO_CONTENT))
 }

@@ -1,6 +1,10 @@
 //! What the OpenAPI document says of every route, so that no handler has to.
 
-use dueline_domain::Key;
+use dueline_calendar::Moment;
+use dueline_domain::{
+    Key,
+    worklist::{State, Urgency},
+};
 use utoipa::{
     OpenApi, PartialSchema,
     openapi::{
@@ -17,7 +21,7 @@ use super::{ProblemDetails, Routes};
     info(title = "Dueline", description = "One ranked list of all that needs a person."),
     servers((url = "/api/v1")),
     security(("token" = [])),
-    components(schemas(ProblemDetails))
+    components(schemas(ProblemDetails, State, Urgency, Moment))
 )]
 struct Document;
 

@@ -149,9 +149,13 @@ impl<T: DeserializeOwned> FromRequestParts<Engine> for Listed<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Result<Self, Failure> {
-        let pages = |name: &str| matches!(name, "limit" | "after");
-        Ok(Self(from_query(parts.uri.query(), |name| !pages(name))?, from_query(parts.uri.query(), pages)?))
+        Ok(Self(from_query(parts.uri.query(), |name| !paged(name))?, from_query(parts.uri.query(), paged)?))
     }
+}
+
+/// Whether a parameter belongs to [`Paging`].
+pub(super) fn paged(name: &str) -> bool {
+    matches!(name, "limit" | "after")
 }
 
 /// Reads those parameters that are `wanted`. One without a value counts as not given.

@@ -1,24 +1,26 @@
+use axum::extract::RawQuery;
 use dueline_domain::{
     Entries, Id,
     worklist::{Assign, Filter, NewItem, Patch},
 };
 use dueline_engine::{
     Page, Paging,
-    worklist::{self, Cancel, HistoryEntry, ItemView},
+    worklist::{self, Cancel, HistoryEntry, ItemView, Span},
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Routes, created,
-    extract::{At, Call, Listed, Sent},
+    Answer, Created, CreatedIds, Routes, created,
+    extract::{At, Call, Listed, Sent, from_query, paged},
 };
 
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(list, create))
         .routes(routes!(create_all))
+        .routes(routes!(diary))
         .routes(routes!(get, change))
         .routes(routes!(cancel))
         .routes(routes!(assign))
@@ -31,6 +33,15 @@ pub(super) fn routes() -> Routes {
 #[utoipa::path(get, path = "/items", params(Filter, Paging), responses((status = OK, body = Page<ItemView>)))]
 async fn list(call: Call, Listed(filter, paging): Listed<Filter>) -> Answer<Page<ItemView>> {
     call.read(move |cx| worklist::list(cx, &filter, &paging)).await
+}
+
+/// List the active entity's scheduled items, in the order in which they open
+#[utoipa::path(get, path = "/diary", params(Span, Filter, Paging), responses((status = OK, body = Page<ItemView>)))]
+async fn diary(call: Call, RawQuery(query): RawQuery) -> Answer<Page<ItemView>> {
+    let (query, spans) = (query.as_deref(), |name: &str| matches!(name, "from" | "until"));
+    let filter: Filter = from_query(query, |name| !spans(name) && !paged(name))?;
+    let (span, paging) = (from_query(query, spans)?, from_query(query, paged)?);
+    call.read(move |cx| worklist::diary(cx, &filter, span, &paging)).await
 }
 
 /// Create an item
@@ -46,16 +57,10 @@ struct NewItems {
     items: Entries<NewItem>,
 }
 
-#[derive(Serialize, ToSchema)]
-struct CreatedItems {
-    /// In the order of the entries.
-    ids: Vec<Id>,
-}
-
 /// Create many items, all or none
-#[utoipa::path(post, path = "/items/bulk", request_body = NewItems, responses((status = CREATED, body = CreatedItems)))]
-async fn create_all(Sent(call, new): Sent<NewItems>) -> Created<CreatedItems> {
-    call.write(move |cx| Ok(CreatedItems { ids: worklist::create_all(cx, &new.items)? })).await.map(created)
+#[utoipa::path(post, path = "/items/bulk", request_body = NewItems, responses((status = CREATED, body = CreatedIds)))]
+async fn create_all(Sent(call, new): Sent<NewItems>) -> Created<CreatedIds> {
+    call.write(move |cx| Ok(CreatedIds { ids: worklist::create_all(cx, &new.items)? })).await.map(created)
 }
 
 /// Read an item, finished or not

@@ -2,19 +2,27 @@
 
 mod absences;
 mod access;
+mod audit;
 mod balancing;
 mod document;
 mod extract;
 mod failure;
 mod imports;
 mod items;
+mod orders;
+mod releases;
 mod settings;
 mod subjects;
 mod work;
 
-use axum::{Json, Router, http::StatusCode, routing::get};
-use dueline_domain::Refusal;
-use dueline_engine::Engine;
+use axum::{
+    Json, Router,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use dueline_domain::{Id, Refusal};
+use dueline_engine::{Engine, release::Submitted};
 pub(crate) use extract::from_query;
 pub(crate) use failure::{Failure, ProblemDetails};
 use utoipa_axum::router::OpenApiRouter;
@@ -23,16 +31,25 @@ type Routes = OpenApiRouter<Engine>;
 type Answer<T> = Result<Json<T>, Failure>;
 type Created<T> = Result<(StatusCode, Json<T>), Failure>;
 
+#[derive(serde::Serialize, utoipa::ToSchema)]
+struct CreatedIds {
+    /// In the order of the entries.
+    ids: Vec<Id>,
+}
+
 pub(crate) fn routes() -> Router<Engine> {
     let groups = [
         ("Items", items::routes()),
         ("Items by subject", subjects::routes()),
         ("Working on items", work::routes()),
+        ("Releases", releases::routes()),
+        ("Orders and contracts", orders::routes()),
         ("Imports", imports::routes()),
         ("Balancing", balancing::routes()),
         ("Absences", absences::routes()),
         ("Settings", settings::routes()),
         ("Access", access::routes()),
+        ("Audit", audit::routes()),
     ];
     let all = groups.into_iter().fold(document::empty(), |all, (tag, group)| all.merge(document::tagged(group, tag)));
     let (routes, document) = all.split_for_parts();
@@ -45,4 +62,17 @@ pub(crate) fn routes() -> Router<Engine> {
 
 fn created<T>(answer: Json<T>) -> (StatusCode, Json<T>) {
     (StatusCode::CREATED, answer)
+}
+
+/// The answer to a PUT that may have created what it names.
+fn put<T>(Json((value, is_new)): Json<(T, bool)>) -> (StatusCode, Json<T>) {
+    (if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(value))
+}
+
+/// A change that waits for a second admin answers 202.
+fn submitted<T, R: IntoResponse>(outcome: Submitted<T>, done: impl FnOnce(T) -> R) -> Response {
+    match outcome {
+        Submitted::Done(value) => done(value).into_response(),
+        Submitted::Proposed(proposed) => (StatusCode::ACCEPTED, Json(proposed)).into_response(),
+    }
 }

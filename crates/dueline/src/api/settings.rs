@@ -7,21 +7,23 @@ use axum::{
 };
 use dueline_calendar::Calendar;
 use dueline_domain::{
-    Key, Refusal,
+    Id, Key, Refusal,
     balancing::Balancing,
     office::{Action, Address, Collection, Customer, Entity, Kind, Organisation, Settings, Sla, Team, User},
 };
 use dueline_engine::{
     Page, Paging,
-    office::{self, Applied, ApplyOptions, Setting},
+    office::{self, Applied, ApplyOptions, Setting, SettingVersion},
+    release::Proposed,
 };
 use serde_json::Value;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Failure, Routes,
+    Answer, Created, Failure, Routes,
     extract::{Asked, At, Call, Listed, Sent, text},
+    submitted,
 };
 
 /// Describes a [`Setting`] whose body is a `T`.
@@ -30,6 +32,8 @@ struct Versioned<T> {
     /// Empty for a single object.
     key: Option<Key>,
     version: i64,
+    /// The release in which a change of it waits.
+    locked_by: Option<Id>,
     /// After a change: how many unfinished items now have another deadline.
     deadlines_recomputed: Option<i64>,
     #[serde(flatten)]
@@ -37,7 +41,7 @@ struct Versioned<T> {
 }
 
 macro_rules! single {
-    ($collection:ident, $body:ident, $path:literal) => {{
+    ($collection:ident, $body:ident, $path:literal, $versions:literal) => {{
         /// Read the record
         #[utoipa::path(get, path = $path, responses((status = OK, body = inline(Versioned<$body>))))]
         async fn get(call: Call) -> Result<Response, Failure> {
@@ -45,17 +49,24 @@ macro_rules! single {
         }
 
         /// Replace the record
-        #[utoipa::path(put, path = $path, request_body = $body, responses((status = OK, body = inline(Versioned<$body>))))]
+        #[utoipa::path(put, path = $path, request_body = $body,
+            responses((status = OK, body = inline(Versioned<$body>)), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn put(headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
             write(sent, Address::single(Collection::$collection), &headers).await
         }
 
-        Routes::new().routes(routes!(get, put))
+        /// List the record's versions, the latest first
+        #[utoipa::path(get, path = $versions, params(Paging), responses((status = OK, body = Page<SettingVersion>)))]
+        async fn versions(call: Call, Listed(_, paging): Listed) -> Answer<Page<SettingVersion>> {
+            call.read(move |cx| office::versions(cx, &Address::single(Collection::$collection), &paging)).await
+        }
+
+        Routes::new().routes(routes!(get, put)).routes(routes!(versions))
     }};
 }
 
 macro_rules! keyed {
-    ($collection:ident, $body:ident, $all:literal, $one:literal) => {{
+    ($collection:ident, $body:ident, $all:literal, $one:literal, $versions:literal) => {{
         /// List the records, by key
         #[utoipa::path(get, path = $all, params(Paging), responses((status = OK, body = inline(Page<Versioned<$body>>))))]
         async fn list(call: Call, Listed(_, paging): Listed) -> Answer<Page<Setting>> {
@@ -70,41 +81,53 @@ macro_rules! keyed {
 
         /// Create or replace a record
         #[utoipa::path(put, path = $one, params(("key" = Key, Path)), request_body = $body,
-            responses((status = "2XX", description = "201 if it is new, and otherwise 200.", body = inline(Versioned<$body>))))]
+            responses((status = OK, body = inline(Versioned<$body>)), (status = CREATED, body = inline(Versioned<$body>)),
+                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn put(At(key): At<String>, headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
             let key = key.parse().map_err(|error| Refusal::invalid("key", error))?;
             write(sent, Address::keyed(Collection::$collection, key), &headers).await
         }
 
         /// Remove a record that nothing needs
-        #[utoipa::path(delete, path = $one, params(("key" = Key, Path)), responses((status = NO_CONTENT)))]
+        #[utoipa::path(delete, path = $one, params(("key" = Key, Path)),
+            responses((status = NO_CONTENT), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn delete(call: Call, At(key): At<Key>, headers: HeaderMap) -> Result<Response, Failure> {
             remove(call, Address::keyed(Collection::$collection, key), &headers).await
         }
 
-        Routes::new().routes(routes!(list)).routes(routes!(get, put, delete))
+        /// List a record's versions, the latest first
+        #[utoipa::path(get, path = $versions, params(("key" = Key, Path), Paging),
+            responses((status = OK, body = Page<SettingVersion>)))]
+        async fn versions(call: Call, At(key): At<Key>, Listed(_, paging): Listed) -> Answer<Page<SettingVersion>> {
+            let address = Address::keyed(Collection::$collection, key);
+            call.read(move |cx| office::versions(cx, &address, &paging)).await
+        }
+
+        Routes::new().routes(routes!(list)).routes(routes!(get, put, delete)).routes(routes!(versions))
     }};
 }
 
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(apply))
-        .merge(single!(Organisation, Organisation, "/organisation"))
-        .merge(single!(Balancing, Balancing, "/balancing"))
-        .merge(keyed!(Calendars, Calendar, "/calendars", "/calendars/{key}"))
-        .merge(keyed!(Entities, Entity, "/entities", "/entities/{key}"))
-        .merge(keyed!(Teams, Team, "/teams", "/teams/{key}"))
-        .merge(keyed!(Actions, Action, "/actions", "/actions/{key}"))
-        .merge(keyed!(Slas, Sla, "/slas", "/slas/{key}"))
-        .merge(keyed!(Customers, Customer, "/customers", "/customers/{key}"))
-        .merge(keyed!(Kinds, Kind, "/kinds", "/kinds/{key}"))
-        .merge(keyed!(Users, User, "/users", "/users/{key}"))
+        .merge(single!(Organisation, Organisation, "/organisation", "/organisation/versions"))
+        .merge(single!(Balancing, Balancing, "/balancing", "/balancing/versions"))
+        .merge(keyed!(Calendars, Calendar, "/calendars", "/calendars/{key}", "/calendars/{key}/versions"))
+        .merge(keyed!(Entities, Entity, "/entities", "/entities/{key}", "/entities/{key}/versions"))
+        .merge(keyed!(Teams, Team, "/teams", "/teams/{key}", "/teams/{key}/versions"))
+        .merge(keyed!(Actions, Action, "/actions", "/actions/{key}", "/actions/{key}/versions"))
+        .merge(keyed!(Slas, Sla, "/slas", "/slas/{key}", "/slas/{key}/versions"))
+        .merge(keyed!(Customers, Customer, "/customers", "/customers/{key}", "/customers/{key}/versions"))
+        .merge(keyed!(Kinds, Kind, "/kinds", "/kinds/{key}", "/kinds/{key}/versions"))
+        .merge(keyed!(Users, User, "/users", "/users/{key}", "/users/{key}/versions"))
 }
 
 /// Apply a whole office, all of it or none
-#[utoipa::path(post, path = "/apply", params(ApplyOptions), request_body = Settings, responses((status = OK, body = Applied)))]
-async fn apply(Asked(options): Asked<ApplyOptions>, Sent(call, document): Sent<Value>) -> Answer<Applied> {
-    Ok(Json(call.engine.apply(&call.caller, document, options).await?))
+#[utoipa::path(post, path = "/apply", params(ApplyOptions), request_body = Settings,
+    responses((status = OK, body = Applied), (status = ACCEPTED, description = "It waits for a second admin.", body = Applied)))]
+async fn apply(Asked(options): Asked<ApplyOptions>, Sent(call, document): Sent<Value>) -> Created<Applied> {
+    let applied = call.engine.apply(&call.caller, document, options).await?;
+    Ok((if applied.release.is_some() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(applied)))
 }
 
 async fn read(call: Call, address: Address) -> Result<Response, Failure> {
@@ -114,13 +137,14 @@ async fn read(call: Call, address: Address) -> Result<Response, Failure> {
 
 async fn write(Sent(call, body): Sent<Value>, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
     let saved = call.engine.put_setting(&call.caller, address, body, expected_version(headers)?).await?;
-    Ok((if saved.created { StatusCode::CREATED } else { StatusCode::OK }, etag(&saved.setting), Json(saved))
-        .into_response())
+    Ok(submitted(saved, |saved| {
+        (if saved.created { StatusCode::CREATED } else { StatusCode::OK }, etag(&saved.setting), Json(saved))
+    }))
 }
 
 async fn remove(call: Call, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
-    call.engine.remove_setting(&call.caller, address, expected_version(headers)?).await?;
-    Ok(StatusCode::NO_CONTENT.into_response())
+    let removed = call.engine.remove_setting(&call.caller, address, expected_version(headers)?).await?;
+    Ok(submitted(removed, |()| StatusCode::NO_CONTENT))
 }
 
 fn etag(setting: &Setting) -> [(header::HeaderName, String); 1] {

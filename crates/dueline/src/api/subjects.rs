@@ -1,8 +1,4 @@
-use axum::{
-    Json,
-    extract::FromRequestParts,
-    http::{StatusCode, request::Parts},
-};
+use axum::{extract::FromRequestParts, http::request::Parts};
 use dueline_domain::worklist::{NewItem, Subject};
 use dueline_engine::{
     Engine,
@@ -59,8 +55,7 @@ async fn get(call: Call, Named(subject): Named) -> Answer<ItemView> {
 #[utoipa::path(put, path = "/subjects/{type}/{id}", params(InPath, InQuery), request_body = NewItem,
     responses((status = OK, body = ItemView), (status = CREATED, body = ItemView)))]
 async fn put(Named(subject): Named, Sent(call, new): Sent<NewItem>) -> Created<ItemView> {
-    let Json((item, created)) = call.write(move |cx| worklist::put_subject(cx, &subject, &new)).await?;
-    Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, Json(item)))
+    call.write(move |cx| worklist::put_subject(cx, &subject, &new)).await.map(super::put)
 }
 
 /// Cancel a subject's unfinished item

@@ -3,11 +3,13 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use dueline_domain::{Id, worklist::Filter};
+use dueline_domain::{Id, release::Verdict, worklist::Filter};
 use dueline_engine::{
     Page, Paging,
     worklist::{self, Complete, ItemView, Pause},
 };
+use serde::Deserialize;
+use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
@@ -24,6 +26,9 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(unclaim))
         .routes(routes!(pause))
         .routes(routes!(complete))
+        .routes(routes!(sign))
+        .routes(routes!(send_back))
+        .routes(routes!(reject))
 }
 
 /// List the caller's own items, and the unassigned ones that they are eligible for
@@ -70,4 +75,30 @@ async fn pause(At(id): At<Id>, Sent(call, pause): Sent<Pause>) -> Answer<ItemVie
     responses((status = OK, body = ItemView)))]
 async fn complete(At(id): At<Id>, Sent(call, completion): Sent<Complete>) -> Answer<ItemView> {
     call.write(move |cx| worklist::complete(cx, id, &completion)).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Reasoned {
+    reason: String,
+}
+
+/// Give a signature, claiming its item if that is open
+#[utoipa::path(post, path = "/items/{id}/sign", params(("id" = Id, Path)), responses((status = OK, body = ItemView)))]
+async fn sign(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<ItemView> {
+    Ok(Json(call.engine.decide(&call.caller, id, Verdict::Sign).await?))
+}
+
+/// Void a release's signatures, and send it to its maker for correction
+#[utoipa::path(post, path = "/items/{id}/return", params(("id" = Id, Path)), request_body = Reasoned,
+    responses((status = OK, body = ItemView)))]
+async fn send_back(At(id): At<Id>, Sent(call, sent): Sent<Reasoned>) -> Answer<ItemView> {
+    Ok(Json(call.engine.decide(&call.caller, id, Verdict::Return(sent.reason)).await?))
+}
+
+/// End a release, with its follow-ups
+#[utoipa::path(post, path = "/items/{id}/reject", params(("id" = Id, Path)), request_body = Reasoned,
+    responses((status = OK, body = ItemView)))]
+async fn reject(At(id): At<Id>, Sent(call, sent): Sent<Reasoned>) -> Answer<ItemView> {
+    Ok(Json(call.engine.decide(&call.caller, id, Verdict::Reject(sent.reason)).await?))
 }

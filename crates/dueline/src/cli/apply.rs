@@ -1,7 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use dueline_engine::office::{Applied, Difference, Effect};
+use dueline_domain::{
+    office::{Difference, Effect},
+    release::Release,
+};
+use dueline_engine::office::Applied;
 use serde_json::Value;
 
 use super::{
@@ -39,6 +43,12 @@ fn in_words(applied: &Applied) -> String {
     let changes = count(applied.changes.len(), "change");
     let summary = match applied {
         Applied { changes, .. } if changes.is_empty() => "Nothing differs.".to_owned(),
+        Applied { release: Some(Release { item: Some(item), .. }), .. } => {
+            format!("Nothing has changed yet. Another admin must sign {changes}, in item {item}.")
+        }
+        Applied { needs_signature: true, .. } => {
+            format!("{changes} would wait for another admin. Nothing was changed.")
+        }
         Applied { dry_run: true, .. } => format!("{changes} would be made. Nothing was changed."),
         Applied { deadlines_recomputed, .. } => {
             format!("Made {changes}, and recomputed {}.", count(*deadlines_recomputed, "deadline"))
@@ -47,20 +57,20 @@ fn in_words(applied: &Applied) -> String {
     applied.changes.iter().flat_map(lines).chain([summary]).collect::<Vec<_>>().join("\n")
 }
 
-fn lines(Difference { address, effect, before, after }: &Difference) -> Vec<String> {
-    let (before, after) = (before.clone().unwrap_or_default(), after.clone().unwrap_or_default());
-    let names = [&before, &after].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());
-    let names = names.filter(|name| before[name] != after[name]).collect::<std::collections::BTreeSet<_>>();
+fn lines(difference: &Difference) -> Vec<String> {
     let shown = |value: &Value| if value.is_null() { "(none)".to_owned() } else { value.to_string() };
-    let field = |name: &String| match effect {
-        Effect::Added => Some(format!("    {name}: {}", after[name])),
-        Effect::Changed => Some(format!("    {name}: {} -> {}", shown(&before[name]), shown(&after[name]))),
+    let field = |(name, before, after)| match difference.effect {
+        Effect::Added => Some(format!("    {name}: {after}")),
+        Effect::Changed => Some(format!("    {name}: {} -> {}", shown(before), shown(after))),
         Effect::Removed => None,
     };
-    let sign = match effect {
+    let sign = match difference.effect {
         Effect::Added => '+',
         Effect::Changed => '~',
         Effect::Removed => '-',
     };
-    [format!("{sign} {address}")].into_iter().chain(names.into_iter().filter_map(field)).collect()
+    [format!("{sign} {}", difference.address)]
+        .into_iter()
+        .chain(difference.fields().into_iter().filter_map(field))
+        .collect()
 }

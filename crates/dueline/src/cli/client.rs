@@ -6,7 +6,8 @@ use anyhow::{Context, bail};
 use clap::Args;
 use dueline_domain::Key;
 use serde::{Serialize, de::DeserializeOwned};
-use ureq::{Agent, AsSendBody, http::Request};
+use serde_json::Value;
+use ureq::{Agent, AsSendBody, Body, http::Request};
 
 use crate::api::ProblemDetails;
 
@@ -44,6 +45,11 @@ impl Client {
         self.call("GET", path, None, ())
     }
 
+    /// Reads with the fields of `query` as parameters.
+    pub fn find(&self, path: &str, query: &impl Serialize) -> anyhow::Result<Value> {
+        self.get(&format!("{path}?{}", serde_html_form::to_string(query)?))
+    }
+
     pub fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
         self.send("POST", path, body)
     }
@@ -60,6 +66,20 @@ impl Client {
         content_type: Option<&str>,
         body: impl AsSendBody,
     ) -> anyhow::Result<T> {
+        let text =
+            self.answer(method, path, content_type, body)?.into_with_config().limit(u64::MAX).read_to_string()?;
+        serde_json::from_str(if text.is_empty() { "null" } else { &text })
+            .with_context(|| format!("{} gave an answer that can't be read", self.url))
+    }
+
+    /// The body of a call that succeeded.
+    pub fn answer(
+        &self,
+        method: &str,
+        path: &str,
+        content_type: Option<&str>,
+        body: impl AsSendBody,
+    ) -> anyhow::Result<Body> {
         let token =
             self.token.as_deref().context("give --token or set DUELINE_TOKEN; `dueline token create` makes one")?;
         let url = self.url.trim_end_matches('/');
@@ -78,20 +98,30 @@ impl Client {
         }
         let config = Agent::config_builder().http_status_as_error(false).timeout_connect(Some(Duration::from_secs(10)));
         let request = request.body(body).with_context(|| format!("{url} can't be called with this token"))?;
-        let mut response = config.build().new_agent().run(request).with_context(|| format!("no answer from {url}"))?;
-        let (status, text) = (response.status(), response.body_mut().with_config().limit(u64::MAX).read_to_string()?);
-        if !status.is_success() {
-            let Ok(problem) = serde_json::from_str(&text) else {
-                bail!("{url} answered {status}; is it a Dueline server?")
-            };
-            return Err(Refused(problem).into());
+        let response = config.build().new_agent().run(request).with_context(|| format!("no answer from {url}"))?;
+        let (status, body) = (response.status(), response.into_body());
+        if status.is_success() {
+            return Ok(body);
         }
-        serde_json::from_str(if text.is_empty() { "null" } else { &text })
-            .with_context(|| format!("{url} gave an answer that can't be read"))
+        match body.into_with_config().limit(u64::MAX).read_json() {
+            Ok(problem) => Err(Refused(problem).into()),
+            Err(_) => bail!("{url} answered {status}; is it a Dueline server?"),
+        }
     }
 }
 
 /// The problems, if the server refused a call for its input.
 pub(super) fn problems_of(error: &anyhow::Error) -> Option<&[dueline_domain::Problem]> {
     Some(error.downcast_ref::<Refused>()?.0.errors.as_slice()).filter(|problems| !problems.is_empty())
+}
+
+/// The part of a list that is wanted.
+#[derive(Args, Serialize)]
+pub(super) struct Paging {
+    /// How many, up to 1000
+    #[arg(long, default_value_t = 50)]
+    limit: usize,
+    /// The cursor of the next page
+    #[arg(long)]
+    after: Option<String>,
 }

@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::{
-    client::Client,
-    output::{Output, plain, record, table},
+    client::{Client, Paging},
+    orders::typed_id,
+    output::{Output, page, plain, record, rows},
+    releases::progress,
 };
 
 #[derive(Args)]
@@ -27,6 +29,11 @@ enum Command {
     List(Listing),
     /// List your own items, and the unassigned ones that you may take
     Mine(Listing),
+    /// List scheduled items, in the order in which they open
+    Diary {
+        #[command(flatten)]
+        days: Days,
+    },
     /// Show an item
     Show { id: Id },
     /// Show what happened to an item
@@ -52,6 +59,26 @@ enum Command {
         id: Id,
         #[command(flatten)]
         completion: Completion,
+    },
+    /// Give a signature
+    Sign { id: Id },
+    /// Send a release back to its maker for correction
+    Return {
+        id: Id,
+        #[arg(long)]
+        reason: String,
+    },
+    /// End a release for good
+    Reject {
+        id: Id,
+        #[arg(long)]
+        reason: String,
+    },
+    /// Move a scheduled item to another date or time
+    Move {
+        id: Id,
+        #[arg(value_name = "WHEN")]
+        not_before: String,
     },
     /// Cancel an item
     Cancel {
@@ -94,12 +121,20 @@ struct Listing {
     /// Words in the title, reference or description
     #[arg(long)]
     text: Option<String>,
-    /// How many, up to 1000
-    #[arg(long, default_value_t = 50)]
-    limit: usize,
-    /// The cursor of the next page
-    #[arg(long)]
-    after: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Args, Serialize)]
+struct Days {
+    #[arg(long, value_name = "WHEN")]
+    from: Option<String>,
+    #[arg(long, value_name = "WHEN")]
+    until: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    listing: Listing,
 }
 
 #[skip_serializing_none]
@@ -118,6 +153,8 @@ struct New {
     customer: Option<String>,
     #[arg(long)]
     order: Option<String>,
+    #[arg(long, value_name = "TYPE/ID", value_parser = typed_id)]
+    contract: Option<Value>,
     #[arg(long)]
     amount: Option<String>,
     #[arg(long)]
@@ -143,6 +180,9 @@ struct New {
 struct Completion {
     #[arg(long)]
     outcome: Option<String>,
+    /// Who is to give the first signature
+    #[arg(long)]
+    releaser: Option<Key>,
     /// The final amount
     #[arg(long)]
     amount: Option<String>,
@@ -172,17 +212,20 @@ struct Order {
 impl Items {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let client = &self.client;
-        let list = |route, listing| {
-            out.print(&client.get(&format!("{route}?{}", serde_html_form::to_string(listing)?))?, page)
-        };
+        let columns = page(&["id", "priority", "urgency", "due_at", "state", "assignee", "title"]);
+        let list = |route, listing| out.print(&client.find(route, &listing)?, &columns);
         let act = |id: Id, verb, body: Value| out.print(&client.post(&format!("/items/{id}/{verb}"), &body)?, summary);
         match self.command {
             Command::List(listing) => list("/items", listing),
             Command::Mine(listing) => list("/worklist", listing),
-            Command::Show { id } => out.print(&client.get(&format!("/items/{id}"))?, record),
-            Command::History { id } => {
-                out.print(&client.get(&format!("/items/{id}/history?limit={PAGE_ROWS}"))?, history)
+            Command::Diary { days } => {
+                out.print(&client.find("/diary", &days)?, page(&["id", "not_before", "kind", "assignee", "title"]))
             }
+            Command::Show { id } => out.print(&client.get(&format!("/items/{id}"))?, record),
+            Command::History { id } => out.print(
+                &client.get(&format!("/items/{id}/history?limit={PAGE_ROWS}"))?,
+                page(&["at", "event", "actor", "via", "detail"]),
+            ),
             Command::Why { id } => out.print(&client.get(&format!("/items/{id}/why"))?, why),
             Command::Create(new) => out.print(&client.post("/items", &new)?, summary),
             Command::Next => out.print(&client.post("/items/next", &json!({}))?, summary),
@@ -190,27 +233,15 @@ impl Items {
             Command::Unclaim { id } => act(id, "unclaim", json!({})),
             Command::Pause { id, note } => act(id, "pause", json!({ "note": note })),
             Command::Complete { id, completion } => act(id, "complete", json!(completion)),
+            Command::Sign { id } => act(id, "sign", json!({})),
+            Command::Return { id, reason } => act(id, "return", json!({ "reason": reason })),
+            Command::Reject { id, reason } => act(id, "reject", json!({ "reason": reason })),
+            Command::Move { id, not_before } => out
+                .print(&client.send("PATCH", &format!("/items/{id}"), &json!({ "not_before": not_before }))?, summary),
             Command::Cancel { id, reason } => act(id, "cancel", json!({ "reason": reason })),
             Command::Assign { id, order } => act(id, "assign", json!(order)),
         }
     }
-}
-
-fn rows(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn page(page: &Value) -> String {
-    let items = table(rows(&page["data"]), &["id", "priority", "urgency", "due_at", "state", "assignee", "title"]);
-    match page["next"].as_str() {
-        _ if rows(&page["data"]).is_empty() => "There are no such items.".to_owned(),
-        Some(cursor) => format!("{items}\nThere are more: add --after {cursor}"),
-        None => items,
-    }
-}
-
-fn history(page: &Value) -> String {
-    table(rows(&page["data"]), &["at", "event", "actor", "via", "detail"])
 }
 
 fn why(why: &Value) -> String {
@@ -226,5 +257,13 @@ fn summary(item: &Value) -> String {
     }
     let with = item["assignee"].as_str().or(item["assigned_team"].as_str()).filter(|_| item["finished_at"].is_null());
     let with = with.map(|key| format!(", with {key}")).unwrap_or_default();
-    format!("Item {} is {}{with}: {}", plain(&item["id"]), plain(&item["state"]), plain(&item["title"]))
+    let release =
+        Some(&item["release"]).filter(|release| !release.is_null()).map(|release| format!("\n{}", progress(release)));
+    format!(
+        "Item {} is {}{with}: {}{}",
+        plain(&item["id"]),
+        plain(&item["state"]),
+        plain(&item["title"]),
+        release.unwrap_or_default()
+    )
 }

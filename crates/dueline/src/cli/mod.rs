@@ -1,6 +1,8 @@
 //! The command line. Commands that set an office up open its database. All others call a server.
 
+mod absences;
 mod apply;
+mod audit;
 mod balance;
 mod client;
 mod demo;
@@ -8,7 +10,9 @@ mod import;
 mod items;
 mod office_file;
 mod operator;
+mod orders;
 mod output;
+mod releases;
 mod serve;
 
 use std::process::ExitCode;
@@ -48,6 +52,21 @@ enum Command {
     /// List, create and work on items
     #[command(alias = "item")]
     Items(Box<items::Items>),
+    /// List, show and begin releases
+    #[command(alias = "release")]
+    Releases(Box<releases::Releases>),
+    /// List, show and put orders
+    #[command(alias = "order")]
+    Orders(orders::Orders),
+    /// Show a contract's items, with their working and waiting time
+    Contract(orders::Contract),
+    /// List, record and remove absences
+    #[command(alias = "absence")]
+    Absences(absences::Absences),
+    /// Search or export the history
+    History(audit::History),
+    /// List the versions of a setting
+    Versions(audit::Versions),
     /// Run the manager now
     Balance(balance::Balance),
 }
@@ -64,6 +83,12 @@ pub fn main() -> ExitCode {
         Command::Apply(apply) => apply.run(out),
         Command::Import(import) => import.run(out),
         Command::Items(items) => items.run(out),
+        Command::Releases(releases) => releases.run(out),
+        Command::Orders(orders) => orders.run(out),
+        Command::Contract(contract) => contract.run(out),
+        Command::Absences(absences) => absences.run(out),
+        Command::History(history) => history.run(out),
+        Command::Versions(versions) => versions.run(out),
         Command::Balance(balance) => balance.run(out),
     };
     match outcome {

@@ -82,7 +82,7 @@ pub(super) enum Token {
         /// Its lifetime, such as 90d [default: no end]
         #[arg(long, value_name = "DURATION")]
         expires_in: Option<Duration>,
-        /// Let a service work for clerks: on-behalf
+        /// Let a service work for clerks: on-behalf, or sign, which includes that
         #[arg(long)]
         grant: Vec<Grant>,
         #[command(flatten)]

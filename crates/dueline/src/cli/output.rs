@@ -43,6 +43,19 @@ pub(super) fn table(rows: &[Value], fields: &[&str]) -> String {
     table.trim_fmt()
 }
 
+pub(super) fn rows(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A page of a list, as a table.
+pub(super) fn page(fields: &[&str]) -> impl Fn(&Value) -> String {
+    move |page| match (rows(&page["data"]), page["next"].as_str()) {
+        ([], _) => "There are none.".to_owned(),
+        (rows, Some(cursor)) => format!("{}\nThere are more: add --after {cursor}", table(rows, fields)),
+        (rows, None) => table(rows, fields),
+    }
+}
+
 /// An object's fields that have a value, one on each line.
 pub(super) fn record(object: &Value) -> String {
     let fields = object.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());

@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, str::FromStr};
 
+use dueline_calendar::{ClockTime, Moment, Zone, parse_date};
 use dueline_domain::Refusal;
 use maud::{Markup, html};
 
@@ -35,6 +36,16 @@ impl Form {
 
     pub fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Refusal> {
         self.text(name).map(str::parse).transpose().map_err(|error| Refusal::invalid(name, error))
+    }
+
+    /// A date, or, where the field `time` has a clock time, that instant in a zone.
+    pub fn moment(&self, date: &str, time: &str, zone: &Zone) -> Result<Option<Moment>, Refusal> {
+        let day = self.text(date).map(parse_date).transpose().map_err(|error| Refusal::invalid(date, error))?;
+        match (day, self.get::<ClockTime>(time)?) {
+            (Some(day), Some(time)) => Ok(Some(Moment::Instant(zone.instant(time.on(day))))),
+            (None, Some(_)) => Err(Refusal::invalid(date, "is required where a time is given")),
+            (day, None) => Ok(day.map(Moment::Date)),
+        }
     }
 
     /// Sets a value, or without one removes it.
@@ -129,6 +140,15 @@ impl<'a> Field<'a> {
         })
     }
 
+    pub fn area(self) -> Markup {
+        self.labelled(html! {
+            // A browser drops the first line break.
+            textarea name=(self.name) rows="3" required[self.required] aria-invalid=[self.problem.map(|_| "true")] dir="auto" {
+                "\n" (self.value.as_deref().unwrap_or(""))
+            }
+        })
+    }
+
     /// Takes values with their names. `blank` names the choice of none.
     pub fn select(
         self,
@@ -148,7 +168,7 @@ impl<'a> Field<'a> {
     fn labelled(&self, control: Markup) -> Markup {
         html! {
             label.field.{ "field-" (self.name) } {
-                span { (self.label) }
+                span { (self.label) @if let Some(key) = self.key { " " kbd aria-hidden="true" { (key) } } }
                 (control)
                 @if let Some(problem) = self.problem { small.problem { (sentence(problem)) } }
             }

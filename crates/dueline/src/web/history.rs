@@ -67,12 +67,22 @@ fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
         }
         (Event::Freed, _) => "handed it back to the balancer".into(),
         (Event::Claimed, _) => "took it in hand".into(),
+        (Event::TakenOver, _) if entry.detail.contains_key("as_substitute") => {
+            format!("took it, standing in for {from}")
+        }
         (Event::TakenOver, _) => format!("took it over from {from}"),
         (Event::Unclaimed, _) => "put it back".into(),
         (Event::HoldBroken, _) => format!("broke the hold of {holder}"),
         (Event::HoldExpired, _) => format!("freed it, because {holder} had left it"),
         (Event::Paused, _) => "paused it".into(),
         (Event::Completed, _) => "completed it".into(),
+        (Event::ReleaseStarted, _) => "sent it for release".into(),
+        (Event::RateArrived, _) => "supplied the rate that it waited for".into(),
+        (Event::Signed, _) => "signed it".into(),
+        (Event::Returned, _) => "returned it for correction".into(),
+        (Event::Rejected, _) => "rejected it".into(),
+        (Event::Released, _) => "released it".into(),
+        (Event::OrderChanged, _) => "changed its order".into(),
         (Event::Cancelled, _) => "cancelled it".into(),
         (other, _) => other.to_string().replace('-', " "),
     }

@@ -15,8 +15,10 @@ use maud::{Markup, html};
 
 use super::{
     history,
-    item_table::{pager, tags, with},
-    ui::{Ui, capitalised, money, urgency},
+    item_table::{pager, step_name, tags, with},
+    release::{self, of_settings},
+    steps,
+    ui::{Ui, money, urgency},
     visit::Visit,
     work,
 };
@@ -48,6 +50,7 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         div.columns {
             div {
                 (work::panel(cx, ui, &item)?)
+                @if let Some(Some(release)) = &item.release { (release::progress(ui, &item, release)) }
                 section.card { h2 { "Details" } (details(ui, &item)) }
             }
             div {
@@ -72,13 +75,13 @@ fn details(ui: &Ui, item: &ItemView) -> Markup {
     let facts = [
         ("Reference", text(item.reference.as_deref())),
         ("Action", name(Collection::Actions, item.action.as_deref())),
-        ("Kind", Some(html! { (capitalised(ui.office.name_of(Collection::Kinds, &item.kind))) })),
+        ("Kind", Some(html! { (step_name(ui, item)) })),
         ("Customer", name(Collection::Customers, item.customer.as_deref())),
         ("Amount", item.amount.map(|_| amount)),
         ("Message", item.message.as_ref().map(|message| joined(&[message.r#type.as_ref(), message.sender.as_ref()]))),
         ("Subject", item.subject.as_ref().map(|it| joined(&[Some(&it.r#type), Some(&it.id), it.sub_id.as_ref()]))),
-        ("Contract", item.contract.as_ref().map(|contract| joined(&[Some(&contract.r#type), Some(&contract.id)]))),
-        ("Order", text(item.order.as_deref())),
+        ("Contract", steps::contract_link(item)),
+        ("Order", steps::order_link(item)),
         ("Service class", text(Some(&item.sla))),
         ("Received", Some(ui.exact(item.received_at))),
         ("Not before", item.not_before.map(|moment| history::moment(ui, moment))),
@@ -93,7 +96,7 @@ fn details(ui: &Ui, item: &ItemView) -> Markup {
     html! {
         @if let Some(description) = &item.description { p.text dir="auto" { (description) } }
         dl.facts { @for (label, value) in facts { @if let Some(value) = value { dt { (label) } dd { (value) } } } }
-        @if let Some(Some(data)) = &item.data { details { summary { "The host's data" } pre { (data.as_str()) } } }
+        @if let (Some(Some(data)), false) = (&item.data, of_settings(item)) { details { summary { "The host's data" } pre { (data.as_str()) } } }
     }
 }
 

@@ -1,10 +1,14 @@
 //! A list of items.
 
-use dueline_domain::{balancing::span_in_words, office::Collection, worklist::Assignment};
+use dueline_domain::{
+    balancing::span_in_words,
+    office::Collection,
+    worklist::{Assignment, State, kinds},
+};
 use dueline_engine::{Page, worklist::ItemView};
 use maud::{Markup, html};
 
-use super::ui::{Ui, money, sentence, urgency};
+use super::ui::{Ui, capitalised, money, sentence, urgency};
 
 /// With `selectable`, each row has a box named `id`, and shows why a form was refused for it.
 pub(super) fn table(ui: &Ui, page: &Page<ItemView>, selectable: bool, when_empty: Markup) -> Markup {
@@ -67,14 +71,21 @@ fn row(ui: &Ui, item: &ItemView, selectable: bool) -> Markup {
 /// What sets an item apart from an ordinary open one.
 pub(super) fn tags(ui: &Ui, item: &ItemView) -> Markup {
     html! {
+        @if kinds::OF_RELEASES.contains(&item.kind) { " " span.tag.strong { (step_name(ui, item)) } }
         @if item.holder.is_some() { " " span.tag.strong { "In hand" } }
         @if item.paused { " " span.tag { "Paused" } }
         @if item.assignment == Assignment::Urgent { " " span.tag.strong { "Pinned" } }
-        @if item.finished_at.is_some() || item.state == dueline_domain::worklist::State::Scheduled {
-            " " span.tag { (super::ui::capitalised(item.state.into())) }
+        @if item.finished_at.is_some() || item.state == State::Scheduled {
+            " " span.tag { (capitalised(item.state.into())) }
         }
         @if ui.user.entities.len() > 1 { " " span.tag { (ui.office.name_of(Collection::Entities, &item.entity)) } }
     }
+}
+
+/// An item's kind, with the level of a signature.
+pub(super) fn step_name(ui: &Ui, item: &ItemView) -> String {
+    let level = item.level.map(|level| format!(" {level}")).unwrap_or_default();
+    capitalised(&ui.office.name_of(Collection::Kinds, &item.kind).replace('-', " ")) + &level
 }
 
 pub(super) fn with(ui: &Ui, item: &ItemView) -> Markup {

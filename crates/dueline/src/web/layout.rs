@@ -10,14 +10,26 @@ use super::{
 };
 
 /// The path, the name, and the roles that it is shown to.
-const SECTIONS: [(&str, &str, &[Role]); 3] = [
-    ("/work", "My work", &[Role::Clerk]),
+const SECTIONS: &[(&str, &str, &[Role])] = &[
+    ("/work", "My work", &[Role::Clerk, Role::Admin]),
+    ("/diary", "Diary", &[Role::Clerk, Role::Lead]),
     ("/board", "Board", &[Role::Lead, Role::Admin, Role::Auditor]),
     ("/handling", "Queue handling", &[Role::Lead, Role::Admin, Role::Auditor]),
+    ("/absences", "Absences", &[Role::Clerk, Role::Lead]),
 ];
 
 /// An address names a notice by a word, so that no link can put its own text on a page.
-const NOTICES: [(&str, &str); 11] = [
+const NOTICES: &[(&str, &str)] = &[
+    ("created", "The item is created."),
+    ("moved", "The item is moved."),
+    ("cancelled", "The item is cancelled."),
+    ("to-sign", "The item is completed, and its work now waits for a release."),
+    ("signed", "You have signed. It now waits for the next signature."),
+    ("released", "You have signed, and the work is released."),
+    ("returned", "The work is returned to its maker."),
+    ("rejected", "The work is rejected."),
+    ("absence", "The absence is recorded."),
+    ("absence-removed", "The absence is removed."),
     ("completed", "The item is completed."),
     ("paused", "The item is paused, and stays on your list."),
     ("put-back", "The item is put back."),

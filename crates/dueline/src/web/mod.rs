@@ -1,7 +1,9 @@
 //! The pages. They are rendered on the server from the same use cases as the API, and work without script.
 
+mod absences;
 mod assets;
 mod board;
+mod diary;
 mod filters;
 mod form;
 mod handling;
@@ -10,7 +12,10 @@ mod item;
 mod item_table;
 mod layout;
 mod my_work;
+mod new_item;
+mod release;
 mod sign_in;
+mod steps;
 mod ui;
 mod visit;
 mod work;
@@ -39,6 +44,11 @@ pub(crate) fn routes(options: Options) -> Router<Engine> {
         .route("/work", get(my_work::show).post(my_work::act))
         .route("/items/{id}", get(item::show).post(work::act))
         .route("/items/{id}/heartbeat", post(work::heartbeat))
+        .route("/new", get(new_item::show).post(new_item::act))
+        .route("/diary", get(diary::show).post(diary::act))
+        .route("/orders/{id}", get(steps::order))
+        .route("/contracts/{type}/{id}", get(steps::contract))
+        .route("/absences", get(absences::show).post(absences::act))
         .route("/board", get(board::show).post(board::balance))
         .route("/handling", get(handling::show).post(handling::act))
         .route("/assets/{name}", get(assets::serve))

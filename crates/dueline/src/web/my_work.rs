@@ -52,7 +52,8 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     };
     let buttons = html! {
         @if filter != saved { button.quiet name="do" value="save-filter" { "Save as my default filter" } }
-        @if cx.is(&[Role::Clerk]) { button.primary name="do" value="next" data-key="n" { "Take next " kbd { "n" } } }
+        @if cx.is(&[Role::Clerk, Role::Lead]) { a.button href="/new" data-key="a" { "New item " kbd { "a" } } }
+        @if cx.is(&[Role::Clerk, Role::Admin]) { button.primary name="do" value="next" data-key="n" { "Take next " kbd { "n" } } }
     };
     let content = html! {
         div.heading { h1 { "My work" } (ui.post("buttons", buttons)) }

@@ -100,7 +100,7 @@ pub(super) async fn change_password(visit: Visit) -> Response {
         }
         let user = visit.engine.read(&visit.caller, |cx| Ok(cx.key.clone())).await?;
         let new = NewPassword { password: typed("password"), current: Some(typed("current")), one_time: false };
-        visit.engine.set_password(&visit.caller, &user, &new).await.map(|()| "/?notice=password".to_owned())
+        visit.engine.set_password(&visit.caller, &user, &new).await.map(|_| "/?notice=password".to_owned())
     };
     visit.follow(change.await, password_page).await
 }

@@ -22,8 +22,10 @@ fn assert_blind(site: &Site, client: &Client, item: &Value) {
         let path = template
             .replace("/subjects/{type}/{id}", "/subjects/credit/1")
             .replace("/items/{id}", &crate::support::at(item, ""));
-        let path = path.replace("{id}", "1").replace("{key}", "x");
-        let names_it = ["/items/{id}", "/subjects/", "/imports/{id}"].iter().any(|start| template.starts_with(start));
+        let path = path.replace("{id}", "1").replace("{key}", "x").replace("{type}", "c");
+        let names_it = ["/items/{id}", "/subjects/", "/imports/{id}", "/releases/{id}", "/orders/{id}", "/contracts/"]
+            .iter()
+            .any(|start| template.starts_with(start));
         for method in methods.as_object().unwrap().keys().map(|method| method.to_uppercase()) {
             if method != "GET" && !(names_it && method != "PUT") && !matches!(path.as_str(), "/items/next" | "/balance")
             {
@@ -59,6 +61,11 @@ fn work_in_cairo(site: &Site) -> Value {
     assert_has!(cairo.send("POST", "/imports/items", &rows).is(201), { "id": "1" });
     site.finish_imports();
     cairo.delete("/subjects/credit/2").ok();
+    cairo.put("/orders/1", json!({ "title": SECRET })).is(201);
+    cairo.post("/items", json!({ "kind": "diary", "title": SECRET, "not_before": "2028-01-03" })).is(201);
+    let release =
+        json!({ "subject": { "type": "c", "id": "1" }, "action": "enquiry", "title": SECRET, "maker": "clerk-1" });
+    assert_has!(cairo.post("/releases", release).is(201), { "id": "1" });
     cairo.get("/subjects/credit/1").ok()
 }
 
@@ -82,6 +89,9 @@ fn no_route_shows_another_entitys_item() {
         "/work",
         "/work?assignee=clerk-1",
         "/board",
+        "/diary",
+        "/orders/1",
+        "/contracts/c/1",
         "/handling",
         "/handling?entity=cairo",
         &crate::support::at(&item, ""),

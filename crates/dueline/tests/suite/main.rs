@@ -2,14 +2,20 @@
 //! `DUELINE_TEST_POSTGRES` has the URL of a server on which databases may be created.
 
 mod access;
+mod audit;
 mod balancing;
 mod command_line;
+mod governed;
 mod holds;
 mod imports;
 mod isolation;
 mod items;
+mod orders;
 mod pages;
 mod promises;
 mod real_data;
+mod releases;
 mod settings;
+mod simulation;
+mod substitutes;
 mod support;

@@ -6,8 +6,10 @@ mod tokens;
 
 use dueline_domain::{Key, Refusal, office::User};
 use dueline_store::{Access, access::accounts};
+pub(crate) use passwords::store_password;
 pub use passwords::{NewPassword, one_time_password};
 pub use sign_in::sign_out;
+pub(crate) use tokens::store_token;
 pub use tokens::{IssuedToken, NewToken, create_token, revoke_token, tokens};
 
 use crate::{Context, Engine, Result, engine::Work};
@@ -22,6 +24,11 @@ impl Engine {
 }
 
 impl<'a> Context<'a> {
+    /// Whether it takes a second admin to let the caller act as this user. The operator needs none.
+    fn is_governed_access_to(&self, user: &Key) -> bool {
+        self.office.is_governed() && self.actor.user.as_ref().is_some_and(|caller| caller != user)
+    }
+
     pub(crate) fn user_called(&self, key: &Key) -> Result<&'a User, Refusal> {
         self.office.users.get(key).ok_or_else(|| no_user(key))
     }

@@ -5,6 +5,7 @@ use argon2::{
 use dueline_domain::{
     Key, Refusal,
     office::{CredentialKind, Role},
+    release::{Proposal, Release},
     worklist::{Change, Event},
 };
 use dueline_store::access::{accounts, credentials};
@@ -12,7 +13,11 @@ use rand::seq::IndexedRandom;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::{Caller, Context, Engine, Error, Result, engine::blocking};
+use crate::{
+    Caller, Context, Engine, Error, Result,
+    engine::blocking,
+    release::{Submitted, propose},
+};
 
 const LENGTH: std::ops::RangeInclusive<usize> = 10..=200;
 
@@ -38,7 +43,7 @@ pub fn one_time_password() -> String {
 
 impl Engine {
     /// People change their own with the current one. An admin sets anyone's.
-    pub async fn set_password(&self, caller: &Caller, user: &Key, new: &NewPassword) -> Result<()> {
+    pub async fn set_password(&self, caller: &Caller, user: &Key, new: &NewPassword) -> Result<Submitted<()>> {
         let (key, has_current) = (user.clone(), new.current.is_some());
         let allowed = move |cx: &mut Context| {
             cx.require_in_person()?;
@@ -58,12 +63,20 @@ impl Engine {
             }
         }
         let (key, hash, one_time) = (user.clone(), self.hash_password(&new.password).await?, new.one_time);
-        self.write(&caller, move |cx| allowed(cx).and_then(|()| store(cx, &key, &hash, one_time))).await
+        self.write(&caller, move |cx| {
+            allowed(cx)?;
+            if cx.is_governed_access_to(&key) {
+                let proposal = Proposal::Password { user: key.clone(), hash: hash.clone(), one_time };
+                return Ok(Submitted::waiting(propose(cx, &proposal)?, None));
+            }
+            store_password(cx, &key, &hash, one_time, None).map(Submitted::Done)
+        })
+        .await
     }
 
     pub async fn set_password_as_operator(&self, user: &Key, password: &str, one_time: bool) -> Result<()> {
         let (key, hash) = (user.clone(), self.hash_password(password).await?);
-        self.as_operator_of(user, move |cx| store(cx, &key, &hash, one_time)).await
+        self.as_operator_of(user, move |cx| store_password(cx, &key, &hash, one_time, None)).await
     }
 
     pub(crate) async fn hash_password(&self, password: &str) -> Result<String> {
@@ -88,9 +101,16 @@ impl Engine {
 }
 
 /// Ends the user's other sign-ins, and lifts any throttle.
-fn store(cx: &mut Context, user: &Key, hash: &str, one_time: bool) -> Result<()> {
+pub(crate) fn store_password(
+    cx: &mut Context,
+    user: &Key,
+    hash: &str,
+    one_time: bool,
+    signed: Option<&Release>,
+) -> Result<()> {
+    cx.user_called(user)?;
     accounts::set_password(&mut cx.tx, user, hash, one_time)?;
     accounts::clear_attempts(&mut cx.tx, user)?;
     credentials::revoke_all(&mut cx.tx, user, Some(CredentialKind::SignIn), Some(cx.credential), cx.now)?;
-    cx.record(&Change::new(Event::PasswordSet).with("user", user))
+    cx.record(&Change::new(Event::PasswordSet).with("user", user).under(signed))
 }

@@ -11,8 +11,11 @@ use dueline_store::{
 };
 use jiff::SignedDuration;
 
-use super::tokens::issue;
-use crate::{Context, Engine, Result, caller::unauthenticated};
+use super::tokens::secret;
+use crate::{
+    Context, Engine, Result,
+    caller::{hash, unauthenticated},
+};
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(12);
 const FREE_ATTEMPTS: i64 = 5;
@@ -30,7 +33,8 @@ impl Engine {
                 return Err(wrong().into());
             }
             let sign_in = Credential::new(user.clone(), CredentialKind::SignIn, cx.now, Some(cx.now + LIFETIME));
-            Ok(issue(cx, sign_in)?.token)
+            let secret = secret();
+            credentials::add(&mut cx.tx, cx.org, &sign_in, &hash(&secret)).map(|_| secret)
         })
         .await
     }

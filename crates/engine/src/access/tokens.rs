@@ -5,13 +5,18 @@ use dueline_domain::{
     Id, Key, Problems, Refusal,
     limits::LABEL_CHARS,
     office::{Credential, CredentialKind, Grant, Role},
+    release::{Proposal, Release},
     worklist::{Change, Event},
 };
 use dueline_store::access::credentials;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Context, Engine, Page, Paging, Result, caller::hash};
+use crate::{
+    Context, Engine, Page, Paging, Result,
+    caller::hash,
+    release::{Submitted, propose},
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -41,12 +46,32 @@ pub struct IssuedToken {
 
 impl Engine {
     pub async fn create_token_as_operator(&self, new: NewToken) -> Result<IssuedToken> {
-        self.as_operator_of(&new.user.clone(), move |cx| create_token(cx, &new)).await
+        self.as_operator_of(&new.user.clone(), move |cx| {
+            let (token, secret) = (checked(cx, &new)?, secret());
+            Ok(IssuedToken { credential: store_token(cx, token, &hash(&secret), None)?, token: secret })
+        })
+        .await
     }
 }
 
-pub fn create_token(cx: &mut Context, new: &NewToken) -> Result<IssuedToken> {
+pub fn create_token(cx: &mut Context, new: &NewToken) -> Result<Submitted<IssuedToken>> {
     cx.require(&[Role::Admin])?;
+    let (token, secret, mut submitted) = (checked(cx, new)?, secret(), None);
+    // With a grant, even one's own token acts as others.
+    let governed = cx.is_governed_access_to(&new.user) || (cx.office.is_governed() && !new.grants.is_empty());
+    cx.once(|cx| {
+        submitted = Some(if governed {
+            Submitted::waiting(propose(cx, &Proposal::Token { token, hash: hash(&secret).into() })?, Some(secret))
+        } else {
+            Submitted::Done(IssuedToken { credential: store_token(cx, token, &hash(&secret), None)?, token: secret })
+        });
+        Ok(Vec::new())
+    })?;
+    let repeated = "this call already made a token, whose secret can't be shown again";
+    Ok(submitted.ok_or_else(|| Refusal::conflict("already-created", repeated))?)
+}
+
+fn checked(cx: &Context, new: &NewToken) -> Result<Credential> {
     let mut problems = Problems::default();
     problems.text("name", new.name.as_deref(), LABEL_CHARS);
     match cx.office.users.get(&new.user) {
@@ -59,21 +84,23 @@ pub fn create_token(cx: &mut Context, new: &NewToken) -> Result<IssuedToken> {
     problems.finish()?;
     let expires_at = new.expires_in.map(|lifetime| cx.now + lifetime.signed());
     let token = Credential::new(new.user.clone(), CredentialKind::Token, cx.now, expires_at);
-    let mut issued = None;
-    let created = cx.once(|cx| {
-        let token = issue(cx, Credential { name: new.name.clone(), grants: new.grants.clone(), ..token })?;
-        let change = Change::new(Event::TokenCreated).with("token", token.credential.id).with("user", &new.user);
-        cx.record(&change.with("grants", &new.grants))?;
-        Ok(vec![issued.insert(token).credential.id])
-    })?;
-    let repeated = || format!("this call already made token {}, whose secret can't be shown again", created[0]);
-    Ok(issued.ok_or_else(|| Refusal::conflict("already-created", repeated()))?)
+    Ok(Credential { name: new.name.clone(), grants: new.grants.clone(), ..token })
 }
 
-pub(super) fn issue(cx: &mut Context, credential: Credential) -> Result<IssuedToken> {
-    let token = format!("dl_{}", hex::encode(rand::random::<[u8; 32]>()));
-    let id = credentials::add(&mut cx.tx, cx.org, &credential, &hash(&token))?;
-    Ok(IssuedToken { token, credential: Credential { id, ..credential } })
+pub(crate) fn store_token(
+    cx: &mut Context,
+    token: Credential,
+    hash: &[u8],
+    signed: Option<&Release>,
+) -> Result<Credential> {
+    cx.user_called(&token.user)?;
+    let id = credentials::add(&mut cx.tx, cx.org, &token, hash)?;
+    let change = Change::new(Event::TokenCreated).with("token", id).with("user", &token.user);
+    cx.record(&change.with("grants", &token.grants).under(signed)).map(|()| Credential { id, ..token })
+}
+
+pub(super) fn secret() -> String {
+    format!("dl_{}", hex::encode(rand::random::<[u8; 32]>()))
 }
 
 /// Admins and auditors see everyone's tokens, and others their own.

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Capacity, Lane, Place, Presence, Tally},
+    balancing::{Capacity, Lane, Lists, Need, Place, Presence, Rank, Tally},
     office::{Absence, Role},
 };
 use dueline_store::{
-    balancing::tallies,
+    balancing::{moves::StoredLists, tallies},
     worklist::{archive, items},
 };
 use serde::Serialize;
@@ -18,6 +18,8 @@ use crate::{Context, Result};
 
 /// More items in hand than this are not listed.
 const MOST_HELD: usize = 10_000;
+/// How many of a lane's waiting signatures are checked for having nobody left to give them.
+const MOST_SIGNATURES: usize = 200;
 
 #[derive(Debug, Clone, Default, Serialize, ToSchema)]
 pub struct Board {
@@ -73,8 +75,7 @@ pub fn board(cx: &mut Context) -> Result<Board> {
     let capacities = Capacity::of_everyone(cx.office, &absences, cx.now);
     let mut people = empty_desks(cx, &capacities);
     for absence in absences {
-        let period = absence.period(cx.office);
-        if let Some(desk) = people.get_mut(&absence.user).filter(|_| (period.start..period.end).contains(&cx.now)) {
+        if let Some(desk) = people.get_mut(&absence.user).filter(|_| absence.is_current(cx.office, cx.now)) {
             desk.absence = Some(absence);
         }
     }
@@ -119,7 +120,9 @@ pub fn board(cx: &mut Context) -> Result<Board> {
     board.people = people.into_values().filter(is_shown).map(judged).collect();
     board.teams = teams.into_values().collect();
     board.unassigned = unassigned.values().sum();
-    board.stuck = unassigned.into_iter().filter_map(|(lane, items)| stuck(cx, &capacities, lane, items)).collect();
+    for (lane, items) in unassigned {
+        board.stuck.extend(stuck(cx, &capacities, lane, items)?);
+    }
     Ok(board)
 }
 
@@ -140,12 +143,23 @@ fn empty_desks(cx: &Context, capacities: &[Capacity]) -> BTreeMap<Key, Desk> {
     colleagues.map(desk).map(|desk| (desk.user.clone(), desk)).collect()
 }
 
-fn stuck(cx: &Context, capacities: &[Capacity], lane: Lane, items: i64) -> Option<Stuck> {
-    let eligible = cx.office.users.values().zip(capacities).filter(|(user, _)| lane.admits(user).is_ok());
-    let reason = match eligible.map(|(_, capacity)| capacity.presence).max() {
-        None => lane.unmet(),
-        Some(Presence::Away) => "everyone who is eligible is away today".to_owned(),
-        Some(_) => return None,
+fn stuck(cx: &mut Context, capacities: &[Capacity], lane: Lane, items: i64) -> Result<Option<Stuck>> {
+    let people = cx.office.users.iter().zip(capacities);
+    let eligible: Vec<_> = people.filter(|((_, user), _)| lane.admits(user, cx.office).is_ok()).collect();
+    let present =
+        || eligible.iter().filter(|(_, capacity)| capacity.presence != Presence::Away).map(|((key, _), _)| *key);
+    let (items, reason) = if eligible.is_empty() {
+        (items, lane.unmet())
+    } else if present().next().is_none() {
+        (items, "everyone who is eligible is away today".to_owned())
+    } else if lane.need == Need::Nothing {
+        return Ok(None);
+    } else {
+        let cards =
+            StoredLists { tx: &mut cx.tx, org: cx.org }.lowest(&Place::Waiting, &lane, Rank::LAST, MOST_SIGNATURES)?;
+        let slots = cards.iter().filter_map(|card| card.slot.as_ref());
+        let barred = slots.filter(|slot| present().all(|key| slot.admits(key).is_err())).count();
+        (barred as i64, "all who could sign today made the work, or have signed already".to_owned())
     };
-    Some(Stuck { entity: lane.entity, action: lane.action, team: lane.team, items, reason })
+    Ok((items > 0).then_some(Stuck { entity: lane.entity, action: lane.action, team: lane.team, items, reason }))
 }

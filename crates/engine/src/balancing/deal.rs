@@ -15,13 +15,14 @@ use dueline_store::{
         tallies,
     },
     history::{self, Record},
+    office::organisations::{self, Tenant},
 };
 
 use crate::{CHUNK, Context, Engine, Result};
 
 impl Engine {
     pub(super) async fn deal(&self, org: Id) -> Result<Counts> {
-        let (mut plan, mut counts) = self.as_system(Access::Read, org, plan).await?;
+        let (mut plan, mut counts, tenant) = self.as_system(Access::Read, org, plan).await?;
         let corrections = std::mem::take(&mut plan.corrections);
         if !corrections.is_empty() {
             self.as_system(Access::Write, org, move |cx| tallies::correct(&mut cx.tx, cx.org, &corrections)).await?;
@@ -30,7 +31,8 @@ impl Engine {
         let (plan, mut position) = (Arc::new(plan), 0);
         while position < plan.len() {
             let plan = plan.clone();
-            let (tried, made) = self.as_system(Access::Write, org, move |cx| store_from(cx, &plan, position)).await?;
+            let (tried, made) =
+                self.as_system(Access::Write, org, move |cx| store_from(cx, &plan, tenant, position)).await?;
             position += tried;
             counts.merge(&made);
         }
@@ -38,10 +40,10 @@ impl Engine {
     }
 }
 
-fn plan(cx: &mut Context) -> Result<(Plan, Counts)> {
+fn plan(cx: &mut Context) -> Result<(Plan, Counts, Tenant)> {
     let (capacities, tallies) = (cx.capacities()?, tallies::all(&mut cx.tx, cx.org)?);
     let plan = Plan::new(cx.office, &capacities, &tallies, &mut StoredLists { tx: &mut cx.tx, org: cx.org })?;
-    Ok((plan, count_waiting(&tallies)))
+    Ok((plan, count_waiting(&tallies), organisations::get(&mut cx.tx, cx.org)?))
 }
 
 pub(super) fn count_waiting(tallies: &[Tally]) -> Counts {
@@ -53,7 +55,12 @@ pub(super) fn count_waiting(tallies: &[Tally]) -> Counts {
 }
 
 /// Answers how many moves it got through.
-fn store_from(cx: &mut Context, plan: &Plan, position: usize) -> Result<(usize, Counts)> {
+fn store_from(cx: &mut Context, plan: &Plan, planned_under: Tenant, position: usize) -> Result<(usize, Counts)> {
+    // Under other settings, the plan might give someone what they may no longer do.
+    if organisations::get(&mut cx.tx, cx.org)? != planned_under {
+        cx.wakes_manager = true;
+        return Ok((plan.len() - position, Counts::default()));
+    }
     let (mut moves, mut tried, mut counts) = (plan.moves_from(position), 0, Counts::default());
     cx.in_chunks(|cx| {
         let chunk: Vec<_> = moves.by_ref().take(CHUNK).collect();

@@ -5,20 +5,21 @@ use std::collections::HashSet;
 use dueline_domain::{
     Id,
     balancing::Counts,
-    office::Role,
     worklist::{Event, Item},
 };
 use dueline_store::{
     Access,
     access::credentials,
     office::organisations,
+    release::releases,
     worklist::{
         archive,
         items::{self, Lock},
+        orders,
     },
 };
 
-use crate::{CHUNK, Context, Engine, Result, ledger::Edit};
+use crate::{CHUNK, Context, Engine, Result, ledger::Edit, release};
 
 type Step = fn(&mut Context, &mut Counts) -> Result<bool>;
 
@@ -31,9 +32,10 @@ impl Engine {
         Ok(counts)
     }
 
-    /// Brings every item in line with the settings, if a change of theirs has asked for that.
+    /// Brings every item and release in line with the settings, if a change of theirs has asked for that.
     pub(crate) async fn sweep(&self, org: Id) -> Result<Counts> {
-        self.repeat(org, sweep).await
+        let counts = self.repeat(org, sweep).await?;
+        self.repeat(org, |cx, _| release::resume(cx)).await.map(|_| counts)
     }
 
     async fn repeat(&self, org: Id, step: Step) -> Result<Counts> {
@@ -77,7 +79,7 @@ fn free_holds(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     save(cx, edits, counts).map(|()| dead.len() == CHUNK)
 }
 
-/// Held items whose sign-in has ended, or whose holder has fallen silent or is no clerk any more.
+/// Held items whose sign-in has ended, or whose holder has fallen silent or has lost the role.
 pub(super) fn dead_holds(cx: &mut Context, limit: usize) -> Result<Vec<Item>> {
     let (mut dead, mut after) = (Vec::new(), Id(0));
     while dead.len() < limit {
@@ -90,7 +92,7 @@ pub(super) fn dead_holds(cx: &mut Context, limit: usize) -> Result<Vec<Item>> {
         let is_at_work = |item: &Item| {
             let hold = item.hold.as_ref().filter(|hold| valid.contains(&hold.credential));
             let holder = hold.and_then(|hold| cx.office.users.get(&hold.holder));
-            holder.is_some_and(|user| user.is_enabled_as(Role::Clerk)) && !item.hold_timed_out(cx.office, cx.now)
+            holder.is_some_and(|user| user.is_enabled_as(item.role())) && !item.hold_timed_out(cx.office, cx.now)
         };
         dead.extend(held.into_iter().filter(|item| !is_at_work(item)));
     }
@@ -113,9 +115,12 @@ fn archive(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
 
 fn purge(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let Some(retention) = cx.office.balancing.retention else { return Ok(false) };
-    let entities = archive::purge(&mut cx.tx, cx.org, cx.now - retention.signed(), CHUNK)?;
+    let before = cx.now - retention.signed();
+    let entities = archive::purge(&mut cx.tx, cx.org, before, CHUNK)?;
     entities.iter().for_each(|entity| counts.of(entity).purged += 1);
-    Ok(entities.len() == CHUNK)
+    let others =
+        releases::purge(&mut cx.tx, cx.org, before, CHUNK)? + orders::purge(&mut cx.tx, cx.org, before, CHUNK)?;
+    Ok(entities.len() == CHUNK || others > 0)
 }
 
 fn save(cx: &mut Context, mut edits: Vec<Edit>, counts: &mut Counts) -> Result<()> {

@@ -50,9 +50,10 @@ fn make_live(cx: &mut Context, import: &mut Import) -> Result<()> {
     cx.actor = Actor { user: Some(import.actor.clone()), via: None, credential: Some(import.credential) };
     let (mut rows, progress) = (imports::take_rows(&mut cx.tx, import.id, CHUNK)?, &mut import.progress);
     rows.iter_mut().for_each(|(_, new)| new.received_at = new.received_at.or(Some(import.created_at)));
+    let orders = cx.orders(&import.entity, rows.iter().map(|(_, new)| new.order.as_deref()))?;
     let (mut lines, mut drafts) = (Vec::new(), Vec::new());
     for (id, (line, new)) in items::draw_ids(&mut cx.tx, rows.len())?.into_iter().zip(&rows) {
-        match Draft::new(id, new, &import.entity, cx.office, cx.now) {
+        match Draft::new(id, new, &orders, cx.office, cx.now) {
             Ok(draft) => {
                 lines.push(*line);
                 drafts.push(draft);

@@ -19,7 +19,12 @@ use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 
 use super::{ImportOptions, ImportView, MOST_PROBLEMS, columns::Columns, note};
-use crate::{CHUNK, Caller, Context, Engine, Error, Result, caller::Hash, engine::blocking, worklist::Draft};
+use crate::{
+    CHUNK, Caller, Context, Engine, Error, Result,
+    caller::Hash,
+    engine::blocking,
+    worklist::{Draft, Orders},
+};
 
 type Rows = Vec<(u64, NewItem)>;
 
@@ -127,12 +132,12 @@ fn read(
     let mut table = Table::open(file).map_err(whole)?;
     let (columns, zone) = (Columns::of(&table.header)?, &office.time_of_entity(&import.entity).zone);
     let (mut progress, mut rows) = (Progress::default(), Rows::new());
+    let no_orders = Orders::none(&import.entity);
     while let Some(row) = table.next_row().map_err(whole)? {
         progress.rows += 1;
         let item = row.check_width(&table.header).and_then(|()| columns.item(&row, zone)).map_err(whole);
-        let checked = |item: NewItem| {
-            Draft::new(Id(0), &item, &import.entity, office, import.created_at).map(drop).map(|()| item)
-        };
+        let checked =
+            |item: NewItem| Draft::new(Id(0), &item, &no_orders, office, import.created_at).map(drop).map(|()| item);
         match item.and_then(checked) {
             Ok(item) if options.skip_bad_rows || progress.skipped == 0 => rows.push((row.line, item)),
             Ok(_) => {}

@@ -73,6 +73,20 @@ impl Context<'_> {
         stored::from_today(&mut self.tx, self.org, self.now)
     }
 
+    /// Those for whom the caller stands in now: who named them, and who named one of those while these are away too.
+    pub(crate) fn covered(&mut self) -> Result<Vec<Key>> {
+        let (mut chain, mut asked) = (vec![self.key.clone()], 0);
+        while let Some(substitute) = chain.get(asked) {
+            for absence in stored::covered_by(&mut self.tx, self.org, substitute, self.now)? {
+                if absence.is_current(self.office, self.now) && !chain.contains(&absence.user) {
+                    chain.push(absence.user);
+                }
+            }
+            asked += 1;
+        }
+        Ok(chain.split_off(1))
+    }
+
     /// One for each of the office's users, in their order.
     pub(crate) fn capacities(&mut self) -> Result<Vec<Capacity>> {
         Ok(Capacity::of_everyone(self.office, &self.absences()?, self.now))

@@ -1,11 +1,14 @@
 //! Applying a whole office file.
 
-use dueline_domain::office::{Address, Collection, Office, Records, Role, Settings, User, records_of_document};
+use dueline_domain::{
+    office::{Address, Collection, Difference, Office, Records, Role, Settings, User, records_of_document},
+    release::Release,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Difference, revision::Revision};
+use super::Revision;
 use crate::{Caller, Context, Engine, Result};
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
@@ -24,6 +27,10 @@ pub struct Applied {
     pub changes: Vec<Difference>,
     /// How many unfinished items now have another deadline.
     pub deadlines_recomputed: i64,
+    /// Whether any of it is under four eyes. All of it then waits for a second admin.
+    pub needs_signature: bool,
+    /// The release that it waits in.
+    pub release: Option<Release>,
 }
 
 impl Engine {
@@ -35,14 +42,16 @@ impl Engine {
             let mut wanted = if options.prune { kept_admins(cx.office, &given)? } else { cx.office.to_records() };
             wanted.extend(given.clone());
             let revision = Revision::to(cx, &wanted)?;
-            if !options.dry_run {
-                revision.store(cx)?;
-            }
-            Ok(revision.differences)
+            let needs_signature = revision.check_locks(cx)?.is_some() || revision.is_governed(cx);
+            let release = if options.dry_run { None } else { revision.submit(cx)? };
+            let (dry_run, changes) = (options.dry_run, revision.differences);
+            Ok(Applied { dry_run, changes, deadlines_recomputed: 0, needs_signature, release })
         };
-        let (changes, deadlines_recomputed) =
-            if options.dry_run { (self.read(caller, apply).await?, 0) } else { self.revise(caller, apply).await? };
-        Ok(Applied { dry_run: options.dry_run, changes, deadlines_recomputed })
+        if options.dry_run {
+            return self.read(caller, apply).await;
+        }
+        let (applied, deadlines_recomputed) = self.revise(caller, apply).await?;
+        Ok(Applied { deadlines_recomputed, ..applied })
     }
 }
 

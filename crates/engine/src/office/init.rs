@@ -21,6 +21,8 @@ pub struct Founding {
     pub password: Option<String>,
     #[serde(skip)]
     office: Office,
+    #[serde(skip)]
+    first_entity: Option<Key>,
 }
 
 impl Founding {
@@ -42,6 +44,7 @@ impl Founding {
             password: admin.as_ref().map(|_| one_time_password()),
             admin,
             office,
+            first_entity: entities.first().cloned(),
         })
     }
 }
@@ -53,20 +56,30 @@ impl Engine {
             None => None,
         };
         let (office, now) = (founding.office.clone(), self.node.clock.now());
+        let first_entity = founding.first_entity.clone();
         let found = move |tx: &mut dueline_store::Tx| {
             let key = &office.organisation.key;
             let exists =
                 || Refusal::conflict("exists", format!("the organisation {key} already exists; change it with apply"));
-            let org = organisations::add(tx, key, rand::random())
+            let org = organisations::add(tx, key, first_entity.as_ref(), rand::random())
                 .map_err(|error| if matches!(error, Error::Duplicate) { exists().into() } else { error })?;
             let operator = User::new(Role::Admin, office.entities.keys().cloned().collect());
             Context::new(tx, org, &office, &Identity::system(&operator), now).run(|cx| {
                 let revision = Revision::between(&Records::new(), office.clone());
                 revision.check_against_store(cx)?;
-                revision.store(cx)?;
+                revision.store(cx, None)?;
                 login.iter().try_for_each(|(admin, hash)| accounts::set_password(&mut cx.tx, admin, hash, true))
             })
         };
         self.database.run(Access::WriteAlone, found).await.map(drop)
+    }
+}
+
+impl Context<'_> {
+    /// Where items go that concern the whole organisation.
+    pub(crate) fn organisation_entity(&mut self) -> Result<Key> {
+        let first = organisations::first_entity(&mut self.tx, self.org)?;
+        let first = first.filter(|entity| self.office.entities.contains_key(entity));
+        Ok(first.or_else(|| self.office.entities.keys().next().cloned()).expect("an organisation has an entity"))
     }
 }

@@ -9,5 +9,5 @@ mod settings;
 pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
 pub use apply::{Applied, ApplyOptions};
 pub use init::Founding;
-pub use revision::{Difference, Effect};
-pub use settings::{Saved, Setting, setting, settings};
+pub(crate) use revision::Revision;
+pub use settings::{Saved, Setting, SettingVersion, setting, settings, versions};

@@ -1,8 +1,10 @@
 //! A change of the settings: checked as a whole, and then stored record by record.
 
+use crate::{Caller, Context, Engine, Result, engine::Work, release};
 use dueline_domain::{
     Id, Problems, Refusal,
-    office::{Address, Collection, Office, Records, Role, Settings},
+    office::{Address, Collection, Difference, Effect, Office, Records, Role, Settings},
+    release::{Proposal, Release, ReleaseState},
     worklist::{Change, Event},
 };
 use dueline_store::{
@@ -15,29 +17,6 @@ use dueline_store::{
     },
     worklist::items,
 };
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use utoipa::ToSchema;
-
-use crate::{Caller, Context, Engine, Result, engine::Work};
-
-/// How one record differs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Difference {
-    #[serde(flatten)]
-    pub address: Address,
-    pub effect: Effect,
-    pub before: Option<Value>,
-    pub after: Option<Value>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Effect {
-    Added,
-    Changed,
-    Removed,
-}
 
 pub(crate) struct Revision {
     office: Office,
@@ -54,7 +33,7 @@ impl Revision {
         if revision.office.organisation.key != cx.office.organisation.key {
             problems.add("organisation.key", format!("must stay \"{}\"", cx.office.organisation.key));
         }
-        if !revision.office.users.values().any(|user| user.is_enabled_as(Role::Admin)) {
+        if revision.office.admins().next().is_none() {
             problems.add("users", "an organisation needs at least one enabled admin");
         }
         problems.finish()?;
@@ -63,22 +42,15 @@ impl Revision {
     }
 
     pub fn between(before: &Records, office: Office) -> Self {
-        let after = office.to_records();
-        let addresses: std::collections::BTreeSet<_> = before.keys().chain(after.keys()).collect();
-        let difference = |address: &Address| {
-            let (before, after) = (before.get(address), after.get(address));
-            let effect = match (before, after) {
-                _ if before == after => return None,
-                (None, _) => Effect::Added,
-                (_, None) => Effect::Removed,
-                _ => Effect::Changed,
-            };
-            Some(Difference { address: address.clone(), effect, before: before.cloned(), after: after.cloned() })
-        };
-        Self { differences: addresses.into_iter().filter_map(difference).collect(), office }
+        Self { differences: Difference::between(before, &office.to_records()), office }
     }
 
     pub fn check_against_store(&self, cx: &mut Context) -> Result<()> {
+        if self.office.is_governed() && self.office.admins().count() < 2 {
+            let refusal =
+                Refusal::invalid("organisation.four_eyes", "four eyes need two enabled admins, and there would be one");
+            return Err(refusal.in_conflict("one-admin").into());
+        }
         for Difference { address, effect, .. } in &self.differences {
             match (effect, address.collection, &address.key) {
                 (Effect::Added, Collection::Users, Some(key)) if accounts::get(&mut cx.tx, key)?.is_some() => {
@@ -97,16 +69,50 @@ impl Revision {
         Ok(())
     }
 
-    /// Must run alone.
-    pub fn store(&self, cx: &mut Context) -> Result<()> {
+    pub fn is_governed(&self, cx: &Context) -> bool {
+        cx.office.governs(&self.office, &self.differences)
+    }
+
+    /// Refuses a change of a locked record. But where that was returned to the caller, this is its correction, and the
+    /// release is answered.
+    pub fn check_locks(&self, cx: &mut Context) -> Result<Option<Release>> {
+        let (locks, mut corrected) = (release::locks(cx)?, None::<Release>);
+        for (address, id) in self.differences.iter().filter_map(|change| locks.get_key_value(&change.address)) {
+            if corrected.as_ref().is_some_and(|corrected| corrected.id == *id) {
+                continue;
+            }
+            let release = cx.release(*id)?;
+            if corrected.is_some() || release.state != ReleaseState::Returned || release.maker != *cx.key {
+                let cause = format!("is locked until release {id}, a change by {}, has ended", release.maker);
+                return Err(in_the_way(address, "locked", &cause).into());
+            }
+            corrected = Some(release);
+        }
+        Ok(corrected)
+    }
+
+    /// Stores it, or, where it takes a second admin, answers the release that it waits in. Must run alone.
+    pub fn submit(&self, cx: &mut Context) -> Result<Option<Release>> {
+        let proposal = || Proposal::Settings { changes: self.differences.clone() };
+        match self.check_locks(cx)? {
+            Some(returned) => release::propose_again(cx, returned, &proposal()).map(Some),
+            None if self.is_governed(cx) => release::propose(cx, &proposal()).map(Some),
+            None => self.store(cx, None).map(|()| None),
+        }
+    }
+
+    /// Must run alone. With `signed`, the caller is that release's signer.
+    pub fn store(&self, cx: &mut Context, signed: Option<&Release>) -> Result<()> {
         if self.differences.is_empty() {
             return Ok(());
         }
         for Difference { address, effect, before, after } in &self.differences {
-            let version = settings::write(&mut cx.tx, cx.org, address, after.as_ref(), cx.actor.user.as_ref(), cx.now)?;
+            let caller = cx.actor.user.as_ref();
+            let hands = signed.map_or([caller, None], |release| [Some(&release.maker), caller]);
+            let version = settings::write(&mut cx.tx, cx.org, address, after.as_ref(), hands, cx.now)?;
             let change =
                 Change::new(Event::SettingChanged).with("setting", address.to_string()).with("version", version);
-            cx.record(&change.with("effect", effect).between(before, after))?;
+            cx.record(&change.with("effect", effect).under(signed).between(before, after))?;
             match (effect, address.collection, &address.key) {
                 (Effect::Added, Collection::Users, Some(key)) => accounts::add(&mut cx.tx, cx.org, key)?,
                 (Effect::Removed, Collection::Users, Some(key)) => {
@@ -126,7 +132,7 @@ impl Revision {
 }
 
 fn in_the_way(address: &Address, code: &'static str, cause: &str) -> Refusal {
-    Refusal { ground: dueline_domain::Ground::Conflict, ..Refusal::invalid(address.to_string(), cause).coded(code) }
+    Refusal::invalid(address.to_string(), cause).in_conflict(code)
 }
 
 impl Engine {

@@ -6,22 +6,22 @@ use dueline_domain::{
 use dueline_store::worklist::{data, items};
 use jiff::Timestamp;
 
-use super::ItemView;
+use super::{ItemView, Orders};
 use crate::{Context, Result, ledger::subject_taken};
 
 /// A new item that has passed every check that needs no database.
 pub(crate) struct Draft<'a> {
     pub item: Item,
-    data: Option<&'a Data>,
+    pub data: Option<&'a Data>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(id: Id, new: &'a NewItem, entity: &Key, office: &Office, now: Timestamp) -> Result<Self, Refusal> {
-        let details = new.details(now);
+    pub fn new(id: Id, new: &'a NewItem, orders: &Orders, office: &Office, now: Timestamp) -> Result<Self, Refusal> {
+        let details = orders.details(new, now);
         details.check(office)?;
         details.check_kind_is_free()?;
         new.data.as_ref().map(Data::check).transpose()?;
-        let mut item = Item::new(id, entity.clone(), details, office, now)?;
+        let mut item = Item::new(id, orders.entity.clone(), details, office, now)?;
         if let Some(assignee) = &new.assignee {
             item.name_assignee("assignee", assignee, office)?;
             item.reckon(office, now);
@@ -58,7 +58,7 @@ fn may_create(cx: &Context, new: &NewItem) -> Result<(), Refusal> {
 
 pub(super) fn add_one(cx: &mut Context, new: &NewItem) -> Result<Id> {
     let id = items::draw_ids(&mut cx.tx, 1)?[0];
-    let draft = Draft::new(id, new, cx.entity, cx.office, cx.now)?;
+    let draft = Draft::new(id, new, &cx.orders(cx.entity, [new.order.as_deref()])?, cx.office, cx.now)?;
     let left_out = store_drafts(cx, &[draft], &Change::new(Event::Created))?;
     if left_out.is_empty() { Ok(id) } else { Err(subject_taken().into()) }
 }
@@ -72,7 +72,8 @@ pub(super) fn add_all(
     change: &Change,
 ) -> Result<Vec<Id>> {
     let ids = items::draw_ids(&mut cx.tx, new.len())?;
-    let drafts = new.try_map(list, |index, new| Draft::new(ids[index], new, entity, cx.office, cx.now))?;
+    let orders = cx.orders(entity, new.readable().map(|new| new.order.as_deref()))?;
+    let drafts = new.try_map(list, |index, new| Draft::new(ids[index], new, &orders, cx.office, cx.now))?;
     let left_out = store_drafts(cx, &drafts, change)?;
     Refusal::of_entries(list, left_out.into_iter().map(|index| (index, subject_taken())).collect())?;
     Ok(ids)

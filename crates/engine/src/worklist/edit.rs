@@ -14,7 +14,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{ItemView, create::add_one, find::with_subject};
-use crate::{Context, Result};
+use crate::{Context, Result, release};
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -68,13 +68,16 @@ pub fn cancel_subject(cx: &mut Context, subject: &Subject) -> Result<ItemView> {
 }
 
 fn cancel_locked(cx: &mut Context, item: Item, Cancel { reason }: &Cancel) -> Result<ItemView> {
-    if !is_in_diary_of(cx, &item) {
+    if item.for_admins {
+        cx.require(&[Role::Admin])?;
+    } else if !is_in_diary_of(cx, &item) {
         cx.require(&[Role::Lead, Role::Service])?;
     }
     let mut problems = Problems::default();
     problems.text("reason", reason.as_deref(), TEXT_CHARS);
     problems.finish()?;
     let item = cx.change(item, |item, cx| item.cancel(Some(cx.key), reason.as_deref(), cx.now))?;
+    release::cancel(cx, &item, reason.as_deref())?;
     cx.view(item)
 }
 
@@ -86,7 +89,9 @@ fn is_in_diary_of(cx: &Context, item: &Item) -> bool {
 /// `data` is empty to leave the data alone, and holds nothing to clear it.
 fn replace(cx: &mut Context, item: Item, details: Details, data: Option<Option<&Data>>) -> Result<Item> {
     item.must_be_unfinished()?;
-    let data_changed = data.map(|data| set_data(cx, item.id, data)).transpose()?.unwrap_or(false);
+    let orders = cx.orders(&item.entity, [details.order.as_deref()])?;
+    let details = orders.fill_in(details);
+    let data_changed = data.map(|data| set_data(cx, &item, data)).transpose()?.unwrap_or(false);
     cx.change(item, |item, cx| {
         let differs = data_changed || details != item.details;
         let change = item.change(details, cx.office)?.with("data_changed", data_changed.then_some(true));
@@ -95,14 +100,15 @@ fn replace(cx: &mut Context, item: Item, details: Details, data: Option<Option<&
 }
 
 /// Answers whether the data is now different.
-pub(super) fn set_data(cx: &mut Context, item: Id, new: Option<&Data>) -> Result<bool> {
+pub(super) fn set_data(cx: &mut Context, item: &Item, new: Option<&Data>) -> Result<bool> {
     new.map(Data::check).transpose()?;
-    if data::get(&mut cx.tx, item)?.as_ref() == new {
+    if data::get(&mut cx.tx, item.id)?.as_ref() == new {
         return Ok(false);
     }
+    item.must_allow_new_data()?;
     match new {
-        Some(new) => data::put(&mut cx.tx, [(item, new)])?,
-        None => data::clear(&mut cx.tx, item)?,
+        Some(new) => data::put(&mut cx.tx, [(item.id, new)])?,
+        None => data::clear(&mut cx.tx, item.id)?,
     }
     Ok(true)
 }

@@ -1,5 +1,6 @@
 use dueline_domain::{
     balancing::{Rank, Shelf},
+    office::Role,
     worklist::{Filter, Item, State},
 };
 use dueline_store::worklist::items::{self, Lock};
@@ -12,8 +13,9 @@ const RUNNERS_UP: usize = 32;
 
 /// Holds the best item for the caller, if there is any.
 pub fn next(cx: &mut Context) -> Result<Option<ItemView>> {
-    cx.require_clerk()?;
-    for shelves in Shelf::for_next(cx.key, cx.user, &cx.office.balancing) {
+    cx.require_worker(&[Role::Clerk, Role::Admin])?;
+    let covered = cx.covered()?;
+    for shelves in Shelf::for_next(cx.key, cx.user, &covered, &cx.office.balancing) {
         // Passing over locked items keeps racing clerks from queueing. But a lock needn't be a claim, so the caller
         // waits for those before being told that there is nothing.
         let found = match first_free(cx, &shelves, Lock::Skip)? {
@@ -21,7 +23,7 @@ pub fn next(cx: &mut Context) -> Result<Option<ItemView>> {
             found => found,
         };
         if let Found::Item(item) = found {
-            return claim_locked(cx, *item).map(Some);
+            return claim_locked(cx, *item, &covered).map(Some);
         }
     }
     Ok(None)
@@ -47,11 +49,18 @@ fn first_free(cx: &mut Context, shelves: &[Shelf], lock: Lock) -> Result<Found> 
             // Whether it is endangered may have changed since the manager last looked, and doesn't matter by now.
             let offered =
                 shelves.iter().any(|shelf| shelf.offers(&current.old)) && current.item.standing.lane.is_some();
-            if offered && current.item.admits(cx.key, cx.office).is_ok() {
+            if offered && suits(cx, &current.item) {
                 return Ok(Found::Item(Box::new(current.old)));
             }
         }
         ranks = best(cx, shelves, &open, last, RUNNERS_UP)?;
     }
     Ok(Found::Contested)
+}
+
+/// Unless it is theirs, a signature doesn't suit the only person who could give a later one.
+fn suits(cx: &Context, item: &Item) -> bool {
+    cx.user.has(item.role())
+        && item.admits(cx.key, cx.office).is_ok()
+        && (item.assignee.as_ref() == Some(cx.key) || !item.needs_later(cx.user, cx.office))
 }

@@ -3,9 +3,11 @@ use std::num::NonZeroU16;
 use dueline_calendar::{Duration, Moment};
 use dueline_domain::{
     Amount, Currency, Id, Key,
+    office::{Level, Role},
+    release::Release,
     worklist::{Assignment, Contract, Data, Item, Message, State, Subject, Urgency},
 };
-use dueline_store::worklist::data;
+use dueline_store::{release::releases, worklist::data};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -62,6 +64,12 @@ pub struct ItemView {
     pub finished_at: Option<Timestamp>,
     pub finished_by: Option<Key>,
     pub outcome: Option<String>,
+    /// The level that a signature takes.
+    pub level: Option<Level>,
+    /// The release that it is a step of, or that its completion began. Lists leave it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Release>)]
+    pub release: Option<Option<Release>>,
     /// The host's JSON. Lists leave it out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Value>)]
@@ -113,12 +121,17 @@ impl Context<'_> {
             finished_at: finish.as_ref().map(|finish| finish.at),
             finished_by: finish.as_ref().and_then(|finish| finish.by.clone()),
             outcome: finish.and_then(|finish| finish.outcome),
+            level: item.slot.and_then(|slot| slot.signer.level()),
+            release: None,
             data: None,
         }
     }
 
-    /// An item with its data.
+    /// An item with its data and its release. What would change in the settings is for those who may read the users.
     pub(crate) fn view(&mut self, item: Item) -> Result<ItemView> {
-        Ok(ItemView { data: Some(data::get(&mut self.tx, item.id)?), ..self.brief(item) })
+        let release = item.release.map(|id| releases::get(&mut self.tx, self.org, id)).transpose()?.flatten();
+        let shown = !item.for_admins || self.is(&[Role::Admin, Role::Auditor, Role::Lead]);
+        let data = if shown { data::get(&mut self.tx, item.id)? } else { None };
+        Ok(ItemView { release: Some(release), data: Some(data), ..self.brief(item) })
     }
 }

@@ -1,7 +1,7 @@
 //! What a clerk does with an item. A host may do all of it on their behalf.
 
 use dueline_domain::{
-    Amount, Currency, Entries, Id, Problems, Refusal,
+    Amount, Currency, Entries, Id, Key, Problems, Refusal,
     limits::{LABEL_CHARS, TEXT_CHARS},
     office::Role,
     worklist::{Change, Data, Details, Event, Item, NewItem},
@@ -11,7 +11,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{ItemView, create::add_all, edit::set_data, handle::break_hold};
-use crate::{Context, Result};
+use crate::{Context, Result, release};
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -28,19 +28,21 @@ pub struct Complete {
     /// The final amount, where it isn't the item's.
     pub amount: Option<Amount>,
     pub currency: Option<Currency>,
-    /// Created in the item's entity, in the same transaction.
+    /// Who is to give the first signature, where the work takes any.
+    pub releaser: Option<Key>,
+    /// Created in the item's entity, in the same transaction or, where the work takes signatures, in that of the last.
     #[serde(default)]
     #[schema(value_type = Vec<NewItem>)]
     pub follow_ups: Entries<NewItem>,
 }
 
 pub fn claim(cx: &mut Context, id: Id) -> Result<ItemView> {
-    let item = lock_for_clerk(cx, id)?;
-    claim_locked(cx, item)
+    let (item, covered) = (lock_for_clerk(cx, id)?, cx.covered()?);
+    claim_locked(cx, item, &covered)
 }
 
-pub(super) fn claim_locked(cx: &mut Context, item: Item) -> Result<ItemView> {
-    let item = cx.change(item, |item, cx| item.claim(cx.key, cx.credential, cx.office, cx.now))?;
+pub(super) fn claim_locked(cx: &mut Context, item: Item, covered: &[Key]) -> Result<ItemView> {
+    let item = cx.change(item, |item, cx| item.claim(cx.key, covered, cx.credential, cx.office, cx.now))?;
     cx.view(item)
 }
 
@@ -52,8 +54,8 @@ pub fn heartbeat(cx: &mut Context, id: Id) -> Result<ItemView> {
 
 /// Why the caller couldn't claim an item now, if they couldn't.
 pub fn hindrance(cx: &mut Context, id: Id) -> Result<Option<Refusal>> {
-    let item = cx.item(id, Lock::None)?;
-    Ok(cx.edit(item).item.claim(cx.key, cx.credential, cx.office, cx.now).err())
+    let (item, covered) = (cx.item(id, Lock::None)?, cx.covered()?);
+    Ok(cx.edit(item).item.claim(cx.key, &covered, cx.credential, cx.office, cx.now).err())
 }
 
 pub fn put_back(cx: &mut Context, id: Id) -> Result<ItemView> {
@@ -74,7 +76,7 @@ pub fn pause(cx: &mut Context, id: Id, Pause { data, note }: &Pause) -> Result<I
     problems.text("note", note.as_deref(), TEXT_CHARS);
     problems.finish()?;
     item.must_be_held_by(cx.key)?;
-    let data_changed = data.is_some() && set_data(cx, id, data.as_ref())?;
+    let data_changed = data.is_some() && set_data(cx, &item, data.as_ref())?;
     let item = cx.change(item, |item, cx| {
         Ok(item.pause(cx.key, note.as_deref(), cx.now)?.with("data_changed", data_changed.then_some(true)))
     })?;
@@ -82,27 +84,38 @@ pub fn pause(cx: &mut Context, id: Id, Pause { data, note }: &Pause) -> Result<I
 }
 
 pub fn complete(cx: &mut Context, id: Id, completion: &Complete) -> Result<ItemView> {
-    let Complete { outcome, amount, currency, follow_ups } = completion;
+    let Complete { outcome, amount, currency, releaser, follow_ups } = completion;
     let mut item = lock_for_clerk(cx, id)?;
     let mut problems = Problems::default();
     problems.text("outcome", outcome.as_deref(), LABEL_CHARS);
     problems.finish()?;
-    item.must_be_held_by(cx.key)?;
+    item.must_be_completable_by(cx.key)?;
     let (amount, currency) = (amount.or(item.details.amount), currency.or(item.details.currency));
     let details = Details { amount, currency, ..item.details.clone() };
     if details != item.details {
         item = cx.change(item, |item, cx| item.change(details, cx.office))?;
     }
-    let item = cx.change(item, |item, cx| item.complete(cx.key, outcome.as_deref(), cx.now))?;
-    if !follow_ups.is_empty() {
-        add_all(cx, "follow_ups", follow_ups, &item.entity, &Change::new(Event::Created).with("follows", id))?;
+    let mut release = release::of_completed(cx, &item)?;
+    let item = cx.change(item, |item, cx| {
+        item.release = release.as_ref().map(|release| release.id);
+        item.complete(cx.key, outcome.as_deref(), cx.now)
+    })?;
+    match &mut release {
+        Some(release) => {
+            release::hold_back(cx, release, follow_ups)?;
+            release::start_after(cx, release, &item, releaser.as_ref())?;
+        }
+        None if follow_ups.is_empty() => {}
+        None => {
+            drop(add_all(cx, "follow_ups", follow_ups, &item.entity, &Change::new(Event::Created).with("follows", id))?)
+        }
     }
     cx.view(item)
 }
 
 /// Another entity's item is not found, whatever the caller's role.
-fn lock_for_clerk(cx: &mut Context, id: Id) -> Result<Item> {
+pub(crate) fn lock_for_clerk(cx: &mut Context, id: Id) -> Result<Item> {
     let item = cx.item(id, Lock::Wait)?;
-    cx.require_clerk()?;
+    cx.require_worker(&[item.role()])?;
     Ok(item)
 }

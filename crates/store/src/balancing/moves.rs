@@ -22,9 +22,15 @@ impl Lists for StoredLists<'_, '_> {
             _ => only.with("org = ?", self.org).with("place = ?", place).and("assignee IS NULL"),
         };
         let limit = only.with("lane = ?", lane).with("rank < ?", &before).param(limit);
-        let sql = format!("SELECT rank, version, takes FROM items WHERE {} ORDER BY rank DESC LIMIT {limit}", only.sql);
+        let sql =
+            format!("SELECT rank, version, takes, slot FROM items WHERE {} ORDER BY rank DESC LIMIT {limit}", only.sql);
         self.tx.query(&sql, &only.params, |row| {
-            Ok(Card { rank: row.get()?, version: row.get()?, seconds: row.get::<Duration>()?.seconds() })
+            Ok(Card {
+                rank: row.get()?,
+                version: row.get()?,
+                seconds: row.get::<Duration>()?.seconds(),
+                slot: row.optional_json()?,
+            })
         })
     }
 }

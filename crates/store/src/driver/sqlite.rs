@@ -1,4 +1,4 @@
-use std::{borrow::Cow, collections::HashSet, iter, path::Path, time::Duration};
+use std::{borrow::Cow, collections::HashSet, iter, path::Path, thread, time::Duration};
 
 use dueline_domain::Id;
 use rusqlite::{
@@ -17,6 +17,8 @@ use crate::{
 const READERS: usize = 4;
 /// The most transactions that share one commit.
 const GROUP: usize = 128;
+const FOLD_AT_PAGES: i64 = 1_000;
+const FOLD_REST: Duration = Duration::from_millis(20);
 
 /// One thread writes, and commits together all that was waiting for it. A few others read.
 pub(crate) struct Sqlite {
@@ -30,13 +32,14 @@ impl Sqlite {
         let writer = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         writer.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-             PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY",
+             PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 16384",
         )?;
+        let folder = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         let readers = iter::repeat_with(|| connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)).take(READERS);
         let readers = readers.collect::<Result<Vec<_>>>()?.into_iter().map(|reader| |jobs| read(reader, jobs));
         Ok(Self {
             readers: Workers::spawn("sqlite-reader", readers)?,
-            writer: Workers::spawn("sqlite-writer", [|jobs| write(writer, jobs)])?,
+            writer: Workers::spawn("sqlite-writer", [|jobs| write_and_fold(writer, folder, jobs)])?,
         })
     }
 
@@ -66,15 +69,36 @@ fn read(mut connection: rusqlite::Connection, jobs: Jobs) {
     }
 }
 
-fn write(mut connection: rusqlite::Connection, jobs: Jobs) {
+/// Folding the log back into the file takes longer than many commits, so a second thread does it beside the writer. The
+/// log starts anew only once all of it is folded, which under steady load takes the writer's own checkpoint at 64 MiB.
+/// That one then finds little left to do.
+fn write_and_fold(mut writer: rusqlite::Connection, folder: rusqlite::Connection, jobs: Jobs) {
+    let (committed, commits) = crossbeam_channel::bounded(1);
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            for () in commits {
+                let pages = |mode| folder.query_row(mode, [], |row| Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?));
+                if pages("PRAGMA wal_checkpoint(NOOP)").is_ok_and(|unfolded| unfolded >= FOLD_AT_PAGES) {
+                    // The writer meets the same fault at its own checkpoint or commit, and tells its callers.
+                    let _ = pages("PRAGMA wal_checkpoint(PASSIVE)");
+                }
+                thread::sleep(FOLD_REST);
+            }
+        });
+        write(&mut writer, jobs, move || _ = committed.try_send(()));
+    });
+}
+
+fn write(connection: &mut rusqlite::Connection, jobs: Jobs, on_commit: impl Fn()) {
     for first in &jobs {
         let mut group: Vec<_> = iter::once(first).chain(jobs.try_iter()).take(GROUP).collect();
-        let outcomes = commit_group(&mut connection, &mut group, &jobs).unwrap_or_else(|error| {
+        let outcomes = commit_group(connection, &mut group, &jobs).unwrap_or_else(|error| {
             // After some errors SQLite has already rolled back, and says so.
-            let _ = command(&connection, "ROLLBACK");
+            let _ = command(connection, "ROLLBACK");
             vec![Err(error); group.len()]
         });
         group.into_iter().zip(outcomes).for_each(|(job, outcome)| job.answer(outcome));
+        on_commit();
     }
 }
 

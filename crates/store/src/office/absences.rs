@@ -17,15 +17,26 @@ pub fn add(tx: &mut Tx, org: Id, absence: &Absence) -> Result<Id> {
     tx.insert_one("absences", row)
 }
 
-const SELECT: &str = "SELECT id, account, starts, ends, substitute FROM absences WHERE org = $1";
+const SELECT: &str = "SELECT id, account, starts, ends, substitute FROM absences WHERE";
+/// More than any zone's day differs from that of UTC.
+const MARGIN: SignedDuration = SignedDuration::from_hours(48);
 
 pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Absence>> {
-    tx.first(&format!("{SELECT} AND id = $2"), params![org, id], read)
+    tx.first(&format!("{SELECT} org = $1 AND id = $2"), params![org, id], read)
 }
 
 /// Those that touch the local day of `now`, in any zone, or a later one. A few earlier ones may be among them.
 pub fn from_today(tx: &mut Tx, org: Id, now: Timestamp) -> Result<Vec<Absence>> {
-    tx.query(&format!("{SELECT} AND ends_at > $2"), params![org, now - SignedDuration::from_hours(48)], read)
+    tx.query(&format!("{SELECT} org = $1 AND ends_at > $2"), params![org, now - MARGIN], read)
+}
+
+/// As [`from_today`], those that name a substitute.
+pub fn covered_by(tx: &mut Tx, org: Id, substitute: &Key, now: Timestamp) -> Result<Vec<Absence>> {
+    tx.query(
+        &format!("{SELECT} org + 0 = $1 AND substitute = $2 AND ends_at > $3"),
+        params![org, substitute, now - MARGIN],
+        read,
+    )
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {

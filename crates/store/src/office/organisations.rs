@@ -12,8 +12,12 @@ pub struct Tenant {
     pub stamp: i64,
 }
 
-pub fn add(tx: &mut Tx, key: &Key, stamp: i64) -> Result<Id> {
-    tx.insert_one("organisations", fields![key: key, stamp: stamp])
+pub fn add(tx: &mut Tx, key: &Key, first_entity: Option<&Key>, stamp: i64) -> Result<Id> {
+    tx.insert_one("organisations", fields![key: key, first_entity: first_entity, stamp: stamp])
+}
+
+pub fn first_entity(tx: &mut Tx, org: Id) -> Result<Option<Key>> {
+    tx.value("SELECT first_entity FROM organisations WHERE id = $1", params![org])
 }
 
 pub fn all(tx: &mut Tx) -> Result<Vec<Tenant>> {

@@ -43,15 +43,15 @@ pub fn write(
     org: Id,
     address: &Address,
     body: Option<&Value>,
-    by: Option<&Key>,
+    [by, signed_by]: [Option<&Key>; 2],
     at: Timestamp,
 ) -> Result<i64> {
     let (collection, key) = (address.collection, key(address));
     let version: i64 = tx.value(
-        "INSERT INTO setting_versions (org, collection, key, version, body, at, actor)
-         SELECT $1, $2, $3, coalesce(max(version), 0) + 1, $4, $5, $6 FROM setting_versions
+        "INSERT INTO setting_versions (org, collection, key, version, body, at, actor, signed_by)
+         SELECT $1, $2, $3, coalesce(max(version), 0) + 1, $4, $5, $6, $7 FROM setting_versions
          WHERE org = $1 AND collection = $2 AND key = $3 RETURNING version",
-        params![org, collection, key, body.map(Json), at, by],
+        params![org, collection, key, body.map(Json), at, by, signed_by],
     )?;
     tx.execute("DELETE FROM settings WHERE org = $1 AND collection = $2 AND key = $3", params![org, collection, key])?;
     if let Some(body) = body {
@@ -59,6 +59,30 @@ pub fn write(
         tx.execute(sql, params![org, collection, key, version, Json(body)])?;
     }
     Ok(version)
+}
+
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub version: i64,
+    pub at: Timestamp,
+    pub by: Option<Key>,
+    pub signed_by: Option<Key>,
+    pub body: Option<Value>,
+}
+
+/// The latest first.
+pub fn versions(tx: &mut Tx, org: Id, address: &Address, before: i64, limit: usize) -> Result<Vec<Version>> {
+    let sql = "SELECT version, at, actor, signed_by, body FROM setting_versions
+        WHERE org = $1 AND collection = $2 AND key = $3 AND version < $4 ORDER BY version DESC LIMIT $5";
+    tx.query(sql, params![org, address.collection, key(address), before, limit], |row| {
+        Ok(Version {
+            version: row.get()?,
+            at: row.get()?,
+            by: row.get()?,
+            signed_by: row.get()?,
+            body: row.optional_json()?,
+        })
+    })
 }
 
 fn key(address: &Address) -> &str {

@@ -27,7 +27,7 @@ pub enum Lock {
 }
 
 impl Lock {
-    fn sql(self) -> &'static str {
+    pub(super) fn sql(self) -> &'static str {
         match self {
             Self::None => "",
             Self::Wait => " FOR UPDATE",
@@ -136,7 +136,7 @@ pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<
         Collection::Entities => "entity = $2",
         Collection::Teams => "$2 IN (team, assigned_team)",
         Collection::Actions => "action = $2",
-        Collection::Slas => "given_sla = $2",
+        Collection::Slas => "$2 IN (given_sla, order_sla)",
         Collection::Kinds => "kind = $2",
         Collection::Users => "assignee = $2 AND NOT movable",
         _ => return Ok(None),

@@ -23,10 +23,8 @@ pub fn unfinished(
     after: Rank,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut only = conditions(filter, now);
-    // Where the filter has an index of its own, this keeps the planner from walking the whole entity in rank order.
     let narrow = filter.assignee.is_some() || filter.contract.is_some() || filter.order.is_some();
-    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org).with("entity = ?", entity);
+    let mut only = of_entity(org, entity, filter, now, narrow);
     let limit = only.and("finished_at IS NULL").with("rank > ?", &after).param(limit);
     tx.query(
         &format!("SELECT {COLUMNS} FROM items WHERE {} ORDER BY rank LIMIT {limit}", only.sql),
@@ -45,12 +43,9 @@ pub fn finished(
     before: Option<(Timestamp, Id)>,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut only = conditions(filter, now);
-    let narrow = filter.contract.is_some() || filter.order.is_some();
-    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org).with("entity = ?", entity);
-    if let Some((at, id)) = before {
-        let (at, id) = (only.param(at), only.param(id));
-        only.and(&format!("(finished_at, id) < ({at}, {id})"));
+    let mut only = of_entity(org, entity, filter, now, filter.contract.is_some() || filter.order.is_some());
+    if let Some(before) = before {
+        only.pair("(finished_at, id) < ?", before);
     }
     let limit_name = only.and("finished_at IS NOT NULL").param(limit);
     let mut items = Vec::new();
@@ -64,6 +59,30 @@ pub fn finished(
     items.sort_by_key(|item| std::cmp::Reverse((item.finish.as_ref().map(|finish| finish.at), item.id)));
     items.truncate(limit);
     Ok(items)
+}
+
+/// Scheduled items in the order in which they open. `after` is the opening and the id of the last one seen.
+pub fn scheduled(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    filter: &Filter,
+    now: Timestamp,
+    (after, until): ((Timestamp, Id), Timestamp),
+    limit: usize,
+) -> Result<Vec<Item>> {
+    let mut only = of_entity(org, entity, filter, now, filter.contract.is_some() || filter.order.is_some());
+    let limit =
+        only.and("state = 'scheduled'").pair("(opens_at, id) > ?", after).with("opens_at < ?", until).param(limit);
+    let sql = format!("SELECT {COLUMNS} FROM items WHERE {} ORDER BY opens_at, id LIMIT {limit}", only.sql);
+    tx.query(&sql, &only.params, row::read)
+}
+
+/// A `narrow` filter has an index of its own. Hiding `org` then keeps the planner from walking the whole entity in order.
+fn of_entity<'a>(org: Id, entity: &'a Key, filter: &'a Filter, now: Timestamp, narrow: bool) -> Conditions<'a> {
+    let mut only = conditions(filter, now);
+    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org).with("entity = ?", entity);
+    only
 }
 
 pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {

@@ -4,6 +4,7 @@ pub mod archive;
 pub mod data;
 pub mod items;
 pub mod lists;
+pub mod orders;
 pub mod shelves;
 
-mod row;
+pub(crate) mod row;

@@ -1,24 +1,25 @@
-//! An item as a row. [`COLUMNS`], [`read`] and [`write`] list its fields in one order.
+//! An item as a row. [`COLUMNS`] and [`read`] list its fields in one order.
 
 use dueline_domain::{
     Id,
     balancing::Standing,
-    worklist::{Contract, Details, Finish, Hold, Item, Message, Pin, Subject, Terms},
+    worklist::{Contract, Details, Finish, Hold, Inherited, Item, Message, Pin, Subject, Terms},
 };
 
 use crate::{
     Result,
-    column::{Fields, fields},
+    column::{Fields, Json, fields},
     tx::Row,
 };
 
 pub(super) const COLUMNS: &str = "id, entity, version, priority, rank, lane, movable, endangered, review_at,
     state, paused, assignment, assignee, assigned_team, pin_priority, pin_position,
     holder, hold_credential, held_at, heartbeat_at, worked_seconds, created_at, finished_at, finished_by, outcome,
+    release_id, slot, for_admins,
     sla, takes, base_amount, opens_at, due_at, start_by,
     kind, title, reference, subject_type, subject_id, subject_sub_id, contract_type, contract_id, order_id, customer,
     message_type, message_sender, action, amount, currency, given_sla, received_at, given_due_at, given_takes, team,
-    not_before, description";
+    not_before, order_sla, order_due_at, description";
 
 pub(super) fn read(row: &mut Row) -> Result<Item> {
     Ok(Item {
@@ -51,6 +52,9 @@ pub(super) fn read(row: &mut Row) -> Result<Item> {
             (Some(at), by, outcome) => Some(Finish { at, by, outcome }),
             _ => None,
         },
+        release: row.get()?,
+        slot: row.optional_json()?,
+        for_admins: row.get()?,
         terms: Terms {
             sla: row.get()?,
             takes: row.get()?,
@@ -68,12 +72,7 @@ fn read_details(row: &mut Row) -> Result<Details> {
         kind: row.get()?,
         title: row.get()?,
         reference: row.get()?,
-        subject: match (row.get()?, row.get()?, row.get::<Option<String>>()?) {
-            (Some(r#type), Some(id), sub_id) => {
-                Some(Subject { r#type, id, sub_id: sub_id.filter(|id| !id.is_empty()) })
-            }
-            _ => None,
-        },
+        subject: read_subject(row)?,
         contract: Option::zip(row.get()?, row.get()?).map(|(r#type, id)| Contract { r#type, id }),
         order: row.get()?,
         customer: row.get()?,
@@ -90,15 +89,31 @@ fn read_details(row: &mut Row) -> Result<Details> {
         takes: row.get()?,
         team: row.get()?,
         not_before: row.get()?,
+        inherited: Inherited { sla: row.get()?, due_at: row.get()? },
         description: row.get()?,
     })
+}
+
+pub(crate) fn read_subject(row: &mut Row) -> Result<Option<Subject>> {
+    let (r#type, id, sub_id) = (row.get::<Option<_>>()?, row.get()?, row.get::<Option<String>>()?);
+    Ok(r#type.zip(id).map(|(r#type, id)| Subject { r#type, id, sub_id: sub_id.filter(|id| !id.is_empty()) }))
+}
+
+pub(crate) fn write_subject(subject: Option<&Subject>) -> Fields<'_> {
+    fields![
+        subject_type: subject.map(|subject| &subject.r#type),
+        subject_id: subject.map(|subject| &subject.id),
+        subject_sub_id: subject.map(|subject| subject.sub_id.as_deref().unwrap_or("")),
+    ]
 }
 
 pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
     let Item { standing, terms, details, .. } = item;
     let (hold, finish) = (item.hold.as_ref(), item.finish.as_ref());
-    let (subject, contract, message) = (details.subject.as_ref(), details.contract.as_ref(), details.message.as_ref());
-    fields![
+    let (contract, message, slot) = (details.contract.as_ref(), details.message.as_ref(), item.slot.as_ref());
+    let barred =
+        slot.map(|slot| slot.makers.iter().chain(&slot.signed).map(|key| format!(" {key} ")).collect::<String>());
+    let mut row = fields![
         id: item.id,
         org: org,
         entity: &item.entity,
@@ -126,6 +141,10 @@ pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
         finished_at: finish.map(|finish| finish.at),
         finished_by: finish.and_then(|finish| finish.by.as_ref()),
         outcome: finish.and_then(|finish| finish.outcome.as_ref()),
+        release_id: item.release,
+        slot: slot.map(Json),
+        barred: barred,
+        for_admins: item.for_admins,
         sla: &terms.sla,
         takes: terms.takes,
         base_amount: terms.base_amount,
@@ -135,9 +154,6 @@ pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
         kind: &details.kind,
         title: &details.title,
         reference: details.reference.as_ref(),
-        subject_type: subject.map(|subject| &subject.r#type),
-        subject_id: subject.map(|subject| &subject.id),
-        subject_sub_id: subject.map(|subject| subject.sub_id.as_deref().unwrap_or("")),
         contract_type: contract.map(|contract| &contract.r#type),
         contract_id: contract.map(|contract| &contract.id),
         order_id: details.order.as_ref(),
@@ -153,6 +169,10 @@ pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
         given_takes: details.takes,
         team: details.team.as_ref(),
         not_before: details.not_before,
+        order_sla: details.inherited.sla.as_ref(),
+        order_due_at: details.inherited.due_at,
         description: details.description.as_ref(),
-    ]
+    ];
+    row.extend(write_subject(details.subject.as_ref()));
+    row
 }

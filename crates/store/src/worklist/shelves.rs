@@ -2,11 +2,11 @@
 //!
 //! What lies with others or with nobody is indexed by lane, then rank. A search reads the head of each lane that the
 //! person may take from, and then goes on only in those lanes that can still contribute. Its cost follows the number
-//! of those lanes, not the number of items.
+//! of those lanes, not the number of items. It passes over only those signatures that the person made or has signed.
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Lane, Rank, Shelf},
+    balancing::{Lane, Need, Place, Rank, Shelf},
     worklist::Filter,
 };
 use jiff::Timestamp;
@@ -21,6 +21,7 @@ use crate::{
 /// One person's search.
 pub struct Search<'a> {
     pub org: Id,
+    pub person: &'a Key,
     pub entities: &'a [Key],
     /// Whether the person may take from a lane.
     pub admits: &'a dyn Fn(&Lane) -> bool,
@@ -43,18 +44,21 @@ impl Search<'_> {
                     let sql = format!("SELECT rank FROM items WHERE {} ORDER BY rank LIMIT {limit}", only.sql);
                     tx.query(&sql, &only.params, |row| row.get())?
                 }
+                Shelf::Covered(user) => {
+                    let lanes = self.occupied_lanes(tx, &Place::User(user.clone()))?;
+                    only.with("assignee = ?", user).and("finished_at IS NULL AND state = 'open'");
+                    self.merge(tx, only, &lanes, until, limit)?
+                }
                 Shelf::Unassigned(place) => {
-                    let mut occupied = Conditions::new("items > 0");
-                    occupied.with("place = ?", place);
-                    let lanes = self.lanes(tx, "tallies", occupied)?;
+                    let lanes = self.occupied_lanes(tx, place)?;
                     only.with("org = ?", self.org).with("place = ?", place).and("assignee IS NULL");
-                    merge(tx, only, &lanes, until, limit)?
+                    self.merge(tx, only, &lanes, until, limit)?
                 }
                 Shelf::Dealt { endangered } => {
                     let lanes = self.lanes(tx, "lanes", Conditions::new("true"))?;
                     only.with("org = ?", self.org).with("endangered = ?", *endangered);
                     only.and("assignment = 'automatic' AND state = 'open'");
-                    merge(tx, only, &lanes, until, limit)?
+                    self.merge(tx, only, &lanes, until, limit)?
                 }
             };
             best.extend(found);
@@ -63,6 +67,12 @@ impl Search<'_> {
             best.truncate(limit);
         }
         Ok(best)
+    }
+
+    fn occupied_lanes(&self, tx: &mut Tx, place: &Place) -> Result<Vec<Lane>> {
+        let mut occupied = Conditions::new("items > 0");
+        occupied.with("place = ?", place);
+        self.lanes(tx, "tallies", occupied)
     }
 
     /// The lanes in a table that the person may take from.
@@ -78,20 +88,22 @@ impl Search<'_> {
         lanes.retain(self.admits);
         Ok(lanes)
     }
-}
 
-/// At least the first `limit` ranks before `until` in these lanes.
-fn merge(tx: &mut Tx, only: Conditions, lanes: &[Lane], until: Rank, limit: usize) -> Result<Vec<Rank>> {
-    let mut heads = firsts(tx, &only, lanes.iter(), until, 1)?;
-    heads.sort_unstable();
-    heads.truncate(limit);
-    if limit > 1 {
-        // Nothing that ranks after `limit` heads can be among the first `limit`.
-        let until = heads.get(limit - 1).map_or(until, |(rank, _)| *rank);
-        let more = firsts(tx, &only, heads.iter().map(|(_, index)| &lanes[*index as usize]), until, limit)?;
-        heads.extend(more);
+    /// At least the first `limit` ranks before `until` in these lanes.
+    fn merge(&self, tx: &mut Tx, mut only: Conditions, lanes: &[Lane], until: Rank, limit: usize) -> Result<Vec<Rank>> {
+        // Only a signature's row is read for this, so other lanes are served from the index alone.
+        only.with("(input.plain OR barred IS NULL OR replace(barred, ?, '') = barred)", format!(" {} ", self.person));
+        let mut heads = firsts(tx, &only, lanes.iter(), until, 1)?;
+        heads.sort_unstable();
+        heads.truncate(limit);
+        if limit > 1 {
+            // Nothing that ranks after `limit` heads can be among the first `limit`.
+            let until = heads.get(limit - 1).map_or(until, |(rank, _)| *rank);
+            let more = firsts(tx, &only, heads.iter().map(|(_, index)| &lanes[*index as usize]), until, limit)?;
+            heads.extend(more);
+        }
+        Ok(heads.into_iter().map(|(rank, _)| rank).collect())
     }
-    Ok(heads.into_iter().map(|(rank, _)| rank).collect())
 }
 
 /// The first ranks in each lane, each with the position of its lane.
@@ -108,6 +120,9 @@ fn firsts<'a>(
         "SELECT rank, input.number FROM items WHERE {} AND lane = input.lane ORDER BY rank LIMIT {limit}",
         only.sql
     );
-    let lanes: Vec<Fields> = lanes.enumerate().map(|(number, lane)| fields![number: number, lane: lane]).collect();
+    let lanes: Vec<Fields> = lanes
+        .enumerate()
+        .map(|(number, lane)| fields![number: number, lane: lane, plain: lane.need == Need::Nothing])
+        .collect();
     tx.query_each(&sql, &only.params, &lanes, |row| Ok((row.get()?, row.get()?)))
 }

@@ -37,8 +37,12 @@ const ZONES: [&str; 24] = [
     "Pacific/Tarawa",
 ];
 
-const PEOPLE: [(&str, &str); 3] =
-    [("mara", "a lead, who also works items"), ("tomas", "a clerk"), ("admin", "an admin")];
+const PEOPLE: [(&str, &str); 4] = [
+    ("mara", "a lead, who also works items and signs at level A"),
+    ("tomas", "a clerk"),
+    ("aiko", "a clerk who signs at level C"),
+    ("admin", "an admin"),
+];
 
 #[derive(Args)]
 pub(super) struct Demo {

@@ -1,13 +1,13 @@
 //! What has happened in the demo's office so far today. It goes through the same use cases as real work.
 
-use dueline_domain::{Key, worklist::NewItem};
+use dueline_domain::{Id, Key, release::Verdict, worklist::NewItem};
 use dueline_engine::{
     Caller, Context, Engine, Result,
     access::NewToken,
-    office,
-    worklist::{self, Complete, Pause},
+    office, release,
+    worklist::{self, Complete, ItemView, Pause},
 };
-use jiff::SignedDuration;
+use jiff::{SignedDuration, ToSpan, civil::Date};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -28,8 +28,15 @@ pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
         async |user| engine.create_token_as_operator(NewToken::of(Key::fixed(user))).await.map(|issued| issued.token);
     let caller = async |user| token_of(user).await.map(|token| Caller::with_token(&token));
     let lead = caller("mara").await?;
-    engine.write(&lead, send_jonas_home).await?;
-    engine.write(&caller("gateway").await?, receive_messages).await?;
+    let gateway = caller("gateway").await?;
+    engine.write(&lead, record_absences).await?;
+    engine.write(&lead, keep_diary).await?;
+    engine.write(&gateway, receive_messages).await?;
+    let credit = engine.write(&gateway, receive_order).await?;
+    let signature = engine.write(&caller("tomas").await?, move |cx| finish(cx, credit)).await?;
+    if let Some(signature) = signature.release.flatten().and_then(|release| release.item) {
+        engine.decide(&caller("aiko").await?, signature, Verdict::Sign).await?;
+    }
     engine.balance(&lead).await?;
     for clerk in ["tomas", "aiko", "femi", "ines"] {
         engine.write(&caller(clerk).await?, finish_next).await?;
@@ -38,13 +45,71 @@ pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
     for clerk in ["aiko", "femi"] {
         engine.write(&caller(clerk).await?, worklist::next).await?;
     }
+    engine.write(&gateway, send_for_release).await?;
+    engine.balance(&lead).await?;
     Ok(token_of("mara").await?)
 }
 
-fn send_jonas_home(cx: &mut Context) -> Result<()> {
-    let today = cx.office.organisation.time_zone.date(cx.now);
-    office::record_absence(cx, &read(json!({ "user": "jonas", "from": today, "until": today, "substitute": "mara" })))
-        .map(drop)
+fn in_days(cx: &Context, days: i64) -> Date {
+    cx.office.organisation.time_zone.date(cx.now) + days.days()
+}
+
+fn record_absences(cx: &mut Context) -> Result<()> {
+    for (user, from, until, substitute) in [("jonas", 0, 2, "mara"), ("ines", 7, 18, "femi"), ("aiko", 12, 13, "tomas")]
+    {
+        let absence =
+            json!({ "user": user, "from": in_days(cx, from), "until": in_days(cx, until), "substitute": substitute });
+        office::record_absence(cx, &read(absence))?;
+    }
+    Ok(())
+}
+
+fn keep_diary(cx: &mut Context) -> Result<()> {
+    let entries = [
+        (1, "DC-4120", "Chase the advising bank for the original bill of lading"),
+        (3, "LC-4103", "Latest date of shipment: ask the applicant for documents"),
+        (10, "GT-4129", "Collect the quarterly guarantee commission"),
+        (30, "LC-4103", "The credit expires: close it, and free the customer's line"),
+    ];
+    for (days, contract, title) in entries {
+        let contract = json!({ "type": "trade", "id": contract });
+        worklist::create(
+            cx,
+            &read(json!({ "kind": "diary", "title": title, "contract": contract, "not_before": in_days(cx, days) })),
+        )?;
+    }
+    Ok(())
+}
+
+/// An order for two services. Answers the item of the credit.
+fn receive_order(cx: &mut Context) -> Result<Id> {
+    let order = json!({ "title": "Turbine shipment to Santos, Corvid Steel", "customer": "corvid" });
+    worklist::put_order(cx, "ORD-7731", &read(order))?;
+    let service = |action, reference, amount, assignee| {
+        read(json!({
+            "kind": "order", "order": "ORD-7731", "action": action, "reference": reference, "assignee": assignee,
+            "subject": { "type": "order", "id": "ORD-7731", "sub_id": reference },
+            "contract": { "type": "trade", "id": reference }, "amount": amount, "currency": "EUR",
+        }))
+    };
+    worklist::create(cx, &service("guarantee-issue", "GT-4201", "94000.00", "femi"))?;
+    Ok(worklist::create(cx, &service("credit-open", "LC-4200", "940000.00", "tomas"))?.id)
+}
+
+fn send_for_release(cx: &mut Context) -> Result<()> {
+    let work = [
+        ("credit-open", "LC-4088", "Import credit, Alder Shipping", "182500.00", "USD", "tomas"),
+        ("guarantee-issue", "GT-4091", "Bid bond, Elmwood Timber", "410000.00", "EUR", "femi"),
+    ];
+    for (action, reference, title, amount, currency, maker) in work {
+        let subject = json!({ "type": "trade", "id": reference });
+        let new = json!({
+            "subject": subject, "contract": subject, "reference": reference, "action": action, "title": title,
+            "amount": amount, "currency": currency, "maker": maker,
+        });
+        release::create(cx, &read(new))?;
+    }
+    Ok(())
 }
 
 fn receive_messages(cx: &mut Context) -> Result<()> {
@@ -72,8 +137,13 @@ fn receive_messages(cx: &mut Context) -> Result<()> {
     worklist::create_all(cx, &items).map(drop)
 }
 
+fn finish(cx: &mut Context, id: Id) -> Result<ItemView> {
+    worklist::claim(cx, id)?;
+    worklist::complete(cx, id, &Complete::default())
+}
+
 fn finish_next(cx: &mut Context) -> Result<()> {
-    worklist::next(cx)?.map(|item| worklist::complete(cx, item.id, &Complete::default())).transpose().map(drop)
+    worklist::next(cx)?.map(|item| finish(cx, item.id)).transpose().map(drop)
 }
 
 fn pause_next(cx: &mut Context) -> Result<()> {

@@ -83,6 +83,43 @@ impl Site {
         self.user("gateway").post("/items/bulk", json!({ "items": (0..count).map(item).collect::<Vec<_>>() })).is(201);
     }
 
+    /// Has someone complete a credit in Hamburg, and answers its release.
+    #[track_caller]
+    pub fn credit_by(&self, maker: &str, amount: &str, completion: Value) -> Value {
+        let (amount, currency) = amount.split_once(' ').unwrap();
+        let work = self.item("Credit", json!({ "action": "credit-open", "amount": amount, "currency": currency }));
+        self.work(maker, &work, completion)["release"].clone()
+    }
+
+    /// Claims and completes.
+    #[track_caller]
+    pub fn work(&self, clerk: &str, item: &Value, completion: Value) -> Value {
+        self.user(clerk).call(&super::at(item, "/claim")).ok();
+        self.user(clerk).post(&super::at(item, "/complete"), completion).ok()
+    }
+
+    /// The open item of a release.
+    #[track_caller]
+    pub fn step_of(&self, release: &Value) -> Value {
+        self.reread(&json!({ "id": self.release(release)["item"] }))
+    }
+
+    /// A release as it is now.
+    #[track_caller]
+    pub fn release(&self, release: &Value) -> Value {
+        self.user("gateway").get(&format!("/releases/{}", release["id"].as_str().unwrap())).ok()
+    }
+
+    pub fn sign(&self, signer: &str, release: &Value) -> super::Reply {
+        self.user(signer).call(&super::at(&self.step_of(release), "/sign"))
+    }
+
+    /// A client with a new token that has these grants.
+    pub fn granted(&self, user: &str, grants: &[&str]) -> Client {
+        let new = serde_json::from_value(json!({ "user": user, "grants": grants })).unwrap();
+        Client::api(&self.url, &self.runtime.block_on(self.engine.create_token_as_operator(new)).unwrap().token)
+    }
+
     /// An item as it is now.
     #[track_caller]
     pub fn reread(&self, item: &Value) -> Value {

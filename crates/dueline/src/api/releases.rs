@@ -1,0 +1,51 @@
+use dueline_domain::{
+    Entries, Id,
+    release::{NewRelease, Release},
+};
+use dueline_engine::{
+    Page, Paging,
+    release::{self, ReleaseFilter},
+};
+use serde::Deserialize;
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::{
+    Answer, Created, CreatedIds, Routes, created,
+    extract::{At, Call, Listed, Sent},
+};
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(list, create)).routes(routes!(create_all)).routes(routes!(get))
+}
+
+/// List releases, the latest first
+#[utoipa::path(get, path = "/releases", params(ReleaseFilter, Paging), responses((status = OK, body = Page<Release>)))]
+async fn list(call: Call, Listed(filter, paging): Listed<ReleaseFilter>) -> Answer<Page<Release>> {
+    call.read(move |cx| release::list(cx, &filter, &paging)).await
+}
+
+/// Have work signed that was done in the host
+#[utoipa::path(post, path = "/releases", request_body = NewRelease, responses((status = CREATED, body = Release)))]
+async fn create(Sent(call, new): Sent<NewRelease>) -> Created<Release> {
+    call.write(move |cx| release::create(cx, &new)).await.map(created)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewReleases {
+    #[schema(value_type = Vec<NewRelease>, max_items = 10_000)]
+    releases: Entries<NewRelease>,
+}
+
+/// Begin many releases, all or none
+#[utoipa::path(post, path = "/releases/bulk", request_body = NewReleases, responses((status = CREATED, body = CreatedIds)))]
+async fn create_all(Sent(call, new): Sent<NewReleases>) -> Created<CreatedIds> {
+    call.write(move |cx| Ok(CreatedIds { ids: release::create_all(cx, &new.releases)? })).await.map(created)
+}
+
+/// Read a release, with its signatures so far
+#[utoipa::path(get, path = "/releases/{id}", params(("id" = Id, Path)), responses((status = OK, body = Release)))]
+async fn get(call: Call, At(id): At<Id>) -> Answer<Release> {
+    call.read(move |cx| release::get(cx, id)).await
+}

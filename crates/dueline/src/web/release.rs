@@ -1,0 +1,130 @@
+//! A release on the pages of its items: the signatures so far, and the signer's choice.
+
+use dueline_domain::{
+    Id, Key,
+    office::Difference,
+    release::{Release, ReleaseState, Verdict},
+};
+use dueline_engine::{Context, Result, release, worklist::ItemView};
+use maud::{Markup, html};
+use serde_json::Value;
+
+use super::{
+    form::Form,
+    ui::{Ui, capitalised, money},
+};
+
+pub(super) fn verdict(form: &Form) -> Option<Verdict> {
+    let reason = form.text("reason").unwrap_or_default().to_owned();
+    match form.text("do")? {
+        "sign" => Some(Verdict::Sign),
+        "return" => Some(Verdict::Return(reason)),
+        "reject" => Some(Verdict::Reject(reason)),
+        _ => None,
+    }
+}
+
+/// Where a signer goes on.
+pub(super) fn after(decided: ItemView) -> String {
+    let released = decided.release.flatten().is_some_and(|release| release.state == ReleaseState::Released);
+    format!("/work?notice={}", if released { "released" } else { decided.outcome.as_deref().unwrap_or_default() })
+}
+
+pub(super) fn of_settings(item: &ItemView) -> bool {
+    matches!(&item.release, Some(Some(release)) if release.of_settings)
+}
+
+/// Those whom a maker may think of naming. Whether the one named may sign this much is checked on completion.
+pub(super) fn releasers<'a>(ui: &Ui<'a>, item: &ItemView) -> Vec<(&'a Key, &'a str)> {
+    let action = item.action.as_ref().filter(|action| !ui.office.bands(Some(action)).is_empty());
+    let signs = |key: &Key| {
+        let user = &ui.office.users[key];
+        action.is_some_and(|action| user.actions.includes(action)) && user.level_for(action).is_some()
+    };
+    ui.clerks().into_iter().filter(|(key, _)| *key != ui.key && signs(key)).collect()
+}
+
+pub(super) fn decision(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
+    let sign = html! {
+        button.primary name="do" value="sign" data-key="s" data-confirm={ "Sign " (item.title) "?" } { "Sign " kbd { "s" } }
+        @if item.holder.is_none() { button name="do" value="claim" data-key="t" { "Take in hand " kbd { "t" } } }
+        strong.amount { (money(item.amount, item.currency)) }
+    };
+    let refuse = html! {
+        (ui.field("reason", "Reason").key("r").required().input())
+        button name="do" value="return" { "Return for correction" }
+        button.danger name="do" value="reject" data-confirm="Reject this work? This can't be undone." { "Reject" }
+    };
+    Ok(html! {
+        @if release::is_needed_later(cx, item.id)? {
+            p.message { "A later signature needs you, and nobody signs twice. Leave this one to a colleague." }
+        }
+        (ui.post("buttons", sign))
+        (ui.post("fields aside", refuse))
+    })
+}
+
+pub(super) fn progress(ui: &Ui, item: &ItemView, release: &Release) -> Markup {
+    let elsewhere = |id: Option<Id>, text: &str| {
+        html! {
+            @if let Some(id) = id.filter(|id| *id != item.id) { " " a href={ "/items/" (id) } { (text) } }
+        }
+    };
+    let makers: Vec<_> = release.makers.iter().map(|maker| ui.person(maker)).collect();
+    let returned = release.state == ReleaseState::Returned;
+    html! {
+        section.card #release {
+            h2 { "Release" }
+            p {
+                strong { (capitalised(&release.state.to_string().replace('-', " "))) }
+                @if returned { (elsewhere(release.item, "Open the correction")) }
+            }
+            @if let Some(reason) = &release.reason { blockquote.text dir="auto" { (capitalised(reason)) } }
+            ol.signatures {
+                li.given { "Made by " strong { (makers.join(", ")) } (elsewhere(release.work, "Open the work")) }
+                @for number in 0..release.required() {
+                    @let signature = release.signatures.get(number);
+                    li.given[signature.is_some()] {
+                        "Signature" @if let Some(level) = release.levels.get(number) { " at level " (level) }
+                        @if let Some(signature) = signature {
+                            " by " strong { (ui.person(&signature.by)) } " " span.muted { (ui.exact(signature.at)) }
+                        } @else if number == release.signatures.len() && !returned {
+                            (elsewhere(release.item, "Open its item"))
+                        }
+                    }
+                }
+            }
+            @if let (true, Some(Some(data))) = (release.of_settings, &item.data) {
+                (proposal(&serde_json::from_str(data.as_str()).unwrap_or_default()))
+            }
+        }
+    }
+}
+
+fn proposal(shown: &Value) -> Markup {
+    let changes: Vec<Difference> = serde_json::from_value(shown["changes"].clone()).unwrap_or_default();
+    let access = ["password", "token"].into_iter().filter_map(|sort| shown[sort].as_object()).flatten();
+    html! {
+        @for change in &changes { (difference(change)) }
+        dl.facts { @for (name, field) in access { dt { (capitalised(&name.replace('_', " "))) } dd { (value(field)) } } }
+    }
+}
+
+fn difference(change: &Difference) -> Markup {
+    html! {
+        table.difference {
+            thead { tr { th { (change.address) } th { "Before" } th { "After" } } }
+            tbody { @for (name, before, after) in change.fields() { tr { td { (name) } td { (value(before)) } td { (value(after)) } } } }
+        }
+    }
+}
+
+fn value(value: &Value) -> Markup {
+    html! {
+        @match value {
+            Value::Null => span.muted { "none" },
+            Value::String(text) => bdi { (text) },
+            other => code { (other.to_string().replace(",\"", ", \"")) },
+        }
+    }
+}

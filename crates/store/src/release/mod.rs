@@ -1,0 +1,5 @@
+//! Releases, and what waits for them.
+
+pub mod follow_ups;
+pub mod proposals;
+pub mod releases;
