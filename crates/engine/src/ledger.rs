@@ -77,7 +77,13 @@ impl Context<'_> {
         added().for_each(|item| self.tallies.add(item));
         self.wakes_manager |= added().any(|item| item.place().is_some());
         let changes: Vec<_> = added()
-            .map(|item| change.clone().with("assignee", &item.assignee).with("team", &item.details.team))
+            .map(|item| {
+                change
+                    .clone()
+                    .with("assignee", &item.assignee)
+                    .with("team", &item.details.team)
+                    .with("amount", item.details.amount)
+            })
             .collect();
         self.record_on(added().copied().zip(&changes))?;
         Ok(left_out)

@@ -94,6 +94,16 @@ impl<'c> Tx<'c> {
         Tx { connection: self.connection, holds_up_others: self.holds_up_others }
     }
 
+    /// Locks something that has no row, until the transaction ends. SQLite's one writer has no need to.
+    pub(crate) fn lock_name(&mut self, name: &str, alone: bool) -> Result<()> {
+        let sql =
+            format!("SELECT pg_advisory_xact_lock{}(hashtextextended($1, 0))", if alone { "" } else { "_shared" });
+        match self.dialect() {
+            Dialect::Sqlite => Ok(()),
+            Dialect::Postgres => self.execute(&sql, &[Value::Text(Some(name.into()))]).map(drop),
+        }
+    }
+
     pub(crate) fn dialect(&self) -> Dialect {
         self.connection.dialect()
     }

@@ -46,10 +46,14 @@ impl Absence {
         if !self.period(office).length().is_positive() {
             problems.add("until", "must come after from");
         }
+        let entities = office.users.get(&self.user).map_or(&[][..], |user| &user.entities);
         match &self.substitute {
             Some(key) if *key == self.user => problems.add("substitute", "nobody can stand in for themselves"),
             Some(key) if !office.users.contains_key(key) => {
                 problems.add("substitute", format!("unknown user \"{key}\""))
+            }
+            Some(key) if !office.is_clerk(key) || !office.users[key].works_for_any(entities) => {
+                problems.add("substitute", format!("{key} is no clerk of any entity of {}", self.user))
             }
             _ => {}
         }

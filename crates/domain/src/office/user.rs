@@ -54,6 +54,10 @@ impl User {
         self.roles.contains(&role) || (role == Role::Service && self.roles.contains(&Role::Admin))
     }
 
+    pub fn works_for_any(&self, entities: &[Key]) -> bool {
+        self.entities.iter().any(|entity| entities.contains(entity))
+    }
+
     pub fn is_enabled_as(&self, role: Role) -> bool {
         self.enabled && self.has(role)
     }

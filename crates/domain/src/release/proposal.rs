@@ -40,6 +40,15 @@ impl Proposal {
         }
     }
 
+    /// Whether both ask for the same sort of access as the same user.
+    pub fn grants_the_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Password { user, .. }, Self::Password { user: other, .. }) => user == other,
+            (Self::Token { token, .. }, Self::Token { token: other, .. }) => token.user == other.user,
+            _ => false,
+        }
+    }
+
     /// The records that nothing else may change meanwhile.
     pub fn changes(&self) -> &[Difference] {
         if let Self::Settings { changes } = self { changes } else { &[] }

@@ -182,6 +182,10 @@ impl Release {
         }
     }
 
+    pub fn is_returned_to(&self, user: &Key) -> bool {
+        self.state == ReleaseState::Returned && self.maker == *user
+    }
+
     /// How many signatures it takes.
     pub fn required(&self) -> usize {
         self.levels.len().max(usize::from(self.kind == kinds::CHANGE_RELEASE))

@@ -114,6 +114,8 @@ impl Item {
             ("kind", new.kind != old.kind),
             ("action", new.action != old.action),
             ("subject", new.subject != old.subject),
+            ("reference", signing && new.reference != old.reference),
+            ("contract", signing && new.contract != old.contract),
             ("amount", signing && new.amount != old.amount),
             ("currency", signing && new.currency != old.currency),
             ("", self.for_admins && new != old),

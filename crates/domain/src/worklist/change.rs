@@ -82,10 +82,16 @@ impl Change {
         self.with("release", release.map(|release| release.id)).with("maker", release.map(|release| &release.maker))
     }
 
-    /// Whether it changed what a release of the item would ask people to sign.
+    /// Whether its actor had a hand in what a release of the item would ask people to sign. A pause lays work aside that
+    /// was begun, even where the draft stays in the host. The items that a release creates are nobody's doing.
     pub fn alters_the_work(&self) -> bool {
+        let has = |name| self.detail.contains_key(name);
         let changed = |field| self.detail.get("after").and_then(|after| after.get(field)).is_some();
-        self.detail.contains_key("data_changed") || ["amount", "currency", "action"].into_iter().any(changed)
+        match self.event {
+            Event::Created => has("amount") && !has("release"),
+            Event::Changed => has("data_changed") || ["amount", "currency", "action"].into_iter().any(changed),
+            event => event == Event::Paused,
+        }
     }
 
     /// Adds the fields in which two objects differ, as `before` and `after`.

@@ -161,7 +161,9 @@ impl Item {
     pub fn change(&mut self, details: Details, office: &Office) -> Result<Change, Refusal> {
         self.must_be_unfinished()?;
         self.must_allow(&details)?;
-        details.check(office)?;
+        // A release's subject is Dueline's own, and may be longer than a caller's.
+        Details { subject: details.subject.clone().filter(|_| self.release.is_none()), ..details.clone() }
+            .check(office)?;
         if details.kind != self.details.kind {
             details.check_kind_is_free()?;
         }

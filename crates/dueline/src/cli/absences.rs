@@ -24,7 +24,7 @@ enum Command {
     Add {
         /// A date, or a time with its offset
         from: Moment,
-        /// [default: the same date]
+        /// Can be left out for one whole day
         until: Option<Moment>,
         /// [default: you]
         #[arg(long)]

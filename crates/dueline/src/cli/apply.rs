@@ -43,8 +43,8 @@ fn in_words(applied: &Applied) -> String {
     let changes = count(applied.changes.len(), "change");
     let summary = match applied {
         Applied { changes, .. } if changes.is_empty() => "Nothing differs.".to_owned(),
-        Applied { release: Some(Release { item: Some(item), .. }), .. } => {
-            format!("Nothing has changed yet. Another admin must sign {changes}, in item {item}.")
+        Applied { release: Some(Release { item: Some(item), entity, .. }), .. } => {
+            format!("Nothing has changed yet. Another admin must sign {changes}, in item {item} of {entity}.")
         }
         Applied { needs_signature: true, .. } => {
             format!("{changes} would wait for another admin. Nothing was changed.")

@@ -59,7 +59,7 @@ impl History {
 
 #[derive(Args)]
 pub(super) struct Versions {
-    /// Such as users, actions or balancing
+    #[arg(value_parser = super::choice::<Collection>())]
     collection: Collection,
     /// The record's key, where the collection has several
     key: Option<Key>,

@@ -15,9 +15,13 @@ mod output;
 mod releases;
 mod serve;
 
-use std::process::ExitCode;
+use std::{process::ExitCode, str::FromStr};
 
-use clap::{Parser, Subcommand};
+use clap::{
+    Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use strum::VariantNames;
 
 /// One ranked list of all that needs a person, dealt fairly and on time.
 #[derive(Parser)]
@@ -102,4 +106,10 @@ pub fn main() -> ExitCode {
 
 fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
     tokio::runtime::Runtime::new()?.block_on(command)
+}
+
+/// Reads one of an enum's names, and lists them all in the help and in errors.
+fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
+-> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

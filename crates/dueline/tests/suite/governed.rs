@@ -91,7 +91,10 @@ fn one_admin_can_not_get_round_it() {
 #[test]
 fn anothers_token_and_password_work_only_once_signed() {
     let site = governing(json!(["actions"]));
-    let token = site.user("admin").post("/tokens", json!({ "user": "lead-1" })).is(202);
+    let first = proposed(site.user("admin").post("/tokens", json!({ "user": "lead-1" })));
+    site.user("second").post(&at(&site.step_of(&first), "/return"), json!({ "reason": "Let it expire" })).ok();
+    let token = site.user("admin").post("/tokens", json!({ "user": "lead-1", "expires_in": "1d" })).is(202);
+    assert_eq!(token["release"]["id"], first["id"]);
     let password = proposed(site.user("admin").put("/users/lead-1/password", json!({ "password": "chosen-by-admin" })));
     assert!(!site.user("admin").get(&at(&site.step_of(&password), "")).text.contains("argon2"));
     let statuses = || {
@@ -118,6 +121,9 @@ fn a_file_waits_whole_and_is_checked_again_at_signing() {
     let release = proposed(admin.post("/apply", office));
     assert_has!(admin.get("/users/clerk-1").ok(), { "team": "credits" });
 
+    site.user("second").post(&at(&site.step_of(&release), "/return"), json!({ "reason": "Too long" })).ok();
+    proposed(admin.put("/slas/Z", json!({ "within": "1h", "buffer": "1m" })));
+    site.user("lead-1").post(&at(&site.step_of(&release), "/assign"), json!({ "team": "credits" })).invalid(&["team"]);
     admin.delete("/teams/night").is(204);
     site.sign("second", &release).invalid(&["users.clerk-1.team"]);
     assert_has!(site.release(&release), { "state": "pending", "signatures": [] });

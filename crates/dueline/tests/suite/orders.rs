@@ -70,6 +70,7 @@ fn people_keep_the_diary_and_an_entry_opens_on_its_day() {
     assert_eq!(diary("contract=1"), ["Friday", "Saturday"]);
     assert_eq!(diary("from=2027-02-08&until=2027-02-08"), ["Saturday"]);
     clerk.patch(&at(&friday, ""), json!({ "not_before": "2027-04-01" })).ok();
+    clerk.patch(&at(&friday, ""), json!({ "action": null })).refused(403, "role-required");
     clerk.call(&at(&other, "/cancel")).ok();
     assert_eq!(diary(""), ["Saturday", "Friday"]);
 
@@ -78,4 +79,17 @@ fn people_keep_the_diary_and_an_entry_opens_on_its_day() {
     site.pass("1s");
     assert_has!(site.balance(), { "opened": 1, "dealt": 1 });
     assert_has!(site.reread(&saturday), { "state": "open", "due_at": "2027-02-09T16:00:00Z" });
+}
+
+#[test]
+fn an_item_that_races_its_order_still_inherits_from_it() {
+    let site = Site::new();
+    let gateway = site.user("gateway");
+    for order in (0..20).map(|number| number.to_string()) {
+        crate::support::at_once(&[true, false], |puts| match puts {
+            true => gateway.put(&format!("/orders/{order}"), json!({ "title": "t", "sla": "gold" })).is(201),
+            false => site.item("t", json!({ "order": order })),
+        });
+    }
+    assert_eq!(column(&gateway.get("/items").ok(), "sla"), ["gold"; 20]);
 }

@@ -132,17 +132,17 @@ fn nobody_signs_their_own_work_or_signs_twice() {
 }
 
 #[test]
-fn whoever_changed_the_draft_or_the_amount_is_a_maker_too() {
+fn whoever_entered_or_began_the_work_is_a_maker_too() {
     let site = Site::new();
-    let work = site.item("t", json!({ "action": "credit-open", "amount": "20000", "currency": "EUR" }));
-    for (clerk, pause) in
-        [("clerk-2", json!({ "data": { "payee": "x" } })), ("lead-2", json!({ "note": "only looked" }))]
-    {
+    let new =
+        json!({ "kind": "registered", "title": "t", "action": "credit-open", "amount": "20000", "currency": "EUR" });
+    let work = site.user("lead-2").post("/items", new).is(201);
+    for (clerk, verb) in [("clerk-2", "/pause"), ("lead-1", "/unclaim")] {
         site.user(clerk).call(&at(&work, "/claim")).ok();
-        site.user(clerk).post(&at(&work, "/pause"), pause).ok();
+        site.user(clerk).call(&at(&work, verb)).ok();
         site.user("lead-1").post(&at(&work, "/assign"), json!({ "free": true })).ok();
     }
-    assert_has!(site.work("clerk-1", &work, json!({}))["release"], { "maker": "clerk-1", "makers": ["clerk-1", "clerk-2"] });
+    assert_has!(site.work("clerk-1", &work, json!({}))["release"], { "maker": "clerk-1", "makers": ["clerk-1", "clerk-2", "lead-2"] });
 }
 
 #[test]
@@ -254,9 +254,13 @@ fn what_is_being_signed_can_not_be_changed_or_completed() {
     let site = Site::new();
     let (gateway, signer) = (site.user("gateway"), site.user("lead-1"));
     let item = site.step_of(&gateway.post("/releases", from_host("1", "20000", "clerk-1")).is(201));
-    for patch in
-        [json!({ "amount": "1" }), json!({ "currency": "JPY" }), json!({ "action": "enquiry" }), json!({ "data": 1 })]
-    {
+    for patch in [
+        json!({ "amount": "1" }),
+        json!({ "currency": "JPY" }),
+        json!({ "action": "enquiry" }),
+        json!({ "data": 1 }),
+        json!({ "reference": "other" }),
+    ] {
         gateway.patch(&at(&item, ""), patch).refused(409, "release-pending");
     }
     let replacement = json!({ "kind": "incoming", "title": "t" });

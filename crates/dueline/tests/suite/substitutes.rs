@@ -17,6 +17,9 @@ fn a_substitute_sees_and_takes_what_stays_with_an_absent_colleague() {
     let site = Site::new();
     let [first, second] = ["First", "Second"].map(|title| site.item(title, json!({ "assignee": "clerk-1" })));
     site.user("clerk-2").call(&at(&first, "/claim")).refused(409, "assigned");
+    site.user("clerk-1")
+        .post("/absences", json!({ "from": "2027-02-01", "until": "2027-02-01", "substitute": "gateway" }))
+        .invalid(&["substitute"]);
     away(&site, "clerk-1", "2027-02-01T12:00:00+01:00", "clerk-2");
     assert_eq!(list(&site, "clerk-2"), ["First", "Second"]);
     site.user("lead-2").call(&at(&first, "/claim")).refused(409, "assigned");

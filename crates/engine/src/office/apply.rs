@@ -43,7 +43,7 @@ impl Engine {
             wanted.extend(given.clone());
             let revision = Revision::to(cx, &wanted)?;
             let needs_signature = revision.check_locks(cx)?.is_some() || revision.is_governed(cx);
-            let release = if options.dry_run { None } else { revision.submit(cx)? };
+            let release = if options.dry_run { None } else { revision.submit(cx, true)? };
             let (dry_run, changes) = (options.dry_run, revision.differences);
             Ok(Applied { dry_run, changes, deadlines_recomputed: 0, needs_signature, release })
         };

@@ -4,7 +4,7 @@ use crate::{Caller, Context, Engine, Result, engine::Work, release};
 use dueline_domain::{
     Id, Problems, Refusal,
     office::{Address, Collection, Difference, Effect, Office, Records, Role, Settings},
-    release::{Proposal, Release, ReleaseState},
+    release::{Proposal, Release},
     worklist::{Change, Event},
 };
 use dueline_store::{
@@ -82,7 +82,7 @@ impl Revision {
                 continue;
             }
             let release = cx.release(*id)?;
-            if corrected.is_some() || release.state != ReleaseState::Returned || release.maker != *cx.key {
+            if corrected.is_some() || !release.is_returned_to(cx.key) {
                 let cause = format!("is locked until release {id}, a change by {}, has ended", release.maker);
                 return Err(in_the_way(address, "locked", &cause).into());
             }
@@ -91,12 +91,18 @@ impl Revision {
         Ok(corrected)
     }
 
-    /// Stores it, or, where it takes a second admin, answers the release that it waits in. Must run alone.
-    pub fn submit(&self, cx: &mut Context) -> Result<Option<Release>> {
-        let proposal = || Proposal::Settings { changes: self.differences.clone() };
+    /// Stores it, or, where it takes a second admin, answers the release that it waits in. As a correction, a `whole`
+    /// file replaces all that was proposed, and one record only itself. Must run alone.
+    pub fn submit(&self, cx: &mut Context, whole: bool) -> Result<Option<Release>> {
+        let mut changes = self.differences.clone();
         match self.check_locks(cx)? {
-            Some(returned) => release::propose_again(cx, returned, &proposal()).map(Some),
-            None if self.is_governed(cx) => release::propose(cx, &proposal()).map(Some),
+            Some(returned) => {
+                let stays =
+                    |earlier: &Difference| !whole && self.differences.iter().all(|own| own.address != earlier.address);
+                changes.extend(release::proposed(cx, returned.id)?.into_iter().filter(stays));
+                release::propose_again(cx, returned, &Proposal::Settings { changes }).map(Some)
+            }
+            None if self.is_governed(cx) => release::propose(cx, &Proposal::Settings { changes }).map(Some),
             None => self.store(cx, None).map(|()| None),
         }
     }

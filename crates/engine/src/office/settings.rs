@@ -108,7 +108,7 @@ impl Engine {
             let mut wanted = cx.office.to_records();
             wanted.insert(address.clone(), body.clone());
             let revision = Revision::to(cx, &wanted).map_err(|error| seen_from(&address, error))?;
-            Ok(match revision.submit(cx)? {
+            Ok(match revision.submit(cx, false)? {
                 Some(release) => Submitted::waiting(release, None),
                 None => Submitted::Done(Saved {
                     setting: setting(cx, &address)?,
@@ -140,7 +140,7 @@ impl Engine {
                 }
                 other => other,
             });
-            Ok(revision?.submit(cx)?.map_or(Submitted::Done(()), |release| Submitted::waiting(release, None)))
+            Ok(revision?.submit(cx, false)?.map_or(Submitted::Done(()), |release| Submitted::waiting(release, None)))
         };
         Ok(self.revise(caller, remove).await?.0)
     }

@@ -28,7 +28,8 @@ pub(super) fn advance(
     if release.finished_at.is_some() {
         return conclude(cx, release);
     }
-    let mut item = release.next_item(items::draw_ids(&mut cx.tx, 1)?[0], before, cx.office, cx.now)?;
+    let before = cx.orders(&release.entity, [before.order.as_deref()])?.fill_in(before.clone());
+    let mut item = release.next_item(items::draw_ids(&mut cx.tx, 1)?[0], &before, cx.office, cx.now)?;
     if let Some(releaser) = releaser {
         item.name_assignee("releaser", releaser, cx.office)?;
         item.reckon(cx.office, cx.now);

@@ -37,7 +37,8 @@ pub(crate) fn hold_back(cx: &mut Context, release: &Release, new: &Entries<NewIt
 /// Creates those of a release that is through, and drops those of one that has failed.
 ///
 /// What has changed since they were checked must neither block the last signature nor lose them. So one goes without its
-/// assignee if they are no longer eligible, and without its subject if another item has taken that.
+/// assignee if they are no longer eligible, without a team that is gone, and without
+/// its subject if another item has taken that.
 pub(super) fn settle(cx: &mut Context, release: &Release) -> Result<()> {
     let new = follow_ups::take(&mut cx.tx, release.id)?;
     if new.is_empty() || release.state != ReleaseState::Released {
@@ -46,7 +47,9 @@ pub(super) fn settle(cx: &mut Context, release: &Release) -> Result<()> {
     let orders = cx.orders(&release.entity, new.iter().map(|new| new.order.as_deref()))?;
     let mut drafts = Vec::new();
     for (id, new) in items::draw_ids(&mut cx.tx, new.len())?.into_iter().zip(&new) {
-        let mut item = Item::new(id, release.entity.clone(), orders.details(new, cx.now), cx.office, cx.now)?;
+        let mut details = orders.details(new, cx.now);
+        details.team.take_if(|team| !cx.office.teams.contains_key(team));
+        let mut item = Item::new(id, release.entity.clone(), details, cx.office, cx.now)?;
         if new.assignee.as_ref().is_some_and(|assignee| item.name_assignee("assignee", assignee, cx.office).is_ok()) {
             item.reckon(cx.office, cx.now);
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use dueline_domain::{
     Id, Key,
-    office::Address,
+    office::{Address, Difference},
     release::{Proposal, Release, ReleaseState},
     worklist::{Data, Details, kinds},
 };
@@ -40,7 +40,16 @@ impl<T> Submitted<T> {
     }
 }
 
+/// A password or token that was returned to the caller is corrected by asking for it again.
 pub(crate) fn propose(cx: &mut Context, proposal: &Proposal) -> Result<Release> {
+    for (id, _) in
+        proposals::all(&mut cx.tx, cx.org)?.into_iter().filter(|(_, earlier)| earlier.grants_the_same(proposal))
+    {
+        let earlier = cx.release(id)?;
+        if earlier.is_returned_to(cx.key) {
+            return propose_again(cx, earlier, proposal);
+        }
+    }
     let details = Details::new(kinds::CHANGE_RELEASE, proposal.title(), cx.now);
     let mut release = Release { of_settings: true, ..Release::new(entity(cx)?, &details, cx.key.clone(), cx.now) };
     register(cx, &mut release)?;
@@ -68,6 +77,12 @@ fn entity(cx: &mut Context) -> Result<Key> {
     let others = || office.admins().filter(|admin| *admin != cx.key).flat_map(|admin| &office.users[admin].entities);
     let merit = |entity: &&Key| (cx.user.entities.contains(entity), **entity == own);
     Ok(others().max_by_key(merit).unwrap_or(&own).clone())
+}
+
+/// What a release would change in the settings.
+pub(crate) fn proposed(cx: &mut Context, release: Id) -> Result<Vec<Difference>> {
+    let proposal = proposals::all(&mut cx.tx, cx.org)?.into_iter().find(|(id, _)| *id == release);
+    Ok(proposal.map(|(_, proposal)| proposal.changes().to_vec()).unwrap_or_default())
 }
 
 /// The records that unfinished releases would change, each with its release.

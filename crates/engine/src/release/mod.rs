@@ -14,4 +14,4 @@ pub use decide::is_needed_later;
 pub use find::{ReleaseFilter, get, list};
 pub(crate) use follow_ups::hold_back;
 pub use governed::{Proposed, Submitted};
-pub(crate) use governed::{locks, propose, propose_again};
+pub(crate) use governed::{locks, propose, propose_again, proposed};

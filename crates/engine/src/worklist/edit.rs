@@ -25,7 +25,9 @@ pub struct Cancel {
 pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     let (details, data) = patch.apply(&item.details)?;
-    if !(is_in_diary_of(cx, &item) && kinds::BY_HAND.contains(&details.kind)) {
+    // Other fields decide who may do the work, and who must sign it.
+    let only_moves = patch.fields().all(|field| ["not_before", "title", "description"].contains(&field));
+    if !(is_in_diary_of(cx, &item) && only_moves) {
         cx.require(&[Role::Service])?;
     }
     let item = replace(cx, item, details, data.as_ref().map(Option::as_ref))?;

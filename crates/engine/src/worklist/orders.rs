@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use dueline_domain::{
     Key, Refusal,
@@ -29,6 +29,7 @@ pub struct OrderView {
 /// Creates an order or replaces its terms, and says whether it created one. Its unfinished items follow it.
 pub fn put_order(cx: &mut Context, id: &str, new: &NewOrder) -> Result<(OrderView, bool)> {
     cx.require(&[Role::Service])?;
+    stored::lock(&mut cx.tx, cx.org, cx.entity, true)?;
     let earlier = cx.orders(cx.entity, [Some(id)])?.known.remove(id);
     let received_at = earlier.as_ref().map_or(cx.now, |earlier| earlier.received_at);
     let put = Order::new(id.to_owned(), cx.entity.clone(), new, received_at);
@@ -60,7 +61,7 @@ pub fn order(cx: &mut Context, id: &str) -> Result<OrderView> {
         due_at: None,
         received_at: first.item.received_at,
     });
-    let order = stored::get_all(&mut cx.tx, cx.org, cx.entity, [id].into(), Lock::None)?.pop().or(implied);
+    let order = stored::get_all(&mut cx.tx, cx.org, cx.entity, [id].into())?.pop().or(implied);
     Ok(OrderView { order: order.ok_or_else(|| Refusal::not_found("such order"))?, steps })
 }
 
@@ -104,8 +105,11 @@ impl Context<'_> {
         ids: impl IntoIterator<Item = Option<&'i str>>,
     ) -> Result<Orders> {
         // An id that can't be stored is refused later, where its field can be named.
-        let ids = ids.into_iter().flatten().filter(|id| !id.contains('\0')).collect();
-        let known = stored::get_all(&mut self.tx, self.org, entity, ids, Lock::Wait)?;
+        let ids: BTreeSet<_> = ids.into_iter().flatten().filter(|id| !id.contains('\0')).collect();
+        if !ids.is_empty() {
+            stored::lock(&mut self.tx, self.org, entity, false)?;
+        }
+        let known = stored::get_all(&mut self.tx, self.org, entity, ids)?;
         Ok(Orders { entity: entity.clone(), known: known.into_iter().map(|order| (order.id.clone(), order)).collect() })
     }
 }

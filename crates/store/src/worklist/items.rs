@@ -27,7 +27,7 @@ pub enum Lock {
 }
 
 impl Lock {
-    pub(super) fn sql(self) -> &'static str {
+    fn sql(self) -> &'static str {
         match self {
             Self::None => "",
             Self::Wait => " FOR UPDATE",

@@ -3,7 +3,6 @@ use std::collections::BTreeSet;
 use dueline_domain::{Id, Key, worklist::Order};
 use jiff::Timestamp;
 
-use super::items::Lock;
 use crate::{
     Result, Tx,
     column::{fields, params},
@@ -13,10 +12,15 @@ use crate::{
 const SELECT: &str =
     "SELECT id, entity, title, customer, sla, due_at, received_at FROM orders WHERE org = $1 AND entity = $2";
 
+/// Keeps an entity's orders from being put until the transaction ends. Who puts one takes this `alone`.
+pub fn lock(tx: &mut Tx, org: Id, entity: &Key, alone: bool) -> Result<()> {
+    tx.lock_name(&format!("orders/{org}/{entity}"), alone)
+}
+
 /// Those of these orders that have been put.
-pub fn get_all(tx: &mut Tx, org: Id, entity: &Key, ids: BTreeSet<&str>, lock: Lock) -> Result<Vec<Order>> {
+pub fn get_all(tx: &mut Tx, org: Id, entity: &Key, ids: BTreeSet<&str>) -> Result<Vec<Order>> {
     let ids: Vec<_> = ids.into_iter().map(|id| fields![id: id]).collect();
-    tx.query_each(&format!("{SELECT} AND id = input.id{}", lock.sql()), params![org, entity], &ids, read)
+    tx.query_each(&format!("{SELECT} AND id = input.id"), params![org, entity], &ids, read)
 }
 
 pub fn list(tx: &mut Tx, org: Id, entity: &Key, after: &str, limit: usize) -> Result<Vec<Order>> {
