@@ -68,6 +68,12 @@ impl WorkingTime {
         })
     }
 
+    /// The same, without what lies in any of the `gaps`.
+    pub fn periods_less(&self, date: Date, gaps: &[Period]) -> Vec<Period> {
+        let less = |left: Vec<Period>, gap: &Period| left.iter().flat_map(|period| period.without(*gap)).collect();
+        gaps.iter().fold(self.periods(date).collect(), less)
+    }
+
     /// `at` itself while the office is open, or else its next opening.
     pub fn next_opening(&self, at: Timestamp) -> Option<Timestamp> {
         self.periods_from(at).next().map(|period| period.start)

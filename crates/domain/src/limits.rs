@@ -7,6 +7,7 @@ pub const DATA_DEPTH: usize = 64;
 pub const BULK_ENTRIES: usize = 10_000;
 pub const BULK_BYTES: usize = 32 * MIB;
 pub const PAGE_ROWS: usize = 1_000;
+pub const FORECAST_ITEMS: usize = 30_000;
 pub const FILE_BYTES: u64 = 2 << 30;
 
 /// References, identifiers in the host, outcomes and names.

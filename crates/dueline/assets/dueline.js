@@ -2,6 +2,7 @@
 
 const REFRESH_MS = 5000;
 const HEARTBEAT_MS = 60000;
+const FORECAST_MS = 60000;
 
 /**
  * @template {Element} T
@@ -62,12 +63,17 @@ function replace(region, fresh) {
   all(HTMLElement, "a, input", region).find(same)?.focus({ preventScroll: true });
 }
 
-/** @returns {Promise<void>} */
-async function refresh() {
-  const response = await fetch(location.href);
+/**
+ * Gives regions the content that they have on the page at an address.
+ * @param {string} address
+ * @param {Element[]} regions
+ * @returns {Promise<void>}
+ */
+async function refresh(address, regions) {
+  const response = await fetch(address);
   if (!response.ok || response.redirected) return;
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  for (const region of document.querySelectorAll("[data-live]")) {
+  for (const region of regions) {
     const fresh = page.getElementById(region.id);
     if (fresh && fresh.innerHTML !== region.innerHTML) replace(region, fresh);
   }
@@ -110,6 +116,11 @@ document.addEventListener("change", ({ target }) => {
 all(HTMLElement, "[aria-invalid], .bare input")[0]?.focus();
 // A refused form's page stays as it is, so that the reasons on its rows can be read.
 if (document.querySelector("[data-live]") && !document.querySelector(".refused:not([hidden])")) {
-  every(REFRESH_MS, async () => (document.hidden ? undefined : refresh()));
+  every(REFRESH_MS, async () => (document.hidden ? undefined : refresh(location.href, all(Element, "[data-live]"))));
 }
 for (const warning of all(HTMLElement, "[data-heartbeat]")) every(HEARTBEAT_MS, () => heartbeat(warning));
+for (const region of all(HTMLElement, "[data-from]")) {
+  const fill = async () => (document.hidden ? undefined : refresh(region.dataset.from ?? "", [region]));
+  fill().catch(() => undefined);
+  every(FORECAST_MS, fill);
+}

@@ -4,4 +4,6 @@ pub mod cli;
 pub mod server;
 
 mod api;
+mod chart;
+mod forecast;
 mod web;

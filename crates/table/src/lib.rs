@@ -37,7 +37,7 @@ pub struct Row {
 impl<'r> Table<'r> {
     /// Takes UTF-8, or UTF-16 with a byte order mark. The header says which of comma, semicolon and tab parts the cells.
     pub fn open(file: impl Read + 'r) -> Result<Self, Problem> {
-        let mut text = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file));
+        let mut text = text_of(file);
         let mut start = Vec::new();
         text.by_ref().take(ROW_BYTES).read_until(b'\n', &mut start).map_err(unreadable)?;
         text.by_ref().take(4096).read_to_end(&mut start).map_err(unreadable)?;
@@ -103,7 +103,12 @@ impl Row {
     }
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Problem {
+/// A file as UTF-8, without any byte order mark.
+pub fn text_of(file: impl Read) -> impl BufRead {
+    BufReader::with_capacity(1 << 16, DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
+}
+
+pub fn unreadable(error: impl std::fmt::Display) -> Problem {
     Problem::new("", format!("the file can't be read: {error}"))
 }
 

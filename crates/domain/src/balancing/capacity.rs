@@ -50,13 +50,13 @@ impl Capacity {
         }
         let capacity = |(key, user): (&Key, &User)| {
             let time = office.time_of_user(user);
-            let rostered = time.periods(time.zone.date(now)).collect();
-            Self::of(less(rostered, away.get(key).map_or(&[], Vec::as_slice)), user.plannable_percent, now)
+
+            Self::of(
+                time.periods_less(time.zone.date(now), away.get(key).map_or(&[], Vec::as_slice)),
+                user.plannable_percent,
+                now,
+            )
         };
         office.users.iter().map(capacity).collect()
     }
-}
-
-fn less(rostered: Vec<Period>, absences: &[Period]) -> Vec<Period> {
-    absences.iter().fold(rostered, |left, absence| left.iter().flat_map(|period| period.without(*absence)).collect())
 }

@@ -1,10 +1,12 @@
 //! The people and teams that work is dealt to, and the choice among them.
 
-use std::{borrow::Cow, cell::OnceCell, cmp::Reverse, collections::HashMap};
+use std::{borrow::Cow, cell::OnceCell, cmp::Reverse};
+
+use foldhash::HashMap;
 
 use super::{Capacity, Lane, Place, Presence, Target};
 use crate::{
-    office::{Level, Office, User},
+    office::{Level, Office, Role, User},
     release::Slot,
 };
 
@@ -58,31 +60,46 @@ pub(super) struct Desks<'a> {
     pub all: Vec<Desk<'a>>,
     pub lanes: Vec<Lane>,
     crews: Vec<Crew>,
+    /// The desk of each of the office's users, in their order.
+    people: Vec<DeskId>,
     desk_ids: HashMap<Place, DeskId>,
     lane_ids: HashMap<Lane, LaneId>,
 }
 
 impl<'a> Desks<'a> {
-    /// Takes one capacity for each of the office's users, in their order.
-    pub fn new(office: &'a Office, capacities: &[Capacity]) -> Self {
-        let (desk_ids, lane_ids) = (HashMap::with_capacity(capacities.len()), HashMap::new());
-        let mut desks = Self { office, all: Vec::new(), lanes: Vec::new(), crews: Vec::new(), desk_ids, lane_ids };
+    /// Empty desks, at which nobody is present yet.
+    pub fn new(office: &'a Office) -> Self {
+        let (all, lanes, crews, people, desk_ids, lane_ids) = Default::default();
+        let mut desks = Self { office, all, lanes, crews, people, desk_ids, lane_ids };
         desks.desk(&Place::Waiting);
         for team in office.teams.keys() {
             desks.desk(&Place::Team(team.clone()));
         }
-        for ((key, user), capacity) in office.users.iter().zip(capacities) {
-            let team = user.team.clone().filter(|_| user.is_enabled_as(crate::office::Role::Clerk));
+        for (key, user) in &office.users {
+            let team = user.team.clone().filter(|_| user.is_enabled_as(Role::Clerk));
             let team = team.map(|team| desks.desk(&Place::Team(team)));
             let id = desks.desk(&Place::User(key.clone()));
-            (desks.all[id].user, desks.all[id].team, desks.all[id].capacity) = (Some(user), team, *capacity);
-            if let Some(team) = team {
-                let sum = &mut desks.all[team].capacity;
+            (desks.all[id].user, desks.all[id].team) = (Some(user), team);
+            desks.people.push(id);
+        }
+        desks
+    }
+
+    /// Takes one for each of the office's users, in their order.
+    pub fn set_capacities(&mut self, capacities: &[Capacity]) {
+        let people = || self.people.iter().copied().zip(capacities);
+        if people().any(|(id, capacity)| self.all[id].capacity.presence != capacity.presence) {
+            self.crews.fill_with(Crew::default);
+        }
+        self.all.iter_mut().for_each(|desk| desk.capacity = Capacity::default());
+        for (id, capacity) in people() {
+            self.all[id].capacity = *capacity;
+            if let Some(team) = self.all[id].team {
+                let sum = &mut self.all[team].capacity;
                 *sum =
                     Capacity { seconds: sum.seconds + capacity.seconds, presence: sum.presence.max(capacity.presence) };
             }
         }
-        desks
     }
 
     /// The desk of a place. A place that the office no longer has gets an empty one, so that its items are found.

@@ -1,10 +1,12 @@
 //! Ranking and distribution: which item comes first, and who gets it.
 
+mod balancer;
 mod capacity;
 mod desks;
 mod eligibility;
 mod lane;
 mod next;
+mod outlook;
 mod plan;
 mod policy;
 mod rank;
@@ -14,10 +16,12 @@ mod standing;
 mod tally;
 mod why;
 
+pub use balancer::Balancer;
 pub use capacity::{Capacity, Presence};
 pub use eligibility::{Exclusion, eligible};
 pub use lane::{Lane, Need};
 pub use next::Shelf;
+pub use outlook::Outlook;
 pub use plan::{Card, Cause, Grounds, Lists, Move, Plan};
 pub use policy::{Balancing, Rule, Sort, Target};
 pub use rank::Rank;

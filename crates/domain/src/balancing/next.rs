@@ -3,7 +3,7 @@
 use super::{Balancing, Place};
 use crate::{
     Key,
-    office::User,
+    office::{Office, User},
     worklist::{Assignment, Item, State},
 };
 
@@ -53,5 +53,14 @@ impl Shelf {
                         && item.standing.endangered == *endangered
                 }
             }
+    }
+}
+
+impl Item {
+    /// Whether it can be a person's next. Unless it is theirs, a signature doesn't suit someone who is needed for a later one.
+    pub fn suits(&self, key: &Key, user: &User, office: &Office) -> bool {
+        user.has(self.role())
+            && self.admits(key, office).is_ok()
+            && (self.assignee.as_ref() == Some(key) || !self.needs_later(user, office))
     }
 }

@@ -7,12 +7,11 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use super::{
-    Capacity, Count, Lane, Need, Place, Presence, Rank, Tally, Target,
+    Count, Lane, Need, Place, Presence, Rank, Tally, Target,
     desks::{DeskId, Desks, LaneId, Pick, WAITING},
 };
 use crate::{
     Id, Key,
-    office::Office,
     release::Slot,
     worklist::{Assignment, Item},
 };
@@ -104,25 +103,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Deals what has nobody and what lies with someone who can't do it today, and then relieves the overloaded.
-    /// `capacities` has one entry for each of the office's users, in their order.
-    pub fn new<L: Lists>(
-        office: &Office,
-        capacities: &[Capacity],
-        tallies: &[Tally],
-        lists: &mut L,
-    ) -> Result<Self, L::Error> {
-        let mut table = Table::new(Desks::new(office, capacities), tallies, lists);
-        table.deal()?;
-        if office.balancing.reexamine {
-            table.reexamine()?;
-        }
-        let Table { desks, mut entries, corrections, .. } = table;
-        entries.retain(|entry| entry.to != entry.from);
-        let places = desks.all.into_iter().map(|desk| desk.place).collect();
-        Ok(Self { places, lanes: desks.lanes, entries, corrections })
-    }
-
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -193,8 +173,8 @@ pub(super) struct Pile {
 }
 
 /// The state of a plan in the making.
-pub(super) struct Table<'a, L> {
-    pub desks: Desks<'a>,
+pub(super) struct Table<'a, 'o, L> {
+    pub desks: &'a mut Desks<'o>,
     /// For each desk.
     pub piles: Vec<BTreeMap<LaneId, Pile>>,
     pub entries: Vec<Entry>,
@@ -204,20 +184,28 @@ pub(super) struct Table<'a, L> {
     lists: &'a mut L,
 }
 
-impl<'a, L: Lists> Table<'a, L> {
-    fn new(mut desks: Desks<'a>, tallies: &[Tally], lists: &'a mut L) -> Self {
-        let mut piles = Vec::new();
-        for Tally { place, lane, count } in tallies {
-            let desk = desks.desk(place);
-            desks.book(desk, count.seconds);
-            if count.movable > 0 {
-                piles.resize_with(desks.all.len(), BTreeMap::new);
-                let pile = Pile { stored: *count, shortest: count.shortest, known: Vec::new(), unread: Rank::LAST };
-                piles[desk].insert(desks.lane(lane), pile);
-            }
-        }
-        piles.resize_with(desks.all.len(), BTreeMap::new);
+impl<'a, 'o, L: Lists> Table<'a, 'o, L> {
+    pub fn new(desks: &'a mut Desks<'o>, movable: &[BTreeMap<LaneId, Count>], lists: &'a mut L) -> Self {
+        let pile =
+            |count: &Count| Pile { stored: *count, shortest: count.shortest, known: Vec::new(), unread: Rank::LAST };
+        let piles_at = |counts: &BTreeMap<LaneId, Count>| {
+            let mut piles = BTreeMap::new();
+            piles.extend(counts.iter().map(|(lane, count)| (*lane, pile(count))));
+            piles
+        };
+        let piles = movable.iter().map(piles_at).collect();
         Self { desks, piles, entries: Vec::new(), corrections: Vec::new(), picked_out: HashSet::new(), lists }
+    }
+
+    pub fn plan(mut self) -> Result<Plan, L::Error> {
+        self.deal()?;
+        if self.desks.office.balancing.reexamine {
+            self.reexamine()?;
+        }
+        let Self { desks, mut entries, corrections, .. } = self;
+        entries.retain(|entry| entry.to != entry.from);
+        let places = desks.all.iter().map(|desk| desk.place.clone()).collect();
+        Ok(Plan { places, lanes: desks.lanes.clone(), entries, corrections })
     }
 
     fn deal(&mut self) -> Result<(), L::Error> {

@@ -31,7 +31,9 @@ impl Rank {
         let position = ordinal(item.pin.map(|pin| pin.position));
         let parts =
             [&ordinal(priority), &position, first, second, &instant(item.details.received_at), &short(item.id.0)];
-        Self(parts.concat().try_into().expect("the parts fill a rank"))
+        let mut rank = Self::FIRST;
+        rank.0.iter_mut().zip(parts.into_iter().flatten()).for_each(|(slot, byte)| *slot = *byte);
+        rank
     }
 
     pub fn item(&self) -> Id {

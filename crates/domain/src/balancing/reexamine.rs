@@ -15,7 +15,7 @@ use super::{
 /// How many of a pile's items are read at first. Most moves need only the lowest.
 const FIRST_READ: usize = 2;
 
-impl<L: Lists> Table<'_, L> {
+impl<L: Lists> Table<'_, '_, L> {
     pub(super) fn reexamine(&mut self) -> Result<(), L::Error> {
         while self.pass()? {}
         Ok(())

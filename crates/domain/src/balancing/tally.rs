@@ -81,13 +81,17 @@ pub struct Count {
 impl Count {
     pub const NONE: Self = Self { items: 0, seconds: 0, movable: 0, shortest: i64::MAX };
 
-    fn add(&mut self, sign: i64, takes: i64, movable: bool) {
-        self.items += sign;
-        self.seconds += sign * takes;
-        self.movable += sign * i64::from(movable);
-        if movable && sign > 0 {
-            self.shortest = self.shortest.min(takes);
-        }
+    /// One item more or, with a `sign` of -1, one less.
+    pub(super) fn of(sign: i64, takes: i64, movable: bool) -> Self {
+        let shortest = if movable && sign > 0 { takes } else { i64::MAX };
+        Self { items: sign, seconds: sign * takes, movable: sign * i64::from(movable), shortest }
+    }
+
+    pub(super) fn add(&mut self, change: Self) {
+        self.items += change.items;
+        self.seconds += change.seconds;
+        self.movable += change.movable;
+        self.shortest = self.shortest.min(change.shortest);
     }
 }
 
@@ -106,8 +110,8 @@ impl Tallies {
 
     /// Books the balancer's move of an item that takes `seconds`.
     pub fn shift(&mut self, lane: &Lane, seconds: i64, from: &Place, to: &Place) {
-        self.entry(from.clone(), lane).add(-1, seconds, true);
-        self.entry(to.clone(), lane).add(1, seconds, true);
+        self.entry(from.clone(), lane).add(Count::of(-1, seconds, true));
+        self.entry(to.clone(), lane).add(Count::of(1, seconds, true));
     }
 
     /// In a fixed order, without those that come to nothing.
@@ -118,7 +122,7 @@ impl Tallies {
 
     fn count(&mut self, item: &Item, sign: i64) {
         if let Some((place, lane)) = item.place().zip(item.standing.lane.as_ref()) {
-            self.entry(place, lane).add(sign, item.terms.takes.seconds(), item.standing.movable);
+            self.entry(place, lane).add(Count::of(sign, item.terms.takes.seconds(), item.standing.movable));
         }
     }
 

@@ -60,3 +60,23 @@ impl Absence {
         problems.finish()
     }
 }
+
+/// Those for whom a person stands in now: who named them, and who named one of those while these are away too.
+/// `naming` answers the absences that name someone as the substitute.
+pub fn covered_by<E>(
+    person: &Key,
+    office: &Office,
+    now: Timestamp,
+    mut naming: impl FnMut(&Key) -> Result<Vec<Absence>, E>,
+) -> Result<Vec<Key>, E> {
+    let (mut chain, mut asked) = (vec![person.clone()], 0);
+    while let Some(substitute) = chain.get(asked) {
+        for absence in naming(substitute)? {
+            if absence.is_current(office, now) && !chain.contains(&absence.user) {
+                chain.push(absence.user);
+            }
+        }
+        asked += 1;
+    }
+    Ok(chain.split_off(1))
+}

@@ -11,7 +11,7 @@ mod user;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use absence::{Absence, NewAbsence};
+pub use absence::{Absence, NewAbsence, covered_by};
 pub use authority::{Authority, AuthorityOverride, Level};
 pub use credential::{Credential, CredentialKind, Grant};
 pub use difference::{Difference, Effect};

@@ -127,10 +127,13 @@ impl Item {
         }
     }
 
+    /// The seconds in hand, over all holds.
+    pub fn worked_until(&self, now: Timestamp) -> i64 {
+        self.worked_seconds + self.hold.as_ref().map_or(0, |hold| now.duration_since(hold.held_at).as_secs().max(0))
+    }
+
     pub(super) fn let_go(&mut self, now: Timestamp) {
-        if let Some(hold) = self.hold.take() {
-            self.worked_seconds += now.duration_since(hold.held_at).as_secs().max(0);
-        }
+        (self.worked_seconds, self.hold) = (self.worked_until(now), None);
     }
 }
 

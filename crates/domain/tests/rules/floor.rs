@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use dueline_domain::{
     Key,
-    balancing::{Capacity, Card, Lane, Lists, Move, Place, Plan, Rank, Tallies},
+    balancing::{Balancer, Capacity, Card, Lane, Lists, Move, Place, Rank, Tallies},
     office::{Absence, Office},
     release::Release,
     worklist::Item,
@@ -54,7 +54,8 @@ impl Floor {
             item.reckon(&self.office, self.now);
             tallies.add(item);
         }
-        let Ok(plan) = Plan::new(&self.office.clone(), &self.capacities(), &tallies.iter().collect::<Vec<_>>(), self);
+        let Ok(plan) =
+            Balancer::new(&self.office.clone(), &tallies.iter().collect::<Vec<_>>()).plan(&self.capacities(), self);
         for step in plan.moves() {
             let item = &mut self.items[step.item.0 as usize];
             step.apply(item);

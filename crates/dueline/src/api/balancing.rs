@@ -4,6 +4,7 @@ use dueline_engine::{
     Page, Paging,
     balancing::{self, Board, RunReport},
 };
+use dueline_replay::forecast::{Forecast, WhatIf};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -14,7 +15,12 @@ use super::{
 };
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(balance)).routes(routes!(runs)).routes(routes!(board)).routes(routes!(why))
+    Routes::new()
+        .routes(routes!(balance))
+        .routes(routes!(runs))
+        .routes(routes!(board))
+        .routes(routes!(why))
+        .routes(routes!(forecast, what_if))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -52,4 +58,16 @@ async fn board(call: Call) -> Answer<Board> {
 #[utoipa::path(get, path = "/items/{id}/why", params(("id" = Id, Path)), responses((status = OK, body = Why)))]
 async fn why(call: Call, At(id): At<Id>) -> Answer<Why> {
     call.read(move |cx| balancing::why(cx, id)).await
+}
+
+/// Foresee what will be late, who runs dry, and where hours are missing
+#[utoipa::path(get, path = "/forecast", params(WhatIf), responses((status = OK, body = Forecast)))]
+async fn forecast(call: Call, Asked(what_if): Asked<WhatIf>) -> Answer<Forecast> {
+    Ok(Json(crate::forecast::run(&call.engine, &call.caller, what_if).await?))
+}
+
+/// The same, also with further absences or other rules. It changes nothing.
+#[utoipa::path(post, path = "/forecast", request_body = WhatIf, responses((status = OK, body = Forecast)))]
+async fn what_if(Sent(call, what_if): Sent<WhatIf>) -> Answer<Forecast> {
+    Ok(Json(crate::forecast::run(&call.engine, &call.caller, what_if).await?))
 }

@@ -4,12 +4,12 @@ use anyhow::{Context, ensure};
 use clap::Subcommand;
 use dueline_domain::limits::FILE_BYTES;
 use dueline_engine::imports::{ImportState, ImportView};
-use indicatif::{ProgressBar, ProgressStyle};
+
 use ureq::SendBody;
 
 use super::{
     client::{Client, problems_of},
-    output::{Output, count, in_file, printable, refused_file},
+    output::{Output, count, in_file, printable, progress, refused_file},
 };
 
 const POLL: Duration = Duration::from_millis(100);
@@ -35,9 +35,7 @@ impl Import {
         ensure!(!metadata.is_dir(), "{} is a folder", path.display());
         ensure!(metadata.len() <= FILE_BYTES, "{} is larger than the limit of 2 GiB", path.display());
 
-        let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {percent}%")?;
-        let bar = ProgressBar::new(metadata.len()).with_style(style).with_message("Sending and checking");
-        let bar = bar.with_finish(indicatif::ProgressFinish::AndClear);
+        let bar = progress("Sending and checking", metadata.len());
         bar.enable_steady_tick(POLL);
         let (route, mut upload) = (format!("/imports/items?skip_bad_rows={skip_bad_rows}"), bar.wrap_read(file));
         let staged = client.call("POST", &route, Some("text/csv"), SendBody::from_reader(&mut upload));

@@ -6,6 +6,7 @@ mod audit;
 mod balance;
 mod client;
 mod demo;
+mod forecast;
 mod import;
 mod items;
 mod office_file;
@@ -13,6 +14,8 @@ mod operator;
 mod orders;
 mod output;
 mod releases;
+mod replay;
+mod replay_report;
 mod serve;
 
 use std::{process::ExitCode, str::FromStr};
@@ -71,6 +74,10 @@ enum Command {
     History(audit::History),
     /// List the versions of a setting
     Versions(audit::Versions),
+    /// Foresee what will be late, also if something were different
+    Forecast(forecast::Forecast),
+    /// Run an event log under seven policies, and show how much each leaves late
+    Replay(Box<replay::Replay>),
     /// Run the manager now
     Balance(balance::Balance),
 }
@@ -93,6 +100,8 @@ pub fn main() -> ExitCode {
         Command::Absences(absences) => absences.run(out),
         Command::History(history) => history.run(out),
         Command::Versions(versions) => versions.run(out),
+        Command::Forecast(forecast) => forecast.run(out),
+        Command::Replay(replay) => replay.run(out),
         Command::Balance(balance) => balance.run(out),
     };
     match outcome {

@@ -6,7 +6,11 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use dueline_domain::{Key, Problem, limits::BULK_BYTES};
+use dueline_domain::{
+    Key, Problem,
+    limits::BULK_BYTES,
+    office::{Office, Settings, records_of_document},
+};
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
@@ -45,6 +49,14 @@ impl OfficeFile {
         let mut keys: Vec<Key> = keys.filter_map(|key| key.parse().ok()).collect();
         keys.sort_by_cached_key(|key| self.line_of(&format!("entities.{key}")));
         keys
+    }
+
+    /// The checked settings, without a server.
+    pub fn office(&self) -> anyhow::Result<Office> {
+        let read = || Settings::from_records(&records_of_document(self.document.clone())?).map(Office::new);
+        read()
+            .and_then(|office| office.check().map(|()| office))
+            .map_err(|refusal| self.refused(&refusal.into_problems()))
     }
 
     /// An error that names the file, and the line and field of each problem.

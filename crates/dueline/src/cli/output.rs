@@ -6,6 +6,7 @@ use std::{
 use anyhow::anyhow;
 use comfy_table::{Table, presets};
 use dueline_domain::Problem;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -27,6 +28,13 @@ impl Output {
             written => Ok(written?),
         }
     }
+}
+
+/// A bar that shows on a terminal only, and is gone once it is dropped.
+pub(super) fn progress(message: &str, length: u64) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{spinner} {msg:20} {wide_bar} {percent}%").expect("the template is well formed");
+    ProgressBar::new(length).with_style(style).with_message(message.to_owned()).with_finish(ProgressFinish::AndClear)
 }
 
 /// Users' text must not steer the terminal.

@@ -7,8 +7,11 @@ use axum::{
 };
 use sha2::{Digest, Sha256};
 
+pub(crate) const STYLE: &str =
+    concat!(include_str!("../../assets/dueline.css"), include_str!("../../assets/chart.css"));
+
 const ASSETS: [(&str, &str, &str); 3] = [
-    ("dueline.css", "text/css; charset=utf-8", include_str!("../../assets/dueline.css")),
+    ("dueline.css", "text/css; charset=utf-8", STYLE),
     ("dueline.js", "text/javascript; charset=utf-8", include_str!("../../assets/dueline.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
 ];

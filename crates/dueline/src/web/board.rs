@@ -44,6 +44,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
             (people(ui, &board))
             @if !board.teams.is_empty() { (teams(ui, &board)) }
         }
+        (super::forecast::section(ui))
     };
     Ok(ui.page("Board", content))
 }

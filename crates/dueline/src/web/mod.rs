@@ -5,6 +5,7 @@ mod assets;
 mod board;
 mod diary;
 mod filters;
+mod forecast;
 mod form;
 mod handling;
 mod history;
@@ -20,6 +21,7 @@ mod ui;
 mod visit;
 mod work;
 
+pub(crate) use assets::STYLE;
 use axum::{
     Extension, Router,
     http::{HeaderValue, header},
@@ -50,6 +52,7 @@ pub(crate) fn routes(options: Options) -> Router<Engine> {
         .route("/contracts/{type}/{id}", get(steps::contract))
         .route("/absences", get(absences::show).post(absences::act))
         .route("/board", get(board::show).post(board::balance))
+        .route("/forecast", get(forecast::show))
         .route("/handling", get(handling::show).post(handling::act))
         .route("/assets/{name}", get(assets::serve))
         .fallback(async |visit: visit::Visit| visit.show(|_, _| Err(Refusal::not_found("such page").into())).await)

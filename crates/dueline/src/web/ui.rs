@@ -55,8 +55,11 @@ impl<'a> Ui<'a> {
 
     /// The enabled clerks who share an entity with this person.
     pub fn clerks(&self) -> Vec<(&'a Key, &'a str)> {
-        let shares = |user: &User| user.entities.iter().any(|entity| self.user.entities.contains(entity));
-        let clerks = self.office.users.iter().filter(|(_, user)| user.is_enabled_as(Role::Clerk) && shares(user));
+        let clerks = self
+            .office
+            .users
+            .iter()
+            .filter(|(_, user)| user.is_enabled_as(Role::Clerk) && user.works_for_any(&self.user.entities));
         self.named(Collection::Users, clerks.map(|(key, _)| key))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dueline_domain::{
     Id,
-    balancing::{Counts, Move, Place, Plan, Tally},
+    balancing::{Balancer, Counts, Move, Place, Plan, Tally},
     worklist::Event,
 };
 use dueline_store::{
@@ -42,7 +42,8 @@ impl Engine {
 
 fn plan(cx: &mut Context) -> Result<(Plan, Counts, Tenant)> {
     let (capacities, tallies) = (cx.capacities()?, tallies::all(&mut cx.tx, cx.org)?);
-    let plan = Plan::new(cx.office, &capacities, &tallies, &mut StoredLists { tx: &mut cx.tx, org: cx.org })?;
+    let plan =
+        Balancer::new(cx.office, &tallies).plan(&capacities, &mut StoredLists { tx: &mut cx.tx, org: cx.org })?;
     Ok((plan, count_waiting(&tallies), organisations::get(&mut cx.tx, cx.org)?))
 }
 

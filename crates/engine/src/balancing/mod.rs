@@ -2,11 +2,13 @@
 
 mod board;
 mod deal;
+mod outlook;
 mod rehearsal;
 mod run;
 mod upkeep;
 mod why;
 
 pub use board::{Board, Desk, Stuck, TeamDesk, board};
+pub use outlook::outlook;
 pub use run::{PlannedMove, RunReport, runs};
 pub use why::why;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use dueline_domain::{
     Id,
-    balancing::{Card, Counts, Lane, Lists, Place, Plan, Rank, Tallies},
+    balancing::{Balancer, Card, Counts, Lane, Lists, Place, Plan, Rank, Tallies},
     limits::BULK_ENTRIES,
 };
 use dueline_store::{
@@ -38,7 +38,7 @@ pub(super) fn rehearse(cx: &mut Context) -> Result<(Plan, Counts)> {
         counts.of(&entity).archived += finished;
     }
     let mut lists = Edited::new(StoredLists { tx: &mut cx.tx, org: cx.org }, &edits);
-    let plan = Plan::new(cx.office, &capacities, &totals, &mut lists)?;
+    let plan = Balancer::new(cx.office, &totals).plan(&capacities, &mut lists)?;
     plan.moves().for_each(|step| counts.count_move(&step));
     Ok((plan, counts))
 }

@@ -1,7 +1,7 @@
 use dueline_domain::{
     Id, Key, Refusal,
     balancing::Capacity,
-    office::{Absence, NewAbsence, Role},
+    office::{Absence, NewAbsence, Role, covered_by},
     worklist::{Change, Event},
 };
 use dueline_store::office::absences as stored;
@@ -63,28 +63,18 @@ fn may_change(cx: &Context, user: &Key) -> Result<(), Refusal> {
 impl Context<'_> {
     /// Whether a user works for one of the entities that the call covers.
     pub fn works_with(&self, user: &Key) -> bool {
-        self.office
-            .users
-            .get(user)
-            .is_some_and(|user| user.entities.iter().any(|entity| self.entities.contains(entity)))
+        self.office.users.get(user).is_some_and(|user| user.works_for_any(self.entities))
     }
 
     pub(crate) fn absences(&mut self) -> Result<Vec<Absence>> {
         stored::from_today(&mut self.tx, self.org, self.now)
     }
 
-    /// Those for whom the caller stands in now: who named them, and who named one of those while these are away too.
+    /// Those for whom the caller stands in now.
     pub(crate) fn covered(&mut self) -> Result<Vec<Key>> {
-        let (mut chain, mut asked) = (vec![self.key.clone()], 0);
-        while let Some(substitute) = chain.get(asked) {
-            for absence in stored::covered_by(&mut self.tx, self.org, substitute, self.now)? {
-                if absence.is_current(self.office, self.now) && !chain.contains(&absence.user) {
-                    chain.push(absence.user);
-                }
-            }
-            asked += 1;
-        }
-        Ok(chain.split_off(1))
+        covered_by(self.key, self.office, self.now, |substitute| {
+            stored::covered_by(&mut self.tx, self.org, substitute, self.now)
+        })
     }
 
     /// One for each of the office's users, in their order.

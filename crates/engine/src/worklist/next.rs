@@ -49,18 +49,11 @@ fn first_free(cx: &mut Context, shelves: &[Shelf], lock: Lock) -> Result<Found> 
             // Whether it is endangered may have changed since the manager last looked, and doesn't matter by now.
             let offered =
                 shelves.iter().any(|shelf| shelf.offers(&current.old)) && current.item.standing.lane.is_some();
-            if offered && suits(cx, &current.item) {
+            if offered && current.item.suits(cx.key, cx.user, cx.office) {
                 return Ok(Found::Item(Box::new(current.old)));
             }
         }
         ranks = best(cx, shelves, &open, last, RUNNERS_UP)?;
     }
     Ok(Found::Contested)
-}
-
-/// Unless it is theirs, a signature doesn't suit the only person who could give a later one.
-fn suits(cx: &Context, item: &Item) -> bool {
-    cx.user.has(item.role())
-        && item.admits(cx.key, cx.office).is_ok()
-        && (item.assignee.as_ref() == Some(cx.key) || !item.needs_later(cx.user, cx.office))
 }

@@ -79,9 +79,10 @@ pub struct ItemView {
 impl Context<'_> {
     /// An item as lists show it.
     pub(crate) fn brief(&self, item: Item) -> ItemView {
-        let (url, urgency) = (item.link(self.office), item.urgency(self.now));
+        let (url, urgency, worked_seconds) =
+            (item.link(self.office), item.urgency(self.now), item.worked_until(self.now));
         let Item { details, terms, hold, finish, .. } = item;
-        let in_hand = hold.as_ref().map_or(0, |hold| self.now.duration_since(hold.held_at).as_secs().max(0));
+
         ItemView {
             id: item.id,
             entity: item.entity,
@@ -116,7 +117,7 @@ impl Context<'_> {
             paused: item.paused,
             held_at: hold.as_ref().map(|hold| hold.held_at),
             holder: hold.map(|hold| hold.holder),
-            worked_seconds: item.worked_seconds + in_hand,
+            worked_seconds,
             created_at: item.created_at,
             finished_at: finish.as_ref().map(|finish| finish.at),
             finished_by: finish.as_ref().and_then(|finish| finish.by.clone()),

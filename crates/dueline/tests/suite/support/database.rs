@@ -11,18 +11,16 @@ pub struct TestDatabase {
 
 impl TestDatabase {
     pub fn new() -> Self {
-        let folder = TempDir::new().unwrap();
-        let Ok(server) = std::env::var("DUELINE_TEST_POSTGRES") else {
-            return Self {
-                location: folder.path().join("test.db").to_str().unwrap().to_owned(),
-                folder,
-                postgres: None,
-            };
-        };
+        let Ok(server) = std::env::var("DUELINE_TEST_POSTGRES") else { return Self::sqlite() };
         let name = format!("dueline_test_{:x}", rand::random::<u64>());
         postgres::Client::connect(&server, NoTls).unwrap().batch_execute(&format!("CREATE DATABASE {name}")).unwrap();
         let location = format!("{server}{}dbname={name}", if server.contains('?') { '&' } else { '?' });
-        Self { location, folder, postgres: Some((server, name)) }
+        Self { location, folder: TempDir::new().unwrap(), postgres: Some((server, name)) }
+    }
+
+    pub fn sqlite() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self { location: folder.path().join("test.db").to_str().unwrap().to_owned(), folder, postgres: None }
     }
 
     pub fn is_shared(&self) -> bool {

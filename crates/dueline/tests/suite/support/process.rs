@@ -21,6 +21,11 @@ impl Installation {
         Self { database: TestDatabase::new() }
     }
 
+    /// For commands that need none.
+    pub fn without_database() -> Self {
+        Self { database: TestDatabase::sqlite() }
+    }
+
     pub fn with_office(office: &str) -> Self {
         let installation = Self::new();
         installation.write("office.toml", office);

@@ -1,0 +1,126 @@
+//! Reading an event log: CSV or XES, plain or gzipped. It is read as a stream, and only a few numbers are kept of each row.
+
+mod columns;
+mod rows;
+mod times;
+mod xes;
+
+use std::io::{self, BufRead, BufReader, Read};
+
+pub use columns::Columns;
+use columns::Places;
+use dueline_calendar::Zone;
+use dueline_domain::{Problem, limits::FILE_BYTES};
+use dueline_table::{Table, text_of, unreadable};
+use flate2::bufread::MultiGzDecoder;
+use jiff::Timestamp;
+use rows::Rows;
+pub use times::DateOrder;
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub columns: Columns,
+    /// Settles dates like 03/04/2027, where the log itself doesn't.
+    pub dates: Option<DateOrder>,
+    /// The zone of times without an offset. With none, all times are taken as they are written.
+    pub zone: Option<Zone>,
+}
+
+/// Names are kept once, and rows have their positions.
+#[derive(Debug, Clone, Default)]
+pub struct Log {
+    /// In order of start.
+    pub rows: Vec<Row>,
+    pub cases: Vec<String>,
+    pub activities: Vec<String>,
+    pub people: Vec<String>,
+    pub classes: Vec<String>,
+    /// The line of every row or event that gives no item, in order.
+    pub left_out: Vec<(u64, Omission)>,
+}
+
+/// One piece of work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Row {
+    pub line: u64,
+    pub case: u32,
+    pub activity: u32,
+    /// Without one it is no item, but still tells when the next row of its case arrived.
+    pub person: Option<u32>,
+    pub class: Option<u32>,
+    pub start: Timestamp,
+    pub end: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde_with::SerializeDisplay)]
+pub enum Omission {
+    #[strum(to_string = "it has another number of cells than the header")]
+    Width,
+    #[strum(to_string = "it has no case")]
+    NoCase,
+    #[strum(to_string = "it has no activity")]
+    NoActivity,
+    #[strum(to_string = "a time is missing")]
+    NoTime,
+    #[strum(to_string = "a time can't be read; write it like 2027-02-01 09:30:00")]
+    UnreadableTime,
+    #[strum(to_string = "its end is before its start")]
+    EndBeforeStart,
+    #[strum(to_string = "it is a start without a completion")]
+    UnpairedStart,
+    #[strum(to_string = "it is a completion without a start")]
+    UnpairedCompletion,
+    #[strum(to_string = "it has no resource")]
+    NoResource,
+    #[strum(to_string = "it is neither a start nor a completion")]
+    OtherTransition,
+}
+
+impl Log {
+    pub fn read(file: impl Read, options: &Options) -> Result<Self, Problem> {
+        let mut file = BufReader::new(file);
+        let packed = file.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
+        let file: Box<dyn Read + '_> = if packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let (mut text, mut rows) = (text_of(Bounded(file.take(FILE_BYTES + 1))), Rows::new(options));
+        if text.fill_buf().map_err(unreadable)?.trim_ascii_start().starts_with(b"<") {
+            xes::read(text, &options.columns, &mut rows)?;
+        } else {
+            read_csv(text, &options.columns, &mut rows)?;
+        }
+        rows.finish()
+    }
+
+    /// The lines that were left out for each cause.
+    pub fn omissions(&self) -> std::collections::BTreeMap<Omission, Vec<u64>> {
+        let mut lines = std::collections::BTreeMap::<_, Vec<_>>::new();
+        self.left_out.iter().for_each(|(line, cause)| lines.entry(*cause).or_default().push(*line));
+        lines
+    }
+}
+
+fn read_csv(text: impl Read, columns: &Columns, rows: &mut Rows) -> Result<(), Problem> {
+    let mut table = Table::open(text)?;
+    let places = Places::among(&table.header.cells, columns);
+    places.check(&table.header.cells, columns).map_err(|problem| problem.on_line(table.header.line))?;
+    while let Some(row) = table.next_row()? {
+        match row.check_width(&table.header) {
+            Ok(()) => rows.add(row.line, &places.record(|index| row.cells.get(index).map(String::as_str)))?,
+            Err(_) => rows.leave_out(row.line, Omission::Width),
+        }
+    }
+    Ok(())
+}
+
+/// Fails where a plain limit would end the file early.
+struct Bounded<R>(io::Take<R>);
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.0.read(buffer)?;
+        if self.0.limit() == 0 {
+            Err(io::Error::other("unpacked, it is larger than the limit of 2 GiB"))
+        } else {
+            Ok(read)
+        }
+    }
+}
