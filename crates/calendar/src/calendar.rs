@@ -60,6 +60,13 @@ fn dates<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<Date>, D
 }
 
 impl Calendar {
+    /// The day after the weekend.
+    pub fn first_day_of_week(&self) -> Day {
+        let follows_weekend =
+            |day: &Day| !self.weekend.contains(day) && self.weekend.contains(&Day::ALL[(*day as usize + 6) % 7]);
+        Day::ALL.into_iter().find(follows_weekend).unwrap_or(Day::Mon)
+    }
+
     pub fn is_working_day(&self, date: Date) -> bool {
         !self.weekend.contains(&date.weekday().into()) && !self.holidays.contains(&date)
     }

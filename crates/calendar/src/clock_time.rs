@@ -14,6 +14,15 @@ pub struct ClockTime {
 crate::string_schema!(ClockTime, "A local clock time, from 00:00 through 24:00.", "15:00");
 
 impl ClockTime {
+    pub const MIDNIGHT: Self = Self { minutes: 0 };
+    pub const LAST_MINUTE: Self = Self { minutes: 24 * 60 - 1 };
+
+    /// Every minute of a day, each with its hour and its minute.
+    pub(crate) fn all() -> impl Iterator<Item = (Self, u32, u32)> {
+        (0..=Self::LAST_MINUTE.minutes)
+            .map(|minutes| (Self { minutes }, u32::from(minutes / 60), u32::from(minutes % 60)))
+    }
+
     /// This time on a date. 24:00 is the first moment of the next.
     pub fn on(self, date: Date) -> DateTime {
         date.to_datetime(Time::midnight()).saturating_add(jiff::SignedDuration::from_mins(self.minutes.into()))

@@ -1,10 +1,12 @@
-//! Working time: when an office is open, and arithmetic that counts only those hours.
+//! Working time: when an office is open, and arithmetic that counts only those hours. And schedules, which
+//! recur on the same calendars.
 
 mod calendar;
 mod clock_time;
 mod duration;
 mod hours;
 mod moment;
+mod schedule;
 mod working_time;
 mod zone;
 
@@ -13,6 +15,7 @@ pub use clock_time::ClockTime;
 pub use duration::Duration;
 pub use hours::Hours;
 pub use moment::{Moment, parse_date, parse_instant};
+pub use schedule::{DayOfMonth, Every, Fault, OnHoliday, Recurrence, Schedule};
 pub use working_time::{Period, WorkingTime};
 pub use zone::Zone;
 

@@ -1,9 +1,12 @@
 //! The rules of Dueline. Nothing here does I/O or reads a clock: time is an argument.
 
+pub mod alert;
 pub mod balancing;
+pub mod job;
 pub mod limits;
 pub mod office;
 pub mod release;
+pub mod step;
 pub mod worklist;
 
 mod entries;

@@ -4,6 +4,8 @@ const MIB: usize = 1 << 20;
 
 pub const DATA_BYTES: usize = MIB;
 pub const DATA_DEPTH: usize = 64;
+/// What is kept of a step's output: its end.
+pub const OUTPUT_BYTES: usize = MIB;
 pub const BULK_ENTRIES: usize = 10_000;
 pub const BULK_BYTES: usize = 32 * MIB;
 pub const PAGE_ROWS: usize = 1_000;

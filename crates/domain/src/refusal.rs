@@ -65,6 +65,16 @@ impl Refusal {
         Self { ground: Ground::Conflict, code, ..self }
     }
 
+    /// The refusal of a part of the input, as one of the whole.
+    pub fn under(self, parent: &str) -> Self {
+        let (ground, code) = (self.ground, self.code);
+        Self {
+            ground,
+            code,
+            ..self.into_problems().into_iter().map(|problem| problem.under(parent)).collect::<Vec<_>>().into()
+        }
+    }
+
     /// Joins the refusals of several entries of a list into one that names each. The first gives the ground.
     pub fn of_entries(list: &str, refused: Vec<(usize, Self)>) -> Result<(), Self> {
         let Some((ground, code)) = refused.first().map(|(_, first)| (first.ground, first.code)) else { return Ok(()) };
@@ -143,6 +153,13 @@ impl Problems {
         self.0.push(problem);
     }
 
+    /// Adds the problems of a part of the input.
+    pub fn include<T>(&mut self, parent: &str, outcome: Result<T, Refusal>) -> Option<T> {
+        outcome
+            .map_err(|refusal| self.0.extend(refusal.into_problems().into_iter().map(|problem| problem.under(parent))))
+            .ok()
+    }
+
     /// Checks a user's text: its length, and that both databases can store it.
     pub fn text(&mut self, field: &str, text: Option<&str>, most: usize) {
         match text {
@@ -158,6 +175,12 @@ impl Problems {
             self.add(field, "must not be empty");
         }
         self.text(field, text, most);
+    }
+
+    pub fn not_zero(&mut self, field: &str, duration: impl Into<Option<dueline_calendar::Duration>>) {
+        if duration.into().is_some_and(|duration| duration.is_zero()) {
+            self.add(field, "must be at least 1s");
+        }
     }
 
     pub fn finish(self) -> Result<(), Refusal> {

@@ -1,14 +1,15 @@
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use dueline_domain::{
-    Id, Key, Refusal,
+    Currency, Id, Key, Refusal,
+    alert::Alert,
     balancing::Tallies,
     office::{Office, Role, User},
 };
 use dueline_store::{Tx, access::idempotency, balancing::tallies, history::Actor};
 use jiff::Timestamp;
 
-use crate::{Caller, Result};
+use crate::{Caller, Result, background::Wake, engine::Node};
 
 /// Bounds the commit that the first caller after a quiet time has to wait for.
 const MOST_CHUNKS: usize = 80;
@@ -26,6 +27,15 @@ pub(crate) struct Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
+    pub fn standing_in(key: &Key, entity: &Key, office: &'a Office) -> Result<Self, Refusal> {
+        let user = office.users.get(key).filter(|user| user.enabled && user.entities.contains(entity));
+        let user = user.ok_or_else(|| {
+            Refusal::forbidden("not-eligible", format!("{key} is not an enabled user of the entity {entity}"))
+        })?;
+        let actor = Actor { user: Some(key.clone()), ..Actor::default() };
+        Ok(Self { key: key.clone(), entities: vec![entity.clone()], actor, ..Self::system(user) })
+    }
+
     pub fn system(user: &'a User) -> Self {
         // No user can have this key, and no credential this id.
         let (key, credential) = (Key::fixed("(system)"), Id(0));
@@ -53,6 +63,7 @@ pub struct Context<'a> {
     /// The active entity: the first of those.
     pub entity: &'a Key,
     pub(crate) tx: Tx<'a>,
+    pub(crate) node: &'a Node,
     pub(crate) org: Id,
     pub(crate) actor: Actor,
     pub(crate) may_sign: bool,
@@ -61,11 +72,22 @@ pub struct Context<'a> {
     pub(crate) tallies: Tallies,
     /// Whether the manager should run soon.
     pub(crate) wakes_manager: bool,
+    /// What else is to hear of the transaction, once it is committed.
+    pub(crate) wakes: BTreeSet<Wake>,
+    /// The currencies in which it has stored an item for which there is no rate.
+    pub(crate) unrated: BTreeSet<Currency>,
     caller: Option<&'a Caller>,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(tx: &'a mut Tx, org: Id, office: &'a Office, who: &'a Identity, now: Timestamp) -> Self {
+    pub(crate) fn new(
+        tx: &'a mut Tx,
+        node: &'a Node,
+        org: Id,
+        office: &'a Office,
+        who: &'a Identity,
+        now: Timestamp,
+    ) -> Self {
         Self {
             office,
             now,
@@ -74,21 +96,28 @@ impl<'a> Context<'a> {
             entities: &who.entities,
             entity: &who.entities[0],
             tx: tx.reborrow(),
+            node,
             org,
             actor: who.actor.clone(),
             may_sign: who.may_sign,
             credential: who.credential,
             tallies: Tallies::default(),
             wakes_manager: false,
+            wakes: BTreeSet::new(),
+            unrated: BTreeSet::new(),
             caller: who.caller,
         }
     }
 
-    /// Answers what `work` does, and the organisation if its manager should run.
-    pub(crate) fn run<T>(mut self, work: impl Fn(&mut Self) -> Result<T>) -> Result<(T, Option<Id>)> {
+    /// Answers what `work` does, and who is to hear of it.
+    pub(crate) fn run<T>(mut self, work: impl Fn(&mut Self) -> Result<T>) -> Result<(T, BTreeSet<Wake>)> {
         let value = work(&mut self)?;
+        for currency in std::mem::take(&mut self.unrated) {
+            self.raise(&Alert::no_rate(currency))?;
+        }
         tallies::book(&mut self.tx, self.org, &self.tallies)?;
-        Ok((value, self.wakes_manager.then_some(self.org)))
+        self.wakes.extend(self.wakes_manager.then_some(Wake::Manager(self.org)));
+        Ok((value, self.wakes))
     }
 
     /// Repeats a step of long work while it has more to do and holds up nobody. Answers whether it has more.
@@ -126,9 +155,18 @@ impl<'a> Context<'a> {
 
     /// Creates something, unless the call's idempotency key already has, and answers the ids either way.
     pub(crate) fn once(&mut self, create: impl FnOnce(&mut Self) -> Result<Vec<Id>>) -> Result<Vec<Id>> {
-        let Some((key, fingerprint)) = self.caller.and_then(|caller| caller.idempotency.as_ref()) else {
-            return create(self);
-        };
+        match self.caller.and_then(|caller| caller.idempotency.as_ref()) {
+            Some((key, fingerprint)) => self.once_under(key, fingerprint, create),
+            None => create(self),
+        }
+    }
+
+    pub(crate) fn once_under(
+        &mut self,
+        key: &str,
+        fingerprint: &[u8],
+        create: impl FnOnce(&mut Self) -> Result<Vec<Id>>,
+    ) -> Result<Vec<Id>> {
         match idempotency::take(&mut self.tx, self.key, key, fingerprint, self.now)? {
             Some(earlier) if earlier.fingerprint == fingerprint => Ok(earlier.created),
             Some(_) => Err(Refusal::invalid("Idempotency-Key", "was already used for another request")

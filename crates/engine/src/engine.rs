@@ -1,10 +1,10 @@
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     sync::{Arc, Mutex},
 };
 
 use dueline_domain::{
-    Id,
+    Id, Key,
     office::{Office, Role, Settings, User},
 };
 use dueline_store::{
@@ -15,8 +15,13 @@ use dueline_store::{
     },
 };
 use tokio::sync::{OwnedMutexGuard, Semaphore};
+use tokio_util::sync::CancellationToken;
 
-use crate::{Caller, Clock, Context, Error, Result, background::Signals, context::Identity};
+use crate::{
+    Caller, Clock, Config, Context, Error, Result,
+    background::{Signals, Wake},
+    context::Identity,
+};
 
 /// One node. Clones share it.
 #[derive(Clone)]
@@ -30,7 +35,15 @@ pub(crate) struct Node {
     /// Tells its leases from those of other nodes.
     pub id: i64,
     pub clock: Clock,
+    pub config: Config,
+    pub started_at: jiff::Timestamp,
     pub signals: Signals,
+    pub job_slots: Arc<Semaphore>,
+    /// Tells the steps that are running that the server is ending, and keeps count of them.
+    pub stopping: CancellationToken,
+    pub steps: tokio_util::task::TaskTracker,
+    /// Made when it is first needed, because it reads the system's certificates.
+    pub http: std::sync::OnceLock<reqwest::Result<reqwest::Client>>,
     /// Bounds the memory that password hashing takes.
     pub hashing: Semaphore,
     offices: Mutex<HashMap<Id, (Tenant, Arc<Office>)>>,
@@ -39,10 +52,17 @@ pub(crate) struct Node {
 
 impl Engine {
     /// Opens a file or a `postgres://` URL. Nothing runs in the background until [`Self::run_background`].
-    pub async fn open(database: &str, clock: Clock) -> Result<Self> {
+    pub async fn open(database: &str, clock: Clock, config: Config) -> Result<Self> {
+        crate::config::use_ring();
         let node = Node {
             id: rand::random(),
+            started_at: clock.now(),
+            job_slots: Arc::new(Semaphore::new(config.max_jobs)),
             clock,
+            config,
+            stopping: CancellationToken::new(),
+            steps: Default::default(),
+            http: Default::default(),
             signals: Signals::default(),
             hashing: Semaphore::new(2),
             offices: Mutex::default(),
@@ -84,7 +104,7 @@ impl Engine {
             let presented = caller.present(tx, now)?;
             let office = node.office(tx, presented.tenant)?;
             let identity = caller.identify(&presented, &office)?;
-            Context::new(tx, presented.tenant.id, &office, &identity, now).run(&work)
+            Context::new(tx, node, presented.tenant.id, &office, &identity, now).run(&work)
         })
         .await
     }
@@ -95,21 +115,39 @@ impl Engine {
             let tenant = organisations::get(tx, org)?;
             let office = node.office(tx, tenant)?;
             let user = User::new(Role::Admin, office.entities.keys().cloned().collect());
-            Context::new(tx, org, &office, &Identity::system(&user), node.clock.now()).run(&work)
+            Context::new(tx, node, org, &office, &Identity::system(&user), node.clock.now()).run(&work)
         })
         .await
     }
 
-    async fn transact<T: Send + 'static>(
+    /// Works in one entity with a user's name and permissions, or without a user as the system.
+    pub(crate) async fn as_stand_in<T: Send + 'static>(
         &self,
         access: Access,
-        work: impl Fn(&Node, &mut Tx) -> Result<(T, Option<Id>)> + Send + 'static,
+        (org, entity, user): (Id, Key, Option<Key>),
+        work: impl Work<T>,
+    ) -> Result<T> {
+        self.transact(access, move |node, tx| {
+            let tenant = organisations::get(tx, org)?;
+            let office = node.office(tx, tenant)?;
+            let system = User::new(Role::Admin, vec![entity.clone()]);
+            let identity = match &user {
+                Some(user) => Identity::standing_in(user, &entity, &office)?,
+                None => Identity::system(&system),
+            };
+            Context::new(tx, node, org, &office, &identity, node.clock.now()).run(&work)
+        })
+        .await
+    }
+
+    pub(crate) async fn transact<T: Send + 'static>(
+        &self,
+        access: Access,
+        work: impl Fn(&Node, &mut Tx) -> Result<(T, BTreeSet<Wake>)> + Send + 'static,
     ) -> Result<T> {
         let node = self.node.clone();
-        let (value, to_balance) = self.database.run(access, move |tx| work(&node, tx)).await?;
-        if let Some(org) = to_balance {
-            self.node.signals.wake_manager(org);
-        }
+        let (value, wakes) = self.database.run(access, move |tx| work(&node, tx)).await?;
+        wakes.into_iter().for_each(|wake| self.node.signals.wake(wake));
         Ok(value)
     }
 
@@ -127,7 +165,7 @@ impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}
 
 impl Node {
     /// The settings as this transaction sees them. They are read again only when their stamp has changed.
-    fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
+    pub fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
         let offices = || self.offices.lock().expect("no holder panics");
         if let Some((_, office)) = offices().get(&tenant.id).filter(|(cached, _)| *cached == tenant) {
             return Ok(office.clone());

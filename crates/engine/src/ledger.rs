@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use dueline_domain::{
-    Id, Key, Refusal,
+    Currency, Id, Key, Refusal,
     balancing::Place,
     worklist::{Change, Event, Item, State},
 };
@@ -59,6 +59,7 @@ impl Context<'_> {
             item.version += 1;
             self.tallies.remove(old);
             self.tallies.add(item);
+            self.unrated.extend(unrated(item));
         }
         let changed = edits.iter().filter(|edit| edit.old.version != edit.item.version);
         items::update(&mut self.tx, self.org, changed.map(|edit| (&edit.old, &edit.item))).map_err(
@@ -75,6 +76,7 @@ impl Context<'_> {
         let left_out = items::insert(&mut self.tx, self.org, new)?;
         let added = || new.iter().filter(|item| !left_out.contains(&item.id));
         added().for_each(|item| self.tallies.add(item));
+        self.unrated.extend(added().filter_map(|item| unrated(item)));
         self.wakes_manager |= added().any(|item| item.place().is_some());
         let changes: Vec<_> = added()
             .map(|item| {
@@ -104,6 +106,10 @@ impl Context<'_> {
     pub(crate) fn record(&mut self, change: &Change) -> Result<()> {
         history::append(&mut self.tx, self.org, self.now, &self.actor, [Record::new(None, change)])
     }
+}
+
+fn unrated(item: &Item) -> Option<Currency> {
+    item.details.currency.filter(|_| item.terms.base_amount.is_none() && item.finish.is_none())
 }
 
 pub(crate) fn subject_taken() -> Refusal {

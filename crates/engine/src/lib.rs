@@ -7,13 +7,19 @@ pub mod access;
 pub mod audit;
 pub mod balancing;
 pub mod imports;
+pub mod job;
+pub mod nodes;
 pub mod office;
 pub mod release;
+pub mod step;
 pub mod worklist;
 
+mod alerts;
 mod background;
+mod backup;
 mod caller;
 mod clock;
+mod config;
 mod context;
 mod engine;
 mod ledger;
@@ -21,6 +27,7 @@ mod page;
 
 pub use caller::Caller;
 pub use clock::Clock;
+pub use config::{Config, MailServer};
 pub use context::Context;
 pub use dueline_store::{Database, Error, Result};
 pub use engine::{Engine, Work};

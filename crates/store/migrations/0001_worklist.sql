@@ -9,7 +9,9 @@ CREATE TABLE organisations (
     -- While set, the items after this id have yet to be brought in line with the settings.
     sweep_after BIGINT,
     -- The first in the file that founded it. Settings have no order.
-    first_entity {key}
+    first_entity {key},
+    -- Signs what http steps post. It is needed in the clear for that.
+    webhook_secret {bytes} NOT NULL
 );
 
 CREATE TABLE settings (

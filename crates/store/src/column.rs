@@ -6,6 +6,7 @@ use dueline_calendar::{Duration, Moment};
 use dueline_domain::{
     Amount, Currency, Id, Key,
     balancing::{Lane, Place, Rank},
+    job::RunState,
     office::{Collection, CredentialKind},
     release::ReleaseState,
     worklist::{Assignment, Event, State},
@@ -43,7 +44,8 @@ macro_rules! fields {
     ($($name:ident: $value:expr),* $(,)?) => { vec![$((stringify!($name), $crate::column::ToValue::value($value))),*] };
 }
 
-pub(crate) use {fields, params};
+pub(crate) use fields;
+pub(crate) use params;
 
 pub(crate) type Fields<'a> = Vec<(&'static str, Value<'a>)>;
 
@@ -137,7 +139,19 @@ from_cell!(Int:
 from_cell!(Bytes: Vec<u8> => |bytes: &[u8]| Ok::<_, String>(bytes.to_vec()), Rank => |bytes: &[u8]| bytes.try_into().map(Rank));
 from_cell!(Text: String => str::parse::<String>, Key => str::parse::<Key>, Lane => str::parse::<Lane>, Place => str::parse::<Place>);
 
-as_text!(Amount, Assignment, Collection, CredentialKind, Currency, Duration, Event, Moment, ReleaseState, State);
+as_text!(
+    Amount,
+    Assignment,
+    Collection,
+    CredentialKind,
+    Currency,
+    Duration,
+    Event,
+    Moment,
+    ReleaseState,
+    RunState,
+    State
+);
 
 /// A value that is stored as JSON.
 pub(crate) struct Json<T>(pub T);

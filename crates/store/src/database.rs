@@ -45,6 +45,20 @@ impl Database {
         matches!(self.0, Driver::Postgres(_))
     }
 
+    /// Refuses a second server on one SQLite file.
+    pub fn lock_for_serving(&self) -> Result<()> {
+        if let Driver::Sqlite(sqlite) = &self.0 { sqlite.lock_for_serving() } else { Ok(()) }
+    }
+
+    /// What nodes [announce](crate::nodes::announce). It may miss some, and on SQLite there are none.
+    pub fn listen(&self) -> tokio::sync::mpsc::Receiver<String> {
+        let (sender, announcements) = tokio::sync::mpsc::channel(1_024);
+        if let Driver::Postgres(postgres) = &self.0 {
+            postgres.listen(sender);
+        }
+        announcements
+    }
+
     /// Runs `work` in a transaction on a database thread, and answers once that is committed and durable. An error
     /// undoes all of it. Dropping the future doesn't stop it half way. After a deadlock, `work` is run again.
     pub async fn run<T, F>(&self, access: Access, work: F) -> Result<T>

@@ -1,13 +1,10 @@
 //! Leases keep two nodes from doing the same work at once. Nothing's correctness rests on them.
 
-use crate::{Result, Tx, column::params, tx::Dialect};
+use crate::{Result, Tx, column::params};
 
 /// Takes or renews a lease, unless another holder has it. Time is the database's, which all nodes share.
 pub fn take(tx: &mut Tx, name: &str, holder: i64, milliseconds: i64) -> Result<bool> {
-    let now = match tx.dialect() {
-        Dialect::Sqlite => "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
-        Dialect::Postgres => "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
-    };
+    let now = tx.clock();
     let sql = format!(
         "INSERT INTO leases (name, holder, expires_at) VALUES ($1, $2, {now} + $3)
          ON CONFLICT (name) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at

@@ -1,15 +1,20 @@
 //! Storage, on SQLite and PostgreSQL. Each query is written once, as a function of a [`Tx`].
 
 pub mod access;
+pub mod alerts;
 pub mod balancing;
 pub mod history;
 pub mod imports;
+pub mod job;
 pub mod leases;
+pub mod nodes;
 pub mod office;
+pub mod outbox;
 pub mod release;
 pub mod worklist;
 
 mod column;
+mod copy;
 mod database;
 mod driver;
 mod error;

@@ -2,8 +2,11 @@
 
 use crate::{Error, Result, Tx, column::params, tx::Dialect};
 
-const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/0001_worklist.sql"), include_str!("../migrations/0002_releases.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_worklist.sql"),
+    include_str!("../migrations/0002_releases.sql"),
+    include_str!("../migrations/0003_jobs.sql"),
+];
 
 /// What differs between the databases' column types: the word in a migration, then SQLite's and PostgreSQL's.
 const TYPES: [[&str; 3]; 6] = [
@@ -28,6 +31,12 @@ pub(crate) fn run(tx: &mut Tx) -> Result<()> {
         tx.execute("INSERT INTO dueline_migrations (version) VALUES ($1)", params![version])?;
     }
     Ok(())
+}
+
+/// The tables that both databases have, each after those that it refers to.
+pub(crate) fn tables() -> impl Iterator<Item = &'static str> {
+    let lines = MIGRATIONS.iter().flat_map(|migration| migration.lines());
+    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next())
 }
 
 fn in_dialect(migration: &str, dialect: Dialect) -> String {

@@ -104,6 +104,27 @@ impl<'c> Tx<'c> {
         }
     }
 
+    /// An expression for the database's own time, which all nodes share.
+    pub(crate) fn clock(&self) -> &'static str {
+        match self.dialect() {
+            Dialect::Sqlite => "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+            Dialect::Postgres => "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
+        }
+    }
+
+    /// Lifts the limit on how long this transaction may pause between two statements.
+    pub(crate) fn take_its_time(&mut self) -> Result<()> {
+        match self.dialect() {
+            Dialect::Sqlite => Ok(()),
+            Dialect::Postgres => self.script("SET LOCAL idle_in_transaction_session_timeout = 0"),
+        }
+    }
+
+    /// Hands over the rows one by one, without keeping them.
+    pub(crate) fn stream(&mut self, sql: &str, mut visit: impl FnMut(&dyn Cells) -> Result<()>) -> Result<()> {
+        self.connection.query(&Statement { sql, params: &[], input: None }, &mut visit)
+    }
+
     pub(crate) fn dialect(&self) -> Dialect {
         self.connection.dialect()
     }

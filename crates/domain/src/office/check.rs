@@ -26,6 +26,10 @@ impl Office {
         }
         check.kinds_added();
         check.balancing();
+        check.alerts();
+        for (key, job) in &self.jobs {
+            check.problems.include(&format!("jobs.{key}"), job.check(self));
+        }
         check.problems.finish()
     }
 
@@ -182,6 +186,13 @@ impl Check<'_> {
                 self.problems.add(format!("{at}.sort"), cause);
             }
         }
+    }
+
+    fn alerts(&mut self) {
+        let office = self.office;
+        self.known("alerts.entity", "entity", &office.entities, &office.alerts.entity);
+        self.known("alerts.team", "team", &office.teams, &office.alerts.team);
+        crate::alert::check_addresses(&mut self.problems, "alerts.mail_to", &office.alerts.mail_to);
     }
 
     fn at_least(&mut self, field: &str, duration: Duration, least: Duration) {

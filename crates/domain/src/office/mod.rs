@@ -98,6 +98,7 @@ impl Office {
             Collection::Actions => self.actions.get(key).map(|record| &record.name),
             Collection::Entities => self.entities.get(key).map(|record| &record.name),
             Collection::Customers => self.customers.get(key).map(|record| &record.name),
+            Collection::Jobs => self.jobs.get(key).map(|record| &record.name),
             Collection::Kinds => self.kinds.get(key).map(|record| &record.name),
             _ => None,
         };

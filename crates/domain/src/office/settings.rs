@@ -6,7 +6,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Action, Customer, Entity, Kind, Organisation, Sla, Team, User};
-use crate::{Key, Problem, Problems, Refusal, balancing::Balancing, decode};
+use crate::{Key, Problem, Problems, Refusal, alert::Alerts, balancing::Balancing, decode, job::Job, step::Step};
 
 /// A table of the office file, and a path of the API.
 #[derive(
@@ -38,12 +38,14 @@ pub enum Collection {
     Customers,
     Kinds,
     Users,
+    Alerts,
+    Jobs,
 }
 
 impl Collection {
     /// Whether it is one object, with no keys.
     pub fn is_single(self) -> bool {
-        matches!(self, Self::Organisation | Self::Balancing)
+        matches!(self, Self::Organisation | Self::Balancing | Self::Alerts)
     }
 }
 
@@ -127,6 +129,10 @@ pub struct Settings {
     pub kinds: BTreeMap<Key, Kind>,
     #[serde(default)]
     pub users: BTreeMap<Key, User>,
+    #[serde(default)]
+    pub alerts: Alerts,
+    #[serde(default)]
+    pub jobs: BTreeMap<Key, Job>,
 }
 
 impl Settings {
@@ -138,17 +144,42 @@ impl Settings {
         }
         let organisation = reader.single(Collection::Organisation);
         let balancing = reader.single(Collection::Balancing).unwrap_or_default();
-        let calendars = reader.keyed(Collection::Calendars);
-        let entities = reader.keyed(Collection::Entities);
-        let teams = reader.keyed(Collection::Teams);
-        let actions = reader.keyed(Collection::Actions);
-        let slas = reader.keyed(Collection::Slas);
-        let customers = reader.keyed(Collection::Customers);
-        let kinds = reader.keyed(Collection::Kinds);
-        let users = reader.keyed(Collection::Users);
-        reader.problems.finish()?;
-        let organisation = organisation.expect("a missing or faulty organisation is among the problems");
-        Ok(Self { organisation, balancing, calendars, entities, teams, actions, slas, customers, kinds, users })
+        let settings = organisation.map(|organisation| Self {
+            organisation,
+            balancing,
+            calendars: reader.keyed(Collection::Calendars),
+            entities: reader.keyed(Collection::Entities),
+            teams: reader.keyed(Collection::Teams),
+            actions: reader.keyed(Collection::Actions),
+            slas: reader.keyed(Collection::Slas),
+            customers: reader.keyed(Collection::Customers),
+            kinds: reader.keyed(Collection::Kinds),
+            users: reader.keyed(Collection::Users),
+            alerts: reader.single(Collection::Alerts).unwrap_or_default(),
+            jobs: reader.keyed(Collection::Jobs),
+        });
+        reader.problems.finish().map(|()| settings.expect("a missing or faulty organisation is among the problems"))
+    }
+
+    /// Gives each job that names no entity the one that it had, or else the active one.
+    pub fn stamp_jobs(&mut self, earlier: Option<&Self>, active: Option<&Key>) {
+        for (key, job) in self.jobs.iter_mut().filter(|(_, job)| job.entity.is_none()) {
+            job.entity = earlier.and_then(|earlier| earlier.jobs.get(key)?.entity.as_ref()).or(active).cloned();
+        }
+    }
+
+    /// The entity that a record belongs to. Most belong to the organisation.
+    pub fn entity_at(&self, address: &Address) -> Option<&Key> {
+        self.jobs.get(address.key.as_ref().filter(|_| address.collection == Collection::Jobs)?)?.entity.as_ref()
+    }
+
+    /// A record's step, with the name of its field.
+    pub fn step_at(&self, address: &Address) -> Option<(&'static str, &Step)> {
+        let key = address.key.as_ref()?;
+        match address.collection {
+            Collection::Jobs => Some(("step", &self.jobs.get(key)?.step)),
+            _ => None,
+        }
     }
 
     /// The records with their defaults written out, so that a later change of a default can't change an office.

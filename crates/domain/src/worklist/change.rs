@@ -54,6 +54,11 @@ pub enum Event {
     PasswordSet,
     TokenCreated,
     TokenRevoked,
+    WebhookSecretChanged,
+    JobStarted,
+    JobPaused,
+    JobResumed,
+    RunCancelled,
 }
 
 /// An event with its particulars.

@@ -13,7 +13,7 @@ use crate::{
 pub struct Data(Box<RawValue>);
 
 impl Data {
-    pub fn of(value: &serde_json::Value) -> Self {
+    pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
         Self(serde_json::value::to_raw_value(value).expect("a value is JSON"))
     }
 
@@ -21,12 +21,22 @@ impl Data {
         self.0.get()
     }
 
+    /// What a program printed or a host answered: JSON as it is, and anything else as a string.
+    pub fn of_answer(text: &str) -> Option<Self> {
+        let json = serde_json::from_str::<Self>(text).ok().filter(|data| data.check().is_ok());
+        json.or_else(|| Some(text.trim()).filter(|text| !text.is_empty()).map(Self::of))
+    }
+
     pub fn check(&self) -> Result<(), Refusal> {
+        self.check_as("data")
+    }
+
+    pub fn check_as(&self, field: &str) -> Result<(), Refusal> {
         if self.as_str().len() > DATA_BYTES {
-            return Err(Refusal::too_large("data", "is larger than the limit of 1 MiB"));
+            return Err(Refusal::too_large(field, "is larger than the limit of 1 MiB"));
         }
         if depth(self.as_str()) > DATA_DEPTH {
-            return Err(Refusal::invalid("data", format!("is nested deeper than the limit of {DATA_DEPTH}")));
+            return Err(Refusal::invalid(field, format!("is nested deeper than the limit of {DATA_DEPTH}")));
         }
         Ok(())
     }

@@ -93,6 +93,17 @@ pub(crate) fn optional_instant<'de, D: Deserializer<'de>>(deserializer: D) -> Re
 }
 
 impl NewItem {
+    /// Checks all that doesn't depend on its entity or its order.
+    pub fn check(&self, office: &Office) -> Result<(), Refusal> {
+        let details = self.details(Timestamp::UNIX_EPOCH);
+        details.check(office)?;
+        details.check_kind_is_free()?;
+        match self.assignee.as_ref().filter(|assignee| !office.users.contains_key(*assignee)) {
+            Some(assignee) => Err(Refusal::invalid("assignee", format!("unknown user \"{assignee}\""))),
+            None => self.data.as_ref().map_or(Ok(()), Data::check),
+        }
+    }
+
     /// The details, which leave out the assignee and the data.
     pub fn details(&self, now: Timestamp) -> Details {
         Details {
@@ -273,7 +284,7 @@ impl PartialSchema for Patch {
         let mut schema = NewItem::schema();
         if let RefOr::T(Schema::Object(object)) = &mut schema {
             object.required.clear();
-            object.properties.remove("assignee");
+            object.properties.shift_remove("assignee");
             object.description = Some("New values for some of an item's fields. `null` clears one.".into());
         }
         schema

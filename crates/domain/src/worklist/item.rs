@@ -225,9 +225,12 @@ impl Item {
         self.terms.urgency(self.finish.as_ref().map_or(now, |finish| finish.at))
     }
 
-    /// Where the host handles it.
+    /// Where the host handles it or, if it is about something of Dueline's own, the path of that page.
     pub fn link(&self, office: &Office) -> Option<String> {
-        Some(link::fill(office.actions.get(self.details.action.as_ref()?)?.url.as_ref()?, self))
+        let template = self.details.action.as_ref().and_then(|action| office.actions.get(action)?.url.as_ref());
+        template
+            .map(|template| link::fill(template, self))
+            .or_else(|| crate::alert::page_of(self.details.subject.as_ref()?))
     }
 
     pub fn must_be_unfinished(&self) -> Result<(), Refusal> {

@@ -9,6 +9,7 @@ mod extract;
 mod failure;
 mod imports;
 mod items;
+mod jobs;
 mod orders;
 mod releases;
 mod settings;
@@ -47,6 +48,7 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Imports", imports::routes()),
         ("Balancing", balancing::routes()),
         ("Absences", absences::routes()),
+        ("Jobs", jobs::routes()),
         ("Settings", settings::routes()),
         ("Access", access::routes()),
         ("Audit", audit::routes()),

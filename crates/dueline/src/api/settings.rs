@@ -8,7 +8,9 @@ use axum::{
 use dueline_calendar::Calendar;
 use dueline_domain::{
     Id, Key, Refusal,
+    alert::Alerts,
     balancing::Balancing,
+    job::{Job, JobStatus},
     office::{Action, Address, Collection, Customer, Entity, Kind, Organisation, Settings, Sla, Team, User},
 };
 use dueline_engine::{
@@ -40,6 +42,14 @@ struct Versioned<T> {
     body: T,
 }
 
+#[derive(serde::Serialize, ToSchema)]
+struct JobWithStatus {
+    #[serde(flatten)]
+    job: Job,
+    #[serde(flatten)]
+    status: JobStatus,
+}
+
 macro_rules! single {
     ($collection:ident, $body:ident, $path:literal, $versions:literal) => {{
         /// Read the record
@@ -66,22 +76,22 @@ macro_rules! single {
 }
 
 macro_rules! keyed {
-    ($collection:ident, $body:ident, $all:literal, $one:literal, $versions:literal) => {{
+    ($collection:ident, $body:ident, $shown:ident, $all:literal, $one:literal, $versions:literal) => {{
         /// List the records, by key
-        #[utoipa::path(get, path = $all, params(Paging), responses((status = OK, body = inline(Page<Versioned<$body>>))))]
+        #[utoipa::path(get, path = $all, params(Paging), responses((status = OK, body = inline(Page<Versioned<$shown>>))))]
         async fn list(call: Call, Listed(_, paging): Listed) -> Answer<Page<Setting>> {
             call.read(move |cx| office::settings(cx, Collection::$collection, &paging)).await
         }
 
         /// Read a record
-        #[utoipa::path(get, path = $one, params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<$body>))))]
+        #[utoipa::path(get, path = $one, params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<$shown>))))]
         async fn get(call: Call, At(key): At<Key>) -> Result<Response, Failure> {
             read(call, Address::keyed(Collection::$collection, key)).await
         }
 
         /// Create or replace a record
         #[utoipa::path(put, path = $one, params(("key" = Key, Path)), request_body = $body,
-            responses((status = OK, body = inline(Versioned<$body>)), (status = CREATED, body = inline(Versioned<$body>)),
+            responses((status = OK, body = inline(Versioned<$shown>)), (status = CREATED, body = inline(Versioned<$shown>)),
                 (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn put(At(key): At<String>, headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
             let key = key.parse().map_err(|error| Refusal::invalid("key", error))?;
@@ -112,14 +122,16 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(apply))
         .merge(single!(Organisation, Organisation, "/organisation", "/organisation/versions"))
         .merge(single!(Balancing, Balancing, "/balancing", "/balancing/versions"))
-        .merge(keyed!(Calendars, Calendar, "/calendars", "/calendars/{key}", "/calendars/{key}/versions"))
-        .merge(keyed!(Entities, Entity, "/entities", "/entities/{key}", "/entities/{key}/versions"))
-        .merge(keyed!(Teams, Team, "/teams", "/teams/{key}", "/teams/{key}/versions"))
-        .merge(keyed!(Actions, Action, "/actions", "/actions/{key}", "/actions/{key}/versions"))
-        .merge(keyed!(Slas, Sla, "/slas", "/slas/{key}", "/slas/{key}/versions"))
-        .merge(keyed!(Customers, Customer, "/customers", "/customers/{key}", "/customers/{key}/versions"))
-        .merge(keyed!(Kinds, Kind, "/kinds", "/kinds/{key}", "/kinds/{key}/versions"))
-        .merge(keyed!(Users, User, "/users", "/users/{key}", "/users/{key}/versions"))
+        .merge(keyed!(Calendars, Calendar, Calendar, "/calendars", "/calendars/{key}", "/calendars/{key}/versions"))
+        .merge(keyed!(Entities, Entity, Entity, "/entities", "/entities/{key}", "/entities/{key}/versions"))
+        .merge(keyed!(Teams, Team, Team, "/teams", "/teams/{key}", "/teams/{key}/versions"))
+        .merge(keyed!(Actions, Action, Action, "/actions", "/actions/{key}", "/actions/{key}/versions"))
+        .merge(keyed!(Slas, Sla, Sla, "/slas", "/slas/{key}", "/slas/{key}/versions"))
+        .merge(keyed!(Customers, Customer, Customer, "/customers", "/customers/{key}", "/customers/{key}/versions"))
+        .merge(keyed!(Kinds, Kind, Kind, "/kinds", "/kinds/{key}", "/kinds/{key}/versions"))
+        .merge(keyed!(Users, User, User, "/users", "/users/{key}", "/users/{key}/versions"))
+        .merge(single!(Alerts, Alerts, "/alerts", "/alerts/versions"))
+        .merge(keyed!(Jobs, Job, JobWithStatus, "/jobs", "/jobs/{key}", "/jobs/{key}/versions"))
 }
 
 /// Apply a whole office, all of it or none

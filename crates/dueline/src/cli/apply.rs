@@ -39,6 +39,24 @@ impl Apply {
     }
 }
 
+impl Client {
+    pub fn put_setting(&self, out: Output, path: &str, fields: &[String]) -> anyhow::Result<()> {
+        out.print(&self.send("PUT", path, &super::office_file::fields(fields)?)?, |answer| {
+            or_waiting(answer, super::output::record(answer))
+        })
+    }
+
+    pub fn remove_setting(&self, out: Output, path: &str) -> anyhow::Result<()> {
+        out.print(&self.call("DELETE", path, None, ())?, |answer| or_waiting(answer, "Removed.".to_owned()))
+    }
+}
+
+fn or_waiting(answer: &Value, done: String) -> String {
+    answer["release"]["item"]
+        .as_str()
+        .map_or(done, |item| format!("Nothing has changed yet. Another admin must sign it, in item {item}."))
+}
+
 fn in_words(applied: &Applied) -> String {
     let changes = count(applied.changes.len(), "change");
     let summary = match applied {

@@ -4,7 +4,6 @@ use anyhow::{Context, ensure};
 use clap::Subcommand;
 use dueline_domain::limits::FILE_BYTES;
 use dueline_engine::imports::{ImportState, ImportView};
-
 use ureq::SendBody;
 
 use super::{

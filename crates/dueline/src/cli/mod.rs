@@ -9,6 +9,7 @@ mod demo;
 mod forecast;
 mod import;
 mod items;
+mod jobs;
 mod office_file;
 mod operator;
 mod orders;
@@ -17,6 +18,7 @@ mod releases;
 mod replay;
 mod replay_report;
 mod serve;
+mod serve_flags;
 
 use std::{process::ExitCode, str::FromStr};
 
@@ -44,7 +46,7 @@ enum Command {
     /// Create an organisation from an office file
     Init(operator::Init),
     /// Serve the API and the pages, and run the background loops
-    Serve(serve::Serve),
+    Serve(Box<serve_flags::Flags>),
     /// Make API tokens
     #[command(subcommand)]
     Token(operator::Token),
@@ -70,6 +72,11 @@ enum Command {
     /// List, record and remove absences
     #[command(alias = "absence")]
     Absences(absences::Absences),
+    /// List, run, pause and follow scheduled jobs
+    #[command(alias = "jobs")]
+    Job(jobs::Jobs),
+    /// Print the secret that http steps sign with
+    WebhookSecret(jobs::WebhookSecret),
     /// Search or export the history
     History(audit::History),
     /// List the versions of a setting
@@ -88,7 +95,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Demo(demo) => block_on(demo.run()),
         Command::Init(init) => block_on(init.run(out)),
-        Command::Serve(serve) => block_on(serve.run()),
+        Command::Serve(flags) => block_on(serve::run(*flags)),
         Command::Token(token) => block_on(token.run(out)),
         Command::Password(password) => block_on(password.run(out)),
         Command::Apply(apply) => apply.run(out),
@@ -98,6 +105,8 @@ pub fn main() -> ExitCode {
         Command::Orders(orders) => orders.run(out),
         Command::Contract(contract) => contract.run(out),
         Command::Absences(absences) => absences.run(out),
+        Command::Job(jobs) => jobs.run(out),
+        Command::WebhookSecret(secret) => secret.run(out),
         Command::History(history) => history.run(out),
         Command::Versions(versions) => versions.run(out),
         Command::Forecast(forecast) => forecast.run(out),

@@ -75,6 +75,11 @@ impl OfficeFile {
     }
 }
 
+/// Reads the lines of one table, as they were given on the command line.
+pub(super) fn fields(lines: &[String]) -> anyhow::Result<Value> {
+    Ok(OfficeFile::parse("the list of fields".as_ref(), &lines.join("\n"))?.document)
+}
+
 struct Reader {
     breaks: Vec<usize>,
     fields: Vec<(String, u64)>,

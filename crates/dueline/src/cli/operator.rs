@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use dueline_calendar::Duration;
 use dueline_domain::{Key, office::Grant};
 use dueline_engine::{
-    Clock, Database, Engine, Error,
+    Clock, Config, Database, Engine, Error,
     access::{NewToken, one_time_password},
     office::Founding,
 };
@@ -28,14 +28,14 @@ impl Location {
     async fn open_existing(&self) -> anyhow::Result<Engine> {
         let exists = Database::is_url(&self.database) || Path::new(&self.database).exists();
         ensure!(exists, "there is no database at {}; `dueline init` creates one", self.database);
-        open(&self.database).await
+        open(&self.database, Config::default()).await
     }
 }
 
-pub(super) async fn open(database: &str) -> anyhow::Result<Engine> {
+pub(super) async fn open(database: &str, config: Config) -> anyhow::Result<Engine> {
     // A URL may hold a password.
     let name = if Database::is_url(database) { "the PostgreSQL database" } else { database };
-    Engine::open(database, Clock::SYSTEM).await.with_context(|| format!("{name} can't be opened"))
+    Engine::open(database, Clock::SYSTEM, config).await.with_context(|| format!("{name} can't be opened"))
 }
 
 #[derive(Args)]
@@ -54,7 +54,7 @@ impl Init {
         let file = OfficeFile::read(&self.file)?;
         let founding = Founding::from_document(file.document.clone(), self.admin, &file.entities());
         let founding = founding.map_err(|refusal| file.refused(&refusal.into_problems()))?;
-        open(&self.location.database).await?.init(&founding).await.map_err(|error| match error {
+        open(&self.location.database, Config::default()).await?.init(&founding).await.map_err(|error| match error {
             Error::Refused(refusal) => file.refused(&refusal.into_problems()),
             other => other.into(),
         })?;

@@ -71,9 +71,10 @@ fn another_node_goes_on_with_an_import_where_the_first_stopped() {
     let site = Site::new();
     assert_has!(site.user("gateway").send("POST", "/imports/items", &many(700)).is(201), { "state": "staged", "created": 0 });
     assert_eq!(site.user("gateway").get("/items").ok()["data"], json!([]));
+    let other = site.second_engine();
     site.runtime.block_on(async {
         assert!(site.engine.step_imports().await.unwrap());
-        let other = dueline_engine::Engine::open(&site.database.location, site.clock.clone()).await.unwrap();
+
         while other.step_imports().await.unwrap() {}
     });
     let expected: Vec<_> = (0..700).map(|row| row.to_string()).collect();

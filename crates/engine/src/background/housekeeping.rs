@@ -7,16 +7,17 @@ use dueline_store::{
 };
 use jiff::SignedDuration;
 
-use super::logged;
 use crate::{CHUNK, Engine, Result};
 
 const EVERY: Duration = Duration::from_mins(10);
 /// How long idempotency keys and failed sign-ins are remembered.
 const MEMORY: SignedDuration = SignedDuration::from_hours(24);
 
+const RUNS_KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
+
 pub(super) async fn run(engine: &Engine) {
     loop {
-        logged("housekeeping", engine.step_housekeeping().await);
+        engine.logged("housekeeping", engine.step_housekeeping().await);
         tokio::time::sleep(EVERY).await;
     }
 }
@@ -26,6 +27,13 @@ impl Engine {
     pub async fn step_housekeeping(&self) -> Result<()> {
         let before = self.node.clock.now() - MEMORY;
         while self.database.run(Access::Write, move |tx| idempotency::forget(tx, before, CHUNK)).await? > 0 {}
+        let before_runs = self.node.clock.now() - RUNS_KEPT;
+        while self
+            .database
+            .run(Access::Write, move |tx| dueline_store::job::runs::purge(tx, before_runs, CHUNK))
+            .await?
+            > 0
+        {}
         for org in self.organisations().await? {
             self.database.run(Access::Write, move |tx| runs::trim(tx, org)).await?;
         }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{logged, wait};
+use super::wait;
 use crate::Engine;
 
 /// How soon an import is taken up that another node left behind.
@@ -8,7 +8,7 @@ const POLL: Duration = Duration::from_secs(5);
 
 pub(super) async fn run(engine: &Engine) {
     loop {
-        while logged("an import", engine.step_imports().await) == Some(true) {}
+        while engine.logged("imports", engine.step_imports().await) == Some(true) {}
         wait(&engine.node.signals.importer, POLL).await;
     }
 }

@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use dueline_domain::Id;
 use dueline_store::{Access, balancing::runs};
 
-use super::{logged, wait};
+use super::wait;
 use crate::{Context, Engine, Result};
 
 /// How often it is checked whether a run is due.
@@ -14,7 +14,7 @@ const GATHER: Duration = Duration::from_millis(250);
 pub(super) async fn run(engine: &Engine) {
     loop {
         let started = Instant::now();
-        logged("the manager", engine.step_manager().await);
+        engine.logged("manager", engine.step_manager().await);
         // Under a steady stream of new work, the manager leaves the database to others at least half of the time.
         let rest = started.elapsed().clamp(GATHER, 10 * TICK);
         wait(&engine.node.signals.manager, TICK).await;
@@ -29,8 +29,8 @@ impl Engine {
         let mut ran = 0;
         for org in self.organisations().await? {
             let woken = self.node.signals.woken().contains(&org);
-            if woken || logged("the manager", self.as_system(Access::Read, org, is_due).await) == Some(true) {
-                ran += usize::from(logged("the manager", self.run_manager(org).await).is_some());
+            if woken || self.logged("manager", self.as_system(Access::Read, org, is_due).await) == Some(true) {
+                ran += usize::from(self.logged("manager", self.run_manager(org).await).is_some());
             }
         }
         Ok(ran)

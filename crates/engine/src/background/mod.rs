@@ -2,61 +2,60 @@
 
 mod housekeeping;
 mod importer;
+mod life;
+mod mailer;
 mod manager;
+mod relay;
+mod scheduler;
+mod signals;
 
-use std::{collections::BTreeSet, sync::Mutex, time::Duration};
+use std::time::Duration;
 
-use dueline_domain::Id;
+use dueline_store::nodes::Turn;
+pub(crate) use life::LEASE;
+pub(crate) use signals::{Signals, Wake};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Engine, Result};
 
-/// How committed work tells this node's loops not to wait for their time.
-#[derive(Default)]
-pub(crate) struct Signals {
-    manager: Notify,
-    importer: Notify,
-    /// The organisations that have had new work since their manager last started.
-    woken: Mutex<BTreeSet<Id>>,
-}
-
-impl Signals {
-    pub fn wake_manager(&self, org: Id) {
-        self.woken().insert(org);
-        self.manager.notify_one();
-    }
-
-    pub fn manager_started(&self, org: Id) {
-        self.woken().remove(&org);
-    }
-
-    pub fn wake_importer(&self) {
-        self.importer.notify_one();
-    }
-
-    fn woken(&self) -> std::sync::MutexGuard<'_, BTreeSet<Id>> {
-        self.woken.lock().expect("no holder panics")
-    }
-}
-
 impl Engine {
-    /// Runs until `stop`. A loop can be stopped anywhere, because each of its transactions leaves things whole.
+    /// Runs until `stop`, after [`Self::join`]. A loop can be stopped anywhere, because each of its transactions leaves
+    /// things whole. Steps that are running are then stopped too, and left for another node.
     pub async fn run_background(self, stop: CancellationToken) {
-        let loops = async { tokio::join!(manager::run(&self), importer::run(&self), housekeeping::run(&self)) };
-        stop.run_until_cancelled(loops).await;
+        let work = async {
+            let loops = async {
+                tokio::join!(
+                    manager::run(&self),
+                    importer::run(&self),
+                    housekeeping::run(&self),
+                    scheduler::run(&self),
+                    mailer::run(&self)
+                )
+            };
+            stop.run_until_cancelled(loops).await;
+            self.node.stopping.cancel();
+            self.node.steps.close();
+            self.node.steps.wait().await;
+        };
+        tokio::select! {
+            () = work => {}
+            _ = async { tokio::join!(life::run(&self), relay::run(&self)) } => {}
+        }
+        self.logged("heartbeat", self.leave().await);
+    }
+
+    /// A loop outlives its errors, and tries again at its next turn.
+    pub(crate) fn logged<T>(&self, name: &str, outcome: Result<T>) -> Option<T> {
+        self.node.signals.turns().insert(name.to_owned(), Turn { at: self.node.clock.now(), failed: outcome.is_err() });
+        outcome.inspect_err(|error| tracing::error!(r#loop = name, "a turn failed: {error}")).ok()
     }
 }
 
 /// Waits for a signal, or at most this long.
-async fn wait(signal: &Notify, longest: Duration) {
+pub(crate) async fn wait(signal: &Notify, longest: Duration) {
     tokio::select! {
         () = signal.notified() => {}
         () = tokio::time::sleep(longest) => {}
     }
-}
-
-/// A loop outlives its errors, and tries again at its next turn.
-fn logged<T>(what: &str, outcome: Result<T>) -> Option<T> {
-    outcome.inspect_err(|error| tracing::error!("{what} failed: {error}")).ok()
 }

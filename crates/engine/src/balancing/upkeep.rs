@@ -26,7 +26,7 @@ type Step = fn(&mut Context, &mut Counts) -> Result<bool>;
 impl Engine {
     pub(super) async fn keep_up(&self, org: Id) -> Result<Counts> {
         let mut counts = self.sweep(org).await?;
-        for step in [review, free_holds, archive, purge] {
+        for step in [alerts, review, free_holds, archive, purge] {
             counts.merge(&self.repeat(org, step).await?);
         }
         Ok(counts)
@@ -61,6 +61,10 @@ fn sweep(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     save(cx, items.into_iter().map(|item| cx.edit(item)).collect(), counts)?;
     organisations::set_sweep_position(&mut cx.tx, cx.org, position)?;
     Ok(position.is_some())
+}
+
+fn alerts(cx: &mut Context, _: &mut Counts) -> Result<bool> {
+    crate::alerts::review_settings(cx).map(|()| false)
 }
 
 /// Opens scheduled items, and ranks anew those that time has moved.

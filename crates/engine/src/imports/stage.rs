@@ -21,6 +21,7 @@ use tokio::sync::mpsc;
 use super::{ImportOptions, ImportView, MOST_PROBLEMS, columns::Columns, note};
 use crate::{
     CHUNK, Caller, Context, Engine, Error, Result,
+    background::Wake,
     caller::Hash,
     engine::blocking,
     worklist::{Draft, Orders},
@@ -43,7 +44,7 @@ impl Engine {
         if accepted.is_err() {
             self.set_stage(import.id, Stage::Discarded, Progress::default()).await?;
         }
-        self.node.signals.wake_importer();
+        self.node.signals.wake(Wake::Importer);
         let view = match accepted {
             // The same file was accepted while this one was being checked.
             Err(Error::Duplicate) => self.read(caller, move |cx| earlier(cx, &hash)).await?,

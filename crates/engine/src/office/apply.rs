@@ -40,8 +40,12 @@ impl Engine {
         let apply = move |cx: &mut Context| {
             cx.require(&[Role::Admin])?;
             let mut wanted = if options.prune { kept_admins(cx.office, &given)? } else { cx.office.to_records() };
+            if options.prune {
+                wanted.extend(cx.office.to_records().into_iter().filter(|(address, _)| !cx.sees(address)));
+            }
             wanted.extend(given.clone());
             let revision = Revision::to(cx, &wanted)?;
+            revision.check_reach(cx)?;
             let needs_signature = revision.check_locks(cx)?.is_some() || revision.is_governed(cx);
             let release = if options.dry_run { None } else { revision.submit(cx, true)? };
             let (dry_run, changes) = (options.dry_run, revision.differences);

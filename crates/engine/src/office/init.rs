@@ -29,6 +29,7 @@ impl Founding {
     /// Needs no database, so that a faulty file leaves none behind. `entities` are the keys in the file's own order.
     pub fn from_document(document: Value, admin: Key, entities: &[Key]) -> Result<Self, Refusal> {
         let mut settings = Settings::from_records(&records_of_document(document)?)?;
+        settings.stamp_jobs(None, entities.first());
         Office::new(settings.clone()).check()?;
         let admin = (!settings.users.values().any(|user| user.is_enabled_as(Role::Admin))).then_some(admin);
         if let Some(admin) = &admin
@@ -57,27 +58,30 @@ impl Engine {
         };
         let (office, now) = (founding.office.clone(), self.node.clock.now());
         let first_entity = founding.first_entity.clone();
-        let found = move |tx: &mut dueline_store::Tx| {
+        let found = move |node: &crate::engine::Node, tx: &mut dueline_store::Tx| {
             let key = &office.organisation.key;
             let exists =
                 || Refusal::conflict("exists", format!("the organisation {key} already exists; change it with apply"));
-            let org = organisations::add(tx, key, first_entity.as_ref(), rand::random())
+            let org = organisations::add(tx, key, first_entity.as_ref(), rand::random(), &rand::random::<[u8; 32]>())
                 .map_err(|error| if matches!(error, Error::Duplicate) { exists().into() } else { error })?;
             let operator = User::new(Role::Admin, office.entities.keys().cloned().collect());
-            Context::new(tx, org, &office, &Identity::system(&operator), now).run(|cx| {
+            Context::new(tx, node, org, &office, &Identity::system(&operator), now).run(|cx| {
                 let revision = Revision::between(&Records::new(), office.clone());
                 revision.check_against_store(cx)?;
                 revision.store(cx, None)?;
                 login.iter().try_for_each(|(admin, hash)| accounts::set_password(&mut cx.tx, admin, hash, true))
             })
         };
-        self.database.run(Access::WriteAlone, found).await.map(drop)
+        self.transact(Access::WriteAlone, found).await
     }
 }
 
 impl Context<'_> {
     /// Where items go that concern the whole organisation.
     pub(crate) fn organisation_entity(&mut self) -> Result<Key> {
+        if let Some(named) = &self.office.alerts.entity {
+            return Ok(named.clone());
+        }
         let first = organisations::first_entity(&mut self.tx, self.org)?;
         let first = first.filter(|entity| self.office.entities.contains_key(entity));
         Ok(first.or_else(|| self.office.entities.keys().next().cloned()).expect("an organisation has an entity"))

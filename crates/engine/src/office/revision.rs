@@ -1,6 +1,5 @@
 //! A change of the settings: checked as a whole, and then stored record by record.
 
-use crate::{Caller, Context, Engine, Result, engine::Work, release};
 use dueline_domain::{
     Id, Problems, Refusal,
     office::{Address, Collection, Difference, Effect, Office, Records, Role, Settings},
@@ -18,6 +17,8 @@ use dueline_store::{
     worklist::items,
 };
 
+use crate::{Caller, Context, Engine, Result, engine::Work, release};
+
 pub(crate) struct Revision {
     office: Office,
     pub differences: Vec<Difference>,
@@ -26,7 +27,9 @@ pub(crate) struct Revision {
 impl Revision {
     /// From the settings as they are to `wanted`. Refuses what would leave the office unsound, or work stranded.
     pub fn to(cx: &mut Context, wanted: &Records) -> Result<Self> {
-        let office = Office::new(Settings::from_records(wanted)?);
+        let mut settings = Settings::from_records(wanted)?;
+        settings.stamp_jobs(Some(cx.office), Some(cx.entity));
+        let office = Office::new(settings);
         office.check()?;
         let revision = Self::between(&cx.office.to_records(), office);
         let mut problems = Problems::default();
@@ -35,6 +38,14 @@ impl Revision {
         }
         if revision.office.admins().next().is_none() {
             problems.add("users", "an organisation needs at least one enabled admin");
+        }
+        for address in revision.differences.iter().map(|change| &change.address) {
+            if let Some((field, step)) = revision.office.step_at(address) {
+                problems.include(
+                    &format!("{address}.{field}"),
+                    step.work(&revision.office).and_then(|work| cx.node.config.allows(&work)),
+                );
+            }
         }
         problems.finish()?;
         revision.check_against_store(cx)?;
@@ -71,6 +82,22 @@ impl Revision {
 
     pub fn is_governed(&self, cx: &Context) -> bool {
         cx.office.governs(&self.office, &self.differences)
+    }
+
+    /// Refuses a change of what belongs, or would belong, to an entity that isn't the caller's.
+    pub fn check_reach(&self, cx: &Context) -> Result<(), Refusal> {
+        for Difference { address, .. } in &self.differences {
+            if !cx.sees(address) {
+                return Err(in_the_way(address, "key-taken", "this key is taken in another entity"));
+            }
+            if let Some(entity) = self.office.entity_at(address).filter(|entity| !cx.entities.contains(entity)) {
+                return Err(Refusal::invalid(
+                    format!("{address}.entity"),
+                    format!("unknown entity \"{entity}\" for {}", cx.key),
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a change of a locked record. But where that was returned to the caller, this is its correction, and the
@@ -118,7 +145,11 @@ impl Revision {
             let version = settings::write(&mut cx.tx, cx.org, address, after.as_ref(), hands, cx.now)?;
             let change =
                 Change::new(Event::SettingChanged).with("setting", address.to_string()).with("version", version);
-            cx.record(&change.with("effect", effect).under(signed).between(before, after))?;
+            let change = change.with("effect", effect).under(signed).between(before, after);
+            match self.office.entity_at(address).or(cx.office.entity_at(address)) {
+                Some(entity) => cx.record_in(entity, None, &change)?,
+                None => cx.record(&change)?,
+            }
             match (effect, address.collection, &address.key) {
                 (Effect::Added, Collection::Users, Some(key)) => accounts::add(&mut cx.tx, cx.org, key)?,
                 (Effect::Removed, Collection::Users, Some(key)) => {
@@ -129,6 +160,7 @@ impl Revision {
                 _ => {}
             }
         }
+        crate::job::revise(cx, &self.office, &self.differences)?;
         if self.office.reckons_differently(cx.office) {
             organisations::set_sweep_position(&mut cx.tx, cx.org, Some(Id(0)))?;
         }

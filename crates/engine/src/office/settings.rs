@@ -9,7 +9,7 @@ use dueline_domain::{
 use dueline_store::office::settings as stored;
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::revision::Revision;
@@ -29,6 +29,9 @@ pub struct Setting {
     pub locked_by: Option<Id>,
     #[serde(flatten)]
     pub body: Value,
+    /// How what it describes is doing, where that is something that runs.
+    #[serde(flatten)]
+    pub status: Option<Value>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -54,25 +57,63 @@ pub struct SettingVersion {
     pub body: Option<Value>,
 }
 
+/// The fields that an answer adds to a record, besides its key and its version.
+fn envelope(collection: Collection) -> impl Iterator<Item = &'static str> {
+    let status: &[_] = match collection {
+        Collection::Jobs => {
+            &["status", "paused", "stopped", "next_start", "last_start", "last_end", "last_run", "node"]
+        }
+        _ => &[],
+    };
+    ["deadlines_recomputed", "locked_by"].iter().chain(status).copied()
+}
+
 impl Setting {
-    fn of(stored::Setting { address, version, body }: stored::Setting, locks: &BTreeMap<Address, Id>) -> Self {
-        Self { locked_by: locks.get(&address).copied(), key: address.key, version, body }
+    fn of(
+        cx: &mut Context,
+        stored::Setting { address, version, body }: stored::Setting,
+        locks: &BTreeMap<Address, Id>,
+    ) -> Result<Self> {
+        let status = match (address.collection, &address.key) {
+            (Collection::Jobs, Some(key)) => Some(json!(crate::job::status(cx, key, &cx.office.jobs[key])?)),
+            _ => None,
+        };
+        Ok(Self { locked_by: locks.get(&address).copied(), key: address.key, version, body, status })
+    }
+}
+
+impl Context<'_> {
+    /// Whether a record is the organisation's, or that of one of the caller's entities.
+    pub(super) fn sees(&self, address: &Address) -> bool {
+        self.office.entity_at(address).is_none_or(|entity| self.entities.contains(entity))
+    }
+
+    fn must_see(&self, address: &Address) -> Result<(), Refusal> {
+        if self.sees(address) { Ok(()) } else { Err(Refusal::not_found(address)) }
     }
 }
 
 pub fn setting(cx: &mut Context, address: &Address) -> Result<Setting> {
-    if address.key.as_ref() != Some(cx.key) {
+    cx.must_see(address)?;
+    if *address != Address::keyed(Collection::Users, cx.key.clone()) {
         may_read(cx, address.collection)?;
     }
     let setting = stored::get(&mut cx.tx, cx.org, address)?.ok_or_else(|| Refusal::not_found(address))?;
-    Ok(Setting::of(setting, &locks(cx)?))
+    let locks = locks(cx)?;
+    Setting::of(cx, setting, &locks)
 }
 
 /// The latest first. A record that was removed keeps them.
 pub fn versions(cx: &mut Context, address: &Address, paging: &Paging) -> Result<Page<SettingVersion>> {
+    cx.must_see(address)?;
     may_read(cx, address.collection)?;
     let rows = stored::versions(&mut cx.tx, cx.org, address, paging.cursor()?.unwrap_or(i64::MAX), paging.rows()?)?;
-    if rows.is_empty() && paging.after.is_none() {
+    // A removed job has no entity, but each of its versions has.
+    let was_ours = |body: &Value| {
+        address.collection != Collection::Jobs || cx.entities.iter().any(|entity| body["entity"] == entity.as_str())
+    };
+    let rows: Vec<_> = rows.into_iter().filter(|row| row.body.as_ref().is_none_or(was_ours)).collect();
+    if rows.iter().all(|row| row.body.is_none()) && paging.after.is_none() {
         return Err(Refusal::not_found(address).into());
     }
     let view =
@@ -82,15 +123,25 @@ pub fn versions(cx: &mut Context, address: &Address, paging: &Paging) -> Result<
 
 pub fn settings(cx: &mut Context, collection: Collection, paging: &Paging) -> Result<Page<Setting>> {
     may_read(cx, collection)?;
-    let rows = stored::list(&mut cx.tx, cx.org, collection, paging.after.as_deref().unwrap_or(""), paging.rows()?)?;
-    let locks = locks(cx)?;
-    let rows = rows.into_iter().map(|row| Setting::of(row, &locks)).collect();
-    Ok(paging.page(rows, |setting| setting.key.as_deref().unwrap_or("").to_owned())?)
+    let (mut rows, mut after) = (Vec::new(), paging.after.clone().unwrap_or_default());
+    while rows.len() < paging.rows()? {
+        let more = stored::list(&mut cx.tx, cx.org, collection, &after, paging.rows()?)?;
+        let Some(last) = more.last().and_then(|last| last.address.key.as_ref()) else { break };
+        after = last.to_string();
+        rows.extend(more.into_iter().filter(|row| cx.sees(&row.address)));
+    }
+    let (Page { data, next }, locks) =
+        (paging.page(rows, |row| row.address.key.as_deref().unwrap_or("").to_owned())?, locks(cx)?);
+    Ok(Page { data: data.into_iter().map(|row| Setting::of(cx, row, &locks)).collect::<Result<_>>()?, next })
 }
 
-/// People's rights and limits are not for everyone to see.
+/// People's rights and limits are not for everyone to see, and nor are steps, which may hold secrets.
 fn may_read(cx: &Context, collection: Collection) -> Result<(), Refusal> {
-    if collection == Collection::Users { cx.require(&[Role::Admin, Role::Auditor, Role::Lead]) } else { Ok(()) }
+    match collection {
+        Collection::Users => cx.require(&[Role::Admin, Role::Auditor, Role::Lead]),
+        Collection::Jobs => cx.require(crate::job::READERS),
+        _ => Ok(()),
+    }
 }
 
 impl Engine {
@@ -102,24 +153,25 @@ impl Engine {
         mut body: Value,
         expected: Option<i64>,
     ) -> Result<Submitted<Saved>> {
-        let version = take_envelope(&address, &mut body)?;
+        let (version, saved) = (take_envelope(&address, &mut body)?, address.clone());
         let put = move |cx: &mut Context| {
             let existed = check_version(cx, &address, expected.or(version))?;
             let mut wanted = cx.office.to_records();
             wanted.insert(address.clone(), body.clone());
             let revision = Revision::to(cx, &wanted).map_err(|error| seen_from(&address, error))?;
+            revision.check_reach(cx).map_err(|refusal| seen_from(&address, refusal.into()))?;
             Ok(match revision.submit(cx, false)? {
                 Some(release) => Submitted::waiting(release, None),
-                None => Submitted::Done(Saved {
-                    setting: setting(cx, &address)?,
-                    created: !existed,
-                    deadlines_recomputed: 0,
-                }),
+                None => Submitted::Done(!existed),
             })
         };
         Ok(match self.revise(caller, put).await? {
-            (Submitted::Done(saved), deadlines_recomputed) => Submitted::Done(Saved { deadlines_recomputed, ..saved }),
-            (waiting, _) => waiting,
+            (Submitted::Done(created), deadlines_recomputed) => Submitted::Done(Saved {
+                setting: self.read(caller, move |cx| setting(cx, &saved)).await?,
+                created,
+                deadlines_recomputed,
+            }),
+            (Submitted::Proposed(waiting), _) => Submitted::Proposed(waiting),
         })
     }
 
@@ -131,6 +183,7 @@ impl Engine {
     ) -> Result<Submitted<()>> {
         let remove = move |cx: &mut Context| {
             let mut wanted = cx.office.to_records();
+            cx.must_see(&address)?;
             wanted.remove(&address).ok_or_else(|| Refusal::not_found(&address))?;
             check_version(cx, &address, expected)?;
             let revision = Revision::to(cx, &wanted).map_err(|error| match error {
@@ -149,8 +202,7 @@ impl Engine {
 /// Removes the fields that an answer adds to a record, and gives the version among them.
 fn take_envelope(address: &Address, body: &mut Value) -> Result<Option<i64>, Refusal> {
     let Some(fields) = body.as_object_mut() else { return Ok(None) };
-    fields.remove("deadlines_recomputed");
-    fields.remove("locked_by");
+    envelope(address.collection).for_each(|field| drop(fields.remove(field)));
     if address.key.as_ref().is_some_and(|key| fields.remove("key").is_some_and(|given| given != key.as_str())) {
         return Err(Refusal::invalid("key", "differs from the one in the path"));
     }

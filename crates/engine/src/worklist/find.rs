@@ -1,7 +1,6 @@
 //! Reading items. Every role may read those of its entities.
 
 use dueline_calendar::Moment;
-
 use dueline_domain::{
     Id, Refusal,
     balancing::{Lane, Rank, Shelf},

@@ -20,6 +20,8 @@ use crate::{
 
 const CONNECTIONS: u32 = 12;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// How soon the listener finds that its connection is gone, and tries another.
+const LISTEN_TURN: Duration = Duration::from_secs(1);
 const ATTEMPTS: usize = 5;
 const CACHED_STATEMENTS: usize = 512;
 
@@ -28,7 +30,10 @@ const CACHED_STATEMENTS: usize = 512;
 const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
     SET enable_mergejoin = off; SET jit = off; SET plan_cache_mode = force_generic_plan; SET client_min_messages = warning";
 
-pub(crate) struct Postgres(Workers);
+pub(crate) struct Postgres {
+    workers: Workers,
+    connector: Connector,
+}
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self> {
@@ -44,14 +49,41 @@ impl Postgres {
             .min_idle(Some(1))
             .test_on_check_out(false)
             .connection_timeout(CONNECT_TIMEOUT)
-            .build_unchecked(connector);
+            .build_unchecked(connector.clone());
         let workers = std::iter::repeat_n(pool, CONNECTIONS as usize).map(|pool| move |jobs| work(&pool, jobs));
-        Workers::spawn("postgres", workers).map(Self)
+        Ok(Self { workers: Workers::spawn("postgres", workers)?, connector })
     }
 
     pub fn submit(&self, job: Box<dyn Job>) -> Result<()> {
-        self.0.submit(job)
+        self.workers.submit(job)
     }
+
+    /// Passes announcements on, for as long as anyone takes them.
+    pub fn listen(&self, sender: tokio::sync::mpsc::Sender<String>) {
+        let connector = self.connector.clone();
+        thread::spawn(move || {
+            while let Err(error) = pass_on(&connector, &sender) {
+                tracing::debug!("listening to other nodes failed: {error}");
+                thread::sleep(LISTEN_TURN);
+            }
+        });
+    }
+}
+
+fn pass_on(connector: &Connector, sender: &tokio::sync::mpsc::Sender<String>) -> Result<()> {
+    if sender.is_closed() {
+        return Ok(());
+    }
+    let mut client = r2d2::ManageConnection::connect(connector)?.client;
+    client.batch_execute("LISTEN dueline")?;
+    while !sender.is_closed() {
+        let heard = client.notifications().timeout_iter(LISTEN_TURN).next()?;
+        match heard {
+            Some(announcement) => _ = sender.try_send(announcement.payload().to_owned()),
+            None => client.is_valid(CONNECT_TIMEOUT)?,
+        }
+    }
+    Ok(())
 }
 
 fn work(pool: &r2d2::Pool<Connector>, jobs: Jobs) {
@@ -75,6 +107,7 @@ fn transact(pool: &r2d2::Pool<Connector>, job: &mut dyn Job) -> Result<()> {
     outcome.and(ended)
 }
 
+#[derive(Clone)]
 struct Connector(Config);
 
 impl r2d2::ManageConnection for Connector {

@@ -25,6 +25,9 @@ pub(crate) struct Sqlite {
     // In the order of closing: the writer goes last, and so folds the log back into the file.
     readers: Workers,
     writer: Workers,
+    path: std::path::PathBuf,
+    /// Held by the one server.
+    lock: std::sync::OnceLock<std::fs::File>,
 }
 
 impl Sqlite {
@@ -40,7 +43,25 @@ impl Sqlite {
         Ok(Self {
             readers: Workers::spawn("sqlite-reader", readers)?,
             writer: Workers::spawn("sqlite-writer", [|jobs| write_and_fold(writer, folder, jobs)])?,
+            path: path.to_owned(),
+            lock: Default::default(),
         })
+    }
+
+    /// Locks a file beside the database. One on the database itself would undo SQLite's locks when it is closed.
+    pub fn lock_for_serving(&self) -> Result<()> {
+        let failed = |error: std::io::Error| Error::Failed(format!("its lock file can't be used: {error}"));
+        let mut path = self.path.canonicalize().map_err(failed)?.into_os_string();
+        path.push("-lock");
+        let file = std::fs::File::create(path).map_err(failed)?;
+        match file.try_lock() {
+            Ok(()) => Ok(drop(self.lock.set(file))),
+            Err(std::fs::TryLockError::Error(error)) => Err(failed(error)),
+            Err(std::fs::TryLockError::WouldBlock) => Err(Error::Failed(format!(
+                "another server is using {}; several nodes need PostgreSQL",
+                self.path.display()
+            ))),
+        }
     }
 
     pub fn submit(&self, job: Box<dyn Job>) -> Result<()> {

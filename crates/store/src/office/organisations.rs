@@ -12,8 +12,19 @@ pub struct Tenant {
     pub stamp: i64,
 }
 
-pub fn add(tx: &mut Tx, key: &Key, first_entity: Option<&Key>, stamp: i64) -> Result<Id> {
-    tx.insert_one("organisations", fields![key: key, first_entity: first_entity, stamp: stamp])
+pub fn add(tx: &mut Tx, key: &Key, first_entity: Option<&Key>, stamp: i64, webhook_secret: &[u8]) -> Result<Id> {
+    tx.insert_one(
+        "organisations",
+        fields![key: key, first_entity: first_entity, stamp: stamp, webhook_secret: webhook_secret],
+    )
+}
+
+pub fn webhook_secret(tx: &mut Tx, org: Id) -> Result<Vec<u8>> {
+    tx.value("SELECT webhook_secret FROM organisations WHERE id = $1", params![org])
+}
+
+pub fn set_webhook_secret(tx: &mut Tx, org: Id, secret: &[u8]) -> Result<()> {
+    tx.execute("UPDATE organisations SET webhook_secret = $2 WHERE id = $1", params![org, secret]).map(drop)
 }
 
 pub fn first_entity(tx: &mut Tx, org: Id) -> Result<Option<Key>> {

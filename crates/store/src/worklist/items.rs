@@ -27,7 +27,7 @@ pub enum Lock {
 }
 
 impl Lock {
-    fn sql(self) -> &'static str {
+    pub(crate) fn sql(self) -> &'static str {
         match self {
             Self::None => "",
             Self::Wait => " FOR UPDATE",
@@ -107,6 +107,14 @@ pub fn with_subject(tx: &mut Tx, org: Id, entity: &Key, subject: &Subject, lock:
     );
     let sub_id = subject.sub_id.as_deref().unwrap_or("");
     tx.first(&sql, params![&subject.id, &subject.r#type, sub_id, org, entity], row::read)
+}
+
+/// Some unfinished items that are about one thing, whatever their `sub_id`.
+pub fn about(tx: &mut Tx, org: Id, r#type: &str, id: &str) -> Result<Vec<Item>> {
+    let sql = format!(
+        "SELECT {COLUMNS} FROM items WHERE subject_id = $1 AND subject_type = $2 AND org + 0 = $3 AND finished_at IS NULL LIMIT 100"
+    );
+    tx.query(&sql, params![id, r#type, org], row::read)
 }
 
 /// Items whose standing has changed with time.

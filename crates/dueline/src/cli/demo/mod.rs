@@ -4,7 +4,7 @@ mod morning;
 
 use clap::Args;
 use dueline_domain::Key;
-use dueline_engine::{Clock, access::one_time_password, office::Founding};
+use dueline_engine::{Clock, Config, access::one_time_password, office::Founding};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{office_file::OfficeFile, operator::open, serve};
@@ -55,7 +55,9 @@ impl Demo {
     pub async fn run(self) -> anyhow::Result<()> {
         serve::start_log("warn")?;
         let (listener, folder) = (serve::listen(&self.listen).await?, tempfile::tempdir()?);
-        let engine = open(&folder.path().join("demo.db").to_string_lossy()).await?;
+        let config = Config { node: "demo".to_owned(), backups: Some(folder.path().to_owned()), ..Config::default() };
+        let engine = open(&folder.path().join("demo.db").to_string_lossy(), config).await?;
+        engine.join().await?;
         let zone = mid_morning(Clock::SYSTEM.now());
         let mut office = OfficeFile::parse("office.toml".as_ref(), include_str!("office.toml"))?;
         office.document["organisation"]["time_zone"] = zone.into();

@@ -47,6 +47,9 @@ pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
     }
     engine.write(&gateway, send_for_release).await?;
     engine.balance(&lead).await?;
+    for key in ["backup", "rebalance"] {
+        engine.write(&caller("admin").await?, move |cx| dueline_engine::job::run_now(cx, &Key::fixed(key))).await?;
+    }
     Ok(token_of("mara").await?)
 }
 

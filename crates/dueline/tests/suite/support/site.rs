@@ -2,7 +2,7 @@ use std::{collections::HashMap, sync::Mutex};
 
 use dueline::server;
 use dueline_domain::Key;
-use dueline_engine::{Clock, Engine, access::NewToken, office::Founding};
+use dueline_engine::{Clock, Config, Engine, access::NewToken, office::Founding};
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, runtime::Runtime};
 
@@ -27,9 +27,16 @@ impl Site {
 
     /// The same, after a change to its file.
     pub fn with(change: impl FnOnce(&mut Value)) -> Self {
+        Self::configured(|_, _| {}, change)
+    }
+
+    /// The same, after a change to what the operator says, who is given a folder.
+    pub fn configured(configure: impl FnOnce(&mut Config, &std::path::Path), change: impl FnOnce(&mut Value)) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
         let (database, clock) = (TestDatabase::new(), Clock::stopped_at("2027-02-01T09:00:00Z".parse().unwrap()));
-        let engine = runtime.block_on(Engine::open(&database.location, clock.clone())).unwrap();
+        let mut config = Config::default();
+        configure(&mut config, database.folder.path());
+        let engine = runtime.block_on(Engine::open(&database.location, clock.clone(), config)).unwrap();
         let url = serve(&runtime, &engine);
         let site = Self { url, clock, tokens: Mutex::default(), runtime, engine, database };
         let mut office = toml::from_str(OFFICE).unwrap();
@@ -48,7 +55,12 @@ impl Site {
 
     /// Another node on the same database. Answers its address.
     pub fn second_node(&self) -> String {
-        serve(&self.runtime, &self.runtime.block_on(Engine::open(&self.database.location, self.clock.clone())).unwrap())
+        serve(&self.runtime, &self.second_engine())
+    }
+
+    pub fn second_engine(&self) -> Engine {
+        let config = Config { node: "second".to_owned(), ..Config::default() };
+        self.runtime.block_on(Engine::open(&self.database.location, self.clock.clone(), config)).unwrap()
     }
 
     pub fn token(&self, user: &str) -> String {

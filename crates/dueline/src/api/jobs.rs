@@ -1,0 +1,107 @@
+//! What is done with jobs, besides setting them up.
+
+use dueline_domain::{Id, Key, job::Run};
+use dueline_engine::{
+    Page, Paging,
+    job::{self, JobView, Preview, PreviewTimes, RunOutput},
+    nodes::{self, NodeView},
+    step::{self, WebhookSecret},
+};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{
+    Answer, Created, Routes, created,
+    extract::{Asked, At, Call, Listed, Nothing, Sent},
+};
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(preview))
+        .routes(routes!(run_now))
+        .routes(routes!(pause))
+        .routes(routes!(resume))
+        .routes(routes!(runs))
+        .routes(routes!(run))
+        .routes(routes!(output))
+        .routes(routes!(cancel))
+        .routes(routes!(secret, replace_secret))
+        .routes(routes!(list_nodes))
+}
+
+/// List a schedule's next slots
+#[utoipa::path(post, path = "/schedules/preview", request_body = Preview, responses((status = OK, body = PreviewTimes)))]
+async fn preview(Sent(call, preview): Sent<Preview>) -> Answer<PreviewTimes> {
+    call.read(move |cx| job::preview(cx, &preview)).await
+}
+
+/// Run a job now, which doesn't move its next slot
+#[utoipa::path(post, path = "/jobs/{key}/run", params(("key" = Key, Path)), responses((status = CREATED, body = Run)))]
+async fn run_now(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Created<Run> {
+    call.write(move |cx| job::run_now(cx, &key)).await.map(created)
+}
+
+/// Pause a job
+#[utoipa::path(post, path = "/jobs/{key}/pause", params(("key" = Key, Path)), responses((status = OK, body = JobView)))]
+async fn pause(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<JobView> {
+    call.write(move |cx| job::pause(cx, &key)).await
+}
+
+/// Resume a job that was paused, or that a failure stopped
+#[utoipa::path(post, path = "/jobs/{key}/resume", params(("key" = Key, Path)), responses((status = OK, body = JobView)))]
+async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<JobView> {
+    call.write(move |cx| job::resume(cx, &key)).await
+}
+
+/// List a job's runs and skips, the latest first
+#[utoipa::path(get, path = "/jobs/{key}/runs", params(("key" = Key, Path), Paging), responses((status = OK, body = Page<Run>)))]
+async fn runs(call: Call, At(key): At<Key>, Listed(_, paging): Listed) -> Answer<Page<Run>> {
+    call.read(move |cx| job::runs(cx, &key, &paging)).await
+}
+
+/// Read a run
+#[utoipa::path(get, path = "/jobs/{key}/runs/{id}", params(("key" = Key, Path), ("id" = Id, Path)), responses((status = OK, body = Run)))]
+async fn run(call: Call, At((key, id)): At<(Key, Id)>) -> Answer<Run> {
+    call.read(move |cx| job::run(cx, &key, id)).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Position {
+    /// The `next` of the answer before.
+    from: Option<u64>,
+}
+
+/// Read what a run has printed so far
+#[utoipa::path(get, path = "/jobs/{key}/runs/{id}/output", params(("key" = Key, Path), ("id" = Id, Path), Position),
+    responses((status = OK, body = RunOutput)))]
+async fn output(call: Call, At((key, id)): At<(Key, Id)>, Asked(position): Asked<Position>) -> Answer<RunOutput> {
+    call.read(move |cx| job::output(cx, &key, id, position.from.unwrap_or(0))).await
+}
+
+/// Cancel a run
+#[utoipa::path(post, path = "/jobs/{key}/runs/{id}/cancel", params(("key" = Key, Path), ("id" = Id, Path)),
+    responses((status = OK, body = Run)))]
+async fn cancel(At((key, id)): At<(Key, Id)>, Sent(call, _): Sent<Nothing>) -> Answer<Run> {
+    call.write(move |cx| job::cancel(cx, &key, id)).await
+}
+
+/// Read the secret that `http` steps sign with
+#[utoipa::path(get, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
+async fn secret(call: Call) -> Answer<WebhookSecret> {
+    call.read(step::webhook_secret).await
+}
+
+/// Replace that secret with a new one
+#[utoipa::path(post, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
+async fn replace_secret(Sent(call, _): Sent<Nothing>) -> Answer<WebhookSecret> {
+    call.write(step::replace_webhook_secret).await
+}
+
+/// List the nodes, with the last turn of each background loop
+#[utoipa::path(get, path = "/nodes", responses((status = OK, body = Page<NodeView>)))]
+async fn list_nodes(call: Call) -> Answer<Page<NodeView>> {
+    call.read(nodes::list).await
+}

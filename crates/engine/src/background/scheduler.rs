@@ -1,0 +1,56 @@
+use std::time::Duration;
+
+use dueline_store::{Access, job::agendas};
+use jiff::Timestamp;
+use tokio::task::JoinHandle;
+
+use super::wait;
+use crate::{Engine, Result, job};
+
+const POLL: Duration = Duration::from_secs(1);
+
+/// A job that is due and wasn't taken is being looked at by another node, or waits for room here.
+const RETRY: Duration = Duration::from_millis(200);
+
+pub(super) async fn run(engine: &Engine) {
+    loop {
+        let began = engine.node.clock.now();
+        let next = engine.logged("scheduler", engine.start_due_jobs(&mut Vec::new()).await).flatten();
+        let until = |next: Timestamp| {
+            if next <= began {
+                RETRY
+            } else {
+                next.duration_since(engine.node.clock.now()).try_into().unwrap_or_default()
+            }
+        };
+        wait(&engine.node.signals.scheduler, next.map_or(POLL, until).min(POLL)).await;
+    }
+}
+
+impl Engine {
+    /// Starts the jobs that are due, as far as there is room. Answers the tasks of those that may still be running.
+    pub async fn step_scheduler(&self) -> Result<Vec<JoinHandle<()>>> {
+        let mut started = Vec::new();
+        self.start_due_jobs(&mut started).await.map(|_| started)
+    }
+
+    /// Answers when the next is due.
+    async fn start_due_jobs(&self, started: &mut Vec<JoinHandle<()>>) -> Result<Option<Timestamp>> {
+        loop {
+            let Some((org, wakes_at)) = self.database.run(Access::Read, agendas::first).await? else { return Ok(None) };
+            let mut slots: Vec<_> =
+                std::iter::from_fn(|| self.node.job_slots.clone().try_acquire_owned().ok()).collect();
+            let room = slots.len();
+            if wakes_at > self.node.clock.now() || room == 0 {
+                return Ok(Some(wakes_at));
+            }
+            let Some(begun) = self.as_system(Access::Write, org, move |cx| job::take_due(cx, room)).await? else {
+                return Ok(Some(wakes_at));
+            };
+            started.retain(|task| !task.is_finished());
+            for (begun, slot) in begun.into_iter().zip(slots.drain(..)) {
+                started.push(self.node.steps.spawn(self.clone().carry_out(begun, slot)));
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! How committed work tells the loops not to wait for their time. Each also polls, so a lost signal only delays it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{
+        Mutex, MutexGuard,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use dueline_domain::Id;
+use dueline_store::nodes::Turn;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Wake {
+    /// Of this organisation.
+    Manager(Id),
+    Importer,
+    Mailer,
+    Scheduler,
+}
+
+#[derive(Default)]
+pub(crate) struct Signals {
+    pub(super) manager: Notify,
+    pub(super) importer: Notify,
+    pub(super) mailer: Notify,
+    pub(super) scheduler: Notify,
+    pub(super) relay: Notify,
+    pub(super) has_peers: AtomicBool,
+    /// The organisations that have had new work since their manager last started.
+    woken: Mutex<BTreeSet<Id>>,
+    /// What other nodes have yet to be told.
+    outgoing: Mutex<BTreeSet<Wake>>,
+    turns: Mutex<BTreeMap<String, Turn>>,
+}
+
+impl Signals {
+    /// Tells this node, and the others where the work may be theirs.
+    pub fn wake(&self, wake: Wake) {
+        self.wake_here(&wake);
+        if !matches!(wake, Wake::Manager(_) | Wake::Importer | Wake::Mailer) && self.has_peers.load(Ordering::Relaxed) {
+            self.outgoing().insert(wake);
+            self.relay.notify_one();
+        }
+    }
+
+    pub fn wake_here(&self, wake: &Wake) {
+        match wake {
+            Wake::Manager(org) => {
+                self.woken().insert(*org);
+                self.manager.notify_one();
+            }
+            Wake::Importer => self.importer.notify_one(),
+            Wake::Mailer => self.mailer.notify_one(),
+            Wake::Scheduler => self.scheduler.notify_one(),
+        }
+    }
+
+    pub fn manager_started(&self, org: Id) {
+        self.woken().remove(&org);
+    }
+
+    pub(super) fn woken(&self) -> MutexGuard<'_, BTreeSet<Id>> {
+        self.woken.lock().expect("no holder panics")
+    }
+
+    pub(super) fn outgoing(&self) -> MutexGuard<'_, BTreeSet<Wake>> {
+        self.outgoing.lock().expect("no holder panics")
+    }
+
+    pub(super) fn turns(&self) -> MutexGuard<'_, BTreeMap<String, Turn>> {
+        self.turns.lock().expect("no holder panics")
+    }
+}

@@ -1,0 +1,13 @@
+//! Scheduled jobs. They are created and changed as settings are.
+
+mod carry_out;
+mod control;
+mod find;
+mod revise;
+mod take;
+
+pub use control::{cancel, pause, resume, run_now};
+pub use find::{JobView, Preview, PreviewTimes, RunOutput, get, list, output, preview, run, runs};
+pub(crate) use find::{READERS, status};
+pub(crate) use revise::revise;
+pub(crate) use take::{interrupt_orphans, take_due};

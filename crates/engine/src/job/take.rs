@@ -1,0 +1,100 @@
+//! The transactions that begin and end runs. Each holds the job's agenda, so a slot makes one run or one skip.
+
+use dueline_domain::{
+    Id, Key,
+    alert::{Alert, Cause},
+    job::{Agenda, Job, Run, RunState},
+    office::Collection,
+    step::Outcome,
+};
+use dueline_store::{
+    job::{agendas, runs},
+    worklist::items::Lock,
+};
+
+use crate::{Context, Result, background::Wake, step::Runnable};
+
+/// A run that this node is to carry out.
+pub(crate) struct Begun {
+    pub org: Id,
+    pub run: Run,
+    pub job: Job,
+    pub step: Runnable,
+    /// Those that are left.
+    pub entities: Vec<Key>,
+}
+
+/// Looks at up to `room` jobs that are due. Answers nothing if there was none to look at.
+pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<Begun>>> {
+    let (mut due, mut begun) = (agendas::due(&mut cx.tx, cx.org, cx.now, room)?, Vec::new());
+    for (key, agenda) in &mut due {
+        let job = cx.job(key)?;
+        let Some(mut run) = next_run(cx, key, job, agenda)? else { continue };
+        let mut entities = job.entities(cx.office);
+        entities.retain(|entity| !job.each_entity || Some(entity) >= run.entity.as_ref());
+        run.begin(cx.node.id, &cx.node.config.node, cx.now);
+        run.entity = entities.first().cloned();
+        runs::save(&mut cx.tx, &run)?;
+        agenda.begin(run.id);
+        begun.push(Begun {
+            org: cx.org,
+            run,
+            job: job.clone(),
+            step: cx.runnable(&job.step, job.max_runtime)?,
+            entities,
+        });
+    }
+    agendas::put(&mut cx.tx, cx.org, due.iter().map(|(key, agenda)| (key, agenda)))?;
+    Ok((!due.is_empty()).then_some(begun))
+}
+
+fn next_run(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Result<Option<Run>> {
+    let recurrence = job.recurrence(cx.office)?;
+    if let Some(id) = agenda.current_run {
+        let run = cx.run_of(key, id)?;
+        let start = if run.slot.is_some() { recurrence.first_start(cx.now) } else { cx.now };
+        agenda.wakes_at = Some(start);
+        return Ok((start <= cx.now).then_some(run));
+    }
+    let due = agenda.take_due(job, &recurrence, cx.now);
+    if let Some(missed) = due.missed {
+        runs::add(&mut cx.tx, cx.org, &Run::skip(key.clone(), missed, cx.now))?;
+    }
+    let Some(run) = due.slot.map(|slot| Run::new(key.clone(), Some(slot), None, cx.now)) else { return Ok(None) };
+    Ok(runs::add(&mut cx.tx, cx.org, &run)?.map(|id| Run { id, ..run }))
+}
+
+/// Locks a run that this node began, unless it has been taken from it.
+pub(super) fn still_ours(cx: &mut Context, begun: &Run, lock: Lock) -> Result<Option<(Agenda, Run)>> {
+    let agenda = agendas::get(&mut cx.tx, cx.org, &begun.job, lock)?;
+    Ok(agenda.zip(runs::get(&mut cx.tx, cx.org, begun.id)?.filter(|run| run.is_still(begun))))
+}
+
+/// Takes the locked agenda of the run's job.
+pub(super) fn end(cx: &mut Context, mut agenda: Agenda, run: &mut Run, outcome: &Outcome) -> Result<()> {
+    let (job, cause) = (cx.job(&run.job)?, Cause::JobFailed(run.job.clone()));
+    run.end(outcome, cx.now);
+    runs::save(&mut cx.tx, run)?;
+    match run.state {
+        RunState::Interrupted => agenda.wakes_at = Some(cx.now),
+        _ => agenda.end(job, run),
+    }
+    agendas::put(&mut cx.tx, cx.org, [(&run.job, &agenda)])?;
+    cx.wakes.extend(agenda.wakes_at.filter(|at| *at <= cx.now).map(|_| Wake::Scheduler));
+    if run.state.is_failure() {
+        let title = format!("The job {} failed", cx.office.name_of(Collection::Jobs, &run.job));
+        cx.raise(&Alert::new(cause, title, format!("Run {}: {}", run.id, run.error.as_deref().unwrap_or_default())))
+    } else {
+        cx.clear((run.state == RunState::Finished).then_some(cause))
+    }
+}
+
+/// Marks the runs of nodes that are gone, so that they are taken up again.
+pub(crate) fn interrupt_orphans(cx: &mut Context) -> Result<()> {
+    for orphan in runs::orphans(&mut cx.tx, cx.org)? {
+        if let Some((agenda, mut run)) = still_ours(cx, &orphan, Lock::Wait)? {
+            end(cx, agenda, &mut run, &Outcome::Stopped)?;
+        }
+    }
+    Ok(())
+}

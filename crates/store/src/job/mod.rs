@@ -1,0 +1,5 @@
+//! Where jobs stand, and their runs. The jobs themselves are settings.
+
+pub mod agendas;
+pub mod output;
+pub mod runs;

@@ -1,0 +1,86 @@
+use dueline_domain::{Id, Key, job::Run};
+use jiff::Timestamp;
+
+use crate::{
+    Result, Tx,
+    column::{Fields, fields, params},
+    tx::Row,
+};
+
+/// A job keeps this many runs, however old they are.
+const KEPT: usize = 100;
+
+const SELECT: &str =
+    "SELECT id, job, state, slot, skipped, last_slot, actor, entity, attempts, node, node_id, cancelling,
+    created_at, started_at, ended_at, error FROM job_runs WHERE";
+
+/// Stores a new run and answers its id, unless its slot has one.
+pub fn add(tx: &mut Tx, org: Id, run: &Run) -> Result<Option<Id>> {
+    let fixed = fields![
+        org: org, job: &run.job, slot: run.slot, skipped: run.skipped, last_slot: run.last_slot,
+        actor: run.by.as_ref(), created_at: run.created_at,
+    ];
+    tx.insert_if_new("job_runs", [fixed, progress(run)].concat())
+}
+
+pub fn save(tx: &mut Tx, run: &Run) -> Result<()> {
+    tx.update_one("job_runs", run.id, progress(run))
+}
+
+fn progress(run: &Run) -> Fields<'_> {
+    fields![
+        state: run.state, entity: run.entity.as_ref(), attempts: run.attempts, node: run.node.as_ref(),
+        node_id: run.node_id, cancelling: run.cancelling, started_at: run.started_at, ended_at: run.ended_at,
+        error: run.error.as_ref(),
+    ]
+}
+
+pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Run>> {
+    tx.first(&format!("{SELECT} id = $1 AND org + 0 = $2"), params![id, org], read)
+}
+
+/// The latest first.
+pub fn list(tx: &mut Tx, org: Id, job: &Key, before: Id, limit: usize) -> Result<Vec<Run>> {
+    tx.query(
+        &format!("{SELECT} org = $1 AND job = $2 AND id < $3 ORDER BY id DESC LIMIT $4"),
+        params![org, job, before, limit],
+        read,
+    )
+}
+
+/// Those that are running on a node that is gone.
+pub fn orphans(tx: &mut Tx, org: Id) -> Result<Vec<Run>> {
+    let sql = format!(
+        "{SELECT} org = $1 AND ended_at IS NULL AND state = 'running' AND node_id NOT IN (SELECT id FROM nodes)"
+    );
+    tx.query(&sql, params![org], read)
+}
+
+/// Drops some runs that ended before an instant, with their output, and answers how many.
+pub fn purge(tx: &mut Tx, before: Timestamp, limit: usize) -> Result<usize> {
+    let sql = "DELETE FROM job_runs WHERE id IN (SELECT id FROM job_runs AS old WHERE ended_at < $1 AND id <=
+        (SELECT id FROM job_runs WHERE org = old.org AND job = old.job ORDER BY id DESC LIMIT 1 OFFSET $2) LIMIT $3) RETURNING id";
+    let ids = tx.query(sql, params![before, KEPT, limit], |row| Ok(fields![id: row.get::<Id>()?]))?;
+    tx.execute_each("DELETE FROM job_output WHERE run IN (SELECT input.id FROM input)", &[], &ids).map(|_| ids.len())
+}
+
+fn read(row: &mut Row) -> Result<Run> {
+    Ok(Run {
+        id: row.get()?,
+        job: row.get()?,
+        state: row.get()?,
+        slot: row.get()?,
+        skipped: row.get()?,
+        last_slot: row.get()?,
+        by: row.get()?,
+        entity: row.get()?,
+        attempts: row.get()?,
+        node: row.get()?,
+        node_id: row.get()?,
+        cancelling: row.get()?,
+        created_at: row.get()?,
+        started_at: row.get()?,
+        ended_at: row.get()?,
+        error: row.get()?,
+    })
+}
