@@ -6,6 +6,7 @@ mod floor;
 mod invariants;
 mod office;
 mod ranking;
+mod schedules;
 
 use dueline_domain::{
     Id, Key, Refusal,

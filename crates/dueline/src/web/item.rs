@@ -7,10 +7,7 @@ use dueline_domain::{
     limits::PAGE_ROWS,
     office::Collection,
 };
-use dueline_engine::{
-    Context, Paging, Result, balancing,
-    worklist::{self, ItemView},
-};
+use dueline_engine::{Context, Result, balancing, worklist, worklist::ItemView};
 use maud::{Markup, html};
 
 use super::{
@@ -33,7 +30,7 @@ pub(super) fn id_from(text: &str) -> Result<Id, Refusal> {
 
 pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let (item, why) = (worklist::get(cx, id)?, balancing::why(cx, id)?);
-    let history = worklist::history(cx, id, &Paging { after: ui.query.get("after")?, ..Paging::first(PAGE_ROWS) })?;
+    let history = worklist::history(cx, id, &ui.paging(PAGE_ROWS))?;
     let content = html! {
         div.heading {
             div {
@@ -41,7 +38,9 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
                 p.subtitle { (urgency(item.urgency)) (tags(ui, &item)) @if let Some(at) = item.due_at { " Due " (ui.relative(at)) } }
             }
             div.buttons {
-                @if let Some(url) = &item.url {
+                @if let Some(path) = item.url.as_ref().filter(|url| url.starts_with('/')) {
+                    a.button href=(path) data-key="o" { "Open its cause " kbd { "o" } }
+                } @else if let Some(url) = &item.url {
                     a.button href=(url) target="_blank" rel="noopener noreferrer" data-key="o" { "Open in the host " kbd { "o" } }
                 }
                 a.button.quiet href="/" data-key="u" { "Back " kbd { "u" } }

@@ -16,6 +16,8 @@ const SECTIONS: &[(&str, &str, &[Role])] = &[
     ("/board", "Board", &[Role::Lead, Role::Admin, Role::Auditor]),
     ("/handling", "Queue handling", &[Role::Lead, Role::Admin, Role::Auditor]),
     ("/absences", "Absences", &[Role::Clerk, Role::Lead]),
+    ("/jobs", "Jobs", &[Role::Admin, Role::Auditor]),
+    ("/settings", "Settings", &[Role::Admin, Role::Auditor]),
 ];
 
 /// An address names a notice by a word, so that no link can put its own text on a page.
@@ -37,6 +39,9 @@ const NOTICES: &[(&str, &str)] = &[
     ("completed-all", "The item is completed, and there is nothing more for you to take right now."),
     ("filter-saved", "Your list will open with this filter."),
     ("handled", "Done."),
+    ("saved", "It is saved."),
+    ("removed", "It is removed."),
+    ("proposed", "Nothing has changed yet. Another admin must sign it."),
     ("balanced", "The manager has run."),
     ("password", "Your password is changed."),
     ("signed-out", "Your sign-in had ended, so nothing was done. Sign in and try again."),
@@ -50,7 +55,7 @@ impl Ui<'_> {
                 a.brand href="/" { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
                 nav aria-label="Pages" {
                     @for (path, name, _) in SECTIONS.iter().filter(|(.., roles)| self.is(roles)) {
-                        a href=(path) aria-current=[(self.uri.path() == *path).then_some("page")] { (name) }
+                        a href=(path) aria-current=[self.uri.path().starts_with(path).then_some("page")] { (name) }
                     }
                 }
                 a.who href="/password" title="Change your password" { (self.person(self.key)) }

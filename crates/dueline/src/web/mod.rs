@@ -4,6 +4,7 @@ mod absences;
 mod assets;
 mod board;
 mod diary;
+mod field;
 mod filters;
 mod forecast;
 mod form;
@@ -11,10 +12,12 @@ mod handling;
 mod history;
 mod item;
 mod item_table;
+mod jobs;
 mod layout;
 mod my_work;
 mod new_item;
 mod release;
+mod settings;
 mod sign_in;
 mod steps;
 mod ui;
@@ -54,6 +57,11 @@ pub(crate) fn routes(options: Options) -> Router<Engine> {
         .route("/board", get(board::show).post(board::balance))
         .route("/forecast", get(forecast::show))
         .route("/handling", get(handling::show).post(handling::act))
+        .route("/jobs", get(jobs::list))
+        .route("/jobs/{key}", get(jobs::show).post(jobs::act))
+        .route("/settings", get(settings::overview))
+        .route("/settings/{collection}", get(settings::visit).post(settings::visit))
+        .route("/settings/{collection}/{key}", get(settings::visit).post(settings::visit))
         .route("/assets/{name}", get(assets::serve))
         .fallback(async |visit: visit::Visit| visit.show(|_, _| Err(Refusal::not_found("such page").into())).await)
         .layer(Extension(options))

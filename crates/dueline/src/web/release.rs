@@ -110,7 +110,7 @@ fn proposal(shown: &Value) -> Markup {
     }
 }
 
-fn difference(change: &Difference) -> Markup {
+pub(super) fn difference(change: &Difference) -> Markup {
     html! {
         table.difference {
             thead { tr { th { (change.address) } th { "Before" } th { "After" } } }

@@ -103,6 +103,28 @@ pub(super) fn urgency(urgency: Urgency) -> Markup {
     html! { span.urgency.(urgency) { (word) } }
 }
 
+/// The state of anything that runs, coloured by how well it stands.
+pub(super) fn state(state: impl ToString) -> Markup {
+    let word = state.to_string();
+    let look = match word.as_str() {
+        "failed" | "timed-out" | "dead" | "stopped" | "interrupted" => "alarm",
+        "running" | "checked-out" => "strong",
+        "finished" | "processed" | "done" => "good",
+        _ => "plain",
+    };
+    html! { span.tag.(look) { (capitalised(&word.replace('-', " "))) } }
+}
+
+/// Figures in a row of tiles.
+pub(super) fn figures<'a>(figures: impl IntoIterator<Item = (&'a str, Markup)>) -> Markup {
+    html! { dl.figures { @for (label, figure) in figures { div { dt { (label) } dd { (figure) } } } } }
+}
+
+/// A button that sends `do` to the page.
+pub(super) fn deed(name: &str, text: &str, question: Option<&str>) -> Markup {
+    html! { button.danger[question.is_some()] name="do" value=(name) data-confirm=[question] { (text) } }
+}
+
 /// With the thousands set apart by a narrow space, which no country reads as a decimal sign.
 pub(super) fn money(amount: Option<Amount>, currency: Option<Currency>) -> String {
     let Some((amount, currency)) = amount.zip(currency) else { return String::new() };

@@ -282,7 +282,8 @@ fn a_release_waits_for_its_rate_and_says_so() {
     let site = Site::new();
     let [large, small] = ["600000 CHF", "9000 CHF"].map(|amount| site.credit_by("clerk-1", amount, json!({})));
     assert_has!(large, { "state": "waiting-for-rate", "reason": "there is no rate for CHF" });
-    assert_has!(site.balance(), { "dealt": 0, "unassigned": 2 });
+    assert_has!(site.balance(), { "unassigned": 2 });
+    assert_eq!(site.alerts(), ["There is no rate for CHF"]);
     let why = site.user("lead-1").get(&at(&site.step_of(&large), "/why")).ok();
     assert_has!(why, { "assignment": "Nobody is eligible: the release waits for a rate for CHF." });
     site.sign("lead-1", &large).refused(403, "not-eligible");

@@ -10,4 +10,4 @@ pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
 pub use apply::{Applied, ApplyOptions};
 pub use init::Founding;
 pub(crate) use revision::Revision;
-pub use settings::{Saved, Setting, SettingVersion, setting, settings, versions};
+pub use settings::{Saved, Setting, SettingVersion, pending, setting, settings, versions};

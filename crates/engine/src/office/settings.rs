@@ -234,3 +234,11 @@ fn seen_from(address: &Address, mut error: crate::Error) -> crate::Error {
     }
     error
 }
+
+/// The changes of settings, passwords and tokens that wait for a second admin, or for their correction.
+pub fn pending(cx: &mut Context) -> Result<Vec<dueline_domain::release::Release>> {
+    cx.require(&[Role::Admin, Role::Auditor])?;
+    let proposals = dueline_store::release::proposals::all(&mut cx.tx, cx.org)?;
+    let releases = proposals.into_iter().map(|(id, _)| cx.release(id)).collect::<Result<Vec<_>>>()?;
+    Ok(releases.into_iter().filter(|release| cx.entities.contains(&release.entity)).collect())
+}

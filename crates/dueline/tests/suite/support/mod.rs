@@ -1,10 +1,12 @@
 mod client;
 mod database;
+mod peers;
 mod process;
 mod site;
 
 pub use client::{Client, Reply};
 pub use database::TestDatabase;
+pub use peers::{MailServer, Receiver, eventually, free_port, is_alive, script};
 pub use process::Installation;
 use serde_json::Value;
 pub use site::Site;

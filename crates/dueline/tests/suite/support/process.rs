@@ -37,7 +37,15 @@ impl Installation {
         std::fs::write(self.database.folder.path().join(name), content).unwrap();
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.database.folder.path().join(name)).unwrap_or_default()
+    }
+
+    pub fn script(&self, name: &str, body: &str) {
+        super::script(self.database.folder.path(), name, body);
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_dueline"));
         command.args(arguments).current_dir(self.database.folder.path()).env_clear();
         command.env("DUELINE_DATABASE", &self.database.location);
@@ -64,13 +72,22 @@ impl Installation {
     }
 
     pub fn serve(&self) -> Server {
-        self.serve_with(&["--listen", "127.0.0.1:0"])
+        self.serve_with(&["--listen", "127.0.0.1:0", "--commands", "."])
     }
 
     pub fn serve_with(&self, flags: &[&str]) -> Server {
         let mut process = self.command(&[&["serve"], flags].concat()).stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
         Server { url: line.rsplit(' ').next().unwrap().to_owned(), process }
+    }
+}
+
+impl Server {
+    /// The most memory that it has had, in megabytes.
+    #[cfg(target_os = "linux")]
+    pub fn peak_memory(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1_000
     }
 }
 

@@ -158,6 +158,39 @@ impl Site {
         self.clock.set(self.clock.now() + span.parse::<jiff::SignedDuration>().unwrap());
     }
 
+    /// The same, where steps may run the programs in its folder, and post to this machine.
+    pub fn with_steps(change: impl FnOnce(&mut Value)) -> Self {
+        Self::configured(
+            |config, folder| {
+                (config.commands, config.backups, config.allowed_hosts) =
+                    (Some(folder.into()), Some(folder.into()), vec!["127.0.0.1".into()])
+            },
+            change,
+        )
+    }
+
+    pub fn script(&self, name: &str, body: &str) {
+        super::script(self.database.folder.path(), name, body);
+    }
+
+    /// Runs the jobs that are due, to their end.
+    pub fn run_jobs(&self) {
+        self.run_jobs_on(&self.engine);
+    }
+
+    pub fn run_jobs_on(&self, engine: &Engine) {
+        self.runtime.block_on(async {
+            for run in engine.step_scheduler().await.unwrap() {
+                run.await.unwrap();
+            }
+        });
+    }
+
+    /// The titles of the unfinished alerts.
+    pub fn alerts(&self) -> Vec<String> {
+        super::column(&self.user("gateway").get("/items?kind=alert").ok(), "title")
+    }
+
     pub fn finish_imports(&self) {
         while self.runtime.block_on(self.engine.step_imports()).unwrap() {}
     }
