@@ -28,6 +28,10 @@ crate::string_schema!(Duration, "A whole number of `s`, `m`, `h` or `d`. A day i
 impl Duration {
     pub const ZERO: Self = Self::hours(0);
 
+    pub const fn days(days: i64) -> Self {
+        Self { seconds: days * 86_400, unit: &UNITS[0] }
+    }
+
     pub const fn hours(hours: i64) -> Self {
         Self { seconds: hours * 3_600, unit: &UNITS[1] }
     }

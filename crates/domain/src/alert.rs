@@ -37,6 +37,11 @@ pub enum Topic {
     DuelineJob,
     DuelineCalendar,
     DuelineRate,
+    DuelineQueue,
+    DuelineGroup,
+    DuelineTrigger,
+    DuelineItem,
+    DuelineRelease,
 }
 
 /// The path of the page that shows a subject, if it is one of Dueline's own.
@@ -46,6 +51,11 @@ pub fn page_of(subject: &Subject) -> Option<String> {
         Topic::DuelineJob => format!("/jobs/{id}"),
         Topic::DuelineCalendar => format!("/settings/calendars/{id}"),
         Topic::DuelineRate => "/settings/organisation".to_owned(),
+        Topic::DuelineQueue => format!("/queues/{id}"),
+        Topic::DuelineGroup => format!("/executions/{id}"),
+        Topic::DuelineTrigger => format!("/settings/triggers/{id}"),
+        Topic::DuelineItem => format!("/items/{id}"),
+        Topic::DuelineRelease => format!("/releases/{id}"),
     })
 }
 
@@ -55,14 +65,31 @@ pub enum Cause {
     JobFailed(Key),
     HolidaysEnd(Key),
     NoRate(Currency),
+    Overdue(Key),
+    Dead(Key),
+    Backlog(Key),
+    Undispatched(Id),
+    GroupFailed(Id),
+    Loop(Key),
 }
 
 impl Cause {
+    /// Whether it is a series of events, each of which is news again once someone has dealt with the alert.
+    pub fn recurs(&self) -> bool {
+        matches!(self, Self::Overdue(_) | Self::Dead(_) | Self::GroupFailed(_) | Self::Loop(_))
+    }
+
     fn parts(&self) -> (&'static str, Topic, String) {
         match self {
             Self::JobFailed(job) => ("job-failed", Topic::DuelineJob, job.to_string()),
             Self::HolidaysEnd(calendar) => ("holidays-end", Topic::DuelineCalendar, calendar.to_string()),
             Self::NoRate(currency) => ("no-rate", Topic::DuelineRate, currency.to_string()),
+            Self::Overdue(queue) => ("overdue", Topic::DuelineQueue, queue.to_string()),
+            Self::Dead(queue) => ("dead", Topic::DuelineQueue, queue.to_string()),
+            Self::Backlog(queue) => ("backlog", Topic::DuelineQueue, queue.to_string()),
+            Self::Undispatched(group) => ("undispatched", Topic::DuelineGroup, group.to_string()),
+            Self::GroupFailed(group) => ("group-failed", Topic::DuelineGroup, group.to_string()),
+            Self::Loop(trigger) => ("loop", Topic::DuelineTrigger, trigger.to_string()),
         }
     }
 }
@@ -79,11 +106,22 @@ pub struct Alert {
     pub cause: Cause,
     pub title: String,
     pub text: String,
+    /// Where its item goes, if its cause belongs to one entity.
+    pub entity: Option<Key>,
 }
 
 impl Alert {
     pub fn new(cause: Cause, title: impl AsRef<str>, text: impl AsRef<str>) -> Self {
-        Self { cause, title: clipped(title.as_ref(), TITLE_CHARS), text: clipped(text.as_ref(), TEXT_CHARS) }
+        Self {
+            cause,
+            entity: None,
+            title: clipped(title.as_ref(), TITLE_CHARS),
+            text: clipped(text.as_ref(), TEXT_CHARS),
+        }
+    }
+
+    pub fn in_entity(self, entity: &Key) -> Self {
+        Self { entity: Some(entity.clone()), ..self }
     }
 
     pub fn no_rate(currency: Currency) -> Self {

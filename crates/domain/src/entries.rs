@@ -27,6 +27,12 @@ impl<T> Entries<T> {
         self.0.iter().flatten()
     }
 
+    /// All of them, if each passes a check.
+    pub fn into_checked(self, list: &str, check: impl Fn(&T) -> Result<(), Refusal>) -> Result<Vec<T>, Refusal> {
+        self.try_map(list, |_, entry| check(entry))?;
+        Ok(self.0.into_iter().flatten().collect())
+    }
+
     /// Converts all, or names each entry that can't be as a member of `list`.
     pub fn try_map<'a, U>(
         &'a self,

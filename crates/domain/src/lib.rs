@@ -2,11 +2,14 @@
 
 pub mod alert;
 pub mod balancing;
+pub mod dispatch;
 pub mod job;
 pub mod limits;
 pub mod office;
+pub mod queue;
 pub mod release;
 pub mod step;
+pub mod trigger;
 pub mod worklist;
 
 mod entries;

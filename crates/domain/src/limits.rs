@@ -17,3 +17,12 @@ pub const LABEL_CHARS: usize = 200;
 pub const TITLE_CHARS: usize = 500;
 /// Descriptions, notes and reasons.
 pub const TEXT_CHARS: usize = 10_000;
+
+/// What one check-out hands over, unless that is one request.
+pub const CHECKOUT_BYTES: usize = 8 * MIB;
+pub const CHECKOUT_WAIT_SECONDS: i64 = 60;
+/// How many triggers and tasks may follow from one another.
+pub const CHAIN_DEPTH: i64 = 8;
+/// How many follow-on batches may follow from one another.
+pub const BATCH_DEPTH: i64 = 16;
+pub const GROUP_BATCHES: i64 = 10_000;

@@ -9,8 +9,9 @@ use url::Url;
 use utoipa::ToSchema;
 
 use crate::{
-    Problems, Refusal,
+    Entries, Key, Problems, Refusal,
     alert::check_addresses,
+    dispatch::NewBatch,
     office::Office,
     worklist::{Data, NewItem},
 };
@@ -36,6 +37,8 @@ pub struct Step {
 pub enum TaskName {
     Balance,
     CreateItem,
+    Enqueue,
+    StartExecutions,
     Backup,
     MailReport,
     Nothing,
@@ -53,6 +56,8 @@ pub enum Work {
 pub enum Task {
     Balance,
     CreateItem(Box<NewItem>),
+    Enqueue(Enqueue),
+    StartExecutions(Entries<NewBatch>),
     Backup(Backup),
     MailReport(MailReport),
     Nothing,
@@ -69,6 +74,20 @@ pub struct Backup {
 #[serde(deny_unknown_fields)]
 pub struct MailReport {
     pub to: Vec<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Enqueue {
+    pub queue: Key,
+    /// The step's own, unless given.
+    pub payload: Option<Data>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Batches {
+    batches: Entries<NewBatch>,
 }
 
 #[derive(Deserialize)]
@@ -121,6 +140,16 @@ impl Step {
             TaskName::CreateItem => {
                 let new: Box<NewItem> = self.arguments()?;
                 new.check(office).map(|()| Task::CreateItem(new))
+            }
+            TaskName::Enqueue => {
+                let enqueue: Enqueue = self.arguments()?;
+                enqueue.payload.as_ref().map_or(Ok(()), |payload| payload.check_as("payload"))?;
+                office.check_own_queue(&enqueue.queue).map(|()| Task::Enqueue(enqueue))
+            }
+            TaskName::StartExecutions => {
+                let Batches { batches } = self.arguments()?;
+                crate::dispatch::check_batches(&batches, office)?;
+                Ok(Task::StartExecutions(batches))
             }
             TaskName::MailReport => {
                 let (report, mut problems) = (self.arguments::<MailReport>()?, Problems::default());

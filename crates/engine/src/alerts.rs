@@ -3,7 +3,7 @@
 use dueline_domain::{
     alert::{Alert, Cause, Topic},
     office::Role,
-    worklist::{Change, Event, Item, kinds},
+    worklist::{Change, Event, Item},
 };
 use dueline_store::{alerts, history::Actor, outbox, worklist::items};
 
@@ -15,8 +15,13 @@ impl Context<'_> {
         if !alerts::add(&mut self.tx, self.org, &alert.cause, self.now)? {
             return Ok(());
         }
-        let (id, entity) = (items::draw_ids(&mut self.tx, 1)?[0], self.organisation_entity()?);
-        let item = Item::new(id, entity, alert.details(id, self.office, self.now), self.office, self.now)?;
+        let (id, entity) = (
+            items::draw_ids(&mut self.tx, 1)?[0],
+            alert.entity.clone().map_or_else(|| self.organisation_entity(), Ok)?,
+        );
+        let mut item = Item::new(id, entity, alert.details(id, self.office, self.now), self.office, self.now)?;
+        item.depth = self.depth;
+        alerts::set_item(&mut self.tx, self.org, &alert.cause, id)?;
         // It is Dueline that raises it, whoever's call met the cause.
         let actor = std::mem::take::<Actor>(&mut self.actor);
         self.add(&[&item], &Change::new(Event::Created))?;
@@ -40,12 +45,11 @@ impl Context<'_> {
         outbox::add(&mut self.tx, to, &format!("[{}] {subject}", self.office.organisation.key), body, self.now)
     }
 
-    /// Admits these roles, and also whoever may do an unfinished alert about the thing.
+    /// Admits these roles, and also whoever may do an unfinished item about the thing. Only Dueline makes those.
     pub(crate) fn require_or_alerted(&mut self, roles: &[Role], topic: Topic, id: &str) -> Result<()> {
         let Err(refusal) = self.require(roles) else { return Ok(()) };
         let items = items::about(&mut self.tx, self.org, &topic.to_string(), id)?;
-        // People can register items with any subject, but can't make alerts.
-        let is_theirs = |item: &Item| item.details.kind == kinds::ALERT && item.admits(self.key, self.office).is_ok();
+        let is_theirs = |item: &Item| item.admits(self.key, self.office).is_ok();
         if self.actor.via.is_none() && items.iter().any(is_theirs) { Ok(()) } else { Err(refusal.into()) }
     }
 }

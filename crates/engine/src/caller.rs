@@ -27,6 +27,7 @@ pub struct Caller {
     pub on_behalf_of: Option<Key>,
     pub(crate) idempotency: Option<(String, Hash)>,
     pub(crate) may_have_one_time_password: bool,
+    may_be_requestor: bool,
 }
 
 impl Caller {
@@ -40,7 +41,15 @@ impl Caller {
 
     fn new(secret: &str, kind: CredentialKind) -> Self {
         let hash = hash(secret);
-        Self { hash, kind, entity: None, on_behalf_of: None, idempotency: None, may_have_one_time_password: false }
+        Self {
+            hash,
+            kind,
+            entity: None,
+            on_behalf_of: None,
+            idempotency: None,
+            may_have_one_time_password: false,
+            may_be_requestor: false,
+        }
     }
 
     /// Makes a creation happen once, however often it is sent. `request` is all that tells it from another.
@@ -58,12 +67,26 @@ impl Caller {
         Self { may_have_one_time_password: true, ..self }
     }
 
+    pub(crate) fn even_as_requestor(self) -> Self {
+        Self { may_be_requestor: true, ..self }
+    }
+
+    /// Callers that are alike in this are let in alike.
+    pub(crate) fn likeness(&self) -> impl Eq + std::hash::Hash {
+        (&self.hash, &self.entity, &self.on_behalf_of, self.kind == CredentialKind::Token, self.may_be_requestor)
+    }
+
     pub(crate) fn present(&self, tx: &mut Tx, now: Timestamp) -> Result<Presented> {
         let presented = credentials::with_hash(tx, &self.hash)?
             .filter(|presented| presented.credential.kind == self.kind && presented.credential.is_valid(now))
             .ok_or_else(|| unauthenticated(format!("the {} is unknown, or has expired or been revoked", self.kind)))?;
         if self.kind == CredentialKind::SignIn && presented.must_change_password && !self.may_have_one_time_password {
             return Err(Refusal::forbidden("one-time-password", "choose a password of your own first").into());
+        }
+        if presented.credential.requestor.is_some() && !self.may_be_requestor {
+            return Err(
+                Refusal::forbidden("not-granted", "a requestor's token can only send requests to its queue").into()
+            );
         }
         Ok(presented)
     }
@@ -99,6 +122,7 @@ impl Caller {
             actor,
             may_sign,
             credential: credential.id,
+            requestor: credential.requestor.as_ref(),
             caller: Some(self),
         })
     }

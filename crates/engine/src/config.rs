@@ -20,6 +20,8 @@ pub struct Config {
     pub backups: Option<PathBuf>,
     /// How many jobs this node runs at once.
     pub max_jobs: usize,
+    /// How many batches run at once, on all nodes together.
+    pub max_batches: usize,
     /// The time limit of a step that has none of its own.
     pub max_runtime: Duration,
     pub mail: Option<MailServer>,
@@ -35,6 +37,7 @@ impl Default for Config {
             allowed_hosts: Vec::new(),
             backups: None,
             max_jobs: 8,
+            max_batches: 32,
             max_runtime: Duration::hours(1),
             mail: None,
             public_url: None,

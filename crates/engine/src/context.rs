@@ -5,6 +5,7 @@ use dueline_domain::{
     alert::Alert,
     balancing::Tallies,
     office::{Office, Role, User},
+    trigger::Happening,
 };
 use dueline_store::{Tx, access::idempotency, balancing::tallies, history::Actor};
 use jiff::Timestamp;
@@ -23,6 +24,7 @@ pub(crate) struct Identity<'a> {
     /// A service needs a grant of its own to sign for someone.
     pub may_sign: bool,
     pub credential: Id,
+    pub requestor: Option<&'a Key>,
     pub caller: Option<&'a Caller>,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Identity<'a> {
             actor: Actor::default(),
             may_sign: false,
             credential,
+            requestor: None,
             caller: None,
         }
     }
@@ -68,6 +71,11 @@ pub struct Context<'a> {
     pub(crate) actor: Actor,
     pub(crate) may_sign: bool,
     pub(crate) credential: Id,
+    pub(crate) requestor: Option<&'a Key>,
+    /// How many triggers and tasks led to the transaction.
+    pub(crate) depth: i64,
+    /// What triggers have yet to answer.
+    pub(crate) happened: Vec<Happening>,
     /// Changes to the running totals, which are booked when the work is done.
     pub(crate) tallies: Tallies,
     /// Whether the manager should run soon.
@@ -101,6 +109,9 @@ impl<'a> Context<'a> {
             actor: who.actor.clone(),
             may_sign: who.may_sign,
             credential: who.credential,
+            requestor: who.requestor,
+            depth: 0,
+            happened: Vec::new(),
             tallies: Tallies::default(),
             wakes_manager: false,
             wakes: BTreeSet::new(),
@@ -110,11 +121,12 @@ impl<'a> Context<'a> {
     }
 
     /// Answers what `work` does, and who is to hear of it.
-    pub(crate) fn run<T>(mut self, work: impl Fn(&mut Self) -> Result<T>) -> Result<(T, BTreeSet<Wake>)> {
+    pub(crate) fn run<T>(mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, BTreeSet<Wake>)> {
         let value = work(&mut self)?;
         for currency in std::mem::take(&mut self.unrated) {
             self.raise(&Alert::no_rate(currency))?;
         }
+        crate::trigger::fire(&mut self)?;
         tallies::book(&mut self.tx, self.org, &self.tallies)?;
         self.wakes.extend(self.wakes_manager.then_some(Wake::Manager(self.org)));
         Ok((value, self.wakes))

@@ -14,6 +14,7 @@ use dueline_store::{
         settings,
     },
 };
+use jiff::Timestamp;
 use tokio::sync::{OwnedMutexGuard, Semaphore};
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +23,9 @@ use crate::{
     background::{Signals, Wake},
     context::Identity,
 };
+
+/// What a transaction answers, and who is to hear of it.
+type Done<T> = (T, BTreeSet<Wake>);
 
 /// One node. Clones share it.
 #[derive(Clone)]
@@ -99,14 +103,12 @@ impl Engine {
         work: impl Work<T>,
     ) -> Result<T> {
         let caller = caller.clone();
-        self.transact(access, move |node, tx| {
-            let now = node.clock.now();
-            let presented = caller.present(tx, now)?;
-            let office = node.office(tx, presented.tenant)?;
-            let identity = caller.identify(&presented, &office)?;
-            Context::new(tx, node, presented.tenant.id, &office, &identity, now).run(&work)
-        })
-        .await
+        self.transact(access, move |node, tx| Ok(node.admit(tx, &caller, node.clock.now(), &work)?.0)).await
+    }
+
+    /// Refuses a token that opens nothing at all.
+    pub async fn authenticate(&self, caller: &Caller) -> Result<()> {
+        self.read(&caller.clone().even_as_requestor(), |_| Ok(())).await
     }
 
     /// Works as the manager, or as an operator who has opened the database: with every right, in every entity.
@@ -114,8 +116,7 @@ impl Engine {
         self.transact(access, move |node, tx| {
             let tenant = organisations::get(tx, org)?;
             let office = node.office(tx, tenant)?;
-            let user = User::new(Role::Admin, office.entities.keys().cloned().collect());
-            Context::new(tx, node, org, &office, &Identity::system(&user), node.clock.now()).run(&work)
+            node.preside(tx, org, &office, node.clock.now(), &work)
         })
         .await
     }
@@ -164,6 +165,34 @@ pub trait Work<T>: Fn(&mut Context) -> Result<T> + Send + 'static {}
 impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}
 
 impl Node {
+    /// Runs `work` as a caller, and also answers their office.
+    pub fn admit<T>(
+        &self,
+        tx: &mut Tx,
+        caller: &Caller,
+        now: Timestamp,
+        work: impl FnOnce(&mut Context) -> Result<T>,
+    ) -> Result<(Done<T>, Arc<Office>)> {
+        let presented = caller.present(tx, now)?;
+        let office = self.office(tx, presented.tenant)?;
+        let done = Context::new(tx, self, presented.tenant.id, &office, &caller.identify(&presented, &office)?, now)
+            .run(work)?;
+        Ok((done, office))
+    }
+
+    /// Runs `work` with every right, in every entity.
+    pub fn preside<T>(
+        &self,
+        tx: &mut Tx,
+        org: Id,
+        office: &Office,
+        now: Timestamp,
+        work: impl FnOnce(&mut Context) -> Result<T>,
+    ) -> Result<Done<T>> {
+        let user = User::new(Role::Admin, office.entities.keys().cloned().collect());
+        Context::new(tx, self, org, office, &Identity::system(&user), now).run(work)
+    }
+
     /// The settings as this transaction sees them. They are read again only when their stamp has changed.
     pub fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
         let offices = || self.offices.lock().expect("no holder panics");

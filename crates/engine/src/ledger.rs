@@ -60,6 +60,7 @@ impl Context<'_> {
             self.tallies.remove(old);
             self.tallies.add(item);
             self.unrated.extend(unrated(item));
+            self.item_changed(Some(old), item);
         }
         let changed = edits.iter().filter(|edit| edit.old.version != edit.item.version);
         items::update(&mut self.tx, self.org, changed.map(|edit| (&edit.old, &edit.item))).map_err(
@@ -75,7 +76,10 @@ impl Context<'_> {
     pub(crate) fn add(&mut self, new: &[&Item], change: &Change) -> Result<HashSet<Id>> {
         let left_out = items::insert(&mut self.tx, self.org, new)?;
         let added = || new.iter().filter(|item| !left_out.contains(&item.id));
-        added().for_each(|item| self.tallies.add(item));
+        for item in added() {
+            self.tallies.add(item);
+            self.item_changed(None, item);
+        }
         self.unrated.extend(added().filter_map(|item| unrated(item)));
         self.wakes_manager |= added().any(|item| item.place().is_some());
         let changes: Vec<_> = added()

@@ -6,10 +6,12 @@
 pub mod access;
 pub mod audit;
 pub mod balancing;
+pub mod dispatch;
 pub mod imports;
 pub mod job;
 pub mod nodes;
 pub mod office;
+pub mod queue;
 pub mod release;
 pub mod step;
 pub mod worklist;
@@ -24,6 +26,7 @@ mod context;
 mod engine;
 mod ledger;
 mod page;
+mod trigger;
 
 pub use caller::Caller;
 pub use clock::Clock;

@@ -59,6 +59,7 @@ CREATE TABLE credentials (
     hash {bytes} NOT NULL UNIQUE,
     name TEXT,
     grants TEXT NOT NULL,
+    requestor {key},
     created_at BIGINT NOT NULL,
     expires_at BIGINT,
     revoked_at BIGINT
@@ -104,6 +105,7 @@ CREATE TABLE items (
     place {key},
     movable BOOLEAN NOT NULL,
     endangered BOOLEAN NOT NULL,
+    escalated TEXT NOT NULL,
     review_at BIGINT,
     -- Where it is.
     state TEXT NOT NULL,
@@ -127,6 +129,7 @@ CREATE TABLE items (
     slot TEXT,
     barred TEXT, -- who may not fill the slot, each between spaces
     for_admins BOOLEAN NOT NULL,
+    depth BIGINT NOT NULL, -- how many triggers and tasks led to it
     -- Its terms: derived from the details and the settings.
     sla {key} NOT NULL,
     takes TEXT NOT NULL,

@@ -59,6 +59,7 @@ CREATE TABLE alerts (
     org BIGINT NOT NULL,
     cause {key} NOT NULL,
     raised_at BIGINT NOT NULL,
+    item BIGINT,
     PRIMARY KEY (org, cause)
 );
 

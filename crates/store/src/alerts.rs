@@ -8,10 +8,21 @@ use crate::{
     column::{fields, params},
 };
 
-/// Answers whether the cause is new.
+/// Answers whether the cause is new. One that recurs is new again once its item is finished.
 pub fn add(tx: &mut Tx, org: Id, cause: &Cause, now: Timestamp) -> Result<bool> {
-    let sql = "INSERT INTO alerts (org, cause, raised_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-    Ok(tx.execute(sql, params![org, cause.to_string(), now])? == 1)
+    let sql = "INSERT INTO alerts (org, cause, raised_at) VALUES ($1, $2, $3)
+        ON CONFLICT (org, cause) DO UPDATE SET raised_at = excluded.raised_at
+        WHERE $4 AND NOT EXISTS (SELECT 1 FROM items WHERE id = alerts.item AND finished_at IS NULL)";
+    Ok(tx.execute(sql, params![org, cause.to_string(), now, cause.recurs()])? == 1)
+}
+
+pub fn set_item(tx: &mut Tx, org: Id, cause: &Cause, item: Id) -> Result<()> {
+    tx.execute("UPDATE alerts SET item = $3 WHERE org = $1 AND cause = $2", params![org, cause.to_string(), item])
+        .map(drop)
+}
+
+pub fn lasts(tx: &mut Tx, org: Id, cause: &Cause) -> Result<bool> {
+    tx.value("SELECT EXISTS (SELECT 1 FROM alerts WHERE org = $1 AND cause = $2)", params![org, cause.to_string()])
 }
 
 pub fn remove(tx: &mut Tx, org: Id, causes: impl IntoIterator<Item = Cause>) -> Result<()> {

@@ -6,10 +6,12 @@ use dueline_calendar::{Duration, Moment};
 use dueline_domain::{
     Amount, Currency, Id, Key,
     balancing::{Lane, Place, Rank},
+    dispatch::{ExecutionState, GroupState},
     job::RunState,
     office::{Collection, CredentialKind},
+    queue::{Line, RequestState},
     release::ReleaseState,
-    worklist::{Assignment, Event, State},
+    worklist::{Assignment, Data, Event, State, Urgency},
 };
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
@@ -48,6 +50,11 @@ pub(crate) use fields;
 pub(crate) use params;
 
 pub(crate) type Fields<'a> = Vec<(&'static str, Value<'a>)>;
+
+/// The input of a statement that needs only `input.id`.
+pub(crate) fn by_id(ids: impl IntoIterator<Item = Id>) -> Vec<Fields<'static>> {
+    ids.into_iter().map(|id| fields![id: id]).collect()
+}
 
 pub(crate) trait ToValue<'a> {
     const NULL: Value<'static>;
@@ -125,6 +132,8 @@ to_value!(Text:
     &'a String => |text| text.into(),
     String => Cow::Owned,
     &'a Key => |key| key.as_str().into(),
+    &'a Data => |data| data.as_str().into(),
+    &Line => |line| line.to_string().into(),
     &Lane => |lane| lane.to_string().into(),
     &Place => |place| place.to_string().into(),
 );
@@ -137,7 +146,7 @@ from_cell!(Int:
     Timestamp => Timestamp::from_millisecond,
 );
 from_cell!(Bytes: Vec<u8> => |bytes: &[u8]| Ok::<_, String>(bytes.to_vec()), Rank => |bytes: &[u8]| bytes.try_into().map(Rank));
-from_cell!(Text: String => str::parse::<String>, Key => str::parse::<Key>, Lane => str::parse::<Lane>, Place => str::parse::<Place>);
+from_cell!(Text: Data => serde_json::from_str::<Data>, String => str::parse::<String>, Key => str::parse::<Key>, Lane => str::parse::<Lane>, Place => str::parse::<Place>);
 
 as_text!(
     Amount,
@@ -147,10 +156,14 @@ as_text!(
     Currency,
     Duration,
     Event,
+    ExecutionState,
+    GroupState,
     Moment,
     ReleaseState,
+    RequestState,
     RunState,
-    State
+    State,
+    Urgency
 );
 
 /// A value that is stored as JSON.

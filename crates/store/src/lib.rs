@@ -3,6 +3,7 @@
 pub mod access;
 pub mod alerts;
 pub mod balancing;
+pub mod dispatch;
 pub mod history;
 pub mod imports;
 pub mod job;
@@ -10,6 +11,7 @@ pub mod leases;
 pub mod nodes;
 pub mod office;
 pub mod outbox;
+pub mod queue;
 pub mod release;
 pub mod worklist;
 

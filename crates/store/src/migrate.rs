@@ -6,6 +6,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_worklist.sql"),
     include_str!("../migrations/0002_releases.sql"),
     include_str!("../migrations/0003_jobs.sql"),
+    include_str!("../migrations/0004_queues.sql"),
 ];
 
 /// What differs between the databases' column types: the word in a migration, then SQLite's and PostgreSQL's.

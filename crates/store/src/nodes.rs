@@ -59,7 +59,8 @@ pub fn remove(tx: &mut Tx, id: i64) -> Result<()> {
 
 /// Whether any work is still with a node that is gone.
 pub fn have_orphans(tx: &mut Tx) -> Result<bool> {
-    let sql = "SELECT EXISTS (SELECT 1 FROM job_runs WHERE ended_at IS NULL AND state = 'running' AND node_id NOT IN (SELECT id FROM nodes))";
+    let sql = "SELECT EXISTS (SELECT 1 FROM job_runs WHERE ended_at IS NULL AND state = 'running' AND node_id NOT IN (SELECT id FROM nodes))
+        OR EXISTS (SELECT 1 FROM request_turns WHERE node IS NOT NULL AND node NOT IN (SELECT id FROM nodes))";
     tx.value(sql, &[])
 }
 

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Balancing, Lane, Rank, Sort};
 use crate::{
     office::Office,
-    worklist::{Item, State},
+    worklist::{Item, State, Urgency},
 };
 
 /// An item's place in the order of work at some instant, and the instant at which that next changes by itself.
@@ -21,6 +21,8 @@ pub struct Standing {
     pub movable: bool,
     /// Whether it is due so soon that colleagues rank it with their own.
     pub endangered: bool,
+    /// The urgency that triggers were last told of. Without a trigger that waits for it, it stays green.
+    pub escalated: Urgency,
     /// When the manager must look at it again. Until then it costs the manager nothing.
     pub review_at: Option<Timestamp>,
 }
@@ -51,8 +53,13 @@ impl Standing {
         if let Some(opens_at) = item.terms.opens_at.filter(|_| item.state == State::Scheduled) {
             clock.has_reached(opens_at);
         }
+        let escalates = listed && office.escalates();
+        for limit in [item.terms.start_by, item.terms.due_at].into_iter().flatten().filter(|_| escalates) {
+            clock.has_reached(limit + SignedDuration::from_millis(1));
+        }
         Self {
             priority,
+            escalated: if escalates { item.terms.urgency(now) } else { Urgency::Green },
             rank: Rank::new(item, priority, sort, sorts_as_due),
             lane: listed.then(|| Lane::of(item, office)),
             movable: listed && item.state == State::Open && !item.assignment.is_by_hand() && balancing.covers(item),

@@ -27,9 +27,7 @@ impl Office {
         check.kinds_added();
         check.balancing();
         check.alerts();
-        for (key, job) in &self.jobs {
-            check.problems.include(&format!("jobs.{key}"), job.check(self));
-        }
+        check.machines();
         check.problems.finish()
     }
 
@@ -185,6 +183,21 @@ impl Check<'_> {
                 let cause = format!("rules that share a priority must share a sort, and rule {} differs", twin + 1);
                 self.problems.add(format!("{at}.sort"), cause);
             }
+        }
+    }
+
+    fn machines(&mut self) {
+        let office = self.office;
+        let jobs = office.jobs.iter().map(|(key, job)| (format!("jobs.{key}"), job.check(office)));
+        let queues = office.queues.iter().map(|(key, queue)| (format!("queues.{key}"), queue.check(office)));
+        let managers = office.managers.iter().map(|(key, manager)| (format!("managers.{key}"), manager.check(office)));
+        let triggers =
+            office.triggers.iter().map(|(key, trigger)| (format!("triggers.{key}"), trigger.check(key, office)));
+        for (at, outcome) in jobs.chain(queues).chain(managers).chain(triggers) {
+            self.problems.include(&at, outcome);
+        }
+        for (key, requestor) in &office.requestors {
+            self.known(&format!("requestors.{key}.queue"), "queue", &office.queues, [&requestor.queue]);
         }
     }
 

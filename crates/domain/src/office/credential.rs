@@ -15,6 +15,8 @@ pub struct Credential {
     pub kind: CredentialKind,
     pub name: Option<String>,
     pub grants: BTreeSet<Grant>,
+    /// The requestor whose requests it sends. It can do nothing else.
+    pub requestor: Option<Key>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
@@ -55,7 +57,17 @@ pub enum Grant {
 impl Credential {
     /// One that has yet to be stored, and so has no id.
     pub fn new(user: Key, kind: CredentialKind, created_at: Timestamp, expires_at: Option<Timestamp>) -> Self {
-        Self { id: Id(0), user, kind, name: None, grants: BTreeSet::new(), created_at, expires_at, revoked_at: None }
+        Self {
+            id: Id(0),
+            user,
+            kind,
+            name: None,
+            grants: BTreeSet::new(),
+            requestor: None,
+            created_at,
+            expires_at,
+            revoked_at: None,
+        }
     }
 
     pub fn is_valid(&self, now: Timestamp) -> bool {

@@ -16,11 +16,12 @@ pub use authority::{Authority, AuthorityOverride, Level};
 pub use credential::{Credential, CredentialKind, Grant};
 pub use difference::{Difference, Effect};
 use dueline_calendar::WorkingTime;
+pub(crate) use records::yes;
 pub use records::{Action, Band, Customer, Entity, Kind, Organisation, Sla, SlaTerms, Team};
 pub use settings::{Address, Collection, Records, Settings, records_of_document};
 pub use user::{Role, User};
 
-use crate::{Amount, Currency, Key, worklist::kinds};
+use crate::{Amount, Currency, Key, trigger::Occasion, worklist::kinds};
 
 /// The settings, with what follows from them worked out.
 #[derive(Debug, Clone)]
@@ -78,6 +79,16 @@ impl Office {
         action.and_then(|action| self.actions.get(action)).map_or(&[], |action| &action.signatures)
     }
 
+    /// Whether any trigger waits for this.
+    pub fn awaits(&self, occasion: Occasion) -> bool {
+        self.triggers.values().any(|trigger| trigger.on == occasion)
+    }
+
+    /// Whether the manager must notice when an item turns yellow or red.
+    pub fn escalates(&self) -> bool {
+        self.awaits(Occasion::ItemYellow) || self.awaits(Occasion::ItemRed)
+    }
+
     pub fn is_clerk(&self, user: &Key) -> bool {
         self.users.get(user).is_some_and(|user| user.has(Role::Clerk))
     }
@@ -99,6 +110,11 @@ impl Office {
             Collection::Entities => self.entities.get(key).map(|record| &record.name),
             Collection::Customers => self.customers.get(key).map(|record| &record.name),
             Collection::Jobs => self.jobs.get(key).map(|record| &record.name),
+            Collection::Queues => self.queues.get(key).map(|record| &record.name),
+            Collection::Managers => self.managers.get(key).map(|record| &record.name),
+            Collection::Requestors => self.requestors.get(key).map(|record| &record.name),
+            Collection::Triggers => self.triggers.get(key).map(|record| &record.name),
+            Collection::Slas => self.slas.get(key).map(|record| &record.name),
             Collection::Kinds => self.kinds.get(key).map(|record| &record.name),
             _ => None,
         };
@@ -117,6 +133,7 @@ impl Office {
                 (&office.entity_times, &office.slas, &office.limits),
                 (takes.collect::<Vec<_>>(), classes.collect::<Vec<_>>(), hidden.collect::<Vec<_>>()),
                 (&balancing.kinds, &balancing.rules, balancing.help, balancing.help_within, balancing.patience),
+                office.escalates(),
             )
         }
         inputs(self) != inputs(earlier)

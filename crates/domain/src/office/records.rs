@@ -153,6 +153,6 @@ pub struct Kind {
     pub interactive: bool,
 }
 
-pub(super) fn yes() -> bool {
+pub(crate) fn yes() -> bool {
     true
 }

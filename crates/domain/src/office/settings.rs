@@ -6,7 +6,17 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{Action, Customer, Entity, Kind, Organisation, Sla, Team, User};
-use crate::{Key, Problem, Problems, Refusal, alert::Alerts, balancing::Balancing, decode, job::Job, step::Step};
+use crate::{
+    Key, Problem, Problems, Refusal,
+    alert::Alerts,
+    balancing::Balancing,
+    decode,
+    dispatch::Manager,
+    job::Job,
+    queue::{Queue, Requestor},
+    step::Step,
+    trigger::Trigger,
+};
 
 /// A table of the office file, and a path of the API.
 #[derive(
@@ -40,6 +50,10 @@ pub enum Collection {
     Users,
     Alerts,
     Jobs,
+    Queues,
+    Requestors,
+    Managers,
+    Triggers,
 }
 
 impl Collection {
@@ -133,6 +147,14 @@ pub struct Settings {
     pub alerts: Alerts,
     #[serde(default)]
     pub jobs: BTreeMap<Key, Job>,
+    #[serde(default)]
+    pub queues: BTreeMap<Key, Queue>,
+    #[serde(default)]
+    pub requestors: BTreeMap<Key, Requestor>,
+    #[serde(default)]
+    pub managers: BTreeMap<Key, Manager>,
+    #[serde(default)]
+    pub triggers: BTreeMap<Key, Trigger>,
 }
 
 impl Settings {
@@ -157,6 +179,10 @@ impl Settings {
             users: reader.keyed(Collection::Users),
             alerts: reader.single(Collection::Alerts).unwrap_or_default(),
             jobs: reader.keyed(Collection::Jobs),
+            queues: reader.keyed(Collection::Queues),
+            requestors: reader.keyed(Collection::Requestors),
+            managers: reader.keyed(Collection::Managers),
+            triggers: reader.keyed(Collection::Triggers),
         });
         reader.problems.finish().map(|()| settings.expect("a missing or faulty organisation is among the problems"))
     }
@@ -178,6 +204,8 @@ impl Settings {
         let key = address.key.as_ref()?;
         match address.collection {
             Collection::Jobs => Some(("step", &self.jobs.get(key)?.step)),
+            Collection::Queues => Some(("processor", self.queues.get(key)?.processor.as_ref()?)),
+            Collection::Managers => Some(("step", &self.managers.get(key)?.step)),
             _ => None,
         }
     }

@@ -59,6 +59,10 @@ pub enum Event {
     JobPaused,
     JobResumed,
     RunCancelled,
+    RequestsRequeued,
+    RequestsDiscarded,
+    ExecutionChanged,
+    GroupDiscarded,
 }
 
 /// An event with its particulars.

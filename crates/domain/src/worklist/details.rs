@@ -97,7 +97,7 @@ impl NewItem {
     pub fn check(&self, office: &Office) -> Result<(), Refusal> {
         let details = self.details(Timestamp::UNIX_EPOCH);
         details.check(office)?;
-        details.check_kind_is_free()?;
+        details.check_is_free()?;
         match self.assignee.as_ref().filter(|assignee| !office.users.contains_key(*assignee)) {
             Some(assignee) => Err(Refusal::invalid("assignee", format!("unknown user \"{assignee}\""))),
             None => self.data.as_ref().map_or(Ok(()), Data::check),
@@ -212,10 +212,13 @@ impl Details {
         }
     }
 
-    /// Refuses a kind whose items only Dueline makes.
-    pub fn check_kind_is_free(&self) -> Result<(), Refusal> {
+    /// Refuses a kind or a subject whose items only Dueline makes. Such a subject lets an item's people see what it names.
+    pub fn check_is_free(&self) -> Result<(), Refusal> {
         if self.kind == kinds::RELEASE {
             return Err(Refusal::invalid("kind", "only a release can make a release item"));
+        }
+        if self.subject.as_ref().is_some_and(|subject| subject.r#type.parse::<crate::alert::Topic>().is_ok()) {
+            return Err(Refusal::invalid("subject.type", "is kept for Dueline's own items"));
         }
         Ok(())
     }

@@ -38,6 +38,8 @@ pub struct Item {
     pub slot: Option<Box<Slot>>,
     /// Whether it is a step in a change of Dueline's own settings.
     pub for_admins: bool,
+    /// How many triggers and tasks led to it.
+    pub depth: i64,
 }
 
 #[derive(
@@ -135,6 +137,7 @@ impl Item {
             release: None,
             slot: None,
             for_admins: false,
+            depth: 0,
         };
         item.standing = Standing::of(&item, office, now);
         Ok(item)
@@ -164,8 +167,8 @@ impl Item {
         // A release's subject is Dueline's own, and may be longer than a caller's.
         Details { subject: details.subject.clone().filter(|_| self.release.is_none()), ..details.clone() }
             .check(office)?;
-        if details.kind != self.details.kind {
-            details.check_kind_is_free()?;
+        if details.kind != self.details.kind || details.subject != self.details.subject {
+            details.check_is_free()?;
         }
         let change = Change::new(Event::Changed).between(&self.details, &details);
         let holder_could = self.holder().is_some_and(|holder| self.admits(holder, office).is_ok());

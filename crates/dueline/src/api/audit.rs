@@ -30,7 +30,7 @@ async fn list(call: Call, Listed(filter, paging): Listed<HistoryFilter>) -> Answ
 /// Export all that a search of the history finds
 #[utoipa::path(get, path = "/history/export", params(HistoryFilter),
     responses((status = OK, body = String, content_type = "text/csv")))]
-async fn export(Call { engine, caller }: Call, Asked(filter): Asked<HistoryFilter>) -> Result<Response, Failure> {
+async fn export(Call { engine, caller, .. }: Call, Asked(filter): Asked<HistoryFilter>) -> Result<Response, Failure> {
     Ok(history_as_csv(engine, caller, filter).await?)
 }
 

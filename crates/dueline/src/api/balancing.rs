@@ -33,7 +33,10 @@ struct Options {
 
 /// Run the manager, and answer when it is done
 #[utoipa::path(post, path = "/balance", params(Options), responses((status = OK, body = RunReport)))]
-async fn balance(Asked(options): Asked<Options>, Sent(Call { engine, caller }, _): Sent<Nothing>) -> Answer<RunReport> {
+async fn balance(
+    Asked(options): Asked<Options>,
+    Sent(Call { engine, caller, .. }, _): Sent<Nothing>,
+) -> Answer<RunReport> {
     let report = if options.dry_run == Some(true) {
         engine.rehearse_balance(&caller).await
     } else {

@@ -3,6 +3,8 @@
 use dueline_calendar::Moment;
 use dueline_domain::{
     Key,
+    dispatch::{ExecutionState, GroupState},
+    queue::RequestState,
     worklist::{State, Urgency},
 };
 use utoipa::{
@@ -21,7 +23,7 @@ use super::{ProblemDetails, Routes};
     info(title = "Dueline", description = "One ranked list of all that needs a person."),
     servers((url = "/api/v1")),
     security(("token" = [])),
-    components(schemas(ProblemDetails, State, Urgency, Moment))
+    components(schemas(ProblemDetails, State, Urgency, Moment, RequestState, GroupState, ExecutionState))
 )]
 struct Document;
 

@@ -10,18 +10,26 @@ use dueline_domain::{
     Ground, Key, Refusal, decode,
     limits::{BULK_BYTES, LABEL_CHARS},
 };
-use dueline_engine::{Caller, Engine, Paging, Work};
+use dueline_engine::{Caller, Engine, Error, Paging, Work};
 use serde::de::{DeserializeOwned, IgnoredAny};
+use tokio::sync::Semaphore;
 
 use super::{Answer, Failure};
 
 /// A body larger than this is read only once the token has been checked.
 const UNCHECKED_BYTES: u64 = 64 << 10;
 
+/// Bounds the bytes of all the larger bodies that the server is working on.
+static BODIES: Semaphore = Semaphore::const_new(BULK_BYTES);
+/// How long a large body waits for room.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
+
 /// A call with a token.
 pub(super) struct Call {
     pub engine: Engine,
     pub caller: Caller,
+    /// Its share of [`BODIES`], until it is answered.
+    _room: Option<tokio::sync::SemaphorePermit<'static>>,
 }
 
 impl Call {
@@ -35,7 +43,7 @@ impl Call {
 
     /// Someone without a valid token is told that, and nothing about their input.
     async fn refuse(&self, refusal: Refusal) -> Failure {
-        self.read(|_| Ok(())).await.err().unwrap_or(refusal.into())
+        self.engine.authenticate(&self.caller).await.err().unwrap_or(refusal.into()).into()
     }
 }
 
@@ -55,7 +63,7 @@ impl FromRequestParts<Engine> for Call {
         };
         let mut caller = Caller::with_token(token.trim());
         (caller.entity, caller.on_behalf_of) = (key("Dueline-Entity")?, key("Dueline-On-Behalf-Of")?);
-        Ok(Self { engine: engine.clone(), caller })
+        Ok(Self { engine: engine.clone(), caller, _room: None })
     }
 }
 
@@ -72,14 +80,24 @@ impl<T: DeserializeOwned + Send> FromRequest<Engine> for Sent<T> {
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Failure> {
         let (mut parts, body) = request.into_parts();
         let mut call = Call::from_request_parts(&mut parts, engine).await?;
-        if body.size_hint().upper().is_none_or(|bytes| bytes > UNCHECKED_BYTES) {
-            call.engine.read(&call.caller, |_| Ok(())).await?;
-        }
         let too_large = || Refusal::too_large("", "the body is larger than the limit of 32 MiB");
-        if body.size_hint().lower() > BULK_BYTES as u64 {
-            return Err(too_large().into());
+        let size = body.size_hint().upper().unwrap_or(BULK_BYTES as u64);
+        if size > UNCHECKED_BYTES {
+            call.engine.authenticate(&call.caller).await?;
+            let size = u32::try_from(size).ok().filter(|size| *size as usize <= BULK_BYTES).ok_or_else(too_large)?;
+            call._room = Some(
+                tokio::time::timeout(PATIENCE, BODIES.acquire_many(size))
+                    .await
+                    .ok()
+                    .and_then(Result::ok)
+                    .ok_or(Error::Overloaded)?,
+            );
         }
-        let bytes = axum::body::to_bytes(body, BULK_BYTES).await.map_err(|_| too_large())?;
+        let bytes =
+            axum::body::to_bytes(body, BULK_BYTES).await.map_err(|error| match std::error::Error::source(&error) {
+                Some(cause) if cause.is::<http_body_util::LengthLimitError>() => too_large(),
+                _ => Refusal::invalid("", "the body broke off").coded("malformed"),
+            })?;
         if let Some(key) = text(&parts.headers, "Idempotency-Key")? {
             if !(1..=LABEL_CHARS).contains(&key.len()) {
                 return Err(Refusal::invalid(

@@ -27,7 +27,7 @@ pub(super) fn routes() -> Routes {
 #[utoipa::path(post, path = "/imports/items", params(ImportOptions), request_body(content = String, content_type = "text/csv"),
     responses((status = CREATED, body = ImportView), (status = OK, description = "The file was imported before.", body = ImportView)))]
 async fn import_items(
-    Call { engine, caller }: Call,
+    Call { engine, caller, .. }: Call,
     Asked(options): Asked<ImportOptions>,
     body: Body,
 ) -> Created<ImportView> {

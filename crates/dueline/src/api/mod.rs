@@ -4,6 +4,7 @@ mod absences;
 mod access;
 mod audit;
 mod balancing;
+mod dispatch;
 mod document;
 mod extract;
 mod failure;
@@ -11,6 +12,7 @@ mod imports;
 mod items;
 mod jobs;
 mod orders;
+mod queues;
 mod releases;
 mod settings;
 mod subjects;
@@ -49,6 +51,8 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Balancing", balancing::routes()),
         ("Absences", absences::routes()),
         ("Jobs", jobs::routes()),
+        ("Queues", queues::routes()),
+        ("Executions", dispatch::routes()),
         ("Settings", settings::routes()),
         ("Access", access::routes()),
         ("Audit", audit::routes()),

@@ -10,12 +10,16 @@ use dueline_domain::{
     Id, Key, Refusal,
     alert::Alerts,
     balancing::Balancing,
+    dispatch::Manager,
     job::{Job, JobStatus},
     office::{Action, Address, Collection, Customer, Entity, Kind, Organisation, Settings, Sla, Team, User},
+    queue::{Queue, Requestor},
+    trigger::Trigger,
 };
 use dueline_engine::{
     Page, Paging,
     office::{self, Applied, ApplyOptions, Setting, SettingVersion},
+    queue::QueueStatus,
     release::Proposed,
 };
 use serde_json::Value;
@@ -48,6 +52,14 @@ struct JobWithStatus {
     job: Job,
     #[serde(flatten)]
     status: JobStatus,
+}
+
+#[derive(serde::Serialize, ToSchema)]
+pub(super) struct QueueWithStatus {
+    #[serde(flatten)]
+    queue: Queue,
+    #[serde(flatten)]
+    status: QueueStatus,
 }
 
 macro_rules! single {
@@ -132,6 +144,17 @@ pub(super) fn routes() -> Routes {
         .merge(keyed!(Users, User, User, "/users", "/users/{key}", "/users/{key}/versions"))
         .merge(single!(Alerts, Alerts, "/alerts", "/alerts/versions"))
         .merge(keyed!(Jobs, Job, JobWithStatus, "/jobs", "/jobs/{key}", "/jobs/{key}/versions"))
+        .merge(keyed!(Queues, Queue, QueueWithStatus, "/queues", "/queues/{key}", "/queues/{key}/versions"))
+        .merge(keyed!(
+            Requestors,
+            Requestor,
+            Requestor,
+            "/requestors",
+            "/requestors/{key}",
+            "/requestors/{key}/versions"
+        ))
+        .merge(keyed!(Managers, Manager, Manager, "/managers", "/managers/{key}", "/managers/{key}/versions"))
+        .merge(keyed!(Triggers, Trigger, Trigger, "/triggers", "/triggers/{key}", "/triggers/{key}/versions"))
 }
 
 /// Apply a whole office, all of it or none

@@ -51,7 +51,7 @@ impl Client {
     }
 }
 
-fn or_waiting(answer: &Value, done: String) -> String {
+pub(super) fn or_waiting(answer: &Value, done: String) -> String {
     answer["release"]["item"]
         .as_str()
         .map_or(done, |item| format!("Nothing has changed yet. Another admin must sign it, in item {item}."))

@@ -11,6 +11,14 @@ use ureq::{Agent, AsSendBody, Body, http::Request};
 
 use crate::api::ProblemDetails;
 
+static AGENT: std::sync::LazyLock<Agent> = std::sync::LazyLock::new(|| {
+    Agent::config_builder()
+        .http_status_as_error(false)
+        .timeout_connect(Some(Duration::from_secs(10)))
+        .build()
+        .new_agent()
+});
+
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
 pub(super) struct Client {
@@ -47,7 +55,7 @@ impl Client {
 
     /// Reads with the fields of `query` as parameters.
     pub fn find(&self, path: &str, query: &impl Serialize) -> anyhow::Result<Value> {
-        self.get(&format!("{path}?{}", serde_html_form::to_string(query)?))
+        self.get(&format!("{path}{}{}", if path.contains('?') { '&' } else { '?' }, serde_html_form::to_string(query)?))
     }
 
     pub fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
@@ -96,9 +104,9 @@ impl Client {
         for (name, value) in headers {
             request = value.into_iter().fold(request, |request, value| request.header(name, value));
         }
-        let config = Agent::config_builder().http_status_as_error(false).timeout_connect(Some(Duration::from_secs(10)));
+
         let request = request.body(body).with_context(|| format!("{url} can't be called with this token"))?;
-        let response = config.build().new_agent().run(request).with_context(|| format!("no answer from {url}"))?;
+        let response = AGENT.run(request).with_context(|| format!("no answer from {url}"))?;
         let (status, body) = (response.status(), response.into_body());
         if status.is_success() {
             return Ok(body);

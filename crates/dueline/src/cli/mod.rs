@@ -6,6 +6,7 @@ mod audit;
 mod balance;
 mod client;
 mod demo;
+mod executions;
 mod forecast;
 mod import;
 mod items;
@@ -14,11 +15,13 @@ mod office_file;
 mod operator;
 mod orders;
 mod output;
+mod queues;
 mod releases;
 mod replay;
 mod replay_report;
 mod serve;
 mod serve_flags;
+mod worker;
 
 use std::{process::ExitCode, str::FromStr};
 
@@ -75,6 +78,12 @@ enum Command {
     /// List, run, pause and follow scheduled jobs
     #[command(alias = "jobs")]
     Job(jobs::Jobs),
+    /// Send, list and work requests, and suspend queues
+    #[command(alias = "queues")]
+    Queue(queues::Queues),
+    /// Write and dispatch event groups, and retry their executions
+    #[command(alias = "executions")]
+    Execution(executions::Executions),
     /// Print the secret that http steps sign with
     WebhookSecret(jobs::WebhookSecret),
     /// Search or export the history
@@ -106,6 +115,8 @@ pub fn main() -> ExitCode {
         Command::Contract(contract) => contract.run(out),
         Command::Absences(absences) => absences.run(out),
         Command::Job(jobs) => jobs.run(out),
+        Command::Queue(queues) => queues.run(out),
+        Command::Execution(executions) => executions.run(out),
         Command::WebhookSecret(secret) => secret.run(out),
         Command::History(history) => history.run(out),
         Command::Versions(versions) => versions.run(out),

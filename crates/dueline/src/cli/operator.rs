@@ -85,6 +85,9 @@ pub(super) enum Token {
         /// Let a service work for clerks: on-behalf, or sign, which includes that
         #[arg(long)]
         grant: Vec<Grant>,
+        /// Make it the token of a queue's requestor, which can do nothing else
+        #[arg(long)]
+        requestor: Option<Key>,
         #[command(flatten)]
         location: Location,
     },
@@ -92,8 +95,8 @@ pub(super) enum Token {
 
 impl Token {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
-        let Self::Create { user, name, expires_in, grant, location } = self;
-        let new = NewToken { user, name, expires_in, grants: grant.into_iter().collect() };
+        let Self::Create { user, name, expires_in, grant, requestor, location } = self;
+        let new = NewToken { user, name, expires_in, requestor, grants: grant.into_iter().collect() };
         out.print(&location.open_existing().await?.create_token_as_operator(new).await?, |issued| issued.token.clone())
     }
 }

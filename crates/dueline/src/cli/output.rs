@@ -45,8 +45,12 @@ pub(super) fn printable(text: &str) -> String {
 /// A table of some fields of some JSON objects.
 pub(super) fn table(rows: &[Value], fields: &[&str]) -> String {
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(fields.iter().map(|field| field.to_uppercase()));
-    table.add_rows(rows.iter().map(|row| fields.iter().map(|field| plain(&row[field]))));
+    table
+        .load_preset(presets::NOTHING)
+        .set_header(fields.iter().map(|field| field.rsplit('.').take(1).collect::<String>().to_uppercase()));
+    table.add_rows(
+        rows.iter().map(|row| fields.iter().map(|field| plain(field.split('.').fold(row, |value, name| &value[name])))),
+    );
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     table.trim_fmt()
 }

@@ -36,26 +36,16 @@ pub(super) async fn listen(address: &str) -> anyhow::Result<TcpListener> {
 pub(super) async fn until_signal(listener: TcpListener, engine: Engine, options: Options) -> anyhow::Result<()> {
     let stop = CancellationToken::new();
     let background = tokio::spawn(engine.clone().run_background(stop.clone()));
-    let on_signal = stop.clone().drop_guard();
-    tokio::spawn(async move {
-        signal().await;
-        drop(on_signal);
-    });
+    tokio::spawn(cancel_on_signal(stop.clone()));
     server::serve(listener, engine, options, stop).await?;
     Ok(background.await?)
 }
 
-#[cfg(unix)]
-async fn signal() {
+pub(super) async fn cancel_on_signal(stop: CancellationToken) {
     use tokio::signal::unix::{SignalKind, signal};
     let mut terminate = signal(SignalKind::terminate()).expect("SIGTERM can be handled");
     tokio::select! {
-        _ = tokio::signal::ctrl_c() => {}
-        _ = terminate.recv() => {}
-    }
-}
-
-#[cfg(not(unix))]
-async fn signal() {
-    tokio::signal::ctrl_c().await.expect("Ctrl-C can be handled");
+    _ = tokio::signal::ctrl_c() => {}
+    _ = terminate.recv() => {} }
+    stop.cancel();
 }

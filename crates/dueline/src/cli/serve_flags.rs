@@ -53,6 +53,9 @@ pub(super) struct Flags {
     #[arg(long, env = "DUELINE_MAX_JOBS", value_name = "N", help_heading = "Steps")]
     max_jobs: Option<std::num::NonZeroU16>,
 
+    /// How many batches run at once, on all nodes together [default: 32]
+    #[arg(long, env = "DUELINE_MAX_BATCHES", value_name = "N", help_heading = "Steps")]
+    max_batches: Option<std::num::NonZeroU16>,
     /// The mail server, as smtps://USER:PASSWORD@HOST or smtp://HOST:587?tls=required
     #[arg(long, env = "DUELINE_SMTP", hide_env_values = true, value_name = "URL", help_heading = "Mail")]
     smtp: Option<String>,
@@ -84,6 +87,7 @@ impl Flags {
             allowed_hosts,
             backups: self.backups.as_deref().map(folder).transpose()?,
             max_jobs: self.max_jobs.map_or(usual.max_jobs, |most| most.get().into()),
+            max_batches: self.max_batches.map_or(usual.max_batches, |most| most.get().into()),
             max_runtime: self.max_runtime.unwrap_or(usual.max_runtime),
             mail: self
                 .smtp

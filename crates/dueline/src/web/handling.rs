@@ -32,9 +32,9 @@ pub(super) async fn act(visit: Visit) -> Response {
         .await
 }
 
-fn selected(form: &Form) -> Result<Vec<Id>, Refusal> {
+pub(super) fn selected(form: &Form) -> Result<Vec<Id>, Refusal> {
     let ids = form.all("id").map(id_from).collect::<Result<Vec<_>, _>>()?;
-    if ids.is_empty() { Err(Refusal::invalid("", "select at least one item first")) } else { Ok(ids) }
+    if ids.is_empty() { Err(Refusal::invalid("", "select at least one first")) } else { Ok(ids) }
 }
 
 fn handling(form: &Form) -> Result<Handling, Refusal> {

@@ -17,6 +17,8 @@ const SECTIONS: &[(&str, &str, &[Role])] = &[
     ("/handling", "Queue handling", &[Role::Lead, Role::Admin, Role::Auditor]),
     ("/absences", "Absences", &[Role::Clerk, Role::Lead]),
     ("/jobs", "Jobs", &[Role::Admin, Role::Auditor]),
+    ("/queues", "Queues", &[Role::Admin, Role::Auditor]),
+    ("/executions", "Executions", &[Role::Admin, Role::Auditor]),
     ("/settings", "Settings", &[Role::Admin, Role::Auditor]),
 ];
 

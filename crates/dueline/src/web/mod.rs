@@ -4,6 +4,7 @@ mod absences;
 mod assets;
 mod board;
 mod diary;
+mod executions;
 mod field;
 mod filters;
 mod forecast;
@@ -16,6 +17,7 @@ mod jobs;
 mod layout;
 mod my_work;
 mod new_item;
+mod queues;
 mod release;
 mod settings;
 mod sign_in;
@@ -59,6 +61,11 @@ pub(crate) fn routes(options: Options) -> Router<Engine> {
         .route("/handling", get(handling::show).post(handling::act))
         .route("/jobs", get(jobs::list))
         .route("/jobs/{key}", get(jobs::show).post(jobs::act))
+        .route("/queues", get(queues::list))
+        .route("/queues/{key}", get(queues::show).post(queues::act))
+        .route("/executions", get(executions::list))
+        .route("/executions/{id}", get(executions::show).post(executions::act))
+        .route("/releases/{id}", get(release::find))
         .route("/settings", get(settings::overview))
         .route("/settings/{collection}", get(settings::visit).post(settings::visit))
         .route("/settings/{collection}/{key}", get(settings::visit).post(settings::visit))

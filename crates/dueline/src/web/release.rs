@@ -1,5 +1,9 @@
 //! A release on the pages of its items: the signatures so far, and the signer's choice.
 
+use axum::{
+    extract::Path,
+    response::{IntoResponse, Redirect, Response},
+};
 use dueline_domain::{
     Id, Key,
     office::Difference,
@@ -12,6 +16,7 @@ use serde_json::Value;
 use super::{
     form::Form,
     ui::{Ui, capitalised, money},
+    visit::Visit,
 };
 
 pub(super) fn verdict(form: &Form) -> Option<Verdict> {
@@ -22,6 +27,21 @@ pub(super) fn verdict(form: &Form) -> Option<Verdict> {
         "reject" => Some(Verdict::Reject(reason)),
         _ => None,
     }
+}
+
+/// Leads to the item at which a release stands, or at which it ended.
+pub(super) async fn find(Path(id): Path<Id>, visit: Visit) -> Response {
+    let item = move |cx: &mut Context| {
+        let release = release::get(cx, id)?;
+        let known = release.item.or(release.signatures.last().map(|last| last.item)).or(release.work);
+        let last = || Form::default().with("state", Some("done")).with("text", Some(&release.title)).at("/handling");
+        Ok(known.map_or_else(last, |item| format!("/items/{item}")))
+    };
+    visit
+        .engine
+        .read(&visit.caller, item)
+        .await
+        .map_or_else(|error| visit.fail(error), |address| Redirect::to(&address).into_response())
 }
 
 /// Where a signer goes on.

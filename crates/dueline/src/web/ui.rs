@@ -120,6 +120,19 @@ pub(super) fn figures<'a>(figures: impl IntoIterator<Item = (&'a str, Markup)>) 
     html! { dl.figures { @for (label, figure) in figures { div { dt { (label) } dd { (figure) } } } } }
 }
 
+/// Links that each give one parameter of the address another value, and start again from the first page.
+pub(super) fn tabs<'a>(
+    ui: &Ui,
+    name: &str,
+    current: &str,
+    choices: impl IntoIterator<Item = (&'a str, String)>,
+) -> Markup {
+    let rest = ui.query.with("after", None::<&str>).with("notice", None::<&str>);
+    html! { div.tabs { @for (value, label) in choices {
+        a href=(rest.with(name, Some(value)).at(ui.uri.path())) aria-current=[(value == current).then_some("true")] { (label) }
+    } } }
+}
+
 /// A button that sends `do` to the page.
 pub(super) fn deed(name: &str, text: &str, question: Option<&str>) -> Markup {
     html! { button.danger[question.is_some()] name="do" value=(name) data-confirm=[question] { (text) } }

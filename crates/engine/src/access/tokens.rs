@@ -28,11 +28,13 @@ pub struct NewToken {
     pub expires_in: Option<Duration>,
     #[serde(default)]
     pub grants: BTreeSet<Grant>,
+    /// Makes it the token of this requestor, which can only send requests to its queue.
+    pub requestor: Option<Key>,
 }
 
 impl NewToken {
     pub fn of(user: Key) -> Self {
-        Self { user, name: None, expires_in: None, grants: BTreeSet::new() }
+        Self { user, name: None, expires_in: None, grants: BTreeSet::new(), requestor: None }
     }
 }
 
@@ -81,10 +83,13 @@ fn checked(cx: &Context, new: &NewToken) -> Result<Credential> {
         }
         Some(_) => {}
     }
+    if let Some(requestor) = new.requestor.as_ref().filter(|requestor| !cx.office.requestors.contains_key(*requestor)) {
+        problems.add("requestor", format!("unknown requestor \"{requestor}\""));
+    }
     problems.finish()?;
     let expires_at = new.expires_in.map(|lifetime| cx.now + lifetime.signed());
     let token = Credential::new(new.user.clone(), CredentialKind::Token, cx.now, expires_at);
-    Ok(Credential { name: new.name.clone(), grants: new.grants.clone(), ..token })
+    Ok(Credential { name: new.name.clone(), grants: new.grants.clone(), requestor: new.requestor.clone(), ..token })
 }
 
 pub(crate) fn store_token(

@@ -9,10 +9,11 @@ use jiff::SignedDuration;
 
 use crate::{CHUNK, Engine, Result};
 
-const EVERY: Duration = Duration::from_mins(10);
+const EVERY: Duration = Duration::from_mins(1);
 /// How long idempotency keys and failed sign-ins are remembered.
 const MEMORY: SignedDuration = SignedDuration::from_hours(24);
 
+/// For the runs of jobs, and for event groups that finished.
 const RUNS_KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 pub(super) async fn run(engine: &Engine) {
@@ -36,7 +37,9 @@ impl Engine {
         {}
         for org in self.organisations().await? {
             self.database.run(Access::Write, move |tx| runs::trim(tx, org)).await?;
+            while self.as_system(Access::Write, org, move |cx| crate::dispatch::purge(cx, before_runs)).await? {}
         }
+        self.purge_requests().await?;
         self.database.run(Access::Write, move |tx| accounts::forget_attempts(tx, before)).await
     }
 }

@@ -75,6 +75,7 @@ impl Engine {
     async fn take_over(&self) -> Result<()> {
         for org in self.organisations().await? {
             self.as_system(Access::Write, org, job::interrupt_orphans).await?;
+            self.as_system(Access::Write, org, crate::queue::offer_orphans).await?;
         }
         Ok(())
     }

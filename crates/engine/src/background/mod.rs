@@ -5,8 +5,10 @@ mod importer;
 mod life;
 mod mailer;
 mod manager;
+mod monitor;
 mod relay;
 mod scheduler;
+pub(crate) mod shift;
 mod signals;
 
 use std::time::Duration;
@@ -30,7 +32,8 @@ impl Engine {
                     importer::run(&self),
                     housekeeping::run(&self),
                     scheduler::run(&self),
-                    mailer::run(&self)
+                    mailer::run(&self),
+                    monitor::run(&self)
                 )
             };
             stop.run_until_cancelled(loops).await;

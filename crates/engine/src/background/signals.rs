@@ -3,12 +3,12 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::{
-        Mutex, MutexGuard,
+        Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, Ordering},
     },
 };
 
-use dueline_domain::Id;
+use dueline_domain::{Id, queue::Line};
 use dueline_store::nodes::Turn;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
@@ -20,6 +20,11 @@ pub(crate) enum Wake {
     Importer,
     Mailer,
     Scheduler,
+    Monitor,
+    /// It may have work.
+    Line(Id, Line),
+    /// There may be room under the cap on batches.
+    Dispatcher,
 }
 
 #[derive(Default)]
@@ -29,6 +34,9 @@ pub(crate) struct Signals {
     pub(super) mailer: Notify,
     pub(super) scheduler: Notify,
     pub(super) relay: Notify,
+    pub(super) monitor: Notify,
+    pub hub: crate::queue::Hub,
+    lines: Mutex<BTreeMap<(Id, Line), Arc<Notify>>>,
     pub(super) has_peers: AtomicBool,
     /// The organisations that have had new work since their manager last started.
     woken: Mutex<BTreeSet<Id>>,
@@ -56,7 +64,27 @@ impl Signals {
             Wake::Importer => self.importer.notify_one(),
             Wake::Mailer => self.mailer.notify_one(),
             Wake::Scheduler => self.scheduler.notify_one(),
+            Wake::Monitor => self.monitor.notify_one(),
+            Wake::Line(org, line) => {
+                self.lines().get(&(*org, line.clone())).into_iter().for_each(|signal| signal.notify_one());
+                if let Line::Queue(key) = line {
+                    self.hub.wake(key);
+                }
+            }
+            Wake::Dispatcher => self
+                .lines()
+                .iter()
+                .filter(|((_, line), _)| matches!(line, Line::Manager(_)))
+                .for_each(|(_, signal)| signal.notify_one()),
         }
+    }
+
+    pub(super) fn of_line(&self, org: Id, line: &Line) -> Arc<Notify> {
+        self.lines().entry((org, line.clone())).or_default().clone()
+    }
+
+    fn lines(&self) -> MutexGuard<'_, BTreeMap<(Id, Line), Arc<Notify>>> {
+        self.lines.lock().expect("no holder panics")
     }
 
     pub fn manager_started(&self, org: Id) {

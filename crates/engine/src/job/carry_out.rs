@@ -107,6 +107,7 @@ fn input(Begun { run, job, .. }: &Begun, entity: &Key) -> Input {
     Input {
         entity: entity.clone(),
         owner: job.owner.clone(),
+        depth: 0,
         name: format!("job/{}/{entity}", run.id),
         payload: Data::of(&json!({ "job": run.job, "run": run.id, "slot": run.slot, "entity": entity })),
         variables: variables.into_iter().chain(run.slot.map(|slot| ("SLOT", slot.to_string()))).collect(),

@@ -83,7 +83,9 @@ pub(super) fn end(cx: &mut Context, mut agenda: Agenda, run: &mut Run, outcome: 
     cx.wakes.extend(agenda.wakes_at.filter(|at| *at <= cx.now).map(|_| Wake::Scheduler));
     if run.state.is_failure() {
         let title = format!("The job {} failed", cx.office.name_of(Collection::Jobs, &run.job));
-        cx.raise(&Alert::new(cause, title, format!("Run {}: {}", run.id, run.error.as_deref().unwrap_or_default())))
+        let alert = Alert::new(cause, title, format!("Run {}: {}", run.id, run.error.as_deref().unwrap_or_default()));
+        cx.job_failed(job.entity(cx.office), run, &alert);
+        cx.raise(&alert)
     } else {
         cx.clear((run.state == RunState::Finished).then_some(cause))
     }

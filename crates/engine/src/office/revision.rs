@@ -161,6 +161,7 @@ impl Revision {
             }
         }
         crate::job::revise(cx, &self.office, &self.differences)?;
+        crate::queue::revise(cx, &self.differences)?;
         if self.office.reckons_differently(cx.office) {
             organisations::set_sweep_position(&mut cx.tx, cx.org, Some(Id(0)))?;
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use dueline_domain::{
     Ground, Id, Key, Refusal,
     office::{Address, Collection, Role},
+    queue::Line,
 };
 use dueline_store::office::settings as stored;
 use jiff::Timestamp;
@@ -63,6 +64,7 @@ fn envelope(collection: Collection) -> impl Iterator<Item = &'static str> {
         Collection::Jobs => {
             &["status", "paused", "stopped", "next_start", "last_start", "last_end", "last_run", "node"]
         }
+        Collection::Queues => &["counts", "last_checked_out", "oldest_seconds", "is_quiet", "node", "next_wake_at"],
         _ => &[],
     };
     ["deadlines_recomputed", "locked_by"].iter().chain(status).copied()
@@ -76,6 +78,7 @@ impl Setting {
     ) -> Result<Self> {
         let status = match (address.collection, &address.key) {
             (Collection::Jobs, Some(key)) => Some(json!(crate::job::status(cx, key, &cx.office.jobs[key])?)),
+            (Collection::Queues, Some(key)) => Some(json!(crate::queue::status(cx, &Line::Queue(key.clone()))?)),
             _ => None,
         };
         Ok(Self { locked_by: locks.get(&address).copied(), key: address.key, version, body, status })
@@ -140,6 +143,9 @@ fn may_read(cx: &Context, collection: Collection) -> Result<(), Refusal> {
     match collection {
         Collection::Users => cx.require(&[Role::Admin, Role::Auditor, Role::Lead]),
         Collection::Jobs => cx.require(crate::job::READERS),
+        Collection::Queues | Collection::Requestors | Collection::Managers | Collection::Triggers => {
+            cx.require(crate::queue::READERS)
+        }
         _ => Ok(()),
     }
 }

@@ -25,6 +25,7 @@ pub(super) fn advance(
     data: Option<&Data>,
     releaser: Option<&Key>,
 ) -> Result<()> {
+    cx.release_moved(release, before);
     if release.finished_at.is_some() {
         return conclude(cx, release);
     }
@@ -74,7 +75,10 @@ pub(crate) fn resume(cx: &mut Context) -> Result<bool> {
             continue;
         }
         release.start_signing(cx.office, cx.now);
-        cx.change(item, |item, cx| Ok(item.resume(release.slot(cx.office), cx.now).with("levels", &release.levels)))?;
+        let item = cx.change(item, |item, cx| {
+            Ok(item.resume(release.slot(cx.office), cx.now).with("levels", &release.levels))
+        })?;
+        cx.release_moved(&release, &item.details);
         match release.finished_at {
             Some(_) => conclude(cx, &release)?,
             None => releases::save(&mut cx.tx, &release)?,

@@ -39,6 +39,8 @@ pub(crate) struct Input {
     /// Names the work, and so stays the same when it is tried again.
     pub name: String,
     pub payload: Data,
+    /// How many triggers and tasks led to the work.
+    pub depth: i64,
     /// Each becomes `DUELINE_` and its name.
     pub variables: Vec<(&'static str, String)>,
 }

@@ -3,13 +3,16 @@
 use std::{fmt::Write, path::Path};
 
 use dueline_domain::{
-    Id, Key,
+    Id, Key, Refusal,
     balancing::span_in_words,
+    dispatch::NewGroup,
+    limits::CHAIN_DEPTH,
     office::{Collection, Role},
+    queue::{Line, NewRequest},
     step::{Backup, MailReport, Task},
     worklist::Data,
 };
-use dueline_store::Access;
+use dueline_store::{Access, queue::requests::Origin};
 use serde_json::json;
 
 use super::{Input, Runnable};
@@ -33,6 +36,20 @@ pub(super) async fn run(engine: &Engine, task: &Task, step: &Runnable, input: &I
             let create = once(step, input, move |cx| Ok(vec![worklist::create(cx, &new)?.id]));
             json!({ "item": engine.as_stand_in(Access::Write, who(), create).await?.first() })
         }
+        Task::Enqueue(dueline_domain::step::Enqueue { queue, payload }) => {
+            let new = NewRequest::of(payload.unwrap_or_else(|| input.payload.clone()));
+            let enqueue = once(step, input, move |cx| {
+                cx.require(&[Role::Service])?;
+                let origin = Origin::own(cx.entity, cx.depth);
+                Ok(vec![cx.at_desk(&Line::Queue(queue.clone()), |desk| desk.enqueue(&[(&origin, &new)]))?[0].id])
+            });
+            json!({ "request": engine.as_stand_in(Access::Write, who(), enqueue).await?.first() })
+        }
+        Task::StartExecutions(batches) => {
+            let new = NewGroup { batches, dispatch: true };
+            let start = once(step, input, move |cx| Ok(vec![crate::dispatch::create(cx, &new)?.group.id]));
+            json!({ "group": engine.as_stand_in(Access::Write, who(), start).await?.first() })
+        }
         Task::MailReport(report) => {
             let to = json!({ "to": report.to });
             engine
@@ -50,8 +67,20 @@ pub(super) async fn run(engine: &Engine, task: &Task, step: &Runnable, input: &I
 
 /// Work that was done just before a crash is not done again when its step is.
 fn once<W: crate::Work<Vec<Id>>>(step: &Runnable, input: &Input, work: W) -> impl crate::Work<Vec<Id>> + use<W> {
-    let delivery = step.delivery(input);
-    move |cx: &mut Context| cx.once_under(&delivery, &[], |cx| work(cx))
+    let (delivery, depth) = (step.delivery(input), input.depth + 1);
+    move |cx: &mut Context| {
+        if depth > CHAIN_DEPTH {
+            return Err(Refusal::conflict(
+                "loop",
+                format!(
+                    "it was stopped in a loop, after {CHAIN_DEPTH} triggers and tasks had followed from one another"
+                ),
+            )
+            .into());
+        }
+        cx.depth = depth;
+        cx.once_under(&delivery, &[], |cx| work(cx))
+    }
 }
 
 async fn back_up(engine: &Engine, organisation: &Key, Backup { keep }: &Backup) -> Result<String> {

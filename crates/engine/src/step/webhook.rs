@@ -19,6 +19,8 @@ use crate::{Context, Engine, Result};
 
 /// How much of a refusing answer goes into the error.
 const ERROR_CHARS: usize = 2_000;
+/// A header holds only visible ASCII.
+const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'%');
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct WebhookSecret {
@@ -57,12 +59,15 @@ pub(super) async fn post(engine: &Engine, url: &Url, step: &Runnable, input: &In
         .header("webhook-id", id)
         .header("webhook-timestamp", timestamp)
         .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
-    let request = input
-        .variables
-        .iter()
-        .cloned()
-        .chain([("ENTITY", input.entity.to_string())])
-        .fold(request, |request, (name, value)| request.header(format!("dueline-{}", name.replace('_', "-")), value));
+    let request = input.variables.iter().cloned().chain([("ENTITY", input.entity.to_string())]).fold(
+        request,
+        |request, (name, value)| {
+            request.header(
+                format!("dueline-{}", name.replace('_', "-")),
+                percent_encoding::utf8_percent_encode(&value, ESCAPED).to_string(),
+            )
+        },
+    );
     // A URL may hold a secret.
     exchange(request.body(body.to_owned()), output).await.unwrap_or_else(|error| failed(&error.without_url()))
 }

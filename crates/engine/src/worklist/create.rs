@@ -19,7 +19,7 @@ impl<'a> Draft<'a> {
     pub fn new(id: Id, new: &'a NewItem, orders: &Orders, office: &Office, now: Timestamp) -> Result<Self, Refusal> {
         let details = orders.details(new, now);
         details.check(office)?;
-        details.check_kind_is_free()?;
+        details.check_is_free()?;
         new.data.as_ref().map(Data::check).transpose()?;
         let mut item = Item::new(id, orders.entity.clone(), details, office, now)?;
         if let Some(assignee) = &new.assignee {
@@ -58,7 +58,8 @@ fn may_create(cx: &Context, new: &NewItem) -> Result<(), Refusal> {
 
 pub(super) fn add_one(cx: &mut Context, new: &NewItem) -> Result<Id> {
     let id = items::draw_ids(&mut cx.tx, 1)?[0];
-    let draft = Draft::new(id, new, &cx.orders(cx.entity, [new.order.as_deref()])?, cx.office, cx.now)?;
+    let mut draft = Draft::new(id, new, &cx.orders(cx.entity, [new.order.as_deref()])?, cx.office, cx.now)?;
+    draft.item.depth = cx.depth;
     let left_out = store_drafts(cx, &[draft], &Change::new(Event::Created))?;
     if left_out.is_empty() { Ok(id) } else { Err(subject_taken().into()) }
 }

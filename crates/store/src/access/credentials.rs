@@ -16,15 +16,15 @@ use crate::{
 
 /// Stores a new credential, and answers its id.
 pub fn add(tx: &mut Tx, org: Id, credential: &Credential, hash: &[u8]) -> Result<Id> {
-    let Credential { user, kind, name, grants, created_at, expires_at, .. } = credential;
+    let Credential { user, kind, name, grants, requestor, created_at, expires_at, .. } = credential;
     let row = fields![
-        org: org, account: user, kind: *kind, hash: hash, name: name.as_ref(), grants: Json(grants),
+        org: org, account: user, kind: *kind, hash: hash, name: name.as_ref(), grants: Json(grants), requestor: requestor.as_ref(),
         created_at: *created_at, expires_at: *expires_at,
     ];
     tx.insert_one("credentials", row)
 }
 
-const COLUMNS: &str = "credentials.id, account, kind, name, grants, created_at, expires_at, revoked_at";
+const COLUMNS: &str = "credentials.id, account, kind, name, grants, requestor, created_at, expires_at, revoked_at";
 
 /// A credential, with what every call needs to know besides.
 pub struct Presented {
@@ -89,6 +89,7 @@ fn read(row: &mut Row) -> Result<Credential> {
         kind: row.get()?,
         name: row.get()?,
         grants: row.json()?,
+        requestor: row.get()?,
         created_at: row.get()?,
         expires_at: row.get()?,
         revoked_at: row.get()?,

@@ -93,16 +93,26 @@ impl Search<'_> {
     fn merge(&self, tx: &mut Tx, mut only: Conditions, lanes: &[Lane], until: Rank, limit: usize) -> Result<Vec<Rank>> {
         // Only a signature's row is read for this, so other lanes are served from the index alone.
         only.with("(input.plain OR barred IS NULL OR replace(barred, ?, '') = barred)", format!(" {} ", self.person));
-        let mut heads = firsts(tx, &only, lanes.iter(), until, 1)?;
-        heads.sort_unstable();
-        heads.truncate(limit);
-        if limit > 1 {
-            // Nothing that ranks after `limit` heads can be among the first `limit`.
-            let until = heads.get(limit - 1).map_or(until, |(rank, _)| *rank);
-            let more = firsts(tx, &only, heads.iter().map(|(_, index)| &lanes[*index as usize]), until, limit)?;
-            heads.extend(more);
+        let (mut lanes, mut until, mut depth, mut best) = (Vec::from_iter(lanes), until, 1, Vec::new());
+        while !lanes.is_empty() {
+            let found = firsts(tx, &only, lanes.iter().copied(), until, depth)?;
+            best.extend(found.iter().map(|(rank, _)| *rank));
+            best.sort_unstable();
+            best.dedup();
+            best.truncate(limit);
+            // Nothing that ranks after `limit` others can be among the first `limit`.
+            until = best.get(limit - 1).copied().unwrap_or(until);
+            let mut counts = vec![0; lanes.len()];
+            found.iter().filter(|(rank, _)| *rank < until).for_each(|(_, lane)| counts[*lane as usize] += 1);
+            lanes = lanes
+                .into_iter()
+                .zip(counts)
+                .filter(|(_, count)| *count == depth && depth < limit)
+                .map(|(lane, _)| lane)
+                .collect();
+            depth = (depth * 4).max(2 * limit / lanes.len().max(1)).min(limit);
         }
-        Ok(heads.into_iter().map(|(rank, _)| rank).collect())
+        Ok(best)
     }
 }
 

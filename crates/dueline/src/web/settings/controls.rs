@@ -133,6 +133,10 @@ fn choices(ui: &Ui, member: &Member) -> Option<Vec<(String, String)>> {
                 .into_iter()
                 .collect(),
         ),
+        (_, "queue") => of(Collection::Queues, office.queues.keys().collect()),
+        (_, "manager") => of(Collection::Managers, office.managers.keys().collect()),
+        (_, "action") => of(Collection::Actions, office.actions.keys().collect()),
+        (_, "kind") => kinds(),
         (_, "owner") => of(Collection::Users, office.users.keys().collect()),
         (_, "actions") => or_all(of(Collection::Actions, office.actions.keys().collect())),
         (_, "kinds") => or_all([kinds(), words(&[kinds::PAUSED.to_string()])].concat()),

@@ -15,6 +15,7 @@ use dueline_domain::{
 };
 use dueline_engine::{Context, Result, office};
 use maud::{Markup, html};
+pub(super) use record::after;
 use shape::Shape;
 use strum::VariantNames;
 

@@ -51,7 +51,8 @@ async fn save(visit: &Visit, mut address: Address) -> Result<String> {
     Ok(after(&super::path(&address), &saved, "saved"))
 }
 
-fn after<T>(path: &str, outcome: &Submitted<T>, done: &str) -> String {
+/// Where to go on after a change, which may be waiting for a second admin.
+pub(in crate::web) fn after<T>(path: &str, outcome: &Submitted<T>, done: &str) -> String {
     match outcome {
         Submitted::Done(_) => format!("{path}?notice={done}"),
         Submitted::Proposed(_) => "/settings?notice=proposed".to_owned(),
@@ -70,6 +71,8 @@ fn typed(form: &Form, address: &Address) -> Value {
 fn start(cx: &Context, collection: Collection) -> Value {
     match collection {
         Collection::Users => json!(User::new(Role::Clerk, vec![cx.entity.clone()])),
+        Collection::Queues => json!(dueline_domain::queue::Queue::default()),
+        Collection::Requestors => json!({ "active": true }),
         Collection::Kinds => json!({ "interactive": true }),
         Collection::Calendars => json!({ "weekend": ["sat", "sun"] }),
         Collection::Jobs => json!({ "entity": cx.entity, "schedule": { "every": "day" } }),

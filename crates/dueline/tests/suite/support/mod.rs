@@ -6,8 +6,8 @@ mod site;
 
 pub use client::{Client, Reply};
 pub use database::TestDatabase;
-pub use peers::{MailServer, Receiver, eventually, free_port, is_alive, script};
-pub use process::Installation;
+pub use peers::{MailServer, Process, Receiver, eventually, free_port, is_alive, script};
+pub use process::{Installation, Server};
 use serde_json::Value;
 pub use site::Site;
 
@@ -35,6 +35,15 @@ pub fn at_once<I: Sync, T: Send>(inputs: &[I], call: impl Fn(&I) -> T + Sync) ->
         let calls: Vec<_> = inputs.iter().map(|input| scope.spawn(move || wait_and_call(input))).collect();
         calls.into_iter().map(|call| call.join().unwrap()).collect()
     })
+}
+
+/// Does something when its scope ends, also by a panic.
+pub struct OnDrop<F: Fn()>(pub F);
+
+impl<F: Fn()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
 }
 
 /// Asserts that a JSON value has these fields, whatever else it has.

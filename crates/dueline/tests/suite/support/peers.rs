@@ -67,7 +67,7 @@ impl Receiver {
 }
 
 /// aiosmtpd, which prints each mail that it accepts.
-pub struct MailServer(Child);
+pub struct MailServer(Process);
 
 impl MailServer {
     pub fn on(port: u16) -> Self {
@@ -75,18 +75,21 @@ impl MailServer {
             .args(["-u", "-m", "aiosmtpd", "--nosetuid", "--listen", &format!("127.0.0.1:{port}")])
             .stdout(Stdio::piped())
             .spawn();
-        let server = Self(server.unwrap());
+        let server = Self(Process(server.unwrap()));
         eventually(|| std::net::TcpStream::connect(("127.0.0.1", port)).ok());
         server
     }
 
     pub fn next_mail(&mut self) -> String {
-        let lines = BufReader::with_capacity(1, self.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let lines = BufReader::with_capacity(1, self.0.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
         lines.take_while(|line| !line.contains("END MESSAGE")).collect::<Vec<_>>().join("\n")
     }
 }
 
-impl Drop for MailServer {
+/// It is killed with this value.
+pub struct Process(pub Child);
+
+impl Drop for Process {
     fn drop(&mut self) {
         self.0.kill().unwrap();
         self.0.wait().unwrap();

@@ -83,6 +83,11 @@ impl Installation {
 }
 
 impl Server {
+    pub fn kill(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+
     /// The most memory that it has had, in megabytes.
     #[cfg(target_os = "linux")]
     pub fn peak_memory(&self) -> u64 {
@@ -93,7 +98,6 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
+        self.kill();
     }
 }

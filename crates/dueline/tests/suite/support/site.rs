@@ -186,6 +186,19 @@ impl Site {
         });
     }
 
+    /// Runs the processors and the managers, until they have nothing that they can do now.
+    pub fn process(&self) {
+        self.runtime.block_on(self.engine.step_processors()).unwrap();
+    }
+
+    pub fn monitor(&self) {
+        self.runtime.block_on(self.engine.step_monitor()).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.database.folder.path().join(name)).unwrap_or_default()
+    }
+
     /// The titles of the unfinished alerts.
     pub fn alerts(&self) -> Vec<String> {
         super::column(&self.user("gateway").get("/items?kind=alert").ok(), "title")

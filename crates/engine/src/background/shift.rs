@@ -1,0 +1,185 @@
+//! A node's work for one processor or one manager. Each turn is one transaction, which records all the steps that have
+//! ended since the last and begins as many as there is room for.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use dueline_domain::{
+    Id,
+    dispatch::Execution,
+    queue::{Lease, Line, Report},
+    step::Outcome,
+};
+use dueline_store::{Access, queue::turns};
+use jiff::Timestamp;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::LEASE;
+use crate::{
+    Context, Engine, Result,
+    queue::Desk,
+    step::{Input, Output, Runnable},
+};
+
+/// While steps run, it is checked this often whether they still should.
+const TICK: Duration = Duration::from_millis(500);
+
+/// What a step was begun for.
+#[derive(Debug, Clone)]
+pub(crate) struct Ticket {
+    pub lease: Lease,
+    /// For a batch, as they were begun.
+    pub executions: Vec<Execution>,
+    pub depth: i64,
+}
+
+/// What a node brings to a turn.
+pub(crate) struct Handover {
+    pub ended: Vec<(Arc<Ticket>, Outcome)>,
+    pub running: Vec<Arc<Ticket>>,
+    /// Whether the turn is to compare what the node runs with what the database says that it has.
+    pub compares: bool,
+    pub takes_more: bool,
+}
+
+/// What it takes from one.
+pub(crate) struct Assignments {
+    pub step: Option<Runnable>,
+    pub begun: Vec<(Ticket, Input)>,
+    /// Their steps are to be stopped.
+    pub lost: Vec<Lease>,
+    pub wakes_at: Timestamp,
+    /// Whether new work wakes it earlier.
+    pub listens: bool,
+}
+
+impl Handover {
+    /// Answers the leases that the node runs and no longer has. Those that it has and doesn't know of are given back:
+    /// they come of a commit whose answer was lost.
+    pub fn reconcile(&self, desk: &mut Desk) -> Result<Vec<Lease>> {
+        if !self.compares {
+            return Ok(Vec::new());
+        }
+        let known: HashSet<_> =
+            self.running.iter().chain(self.ended.iter().map(|(ticket, _)| ticket)).map(|ticket| ticket.lease).collect();
+        let (held, unknown): (Vec<_>, Vec<_>) = turns::of_node(&mut desk.cx.tx, &desk.stock, desk.cx.node.id)?
+            .into_iter()
+            .partition(|turn| turn.lease().is_some_and(|lease| known.contains(&lease)));
+        desk.report_all(&unknown, &Report::GivenBack(desk.cx.now))?;
+        let held: HashSet<_> = held.iter().filter_map(|turn| turn.lease()).collect();
+        Ok(self.running.iter().map(|ticket| ticket.lease).filter(|lease| !held.contains(lease)).collect())
+    }
+}
+
+pub(super) struct Shift {
+    engine: Engine,
+    org: Id,
+    line: Line,
+    steps: JoinSet<(Lease, Outcome)>,
+    running: HashMap<Lease, (Arc<Ticket>, CancellationToken)>,
+    ended: Vec<(Arc<Ticket>, Outcome)>,
+    /// When a turn last compared, and succeeded.
+    compared: Option<Instant>,
+}
+
+impl Shift {
+    pub fn new(engine: &Engine, org: Id, line: Line) -> Self {
+        Self {
+            engine: engine.clone(),
+            org,
+            line,
+            steps: JoinSet::new(),
+            running: HashMap::new(),
+            ended: Vec::new(),
+            compared: None,
+        }
+    }
+
+    /// Until its processor or manager is gone, or the server has stopped its steps.
+    pub async fn run(mut self) {
+        let (engine, signal) = (self.engine.clone(), self.engine.node.signals.of_line(self.org, &self.line));
+        loop {
+            let stopping = engine.node.stopping.is_cancelled();
+            let (rest, listens) = match engine.logged("processors", self.turn().await) {
+                Some(None) => return,
+                _ if stopping && self.running.is_empty() => return,
+                Some(Some((wakes_at, listens))) => {
+                    (wakes_at.duration_since(engine.node.clock.now()).try_into().unwrap_or_default(), listens)
+                }
+                None => (TICK, false),
+            };
+            tokio::select! {
+                Some(joined) = self.steps.join_next() => self.note(joined),
+                () = signal.notified(), if listens => {}
+                () = engine.node.stopping.cancelled(), if !stopping => {}
+                () = tokio::time::sleep(if self.running.is_empty() { rest } else { rest.min(TICK) }) => {}
+            }
+        }
+    }
+
+    /// Until there is nothing that it can do now. Answers whether there was anything.
+    pub async fn drain(mut self) -> Result<bool> {
+        let mut worked = false;
+        while self.turn().await?.is_some()
+            && let Some(joined) = self.steps.join_next().await
+        {
+            self.note(joined);
+            worked = true;
+        }
+        Ok(worked)
+    }
+
+    fn note(&mut self, joined: Result<(Lease, Outcome), tokio::task::JoinError>) {
+        // The monitor starts a new shift, whose first turn gives back what this one had.
+        let (lease, outcome) = joined.expect("no step panics");
+        self.ended.extend(self.running.remove(&lease).map(|(ticket, _)| (ticket, outcome)));
+    }
+
+    /// Answers when to wake, and whether to listen until then.
+    async fn turn(&mut self) -> Result<Option<(Timestamp, bool)>> {
+        while let Some(joined) = self.steps.try_join_next() {
+            self.note(joined);
+        }
+        let (line, compares) = (self.line.clone(), self.compared.is_none_or(|at| at.elapsed() >= TICK));
+        let running = self.running.values().map(|(ticket, _)| ticket.clone()).collect();
+        let handover = Handover {
+            ended: self.ended.clone(),
+            running,
+            compares,
+            takes_more: !self.engine.node.stopping.is_cancelled(),
+        };
+        let turn = move |cx: &mut Context| match &line {
+            Line::Queue(key) => crate::queue::turn(cx, key, &handover),
+            Line::Manager(key) => crate::dispatch::turn(cx, key, &handover),
+        };
+        let mut commit = Box::pin(self.engine.as_system(Access::Write, self.org, turn));
+        // A node that is cut off stops its steps before the others give it up for dead.
+        let fence = self.compared.unwrap_or_else(Instant::now) + LEASE / 2 + TICK;
+        let outcome = match tokio::time::timeout_at(fence.into(), &mut commit).await {
+            Ok(outcome) => outcome,
+            Err(_) => {
+                self.running.values().for_each(|(_, stop)| stop.cancel());
+                (&mut commit).await
+            }
+        };
+        drop(commit);
+        let Some(Assignments { step, begun, lost, wakes_at, listens }) = outcome? else { return Ok(None) };
+        self.ended.clear();
+        self.compared = if compares { Some(Instant::now()) } else { self.compared };
+        lost.iter().filter_map(|lease| self.running.get(lease)).for_each(|(_, stop)| stop.cancel());
+        if let Some(step) = step.map(Arc::new) {
+            begun.into_iter().for_each(|(ticket, input)| self.begin(step.clone(), ticket, input));
+        }
+        Ok(Some((wakes_at, listens)))
+    }
+
+    fn begin(&mut self, step: Arc<Runnable>, ticket: Ticket, input: Input) {
+        let (engine, lease, stop) = (self.engine.clone(), ticket.lease, self.engine.node.stopping.child_token());
+        self.running.insert(lease, (Arc::new(ticket), stop.clone()));
+        self.steps.spawn(async move { (lease, engine.run_step(&step, &input, &Output::default(), &stop).await) });
+    }
+}

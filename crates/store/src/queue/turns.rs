@@ -1,0 +1,97 @@
+use dueline_domain::{
+    Id,
+    queue::{RequestState, Stock, Turn},
+    worklist::Data,
+};
+use jiff::Timestamp;
+
+use crate::{
+    Result, Tx,
+    column::{Fields, Json, by_id, fields, params},
+    tx::Row,
+};
+
+const SELECT: &str =
+    "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors FROM request_turns WHERE";
+
+pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Turn>> {
+    tx.query_each(&format!("{SELECT} id = input.id"), &[], &by_id(ids), read)
+}
+
+/// Those in a state whose time has come, the earliest first.
+pub fn due(tx: &mut Tx, stock: &Stock, state: RequestState, now: Timestamp, limit: usize) -> Result<Vec<Turn>> {
+    tx.query(
+        &format!("{SELECT} queue = $1 AND state = $2 AND due_at <= $3 ORDER BY due_at LIMIT $4"),
+        params![stock.number, state, now, limit],
+        read,
+    )
+}
+
+/// When the first of those that wait is due.
+pub fn next_due(tx: &mut Tx, stock: &Stock) -> Result<Option<Timestamp>> {
+    tx.value("SELECT min(due_at) FROM request_turns WHERE queue = $1 AND state = 'queued'", params![stock.number])
+}
+
+pub fn of_node(tx: &mut Tx, stock: &Stock, node: i64) -> Result<Vec<Turn>> {
+    tx.query(&format!("{SELECT} node = $1 AND queue = $2"), params![node, stock.number], read)
+}
+
+/// Those that a node had which is gone.
+pub fn orphans(tx: &mut Tx, stock: &Stock) -> Result<Vec<Turn>> {
+    tx.query(
+        &format!("{SELECT} node IS NOT NULL AND queue + 0 = $1 AND node NOT IN (SELECT id FROM nodes)"),
+        params![stock.number],
+        read,
+    )
+}
+
+pub fn add(tx: &mut Tx, stock: &Stock, turns: &[Turn]) -> Result<()> {
+    tx.insert("request_turns", &turns.iter().map(|turn| write(stock, turn)).collect::<Vec<_>>()).map(drop)
+}
+
+pub fn save<'a>(tx: &mut Tx, stock: &Stock, turns: impl Iterator<Item = &'a Turn>) -> Result<()> {
+    let sql =
+        "UPDATE request_turns SET queue = input.queue, state = input.state, due_at = input.due_at, nonce = input.nonce,
+        node = input.node, attempts = input.attempts, failures = input.failures, started_at = input.started_at,
+        errors = input.errors FROM input WHERE request_turns.id = input.id";
+    tx.execute_each(sql, &[], &turns.map(|turn| write(stock, turn)).collect::<Vec<_>>()).map(drop)
+}
+
+/// Records requests as processed, each with its result.
+pub fn end(tx: &mut Tx, ended: &[(&Turn, Option<&Data>)], now: Timestamp) -> Result<()> {
+    let rows = ended.iter().map(|(turn, result)| {
+        fields![id: turn.request, attempts: turn.attempts, started_at: turn.started_at, ended_at: now, errors: errors(turn), result: *result]
+    });
+    tx.insert("request_ends", &rows.collect::<Vec<_>>())?;
+    tx.execute_each(
+        "DELETE FROM request_turns WHERE id IN (SELECT input.id FROM input)",
+        &[],
+        &by_id(ended.iter().map(|(turn, _)| turn.request)),
+    )
+    .map(drop)
+}
+
+fn errors(turn: &Turn) -> Option<Json<&[dueline_domain::queue::Failure]>> {
+    (!turn.errors.is_empty()).then_some(Json(&turn.errors))
+}
+
+fn write<'a>(stock: &Stock, turn: &'a Turn) -> Fields<'a> {
+    fields![
+        id: turn.request, queue: stock.number, state: turn.state, due_at: turn.due_at, nonce: turn.nonce, node: turn.node,
+        attempts: turn.attempts, failures: turn.failures, started_at: turn.started_at, errors: errors(turn),
+    ]
+}
+
+fn read(row: &mut Row) -> Result<Turn> {
+    Ok(Turn {
+        request: row.get()?,
+        state: row.get()?,
+        due_at: row.get()?,
+        nonce: row.get()?,
+        node: row.get()?,
+        attempts: row.get()?,
+        failures: row.get()?,
+        started_at: row.get()?,
+        errors: row.optional_json()?.unwrap_or_default(),
+    })
+}
