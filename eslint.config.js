@@ -5,5 +5,5 @@ export default [
   { ignores: ["target/"] },
   js.configs.recommended,
   { files: ["crates/**/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["browser-tests/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["browser-tests/*.js", "examples/*.js", "bench/peers/*.js"], languageOptions: { globals: globals.node } },
 ];

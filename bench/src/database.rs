@@ -42,7 +42,7 @@ impl Database {
             Backend::Postgres => {
                 Client::connect(&cluster()?, NoTls)?
                     .batch_execute(&format!("CREATE DATABASE {name} TEMPLATE {template}"))?;
-                format!("{}?dbname={name}", cluster()?)
+                format!("{}/{name}", cluster()?.rsplit_once('/').context("the cluster's URL names no database")?.0)
             }
         };
         Ok(Self { backend, location, folder, name })

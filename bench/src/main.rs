@@ -2,6 +2,9 @@
 //! wander, so each figure stands beside one from the same run, and their ratio is the result.
 
 mod database;
+mod jobs;
+mod queues;
+mod replay;
 mod report;
 mod server;
 mod worklist;
@@ -26,12 +29,24 @@ struct Cli {
 enum Benchmark {
     /// Lists, `next` and the manager, as the number of open items grows
     Worklist(worklist::Options),
+    /// Request queues beside their peers, and the dispatcher
+    Queues(queues::Options),
+    /// The scheduler with 10,000 jobs
+    Jobs,
+    /// The replay of an event log
+    Replay(replay::Options),
 }
 
 fn main() -> anyhow::Result<()> {
-    let Cli { benchmark: Benchmark::Worklist(options), only, runs } = Cli::parse();
-    for backend in only.map_or(vec![Backend::Sqlite, Backend::Postgres], |only| vec![only]) {
-        println!("\n{backend:?}\n\n{}", worklist::run(backend, &options, runs)?);
+    let Cli { benchmark, only, runs } = Cli::parse();
+    let on_each = |run: &dyn Fn(Backend) -> anyhow::Result<report::Report>| {
+        let backends = only.map_or(vec![Backend::Sqlite, Backend::Postgres], |only| vec![only]);
+        backends.into_iter().try_for_each(|backend| run(backend).map(|report| println!("\n{backend:?}\n\n{report}")))
+    };
+    match benchmark {
+        Benchmark::Worklist(options) => on_each(&|backend| worklist::run(backend, &options, runs)),
+        Benchmark::Queues(options) => on_each(&|backend| queues::run(backend, &options, runs)),
+        Benchmark::Jobs => on_each(&|backend| jobs::run(backend, runs)),
+        Benchmark::Replay(options) => replay::run(&options, runs).map(|report| println!("{report}")),
     }
-    Ok(())
 }

@@ -30,6 +30,13 @@ impl Samples {
     }
 }
 
+/// What a ratio is to be.
+#[derive(Clone, Copy)]
+pub enum Goal {
+    AtMost(f64),
+    AtLeast(f64),
+}
+
 /// Medians with their range, as a Markdown table.
 pub struct Report(Table);
 
@@ -40,20 +47,27 @@ impl Report {
         Self(table)
     }
 
+    /// For times, in milliseconds.
     pub fn ratio(&mut self, work: &str, measured: &Samples, beside: &Samples, most: f64) {
+        self.compare(work, [measured, beside], "ms", Some(Goal::AtMost(most)));
+    }
+
+    pub fn compare(&mut self, work: &str, [measured, beside]: [&Samples; 2], unit: &str, goal: Option<Goal>) {
         let ratio = measured.median() / beside.median();
-        self.add(
-            [work, &measured.shown("ms"), &beside.shown("ms"), &format!("{ratio:.2}"), &format!("≤ {most}")],
-            ratio <= most,
-        );
+        let (words, met) = match goal {
+            Some(Goal::AtMost(most)) => (format!("≤ {most}"), Some(ratio <= most)),
+            Some(Goal::AtLeast(least)) => (format!("≥ {least}"), Some(ratio >= least)),
+            None => (String::new(), None),
+        };
+        self.add([work, &measured.shown(unit), &beside.shown(unit), &format!("{ratio:.2}"), &words], met);
     }
 
     pub fn bound(&mut self, work: &str, measured: &Samples, most: f64, unit: &str) {
-        self.add([work, &measured.shown(unit), "", "", &format!("≤ {most} {unit}")], measured.median() <= most);
+        self.add([work, &measured.shown(unit), "", "", &format!("≤ {most} {unit}")], Some(measured.median() <= most));
     }
 
-    fn add(&mut self, cells: [&str; 5], met: bool) {
-        let row = [&cells[..], &[if met { "met" } else { "MISSED" }]].concat();
+    fn add(&mut self, cells: [&str; 5], met: Option<bool>) {
+        let row = [&cells[..], &[met.map_or("", |met| if met { "met" } else { "MISSED" })]].concat();
         eprintln!("  {}", row.join("  "));
         self.0.add_row(row);
     }

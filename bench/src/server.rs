@@ -9,24 +9,32 @@ use ureq::{Agent, http::Request};
 
 use crate::database::Database;
 
-/// Runs the `dueline` that was built beside this program, and answers what it printed.
-pub fn run(database: &Database, arguments: &[&str]) -> anyhow::Result<String> {
-    let output = command(database, arguments)?.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "dueline {arguments:?} failed");
+/// The `dueline` that was built beside this program.
+pub fn dueline() -> anyhow::Result<Command> {
+    Ok(Command::new(std::env::current_exe()?.with_file_name("dueline")))
+}
+
+pub fn printed(command: &mut Command) -> anyhow::Result<String> {
+    let output = command.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{command:?} failed");
     Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
 
+pub fn run(database: &Database, arguments: &[&str]) -> anyhow::Result<String> {
+    printed(&mut command(database, arguments)?)
+}
+
 fn command(database: &Database, arguments: &[&str]) -> anyhow::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?.with_file_name("dueline"));
+    let mut command = dueline()?;
     command.args(arguments).args(["--database", &database.location]).current_dir(database.folder.path());
     Ok(command)
 }
 
 /// A `dueline serve`, which ends with this value.
 pub struct Server {
-    url: String,
+    pub url: String,
     agent: Agent,
-    process: Child,
+    process: Process,
 }
 
 impl Server {
@@ -35,7 +43,7 @@ impl Server {
         let line =
             BufReader::new(process.stdout.take().context("no output")?).lines().next().context("no server")??;
         let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-        Ok(Self { url: line.rsplit(' ').next().unwrap_or_default().to_owned(), agent, process })
+        Ok(Self { url: line.rsplit(' ').next().unwrap_or_default().to_owned(), agent, process: Process(process) })
     }
 
     /// Answers the body as text, so that parsing it is no part of a timing.
@@ -55,16 +63,54 @@ impl Server {
 
     /// A figure of the process's memory in megabytes: `VmRSS` for now, and `VmHWM` for the most that it has had.
     pub fn memory(&self, figure: &str) -> anyhow::Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))?;
         let kibibytes =
             status.lines().find(|line| line.starts_with(figure)).and_then(|line| line.split_whitespace().nth(1));
         Ok(kibibytes.context("no such figure")?.parse::<f64>()? * 1024.0 / 1e6)
     }
+
+    /// What its threads have had of the cores so far.
+    pub fn processor_time(&self) -> anyhow::Result<std::time::Duration> {
+        let of_thread = |thread: std::io::Result<std::fs::DirEntry>| {
+            let figures = std::fs::read_to_string(thread?.path().join("schedstat"))?;
+            Ok(std::time::Duration::from_nanos(figures.split(' ').next().unwrap_or_default().parse()?))
+        };
+        std::fs::read_dir(format!("/proc/{}/task", self.process.0.id()))?.map(of_thread).sum()
+    }
 }
 
-impl Drop for Server {
+/// A server for an office that has only an admin and a few settings.
+pub struct Service {
+    // In the order of closing.
+    pub server: Server,
+    pub database: Database,
+    pub admin: Who,
+}
+
+impl Service {
+    pub fn start(database: Database, settings: &str) -> anyhow::Result<Self> {
+        let office = "[organisation]\nkey = \"bench\"\ncurrency = \"EUR\"\ntime_zone = \"UTC\"\n[entities.e]";
+        std::fs::write(database.folder.path().join("office.toml"), format!("{office}\n{settings}"))?;
+        run(&database, &["init", "office.toml"])?;
+        let admin = Who { token: run(&database, &["token", "create", "admin"])?, entity: None };
+        Ok(Self { server: Server::start(&database)?, database, admin })
+    }
+
+    pub fn get(&self, path: &str) -> anyhow::Result<Value> {
+        Ok(serde_json::from_str(&self.server.send(&self.admin, "GET", path, "")?)?)
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> anyhow::Result<Value> {
+        self.server.call(&self.admin, "POST", path, body)
+    }
+}
+
+/// A child that ends with this value.
+pub struct Process(pub Child);
+
+impl Drop for Process {
     fn drop(&mut self) {
-        if let Err(error) = self.process.kill().and_then(|()| self.process.wait()) {
+        if let Err(error) = self.0.kill().and_then(|()| self.0.wait()) {
             eprintln!("a server was not ended: {error}");
         }
     }

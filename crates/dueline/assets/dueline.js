@@ -99,7 +99,41 @@ function every(milliseconds, call) {
   setTimeout(() => call().catch(() => undefined).finally(() => every(milliseconds, call)), milliseconds);
 }
 
+/**
+ * Shows those of a schedule's fields that its pattern takes. The others are not sent.
+ * @returns {void}
+ */
+function fitSchedule() {
+  const pattern = all(HTMLSelectElement, "[name='schedule.every']")[0]?.value ?? "";
+  for (const field of all(HTMLElement, "[data-for-every]")) {
+    field.hidden = !field.dataset.forEvery?.split(" ").includes(pattern);
+    for (const control of field.querySelectorAll("input, select")) control.toggleAttribute("disabled", field.hidden);
+  }
+}
+
+let previewing = new AbortController();
+
+/**
+ * Shows what a form would come to, without saving it.
+ * @param {HTMLFormElement} form
+ * @returns {Promise<void>}
+ */
+async function preview(form) {
+  previewing.abort();
+  previewing = new AbortController();
+  const body = new URLSearchParams([...new FormData(form), ["do", "preview"]].map((pair) => pair.map(String)));
+  const response = await fetch(location.href, { method: "POST", body, signal: previewing.signal });
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("preview");
+  if (fresh) document.getElementById("preview")?.replaceChildren(...fresh.childNodes);
+}
+
 document.addEventListener("keydown", onKey);
+
+document.addEventListener("input", ({ target }) => {
+  const form = target instanceof Element ? target.closest("[data-previewed]")?.closest("form") : null;
+  fitSchedule();
+  if (form) preview(form).catch(() => undefined);
+});
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
@@ -113,6 +147,7 @@ document.addEventListener("change", ({ target }) => {
   }
 });
 
+fitSchedule();
 all(HTMLElement, "[aria-invalid], .bare input")[0]?.focus();
 // A refused form's page stays as it is, so that the reasons on its rows can be read.
 if (document.querySelector("[data-live]") && !document.querySelector(".refused:not([hidden])")) {

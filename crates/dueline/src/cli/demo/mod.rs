@@ -1,5 +1,6 @@
 //! A made-up office to look around in.
 
+mod ledger;
 mod morning;
 
 use clap::Args;
@@ -55,11 +56,18 @@ impl Demo {
     pub async fn run(self) -> anyhow::Result<()> {
         serve::start_log("warn")?;
         let (listener, folder) = (serve::listen(&self.listen).await?, tempfile::tempdir()?);
-        let config = Config { node: "demo".to_owned(), backups: Some(folder.path().to_owned()), ..Config::default() };
+        let host = ledger::start().await?;
+        let config = Config {
+            node: "demo".to_owned(),
+            allowed_hosts: vec![host.clone()],
+            backups: Some(folder.path().to_owned()),
+            ..Config::default()
+        };
         let engine = open(&folder.path().join("demo.db").to_string_lossy(), config).await?;
         engine.join().await?;
         let zone = mid_morning(Clock::SYSTEM.now());
-        let mut office = OfficeFile::parse("office.toml".as_ref(), include_str!("office.toml"))?;
+        let mut office =
+            OfficeFile::parse("office.toml".as_ref(), &include_str!("office.toml").replace("trade-host", &host))?;
         office.document["organisation"]["time_zone"] = zone.into();
         engine.init(&Founding::from_document(office.document, Key::fixed("admin"), &[])?).await?;
         let token = morning::play(&engine).await?;

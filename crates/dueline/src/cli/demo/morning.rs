@@ -46,6 +46,17 @@ pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
         engine.write(&caller(clerk).await?, worklist::next).await?;
     }
     engine.write(&gateway, send_for_release).await?;
+    let mut signature = engine.write(&gateway, release_credit).await?;
+    for signer in ["aiko", "mara"] {
+        let Some(item) = signature else { break };
+        signature = engine
+            .decide(&caller(signer).await?, item, Verdict::Sign)
+            .await?
+            .release
+            .flatten()
+            .and_then(|release| release.item);
+    }
+    engine.step_processors().await?;
     engine.balance(&lead).await?;
     for key in ["backup", "rebalance"] {
         engine.write(&caller("admin").await?, move |cx| dueline_engine::job::run_now(cx, &Key::fixed(key))).await?;
@@ -104,15 +115,24 @@ fn send_for_release(cx: &mut Context) -> Result<()> {
         ("credit-open", "LC-4088", "Import credit, Alder Shipping", "182500.00", "USD", "tomas"),
         ("guarantee-issue", "GT-4091", "Bid bond, Elmwood Timber", "410000.00", "EUR", "femi"),
     ];
-    for (action, reference, title, amount, currency, maker) in work {
-        let subject = json!({ "type": "trade", "id": reference });
-        let new = json!({
-            "subject": subject, "contract": subject, "reference": reference, "action": action, "title": title,
-            "amount": amount, "currency": currency, "maker": maker,
-        });
-        release::create(cx, &read(new))?;
-    }
-    Ok(())
+    work.into_iter().try_for_each(|work| send(cx, work).map(drop))
+}
+
+/// Answers the item of its first signature.
+fn release_credit(cx: &mut Context) -> Result<Option<Id>> {
+    send(cx, ("credit-open", "LC-4075", "Import credit, Dunmore Textiles", "620000.00", "EUR", "tomas"))
+}
+
+fn send(
+    cx: &mut Context,
+    (action, reference, title, amount, currency, maker): (&str, &str, &str, &str, &str, &str),
+) -> Result<Option<Id>> {
+    let subject = json!({ "type": "trade", "id": reference });
+    let new = json!({
+        "subject": subject, "contract": subject, "reference": reference, "action": action, "title": title,
+        "amount": amount, "currency": currency, "maker": maker,
+    });
+    Ok(release::create(cx, &read(new))?.item)
 }
 
 fn receive_messages(cx: &mut Context) -> Result<()> {
