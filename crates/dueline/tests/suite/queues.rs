@@ -299,3 +299,27 @@ fn any_program_can_be_a_worker() {
     assert!(run(&["queue", "requests", "q", "--state", "dead"]).contains(&bad));
     assert_eq!(run(&["queue", "discard", "q", "--dead"]), "Discarded 1 request.");
 }
+
+/// One caller announces the largest body that there can be and sends little of it, which takes all the room for bodies.
+#[test]
+fn an_overloaded_server_says_so_and_stores_nothing_of_that_call() {
+    use std::io::{BufRead, Write};
+
+    let installation = Installation::with_office(&format!("{OFFICE}\n[queues.q]"));
+    let (token, server) = (installation.token("gateway"), installation.serve());
+    let announce = |length: usize| {
+        let mut stream = std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+        let headers = format!("authorization: Bearer {token}\r\nexpect: 100-continue\r\ncontent-length: {length}");
+        write!(stream, "POST /api/v1/queues/q/requests HTTP/1.1\r\nhost: h\r\n{headers}\r\n\r\n").unwrap();
+        let head = std::io::BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        (Vec::from_iter(head).join("\n"), stream)
+    };
+    let (go_on, _hog) = announce(32 << 20);
+    assert_eq!(go_on, "HTTP/1.1 100 Continue");
+    let (refusal, _) = announce(1 << 20);
+    assert!(refusal.starts_with("HTTP/1.1 503") && refusal.contains("retry-after: 1"), "{refusal}");
+
+    let gateway = Client::api(&server.url, &token);
+    gateway.post("/queues/q/requests", json!({ "payload": "a small one still gets in" })).is(201);
+    assert_has!(gateway.get("/queues/q").ok()["counts"], { "queued": 1 });
+}
