@@ -48,7 +48,7 @@ const works = {
     for (let number = 1; number <= count; number++) {
       sent = performance.now();
       await system.send();
-      do await pause(10);
+      do await pause(5);
       while (delays.length < number);
     }
     return delays.sort((a, b) => a - b)[count / 2];

@@ -27,8 +27,12 @@ export const systems = {
     return {
       send: () => utils.addJob("q", PAYLOAD),
       sendAll: (count) => utils.addJobs(Array(count).fill({ identifier: "q", payload: PAYLOAD })),
-      work: (batched, begin) =>
-        graphile.run({ ...options, taskList: { q: begin }, preset: { worker: { concurrentJobs: 24, ...(batched ? batching : {}) } } }),
+      async work(batched, begin) {
+        // Its plans go by statistics, which a database that was filled a moment ago doesn't have yet.
+        await query("ANALYZE");
+        const worker = { concurrentJobs: 24, ...(batched ? batching : {}) };
+        return graphile.run({ ...options, taskList: { q: begin }, preset: { worker } });
+      },
       isDone: async () => (await query("SELECT 1 FROM graphile_worker._private_jobs LIMIT 1")).rows.length === 0,
     };
   },
@@ -40,7 +44,10 @@ export const systems = {
     return {
       send: () => boss.send("q", PAYLOAD),
       sendAll: (count) => boss.insert("q", Array(count).fill({ data: PAYLOAD })),
-      work: (_, begin) => boss.work("q", options, async (jobs) => jobs.forEach(begin)),
+      async work(_, begin) {
+        await boss.getDb().executeSql("ANALYZE");
+        return boss.work("q", options, async (jobs) => jobs.forEach(begin));
+      },
       isDone: async () => (await boss.getDb().executeSql("SELECT 1 FROM pgboss.job WHERE state < 'completed' LIMIT 1")).rows.length === 0,
     };
   },

@@ -35,7 +35,7 @@ impl Work {
         match self {
             Self::Enqueue | Self::Drain => 32_000,
             Self::EnqueueBatches | Self::DrainBatches => 100_000,
-            Self::Wake => 200,
+            Self::Wake => 1_000,
         }
     }
 
@@ -88,7 +88,7 @@ impl Work {
                 (0..self.count()).try_for_each(|_| tell.send(worker.take(1, 30).map(|taken| (taken, Instant::now()))))
             });
             for _ in 0..self.count() {
-                thread::sleep(Duration::from_millis(10));
+                thread::sleep(Duration::from_millis(5));
                 let sent = Instant::now();
                 sender.send(1)?;
                 let (taken, started) = starts.recv()??;

@@ -8,6 +8,7 @@ pub mod limits;
 pub mod office;
 pub mod queue;
 pub mod release;
+pub mod report;
 pub mod step;
 pub mod trigger;
 pub mod worklist;

@@ -2,8 +2,10 @@
 
 use maud::{Markup, html};
 
-const WIDTH: f64 = 900.0;
-const HEIGHT: f64 = 220.0;
+/// The widths of a chart that has a row to itself, and of one that shares it.
+pub(crate) const WHOLE: f64 = 900.0;
+pub(crate) const HALF: f64 = 520.0;
+const HEIGHT: f64 = 180.0;
 /// The room for the labels of the axes.
 const LEFT: f64 = 48.0;
 const BOTTOM: f64 = 22.0;
@@ -14,20 +16,25 @@ pub(crate) struct Series {
     pub values: Vec<f64>,
 }
 
-/// One line for each series, over the same `labels`.
-pub(crate) fn lines(title: &str, labels: &[String], series: &[Series]) -> Markup {
+/// One line for each series, over the same `labels`. It passes over a value that is NaN.
+pub(crate) fn lines(title: &str, width: f64, labels: &[String], series: &[Series]) -> Markup {
     let step = round_step(series.iter().flat_map(|series| &series.values).copied().fold(0.0, f64::max) / 4.0);
-    let x = |position: usize| LEFT + (WIDTH - LEFT - 30.0) * position as f64 / (labels.len().max(2) - 1) as f64;
+    let x = |position: usize| LEFT + (width - LEFT - 30.0) * position as f64 / (labels.len().max(2) - 1) as f64;
     let y = |value: f64| 8.0 + (HEIGHT - BOTTOM - 8.0) * (1.0 - value / (4.0 * step));
     let points = |values: &[f64]| {
-        values.iter().enumerate().map(|(at, value)| format!("{:.1},{:.1} ", x(at), y(*value))).collect::<String>()
+        values
+            .iter()
+            .enumerate()
+            .filter(|(_, value)| !value.is_nan())
+            .map(|(at, value)| format!("{:.1},{:.1} ", x(at), y(*value)))
+            .collect::<String>()
     };
     html! {
         figure.chart {
             figcaption { (title) }
-            svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label=(title) {
+            svg viewBox={ "0 0 " (width) " " (HEIGHT) } role="img" aria-label=(title) {
                 @for value in (0..=4).map(|line| f64::from(line) * step) {
-                    line x1=(LEFT) x2=(WIDTH) y1=(y(value)) y2=(y(value)) {}
+                    line x1=(LEFT) x2=(width) y1=(y(value)) y2=(y(value)) {}
                     text x=(LEFT - 6.0) y=(y(value) + 4.0) text-anchor="end" { (value) }
                 }
                 @for (position, label) in labels.iter().enumerate().step_by(labels.len().div_ceil(MOST_LABELS).max(1)) {

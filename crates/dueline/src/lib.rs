@@ -5,5 +5,6 @@ pub mod server;
 
 mod api;
 mod chart;
+mod export;
 mod forecast;
 mod web;

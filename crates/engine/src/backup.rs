@@ -1,6 +1,8 @@
-//! Copies of the whole database.
+//! The database as a whole: copying it, and checking it.
 
 use std::path::Path;
+
+use dueline_store::Access;
 
 use crate::{Database, Engine, Error, Result, engine::blocking};
 
@@ -16,15 +18,20 @@ impl Engine {
         // It holds secrets, and a temporary file is its owner's alone.
         let file = tempfile::NamedTempFile::new_in(&scratch).map_err(failed)?.into_temp_path();
         let target = Database::open(&file.to_string_lossy()).await?;
-        let rows = self.database.copy_to(&target).await;
+        let rows = self.database.copy_to(&target, false).await;
         blocking(|| drop(target)).await?;
         let rows = rows?;
         file.persist_noclobber(path).map_err(|error| failed(error.error))?;
         std::fs::File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed).map(|()| rows)
     }
 
-    /// Fills an empty database from one snapshot of this one. Answers the number of rows.
-    pub async fn copy_to(&self, target: &Self) -> Result<u64> {
-        self.database.copy_to(&target.database).await
+    /// Fills a database from one snapshot of this one. Answers the number of rows.
+    pub async fn copy_to(&self, target: &Self, replaced: bool) -> Result<u64> {
+        self.database.copy_to(&target.database, replaced).await
+    }
+
+    /// What is wrong with one snapshot of the database.
+    pub async fn check(&self) -> Result<Vec<String>> {
+        self.database.run(Access::Read, dueline_store::check).await
     }
 }

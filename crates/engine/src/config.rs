@@ -92,7 +92,7 @@ pub struct MailServer {
 impl MailServer {
     /// Takes a URL like `smtps://user:password@host` or `smtp://host:587?tls=required`.
     pub fn new(url: &str, from: &str) -> Result<Self, Refusal> {
-        use_ring();
+        dueline_store::cryptography();
         let transport =
             AsyncSmtpTransport::<Tokio1Executor>::from_url(url).map_err(|error| Refusal::invalid("--smtp", error))?;
         Ok(Self {
@@ -107,10 +107,4 @@ impl std::fmt::Debug for MailServer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("MailServer").field("from", &self.from).finish_non_exhaustive()
     }
-}
-
-/// Chooses the cryptography behind TLS for the process, unless that has been done.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a plain C compiler in seconds")]
-pub(crate) fn use_ring() {
-    let _ = rustls::crypto::ring::default_provider().install_default();
 }

@@ -50,6 +50,7 @@ pub(crate) struct Node {
     pub http: std::sync::OnceLock<reqwest::Result<reqwest::Client>>,
     /// Bounds the memory that password hashing takes.
     pub hashing: Semaphore,
+    pub counted: crate::metrics::Counted,
     offices: Mutex<HashMap<Id, (Tenant, Arc<Office>)>>,
     turns: Mutex<HashMap<Id, Arc<tokio::sync::Mutex<()>>>>,
 }
@@ -57,7 +58,7 @@ pub(crate) struct Node {
 impl Engine {
     /// Opens a file or a `postgres://` URL. Nothing runs in the background until [`Self::run_background`].
     pub async fn open(database: &str, clock: Clock, config: Config) -> Result<Self> {
-        crate::config::use_ring();
+        dueline_store::cryptography();
         let node = Node {
             id: rand::random(),
             started_at: clock.now(),
@@ -69,6 +70,7 @@ impl Engine {
             http: Default::default(),
             signals: Signals::default(),
             hashing: Semaphore::new(2),
+            counted: Default::default(),
             offices: Mutex::default(),
             turns: Mutex::default(),
         };

@@ -61,6 +61,9 @@ impl Context<'_> {
             self.tallies.add(item);
             self.unrated.extend(unrated(item));
             self.item_changed(Some(old), item);
+            if old.standing.rank != item.standing.rank {
+                self.show_change(Some(&item.entity));
+            }
         }
         let changed = edits.iter().filter(|edit| edit.old.version != edit.item.version);
         items::update(&mut self.tx, self.org, changed.map(|edit| (&edit.old, &edit.item))).map_err(
@@ -96,19 +99,25 @@ impl Context<'_> {
     }
 
     pub(crate) fn record_on<'i>(&mut self, changes: impl IntoIterator<Item = (&'i Item, &'i Change)>) -> Result<()> {
-        let records = changes.into_iter().map(|(item, change)| Record::new(Some((&item.entity, item.id)), change));
-        history::append(&mut self.tx, self.org, self.now, &self.actor, records)
+        self.append(
+            changes.into_iter().map(|(item, change)| Record::new(Some((&item.entity, item.id)), change)).collect(),
+        )
     }
 
     /// Records what concerns an entity, and perhaps an item that isn't at hand.
     pub(crate) fn record_in(&mut self, entity: &Key, item: Option<Id>, change: &Change) -> Result<()> {
         let record = Record { entity: Some(entity), item, ..Record::new(None, change) };
-        history::append(&mut self.tx, self.org, self.now, &self.actor, [record])
+        self.append(vec![record])
     }
 
     /// Records what concerns the organisation, not an item.
     pub(crate) fn record(&mut self, change: &Change) -> Result<()> {
-        history::append(&mut self.tx, self.org, self.now, &self.actor, [Record::new(None, change)])
+        self.append(vec![Record::new(None, change)])
+    }
+
+    pub(crate) fn append(&mut self, records: Vec<Record<impl serde::Serialize>>) -> Result<()> {
+        records.iter().for_each(|record| self.show_change(record.entity));
+        history::append(&mut self.tx, self.org, self.now, &self.actor, records)
     }
 }
 

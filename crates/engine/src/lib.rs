@@ -9,10 +9,12 @@ pub mod balancing;
 pub mod dispatch;
 pub mod imports;
 pub mod job;
+pub mod metrics;
 pub mod nodes;
 pub mod office;
 pub mod queue;
 pub mod release;
+pub mod report;
 pub mod step;
 pub mod worklist;
 
@@ -25,6 +27,7 @@ mod config;
 mod context;
 mod engine;
 mod ledger;
+mod live;
 mod page;
 mod trigger;
 
@@ -32,8 +35,9 @@ pub use caller::Caller;
 pub use clock::Clock;
 pub use config::{Config, MailServer};
 pub use context::Context;
-pub use dueline_store::{Database, Error, Result};
+pub use dueline_store::{Database, Error, Result, cryptography};
 pub use engine::{Engine, Work};
+pub use live::Changes;
 pub use page::{Page, Paging};
 
 /// How many items long work takes on before it lets others go first.

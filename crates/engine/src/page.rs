@@ -53,7 +53,7 @@ impl Paging {
 }
 
 impl<T> Page<T> {
-    pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
         Page { data: self.data.into_iter().map(convert).collect(), next: self.next }
     }
 }

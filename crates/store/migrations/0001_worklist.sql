@@ -41,7 +41,8 @@ CREATE TABLE accounts (
     org BIGINT NOT NULL REFERENCES organisations (id),
     password TEXT,
     must_change BOOLEAN NOT NULL DEFAULT FALSE,
-    default_filter TEXT
+    default_filter TEXT,
+    saved_filters TEXT
 );
 
 -- By the name that was typed, whether or not there is such a user.
@@ -161,7 +162,8 @@ CREATE TABLE items (
     not_before TEXT,
     order_sla {key},
     order_due_at BIGINT,
-    description TEXT
+    description TEXT,
+    words TEXT NOT NULL -- those that a search goes by, each after a space
 );
 
 -- The manager moves finished items here. Its columns stay the same as those of items, in the same order.
@@ -183,6 +185,30 @@ CREATE INDEX items_of_contract ON items (contract_id, contract_type, org, entity
 CREATE INDEX items_of_order ON items (order_id, org, entity, rank) WHERE order_id IS NOT NULL;
 CREATE UNIQUE INDEX items_by_subject ON items (subject_id, subject_type, subject_sub_id, org, entity)
     WHERE subject_id IS NOT NULL AND finished_at IS NULL;
+
+CREATE TABLE item_words (
+    org BIGINT NOT NULL,
+    word {key} NOT NULL,
+    item BIGINT NOT NULL,
+    PRIMARY KEY (org, word, item)
+) {clustered};
+
+-- What became of each day's work, by each grouping in turn. The manager adds finished items as it archives them.
+CREATE TABLE results (
+    org BIGINT NOT NULL,
+    entity {key} NOT NULL,
+    grouped_by {key} NOT NULL,
+    day {key} NOT NULL, -- in the entity's zone
+    key {key} NOT NULL, -- '' for none
+    done BIGINT NOT NULL,
+    late BIGINT NOT NULL,
+    cancelled BIGINT NOT NULL,
+    timed BIGINT NOT NULL,
+    worked_seconds BIGINT NOT NULL,
+    expected_seconds BIGINT NOT NULL,
+    backlog BIGINT NOT NULL,
+    PRIMARY KEY (org, entity, grouped_by, day, key)
+) {clustered};
 
 CREATE TABLE orders (
     org BIGINT NOT NULL,

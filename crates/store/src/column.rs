@@ -158,6 +158,8 @@ as_text!(
     Event,
     ExecutionState,
     GroupState,
+    dueline_domain::report::Grouping,
+    jiff::civil::Date,
     Moment,
     ReleaseState,
     RequestState,

@@ -33,12 +33,13 @@ enum Kept {
 }
 
 impl Database {
-    /// Copies one snapshot into an empty database, in one transaction, and answers the number of rows.
-    pub async fn copy_to(&self, target: &Self) -> Result<u64> {
+    /// Copies one snapshot in one transaction, and answers the number of rows. The target must be empty, unless it is to
+    /// be `replaced`.
+    pub async fn copy_to(&self, target: &Self, replaced: bool) -> Result<u64> {
         let (sender, pieces) = crossbeam_channel::bounded(2);
         let reading =
             self.run(Access::Read, move |tx| send(tx, |piece| sender.send(piece).map_err(|_| Error::Collision)));
-        let writing = target.run(Access::WriteAlone, move |tx| receive(tx, pieces.iter()));
+        let writing = target.run(Access::WriteAlone, move |tx| receive(tx, pieces.iter(), replaced));
         match tokio::join!(reading, writing) {
             // The reader was only told that nobody takes its rows.
             (Ok(()) | Err(Error::Collision), written) => written,
@@ -71,12 +72,17 @@ fn send(tx: &mut Tx, send: impl Fn(Piece) -> Result<()>) -> Result<()> {
     send(Piece::End(tx.value(last, &[])?))
 }
 
-fn receive(tx: &mut Tx, pieces: impl Iterator<Item = Piece>) -> Result<u64> {
+fn receive(tx: &mut Tx, pieces: impl Iterator<Item = Piece>, replaced: bool) -> Result<u64> {
     tx.take_its_time()?;
-    if tx.value::<i64>("SELECT count(*) FROM organisations", &[])? > 0 {
-        return Err(
-            Refusal::conflict("not-empty", "the target already holds an organisation; give an empty database").into()
-        );
+    if replaced {
+        let tables = Vec::from_iter(migrate::tables().filter(|table| !LEFT_OUT.contains(table)));
+        tables.iter().rev().try_for_each(|table| tx.script(&format!("DELETE FROM {table}")))?;
+    } else if tx.value::<i64>("SELECT count(*) FROM organisations", &[])? > 0 {
+        return Err(Refusal::conflict(
+            "not-empty",
+            "the target already holds an organisation; give an empty database, or say --replace",
+        )
+        .into());
     }
     let mut count = 0;
     for piece in pieces {

@@ -13,8 +13,10 @@ pub mod office;
 pub mod outbox;
 pub mod queue;
 pub mod release;
+pub mod report;
 pub mod worklist;
 
+mod check;
 mod column;
 mod copy;
 mod database;
@@ -24,6 +26,8 @@ mod migrate;
 mod sql;
 mod tx;
 
+pub use check::check;
 pub use database::{Access, Database};
+pub use driver::connector::cryptography;
 pub use error::{Error, Result};
 pub use tx::Tx;

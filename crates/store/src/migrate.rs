@@ -21,6 +21,11 @@ const TYPES: [[&str; 3]; 6] = [
 
 /// Must run alone, which makes nodes that start together take turns.
 pub(crate) fn run(tx: &mut Tx) -> Result<()> {
+    let is_foreign = "SELECT count(*) > 0 AND sum(name = 'dueline_migrations') = 0 FROM sqlite_schema";
+    if tx.dialect() == Dialect::Sqlite && tx.value(is_foreign, &[])? {
+        return Err(Error::Failed("it is the database of another program".into()));
+    }
+    tx.take_its_time()?;
     tx.script("CREATE TABLE IF NOT EXISTS dueline_migrations (version BIGINT PRIMARY KEY)")?;
     let found: i64 = tx.value("SELECT coalesce(max(version), 0) FROM dueline_migrations", &[])?;
     let known = MIGRATIONS.len() as i64;

@@ -14,7 +14,7 @@ use crate::{
 ///
 /// - A trailing `FOR UPDATE`, with or without `SKIP LOCKED`, is dropped for SQLite, which has one writer.
 /// - A statement can be run for each of many rows, whose fields it names as `input.field`. A write says `FROM input`,
-///   and an insert `SELECT … FROM input WHERE true`.
+///   a delete `USING input`, and an insert `SELECT … FROM input WHERE true`.
 ///   PostgreSQL gets the rows as arrays in one round trip; SQLite runs one prepared statement in a loop.
 pub struct Tx<'c> {
     connection: &'c mut dyn Connection,
@@ -116,7 +116,9 @@ impl<'c> Tx<'c> {
     pub(crate) fn take_its_time(&mut self) -> Result<()> {
         match self.dialect() {
             Dialect::Sqlite => Ok(()),
-            Dialect::Postgres => self.script("SET LOCAL idle_in_transaction_session_timeout = 0"),
+            Dialect::Postgres => {
+                self.script("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_user_timeout = 0")
+            }
         }
     }
 

@@ -14,6 +14,10 @@ use csv::ByteRecord;
 use dueline_domain::Problem;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+mod write;
+
+pub use write::{Cell, write_csv, write_xlsx};
+
 const ROW_BYTES: u64 = 4 << 20;
 /// A row that is put after the file's last. If it doesn't come back alone, an open quote has swallowed it.
 const END: &str = "\n\u{1a}end\n";

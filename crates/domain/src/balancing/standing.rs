@@ -28,6 +28,11 @@ pub struct Standing {
 }
 
 impl Standing {
+    /// The index of the rule that ranks an item.
+    pub fn rule(item: &Item, office: &Office, now: Timestamp) -> Option<usize> {
+        matching_rule(item, &office.balancing, &mut Clock { now, next_change: None })
+    }
+
     pub fn of(item: &Item, office: &Office, now: Timestamp) -> Self {
         if item.finish.is_some() {
             let Self { priority, rank, .. } = item.standing;
@@ -73,7 +78,7 @@ impl Standing {
 pub(super) fn grounds(item: &Item, office: &Office, now: Timestamp) -> (Option<usize>, bool) {
     let mut clock = Clock { now, next_change: None };
     let due = sorts_as_due(item, &office.balancing, office.time_of_entity(&item.entity), &mut clock);
-    (matching_rule(item, &office.balancing, &mut clock), due != item.terms.due_at)
+    (Standing::rule(item, office, now), due != item.terms.due_at)
 }
 
 fn matching_rule(item: &Item, balancing: &Balancing, clock: &mut Clock) -> Option<usize> {

@@ -25,6 +25,6 @@ pub struct Filter {
     pub contract: Option<String>,
     pub contract_type: Option<String>,
     pub order: Option<String>,
-    /// Words that must all be in the title, reference or description, in any case.
+    /// Each of its words must start a word of the title, reference or description, in any case.
     pub text: Option<String>,
 }

@@ -10,6 +10,7 @@ mod item;
 pub mod link;
 mod order;
 mod terms;
+pub mod words;
 
 pub use assign::Assign;
 pub use change::{Change, Event};

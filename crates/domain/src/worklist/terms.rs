@@ -27,6 +27,7 @@ pub struct Terms {
     Debug,
     Clone,
     Copy,
+    Hash,
     Default,
     PartialEq,
     Eq,

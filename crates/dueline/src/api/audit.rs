@@ -1,63 +1,56 @@
-use axum::{
-    body::Body,
-    http::header,
-    response::{IntoResponse, Response},
-};
-use dueline_domain::limits::PAGE_ROWS;
+//! Looking back: the history, the reports, and files of those and of the items.
+
+use axum::response::Response;
+use dueline_domain::worklist::Filter;
 use dueline_engine::{
-    Caller, Engine, Page, Paging, Result,
+    Page, Paging,
     audit::{self, HistoryFilter},
+    report::{self, Report, ReportQuery},
     worklist::HistoryEntry,
 };
-use futures_util::{StreamExt, stream};
 use utoipa_axum::routes;
 
 use super::{
     Answer, Failure, Routes,
-    extract::{Asked, Call, Listed},
+    extract::{Asked, Call, Exported, Listed},
 };
+use crate::export::{self, Download};
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(list)).routes(routes!(export))
+    Routes::new()
+        .routes(routes!(history))
+        .routes(routes!(export_history))
+        .routes(routes!(get_report))
+        .routes(routes!(export_report))
+        .routes(routes!(export_items))
 }
 
 /// Search the history, the latest first
 #[utoipa::path(get, path = "/history", params(HistoryFilter, Paging), responses((status = OK, body = Page<HistoryEntry>)))]
-async fn list(call: Call, Listed(filter, paging): Listed<HistoryFilter>) -> Answer<Page<HistoryEntry>> {
+async fn history(call: Call, Listed(filter, paging): Listed<HistoryFilter>) -> Answer<Page<HistoryEntry>> {
     call.read(move |cx| audit::history(cx, &filter, &paging)).await
 }
 
+/// Report what was done, what was late, how long it took and what was left
+#[utoipa::path(get, path = "/report", params(ReportQuery), responses((status = OK, body = Report)))]
+async fn get_report(call: Call, Asked(query): Asked<ReportQuery>) -> Answer<Report> {
+    call.read(move |cx| report::report(cx, query)).await
+}
+
 /// Export all that a search of the history finds
-#[utoipa::path(get, path = "/history/export", params(HistoryFilter),
-    responses((status = OK, body = String, content_type = "text/csv")))]
-async fn export(Call { engine, caller, .. }: Call, Asked(filter): Asked<HistoryFilter>) -> Result<Response, Failure> {
-    Ok(history_as_csv(engine, caller, filter).await?)
+#[utoipa::path(get, path = "/history/export", params(HistoryFilter, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+async fn export_history(call: Call, Exported(filter, download): Exported<HistoryFilter>) -> Result<Response, Failure> {
+    Ok(export::history(filter).send(call.engine, call.caller, download).await?)
 }
 
-/// Streams page after page. The first is read beforehand, so that a refusal can still be answered as one.
-async fn history_as_csv(engine: Engine, caller: Caller, filter: HistoryFilter) -> Result<Response> {
-    let read = move |after: Option<String>| {
-        let (engine, caller, filter) = (engine.clone(), caller.clone(), filter.clone());
-        let paging = Paging { after, ..Paging::first(PAGE_ROWS) };
-        async move { engine.read(&caller, move |cx| audit::history(cx, &filter, &paging)).await.map(rows) }
-    };
-    let (first, next) = read(None).await?;
-    let rest = stream::try_unfold(next, move |after| {
-        let page = after.map(|after| read(Some(after)));
-        async move { Ok(if let Some(page) = page { Some(page.await?) } else { None }) }
-    });
-    let header = b"id,at,event,entity,item,actor,via,credential,detail\r\n".to_vec();
-    let body = Body::from_stream(stream::iter([header, first].map(Result::<_>::Ok)).chain(rest));
-    let attachment = (header::CONTENT_DISPOSITION, "attachment; filename=\"history.csv\"");
-    Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8"), attachment], body).into_response())
+/// Export a report, with a row for each day and group
+#[utoipa::path(get, path = "/report/export", params(ReportQuery, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+async fn export_report(call: Call, Exported(query, download): Exported<ReportQuery>) -> Result<Response, Failure> {
+    Ok(export::report(query).send(call.engine, call.caller, download).await?)
 }
 
-/// Users' text is only within the JSON of `detail`, and a key starts with a letter or a digit, so no cell is a formula.
-fn rows(Page { data, next }: Page<HistoryEntry>) -> (Vec<u8>, Option<String>) {
-    let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
-    for HistoryEntry { id, at, event, entity, item, actor, via, credential, detail } in data {
-        let detail = serde_json::Value::from(detail).to_string();
-        csv.serialize((id, at, event, entity, item, actor, via, credential, detail)).expect("memory takes any row");
-    }
-    (csv.into_inner().expect("memory takes any row"), next)
+/// Export all the items that a filter finds
+#[utoipa::path(get, path = "/items/export", params(Filter, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+async fn export_items(call: Call, Exported(filter, download): Exported<Filter>) -> Result<Response, Failure> {
+    Ok(export::items(filter, false).send(call.engine, call.caller, download).await?)
 }

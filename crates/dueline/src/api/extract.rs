@@ -24,8 +24,10 @@ static BODIES: Semaphore = Semaphore::const_new(BULK_BYTES);
 /// How long a large body waits for room.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
+const SLOWEST: std::time::Duration = std::time::Duration::from_mins(2);
+
 /// A call with a token.
-pub(super) struct Call {
+pub(crate) struct Call {
     pub engine: Engine,
     pub caller: Caller,
     /// Its share of [`BODIES`], until it is answered.
@@ -93,11 +95,16 @@ impl<T: DeserializeOwned + Send> FromRequest<Engine> for Sent<T> {
                     .ok_or(Error::Overloaded)?,
             );
         }
-        let bytes =
-            axum::body::to_bytes(body, BULK_BYTES).await.map_err(|error| match std::error::Error::source(&error) {
-                Some(cause) if cause.is::<http_body_util::LengthLimitError>() => too_large(),
-                _ => Refusal::invalid("", "the body broke off").coded("malformed"),
-            })?;
+        let read = axum::body::to_bytes(body, BULK_BYTES);
+        // A trickle must not keep the room for ever.
+        let read = if call._room.is_some() {
+            tokio::time::timeout(SLOWEST, read).await.map_err(|_| timed_out())?
+        } else {
+            read.await
+        };
+        let bytes = read.map_err(|error| {
+            if is_caused_by::<http_body_util::LengthLimitError>(&error) { too_large() } else { broken_off(&error) }
+        })?;
         if let Some(key) = text(&parts.headers, "Idempotency-Key")? {
             if !(1..=LABEL_CHARS).contains(&key.len()) {
                 return Err(Refusal::invalid(
@@ -112,6 +119,23 @@ impl<T: DeserializeOwned + Send> FromRequest<Engine> for Sent<T> {
             Ok(value) => Ok(Self(call, value)),
             Err(refusal) => Err(call.refuse(refusal).await),
         }
+    }
+}
+
+fn is_caused_by<E: std::error::Error + 'static>(error: &(dyn std::error::Error + 'static)) -> bool {
+    std::iter::successors(Some(error), |error| error.source()).any(|error| error.is::<E>())
+}
+
+fn timed_out() -> Refusal {
+    Refusal::invalid("", "the body came too slowly").coded("timed-out")
+}
+
+/// Why a body could not be read to its end.
+pub(crate) fn broken_off(error: &(dyn std::error::Error + 'static)) -> Refusal {
+    if is_caused_by::<tower_http::timeout::TimeoutError>(error) {
+        timed_out()
+    } else {
+        Refusal::invalid("", "the body broke off").coded("malformed")
     }
 }
 
@@ -168,6 +192,20 @@ impl<T: DeserializeOwned> FromRequestParts<Engine> for Listed<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Result<Self, Failure> {
         Ok(Self(from_query(parts.uri.query(), |name| !paged(name))?, from_query(parts.uri.query(), paged)?))
+    }
+}
+
+/// The query of an export: its filter, and the sort of file.
+pub(super) struct Exported<T>(pub T, pub crate::export::Download);
+
+impl<T: DeserializeOwned> FromRequestParts<Engine> for Exported<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Result<Self, Failure> {
+        Ok(Self(
+            from_query(parts.uri.query(), |name| name != "format")?,
+            from_query(parts.uri.query(), |name| name == "format")?,
+        ))
     }
 }
 

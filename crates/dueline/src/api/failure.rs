@@ -34,7 +34,7 @@ pub(crate) struct ProblemDetails {
     #[schema(value_type = Vec<dueline_domain::Problem>)]
     pub errors: Vec<Problem>,
     #[serde(skip)]
-    retry_after: Option<i64>,
+    pub retry_after: Option<i64>,
 }
 
 impl ProblemDetails {
@@ -65,6 +65,7 @@ impl From<Refusal> for ProblemDetails {
     fn from(Refusal { ground, code, message, problems }: Refusal) -> Self {
         let (status, retry_after) = match ground {
             Ground::Invalid if code == "malformed" => (StatusCode::BAD_REQUEST, None),
+            Ground::Invalid if code == "timed-out" => (StatusCode::REQUEST_TIMEOUT, None),
             Ground::Invalid => (StatusCode::UNPROCESSABLE_ENTITY, None),
             Ground::Unauthenticated => (StatusCode::UNAUTHORIZED, None),
             Ground::Forbidden => (StatusCode::FORBIDDEN, None),
@@ -91,6 +92,14 @@ impl From<Error> for ProblemDetails {
             Error::Unavailable(_) => {
                 tracing::error!("{error}");
                 Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", "the database can't be reached".into())
+            }
+            Error::Full(_) => {
+                tracing::error!("{error}");
+                Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "disk-full",
+                    "the database's disk is full, or takes no writes".into(),
+                )
             }
             Error::Newer { .. } | Error::Damaged(_) | Error::Failed(_) => {
                 tracing::error!("{error}");

@@ -48,7 +48,7 @@ async fn spool(body: Body) -> Result<std::fs::File, Failure> {
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(failed)?);
     let (announced, mut received, mut chunks) = (body.size_hint().lower(), 0, body.into_data_stream());
     while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|_| Refusal::invalid("", "the upload broke off").coded("malformed"))?;
+        let chunk = chunk.map_err(|error| super::broken_off(&error))?;
         received += chunk.len() as u64;
         if announced.max(received) > FILE_BYTES {
             return Err(Refusal::too_large("", "the file is larger than the limit of 2 GiB").into());

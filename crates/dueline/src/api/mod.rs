@@ -20,13 +20,13 @@ mod work;
 
 use axum::{
     Json, Router,
-    http::StatusCode,
+    http::{StatusCode, header},
     response::{IntoResponse, Response},
     routing::get,
 };
 use dueline_domain::{Id, Refusal};
 use dueline_engine::{Engine, release::Submitted};
-pub(crate) use extract::from_query;
+pub(crate) use extract::{Call, broken_off, from_query};
 pub(crate) use failure::{Failure, ProblemDetails};
 use utoipa_axum::router::OpenApiRouter;
 
@@ -59,8 +59,9 @@ pub(crate) fn routes() -> Router<Engine> {
     ];
     let all = groups.into_iter().fold(document::empty(), |all, (tag, group)| all.merge(document::tagged(group, tag)));
     let (routes, document) = all.split_for_parts();
+    let document = axum::body::Bytes::from(serde_json::to_vec(&document).expect("the document is plain data"));
     let routes = routes
-        .route("/openapi.json", get(async || Json(document)))
+        .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], document)))
         .fallback(async || Failure::from(Refusal::not_found("such route")))
         .method_not_allowed_fallback(async || ProblemDetails::method_not_allowed());
     Router::new().nest("/api/v1", routes)

@@ -14,6 +14,7 @@ use crate::api::ProblemDetails;
 static AGENT: std::sync::LazyLock<Agent> = std::sync::LazyLock::new(|| {
     Agent::config_builder()
         .http_status_as_error(false)
+        .tls_config(ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build())
         .timeout_connect(Some(Duration::from_secs(10)))
         .build()
         .new_agent()

@@ -3,6 +3,7 @@
 mod absences;
 mod apply;
 mod audit;
+mod backup;
 mod balance;
 mod client;
 mod demo;
@@ -56,6 +57,14 @@ enum Command {
     /// Set passwords
     #[command(subcommand)]
     Password(operator::Password),
+    /// Write a snapshot of the database to a new file, also while it is being served
+    Backup(backup::Backup),
+    /// Fill the database from a backup
+    Restore(backup::Restore),
+    /// Copy the database to another, such as from SQLite to PostgreSQL
+    Copy(backup::Copy),
+    /// Verify that what is stored is sound
+    Check(operator::Location),
     /// Show how an office file differs from the server's settings, and apply it
     Apply(apply::Apply),
     /// Import a file
@@ -101,12 +110,17 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let out = output::Output { json };
+    dueline_engine::cryptography();
     let outcome = match command {
         Command::Demo(demo) => block_on(demo.run()),
         Command::Init(init) => block_on(init.run(out)),
         Command::Serve(flags) => block_on(serve::run(*flags)),
         Command::Token(token) => block_on(token.run(out)),
         Command::Password(password) => block_on(password.run(out)),
+        Command::Backup(backup) => block_on(backup.run(out)),
+        Command::Restore(restore) => block_on(restore.run(out)),
+        Command::Copy(copy) => block_on(copy.run(out)),
+        Command::Check(location) => block_on(backup::check(location, out)),
         Command::Apply(apply) => apply.run(out),
         Command::Import(import) => import.run(out),
         Command::Items(items) => items.run(out),

@@ -21,11 +21,11 @@ pub(super) const DEFAULT_DATABASE: &str = "dueline.db";
 pub(super) struct Location {
     /// An SQLite file, or a postgres:// URL
     #[arg(long, env = "DUELINE_DATABASE", hide_env_values = true, default_value = DEFAULT_DATABASE)]
-    database: String,
+    pub database: String,
 }
 
 impl Location {
-    async fn open_existing(&self) -> anyhow::Result<Engine> {
+    pub async fn open_existing(&self) -> anyhow::Result<Engine> {
         let exists = Database::is_url(&self.database) || Path::new(&self.database).exists();
         ensure!(exists, "there is no database at {}; `dueline init` creates one", self.database);
         open(&self.database, Config::default()).await

@@ -36,8 +36,8 @@ pub(super) fn page(log: &str, model: &Model, outcome: &Outcome) -> Markup {
                     p.subtitle { (outcome.items) " items for " (outcome.people) " people, at a load of " (format!("{:.2}", outcome.load)) }
                 } }
                 div.scrolls { (comparison(model, scores)) }
-                (lines("Backlog: open items at the end of each day", &days, &series(|day| day.0)))
-                (lines("Lateness: overdue items at the end of each day", &days, &series(|day| day.1)))
+                (lines("Backlog: open items at the end of each day", crate::chart::WHOLE, &days, &series(|day| day.0)))
+                (lines("Lateness: overdue items at the end of each day", crate::chart::WHOLE, &days, &series(|day| day.1)))
                 section.card { h2 { "Assumptions" } (assumptions(model, outcome)) }
                 h2 { "Load per person: work as a share of the time present" }
                 div.scrolls { (loads(model, scores)) }

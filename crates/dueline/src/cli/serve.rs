@@ -6,27 +6,36 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use super::operator::{DEFAULT_DATABASE, open};
+use super::{
+    operator::{DEFAULT_DATABASE, open},
+    serve_flags::LogFormat,
+};
 use crate::server::{self, Options};
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8420";
 
 pub(super) async fn run(flags: super::serve_flags::Flags) -> anyhow::Result<()> {
     let flags = flags.with_file()?;
-    start_log(flags.log.as_deref().unwrap_or("info"))?;
+    start_log(flags.log.as_deref().unwrap_or("info"), flags.log_format.unwrap_or_default())?;
+    let options = flags.server()?;
     let listener = listen(flags.listen.as_deref().unwrap_or(DEFAULT_ADDRESS)).await?;
     let engine = open(flags.database.as_deref().unwrap_or(DEFAULT_DATABASE), flags.engine()?).await?;
     engine.join().await?;
     if engine.is_empty().await? {
         tracing::warn!("the database has no organisation; `dueline init` creates one");
     }
-    println!("Listening on http://{}", listener.local_addr()?);
-    until_signal(listener, engine, Options { secure_cookies: flags.secure_cookies.unwrap_or(false) }).await
+    println!("Listening on http{}://{}", if options.tls.is_some() { "s" } else { "" }, listener.local_addr()?);
+    until_signal(listener, engine, options).await
 }
 
-pub(super) fn start_log(filter: &str) -> anyhow::Result<()> {
+pub(super) fn start_log(filter: &str, format: LogFormat) -> anyhow::Result<()> {
     let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
-    log.with_env_filter(EnvFilter::try_new(filter)?).try_init().map_err(|error| anyhow!(error))
+    let log = log.with_env_filter(EnvFilter::try_new(filter)?);
+    match format {
+        LogFormat::Text => log.try_init(),
+        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).try_init(),
+    }
+    .map_err(|error| anyhow!(error))
 }
 
 pub(super) async fn listen(address: &str) -> anyhow::Result<TcpListener> {
@@ -37,7 +46,7 @@ pub(super) async fn until_signal(listener: TcpListener, engine: Engine, options:
     let stop = CancellationToken::new();
     let background = tokio::spawn(engine.clone().run_background(stop.clone()));
     tokio::spawn(cancel_on_signal(stop.clone()));
-    server::serve(listener, engine, options, stop).await?;
+    server::serve(listener, engine, options, stop).await;
     Ok(background.await?)
 }
 

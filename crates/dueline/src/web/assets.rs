@@ -10,9 +10,15 @@ use sha2::{Digest, Sha256};
 pub(crate) const STYLE: &str =
     concat!(include_str!("../../assets/dueline.css"), include_str!("../../assets/chart.css"));
 
-const ASSETS: [(&str, &str, &str); 3] = [
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+const ASSETS: [(&str, &str, &str); 7] = [
     ("dueline.css", "text/css; charset=utf-8", STYLE),
-    ("dueline.js", "text/javascript; charset=utf-8", include_str!("../../assets/dueline.js")),
+    ("dueline.js", SCRIPT, include_str!("../../assets/dueline.js")),
+    ("elements.js", SCRIPT, include_str!("../../assets/elements.js")),
+    ("forms.js", SCRIPT, include_str!("../../assets/forms.js")),
+    ("keys.js", SCRIPT, include_str!("../../assets/keys.js")),
+    ("live.js", SCRIPT, include_str!("../../assets/live.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
 ];
 
@@ -22,10 +28,10 @@ static EDITION: LazyLock<String> = LazyLock::new(|| {
 });
 
 pub(super) fn address(name: &str) -> String {
-    format!("/assets/{name}?{}", *EDITION)
+    format!("/assets/{}/{name}", *EDITION)
 }
 
-pub(super) async fn serve(Path(name): Path<String>) -> impl IntoResponse {
+pub(super) async fn serve(Path((_, name)): Path<(String, String)>) -> impl IntoResponse {
     let (_, kind, content) = ASSETS.into_iter().find(|asset| asset.0 == name).ok_or(StatusCode::NOT_FOUND)?;
     Ok::<_, StatusCode>((
         [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=31536000, immutable")],

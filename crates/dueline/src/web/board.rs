@@ -10,7 +10,6 @@ use dueline_engine::{
 use maud::{Markup, html};
 
 use super::{
-    filters::entity_choice,
     form::Form,
     history::moment,
     ui::{Ui, grouped, sentence},
@@ -32,7 +31,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.heading {
             h1 { "Board" }
             div.buttons {
-                form method="get" data-submit-on-change { (entity_choice(ui, Some("All"))) }
+
                 @if ui.is(&[Role::Lead, Role::Admin]) { (ui.post("", html! { button { "Balance now" } })) }
             }
         }

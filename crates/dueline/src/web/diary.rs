@@ -15,7 +15,7 @@ use jiff::civil::Date;
 use maud::{Markup, html};
 
 use super::{
-    filters::{self, entity_choice},
+    filters,
     form::Form,
     item::id_from,
     item_table::{pager, with},
@@ -52,7 +52,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let new = Form::default().with("kind", Some(kinds::DIARY)).with("entity", ui.query.text("entity"));
     let content = html! {
         div.heading {
-            h1 { "Diary" }
+            (filters::heading_in_entity(ui, "Diary"))
             @if ui.is(&[Role::Clerk, Role::Lead]) { a.button.primary href=(new.at("/new")) data-key="a" { "New entry " kbd { "a" } } }
         }
         form.filters method="get" role="search" data-submit-on-change {
@@ -61,7 +61,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
             (ui.filter("assignee", "Person").or(filter.assignee.as_ref()).select(Some("Anyone"), ui.clerks()))
             (ui.filter("from", "From").kind("date").or(span.from).input())
             (ui.filter("until", "Until").kind("date").or(span.until).input())
-            (entity_choice(ui, None))
+            (filters::same_entity(ui))
             button { "Filter" }
         }
         @if items.data.is_empty() {

@@ -71,7 +71,7 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
             (ui.filter("step", "Step transaction").or(search.step_transaction.as_ref()).input())
             button { "Find" }
         }
-        div #groups data-live { (list) }
+        div #groups data-live="polled" { (list) }
     };
     Ok(ui.page("Executions", content))
 }
@@ -153,7 +153,7 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     // A batch whose parent is on another page stands at the top.
     let is_root = |batch: &&BatchView| executions.data.iter().all(|execution| Some(execution.id) != batch.batch.parent);
     let title = format!("Event group {id}");
-    let content = html! { div #group data-live {
+    let content = html! { div #group data-live="polled" {
         div.heading {
             div { h1 { (title) } p.subtitle { (state(view.group.state)) " Written " (ui.relative(view.group.created_at)) } }
             @if view.group.state == GroupState::Written && ui.is(&[Role::Service]) { (ui.post("buttons", buttons)) }

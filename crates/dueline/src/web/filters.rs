@@ -9,7 +9,6 @@ use dueline_engine::Paging;
 use maud::{Markup, html};
 
 use super::{form::Form, ui::Ui};
-use crate::api::from_query;
 
 const ROWS: usize = 50;
 /// The choice among people that asks for items with nobody. No user can have it as their key.
@@ -20,17 +19,12 @@ pub(super) fn read(query: &Form) -> Result<(Filter, Paging), Refusal> {
         Some(NOBODY) => query.with("assignee", None::<&str>).with("unassigned", Some(true)),
         _ => query.clone(),
     };
-    let filter = from_query(Some(&query.encoded()), |name| !matches!(name, "after" | "entity" | "notice"))?;
+    let filter = query.filter()?;
     Ok((filter, Paging { after: query.text("after").map(str::to_owned), ..Paging::first(ROWS) }))
 }
 
-/// What the blank choices of person and entity stand for.
-pub(super) struct Blanks<'a> {
-    pub person: &'a str,
-    pub entity: Option<&'a str>,
-}
-
-pub(super) fn bar(ui: &Ui, filter: &Filter, blanks: &Blanks, more: Markup) -> Markup {
+/// `anyone` names the blank choice of person.
+pub(super) fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Markup {
     let office = ui.office;
     let all_kinds: std::collections::BTreeSet<_> =
         kinds::BUILT_IN.iter().chain(office.kinds.keys()).chain([&PAUSED]).collect();
@@ -43,20 +37,25 @@ pub(super) fn bar(ui: &Ui, filter: &Filter, blanks: &Blanks, more: Markup) -> Ma
             (ui.filter("kind", "Kind").or(filter.kind.as_ref()).select(Some("Any"), ui.named(Collection::Kinds, all_kinds)))
             (ui.filter("action", "Action").or(filter.action.as_ref()).select(Some("Any"), ui.named(Collection::Actions, office.actions.keys())))
             (ui.filter("urgency", "Urgency").or(filter.urgency).select(Some("Any"), urgencies))
-            (ui.filter("assignee", "Person").or(person).select(Some(blanks.person), [(NOBODY, "Nobody")].into_iter().chain(people)))
+            (ui.filter("assignee", "Person").or(person).select(Some(anyone), [(NOBODY, "Nobody")].into_iter().chain(people)))
             @if !office.teams.is_empty() {
                 (ui.filter("team", "Team").or(filter.team.as_ref()).select(Some("Any"), ui.named(Collection::Teams, office.teams.keys())))
             }
             (more)
-            (entity_choice(ui, blanks.entity))
-            button { "Filter" }
+            (same_entity(ui))
+            button.quiet { "Filter" }
         }
     }
 }
 
 static PAUSED: dueline_domain::Key = kinds::PAUSED;
 
-pub(super) fn entity_choice(ui: &Ui, blank: Option<&str>) -> Markup {
-    let entities = ui.user.entities.iter().map(|key| (key, ui.office.name_of(Collection::Entities, key)));
-    html! { @if ui.user.entities.len() > 1 { (ui.filter("entity", "Entity").or(ui.query.text("entity")).select(blank, entities)) } }
+/// Keeps a filter's form in the entity that the address names.
+pub(super) fn same_entity(ui: &Ui) -> Markup {
+    html! { @if let Some(entity) = ui.query.text("entity") { input type="hidden" name="entity" value=(entity); } }
+}
+
+/// The heading of a page that works in one entity, which it names where the switch doesn't.
+pub(super) fn heading_in_entity(ui: &Ui, title: &str) -> Markup {
+    html! { h1 { (title) @if ui.entities.len() > 1 { " " span.tag { (ui.office.name_of(Collection::Entities, &ui.entities[0])) } } } }
 }

@@ -6,6 +6,7 @@ use dueline_calendar::{ClockTime, Moment, Zone, parse_date};
 use dueline_domain::Refusal;
 use dueline_engine::Paging;
 use maud::{Markup, html};
+use serde::de::DeserializeOwned;
 
 use super::visit::Sent;
 
@@ -51,6 +52,16 @@ impl Form {
             (None, Some(_)) => Err(Refusal::invalid(date, "is required where a time is given")),
             (day, None) => Ok(day.map(Moment::Date)),
         }
+    }
+
+    /// Reads the values that are `wanted` as the API would.
+    pub fn decode<T: DeserializeOwned>(&self, wanted: impl Fn(&str) -> bool) -> Result<T, Refusal> {
+        crate::api::from_query(Some(&self.encoded()), wanted)
+    }
+
+    /// Reads all but the values that any page's address can have.
+    pub fn filter<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        self.decode(|name| !matches!(name, "after" | "entity" | "notice" | "format"))
     }
 
     /// Sets a value, or without one removes it.

@@ -12,16 +12,19 @@ use dueline_engine::{
 };
 use maud::{Markup, html};
 
-use super::{
-    filters::{self, Blanks},
-    form::Form,
-    item::id_from,
-    item_table::table,
-    ui::Ui,
-    visit::Visit,
-};
+use super::{filters, form::Form, item::id_from, item_table::table, ui::Ui, visit::Visit};
+use crate::web::ui::downloads;
 
 pub(super) async fn show(visit: Visit) -> Response {
+    if visit.sent.query.text("format").is_some() {
+        return visit
+            .download(
+                filters::read(&visit.sent.query)
+                    .map(|(filter, _)| crate::export::items(filter, false))
+                    .map_err(Into::into),
+            )
+            .await;
+    }
     visit.show(page).await
 }
 
@@ -60,6 +63,7 @@ fn handling(form: &Form) -> Result<Handling, Refusal> {
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let (filter, paging) = filters::read(&ui.query)?;
     let (items, leads) = (worklist::list(cx, &filter, &paging)?, ui.is(&[Role::Lead]));
+    let title = if leads { "Queue handling" } else { "All items" };
     let states = [
         ("open", "Open"),
         ("held", "In hand"),
@@ -70,14 +74,14 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let state = ui.filter("state", "State").or(filter.state).select(Some("Unfinished"), states);
     let when_empty = html! {
         p { "There are no such items." }
-        p.muted { "Widen the filter, or bring work in through the API or with " code { "dueline import items" } "." }
+        p.muted { "Widen the filter. Work comes in through the API, from a file, or by hand." }
     };
     let content = html! {
-        div.heading { h1 { "Queue handling" } }
-        (filters::bar(ui, &filter, &Blanks { person: "Anyone", entity: None }, state))
+        div.heading { (filters::heading_in_entity(ui, title)) div.buttons { (downloads(ui, &ui.query)) } }
+        (filters::bar(ui, &filter, "Anyone", state))
         (ui.post("", html! { @if leads { (toolbar(ui)) } (table(ui, &items, leads, when_empty)) }))
     };
-    Ok(ui.page("Queue handling", content))
+    Ok(ui.page(title, content))
 }
 
 fn toolbar(ui: &Ui) -> Markup {
@@ -86,6 +90,7 @@ fn toolbar(ui: &Ui) -> Markup {
     let teams = teams.into_iter().map(|(key, name)| (format!("team/{key}"), format!("Team: {name}")));
     html! {
         div.toolbar {
+            output data-selected { "None selected" }
             (ui.field("to", "Give the selected to").select(Some("Choose…"), people.chain(teams)))
             button name="do" value="assign" { "Assign" }
             button name="do" value="pin" { "Pin as urgent" }

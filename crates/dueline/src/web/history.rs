@@ -15,8 +15,7 @@ pub(super) fn list(ui: &Ui, entries: &[HistoryEntry]) -> Markup {
                 li {
                     (ui.exact(entry.at))
                     div {
-                        strong { (entry.actor.as_ref().map_or("Dueline", |actor| ui.person(actor))) }
-                        @if let Some(via) = &entry.via { " (through " (ui.person(via)) ")" }
+                        (actor(ui, entry))
                         " " (deed(ui, entry))
                         @for said in ["note", "reason", "outcome"].iter().filter_map(|name| entry.detail.get(*name)?.as_str()) {
                             blockquote.text dir="auto" { (said) }
@@ -35,7 +34,14 @@ pub(super) fn moment(ui: &Ui, moment: Moment) -> Markup {
     }
 }
 
-fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
+pub(super) fn actor(ui: &Ui, entry: &HistoryEntry) -> Markup {
+    html! {
+        strong { (entry.actor.as_ref().map_or("Dueline", |actor| ui.person(actor))) }
+        @if let Some(via) = &entry.via { " (through " (ui.person(via)) ")" }
+    }
+}
+
+pub(super) fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
     let named =
         |collection, field: &str| entry.detail.get(field)?.as_str().map(|key| ui.office.name_of(collection, key));
     let person = |field| named(Collection::Users, field);

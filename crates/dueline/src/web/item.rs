@@ -33,7 +33,7 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let history = worklist::history(cx, id, &ui.paging(PAGE_ROWS))?;
     let content = html! {
         div.heading {
-            div {
+            div #title data-live {
                 h1 dir="auto" { (item.title) }
                 p.subtitle { (urgency(item.urgency)) (tags(ui, &item)) @if let Some(at) = item.due_at { " Due " (ui.relative(at)) } }
             }
@@ -49,10 +49,12 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         div.columns {
             div {
                 (work::panel(cx, ui, &item)?)
-                @if let Some(Some(release)) = &item.release { (release::progress(ui, &item, release)) }
-                section.card { h2 { "Details" } (details(ui, &item)) }
+                div #facts data-live {
+                    @if let Some(Some(release)) = &item.release { (release::progress(ui, &item, release)) }
+                    section.card { h2 { "Details" } (details(ui, &item)) }
+                }
             }
-            div {
+            div #story data-live {
                 section.card { h2 { "Why it is here" } (explanation(ui, &why)) }
                 section.card { h2 { "History" } (history::list(ui, &history.data)) (pager(ui, history.next.as_deref())) }
             }

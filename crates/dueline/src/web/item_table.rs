@@ -45,7 +45,7 @@ fn row(ui: &Ui, item: &ItemView, selectable: bool) -> Markup {
     let id = item.id.to_string();
     let problem = ui.refusal.iter().flat_map(|refusal| &refusal.problems).find(|problem| problem.field == id);
     html! {
-        tr {
+        tr #{ "row-" (id) } {
             @if selectable {
                 td.box {
                     input #{ "select-" (id) } type="checkbox" name="id" value=(id) aria-label={ "Select " (item.title) }
@@ -78,7 +78,7 @@ pub(super) fn tags(ui: &Ui, item: &ItemView) -> Markup {
         @if item.finished_at.is_some() || item.state == State::Scheduled {
             " " span.tag { (capitalised(item.state.into())) }
         }
-        @if ui.user.entities.len() > 1 { " " span.tag { (ui.office.name_of(Collection::Entities, &item.entity)) } }
+        @if ui.entities.len() > 1 { " " span.tag { (ui.office.name_of(Collection::Entities, &item.entity)) } }
     }
 }
 

@@ -53,7 +53,7 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let jobs = job::list(cx, &ui.paging(ROWS))?;
     let content = html! {
         div.heading { h1 { "Jobs" } (settings::button(ui, Collection::Jobs, None, "New job")) }
-        div #jobs data-live {
+        div #jobs data-live="polled" {
             @if jobs.data.is_empty() {
                 div.empty { p { "There are no jobs yet." } p.muted { "A job runs a program, a webhook or a built-in task on the office's calendar." } }
             } @else {
@@ -118,7 +118,7 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
         (settings::button(ui, Collection::Jobs, Some(key), "Edit"))
     };
     let content = html! {
-        div #job data-live {
+        div #job data-live="polled" {
             div.heading { div { h1 dir="auto" { (name) } p.subtitle { (status(&view)) } } @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) } }
             (figures([
                 ("Last start", when(view.status.last_start)), ("Last end", when(view.status.last_end)), ("Next start", when(view.status.next_start)),

@@ -1,26 +1,13 @@
 //! The frame around every page.
 
-use dueline_domain::office::Role;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{
     assets,
+    form::Form,
     ui::{Ui, sentence},
     visit::Sent,
 };
-
-/// The path, the name, and the roles that it is shown to.
-const SECTIONS: &[(&str, &str, &[Role])] = &[
-    ("/work", "My work", &[Role::Clerk, Role::Admin]),
-    ("/diary", "Diary", &[Role::Clerk, Role::Lead]),
-    ("/board", "Board", &[Role::Lead, Role::Admin, Role::Auditor]),
-    ("/handling", "Queue handling", &[Role::Lead, Role::Admin, Role::Auditor]),
-    ("/absences", "Absences", &[Role::Clerk, Role::Lead]),
-    ("/jobs", "Jobs", &[Role::Admin, Role::Auditor]),
-    ("/queues", "Queues", &[Role::Admin, Role::Auditor]),
-    ("/executions", "Executions", &[Role::Admin, Role::Auditor]),
-    ("/settings", "Settings", &[Role::Admin, Role::Auditor]),
-];
 
 /// An address names a notice by a word, so that no link can put its own text on a page.
 const NOTICES: &[(&str, &str)] = &[
@@ -47,25 +34,26 @@ const NOTICES: &[(&str, &str)] = &[
     ("balanced", "The manager has run."),
     ("password", "Your password is changed."),
     ("signed-out", "Your sign-in had ended, so nothing was done. Sign in and try again."),
+    ("revoked", "The token is revoked."),
     ("bye", "You are signed out."),
 ];
 
 impl Ui<'_> {
     pub fn page(&self, title: &str, content: Markup) -> Markup {
+        let live = Form::default().with("entity", self.query.text("entity")).at("/live");
         let body = html! {
-            header.top {
-                a.brand href="/" { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
-                nav aria-label="Pages" {
-                    @for (path, name, _) in SECTIONS.iter().filter(|(.., roles)| self.is(roles)) {
-                        a href=(path) aria-current=[self.uri.path().starts_with(path).then_some("page")] { (name) }
-                    }
+            div.frame {
+                a.skip href="#main" { "Skip to the page" }
+                (super::navigation::sidebar(self))
+                main #main data-changes=(live) {
+                    p #offline .message.refused hidden role="status" { "The server can't be reached, so this page may be out of date. It will catch up by itself." }
+                    (messages(self))
+                    (content)
                 }
-                a.who href="/password" title="Change your password" { (self.person(self.key)) }
-                form method="post" action="/sign-out" { (self.token()) button.quiet { "Sign out" } }
             }
-            main { (messages(self)) (content) }
+            (super::navigation::keys())
         };
-        document(title, body)
+        document(title, self.theme.as_deref(), body)
     }
 }
 
@@ -84,23 +72,23 @@ pub(super) fn messages(sent: &Sent) -> Markup {
 /// A page for someone who isn't signed in, or can't be shown what they asked for.
 pub(super) fn bare(title: &str, content: Markup) -> Markup {
     let body = html! {
-        main.bare {
-            p.brand { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
-            h1 { (title) }
-            (content)
-        }
+            main.bare {
+                p.brand { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
+                h1 { (title) }
+                (content)
+    }
     };
-    document(title, body)
+    document(title, None, body)
 }
 
 pub(super) fn notice_page(title: &str, text: &str) -> Markup {
     bare(title, html! { p { (text) } p { a href="/" { "Go to the start page" } } })
 }
 
-fn document(title: &str, body: Markup) -> Markup {
+fn document(title: &str, theme: Option<&str>, body: Markup) -> Markup {
     html! {
         (DOCTYPE)
-        html lang="en" {
+        html lang="en" data-theme=[theme] {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";

@@ -1,7 +1,10 @@
 //! The pages. They are rendered on the server from the same use cases as the API, and work without script.
 
 mod absences;
+mod account;
 mod assets;
+mod audit;
+mod balancing;
 mod board;
 mod diary;
 mod executions;
@@ -15,16 +18,23 @@ mod item;
 mod item_table;
 mod jobs;
 mod layout;
+mod live;
 mod my_work;
+mod navigation;
 mod new_item;
+mod nodes;
+mod provider;
 mod queues;
 mod release;
+mod reports;
 mod settings;
 mod sign_in;
 mod steps;
 mod ui;
 mod visit;
 mod work;
+
+use std::sync::Arc;
 
 pub(crate) use assets::STYLE;
 use axum::{
@@ -34,20 +44,30 @@ use axum::{
 };
 use dueline_domain::Refusal;
 use dueline_engine::Engine;
-use tower_http::{csrf::CsrfLayer, set_header::SetResponseHeaderLayer};
+pub(crate) use provider::Provider;
+use tower_http::{
+    compression::{CompressionLayer, DefaultPredicate, Predicate, predicate::NotForContentType},
+    csrf::CsrfLayer,
+    set_header::SetResponseHeaderLayer,
+};
 
 use crate::server::Options;
 
 const POLICY: &str =
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
-pub(crate) fn routes(options: Options) -> Router<Engine> {
+pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
     let always = |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
     Router::new()
         .route("/", get(my_work::home))
         .route("/sign-in", get(sign_in::show).post(sign_in::submit))
+        .route("/sign-in/provider", get(provider::leave))
+        .route("/sign-in/return", get(provider::come_back))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/password", get(sign_in::show_password).post(sign_in::change_password))
+        .route("/account", get(account::show).post(account::revoke))
+        .route("/preferences", post(account::set_preferences))
+        .route("/live", get(live::stream))
         .route("/work", get(my_work::show).post(my_work::act))
         .route("/items/{id}", get(item::show).post(work::act))
         .route("/items/{id}/heartbeat", post(work::heartbeat))
@@ -59,6 +79,10 @@ pub(crate) fn routes(options: Options) -> Router<Engine> {
         .route("/board", get(board::show).post(board::balance))
         .route("/forecast", get(forecast::show))
         .route("/handling", get(handling::show).post(handling::act))
+        .route("/reports", get(reports::show))
+        .route("/balancing", get(balancing::show))
+        .route("/audit", get(audit::show))
+        .route("/nodes", get(nodes::show))
         .route("/jobs", get(jobs::list))
         .route("/jobs/{key}", get(jobs::show).post(jobs::act))
         .route("/queues", get(queues::list))
@@ -67,11 +91,16 @@ pub(crate) fn routes(options: Options) -> Router<Engine> {
         .route("/executions/{id}", get(executions::show).post(executions::act))
         .route("/releases/{id}", get(release::find))
         .route("/settings", get(settings::overview))
+        .route("/settings/access", get(settings::access::show).post(settings::access::act))
         .route("/settings/{collection}", get(settings::visit).post(settings::visit))
         .route("/settings/{collection}/{key}", get(settings::visit).post(settings::visit))
-        .route("/assets/{name}", get(assets::serve))
+        .route("/assets/{edition}/{name}", get(assets::serve))
         .fallback(async |visit: visit::Visit| visit.show(|_, _| Err(Refusal::not_found("such page").into())).await)
-        .layer(Extension(options))
+        .layer(Extension(Arc::new(sign_in::Door::new(options))))
+        .layer(
+            CompressionLayer::new()
+                .compress_when(DefaultPredicate::new().and(NotForContentType::const_new(crate::export::XLSX))),
+        )
         // This covers the sign-in form, which has no sign-in to tie a token to.
         .layer(CsrfLayer::new())
         .layer(always(header::CONTENT_SECURITY_POLICY, POLICY))

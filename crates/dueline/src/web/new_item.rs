@@ -10,7 +10,7 @@ use dueline_engine::{Context, Result, worklist};
 use maud::{Markup, html};
 use serde_json::json;
 
-use super::{filters::entity_choice, form::Form, ui::Ui, visit::Visit};
+use super::{form::Form, ui::Ui, visit::Visit};
 
 /// Those that are sent on as they were typed.
 const FIELDS: [&str; 12] = [
@@ -93,7 +93,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.buttons { button.primary { "Create" } }
     };
     let content = html! {
-        div.heading { h1 { "New item" } form method="get" data-submit-on-change { (entity_choice(ui, None)) } }
+        div.heading { (super::filters::heading_in_entity(ui, "New item")) }
         (ui.post("card stack sheet", form))
     };
     Ok(ui.page("New item", content))

@@ -60,7 +60,7 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let queues = queue::list(cx, &ui.paging(ROWS))?;
     let content = html! {
         div.heading { h1 { "Queues" } (settings::button(ui, Collection::Queues, None, "New queue")) }
-        div #queues data-live {
+        div #queues data-live="polled" {
             @if queues.data.is_empty() {
                 div.empty { p { "There are no queues yet." } p.muted { "A queue keeps requests until a worker, or a step of the server, has processed them." } }
             } @else {
@@ -110,7 +110,7 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
         ("processed", "Processed", counts.processed),
     ];
     let when = |at: Option<Timestamp>| at.map_or(html! { "–" }, |at| ui.relative(at));
-    let content = html! { div #queue data-live {
+    let content = html! { div #queue data-live="polled" {
         div.heading { div { h1 dir="auto" { (name) } p.subtitle { (tags(&view)) } } @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) } }
         (figures([
             ("Queued", html! { (grouped(counts.queued)) }),
@@ -143,8 +143,8 @@ fn table(ui: &Ui, requests: &[Request], selectable: bool) -> Markup {
             @if selectable { th.box { input #all type="checkbox" aria-label="Select all" data-select-all; } }
             th { "Request" } th { "Arrived" } th.number { "Attempts" } th { "Last error" }
         } }
-        tbody { @for request in requests { tr {
-            @if selectable { td.box { input #{ "select-" (request.id) } type="checkbox" name="id" value=(request.id) aria-label={ "Select " (request.id) }; } }
+        tbody { @for request in requests { tr #{ "row-" (request.id) } {
+                        @if selectable { td.box { input #{ "select-" (request.id) } type="checkbox" name="id" value=(request.id) aria-label={ "Select " (request.id) }; } }
             td { a href=(ui.query.with("notice", None::<Id>).with("request", Some(request.id)).at(ui.uri.path())) data-row { (request.id) } " " bdi.muted { (request.key.as_deref().unwrap_or_default()) } }
             td { (ui.relative(request.created_at)) }
             td.number { (request.attempts) }

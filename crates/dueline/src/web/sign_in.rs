@@ -1,15 +1,14 @@
+use std::{net::IpAddr, sync::Arc};
+
 use axum::{
     Extension,
     body::Bytes,
     extract::State,
-    http::{HeaderMap, Uri},
+    http::{Uri, header},
     response::{IntoResponse, Redirect, Response},
 };
-use axum_extra::extract::{
-    CookieJar,
-    cookie::{Cookie, SameSite},
-};
-use dueline_domain::Refusal;
+use axum_extra::extract::CookieJar;
+use dueline_domain::{Ground, Refusal};
 use dueline_engine::{
     Context, Engine, Error, Result,
     access::{self, NewPassword},
@@ -22,51 +21,107 @@ use super::{
     ui::Ui,
     visit::{COOKIE, Sent, Visit},
 };
-use crate::{api::ProblemDetails, server::Options};
+use crate::{
+    api::ProblemDetails,
+    server::{Options, Origin},
+};
 
-pub(super) async fn show(uri: Uri) -> Markup {
-    page(&sent(uri, &[]))
+/// Past this many, the addresses that have been quiet are forgotten.
+const REMEMBERED_ADDRESSES: usize = 10_000;
+
+pub(super) struct Door {
+    pub options: Arc<Options>,
+    attempts: governor::DefaultKeyedRateLimiter<IpAddr>,
 }
 
-pub(super) async fn submit(
-    State(engine): State<Engine>,
-    Extension(options): Extension<Options>,
-    uri: Uri,
-    headers: HeaderMap,
-    body: Bytes,
-) -> Response {
-    let sent = sent(uri, &body);
-    match engine.sign_in(sent.form.text("user").unwrap_or(""), sent.form.raw("password").unwrap_or("")).await {
-        Ok(secret) => {
-            let secure =
-                options.secure_cookies || headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-            let cookie =
-                Cookie::build((COOKIE, secret)).path("/").http_only(true).same_site(SameSite::Lax).secure(secure);
-            (CookieJar::new().add(cookie), Redirect::to(sent.query.text("next").filter(is_local).unwrap_or("/")))
-                .into_response()
+impl Door {
+    pub fn new(options: Arc<Options>) -> Self {
+        Self {
+            attempts: governor::RateLimiter::keyed(governor::Quota::per_minute(options.sign_ins_per_minute)),
+            options,
         }
-        Err(error) => {
-            let problem = ProblemDetails::from(error);
-            (problem.status(), page(&Sent { refusal: Some(Refusal::invalid("", &problem.detail)), ..sent }))
-                .into_response()
+    }
+
+    pub fn count_attempt(&self, origin: Origin) -> Result<(), Refusal> {
+        if self.attempts.len() > REMEMBERED_ADDRESSES {
+            self.attempts.retain_recent();
+        }
+        let message = "there have been too many sign-ins from your address; try again in a minute";
+        self.attempts
+            .check_key(&origin.address)
+            .map_err(|_| Refusal::new(Ground::Throttled { seconds: 60 }, "throttled", message))
+    }
+
+    /// Lets someone in with the secret of their sign-in, or shows them why not.
+    pub fn answer(&self, secret: Result<String>, origin: Origin, sent: Sent) -> Response {
+        match secret {
+            Ok(secret) => {
+                let mut cookie = super::visit::cookie(COOKIE, secret);
+                cookie.set_secure(origin.by_https);
+                (CookieJar::new().add(cookie), Redirect::to(sent.query.text("next").filter(is_local).unwrap_or("/")))
+                    .into_response()
+            }
+            Err(error) => {
+                let problem = ProblemDetails::from(error);
+                let page = page(&Sent { refusal: Some(Refusal::invalid("", &problem.detail)), ..sent }, &self.options);
+                (
+                    problem.status(),
+                    axum::response::AppendHeaders(problem.retry_after.map(|seconds| (header::RETRY_AFTER, seconds))),
+                    page,
+                )
+                    .into_response()
+            }
         }
     }
 }
 
+pub(super) async fn show(Extension(door): Extension<Arc<Door>>, uri: Uri) -> Markup {
+    page(&sent(uri, &[]), &door.options)
+}
+
+pub(super) async fn submit(
+    State(engine): State<Engine>,
+    Extension(door): Extension<Arc<Door>>,
+    Extension(origin): Extension<Origin>,
+    uri: Uri,
+    body: Bytes,
+) -> Response {
+    let sent = sent(uri, &body);
+    let secret = async {
+        door.count_attempt(origin)?;
+        engine.sign_in(sent.form.text("user").unwrap_or(""), sent.form.raw("password").unwrap_or("")).await
+    };
+    door.answer(secret.await, origin, sent)
+}
+
 /// Browsers read `//host` and `/\host` as another site, and drop tabs and line breaks before they do.
-fn is_local(address: &&str) -> bool {
+pub(super) fn is_local(address: &&str) -> bool {
     address.starts_with('/')
         && !address.starts_with("//")
         && address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
 }
 
-fn sent(uri: Uri, body: &[u8]) -> Sent {
+pub(super) fn sent(uri: Uri, body: &[u8]) -> Sent {
     Sent { query: Form::read(uri.query().unwrap_or("").as_bytes()), form: Form::read(body), uri, ..Sent::default() }
 }
 
-fn page(sent: &Sent) -> Markup {
+fn page(sent: &Sent, options: &Options) -> Markup {
     let form = html! {
         (layout::messages(sent))
+        @if options.provider.is_some() {
+            div.guests { a.button.primary href=(sent.query.with("notice", None::<&str>).at("/sign-in/provider")) { "Sign in with your organisation's account" } }
+        }
+        @if !options.guests.is_empty() {
+            div.guests {
+                @for guest in &options.guests {
+                    form method="post" action=(sent.here()) {
+                        input type="hidden" name="user" value=(guest.user);
+                        input type="hidden" name="password" value=(guest.password);
+                        button { strong { "As " (guest.role) } span.muted { (guest.about) } }
+                    }
+                }
+            }
+        }
         form.stack method="post" action=(sent.here()) {
             (sent.field("user", "User name").autocomplete("username").required().input())
             (sent.field("password", "Password").kind("password").autocomplete("current-password").required().input())
@@ -79,9 +134,7 @@ fn page(sent: &Sent) -> Markup {
 pub(super) async fn sign_out(visit: Visit) -> Response {
     match visit.engine.write(&visit.caller.clone().even_with_one_time_password(), access::sign_out).await {
         Ok(()) | Err(Error::Refused(_)) => {
-            let mut cookie = Cookie::build(COOKIE).path("/").build();
-            cookie.make_removal();
-            (CookieJar::new().add(cookie), Redirect::to("/sign-in?notice=bye")).into_response()
+            (super::visit::forget(COOKIE), Redirect::to("/sign-in?notice=bye")).into_response()
         }
         Err(error) => visit.fail(error),
     }

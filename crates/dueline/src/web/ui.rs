@@ -13,12 +13,14 @@ use dueline_engine::Context;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::visit::Sent;
+use super::{form::Form, visit::Sent};
 
 pub(super) struct Ui<'a> {
     pub office: &'a Office,
     pub key: &'a Key,
     pub user: &'a User,
+    /// The one that is switched to, or else all of theirs.
+    pub entities: &'a [Key],
     pub now: Timestamp,
     pub zone: &'a Zone,
     sent: &'a Sent,
@@ -35,7 +37,7 @@ impl Deref for Ui<'_> {
 impl<'a> Ui<'a> {
     pub fn new<'c: 'a>(cx: &Context<'c>, sent: &'a Sent) -> Self {
         let zone = &cx.office.time_of_entity(&cx.user.entities[0]).zone;
-        Self { office: cx.office, key: cx.key, user: cx.user, now: cx.now, zone, sent }
+        Self { office: cx.office, key: cx.key, user: cx.user, entities: cx.entities, now: cx.now, zone, sent }
     }
 
     pub fn is(&self, roles: &[Role]) -> bool {
@@ -107,9 +109,9 @@ pub(super) fn urgency(urgency: Urgency) -> Markup {
 pub(super) fn state(state: impl ToString) -> Markup {
     let word = state.to_string();
     let look = match word.as_str() {
-        "failed" | "timed-out" | "dead" | "stopped" | "interrupted" => "alarm",
+        "failed" | "timed-out" | "dead" | "stopped" | "interrupted" | "silent" => "alarm",
         "running" | "checked-out" => "strong",
-        "finished" | "processed" | "done" => "good",
+        "finished" | "processed" | "done" | "alive" => "good",
         _ => "plain",
     };
     html! { span.tag.(look) { (capitalised(&word.replace('-', " "))) } }
@@ -131,6 +133,17 @@ pub(super) fn tabs<'a>(
     html! { div.tabs { @for (value, label) in choices {
         a href=(rest.with(name, Some(value)).at(ui.uri.path())) aria-current=[(value == current).then_some("true")] { (label) }
     } } }
+}
+
+/// Links to what the page lists, as a file.
+pub(super) fn downloads(ui: &Ui, query: &Form) -> Markup {
+    let file = |format| query.with("after", None::<&str>).with("format", Some(format)).at(ui.uri.path());
+    html! { a.button.quiet href=(file("xlsx")) download { "Download xlsx" } a.button.quiet href=(file("csv")) download { "CSV" } }
+}
+
+/// What a page says in place of a list, and what to do about it.
+pub(super) fn empty(fact: &str, advice: impl maud::Render) -> Markup {
+    html! { div.empty { p { (fact) } p.muted { (advice) } } }
 }
 
 /// A button that sends `do` to the page.

@@ -8,7 +8,10 @@ use axum::{
     http::{Method, StatusCode, Uri},
     response::{IntoResponse, Redirect, Response},
 };
-use axum_extra::extract::CookieJar;
+use axum_extra::extract::{
+    CookieJar,
+    cookie::{Cookie, SameSite},
+};
 use dueline_domain::{Ground, Refusal};
 use dueline_engine::{Caller, Context, Engine, Error, Result};
 use maud::Markup;
@@ -18,6 +21,8 @@ use super::{form::Form, layout, ui::Ui};
 use crate::api::ProblemDetails;
 
 pub(super) const COOKIE: &str = "dueline";
+pub(super) const ENTITY_COOKIE: &str = "dueline-entity";
+pub(super) const THEME_COOKIE: &str = "dueline-theme";
 
 #[derive(Clone)]
 pub(super) struct Visit {
@@ -36,11 +41,13 @@ pub(super) struct Sent {
     pub csrf: String,
     /// Why the form was refused, where the page is shown again.
     pub refusal: Option<Refusal>,
+    /// Where they have chosen one.
+    pub theme: Option<String>,
 }
 
-pub(super) trait Render: Fn(&mut Context, &Ui) -> Result<Markup> + Send + 'static {}
+pub(super) trait Render: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static {}
 
-impl<F: Fn(&mut Context, &Ui) -> Result<Markup> + Send + 'static> Render for F {}
+impl<F: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static> Render for F {}
 
 impl FromRequest<Engine> for Visit {
     type Rejection = Response;
@@ -59,16 +66,42 @@ impl FromRequest<Engine> for Visit {
             return Err((StatusCode::FORBIDDEN, layout::notice_page("The page is out of date", stale)).into_response());
         }
         let mut caller = Caller::signed_in(secret);
-        caller.entity = query.text("entity").and_then(|entity| entity.parse().ok());
-        Ok(Self { engine: engine.clone(), caller, sent: Arc::new(Sent { uri, query, form, csrf, refusal: None }) })
+        let [entity, theme] = [ENTITY_COOKIE, THEME_COOKIE].map(|name| cookies.get(name).map(|cookie| cookie.value()));
+        caller.entity = query.text("entity").or(entity).and_then(|entity| entity.parse().ok());
+        Ok(Self {
+            engine: engine.clone(),
+            caller,
+            sent: Arc::new(Sent { uri, query, form, csrf, refusal: None, theme: theme.map(str::to_owned) }),
+        })
     }
 }
 
 impl Visit {
     pub async fn show(&self, render: impl Render) -> Response {
-        let sent = self.sent.clone();
-        let page = self.engine.read(&self.caller, move |cx| render(cx, &Ui::new(cx, &sent))).await;
-        page.map_or_else(|error| self.fail(error), IntoResponse::into_response)
+        let (sent, render) = (self.sent.clone(), Arc::new(render));
+        let render = move |cx: &mut Context| render(cx, &Ui::new(cx, &sent));
+        let page = match self.engine.read(&self.caller, render.clone()).await {
+            // A link may lead out of the entity that was switched to, which then switches back to all.
+            Err(Error::Refused(Refusal { ground: Ground::NotFound, .. }))
+                if self.sent.query.text("entity").is_none() =>
+            {
+                let mut caller = self.caller.clone();
+                caller.entity = None;
+                self.engine.read(&caller, render).await.map(|page| (forget(ENTITY_COOKIE), page).into_response())
+            }
+            page => page.map(IntoResponse::into_response),
+        };
+        page.unwrap_or_else(|error| self.fail(error))
+    }
+
+    /// Sends the file that the page's address asks for in `format`.
+    pub async fn download(&self, sheet: Result<crate::export::Sheet>) -> Response {
+        let sent = async {
+            sheet?
+                .send(self.engine.clone(), self.caller.clone(), self.sent.query.decode(|name| name == "format")?)
+                .await
+        };
+        sent.await.unwrap_or_else(|error| self.fail(error))
     }
 
     /// Goes on to the address that `work` answers. If that is refused, the page is shown again, as it was filled in.
@@ -107,6 +140,16 @@ impl Visit {
             }
         }
     }
+}
+
+pub(super) fn cookie(name: &'static str, value: String) -> Cookie<'static> {
+    Cookie::build((name, value)).path("/").http_only(true).same_site(SameSite::Lax).build()
+}
+
+pub(super) fn forget(name: &'static str) -> CookieJar {
+    let mut cookie = cookie(name, String::new());
+    cookie.make_removal();
+    CookieJar::new().add(cookie)
 }
 
 fn to_sign_in(from: &Uri, posted: bool) -> Response {

@@ -32,7 +32,7 @@ fn assert_blind(site: &Site, client: &Client, item: &Value) {
                 continue;
             }
             let body = if method == "GET" { String::new() } else { body_for(&method, &path).to_string() };
-let reply = client.send(&method, &path, &body);
+            let reply = client.send(&method, &path, &body);
             assert!(!reply.text.contains(SECRET) && reply.status < 500, "{method} {path}: {}", reply.text);
             assert!(!names_it || reply.status == 404, "{method} {path}: {}", reply.text);
             addressed += usize::from(names_it);

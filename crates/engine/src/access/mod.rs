@@ -10,7 +10,7 @@ pub(crate) use passwords::store_password;
 pub use passwords::{NewPassword, one_time_password};
 pub use sign_in::sign_out;
 pub(crate) use tokens::store_token;
-pub use tokens::{IssuedToken, NewToken, create_token, revoke_token, tokens};
+pub use tokens::{IssuedToken, NewToken, create_token, revoke_token, tokens, tokens_of};
 
 use crate::{Context, Engine, Result, engine::Work};
 

@@ -1,6 +1,8 @@
+use std::collections::BTreeSet;
+
 use dueline_domain::{
     Ground, Key, Refusal,
-    office::{Credential, CredentialKind},
+    office::{Address, Collection, Credential, CredentialKind, Role, User},
 };
 use dueline_store::{
     Access,
@@ -10,6 +12,7 @@ use dueline_store::{
     },
 };
 use jiff::SignedDuration;
+use serde_json::json;
 
 use super::tokens::secret;
 use crate::{
@@ -32,11 +35,32 @@ impl Engine {
             if !unchanged || !cx.office.users.get(&user).is_some_and(|user| user.enabled) {
                 return Err(wrong().into());
             }
-            let sign_in = Credential::new(user.clone(), CredentialKind::SignIn, cx.now, Some(cx.now + LIFETIME));
-            let secret = secret();
-            credentials::add(&mut cx.tx, cx.org, &sign_in, &hash(&secret)).map(|_| secret)
+            begin(cx, &user)
         })
         .await
+    }
+
+    /// The same for someone whom an identity provider has vouched for. Any `roles` become theirs.
+    pub async fn sign_in_vouched(&self, name: &str, roles: Option<BTreeSet<Role>>) -> Result<String> {
+        let unknown = unauthenticated(format!("{name} is not an enabled user here; ask an admin to add you"));
+        let user: Key = name.parse().map_err(|_| unknown.clone())?;
+        let key = user.clone();
+        let account =
+            self.database.run(Access::Read, move |tx| accounts::get(tx, &key)).await?.ok_or(unknown.clone())?;
+        if roles.as_ref().is_some_and(BTreeSet::is_empty) {
+            return Err(unauthenticated(format!("{user} is in no group that has a role here")).into());
+        }
+        let admit = move |cx: &mut Context| {
+            let known = cx.office.users.get(&user).filter(|user| user.enabled).ok_or(unknown.clone())?;
+            if let Some(roles) = roles.clone().filter(|roles| *roles != known.roles) {
+                let mut wanted = cx.office.to_records();
+                wanted.insert(Address::keyed(Collection::Users, user.clone()), json!(User { roles, ..known.clone() }));
+                crate::office::Revision::to(cx, &wanted)?.store(cx, None)?;
+            }
+            accounts::drop_one_time_password(&mut cx.tx, &user)?;
+            begin(cx, &user)
+        };
+        self.as_system(Access::WriteAlone, account.org, admit).await
     }
 
     /// Answers the account if the password is its own. An attempt is counted before it is verified, so that parallel
@@ -61,6 +85,12 @@ impl Engine {
         self.database.run(Access::Write, move |tx| accounts::clear_attempts(tx, &name)).await?;
         Ok(account)
     }
+}
+
+fn begin(cx: &mut Context, user: &Key) -> Result<String> {
+    let (sign_in, secret) =
+        (Credential::new(user.clone(), CredentialKind::SignIn, cx.now, Some(cx.now + LIFETIME)), secret());
+    credentials::add(&mut cx.tx, cx.org, &sign_in, &hash(&secret)).map(|_| secret)
 }
 
 /// Half a minute, doubling with each further failure up to 16 minutes.

@@ -110,8 +110,13 @@ pub(super) fn secret() -> String {
 
 /// Admins and auditors see everyone's tokens, and others their own.
 pub fn tokens(cx: &mut Context, paging: &Paging) -> Result<Page<Credential>> {
+    tokens_of(cx, None, paging)
+}
+
+/// The same, or only one user's among those.
+pub fn tokens_of(cx: &mut Context, user: Option<&Key>, paging: &Paging) -> Result<Page<Credential>> {
     cx.require_in_person()?;
-    let only = (!cx.is(&[Role::Admin, Role::Auditor])).then_some(cx.key);
+    let only = if cx.is(&[Role::Admin, Role::Auditor]) { user } else { Some(cx.key) };
     let tokens = credentials::tokens(&mut cx.tx, cx.org, only, paging.cursor()?.unwrap_or(Id(0)), paging.rows()?)?;
     Ok(paging.page(tokens, |token| token.id)?)
 }

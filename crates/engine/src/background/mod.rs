@@ -1,5 +1,6 @@
 //! The loops that run beside the server. Each has a single-step function, which tests call in its place.
 
+mod census;
 mod housekeeping;
 mod importer;
 mod life;
@@ -31,6 +32,7 @@ impl Engine {
                     manager::run(&self),
                     importer::run(&self),
                     housekeeping::run(&self),
+                    census::run(&self),
                     scheduler::run(&self),
                     mailer::run(&self),
                     monitor::run(&self)

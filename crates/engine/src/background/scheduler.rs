@@ -1,5 +1,6 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use dueline_domain::Id;
 use dueline_store::{Access, job::agendas};
 use jiff::Timestamp;
 use tokio::task::JoinHandle;
@@ -12,10 +13,22 @@ const POLL: Duration = Duration::from_secs(1);
 /// A job that is due and wasn't taken is being looked at by another node, or waits for room here.
 const RETRY: Duration = Duration::from_millis(200);
 
+/// A commit that was not answered may still come through for this long, as when it waits for a standby.
+const DOUBT: Duration = Duration::from_mins(10);
+
+/// A run's id and attempt, and its task.
+type Carried = ((Id, i64), JoinHandle<()>);
+
 pub(super) async fn run(engine: &Engine) {
+    let (mut carried, mut failed) = (Vec::new(), None::<Instant>);
     loop {
+        if failed.is_some_and(|at| at.elapsed() < DOUBT) {
+            engine.logged("scheduler", engine.give_up_unknown(&carried).await);
+        }
         let began = engine.node.clock.now();
-        let next = engine.logged("scheduler", engine.start_due_jobs(&mut Vec::new()).await).flatten();
+        let next = engine.logged("scheduler", engine.start_due_jobs(&mut carried).await);
+        failed = if next.is_none() { Some(Instant::now()) } else { failed };
+        let next = next.flatten();
         let until = |next: Timestamp| {
             if next <= began {
                 RETRY
@@ -31,11 +44,19 @@ impl Engine {
     /// Starts the jobs that are due, as far as there is room. Answers the tasks of those that may still be running.
     pub async fn step_scheduler(&self) -> Result<Vec<JoinHandle<()>>> {
         let mut started = Vec::new();
-        self.start_due_jobs(&mut started).await.map(|_| started)
+        self.start_due_jobs(&mut started).await.map(|_| started.into_iter().map(|(_, task)| task).collect())
+    }
+
+    async fn give_up_unknown(&self, carried: &[Carried]) -> Result<()> {
+        for org in self.organisations().await? {
+            let carries: Vec<_> = carried.iter().map(|(run, _)| *run).collect();
+            self.as_system(Access::Write, org, move |cx| job::interrupt_unknown(cx, &carries)).await?;
+        }
+        Ok(())
     }
 
     /// Answers when the next is due.
-    async fn start_due_jobs(&self, started: &mut Vec<JoinHandle<()>>) -> Result<Option<Timestamp>> {
+    async fn start_due_jobs(&self, started: &mut Vec<Carried>) -> Result<Option<Timestamp>> {
         loop {
             let Some((org, wakes_at)) = self.database.run(Access::Read, agendas::first).await? else { return Ok(None) };
             let mut slots: Vec<_> =
@@ -47,9 +68,12 @@ impl Engine {
             let Some(begun) = self.as_system(Access::Write, org, move |cx| job::take_due(cx, room)).await? else {
                 return Ok(Some(wakes_at));
             };
-            started.retain(|task| !task.is_finished());
+            started.retain(|(_, task)| !task.is_finished());
             for (begun, slot) in begun.into_iter().zip(slots.drain(..)) {
-                started.push(self.node.steps.spawn(self.clone().carry_out(begun, slot)));
+                started.push((
+                    (begun.run.id, begun.run.attempts),
+                    self.node.steps.spawn(self.clone().carry_out(begun, slot)),
+                ));
             }
         }
     }

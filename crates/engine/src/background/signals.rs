@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use dueline_domain::{Id, queue::Line};
+use dueline_domain::{Id, Key, queue::Line};
 use dueline_store::nodes::Turn;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
@@ -25,6 +25,8 @@ pub(crate) enum Wake {
     Line(Id, Line),
     /// There may be room under the cap on batches.
     Dispatcher,
+    /// Those that show this entity, or any of the organisation's.
+    Pages(Id, Option<Key>),
 }
 
 #[derive(Default)]
@@ -36,6 +38,7 @@ pub(crate) struct Signals {
     pub(super) relay: Notify,
     pub(super) monitor: Notify,
     pub hub: crate::queue::Hub,
+    pub audience: crate::live::Audience,
     lines: Mutex<BTreeMap<(Id, Line), Arc<Notify>>>,
     pub(super) has_peers: AtomicBool,
     /// The organisations that have had new work since their manager last started.
@@ -61,6 +64,7 @@ impl Signals {
                 self.woken().insert(*org);
                 self.manager.notify_one();
             }
+            Wake::Pages(org, entity) => self.audience.tell(*org, entity.as_ref()),
             Wake::Importer => self.importer.notify_one(),
             Wake::Mailer => self.mailer.notify_one(),
             Wake::Scheduler => self.scheduler.notify_one(),

@@ -6,10 +6,11 @@ use dueline_domain::{
     Id, Key,
     balancing::{Capacity, Lane, Lists, Need, Place, Presence, Rank, Tally},
     office::{Absence, Role},
+    report::Grouping,
 };
 use dueline_store::{
     balancing::{moves::StoredLists, tallies},
-    worklist::{archive, items},
+    worklist::items,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -104,11 +105,13 @@ pub fn board(cx: &mut Context) -> Result<Board> {
     {
         item.holder().and_then(|holder| people.get_mut(holder)).into_iter().for_each(|desk| desk.in_hand.push(item.id));
     }
+    let unarchived = crate::report::unarchived(cx)?;
     for entity in cx.entities {
-        let zone = &cx.office.time_of_entity(entity).zone;
-        for (user, count) in archive::completed_since(&mut cx.tx, cx.org, entity, zone.start_of(zone.date(cx.now)))? {
-            board.completed_today += count;
-            people.get_mut(&user).into_iter().for_each(|desk| desk.completed_today += count);
+        let today = cx.office.time_of_entity(entity).zone.date(cx.now);
+        let sums = crate::report::sums(cx, &unarchived, entity, Grouping::Person, &(today..=today))?;
+        for (user, done) in sums.into_iter().filter_map(|(_, user, figures)| Some((user?, figures.done))) {
+            board.completed_today += done;
+            people.get_mut(&user).into_iter().for_each(|desk| desk.completed_today += done);
         }
     }
 

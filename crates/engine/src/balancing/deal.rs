@@ -14,7 +14,7 @@ use dueline_store::{
         moves::{self, StoredLists},
         tallies,
     },
-    history::{self, Record},
+    history::Record,
     office::organisations::{self, Tenant},
 };
 
@@ -84,5 +84,5 @@ fn store(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Result<()> 
         event: Event::Dealt,
         detail: Some(&step.grounds),
     });
-    history::append(&mut cx.tx, cx.org, cx.now, &cx.actor, records)
+    cx.append(records.collect())
 }

@@ -3,6 +3,7 @@
 mod board;
 mod deal;
 mod outlook;
+mod preview;
 mod rehearsal;
 mod run;
 mod upkeep;
@@ -10,5 +11,6 @@ mod why;
 
 pub use board::{Board, Desk, Stuck, TeamDesk, board};
 pub use outlook::outlook;
+pub use preview::{RulesPreview, preview};
 pub use run::{PlannedMove, RunReport, runs};
 pub use why::why;

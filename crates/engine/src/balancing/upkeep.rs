@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use dueline_domain::{
     Id,
     balancing::Counts,
+    report::Results,
     worklist::{Event, Item},
 };
 use dueline_store::{
@@ -112,9 +113,11 @@ pub(super) fn free(cx: &Context, item: Item) -> Result<Edit> {
 }
 
 fn archive(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
-    let entities = archive::move_finished(&mut cx.tx, cx.org, CHUNK)?;
-    entities.iter().for_each(|entity| counts.of(entity).archived += 1);
-    Ok(entities.len() == CHUNK)
+    let items = archive::waiting(&mut cx.tx, cx.org, CHUNK, Lock::Skip)?;
+    archive::move_out(&mut cx.tx, &items)?;
+    dueline_store::report::add(&mut cx.tx, cx.org, &Results::of_finished(&items, cx.office))?;
+    items.iter().for_each(|item| counts.of(&item.entity).archived += 1);
+    Ok(items.len() == CHUNK)
 }
 
 fn purge(cx: &mut Context, counts: &mut Counts) -> Result<bool> {

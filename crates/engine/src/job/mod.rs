@@ -10,4 +10,4 @@ pub use control::{cancel, pause, resume, run_now};
 pub use find::{JobView, Preview, PreviewTimes, RunOutput, get, list, output, preview, run, runs};
 pub(crate) use find::{READERS, status};
 pub(crate) use revise::revise;
-pub(crate) use take::{interrupt_orphans, take_due};
+pub(crate) use take::{interrupt_orphans, interrupt_unknown, take_due};

@@ -93,7 +93,19 @@ pub(super) fn end(cx: &mut Context, mut agenda: Agenda, run: &mut Run, outcome: 
 
 /// Marks the runs of nodes that are gone, so that they are taken up again.
 pub(crate) fn interrupt_orphans(cx: &mut Context) -> Result<()> {
-    for orphan in runs::orphans(&mut cx.tx, cx.org)? {
+    let orphans = runs::orphans(&mut cx.tx, cx.org)?;
+    interrupt(cx, orphans)
+}
+
+/// The same for this node's runs but those that it `carries` out. They come of a commit whose answer was lost.
+pub(crate) fn interrupt_unknown(cx: &mut Context, carries: &[(Id, i64)]) -> Result<()> {
+    let mut unknown = runs::on_node(&mut cx.tx, cx.org, cx.node.id)?;
+    unknown.retain(|run| !carries.contains(&(run.id, run.attempts)));
+    interrupt(cx, unknown)
+}
+
+fn interrupt(cx: &mut Context, orphans: Vec<Run>) -> Result<()> {
+    for orphan in orphans {
         if let Some((agenda, mut run)) = still_ours(cx, &orphan, Lock::Wait)? {
             end(cx, agenda, &mut run, &Outcome::Stopped)?;
         }

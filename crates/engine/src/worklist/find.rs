@@ -6,13 +6,10 @@ use dueline_domain::{
     balancing::{Lane, Rank, Shelf},
     worklist::{Filter, Item, State, Subject},
 };
-use dueline_store::{
-    access::accounts,
-    worklist::{
-        items::{self, Lock},
-        lists,
-        shelves::Search,
-    },
+use dueline_store::worklist::{
+    items::{self, Lock},
+    lists,
+    shelves::Search,
 };
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -78,16 +75,6 @@ pub fn worklist(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Pa
     let Page { data: ranks, next } = paging.page(ranks, |rank| *rank)?;
     let data = items::live(&mut cx.tx, cx.org, ranks.iter().map(Rank::item), Lock::None)?;
     Ok(Page { data, next }.map(|item| cx.brief(item)))
-}
-
-/// The filter that the caller's list opens with.
-pub fn default_filter(cx: &mut Context) -> Result<Filter> {
-    Ok(accounts::default_filter(&mut cx.tx, cx.key)?.unwrap_or_default())
-}
-
-pub fn set_default_filter(cx: &mut Context, filter: &Filter) -> Result<()> {
-    cx.require_in_person()?;
-    accounts::set_default_filter(&mut cx.tx, cx.key, filter)
 }
 
 pub(super) fn best(

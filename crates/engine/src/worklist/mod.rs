@@ -2,6 +2,7 @@
 
 mod create;
 mod edit;
+mod filters;
 mod find;
 mod handle;
 mod history;
@@ -14,7 +15,8 @@ mod work;
 pub(crate) use create::{Draft, store_drafts};
 pub use create::{create, create_all};
 pub use edit::{Cancel, cancel, cancel_subject, change, put_subject};
-pub use find::{Span, default_filter, diary, get, get_subject, list, set_default_filter, worklist};
+pub use filters::{default_filter, save_filter, saved_filters, set_default_filter};
+pub use find::{Span, diary, get, get_subject, list, worklist};
 pub use handle::{Handling, assign, handle_all};
 pub use history::{HistoryEntry, history};
 pub use next::next;

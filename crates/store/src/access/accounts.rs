@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use dueline_domain::{Id, Key, worklist::Filter};
 use jiff::Timestamp;
 
@@ -31,6 +33,11 @@ pub fn set_password(tx: &mut Tx, key: &Key, hash: &str, must_change: bool) -> Re
     tx.execute(sql, params![key, hash, must_change]).map(drop)
 }
 
+pub fn drop_one_time_password(tx: &mut Tx, key: &Key) -> Result<()> {
+    tx.execute("UPDATE accounts SET password = NULL, must_change = FALSE WHERE key = $1 AND must_change", params![key])
+        .map(drop)
+}
+
 pub fn default_filter(tx: &mut Tx, key: &Key) -> Result<Option<Filter>> {
     Ok(tx
         .first("SELECT default_filter FROM accounts WHERE key = $1", params![key], |row| row.optional_json())?
@@ -39,6 +46,16 @@ pub fn default_filter(tx: &mut Tx, key: &Key) -> Result<Option<Filter>> {
 
 pub fn set_default_filter(tx: &mut Tx, key: &Key, filter: &Filter) -> Result<()> {
     tx.execute("UPDATE accounts SET default_filter = $2 WHERE key = $1", params![key, Json(filter)]).map(drop)
+}
+
+pub fn saved_filters(tx: &mut Tx, key: &Key) -> Result<BTreeMap<String, Filter>> {
+    let saved =
+        tx.first("SELECT saved_filters FROM accounts WHERE key = $1", params![key], |row| row.optional_json())?;
+    Ok(saved.flatten().unwrap_or_default())
+}
+
+pub fn set_saved_filters(tx: &mut Tx, key: &Key, filters: &BTreeMap<String, Filter>) -> Result<()> {
+    tx.execute("UPDATE accounts SET saved_filters = $2 WHERE key = $1", params![key, Json(filters)]).map(drop)
 }
 
 /// Locks the record of a name's attempts, and answers how many in a row have failed, and when the last was.

@@ -1,5 +1,6 @@
 //! The two databases, and the threads that talk to them.
 
+pub(crate) mod connector;
 pub(crate) mod postgres;
 pub(crate) mod sqlite;
 

@@ -6,7 +6,7 @@ use std::{
 
 use dueline_domain::Id;
 use postgres::{
-    Client, Config, NoTls,
+    Client,
     fallible_iterator::FallibleIterator,
     types::{FromSql, ToSql, Type},
 };
@@ -19,16 +19,13 @@ use crate::{
 };
 
 const CONNECTIONS: u32 = 12;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
 /// How soon the listener finds that its connection is gone, and tries another.
 const LISTEN_TURN: Duration = Duration::from_secs(1);
 const ATTEMPTS: usize = 5;
 const CACHED_STATEMENTS: usize = 512;
 
-/// Every statement is written for an index, and a table here can grow a thousandfold between two ANALYZE runs. These
-/// settings keep the planner on the indexes whatever its statistics say, as SQLite's is.
-const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off;
-    SET enable_mergejoin = off; SET jit = off; SET plan_cache_mode = force_generic_plan; SET client_min_messages = warning";
+use super::connector::{CONNECT_TIMEOUT, Connector};
 
 pub(crate) struct Postgres {
     workers: Workers,
@@ -37,12 +34,10 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self> {
-        let mut config: Config = url.parse()?;
-        config.connect_timeout(CONNECT_TIMEOUT).application_name("dueline");
-        let connector = Connector(config);
+        let connector = Connector::new(url)?;
         // A first connection, so that a wrong address or password is told at once. The client can't be used on a thread
         // that runs async tasks.
-        let probe = thread::scope(|scope| scope.spawn(|| r2d2::ManageConnection::connect(&connector).map(drop)).join());
+        let probe = thread::scope(|scope| scope.spawn(|| connector.client().map(drop)).join());
         probe.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let pool = r2d2::Pool::builder()
             .max_size(CONNECTIONS)
@@ -74,7 +69,7 @@ fn pass_on(connector: &Connector, sender: &tokio::sync::mpsc::Sender<String>) ->
     if sender.is_closed() {
         return Ok(());
     }
-    let mut client = r2d2::ManageConnection::connect(connector)?.client;
+    let mut client = connector.client()?;
     client.batch_execute("LISTEN dueline")?;
     while !sender.is_closed() {
         let heard = client.notifications().timeout_iter(LISTEN_TURN).next()?;
@@ -87,37 +82,55 @@ fn pass_on(connector: &Connector, sender: &tokio::sync::mpsc::Sender<String>) ->
 }
 
 fn work(pool: &r2d2::Pool<Connector>, jobs: Jobs) {
-    for mut job in jobs {
-        let mut attempts = (0..ATTEMPTS).map(|_| transact(pool, job.as_mut()));
-        let outcome = attempts.find(|outcome| !matches!(outcome, Err(Error::Collision)));
-        job.answer(outcome.unwrap_or(Err(Error::Collision)));
+    for mut job in &jobs {
+        let mut attempts =
+            (0..ATTEMPTS).map(|_| begin(pool, job.access()).map(|mut session| transact(&mut session, job.as_mut())));
+        match attempts
+            .find(|outcome| !matches!(outcome, Ok(Err(Error::Collision))))
+            .unwrap_or(Ok(Err(Error::Collision)))
+        {
+            Ok(outcome) => job.answer(outcome),
+            // Those that have queued up behind it would each wait as long, for the same answer.
+            Err(error) => std::iter::once(job).chain(jobs.try_iter()).for_each(|job| job.answer(Err(error.clone()))),
+        }
     }
 }
 
-fn transact(pool: &r2d2::Pool<Connector>, job: &mut dyn Job) -> Result<()> {
-    // The lock's number spells "dueline".
-    let begin = match job.access() {
+/// After a restart of the database, each connection in the pool is found broken once.
+fn begin(pool: &r2d2::Pool<Connector>, access: Access) -> Result<r2d2::PooledConnection<Connector>> {
+    // A node that stalls loses its locks before the others take its work over. The lock's number spells "dueline".
+    let begin = match access {
         Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        Access::Write => "BEGIN; SELECT pg_advisory_xact_lock_shared(x'6475656c696e65'::bigint)",
-        Access::WriteAlone => "BEGIN; SELECT pg_advisory_xact_lock(x'6475656c696e65'::bigint)",
+        Access::Write => {
+            "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '6s'; SELECT pg_advisory_xact_lock_shared(x'6475656c696e65'::bigint)"
+        }
+        Access::WriteAlone => {
+            "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '20s'; SELECT pg_advisory_xact_lock(x'6475656c696e65'::bigint)"
+        }
     };
-    let mut session = pool.get().map_err(|error| Error::Unavailable(error.to_string()))?;
-    let outcome = session.script(begin).and_then(|()| job.run(&mut Tx::new(&mut *session)));
+    let mut broken = 0;
+    loop {
+        let mut session = pool.get().map_err(|error| Error::Unavailable(error.to_string()))?;
+        let Err(error) = session.script(begin) else { return Ok(session) };
+        broken += 1;
+        if session.script("ROLLBACK").is_ok() || broken > CONNECTIONS {
+            return Err(error);
+        }
+    }
+}
+
+fn transact(session: &mut Session, job: &mut dyn Job) -> Result<()> {
+    let outcome = job.run(&mut Tx::new(session));
     let ended = session.script(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
     outcome.and(ended)
 }
-
-#[derive(Clone)]
-struct Connector(Config);
 
 impl r2d2::ManageConnection for Connector {
     type Connection = Session;
     type Error = Error;
 
     fn connect(&self) -> Result<Session> {
-        let mut client = self.0.connect(NoTls)?;
-        client.batch_execute(SESSION)?;
-        Ok(Session { client, prepared: HashMap::new() })
+        Ok(Session { client: self.client()?, prepared: HashMap::new() })
     }
 
     fn is_valid(&self, session: &mut Session) -> Result<()> {
@@ -129,7 +142,7 @@ impl r2d2::ManageConnection for Connector {
     }
 }
 
-struct Session {
+pub(super) struct Session {
     client: Client,
     prepared: HashMap<String, postgres::Statement>,
 }
@@ -192,11 +205,10 @@ fn translate(statement: &Statement) -> String {
     let Some([fields, ..]) = statement.input else { return statement.sql.to_owned() };
     let arrays: Vec<_> = (1..=fields.len()).map(|field| format!("${}", statement.params.len() + field)).collect();
     let names: Vec<_> = fields.iter().map(|(name, _)| *name).collect();
-    let from = format!("FROM unnest({}) AS input ({})", arrays.join(", "), names.join(", "));
-    if statement.sql.contains("FROM input") {
-        statement.sql.replace("FROM input", &from)
-    } else {
-        format!("SELECT found.* {from} CROSS JOIN LATERAL ({}) AS found", statement.sql)
+    let rows = format!("unnest({}) AS input ({})", arrays.join(", "), names.join(", "));
+    match ["FROM", "USING"].into_iter().find(|word| statement.sql.contains(&format!("{word} input"))) {
+        Some(word) => statement.sql.replace(&format!("{word} input"), &format!("{word} {rows}")),
+        None => format!("SELECT found.* FROM {rows} CROSS JOIN LATERAL ({}) AS found", statement.sql),
     }
 }
 

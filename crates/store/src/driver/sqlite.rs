@@ -3,7 +3,6 @@ use std::{borrow::Cow, collections::HashSet, iter, path::Path, thread, time::Dur
 use dueline_domain::Id;
 use rusqlite::{
     OpenFlags, ToSql,
-    functions::FunctionFlags,
     types::{Assign, ValueRef},
 };
 
@@ -75,10 +74,7 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<rusqlite::Connection> {
     connection.set_prepared_statement_cache_capacity(256);
     // Without this, a statement is planned anew whenever a parameter that the planner looked at changes.
     connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-    // SQLite's own `lower` knows only ASCII.
-    connection.create_scalar_function("lower", 1, FunctionFlags::SQLITE_DETERMINISTIC, |call| {
-        Ok(call.get_raw(0).as_str().ok().map(str::to_lowercase))
-    })?;
+
     Ok(connection)
 }
 
@@ -214,7 +210,7 @@ fn translate(statement: &Statement) -> String {
     // An insert from a query keeps a journal of its own, which one from values has no need of.
     let sql = match sql.contains("FROM input WHERE true") {
         true => sql.replacen("SELECT ", "VALUES (", 1).replace("FROM input WHERE true", ")"),
-        false => sql.replace("FROM input", ""),
+        false => sql.replace("FROM input", "").replace("USING input", ""),
     };
     let mut parts = sql.split("input.");
     let start = parts.next().unwrap_or_default().to_owned();

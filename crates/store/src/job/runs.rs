@@ -56,6 +56,14 @@ pub fn orphans(tx: &mut Tx, org: Id) -> Result<Vec<Run>> {
     tx.query(&sql, params![org], read)
 }
 
+pub fn on_node(tx: &mut Tx, org: Id, node: i64) -> Result<Vec<Run>> {
+    tx.query(
+        &format!("{SELECT} org = $1 AND ended_at IS NULL AND state = 'running' AND node_id = $2"),
+        params![org, node],
+        read,
+    )
+}
+
 /// Drops some runs that ended before an instant, with their output, and answers how many.
 pub fn purge(tx: &mut Tx, before: Timestamp, limit: usize) -> Result<usize> {
     let sql = "DELETE FROM job_runs WHERE id IN (SELECT id FROM job_runs AS old WHERE ended_at < $1 AND id <=

@@ -42,6 +42,10 @@ pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Release>> {
     tx.first(&format!("{SELECT} WHERE id = $1 AND org = $2"), params![id, org], read)
 }
 
+pub(crate) fn for_each(tx: &mut Tx, org: Id, mut visit: impl FnMut(Release)) -> Result<()> {
+    tx.query(&format!("{SELECT} WHERE org = $1"), params![org], |row| read(row).map(&mut visit)).map(drop)
+}
+
 /// Which releases are wanted.
 pub struct Query<'a> {
     pub entities: &'a [Key],

@@ -9,7 +9,10 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
-use super::row::{self, COLUMNS};
+use super::{
+    row::{self, COLUMNS},
+    words,
+};
 use crate::{
     Result, Tx,
     column::{Fields, fields, params},
@@ -50,13 +53,21 @@ pub fn draw_ids(tx: &mut Tx, count: usize) -> Result<Vec<Id>> {
 
 /// Answers those that were left out, because an unfinished item already has their subject.
 pub fn insert(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet<Id>> {
-    let rows: Vec<_> = items.iter().map(|item| row::write(org, item)).collect();
+    let texts: Vec<_> = items.iter().map(|item| words::text(item)).collect();
+    let rows: Vec<_> = items
+        .iter()
+        .zip(&texts)
+        .map(|(item, words)| row::write(org, item).into_iter().chain(fields![words: words]).collect())
+        .collect();
+    let mut left_out = HashSet::new();
     if items.iter().all(|item| item.details.subject.is_none()) {
-        return tx.insert("items", &rows).map(|_| HashSet::new());
+        tx.insert("items", &rows)?;
+    } else {
+        let inserted = tx.execute_on_items(&format!("{} ON CONFLICT DO NOTHING", insert_sql("items", &rows)), &rows)?;
+        left_out.extend(items.iter().map(|item| item.id).filter(|id| !inserted.contains(id)));
     }
-    let sql = format!("{} ON CONFLICT DO NOTHING", insert_sql("items", &rows));
-    let inserted = tx.execute_on_items(&sql, &rows)?;
-    Ok(items.iter().map(|item| item.id).filter(|id| !inserted.contains(id)).collect())
+    let texts = items.iter().map(|item| item.id).zip(texts.iter().map(String::as_str));
+    words::add(tx, org, texts.filter(|(id, _)| !left_out.contains(id))).map(|()| left_out)
 }
 
 /// Takes locked items as they were and as they are now. Only the columns that differ are written, so that the indexes
@@ -66,6 +77,12 @@ pub fn update<'a>(tx: &mut Tx, org: Id, changed: impl IntoIterator<Item = (&'a I
     for (old, new) in changed {
         let pairs = row::write(org, old).into_iter().zip(row::write(org, new));
         let mut row: Fields = pairs.filter(|(old, new)| old != new).map(|(_, new)| new).collect();
+        if old.details.searched_texts() != new.details.searched_texts() {
+            let words = words::text(new);
+            words::remove(tx, org, [(old.id, words::text(old).as_str())])?;
+            words::add(tx, org, [(new.id, words.as_str())])?;
+            row.extend(fields![words: words]);
+        }
         let columns = row.iter().map(|(name, _)| *name).collect();
         row.extend(fields![id: new.id]);
         by_columns.entry(columns).or_default().push(row);

@@ -7,11 +7,11 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
-use super::row::{self, COLUMNS};
+use super::{
+    row::{self, COLUMNS},
+    words,
+};
 use crate::{Result, Tx, sql::Conditions};
-
-/// Words past this many narrow a search no further.
-const MOST_WORDS: usize = 16;
 
 /// Unfinished items in rank order.
 pub fn unfinished(
@@ -25,12 +25,11 @@ pub fn unfinished(
 ) -> Result<Vec<Item>> {
     let narrow = filter.assignee.is_some() || filter.contract.is_some() || filter.order.is_some();
     let mut only = of_entity(org, entity, filter, now, narrow);
-    let limit = only.and("finished_at IS NULL").with("rank > ?", &after).param(limit);
-    tx.query(
-        &format!("SELECT {COLUMNS} FROM items WHERE {} ORDER BY rank LIMIT {limit}", only.sql),
-        &only.params,
-        row::read,
-    )
+    only.and("finished_at IS NULL").with("rank > ?", &after);
+    let mut items = first(tx, org, "items", filter, &only, "rank", limit)?;
+    items.sort_by_key(|item| item.standing.rank);
+    items.truncate(limit);
+    Ok(items)
 }
 
 /// Finished items, archived or not, the latest first. `before` is the end and the id of the last one seen.
@@ -47,14 +46,10 @@ pub fn finished(
     if let Some(before) = before {
         only.pair("(finished_at, id) < ?", before);
     }
-    let limit_name = only.and("finished_at IS NOT NULL").param(limit);
+    only.and("finished_at IS NOT NULL");
     let mut items = Vec::new();
     for table in ["items", "finished_items"] {
-        let sql = format!(
-            "SELECT {COLUMNS} FROM {table} WHERE {} ORDER BY finished_at DESC, id DESC LIMIT {limit_name}",
-            only.sql
-        );
-        items.extend(tx.query(&sql, &only.params, row::read)?);
+        items.extend(first(tx, org, table, filter, &only, "finished_at DESC, id DESC", limit)?);
     }
     items.sort_by_key(|item| std::cmp::Reverse((item.finish.as_ref().map(|finish| finish.at), item.id)));
     items.truncate(limit);
@@ -72,10 +67,33 @@ pub fn scheduled(
     limit: usize,
 ) -> Result<Vec<Item>> {
     let mut only = of_entity(org, entity, filter, now, filter.contract.is_some() || filter.order.is_some());
-    let limit =
-        only.and("state = 'scheduled'").pair("(opens_at, id) > ?", after).with("opens_at < ?", until).param(limit);
-    let sql = format!("SELECT {COLUMNS} FROM items WHERE {} ORDER BY opens_at, id LIMIT {limit}", only.sql);
-    tx.query(&sql, &only.params, row::read)
+    only.and("state = 'scheduled'").pair("(opens_at, id) > ?", after).with("opens_at < ?", until);
+    let mut items = first(tx, org, "items", filter, &only, "opens_at, id", limit)?;
+    items.sort_by_key(|item| (item.terms.opens_at, item.id));
+    items.truncate(limit);
+    Ok(items)
+}
+
+/// At least the first `limit` in an order, though not in that order.
+fn first(
+    tx: &mut Tx,
+    org: Id,
+    table: &str,
+    filter: &Filter,
+    only: &Conditions,
+    order: &str,
+    limit: usize,
+) -> Result<Vec<Item>> {
+    if let Some(items) = words::find(tx, org, table, filter, only)? {
+        return Ok(items);
+    }
+    let mut only = only.clone();
+    let limit = only.param(limit);
+    tx.query(
+        &format!("SELECT {COLUMNS} FROM {table} WHERE {} ORDER BY {order} LIMIT {limit}", only.sql),
+        &only.params,
+        row::read,
+    )
 }
 
 /// A `narrow` filter has an index of its own. Hiding `org` then keeps the planner from walking the whole entity in order.
@@ -107,12 +125,6 @@ pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
         };
         only.with(colour, now);
     }
-    for word in filter.text.iter().flat_map(|text| text.split_whitespace()).take(MOST_WORDS) {
-        let word = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        only.with(
-            "lower(title || ' ' || coalesce(reference, '') || ' ' || coalesce(description, '')) LIKE lower(?) ESCAPE '!'",
-            format!("%{word}%"),
-        );
-    }
+    words::require(&mut only, filter);
     only
 }

@@ -8,3 +8,4 @@ pub mod orders;
 pub mod shelves;
 
 pub(crate) mod row;
+mod words;

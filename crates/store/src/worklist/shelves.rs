@@ -7,7 +7,7 @@
 use dueline_domain::{
     Id, Key,
     balancing::{Lane, Need, Place, Rank, Shelf},
-    worklist::Filter,
+    worklist::{Filter, Item},
 };
 use jiff::Timestamp;
 
@@ -32,11 +32,20 @@ pub struct Search<'a> {
 impl Search<'_> {
     /// The first `limit` ranks after `after` on all these shelves together.
     pub fn best(&self, tx: &mut Tx, shelves: &[Shelf], after: Rank, limit: usize) -> Result<Vec<Rank>> {
+        let mut all = conditions(self.filter, self.now);
+        all.with("rank > ?", &after);
+        if let Some(items) = super::words::find(tx, self.org, "items", self.filter, &all)? {
+            let shelved = items.iter().filter(|item| shelves.iter().any(|shelf| self.finds(shelf, item)));
+            return Ok(std::collections::BTreeSet::from_iter(shelved.map(|item| item.standing.rank))
+                .into_iter()
+                .take(limit)
+                .collect());
+        }
         let mut best: Vec<Rank> = Vec::new();
         for shelf in shelves {
-            let mut only = conditions(self.filter, self.now);
+            let mut only = all.clone();
             let until = best.get(limit - 1).copied().unwrap_or(Rank::LAST);
-            only.with("rank > ?", &after);
+
             let found = match shelf {
                 Shelf::Own(user) => {
                     only.with("assignee = ?", user).among("entity IN (?)", self.entities);
@@ -67,6 +76,21 @@ impl Search<'_> {
             best.truncate(limit);
         }
         Ok(best)
+    }
+
+    /// What the queries of [`Self::best`] ask, of an item that is at hand.
+    fn finds(&self, shelf: &Shelf, item: &Item) -> bool {
+        let Some(lane) = item.standing.lane.as_ref().filter(|lane| self.entities.contains(&lane.entity)) else {
+            return false;
+        };
+        match shelf {
+            Shelf::Own(user) => item.assignee.as_ref() == Some(user),
+            _ => {
+                shelf.offers(item)
+                    && (self.admits)(lane)
+                    && item.slot.as_ref().is_none_or(|slot| slot.admits(self.person).is_ok())
+            }
+        }
     }
 
     fn occupied_lanes(&self, tx: &mut Tx, place: &Place) -> Result<Vec<Lane>> {

@@ -2,10 +2,11 @@
 
 mod ledger;
 mod morning;
+mod past;
 
 use clap::Args;
 use dueline_domain::Key;
-use dueline_engine::{Clock, Config, access::one_time_password, office::Founding};
+use dueline_engine::{Clock, Config, access::one_time_password};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{office_file::OfficeFile, operator::open, serve};
@@ -38,11 +39,13 @@ const ZONES: [&str; 24] = [
     "Pacific/Tarawa",
 ];
 
-const PEOPLE: [(&str, &str); 4] = [
-    ("mara", "a lead, who also works items and signs at level A"),
-    ("tomas", "a clerk"),
-    ("aiko", "a clerk who signs at level C"),
-    ("admin", "an admin"),
+/// The user, their role, and who they are.
+const PEOPLE: [(&str, &str, &str); 5] = [
+    ("tomas", "a clerk", "Tomás works credits and enquiries"),
+    ("aiko", "a releaser", "Aiko also signs her colleagues' work"),
+    ("mara", "a lead", "Mara runs the desk, and gives the last signature"),
+    ("admin", "an admin", "Settings, jobs, queues and executions"),
+    ("ruth", "an auditor", "Ruth reads everything, and changes nothing"),
 ];
 
 #[derive(Args)]
@@ -54,7 +57,7 @@ pub(super) struct Demo {
 
 impl Demo {
     pub async fn run(self) -> anyhow::Result<()> {
-        serve::start_log("warn")?;
+        serve::start_log("warn", Default::default())?;
         let (listener, folder) = (serve::listen(&self.listen).await?, tempfile::tempdir()?);
         let host = ledger::start().await?;
         let config = Config {
@@ -63,24 +66,30 @@ impl Demo {
             backups: Some(folder.path().to_owned()),
             ..Config::default()
         };
-        let engine = open(&folder.path().join("demo.db").to_string_lossy(), config).await?;
-        engine.join().await?;
-        let zone = mid_morning(Clock::SYSTEM.now());
+        let (database, now) = (folder.path().join("demo.db").to_string_lossy().into_owned(), Clock::SYSTEM.now());
+        let zone = mid_morning(now);
         let mut office =
-            OfficeFile::parse("office.toml".as_ref(), &include_str!("office.toml").replace("trade-host", &host))?;
-        office.document["organisation"]["time_zone"] = zone.into();
-        engine.init(&Founding::from_document(office.document, Key::fixed("admin"), &[])?).await?;
+            OfficeFile::parse("office.toml".as_ref(), &include_str!("office.toml").replace("trade-host", &host))?
+                .document;
+        office["organisation"]["time_zone"] = zone.into();
+        past::play(&database, office.clone(), &zone.parse()?, now).await?;
+        let engine = open(&database, config).await?;
+        engine.join().await?;
+        engine.apply(&morning::caller(&engine, "admin").await?, office, Default::default()).await?;
         let token = morning::play(&engine).await?;
         let password = one_time_password();
-        for (user, _) in PEOPLE {
+        for (user, ..) in PEOPLE {
             engine.set_password_as_operator(&Key::fixed(user), &password, false).await?;
         }
 
         println!("A made-up trade desk, in mid-morning ({zone}). Ctrl-C ends it and removes its data.\n");
-        println!("  Open      http://{}", listener.local_addr()?);
-        PEOPLE.iter().for_each(|(user, who)| println!("  User      {user:<6} {who}"));
+        println!("  Open      http://{} and choose a role", listener.local_addr()?);
+        PEOPLE.iter().for_each(|(user, role, _)| println!("  User      {user:<6} {role}"));
         println!("  Password  {password}\n  API token {token}");
-        serve::until_signal(listener, engine, Default::default()).await
+        let guests = PEOPLE
+            .map(|(user, role, about)| crate::server::Guest { user, role, about, password: password.clone() })
+            .into();
+        serve::until_signal(listener, engine, crate::server::Options { guests, ..Default::default() }).await
     }
 }
 

@@ -24,44 +24,50 @@ const WORK: [(&str, usize, &str, &str, &str); 6] = [
 
 /// Answers the lead's token.
 pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
-    let token_of =
-        async |user| engine.create_token_as_operator(NewToken::of(Key::fixed(user))).await.map(|issued| issued.token);
-    let caller = async |user| token_of(user).await.map(|token| Caller::with_token(&token));
-    let lead = caller("mara").await?;
-    let gateway = caller("gateway").await?;
+    let caller = |user| caller(engine, user);
+    let (lead, gateway, admin) = (caller("mara").await?, caller("gateway").await?, caller("admin").await?);
+    let (tomas, aiko, femi, ines) =
+        (caller("tomas").await?, caller("aiko").await?, caller("femi").await?, caller("ines").await?);
     engine.write(&lead, record_absences).await?;
     engine.write(&lead, keep_diary).await?;
-    engine.write(&gateway, receive_messages).await?;
+    engine.write(&gateway, |cx| receive_messages(cx, 4101, 1.0)).await?;
     let credit = engine.write(&gateway, receive_order).await?;
-    let signature = engine.write(&caller("tomas").await?, move |cx| finish(cx, credit)).await?;
+    let signature = engine.write(&tomas, move |cx| finish(cx, credit)).await?;
     if let Some(signature) = signature.release.flatten().and_then(|release| release.item) {
-        engine.decide(&caller("aiko").await?, signature, Verdict::Sign).await?;
+        engine.decide(&aiko, signature, Verdict::Sign).await?;
     }
     engine.balance(&lead).await?;
-    for clerk in ["tomas", "aiko", "femi", "ines"] {
-        engine.write(&caller(clerk).await?, finish_next).await?;
+    for clerk in [&tomas, &aiko, &femi, &ines] {
+        if let Some(item) = engine.write(clerk, worklist::next).await? {
+            finish_any(engine, clerk, &item).await?;
+        }
     }
-    engine.write(&caller("tomas").await?, pause_next).await?;
-    for clerk in ["aiko", "femi"] {
-        engine.write(&caller(clerk).await?, worklist::next).await?;
-    }
+    engine.write(&tomas, pause_next).await?;
+    engine.write(&femi, worklist::next).await?;
     engine.write(&gateway, send_for_release).await?;
     let mut signature = engine.write(&gateway, release_credit).await?;
-    for signer in ["aiko", "mara"] {
+    for signer in [&aiko, &lead] {
         let Some(item) = signature else { break };
-        signature = engine
-            .decide(&caller(signer).await?, item, Verdict::Sign)
-            .await?
-            .release
-            .flatten()
-            .and_then(|release| release.item);
+        signature =
+            engine.decide(signer, item, Verdict::Sign).await?.release.flatten().and_then(|release| release.item);
     }
     engine.step_processors().await?;
     engine.balance(&lead).await?;
     for key in ["backup", "rebalance"] {
-        engine.write(&caller("admin").await?, move |cx| dueline_engine::job::run_now(cx, &Key::fixed(key))).await?;
+        engine.write(&admin, move |cx| dueline_engine::job::run_now(cx, &Key::fixed(key))).await?;
     }
-    Ok(token_of("mara").await?)
+    token(engine, "mara").await
+}
+
+async fn token(engine: &Engine, user: &'static str) -> anyhow::Result<String> {
+    Ok(engine
+        .create_token_as_operator(NewToken { name: Some("The demo".into()), ..NewToken::of(Key::fixed(user)) })
+        .await?
+        .token)
+}
+
+pub(super) async fn caller(engine: &Engine, user: &'static str) -> anyhow::Result<Caller> {
+    Ok(Caller::with_token(&token(engine, user).await?))
 }
 
 fn in_days(cx: &Context, days: i64) -> Date {
@@ -135,14 +141,15 @@ fn send(
     Ok(release::create(cx, &read(new))?.item)
 }
 
-fn receive_messages(cx: &mut Context) -> Result<()> {
-    let (mut dice, customers) = (StdRng::seed_from_u64(7), Vec::from_iter(&cx.office.customers));
+/// About a `share` of a morning's messages, whose references count up from `first`.
+pub(super) fn receive_messages(cx: &mut Context, first: u64, share: f64) -> Result<()> {
+    let (mut dice, customers) = (StdRng::seed_from_u64(first), Vec::from_iter(&cx.office.customers));
     let work = WORK.iter().flat_map(|work| std::iter::repeat_n(work, work.1));
-    let items = work.zip(4101..).map(|((action, _, prefix, message, title), number)| -> NewItem {
+    let work: Vec<_> = work.filter(|_| dice.random_bool(share)).collect();
+    let items = work.into_iter().zip(first..).map(|((action, _, prefix, message, title), number)| -> NewItem {
         let (key, customer) = customers.choose(&mut dice).expect("the office has customers");
         let reference = format!("{prefix}-{number}");
-        // A few came in before yesterday's close.
-        let minutes = if dice.random_ratio(1, 5) { dice.random_range(1100..1200) } else { dice.random_range(5..150) };
+        let minutes = dice.random_range(5..150);
         let mut item = json!({
             "kind": "incoming", "action": action, "customer": key, "reference": reference,
             "title": format!("{title}, {}", customer.name.as_deref().unwrap_or(key)),
@@ -165,8 +172,13 @@ fn finish(cx: &mut Context, id: Id) -> Result<ItemView> {
     worklist::complete(cx, id, &Complete::default())
 }
 
-fn finish_next(cx: &mut Context) -> Result<()> {
-    worklist::next(cx)?.map(|item| finish(cx, item.id)).transpose().map(drop)
+/// Signs or completes an item that is in hand.
+pub(super) async fn finish_any(engine: &Engine, clerk: &Caller, &ItemView { id, level, .. }: &ItemView) -> Result<()> {
+    match level {
+        Some(_) => engine.decide(clerk, id, Verdict::Sign).await,
+        None => engine.write(clerk, move |cx| worklist::complete(cx, id, &Complete::default())).await,
+    }
+    .map(drop)
 }
 
 fn pause_next(cx: &mut Context) -> Result<()> {

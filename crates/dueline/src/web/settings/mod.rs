@@ -1,11 +1,13 @@
 //! The settings: a list for each collection, and a form for each record.
 
+pub(super) mod access;
 mod controls;
 mod preview;
 mod reader;
 mod record;
 mod shape;
 
+pub(super) use access::tokens;
 use axum::{extract::Path, http::Method, response::Response};
 use controls::{label, plain};
 use dueline_domain::{
@@ -136,7 +138,8 @@ fn summary(value: &serde_json::Value) -> String {
 pub(super) fn frame(ui: &Ui, title: &str, content: Markup) -> Markup {
     let link = |path: String, name: &str| html! { a href=(path) aria-current=[ui.uri.path().starts_with(&path).then_some("page")] { (name) } };
     ui.page(title, html! { div.sided {
-        nav.side aria-label="Settings" { @for name in Collection::VARIANTS { (link(format!("/settings/{name}"), &label(name))) } }
+        nav.side aria-label="Settings" { @for name in Collection::VARIANTS { (link(format!("/settings/{name}"), &label(name))) }
+                (link("/settings/access".into(), "Passwords and tokens")) }
         div { (content) }
     } })
 }

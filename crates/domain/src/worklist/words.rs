@@ -1,0 +1,39 @@
+//! What a search goes by.
+
+use std::collections::BTreeSet;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::Details;
+
+/// Only the start of a longer word counts.
+const WORD_CHARS: usize = 40;
+/// Words past this many narrow a search no further.
+const MOST_SOUGHT: usize = 16;
+
+/// In lower case, and without the signs between them. Each Chinese character is a word.
+fn of(text: &str) -> impl Iterator<Item = String> {
+    let is_gap = |letter: char| letter.is_whitespace() || letter.is_control() || "-–.,:;!?/()[]'\"".contains(letter);
+    let words = text.split_word_bounds().filter(move |word| !word.chars().all(is_gap));
+    words.map(|word| word.chars().flat_map(char::to_lowercase).take(WORD_CHARS).collect())
+}
+
+/// The words of a search, the longest first, because those are likely the rarest.
+pub fn sought(text: &str) -> Vec<String> {
+    let mut words: Vec<_> = of(text).take(MOST_SOUGHT).collect();
+    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    words
+}
+
+impl Details {
+    pub fn searched_texts(&self) -> [Option<&str>; 3] {
+        [Some(&self.title), self.reference.as_deref(), self.description.as_deref()]
+    }
+
+    /// `MT700` is found by `700` too.
+    pub fn words(&self) -> BTreeSet<String> {
+        let with_number =
+            |word: String| [word.find(char::is_numeric).map(|start| word[start..].to_owned()), Some(word)];
+        self.searched_texts().into_iter().flatten().flat_map(of).flat_map(with_number).flatten().collect()
+    }
+}

@@ -1,0 +1,127 @@
+//! The columns of each download. A spreadsheet gets its times in the active entity's zone.
+
+use std::sync::Arc;
+
+use dueline_domain::{Key, report::Figures, worklist::Filter};
+use dueline_engine::{
+    Context, Page, Paging, audit,
+    report::{self, ReportQuery},
+    worklist,
+};
+use dueline_table::Cell;
+use jiff::Timestamp;
+
+use super::Sheet;
+
+fn text(value: Option<impl ToString>) -> Cell {
+    value.map_or(Cell::Empty, |value| Cell::Text(value.to_string()))
+}
+
+fn number(value: Option<impl ToString>) -> Cell {
+    value.map_or(Cell::Empty, |value| Cell::Number(value.to_string()))
+}
+
+fn time(cx: &Context, at: Option<Timestamp>) -> Cell {
+    at.map_or(Cell::Empty, |at| Cell::Time(cx.office.time_of_entity(cx.entity).zone.local(at), at.to_string()))
+}
+
+/// With `own`, the caller's worklist.
+pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
+    let header = &[
+        "id",
+        "entity",
+        "kind",
+        "title",
+        "reference",
+        "action",
+        "customer",
+        "amount",
+        "currency",
+        "sla",
+        "state",
+        "urgency",
+        "assignee",
+        "received_at",
+        "due_at",
+        "finished_at",
+        "finished_by",
+        "worked_seconds",
+        "outcome",
+    ];
+    let read = move |cx: &mut Context, paging: &Paging| {
+        let page = if own { worklist::worklist(cx, &filter, paging)? } else { worklist::list(cx, &filter, paging)? };
+        Ok(page.map(|item| {
+            vec![
+                number(Some(item.id)),
+                text(Some(item.entity)),
+                text(Some(item.kind)),
+                Cell::Text(item.title),
+                text(item.reference),
+                text(item.action),
+                text(item.customer),
+                number(item.amount),
+                text(item.currency),
+                text(Some(item.sla)),
+                text(Some(item.state)),
+                text(Some(item.urgency)),
+                text(item.assignee),
+                time(cx, Some(item.received_at)),
+                time(cx, item.due_at),
+                time(cx, item.finished_at),
+                text(item.finished_by),
+                number(Some(item.worked_seconds)),
+                text(item.outcome),
+            ]
+        }))
+    };
+    Sheet { name: "items", header, read: Arc::new(read) }
+}
+
+pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
+    let header = &["id", "at", "event", "entity", "item", "actor", "via", "credential", "detail"];
+    let read = move |cx: &mut Context, paging: &Paging| {
+        Ok(audit::history(cx, &filter, paging)?.map(|entry| {
+            vec![
+                number(Some(entry.id)),
+                time(cx, Some(entry.at)),
+                text(Some(entry.event)),
+                text(entry.entity),
+                number(entry.item),
+                text(entry.actor),
+                text(entry.via),
+                number(entry.credential),
+                text(Some(serde_json::Value::from(entry.detail))),
+            ]
+        }))
+    };
+    Sheet { name: "history", header, read: Arc::new(read) }
+}
+
+/// One row for each day and group.
+pub(crate) fn report(query: ReportQuery) -> Sheet {
+    let header =
+        &["date", "key", "name", "done", "late", "cancelled", "timed", "worked_seconds", "expected_seconds", "backlog"];
+    let read = move |cx: &mut Context, _: &Paging| {
+        let report = report::report(cx, query)?;
+        let groups =
+            report.days.iter().flat_map(|day| day.groups.iter().map(|group| (day.date, &group.key, group.figures)));
+        let row = |(date, key, sums): (_, &Option<Key>, Figures)| {
+            let name = key.as_ref().map(|key| cx.office.name_of(report.by.collection(), key));
+            let sums = [
+                sums.done,
+                sums.late,
+                sums.cancelled,
+                sums.timed,
+                sums.worked_seconds,
+                sums.expected_seconds,
+                sums.backlog,
+            ];
+            [Cell::Date(date), text(key.as_ref()), text(name)]
+                .into_iter()
+                .chain(sums.map(|sum| number(Some(sum))))
+                .collect()
+        };
+        Ok(Page { data: groups.map(row).collect(), next: None })
+    };
+    Sheet { name: "report", header, read: Arc::new(read) }
+}
