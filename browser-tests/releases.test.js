@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { demo, office } from "./support.js";
-
-const OFFICE = new URL("../testdata/office.toml", import.meta.url).pathname;
+import { OFFICE, demo, office } from "./support.js";
 
 test("an order goes from its message through a return and two signatures", async (t) => {
   const bank = await office(t, OFFICE);

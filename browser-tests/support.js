@@ -15,6 +15,8 @@ import { chromium } from "playwright-core";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const BINARY = process.env.DUELINE_BINARY ?? join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/dueline");
+export const OFFICE = join(ROOT, "testdata/office.toml");
+export const FILES = join(ROOT, "examples/files");
 const PASSWORD = "a-long-password";
 
 /**
@@ -24,8 +26,8 @@ const PASSWORD = "a-long-password";
  * @param {RegExp} last
  * @returns {Promise<string>}
  */
-async function start(test, command, last) {
-  const server = spawn(BINARY, [...command, "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
+export async function start(test, command, last) {
+  const server = spawn(BINARY, command.includes("--listen") ? command : [...command, "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
   const ended = once(server, "exit");
   test.after(() => server.kill() && ended);
   let printed = "";
@@ -37,13 +39,13 @@ async function start(test, command, last) {
 }
 
 /**
- * Opens a browser, and answers a function that signs someone in, in a window of their own. Any script error, or anything
- * that the content security policy blocks, fails the test.
+ * Opens a browser, and answers a function that opens a window and signs someone in there, if it is given anyone. Any
+ * script error, or anything that the content security policy blocks, fails the test.
  * @param {Test} test
  * @param {string} url
- * @returns {Promise<(user: string, password: string) => Promise<Page>>}
+ * @returns {Promise<(user?: string, password?: string) => Promise<Page>>}
  */
-async function browse(test, url) {
+export async function browse(test, url) {
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu"] });
   /** @type {string[]} */
   const errors = [];
@@ -55,10 +57,11 @@ async function browse(test, url) {
     // A refused form comes back with the status of its refusal, which Chromium logs.
     page.on("console", (message) => message.type() === "error" && !/status of 4/.test(message.text()) && errors.push(message.text()));
     await page.goto("/");
+    if (!user) return page;
     await page.getByLabel("User name").fill(user);
     await page.getByLabel("Password").fill(password);
     await page.keyboard.press("Enter");
-    await page.getByRole("navigation").waitFor();
+    await page.getByRole("button", { name: "Sign out" }).waitFor();
     return page;
   };
 }
@@ -85,24 +88,27 @@ export async function demo(test) {
   const printed = await start(test, ["demo"], /API token/);
   const [url, password, token] = [/http:\S+/, /(?<=Password +)\S+/, /dl_\w+/].map((pattern) => printed.match(pattern)[0]);
   const signIn = await browse(test, url);
-  return { api: caller(url, token), signIn: (/** @type {string} */ user) => signIn(user, password) };
+  return { api: caller(url, token), signIn: (/** @type {string} */ user = "") => signIn(user, password) };
 }
 
 /**
  * Serves an office file, on a database of its own.
  * @param {Test} test
  * @param {string} file
+ * @param {string[]} flags
  */
-export async function office(test, file) {
+export async function office(test, file, flags = []) {
   const folder = mkdtempSync(join(tmpdir(), "dueline-"));
   const database = ["--database", join(folder, "test.db")];
   const run = (/** @type {string[]} */ command, input = "") => execFileSync(BINARY, command, { input, encoding: "utf8" }).trim();
   const token = (/** @type {string} */ user) => run(["token", "create", user, ...database]);
-  run(["init", file, ...database]);
-  const url = (await start(test, ["serve", ...database], /Listening/)).match(/http:\S+/)[0];
+  const founded = run(["init", file, ...database]);
+  const url = (await start(test, ["serve", ...database, ...flags], /Listening/)).match(/http:\S+/)[0];
   test.after(() => rmSync(folder, { recursive: true }));
   const signIn = await browse(test, url);
   return {
+    oneTimePassword: founded.split(" ").pop(),
+    open: signIn,
     api: (/** @type {string} */ user) => caller(url, token(user)),
     runAs: (/** @type {string} */ user, /** @type {string[]} */ command) => run([...command, "--url", url, "--token", token(user)]),
     signIn: (/** @type {string} */ user) => {
@@ -120,4 +126,13 @@ export async function office(test, file) {
  */
 export async function number(page, selector) {
   return Number((await page.locator(selector).innerText()).replace(/\D/g, ""));
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ * @returns {Promise<void>}
+ */
+export function press(page, name) {
+  return page.getByRole("button", { name, exact: true }).click();
 }

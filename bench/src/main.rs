@@ -2,11 +2,13 @@
 //! wander, so each figure stands beside one from the same run, and their ratio is the result.
 
 mod database;
+mod imports;
 mod jobs;
 mod queues;
 mod replay;
 mod report;
 mod server;
+mod trial;
 mod worklist;
 
 use clap::{Parser, Subcommand};
@@ -27,7 +29,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Benchmark {
-    /// Lists, `next` and the manager, as the number of open items grows
+    /// Lists, `next`, the manager and the pages, as the number of open items grows
     Worklist(worklist::Options),
     /// Request queues beside their peers, and the dispatcher
     Queues(queues::Options),
@@ -35,6 +37,12 @@ enum Benchmark {
     Jobs,
     /// The replay of an event log
     Replay(replay::Options),
+    /// A large file of items
+    Imports(imports::Options),
+    /// Three nodes under load and faults, and a check of the four promises
+    Faults(trial::FaultOptions),
+    /// The same load without faults, for a long time
+    Soak(trial::SoakOptions),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -46,6 +54,9 @@ fn main() -> anyhow::Result<()> {
     match benchmark {
         Benchmark::Worklist(options) => on_each(&|backend| worklist::run(backend, &options, runs)),
         Benchmark::Queues(options) => on_each(&|backend| queues::run(backend, &options, runs)),
+        Benchmark::Imports(options) => on_each(&|backend| imports::run(backend, &options, runs)),
+        Benchmark::Faults(options) => trial::faults(&options),
+        Benchmark::Soak(options) => on_each(&|backend| trial::soak(backend, &options)),
         Benchmark::Jobs => on_each(&|backend| jobs::run(backend, runs)),
         Benchmark::Replay(options) => replay::run(&options, runs).map(|report| println!("{report}")),
     }

@@ -14,6 +14,14 @@ pub fn dueline() -> anyhow::Result<Command> {
     Ok(Command::new(std::env::current_exe()?.with_file_name("dueline")))
 }
 
+pub fn free_port() -> anyhow::Result<u16> {
+    Ok(std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
 pub fn printed(command: &mut Command) -> anyhow::Result<String> {
     let output = command.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "{command:?} failed");
@@ -39,11 +47,19 @@ pub struct Server {
 
 impl Server {
     pub fn start(database: &Database) -> anyhow::Result<Self> {
-        let mut process = command(database, &["serve", "--listen", "127.0.0.1:0"])?.stdout(Stdio::piped()).spawn()?;
+        Self::run(&mut command(database, &["serve", "--listen", "127.0.0.1:0", "--log", "warn"])?)
+    }
+
+    pub fn run(serve: &mut Command) -> anyhow::Result<Self> {
+        let mut process = serve.stdout(Stdio::piped()).spawn()?;
         let line =
             BufReader::new(process.stdout.take().context("no output")?).lines().next().context("no server")??;
         let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
         Ok(Self { url: line.rsplit(' ').next().unwrap_or_default().to_owned(), agent, process: Process(process) })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.process.0.id()
     }
 
     /// Answers the body as text, so that parsing it is no part of a timing.

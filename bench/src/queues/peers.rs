@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    net::{TcpListener, TcpStream},
+    net::TcpStream,
     process::{Command, Stdio},
     time::Duration,
 };
@@ -52,8 +52,10 @@ pub fn in_node(system: &str, work: Work, place: &[&str]) -> anyhow::Result<f64> 
 
 /// Runs a command line that ends in the flag for its port, and answers once it listens.
 fn serve(line: &str, folder: &TempDir) -> anyhow::Result<(Process, String)> {
-    let (address, (program, arguments)) =
-        (TcpListener::bind("127.0.0.1:0")?.local_addr()?, line.split_once(' ').unwrap_or_default());
+    let (address, (program, arguments)) = (
+        std::net::SocketAddr::from(([127, 0, 0, 1], crate::server::free_port()?)),
+        line.split_once(' ').unwrap_or_default(),
+    );
     let mut command = Command::new(program);
     command.args(arguments.split(' ')).arg(address.port().to_string()).current_dir(folder).stdout(Stdio::null());
     let mut server = Process(command.spawn().with_context(|| format!("{program} can't be run"))?);

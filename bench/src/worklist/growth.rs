@@ -57,7 +57,7 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
         400.0,
         "MB",
     );
-    Ok(())
+    super::pages::measure(report, [&offices[0], &offices[2]], runs)
 }
 
 fn compare_calls(

@@ -1,6 +1,7 @@
 mod dealing;
 mod growth;
 mod office;
+mod pages;
 
 use crate::{database::Backend, report::Report};
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     database::{Backend, Database},
-    server::{self, Server, Who},
+    server::{self, Server, Who, text},
 };
 
 const PEOPLE: usize = 1_000;
@@ -147,10 +147,6 @@ impl Office {
         };
         self.server.call(who, "POST", &format!("/items/{}/{verb}", text(&item["id"])), &body).map(drop)
     }
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 fn file(dice: &mut StdRng, releases: bool) -> anyhow::Result<String> {

@@ -201,3 +201,9 @@ pub fn decode<'de, T: Deserialize<'de>>(input: impl Deserializer<'de>) -> Result
         }
     })
 }
+
+impl From<Problem> for Refusal {
+    fn from(problem: Problem) -> Self {
+        vec![problem].into()
+    }
+}

@@ -4,6 +4,7 @@ import { all } from "./elements.js";
 import { countSelected, fitSchedule, preview, select } from "./forms.js";
 import { onKey } from "./keys.js";
 import { follow, refresh } from "./live.js";
+import { keepFile } from "./upload.js";
 
 /** What machines do is too much to be told of, so their pages ask. */
 const POLL_MS = 2000;
@@ -55,6 +56,7 @@ document.addEventListener("click", ({ target, shiftKey }) => {
 
 fitSchedule();
 countSelected();
+all(HTMLFormElement, "[data-upload]").forEach(keepFile);
 all(HTMLElement, "[aria-invalid], .bare input:not([type=hidden])")[0]?.focus();
 // A refused form's page stays as it is, so that the reasons on its rows can be read.
 if (document.querySelector("[data-live]") && !document.querySelector(".refused:not([hidden])")) {
@@ -62,9 +64,10 @@ if (document.querySelector("[data-live]") && !document.querySelector(".refused:n
   every(document.querySelector("[data-live=polled]") ? POLL_MS : AGEING_MS, update);
 }
 for (const warning of all(HTMLElement, "[data-heartbeat]")) every(HEARTBEAT_MS, () => heartbeat(warning));
-for (const region of all(HTMLElement, "[data-from]")) {
-  const address = region.dataset.from ?? "";
-  const fill = async () => (document.hidden ? undefined : refresh(address, [region]));
+const foreseen = all(HTMLElement, "[data-from]");
+if (foreseen[0]) {
+  const address = foreseen[0].dataset.from ?? "";
+  const fill = async () => (document.hidden ? undefined : refresh(address, foreseen));
   fill().catch(() => undefined);
   every(FORECAST_MS, fill);
 }

@@ -18,7 +18,7 @@ function idOf(node) {
  * @param {Node} fresh
  * @returns {void}
  */
-function morph(node, fresh) {
+export function morph(node, fresh) {
   if (node.isEqualNode(fresh)) return;
   if (!(node instanceof Element && fresh instanceof Element)) return void (node.nodeValue = fresh.nodeValue);
   for (const name of node.getAttributeNames()) if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);

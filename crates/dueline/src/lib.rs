@@ -7,4 +7,6 @@ mod api;
 mod chart;
 mod export;
 mod forecast;
+mod holidays;
+mod upload;
 mod web;

@@ -23,7 +23,7 @@ use super::{ProblemDetails, Routes};
     info(title = "Dueline", description = "One ranked list of all that needs a person."),
     servers((url = "/api/v1")),
     security(("token" = [])),
-    components(schemas(ProblemDetails, State, Urgency, Moment, RequestState, GroupState, ExecutionState, crate::export::FileFormat))
+    components(schemas(ProblemDetails, State, Urgency, Moment, RequestState, GroupState, ExecutionState, crate::export::FileFormat, dueline_table::DateOrder, dueline_table::DecimalSign, dueline_engine::imports::Importable))
 )]
 struct Document;
 

@@ -2,7 +2,6 @@
 
 use axum::{
     Json,
-    body::HttpBody,
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{HeaderMap, header, request::Parts},
 };
@@ -11,6 +10,7 @@ use dueline_domain::{
     limits::{BULK_BYTES, LABEL_CHARS},
 };
 use dueline_engine::{Caller, Engine, Error, Paging, Work};
+use futures_util::StreamExt;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::sync::Semaphore;
 
@@ -24,6 +24,7 @@ static BODIES: Semaphore = Semaphore::const_new(BULK_BYTES);
 /// How long a large body waits for room.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
+/// A trickle must not keep that room for ever.
 const SLOWEST: std::time::Duration = std::time::Duration::from_mins(2);
 
 /// A call with a token.
@@ -41,6 +42,28 @@ impl Call {
 
     pub async fn write<T: Send + 'static>(&self, work: impl Work<T>) -> Answer<T> {
         Ok(Json(self.engine.write(&self.caller, work).await?))
+    }
+
+    /// A body that proves large without having announced its length takes all the room.
+    async fn read_body(&mut self, announced: u64, body: axum::body::Body) -> Result<Vec<u8>, Error> {
+        let (mut bytes, mut chunks, started) = (Vec::new(), body.into_data_stream(), std::time::Instant::now());
+        loop {
+            let size = announced.max(bytes.len() as u64);
+            if size > BULK_BYTES as u64 {
+                return Err(Refusal::too_large("", "the body is larger than the limit of 32 MiB").into());
+            } else if size > UNCHECKED_BYTES && self._room.is_none() {
+                self.engine.authenticate(&self.caller).await?;
+                let room = BODIES.acquire_many(if announced > 0 { announced } else { BULK_BYTES as u64 } as u32);
+                self._room = Some(
+                    tokio::time::timeout(PATIENCE, room).await.ok().and_then(Result::ok).ok_or(Error::Overloaded)?,
+                );
+                bytes.reserve_exact(announced as usize);
+            } else if started.elapsed() > SLOWEST {
+                return Err(timed_out().into());
+            }
+            let Some(chunk) = chunks.next().await else { return Ok(bytes) };
+            bytes.extend_from_slice(&chunk.map_err(|error| broken_off(&error))?);
+        }
     }
 
     /// Someone without a valid token is told that, and nothing about their input.
@@ -82,29 +105,7 @@ impl<T: DeserializeOwned + Send> FromRequest<Engine> for Sent<T> {
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Failure> {
         let (mut parts, body) = request.into_parts();
         let mut call = Call::from_request_parts(&mut parts, engine).await?;
-        let too_large = || Refusal::too_large("", "the body is larger than the limit of 32 MiB");
-        let size = body.size_hint().upper().unwrap_or(BULK_BYTES as u64);
-        if size > UNCHECKED_BYTES {
-            call.engine.authenticate(&call.caller).await?;
-            let size = u32::try_from(size).ok().filter(|size| *size as usize <= BULK_BYTES).ok_or_else(too_large)?;
-            call._room = Some(
-                tokio::time::timeout(PATIENCE, BODIES.acquire_many(size))
-                    .await
-                    .ok()
-                    .and_then(Result::ok)
-                    .ok_or(Error::Overloaded)?,
-            );
-        }
-        let read = axum::body::to_bytes(body, BULK_BYTES);
-        // A trickle must not keep the room for ever.
-        let read = if call._room.is_some() {
-            tokio::time::timeout(SLOWEST, read).await.map_err(|_| timed_out())?
-        } else {
-            read.await
-        };
-        let bytes = read.map_err(|error| {
-            if is_caused_by::<http_body_util::LengthLimitError>(&error) { too_large() } else { broken_off(&error) }
-        })?;
+        let bytes = call.read_body(announced(&parts.headers), body).await?;
         if let Some(key) = text(&parts.headers, "Idempotency-Key")? {
             if !(1..=LABEL_CHARS).contains(&key.len()) {
                 return Err(Refusal::invalid(
@@ -122,8 +123,8 @@ impl<T: DeserializeOwned + Send> FromRequest<Engine> for Sent<T> {
     }
 }
 
-fn is_caused_by<E: std::error::Error + 'static>(error: &(dyn std::error::Error + 'static)) -> bool {
-    std::iter::successors(Some(error), |error| error.source()).any(|error| error.is::<E>())
+pub(super) fn announced(headers: &HeaderMap) -> u64 {
+    headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok()).unwrap_or(0)
 }
 
 fn timed_out() -> Refusal {
@@ -132,7 +133,8 @@ fn timed_out() -> Refusal {
 
 /// Why a body could not be read to its end.
 pub(crate) fn broken_off(error: &(dyn std::error::Error + 'static)) -> Refusal {
-    if is_caused_by::<tower_http::timeout::TimeoutError>(error) {
+    let mut causes = std::iter::successors(Some(error), |error| error.source());
+    if causes.any(|cause| cause.is::<tower_http::timeout::TimeoutError>()) {
         timed_out()
     } else {
         Refusal::invalid("", "the body broke off").coded("malformed")

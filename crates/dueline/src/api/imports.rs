@@ -1,60 +1,73 @@
-use axum::{
-    Json,
-    body::{Body, HttpBody},
-    http::StatusCode,
-};
-use dueline_domain::{Id, Refusal, limits::FILE_BYTES, office::Role};
-use dueline_engine::{
-    Error,
-    imports::{self, ImportOptions, ImportView},
-};
-use futures_util::StreamExt;
-use tokio::io::AsyncWriteExt;
+//! Each import takes a CSV or an xlsx file as its body.
+
+use axum::{Json, extract::Request, http::StatusCode};
+use dueline_domain::Id;
+use dueline_engine::imports::{self, ImportOptions, ImportView, Importable, Imported};
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Failure, Routes,
+    Answer, Created, Routes,
     extract::{Asked, At, Call},
 };
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(import_items)).routes(routes!(get))
+    Routes::new()
+        .routes(routes!(items))
+        .routes(routes!(users))
+        .routes(routes!(absences))
+        .routes(routes!(customers))
+        .routes(routes!(rates))
+        .routes(routes!(preview))
+        .routes(routes!(get))
 }
 
-/// Import items from a CSV file
+async fn receive(call: &Call, what: Importable, request: Request) -> dueline_engine::Result<std::fs::File> {
+    call.engine.read(&call.caller, move |cx| Ok(cx.require(what.roles())?)).await?;
+    crate::upload::spool(super::extract::announced(request.headers()), request.into_body().into_data_stream()).await
+}
+
+/// Import items
 ///
 /// The file is checked whole and staged. Its rows then go live in the background.
-#[utoipa::path(post, path = "/imports/items", params(ImportOptions), request_body(content = String, content_type = "text/csv"),
+#[utoipa::path(post, path = "/imports/items", params(ImportOptions), request_body(content = String, content_type = "application/octet-stream"),
     responses((status = CREATED, body = ImportView), (status = OK, description = "The file was imported before.", body = ImportView)))]
-async fn import_items(
-    Call { engine, caller, .. }: Call,
-    Asked(options): Asked<ImportOptions>,
-    body: Body,
-) -> Created<ImportView> {
-    engine.read(&caller, |cx| Ok(cx.require(&[Role::Service])?)).await?;
-    let import = engine.import_items(&caller, spool(body).await?, options).await?;
+async fn items(call: Call, Asked(options): Asked<ImportOptions>, request: Request) -> Created<ImportView> {
+    let import =
+        call.engine.import_items(&call.caller, receive(&call, Importable::Items, request).await?, options).await?;
     Ok((if import.repeated { StatusCode::OK } else { StatusCode::CREATED }, Json(import)))
 }
 
-/// Read how far an import is
+macro_rules! import {
+    ($name:ident, $what:ident, $path:literal, $summary:literal) => {
+        #[utoipa::path(post, path = $path, summary = $summary, params(ImportOptions), request_body(content = String, content_type = "application/octet-stream"),
+            responses((status = OK, body = Imported), (status = ACCEPTED, description = "It waits for a second admin.", body = Imported)))]
+        async fn $name(call: Call, Asked(options): Asked<ImportOptions>, request: Request) -> Created<Imported> {
+            let file = receive(&call, Importable::$what, request).await?;
+            let imported = call.engine.import(&call.caller, Importable::$what, file, options).await?;
+            Ok((if imported.release.is_some() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(imported)))
+        }
+    };
+}
+
+import!(users, Users, "/imports/users", "Import users");
+import!(absences, Absences, "/imports/absences", "Import absences");
+import!(customers, Customers, "/imports/customers", "Import customers");
+import!(rates, Rates, "/imports/rates", "Import exchange rates");
+
+/// Show what an import would do
+#[utoipa::path(post, path = "/imports/previews/{what}", params(("what" = Importable, Path), ImportOptions),
+    request_body(content = String, content_type = "application/octet-stream"), responses((status = OK, body = Imported)))]
+async fn preview(
+    call: Call,
+    At(what): At<Importable>,
+    Asked(options): Asked<ImportOptions>,
+    request: Request,
+) -> Answer<Imported> {
+    Ok(Json(call.engine.preview_import(&call.caller, what, receive(&call, what, request).await?, options).await?))
+}
+
+/// Read how far an import of items is
 #[utoipa::path(get, path = "/imports/{id}", params(("id" = Id, Path)), responses((status = OK, body = ImportView)))]
 async fn get(call: Call, At(id): At<Id>) -> Answer<ImportView> {
     call.read(move |cx| imports::import(cx, id)).await
-}
-
-/// Keeps an upload in a file that has no name, and so is gone whatever becomes of the process.
-async fn spool(body: Body) -> Result<std::fs::File, Failure> {
-    let failed = |error: std::io::Error| Error::Failed(format!("an upload can't be kept: {error}"));
-    let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(failed)?);
-    let (announced, mut received, mut chunks) = (body.size_hint().lower(), 0, body.into_data_stream());
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|error| super::broken_off(&error))?;
-        received += chunk.len() as u64;
-        if announced.max(received) > FILE_BYTES {
-            return Err(Refusal::too_large("", "the file is larger than the limit of 2 GiB").into());
-        }
-        file.write_all(&chunk).await.map_err(failed)?;
-    }
-    file.flush().await.map_err(failed)?;
-    Ok(file.into_std().await)
 }

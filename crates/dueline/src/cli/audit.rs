@@ -13,9 +13,7 @@ use super::{
 pub(super) struct History {
     #[command(flatten)]
     search: Search,
-    /// Print all that is found, as CSV
-    #[arg(long, conflicts_with_all = ["limit", "after"])]
-    csv: bool,
+
     #[command(flatten)]
     client: Client,
 }
@@ -31,7 +29,7 @@ struct Search {
 }
 
 #[derive(Args, Serialize)]
-struct Filter {
+pub(super) struct Filter {
     #[arg(long)]
     item: Option<Id>,
     #[arg(long)]
@@ -47,13 +45,10 @@ struct Filter {
 
 impl History {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        if !self.csv {
-            let columns = ["at", "event", "item", "actor", "via", "detail"];
-            return out.print(&self.client.find("/history", &self.search)?, page(&columns));
-        }
-        let path = format!("/history/export?{}", serde_html_form::to_string(&self.search.filter)?);
-        std::io::copy(&mut self.client.answer("GET", &path, None, ())?.into_reader(), &mut std::io::stdout())?;
-        Ok(())
+        out.print(
+            &self.client.find("/history", &self.search)?,
+            page(&["at", "event", "item", "actor", "via", "detail"]),
+        )
     }
 }
 

@@ -94,9 +94,19 @@ enum Command {
     },
 }
 
-#[skip_serializing_none]
 #[derive(Args, Serialize)]
 struct Listing {
+    #[command(flatten)]
+    #[serde(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[skip_serializing_none]
+#[derive(Args, Serialize)]
+pub(super) struct Filter {
     /// scheduled, open, held, done or cancelled [default: all unfinished]
     #[arg(long)]
     state: Option<String>,
@@ -121,9 +131,6 @@ struct Listing {
     /// Words in the title, reference or description
     #[arg(long)]
     text: Option<String>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    paging: Paging,
 }
 
 #[derive(Args, Serialize)]

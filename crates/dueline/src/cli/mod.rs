@@ -5,9 +5,12 @@ mod apply;
 mod audit;
 mod backup;
 mod balance;
+mod calendar;
 mod client;
 mod demo;
+mod examples;
 mod executions;
+mod export;
 mod forecast;
 mod import;
 mod items;
@@ -27,7 +30,7 @@ mod worker;
 use std::{process::ExitCode, str::FromStr};
 
 use clap::{
-    Parser, Subcommand,
+    CommandFactory, FromArgMatches, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use strum::VariantNames;
@@ -70,6 +73,11 @@ enum Command {
     /// Import a file
     #[command(subcommand)]
     Import(import::Import),
+    /// Write items, the history or a report to a CSV or an xlsx file
+    Export(export::Export),
+    /// Read holiday calendars
+    #[command(subcommand)]
+    Calendar(calendar::Calendar),
     /// List, create and work on items
     #[command(alias = "item")]
     Items(Box<items::Items>),
@@ -95,7 +103,9 @@ enum Command {
     Execution(executions::Executions),
     /// Print the secret that http steps sign with
     WebhookSecret(jobs::WebhookSecret),
-    /// Search or export the history
+    /// Sum up what was done, and how much of it late
+    Report(export::Report),
+    /// Search the history
     History(audit::History),
     /// List the versions of a setting
     Versions(audit::Versions),
@@ -105,10 +115,13 @@ enum Command {
     Replay(Box<replay::Replay>),
     /// Run the manager now
     Balance(balance::Balance),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+    let matches = examples::added_to(Cli::command()).get_matches();
+    let Cli { command, json } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let out = output::Output { json };
     dueline_engine::cryptography();
     let outcome = match command {
@@ -123,6 +136,14 @@ pub fn main() -> ExitCode {
         Command::Check(location) => block_on(backup::check(location, out)),
         Command::Apply(apply) => apply.run(out),
         Command::Import(import) => import.run(out),
+        Command::Export(export) => export.run(),
+        Command::Calendar(calendar) => calendar.run(out),
+        Command::Report(report) => report.run(out),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "dueline", &mut script);
+            output::Output { json: false }.print(&(), |()| String::from_utf8_lossy(&script).replace('\t', "    "))
+        }
         Command::Items(items) => items.run(out),
         Command::Releases(releases) => releases.run(out),
         Command::Orders(orders) => orders.run(out),

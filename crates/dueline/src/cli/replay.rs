@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow, ensure};
 use clap::Args;
 use dueline_domain::{Key, Problem, office::Office};
 use dueline_replay::{
-    log::{Columns, DateOrder, Log, Omission, Options},
+    log::{Columns, Log, Omission, Options},
     model::{Model, PolicyName, assumed_office},
     score::Score,
 };
@@ -29,7 +29,7 @@ const NAMED_LINES: usize = 10;
 
 #[derive(Args)]
 pub(super) struct Replay {
-    /// CSV or XES, plain or gzipped
+    /// CSV or XES, plain or gzipped, or xlsx
     log: PathBuf,
     /// Scale all work to this share of the time that people were present, such as 0.95
     #[arg(long, value_parser = share)]
@@ -49,9 +49,8 @@ pub(super) struct Replay {
     /// The entity whose hours count [default: the office's first]
     #[arg(long, requires = "office")]
     entity: Option<Key>,
-    /// How to read dates like 03/04/2027
-    #[arg(long, value_name = "ORDER", value_parser = super::choice::<DateOrder>())]
-    dates: Option<DateOrder>,
+    #[command(flatten)]
+    form: super::import::FileForm,
     #[command(flatten)]
     columns: ColumnNames,
 }
@@ -110,7 +109,9 @@ impl Replay {
         let ColumnNames { case, activity, resource, start, end, lifecycle, class } = self.columns;
         let options = Options {
             columns: Columns { case, activity, resource, start, end, lifecycle, class },
-            dates: self.dates,
+            dates: self.form.dates,
+            encoding: self.form.encoding,
+            sheet: self.form.sheet,
             zone: office.as_ref().map(|(office, entity)| office.time_of_entity(entity).zone.clone()),
         };
         let file = File::open(&self.log).with_context(|| format!("{} can't be opened", self.log.display()))?;

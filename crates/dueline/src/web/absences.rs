@@ -45,7 +45,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let today = ui.zone.date(ui.now);
     let start = ui.query.text("start").and_then(|start| parse_date(start).ok()).unwrap_or(today).max(today);
     let form = html! {
-        @if ui.is(&[Role::Lead]) { (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks())) }
+        @if ui.is(&[Role::Lead, Role::Admin]) { (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks())) }
         (ui.field("from", "From").kind("date").or(Some(today)).required().input())
         (ui.field("from_time", "At (optional)").kind("time").input())
         (ui.field("until", "Until (optional)").kind("date").input())
@@ -61,7 +61,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                 a.button href={ "?start=" (start + DAYS.days()) } { "Later" }
             }
         }
-        @if ui.is(&[Role::Clerk, Role::Lead]) { (ui.post("card fields", form)) }
+        @if ui.is(&[Role::Clerk, Role::Lead, Role::Admin]) { (ui.post("card fields", form)) }
         @if absences.is_empty() {
             div.empty { p { "Nobody is away, or will be." } p.muted { "Record an absence, and work is dealt to those who are here." } }
         } @else {
@@ -125,7 +125,7 @@ fn row(ui: &Ui, absence: &Absence) -> Markup {
             (when(absence.from))
             (when(absence.until))
             td { @if let Some(substitute) = &absence.substitute { (ui.person(substitute)) } @else { span.muted { "Nobody" } } }
-            td { @if absence.user == *ui.key || ui.is(&[Role::Lead]) { (ui.post("inline", remove)) } }
+            td { @if absence.user == *ui.key || ui.is(&[Role::Lead, Role::Admin]) { (ui.post("inline", remove)) } }
         }
     }
 }

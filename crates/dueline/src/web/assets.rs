@@ -12,12 +12,13 @@ pub(crate) const STYLE: &str =
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-const ASSETS: [(&str, &str, &str); 7] = [
+const ASSETS: [(&str, &str, &str); 8] = [
     ("dueline.css", "text/css; charset=utf-8", STYLE),
     ("dueline.js", SCRIPT, include_str!("../../assets/dueline.js")),
     ("elements.js", SCRIPT, include_str!("../../assets/elements.js")),
     ("forms.js", SCRIPT, include_str!("../../assets/forms.js")),
     ("keys.js", SCRIPT, include_str!("../../assets/keys.js")),
+    ("upload.js", SCRIPT, include_str!("../../assets/upload.js")),
     ("live.js", SCRIPT, include_str!("../../assets/live.js")),
     ("icon.svg", "image/svg+xml", include_str!("../../assets/icon.svg")),
 ];

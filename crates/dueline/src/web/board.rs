@@ -35,8 +35,8 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                 @if ui.is(&[Role::Lead, Role::Admin]) { (ui.post("", html! { button { "Balance now" } })) }
             }
         }
+        (figures(ui, &board))
         div #board data-live {
-            (figures(&board))
             @if !board.stuck.is_empty() {
                 section.card.warning { h2 { "Nobody can take" } ul.plain { @for lane in &board.stuck { (stuck(ui, lane)) } } }
             }
@@ -48,7 +48,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     Ok(ui.page("Board", content))
 }
 
-fn figures(board: &Board) -> Markup {
+fn figures(ui: &Ui, board: &Board) -> Markup {
     let people = |test: fn(&&Desk) -> bool| board.people.iter().filter(test).count() as i64;
     let figures = [
         ("open", "Open items", board.items),
@@ -57,7 +57,12 @@ fn figures(board: &Board) -> Markup {
         ("overloaded", "People overloaded", people(|desk| desk.overloaded && desk.presence != Presence::Away)),
         ("away", "People away", people(|desk| desk.presence == Presence::Away)),
     ];
-    html! { dl.figures { @for (id, label, number) in figures { div { dt { (label) } dd #(id) { (grouped(number)) } } } } }
+    html! {
+        dl.figures {
+            div { dt { a href="#outlook" { "Will be late" } } dd #late data-from=(super::forecast::address(ui)) { "…" } }
+            @for (id, label, number) in figures { div { dt { (label) } dd #(id) data-live { (grouped(number)) } } }
+        }
+    }
 }
 
 fn stuck(ui: &Ui, lane: &Stuck) -> Markup {
@@ -102,7 +107,7 @@ fn person(ui: &Ui, desk: &Desk, scale: i64) -> Markup {
             td.wide.number { (span_in_words(desk.capacity_seconds)) }
             td.number.count { (grouped(desk.items)) }
             td.number.done { (grouped(desk.completed_today)) }
-            td.wide {
+            td.wide.now {
                 @if let Some(absence) = &desk.absence {
                     "Away until " (moment(ui, absence.until))
                     @if let Some(substitute) = &absence.substitute { "; " (ui.person(substitute)) " stands in" }

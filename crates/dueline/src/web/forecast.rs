@@ -26,14 +26,24 @@ pub(super) async fn show(visit: Visit) -> Response {
             Ok(forecast) => outcome(ui, forecast),
             Err(refusal) => html! { p.message.refused role="alert" { (sentence(&refusal.message)) } },
         };
-        Ok(ui.page("Forecast", html! { div.heading { h1 { "Forecast" } } (question(ui)) div #forecast { (outcome) } }))
+        Ok(ui.page("Forecast", html! { div.heading { h1 { "Forecast" } } (question(ui)) div #forecast { (outcome) } @if let Ok(forecast) = &forecast { (headline(forecast)) } }))
     };
     visit.show(page).await
 }
 
+/// For the Board's first figure, which no what-if changes.
+fn headline(forecast: &Forecast) -> Markup {
+    let late = forecast.unchanged.unwrap_or(forecast.totals).late;
+    html! { div hidden { dl { dt { "Will be late" } dd #late .danger[late > 0] { (grouped(late)) } } } }
+}
+
+pub(super) fn address(ui: &Ui) -> String {
+    ui.query.with("notice", None::<&str>).at("/forecast")
+}
+
 /// The Board's part.
 pub(super) fn section(ui: &Ui) -> Markup {
-    let address = ui.query.with("notice", None::<&str>).at("/forecast");
+    let address = address(ui);
     html! {
         section #outlook {
             div.heading { h2.major { "Forecast" } }

@@ -54,6 +54,10 @@ impl Form {
         }
     }
 
+    pub fn push(&mut self, name: String, value: String) {
+        self.0.push((name, value));
+    }
+
     /// Reads the values that are `wanted` as the API would.
     pub fn decode<T: DeserializeOwned>(&self, wanted: impl Fn(&str) -> bool) -> Result<T, Refusal> {
         crate::api::from_query(Some(&self.encoded()), wanted)

@@ -59,7 +59,7 @@ fn row(ui: &Ui, item: &ItemView, selectable: bool) -> Markup {
                 (tags(ui, item))
                 @if let Some(problem) = problem { small.problem { (sentence(&problem.message)) } }
             }
-            td.wide { @if let Some(action) = &item.action { (ui.office.name_of(Collection::Actions, action)) } }
+            td.wide.action { @if let Some(action) = &item.action { (ui.office.name_of(Collection::Actions, action)) } }
             td.wide.number { (money(item.amount, item.currency)) }
             td.wide.number { (span_in_words(item.takes.seconds())) }
             td.due { @if let Some(due_at) = item.due_at { (ui.relative(due_at)) } }

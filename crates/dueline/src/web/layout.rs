@@ -35,6 +35,7 @@ const NOTICES: &[(&str, &str)] = &[
     ("password", "Your password is changed."),
     ("signed-out", "Your sign-in had ended, so nothing was done. Sign in and try again."),
     ("revoked", "The token is revoked."),
+    ("repeated", "This file was imported before, so nothing was added."),
     ("bye", "You are signed out."),
 ];
 

@@ -14,6 +14,7 @@ mod forecast;
 mod form;
 mod handling;
 mod history;
+mod imports;
 mod item;
 mod item_table;
 mod jobs;
@@ -79,6 +80,8 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
         .route("/board", get(board::show).post(board::balance))
         .route("/forecast", get(forecast::show))
         .route("/handling", get(handling::show).post(handling::act))
+        .route("/imports", get(imports::show).post(imports::act).layer(axum::extract::DefaultBodyLimit::disable()))
+        .route("/imports/{id}", get(imports::progress))
         .route("/reports", get(reports::show))
         .route("/balancing", get(balancing::show))
         .route("/audit", get(audit::show))

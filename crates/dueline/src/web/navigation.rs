@@ -15,7 +15,7 @@ const SECTIONS: [&[Section]; 4] = [
     &[
         ("/work", "My work", &[Clerk, Admin]),
         ("/diary", "Diary", &[Clerk, Lead]),
-        ("/absences", "Absences", &[Clerk, Lead]),
+        ("/absences", "Absences", &[Clerk, Lead, Admin]),
     ],
     &[
         ("/board", "Board", &[Lead, Admin, Auditor]),
@@ -29,7 +29,11 @@ const SECTIONS: [&[Section]; 4] = [
         ("/executions", "Executions", &[Admin, Auditor]),
         ("/nodes", "Nodes", &[Admin, Auditor]),
     ],
-    &[("/settings", "Settings", &[Admin, Auditor]), ("/audit", "Audit", &[Admin, Auditor])],
+    &[
+        ("/imports", "Import", &[Lead, Admin]),
+        ("/settings", "Settings", &[Admin, Auditor]),
+        ("/audit", "Audit", &[Admin, Auditor]),
+    ],
 ];
 
 const KEYS: [(&str, &[(&str, &str)]); 3] = [

@@ -138,7 +138,7 @@ pub(super) fn tabs<'a>(
 /// Links to what the page lists, as a file.
 pub(super) fn downloads(ui: &Ui, query: &Form) -> Markup {
     let file = |format| query.with("after", None::<&str>).with("format", Some(format)).at(ui.uri.path());
-    html! { a.button.quiet href=(file("xlsx")) download { "Download xlsx" } a.button.quiet href=(file("csv")) download { "CSV" } }
+    html! { a.button.quiet.wide href=(file("xlsx")) download { "Download xlsx" } a.button.quiet.wide href=(file("csv")) download { "CSV" } }
 }
 
 /// What a page says in place of a list, and what to do about it.

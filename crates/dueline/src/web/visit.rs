@@ -53,17 +53,29 @@ impl FromRequest<Engine> for Visit {
     type Rejection = Response;
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Response> {
-        let (uri, posted) = (request.uri().clone(), request.method() == Method::POST);
-        let cookies = CookieJar::from_headers(request.headers());
-        let secret = cookies.get(COOKIE).ok_or_else(|| to_sign_in(&uri, posted))?.value();
-        let body = Bytes::from_request(request, engine).await.map_err(IntoResponse::into_response)?;
-        let (query, form) = (Form::read(uri.query().unwrap_or("").as_bytes()), Form::read(&body));
+        let (head, body) = request.into_parts();
+        let body = Bytes::from_request(Request::new(body), engine).await.map_err(IntoResponse::into_response)?;
+        Self::new(&head, Form::read(&body), engine).map_err(|response| *response)
+    }
+}
+
+impl Visit {
+    /// Refuses one without a sign-in's cookie, and a form without that sign-in's token.
+    pub fn new(head: &axum::http::request::Parts, form: Form, engine: &Engine) -> Result<Self, Box<Response>> {
+        let (uri, posted, cookies) =
+            (head.uri.clone(), head.method == Method::POST, CookieJar::from_headers(&head.headers));
+        let (secret, query) = (
+            cookies.get(COOKIE).ok_or_else(|| to_sign_in(&uri, posted))?.value(),
+            Form::read(uri.query().unwrap_or("").as_bytes()),
+        );
         let csrf = hex::encode(Sha256::digest(format!("csrf {secret}")));
         // Hashes are compared, so that the time taken says nothing about the token.
         if posted && Sha256::digest(form.raw("csrf").unwrap_or("")) != Sha256::digest(&csrf) {
             let stale =
                 "This form is from an earlier sign-in, so nothing was done. Go back, reload the page and try again.";
-            return Err((StatusCode::FORBIDDEN, layout::notice_page("The page is out of date", stale)).into_response());
+            return Err((StatusCode::FORBIDDEN, layout::notice_page("The page is out of date", stale))
+                .into_response()
+                .into());
         }
         let mut caller = Caller::signed_in(secret);
         let [entity, theme] = [ENTITY_COOKIE, THEME_COOKIE].map(|name| cookies.get(name).map(|cookie| cookie.value()));
@@ -74,9 +86,7 @@ impl FromRequest<Engine> for Visit {
             sent: Arc::new(Sent { uri, query, form, csrf, refusal: None, theme: theme.map(str::to_owned) }),
         })
     }
-}
 
-impl Visit {
     pub async fn show(&self, render: impl Render) -> Response {
         let (sent, render) = (self.sent.clone(), Arc::new(render));
         let render = move |cx: &mut Context| render(cx, &Ui::new(cx, &sent));

@@ -40,13 +40,9 @@ fn one_bad_row_refuses_the_file_unless_bad_rows_are_to_be_skipped() {
 fn what_could_be_misread_is_refused_with_its_column() {
     let site = Site::new();
     upload(&site, "", "kind,titel,kind\n").invalid(&["titel", "kind", "title"]);
-    for (field, cell) in [
-        ("amount", "1.500"),
-        ("amount", "1,50"),
-        ("due_at", "01/02/2027 10:00"),
-        ("due_at", "2027-02-01"),
-        ("data", "{"),
-    ] {
+    for (field, cell) in
+        [("amount", "1.500"), ("amount", "1,2,3"), ("due_at", "01/02/2027 10:00"), ("due_at", "46419"), ("data", "{")]
+    {
         let amount = if field == "amount" { ("", "") } else { (";amount", ";1") };
         upload(&site, "", &format!("kind;title;currency;{field}{}\nincoming;t;EUR;{cell}{}", amount.0, amount.1))
             .invalid(&[field]);

@@ -4,10 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{
     pages::Browser,
-    support::{Client, OFFICE, Site, assert_has},
+    support::{Client, OFFICE, SECRET, Site, assert_has},
 };
-
-const SECRET: &str = "confidential";
 
 /// Calls every route of the OpenAPI document, so that a new one is covered by being there.
 fn assert_blind(site: &Site, client: &Client, item: &Value) {

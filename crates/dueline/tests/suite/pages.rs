@@ -6,7 +6,7 @@ use crate::support::{Client, Reply, Site, assert_has, at};
 
 const PASSWORD: &str = "a-long-password";
 
-pub struct Browser(Client);
+pub struct Browser(pub Client);
 
 impl Browser {
     pub fn sign_in(site: &Site, user: &str) -> Self {
@@ -97,4 +97,43 @@ fn a_saved_filter_opens_the_list_until_another_is_asked_for() {
     browser.submit("/work?text=&action=credit-open", "do=save-filter").is(303);
     assert!(!browser.get("/work").text.contains("An enquiry"));
     assert!(browser.get("/work?text=").text.contains("An enquiry"));
+}
+
+#[test]
+fn the_entity_switch_holds_until_a_link_leads_out_of_it() {
+    let site = Site::new();
+    let (item, browser) = (site.item("In Hamburg", json!({})), Browser::sign_in(&site, "clerk-1"));
+    let switched = browser.submit("/preferences", "entity=cairo&back=//other.example");
+    assert_eq!(switched.header("location"), "/");
+    let in_cairo = browser.0.with("Cookie", switched.header("set-cookie").split(';').next().unwrap());
+    assert!(browser.get("/work").text.contains("In Hamburg") && !in_cairo.get("/work").text.contains("In Hamburg"));
+    let followed = in_cairo.get(&at(&item, ""));
+    assert!(followed.text.contains("In Hamburg") && followed.header("set-cookie").starts_with("dueline-entity=;"));
+}
+
+#[test]
+fn an_open_page_hears_of_its_own_entities_from_any_node() {
+    use std::time::Duration;
+
+    let site = Site::new();
+    let writer = if site.database.is_shared() { site.second_engine() } else { site.engine.clone() };
+    let client = Client::api(&site.serve(&writer), &site.token("gateway"));
+    ["clerk-1", "clerk-2"].iter().for_each(|user| drop(site.token(user)));
+    let listen = |user| {
+        site.runtime.block_on(site.engine.changes(dueline_engine::Caller::with_token(&site.token(user)))).unwrap()
+    };
+    let hears = |changes: dueline_engine::Changes, patience| {
+        site.runtime.block_on(async { tokio::time::timeout(patience, changes.wait()).await.ok().flatten() })
+    };
+    site.runtime.block_on(site.engine.join()).unwrap();
+    site.runtime.spawn(site.engine.clone().run_background(Default::default()));
+    if site.database.is_shared() {
+        site.runtime.block_on(writer.join()).unwrap();
+        site.runtime.spawn(writer.run_background(Default::default()));
+    }
+    let [everywhere, in_hamburg] =
+        ["clerk-1", "clerk-2"].map(|user| hears(listen(user), Duration::from_secs(30)).unwrap());
+    client.in_entity("cairo").post("/items", json!({ "kind": "incoming", "title": "t" })).is(201);
+    assert!(hears(everywhere, Duration::from_secs(30)).is_some());
+    assert!(hears(in_hamburg, Duration::from_millis(300)).is_none());
 }

@@ -26,7 +26,7 @@ fn what_was_acknowledged_survives_a_crash() {
     let stored = column(&installation.client(&server, "gateway").all("/items?limit=1000"), "id");
     assert!(ids.is_subset(&stored.into_iter().collect()));
     drop(server);
-    installation.database.assert_totals_hold();
+    installation.run(&["check"]).unwrap();
 }
 
 #[test]

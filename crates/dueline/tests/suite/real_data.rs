@@ -81,3 +81,20 @@ fn every_event_of_the_published_xes_is_used_or_accounted_for() {
     let left_out = outcome["left_out"].as_array().unwrap().iter().map(|cause| cause["rows"].as_u64().unwrap());
     assert_eq!(2 * outcome["items"].as_u64().unwrap() + left_out.sum::<u64>(), 262_200);
 }
+
+#[test]
+#[ignore = "needs DUELINE_TEST_DATA"]
+fn published_holiday_calendars_are_read() {
+    let (installation, folder) = (Installation::without_database(), std::env::var("DUELINE_TEST_DATA").unwrap());
+    let days = |file: &str, year| {
+        crate::files::days(&installation, &[&format!("{folder}/calendars/{file}.ics"), "--year", year]).unwrap()
+    };
+    assert_eq!(days("govuk-england-and-wales", "2018").len(), 8);
+    let dutch = days("thunderbird-DutchHolidays", "2012");
+    let dates_of =
+        |name| Vec::from_iter(dutch.iter().filter(|day| day.to_lowercase().ends_with(name)).map(|day| &day[5..10]));
+    assert_eq!((dates_of("carnaval"), dates_of("tweede paasdag")), (vec!["02-19", "02-20", "02-21"], vec!["04-09"]));
+    for (file, year) in [("google-germany", "2021"), ("calendarlabs-germany", "2019")] {
+        assert_eq!(days(file, year).iter().filter(|day| day[5..].starts_with("10-03")).count(), 1, "{file}");
+    }
+}

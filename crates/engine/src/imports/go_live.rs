@@ -61,14 +61,14 @@ fn make_live(cx: &mut Context, import: &mut Import) -> Result<()> {
             // The settings have changed since the row was checked.
             Err(refusal) => {
                 progress.skipped += 1;
-                note(progress, *line, refusal);
+                note(&mut progress.problems, *line, refusal);
             }
         }
     }
     let left_out = store_drafts(cx, &drafts, &Change::new(Event::Created).with("import", import.id))?;
     progress.created += (drafts.len() - left_out.len()) as u64;
     progress.duplicates += left_out.len() as u64;
-    left_out.into_iter().for_each(|index| note(progress, lines[index], subject_taken()));
+    left_out.into_iter().for_each(|index| note(&mut progress.problems, lines[index], subject_taken()));
     if rows.len() < CHUNK {
         import.stage = Stage::Live;
     }

@@ -1,26 +1,118 @@
-//! Importing items from a table. A file is checked whole and staged, and only then made live, in the background.
+//! Importing tables. A file is checked whole before anything changes. Items are then staged, and go live in the background.
 
-mod columns;
+mod cells;
+mod fields;
 mod go_live;
+mod reader;
+mod records;
 mod stage;
 
-use dueline_domain::{Id, Key, Problem, Refusal, office::Role};
+use std::fs::File;
+
+use dueline_domain::{Id, Key, Problem, Refusal, office::Role, release::Release};
 use dueline_store::imports::{self, Import, Progress, Stage};
+pub use fields::Importable;
 use jiff::Timestamp;
+pub use reader::Column;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Context, Result};
+use crate::{Caller, Context, Engine, Result};
 
 /// How many of a file's problems are named.
 const MOST_PROBLEMS: usize = 1_000;
 
-#[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
+const SAMPLE_ROWS: usize = 5;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ImportOptions {
     /// Leaves out the rows that are refused, where otherwise one of them refuses the file.
     pub skip_bad_rows: bool,
+    /// As in `Betrag=amount`. Without a field, the column is left out.
+    pub column: Vec<String>,
+    /// Settles dates like 03/04/2027, where the file itself doesn't.
+    pub dates: Option<dueline_table::DateOrder>,
+    /// Settles numbers like 1,234, where the file itself doesn't.
+    pub decimal: Option<dueline_table::DecimalSign>,
+    /// Needed where it is neither Unicode nor Windows-1252.
+    pub encoding: Option<String>,
+    /// Of a workbook. The first, unless given.
+    pub sheet: Option<String>,
+}
+
+/// What a file has brought about, or in a preview what it would.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Imported {
+    /// The one that was read, where a workbook has several.
+    pub sheet: Option<String>,
+    pub columns: Vec<Column>,
+    /// The first rows, as they were understood.
+    pub sample: Vec<Value>,
+    pub rows: u64,
+    pub added: u64,
+    pub changed: u64,
+    pub unchanged: u64,
+    /// Bad rows.
+    pub skipped: u64,
+    /// The first 1,000.
+    pub errors: Vec<Problem>,
+    /// Where the changes wait for a second admin.
+    pub release: Option<Release>,
+}
+
+impl Imported {
+    fn of(reader: &reader::Reader) -> Self {
+        Self {
+            sheet: reader.sheet.clone(),
+            columns: reader.columns.clone(),
+            errors: reader.problems.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// Answers the row's record, if it could be read.
+    fn count(&mut self, line: u64, record: Result<Value, Refusal>) -> Option<Value> {
+        self.rows += 1;
+        let record = record.map_err(|refusal| self.refuse(line, refusal)).ok()?;
+        self.sample.extend((self.sample.len() < SAMPLE_ROWS).then(|| record.clone()));
+        Some(record)
+    }
+
+    fn refuse(&mut self, line: u64, refusal: Refusal) {
+        self.skipped += 1;
+        note(&mut self.errors, line, refusal);
+    }
+}
+
+impl Engine {
+    /// Changes nothing. What is wrong with the columns or the rows is among the answer's errors.
+    pub async fn preview_import(
+        &self,
+        caller: &Caller,
+        what: Importable,
+        file: File,
+        options: ImportOptions,
+    ) -> Result<Imported> {
+        match what {
+            Importable::Items => self.preview_items(caller, file, options).await,
+            _ => self.import_records(caller, what, file, options, true).await,
+        }
+    }
+
+    /// For all but items, which take [`Self::import_items`].
+    pub async fn import(
+        &self,
+        caller: &Caller,
+        what: Importable,
+        file: File,
+        options: ImportOptions,
+    ) -> Result<Imported> {
+        assert_ne!(what, Importable::Items);
+        self.import_records(caller, what, file, options, false).await
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -83,7 +175,7 @@ pub fn import(cx: &mut Context, id: Id) -> Result<ImportView> {
     Ok(import)
 }
 
-fn note(progress: &mut Progress, line: u64, refusal: Refusal) {
-    let room = MOST_PROBLEMS - progress.problems.len();
-    progress.problems.extend(refusal.into_problems().into_iter().map(|problem| problem.on_line(line)).take(room));
+fn note(problems: &mut Vec<Problem>, line: u64, refusal: Refusal) {
+    let room = MOST_PROBLEMS.saturating_sub(problems.len());
+    problems.extend(refusal.into_problems().into_iter().map(|problem| problem.on_line(line)).take(room));
 }

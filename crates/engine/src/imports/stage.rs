@@ -3,10 +3,11 @@
 use std::{
     fs::File,
     io::{BufRead, BufReader, Seek},
+    ops::ControlFlow,
 };
 
 use dueline_domain::{
-    Id, Problem, Refusal,
+    Id, Key, Problem, Refusal, decode,
     office::{Office, Role},
     worklist::NewItem,
 };
@@ -14,11 +15,15 @@ use dueline_store::{
     Access,
     imports::{self, Import, Progress, Stage},
 };
-use dueline_table::Table;
+use jiff::Timestamp;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 
-use super::{ImportOptions, ImportView, MOST_PROBLEMS, columns::Columns, note};
+use super::{
+    ImportOptions, ImportView, Importable, Imported, MOST_PROBLEMS,
+    reader::{Reader, Upload},
+};
 use crate::{
     CHUNK, Caller, Context, Engine, Error, Result,
     background::Wake,
@@ -53,11 +58,20 @@ impl Engine {
         view.ok_or(Error::Collision)
     }
 
+    pub(super) async fn preview_items(&self, caller: &Caller, file: File, options: ImportOptions) -> Result<Imported> {
+        let (file, hash) = blocking(|| hash(file)).await?.map_err(|error| Error::Failed(error.to_string()))?;
+        let setting =
+            move |cx: &mut Context| Ok((earlier(cx, &hash)?.is_some(), cx.entity.clone(), cx.office.clone(), cx.now));
+        let (is_repeated, entity, office, now) = self.read(caller, setting).await?;
+        let outcome = blocking(move || check(&file, &entity, &office, now, &options, |_, _| true)).await??;
+        Ok(if is_repeated { Imported { added: 0, unchanged: outcome.added, ..outcome } } else { outcome })
+    }
+
     async fn stage(&self, import: &Import, office: Office, file: File, options: ImportOptions) -> Result<Progress> {
         let (sender, mut chunks) = mpsc::channel::<Rows>(2);
         let (id, import) = (import.id, import.clone());
         let reading =
-            blocking(move || read(file, &import, &office, options, |rows| sender.blocking_send(rows).is_ok()));
+            blocking(move || read(&file, &import, &office, &options, |rows| sender.blocking_send(rows).is_ok()));
         let storing = async move {
             while let Some(rows) = chunks.recv().await {
                 let now = self.node.clock.now();
@@ -123,39 +137,70 @@ fn still_checking(tx: &mut dueline_store::Tx, id: Id) -> Result<Import> {
 
 /// Checks every row, and hands on the good ones in chunks for as long as `stage` takes them and the file can pass.
 fn read(
-    file: File,
+    file: &File,
     import: &Import,
     office: &Office,
-    options: ImportOptions,
+    options: &ImportOptions,
     stage: impl Fn(Rows) -> bool,
 ) -> Result<Progress, Refusal> {
-    let whole = |problem: Problem| Refusal::from(vec![problem]);
-    let mut table = Table::open(file).map_err(whole)?;
-    let (columns, zone) = (Columns::of(&table.header)?, &office.time_of_entity(&import.entity).zone);
-    let (mut progress, mut rows) = (Progress::default(), Rows::new());
-    let no_orders = Orders::none(&import.entity);
-    while let Some(row) = table.next_row().map_err(whole)? {
-        progress.rows += 1;
-        let item = row.check_width(&table.header).and_then(|()| columns.item(&row, zone)).map_err(whole);
-        let checked =
-            |item: NewItem| Draft::new(Id(0), &item, &no_orders, office, import.created_at).map(drop).map(|()| item);
-        match item.and_then(checked) {
-            Ok(item) if options.skip_bad_rows || progress.skipped == 0 => rows.push((row.line, item)),
-            Ok(_) => {}
-            Err(refusal) => {
-                progress.skipped += 1;
-                note(&mut progress, row.line, refusal);
-            }
-        }
-        let hopeless = !options.skip_bad_rows && progress.problems.len() == MOST_PROBLEMS;
-        if hopeless || (rows.len() == CHUNK && !stage(std::mem::take(&mut rows))) {
-            break;
-        }
-    }
+    let mut rows = Rows::new();
+    let outcome = check(file, &import.entity, office, import.created_at, options, |outcome, row| {
+        rows.extend(row.filter(|_| options.skip_bad_rows || outcome.skipped == 0));
+        let hopeless = !options.skip_bad_rows && outcome.errors.len() == MOST_PROBLEMS;
+        !hopeless && (rows.len() < CHUNK || stage(std::mem::take(&mut rows)))
+    })?;
     // A file of which nothing can be imported must not count as imported.
-    if progress.skipped > 0 && (!options.skip_bad_rows || progress.skipped == progress.rows) {
-        return Err(progress.problems.into());
+    if !outcome.errors.is_empty() && (!options.skip_bad_rows || outcome.added == 0) {
+        return Err(outcome.errors.into());
     }
     stage(rows);
-    Ok(progress)
+    Ok(Progress { rows: outcome.rows, skipped: outcome.skipped, problems: outcome.errors, ..Progress::default() })
+}
+
+/// `goes_on` is given each row, or nothing for a bad one.
+fn check(
+    file: &File,
+    entity: &Key,
+    office: &Office,
+    now: Timestamp,
+    options: &ImportOptions,
+    mut goes_on: impl FnMut(&Imported, Option<(u64, NewItem)>) -> bool,
+) -> Result<Imported, Refusal> {
+    let reader = Reader::open(Upload { file, what: Importable::Items, options }, &office.time_of_entity(entity).zone)?;
+    let (mut outcome, no_orders) = (Imported::of(&reader), Orders::none(entity));
+    if reader.problems.is_empty() {
+        reader.for_each(|line, record| {
+            let checked = |record| {
+                item(record).and_then(|item| Draft::new(Id(0), &item, &no_orders, office, now).map(drop).map(|()| item))
+            };
+            let item = outcome
+                .count(line, record)
+                .and_then(|record| checked(record).map_err(|refusal| outcome.refuse(line, refusal)).ok());
+            outcome.added += u64::from(item.is_some());
+            if goes_on(&outcome, item.map(|item| (line, item))) {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        })?;
+    }
+    Ok(outcome)
+}
+
+fn item(mut record: Value) -> Result<NewItem, Refusal> {
+    let data = record.as_object_mut().and_then(|fields| fields.remove("data"));
+    let data = data.as_ref().and_then(Value::as_str).map(serde_json::from_str).transpose();
+    let item = NewItem {
+        data: data.map_err(|error| Problem::new("data", format!("is not JSON: {error}")))?,
+        ..decode(record)?
+    };
+    let places =
+        item.amount.map(|amount| amount.decimal_places()).zip(item.currency.and_then(|unit| unit.decimal_places()));
+    if places.is_some_and(|(written, most)| written > most.max(2)) {
+        return Err(Refusal::invalid(
+            "amount",
+            "has more decimal places than its currency; round it, or check its thousands separator",
+        ));
+    }
+    Ok(item)
 }

@@ -17,15 +17,9 @@ pub struct AbsenceFilter {
     pub user: Option<Key>,
 }
 
-/// A clerk records their own, and a lead those of their entities' people.
+/// A clerk records their own, and a lead or an admin those of their entities' people.
 pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
-    let user = new.user.clone().unwrap_or_else(|| cx.key.clone());
-    may_change(cx, &user)?;
-    if !cx.works_with(&user) {
-        return Err(Refusal::invalid("user", format!("unknown user \"{user}\"")).into());
-    }
-    let absence = Absence { id: Id(0), user, from: new.from, until: new.until, substitute: new.substitute.clone() };
-    absence.check(cx.office)?;
+    let absence = checked_absence(cx, new)?;
     let created = cx.once(|cx| {
         let id = stored::add(&mut cx.tx, cx.org, &absence)?;
         cx.record(&Change::new(Event::AbsenceRecorded).with("absence", Absence { id, ..absence.clone() }))?;
@@ -33,6 +27,16 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
     })?;
     cx.wakes_manager = true;
     Ok(Absence { id: created[0], ..absence })
+}
+
+pub(crate) fn checked_absence(cx: &Context, new: &NewAbsence) -> Result<Absence, Refusal> {
+    let user = new.user.clone().unwrap_or_else(|| cx.key.clone());
+    may_change(cx, &user)?;
+    if !cx.works_with(&user) {
+        return Err(Refusal::invalid("user", format!("unknown user \"{user}\"")));
+    }
+    let absence = Absence { id: Id(0), user, from: new.from, until: new.until, substitute: new.substitute.clone() };
+    absence.check(cx.office).map(|()| absence)
 }
 
 pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
@@ -57,7 +61,7 @@ pub fn absences(cx: &mut Context, filter: &AbsenceFilter, paging: &Paging) -> Re
 }
 
 fn may_change(cx: &Context, user: &Key) -> Result<(), Refusal> {
-    cx.require(if user == cx.key { &[Role::Clerk, Role::Lead] } else { &[Role::Lead] })
+    cx.require(if user == cx.key { &[Role::Clerk, Role::Lead, Role::Admin] } else { &[Role::Lead, Role::Admin] })
 }
 
 impl Context<'_> {

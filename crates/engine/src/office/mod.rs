@@ -6,6 +6,7 @@ mod init;
 mod revision;
 mod settings;
 
+pub(crate) use absences::checked_absence;
 pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
 pub use apply::{Applied, ApplyOptions};
 pub use init::Founding;

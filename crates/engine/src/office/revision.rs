@@ -20,7 +20,7 @@ use dueline_store::{
 use crate::{Caller, Context, Engine, Result, engine::Work, release};
 
 pub(crate) struct Revision {
-    office: Office,
+    pub office: Office,
     pub differences: Vec<Difference>,
 }
 

@@ -1,6 +1,7 @@
 //! Which column, or which attribute of an XES event, holds what.
 
 use dueline_domain::Problem;
+use dueline_table::plain_name;
 
 /// The names that a caller gives in place of the usual ones.
 #[derive(Debug, Clone, Default)]
@@ -44,6 +45,11 @@ pub(super) struct Record<'a> {
 pub(super) struct Places([Option<usize>; FIELDS.len()]);
 
 impl Columns {
+    pub(super) fn knows(&self, name: &str) -> bool {
+        let usual = FIELDS.iter().flat_map(|(_, names)| names.split(' ')).map(str::to_owned);
+        usual.chain(self.given().into_iter().flatten().map(plain_name)).collect::<Vec<_>>().contains(&plain_name(name))
+    }
+
     fn given(&self) -> [Option<&str>; FIELDS.len()] {
         [&self.case, &self.activity, &self.resource, &self.start, &self.end, &self.lifecycle, &self.class]
             .map(Option::as_deref)
@@ -52,12 +58,11 @@ impl Columns {
 
 impl Places {
     pub fn among(names: &[String], columns: &Columns) -> Self {
-        let plain = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-        let plain_names: Vec<_> = names.iter().map(|name| plain(name)).collect();
+        let plain_names: Vec<_> = names.iter().map(|name| plain_name(name)).collect();
         let position = |wanted: &str| plain_names.iter().position(|name| name == wanted);
         let given = columns.given();
         Self(std::array::from_fn(|field| match given[field] {
-            Some(given) => names.iter().position(|name| name == given).or_else(|| position(&plain(given))),
+            Some(given) => names.iter().position(|name| name == given).or_else(|| position(&plain_name(given))),
             None => FIELDS[field].1.split(' ').find_map(position),
         }))
     }

@@ -1,21 +1,22 @@
-//! Reading an event log: CSV or XES, plain or gzipped. It is read as a stream, and only a few numbers are kept of each row.
+//! Reading an event log: CSV or XES, plain or gzipped, or xlsx. It is read as a stream, and only a few numbers are kept of each row.
 
 mod columns;
 mod rows;
 mod times;
 mod xes;
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, Read};
 
 pub use columns::Columns;
 use columns::Places;
 use dueline_calendar::Zone;
-use dueline_domain::{Problem, limits::FILE_BYTES};
-use dueline_table::{Table, text_of, unreadable};
-use flate2::bufread::MultiGzDecoder;
+use dueline_domain::Problem;
+pub use dueline_table::DateOrder;
+use dueline_table::{Source, Table, unreadable};
 use jiff::Timestamp;
 use rows::Rows;
-pub use times::DateOrder;
+
+use crate::log::io::Seek;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -24,6 +25,10 @@ pub struct Options {
     pub dates: Option<DateOrder>,
     /// The zone of times without an offset. With none, all times are taken as they are written.
     pub zone: Option<Zone>,
+    /// Where it is neither Unicode nor Windows-1252.
+    pub encoding: Option<String>,
+    /// Of a workbook. The first, unless given.
+    pub sheet: Option<String>,
 }
 
 /// Names are kept once, and rows have their positions.
@@ -77,15 +82,16 @@ pub enum Omission {
 }
 
 impl Log {
-    pub fn read(file: impl Read, options: &Options) -> Result<Self, Problem> {
-        let mut file = BufReader::new(file);
-        let packed = file.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
-        let file: Box<dyn Read + '_> = if packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        let (mut text, mut rows) = (text_of(Bounded(file.take(FILE_BYTES + 1))), Rows::new(options));
-        if text.fill_buf().map_err(unreadable)?.trim_ascii_start().starts_with(b"<") {
+    pub fn read(file: impl Read + Seek, options: &Options) -> Result<Self, Problem> {
+        let (mut source, mut rows) = (Source::open(file, options.encoding.as_deref())?, Rows::new(options));
+        if let Source::Text(text) = &mut source
+            && text.fill_buf().map_err(unreadable)?.trim_ascii_start().starts_with(b"<")
+        {
             xes::read(text, &options.columns, &mut rows)?;
         } else {
-            read_csv(text, &options.columns, &mut rows)?;
+            source.read_table(options.sheet.as_deref(), &|name| options.columns.knows(name), |table| {
+                read_table(table, &options.columns, &mut rows)
+            })?;
         }
         rows.finish()
     }
@@ -98,8 +104,7 @@ impl Log {
     }
 }
 
-fn read_csv(text: impl Read, columns: &Columns, rows: &mut Rows) -> Result<(), Problem> {
-    let mut table = Table::open(text)?;
+fn read_table(table: &mut Table, columns: &Columns, rows: &mut Rows) -> Result<(), Problem> {
     let places = Places::among(&table.header.cells, columns);
     places.check(&table.header.cells, columns).map_err(|problem| problem.on_line(table.header.line))?;
     while let Some(row) = table.next_row()? {
@@ -109,18 +114,4 @@ fn read_csv(text: impl Read, columns: &Columns, rows: &mut Rows) -> Result<(), P
         }
     }
     Ok(())
-}
-
-/// Fails where a plain limit would end the file early.
-struct Bounded<R>(io::Take<R>);
-
-impl<R: Read> Read for Bounded<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.0.read(buffer)?;
-        if self.0.limit() == 0 {
-            Err(io::Error::other("unpacked, it is larger than the limit of 2 GiB"))
-        } else {
-            Ok(read)
-        }
-    }
 }

@@ -30,7 +30,7 @@ pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
         (caller("tomas").await?, caller("aiko").await?, caller("femi").await?, caller("ines").await?);
     engine.write(&lead, record_absences).await?;
     engine.write(&lead, keep_diary).await?;
-    engine.write(&gateway, |cx| receive_messages(cx, 4101, 1.0)).await?;
+    engine.write(&gateway, |cx| receive_messages(cx, 4101, 0.8)).await?;
     let credit = engine.write(&gateway, receive_order).await?;
     let signature = engine.write(&tomas, move |cx| finish(cx, credit)).await?;
     if let Some(signature) = signature.release.flatten().and_then(|release| release.item) {

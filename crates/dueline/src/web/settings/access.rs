@@ -104,7 +104,7 @@ fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {
         (deed("replace-secret", "Replace", Some("Replace the secret? Hosts that know only the old one will refuse Dueline's calls.")))
     };
     let content = html! {
-        div.heading { h1 { "Passwords and tokens" } }
+        div.heading { h1 { "Access" } }
         @if let Some(Made { what, secret, waits }) = made {
             p.message role="status" {
                 (what) " is " code #secret .secret { (secret) } ". Copy it now."
@@ -120,7 +120,7 @@ fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {
         }
         (tokens(ui, &all))
     };
-    Ok(super::frame(ui, "Passwords and tokens", content))
+    Ok(super::frame(ui, "Access", content))
 }
 
 pub(in crate::web) fn tokens(ui: &Ui, tokens: &Page<Credential>) -> Markup {

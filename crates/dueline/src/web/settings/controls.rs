@@ -23,11 +23,14 @@ pub(super) struct At {
 
 pub(super) fn table(ui: &Ui, at: &At, members: &[Member], value: &Value) -> Markup {
     let (nested, flat): (Vec<_>, Vec<_>) = members.iter().partition(|member| member.shape.is_nested());
+    // The rules are what an admin comes to their page for.
+    let (leading, nested): (Vec<&Member>, Vec<_>) = nested.into_iter().partition(|member| member.name == "rules");
     let control = |member: &Member| {
         let at = At { name: joined(&at.name, &member.name), path: joined(&at.path, &member.name) };
         control(ui, &at, member, &value[&member.name])
     };
     html! {
+        @for member in leading { (control(member)) }
         div.grid { @for member in flat { div data-for-every=[patterns_with(at, member)] { (control(member)) } } }
         @for member in nested { (control(member)) }
     }

@@ -123,7 +123,7 @@ fn list(cx: &mut Context, ui: &Ui, collection: Collection) -> Result<Markup> {
     Ok(frame(ui, &title, content))
 }
 
-fn summary(value: &serde_json::Value) -> String {
+pub(super) fn summary(value: &serde_json::Value) -> String {
     match value {
         serde_json::Value::Bool(flag) => if *flag { "Yes" } else { "No" }.to_owned(),
         serde_json::Value::Array(entries) if entries.len() > 3 => {
@@ -139,7 +139,7 @@ pub(super) fn frame(ui: &Ui, title: &str, content: Markup) -> Markup {
     let link = |path: String, name: &str| html! { a href=(path) aria-current=[ui.uri.path().starts_with(&path).then_some("page")] { (name) } };
     ui.page(title, html! { div.sided {
         nav.side aria-label="Settings" { @for name in Collection::VARIANTS { (link(format!("/settings/{name}"), &label(name))) }
-                (link("/settings/access".into(), "Passwords and tokens")) }
+                (link("/settings/access".into(), "Access")) }
         div { (content) }
     } })
 }

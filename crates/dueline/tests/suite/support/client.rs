@@ -40,15 +40,23 @@ impl Client {
         self.with("Dueline-Entity", entity)
     }
 
-    pub fn try_send(&self, method: &str, path: &str, body: &str) -> Result<Reply, ureq::Error> {
+    pub fn try_send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Result<Reply, ureq::Error> {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.base));
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-        let (parts, mut body) = self.agent.run(request.body(body)?)?.into_parts();
-        Ok(Reply { status: parts.status.as_u16(), headers: parts.headers, text: body.read_to_string()? })
+        let (parts, mut body) = self.agent.run(request.body(body.as_ref())?)?.into_parts();
+        Ok(Reply {
+            status: parts.status.as_u16(),
+            headers: parts.headers,
+            text: String::from_utf8_lossy(&body.read_to_vec()?).into_owned(),
+        })
     }
 
     pub fn send(&self, method: &str, path: &str, body: &str) -> Reply {
         self.try_send(method, path, body).unwrap()
+    }
+
+    pub fn upload(&self, path: &str, file: impl AsRef<[u8]>) -> Reply {
+        self.try_send("POST", path, file).unwrap()
     }
 
     pub fn get(&self, path: &str) -> Reply {

@@ -27,6 +27,13 @@ impl TestDatabase {
         self.postgres.is_some()
     }
 
+    pub fn run(&self, script: &str) {
+        match self.is_shared() {
+            true => postgres::Client::connect(&self.location, NoTls).unwrap().batch_execute(script).unwrap(),
+            false => rusqlite::Connection::open(&self.location).unwrap().execute_batch(script).unwrap(),
+        }
+    }
+
     /// Runs SQL behind Dueline's back, and answers the first column, which must be text.
     pub fn query(&self, sql: &str) -> Vec<String> {
         if self.is_shared() {
@@ -39,17 +46,38 @@ impl TestDatabase {
         connection.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
     }
 
-    /// The running totals must be what counting the items gives.
-    pub fn assert_totals_hold(&self) {
-        let counted = self.query(
-            "SELECT place || ' ' || lane || ' ' || count(*) || ' ' || sum(CASE WHEN movable THEN 1 ELSE 0 END)
-             FROM items WHERE place IS NOT NULL GROUP BY org, place, lane ORDER BY org, place, lane",
-        );
-        let kept = self.query(
-            "SELECT place || ' ' || lane || ' ' || items || ' ' || movable
-             FROM tallies WHERE items <> 0 OR seconds <> 0 ORDER BY org, place, lane",
-        );
-        assert_eq!(kept, counted);
+    /// Every row of every table that both databases have, in a form in which they are alike.
+    pub fn rows(&self) -> Vec<String> {
+        let (tables, columns, cell) = match self.is_shared() {
+            true => (
+                "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
+                "SELECT column_name || ' ' || data_type FROM information_schema.columns WHERE table_name = '?' ORDER BY ordinal_position",
+                ["encode(?, 'hex')", "(?::int)::text"],
+            ),
+            false => (
+                "SELECT name FROM sqlite_schema WHERE type = 'table'",
+                "SELECT name || ' ' || type FROM pragma_table_info('?')",
+                ["", ""],
+            ),
+        };
+        let text = |column: &String| match column.split_once(' ').unwrap() {
+            (name, "bytea") => cell[0].replace('?', name),
+            (name, "boolean") => cell[1].replace('?', name),
+            (name, _) if self.is_shared() => format!("{name}::text"),
+            (name, _) => format!("iif(typeof({name}) = 'blob', lower(hex({name})), {name})"),
+        };
+        let rows_of = |table: String| {
+            let cells = Vec::from_iter(
+                self.query(&columns.replace('?', &table))
+                    .iter()
+                    .map(|column| format!("coalesce({}, 'none')", text(column))),
+            );
+            self.query(&format!("SELECT '{table} ' || {} FROM {table}", cells.join(" || '|' || ")))
+        };
+        let is_copied = |table: &String| !["nodes", "leases", "item_ids", "sqlite_sequence"].contains(&table.as_str());
+        let mut rows: Vec<_> = self.query(tables).into_iter().filter(is_copied).flat_map(rows_of).collect();
+        rows.sort();
+        rows
     }
 }
 

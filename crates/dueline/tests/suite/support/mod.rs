@@ -1,9 +1,11 @@
+mod busy;
 mod client;
 mod database;
 mod peers;
 mod process;
 mod site;
 
+pub use busy::SECRET;
 pub use client::{Client, Reply};
 pub use database::TestDatabase;
 pub use peers::{MailServer, Process, Receiver, eventually, free_port, is_alive, script};

@@ -13,7 +13,7 @@ pub struct Installation {
 /// A `dueline serve`, which is killed with this value.
 pub struct Server {
     pub url: String,
-    process: Child,
+    pub process: Child,
 }
 
 impl Installation {
@@ -76,13 +76,17 @@ impl Installation {
     }
 
     pub fn serve_with(&self, flags: &[&str]) -> Server {
-        let mut process = self.command(&[&["serve"], flags].concat()).stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
-        Server { url: line.rsplit(' ').next().unwrap().to_owned(), process }
+        Server::start(&mut self.command(&[&["serve"], flags].concat()))
     }
 }
 
 impl Server {
+    pub fn start(command: &mut Command) -> Self {
+        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
+        Self { url: line.rsplit(' ').next().unwrap().to_owned(), process }
+    }
+
     pub fn kill(&mut self) {
         self.process.kill().unwrap();
         self.process.wait().unwrap();

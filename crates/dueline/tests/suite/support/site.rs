@@ -32,17 +32,21 @@ impl Site {
 
     /// The same, after a change to what the operator says, who is given a folder.
     pub fn configured(configure: impl FnOnce(&mut Config, &std::path::Path), change: impl FnOnce(&mut Value)) -> Self {
+        let (site, mut office) = (Self::on(TestDatabase::new(), configure), toml::from_str(OFFICE).unwrap());
+        change(&mut office);
+        site.found(office, "admin");
+        site
+    }
+
+    /// With whatever the database holds.
+    pub fn on(database: TestDatabase, configure: impl FnOnce(&mut Config, &std::path::Path)) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-        let (database, clock) = (TestDatabase::new(), Clock::stopped_at("2027-02-01T09:00:00Z".parse().unwrap()));
+        let clock = Clock::stopped_at("2027-02-01T09:00:00Z".parse().unwrap());
         let mut config = Config::default();
         configure(&mut config, database.folder.path());
         let engine = runtime.block_on(Engine::open(&database.location, clock.clone(), config)).unwrap();
         let url = serve(&runtime, &engine);
-        let site = Self { url, clock, tokens: Mutex::default(), runtime, engine, database };
-        let mut office = toml::from_str(OFFICE).unwrap();
-        change(&mut office);
-        site.found(office, "admin");
-        site
+        Self { url, clock, tokens: Mutex::default(), runtime, engine, database }
     }
 
     pub fn found(&self, office: Value, admin: &str) {
@@ -56,6 +60,10 @@ impl Site {
     /// Another node on the same database. Answers its address.
     pub fn second_node(&self) -> String {
         serve(&self.runtime, &self.second_engine())
+    }
+
+    pub fn serve(&self, engine: &Engine) -> String {
+        serve(&self.runtime, engine)
     }
 
     pub fn second_engine(&self) -> Engine {
@@ -212,7 +220,7 @@ impl Site {
 impl Drop for Site {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            self.database.assert_totals_hold();
+            assert_eq!(self.runtime.block_on(self.engine.check()).unwrap(), [""; 0]);
         }
     }
 }

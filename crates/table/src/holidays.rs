@@ -1,0 +1,246 @@
+//! The days of an iCalendar file's events. A holiday is a date, so times of day and zones play no part.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    io::{Read, Seek},
+    ops::RangeInclusive,
+};
+
+use dueline_domain::Problem;
+use icalendar::parser::{Component, read_calendar, unfold};
+use jiff::{
+    ToSpan,
+    civil::{Date, DateTime, Time},
+};
+use rrule::{Frequency, RRuleSet};
+use serde::Serialize;
+
+use crate::{Source, unreadable};
+
+const FILE_BYTES: u64 = 16 << 20;
+const MOST_DAYS: usize = 100_000;
+
+pub struct Holidays(Vec<Event>);
+
+struct Event {
+    name: String,
+    categories: Vec<String>,
+    start: Date,
+    days: i64,
+    rules: Vec<String>,
+    also: Vec<Date>,
+    except: Vec<Date>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Holiday {
+    pub date: Date,
+    pub name: String,
+    #[serde(skip)]
+    pub categories: Vec<String>,
+}
+
+/// Which events count: those with one of the names or categories, or all if there are none, but for the exceptions.
+#[derive(Debug, Clone, Default)]
+pub struct Choice {
+    pub names: Vec<String>,
+    pub categories: Vec<String>,
+    /// Names or categories.
+    pub except: Vec<String>,
+}
+
+impl Holidays {
+    pub fn read(file: impl Read + Seek) -> Result<Self, Problem> {
+        let no_calendar = || Problem::new("", "this is not an iCalendar file: it doesn't start with BEGIN:VCALENDAR");
+        let (Source::Text(source), mut text) = (Source::open(file, None)?, String::new()) else {
+            return Err(no_calendar());
+        };
+        if source.take(FILE_BYTES).read_to_string(&mut text).map_err(unreadable)? as u64 == FILE_BYTES {
+            return Err(Problem::new("", "the file is larger than the limit of 16 MiB"));
+        }
+        let lines = unfold(&text.replace("\r\n", "\n").replace('\r', "\n"));
+        let text: String =
+            lines.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect();
+        if !text.get(..15).is_some_and(|start| start.eq_ignore_ascii_case("BEGIN:VCALENDAR")) {
+            return Err(no_calendar());
+        }
+        // The parser goes as deep as components nest.
+        let depths = text
+            .to_uppercase()
+            .lines()
+            .scan(0, |depth, line| {
+                Some(*depth + i32::from(line.starts_with("BEGIN:")) - i32::from(line.starts_with("END:")))
+                    .inspect(|new| *depth = *new)
+            })
+            .collect::<Vec<_>>();
+        if depths.last() != Some(&0) || depths.iter().any(|depth| *depth > 8) {
+            return Err(Problem::new("", "the calendar's BEGIN and END lines don't match; it may have been cut off"));
+        }
+        let calendar =
+            read_calendar(&text).map_err(|error| unreadable(error.lines().take(2).collect::<Vec<_>>().join(" ")))?;
+        let all = calendar.components.iter().flat_map(|component| component.components.iter().chain([component]));
+        let events: Vec<_> = all.filter(|component| component.name.as_str().eq_ignore_ascii_case("VEVENT")).collect();
+        // An event with a RECURRENCE-ID takes the place of one of a series.
+        let mut replaced = HashMap::<_, Vec<_>>::new();
+        for event in &events {
+            replaced.entry(first(event, "UID")).or_default().extend(dates(event, "RECURRENCE-ID")?);
+        }
+        let holding = events
+            .iter()
+            .filter(|event| !first(event, "STATUS").is_some_and(|status| status.eq_ignore_ascii_case("CANCELLED")));
+        let read = |event: &&Component| {
+            Event::read(
+                event,
+                if first(event, "RECURRENCE-ID").is_some() { &[] } else { &replaced[&first(event, "UID")] },
+            )
+        };
+        holding.map(read).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Those that the file is complete for. Rules go on for ever, but feasts like Easter are listed one by one.
+    pub fn years(&self, this_year: i16) -> RangeInclusive<i16> {
+        let listed = self
+            .0
+            .iter()
+            .filter(|event| event.rules.is_empty())
+            .flat_map(|event| event.also.iter().chain([&event.start]));
+        let recurs = self.0.iter().any(|event| !event.rules.is_empty());
+        let last =
+            listed.map(|date| date.year()).max().filter(|last| *last >= this_year || !recurs).unwrap_or(this_year + 5);
+        self.0.iter().map(|event| event.start.year()).min().unwrap_or(this_year)..=last
+    }
+
+    /// In order of date. A choice that names no event is refused, because it is likely misspelt.
+    pub fn days(
+        &self,
+        years: RangeInclusive<i16>,
+        Choice { names, categories, except }: &Choice,
+    ) -> Result<Vec<Holiday>, Problem> {
+        let is = |event: &Event, word: &String| {
+            event.categories.iter().chain([&event.name]).any(|own| own.to_lowercase() == word.to_lowercase())
+        };
+        if let Some(word) =
+            names.iter().chain(categories).chain(except).find(|word| !self.0.iter().any(|event| is(event, word)))
+        {
+            return Err(Problem::new("", format!("no event has the name or the category {word:?}")));
+        }
+        let is_chosen = |event: &&Event| {
+            let is_wanted = (names.is_empty() && categories.is_empty())
+                || names.iter().chain(categories).any(|word| is(event, word));
+            is_wanted && !except.iter().any(|word| is(event, word))
+        };
+        let (mut days, mut walked) = (BTreeSet::new(), 0);
+        for event in self.0.iter().filter(is_chosen) {
+            for date in event
+                .starts(*years.end())?
+                .into_iter()
+                .flat_map(|start| start.series(1.day()).take(event.days as usize))
+            {
+                walked += 1;
+                if walked > MOST_DAYS {
+                    return Err(Problem::new("", "the calendar has more than the limit of 100,000 days"));
+                }
+                days.extend(years.contains(&date.year()).then(|| Holiday {
+                    date,
+                    name: event.name.clone(),
+                    categories: event.categories.clone(),
+                }));
+            }
+        }
+        let mut days = Vec::from_iter(days);
+        days.dedup_by(|a, b| (a.date, &a.name) == (b.date, &b.name));
+        Ok(days)
+    }
+}
+
+impl Event {
+    fn read(event: &Component, replaced: &[Date]) -> Result<Self, Problem> {
+        let start = dates(event, "DTSTART")?.pop().ok_or_else(|| fault(event, "it has no DTSTART"))?;
+        let days = match (first(event, "DTEND").and_then(moment), first(event, "DURATION")) {
+            // An end is not part of the event, so one at midnight belongs to the day before.
+            (Some(end), _) => (end.date() - start).get_days() as i64 + i64::from(end.time() != Time::midnight()),
+            (None, _) if first(event, "DTEND").is_some() => return Err(fault(event, "its DTEND is not a date")),
+            (None, Some(span)) => {
+                let total = span.parse::<jiff::Span>().and_then(|span| span.total((jiff::Unit::Day, start)));
+                total.map_err(|_| fault(event, "its DURATION can't be read"))?.ceil() as i64
+            }
+            (None, None) => 1,
+        };
+        if days < 0 {
+            return Err(fault(event, "it ends before it starts"));
+        }
+        Ok(Self {
+            name: first(event, "SUMMARY").unwrap_or_default().to_owned(),
+            categories: values(event, "CATEGORIES")
+                .flat_map(|list| list.split(','))
+                .map(|category| category.trim().to_owned())
+                .collect(),
+            start,
+            days: days.max(1),
+            rules: values(event, "RRULE").map(str::to_uppercase).collect(),
+            also: dates(event, "RDATE")?,
+            except: [&dates(event, "EXDATE")?, replaced].concat(),
+        })
+    }
+
+    fn starts(&self, last_year: i16) -> Result<BTreeSet<Date>, Problem> {
+        let mut starts = BTreeSet::from_iter(self.also.iter().copied().chain([self.start]));
+        for rule in &self.rules {
+            let refused = |cause: &dyn std::fmt::Display| {
+                Problem::new("", format!("the RRULE of the event {:?} can't be used: {cause}", self.name))
+            };
+            let by_date = |part: &str| {
+                part.strip_prefix("UNTIL=")
+                    .and_then(|until| until.get(..8))
+                    .map_or(part.to_owned(), |day| format!("UNTIL={day}T235959Z"))
+            };
+            let parts = rule
+                .split(';')
+                .filter(|part| !["BYHOUR", "BYMINUTE", "BYSECOND"].iter().any(|name| part.starts_with(name)))
+                .map(by_date);
+            let text =
+                format!("DTSTART:{}T000000Z\nRRULE:{}", self.start.strftime("%Y%m%d"), Vec::from_iter(parts).join(";"));
+            let set = text.parse::<RRuleSet>().map_err(|error| refused(&error))?.limit();
+            if set
+                .get_rrule()
+                .iter()
+                .any(|rule| matches!(rule.get_freq(), Frequency::Hourly | Frequency::Minutely | Frequency::Secondly))
+            {
+                return Err(refused(&"it repeats within a day"));
+            }
+            let dates = set.into_iter().map_while(|at| at.date_naive().to_string().parse::<Date>().ok());
+            starts.extend(dates.take_while(|date| date.year() <= last_year).take(MOST_DAYS + 1));
+        }
+        starts.retain(|start| !self.except.contains(start));
+        Ok(starts)
+    }
+}
+
+/// Those that say anything.
+fn values<'a>(event: &'a Component, name: &'a str) -> impl Iterator<Item = &'a str> {
+    let named = event.properties.iter().filter(move |property| property.name.as_str().eq_ignore_ascii_case(name));
+    named.map(|property| property.val.as_str().trim()).filter(|value| !value.is_empty())
+}
+
+fn first<'a>(event: &'a Component, name: &'a str) -> Option<&'a str> {
+    values(event, name).next()
+}
+
+fn dates(event: &Component, name: &str) -> Result<Vec<Date>, Problem> {
+    let date = |text: &str| {
+        moment(text).map(|at| at.date()).ok_or_else(|| fault(event, &format!("its {name} {text:?} is not a date")))
+    };
+    values(event, name).flat_map(|list| list.split(',')).map(date).collect()
+}
+
+/// Some programs write a day's start as an instant in UTC, which then stands for the nearest midnight.
+fn moment(text: &str) -> Option<DateTime> {
+    let text = text.split('/').next()?;
+    let at: DateTime =
+        text.trim_end_matches('Z').parse().ok().filter(|at: &DateTime| (1600..3000).contains(&at.year()))?;
+    Some(if text.ends_with('Z') && !(7..19).contains(&at.hour()) { at.round(jiff::Unit::Day).ok()? } else { at })
+}
+
+fn fault(event: &Component, cause: &str) -> Problem {
+    Problem::new("", format!("the event {:?} can't be read: {cause}", first(event, "SUMMARY").unwrap_or_default()))
+}
