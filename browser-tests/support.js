@@ -19,6 +19,9 @@ export const OFFICE = join(ROOT, "testdata/office.toml");
 export const FILES = join(ROOT, "examples/files");
 const PASSWORD = "a-long-password";
 
+/** @type {WeakMap<Test, import("playwright-core").Browser>} */
+const browsers = new WeakMap();
+
 /**
  * Starts a server, and answers what it prints up to the line that matches `last`.
  * @param {Test} test
@@ -29,7 +32,8 @@ const PASSWORD = "a-long-password";
 export async function start(test, command, last) {
   const server = spawn(BINARY, command.includes("--listen") ? command : [...command, "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
   const ended = once(server, "exit");
-  test.after(() => server.kill() && ended);
+  // An open page would report that its server is gone.
+  test.after(async () => (await browsers.get(test)?.close(), server.kill() && ended));
   let printed = "";
   for await (const line of createInterface(server.stdout)) {
     printed += `${line}\n`;
@@ -47,9 +51,10 @@ export async function start(test, command, last) {
  */
 export async function browse(test, url) {
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu"] });
+  browsers.set(test, browser);
   /** @type {string[]} */
   const errors = [];
-  test.after(() => browser.close().then(() => assert.deepEqual(errors, [])));
+  test.after(() => assert.deepEqual(errors, []));
   return async (user, password) => {
     const page = await browser.newPage({ baseURL: url, viewport: { width: 1280, height: 800 } });
     page.setDefaultTimeout(15000);

@@ -5,10 +5,12 @@ import { all } from "./elements.js";
 import { countSelected } from "./forms.js";
 
 /**
+ * A tick belongs to what its box stands for, and not to its place.
  * @param {Node | null} node
  * @returns {string}
  */
 function idOf(node) {
+  if (node instanceof HTMLInputElement && node.type === "checkbox") return `${node.name}=${node.value}`;
   return (node instanceof Element && node.getAttribute("id")) || "";
 }
 

@@ -25,7 +25,8 @@ pub(crate) fn table<'r>(mut text: impl BufRead + 'r, knows: &dyn Fn(&str) -> boo
         let rows = Rows::new(&start[..], *sign, ends_in_cr)
             .map_while(Result::ok)
             .filter(|row| row.cells.iter().any(|cell| !cell.is_empty()));
-        likeliest_header(&Vec::from_iter(rows.take(HEAD_ROWS)), knows).map(|(likelihood, _)| likelihood)
+        likeliest_header(&Vec::from_iter(rows.take(HEAD_ROWS)), knows)
+            .map(|(likelihood, position)| (likelihood, std::cmp::Reverse(position)))
     };
     let sign = b"|\t;,".iter().copied().max_by_key(likelihood).unwrap_or(b',');
     Table::new(Rows::new(io::Cursor::new(start).chain(text), sign, ends_in_cr), knows)

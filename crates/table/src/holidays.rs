@@ -27,6 +27,8 @@ struct Event {
     categories: Vec<String>,
     start: Date,
     days: i64,
+    /// Whether it stands for one of a series.
+    is_moved: bool,
     rules: Vec<String>,
     also: Vec<Date>,
     except: Vec<Date>,
@@ -102,7 +104,7 @@ impl Holidays {
         let listed = self
             .0
             .iter()
-            .filter(|event| event.rules.is_empty())
+            .filter(|event| event.rules.is_empty() && !event.is_moved)
             .flat_map(|event| event.also.iter().chain([&event.start]));
         let recurs = self.0.iter().any(|event| !event.rules.is_empty());
         let last =
@@ -177,6 +179,7 @@ impl Event {
                 .collect(),
             start,
             days: days.max(1),
+            is_moved: first(event, "RECURRENCE-ID").is_some(),
             rules: values(event, "RRULE").map(str::to_uppercase).collect(),
             also: dates(event, "RDATE")?,
             except: [&dates(event, "EXDATE")?, replaced].concat(),

@@ -29,10 +29,11 @@ pub(crate) fn read<T, E: From<Problem>>(
     let name = names.iter().find(|name| sheet.is_none_or(|wanted| wanted.to_lowercase() == name.to_lowercase()));
     let name =
         name.ok_or_else(|| Problem::new("sheet", format!("there is no such sheet; there are {}", names.join(", "))))?;
-    let (mut cells, mut row) = (book.worksheet_cells_reader(name).map_err(unreadable)?, None::<Row>);
+    let mut reader = book.worksheet_cells_reader(name).map_err(unreadable)?;
+    let (mut cells, mut row) = (std::iter::from_fn(|| reader.next_cell().transpose()).fuse(), None::<Row>);
     // A row is whole once a cell of the next has come.
     let next_row = move || {
-        while let Some(cell) = cells.next_cell().map_err(unreadable)? {
+        while let Some(cell) = cells.next().transpose().map_err(unreadable)? {
             let ((line, column), (text, origin)) = (cell.get_position(), written(cell.get_value()));
             if text.is_empty() || column >= COLUMNS {
                 continue;

@@ -20,7 +20,12 @@ fn each_role_may_do_its_own_and_no_more() {
         ("PUT", "/teams/credits", json!({}), "admin"),
         ("POST", "/tokens", json!({ "user": "clerk-1" }), "admin"),
         ("PUT", "/users/clerk-2/password", json!({ "password": "long enough!" }), "admin"),
-        ("POST", "/absences", json!({ "user": "clerk-2", "from": "2027-03-01", "until": "2027-03-01" }), "lead-1"),
+        (
+            "POST",
+            "/absences",
+            json!({ "user": "clerk-2", "from": "2027-03-01", "until": "2027-03-01" }),
+            "lead-1 admin",
+        ),
     ];
     for (method, path, body, allowed) in calls {
         for user in ["admin", "auditor", "clerk-1", "gateway", "lead-1"] {

@@ -94,7 +94,7 @@ fn published_holiday_calendars_are_read() {
     let dates_of =
         |name| Vec::from_iter(dutch.iter().filter(|day| day.to_lowercase().ends_with(name)).map(|day| &day[5..10]));
     assert_eq!((dates_of("carnaval"), dates_of("tweede paasdag")), (vec!["02-19", "02-20", "02-21"], vec!["04-09"]));
-    for (file, year) in [("google-germany", "2021"), ("calendarlabs-germany", "2019")] {
+    for (file, year) in [("google-germany", "2018"), ("calendarlabs-germany", "2019")] {
         assert_eq!(days(file, year).iter().filter(|day| day[5..].starts_with("10-03")).count(), 1, "{file}");
     }
 }

@@ -7,7 +7,8 @@ use crate::{
     support::{Client, OFFICE, Reply, SECRET, Site},
 };
 
-/// The neighbour has every role in another entity, and the stranger in another organisation.
+/// The neighbour has every role in another entity, and the stranger in another organisation. Once the stranger has put
+/// an `x`, that is their own.
 const USERS: [&str; 7] = ["clerk-1", "lead", "gateway", "auditor", "admin", "neighbour", "stranger"];
 
 fn with_a_stranger() -> Site {

@@ -70,14 +70,17 @@ fn preview(ui: &Ui, all: &[Holiday]) -> Markup {
         .collect();
     events.sort_by_key(|(day, _)| (day.date.month(), day.date.day()));
     let categories = BTreeSet::from_iter(all.iter().flat_map(|day| day.categories.iter().cloned()));
-    let ticked: Vec<_> =
-        categories.iter().filter(|category| is_ticked(&ui.form, "category", category)).cloned().collect();
+
     let chosen = BTreeSet::from_iter(all.iter().filter(|day| is_chosen(&ui.form, day)).map(|day| day.date));
     let usual = ui.office.organisation.calendar.as_deref().unwrap_or("holidays");
     html! {
         section.card.stack {
             p { "Calendars also list days on which people work. Untick those." }
-            @if !categories.is_empty() { (ui.filter("category", "Categories").boxes(&ticked, categories.iter().map(|it| (it.clone(), it.clone())).collect())) }
+            div.boxes {
+                @for category in &categories {
+                    label.check { input type="checkbox" name="category" value=(category) checked[is_ticked(&ui.form, "category", category)]; bdi { (category) } }
+                }
+            }
             div.fields {
                 (ui.field("calendar", "Add them to the calendar").or(Some(usual)).required().input())
                 button.primary name="do" value="import" disabled[chosen.is_empty()] { "Import " (grouped(chosen.len())) " days" }

@@ -15,6 +15,7 @@ impl Site {
                 office[table]["x"] = json!({});
             }
             office["users"]["x"] = json!({ "roles": ["clerk"], "entities": ["hamburg"] });
+            office["users"]["admin"] = json!({ "roles": ["admin"], "entities": ["hamburg", "cairo", "hub"] });
             office["users"]["auditor"] = json!({ "roles": ["auditor"], "entities": ["hamburg"] });
             office["users"]["lead"] = json!({ "roles": ["lead"], "entities": ["hamburg"] });
             office["users"]["neighbour"] =
