@@ -35,6 +35,28 @@ pub(super) fn empty() -> Routes {
     Routes::with_openapi(document)
 }
 
+pub(super) fn as_json(document: &utoipa::openapi::OpenApi) -> String {
+    let mut json = serde_json::json!(document);
+    open_parts(&mut json, &serde_json::json!(document));
+    json.to_string()
+}
+
+/// An answer can join a record, which refuses unknown fields, with fields of its own. There the record must allow them.
+fn open_parts(schema: &mut serde_json::Value, document: &serde_json::Value) {
+    for part in schema.get_mut("allOf").and_then(|parts| parts.as_array_mut()).into_iter().flatten() {
+        let named = part["$ref"].as_str().and_then(|reference| document.pointer(&reference[1..]));
+        if let Some(named) = named.filter(|named| named["additionalProperties"] == false) {
+            *part = named.clone();
+        }
+        part.as_object_mut().map(|fields| fields.remove("additionalProperties"));
+    }
+    match schema {
+        serde_json::Value::Object(fields) => fields.values_mut().for_each(|inner| open_parts(inner, document)),
+        serde_json::Value::Array(entries) => entries.iter_mut().for_each(|inner| open_parts(inner, document)),
+        _ => {}
+    }
+}
+
 pub(super) fn tagged(mut routes: Routes, tag: &str) -> Routes {
     for (path, item) in &mut routes.get_openapi_mut().paths.paths {
         let methods = [

@@ -59,7 +59,7 @@ pub(crate) fn routes() -> Router<Engine> {
     ];
     let all = groups.into_iter().fold(document::empty(), |all, (tag, group)| all.merge(document::tagged(group, tag)));
     let (routes, document) = all.split_for_parts();
-    let document = axum::body::Bytes::from(serde_json::to_vec(&document).expect("the document is plain data"));
+    let document = axum::body::Bytes::from(document::as_json(&document));
     let routes = routes
         .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], document)))
         .fallback(async || Failure::from(Refusal::not_found("such route")))

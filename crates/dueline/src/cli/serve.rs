@@ -4,7 +4,7 @@ use anyhow::{Context, anyhow};
 use dueline_engine::Engine;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 use super::{
     operator::{DEFAULT_DATABASE, open},
@@ -28,9 +28,12 @@ pub(super) async fn run(flags: super::serve_flags::Flags) -> anyhow::Result<()> 
     until_signal(listener, engine, options).await
 }
 
-pub(super) fn start_log(filter: &str, format: LogFormat) -> anyhow::Result<()> {
+/// Libraries tell only of trouble, because at lower levels they print queries with their values.
+pub(super) fn start_log(level: &str, format: LogFormat) -> anyhow::Result<()> {
     let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
-    let log = log.with_env_filter(EnvFilter::try_new(filter)?);
+    let level: LevelFilter =
+        level.parse().map_err(|_| anyhow!("--log takes error, warn, info or debug, not {level}"))?;
+    let log = log.with_env_filter(EnvFilter::try_new(format!("{},dueline={level}", level.min(LevelFilter::WARN)))?);
     match format {
         LogFormat::Text => log.try_init(),
         LogFormat::Json => log.json().flatten_event(true).with_span_list(false).try_init(),
