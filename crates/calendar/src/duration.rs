@@ -55,6 +55,10 @@ impl Duration {
     pub const fn signed(self) -> SignedDuration {
         SignedDuration::from_secs(self.seconds)
     }
+
+    pub fn unsigned(self) -> std::time::Duration {
+        self.signed().unsigned_abs()
+    }
 }
 
 impl FromStr for Duration {

@@ -33,18 +33,18 @@ use crate::{
 pub enum Grouping {
     #[default]
     Action,
-    Class,
+    Sla,
     Team,
-    Person,
+    User,
 }
 
 impl Grouping {
     pub fn collection(self) -> Collection {
         match self {
             Self::Action => Collection::Actions,
-            Self::Class => Collection::Slas,
+            Self::Sla => Collection::Slas,
             Self::Team => Collection::Teams,
-            Self::Person => Collection::Users,
+            Self::User => Collection::Users,
         }
     }
 }
@@ -146,12 +146,9 @@ impl Results {
     ) {
         let day = office.time_of_entity(&entity).zone.date(at);
         let team = person.as_ref().and_then(|person| office.users.get(person)?.team.clone()).or(team);
-        for (grouping, key) in [
-            (Grouping::Action, action),
-            (Grouping::Class, Some(class)),
-            (Grouping::Team, team),
-            (Grouping::Person, person),
-        ] {
+        for (grouping, key) in
+            [(Grouping::Action, action), (Grouping::Sla, Some(class)), (Grouping::Team, team), (Grouping::User, person)]
+        {
             *self.0.entry(Heading { entity: entity.clone(), grouping, day, key }).or_default() += figures;
         }
     }

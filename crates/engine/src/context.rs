@@ -143,6 +143,11 @@ impl<'a> Context<'a> {
         Ok(true)
     }
 
+    /// That of the user's first entity, in which they read and write times.
+    pub fn home_zone(&self) -> &'a dueline_calendar::Zone {
+        &self.office.time_of_entity(&self.user.entities[0]).zone
+    }
+
     /// Whether the caller has one of these roles, and is not a service that acts for someone.
     pub fn is(&self, roles: &[Role]) -> bool {
         self.actor.via.is_none() && roles.iter().any(|role| self.user.has(*role))

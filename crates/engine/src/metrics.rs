@@ -11,6 +11,7 @@ use dueline_domain::{
     balancing::Presence,
     job::{JobState, JobStatus},
     office::Role,
+    queue::Line,
     worklist::Urgency,
 };
 use jiff::Timestamp;
@@ -98,7 +99,7 @@ fn of_people(cx: &mut Context) -> Result<Vec<Gauge>> {
             "manager_run_seconds",
             "How long the manager's last run took",
             [],
-            runs.iter().map(|run| ([], run.milliseconds as f64 / 1e3)),
+            runs.iter().map(|run| ([], run.duration_milliseconds as f64 / 1e3)),
         ),
         gauge(
             "manager_age_seconds",
@@ -120,20 +121,20 @@ fn of_jobs(cx: &mut Context) -> Result<Vec<Gauge>> {
         gauge(
             name,
             help,
-            ["name"],
+            ["key"],
             jobs.iter().filter_map(|(key, status, slot)| Some(([key.to_string()], read(status, *slot)?))),
         )
     };
     Ok(vec![
         each("job_failed", "Whether a job's last run failed", &|job, _| Some((job.status == JobState::Failed).into())),
         each("job_run_seconds", "How long it took, or has so far", &|job, _| {
-            Some(seconds(job.last_start?, job.last_end.unwrap_or(cx.now)))
+            Some(seconds(job.last_started_at?, job.last_ended_at.unwrap_or(cx.now)))
         }),
         each("job_start_delay_seconds", "How long after its slot it began", &|job, slot| {
-            Some(seconds(slot?, job.last_start?))
+            Some(seconds(slot?, job.last_started_at?))
         }),
         each("job_overdue_seconds", "How long a job's next run has been due", &|job, _| {
-            Some(seconds(job.next_start?, cx.now))
+            Some(seconds(job.next_start_at?, cx.now))
         }),
     ])
 }
@@ -142,14 +143,19 @@ fn of_queues(cx: &mut Context) -> Result<Vec<Gauge>> {
     let (mut counts, mut ages) = (Vec::new(), Vec::new());
     for line in Vec::from_iter(queue::lines(cx.office)) {
         let queue::QueueStatus { counts: it, oldest_seconds, .. } = queue::status(cx, &line)?;
+        let (sort, key) = match &line {
+            Line::Queue(key) => ("queue", key),
+            Line::Manager(key) => ("manager", key),
+        };
         let states =
             [("queued", it.queued), ("checked-out", it.checked_out), ("processed", it.processed), ("dead", it.dead)];
-        counts.extend(states.map(|(state, count)| ([line.to_string(), state.to_owned()], count as f64)));
-        ages.push(([line.to_string()], oldest_seconds.unwrap_or(0) as f64));
+        counts
+            .extend(states.map(|(state, count)| ([sort.to_owned(), key.to_string(), state.to_owned()], count as f64)));
+        ages.push(([sort.to_owned(), key.to_string()], oldest_seconds.unwrap_or(0) as f64));
     }
     Ok(vec![
-        gauge("queue_depth", "A queue's requests, or a manager's batches", ["name", "state"], counts),
-        gauge("queue_oldest_seconds", "The age of the oldest that is queued", ["name"], ages),
+        gauge("queue_requests", "A queue's requests, or a manager's batches", ["type", "key", "state"], counts),
+        gauge("queue_oldest_seconds", "The age of the oldest that is queued", ["type", "key"], ages),
     ])
 }
 

@@ -67,10 +67,12 @@ pub fn report(cx: &mut Context, query: ReportQuery) -> Result<Report> {
     let mut days: BTreeMap<_, BTreeMap<_, Figures>> = dates.map(|day| (day, BTreeMap::new())).collect();
     let (mut groups, unarchived) = (BTreeMap::<_, Figures>::new(), unarchived(cx)?);
     for entity in cx.entities {
+        // In a zone further west, the last day may not have begun.
+        let last = cx.office.time_of_entity(entity).zone.date(cx.now).min(*span.end());
         for (day, key, figures) in sums(cx, &unarchived, entity, by, &span)? {
             *days.entry(day).or_default().entry(key.clone()).or_default() += figures;
             *groups.entry(key).or_default() +=
-                Figures { backlog: if day == *span.end() { figures.backlog } else { 0 }, ..figures };
+                Figures { backlog: if day == last { figures.backlog } else { 0 }, ..figures };
         }
     }
     let (total, groups) = ranked(groups);

@@ -40,7 +40,7 @@ const SUMS: [&str; 7] = ["done", "late", "cancelled", "timed", "worked_seconds",
 pub fn forget_backlog(tx: &mut Tx, org: Id, entity: &Key, day: Date) -> Result<()> {
     tx.lock_name(&format!("backlog/{org}"), true)?;
     let sql = "UPDATE results SET backlog = 0
-               WHERE org = $1 AND entity = $2 AND grouped_by IN ('action', 'class', 'team', 'person') AND day = $3";
+               WHERE org = $1 AND entity = $2 AND grouped_by IN ('action', 'sla', 'team', 'user') AND day = $3";
     tx.execute(sql, params![org, entity, day]).map(drop)
 }
 

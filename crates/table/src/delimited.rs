@@ -1,4 +1,4 @@
-//! CSV, with commas, semicolons or tabs.
+//! CSV, with commas, semicolons, tabs or bars.
 
 use std::io::{self, BufRead, Read};
 
@@ -16,7 +16,7 @@ const SAMPLE_BYTES: u64 = 64 << 10;
 /// A row that is put after the file's last. If it doesn't come back alone, an open quote has swallowed it.
 const END: &str = "\n\u{1a}end\n";
 
-/// The sign that parts the cells is the one that gives the likeliest header.
+/// The sign that parts the cells is the one that gives the likeliest header, with the most rows that fit it.
 pub(crate) fn table<'r>(mut text: impl BufRead + 'r, knows: &dyn Fn(&str) -> bool) -> Result<Table<'r>, Problem> {
     let mut start = Vec::new();
     text.by_ref().take(SAMPLE_BYTES).read_to_end(&mut start).map_err(unreadable)?;
@@ -25,8 +25,11 @@ pub(crate) fn table<'r>(mut text: impl BufRead + 'r, knows: &dyn Fn(&str) -> boo
         let rows = Rows::new(&start[..], *sign, ends_in_cr)
             .map_while(Result::ok)
             .filter(|row| row.cells.iter().any(|cell| !cell.is_empty()));
-        likeliest_header(&Vec::from_iter(rows.take(HEAD_ROWS)), knows)
-            .map(|(likelihood, position)| (likelihood, std::cmp::Reverse(position)))
+        let rows = Vec::from_iter(rows.take(HEAD_ROWS));
+        let ((known, filled), position) = likeliest_header(&rows, knows)?;
+        let fitting =
+            rows[position..].iter().filter(|row| filled > 1 && row.cells.len() == rows[position].cells.len()).count();
+        Some((known, fitting, filled))
     };
     let sign = b"|\t;,".iter().copied().max_by_key(likelihood).unwrap_or(b',');
     Table::new(Rows::new(io::Cursor::new(start).chain(text), sign, ends_in_cr), knows)
@@ -36,6 +39,7 @@ struct Rows<'r> {
     reader: csv::Reader<io::Take<Box<dyn Read + 'r>>>,
     /// After a CR, the reader has not yet counted a row's own line end when it answers the row.
     ends_in_cr: bool,
+    sign: u8,
     record: ByteRecord,
     last_line: u64,
 }
@@ -47,7 +51,14 @@ impl<'r> Rows<'r> {
             Box::new(text.chain(if ends_in_cr { &b"\r"[..] } else { b"" }).chain(END.as_bytes()));
         let reader =
             csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(sign).from_reader(whole.take(0));
-        Self { reader, ends_in_cr, record: ByteRecord::new(), last_line: 0 }
+        Self { reader, ends_in_cr, sign, record: ByteRecord::new(), last_line: 0 }
+    }
+
+    /// A stray quote makes one cell of all up to the next quote, with a whole row's separators for each line break.
+    fn holds_rows(&self, cell: &[u8]) -> bool {
+        let count = |wanted: u8| cell.iter().filter(|byte| **byte == wanted).count();
+        let breaks = count(b'\n');
+        breaks > 0 && self.record.len() > 1 && count(self.sign) == breaks * (self.record.len() - 1)
     }
 
     fn read(&mut self) -> Result<Option<Row>, Problem> {
@@ -64,6 +75,8 @@ impl<'r> Rows<'r> {
         let fault = |message| Problem::new("", message).on_line(line);
         if bytes.ends_with(END.as_bytes()) {
             return Err(fault("a quote opens in this row and never closes"));
+        } else if self.record.iter().any(|cell| self.holds_rows(cell)) {
+            return Err(fault("a cell of this row seems to hold the next rows; a quote may have been left open"));
         } else if self.reader.get_ref().limit() == 0 {
             return Err(fault("the row is longer than the limit of 4 MiB; a quote may have been left open"));
         }
@@ -126,6 +139,10 @@ mod tests {
         ]) {
             assert_eq!(rows(file).unwrap(), [(2, "1|two\nlines".into()), (6, "Zoë Müller|4 €".into())], "{file:?}");
         }
+        assert_eq!(
+            rows(b"Art;Titel;Betrag\nnew;Ash, Elm, Oak;1.234,50").unwrap(),
+            [(2, "new|Ash, Elm, Oak|1.234,50".into())]
+        );
         assert_eq!(rows(b"a,b\r1,2\r3,4\r").unwrap(), [(2, "1|2".into()), (3, "3|4".into())]);
         assert_eq!(rows(b"Work, as of May 3, 2027\n\na;b\n1,5;2\n").unwrap(), [(4, "1,5|2".into())]);
     }
@@ -133,6 +150,10 @@ mod tests {
     #[test]
     fn what_would_lose_rows_or_letters_is_refused() {
         assert_eq!(rows(b"a,b\n1,2\n3,\"x\n5,6\n").unwrap_err(), "line 3: a quote opens in this row and never closes");
+        assert!(
+            rows(b"a,b\n1,\"x\n2,y\n3,\"z\"\n").unwrap_err().starts_with("line 2: a cell of this row seems to hold")
+        );
+        assert!(rows(b"a,b\n1,M\xc3\xbcller\n2,M\xfcller\n").unwrap_err().starts_with("line 3: this is not UTF-8"));
         let russian = encoding_rs::WINDOWS_1251.encode("a,b\n1,Открытие аккредитива для клиента\n").0;
         assert!(rows(&russian).unwrap_err().ends_with("--encoding windows-1251"));
         assert!(rows(format!("a\n{}", "x".repeat(5 << 20)).as_bytes()).unwrap_err().contains("limit of 4 MiB"));

@@ -158,7 +158,7 @@ impl Holidays {
 impl Event {
     fn read(event: &Component, replaced: &[Date]) -> Result<Self, Problem> {
         let start = dates(event, "DTSTART")?.pop().ok_or_else(|| fault(event, "it has no DTSTART"))?;
-        let days = match (first(event, "DTEND").and_then(moment), first(event, "DURATION")) {
+        let days = match (first(event, "DTEND").and_then(|end| moment(event, end)), first(event, "DURATION")) {
             // An end is not part of the event, so one at midnight belongs to the day before.
             (Some(end), _) => (end.date() - start).get_days() as i64 + i64::from(end.time() != Time::midnight()),
             (None, _) if first(event, "DTEND").is_some() => return Err(fault(event, "its DTEND is not a date")),
@@ -167,6 +167,14 @@ impl Event {
                 total.map_err(|_| fault(event, "its DURATION can't be read"))?.ceil() as i64
             }
             (None, None) => 1,
+        };
+        let is_in_utc = first(event, "DTSTART").is_some_and(|start| start.ends_with('Z'));
+        let by_date = |part: &str| match part
+            .strip_prefix("UNTIL=")
+            .and_then(|until| moment(event, if is_in_utc { until } else { until.trim_end_matches('Z') }))
+        {
+            Some(until) => format!("UNTIL={}T235959Z", until.strftime("%Y%m%d")),
+            None => part.to_owned(),
         };
         if days < 0 {
             return Err(fault(event, "it ends before it starts"));
@@ -180,7 +188,9 @@ impl Event {
             start,
             days: days.max(1),
             is_moved: first(event, "RECURRENCE-ID").is_some(),
-            rules: values(event, "RRULE").map(str::to_uppercase).collect(),
+            rules: values(event, "RRULE")
+                .map(|rule| Vec::from_iter(rule.to_uppercase().split(';').map(by_date)).join(";"))
+                .collect(),
             also: dates(event, "RDATE")?,
             except: [&dates(event, "EXDATE")?, replaced].concat(),
         })
@@ -192,15 +202,9 @@ impl Event {
             let refused = |cause: &dyn std::fmt::Display| {
                 Problem::new("", format!("the RRULE of the event {:?} can't be used: {cause}", self.name))
             };
-            let by_date = |part: &str| {
-                part.strip_prefix("UNTIL=")
-                    .and_then(|until| until.get(..8))
-                    .map_or(part.to_owned(), |day| format!("UNTIL={day}T235959Z"))
-            };
             let parts = rule
                 .split(';')
-                .filter(|part| !["BYHOUR", "BYMINUTE", "BYSECOND"].iter().any(|name| part.starts_with(name)))
-                .map(by_date);
+                .filter(|part| !["BYHOUR", "BYMINUTE", "BYSECOND"].iter().any(|name| part.starts_with(name)));
             let text =
                 format!("DTSTART:{}T000000Z\nRRULE:{}", self.start.strftime("%Y%m%d"), Vec::from_iter(parts).join(";"));
             let set = text.parse::<RRuleSet>().map_err(|error| refused(&error))?.limit();
@@ -231,17 +235,22 @@ fn first<'a>(event: &'a Component, name: &'a str) -> Option<&'a str> {
 
 fn dates(event: &Component, name: &str) -> Result<Vec<Date>, Problem> {
     let date = |text: &str| {
-        moment(text).map(|at| at.date()).ok_or_else(|| fault(event, &format!("its {name} {text:?} is not a date")))
+        moment(event, text)
+            .map(|at| at.date())
+            .ok_or_else(|| fault(event, &format!("its {name} {text:?} is not a date")))
     };
     values(event, name).flat_map(|list| list.split(',')).map(date).collect()
 }
 
-/// Some programs write a day's start as an instant in UTC, which then stands for the nearest midnight.
-fn moment(text: &str) -> Option<DateTime> {
-    let text = text.split('/').next()?;
-    let at: DateTime =
-        text.trim_end_matches('Z').parse().ok().filter(|at: &DateTime| (1600..3000).contains(&at.year()))?;
-    Some(if text.ends_with('Z') && !(7..19).contains(&at.hour()) { at.round(jiff::Unit::Day).ok()? } else { at })
+/// Some programs write a day's start as an instant in UTC. Where an event is whole days long, its instants so stand for
+/// the nearest midnight.
+fn moment(event: &Component, text: &str) -> Option<DateTime> {
+    let read =
+        |text: &str| text.trim_end_matches('Z').parse().ok().filter(|at: &DateTime| (1600..3000).contains(&at.year()));
+    let (text, [start, end]) =
+        (text.split('/').next()?, ["DTSTART", "DTEND"].map(|name| first(event, name).and_then(read)));
+    let has_whole_days = start.zip(end).is_none_or(|(start, end)| start.time() == end.time());
+    if text.ends_with('Z') && has_whole_days { read(text)?.round(jiff::Unit::Day).ok() } else { read(text) }
 }
 
 fn fault(event: &Component, cause: &str) -> Problem {

@@ -78,7 +78,10 @@ fn guess(mut bytes: impl BufRead) -> Result<&'static Encoding, Problem> {
     while told < TELLING_BYTES
         && bytes.by_ref().take(TELLING_BYTES as u64).read_until(b'\n', &mut line).map_err(unreadable)? > 0
     {
-        if !line.is_ascii() {
+        // One line of sound UTF-8 is no accident. Any line that isn't is then named, and doesn't garble the others.
+        if !line.is_ascii() && str::from_utf8(&line).is_ok() {
+            return Ok(UTF_8);
+        } else if !line.is_ascii() {
             detector.feed(&line, false);
             told += line.len();
         }

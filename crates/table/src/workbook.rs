@@ -82,6 +82,7 @@ fn written(value: &DataRef) -> (String, Origin) {
         DataRef::Error(error) => return (error.to_string(), Origin::Error),
         DataRef::Bool(flag) => flag.to_string(),
         DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) if number.fract() == 0.0 => number.to_string(),
         // A spreadsheet shows 15 digits, and so hides that 0.1 + 0.2 is a little more than 0.3.
         DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
         DataRef::DateTime(span) if span.is_duration() || span.as_f64() < 1.0 => {

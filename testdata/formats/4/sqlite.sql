@@ -17,7 +17,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',2113449605386841468,NULL,'hamburg',X'4c0eed16f0c07b1760ef7b61e2abc367b00d0462d2f34ada66f3db0bb500af81');
+INSERT INTO organisations VALUES(1,'harbour',5037792498832206559,NULL,'hamburg',X'904579c2fa307a41313faed4ea42e81235546d406285596328884d5e0bee5e2f');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -63,7 +63,7 @@ INSERT INTO settings VALUES(1,'alerts','',1,'{"mail_to":[]}');
 INSERT INTO settings VALUES(1,'jobs','x',1,'{"draft":false,"each_entity":false,"entity":"hamburg","name":"confidential","on_error":"continue","schedule":{"every":"day"},"step":{"task":"nothing"}}');
 INSERT INTO settings VALUES(1,'queues','other',1,'{"backoff":"10s","checkout_limit":"15m","keep_for":"30d","max_attempts":5,"on_limit":"retry","ordered":false,"quiet":[],"suspended":false,"wake_every":"20s","wake_on_request":true}');
 INSERT INTO settings VALUES(1,'queues','x',1,'{"backoff":"10s","checkout_limit":"15m","keep_for":"30d","max_attempts":5,"on_limit":"retry","ordered":false,"quiet":[],"suspended":false,"wake_every":"20s","wake_on_request":true}');
-INSERT INTO settings VALUES(1,'requestors','x',1,'{"active":true,"queue":"other"}');
+INSERT INTO settings VALUES(1,'requestors','x',1,'{"enabled":true,"queue":"other"}');
 INSERT INTO settings VALUES(1,'managers','x',1,'{"concurrency":4,"on_failure":"continue","per":"execution","step":{"task":"nothing"}}');
 INSERT INTO settings VALUES(1,'triggers','x',1,'{"on":"job-failed","queue":"x"}');
 CREATE TABLE setting_versions (
@@ -114,7 +114,7 @@ INSERT INTO setting_versions VALUES(1,'alerts','',1,'{"mail_to":[]}',18014724000
 INSERT INTO setting_versions VALUES(1,'jobs','x',1,'{"draft":false,"each_entity":false,"entity":"hamburg","name":"confidential","on_error":"continue","schedule":{"every":"day"},"step":{"task":"nothing"}}',1801472400000,NULL,NULL);
 INSERT INTO setting_versions VALUES(1,'queues','other',1,'{"backoff":"10s","checkout_limit":"15m","keep_for":"30d","max_attempts":5,"on_limit":"retry","ordered":false,"quiet":[],"suspended":false,"wake_every":"20s","wake_on_request":true}',1801472400000,NULL,NULL);
 INSERT INTO setting_versions VALUES(1,'queues','x',1,'{"backoff":"10s","checkout_limit":"15m","keep_for":"30d","max_attempts":5,"on_limit":"retry","ordered":false,"quiet":[],"suspended":false,"wake_every":"20s","wake_on_request":true}',1801472400000,NULL,NULL);
-INSERT INTO setting_versions VALUES(1,'requestors','x',1,'{"active":true,"queue":"other"}',1801472400000,NULL,NULL);
+INSERT INTO setting_versions VALUES(1,'requestors','x',1,'{"enabled":true,"queue":"other"}',1801472400000,NULL,NULL);
 INSERT INTO setting_versions VALUES(1,'managers','x',1,'{"concurrency":4,"on_failure":"continue","per":"execution","step":{"task":"nothing"}}',1801472400000,NULL,NULL);
 INSERT INTO setting_versions VALUES(1,'triggers','x',1,'{"on":"job-failed","queue":"x"}',1801472400000,NULL,NULL);
 CREATE TABLE accounts (
@@ -153,10 +153,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'1fd879c8d128cb2e302195ccd0ff2c22cc0898994f1c99fcc067c9a4569887e8',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'0e0c29654e5fbc4699c07cd3ac92fdacb73dc915770d17a570604e5415e3a3b7',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'edbe7f8d3b3983ff47d4a89064ce1e5a43dba27c2ddd6fde8b63feaea399148d',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'82f7fe7d3ca7c267a98f123fa1c8eaa6a318c4e4c76625743b27cefb6dc99ad6',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'112b900d37ec59f0ebf77a34b5e5c2630a4b8c90c11fc9d52ac7eaae40a87a96',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'7a6568acb4234a356a9853ca21c829d7f289f1f89808762662570c13c709a233',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'3fad32dc826a2b2e7e3b766416e5ac78ff854d97de3743b2d3593d6677ca661f',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'5ec98484b8adebaf0cff25b2f5b04b5cc9e6862e027ed78c033073b0b570a14f',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -349,12 +349,12 @@ CREATE TABLE results (
 ) WITHOUT ROWID;
 INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','',0,0,0,0,0,0,1);
 INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','credit-open',2,0,0,0,0,0,1);
-INSERT INTO results VALUES(1,'hamburg','class','2027-02-01','Z',2,0,0,0,0,0,2);
-INSERT INTO results VALUES(1,'hamburg','person','2027-02-01','clerk-1',1,0,0,0,0,0,1);
-INSERT INTO results VALUES(1,'hamburg','person','2027-02-01','lead-1',1,0,0,0,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','person','2027-02-01','lead-2',0,0,0,0,0,0,1);
+INSERT INTO results VALUES(1,'hamburg','sla','2027-02-01','Z',2,0,0,0,0,0,2);
 INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','credits',1,0,0,0,0,0,2);
 INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','guarantees',1,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','clerk-1',1,0,0,0,0,0,1);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-1',1,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-2',0,0,0,0,0,0,1);
 CREATE TABLE orders (
     org BIGINT NOT NULL,
     entity TEXT NOT NULL,
@@ -422,7 +422,7 @@ INSERT INTO history VALUES(34,1,NULL,NULL,1801472400000,'setting-changed',NULL,N
 INSERT INTO history VALUES(35,1,'hamburg',NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"draft":false,"each_entity":false,"entity":"hamburg","name":"confidential","on_error":"continue","schedule":{"every":"day"},"step":{"task":"nothing"}},"effect":"added","setting":"jobs.x","version":1}');
 INSERT INTO history VALUES(36,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"backoff":"10s","checkout_limit":"15m","keep_for":"30d","max_attempts":5,"on_limit":"retry","ordered":false,"quiet":[],"suspended":false,"wake_every":"20s","wake_on_request":true},"effect":"added","setting":"queues.other","version":1}');
 INSERT INTO history VALUES(37,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"backoff":"10s","checkout_limit":"15m","keep_for":"30d","max_attempts":5,"on_limit":"retry","ordered":false,"quiet":[],"suspended":false,"wake_every":"20s","wake_on_request":true},"effect":"added","setting":"queues.x","version":1}');
-INSERT INTO history VALUES(38,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"active":true,"queue":"other"},"effect":"added","setting":"requestors.x","version":1}');
+INSERT INTO history VALUES(38,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"enabled":true,"queue":"other"},"effect":"added","setting":"requestors.x","version":1}');
 INSERT INTO history VALUES(39,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"concurrency":4,"on_failure":"continue","per":"execution","step":{"task":"nothing"}},"effect":"added","setting":"managers.x","version":1}');
 INSERT INTO history VALUES(40,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"on":"job-failed","queue":"x"},"effect":"added","setting":"triggers.x","version":1}');
 INSERT INTO history VALUES(41,1,NULL,NULL,1801472400000,'token-created',NULL,NULL,NULL,'{"grants":[],"token":"1","user":"admin"}');
@@ -475,7 +475,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,38,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":2,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,30,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":2,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -576,7 +576,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 );
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',1375542757773377159,0,1801472400000,1801472400000,1801472400000,NULL);
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',3869247086654816482,0,1801472400000,1801472400000,1801472400000,NULL);
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -644,7 +644,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 );
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,9112228339002943869,NULL,1,0,1801472400000,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,271113605225626792,NULL,1,0,1801472400000,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,

@@ -58,9 +58,9 @@ pub struct JobStatus {
     pub paused: bool,
     /// Whether a failure has stopped it.
     pub stopped: bool,
-    pub next_start: Option<Timestamp>,
-    pub last_start: Option<Timestamp>,
-    pub last_end: Option<Timestamp>,
+    pub next_start_at: Option<Timestamp>,
+    pub last_started_at: Option<Timestamp>,
+    pub last_ended_at: Option<Timestamp>,
     pub last_run: Option<Id>,
     /// The node that last ran it.
     pub node: Option<String>,
@@ -137,9 +137,11 @@ impl Agenda {
             status,
             paused: self.paused,
             stopped: self.stopped,
-            next_start: self.next_slot.map(|slot| self.wakes_at.filter(|_| self.current_run.is_none()).unwrap_or(slot)),
-            last_start: last.and_then(|run| run.started_at),
-            last_end: last.and_then(|run| run.ended_at),
+            next_start_at: self
+                .next_slot
+                .map(|slot| self.wakes_at.filter(|_| self.current_run.is_none()).unwrap_or(slot)),
+            last_started_at: last.and_then(|run| run.started_at),
+            last_ended_at: last.and_then(|run| run.ended_at),
             last_run: self.last_run,
             node: last.and_then(|run| run.node.clone()),
         }

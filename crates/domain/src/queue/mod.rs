@@ -105,7 +105,7 @@ pub struct Requestor {
     pub queue: Key,
     /// If false, its new requests are refused.
     #[serde(default = "crate::office::yes")]
-    pub active: bool,
+    pub enabled: bool,
 }
 
 impl Quiet {
@@ -165,8 +165,8 @@ impl Office {
             Some((key, own)) if own.is_none_or(|own| own.queue != *queue) => {
                 refused("not-a-requestor", format!("{key} is no requestor of the queue {queue}"))
             }
-            Some((key, Some(own))) if !own.active => {
-                refused("requestor-inactive", format!("the requestor {key} is deactivated"))
+            Some((key, Some(own))) if !own.enabled => {
+                refused("requestor-disabled", format!("the requestor {key} is disabled"))
             }
             _ => Ok(()),
         }

@@ -11,11 +11,15 @@ const WORD_CHARS: usize = 40;
 /// Words past this many narrow a search no further.
 const MOST_SOUGHT: usize = 16;
 
-/// In lower case, and without the signs between them. Each Chinese character is a word.
+/// In lower case, and without the signs between them or the marks that can't be seen. Each Chinese character is a word.
 fn of(text: &str) -> impl Iterator<Item = String> {
-    let is_gap = |letter: char| letter.is_whitespace() || letter.is_control() || "-–.,:;!?/()[]'\"".contains(letter);
-    let words = text.split_word_bounds().filter(move |word| !word.chars().all(is_gap));
-    words.map(|word| word.chars().flat_map(char::to_lowercase).take(WORD_CHARS).collect())
+    let is_gap =
+        |letter: char| letter.is_whitespace() || letter.is_control() || "-–_.,:;!?/()[]'’\"\u{200b}".contains(letter);
+    let is_seen = |letter: &char| !matches!(letter, '\u{ad}' | '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe0f}' | '\u{feff}');
+    let words = text.split(is_gap).flat_map(str::split_word_bounds);
+    words
+        .map(move |word| String::from_iter(word.chars().filter(is_seen).flat_map(char::to_lowercase).take(WORD_CHARS)))
+        .filter(|word| !word.is_empty())
 }
 
 /// The words of a search, the longest first, because those are likely the rarest.

@@ -4,17 +4,22 @@ use dueline_engine::{
     Page, Paging,
     access::{self, IssuedToken, NewPassword, NewToken},
     release::Proposed,
+    step::{self, WebhookSecret},
 };
 use utoipa_axum::routes;
 
 use super::{
     Answer, Failure, Routes, created,
-    extract::{At, Call, Listed, Sent},
+    extract::{At, Call, Listed, Nothing, Sent},
     submitted,
 };
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(tokens, create_token)).routes(routes!(revoke_token)).routes(routes!(set_password))
+    Routes::new()
+        .routes(routes!(tokens, create_token))
+        .routes(routes!(revoke_token))
+        .routes(routes!(set_password))
+        .routes(routes!(secret, replace_secret))
 }
 
 /// List tokens: everyone's for an admin or an auditor, and otherwise the caller's
@@ -41,4 +46,16 @@ async fn revoke_token(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure>
     responses((status = NO_CONTENT), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn set_password(At(user): At<Key>, Sent(call, new): Sent<NewPassword>) -> Result<Response, Failure> {
     Ok(submitted(call.engine.set_password(&call.caller, &user, &new).await?, |()| StatusCode::NO_CONTENT))
+}
+
+/// Read the secret that `http` steps sign with
+#[utoipa::path(get, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
+async fn secret(call: Call) -> Answer<WebhookSecret> {
+    call.read(step::webhook_secret).await
+}
+
+/// Replace that secret with a new one
+#[utoipa::path(post, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
+async fn replace_secret(Sent(call, _): Sent<Nothing>) -> Answer<WebhookSecret> {
+    call.write(step::replace_webhook_secret).await
 }

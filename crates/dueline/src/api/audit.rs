@@ -1,7 +1,6 @@
-//! Looking back: the history, the reports, and files of those and of the items.
+//! Looking back: the history, the reports, and files of both.
 
 use axum::response::Response;
-use dueline_domain::worklist::Filter;
 use dueline_engine::{
     Page, Paging,
     audit::{self, HistoryFilter},
@@ -22,7 +21,6 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(export_history))
         .routes(routes!(get_report))
         .routes(routes!(export_report))
-        .routes(routes!(export_items))
 }
 
 /// Search the history, the latest first
@@ -47,10 +45,4 @@ async fn export_history(call: Call, Exported(filter, download): Exported<History
 #[utoipa::path(get, path = "/report/export", params(ReportQuery, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
 async fn export_report(call: Call, Exported(query, download): Exported<ReportQuery>) -> Result<Response, Failure> {
     Ok(export::report(query).send(call.engine, call.caller, download).await?)
-}
-
-/// Export all the items that a filter finds
-#[utoipa::path(get, path = "/items/export", params(Filter, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
-async fn export_items(call: Call, Exported(filter, download): Exported<Filter>) -> Result<Response, Failure> {
-    Ok(export::items(filter, false).send(call.engine, call.caller, download).await?)
 }

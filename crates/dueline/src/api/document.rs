@@ -79,7 +79,12 @@ fn complete(operation: &mut Operation, method: &str, path: &str, tag: &str) {
         Some(format!("{method}{}", path.replace(['/', '-'], "_").replace('{', "by_").replace('}', "")));
     let creates = method == "post" && operation.responses.responses.contains_key("201") && tag != "Imports";
     let headers = [
-        ("Dueline-Entity", "The active entity. The user's first, unless given.", Key::schema(), tag != "Settings"),
+        (
+            "Dueline-Entity",
+            "The active entity. The user's first, unless given.",
+            Key::schema(),
+            tag != "Settings" || path.starts_with("/jobs"),
+        ),
         ("Dueline-On-Behalf-Of", "The clerk for whom a service calls.", Key::schema(), tag == "Working on items"),
         ("Idempotency-Key", "Makes the creation happen once within 24 hours.", String::schema(), creates),
         (
@@ -97,6 +102,7 @@ fn complete(operation: &mut Operation, method: &str, path: &str, tag: &str) {
             .push(header.description(Some(description)).schema(Some(schema)).build().into());
     }
     let problem = Content::new(Some(Ref::from_schema_name("Problem")));
-    let refused = ResponseBuilder::new().description("The call was refused, and changed nothing.");
+    let refused =
+        ResponseBuilder::new().description("The call failed. Unless the code is `unavailable`, it changed nothing.");
     operation.responses.responses.insert("default".into(), refused.content("application/problem+json", problem).into());
 }

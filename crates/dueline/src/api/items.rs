@@ -1,4 +1,4 @@
-use axum::extract::RawQuery;
+use axum::{extract::RawQuery, response::Response};
 use dueline_domain::{
     Entries, Id,
     worklist::{Assign, Filter, NewItem, Patch},
@@ -12,12 +12,14 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, CreatedIds, Routes, created,
-    extract::{At, Call, Listed, Sent, from_query, paged},
+    Answer, Created, CreatedIds, Failure, Routes, created,
+    extract::{At, Call, Exported, Listed, Sent, from_query, paged},
 };
+use crate::export::{self, Download};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
+        .routes(routes!(export_items))
         .routes(routes!(list, create))
         .routes(routes!(create_all))
         .routes(routes!(diary))
@@ -95,4 +97,10 @@ async fn assign(At(id): At<Id>, Sent(call, order): Sent<Assign>) -> Answer<ItemV
     responses((status = OK, body = Page<HistoryEntry>)))]
 async fn history(call: Call, At(id): At<Id>, Listed(_, paging): Listed) -> Answer<Page<HistoryEntry>> {
     call.read(move |cx| worklist::history(cx, id, &paging)).await
+}
+
+/// Export all the items that a filter finds
+#[utoipa::path(get, path = "/items/export", params(Filter, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+async fn export_items(call: Call, Exported(filter, download): Exported<Filter>) -> Result<Response, Failure> {
+    Ok(export::items(filter, false).send(call.engine, call.caller, download).await?)
 }

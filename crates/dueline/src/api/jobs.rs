@@ -1,11 +1,14 @@
 //! What is done with jobs, besides setting them up.
 
-use dueline_domain::{Id, Key, job::Run};
+use dueline_domain::{
+    Id, Key,
+    job::Run,
+    office::{Address, Collection},
+};
 use dueline_engine::{
     Page, Paging,
-    job::{self, JobView, Preview, PreviewTimes, RunOutput},
-    nodes::{self, NodeView},
-    step::{self, WebhookSecret},
+    job::{self, Preview, PreviewTimes, RunOutput},
+    office::{Setting, setting},
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -14,6 +17,7 @@ use utoipa_axum::routes;
 use super::{
     Answer, Created, Routes, created,
     extract::{Asked, At, Call, Listed, Nothing, Sent},
+    settings::{JobWithStatus, Versioned},
 };
 
 pub(super) fn routes() -> Routes {
@@ -26,8 +30,6 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(run))
         .routes(routes!(output))
         .routes(routes!(cancel))
-        .routes(routes!(secret, replace_secret))
-        .routes(routes!(list_nodes))
 }
 
 /// List a schedule's next slots
@@ -43,15 +45,21 @@ async fn run_now(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Created<Run>
 }
 
 /// Pause a job
-#[utoipa::path(post, path = "/jobs/{key}/pause", params(("key" = Key, Path)), responses((status = OK, body = JobView)))]
-async fn pause(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<JobView> {
-    call.write(move |cx| job::pause(cx, &key)).await
+#[utoipa::path(post, path = "/jobs/{key}/pause", params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
+async fn pause(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting> {
+    call.write(move |cx| {
+        job::pause(cx, &key).and_then(|()| setting(cx, &Address::keyed(Collection::Jobs, key.clone())))
+    })
+    .await
 }
 
 /// Resume a job that was paused, or that a failure stopped
-#[utoipa::path(post, path = "/jobs/{key}/resume", params(("key" = Key, Path)), responses((status = OK, body = JobView)))]
-async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<JobView> {
-    call.write(move |cx| job::resume(cx, &key)).await
+#[utoipa::path(post, path = "/jobs/{key}/resume", params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
+async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting> {
+    call.write(move |cx| {
+        job::resume(cx, &key).and_then(|()| setting(cx, &Address::keyed(Collection::Jobs, key.clone())))
+    })
+    .await
 }
 
 /// List a job's runs and skips, the latest first
@@ -71,14 +79,14 @@ async fn run(call: Call, At((key, id)): At<(Key, Id)>) -> Answer<Run> {
 #[into_params(parameter_in = Query)]
 struct Position {
     /// The `next` of the answer before.
-    from: Option<u64>,
+    after: Option<u64>,
 }
 
 /// Read what a run has printed so far
 #[utoipa::path(get, path = "/jobs/{key}/runs/{id}/output", params(("key" = Key, Path), ("id" = Id, Path), Position),
     responses((status = OK, body = RunOutput)))]
 async fn output(call: Call, At((key, id)): At<(Key, Id)>, Asked(position): Asked<Position>) -> Answer<RunOutput> {
-    call.read(move |cx| job::output(cx, &key, id, position.from.unwrap_or(0))).await
+    call.read(move |cx| job::output(cx, &key, id, position.after.unwrap_or(0))).await
 }
 
 /// Cancel a run
@@ -86,22 +94,4 @@ async fn output(call: Call, At((key, id)): At<(Key, Id)>, Asked(position): Asked
     responses((status = OK, body = Run)))]
 async fn cancel(At((key, id)): At<(Key, Id)>, Sent(call, _): Sent<Nothing>) -> Answer<Run> {
     call.write(move |cx| job::cancel(cx, &key, id)).await
-}
-
-/// Read the secret that `http` steps sign with
-#[utoipa::path(get, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
-async fn secret(call: Call) -> Answer<WebhookSecret> {
-    call.read(step::webhook_secret).await
-}
-
-/// Replace that secret with a new one
-#[utoipa::path(post, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
-async fn replace_secret(Sent(call, _): Sent<Nothing>) -> Answer<WebhookSecret> {
-    call.write(step::replace_webhook_secret).await
-}
-
-/// List the nodes, with the last turn of each background loop
-#[utoipa::path(get, path = "/nodes", responses((status = OK, body = Page<NodeView>)))]
-async fn list_nodes(call: Call) -> Answer<Page<NodeView>> {
-    call.read(nodes::list).await
 }

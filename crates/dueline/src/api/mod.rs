@@ -11,6 +11,7 @@ mod failure;
 mod imports;
 mod items;
 mod jobs;
+mod nodes;
 mod orders;
 mod queues;
 mod releases;
@@ -56,6 +57,7 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Settings", settings::routes()),
         ("Access", access::routes()),
         ("Audit", audit::routes()),
+        ("Nodes", nodes::routes()),
     ];
     let all = groups.into_iter().fold(document::empty(), |all, (tag, group)| all.merge(document::tagged(group, tag)));
     let (routes, document) = all.split_for_parts();

@@ -17,7 +17,7 @@ use utoipa_axum::routes;
 use super::{
     Answer, Created, CreatedIds, Failure, Routes, created,
     extract::{At, Call, Listed, Nothing, Sent},
-    settings::QueueWithStatus,
+    settings::{QueueWithStatus, Versioned},
     submitted,
 };
 
@@ -121,14 +121,14 @@ async fn discard(At(key): At<Key>, Sent(call, selected): Sent<Selected>) -> Answ
 
 /// Stop check-outs, and go on accepting requests
 #[utoipa::path(post, path = "/queues/{key}/suspend", params(("key" = Key, Path)),
-    responses((status = OK, body = QueueWithStatus), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+    responses((status = OK, body = inline(Versioned<QueueWithStatus>)), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn suspend(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
     Ok(submitted(call.engine.set_suspended(&call.caller, key, true).await?, Json))
 }
 
 /// End a suspension
 #[utoipa::path(post, path = "/queues/{key}/resume", params(("key" = Key, Path)),
-    responses((status = OK, body = QueueWithStatus), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+    responses((status = OK, body = inline(Versioned<QueueWithStatus>)), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
     Ok(submitted(call.engine.set_suspended(&call.caller, key, false).await?, Json))
 }

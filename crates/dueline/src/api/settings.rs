@@ -34,7 +34,7 @@ use super::{
 
 /// Describes a [`Setting`] whose body is a `T`.
 #[derive(serde::Serialize, ToSchema)]
-struct Versioned<T> {
+pub(super) struct Versioned<T> {
     /// Empty for a single object.
     key: Option<Key>,
     version: i64,
@@ -47,7 +47,7 @@ struct Versioned<T> {
 }
 
 #[derive(serde::Serialize, ToSchema)]
-struct JobWithStatus {
+pub(super) struct JobWithStatus {
     #[serde(flatten)]
     job: Job,
     #[serde(flatten)]

@@ -39,18 +39,6 @@ impl Apply {
     }
 }
 
-impl Client {
-    pub fn put_setting(&self, out: Output, path: &str, fields: &[String]) -> anyhow::Result<()> {
-        out.print(&self.send("PUT", path, &super::office_file::fields(fields)?)?, |answer| {
-            or_waiting(answer, super::output::record(answer))
-        })
-    }
-
-    pub fn remove_setting(&self, out: Output, path: &str) -> anyhow::Result<()> {
-        out.print(&self.call("DELETE", path, None, ())?, |answer| or_waiting(answer, "Removed.".to_owned()))
-    }
-}
-
 pub(super) fn or_waiting(answer: &Value, done: String) -> String {
     answer["release"]["item"]
         .as_str()

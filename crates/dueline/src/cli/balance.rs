@@ -29,7 +29,7 @@ fn in_words(report: &RunReport) -> String {
         "{dealt} dealt, {moved} moved, {opened} opened, {holds_freed} holds freed, {unassigned} left with nobody"
     );
     match report.moves.as_deref() {
-        None => format!("{summary}, in {} ms.", report.milliseconds),
+        None => format!("{summary}, in {} ms.", report.duration_milliseconds),
         Some([]) => format!("A run would leave {summary}."),
         Some(moves) => {
             let moves: Vec<_> = moves.iter().map(|step| json!(step)).collect();

@@ -9,6 +9,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use ureq::{Agent, AsSendBody, Body, http::Request};
 
+use super::{apply::or_waiting, output::Output};
 use crate::api::ProblemDetails;
 
 static AGENT: std::sync::LazyLock<Agent> = std::sync::LazyLock::new(|| {
@@ -65,6 +66,16 @@ impl Client {
 
     pub fn send<T: DeserializeOwned>(&self, method: &str, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
         self.call(method, path, Some("application/json"), serde_json::to_vec(body)?)
+    }
+
+    pub fn put_setting(&self, out: Output, path: &str, fields: &[String]) -> anyhow::Result<()> {
+        out.print(&self.send("PUT", path, &super::office_file::fields(fields)?)?, |answer| {
+            or_waiting(answer, super::output::record(answer))
+        })
+    }
+
+    pub fn remove_setting(&self, out: Output, path: &str) -> anyhow::Result<()> {
+        out.print(&self.call("DELETE", path, None, ())?, |answer| or_waiting(answer, "Removed.".to_owned()))
     }
 
     /// An answer without a body reads as `null`.

@@ -25,6 +25,10 @@ pub(super) struct Forecast {
     /// What if triage had this patience
     #[arg(long, value_name = "DURATION")]
     patience: Option<String>,
+    /// What if people could, or could not, take over from colleagues
+    #[arg(long, value_name = "BOOL")]
+    #[serde(rename = "help")]
+    with_help: Option<bool>,
     /// How many days to look ahead [default: 14]
     #[arg(long)]
     days: Option<u8>,

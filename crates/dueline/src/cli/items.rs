@@ -124,8 +124,11 @@ pub(super) struct Filter {
     /// green, yellow or red
     #[arg(long)]
     urgency: Option<String>,
-    #[arg(long)]
+    /// The contract's id, without its type
+    #[arg(long, value_name = "ID")]
     contract: Option<String>,
+    #[arg(long, value_name = "TYPE")]
+    contract_type: Option<String>,
     #[arg(long)]
     order: Option<String>,
     /// Words in the title, reference or description

@@ -88,7 +88,7 @@ impl Jobs {
         match self.command {
             Command::List(paging) => out.print(
                 &client.find("/jobs", &paging)?,
-                page(&["key", "status", "paused", "last_start", "next_start", "name"]),
+                page(&["key", "status", "paused", "last_started_at", "next_start_at", "name"]),
             ),
             Command::Show { job } => out.print(&client.get(&format!("/jobs/{job}"))?, record),
             Command::Put { job, fields } => client.put_setting(out, &format!("/jobs/{job}"), &fields),
@@ -130,7 +130,7 @@ fn path_of(client: &Client, job: &Key, run: Option<Id>) -> anyhow::Result<String
 fn print_output(client: &Client, out: Output, run: &str, follow: bool) -> anyhow::Result<()> {
     let mut from = 0;
     loop {
-        let output: RunOutput = client.get(&format!("{run}/output?from={from}"))?;
+        let output: RunOutput = client.get(&format!("{run}/output?after={from}"))?;
         if out.json {
             out.print(&output, |_| String::new())?;
         } else {

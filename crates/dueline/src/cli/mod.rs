@@ -1,4 +1,4 @@
-//! The command line. Commands that set an office up open its database. All others call a server.
+//! The command line. The operator's commands open the database, and the everyday ones call a server.
 
 mod absences;
 mod apply;
@@ -79,27 +79,27 @@ enum Command {
     #[command(subcommand)]
     Calendar(calendar::Calendar),
     /// List, create and work on items
-    #[command(alias = "item")]
+    #[command(visible_alias = "item")]
     Items(Box<items::Items>),
     /// List, show and begin releases
-    #[command(alias = "release")]
+    #[command(visible_alias = "release")]
     Releases(Box<releases::Releases>),
     /// List, show and put orders
-    #[command(alias = "order")]
+    #[command(visible_alias = "order")]
     Orders(orders::Orders),
     /// Show a contract's items, with their working and waiting time
     Contract(orders::Contract),
     /// List, record and remove absences
-    #[command(alias = "absence")]
+    #[command(visible_alias = "absence")]
     Absences(absences::Absences),
     /// List, run, pause and follow scheduled jobs
-    #[command(alias = "jobs")]
+    #[command(visible_alias = "jobs")]
     Job(jobs::Jobs),
     /// Send, list and work requests, and suspend queues
-    #[command(alias = "queues")]
+    #[command(visible_alias = "queues")]
     Queue(queues::Queues),
     /// Write and dispatch event groups, and retry their executions
-    #[command(alias = "executions")]
+    #[command(visible_alias = "executions")]
     Execution(executions::Executions),
     /// Print the secret that http steps sign with
     WebhookSecret(jobs::WebhookSecret),

@@ -33,6 +33,8 @@ struct Listing {
     #[arg(long)]
     state: Option<String>,
     #[arg(long)]
+    subject_type: Option<String>,
+    #[arg(long)]
     subject_id: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]

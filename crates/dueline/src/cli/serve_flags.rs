@@ -135,7 +135,7 @@ impl Flags {
         ensure!(self.timeout.is_none_or(|limit| !limit.is_zero()), "--timeout must be at least 1s");
         ensure!(self.tls_key.is_none() || self.tls_cert.is_some(), "--tls-key needs --tls-cert");
         Ok(Options {
-            timeout: self.timeout.map_or(usual.timeout, |limit| limit.signed().unsigned_abs()),
+            timeout: self.timeout.map_or(usual.timeout, |limit| limit.unsigned()),
             tls: self
                 .tls_cert
                 .as_deref()

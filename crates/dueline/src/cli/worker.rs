@@ -107,7 +107,7 @@ impl Shift<'_> {
         let limit = max_runtime.unwrap_or(self.checkout_limit);
         let keep = async {
             loop {
-                tokio::time::sleep(self.checkout_limit.signed().unsigned_abs() / 2).await;
+                tokio::time::sleep(self.checkout_limit.unsigned() / 2).await;
                 let extended = self
                     .client
                     .post::<Value>(&format!("/queues/{queue}/extend"), &json!({ "leases": [request.lease] }));
@@ -116,9 +116,8 @@ impl Shift<'_> {
                 }
             }
         };
-        let cut_short = async {
-            tokio::time::timeout(limit.signed().unsigned_abs(), keep).await.unwrap_or(Outcome::TimedOut(limit))
-        };
+        let cut_short =
+            async { tokio::time::timeout(limit.unsigned(), keep).await.unwrap_or(Outcome::TimedOut(limit)) };
         run_program(command, &request.payload, &step::Output::default(), cut_short).await
     }
 

@@ -32,7 +32,7 @@ pub(super) async fn act(visit: Visit) -> Response {
 }
 
 fn read(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
-    let zone = &cx.office.time_of_entity(&cx.user.entities[0]).zone;
+    let zone = cx.home_zone();
     let form = form.with("until", form.text("until").or(form.text("from")));
     let moment = |date, time| form.moment(date, time, zone)?.ok_or_else(|| Refusal::invalid(date, "is required"));
     let (from, until) = (moment("from", "from_time")?, moment("until", "until_time")?);

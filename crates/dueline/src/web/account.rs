@@ -1,6 +1,9 @@
 //! What is a person's own: their password, their tokens, and how the pages look to them.
 
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::{
+    Extension,
+    response::{IntoResponse, Redirect, Response},
+};
 use axum_extra::extract::CookieJar;
 use dueline_domain::{
     Key,
@@ -24,7 +27,7 @@ pub(super) async fn revoke(visit: Visit) -> Response {
 }
 
 /// They are kept in the browser.
-pub(super) async fn set_preferences(visit: Visit) -> Response {
+pub(super) async fn set_preferences(Extension(origin): Extension<crate::server::Origin>, visit: Visit) -> Response {
     let form = &visit.sent.form;
     let chosen =
         [("entity", ENTITY_COOKIE), ("theme", THEME_COOKIE)].into_iter().filter(|(field, _)| form.raw(field).is_some());
@@ -32,6 +35,7 @@ pub(super) async fn set_preferences(visit: Visit) -> Response {
         let mut cookie =
             cookie(name, form.get::<Key>(field).ok().flatten().map(|key| key.to_string()).unwrap_or_default());
         cookie.make_permanent();
+        cookie.set_secure(origin.by_https);
         jar.add(cookie)
     });
     (jar, Redirect::to(form.text("back").filter(super::sign_in::is_local).unwrap_or("/"))).into_response()

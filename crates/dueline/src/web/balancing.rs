@@ -46,7 +46,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                     thead { tr { th { "Started" } th { "What it did" } th.number { "Left with nobody" } th.number { "Took" } } }
                     tbody {
                         @for run in &runs.data {
-                            tr { td { (ui.exact(run.started_at)) } td.title { (deeds(run.done)) } td.number { (grouped(run.done.unassigned)) } td.number { (grouped(run.milliseconds)) " ms" } }
+                            tr { td { (ui.exact(run.started_at)) } td.title { (deeds(run.done)) } td.number { (grouped(run.done.unassigned)) } td.number { (grouped(run.duration_milliseconds)) " ms" } }
                         }
                     }
                 }

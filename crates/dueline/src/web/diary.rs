@@ -35,7 +35,7 @@ pub(super) async fn act(visit: Visit) -> Response {
         if form.text("do") == Some("cancel") {
             return worklist::cancel(cx, id, &Cancel::default()).map(|_| sent.here_with("cancelled"));
         }
-        let zone = &cx.office.time_of_entity(&cx.user.entities[0]).zone;
+        let zone = cx.home_zone();
         let moment =
             form.moment("not_before", "time", zone)?.ok_or_else(|| Refusal::invalid("not_before", "is required"))?;
         let mut patch = Patch::default();

@@ -35,7 +35,7 @@ pub(super) async fn show(Path(id): Path<Id>, visit: Visit) -> Response {
 pub(super) async fn act(Path(id): Path<Id>, visit: Visit) -> Response {
     let back = visit.sent.here_with("handled");
     let act = move |cx: &mut Context, form: &Form| {
-        let zone = &cx.office.time_of_entity(&cx.user.entities[0]).zone;
+        let zone = cx.home_zone();
         let remedy = match form.text("do") {
             Some("dispatch") => return dispatch::dispatch(cx, id).map(|_| back.clone()),
             Some("discard") => return dispatch::discard(cx, id).map(|()| "/executions?notice=removed".to_owned()),

@@ -40,8 +40,8 @@ pub(super) async fn act(Path(key): Path<Key>, visit: Visit) -> Response {
     let act = move |cx: &mut Context, form: &Form| {
         match form.text("do") {
             Some("run") => job::run_now(cx, &key).map(drop),
-            Some("pause") => job::pause(cx, &key).map(drop),
-            Some("resume") => job::resume(cx, &key).map(drop),
+            Some("pause") => job::pause(cx, &key),
+            Some("resume") => job::resume(cx, &key),
             _ => job::cancel(cx, &key, form.require("run")?).map(drop),
         }
         .map(|()| path.clone())
@@ -64,8 +64,8 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                         tr {
                             td.title { a href={ "/jobs/" (view.key) } data-row dir="auto" { (ui.office.name_of(Collection::Jobs, &view.key)) } br; small.muted { (recurrence) } }
                             td { (status(view)) }
-                            td.wide { @if let Some(at) = view.status.last_start { (ui.relative(at)) } }
-                            td { @if let Some(at) = view.status.next_start { (ui.relative(at)) } }
+                            td.wide { @if let Some(at) = view.status.last_started_at { (ui.relative(at)) } }
+                            td { @if let Some(at) = view.status.next_start_at { (ui.relative(at)) } }
                             td.wide { (timeline(ui, view, &recurrence, &job::runs(cx, &view.key, &Paging::first(MOST_MARKS))?.data)) }
                         }
                     } }
@@ -89,7 +89,7 @@ fn timeline(ui: &Ui, view: &JobView, recurrence: &Recurrence, runs: &[Run]) -> M
         }
     };
     let slots =
-        recurrence.slots_after(ui.now).take_while(|slot| view.status.next_start.is_some() && *slot < ui.now + REACH);
+        recurrence.slots_after(ui.now).take_while(|slot| view.status.next_start_at.is_some() && *slot < ui.now + REACH);
     html! {
         svg width="320" height="18" aria-hidden="true" {
             rect.track width="100%" y="8" height="2" {}
@@ -121,7 +121,7 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
         div #job data-live="polled" {
             div.heading { div { h1 dir="auto" { (name) } p.subtitle { (status(&view)) } } @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) } }
             (figures([
-                ("Last start", when(view.status.last_start)), ("Last end", when(view.status.last_end)), ("Next start", when(view.status.next_start)),
+                ("Last start", when(view.status.last_started_at)), ("Last end", when(view.status.last_ended_at)), ("Next start", when(view.status.next_start_at)),
                 ("Node", html! { (view.status.node.as_deref().unwrap_or("–")) }),
             ]))
             div.columns {

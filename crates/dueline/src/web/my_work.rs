@@ -11,7 +11,7 @@ use crate::web::ui::downloads;
 /// Sends each person to the page that they work in.
 pub(super) async fn home(visit: Visit) -> Response {
     let oversees = |cx: &mut Context| Ok(!cx.is(&[Role::Clerk]) && cx.is(&[Role::Lead, Role::Admin, Role::Auditor]));
-    match visit.engine.read(&visit.caller, oversees).await {
+    match visit.engine.read(&visit.in_all_entities(), oversees).await {
         Ok(oversees) => Redirect::to(&visit.sent.query.at(if oversees { "/board" } else { "/work" })).into_response(),
         Err(error) => visit.fail(error),
     }

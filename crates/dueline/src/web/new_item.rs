@@ -50,7 +50,7 @@ fn read(cx: &Context, form: &Form) -> Result<NewItem, Refusal> {
     if let parts @ ([Some(_), _] | [_, Some(_)]) = ["contract.type", "contract.id"].map(|name| form.text(name)) {
         fields["contract"] = json!({ "type": parts[0].unwrap_or_default(), "id": parts[1].unwrap_or_default() });
     }
-    let zone = &cx.office.time_of_entity(&cx.user.entities[0]).zone;
+    let zone = cx.home_zone();
     let new: NewItem = decode(fields).map_err(|problem| vec![problem])?;
     let due_at = form.moment("due_at", "due_time", zone)?.map(|moment| moment.end(zone));
     Ok(NewItem { not_before: form.moment("not_before", "opening_time", zone)?, due_at, ..new })

@@ -10,13 +10,16 @@ use maud::{Markup, html};
 
 use super::{
     form::Form,
-    ui::{Ui, capitalised, figures, grouped, sentence},
+    ui::{Ui, figures, grouped, sentence},
     visit::Visit,
 };
 use crate::{
     chart::{self, Series},
     web::ui::{downloads, empty},
 };
+
+const GROUPINGS: [(&str, &str); 4] =
+    [("action", "Action"), ("sla", "Service class"), ("team", "Team"), ("user", "Person")];
 
 pub(super) async fn show(visit: Visit) -> Response {
     if visit.sent.query.text("format").is_some() {
@@ -38,11 +41,11 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let date = |name, label, day: Option<&ReportDay>| {
         ui.filter(name, label).kind("date").or(ui.query.text(name)).or(day.map(|day| day.date)).input()
     };
-    let groupings = [("action", "Action"), ("class", "Service class"), ("team", "Team"), ("person", "Person")];
+
     let content = html! {
         div.heading { h1 { "Reports" } div.buttons { (downloads(ui, &ui.query)) } }
         form.filters method="get" data-submit-on-change {
-            (ui.filter("by", "By").or(ui.query.text("by")).select(None, groupings))
+            (ui.filter("by", "By").or(ui.query.text("by")).select(None, GROUPINGS))
             (date("from", "From", days.first()))
             (date("until", "Until", days.last()))
             (super::filters::same_entity(ui))
@@ -114,7 +117,7 @@ fn table(ui: &Ui, report: &Report) -> Markup {
         table {
             thead {
                 tr {
-                    th { (capitalised(&report.by.to_string())) } th.number { "Done" } td.wide {} th.number { "On time" } th.number { "Backlog" }
+                    th { (GROUPINGS[report.by as usize].1) } th.number { "Done" } td.wide {} th.number { "On time" } th.number { "Backlog" }
                     th.wide.number { "Real" } th.wide.number { "Expected" } th.wide.number { "Cancelled" }
                 }
             }

@@ -132,7 +132,7 @@ fn page(sent: &Sent, options: &Options) -> Markup {
 }
 
 pub(super) async fn sign_out(visit: Visit) -> Response {
-    match visit.engine.write(&visit.caller.clone().even_with_one_time_password(), access::sign_out).await {
+    match visit.engine.write(&visit.in_all_entities().even_with_one_time_password(), access::sign_out).await {
         Ok(()) | Err(Error::Refused(_)) => {
             (super::visit::forget(COOKIE), Redirect::to("/sign-in?notice=bye")).into_response()
         }
@@ -141,11 +141,11 @@ pub(super) async fn sign_out(visit: Visit) -> Response {
 }
 
 pub(super) async fn show_password(visit: Visit) -> Response {
-    Visit { caller: visit.caller.even_with_one_time_password(), ..visit }.show(password_page).await
+    Visit { caller: visit.in_all_entities().even_with_one_time_password(), ..visit }.show(password_page).await
 }
 
 pub(super) async fn change_password(visit: Visit) -> Response {
-    let visit = Visit { caller: visit.caller.even_with_one_time_password(), ..visit };
+    let visit = Visit { caller: visit.in_all_entities().even_with_one_time_password(), ..visit };
     let typed = |name| visit.sent.form.raw(name).unwrap_or("").to_owned();
     let change = async {
         if typed("password") != typed("again") {

@@ -36,7 +36,7 @@ impl Deref for Ui<'_> {
 
 impl<'a> Ui<'a> {
     pub fn new<'c: 'a>(cx: &Context<'c>, sent: &'a Sent) -> Self {
-        let zone = &cx.office.time_of_entity(&cx.user.entities[0]).zone;
+        let zone = cx.home_zone();
         Self { office: cx.office, key: cx.key, user: cx.user, entities: cx.entities, now: cx.now, zone, sent }
     }
 

@@ -95,13 +95,21 @@ impl Visit {
             Err(Error::Refused(Refusal { ground: Ground::NotFound, .. }))
                 if self.sent.query.text("entity").is_none() =>
             {
-                let mut caller = self.caller.clone();
-                caller.entity = None;
-                self.engine.read(&caller, render).await.map(|page| (forget(ENTITY_COOKIE), page).into_response())
+                self.engine
+                    .read(&self.in_all_entities(), render)
+                    .await
+                    .map(|page| (forget(ENTITY_COOKIE), page).into_response())
             }
             page => page.map(IntoResponse::into_response),
         };
         page.unwrap_or_else(|error| self.fail(error))
+    }
+
+    /// Whatever entity the browser has kept, which may be one that this person doesn't have.
+    pub fn in_all_entities(&self) -> Caller {
+        let mut caller = self.caller.clone();
+        caller.entity = None;
+        caller
     }
 
     /// Sends the file that the page's address asks for in `format`.

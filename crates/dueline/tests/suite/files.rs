@@ -1,7 +1,7 @@
 //! Files as people really have them.
 
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Installation, OFFICE, Site, assert_has, column};
 
@@ -71,6 +71,8 @@ fn what_could_be_read_two_ways_names_the_flag_that_settles_it() {
     assert_has!(settled["sample"][0], { "amount": "1234", "due_at": "2027-04-03T22:00:00Z" });
     let mixed = preview(&site, "absences", "user,from\nclerk-1,13/04/2027\nclerk-1,04/14/2027\n");
     assert_has!(mixed["errors"][0], { "line": 3, "field": "from", "message": "\"04/14/2027\" is not written in the way that line 2 set" });
+    let torn = preview(&site, "absences", "user,from\nclerk-1,13/04/2027\nclerk-1,04/14/2027\nclerk-1,03/04/2027\n");
+    assert!(torn["rows"] == 0 && torn["errors"].to_string().contains("could be read two ways"), "{torn}");
 }
 
 #[test]
@@ -150,6 +152,9 @@ pub fn days(installation: &Installation, arguments: &[&str]) -> Result<Vec<Strin
 fn a_calendar_has_its_series_exceptions_and_long_events_however_it_was_saved() {
     let installation = Installation::without_database();
     let utf16 = format!("\u{feff}{HOLIDAYS}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let in_singapore = HOLIDAYS
+        .replace(";VALUE=DATE:20270802", ":20270801T160000Z")
+        .replace(";VALUE=DATE:20270804", ":20270803T160000Z");
     let folded = HOLIDAYS.replace("Harbour", "Har\n bour").replace('\n', "\r\n");
     let windows = HOLIDAYS.chars().map(|letter| letter as u8).collect();
     for file in [
@@ -157,6 +162,7 @@ fn a_calendar_has_its_series_exceptions_and_long_events_however_it_was_saved() {
         folded.into_bytes(),
         utf16,
         windows,
+        in_singapore.into(),
         HOLIDAYS.replace("END:VEVENT\n", "END:VEVENT\n\n").into(),
     ] {
         installation.write("h.ics", file);
@@ -206,4 +212,31 @@ fn holidays_are_added_to_a_calendar_once() {
             .unwrap()
     };
     assert_eq!([import(), import()], ["Added 2 holidays to de.", "Added 0 holidays to de."]);
+}
+
+#[test]
+fn each_sheet_of_a_workbook_is_imported_once_and_its_items_run_on_their_orders_clock() {
+    let (site, mut book) = (Site::new(), Workbook::new());
+    for (name, reference) in [("Jan", 1_234_567_890_123_456.0), ("Feb", 7.0)] {
+        let sheet = book
+            .add_worksheet()
+            .set_name(name)
+            .unwrap()
+            .write_row(0, 0, ["kind", "title", "order", "reference"])
+            .unwrap();
+        sheet.write_row(1, 0, ["incoming", name, "1"]).unwrap().write(1, 3, reference).unwrap();
+    }
+    let (admin, file) = (site.user("admin"), book.save_to_buffer().unwrap());
+    admin.put("/orders/1", json!({ "title": "t" })).is(201);
+    site.pass("48h");
+    assert_eq!(
+        ["", "sheet=feb", "sheet=Jan"].map(|query| admin.upload(&format!("/imports/items?{query}"), &file).status),
+        [201, 201, 200]
+    );
+    site.finish_imports();
+    let items = admin.get("/items").ok();
+    assert_eq!(
+        [column(&items, "reference"), column(&items, "received_at")],
+        [["1234567890123456", "7"], ["2027-02-01T09:00:00Z"; 2]]
+    );
 }

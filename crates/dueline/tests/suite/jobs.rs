@@ -84,7 +84,7 @@ fn after_downtime_a_job_runs_once_unless_it_is_too_late() {
     assert_eq!(column(&runs(&site), "state"), ["finished"]);
     at(&site, "2027-02-03T05:00+01:00");
     assert_has!(runs(&site)[0], { "state": "skipped", "slot": "2027-02-03T01:00:00Z", "started_at": null });
-    assert_has!(site.user("admin").get("/jobs/j").ok(), { "next_start": "2027-02-04T01:00:00Z" });
+    assert_has!(site.user("admin").get("/jobs/j").ok(), { "next_start_at": "2027-02-04T01:00:00Z" });
 }
 
 #[test]
@@ -106,12 +106,12 @@ fn a_job_goes_through_its_statuses_and_a_lasting_failure_raises_one_alert() {
     let status = || admin.get("/jobs/j").ok()["status"].clone();
     assert_has!(admin.put("/jobs/j", json!({ "schedule": { "every": "hour" }, "step": { "command": ["export"] }, "draft": true })).is(201), { "status": "draft" });
     admin.call("/jobs/j/run").refused(409, "draft");
-    assert_has!(site.revise("/jobs/j", json!({ "draft": false })), { "status": "never-run", "next_start": "2027-02-01T10:00:00Z" });
+    assert_has!(site.revise("/jobs/j", json!({ "draft": false })), { "status": "never-run", "next_start_at": "2027-02-01T10:00:00Z" });
 
     admin.call("/jobs/j/run").is(201);
     admin.call("/jobs/j/run").refused(409, "running");
     site.run_jobs();
-    assert_has!(admin.get("/jobs/j").ok(), { "status": "failed", "next_start": "2027-02-01T10:00:00Z", "node": "node" });
+    assert_has!(admin.get("/jobs/j").ok(), { "status": "failed", "next_start_at": "2027-02-01T10:00:00Z", "node": "node" });
     assert_has!(site.revise("/jobs/j", json!({ "on_error": "stop" })), { "status": "edited" });
     at(&site, "2027-02-01T10:00Z");
     at(&site, "2027-02-01T11:00Z");
@@ -186,5 +186,5 @@ fn a_job_is_set_up_in_its_form_which_keeps_what_was_typed() {
     );
     assert!(admin.submit("/settings/jobs/-new", &form("last", "preview")).text.contains("Sun 28 Feb 00:00"));
     admin.submit("/settings/jobs/-new", &form("last", "save")).is(303);
-    assert_has!(site.user("admin").get("/jobs/j").ok(), { "next_start": "2027-02-27T23:00:00Z" });
+    assert_has!(site.user("admin").get("/jobs/j").ok(), { "next_start_at": "2027-02-27T23:00:00Z" });
 }

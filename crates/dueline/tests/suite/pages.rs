@@ -107,6 +107,8 @@ fn the_entity_switch_holds_until_a_link_leads_out_of_it() {
     assert_eq!(switched.header("location"), "/");
     let in_cairo = browser.0.with("Cookie", switched.header("set-cookie").split(';').next().unwrap());
     assert!(browser.get("/work").text.contains("In Hamburg") && !in_cairo.get("/work").text.contains("In Hamburg"));
+    let stale = browser.0.with("Cookie", "dueline-entity=gone");
+    assert_eq!((stale.get("/").status, stale.get("/work").status), (303, 200));
     let followed = in_cairo.get(&at(&item, ""));
     assert!(followed.text.contains("In Hamburg") && followed.header("set-cookie").starts_with("dueline-entity=;"));
 }

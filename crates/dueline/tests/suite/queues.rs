@@ -201,7 +201,7 @@ fn nothing_is_checked_out_while_suspended_or_quiet_or_before_its_time() {
 }
 
 #[test]
-fn a_queue_with_requestors_takes_requests_from_the_active_ones_alone() {
+fn a_queue_with_requestors_takes_requests_from_the_enabled_ones_alone() {
     let (queue, request) = (Queue::new(json!({})), json!({ "payload": 1 }));
     let admin = queue.site.user("admin");
     admin.put("/queues/other", json!({})).is(201);
@@ -217,8 +217,8 @@ fn a_queue_with_requestors_takes_requests_from_the_active_ones_alone() {
     swift.call("/queues/q/checkout").refused(403, "not-granted");
     swift.get("/items").refused(403, "not-granted");
 
-    queue.site.revise("/requestors/swift", json!({ "active": false }));
-    swift.post("/queues/q/requests", request).refused(403, "requestor-inactive");
+    queue.site.revise("/requestors/swift", json!({ "enabled": false }));
+    swift.post("/queues/q/requests", request).refused(403, "requestor-disabled");
     assert_eq!(column(&queue.worker.get("/queues/q/requests").ok(), "requestor"), ["swift"]);
     assert_eq!(column(&queue.take(9), "payload"), ["1"]);
 }

@@ -8,12 +8,14 @@ use crate::support::{Installation, OFFICE, Site, assert_has, at, column};
 fn a_search_finds_the_same_by_rare_and_by_common_words() {
     let site = Site::new();
     site.items(2_100, json!({ "description": "Documents presented" }));
-    let rare =
-        site.item("Zoë's MT700, 上海港", json!({ "reference": "LC-4200/7", "description": "Documents missing" }));
+    let rare = site.item(
+        "Zoë's MT700, 上海港",
+        json!({ "reference": "LC-4200/7", "description": "Documents missing  \u{202a}+49 \u{200e}Re:scan.pdf" }),
+    );
     let found =
         |list: &str, text: &str| column(&site.user("clerk-1").get(&format!("{list}limit=3&text={text}")).ok(), "title");
     for list in ["/items?", "/worklist?"] {
-        for text in ["lc-4200", "ZO%C3%8B", "mt7", "700+miss", "%E4%B8%8A%E6%B5%B7", "documents+4200"] {
+        for text in ["lc-4200", "ZO%C3%8B", "mt7", "700+miss", "%E4%B8%8A%E6%B5%B7", "documents+4200", "pdf+49"] {
             assert_eq!(found(list, text), ["Zoë's MT700, 上海港"], "{list} {text}");
         }
         assert_eq!(found(list, "docu+pres"), ["0", "1", "2"]);
@@ -50,7 +52,7 @@ fn a_report_sums_up_each_day_before_and_after_its_items_are_archived() {
     for _ in ["live", "archived"] {
         assert_has!(report("action")["total"], { "done": 2, "late": 1, "worked_seconds": 3_000, "expected_seconds": 3_600, "backlog": 1 });
         assert_eq!(
-            [column(&report("class")["days"], "backlog"), column(&report("class")["days"], "done")],
+            [column(&report("sla")["days"], "backlog"), column(&report("sla")["days"], "done")],
             [["3", "1"], ["0", "2"]]
         );
         assert_eq!(

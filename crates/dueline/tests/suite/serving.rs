@@ -165,9 +165,9 @@ fn metrics_tell_of_backlog_queues_and_jobs() {
     let text = read("auditor").text;
     let lines = [
         r#"dueline_items{entity="hamburg",urgency="red"} 1.0"#,
-        r#"dueline_queue_depth{name="queue/x",state="queued"} 1.0"#,
-        r#"dueline_queue_oldest_seconds{name="queue/x"} 54000.0"#,
-        r#"dueline_job_overdue_seconds{name="x"} 3600.0"#,
+        r#"dueline_queue_requests{type="queue",key="x",state="queued"} 1.0"#,
+        r#"dueline_queue_oldest_seconds{type="queue",key="x"} 54000.0"#,
+        r#"dueline_job_overdue_seconds{key="x"} 3600.0"#,
         "dueline_people_overloaded 0.0",
         r#"dueline_http_request_seconds_count{status="201"}"#,
     ];

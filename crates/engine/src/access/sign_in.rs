@@ -50,6 +50,16 @@ impl Engine {
         if roles.as_ref().is_some_and(BTreeSet::is_empty) {
             return Err(unauthenticated(format!("{user} is in no group that has a role here")).into());
         }
+        let (key, wanted) = (user.clone(), roles.clone());
+        let differs = move |cx: &mut Context| {
+            Ok(wanted.as_ref().zip(cx.office.users.get(&key)).is_some_and(|(roles, user)| *roles != user.roles))
+        };
+        // Only a change of the settings has to run alone.
+        let (access, roles) = if self.as_system(Access::Read, account.org, differs).await? {
+            (Access::WriteAlone, roles)
+        } else {
+            (Access::Write, None)
+        };
         let admit = move |cx: &mut Context| {
             let known = cx.office.users.get(&user).filter(|user| user.enabled).ok_or(unknown.clone())?;
             if let Some(roles) = roles.clone().filter(|roles| *roles != known.roles) {
@@ -60,7 +70,7 @@ impl Engine {
             accounts::drop_one_time_password(&mut cx.tx, &user)?;
             begin(cx, &user)
         };
-        self.as_system(Access::WriteAlone, account.org, admit).await
+        self.as_system(access, account.org, admit).await
     }
 
     /// Answers the account if the password is its own. An attempt is counted before it is verified, so that parallel

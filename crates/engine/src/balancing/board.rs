@@ -108,7 +108,7 @@ pub fn board(cx: &mut Context) -> Result<Board> {
     let unarchived = crate::report::unarchived(cx)?;
     for entity in cx.entities {
         let today = cx.office.time_of_entity(entity).zone.date(cx.now);
-        let sums = crate::report::sums(cx, &unarchived, entity, Grouping::Person, &(today..=today))?;
+        let sums = crate::report::sums(cx, &unarchived, entity, Grouping::User, &(today..=today))?;
         for (user, done) in sums.into_iter().filter_map(|(_, user, figures)| Some((user?, figures.done))) {
             board.completed_today += done;
             people.get_mut(&user).into_iter().for_each(|desk| desk.completed_today += done);

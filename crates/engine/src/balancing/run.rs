@@ -27,7 +27,7 @@ pub struct RunReport {
     pub id: Option<Id>,
     pub dry_run: bool,
     pub started_at: Timestamp,
-    pub milliseconds: i64,
+    pub duration_milliseconds: i64,
     #[serde(flatten)]
     pub done: Done,
     /// The first 1,000 moves that a dry run would make.
@@ -45,7 +45,14 @@ pub struct PlannedMove {
 impl RunReport {
     fn of(id: Option<Id>, run: &Run, entities: &[Key]) -> Self {
         let Run { started_at, milliseconds, ref counts } = *run;
-        Self { id, dry_run: id.is_none(), started_at, milliseconds, done: counts.within(entities), moves: None }
+        Self {
+            id,
+            dry_run: id.is_none(),
+            started_at,
+            duration_milliseconds: milliseconds,
+            done: counts.within(entities),
+            moves: None,
+        }
     }
 }
 

@@ -15,18 +15,27 @@ struct Habit {
     settled: Option<(usize, String)>,
     /// The first cell that both would fit.
     doubt: Option<Problem>,
+    /// Whether some cell fits only the one reading, and likewise the other.
+    shown: [bool; 2],
+    is_given: bool,
 }
 
 impl Habit {
     fn given(reading: Option<usize>, flag: &str) -> Self {
-        Self { settled: reading.map(|reading| (reading, flag.to_owned())), doubt: None }
+        Self {
+            settled: reading.map(|reading| (reading, flag.to_owned())),
+            is_given: reading.is_some(),
+            ..Self::default()
+        }
     }
 
     fn learn<T: PartialEq>(&mut self, readings: [Option<T>; 2], line: u64, doubt: impl FnOnce() -> Problem) {
         match readings {
             [Some(one), Some(other)] if one != other => _ = self.doubt.get_or_insert_with(|| doubt().on_line(line)),
             [Some(_), None] | [None, Some(_)] => {
-                _ = self.settled.get_or_insert_with(|| (readings[0].is_none().into(), format!("line {line}")))
+                let reading = usize::from(readings[0].is_none());
+                self.shown[reading] = true;
+                self.settled.get_or_insert_with(|| (reading, format!("line {line}")));
             }
             _ => {}
         }
@@ -58,10 +67,10 @@ impl<'a> Cells<'a> {
     pub fn learn(&mut self, (field, sort): super::fields::Field, cell: &str, origin: Origin, line: u64) {
         let doubt = |flags: &str| Problem::new(field, format!("{cell:?} could be read two ways; say {flags}"));
         match (sort, origin) {
-            (Sort::Number, Origin::Typed) if self.numbers.settled.is_none() => {
+            (Sort::Number, Origin::Typed) => {
                 self.numbers.learn(read_number(cell), line, || doubt("--decimal point or --decimal comma"))
             }
-            (Sort::Day | Sort::Start | Sort::End, Origin::Typed) if self.dates.settled.is_none() => {
+            (Sort::Day | Sort::Start | Sort::End, Origin::Typed) => {
                 let readings = WrittenTime::read(cell).map_or([None; 2], |written| written.dates);
                 self.dates.learn(readings, line, || doubt("--dates day-first or --dates month-first"));
             }
@@ -69,11 +78,11 @@ impl<'a> Cells<'a> {
         }
     }
 
-    /// What the whole file has left open.
+    /// What the whole file has left open, or contradicts itself on.
     pub fn doubts(&self) -> impl Iterator<Item = Problem> {
         [&self.dates, &self.numbers]
             .into_iter()
-            .filter(|habit| habit.settled.is_none())
+            .filter(|habit| !habit.is_given && habit.shown[0] == habit.shown[1])
             .filter_map(|habit| habit.doubt.clone())
     }
 

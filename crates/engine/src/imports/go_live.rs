@@ -49,8 +49,10 @@ fn step(cx: &mut Context, id: Id) -> Result<()> {
 fn make_live(cx: &mut Context, import: &mut Import) -> Result<()> {
     cx.actor = Actor { user: Some(import.actor.clone()), via: None, credential: Some(import.credential) };
     let (mut rows, progress) = (imports::take_rows(&mut cx.tx, import.id, CHUNK)?, &mut import.progress);
-    rows.iter_mut().for_each(|(_, new)| new.received_at = new.received_at.or(Some(import.created_at)));
     let orders = cx.orders(&import.entity, rows.iter().map(|(_, new)| new.order.as_deref()))?;
+    for (_, new) in &mut rows {
+        new.received_at.get_or_insert(orders.received_at(new.order.as_deref(), import.created_at));
+    }
     let (mut lines, mut drafts) = (Vec::new(), Vec::new());
     for (id, (line, new)) in items::draw_ids(&mut cx.tx, rows.len())?.into_iter().zip(&rows) {
         match Draft::new(id, new, &orders, cx.office, cx.now) {

@@ -37,7 +37,7 @@ type Rows = Vec<(u64, NewItem)>;
 impl Engine {
     /// Answers once the file is accepted. A refused one changes nothing.
     pub async fn import_items(&self, caller: &Caller, file: File, options: ImportOptions) -> Result<ImportView> {
-        let (file, hash) = blocking(|| hash(file)).await?.map_err(|error| Error::Failed(error.to_string()))?;
+        let (file, hash) = hashed(file, &options).await?;
         if let Some(earlier) = self.read(caller, move |cx| earlier(cx, &hash)).await? {
             return Ok(earlier);
         }
@@ -59,7 +59,7 @@ impl Engine {
     }
 
     pub(super) async fn preview_items(&self, caller: &Caller, file: File, options: ImportOptions) -> Result<Imported> {
-        let (file, hash) = blocking(|| hash(file)).await?.map_err(|error| Error::Failed(error.to_string()))?;
+        let (file, hash) = hashed(file, &options).await?;
         let setting =
             move |cx: &mut Context| Ok((earlier(cx, &hash)?.is_some(), cx.entity.clone(), cx.office.clone(), cx.now));
         let (is_repeated, entity, office, now) = self.read(caller, setting).await?;
@@ -97,9 +97,21 @@ impl Engine {
     }
 }
 
-fn hash(mut file: File) -> std::io::Result<(File, Hash)> {
+async fn hashed(file: File, options: &ImportOptions) -> Result<(File, Hash)> {
+    let sheet = options.sheet.clone();
+    blocking(|| hash(file, sheet)).await?.map_err(|error| Error::Failed(error.to_string()))
+}
+
+/// Each sheet of a workbook counts as a file.
+fn hash(mut file: File, sheet: Option<String>) -> std::io::Result<(File, Hash)> {
+    let sheet = match dueline_table::Source::open(&file, Some("utf-8")) {
+        Ok(book @ dueline_table::Source::Workbook(_)) => book
+            .read_table(sheet.as_deref(), &|_| false, |table| Ok::<_, dueline_domain::Problem>(table.sheet.clone()))
+            .unwrap_or(sheet),
+        _ => None,
+    };
     file.rewind()?;
-    let (mut reader, mut sum) = (BufReader::new(&file), Sha256::new());
+    let (mut reader, mut sum) = (BufReader::new(&file), Sha256::new_with_prefix(sheet.unwrap_or_default()));
     while let bytes @ [_, ..] = reader.fill_buf()? {
         sum.update(bytes);
         let length = bytes.len();

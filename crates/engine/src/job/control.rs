@@ -12,7 +12,7 @@ use dueline_store::{
     worklist::items::Lock,
 };
 
-use super::{JobView, take::end};
+use super::take::end;
 use crate::{Context, Result, background::Wake};
 
 /// Starts a run as soon as there is room, also outside the window. The next slot stays.
@@ -31,23 +31,23 @@ pub fn run_now(cx: &mut Context, key: &Key) -> Result<Run> {
 }
 
 /// A run that has begun goes on.
-pub fn pause(cx: &mut Context, key: &Key) -> Result<JobView> {
+pub fn pause(cx: &mut Context, key: &Key) -> Result<()> {
     set_paused(cx, key, true)
 }
 
 /// Also after a failure has stopped it.
-pub fn resume(cx: &mut Context, key: &Key) -> Result<JobView> {
+pub fn resume(cx: &mut Context, key: &Key) -> Result<()> {
     set_paused(cx, key, false)
 }
 
-fn set_paused(cx: &mut Context, key: &Key, paused: bool) -> Result<JobView> {
+fn set_paused(cx: &mut Context, key: &Key, paused: bool) -> Result<()> {
     let (job, mut agenda) = lock(cx, key)?;
     if (agenda.paused, agenda.stopped) != (paused, false) {
         (agenda.paused, agenda.stopped) = (paused, false);
         agenda.restart(job, &job.recurrence(cx.office)?, cx.now);
         save(cx, key, &agenda, Change::new(if paused { Event::JobPaused } else { Event::JobResumed }))?;
     }
-    super::get(cx, key)
+    Ok(())
 }
 
 /// A run on a node ends once that has stopped its step.

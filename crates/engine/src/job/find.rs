@@ -32,7 +32,7 @@ pub struct RunOutput {
     pub text: String,
     /// How many bytes before it are no longer kept.
     pub dropped: i64,
-    /// The `from` that goes on after it.
+    /// The `after` that goes on from it.
     pub next: i64,
     /// Whether the run has ended, so that no more will come.
     pub ended: bool,

@@ -59,15 +59,20 @@ pub struct SettingVersion {
 }
 
 /// The fields that an answer adds to a record, besides its key and its version.
-fn envelope(collection: Collection) -> impl Iterator<Item = &'static str> {
-    let status: &[_] = match collection {
-        Collection::Jobs => {
-            &["status", "paused", "stopped", "next_start", "last_start", "last_end", "last_run", "node"]
-        }
-        Collection::Queues => &["counts", "last_checked_out", "oldest_seconds", "is_quiet", "node", "next_wake_at"],
-        _ => &[],
+fn envelope(collection: Collection) -> impl Iterator<Item = String> {
+    use utoipa::{
+        PartialSchema,
+        openapi::{RefOr, Schema},
     };
-    ["deadlines_recomputed", "locked_by"].iter().chain(status).copied()
+
+    let status = match collection {
+        Collection::Jobs => Some(dueline_domain::job::JobStatus::schema()),
+        Collection::Queues => Some(crate::queue::QueueStatus::schema()),
+        _ => None,
+    };
+    let fields = status
+        .and_then(|schema| if let RefOr::T(Schema::Object(object)) = schema { Some(object.properties) } else { None });
+    fields.into_iter().flatten().map(|(name, _)| name).chain(["deadlines_recomputed", "locked_by"].map(str::to_owned))
 }
 
 impl Setting {
@@ -208,7 +213,7 @@ impl Engine {
 /// Removes the fields that an answer adds to a record, and gives the version among them.
 fn take_envelope(address: &Address, body: &mut Value) -> Result<Option<i64>, Refusal> {
     let Some(fields) = body.as_object_mut() else { return Ok(None) };
-    envelope(address.collection).for_each(|field| drop(fields.remove(field)));
+    envelope(address.collection).for_each(|field| drop(fields.remove(&field)));
     if address.key.as_ref().is_some_and(|key| fields.remove("key").is_some_and(|given| given != key.as_str())) {
         return Err(Refusal::invalid("key", "differs from the one in the path"));
     }

@@ -113,7 +113,7 @@ impl Engine {
             () if wait.seconds() > CHECKOUT_WAIT_SECONDS => Err(Refusal::invalid("wait", "must be at most 60s")),
             () => Ask::work("complete", complete, Report::Done(None), wanted),
         };
-        Ok(self.ask(caller, queue, ask, wait.signed().unsigned_abs()).await?.handout)
+        Ok(self.ask(caller, queue, ask, wait.unsigned()).await?.handout)
     }
 
     pub async fn complete_requests(

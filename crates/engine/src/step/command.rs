@@ -32,14 +32,7 @@ const ERROR_BYTES: usize = 2_000;
 const GUARD: &str = "trap '' TERM; while read -r _; do kill -TERM 0; done; kill -KILL 0";
 
 pub(super) fn prepare(path: &Path, arguments: &[String], step: &Runnable, input: &Input) -> Command {
-    let common = [
-        ("ORGANISATION", step.organisation.to_string()),
-        ("ENTITY", input.entity.to_string()),
-        ("DELIVERY", step.delivery(input)),
-    ];
-    let owner = input.owner.as_ref().map(|owner| ("OWNER", owner.to_string()));
-    let variables =
-        common.iter().chain(&owner).chain(&input.variables).map(|(name, value)| (format!("DUELINE_{name}"), value));
+    let variables = step.context(input).map(|(name, value)| (format!("DUELINE_{name}"), value));
     let mut command = Command::new(path);
     command
         .args(arguments)

@@ -59,6 +59,19 @@ impl Context<'_> {
 }
 
 impl Runnable {
+    /// What a program or a host is told beside the payload.
+    fn context(&self, input: &Input) -> impl Iterator<Item = (&'static str, String)> {
+        let common = [
+            ("ORGANISATION", self.organisation.to_string()),
+            ("ENTITY", input.entity.to_string()),
+            ("DELIVERY", self.delivery(input)),
+        ];
+        common
+            .into_iter()
+            .chain(input.owner.as_ref().map(|owner| ("OWNER", owner.to_string())))
+            .chain(input.variables.clone())
+    }
+
     fn delivery(&self, input: &Input) -> String {
         format!("msg_{}", hex::encode(&Sha256::digest(format!("{}/{}", self.organisation, input.name))[..16]))
     }
@@ -76,7 +89,7 @@ impl Engine {
         let cut_short = async {
             tokio::select! {
                 () = stop.cancelled() => Outcome::Stopped,
-                () = tokio::time::sleep(step.limit.signed().unsigned_abs()) => Outcome::TimedOut(step.limit),
+                () = tokio::time::sleep(step.limit.unsigned()) => Outcome::TimedOut(step.limit),
             }
         };
         match &step.work {

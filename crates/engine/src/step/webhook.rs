@@ -59,15 +59,12 @@ pub(super) async fn post(engine: &Engine, url: &Url, step: &Runnable, input: &In
         .header("webhook-id", id)
         .header("webhook-timestamp", timestamp)
         .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
-    let request = input.variables.iter().cloned().chain([("ENTITY", input.entity.to_string())]).fold(
-        request,
-        |request, (name, value)| {
-            request.header(
-                format!("dueline-{}", name.replace('_', "-")),
-                percent_encoding::utf8_percent_encode(&value, ESCAPED).to_string(),
-            )
-        },
-    );
+    let request = step.context(input).fold(request, |request, (name, value)| {
+        request.header(
+            format!("dueline-{}", name.replace('_', "-")),
+            percent_encoding::utf8_percent_encode(&value, ESCAPED).to_string(),
+        )
+    });
     // A URL may hold a secret.
     exchange(request.body(body.to_owned()), output).await.unwrap_or_else(|error| failed(&error.without_url()))
 }

@@ -37,6 +37,7 @@ pub enum Progress {
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
+#[schema(as = OrderStep)]
 pub struct Step {
     #[serde(flatten)]
     pub item: ItemView,

@@ -43,7 +43,7 @@ pub(super) fn remove<'a>(tx: &mut Tx, org: Id, items: impl IntoIterator<Item = (
 
 pub(super) fn require(only: &mut Conditions, filter: &Filter) {
     for word in filter.text.iter().flat_map(|text| sought(text)) {
-        let word = word.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let word = word.replace('%', "!%");
         only.with("words LIKE ? ESCAPE '!'", format!("% {word}%"));
     }
 }

@@ -72,7 +72,7 @@ fn start(cx: &Context, collection: Collection) -> Value {
     match collection {
         Collection::Users => json!(User::new(Role::Clerk, vec![cx.entity.clone()])),
         Collection::Queues => json!(dueline_domain::queue::Queue::default()),
-        Collection::Requestors => json!({ "active": true }),
+        Collection::Requestors => json!({ "enabled": true }),
         Collection::Kinds => json!({ "interactive": true }),
         Collection::Calendars => json!({ "weekend": ["sat", "sun"] }),
         Collection::Jobs => json!({ "entity": cx.entity, "schedule": { "every": "day" } }),
