@@ -145,7 +145,7 @@ test("a new admin sets an office up with no command line", async (t) => {
   await admin.getByRole("button", { name: /Import \d+ days/ }).click();
   await admin.getByText("It is saved.").waitFor();
   const { holidays } = await bank.api("admin")("/calendars/de");
-  assert.deepEqual(["2028-05-29", "2027-08-02"].map((day) => holidays.includes(day)), [true, false]);
+  assert.deepEqual(["2027-05-31", "2027-08-02"].map((day) => holidays.includes(day)), [true, false]);
   await choose("items", "items.csv");
   await admin.getByText("Unknown column").waitFor();
   await admin.getByLabel("Betrag").selectOption("Betrag=amount");

@@ -21,16 +21,16 @@ pub enum Access {
 pub struct Database(Driver);
 
 enum Driver {
-    Sqlite(Sqlite),
-    Postgres(Postgres),
+    Sqlite(Box<Sqlite>),
+    Postgres(Box<Postgres>),
 }
 
 impl Database {
     /// Opens a `postgres://` URL or an SQLite file, which is created if need be, and brings it to the current format.
     pub async fn open(location: &str) -> Result<Self> {
         let database = Self(match Self::is_url(location) {
-            true => Driver::Postgres(Postgres::open(location)?),
-            false => Driver::Sqlite(Sqlite::open(location.as_ref())?),
+            true => Driver::Postgres(Box::new(Postgres::open(location)?)),
+            false => Driver::Sqlite(Box::new(Sqlite::open(location.as_ref())?)),
         });
         database.run(Access::WriteAlone, crate::migrate::run).await?;
         Ok(database)

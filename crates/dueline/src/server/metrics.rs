@@ -17,7 +17,7 @@ use crate::api::{Call, Failure};
 
 /// The calls that this node has answered, by status.
 #[derive(Clone)]
-pub(super) struct Calls(Family<[(&'static str, u16); 1], Histogram, fn() -> Histogram>);
+pub(super) struct Calls(Family<[(&'static str, u16); 1], Histogram>);
 
 impl Default for Calls {
     fn default() -> Self {

@@ -28,7 +28,7 @@ fn a_request_is_delivered_at_least_once_through_twenty_kills() {
     let (acknowledged, delivered) = (Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
     let post = |verb: &str, body: Value| {
         let client = client.read().unwrap().clone();
-        let reply = client.try_send("POST", &format!("/queues/q/{verb}"), &body.to_string()).ok()?;
+        let reply = client.try_send("POST", &format!("/queues/q/{verb}"), body.to_string()).ok()?;
         Some(reply.is(if verb == "requests" { 201 } else { 200 }))
     };
     std::thread::scope(|scope| {

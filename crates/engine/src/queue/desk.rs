@@ -165,13 +165,13 @@ impl Desk<'_, '_> {
         let ids = reports.iter().map(|(lease, _)| lease.request).filter(|id| self.stock.owns(*id));
         let mut held: HashMap<_, _> =
             turns::get(&mut self.cx.tx, ids)?.into_iter().map(|turn| (turn.request, (turn, None))).collect();
-        let mut take = |(lease, report): &(Lease, _)| {
-            let Some((turn, last)) = held.get_mut(&lease.request).filter(|(turn, _)| turn.lease() == Some(*lease))
+        let mut take = |&(lease, report): &(Lease, _)| {
+            let Some((turn, last)) = held.get_mut(&lease.request).filter(|(turn, _)| turn.lease() == Some(lease))
             else {
                 return false;
             };
-            turn.take(*report, &self.queue, self.cx.now, rand::random);
-            *last = Some(*report);
+            turn.take(report, &self.queue, self.cx.now, rand::random);
+            *last = Some(report);
             true
         };
         let counted = reports.iter().map(&mut take).collect();

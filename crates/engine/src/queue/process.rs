@@ -64,7 +64,7 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
             (Ticket { lease: leased.lease, executions: Vec::new(), depth: leased.depth }, input)
         };
         let begun = leased.into_iter().map(begin).collect();
-        Ok((step.is_some() || !handover.running.is_empty()).then(|| Assignments {
+        Ok((step.is_some() || !handover.running.is_empty()).then_some(Assignments {
             step,
             begun,
             lost,

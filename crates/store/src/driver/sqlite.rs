@@ -54,7 +54,10 @@ impl Sqlite {
         path.push("-lock");
         let file = std::fs::File::create(path).map_err(failed)?;
         match file.try_lock() {
-            Ok(()) => Ok(drop(self.lock.set(file))),
+            Ok(()) => {
+                self.lock.get_or_init(|| file);
+                Ok(())
+            }
             Err(std::fs::TryLockError::Error(error)) => Err(failed(error)),
             Err(std::fs::TryLockError::WouldBlock) => Err(Error::Failed(format!(
                 "another server is using {}; several nodes need PostgreSQL",
