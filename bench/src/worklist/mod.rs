@@ -1,4 +1,5 @@
 mod dealing;
+mod forecast;
 mod growth;
 mod office;
 mod pages;
@@ -22,14 +23,19 @@ pub struct Options {
 enum Part {
     Growth,
     Dealing,
+    Forecast,
 }
 
 pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<Report> {
     let mut report = Report::new();
-    if options.part != Some(Part::Growth) {
+    let wanted = |part| options.part.is_none_or(|only| only == part);
+    if wanted(Part::Dealing) {
         dealing::measure(&mut report, backend, options, runs)?;
     }
-    if options.part != Some(Part::Dealing) {
+    if wanted(Part::Forecast) {
+        forecast::measure(&mut report, backend, options, runs)?;
+    }
+    if wanted(Part::Growth) {
         growth::measure(&mut report, backend, options, runs)?;
     }
     Ok(report)

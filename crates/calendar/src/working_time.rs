@@ -1,4 +1,4 @@
-use std::{iter, sync::Arc};
+use std::{collections::BTreeMap, iter, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp, civil::Date};
 
@@ -120,6 +120,18 @@ impl WorkingTime {
         self.periods_from(start).map_while(|period| period.within(Period { start, end })).map(Period::length).sum()
     }
 
+    /// The working time in each of the spans, in one walk through the calendar however long and many they are.
+    pub fn in_each(&self, spans: &[Period]) -> Vec<SignedDuration> {
+        let mut since_first: BTreeMap<_, _> =
+            spans.iter().flat_map(|span| [span.start, span.end]).map(|at| (at, SignedDuration::ZERO)).collect();
+        let mut last = None;
+        for (at, sum) in &mut since_first {
+            *sum = last.map_or(SignedDuration::ZERO, |(earlier, so_far)| so_far + self.between(earlier, *at));
+            last = Some((*at, *sum));
+        }
+        spans.iter().map(|span| (since_first[&span.end] - since_first[&span.start]).max(SignedDuration::ZERO)).collect()
+    }
+
     fn periods_from(&self, at: Timestamp) -> impl Iterator<Item = Period> {
         let since = Period { start: at, end: Timestamp::MAX };
         days_from(self.zone.date(at)).flat_map(|date| self.periods(date)).filter_map(move |period| period.within(since))
@@ -163,6 +175,17 @@ mod tests {
     fn a_sum_past_the_horizon_has_no_answer() {
         let office = office("UTC", "mon", &["09:00-09:01"]);
         assert_eq!(office.add(at("01T09:00"), SignedDuration::from_hours(1000)), None);
+    }
+
+    #[test]
+    fn spans_of_many_years_are_measured_together_as_they_are_alone() {
+        let office = office("Africa/Cairo", "sun-thu", &["00:30-12:00", "13:00-17:00"]);
+        let hour = |hours: i64| at("01T00:00") + SignedDuration::from_hours(hours);
+        let spans: Vec<_> =
+            (0..5_000).map(|nth| Period { start: hour(-120_000 + nth * 25), end: hour(nth % 99) }).collect();
+        for (span, length) in spans.iter().zip(office.in_each(&spans)).step_by(499) {
+            assert_eq!(length, office.between(span.start, span.end));
+        }
     }
 
     proptest! {

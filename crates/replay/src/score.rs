@@ -1,7 +1,7 @@
 //! How a policy did.
 
-use dueline_calendar::WorkingTime;
-use jiff::{SignedDuration, Timestamp, civil::Date};
+use dueline_calendar::Period;
+use jiff::{SignedDuration, civil::Date};
 use serde::Serialize;
 
 use crate::{
@@ -26,11 +26,6 @@ pub struct Score {
     pub loads: Vec<f64>,
 }
 
-/// The office time by which work is late, if it is. Work that ends after closing on the day it was due is late by none.
-pub(crate) fn lateness(time: &WorkingTime, due: Option<Timestamp>, end: Timestamp) -> Option<SignedDuration> {
-    due.filter(|due| end > *due).map(|due| time.between(due, end))
-}
-
 impl Model {
     pub fn first_day(&self) -> Date {
         self.time().zone.date(self.tasks[0].arrival)
@@ -42,7 +37,7 @@ impl Model {
         let days =
             self.rosters.iter().filter_map(|roster| Some(day(roster.periods.last()?.start))).max().unwrap_or(0) + 1;
         let (mut changes, mut worked) = (vec![(0, 0); days + 1], vec![SignedDuration::ZERO; self.people.len()]);
-        let (mut hours, mut unfinished) = (Vec::new(), 0);
+        let (mut overdue, mut unfinished) = (Vec::new(), 0);
         for (task, done) in self.tasks.iter().zip(&played.done) {
             let last = done.map_or(days, |done| day(done.end).min(days));
             changes[day(task.arrival)].0 += 1;
@@ -52,11 +47,13 @@ impl Model {
             match done {
                 Some(done) => {
                     worked[done.person] += task.work;
-                    hours.extend(lateness(time, task.due, done.end).map(|late| late.as_secs_f64() / 3600.0));
+                    overdue.extend(task.due.filter(|due| done.end > *due).map(|start| Period { start, end: done.end }));
                 }
                 None => unfinished += 1,
             }
         }
+        // Work that ends after closing on the day it was due is late by no office hours.
+        let hours: Vec<_> = time.in_each(&overdue).iter().map(|late| late.as_secs_f64() / 3600.0).collect();
         let running = changes[..days].iter().scan((0, 0), |sum, change| {
             *sum = (sum.0 + change.0, sum.1 + change.1);
             Some(*sum)

@@ -4,6 +4,7 @@ mod what_if;
 
 use std::collections::BTreeMap;
 
+use dueline_calendar::{Period, WorkingTime};
 use dueline_domain::{
     Id, Key, Refusal,
     balancing::Outlook,
@@ -17,10 +18,7 @@ use utoipa::ToSchema;
 use what_if::Scene;
 pub use what_if::{ForUser, WhatIf};
 
-use crate::{
-    score::lateness,
-    simulation::{Done, Floor, Played, Simulation},
-};
+use crate::simulation::{Done, Floor, Played, Simulation};
 
 /// What is taken to be left of an item that has had its expected time already.
 const REST: SignedDuration = SignedDuration::from_mins(1);
@@ -110,8 +108,14 @@ impl Forecast {
             items.into_iter().zip(played.done).filter(|(item, _)| outlook.entities.contains(&item.entity)).collect();
 
         let users: Vec<_> = office.users.keys().collect();
-        let mut late_items: Vec<_> =
-            shown.iter().filter_map(|(item, done)| late(item, *done, &users, scene, outlook.now)).collect();
+        let late_in = |entity: &Key| {
+            let own = shown.iter().filter(|(item, _)| item.entity == *entity);
+            let mut items: Vec<_> =
+                own.filter_map(|(item, done)| late(item, *done, &users, scene, outlook.now)).collect();
+            measure_lateness(&mut items, office.time_of_entity(entity));
+            items
+        };
+        let mut late_items: Vec<_> = outlook.entities.iter().flat_map(late_in).collect();
         late_items.sort_by_key(|item| (item.due_at, item.id));
         let actions = shortfalls(&late_items);
         let totals = Totals {
@@ -159,7 +163,6 @@ fn work_left(item: &Item, now: Timestamp) -> SignedDuration {
 
 fn late(item: &Item, done: Option<Done>, users: &[&Key], scene: &Scene, now: Timestamp) -> Option<LateItem> {
     let due_at = item.terms.due_at.filter(|due_at| *due_at < done.map_or(scene.until, |done| done.end))?;
-    let late_by = done.and_then(|done| lateness(scene.office.time_of_entity(&item.entity), Some(due_at), done.end));
     let after_deadline =
         done.filter(|done| done.start < due_at).map_or(SignedDuration::MAX, |done| done.end.duration_since(due_at));
     Some(LateItem {
@@ -169,9 +172,18 @@ fn late(item: &Item, done: Option<Done>, users: &[&Key], scene: &Scene, now: Tim
         due_at,
         user: done.map(|done| users[done.person].clone()),
         finishes_at: done.map(|done| done.end),
-        late_seconds: late_by.map(|late_by| late_by.as_secs()),
+        late_seconds: None,
         missing_seconds: work_left(item, now).min(after_deadline).as_secs(),
     })
+}
+
+/// All at once, because a backlog may have been overdue for years.
+fn measure_lateness(items: &mut [LateItem], time: &WorkingTime) {
+    let (fields, spans): (Vec<_>, Vec<_>) = items
+        .iter_mut()
+        .filter_map(|item| Some((&mut item.late_seconds, Period { start: item.due_at, end: item.finishes_at? })))
+        .unzip();
+    fields.into_iter().zip(time.in_each(&spans)).for_each(|(field, late)| *field = Some(late.as_secs()));
 }
 
 fn shortfalls(late_items: &[LateItem]) -> Vec<Shortfall> {
