@@ -74,7 +74,9 @@ impl Server {
     }
 
     pub fn call(&self, who: &Who, method: &str, path: &str, body: &Value) -> anyhow::Result<Value> {
-        Ok(serde_json::from_str(&self.send(who, method, path, &body.to_string())?)?)
+        // The server may close a connection on which it has left a body unread.
+        let body = if method == "GET" { String::new() } else { body.to_string() };
+        Ok(serde_json::from_str(&self.send(who, method, path, &body)?)?)
     }
 
     /// A figure of the process's memory in megabytes: `VmRSS` for now, and `VmHWM` for the most that it has had.
