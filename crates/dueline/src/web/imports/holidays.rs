@@ -8,7 +8,7 @@ use std::{
 use axum::response::{IntoResponse, Redirect, Response};
 use dueline_calendar::Zone;
 use dueline_domain::{
-    Refusal,
+    Ground, Refusal,
     office::{Address, Collection, Role},
 };
 use dueline_engine::{Error, Result, office};
@@ -39,8 +39,9 @@ pub(super) async fn act(visit: &Visit, file: File) -> Result<Response> {
     let address = Address::keyed(Collection::Calendars, form.require("calendar")?);
     let own = address.clone();
     let (mut calendar, version) = engine
-        .read(caller, move |cx| {
-            Ok(office::setting(cx, &own).map_or((json!({}), None), |it| (it.body, Some(it.version))))
+        .read(caller, move |cx| match office::setting(cx, &own) {
+            Err(Error::Refused(Refusal { ground: Ground::NotFound, .. })) => Ok((json!({}), None)),
+            setting => setting.map(|it| (it.body, Some(it.version))),
         })
         .await?;
     crate::holidays::add(&mut calendar, &Vec::from_iter(all.into_iter().filter(|day| is_chosen(form, day))));
