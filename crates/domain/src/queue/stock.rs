@@ -87,6 +87,11 @@ impl Stock {
         id.0 - (self.number << BITS)
     }
 
+    /// When its processor must look again, if it may rest until then at the latest.
+    pub fn next_wake(&self, now: Timestamp, latest: Timestamp) -> Timestamp {
+        self.wakes_at.filter(|at| *at > now).map_or(latest, |at| at.min(latest))
+    }
+
     pub fn owns(&self, id: Id) -> bool {
         id.0 >> BITS == self.number
     }

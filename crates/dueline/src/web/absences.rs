@@ -14,7 +14,13 @@ use dueline_engine::{
 use jiff::{ToSpan, civil::Date};
 use maud::{Markup, html};
 
-use super::{form::Form, history::moment, item::id_from, ui::Ui, visit::Visit};
+use super::{
+    form::Form,
+    history::moment,
+    item::id_from,
+    ui::{Ui, empty},
+    visit::Visit,
+};
 
 const DAYS: i64 = 28;
 
@@ -63,7 +69,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         }
         @if ui.is(&[Role::Clerk, Role::Lead, Role::Admin]) { (ui.post("card fields", form)) }
         @if absences.is_empty() {
-            div.empty { p { "Nobody is away, or will be." } p.muted { "Record an absence, and work is dealt to those who are here." } }
+            (empty("Nobody is away, or will be.", "Record an absence, and work is dealt to those who are here."))
         } @else {
             (calendar(ui, &absences, start))
             table.items {

@@ -12,7 +12,7 @@ use maud::{Markup, html};
 use super::{
     form::Form,
     history::moment,
-    ui::{Ui, grouped, sentence},
+    ui::{Ui, empty, grouped, sentence},
     visit::Visit,
 };
 
@@ -77,7 +77,7 @@ fn people(ui: &Ui, board: &Board) -> Markup {
     let scale = board.people.iter().map(|desk| desk.capacity_seconds.max(desk.load_seconds)).max().unwrap_or(0).max(1);
     html! {
         @if board.people.is_empty() {
-            div.empty { p { "There are no clerks yet." } p.muted { "Add users with the role clerk, and work is dealt to them." } }
+            (empty("There are no clerks yet.", "Add users with the role clerk, and work is dealt to them."))
         } @else {
             table.people {
                 thead { tr {

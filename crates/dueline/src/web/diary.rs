@@ -20,7 +20,7 @@ use super::{
     item::id_from,
     item_table::{pager, with},
     steps::contract_link,
-    ui::Ui,
+    ui::{Ui, empty},
     visit::Visit,
 };
 
@@ -65,7 +65,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
             button { "Filter" }
         }
         @if items.data.is_empty() {
-            div.empty { p { "Nothing is scheduled here." } p.muted { "An entry with a date stays here until its day, and is then dealt like other work." } }
+            (empty("Nothing is scheduled here.", "An entry with a date stays here until its day, and is then dealt like other work."))
         } @else {
             table.items {
                 thead { tr { th { "Day" } th { "Item" } th.wide { "Contract" } th.with { "For" } th { "Move to" } } }

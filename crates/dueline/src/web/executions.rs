@@ -17,7 +17,7 @@ use super::{
     form::Form,
     item_table::pager,
     settings,
-    ui::{Ui, deed, state, tabs},
+    ui::{Ui, deed, empty, state, tabs},
     visit::Visit,
 };
 
@@ -95,7 +95,7 @@ fn groups(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     Ok(html! {
         (tabs(ui, "state", ui.query.text("state").unwrap_or_default(), states.map(|(state, name)| (state, name.to_owned()))))
         @if groups.data.is_empty() {
-            div.empty { p { "There are no such event groups." } p.muted { "The host writes them through the API, and a trigger can start one." } }
+            (empty("There are no such event groups.", "The host writes them through the API, and a trigger can start one."))
         } @else {
             table.items {
                 thead { tr { th { "Event group" } th { "State" } th { "Written" } th.wide { "By" } } }
@@ -103,7 +103,7 @@ fn groups(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                     td.title { a href={ "/executions/" (group.id) } data-row { "Group " (group.id) } " " @for execution in &first(group.id)?.data { span.muted { (name(execution)) } } }
                     td { (state(group.state)) }
                     td { (ui.relative(group.created_at)) }
-                    td.wide { (group.created_by.as_ref().map_or("Dueline", |by| ui.person(by))) }
+                    td.wide { (ui.person_or_dueline(group.created_by.as_ref())) }
                 } } }
             }
         }
@@ -191,7 +191,7 @@ fn details(ui: &Ui, execution: &Execution, may_remedy: bool) -> Markup {
         dl.facts {
             dt { "Attempts" } dd { (execution.attempts) }
             @for (label, at) in times { @if let Some(at) = at { dt { (label) } dd { (ui.exact(at)) } } }
-            dt { "Last changed" } dd { (ui.exact(execution.changed_at)) " by " (execution.changed_by.as_ref().map_or("Dueline", |by| ui.person(by))) }
+            dt { "Last changed" } dd { (ui.exact(execution.changed_at)) " by " (ui.person_or_dueline(execution.changed_by.as_ref())) }
             @for (label, data) in [("Payload", &execution.payload), ("Result", &execution.result)] {
                 @if let Some(data) = data { dt { (label) } dd { details { summary { "Show" } pre tabindex="0" { (data.as_str()) } } } }
             }

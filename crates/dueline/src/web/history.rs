@@ -36,7 +36,7 @@ pub(super) fn moment(ui: &Ui, moment: Moment) -> Markup {
 
 pub(super) fn actor(ui: &Ui, entry: &HistoryEntry) -> Markup {
     html! {
-        strong { (entry.actor.as_ref().map_or("Dueline", |actor| ui.person(actor))) }
+        strong { (ui.person_or_dueline(entry.actor.as_ref())) }
         @if let Some(via) = &entry.via { " (through " (ui.person(via)) ")" }
     }
 }

@@ -18,7 +18,7 @@ use super::{
     form::Form,
     item_table::pager,
     settings,
-    ui::{Ui, deed, figures, grouped, state},
+    ui::{Ui, deed, empty, figures, grouped, state},
     visit::Visit,
 };
 
@@ -55,7 +55,7 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.heading { h1 { "Jobs" } (settings::button(ui, Collection::Jobs, None, "New job")) }
         div #jobs data-live="polled" {
             @if jobs.data.is_empty() {
-                div.empty { p { "There are no jobs yet." } p.muted { "A job runs a program, a webhook or a built-in task on the office's calendar." } }
+                (empty("There are no jobs yet.", "A job runs a program, a webhook or a built-in task on the office's calendar."))
             } @else {
                 table.items {
                     thead { tr { th { "Job" } th { "Status" } th.wide { "Last start" } th { "Next start" } th.wide.timeline { span { "12 h ago" } span { "Now" } span { "In 12 h" } } } }

@@ -18,7 +18,7 @@ use super::{
     form::Form,
     item_table::pager,
     settings,
-    ui::{Ui, deed, figures, grouped, state, tabs},
+    ui::{Ui, deed, empty, figures, grouped, state, tabs},
     visit::Visit,
 };
 
@@ -62,7 +62,7 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.heading { h1 { "Queues" } (settings::button(ui, Collection::Queues, None, "New queue")) }
         div #queues data-live="polled" {
             @if queues.data.is_empty() {
-                div.empty { p { "There are no queues yet." } p.muted { "A queue keeps requests until a worker, or a step of the server, has processed them." } }
+                (empty("There are no queues yet.", "A queue keeps requests until a worker, or a step of the server, has processed them."))
             } @else {
                 table.people {
                     thead { tr { th { "Queue" } th.number { "Queued" } th.number { "Oldest" } th.wide.number { "Checked out" } th.wide.number { "Processed" } th.number { "Dead" } } }

@@ -12,7 +12,7 @@ use maud::{Markup, html};
 use super::{
     form::Form,
     item_table::{step_name, with},
-    ui::{Ui, capitalised, urgency},
+    ui::{Ui, capitalised, empty, urgency},
     visit::Visit,
 };
 
@@ -68,7 +68,7 @@ fn page(ui: &Ui, title: &str, subtitle: Markup, new: &Form, whole: &Steps) -> Ma
         div #steps data-live {
             dl.figures { @for (label, figure) in figures { div { dt { (label) } dd { (figure) } } } }
             @if whole.steps.is_empty() {
-                div.empty { p { "It has no items yet." } p.muted { "An item joins it by naming it as its order." } }
+                (empty("It has no items yet.", "An item joins it by naming it as its order."))
             } @else {
                 table.items {
                     thead { tr {

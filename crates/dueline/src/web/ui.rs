@@ -48,6 +48,11 @@ impl<'a> Ui<'a> {
         self.office.name_of(Collection::Users, key)
     }
 
+    /// What nobody did, Dueline did.
+    pub fn person_or_dueline<'k>(&'k self, key: Option<&'k Key>) -> &'k str {
+        key.map_or("Dueline", |key| self.person(key))
+    }
+
     /// Keys with their names, in the order of the names.
     pub fn named(&self, collection: Collection, keys: impl IntoIterator<Item = &'a Key>) -> Vec<(&'a Key, &'a str)> {
         let mut named: Vec<_> = keys.into_iter().map(|key| (key, self.office.name_of(collection, key))).collect();

@@ -14,7 +14,7 @@ use dueline_store::{
     dispatch::{batches, executions, groups, lock},
     queue::{stocks, turns},
 };
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::write::{follow, settle};
 use crate::{
@@ -84,10 +84,7 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
                 held.push(Held { lease: leased.lease, batch, after: i64::MIN, depth: leased.depth });
             }
             if held.is_empty() {
-                return Ok((
-                    lost,
-                    desk.stock.wakes_at.filter(|at| *at > now).into_iter().fold(now + REST, Timestamp::min),
-                ));
+                return Ok((lost, desk.stock.next_wake(now, now + REST)));
             }
         }
     })?;

@@ -5,7 +5,6 @@ use dueline_domain::{
     queue::{Line, OnLimit, Report},
     step::Outcome,
 };
-use jiff::Timestamp;
 
 use crate::{
     Context, Result,
@@ -40,12 +39,7 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
         desk.report(&Vec::from_iter(reports.iter().map(|(lease, report)| (*lease, report))))?;
         let lost = handover.reconcile(desk)?;
         let leased = desk.check_out(if handover.takes_more && step.is_some() { room } else { 0 }, Some(node.id))?;
-        let wakes_at = desk
-            .stock
-            .wakes_at
-            .filter(|at| *at > now)
-            .into_iter()
-            .fold(now + queue.wake_every.signed(), Timestamp::min);
+        let wakes_at = desk.stock.next_wake(now, now + queue.wake_every.signed());
         (desk.stock.node, desk.stock.node_wakes_at) = (Some(node.config.node.clone()), Some(wakes_at));
         let begin = |leased: dueline_domain::queue::Leased| {
             let variables = vec![

@@ -46,8 +46,9 @@ pub(super) struct Places([Option<usize>; FIELDS.len()]);
 
 impl Columns {
     pub(super) fn knows(&self, name: &str) -> bool {
-        let usual = FIELDS.iter().flat_map(|(_, names)| names.split(' ')).map(str::to_owned);
-        usual.chain(self.given().into_iter().flatten().map(plain_name)).collect::<Vec<_>>().contains(&plain_name(name))
+        let name = plain_name(name);
+        FIELDS.iter().flat_map(|(_, names)| names.split(' ')).any(|usual| usual == name)
+            || self.given().into_iter().flatten().any(|given| plain_name(given) == name)
     }
 
     fn given(&self) -> [Option<&str>; FIELDS.len()] {

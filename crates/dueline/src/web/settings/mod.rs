@@ -23,7 +23,7 @@ use strum::VariantNames;
 
 use super::{
     item_table::pager,
-    ui::{Ui, state},
+    ui::{Ui, empty, state},
     visit::Visit,
 };
 
@@ -104,7 +104,7 @@ fn list(cx: &mut Context, ui: &Ui, collection: Collection) -> Result<Markup> {
     let content = html! {
         div.heading { h1 { (title) } div.buttons { (button(ui, collection, None, "Add")) } }
         @if page.data.is_empty() {
-            div.empty { p { "There are none yet." } p.muted { "Add the first here, or apply an office file." } }
+            (empty("There are none yet.", "Add the first here, or apply an office file."))
         } @else {
             table {
                 thead { tr { th { "Name" } @for column in &columns { th.wide { (label(&column.name)) } } } }
