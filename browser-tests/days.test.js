@@ -146,6 +146,11 @@ test("a new admin sets an office up with no command line", async (t) => {
   await admin.getByText("It is saved.").waitFor();
   const { holidays } = await bank.api("admin")("/calendars/de");
   assert.deepEqual(["2027-05-31", "2027-08-02"].map((day) => holidays.includes(day)), [true, false]);
+  await choose("holidays", "holidays.ics");
+  await admin.getByLabel("Add them to the calendar").fill("harbour");
+  await admin.getByRole("button", { name: /Import \d+ days/ }).click();
+  await admin.getByText("It is saved.").waitFor();
+  assert.ok((await bank.api("admin")("/calendars/harbour")).holidays.includes("2027-08-02"));
   await choose("items", "items.csv");
   await admin.getByText("Unknown column").waitFor();
   await admin.getByLabel("Betrag").selectOption("Betrag=amount");

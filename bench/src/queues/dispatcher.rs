@@ -29,8 +29,14 @@ impl Bench {
 
 /// Answers the milliseconds from its dispatch to its end.
 fn run_group(service: &Service, hundreds: usize) -> anyhow::Result<f64> {
-    let execution = |seq| json!({ "step_transaction": "post", "source": { "type": "line", "id": format!("{seq}") }, "payload": { "line": seq } });
-    let batches = json!({ "batches": vec![json!({ "manager": "m", "executions": Vec::from_iter((0..100).map(execution)) }); 100] });
+    let execution = |seq| {
+        json!({
+            "step_transaction": "post", "source": { "type": "line", "id": format!("{seq}") }, "payload": { "line": seq },
+        })
+    };
+    let batches = json!({
+        "batches": vec![json!({ "manager": "m", "executions": Vec::from_iter((0..100).map(execution)) }); 100],
+    });
     service.post("/event-groups", &batches)?;
     (1..hundreds).try_for_each(|_| service.post("/event-groups/1/batches", &batches).map(drop))?;
     let started = Instant::now();

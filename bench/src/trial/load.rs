@@ -267,7 +267,10 @@ impl Load {
 
     fn send_job(&self) -> Option<()> {
         let (key, at) = (format!("j{}", rand::random::<u32>()), Timestamp::now() + SignedDuration::from_secs(2));
-        let job = json!({ "schedule": { "every": "once", "at": at.to_string() }, "step": { "http": format!("http://{}", self.host.address) } });
+        let job = json!({
+            "schedule": { "every": "once", "at": at.to_string() },
+            "step": { "http": format!("http://{}", self.host.address) },
+        });
         let saved = self.call("admin", "PUT", &format!("/jobs/{key}"), Some(job))?;
         // One that was saved after its time has no slot.
         self.told().jobs.extend((!saved["next_start_at"].is_null() || !saved["last_run"].is_null()).then_some(key));

@@ -1,5 +1,6 @@
 use std::fmt::{self, Display};
 
+use dueline_calendar::Duration;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
@@ -177,7 +178,7 @@ impl Problems {
         self.text(field, text, most);
     }
 
-    pub fn not_zero(&mut self, field: &str, duration: impl Into<Option<dueline_calendar::Duration>>) {
+    pub fn not_zero(&mut self, field: &str, duration: impl Into<Option<Duration>>) {
         if duration.into().is_some_and(|duration| duration.is_zero()) {
             self.add(field, "must be at least 1s");
         }

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path};
 
+use dueline_calendar::Duration;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
@@ -100,7 +101,7 @@ pub enum Outcome {
     /// With what it printed or answered.
     Done(Option<Data>),
     Failed(String),
-    TimedOut(dueline_calendar::Duration),
+    TimedOut(Duration),
     /// It was told to stop.
     Stopped,
 }

@@ -97,9 +97,9 @@ impl Occasion {
 impl Happening {
     /// What a queue or a manager is given.
     pub fn payload(&self, trigger: &Key, now: Timestamp) -> Data {
-        Data::of(
-            &json!({ "type": self.occasion, "timestamp": now, "trigger": trigger, "entity": self.entity, "data": self.data }),
-        )
+        Data::of(&json!({
+            "type": self.occasion, "timestamp": now, "trigger": trigger, "entity": self.entity, "data": self.data,
+        }))
     }
 }
 

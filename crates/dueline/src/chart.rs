@@ -45,7 +45,11 @@ pub(crate) fn lines(title: &str, width: f64, labels: &[String], series: &[Series
                 }
             }
             @if series.len() > 1 {
-                ul.legend { @for (number, series) in series.iter().enumerate() { li.{ "series-" (number) } { span { (series.name) } } } }
+                ul.legend {
+                    @for (number, series) in series.iter().enumerate() {
+                        li.{ "series-" (number) } { span { (series.name) } }
+                    }
+                }
             }
         }
     }

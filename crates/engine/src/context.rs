@@ -1,5 +1,6 @@
 use std::{borrow::Cow, collections::BTreeSet};
 
+use dueline_calendar::Zone;
 use dueline_domain::{
     Currency, Id, Key, Refusal,
     alert::Alert,
@@ -144,7 +145,7 @@ impl<'a> Context<'a> {
     }
 
     /// That of the user's first entity, in which they read and write times.
-    pub fn home_zone(&self) -> &'a dueline_calendar::Zone {
+    pub fn home_zone(&self) -> &'a Zone {
         &self.office.time_of_entity(&self.user.entities[0]).zone
     }
 

@@ -175,8 +175,9 @@ CREATE INDEX finished_items_of_order ON finished_items (order_id, org, entity) W
 
 CREATE INDEX items_by_rank ON items (org, entity, rank) WHERE finished_at IS NULL;
 CREATE INDEX items_by_assignee ON items (assignee, rank, lane) WHERE assignee IS NOT NULL AND finished_at IS NULL;
-CREATE INDEX items_unassigned ON items (org, place, lane, rank) WHERE assignee IS NULL AND place IS NOT NULL;
-CREATE INDEX items_dealt ON items (org, lane, endangered, rank) WHERE assignment = 'automatic' AND state = 'open';
+-- These two end in `barred`, so that a search for signatures reads no rows.
+CREATE INDEX items_unassigned ON items (org, place, lane, rank, barred) WHERE assignee IS NULL AND place IS NOT NULL;
+CREATE INDEX items_dealt ON items (org, lane, endangered, rank, barred) WHERE assignment = 'automatic' AND state = 'open';
 CREATE INDEX items_to_review ON items (org, review_at) WHERE review_at IS NOT NULL;
 CREATE INDEX items_scheduled ON items (org, entity, opens_at, id) WHERE state = 'scheduled';
 CREATE INDEX items_held ON items (org, id) WHERE holder IS NOT NULL;

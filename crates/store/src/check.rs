@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use dueline_domain::{
     Id,
     office::{Office, Settings},
+    queue::REQUEST_BITS,
 };
 
 use crate::{
@@ -39,7 +40,8 @@ const RULES: [(&str, &str); 11] = [
     ),
     (
         "an unfinished release has no open item",
-        "SELECT id FROM releases WHERE finished_at IS NULL AND NOT EXISTS (SELECT 1 FROM items WHERE items.id = item AND items.finished_at IS NULL)",
+        "SELECT id FROM releases WHERE finished_at IS NULL AND NOT EXISTS (SELECT 1 FROM items
+         WHERE items.id = item AND items.finished_at IS NULL)",
     ),
     (
         "a job and its unfinished run disagree",
@@ -50,8 +52,8 @@ const RULES: [(&str, &str); 11] = [
     (
         "a queue's counts differ from its requests",
         "SELECT line AS id FROM queues WHERE line IS NOT NULL AND (
-            queued + checked_out + processed + dead <> (SELECT count(*) FROM requests WHERE id >> 40 = queues.id)
-            OR processed <> (SELECT count(*) FROM request_ends WHERE id >> 40 = queues.id)
+            queued + checked_out + processed + dead <> (SELECT count(*) FROM requests WHERE id >> {bits} = queues.id)
+            OR processed <> (SELECT count(*) FROM request_ends WHERE id >> {bits} = queues.id)
             OR checked_out <> (SELECT count(*) FROM request_turns WHERE queue = queues.id AND state = 'checked-out')
             OR dead <> (SELECT count(*) FROM request_turns WHERE queue = queues.id AND state = 'dead'))",
     ),
@@ -76,6 +78,7 @@ pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
     }
     let mut breaches = Vec::new();
     for (breach, sql) in RULES {
+        let sql = sql.replace("{bits}", &REQUEST_BITS.to_string());
         let sql = format!("SELECT CAST(id AS TEXT) FROM ({sql}) AS breaches LIMIT {NAMED}");
         breaches.extend(tx.query(&sql, &[], |row| Ok(format!("{breach}: {}", row.get::<String>()?)))?);
     }

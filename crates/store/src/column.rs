@@ -11,12 +11,13 @@ use dueline_domain::{
     office::{Collection, CredentialKind},
     queue::{Line, RequestState},
     release::ReleaseState,
+    report::Grouping,
     worklist::{Assignment, Data, Event, State, Urgency},
 };
-use jiff::Timestamp;
+use jiff::{Timestamp, civil::Date};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Error, Result};
+use crate::{Error, Result, imports::Stage};
 
 /// A parameter. Even an empty one has a type, which PostgreSQL needs.
 #[derive(Debug, Clone, PartialEq)]
@@ -145,8 +146,13 @@ from_cell!(Int:
     Id => |number| Ok::<_, String>(Id(number)),
     Timestamp => Timestamp::from_millisecond,
 );
-from_cell!(Bytes: Vec<u8> => |bytes: &[u8]| Ok::<_, String>(bytes.to_vec()), Rank => |bytes: &[u8]| bytes.try_into().map(Rank));
-from_cell!(Text: Data => serde_json::from_str::<Data>, String => str::parse::<String>, Key => str::parse::<Key>, Lane => str::parse::<Lane>, Place => str::parse::<Place>);
+from_cell!(
+    Bytes: Vec<u8> => |bytes: &[u8]| Ok::<_, String>(bytes.to_vec()), Rank => |bytes: &[u8]| bytes.try_into().map(Rank),
+);
+from_cell!(
+    Text: Data => serde_json::from_str::<Data>, String => str::parse::<String>, Key => str::parse::<Key>,
+    Lane => str::parse::<Lane>, Place => str::parse::<Place>,
+);
 
 as_text!(
     Amount,
@@ -154,16 +160,17 @@ as_text!(
     Collection,
     CredentialKind,
     Currency,
+    Date,
     Duration,
     Event,
     ExecutionState,
     GroupState,
-    dueline_domain::report::Grouping,
-    jiff::civil::Date,
+    Grouping,
     Moment,
     ReleaseState,
     RequestState,
     RunState,
+    Stage,
     State,
     Urgency
 );

@@ -54,7 +54,11 @@ pub fn append<'a>(
     actor: &Actor,
     records: impl IntoIterator<Item = Record<'a, impl serde::Serialize>>,
 ) -> Result<()> {
-    let row = |Record::<'a, _> { entity, item, event, detail }| fields![entity: entity, item: item, event: event, detail: detail.map(Json)];
+    let row = |Record::<'a, _> { entity, item, event, detail }| {
+        fields![
+            entity: entity, item: item, event: event, detail: detail.map(Json),
+        ]
+    };
     tx.execute_each(
         "INSERT INTO history (org, at, actor, via, credential, entity, item, event, detail)
          SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail FROM input WHERE true",

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Result, Tx,
-    column::{Json, damaged, fields, params},
+    column::{Json, fields, params},
     tx::Row,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     /// The file is being read. Nothing comes of its rows unless it reaches the next stage.
     Checking,
@@ -19,15 +20,6 @@ pub enum Stage {
     Live,
     /// Refused, or its upload died. Its rows are being removed.
     Discarded,
-}
-
-const STAGES: [(Stage, &str); 4] =
-    [(Stage::Checking, "checking"), (Stage::Staged, "staged"), (Stage::Live, "live"), (Stage::Discarded, "discarded")];
-
-impl Stage {
-    fn name(self) -> &'static str {
-        STAGES[self as usize].1
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -56,7 +48,7 @@ pub struct Import {
 pub fn add(tx: &mut Tx, import: &Import, hash: &[u8]) -> Result<Id> {
     let Import { org, entity, stage, actor, credential, created_at, touched_at, progress, .. } = import;
     let row = fields![
-        org: *org, entity: entity, hash: hash, state: stage.name(), actor: actor, credential: *credential,
+        org: *org, entity: entity, hash: hash, state: *stage, actor: actor, credential: *credential,
         created_at: *created_at, touched_at: *touched_at, progress: Json(progress),
     ];
     tx.insert_one("imports", row)
@@ -65,7 +57,7 @@ pub fn add(tx: &mut Tx, import: &Import, hash: &[u8]) -> Result<Id> {
 /// Fails with [`crate::Error::Duplicate`] if this would accept the same file a second time.
 pub fn save(tx: &mut Tx, import: &Import) -> Result<()> {
     let sql = "UPDATE imports SET state = $2, touched_at = $3, progress = $4 WHERE id = $1";
-    tx.execute(sql, params![import.id, import.stage.name(), import.touched_at, Json(&import.progress)]).map(drop)
+    tx.execute(sql, params![import.id, import.stage, import.touched_at, Json(&import.progress)]).map(drop)
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
@@ -109,12 +101,11 @@ pub fn take_rows(tx: &mut Tx, import: Id, limit: usize) -> Result<Vec<(u64, NewI
 }
 
 fn read(row: &mut Row) -> Result<Import> {
-    let stage = |name: String| STAGES.iter().find(|stage| stage.1 == name).map(|stage| stage.0).ok_or(damaged(name));
     Ok(Import {
         id: row.get()?,
         org: row.get()?,
         entity: row.get()?,
-        stage: stage(row.get()?)?,
+        stage: row.get()?,
         actor: row.get()?,
         credential: row.get()?,
         created_at: row.get()?,

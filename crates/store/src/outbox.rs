@@ -24,7 +24,8 @@ pub fn add(tx: &mut Tx, recipients: &[String], subject: &str, body: &str, now: T
 
 /// Locks the mail that has been due the longest.
 pub fn due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
-    let sql = "SELECT id, recipient, subject, body, attempts FROM outbox WHERE due_at <= $1 ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED";
+    let sql = "SELECT id, recipient, subject, body, attempts FROM outbox WHERE due_at <= $1
+               ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED";
     tx.first(sql, params![now], |row| {
         Ok(Mail { id: row.get()?, recipient: row.get()?, subject: row.get()?, body: row.get()?, attempts: row.get()? })
     })

@@ -8,10 +8,12 @@ use dueline_domain::{
     worklist::Urgency,
 };
 use jiff::{Timestamp, civil::Date};
+use strum::VariantNames;
 
 use crate::{
     Result, Tx,
     column::{fields, params},
+    sql::Conditions,
     tx::insert_sql,
 };
 
@@ -39,9 +41,11 @@ const SUMS: [&str; 7] = ["done", "late", "cancelled", "timed", "worked_seconds",
 /// Makes way for a new count of an entity's day.
 pub fn forget_backlog(tx: &mut Tx, org: Id, entity: &Key, day: Date) -> Result<()> {
     tx.lock_name(&format!("backlog/{org}"), true)?;
-    let sql = "UPDATE results SET backlog = 0
-               WHERE org = $1 AND entity = $2 AND grouped_by IN ('action', 'sla', 'team', 'user') AND day = $3";
-    tx.execute(sql, params![org, entity, day]).map(drop)
+    let mut only = Conditions::new("true");
+    only.with("org = ?", org).with("entity = ?", entity).with("day = ?", day);
+    // Naming them all lets the key find the day.
+    only.among("grouped_by IN (?)", Grouping::VARIANTS.iter().copied());
+    tx.execute(&format!("UPDATE results SET backlog = 0 WHERE {}", only.sql), &only.params).map(drop)
 }
 
 pub fn read(
@@ -52,7 +56,8 @@ pub fn read(
     days: &RangeInclusive<Date>,
 ) -> Result<Vec<(Date, Option<Key>, Figures)>> {
     let sql = format!(
-        "SELECT day, nullif(key, ''), {} FROM results WHERE org = $1 AND entity = $2 AND grouped_by = $3 AND day >= $4 AND day <= $5",
+        "SELECT day, nullif(key, ''), {} FROM results
+         WHERE org = $1 AND entity = $2 AND grouped_by = $3 AND day >= $4 AND day <= $5",
         SUMS.join(", ")
     );
     tx.query(&sql, params![org, entity, grouping, *days.start(), *days.end()], |row| {

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Result,
-    column::{Cell, Fields, FromCell, Json, Value},
+    column::{Cell, Fields, FromCell, Json, Value, by_id, fields},
 };
 
 /// An open transaction. Only this crate can run SQL on it.
@@ -16,6 +16,8 @@ use crate::{
 /// - A statement can be run for each of many rows, whose fields it names as `input.field`. A write says `FROM input`,
 ///   a delete `USING input`, and an insert `SELECT … FROM input WHERE true`.
 ///   PostgreSQL gets the rows as arrays in one round trip; SQLite runs one prepared statement in a loop.
+///
+/// A column that is written as `org + 0` is hidden from the planners, so that they take the index of another condition.
 pub struct Tx<'c> {
     connection: &'c mut dyn Connection,
     holds_up_others: &'c dyn Fn() -> bool,
@@ -205,11 +207,28 @@ impl<'c> Tx<'c> {
         Ok(self.query_each(&sql, &[], &rows, |row| row.get())?.pop())
     }
 
-    /// Writes all the fields of a row that has an `id`.
+    /// Inserts rows, and writes over those that are there under the same `key`.
+    pub(crate) fn upsert(&mut self, table: &str, key: &[&str], rows: &[Fields]) -> Result<()> {
+        let (insert, set) = (insert_sql(table, rows), assignments(rows, key, "excluded"));
+        let sql = format!("{insert} ON CONFLICT ({}) DO UPDATE SET {set}", key.join(", "));
+        self.execute_each(&sql, &[], rows).map(drop)
+    }
+
+    /// Writes the other fields of rows that have an `id`.
+    pub(crate) fn update(&mut self, table: &str, rows: &[Fields]) -> Result<()> {
+        let set = assignments(rows, &["id"], "input");
+        self.execute_each(&format!("UPDATE {table} SET {set} FROM input WHERE {table}.id = input.id"), &[], rows)
+            .map(drop)
+    }
+
     pub(crate) fn update_one(&mut self, table: &str, id: Id, row: Fields) -> Result<()> {
-        let set: Vec<_> = row.iter().map(|(name, _)| format!("{name} = input.{name}")).collect();
-        let sql = format!("UPDATE {table} SET {} FROM input WHERE {table}.id = $1", set.join(", "));
-        self.execute_each(&sql, &[Value::Int(Some(id.0))], &[row]).map(drop)
+        self.update(table, &[[row, fields![id: id]].concat()])
+    }
+
+    /// Removes the rows that have one of the ids in a column.
+    pub(crate) fn delete(&mut self, table: &str, column: &str, ids: impl IntoIterator<Item = Id>) -> Result<()> {
+        let sql = format!("DELETE FROM {table} WHERE {table}.{column} IN (SELECT input.id FROM input)");
+        self.execute_each(&sql, &[], &by_id(ids)).map(drop)
     }
 
     fn collect<T>(&mut self, statement: &Statement, mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<Vec<T>> {
@@ -221,8 +240,18 @@ impl<'c> Tx<'c> {
 
 /// An insert of all the fields of `rows`, to which `ON CONFLICT` and `RETURNING` can be added.
 pub(crate) fn insert_sql(table: &str, rows: &[Fields]) -> String {
-    let names: Vec<_> = rows.iter().take(1).flatten().map(|(name, _)| *name).collect();
+    let names = Vec::from_iter(names(rows));
     format!("INSERT INTO {table} ({}) SELECT input.{} FROM input WHERE true", names.join(", "), names.join(", input."))
+}
+
+fn names(rows: &[Fields]) -> impl Iterator<Item = &'static str> {
+    rows.iter().take(1).flatten().map(|(name, _)| *name)
+}
+
+/// Sets each field outside the key from the same field of `source`.
+fn assignments(rows: &[Fields], key: &[&str], source: &str) -> String {
+    let others = names(rows).filter(|name| !key.contains(name));
+    Vec::from_iter(others.map(|name| format!("{name} = {source}.{name}"))).join(", ")
 }
 
 /// PostgreSQL can't hold a NUL in text. Both databases refuse it, so that they behave alike.

@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 pub use request::{Leased, NewRequest, Request};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-pub use stock::{CheckedOut, Counts, Line, Stock};
+pub use stock::{CheckedOut, Counts, Line, REQUEST_BITS, Stock};
 pub use turn::{Failure, Lease, Report, RequestState, Turn};
 use utoipa::ToSchema;
 

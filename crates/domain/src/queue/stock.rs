@@ -10,7 +10,7 @@ use super::RequestState;
 use crate::{Id, Key};
 
 /// A request's id is its queue's number followed by this many bits, which count up.
-const BITS: i64 = 40;
+pub const REQUEST_BITS: i64 = 40;
 
 /// Whose queue it is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,11 +80,11 @@ impl Counts {
 impl Stock {
     /// The id of its nth request.
     pub fn id(&self, nth: i64) -> Id {
-        Id((self.number << BITS) + nth)
+        Id((self.number << REQUEST_BITS) + nth)
     }
 
     pub fn nth(&self, id: Id) -> i64 {
-        id.0 - (self.number << BITS)
+        id.0 - (self.number << REQUEST_BITS)
     }
 
     /// When its processor must look again, if it may rest until then at the latest.
@@ -93,6 +93,6 @@ impl Stock {
     }
 
     pub fn owns(&self, id: Id) -> bool {
-        id.0 >> BITS == self.number
+        id.0 >> REQUEST_BITS == self.number
     }
 }

@@ -35,7 +35,9 @@ impl Proposal {
             Self::Settings { changes } => json!({ "changes": changes }),
             Self::Password { user, one_time, .. } => json!({ "password": { "user": user, "one_time": one_time } }),
             Self::Token { token: Credential { user, name, grants, requestor, expires_at, .. }, .. } => {
-                json!({ "token": { "user": user, "name": name, "grants": grants, "requestor": requestor, "expires_at": expires_at } })
+                json!({
+                    "token": { "user": user, "name": name, "grants": grants, "requestor": requestor, "expires_at": expires_at },
+                })
             }
         }
     }

@@ -11,11 +11,16 @@ const WORD_CHARS: usize = 40;
 /// Words past this many narrow a search no further.
 const MOST_SOUGHT: usize = 16;
 
+/// Whether it is other than a soft hyphen, a joiner, or a mark of direction or of style.
+fn is_seen(letter: &char) -> bool {
+    let unseen = ['\u{200c}'..='\u{200f}', '\u{202a}'..='\u{202e}', '\u{2060}'..='\u{206f}'];
+    !"\u{ad}\u{fe0f}\u{feff}".contains(*letter) && !unseen.iter().any(|range| range.contains(letter))
+}
+
 /// In lower case, and without the signs between them or the marks that can't be seen. Each Chinese character is a word.
 fn of(text: &str) -> impl Iterator<Item = String> {
     let is_gap =
         |letter: char| letter.is_whitespace() || letter.is_control() || "-–_.,:;!?/()[]'’\"\u{200b}".contains(letter);
-    let is_seen = |letter: &char| !matches!(letter, '\u{ad}' | '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{fe0f}' | '\u{feff}');
     let words = text.split(is_gap).flat_map(str::split_word_bounds);
     words
         .map(move |word| String::from_iter(word.chars().filter(is_seen).flat_map(char::to_lowercase).take(WORD_CHARS)))

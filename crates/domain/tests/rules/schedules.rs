@@ -95,7 +95,12 @@ fn patterns() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 400,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn the_next_slots_are_those_that_a_walk_finds(
@@ -108,17 +113,23 @@ proptest! {
         (weekend, change, minutes_before) in (4..6_usize, 0..2_usize, 0..3_000_i64),
     ) {
         let (zone, year) = (TimeZone::get(name).unwrap(), date(2026, 1, 1));
-        let calendar = Calendar { weekend: Day::ALL[weekend..weekend + 2].iter().copied().collect(), holidays: holidays.iter().map(|day| year + day.days()).collect() };
-        let after = zone.following("2026-02-01T00:00Z".parse().unwrap()).nth(change).unwrap().timestamp() - SignedDuration::from_mins(minutes_before);
+        let calendar = Calendar {
+            weekend: Day::ALL[weekend..weekend + 2].iter().copied().collect(),
+            holidays: holidays.iter().map(|day| year + day.days()).collect(),
+        };
+        let change = zone.following("2026-02-01T00:00Z".parse().unwrap()).nth(change).unwrap();
+        let after = change.timestamp() - SignedDuration::from_mins(minutes_before);
         let clock = |minute: i64| json!(format!("{:02}:{:02}", minute / 60, minute % 60));
         (pattern["earliest"], pattern["latest"], pattern["on_holiday"]) = (clock(window.0), clock(window.1), on_holiday.into());
 
         let end = after + SignedDuration::from_hours((DAYS - 5) * 24);
-        let mut expected: Vec<_> = walk(&pattern, &calendar, &zone, window, zone.to_datetime(after).date()).filter(|slot| *slot > after && *slot < end).take(61).collect();
+        let walked = walk(&pattern, &calendar, &zone, window, zone.to_datetime(after).date());
+        let mut expected: Vec<_> = walked.filter(|slot| *slot > after && *slot < end).take(61).collect();
         expected.dedup();
         expected.truncate(50);
         let schedule: Schedule = serde_json::from_value(pattern.clone()).unwrap();
         let recurrence = Recurrence::new(&schedule, name.parse::<Zone>().unwrap(), calendar.into()).unwrap();
-        prop_assert_eq!(recurrence.slots_after(after).take_while(|slot| *slot < end).take(50).collect::<Vec<_>>(), expected, "{} after {}", pattern, after);
+        let found: Vec<_> = recurrence.slots_after(after).take_while(|slot| *slot < end).take(50).collect();
+        prop_assert_eq!(found, expected, "{} after {}", pattern, after);
     }
 }

@@ -30,7 +30,8 @@ async fn tokens(call: Call, Listed(_, paging): Listed) -> Answer<Page<Credential
 
 /// Make a token
 #[utoipa::path(post, path = "/tokens", request_body = NewToken, 
-    responses((status = CREATED, body = IssuedToken), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+    responses((status = CREATED, body = IssuedToken),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn create_token(Sent(call, new): Sent<NewToken>) -> Result<Response, Failure> {
     Ok(submitted(call.write(move |cx| access::create_token(cx, &new)).await?.0, |issued| created(Json(issued))))
 }

@@ -36,13 +36,15 @@ async fn get_report(call: Call, Asked(query): Asked<ReportQuery>) -> Answer<Repo
 }
 
 /// Export all that a search of the history finds
-#[utoipa::path(get, path = "/history/export", params(HistoryFilter, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+#[utoipa::path(get, path = "/history/export", params(HistoryFilter, Download),
+    responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
 async fn export_history(call: Call, Exported(filter, download): Exported<HistoryFilter>) -> Result<Response, Failure> {
     Ok(export::history(filter).send(call.engine, call.caller, download).await?)
 }
 
 /// Export a report, with a row for each day and group
-#[utoipa::path(get, path = "/report/export", params(ReportQuery, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+#[utoipa::path(get, path = "/report/export", params(ReportQuery, Download),
+    responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
 async fn export_report(call: Call, Exported(query, download): Exported<ReportQuery>) -> Result<Response, Failure> {
     Ok(export::report(query).send(call.engine, call.caller, download).await?)
 }

@@ -64,13 +64,15 @@ async fn add_batches(At(id): At<Id>, Sent(call, new): Sent<NewGroup>) -> Created
 }
 
 /// Let an event group run
-#[utoipa::path(post, path = "/event-groups/{id}/dispatch", params(("id" = Id, Path)), responses((status = OK, body = GroupView)))]
+#[utoipa::path(post, path = "/event-groups/{id}/dispatch", params(("id" = Id, Path)),
+    responses((status = OK, body = GroupView)))]
 async fn dispatch_group(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<GroupView> {
     call.write(move |cx| dispatch::dispatch(cx, id)).await
 }
 
 /// Look executions up by group, batch, step transaction or source
-#[utoipa::path(get, path = "/executions", params(ExecutionFilter, Paging), responses((status = OK, body = Page<Execution>)))]
+#[utoipa::path(get, path = "/executions", params(ExecutionFilter, Paging),
+    responses((status = OK, body = Page<Execution>)))]
 async fn executions(call: Call, Listed(filter, paging): Listed<ExecutionFilter>) -> Answer<Page<Execution>> {
     call.read(move |cx| dispatch::executions(cx, &filter, &paging)).await
 }
@@ -82,13 +84,15 @@ async fn execution(call: Call, At(id): At<Id>) -> Answer<Execution> {
 }
 
 /// Run an execution again, and then what its failure skipped
-#[utoipa::path(post, path = "/executions/{id}/retry", params(("id" = Id, Path)), responses((status = OK, body = Execution)))]
+#[utoipa::path(post, path = "/executions/{id}/retry", params(("id" = Id, Path)),
+    responses((status = OK, body = Execution)))]
 async fn retry(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<Execution> {
     call.write(move |cx| dispatch::remedy(cx, id, &Remedy::Retry)).await
 }
 
 /// Cancel an execution, and stop its step if that is running
-#[utoipa::path(post, path = "/executions/{id}/cancel", params(("id" = Id, Path)), responses((status = OK, body = Execution)))]
+#[utoipa::path(post, path = "/executions/{id}/cancel", params(("id" = Id, Path)),
+    responses((status = OK, body = Execution)))]
 async fn cancel(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<Execution> {
     call.write(move |cx| dispatch::remedy(cx, id, &Remedy::Cancel)).await
 }

@@ -23,7 +23,9 @@ use super::{ProblemDetails, Routes};
     info(title = "Dueline", description = "One ranked list of all that needs a person."),
     servers((url = "/api/v1")),
     security(("token" = [])),
-    components(schemas(ProblemDetails, State, Urgency, Moment, RequestState, GroupState, ExecutionState, crate::export::FileFormat, dueline_table::DateOrder, dueline_table::DecimalSign, dueline_engine::imports::Importable))
+    components(schemas(ProblemDetails, State, Urgency, Moment, RequestState, GroupState, ExecutionState,
+        crate::export::FileFormat, dueline_table::DateOrder, dueline_table::DecimalSign,
+        dueline_engine::imports::Importable))
 )]
 struct Document;
 

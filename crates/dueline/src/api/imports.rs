@@ -29,8 +29,10 @@ async fn receive(call: &Call, what: Importable, request: Request) -> dueline_eng
 /// Import items
 ///
 /// The file is checked whole and staged. Its rows then go live in the background.
-#[utoipa::path(post, path = "/imports/items", params(ImportOptions), request_body(content = String, content_type = "application/octet-stream"),
-    responses((status = CREATED, body = ImportView), (status = OK, description = "The file was imported before.", body = ImportView)))]
+#[utoipa::path(post, path = "/imports/items", params(ImportOptions),
+    request_body(content = String, content_type = "application/octet-stream"),
+    responses((status = CREATED, body = ImportView),
+        (status = OK, description = "The file was imported before.", body = ImportView)))]
 async fn items(call: Call, Asked(options): Asked<ImportOptions>, request: Request) -> Created<ImportView> {
     let import =
         call.engine.import_items(&call.caller, receive(&call, Importable::Items, request).await?, options).await?;
@@ -39,8 +41,10 @@ async fn items(call: Call, Asked(options): Asked<ImportOptions>, request: Reques
 
 macro_rules! import {
     ($name:ident, $what:ident, $path:literal, $summary:literal) => {
-        #[utoipa::path(post, path = $path, summary = $summary, params(ImportOptions), request_body(content = String, content_type = "application/octet-stream"),
-            responses((status = OK, body = Imported), (status = ACCEPTED, description = "It waits for a second admin.", body = Imported)))]
+        #[utoipa::path(post, path = $path, summary = $summary, params(ImportOptions),
+                            request_body(content = String, content_type = "application/octet-stream"),
+                            responses((status = OK, body = Imported),
+                                (status = ACCEPTED, description = "It waits for a second admin.", body = Imported)))]
         async fn $name(call: Call, Asked(options): Asked<ImportOptions>, request: Request) -> Created<Imported> {
             let file = receive(&call, Importable::$what, request).await?;
             let imported = call.engine.import(&call.caller, Importable::$what, file, options).await?;

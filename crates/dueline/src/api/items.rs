@@ -100,7 +100,8 @@ async fn history(call: Call, At(id): At<Id>, Listed(_, paging): Listed) -> Answe
 }
 
 /// Export all the items that a filter finds
-#[utoipa::path(get, path = "/items/export", params(Filter, Download), responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+#[utoipa::path(get, path = "/items/export", params(Filter, Download),
+    responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
 async fn export_items(call: Call, Exported(filter, download): Exported<Filter>) -> Result<Response, Failure> {
     Ok(export::items(filter, false).send(call.engine, call.caller, download).await?)
 }

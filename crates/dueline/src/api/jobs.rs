@@ -45,7 +45,8 @@ async fn run_now(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Created<Run>
 }
 
 /// Pause a job
-#[utoipa::path(post, path = "/jobs/{key}/pause", params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
+#[utoipa::path(post, path = "/jobs/{key}/pause", params(("key" = Key, Path)),
+    responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
 async fn pause(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting> {
     call.write(move |cx| {
         job::pause(cx, &key).and_then(|()| setting(cx, &Address::keyed(Collection::Jobs, key.clone())))
@@ -54,7 +55,8 @@ async fn pause(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting
 }
 
 /// Resume a job that was paused, or that a failure stopped
-#[utoipa::path(post, path = "/jobs/{key}/resume", params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
+#[utoipa::path(post, path = "/jobs/{key}/resume", params(("key" = Key, Path)),
+    responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
 async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting> {
     call.write(move |cx| {
         job::resume(cx, &key).and_then(|()| setting(cx, &Address::keyed(Collection::Jobs, key.clone())))
@@ -63,13 +65,15 @@ async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Settin
 }
 
 /// List a job's runs and skips, the latest first
-#[utoipa::path(get, path = "/jobs/{key}/runs", params(("key" = Key, Path), Paging), responses((status = OK, body = Page<Run>)))]
+#[utoipa::path(get, path = "/jobs/{key}/runs", params(("key" = Key, Path), Paging),
+    responses((status = OK, body = Page<Run>)))]
 async fn runs(call: Call, At(key): At<Key>, Listed(_, paging): Listed) -> Answer<Page<Run>> {
     call.read(move |cx| job::runs(cx, &key, &paging)).await
 }
 
 /// Read a run
-#[utoipa::path(get, path = "/jobs/{key}/runs/{id}", params(("key" = Key, Path), ("id" = Id, Path)), responses((status = OK, body = Run)))]
+#[utoipa::path(get, path = "/jobs/{key}/runs/{id}", params(("key" = Key, Path), ("id" = Id, Path)),
+    responses((status = OK, body = Run)))]
 async fn run(call: Call, At((key, id)): At<(Key, Id)>) -> Answer<Run> {
     call.read(move |cx| job::run(cx, &key, id)).await
 }

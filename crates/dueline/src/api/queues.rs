@@ -38,7 +38,8 @@ pub(super) fn routes() -> Routes {
 
 /// Enqueue a request
 #[utoipa::path(post, path = "/queues/{key}/requests", params(("key" = Key, Path)), request_body = NewRequest,
-    responses((status = CREATED, body = Enqueued), (status = OK, description = "It was dropped for its key.", body = Enqueued)))]
+    responses((status = CREATED, body = Enqueued),
+        (status = OK, description = "It was dropped for its key.", body = Enqueued)))]
 async fn enqueue(At(key): At<Key>, Sent(call, new): Sent<NewRequest>) -> Created<Enqueued> {
     let enqueued = call.engine.enqueue(call.caller, key, new).await?;
     Ok(super::put(Json((enqueued, !enqueued.duplicate))))
@@ -121,14 +122,16 @@ async fn discard(At(key): At<Key>, Sent(call, selected): Sent<Selected>) -> Answ
 
 /// Stop check-outs, and go on accepting requests
 #[utoipa::path(post, path = "/queues/{key}/suspend", params(("key" = Key, Path)),
-    responses((status = OK, body = inline(Versioned<QueueWithStatus>)), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+    responses((status = OK, body = inline(Versioned<QueueWithStatus>)),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn suspend(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
     Ok(submitted(call.engine.set_suspended(&call.caller, key, true).await?, Json))
 }
 
 /// End a suspension
 #[utoipa::path(post, path = "/queues/{key}/resume", params(("key" = Key, Path)),
-    responses((status = OK, body = inline(Versioned<QueueWithStatus>)), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+    responses((status = OK, body = inline(Versioned<QueueWithStatus>)),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
     Ok(submitted(call.engine.set_suspended(&call.caller, key, false).await?, Json))
 }

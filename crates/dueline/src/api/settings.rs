@@ -72,7 +72,8 @@ macro_rules! single {
 
         /// Replace the record
         #[utoipa::path(put, path = $path, request_body = $body,
-            responses((status = OK, body = inline(Versioned<$body>)), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+                    responses((status = OK, body = inline(Versioned<$body>)),
+                        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn put(headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
             write(sent, Address::single(Collection::$collection), &headers).await
         }
@@ -96,14 +97,16 @@ macro_rules! keyed {
         }
 
         /// Read a record
-        #[utoipa::path(get, path = $one, params(("key" = Key, Path)), responses((status = OK, body = inline(Versioned<$shown>))))]
+        #[utoipa::path(get, path = $one, params(("key" = Key, Path)),
+            responses((status = OK, body = inline(Versioned<$shown>))))]
         async fn get(call: Call, At(key): At<Key>) -> Result<Response, Failure> {
             read(call, Address::keyed(Collection::$collection, key)).await
         }
 
         /// Create or replace a record
         #[utoipa::path(put, path = $one, params(("key" = Key, Path)), request_body = $body,
-            responses((status = OK, body = inline(Versioned<$shown>)), (status = CREATED, body = inline(Versioned<$shown>)),
+            responses((status = OK, body = inline(Versioned<$shown>)),
+                (status = CREATED, body = inline(Versioned<$shown>)),
                 (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn put(At(key): At<String>, headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
             let key = key.parse().map_err(|error| Refusal::invalid("key", error))?;
@@ -112,7 +115,8 @@ macro_rules! keyed {
 
         /// Remove a record that nothing needs
         #[utoipa::path(delete, path = $one, params(("key" = Key, Path)),
-            responses((status = NO_CONTENT), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+            responses((status = NO_CONTENT),
+                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn delete(call: Call, At(key): At<Key>, headers: HeaderMap) -> Result<Response, Failure> {
             remove(call, Address::keyed(Collection::$collection, key), &headers).await
         }
@@ -159,7 +163,8 @@ pub(super) fn routes() -> Routes {
 
 /// Apply a whole office, all of it or none
 #[utoipa::path(post, path = "/apply", params(ApplyOptions), request_body = Settings,
-    responses((status = OK, body = Applied), (status = ACCEPTED, description = "It waits for a second admin.", body = Applied)))]
+    responses((status = OK, body = Applied),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Applied)))]
 async fn apply(Asked(options): Asked<ApplyOptions>, Sent(call, document): Sent<Value>) -> Created<Applied> {
     let applied = call.engine.apply(&call.caller, document, options).await?;
     Ok((if applied.release.is_some() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(applied)))

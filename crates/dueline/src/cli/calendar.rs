@@ -66,7 +66,11 @@ impl Days {
 }
 
 fn listed(days: &[Holiday]) -> String {
-    let row = |day: &Holiday| json!({ "date": day.date.strftime("%a %F").to_string(), "name": day.name, "category": day.categories.join(", ") });
+    let row = |day: &Holiday| {
+        json!({
+            "date": day.date.strftime("%a %F").to_string(), "name": day.name, "category": day.categories.join(", "),
+        })
+    };
     if days.is_empty() {
         "There are no such days.".to_owned()
     } else {

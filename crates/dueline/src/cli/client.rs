@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use anyhow::{Context, bail};
 use clap::Args;
-use dueline_domain::Key;
+use dueline_domain::{Key, Problem};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use ureq::{Agent, AsSendBody, Body, http::Request};
@@ -131,7 +131,7 @@ impl Client {
 }
 
 /// The problems, if the server refused a call for its input.
-pub(super) fn problems_of(error: &anyhow::Error) -> Option<&[dueline_domain::Problem]> {
+pub(super) fn problems_of(error: &anyhow::Error) -> Option<&[Problem]> {
     Some(error.downcast_ref::<Refused>()?.0.errors.as_slice()).filter(|problems| !problems.is_empty())
 }
 

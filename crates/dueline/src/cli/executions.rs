@@ -1,10 +1,11 @@
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use dueline_domain::{
     Id,
     dispatch::{ExecutionState, GroupState},
+    worklist::Data,
 };
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -106,10 +107,10 @@ impl Executions {
             Command::PutOff { id, until } => remedy(id, "put-off", &json!({ "until": until }).to_string()),
             Command::Bypass { id, result } => {
                 let result = result
-                    .map(|json| serde_json::from_str::<dueline_domain::worklist::Data>(&json))
+                    .map(|json| serde_json::from_str::<Data>(&json))
                     .transpose()
                     .context("the result is not JSON")?;
-                remedy(id, "bypass", &serde_json::to_string(&std::collections::BTreeMap::from([("result", result)]))?)
+                remedy(id, "bypass", &serde_json::to_string(&BTreeMap::from([("result", result)]))?)
             }
             Command::Groups { state, paging } => {
                 let path = format!("/event-groups?state={}", state.map(|state| state.to_string()).unwrap_or_default());

@@ -1,5 +1,7 @@
 //! A replay as one page that needs no other file.
 
+use std::collections::BTreeMap;
+
 use dueline_replay::{
     model::{Model, PolicyName},
     score::Score,
@@ -33,7 +35,10 @@ pub(super) fn page(log: &str, model: &Model, outcome: &Outcome) -> Markup {
             body { main {
                 div.heading { div {
                     h1 { "Replay of " (log) }
-                    p.subtitle { (outcome.items) " items for " (outcome.people) " people, at a load of " (format!("{:.2}", outcome.load)) }
+                    p.subtitle {
+                        (outcome.items) " items for " (outcome.people) " people, at a load of "
+                        (format!("{:.2}", outcome.load))
+                    }
                 } }
                 div.scrolls { (comparison(model, scores)) }
                 (lines("Backlog: open items at the end of each day", crate::chart::WHOLE, &days, &series(|day| day.0)))
@@ -81,22 +86,36 @@ fn rule(model: &Model, policy: PolicyName) -> String {
 
 fn assumptions(model: &Model, outcome: &Outcome) -> Markup {
     let time = model.time();
-    let hours: std::collections::BTreeMap<String, Vec<String>> = (*time.hours).clone().into();
+    let hours: BTreeMap<String, Vec<String>> = (*time.hours).clone().into();
     html! {
         ul {
             li { "An item arrives when the row before it in its case ended, or at its own start if that is earlier." }
-            li { "Its work is its end less its start, from a second to two hours. A load that was given scales all work alike. Policies see only the mean of each activity." }
-            li { "People can do what they did anywhere in the log. Each day they are present from their first start to the end of their last work, take work whenever they are idle, and finish what they start." }
-            li { "Deadlines and lateness count in office hours: " @for (days, times) in &hours { (days) " " (times.join(", ")) "; " } (time.calendar.holidays.len()) " holidays." }
+            li {
+                "Its work is its end less its start, from a second to two hours. A load that was given scales all work "
+                "alike. Policies see only the mean of each activity."
+            }
+            li {
+                "People can do what they did anywhere in the log. Each day they are present from their first start to "
+                "the end of their last work, take work whenever they are idle, and finish what they start."
+            }
+            li {
+                "Deadlines and lateness count in office hours: "
+                @for (days, times) in &hours { (days) " " (times.join(", ")) "; " }
+                (time.calendar.holidays.len()) " holidays."
+            }
             li {
                 @if let Some([quick, middle, slow]) = &model.assumed_classes {
-                    "The log's own deadlines are not known. By a hash of its id, a fifth of the cases have the class " (quick) ", half " (middle)
+                    "The log's own deadlines are not known. By a hash of its id, a fifth of the cases have the class "
+                    (quick) ", half " (middle)
                     " and the rest " (slow) ". So these figures compare policies, and say nothing about how the office did."
                 } @else {
                     "Each item has the service class that the log gives it."
                 }
             }
-            li { "An item that is never finished counts as late, and adds no hours. Triage saves items by making the late ones later, so read its worst case beside its share." }
+            li {
+                "An item that is never finished counts as late, and adds no hours. Triage saves items by making the "
+                "late ones later, so read its worst case beside its share."
+            }
             @for left_out in &outcome.left_out { li { "The replay " (left_out) "." } }
         }
     }

@@ -89,7 +89,12 @@ fn calendar(ui: &Ui, absences: &[Absence], start: Date) -> Markup {
     html! {
         div.scrolls tabindex="0" role="region" aria-label="Calendar" {
             table.calendar {
-                thead { tr { th { (start.strftime("%B %Y")) } @for day in &days { th { (day.strftime("%a")) br; (day.day()) } } } }
+                thead {
+                    tr {
+                        th { (start.strftime("%B %Y")) }
+                        @for day in &days { th { (day.strftime("%a")) br; (day.day()) } }
+                    }
+                }
                 tbody {
                     @for person in people {
                         @let own: Vec<_> = absences.iter().filter(|absence| absence.user == *person).collect();
@@ -130,7 +135,13 @@ fn row(ui: &Ui, absence: &Absence) -> Markup {
             td.title { (ui.person(&absence.user)) }
             (when(absence.from))
             (when(absence.until))
-            td { @if let Some(substitute) = &absence.substitute { (ui.person(substitute)) } @else { span.muted { "Nobody" } } }
+            td {
+                @if let Some(substitute) = &absence.substitute {
+                    (ui.person(substitute))
+                } @else {
+                    span.muted { "Nobody" }
+                }
+            }
             td { @if absence.user == *ui.key || ui.is(&[Role::Lead, Role::Admin]) { (ui.post("inline", remove)) } }
         }
     }

@@ -45,6 +45,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let tokens = access::tokens_of(cx, Some(ui.key), &ui.paging(50))?;
     let names =
         |collection, keys| Vec::from_iter(ui.named(collection, keys).into_iter().map(|(_, name)| name)).join(", ");
+    let actions = ui.office.actions.keys().filter(|action| ui.user.actions.includes(action)).collect();
     let content = html! {
         div.heading { h1 dir="auto" { (ui.person(ui.key)) } a.button href="/password" { "Change password" } }
         div.columns {
@@ -54,14 +55,15 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                     dt { "User name" } dd { (ui.key) }
                     dt { "Roles" } dd { (Vec::from_iter(ui.user.roles.iter().map(Role::to_string)).join(", ")) }
                     dt { "Entities" } dd { (names(Collection::Entities, Vec::from_iter(&ui.user.entities))) }
-                    dt { "Actions" } dd { (names(Collection::Actions, ui.office.actions.keys().filter(|action| ui.user.actions.includes(action)).collect())) }
+                    dt { "Actions" } dd { (names(Collection::Actions, actions)) }
                     dt { "Times are in" } dd { (ui.zone) }
                 }
             }
             form.card method="post" action="/preferences" data-submit-on-change {
                 (ui.token())
                 input type="hidden" name="back" value="/account";
-                (ui.filter("theme", "Appearance").or(ui.theme.as_ref()).select(Some("As the system's"), [("light", "Light"), ("dark", "Dark")]))
+                (ui.filter("theme", "Appearance").or(ui.theme.as_ref())
+                    .select(Some("As the system's"), [("light", "Light"), ("dark", "Dark")]))
                 noscript { button { "Save" } }
             }
         }

@@ -12,10 +12,9 @@ use strum::VariantNames;
 
 use super::{
     item_table::pager,
-    ui::{Ui, capitalised, sentence},
+    ui::{Ui, capitalised, downloads, empty, sentence},
     visit::Visit,
 };
-use crate::web::ui::{downloads, empty};
 
 pub(super) async fn show(visit: Visit) -> Response {
     if visit.sent.query.text("format").is_some() {
@@ -57,7 +56,9 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 
 fn row(ui: &Ui, entry: &HistoryEntry) -> Markup {
     let subject = ["setting", "user", "job", "queue"].into_iter().find_map(|name| entry.detail.get(name)?.as_str());
-    let words = html! { (capitalised(&super::history::deed(ui, entry))) @if let Some(subject) = subject { ": " bdi { (subject) } } };
+    let words = html! {
+        (capitalised(&super::history::deed(ui, entry))) @if let Some(subject) = subject { ": " bdi { (subject) } }
+    };
     html! {
         tr.top {
             td { (ui.exact(entry.at)) }
@@ -65,7 +66,10 @@ fn row(ui: &Ui, entry: &HistoryEntry) -> Markup {
             td { @if let Some(item) = entry.item { a href={ "/items/" (item) } data-row { "Item " (item) } } }
             td.title {
                 @if entry.detail.is_empty() { (words) } @else {
-                    details { summary.plain { (words) } pre tabindex="0" { (serde_json::to_string_pretty(&entry.detail).unwrap_or_default()) } }
+                    details {
+                        summary.plain { (words) }
+                        pre tabindex="0" { (serde_json::to_string_pretty(&entry.detail).unwrap_or_default()) }
+                    }
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! The rules in words, and the log of the manager's runs.
 
 use axum::response::Response;
+use dueline_calendar::Duration;
 use dueline_domain::{
     balancing::{Done, Rule, Sort, Target, span_in_words},
     office::Collection,
@@ -11,10 +12,9 @@ use maud::{Markup, html};
 use super::{
     item_table::pager,
     settings,
-    ui::{Ui, capitalised, grouped},
+    ui::{Ui, capitalised, empty, grouped},
     visit::Visit,
 };
-use crate::web::ui::empty;
 
 pub(super) async fn show(visit: Visit) -> Response {
     visit.show(page).await
@@ -22,7 +22,12 @@ pub(super) async fn show(visit: Visit) -> Response {
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let (runs, policy) = (balancing::runs(cx, &ui.paging(25))?, &ui.office.balancing);
-    let span = |duration: dueline_calendar::Duration| span_in_words(duration.seconds());
+    let span = |duration: Duration| span_in_words(duration.seconds());
+    let target = match policy.target {
+        Target::User => "Whoever has most time left",
+        Target::Team => "Teams",
+        Target::None => "Nobody: people take it",
+    };
     let content = html! {
         div.heading { h1 { "Balancing" } (settings::button(ui, Collection::Balancing, None, "Change the rules")) }
         div.columns {
@@ -30,10 +35,18 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
             section.card {
                 h2 { "Dealing" }
                 dl.facts {
-                    dt { "Work goes to" } dd { (match policy.target { Target::User => "Whoever has most time left", Target::Team => "Teams", Target::None => "Nobody: people take it" }) }
+                    dt { "Work goes to" } dd { (target) }
                     dt { "Overloaded" } dd { "More than " (policy.overload_percent) "% over the time left" }
-                    dt { "Help" } dd { @if policy.help { "With what is due within " (span(policy.help_within)) } @else { "Off" } }
-                    dt { "Triage" } dd { @if policy.patience.is_zero() { "Off" } @else { "What can't be on time waits " (span(policy.patience)) } }
+                    dt { "Help" }
+                    dd { @if policy.help { "With what is due within " (span(policy.help_within)) } @else { "Off" } }
+                    dt { "Triage" }
+                    dd {
+                        @if policy.patience.is_zero() {
+                            "Off"
+                        } @else {
+                            "What can't be on time waits " (span(policy.patience))
+                        }
+                    }
                 }
             }
         }
@@ -43,10 +56,19 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                 (empty("The manager has not run yet.", "It runs by itself when work comes in."))
             } @else {
                 table.items {
-                    thead { tr { th { "Started" } th { "What it did" } th.number { "Left with nobody" } th.number { "Took" } } }
+                    thead {
+                        tr {
+                            th { "Started" } th { "What it did" } th.number { "Left with nobody" } th.number { "Took" }
+                        }
+                    }
                     tbody {
                         @for run in &runs.data {
-                            tr { td { (ui.exact(run.started_at)) } td.title { (deeds(run.done)) } td.number { (grouped(run.done.unassigned)) } td.number { (grouped(run.duration_milliseconds)) " ms" } }
+                            tr {
+                                td { (ui.exact(run.started_at)) }
+                                td.title { (deeds(run.done)) }
+                                td.number { (grouped(run.done.unassigned)) }
+                                td.number { (grouped(run.duration_milliseconds)) " ms" }
+                            }
                         }
                     }
                 }
@@ -81,10 +103,22 @@ pub(super) fn rules(ui: &Ui, rules: &[Rule], matches: Option<&[usize]>) -> Marku
     let count = |index: usize| html! { @if let Some(matches) = matches { td.number { (grouped(matches[index])) } } };
     html! {
         table {
-            thead { tr { th { "The first rule that fits" } th.number { "Priority" } th { "Then by" } @if matches.is_some() { th.number { "Items" } } } }
+            thead {
+                tr {
+                    th { "The first rule that fits" }
+                    th.number { "Priority" }
+                    th { "Then by" }
+                    @if matches.is_some() { th.number { "Items" } }
+                }
+            }
             tbody {
                 @for (index, rule) in rules.iter().enumerate() {
-                    tr { td.title { (fits(ui, rule)) } td.number { (rule.priority) } td { @if rule.sort == Sort::Due { "Deadline" } @else { "Amount" } } (count(index)) }
+                    tr {
+                        td.title { (fits(ui, rule)) }
+                        td.number { (rule.priority) }
+                        td { @if rule.sort == Sort::Due { "Deadline" } @else { "Amount" } }
+                        (count(index))
+                    }
                 }
                 tr.muted { td.title { "None fits" } td.number { "Last" } td { "Deadline" } (count(rules.len())) }
             }

@@ -31,14 +31,15 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.heading {
             h1 { "Board" }
             div.buttons {
-
                 @if ui.is(&[Role::Lead, Role::Admin]) { (ui.post("", html! { button { "Balance now" } })) }
             }
         }
         (figures(ui, &board))
         div #board data-live {
             @if !board.stuck.is_empty() {
-                section.card.warning { h2 { "Nobody can take" } ul.plain { @for lane in &board.stuck { (stuck(ui, lane)) } } }
+                section.card.warning {
+                    h2 { "Nobody can take" } ul.plain { @for lane in &board.stuck { (stuck(ui, lane)) } }
+                }
             }
             (people(ui, &board))
             @if !board.teams.is_empty() { (teams(ui, &board)) }
@@ -54,7 +55,7 @@ fn figures(ui: &Ui, board: &Board) -> Markup {
         ("open", "Open items", board.items),
         ("unassigned", "With nobody", board.unassigned),
         ("completed", "Completed today", board.completed_today),
-        ("overloaded", "People overloaded", people(|desk| desk.overloaded && desk.presence != Presence::Away)),
+        ("overloaded", "People overloaded", people(|desk| desk.overloaded && desk.presence == Presence::Working)),
         ("away", "People away", people(|desk| desk.presence == Presence::Away)),
     ];
     html! {
@@ -70,7 +71,9 @@ fn stuck(ui: &Ui, lane: &Stuck) -> Markup {
     let filter = filter.with("team", lane.team.as_ref()).with("unassigned", Some(true));
     let action =
         lane.action.as_ref().map_or("Items without an action", |action| ui.office.name_of(Collection::Actions, action));
-    html! { li { a href=(filter.at("/handling")) { (action) " (" (grouped(lane.items)) ")" } ". " (sentence(&lane.reason)) } }
+    html! {
+        li { a href=(filter.at("/handling")) { (action) " (" (grouped(lane.items)) ")" } ". " (sentence(&lane.reason)) }
+    }
 }
 
 fn people(ui: &Ui, board: &Board) -> Markup {
@@ -81,7 +84,10 @@ fn people(ui: &Ui, board: &Board) -> Markup {
         } @else {
             table.people {
                 thead { tr {
-                    th { "Person" } th.bar { "Load against time left today" } th.wide.number { "Load" } th.wide.number { "Time left" }
+                    th { "Person" }
+                    th.bar { "Load against time left today" }
+                    th.wide.number { "Load" }
+                    th.wide.number { "Time left" }
                     th.number { "Items" } th.number { "Done" } th.wide { "Now" }
                 } }
                 tbody { @for desk in &board.people { (person(ui, desk, scale)) } }
@@ -113,21 +119,23 @@ fn person(ui: &Ui, desk: &Desk, scale: i64) -> Markup {
                     @if let Some(substitute) = &absence.substitute { "; " (ui.person(substitute)) " stands in" }
                     ". "
                 }
-                @if desk.presence == Presence::Away && desk.items > 0 { strong { (grouped(desk.items)) " waiting on this list. " } }
+                @if desk.presence == Presence::Away && desk.items > 0 {
+                    strong { (grouped(desk.items)) " waiting on this list. " }
+                }
                 @for id in desk.in_hand.iter().take(3) { a href={ "/items/" (id) } { "Item " (id) } " " }
             }
         }
     }
 }
 
-/// The time left is the track, and load that runs past its end is set off.
+/// The time left is the track. Load that runs past its end is set off, in red once it is more than the office tolerates.
 fn bar(desk: &Desk, scale: i64) -> Markup {
     let share = |seconds: i64| format!("{:.1}%", 100.0 * seconds as f64 / scale as f64);
     let (load, left) = (desk.load_seconds, desk.capacity_seconds);
     html! {
         svg width="100%" height="14" role="img" aria-label={ (span_in_words(load)) " of work in " (span_in_words(left)) } {
             rect.track width=(share(left)) height="14" rx="3" {}
-            rect.excess width=(share(load)) y="3" height="8" rx="2" {}
+            rect.excess.alarm[desk.overloaded] width=(share(load)) y="3" height="8" rx="2" {}
             rect.load width=(share(load.min(left))) y="3" height="8" rx="2" {}
         }
     }
@@ -140,7 +148,11 @@ fn teams(ui: &Ui, board: &Board) -> Markup {
             tbody {
                 @for desk in &board.teams {
                     tr {
-                        td { a href=(Form::default().with("team", Some(&desk.team)).at("/handling")) { (ui.office.name_of(Collection::Teams, &desk.team)) } }
+                        td {
+                            a href=(Form::default().with("team", Some(&desk.team)).at("/handling")) {
+                                (ui.office.name_of(Collection::Teams, &desk.team))
+                            }
+                        }
                         td.number { (span_in_words(desk.load_seconds)) }
                         td.number { (grouped(desk.items)) }
                     }

@@ -53,7 +53,9 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let content = html! {
         div.heading {
             (filters::heading_in_entity(ui, "Diary"))
-            @if ui.is(&[Role::Clerk, Role::Lead]) { a.button.primary href=(new.at("/new")) data-key="a" { "New entry " kbd { "a" } } }
+            @if ui.is(&[Role::Clerk, Role::Lead]) {
+                a.button.primary href=(new.at("/new")) data-key="a" { "New entry " kbd { "a" } }
+            }
         }
         form.filters method="get" role="search" data-submit-on-change {
             (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())
@@ -65,7 +67,10 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
             button { "Filter" }
         }
         @if items.data.is_empty() {
-            (empty("Nothing is scheduled here.", "An entry with a date stays here until its day, and is then dealt like other work."))
+            (empty(
+                "Nothing is scheduled here.",
+                "An entry with a date stays here until its day, and is then dealt like other work.",
+            ))
         } @else {
             table.items {
                 thead { tr { th { "Day" } th { "Item" } th.wide { "Contract" } th.with { "For" } th { "Move to" } } }
@@ -99,7 +104,11 @@ fn row(ui: &Ui, item: &ItemView) -> Markup {
             }
             td.wide { (contract_link(item).unwrap_or_default()) }
             td.with { (with(ui, item)) }
-            td { @if kinds::BY_HAND.contains(&item.kind) && ui.is(&[Role::Clerk, Role::Lead]) { (ui.post("inline", controls)) } }
+            td {
+                @if kinds::BY_HAND.contains(&item.kind) && ui.is(&[Role::Clerk, Role::Lead]) {
+                    (ui.post("inline", controls))
+                }
+            }
         }
     }
 }

@@ -95,12 +95,18 @@ fn groups(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     Ok(html! {
         (tabs(ui, "state", ui.query.text("state").unwrap_or_default(), states.map(|(state, name)| (state, name.to_owned()))))
         @if groups.data.is_empty() {
-            (empty("There are no such event groups.", "The host writes them through the API, and a trigger can start one."))
+            (empty(
+                "There are no such event groups.",
+                "The host writes them through the API, and a trigger can start one.",
+            ))
         } @else {
             table.items {
                 thead { tr { th { "Event group" } th { "State" } th { "Written" } th.wide { "By" } } }
                 tbody { @for group in &groups.data { tr {
-                    td.title { a href={ "/executions/" (group.id) } data-row { "Group " (group.id) } " " @for execution in &first(group.id)?.data { span.muted { (name(execution)) } } }
+                    td.title {
+                        a href={ "/executions/" (group.id) } data-row { "Group " (group.id) }
+                        " " @for execution in &first(group.id)?.data { span.muted { (name(execution)) } }
+                    }
                     td { (state(group.state)) }
                     td { (ui.relative(group.created_at)) }
                     td.wide { (ui.person_or_dueline(group.created_by.as_ref())) }
@@ -117,7 +123,15 @@ fn found(cx: &mut Context, ui: &Ui, search: &ExecutionFilter) -> Result<Markup> 
         @if page.data.is_empty() { div.empty { p { "No execution has exactly that." } } } @else {
             table.items {
                 thead { tr { th { "Execution" } th { "State" } th { "Changed" } } }
-                tbody { @for it in &page.data { tr { td.title { a href=(address(it)) data-row { (name(it)) } } td { (state(it.state)) } td { (ui.relative(it.changed_at)) } } } }
+                tbody {
+                    @for it in &page.data {
+                        tr {
+                            td.title { a href=(address(it)) data-row { (name(it)) } }
+                            td { (state(it.state)) }
+                            td { (ui.relative(it.changed_at)) }
+                        }
+                    }
+                }
             }
         }
         (pager(ui, page.next.as_deref()))
@@ -149,7 +163,10 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         .or(usual.map(|execution| execution.id))
         .map(|id| dispatch::execution(cx, id))
         .transpose()?;
-    let buttons = html! { (deed("dispatch", "Dispatch", None)) (deed("discard", "Discard", Some("Discard this group? This can't be undone."))) };
+    let buttons = html! {
+        (deed("dispatch", "Dispatch", None))
+        (deed("discard", "Discard", Some("Discard this group? This can't be undone.")))
+    };
     // A batch whose parent is on another page stands at the top.
     let is_root = |batch: &&BatchView| executions.data.iter().all(|execution| Some(execution.id) != batch.batch.parent);
     let title = format!("Event group {id}");
@@ -159,7 +176,10 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
             @if view.group.state == GroupState::Written && ui.is(&[Role::Service]) { (ui.post("buttons", buttons)) }
         }
         div.columns {
-            div.card { @for batch in view.batches.iter().filter(is_root) { (tree(ui, batch, &view.batches, &executions.data)) } (pager(ui, executions.next.as_deref())) }
+            div.card {
+                @for batch in view.batches.iter().filter(is_root) { (tree(ui, batch, &view.batches, &executions.data)) }
+                (pager(ui, executions.next.as_deref()))
+            }
             div { @if let Some(execution) = &opened { (details(ui, execution, dispatch::may_remedy(cx, id))) } }
         }
     } };
@@ -169,10 +189,17 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
 fn tree(ui: &Ui, BatchView { batch, counts }: &BatchView, batches: &[BatchView], executions: &[Execution]) -> Markup {
     let own: Vec<_> = executions.iter().filter(|execution| execution.batch == batch.id).collect();
     html! { @if !own.is_empty() {
-        p { strong { (ui.office.name_of(Collection::Managers, &batch.manager)) } " " span.muted { "Batch " (batch.id) @for (state, count) in counts { ", " (count) " " (state) } } }
+        p {
+            strong { (ui.office.name_of(Collection::Managers, &batch.manager)) }
+            " " span.muted { "Batch " (batch.id) @for (state, count) in counts { ", " (count) " " (state) } }
+        }
         ul.tree { @for execution in own { li {
-            span.muted { (execution.seq) } " " a href=(address(execution)) data-row { (name(execution)) } " " (state(execution.state))
-            @for child in batches.iter().filter(|child| child.batch.parent == Some(execution.id)) { (tree(ui, child, batches, executions)) }
+            span.muted { (execution.seq) }
+            " " a href=(address(execution)) data-row { (name(execution)) }
+            " " (state(execution.state))
+            @for child in batches.iter().filter(|child| child.batch.parent == Some(execution.id)) {
+                (tree(ui, child, batches, executions))
+            }
         } } }
     } }
 }
@@ -180,7 +207,11 @@ fn tree(ui: &Ui, BatchView { batch, counts }: &BatchView, batches: &[BatchView],
 fn details(ui: &Ui, execution: &Execution, may_remedy: bool) -> Markup {
     let form = |remedy: Remedy, content: Markup| {
         html! {
-            @if may_remedy && execution.allows(&remedy) { (ui.post("fields aside", html! { input type="hidden" name="execution" value=(execution.id); (content) })) }
+            @if may_remedy && execution.allows(&remedy) {
+                (ui.post("fields aside", html! {
+                    input type="hidden" name="execution" value=(execution.id); (content)
+                }))
+            }
         }
     };
     let times =
@@ -191,14 +222,23 @@ fn details(ui: &Ui, execution: &Execution, may_remedy: bool) -> Markup {
         dl.facts {
             dt { "Attempts" } dd { (execution.attempts) }
             @for (label, at) in times { @if let Some(at) = at { dt { (label) } dd { (ui.exact(at)) } } }
-            dt { "Last changed" } dd { (ui.exact(execution.changed_at)) " by " (ui.person_or_dueline(execution.changed_by.as_ref())) }
+            dt { "Last changed" }
+            dd { (ui.exact(execution.changed_at)) " by " (ui.person_or_dueline(execution.changed_by.as_ref())) }
             @for (label, data) in [("Payload", &execution.payload), ("Result", &execution.result)] {
-                @if let Some(data) = data { dt { (label) } dd { details { summary { "Show" } pre tabindex="0" { (data.as_str()) } } } }
+                @if let Some(data) = data {
+                    dt { (label) } dd { details { summary { "Show" } pre tabindex="0" { (data.as_str()) } } }
+                }
             }
         }
         (form(Remedy::Retry, html! { button.primary name="do" value="retry" data-key="r" { "Retry " kbd { "r" } } }))
-        (form(Remedy::PutOff(ui.now), html! { (ui.field("until", "Until").kind("date").required().input()) (ui.field("time", "At (optional)").kind("time").input()) (deed("put-off", "Put off", None)) }))
-        (form(Remedy::Bypass(None), html! { (ui.field("result", "Result (optional)").input()) (deed("bypass", "Bypass", Some("End this execution without running it?"))) }))
+        (form(Remedy::PutOff(ui.now), html! {
+            (ui.field("until", "Until").kind("date").required().input())
+            (ui.field("time", "At (optional)").kind("time").input()) (deed("put-off", "Put off", None))
+        }))
+        (form(Remedy::Bypass(None), html! {
+            (ui.field("result", "Result (optional)").input())
+            (deed("bypass", "Bypass", Some("End this execution without running it?")))
+        }))
         (form(Remedy::Cancel, deed("cancel", "Cancel the execution", Some("Cancel this execution?"))))
     } }
 }

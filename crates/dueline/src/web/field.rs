@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use dueline_domain::Problem;
 use maud::{Markup, html};
 
 use super::{ui::sentence, visit::Sent};
@@ -11,7 +12,7 @@ pub(super) struct Field<'a> {
     label: &'a str,
     path: &'a str,
     value: Option<String>,
-    problems: &'a [dueline_domain::Problem],
+    problems: &'a [Problem],
     /// Whether it also answers for the problems of its parts.
     has_parts: bool,
     help: Option<&'a str>,
@@ -99,7 +100,8 @@ impl<'a> Field<'a> {
     pub fn area(self) -> Markup {
         self.labelled(html! {
             // A browser drops the first line break.
-            textarea name=(self.name) rows="3" required[self.required] placeholder=[&self.placeholder] aria-invalid=[self.invalid()] dir="auto" {
+            textarea name=(self.name) rows="3" required[self.required] placeholder=[&self.placeholder]
+                aria-invalid=[self.invalid()] dir="auto" {
                 "\n" (self.value.as_deref().unwrap_or(""))
             }
         })
@@ -114,13 +116,22 @@ impl<'a> Field<'a> {
         self.labelled(html! {
             select name=(self.name) required[self.required] aria-invalid=[self.invalid()] {
                 @if let Some(blank) = blank { option value="" { (blank) } }
-                @for (value, name) in options { option value=(value) selected[self.value == Some(value.to_string())] { (name) } }
+                @for (value, name) in options {
+                    option value=(value) selected[self.value == Some(value.to_string())] { (name) }
+                }
             }
         })
     }
 
     pub fn checkbox(self, checked: bool) -> Markup {
-        html! { div.field { label.check { input type="checkbox" name=(self.name) checked[checked] aria-invalid=[self.invalid()]; (self.label) } (self.notes()) } }
+        html! {
+            div.field {
+                label.check {
+                    input type="checkbox" name=(self.name) checked[checked] aria-invalid=[self.invalid()]; (self.label)
+                }
+                (self.notes())
+            }
+        }
     }
 
     /// Several of some values. Those that are chosen come first and keep their order.
@@ -130,7 +141,11 @@ impl<'a> Field<'a> {
             fieldset.field.frameless {
                 legend { (self.label) }
                 div.boxes { @for (value, name) in &options {
-                    label.check { input type="checkbox" name=(self.name) value=(value) checked[chosen.contains(value)] aria-invalid=[self.invalid()]; bdi { (name) } }
+                    label.check {
+                        input type="checkbox" name=(self.name) value=(value) checked[chosen.contains(value)]
+                            aria-invalid=[self.invalid()];
+                        bdi { (name) }
+                    }
                 } }
                 (self.notes())
             }
@@ -165,7 +180,10 @@ impl<'a> Field<'a> {
     fn labelled(&self, control: Markup) -> Markup {
         html! {
             div.field.{ "field-" (self.name) } {
-                label { span { (self.label) @if let Some(key) = self.key { " " kbd aria-hidden="true" { (key) } } } (control) }
+                label {
+                    span { (self.label) @if let Some(key) = self.key { " " kbd aria-hidden="true" { (key) } } }
+                    (control)
+                }
                 (self.notes())
             }
         }

@@ -1,7 +1,9 @@
 //! The filter of a list, which lives in the address.
 
+use std::collections::BTreeSet;
+
 use dueline_domain::{
-    Refusal,
+    Key, Refusal,
     office::Collection,
     worklist::{Filter, kinds},
 };
@@ -26,8 +28,7 @@ pub(super) fn read(query: &Form) -> Result<(Filter, Paging), Refusal> {
 /// `anyone` names the blank choice of person.
 pub(super) fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Markup {
     let office = ui.office;
-    let all_kinds: std::collections::BTreeSet<_> =
-        kinds::BUILT_IN.iter().chain(office.kinds.keys()).chain([&PAUSED]).collect();
+    let all_kinds: BTreeSet<_> = kinds::BUILT_IN.iter().chain(office.kinds.keys()).chain([&PAUSED]).collect();
     let people = ui.clerks().into_iter().map(|(key, name)| (key.as_str(), name));
     let person = filter.assignee.as_deref().or((filter.unassigned == Some(true)).then_some(NOBODY));
     let urgencies = [("red", "Late"), ("yellow", "Start now"), ("green", "On time")];
@@ -35,11 +36,14 @@ pub(super) fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Marku
         form.filters method="get" action=(ui.uri.path()) role="search" data-submit-on-change {
             (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())
             (ui.filter("kind", "Kind").or(filter.kind.as_ref()).select(Some("Any"), ui.named(Collection::Kinds, all_kinds)))
-            (ui.filter("action", "Action").or(filter.action.as_ref()).select(Some("Any"), ui.named(Collection::Actions, office.actions.keys())))
+            (ui.filter("action", "Action").or(filter.action.as_ref())
+                .select(Some("Any"), ui.named(Collection::Actions, office.actions.keys())))
             (ui.filter("urgency", "Urgency").or(filter.urgency).select(Some("Any"), urgencies))
-            (ui.filter("assignee", "Person").or(person).select(Some(anyone), [(NOBODY, "Nobody")].into_iter().chain(people)))
+            (ui.filter("assignee", "Person").or(person)
+                .select(Some(anyone), [(NOBODY, "Nobody")].into_iter().chain(people)))
             @if !office.teams.is_empty() {
-                (ui.filter("team", "Team").or(filter.team.as_ref()).select(Some("Any"), ui.named(Collection::Teams, office.teams.keys())))
+                (ui.filter("team", "Team").or(filter.team.as_ref())
+                    .select(Some("Any"), ui.named(Collection::Teams, office.teams.keys())))
             }
             (more)
             (same_entity(ui))
@@ -48,7 +52,7 @@ pub(super) fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Marku
     }
 }
 
-static PAUSED: dueline_domain::Key = kinds::PAUSED;
+static PAUSED: Key = kinds::PAUSED;
 
 /// Keeps a filter's form in the entity that the address names.
 pub(super) fn same_entity(ui: &Ui) -> Markup {
@@ -57,5 +61,10 @@ pub(super) fn same_entity(ui: &Ui) -> Markup {
 
 /// The heading of a page that works in one entity, which it names where the switch doesn't.
 pub(super) fn heading_in_entity(ui: &Ui, title: &str) -> Markup {
-    html! { h1 { (title) @if ui.entities.len() > 1 { " " span.tag { (ui.office.name_of(Collection::Entities, &ui.entities[0])) } } } }
+    html! {
+        h1 {
+            (title)
+            @if ui.entities.len() > 1 { " " span.tag { (ui.office.name_of(Collection::Entities, &ui.entities[0])) } }
+        }
+    }
 }

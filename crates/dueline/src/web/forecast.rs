@@ -26,7 +26,14 @@ pub(super) async fn show(visit: Visit) -> Response {
             Ok(forecast) => outcome(ui, forecast),
             Err(refusal) => html! { p.message.refused role="alert" { (sentence(&refusal.message)) } },
         };
-        Ok(ui.page("Forecast", html! { div.heading { h1 { "Forecast" } } (question(ui)) div #forecast { (outcome) } @if let Ok(forecast) = &forecast { (headline(forecast)) } }))
+        Ok(ui.page(
+            "Forecast",
+            html! {
+                div.heading { h1 { "Forecast" } }
+                (question(ui)) div #forecast { (outcome) }
+                @if let Ok(forecast) = &forecast { (headline(forecast)) }
+            },
+        ))
     };
     visit.show(page).await
 }
@@ -94,7 +101,13 @@ fn question(ui: &Ui) -> Markup {
 fn outcome(ui: &Ui, forecast: &Forecast) -> Markup {
     let figure = |label, show: fn(Totals) -> String| {
         html! {
-            div { dt { (label) } dd { (show(forecast.totals)) @if let Some(unchanged) = forecast.unchanged { " " small.muted { "instead of " (show(unchanged)) } } } }
+            div {
+                dt { (label) }
+                dd {
+                    (show(forecast.totals))
+                    @if let Some(unchanged) = forecast.unchanged { " " small.muted { "instead of " (show(unchanged)) } }
+                }
+            }
         }
     };
     let mut people: Vec<_> =
@@ -113,14 +126,20 @@ fn outcome(ui: &Ui, forecast: &Forecast) -> Markup {
                     table {
                         thead { tr { th { "Action" } th.number { "Late" } th.number { "Missing" } } }
                         tbody { @for row in forecast.actions.iter().take(ROWS) { tr {
-                            td.title { (row.action.as_ref().map_or("None", |action| ui.office.name_of(Collection::Actions, action))) }
+                            td.title {
+                                (row.action.as_ref().map_or("None", |action| ui.office.name_of(Collection::Actions, action)))
+                            }
                             td.number { (grouped(row.late)) } td.number { (span_in_words(row.missing_seconds)) }
                         } } }
                     }
                 }
                 table {
                     thead { tr { th { "First to run out of work" } th.number { "When" } } }
-                    tbody { @for (at, user) in people.iter().take(ROWS) { tr { td { (ui.person(user)) } td.number { (ui.exact(*at)) } } } }
+                    tbody {
+                        @for (at, user) in people.iter().take(ROWS) {
+                            tr { td { (ui.person(user)) } td.number { (ui.exact(*at)) } }
+                        }
+                    }
                 }
             }
         }

@@ -12,8 +12,14 @@ use dueline_engine::{
 };
 use maud::{Markup, html};
 
-use super::{filters, form::Form, item::id_from, item_table::table, ui::Ui, visit::Visit};
-use crate::web::ui::downloads;
+use super::{
+    filters,
+    form::Form,
+    item::id_from,
+    item_table::table,
+    ui::{Ui, downloads},
+    visit::Visit,
+};
 
 pub(super) async fn show(visit: Visit) -> Response {
     if visit.sent.query.text("format").is_some() {
@@ -96,8 +102,12 @@ fn toolbar(ui: &Ui) -> Markup {
             button name="do" value="pin" { "Pin as urgent" }
             span.gap {}
             button name="do" value="free" title="Hand them back to the balancer" { "Free" }
-            button name="do" value="break" data-confirm="Take the selected items out of their holders' hands?" { "Break hold" }
-            button.danger name="do" value="cancel" data-confirm="Cancel the selected items? This can't be undone." { "Cancel items" }
+            button name="do" value="break" data-confirm="Take the selected items out of their holders' hands?" {
+                "Break hold"
+            }
+            button.danger name="do" value="cancel" data-confirm="Cancel the selected items? This can't be undone." {
+                "Cancel items"
+            }
         }
     }
 }

@@ -35,13 +35,18 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         div.heading {
             div #title data-live {
                 h1 dir="auto" { (item.title) }
-                p.subtitle { (urgency(item.urgency)) (tags(ui, &item)) @if let Some(at) = item.due_at { " Due " (ui.relative(at)) } }
+                p.subtitle {
+                    (urgency(item.urgency)) (tags(ui, &item))
+                    @if let Some(at) = item.due_at { " Due " (ui.relative(at)) }
+                }
             }
             div.buttons {
                 @if let Some(path) = item.url.as_ref().filter(|url| url.starts_with('/')) {
                     a.button href=(path) data-key="o" { "Open its cause " kbd { "o" } }
                 } @else if let Some(url) = &item.url {
-                    a.button href=(url) target="_blank" rel="noopener noreferrer" data-key="o" { "Open in the host " kbd { "o" } }
+                    a.button href=(url) target="_blank" rel="noopener noreferrer" data-key="o" {
+                        "Open in the host " kbd { "o" }
+                    }
                 }
                 a.button.quiet href="/" data-key="u" { "Back " kbd { "u" } }
             }
@@ -97,7 +102,9 @@ fn details(ui: &Ui, item: &ItemView) -> Markup {
     html! {
         @if let Some(description) = &item.description { p.text dir="auto" { (description) } }
         dl.facts { @for (label, value) in facts { @if let Some(value) = value { dt { (label) } dd { (value) } } } }
-        @if let (Some(Some(data)), false) = (&item.data, of_settings(item)) { details { summary { "The host's data" } pre { (data.as_str()) } } }
+        @if let (Some(Some(data)), false) = (&item.data, of_settings(item)) {
+            details { summary { "The host's data" } pre { (data.as_str()) } }
+        }
     }
 }
 

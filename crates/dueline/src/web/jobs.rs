@@ -55,18 +55,37 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.heading { h1 { "Jobs" } (settings::button(ui, Collection::Jobs, None, "New job")) }
         div #jobs data-live="polled" {
             @if jobs.data.is_empty() {
-                (empty("There are no jobs yet.", "A job runs a program, a webhook or a built-in task on the office's calendar."))
+                (empty(
+                    "There are no jobs yet.",
+                    "A job runs a program, a webhook or a built-in task on the office's calendar.",
+                ))
             } @else {
                 table.items {
-                    thead { tr { th { "Job" } th { "Status" } th.wide { "Last start" } th { "Next start" } th.wide.timeline { span { "12 h ago" } span { "Now" } span { "In 12 h" } } } }
+                    thead {
+                        tr {
+                            th { "Job" }
+                            th { "Status" }
+                            th.wide { "Last start" }
+                            th { "Next start" }
+                            th.wide.timeline { span { "12 h ago" } span { "Now" } span { "In 12 h" } }
+                        }
+                    }
                     tbody { @for view in &jobs.data {
                         @let recurrence = view.job.recurrence(ui.office)?;
                         tr {
-                            td.title { a href={ "/jobs/" (view.key) } data-row dir="auto" { (ui.office.name_of(Collection::Jobs, &view.key)) } br; small.muted { (recurrence) } }
+                            td.title {
+                                a href={ "/jobs/" (view.key) } data-row dir="auto" {
+                                    (ui.office.name_of(Collection::Jobs, &view.key))
+                                }
+                                br;
+                                small.muted { (recurrence) }
+                            }
                             td { (status(view)) }
                             td.wide { @if let Some(at) = view.status.last_started_at { (ui.relative(at)) } }
                             td { @if let Some(at) = view.status.next_start_at { (ui.relative(at)) } }
-                            td.wide { (timeline(ui, view, &recurrence, &job::runs(cx, &view.key, &Paging::first(MOST_MARKS))?.data)) }
+                            td.wide {
+                                (timeline(ui, view, &recurrence, &job::runs(cx, &view.key, &Paging::first(MOST_MARKS))?.data))
+                            }
                         }
                     } }
                 }
@@ -78,14 +97,17 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn status(JobView { status, .. }: &JobView) -> Markup {
-    html! { (state(status.status)) @if status.paused { " " (state("paused")) } @if status.stopped { " " (state("stopped")) } }
+    html! {
+        (state(status.status)) @if status.paused { " " (state("paused")) } @if status.stopped { " " (state("stopped")) }
+    }
 }
 
 fn timeline(ui: &Ui, view: &JobView, recurrence: &Recurrence, runs: &[Run]) -> Markup {
     let share = |from: Timestamp, to: Timestamp| 50.0 * to.duration_since(from).as_secs_f64() / REACH.as_secs_f64();
     let mark = |class: &str, start: Timestamp, end: Timestamp| {
         html! {
-            rect.(class) x={ (format!("{:.2}%", share(ui.now - REACH, start))) } width={ (format!("{:.2}%", share(start, end).max(0.6))) } y="3" height="12" {}
+            rect.(class) x={ (format!("{:.2}%", share(ui.now - REACH, start))) }
+                width={ (format!("{:.2}%", share(start, end).max(0.6))) } y="3" height="12" {}
         }
     };
     let slots =
@@ -103,7 +125,9 @@ fn timeline(ui: &Ui, view: &JobView, recurrence: &Recurrence, runs: &[Run]) -> M
 }
 
 pub(super) fn next_runs(ui: &Ui, recurrence: &Recurrence) -> Markup {
-    html! { p { (recurrence) } ul.plain { @for slot in recurrence.slots_after(ui.now).take(6) { li { (ui.exact(slot)) } } } }
+    html! {
+        p { (recurrence) } ul.plain { @for slot in recurrence.slots_after(ui.now).take(6) { li { (ui.exact(slot)) } } }
+    }
 }
 
 fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
@@ -113,15 +137,23 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
         at.map_or(html! { "–" }, |at| ui.relative(at))
     });
     let buttons = html! {
-        @if view.status.paused || view.status.stopped { (deed("resume", "Resume", None)) } @else { (deed("pause", "Pause", None)) }
+        @if view.status.paused || view.status.stopped {
+            (deed("resume", "Resume", None))
+        } @else {
+            (deed("pause", "Pause", None))
+        }
         @if view.status.status != JobState::Draft { (deed("run", "Run now", None)) }
         (settings::button(ui, Collection::Jobs, Some(key), "Edit"))
     };
     let content = html! {
         div #job data-live="polled" {
-            div.heading { div { h1 dir="auto" { (name) } p.subtitle { (status(&view)) } } @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) } }
+            div.heading {
+                div { h1 dir="auto" { (name) } p.subtitle { (status(&view)) } }
+                @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) }
+            }
             (figures([
-                ("Last start", when(view.status.last_started_at)), ("Last end", when(view.status.last_ended_at)), ("Next start", when(view.status.next_start_at)),
+                ("Last start", when(view.status.last_started_at)), ("Last end", when(view.status.last_ended_at)),
+                ("Next start", when(view.status.next_start_at)),
                 ("Node", html! { (view.status.node.as_deref().unwrap_or("–")) }),
             ]))
             div.columns {
@@ -135,13 +167,19 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
 
 fn output(cx: &mut Context, ui: &Ui, run: &Run) -> Result<Markup> {
     let output = job::output(cx, &run.job, run.id, 0)?;
-    let cancel = html! { input type="hidden" name="run" value=(run.id); (deed("cancel", "Cancel the run", Some("Stop this run?"))) };
+    let cancel = html! {
+        input type="hidden" name="run" value=(run.id); (deed("cancel", "Cancel the run", Some("Stop this run?")))
+    };
     Ok(html! {
         section.card {
             h2 { "Run " (run.id) " " (state(run.state)) }
             @if let Some(error) = &run.error { p.text.problem dir="auto" { (error) } }
             @if output.dropped > 0 { p.muted { "The first " (grouped(output.dropped)) " bytes are no longer kept." } }
-            @if output.text.is_empty() { p.muted { "It has printed nothing." } } @else { div #output .output tabindex="0" role="log" aria-label="Output" { pre { (output.text) } } }
+            @if output.text.is_empty() {
+                p.muted { "It has printed nothing." }
+            } @else {
+                div #output .output tabindex="0" role="log" aria-label="Output" { pre { (output.text) } }
+            }
             @if run.ended_at.is_none() && ui.is(&[Role::Admin]) { (ui.post("buttons", cancel)) }
         }
     })
@@ -154,9 +192,22 @@ fn history(ui: &Ui, runs: &Page<Run>) -> Markup {
                 thead { tr { th { "Run" } th { "State" } th { "Slot" } th.number { "Took" } th.wide { "Node" } } }
                 tbody { @for run in &runs.data { tr {
                     td { a href={ "?run=" (run.id) } data-row { "Run " (run.id) } }
-                    td { (state(run.state)) @if run.state == RunState::Skipped && run.skipped > 1 { " " (grouped(run.skipped)) " slots" } }
-                    td { @if let Some(slot) = run.slot { (ui.exact(slot)) } @else if let Some(by) = &run.by { "By hand, " (ui.person(by)) } }
-                    td.number { @if let Some((start, end)) = run.started_at.zip(run.ended_at) { (format!("{:#}", end.duration_since(start))) } }
+                    td {
+                        (state(run.state))
+                        @if run.state == RunState::Skipped && run.skipped > 1 { " " (grouped(run.skipped)) " slots" }
+                    }
+                    td {
+                        @if let Some(slot) = run.slot {
+                            (ui.exact(slot))
+                        } @else if let Some(by) = &run.by {
+                            "By hand, " (ui.person(by))
+                        }
+                    }
+                    td.number {
+                        @if let Some((start, end)) = run.started_at.zip(run.ended_at) {
+                            (format!("{:#}", end.duration_since(start)))
+                        }
+                    }
                     td.wide { (run.node.as_deref().unwrap_or_default()) }
                 } } }
             }

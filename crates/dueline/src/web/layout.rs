@@ -47,7 +47,9 @@ impl Ui<'_> {
                 a.skip href="#main" { "Skip to the page" }
                 (super::navigation::sidebar(self))
                 main #main data-changes=(live) {
-                    p #offline .message.refused hidden role="status" { "The server can't be reached, so this page may be out of date. It will catch up by itself." }
+                    p #offline .message.refused hidden role="status" {
+                        "The server can't be reached, so this page may be out of date. It will catch up by itself."
+                    }
                     (messages(self))
                     (content)
                 }
@@ -74,10 +76,10 @@ pub(super) fn messages(sent: &Sent) -> Markup {
 pub(super) fn bare(title: &str, content: Markup) -> Markup {
     let body = html! {
             main.bare {
-                p.brand { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
-                h1 { (title) }
-                (content)
-    }
+            p.brand { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
+            h1 { (title) }
+            (content)
+        }
     };
     document(title, None, body)
 }

@@ -6,6 +6,7 @@ use axum::response::{
     IntoResponse, Response,
     sse::{Event, KeepAlive, Sse},
 };
+use dueline_engine::Changes;
 
 use super::visit::Visit;
 use crate::api::Failure;
@@ -13,7 +14,7 @@ use crate::api::Failure;
 pub(super) async fn stream(visit: Visit) -> Response {
     let events = |changes| {
         let event = Event::default().retry(std::time::Duration::from_secs(1)).data("changed");
-        let next = move |changes: dueline_engine::Changes| {
+        let next = move |changes: Changes| {
             let event = event.clone();
             async move { Some((Ok::<_, Infallible>(event), changes.wait().await?)) }
         };

@@ -5,8 +5,13 @@ use dueline_domain::{office::Role, worklist::Filter};
 use dueline_engine::{Context, Result, worklist};
 use maud::{Markup, html};
 
-use super::{filters, form::Form, item_table::table, ui::Ui, visit::Visit};
-use crate::web::ui::downloads;
+use super::{
+    filters,
+    form::Form,
+    item_table::table,
+    ui::{Ui, downloads},
+    visit::Visit,
+};
 
 /// Sends each person to the page that they work in.
 pub(super) async fn home(visit: Visit) -> Response {
@@ -33,7 +38,7 @@ pub(super) async fn show(visit: Visit) -> Response {
 
 pub(super) async fn act(visit: Visit) -> Response {
     let sent = visit.sent.clone();
-    let act = move |cx: &mut Context, form: &super::form::Form| match form.text("do") {
+    let act = move |cx: &mut Context, form: &Form| match form.text("do") {
         Some("save-filter") => {
             worklist::set_default_filter(cx, &filters::read(&sent.query)?.0).map(|()| sent.here_with("filter-saved"))
         }
@@ -61,8 +66,16 @@ fn query_of(filter: &Filter) -> Form {
 
 fn saved_filters(ui: &Ui, saved: &BTreeMap<String, Filter>, current: &Filter, may_be_default: bool) -> Markup {
     let (all, name) = (Filter::default(), saved.iter().find(|(_, filter)| *filter == current).map(|(name, _)| name));
-    let tab = |name: &str, filter: &Filter| html! { a href=(query_of(filter).at("/work")) aria-current=[(filter == current).then_some("true")] { bdi { (name) } } };
-    let post = |content: Markup| html! { form.inline method="post" action=(query_of(current).at("/work")) { (ui.token()) (content) } };
+    let tab = |name: &str, filter: &Filter| {
+        html! {
+            a href=(query_of(filter).at("/work")) aria-current=[(filter == current).then_some("true")] { bdi { (name) } }
+        }
+    };
+    let post = |content: Markup| {
+        html! {
+            form.inline method="post" action=(query_of(current).at("/work")) { (ui.token()) (content) }
+        }
+    };
     html! {
         @if !saved.is_empty() || *current != all || may_be_default {
             div.tabs {
@@ -70,14 +83,20 @@ fn saved_filters(ui: &Ui, saved: &BTreeMap<String, Filter>, current: &Filter, ma
                 @for (name, filter) in saved { (tab(name, filter)) }
                 span.gap {}
                 @if let Some(name) = name {
-                    (post(html! { input type="hidden" name="name" value=(name); button.quiet name="do" value="forget-filter" { "Forget this filter" } }))
+                    (post(html! {
+                        input type="hidden" name="name" value=(name);
+                        button.quiet name="do" value="forget-filter" { "Forget this filter" }
+                    }))
                 } @else if *current != all {
                     (post(html! {
-                        input name="name" value=[ui.form.raw("name")] required maxlength="40" placeholder="Name this filter" aria-label="Name this filter";
+                        input name="name" value=[ui.form.raw("name")] required maxlength="40"
+                            placeholder="Name this filter" aria-label="Name this filter";
                         button name="do" value="name-filter" { "Save" }
                     }))
                 }
-                @if may_be_default { (post(html! { button.quiet name="do" value="save-filter" { "Open my list like this" } })) }
+                @if may_be_default {
+                    (post(html! { button.quiet name="do" value="save-filter" { "Open my list like this" } }))
+                }
             }
         }
     }
@@ -105,7 +124,9 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let buttons = html! {
         (downloads(ui, &query))
         @if cx.is(&[Role::Clerk, Role::Lead]) { a.button href="/new" data-key="a" { "New item " kbd { "a" } } }
-        @if cx.is(&[Role::Clerk, Role::Admin]) { button.primary name="do" value="next" data-key="n" { "Take next " kbd { "n" } } }
+        @if cx.is(&[Role::Clerk, Role::Admin]) {
+            button.primary name="do" value="next" data-key="n" { "Take next " kbd { "n" } }
+        }
     };
     let content = html! {
         div.heading { h1 { "My work" } (ui.post("buttons", buttons)) }
@@ -113,7 +134,11 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         (saved_filters(ui, &worklist::saved_filters(cx)?, &filter, filter != saved))
         (table(ui, &items, false, when_empty))
         @if let Some(text) = &filter.text {
-            p { a href=(Form::default().with("text", Some(text)).at("/handling")) { "Search everyone's items, also finished ones" } }
+            p {
+                a href=(Form::default().with("text", Some(text)).at("/handling")) {
+                    "Search everyone's items, also finished ones"
+                }
+            }
         }
     };
     Ok(ui.page("My work", content))

@@ -81,7 +81,8 @@ pub(super) fn sidebar(ui: &Ui) -> Markup {
                 @for group in shown.iter().filter(|group| !group.is_empty()) {
                     div {
                         @for (path, name, _) in group {
-                            a href=(path) data-key=[keys.next()] aria-current=[ui.uri.path().starts_with(path).then_some("page")] {
+                            a href=(path) data-key=[keys.next()]
+                                aria-current=[ui.uri.path().starts_with(path).then_some("page")] {
                                 @if *path == "/handling" && !ui.is(&[Lead]) { "All items" } @else { (name) }
                             }
                         }
@@ -105,7 +106,8 @@ fn entity_switch(ui: &Ui) -> Markup {
         form method="post" action="/preferences" data-submit-on-change {
             (ui.token())
             input type="hidden" name="back" value=(back.at(ui.uri.path()));
-            (ui.filter("entity", "Working in").or(current).select(Some("All my entities"), ui.named(Collection::Entities, &ui.user.entities)))
+            (ui.filter("entity", "Working in").or(current)
+                .select(Some("All my entities"), ui.named(Collection::Entities, &ui.user.entities)))
             noscript { button { "Switch" } }
         }
     }

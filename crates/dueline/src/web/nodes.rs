@@ -5,10 +5,9 @@ use dueline_engine::{Context, Result};
 use maud::{Markup, html};
 
 use super::{
-    ui::{Ui, capitalised, state},
+    ui::{Ui, capitalised, empty, state},
     visit::Visit,
 };
-use crate::web::ui::empty;
 
 pub(super) async fn show(visit: Visit) -> Response {
     visit.show(page).await
@@ -19,16 +18,25 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let content = html! {
         div.heading { h1 { "Nodes" } }
         div #nodes .pairs data-live="polled" {
-            @if nodes.is_empty() { (empty("No node has given a sign of life.", "Each does once a second, while it serves.")) }
+            @if nodes.is_empty() {
+                (empty("No node has given a sign of life.", "Each does once a second, while it serves."))
+            }
             @for node in &nodes {
                 section.card {
-                    h2.major { bdi { (node.name) } " " (state(if node.silent_milliseconds < 3_000 { "alive" } else { "silent" })) }
+                    h2.major {
+                        bdi { (node.name) }
+                        " " (state(if node.silent_milliseconds < 3_000 { "alive" } else { "silent" }))
+                    }
                     p.muted { "Version " (node.version) ", started " (ui.relative(node.started_at)) }
                     table {
                         thead { tr { th { "Loop" } th { "Last turn" } th { "Outcome" } } }
                         tbody {
                             @for (name, turn) in &node.loops {
-                                tr { td { (capitalised(name)) } td { (ui.relative(turn.last_turn_at)) } td { (state(if turn.failed { "failed" } else { "done" })) } }
+                                tr {
+                                    td { (capitalised(name)) }
+                                    td { (ui.relative(turn.last_turn_at)) }
+                                    td { (state(if turn.failed { "failed" } else { "done" })) }
+                                }
                             }
                         }
                     }

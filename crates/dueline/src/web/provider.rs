@@ -24,8 +24,7 @@ use serde_json::{Map, Value, json};
 use super::{
     form::Form,
     sign_in::{self, Door},
-    visit,
-    visit::Sent,
+    visit::{self, Sent},
 };
 use crate::server::Origin;
 

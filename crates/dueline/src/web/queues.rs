@@ -62,12 +62,29 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.heading { h1 { "Queues" } (settings::button(ui, Collection::Queues, None, "New queue")) }
         div #queues data-live="polled" {
             @if queues.data.is_empty() {
-                (empty("There are no queues yet.", "A queue keeps requests until a worker, or a step of the server, has processed them."))
+                (empty(
+                    "There are no queues yet.",
+                    "A queue keeps requests until a worker, or a step of the server, has processed them.",
+                ))
             } @else {
                 table.people {
-                    thead { tr { th { "Queue" } th.number { "Queued" } th.number { "Oldest" } th.wide.number { "Checked out" } th.wide.number { "Processed" } th.number { "Dead" } } }
+                    thead {
+                        tr {
+                            th { "Queue" }
+                            th.number { "Queued" }
+                            th.number { "Oldest" }
+                            th.wide.number { "Checked out" }
+                            th.wide.number { "Processed" }
+                            th.number { "Dead" }
+                        }
+                    }
                     tbody { @for view @ QueueView { key, status, .. } in &queues.data { tr {
-                        td.title { a href={ "/queues/" (key) } data-row dir="auto" { (ui.office.name_of(Collection::Queues, key)) } " " (tags(view)) }
+                        td.title {
+                            a href={ "/queues/" (key) } data-row dir="auto" {
+                                (ui.office.name_of(Collection::Queues, key))
+                            }
+                            " " (tags(view))
+                        }
                         td.number { (grouped(status.counts.queued)) }
                         td.number { (status.oldest_seconds.map(span_in_words).unwrap_or_default()) }
                         td.wide.number { (grouped(status.counts.checked_out)) }
@@ -111,7 +128,10 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
     ];
     let when = |at: Option<Timestamp>| at.map_or(html! { "–" }, |at| ui.relative(at));
     let content = html! { div #queue data-live="polled" {
-        div.heading { div { h1 dir="auto" { (name) } p.subtitle { (tags(&view)) } } @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) } }
+        div.heading {
+            div { h1 dir="auto" { (name) } p.subtitle { (tags(&view)) } }
+            @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) }
+        }
         (figures([
             ("Queued", html! { (grouped(counts.queued)) }),
             ("Oldest", html! { (status.oldest_seconds.map_or("–".to_owned(), span_in_words)) }),
@@ -127,7 +147,10 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
                     (deed("requeue", "Requeue the selected", None))
                     @if shown == RequestState::Dead { (deed("requeue-dead", "Requeue all dead", None)) }
                     span.gap {}
-                    (deed("discard", "Discard the selected", Some("Discard the selected requests? This can't be undone.")))
+                    (deed(
+                        "discard", "Discard the selected",
+                        Some("Discard the selected requests? This can't be undone."),
+                    ))
                 } }
                 (table(ui, &requests.data, handles))
             }))
@@ -144,23 +167,46 @@ fn table(ui: &Ui, requests: &[Request], selectable: bool) -> Markup {
             th { "Request" } th { "Arrived" } th.number { "Attempts" } th { "Last error" }
         } }
         tbody { @for request in requests { tr #{ "row-" (request.id) } {
-                        @if selectable { td.box { input #{ "select-" (request.id) } type="checkbox" name="id" value=(request.id) aria-label={ "Select " (request.id) }; } }
-            td { a href=(ui.query.with("notice", None::<Id>).with("request", Some(request.id)).at(ui.uri.path())) data-row { (request.id) } " " bdi.muted { (request.key.as_deref().unwrap_or_default()) } }
+                        @if selectable {
+                            td.box {
+                                input #{ "select-" (request.id) } type="checkbox" name="id" value=(request.id)
+                                    aria-label={ "Select " (request.id) };
+                            }
+                        }
+            td {
+                a href=(ui.query.with("notice", None::<Id>).with("request", Some(request.id)).at(ui.uri.path()))
+                    data-row {
+                    (request.id)
+                }
+                " " bdi.muted { (request.key.as_deref().unwrap_or_default()) }
+            }
             td { (ui.relative(request.created_at)) }
             td.number { (request.attempts) }
-            td.title dir="auto" { @if let Some(last) = request.errors.last() { (dueline_domain::alert::clipped(&last.error, 200)) } }
+            td.title dir="auto" {
+                @if let Some(last) = request.errors.last() { (dueline_domain::alert::clipped(&last.error, 200)) }
+            }
         } } }
     } }
 }
 
 fn details(ui: &Ui, request: &Request) -> Markup {
+    let times =
+        [("Arrived", Some(request.created_at)), ("Next due", request.due_at), ("Processed", request.processed_at)];
     html! { section.card {
         h2 { "Request " (request.id) " " (state(request.state)) }
         dl.facts {
-            @if let Some(requestor) = &request.requestor { dt { "From" } dd { (ui.office.name_of(Collection::Requestors, requestor)) } }
-            @for (label, at) in [("Arrived", Some(request.created_at)), ("Next due", request.due_at), ("Processed", request.processed_at)] { @if let Some(at) = at { dt { (label) } dd { (ui.exact(at)) } } }
-            @for (label, data) in [("Payload", &request.payload), ("Result", &request.result)] { @if let Some(data) = data { dt { (label) } dd { pre tabindex="0" { (data.as_str()) } } } }
-            @for failure in &request.errors { dt { "Attempt " (failure.attempt) } dd.text dir="auto" { (ui.exact(failure.at)) ": " (failure.error) } }
+            @if let Some(requestor) = &request.requestor {
+                dt { "From" } dd { (ui.office.name_of(Collection::Requestors, requestor)) }
+            }
+            @for (label, at) in times {
+                @if let Some(at) = at { dt { (label) } dd { (ui.exact(at)) } }
+            }
+            @for (label, data) in [("Payload", &request.payload), ("Result", &request.result)] {
+                @if let Some(data) = data { dt { (label) } dd { pre tabindex="0" { (data.as_str()) } } }
+            }
+            @for failure in &request.errors {
+                dt { "Attempt " (failure.attempt) } dd.text dir="auto" { (ui.exact(failure.at)) ": " (failure.error) }
+            }
         }
     } }
 }

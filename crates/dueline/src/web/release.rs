@@ -134,7 +134,11 @@ pub(super) fn difference(change: &Difference) -> Markup {
     html! {
         table.difference {
             thead { tr { th { (change.address) } th { "Before" } th { "After" } } }
-            tbody { @for (name, before, after) in change.fields() { tr { td { (name) } td { (value(before)) } td { (value(after)) } } } }
+            tbody {
+                @for (name, before, after) in change.fields() {
+                    tr { td { (name) } td { (value(before)) } td { (value(after)) } }
+                }
+            }
         }
     }
 }

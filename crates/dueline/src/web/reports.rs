@@ -53,7 +53,8 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         }
         @match &report {
             Err(refusal) => p.message.refused role="alert" { (sentence(&refusal.message)) },
-            Ok(report) if report.groups.is_empty() => (empty("There was no work in these days.", "Choose other days, or come back once items have been completed.")),
+            Ok(report) if report.groups.is_empty() =>
+                (empty("There was no work in these days.", "Choose other days, or come back once items have been completed.")),
             Ok(report) => { (charts(ui, report)) (table(ui, report)) }
         }
     };
@@ -94,7 +95,10 @@ fn charts(ui: &Ui, report: &Report) -> Markup {
     let total = only.map_or(report.total, |only| only.figures);
     html! {
         @if let Some(only) = only {
-            p.message { "The charts show " strong { (name(ui, report, word(&only.key))) } ". " a href=(ui.query.with("only", None::<&str>).at("/reports")) { "Show all" } }
+            p.message {
+                "The charts show " strong { (name(ui, report, word(&only.key))) }
+                ". " a href=(ui.query.with("only", None::<&str>).at("/reports")) { "Show all" }
+            }
         }
         (figures([
             ("On time", html! { (percent(total.on_time_percent())) }),
@@ -104,9 +108,15 @@ fn charts(ui: &Ui, report: &Report) -> Markup {
         ]))
         div.pairs {
             (chart("On time, in percent", &[series("On time", |day| day.on_time_percent())]))
-            (chart("Items each day", &[series("Done", |day| Some(day.done as f64)), series("Of those, late", |day| Some(day.late as f64))]))
+            (chart("Items each day", &[
+                series("Done", |day| Some(day.done as f64)),
+                series("Of those, late", |day| Some(day.late as f64)),
+            ]))
             (chart("Backlog at the end of the day", &[series("Open", |day| Some(day.backlog as f64))]))
-            (chart("Minutes for an item", &[series("Real", |day| minutes(day.worked_seconds, day)), series("Expected", |day| minutes(day.expected_seconds, day))]))
+            (chart("Minutes for an item", &[
+                series("Real", |day| minutes(day.worked_seconds, day)),
+                series("Expected", |day| minutes(day.expected_seconds, day)),
+            ]))
         }
     }
 }
@@ -117,7 +127,11 @@ fn table(ui: &Ui, report: &Report) -> Markup {
         table {
             thead {
                 tr {
-                    th { (GROUPINGS[report.by as usize].1) } th.number { "Done" } td.wide {} th.number { "On time" } th.number { "Backlog" }
+                    th { (GROUPINGS[report.by as usize].1) }
+                    th.number { "Done" }
+                    td.wide {}
+                    th.number { "On time" }
+                    th.number { "Backlog" }
                     th.wide.number { "Real" } th.wide.number { "Expected" } th.wide.number { "Cancelled" }
                 }
             }
@@ -125,12 +139,18 @@ fn table(ui: &Ui, report: &Report) -> Markup {
                 @for group in &report.groups {
                     @let (sums, word) = (group.figures, word(&group.key));
                     tr {
-                        td.title { a href=(ui.query.with("only", Some(word)).at("/reports")) data-row dir="auto" { (name(ui, report, word)) } }
+                        td.title {
+                            a href=(ui.query.with("only", Some(word)).at("/reports")) data-row dir="auto" {
+                                (name(ui, report, word))
+                            }
+                        }
                         td.number { (grouped(sums.done)) }
                         td.wide.share { (chart::bar(0, sums.done as f64, most)) }
                         td.number { (percent(sums.on_time_percent())) }
                         td.number { (grouped(sums.backlog)) }
-                        @for seconds in [sums.worked_seconds, sums.expected_seconds] { td.wide.number { (seconds.checked_div(sums.timed).map_or("–".to_owned(), span_in_words)) } }
+                        @for seconds in [sums.worked_seconds, sums.expected_seconds] {
+                            td.wide.number { (seconds.checked_div(sums.timed).map_or("–".to_owned(), span_in_words)) }
+                        }
                         td.wide.number { (grouped(sums.cancelled)) }
                     }
                 }

@@ -109,7 +109,11 @@ fn page(sent: &Sent, options: &Options) -> Markup {
     let form = html! {
         (layout::messages(sent))
         @if options.provider.is_some() {
-            div.guests { a.button.primary href=(sent.query.with("notice", None::<&str>).at("/sign-in/provider")) { "Sign in with your organisation's account" } }
+            div.guests {
+                a.button.primary href=(sent.query.with("notice", None::<&str>).at("/sign-in/provider")) {
+                    "Sign in with your organisation's account"
+                }
+            }
         }
         @if !options.guests.is_empty() {
             div.guests {

@@ -6,7 +6,10 @@ use dueline_domain::{
     office::{Collection, Role},
     worklist::{Contract, link::escaped},
 };
-use dueline_engine::worklist::{self, ItemView, Progress, Step, Steps};
+use dueline_engine::{
+    Context,
+    worklist::{self, ItemView, Progress, Step, Steps},
+};
 use maud::{Markup, html};
 
 use super::{
@@ -28,11 +31,13 @@ pub(super) fn contract_link(item: &ItemView) -> Option<Markup> {
 }
 
 pub(super) async fn order(Path(id): Path<String>, visit: Visit) -> Response {
-    let page = move |cx: &mut dueline_engine::Context, ui: &Ui| {
+    let page = move |cx: &mut Context, ui: &Ui| {
         let worklist::OrderView { order, steps } = worklist::order(cx, &id)?;
         let subtitle = html! {
             "Order " bdi { (order.id) }
-            @if let Some(customer) = &order.customer { " for " bdi { (ui.office.name_of(Collection::Customers, customer)) } }
+            @if let Some(customer) = &order.customer {
+                " for " bdi { (ui.office.name_of(Collection::Customers, customer)) }
+            }
             @if let Some(class) = &order.sla { ", class " (class) }
             @if let Some(due_at) = order.due_at { ", due " (ui.exact(due_at)) }
         };
@@ -42,7 +47,7 @@ pub(super) async fn order(Path(id): Path<String>, visit: Visit) -> Response {
 }
 
 pub(super) async fn contract(Path(contract): Path<Contract>, visit: Visit) -> Response {
-    let page = move |cx: &mut dueline_engine::Context, ui: &Ui| {
+    let page = move |cx: &mut Context, ui: &Ui| {
         let new = ui.query.with("contract.type", Some(&contract.r#type)).with("contract.id", Some(&contract.id));
         let subtitle = html! { "Contract of the type " bdi { (contract.r#type) } };
         Ok(page(ui, &contract.id, subtitle, &new, &worklist::contract(cx, &contract)?))
@@ -63,7 +68,9 @@ fn page(ui: &Ui, title: &str, subtitle: Markup, new: &Form, whole: &Steps) -> Ma
     let content = html! {
         div.heading {
             div { h1 dir="auto" { (title) } p.subtitle { (subtitle) } }
-            @if ui.is(&[Role::Clerk, Role::Lead]) { a.button href=(new.at("/new")) data-key="a" { "New item " kbd { "a" } } }
+            @if ui.is(&[Role::Clerk, Role::Lead]) {
+                a.button href=(new.at("/new")) data-key="a" { "New item " kbd { "a" } }
+            }
         }
         div #steps data-live {
             dl.figures { @for (label, figure) in figures { div { dt { (label) } dd { (figure) } } } }

@@ -136,14 +136,19 @@ pub(super) fn tabs<'a>(
 ) -> Markup {
     let rest = ui.query.with("after", None::<&str>).with("notice", None::<&str>);
     html! { div.tabs { @for (value, label) in choices {
-        a href=(rest.with(name, Some(value)).at(ui.uri.path())) aria-current=[(value == current).then_some("true")] { (label) }
+        a href=(rest.with(name, Some(value)).at(ui.uri.path())) aria-current=[(value == current).then_some("true")] {
+            (label)
+        }
     } } }
 }
 
 /// Links to what the page lists, as a file.
 pub(super) fn downloads(ui: &Ui, query: &Form) -> Markup {
     let file = |format| query.with("after", None::<&str>).with("format", Some(format)).at(ui.uri.path());
-    html! { a.button.quiet.wide href=(file("xlsx")) download { "Download xlsx" } a.button.quiet.wide href=(file("csv")) download { "CSV" } }
+    html! {
+        a.button.quiet.wide href=(file("xlsx")) download { "Download xlsx" }
+        a.button.quiet.wide href=(file("csv")) download { "CSV" }
+    }
 }
 
 /// What a page says in place of a list, and what to do about it.

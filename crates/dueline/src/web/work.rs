@@ -103,7 +103,9 @@ fn completion(ui: &Ui, item: &ItemView) -> Markup {
                 (ui.field("amount", "Final amount").or(item.amount).input())
                 (ui.field("currency", "Currency").or(item.currency).input())
             }
-            @if !releasers.is_empty() { (ui.field("releaser", "First signature by").select(Some("Anyone who may"), releasers)) }
+            @if !releasers.is_empty() {
+                (ui.field("releaser", "First signature by").select(Some("Anyone who may"), releasers))
+            }
         }
         div.buttons {
             button.primary name="do" value="complete" { "Complete" }

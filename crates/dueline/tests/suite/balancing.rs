@@ -5,7 +5,12 @@ use crate::support::{Site, assert_has, at, column};
 /// Two clerks with 120 and 100 minutes left, and a lead who works no items.
 fn two_clerks(change: impl FnOnce(&mut Value)) -> Site {
     Site::with(|office| {
-        let clerk = |hours, team| json!({ "roles": ["clerk"], "entities": ["hamburg"], "actions": ["*"], "team": team, "hours": { "mon-fri": [hours] } });
+        let clerk = |hours, team| {
+            json!({
+                "roles": ["clerk"], "entities": ["hamburg"], "actions": ["*"], "team": team,
+                "hours": { "mon-fri": [hours] },
+            })
+        };
         office["users"] = json!({
             "first": clerk("09:00-12:00", "credits"), "second": clerk("09:00-11:40", "guarantees"),
             "lead-1": { "roles": ["lead"], "entities": ["hamburg"] }, "gateway": office["users"]["gateway"],
@@ -57,7 +62,9 @@ fn an_absent_persons_automatic_items_move_and_their_manual_ones_stay() {
     let absence = site.user("second").post("/absences", json!({ "from": "2027-02-01", "until": "2027-02-01" })).is(201);
     assert_has!(site.balance(), { "moved": 2 });
     assert_eq!(lying_with(&site, "assignee"), "second first first first first");
-    assert_has!(site.user("lead-1").get("/board").ok()["people"][1], { "presence": "away", "items": 1, "absence": absence });
+    assert_has!(site.user("lead-1").get("/board").ok()["people"][1], {
+        "presence": "away", "items": 1, "absence": absence,
+    });
 
     site.user("lead-1").delete(&format!("/absences/{}", absence["id"].as_str().unwrap())).is(204);
     site.items(1, json!({}));

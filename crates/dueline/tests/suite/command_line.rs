@@ -48,7 +48,9 @@ fn init_makes_an_admin_who_can_sign_in_and_refuses_to_run_twice() {
 
     installation.write("serve.toml", "listen = \"127.0.0.1:0\"\nsecure_cookies = true");
     let server = installation.serve_with(&["--config", "serve.toml"]);
-    assert_has!(installation.client(&server, "root").get("/users/root").ok(), { "entities": ["hamburg", "cairo", "hub"] });
+    assert_has!(installation.client(&server, "root").get("/users/root").ok(), {
+        "entities": ["hamburg", "cairo", "hub"],
+    });
     let form = format!("user=root&password={}", printed.rsplit(' ').next().unwrap());
     assert!(Client::new(server.url.clone()).send("POST", "/sign-in", &form).header("set-cookie").contains("Secure"));
 }

@@ -126,7 +126,10 @@ fn a_kill_just_after_the_last_signature_neither_loses_nor_doubles_its_batch() {
     };
     let mut server = installation.serve();
     for number in 0..5 {
-        let new = json!({ "subject": { "type": "credit", "id": number.to_string() }, "action": "credit-open", "title": "t", "amount": "20000", "currency": "EUR", "maker": "clerk-1" });
+        let new = json!({
+            "subject": { "type": "credit", "id": number.to_string() }, "action": "credit-open", "title": "t",
+            "amount": "20000", "currency": "EUR", "maker": "clerk-1",
+        });
         let release = Client::api(&server.url, &gateway).post("/releases", new).is(201);
         sign(&server, &release).ok();
         server.kill();

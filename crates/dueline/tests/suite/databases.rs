@@ -122,7 +122,9 @@ fn a_full_disk_loses_nothing_and_is_got_over() {
     );
     send().is(201);
     drop(server);
-    assert_has!(installation.client(&installation.serve(), "gateway").get("/queues/q").ok()["counts"], { "queued": acknowledged + 1 });
+    assert_has!(installation.client(&installation.serve(), "gateway").get("/queues/q").ok()["counts"], {
+        "queued": acknowledged + 1,
+    });
     installation.run(&["check"]).unwrap();
 }
 
@@ -141,7 +143,8 @@ fn postgresql_is_reached_over_tls_only_where_its_certificate_holds() {
         "--database",
         &format!("{}&sslrootcert={authority}", installation.database.location),
     ]);
-    let sql = "SELECT DISTINCT ssl::text FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE datname = current_database() AND application_name = 'dueline'";
+    let sql = "SELECT DISTINCT ssl::text FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
+               WHERE datname = current_database() AND application_name = 'dueline'";
     assert_eq!(installation.database.query(sql), ["true"]);
 }
 

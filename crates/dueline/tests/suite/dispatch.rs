@@ -14,7 +14,10 @@ fn site(mut manager: Value) -> Site {
 }
 
 pub fn batch(names: &[&str]) -> Value {
-    json!({ "manager": "m", "executions": Vec::from_iter(names.iter().map(|name| json!({ "step_transaction": name, "payload": name }))) })
+    json!({
+        "manager": "m",
+        "executions": Vec::from_iter(names.iter().map(|name| json!({ "step_transaction": name, "payload": name }))),
+    })
 }
 
 fn start(site: &Site, names: &[&str]) {
@@ -67,7 +70,9 @@ fn nothing_runs_before_dispatch_and_then_in_the_order_of_seq() {
         (site.read("seen"), states(&site)),
         ("-5\n20\n30\nlate\n".into(), "finished: finished finished finished finished".into())
     );
-    assert_has!(gateway.get("/executions?source_type=line&source_id=20").ok()["data"][0], { "seq": 20, "created_by": "gateway", "changed_by": null });
+    assert_has!(gateway.get("/executions?source_type=line&source_id=20").ok()["data"][0], {
+        "seq": 20, "created_by": "gateway", "changed_by": null,
+    });
     for path in ["/event-groups/1", "/executions/1"] {
         gateway.in_entity("cairo").get(path).is(404);
     }
@@ -77,7 +82,9 @@ fn nothing_runs_before_dispatch_and_then_in_the_order_of_seq() {
 #[test]
 fn a_refused_group_writes_nothing() {
     let site = site(json!({}));
-    let batches = json!([batch(&["a"]), { "manager": "nope", "executions": [{}] }, { "manager": "m", "executions": [{ "seq": 2 }, {}] }]);
+    let batches = json!([
+        batch(&["a"]), { "manager": "nope", "executions": [{}] }, { "manager": "m", "executions": [{ "seq": 2 }, {}] },
+    ]);
     site.user("gateway")
         .post("/event-groups", json!({ "batches": batches, "dispatch": true }))
         .invalid(&["batches[1].manager", "batches[2].executions[1].seq"]);

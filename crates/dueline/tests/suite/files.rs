@@ -70,7 +70,9 @@ fn what_could_be_read_two_ways_names_the_flag_that_settles_it() {
     let settled = preview(&site, &format!("items?{mapped}&dates=day-first&decimal=point"), file);
     assert_has!(settled["sample"][0], { "amount": "1234", "due_at": "2027-04-03T22:00:00Z" });
     let mixed = preview(&site, "absences", "user,from\nclerk-1,13/04/2027\nclerk-1,04/14/2027\n");
-    assert_has!(mixed["errors"][0], { "line": 3, "field": "from", "message": "\"04/14/2027\" is not written in the way that line 2 set" });
+    assert_has!(mixed["errors"][0], {
+        "line": 3, "field": "from", "message": "\"04/14/2027\" is not written in the way that line 2 set",
+    });
     let torn = preview(&site, "absences", "user,from\nclerk-1,13/04/2027\nclerk-1,04/14/2027\nclerk-1,03/04/2027\n");
     assert!(torn["rows"] == 0 && torn["errors"].to_string().contains("could be read two ways"), "{torn}");
 }
@@ -100,8 +102,12 @@ fn importing_records_twice_doubles_nothing() {
         assert_has!(admin.upload(&format!("/imports/{what}"), file).ok(), { "added": added, "changed": 2 - added });
         assert_has!(admin.upload(&format!("/imports/{what}"), file).ok(), { "added": 0, "changed": 0, "unchanged": 2 });
     }
-    assert_has!(admin.get("/users/new").ok(), { "roles": ["clerk", "lead"], "entities": ["hamburg"], "plannable_percent": 80 });
-    assert_has!(admin.get("/users/clerk-2").ok(), { "name": "Ann", "team": "credits", "release": { "level": "B", "limit": "250000", "currency": "USD" } });
+    assert_has!(admin.get("/users/new").ok(), {
+        "roles": ["clerk", "lead"], "entities": ["hamburg"], "plannable_percent": 80,
+    });
+    assert_has!(admin.get("/users/clerk-2").ok(), {
+        "name": "Ann", "team": "credits", "release": { "level": "B", "limit": "250000", "currency": "USD" },
+    });
     assert_has!(admin.get("/organisation").ok(), { "rates": { "GBP": "1.170", "JPY": "0.006", "USD": "0.95" } });
     assert_eq!(column(&admin.get("/absences").ok(), "until"), ["2027-03-05", "2027-04-01"]);
 }

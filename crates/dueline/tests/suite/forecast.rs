@@ -9,7 +9,11 @@ use crate::{
 /// which are due at 13:00.
 fn one_hour_short() -> Site {
     let site = Site::with(|office| {
-        let clerk = |actions, hours| json!({ "roles": ["clerk"], "entities": ["hamburg"], "actions": actions, "hours": { "mon-fri": [hours] } });
+        let clerk = |actions, hours| {
+            json!({
+                "roles": ["clerk"], "entities": ["hamburg"], "actions": actions, "hours": { "mon-fri": [hours] },
+            })
+        };
         office["users"] = json!({
             "expert": clerk(json!(["enquiry"]), "09:00-12:00"),
             "novice": clerk(json!([]), "09:00-17:00"),
@@ -35,7 +39,9 @@ fn the_forecast_names_what_will_be_late_who_runs_dry_and_the_hours_missing() {
         "actions": [{ "action": "enquiry", "late": 1, "missing_seconds": 3600 }],
     });
     // Tuesday 10:00 is five of the entity's hours after Monday 13:00.
-    assert_has!(forecast["late_items"][0], { "title": "2", "user": "expert", "finishes_at": "2027-02-02T09:00:00Z", "late_seconds": 18_000 });
+    assert_has!(forecast["late_items"][0], {
+        "title": "2", "user": "expert", "finishes_at": "2027-02-02T09:00:00Z", "late_seconds": 18_000,
+    });
     assert_eq!(column(&forecast["people"], "runs_dry_at"), ["2027-02-02T09:00:00Z", "2027-02-01T09:30:00Z"]);
 }
 
@@ -51,7 +57,9 @@ fn what_ifs_change_the_forecast_and_nothing_else() {
         assert_eq!((&forecast["late"], &forecast["unchanged"]["late"]), (&json!(late), &json!(1)), "{query}");
     }
     let away = json!({ "absences": [{ "user": "expert", "from": "2027-02-01", "until": "2027-03-01" }] });
-    assert_has!(site.user("lead-1").post("/forecast", away).ok(), { "late": 3, "unfinished": 3, "missing_seconds": 10_800 });
+    assert_has!(site.user("lead-1").post("/forecast", away).ok(), {
+        "late": 3, "unfinished": 3, "missing_seconds": 10_800,
+    });
     assert_eq!(stored(), before);
 
     site.user("lead-1")

@@ -26,7 +26,9 @@ fn a_change_waits_for_another_admin_and_locks_its_record() {
     let site = governing(json!(["teams"]));
     let (admin, second) = (site.user("admin"), site.user("second"));
     let release = proposed(admin.put("/teams/credits", json!({ "name": "Credits" })));
-    assert_has!(admin.get("/teams/credits").ok(), { "name": "Documentary credits", "version": 1, "locked_by": release["id"] });
+    assert_has!(admin.get("/teams/credits").ok(), {
+        "name": "Documentary credits", "version": 1, "locked_by": release["id"],
+    });
     second.put("/teams/credits", json!({ "name": "Other" })).refused(409, "locked");
     admin.put("/customers/new", json!({})).is(201);
 
@@ -44,7 +46,9 @@ fn a_change_waits_for_another_admin_and_locks_its_record() {
 
     assert_has!(admin.get("/teams/credits").ok(), { "name": "Credits", "version": 2 });
     let versions = admin.get("/teams/credits/versions").ok();
-    assert_has!(versions["data"][0], { "version": 2, "by": "admin", "signed_by": "second", "body": { "name": "Credits" } });
+    assert_has!(versions["data"][0], {
+        "version": 2, "by": "admin", "signed_by": "second", "body": { "name": "Credits" },
+    });
     assert_has!(versions["data"][1], { "version": 1, "by": null });
 }
 
@@ -56,7 +60,9 @@ fn a_returned_change_is_corrected_by_sending_it_again() {
     second.post(&at(&site.step_of(&release), "/return"), reason.clone()).ok();
     assert_has!(site.step_of(&release), { "kind": "correction", "assignee": "admin" });
     second.delete("/customers/acme").refused(409, "locked");
-    assert_has!(proposed(admin.put("/customers/acme", json!({ "name": "Acme" }))), { "id": release["id"], "state": "pending" });
+    assert_has!(proposed(admin.put("/customers/acme", json!({ "name": "Acme" }))), {
+        "id": release["id"], "state": "pending",
+    });
     second.post(&at(&site.step_of(&release), "/return"), reason.clone()).ok();
     site.work("admin", &site.step_of(&release), json!({}));
     site.sign("second", &release).ok();

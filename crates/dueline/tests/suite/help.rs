@@ -15,7 +15,11 @@ use crate::support::{Site, assert_has, at};
 /// An office without rules, in which items are given to `busy`, because `idle` has little time left.
 fn busy_and_idle(balancing: Value) -> Site {
     Site::with(|office| {
-        let clerk = |hours| json!({ "roles": ["clerk"], "entities": ["hamburg"], "actions": ["enquiry"], "hours": { "mon-fri": [hours] } });
+        let clerk = |hours| {
+            json!({
+                "roles": ["clerk"], "entities": ["hamburg"], "actions": ["enquiry"], "hours": { "mon-fri": [hours] },
+            })
+        };
         office["users"]["busy"] = clerk("09:00-17:00");
         office["users"]["busy"]["actions"] = json!(["*"]);
         office["users"]["idle"] = clerk("09:00-10:30");
@@ -114,7 +118,11 @@ impl Policy for Server<'_> {
 /// Answers what the history tells of the day: how many items were taken over, and how many the balancer moved.
 fn assert_same_choices(seed: u64, help: bool, patience: &str) -> [usize; 2] {
     let site = Site::with(|office| {
-        let clerk = |actions, hours| json!({ "roles": ["clerk"], "entities": ["hamburg"], "actions": actions, "hours": { "mon-fri": hours } });
+        let clerk = |actions, hours| {
+            json!({
+                "roles": ["clerk"], "entities": ["hamburg"], "actions": actions, "hours": { "mon-fri": hours },
+            })
+        };
         office["actions"] =
             json!({ "a": { "takes": "10m" }, "b": { "takes": "20m" }, "credit-open": { "takes": "35m" } });
         office["users"] = json!({

@@ -8,12 +8,16 @@ fn only_the_holder_keeps_pauses_or_completes() {
     let (item, holder, other) = (site.item("t", json!({})), site.user("clerk-1"), site.user("clerk-2"));
     let held = holder.call(&at(&item, "/claim")).ok();
     site.pass("5m");
-    assert_has!(holder.call(&at(&item, "/claim")).ok(), { "state": "held", "held_at": held["held_at"], "worked_seconds": 300 });
+    assert_has!(holder.call(&at(&item, "/claim")).ok(), {
+        "state": "held", "held_at": held["held_at"], "worked_seconds": 300,
+    });
     for verb in ["/claim", "/heartbeat", "/pause", "/complete", "/unclaim"] {
         other.call(&at(&item, verb)).refused(409, "held");
     }
     site.user("lead-1").post(&at(&item, "/assign"), json!({ "assignee": "clerk-2" })).refused(409, "held");
-    assert_has!(holder.post(&at(&item, "/complete"), json!({ "outcome": "paid" })).ok(), { "state": "done", "outcome": "paid", "holder": null });
+    assert_has!(holder.post(&at(&item, "/complete"), json!({ "outcome": "paid" })).ok(), {
+        "state": "done", "outcome": "paid", "holder": null,
+    });
     holder.call(&at(&item, "/complete")).refused(409, "finished");
     assert_eq!(site.events(&item), ["created", "claimed", "completed"]);
 }
@@ -38,7 +42,9 @@ fn a_paused_item_keeps_its_draft_and_its_person() {
     clerk.call("/items/next").ok();
     site.pass("10m");
     let paused = clerk.post(&at(&item, "/pause"), json!({ "data": { "page": 2 }, "note": "Phoned" })).ok();
-    assert_has!(paused, { "state": "open", "paused": true, "kind": "incoming", "assignment": "manual", "assignee": "clerk-2" });
+    assert_has!(paused, {
+        "state": "open", "paused": true, "kind": "incoming", "assignment": "manual", "assignee": "clerk-2",
+    });
     assert_eq!(column(&clerk.get("/worklist?kind=paused").ok(), "title"), ["t"]);
     site.user("clerk-1").call(&at(&item, "/claim")).refused(409, "assigned");
     site.pass("1h");
@@ -96,5 +102,7 @@ fn a_host_works_for_a_clerk_only_with_a_grant_and_under_the_clerks_rights() {
     assert_has!(host.call("/items/next").ok(), { "id": credit["id"], "holder": "lead-2" });
     host.call(&at(&credit, "/pause")).ok();
     let history = site.user("gateway").get(&at(&credit, "/history")).ok();
-    assert_has!(history["data"][2], { "event": "paused", "actor": "lead-2", "via": "gateway", "credential": token["id"] });
+    assert_has!(history["data"][2], {
+        "event": "paused", "actor": "lead-2", "via": "gateway", "credential": token["id"],
+    });
 }

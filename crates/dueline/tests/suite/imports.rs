@@ -19,7 +19,9 @@ fn a_spreadsheets_file_gives_the_items_that_it_shows() {
                 \"Müller; Söhne\";incoming;2027-02-01 09:30;credit;007;12.50;usd;\"{\"\"a\"\": 1}\";\r\n;;;;;;;;\r\n";
     upload(&site, "", file).is(201);
     let item = site.user("gateway").get("/subjects/credit/007").ok();
-    assert_has!(item, { "title": "Müller; Söhne", "received_at": "2027-02-01T08:30:00Z", "amount": "12.50", "currency": "USD", "data": { "a": 1 } });
+    assert_has!(item, {
+        "title": "Müller; Söhne", "received_at": "2027-02-01T08:30:00Z", "amount": "12.50", "currency": "USD", "data": { "a": 1 },
+    });
 }
 
 #[test]
@@ -65,7 +67,9 @@ fn a_file_is_recognised_by_its_hash_and_a_row_by_its_subject() {
 #[test]
 fn another_node_goes_on_with_an_import_where_the_first_stopped() {
     let site = Site::new();
-    assert_has!(site.user("gateway").send("POST", "/imports/items", &many(700)).is(201), { "state": "staged", "created": 0 });
+    assert_has!(site.user("gateway").send("POST", "/imports/items", &many(700)).is(201), {
+        "state": "staged", "created": 0,
+    });
     assert_eq!(site.user("gateway").get("/items").ok()["data"], json!([]));
     let other = site.second_engine();
     site.runtime.block_on(async {

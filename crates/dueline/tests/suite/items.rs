@@ -15,7 +15,9 @@ fn every_field_comes_back_as_it_was_given_even_from_the_archive() {
     });
     let item = site.user("gateway").post("/items", given.clone()).is(201);
     assert_has!(site.reread(&item), (given));
-    assert_has!(item, { "base_amount": "900.09", "assignment": "manual", "url": "https://trade.example/credits/LC%2F7%20%26b" });
+    assert_has!(item, {
+        "base_amount": "900.09", "assignment": "manual", "url": "https://trade.example/credits/LC%2F7%20%26b",
+    });
 
     site.user("lead-1").post(&at(&item, "/cancel"), json!({ "reason": "Sent twice" })).ok();
     assert_has!(site.balance(), { "archived": 1 });
@@ -40,7 +42,9 @@ fn the_hosts_data_is_kept_to_the_digit_and_within_its_limits() {
 fn deadlines_follow_the_class_and_colour_follows_the_clock() {
     let site = Site::new();
     let item = site.item("gold", json!({ "customer": "acme", "action": "credit-open" }));
-    assert_has!(item, { "sla": "gold", "takes": "60m", "due_at": "2027-02-01T13:00:00Z", "start_by": "2027-02-01T11:45:00Z", "urgency": "green" });
+    assert_has!(item, {
+        "sla": "gold", "takes": "60m", "due_at": "2027-02-01T13:00:00Z", "start_by": "2027-02-01T11:45:00Z", "urgency": "green",
+    });
     for (span, urgency) in [("3h", "yellow"), ("61m", "red")] {
         site.pass(span);
         assert_eq!(column(&site.user("clerk-1").get(&format!("/items?urgency={urgency}")).ok(), "urgency"), [urgency]);
@@ -90,7 +94,9 @@ fn bulk_is_all_or_nothing_and_names_each_bad_entry() {
     bulk(json!([good, { "kind": "incoming" }, good, { "kind": "odd", "title": "t" }]))
         .invalid(&["items[1].title", "items[3].kind"]);
     let with_subject = json!({ "kind": "incoming", "title": "t", "subject": { "type": "a", "id": "1" } });
-    assert_has!(bulk(json!([good, with_subject, with_subject])).refused(409, "subject-taken"), { "field": "items[2].subject" });
+    assert_has!(bulk(json!([good, with_subject, with_subject])).refused(409, "subject-taken"), {
+        "field": "items[2].subject",
+    });
     bulk(json!(vec![good.clone(); 10_001])).refused(413, "too-large");
     assert_eq!(gateway.get("/items").ok()["data"], json!([]));
     let ids = bulk(json!([good, with_subject])).is(201)["ids"].clone();

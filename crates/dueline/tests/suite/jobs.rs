@@ -23,7 +23,9 @@ fn at(site: &Site, time: &str) {
 fn known_schedules_have_their_known_times() {
     let site = Site::new();
     for case in serde_json::from_str::<Vec<Value>>(include_str!("../../../../testdata/schedules.json")).unwrap() {
-        let asked = json!({ "schedule": case["schedule"], "after": case["after"], "count": case["times"].as_array().unwrap().len() });
+        let asked = json!({
+            "schedule": case["schedule"], "after": case["after"], "count": case["times"].as_array().unwrap().len(),
+        });
         assert_eq!(site.user("clerk-1").post("/schedules/preview", asked).ok()["times"], case["times"], "{case}");
     }
 }
@@ -104,14 +106,20 @@ fn a_job_goes_through_its_statuses_and_a_lasting_failure_raises_one_alert() {
     site.script("export", "test -e mended || { echo no disk >&2; exit 3; }");
     let admin = site.user("admin");
     let status = || admin.get("/jobs/j").ok()["status"].clone();
-    assert_has!(admin.put("/jobs/j", json!({ "schedule": { "every": "hour" }, "step": { "command": ["export"] }, "draft": true })).is(201), { "status": "draft" });
+    assert_has!(admin.put("/jobs/j", json!({
+        "schedule": { "every": "hour" }, "step": { "command": ["export"] }, "draft": true,
+    })).is(201), { "status": "draft" });
     admin.call("/jobs/j/run").refused(409, "draft");
-    assert_has!(site.revise("/jobs/j", json!({ "draft": false })), { "status": "never-run", "next_start_at": "2027-02-01T10:00:00Z" });
+    assert_has!(site.revise("/jobs/j", json!({ "draft": false })), {
+        "status": "never-run", "next_start_at": "2027-02-01T10:00:00Z",
+    });
 
     admin.call("/jobs/j/run").is(201);
     admin.call("/jobs/j/run").refused(409, "running");
     site.run_jobs();
-    assert_has!(admin.get("/jobs/j").ok(), { "status": "failed", "next_start_at": "2027-02-01T10:00:00Z", "node": "node" });
+    assert_has!(admin.get("/jobs/j").ok(), {
+        "status": "failed", "next_start_at": "2027-02-01T10:00:00Z", "node": "node",
+    });
     assert_has!(site.revise("/jobs/j", json!({ "on_error": "stop" })), { "status": "edited" });
     at(&site, "2027-02-01T10:00Z");
     at(&site, "2027-02-01T11:00Z");
@@ -132,7 +140,12 @@ fn a_job_goes_through_its_statuses_and_a_lasting_failure_raises_one_alert() {
 #[test]
 fn a_task_has_its_owners_name_and_rights_in_each_of_their_entities() {
     let site = Site::new();
-    let put = |kind| json!({ "schedule": { "every": "hour" }, "owner": "clerk-1", "each_entity": true, "step": { "task": "create-item", "args": { "kind": kind, "title": "Check" } } });
+    let put = |kind| {
+        json!({
+            "schedule": { "every": "hour" }, "owner": "clerk-1", "each_entity": true,
+            "step": { "task": "create-item", "args": { "kind": kind, "title": "Check" } },
+        })
+    };
     site.user("admin").put("/jobs/j", put("registered")).is(201);
     at(&site, "2027-02-01T10:00Z");
     let created = site.user("admin").get("/history?event=created").ok();

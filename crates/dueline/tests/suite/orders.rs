@@ -46,7 +46,9 @@ fn an_order_shows_working_and_waiting_time_and_ends_with_its_last_item() {
     site.pass("1h");
 
     let order = gateway.get("/orders/a%2Fb").ok();
-    assert_has!(order, { "state": "finished", "finished_at": "2027-02-02T09:30:00Z", "worked_seconds": 1200, "waiting_seconds": 87_000 });
+    assert_has!(order, {
+        "state": "finished", "finished_at": "2027-02-02T09:30:00Z", "worked_seconds": 1200, "waiting_seconds": 87_000,
+    });
     assert_has!(order["steps"][0], { "kind": "incoming", "waiting_seconds": 600, "worked_seconds": 1200 });
     assert_has!(order["steps"][1], { "kind": "release", "waiting_seconds": 86_400, "office_waiting_seconds": 8 * 3600 });
     assert_eq!(gateway.get("/contracts/credit/7").ok()["steps"], order["steps"]);
@@ -62,9 +64,14 @@ fn an_order_shows_working_and_waiting_time_and_ends_with_its_last_item() {
 fn people_keep_the_diary_and_an_entry_opens_on_its_day() {
     let site = Site::new();
     let clerk = site.user("clerk-1");
-    let [saturday, friday, other] = [("Saturday", "2027-02-06", "1"), ("Friday", "2027-02-05", "1"), ("Other", "2027-03-01", "2")]
-        .map(|(title, day, id)| json!({ "kind": "diary", "title": title, "not_before": day, "contract": { "type": "credit", "id": id } }))
-        .map(|entry| clerk.post("/items", entry).is(201));
+    let [saturday, friday, other] =
+        [("Saturday", "2027-02-06", "1"), ("Friday", "2027-02-05", "1"), ("Other", "2027-03-01", "2")]
+            .map(|(title, day, id)| {
+                json!({
+                    "kind": "diary", "title": title, "not_before": day, "contract": { "type": "credit", "id": id },
+                })
+            })
+            .map(|entry| clerk.post("/items", entry).is(201));
     let diary = |query: &str| column(&clerk.all(&format!("/diary?limit=1&{query}")), "title");
     assert_eq!(diary(""), ["Friday", "Saturday", "Other"]);
     assert_eq!(diary("contract=1"), ["Friday", "Saturday"]);

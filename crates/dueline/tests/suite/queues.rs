@@ -57,8 +57,12 @@ fn a_request_keeps_its_payload_attempts_errors_and_result_until_it_is_purged() {
         .ok();
     let stored = queue.worker.get(&format!("/queues/q/requests/{}", id.as_str().unwrap()));
     assert!(stored.text.contains(r#"{"z": 1.10, "a": []}"#));
-    assert_has!(stored.ok(), { "state": "processed", "attempts": 2, "result": "booked", "errors": [{ "attempt": 1, "at": "2027-02-01T09:00:00Z", "error": "busy" }] });
-    assert_has!(queue.worker.get("/queues/q").ok(), { "oldest_seconds": 10, "last_checked_out": { "id": id, "at": "2027-02-01T09:00:10Z" } });
+    assert_has!(stored.ok(), {
+        "state": "processed", "attempts": 2, "result": "booked", "errors": [{ "attempt": 1, "at": "2027-02-01T09:00:00Z", "error": "busy" }],
+    });
+    assert_has!(queue.worker.get("/queues/q").ok(), {
+        "oldest_seconds": 10, "last_checked_out": { "id": id, "at": "2027-02-01T09:00:10Z" },
+    });
 
     for (span, counts) in [("23h", [1, 0, 1, 0]), ("1h", [1, 0, 0, 0])] {
         queue.site.pass(span);
@@ -125,7 +129,9 @@ fn a_request_that_always_fails_dies_after_its_attempts_and_raises_one_alert() {
     queue.site.script("post", "cat");
     let id = queue.site.user("clerk-1").call("/queues/q/requeue").ok()["ids"][0].take();
     queue.site.process();
-    assert_has!(queue.worker.get(&format!("/queues/q/requests/{}", id.as_str().unwrap())).ok(), { "state": "processed", "result": 1, "attempts": 4 });
+    assert_has!(queue.worker.get(&format!("/queues/q/requests/{}", id.as_str().unwrap())).ok(), {
+        "state": "processed", "result": 1, "attempts": 4,
+    });
 }
 
 #[test]

@@ -10,7 +10,9 @@ use crate::{
 
 fn from_host(id: &str, amount: &str, maker: &str) -> Value {
     let subject = json!({ "type": "credit", "id": id });
-    json!({ "subject": subject, "action": "credit-open", "title": "t", "amount": amount, "currency": "EUR", "maker": maker })
+    json!({
+        "subject": subject, "action": "credit-open", "title": "t", "amount": amount, "currency": "EUR", "maker": maker,
+    })
 }
 
 #[test]
@@ -142,7 +144,9 @@ fn whoever_entered_or_began_the_work_is_a_maker_too() {
         site.user(clerk).call(&at(&work, verb)).ok();
         site.user("lead-1").post(&at(&work, "/assign"), json!({ "free": true })).ok();
     }
-    assert_has!(site.work("clerk-1", &work, json!({}))["release"], { "maker": "clerk-1", "makers": ["clerk-1", "clerk-2", "lead-2"] });
+    assert_has!(site.work("clerk-1", &work, json!({}))["release"], {
+        "maker": "clerk-1", "makers": ["clerk-1", "clerk-2", "lead-2"],
+    });
 }
 
 #[test]
@@ -220,7 +224,9 @@ fn a_return_voids_the_signatures_and_the_correction_starts_them_again() {
 fn follow_ups_wait_for_the_release_and_go_with_its_failure() {
     let site = Site::new();
     let subject = json!({ "type": "fee", "id": "1" });
-    let follow_ups = json!({ "follow_ups": [{ "kind": "diary", "title": "Fee", "subject": subject }, { "kind": "generated", "title": "Advise" }] });
+    let follow_ups = json!({
+        "follow_ups": [{ "kind": "diary", "title": "Fee", "subject": subject }, { "kind": "generated", "title": "Advise" }],
+    });
     let [signed, rejected, cancelled] = [(); 3].map(|()| site.credit_by("clerk-1", "20000 EUR", follow_ups.clone()));
     let titles = || column(&site.user("gateway").get("/items").ok(), "title");
     site.user("lead-1").post(&at(&site.step_of(&rejected), "/reject"), json!({ "reason": "No" })).ok();
@@ -240,7 +246,9 @@ fn a_refused_completion_begins_nothing() {
     let (clerk, complete) = (site.user("clerk-1"), at(&work, "/complete"));
     clerk.call(&at(&work, "/claim")).ok();
     for releaser in ["clerk-1", "clerk-2"] {
-        assert_has!(clerk.post(&complete, json!({ "releaser": releaser })).refused(422, "not-eligible"), { "field": "releaser" });
+        assert_has!(clerk.post(&complete, json!({ "releaser": releaser })).refused(422, "not-eligible"), {
+            "field": "releaser",
+        });
     }
     clerk
         .post(&complete, json!({ "follow_ups": [{ "kind": "release", "title": "t" }] }))
@@ -307,7 +315,9 @@ fn signing_for_a_clerk_takes_a_grant_of_its_own() {
 #[test]
 fn a_host_has_its_master_data_signed_by_any_colleague() {
     let site = Site::new();
-    let change = json!({ "kind": "change-release", "subject": { "type": "party", "id": "1" }, "title": "New address", "maker": "clerk-2" });
+    let change = json!({
+        "kind": "change-release", "subject": { "type": "party", "id": "1" }, "title": "New address", "maker": "clerk-2",
+    });
     let release = site.user("gateway").post("/releases", change).is(201);
     site.sign("clerk-2", &release).is(403);
     assert_has!(site.sign("clerk-1", &release).ok(), { "kind": "change-release" });

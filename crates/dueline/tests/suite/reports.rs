@@ -50,7 +50,9 @@ fn a_report_sums_up_each_day_before_and_after_its_items_are_archived() {
     site.runtime.block_on(site.engine.step_census()).unwrap();
     let report = |by: &str| site.user("lead-1").get(&format!("/report?by={by}&from=2027-02-01")).ok();
     for _ in ["live", "archived"] {
-        assert_has!(report("action")["total"], { "done": 2, "late": 1, "worked_seconds": 3_000, "expected_seconds": 3_600, "backlog": 1 });
+        assert_has!(report("action")["total"], {
+            "done": 2, "late": 1, "worked_seconds": 3_000, "expected_seconds": 3_600, "backlog": 1,
+        });
         assert_eq!(
             [column(&report("sla")["days"], "backlog"), column(&report("sla")["days"], "done")],
             [["3", "1"], ["0", "2"]]
@@ -74,7 +76,10 @@ fn a_report_sums_up_each_day_before_and_after_its_items_are_archived() {
 fn a_title_that_starts_like_a_formula_stays_text_in_both_sorts_of_file() {
     let installation = Installation::with_office(OFFICE);
     let server = installation.serve();
-    let item = json!({ "kind": "incoming", "title": "=1+1", "amount": "12.50", "currency": "EUR", "received_at": "2027-02-01T08:30:00Z" });
+    let item = json!({
+        "kind": "incoming", "title": "=1+1", "amount": "12.50", "currency": "EUR",
+        "received_at": "2027-02-01T08:30:00Z",
+    });
     installation.client(&server, "gateway").post("/items", item).is(201);
     let export = |name: &str| {
         installation.run_as(&server, "gateway", &["export", "items", "--output", name]).unwrap();

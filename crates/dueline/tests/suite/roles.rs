@@ -14,7 +14,9 @@ const USERS: [&str; 7] = ["clerk-1", "lead", "gateway", "auditor", "admin", "nei
 fn with_a_stranger() -> Site {
     let (site, mut other) = (Site::busy(), toml::from_str::<Value>(OFFICE).unwrap());
     other["organisation"]["key"] = "other".into();
-    other["users"] = json!({ "stranger": { "roles": ["clerk", "lead", "auditor", "admin"], "entities": ["hamburg"], "actions": ["*"] } });
+    other["users"] = json!({
+        "stranger": { "roles": ["clerk", "lead", "auditor", "admin"], "entities": ["hamburg"], "actions": ["*"] },
+    });
     site.found(other, "unused");
     site
 }

@@ -38,7 +38,12 @@ fn an_item_has_at_most_one_holder_and_nobody_signs_their_own_work_or_signs_twice
             (0, _) => stir(&site, dice, &mut account),
             (1 | 2, _) | (_, None) => {
                 let amount = dice.random_range(1..900_000).to_string();
-                site.item("t", json!({ "action": "credit-open", "reference": step.to_string(), "amount": amount, "currency": "EUR" }));
+                site.item(
+                    "t",
+                    json!({
+                        "action": "credit-open", "reference": step.to_string(), "amount": amount, "currency": "EUR",
+                    }),
+                );
             }
             (_, Some(item)) => act(&site, dice, item, &mut account),
         }

@@ -24,7 +24,12 @@ fn each_event_of_items_and_releases_reaches_the_triggers_that_it_fits() {
         "release-released",
         "release-returned",
     ];
-    let trigger = |on: &str| json!({ "on": on, "queue": "host", "action": "credit-open", "entity": "hamburg", "kind": if on.starts_with("item") { "incoming" } else { "release" } });
+    let trigger = |on: &str| {
+        json!({
+            "on": on, "queue": "host", "action": "credit-open", "entity": "hamburg",
+            "kind": if on.starts_with("item") { "incoming" } else { "release" },
+        })
+    };
     let site = site(occasions.map(|on| (on, trigger(on))).into_iter().collect());
     site.item("Of another action", json!({}));
     site.user("gateway")

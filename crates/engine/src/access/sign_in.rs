@@ -5,7 +5,7 @@ use dueline_domain::{
     office::{Address, Collection, Credential, CredentialKind, Role, User},
 };
 use dueline_store::{
-    Access,
+    Access, Tx,
     access::{
         accounts::{self, Account},
         credentials,
@@ -77,7 +77,7 @@ impl Engine {
     /// guesses are throttled too.
     pub(super) async fn check_password(&self, user: &Key, password: &str) -> Result<Option<Account>> {
         let (name, now) = (user.clone(), self.node.clock.now());
-        let attempt = move |tx: &mut dueline_store::Tx| {
+        let attempt = move |tx: &mut Tx| {
             let (failures, last) = accounts::lock_attempts(tx, &name, now)?;
             let seconds = (last + pause_after(failures)).duration_since(now).as_secs();
             if failures >= FREE_ATTEMPTS && seconds > 0 {

@@ -6,6 +6,7 @@ use dueline_domain::{
     Id,
     balancing::{Balancer, Card, Counts, Lane, Lists, Place, Plan, Rank, Tallies},
     limits::BULK_ENTRIES,
+    worklist::Item,
 };
 use dueline_store::{
     balancing::{moves::StoredLists, tallies},
@@ -54,9 +55,7 @@ struct Edited<'a, 'c> {
 impl<'a, 'c> Edited<'a, 'c> {
     fn new(stored: StoredLists<'a, 'c>, edits: &'a HashMap<Id, Edit>) -> Self {
         let mut piles: HashMap<_, (usize, Vec<Card>)> = HashMap::new();
-        let pile_of = |item: &dueline_domain::worklist::Item| {
-            item.place().zip(item.standing.lane.clone()).filter(|_| item.standing.movable)
-        };
+        let pile_of = |item: &Item| item.place().zip(item.standing.lane.clone()).filter(|_| item.standing.movable);
         for Edit { old, item, .. } in edits.values() {
             pile_of(old).into_iter().for_each(|pile| piles.entry(pile).or_default().0 += 1);
             pile_of(item).into_iter().for_each(|pile| piles.entry(pile).or_default().1.push(Card::of(item)));

@@ -8,7 +8,7 @@ use dueline_domain::{
     limits::PAGE_ROWS,
     office::Role,
 };
-use dueline_store::{Access, balancing::runs as log, leases};
+use dueline_store::{Access, Tx, balancing::runs as log, leases};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -99,7 +99,7 @@ impl Engine {
         let mut counts = self.keep_up(org).await?;
         counts.merge(&self.deal(org).await?);
         let run = Run { started_at, milliseconds: started.elapsed().as_millis() as i64, counts };
-        let finish = move |tx: &mut dueline_store::Tx| {
+        let finish = move |tx: &mut Tx| {
             leases::give_up(tx, &lease, node)?;
             log::add(tx, org, &run).map(|id| (id, run.clone()))
         };

@@ -11,6 +11,7 @@ use std::fs::File;
 
 use dueline_domain::{Id, Key, Problem, Refusal, office::Role, release::Release};
 use dueline_store::imports::{self, Import, Progress, Stage};
+use dueline_table::{DateOrder, DecimalSign};
 pub use fields::Importable;
 use jiff::Timestamp;
 pub use reader::Column;
@@ -34,9 +35,9 @@ pub struct ImportOptions {
     /// As in `Betrag=amount`. Without a field, the column is left out.
     pub column: Vec<String>,
     /// Settles dates like 03/04/2027, where the file itself doesn't.
-    pub dates: Option<dueline_table::DateOrder>,
+    pub dates: Option<DateOrder>,
     /// Settles numbers like 1,234, where the file itself doesn't.
-    pub decimal: Option<dueline_table::DecimalSign>,
+    pub decimal: Option<DecimalSign>,
     /// Needed where it is neither Unicode nor Windows-1252.
     pub encoding: Option<String>,
     /// Of a workbook. The first, unless given.
@@ -110,7 +111,9 @@ impl Engine {
         file: File,
         options: ImportOptions,
     ) -> Result<Imported> {
-        assert_ne!(what, Importable::Items);
+        if what == Importable::Items {
+            return Err(Refusal::invalid("what", "items are staged, and have an import of their own").into());
+        }
         self.import_records(caller, what, file, options, false).await
     }
 }

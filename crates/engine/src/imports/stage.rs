@@ -12,9 +12,10 @@ use dueline_domain::{
     worklist::NewItem,
 };
 use dueline_store::{
-    Access,
+    Access, Tx,
     imports::{self, Import, Progress, Stage},
 };
+use dueline_table::Source;
 use jiff::Timestamp;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -75,7 +76,7 @@ impl Engine {
         let storing = async move {
             while let Some(rows) = chunks.recv().await {
                 let now = self.node.clock.now();
-                let store = move |tx: &mut dueline_store::Tx| {
+                let store = move |tx: &mut Tx| {
                     let import = still_checking(tx, id)?;
                     imports::save(tx, &Import { touched_at: now, ..import })?;
                     imports::stage_rows(tx, id, &rows)
@@ -89,7 +90,7 @@ impl Engine {
     }
 
     async fn set_stage(&self, id: Id, stage: Stage, progress: Progress) -> Result<Import> {
-        let set = move |tx: &mut dueline_store::Tx| {
+        let set = move |tx: &mut Tx| {
             let import = Import { stage, progress: progress.clone(), ..still_checking(tx, id)? };
             imports::save(tx, &import).map(|()| import)
         };
@@ -104,8 +105,8 @@ async fn hashed(file: File, options: &ImportOptions) -> Result<(File, Hash)> {
 
 /// Each sheet of a workbook counts as a file.
 fn hash(mut file: File, sheet: Option<String>) -> std::io::Result<(File, Hash)> {
-    let sheet = match dueline_table::Source::open(&file, Some("utf-8")) {
-        Ok(book @ dueline_table::Source::Workbook(_)) => book
+    let sheet = match Source::open(&file, Some("utf-8")) {
+        Ok(book @ Source::Workbook(_)) => book
             .read_table(sheet.as_deref(), &|_| false, |table| Ok::<_, dueline_domain::Problem>(table.sheet.clone()))
             .unwrap_or(sheet),
         _ => None,
@@ -142,7 +143,7 @@ fn begin(cx: &mut Context, hash: &Hash) -> Result<(Import, Office)> {
     Ok((Import { id: imports::add(&mut cx.tx, &import, hash)?, ..import }, cx.office.clone()))
 }
 
-fn still_checking(tx: &mut dueline_store::Tx, id: Id) -> Result<Import> {
+fn still_checking(tx: &mut Tx, id: Id) -> Result<Import> {
     let import = imports::lock(tx, id)?.filter(|import| import.stage == Stage::Checking);
     import.ok_or_else(|| Error::Unavailable("the import stalled and was given up; send it again".into()))
 }

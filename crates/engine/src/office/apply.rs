@@ -1,6 +1,7 @@
 //! Applying a whole office file.
 
 use dueline_domain::{
+    Key,
     office::{Address, Collection, Difference, Office, Records, Role, Settings, User, records_of_document},
     release::Release,
 };
@@ -65,7 +66,7 @@ fn kept_admins(office: &Office, given: &Records) -> Result<Records> {
     if given.users.values().any(|user| user.is_enabled_as(Role::Admin)) {
         return Ok(Records::new());
     }
-    let keep = |(key, user): (&dueline_domain::Key, &User)| {
+    let keep = |(key, user): (&Key, &User)| {
         let mut admin = user.clone();
         admin.entities.retain(|entity| given.entities.contains_key(entity));
         if admin.entities.is_empty() {

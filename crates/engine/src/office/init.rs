@@ -4,7 +4,7 @@ use dueline_domain::{
     Key, Refusal,
     office::{Office, Records, Role, Settings, User, records_of_document},
 };
-use dueline_store::{Access, access::accounts, office::organisations};
+use dueline_store::{Access, Tx, access::accounts, office::organisations};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -58,7 +58,7 @@ impl Engine {
         };
         let (office, now) = (founding.office.clone(), self.node.clock.now());
         let first_entity = founding.first_entity.clone();
-        let found = move |node: &crate::engine::Node, tx: &mut dueline_store::Tx| {
+        let found = move |node: &crate::engine::Node, tx: &mut Tx| {
             let key = &office.organisation.key;
             let exists =
                 || Refusal::conflict("exists", format!("the organisation {key} already exists; change it with apply"));

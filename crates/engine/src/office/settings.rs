@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use dueline_domain::{
     Ground, Id, Key, Refusal,
+    job::JobStatus,
     office::{Address, Collection, Role},
     queue::Line,
+    release::Release,
 };
 use dueline_store::office::settings as stored;
 use jiff::Timestamp;
@@ -66,7 +68,7 @@ fn envelope(collection: Collection) -> impl Iterator<Item = String> {
     };
 
     let status = match collection {
-        Collection::Jobs => Some(dueline_domain::job::JobStatus::schema()),
+        Collection::Jobs => Some(JobStatus::schema()),
         Collection::Queues => Some(crate::queue::QueueStatus::schema()),
         _ => None,
     };
@@ -247,7 +249,7 @@ fn seen_from(address: &Address, mut error: crate::Error) -> crate::Error {
 }
 
 /// The changes of settings, passwords and tokens that wait for a second admin, or for their correction.
-pub fn pending(cx: &mut Context) -> Result<Vec<dueline_domain::release::Release>> {
+pub fn pending(cx: &mut Context) -> Result<Vec<Release>> {
     cx.require(&[Role::Admin, Role::Auditor])?;
     let proposals = dueline_store::release::proposals::all(&mut cx.tx, cx.org)?;
     let releases = proposals.into_iter().map(|(id, _)| cx.release(id)).collect::<Result<Vec<_>>>()?;

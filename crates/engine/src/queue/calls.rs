@@ -3,7 +3,7 @@
 use dueline_calendar::Duration;
 use dueline_domain::{
     Entries, Id, Key, Refusal,
-    limits::{BULK_ENTRIES, CHECKOUT_WAIT_SECONDS},
+    limits::{BULK_BYTES, BULK_ENTRIES, CHECKOUT_WAIT_SECONDS},
     queue::{Lease, Leased, Line, NewRequest, Report},
     worklist::Data,
 };
@@ -124,7 +124,7 @@ impl Engine {
     ) -> Result<Stale> {
         let size = result.as_ref().map_or(0, |result| result.as_str().len()) * leases.len();
         let checked = match result.as_ref() {
-            Some(_) if size > dueline_domain::limits::BULK_BYTES => {
+            Some(_) if size > BULK_BYTES => {
                 Err(Refusal::too_large("result", "is larger than the limit of 32 MiB for all the leases together"))
             }
             result => result.map_or(Ok(()), |result| result.check_as("result")),

@@ -2,7 +2,7 @@
 
 use dueline_domain::{
     Key,
-    queue::{Line, OnLimit, Report},
+    queue::{Leased, Line, OnLimit, Report},
     step::Outcome,
 };
 
@@ -41,7 +41,7 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
         let leased = desk.check_out(if handover.takes_more && step.is_some() { room } else { 0 }, Some(node.id))?;
         let wakes_at = desk.stock.next_wake(now, now + queue.wake_every.signed());
         (desk.stock.node, desk.stock.node_wakes_at) = (Some(node.config.node.clone()), Some(wakes_at));
-        let begin = |leased: dueline_domain::queue::Leased| {
+        let begin = |leased: Leased| {
             let variables = vec![
                 ("QUEUE", key.to_string()),
                 ("REQUEST", leased.id.to_string()),

@@ -9,7 +9,7 @@ use dueline_domain::{
     limits::CHAIN_DEPTH,
     office::{Collection, Role},
     queue::{Line, NewRequest},
-    step::{Backup, MailReport, Task},
+    step::{Backup, Enqueue, MailReport, Task},
     worklist::Data,
 };
 use dueline_store::{Access, queue::requests::Origin};
@@ -36,7 +36,7 @@ pub(super) async fn run(engine: &Engine, task: &Task, step: &Runnable, input: &I
             let create = once(step, input, move |cx| Ok(vec![worklist::create(cx, &new)?.id]));
             json!({ "item": engine.as_stand_in(Access::Write, who(), create).await?.first() })
         }
-        Task::Enqueue(dueline_domain::step::Enqueue { queue, payload }) => {
+        Task::Enqueue(Enqueue { queue, payload }) => {
             let new = NewRequest::of(payload.unwrap_or_else(|| input.payload.clone()));
             let enqueue = once(step, input, move |cx| {
                 cx.require(&[Role::Service])?;

@@ -3,7 +3,7 @@
 use dueline_domain::{
     Id, Key,
     alert::{Alert, Topic},
-    dispatch::{Execution, Group, Source},
+    dispatch::{Execution, ExecutionFilter, Group, Source},
     job::Run,
     queue::Request,
     release::{Release, ReleaseState},
@@ -103,7 +103,7 @@ impl Context<'_> {
         let finished =
             || Details::new(kinds::GENERATED, format!("The event group {} has finished", group.id), self.now);
         let details = failure.map_or_else(finished, |(_, alert)| self.told_by(alert));
-        let filter = dueline_domain::dispatch::ExecutionFilter { group: Some(group.id), ..Default::default() };
+        let filter = ExecutionFilter { group: Some(group.id), ..Default::default() };
         let first =
             dueline_store::dispatch::executions::list(&mut self.tx, self.org, self.entities, &filter, Id(0), 1)?.pop();
         let mut data = json!(group);

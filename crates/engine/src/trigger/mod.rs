@@ -9,7 +9,7 @@ use dueline_domain::{
     alert::{Alert, Cause},
     limits::CHAIN_DEPTH,
     queue::{Line, NewRequest},
-    trigger::Happening,
+    trigger::{Happening, ItemTemplate},
     worklist::{Change, Event, Item},
 };
 use dueline_store::{queue::requests::Origin, worklist::items};
@@ -65,7 +65,7 @@ fn answer(cx: &mut Context, happened: &[Happening]) -> Result<()> {
         })?;
     }
     for (trigger, causes) in templates {
-        let item = |(id, (template, cause)): (Id, (&dueline_domain::trigger::ItemTemplate, &Happening))| {
+        let item = |(id, (template, cause)): (Id, (&ItemTemplate, &Happening))| {
             Item::new(id, cause.entity.clone(), template.details(id, cause, cx.now), cx.office, cx.now)
                 .map(|item| Item { depth: cause.depth + 1, ..item })
         };

@@ -4,7 +4,7 @@ use dueline_domain::{
     Id, Problems, Refusal,
     limits::TEXT_CHARS,
     office::Role,
-    worklist::{Data, Details, Item, NewItem, Patch, State, Subject, kinds},
+    worklist::{Assign, Data, Details, Item, NewItem, Patch, State, Subject, kinds},
 };
 use dueline_store::worklist::{
     data,
@@ -53,7 +53,7 @@ pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result
         Details { team: new.team.clone().or(item.details.team.clone()), ..new.details(item.details.received_at) };
     let mut item = replace(cx, item, details, new.data.as_ref().map(Some))?;
     if new.assignee.is_some() && new.assignee != item.assignee {
-        let order = dueline_domain::worklist::Assign { assignee: new.assignee, ..Default::default() };
+        let order = Assign { assignee: new.assignee, ..Default::default() };
         item = cx.change(item, |item, cx| item.assign(&order, cx.office))?;
     }
     Ok((cx.view(item)?, false))

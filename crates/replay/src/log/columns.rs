@@ -29,6 +29,10 @@ const FIELDS: [(&str, &str); 7] = [
     ("class", "sla casesla serviceclass caseserviceclass"),
 ];
 
+const START: usize = 3;
+const LIFECYCLE: usize = 5;
+const CLASS: usize = 6;
+
 /// What one row or event says. An empty cell says nothing.
 pub(super) struct Record<'a> {
     pub case: Option<&'a str>,
@@ -70,9 +74,13 @@ impl Places {
 
     /// A log needs a start, unless a lifecycle tells the starts from the completions. It can do without a class.
     pub fn check(&self, names: &[String], columns: &Columns) -> Result<(), Problem> {
-        let (given, has_lifecycle) = (columns.given(), self.0[5].is_some());
-        let needed =
-            |field: usize| given[field].is_some() || matches!((field, has_lifecycle), (0..=2 | 4, _) | (3, false));
+        let given = columns.given();
+        let needed = |field: usize| match field {
+            _ if given[field].is_some() => true,
+            START => self.0[LIFECYCLE].is_none(),
+            LIFECYCLE | CLASS => false,
+            _ => true,
+        };
         let Some(missing) = (0..FIELDS.len()).find(|field| self.0[*field].is_none() && needed(*field)) else {
             return Ok(());
         };
@@ -89,6 +97,6 @@ impl Places {
     pub fn record<'a>(&self, cell: impl Fn(usize) -> Option<&'a str>) -> Record<'a> {
         let [case, activity, resource, start, end, lifecycle, class] =
             self.0.map(|place| place.and_then(&cell).filter(|text| !text.is_empty()));
-        Record { case, activity, resource, start: self.0[3].map(|_| start), end, lifecycle, class }
+        Record { case, activity, resource, start: self.0[START].map(|_| start), end, lifecycle, class }
     }
 }

@@ -1,11 +1,15 @@
-//! Reading an event log: CSV or XES, plain or gzipped, or xlsx. It is read as a stream, and only a few numbers are kept of each row.
+//! Reading an event log: CSV or XES, plain or gzipped, or xlsx. It is read as a stream, and only a few numbers are kept of
+//! each row.
 
 mod columns;
 mod rows;
 mod times;
 mod xes;
 
-use std::io::{self, BufRead, Read};
+use std::{
+    collections::BTreeMap,
+    io::{BufRead, Read, Seek},
+};
 
 pub use columns::Columns;
 use columns::Places;
@@ -15,8 +19,6 @@ pub use dueline_table::DateOrder;
 use dueline_table::{Source, Table, unreadable};
 use jiff::Timestamp;
 use rows::Rows;
-
-use crate::log::io::Seek;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -97,8 +99,8 @@ impl Log {
     }
 
     /// The lines that were left out for each cause.
-    pub fn omissions(&self) -> std::collections::BTreeMap<Omission, Vec<u64>> {
-        let mut lines = std::collections::BTreeMap::<_, Vec<_>>::new();
+    pub fn omissions(&self) -> BTreeMap<Omission, Vec<u64>> {
+        let mut lines = BTreeMap::<_, Vec<_>>::new();
         self.left_out.iter().for_each(|(line, cause)| lines.entry(*cause).or_default().push(*line));
         lines
     }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::{
     Result, Tx,
-    column::{Json, fields, params},
+    column::{Json, by_id, fields, params},
     office::organisations::Tenant,
     sql::Conditions,
     tx::Row,
@@ -18,8 +18,8 @@ use crate::{
 pub fn add(tx: &mut Tx, org: Id, credential: &Credential, hash: &[u8]) -> Result<Id> {
     let Credential { user, kind, name, grants, requestor, created_at, expires_at, .. } = credential;
     let row = fields![
-        org: org, account: user, kind: *kind, hash: hash, name: name.as_ref(), grants: Json(grants), requestor: requestor.as_ref(),
-        created_at: *created_at, expires_at: *expires_at,
+        org: org, account: user, kind: *kind, hash: hash, name: name.as_ref(), grants: Json(grants),
+        requestor: requestor.as_ref(), created_at: *created_at, expires_at: *expires_at,
     ];
     tx.insert_one("credentials", row)
 }
@@ -45,13 +45,8 @@ pub fn with_hash(tx: &mut Tx, hash: &[u8]) -> Result<Option<Presented>> {
 }
 
 pub fn get_all(tx: &mut Tx, org: Id, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Credential>> {
-    let ids: Vec<_> = ids.into_iter().map(|id| fields![id: id]).collect();
-    tx.query_each(
-        &format!("SELECT {COLUMNS} FROM credentials WHERE id = input.id AND org = $1"),
-        params![org],
-        &ids,
-        read,
-    )
+    let sql = format!("SELECT {COLUMNS} FROM credentials WHERE id = input.id AND org = $1");
+    tx.query_each(&sql, params![org], &by_id(ids), read)
 }
 
 pub fn tokens(tx: &mut Tx, org: Id, user: Option<&Key>, after: Id, limit: usize) -> Result<Vec<Credential>> {

@@ -32,7 +32,8 @@ pub fn any_offered(tx: &mut Tx, group: Id) -> Result<bool> {
 
 /// Whether a group that has not been dispatched needs a manager.
 pub fn any_written_for(tx: &mut Tx, org: Id, manager: &Key) -> Result<bool> {
-    let sql = "SELECT EXISTS (SELECT 1 FROM event_groups JOIN batches ON group_id = event_groups.id WHERE org = $1 AND state = 'written' AND manager = $2)";
+    let sql = "SELECT EXISTS (SELECT 1 FROM event_groups JOIN batches ON group_id = event_groups.id
+               WHERE org = $1 AND state = 'written' AND manager = $2)";
     tx.value(sql, params![org, manager])
 }
 

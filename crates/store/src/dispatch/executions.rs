@@ -1,6 +1,6 @@
 use dueline_domain::{
     Id, Key,
-    dispatch::{Batch, Execution, ExecutionState, Group, NewBatch, Source},
+    dispatch::{Batch, Execution, ExecutionFilter, ExecutionState, Group, NewBatch, Source},
 };
 use jiff::Timestamp;
 
@@ -50,10 +50,7 @@ pub fn save<'a>(tx: &mut Tx, executions: impl IntoIterator<Item = &'a Execution>
             result: it.result.as_ref(),
         ]
     };
-    let sql = "UPDATE executions SET state = input.state, attempts = input.attempts, not_before = input.not_before,
-        error = input.error, started_at = input.started_at, ended_at = input.ended_at, changed_by = input.changed_by,
-        changed_at = input.changed_at, result = input.result FROM input WHERE executions.id = input.id";
-    tx.execute_each(sql, &[], &executions.into_iter().map(row).collect::<Vec<_>>()).map(drop)
+    tx.update("executions", &Vec::from_iter(executions.into_iter().map(row)))
 }
 
 /// Only if `whole` do they have their payload and their result.
@@ -74,13 +71,15 @@ pub fn unfinished(tx: &mut Tx, batches: impl Iterator<Item = (Id, i64)>, limit: 
 
 /// Skips what waits after an execution in its batch.
 pub fn skip_rest(tx: &mut Tx, Execution { batch, seq, changed_at, .. }: &Execution) -> Result<()> {
-    let sql = "UPDATE executions SET state = 'skipped', ended_at = $3, changed_by = NULL, changed_at = $3 WHERE batch = $1 AND seq > $2 AND state = 'waiting'";
+    let sql = "UPDATE executions SET state = 'skipped', ended_at = $3, changed_by = NULL, changed_at = $3
+               WHERE batch = $1 AND seq > $2 AND state = 'waiting'";
     tx.execute(sql, params![*batch, *seq, *changed_at]).map(drop)
 }
 
 /// Lets what was skipped after an execution wait again.
 pub fn revive_rest(tx: &mut Tx, Execution { batch, seq, changed_by, changed_at, .. }: &Execution) -> Result<()> {
-    let sql = "UPDATE executions SET state = 'waiting', ended_at = NULL, changed_by = $3, changed_at = $4 WHERE batch = $1 AND seq > $2 AND state = 'skipped'";
+    let sql = "UPDATE executions SET state = 'waiting', ended_at = NULL, changed_by = $3, changed_at = $4
+               WHERE batch = $1 AND seq > $2 AND state = 'skipped'";
     tx.execute(sql, params![*batch, *seq, changed_by.as_ref(), *changed_at]).map(drop)
 }
 
@@ -106,7 +105,7 @@ pub fn list(
     tx: &mut Tx,
     org: Id,
     entities: &[Key],
-    filter: &dueline_domain::dispatch::ExecutionFilter,
+    filter: &ExecutionFilter,
     after: Id,
     limit: usize,
 ) -> Result<Vec<Execution>> {

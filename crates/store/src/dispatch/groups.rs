@@ -65,7 +65,8 @@ pub fn forgotten(tx: &mut Tx, org: Id, before: Timestamp) -> Result<Vec<Group>> 
 
 /// Some that finished before an instant.
 pub fn old(tx: &mut Tx, org: Id, before: Timestamp) -> Result<Vec<Id>> {
-    let sql = "SELECT id FROM (SELECT id, ended_at FROM event_groups WHERE org = $1 AND state = 'finished' ORDER BY id LIMIT 100) AS first WHERE ended_at < $2";
+    let sql = "SELECT id FROM (SELECT id, ended_at FROM event_groups WHERE org = $1 AND state = 'finished'
+               ORDER BY id LIMIT 100) AS first WHERE ended_at < $2";
     tx.query(sql, params![org, before], |row| row.get())
 }
 

@@ -11,7 +11,10 @@ use postgres::{
     types::{FromSql, ToSql, Type},
 };
 
-use super::{Job, Jobs, Workers};
+use super::{
+    Job, Jobs, Workers,
+    connector::{CONNECT_TIMEOUT, Connector},
+};
 use crate::{
     Access, Error, Result, Tx,
     column::{Cell, Fields, FromCell, Value},
@@ -24,8 +27,6 @@ const CONNECTIONS: u32 = 12;
 const LISTEN_TURN: Duration = Duration::from_secs(1);
 const ATTEMPTS: usize = 5;
 const CACHED_STATEMENTS: usize = 512;
-
-use super::connector::{CONNECT_TIMEOUT, Connector};
 
 pub(crate) struct Postgres {
     workers: Workers,

@@ -77,7 +77,6 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<rusqlite::Connection> {
     connection.set_prepared_statement_cache_capacity(256);
     // Without this, a statement is planned anew whenever a parameter that the planner looked at changes.
     connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-
     Ok(connection)
 }
 

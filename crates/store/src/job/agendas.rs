@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     column::{fields, params},
-    tx::{Row, insert_sql},
+    tx::Row,
     worklist::items::Lock,
 };
 
@@ -42,14 +42,7 @@ pub fn put<'a>(tx: &mut Tx, org: Id, agendas: impl IntoIterator<Item = (&'a Key,
             edited: edited, current_run: current_run, last_run: last_run,
         ]
     };
-    let rows: Vec<_> = agendas.into_iter().map(row).collect();
-    let sql = format!(
-        "{} ON CONFLICT (org, job) DO UPDATE SET next_slot = excluded.next_slot, wakes_at = excluded.wakes_at,
-             paused = excluded.paused, stopped = excluded.stopped, edited = excluded.edited,
-             current_run = excluded.current_run, last_run = excluded.last_run",
-        insert_sql("job_agendas", &rows)
-    );
-    tx.execute_each(&sql, &[], &rows).map(drop)
+    tx.upsert("job_agendas", &["org", "job"], &Vec::from_iter(agendas.into_iter().map(row)))
 }
 
 /// Removes a job's agenda, and its runs with their output.

@@ -67,9 +67,10 @@ pub fn on_node(tx: &mut Tx, org: Id, node: i64) -> Result<Vec<Run>> {
 /// Drops some runs that ended before an instant, with their output, and answers how many.
 pub fn purge(tx: &mut Tx, before: Timestamp, limit: usize) -> Result<usize> {
     let sql = "DELETE FROM job_runs WHERE id IN (SELECT id FROM job_runs AS old WHERE ended_at < $1 AND id <=
-        (SELECT id FROM job_runs WHERE org = old.org AND job = old.job ORDER BY id DESC LIMIT 1 OFFSET $2) LIMIT $3) RETURNING id";
-    let ids = tx.query(sql, params![before, KEPT, limit], |row| Ok(fields![id: row.get::<Id>()?]))?;
-    tx.execute_each("DELETE FROM job_output WHERE run IN (SELECT input.id FROM input)", &[], &ids).map(|_| ids.len())
+        (SELECT id FROM job_runs WHERE org = old.org AND job = old.job ORDER BY id DESC LIMIT 1 OFFSET $2)
+        LIMIT $3) RETURNING id";
+    let ids = tx.query(sql, params![before, KEPT, limit], |row| row.get())?;
+    tx.delete("job_output", "run", ids.iter().copied()).map(|()| ids.len())
 }
 
 fn read(row: &mut Row) -> Result<Run> {

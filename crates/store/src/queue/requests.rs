@@ -36,10 +36,14 @@ pub struct Body {
 
 pub fn add(tx: &mut Tx, stock: &Stock, now: Timestamp, new: &[(Id, &Origin, &NewRequest)]) -> Result<()> {
     let rows = new.iter().map(|(id, Origin { entity, requestor, depth }, NewRequest { payload, key, not_before })| {
-        fields![id: *id, key: key.as_ref(), requestor: requestor.as_ref(), entity: entity, depth: *depth, at: *not_before, payload: payload]
+        fields![
+            id: *id, key: key.as_ref(), requestor: requestor.as_ref(), entity: entity, depth: *depth, at: *not_before,
+            payload: payload,
+        ]
     });
     let sql = "INSERT INTO requests (id, queue, key, requestor, entity, depth, created_at, not_before, payload)
-        SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2, input.at, input.payload FROM input WHERE true";
+        SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2, input.at, input.payload
+        FROM input WHERE true";
     tx.execute_each(sql, params![stock.number, now], &rows.collect::<Vec<_>>()).map(drop)
 }
 
@@ -131,14 +135,12 @@ pub fn discard(tx: &mut Tx, ids: &[Id]) -> Result<()> {
 /// Removes those that ended before an instant among the first `limit` that are processed. Requests end in about the
 /// order in which they came, so this needs no index by time.
 pub fn purge(tx: &mut Tx, stock: &Stock, before: Timestamp, limit: usize) -> Result<usize> {
-    let sql = "SELECT id FROM (SELECT id, ended_at FROM request_ends WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3) AS first WHERE ended_at <= $4";
+    let sql = "SELECT id FROM (SELECT id, ended_at FROM request_ends WHERE id > $1 AND id <= $2
+               ORDER BY id LIMIT $3) AS first WHERE ended_at <= $4";
     let ids = tx.query(sql, params![stock.id(0), stock.id(stock.added), limit, before], |row| row.get())?;
     remove(tx, ["request_ends", "requests"], &ids).map(|()| ids.len())
 }
 
 fn remove(tx: &mut Tx, tables: [&str; 2], ids: &[Id]) -> Result<()> {
-    let ids = by_id(ids.iter().copied());
-    tables.iter().try_for_each(|table| {
-        tx.execute_each(&format!("DELETE FROM {table} WHERE id IN (SELECT input.id FROM input)"), &[], &ids).map(drop)
-    })
+    tables.iter().try_for_each(|table| tx.delete(table, "id", ids.iter().copied()))
 }

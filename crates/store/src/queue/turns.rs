@@ -1,6 +1,6 @@
 use dueline_domain::{
     Id,
-    queue::{RequestState, Stock, Turn},
+    queue::{Failure, RequestState, Stock, Turn},
     worklist::Data,
 };
 use jiff::Timestamp;
@@ -50,28 +50,22 @@ pub fn add(tx: &mut Tx, stock: &Stock, turns: &[Turn]) -> Result<()> {
 }
 
 pub fn save<'a>(tx: &mut Tx, stock: &Stock, turns: impl Iterator<Item = &'a Turn>) -> Result<()> {
-    let sql =
-        "UPDATE request_turns SET queue = input.queue, state = input.state, due_at = input.due_at, nonce = input.nonce,
-        node = input.node, attempts = input.attempts, failures = input.failures, started_at = input.started_at,
-        errors = input.errors FROM input WHERE request_turns.id = input.id";
-    tx.execute_each(sql, &[], &turns.map(|turn| write(stock, turn)).collect::<Vec<_>>()).map(drop)
+    tx.update("request_turns", &Vec::from_iter(turns.map(|turn| write(stock, turn))))
 }
 
 /// Records requests as processed, each with its result.
 pub fn end(tx: &mut Tx, ended: &[(&Turn, Option<&Data>)], now: Timestamp) -> Result<()> {
     let rows = ended.iter().map(|(turn, result)| {
-        fields![id: turn.request, attempts: turn.attempts, started_at: turn.started_at, ended_at: now, errors: errors(turn), result: *result]
+        fields![
+            id: turn.request, attempts: turn.attempts, started_at: turn.started_at, ended_at: now, errors: errors(turn),
+            result: *result,
+        ]
     });
     tx.insert("request_ends", &rows.collect::<Vec<_>>())?;
-    tx.execute_each(
-        "DELETE FROM request_turns WHERE id IN (SELECT input.id FROM input)",
-        &[],
-        &by_id(ended.iter().map(|(turn, _)| turn.request)),
-    )
-    .map(drop)
+    tx.delete("request_turns", "id", ended.iter().map(|(turn, _)| turn.request))
 }
 
-fn errors(turn: &Turn) -> Option<Json<&[dueline_domain::queue::Failure]>> {
+fn errors(turn: &Turn) -> Option<Json<&[Failure]>> {
     (!turn.errors.is_empty()).then_some(Json(&turn.errors))
 }
 

@@ -3,7 +3,6 @@ use dueline_domain::{Id, worklist::NewItem};
 use crate::{
     Result, Tx,
     column::{Json, fields, params},
-    tx::insert_sql,
 };
 
 /// One replaces an earlier one with the same subject. Among these, no two may share a subject.
@@ -11,11 +10,7 @@ pub fn add(tx: &mut Tx, release: Id, items: &[&NewItem]) -> Result<()> {
     let row =
         |item: &&NewItem| fields![release_id: release, subject: item.subject.as_ref().map(Json), item: Json(item)];
     let rows: Vec<_> = items.iter().map(row).collect();
-    let sql = format!(
-        "{} ON CONFLICT (release_id, subject) DO UPDATE SET item = excluded.item",
-        insert_sql("follow_ups", &rows)
-    );
-    tx.execute_each(&sql, &[], &rows).map(drop)
+    tx.upsert("follow_ups", &["release_id", "subject"], &rows)
 }
 
 /// Removes a release's follow-ups, and answers them in the order in which they came.

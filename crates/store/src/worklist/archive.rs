@@ -17,10 +17,10 @@ pub fn waiting(tx: &mut Tx, org: Id, limit: usize, lock: Lock) -> Result<Vec<Ite
 }
 
 pub fn move_out(tx: &mut Tx, items: &[Item]) -> Result<()> {
-    let ids = by_id(items.iter().map(|item| item.id));
+    let ids = || items.iter().map(|item| item.id);
     let copy = "INSERT INTO finished_items SELECT * FROM items WHERE items.id IN (SELECT input.id FROM input)";
-    tx.execute_each(copy, &[], &ids)?;
-    tx.execute_each("DELETE FROM items WHERE items.id IN (SELECT input.id FROM input)", &[], &ids).map(drop)
+    tx.execute_each(copy, &[], &by_id(ids()))?;
+    tx.delete("items", "id", ids())
 }
 
 /// Drops some items that finished before an instant, with their data and history, and answers the entity of each.
@@ -30,9 +30,8 @@ pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<Ve
     let purged: Vec<(Id, Key, String)> =
         tx.query(sql, params![org, before, limit], |row| Ok((row.get()?, row.get()?, row.get()?)))?;
     super::words::remove(tx, org, purged.iter().map(|(id, _, words)| (*id, words.as_str())))?;
-    let ids = by_id(purged.iter().map(|(id, ..)| *id));
     for table in ["item_data", "history"] {
-        tx.execute_each(&format!("DELETE FROM {table} WHERE item IN (SELECT input.id FROM input)"), &[], &ids)?;
+        tx.delete(table, "item", purged.iter().map(|(id, ..)| *id))?;
     }
     Ok(purged.into_iter().map(|(_, entity, _)| entity).collect())
 }

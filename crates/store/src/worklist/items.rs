@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Result, Tx,
-    column::{Fields, fields, params},
+    column::{Fields, by_id, fields, params},
     tx::{Dialect, insert_sql},
 };
 
@@ -87,15 +87,7 @@ pub fn update<'a>(tx: &mut Tx, org: Id, changed: impl IntoIterator<Item = (&'a I
         row.extend(fields![id: new.id]);
         by_columns.entry(columns).or_default().push(row);
     }
-    for (columns, rows) in by_columns.iter().filter(|(columns, _)| !columns.is_empty()) {
-        let set: Vec<_> = columns.iter().map(|name| format!("{name} = input.{name}")).collect();
-        tx.execute_each(
-            &format!("UPDATE items SET {} FROM input WHERE items.id = input.id", set.join(", ")),
-            &[],
-            rows,
-        )?;
-    }
-    Ok(())
+    by_columns.iter().filter(|(columns, _)| !columns.is_empty()).try_for_each(|(_, rows)| tx.update("items", rows))
 }
 
 /// An item, live or archived.
@@ -108,9 +100,8 @@ pub fn get(tx: &mut Tx, org: Id, id: Id, lock: Lock) -> Result<Option<Item>> {
 
 /// Those of these items that are in the live table, in rank order.
 pub fn live(tx: &mut Tx, org: Id, ids: impl IntoIterator<Item = Id>, lock: Lock) -> Result<Vec<Item>> {
-    let ids: Vec<_> = ids.into_iter().map(|id| fields![id: id]).collect();
     let sql = format!("SELECT {COLUMNS} FROM items WHERE id = input.id AND org = $1{}", lock.sql());
-    let mut items = tx.query_each(&sql, params![org], &ids, row::read)?;
+    let mut items = tx.query_each(&sql, params![org], &by_id(ids), row::read)?;
     items.sort_unstable_by_key(|item| item.standing.rank);
     Ok(items)
 }
@@ -129,7 +120,8 @@ pub fn with_subject(tx: &mut Tx, org: Id, entity: &Key, subject: &Subject, lock:
 /// Some unfinished items that are about one thing, whatever their `sub_id`.
 pub fn about(tx: &mut Tx, org: Id, r#type: &str, id: &str) -> Result<Vec<Item>> {
     let sql = format!(
-        "SELECT {COLUMNS} FROM items WHERE subject_id = $1 AND subject_type = $2 AND org + 0 = $3 AND finished_at IS NULL LIMIT 100"
+        "SELECT {COLUMNS} FROM items
+         WHERE subject_id = $1 AND subject_type = $2 AND org + 0 = $3 AND finished_at IS NULL LIMIT 100"
     );
     tx.query(&sql, params![id, r#type, org], row::read)
 }

@@ -1,5 +1,7 @@
 //! An entity's items, filtered.
 
+use std::cmp::Reverse;
+
 use dueline_domain::{
     Id, Key,
     balancing::Rank,
@@ -26,10 +28,8 @@ pub fn unfinished(
     let narrow = filter.assignee.is_some() || filter.contract.is_some() || filter.order.is_some();
     let mut only = of_entity(org, entity, filter, now, narrow);
     only.and("finished_at IS NULL").with("rank > ?", &after);
-    let mut items = first(tx, org, "items", filter, &only, "rank", limit)?;
-    items.sort_by_key(|item| item.standing.rank);
-    items.truncate(limit);
-    Ok(items)
+    let items = first(tx, org, "items", filter, &only, "rank", limit)?;
+    Ok(in_order(items, limit, |item| item.standing.rank))
 }
 
 /// Finished items, archived or not, the latest first. `before` is the end and the id of the last one seen.
@@ -51,9 +51,7 @@ pub fn finished(
     for table in ["items", "finished_items"] {
         items.extend(first(tx, org, table, filter, &only, "finished_at DESC, id DESC", limit)?);
     }
-    items.sort_by_key(|item| std::cmp::Reverse((item.finish.as_ref().map(|finish| finish.at), item.id)));
-    items.truncate(limit);
-    Ok(items)
+    Ok(in_order(items, limit, |item| Reverse((item.finish.as_ref().map(|finish| finish.at), item.id))))
 }
 
 /// Scheduled items in the order in which they open. `after` is the opening and the id of the last one seen.
@@ -68,10 +66,14 @@ pub fn scheduled(
 ) -> Result<Vec<Item>> {
     let mut only = of_entity(org, entity, filter, now, filter.contract.is_some() || filter.order.is_some());
     only.and("state = 'scheduled'").pair("(opens_at, id) > ?", after).with("opens_at < ?", until);
-    let mut items = first(tx, org, "items", filter, &only, "opens_at, id", limit)?;
-    items.sort_by_key(|item| (item.terms.opens_at, item.id));
+    let items = first(tx, org, "items", filter, &only, "opens_at, id", limit)?;
+    Ok(in_order(items, limit, |item| (item.terms.opens_at, item.id)))
+}
+
+fn in_order<K: Ord>(mut items: Vec<Item>, limit: usize, key: impl FnMut(&Item) -> K) -> Vec<Item> {
+    items.sort_by_key(key);
     items.truncate(limit);
-    Ok(items)
+    items
 }
 
 /// At least the first `limit` in an order, though not in that order.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     column::{fields, params},
-    tx::{Row, insert_sql},
+    tx::Row,
 };
 
 const SELECT: &str =
@@ -32,12 +32,7 @@ pub fn put(tx: &mut Tx, org: Id, order: &Order, now: Timestamp) -> Result<()> {
         org: org, entity: &order.entity, id: &order.id, title: &order.title, customer: order.customer.as_ref(),
         sla: order.sla.as_ref(), due_at: order.due_at, received_at: order.received_at, changed_at: now,
     ]];
-    let sql = format!(
-        "{} ON CONFLICT (org, entity, id) DO UPDATE SET title = excluded.title, customer = excluded.customer,
-         sla = excluded.sla, due_at = excluded.due_at, received_at = excluded.received_at, changed_at = excluded.changed_at",
-        insert_sql("orders", &rows)
-    );
-    tx.execute_each(&sql, &[], &rows).map(drop)
+    tx.upsert("orders", &["org", "entity", "id"], &rows)
 }
 
 pub fn unfinished_items(tx: &mut Tx, org: Id, order: &Order) -> Result<Vec<Id>> {

@@ -4,9 +4,11 @@
 //! person may take from, and then goes on only in those lanes that can still contribute. Its cost follows the number
 //! of those lanes, not the number of items. It passes over only those signatures that the person made or has signed.
 
+use std::collections::BTreeSet;
+
 use dueline_domain::{
     Id, Key,
-    balancing::{Lane, Need, Place, Rank, Shelf},
+    balancing::{Lane, Place, Rank, Shelf},
     worklist::{Filter, Item},
 };
 use jiff::Timestamp;
@@ -36,16 +38,12 @@ impl Search<'_> {
         all.with("rank > ?", &after);
         if let Some(items) = super::words::find(tx, self.org, "items", self.filter, &all)? {
             let shelved = items.iter().filter(|item| shelves.iter().any(|shelf| self.finds(shelf, item)));
-            return Ok(std::collections::BTreeSet::from_iter(shelved.map(|item| item.standing.rank))
-                .into_iter()
-                .take(limit)
-                .collect());
+            return Ok(BTreeSet::from_iter(shelved.map(|item| item.standing.rank)).into_iter().take(limit).collect());
         }
         let mut best: Vec<Rank> = Vec::new();
         for shelf in shelves {
             let mut only = all.clone();
             let until = best.get(limit - 1).copied().unwrap_or(Rank::LAST);
-
             let found = match shelf {
                 Shelf::Own(user) => {
                     only.with("assignee = ?", user).among("entity IN (?)", self.entities);
@@ -115,8 +113,7 @@ impl Search<'_> {
 
     /// At least the first `limit` ranks before `until` in these lanes.
     fn merge(&self, tx: &mut Tx, mut only: Conditions, lanes: &[Lane], until: Rank, limit: usize) -> Result<Vec<Rank>> {
-        // Only a signature's row is read for this, so other lanes are served from the index alone.
-        only.with("(input.plain OR barred IS NULL OR replace(barred, ?, '') = barred)", format!(" {} ", self.person));
+        only.with("(barred IS NULL OR replace(barred, ?, '') = barred)", format!(" {} ", self.person));
         let (mut lanes, mut until, mut depth, mut best) = (Vec::from_iter(lanes), until, 1, Vec::new());
         while !lanes.is_empty() {
             let found = firsts(tx, &only, lanes.iter().copied(), until, depth)?;
@@ -154,9 +151,6 @@ fn firsts<'a>(
         "SELECT rank, input.number FROM items WHERE {} AND lane = input.lane ORDER BY rank LIMIT {limit}",
         only.sql
     );
-    let lanes: Vec<Fields> = lanes
-        .enumerate()
-        .map(|(number, lane)| fields![number: number, lane: lane, plain: lane.need == Need::Nothing])
-        .collect();
+    let lanes: Vec<Fields> = lanes.enumerate().map(|(number, lane)| fields![number: number, lane: lane]).collect();
     tx.query_each(&sql, &only.params, &lanes, |row| Ok((row.get()?, row.get()?)))
 }

@@ -79,21 +79,35 @@ fn preview(ui: &Ui, all: &[Holiday]) -> Markup {
             p { "Calendars also list days on which people work. Untick those." }
             div.boxes {
                 @for category in &categories {
-                    label.check { input type="checkbox" name="category" value=(category) checked[is_ticked(&ui.form, "category", category)]; bdi { (category) } }
+                    label.check {
+                        input type="checkbox" name="category" value=(category)
+                            checked[is_ticked(&ui.form, "category", category)];
+                        bdi { (category) }
+                    }
                 }
             }
             div.fields {
                 (ui.field("calendar", "Add them to the calendar").or(Some(usual)).required().input())
-                button.primary name="do" value="import" disabled[chosen.is_empty()] { "Import " (grouped(chosen.len())) " days" }
+                button.primary name="do" value="import" disabled[chosen.is_empty()] {
+                    "Import " (grouped(chosen.len())) " days"
+                }
             }
-            @if let Some((first, last)) = chosen.first().zip(chosen.last()) { p.muted { "From " (first) " to " (last) "." } }
+            @if let Some((first, last)) = chosen.first().zip(chosen.last()) {
+                p.muted { "From " (first) " to " (last) "." }
+            }
         }
         table {
             thead { tr { th { "Day off" } th { "Category" } th { "Next, or last" } th.number { "Days" } } }
             tbody {
                 @for (day, count) in events {
                     tr.muted[!is_in_chosen_category(&ui.form, day)] {
-                        td.title { label.check { input type="checkbox" name="name" value=(day.name) checked[is_ticked(&ui.form, "name", &day.name)]; bdi { (day.name) } } }
+                        td.title {
+                            label.check {
+                                input type="checkbox" name="name" value=(day.name)
+                                    checked[is_ticked(&ui.form, "name", &day.name)];
+                                bdi { (day.name) }
+                            }
+                        }
                         td { bdi { (day.categories.join(", ")) } }
                         td { (day.date.strftime("%a %-d %b %Y")) }
                         td.number { (count) }

@@ -19,10 +19,9 @@ use maud::{Markup, html};
 
 use super::{
     form::Form,
-    ui::{Ui, grouped},
+    ui::{Ui, figures, grouped},
     visit::Visit,
 };
-use crate::web::ui::figures;
 
 /// All of a form but its file.
 const FIELD_BYTES: usize = 1 << 20;
@@ -150,7 +149,10 @@ pub(super) async fn progress(Path(id): Path<Id>, visit: Visit) -> Response {
             div.heading { h1 { "Import " (id) } a.button href="/handling" { "See the items" } }
             div #import data-live {
                 @if import.state == ImportState::Live { p.message { "The import is complete." } }
-                @else { progress value=(import.created + import.duplicates + import.skipped) max=(import.rows) aria-label="Creating items" {} }
+                @else {
+                    progress value=(import.created + import.duplicates + import.skipped) max=(import.rows)
+                        aria-label="Creating items" {}
+                }
                 (figures(counts.map(|(label, count)| (label, html! { (grouped(count)) }))))
                 (preview::problems(&import.errors))
             }

@@ -3,8 +3,12 @@
 use dueline_domain::Problem;
 use dueline_engine::imports::{Importable, Imported};
 use maud::{Markup, html};
+use serde_json::Value;
 
-use crate::web::ui::{Ui, figures, grouped, sentence};
+use crate::web::{
+    settings::summary,
+    ui::{Ui, figures, grouped, sentence},
+};
 
 const PROBLEMS: usize = 100;
 
@@ -16,14 +20,21 @@ pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
         let options = what.field_names().map(|field| (named(field), field)).chain([(left_out.clone(), "Leave it out")]);
         ui.filter("column", name).or(chosen).select(Some("Choose…"), options)
     };
+    let cell = |row, field: &str| summary(field.split('.').fold(row, |value: &Value, name| &value[name]));
     let (good, skips) = (outcome.rows - outcome.skipped, ui.form.text("skip_bad_rows").is_some());
     html! {
         section.card {
             h2 { "What each column holds" }
-            div.grid { @for column in outcome.columns.iter().filter(|column| !column.name.is_empty()) { (choice(&column.name, column.field.as_deref())) } }
+            div.grid {
+                @for column in outcome.columns.iter().filter(|column| !column.name.is_empty()) {
+                    (choice(&column.name, column.field.as_deref()))
+                }
+            }
             div.grid.aside {
-                (ui.field("dates", "03/04/2027 is").select(Some("As the file shows"), [("day-first", "3 April"), ("month-first", "March 4")]))
-                (ui.field("decimal", "1,234 is").select(Some("As the file shows"), [("point", "Over a thousand"), ("comma", "A little over one")]))
+                (ui.field("dates", "03/04/2027 is")
+                    .select(Some("As the file shows"), [("day-first", "3 April"), ("month-first", "March 4")]))
+                (ui.field("decimal", "1,234 is")
+                    .select(Some("As the file shows"), [("point", "Over a thousand"), ("comma", "A little over one")]))
                 @if outcome.sheet.is_some() { (ui.field("sheet", "Sheet").or(outcome.sheet.as_ref()).input()) }
             }
         }
@@ -33,12 +44,16 @@ pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
             div.scrolls tabindex="0" role="region" aria-label="The first rows" {
                 table {
                     thead { tr { @for field in &fields { th { (field) } } } }
-                    tbody { @for row in &outcome.sample { tr { @for field in &fields { td { bdi { (crate::web::settings::summary(field.split('.').fold(row, |value, name| &value[name]))) } } } } } }
+                    tbody {
+                        @for row in &outcome.sample { tr { @for field in &fields { td { bdi { (cell(row, field)) } } } } }
+                    }
                 }
             }
         }
         div.buttons {
-            button.primary name="do" value="import" disabled[good == 0 || (outcome.skipped > 0 && !skips)] { "Import " (grouped(good)) @if good == 1 { " row" } @else { " rows" } }
+            button.primary name="do" value="import" disabled[good == 0 || (outcome.skipped > 0 && !skips)] {
+                "Import " (grouped(good)) @if good == 1 { " row" } @else { " rows" }
+            }
             @if outcome.skipped > 0 { (ui.field("skip_bad_rows", "Leave the bad rows out").checkbox(skips)) }
         }
     }
@@ -46,7 +61,13 @@ pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
 
 pub(super) fn done(outcome: &Imported) -> Markup {
     html! {
-        p.message { @if outcome.release.is_some() { "Nothing has changed yet. Another admin must sign it." } @else { "The file is imported." } }
+        p.message {
+            @if outcome.release.is_some() {
+                "Nothing has changed yet. Another admin must sign it."
+            } @else {
+                "The file is imported."
+            }
+        }
         (counts(outcome))
         (problems(&outcome.errors))
     }
@@ -74,7 +95,11 @@ pub(super) fn problems(problems: &[Problem]) -> Markup {
                 thead { tr { th.number { "Line" } th { "Field" } th { "What is wrong" } } }
                 tbody {
                     @for problem in problems.iter().take(PROBLEMS) {
-                        tr { td.number { (problem.line.unwrap_or(1)) } td { bdi { (problem.field) } } td.title.danger { (sentence(&words(&problem.message))) } }
+                        tr {
+                            td.number { (problem.line.unwrap_or(1)) }
+                            td { bdi { (problem.field) } }
+                            td.title.danger { (sentence(&words(&problem.message))) }
+                        }
                     }
                 }
             }

@@ -89,19 +89,29 @@ fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {
     let users = || ui.named(Collection::Users, office.users.keys());
     let password = html! {
         (ui.field("person", "Person").required().select(Some("Choose…"), users()))
-        button name="do" value="password" data-confirm="Replace their password, and end their sign-ins?" { "Make a one-time password" }
+        button name="do" value="password" data-confirm="Replace their password, and end their sign-ins?" {
+            "Make a one-time password"
+        }
     };
     let token = html! {
         (ui.field("user", "Acts as").required().select(Some("Choose…"), users()))
         (ui.field("name", "What it is for").input())
-        (ui.field("expires_in", "Lasts").select(Some("For ever"), [("30d", "30 days"), ("90d", "90 days"), ("365d", "A year")]))
-        (ui.field("grants", "For clerks it may").select(Some("Do nothing"), [("on-behalf", "Work"), ("sign", "Work and sign")]))
-        @if !office.requestors.is_empty() { (ui.field("requestor", "Only as the requestor").select(Some("None"), ui.named(Collection::Requestors, office.requestors.keys()))) }
+        (ui.field("expires_in", "Lasts")
+            .select(Some("For ever"), [("30d", "30 days"), ("90d", "90 days"), ("365d", "A year")]))
+        (ui.field("grants", "For clerks it may")
+            .select(Some("Do nothing"), [("on-behalf", "Work"), ("sign", "Work and sign")]))
+        @if !office.requestors.is_empty() {
+            (ui.field("requestor", "Only as the requestor")
+                .select(Some("None"), ui.named(Collection::Requestors, office.requestors.keys())))
+        }
         button name="do" value="token" { "Make a token" }
     };
     let secret = html! {
         (deed("show-secret", "Show", None))
-        (deed("replace-secret", "Replace", Some("Replace the secret? Hosts that know only the old one will refuse Dueline's calls.")))
+        (deed(
+            "replace-secret", "Replace",
+            Some("Replace the secret? Hosts that know only the old one will refuse Dueline's calls."),
+        ))
     };
     let content = html! {
         div.heading { h1 { "Access" } }
@@ -124,7 +134,14 @@ fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {
 }
 
 pub(in crate::web) fn tokens(ui: &Ui, tokens: &Page<Credential>) -> Markup {
-    let revoke = |token: &Credential| html! { button.quiet.danger name="revoke" value=(token.id) data-confirm="Revoke this token? Whatever uses it stops working." { "Revoke" } };
+    let revoke = |token: &Credential| {
+        html! {
+            button.quiet.danger name="revoke" value=(token.id)
+                data-confirm="Revoke this token? Whatever uses it stops working." {
+                "Revoke"
+            }
+        }
+    };
     html! {
         @if tokens.data.is_empty() {
             (empty("There are no tokens.", "A program needs one to call the API. An admin makes them."))
@@ -141,8 +158,20 @@ pub(in crate::web) fn tokens(ui: &Ui, tokens: &Page<Credential>) -> Markup {
                             }
                             td { (ui.person(&token.user)) }
                             td.wide { (ui.exact(token.created_at)) }
-                            td { @if token.revoked_at.is_some() { (state("revoked")) } @else if let Some(at) = token.expires_at { (ui.relative(at)) } @else { "Never" } }
-                            td { @if token.is_valid(ui.now) && (token.user == *ui.key || ui.is(&[Role::Admin])) { (ui.post("inline", revoke(token))) } }
+                            td {
+                                @if token.revoked_at.is_some() {
+                                    (state("revoked"))
+                                } @else if let Some(at) = token.expires_at {
+                                    (ui.relative(at))
+                                } @else {
+                                    "Never"
+                                }
+                            }
+                            td {
+                                @if token.is_valid(ui.now) && (token.user == *ui.key || ui.is(&[Role::Admin])) {
+                                    (ui.post("inline", revoke(token)))
+                                }
+                            }
                         }
                     }
                 }

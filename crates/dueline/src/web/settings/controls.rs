@@ -3,7 +3,11 @@
 use std::collections::BTreeSet;
 
 use dueline_calendar::Every;
-use dueline_domain::{Key, office::Collection, worklist::kinds};
+use dueline_domain::{
+    Key,
+    office::{Collection, Sla},
+    worklist::kinds,
+};
 use maud::{Markup, html};
 use serde_json::Value;
 use strum::VariantNames;
@@ -77,13 +81,18 @@ fn entries(ui: &Ui, at: &At, member: &Member, shape: &Shape, value: &Value) -> M
             @if matches!(member.shape, Shape::Map(_)) { (key_control(ui, &own, member, key)) }
             @match shape {
                 Shape::Table(members) => (table(ui, &own, members, value)),
-                _ => div.grid { (control(ui, &own, &Member { name: "value".into(), help: None, required: true, shape: shape.clone() }, value)) },
+                _ => div.grid {
+                    (control(ui, &own, &Member { name: "value".into(), help: None, required: true, shape: shape.clone() }, value))
+                },
             }
         }
     };
     let button = |verb: &str, index: usize, sign: &str, name: &str| {
         html! {
-            button.quiet name="do" value={ (verb) " " (at.name) "[" (index) "]" } aria-label={ (name) " entry " (index + 1) } title=(name) { (sign) }
+            button.quiet name="do" value={ (verb) " " (at.name) "[" (index) "]" }
+                aria-label={ (name) " entry " (index + 1) } title=(name) {
+                (sign)
+            }
         }
     };
     html! {
@@ -96,7 +105,12 @@ fn entries(ui: &Ui, at: &At, member: &Member, shape: &Shape, value: &Value) -> M
                 }
             }
         }
-        details { summary { "Add one" } div.entry { (entry(entries.len(), None, &Value::Null)) div.entry-buttons { button name="do" value="preview" { "Add" } } } }
+        details {
+            summary { "Add one" }
+            div.entry {
+                (entry(entries.len(), None, &Value::Null)) div.entry-buttons { button name="do" value="preview" { "Add" } }
+            }
+        }
     }
 }
 
@@ -130,12 +144,9 @@ fn choices(ui: &Ui, member: &Member) -> Option<Vec<(String, String)>> {
         (_, "calendar") => of(Collection::Calendars, office.calendars.keys().collect()),
         (_, "entity" | "entities") => of(Collection::Entities, office.entities.keys().collect()),
         (_, "team") => of(Collection::Teams, office.teams.keys().collect()),
-        (_, "sla") => of(
-            Collection::Slas,
-            BTreeSet::from_iter(office.slas.keys().chain([&dueline_domain::office::Sla::DEFAULT]))
-                .into_iter()
-                .collect(),
-        ),
+        (_, "sla") => {
+            of(Collection::Slas, BTreeSet::from_iter(office.slas.keys().chain([&Sla::DEFAULT])).into_iter().collect())
+        }
         (_, "queue") => of(Collection::Queues, office.queues.keys().collect()),
         (_, "manager") => of(Collection::Managers, office.managers.keys().collect()),
         (_, "action") => of(Collection::Actions, office.actions.keys().collect()),

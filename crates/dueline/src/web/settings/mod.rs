@@ -72,15 +72,22 @@ pub(super) async fn overview(visit: Visit) -> Response {
                 @if pending.is_empty() {
                     div.empty {
                         p { "No change is waiting for a second admin." }
-                        p.muted { "A new office starts with its " a href="/settings/calendars" { "calendars" } ", " a href="/settings/actions" { "actions" } ", "
-                            a href="/settings/slas" { "service classes" } " and " a href="/settings/users" { "users" } "." }
+                        p.muted {
+                            "A new office starts with its " a href="/settings/calendars" { "calendars" } ", "
+                            a href="/settings/actions" { "actions" } ", " a href="/settings/slas" { "service classes" }
+                            " and " a href="/settings/users" { "users" } "."
+                        }
                     }
                 } @else {
                     table {
                         thead { tr { th { "Pending change" } th { "By" } th { "Since" } th { "State" } } }
                         tbody { @for release in &pending { tr {
-                            td.title { a href=[release.item.map(|item| format!("/items/{item}"))] data-row { (release.title) } }
-                            td { (ui.person(&release.maker)) } td { (ui.relative(release.created_at)) } td { (state(release.state)) }
+                            td.title {
+                                a href=[release.item.map(|item| format!("/items/{item}"))] data-row { (release.title) }
+                            }
+                            td { (ui.person(&release.maker)) }
+                            td { (ui.relative(release.created_at)) }
+                            td { (state(release.state)) }
                         } } }
                     }
                 }
@@ -110,7 +117,9 @@ fn list(cx: &mut Context, ui: &Ui, collection: Collection) -> Result<Markup> {
                 thead { tr { th { "Name" } @for column in &columns { th.wide { (label(&column.name)) } } } }
                 tbody { @for (key, row) in page.data.iter().filter_map(|row| Some((row.key.as_ref()?, row))) { tr {
                     td.title {
-                        a href=(path(&Address::keyed(collection, key.clone()))) data-row dir="auto" { (row.body["name"].as_str().unwrap_or(key)) }
+                        a href=(path(&Address::keyed(collection, key.clone()))) data-row dir="auto" {
+                            (row.body["name"].as_str().unwrap_or(key))
+                        }
                         @if row.body["name"].is_string() { " " span.muted { (key) } }
                         @if row.locked_by.is_some() { " " span.tag.strong { "Change pending" } }
                     }
@@ -136,10 +145,18 @@ pub(super) fn summary(value: &serde_json::Value) -> String {
 
 /// The page, beside the list of all collections.
 pub(super) fn frame(ui: &Ui, title: &str, content: Markup) -> Markup {
-    let link = |path: String, name: &str| html! { a href=(path) aria-current=[ui.uri.path().starts_with(&path).then_some("page")] { (name) } };
-    ui.page(title, html! { div.sided {
-        nav.side aria-label="Settings" { @for name in Collection::VARIANTS { (link(format!("/settings/{name}"), &label(name))) }
-                (link("/settings/access".into(), "Access")) }
-        div { (content) }
-    } })
+    let link = |path: String, name: &str| {
+        html! {
+            a href=(path) aria-current=[ui.uri.path().starts_with(&path).then_some("page")] { (name) }
+        }
+    };
+    ui.page(
+        title,
+        html! { div.sided {
+            nav.side aria-label="Settings"
+                { @for name in Collection::VARIANTS { (link(format!("/settings/{name}"), &label(name))) }
+                    (link("/settings/access".into(), "Access")) }
+            div { (content) }
+        } },
+    )
 }

@@ -30,14 +30,20 @@ fn rules(cx: &mut Context, ui: &Ui, value: &Value) -> Result<Markup> {
     let preview = dueline_engine::balancing::preview(cx, balancing.clone())?;
     Ok(html! {
         p {
-            strong { (grouped(preview.changed)) } " of the " @if preview.truncated { "first " } (grouped(preview.matches.iter().sum::<usize>()))
+            strong { (grouped(preview.changed)) }
+            " of the " @if preview.truncated { "first " }
+            (grouped(preview.matches.iter().sum::<usize>()))
             " open items in " (ui.office.name_of(Collection::Entities, cx.entity)) " would get another priority."
         }
         (crate::web::balancing::rules(ui, &balancing.rules, Some(&preview.matches)))
         @if !preview.first.is_empty() {
             table {
                 thead { tr { th { "Would come first" } th.number { "Now at" } } }
-                tbody { @for (position, item) in &preview.first { tr { td.title dir="auto" { (item.title) } td.number { (position) } } } }
+                tbody {
+                    @for (position, item) in &preview.first {
+                        tr { td.title dir="auto" { (item.title) } td.number { (position) } }
+                    }
+                }
             }
         }
     })

@@ -4,6 +4,7 @@ use axum::response::Response;
 use dueline_domain::{
     Refusal,
     office::{Address, Collection, Difference, Effect, Role, User},
+    queue::Queue,
 };
 use dueline_engine::{Context, Result, office, office::SettingVersion, release::Submitted};
 use maud::{Markup, html};
@@ -71,7 +72,7 @@ fn typed(form: &Form, address: &Address) -> Value {
 fn start(cx: &Context, collection: Collection) -> Value {
     match collection {
         Collection::Users => json!(User::new(Role::Clerk, vec![cx.entity.clone()])),
-        Collection::Queues => json!(dueline_domain::queue::Queue::default()),
+        Collection::Queues => json!(Queue::default()),
         Collection::Requestors => json!({ "enabled": true }),
         Collection::Kinds => json!({ "interactive": true }),
         Collection::Calendars => json!({ "weekend": ["sat", "sun"] }),
@@ -102,20 +103,34 @@ fn page(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Markup> {
         div hidden { (save) }
         input type="hidden" name="version" value=[version];
         fieldset.stack.frameless disabled[!ui.is(&[Role::Admin])] data-previewed[preview.is_some()] {
-            @if stored.is_none() { div.grid { (ui.field("key", "Key").help(Some("A short name, which programs and files use. It can't be changed.")).input()) } }
+            @if stored.is_none() {
+                div.grid {
+                    (ui.field("key", "Key").help(Some("A short name, which programs and files use. It can't be changed."))
+                        .input())
+                }
+            }
             (controls::table(ui, &Default::default(), Shape::of(address.collection).members(), &value))
             div.buttons.foot {
                 (save)
                 @if preview.is_some() { button name="do" value="preview" { "Preview" } }
                 span.gap {}
-                @if address.key.is_some() { button.danger name="do" value="remove" data-confirm={ "Remove " (title) "?" } { "Remove" } }
+                @if address.key.is_some() {
+                    button.danger name="do" value="remove" data-confirm={ "Remove " (title) "?" } { "Remove" }
+                }
             }
         }
     };
     let content = html! {
-        div.heading { div { h1 dir="auto" { (title) } @if let Some(key) = address.key.as_ref().filter(|key| key.as_str() != title) { p.subtitle { (key) } } } }
+        div.heading {
+            div {
+                h1 dir="auto" { (title) }
+                @if let Some(key) = address.key.as_ref().filter(|key| key.as_str() != title) { p.subtitle { (key) } }
+            }
+        }
         @if stored.as_ref().is_some_and(|stored| stored.locked_by.is_some()) {
-            p.message { "A change of this record is waiting for a second admin. " a href="/settings" { "See the pending changes" } }
+            p.message {
+                "A change of this record is waiting for a second admin. " a href="/settings" { "See the pending changes" }
+            }
         }
         div.columns {
             (ui.post("card", form))

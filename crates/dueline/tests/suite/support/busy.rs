@@ -29,7 +29,10 @@ impl Site {
         });
         let admin = site.user("admin");
         admin.put("/orders/1", json!({ "title": SECRET })).is(201);
-        let item = json!({ "kind": "incoming", "title": format!("{SECRET} Zoë 🚢"), "order": "1", "contract": { "type": "c", "id": "1" }, "data": { "a": [1] } });
+        let item = json!({
+            "kind": "incoming", "title": format!("{SECRET} Zoë 🚢"), "order": "1",
+            "contract": { "type": "c", "id": "1" }, "data": { "a": [1] },
+        });
         admin.put("/subjects/c/1", item).is(201);
         let release = site.credit_by("clerk-1", "600000.00 EUR", json!({}));
         site.sign("lead-1", &release).ok();

@@ -51,7 +51,8 @@ impl TestDatabase {
         let (tables, columns, cell) = match self.is_shared() {
             true => (
                 "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
-                "SELECT column_name || ' ' || data_type FROM information_schema.columns WHERE table_name = '?' ORDER BY ordinal_position",
+                "SELECT column_name || ' ' || data_type FROM information_schema.columns WHERE table_name = '?'
+                 ORDER BY ordinal_position",
                 ["encode(?, 'hex')", "(?::int)::text"],
             ),
             false => (
