@@ -17,7 +17,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',5037792498832206559,NULL,'hamburg',X'904579c2fa307a41313faed4ea42e81235546d406285596328884d5e0bee5e2f');
+INSERT INTO organisations VALUES(1,'harbour',5555975726799635327,NULL,'hamburg',X'35add427c41e17a3e07517a04f45dec6ba6025975977668be2922cf6f88ea800');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -153,10 +153,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'112b900d37ec59f0ebf77a34b5e5c2630a4b8c90c11fc9d52ac7eaae40a87a96',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'7a6568acb4234a356a9853ca21c829d7f289f1f89808762662570c13c709a233',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'3fad32dc826a2b2e7e3b766416e5ac78ff854d97de3743b2d3593d6677ca661f',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'5ec98484b8adebaf0cff25b2f5b04b5cc9e6862e027ed78c033073b0b570a14f',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'1bf0b0652ce12714d4a9ebd670be059d9046b850c2f08072fd8e9c4f6bf0d1ac',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'1832a6c6324bfe4465279a150a9ea61bf2f980ceda51034ef4d1f1a93e78d98d',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'92e2a51c92de553c686ab9990e63d503b28de810e111a295f26bc907c932aa17',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'abdb1cf1481f7322c052b1b9f1fb6de17e97e00ece92259af82262828834009a',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -475,7 +475,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,30,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":2,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,25,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":2,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -576,7 +576,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 );
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',3869247086654816482,0,1801472400000,1801472400000,1801472400000,NULL);
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',-3399757729115404640,0,1801472400000,1801472400000,1801472400000,NULL);
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -644,7 +644,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 );
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,271113605225626792,NULL,1,0,1801472400000,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,2428231121044213934,NULL,1,0,1801472400000,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -720,8 +720,8 @@ CREATE INDEX finished_items_of_contract ON finished_items (contract_id, contract
 CREATE INDEX finished_items_of_order ON finished_items (order_id, org, entity) WHERE order_id IS NOT NULL;
 CREATE INDEX items_by_rank ON items (org, entity, rank) WHERE finished_at IS NULL;
 CREATE INDEX items_by_assignee ON items (assignee, rank, lane) WHERE assignee IS NOT NULL AND finished_at IS NULL;
-CREATE INDEX items_unassigned ON items (org, place, lane, rank) WHERE assignee IS NULL AND place IS NOT NULL;
-CREATE INDEX items_dealt ON items (org, lane, endangered, rank) WHERE assignment = 'automatic' AND state = 'open';
+CREATE INDEX items_unassigned ON items (org, place, lane, rank, barred) WHERE assignee IS NULL AND place IS NOT NULL;
+CREATE INDEX items_dealt ON items (org, lane, endangered, rank, barred) WHERE assignment = 'automatic' AND state = 'open';
 CREATE INDEX items_to_review ON items (org, review_at) WHERE review_at IS NOT NULL;
 CREATE INDEX items_scheduled ON items (org, entity, opens_at, id) WHERE state = 'scheduled';
 CREATE INDEX items_held ON items (org, id) WHERE holder IS NOT NULL;

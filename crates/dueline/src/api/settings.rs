@@ -62,6 +62,8 @@ pub(super) struct QueueWithStatus {
     status: QueueStatus,
 }
 
+// The formatter would indent the attribute of three lines further at each run.
+#[rustfmt::skip]
 macro_rules! single {
     ($collection:ident, $body:ident, $path:literal, $versions:literal) => {{
         /// Read the record
@@ -72,8 +74,8 @@ macro_rules! single {
 
         /// Replace the record
         #[utoipa::path(put, path = $path, request_body = $body,
-                    responses((status = OK, body = inline(Versioned<$body>)),
-                        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+            responses((status = OK, body = inline(Versioned<$body>)),
+                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
         async fn put(headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
             write(sent, Address::single(Collection::$collection), &headers).await
         }

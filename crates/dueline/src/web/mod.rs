@@ -47,7 +47,7 @@ use dueline_domain::Refusal;
 use dueline_engine::Engine;
 pub(crate) use provider::Provider;
 use tower_http::{
-    compression::{CompressionLayer, DefaultPredicate, Predicate, predicate::NotForContentType},
+    compression::{CompressionLayer, CompressionLevel, DefaultPredicate, Predicate, predicate::NotForContentType},
     csrf::CsrfLayer,
     set_header::SetResponseHeaderLayer,
 };
@@ -101,7 +101,9 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
         .fallback(async |visit: visit::Visit| visit.show(|_, _| Err(Refusal::not_found("such page").into())).await)
         .layer(Extension(Arc::new(sign_in::Door::new(options))))
         .layer(
+            // Pages repeat themselves so much that the higher levels spend time and save little.
             CompressionLayer::new()
+                .quality(CompressionLevel::Precise(2))
                 .compress_when(DefaultPredicate::new().and(NotForContentType::const_new(crate::export::XLSX))),
         )
         // This covers the sign-in form, which has no sign-in to tie a token to.

@@ -94,6 +94,7 @@ fn https_is_served_from_a_certificate_file() {
         server.url.starts_with("https://")
             && installation.run_as(&server, "admin", &["items", "list"]).unwrap_err().contains("no answer")
     );
+    dueline_engine::cryptography();
     let roots = ureq::tls::RootCerts::new_with_certs(&[ureq::tls::Certificate::from_der(made.cert.der()).to_owned()]);
     let agent = ureq::Agent::config_builder()
         .tls_config(ureq::tls::TlsConfig::builder().root_certs(roots).build())
