@@ -15,7 +15,7 @@ use crate::{
     server::text,
 };
 
-const CALLS: usize = 30;
+const CALLS: usize = 100;
 
 struct Browser {
     agent: Agent,
@@ -89,12 +89,14 @@ pub fn measure(report: &mut Report, offices: [&Office; 2], runs: usize) -> anyho
     ];
     for (page, name) in names.into_iter().enumerate() {
         let mut medians = [Samples::default(), Samples::default()];
-        for office in (0..2 * runs).map(|turn| turn % 2) {
-            let ((clerk, lead, paths), mut samples) = (&visits[office], Samples::default());
-            for _ in 0..CALLS {
-                weights.0.push(samples.time(|| if page == 0 { clerk } else { lead }.get(&paths[page], "gzip"))?.len() as f64);
+        for _ in 0..runs {
+            let mut samples = [Samples::default(), Samples::default()];
+            for office in (0..2 * CALLS).map(|turn| turn % 2) {
+                let (clerk, lead, paths) = &visits[office];
+                let browser = if page == 0 { clerk } else { lead };
+                weights.0.push(samples[office].time(|| browser.get(&paths[page], "gzip"))?.len() as f64);
             }
-            medians[office].0.push(samples.median());
+            medians.iter_mut().zip(samples).for_each(|(medians, samples)| medians.0.push(samples.median()));
         }
         report.ratio(&format!("{name}, beside a hundredth of the items"), &medians[1], &medians[0], 2.0);
     }

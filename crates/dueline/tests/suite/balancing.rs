@@ -38,6 +38,26 @@ fn items_go_to_whoever_has_most_time_and_say_why() {
 }
 
 #[test]
+fn the_board_counts_the_items_of_the_leads_entities_and_the_load_of_all() {
+    let site = two_clerks(|office| {
+        // Its key starts like that of the lead's entity.
+        office["entities"]["hamburg2"] = json!({});
+        for user in ["first", "gateway"] {
+            office["users"][user]["entities"] = json!(["hamburg", "hamburg2"]);
+        }
+    });
+    for (entity, assignee) in
+        [("hamburg", Some("first")), ("hamburg2", Some("first")), ("hamburg", None), ("hamburg2", None)]
+    {
+        let item = json!({ "kind": "incoming", "title": "t", "takes": "10m", "assignee": assignee });
+        site.user("gateway").in_entity(entity).post("/items", item).is(201);
+    }
+    let board = site.user("lead-1").get("/board").ok();
+    assert_has!(board, { "items": 2, "unassigned": 1 });
+    assert_has!(board["people"][0], { "user": "first", "load_seconds": 1200, "items": 1, "fixed": 1 });
+}
+
+#[test]
 fn items_are_dealt_to_teams_or_only_ranked() {
     let site = two_clerks(|office| office["balancing"]["target"] = "none".into());
     site.items(3, json!({ "takes": "30m" }));

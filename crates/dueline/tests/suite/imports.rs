@@ -72,11 +72,11 @@ fn another_node_goes_on_with_an_import_where_the_first_stopped() {
     });
     assert_eq!(site.user("gateway").get("/items").ok()["data"], json!([]));
     let other = site.second_engine();
-    site.runtime.block_on(async {
-        assert!(site.engine.step_imports().await.unwrap());
-
-        while other.step_imports().await.unwrap() {}
-    });
+    assert!(site.runtime.block_on(site.engine.step_imports()).unwrap());
+    // SQLite takes many chunks in one step while nobody waits.
+    let created = if site.database.is_shared() { 250 } else { 700 };
+    assert_has!(site.user("gateway").get("/imports/1").ok(), { "created": created });
+    while site.runtime.block_on(other.step_imports()).unwrap() {}
     let expected: Vec<_> = (0..700).map(|row| row.to_string()).collect();
     assert_eq!(column(&site.user("gateway").all("/items?limit=1000"), "title"), expected);
 }

@@ -83,21 +83,20 @@ pub fn board(cx: &mut Context) -> Result<Board> {
 
     let mut board = Board::default();
     let (mut teams, mut unassigned) = (BTreeMap::new(), BTreeMap::<_, i64>::new());
-    for Tally { place, lane, count } in tallies::all(&mut cx.tx, cx.org)? {
-        let seen = i64::from(cx.entities.contains(&lane.entity));
-        board.items += seen * count.items;
-        match place {
-            Place::User(user) => people.get_mut(&user).into_iter().for_each(|desk| {
-                desk.load_seconds += count.seconds;
-                desk.items += seen * count.items;
-                desk.fixed += seen * (count.items - count.movable);
-            }),
-            _ if seen == 0 => {}
-            Place::Team(team) => {
-                let desk = teams.entry(team.clone()).or_insert(TeamDesk { team, items: 0, load_seconds: 0 });
-                (desk.items, desk.load_seconds) = (desk.items + count.items, desk.load_seconds + count.seconds);
-            }
-            Place::Waiting | Place::Pool => *unassigned.entry(lane).or_default() += count.items,
+    for list in tallies::lists(&mut cx.tx, cx.org, cx.entities)? {
+        board.items += list.items;
+        if let Some(desk) = list.place.user().and_then(|user| people.get_mut(user)) {
+            (desk.load_seconds, desk.items, desk.fixed) = (list.seconds, list.items, list.items - list.movable);
+        }
+    }
+    let impersonal = tallies::impersonal(&mut cx.tx, cx.org)?.into_iter();
+    for Tally { place, lane, count } in impersonal.filter(|tally| cx.entities.contains(&tally.lane.entity)) {
+        board.items += count.items;
+        if let Place::Team(team) = place {
+            let desk = teams.entry(team.clone()).or_insert(TeamDesk { team, items: 0, load_seconds: 0 });
+            (desk.items, desk.load_seconds) = (desk.items + count.items, desk.load_seconds + count.seconds);
+        } else {
+            *unassigned.entry(lane).or_default() += count.items;
         }
     }
     for item in

@@ -24,7 +24,7 @@ use crate::{
 const STALE: SignedDuration = SignedDuration::from_hours(1);
 
 impl Engine {
-    /// Does one chunk of the oldest import's work. Answers false if no import has any.
+    /// Does some of the oldest import's work. Answers false if no import has any.
     pub async fn step_imports(&self) -> Result<bool> {
         let stale = self.node.clock.now() - STALE;
         let next = self.database.run(Access::Read, move |tx| imports::next_with_work(tx, stale)).await?;
@@ -36,7 +36,7 @@ impl Engine {
 fn step(cx: &mut Context, id: Id) -> Result<()> {
     let Some(mut import) = imports::lock(&mut cx.tx, id)? else { return Ok(()) };
     match import.stage {
-        Stage::Staged => make_live(cx, &mut import)?,
+        Stage::Staged => _ = cx.in_chunks(|cx| make_live(cx, &mut import))?,
         Stage::Checking if import.touched_at < cx.now - STALE => import.stage = Stage::Discarded,
         Stage::Discarded if imports::take_rows(&mut cx.tx, id, CHUNK)?.is_empty() => {
             return imports::remove(&mut cx.tx, id);
@@ -46,7 +46,8 @@ fn step(cx: &mut Context, id: Id) -> Result<()> {
     imports::save(&mut cx.tx, &import)
 }
 
-fn make_live(cx: &mut Context, import: &mut Import) -> Result<()> {
+/// Answers whether rows are left.
+fn make_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
     cx.actor = Actor { user: Some(import.actor.clone()), via: None, credential: Some(import.credential) };
     let (mut rows, progress) = (imports::take_rows(&mut cx.tx, import.id, CHUNK)?, &mut import.progress);
     let orders = cx.orders(&import.entity, rows.iter().map(|(_, new)| new.order.as_deref()))?;
@@ -76,5 +77,5 @@ fn make_live(cx: &mut Context, import: &mut Import) -> Result<()> {
     }
     // The manager is woken at the end, so that it deals the whole file in rank order.
     cx.wakes_manager = import.stage == Stage::Live;
-    Ok(())
+    Ok(import.stage == Stage::Staged)
 }

@@ -1,19 +1,66 @@
 use std::collections::BTreeSet;
 
 use dueline_domain::{
-    Id,
+    Id, Key,
     balancing::{Count, Place, Tallies, Tally},
 };
 
 use crate::{
     Result, Tx,
     column::{Fields, fields, params},
+    sql::Conditions,
 };
+
+/// One person's list.
+pub struct List {
+    pub place: Place,
+    /// Of all entities.
+    pub seconds: i64,
+    /// Of the entities that were asked for, as is `movable`.
+    pub items: i64,
+    pub movable: i64,
+}
 
 /// Those that have items.
 pub fn all(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
-    let sql = "SELECT place, lane, items, seconds, movable, shortest FROM tallies WHERE org = $1 AND items > 0";
-    tx.query(sql, params![org], |row| {
+    select(tx, org, "true")
+}
+
+/// Those of the places that are not a person's list.
+pub fn impersonal(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
+    Ok([select(tx, org, "place < 'user/'")?, select(tx, org, "place >= 'user0'")?].concat())
+}
+
+/// The others, summed for each person. A large office has dozens of lanes on each list.
+pub fn lists(tx: &mut Tx, org: Id, entities: &[Key]) -> Result<Vec<List>> {
+    let mut only = Conditions::new("place >= 'user/' AND place < 'user0'");
+    let within = |entity| {
+        let (low, high) = lanes_of(entity);
+        format!(" OR lane >= {} AND lane < {}", only.param(low), only.param(high))
+    };
+    let within: String = entities.iter().map(within).collect();
+    let sum = |column| format!("CAST(sum(CASE WHEN false{within} THEN {column} ELSE 0 END) AS BIGINT)");
+    let sql = format!(
+        "SELECT place, CAST(sum(seconds) AS BIGINT), {}, {} FROM tallies WHERE {} GROUP BY place",
+        sum("items"),
+        sum("movable"),
+        only.with("org = ?", org).sql
+    );
+    tx.query(&sql, &only.params, |row| {
+        Ok(List { place: row.get()?, seconds: row.get()?, items: row.get()?, movable: row.get()? })
+    })
+}
+
+/// The range of an entity's stored lanes. They start with it and a slash, and `0` is the character after the slash.
+pub(crate) fn lanes_of(entity: &Key) -> (String, String) {
+    (format!("{entity}/"), format!("{entity}0"))
+}
+
+fn select(tx: &mut Tx, org: Id, places: &str) -> Result<Vec<Tally>> {
+    let sql = format!(
+        "SELECT place, lane, items, seconds, movable, shortest FROM tallies WHERE org = $1 AND {places} AND items > 0"
+    );
+    tx.query(&sql, params![org], |row| {
         let (place, lane) = (row.get()?, row.get()?);
         let count = Count { items: row.get()?, seconds: row.get()?, movable: row.get()?, shortest: row.get()? };
         Ok(Tally { place, lane, count })

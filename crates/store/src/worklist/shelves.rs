@@ -16,6 +16,7 @@ use jiff::Timestamp;
 use super::lists::conditions;
 use crate::{
     Result, Tx,
+    balancing::tallies::lanes_of,
     column::{Fields, fields},
     sql::Conditions,
 };
@@ -99,10 +100,9 @@ impl Search<'_> {
 
     /// The lanes in a table that the person may take from.
     fn lanes(&self, tx: &mut Tx, table: &str, mut only: Conditions) -> Result<Vec<Lane>> {
-        // A lane starts with its entity and a slash, and `0` is the character after the slash.
-        let range = |entity: &Key| fields![low: format!("{entity}/"), high: format!("{entity}0")];
         only.with("org = ?", self.org).and("lane >= input.low AND lane < input.high");
-        let ranges: Vec<_> = self.entities.iter().map(range).collect();
+        let ranges: Vec<_> =
+            self.entities.iter().map(lanes_of).map(|(low, high)| fields![low: low, high: high]).collect();
         let mut lanes =
             tx.query_each(&format!("SELECT lane FROM {table} WHERE {}", only.sql), &only.params, &ranges, |row| {
                 row.get()
