@@ -7,6 +7,10 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_releases.sql"),
     include_str!("../migrations/0003_jobs.sql"),
     include_str!("../migrations/0004_queues.sql"),
+    include_str!("../migrations/0005_amounts.sql"),
+    include_str!("../migrations/0006_entities.sql"),
+    include_str!("../migrations/0007_steps.sql"),
+    include_str!("../migrations/0008_access.sql"),
 ];
 
 /// What differs between the databases' column types: the word in a migration, then SQLite's and PostgreSQL's.
