@@ -2,6 +2,7 @@
 
 mod absences;
 mod account;
+mod amount;
 mod assets;
 mod audit;
 mod balancing;

@@ -161,12 +161,17 @@ pub(super) fn deed(name: &str, text: &str, question: Option<&str>) -> Markup {
     html! { button.danger[question.is_some()] name="do" value=(name) data-confirm=[question] { (text) } }
 }
 
-/// With the thousands set apart by a narrow space, which no country reads as a decimal sign.
+/// Formats an amount with its currency, or returns an empty string if there is none.
 pub(super) fn money(amount: Option<Amount>, currency: Option<Currency>) -> String {
     let Some((amount, currency)) = amount.zip(currency) else { return String::new() };
+    format!("{}\u{a0}{currency}", number(amount))
+}
+
+/// Sets the thousands apart by a narrow space, which no country reads as a decimal sign.
+pub(super) fn number(amount: Amount) -> String {
     let digits = amount.to_string();
     let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-    format!("{}{fraction}\u{a0}{currency}", grouped(whole))
+    format!("{}{fraction}", grouped(whole))
 }
 
 pub(super) fn grouped(number: impl ToString) -> String {
