@@ -99,14 +99,19 @@ fn work(pool: &r2d2::Pool<Connector>, jobs: Jobs) {
 
 /// After a restart of the database, each connection in the pool is found broken once.
 fn begin(pool: &r2d2::Pool<Connector>, access: Access) -> Result<r2d2::PooledConnection<Connector>> {
+    // A writer must see what was committed while it waited for a lock, so it never relies on the default level.
     // A node that stalls loses its locks before the others take its work over. The lock's number spells "dueline".
     let begin = match access {
         Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
         Access::Write => {
-            "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '6s'; SELECT pg_advisory_xact_lock_shared(x'6475656c696e65'::bigint)"
+            "BEGIN ISOLATION LEVEL READ COMMITTED;
+             SET LOCAL idle_in_transaction_session_timeout = '6s';
+             SELECT pg_advisory_xact_lock_shared(x'6475656c696e65'::bigint)"
         }
         Access::WriteAlone => {
-            "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '20s'; SELECT pg_advisory_xact_lock(x'6475656c696e65'::bigint)"
+            "BEGIN ISOLATION LEVEL READ COMMITTED;
+             SET LOCAL idle_in_transaction_session_timeout = '20s';
+             SELECT pg_advisory_xact_lock(x'6475656c696e65'::bigint)"
         }
     };
     let mut broken = 0;
