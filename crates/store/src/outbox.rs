@@ -31,6 +31,10 @@ pub fn due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
     })
 }
 
+pub fn is_empty(tx: &mut Tx) -> Result<bool> {
+    tx.value("SELECT NOT EXISTS (SELECT 1 FROM outbox)", &[])
+}
+
 pub fn put_off(tx: &mut Tx, mail: &Mail, until: Timestamp) -> Result<()> {
     tx.update_one("outbox", mail.id, fields![attempts: mail.attempts + 1, due_at: until])
 }

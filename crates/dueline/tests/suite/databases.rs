@@ -1,5 +1,7 @@
 //! Backups, copies, checks, older formats, and databases that are in a bad way.
 
+mod loops;
+
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -155,6 +157,30 @@ fn a_node_goes_on_after_its_connections_were_cut() {
         at_once(&[(); 8], |()| site.item("t", json!({})));
         site.database.query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'dueline'");
         assert_has!(site.item("t", json!({})), { "id": "9" });
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn on_postgresql_transactions_keep_their_isolation_level_whatever_the_default_is() {
+    for default in ["repeatable read", "serializable"] {
+        let database = TestDatabase::new();
+        let name = &database.query("SELECT current_database()")[0];
+        database.run(&format!("ALTER DATABASE {name} SET default_transaction_isolation = '{default}'"));
+        let site = Site::on(database, |_, _| {});
+        site.found(toml::from_str(OFFICE).unwrap(), "admin");
+        site.database.run("ALTER TABLE history ADD level TEXT");
+        site.database.run("ALTER TABLE history ALTER level SET DEFAULT current_setting('transaction_isolation')");
+
+        // These writers all change one running total, which at a stricter level makes them collide.
+        at_once(&[(); 12], |()| {
+            for _ in 0..5 {
+                site.item("t", json!({}));
+            }
+        });
+        site.revise("/teams/credits", json!({ "name": "Credits" }));
+
+        assert_eq!(site.database.query("SELECT DISTINCT level FROM history"), ["read committed"]);
     }
 }
 

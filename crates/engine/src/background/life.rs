@@ -49,7 +49,7 @@ impl Engine {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             started_at: self.node.started_at,
             silent_milliseconds: 0,
-            loops: self.node.signals.turns().clone(),
+            loops: self.node.signals.loops.summary(),
         };
         let is_dead = move |node: &nodes::Node| {
             dead_after.is_some_and(|limit| node.silent_milliseconds >= limit.as_millis() as i64)

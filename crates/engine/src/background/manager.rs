@@ -23,17 +23,29 @@ pub(super) async fn run(engine: &Engine) {
 }
 
 impl Engine {
-    /// Runs the manager of each organisation that has new work, or whose last run on any node is old enough. Answers
+    /// Runs the balancer of each organisation that has new work, or whose last run on any node is old enough. Returns
     /// how many ran. One organisation's failure doesn't stop the others.
     pub async fn step_manager(&self) -> Result<usize> {
         let mut ran = 0;
         for org in self.organisations().await? {
-            let woken = self.node.signals.woken().contains(&org);
-            if woken || self.logged("manager", self.as_system(Access::Read, org, is_due).await) == Some(true) {
-                ran += usize::from(self.logged("manager", self.run_manager(org).await).is_some());
+            let part = format!("organisation {org}");
+            let has_failed = self.node.signals.loops.is_failing("manager", &part);
+            let outcome = self.balance_if_due(org, has_failed).await;
+            if self.logged_part("manager", &part, outcome) == Some(true) {
+                ran += 1;
             }
         }
         Ok(ran)
+    }
+
+    /// Returns whether the balancer ran. A run that has failed is due again at once, as its work is still undone.
+    async fn balance_if_due(&self, org: Id, has_failed: bool) -> Result<bool> {
+        let has_new_work = self.node.signals.woken().contains(&org);
+        let should_run = has_failed || has_new_work || self.as_system(Access::Read, org, is_due).await?;
+        if should_run {
+            self.run_manager(org).await?;
+        }
+        Ok(should_run)
     }
 }
 

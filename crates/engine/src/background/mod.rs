@@ -11,16 +11,16 @@ mod relay;
 mod scheduler;
 pub(crate) mod shift;
 mod signals;
+mod status;
 
 use std::time::Duration;
 
-use dueline_store::nodes::Turn;
 pub(crate) use life::LEASE;
 pub(crate) use signals::{Signals, Wake};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Result};
+use crate::Engine;
 
 impl Engine {
     /// Runs until `stop`, after [`Self::join`]. A loop can be stopped anywhere, because each of its transactions leaves
@@ -48,12 +48,6 @@ impl Engine {
             _ = async { tokio::join!(life::run(&self), relay::run(&self)) } => {}
         }
         self.logged("heartbeat", self.leave().await);
-    }
-
-    /// A loop outlives its errors, and tries again at its next turn.
-    pub(crate) fn logged<T>(&self, name: &str, outcome: Result<T>) -> Option<T> {
-        self.node.signals.turns().insert(name.to_owned(), Turn { at: self.node.clock.now(), failed: outcome.is_err() });
-        outcome.inspect_err(|error| tracing::error!(r#loop = name, "a turn failed: {error}")).ok()
     }
 }
 

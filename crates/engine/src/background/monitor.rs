@@ -15,7 +15,8 @@ pub(super) async fn run(engine: &Engine) {
     let mut shifts = HashMap::<_, JoinHandle<()>>::new();
     loop {
         shifts.retain(|_, shift| !shift.is_finished());
-        for (org, line) in engine.logged("monitor", engine.worked_lines().await).into_iter().flatten() {
+        let lines = engine.logged_part("monitor", "listing", engine.worked_lines().await);
+        for (org, line) in lines.into_iter().flatten() {
             shifts
                 .entry((org, line.clone()))
                 .or_insert_with(|| engine.node.steps.spawn(Shift::new(engine, org, line).run()));

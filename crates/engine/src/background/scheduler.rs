@@ -16,14 +16,18 @@ const RETRY: Duration = Duration::from_millis(200);
 /// A commit that was not answered may still come through for this long, as when it waits for a standby.
 const DOUBT: Duration = Duration::from_mins(10);
 
+/// The part of the loop that gives up the runs which such a commit started.
+const UNKNOWN_RUNS: &str = "unknown runs";
+
 /// A run's id and attempt, and its task.
 type Carried = ((Id, i64), JoinHandle<()>);
 
 pub(super) async fn run(engine: &Engine) {
     let (mut carried, mut failed) = (Vec::new(), None::<Instant>);
     loop {
-        if failed.is_some_and(|at| at.elapsed() < DOUBT) {
-            engine.logged("scheduler", engine.give_up_unknown(&carried).await);
+        let is_in_doubt = failed.is_some_and(|at| at.elapsed() < DOUBT);
+        if is_in_doubt || engine.node.signals.loops.is_failing("scheduler", UNKNOWN_RUNS) {
+            engine.logged_part("scheduler", UNKNOWN_RUNS, engine.give_up_unknown(&carried).await);
         }
         let began = engine.node.clock.now();
         let next = engine.logged("scheduler", engine.start_due_jobs(&mut carried).await);

@@ -102,9 +102,10 @@ impl Shift {
     /// Until its processor or manager is gone, or the server has stopped its steps.
     pub async fn run(mut self) {
         let (engine, signal) = (self.engine.clone(), self.engine.node.signals.of_line(self.org, &self.line));
+        let part = format!("{} of organisation {}", self.line, self.org);
         loop {
             let stopping = engine.node.stopping.is_cancelled();
-            let (rest, listens) = match engine.logged("processors", self.turn().await) {
+            let (rest, listens) = match engine.logged_part("processors", &part, self.turn().await) {
                 Some(None) => return,
                 _ if stopping && self.running.is_empty() => return,
                 Some(Some((wakes_at, listens))) => {

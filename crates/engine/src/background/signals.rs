@@ -9,9 +9,10 @@ use std::{
 };
 
 use dueline_domain::{Id, Key, queue::Line};
-use dueline_store::nodes::Turn;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
+
+use super::status::LoopStatuses;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Wake {
@@ -45,7 +46,7 @@ pub(crate) struct Signals {
     woken: Mutex<BTreeSet<Id>>,
     /// What other nodes have yet to be told.
     outgoing: Mutex<BTreeSet<Wake>>,
-    turns: Mutex<BTreeMap<String, Turn>>,
+    pub(super) loops: LoopStatuses,
 }
 
 impl Signals {
@@ -101,9 +102,5 @@ impl Signals {
 
     pub(super) fn outgoing(&self) -> MutexGuard<'_, BTreeSet<Wake>> {
         self.outgoing.lock().expect("no holder panics")
-    }
-
-    pub(super) fn turns(&self) -> MutexGuard<'_, BTreeMap<String, Turn>> {
-        self.turns.lock().expect("no holder panics")
     }
 }

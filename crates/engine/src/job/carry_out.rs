@@ -31,6 +31,7 @@ impl Engine {
         let ended = CancellationToken::new();
         let work = async { (self.in_each_entity(&begun, &output, &stop).await, ended.cancel()).0 };
         let (outcome, ()) = tokio::join!(work, self.watch(&begun, &output, &stop, &ended));
+        let part = format!("run {}", begun.run.id);
         let (printed, run) = (Arc::new(output.take()), begun.run);
         let record = move |cx: &mut Context| {
             let Some((agenda, mut run)) = still_ours(cx, &run, Lock::Wait)? else { return Ok(()) };
@@ -38,7 +39,8 @@ impl Engine {
             end(cx, agenda, &mut run, &outcome)
         };
         // While this node lives, nobody else will end the run.
-        while self.logged("jobs", self.as_system(Access::Write, begun.org, record.clone()).await).is_none() {
+        while self.logged_part("jobs", &part, self.as_system(Access::Write, begun.org, record.clone()).await).is_none()
+        {
             if self.node.stopping.run_until_cancelled(tokio::time::sleep(TICK)).await.is_none() {
                 break;
             }
@@ -58,8 +60,11 @@ impl Engine {
                 runs::save(&mut cx.tx, &Run { entity: Some(current.clone()), error: error.clone(), ..run })
                     .map(|()| true)
             };
+            // The record of the run's end is the same part, and clears a failure here.
+            let part = format!("run {}", run.id);
             if stop.is_cancelled()
-                || (position > 0 && self.logged("jobs", self.as_system(Access::Write, *org, enter).await) != Some(true))
+                || (position > 0
+                    && self.logged_part("jobs", &part, self.as_system(Access::Write, *org, enter).await) != Some(true))
             {
                 return Outcome::Stopped;
             }

@@ -1,0 +1,69 @@
+//! How this node's loops are doing. The heartbeat stores it, and Nodes and the metrics show it.
+//!
+//! A loop may have parts that fail on their own, such as the balancing of one organisation, or one queue's processor.
+//! The loop is failing for as long as any part is, so that one part's success can't hide another's failure.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Mutex, MutexGuard},
+};
+
+use dueline_store::nodes::Turn;
+use jiff::Timestamp;
+
+use crate::{Engine, Result};
+
+/// The part under which a loop records the outcome of a whole run.
+const WHOLE_RUN: &str = "run";
+
+/// The status of each loop that has run on this node, by the loop's name.
+#[derive(Default)]
+pub(crate) struct LoopStatuses(Mutex<BTreeMap<&'static str, LoopStatus>>);
+
+#[derive(Default)]
+struct LoopStatus {
+    last_run_at: Timestamp,
+    failing_parts: BTreeSet<String>,
+}
+
+impl LoopStatuses {
+    /// Records the outcome of one part of a loop. It stands until that part's next outcome.
+    pub fn record(&self, name: &'static str, part: &str, failed: bool, now: Timestamp) {
+        let mut statuses = self.lock();
+        let status = statuses.entry(name).or_default();
+        status.last_run_at = now;
+        if failed {
+            status.failing_parts.insert(part.to_owned());
+        } else {
+            status.failing_parts.remove(part);
+        }
+    }
+
+    pub fn is_failing(&self, name: &str, part: &str) -> bool {
+        self.lock().get(name).is_some_and(|status| status.failing_parts.contains(part))
+    }
+
+    /// Returns what the heartbeat stores about each loop.
+    pub fn summary(&self) -> BTreeMap<String, Turn> {
+        let summarise = |status: &LoopStatus| Turn { at: status.last_run_at, failed: !status.failing_parts.is_empty() };
+        self.lock().iter().map(|(name, status)| (name.to_string(), summarise(status))).collect()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<&'static str, LoopStatus>> {
+        self.0.lock().expect("no holder panics")
+    }
+}
+
+impl Engine {
+    /// Records the outcome of a loop's run, and logs its error. A loop outlives its errors, and tries again.
+    pub(crate) fn logged<T>(&self, name: &'static str, outcome: Result<T>) -> Option<T> {
+        self.logged_part(name, WHOLE_RUN, outcome)
+    }
+
+    /// Does the same for one part of a loop. The loop shows as failing until this part succeeds, so the caller must
+    /// try it again.
+    pub(crate) fn logged_part<T>(&self, name: &'static str, part: &str, outcome: Result<T>) -> Option<T> {
+        self.node.signals.loops.record(name, part, outcome.is_err(), self.node.clock.now());
+        outcome.inspect_err(|error| tracing::error!(r#loop = name, part, "a run failed: {error}")).ok()
+    }
+}
