@@ -9,6 +9,14 @@ pub struct Id(pub i64);
 
 dueline_calendar::string_schema!(Id, "An identifier that Dueline gave out.", "1042");
 
+impl Id {
+    /// Comes before every identifier, so a list that is read after it starts at its beginning.
+    pub const BEFORE_FIRST: Self = Self(0);
+
+    /// The identifier of a record that the database has yet to number.
+    pub const UNSAVED: Self = Self(0);
+}
+
 impl FromStr for Id {
     type Err = ParseError;
 
