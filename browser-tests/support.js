@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -18,9 +19,28 @@ const BINARY = process.env.DUELINE_BINARY ?? join(process.env.CARGO_TARGET_DIR ?
 export const OFFICE = join(ROOT, "testdata/office.toml");
 export const FILES = join(ROOT, "examples/files");
 const PASSWORD = "a-long-password";
+/** The PostgreSQL server to test on. Without one, each test has an SQLite file. */
+export const POSTGRES = process.env.DUELINE_TEST_POSTGRES;
 
 /** @type {WeakMap<Test, import("playwright-core").Browser>} */
 const browsers = new WeakMap();
+
+/**
+ * Makes an empty database, and returns its location and a function that removes it.
+ * @returns {{ location: string, remove: () => void }}
+ */
+function emptyDatabase() {
+  if (!POSTGRES) {
+    const folder = mkdtempSync(join(tmpdir(), "dueline-"));
+    return { location: join(folder, "test.db"), remove: () => rmSync(folder, { recursive: true }) };
+  }
+  const name = `dueline_test_${randomUUID().replaceAll("-", "")}`;
+  const run = (/** @type {string} */ sql) => void execFileSync("psql", ["--quiet", "--command", sql, POSTGRES]);
+  run(`CREATE DATABASE ${name}`);
+  const url = new URL(POSTGRES);
+  url.pathname = name;
+  return { location: url.href, remove: () => run(`DROP DATABASE ${name} WITH (FORCE)`) };
+}
 
 /**
  * Starts a server, and answers what it prints up to the line that matches `last`.
@@ -90,7 +110,9 @@ function caller(url, token) {
  * @param {Test} test
  */
 export async function demo(test) {
-  const printed = await start(test, ["demo"], /API token/);
+  const database = emptyDatabase();
+  const printed = await start(test, ["demo", "--database", database.location], /API token/);
+  test.after(database.remove);
   const [url, password, token] = [/http:\S+/, /(?<=Password +)\S+/, /dl_\w+/].map((pattern) => printed.match(pattern)[0]);
   const signIn = await browse(test, url);
   return { api: caller(url, token), signIn: (/** @type {string} */ user = "") => signIn(user, password) };
@@ -101,20 +123,24 @@ export async function demo(test) {
  * @param {Test} test
  * @param {string} file
  * @param {string[]} flags
+ * @param {1 | 2} nodes The pages are served by the first node.
  */
-export async function office(test, file, flags = []) {
-  const folder = mkdtempSync(join(tmpdir(), "dueline-"));
-  const database = ["--database", join(folder, "test.db")];
+export async function office(test, file, flags = [], nodes = 1) {
+  const { location, remove } = emptyDatabase();
+  const database = ["--database", location];
   const run = (/** @type {string[]} */ command, input = "") => execFileSync(BINARY, command, { input, encoding: "utf8" }).trim();
   const token = (/** @type {string} */ user) => run(["token", "create", user, ...database]);
   const founded = run(["init", file, ...database]);
-  const url = (await start(test, ["serve", ...database, ...flags], /Listening/)).match(/http:\S+/)[0];
-  test.after(() => rmSync(folder, { recursive: true }));
+  const serve = async () => (await start(test, ["serve", ...database, ...flags], /Listening/)).match(/http:\S+/)[0];
+  const url = await serve();
+  const otherUrl = nodes > 1 ? await serve() : url;
+  test.after(remove);
   const signIn = await browse(test, url);
   return {
     oneTimePassword: founded.split(" ").pop(),
     open: signIn,
     api: (/** @type {string} */ user) => caller(url, token(user)),
+    apiOnOtherNode: (/** @type {string} */ user) => caller(otherUrl, token(user)),
     runAs: (/** @type {string} */ user, /** @type {string[]} */ command) => run([...command, "--url", url, "--token", token(user)]),
     signIn: (/** @type {string} */ user) => {
       run(["password", "set", user, "--stdin", ...database], PASSWORD);

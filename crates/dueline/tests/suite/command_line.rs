@@ -110,3 +110,11 @@ fn a_database_from_a_newer_version_is_refused() {
     installation.database.query("INSERT INTO dueline_migrations (version) VALUES (999)");
     assert!(installation.run(&["token", "create", "admin"]).unwrap_err().contains("format 999, from a newer version"));
 }
+
+#[test]
+fn the_demo_stays_out_of_a_database_that_holds_an_office() {
+    let installation = Installation::with_office(OFFICE);
+    let location = &installation.database.location;
+    let error = installation.run(&["demo", "--database", location, "--listen", "127.0.0.1:0"]).unwrap_err();
+    assert!(error.contains("the demo needs an empty one"), "{error}");
+}

@@ -53,6 +53,9 @@ pub(super) struct Demo {
     /// The address to serve on
     #[arg(long, default_value = serve::DEFAULT_ADDRESS, value_name = "ADDR")]
     listen: String,
+    /// An empty SQLite file or PostgreSQL database to keep the demo in [default: a temporary file]
+    #[arg(long)]
+    database: Option<String>,
 }
 
 impl Demo {
@@ -66,7 +69,11 @@ impl Demo {
             backups: Some(folder.path().to_owned()),
             ..Config::default()
         };
-        let (database, now) = (folder.path().join("demo.db").to_string_lossy().into_owned(), Clock::SYSTEM.now());
+        let database = match &self.database {
+            Some(database) => must_be_empty(database).await?,
+            None => folder.path().join("demo.db").to_string_lossy().into_owned(),
+        };
+        let now = Clock::SYSTEM.now();
         let zone = mid_morning(now);
         let mut office =
             OfficeFile::parse("office.toml".as_ref(), &include_str!("office.toml").replace("trade-host", &host))?
@@ -82,7 +89,8 @@ impl Demo {
             engine.set_password_as_operator(&Key::fixed(user), &password, false).await?;
         }
 
-        println!("A made-up trade desk, in mid-morning ({zone}). Ctrl-C ends it and removes its data.\n");
+        let ending = if self.database.is_some() { "ends it" } else { "ends it and removes its data" };
+        println!("A made-up trade desk, in mid-morning ({zone}). Ctrl-C {ending}.\n");
         println!("  Open      http://{} and choose a role", listener.local_addr()?);
         PEOPLE.iter().for_each(|(user, role, _)| println!("  User      {user:<6} {role}"));
         println!("  Password  {password}\n  API token {token}");
@@ -91,6 +99,16 @@ impl Demo {
             .into();
         serve::until_signal(listener, engine, crate::server::Options { guests, ..Default::default() }).await
     }
+}
+
+/// The demo lets anyone in without a password, so it must never share a database with a real office.
+async fn must_be_empty(database: &str) -> anyhow::Result<String> {
+    let engine = open(database, Config::default()).await?;
+    anyhow::ensure!(
+        engine.is_empty().await?,
+        "the database already holds an organisation; the demo needs an empty one"
+    );
+    Ok(database.to_owned())
 }
 
 fn mid_morning(now: Timestamp) -> &'static str {
