@@ -44,10 +44,10 @@ test("a clerk pauses, takes up and completes an item by keyboard", async (t) => 
 
   await page.keyboard.type("cPaid");
   await page.keyboard.press("Tab");
-  await page.keyboard.type("12,5");
+  await page.keyboard.type("12 euros");
   await press("Enter");
   assert.equal(await page.getByLabel("Outcome").inputValue(), "Paid");
-  assert.equal(await page.locator("[aria-invalid]:focus").inputValue(), "12,5");
+  assert.equal(await page.locator("[aria-invalid]:focus").inputValue(), "12 euros");
   await page.getByLabel("Final amount").fill("12.50");
   await press("Enter");
   const done = await api(`/items/${item.id}`);

@@ -22,5 +22,5 @@ mod refusal;
 pub use entries::Entries;
 pub use id::Id;
 pub use key::{Key, Selection};
-pub use money::{Amount, Currency, Rate};
+pub use money::{Amount, Currency, Money, Rate};
 pub use refusal::{Ground, Problem, Problems, Refusal, decode};

@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr};
 
 use dueline_calendar::ParseError;
 use rust_decimal::{Decimal, prelude::ToPrimitive};
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// A sum of money, never negative. It keeps the decimal places that it was written with.
@@ -23,6 +23,20 @@ dueline_calendar::string_schema!(Rate, "One unit, in the organisation's currency
 pub struct Currency(iso_currency::Currency);
 
 dueline_calendar::string_schema!(Currency, "An ISO 4217 code.", "EUR");
+
+/// An amount together with its currency.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Money {
+    pub amount: Amount,
+    pub currency: Currency,
+}
+
+impl Money {
+    /// Returns `None` unless both parts are given.
+    pub fn of(amount: Option<Amount>, currency: Option<Currency>) -> Option<Self> {
+        Some(Self { amount: amount?, currency: currency? })
+    }
+}
 
 impl Amount {
     /// The most that a caller may give, so that no product with a rate can overflow.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use dueline_domain::{
     Currency, Id, Key, Refusal,
     balancing::Place,
+    office::Office,
     worklist::{Change, Event, Item, State},
 };
 use dueline_store::{
@@ -48,6 +49,10 @@ impl Context<'_> {
         let mut edit = self.edit(item);
         edit.changes.extend(step(&mut edit.item, self)?.into());
         edit.item.reckon(self.office, self.now);
+        let data_changed = edit.changes.iter().any(|change| change.detail.contains_key("data_changed"));
+        if data_changed || edit.item.content_differs(&edit.old) {
+            edit.item.revision += 1;
+        }
         self.save(std::slice::from_mut(&mut edit))?;
         self.wakes_manager |= edit.item.place() == Some(Place::Waiting);
         Ok(edit.item)
@@ -59,7 +64,7 @@ impl Context<'_> {
             item.version += 1;
             self.tallies.remove(old);
             self.tallies.add(item);
-            self.unrated.extend(unrated(item));
+            self.unrated.extend(unrated(item, self.office));
             self.item_changed(Some(old), item);
             if old.standing.rank != item.standing.rank {
                 self.show_change(Some(&item.entity));
@@ -83,7 +88,7 @@ impl Context<'_> {
             self.tallies.add(item);
             self.item_changed(None, item);
         }
-        self.unrated.extend(added().filter_map(|item| unrated(item)));
+        self.unrated.extend(added().filter_map(|item| unrated(item, self.office)));
         self.wakes_manager |= added().any(|item| item.place().is_some());
         let changes: Vec<_> = added()
             .map(|item| {
@@ -121,8 +126,13 @@ impl Context<'_> {
     }
 }
 
-fn unrated(item: &Item) -> Option<Currency> {
-    item.details.currency.filter(|_| item.terms.base_amount.is_none() && item.finish.is_none())
+/// Returns the currency whose rate an unfinished item lacks, if there is one.
+fn unrated(item: &Item, office: &Office) -> Option<Currency> {
+    if item.finish.is_some() {
+        return None;
+    }
+    let highest = item.highest_amount(office)?;
+    office.base_amount(highest.amount, highest.currency).is_none().then_some(highest.currency)
 }
 
 pub(crate) fn subject_taken() -> Refusal {

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     column::{Json, fields, params},
+    release::releases::ITEMS_OF_RELEASE,
     sql::Conditions,
     tx::Row,
 };
@@ -73,6 +74,13 @@ const SELECT: &str = "SELECT id, entity, item, at, actor, via, credential, event
 /// Oldest first.
 pub fn of_item(tx: &mut Tx, item: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
     tx.query(&format!("{SELECT} WHERE item = $1 AND id > $2 ORDER BY id LIMIT $3"), params![item, after, limit], read)
+}
+
+/// Returns the entries of all the items of a release, oldest first.
+pub fn of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
+    // Adding zero keeps the planner from walking all of history in the order of its ids.
+    let sql = format!("{SELECT} WHERE item IN ({ITEMS_OF_RELEASE}) AND id + 0 > $2 ORDER BY id + 0 LIMIT $3");
+    tx.query(&sql, params![release, after, limit], read)
 }
 
 /// Which entries are wanted.

@@ -36,20 +36,35 @@ pub enum Need {
     },
 }
 
+impl Need {
+    fn of(item: &Item, office: &Office) -> Self {
+        if item.for_admins {
+            return Self::Admin;
+        }
+        let Some(slot) = &item.slot else { return Self::Nothing };
+
+        match (slot.signer, item.highest_amount(office)) {
+            (Signer::Colleague, _) => Self::Colleague,
+            (Signer::Undecided, highest) => {
+                Self::Rate(highest.map_or(office.organisation.currency, |money| money.currency))
+            }
+            (Signer::Level(level), None) => Self::Authority { level, limit: Some(Amount::ZERO) },
+            (Signer::Level(level), Some(highest)) => match office.base_amount(highest.amount, highest.currency) {
+                Some(base_amount) => Self::Authority { level, limit: office.limit_covering(base_amount) },
+                None => Self::Rate(highest.currency),
+            },
+        }
+    }
+}
+
 impl Lane {
     pub fn of(item: &Item, office: &Office) -> Self {
-        let (details, base_amount) = (&item.details, item.terms.base_amount);
-        let need = match (item.slot.as_ref().map(|slot| slot.signer), details.currency) {
-            _ if item.for_admins => Need::Admin,
-            (None, _) => Need::Nothing,
-            (Some(Signer::Colleague), _) => Need::Colleague,
-            (Some(Signer::Level(level)), currency) if currency.is_none() || base_amount.is_some() => Need::Authority {
-                level,
-                limit: base_amount.map_or(Some(Amount::ZERO), |base| office.limit_covering(base)),
-            },
-            (Some(_), currency) => Need::Rate(currency.unwrap_or(office.organisation.currency)),
-        };
-        Self { entity: item.entity.clone(), action: details.action.clone(), team: details.team.clone(), need }
+        Self {
+            entity: item.entity.clone(),
+            action: item.details.action.clone(),
+            team: item.details.team.clone(),
+            need: Need::of(item, office),
+        }
     }
 
     pub fn role(&self) -> Role {

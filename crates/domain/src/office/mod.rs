@@ -93,6 +93,11 @@ impl Office {
         self.users.get(user).is_some_and(|user| user.has(Role::Clerk))
     }
 
+    /// Whether a user is anything other than a host application. An admin has a service's rights, but is a person.
+    pub fn is_person(&self, user: &Key) -> bool {
+        self.users.get(user).is_some_and(|user| user.roles != [Role::Service].into())
+    }
+
     pub fn knows_kind(&self, kind: &Key) -> bool {
         kinds::BUILT_IN.contains(kind) || self.kinds.contains_key(kind)
     }

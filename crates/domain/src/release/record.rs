@@ -2,10 +2,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Signer, Slot};
+use super::{HighestAmount, PastValues, Signer, Slot, levels};
 use crate::{
-    Amount, Currency, Id, Key, Refusal,
-    office::{Level, Office},
+    Amount, Currency, Id, Key, Money, Refusal,
+    office::{Level, Office, Role},
     worklist::{Contract, Data, Details, Item, Subject, kinds},
 };
 
@@ -86,6 +86,10 @@ pub struct Release {
     pub title: String,
     pub amount: Option<Amount>,
     pub currency: Option<Currency>,
+    /// The earlier amount that the levels and the signers' limits go by. Empty where that is `amount` itself.
+    pub highest: Option<HighestAmount>,
+    #[serde(skip)]
+    pub past: PastValues,
     /// Who last made or corrected the work. A return goes to them.
     pub maker: Key,
     /// Everyone who had a hand in the work.
@@ -98,6 +102,9 @@ pub struct Release {
     pub reason: Option<String>,
     pub created_at: Timestamp,
     pub finished_at: Option<Timestamp>,
+    /// Whether it was rejected or cancelled, and its maker has yet to acknowledge that.
+    #[serde(default)]
+    pub unacknowledged: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString)]
@@ -140,6 +147,8 @@ impl Release {
             title: work.title.clone(),
             amount: work.amount,
             currency: work.currency,
+            highest: None,
+            past: PastValues::default(),
             makers: vec![maker.clone()],
             maker,
             levels: Vec::new(),
@@ -147,6 +156,7 @@ impl Release {
             reason: None,
             created_at: now,
             finished_at: None,
+            unacknowledged: false,
         }
     }
 
@@ -163,23 +173,33 @@ impl Release {
         self.add_makers([maker.clone()]);
     }
 
-    /// Fixes the levels, by the band that holds the amount.
+    /// Fixes the levels, by the band that holds the highest amount that the work has had. After a return, `levels`
+    /// still has those of the returned round, and the new round takes at least those.
     pub fn start_signing(&mut self, office: &Office, now: Timestamp) {
-        let bands = office.bands(self.action.as_ref());
-        let base = self.amount.zip(self.currency).map(|(amount, unit)| office.base_amount(amount, unit).ok_or(unit));
-        (self.state, self.reason, self.levels) = (ReleaseState::Pending, None, Vec::new());
-        match base.transpose() {
-            Err(currency) if !bands.is_empty() => {
+        let money = Money::of(self.amount, self.currency);
+        self.highest = self.past.higher_than(money, office);
+
+        match self.past.levels(money, self.action.as_ref(), office) {
+            Ok(required) => {
+                self.state = ReleaseState::Pending;
+                self.reason = None;
+                self.levels = levels::covering(&required, &self.levels);
+                self.release_if_signed(now);
+            }
+            Err(currency) => {
                 self.state = ReleaseState::WaitingForRate;
                 self.reason = Some(format!("there is no rate for {currency}"));
             }
-            base => {
-                let holds = |up_to: Amount| base.is_ok_and(|base| base.is_some_and(|base| base <= up_to));
-                let band = bands.iter().find(|band| band.up_to.is_none_or(holds));
-                self.levels = band.map(|band| band.levels.clone()).unwrap_or_default();
-                self.release_if_signed(now);
-            }
         }
+    }
+
+    /// Whether this person is the one to be told that it failed: its maker or, once the maker has left, any lead.
+    pub fn is_reported_to(&self, user: &Key, office: &Office) -> bool {
+        let maker = office.users.get(&self.maker);
+        if maker.is_some_and(|maker| maker.enabled && maker.entities.contains(&self.entity)) {
+            return *user == self.maker;
+        }
+        office.users.get(user).is_some_and(|user| user.has(Role::Lead))
     }
 
     pub fn is_returned_to(&self, user: &Key) -> bool {
@@ -233,6 +253,7 @@ impl Release {
             Details { kind, subject, received_at, takes: None, team: None, not_before: None, ..before.clone() };
         let mut item = Item::new(id, self.entity.clone(), details, office, now)?;
         (item.release, item.for_admins, item.slot) = (Some(self.id), self.of_settings, slot.map(Box::new));
+        item.past = self.past.clone();
         if self.state == ReleaseState::Returned && item.admits(&self.maker, office).is_ok() {
             item.name_assignee("maker", &self.maker, office)?;
         }

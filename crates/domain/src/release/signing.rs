@@ -7,7 +7,7 @@ use crate::{
     Key, Problems, Refusal,
     balancing::{Lane, eligible},
     limits::TEXT_CHARS,
-    office::{Level, Office, Role, User},
+    office::{Level, Office, User},
     worklist::{Change, Details, Event, Finish, Item, State},
 };
 
@@ -42,8 +42,10 @@ impl Item {
         self.must_be_unfinished()?;
         self.admits(by, office).map_err(|exclusion| exclusion.forbids(by))?;
         // An admin has a service's rights, and must not get round the rules by calling in another's name.
-        let is_person = |via: &&Key| office.users.get(*via).is_some_and(|user| user.roles != [Role::Service].into());
-        via.filter(is_person).map_or(Ok(()), |via| slot.admits(via).map_err(|exclusion| exclusion.forbids(via)))
+        match via {
+            Some(via) if office.is_person(via) => slot.admits(via).map_err(|exclusion| exclusion.forbids(via)),
+            _ => Ok(()),
+        }
     }
 
     /// Finishes a signature's item, which the signer has in hand, and moves its release on.
@@ -71,6 +73,7 @@ impl Item {
             }
             Verdict::Reject(reason) => {
                 release.end(ReleaseState::Rejected, Some(reason), now);
+                release.unacknowledged = true;
                 Change::new(Event::Rejected)
             }
         };

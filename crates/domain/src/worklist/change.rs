@@ -48,6 +48,8 @@ pub enum Event {
     Returned,
     Rejected,
     Released,
+    /// The maker took note that a release was rejected or cancelled.
+    Acknowledged,
     OrderChanged,
     SettingChanged,
     AbsenceRecorded,
@@ -99,6 +101,7 @@ impl Change {
         let changed = |field| self.detail.get("after").and_then(|after| after.get(field)).is_some();
         match self.event {
             Event::Created => has("amount") && !has("release"),
+            Event::Changed if has("amount_confirmed") => true,
             Event::Changed => has("data_changed") || ["amount", "currency", "action"].into_iter().any(changed),
             event => event == Event::Paused,
         }

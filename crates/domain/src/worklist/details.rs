@@ -13,7 +13,7 @@ use utoipa::{
 
 use super::{Data, Inherited, kinds};
 use crate::{
-    Amount, Currency, Key, Problems, Refusal, decode,
+    Amount, Currency, Key, Money, Problems, Refusal, decode,
     limits::{LABEL_CHARS, TEXT_CHARS, TITLE_CHARS},
     office::Office,
 };
@@ -179,6 +179,10 @@ impl Details {
             not_before: None,
             inherited: Inherited::default(),
         }
+    }
+
+    pub fn money(&self) -> Option<Money> {
+        Money::of(self.amount, self.currency)
     }
 
     pub fn check(&self, office: &Office) -> Result<(), Refusal> {

@@ -6,10 +6,10 @@ use utoipa::ToSchema;
 
 use super::{Change, Details, Event, Terms, Urgency, link};
 use crate::{
-    Id, Key, Refusal,
+    Ground, Id, Key, Money, Refusal,
     balancing::{Exclusion, Lane, Place, Standing, eligible},
     office::{Office, Role},
-    release::Slot,
+    release::{PastValues, Slot},
 };
 
 /// One thing that needs a person.
@@ -19,7 +19,11 @@ pub struct Item {
     pub entity: Key,
     /// Counts its changes, so that a plan made from an older state is not applied.
     pub version: i64,
+    /// Counts the changes of its content alone, so that nobody acts on an outdated view. It is the API's `version`.
+    pub revision: i64,
     pub details: Details,
+    /// The earlier amounts and actions that still decide its signatures.
+    pub past: PastValues,
     pub terms: Terms,
     pub state: State,
     pub paused: bool,
@@ -36,7 +40,7 @@ pub struct Item {
     pub release: Option<Id>,
     /// The signature that it asks for.
     pub slot: Option<Box<Slot>>,
-    /// Whether it is a step in a change of Dueline's own settings.
+    /// Whether admins do it, not clerks: a step in a change of the settings, or an alert.
     pub for_admins: bool,
     /// How many triggers and tasks led to it.
     pub depth: i64,
@@ -121,6 +125,8 @@ impl Item {
             id,
             entity,
             version: 1,
+            revision: 1,
+            past: PastValues::default(),
             state: if terms.opens_at.is_some_and(|at| at > now) { State::Scheduled } else { State::Open },
             details,
             terms,
@@ -162,6 +168,11 @@ impl Item {
 
     /// Replaces the details. Whoever may no longer do the item loses it, unless they have it in hand.
     pub fn change(&mut self, details: Details, office: &Office) -> Result<Change, Refusal> {
+        self.change_by(None, details, office)
+    }
+
+    /// As [`Self::change`], and remembers who replaced the amount.
+    pub fn change_by(&mut self, by: Option<&Key>, details: Details, office: &Office) -> Result<Change, Refusal> {
         self.must_be_unfinished()?;
         self.must_allow(&details)?;
         // A release's subject is Dueline's own, and may be longer than a caller's.
@@ -170,10 +181,17 @@ impl Item {
         if details.kind != self.details.kind || details.subject != self.details.subject {
             details.check_is_free()?;
         }
-        let change = Change::new(Event::Changed).between(&self.details, &details);
+        let mut change = Change::new(Event::Changed).between(&self.details, &details);
+        if details.money() != self.details.money() {
+            change = change.with("old_amount", self.details.money()).with("new_amount", details.money());
+        }
         let holder_could = self.holder().is_some_and(|holder| self.admits(holder, office).is_ok());
         let postponed = details.not_before != self.details.not_before;
         self.terms = Terms::of(&details, &self.entity, office)?;
+        self.past.record_amount(self.details.money(), details.money(), by);
+        if details.action != self.details.action {
+            self.past.record_bands(office.bands(self.details.action.as_ref()));
+        }
         self.details = details;
         if let Some(holder) = self.holder() {
             let hidden = !office.is_interactive(&self.details.kind);
@@ -189,6 +207,44 @@ impl Item {
             return Ok(change);
         }
         Ok(change)
+    }
+
+    /// Lets the signatures go by the present amount, on the word of the host or a lead. Returns whether an earlier
+    /// amount counted until now. What is being signed stays as it is.
+    pub fn confirm_amount(&mut self, by: &Key, office: &Office) -> bool {
+        if self.slot.is_some() {
+            return false;
+        }
+        let lowers = self.past.higher_than(self.details.money(), office).is_some();
+        if office.is_person(by) {
+            self.past.waive_amounts(by);
+        } else {
+            self.past.forget_amounts();
+        }
+        lowers
+    }
+
+    /// Returns the amount that a signer's limit must cover.
+    pub fn highest_amount(&self, office: &Office) -> Option<Money> {
+        self.past.highest(self.details.money(), office)
+    }
+
+    /// Whether what the item says differs from an earlier state of it. Its rank, its assignment and its hold don't
+    /// count, and its data is stored apart.
+    pub fn content_differs(&self, earlier: &Self) -> bool {
+        self.details != earlier.details
+            || self.past != earlier.past
+            || self.slot != earlier.slot
+            || self.finish != earlier.finish
+    }
+
+    /// Refuses a caller who last saw another revision.
+    pub fn must_have_revision(&self, seen: i64) -> Result<(), Refusal> {
+        if seen == self.revision {
+            return Ok(());
+        }
+        let message = format!("the item has changed since version {seen}, and is now at version {}", self.revision);
+        Err(Refusal::new(Ground::Outdated, "outdated", message))
     }
 
     pub fn cancel(&mut self, by: Option<&Key>, reason: Option<&str>, now: Timestamp) -> Result<Change, Refusal> {

@@ -80,6 +80,7 @@ fn complete(operation: &mut Operation, method: &str, path: &str, tag: &str) {
     operation.operation_id =
         Some(format!("{method}{}", path.replace(['/', '-'], "_").replace('{', "by_").replace('}', "")));
     let creates = method == "post" && operation.responses.responses.contains_key("201") && tag != "Imports";
+    let changes_item = method != "get" && (path.starts_with("/items/{id}") || path.starts_with("/subjects/"));
     let headers = [
         (
             "Dueline-Entity",
@@ -93,7 +94,7 @@ fn complete(operation: &mut Operation, method: &str, path: &str, tag: &str) {
             "If-Match",
             "The version that the change starts from.",
             String::schema(),
-            tag == "Settings" && matches!(method, "put" | "delete"),
+            changes_item || (tag == "Settings" && matches!(method, "put" | "delete")),
         ),
     ];
     for (name, description, schema, _) in headers.into_iter().filter(|(.., applies)| *applies) {

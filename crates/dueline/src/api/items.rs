@@ -1,4 +1,4 @@
-use axum::{extract::RawQuery, response::Response};
+use axum::{extract::RawQuery, http::StatusCode, response::Response};
 use dueline_domain::{
     Entries, Id,
     worklist::{Assign, Filter, NewItem, Patch},
@@ -14,6 +14,7 @@ use utoipa_axum::routes;
 use super::{
     Answer, Created, CreatedIds, Failure, Routes, created,
     extract::{At, Call, Exported, Listed, Sent, from_query, paged},
+    version::{ItemAnswer, TaggedItem, Target},
 };
 use crate::export::{self, Download};
 
@@ -48,8 +49,9 @@ async fn diary(call: Call, RawQuery(query): RawQuery) -> Answer<Page<ItemView>> 
 
 /// Create an item
 #[utoipa::path(post, path = "/items", request_body = NewItem, responses((status = CREATED, body = ItemView)))]
-async fn create(Sent(call, new): Sent<NewItem>) -> Created<ItemView> {
-    call.write(move |cx| worklist::create(cx, &new)).await.map(created)
+async fn create(Sent(call, new): Sent<NewItem>) -> Result<(StatusCode, TaggedItem), Failure> {
+    let item = call.write_item(move |cx| worklist::create(cx, &new)).await?;
+    Ok((StatusCode::CREATED, item))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -67,29 +69,32 @@ async fn create_all(Sent(call, new): Sent<NewItems>) -> Created<CreatedIds> {
 
 /// Read an item, finished or not
 #[utoipa::path(get, path = "/items/{id}", params(("id" = Id, Path)), responses((status = OK, body = ItemView)))]
-async fn get(call: Call, At(id): At<Id>) -> Answer<ItemView> {
-    call.read(move |cx| worklist::get(cx, id)).await
+async fn get(call: Call, At(id): At<Id>) -> ItemAnswer {
+    call.read_item(move |cx| worklist::get(cx, id)).await
 }
 
 /// Change some of an item's fields
+///
+/// A lead may change `amount` and `currency`. Naming either of them lets the signatures go by the new amount, even if
+/// the work had a higher one.
 #[utoipa::path(patch, path = "/items/{id}", params(("id" = Id, Path)), request_body = Patch,
     responses((status = OK, body = ItemView)))]
-async fn change(At(id): At<Id>, Sent(call, patch): Sent<Patch>) -> Answer<ItemView> {
-    call.write(move |cx| worklist::change(cx, id, &patch)).await
+async fn change(target: Target, Sent(call, patch): Sent<Patch>) -> ItemAnswer {
+    call.change_item(target, move |cx| worklist::change(cx, target.id, &patch)).await
 }
 
 /// Cancel an item
 #[utoipa::path(post, path = "/items/{id}/cancel", params(("id" = Id, Path)), request_body = Option<Cancel>,
     responses((status = OK, body = ItemView)))]
-async fn cancel(At(id): At<Id>, Sent(call, cancel): Sent<Cancel>) -> Answer<ItemView> {
-    call.write(move |cx| worklist::cancel(cx, id, &cancel)).await
+async fn cancel(target: Target, Sent(call, cancel): Sent<Cancel>) -> ItemAnswer {
+    call.change_item(target, move |cx| worklist::cancel(cx, target.id, &cancel)).await
 }
 
 /// Give an item to a person or a team, pin it, or hand it back to the balancer
 #[utoipa::path(post, path = "/items/{id}/assign", params(("id" = Id, Path)), request_body = Assign,
     responses((status = OK, body = ItemView)))]
-async fn assign(At(id): At<Id>, Sent(call, order): Sent<Assign>) -> Answer<ItemView> {
-    call.write(move |cx| worklist::assign(cx, id, &order)).await
+async fn assign(target: Target, Sent(call, order): Sent<Assign>) -> ItemAnswer {
+    call.change_item(target, move |cx| worklist::assign(cx, target.id, &order)).await
 }
 
 /// List what happened to an item, oldest first

@@ -17,6 +17,7 @@ mod queues;
 mod releases;
 mod settings;
 mod subjects;
+mod version;
 mod work;
 
 use axum::{

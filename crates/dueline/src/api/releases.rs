@@ -5,6 +5,7 @@ use dueline_domain::{
 use dueline_engine::{
     Page, Paging,
     release::{self, ReleaseFilter},
+    worklist::HistoryEntry,
 };
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -12,11 +13,17 @@ use utoipa_axum::routes;
 
 use super::{
     Answer, Created, CreatedIds, Routes, created,
-    extract::{At, Call, Listed, Sent},
+    extract::{At, Call, Listed, Nothing, Sent},
 };
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(list, create)).routes(routes!(create_all)).routes(routes!(get))
+    Routes::new()
+        .routes(routes!(list, create))
+        .routes(routes!(create_all))
+        .routes(routes!(get))
+        .routes(routes!(history))
+        .routes(routes!(unacknowledged))
+        .routes(routes!(acknowledge))
 }
 
 /// List releases, the latest first
@@ -48,4 +55,26 @@ async fn create_all(Sent(call, new): Sent<NewReleases>) -> Created<CreatedIds> {
 #[utoipa::path(get, path = "/releases/{id}", params(("id" = Id, Path)), responses((status = OK, body = Release)))]
 async fn get(call: Call, At(id): At<Id>) -> Answer<Release> {
     call.read(move |cx| release::get(cx, id)).await
+}
+
+/// List what happened to a release's work, signatures and corrections, oldest first
+#[utoipa::path(get, path = "/releases/{id}/history", params(("id" = Id, Path), Paging),
+    responses((status = OK, body = Page<HistoryEntry>)))]
+async fn history(call: Call, At(id): At<Id>, Listed(_, paging): Listed) -> Answer<Page<HistoryEntry>> {
+    call.read(move |cx| release::history(cx, id, &paging)).await
+}
+
+/// List the caller's rejected and cancelled releases that they have yet to acknowledge
+///
+/// A lead also gets those of makers who have left.
+#[utoipa::path(get, path = "/releases/unacknowledged", params(Paging), responses((status = OK, body = Page<Release>)))]
+async fn unacknowledged(call: Call, Listed(_, paging): Listed) -> Answer<Page<Release>> {
+    call.read(move |cx| release::unacknowledged(cx, &paging)).await
+}
+
+/// Acknowledge that one's work was rejected or cancelled
+#[utoipa::path(post, path = "/releases/{id}/acknowledge", params(("id" = Id, Path)),
+    responses((status = OK, body = Release)))]
+async fn acknowledge(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<Release> {
+    call.write(move |cx| release::acknowledge(cx, id)).await
 }

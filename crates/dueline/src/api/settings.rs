@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
 };
 use dueline_calendar::Calendar;
@@ -28,8 +28,9 @@ use utoipa_axum::routes;
 
 use super::{
     Answer, Created, Failure, Routes,
-    extract::{Asked, At, Call, Listed, Sent, text},
+    extract::{Asked, At, Call, Listed, Sent},
     submitted,
+    version::{etag, expected_version},
 };
 
 /// Describes a [`Setting`] whose body is a `T`.
@@ -174,27 +175,17 @@ async fn apply(Asked(options): Asked<ApplyOptions>, Sent(call, document): Sent<V
 
 async fn read(call: Call, address: Address) -> Result<Response, Failure> {
     let setting = call.read(move |cx| office::setting(cx, &address)).await?;
-    Ok((etag(&setting), setting).into_response())
+    Ok((etag(setting.version), setting).into_response())
 }
 
 async fn write(Sent(call, body): Sent<Value>, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
     let saved = call.engine.put_setting(&call.caller, address, body, expected_version(headers)?).await?;
     Ok(submitted(saved, |saved| {
-        (if saved.created { StatusCode::CREATED } else { StatusCode::OK }, etag(&saved.setting), Json(saved))
+        (if saved.created { StatusCode::CREATED } else { StatusCode::OK }, etag(saved.setting.version), Json(saved))
     }))
 }
 
 async fn remove(call: Call, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
     let removed = call.engine.remove_setting(&call.caller, address, expected_version(headers)?).await?;
     Ok(submitted(removed, |()| StatusCode::NO_CONTENT))
-}
-
-fn etag(setting: &Setting) -> [(header::HeaderName, String); 1] {
-    [(header::ETAG, format!("\"{}\"", setting.version))]
-}
-
-fn expected_version(headers: &HeaderMap) -> Result<Option<i64>, Refusal> {
-    let tag = text(headers, "If-Match")?.filter(|tag| *tag != "*");
-    let version = tag.map(|tag| tag.trim_start_matches("W/").trim_matches('"').parse()).transpose();
-    version.map_err(|_| Refusal::invalid("If-Match", "must be one version, like \"3\""))
 }

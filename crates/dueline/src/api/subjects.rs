@@ -1,4 +1,8 @@
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{
+    Json,
+    extract::FromRequestParts,
+    http::{HeaderMap, StatusCode, request::Parts},
+};
 use dueline_domain::worklist::{NewItem, Subject};
 use dueline_engine::{
     Engine,
@@ -9,8 +13,9 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Failure, Routes,
+    Failure, Routes,
     extract::{Asked, At, Call, Sent},
+    version::{ItemAnswer, TaggedItem, expected_version},
 };
 
 pub(super) fn routes() -> Routes {
@@ -45,8 +50,8 @@ impl FromRequestParts<Engine> for Named {
 
 /// Read a subject's unfinished item
 #[utoipa::path(get, path = "/subjects/{type}/{id}", params(InPath, InQuery), responses((status = OK, body = ItemView)))]
-async fn get(call: Call, Named(subject): Named) -> Answer<ItemView> {
-    call.read(move |cx| worklist::get_subject(cx, &subject)).await
+async fn get(call: Call, Named(subject): Named) -> ItemAnswer {
+    call.read_item(move |cx| worklist::get_subject(cx, &subject)).await
 }
 
 /// Create a subject's item, or replace its details
@@ -54,12 +59,27 @@ async fn get(call: Call, Named(subject): Named) -> Answer<ItemView> {
 /// Where `received_at`, `team`, `assignee` or `data` is left out, the item keeps its own.
 #[utoipa::path(put, path = "/subjects/{type}/{id}", params(InPath, InQuery), request_body = NewItem,
     responses((status = OK, body = ItemView), (status = CREATED, body = ItemView)))]
-async fn put(Named(subject): Named, Sent(call, new): Sent<NewItem>) -> Created<ItemView> {
-    call.write(move |cx| worklist::put_subject(cx, &subject, &new)).await.map(super::put)
+async fn put(
+    Named(subject): Named,
+    headers: HeaderMap,
+    Sent(call, new): Sent<NewItem>,
+) -> Result<(StatusCode, TaggedItem), Failure> {
+    let version = expected_version(&headers)?;
+    let outcome = call.write(move |cx| {
+        worklist::expect_subject_version(cx, &subject, version)?;
+        worklist::put_subject(cx, &subject, &new)
+    });
+    let (status, Json(item)) = super::put(outcome.await?);
+    Ok((status, TaggedItem(item)))
 }
 
 /// Cancel a subject's unfinished item
 #[utoipa::path(delete, path = "/subjects/{type}/{id}", params(InPath, InQuery), responses((status = OK, body = ItemView)))]
-async fn cancel(call: Call, Named(subject): Named) -> Answer<ItemView> {
-    call.write(move |cx| worklist::cancel_subject(cx, &subject)).await
+async fn cancel(call: Call, Named(subject): Named, headers: HeaderMap) -> ItemAnswer {
+    let version = expected_version(&headers)?;
+    call.write_item(move |cx| {
+        worklist::expect_subject_version(cx, &subject, version)?;
+        worklist::cancel_subject(cx, &subject)
+    })
+    .await
 }

@@ -33,6 +33,9 @@ pub(super) struct Client {
     /// The entity to work in [default: the user's first]
     #[arg(long, env = "DUELINE_ENTITY", global = true)]
     entity: Option<Key>,
+    /// The version that a change starts from, which is sent as `If-Match`.
+    #[arg(skip)]
+    pub version: Option<i64>,
 }
 
 /// The server's refusal.
@@ -107,11 +110,13 @@ impl Client {
         let bearer = format!("Bearer {}", token.trim());
         // With `Expect`, a refusal arrives before a large upload is sent, and not as a broken pipe.
         let expect = content_type.filter(|kind| *kind != "application/json").map(|_| "100-continue");
+        let version = self.version.map(|version| format!("\"{version}\""));
         let headers = [
             ("Authorization", Some(&*bearer)),
             ("Content-Type", content_type),
             ("Dueline-Entity", self.entity.as_deref()),
             ("Expect", expect),
+            ("If-Match", version.as_deref()),
         ];
         for (name, value) in headers {
             request = value.into_iter().fold(request, |request, value| request.header(name, value));

@@ -19,6 +19,9 @@ use super::{
 pub(super) struct Items {
     #[command(subcommand)]
     command: Command,
+    /// Change the item only if it is still at this version
+    #[arg(long, value_name = "VERSION", global = true)]
+    if_version: Option<i64>,
     #[command(flatten)]
     client: Client,
 }
@@ -80,6 +83,8 @@ enum Command {
         #[arg(value_name = "WHEN")]
         not_before: String,
     },
+    /// As a lead or the host, set the amount that the signatures go by
+    SetAmount { id: Id, amount: String, currency: String },
     /// Cancel an item
     Cancel {
         id: Id,
@@ -220,11 +225,13 @@ struct Order {
 }
 
 impl Items {
-    pub fn run(self, out: Output) -> anyhow::Result<()> {
+    pub fn run(mut self, out: Output) -> anyhow::Result<()> {
+        self.client.version = self.if_version;
         let client = &self.client;
         let columns = page(&["id", "priority", "urgency", "due_at", "state", "assignee", "title"]);
         let list = |route, listing| out.print(&client.find(route, &listing)?, &columns);
         let act = |id: Id, verb, body: Value| out.print(&client.post(&format!("/items/{id}/{verb}"), &body)?, summary);
+        let patch = |id: Id, body: Value| out.print(&client.send("PATCH", &format!("/items/{id}"), &body)?, summary);
         match self.command {
             Command::List(listing) => list("/items", listing),
             Command::Mine(listing) => list("/worklist", listing),
@@ -246,8 +253,8 @@ impl Items {
             Command::Sign { id } => act(id, "sign", json!({})),
             Command::Return { id, reason } => act(id, "return", json!({ "reason": reason })),
             Command::Reject { id, reason } => act(id, "reject", json!({ "reason": reason })),
-            Command::Move { id, not_before } => out
-                .print(&client.send("PATCH", &format!("/items/{id}"), &json!({ "not_before": not_before }))?, summary),
+            Command::Move { id, not_before } => patch(id, json!({ "not_before": not_before })),
+            Command::SetAmount { id, amount, currency } => patch(id, json!({ "amount": amount, "currency": currency })),
             Command::Cancel { id, reason } => act(id, "cancel", json!({ "reason": reason })),
             Command::Assign { id, order } => act(id, "assign", json!(order)),
         }

@@ -1,7 +1,7 @@
 use clap::{Args, Subcommand};
-use dueline_domain::{Id, Key};
+use dueline_domain::{Id, Key, limits::PAGE_ROWS};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     client::{Client, Paging},
@@ -23,6 +23,12 @@ enum Command {
     List(Listing),
     /// Show a release, with its signatures so far
     Show { id: Id },
+    /// Show what happened to a release's work, signatures and corrections
+    History { id: Id },
+    /// List your rejected and cancelled releases that you have yet to acknowledge
+    Unacknowledged(Paging),
+    /// Take a rejected or cancelled release off that list
+    Acknowledge { id: Id },
     /// Have work signed that was done in the host. `dueline items sign` gives a signature.
     Create(Box<New>),
 }
@@ -70,6 +76,18 @@ impl Releases {
         match self.command {
             Command::List(listing) => out.print(&self.client.find("/releases", &listing)?, page(&columns)),
             Command::Show { id } => out.print(&self.client.get(&format!("/releases/{id}"))?, record),
+            Command::History { id } => {
+                let entries = self.client.get(&format!("/releases/{id}/history?limit={PAGE_ROWS}"))?;
+                out.print(&entries, page(&["at", "item", "event", "actor", "via", "detail"]))
+            }
+            Command::Unacknowledged(paging) => {
+                let releases = self.client.find("/releases/unacknowledged", &paging)?;
+                out.print(&releases, page(&["id", "state", "title", "reason"]))
+            }
+            Command::Acknowledge { id } => {
+                let release = self.client.post(&format!("/releases/{id}/acknowledge"), &json!({}))?;
+                out.print(&release, progress)
+            }
             Command::Create(new) => out.print(&self.client.post("/releases", &new)?, progress),
         }
     }

@@ -19,6 +19,7 @@ use super::{
     form::Form,
     item::id_from,
     item_table::{pager, with},
+    stale,
     steps::contract_link,
     ui::{Ui, empty},
     visit::Visit,
@@ -32,6 +33,7 @@ pub(super) async fn act(visit: Visit) -> Response {
     let sent = visit.sent.clone();
     let act = move |cx: &mut Context, form: &Form| {
         let id = id_from(form.text("id").unwrap_or_default())?;
+        stale::check(cx, id, form)?;
         if form.text("do") == Some("cancel") {
             return worklist::cancel(cx, id, &Cancel::default()).map(|_| sent.here_with("cancelled"));
         }
@@ -88,7 +90,13 @@ fn row(ui: &Ui, item: &ItemView) -> Markup {
         Some(Moment::Date(date)) => (Some(date), None),
         None => (None, None),
     };
+    // A refused form keeps what was typed, beside the day that the item has now.
+    let was_sent = ui.form.text("id") == Some(&item.id.to_string());
+    let typed = |name| ui.form.text(name).filter(|_| was_sent).map(str::to_owned);
+    let date = typed("not_before").or(date.map(|date| date.to_string()));
+    let time = typed("time").or(time.map(|time| time.to_string()));
     let controls = html! {
+        (stale::marks(ui, item))
         input type="hidden" name="id" value=(item.id);
         input type="date" name="not_before" value=[date] required aria-label={ "Date of " (item.title) };
         @if let Some(time) = time { input type="time" name="time" value=(time) aria-label={ "Time of " (item.title) }; }

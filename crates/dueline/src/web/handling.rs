@@ -17,6 +17,7 @@ use super::{
     form::Form,
     item::id_from,
     item_table::table,
+    stale,
     ui::{Ui, downloads},
     visit::Visit,
 };
@@ -36,9 +37,14 @@ pub(super) async fn show(visit: Visit) -> Response {
 
 pub(super) async fn act(visit: Visit) -> Response {
     let back = visit.sent.here_with("handled");
-    visit
-        .act(move |cx, form| worklist::handle_all(cx, &selected(form)?, &handling(form)?).map(|()| back.clone()), page)
-        .await
+    let handle = move |cx: &mut Context, form: &Form| {
+        let ids = selected(form)?;
+        let handling = handling(form)?;
+        stale::check_rows(cx, &ids, form)?;
+        worklist::handle_all(cx, &ids, &handling)?;
+        Ok(back.clone())
+    };
+    visit.act(handle, page).await
 }
 
 pub(super) fn selected(form: &Form) -> Result<Vec<Id>, Refusal> {

@@ -14,7 +14,7 @@ use super::{
     history,
     item_table::{pager, step_name, tags, with},
     release::{self, of_settings},
-    steps,
+    stale, steps,
     ui::{Ui, money, urgency},
     visit::Visit,
     work,
@@ -30,7 +30,11 @@ pub(super) fn id_from(text: &str) -> Result<Id, Refusal> {
 
 pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let (item, why) = (worklist::get(cx, id)?, balancing::why(cx, id)?);
-    let history = worklist::history(cx, id, &ui.paging(PAGE_ROWS))?;
+    // The items of a release are steps of one piece of work, so each of their pages tells the whole story.
+    let history = match &item.release {
+        Some(Some(release)) => dueline_engine::release::history(cx, release.id, &ui.paging(PAGE_ROWS))?,
+        _ => worklist::history(cx, id, &ui.paging(PAGE_ROWS))?,
+    };
     let content = html! {
         div.heading {
             div #title data-live {
@@ -53,11 +57,13 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         }
         div.columns {
             div {
+                (stale::changes(ui, &history.data))
                 (work::panel(cx, ui, &item)?)
                 div #facts data-live {
                     @if let Some(Some(release)) = &item.release { (release::progress(ui, &item, release)) }
                     section.card { h2 { "Details" } (details(ui, &item)) }
                 }
+                (work::amount_form(ui, &item))
             }
             div #story data-live {
                 section.card { h2 { "Why it is here" } (explanation(ui, &why)) }
@@ -83,7 +89,7 @@ fn details(ui: &Ui, item: &ItemView) -> Markup {
         ("Action", name(Collection::Actions, item.action.as_deref())),
         ("Kind", Some(html! { (step_name(ui, item)) })),
         ("Customer", name(Collection::Customers, item.customer.as_deref())),
-        ("Amount", item.amount.map(|_| amount)),
+        ("Amount", corrected_amount(item).or(item.amount.map(|_| amount))),
         ("Message", item.message.as_ref().map(|message| joined(&[message.r#type.as_ref(), message.sender.as_ref()]))),
         ("Subject", item.subject.as_ref().map(|it| joined(&[Some(&it.r#type), Some(&it.id), it.sub_id.as_ref()]))),
         ("Contract", steps::contract_link(item)),
@@ -106,6 +112,17 @@ fn details(ui: &Ui, item: &ItemView) -> Markup {
             details { summary { "The host's data" } pre { (data.as_str()) } }
         }
     }
+}
+
+/// Shows the amount that the work has now, if a later correction changed the one that this item ended with.
+fn corrected_amount(item: &ItemView) -> Option<Markup> {
+    let release = item.release.as_ref()?.as_ref()?;
+    let own = money(item.amount, item.currency);
+    let latest = money(release.amount, release.currency);
+    if item.finished_at.is_none() || own == latest {
+        return None;
+    }
+    Some(html! { (latest) span.muted { " (corrected" @if !own.is_empty() { " from " (own) } ")" } })
 }
 
 fn explanation(ui: &Ui, why: &Why) -> Markup {

@@ -8,7 +8,10 @@ use dueline_domain::{
 use dueline_engine::{Page, worklist::ItemView};
 use maud::{Markup, html};
 
-use super::ui::{Ui, capitalised, money, sentence, urgency};
+use super::{
+    stale,
+    ui::{Ui, capitalised, money, sentence, urgency},
+};
 
 /// With `selectable`, each row has a box named `id`, and shows why a form was refused for it.
 pub(super) fn table(ui: &Ui, page: &Page<ItemView>, selectable: bool, when_empty: Markup) -> Markup {
@@ -50,6 +53,7 @@ fn row(ui: &Ui, item: &ItemView, selectable: bool) -> Markup {
                 td.box {
                     input #{ "select-" (id) } type="checkbox" name="id" value=(id) aria-label={ "Select " (item.title) }
                         checked[ui.form.all("id").any(|selected| selected == id)];
+                    (stale::row_mark(item))
                 }
             }
             td.state { (urgency(item.urgency)) }

@@ -1,11 +1,12 @@
 //! The frame around every page.
 
+use dueline_engine::worklist::ItemView;
 use maud::{DOCTYPE, Markup, html};
 
 use super::{
     assets,
     form::Form,
-    ui::{Ui, sentence},
+    ui::{Ui, money, sentence},
     visit::Sent,
 };
 
@@ -60,14 +61,29 @@ impl Ui<'_> {
     }
 }
 
+/// Adds an item's amount to a notice's word, so that the person sees how what they typed was read.
+pub(super) fn with_amount(word: &str, item: &ItemView) -> String {
+    match item.amount.zip(item.currency) {
+        Some((amount, currency)) => format!("{word}_{amount}_{currency}"),
+        None => word.to_owned(),
+    }
+}
+
 /// What the last form brought about, or why it was refused.
 pub(super) fn messages(sent: &Sent) -> Markup {
-    let notice = NOTICES.iter().find(|(word, _)| Some(*word) == sent.query.text("notice"));
+    let mut parts = sent.query.text("notice").unwrap_or_default().split('_');
+    let asked = parts.next();
+    let notice = NOTICES.iter().find(|(word, _)| Some(*word) == asked);
+    let amount = parts.next().and_then(|amount| amount.parse().ok());
+    let currency = parts.next().and_then(|currency| currency.parse().ok());
     html! {
         @if let Some(refusal) = &sent.refusal {
             p.message.refused role="alert" { (sentence(&refusal.message)) }
         } @else if let Some((_, notice)) = notice {
-            p.message role="status" { (notice) }
+            p.message role="status" {
+                (notice)
+                @if amount.is_some() && currency.is_some() { " Its amount is " strong { (money(amount, currency)) } "." }
+            }
         }
     }
 }

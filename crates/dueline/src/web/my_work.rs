@@ -2,13 +2,14 @@ use std::collections::BTreeMap;
 
 use axum::response::{IntoResponse, Redirect, Response};
 use dueline_domain::{office::Role, worklist::Filter};
-use dueline_engine::{Context, Result, worklist};
+use dueline_engine::{Context, Result, release, worklist};
 use maud::{Markup, html};
 
 use super::{
     filters,
     form::Form,
     item_table::table,
+    rejections,
     ui::{Ui, downloads},
     visit::Visit,
 };
@@ -49,6 +50,7 @@ pub(super) async fn act(visit: Visit) -> Response {
         Some("forget-filter") => {
             worklist::save_filter(cx, &form.require::<String>("name")?, None).map(|()| sent.here_with("removed"))
         }
+        Some("acknowledge") => release::acknowledge(cx, form.require("release")?).map(|_| sent.here()),
         _ => Ok(worklist::next(cx)?.map_or_else(|| sent.here_with("nothing"), |item| format!("/items/{}", item.id))),
     };
     visit.act(act, page).await
@@ -130,6 +132,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     };
     let content = html! {
         div.heading { h1 { "My work" } (ui.post("buttons", buttons)) }
+        (rejections::section(cx, ui)?)
         (filters::bar(ui, &filter, "Me, or nobody", html! {}))
         (saved_filters(ui, &worklist::saved_filters(cx)?, &filter, filter != saved))
         (table(ui, &items, false, when_empty))

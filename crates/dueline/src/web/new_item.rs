@@ -9,11 +9,12 @@ use dueline_domain::{
 use dueline_engine::{Context, Result, worklist};
 use maud::{Markup, html};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
-use super::{form::Form, ui::Ui, visit::Visit};
+use super::{amount, form::Form, layout::with_amount, ui::Ui, visit::Visit};
 
 /// Those that are sent on as they were typed.
-const FIELDS: [&str; 12] = [
+const FIELDS: [&str; 11] = [
     "kind",
     "title",
     "description",
@@ -21,7 +22,6 @@ const FIELDS: [&str; 12] = [
     "action",
     "customer",
     "order",
-    "amount",
     "currency",
     "takes",
     "assignee",
@@ -32,14 +32,21 @@ pub(super) async fn show(visit: Visit) -> Response {
     visit.show(page).await
 }
 
-pub(super) async fn act(visit: Visit) -> Response {
+pub(super) async fn act(mut visit: Visit) -> Response {
+    // A form that is sent twice has the same key and the same values, and so creates one item.
+    if let Some(key) = visit.sent.form.text("once") {
+        let values = visit.sent.form.encoded();
+        let key = hex::encode(Sha256::digest(format!("{key} {values}")));
+        visit.caller = visit.caller.once(&key, &[]);
+    }
     let create = |cx: &mut Context, form: &Form| {
         let item = worklist::create(cx, &read(cx, form)?)?;
+        let notice = with_amount("created", &item);
         Ok(match item.state {
             State::Scheduled => {
-                Form::default().with("entity", Some(item.entity)).with("notice", Some("created")).at("/diary")
+                Form::default().with("entity", Some(item.entity)).with("notice", Some(notice)).at("/diary")
             }
-            _ => format!("/items/{}?notice=created", item.id),
+            _ => format!("/items/{}?notice={notice}", item.id),
         })
     };
     visit.act(create, page).await
@@ -53,7 +60,12 @@ fn read(cx: &Context, form: &Form) -> Result<NewItem, Refusal> {
     let zone = cx.home_zone();
     let new: NewItem = decode(fields).map_err(|problem| vec![problem])?;
     let due_at = form.moment("due_at", "due_time", zone)?.map(|moment| moment.end(zone));
-    Ok(NewItem { not_before: form.moment("not_before", "opening_time", zone)?, due_at, ..new })
+    Ok(NewItem {
+        not_before: form.moment("not_before", "opening_time", zone)?,
+        due_at,
+        amount: amount::from_form(form)?,
+        ..new
+    })
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
@@ -62,6 +74,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let field = |name, label| ui.field(name, label).or(ui.query.text(name));
     let sorts = [(kinds::REGISTERED, "Registered work"), (kinds::DIARY, "Diary entry")];
     let form = html! {
+        input type="hidden" name="once" value=(rand::random::<u64>());
         div.fields { (field("title", "Title").required().input()) }
         div.fields {
             (field("kind", "Kind").select(None, sorts))
@@ -89,6 +102,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                 (field("team", "Only for the team").select(Some("Any"), ui.named(Collection::Teams, office.teams.keys())))
             }
         }
+        (amount::question(ui))
         (field("description", "Description").area())
         div.buttons { button.primary { "Create" } }
     };

@@ -5,9 +5,9 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use dueline_domain::{
-    Id, Key,
+    Amount, Currency, Id, Key,
     office::Difference,
-    release::{Release, ReleaseState, Verdict},
+    release::{HighestAmount, Release, ReleaseState, Verdict},
 };
 use dueline_engine::{Context, Result, release, worklist::ItemView};
 use maud::{Markup, html};
@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use super::{
     form::Form,
+    stale,
     ui::{Ui, capitalised, money},
     visit::Visit,
 };
@@ -33,7 +34,7 @@ pub(super) fn verdict(form: &Form) -> Option<Verdict> {
 pub(super) async fn find(Path(id): Path<Id>, visit: Visit) -> Response {
     let item = move |cx: &mut Context| {
         let release = release::get(cx, id)?;
-        let known = release.item.or(release.signatures.last().map(|last| last.item)).or(release.work);
+        let known = release::last_item(cx, id)?;
         let last = || Form::default().with("state", Some("done")).with("text", Some(&release.title)).at("/handling");
         Ok(known.map_or_else(last, |item| format!("/items/{item}")))
     };
@@ -65,12 +66,19 @@ pub(super) fn releasers<'a>(ui: &Ui<'a>, item: &ItemView) -> Vec<(&'a Key, &'a s
 }
 
 pub(super) fn decision(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
+    let amount = money(item.amount, item.currency);
+    let question = match item.amount {
+        Some(_) => format!("Sign {} for {amount}?", item.title),
+        None => format!("Sign {}?", item.title),
+    };
     let sign = html! {
-        button.primary name="do" value="sign" data-key="s" data-confirm={ "Sign " (item.title) "?" } { "Sign " kbd { "s" } }
+        (stale::marks(ui, item))
+        button.primary name="do" value="sign" data-key="s" data-confirm=(question) { "Sign " kbd { "s" } }
         @if item.holder.is_none() { button name="do" value="claim" data-key="t" { "Take in hand " kbd { "t" } } }
-        strong.amount { (money(item.amount, item.currency)) }
+        strong.amount { (amount) }
     };
     let refuse = html! {
+        (stale::marks(ui, item))
         (ui.field("reason", "Reason").key("r").required().input())
         button name="do" value="return" { "Return for correction" }
         button.danger name="do" value="reject" data-confirm="Reject this work? This can't be undone." { "Reject" }
@@ -79,9 +87,30 @@ pub(super) fn decision(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Mar
         @if release::is_needed_later(cx, item.id)? {
             p.message { "A later signature needs you, and nobody signs twice. Leave this one to a colleague." }
         }
+        @if let Some(highest) = &item.highest { p.message { (highest_amount(ui, item.amount, item.currency, highest)) } }
         (ui.post("buttons", sign))
         (ui.post("fields aside", refuse))
     })
+}
+
+/// Says which earlier amount the signatures go by, and who replaced it with the present one.
+pub(super) fn highest_amount(
+    ui: &Ui,
+    amount: Option<Amount>,
+    currency: Option<Currency>,
+    highest: &HighestAmount,
+) -> Markup {
+    let changer = ui.person_or_dueline(highest.changed_by.as_ref());
+    let present = money(amount, currency);
+    html! {
+        @if highest.amount.is_some() {
+            "The work had " strong { (money(highest.amount, highest.currency)) } " until " (changer) " changed it, and now has "
+            strong { (present) } ". The signatures go by the higher amount."
+        } @else {
+            "The work had no amount until " (changer) " entered one, and now has " strong { (present) }
+            ". It takes the signatures of the highest band."
+        }
+    }
 }
 
 pub(super) fn progress(ui: &Ui, item: &ItemView, release: &Release) -> Markup {
@@ -100,6 +129,9 @@ pub(super) fn progress(ui: &Ui, item: &ItemView, release: &Release) -> Markup {
                 @if returned { (elsewhere(release.item, "Open the correction")) }
             }
             @if let Some(reason) = &release.reason { blockquote.text dir="auto" { (capitalised(reason)) } }
+            @if let Some(highest) = &release.highest {
+                p { (highest_amount(ui, release.amount, release.currency, highest)) }
+            }
             ol.signatures {
                 li.given { "Made by " strong { (makers.join(", ")) } (elsewhere(release.work, "Open the work")) }
                 @for number in 0..release.required() {

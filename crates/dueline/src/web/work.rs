@@ -5,7 +5,11 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use dueline_domain::{Id, Refusal, office::Role, worklist::kinds};
+use dueline_domain::{
+    Currency, Id, Refusal,
+    office::Role,
+    worklist::{Patch, kinds},
+};
 use dueline_engine::{
     Context, Result,
     worklist::{self, Complete, ItemView, Pause},
@@ -13,10 +17,12 @@ use dueline_engine::{
 use maud::{Markup, html};
 
 use super::{
+    amount,
     form::Form,
     item::{self, id_from},
-    release,
-    ui::Ui,
+    layout::with_amount,
+    release, stale,
+    ui::{Ui, number},
     visit::Visit,
 };
 use crate::api::Failure;
@@ -27,12 +33,14 @@ pub(super) async fn act(Path(id): Path<String>, visit: Visit) -> Response {
         Err(refusal) => return visit.fail(refusal.into()),
     };
     let page = move |cx: &mut Context, ui: &Ui| item::page(cx, ui, id);
-    match release::verdict(&visit.sent.form) {
-        Some(verdict) => {
-            visit.follow(visit.engine.decide(&visit.caller, id, verdict).await.map(release::after), page).await
-        }
-        None => visit.act(move |cx, form| step(cx, id, form), page).await,
-    }
+    let Some(verdict) = release::verdict(&visit.sent.form) else {
+        return visit.act(move |cx, form| step(cx, id, form), page).await;
+    };
+    let decided = async {
+        let version = visit.sent.form.get("version")?;
+        visit.engine.decide_on_version(&visit.caller, id, version, verdict).await
+    };
+    visit.follow(decided.await.map(release::after).map_err(stale::in_plain_words), page).await
 }
 
 pub(super) async fn heartbeat(Path(id): Path<Id>, visit: Visit) -> Response {
@@ -40,23 +48,24 @@ pub(super) async fn heartbeat(Path(id): Path<Id>, visit: Visit) -> Response {
     kept.map(|_| StatusCode::NO_CONTENT).map_err(Failure).into_response()
 }
 
+/// Does what the form asks, and returns the address to go on to.
 fn step(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
-    let completion = || -> Result<_> {
-        Ok(Complete {
-            outcome: form.get("outcome")?,
-            amount: form.get("amount")?,
-            currency: form.get("currency")?,
-            releaser: form.get("releaser")?,
-            ..Complete::default()
-        })
-    };
     match form.text("do") {
         Some("claim") => worklist::claim(cx, id).map(|_| format!("/items/{id}")),
         Some("complete") => {
-            worklist::complete(cx, id, &completion()?).map(|done| format!("/work?notice={}", notice(&done)))
+            let done = complete(cx, id, form)?;
+            Ok(format!("/work?notice={}", notice(&done, "completed")))
         }
         Some("complete-next") => {
-            worklist::complete(cx, id, &completion()?).and_then(|done| on_to_next(cx, notice(&done)))
+            let done = complete(cx, id, form)?;
+            match worklist::next(cx)? {
+                Some(next) => Ok(format!("/items/{}?notice={}", next.id, notice(&done, "completed"))),
+                None => Ok(format!("/work?notice={}", notice(&done, "completed-all"))),
+            }
+        }
+        Some("set-amount") => {
+            let item = set_amount(cx, id, form)?;
+            Ok(format!("/items/{id}?notice={}", with_amount("saved", &item)))
         }
         Some("pause") => worklist::pause(cx, id, &Pause { note: form.get("note")?, data: None })
             .map(|_| "/work?notice=paused".into()),
@@ -65,17 +74,79 @@ fn step(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
     }
 }
 
-fn notice(done: &ItemView) -> &'static str {
-    if matches!(&done.release, Some(Some(release)) if release.item.is_some()) { "to-sign" } else { "completed" }
+fn complete(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {
+    stale::check(cx, id, form)?;
+    let completion = Complete {
+        outcome: form.get("outcome")?,
+        amount: amount::from_form(form)?,
+        currency: form.get("currency")?,
+        releaser: form.get("releaser")?,
+        ..Complete::default()
+    };
+    worklist::complete(cx, id, &completion)
 }
 
-fn on_to_next(cx: &mut Context, notice: &str) -> Result<String> {
-    Ok(worklist::next(cx)?
-        .map_or("/work?notice=completed-all".into(), |next| format!("/items/{}?notice={notice}", next.id)))
+fn set_amount(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {
+    stale::check(cx, id, form)?;
+    let amount = amount::from_form(form)?.ok_or_else(|| Refusal::invalid("amount", "is required"))?;
+    let mut patch = Patch::default();
+    patch.set("amount", amount);
+    if let Some(currency) = form.get::<Currency>("currency")? {
+        patch.set("currency", currency);
+    }
+    worklist::change(cx, id, &patch)
+}
+
+/// Returns the notice for a completed item. It is `otherwise`, unless the work now waits for a signature.
+fn notice(done: &ItemView, otherwise: &str) -> String {
+    let waits = matches!(&done.release, Some(Some(release)) if release.item.is_some());
+    with_amount(if waits { "to-sign" } else { otherwise }, done)
+}
+
+/// The form with which a lead sets the amount that the signatures go by.
+pub(super) fn amount_form(ui: &Ui, item: &ItemView) -> Markup {
+    let is_signature = item.release.as_ref().is_some_and(Option::is_some) && item.kind != kinds::CORRECTION;
+    let has_amount = item.amount.is_some() || !ui.office.bands(item.action.as_ref()).is_empty();
+    if !ui.is(&[Role::Lead]) || item.finished_at.is_some() || is_signature || !has_amount {
+        return html! {};
+    }
+    let was_sent = ui.form.text("do") == Some("set-amount");
+    let form = html! {
+        p.muted {
+            "The signatures will go by the amount that you set, even if the work had a higher one. You can't sign "
+            "it then, and if you complete it yourself, the higher amount counts again."
+        }
+        (stale::marks(ui, item))
+        (amount_fields(ui, item, "Correct amount", was_sent))
+        div.buttons { button name="do" value="set-amount" { "Set the amount" } }
+    };
+    html! { details.card open[was_sent] { summary { "Correct the amount, as a lead" } (ui.post("stack", form)) } }
+}
+
+/// The fields start empty, so that a form sends only what the person changed. They show what was typed only if their
+/// own form `was_sent`, because a lead's page may have two such forms.
+fn amount_fields(ui: &Ui, item: &ItemView, label: &str, was_sent: bool) -> Markup {
+    let field = |name, label| if was_sent { ui.field(name, label) } else { ui.filter(name, label) };
+    let amount = item.amount.map(number);
+    let currency = item.currency.map(|currency| currency.to_string());
+    html! {
+        div.fields {
+            (field("amount", label).placeholder(amount.as_deref()).input())
+            (field("currency", "Currency").placeholder(currency.as_deref()).input())
+        }
+        @if was_sent { (amount::question(ui)) }
+    }
 }
 
 pub(super) fn panel(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
-    if item.finished_at.is_some() || !ui.is(&[if release::of_settings(item) { Role::Admin } else { Role::Clerk }]) {
+    let workers: &[Role] = if release::of_settings(item) {
+        &[Role::Admin]
+    } else if item.kind == kinds::ALERT {
+        &[Role::Clerk, Role::Admin]
+    } else {
+        &[Role::Clerk]
+    };
+    if item.finished_at.is_some() || !ui.is(workers) {
         return Ok(html! {});
     }
     let signs = matches!(item.release, Some(Some(_))) && item.kind != kinds::CORRECTION;
@@ -96,13 +167,17 @@ pub(super) fn panel(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup
 
 fn completion(ui: &Ui, item: &ItemView) -> Markup {
     let releasers = release::releasers(ui, item);
+    let was_sent = ui.form.text("do").is_some_and(|deed| deed.starts_with("complete"));
     let complete = html! {
+        (stale::marks(ui, item))
+        @if let Some(highest) = &item.highest {
+            p.message { (release::highest_amount(ui, item.amount, item.currency, highest)) }
+        }
+        @if item.amount.is_some() || !releasers.is_empty() {
+            (amount_fields(ui, item, "Final amount, if it differs", was_sent))
+        }
         div.fields {
             (ui.field("outcome", "Outcome (optional)").key("c").input())
-            @if item.amount.is_some() || !releasers.is_empty() {
-                (ui.field("amount", "Final amount").or(item.amount).input())
-                (ui.field("currency", "Currency").or(item.currency).input())
-            }
             @if !releasers.is_empty() {
                 (ui.field("releaser", "First signature by").select(Some("Anyone who may"), releasers))
             }

@@ -100,3 +100,32 @@ fn an_item_that_races_its_order_still_inherits_from_it() {
     }
     assert_eq!(column(&gateway.get("/items").ok(), "sla"), ["gold"; 20]);
 }
+
+/// A use case that holds an item goes on to read its order. If putting the order locked them the other way round, the
+/// two would deadlock.
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn on_postgresql_an_order_is_locked_only_after_its_items() {
+    let site = Site::new();
+    let gateway = site.user("gateway");
+    gateway.put("/orders/1", json!({ "title": "First" })).is(201);
+    let item = site.item("", json!({ "order": "1" }));
+
+    let mut other = postgres::Client::connect(&site.database.location, postgres::NoTls).unwrap();
+    other.batch_execute("BEGIN; SELECT id FROM items FOR UPDATE").unwrap();
+    std::thread::scope(|scope| {
+        let putting = scope.spawn(|| gateway.put("/orders/1", json!({ "title": "Second" })).ok());
+        let waiting =
+            "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        while site.database.query(waiting).is_empty() {
+            assert!(!putting.is_finished());
+        }
+        let exclusive = format!(
+            "SELECT objid FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND pid IN ({waiting})"
+        );
+        let held_while_waiting = site.database.query(&exclusive);
+        other.batch_execute("COMMIT").unwrap();
+        assert_eq!(held_while_waiting, [""; 0]);
+    });
+    assert_has!(site.reread(&item), { "title": "Second" });
+}

@@ -26,6 +26,21 @@ impl Browser {
         self.0.get(path)
     }
 
+    /// Returns the text that a page shows.
+    pub fn words(&self, path: &str) -> String {
+        self.get(path).words()
+    }
+
+    /// Returns the hidden fields of a page's forms, encoded as a browser would send them.
+    pub fn hidden_fields(&self, path: &str) -> String {
+        let page = self.get(path).text;
+        let fields = page.split(r#"<input type="hidden" name=""#).skip(1).map(|rest| {
+            let (name, rest) = rest.split_once(r#"" value=""#).unwrap();
+            (name, rest.split('"').next().unwrap())
+        });
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
+    }
+
     pub fn submit(&self, path: &str, fields: &str) -> Reply {
         let page = self.get("/password").text;
         let token = page.split("name=\"csrf\" value=\"").nth(1).unwrap().split('"').next().unwrap();

@@ -1,6 +1,9 @@
 //! In the test office a credit takes no signature up to 10,000 EUR, one of level C up to 500,000, and then C and A.
 //! clerk-2 signs at C up to 250,000 USD, lead-2 at A up to 5,000,000 EUR, and lead-1 at A without a limit.
 
+mod amounts;
+mod stale_views;
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -215,9 +218,10 @@ fn a_return_voids_the_signatures_and_the_correction_starts_them_again() {
 
     site.user("lead-1").post(&at(&correction, "/assign"), json!({ "assignee": "clerk-2" })).ok();
     let corrected = site.work("clerk-2", &correction, json!({ "amount": "60000" }));
-    assert_has!(corrected["release"], { "id": release["id"], "state": "pending", "levels": ["C"], "amount": "60000" });
+    assert_has!(corrected["release"], { "id": release["id"], "state": "pending", "levels": ["C", "A"], "amount": "60000" });
     site.sign("clerk-2", &release).is(403);
-    assert_has!(site.sign("lead-2", &release).ok()["release"], { "state": "released" });
+    site.sign("lead-2", &release).ok();
+    assert_has!(site.sign("lead-1", &release).ok()["release"], { "state": "released" });
 }
 
 #[test]

@@ -59,6 +59,7 @@ pub(crate) fn cancel(cx: &mut Context, item: &Item, reason: Option<&str>) -> Res
     let Some(id) = item.release else { return Ok(()) };
     let mut release = cx.release(id)?;
     release.end(ReleaseState::Cancelled, reason, cx.now);
+    release.unacknowledged = release.maker != *cx.key;
     conclude(cx, &release)
 }
 

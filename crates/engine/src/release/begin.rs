@@ -51,20 +51,34 @@ fn add(cx: &mut Context, new: &NewRelease) -> Result<Id> {
 pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Release>> {
     let mut release = match work.release {
         Some(id) => cx.release(id)?,
-        None if cx.office.bands(work.details.action.as_ref()).is_empty() => return Ok(None),
-        None => {
+        None if work.past.takes_release(work.details.action.as_ref(), cx.office) => {
             let mut release = Release::new(work.entity.clone(), &work.details, cx.key.clone(), cx.now);
             release.work = Some(work.id);
-            register(cx, &mut release).map(|()| release)?
+            register(cx, &mut release)?;
+            release
         }
+        None => return Ok(None),
     };
     release.correct(&work.details, cx.key);
-    let altered = history::of_item(&mut cx.tx, work.id, Id(0), usize::MAX)?.into_iter();
-    let actors =
-        altered.filter(|entry| entry.change.alters_the_work()).map(|entry| entry.actor).chain([cx.actor.clone()]);
-    release
-        .add_makers(actors.flat_map(|actor| [actor.user, actor.via]).flatten().filter(|key| cx.office.is_clerk(key)));
+    release.add_makers(makers_of(cx, work)?);
+
+    // A lead who lowered the amount must leave both the completing and the signing to others.
+    release.past = work.past.clone();
+    release.add_makers(work.past.waivers().cloned());
+    release.past.revoke_waivers_of(cx.key);
+    if let Some(via) = &cx.actor.via {
+        release.past.revoke_waivers_of(via);
+    }
     Ok(Some(release))
+}
+
+/// Returns the clerks who had a hand in the work, including the caller, who is completing it.
+fn makers_of(cx: &mut Context, work: &Item) -> Result<Vec<Key>> {
+    let entries = history::of_item(&mut cx.tx, work.id, Id(0), usize::MAX)?;
+    let alterations = entries.into_iter().filter(|entry| entry.change.alters_the_work());
+    let actors = alterations.map(|entry| entry.actor).chain([cx.actor.clone()]);
+    let users = actors.flat_map(|actor| [actor.user, actor.via]).flatten();
+    Ok(users.filter(|user| cx.office.is_clerk(user)).collect())
 }
 
 /// Gives a new release its id.
@@ -92,6 +106,7 @@ pub(super) fn start(
     let change = Change::new(Event::ReleaseStarted).with("release", release.id).with("levels", &release.levels);
     let change =
         change.with("makers", &release.makers).with("amount", release.amount).with("currency", release.currency);
+    let change = change.with("highest", &release.highest);
     cx.record_in(&release.entity, release.work, &change)?;
     advance(cx, release, work, data, releaser)
 }

@@ -7,14 +7,28 @@ use dueline_store::worklist::{data, items::Lock};
 use super::advance::advance;
 use crate::{
     Caller, Context, Engine, Result,
-    worklist::{ItemView, lock_for_clerk},
+    worklist::{ItemView, expect_version, lock_for_clerk},
 };
 
 impl Engine {
     /// Signs, returns or rejects, claiming the item if it is open. This is the only way to a signature.
     pub async fn decide(&self, caller: &Caller, id: Id, verdict: Verdict) -> Result<ItemView> {
+        self.decide_on_version(caller, id, None, verdict).await
+    }
+
+    /// As [`Self::decide`], unless the item has changed since the version that the signer saw.
+    pub async fn decide_on_version(
+        &self,
+        caller: &Caller,
+        id: Id,
+        seen: Option<i64>,
+        verdict: Verdict,
+    ) -> Result<ItemView> {
         let changes_settings = self.read(caller, move |cx| Ok(cx.item(id, Lock::None)?.for_admins)).await?;
-        let work = move |cx: &mut Context| decide(cx, id, &verdict);
+        let work = move |cx: &mut Context| {
+            expect_version(cx, id, seen)?;
+            decide(cx, id, &verdict)
+        };
         if changes_settings { Ok(self.revise(caller, work).await?.0) } else { self.write(caller, work).await }
     }
 }

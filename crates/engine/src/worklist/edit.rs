@@ -16,6 +16,8 @@ use utoipa::ToSchema;
 use super::{ItemView, create::add_one, find::with_subject};
 use crate::{Context, Result, release};
 
+const AMOUNT_FIELDS: [&str; 2] = ["amount", "currency"];
+
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Cancel {
@@ -25,13 +27,24 @@ pub struct Cancel {
 pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     let (details, data) = patch.apply(&item.details)?;
-    // Other fields decide who may do the work, and who must sign it.
-    let only_moves = patch.fields().all(|field| ["not_before", "title", "description"].contains(&field));
-    if !(is_in_diary_of(cx, &item) && only_moves) {
-        cx.require(&[Role::Service])?;
-    }
-    let item = replace(cx, item, details, data.as_ref().map(Option::as_ref))?;
+    may_patch(cx, &item, patch)?;
+    let confirms_amount = patch.fields().any(|field| AMOUNT_FIELDS.contains(&field));
+    let item = replace(cx, item, details, data.as_ref().map(Option::as_ref), confirms_amount)?;
     cx.view(item)
+}
+
+/// People may move what is in the diary, and a lead may set an amount. All else comes from the host.
+fn may_patch(cx: &Context, item: &Item, patch: &Patch) -> Result<(), Refusal> {
+    let names_only = |allowed: &[&str]| patch.fields().all(|field| allowed.contains(&field));
+    let moves_diary_entry = is_in_diary_of(cx, item) && names_only(&["not_before", "title", "description"]);
+    let sets_amount = patch.fields().next().is_some() && names_only(&AMOUNT_FIELDS);
+    if moves_diary_entry {
+        Ok(())
+    } else if sets_amount {
+        cx.require(&[Role::Lead, Role::Service])
+    } else {
+        cx.require(&[Role::Service])
+    }
 }
 
 /// Creates the subject's item or replaces its details, and says whether it created one. What is left out of
@@ -51,7 +64,9 @@ pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result
     };
     let details =
         Details { team: new.team.clone().or(item.details.team.clone()), ..new.details(item.details.received_at) };
-    let mut item = replace(cx, item, details, new.data.as_ref().map(Some))?;
+    // A call that merely repeats the amount is no word on whether an earlier one still counts.
+    let confirms_amount = details.money() != item.details.money();
+    let mut item = replace(cx, item, details, new.data.as_ref().map(Some), confirms_amount)?;
     if new.assignee.is_some() && new.assignee != item.assignee {
         let order = Assign { assignee: new.assignee, ..Default::default() };
         item = cx.change(item, |item, cx| item.assign(&order, cx.office))?;
@@ -70,7 +85,7 @@ pub fn cancel_subject(cx: &mut Context, subject: &Subject) -> Result<ItemView> {
 }
 
 fn cancel_locked(cx: &mut Context, item: Item, Cancel { reason }: &Cancel) -> Result<ItemView> {
-    if item.for_admins {
+    if item.for_admins && item.release.is_some() {
         cx.require(&[Role::Admin])?;
     } else if !is_in_diary_of(cx, &item) {
         cx.require(&[Role::Lead, Role::Service])?;
@@ -88,15 +103,29 @@ fn is_in_diary_of(cx: &Context, item: &Item) -> bool {
     item.state == State::Scheduled && kinds::BY_HAND.contains(&item.details.kind) && cx.is(&[Role::Clerk, Role::Lead])
 }
 
-/// `data` is empty to leave the data alone, and holds nothing to clear it.
-fn replace(cx: &mut Context, item: Item, details: Details, data: Option<Option<&Data>>) -> Result<Item> {
+/// `data` is empty to leave the data alone, and holds nothing to clear it. With `confirms_amount`, the signatures go
+/// by the new amount, even if the work had a higher one.
+fn replace(
+    cx: &mut Context,
+    item: Item,
+    details: Details,
+    data: Option<Option<&Data>>,
+    confirms_amount: bool,
+) -> Result<Item> {
     item.must_be_unfinished()?;
     let orders = cx.orders(&item.entity, [details.order.as_deref()])?;
     let details = orders.fill_in(details);
     let data_changed = data.map(|data| set_data(cx, &item, data)).transpose()?.unwrap_or(false);
     cx.change(item, |item, cx| {
-        let differs = data_changed || details != item.details;
-        let change = item.change(details, cx.office)?.with("data_changed", data_changed.then_some(true));
+        let before = item.clone();
+        let mut change = item.change_by(Some(cx.key), details, cx.office)?;
+        if data_changed {
+            change = change.with("data_changed", true);
+        }
+        if confirms_amount && item.confirm_amount(cx.key, cx.office) {
+            change = change.with("amount_confirmed", item.details.money());
+        }
+        let differs = data_changed || item.content_differs(&before);
         Ok(differs.then_some(change))
     })
 }

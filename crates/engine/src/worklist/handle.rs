@@ -1,11 +1,13 @@
 //! What a lead does with items.
 
+use std::collections::BTreeSet;
+
 use dueline_domain::{
     Id, Problem, Refusal,
     office::Role,
     worklist::{Assign, Event},
 };
-use dueline_store::worklist::items::Lock;
+use dueline_store::worklist::items::{self, Lock};
 
 use super::{Cancel, ItemView};
 use crate::{Context, Error, Result};
@@ -32,9 +34,18 @@ pub enum Handling {
     BreakHold,
 }
 
+/// Locks several items in the order of their ids, as every use case does that waits for more than one.
+pub fn lock_all(cx: &mut Context, ids: &[Id]) -> Result<Vec<ItemView>> {
+    let sorted = BTreeSet::from_iter(ids.iter().copied());
+    let items = items::live(&mut cx.tx, cx.org, sorted, Lock::Wait)?;
+    let visible = items.into_iter().filter(|item| cx.entities.contains(&item.entity));
+    Ok(visible.map(|item| cx.brief(item)).collect())
+}
+
 /// All or nothing. A refusal has a problem for each item that stands in the way, whose field is the item's id.
 pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<()> {
     cx.require(&[Role::Lead])?;
+    lock_all(cx, ids)?;
     let mut problems = Vec::new();
     for &id in ids {
         let outcome = match handling {

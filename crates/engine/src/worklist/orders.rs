@@ -3,7 +3,7 @@ use std::collections::{BTreeSet, HashMap};
 use dueline_domain::{
     Key, Refusal,
     office::Role,
-    worklist::{Change, Details, Event, Filter, NewItem, NewOrder, Order},
+    worklist::{Change, Details, Event, Filter, Item, NewItem, NewOrder, Order},
 };
 use dueline_store::worklist::{
     items::{self, Lock},
@@ -14,7 +14,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Steps, steps::steps};
-use crate::{Context, Page, Paging, Result};
+use crate::{Context, Error, Page, Paging, Result};
 
 /// An order, with all its items.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -29,24 +29,44 @@ pub struct OrderView {
 /// Creates an order or replaces its terms, and says whether it created one. Its unfinished items follow it.
 pub fn put_order(cx: &mut Context, id: &str, new: &NewOrder) -> Result<(OrderView, bool)> {
     cx.require(&[Role::Service])?;
-    stored::lock(&mut cx.tx, cx.org, cx.entity, true)?;
+    let named = Order::new(id.to_owned(), cx.entity.clone(), new, cx.now);
+    named.check(cx.office)?;
+    let items = lock_with_items(cx, &named)?;
+
     let earlier = cx.orders(cx.entity, [Some(id)])?.known.remove(id);
     let received_at = earlier.as_ref().map_or(cx.now, |earlier| earlier.received_at);
     let put = Order::new(id.to_owned(), cx.entity.clone(), new, received_at);
-    put.check(cx.office)?;
     if earlier.as_ref() != Some(&put) {
         stored::put(&mut cx.tx, cx.org, &put, cx.now)?;
         let change = Change::new(Event::OrderChanged).with("order", id).between(&earlier, &put);
         cx.record_in(cx.entity, None, &change)?;
-        let ids = stored::unfinished_items(&mut cx.tx, cx.org, &put)?;
-        for item in items::live(&mut cx.tx, cx.org, ids, Lock::Wait)? {
+        for item in items {
             let details = put.pass_on(earlier.as_ref(), item.details.clone());
-            if item.finish.is_none() && item.details.order.as_deref() == Some(id) && details != item.details {
+            if details != item.details {
                 cx.change(item, |item, cx| item.change(details, cx.office).map(|_| change.clone()))?;
             }
         }
     }
     Ok((order(cx, id)?, earlier.is_none()))
+}
+
+/// Locks an order's unfinished items and then the entity's orders, and returns the items.
+///
+/// Every use case locks its items before the orders, so that none can deadlock with another. An item that joined the
+/// order between the two steps must therefore not be waited for. If it is in use, the transaction starts again.
+fn lock_with_items(cx: &mut Context, order: &Order) -> Result<Vec<Item>> {
+    let ids = stored::unfinished_items(&mut cx.tx, cx.org, order)?;
+    items::live(&mut cx.tx, cx.org, ids, Lock::Wait)?;
+    stored::lock(&mut cx.tx, cx.org, &order.entity, true)?;
+
+    let ids = stored::unfinished_items(&mut cx.tx, cx.org, order)?;
+    let count = ids.len();
+    let mut items = items::live(&mut cx.tx, cx.org, ids, Lock::Skip)?;
+    if items.len() < count {
+        return Err(Error::Collision);
+    }
+    items.retain(|item| item.finish.is_none() && item.details.order.as_ref() == Some(&order.id));
+    Ok(items)
 }
 
 /// An order of the active entity. One that items name and that was never put is told by its first item.

@@ -4,7 +4,7 @@ use dueline_calendar::{Duration, Moment};
 use dueline_domain::{
     Amount, Currency, Id, Key,
     office::{Level, Role},
-    release::Release,
+    release::{HighestAmount, Release},
     worklist::{Assignment, Contract, Data, Item, Message, State, Subject, Urgency},
 };
 use dueline_store::{release::releases, worklist::data};
@@ -19,6 +19,8 @@ use crate::{Context, Result};
 #[schema(as = Item)]
 pub struct ItemView {
     pub id: Id,
+    /// Goes up when the content changes: the fields, the data, or the item's end. It is also the ETag.
+    pub version: i64,
     pub entity: Key,
     pub kind: Key,
     pub title: String,
@@ -36,6 +38,8 @@ pub struct ItemView {
     pub currency: Option<Currency>,
     /// The amount in the organisation's currency. Empty where there is no rate.
     pub base_amount: Option<Amount>,
+    /// The earlier amount that signatures go by. Empty where that is `amount` itself.
+    pub highest: Option<HighestAmount>,
     pub sla: Key,
     pub received_at: Timestamp,
     pub not_before: Option<Moment>,
@@ -81,10 +85,12 @@ impl Context<'_> {
     pub(crate) fn brief(&self, item: Item) -> ItemView {
         let (url, urgency, worked_seconds) =
             (item.link(self.office), item.urgency(self.now), item.worked_until(self.now));
+        let highest = item.past.higher_than(item.details.money(), self.office);
         let Item { details, terms, hold, finish, .. } = item;
 
         ItemView {
             id: item.id,
+            version: item.revision,
             entity: item.entity,
             kind: details.kind,
             title: details.title,
@@ -100,6 +106,7 @@ impl Context<'_> {
             amount: details.amount,
             currency: details.currency,
             base_amount: terms.base_amount,
+            highest,
             sla: terms.sla,
             received_at: details.received_at,
             not_before: details.not_before,

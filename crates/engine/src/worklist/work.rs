@@ -93,7 +93,7 @@ pub fn complete(cx: &mut Context, id: Id, completion: &Complete) -> Result<ItemV
     let (amount, currency) = (amount.or(item.details.amount), currency.or(item.details.currency));
     let details = Details { amount, currency, ..item.details.clone() };
     if details != item.details {
-        item = cx.change(item, |item, cx| item.change(details, cx.office))?;
+        item = cx.change(item, |item, cx| item.change_by(Some(cx.key), details, cx.office))?;
     }
     let mut release = release::of_completed(cx, &item)?;
     let item = cx.change(item, |item, cx| {

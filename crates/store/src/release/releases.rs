@@ -9,7 +9,7 @@ use crate::{
     column::{Fields, Json, fields, params},
     sql::Conditions,
     tx::Row,
-    worklist::row::{read_subject, write_subject},
+    worklist::row::{past_values, read_subject, write_subject},
 };
 
 /// Stores a new release and answers its id, unless an unfinished one has its subject.
@@ -31,12 +31,17 @@ fn progress(release: &Release) -> Fields<'_> {
         state: release.state, item: release.item, title: title, amount: release.amount, currency: release.currency,
         maker: maker, makers: Json(makers), levels: Json(levels), signatures: Json(signatures), reason: reason.as_ref(),
         finished_at: release.finished_at,
+        past_values: past_values(&release.past),
+        highest: release.highest.as_ref().map(Json),
+        highest_currency: release.highest.as_ref().and_then(|highest| highest.currency),
+        unacknowledged: release.unacknowledged,
     ]
 }
 
 const SELECT: &str =
     "SELECT id, entity, kind, of_settings, state, item, work, subject_type, subject_id, subject_sub_id,
-    action, title, amount, currency, maker, makers, levels, signatures, reason, created_at, finished_at FROM releases";
+    action, title, amount, currency, maker, makers, levels, signatures, reason, created_at, finished_at,
+    past_values, highest, unacknowledged FROM releases";
 
 pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Release>> {
     tx.first(&format!("{SELECT} WHERE id = $1 AND org = $2"), params![id, org], read)
@@ -64,11 +69,36 @@ pub fn list(tx: &mut Tx, org: Id, query: &Query, before: Id, limit: usize) -> Re
     tx.query(&format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql), &only.params, read)
 }
 
+/// Returns the failed releases that nobody has acknowledged, the latest first. Without a `maker`, they are
+/// everyone's.
+pub fn unacknowledged(
+    tx: &mut Tx,
+    org: Id,
+    entities: &[Key],
+    maker: Option<&Key>,
+    before: Id,
+    limit: usize,
+) -> Result<Vec<Release>> {
+    let mut only = Conditions::new("unacknowledged");
+    only.with("org = ?", org).among("entity IN (?)", entities).given("maker = ?", maker).with("id < ?", before);
+    let limit = only.param(limit);
+    tx.query(&format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql), &only.params, read)
+}
+
+/// Selects the ids of the live and the archived items of the release `$1`: its work, signatures and corrections.
+pub(crate) const ITEMS_OF_RELEASE: &str =
+    "SELECT id FROM items WHERE release_id = $1 UNION ALL SELECT id FROM finished_items WHERE release_id = $1";
+
+/// Returns the item that a release made last, or its work if it made none.
+pub fn last_item(tx: &mut Tx, release: Id) -> Result<Option<Id>> {
+    tx.first(&format!("{ITEMS_OF_RELEASE} ORDER BY id DESC LIMIT 1"), params![release], |row| row.get())
+}
+
 /// The open items of some releases that wait for the rate of one of these currencies.
 pub fn waiting_for(tx: &mut Tx, org: Id, currencies: impl Iterator<Item = Currency>, limit: usize) -> Result<Vec<Id>> {
     let mut only = Conditions::new("true");
     only.with("org = ?", org).with("state = ?", ReleaseState::WaitingForRate);
-    let limit = only.among("currency IN (?)", currencies).param(limit);
+    let limit = only.among("coalesce(highest_currency, currency) IN (?)", currencies).param(limit);
     tx.query(&format!("SELECT item FROM releases WHERE {} LIMIT {limit}", only.sql), &only.params, |row| row.get())
 }
 
@@ -99,5 +129,8 @@ fn read(row: &mut Row) -> Result<Release> {
         reason: row.get()?,
         created_at: row.get()?,
         finished_at: row.get()?,
+        past: row.optional_json()?.unwrap_or_default(),
+        highest: row.optional_json()?,
+        unacknowledged: row.get()?,
     })
 }

@@ -35,8 +35,10 @@ pub fn put(tx: &mut Tx, org: Id, order: &Order, now: Timestamp) -> Result<()> {
     tx.upsert("orders", &["org", "entity", "id"], &rows)
 }
 
+/// Returns them in the order of their ids, which is the order in which several items are locked.
 pub fn unfinished_items(tx: &mut Tx, org: Id, order: &Order) -> Result<Vec<Id>> {
-    let sql = "SELECT id FROM items WHERE order_id = $1 AND org + 0 = $2 AND entity = $3 AND finished_at IS NULL";
+    let sql = "SELECT id FROM items WHERE order_id = $1 AND org + 0 = $2 AND entity = $3 AND finished_at IS NULL
+               ORDER BY id + 0";
     tx.query(sql, params![&order.id, org, &order.entity], |row| row.get())
 }
 

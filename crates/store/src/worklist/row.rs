@@ -3,6 +3,7 @@
 use dueline_domain::{
     Id,
     balancing::Standing,
+    release::PastValues,
     worklist::{Contract, Details, Finish, Hold, Inherited, Item, Message, Pin, Subject, Terms},
 };
 
@@ -12,7 +13,8 @@ use crate::{
     tx::Row,
 };
 
-pub(super) const COLUMNS: &str = "id, entity, version, priority, rank, lane, movable, endangered, escalated, review_at,
+pub(super) const COLUMNS: &str = "id, entity, version, revision, past_values,
+    priority, rank, lane, movable, endangered, escalated, review_at,
     state, paused, assignment, assignee, assigned_team, pin_priority, pin_position,
     holder, hold_credential, held_at, heartbeat_at, worked_seconds, created_at, finished_at, finished_by, outcome,
     release_id, slot, for_admins, depth,
@@ -26,6 +28,8 @@ pub(super) fn read(row: &mut Row) -> Result<Item> {
         id: row.get()?,
         entity: row.get()?,
         version: row.get()?,
+        revision: row.get()?,
+        past: row.optional_json()?.unwrap_or_default(),
         standing: Standing {
             priority: row.get()?,
             rank: row.get()?,
@@ -109,6 +113,11 @@ pub(crate) fn write_subject(subject: Option<&Subject>) -> Fields<'_> {
     ]
 }
 
+/// Leaves the column empty for the many items that were never changed.
+pub(crate) fn past_values(past: &PastValues) -> Option<Json<&PastValues>> {
+    if past.is_empty() { None } else { Some(Json(past)) }
+}
+
 pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
     let Item { standing, terms, details, .. } = item;
     let (hold, finish) = (item.hold.as_ref(), item.finish.as_ref());
@@ -120,6 +129,8 @@ pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
         org: org,
         entity: &item.entity,
         version: item.version,
+        revision: item.revision,
+        past_values: past_values(&item.past),
         priority: standing.priority,
         rank: &standing.rank,
         lane: standing.lane.as_ref(),

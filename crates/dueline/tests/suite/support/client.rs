@@ -127,6 +127,12 @@ impl Reply {
         problem
     }
 
+    /// Returns the text of a page without its tags, with one plain space between words.
+    pub fn words(&self) -> String {
+        let between_tags = self.text.split('<').filter_map(|part| Some(part.split_once('>')?.1));
+        between_tags.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }

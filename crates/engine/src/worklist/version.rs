@@ -1,0 +1,24 @@
+//! Guards against acting on an outdated view of an item. A guard runs first in the transaction of the use case that it
+//! protects, and keeps the item locked until that ends.
+
+use dueline_domain::{Ground, Id, Refusal, worklist::Subject};
+use dueline_store::worklist::items::{self, Lock};
+
+use crate::{Context, Result};
+
+/// Refuses to go on if the item's content has changed since the version that the caller saw, if they name one.
+pub fn expect_version(cx: &mut Context, id: Id, seen: Option<i64>) -> Result<()> {
+    let Some(seen) = seen else { return Ok(()) };
+    let item = cx.item(id, Lock::Wait)?;
+    item.must_be_unfinished()?;
+    Ok(item.must_have_revision(seen)?)
+}
+
+/// As [`expect_version`], for the unfinished item of a subject.
+pub fn expect_subject_version(cx: &mut Context, subject: &Subject, seen: Option<i64>) -> Result<()> {
+    let Some(seen) = seen else { return Ok(()) };
+    match items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, Lock::Wait)? {
+        Some(item) => Ok(item.must_have_revision(seen)?),
+        None => Err(Refusal::new(Ground::Outdated, "outdated", "the subject has no unfinished item any more").into()),
+    }
+}
