@@ -1,8 +1,12 @@
 //! Alerts: what has gone wrong, and needs a person.
 
+mod routing;
+mod warnings;
+
 use std::fmt;
 
 use jiff::{Timestamp, ToSpan};
+pub use routing::Route;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
@@ -24,7 +28,7 @@ const NOTICE_DAYS: i64 = 90;
 pub struct Alerts {
     /// Where items go that concern the whole organisation. The first entity, unless given.
     pub entity: Option<Key>,
-    /// The team that the items are for.
+    /// The team that the items are for, where it has a clerk in their entity and no admin is needed.
     pub team: Option<Key>,
     /// Mail addresses.
     pub mail_to: Vec<String>,
@@ -71,12 +75,50 @@ pub enum Cause {
     Undispatched(Id),
     GroupFailed(Id),
     Loop(Key),
+    /// A queue, and the entity whose request was checked out for too long.
+    OverdueIn(Key, Key),
+    /// A queue, and the entity whose request has died.
+    DeadIn(Key, Key),
 }
 
 impl Cause {
     /// Whether it is a series of events, each of which is news again once someone has dealt with the alert.
     pub fn recurs(&self) -> bool {
-        matches!(self, Self::Overdue(_) | Self::Dead(_) | Self::GroupFailed(_) | Self::Loop(_))
+        matches!(
+            self,
+            Self::Overdue(_)
+                | Self::OverdueIn(..)
+                | Self::Dead(_)
+                | Self::DeadIn(..)
+                | Self::GroupFailed(_)
+                | Self::Loop(_)
+        )
+    }
+
+    /// Whether the remedy is a change of the settings, which only an admin can make.
+    pub fn needs_admin(&self) -> bool {
+        matches!(self, Self::HolidaysEnd(_) | Self::NoRate(_) | Self::Backlog(_) | Self::Loop(_))
+    }
+
+    /// Reads the form in which a cause displays.
+    pub fn parse(text: &str) -> Option<Self> {
+        let parts: Vec<_> = text.split('/').collect();
+        let key = |position: usize| parts.get(position)?.parse::<Key>().ok();
+        let id = || parts.get(1)?.parse().ok().map(Id);
+        Some(match (parts[0], key(2)) {
+            ("job-failed", _) => Self::JobFailed(key(1)?),
+            ("holidays-end", _) => Self::HolidaysEnd(key(1)?),
+            ("no-rate", _) => Self::NoRate(parts.get(1)?.parse().ok()?),
+            ("overdue", None) => Self::Overdue(key(1)?),
+            ("overdue", Some(entity)) => Self::OverdueIn(key(1)?, entity),
+            ("dead", None) => Self::Dead(key(1)?),
+            ("dead", Some(entity)) => Self::DeadIn(key(1)?, entity),
+            ("backlog", _) => Self::Backlog(key(1)?),
+            ("undispatched", _) => Self::Undispatched(id()?),
+            ("group-failed", _) => Self::GroupFailed(id()?),
+            ("loop", _) => Self::Loop(key(1)?),
+            _ => return None,
+        })
     }
 
     fn parts(&self) -> (&'static str, Topic, String) {
@@ -84,8 +126,8 @@ impl Cause {
             Self::JobFailed(job) => ("job-failed", Topic::DuelineJob, job.to_string()),
             Self::HolidaysEnd(calendar) => ("holidays-end", Topic::DuelineCalendar, calendar.to_string()),
             Self::NoRate(currency) => ("no-rate", Topic::DuelineRate, currency.to_string()),
-            Self::Overdue(queue) => ("overdue", Topic::DuelineQueue, queue.to_string()),
-            Self::Dead(queue) => ("dead", Topic::DuelineQueue, queue.to_string()),
+            Self::Overdue(queue) | Self::OverdueIn(queue, _) => ("overdue", Topic::DuelineQueue, queue.to_string()),
+            Self::Dead(queue) | Self::DeadIn(queue, _) => ("dead", Topic::DuelineQueue, queue.to_string()),
             Self::Backlog(queue) => ("backlog", Topic::DuelineQueue, queue.to_string()),
             Self::Undispatched(group) => ("undispatched", Topic::DuelineGroup, group.to_string()),
             Self::GroupFailed(group) => ("group-failed", Topic::DuelineGroup, group.to_string()),
@@ -97,7 +139,10 @@ impl Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, _, id) = self.parts();
-        write!(f, "{name}/{id}")
+        match self {
+            Self::OverdueIn(_, entity) | Self::DeadIn(_, entity) => write!(f, "{name}/{id}/{entity}"),
+            _ => write!(f, "{name}/{id}"),
+        }
     }
 }
 
@@ -108,6 +153,10 @@ pub struct Alert {
     pub text: String,
     /// Where its item goes, if its cause belongs to one entity.
     pub entity: Option<Key>,
+    /// Where its item goes otherwise, if someone there can act on it.
+    pub preferred_entity: Option<Key>,
+    /// The entities that a person must all have in order to act on it.
+    pub needs_entities: Vec<Key>,
 }
 
 impl Alert {
@@ -115,6 +164,8 @@ impl Alert {
         Self {
             cause,
             entity: None,
+            preferred_entity: None,
+            needs_entities: Vec::new(),
             title: clipped(title.as_ref(), TITLE_CHARS),
             text: clipped(text.as_ref(), TEXT_CHARS),
         }
@@ -122,6 +173,10 @@ impl Alert {
 
     pub fn in_entity(self, entity: &Key) -> Self {
         Self { entity: Some(entity.clone()), ..self }
+    }
+
+    pub fn preferring(self, entity: &Key) -> Self {
+        Self { preferred_entity: Some(entity.clone()), ..self }
     }
 
     pub fn no_rate(currency: Currency) -> Self {

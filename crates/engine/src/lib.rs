@@ -23,6 +23,7 @@ mod background;
 mod backup;
 mod caller;
 mod clock;
+mod compat;
 mod config;
 mod context;
 mod engine;

@@ -161,8 +161,15 @@ fn of_queues(cx: &mut Context) -> Result<Vec<Gauge>> {
 
 fn of_nodes(cx: &mut Context) -> Result<Vec<Gauge>> {
     let nodes = nodes::list(cx)?.data;
+    let warnings = cx.office.alert_warnings(cx.entities).len();
     let failing = nodes.iter().flat_map(|node| node.loops.values()).filter(|turn| turn.failed).count();
     Ok(vec![
+        gauge(
+            "alert_warnings",
+            "Gaps in the settings that keep alerts from the people they are meant for",
+            [],
+            [([], warnings as f64)],
+        ),
         gauge("nodes", "The nodes that are serving", [], [([], nodes.len() as f64)]),
         gauge("loops_failing", "Background loops whose last turn failed", [], [([], failing as f64)]),
     ])

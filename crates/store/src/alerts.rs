@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use crate::{
     Result, Tx,
-    column::{fields, params},
+    column::{damaged, fields, params},
 };
 
 /// Answers whether the cause is new. One that recurs is new again once its item is finished.
@@ -19,6 +19,17 @@ pub fn add(tx: &mut Tx, org: Id, cause: &Cause, now: Timestamp) -> Result<bool> 
 pub fn set_item(tx: &mut Tx, org: Id, cause: &Cause, item: Id) -> Result<()> {
     tx.execute("UPDATE alerts SET item = $3 WHERE org = $1 AND cause = $2", params![org, cause.to_string(), item])
         .map(drop)
+}
+
+/// Returns the causes that last and whose item is unfinished, each with that item.
+pub fn with_open_items(tx: &mut Tx, org: Id) -> Result<Vec<(Cause, Id)>> {
+    let sql = "SELECT cause, item FROM alerts WHERE org = $1
+        AND EXISTS (SELECT 1 FROM items WHERE id = alerts.item AND finished_at IS NULL) ORDER BY item";
+    tx.query(sql, params![org], |row| {
+        let text: String = row.get()?;
+        let cause = Cause::parse(&text).ok_or_else(|| damaged(format!("{text:?} is not the cause of an alert")))?;
+        Ok((cause, row.get()?))
+    })
 }
 
 pub fn lasts(tx: &mut Tx, org: Id, cause: &Cause) -> Result<bool> {

@@ -11,6 +11,7 @@ use dueline_domain::{
 use crate::{
     Result, Tx,
     office::{organisations, settings},
+    queue::stocks,
     release::releases,
     tx::Dialect,
     worklist::items,
@@ -81,6 +82,9 @@ pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
         let sql = sql.replace("{bits}", &REQUEST_BITS.to_string());
         let sql = format!("SELECT CAST(id AS TEXT) FROM ({sql}) AS breaches LIMIT {NAMED}");
         breaches.extend(tx.query(&sql, &[], |row| Ok(format!("{breach}: {}", row.get::<String>()?)))?);
+    }
+    for line in stocks::with_wrong_shares(tx)?.into_iter().take(NAMED) {
+        breaches.push(format!("a queue's counts for an entity differ from its requests: {line}"));
     }
     for org in organisations::all(tx)?.iter().map(|tenant| tenant.id) {
         let office =

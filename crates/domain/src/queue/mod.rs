@@ -1,6 +1,7 @@
 //! Request queues. The dispatcher's batches wait in queues too, one for each manager.
 
 mod request;
+mod share;
 mod stock;
 mod turn;
 
@@ -11,6 +12,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 pub use request::{Leased, NewRequest, Request};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+pub use share::{Share, Visibility};
 pub use stock::{CheckedOut, Counts, Line, REQUEST_BITS, Stock};
 pub use turn::{Failure, Lease, Report, RequestState, Turn};
 use utoipa::ToSchema;

@@ -49,6 +49,8 @@ pub struct Request {
     pub key: Option<String>,
     pub requestor: Option<Key>,
     pub entity: Key,
+    /// The entity whose callers alone may see it, if a trigger or a task made it.
+    pub private_to: Option<Key>,
     pub created_at: Timestamp,
     pub not_before: Option<Timestamp>,
     /// When it will be offered again, or when its check-out ends.

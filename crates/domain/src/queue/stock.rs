@@ -1,12 +1,12 @@
 //! What a queue holds, in sum.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::RequestState;
+use super::{RequestState, Share};
 use crate::{Id, Key};
 
 /// A request's id is its queue's number followed by this many bits, which count up.
@@ -33,17 +33,21 @@ pub struct Stock {
     pub number: i64,
     /// How many requests it has ever had.
     pub added: i64,
-    /// Up to this one, each has had a turn. The later ones are fresh, unless they came with a time.
+    /// Up to this one, each open request has had a turn. The later ones are fresh, unless they came with a time.
     pub passed: i64,
+    /// Of all its requests, open and private.
     pub counts: Counts,
     /// The size of the largest payload since it was last empty, which bounds what a check-out reads.
     pub largest: i64,
     /// No turn that waits is due before this.
     pub wakes_at: Option<Timestamp>,
+    /// Of its open requests.
     pub last_checked_out: Option<CheckedOut>,
     /// Where its processor last ran, and when that will wake by itself.
     pub node: Option<String>,
     pub node_wakes_at: Option<Timestamp>,
+    /// The totals of the private requests, by entity.
+    pub shares: BTreeMap<Key, Share>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, ToSchema)]

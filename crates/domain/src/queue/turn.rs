@@ -8,7 +8,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use utoipa::ToSchema;
 
 use super::{OnLimit, Queue};
-use crate::{Id, worklist::Data};
+use crate::{Id, Key, worklist::Data};
 
 const ERRORS_KEPT: usize = 10;
 const ERROR_CHARS: usize = 2_000;
@@ -95,6 +95,8 @@ pub struct Turn {
     pub failures: i64,
     pub started_at: Option<Timestamp>,
     pub errors: Vec<Failure>,
+    /// The entity whose callers alone may see the request.
+    pub private_to: Option<Key>,
 }
 
 impl Turn {
@@ -109,6 +111,7 @@ impl Turn {
             failures: 0,
             started_at: None,
             errors: Vec::new(),
+            private_to: None,
         }
     }
 

@@ -60,7 +60,8 @@ fn in_words(applied: &Applied) -> String {
             format!("Made {changes}, and recomputed {}.", count(*deadlines_recomputed, "deadline"))
         }
     };
-    applied.changes.iter().flat_map(lines).chain([summary]).collect::<Vec<_>>().join("\n")
+    let warnings = applied.warnings.iter().map(|warning| format!("Warning: {warning}"));
+    applied.changes.iter().flat_map(lines).chain(warnings).chain([summary]).collect::<Vec<_>>().join("\n")
 }
 
 fn lines(difference: &Difference) -> Vec<String> {

@@ -3,13 +3,13 @@
 use axum::{extract::Path, response::Response};
 use dueline_calendar::Recurrence;
 use dueline_domain::{
-    Key,
+    Ground, Key,
     job::{JobState, Run, RunState},
     office::{Collection, Role},
 };
 use dueline_engine::{
-    Context, Page, Paging, Result,
-    job::{self, JobView},
+    Context, Error, Page, Paging, Result,
+    job::{self, JobView, RunOutput},
 };
 use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
@@ -136,10 +136,11 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
     let (name, when) = (ui.office.name_of(Collection::Jobs, key), |at: Option<Timestamp>| {
         at.map_or(html! { "–" }, |at| ui.relative(at))
     });
+    let may_recover = cx.may_recover_job(key)?;
     let buttons = html! {
         @if view.status.paused || view.status.stopped {
             (deed("resume", "Resume", None))
-        } @else {
+        } @else if ui.is(&[Role::Admin]) {
             (deed("pause", "Pause", None))
         }
         @if view.status.status != JobState::Draft { (deed("run", "Run now", None)) }
@@ -149,7 +150,7 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
         div #job data-live="polled" {
             div.heading {
                 div { h1 dir="auto" { (name) } p.subtitle { (status(&view)) } }
-                @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) }
+                @if may_recover { (ui.post("buttons", buttons)) }
             }
             (figures([
                 ("Last start", when(view.status.last_started_at)), ("Last end", when(view.status.last_ended_at)),
@@ -166,7 +167,13 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
 }
 
 fn output(cx: &mut Context, ui: &Ui, run: &Run) -> Result<Markup> {
-    let output = job::output(cx, &run.job, run.id, 0)?;
+    let log = match job::output(cx, &run.job, run.id, 0) {
+        Ok(output) => printed(&output),
+        Err(Error::Refused(refusal)) if refusal.ground == Ground::NotFound => {
+            html! { p.muted { "Its output is only for people who have every entity that it worked in." } }
+        }
+        Err(error) => return Err(error),
+    };
     let cancel = html! {
         input type="hidden" name="run" value=(run.id); (deed("cancel", "Cancel the run", Some("Stop this run?")))
     };
@@ -174,15 +181,21 @@ fn output(cx: &mut Context, ui: &Ui, run: &Run) -> Result<Markup> {
         section.card {
             h2 { "Run " (run.id) " " (state(run.state)) }
             @if let Some(error) = &run.error { p.text.problem dir="auto" { (error) } }
-            @if output.dropped > 0 { p.muted { "The first " (grouped(output.dropped)) " bytes are no longer kept." } }
-            @if output.text.is_empty() {
-                p.muted { "It has printed nothing." }
-            } @else {
-                div #output .output tabindex="0" role="log" aria-label="Output" { pre { (output.text) } }
-            }
+            (log)
             @if run.ended_at.is_none() && ui.is(&[Role::Admin]) { (ui.post("buttons", cancel)) }
         }
     })
+}
+
+fn printed(output: &RunOutput) -> Markup {
+    html! {
+        @if output.dropped > 0 { p.muted { "The first " (grouped(output.dropped)) " bytes are no longer kept." } }
+        @if output.text.is_empty() {
+            p.muted { "It has printed nothing." }
+        } @else {
+            div #output .output tabindex="0" role="log" aria-label="Output" { pre { (output.text) } }
+        }
+    }
 }
 
 fn history(ui: &Ui, runs: &Page<Run>) -> Markup {

@@ -115,7 +115,7 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
         ui.query.get("state")?.unwrap_or(if counts.dead > 0 { RequestState::Dead } else { RequestState::Queued });
     let requests = queue::requests(cx, key, RequestFilter { state: Some(shown) }, &ui.paging(ROWS))?;
     let opened = ui.query.get("request")?.map(|id| queue::request(cx, key, id)).transpose()?;
-    let handles = shown != RequestState::Processed && queue::may_handle(cx, key);
+    let handles = shown != RequestState::Processed && queue::allows_handling(cx, key)?;
     let buttons = html! {
         @if view.queue.suspended { (deed("resume", "Resume", None)) } @else { (deed("suspend", "Suspend", None)) }
         (settings::button(ui, Collection::Queues, Some(key), "Edit"))
@@ -131,6 +131,9 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
         div.heading {
             div { h1 dir="auto" { (name) } p.subtitle { (tags(&view)) } }
             @if ui.is(&[Role::Admin]) { (ui.post("buttons", buttons)) }
+        }
+        @if status.is_behind_other_entity {
+            p.message { "These requests wait behind an earlier one of another entity, which only its workers can take." }
         }
         (figures([
             ("Queued", html! { (grouped(counts.queued)) }),
@@ -197,6 +200,9 @@ fn details(ui: &Ui, request: &Request) -> Markup {
         dl.facts {
             @if let Some(requestor) = &request.requestor {
                 dt { "From" } dd { (ui.office.name_of(Collection::Requestors, requestor)) }
+            }
+            @if let Some(entity) = &request.private_to {
+                dt { "Only for" } dd { (ui.office.name_of(Collection::Entities, entity)) }
             }
             @for (label, at) in times {
                 @if let Some(at) = at { dt { (label) } dd { (ui.exact(at)) } }

@@ -1,13 +1,15 @@
-//! What an admin does with a job by hand.
+//! What an admin does with a job by hand, and what someone who has the alert about its failure may do too.
 
 use dueline_domain::{
     Id, Key, Refusal,
+    alert::{Cause, Topic},
     job::{Agenda, Job, Run, RunState},
     office::Role,
     step::Outcome,
     worklist::{Change, Event},
 };
 use dueline_store::{
+    alerts,
     job::{agendas, runs},
     worklist::items::Lock,
 };
@@ -17,7 +19,7 @@ use crate::{Context, Result, background::Wake};
 
 /// Starts a run as soon as there is room, also outside the window. The next slot stays.
 pub fn run_now(cx: &mut Context, key: &Key) -> Result<Run> {
-    let (job, mut agenda) = lock(cx, key)?;
+    let (job, mut agenda) = lock_to_recover(cx, key)?;
     let created = cx.once(|cx| {
         if job.draft {
             return Err(Refusal::conflict("draft", "the job is a draft, and so never runs").into());
@@ -27,7 +29,8 @@ pub fn run_now(cx: &mut Context, key: &Key) -> Result<Run> {
         (agenda.current_run, agenda.wakes_at) = (Some(run), Some(cx.now));
         save(cx, key, &agenda, Change::new(Event::JobStarted).with("run", run)).map(|()| vec![run])
     })?;
-    cx.run_of(key, created[0])
+    let run = cx.run_of(key, created[0])?;
+    cx.visible_part(job, run)
 }
 
 /// A run that has begun goes on.
@@ -41,7 +44,7 @@ pub fn resume(cx: &mut Context, key: &Key) -> Result<()> {
 }
 
 fn set_paused(cx: &mut Context, key: &Key, paused: bool) -> Result<()> {
-    let (job, mut agenda) = lock(cx, key)?;
+    let (job, mut agenda) = if paused { lock(cx, key)? } else { lock_to_recover(cx, key)? };
     if (agenda.paused, agenda.stopped) != (paused, false) {
         (agenda.paused, agenda.stopped) = (paused, false);
         agenda.restart(job, &job.recurrence(cx.office)?, cx.now);
@@ -63,13 +66,39 @@ pub fn cancel(cx: &mut Context, key: &Key, id: Id) -> Result<Run> {
         RunState::Running => runs::save(&mut cx.tx, &run)?,
         _ => end(cx, agenda, &mut run, &Outcome::Stopped)?,
     }
-    Ok(run)
+    cx.visible_part(job, run)
 }
 
 fn lock<'a>(cx: &mut Context<'a>, key: &Key) -> Result<(&'a Job, Agenda)> {
     let job = cx.job(key)?;
     cx.require(&[Role::Admin])?;
     Ok((job, cx.agenda(key, Lock::Wait)?))
+}
+
+/// As [`lock`], but also for whoever may recover the job from its failure.
+fn lock_to_recover<'a>(cx: &mut Context<'a>, key: &Key) -> Result<(&'a Job, Agenda)> {
+    let job = cx.job(key)?;
+    let agenda = cx.agenda(key, Lock::Wait)?;
+    if !cx.may_recover_job(key)? {
+        cx.require(&[Role::Admin])?;
+    }
+    Ok((job, agenda))
+}
+
+impl Context<'_> {
+    /// Returns whether the caller may run a job again and resume it. Besides admins, that is whoever has the alert about
+    /// its failure and all of its entities, while the failure lasts and no admin has paused the job.
+    pub fn may_recover_job(&mut self, key: &Key) -> Result<bool> {
+        let job = self.job(key)?;
+        if self.is(&[Role::Admin]) {
+            return Ok(true);
+        }
+        let has_its_entities = job.entities(self.office).iter().all(|entity| self.entities.contains(entity));
+        Ok(has_its_entities
+            && self.is_alerted(Topic::DuelineJob, key)?
+            && alerts::lasts(&mut self.tx, self.org, &Cause::JobFailed(key.clone()))?
+            && !self.agenda(key, Lock::None)?.paused)
+    }
 }
 
 fn save(cx: &mut Context, key: &Key, agenda: &Agenda, change: Change) -> Result<()> {

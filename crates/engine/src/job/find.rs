@@ -80,7 +80,13 @@ impl<'a> Context<'a> {
 pub(crate) fn status(cx: &mut Context, key: &Key, job: &Job) -> Result<JobStatus> {
     let agenda = cx.agenda(key, Lock::None)?;
     let last = agenda.last_run.map(|id| runs::get(&mut cx.tx, cx.org, id)).transpose()?.flatten();
-    Ok(agenda.status(job, last.as_ref()))
+    let mut status = agenda.status(job, last.as_ref());
+    if let Some(last) = &last
+        && cx.is_foreign(job, last)?
+    {
+        status.last_run = None;
+    }
+    Ok(status)
 }
 
 pub fn get(cx: &mut Context, key: &Key) -> Result<JobView> {
@@ -98,19 +104,38 @@ pub fn list(cx: &mut Context, paging: &Paging) -> Result<Page<JobView>> {
 
 /// The latest first.
 pub fn runs(cx: &mut Context, job: &Key, paging: &Paging) -> Result<Page<Run>> {
-    cx.readable_job(job)?;
+    let settings = cx.readable_job(job)?;
     let runs = runs::list(&mut cx.tx, cx.org, job, paging.cursor()?.unwrap_or(Id(i64::MAX)), paging.rows()?)?;
-    Ok(paging.page(runs, |run| run.id)?)
+    let page = paging.page(runs, |run| run.id)?;
+
+    let mut data = Vec::new();
+    for run in page.data {
+        if !cx.is_foreign(settings, &run)? {
+            data.push(cx.visible_part(settings, run)?);
+        }
+    }
+    Ok(Page { data, next: page.next })
 }
 
 pub fn run(cx: &mut Context, job: &Key, id: Id) -> Result<Run> {
-    cx.readable_job(job)?;
-    cx.run_of(job, id)
+    let settings = cx.readable_job(job)?;
+    let run = cx.run_of(job, id)?;
+    if cx.is_foreign(settings, &run)? {
+        return Err(Refusal::not_found(format!("run {id} of the job {job}")).into());
+    }
+    cx.visible_part(settings, run)
 }
 
-/// What a run has printed from a position on.
+/// Returns what a run has printed from a position on, to a caller who has every entity that it worked in.
 pub fn output(cx: &mut Context, job: &Key, id: Id, from: u64) -> Result<RunOutput> {
-    let (ended, from) = (run(cx, job, id)?.ended_at.is_some(), i64::try_from(from).unwrap_or(i64::MAX));
+    let settings = cx.readable_job(job)?;
+    let run = cx.run_of(job, id)?;
+    if !cx.sees_all_of(settings, &run)? {
+        return Err(Refusal::not_found(format!("output of run {id} in your entities")).into());
+    }
+
+    let ended = run.ended_at.is_some();
+    let from = i64::try_from(from).unwrap_or(i64::MAX);
     let (bytes, end) = stored_output::read(&mut cx.tx, id, from)?;
     // The rest of a letter may be yet to come.
     let unfinished = if ended { 0 } else { bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len()) };

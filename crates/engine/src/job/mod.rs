@@ -2,6 +2,7 @@
 
 mod carry_out;
 mod control;
+mod entities;
 mod find;
 mod revise;
 mod take;

@@ -2,9 +2,8 @@
 
 use dueline_domain::{
     Id, Key,
-    alert::{Alert, Cause},
+    alert::Cause,
     job::{Agenda, Job, Run, RunState},
-    office::Collection,
     step::Outcome,
 };
 use dueline_store::{
@@ -35,6 +34,7 @@ pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<Begun
         run.begin(cx.node.id, &cx.node.config.node, cx.now);
         run.entity = entities.first().cloned();
         runs::save(&mut cx.tx, &run)?;
+        cx.note_entities(&run, &entities)?;
         agenda.begin(run.id);
         begun.push(Begun {
             org: cx.org,
@@ -82,10 +82,7 @@ pub(super) fn end(cx: &mut Context, mut agenda: Agenda, run: &mut Run, outcome: 
     agendas::put(&mut cx.tx, cx.org, [(&run.job, &agenda)])?;
     cx.wakes.extend(agenda.wakes_at.filter(|at| *at <= cx.now).map(|_| Wake::Scheduler));
     if run.state.is_failure() {
-        let title = format!("The job {} failed", cx.office.name_of(Collection::Jobs, &run.job));
-        let alert = Alert::new(cause, title, format!("Run {}: {}", run.id, run.error.as_deref().unwrap_or_default()));
-        cx.job_failed(job.entity(cx.office), run, &alert);
-        cx.raise(&alert)
+        cx.report_failure(job, run)
     } else {
         cx.clear((run.state == RunState::Finished).then_some(cause))
     }

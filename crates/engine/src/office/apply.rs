@@ -32,6 +32,9 @@ pub struct Applied {
     pub needs_signature: bool,
     /// The release that it waits in.
     pub release: Option<Release>,
+    /// Where alerts or requests would not reach anyone under the resulting settings.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 impl Engine {
@@ -49,8 +52,14 @@ impl Engine {
             revision.check_reach(cx)?;
             let needs_signature = revision.check_locks(cx)?.is_some() || revision.is_governed(cx);
             let release = if options.dry_run { None } else { revision.submit(cx, true)? };
-            let (dry_run, changes) = (options.dry_run, revision.differences);
-            Ok(Applied { dry_run, changes, deadlines_recomputed: 0, needs_signature, release })
+            Ok(Applied {
+                dry_run: options.dry_run,
+                warnings: revision.office.alert_warnings(cx.entities),
+                changes: revision.differences,
+                deadlines_recomputed: 0,
+                needs_signature,
+                release,
+            })
         };
         if options.dry_run {
             return self.read(caller, apply).await;

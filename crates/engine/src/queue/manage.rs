@@ -1,24 +1,24 @@
 //! What an operator does with a queue by hand, and keeping the queues in line with the settings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dueline_domain::{
     Id, Key, Refusal,
     alert::{Cause, Topic},
     limits::BULK_ENTRIES,
     office::{Address, Collection, Difference, Effect, Role},
-    queue::{Line, Request, RequestState},
+    queue::{Line, Request, RequestState, Visibility},
     worklist::{Change, Event},
 };
 use dueline_store::{
     dispatch::batches,
-    queue::{requests, stocks},
+    queue::{listing, stocks},
     worklist::items::Lock,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Desk;
+use super::{Desk, find::visible_requests};
 use crate::{Caller, Context, Engine, Result, background::Wake, office::Saved, release::Submitted};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -37,15 +37,12 @@ pub fn requeue(cx: &mut Context, key: &Key, selected: &Selected) -> Result<Selec
 
 /// Removes requests that are not processed, and frees their keys.
 pub fn discard(cx: &mut Context, key: &Key, selected: &Selected) -> Result<Selected> {
-    handle(cx, key, selected, Event::RequestsDiscarded, |desk, chosen| {
-        chosen.iter().for_each(|request| *desk.stock.counts.of(request.state) -= 1);
-        requests::discard(&mut desk.cx.tx, &Vec::from_iter(chosen.iter().map(|request| request.id)))
-    })
+    handle(cx, key, selected, Event::RequestsDiscarded, |desk, chosen| desk.discard(chosen))
 }
 
-/// Whether the caller may requeue and discard a queue's requests.
-pub fn may_handle(cx: &mut Context, key: &Key) -> bool {
-    cx.require_or_alerted(&[Role::Service], Topic::DuelineQueue, key).is_ok()
+/// Returns whether the caller may requeue and discard those of a queue's requests that they see.
+pub fn allows_handling(cx: &mut Context, key: &Key) -> Result<bool> {
+    Ok(cx.is(&[Role::Service]) || cx.is_alerted(Topic::DuelineQueue, key)?)
 }
 
 /// All or nothing. Answers those that it was done to.
@@ -59,27 +56,50 @@ fn handle(
     let line = Line::Queue(key.clone());
     cx.queue(&line)?;
     cx.require_or_alerted(&[Role::Service], Topic::DuelineQueue, key)?;
-    let ids = cx.at_desk(&line, |desk| {
+    let visibility = Visibility::Entities(cx.entities);
+    let chosen = cx.at_desk(&line, |desk| {
         let ids = BTreeSet::from_iter(match &selected.ids {
             Some(ids) if ids.len() > BULK_ENTRIES => {
                 return Err(Refusal::too_large("ids", "has more than the limit of 10,000 entries").into());
             }
             Some(ids) => ids.clone(),
-            None => requests::ids(&mut desk.cx.tx, &desk.stock, Some(RequestState::Dead), Id(0), BULK_ENTRIES)?,
+            None => listing::visible(
+                &mut desk.cx.tx,
+                &desk.stock,
+                visibility,
+                Some(RequestState::Dead),
+                Id(0),
+                BULK_ENTRIES,
+            )?,
         });
-        let chosen = requests::get(&mut desk.cx.tx, ids.iter().copied().filter(|id| desk.stock.owns(*id)), false)?;
+        let chosen = visible_requests(desk.cx, &desk.stock, ids.iter().copied(), false)?;
         if let Some(missing) = ids.difference(&chosen.iter().map(|request| request.id).collect()).next() {
             return Err(Refusal::not_found(format!("request {missing} in the queue {key}")).into());
         }
         if let Some(done) = chosen.iter().find(|request| request.state == RequestState::Processed) {
             return Err(Refusal::conflict("finished", format!("request {} is already processed", done.id)).into());
         }
-        work(desk, &chosen).map(|()| Vec::from_iter(ids))
+        work(desk, &chosen)?;
+        Ok(chosen)
     })?;
-    if !ids.is_empty() {
-        cx.record(&Change::new(event).with("queue", key).with("requests", &ids))?;
+    record(cx, key, event, &chosen)?;
+    Ok(Selected { ids: Some(chosen.iter().map(|request| request.id).collect()) })
+}
+
+/// What was done to private requests goes into the history of their entity.
+fn record(cx: &mut Context, queue: &Key, event: Event, chosen: &[Request]) -> Result<()> {
+    let mut by_entity = BTreeMap::<_, Vec<Id>>::new();
+    for request in chosen {
+        by_entity.entry(request.private_to.as_ref()).or_default().push(request.id);
     }
-    Ok(Selected { ids: Some(ids) })
+    for (private_to, ids) in by_entity {
+        let change = Change::new(event).with("queue", queue).with("requests", &ids);
+        match private_to {
+            Some(entity) => cx.record_in(entity, None, &change)?,
+            None => cx.record(&change)?,
+        }
+    }
+    Ok(())
 }
 
 impl Engine {
@@ -99,6 +119,10 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
         let line = match (address.collection, address.key.clone()) {
             (Collection::Queues, Some(key)) => Line::Queue(key),
             (Collection::Managers, Some(key)) => Line::Manager(key),
+            (Collection::Entities, Some(entity)) if *effect == Effect::Removed => {
+                refuse_if_requests_wait(cx, address, &entity)?;
+                continue;
+            }
             _ => continue,
         };
         match effect {
@@ -111,12 +135,28 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
     Ok(())
 }
 
+/// Nobody could see an entity's private requests once it is removed.
+fn refuse_if_requests_wait(cx: &mut Context, address: &Address, entity: &Key) -> Result<()> {
+    for key in cx.office.queues.keys() {
+        // The same change of the settings may already have removed the queue.
+        let Some(stock) = stocks::get(&mut cx.tx, cx.org, &Line::Queue(key.clone()), Lock::None)? else { continue };
+        if stock.shares.get(entity).is_some_and(|share| share.counts.unprocessed() > 0) {
+            let name = cx.office.name_of(Collection::Queues, key);
+            let cause = format!("can't be removed while its requests are waiting in the queue {name}");
+            return Err(Refusal::invalid(address.to_string(), cause).in_conflict("in-use").into());
+        }
+    }
+    Ok(())
+}
+
 fn retire(cx: &mut Context, address: &Address, line: &Line) -> Result<()> {
     let stock = cx.stock(line, Lock::Wait)?;
     let is_awaited = match line {
         Line::Manager(key) => batches::any_written_for(&mut cx.tx, cx.org, key)?,
         Line::Queue(key) => {
-            cx.clear([Cause::Overdue, Cause::Backlog].map(|cause| cause(key.clone()))).map(|()| false)?
+            let overdue = cx.office.entities.keys().map(|entity| Cause::OverdueIn(key.clone(), entity.clone()));
+            cx.clear(overdue.chain([Cause::Overdue(key.clone()), Cause::Backlog(key.clone())]))?;
+            false
         }
     };
     if is_awaited || stock.counts.unprocessed() > 0 {

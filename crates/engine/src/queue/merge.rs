@@ -10,7 +10,7 @@ use dueline_domain::{
     Id, Key, Refusal,
     limits::BULK_ENTRIES,
     office::{Office, Role},
-    queue::{Lease, Line, NewRequest, Report},
+    queue::{Lease, Line, NewRequest, Report, Visibility},
 };
 use dueline_store::{Tx, queue::requests::Origin};
 
@@ -45,6 +45,7 @@ pub(super) struct Reply {
 pub(super) struct Pass {
     org: Id,
     pub origin: Origin,
+    entities: Vec<Key>,
     is_service: Result<(), Refusal>,
 }
 
@@ -73,9 +74,14 @@ impl Pass {
     pub fn of(cx: &Context) -> Self {
         Self {
             org: cx.org,
-            origin: Origin { entity: cx.entity.clone(), requestor: cx.requestor.cloned(), depth: 0 },
+            origin: Origin { entity: cx.entity.clone(), requestor: cx.requestor.cloned(), depth: 0, is_private: false },
+            entities: cx.entities.to_vec(),
             is_service: cx.require(&[Role::Service]),
         }
+    }
+
+    fn visibility(&self) -> Visibility<'_> {
+        Visibility::Entities(&self.entities)
     }
 
     pub fn may_send(&self, office: &Office, queue: &Key) -> Result<(), Refusal> {
@@ -141,27 +147,58 @@ fn at_desk(desk: &mut Desk, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<(
     for (pass, ask, _) in &*calls {
         match *ask {
             Ask::Send(new) => sent.extend(new.iter().map(|new| (&pass.origin, new))),
-            Ask::Work { leases, report, .. } => reports.extend(leases.iter().map(|lease| (*lease, report))),
+            Ask::Work { leases, report, .. } => {
+                reports.extend(leases.iter().map(|lease| (*lease, report, pass.visibility())))
+            }
         }
     }
-    let (mut enqueued, mut counted) = (desk.enqueue(&sent)?.into_iter(), desk.report(&reports)?.into_iter());
-    let wanted: usize = calls.iter().map(|(_, ask, _)| ask.wanted()).sum();
-    let mut leased = desk.check_out(wanted.min(BULK_ENTRIES), None)?.into_iter();
-    let crowded = desk.was_cut || leased.len() == BULK_ENTRIES;
-    for (_, ask, reply) in calls {
+    let mut enqueued = desk.enqueue(&sent)?.into_iter();
+    let mut counted = desk.report_visible(&reports)?.into_iter();
+    for (_, ask, reply) in calls.iter_mut() {
         match ask {
             Ask::Send(new) => reply.enqueued = enqueued.by_ref().take(new.len()).collect(),
-            Ask::Work { leases, wanted, .. } => {
+            Ask::Work { leases, .. } => {
                 reply.handout.stale = leases
                     .iter()
                     .zip(counted.by_ref())
                     .filter(|(_, counted)| !counted)
                     .map(|(lease, _)| *lease)
                     .collect();
-                reply.handout.requests = leased.by_ref().take(*wanted).collect();
-                reply.crowded_out = crowded;
             }
         }
     }
+    hand_out(desk, calls)
+}
+
+/// Workers who see the same requests share one check-out. Without private requests, that is all of them.
+fn hand_out(desk: &mut Desk, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<()> {
+    let mut groups: Vec<Workers> = Vec::new();
+    for (pass, ask, reply) in calls.iter_mut().filter(|(_, ask, _)| ask.wanted() > 0) {
+        let visibility = pass.visibility();
+        let hidden = desk.stock.hidden_entities(visibility);
+        let member = (ask.wanted(), &mut **reply);
+        match groups.iter_mut().find(|group| desk.stock.hidden_entities(group.visibility) == hidden) {
+            Some(group) => group.members.push(member),
+            None => groups.push(Workers { visibility, members: vec![member] }),
+        }
+    }
+
+    let mut room = BULK_ENTRIES;
+    for Workers { visibility, members } in groups {
+        let wanted: usize = members.iter().map(|(wanted, _)| wanted).sum();
+        let mut leased = desk.check_out_visible(visibility, wanted.min(room), None)?.into_iter();
+        room = if desk.was_cut { 0 } else { room - leased.len() };
+        for (wanted, reply) in members {
+            reply.handout.requests = leased.by_ref().take(wanted).collect();
+            reply.crowded_out = room == 0;
+        }
+    }
     Ok(())
+}
+
+/// The workers in one transaction who see the same requests of a queue.
+struct Workers<'a> {
+    visibility: Visibility<'a>,
+    /// How many requests each wants, and its reply.
+    members: Vec<(usize, &'a mut Reply)>,
 }

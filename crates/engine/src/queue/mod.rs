@@ -1,6 +1,8 @@
 //! Request queues. They are created and changed as settings are.
 
+mod alerts;
 mod calls;
+mod check_out;
 mod desk;
 mod find;
 mod hub;
@@ -9,12 +11,16 @@ mod merge;
 mod monitor;
 mod process;
 
+pub(crate) use alerts::raise_for_each_entity;
 pub use calls::{Checkout, Completion, Enqueued, Failure, Handout, Leases, Stale};
 pub(crate) use desk::Desk;
 pub use find::{QueueStatus, QueueView, RequestFilter, get, list, request, requests};
 pub(crate) use find::{READERS, status};
 pub(crate) use hub::Hub;
 pub(crate) use manage::revise;
-pub use manage::{Selected, discard, may_handle, requeue};
+pub use manage::{Selected, allows_handling, discard, requeue};
 pub(crate) use monitor::{lines, offer_orphans};
 pub(crate) use process::turn;
+
+#[expect(deprecated)]
+pub use crate::compat::may_handle;

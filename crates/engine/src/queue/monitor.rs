@@ -4,7 +4,7 @@ use dueline_domain::{
     Key,
     alert::{Alert, Cause},
     office::{Collection, Office},
-    queue::{Line, Report, RequestState},
+    queue::{Line, Report, RequestState, Visibility},
 };
 use dueline_store::{
     Access, alerts,
@@ -51,14 +51,16 @@ impl Engine {
             for line in self.as_system(Access::Read, org, |cx| Ok(Vec::from_iter(lines(cx.office)))).await? {
                 let purge = move |cx: &mut Context| {
                     cx.at_desk(&line, |desk| {
-                        let purged = requests::purge(
+                        let purged = requests::purge_by_entity(
                             &mut desk.cx.tx,
                             &desk.stock,
                             desk.cx.now - desk.queue.keep_for.signed(),
                             PURGED_AT_ONCE,
                         )?;
-                        desk.stock.counts.processed -= purged as i64;
-                        Ok(purged > 0)
+                        for private_to in &purged {
+                            desk.stock.count(private_to.as_ref(), RequestState::Processed, -1);
+                        }
+                        Ok(!purged.is_empty())
                     })
                 };
                 while self.as_system(Access::Write, org, purge.clone()).await? {}
@@ -91,15 +93,20 @@ fn care(cx: &mut Context, key: &Key) -> Result<bool> {
 
 fn backlog(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
     let Some(queue) = cx.office.queues.get(key).filter(|queue| queue.suspended) else { return Ok(None) };
-    let status = super::status(cx, &Line::Queue(key.clone()))?;
+    let stock = cx.stock(&Line::Queue(key.clone()), Lock::None)?;
+    let Some(oldest) = super::find::oldest_queued(cx, &stock, Visibility::All)? else { return Ok(None) };
+    let waited = cx.now.duration_since(oldest.created_at);
+    if stock.counts.queued < BACKLOG && waited < queue.checkout_limit.signed() {
+        return Ok(None);
+    }
+
+    // Any admin can resume the queue, so the alert may go to any entity, and counts no private requests.
+    let mut text = "Resume the queue, or stop their senders.".to_owned();
+    if stock.open_counts().queued == stock.counts.queued {
+        text = format!("{} are waiting. {text}", stock.counts.queued);
+    }
     let title = format!("Requests are piling up in the suspended queue {}", cx.office.name_of(Collection::Queues, key));
-    let alert = Alert::new(
-        Cause::Backlog(key.clone()),
-        title,
-        format!("{} are waiting. Resume the queue, or stop their senders.", status.counts.queued),
-    );
-    Ok((status.counts.queued >= BACKLOG || status.oldest_seconds >= Some(queue.checkout_limit.seconds()))
-        .then_some(alert))
+    Ok(Some(Alert { preferred_entity: oldest.private_to, ..Alert::new(Cause::Backlog(key.clone()), title, text) }))
 }
 
 /// Offers again what the processors and managers of dead nodes had in hand.

@@ -17,7 +17,8 @@ use crate::{Context, Result};
 impl Context<'_> {
     /// `old` is empty for a new item. Changes of Dueline's own settings are no business of triggers.
     pub(crate) fn item_changed(&mut self, old: Option<&Item>, item: &Item) {
-        if self.office.triggers.is_empty() || item.for_admins {
+        let changes_settings = item.for_admins && item.release.is_some();
+        if self.office.triggers.is_empty() || changes_settings {
             return;
         }
         let (ended, escalated) = (old.is_some_and(|old| old.state != item.state), item.standing.escalated);
@@ -94,7 +95,7 @@ impl Context<'_> {
         });
     }
 
-    /// Answers whether a trigger will put it on someone's list.
+    /// Returns whether a trigger will put it on someone's list.
     pub(crate) fn group_ended(&mut self, group: &Group, failure: Option<(&Execution, &Alert)>) -> Result<bool> {
         let occasion = if failure.is_some() { Occasion::GroupFailed } else { Occasion::GroupFinished };
         if !self.office.awaits(occasion) {
@@ -118,8 +119,9 @@ impl Context<'_> {
             depth: group.depth,
             data,
         };
-        let is_listed =
-            self.office.triggers.values().any(|trigger| trigger.item.is_some() && trigger.answers(&happening));
+        let triggers = self.office.triggers.values().filter(|trigger| trigger.answers(&happening));
+        let mut templates = triggers.filter_map(|trigger| trigger.item.as_ref());
+        let is_listed = templates.any(|template| self.office.has_clerk_for(template, &group.entity));
         self.happened.push(happening);
         Ok(is_listed)
     }

@@ -2,4 +2,5 @@
 
 pub mod agendas;
 pub mod output;
+pub mod run_entities;
 pub mod runs;

@@ -1,6 +1,6 @@
 use dueline_domain::{
     Id, Key,
-    queue::{NewRequest, Request, RequestState, Stock},
+    queue::{NewRequest, Request, RequestState, Stock, Visibility},
     worklist::Data,
 };
 use jiff::Timestamp;
@@ -17,12 +17,18 @@ pub struct Origin {
     pub entity: Key,
     pub requestor: Option<Key>,
     pub depth: i64,
+    /// Whether the request is for callers of `entity` alone.
+    pub is_private: bool,
 }
 
 impl Origin {
-    /// Dueline itself.
+    /// Dueline itself, whose requests carry an entity's data.
     pub fn own(entity: &Key, depth: i64) -> Self {
-        Self { entity: entity.clone(), requestor: None, depth }
+        Self { entity: entity.clone(), requestor: None, depth, is_private: true }
+    }
+
+    pub fn private_to(&self) -> Option<&Key> {
+        self.is_private.then_some(&self.entity)
     }
 }
 
@@ -32,17 +38,20 @@ pub struct Body {
     pub entity: Key,
     pub depth: i64,
     pub payload: Data,
+    pub private_to: Option<Key>,
 }
 
 pub fn add(tx: &mut Tx, stock: &Stock, now: Timestamp, new: &[(Id, &Origin, &NewRequest)]) -> Result<()> {
-    let rows = new.iter().map(|(id, Origin { entity, requestor, depth }, NewRequest { payload, key, not_before })| {
+    let rows = new.iter().map(|(id, origin, NewRequest { payload, key, not_before })| {
         fields![
-            id: *id, key: key.as_ref(), requestor: requestor.as_ref(), entity: entity, depth: *depth, at: *not_before,
-            payload: payload,
+            id: *id, key: key.as_ref(), requestor: origin.requestor.as_ref(), entity: &origin.entity,
+            depth: origin.depth, at: *not_before, payload: payload, private_to: origin.private_to(),
         ]
     });
-    let sql = "INSERT INTO requests (id, queue, key, requestor, entity, depth, created_at, not_before, payload)
-        SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2, input.at, input.payload
+    let sql =
+        "INSERT INTO requests (id, queue, key, requestor, entity, depth, created_at, not_before, payload, private_to)
+        SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2, input.at, input.payload,
+            input.private_to
         FROM input WHERE true";
     tx.execute_each(sql, params![stock.number, now], &rows.collect::<Vec<_>>()).map(drop)
 }
@@ -57,10 +66,10 @@ pub fn with_keys<'a>(tx: &mut Tx, stock: &Stock, keys: impl Iterator<Item = &'a 
     )
 }
 
-const BODY: &str = "SELECT id, entity, depth, payload FROM requests WHERE";
-const FRESH: &str = "id > $1 AND id <= $2 AND not_before IS NULL ORDER BY id LIMIT $3";
+const BODY: &str = "SELECT id, entity, depth, payload, private_to FROM requests WHERE";
+const FRESH: &str = "id > $1 AND id <= $2 AND not_before IS NULL AND private_to IS NULL ORDER BY id LIMIT $3";
 
-/// The first of those that have never had a turn.
+/// The first of the open requests that have never had a turn.
 pub fn fresh(tx: &mut Tx, stock: &Stock, limit: usize) -> Result<Vec<Body>> {
     tx.query(&format!("{BODY} {FRESH}"), params![stock.id(stock.passed), stock.id(stock.added), limit], body)
 }
@@ -70,30 +79,12 @@ pub fn bodies(tx: &mut Tx, ids: impl Iterator<Item = Id>) -> Result<Vec<Body>> {
 }
 
 fn body(row: &mut Row) -> Result<Body> {
-    Ok(Body { id: row.get()?, entity: row.get()?, depth: row.get()?, payload: row.get()? })
+    Ok(Body { id: row.get()?, entity: row.get()?, depth: row.get()?, payload: row.get()?, private_to: row.get()? })
 }
 
 /// The first after an id that are in a state, or in any.
 pub fn ids(tx: &mut Tx, stock: &Stock, state: Option<RequestState>, after: Id, limit: usize) -> Result<Vec<Id>> {
-    let (after, last) = (after.max(stock.id(0)), stock.id(stock.added));
-    let mut find = |table: &str, only: &str, after: Id| {
-        tx.query(
-            &format!("SELECT id FROM {table} WHERE id > $1 AND id <= $2 {only} ORDER BY id LIMIT $3"),
-            params![after, last, limit],
-            |row| row.get(),
-        )
-    };
-    let mut ids: Vec<Id> = match state {
-        None => find("requests", "", after)?,
-        Some(RequestState::Processed) => find("request_ends", "", after)?,
-        Some(state) => find("request_turns", &format!("AND state = '{state}'"), after)?,
-    };
-    if state == Some(RequestState::Queued) {
-        ids.extend(find("requests", "AND not_before IS NULL", after.max(stock.id(stock.passed)))?);
-        ids.sort_unstable();
-        ids.truncate(limit);
-    }
-    Ok(ids)
+    super::listing::visible(tx, stock, Visibility::All, state, after, limit)
 }
 
 /// Only if `whole` do they have their payload and their result.
@@ -101,7 +92,8 @@ pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>, whole: bool) -> Resul
     let sql = format!(
         "SELECT requests.id, CASE WHEN ends.id IS NULL THEN coalesce(state, 'queued') ELSE 'processed' END, key, requestor,
             entity, created_at, not_before, due_at, coalesce(turns.attempts, ends.attempts, 0),
-            coalesce(turns.started_at, ends.started_at), ended_at, coalesce(turns.errors, ends.errors), {}, depth
+            coalesce(turns.started_at, ends.started_at), ended_at, coalesce(turns.errors, ends.errors), {}, depth,
+            requests.private_to
         FROM requests LEFT JOIN request_turns AS turns ON turns.id = requests.id
         LEFT JOIN request_ends AS ends ON ends.id = requests.id WHERE requests.id = input.id",
         if whole { "payload, result" } else { "NULL, NULL" }
@@ -123,6 +115,7 @@ pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>, whole: bool) -> Resul
             payload: row.get()?,
             result: row.get()?,
             depth: row.get()?,
+            private_to: row.get()?,
         })
     })
 }
@@ -135,10 +128,20 @@ pub fn discard(tx: &mut Tx, ids: &[Id]) -> Result<()> {
 /// Removes those that ended before an instant among the first `limit` that are processed. Requests end in about the
 /// order in which they came, so this needs no index by time.
 pub fn purge(tx: &mut Tx, stock: &Stock, before: Timestamp, limit: usize) -> Result<usize> {
-    let sql = "SELECT id FROM (SELECT id, ended_at FROM request_ends WHERE id > $1 AND id <= $2
-               ORDER BY id LIMIT $3) AS first WHERE ended_at <= $4";
-    let ids = tx.query(sql, params![stock.id(0), stock.id(stock.added), limit, before], |row| row.get())?;
-    remove(tx, ["request_ends", "requests"], &ids).map(|()| ids.len())
+    purge_by_entity(tx, stock, before, limit).map(|purged| purged.len())
+}
+
+/// As [`purge`], and returns for each removed request the entity that it was private to.
+pub fn purge_by_entity(tx: &mut Tx, stock: &Stock, before: Timestamp, limit: usize) -> Result<Vec<Option<Key>>> {
+    let sql = "SELECT id, (SELECT private_to FROM requests WHERE requests.id = first.id)
+        FROM (SELECT id, ended_at FROM request_ends WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3) AS first
+        WHERE ended_at <= $4";
+    let read = |row: &mut Row| Ok((row.get()?, row.get()?));
+    let rows: Vec<(Id, Option<Key>)> =
+        tx.query(sql, params![stock.id(0), stock.id(stock.added), limit, before], read)?;
+    let (ids, entities): (Vec<Id>, _) = rows.into_iter().unzip();
+    remove(tx, ["request_ends", "requests"], &ids)?;
+    Ok(entities)
 }
 
 fn remove(tx: &mut Tx, tables: [&str; 2], ids: &[Id]) -> Result<()> {

@@ -1,6 +1,6 @@
 use dueline_domain::{
     Id,
-    queue::{Failure, RequestState, Stock, Turn},
+    queue::{Failure, RequestState, Stock, Turn, Visibility},
     worklist::Data,
 };
 use jiff::Timestamp;
@@ -8,11 +8,12 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     column::{Fields, Json, by_id, fields, params},
+    sql::Conditions,
     tx::Row,
 };
 
-const SELECT: &str =
-    "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors FROM request_turns WHERE";
+const SELECT: &str = "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors, private_to
+    FROM request_turns WHERE";
 
 pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Turn>> {
     tx.query_each(&format!("{SELECT} id = input.id"), &[], &by_id(ids), read)
@@ -20,11 +21,23 @@ pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Turn>> 
 
 /// Those in a state whose time has come, the earliest first.
 pub fn due(tx: &mut Tx, stock: &Stock, state: RequestState, now: Timestamp, limit: usize) -> Result<Vec<Turn>> {
-    tx.query(
-        &format!("{SELECT} queue = $1 AND state = $2 AND due_at <= $3 ORDER BY due_at LIMIT $4"),
-        params![stock.number, state, now, limit],
-        read,
-    )
+    visible_due(tx, stock, Visibility::All, state, now, limit)
+}
+
+/// As [`due`], without those that are private to other entities.
+pub fn visible_due(
+    tx: &mut Tx,
+    stock: &Stock,
+    visibility: Visibility,
+    state: RequestState,
+    now: Timestamp,
+    limit: usize,
+) -> Result<Vec<Turn>> {
+    let mut only = Conditions::new("true");
+    only.with("queue = ?", stock.number).with("state = ?", state).with("due_at <= ?", now);
+    super::listing::leave_out_hidden(&mut only, "private_to", stock, visibility);
+    let limit = only.param(limit);
+    tx.query(&format!("{SELECT} {} ORDER BY due_at LIMIT {limit}", only.sql), &only.params, read)
 }
 
 /// When the first of those that wait is due.
@@ -73,6 +86,7 @@ fn write<'a>(stock: &Stock, turn: &'a Turn) -> Fields<'a> {
     fields![
         id: turn.request, queue: stock.number, state: turn.state, due_at: turn.due_at, nonce: turn.nonce, node: turn.node,
         attempts: turn.attempts, failures: turn.failures, started_at: turn.started_at, errors: errors(turn),
+        private_to: turn.private_to.as_ref(),
     ]
 }
 
@@ -87,5 +101,6 @@ fn read(row: &mut Row) -> Result<Turn> {
         failures: row.get()?,
         started_at: row.get()?,
         errors: row.optional_json()?.unwrap_or_default(),
+        private_to: row.get()?,
     })
 }

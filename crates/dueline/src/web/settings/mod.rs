@@ -156,7 +156,17 @@ pub(super) fn frame(ui: &Ui, title: &str, content: Markup) -> Markup {
             nav.side aria-label="Settings"
                 { @for name in Collection::VARIANTS { (link(format!("/settings/{name}"), &label(name))) }
                     (link("/settings/access".into(), "Access")) }
-            div { (content) }
+            div { (warnings(ui)) (content) }
         } },
     )
+}
+
+/// Every page of the settings shows the gaps, so an admin sees one as soon as they have saved the change that opens it.
+fn warnings(ui: &Ui) -> Markup {
+    let warnings = ui.office.alert_warnings(ui.entities);
+    html! {
+        @if !warnings.is_empty() {
+            section.card.warning aria-label="Warnings" { @for warning in &warnings { p dir="auto" { (warning) } } }
+        }
+    }
 }
