@@ -4,11 +4,11 @@
 mod database;
 mod imports;
 mod jobs;
+mod load_test;
 mod queues;
 mod replay;
 mod report;
 mod server;
-mod trial;
 mod worklist;
 
 use clap::{Parser, Subcommand};
@@ -40,9 +40,9 @@ enum Benchmark {
     /// A large file of items
     Imports(imports::Options),
     /// Three nodes under load and faults, and a check of the four promises
-    Faults(trial::FaultOptions),
+    Faults(load_test::FaultOptions),
     /// The same load without faults, for a long time
-    Soak(trial::SoakOptions),
+    Soak(load_test::SoakOptions),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -55,8 +55,8 @@ fn main() -> anyhow::Result<()> {
         Benchmark::Worklist(options) => on_each(&|backend| worklist::run(backend, &options, runs)),
         Benchmark::Queues(options) => on_each(&|backend| queues::run(backend, &options, runs)),
         Benchmark::Imports(options) => on_each(&|backend| imports::run(backend, &options, runs)),
-        Benchmark::Faults(options) => trial::faults(&options),
-        Benchmark::Soak(options) => on_each(&|backend| trial::soak(backend, &options)),
+        Benchmark::Faults(options) => load_test::faults(&options),
+        Benchmark::Soak(options) => on_each(&|backend| load_test::soak(backend, &options)),
         Benchmark::Jobs => on_each(&|backend| jobs::run(backend, runs)),
         Benchmark::Replay(options) => replay::run(&options, runs).map(|report| println!("{report}")),
     }

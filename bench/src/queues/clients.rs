@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::work::Client;
+use super::workload::Client;
 use crate::server::Service;
 
 const PAYLOAD: &str =

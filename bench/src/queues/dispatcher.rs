@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 use serde_json::json;
 
-use super::{Bench, clients, work::Work};
+use super::{Bench, clients, workload::Work};
 use crate::{
     report::{Goal, Samples},
     server::Service,

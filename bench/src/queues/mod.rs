@@ -3,10 +3,10 @@
 mod clients;
 mod dispatcher;
 mod peers;
-mod work;
+mod workload;
 
 use peers::Peer;
-use work::Work;
+use workload::Work;
 
 use crate::{
     database::{Backend, Database},

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
-use super::{clients::Beanstalkd, work::Work};
+use super::{clients::Beanstalkd, workload::Work};
 use crate::{
     database::{Backend, Database},
     server::{Process, printed},

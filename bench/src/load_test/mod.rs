@@ -4,8 +4,9 @@
 mod checker;
 mod cluster;
 mod faults;
-mod host;
+
 mod load;
+mod mock_host;
 mod soak;
 
 pub use faults::{Options as FaultOptions, run as faults};

@@ -16,7 +16,7 @@ use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 use ureq::{Agent, http::Request};
 
-use super::host::Host;
+use super::mock_host::Host;
 use crate::{
     report::Samples,
     server::{dueline, printed, text},
