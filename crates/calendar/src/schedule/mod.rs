@@ -1,8 +1,8 @@
 //! When something recurs. A [`Schedule`] is what people write, and a [`Recurrence`] gives its slots.
 
 mod days;
+mod display;
 mod recurrence;
-mod words;
 
 pub use recurrence::Recurrence;
 use serde::{Deserialize, Serialize};
