@@ -1,8 +1,12 @@
+//! Which dates are working days. The opening hours within a day are in [`crate::Hours`].
+
 use std::collections::BTreeSet;
 
 use jiff::civil::{Date, Weekday};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
+
+use crate::{ParseError, parse_date};
 
 /// A day of the week.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
@@ -18,8 +22,14 @@ pub enum Day {
 }
 
 impl Day {
+    /// The days from Monday to Sunday. `day as usize` is a day's index here and in `NAMES`.
     pub const ALL: [Self; 7] = [Self::Mon, Self::Tue, Self::Wed, Self::Thu, Self::Fri, Self::Sat, Self::Sun];
+    /// The names of the days as the settings write them.
     pub const NAMES: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+
+    fn previous(self) -> Self {
+        Self::ALL[(self as usize + 6) % 7]
+    }
 }
 
 impl From<Weekday> for Day {
@@ -33,41 +43,47 @@ impl From<Weekday> for Day {
 #[serde(deny_unknown_fields)]
 pub struct Calendar {
     /// Saturday and Sunday, unless given.
-    #[serde(default = "usual_weekend")]
+    #[serde(default = "default_weekend")]
     pub weekend: BTreeSet<Day>,
-    #[serde(default, deserialize_with = "dates")]
+    #[serde(default, deserialize_with = "deserialize_holidays")]
     pub holidays: BTreeSet<Date>,
 }
 
-fn usual_weekend() -> BTreeSet<Day> {
+impl Calendar {
+    /// Returns the day that follows the weekend, or Monday if there is no such day.
+    pub fn first_day_of_week(&self) -> Day {
+        Day::ALL
+            .into_iter()
+            .find(|day| !self.weekend.contains(day) && self.weekend.contains(&day.previous()))
+            .unwrap_or(Day::Mon)
+    }
+
+    /// Returns whether a date is neither on the weekend nor a holiday.
+    pub fn is_working_day(&self, date: Date) -> bool {
+        let weekday = Day::from(date.weekday());
+        !self.weekend.contains(&weekday) && !self.holidays.contains(&date)
+    }
+}
+
+fn default_weekend() -> BTreeSet<Day> {
     [Day::Sat, Day::Sun].into()
 }
 
-fn dates<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<Date>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(try_from = "String")]
-    struct Holiday(Date);
+/// A date that is deserialized with [`parse_date`], which is stricter than jiff's own parser and
+/// has a clearer error message.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Holiday(Date);
 
-    impl TryFrom<String> for Holiday {
-        type Error = crate::ParseError;
+impl TryFrom<String> for Holiday {
+    type Error = ParseError;
 
-        fn try_from(text: String) -> Result<Self, Self::Error> {
-            crate::parse_date(&text).map(Self)
-        }
+    fn try_from(text: String) -> Result<Self, ParseError> {
+        parse_date(&text).map(Self)
     }
-
-    Ok(Vec::<Holiday>::deserialize(deserializer)?.into_iter().map(|holiday| holiday.0).collect())
 }
 
-impl Calendar {
-    /// The day after the weekend.
-    pub fn first_day_of_week(&self) -> Day {
-        let follows_weekend =
-            |day: &Day| !self.weekend.contains(day) && self.weekend.contains(&Day::ALL[(*day as usize + 6) % 7]);
-        Day::ALL.into_iter().find(follows_weekend).unwrap_or(Day::Mon)
-    }
-
-    pub fn is_working_day(&self, date: Date) -> bool {
-        !self.weekend.contains(&date.weekday().into()) && !self.holidays.contains(&date)
-    }
+fn deserialize_holidays<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<Date>, D::Error> {
+    let holidays = Vec::<Holiday>::deserialize(deserializer)?;
+    Ok(holidays.into_iter().map(|Holiday(date)| date).collect())
 }

@@ -1,3 +1,5 @@
+//! The weekly opening hours of an office or a person, and the parser for their written form.
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -5,28 +7,36 @@ use utoipa::{PartialSchema, ToSchema, openapi};
 
 use crate::{Calendar, ClockTime, Day, ParseError};
 
-type Written = BTreeMap<String, Vec<String>>;
+/// Hours as the settings write them: from days such as `mon-fri` to spans such as `09:00-17:00`.
+type WrittenHours = BTreeMap<String, Vec<String>>;
 
-/// Opening hours per weekday, written as `{ mon-thu = ["09:00-13:00", "14:00-18:00"], fri = ["09:00-13:00"] }`.
+/// An opening time, and the closing time that follows it.
+type OpenSpan = (ClockTime, ClockTime);
+
+/// The opening hours of each weekday. They are written as
+/// `{ mon-thu = ["09:00-13:00", "14:00-18:00"], fri = ["09:00-13:00"] }`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Written", into = "Written")]
+#[serde(try_from = "WrittenHours", into = "WrittenHours")]
 pub struct Hours {
-    written: Written,
-    week: [Vec<(ClockTime, ClockTime)>; 7],
+    /// The original text, which is kept so that the hours serialize as they were written.
+    written: WrittenHours,
+    /// The sorted spans of each day, starting with Monday.
+    week: [Vec<OpenSpan>; 7],
 }
 
 impl Hours {
-    /// The same opening times on each of some days.
+    /// Parses hours that are the same on each open day: `Hours::new("mon-fri", &["09:00-17:00"])`.
     pub fn new(days: &str, times: &[&str]) -> Result<Self, ParseError> {
-        Written::from([(days.to_owned(), times.iter().map(|&time| time.to_owned()).collect())]).try_into()
+        let spans = times.iter().map(|&span| span.to_owned()).collect();
+        Self::try_from(WrittenHours::from([(days.to_owned(), spans)]))
     }
 
-    /// The openings and closings of a weekday, in order.
+    /// Returns a weekday's pairs of opening and closing time, earliest first.
     pub fn on(&self, day: Day) -> &[(ClockTime, ClockTime)] {
         &self.week[day as usize]
     }
 
-    /// Whether any of these hours fall outside the calendar's weekend.
+    /// Returns whether any of these hours fall outside the calendar's weekend.
     pub fn ever_open(&self, calendar: &Calendar) -> bool {
         Day::ALL.iter().any(|day| !self.on(*day).is_empty() && !calendar.weekend.contains(day))
     }
@@ -38,20 +48,22 @@ impl Default for Hours {
     }
 }
 
-impl TryFrom<Written> for Hours {
+impl TryFrom<WrittenHours> for Hours {
     type Error = ParseError;
 
-    fn try_from(written: Written) -> Result<Self, ParseError> {
-        let mut week: [Option<Vec<_>>; 7] = Default::default();
+    fn try_from(written: WrittenHours) -> Result<Self, ParseError> {
+        let mut given: [Option<Vec<OpenSpan>>; 7] = Default::default();
         for (days, times) in &written {
-            let times = parse_times(times)?;
+            let spans = parse_spans(times)?;
             for day in parse_days(days)? {
-                if week[day].replace(times.clone()).is_some() {
+                if given[day].is_some() {
                     return Err(ParseError(format!("{} is given hours twice", Day::NAMES[day])));
                 }
+                given[day] = Some(spans.clone());
             }
         }
-        let week = week.map(Option::unwrap_or_default);
+
+        let week = given.map(Option::unwrap_or_default);
         if week.iter().all(Vec::is_empty) {
             return Err(ParseError("these hours never open".into()));
         }
@@ -59,55 +71,81 @@ impl TryFrom<Written> for Hours {
     }
 }
 
-impl From<Hours> for Written {
+impl From<Hours> for WrittenHours {
     fn from(hours: Hours) -> Self {
         hours.written
     }
 }
 
-/// Reads `mon`, `sun-thu` or `mon,wed-fri` as offsets from Monday.
+/// Parses `mon`, `sun-thu` or `mon,wed-fri` into offsets from Monday. A range may wrap around the
+/// end of the week.
 fn parse_days(text: &str) -> Result<Vec<usize>, ParseError> {
-    let offset = |name: &str| {
-        let found = Day::NAMES.iter().position(|day| day.eq_ignore_ascii_case(name.trim()));
-        found.ok_or_else(|| ParseError(format!("{name:?} is not a day; write days like mon, mon-fri or sun-thu")))
-    };
     let mut days = Vec::new();
     for range in text.split(',') {
-        let (first, last) = range.split_once('-').unwrap_or((range, range));
-        let (first, last) = (offset(first)?, offset(last)?);
-        days.extend((0..=(last + 7 - first) % 7).map(|step| (first + step) % 7));
+        let (first_name, last_name) = range.split_once('-').unwrap_or((range, range));
+        let first = parse_day(first_name)?;
+        let last = parse_day(last_name)?;
+
+        let steps_to_last = (last + 7 - first) % 7;
+        for step in 0..=steps_to_last {
+            days.push((first + step) % 7);
+        }
     }
     Ok(days)
 }
 
-fn parse_times(ranges: &[String]) -> Result<Vec<(ClockTime, ClockTime)>, ParseError> {
-    let mut times = Vec::new();
-    for range in ranges {
-        let (opens, closes) = range
-            .split_once('-')
-            .ok_or_else(|| ParseError(format!("{range:?} is not a span of hours; write it like 09:00-17:00")))?;
-        let (opens, closes): (ClockTime, ClockTime) = (opens.parse()?, closes.parse()?);
-        if closes <= opens {
-            return Err(ParseError(format!(
-                "{range:?} never opens, because it closes first; split hours that pass midnight at 24:00"
-            )));
+/// Parses the name of a day into its offset from Monday.
+fn parse_day(name: &str) -> Result<usize, ParseError> {
+    Day::NAMES
+        .iter()
+        .position(|day| day.eq_ignore_ascii_case(name.trim()))
+        .ok_or_else(|| ParseError(format!("{name:?} is not a day; write days like mon, mon-fri or sun-thu")))
+}
+
+/// Parses the spans of one day and sorts them. They must not overlap.
+fn parse_spans(texts: &[String]) -> Result<Vec<OpenSpan>, ParseError> {
+    let mut spans = Vec::new();
+    for text in texts {
+        spans.push(parse_span(text)?);
+    }
+    spans.sort();
+
+    for pair in spans.windows(2) {
+        let (opens, closes) = pair[0];
+        let (next_opens, _) = pair[1];
+        if next_opens < closes {
+            return Err(ParseError(format!("the hours from {opens} and from {next_opens} overlap")));
         }
-        times.push((opens, closes));
     }
-    times.sort();
-    match times.windows(2).find(|pair| pair[1].0 < pair[0].1) {
-        Some(pair) => Err(ParseError(format!("the hours from {} and from {} overlap", pair[0].0, pair[1].0))),
-        None => Ok(times),
+    Ok(spans)
+}
+
+/// Parses a span such as `09:00-17:00`.
+fn parse_span(text: &str) -> Result<OpenSpan, ParseError> {
+    let Some((opening_text, closing_text)) = text.split_once('-') else {
+        return Err(ParseError(format!("{text:?} is not a span of hours; write it like 09:00-17:00")));
+    };
+
+    let opens: ClockTime = opening_text.parse()?;
+    let closes: ClockTime = closing_text.parse()?;
+    if closes <= opens {
+        return Err(ParseError(format!(
+            "{text:?} never opens, because it closes first; split hours that pass midnight at 24:00"
+        )));
     }
+    Ok((opens, closes))
 }
 
 impl ToSchema for Hours {}
 
 impl PartialSchema for Hours {
     fn schema() -> openapi::RefOr<openapi::Schema> {
+        let description = "Local opening hours. A key names days, as `mon-fri`; \
+            its value lists `09:00-17:00`.";
+        let spans = openapi::Array::new(String::schema());
         openapi::ObjectBuilder::new()
-            .description(Some("Local opening hours. A key names days, as `mon-fri`; its value lists `09:00-17:00`."))
-            .additional_properties(Some(openapi::RefOr::from(openapi::Array::new(String::schema()))))
+            .description(Some(description))
+            .additional_properties(Some(openapi::RefOr::from(spans)))
             .into()
     }
 }
@@ -124,7 +162,7 @@ mod tests {
     }
 
     #[test]
-    fn faults_are_named() {
+    fn an_error_names_its_cause() {
         for (days, times, cause) in [
             ("mon", &[][..], "never open"),
             ("mon", &["17:00-09:00"], "closes first"),

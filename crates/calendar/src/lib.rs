@@ -1,8 +1,14 @@
-//! Working time: when an office is open, and arithmetic that counts only those hours. And schedules, which
-//! recur on the same calendars.
+//! Working time and schedules. This crate does no I/O, and depends on no other part of Dueline.
+//!
+//! - [`WorkingTime`] combines a time [`Zone`], a [`Calendar`] of days off and weekly opening
+//!   [`Hours`]. Its arithmetic counts only the time during which the office is open.
+//! - A [`Schedule`] says when a job recurs, and its [`Recurrence`] computes those instants.
+//! - [`Duration`], [`ClockTime`] and [`Moment`] are the forms in which settings and requests give
+//!   times.
 
 mod calendar;
 mod clock_time;
+mod compat;
 mod duration;
 mod hours;
 mod moment;
@@ -12,19 +18,21 @@ mod zone;
 
 pub use calendar::{Calendar, Day};
 pub use clock_time::ClockTime;
+#[allow(deprecated)]
+pub use compat::Fault;
 pub use duration::Duration;
 pub use hours::Hours;
 pub use moment::{Moment, parse_date, parse_instant};
-pub use schedule::{DayOfMonth, Every, Fault, OnHoliday, Recurrence, Schedule};
+pub use schedule::{DayOfMonth, Every, OnHoliday, Recurrence, Schedule, ScheduleError};
 pub use working_time::{Period, WorkingTime};
 pub use zone::Zone;
 
-/// Text that is not what it should be. The message quotes it and shows the right form.
+/// The error for text that can't be parsed. Its message quotes the text and shows the right form.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct ParseError(pub String);
 
-/// Describes a type that is written as a string, for the OpenAPI document.
+/// Implements the OpenAPI schema of a type that is serialized as a string.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! string_schema {

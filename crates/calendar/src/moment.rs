@@ -1,3 +1,5 @@
+//! Dates and instants as requests and settings give them, and the parsers for both.
+
 use std::{fmt, ops::RangeInclusive, str::FromStr};
 
 use jiff::{Timestamp, civil::Date};
@@ -5,12 +7,16 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::{ParseError, Zone};
 
-/// Far enough from the ends of the time library's range that no sum of working time can pass them.
+/// The years that parse. They are so far from the ends of jiff's range that adding or subtracting
+/// working time can't overflow it.
 const YEARS: RangeInclusive<i16> = 1900..=2999;
 
-/// A whole day, whose instants depend on the zone of whoever it concerns, or an instant.
+const DATE_LENGTH: usize = "2027-02-01".len();
+
+/// A point in time that is given either as a whole day or exactly.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub enum Moment {
+    /// A whole day. When it starts and ends depends on the time zone of whoever it concerns.
     Date(Date),
     Instant(Timestamp),
 }
@@ -18,6 +24,7 @@ pub enum Moment {
 crate::string_schema!(Moment, "A date, or an RFC 3339 instant.", "2027-02-01");
 
 impl Moment {
+    /// Returns the start of the date in `zone`, or the instant itself.
     pub fn start(self, zone: &Zone) -> Timestamp {
         match self {
             Self::Date(date) => zone.start_of(date),
@@ -25,6 +32,7 @@ impl Moment {
         }
     }
 
+    /// Returns the midnight that ends the date in `zone`, or the instant itself.
     pub fn end(self, zone: &Zone) -> Timestamp {
         match self {
             Self::Date(date) => zone.end_of(date),
@@ -33,20 +41,31 @@ impl Moment {
     }
 }
 
-/// Reads `2027-02-01`, and nothing longer.
+/// Parses a date such as `2027-02-01`. Other forms that jiff accepts, such as a date with a time,
+/// are refused.
 pub fn parse_date(text: &str) -> Result<Date, ParseError> {
-    let date = text.parse::<Date>().ok().filter(|_| text.len() == 10);
-    let date = date.ok_or_else(|| ParseError(format!("{text:?} is not a date; write it like 2027-02-01")))?;
-    check_year(text, date.year()).map(|()| date)
+    match text.parse::<Date>() {
+        Ok(date) if text.len() == DATE_LENGTH => {
+            check_year(text, date.year())?;
+            Ok(date)
+        }
+        _ => Err(ParseError(format!("{text:?} is not a date; write it like 2027-02-01"))),
+    }
 }
 
-/// Reads an RFC 3339 instant, and keeps it to the millisecond, which is what storage holds.
+/// Parses an RFC 3339 instant, and truncates it to milliseconds, which is what the database holds.
 pub fn parse_instant(text: &str) -> Result<Timestamp, ParseError> {
-    let at = text.parse::<Timestamp>().and_then(|at| Timestamp::from_millisecond(at.as_millisecond()));
-    let at = at.map_err(|_| {
-        ParseError(format!("{text:?} is not a time with an offset; write it like 2027-02-01T09:30:00+01:00"))
-    })?;
-    check_year(text, Zone::UTC.date(at).year()).map(|()| at)
+    let Ok(at) = text.parse().and_then(truncate_to_milliseconds) else {
+        return Err(ParseError(format!(
+            "{text:?} is not a time with an offset; write it like 2027-02-01T09:30:00+01:00"
+        )));
+    };
+    check_year(text, Zone::UTC.date(at).year())?;
+    Ok(at)
+}
+
+fn truncate_to_milliseconds(at: Timestamp) -> Result<Timestamp, jiff::Error> {
+    Timestamp::from_millisecond(at.as_millisecond())
 }
 
 fn check_year(text: &str, year: i16) -> Result<(), ParseError> {
@@ -60,7 +79,11 @@ impl FromStr for Moment {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        if text.len() <= 10 { parse_date(text).map(Self::Date) } else { parse_instant(text).map(Self::Instant) }
+        if text.len() <= DATE_LENGTH {
+            parse_date(text).map(Self::Date)
+        } else {
+            parse_instant(text).map(Self::Instant)
+        }
     }
 }
 

@@ -1,13 +1,15 @@
+//! Arithmetic that counts only working hours. Due dates, capacity and the simulator all rest on it.
+
 use std::{collections::BTreeMap, iter, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp, civil::Date};
 
 use crate::{Calendar, Hours, Zone};
 
-/// How far a walk through the calendar goes before it gives up.
+/// How many days a search through the calendar covers before it gives up: about 100 years.
 const HORIZON_DAYS: usize = 36_600;
 
-/// The time from `start` up to `end`.
+/// The time from `start` up to, but not including, `end`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Period {
     pub start: Timestamp,
@@ -19,30 +21,33 @@ impl Period {
         self.end.duration_since(self.start)
     }
 
-    /// The part that lies within `other`, if any.
+    /// Returns the part of this period that overlaps `other`, or `None` if they don't overlap.
     pub fn within(self, other: Self) -> Option<Self> {
-        Self { start: self.start.max(other.start), end: self.end.min(other.end) }.unless_empty()
+        let overlap = Self { start: self.start.max(other.start), end: self.end.min(other.end) };
+        if overlap.is_empty() { None } else { Some(overlap) }
     }
 
-    /// The parts that lie before and after `other`.
+    /// Returns the parts of this period that lie before and after `other`. There are at most two.
     pub fn without(self, other: Self) -> impl Iterator<Item = Self> {
-        let parts =
-            [Self { end: self.end.min(other.start), ..self }, Self { start: self.start.max(other.end), ..self }];
-        parts.into_iter().filter_map(Self::unless_empty)
+        let before = Self { start: self.start, end: self.end.min(other.start) };
+        let after = Self { start: self.start.max(other.end), end: self.end };
+        [before, after].into_iter().filter(|part| !part.is_empty())
     }
 
-    fn unless_empty(self) -> Option<Self> {
-        (self.start < self.end).then_some(self)
+    fn is_empty(self) -> bool {
+        self.start >= self.end
     }
 }
 
-/// When an office or a person works. Arithmetic answers `None` where the result lies over a hundred years away.
+/// The times at which an office or a person works: the opening hours on each working day, in one
+/// time zone. Its methods return `None` if the result would lie over a hundred years away.
 ///
 /// ```
 /// use dueline_calendar::{Calendar, Hours, WorkingTime};
 /// use jiff::SignedDuration;
 ///
-/// let office = WorkingTime::new("Europe/Berlin".parse()?, Calendar::default().into(), Hours::default().into());
+/// let berlin = "Europe/Berlin".parse()?;
+/// let office = WorkingTime::new(berlin, Calendar::default().into(), Hours::default().into());
 /// let friday_at_four = "2027-02-05T16:00:00+01:00".parse()?;
 /// let monday_at_ten = "2027-02-08T10:00:00+01:00".parse()?;
 /// assert_eq!(office.add(friday_at_four, SignedDuration::from_hours(2)), Some(monday_at_ten));
@@ -60,86 +65,140 @@ impl WorkingTime {
         Self { zone, calendar, hours }
     }
 
-    /// The open periods of a local date, in order.
+    /// Returns the open periods of a local date, in order.
     pub fn periods(&self, date: Date) -> impl DoubleEndedIterator<Item = Period> {
         let hours = if self.calendar.is_working_day(date) { self.hours.on(date.weekday().into()) } else { &[] };
-        hours.iter().filter_map(move |(opens, closes)| {
-            Period { start: self.zone.instant(opens.on(date)), end: self.zone.instant(closes.on(date)) }.unless_empty()
-        })
+
+        // A period is empty if the clocks skip all of it when daylight saving starts.
+        hours
+            .iter()
+            .map(move |(opens, closes)| Period {
+                start: self.zone.instant(opens.on(date)),
+                end: self.zone.instant(closes.on(date)),
+            })
+            .filter(|period| !period.is_empty())
     }
 
-    /// The same, without what lies in any of the `gaps`.
+    /// Returns the open periods of a local date with the `gaps`, such as absences, cut out of them.
     pub fn periods_less(&self, date: Date, gaps: &[Period]) -> Vec<Period> {
-        let less = |left: Vec<Period>, gap: &Period| left.iter().flat_map(|period| period.without(*gap)).collect();
-        gaps.iter().fold(self.periods(date).collect(), less)
+        let mut remaining: Vec<Period> = self.periods(date).collect();
+        for gap in gaps {
+            remaining = remaining.iter().flat_map(|period| period.without(*gap)).collect();
+        }
+        remaining
     }
 
-    /// `at` itself while the office is open, or else its next opening.
+    /// Returns `at` itself if the office is open then, and otherwise the time when it next opens.
     pub fn next_opening(&self, at: Timestamp) -> Option<Timestamp> {
-        self.periods_from(at).next().map(|period| period.start)
+        self.periods_after(at).next().map(|period| period.start)
     }
 
-    /// Adds working time. A sum that ends at closing time stays on that day.
-    pub fn add(&self, at: Timestamp, mut length: SignedDuration) -> Option<Timestamp> {
-        for period in self.periods_from(at) {
-            if length <= period.length() {
-                return Some(period.start + length);
+    /// Adds working time to an instant. A result that falls exactly on a closing time stays there,
+    /// and does not move on to the next opening.
+    pub fn add(&self, at: Timestamp, length: SignedDuration) -> Option<Timestamp> {
+        let mut remaining = length;
+        for period in self.periods_after(at) {
+            if remaining <= period.length() {
+                return Some(period.start + remaining);
             }
-            length -= period.length();
+            remaining -= period.length();
         }
         None
     }
 
-    /// Takes working time away. A difference that ends at opening time stays on that day.
-    pub fn subtract(&self, at: Timestamp, mut length: SignedDuration) -> Option<Timestamp> {
-        let until = Period { start: Timestamp::MIN, end: at };
-        let days = iter::successors(Some(self.zone.date(at)), |date| date.yesterday().ok()).take(HORIZON_DAYS);
-        for period in days.flat_map(|date| self.periods(date).rev()).filter_map(|period| period.within(until)) {
-            if length <= period.length() {
-                return Some(period.end - length);
+    /// Subtracts working time from an instant. A result that falls exactly on an opening time stays
+    /// there, and does not move back to the previous closing.
+    pub fn subtract(&self, at: Timestamp, length: SignedDuration) -> Option<Timestamp> {
+        let mut remaining = length;
+        for period in self.periods_before(at) {
+            if remaining <= period.length() {
+                return Some(period.end - remaining);
             }
-            length -= period.length();
+            remaining -= period.length();
         }
         None
     }
 
-    /// The same clock time `days` working days later, moved into that day's hours.
+    /// Returns the same clock time `days` working days later. If the office is closed at that time,
+    /// the result is its next opening on that day, or else that day's last closing.
     pub fn add_days(&self, at: Timestamp, days: usize) -> Option<Timestamp> {
-        let Some(skipped) = days.checked_sub(1) else { return Some(at) };
+        if days == 0 {
+            return Some(at);
+        }
+
         let local = self.zone.local(at);
-        let date = days_from(local.date()).skip(1).filter(|date| self.periods(*date).next().is_some()).nth(skipped)?;
-        let target = self.zone.instant(date.to_datetime(local.time()));
-        match self.periods(date).find(|period| target <= period.end) {
-            Some(period) => Some(target.max(period.start)),
-            None => self.periods(date).next_back().map(|period| period.end),
+        let mut later_open_dates = dates_from(local.date()).skip(1).filter(|date| self.is_open_on(*date));
+        let date = later_open_dates.nth(days - 1)?;
+        let same_clock_time = self.zone.instant(date.to_datetime(local.time()));
+
+        for period in self.periods(date) {
+            if same_clock_time <= period.end {
+                return Some(same_clock_time.max(period.start));
+            }
         }
+        let last_period = self.periods(date).next_back()?;
+        Some(last_period.end)
     }
 
-    /// The working time from `start` up to `end`; zero if `end` comes first.
+    /// Returns the working time from `start` up to `end`, which is zero if `end` comes first.
     pub fn between(&self, start: Timestamp, end: Timestamp) -> SignedDuration {
-        self.periods_from(start).map_while(|period| period.within(Period { start, end })).map(Period::length).sum()
+        let span = Period { start, end };
+        self.periods_after(start).map_while(|period| period.within(span)).map(Period::length).sum()
     }
 
-    /// The working time in each of the spans, in one walk through the calendar however long and many they are.
+    /// Returns the working time in each of the spans, as [`Self::between`] would. It passes through
+    /// the calendar only once, however long and however many the spans are.
     pub fn in_each(&self, spans: &[Period]) -> Vec<SignedDuration> {
-        let mut since_first: BTreeMap<_, _> =
+        // For each start and end, find the working time since the earliest of them all.
+        let mut running_totals: BTreeMap<Timestamp, SignedDuration> =
             spans.iter().flat_map(|span| [span.start, span.end]).map(|at| (at, SignedDuration::ZERO)).collect();
-        let mut last = None;
-        for (at, sum) in &mut since_first {
-            *sum = last.map_or(SignedDuration::ZERO, |(earlier, so_far)| so_far + self.between(earlier, *at));
-            last = Some((*at, *sum));
+
+        let mut total = SignedDuration::ZERO;
+        let mut previous = None;
+        for (&at, running_total) in &mut running_totals {
+            if let Some(previous) = previous {
+                total += self.between(previous, at);
+            }
+            *running_total = total;
+            previous = Some(at);
         }
-        spans.iter().map(|span| (since_first[&span.end] - since_first[&span.start]).max(SignedDuration::ZERO)).collect()
+
+        spans
+            .iter()
+            .map(|span| running_totals[&span.end] - running_totals[&span.start])
+            .map(|length| length.max(SignedDuration::ZERO))
+            .collect()
     }
 
-    fn periods_from(&self, at: Timestamp) -> impl Iterator<Item = Period> {
-        let since = Period { start: at, end: Timestamp::MAX };
-        days_from(self.zone.date(at)).flat_map(|date| self.periods(date)).filter_map(move |period| period.within(since))
+    fn is_open_on(&self, date: Date) -> bool {
+        self.periods(date).next().is_some()
+    }
+
+    /// Returns the open periods from `at` on, earliest first. One that contains `at` starts there.
+    fn periods_after(&self, at: Timestamp) -> impl Iterator<Item = Period> {
+        let future = Period { start: at, end: Timestamp::MAX };
+        dates_from(self.zone.date(at))
+            .flat_map(|date| self.periods(date))
+            .filter_map(move |period| period.within(future))
+    }
+
+    /// Returns the open periods up to `at`, latest first. One that contains `at` ends there.
+    fn periods_before(&self, at: Timestamp) -> impl Iterator<Item = Period> {
+        let past = Period { start: Timestamp::MIN, end: at };
+        dates_back_from(self.zone.date(at))
+            .flat_map(|date| self.periods(date).rev())
+            .filter_map(move |period| period.within(past))
     }
 }
 
-fn days_from(date: Date) -> impl Iterator<Item = Date> {
-    iter::successors(Some(date), |date| date.tomorrow().ok()).take(HORIZON_DAYS)
+/// Returns `first` and the dates after it, as far as the horizon.
+fn dates_from(first: Date) -> impl Iterator<Item = Date> {
+    iter::successors(Some(first), |date| date.tomorrow().ok()).take(HORIZON_DAYS)
+}
+
+/// Returns `last` and the dates before it, as far as the horizon.
+fn dates_back_from(last: Date) -> impl Iterator<Item = Date> {
+    iter::successors(Some(last), |date| date.yesterday().ok()).take(HORIZON_DAYS)
 }
 
 #[cfg(test)]
@@ -152,6 +211,7 @@ mod tests {
         WorkingTime::new(zone.parse().unwrap(), Arc::default(), Hours::new(days, times).unwrap().into())
     }
 
+    /// Parses a day and time such as `02T10:00` as an instant in February 2027, in UTC.
     fn at(text: &str) -> Timestamp {
         format!("2027-02-{text}:00Z").parse().unwrap()
     }
@@ -172,7 +232,7 @@ mod tests {
     }
 
     #[test]
-    fn a_sum_past_the_horizon_has_no_answer() {
+    fn a_sum_past_the_horizon_is_none() {
         let office = office("UTC", "mon", &["09:00-09:01"]);
         assert_eq!(office.add(at("01T09:00"), SignedDuration::from_hours(1000)), None);
     }
@@ -189,19 +249,35 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
 
         #[test]
         fn sums_and_differences_span_their_working_time(
-            zone in prop::sample::select(vec!["Europe/Berlin", "Africa/Cairo", "Australia/Lord_Howe", "America/Santiago"]),
-            times in prop::sample::select(vec![vec!["00:00-24:00"], vec!["00:30-02:30", "14:00-18:00"]]),
+            zone in prop::sample::select(vec![
+                "Europe/Berlin",
+                "Africa/Cairo",
+                "Australia/Lord_Howe",
+                "America/Santiago",
+            ]),
+            times in prop::sample::select(vec![
+                vec!["00:00-24:00"],
+                vec!["00:30-02:30", "14:00-18:00"],
+            ]),
             second in 1_767_225_600..1_830_297_600_i64,
             minutes in 0..20_000_i64,
         ) {
             let office = office(zone, "fri-wed", &times);
-            let (start, length) = (Timestamp::from_second(second).unwrap(), SignedDuration::from_mins(minutes));
-            prop_assert_eq!(office.between(start, office.add(start, length).unwrap()), length);
-            prop_assert_eq!(office.between(office.subtract(start, length).unwrap(), start), length);
+            let start = Timestamp::from_second(second).unwrap();
+            let length = SignedDuration::from_mins(minutes);
+
+            let later = office.add(start, length).unwrap();
+            prop_assert_eq!(office.between(start, later), length);
+
+            let earlier = office.subtract(start, length).unwrap();
+            prop_assert_eq!(office.between(earlier, start), length);
         }
     }
 }

@@ -9,7 +9,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::ParseError;
 
-/// An IANA time zone.
+/// An IANA time zone, which converts between instants and the local wall clock.
 #[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct Zone(TimeZone);
 
@@ -18,30 +18,48 @@ crate::string_schema!(Zone, "An IANA time zone name.", "Europe/Berlin");
 impl Zone {
     pub const UTC: Self = Self(TimeZone::UTC);
 
+    /// Returns the local date and time at an instant.
     pub fn local(&self, at: Timestamp) -> DateTime {
         self.0.to_datetime(at)
     }
 
+    /// Returns the local date at an instant.
     pub fn date(&self, at: Timestamp) -> Date {
         self.local(at).date()
     }
 
-    /// The instant at which the wall clock shows `local`. A time that the clocks skip means the end of the gap, and
-    /// one that comes twice means the first.
+    /// Returns the instant at which the wall clock shows `local`.
+    ///
+    /// If the clocks skip that time, as they do when daylight saving starts, this is the end of the
+    /// gap. If they show it twice, this is the first of the two. A time outside the range of a
+    /// timestamp is clamped to it.
     pub fn instant(&self, local: DateTime) -> Timestamp {
         let candidates = self.0.to_ambiguous_timestamp(local);
-        let skipped = matches!(candidates.offset(), AmbiguousOffset::Gap { .. });
-        let earlier = candidates.earlier().unwrap_or(if local.year() < 0 { Timestamp::MIN } else { Timestamp::MAX });
-        if skipped { self.0.following(earlier).next().map_or(earlier, |change| change.timestamp()) } else { earlier }
+        let is_skipped = matches!(candidates.offset(), AmbiguousOffset::Gap { .. });
+        let earlier = match candidates.earlier() {
+            Ok(earlier) => earlier,
+            Err(_) if local.year() < 0 => Timestamp::MIN,
+            Err(_) => Timestamp::MAX,
+        };
+
+        // For a skipped time, `earlier` lies before the gap, which ends at the next transition.
+        if is_skipped && let Some(transition) = self.0.following(earlier).next() {
+            return transition.timestamp();
+        }
+        earlier
     }
 
+    /// Returns the first instant of a local date.
     pub fn start_of(&self, date: Date) -> Timestamp {
         self.instant(date.to_datetime(Time::midnight()))
     }
 
-    /// The first instant that no longer belongs to `date`.
+    /// Returns the first instant that no longer belongs to a local date.
     pub fn end_of(&self, date: Date) -> Timestamp {
-        date.tomorrow().map_or(Timestamp::MAX, |tomorrow| self.start_of(tomorrow))
+        match date.tomorrow() {
+            Ok(tomorrow) => self.start_of(tomorrow),
+            Err(_) => Timestamp::MAX,
+        }
     }
 }
 
@@ -49,8 +67,11 @@ impl FromStr for Zone {
     type Err = ParseError;
 
     fn from_str(name: &str) -> Result<Self, ParseError> {
-        let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
-        zone.map(Self).ok_or_else(|| ParseError(format!("unknown time zone {name:?}; use a name like Europe/Berlin")))
+        match TimeZone::get(name) {
+            // jiff accepts the name `Etc/Unknown`, which is no real zone.
+            Ok(zone) if !zone.is_unknown() => Ok(Self(zone)),
+            _ => Err(ParseError(format!("unknown time zone {name:?}; use a name like Europe/Berlin"))),
+        }
     }
 }
 

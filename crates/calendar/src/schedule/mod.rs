@@ -1,8 +1,13 @@
-//! When something recurs. A [`Schedule`] is what people write, and a [`Recurrence`] gives its slots.
+//! Schedules, which say when a job recurs.
+//!
+//! A [`Schedule`] is the form that people write in the settings. [`Recurrence::new`] validates one,
+//! and the [`Recurrence`] then computes its *slots*: the instants at which the job is due to run.
 
 mod days;
 mod display;
 mod recurrence;
+
+use std::{fmt::Display, ops::RangeInclusive};
 
 pub use recurrence::Recurrence;
 use serde::{Deserialize, Serialize};
@@ -11,6 +16,7 @@ use utoipa::ToSchema;
 
 use crate::{ClockTime, Day, Moment, Zone};
 
+/// When a job runs. `every` chooses the pattern, and decides which of the other fields apply.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -43,6 +49,7 @@ pub struct Schedule {
     pub time_zone: Option<Zone>,
 }
 
+/// The pattern by which a schedule repeats.
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::VariantArray,
 )]
@@ -66,6 +73,8 @@ pub enum Every {
     Cron,
 }
 
+/// What happens to a slot on a weekend or holiday: it runs, is skipped, or moves to the previous or
+/// the next working day.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum OnHoliday {
@@ -84,22 +93,23 @@ pub enum DayOfMonth {
     Word(String),
 }
 
-/// Why a schedule can't be used.
+/// The reason why a schedule can't be used.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{field}: {cause}")]
-pub struct Fault {
+pub struct ScheduleError {
+    /// The field of the [`Schedule`] that has to change.
     pub field: &'static str,
     pub cause: String,
 }
 
-impl Fault {
+impl ScheduleError {
     fn new(field: &'static str, cause: impl ToString) -> Self {
         Self { field, cause: cause.to_string() }
     }
 }
 
 impl Every {
-    /// The fields that it takes, besides those that all do.
+    /// Returns the fields of a [`Schedule`] that this pattern uses, besides those that all use.
     pub fn fields(self) -> &'static [&'static str] {
         match self {
             Self::Manual | Self::Hour | Self::Day | Self::WorkingDay => &[],
@@ -115,9 +125,9 @@ impl Every {
 }
 
 impl Schedule {
-    /// A field that the pattern would ignore is refused, because its writer expects something of it.
-    fn check_fields(&self) -> Result<(), Fault> {
-        let given = [
+    /// Refuses a field that the pattern would ignore, because whoever wrote it expects an effect.
+    fn check_fields(&self) -> Result<(), ScheduleError> {
+        let pattern_fields = [
             ("at", self.at.is_some()),
             ("minutes", self.minutes.is_some()),
             ("days", self.days.is_some()),
@@ -128,21 +138,30 @@ impl Schedule {
             ("month", self.month.is_some()),
             ("expression", self.expression.is_some()),
         ];
-        match given.into_iter().find(|(field, given)| *given && !self.every.fields().contains(field)) {
-            Some((field, _)) => Err(Fault::new(field, format!("has no meaning with every = \"{}\"", self.every))),
-            None => Ok(()),
+
+        for (field, is_given) in pattern_fields {
+            if is_given && !self.every.fields().contains(&field) {
+                let cause = format!("has no meaning with every = \"{}\"", self.every);
+                return Err(ScheduleError::new(field, cause));
+            }
         }
+        Ok(())
     }
 
-    fn required<T>(&self, field: &'static str, value: Option<T>) -> Result<T, Fault> {
-        value.ok_or_else(|| Fault::new(field, format!("is required with every = \"{}\"", self.every)))
+    /// Returns the value of a field that the pattern needs, or an error if it is missing.
+    fn required<T>(&self, field: &'static str, value: Option<T>) -> Result<T, ScheduleError> {
+        value.ok_or_else(|| ScheduleError::new(field, format!("is required with every = \"{}\"", self.every)))
     }
 }
 
-fn within<T: PartialOrd + std::fmt::Display>(field: &'static str, value: T, low: T, high: T) -> Result<T, Fault> {
-    if value < low || value > high {
-        Err(Fault::new(field, format!("must be from {low} to {high}")))
-    } else {
-        Ok(value)
+fn check_range<T: PartialOrd + Display>(
+    field: &'static str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), ScheduleError> {
+    if range.contains(&value) {
+        return Ok(());
     }
+    let cause = format!("must be from {} to {}", range.start(), range.end());
+    Err(ScheduleError::new(field, cause))
 }
