@@ -1,4 +1,7 @@
-// Each queue behind the same few calls, through the client that its makers give, and with their settings for speed.
+// Adapts each queue system to one small interface, which measure.js runs its workloads against.
+//
+// Each peer is used through its makers' own client, with the settings that they give for speed.
+// Every system has one queue, named "q".
 
 import { Queue, Worker } from "bullmq";
 import * as graphile from "graphile-worker";
@@ -7,83 +10,222 @@ import { PgBoss } from "pg-boss";
 import { Pool } from "undici";
 
 /**
- * @typedef {object} System
- * @property {() => Promise<unknown>} send Enqueues one request.
- * @property {(count: number) => Promise<unknown>} sendAll Enqueues many in one call.
- * @property {(batched: boolean, begin: () => void) => Promise<unknown>} work Starts workers, which tell of each request.
- * @property {() => Promise<boolean>} isDone Whether all that was sent is stored as processed.
+ * @typedef {object} WorkerOptions
+ * @property {boolean} batched Whether to fetch requests in batches, if the system has the choice.
+ * @property {() => void} onRequest Is called for each request that reaches a worker.
  */
 
-const PAYLOAD = { credit: "LC-4200", action: "post-entries", amount: "940000.00", currency: "EUR", by: "gateway" };
+/**
+ * A connection to one queue system.
+ * @typedef {object} System
+ * @property {() => Promise<unknown>} enqueue Enqueues one request.
+ * @property {(count: number) => Promise<unknown>} enqueueBatch Enqueues many requests in one call.
+ * @property {(options: WorkerOptions) => Promise<void>} startWorkers Starts workers, which run
+ *   until the process ends.
+ * @property {() => Promise<boolean>} isDrained Returns whether every request is stored as done.
+ */
 
-/** @type {Record<string, (address: string, token: string) => Promise<System>>} */
-export const systems = {
-  async "graphile-worker"(connectionString) {
-    const options = { connectionString, maxPoolSize: 25, logger: new graphile.Logger(() => () => undefined) };
-    const utils = await graphile.makeWorkerUtils(options);
-    await utils.migrate();
-    const query = (/** @type {string} */ sql) => utils.withPgClient((client) => client.query(sql));
-    const batching = { localQueue: { size: 500 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 };
-    return {
-      send: () => utils.addJob("q", PAYLOAD),
-      sendAll: (count) => utils.addJobs(Array(count).fill({ identifier: "q", payload: PAYLOAD })),
-      async work(batched, begin) {
-        // Its plans go by statistics, which a database that was filled a moment ago doesn't have yet.
-        await query("ANALYZE");
-        const worker = { concurrentJobs: 24, ...(batched ? batching : {}) };
-        return graphile.run({ ...options, taskList: { q: begin }, preset: { worker } });
-      },
-      isDone: async () => (await query("SELECT 1 FROM graphile_worker._private_jobs LIMIT 1")).rows.length === 0,
-    };
-  },
+// The payload of every request. ../src/queues/clients.rs sends the same one.
+const PAYLOAD = {
+  credit: "LC-4200",
+  action: "post-entries",
+  amount: "940000.00",
+  currency: "EUR",
+  by: "gateway",
+};
 
-  async "pg-boss"(connectionString) {
-    const boss = await new PgBoss({ connectionString, max: 32 }).start();
-    await boss.createQueue("q");
-    const options = { batchSize: 1000, localConcurrency: 4, burstWhenBatchFull: true, pollingIntervalSeconds: 0.5 };
-    return {
-      send: () => boss.send("q", PAYLOAD),
-      sendAll: (count) => boss.insert("q", Array(count).fill({ data: PAYLOAD })),
-      async work(_, begin) {
-        await boss.getDb().executeSql("ANALYZE");
-        return boss.work("q", options, async (jobs) => jobs.forEach(begin));
-      },
-      isDone: async () => (await boss.getDb().executeSql("SELECT 1 FROM pgboss.job WHERE state < 'completed' LIMIT 1")).rows.length === 0,
-    };
-  },
+/**
+ * @param {string} connectionString
+ * @returns {Promise<System>}
+ */
+async function connectGraphile(connectionString) {
+  const silentLogger = new graphile.Logger(() => () => undefined);
+  const options = { connectionString, maxPoolSize: 25, logger: silentLogger };
+  const utils = await graphile.makeWorkerUtils(options);
+  await utils.migrate();
 
-  async BullMQ(url) {
-    const connection = new Redis(url, { maxRetriesPerRequest: null });
-    const queue = new Queue("q", { connection });
-    return {
-      send: () => queue.add("q", PAYLOAD),
-      sendAll: (count) => queue.addBulk(Array(count).fill({ name: "q", data: PAYLOAD })),
-      work: (_, begin) => new Worker("q", async () => begin(), { connection, concurrency: 32 }).waitUntilReady(),
-      isDone: async () => (await queue.getJobCountByTypes("waiting", "active")) === 0,
-    };
-  },
+  /** @param {string} sql */
+  function query(sql) {
+    return utils.withPgClient((client) => client.query(sql));
+  }
 
-  async Dueline(url, token) {
-    const pool = new Pool(url);
-    /** @type {(path: string, body?: object) => Promise<any>} */
-    const call = async (path, body) => {
-      const request = { path: `/api/v1/queues/q${path}`, headers: { authorization: `Bearer ${token}` } };
-      const answer = await pool.request({ ...request, method: body ? "POST" : "GET", body: JSON.stringify(body) });
-      if (answer.statusCode >= 300) throw new Error(await answer.body.text());
-      return answer.body.json();
-    };
-    /** @type {(max: number, begin: () => void) => Promise<never>} */
-    const worker = async (max, begin) => {
-      for (let complete = []; ; ) {
-        const { requests } = await call("/checkout", { max, wait: "30s", complete });
-        complete = requests.map((/** @type {{ lease: string }} */ { lease }) => (begin(), lease));
+  return {
+    enqueue() {
+      return utils.addJob("q", PAYLOAD);
+    },
+
+    enqueueBatch(count) {
+      return utils.addJobs(Array(count).fill({ identifier: "q", payload: PAYLOAD }));
+    },
+
+    async startWorkers({ batched, onRequest }) {
+      // Its query plans depend on statistics, which a freshly filled database doesn't have yet.
+      await query("ANALYZE");
+
+      const batching = {
+        localQueue: { size: 500 },
+        completeJobBatchDelay: 0,
+        failJobBatchDelay: 0,
+      };
+      const worker = batched ? { concurrentJobs: 24, ...batching } : { concurrentJobs: 24 };
+      await graphile.run({ ...options, taskList: { q: onRequest }, preset: { worker } });
+    },
+
+    async isDrained() {
+      const { rows } = await query("SELECT 1 FROM graphile_worker._private_jobs LIMIT 1");
+      return rows.length === 0;
+    },
+  };
+}
+
+/**
+ * @param {string} connectionString
+ * @returns {Promise<System>}
+ */
+async function connectPgBoss(connectionString) {
+  const boss = await new PgBoss({ connectionString, max: 32 }).start();
+  await boss.createQueue("q");
+
+  return {
+    enqueue() {
+      return boss.send("q", PAYLOAD);
+    },
+
+    enqueueBatch(count) {
+      return boss.insert("q", Array(count).fill({ data: PAYLOAD }));
+    },
+
+    // These workers always fetch in batches.
+    async startWorkers({ onRequest }) {
+      await boss.getDb().executeSql("ANALYZE");
+
+      const options = {
+        batchSize: 1000,
+        localConcurrency: 4,
+        burstWhenBatchFull: true,
+        pollingIntervalSeconds: 0.5,
+      };
+      await boss.work("q", options, async (jobs) => jobs.forEach(onRequest));
+    },
+
+    async isDrained() {
+      const sql = "SELECT 1 FROM pgboss.job WHERE state < 'completed' LIMIT 1";
+      const { rows } = await boss.getDb().executeSql(sql);
+      return rows.length === 0;
+    },
+  };
+}
+
+/**
+ * @param {string} redisUrl
+ * @returns {Promise<System>}
+ */
+async function connectBullMq(redisUrl) {
+  const connection = new Redis(redisUrl, { maxRetriesPerRequest: null });
+  const queue = new Queue("q", { connection });
+
+  return {
+    enqueue() {
+      return queue.add("q", PAYLOAD);
+    },
+
+    enqueueBatch(count) {
+      return queue.addBulk(Array(count).fill({ name: "q", data: PAYLOAD }));
+    },
+
+    // These workers always fetch one request at a time.
+    async startWorkers({ onRequest }) {
+      const worker = new Worker("q", async () => onRequest(), { connection, concurrency: 32 });
+      await worker.waitUntilReady();
+    },
+
+    async isDrained() {
+      const unfinished = await queue.getJobCountByTypes("waiting", "active");
+      return unfinished === 0;
+    },
+  };
+}
+
+/**
+ * @param {string} url
+ * @param {string} token
+ * @returns {Promise<System>}
+ */
+async function connectDueline(url, token) {
+  const pool = new Pool(url);
+
+  /**
+   * Calls one of the queue's routes, and returns the parsed response. With a body it is a POST, and
+   * without one a GET.
+   * @param {string} route
+   * @param {object} [body]
+   * @returns {Promise<any>}
+   */
+  async function call(route, body) {
+    const response = await pool.request({
+      method: body ? "POST" : "GET",
+      path: `/api/v1/queues/q${route}`,
+      headers: { authorization: `Bearer ${token}` },
+      body: JSON.stringify(body),
+    });
+    if (response.statusCode >= 300) {
+      throw new Error(await response.body.text());
+    }
+    return response.body.json();
+  }
+
+  /**
+   * Checks out up to `max` requests at a time, forever. Each check-out also completes the requests
+   * from the one before.
+   * @param {number} max
+   * @param {() => void} onRequest
+   */
+  async function runWorker(max, onRequest) {
+    /** @type {string[]} */
+    let leases = [];
+    while (true) {
+      const { requests } = await call("/checkout", { max, wait: "30s", complete: leases });
+
+      leases = [];
+      for (const request of requests) {
+        onRequest();
+        leases.push(request.lease);
       }
-    };
-    return {
-      send: () => call("/requests", { payload: PAYLOAD }),
-      sendAll: (count) => call("/requests/bulk", { requests: Array(count).fill({ payload: PAYLOAD }) }),
-      work: async (batched, begin) => Array.from({ length: batched ? 4 : 32 }, () => worker(batched ? 1000 : 1, begin)),
-      isDone: () => call("").then(({ counts }) => counts.queued + counts.checked_out === 0),
-    };
-  },
+    }
+  }
+
+  return {
+    enqueue() {
+      return call("/requests", { payload: PAYLOAD });
+    },
+
+    enqueueBatch(count) {
+      return call("/requests/bulk", { requests: Array(count).fill({ payload: PAYLOAD }) });
+    },
+
+    async startWorkers({ batched, onRequest }) {
+      const workers = batched ? 4 : 32;
+      const batchSize = batched ? 1000 : 1;
+      for (let started = 0; started < workers; started++) {
+        // This is not awaited, because a worker never returns.
+        runWorker(batchSize, onRequest);
+      }
+    },
+
+    async isDrained() {
+      const { counts } = await call("");
+      return counts.queued + counts.checked_out === 0;
+    },
+  };
+}
+
+/**
+ * The function that connects to each system, by the name that the Rust benchmark uses for it.
+ * @type {Record<string, (address: string, token: string) => Promise<System>>}
+ */
+export const systems = {
+  "graphile-worker": connectGraphile,
+  "pg-boss": connectPgBoss,
+  BullMQ: connectBullMq,
+  Dueline: connectDueline,
 };

@@ -1,4 +1,9 @@
-use std::io::Write;
+//! Throwaway databases for the benchmarks, and direct SQL connections to them.
+//!
+//! A SQLite database is a file in a temporary folder. A PostgreSQL database is created in the
+//! cluster that `bench/run` starts.
+
+use std::{fs::File, io::Write};
 
 use anyhow::Context;
 use postgres::{Client, NoTls};
@@ -10,93 +15,129 @@ pub enum Backend {
     Postgres,
 }
 
-/// A database that is removed with this value.
+/// A temporary database, which is removed when this value is dropped.
 pub struct Database {
     pub backend: Backend,
+    /// The path or URL to pass to `dueline --database`.
     pub location: String,
+    /// A folder for the benchmark's own files. On SQLite it also holds the database.
     pub folder: TempDir,
+    /// The name of the database in the PostgreSQL cluster. SQLite doesn't use it.
     name: String,
 }
 
 impl Database {
+    /// Creates an empty database.
     pub fn new(backend: Backend) -> anyhow::Result<Self> {
         Self::from_template(backend, "template0")
     }
 
-    /// No server may have it open.
+    /// Copies the database. No server may have it open.
     pub fn copy(&self) -> anyhow::Result<Self> {
-        if self.backend == Backend::Postgres {
-            return Self::from_template(self.backend, &self.name).and_then(|copy| copy.settle().map(|()| copy));
+        match self.backend {
+            Backend::Postgres => {
+                let copy = Self::from_template(self.backend, &self.name)?;
+                copy.run_maintenance()?;
+                Ok(copy)
+            }
+            Backend::Sqlite => {
+                // Checkpointing the WAL first puts all the data into the one file.
+                self.run_maintenance()?;
+
+                let copy = Self::new(self.backend)?;
+                std::fs::copy(&self.location, &copy.location)?;
+                File::open(&copy.location)?.sync_all()?;
+                Ok(copy)
+            }
         }
-        self.settle()?;
-        let copy = Self::new(self.backend)?;
-        std::fs::copy(&self.location, &copy.location)?;
-        std::fs::File::open(&copy.location)?.sync_all()?;
-        Ok(copy)
     }
 
+    /// Creates a database. On PostgreSQL it is a copy of `template`, and on SQLite it is empty.
     fn from_template(backend: Backend, template: &str) -> anyhow::Result<Self> {
-        let (folder, name) = (TempDir::new()?, format!("bench_{:x}", rand::random::<u64>()));
+        let folder = TempDir::new()?;
+        let name = format!("bench_{:x}", rand::random::<u64>());
+
         let location = match backend {
             Backend::Sqlite => folder.path().join("bench.db").display().to_string(),
             Backend::Postgres => {
-                Client::connect(&cluster()?, NoTls)?
-                    .batch_execute(&format!("CREATE DATABASE {name} TEMPLATE {template}"))?;
-                format!("{}/{name}", cluster()?.rsplit_once('/').context("the cluster's URL names no database")?.0)
+                execute_on_cluster(&format!("CREATE DATABASE {name} TEMPLATE {template}"))?;
+                postgres_url(&name)?
             }
         };
         Ok(Self { backend, location, folder, name })
     }
 
-    /// Does now the upkeep that a bulk load leaves behind, so that it doesn't fall into a measurement.
-    pub fn settle(&self) -> anyhow::Result<()> {
-        let statements: &[&str] = match self.backend {
-            Backend::Sqlite => &["PRAGMA wal_checkpoint(TRUNCATE)"],
-            Backend::Postgres => &["VACUUM ANALYZE", "CHECKPOINT"],
-        };
+    /// Does the maintenance that a bulk load leaves pending, so that the database doesn't do it in
+    /// the middle of a measurement.
+    pub fn run_maintenance(&self) -> anyhow::Result<()> {
         let mut connection = self.connect()?;
-        statements.iter().try_for_each(|statement| connection.execute(statement))
+        match self.backend {
+            Backend::Sqlite => connection.execute("PRAGMA wal_checkpoint(TRUNCATE)"),
+            Backend::Postgres => {
+                connection.execute("VACUUM ANALYZE")?;
+                connection.execute("CHECKPOINT")
+            }
+        }
     }
 
-    /// A connection that is as durable as Dueline's, and has as large a cache.
+    /// Opens a connection that is as durable as Dueline's own, and has as large a cache.
     pub fn connect(&self) -> anyhow::Result<Connection> {
-        Ok(match self.backend {
-            Backend::Postgres => Connection::Postgres(Box::new(Client::connect(&self.location, NoTls)?)),
+        match self.backend {
+            Backend::Postgres => {
+                let client = Client::connect(&self.location, NoTls)?;
+                Ok(Connection::Postgres(Box::new(client)))
+            }
             Backend::Sqlite => {
                 let connection = rusqlite::Connection::open(&self.location)?;
                 connection.execute_batch(
-                    "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536; PRAGMA temp_store = MEMORY",
+                    "PRAGMA synchronous = FULL; PRAGMA cache_size = -65536; \
+                     PRAGMA temp_store = MEMORY",
                 )?;
-                Connection::Sqlite(connection)
+                Ok(Connection::Sqlite(connection))
             }
-        })
+        }
     }
 }
 
 impl Drop for Database {
     fn drop(&mut self) {
-        let remove = || {
-            anyhow::Ok(
-                Client::connect(&cluster()?, NoTls)?
-                    .batch_execute(&format!("DROP DATABASE {} WITH (FORCE)", self.name))?,
-            )
-        };
-        if let Some(Err(error)) = (self.backend == Backend::Postgres).then(remove) {
+        // A SQLite database is removed together with its folder.
+        if self.backend == Backend::Sqlite {
+            return;
+        }
+
+        let sql = format!("DROP DATABASE {} WITH (FORCE)", self.name);
+        if let Err(error) = execute_on_cluster(&sql) {
             eprintln!("{} was not removed: {error}", self.name);
         }
     }
 }
 
-fn cluster() -> anyhow::Result<String> {
+fn cluster_url() -> anyhow::Result<String> {
     std::env::var("DUELINE_TEST_POSTGRES").context("DUELINE_TEST_POSTGRES is not set; bench/run starts a cluster")
 }
 
+/// Returns the URL of the database with this name in the cluster.
+fn postgres_url(name: &str) -> anyhow::Result<String> {
+    let url = cluster_url()?;
+    let (server, _database) = url.rsplit_once('/').context("the cluster's URL names no database")?;
+    Ok(format!("{server}/{name}"))
+}
+
+fn execute_on_cluster(sql: &str) -> anyhow::Result<()> {
+    let mut client = Client::connect(&cluster_url()?, NoTls)?;
+    client.batch_execute(sql)?;
+    Ok(())
+}
+
+/// A direct connection to a database, which bypasses Dueline.
 pub enum Connection {
     Sqlite(rusqlite::Connection),
     Postgres(Box<Client>),
 }
 
 impl Connection {
+    /// Executes one or more statements, and discards any rows that they return.
     pub fn execute(&mut self, sql: &str) -> anyhow::Result<()> {
         match self {
             Self::Sqlite(connection) => connection.execute_batch(sql)?,
@@ -105,24 +146,28 @@ impl Connection {
         Ok(())
     }
 
-    /// Makes the temporary table `name` from a query on another database of the same sort.
-    pub fn borrow_rows(&mut self, name: &str, from: &Database, query: &str) -> anyhow::Result<()> {
-        self.execute(&format!("CREATE TEMPORARY TABLE {name} AS SELECT * FROM ({query}) AS shape LIMIT 0"))?;
-        match (&mut *self, from.connect()?) {
-            (Self::Postgres(own), Self::Postgres(mut other)) => {
-                let mut rows = own.copy_in(&format!("COPY {name} FROM STDIN"))?;
-                std::io::copy(&mut other.copy_out(&format!("COPY ({query}) TO STDOUT"))?, &mut rows)?;
-                rows.flush()?;
-                rows.finish()?;
-                self.execute(&format!("ANALYZE {name}"))
-            }
-            (_, mut other) => {
-                other.execute(&format!("CREATE TABLE lent AS {query}"))?;
-                self.execute(&format!(
-                    "ATTACH '{}' AS other; INSERT INTO {name} SELECT * FROM lent; DETACH other",
-                    from.location
-                ))
-            }
+    /// Runs `query` on the `source` database, and puts its rows into a new temporary table on this
+    /// connection. Both databases must have the same backend and schema.
+    pub fn import_rows(&mut self, table: &str, source: &Database, query: &str) -> anyhow::Result<()> {
+        self.execute(&format!("CREATE TEMPORARY TABLE {table} AS SELECT * FROM ({query}) AS shape LIMIT 0"))?;
+
+        let mut source_connection = source.connect()?;
+        if let Self::Postgres(target) = self
+            && let Self::Postgres(source_client) = &mut source_connection
+        {
+            let mut writer = target.copy_in(&format!("COPY {table} FROM STDIN"))?;
+            let mut reader = source_client.copy_out(&format!("COPY ({query}) TO STDOUT"))?;
+            std::io::copy(&mut reader, &mut writer)?;
+            writer.flush()?;
+            writer.finish()?;
+            return self.execute(&format!("ANALYZE {table}"));
         }
+
+        // On SQLite the rows pass through a table in the source file, which is attached here.
+        source_connection.execute(&format!("CREATE TABLE exported AS {query}"))?;
+        self.execute(&format!(
+            "ATTACH '{}' AS other; INSERT INTO {table} SELECT * FROM exported; DETACH other",
+            source.location
+        ))
     }
 }

@@ -1,8 +1,11 @@
-//! A large file of items, beside one a tenth as long, while someone goes on claiming.
+//! Measures the import of a large CSV file of items, compared with a file a tenth as long.
+//!
+//! Meanwhile a clerk keeps claiming an item, which shows whether the import holds up other calls.
 
 use std::{
     fs::File,
     io::{BufWriter, Write},
+    path::Path,
     thread,
     time::Duration,
 };
@@ -11,54 +14,89 @@ use serde_json::json;
 
 use crate::{
     database::{Backend, Database},
+    process::{dueline, run_command},
     report::{Report, Samples},
-    server::{Service, Who, dueline, printed, text},
+    server::Service,
 };
+
+const SETTINGS: &str = r#"[users.clerk]
+roles = ["clerk"]
+entities = ["e"]"#;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// How many rows the large file has
     #[arg(long, default_value_t = 1_000_000)]
     rows: usize,
 }
 
-pub fn run(backend: Backend, Options { rows }: &Options, runs: usize) -> anyhow::Result<Report> {
-    let [mut small, mut large, mut claims, mut memory] = std::array::from_fn(|_| Samples::default());
+/// The effects of one import on the server.
+struct ImportImpact {
+    /// The 99th percentile of the claims that were made meanwhile, in milliseconds.
+    claim_p99: f64,
+    /// The server's peak memory, in megabytes.
+    peak_memory: f64,
+}
+
+pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<Report> {
+    let rows = options.rows;
+    let mut small_import_times = Samples::default();
+    let mut large_import_times = Samples::default();
+    let mut claim_p99s = Samples::default();
+    let mut peak_memory = Samples::default();
+
     for _ in 0..runs {
-        import(backend, rows / 10, &mut small)?;
-        let (tail, most) = import(backend, *rows, &mut large)?;
-        claims.0.push(tail);
-        memory.0.push(most);
+        time_import(backend, rows / 10, &mut small_import_times)?;
+
+        let impact = time_import(backend, rows, &mut large_import_times)?;
+        claim_p99s.push(impact.claim_p99);
+        peak_memory.push(impact.peak_memory);
     }
+
     let mut report = Report::new();
-    report.ratio(&format!("Importing {rows} rows, beside a tenth of them"), &large, &small, 12.0);
-    report.bound("A claim meanwhile, p99", &claims, 250.0, "ms");
-    report.bound("Memory at its highest", &memory, 300.0, "MB");
+    let label = format!("Importing {rows} rows, beside a tenth of them");
+    report.compare_times(&label, &large_import_times, &small_import_times, 12.0);
+    report.check_limit("A claim meanwhile, p99", &claim_p99s, 250.0, "ms");
+    report.check_limit("Memory at its highest", &peak_memory, 300.0, "MB");
     Ok(report)
 }
 
-/// Answers the p99 of the claims, and the server's memory.
-fn import(backend: Backend, rows: usize, times: &mut Samples) -> anyhow::Result<(f64, f64)> {
-    let service = Service::start(Database::new(backend)?, "[users.clerk]\nroles = [\"clerk\"]\nentities = [\"e\"]")?;
+/// Imports a file into a new server, and adds the time that this took to `import_times`.
+fn time_import(backend: Backend, rows: usize, import_times: &mut Samples) -> anyhow::Result<ImportImpact> {
+    let service = Service::start(Database::new(backend)?, SETTINGS)?;
+    let server = &service.server;
     let path = service.database.folder.path().join("items.csv");
-    let mut file = BufWriter::new(File::create(&path)?);
-    writeln!(file, "Kind;Title;Reference;Subject type;Subject id;Amount;Currency")?;
-    (0..rows).try_for_each(|row| {
-        writeln!(file, "incoming;Documents presented;LC-{row};credit;{row};1.{:03},50;EUR", row % 1_000)
-    })?;
-    file.flush()?;
-    let clerk =
-        Who { token: text(&service.post("/tokens", &json!({ "user": "clerk" }))?["token"]).to_owned(), entity: None };
-    service.post("/items", &json!({ "kind": "incoming", "title": "Claimed again and again" }))?;
-    let (mut command, mut claims) = (dueline()?, Samples::default());
-    command.args(["import", "items", "--url", &service.server.url, "--token", &service.admin.token]).arg(path);
+    write_items(&path, rows)?;
+
+    // The clerk claims this item. It is the first, so its id is 1.
+    let clerk = server.issue_token(&service.admin, "clerk")?;
+    let item = json!({ "kind": "incoming", "title": "Claimed again and again" });
+    service.post("/items", &item)?;
+
+    let mut command = dueline()?;
+    command.args(["import", "items", "--url", &server.url]).args(["--token", &service.admin.token]).arg(path);
+
+    let mut claim_times = Samples::default();
     thread::scope(|scope| {
-        let importing = scope.spawn(|| times.time(|| printed(&mut command)));
-        while !importing.is_finished() {
-            claims.time(|| service.server.send(&clerk, "POST", "/items/1/claim", ""))?;
-            service.server.send(&clerk, "POST", "/items/1/unclaim", "")?;
+        let import = scope.spawn(|| import_times.time(|| run_command(&mut command)));
+        while !import.is_finished() {
+            claim_times.time(|| server.call_raw(&clerk, "POST", "/items/1/claim", ""))?;
+            server.call_raw(&clerk, "POST", "/items/1/unclaim", "")?;
             thread::sleep(Duration::from_millis(50));
         }
-        importing.join().expect("the import doesn't panic")
+        import.join().expect("the import doesn't panic")
     })?;
-    Ok((claims.percentile(99), service.server.memory("VmHWM")?))
+
+    Ok(ImportImpact { claim_p99: claim_times.percentile(99), peak_memory: server.peak_memory()? })
+}
+
+/// Writes a CSV file as a German spreadsheet would, with semicolons and amounts like `1.234,50`.
+fn write_items(path: &Path, rows: usize) -> anyhow::Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    writeln!(file, "Kind;Title;Reference;Subject type;Subject id;Amount;Currency")?;
+    for row in 0..rows {
+        writeln!(file, "incoming;Documents presented;LC-{row};credit;{row};1.{:03},50;EUR", row % 1_000)?;
+    }
+    file.flush()?;
+    Ok(())
 }

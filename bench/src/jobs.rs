@@ -1,6 +1,8 @@
-//! Many jobs, whose slots are spread over a minute.
+//! Measures the scheduler with many jobs that are each due once, spread evenly over one minute.
+//!
+//! It reports how much CPU the server uses before any job is due, and how late the jobs start.
 
-use std::{thread, time::Duration};
+use std::{fmt::Write, thread, time::Duration};
 
 use anyhow::ensure;
 use jiff::{SignedDuration, Timestamp};
@@ -12,32 +14,43 @@ use crate::{
 };
 
 const JOBS: i64 = 10_000;
-/// Time to set up, and then to watch the idle server.
-const LEAD: SignedDuration = SignedDuration::from_secs(40);
-const IDLE: Duration = Duration::from_secs(20);
+/// The time until the first job is due. It has to cover the setup and then `IDLE_PERIOD`.
+const LEAD_TIME: SignedDuration = SignedDuration::from_secs(40);
+/// How long the idle server's use of the CPU is measured.
+const IDLE_PERIOD: Duration = Duration::from_secs(20);
 
 pub fn run(backend: Backend, runs: usize) -> anyhow::Result<Report> {
-    let [mut delays, mut idle] = std::array::from_fn(|_| Samples::default());
+    let mut delay_p99s = Samples::default();
+    let mut idle_cpu = Samples::default();
+
     for _ in 0..runs {
-        let first = Timestamp::now() + LEAD;
-        let job = |number| {
-            let at = first + SignedDuration::from_millis(number * 60_000 / JOBS);
-            format!(
-                "[jobs.j{number}]\nschedule = {{ every = \"once\", at = \"{at:.3}\" }}\nstep = {{ task = \"nothing\" }}\n"
-            )
-        };
-        let service = Service::start(Database::new(backend)?, &String::from_iter((0..JOBS).map(job)))?;
-        sleep_until(first - IDLE - SignedDuration::from_secs(1))?;
-        let before = service.server.processor_time()?;
-        thread::sleep(IDLE);
-        idle.0.push((service.server.processor_time()? - before).div_duration_f64(IDLE) * 100.0);
-        sleep_until(first + SignedDuration::from_secs(65))?;
-        delays.0.push(start_delays(&service)?.percentile(99));
+        let first_slot = Timestamp::now() + LEAD_TIME;
+        let service = Service::start(Database::new(backend)?, &job_settings(first_slot)?)?;
+
+        sleep_until(first_slot - IDLE_PERIOD - SignedDuration::from_secs(1))?;
+        idle_cpu.push(measure_idle_cpu(&service)?);
+
+        // The last job is due a minute after the first, and gets five seconds to finish.
+        sleep_until(first_slot + SignedDuration::from_secs(65))?;
+        delay_p99s.push(start_delays(&service)?.percentile(99));
     }
+
     let mut report = Report::new();
-    report.bound("Start delay of 10,000 jobs in a minute, p99", &delays, 1_000.0, "ms");
-    report.bound("The server's use of a core while none is due", &idle, 1.0, "%");
+    report.check_limit("Start delay of 10,000 jobs in a minute, p99", &delay_p99s, 1_000.0, "ms");
+    report.check_limit("The server's use of a core while none is due", &idle_cpu, 1.0, "%");
     Ok(report)
+}
+
+/// Returns the settings for all the jobs, whose step does nothing.
+fn job_settings(first_slot: Timestamp) -> anyhow::Result<String> {
+    let mut settings = String::new();
+    for number in 0..JOBS {
+        let at = first_slot + SignedDuration::from_millis(number * 60_000 / JOBS);
+        writeln!(settings, "[jobs.j{number}]")?;
+        writeln!(settings, r#"schedule = {{ every = "once", at = "{at:.3}" }}"#)?;
+        writeln!(settings, r#"step = {{ task = "nothing" }}"#)?;
+    }
+    Ok(settings)
 }
 
 fn sleep_until(time: Timestamp) -> anyhow::Result<()> {
@@ -46,12 +59,25 @@ fn sleep_until(time: Timestamp) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Waits for `IDLE_PERIOD`, and returns the percentage of one core that the server used meanwhile.
+fn measure_idle_cpu(service: &Service) -> anyhow::Result<f64> {
+    let before = service.server.cpu_time()?;
+    thread::sleep(IDLE_PERIOD);
+    let used = service.server.cpu_time()? - before;
+    Ok(used.div_duration_f64(IDLE_PERIOD) * 100.0)
+}
+
+/// Returns how many milliseconds after its slot each job started. Fails if one has not finished.
 fn start_delays(service: &Service) -> anyhow::Result<Samples> {
-    let delay = |number| {
-        let run = service.get(&format!("/jobs/j{number}/runs"))?["data"][0].take();
+    let mut delays = Samples::default();
+    for number in 0..JOBS {
+        let runs = service.get(&format!("/jobs/j{number}/runs"))?;
+        let run = &runs["data"][0];
         ensure!(run["state"] == "finished", "job {number} should have run: {run}");
-        let [slot, start] = ["slot", "started_at"].map(|field| serde_json::from_value::<Timestamp>(run[field].clone()));
-        Ok(start?.duration_since(slot?).as_secs_f64() * 1e3)
-    };
-    (0..JOBS).map(delay).collect::<anyhow::Result<_>>().map(Samples)
+
+        let slot: Timestamp = serde_json::from_value(run["slot"].clone())?;
+        let started_at: Timestamp = serde_json::from_value(run["started_at"].clone())?;
+        delays.push(started_at.duration_since(slot).as_secs_f64() * 1e3);
+    }
+    Ok(delays)
 }

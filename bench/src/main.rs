@@ -1,10 +1,14 @@
-//! Measures Dueline's release build over HTTP, with authentication and durable commits. Timings on a shared machine
-//! wander, so each figure stands beside one from the same run, and their ratio is the result.
+//! Dueline's benchmarks, which `bench/run` builds and starts.
+//!
+//! They measure the release build over HTTP, with authentication and durable commits. Timings on a
+//! shared machine vary, so most figures are compared with a baseline from the same run, and the
+//! ratio of the two is the result.
 
 mod database;
 mod imports;
 mod jobs;
 mod load_test;
+mod process;
 mod queues;
 mod replay;
 mod report;
@@ -12,14 +16,15 @@ mod server;
 mod worklist;
 
 use clap::{Parser, Subcommand};
-use database::Backend;
+
+use crate::{database::Backend, report::Report};
 
 #[derive(Parser)]
 #[command(name = "bench/run")]
 struct Cli {
     #[command(subcommand)]
     benchmark: Benchmark,
-    /// Only this database
+    /// Run on this database only
     #[arg(long, global = true)]
     only: Option<Backend>,
     /// How often each measurement is repeated
@@ -29,35 +34,49 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Benchmark {
-    /// Lists, `next`, the manager and the pages, as the number of open items grows
+    /// Lists, `next`, the balancer and the pages, as the number of open items grows
     Worklist(worklist::Options),
-    /// Request queues beside their peers, and the dispatcher
+    /// Request queues compared with other queue systems, and the dispatcher
     Queues(queues::Options),
     /// The scheduler with 10,000 jobs
     Jobs,
     /// The replay of an event log
     Replay(replay::Options),
-    /// A large file of items
+    /// The import of a large file of items
     Imports(imports::Options),
     /// Three nodes under load and faults, and a check of the four promises
-    Faults(load_test::FaultOptions),
+    Faults(load_test::faults::Options),
     /// The same load without faults, for a long time
-    Soak(load_test::SoakOptions),
+    Soak(load_test::soak::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     let Cli { benchmark, only, runs } = Cli::parse();
-    let on_each = |run: &dyn Fn(Backend) -> anyhow::Result<report::Report>| {
-        let backends = only.map_or(vec![Backend::Sqlite, Backend::Postgres], |only| vec![only]);
-        backends.into_iter().try_for_each(|backend| run(backend).map(|report| println!("\n{backend:?}\n\n{report}")))
+    let backends = match only {
+        Some(backend) => vec![backend],
+        None => vec![Backend::Sqlite, Backend::Postgres],
     };
+
     match benchmark {
-        Benchmark::Worklist(options) => on_each(&|backend| worklist::run(backend, &options, runs)),
-        Benchmark::Queues(options) => on_each(&|backend| queues::run(backend, &options, runs)),
-        Benchmark::Imports(options) => on_each(&|backend| imports::run(backend, &options, runs)),
-        Benchmark::Faults(options) => load_test::faults(&options),
-        Benchmark::Soak(options) => on_each(&|backend| load_test::soak(backend, &options)),
-        Benchmark::Jobs => on_each(&|backend| jobs::run(backend, runs)),
-        Benchmark::Replay(options) => replay::run(&options, runs).map(|report| println!("{report}")),
+        Benchmark::Worklist(options) => run_on_each(&backends, |backend| worklist::run(backend, &options, runs)),
+        Benchmark::Queues(options) => run_on_each(&backends, |backend| queues::run(backend, &options, runs)),
+        Benchmark::Imports(options) => run_on_each(&backends, |backend| imports::run(backend, &options, runs)),
+        Benchmark::Jobs => run_on_each(&backends, |backend| jobs::run(backend, runs)),
+        Benchmark::Soak(options) => run_on_each(&backends, |backend| load_test::soak::run(backend, &options)),
+        Benchmark::Faults(options) => load_test::faults::run(&options),
+        Benchmark::Replay(options) => {
+            let report = replay::run(&options, runs)?;
+            println!("{report}");
+            Ok(())
+        }
     }
+}
+
+/// Runs a benchmark on each database in turn, and prints each report under the database's name.
+fn run_on_each(backends: &[Backend], benchmark: impl Fn(Backend) -> anyhow::Result<Report>) -> anyhow::Result<()> {
+    for &backend in backends {
+        let report = benchmark(backend)?;
+        println!("\n{backend:?}\n\n{report}");
+    }
+    Ok(())
 }

@@ -1,147 +1,183 @@
+//! Starts a Dueline server as a child process, calls its API, and reads its use of resources.
+
 use std::{
     io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
+    time::Duration,
 };
 
 use anyhow::{Context, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 use ureq::{Agent, http::Request};
 
-use crate::database::Database;
+use crate::{
+    database::Database,
+    process::{KillOnDrop, dueline_on, run_command},
+};
 
-/// The `dueline` that was built beside this program.
-pub fn dueline() -> anyhow::Result<Command> {
-    Ok(Command::new(std::env::current_exe()?.with_file_name("dueline")))
-}
-
-pub fn free_port() -> anyhow::Result<u16> {
-    Ok(std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
-}
-
+/// Returns the string in a JSON value, or an empty string if the value is anything else.
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-pub fn printed(command: &mut Command) -> anyhow::Result<String> {
-    let output = command.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "{command:?} failed");
-    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
-}
-
-pub fn run(database: &Database, arguments: &[&str]) -> anyhow::Result<String> {
-    printed(&mut command(database, arguments)?)
-}
-
-fn command(database: &Database, arguments: &[&str]) -> anyhow::Result<Command> {
-    let mut command = dueline()?;
-    command.args(arguments).args(["--database", &database.location]).current_dir(database.folder.path());
-    Ok(command)
-}
-
-/// A `dueline serve`, which ends with this value.
+/// A running `dueline serve`, which is killed when this value is dropped.
 pub struct Server {
     pub url: String,
     agent: Agent,
-    process: Process,
+    process: KillOnDrop,
 }
 
 impl Server {
+    /// Starts a server on a free port.
     pub fn start(database: &Database) -> anyhow::Result<Self> {
-        Self::run(&mut command(database, &["serve", "--listen", "127.0.0.1:0", "--log", "warn"])?)
+        let arguments = ["serve", "--listen", "127.0.0.1:0", "--log", "warn"];
+        Self::spawn(&mut dueline_on(database, &arguments)?)
     }
 
-    pub fn run(serve: &mut Command) -> anyhow::Result<Self> {
-        let mut process = serve.stdout(Stdio::piped()).spawn()?;
-        let line =
-            BufReader::new(process.stdout.take().context("no output")?).lines().next().context("no server")??;
+    /// Spawns a `dueline serve` command, and waits until the server is listening.
+    pub fn spawn(serve: &mut Command) -> anyhow::Result<Self> {
+        let mut child = serve.stdout(Stdio::piped()).spawn()?;
+
+        // The server's first line of output ends with its URL.
+        let stdout = child.stdout.take().context("no output")?;
+        let first_line = BufReader::new(stdout).lines().next().context("no server")??;
+        let url = first_line.rsplit(' ').next().unwrap_or_default().to_owned();
+
         let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-        Ok(Self { url: line.rsplit(' ').next().unwrap_or_default().to_owned(), agent, process: Process(process) })
+        Ok(Self { url, agent, process: KillOnDrop(child) })
     }
 
-    pub fn id(&self) -> u32 {
+    pub fn pid(&self) -> u32 {
         self.process.0.id()
     }
 
-    /// Answers the body as text, so that parsing it is no part of a timing.
-    pub fn send(&self, who: &Who, method: &str, path: &str, body: &str) -> anyhow::Result<String> {
-        let request = Request::builder().method(method).uri(format!("{}/api/v1{path}", self.url));
-        let request = request.header("Authorization", format!("Bearer {}", who.token));
-        let request = who.entity.iter().fold(request, |request, entity| request.header("Dueline-Entity", entity));
+    /// Calls the API, and fails unless the status is a success. Returns the body as text, so that a
+    /// timed call doesn't include parsing it.
+    pub fn call_raw(&self, caller: &Caller, method: &str, path: &str, body: &str) -> anyhow::Result<String> {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("{}/api/v1{path}", self.url))
+            .header("Authorization", format!("Bearer {}", caller.token));
+        if let Some(entity) = &caller.entity {
+            request = request.header("Dueline-Entity", entity);
+        }
+
         let mut response = self.agent.run(request.body(body)?)?;
-        let text = response.body_mut().read_to_string()?;
-        ensure!(response.status().is_success(), "{method} {path}: {text}");
-        Ok(text)
+        let response_body = response.body_mut().read_to_string()?;
+        ensure!(response.status().is_success(), "{method} {path}: {response_body}");
+        Ok(response_body)
     }
 
-    pub fn call(&self, who: &Who, method: &str, path: &str, body: &Value) -> anyhow::Result<Value> {
-        // The server may close a connection on which it has left a body unread.
-        let body = if method == "GET" { String::new() } else { body.to_string() };
-        Ok(serde_json::from_str(&self.send(who, method, path, &body)?)?)
+    pub fn get(&self, caller: &Caller, path: &str) -> anyhow::Result<Value> {
+        // A GET sends no body, as the server may close a connection on which it left one unread.
+        let response = self.call_raw(caller, "GET", path, "")?;
+        Ok(serde_json::from_str(&response)?)
     }
 
-    /// A figure of the process's memory in megabytes: `VmRSS` for now, and `VmHWM` for the most that it has had.
-    pub fn memory(&self, figure: &str) -> anyhow::Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.0.id()))?;
-        let kibibytes =
-            status.lines().find(|line| line.starts_with(figure)).and_then(|line| line.split_whitespace().nth(1));
-        Ok(kibibytes.context("no such figure")?.parse::<f64>()? * 1024.0 / 1e6)
+    pub fn post(&self, caller: &Caller, path: &str, body: &Value) -> anyhow::Result<Value> {
+        let response = self.call_raw(caller, "POST", path, &body.to_string())?;
+        Ok(serde_json::from_str(&response)?)
     }
 
-    /// What its threads have had of the cores so far.
-    pub fn processor_time(&self) -> anyhow::Result<std::time::Duration> {
-        let of_thread = |thread: std::io::Result<std::fs::DirEntry>| {
-            let figures = std::fs::read_to_string(thread?.path().join("schedstat"))?;
-            Ok(std::time::Duration::from_nanos(figures.split(' ').next().unwrap_or_default().parse()?))
-        };
-        std::fs::read_dir(format!("/proc/{}/task", self.process.0.id()))?.map(of_thread).sum()
+    /// Has an admin issue a token for a user, and returns a caller with that token.
+    pub fn issue_token(&self, admin: &Caller, user: &str) -> anyhow::Result<Caller> {
+        let issued = self.post(admin, "/tokens", &json!({ "user": user }))?;
+        Ok(Caller::new(text(&issued["token"]).to_owned()))
+    }
+
+    /// Returns the server's resident memory now, in megabytes.
+    pub fn current_memory(&self) -> anyhow::Result<f64> {
+        self.read_memory("VmRSS")
+    }
+
+    /// Returns the most resident memory that the server has had, in megabytes.
+    pub fn peak_memory(&self) -> anyhow::Result<f64> {
+        self.read_memory("VmHWM")
+    }
+
+    /// Reads a line such as `VmRSS: 1234 kB` from the process's status, and returns megabytes.
+    fn read_memory(&self, field: &str) -> anyhow::Result<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid()))?;
+        let line = status.lines().find(|line| line.starts_with(field)).context("no such figure")?;
+        let kibibytes: f64 = line.split_whitespace().nth(1).context("no such figure")?.parse()?;
+        Ok(kibibytes * 1024.0 / 1e6)
+    }
+
+    /// Returns the CPU time that the server's threads have used so far.
+    pub fn cpu_time(&self) -> anyhow::Result<Duration> {
+        let mut total = Duration::ZERO;
+        for thread in std::fs::read_dir(format!("/proc/{}/task", self.pid()))? {
+            // The first field is the time that the thread has run, in nanoseconds.
+            let schedstat = std::fs::read_to_string(thread?.path().join("schedstat"))?;
+            let nanoseconds = schedstat.split(' ').next().unwrap_or_default().parse()?;
+            total += Duration::from_nanos(nanoseconds);
+        }
+        Ok(total)
     }
 }
 
-/// A server for an office that has only an admin and a few settings.
+/// The identity under which an API call is made.
+#[derive(Clone)]
+pub struct Caller {
+    pub token: String,
+    /// The entity to act in, for a user who belongs to several.
+    entity: Option<String>,
+}
+
+impl Caller {
+    fn new(token: String) -> Self {
+        Self { token, entity: None }
+    }
+
+    /// Creates a token for a user with `dueline token create`, which needs no running server.
+    pub fn create(database: &Database, user: &str) -> anyhow::Result<Self> {
+        let token = run_command(&mut dueline_on(database, &["token", "create", user])?)?;
+        Ok(Self::new(token))
+    }
+
+    /// Returns the same caller, acting in one entity.
+    pub fn in_entity(&self, entity: &str) -> Self {
+        Self { token: self.token.clone(), entity: Some(entity.to_owned()) }
+    }
+}
+
+/// Sets up an empty database with `dueline init`, from settings in TOML.
+pub fn init_database(database: &Database, settings: &str) -> anyhow::Result<()> {
+    std::fs::write(database.folder.path().join("office.toml"), settings)?;
+    run_command(&mut dueline_on(database, &["init", "office.toml"])?)?;
+    Ok(())
+}
+
+const MINIMAL_SETTINGS: &str = r#"[organisation]
+key = "bench"
+currency = "EUR"
+time_zone = "UTC"
+[entities.e]"#;
+
+/// A server with its own database, for a minimal office: one entity `e`, an admin, and whatever
+/// settings a benchmark adds.
 pub struct Service {
-    // In the order of closing.
+    // Fields are dropped in order, so the server stops before its database is removed.
     pub server: Server,
     pub database: Database,
-    pub admin: Who,
+    pub admin: Caller,
 }
 
 impl Service {
-    pub fn start(database: Database, settings: &str) -> anyhow::Result<Self> {
-        let office = "[organisation]\nkey = \"bench\"\ncurrency = \"EUR\"\ntime_zone = \"UTC\"\n[entities.e]";
-        std::fs::write(database.folder.path().join("office.toml"), format!("{office}\n{settings}"))?;
-        run(&database, &["init", "office.toml"])?;
-        let admin = Who { token: run(&database, &["token", "create", "admin"])?, entity: None };
-        Ok(Self { server: Server::start(&database)?, database, admin })
+    pub fn start(database: Database, extra_settings: &str) -> anyhow::Result<Self> {
+        init_database(&database, &format!("{MINIMAL_SETTINGS}\n{extra_settings}"))?;
+        let admin = Caller::create(&database, "admin")?;
+        let server = Server::start(&database)?;
+        Ok(Self { server, database, admin })
     }
 
+    /// Sends a GET as the admin.
     pub fn get(&self, path: &str) -> anyhow::Result<Value> {
-        Ok(serde_json::from_str(&self.server.send(&self.admin, "GET", path, "")?)?)
+        self.server.get(&self.admin, path)
     }
 
+    /// Sends a POST as the admin.
     pub fn post(&self, path: &str, body: &Value) -> anyhow::Result<Value> {
-        self.server.call(&self.admin, "POST", path, body)
-    }
-}
-
-/// A child that ends with this value.
-pub struct Process(pub Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        if let Err(error) = self.0.kill().and_then(|()| self.0.wait()) {
-            eprintln!("a server was not ended: {error}");
-        }
-    }
-}
-
-#[derive(Clone)]
-pub struct Who {
-    pub token: String,
-    pub entity: Option<String>,
-}
-
-impl Who {
-    pub fn in_entity(&self, entity: &str) -> Self {
-        Self { entity: Some(entity.to_owned()), ..self.clone() }
+        self.server.post(&self.admin, path, body)
     }
 }

@@ -1,6 +1,10 @@
-//! PostgreSQL with a synchronous standby, each behind a relay whose connections can be cut.
+//! The database of the fault test: a PostgreSQL primary with a synchronous standby.
+//!
+//! Dueline reaches each of the two servers through a TCP proxy, so that the test can cut its
+//! connections. The servers are numbered 0 and 1, and swap roles at each failover.
 
 use std::{
+    io,
     net::{Shutdown, TcpListener, TcpStream},
     os::unix::{fs::MetadataExt, process::CommandExt},
     path::PathBuf,
@@ -12,120 +16,177 @@ use std::{
 use anyhow::Context;
 use tempfile::TempDir;
 
-use crate::server::{free_port, printed};
+use crate::process::{free_port, run_command};
 
+const POSTGRESQL_CONF: &str = "listen_addresses = '127.0.0.1'
+unix_socket_directories = ''
+synchronous_standby_names = '*'
+wal_keep_size = 256MB
+wal_retrieve_retry_interval = 200ms";
+
+/// The client sockets of the connections that pass through the proxies.
+type ProxiedConnections = Arc<Mutex<Vec<TcpStream>>>;
+
+/// Two running PostgreSQL servers, which are stopped and removed when this value is dropped.
 pub struct Cluster {
-    folder: TempDir,
-    /// PostgreSQL refuses to run as root.
-    owner: Option<u32>,
-    ports: [u16; 2],
-    primary: usize,
-    relayed: Arc<Mutex<Vec<TcpStream>>>,
+    /// The URL for Dueline, which names the proxies of both servers.
     pub url: String,
+    folder: TempDir,
+    /// The user to run PostgreSQL as. It is set only if we are root, which PostgreSQL refuses.
+    run_as: Option<u32>,
+    /// The port of each server.
+    ports: [u16; 2],
+    /// The number of the server that is the primary now.
+    primary: usize,
+    connections: ProxiedConnections,
 }
 
 impl Cluster {
-    /// PostgreSQL's programs must be on the path, as `.ci/postgres` puts them.
+    /// Creates and starts both servers. PostgreSQL's programs must be on the path, where
+    /// `.ci/postgres` puts them.
     pub fn start() -> anyhow::Result<Self> {
-        let (folder, ports, relayed) = (TempDir::new()?, [free_port()?, free_port()?], Arc::default());
-        let owner = (folder.path().metadata()?.uid() == 0)
-            .then(|| anyhow::Ok(printed(Command::new("id").args(["-u", "postgres"]))?.parse()?))
-            .transpose()?;
-        std::os::unix::fs::chown(&folder, owner, None)?;
-        let url = format!("postgres://dueline@{},{}/postgres", relay(ports[0], &relayed)?, relay(ports[1], &relayed)?);
-        let cluster = Self { folder, owner, ports, primary: 0, relayed, url };
-        cluster.run(
-            "initdb",
-            0,
-            &["--username", "dueline", "--auth", "trust", "--encoding", "UTF8", "--locale", "C.UTF-8", "--no-sync"],
-        )?;
-        let settings = "listen_addresses = '127.0.0.1'\nunix_socket_directories = ''\nsynchronous_standby_names = '*'\n\
-            wal_keep_size = 256MB\nwal_retrieve_retry_interval = 200ms";
-        std::fs::write(cluster.data(0).join("postgresql.conf"), settings)?;
-        cluster.launch(0)?;
-        cluster.add_standby().map(|()| cluster)
+        let folder = TempDir::new()?;
+        let is_root = folder.path().metadata()?.uid() == 0;
+        let run_as = if is_root { Some(postgres_uid()?) } else { None };
+        std::os::unix::fs::chown(&folder, run_as, None)?;
+
+        let ports = [free_port()?, free_port()?];
+        let connections = ProxiedConnections::default();
+        let first_proxy = start_proxy(ports[0], Arc::clone(&connections))?;
+        let second_proxy = start_proxy(ports[1], Arc::clone(&connections))?;
+        let url = format!("postgres://dueline@{first_proxy},{second_proxy}/postgres");
+
+        let cluster = Self { url, folder, run_as, ports, primary: 0, connections };
+        cluster.create_primary()?;
+        cluster.create_standby()?;
+        Ok(cluster)
     }
 
+    /// Closes every connection between Dueline and the database.
     pub fn cut_connections(&self) {
-        // Many have ended by themselves.
-        self.relayed
-            .lock()
-            .expect("no holder panics")
-            .drain(..)
-            .for_each(|stream| drop(stream.shutdown(Shutdown::Both)));
+        let mut connections = self.connections.lock().expect("no holder panics");
+        for connection in connections.drain(..) {
+            // This fails for the many connections that have already ended.
+            let _ = connection.shutdown(Shutdown::Both);
+        }
     }
 
-    /// Without warning, so that it has to recover.
-    pub fn restart(&self) -> anyhow::Result<()> {
-        self.crash(self.primary).and_then(|()| self.launch(self.primary))
+    /// Stops the primary without warning and starts it again, so that it has to recover.
+    pub fn crash_and_restart(&self) -> anyhow::Result<()> {
+        self.crash_server(self.primary)?;
+        self.start_server(self.primary)
     }
 
-    /// The primary is lost with its disk. Commits wait until a new standby has been made.
-    pub fn promote(&mut self) -> anyhow::Result<()> {
-        self.crash(self.primary)?;
-        std::fs::remove_dir_all(self.data(self.primary))?;
-        self.primary = 1 - self.primary;
-        self.run("pg_ctl", self.primary, &["promote"])?;
-        self.add_standby()
+    /// Destroys the primary with its data, and promotes the standby. Commits then wait until this
+    /// function has created a new standby.
+    pub fn fail_over(&mut self) -> anyhow::Result<()> {
+        self.crash_server(self.primary)?;
+        std::fs::remove_dir_all(self.data_folder(self.primary))?;
+
+        self.primary = self.standby();
+        self.run_tool("pg_ctl", self.primary, &["promote"])?;
+        self.create_standby()
     }
 
-    fn add_standby(&self) -> anyhow::Result<()> {
-        let source = format!("postgres://dueline@127.0.0.1:{}", self.ports[self.primary]);
-        self.run(
-            "pg_basebackup",
-            1 - self.primary,
-            &["--dbname", &source, "--write-recovery-conf", "--checkpoint", "fast", "--no-sync"],
-        )?;
-        self.launch(1 - self.primary)
+    fn standby(&self) -> usize {
+        1 - self.primary
     }
 
-    fn launch(&self, server: usize) -> anyhow::Result<()> {
-        self.run(
-            "pg_ctl",
-            server,
-            &["start", "--log", &format!("{server}.log"), "--options", &format!("-p {}", self.ports[server])],
-        )
+    fn create_primary(&self) -> anyhow::Result<()> {
+        let arguments = ["--username=dueline", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"];
+        self.run_tool("initdb", self.primary, &arguments)?;
+
+        let conf_file = self.data_folder(self.primary).join("postgresql.conf");
+        std::fs::write(conf_file, POSTGRESQL_CONF)?;
+        self.start_server(self.primary)
     }
 
-    fn crash(&self, server: usize) -> anyhow::Result<()> {
-        self.run("pg_ctl", server, &["stop", "--mode", "immediate"])
+    fn create_standby(&self) -> anyhow::Result<()> {
+        let primary_url = format!("postgres://dueline@127.0.0.1:{}", self.ports[self.primary]);
+        let arguments = ["--dbname", &primary_url, "--write-recovery-conf", "--checkpoint=fast", "--no-sync"];
+        self.run_tool("pg_basebackup", self.standby(), &arguments)?;
+        self.start_server(self.standby())
     }
 
-    fn data(&self, server: usize) -> PathBuf {
+    fn start_server(&self, server: usize) -> anyhow::Result<()> {
+        let log_file = format!("{server}.log");
+        let port_option = format!("-p {}", self.ports[server]);
+        let arguments = ["start", "--log", &log_file, "--options", &port_option];
+        self.run_tool("pg_ctl", server, &arguments)
+    }
+
+    fn crash_server(&self, server: usize) -> anyhow::Result<()> {
+        self.run_tool("pg_ctl", server, &["stop", "--mode", "immediate"])
+    }
+
+    fn data_folder(&self, server: usize) -> PathBuf {
         self.folder.path().join(server.to_string())
     }
 
-    fn run(&self, program: &str, server: usize, arguments: &[&str]) -> anyhow::Result<()> {
+    /// Runs one of PostgreSQL's programs on a server's data folder.
+    fn run_tool(&self, program: &str, server: usize, arguments: &[&str]) -> anyhow::Result<()> {
         let mut command = Command::new(program);
-        self.owner.into_iter().for_each(|owner| _ = command.uid(owner));
-        printed(command.args(arguments).arg("--pgdata").arg(self.data(server)).current_dir(&self.folder))
-            .map(drop)
-            .context("PostgreSQL failed")
+        command.args(arguments).arg("--pgdata").arg(self.data_folder(server)).current_dir(&self.folder);
+        if let Some(uid) = self.run_as {
+            command.uid(uid);
+        }
+
+        run_command(&mut command).context("PostgreSQL failed")?;
+        Ok(())
     }
 }
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        (0..2).filter_map(|server| self.crash(server).err()).for_each(|error| eprintln!("{error:#}"));
+        for server in [0, 1] {
+            if let Err(error) = self.crash_server(server) {
+                eprintln!("{error:#}");
+            }
+        }
     }
 }
 
-/// Answers its own address.
-fn relay(port: u16, relayed: &Arc<Mutex<Vec<TcpStream>>>) -> anyhow::Result<String> {
-    let (listener, relayed) = (TcpListener::bind("127.0.0.1:0")?, relayed.clone());
+/// Returns the id of the system user `postgres`.
+fn postgres_uid() -> anyhow::Result<u32> {
+    let output = run_command(Command::new("id").args(["-u", "postgres"]))?;
+    Ok(output.parse()?)
+}
+
+/// Starts a proxy for a local port, and returns the proxy's address. It runs until the program
+/// ends.
+fn start_proxy(server_port: u16, connections: ProxiedConnections) -> anyhow::Result<String> {
+    let listener = TcpListener::bind("127.0.0.1:0")?;
     let address = listener.local_addr()?.to_string();
-    let join = move |client: TcpStream| {
-        let server = TcpStream::connect(("127.0.0.1", port))?;
-        for (mut from, mut to) in [(client.try_clone()?, server.try_clone()?), (server, client.try_clone()?)] {
-            to.set_nodelay(true)?;
-            thread::spawn(move || (std::io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both)));
+
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            // If the server is down, this fails and hangs up on the client.
+            let _ = proxy_connection(client, server_port, &connections);
         }
-        let mut relayed = relayed.lock().expect("no holder panics");
-        relayed.retain(|stream| stream.peer_addr().is_ok());
-        relayed.push(client);
-        std::io::Result::Ok(())
-    };
-    // A server that is down is one that hangs up.
-    thread::spawn(move || listener.incoming().flatten().for_each(|client| drop(join(client))));
+    });
     Ok(address)
+}
+
+/// Connects a client to the server, and registers the connection so that it can be cut.
+fn proxy_connection(client: TcpStream, server_port: u16, connections: &ProxiedConnections) -> io::Result<()> {
+    let server = TcpStream::connect(("127.0.0.1", server_port))?;
+    forward(client.try_clone()?, server.try_clone()?)?;
+    forward(server, client.try_clone()?)?;
+
+    // Forget the connections that have ended, so that their sockets are closed.
+    let mut connections = connections.lock().expect("no holder panics");
+    connections.retain(|connection| connection.peer_addr().is_ok());
+    connections.push(client);
+    Ok(())
+}
+
+/// Copies bytes in one direction on a new thread. When either side ends, it closes `to`.
+fn forward(mut from: TcpStream, mut to: TcpStream) -> io::Result<()> {
+    to.set_nodelay(true)?;
+    thread::spawn(move || {
+        // An error here only means that the connection was cut.
+        let _ = io::copy(&mut from, &mut to);
+        let _ = to.shutdown(Shutdown::Both);
+    });
+    Ok(())
 }

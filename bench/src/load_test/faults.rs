@@ -1,7 +1,12 @@
-//! Three nodes on a primary with a standby, and a seeded series of faults.
+//! The fault test, which runs three nodes under load and injects a seeded series of faults.
+//!
+//! The nodes share a PostgreSQL primary that has a synchronous standby. Afterwards the checker
+//! verifies that nothing which they acknowledged was lost.
 
 use std::{
-    process::{Command, Stdio},
+    fs::File,
+    path::Path,
+    process::Command,
     thread,
     time::{Duration, Instant},
 };
@@ -11,29 +16,41 @@ use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 use tempfile::TempDir;
 
 use super::{checker, cluster::Cluster, load::Load};
-use crate::server::{Server, dueline, printed, text};
+use crate::{
+    process::{dueline, run_command},
+    server::Server,
+};
+
+const NODES: usize = 3;
+/// How long a stalled node stays stopped. It is longer than the others wait for its heartbeat.
+const STALL_TIME: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// How many faults to inject
     #[arg(long, default_value_t = 200)]
     faults: usize,
-    /// It fixes the faults and the pauses between them. What they meet is up to the machine.
+    /// Determines the faults and the pauses between them, but not what the nodes are doing then
     #[arg(long, default_value_t = 1)]
     seed: u64,
 }
 
 #[derive(Debug, Clone, Copy)]
 enum Fault {
+    /// A node is killed, and a new one is started.
     Kill,
-    /// SIGSTOP, for longer than the others wait for a node.
+    /// A node is stopped with SIGSTOP for `STALL_TIME`.
     Stall,
+    /// All the connections to the database are cut.
     Cut,
+    /// The primary database crashes and recovers.
     Restart,
+    /// The primary database is lost, and the standby takes its place.
     Promote,
 }
 
-/// Dealt again and again, so that even a short run has each sort.
-const DECK: [Fault; 10] = [
+/// The faults of one round. Each round shuffles them, so that even a short run has every kind.
+const ROUND: [Fault; 10] = [
     Fault::Kill,
     Fault::Kill,
     Fault::Kill,
@@ -45,117 +62,171 @@ const DECK: [Fault; 10] = [
     Fault::Restart,
     Fault::Promote,
 ];
-const STALL: Duration = Duration::from_secs(10);
 
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let cluster = Cluster::start()?;
+    let folder = TempDir::new()?;
+    let load = Load::set_up(&cluster.url, folder.path())?;
+
+    let test = FaultTest::start(cluster, &load, folder.path())?;
+    let outcome = test.run_and_check(options);
+    if outcome.is_err() {
+        let kept_folder = folder.keep();
+        eprintln!("The nodes' logs are in {}.", kept_folder.display());
+    }
+    outcome
+}
+
+/// One Dueline server.
 struct Node {
     server: Server,
-    stalled: Option<Instant>,
+    /// When the node was stopped, if it is stalled now.
+    stalled_since: Option<Instant>,
 }
 
-struct Trial<'a> {
+/// The running database and nodes, which are stopped when this value is dropped.
+struct FaultTest<'a> {
     cluster: Cluster,
     load: &'a Load,
-    folder: &'a TempDir,
+    log_folder: &'a Path,
     nodes: Vec<Node>,
-    started: usize,
+    /// How many nodes have been started so far. It numbers their names, from `node-1`.
+    nodes_started: usize,
 }
 
-pub fn run(Options { faults, seed }: &Options) -> anyhow::Result<()> {
-    let (cluster, folder, mut dice) = (Cluster::start()?, TempDir::new()?, StdRng::seed_from_u64(*seed));
-    let load = Load::found(&cluster.url, folder.path())?;
-    let mut trial = Trial { cluster, load: &load, folder: &folder, nodes: Vec::new(), started: 0 };
-    (0..3).try_for_each(|_| trial.add_node())?;
-    let outcome = load.during(|| {
-        println!("A killed node's work was offered again after {:.1?}.", trial.time_take_over()?);
-        let mut deck = DECK;
-        for number in 0..*faults {
-            if number % DECK.len() == 0 {
-                deck.shuffle(&mut dice);
-            }
-            eprintln!("  {:>3} {:?}", number + 1, deck[number % DECK.len()]);
-            trial.strike(deck[number % DECK.len()], dice.random_range(0..3))?;
-            thread::sleep(Duration::from_millis(dice.random_range(500..2_500)));
-            trial.wake_stalled()?;
+impl<'a> FaultTest<'a> {
+    fn start(cluster: Cluster, load: &'a Load, log_folder: &'a Path) -> anyhow::Result<Self> {
+        let mut test = Self { cluster, load, log_folder, nodes: Vec::new(), nodes_started: 0 };
+        for _ in 0..NODES {
+            test.add_node()?;
         }
-        while trial.nodes.iter().any(|node| node.stalled.is_some()) {
-            thread::sleep(Duration::from_millis(200));
-            trial.wake_stalled()?;
-        }
-        Ok(())
-    });
-    let outcome = outcome.and_then(|()| checker::check(&load, &trial.cluster.url));
-    drop(trial);
-    outcome.inspect_err(|_| eprintln!("The nodes' logs are in {}.", folder.keep().display()))
-}
-
-impl Trial<'_> {
-    fn add_node(&mut self) -> anyhow::Result<()> {
-        self.started += 1;
-        let name = format!("node-{}", self.started);
-        let start = || {
-            let log = std::fs::File::options().create(true).append(true).open(self.folder.path().join(&name))?;
-            let flags = [
-                "serve",
-                "--listen",
-                "127.0.0.1:0",
-                "--database",
-                &self.cluster.url,
-                "--allow-host",
-                &self.load.host.address,
-                "--node",
-                &name,
-            ];
-            Server::run(dueline()?.args(flags).args(["--log", "warn"]).stderr(Stdio::from(log)))
-        };
-        // As a supervisor would, it is started again if the database lets it down.
-        let server = start().or_else(|_| start())?;
-        self.nodes.push(Node { server, stalled: None });
-        *self.load.nodes.lock().expect("no holder panics") =
-            self.nodes.iter().map(|node| node.server.url.clone()).collect();
-        Ok(())
+        Ok(test)
     }
 
-    /// Until the others have struck it off, which is when they take its work.
-    fn time_take_over(&mut self) -> anyhow::Result<Duration> {
+    fn run_and_check(mut self, options: &Options) -> anyhow::Result<()> {
+        let load = self.load;
+        load.run_during(|| {
+            let takeover_time = self.time_takeover()?;
+            println!("A killed node's work was offered again after {takeover_time:.1?}.");
+            self.inject_series(options)
+        })?;
+
+        checker::check(load, &self.cluster.url)
+    }
+
+    /// Kills the first node, and returns how long the others take to remove it from the list of
+    /// nodes. That is when they take over its work.
+    fn time_takeover(&mut self) -> anyhow::Result<Duration> {
         thread::sleep(Duration::from_secs(4));
-        let killed = Instant::now();
-        self.strike(Fault::Kill, 0)?;
-        let is_gone = |nodes: serde_json::Value| {
-            nodes["data"].as_array().is_some_and(|nodes| nodes.iter().all(|node| text(&node["name"]) != "node-1"))
-        };
-        while !self.load.get("/nodes").is_some_and(is_gone) {
-            ensure!(killed.elapsed() < Duration::from_mins(1), "a killed node was never given up");
+
+        let killed_at = Instant::now();
+        self.inject(Fault::Kill, 0)?;
+        while !self.is_unlisted("node-1") {
+            ensure!(killed_at.elapsed() < Duration::from_mins(1), "a killed node was never given up");
             thread::sleep(Duration::from_millis(100));
         }
-        Ok(killed.elapsed())
+        Ok(killed_at.elapsed())
     }
 
-    fn strike(&mut self, fault: Fault, node: usize) -> anyhow::Result<()> {
+    /// Returns whether the list of nodes can be read, and has no node with this name.
+    fn is_unlisted(&self, name: &str) -> bool {
+        let Some(page) = self.load.api.get("admin", "/nodes") else {
+            return false;
+        };
+        let Some(nodes) = page["data"].as_array() else {
+            return false;
+        };
+        nodes.iter().all(|node| node["name"] != name)
+    }
+
+    /// Injects all the faults with pauses between them, and then waits until no node is stalled.
+    fn inject_series(&mut self, options: &Options) -> anyhow::Result<()> {
+        let mut rng = StdRng::seed_from_u64(options.seed);
+        let mut round = ROUND;
+
+        for number in 0..options.faults {
+            let position = number % round.len();
+            if position == 0 {
+                round.shuffle(&mut rng);
+            }
+
+            let fault = round[position];
+            eprintln!("  {:>3} {fault:?}", number + 1);
+            self.inject(fault, rng.random_range(0..NODES))?;
+
+            thread::sleep(Duration::from_millis(rng.random_range(500..2_500)));
+            self.resume_stalled_nodes()?;
+        }
+
+        while self.nodes.iter().any(|node| node.stalled_since.is_some()) {
+            thread::sleep(Duration::from_millis(200));
+            self.resume_stalled_nodes()?;
+        }
+        Ok(())
+    }
+
+    /// Injects one fault. Only `Kill` and `Stall` use `node_index`.
+    fn inject(&mut self, fault: Fault, node_index: usize) -> anyhow::Result<()> {
         match fault {
             Fault::Kill => {
-                self.nodes.remove(node);
+                // Dropping the node kills its process.
+                self.nodes.remove(node_index);
                 self.add_node()
             }
             Fault::Stall => {
-                self.nodes[node].stalled = Some(Instant::now());
-                signal(&self.nodes[node].server, "-STOP")
+                let node = &mut self.nodes[node_index];
+                node.stalled_since = Some(Instant::now());
+                send_signal(&node.server, "-STOP")
             }
             Fault::Cut => {
                 self.cluster.cut_connections();
                 Ok(())
             }
-            Fault::Restart => self.cluster.restart(),
-            Fault::Promote => self.cluster.promote(),
+            Fault::Restart => self.cluster.crash_and_restart(),
+            Fault::Promote => self.cluster.fail_over(),
         }
     }
 
-    fn wake_stalled(&mut self) -> anyhow::Result<()> {
-        self.nodes.iter_mut().try_for_each(|node| {
-            node.stalled.take_if(|since| since.elapsed() > STALL).map_or(Ok(()), |_| signal(&node.server, "-CONT"))
-        })
+    /// Lets those nodes continue that have been stalled for `STALL_TIME`.
+    fn resume_stalled_nodes(&mut self) -> anyhow::Result<()> {
+        for node in &mut self.nodes {
+            if node.stalled_since.is_some_and(|since| since.elapsed() > STALL_TIME) {
+                node.stalled_since = None;
+                send_signal(&node.server, "-CONT")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a node under a new name, and tells the clients of the current nodes.
+    fn add_node(&mut self) -> anyhow::Result<()> {
+        self.nodes_started += 1;
+        let name = format!("node-{}", self.nodes_started);
+
+        // A fault in the database may fail the start. Try once more, as a supervisor would.
+        let server = self.start_server(&name).or_else(|_| self.start_server(&name))?;
+        self.nodes.push(Node { server, stalled_since: None });
+
+        let urls = self.nodes.iter().map(|node| node.server.url.clone()).collect();
+        self.load.api.set_nodes(urls);
+        Ok(())
+    }
+
+    fn start_server(&self, name: &str) -> anyhow::Result<Server> {
+        let log_file = File::options().create(true).append(true).open(self.log_folder.join(name))?;
+
+        let mut serve = dueline()?;
+        serve
+            .args(["serve", "--listen", "127.0.0.1:0", "--log", "warn"])
+            .args(["--database", &self.cluster.url])
+            .args(["--allow-host", &self.load.host.address])
+            .args(["--node", name])
+            .stderr(log_file);
+        Server::spawn(&mut serve)
     }
 }
 
-fn signal(server: &Server, name: &str) -> anyhow::Result<()> {
-    printed(Command::new("kill").args([name, &server.id().to_string()])).map(drop)
+fn send_signal(server: &Server, signal: &str) -> anyhow::Result<()> {
+    run_command(Command::new("kill").arg(signal).arg(server.pid().to_string()))?;
+    Ok(())
 }

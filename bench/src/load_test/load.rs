@@ -1,34 +1,35 @@
-//! Clients of every sort. They call any node, repeat nothing, and note what they were told. Some misbehave on purpose.
+//! Sets up the office for a load test, and runs the simulated [`clients`] against it.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
+    fmt::Write,
     path::Path,
-    sync::{
-        Mutex, MutexGuard,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::atomic::{AtomicBool, Ordering},
     thread,
     time::{Duration, Instant},
 };
 
-use jiff::{SignedDuration, Timestamp};
-use rand::seq::IndexedRandom;
-use serde_json::{Value, json};
-use ureq::{Agent, http::Request};
+use serde_json::json;
 
-use super::mock_host::Host;
-use crate::{
-    report::Samples,
-    server::{dueline, printed, text},
+use super::{
+    api_client::ApiClient,
+    clients::{self, CLERKS},
+    mock_host::MockHost,
 };
+use crate::process::{dueline, run_command};
 
-pub const CLERKS: [&str; 4] = ["a", "b", "c", "d"];
-pub const EXECUTIONS: usize = 4;
-const PACE: Duration = Duration::from_millis(40);
-/// Longer than the queue's limit, and than the monitor takes to notice.
-const DAWDLE: Duration = Duration::from_secs(4);
+/// The basic pause between a client's steps. Slower clients pause for a multiple of it.
+const PAUSE: Duration = Duration::from_millis(40);
+/// How long a normal worker takes over a request.
+const WORK_TIME: Duration = Duration::from_millis(40);
+/// How long the slow worker takes over a request. It exceeds the queue's check-out limit by more
+/// than the server needs to notice, so that this worker reports on a stale lease.
+const SLOW_WORK_TIME: Duration = Duration::from_secs(4);
+/// How long the remaining work may take after the load has stopped, before it counts as stuck.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(90);
 
-const OFFICE: &str = r#"
+/// The office's settings without its clerks. `HOST` is replaced with the mock host's address.
+const BASE_SETTINGS: &str = r#"
 [organisation]
 key = "trial"
 currency = "EUR"
@@ -50,230 +51,110 @@ step = { http = "http://HOST" }
 [triggers.book]
 on = "release-released"
 manager = "m"
-
-[users]
 "#;
 
-/// What was acknowledged.
-#[derive(Default)]
-pub struct Told {
-    pub items: BTreeSet<String>,
-    /// An item and a person.
-    pub claims: Vec<(String, String)>,
-    pub finishes: Vec<(String, String)>,
-    /// With its payload.
-    pub requests: BTreeMap<String, Value>,
-    pub delivered: BTreeMap<String, Value>,
-    /// A request, a lease that was sent as its result, and whether that counted.
-    pub reports: Vec<(String, String, bool)>,
-    /// A request and a lease, whenever one was handed out, with its attempt.
-    pub leases: BTreeMap<(String, i64), String>,
-    /// With the mark that its executions carry.
-    pub groups: BTreeMap<String, u64>,
-    pub jobs: BTreeSet<String>,
-    /// Answers that no fault excuses.
-    pub surprises: Vec<String>,
-    pub unanswered: usize,
-    pub milliseconds: Samples,
-}
+const CLERK_SETTINGS: &str = r#"roles = ["clerk"]
+entities = ["e"]
+actions = ["*"]
+release = { level = "C" }"#;
 
+/// Everything that surrounds the servers in a load test: the client that calls them, and the host
+/// that they call.
 pub struct Load {
-    pub host: Host,
-    pub nodes: Mutex<Vec<String>>,
-    told: Mutex<Told>,
-    tokens: BTreeMap<&'static str, String>,
-    agent: Agent,
-    sending: AtomicBool,
-    working: AtomicBool,
+    pub api: ApiClient,
+    pub host: MockHost,
 }
 
 impl Load {
-    pub fn found(database: &str, folder: &Path) -> anyhow::Result<Self> {
-        let (host, file) = (Host::start()?, folder.join("office.toml"));
-        let clerk = |key| {
-            format!(
-                "{key} = {{ roles = [\"clerk\"], entities = [\"e\"], actions = [\"*\"], release = {{ level = \"C\" }} }}\n"
-            )
-        };
-        std::fs::write(&file, OFFICE.replace("HOST", &host.address) + &CLERKS.map(clerk).concat())?;
-        printed(dueline()?.args(["init", "--database", database]).arg(file))?;
-        let token = |user| Ok((user, printed(dueline()?.args(["token", "create", user, "--database", database]))?));
-        let tokens = CLERKS.into_iter().chain(["admin"]).map(token).collect::<anyhow::Result<_>>()?;
-        let agent = Agent::config_builder()
-            .http_status_as_error(false)
-            .proxy(None)
-            .timeout_global(Some(Duration::from_secs(3)))
-            .build()
-            .new_agent();
-        Ok(Self {
-            host,
-            nodes: Mutex::default(),
-            told: Mutex::default(),
-            tokens,
-            agent,
-            sending: true.into(),
-            working: true.into(),
-        })
+    /// Starts the mock host, and sets up the office in an empty database. The caller then starts
+    /// the servers, and passes their URLs to [`ApiClient::set_nodes`].
+    pub fn set_up(database: &str, folder: &Path) -> anyhow::Result<Self> {
+        let host = MockHost::start()?;
+
+        let mut settings = BASE_SETTINGS.replace("HOST", &host.address);
+        for clerk in CLERKS {
+            writeln!(settings, "[users.{clerk}]\n{CLERK_SETTINGS}")?;
+        }
+        let settings_file = folder.join("office.toml");
+        std::fs::write(&settings_file, settings)?;
+        run_command(dueline()?.args(["init", "--database", database]).arg(settings_file))?;
+
+        let mut tokens = BTreeMap::new();
+        for user in CLERKS.into_iter().chain(["admin"]) {
+            let arguments = ["token", "create", user, "--database", database];
+            tokens.insert(user, run_command(dueline()?.args(arguments))?);
+        }
+
+        Ok(Self { api: ApiClient::new(tokens), host })
     }
 
-    pub fn told(&self) -> MutexGuard<'_, Told> {
-        self.told.lock().expect("no holder panics")
-    }
+    /// Runs the clients for as long as `scenario` takes, and returns its result. If it succeeds,
+    /// the queue's workers carry on until the requests and event groups are done or are stuck.
+    pub fn run_during<T>(&self, scenario: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+        let api = &self.api;
+        let host_address = &self.host.address;
+        let clients_run = &AtomicBool::new(true);
+        let workers_run = &AtomicBool::new(true);
 
-    /// Keeps the load up for as long as `meanwhile` takes, and then until the machines' work is done or is plainly stuck.
-    pub fn during<T>(&self, meanwhile: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
-        let repeat = |flag: &AtomicBool, pause: Duration, turn: &dyn Fn() -> Option<()>| {
-            while flag.load(Ordering::Relaxed) {
-                thread::sleep(if turn().is_some() { pause } else { pause.max(PACE) });
-            }
-        };
         thread::scope(|scope| {
-            scope.spawn(|| repeat(&self.sending, PACE * 4, &|| self.send_item()));
-            scope.spawn(|| repeat(&self.sending, PACE, &|| self.send_request()));
-            scope.spawn(|| repeat(&self.sending, PACE * 10, &|| self.send_group()));
-            scope.spawn(|| repeat(&self.sending, PACE * 50, &|| self.send_job()));
-            scope.spawn(|| repeat(&self.sending, PACE * 5, &|| self.meddle()));
-            scope.spawn(|| repeat(&self.sending, PACE, &|| self.work_requests(DAWDLE)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 4, || clients::create_item(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE, || clients::enqueue_request(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 10, || clients::dispatch_group(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 50, || clients::schedule_job(api, host_address)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 5, || clients::race_for_item(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE, || clients::work_on_request(api, SLOW_WORK_TIME)));
             for clerk in CLERKS {
-                scope.spawn(move || repeat(&self.sending, PACE, &|| self.work_item(clerk)));
-                scope.spawn(|| repeat(&self.working, Duration::ZERO, &|| self.work_requests(PACE)));
+                scope.spawn(move || repeat(clients_run, PAUSE, || clients::work_on_item(api, clerk)));
             }
-            let outcome = meanwhile();
-            self.sending.store(false, Ordering::Relaxed);
-            let stopped = Instant::now();
-            while outcome.is_ok()
-                && stopped.elapsed() < Duration::from_secs(90)
-                && (stopped.elapsed() < DAWDLE * 2 || self.is_idle() != Some(true))
-            {
-                thread::sleep(PACE * 10);
+            for _ in 0..4 {
+                scope.spawn(|| repeat(workers_run, Duration::ZERO, || clients::work_on_request(api, WORK_TIME)));
             }
-            self.working.store(false, Ordering::Relaxed);
+
+            let outcome = scenario();
+
+            clients_run.store(false, Ordering::Relaxed);
+            if outcome.is_ok() {
+                self.wait_until_drained();
+            }
+            workers_run.store(false, Ordering::Relaxed);
             outcome
         })
     }
 
-    fn is_idle(&self) -> Option<bool> {
-        let (counts, groups) = (self.get("/queues/q")?["counts"].take(), self.get("/event-groups?state=running")?);
-        Some(counts["queued"] == 0 && counts["checked_out"] == 0 && groups["data"] == json!([]))
-    }
-
-    pub fn get(&self, path: &str) -> Option<Value> {
-        self.call("admin", "GET", path, None)
-    }
-
-    fn post(&self, user: &str, path: &str, body: Value) -> Option<Value> {
-        self.call(user, "POST", path, Some(body))
-    }
-
-    /// Answers nothing where the call was refused or its fate is unknown.
-    fn call(&self, user: &str, method: &str, path: &str, body: Option<Value>) -> Option<Value> {
-        let node = self.nodes.lock().ok()?.choose(&mut rand::rng())?.clone();
-        let request = Request::builder()
-            .method(method)
-            .uri(format!("{node}/api/v1{path}"))
-            .header("Authorization", format!("Bearer {}", self.tokens[user]));
-        let (started, request) =
-            (Instant::now(), request.body(body.map(|body| body.to_string()).unwrap_or_default()).ok()?);
-        let answer = self
-            .agent
-            .run(request)
-            .and_then(|mut answer| Ok((answer.status().as_u16(), answer.body_mut().read_to_string()?)));
-        let mut told = self.told();
-        match answer {
-            Ok((200 | 201, text)) => {
-                told.milliseconds
-                    .0
-                    .extend((!path.ends_with("checkout")).then(|| started.elapsed().as_secs_f64() * 1e3));
-                return serde_json::from_str(&text).ok();
+    /// Waits until no work is left, or until `DRAIN_TIMEOUT`. It always waits long enough for the
+    /// slow worker's last report.
+    fn wait_until_drained(&self) {
+        let started = Instant::now();
+        while started.elapsed() < DRAIN_TIMEOUT {
+            if started.elapsed() >= SLOW_WORK_TIME * 2 && self.is_idle() {
+                return;
             }
-            Ok((204 | 403 | 409, _)) => {}
-            Ok((503, _)) | Err(_) => told.unanswered += 1,
-            Ok((_, text)) => told.surprises.push(format!("{method} {path}: {text}")),
+            thread::sleep(PAUSE * 10);
         }
-        None
     }
 
-    fn send_item(&self) -> Option<()> {
-        let item =
-            self.post("admin", "/items", json!({ "kind": "incoming", "title": "A credit", "action": "credit" }))?;
-        self.told().items.insert(text(&item["id"]).to_owned());
-        Some(())
-    }
-
-    fn work_item(&self, clerk: &str) -> Option<()> {
-        // One that was taken in a call whose answer was lost comes first.
-        let held = self.call(clerk, "GET", "/worklist?state=held&limit=1", None)?["data"].as_array_mut()?.pop();
-        let item = held.or_else(|| {
-            let item = self.post(clerk, "/items/next", json!({}))?;
-            self.told().claims.push((text(&item["id"]).to_owned(), clerk.to_owned()));
-            Some(item)
-        })?;
-        self.finish(clerk, &item)
-    }
-
-    fn finish(&self, clerk: &str, item: &Value) -> Option<()> {
-        let (id, verb) = (text(&item["id"]), if item["kind"] == "release" { "sign" } else { "complete" });
-        self.post(clerk, &format!("/items/{id}/{verb}"), json!({}))?;
-        self.told().finishes.push((id.to_owned(), clerk.to_owned()));
-        Some(())
-    }
-
-    /// Everyone goes for the same item at once, whether or not it is theirs to take or to sign.
-    fn meddle(&self) -> Option<()> {
-        let item = &self.get("/items?limit=5")?["data"].as_array()?.choose(&mut rand::rng())?.clone();
-        let grab = |clerk: &str| {
-            let claimed = self.post(clerk, &format!("/items/{}/claim", text(&item["id"])), json!({}));
-            self.told().claims.extend(claimed.map(|_| (text(&item["id"]).to_owned(), clerk.to_owned())));
-            self.finish(clerk, item)
+    /// Returns whether the queue is empty and no event group is running. If the server can't be
+    /// reached, it returns `false`.
+    fn is_idle(&self) -> bool {
+        let Some(queue) = self.api.get("admin", "/queues/q") else {
+            return false;
         };
-        thread::scope(|scope| CLERKS.into_iter().for_each(|clerk| drop(scope.spawn(move || grab(clerk)))));
-        Some(())
-    }
+        let Some(running_groups) = self.api.get("admin", "/event-groups?state=running") else {
+            return false;
+        };
 
-    fn send_request(&self) -> Option<()> {
-        let payload = json!(rand::random::<u64>().to_string());
-        let sent = self.post("admin", "/queues/q/requests", json!({ "payload": payload }))?;
-        self.told().requests.insert(text(&sent["id"]).to_owned(), payload);
-        Some(())
+        let counts = &queue["counts"];
+        counts["queued"] == 0 && counts["checked_out"] == 0 && running_groups["data"] == json!([])
     }
+}
 
-    fn work_requests(&self, takes: Duration) -> Option<()> {
-        let request =
-            self.post("admin", "/queues/q/checkout", json!({ "wait": "1s" }))?["requests"].as_array_mut()?.pop()?;
-        let (id, lease, attempt) =
-            (text(&request["id"]).to_owned(), text(&request["lease"]).to_owned(), request["attempt"].as_i64()?);
-        self.told().delivered.insert(id.clone(), request["payload"].clone());
-        self.told().leases.insert((id.clone(), attempt), lease.clone());
-        // A second attempt lasts until the dawdler of the first has reported.
-        thread::sleep(if attempt == 2 { takes.max(Duration::from_millis(1_900)) } else { takes });
-        let answer = self.post("admin", "/queues/q/complete", json!({ "leases": [lease], "result": lease }))?;
-        self.told().reports.push((id, lease, answer["stale"] == json!([])));
-        Some(())
-    }
-
-    fn send_group(&self) -> Option<()> {
-        let mark = u64::from(rand::random::<u32>());
-        let executions = Vec::from_iter(
-            (0..EXECUTIONS).rev().map(|seq| json!({ "seq": seq, "payload": { "mark": mark, "seq": seq } })),
-        );
-        let group = self.post(
-            "admin",
-            "/event-groups",
-            json!({ "batches": [{ "manager": "m", "executions": executions }], "dispatch": true }),
-        )?;
-        self.told().groups.insert(text(&group["id"]).to_owned(), mark);
-        Some(())
-    }
-
-    fn send_job(&self) -> Option<()> {
-        let (key, at) = (format!("j{}", rand::random::<u32>()), Timestamp::now() + SignedDuration::from_secs(2));
-        let job = json!({
-            "schedule": { "every": "once", "at": at.to_string() },
-            "step": { "http": format!("http://{}", self.host.address) },
-        });
-        let saved = self.call("admin", "PUT", &format!("/jobs/{key}"), Some(job))?;
-        // One that was saved after its time has no slot.
-        self.told().jobs.extend((!saved["next_start_at"].is_null() || !saved["last_run"].is_null()).then_some(key));
-        Some(())
+/// Repeats a client's step until `running` is cleared. After a step that stopped early it pauses
+/// for at least `PAUSE`, so that no client spins while the servers are down.
+fn repeat(running: &AtomicBool, pause: Duration, step: impl Fn() -> Option<()>) {
+    while running.load(Ordering::Relaxed) {
+        match step() {
+            Some(()) => thread::sleep(pause),
+            None => thread::sleep(pause.max(PAUSE)),
+        }
     }
 }

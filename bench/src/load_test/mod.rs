@@ -1,13 +1,15 @@
-//! A long mixed load, after which what the clients were told is compared with what is stored. The fault run does that
-//! on three nodes that are being mistreated, and the soak on one that is left in peace.
+//! Long tests under a mixed load, which check that Dueline keeps what it has acknowledged.
+//!
+//! Simulated [`clients`] call the server and write its responses to a [`client_log`]. Afterwards
+//! the [`checker`] compares that log with what is stored. There are two such tests: [`faults`] runs
+//! three nodes and injects faults, and [`soak`] runs one node undisturbed for a long time.
 
+mod api_client;
 mod checker;
+mod client_log;
+mod clients;
 mod cluster;
-mod faults;
-
+pub mod faults;
 mod load;
 mod mock_host;
-mod soak;
-
-pub use faults::{Options as FaultOptions, run as faults};
-pub use soak::{Options as SoakOptions, run as soak};
+pub mod soak;

@@ -1,131 +1,211 @@
-//! Request queues, beside the queues that people use now. Each measurement has a new store.
+//! Measures Dueline's request queues, and compares them with *peers*: other queue systems that are
+//! in common use. Each measurement starts from an empty database, unless it says otherwise.
 
 mod clients;
 mod dispatcher;
 mod peers;
 mod workload;
 
-use peers::Peer;
-use workload::Work;
+use clap::ValueEnum;
 
+use self::{clients::DuelineClient, peers::Peer, workload::Workload};
 use crate::{
     database::{Backend, Database},
     report::{Goal, Report, Samples},
     server::Service,
 };
 
+/// The settings of every server here: a queue `q`, and an execution manager `m` that does nothing.
+const SETTINGS: &str = r#"[queues.q]
+[managers.m]
+step = { task = "nothing" }
+concurrency = 32"#;
+
 #[derive(clap::Args)]
 pub struct Options {
-    /// How many processed requests are in store for the last drain
+    /// How many processed requests the database holds in the part `stored`
     #[arg(long, default_value_t = 5_000_000)]
     stored: usize,
-    /// Only this work beside its peers
+    /// Compare only this workload with the peers
     #[arg(long)]
-    work: Option<Work>,
-    /// Only this part
+    work: Option<Workload>,
+    /// Run only this part
     #[arg(long)]
     part: Option<Part>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
+    /// Each workload, compared with other queue systems
     Peers,
+    /// A drain on a database that is full of processed requests
     Stored,
+    /// Batches of executions
     Dispatcher,
 }
 
-const SETTINGS: &str = "[queues.q]\n[managers.m]\nstep = { task = \"nothing\" }\nconcurrency = 32";
+impl Options {
+    fn includes_part(&self, part: Part) -> bool {
+        match self.part {
+            Some(only) => part == only,
+            // `--work` implies `--part peers`.
+            None if self.work.is_some() => part == Part::Peers,
+            None => true,
+        }
+    }
+}
 
 pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<Report> {
-    let mut bench = Bench { backend, runs, report: Report::new(), memory: 0.0 };
-    let wanted = |part| options.part.or(options.work.map(|_| Part::Peers)).is_none_or(|only| only == part);
-    if wanted(Part::Peers) {
-        let works = <Work as clap::ValueEnum>::value_variants().iter();
-        works
-            .filter(|work| options.work.is_none_or(|only| only == **work))
-            .try_for_each(|work| bench.beside_peers(*work))?;
+    let mut bench = QueueBench { backend, runs, report: Report::new(), peak_memory: 0.0 };
+
+    if options.includes_part(Part::Peers) {
+        for &workload in Workload::value_variants() {
+            if options.work.is_none_or(|only| only == workload) {
+                bench.compare_with_peers(workload)?;
+            }
+        }
     }
-    if wanted(Part::Stored) {
-        bench.with_stored(options.stored)?;
+    if options.includes_part(Part::Stored) {
+        bench.compare_full_with_empty(options.stored)?;
     }
-    if wanted(Part::Dispatcher) {
-        bench.dispatcher()?;
+    if options.includes_part(Part::Dispatcher) {
+        bench.measure_dispatcher()?;
     }
-    bench.report.bound("Memory at its highest, in all of the above", &Samples(vec![bench.memory]), 150.0, "MB");
+
+    let peak_memory = Samples::single(bench.peak_memory);
+    bench.report.check_limit("Memory at its highest, in all of the above", &peak_memory, 150.0, "MB");
     Ok(bench.report)
 }
 
-/// The peer that a work has a goal against, and the others that can do it.
-fn rivals(work: Work, backend: Backend) -> (Peer, Goal, &'static [Peer]) {
-    use Peer::{Beanstalkd, BullMq, Graphile, PgBoss};
-    match (work, backend) {
-        (Work::Enqueue, Backend::Sqlite) => (BullMq, Goal::AtLeast(1.25), &[Beanstalkd]),
-        (Work::Enqueue, Backend::Postgres) => (PgBoss, Goal::AtLeast(5.0), &[Graphile]),
-        (Work::EnqueueBatches, Backend::Sqlite) => (Graphile, Goal::AtLeast(2.0), &[BullMq]),
-        (Work::DrainBatches, Backend::Sqlite) => (Graphile, Goal::AtLeast(2.0), &[]),
-        (Work::EnqueueBatches | Work::DrainBatches, Backend::Postgres) => (Graphile, Goal::AtLeast(1.25), &[PgBoss]),
-        (Work::Drain, Backend::Sqlite) => (Beanstalkd, Goal::AtLeast(1.5), &[BullMq]),
-        (Work::Drain, Backend::Postgres) => (Graphile, Goal::AtLeast(1.5), &[]),
-        (Work::Wake, Backend::Sqlite) => (Beanstalkd, Goal::AtMost(1.0), &[BullMq]),
-        (Work::Wake, Backend::Postgres) => (Graphile, Goal::AtMost(1.0), &[]),
+/// The peers with which one workload is compared.
+struct Comparison {
+    /// The peer against which Dueline has a goal.
+    main_peer: Peer,
+    /// The goal for Dueline's result divided by the main peer's.
+    goal: Goal,
+    /// Further peers that can run the workload. They are reported without a goal.
+    other_peers: &'static [Peer],
+}
+
+impl Comparison {
+    fn new(main_peer: Peer, goal: Goal, other_peers: &'static [Peer]) -> Self {
+        Self { main_peer, goal, other_peers }
+    }
+
+    fn for_workload(workload: Workload, backend: Backend) -> Self {
+        use Goal::{AtLeast, AtMost};
+        use Peer::{Beanstalkd, BullMq, Graphile, PgBoss};
+
+        match backend {
+            Backend::Sqlite => match workload {
+                Workload::Enqueue => Self::new(BullMq, AtLeast(1.25), &[Beanstalkd]),
+                Workload::EnqueueBatches => Self::new(Graphile, AtLeast(2.0), &[BullMq]),
+                Workload::DrainBatches => Self::new(Graphile, AtLeast(2.0), &[]),
+                Workload::Drain => Self::new(Beanstalkd, AtLeast(1.5), &[BullMq]),
+                Workload::Wake => Self::new(Beanstalkd, AtMost(1.0), &[BullMq]),
+            },
+            Backend::Postgres => match workload {
+                Workload::Enqueue => Self::new(PgBoss, AtLeast(5.0), &[Graphile]),
+                Workload::EnqueueBatches => Self::new(Graphile, AtLeast(1.25), &[PgBoss]),
+                Workload::DrainBatches => Self::new(Graphile, AtLeast(1.25), &[PgBoss]),
+                Workload::Drain => Self::new(Graphile, AtLeast(1.5), &[]),
+                Workload::Wake => Self::new(Graphile, AtMost(1.0), &[]),
+            },
+        }
     }
 }
 
-struct Bench {
+/// The state that the parts of this benchmark share.
+struct QueueBench {
     backend: Backend,
     runs: usize,
     report: Report,
-    /// The most that any of its servers has had.
-    memory: f64,
+    /// The most memory that any Dueline server has used so far, in megabytes.
+    peak_memory: f64,
 }
 
-impl Bench {
-    fn on_new_server<T>(&mut self, measure: impl FnOnce(&Service) -> anyhow::Result<T>) -> anyhow::Result<T> {
-        let service = Service::start(Database::new(self.backend)?, SETTINGS)?;
-        let figure = measure(&service)?;
-        self.memory = self.memory.max(service.server.memory("VmHWM")?);
-        Ok(figure)
+impl QueueBench {
+    fn start_server(&self) -> anyhow::Result<Service> {
+        Service::start(Database::new(self.backend)?, SETTINGS)
     }
 
-    fn beside_peers(&mut self, work: Work) -> anyhow::Result<()> {
-        let (rival, goal, others) = rivals(work, self.backend);
-        let mut peers: Vec<_> = [&rival].into_iter().chain(others).map(|peer| (*peer, Samples::default())).collect();
-        let [mut own, mut under_node] = std::array::from_fn(|_| Samples::default());
+    fn record_peak_memory(&mut self, service: &Service) -> anyhow::Result<()> {
+        self.peak_memory = self.peak_memory.max(service.server.peak_memory()?);
+        Ok(())
+    }
+
+    /// Takes one measurement on a new server with an empty database.
+    fn on_new_server(&mut self, measure: impl FnOnce(&Service) -> anyhow::Result<f64>) -> anyhow::Result<f64> {
+        let service = self.start_server()?;
+        let result = measure(&service)?;
+        self.record_peak_memory(&service)?;
+        Ok(result)
+    }
+
+    /// Runs a workload on Dueline and on each of its peers. Most peers have a Node client, which
+    /// costs CPU too, so Dueline is measured both with a Rust client and with a Node one.
+    fn compare_with_peers(&mut self, workload: Workload) -> anyhow::Result<()> {
+        let Comparison { main_peer, goal, other_peers } = Comparison::for_workload(workload, self.backend);
+
+        let mut from_rust = Samples::default();
+        let mut from_node = Samples::default();
+        let mut main_peer_results = Samples::default();
+        let mut other_results = vec![Samples::default(); other_peers.len()];
+
         for _ in 0..self.runs {
-            own.0.push(self.on_new_server(|service| work.measure(&|| clients::Dueline::connect(service)))?);
-            under_node.0.push(self.on_new_server(|service| {
-                peers::in_node("Dueline", work, &[&service.server.url, &service.admin.token])
-            })?);
-            for (peer, samples) in &mut peers {
-                samples.0.push(peer.measure(work)?);
+            from_rust.push(self.on_new_server(|service| measure_from_rust(service, workload))?);
+            from_node.push(self.on_new_server(|service| measure_from_node(service, workload))?);
+            main_peer_results.push(main_peer.measure(workload)?);
+            for (peer, results) in other_peers.iter().zip(&mut other_results) {
+                results.push(peer.measure(workload)?);
             }
         }
-        for (peer, samples) in &peers {
-            let goal = (*peer == rival).then_some(goal);
-            self.report.compare(&format!("{work}, beside {peer}"), [&own, samples], work.unit(), goal);
+
+        let unit = workload.unit();
+        let label = format!("{workload}, beside {main_peer}");
+        self.report.compare(&label, &from_rust, &main_peer_results, unit, Some(goal));
+
+        for (peer, results) in other_peers.iter().zip(&other_results) {
+            let label = format!("{workload}, beside {peer}");
+            self.report.compare(&label, &from_rust, results, unit, None);
         }
-        self.report.compare(
-            &format!("The same under Node, beside {rival}"),
-            [&under_node, &peers[0].1],
-            work.unit(),
-            None,
-        );
+
+        let label = format!("The same under Node, beside {main_peer}");
+        self.report.compare(&label, &from_node, &main_peer_results, unit, None);
         Ok(())
     }
 
-    fn with_stored(&mut self, stored: usize) -> anyhow::Result<()> {
-        let drain = |service: &Service| Work::DrainBatches.measure(&|| clients::Dueline::connect(service));
-        let [mut full, mut empty] = std::array::from_fn(|_| Samples::default());
-        let service = Service::start(Database::new(self.backend)?, SETTINGS)?;
-        (0..stored / Work::DrainBatches.count()).try_for_each(|_| drain(&service).map(drop))?;
-        service.database.settle()?;
-        for _ in 0..self.runs {
-            full.0.push(drain(&service)?);
-            empty.0.push(self.on_new_server(drain)?);
+    /// Compares a drain on a database with `stored` processed requests with one on an empty one.
+    fn compare_full_with_empty(&mut self, stored: usize) -> anyhow::Result<()> {
+        let workload = Workload::DrainBatches;
+
+        // Each drain leaves its requests behind as processed, which fills the database.
+        let full_service = self.start_server()?;
+        for _ in 0..stored / workload.request_count() {
+            measure_from_rust(&full_service, workload)?;
         }
-        self.memory = self.memory.max(service.server.memory("VmHWM")?);
-        let work = format!("{}, with {stored} processed in store, beside none", Work::DrainBatches);
-        self.report.compare(&work, [&full, &empty], "/s", Some(Goal::AtLeast(0.8)));
+        full_service.database.run_maintenance()?;
+
+        let mut full = Samples::default();
+        let mut empty = Samples::default();
+        for _ in 0..self.runs {
+            full.push(measure_from_rust(&full_service, workload)?);
+            empty.push(self.on_new_server(|service| measure_from_rust(service, workload))?);
+        }
+        self.record_peak_memory(&full_service)?;
+
+        let label = format!("{workload}, with {stored} processed in store, beside none");
+        self.report.compare(&label, &full, &empty, "/s", Some(Goal::AtLeast(0.8)));
         Ok(())
     }
+}
+
+/// Runs a workload on Dueline with the Rust client.
+fn measure_from_rust(service: &Service, workload: Workload) -> anyhow::Result<f64> {
+    workload.measure(&|| DuelineClient::connect(service))
+}
+
+/// Runs a workload on Dueline with the Node client.
+fn measure_from_node(service: &Service, workload: Workload) -> anyhow::Result<f64> {
+    peers::measure_in_node("Dueline", workload, &[&service.server.url, &service.admin.token])
 }

@@ -1,8 +1,11 @@
-//! Starting the peers, each so that what it acknowledges is on disk. `bench/run` installs them.
+//! Starts and measures the peers, which are the queue systems that Dueline is compared with.
+//!
+//! Each is set up to have a write on disk before it acknowledges it, as Dueline does. `bench/run`
+//! installs them.
 
 use std::{
     fmt,
-    net::TcpStream,
+    net::{SocketAddr, TcpStream},
     process::{Command, Stdio},
     time::Duration,
 };
@@ -10,69 +13,107 @@ use std::{
 use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
-use super::{clients::Beanstalkd, workload::Work};
+use super::{clients::BeanstalkdClient, workload::Workload};
 use crate::{
     database::{Backend, Database},
-    server::{Process, printed},
+    process::{KillOnDrop, free_port, run_command},
 };
 
+const REDIS_FLAGS: &str = "--bind 127.0.0.1 --appendonly yes --appendfsync always --port";
+/// `-b .` keeps a write-ahead log in the current folder, and `-f0` syncs it after every write.
+const BEANSTALKD_FLAGS: &str = "-b . -f0 -l 127.0.0.1 -p";
+
+/// A queue system that Dueline is compared with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Peer {
+    /// graphile-worker, a Node library on PostgreSQL.
     Graphile,
+    /// pg-boss, a Node library on PostgreSQL.
     PgBoss,
+    /// BullMQ, a Node library on Redis.
     BullMq,
+    /// beanstalkd, a server of its own.
     Beanstalkd,
 }
 
 impl Peer {
-    pub fn measure(self, work: Work) -> anyhow::Result<f64> {
-        let folder = TempDir::new()?;
+    /// Returns the name that the report shows, which is also the key in `peers/systems.js`.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Graphile => "graphile-worker",
+            Self::PgBoss => "pg-boss",
+            Self::BullMq => "BullMQ",
+            Self::Beanstalkd => "beanstalkd",
+        }
+    }
+
+    /// Runs a workload on a new, empty instance of this peer, and returns the workload's result.
+    pub fn measure(self, workload: Workload) -> anyhow::Result<f64> {
         match self {
             Self::Graphile | Self::PgBoss => {
-                in_node(&self.to_string(), work, &[&Database::new(Backend::Postgres)?.location])
+                let database = Database::new(Backend::Postgres)?;
+                measure_in_node(self.name(), workload, &[&database.location])
             }
             Self::BullMq => {
-                let (_server, address) =
-                    serve("redis-server --bind 127.0.0.1 --appendonly yes --appendfsync always --port", &folder)?;
-                in_node(&self.to_string(), work, &[&format!("redis://{address}")])
+                let redis = PeerServer::start("redis-server", REDIS_FLAGS)?;
+                let url = format!("redis://{}", redis.address);
+                measure_in_node(self.name(), workload, &[&url])
             }
             Self::Beanstalkd => {
-                let (_server, address) = serve("beanstalkd -b . -f0 -l 127.0.0.1 -p", &folder)?;
-                work.measure(&|| Beanstalkd::connect(&address))
+                let beanstalkd = PeerServer::start("beanstalkd", BEANSTALKD_FLAGS)?;
+                workload.measure(&|| BeanstalkdClient::connect(&beanstalkd.address))
             }
         }
     }
 }
 
-pub fn in_node(system: &str, work: Work, place: &[&str]) -> anyhow::Result<f64> {
-    let mut node = Command::new("node");
-    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/measure.js"));
-    Ok(printed(node.args([system, &format!("{work:?}"), &work.count().to_string()]).args(place))?.parse()?)
-}
-
-/// Runs a command line that ends in the flag for its port, and answers once it listens.
-fn serve(line: &str, folder: &TempDir) -> anyhow::Result<(Process, String)> {
-    let (address, (program, arguments)) = (
-        std::net::SocketAddr::from(([127, 0, 0, 1], crate::server::free_port()?)),
-        line.split_once(' ').unwrap_or_default(),
-    );
-    let mut command = Command::new(program);
-    command.args(arguments.split(' ')).arg(address.port().to_string()).current_dir(folder).stdout(Stdio::null());
-    let mut server = Process(command.spawn().with_context(|| format!("{program} can't be run"))?);
-    while TcpStream::connect(address).is_err() {
-        ensure!(server.0.try_wait()?.is_none(), "{program} has ended");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    Ok((server, address.to_string()))
-}
-
 impl fmt::Display for Peer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Graphile => "graphile-worker",
-            Self::PgBoss => "pg-boss",
-            Self::BullMq => "BullMQ",
-            Self::Beanstalkd => "beanstalkd",
-        })
+        f.write_str(self.name())
+    }
+}
+
+/// Runs a workload with `peers/measure.js`, and returns the result that it prints. `connection` is
+/// the system's address, followed by a token if it needs one.
+pub fn measure_in_node(system: &str, workload: Workload, connection: &[&str]) -> anyhow::Result<f64> {
+    let mut node = Command::new("node");
+    node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/measure.js"))
+        .arg(system)
+        .arg(format!("{workload:?}"))
+        .arg(workload.request_count().to_string())
+        .args(connection);
+
+    let output = run_command(&mut node)?;
+    Ok(output.parse()?)
+}
+
+/// A running Redis or beanstalkd. Dropping it kills the process, and then removes its data.
+struct PeerServer {
+    address: String,
+    _process: KillOnDrop,
+    _folder: TempDir,
+}
+
+impl PeerServer {
+    /// Starts a server in a temporary folder, and waits until it is listening. `flags` must end
+    /// with the flag that takes the port.
+    fn start(program: &str, flags: &str) -> anyhow::Result<Self> {
+        let folder = TempDir::new()?;
+        let address = SocketAddr::from(([127, 0, 0, 1], free_port()?));
+
+        let child = Command::new(program)
+            .args(flags.split(' '))
+            .arg(address.port().to_string())
+            .current_dir(&folder)
+            .stdout(Stdio::null())
+            .spawn()
+            .with_context(|| format!("{program} can't be run"))?;
+        let mut process = KillOnDrop(child);
+
+        while TcpStream::connect(address).is_err() {
+            ensure!(process.0.try_wait()?.is_none(), "{program} has ended");
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(Self { address: address.to_string(), _process: process, _folder: folder })
     }
 }

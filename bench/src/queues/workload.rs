@@ -1,4 +1,6 @@
-//! What is measured. `peers/measure.js` does the same with the clients that are written for Node.
+//! The workloads of the queue benchmark, and how each is measured with a Rust client.
+//!
+//! `peers/measure.js` runs the same workloads with the clients that are written for Node.
 
 use std::{
     fmt,
@@ -9,29 +11,41 @@ use std::{
 
 use anyhow::ensure;
 
-use crate::report::Samples;
+use crate::report::{Samples, milliseconds};
 
+/// How many requests one call enqueues or checks out in the workloads that use batches.
+const BATCH_SIZE: usize = 1_000;
+
+/// A pattern of calls to a queue. `peers/measure.js` knows the variants by these names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Work {
+pub enum Workload {
+    /// 32 producers enqueue one request at a time
     Enqueue,
+    /// One producer enqueues batches
     EnqueueBatches,
+    /// Four workers empty a full queue in batches
     DrainBatches,
+    /// 32 workers empty a full queue one request at a time
     Drain,
+    /// One worker waits on an empty queue, and requests arrive one by one
     Wake,
 }
 
-/// One connection to a queue.
+/// One connection to a queue, for a producer or a worker.
 pub trait Client: Send {
-    fn send(&mut self, count: usize) -> anyhow::Result<()>;
+    fn enqueue(&mut self, count: usize) -> anyhow::Result<()>;
 
-    /// Completes what it took last, and answers how many it has taken now.
-    fn take(&mut self, most: usize, wait_seconds: u8) -> anyhow::Result<usize>;
+    /// Completes the requests from the previous call, and checks out up to `max` more. If the queue
+    /// is empty, it waits for up to `wait_seconds`. Returns how many requests it checked out.
+    fn check_out(&mut self, max: usize, wait_seconds: u8) -> anyhow::Result<usize>;
 }
 
+/// A function that opens a new connection to the queue that is being measured.
 type Connect<'a, C> = &'a dyn Fn() -> anyhow::Result<C>;
 
-impl Work {
-    pub fn count(self) -> usize {
+impl Workload {
+    /// Returns how many requests pass through the queue in one measurement.
+    pub fn request_count(self) -> usize {
         match self {
             Self::Enqueue | Self::Drain => 32_000,
             Self::EnqueueBatches | Self::DrainBatches => 100_000,
@@ -39,68 +53,116 @@ impl Work {
         }
     }
 
+    /// Returns the unit of the result of [`Self::measure`].
     pub fn unit(self) -> &'static str {
         if self == Self::Wake { "ms" } else { "/s" }
     }
 
+    /// Runs the workload once. Returns a latency for `Wake`, and otherwise requests per second.
     pub fn measure<C: Client>(self, connect: Connect<C>) -> anyhow::Result<f64> {
-        let send = |callers, size| {
-            let calls = self.count() / callers / size;
-            self.rate(connect, callers, |client| (0..calls).map(|_| client.send(size).map(|()| size)).sum())
-        };
-        let drain = |callers, size| {
-            send(1, 1_000)?;
-            self.rate(connect, callers, |client| {
-                std::iter::repeat_with(|| client.take(size, 0)).take_while(|taken| !matches!(taken, Ok(0))).sum()
-            })
-        };
         match self {
-            Self::Enqueue => send(32, 1),
-            Self::EnqueueBatches => send(1, 1_000),
-            Self::DrainBatches => drain(4, 1_000),
-            Self::Drain => drain(32, 1),
-            Self::Wake => self.delay(connect()?, connect()?),
+            Self::Enqueue => self.enqueue_rate(connect, 32, 1),
+            Self::EnqueueBatches => self.enqueue_rate(connect, 1, BATCH_SIZE),
+            Self::DrainBatches => self.drain_rate(connect, 4, BATCH_SIZE),
+            Self::Drain => self.drain_rate(connect, 32, 1),
+            Self::Wake => self.wake_latency(connect),
         }
     }
 
-    /// Each caller answers how many requests it has dealt with.
-    fn rate<C: Client>(
-        self,
-        connect: Connect<C>,
-        callers: usize,
-        call: impl Fn(&mut C) -> anyhow::Result<usize> + Sync,
-    ) -> anyhow::Result<f64> {
-        let mut clients = (0..callers).map(|_| connect()).collect::<anyhow::Result<Vec<_>>>()?;
-        let started = Instant::now();
-        let done = thread::scope(|scope| {
-            let threads: Vec<_> = clients.iter_mut().map(|client| scope.spawn(|| call(client))).collect();
-            threads.into_iter().map(|thread| thread.join().expect("no caller panics")).sum::<anyhow::Result<usize>>()
-        })?;
-        ensure!(done == self.count(), "{self}: {done} requests in place of {}", self.count());
-        Ok(done as f64 / started.elapsed().as_secs_f64())
+    fn enqueue_rate<C: Client>(self, connect: Connect<C>, producers: usize, batch_size: usize) -> anyhow::Result<f64> {
+        let calls_per_producer = self.request_count() / producers / batch_size;
+        self.parallel_rate(connect, producers, |producer| {
+            for _ in 0..calls_per_producer {
+                producer.enqueue(batch_size)?;
+            }
+            Ok(calls_per_producer * batch_size)
+        })
     }
 
-    /// The median time from the start of an enqueue until a waiting worker has the request.
-    fn delay<C: Client>(self, mut sender: C, mut worker: C) -> anyhow::Result<f64> {
-        let ((tell, starts), mut delays) = (mpsc::channel(), Samples::default());
+    /// Fills the queue, and then measures how fast the workers empty it.
+    fn drain_rate<C: Client>(self, connect: Connect<C>, workers: usize, batch_size: usize) -> anyhow::Result<f64> {
+        self.enqueue_rate(connect, 1, BATCH_SIZE)?;
+
+        self.parallel_rate(connect, workers, |worker| {
+            let mut total = 0;
+            loop {
+                let checked_out = worker.check_out(batch_size, 0)?;
+                if checked_out == 0 {
+                    return Ok(total);
+                }
+                total += checked_out;
+            }
+        })
+    }
+
+    /// Runs `task` on several connections, each on its own thread, and returns their combined
+    /// requests per second. `task` returns how many requests it handled. Connecting is not timed.
+    fn parallel_rate<C: Client>(
+        self,
+        connect: Connect<C>,
+        connections: usize,
+        task: impl Fn(&mut C) -> anyhow::Result<usize> + Sync,
+    ) -> anyhow::Result<f64> {
+        let mut clients = Vec::new();
+        for _ in 0..connections {
+            clients.push(connect()?);
+        }
+
+        let started = Instant::now();
+        let handled = thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for client in &mut clients {
+                threads.push(scope.spawn(|| task(client)));
+            }
+
+            let mut total = 0;
+            for thread in threads {
+                total += thread.join().expect("no client panics")?;
+            }
+            anyhow::Ok(total)
+        })?;
+
+        let expected = self.request_count();
+        ensure!(handled == expected, "{self}: {handled} requests in place of {expected}");
+        Ok(handled as f64 / started.elapsed().as_secs_f64())
+    }
+
+    /// Returns the median milliseconds from the start of an enqueue until a waiting worker has the
+    /// request.
+    fn wake_latency<C: Client>(self, connect: Connect<C>) -> anyhow::Result<f64> {
+        let mut producer = connect()?;
+        let mut worker = connect()?;
+        let (sender, check_outs) = mpsc::channel();
+        let mut latencies = Samples::default();
+
         thread::scope(|scope| {
             scope.spawn(move || {
-                (0..self.count()).try_for_each(|_| tell.send(worker.take(1, 30).map(|taken| (taken, Instant::now()))))
+                for _ in 0..self.request_count() {
+                    let outcome = worker.check_out(1, 30);
+                    if sender.send((outcome, Instant::now())).is_err() {
+                        break;
+                    }
+                }
             });
-            for _ in 0..self.count() {
+
+            for _ in 0..self.request_count() {
+                // This gives the worker time to start waiting again.
                 thread::sleep(Duration::from_millis(5));
-                let sent = Instant::now();
-                sender.send(1)?;
-                let (taken, started) = starts.recv()??;
-                ensure!(taken == 1, "the worker should get the request");
-                delays.0.push((started - sent).as_secs_f64() * 1e3);
+
+                let sent_at = Instant::now();
+                producer.enqueue(1)?;
+
+                let (outcome, received_at) = check_outs.recv()?;
+                let checked_out = outcome?;
+                ensure!(checked_out == 1, "the worker should get the request");
+                latencies.push(milliseconds(received_at - sent_at));
             }
-            Ok(delays.median())
+            Ok(latencies.median())
         })
     }
 }
 
-impl fmt::Display for Work {
+impl fmt::Display for Workload {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Enqueue => "Single enqueues, 32 producers",

@@ -1,4 +1,7 @@
-//! One large run of the manager, beside the least that a database must do to store its result.
+//! Measures one large run of the balancer, in which it *deals* (assigns) many new items to people.
+//!
+//! The baseline is the least that the database must do to store the same result: bare SQL that
+//! applies assignments which are already known.
 
 use std::{thread, time::Duration};
 
@@ -6,54 +9,90 @@ use anyhow::ensure;
 
 use super::{Options, office::Office};
 use crate::{
-    database::Backend,
+    database::{Backend, Connection, Database},
     report::{Report, Samples},
 };
 
-const MOVES: &str = "SELECT items.id, place, assignee, items.org, items.entity, at, detail
-    FROM items JOIN history ON history.item = items.id AND event = 'dealt' ORDER BY items.id";
+/// Reads the assignments that the balancer has made, with their history entries.
+const SELECT_MOVES: &str = "
+    SELECT items.id, place, assignee, items.org, items.entity, at, detail
+    FROM items JOIN history ON history.item = items.id AND event = 'dealt'
+    ORDER BY items.id";
 
-/// The same rows, history and indexes, from moves that are known beforehand, in one transaction.
-const BARE: &str = "BEGIN;
-    UPDATE items SET version = version + 1, place = moves.place, assignment = 'automatic', assignee = moves.assignee
+/// Writes the same rows, history and indexes as the balancer, in one transaction.
+const APPLY_MOVES: &str = "
+    BEGIN;
+    UPDATE items
+    SET version = version + 1, place = moves.place, assignment = 'automatic',
+        assignee = moves.assignee
     FROM moves WHERE items.id = moves.id;
-    INSERT INTO history (org, entity, item, at, event, detail) SELECT org, entity, id, at, 'dealt', detail FROM moves;
+    INSERT INTO history (org, entity, item, at, event, detail)
+    SELECT org, entity, id, at, 'dealt', detail FROM moves;
     COMMIT";
 
+/// The step between the ids of claimed items. As it is prime, the claims fall all over the table,
+/// and no item is claimed twice.
+const CLAIM_STRIDE: usize = 7_919;
+
 pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
+    // Every measurement starts from a copy of this database, in which no item is dealt yet.
     let count = options.items / 10;
-    let mut office = Office::new(backend, options.releases)?;
-    office.add_items(count)?;
-    let (undealt, staff) = office.stop();
-    let [mut dueline, mut bare, mut claims, mut yielding] = std::array::from_fn(|_| Samples::default());
+    let mut original = Office::new(backend, options.releases)?;
+    original.add_items(count)?;
+    let staff = original.staff.clone();
+    let undealt = original.stop();
+
+    let mut balancer_times = Samples::default();
+    let mut bare_sql_times = Samples::default();
+    let mut contended_times = Samples::default();
+    let mut claim_p99s = Samples::default();
+
     for _ in 0..runs {
-        let office = Office::serve(undealt.copy()?, &staff)?;
-        ensure!(office.balance()?["unassigned"] == count, "the items should be waiting");
-        dueline.time(|| office.start_dealing())?;
-        ensure!(office.balance()?["unassigned"] == 0, "the items should be dealt");
+        let quiet_office = Office::reopen(undealt.copy()?, &staff)?;
+        ensure!(quiet_office.balance()?["unassigned"] == count, "the items should be waiting");
+        balancer_times.time(|| quiet_office.start_dealing())?;
+        ensure!(quiet_office.balance()?["unassigned"] == 0, "the items should be dealt");
 
-        let copy = undealt.copy()?;
-        let mut connection = copy.connect()?;
-        connection.borrow_rows("moves", &office.stop().0, MOVES)?;
-        bare.time(|| connection.execute(BARE))?;
+        let bare_database = undealt.copy()?;
+        let mut connection = bare_database.connect()?;
+        import_moves(&mut connection, quiet_office.stop())?;
+        bare_sql_times.time(|| connection.execute(APPLY_MOVES))?;
 
-        let office = Office::serve(undealt.copy()?, &staff)?;
-        claims.0.push(yielding.time(|| claims_while_dealing(&office, count))?.percentile(99));
+        let busy_office = Office::reopen(undealt.copy()?, &staff)?;
+        let claim_times = contended_times.time(|| claim_while_dealing(&busy_office, count))?;
+        claim_p99s.push(claim_times.percentile(99));
     }
-    report.ratio(&format!("Dealing {count} new items, beside bare SQL"), &dueline, &bare, 3.0);
-    report.ratio("The same, while someone claims every 5 ms", &yielding, &bare, 3.0);
-    report.bound("A claim during that run, p99", &claims, 50.0, "ms");
+
+    let label = format!("Dealing {count} new items, beside bare SQL");
+    report.compare_times(&label, &balancer_times, &bare_sql_times, 3.0);
+    report.compare_times("The same, while someone claims every 5 ms", &contended_times, &bare_sql_times, 3.0);
+    report.check_limit("A claim during that run, p99", &claim_p99s, 50.0, "ms");
     Ok(())
 }
 
-fn claims_while_dealing(office: &Office, count: usize) -> anyhow::Result<Samples> {
+/// Copies the balancer's assignments into the temporary table `moves`, and removes the database
+/// that they came from.
+fn import_moves(connection: &mut Connection, dealt: Database) -> anyhow::Result<()> {
+    connection.import_rows("moves", &dealt, SELECT_MOVES)
+}
+
+/// Deals the office's `count` items while someone keeps claiming them. Returns the claims' times.
+fn claim_while_dealing(office: &Office, count: usize) -> anyhow::Result<Samples> {
     thread::scope(|scope| {
-        let (dealing, mut claims) = (scope.spawn(|| office.start_dealing()), Samples::default());
-        // A prime stride visits the items all over the table, and none twice.
-        for id in (0..count).map(|step| step * 7_919 % count + 1).take_while(|_| !dealing.is_finished()) {
-            claims.time(|| office.server.send(&office.staff.boss, "POST", &format!("/items/{id}/claim"), ""))?;
+        let dealing = scope.spawn(|| office.start_dealing());
+
+        let mut claim_times = Samples::default();
+        for step in 0..count {
+            if dealing.is_finished() {
+                break;
+            }
+            let id = step * CLAIM_STRIDE % count + 1;
+            let path = format!("/items/{id}/claim");
+            claim_times.time(|| office.server.call_raw(&office.staff.boss, "POST", &path, ""))?;
             thread::sleep(Duration::from_millis(5));
         }
-        dealing.join().expect("the run doesn't panic").map(|()| claims)
+
+        dealing.join().expect("the run doesn't panic")?;
+        Ok(claim_times)
     })
 }

@@ -1,7 +1,6 @@
-//! The forecast of one entity, which has 200 people.
+//! Measures how long the forecast takes for one entity, which has 200 people.
 
 use anyhow::ensure;
-use serde_json::json;
 
 use super::{Options, office::Office};
 use crate::{
@@ -12,14 +11,17 @@ use crate::{
 const ITEMS: usize = 10_000;
 
 pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
-    let (mut office, mut times) = (Office::new(backend, options.releases)?, Samples::default());
-    office.add_to(0, ITEMS)?;
+    let mut office = Office::new(backend, options.releases)?;
+    office.add_items_to_entity(0, ITEMS)?;
     office.start_dealing()?;
+
     let lead = office.staff.boss.in_entity("e0");
+    let mut times = Samples::default();
     for _ in 0..runs {
-        let forecast = times.time(|| office.server.call(&lead, "GET", "/forecast", &json!({})))?;
+        let forecast = times.time(|| office.server.get(&lead, "/forecast"))?;
         ensure!(forecast["items"] == ITEMS, "the forecast should take in every item");
     }
-    report.bound(&format!("A forecast of {ITEMS} items"), &times, 1_000.0, "ms");
+
+    report.check_limit(&format!("A forecast of {ITEMS} items"), &times, 1_000.0, "ms");
     Ok(())
 }

@@ -1,4 +1,8 @@
-//! The same calls on a small and a large office, in turns.
+//! Measures whether calls slow down as the number of open items grows.
+//!
+//! The same calls go to a small office and to one with a hundred times as many items. They
+//! alternate between the two, so that noise on the machine affects both alike. This is done before
+//! and after the balancer has dealt (assigned) the items to people.
 
 use std::time::Instant;
 
@@ -7,113 +11,220 @@ use serde_json::{Value, json};
 
 use super::{
     Options,
-    office::{Office, Staff},
+    office::{ENTITIES, Office},
+    pages,
 };
 use crate::{
     database::Backend,
-    report::{Report, Samples},
-    server::Who,
+    report::{Report, Samples, milliseconds},
+    server::Caller,
 };
 
-/// How many calls make one run, whose median and p99 are kept.
-const CALLS: usize = 200;
-/// A page that is full in the small office too, so that both answer as much.
-const PAGE: usize = 50;
-
-type Sort = fn(&Staff) -> &[Who];
-type Call<'a> = &'a dyn Fn(&Office, &Who, &mut Samples) -> anyhow::Result<()>;
+/// How many calls each office gets in one run. Their median and p99 are the run's results.
+const CALLS_PER_RUN: usize = 200;
+/// The length of a page that is full even in the small office, so that both return as many rows.
+const PAGE_ROWS: usize = 50;
+/// How many items arrive before each timed run of the balancer.
+const NEW_ITEMS: usize = 50;
 
 pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
-    let new = || Office::new(backend, options.releases);
-    let mut offices = [new()?, new()?, new()?];
-    report.bound("Memory, idle", &Samples(vec![offices[0].server.memory("VmRSS")?]), 40.0, "MB");
-    let started = Instant::now();
-    for (office, share) in offices.iter_mut().zip([100, 10, 1]) {
-        office.add_items(options.items / share)?;
-        office.database.settle()?;
-    }
-    eprintln!("  The items were created in {:.0?}.", started.elapsed());
-    compare_calls(report, "not dealt", [&offices[0], &offices[2]], PAGE, runs)?;
+    let mut small = Office::new(backend, options.releases)?;
+    let mut medium = Office::new(backend, options.releases)?;
+    let mut large = Office::new(backend, options.releases)?;
 
-    let started = Instant::now();
-    for office in &offices {
+    let idle_memory = Samples::single(small.server.current_memory()?);
+    report.check_limit("Memory, idle", &idle_memory, 40.0, "MB");
+
+    let creation_started = Instant::now();
+    fill(&mut small, options.items / 100)?;
+    fill(&mut medium, options.items / 10)?;
+    fill(&mut large, options.items)?;
+    eprintln!("  The items were created in {:.0?}.", creation_started.elapsed());
+    compare_calls(report, "not dealt", &small, &large, PAGE_ROWS, runs)?;
+
+    let dealing_started = Instant::now();
+    for office in [&small, &medium, &large] {
         office.start_dealing()?;
-        office.database.settle()?;
+        office.database.run_maintenance()?;
     }
-    eprintln!("  They were dealt in {:.0?}.", started.elapsed());
-    // Once they are dealt, a person's list in the small office has about a thousandth of its items.
-    compare_calls(report, "dealt", [&offices[0], &offices[2]], (options.items / 200_000).max(1), runs)?;
+    eprintln!("  They were dealt in {:.0?}.", dealing_started.elapsed());
 
-    let [_, middle, large] = &mut offices;
-    let [mut in_middle, mut in_large] = std::array::from_fn(|_| Samples::default());
-    for run in 0..3 * runs {
-        run_after_changes(middle, run, &mut in_middle)?;
-        run_after_changes(large, run, &mut in_large)?;
-    }
-    report.ratio("A manager's run after 100 changes, beside a tenth of the items", &in_large, &in_middle, 2.0);
-    report.bound(
-        "Memory at its highest, in all of the above",
-        &Samples(vec![large.server.memory("VmHWM")?]),
-        400.0,
-        "MB",
-    );
-    super::pages::measure(report, [&offices[0], &offices[2]], runs)
+    // Once the items are dealt, a person's list in the small office has only about a thousandth of
+    // them. The page has to be shorter than that to be full.
+    let dealt_page_rows = (options.items / 200_000).max(1);
+    compare_calls(report, "dealt", &small, &large, dealt_page_rows, runs)?;
+
+    compare_balancer_runs(report, &mut medium, &mut large, runs)?;
+
+    let peak_memory = Samples::single(large.server.peak_memory()?);
+    report.check_limit("Memory at its highest, in all of the above", &peak_memory, 400.0, "MB");
+
+    pages::measure(report, &small, &large, runs)
 }
 
-fn compare_calls(
-    report: &mut Report,
-    state: &str,
-    offices: [&Office; 2],
-    rows: usize,
-    runs: usize,
-) -> anyhow::Result<()> {
-    let first_page = |office: &Office, who: &Who, samples: &mut Samples| {
-        samples.time(|| office.server.send(who, "GET", &format!("/worklist?limit={rows}"), "")).map(drop)
-    };
-    let calls: [(String, Call); 2] = [(format!("First {rows} of a worklist"), &first_page), ("Next".to_owned(), &next)];
-    let sorts: [(&str, Sort); 2] = [("a clerk", |staff| &staff.clerks), ("a specialist", |staff| &staff.specialists)];
-    let mut slowest = Samples::default();
-    for ((work, call), (sort, people)) in calls.iter().flat_map(|call| sorts.map(|sort| (call, sort))) {
-        let [mut small, mut large, mut tail] = std::array::from_fn(|_| Samples::default());
-        for _ in 0..runs {
-            let mut samples = [Samples::default(), Samples::default()];
-            for number in 0..CALLS {
-                for (office, samples) in offices.iter().zip(&mut samples) {
-                    let people = people(&office.staff);
-                    call(office, &people[number % people.len()], samples)?;
-                }
-            }
-            small.0.push(samples[0].median());
-            large.0.push(samples[1].median());
-            tail.0.push(samples[1].percentile(99));
-        }
-        report.ratio(&format!("{work}, {sort}, {state}, beside a hundredth of the items"), &large, &small, 1.5);
-        if slowest.0.is_empty() || tail.median() > slowest.median() {
-            slowest = tail;
+fn fill(office: &mut Office, items: usize) -> anyhow::Result<()> {
+    office.add_items(items)?;
+    office.database.run_maintenance()
+}
+
+/// An API call whose latency is measured.
+#[derive(Clone, Copy)]
+enum Call {
+    /// Reads the first page of the caller's worklist.
+    FirstPage { rows: usize },
+    /// Takes the caller's next item, which is then finished outside the timing.
+    Next,
+}
+
+impl Call {
+    fn label(self) -> String {
+        match self {
+            Self::FirstPage { rows } => format!("First {rows} of a worklist"),
+            Self::Next => "Next".to_owned(),
         }
     }
-    report.bound(&format!("The slowest p99 of those four, {state}"), &slowest, 5.0, "ms");
+
+    /// Makes the call once, and adds its time to `times`.
+    fn time(self, office: &Office, caller: &Caller, times: &mut Samples) -> anyhow::Result<()> {
+        let server = &office.server;
+        match self {
+            Self::FirstPage { rows } => {
+                let path = format!("/worklist?limit={rows}");
+                times.time(|| server.call_raw(caller, "GET", &path, ""))?;
+                Ok(())
+            }
+            Self::Next => {
+                let response = times.time(|| server.call_raw(caller, "POST", "/items/next", ""))?;
+                ensure!(!response.is_empty(), "a caller has run out of items; use more");
+
+                let item: Value = serde_json::from_str(&response)?;
+                office.finish_item(caller, &item)
+            }
+        }
+    }
+}
+
+/// The kind of person who makes a call. A specialist may do far fewer of the items than a clerk.
+#[derive(Clone, Copy)]
+enum Role {
+    Clerk,
+    Specialist,
+}
+
+impl Role {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Clerk => "a clerk",
+            Self::Specialist => "a specialist",
+        }
+    }
+
+    /// Returns the person who makes the call with this number. The people take turns.
+    fn caller(self, office: &Office, call_number: usize) -> &Caller {
+        let people = match self {
+            Self::Clerk => &office.staff.clerks,
+            Self::Specialist => &office.staff.specialists,
+        };
+        &people[call_number % people.len()]
+    }
+}
+
+/// The latencies of one call by one role. Each has one sample for each run.
+#[derive(Default)]
+struct Latencies {
+    small_medians: Samples,
+    large_medians: Samples,
+    large_p99s: Samples,
+}
+
+/// Reports each call by each role, and then the worst p99 among them. `stage` goes into the labels.
+fn compare_calls(
+    report: &mut Report,
+    stage: &str,
+    small: &Office,
+    large: &Office,
+    page_rows: usize,
+    runs: usize,
+) -> anyhow::Result<()> {
+    let mut worst_p99s = Samples::default();
+
+    for call in [Call::FirstPage { rows: page_rows }, Call::Next] {
+        for role in [Role::Clerk, Role::Specialist] {
+            let Latencies { small_medians, large_medians, large_p99s } = measure_call(call, role, small, large, runs)?;
+
+            let label = format!("{}, {}, {stage}, beside a hundredth of the items", call.label(), role.label());
+            report.compare_times(&label, &large_medians, &small_medians, 1.5);
+
+            if worst_p99s.values().is_empty() || large_p99s.median() > worst_p99s.median() {
+                worst_p99s = large_p99s;
+            }
+        }
+    }
+
+    let label = format!("The slowest p99 of those four, {stage}");
+    report.check_limit(&label, &worst_p99s, 5.0, "ms");
     Ok(())
 }
 
-fn next(office: &Office, who: &Who, samples: &mut Samples) -> anyhow::Result<()> {
-    let item = samples.time(|| office.server.send(who, "POST", "/items/next", ""))?;
-    ensure!(!item.is_empty(), "a caller has run out of items; use more");
-    office.finish(who, &serde_json::from_str::<Value>(&item)?)
+fn measure_call(call: Call, role: Role, small: &Office, large: &Office, runs: usize) -> anyhow::Result<Latencies> {
+    let mut latencies = Latencies::default();
+    for _ in 0..runs {
+        let mut small_times = Samples::default();
+        let mut large_times = Samples::default();
+        for number in 0..CALLS_PER_RUN {
+            call.time(small, role.caller(small, number), &mut small_times)?;
+            call.time(large, role.caller(large, number), &mut large_times)?;
+        }
+
+        latencies.small_medians.push(small_times.median());
+        latencies.large_medians.push(large_times.median());
+        latencies.large_p99s.push(large_times.percentile(99));
+    }
+    Ok(latencies)
 }
 
-/// Fifty items are completed, and fifty arrive.
-fn run_after_changes(office: &mut Office, run: usize, samples: &mut Samples) -> anyhow::Result<()> {
+/// Reports whether the balancer's run after a few changes slows down with ten times the items.
+fn compare_balancer_runs(
+    report: &mut Report,
+    medium: &mut Office,
+    large: &mut Office,
+    runs: usize,
+) -> anyhow::Result<()> {
+    let mut medium_times = Samples::default();
+    let mut large_times = Samples::default();
+    for run in 0..3 * runs {
+        let entity = run % ENTITIES;
+        medium_times.push(time_balancer_after_changes(medium, entity)?);
+        large_times.push(time_balancer_after_changes(large, entity)?);
+    }
+
+    report.compare_times(
+        "A manager's run after 100 changes, beside a tenth of the items",
+        &large_times,
+        &medium_times,
+        2.0,
+    );
+    Ok(())
+}
+
+/// Has each of the 50 clerks finish an item, and adds 50 new items to an entity. Returns the
+/// milliseconds that the balancer's next run takes.
+fn time_balancer_after_changes(office: &mut Office, entity: usize) -> anyhow::Result<f64> {
     loop {
         office.balance()?;
-        for who in &office.staff.clerks {
-            office.finish(who, &office.server.call(who, "POST", "/items/next", &json!({}))?)?;
+        for clerk in &office.staff.clerks {
+            let item = office.server.post(clerk, "/items/next", &json!({}))?;
+            office.finish_item(clerk, &item)?;
         }
-        office.add_to(run % 5, 50)?;
-        if samples.time(|| office.balance())?["dealt"] == 50 {
-            return Ok(());
+        office.add_items_to_entity(entity, NEW_ITEMS)?;
+
+        let started = Instant::now();
+        let outcome = office.balance()?;
+        let elapsed = started.elapsed();
+
+        // If fewer were dealt, the server's background loop got to them first, so try again.
+        if outcome["dealt"] == NEW_ITEMS {
+            return Ok(milliseconds(elapsed));
         }
-        // The server's own loop got to the changes first.
-        samples.0.pop();
     }
 }

@@ -1,3 +1,6 @@
+//! Measures the worklist: people's lists, taking the next item, the balancer, the forecast and the
+//! pages. All the parts run on the generated office in [`office`].
+
 mod dealing;
 mod forecast;
 mod growth;
@@ -14,28 +17,36 @@ pub struct Options {
     /// Make a fifth of the items releases
     #[arg(long)]
     releases: bool,
-    /// Only this part
+    /// Run only this part
     #[arg(long)]
     part: Option<Part>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Part {
+    /// The same calls and pages in a small and a large office
     Growth,
+    /// One large run of the balancer
     Dealing,
+    /// The forecast of one entity
     Forecast,
+}
+
+impl Options {
+    fn includes_part(&self, part: Part) -> bool {
+        self.part.is_none_or(|only| only == part)
+    }
 }
 
 pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<Report> {
     let mut report = Report::new();
-    let wanted = |part| options.part.is_none_or(|only| only == part);
-    if wanted(Part::Dealing) {
+    if options.includes_part(Part::Dealing) {
         dealing::measure(&mut report, backend, options, runs)?;
     }
-    if wanted(Part::Forecast) {
+    if options.includes_part(Part::Forecast) {
         forecast::measure(&mut report, backend, options, runs)?;
     }
-    if wanted(Part::Growth) {
+    if options.includes_part(Part::Growth) {
         growth::measure(&mut report, backend, options, runs)?;
     }
     Ok(report)

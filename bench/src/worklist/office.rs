@@ -1,23 +1,29 @@
-//! The office that is measured: 1,000 people, 50 actions and 5 entities, at work round the clock.
+//! Generates and runs the office that the worklist benchmarks measure.
+//!
+//! It has 1,000 people, 50 actions and 5 entities, and works around the clock. The people's skills
+//! and the items come from a seeded generator, so that each run has the same ones.
 
 use std::fmt::Write;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::index};
 use serde_json::{Value, json};
 
 use crate::{
     database::{Backend, Database},
-    server::{self, Server, Who, text},
+    server::{Caller, Server, init_database, text},
 };
 
 const PEOPLE: usize = 1_000;
 const ACTIONS: usize = 50;
-const ENTITIES: usize = 5;
-/// How many people of each sort make the measured calls. The specialists are the first by number.
-const CALLERS: usize = 50;
+pub const ENTITIES: usize = 5;
+/// How many specialists, and how many clerks, make the measured calls. The specialists are the
+/// users `p0` to `p49`, and the calling clerks come next.
+const CALLERS_PER_ROLE: usize = 50;
+const MAX_ITEMS_PER_CALL: usize = 10_000;
 
-const SETTINGS: &str = r#"
+/// The part of the settings that is not generated. `ZONE` is replaced with a time zone.
+const BASE_SETTINGS: &str = r#"
 [organisation]
 key = "bench"
 currency = "EUR"
@@ -48,152 +54,221 @@ actions = ["*"]
 release = { level = "A" }
 "#;
 
-const BANDS: &str =
-    r#"signatures = [{ up_to = "99", levels = [] }, { up_to = "500000", levels = ["C"] }, { levels = ["C", "A"] }]"#;
-/// People have these in turns.
+/// What each action's settings gain in an office with releases: the signatures that an amount
+/// needs, and how long signing takes.
+const RELEASE_SETTINGS: &str = r#"signatures = [
+  { up_to = "99", levels = [] },
+  { up_to = "500000", levels = ["C"] },
+  { levels = ["C", "A"] },
+]
+release_takes = "5m""#;
+
+/// The authorities to sign releases, which are given to the people in rotation.
 const AUTHORITIES: [&str; 3] =
     [r#"{ level = "C", limit = "250000" }"#, r#"{ level = "B", limit = "750000" }"#, r#"{ level = "A" }"#];
 
-/// Those who call, with their tokens.
+/// The SLAs that items draw from. One that is listed twice is twice as likely.
+const SLAS: [&str; 5] = ["gold", "standard", "standard", "Z", "Z"];
+
+/// The users who make API calls, with their tokens.
 #[derive(Clone)]
 pub struct Staff {
-    pub boss: Who,
-    gateway: Who,
-    /// Each may do 10 actions in one entity.
-    pub clerks: Vec<Who>,
-    /// Each may do 2 or 3 actions in one entity, which is 1% of the items.
-    pub specialists: Vec<Who>,
+    /// An admin and lead, who may do every action in every entity.
+    pub boss: Caller,
+    /// The service account that creates the items.
+    gateway: Caller,
+    /// Each clerk may do 10 actions in one entity.
+    pub clerks: Vec<Caller>,
+    /// Each specialist may do 2 or 3 actions in one entity, which is 1% of the items.
+    pub specialists: Vec<Caller>,
 }
 
+/// A running server with the generated office in its database.
 pub struct Office {
-    // In the order of closing.
+    // Fields are dropped in order, so the server stops before its database is removed.
     pub server: Server,
     pub database: Database,
     pub staff: Staff,
-    dice: StdRng,
-    /// Whether a fifth of its new items are releases.
-    releases: bool,
+    rng: StdRng,
+    /// Whether a fifth of the new items are releases, which need signatures.
+    with_releases: bool,
 }
 
 impl Office {
-    /// One that ranks its items, and doesn't deal them yet.
-    pub fn new(backend: Backend, releases: bool) -> anyhow::Result<Self> {
-        let (database, mut dice) = (Database::new(backend)?, StdRng::seed_from_u64(1));
-        std::fs::write(database.folder.path().join("office.toml"), file(&mut dice, releases)?)?;
-        server::run(&database, &["init", "office.toml"])?;
-        let operator =
-            |user| server::run(&database, &["token", "create", user]).map(|token| Who { token, entity: None });
-        let (boss, gateway) = (operator("boss")?, operator("gateway")?);
+    /// Starts an office that has no items. Its balancer ranks items, but doesn't deal (assign) them
+    /// to people until [`Self::start_dealing`] is called.
+    pub fn new(backend: Backend, with_releases: bool) -> anyhow::Result<Self> {
+        let database = Database::new(backend)?;
+        let mut rng = StdRng::seed_from_u64(1);
+        init_database(&database, &generate_settings(&mut rng, with_releases)?)?;
+
+        let boss = Caller::create(&database, "boss")?;
+        let gateway = Caller::create(&database, "gateway")?;
         let server = Server::start(&database)?;
-        let caller = |person: usize| {
-            let issued = server.call(&boss, "POST", "/tokens", &json!({ "user": format!("p{person}") }))?;
-            anyhow::Ok(Who { token: text(&issued["token"]).to_owned(), entity: None })
-        };
-        let mut specialists = (0..2 * CALLERS).map(caller).collect::<Result<Vec<_>, _>>()?;
-        let staff = Staff { clerks: specialists.split_off(CALLERS), specialists, boss, gateway };
-        Ok(Self { server, database, staff, dice, releases })
+
+        let mut specialists = Vec::new();
+        let mut clerks = Vec::new();
+        for person in 0..2 * CALLERS_PER_ROLE {
+            let caller = server.issue_token(&boss, &format!("p{person}"))?;
+            if is_specialist(person) {
+                specialists.push(caller);
+            } else {
+                clerks.push(caller);
+            }
+        }
+
+        let staff = Staff { boss, gateway, clerks, specialists };
+        Ok(Self { server, database, staff, rng, with_releases })
     }
 
-    pub fn serve(database: Database, staff: &Staff) -> anyhow::Result<Self> {
+    /// Starts a server on the database of a stopped office, or on a copy of it.
+    pub fn reopen(database: Database, staff: &Staff) -> anyhow::Result<Self> {
         Ok(Self {
             server: Server::start(&database)?,
             database,
             staff: staff.clone(),
-            dice: StdRng::seed_from_u64(2),
-            releases: false,
+            rng: StdRng::seed_from_u64(2),
+            with_releases: false,
         })
     }
 
-    pub fn stop(self) -> (Database, Staff) {
-        (self.database, self.staff)
+    /// Stops the server, and returns its database.
+    pub fn stop(self) -> Database {
+        self.database
     }
 
-    /// The items are spread evenly over the entities and the actions.
+    /// Creates items, spread evenly over the entities and the actions.
     pub fn add_items(&mut self, count: usize) -> anyhow::Result<()> {
-        let size = (count / ENTITIES).min(10_000);
-        for call in 0..count / size {
-            self.add_to(call % ENTITIES, size)?;
+        let items_per_call = (count / ENTITIES).min(MAX_ITEMS_PER_CALL);
+        for call in 0..count / items_per_call {
+            self.add_items_to_entity(call % ENTITIES, items_per_call)?;
         }
         Ok(())
     }
 
-    pub fn add_to(&mut self, entity: usize, count: usize) -> anyhow::Result<()> {
-        let host = self.staff.gateway.in_entity(&format!("e{entity}"));
-        let mut items: Vec<_> = (0..count).map(|_| item(&mut self.dice)).collect();
-        if self.releases {
-            let releases: Vec<_> = items.drain(..count / 5).map(|item| release(item, entity, &mut self.dice)).collect();
-            self.server.call(&host, "POST", "/releases/bulk", &json!({ "releases": releases }))?;
+    /// Creates items in the entity with this number.
+    pub fn add_items_to_entity(&mut self, entity: usize, count: usize) -> anyhow::Result<()> {
+        let gateway = self.staff.gateway.in_entity(&format!("e{entity}"));
+        let mut items: Vec<Value> = (0..count).map(|_| random_item(&mut self.rng)).collect();
+
+        if self.with_releases {
+            let releases: Vec<Value> =
+                items.drain(..count / 5).map(|item| into_release(item, entity, &mut self.rng)).collect();
+            let body = json!({ "releases": releases });
+            self.server.post(&gateway, "/releases/bulk", &body)?;
         }
-        self.server.call(&host, "POST", "/items/bulk", &json!({ "items": items })).map(drop)
+
+        let body = json!({ "items": items });
+        self.server.post(&gateway, "/items/bulk", &body)?;
+        Ok(())
     }
 
-    /// Switches to the default target, and waits until all is dealt.
+    /// Tells the balancer to deal items to users, as it does by default, and waits until it has.
     pub fn start_dealing(&self) -> anyhow::Result<()> {
-        let mut balancing = self.server.call(&self.staff.boss, "GET", "/balancing", &json!({}))?;
+        let boss = &self.staff.boss;
+        let mut balancing = self.server.get(boss, "/balancing")?;
         balancing["target"] = "user".into();
-        self.server.call(&self.staff.boss, "PUT", "/balancing", &balancing)?;
-        self.balance().map(drop)
+        self.server.call_raw(boss, "PUT", "/balancing", &balancing.to_string())?;
+
+        self.balance()?;
+        Ok(())
     }
 
+    /// Runs the balancer once, and returns its summary of the run.
     pub fn balance(&self) -> anyhow::Result<Value> {
-        self.server.call(&self.staff.boss, "POST", "/balance", &json!({}))
+        self.server.post(&self.staff.boss, "/balance", &json!({}))
     }
 
-    pub fn finish(&self, who: &Who, item: &Value) -> anyhow::Result<()> {
-        // Work is completed below the first band and a release is rejected, so that neither adds an item.
-        let (verb, body) = match text(&item["kind"]) {
-            "release" => ("reject", json!({ "reason": "r" })),
-            _ => ("complete", json!({ "amount": "1" })),
-        };
-        self.server.call(who, "POST", &format!("/items/{}/{verb}", text(&item["id"])), &body).map(drop)
+    /// Finishes an item that the caller has claimed, in a way that creates no further item.
+    pub fn finish_item(&self, caller: &Caller, item: &Value) -> anyhow::Result<()> {
+        let id = text(&item["id"]);
+        if item["kind"] == "release" {
+            let body = json!({ "reason": "r" });
+            self.server.post(caller, &format!("/items/{id}/reject"), &body)?;
+        } else {
+            // This amount is too small to need a signature.
+            let body = json!({ "amount": "1" });
+            self.server.post(caller, &format!("/items/{id}/complete"), &body)?;
+        }
+        Ok(())
     }
 }
 
-fn file(dice: &mut StdRng, releases: bool) -> anyhow::Result<String> {
-    // A zone in which it is early morning, so that no day ends during a run. These zones' signs are reversed.
-    let hour = jiff::tz::TimeZone::UTC.to_datetime(Timestamp::now()).hour();
-    let mut file = SETTINGS.replace("ZONE", &format!("Etc/GMT{:+}", (hour + 6) % 24 - 12));
-    (0..ENTITIES).try_for_each(|entity| writeln!(file, "[entities.e{entity}]"))?;
+fn is_specialist(person: usize) -> bool {
+    person < CALLERS_PER_ROLE
+}
+
+/// Returns the office's settings in TOML.
+fn generate_settings(rng: &mut StdRng, with_releases: bool) -> anyhow::Result<String> {
+    let mut settings = BASE_SETTINGS.replace("ZONE", &early_morning_zone());
+
+    for entity in 0..ENTITIES {
+        writeln!(settings, "[entities.e{entity}]")?;
+    }
+
     for action in 0..ACTIONS {
-        writeln!(file, "[actions.a{action}]\ntakes = \"{}m\"", 5 + action % 8 * 5)?;
-        if releases {
-            writeln!(file, "{BANDS}\nrelease_takes = \"5m\"")?;
+        let minutes = 5 + action % 8 * 5;
+        writeln!(settings, "[actions.a{action}]")?;
+        writeln!(settings, r#"takes = "{minutes}m""#)?;
+        if with_releases {
+            writeln!(settings, "{RELEASE_SETTINGS}")?;
         }
     }
+
     for person in 0..PEOPLE {
-        let count = if person < CALLERS { 2 + person % 2 } else { 10 };
-        let actions: Vec<_> = index::sample(dice, ACTIONS, count).iter().map(|action| format!("a{action}")).collect();
-        writeln!(
-            file,
-            "[users.p{person}]\nroles = [\"clerk\"]\nentities = [\"e{}\"]\nactions = {actions:?}",
-            person % ENTITIES
-        )?;
-        if releases {
-            writeln!(file, "release = {}", AUTHORITIES[person % AUTHORITIES.len()])?;
+        let action_count = if is_specialist(person) { 2 + person % 2 } else { 10 };
+        let actions: Vec<String> =
+            index::sample(rng, ACTIONS, action_count).iter().map(|action| format!("a{action}")).collect();
+
+        writeln!(settings, "[users.p{person}]")?;
+        writeln!(settings, r#"roles = ["clerk"]"#)?;
+        writeln!(settings, r#"entities = ["e{}"]"#, person % ENTITIES)?;
+        writeln!(settings, "actions = {actions:?}")?;
+        if with_releases {
+            let authority = AUTHORITIES[person % AUTHORITIES.len()];
+            writeln!(settings, "release = {authority}")?;
         }
     }
-    Ok(file)
+    Ok(settings)
 }
 
-fn item(dice: &mut StdRng) -> Value {
-    let number: u64 = dice.random();
+/// Returns a time zone in which it is now about 06:00, so that no day ends during a run.
+fn early_morning_zone() -> String {
+    let utc_hour = TimeZone::UTC.to_datetime(Timestamp::now()).hour();
+
+    // The signs in these names are reversed: `Etc/GMT+3` is three hours behind UTC.
+    let hours_behind_utc = (utc_hour + 6) % 24 - 12;
+    format!("Etc/GMT{hours_behind_utc:+}")
+}
+
+/// Returns a new item that was received within the last eight hours.
+fn random_item(rng: &mut StdRng) -> Value {
+    let number: u64 = rng.random();
+    let action = rng.random_range(0..ACTIONS);
+    let sla = SLAS[rng.random_range(0..SLAS.len())];
+    let amount = rng.random_range(100..1_000_000);
+    let age = SignedDuration::from_secs(rng.random_range(0..8 * 3_600));
+
     json!({
         "kind": "incoming",
         "title": format!("Documents presented under credit {}", number % 1_000_000),
         "reference": format!("LC-{}", number % 100_000_000),
         "subject": { "type": "message", "id": format!("{number:x}") },
-        "action": format!("a{}", dice.random_range(0..ACTIONS)),
-        "sla": (["gold", "standard", "standard", "Z", "Z"][dice.random_range(0..5)]),
-        "amount": format!("{}.00", dice.random_range(100..1_000_000)),
+        "action": format!("a{action}"),
+        "sla": sla,
+        "amount": format!("{amount}.00"),
         "currency": "EUR",
-        "received_at": (Timestamp::now() - SignedDuration::from_secs(dice.random_range(0..8 * 3_600))).to_string(),
+        "received_at": (Timestamp::now() - age).to_string(),
     })
 }
 
-/// The same work, made by one of the entity's people.
-fn release(mut item: Value, entity: usize, dice: &mut StdRng) -> Value {
+/// Turns an item into a release of the same work, whose maker is a random person in the entity.
+fn into_release(mut item: Value, entity: usize, rng: &mut StdRng) -> Value {
+    let maker = rng.random_range(0..PEOPLE / ENTITIES) * ENTITIES + entity;
     item["kind"] = "release".into();
-    item["maker"] = format!("p{}", dice.random_range(0..PEOPLE / ENTITIES) * ENTITIES + entity).into();
-    item.as_object_mut().map(|fields| fields.remove("received_at"));
+    item["maker"] = format!("p{maker}").into();
+    if let Some(fields) = item.as_object_mut() {
+        fields.remove("received_at");
+    }
     item
 }

@@ -1,11 +1,12 @@
-//! The pages of a small and of a large office, each with as many finished items as open ones.
+//! Measures the web pages: their speed in a small and a large office, their size, and how soon an
+//! open page learns of a change. Each office has as many finished items as open ones.
 
 use std::{
     io::{BufRead, BufReader, Write},
     net::TcpStream,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::{bail, ensure};
 use serde_json::json;
 use ureq::Agent;
 
@@ -15,8 +16,170 @@ use crate::{
     server::text,
 };
 
-const CALLS: usize = 100;
+/// How often each page is loaded from each office in one run.
+const LOADS_PER_RUN: usize = 100;
+const PASSWORD: &str = "a-long-password";
+const ASSETS_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/dueline/assets");
 
+/// Makes a finished copy of every open item, with the negative of its id, and indexes its words.
+/// This is far quicker than finishing items through the API.
+const ADD_FINISHED_ITEMS: &str = "
+    CREATE TEMPORARY TABLE copies AS SELECT * FROM items;
+    UPDATE copies
+    SET id = -id, state = 'done', finished_at = created_at - 86400000, finished_by = assignee,
+        lane = NULL, place = NULL;
+    BEGIN;
+    INSERT INTO finished_items SELECT * FROM copies;
+    INSERT INTO item_words SELECT org, word, -item FROM item_words WHERE item > 0;
+    COMMIT";
+
+/// Adds the pages' rows to the report. The items of both offices must already be dealt to people.
+pub fn measure(report: &mut Report, small: &Office, large: &Office, runs: usize) -> anyhow::Result<()> {
+    let small_site = Site::prepare(small)?;
+    let large_site = Site::prepare(large)?;
+
+    let mut largest_page_bytes = 0;
+    for page in Page::ALL {
+        let bytes = compare_page(report, page, &small_site, &large_site, runs)?;
+        largest_page_bytes = largest_page_bytes.max(bytes);
+    }
+
+    let total_bytes = largest_page_bytes + asset_bytes(&large_site.lead)?;
+    let kilobytes = Samples::single(total_bytes as f64 / 1e3);
+    report.check_limit("The heaviest of those with all assets, compressed", &kilobytes, 150.0, "kB");
+
+    measure_live_updates(report, small, &small_site.lead)
+}
+
+/// A page whose speed is measured.
+#[derive(Clone, Copy)]
+enum Page {
+    MyWork,
+    Board,
+    ReferenceSearch,
+    FinishedReferenceSearch,
+    CommonWordSearch,
+}
+
+impl Page {
+    const ALL: [Self; 5] =
+        [Self::MyWork, Self::Board, Self::ReferenceSearch, Self::FinishedReferenceSearch, Self::CommonWordSearch];
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::MyWork => "My work",
+            Self::Board => "The Board",
+            Self::ReferenceSearch => "A search for a reference",
+            Self::FinishedReferenceSearch => "The same among finished items",
+            Self::CommonWordSearch => "A search for common words",
+        }
+    }
+}
+
+/// The web pages of one office, with the people who are signed in to them.
+struct Site {
+    clerk: Browser,
+    lead: Browser,
+    /// The reference of one of the office's items, to search for.
+    reference: String,
+}
+
+impl Site {
+    /// Adds the finished items to an office, and signs a clerk and a lead in.
+    fn prepare(office: &Office) -> anyhow::Result<Self> {
+        office.database.connect()?.execute(ADD_FINISHED_ITEMS)?;
+        office.database.run_maintenance()?;
+
+        let items = office.server.get(&office.staff.boss, "/items?limit=1")?;
+        let reference = text(&items["data"][0]["reference"]).to_owned();
+
+        Ok(Self { clerk: Browser::sign_in(office, "p50")?, lead: Browser::sign_in(office, "boss")?, reference })
+    }
+
+    /// Loads a page once, and adds the time to `times`. Returns the page's compressed size.
+    fn time_page(&self, page: Page, times: &mut Samples) -> anyhow::Result<usize> {
+        let browser = match page {
+            Page::MyWork => &self.clerk,
+            _ => &self.lead,
+        };
+        let reference = &self.reference;
+        let path = match page {
+            Page::MyWork => "/work".to_owned(),
+            Page::Board => "/board".to_owned(),
+            Page::ReferenceSearch => format!("/handling?text={reference}"),
+            Page::FinishedReferenceSearch => format!("/handling?text={reference}&state=done"),
+            Page::CommonWordSearch => "/handling?text=documents+presented".to_owned(),
+        };
+
+        let body = times.time(|| browser.get_compressed(&path))?;
+        Ok(body.len())
+    }
+}
+
+/// Loads a page from the two offices alternately, and reports the ratio of their times. Returns the
+/// size of the largest response, in bytes.
+fn compare_page(report: &mut Report, page: Page, small: &Site, large: &Site, runs: usize) -> anyhow::Result<usize> {
+    let mut small_medians = Samples::default();
+    let mut large_medians = Samples::default();
+    let mut most_bytes = 0;
+
+    for _ in 0..runs {
+        let mut small_times = Samples::default();
+        let mut large_times = Samples::default();
+        for _ in 0..LOADS_PER_RUN {
+            let small_bytes = small.time_page(page, &mut small_times)?;
+            let large_bytes = large.time_page(page, &mut large_times)?;
+            most_bytes = most_bytes.max(small_bytes).max(large_bytes);
+        }
+        small_medians.push(small_times.median());
+        large_medians.push(large_times.median());
+    }
+
+    let label = format!("{}, beside a hundredth of the items", page.label());
+    report.compare_times(&label, &large_medians, &small_medians, 2.0);
+    Ok(most_bytes)
+}
+
+/// Returns the compressed size of all the server's assets. `chart.css` has no URL of its own, as
+/// the server appends it to the main style sheet.
+fn asset_bytes(browser: &Browser) -> anyhow::Result<usize> {
+    let mut total = 0;
+    for entry in std::fs::read_dir(ASSETS_FOLDER)? {
+        let name = entry?.file_name();
+        if name != "chart.css" {
+            let path = format!("/assets/0/{}", name.display());
+            total += browser.get_compressed(&path)?.len();
+        }
+    }
+    Ok(total)
+}
+
+/// Reports how soon an open page shows a new item, and how much memory open pages cost.
+fn measure_live_updates(report: &mut Report, office: &Office, lead: &Browser) -> anyhow::Result<()> {
+    let mut events = lead.subscribe()?;
+    let item = json!({ "kind": "incoming", "title": "News", "assignee": "boss" });
+    let mut delays = Samples::default();
+    for _ in 0..10 {
+        // As in a real browser, the page fetches itself again when it gets an event.
+        delays.time(|| {
+            office.server.post(&office.staff.boss, "/items", &item)?;
+            events.wait_for_event()?;
+            lead.get_compressed("/handling")
+        })?;
+    }
+    report.check_limit("From a change until another's page has it, in a row of changes", &delays, 1_000.0, "ms");
+
+    let memory_before = office.server.current_memory()?;
+    let mut open_pages = Vec::new();
+    for _ in 0..1_000 {
+        open_pages.push(lead.subscribe()?);
+    }
+    let added_memory = Samples::single(office.server.current_memory()? - memory_before);
+    report.check_limit("What 1,000 open pages add to memory", &added_memory, 100.0, "MB");
+    Ok(())
+}
+
+/// An HTTP client that is signed in to the pages with a session cookie.
 struct Browser {
     agent: Agent,
     url: String,
@@ -24,128 +187,55 @@ struct Browser {
 }
 
 impl Browser {
+    /// Gives a user a password, and signs in with it.
     fn sign_in(office: &Office, user: &str) -> anyhow::Result<Self> {
-        let (password, url) = ("a-long-password", office.server.url.clone());
-        office.server.send(
-            &office.staff.boss,
-            "PUT",
-            &format!("/users/{user}/password"),
-            &json!({ "password": password }).to_string(),
-        )?;
+        let password_path = format!("/users/{user}/password");
+        let body = json!({ "password": PASSWORD }).to_string();
+        office.server.call_raw(&office.staff.boss, "PUT", &password_path, &body)?;
+
+        let url = office.server.url.clone();
         let agent = Agent::config_builder().proxy(None).max_redirects(0).build().new_agent();
-        let answer = agent.post(format!("{url}/sign-in")).send_form([("user", user), ("password", password)])?;
-        let cookie = answer.headers()["set-cookie"].to_str()?.split(';').next().unwrap_or_default().to_owned();
+        let response = agent.post(format!("{url}/sign-in")).send_form([("user", user), ("password", PASSWORD)])?;
+
+        let set_cookie = response.headers()["set-cookie"].to_str()?;
+        let cookie = set_cookie.split(';').next().unwrap_or_default().to_owned();
         Ok(Self { agent, url, cookie })
     }
 
-    fn get(&self, path: &str, encoding: &str) -> anyhow::Result<Vec<u8>> {
-        let mut answer = self
+    /// Fetches a path with gzip allowed, and returns the body as it was sent.
+    fn get_compressed(&self, path: &str) -> anyhow::Result<Vec<u8>> {
+        let mut response = self
             .agent
             .get(format!("{}{path}", self.url))
             .header("Cookie", &self.cookie)
-            .header("Accept-Encoding", encoding)
+            .header("Accept-Encoding", "gzip")
             .call()?;
-        ensure!(answer.status() == 200, "{path} answered {}", answer.status());
-        Ok(answer.body_mut().read_to_vec()?)
+        ensure!(response.status() == 200, "{path} answered {}", response.status());
+        Ok(response.body_mut().read_to_vec()?)
     }
 
-    /// Answers the stream after its first event.
-    fn listen(&self) -> anyhow::Result<BufReader<TcpStream>> {
-        let mut stream = TcpStream::connect(self.url.trim_start_matches("http://"))?;
-        stream.write_all(format!("GET /live HTTP/1.1\r\nhost: h\r\ncookie: {}\r\n\r\n", self.cookie).as_bytes())?;
-        let mut stream = BufReader::new(stream);
-        hear(&mut stream).map(|()| stream)
+    /// Subscribes to changes as an open page does, and reads the event that the server sends first.
+    fn subscribe(&self) -> anyhow::Result<EventStream> {
+        let mut socket = TcpStream::connect(self.url.trim_start_matches("http://"))?;
+        let request = format!("GET /live HTTP/1.1\r\nhost: h\r\ncookie: {}\r\n\r\n", self.cookie);
+        socket.write_all(request.as_bytes())?;
+
+        let mut events = EventStream(BufReader::new(socket));
+        events.wait_for_event()?;
+        Ok(events)
     }
 }
 
-fn hear(stream: &mut impl BufRead) -> anyhow::Result<()> {
-    stream
-        .lines()
-        .map_while(Result::ok)
-        .find(|line| line.starts_with("data:"))
-        .map(drop)
-        .context("the stream has ended")
-}
+/// The server-sent events that tell an open page of changes.
+struct EventStream(BufReader<TcpStream>);
 
-/// Each office's items are dealt. Its finished items are copies of those, which SQL makes far sooner than people would.
-pub fn measure(report: &mut Report, offices: [&Office; 2], runs: usize) -> anyhow::Result<()> {
-    let (mut visits, mut weights) = (Vec::new(), Samples::default());
-    for office in offices {
-        add_finished(office)?;
-        let reference = office.server.send(&office.staff.boss, "GET", "/items?limit=1", "")?;
-        let reference =
-            text(&serde_json::from_str::<serde_json::Value>(&reference)?["data"][0]["reference"]).to_owned();
-        let (clerk, lead) = (Browser::sign_in(office, "p50")?, Browser::sign_in(office, "boss")?);
-        let searches = [reference.clone(), format!("{reference}&state=done"), "documents+presented".to_owned()]
-            .map(|words| format!("/handling?text={words}"));
-        visits.push((clerk, lead, [&["/work".to_owned(), "/board".to_owned()][..], &searches].concat()));
-    }
-    let names = [
-        "My work",
-        "The Board",
-        "A search for a reference",
-        "The same among finished items",
-        "A search for common words",
-    ];
-    for (page, name) in names.into_iter().enumerate() {
-        let mut medians = [Samples::default(), Samples::default()];
-        for _ in 0..runs {
-            let mut samples = [Samples::default(), Samples::default()];
-            for office in (0..2 * CALLS).map(|turn| turn % 2) {
-                let (clerk, lead, paths) = &visits[office];
-                let browser = if page == 0 { clerk } else { lead };
-                weights.0.push(samples[office].time(|| browser.get(&paths[page], "gzip"))?.len() as f64);
+impl EventStream {
+    fn wait_for_event(&mut self) -> anyhow::Result<()> {
+        for line in (&mut self.0).lines().map_while(Result::ok) {
+            if line.starts_with("data:") {
+                return Ok(());
             }
-            medians.iter_mut().zip(samples).for_each(|(medians, samples)| medians.0.push(samples.median()));
         }
-        report.ratio(&format!("{name}, beside a hundredth of the items"), &medians[1], &medians[0], 2.0);
+        bail!("the stream has ended")
     }
-    let (_, lead, _) = &visits[1];
-    let assets = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/dueline/assets"))?
-        .flatten()
-        .filter(|asset| asset.file_name() != "chart.css");
-    let assets = assets
-        .map(|asset| Ok(lead.get(&format!("/assets/0/{}", asset.file_name().display()), "gzip")?.len()))
-        .sum::<anyhow::Result<usize>>()?;
-    report.bound(
-        "The heaviest of those with all assets, compressed",
-        &Samples(vec![(weights.percentile(100) + assets as f64) / 1e3]),
-        150.0,
-        "kB",
-    );
-    live(report, offices[0], &visits[0].1)
-}
-
-fn live(report: &mut Report, office: &Office, lead: &Browser) -> anyhow::Result<()> {
-    let (mut stream, mut delays) = (lead.listen()?, Samples::default());
-    for _ in 0..10 {
-        delays.time(|| {
-            office.server.call(
-                &office.staff.boss,
-                "POST",
-                "/items",
-                &json!({ "kind": "incoming", "title": "News", "assignee": "boss" }),
-            )?;
-            hear(&mut stream).and_then(|()| lead.get("/handling", "gzip"))
-        })?;
-    }
-    report.bound("From a change until another's page has it, in a row of changes", &delays, 1_000.0, "ms");
-    let before = office.server.memory("VmRSS")?;
-    let _open = (0..1_000).map(|_| lead.listen()).collect::<anyhow::Result<Vec<_>>>()?;
-    report.bound(
-        "What 1,000 open pages add to memory",
-        &Samples(vec![office.server.memory("VmRSS")? - before]),
-        100.0,
-        "MB",
-    );
-    Ok(())
-}
-
-fn add_finished(office: &Office) -> anyhow::Result<()> {
-    let sql = "CREATE TEMPORARY TABLE copies AS SELECT * FROM items;
-        UPDATE copies SET id = -id, state = 'done', finished_at = created_at - 86400000, finished_by = assignee, lane = NULL, place = NULL;
-        BEGIN; INSERT INTO finished_items SELECT * FROM copies;
-        INSERT INTO item_words SELECT org, word, -item FROM item_words WHERE item > 0; COMMIT";
-    office.database.connect()?.execute(sql)?;
-    office.database.settle()
 }

@@ -1,0 +1,103 @@
+//! The HTTP client of the load tests, which expects calls to fail while faults are injected.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, MutexGuard},
+    time::{Duration, Instant},
+};
+
+use rand::seq::IndexedRandom;
+use serde_json::Value;
+use ureq::{Agent, http::Request};
+
+use super::client_log::ClientLog;
+use crate::report::milliseconds;
+
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A client that sends each call to a random node, and never retries. All the threads share one.
+pub struct ApiClient {
+    agent: Agent,
+    /// Each user's token, by the user's key.
+    tokens: BTreeMap<&'static str, String>,
+    node_urls: Mutex<Vec<String>>,
+    log: Mutex<ClientLog>,
+}
+
+impl ApiClient {
+    /// Creates a client that knows no nodes until [`Self::set_nodes`] is called.
+    pub fn new(tokens: BTreeMap<&'static str, String>) -> Self {
+        let agent = Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .timeout_global(Some(TIMEOUT))
+            .build()
+            .new_agent();
+        Self { agent, tokens, node_urls: Mutex::default(), log: Mutex::default() }
+    }
+
+    /// Replaces the URLs of the nodes to which calls are sent.
+    pub fn set_nodes(&self, urls: Vec<String>) {
+        *self.node_urls.lock().expect("no holder panics") = urls;
+    }
+
+    /// Locks the log. Every call locks it too, so make no call while you hold the guard.
+    pub fn log(&self) -> MutexGuard<'_, ClientLog> {
+        self.log.lock().expect("no holder panics")
+    }
+
+    pub fn get(&self, user: &str, path: &str) -> Option<Value> {
+        self.call(user, "GET", path, String::new())
+    }
+
+    pub fn post(&self, user: &str, path: &str, body: &Value) -> Option<Value> {
+        self.call(user, "POST", path, body.to_string())
+    }
+
+    pub fn put(&self, user: &str, path: &str, body: &Value) -> Option<Value> {
+        self.call(user, "PUT", path, body.to_string())
+    }
+
+    /// Makes one call, and notes in the log how it went. Returns the body of the response, or
+    /// `None` if there is no body, the call was refused, or its outcome is unknown.
+    fn call(&self, user: &str, method: &str, path: &str, body: String) -> Option<Value> {
+        let node_url = self.random_node()?;
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{node_url}/api/v1{path}"))
+            .header("Authorization", format!("Bearer {}", self.tokens[user]))
+            .body(body)
+            .ok()?;
+
+        let started = Instant::now();
+        let response = self.send(request);
+
+        let mut log = self.log();
+        match response {
+            Ok((200 | 201, text)) => {
+                // A check-out waits for work, so its time says nothing about the server's speed.
+                if !path.ends_with("checkout") {
+                    log.latencies.push(milliseconds(started.elapsed()));
+                }
+                return serde_json::from_str(&text).ok();
+            }
+            // These are normal: there was no work, or the item was not this user's to take.
+            Ok((204 | 403 | 409, _)) => {}
+            Ok((503, _)) | Err(_) => log.unanswered_calls += 1,
+            Ok((_, text)) => log.unexpected_responses.push(format!("{method} {path}: {text}")),
+        }
+        None
+    }
+
+    fn random_node(&self) -> Option<String> {
+        let urls = self.node_urls.lock().expect("no holder panics");
+        urls.choose(&mut rand::rng()).cloned()
+    }
+
+    /// Sends a request, and returns the status and the body of the response.
+    fn send(&self, request: Request<String>) -> Result<(u16, String), ureq::Error> {
+        let mut response = self.agent.run(request)?;
+        let text = response.body_mut().read_to_string()?;
+        Ok((response.status().as_u16(), text))
+    }
+}
