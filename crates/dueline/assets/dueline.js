@@ -58,6 +58,8 @@ fitSchedule();
 countSelected();
 all(HTMLFormElement, "[data-upload]").forEach(keepFile);
 all(HTMLElement, "[aria-invalid], .bare input:not([type=hidden])")[0]?.focus();
+// A page that chose a record to open names it in its address, so that a refresh shows the same one.
+for (const region of all(HTMLElement, "[data-address]")) history.replaceState(null, "", region.dataset.address);
 // A refused form's page stays as it is, so that the reasons on its rows can be read.
 if (document.querySelector("[data-live]") && !document.querySelector(".refused:not([hidden])")) {
   const update = follow(all(HTMLElement, "[data-changes]")[0]?.dataset.changes ?? "");

@@ -5,13 +5,28 @@ import { all } from "./elements.js";
 import { countSelected } from "./forms.js";
 
 /**
- * A tick belongs to what its box stands for, and not to its place.
+ * Returns what a node stands for, or "" if only its place tells it apart. A refresh never turns a tick, a button, a row
+ * or a form into that of another record, because the focus and what was typed would go with it.
  * @param {Node | null} node
  * @returns {string}
  */
 function idOf(node) {
-  if (node instanceof HTMLInputElement && node.type === "checkbox") return `${node.name}=${node.value}`;
-  return (node instanceof Element && node.getAttribute("id")) || "";
+  if (!(node instanceof Element)) return "";
+  if (node.matches("input[type=checkbox], button[name]")) return fieldOf(node);
+  if (node.hasAttribute("id")) return node.getAttribute("id") ?? "";
+  if (node.matches("tr, li")) return node.querySelector("a[href]")?.getAttribute("href") ?? "";
+  if (!node.matches("form")) return "";
+  const record = all(Element, "input[type=hidden]:not([name=csrf])", node);
+  if (record.length === 0) return "";
+  return [...record, ...all(Element, "button[name]", node)].map(fieldOf).join("&");
+}
+
+/**
+ * @param {Element} control
+ * @returns {string}
+ */
+function fieldOf(control) {
+  return `${control.getAttribute("name")}=${control.getAttribute("value")}`;
 }
 
 /**
@@ -31,6 +46,8 @@ export function morph(node, fresh) {
   let place = node.firstChild;
   for (const child of [...fresh.childNodes]) {
     const match = idOf(child) ? named.get(idOf(child)) : !idOf(place) && place?.nodeName === child.nodeName ? place : null;
+    // Two rows may link to the same page.
+    named.delete(idOf(child));
     if (match) morph(match, child);
     if (match && match === place) place = place.nextSibling;
     else node.insertBefore(match ?? child, place);
