@@ -1,7 +1,10 @@
 //! A step is what a job, a queue's processor or an execution manager runs.
 
+mod answer;
+
 use std::path::{Component, Path};
 
+pub use answer::{Answer, AnswerKind};
 use dueline_calendar::Duration;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};

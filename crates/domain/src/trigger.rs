@@ -33,7 +33,7 @@ pub struct Trigger {
     pub entity: Option<Key>,
     /// Enqueues the event here.
     pub queue: Option<Key>,
-    /// Starts a batch whose one execution has the event as its payload.
+    /// Starts an execution that has the event as its payload. Those of one event and one manager share a batch.
     pub manager: Option<Key>,
     /// That execution's. The trigger's key, unless given.
     pub step_transaction: Option<String>,

@@ -22,6 +22,7 @@ use crate::{
     Caller, Clock, Config, Context, Error, Result,
     background::{Signals, Wake},
     context::Identity,
+    step::Fence,
 };
 
 /// What a transaction answers, and who is to hear of it.
@@ -46,6 +47,7 @@ pub(crate) struct Node {
     /// Tells the steps that are running that the server is ending, and keeps count of them.
     pub stopping: CancellationToken,
     pub steps: tokio_util::task::TaskTracker,
+    pub fence: Fence,
     /// Made when it is first needed, because it reads the system's certificates.
     pub http: std::sync::OnceLock<reqwest::Result<reqwest::Client>>,
     /// Bounds the memory that password hashing takes.
@@ -67,6 +69,7 @@ impl Engine {
             config,
             stopping: CancellationToken::new(),
             steps: Default::default(),
+            fence: Fence::new(),
             http: Default::default(),
             signals: Signals::default(),
             hashing: Semaphore::new(2),

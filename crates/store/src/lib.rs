@@ -18,6 +18,7 @@ pub mod worklist;
 
 mod check;
 mod column;
+mod compat;
 mod copy;
 mod database;
 mod driver;

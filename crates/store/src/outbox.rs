@@ -1,12 +1,15 @@
 //! Mail that no server has accepted yet. Each has one recipient, so that a bad address holds up no other.
 
 use dueline_domain::Id;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     Result, Tx,
     column::{fields, params},
 };
+
+/// The mailer waits at most about half an hour between two attempts.
+const LONGER_THAN_ANY_PAUSE: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Debug, Clone)]
 pub struct Mail {
@@ -22,11 +25,11 @@ pub fn add(tx: &mut Tx, recipients: &[String], subject: &str, body: &str, now: T
     tx.insert("outbox", &recipients.iter().map(row).collect::<Vec<_>>()).map(drop)
 }
 
-/// Locks the mail that has been due the longest.
+/// Locks the mail that has been due the longest. Mail that was put off by a clock that was ahead is due too.
 pub fn due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
-    let sql = "SELECT id, recipient, subject, body, attempts FROM outbox WHERE due_at <= $1
+    let sql = "SELECT id, recipient, subject, body, attempts FROM outbox WHERE due_at <= $1 OR due_at > $2
                ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED";
-    tx.first(sql, params![now], |row| {
+    tx.first(sql, params![now, now + LONGER_THAN_ANY_PAUSE], |row| {
         Ok(Mail { id: row.get()?, recipient: row.get()?, subject: row.get()?, body: row.get()?, attempts: row.get()? })
     })
 }

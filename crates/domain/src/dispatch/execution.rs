@@ -89,7 +89,7 @@ pub struct Execution {
     pub error: Option<String>,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
-    /// Empty for a trigger, or for the result of another execution.
+    /// For a trigger, the person whose act was the event. Empty where nobody acted, and for the result of another execution.
     pub created_by: Option<Key>,
     pub created_at: Timestamp,
     /// Empty for the dispatcher.
@@ -108,6 +108,13 @@ pub enum Remedy {
     Cancel,
     PutOff(Timestamp),
     Bypass(Option<Data>),
+}
+
+impl Remedy {
+    /// Returns whether the execution waits to be run afterwards.
+    pub fn runs_it(&self) -> bool {
+        matches!(self, Self::Retry | Self::PutOff(_))
+    }
 }
 
 impl Execution {

@@ -61,7 +61,7 @@ pub enum GroupState {
     Written,
     Running,
     Finished,
-    /// Nothing is left to run, and an execution has failed or timed out.
+    /// Nothing is left to run, and an execution has failed, timed out or been skipped.
     Failed,
 }
 

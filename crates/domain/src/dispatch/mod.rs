@@ -13,10 +13,10 @@ use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use crate::{
-    Problems, Refusal,
+    Entries, Problems, Refusal,
     office::Office,
     queue::Queue,
-    step::{Outcome, Step},
+    step::{AnswerKind, Outcome, Step},
     worklist::Data,
 };
 
@@ -52,6 +52,41 @@ pub enum Per {
     Batch,
 }
 
+impl Per {
+    pub fn answer_kind(self) -> AnswerKind {
+        match self {
+            Self::Execution => AnswerKind::Result,
+            Self::Batch => AnswerKind::ResultList,
+        }
+    }
+
+    /// Divides the outcome of a step among the executions that it ran for.
+    pub fn outcomes(self, outcome: &Outcome, count: usize) -> Vec<Outcome> {
+        let (Self::Batch, Outcome::Done(answer)) = (self, outcome) else { return vec![outcome.clone(); count] };
+
+        let results = answer.as_ref().and_then(|answer| serde_json::from_str::<Entries<Data>>(answer.as_str()).ok());
+        let outcomes: Vec<_> = results.iter().flat_map(Entries::readable).map(outcome_of_entry).collect();
+        if outcomes.len() == count {
+            return outcomes;
+        }
+        let cause = format!("the step must answer a JSON list of {count} results, one for each execution");
+        vec![Outcome::Failed(cause); count]
+    }
+}
+
+/// In a batch's list of results, an object with an `error` is a failure.
+fn outcome_of_entry(result: &Data) -> Outcome {
+    #[derive(Deserialize)]
+    struct Refused {
+        error: String,
+    }
+
+    match serde_json::from_str(result.as_str()) {
+        Ok(Refused { error }) if result.as_str().starts_with('{') => Outcome::Failed(error),
+        _ => Outcome::of_result(result.clone()),
+    }
+}
+
 /// What becomes of the rest of a batch when an execution fails.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -72,27 +107,9 @@ impl Manager {
         }
     }
 
-    /// Parts how a step ended among the executions that it ran for.
+    /// Divides the outcome of a step among the executions that it ran for.
     pub fn outcomes(&self, outcome: &Outcome, count: usize) -> Vec<Outcome> {
-        #[derive(Deserialize)]
-        struct Refused {
-            error: String,
-        }
-
-        let (Per::Batch, Outcome::Done(answer)) = (self.per, outcome) else { return vec![outcome.clone(); count] };
-        let one = |result: Data| match serde_json::from_str(result.as_str()) {
-            Ok(Refused { error }) if result.as_str().starts_with('{') => Outcome::Failed(error),
-            _ => Outcome::Done(Some(result)),
-        };
-        match answer.as_ref().and_then(|answer| serde_json::from_str::<Vec<Data>>(answer.as_str()).ok()) {
-            Some(results) if results.len() == count => results.into_iter().map(one).collect(),
-            _ => vec![
-                Outcome::Failed(format!(
-                    "the step must answer a JSON list of {count} results, one for each execution"
-                ));
-                count
-            ],
-        }
+        self.per.outcomes(outcome, count)
     }
 
     pub(crate) fn check(&self, office: &Office) -> Result<(), Refusal> {

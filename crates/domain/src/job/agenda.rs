@@ -1,7 +1,9 @@
 //! Where a job stands in its schedule.
 
+use std::collections::BTreeSet;
+
 use dueline_calendar::Recurrence;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -23,6 +25,8 @@ pub struct Agenda {
     pub current_run: Option<Id>,
     /// The last that began.
     pub last_run: Option<Id>,
+    /// The latest time by which it was planned. If the clock is earlier than that, it has come back.
+    pub planned_at: Option<Timestamp>,
 }
 
 /// What has come due.
@@ -66,19 +70,77 @@ pub struct JobStatus {
     pub node: Option<String>,
 }
 
+impl Missed {
+    /// Returns the slots from `from` to `until` that have no run, as series that no run interrupts.
+    pub fn between(
+        recurrence: &Recurrence,
+        from: Timestamp,
+        until: Timestamp,
+        taken: &BTreeSet<Timestamp>,
+    ) -> Vec<Self> {
+        let mut series = Vec::new();
+        let mut current: Option<Self> = None;
+        for slot in slots_from(recurrence, from).take_while(|slot| *slot <= until) {
+            if taken.contains(&slot) {
+                series.extend(current.take());
+                continue;
+            }
+            let missed = current.get_or_insert(Self { first: slot, last: slot, count: 0 });
+            missed.last = slot;
+            missed.count += 1;
+        }
+        series.extend(current);
+        series
+    }
+}
+
+/// Returns the slots at and after an instant.
+fn slots_from(recurrence: &Recurrence, from: Timestamp) -> impl Iterator<Item = Timestamp> {
+    recurrence.slots_after(from - SignedDuration::from_millis(1))
+}
+
 impl Agenda {
     /// Goes on from now. The slots of a time in which it was switched off, or had another schedule, were not missed.
     pub fn restart(&mut self, job: &Job, recurrence: &Recurrence, now: Timestamp) {
-        let is_on = !(job.draft || self.paused || self.stopped);
-        self.next_slot = recurrence.slots_after(now).next().filter(|_| is_on);
+        self.next_slot = recurrence.slots_after(now).next().filter(|_| self.is_on(job));
+        self.note_time(now);
         self.settle();
+    }
+
+    /// Returns whether the job's slots make runs.
+    pub fn is_on(&self, job: &Job) -> bool {
+        !(job.draft || self.paused || self.stopped)
+    }
+
+    /// Notes that the agenda now depends on this reading of the clock.
+    pub fn note_time(&mut self, now: Timestamp) {
+        self.planned_at = self.planned_at.max(Some(now));
+    }
+
+    /// Plans again after the clock has come back. `reopened` is the first slot whose skip has been withdrawn.
+    pub fn rewind(&mut self, job: &Job, recurrence: &Recurrence, reopened: Option<Timestamp>, now: Timestamp) {
+        if self.is_on(job) {
+            let reopened = reopened.and_then(|from| slots_from(recurrence, from).next());
+            let candidates = [self.next_slot, reopened, recurrence.slots_after(now).next()];
+            self.next_slot = candidates.into_iter().flatten().min();
+        }
+        // A run that waits for a node need not wait for the time at which it was made.
+        self.wakes_at = self.wakes_at.map(|at| at.min(now));
+        self.planned_at = Some(now);
+        self.settle();
+    }
+
+    /// Moves the next slot past those that already have a run, from a time when the clock was ahead.
+    pub fn pass_over(&mut self, taken: &BTreeSet<Timestamp>, recurrence: &Recurrence) {
+        if let Some(next) = self.next_slot.filter(|slot| taken.contains(slot)) {
+            self.next_slot = recurrence.slots_after(next).find(|slot| !taken.contains(slot));
+            self.settle();
+        }
     }
 
     /// Follows a change of the job or its calendar. A slot that is due stays so, if the schedule still has it.
     pub fn follow(&mut self, job: &Job, recurrence: &Recurrence, now: Timestamp) {
-        let is_slot = |slot: &Timestamp| {
-            recurrence.slots_after(*slot - jiff::SignedDuration::from_millis(1)).next() == Some(*slot)
-        };
+        let is_slot = |slot: &Timestamp| slots_from(recurrence, *slot).next() == Some(*slot);
         if job.draft || self.next_slot.filter(|slot| *slot <= now).filter(is_slot).is_none() {
             self.restart(job, recurrence, now);
         }

@@ -76,13 +76,9 @@ impl Shift<'_> {
             let Some(request) = requests.first() else { if self.worker.until_empty { break } else { continue } };
             let (leases, outcome) = ([request.lease], self.runtime.block_on(self.run(request)));
             let answer: Value = match &outcome {
-                Outcome::Done(result) => self.call(
-                    "complete",
-                    &Completion {
-                        leases: leases.into(),
-                        result: result.clone().filter(|result| result.check().is_ok()),
-                    },
-                )?,
+                Outcome::Done(result) => {
+                    self.call("complete", &Completion { leases: leases.into(), result: result.clone() })?
+                }
                 failure => self.call("fail", &json!({ "leases": leases, "error": failure.error() }))?,
             };
             let words = if answer["stale"] == json!([]) {

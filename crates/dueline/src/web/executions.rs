@@ -17,7 +17,7 @@ use super::{
     form::Form,
     item_table::pager,
     settings,
-    ui::{Ui, deed, empty, state, tabs},
+    ui::{Ui, deed, empty, sentence, state, tabs},
     visit::Visit,
 };
 
@@ -34,6 +34,7 @@ pub(super) async fn show(Path(id): Path<Id>, visit: Visit) -> Response {
 
 pub(super) async fn act(Path(id): Path<Id>, visit: Visit) -> Response {
     let back = visit.sent.here_with("handled");
+    let query = visit.sent.query.clone();
     let act = move |cx: &mut Context, form: &Form| {
         let zone = cx.home_zone();
         let remedy = match form.text("do") {
@@ -48,7 +49,9 @@ pub(super) async fn act(Path(id): Path<Id>, visit: Visit) -> Response {
             Some("bypass") => Remedy::Bypass(form.text("result").and_then(Data::of_answer)),
             _ => Remedy::Retry,
         };
-        dispatch::remedy(cx, form.require("execution")?, &remedy).map(|_| back.clone())
+        let execution = dispatch::remedy(cx, form.require("execution")?, &remedy)?;
+        let query = query.with("execution", Some(execution.id)).with("notice", Some("handled"));
+        Ok(query.at(&format!("/executions/{id}")))
     };
     visit.act(act, move |cx, ui| page(cx, ui, id)).await
 }
@@ -142,6 +145,11 @@ fn address(execution: &Execution) -> String {
     format!("/executions/{}?execution={}", execution.group, execution.id)
 }
 
+/// Opens an execution without leaving the part of the tree that is shown.
+fn address_on_this_page(ui: &Ui, execution: &Execution) -> String {
+    ui.query.with("notice", None::<&str>).with("execution", Some(execution.id)).at(ui.uri.path())
+}
+
 fn name(execution: &Execution) -> Markup {
     html! {
         bdi { (execution.step_transaction.clone().unwrap_or_else(|| format!("Execution {}", execution.id))) }
@@ -157,12 +165,14 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         &ui.paging(TREE_ROWS),
     )?;
     let usual = executions.data.iter().find(|execution| execution.state.is_failure()).or(executions.data.first());
-    let opened = ui
-        .query
-        .get("execution")?
-        .or(usual.map(|execution| execution.id))
-        .map(|id| dispatch::execution(cx, id))
-        .transpose()?;
+    // A refused form is shown again with the execution that it was for.
+    let asked_for = ui.form.get("execution").ok().flatten().or(ui.query.get("execution")?);
+    let opened = match asked_for.or(usual.map(|execution| execution.id)) {
+        Some(id) => Some(dispatch::execution(cx, id)?),
+        None => None,
+    };
+    // The usual execution may be another one by the next refresh, so the page's address is made to name this one.
+    let pinned = opened.as_ref().map(|execution| address_on_this_page(ui, execution));
     let buttons = html! {
         (deed("dispatch", "Dispatch", None))
         (deed("discard", "Discard", Some("Discard this group? This can't be undone.")))
@@ -170,7 +180,7 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     // A batch whose parent is on another page stands at the top.
     let is_root = |batch: &&BatchView| executions.data.iter().all(|execution| Some(execution.id) != batch.batch.parent);
     let title = format!("Event group {id}");
-    let content = html! { div #group data-live="polled" {
+    let content = html! { div #group data-live="polled" data-address=[pinned] {
         div.heading {
             div { h1 { (title) } p.subtitle { (state(view.group.state)) " Written " (ui.relative(view.group.created_at)) } }
             @if view.group.state == GroupState::Written && ui.is(&[Role::Service]) { (ui.post("buttons", buttons)) }
@@ -180,7 +190,7 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
                 @for batch in view.batches.iter().filter(is_root) { (tree(ui, batch, &view.batches, &executions.data)) }
                 (pager(ui, executions.next.as_deref()))
             }
-            div { @if let Some(execution) = &opened { (details(ui, execution, dispatch::may_remedy(cx, id))) } }
+            div { @if let Some(execution) = &opened { (details(cx, ui, execution)?) } }
         }
     } };
     Ok(ui.page(&title, content))
@@ -195,7 +205,7 @@ fn tree(ui: &Ui, BatchView { batch, counts }: &BatchView, batches: &[BatchView],
         }
         ul.tree { @for execution in own { li {
             span.muted { (execution.seq) }
-            " " a href=(address(execution)) data-row { (name(execution)) }
+            " " a href=(address_on_this_page(ui, execution)) data-row { (name(execution)) }
             " " (state(execution.state))
             @for child in batches.iter().filter(|child| child.batch.parent == Some(execution.id)) {
                 (tree(ui, child, batches, executions))
@@ -204,10 +214,12 @@ fn tree(ui: &Ui, BatchView { batch, counts }: &BatchView, batches: &[BatchView],
     } }
 }
 
-fn details(ui: &Ui, execution: &Execution, may_remedy: bool) -> Markup {
+fn details(cx: &mut Context, ui: &Ui, execution: &Execution) -> Result<Markup> {
+    let may_remedy = dispatch::allows_remedies(cx, execution.group)?;
+    let blocker = dispatch::run_blocker(cx, execution)?.filter(|_| may_remedy && execution.allows(&Remedy::Retry));
     let form = |remedy: Remedy, content: Markup| {
         html! {
-            @if may_remedy && execution.allows(&remedy) {
+            @if may_remedy && execution.allows(&remedy) && !(remedy.runs_it() && blocker.is_some()) {
                 (ui.post("fields aside", html! {
                     input type="hidden" name="execution" value=(execution.id); (content)
                 }))
@@ -216,7 +228,7 @@ fn details(ui: &Ui, execution: &Execution, may_remedy: bool) -> Markup {
     };
     let times =
         [("Started", execution.started_at), ("Ended", execution.ended_at), ("Put off to", execution.not_before)];
-    html! { section.card {
+    Ok(html! { section.card #{ "execution-" (execution.id) } {
         h2 { (name(execution)) " " (state(execution.state)) }
         @if let Some(error) = &execution.error { p.text.problem dir="auto" { (error) } }
         dl.facts {
@@ -230,6 +242,7 @@ fn details(ui: &Ui, execution: &Execution, may_remedy: bool) -> Markup {
                 }
             }
         }
+        @if let Some(blocker) = &blocker { p.muted { (sentence(&blocker.message)) } }
         (form(Remedy::Retry, html! { button.primary name="do" value="retry" data-key="r" { "Retry " kbd { "r" } } }))
         (form(Remedy::PutOff(ui.now), html! {
             (ui.field("until", "Until").kind("date").required().input())
@@ -240,5 +253,5 @@ fn details(ui: &Ui, execution: &Execution, may_remedy: bool) -> Markup {
             (deed("bypass", "Bypass", Some("End this execution without running it?")))
         }))
         (form(Remedy::Cancel, deed("cancel", "Cancel the execution", Some("Cancel this execution?"))))
-    } }
+    } })
 }

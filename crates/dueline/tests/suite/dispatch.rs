@@ -1,3 +1,6 @@
+mod remedies;
+mod results;
+
 use serde_json::{Value, json};
 
 use crate::support::{Installation, OFFICE, Site, assert_has, column, eventually};

@@ -1,5 +1,7 @@
 //! Schedules, and what becomes of their slots.
 
+mod clock;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};

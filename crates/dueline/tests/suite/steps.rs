@@ -1,5 +1,7 @@
 //! Steps with real programs, a real receiver and a real mail server.
 
+mod interruptions;
+
 use serde_json::{Value, json};
 
 use crate::support::{

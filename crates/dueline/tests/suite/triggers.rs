@@ -116,3 +116,38 @@ fn nobody_gets_at_a_machine_by_naming_it_in_an_item() {
     site.user("clerk-1").post("/items", item).invalid(&["subject.type"]);
     site.user("clerk-1").get("/queues/host/requests").is(403);
 }
+
+#[test]
+fn one_event_makes_one_batch_for_each_manager_in_the_name_of_whoever_acted() {
+    let site = site(json!({
+        "c-post": { "on": "release-released", "manager": "m" },
+        "a-book": { "on": "release-released", "manager": "m" },
+    }));
+    let admin = site.user("admin");
+    admin.put("/managers/n", json!({ "step": { "task": "nothing" } })).is(201);
+    admin.put("/triggers/b-print", json!({ "on": "release-released", "manager": "n" })).is(201);
+
+    let release = site.credit_by("clerk-1", "20000 EUR", json!({}));
+    site.sign("lead-1", &release).ok();
+
+    let executions = admin.get("/executions").ok();
+    assert_eq!(column(&executions, "step_transaction"), ["a-book", "c-post", "b-print"]);
+    assert_eq!(column(&executions, "batch"), ["1", "1", "2"]);
+    assert_eq!(column(&executions, "seq"), ["1", "2", "1"]);
+    assert_eq!(column(&executions, "created_by"), ["lead-1"; 3]);
+    assert_eq!(column(&admin.get("/event-groups").ok(), "created_by"), ["lead-1"]);
+}
+
+#[test]
+fn an_event_that_was_nobodys_act_starts_a_group_in_nobodys_name() {
+    let site = site(json!({
+        "check": { "on": "item-created", "kind": "incoming", "item": { "title": "Check" } },
+        "generated": { "on": "item-created", "kind": "generated", "manager": "m" },
+        "late": { "on": "item-red", "kind": "incoming", "manager": "m" },
+    }));
+    site.item("Enquiry", json!({ "due_at": "2027-02-03T12:00:00Z" }));
+    site.pass("72h");
+    site.balance();
+
+    assert_eq!(column(&site.user("admin").get("/event-groups").ok(), "created_by"), ["null"; 2]);
+}

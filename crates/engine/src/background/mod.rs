@@ -15,7 +15,6 @@ mod status;
 
 use std::time::Duration;
 
-pub(crate) use life::LEASE;
 pub(crate) use signals::{Signals, Wake};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;

@@ -59,8 +59,18 @@ impl Engine {
         Ok(())
     }
 
-    /// Answers when the next is due.
+    async fn follow_clock_back(&self) -> Result<()> {
+        loop {
+            let latest = self.node.clock.now() + job::CLOCK_TOLERANCE;
+            let ahead = self.database.run(Access::Read, move |tx| agendas::any_planned_after(tx, latest)).await?;
+            let Some(org) = ahead else { return Ok(()) };
+            self.as_system(Access::Write, org, job::follow_clock_back).await?;
+        }
+    }
+
+    /// Returns when the next is due.
     async fn start_due_jobs(&self, started: &mut Vec<Carried>) -> Result<Option<Timestamp>> {
+        self.follow_clock_back().await?;
         loop {
             let Some((org, wakes_at)) = self.database.run(Access::Read, agendas::first).await? else { return Ok(None) };
             let mut slots: Vec<_> =

@@ -9,7 +9,7 @@ use std::{
 
 use dueline_domain::{
     Id,
-    dispatch::Execution,
+    dispatch::{Execution, Per},
     queue::{Lease, Line, Report},
     step::Outcome,
 };
@@ -18,7 +18,6 @@ use jiff::Timestamp;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::LEASE;
 use crate::{
     Context, Engine, Result,
     queue::Desk,
@@ -34,6 +33,8 @@ pub(crate) struct Ticket {
     pub lease: Lease,
     /// For a batch, as they were begun.
     pub executions: Vec<Execution>,
+    /// What the step was begun for, and so how its answer is read. The manager may be changed while it runs.
+    pub per: Per,
     pub depth: i64,
 }
 
@@ -157,17 +158,8 @@ impl Shift {
             Line::Queue(key) => crate::queue::turn(cx, key, &handover),
             Line::Manager(key) => crate::dispatch::turn(cx, key, &handover),
         };
-        let mut commit = Box::pin(self.engine.as_system(Access::Write, self.org, turn));
-        // A node that is cut off stops its steps before the others give it up for dead.
-        let fence = self.compared.unwrap_or_else(Instant::now) + LEASE / 2 + TICK;
-        let outcome = match tokio::time::timeout_at(fence.into(), &mut commit).await {
-            Ok(outcome) => outcome,
-            Err(_) => {
-                self.running.values().for_each(|(_, stop)| stop.cancel());
-                (&mut commit).await
-            }
-        };
-        drop(commit);
+        // Steps go on however long this takes. Only those that the database says are lost are stopped.
+        let outcome = self.engine.as_system(Access::Write, self.org, turn).await;
         let Some(Assignments { step, begun, lost, wakes_at, listens }) = outcome? else { return Ok(None) };
         self.ended.clear();
         self.compared = if compares { Some(Instant::now()) } else { self.compared };

@@ -10,7 +10,7 @@ use dueline_store::dispatch::{batches, executions as stored, groups as stored_gr
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Context, Page, Paging, Result, queue::READERS};
+use crate::{Context, Error, Page, Paging, Result, queue::READERS};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = EventGroup)]
@@ -64,9 +64,13 @@ pub fn group(cx: &mut Context, id: Id) -> Result<GroupView> {
     cx.group_view(group)
 }
 
-/// Whether the caller may retry, cancel, put off and bypass a group's executions.
-pub fn may_remedy(cx: &mut Context, id: Id) -> bool {
-    cx.require_or_alerted(&[Role::Service], Topic::DuelineGroup, &id.to_string()).is_ok()
+/// Returns whether the caller may retry, cancel, put off and bypass a group's executions.
+pub fn allows_remedies(cx: &mut Context, id: Id) -> Result<bool> {
+    match cx.require_or_alerted(&[Role::Service], Topic::DuelineGroup, &id.to_string()) {
+        Ok(()) => Ok(true),
+        Err(Error::Refused(_)) => Ok(false),
+        Err(error) => Err(error),
+    }
 }
 
 /// Those of the caller's entities, the latest first.

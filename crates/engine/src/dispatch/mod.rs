@@ -5,8 +5,11 @@ mod remedy;
 mod run;
 mod write;
 
-pub use find::{BatchView, GroupFilter, GroupView, execution, executions, group, groups, may_remedy};
-pub use remedy::remedy;
+pub use find::{BatchView, GroupFilter, GroupView, allows_remedies, execution, executions, group, groups};
+pub use remedy::{remedy, run_blocker};
 pub(crate) use run::turn;
 pub use write::{add_batches, create, discard, dispatch};
 pub(crate) use write::{forgotten, purge, remind, start};
+
+#[expect(deprecated)]
+pub use crate::compat::may_remedy;

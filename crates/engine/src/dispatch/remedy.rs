@@ -1,37 +1,88 @@
+//! What someone does with an execution by hand. No remedy lets an execution run ahead of a failure that holds it up.
+
 use dueline_domain::{
-    Id,
+    Id, Refusal,
     alert::Topic,
-    dispatch::{Execution, Remedy},
+    dispatch::{Batch, Execution, ExecutionState, OnFailure, Remedy},
     office::Role,
     worklist::{Change, Event},
 };
 use dueline_store::dispatch::{batches, executions, lock};
 
-use super::write::{follow, offer};
+use super::write::{follow, offer, settle};
 use crate::{Context, Error, Result};
 
-/// Retries, cancels, puts off or bypasses an execution. All but cancelling also revives what its failure skipped.
+/// Retries, cancels, puts off or bypasses an execution. All but cancelling also revives what was skipped after it.
 pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
     let group = super::execution(cx, id)?.group;
     cx.require_or_alerted(&[Role::Service], Topic::DuelineGroup, &group.to_string())?;
     if let Remedy::Bypass(Some(result)) = remedy {
         result.check_as("result")?;
     }
+
     lock(&mut cx.tx)?;
     let mut execution = super::execution(cx, id)?;
-    let had_failed = execution.state.is_failure();
+    let blocker = run_blocker(cx, &execution)?;
     execution.apply(remedy, cx.actor.user.as_ref(), cx.now)?;
-    executions::save(&mut cx.tx, [&execution])?;
-    if had_failed && !matches!(remedy, Remedy::Cancel) {
-        executions::revive_rest(&mut cx.tx, &execution)?;
+    match blocker {
+        Some(refusal) if remedy.runs_it() => return Err(refusal.into()),
+        None if !matches!(remedy, Remedy::Cancel) => executions::revive_rest(&mut cx.tx, &execution)?,
+        _ => {}
     }
-    follow(cx, &execution)
-        .map_err(|error| if let Error::Refused(refusal) = error { refusal.under("result").into() } else { error })?;
-    let (mut group, batch) = (cx.group(group)?, batches::get(&mut cx.tx, [execution.batch])?);
-    offer(cx, &mut group, &batch)?;
+    executions::save(&mut cx.tx, [&execution])?;
+
+    match follow(cx, &execution) {
+        Err(Error::Refused(refusal)) => return Err(refusal.under("result").into()),
+        followed => followed?,
+    }
+    continue_group(cx, &execution)?;
+
     let change = Change::new(Event::ExecutionChanged)
         .with("execution", id)
-        .with("group", group.id)
-        .with("remedy", <&str>::from(remedy));
-    cx.record_in(&group.entity, None, &change.with("until", execution.not_before)).map(|()| execution)
+        .with("group", group)
+        .with("remedy", <&str>::from(remedy))
+        .with("until", execution.not_before);
+    cx.record_in(&execution.entity, None, &change)?;
+    Ok(execution)
+}
+
+/// Returns why an execution that the caller has read can't be retried or put off, whatever its own state allows.
+pub fn run_blocker(cx: &mut Context, execution: &Execution) -> Result<Option<Refusal>> {
+    use ExecutionState::{Failed, Skipped, TimedOut};
+
+    let batch = batch_of(cx, execution)?;
+    let Some(manager) = cx.office.managers.get(&batch.manager) else {
+        let cause = "its manager has been removed, so it can only be bypassed or cancelled";
+        return Ok(Some(Refusal::conflict("manager-removed", cause)));
+    };
+    // Where the rest of a batch goes on after a failure, failures may be retried in any order.
+    if manager.on_failure == OnFailure::Continue && execution.state != Skipped {
+        return Ok(None);
+    }
+
+    let Some(earlier) = executions::first_before(&mut cx.tx, execution, &[Failed, TimedOut, Skipped])? else {
+        return Ok(None);
+    };
+    let name = earlier.step_transaction.map(|name| format!(" ({name})")).unwrap_or_default();
+    let cause = format!("it can't run before execution {}{name}; retry, bypass or cancel that one first", earlier.id);
+    Ok(Some(Refusal::conflict("out-of-order", cause)))
+}
+
+/// Hands the execution's batch to its manager if it has something to run, and otherwise sees whether the group has ended.
+fn continue_group(cx: &mut Context, execution: &Execution) -> Result<()> {
+    let mut group = cx.group(execution.group)?;
+    if group.dispatched_at.is_none() {
+        return Ok(());
+    }
+    let batch = batch_of(cx, execution)?;
+    if batch.request.is_some() || executions::any_waiting(&mut cx.tx, batch.id)? {
+        offer(cx, &mut group, &[batch])
+    } else {
+        settle(cx, &mut group)
+    }
+}
+
+fn batch_of(cx: &mut Context, execution: &Execution) -> Result<Batch> {
+    let batch = batches::get(&mut cx.tx, [execution.batch])?.pop();
+    batch.ok_or_else(|| Error::Damaged(format!("execution {} has no batch", execution.id)))
 }

@@ -68,7 +68,8 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
                 } else {
                     executions.iter_mut().for_each(|execution| execution.begin(now));
                     let input = input(key, manager, batch.depth, &mut executions);
-                    begun.push((Ticket { lease: batch.lease, executions, depth: batch.depth }, input));
+                    let ticket = Ticket { lease: batch.lease, executions, per: manager.per, depth: batch.depth };
+                    begun.push((ticket, input));
                 }
             }
             desk.report(&Vec::from_iter(reports.iter().map(|(lease, report)| (*lease, report))))?;
@@ -113,7 +114,7 @@ fn record(cx: &mut Context, manager: &Manager, handover: &Handover) -> Result<Ve
     let (mut current, mut changed, mut held) =
         (current(cx, ended.iter().map(|(ticket, _)| &**ticket))?, Vec::new(), Vec::new());
     for (ticket, outcome) in ended {
-        for (begun, outcome) in ticket.executions.iter().zip(manager.outcomes(outcome, ticket.executions.len())) {
+        for (begun, outcome) in ticket.executions.iter().zip(ticket.per.outcomes(outcome, ticket.executions.len())) {
             let Some(mut execution) = current.remove(&begun.id) else { continue };
             execution.end(&outcome, cx.now);
             match follow(cx, &execution) {
@@ -189,7 +190,7 @@ fn input(key: &Key, manager: &Manager, depth: i64, executions: &mut [Execution])
         }
     };
     executions.iter_mut().for_each(|execution| execution.payload = None);
-    Input { entity, owner: None, name, payload, variables, depth }
+    Input { entity, owner: None, name, payload, answer_kind: manager.per.answer_kind(), variables, depth }
 }
 
 /// After batches have come to their end.

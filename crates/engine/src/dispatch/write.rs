@@ -26,13 +26,19 @@ const FORGOTTEN_AFTER: SignedDuration = SignedDuration::from_mins(15);
 /// All of it, or none.
 pub fn create(cx: &mut Context, new: &NewGroup) -> Result<GroupView> {
     cx.require(&[Role::Service])?;
-    let (batches, entity) = (check_batches(&new.batches, cx.office)?, cx.entity);
-    let created = cx.once(|cx| Ok(vec![start(cx, entity, &batches, new.dispatch)?]))?;
+    let batches = check_batches(&new.batches, cx.office)?;
+    let created = cx.once(|cx| Ok(vec![start(cx, cx.entity, &batches, new.dispatch, cx.actor.user.clone())?]))?;
     super::group(cx, created[0])
 }
 
 /// The batches must have been checked.
-pub(crate) fn start(cx: &mut Context, entity: &Key, new: &[&NewBatch], dispatched: bool) -> Result<Id> {
+pub(crate) fn start(
+    cx: &mut Context,
+    entity: &Key,
+    new: &[&NewBatch],
+    dispatched: bool,
+    created_by: Option<Key>,
+) -> Result<Id> {
     lock(&mut cx.tx)?;
     let (state, dispatched_at) =
         if dispatched { (GroupState::Running, Some(cx.now)) } else { (GroupState::Written, None) };
@@ -40,21 +46,22 @@ pub(crate) fn start(cx: &mut Context, entity: &Key, new: &[&NewBatch], dispatche
         id: Id(0),
         entity: entity.clone(),
         state,
-        created_by: cx.actor.user.clone(),
+        created_by: created_by.clone(),
         created_at: cx.now,
         dispatched_at,
         ended_at: None,
         depth: cx.depth,
     };
     group.id = groups::add(&mut cx.tx, cx.org, &group)?;
-    add(cx, &mut group, new, None).map(|()| group.id)
+    add(cx, &mut group, new, None, created_by)?;
+    Ok(group.id)
 }
 
 /// In a group that has been dispatched, they run at once.
 pub fn add_batches(cx: &mut Context, id: Id, new: &NewGroup) -> Result<GroupView> {
     let mut group = locked(cx, id)?;
     let batches = check_batches(&new.batches, cx.office)?;
-    cx.once(|cx| add(cx, &mut group, &batches, None).map(|()| Vec::new()))?;
+    cx.once(|cx| add(cx, &mut group, &batches, None, cx.actor.user.clone()).map(|()| Vec::new()))?;
     if new.dispatch { dispatch(cx, id) } else { super::group(cx, id) }
 }
 
@@ -88,7 +95,13 @@ fn locked(cx: &mut Context, id: Id) -> Result<Group> {
     cx.group(id)
 }
 
-fn add(cx: &mut Context, group: &mut Group, new: &[&NewBatch], parent: Option<(Id, i64)>) -> Result<()> {
+fn add(
+    cx: &mut Context,
+    group: &mut Group,
+    new: &[&NewBatch],
+    parent: Option<(Id, i64)>,
+    by: Option<Key>,
+) -> Result<()> {
     if batches::count(&mut cx.tx, group.id)? + new.len() as i64 > GROUP_BATCHES {
         return Err(Refusal::too_large("batches", "would pass the limit of 10,000 in one group").into());
     }
@@ -110,7 +123,7 @@ fn add(cx: &mut Context, group: &mut Group, new: &[&NewBatch], parent: Option<(I
         cx.org,
         group,
         &Vec::from_iter(added.iter().zip(new.iter().copied())),
-        cx.actor.user.as_ref(),
+        by.as_ref(),
         cx.now,
     )?;
     offer(cx, group, &added)
@@ -128,7 +141,7 @@ pub(super) fn follow(cx: &mut Context, execution: &Execution) -> Result<()> {
         .into());
     }
     let mut group = cx.group(execution.group)?;
-    add(cx, &mut group, &check_batches(&new, cx.office)?, Some((execution.id, depth)))
+    add(cx, &mut group, &check_batches(&new, cx.office)?, Some((execution.id, depth)), cx.actor.user.clone())
 }
 
 /// Has the managers look at batches of a group, if that has been dispatched.
@@ -158,24 +171,39 @@ pub(super) fn offer(cx: &mut Context, group: &mut Group, batches: &[Batch]) -> R
     if batches.is_empty() { settle(cx, group) } else { Ok(()) }
 }
 
-/// Ends a group that has nothing left to run.
+/// Ends a group that has nothing left to run. It has finished only if no execution has failed or is still skipped.
 pub(super) fn settle(cx: &mut Context, group: &mut Group) -> Result<()> {
     if batches::any_offered(&mut cx.tx, group.id)? {
         return Ok(());
     }
-    let (failure, cause) = (executions::first_failure(&mut cx.tx, group.id)?, Cause::GroupFailed(group.id));
-    (group.state, group.ended_at) =
-        (if failure.is_some() { GroupState::Failed } else { GroupState::Finished }, Some(cx.now));
-    groups::save(&mut cx.tx, group)?;
-    let alert = failure.as_ref().map(|failed| {
-        let name = failed.step_transaction.clone().unwrap_or_else(|| failed.id.to_string());
-        Alert::new(cause.clone(), format!("The execution {name} failed"), failed.error.as_deref().unwrap_or_default())
-            .in_entity(&group.entity)
-    });
-    match (cx.group_ended(group, failure.as_ref().zip(alert.as_ref()))?, alert) {
-        (false, Some(alert)) => cx.raise(&alert),
-        _ => cx.clear([cause]),
+    let unresolved = executions::first_unresolved(&mut cx.tx, group.id)?;
+    let state = if unresolved.is_some() { GroupState::Failed } else { GroupState::Finished };
+    // A remedy that ran nothing and left the group as it was is no new event for the triggers.
+    if state == group.state {
+        return Ok(());
     }
+    group.state = state;
+    group.ended_at = Some(cx.now);
+    groups::save(&mut cx.tx, group)?;
+
+    let alert = unresolved.as_ref().map(failure_alert);
+    let trigger_makes_item = cx.group_ended(group, unresolved.as_ref().zip(alert.as_ref()))?;
+    match alert {
+        Some(alert) if !trigger_makes_item => cx.raise(&alert),
+        _ => cx.clear([Cause::GroupFailed(group.id)]),
+    }
+}
+
+fn failure_alert(execution: &Execution) -> Alert {
+    let name = execution.step_transaction.clone().unwrap_or_else(|| execution.id.to_string());
+    let cause = Cause::GroupFailed(execution.group);
+    let alert = if execution.state.is_failure() {
+        Alert::new(cause, format!("The execution {name} failed"), execution.error.as_deref().unwrap_or_default())
+    } else {
+        let text = "An earlier one of its batch failed. Retry, bypass or cancel it.";
+        Alert::new(cause, format!("The execution {name} was skipped"), text)
+    };
+    alert.in_entity(&execution.entity)
 }
 
 pub(crate) fn forgotten(cx: &mut Context) -> Result<Vec<Group>> {

@@ -27,6 +27,7 @@ pub fn run_now(cx: &mut Context, key: &Key) -> Result<Run> {
         let run = runs::add(&mut cx.tx, cx.org, &Run::new(key.clone(), None, Some(cx.key.clone()), cx.now))?;
         let run = run.ok_or_else(|| Refusal::conflict("running", "the job is already running"))?;
         (agenda.current_run, agenda.wakes_at) = (Some(run), Some(cx.now));
+        agenda.note_time(cx.now);
         save(cx, key, &agenda, Change::new(Event::JobStarted).with("run", run)).map(|()| vec![run])
     })?;
     let run = cx.run_of(key, created[0])?;

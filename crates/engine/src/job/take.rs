@@ -11,6 +11,7 @@ use dueline_store::{
     worklist::items::Lock,
 };
 
+use super::slots::take_slots;
 use crate::{Context, Result, background::Wake, step::Runnable};
 
 /// A run that this node is to carry out.
@@ -49,19 +50,15 @@ pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<Begun
 }
 
 fn next_run(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Result<Option<Run>> {
-    let recurrence = job.recurrence(cx.office)?;
+    agenda.note_time(cx.now);
     if let Some(id) = agenda.current_run {
+        let recurrence = job.recurrence(cx.office)?;
         let run = cx.run_of(key, id)?;
         let start = if run.slot.is_some() { recurrence.first_start(cx.now) } else { cx.now };
         agenda.wakes_at = Some(start);
         return Ok((start <= cx.now).then_some(run));
     }
-    let due = agenda.take_due(job, &recurrence, cx.now);
-    if let Some(missed) = due.missed {
-        runs::add(&mut cx.tx, cx.org, &Run::skip(key.clone(), missed, cx.now))?;
-    }
-    let Some(run) = due.slot.map(|slot| Run::new(key.clone(), Some(slot), None, cx.now)) else { return Ok(None) };
-    Ok(runs::add(&mut cx.tx, cx.org, &run)?.map(|id| Run { id, ..run }))
+    take_slots(cx, key, job, agenda)
 }
 
 /// Locks a run that this node began, unless it has been taken from it.
@@ -79,6 +76,7 @@ pub(super) fn end(cx: &mut Context, mut agenda: Agenda, run: &mut Run, outcome: 
         RunState::Interrupted => agenda.wakes_at = Some(cx.now),
         _ => agenda.end(job, run),
     }
+    agenda.note_time(cx.now);
     agendas::put(&mut cx.tx, cx.org, [(&run.job, &agenda)])?;
     cx.wakes.extend(agenda.wakes_at.filter(|at| *at <= cx.now).map(|_| Wake::Scheduler));
     if run.state.is_failure() {

@@ -11,7 +11,7 @@ use dueline_domain::{
     worklist::{Change, Event},
 };
 use dueline_store::{
-    dispatch::batches,
+    dispatch::groups,
     queue::{listing, stocks},
     worklist::items::Lock,
 };
@@ -151,15 +151,19 @@ fn refuse_if_requests_wait(cx: &mut Context, address: &Address, entity: &Key) ->
 
 fn retire(cx: &mut Context, address: &Address, line: &Line) -> Result<()> {
     let stock = cx.stock(line, Lock::Wait)?;
-    let is_awaited = match line {
-        Line::Manager(key) => batches::any_written_for(&mut cx.tx, cx.org, key)?,
+    match line {
+        Line::Manager(key) => {
+            if let Some(group) = groups::first_needing(&mut cx.tx, cx.org, key)? {
+                let cause = format!("can't be removed while event group {group} has work left for it");
+                return Err(Refusal::invalid(address.to_string(), cause).in_conflict("in-use").into());
+            }
+        }
         Line::Queue(key) => {
             let overdue = cx.office.entities.keys().map(|entity| Cause::OverdueIn(key.clone(), entity.clone()));
             cx.clear(overdue.chain([Cause::Overdue(key.clone()), Cause::Backlog(key.clone())]))?;
-            false
         }
-    };
-    if is_awaited || stock.counts.unprocessed() > 0 {
+    }
+    if stock.counts.unprocessed() > 0 {
         return Err(Refusal::invalid(address.to_string(), "can't be removed while work is waiting in it")
             .in_conflict("in-use")
             .into());

@@ -2,8 +2,9 @@
 
 use dueline_domain::{
     Key,
+    dispatch::Per,
     queue::{Leased, Line, OnLimit, Report},
-    step::Outcome,
+    step::{AnswerKind, Outcome},
 };
 
 use crate::{
@@ -52,10 +53,11 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
                 owner: None,
                 name: format!("request/{}", leased.id),
                 payload: leased.payload,
+                answer_kind: AnswerKind::Result,
                 variables,
                 depth: leased.depth,
             };
-            (Ticket { lease: leased.lease, executions: Vec::new(), depth: leased.depth }, input)
+            (Ticket { lease: leased.lease, executions: Vec::new(), per: Per::Execution, depth: leased.depth }, input)
         };
         let begun = leased.into_iter().map(begin).collect();
         Ok((step.is_some() || !handover.running.is_empty()).then_some(Assignments {

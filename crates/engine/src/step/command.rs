@@ -1,19 +1,23 @@
 //! Running a program, so that neither it nor anything that it starts outlives its step or its server.
 
 use std::{
+    convert::Infallible,
     io,
     path::Path,
     process::{ExitStatus, Stdio},
     time::Duration,
 };
 
-use dueline_domain::{step::Outcome, worklist::Data};
+use dueline_domain::{
+    step::{Answer, AnswerKind, Outcome},
+    worklist::Data,
+};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    process::{Child, Command},
+    process::{Child, ChildStdin, Command},
 };
 
-use super::{Input, Output, Runnable};
+use super::{Fence, Input, Output, Runnable};
 
 /// The variables of the server that a program gets.
 const INHERITED: [&str; 5] = ["PATH", "HOME", "LANG", "TZ", "TMPDIR"];
@@ -27,9 +31,26 @@ const DRAIN: Duration = Duration::from_secs(1);
 /// How much of a failed program's last words goes into its error.
 const ERROR_BYTES: usize = 2_000;
 
-/// Leads the program's process group. A line on its input sends the group TERM, and the end of its input sends KILL.
-/// The system ends that input when the server dies, however it does.
-const GUARD: &str = "trap '' TERM; while read -r _; do kill -TERM 0; done; kill -KILL 0";
+/// Leads the program's process group. Each line on its input names a signal for the group, and the end of its input sends
+/// KILL. The system ends that input when the server dies, however it does.
+///
+/// Programs are suspended with TSTP, because STOP would halt the guard too. HUP is what the system sends to a suspended
+/// group whose server has died.
+const GUARD: &str = r#"trap '' TERM TSTP HUP; while read -r signal; do kill -s "$signal" 0; done; kill -KILL 0"#;
+
+/// A program that is ready to run.
+pub(super) struct Program<'a> {
+    pub command: Command,
+    pub payload: &'a Data,
+    pub answer_kind: AnswerKind,
+    pub fence: &'a Fence,
+}
+
+/// Why a program is no longer running.
+enum Ending {
+    Exited(ExitStatus),
+    CutShort(Outcome),
+}
 
 pub(super) fn prepare(path: &Path, arguments: &[String], step: &Runnable, input: &Input) -> Command {
     let variables = step.context(input).map(|(name, value)| (format!("DUELINE_{name}"), value));
@@ -49,82 +70,127 @@ pub async fn run_program(
     output: &Output,
     cut_short: impl Future<Output = Outcome>,
 ) -> Outcome {
-    let ran = supervise(command, payload, output, cut_short).await;
-    ran.unwrap_or_else(|error| Outcome::Failed(format!("the program can't be run: {error}")))
+    let program = Program { command, payload, answer_kind: AnswerKind::Result, fence: &Fence::new() };
+    program.run(output, cut_short).await
 }
 
-async fn supervise(
-    mut command: Command,
-    payload: &Data,
-    output: &Output,
-    cut_short: impl Future<Output = Outcome>,
-) -> io::Result<Outcome> {
-    let mut guard = Command::new("/bin/sh")
-        .args(["-c", GUARD])
-        .env_clear()
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()?;
-    let group =
-        guard.id().and_then(|id| i32::try_from(id).ok()).ok_or_else(|| io::Error::other("its guard has ended"))?;
-    let mut child = command
-        .process_group(group)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .kill_on_drop(true)
-        .spawn()?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (results, errors) = (Output::default(), Output::default());
-    let feed = async {
-        // A program needn't read its input.
-        if let Some(mut stdin) = stdin {
-            let _ = stdin.write_all(payload.as_str().as_bytes()).await;
+impl Program<'_> {
+    pub async fn run(self, output: &Output, cut_short: impl Future<Output = Outcome>) -> Outcome {
+        let ran = self.supervise(output, cut_short).await;
+        ran.unwrap_or_else(|error| Outcome::Failed(format!("the program can't be run: {error}")))
+    }
+
+    async fn supervise(mut self, output: &Output, cut_short: impl Future<Output = Outcome>) -> io::Result<Outcome> {
+        let mut guard = Command::new("/bin/sh")
+            .args(["-c", GUARD])
+            .env_clear()
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let group =
+            guard.id().and_then(|id| i32::try_from(id).ok()).ok_or_else(|| io::Error::other("its guard has ended"))?;
+        let mut child = self
+            .command
+            .process_group(group)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()?;
+
+        let mut answer = Answer::new(self.answer_kind);
+        let errors = Output::default();
+        let write_input = feed(child.stdin.take(), self.payload);
+        let read_answer = copy(child.stdout.take(), output, |bytes| answer.push(bytes));
+        let read_errors = copy(child.stderr.take(), output, |bytes| errors.write(bytes));
+        let pipes = async {
+            tokio::join!(write_input, read_answer, read_errors);
+        };
+        let ending = with_pipes(wait_for_end(&mut child, &mut guard, self.fence, cut_short), pipes).await?;
+
+        Ok(match ending {
+            Ending::CutShort(outcome) => outcome,
+            Ending::Exited(status) if status.success() => answer.into_outcome(),
+            Ending::Exited(status) => failure(status, &errors),
+        })
+    }
+}
+
+/// Serves the pipes until the program has ended, and then reads what is left in them.
+async fn with_pipes<T>(ending: impl Future<Output = T>, pipes: impl Future<Output = ()>) -> T {
+    tokio::pin!(ending, pipes);
+    tokio::select! {
+        () = &mut pipes => ending.await,
+        ended = &mut ending => {
+            let _ = tokio::time::timeout(DRAIN, pipes).await;
+            ended
         }
-    };
-    let mut pipes =
-        Box::pin(async { tokio::join!(feed, copy(stdout, [output, &results]), copy(stderr, [output, &errors])) });
-    let mut ending = Box::pin(end(&mut child, &mut guard, cut_short));
-    let ended = tokio::select! {
-        _ = &mut pipes => ending.await,
-        ended = &mut ending => (ended, tokio::time::timeout(DRAIN, pipes).await).0,
-    };
-    Ok(ended?.map_or_else(|cut| cut, |status| judge(status, &results, &errors)))
+    }
 }
 
-/// Answers how the program ended, or why it was cut short. Nothing of its group is left after that.
-async fn end(
+/// Waits until the program ends or is cut short. Nothing of its group is left after that.
+async fn wait_for_end(
     child: &mut Child,
     guard: &mut Child,
+    fence: &Fence,
     cut_short: impl Future<Output = Outcome>,
-) -> io::Result<Result<ExitStatus, Outcome>> {
-    let ended = tokio::select! {
-        status = child.wait() => Ok(status?),
-        outcome = cut_short => Err(outcome),
+) -> io::Result<Ending> {
+    let ending = tokio::select! {
+        biased;
+        status = child.wait() => Ending::Exited(status?),
+        outcome = cut_short => Ending::CutShort(outcome),
+        never = follow_fence(guard, fence) => match never {},
     };
-    if let (Err(_), Some(orders)) = (&ended, &mut guard.stdin)
-        && orders.write_all(b"\n").await.is_ok()
-    {
+    if matches!(ending, Ending::CutShort(_)) {
+        // A suspended program acts on TERM only once it goes on.
+        signal_group(guard, "TERM").await;
+        signal_group(guard, "CONT").await;
         let _ = tokio::time::timeout(GRACE, child.wait()).await;
     }
     // Waiting closes the guard's input.
-    guard.wait().await.map(|_| ended)
+    guard.wait().await?;
+    Ok(ending)
 }
 
-async fn copy(pipe: Option<impl AsyncRead + Unpin>, outputs: [&Output; 2]) {
-    let (Some(mut pipe), mut buffer) = (pipe, vec![0; 1 << 16]) else { return };
+async fn follow_fence(guard: &mut Child, fence: &Fence) -> Infallible {
+    loop {
+        fence.raised().await;
+        signal_group(guard, "TSTP").await;
+        fence.lowered().await;
+        signal_group(guard, "CONT").await;
+    }
+}
+
+/// Does nothing if the program has killed its own group, and the guard with it.
+async fn signal_group(guard: &mut Child, signal: &str) {
+    if let Some(input) = &mut guard.stdin {
+        let _ = input.write_all(format!("{signal}\n").as_bytes()).await;
+    }
+}
+
+async fn feed(input: Option<ChildStdin>, payload: &Data) {
+    // A program needn't read its input.
+    if let Some(mut input) = input {
+        let _ = input.write_all(payload.as_str().as_bytes()).await;
+    }
+}
+
+/// Reads a pipe to its end, and gives each piece to the log and to `keep`.
+async fn copy(pipe: Option<impl AsyncRead + Unpin>, log: &Output, mut keep: impl FnMut(&[u8])) {
+    let Some(mut pipe) = pipe else { return };
+    let mut buffer = vec![0; 1 << 16];
     while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
-        outputs.iter().for_each(|output| output.write(&buffer[..length]));
+        log.write(&buffer[..length]);
+        keep(&buffer[..length]);
     }
 }
 
-fn judge(status: ExitStatus, results: &Output, errors: &Output) -> Outcome {
-    if status.success() {
-        return Outcome::Done(Data::of_answer(&String::from_utf8_lossy(&results.take().1)));
-    }
+fn failure(status: ExitStatus, errors: &Output) -> Outcome {
     let (_, bytes) = errors.take();
-    let last_words = String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(ERROR_BYTES)..]);
-    Outcome::Failed(format!("the program ended with {status}\n{last_words}").trim_end().to_owned())
+    let start = bytes.len().saturating_sub(ERROR_BYTES);
+    let cut_mark = if start > 0 { "…" } else { "" };
+    let last_words = String::from_utf8_lossy(&bytes[start..]);
+    Outcome::Failed(format!("the program ended with {status}\n{cut_mark}{last_words}").trim_end().to_owned())
 }

@@ -1,6 +1,7 @@
 //! The one runner of steps, for jobs, queues and executions.
 
 mod command;
+mod fence;
 mod output;
 mod task;
 mod webhook;
@@ -9,10 +10,11 @@ pub use command::run_program;
 use dueline_calendar::Duration;
 use dueline_domain::{
     Id, Key, Refusal,
-    step::{Outcome, Step, Work},
+    step::{AnswerKind, Outcome, Step, Work},
     worklist::Data,
 };
 use dueline_store::office::organisations;
+pub(crate) use fence::Fence;
 pub use output::Output;
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
@@ -39,6 +41,7 @@ pub(crate) struct Input {
     /// Names the work, and so stays the same when it is tried again.
     pub name: String,
     pub payload: Data,
+    pub answer_kind: AnswerKind,
     /// How many triggers and tasks led to the work.
     pub depth: i64,
     /// Each becomes `DUELINE_` and its name.
@@ -86,33 +89,61 @@ impl Engine {
         output: &Output,
         stop: &CancellationToken,
     ) -> Outcome {
+        let work = match &step.work {
+            Ok(work) => work,
+            Err(refusal) => return Outcome::Failed(refusal.to_string()),
+        };
+        let limit = step.limit.unsigned();
         let cut_short = async {
+            // The fence suspends programs alone, and that time doesn't count against them.
+            let time_is_up = async {
+                match work {
+                    Work::Command { .. } => self.node.fence.sleep_while_lowered(limit).await,
+                    _ => tokio::time::sleep(limit).await,
+                }
+            };
             tokio::select! {
                 () = stop.cancelled() => Outcome::Stopped,
-                () = tokio::time::sleep(step.limit.unsigned()) => Outcome::TimedOut(step.limit),
+                () = time_is_up => Outcome::TimedOut(step.limit),
             }
         };
-        match &step.work {
-            Err(refusal) => Outcome::Failed(refusal.to_string()),
-            Ok(Work::Command { program, arguments }) => match self.node.config.program(program) {
-                Ok(path) => {
-                    run_program(command::prepare(&path, arguments, step, input), &input.payload, output, cut_short)
-                        .await
-                }
-                Err(refusal) => Outcome::Failed(refusal.to_string()),
-            },
-            Ok(Work::Http(url)) => tokio::select! {
+
+        // The selects are biased, so that a step that ended while the server stood still keeps its own outcome.
+        match work {
+            Work::Command { program, arguments } => {
+                let path = match self.node.config.program(program) {
+                    Ok(path) => path,
+                    Err(refusal) => return Outcome::Failed(refusal.to_string()),
+                };
+                let program = command::Program {
+                    command: command::prepare(&path, arguments, step, input),
+                    payload: &input.payload,
+                    answer_kind: input.answer_kind,
+                    fence: &self.node.fence,
+                };
+                program.run(output, cut_short).await
+            }
+            Work::Http(url) => tokio::select! {
+                biased;
                 outcome = webhook::post(self, url, step, input, output) => outcome,
                 outcome = cut_short => outcome,
             },
-            Ok(Work::Task(task)) => tokio::select! {
+            Work::Task(task) => tokio::select! {
                 biased;
-                done = task::run(self, task, step, input) => match done {
-                    Ok(result) => Outcome::Done(result.inspect(|result| output.write(format!("{}\n", result.as_str()).as_bytes()))),
-                    Err(error) => Outcome::Failed(error.to_string()),
-                },
+                done = task::run(self, task, step, input) => outcome_of_task(done, output),
                 outcome = cut_short => outcome,
             },
         }
     }
+}
+
+fn outcome_of_task(done: Result<Option<Data>>, output: &Output) -> Outcome {
+    let result = match done {
+        Ok(result) => result,
+        Err(error) => return Outcome::Failed(error.to_string()),
+    };
+    if let Some(result) = &result {
+        output.write(format!("{}\n", result.as_str()).as_bytes());
+    }
+    Outcome::Done(result)
 }

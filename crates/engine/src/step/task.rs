@@ -38,6 +38,7 @@ pub(super) async fn run(engine: &Engine, task: &Task, step: &Runnable, input: &I
         }
         Task::Enqueue(Enqueue { queue, payload }) => {
             let new = NewRequest::of(payload.unwrap_or_else(|| input.payload.clone()));
+            new.payload.check_as("payload")?;
             let enqueue = once(step, input, move |cx| {
                 cx.require(&[Role::Service])?;
                 let origin = Origin::own(cx.entity, cx.depth);

@@ -2,10 +2,11 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use dueline_domain::{
+    alert::clipped,
     limits::OUTPUT_BYTES,
     office::Role,
-    step::Outcome,
-    worklist::{Change, Data, Event},
+    step::{Answer, AnswerKind, Outcome},
+    worklist::{Change, Event},
 };
 use dueline_store::office::organisations;
 use hmac::{Hmac, KeyInit, Mac};
@@ -65,27 +66,41 @@ pub(super) async fn post(engine: &Engine, url: &Url, step: &Runnable, input: &In
             percent_encoding::utf8_percent_encode(&value, ESCAPED).to_string(),
         )
     });
+    let exchanged = exchange(request.body(body.to_owned()), input.answer_kind, output).await;
     // A URL may hold a secret.
-    exchange(request.body(body.to_owned()), output).await.unwrap_or_else(|error| failed(&error.without_url()))
+    exchanged.unwrap_or_else(|error| failed(&error.without_url()))
 }
 
-async fn exchange(request: reqwest::RequestBuilder, output: &Output) -> reqwest::Result<Outcome> {
-    let (mut response, mut body) = (request.send().await?, Vec::new());
+async fn exchange(request: reqwest::RequestBuilder, kind: AnswerKind, output: &Output) -> reqwest::Result<Outcome> {
+    let mut response = request.send().await?;
+    if !response.status().is_success() {
+        return read_refusal(response, output).await;
+    }
+
+    let mut answer = Answer::new(kind);
+    while !answer.is_too_large()
+        && let Some(chunk) = response.chunk().await?
+    {
+        output.write(&chunk);
+        answer.push(&chunk);
+    }
+    Ok(answer.into_outcome())
+}
+
+/// Returns a failure that has the status and the start of the body.
+async fn read_refusal(mut response: reqwest::Response, output: &Output) -> reqwest::Result<Outcome> {
+    let mut body = Vec::new();
     while body.len() < OUTPUT_BYTES
         && let Some(chunk) = response.chunk().await?
     {
         body.extend(chunk);
     }
     output.write(&body);
-    let (status, text) = (response.status(), String::from_utf8_lossy(&body));
-    Ok(match status.is_success() {
-        true => Outcome::Done(Data::of_answer(&text)),
-        false => Outcome::Failed(
-            format!("the host answered {status}\n{}", dueline_domain::alert::clipped(&text, ERROR_CHARS))
-                .trim_end()
-                .to_owned(),
-        ),
-    })
+
+    let text = String::from_utf8_lossy(&body);
+    let cut_mark = if text.chars().count() > ERROR_CHARS { "…" } else { "" };
+    let cause = format!("the host answered {}\n{}{cut_mark}", response.status(), clipped(&text, ERROR_CHARS));
+    Ok(Outcome::Failed(cause.trim_end().to_owned()))
 }
 
 fn failed(error: &dyn std::error::Error) -> Outcome {

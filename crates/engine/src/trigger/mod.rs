@@ -5,8 +5,9 @@ mod events;
 use std::collections::BTreeMap;
 
 use dueline_domain::{
-    Id,
+    Id, Key,
     alert::{Alert, Cause},
+    dispatch::NewBatch,
     limits::CHAIN_DEPTH,
     queue::{Line, NewRequest},
     trigger::{Happening, ItemTemplate},
@@ -20,15 +21,17 @@ use crate::{Context, Result};
 pub(crate) fn fire(cx: &mut Context) -> Result<()> {
     // It is Dueline that acts, whoever's call it was.
     let (actor, depth) = (std::mem::take(&mut cx.actor), cx.depth);
+    // The first events are the caller's acts. Those that follow are the triggers' own.
+    let mut acted_by = actor.user.as_ref();
     while !cx.happened.is_empty() {
         let happened = std::mem::take(&mut cx.happened);
-        answer(cx, &happened)?;
+        answer(cx, &happened, acted_by.take())?;
     }
     (cx.actor, cx.depth) = (actor, depth);
     Ok(())
 }
 
-fn answer(cx: &mut Context, happened: &[Happening]) -> Result<()> {
+fn answer(cx: &mut Context, happened: &[Happening], acted_by: Option<&Key>) -> Result<()> {
     let (mut templates, mut requests) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for happening in happened {
         let mut batches = Vec::new();
@@ -55,9 +58,7 @@ fn answer(cx: &mut Context, happened: &[Happening]) -> Result<()> {
                 batches.extend(trigger.batch(key, happening, cx.now));
             }
         }
-        if !batches.is_empty() {
-            crate::dispatch::start(cx, &happening.entity, &Vec::from_iter(&batches), true)?;
-        }
+        start_executions(cx, &happening.entity, &batches, acted_by)?;
     }
     for (queue, new) in requests {
         cx.at_desk(&Line::Queue(queue.clone()), |desk| {
@@ -76,5 +77,23 @@ fn answer(cx: &mut Context, happened: &[Happening]) -> Result<()> {
             .collect::<Result<Vec<_>, _>>()?;
         cx.add(&Vec::from_iter(&items), &Change::new(Event::Created).with("trigger", trigger))?;
     }
+    Ok(())
+}
+
+/// Starts one group for an event, with one batch for each manager. Its executions keep the order of the triggers' keys.
+fn start_executions(cx: &mut Context, entity: &Key, triggered: &[NewBatch], acted_by: Option<&Key>) -> Result<()> {
+    if triggered.is_empty() {
+        return Ok(());
+    }
+    let mut by_manager = BTreeMap::<_, Vec<_>>::new();
+    for batch in triggered {
+        by_manager.entry(batch.manager.clone()).or_default().extend(batch.executions.readable().cloned());
+    }
+
+    let mut batches = Vec::new();
+    for (manager, executions) in by_manager {
+        batches.push(NewBatch { manager, executions: executions.into_iter().collect() });
+    }
+    crate::dispatch::start(cx, entity, &Vec::from_iter(&batches), true, acted_by.cloned())?;
     Ok(())
 }

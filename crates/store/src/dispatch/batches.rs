@@ -1,5 +1,7 @@
-use dueline_domain::{Id, Key, dispatch::Batch};
+use dueline_domain::{Id, dispatch::Batch};
 
+#[expect(deprecated)]
+pub use crate::compat::any_written_for;
 use crate::{
     Result, Tx,
     column::{by_id, fields, params},
@@ -28,13 +30,6 @@ pub fn count(tx: &mut Tx, group: Id) -> Result<i64> {
 /// Whether any of a group's batches has something to run.
 pub fn any_offered(tx: &mut Tx, group: Id) -> Result<bool> {
     tx.value("SELECT EXISTS (SELECT 1 FROM batches WHERE group_id = $1 AND request IS NOT NULL)", params![group])
-}
-
-/// Whether a group that has not been dispatched needs a manager.
-pub fn any_written_for(tx: &mut Tx, org: Id, manager: &Key) -> Result<bool> {
-    let sql = "SELECT EXISTS (SELECT 1 FROM event_groups JOIN batches ON group_id = event_groups.id
-               WHERE org = $1 AND state = 'written' AND manager = $2)";
-    tx.value(sql, params![org, manager])
 }
 
 /// Takes each batch with its request.

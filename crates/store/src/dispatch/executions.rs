@@ -4,6 +4,8 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
+#[expect(deprecated)]
+pub use crate::compat::first_failure;
 use crate::{
     Result, Tx,
     column::{by_id, fields, params},
@@ -76,19 +78,31 @@ pub fn skip_rest(tx: &mut Tx, Execution { batch, seq, changed_at, .. }: &Executi
     tx.execute(sql, params![*batch, *seq, *changed_at]).map(drop)
 }
 
-/// Lets what was skipped after an execution wait again.
+/// Lets what was skipped after an execution wait again, up to the next failure in its batch.
 pub fn revive_rest(tx: &mut Tx, Execution { batch, seq, changed_by, changed_at, .. }: &Execution) -> Result<()> {
     let sql = "UPDATE executions SET state = 'waiting', ended_at = NULL, changed_by = $3, changed_at = $4
-               WHERE batch = $1 AND seq > $2 AND state = 'skipped'";
-    tx.execute(sql, params![*batch, *seq, changed_by.as_ref(), *changed_at]).map(drop)
+               WHERE batch = $1 AND seq > $2 AND state = 'skipped' AND seq < coalesce(
+                   (SELECT min(seq) FROM executions WHERE batch = $1 AND seq > $2 AND state IN ('failed', 'timed-out')), $5)";
+    tx.execute(sql, params![*batch, *seq, changed_by.as_ref(), *changed_at, i64::MAX])?;
+    Ok(())
 }
 
-pub fn first_failure(tx: &mut Tx, group: Id) -> Result<Option<Execution>> {
-    tx.first(
-        &format!("{} group_id = $1 AND state IN ('failed', 'timed-out') ORDER BY id LIMIT 1", select(false)),
-        params![group],
-        read,
-    )
+/// Returns the first execution before this one in its batch that has one of these states.
+pub fn first_before(tx: &mut Tx, execution: &Execution, states: &[ExecutionState]) -> Result<Option<Execution>> {
+    let mut only = Conditions::new("true");
+    only.with("batch = ?", execution.batch).with("seq < ?", execution.seq);
+    only.among("state IN (?)", states.iter().copied());
+    tx.first(&format!("{} {} ORDER BY seq LIMIT 1", select(false), only.sql), &only.params, read)
+}
+
+pub fn any_waiting(tx: &mut Tx, batch: Id) -> Result<bool> {
+    tx.value("SELECT EXISTS (SELECT 1 FROM executions WHERE batch = $1 AND state = 'waiting')", params![batch])
+}
+
+/// Returns a group's first failure, or else its first skipped execution.
+pub fn first_unresolved(tx: &mut Tx, group: Id) -> Result<Option<Execution>> {
+    let condition = "group_id = $1 AND state IN ('failed', 'timed-out', 'skipped')";
+    tx.first(&format!("{} {condition} ORDER BY state = 'skipped', id LIMIT 1", select(false)), params![group], read)
 }
 
 /// How many of each batch are in each state.

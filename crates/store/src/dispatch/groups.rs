@@ -63,6 +63,15 @@ pub fn forgotten(tx: &mut Tx, org: Id, before: Timestamp) -> Result<Vec<Group>> 
     tx.query(&sql, params![org, before], read)
 }
 
+/// Returns the first group that has work left for a manager: work that waits, runs, has failed or was skipped.
+pub fn first_needing(tx: &mut Tx, org: Id, manager: &Key) -> Result<Option<Id>> {
+    let sql = "SELECT min(event_groups.id) FROM event_groups JOIN batches ON batches.group_id = event_groups.id
+               WHERE event_groups.org = $1 AND event_groups.state IN ('written', 'running', 'failed') AND manager = $2
+               AND (event_groups.state = 'written' OR EXISTS (SELECT 1 FROM executions WHERE batch = batches.id
+                   AND executions.state NOT IN ('finished', 'cancelled', 'bypassed')))";
+    tx.value(sql, params![org, manager])
+}
+
 /// Some that finished before an instant.
 pub fn old(tx: &mut Tx, org: Id, before: Timestamp) -> Result<Vec<Id>> {
     let sql = "SELECT id FROM (SELECT id, ended_at FROM event_groups WHERE org = $1 AND state = 'finished'

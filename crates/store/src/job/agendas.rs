@@ -8,8 +8,8 @@ use crate::{
     worklist::items::Lock,
 };
 
-const SELECT: &str =
-    "SELECT job, next_slot, wakes_at, paused, stopped, edited, current_run, last_run FROM job_agendas WHERE org = $1";
+const SELECT: &str = "SELECT job, next_slot, wakes_at, paused, stopped, edited, current_run, last_run, planned_at
+    FROM job_agendas WHERE org = $1";
 
 pub fn all(tx: &mut Tx, org: Id) -> Result<Vec<(Key, Agenda)>> {
     tx.query(SELECT, params![org], read)
@@ -34,12 +34,22 @@ pub fn due(tx: &mut Tx, org: Id, now: Timestamp, limit: usize) -> Result<Vec<(Ke
     tx.query(&sql, params![org, now, limit], read)
 }
 
+/// Returns an organisation that has an agenda which was planned after an instant.
+pub fn any_planned_after(tx: &mut Tx, instant: Timestamp) -> Result<Option<Id>> {
+    tx.first("SELECT org FROM job_agendas WHERE planned_at > $1 LIMIT 1", params![instant], |row| row.get())
+}
+
+/// Locks the agendas that were planned after an instant.
+pub fn planned_after(tx: &mut Tx, org: Id, instant: Timestamp) -> Result<Vec<(Key, Agenda)>> {
+    tx.query(&format!("{SELECT} AND planned_at > $2 ORDER BY job{}", Lock::Wait.sql()), params![org, instant], read)
+}
+
 pub fn put<'a>(tx: &mut Tx, org: Id, agendas: impl IntoIterator<Item = (&'a Key, &'a Agenda)>) -> Result<()> {
     let row = |(job, agenda): (&'a Key, &Agenda)| {
-        let Agenda { next_slot, wakes_at, paused, stopped, edited, current_run, last_run } = *agenda;
+        let Agenda { next_slot, wakes_at, paused, stopped, edited, current_run, last_run, planned_at } = *agenda;
         fields![
             org: org, job: job, next_slot: next_slot, wakes_at: wakes_at, paused: paused, stopped: stopped,
-            edited: edited, current_run: current_run, last_run: last_run,
+            edited: edited, current_run: current_run, last_run: last_run, planned_at: planned_at,
         ]
     };
     tx.upsert("job_agendas", &["org", "job"], &Vec::from_iter(agendas.into_iter().map(row)))
@@ -65,6 +75,7 @@ fn read(row: &mut Row) -> Result<(Key, Agenda)> {
         edited: row.get()?,
         current_run: row.get()?,
         last_run: row.get()?,
+        planned_at: row.get()?,
     };
     Ok((job, agenda))
 }

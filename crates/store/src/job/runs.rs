@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use dueline_domain::{Id, Key, job::Run};
 use jiff::Timestamp;
 
@@ -46,6 +48,21 @@ pub fn list(tx: &mut Tx, org: Id, job: &Key, before: Id, limit: usize) -> Result
         params![org, job, before, limit],
         read,
     )
+}
+
+/// Returns the slots from an instant on that have a run. Only a clock that was ahead leaves any in the future.
+pub fn slots_from(tx: &mut Tx, org: Id, job: &Key, from: Timestamp) -> Result<BTreeSet<Timestamp>> {
+    let sql = "SELECT slot FROM job_runs WHERE org = $1 AND job = $2 AND slot >= $3 AND state <> 'skipped'";
+    let slots = tx.query(sql, params![org, job, from], |row| row.get())?;
+    Ok(slots.into_iter().collect())
+}
+
+/// Removes the skips that reach past an instant, and returns the first of their slots.
+pub fn remove_skips_past(tx: &mut Tx, org: Id, job: &Key, instant: Timestamp) -> Result<Option<Timestamp>> {
+    let sql =
+        "DELETE FROM job_runs WHERE org = $1 AND job = $2 AND state = 'skipped' AND last_slot > $3 RETURNING slot";
+    let slots: Vec<Timestamp> = tx.query(sql, params![org, job, instant], |row| row.get())?;
+    Ok(slots.into_iter().min())
 }
 
 /// Those that are running on a node that is gone.

@@ -1,0 +1,62 @@
+//! Gives each slot of a job one run or one recorded skip, also when the clock has been ahead and has come back.
+//!
+//! A run that began early stays the run of its slot. A skip of slots that have yet to come is withdrawn.
+
+use dueline_calendar::Recurrence;
+use dueline_domain::{
+    Key,
+    job::{Agenda, Job, Missed, Run},
+};
+use dueline_store::job::{agendas, runs};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{Context, Result};
+
+/// The clocks of two nodes may differ by this much before the one that is behind plans the other's jobs again.
+pub(crate) const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(2);
+
+/// Records the slots that were missed, and returns a new run for the one that is due. The agenda must be locked.
+pub(super) fn take_slots(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Result<Option<Run>> {
+    let recurrence = job.recurrence(cx.office)?;
+    let taken = runs::slots_from(&mut cx.tx, cx.org, key, agenda.next_slot.unwrap_or(cx.now))?;
+    let due = agenda.take_due(job, &recurrence, cx.now);
+    agenda.pass_over(&taken, &recurrence);
+
+    if let Some(missed) = due.missed {
+        record_skips(cx, key, &recurrence, missed.first, missed.last)?;
+    }
+    let Some(slot) = due.slot else { return Ok(None) };
+    let run = Run::new(key.clone(), Some(slot), None, cx.now);
+    let id = runs::add(&mut cx.tx, cx.org, &run)?;
+    Ok(id.map(|id| Run { id, ..run }))
+}
+
+/// Plans those jobs again that were last planned by a clock that was ahead of this one.
+pub(crate) fn follow_clock_back(cx: &mut Context) -> Result<()> {
+    let mut ahead = agendas::planned_after(&mut cx.tx, cx.org, cx.now + CLOCK_TOLERANCE)?;
+    for (key, agenda) in &mut ahead {
+        let job = cx.job(key)?;
+        let recurrence = job.recurrence(cx.office)?;
+        let reopened = runs::remove_skips_past(&mut cx.tx, cx.org, key, cx.now)?;
+        agenda.rewind(job, &recurrence, reopened, cx.now);
+
+        let taken = runs::slots_from(&mut cx.tx, cx.org, key, agenda.next_slot.unwrap_or(cx.now))?;
+        agenda.pass_over(&taken, &recurrence);
+
+        // A job that is switched off won't come to the reopened slots that have passed, so they stay skipped.
+        if let Some(first) = reopened
+            && !agenda.is_on(job)
+        {
+            record_skips(cx, key, &recurrence, first, cx.now)?;
+        }
+    }
+    agendas::put(&mut cx.tx, cx.org, ahead.iter().map(|(key, agenda)| (key, agenda)))
+}
+
+fn record_skips(cx: &mut Context, key: &Key, recurrence: &Recurrence, from: Timestamp, until: Timestamp) -> Result<()> {
+    let taken = runs::slots_from(&mut cx.tx, cx.org, key, from)?;
+    for missed in Missed::between(recurrence, from, until, &taken) {
+        runs::add(&mut cx.tx, cx.org, &Run::skip(key.clone(), missed, cx.now))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Keeps the programs of a node that is cut off from running beside those of the node that takes its work over.
+//!
+//! A node without heartbeats can't know whether it has been given up for dead. So it only suspends its programs. Once it
+//! reaches the database again, it stops those that were really taken over, and the others go on where they were.
+
+use std::time::Duration;
+
+use tokio::{sync::watch, time::Instant};
+
+/// Long enough for every running step to be checked against the database, which happens about twice a second.
+const RECHECK: Duration = Duration::from_secs(1);
+
+/// While a node's fence is raised, its programs are suspended. Only [`Self::operate`] raises it.
+pub(crate) struct Fence {
+    last_heartbeat: watch::Sender<Instant>,
+    is_raised: watch::Sender<bool>,
+}
+
+impl Fence {
+    pub fn new() -> Self {
+        Self { last_heartbeat: watch::Sender::new(Instant::now()), is_raised: watch::Sender::new(false) }
+    }
+
+    /// Notes a heartbeat that was committed. The database must have stamped it no earlier than `sent_at`.
+    pub fn note_heartbeat(&self, sent_at: Instant) {
+        self.last_heartbeat.send_replace(sent_at);
+    }
+
+    /// Raises the fence whenever the last heartbeat is older than `patience`, and lowers it after the next. Never returns.
+    pub async fn operate(&self, patience: Duration) {
+        let mut heartbeats = self.last_heartbeat.subscribe();
+        loop {
+            let deadline = *heartbeats.borrow() + patience;
+            if Instant::now() < deadline {
+                tokio::time::sleep_until(deadline).await;
+                continue;
+            }
+
+            tracing::warn!("this node's heartbeat is overdue, so its programs are suspended");
+            self.is_raised.send_replace(true);
+            heartbeats.wait_for(|sent_at| sent_at.elapsed() < patience).await.expect("the fence has the sender");
+
+            tokio::time::sleep(RECHECK).await;
+            tracing::info!("this node's heartbeat is back, so its programs go on");
+            self.is_raised.send_replace(false);
+        }
+    }
+
+    pub async fn raised(&self) {
+        self.is_raised.subscribe().wait_for(|is_raised| *is_raised).await.expect("the fence has the sender");
+    }
+
+    pub async fn lowered(&self) {
+        self.is_raised.subscribe().wait_for(|is_raised| !is_raised).await.expect("the fence has the sender");
+    }
+
+    /// Sleeps until the fence has been down for this long in all.
+    pub async fn sleep_while_lowered(&self, mut left: Duration) {
+        loop {
+            self.lowered().await;
+            let since = Instant::now();
+            if tokio::time::timeout(left, self.raised()).await.is_err() {
+                return;
+            }
+            left = left.saturating_sub(since.elapsed());
+        }
+    }
+}
