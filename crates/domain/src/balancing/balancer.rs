@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Capacity, Count, Lane, Lists, Place, Plan, Tally,
-    desks::{Desks, LaneId},
+    assignees::{Desks, LaneId},
     plan::Table,
 };
 use crate::{office::Office, worklist::Item};

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::{
     Count, Lane, Need, Place, Presence, Rank, Tally, Target,
-    desks::{DeskId, Desks, LaneId, Pick, WAITING},
+    assignees::{DeskId, Desks, LaneId, Pick, WAITING},
 };
 use crate::{
     Id, Key,

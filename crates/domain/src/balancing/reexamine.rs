@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::{
     Count, Lists, Presence, Rank, Tally,
-    desks::{DeskId, LaneId, Pick},
+    assignees::{DeskId, LaneId, Pick},
     plan::Table,
 };
 

@@ -1,7 +1,7 @@
 use dueline_domain::balancing::{Capacity, Cause, Presence, Why};
 use serde_json::{Value, json};
 
-use crate::{floor::Floor, harbour, key, monday};
+use crate::{fixture::Floor, harbour, key, monday};
 
 /// Ann and Bob, who work until the given times, at ten o'clock.
 fn pair(ann_until: &str, bob_until: &str, edit: impl FnOnce(&mut Value)) -> Floor {

@@ -2,7 +2,7 @@
 
 mod deadlines;
 mod distribution;
-mod floor;
+mod fixture;
 mod invariants;
 mod office;
 mod ranking;

@@ -2,15 +2,15 @@
 
 mod board;
 mod deal;
-mod outlook;
+mod dry_run;
+mod forecast_input;
 mod preview;
-mod rehearsal;
 mod run;
 mod upkeep;
 mod why;
 
 pub use board::{Board, Desk, Stuck, TeamDesk, board};
-pub use outlook::outlook;
+pub use forecast_input::outlook;
 pub use preview::{RulesPreview, preview};
 pub use run::{PlannedMove, RunReport, runs};
 pub use why::why;

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::rehearsal::rehearse;
+use super::dry_run::rehearse;
 use crate::{Caller, Context, Engine, Error, Page, Paging, Result};
 
 /// A node that dies in a run holds up the others this long. A longer run may be joined by a second, which is harmless.

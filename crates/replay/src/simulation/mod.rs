@@ -1,8 +1,8 @@
 //! People take tasks and finish them, and time jumps from one event to the next.
 
 mod baselines;
-mod floor;
-mod shelves;
+mod dueline;
+mod item_index;
 mod staff;
 
 use std::{
@@ -11,7 +11,7 @@ use std::{
 };
 
 pub(crate) use baselines::{Lists, Pool, Turn};
-pub use floor::Floor;
+pub use dueline::Floor;
 use jiff::Timestamp;
 pub use staff::{Roster, Staff};
 

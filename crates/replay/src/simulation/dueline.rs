@@ -11,7 +11,7 @@ use dueline_domain::{
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{Policy, Staff, shelves::Shelves};
+use super::{Policy, Staff, item_index::Shelves};
 
 /// People are the office's users, in their order.
 pub struct Floor<'a> {
