@@ -9,7 +9,7 @@ use dueline_domain::{
 use dueline_store::worklist::{
     items::{self, Lock},
     lists,
-    shelves::Search,
+    sources::Search,
 };
 use jiff::Timestamp;
 use serde::Deserialize;

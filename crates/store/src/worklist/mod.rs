@@ -5,7 +5,7 @@ pub mod data;
 pub mod items;
 pub mod lists;
 pub mod orders;
-pub mod shelves;
+pub mod sources;
 
 pub(crate) mod row;
 mod words;
