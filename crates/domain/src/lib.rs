@@ -13,6 +13,7 @@ pub mod step;
 pub mod trigger;
 pub mod worklist;
 
+mod compat;
 mod entries;
 mod id;
 mod key;

@@ -92,7 +92,7 @@ pub struct Traits {
     pub entity: Key,
     pub action: Option<Key>,
     pub class: Key,
-    /// Who finished it, or whom it lies with.
+    /// Who finished it, or whom it is assigned to.
     pub person: Option<Key>,
     /// It counts where that person has none.
     pub team: Option<Key>,

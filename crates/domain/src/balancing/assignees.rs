@@ -1,4 +1,7 @@
-//! The people and teams that work is dealt to, and the choice among them.
+//! The people and teams that the balancer assigns items to, and the choice among them.
+//!
+//! [`Assignees`] keeps the capacity and the load of each, and caches who is eligible for each
+//! lane. Assignees and lanes are numbered, so that planning indexes vectors and hashes no keys.
 
 use std::{borrow::Cow, cell::OnceCell, cmp::Reverse};
 
@@ -10,202 +13,320 @@ use crate::{
     release::Slot,
 };
 
-/// A position in [`Desks::all`]. Users and teams are each in the order of their keys, which breaks ties.
-pub(super) type DeskId = usize;
-/// A position in [`Desks::lanes`].
+/// An index into [`Assignees::all`]. Teams and users are each numbered in the order of their keys,
+/// so the smaller index breaks a tie by key.
+pub(super) type AssigneeId = usize;
+
+/// An index into [`Assignees::lanes`].
 pub(super) type LaneId = usize;
 
-/// Where items lie that have nobody.
-pub(super) const WAITING: DeskId = 0;
+/// The assignee that stands for [`Place::Waiting`], and so has the unassigned items.
+pub(super) const WAITING: AssigneeId = 0;
 
-pub(super) struct Desk<'a> {
+/// A place that has items: a person, a team, or one of the places for unassigned items.
+pub(super) struct Assignee<'a> {
     pub place: Place,
+    /// For a team, this sums its members' time, and has the highest presence among them.
     pub capacity: Capacity,
+    /// The expected work of its items, in seconds. A team's load includes that of its members.
     pub load: i64,
+    /// The user's settings, if this is a person whom the office knows.
     user: Option<&'a User>,
-    /// The team whose sums a person counts to.
-    team: Option<DeskId>,
+    /// The team that a person's capacity and load count towards.
+    team: Option<AssigneeId>,
 }
 
-impl Desk<'_> {
-    pub fn free(&self) -> i64 {
+impl Assignee<'_> {
+    /// Returns today's capacity less the load, which is negative if there is too much work.
+    pub fn free_seconds(&self) -> i64 {
         self.capacity.seconds - self.load
     }
 }
 
-/// A person who may do a lane's items and works today, and the desk through which they get work.
+/// A person who may do a lane's items, and who isn't away today.
 #[derive(Clone, Copy)]
-pub(super) struct Hand {
-    pub desk: DeskId,
+pub(super) struct EligibleUser {
+    /// Who gets an item on their behalf: they do, or their team does if items are dealt to teams.
+    pub assignee: AssigneeId,
     pub presence: Presence,
-    person: DeskId,
+    /// The person themselves, even if items are dealt to teams.
+    person: AssigneeId,
+    /// Their signing level for the lane's action.
     level: Option<Level>,
 }
 
-/// The desk that should get an item, and the one that would have otherwise.
-pub(super) struct Pick {
-    pub desk: DeskId,
-    pub runner_up: Option<DeskId>,
-}
-
+/// The eligible users of one lane. Each list is worked out when it is first needed.
 #[derive(Default)]
-struct Crew {
-    hands: OnceCell<Vec<Hand>>,
-    /// Those who could give some signature of the lane's releases.
-    signers: OnceCell<Vec<Hand>>,
+struct EligibleUsers {
+    for_lane: OnceCell<Vec<EligibleUser>>,
+    /// Those who could give some signature, of any level, of the lane's releases.
+    for_any_signature: OnceCell<Vec<EligibleUser>>,
 }
 
-pub(super) struct Desks<'a> {
+/// The assignee that should get an item, and the one that would have got it otherwise.
+pub(super) struct Choice {
+    pub assignee: AssigneeId,
+    pub runner_up: Option<AssigneeId>,
+}
+
+/// How well an assignee suits an item. The greater is better, and fields compare in their order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    presence: Presence,
+    free_seconds: i64,
+    load: Reverse<i64>,
+    assignee: Reverse<AssigneeId>,
+}
+
+impl Merit {
+    fn assignee(self) -> AssigneeId {
+        self.assignee.0
+    }
+}
+
+/// All assignees of an office, and all lanes that have had movable items.
+pub(super) struct Assignees<'a> {
     pub office: &'a Office,
-    pub all: Vec<Desk<'a>>,
+    pub all: Vec<Assignee<'a>>,
     pub lanes: Vec<Lane>,
-    crews: Vec<Crew>,
-    /// The desk of each of the office's users, in their order.
-    people: Vec<DeskId>,
-    desk_ids: HashMap<Place, DeskId>,
+    /// Indexed by [`LaneId`].
+    eligible_users: Vec<EligibleUsers>,
+    /// The assignee of each of the office's users, in the order of `office.users`.
+    people: Vec<AssigneeId>,
+    assignee_ids: HashMap<Place, AssigneeId>,
     lane_ids: HashMap<Lane, LaneId>,
 }
 
-impl<'a> Desks<'a> {
-    /// Empty desks, at which nobody is present yet.
+impl<'a> Assignees<'a> {
+    /// Registers the office's teams and users. They have no load yet, and all count as away.
     pub fn new(office: &'a Office) -> Self {
-        let (all, lanes, crews, people, desk_ids, lane_ids) = Default::default();
-        let mut desks = Self { office, all, lanes, crews, people, desk_ids, lane_ids };
-        desks.desk(&Place::Waiting);
+        let mut assignees = Self {
+            office,
+            all: Vec::new(),
+            lanes: Vec::new(),
+            eligible_users: Vec::new(),
+            people: Vec::new(),
+            assignee_ids: HashMap::default(),
+            lane_ids: HashMap::default(),
+        };
+
+        // This comes first, so that its number is `WAITING`.
+        assignees.register_place(&Place::Waiting);
         for team in office.teams.keys() {
-            desks.desk(&Place::Team(team.clone()));
+            assignees.register_place(&Place::Team(team.clone()));
         }
+
         for (key, user) in &office.users {
-            let team = user.team.clone().filter(|_| user.is_enabled_as(Role::Clerk));
-            let team = team.map(|team| desks.desk(&Place::Team(team)));
-            let id = desks.desk(&Place::User(key.clone()));
-            (desks.all[id].user, desks.all[id].team) = (Some(user), team);
-            desks.people.push(id);
+            let team = match &user.team {
+                Some(team) if user.is_enabled_as(Role::Clerk) => {
+                    Some(assignees.register_place(&Place::Team(team.clone())))
+                }
+                _ => None,
+            };
+            let person = assignees.register_place(&Place::User(key.clone()));
+            assignees.all[person].user = Some(user);
+            assignees.all[person].team = team;
+            assignees.people.push(person);
         }
-        desks
+        assignees
     }
 
-    /// Takes one for each of the office's users, in their order.
+    /// Replaces all capacities. `capacities` has one for each of the office's users, in order.
     pub fn set_capacities(&mut self, capacities: &[Capacity]) {
-        let people = || self.people.iter().copied().zip(capacities);
-        if people().any(|(id, capacity)| self.all[id].capacity.presence != capacity.presence) {
-            self.crews.fill_with(Crew::default);
+        let presence_changed = self
+            .people
+            .iter()
+            .zip(capacities)
+            .any(|(&person, capacity)| self.all[person].capacity.presence != capacity.presence);
+        if presence_changed {
+            self.eligible_users.fill_with(EligibleUsers::default);
         }
-        self.all.iter_mut().for_each(|desk| desk.capacity = Capacity::default());
-        for (id, capacity) in people() {
-            self.all[id].capacity = *capacity;
-            if let Some(team) = self.all[id].team {
-                let sum = &mut self.all[team].capacity;
-                *sum =
-                    Capacity { seconds: sum.seconds + capacity.seconds, presence: sum.presence.max(capacity.presence) };
+
+        for assignee in &mut self.all {
+            assignee.capacity = Capacity::default();
+        }
+        for (&person, capacity) in self.people.iter().zip(capacities) {
+            self.all[person].capacity = *capacity;
+            if let Some(team) = self.all[person].team {
+                let team_capacity = &mut self.all[team].capacity;
+                team_capacity.seconds += capacity.seconds;
+                team_capacity.presence = team_capacity.presence.max(capacity.presence);
             }
         }
     }
 
-    /// The desk of a place. A place that the office no longer has gets an empty one, so that its items are found.
-    pub fn desk(&mut self, place: &Place) -> DeskId {
-        self.desk_ids.get(place).copied().unwrap_or_else(|| {
-            self.all.push(Desk {
-                place: place.clone(),
-                capacity: Capacity::default(),
-                load: 0,
-                user: None,
-                team: None,
-            });
-            self.desk_ids.insert(place.clone(), self.all.len() - 1);
-            self.all.len() - 1
-        })
+    /// Returns the number of a place, and registers the place if it is new. A user or a team that
+    /// the office no longer has so gets an assignee without capacity, and its items are found.
+    pub fn register_place(&mut self, place: &Place) -> AssigneeId {
+        if let Some(&id) = self.assignee_ids.get(place) {
+            return id;
+        }
+
+        let id = self.all.len();
+        self.all.push(Assignee {
+            place: place.clone(),
+            capacity: Capacity::default(),
+            load: 0,
+            user: None,
+            team: None,
+        });
+        self.assignee_ids.insert(place.clone(), id);
+        id
     }
 
-    pub fn lane(&mut self, lane: &Lane) -> LaneId {
-        self.lane_ids.get(lane).copied().unwrap_or_else(|| {
-            self.lanes.push(lane.clone());
-            self.crews.push(Crew::default());
-            self.lane_ids.insert(lane.clone(), self.lanes.len() - 1);
-            self.lanes.len() - 1
-        })
+    /// Returns the number of a lane, and registers the lane if it is new.
+    pub fn register_lane(&mut self, lane: &Lane) -> LaneId {
+        if let Some(&id) = self.lane_ids.get(lane) {
+            return id;
+        }
+
+        let id = self.lanes.len();
+        self.lanes.push(lane.clone());
+        self.eligible_users.push(EligibleUsers::default());
+        self.lane_ids.insert(lane.clone(), id);
+        id
     }
 
-    pub fn book(&mut self, desk: DeskId, seconds: i64) {
-        self.all[desk].load += seconds;
-        if let Some(team) = self.all[desk].team {
+    /// Adds `seconds`, which may be negative, to the load of an assignee and of their team.
+    pub fn add_load(&mut self, assignee: AssigneeId, seconds: i64) {
+        self.all[assignee].load += seconds;
+        if let Some(team) = self.all[assignee].team {
             self.all[team].load += seconds;
         }
     }
 
-    /// Whether items are dealt to desks of this sort.
-    pub fn is_target(&self, desk: DeskId) -> bool {
-        matches!(
-            (self.office.balancing.target, &self.all[desk].place),
-            (Target::User, Place::User(_)) | (Target::Team, Place::Team(_))
-        )
+    pub fn free_seconds(&self, assignee: AssigneeId) -> i64 {
+        self.all[assignee].free_seconds()
     }
 
-    pub fn is_overloaded(&self, desk: DeskId) -> bool {
-        self.office.balancing.is_overloaded(self.all[desk].load, self.all[desk].capacity.seconds)
+    /// Returns whether the settings deal items to this sort of assignee: to users, or to teams.
+    pub fn is_target(&self, assignee: AssigneeId) -> bool {
+        let place = &self.all[assignee].place;
+        match self.office.balancing.target {
+            Target::None => false,
+            Target::User => place.user().is_some(),
+            Target::Team => place.team().is_some(),
+        }
     }
 
-    /// The presence of the most present person at a desk who may do a lane's items, if anyone there may.
-    pub fn presence_for(&self, desk: DeskId, lane: LaneId) -> Option<Presence> {
-        let presence =
-            |person: &Desk| self.lanes[lane].admits(person.user?, self.office).ok().map(|()| person.capacity.presence);
-        match self.all[desk].place {
+    pub fn is_overloaded(&self, assignee: AssigneeId) -> bool {
+        let assignee = &self.all[assignee];
+        self.office.balancing.is_overloaded(assignee.load, assignee.capacity.seconds)
+    }
+
+    /// Returns a person's presence, or the highest presence among a team's members. Only people
+    /// who may do the lane's items count, so `None` means that the assignee can't keep them. A
+    /// team can't keep any while items are dealt to users.
+    pub fn presence_for(&self, assignee: AssigneeId, lane: LaneId) -> Option<Presence> {
+        match self.all[assignee].place {
             Place::Team(_) if self.office.balancing.target == Target::User => None,
-            Place::Team(_) => self.all.iter().filter(|member| member.team == Some(desk)).filter_map(presence).max(),
-            _ => presence(&self.all[desk]),
+            Place::Team(_) => self
+                .all
+                .iter()
+                .filter(|member| member.team == Some(assignee))
+                .filter_map(|member| self.presence_if_eligible(member, lane))
+                .max(),
+            _ => self.presence_if_eligible(&self.all[assignee], lane),
         }
     }
 
-    /// Those who could be given a lane's items today.
-    pub fn crew(&self, lane: LaneId) -> &[Hand] {
-        self.crews[lane].hands.get_or_init(|| self.admitted(&self.lanes[lane]))
+    fn presence_if_eligible(&self, person: &Assignee, lane: LaneId) -> Option<Presence> {
+        let is_eligible = self.lanes[lane].admits(person.user?, self.office).is_ok();
+        is_eligible.then_some(person.capacity.presence)
     }
 
-    fn admitted(&self, lane: &Lane) -> Vec<Hand> {
-        let hand = |(person, own): (DeskId, &Desk)| {
-            let presence = Some(own.capacity.presence).filter(|presence| *presence != Presence::Away)?;
-            let user = own.user.filter(|user| lane.admits(user, self.office).is_ok())?;
-            let desk = if self.office.balancing.target == Target::Team { own.team? } else { person };
-            Some(Hand { desk, presence, person, level: user.level_for(lane.action.as_ref()) })
+    /// Returns the people who could be given a lane's items today.
+    pub fn eligible_for_lane(&self, lane: LaneId) -> &[EligibleUser] {
+        self.eligible_users[lane].for_lane.get_or_init(|| self.find_eligible(&self.lanes[lane]))
+    }
+
+    fn eligible_for_any_signature(&self, lane: LaneId) -> &[EligibleUser] {
+        self.eligible_users[lane]
+            .for_any_signature
+            .get_or_init(|| self.find_eligible(&self.lanes[lane].for_any_signature()))
+    }
+
+    fn find_eligible(&self, lane: &Lane) -> Vec<EligibleUser> {
+        let mut eligible = Vec::new();
+        for (id, person) in self.all.iter().enumerate() {
+            let Some(user) = person.user else { continue };
+            let presence = person.capacity.presence;
+            if presence == Presence::Away || lane.admits(user, self.office).is_err() {
+                continue;
+            }
+
+            let assignee = match (self.office.balancing.target, person.team) {
+                (Target::Team, Some(team)) => team,
+                (Target::Team, None) => continue,
+                (Target::User | Target::None, _) => id,
+            };
+            eligible.push(EligibleUser { assignee, presence, person: id, level: user.level_for(lane.action.as_ref()) });
+        }
+        eligible
+    }
+
+    /// Returns whether a user may give a signature: they neither made the work nor have signed it.
+    pub fn may_sign(&self, user: &EligibleUser, slot: &Slot) -> bool {
+        let key = self.all[user.person].place.key();
+        key.is_some_and(|key| slot.admits(key).is_ok())
+    }
+
+    /// Returns the people who should be considered for one item today. If the item is a signature
+    /// (it has a `slot`), this leaves out those who may not give it, and those whose level is
+    /// needed for a later signature of the same release.
+    pub fn eligible_for_item(&self, lane: LaneId, slot: Option<&Slot>) -> Cow<'_, [EligibleUser]> {
+        let in_lane = self.eligible_for_lane(lane);
+        let Some(slot) = slot else {
+            return Cow::Borrowed(in_lane);
         };
-        self.all.iter().enumerate().filter_map(hand).collect()
-    }
 
-    /// Those of a lane's crew who may give a signature.
-    pub fn able<'s>(&'s self, hands: &'s [Hand], slot: &'s Slot) -> impl Iterator<Item = Hand> + 's {
-        hands
-            .iter()
-            .copied()
-            .filter(|hand| self.all[hand.person].place.key().is_some_and(|key| slot.admits(key).is_ok()))
-    }
-
-    /// Those who should be given an item today: for a signature, not those who are needed for a later one.
-    pub fn hands(&self, lane: LaneId, slot: Option<&Slot>) -> Cow<'_, [Hand]> {
-        let Some(slot) = slot else { return self.crew(lane).into() };
-        let mut hands: Vec<_> = self.able(self.crew(lane), slot).collect();
-        if !slot.later.is_empty() {
-            let signers = self.crews[lane].signers.get_or_init(|| self.admitted(&self.lanes[lane].for_any_signature()));
-            let signers: Vec<_> = self.able(signers, slot).filter_map(|hand| hand.level).collect();
-            let highest =
-                slot.highest_to_spare(&signers, &hands.iter().filter_map(|hand| hand.level).collect::<Vec<_>>());
-            hands.retain(|hand| hand.level.is_none_or(|level| highest.reaches(level)));
+        let mut signers: Vec<_> = in_lane.iter().copied().filter(|user| self.may_sign(user, slot)).collect();
+        if slot.later.is_empty() {
+            return Cow::Owned(signers);
         }
-        hands.into()
+
+        let levels_for_any: Vec<_> = self
+            .eligible_for_any_signature(lane)
+            .iter()
+            .filter(|user| self.may_sign(user, slot))
+            .filter_map(|user| user.level)
+            .collect();
+        let levels_for_this: Vec<_> = signers.iter().filter_map(|user| user.level).collect();
+        let highest = slot.highest_to_spare(&levels_for_any, &levels_for_this);
+        signers.retain(|user| user.level.is_none_or(|level| highest.reaches(level)));
+        Cow::Owned(signers)
     }
 
-    /// Those still at work come first, then the most free time, the smaller load, and the key.
-    pub fn pick(&self, hands: impl Iterator<Item = Hand>) -> Option<Pick> {
-        let [mut first, mut second] = [None::<(Presence, i64, Reverse<i64>, Reverse<DeskId>)>; 2];
-        for Hand { desk, presence, .. } in hands {
-            let merit = Some((presence, self.all[desk].free(), Reverse(self.all[desk].load), Reverse(desk)));
-            let is_first = first.is_some_and(|(.., Reverse(first))| first == desk);
-            if merit > first {
-                second = if is_first { second } else { first };
-                first = merit;
-            } else if merit > second && !is_first {
-                second = merit;
+    /// Chooses the best assignee among those of `users`. Those still at work come first, then the
+    /// most free time, then the smaller load, and last the key.
+    pub fn choose(&self, users: impl Iterator<Item = EligibleUser>) -> Option<Choice> {
+        let mut best: Option<Merit> = None;
+        let mut runner_up: Option<Merit> = None;
+
+        for user in users {
+            let merit = Some(self.merit(&user));
+            // A team appears once for each member, and must not be its own runner-up.
+            let is_best_already = best.is_some_and(|best| best.assignee() == user.assignee);
+            if merit > best {
+                if !is_best_already {
+                    runner_up = best;
+                }
+                best = merit;
+            } else if merit > runner_up && !is_best_already {
+                runner_up = merit;
             }
         }
-        first.map(|(.., Reverse(desk))| Pick { desk, runner_up: second.map(|(.., Reverse(desk))| desk) })
+
+        Some(Choice { assignee: best?.assignee(), runner_up: runner_up.map(Merit::assignee) })
+    }
+
+    fn merit(&self, user: &EligibleUser) -> Merit {
+        let assignee = &self.all[user.assignee];
+        Merit {
+            presence: user.presence,
+            free_seconds: assignee.free_seconds(),
+            load: Reverse(assignee.load),
+            assignee: Reverse(user.assignee),
+        }
     }
 }

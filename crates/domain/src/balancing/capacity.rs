@@ -1,3 +1,5 @@
+//! How much working time each person has left today. The balancer compares it with their load.
+
 use std::collections::HashMap;
 
 use dueline_calendar::Period;
@@ -7,17 +9,18 @@ use utoipa::ToSchema;
 
 use crate::{
     Key,
-    office::{Absence, Office, User},
+    office::{Absence, Office},
 };
 
-/// How much a person can still do today.
+/// How much work a person can still do today.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Capacity {
+    /// The plannable share of the working time that is left.
     pub seconds: i64,
     pub presence: Presence,
 }
 
-/// Ordered by how readily a person is given work.
+/// Whether a person is at work today. The later in this order, the more readily they get work.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Presence {
@@ -31,32 +34,39 @@ pub enum Presence {
 }
 
 impl Capacity {
-    /// From the periods in which a person is at work today.
+    /// Works out a person's capacity from the periods in which they are at work today.
     pub fn of(today: impl IntoIterator<Item = Period>, plannable_percent: u8, now: Timestamp) -> Self {
-        let (mut presence, mut left) = (Presence::Away, 0);
+        let future = Period { start: now, end: Timestamp::MAX };
+        let mut presence = Presence::Away;
+        let mut seconds_left = 0;
+
         for period in today {
-            let rest = period.within(Period { start: now, end: Timestamp::MAX });
-            presence = presence.max(if rest.is_some() { Presence::Working } else { Presence::DayEnded });
-            left += rest.map_or(0, |rest| rest.length().as_secs());
+            match period.within(future) {
+                Some(remainder) => {
+                    presence = Presence::Working;
+                    seconds_left += remainder.length().as_secs();
+                }
+                None => presence = presence.max(Presence::DayEnded),
+            }
         }
-        Self { seconds: left * i64::from(plannable_percent) / 100, presence }
+
+        Self { seconds: seconds_left * i64::from(plannable_percent) / 100, presence }
     }
 
-    /// One for each of the office's users, in their order.
+    /// Returns the capacity of each of the office's users, in the order of `office.users`.
     pub fn of_everyone(office: &Office, absences: &[Absence], now: Timestamp) -> Vec<Self> {
-        let mut away: HashMap<&Key, Vec<Period>> = HashMap::new();
+        let mut absences_by_user: HashMap<&Key, Vec<Period>> = HashMap::new();
         for absence in absences {
-            away.entry(&absence.user).or_default().push(absence.period(office));
+            absences_by_user.entry(&absence.user).or_default().push(absence.period(office));
         }
-        let capacity = |(key, user): (&Key, &User)| {
-            let time = office.time_of_user(user);
 
-            Self::of(
-                time.periods_less(time.zone.date(now), away.get(key).map_or(&[], Vec::as_slice)),
-                user.plannable_percent,
-                now,
-            )
-        };
-        office.users.iter().map(capacity).collect()
+        let mut capacities = Vec::with_capacity(office.users.len());
+        for (key, user) in &office.users {
+            let time = office.time_of_user(user);
+            let away: &[Period] = absences_by_user.get(key).map_or(&[], Vec::as_slice);
+            let at_work = time.periods_less(time.zone.date(now), away);
+            capacities.push(Self::of(at_work, user.plannable_percent, now));
+        }
+        capacities
     }
 }

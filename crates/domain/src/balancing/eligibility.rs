@@ -1,4 +1,4 @@
-//! Who may do what. Claiming, signing, assigning and balancing all ask here.
+//! Decides who may do an item. Claiming, signing, assigning and balancing all use these checks.
 
 use super::{Lane, Need};
 use crate::{
@@ -7,7 +7,7 @@ use crate::{
     release::Slot,
 };
 
-/// Why a person may not do an item.
+/// Why a person may not do an item. Each message follows the person's name to make a sentence.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Exclusion {
     #[error("is not a user")]
@@ -35,22 +35,31 @@ pub enum Exclusion {
 }
 
 impl Exclusion {
+    /// Returns the reason as a sentence about `user`, such as "ann is disabled".
     pub fn about(&self, user: &str) -> String {
         format!("{user} {self}")
     }
 
+    /// Returns the refusal for `user`'s attempt to take or sign the item.
     pub fn forbids(&self, user: &str) -> Refusal {
         Refusal::forbidden("not-eligible", self.about(user))
     }
 }
 
-/// The balancer asks the two halves apart, so that it can keep the lane's answer.
+/// Checks that a user may do an item of this lane and, if it is a signature, fill its `slot`.
+///
+/// The balancer calls [`Slot::admits`] and [`Lane::admits`] separately, so that it can cache the
+/// result for the lane.
 pub fn eligible(office: &Office, user: &Key, lane: &Lane, slot: Option<&Slot>) -> Result<(), Exclusion> {
-    slot.map_or(Ok(()), |slot| slot.admits(user))?;
-    lane.admits(office.users.get(user).ok_or(Exclusion::Unknown)?, office)
+    if let Some(slot) = slot {
+        slot.admits(user)?;
+    }
+    let settings = office.users.get(user).ok_or(Exclusion::Unknown)?;
+    lane.admits(settings, office)
 }
 
 impl Lane {
+    /// Checks that a user may do this lane's items, and returns the first reason why not.
     pub fn admits(&self, user: &User, office: &Office) -> Result<(), Exclusion> {
         if !user.enabled {
             return Err(Exclusion::Disabled);
@@ -61,12 +70,17 @@ impl Lane {
         if !user.has(self.role()) {
             return Err(Exclusion::Role(self.role()));
         }
-        if let Some(action) = self.action.as_ref().filter(|action| !user.actions.includes(action)) {
+        if let Some(action) = &self.action
+            && !user.actions.includes(action)
+        {
             return Err(Exclusion::Action(action.clone()));
         }
-        if let Some(team) = self.team.as_ref().filter(|team| user.team.as_ref() != Some(team)) {
+        if let Some(team) = &self.team
+            && user.team.as_ref() != Some(team)
+        {
             return Err(Exclusion::Team(team.clone()));
         }
+
         match self.need {
             Need::Nothing | Need::Colleague | Need::Admin => Ok(()),
             Need::Rate(currency) => Err(Exclusion::Rate(currency)),
@@ -74,35 +88,45 @@ impl Lane {
         }
     }
 
+    /// Checks a user's signing level and limit. If `needed_limit` is `None`, the amount is above
+    /// all limits, and only a user without one may sign.
     fn admits_authority(
         &self,
         user: &User,
-        level: Level,
-        limit: Option<Amount>,
+        needed_level: Level,
+        needed_limit: Option<Amount>,
         office: &Office,
     ) -> Result<(), Exclusion> {
-        let (action, organisation) = (self.action.as_ref(), &office.organisation);
-        if !user.level_for(action).is_some_and(|own| own.reaches(level)) {
-            return Err(Exclusion::Level(level));
+        let action = self.action.as_ref();
+        let has_level = user.level_for(action).is_some_and(|level| level.reaches(needed_level));
+        if !has_level {
+            return Err(Exclusion::Level(needed_level));
         }
-        match user.limit_for(action, organisation) {
-            Some(own) if limit.is_none_or(|limit| organisation.base_limit(own) < limit) => {
-                Err(Exclusion::Limit(own.0, own.1))
-            }
-            _ => Ok(()),
-        }
+
+        let organisation = &office.organisation;
+        let Some((limit, currency)) = user.limit_for(action, organisation) else {
+            return Ok(());
+        };
+        let is_enough = needed_limit.is_some_and(|needed| organisation.base_limit((limit, currency)) >= needed);
+        if is_enough { Ok(()) } else { Err(Exclusion::Limit(limit, currency)) }
     }
 
-    /// What the office lacks, given that the lane admits nobody.
+    /// Says in words what the office lacks, given that this lane admits nobody.
     pub fn unmet(&self) -> String {
-        let team = self.team.as_ref().map(|team| format!(" in the team {team}")).unwrap_or_default();
+        let entity = &self.entity;
+        let in_team = match &self.team {
+            Some(team) => format!(" in the team {team}"),
+            None => String::new(),
+        };
+
         match (self.need, &self.action) {
             (Need::Rate(currency), _) => format!("the release waits for a rate for {currency}"),
-            (Need::Authority { level, .. }, Some(action)) => {
-                format!("no enabled clerk of {}{team} may sign this much of {action} at level {level}", self.entity)
-            }
-            (_, Some(action)) => format!("no enabled clerk of {}{team} is allowed the action {action}", self.entity),
-            (_, None) => format!("{} has no enabled {}{team}", self.entity, self.role()),
+            (Need::Authority { level, .. }, Some(action)) => format!(
+                "no enabled clerk of {entity}{in_team} may sign this much of {action} \
+                 at level {level}"
+            ),
+            (_, Some(action)) => format!("no enabled clerk of {entity}{in_team} is allowed the action {action}"),
+            (_, None) => format!("{entity} has no enabled {}{in_team}", self.role()),
         }
     }
 }

@@ -1,3 +1,5 @@
+//! The snapshot that the engine reads from the database and hands to the forecast's simulator.
+
 use jiff::Timestamp;
 
 use crate::{
@@ -6,22 +8,25 @@ use crate::{
     worklist::Item,
 };
 
-/// What a forecast starts from. It has the items of all entities, because these may share people.
+/// The state of an organisation that a forecast starts from.
+///
+/// It has the items of all entities, even those that the caller may not see, because entities may
+/// share people.
 #[derive(Debug, Clone)]
-pub struct Outlook {
+pub struct ForecastInput {
     pub now: Timestamp,
     pub office: Office,
     pub absences: Vec<Absence>,
-    /// Unfinished, in rank order.
+    /// The unfinished items, in rank order.
     pub items: Vec<Item>,
-    /// Whether items of lower rank were left out.
+    /// Whether there were too many items, so that those of lower rank were left out.
     pub truncated: bool,
-    /// The entities that the forecast may tell of.
+    /// The entities that the caller may see. The forecast reports on these alone.
     pub entities: Vec<Key>,
 }
 
-impl Outlook {
-    /// Whether a user works for one of the entities that it may tell of.
+impl ForecastInput {
+    /// Returns whether the forecast may mention a user, because they work for one of `entities`.
     pub fn shows(&self, user: &Key) -> bool {
         self.office.users.get(user).is_some_and(|user| user.works_for_any(&self.entities))
     }

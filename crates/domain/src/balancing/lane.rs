@@ -1,3 +1,8 @@
+//! A lane groups the items that the same people are eligible for.
+//!
+//! Items are indexed by lane, so a person's search reads only the lanes that they may take from,
+//! and the balancer works out eligibility once for each lane, not once for each item.
+
 use std::{fmt, str::FromStr};
 
 use dueline_calendar::ParseError;
@@ -9,31 +14,30 @@ use crate::{
     worklist::Item,
 };
 
-/// What decides who may do an item, but for who has already had a hand in it. Items are indexed by lane, so a person's
-/// search passes over nothing that they may not take, and eligibility is worked out once per lane, not once per item.
+/// All that decides who may do an item, except for who made or has signed that particular item.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane {
     pub entity: Key,
     pub action: Option<Key>,
+    /// The team that the items are restricted to, if any.
     pub team: Option<Key>,
     pub need: Need,
 }
 
-/// What a release asks of a person.
+/// What a step of a release asks of a person, beyond the lane's entity, action and team.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
-    /// Ordinary work.
+    /// The item is ordinary work.
     Nothing,
-    /// A signature that takes no authority.
+    /// The item is a signature that takes no signing authority.
     Colleague,
+    /// The item is a step in a change of Dueline's own settings, which takes an admin.
     Admin,
-    /// Nobody can sign before there is a rate.
+    /// Nobody can sign before there is an exchange rate for this currency.
     Rate(Currency),
-    /// At least this level and this limit, in the organisation's currency. Empty, it takes someone with no limit.
-    Authority {
-        level: Level,
-        limit: Option<Amount>,
-    },
+    /// The signer needs at least this level and this limit, in the organisation's currency. If
+    /// `limit` is `None`, the amount is above all limits, and it takes someone who has no limit.
+    Authority { level: Level, limit: Option<Amount> },
 }
 
 impl Need {
@@ -50,9 +54,30 @@ impl Need {
             }
             (Signer::Level(level), None) => Self::Authority { level, limit: Some(Amount::ZERO) },
             (Signer::Level(level), Some(highest)) => match office.base_amount(highest.amount, highest.currency) {
+                // The amount is rounded up to the next limit that anyone has, to keep lanes few.
                 Some(base_amount) => Self::Authority { level, limit: office.limit_covering(base_amount) },
                 None => Self::Rate(highest.currency),
             },
+        }
+    }
+
+    /// Reads the last part of a stored lane. `lane` is the whole of it, for the message.
+    fn parse(text: &str, lane: &str) -> Result<Self, ParseError> {
+        let (word, value) = match text.split_once(':') {
+            Some((word, value)) => (word, Some(value)),
+            None => (text, None),
+        };
+
+        match (word, value) {
+            ("", None) => Ok(Self::Nothing),
+            ("colleague", None) => Ok(Self::Colleague),
+            ("admin", None) => Ok(Self::Admin),
+            ("rate", Some(currency)) => Ok(Self::Rate(currency.parse()?)),
+            (level, limit) => {
+                let level = level.parse().map_err(|_| ParseError(format!("{lane:?} is not a lane")))?;
+                let limit = limit.map(str::parse).transpose()?;
+                Ok(Self::Authority { level, limit })
+            }
         }
     }
 }
@@ -67,11 +92,13 @@ impl Lane {
         }
     }
 
+    /// Returns the role that a person must have to do this lane's items.
     pub fn role(&self) -> Role {
         if self.need == Need::Admin { Role::Admin } else { Role::Clerk }
     }
 
-    /// The lane of all who could give some signature of the same release.
+    /// Returns the lane of all who could give some signature of the same release: it asks for the
+    /// same limit, but for the lowest level and for no team.
     pub(crate) fn for_any_signature(&self) -> Self {
         let need = match self.need {
             Need::Authority { limit, .. } => Need::Authority { level: Level::E, limit },
@@ -81,11 +108,14 @@ impl Lane {
     }
 }
 
-/// The stored form, `entity/action/team/need`, in which an entity's lanes sort together.
+/// Writes the stored form, `entity/action/team/need`, in which an entity's lanes sort together.
+/// Absent parts are empty, as in `hamburg/enquiry//` or `hamburg/credit-open//B:400000`.
 impl fmt::Display for Lane {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (action, team) = (self.action.as_deref().unwrap_or(""), self.team.as_deref().unwrap_or(""));
+        let action = self.action.as_deref().unwrap_or("");
+        let team = self.team.as_deref().unwrap_or("");
         write!(f, "{}/{action}/{team}/", self.entity)?;
+
         match self.need {
             Need::Nothing => Ok(()),
             Need::Colleague => f.write_str("colleague"),
@@ -103,19 +133,16 @@ impl FromStr for Lane {
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let mut parts = text.split('/');
         let entity = parts.next().unwrap_or_default().parse()?;
-        let mut optional = || parts.next().filter(|part| !part.is_empty()).map(str::parse).transpose();
-        let (action, team) = (optional()?, optional()?);
-        let need = parts.next().unwrap_or_default();
-        let need = match need.split_once(':').map_or((need, None), |(word, value)| (word, Some(value))) {
-            ("", None) => Need::Nothing,
-            ("colleague", None) => Need::Colleague,
-            ("admin", None) => Need::Admin,
-            ("rate", Some(currency)) => Need::Rate(currency.parse()?),
-            (level, limit) => Need::Authority {
-                level: level.parse().map_err(|_| ParseError(format!("{text:?} is not a lane")))?,
-                limit: limit.map(str::parse).transpose()?,
-            },
-        };
+        let action = parse_optional_key(parts.next())?;
+        let team = parse_optional_key(parts.next())?;
+        let need = Need::parse(parts.next().unwrap_or_default(), text)?;
         Ok(Self { entity, action, team, need })
+    }
+}
+
+fn parse_optional_key(part: Option<&str>) -> Result<Option<Key>, ParseError> {
+    match part {
+        None | Some("") => Ok(None),
+        Some(key) => Ok(Some(key.parse()?)),
     }
 }

@@ -1,12 +1,23 @@
 //! Ranking and distribution: which item comes first, and who gets it.
+//!
+//! - [`Standing`] holds an item's [`Rank`], which orders it, and its [`Lane`], which decides who
+//!   is [`eligible`] for it.
+//! - [`Tallies`] are running totals of the items in each [`Place`] and lane.
+//! - The [`Balancer`] makes a [`Plan`] from the tallies and from each person's [`Capacity`]. It
+//!   *deals* items, which means that it assigns them to a person or a team.
+//! - [`WorkSource`] says where a person looks for their next item.
+//! - [`Why`] explains the outcome to users.
 
 mod assignees;
 mod balancer;
+mod candidate;
 mod capacity;
 mod eligibility;
 mod forecast_input;
 mod lane;
+mod place;
 mod plan;
+mod planner;
 mod policy;
 mod rank;
 mod reexamine;
@@ -17,15 +28,20 @@ mod why;
 mod work_source;
 
 pub use balancer::Balancer;
+pub use candidate::{Candidate, MovableItems};
 pub use capacity::{Capacity, Presence};
 pub use eligibility::{Exclusion, eligible};
-pub use forecast_input::Outlook;
+pub use forecast_input::ForecastInput;
 pub use lane::{Lane, Need};
-pub use plan::{Card, Cause, Grounds, Lists, Move, Plan};
+pub use place::Place;
+pub use plan::{Cause, Move, MoveReason, Plan};
 pub use policy::{Balancing, Rule, Sort, Target};
 pub use rank::Rank;
 pub use run::{Counts, Done, Run};
 pub use standing::Standing;
-pub use tally::{Count, Place, Tallies, Tally};
+pub use tally::{Count, Tallies, Tally};
 pub use why::{Excluded, Why, span_in_words};
-pub use work_source::Shelf;
+pub use work_source::WorkSource;
+
+#[allow(deprecated)]
+pub use crate::compat::{Card, Grounds, Lists, Outlook, Shelf};

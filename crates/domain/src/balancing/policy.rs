@@ -1,6 +1,9 @@
+//! The `[balancing]` table of an office's settings: how items are ranked and dealt.
+
 use std::num::NonZeroU16;
 
 use dueline_calendar::Duration;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
@@ -15,7 +18,7 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Balancing {
-    /// How often the manager runs when no new work wakes it.
+    /// How often the balancer runs when no new work wakes it.
     pub every: Duration,
     pub target: Target,
     /// The kinds that are ranked by the rules and dealt.
@@ -28,7 +31,8 @@ pub struct Balancing {
     pub help: bool,
     /// A colleague's item that is due within this much working time ranks with one's own.
     pub help_within: Duration,
-    /// An item that can no longer be finished on time sorts as if due this much working time later.
+    /// An item that can no longer be finished on time sorts as if due this much working time
+    /// later.
     pub patience: Duration,
     /// How long a hold lasts without a heartbeat, beyond the item's `takes`.
     pub hold_timeout: Duration,
@@ -57,12 +61,15 @@ impl Default for Balancing {
 }
 
 impl Balancing {
+    /// Returns whether `load` exceeds `capacity` by more than `overload_percent`.
     pub fn is_overloaded(&self, load: i64, capacity: i64) -> bool {
-        i128::from(load) * 100 > i128::from(capacity) * (100 + i128::from(self.overload_percent))
+        let allowed_percent = 100 + i128::from(self.overload_percent);
+        i128::from(load) * 100 > i128::from(capacity) * allowed_percent
     }
 
+    /// Returns whether an item is of a kind that is ranked by the rules and dealt.
     pub(super) fn covers(&self, item: &Item) -> bool {
-        names_kind_of(&self.kinds, item)
+        includes_kind_of(&self.kinds, item)
     }
 }
 
@@ -75,13 +82,15 @@ pub enum Target {
     Team,
 }
 
+/// A rule gives a priority to the items that meet all of its conditions.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     pub kinds: Option<Selection>,
     pub sla: Option<Key>,
-    /// Matches an item that is due within this much clock time, or overdue. Absent or zero, it matches all.
+    /// Matches an item that is due within this much clock time, or overdue. Absent or zero, it
+    /// matches all.
     pub due_within: Option<Duration>,
     /// 1 is first.
     #[schema(value_type = u16, minimum = 1)]
@@ -90,6 +99,7 @@ pub struct Rule {
     pub sort: Sort,
 }
 
+/// The order of the items that share a priority.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Sort {
@@ -101,20 +111,22 @@ pub enum Sort {
 }
 
 impl Rule {
-    /// The instant from which it matches an item, if it ever will.
-    pub(super) fn matches_from(&self, item: &Item) -> Option<jiff::Timestamp> {
-        if self.kinds.as_ref().is_some_and(|kinds| !names_kind_of(kinds, item))
-            || self.sla.as_ref().is_some_and(|sla| *sla != item.terms.sla)
-        {
+    /// Returns the instant from which this rule matches an item, or `None` if it never will.
+    pub(super) fn matches_from(&self, item: &Item) -> Option<Timestamp> {
+        let kind_matches = self.kinds.as_ref().is_none_or(|kinds| includes_kind_of(kinds, item));
+        let class_matches = self.sla.as_ref().is_none_or(|sla| *sla == item.terms.sla);
+        if !kind_matches || !class_matches {
             return None;
         }
-        match self.due_within.filter(|within| !within.is_zero()) {
-            Some(within) => Some(item.terms.due_at? - within.signed()),
-            None => Some(jiff::Timestamp::MIN),
+
+        match self.due_within {
+            Some(within) if !within.is_zero() => Some(item.terms.due_at? - within.signed()),
+            _ => Some(Timestamp::MIN),
         }
     }
 }
 
-fn names_kind_of(selection: &Selection, item: &Item) -> bool {
+/// Returns whether a selection includes an item's kind. A paused item also has the kind `paused`.
+fn includes_kind_of(selection: &Selection, item: &Item) -> bool {
     selection.includes(&item.details.kind) || (item.paused && selection.includes(&kinds::PAUSED))
 }

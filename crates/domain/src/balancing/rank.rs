@@ -1,3 +1,5 @@
+//! An item's position in the order of work, encoded as bytes that a database index can sort.
+
 use std::{fmt, num::NonZeroU16, str::FromStr};
 
 use dueline_calendar::ParseError;
@@ -6,50 +8,87 @@ use jiff::Timestamp;
 use super::Sort;
 use crate::{Id, worklist::Item};
 
-/// An item's sort values, packed so that comparing the bytes compares the items: priority, pinned position, deadline
-/// and amount in the order of the rule's sort, arrival, and last the id. One index column then orders any list, and a
-/// rank is its own cursor. The smaller rank comes first.
+/// An item's sort values, packed so that comparing the bytes compares the items. The smaller rank
+/// comes first. One index column then orders any list, and a rank also serves as a page's cursor.
+///
+/// | Bytes | Value |
+/// | --- | --- |
+/// | 2 | priority |
+/// | 2 | pinned position |
+/// | 6 + 8 | deadline and amount, or the reverse, as the rule's [`Sort`] says |
+/// | 6 | arrival |
+/// | 6 | the item's id |
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Rank(pub [u8; Self::LEN]);
 
-/// Instants and ids take six bytes, which hold the milliseconds of some 4,000 years either side of 1970.
-const SHORT: usize = 6;
+/// The bytes of an instant or an id. Six hold the milliseconds of some 4,000 years either side of
+/// 1970.
+const NUMBER_BYTES: usize = 6;
+
+/// Is added to an instant's milliseconds, so that those before 1970 sort as unsigned numbers too.
+const INSTANT_OFFSET: i64 = 1 << (8 * NUMBER_BYTES - 1);
 
 impl Rank {
     const LEN: usize = 30;
-    /// Before every item.
+    /// A rank that comes before that of every item.
     pub const FIRST: Self = Self([0; Self::LEN]);
-    /// After every item.
+    /// A rank that comes after that of every item.
     pub const LAST: Self = Self([u8::MAX; Self::LEN]);
 
+    /// Packs an item's rank. `due` is the deadline to sort by, which triage may have postponed.
     pub(super) fn new(item: &Item, priority: Option<NonZeroU16>, sort: Sort, due: Option<Timestamp>) -> Self {
-        let ordinal = |number: Option<NonZeroU16>| number.map_or(u16::MAX, |number| number.get() - 1).to_be_bytes();
-        let due = due.map_or([u8::MAX; SHORT], instant);
-        let amount = item.terms.base_amount.map_or(0, |amount| amount.sort_value().saturating_add(1));
-        let amount = (!amount).to_be_bytes();
-        let (first, second): (&[u8], &[u8]) = if sort == Sort::Due { (&due, &amount) } else { (&amount, &due) };
-        let position = ordinal(item.pin.map(|pin| pin.position));
-        let parts =
-            [&ordinal(priority), &position, first, second, &instant(item.details.received_at), &short(item.id.0)];
-        let mut rank = Self::FIRST;
-        rank.0.iter_mut().zip(parts.into_iter().flatten()).for_each(|(slot, byte)| *slot = *byte);
-        rank
+        let priority = encode_ordinal(priority);
+        let position = encode_ordinal(item.pin.map(|pin| pin.position));
+        let due = due.map_or([u8::MAX; NUMBER_BYTES], encode_instant);
+        let amount = encode_amount(item);
+        let arrival = encode_instant(item.details.received_at);
+        let id = encode_number(item.id.0);
+
+        let parts: [&[u8]; 6] = match sort {
+            Sort::Due => [&priority, &position, &due, &amount, &arrival, &id],
+            Sort::Amount => [&priority, &position, &amount, &due, &arrival, &id],
+        };
+        let mut bytes = [0; Self::LEN];
+        for (target, byte) in bytes.iter_mut().zip(parts.into_iter().flatten()) {
+            *target = *byte;
+        }
+        Self(bytes)
     }
 
+    /// Returns the id of the item that has this rank.
     pub fn item(&self) -> Id {
-        Id(self.0[Self::LEN - SHORT..].iter().fold(0, |id, byte| id << 8 | i64::from(*byte)))
+        let mut id = [0; 8];
+        id[8 - NUMBER_BYTES..].copy_from_slice(&self.0[Self::LEN - NUMBER_BYTES..]);
+        Id(i64::from_be_bytes(id))
     }
 }
 
-fn instant(at: Timestamp) -> [u8; SHORT] {
-    short(at.as_millisecond() + (1 << (8 * SHORT - 1)))
+/// Encodes a priority or a position, so that 1 sorts first and `None` last.
+fn encode_ordinal(number: Option<NonZeroU16>) -> [u8; 2] {
+    number.map_or(u16::MAX, |number| number.get() - 1).to_be_bytes()
 }
 
-fn short(number: i64) -> [u8; SHORT] {
-    let [_, _, low @ ..] = number.to_be_bytes();
-    low
+/// Encodes an item's amount, so that the largest sorts first, and no amount comes after zero.
+fn encode_amount(item: &Item) -> [u8; 8] {
+    let ascending = match item.terms.base_amount {
+        Some(amount) => amount.sort_value().saturating_add(1),
+        None => 0,
+    };
+    let descending = !ascending;
+    descending.to_be_bytes()
 }
 
+fn encode_instant(at: Timestamp) -> [u8; NUMBER_BYTES] {
+    encode_number(at.as_millisecond() + INSTANT_OFFSET)
+}
+
+/// Returns the low bytes of a number, the most significant first.
+fn encode_number(number: i64) -> [u8; NUMBER_BYTES] {
+    let [_, _, low_bytes @ ..] = number.to_be_bytes();
+    low_bytes
+}
+
+/// Writes the rank in hexadecimal, which is how the API shows a cursor.
 impl fmt::Display for Rank {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&hex::encode(self.0))
@@ -60,8 +99,8 @@ impl FromStr for Rank {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let mut rank = Self::default();
-        hex::decode_to_slice(text, &mut rank.0).map_err(|_| ParseError("is not a cursor of this list".into()))?;
-        Ok(rank)
+        let mut bytes = [0; Self::LEN];
+        hex::decode_to_slice(text, &mut bytes).map_err(|_| ParseError("is not a cursor of this list".into()))?;
+        Ok(Self(bytes))
     }
 }

@@ -1,113 +1,200 @@
-//! Relieving the overloaded.
+//! The second phase of planning, which moves items from overloaded assignees (*givers*) to
+//! colleagues with more free time. A giver gives up its least important items first.
 //!
-//! An item moves only to a colleague who then still has more free time than its giver had. Each move so raises the
-//! lesser of two free times, and the moving must end. It ends when a whole pass finds nothing to move, which is why a
-//! second run at the same instant changes nothing.
+//! An item moves only to a colleague who then still has more free time than its giver had. Each
+//! move so raises the lesser of two free times, and the moving must end. It ends when a whole pass
+//! finds nothing to move, which is why a second run at the same instant changes nothing.
 
 use std::collections::BTreeSet;
 
 use super::{
-    Count, Lists, Presence, Rank, Tally,
-    assignees::{DeskId, LaneId, Pick},
-    plan::Table,
+    Count, MovableItems, Presence, Rank, Tally,
+    assignees::{AssigneeId, Choice, LaneId},
+    planner::{EntryId, Planner},
 };
 
-/// How many of a pile's items are read at first. Most moves need only the lowest.
+/// How many of a bucket's items are read at first. Most moves need only the least important one.
 const FIRST_READ: usize = 2;
 
-impl<L: Lists> Table<'_, '_, L> {
-    pub(super) fn reexamine(&mut self) -> Result<(), L::Error> {
-        while self.pass()? {}
-        Ok(())
-    }
+/// An overloaded assignee. Givers are ordered by their free time, so the worst off comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Giver {
+    free_seconds: i64,
+    assignee: AssigneeId,
+}
 
-    /// Lets whoever is worst off give up one item, again and again. Answers whether anything moved.
-    fn pass(&mut self) -> Result<bool, L::Error> {
-        // For each lane, the most free time that anyone has. A value that has gone stale costs at most another pass.
-        let mut room = vec![None; self.desks.lanes.len()];
-        let mut givers: BTreeSet<_> = (0..self.piles.len()).filter_map(|desk| self.as_giver(desk)).collect();
-        let mut moved = false;
-        while let Some((_, giver)) = givers.pop_first() {
-            let Some((lane, entry, pick)) = self.lowest_to_give(giver, &mut room)? else { continue };
-            givers.remove(&(self.desks.all[pick.desk].free(), pick.desk));
-            if let Some(pile) = self.piles[giver].get_mut(&lane) {
-                pile.known.retain(|known| *known != entry);
-            }
-            self.desks.book(giver, -self.entries[entry].card.seconds);
-            self.put(entry, &pick);
-            givers.extend([giver, pick.desk].into_iter().filter_map(|desk| self.as_giver(desk)));
-            moved = true;
-        }
-        Ok(moved)
-    }
+/// An item that a giver can give up, and the colleague who would take it.
+struct Transfer {
+    entry: EntryId,
+    taker: Choice,
+}
 
-    fn as_giver(&self, desk: DeskId) -> Option<(i64, DeskId)> {
-        (self.desks.is_target(desk) && self.desks.is_overloaded(desk)).then(|| (self.desks.all[desk].free(), desk))
-    }
-
-    fn lowest_to_give(
-        &mut self,
-        giver: DeskId,
-        room: &mut [Option<i64>],
-    ) -> Result<Option<(LaneId, usize, Pick)>, L::Error> {
-        let free = self.desks.all[giver].free();
-        let mut promising = Vec::new();
-        for (&lane, pile) in &self.piles[giver] {
-            let fits = |room: i64| room.saturating_sub(pile.shortest) > free;
-            if room[lane].is_none_or(fits) && fits(*room[lane].insert(self.most_free(lane))) {
-                promising.push(lane);
-            }
-        }
-        let mut found = Vec::new();
-        for lane in promising {
-            found.extend(self.lowest_in_pile(giver, lane)?.map(|(entry, pick)| (lane, entry, pick)));
-        }
-        Ok(found.into_iter().max_by_key(|(_, entry, _)| self.entries[*entry].card.rank))
-    }
-
-    fn most_free(&self, lane: LaneId) -> i64 {
-        let at_work = self.desks.crew(lane).iter().filter(|hand| hand.presence == Presence::Working);
-        at_work.map(|hand| self.desks.all[hand.desk].free()).max().unwrap_or(i64::MIN)
-    }
-
-    fn lowest_in_pile(&mut self, giver: DeskId, lane: LaneId) -> Result<Option<(usize, Pick)>, L::Error> {
+impl<M: MovableItems> Planner<'_, '_, M> {
+    /// Relieves the overloaded, until no further item can move.
+    pub(super) fn reexamine(&mut self) -> Result<(), M::Error> {
         loop {
-            let pile = &self.piles[giver][&lane];
-            // What the plan added may rank ahead of stored items that are still unread, and must wait for those.
-            let mut certain =
-                pile.known.iter().rev().take_while(|entry| self.entries[**entry].card.rank >= pile.unread);
-            if let Some(found) = certain.find_map(|&entry| Some((entry, self.taker(giver, entry)?))) {
-                return Ok(Some(found));
+            let moved_any = self.run_pass()?;
+            if !moved_any {
+                return Ok(());
             }
-            if pile.unread == Rank::FIRST {
-                self.learn_shortest(giver, lane);
+        }
+    }
+
+    /// Lets whoever is worst off give up one item, again and again. A giver that can give up
+    /// nothing drops out of this pass. Returns whether any item moved.
+    fn run_pass(&mut self) -> Result<bool, M::Error> {
+        // For each lane, this caches the most free time that any eligible colleague has. A value
+        // that has gone stale costs at most another pass.
+        let mut most_free_by_lane = vec![None; self.assignees.lanes.len()];
+        let mut givers: BTreeSet<Giver> =
+            (0..self.buckets.len()).filter_map(|assignee| self.as_giver(assignee)).collect();
+        let mut moved_any = false;
+
+        while let Some(Giver { assignee: giver, .. }) = givers.pop_first() {
+            let Some(transfer) = self.find_transfer(giver, &mut most_free_by_lane)? else {
+                continue;
+            };
+
+            // The move changes the free time of both sides, so both are queued anew.
+            let taker = transfer.taker.assignee;
+            givers.remove(&Giver { free_seconds: self.assignees.free_seconds(taker), assignee: taker });
+            self.apply_transfer(giver, &transfer);
+            for assignee in [giver, taker] {
+                if let Some(overloaded) = self.as_giver(assignee) {
+                    givers.insert(overloaded);
+                }
+            }
+            moved_any = true;
+        }
+        Ok(moved_any)
+    }
+
+    /// Returns an assignee as a giver, if it is overloaded and of the sort that is dealt to.
+    fn as_giver(&self, assignee: AssigneeId) -> Option<Giver> {
+        if !self.assignees.is_target(assignee) || !self.assignees.is_overloaded(assignee) {
+            return None;
+        }
+        Some(Giver { free_seconds: self.assignees.free_seconds(assignee), assignee })
+    }
+
+    fn apply_transfer(&mut self, giver: AssigneeId, transfer: &Transfer) {
+        let entry = &self.entries[transfer.entry];
+        if let Some(bucket) = self.buckets[giver].get_mut(&entry.lane) {
+            bucket.known.retain(|&known| known != transfer.entry);
+        }
+        self.assignees.add_load(giver, -entry.candidate.seconds);
+        self.assign(transfer.entry, &transfer.taker);
+    }
+
+    /// Finds the least important of a giver's items, in any lane, that a colleague can take.
+    fn find_transfer(
+        &mut self,
+        giver: AssigneeId,
+        most_free_by_lane: &mut [Option<i64>],
+    ) -> Result<Option<Transfer>, M::Error> {
+        let mut transfers = Vec::new();
+        for lane in self.promising_lanes(giver, most_free_by_lane) {
+            if let Some(transfer) = self.find_transfer_in_lane(giver, lane)? {
+                transfers.push(transfer);
+            }
+        }
+        Ok(transfers.into_iter().max_by_key(|transfer| self.entries[transfer.entry].candidate.rank))
+    }
+
+    /// Returns the lanes in which some colleague has room for the giver's shortest item. The
+    /// other lanes' items need not be read.
+    fn promising_lanes(&self, giver: AssigneeId, most_free_by_lane: &mut [Option<i64>]) -> Vec<LaneId> {
+        let giver_free = self.assignees.free_seconds(giver);
+        let mut lanes = Vec::new();
+
+        for (&lane, bucket) in &self.buckets[giver] {
+            let is_enough = |free: i64| free.saturating_sub(bucket.shortest) > giver_free;
+            if let Some(cached) = most_free_by_lane[lane]
+                && !is_enough(cached)
+            {
+                continue;
+            }
+
+            let most_free = self.most_free_seconds(lane);
+            most_free_by_lane[lane] = Some(most_free);
+            if is_enough(most_free) {
+                lanes.push(lane);
+            }
+        }
+        lanes
+    }
+
+    /// Returns the most free time of anyone who is eligible for a lane and still at work.
+    fn most_free_seconds(&self, lane: LaneId) -> i64 {
+        self.assignees
+            .eligible_for_lane(lane)
+            .iter()
+            .filter(|user| user.presence == Presence::Working)
+            .map(|user| self.assignees.free_seconds(user.assignee))
+            .max()
+            .unwrap_or(i64::MIN)
+    }
+
+    /// Finds the least important item in one bucket that a colleague can take. It reads more and
+    /// more of the bucket, until it finds one or has read all.
+    fn find_transfer_in_lane(&mut self, giver: AssigneeId, lane: LaneId) -> Result<Option<Transfer>, M::Error> {
+        loop {
+            let bucket = &self.buckets[giver][&lane];
+            for &entry in bucket.known.iter().rev() {
+                // An item that the plan added may be more important than stored items that are
+                // still unread, and those must be tried first.
+                if self.entries[entry].candidate.rank < bucket.unread_before {
+                    break;
+                }
+                if let Some(taker) = self.find_taker(giver, entry) {
+                    return Ok(Some(Transfer { entry, taker }));
+                }
+            }
+
+            if bucket.unread_before == Rank::FIRST {
+                self.correct_shortest(giver, lane);
                 return Ok(None);
             }
-            for entry in self.read(giver, lane, FIRST_READ + 2 * pile.known.len())? {
-                self.file(entry, giver, lane);
+
+            let limit = FIRST_READ + 2 * bucket.known.len();
+            for entry in self.read_more(giver, lane, limit)? {
+                self.add_to_bucket(entry, giver);
             }
         }
     }
 
-    fn taker(&self, giver: DeskId, entry: usize) -> Option<Pick> {
+    /// Returns the best colleague for an item, if they would still have more free time with it
+    /// than the giver has now.
+    fn find_taker(&self, giver: AssigneeId, entry: EntryId) -> Option<Choice> {
         let entry = &self.entries[entry];
-        let hands = self.desks.hands(entry.lane, entry.card.slot.as_deref());
-        let pick = self
-            .desks
-            .pick(hands.iter().copied().filter(|hand| hand.presence == Presence::Working && hand.desk != giver))?;
-        (self.desks.all[pick.desk].free() - entry.card.seconds > self.desks.all[giver].free()).then_some(pick)
+        let users = self.assignees.eligible_for_item(entry.lane, entry.candidate.slot.as_deref());
+        let colleagues =
+            users.iter().copied().filter(|user| user.presence == Presence::Working && user.assignee != giver);
+        let choice = self.assignees.choose(colleagues)?;
+
+        let free_afterwards = self.assignees.free_seconds(choice.assignee) - entry.candidate.seconds;
+        (free_afterwards > self.assignees.free_seconds(giver)).then_some(choice)
     }
 
-    /// A pile was read to its end for nothing. Notes how short its items really are, so that this doesn't recur.
-    fn learn_shortest(&mut self, desk: DeskId, lane: LaneId) {
-        let Some(pile) = self.piles[desk].get_mut(&lane) else { return };
-        let shortest = pile.known.iter().map(|entry| self.entries[*entry].card.seconds).min().unwrap_or(i64::MAX);
-        let untouched = pile.known.iter().filter(|entry| self.entries[**entry].was_at(desk)).count();
-        if shortest > pile.stored.shortest && untouched as i64 == pile.stored.movable {
-            let (place, lane) = (self.desks.all[desk].place.clone(), self.desks.lanes[lane].clone());
-            self.corrections.push(Tally { place, lane, count: Count { shortest, ..pile.stored } });
-            pile.stored.shortest = shortest;
+    /// Notes how short a bucket's items really are, after it was read to its end for nothing.
+    /// Later passes and later runs then don't read it again in vain.
+    fn correct_shortest(&mut self, assignee: AssigneeId, lane: LaneId) {
+        let Some(bucket) = self.buckets[assignee].get_mut(&lane) else {
+            return;
+        };
+        let shortest =
+            bucket.known.iter().map(|&entry| self.entries[entry].candidate.seconds).min().unwrap_or(i64::MAX);
+        bucket.shortest = shortest;
+
+        // The stored tally can be corrected only if the plan has taken none of its items away.
+        let still_here = bucket.known.iter().filter(|&&entry| self.entries[entry].from == assignee).count();
+        if shortest > bucket.stored.shortest && still_here as i64 == bucket.stored.movable {
+            bucket.stored = Count { shortest, ..bucket.stored };
+            self.corrections.push(Tally {
+                place: self.assignees.all[assignee].place.clone(),
+                lane: self.assignees.lanes[lane].clone(),
+                count: bucket.stored,
+            });
         }
-        pile.shortest = shortest;
     }
 }

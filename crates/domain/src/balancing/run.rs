@@ -1,3 +1,5 @@
+//! What one run of the balancer did, as it is kept in the log of runs.
+
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -7,7 +9,7 @@ use utoipa::ToSchema;
 use super::{Move, Place};
 use crate::Key;
 
-/// One run of the manager.
+/// The record of one run of the balancer.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Run {
     pub started_at: Timestamp,
@@ -15,11 +17,12 @@ pub struct Run {
     pub counts: Counts,
 }
 
-/// What the manager did, by entity, so that each person can be told about their own alone.
+/// What the balancer did in each entity. The entities are kept apart, so that each person can be
+/// told about their own alone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts(BTreeMap<Key, Done>);
 
-/// How many items the manager did each thing to.
+/// How many items the balancer did each thing to.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Done {
@@ -41,16 +44,26 @@ pub struct Done {
 }
 
 impl Counts {
+    /// Returns an entity's counts, to add to them. They start at zero.
     pub fn of(&mut self, entity: &Key) -> &mut Done {
         self.0.entry(entity.clone()).or_default()
     }
 
-    pub fn count_move(&mut self, step: &Move) {
-        let done = self.of(&step.lane.entity);
-        *if step.from == Place::Waiting { &mut done.dealt } else { &mut done.moved } += 1;
-        done.unassigned += i64::from(step.to == Place::Waiting) - i64::from(step.from == Place::Waiting);
+    /// Counts one move. `unassigned` must have started as the number of waiting items.
+    pub fn count_move(&mut self, item_move: &Move) {
+        let done = self.of(&item_move.lane.entity);
+        if item_move.from == Place::Waiting {
+            done.dealt += 1;
+            done.unassigned -= 1;
+        } else {
+            done.moved += 1;
+        }
+        if item_move.to == Place::Waiting {
+            done.unassigned += 1;
+        }
     }
 
+    /// Adds `other` to these counts, entity by entity.
     pub fn merge(&mut self, other: &Self) {
         for (entity, done) in &other.0 {
             let sum = self.of(entity);
@@ -58,10 +71,12 @@ impl Counts {
         }
     }
 
+    /// Returns the sum over all entities.
     pub fn total(&self) -> Done {
         self.0.values().fold(Done::default(), Done::plus)
     }
 
+    /// Returns the sum over the given entities.
     pub fn within(&self, entities: &[Key]) -> Done {
         entities.iter().filter_map(|entity| self.0.get(entity)).fold(Done::default(), Done::plus)
     }

@@ -1,3 +1,8 @@
+//! Derives from an item and the settings all that ranking and dealing need to know of it.
+//!
+//! The result is stored with the item, so that lists can be read from an index. Time changes it
+//! too, so it records when it must next be worked out again.
+
 use std::num::NonZeroU16;
 
 use dueline_calendar::WorkingTime;
@@ -9,108 +14,155 @@ use crate::{
     worklist::{Item, State, Urgency},
 };
 
-/// An item's place in the order of work at some instant, and the instant at which that next changes by itself.
+/// An item's place in the order of work at some instant, and the instant at which that next
+/// changes by itself.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Standing {
-    /// Empty where no rule matches, which sorts last.
+    /// The priority from a pin or a rule. It is `None` where no rule matches, which sorts last.
     pub priority: Option<NonZeroU16>,
     pub rank: Rank,
-    /// Empty while the item is on nobody's list.
+    /// It is `None` while the item is on no list: scheduled, finished or not interactive.
     pub lane: Option<Lane>,
-    /// Whether the balancer may deal or move it.
+    /// Whether the balancer may deal or move the item.
     pub movable: bool,
-    /// Whether it is due so soon that colleagues rank it with their own.
+    /// Whether the item is due so soon that colleagues rank it with their own.
     pub endangered: bool,
-    /// The urgency that triggers were last told of. Without a trigger that waits for it, it stays green.
+    /// The urgency that triggers were last told of. It stays green if no trigger waits for it.
     pub escalated: Urgency,
-    /// When the manager must look at it again. Until then it costs the manager nothing.
+    /// When the balancer must work this out again. Until then it doesn't read the item.
     pub review_at: Option<Timestamp>,
 }
 
 impl Standing {
-    /// The index of the rule that ranks an item.
+    /// Returns the index of the rule that ranks an item, if one does.
     pub fn rule(item: &Item, office: &Office, now: Timestamp) -> Option<usize> {
-        matching_rule(item, &office.balancing, &mut Clock { now, next_change: None })
+        matching_rule(item, &office.balancing, &mut ReviewClock::new(now))
     }
 
+    /// Works out an item's standing at `now`. A finished item keeps only its priority and rank.
     pub fn of(item: &Item, office: &Office, now: Timestamp) -> Self {
         if item.finish.is_some() {
-            let Self { priority, rank, .. } = item.standing;
-            return Self { priority, rank, ..Self::default() };
+            return Self { priority: item.standing.priority, rank: item.standing.rank, ..Self::default() };
         }
-        let (balancing, time) = (&office.balancing, office.time_of_entity(&item.entity));
-        let mut clock = Clock { now, next_change: None };
+
+        let balancing = &office.balancing;
+        let time = office.time_of_entity(&item.entity);
+        let mut clock = ReviewClock::new(now);
+
         let rule = matching_rule(item, balancing, &mut clock).map(|index| &balancing.rules[index]);
         let (priority, sort) = match (item.pin, rule) {
             (Some(pin), _) => (Some(pin.priority), Sort::Due),
             (None, Some(rule)) => (Some(rule.priority), rule.sort),
             (None, None) => (None, Sort::Due),
         };
-        let sorts_as_due = sorts_as_due(item, balancing, time, &mut clock);
-        let listed =
-            item.state == State::Held || (item.state == State::Open && office.is_interactive(&item.details.kind));
-        let endangered = listed
-            && balancing.help
-            && !item.assignment.is_by_hand()
-            && sorts_as_due
-                .and_then(|due| time.subtract(due, balancing.help_within.signed()))
-                .is_some_and(|from| clock.has_reached(from));
-        if let Some(opens_at) = item.terms.opens_at.filter(|_| item.state == State::Scheduled) {
-            clock.has_reached(opens_at);
+        let sorting_deadline = sorting_deadline(item, balancing, time, &mut clock);
+
+        let is_open = item.state == State::Open && office.is_interactive(&item.details.kind);
+        let is_listed = is_open || item.state == State::Held;
+        let is_by_hand = item.assignment.is_by_hand();
+        let endangered = is_listed && !is_by_hand && needs_help(sorting_deadline, balancing, time, &mut clock);
+
+        if item.state == State::Scheduled
+            && let Some(opens_at) = item.terms.opens_at
+        {
+            clock.review_at(opens_at);
         }
-        let escalates = listed && office.escalates();
-        for limit in [item.terms.start_by, item.terms.due_at].into_iter().flatten().filter(|_| escalates) {
-            clock.has_reached(limit + SignedDuration::from_millis(1));
-        }
+        let escalated =
+            if is_listed && office.escalates() { watched_urgency(item, &mut clock) } else { Urgency::Green };
+
         Self {
             priority,
-            escalated: if escalates { item.terms.urgency(now) } else { Urgency::Green },
-            rank: Rank::new(item, priority, sort, sorts_as_due),
-            lane: listed.then(|| Lane::of(item, office)),
-            movable: listed && item.state == State::Open && !item.assignment.is_by_hand() && balancing.covers(item),
+            rank: Rank::new(item, priority, sort, sorting_deadline),
+            lane: is_listed.then(|| Lane::of(item, office)),
+            movable: is_open && !is_by_hand && balancing.covers(item),
             endangered,
-            review_at: clock.next_change,
+            escalated,
+            review_at: clock.next_review,
         }
     }
 }
 
-/// The index of the rule that ranks an item, and whether triage has set it back.
-pub(super) fn grounds(item: &Item, office: &Office, now: Timestamp) -> (Option<usize>, bool) {
-    let mut clock = Clock { now, next_change: None };
-    let due = sorts_as_due(item, &office.balancing, office.time_of_entity(&item.entity), &mut clock);
-    (Standing::rule(item, office, now), due != item.terms.due_at)
+/// Returns whether triage sorts an item as if it were due later than it is.
+pub(super) fn is_set_back(item: &Item, office: &Office, now: Timestamp) -> bool {
+    let time = office.time_of_entity(&item.entity);
+    let deadline = sorting_deadline(item, &office.balancing, time, &mut ReviewClock::new(now));
+    deadline != item.terms.due_at
 }
 
-fn matching_rule(item: &Item, balancing: &Balancing, clock: &mut Clock) -> Option<usize> {
+/// Returns the index of the first rule that matches now. Rules don't apply to a pinned item.
+fn matching_rule(item: &Item, balancing: &Balancing, clock: &mut ReviewClock) -> Option<usize> {
     if item.pin.is_some() || !balancing.covers(item) {
         return None;
     }
     balancing.rules.iter().position(|rule| rule.matches_from(item).is_some_and(|from| clock.has_reached(from)))
 }
 
-/// Triage: once an item can't be finished on time, it makes way for those that still can.
-fn sorts_as_due(item: &Item, balancing: &Balancing, time: &WorkingTime, clock: &mut Clock) -> Option<Timestamp> {
+/// Returns the deadline that an item is sorted by, which is its own unless triage applies: once an
+/// item can't be finished on time, it is set back by `patience`, to make way for those that can.
+fn sorting_deadline(
+    item: &Item,
+    balancing: &Balancing,
+    time: &WorkingTime,
+    clock: &mut ReviewClock,
+) -> Option<Timestamp> {
     let due_at = item.terms.due_at?;
-    let lost = !balancing.patience.is_zero()
-        && item.pin.is_none()
-        && balancing.covers(item)
-        && time
-            .subtract(due_at, item.terms.takes.signed())
-            .is_some_and(|last_start| clock.has_reached(last_start + SignedDuration::from_millis(1)));
-    Some(lost.then(|| time.add(due_at, balancing.patience.signed())).flatten().unwrap_or(due_at))
+    let triage_applies = !balancing.patience.is_zero() && item.pin.is_none() && balancing.covers(item);
+
+    if triage_applies
+        && let Some(latest_start) = time.subtract(due_at, item.terms.takes.signed())
+        && clock.has_reached(just_after(latest_start))
+        && let Some(set_back) = time.add(due_at, balancing.patience.signed())
+    {
+        return Some(set_back);
+    }
+    Some(due_at)
 }
 
-/// Answers questions about the time, and remembers when the first answer would be different.
-struct Clock {
+/// Returns whether help is on, and a deadline is at most `help_within` of working time away.
+fn needs_help(deadline: Option<Timestamp>, balancing: &Balancing, time: &WorkingTime, clock: &mut ReviewClock) -> bool {
+    if balancing.help
+        && let Some(deadline) = deadline
+        && let Some(help_from) = time.subtract(deadline, balancing.help_within.signed())
+    {
+        return clock.has_reached(help_from);
+    }
+    false
+}
+
+/// Returns an item's urgency, and asks for a review when it turns yellow or red.
+fn watched_urgency(item: &Item, clock: &mut ReviewClock) -> Urgency {
+    for limit in [item.terms.start_by, item.terms.due_at].into_iter().flatten() {
+        clock.review_at(just_after(limit));
+    }
+    item.terms.urgency(clock.now)
+}
+
+fn just_after(at: Timestamp) -> Timestamp {
+    at + SignedDuration::from_millis(1)
+}
+
+/// Compares instants with the present, and remembers the earliest of them that is yet to come.
+/// That is the first instant at which any of the comparisons would have another result.
+struct ReviewClock {
     now: Timestamp,
-    next_change: Option<Timestamp>,
+    next_review: Option<Timestamp>,
 }
 
-impl Clock {
+impl ReviewClock {
+    fn new(now: Timestamp) -> Self {
+        Self { now, next_review: None }
+    }
+
+    /// Returns whether `at` has come. If it hasn't, the standing will be reviewed by then.
     fn has_reached(&mut self, at: Timestamp) -> bool {
-        if self.now < at {
-            self.next_change = Some(self.next_change.map_or(at, |next| next.min(at)));
-        }
+        self.review_at(at);
         self.now >= at
+    }
+
+    /// Asks for a review no later than `at`, unless that has come already.
+    fn review_at(&mut self, at: Timestamp) {
+        if self.now < at && self.next_review.is_none_or(|next| at < next) {
+            self.next_review = Some(at);
+        }
     }
 }

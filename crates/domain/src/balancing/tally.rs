@@ -1,66 +1,13 @@
-//! Running totals, so that neither the balancer nor the board has to read the items themselves.
+//! Tallies are running totals of the open and held items in each place and lane. They change in
+//! the same transaction as the items, so neither the balancer nor the Board has to read the items
+//! themselves.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::collections::BTreeMap;
 
-use dueline_calendar::ParseError;
+use super::{Lane, Place};
+use crate::worklist::Item;
 
-use super::Lane;
-use crate::{Key, worklist::Item};
-
-/// Where an open or held item lies.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Place {
-    /// With nobody, until the balancer finds someone.
-    Waiting,
-    /// With nobody, and of a kind that the balancer leaves alone.
-    Pool,
-    Team(Key),
-    User(Key),
-}
-
-impl Place {
-    pub fn key(&self) -> Option<&Key> {
-        match self {
-            Self::Team(key) | Self::User(key) => Some(key),
-            Self::Waiting | Self::Pool => None,
-        }
-    }
-
-    pub fn user(&self) -> Option<&Key> {
-        self.key().filter(|_| matches!(self, Self::User(_)))
-    }
-
-    pub fn team(&self) -> Option<&Key> {
-        self.key().filter(|_| matches!(self, Self::Team(_)))
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Waiting => f.write_str("waiting"),
-            Self::Pool => f.write_str("pool"),
-            Self::Team(key) => write!(f, "team/{key}"),
-            Self::User(key) => write!(f, "user/{key}"),
-        }
-    }
-}
-
-impl FromStr for Place {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        match text.split_once('/').unwrap_or((text, "")) {
-            ("waiting", "") => Ok(Self::Waiting),
-            ("pool", "") => Ok(Self::Pool),
-            ("team", key) => key.parse().map(Self::Team),
-            ("user", key) => key.parse().map(Self::User),
-            _ => Err(ParseError(format!("{text:?} is not a place"))),
-        }
-    }
-}
-
-/// The items of one lane that lie in one place.
+/// The totals of the items of one lane in one place.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tally {
     pub place: Place,
@@ -68,23 +15,31 @@ pub struct Tally {
     pub count: Count,
 }
 
+/// The numbers in a tally, or a change to them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Count {
     pub items: i64,
+    /// The expected work of those items.
     pub seconds: i64,
-    /// How many of them the balancer may move.
+    /// How many of the items the balancer may move.
     pub movable: i64,
-    /// No movable item takes less than this. It isn't raised when the shortest leaves, until the balancer notices.
+    /// A lower bound, in seconds, on the expected work of any one movable item. It isn't raised
+    /// when the shortest item leaves, but only when the balancer notices that it is too low.
     pub shortest: i64,
 }
 
 impl Count {
+    /// The count of no items.
     pub const NONE: Self = Self { items: 0, seconds: 0, movable: 0, shortest: i64::MAX };
 
-    /// One item more or, with a `sign` of -1, one less.
-    pub(super) fn of(sign: i64, takes: i64, movable: bool) -> Self {
-        let shortest = if movable && sign > 0 { takes } else { i64::MAX };
-        Self { items: sign, seconds: sign * takes, movable: sign * i64::from(movable), shortest }
+    /// Returns the change for one item more (`sign` is 1) or one item less (`sign` is -1).
+    pub(super) fn for_one_item(sign: i64, seconds: i64, movable: bool) -> Self {
+        Self {
+            items: sign,
+            seconds: sign * seconds,
+            movable: if movable { sign } else { 0 },
+            shortest: if movable && sign > 0 { seconds } else { i64::MAX },
+        }
     }
 
     pub(super) fn add(&mut self, change: Self) {
@@ -93,46 +48,60 @@ impl Count {
         self.movable += change.movable;
         self.shortest = self.shortest.min(change.shortest);
     }
+
+    fn is_zero(&self) -> bool {
+        self.items == 0 && self.seconds == 0 && self.movable == 0
+    }
 }
 
-/// Tallies, or changes to them.
+/// A set of tallies, or of changes to them, by place and lane.
 #[derive(Debug, Clone, Default)]
 pub struct Tallies(BTreeMap<(Place, Lane), Count>);
 
 impl Tallies {
+    /// Counts an item in its place and lane. An item that is on no list is ignored.
     pub fn add(&mut self, item: &Item) {
-        self.count(item, 1);
+        self.book_item(item, 1);
     }
 
+    /// Reverses [`Self::add`].
     pub fn remove(&mut self, item: &Item) {
-        self.count(item, -1);
+        self.book_item(item, -1);
     }
 
-    /// Books the balancer's move of an item that takes `seconds`.
-    pub fn shift(&mut self, lane: &Lane, seconds: i64, from: &Place, to: &Place) {
-        self.entry(from.clone(), lane).add(Count::of(-1, seconds, true));
-        self.entry(to.clone(), lane).add(Count::of(1, seconds, true));
+    /// Records the balancer's move of an item whose expected work is `seconds`.
+    pub fn record_move(&mut self, lane: &Lane, seconds: i64, from: &Place, to: &Place) {
+        self.count_mut(from.clone(), lane).add(Count::for_one_item(-1, seconds, true));
+        self.count_mut(to.clone(), lane).add(Count::for_one_item(1, seconds, true));
     }
 
-    /// In a fixed order, without those that come to nothing.
+    /// Returns the tallies that are not zero, always in the order of place and lane.
     pub fn iter(&self) -> impl Iterator<Item = Tally> {
-        let changed = self.0.iter().filter(|(_, count)| (count.items, count.seconds, count.movable) != (0, 0, 0));
-        changed.map(|((place, lane), count)| Tally { place: place.clone(), lane: lane.clone(), count: *count })
+        self.0.iter().filter(|(_, count)| !count.is_zero()).map(|((place, lane), count)| Tally {
+            place: place.clone(),
+            lane: lane.clone(),
+            count: *count,
+        })
     }
 
-    fn count(&mut self, item: &Item, sign: i64) {
-        if let Some((place, lane)) = item.place().zip(item.standing.lane.as_ref()) {
-            self.entry(place, lane).add(Count::of(sign, item.terms.takes.seconds(), item.standing.movable));
+    fn book_item(&mut self, item: &Item, sign: i64) {
+        if let Some(place) = item.place()
+            && let Some(lane) = &item.standing.lane
+        {
+            let seconds = item.terms.takes.seconds();
+            let change = Count::for_one_item(sign, seconds, item.standing.movable);
+            self.count_mut(place, lane).add(change);
         }
     }
 
-    fn entry(&mut self, place: Place, lane: &Lane) -> &mut Count {
+    fn count_mut(&mut self, place: Place, lane: &Lane) -> &mut Count {
         self.0.entry((place, lane.clone())).or_insert(Count::NONE)
     }
 }
 
 impl FromIterator<Tally> for Tallies {
     fn from_iter<I: IntoIterator<Item = Tally>>(tallies: I) -> Self {
-        Self(tallies.into_iter().map(|Tally { place, lane, count }| ((place, lane), count)).collect())
+        let entries = tallies.into_iter().map(|tally| ((tally.place, tally.lane), tally.count));
+        Self(entries.collect())
     }
 }

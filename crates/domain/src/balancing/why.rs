@@ -1,17 +1,20 @@
-//! The balancer's decisions, in sentences.
+//! Explains an item's rank and assignment in sentences, for `GET /items/{id}/why` and the item's
+//! page. It decides nothing.
 
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Capacity, Cause, Grounds, Lane, Presence, Sort, Target, standing};
+use super::{
+    Capacity, Cause, Lane, MoveReason, Presence, Rule, Sort, Standing, Target, eligible, standing::is_set_back,
+};
 use crate::{
     Key,
     office::{Collection, Office},
     worklist::{Assignment, Item, State},
 };
 
-/// Why an item has its rank and its person, or nobody.
+/// Why an item has its rank, and why it is assigned as it is, or to nobody.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Why {
     pub rank: String,
@@ -19,11 +22,12 @@ pub struct Why {
     pub rule: Option<usize>,
     pub assignment: String,
     /// The figures behind the balancer's choice, where it made one.
-    pub grounds: Option<Grounds>,
-    /// The entity's people who can't be given it today.
+    pub grounds: Option<MoveReason>,
+    /// The entity's people who can't be given the item today.
     pub excluded: Vec<Excluded>,
 }
 
+/// A person who can't be given an item today, with the reason.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Excluded {
     pub user: Key,
@@ -31,121 +35,190 @@ pub struct Excluded {
 }
 
 impl Why {
-    /// `grounds` are those of the balancer's last move, and `capacities` has one entry for each of the office's users.
-    pub fn of(item: &Item, office: &Office, capacities: &[Capacity], grounds: Option<Grounds>, now: Timestamp) -> Self {
-        let lane = Lane::of(item, office);
-        let (mut excluded, mut eligible, mut present) = (Vec::new(), 0, 0);
-        for ((key, user), capacity) in office.users.iter().zip(capacities) {
-            let reason = match super::eligible(office, key, &lane, item.slot.as_deref()) {
-                Err(_) if !user.entities.contains(&item.entity) || !user.has(lane.role()) => continue,
-                Err(exclusion) => exclusion.to_string(),
-                Ok(()) if capacity.presence == Presence::Away => {
-                    eligible += 1;
-                    "is away today".to_owned()
-                }
-                Ok(()) if office.balancing.target == Target::Team && user.team.is_none() => {
-                    eligible += 1;
-                    "is in no team, and items are dealt to teams".to_owned()
-                }
-                Ok(()) => {
-                    (eligible, present) = (eligible + 1, present + 1);
-                    continue;
-                }
-            };
-            excluded.push(Excluded { user: key.clone(), reason });
+    /// Explains an item. `last_move` is the reason for the balancer's last move of it, and
+    /// `capacities` has one entry for each of the office's users, in their order.
+    pub fn of(
+        item: &Item,
+        office: &Office,
+        capacities: &[Capacity],
+        last_move: Option<MoveReason>,
+        now: Timestamp,
+    ) -> Self {
+        let availability = Availability::of(item, office, capacities);
+        let last_move = last_move.filter(|reason| still_applies(reason, item));
+
+        // A finished item keeps the rank that it ended with.
+        let ranked_at = item.finish.as_ref().map_or(now, |finish| finish.at);
+        let rule = Standing::rule(item, office, ranked_at);
+        let mut rank = explain_rank(item, office, rule);
+        if is_set_back(item, office, ranked_at) {
+            let patience = office.balancing.patience;
+            rank += &format!(" It can no longer be on time, so it sorts as if due {patience} later.");
         }
-        let grounds = grounds.filter(|grounds| {
-            item.assignment == Assignment::Automatic
-                && grounds.assigned_team == item.assigned_team
-                && (grounds.assigned_team.is_some() || grounds.assignee == item.assignee)
-        });
-        let (rule, set_back) = standing::grounds(item, office, item.finish.as_ref().map_or(now, |finish| finish.at));
+
+        let assignment = explain_assignee(item, office, last_move.as_ref())
+            .unwrap_or_else(|| explain_unassigned(item, office, &availability));
+
         Self {
-            rank: explain_rank(item, office, rule, set_back),
+            rank,
             rule: rule.map(|index| index + 1),
-            assignment: explain_place(item, office, grounds.as_ref())
-                .unwrap_or_else(|| explain_nobody(item, office, eligible, present)),
-            grounds,
-            excluded,
+            assignment,
+            grounds: last_move,
+            excluded: availability.excluded,
         }
     }
 }
 
-fn explain_rank(item: &Item, office: &Office, rule: Option<usize>, set_back: bool) -> String {
-    let balancing = &office.balancing;
-    let mut sentence = match (item.pin, rule.map(|index| (index + 1, &balancing.rules[index]))) {
-        (Some(pin), _) => format!("A lead pinned it at priority {}, position {}.", pin.priority, pin.position),
-        (None, Some((number, rule))) => {
-            let tests = [
-                rule.kinds.as_ref().map(|kinds| format!("kind {}", Vec::from(kinds.clone()).join(" or "))),
-                rule.sla.as_ref().map(|sla| format!("class {sla}")),
-                rule.due_within.filter(|within| !within.is_zero()).map(|within| format!("due within {within}")),
-            ];
-            let tests = tests.into_iter().flatten().reduce(|a, b| format!("{a}, {b}")).unwrap_or("any item".into());
-            let sort = if rule.sort == Sort::Due { "earliest deadline" } else { "largest amount" };
-            format!("Rule {number} ({tests}) gives it priority {}, {sort} first.", rule.priority)
+/// Who could be given an item today, and who could not.
+#[derive(Default)]
+struct Availability {
+    /// How many people may do the item, whether or not they can be given it today.
+    eligible: usize,
+    /// How many of those can be given it today.
+    available: usize,
+    excluded: Vec<Excluded>,
+}
+
+impl Availability {
+    fn of(item: &Item, office: &Office, capacities: &[Capacity]) -> Self {
+        let lane = Lane::of(item, office);
+        let mut availability = Self::default();
+
+        for ((key, user), capacity) in office.users.iter().zip(capacities) {
+            if let Err(exclusion) = eligible(office, key, &lane, item.slot.as_deref()) {
+                // People of other entities or roles are not worth a mention.
+                if user.entities.contains(&item.entity) && user.has(lane.role()) {
+                    availability.exclude(key, exclusion);
+                }
+                continue;
+            }
+
+            availability.eligible += 1;
+            if capacity.presence == Presence::Away {
+                availability.exclude(key, "is away today");
+            } else if office.balancing.target == Target::Team && user.team.is_none() {
+                availability.exclude(key, "is in no team, and items are dealt to teams");
+            } else {
+                availability.available += 1;
+            }
         }
-        (None, None) if balancing.rules.is_empty() => {
-            "There are no rules, so the earliest deadline comes first.".into()
-        }
-        (None, None) => "No rule matches, so it comes after those that one does, earliest deadline first.".into(),
+        availability
+    }
+
+    fn exclude(&mut self, user: &Key, reason: impl ToString) {
+        self.excluded.push(Excluded { user: user.clone(), reason: reason.to_string() });
+    }
+}
+
+/// Returns whether the item is still where a move of the balancer put it. An item that was dealt
+/// to a team still is when a member has claimed it.
+fn still_applies(reason: &MoveReason, item: &Item) -> bool {
+    item.assignment == Assignment::Automatic
+        && reason.assigned_team == item.assigned_team
+        && (reason.assigned_team.is_some() || reason.assignee == item.assignee)
+}
+
+fn explain_rank(item: &Item, office: &Office, rule_index: Option<usize>) -> String {
+    if let Some(pin) = item.pin {
+        return format!("A lead pinned it at priority {}, position {}.", pin.priority, pin.position);
+    }
+
+    let rules = &office.balancing.rules;
+    match rule_index {
+        Some(index) => explain_rule(index + 1, &rules[index]),
+        None if rules.is_empty() => "There are no rules, so the earliest deadline comes first.".into(),
+        None => "No rule matches, so it comes after those that one does, \
+                 earliest deadline first."
+            .into(),
+    }
+}
+
+fn explain_rule(number: usize, rule: &Rule) -> String {
+    let mut conditions = Vec::new();
+    if let Some(kinds) = &rule.kinds {
+        conditions.push(format!("kind {}", Vec::from(kinds.clone()).join(" or ")));
+    }
+    if let Some(sla) = &rule.sla {
+        conditions.push(format!("class {sla}"));
+    }
+    if let Some(within) = rule.due_within
+        && !within.is_zero()
+    {
+        conditions.push(format!("due within {within}"));
+    }
+    if conditions.is_empty() {
+        conditions.push("any item".to_owned());
+    }
+
+    let conditions = conditions.join(", ");
+    let priority = rule.priority;
+    let sort = match rule.sort {
+        Sort::Due => "earliest deadline",
+        Sort::Amount => "largest amount",
     };
-    if set_back {
-        sentence += &format!(" It can no longer be on time, so it sorts as if due {} later.", balancing.patience);
-    }
-    sentence
+    format!("Rule {number} ({conditions}) gives it priority {priority}, {sort} first.")
 }
 
-fn explain_place(item: &Item, office: &Office, grounds: Option<&Grounds>) -> Option<String> {
+/// Explains how an item came to its team or person. Returns `None` if it has neither.
+fn explain_assignee(item: &Item, office: &Office, last_move: Option<&MoveReason>) -> Option<String> {
     let (collection, key) = match (&item.assigned_team, &item.assignee) {
         (Some(team), _) => (Collection::Teams, team),
-        (None, assignee) => (Collection::Users, assignee.as_ref()?),
+        (None, Some(user)) => (Collection::Users, user),
+        (None, None) => return None,
     };
     let name = office.name_of(collection, key);
-    if let Some(Err(exclusion)) =
-        item.assignee.as_ref().filter(|_| item.finish.is_none()).map(|key| item.admits(key, office))
+
+    if item.finish.is_none()
+        && let Some(assignee) = &item.assignee
+        && let Err(exclusion) = item.admits(assignee, office)
     {
         return Some(format!("It lies with {name}, who by now {exclusion}."));
     }
-    let Some(grounds) = grounds else {
-        return Some(match item.assignment {
-            Assignment::Urgent => format!("A lead gave it to {name} as urgent."),
-            Assignment::Manual if item.paused => format!("It was paused, so it stays with {name}."),
-            Assignment::Manual => format!("{name} was named for it, so the balancer doesn't move it."),
-            Assignment::Automatic => format!("{name} took it over from a colleague."),
-            Assignment::Creation | Assignment::Free => format!("{name} took it while it had nobody."),
-        });
-    };
-    let from = grounds.from.as_deref().map_or("", |from| office.name_of(collection, from));
-    let cause = match grounds.cause {
+    if let Some(reason) = last_move {
+        return Some(explain_move(reason, name, collection, office));
+    }
+
+    Some(match item.assignment {
+        Assignment::Urgent => format!("A lead gave it to {name} as urgent."),
+        Assignment::Manual if item.paused => format!("It was paused, so it stays with {name}."),
+        Assignment::Manual => format!("{name} was named for it, so the balancer doesn't move it."),
+        Assignment::Automatic => format!("{name} took it over from a colleague."),
+        Assignment::Creation | Assignment::Free => format!("{name} took it while it had nobody."),
+    })
+}
+
+/// Explains the balancer's move of an item to `name`. `collection` says whether the keys in
+/// `reason` are those of users or of teams.
+fn explain_move(reason: &MoveReason, name: &str, collection: Collection, office: &Office) -> String {
+    let from = reason.from.as_deref().map_or("", |from| office.name_of(collection, from));
+    let cause = match reason.cause {
         Cause::Unassigned => String::new(),
         Cause::Away => format!("{from} was away. "),
         Cause::Ineligible => format!("{from} could no longer do it. "),
         Cause::Overloaded => format!("{from} was overloaded. "),
     };
-    let runner_up = match grounds.runner_up.as_ref().zip(grounds.runner_up_free_seconds) {
-        Some((key, free)) => format!("next was {}, {}", office.name_of(collection, key), free_in_words(free)),
-        None => "nobody else could take it".into(),
+    let free_time = free_time_in_words(reason.free_seconds.unwrap_or(0));
+    let runner_up = match (&reason.runner_up, reason.runner_up_free_seconds) {
+        (Some(key), Some(seconds)) => {
+            format!("next was {}, {}", office.name_of(collection, key), free_time_in_words(seconds))
+        }
+        _ => "nobody else could take it".into(),
     };
-    Some(format!("{cause}It went to {name}, {}; {runner_up}.", free_in_words(grounds.free_seconds.unwrap_or(0))))
+    format!("{cause}It went to {name}, {free_time}; {runner_up}.")
 }
 
-fn explain_nobody(item: &Item, office: &Office, eligible: usize, present: usize) -> String {
+fn explain_unassigned(item: &Item, office: &Office, availability: &Availability) -> String {
     let sentence = if item.finish.is_some() {
         "It ended while it had nobody."
     } else if !office.is_interactive(&item.details.kind) {
         "Its kind is not interactive, so it reaches nobody's list."
     } else if item.state == State::Scheduled {
         "It is scheduled, and is dealt once it opens."
-    } else if eligible == 0 {
-        let lane = Lane::of(item, office);
-        if office.users.values().all(|user| lane.admits(user, office).is_err()) {
-            return format!("Nobody is eligible: {}.", lane.unmet());
-        }
-        "Nobody is eligible: all who could sign it made the work, or have signed already."
+    } else if availability.eligible == 0 {
+        return explain_nobody_eligible(item, office);
     } else if office.balancing.target == Target::None || !item.standing.movable {
         "Such items are not dealt: anyone who is eligible can take it."
-    } else if present == 0 {
+    } else if availability.available == 0 {
         "Nobody who is eligible can be given work today. It is dealt as soon as somebody can."
     } else {
         "It is waiting for the balancer's next run."
@@ -153,7 +226,17 @@ fn explain_nobody(item: &Item, office: &Office, eligible: usize, present: usize)
     sentence.to_owned()
 }
 
-fn free_in_words(seconds: i64) -> String {
+fn explain_nobody_eligible(item: &Item, office: &Office) -> String {
+    let lane = Lane::of(item, office);
+    let lane_admits_someone = office.users.values().any(|user| lane.admits(user, office).is_ok());
+    if lane_admits_someone {
+        "Nobody is eligible: all who could sign it made the work, or have signed already.".into()
+    } else {
+        format!("Nobody is eligible: {}.", lane.unmet())
+    }
+}
+
+fn free_time_in_words(seconds: i64) -> String {
     if seconds < 0 {
         format!("overloaded by {}", span_in_words(-seconds))
     } else {
@@ -161,12 +244,17 @@ fn free_in_words(seconds: i64) -> String {
     }
 }
 
-/// A length of time to the nearest minute, as `2 h 5 min`.
+/// Formats a length of time to the nearest minute, such as `2 h 5 min`.
 pub fn span_in_words(seconds: i64) -> String {
-    let minutes = (seconds + 30) / 60;
-    match (minutes / 60, minutes % 60) {
-        (0, minutes) => format!("{minutes} min"),
-        (hours, 0) => format!("{hours} h"),
-        (hours, minutes) => format!("{hours} h {minutes} min"),
+    let total_minutes = (seconds + 30) / 60;
+    let hours = total_minutes / 60;
+    let minutes = total_minutes % 60;
+
+    if hours == 0 {
+        format!("{minutes} min")
+    } else if minutes == 0 {
+        format!("{hours} h")
+    } else {
+        format!("{hours} h {minutes} min")
     }
 }

@@ -1,4 +1,5 @@
-//! Where a person looks for work.
+//! Where a person looks for work. This decides which sets of items are searched, and in what
+//! order. The store searches them in the database, and the simulator in memory.
 
 use super::{Balancing, Place};
 use crate::{
@@ -7,60 +8,71 @@ use crate::{
     worklist::{Assignment, Item, State},
 };
 
-/// A set of items that is kept in rank order.
+/// A set of items that a person may take work from. An index keeps each set in rank order.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Shelf {
-    /// What lies with a person.
+pub enum WorkSource {
+    /// The items that are assigned to the person.
     Own(Key),
     /// The open items of an absent colleague, for whom the person stands in.
     Covered(Key),
-    /// Open items that lie with no person.
+    /// The open items in a place that is no person's list: waiting, in the pool or with a team.
     Unassigned(Place),
-    /// Open items that the balancer dealt, to anyone.
+    /// The open items that the balancer dealt to anyone, which a colleague may help with. They are
+    /// `endangered` if they are due within the setting `help_within`.
     Dealt { endangered: bool },
 }
 
-impl Shelf {
-    /// What a person's list shows. `covered` are those for whom they stand in.
+impl WorkSource {
+    /// Returns the sources of a person's worklist. `covered` are those for whom they stand in.
     pub fn of_worklist(key: &Key, user: &User, covered: &[Key]) -> Vec<Self> {
-        // In the order in which the balancer moves items, so that one in transit is seen twice, not missed.
-        let places = [Some(Place::Waiting), Some(Place::Pool), user.team.clone().map(Place::Team)];
-        let unassigned = places.into_iter().flatten().map(Self::Unassigned);
-        unassigned.chain(covered.iter().cloned().map(Self::Covered)).chain([Self::Own(key.clone())]).collect()
-    }
-
-    /// A person's next item is the best that they are eligible for in the first of these groups that has any.
-    pub fn for_next(key: &Key, user: &User, covered: &[Key], balancing: &Balancing) -> Vec<Vec<Self>> {
-        let mut first = Self::of_worklist(key, user, covered);
-        if !balancing.help {
-            return vec![first];
+        // The sources are in the order in which the balancer moves items. An item that moves
+        // during the search is then seen twice, and not missed.
+        let mut sources = vec![Self::Unassigned(Place::Waiting), Self::Unassigned(Place::Pool)];
+        if let Some(team) = &user.team {
+            sources.push(Self::Unassigned(Place::Team(team.clone())));
         }
-        first.push(Self::Dealt { endangered: true });
-        vec![first, vec![Self::Dealt { endangered: false }]]
+        sources.extend(covered.iter().cloned().map(Self::Covered));
+        sources.push(Self::Own(key.clone()));
+        sources
     }
 
-    /// Whether an item lies here, ready to be taken.
+    /// Returns the groups of sources to search for a person's next item. That is the best item
+    /// that they are eligible for, in the first group that has any.
+    pub fn for_next(key: &Key, user: &User, covered: &[Key], balancing: &Balancing) -> Vec<Vec<Self>> {
+        let mut first_choice = Self::of_worklist(key, user, covered);
+        if !balancing.help {
+            return vec![first_choice];
+        }
+
+        first_choice.push(Self::Dealt { endangered: true });
+        let fallback = vec![Self::Dealt { endangered: false }];
+        vec![first_choice, fallback]
+    }
+
+    /// Returns whether an item is in this source, and is open, so that it can be claimed.
     pub fn offers(&self, item: &Item) -> bool {
-        item.state == State::Open
-            && match self {
-                Self::Own(user) | Self::Covered(user) => {
-                    item.standing.lane.is_some() && item.assignee.as_ref() == Some(user)
-                }
-                Self::Unassigned(place) => item.place().as_ref() == Some(place),
-                Self::Dealt { endangered } => {
-                    item.standing.lane.is_some()
-                        && item.assignment == Assignment::Automatic
-                        && item.standing.endangered == *endangered
-                }
+        let is_listed = item.standing.lane.is_some();
+        if item.state != State::Open || !is_listed {
+            return false;
+        }
+
+        match self {
+            Self::Own(user) | Self::Covered(user) => item.assignee.as_ref() == Some(user),
+            Self::Unassigned(place) => item.place().as_ref() == Some(place),
+            Self::Dealt { endangered } => {
+                item.assignment == Assignment::Automatic && item.standing.endangered == *endangered
             }
+        }
     }
 }
 
 impl Item {
-    /// Whether it can be a person's next. Unless it is theirs, a signature doesn't suit someone who is needed for a later one.
+    /// Returns whether this item can be a person's next. They must be eligible. Unless it is
+    /// assigned to them, a signature doesn't suit someone who is needed for a later one.
     pub fn suits(&self, key: &Key, user: &User, office: &Office) -> bool {
-        user.has(self.role())
-            && self.admits(key, office).is_ok()
-            && (self.assignee.as_ref() == Some(key) || !self.needs_later(user, office))
+        if !user.has(self.role()) || self.admits(key, office).is_err() {
+            return false;
+        }
+        self.assignee.as_ref() == Some(key) || !self.needs_later(user, office)
     }
 }

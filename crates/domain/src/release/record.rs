@@ -236,7 +236,7 @@ impl Release {
     }
 
     /// The item that an unfinished release needs next. It follows the work, or the item before it, and keeps all that
-    /// their deadline was reckoned from. A correction is the maker's, if they may still do it.
+    /// their deadline was counted from. A correction is the maker's, if they may still do it.
     pub fn next_item(&self, id: Id, before: &Details, office: &Office, now: Timestamp) -> Result<Item, Refusal> {
         let slot = self.slot(office);
         let (kind, step) = match slot {
@@ -257,7 +257,7 @@ impl Release {
         if self.state == ReleaseState::Returned && item.admits(&self.maker, office).is_ok() {
             item.name_assignee("maker", &self.maker, office)?;
         }
-        item.reckon(office, now);
+        item.recompute(office, now);
         Ok(item)
     }
 }

@@ -16,9 +16,9 @@ pub struct Filter {
     pub kind: Option<Key>,
     pub action: Option<Key>,
     pub assignee: Option<Key>,
-    /// If true, only items that lie with no person or team.
+    /// If true, only items that are assigned to no person or team.
     pub unassigned: Option<bool>,
-    /// Items that are restricted to this team, or lie with it.
+    /// Items that are restricted to this team, or assigned to it.
     pub team: Option<Key>,
     pub urgency: Option<Urgency>,
     /// The contract's id.

@@ -118,7 +118,7 @@ pub struct Finish {
 }
 
 impl Item {
-    /// A ranked item that lies with nobody. The details must have been checked.
+    /// A ranked item that is assigned to nobody. The details must have been checked.
     pub fn new(id: Id, entity: Key, details: Details, office: &Office, now: Timestamp) -> Result<Self, Refusal> {
         let terms = Terms::of(&details, &entity, office)?;
         let mut item = Self {
@@ -150,7 +150,7 @@ impl Item {
     }
 
     /// Brings everything that is derived up to date. Every change ends with this.
-    pub fn reckon(&mut self, office: &Office, now: Timestamp) {
+    pub fn recompute(&mut self, office: &Office, now: Timestamp) {
         // Settings under which no deadline can be reached leave the old one standing.
         if self.finish.is_none()
             && let Ok(terms) = Terms::of(&self.details, &self.entity, office)

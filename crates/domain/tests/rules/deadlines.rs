@@ -1,3 +1,5 @@
+//! Tests of an item's terms: its service class, its expected work and its deadline.
+
 use dueline_domain::worklist::{State, Urgency};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -16,12 +18,10 @@ fn the_worked_cases() {
     for case in cases {
         let given = ["entity", "sla", "action", "received_at"].map(|field| (field, case[field].clone()));
         let terms = item(1, &office, monday("10:00"), given.into_iter().collect()).terms;
-        assert_eq!(
-            json!([terms.due_at, terms.start_by]),
-            json!([case["due_at"], case["start_by"]]),
-            "{}",
-            case["case"]
-        );
+
+        let name = &case["case"];
+        assert_eq!(json!(terms.due_at), case["due_at"], "{name}");
+        assert_eq!(json!(terms.start_by), case["start_by"], "{name}");
     }
 }
 
@@ -59,9 +59,12 @@ fn a_given_deadline_stands_and_colours_the_item() {
 
 #[test]
 fn a_class_without_terms_gives_no_deadline() {
-    let office = harbour(|office| drop(office["slas"].as_object_mut().unwrap().remove("Z")));
+    let office = harbour(|office| {
+        office["slas"].as_object_mut().unwrap().remove("Z");
+    });
     let item = item(1, &office, monday("09:00"), json!({}));
-    assert_eq!((item.terms.due_at, item.urgency(Timestamp::MAX)), (None, Urgency::Green));
+    assert_eq!(item.terms.due_at, None);
+    assert_eq!(item.urgency(Timestamp::MAX), Urgency::Green);
 }
 
 #[test]

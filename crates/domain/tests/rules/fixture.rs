@@ -1,10 +1,10 @@
-//! An office with its items in memory, on which the balancer can be run.
+//! An office with its items in a vector, on which tests can run the balancer without a database.
 
-use std::convert::Infallible;
+use std::{cmp::Reverse, convert::Infallible};
 
 use dueline_domain::{
-    Key,
-    balancing::{Balancer, Capacity, Card, Lane, Lists, Move, Place, Rank, Tallies},
+    Id, Key,
+    balancing::{Balancer, Candidate, Capacity, Lane, MovableItems, Move, Place, Rank, Tallies, Why},
     office::{Absence, Office},
     release::Release,
     worklist::Item,
@@ -12,78 +12,110 @@ use dueline_domain::{
 use jiff::Timestamp;
 use serde_json::Value;
 
-pub struct Floor {
+use crate::{item, key};
+
+pub struct Fixture {
     pub office: Office,
     pub absences: Vec<Absence>,
+    /// Each item's id is its index here.
     pub items: Vec<Item>,
     pub now: Timestamp,
     /// How many items the balancer has read.
     pub reads: usize,
 }
 
-impl Floor {
+impl Fixture {
     pub fn new(office: Office, now: Timestamp) -> Self {
         Self { office, absences: Vec::new(), items: Vec::new(), now, reads: 0 }
     }
 
-    pub fn add(&mut self, fields: Value) -> &mut Item {
-        self.items.push(crate::item(self.items.len() as i64, &self.office, self.now, fields));
-        self.items.last_mut().unwrap()
+    /// Adds an item with the given fields of the API's new item.
+    pub fn add(&mut self, fields: Value) {
+        let item = self.next_item(fields);
+        self.items.push(item);
     }
 
-    /// Adds the first signature of someone's work.
+    /// Adds the item that asks for the first signature of someone's work.
     pub fn add_signature(&mut self, maker: &Key, fields: Value) {
-        let work = crate::item(self.items.len() as i64, &self.office, self.now, fields);
+        let work = self.next_item(fields);
         let mut release = Release::new(work.entity, &work.details, maker.clone(), self.now);
         release.start_signing(&self.office, self.now);
-        self.items.push(release.next_item(work.id, &work.details, &self.office, self.now).unwrap());
+
+        let signature = release.next_item(work.id, &work.details, &self.office, self.now).unwrap();
+        self.items.push(signature);
     }
 
-    pub fn absent(&mut self, user: &str, from: &str, until: &str) {
-        let (id, from, until) = (dueline_domain::Id(0), from.parse().unwrap(), until.parse().unwrap());
-        self.absences.push(Absence { id, user: crate::key(user), from, until, substitute: None });
+    fn next_item(&self, fields: Value) -> Item {
+        item(self.items.len() as i64, &self.office, self.now, fields)
+    }
+
+    /// Adds an absence. `from` and `until` are dates or instants.
+    pub fn add_absence(&mut self, user: &str, from: &str, until: &str) {
+        self.absences.push(Absence {
+            id: Id::UNSAVED,
+            user: key(user),
+            from: from.parse().unwrap(),
+            until: until.parse().unwrap(),
+            substitute: None,
+        });
     }
 
     pub fn capacities(&self) -> Vec<Capacity> {
         Capacity::of_everyone(&self.office, &self.absences, self.now)
     }
 
+    /// Runs the balancer as the server does, applies its moves, and returns them.
     pub fn balance(&mut self) -> Vec<Move> {
         let mut tallies = Tallies::default();
         for item in &mut self.items {
-            item.reckon(&self.office, self.now);
+            item.recompute(&self.office, self.now);
             tallies.add(item);
         }
-        let Ok(plan) =
-            Balancer::new(&self.office.clone(), &tallies.iter().collect::<Vec<_>>()).plan(&self.capacities(), self);
-        for step in plan.moves() {
-            let item = &mut self.items[step.item.0 as usize];
-            step.apply(item);
-            item.reckon(&self.office, self.now);
+        let tallies: Vec<_> = tallies.iter().collect();
+
+        let office = self.office.clone();
+        let capacities = self.capacities();
+        let Ok(plan) = Balancer::new(&office, &tallies).plan(&capacities, self);
+
+        for item_move in plan.moves() {
+            let item = &mut self.items[item_move.item.0 as usize];
+            item_move.apply(item);
+            item.recompute(&self.office, self.now);
         }
         plan.moves().collect()
     }
 
-    /// With whom each item lies, or `-`.
-    pub fn owners(&self) -> Vec<&str> {
+    /// Returns the user or team that each item is assigned to, or `-` for nobody.
+    pub fn assignees(&self) -> Vec<&str> {
         self.items
             .iter()
             .map(|item| item.assignee.as_deref().or(item.assigned_team.as_deref()).unwrap_or("-"))
             .collect()
     }
+
+    /// Explains the item at `index`, given the balancer's last move of it.
+    pub fn why(&self, index: usize, last_move: Option<&Move>) -> Why {
+        let reason = last_move.map(|last_move| last_move.grounds.clone());
+        Why::of(&self.items[index], &self.office, &self.capacities(), reason, self.now)
+    }
 }
 
-impl Lists for Floor {
+impl MovableItems for Fixture {
     type Error = Infallible;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Card>, Infallible> {
-        let here = |item: &&Item| item.place().as_ref() == Some(place) && item.standing.lane.as_ref() == Some(lane);
-        let mut cards: Vec<_> =
-            self.items.iter().filter(|item| item.standing.movable).filter(here).map(Card::of).collect();
-        cards.retain(|card| card.rank < before);
-        cards.sort_by_key(|card| std::cmp::Reverse(card.rank));
-        cards.truncate(limit);
-        self.reads += cards.len();
-        Ok(cards)
+    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>, Infallible> {
+        let mut candidates: Vec<_> = self
+            .items
+            .iter()
+            .filter(|item| item.standing.movable && item.standing.rank < before)
+            .filter(|item| item.place().as_ref() == Some(place))
+            .filter(|item| item.standing.lane.as_ref() == Some(lane))
+            .map(Candidate::of)
+            .collect();
+        candidates.sort_by_key(|candidate| Reverse(candidate.rank));
+        candidates.truncate(limit);
+
+        self.reads += candidates.len();
+        Ok(candidates)
     }
 }

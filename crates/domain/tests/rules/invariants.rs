@@ -1,4 +1,5 @@
-//! What must hold after every run, in seeded offices where people, items and the clock all move.
+//! What must hold after every run of the balancer, in seeded random offices where people, items
+//! and the clock all change between runs.
 
 use std::collections::BTreeMap;
 
@@ -14,24 +15,45 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
-use crate::{fixture::Floor, harbour, monday};
+use crate::{fixture::Fixture, harbour, key, monday};
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 120, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 120,
+        rng_seed: RngSeed::Fixed(7),
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn every_run_leaves_the_office_fair(seed: u64, target in prop::sample::select(vec!["user", "user", "team"])) {
+    fn every_run_leaves_the_office_fair(
+        seed: u64,
+        target in prop::sample::select(vec!["user", "user", "team"]),
+    ) {
         let rng = &mut StdRng::seed_from_u64(seed);
-        let mut floor = Floor::new(random_office(rng, target), monday("08:00"));
+        let mut fixture = Fixture::new(random_office(rng, target), monday("08:00"));
+
         for _ in 0..8 {
-            stir(&mut floor, rng, target);
-            let (items, desks) = (floor.items.clone(), desks(&floor));
-            let moves = floor.balance();
-            only_movable_items_moved_and_only_to_people_who_can(&floor, &items, &moves);
-            nothing_waits_that_somebody_present_could_take(&floor);
-            no_overloaded_desk_has_an_item_that_a_colleague_should_take(&floor);
-            nothing_was_taken_from_a_present_desk_within_the_threshold(&floor, &desks, &moves);
-            prop_assert_eq!(floor.balance(), [], "a second run at the same instant changed something");
+            advance_time_and_change_the_office(&mut fixture, rng, target);
+            add_random_items(&mut fixture, rng);
+            work_on_random_items(&mut fixture, rng);
+
+            let items_before = fixture.items.clone();
+            let workloads_before = workloads(&fixture);
+            let moves = fixture.balance();
+
+            only_movable_items_moved_and_only_to_people_who_can(&fixture, &items_before, &moves);
+            nothing_waits_that_somebody_present_could_take(&fixture);
+            nobody_overloaded_has_an_item_that_a_colleague_should_take(&fixture);
+            nothing_was_taken_from_the_present_unless_overloaded(
+                &fixture,
+                &workloads_before,
+                &moves,
+            );
+            prop_assert_eq!(
+                fixture.balance(),
+                [],
+                "a second run at the same instant changed something"
+            );
         }
     }
 }
@@ -40,39 +62,57 @@ fn pick<'a>(rng: &mut StdRng, choices: &[&'a str]) -> &'a str {
     choices.choose(rng).unwrap()
 }
 
+fn random_user(rng: &mut StdRng) -> Key {
+    key(&format!("u{}", rng.random_range(0..6)))
+}
+
+fn random_clerk(rng: &mut StdRng) -> Value {
+    let entities = pick(rng, &["hamburg", "hamburg", "hamburg cairo", "cairo hamburg"]);
+    let team = pick(rng, &["credits", "guarantees", "collections"]);
+    let action = pick(rng, &["*", "*", "enquiry", "credit-open"]);
+    let days = pick(rng, &["mon-thu", "mon-thu", "tue"]);
+    let hours = pick(rng, &["08:00-11:00", "09:00-17:00", "13:00-15:00"]);
+
+    json!({
+        "roles": ["clerk"],
+        "entities": entities.split(' ').collect::<Value>(),
+        "team": team,
+        "actions": [action],
+        "hours": { days: [hours] },
+        "plannable_percent": rng.random_range(50..=100),
+        "enabled": rng.random_bool(0.9),
+        "release": {
+            "level": pick(rng, &["A", "B", "C", "C"]),
+            "limit": pick(rng, &["400000", "900000"]),
+        },
+    })
+}
+
+/// Returns an office with the clerks `u0` to `u5`, which deals items to `target`.
 fn random_office(rng: &mut StdRng, target: &str) -> Office {
-    let clerk = |rng: &mut StdRng| {
-        json!({
-            "roles": ["clerk"],
-            "entities": pick(rng, &["hamburg", "hamburg", "hamburg cairo", "cairo hamburg"]).split(' ').collect::<Value>(),
-            "team": pick(rng, &["credits", "guarantees", "collections"]),
-            "actions": [pick(rng, &["*", "*", "enquiry", "credit-open"])],
-            "hours": {pick(rng, &["mon-thu", "mon-thu", "tue"]): [pick(rng, &["08:00-11:00", "09:00-17:00", "13:00-15:00"])]},
-            "plannable_percent": rng.random_range(50..=100),
-            "enabled": rng.random_bool(0.9),
-            "release": { "level": pick(rng, &["A", "B", "C", "C"]), "limit": pick(rng, &["400000", "900000"]) },
-        })
-    };
     harbour(|office| {
         office["teams"]["collections"] = json!({});
-        office["users"] = (0..6).map(|number| (format!("u{number}"), clerk(rng))).collect();
+        office["users"] = (0..6).map(|number| (format!("u{number}"), random_clerk(rng))).collect();
         office["balancing"]["target"] = json!(target);
         office["balancing"]["overload_percent"] = json!(rng.random_range(0..50));
     })
 }
 
-fn stir(floor: &mut Floor, rng: &mut StdRng, target: &str) {
-    floor.now += SignedDuration::from_mins(rng.random_range(0..300));
-    let today = floor.now.to_string()[..10].to_owned();
-    let user = |rng: &mut StdRng| crate::key(&format!("u{}", rng.random_range(0..6)));
+fn advance_time_and_change_the_office(fixture: &mut Fixture, rng: &mut StdRng, target: &str) {
+    fixture.now += SignedDuration::from_mins(rng.random_range(0..300));
+    let today = fixture.now.strftime("%Y-%m-%d").to_string();
+
     match rng.random_range(0..6) {
-        0 => floor.absent(&user(rng), &today, &today),
-        1 => floor.absences.clear(),
-        2 => floor.office = random_office(rng, target),
+        0 => fixture.add_absence(&random_user(rng), &today, &today),
+        1 => fixture.absences.clear(),
+        2 => fixture.office = random_office(rng, target),
         _ => {}
     }
+}
+
+fn add_random_items(fixture: &mut Fixture, rng: &mut StdRng) {
     for _ in 0..rng.random_range(0..25) {
-        floor.add(json!({
+        fixture.add(json!({
             "entity": pick(rng, &["hamburg", "hamburg", "cairo"]),
             "action": pick(rng, &["enquiry", "credit-open"]),
             "sla": pick(rng, &["gold", "standard", "Z"]),
@@ -80,108 +120,184 @@ fn stir(floor: &mut Floor, rng: &mut StdRng, target: &str) {
             "team": rng.random_bool(0.15).then_some("credits"),
         }));
     }
+
     for _ in 0..rng.random_range(0..6) {
         let amount = rng.random_range(20_000..1_000_000).to_string();
-        floor.add_signature(&user(rng), json!({ "action": "credit-open", "amount": amount, "currency": "EUR" }));
+        let maker = random_user(rng);
+        let work = json!({ "action": "credit-open", "amount": amount, "currency": "EUR" });
+        fixture.add_signature(&maker, work);
     }
-    // Whatever the rules refuse simply doesn't happen.
-    for item in &mut floor.items {
-        let person = item.assignee.clone().unwrap_or_else(|| user(rng));
+}
+
+/// Tries to assign, claim or complete items. Whatever the rules refuse simply doesn't happen.
+fn work_on_random_items(fixture: &mut Fixture, rng: &mut StdRng) {
+    let credential = Id(1);
+    for item in &mut fixture.items {
+        let person = item.assignee.clone().unwrap_or_else(|| random_user(rng));
         match rng.random_range(0..20) {
-            0 => drop(item.name_assignee("assignee", &person, &floor.office)),
-            1..=3 => drop(item.claim(&person, &[], Id(1), &floor.office, floor.now)),
-            4..=14 => drop(item.complete(&person, None, floor.now)),
+            0 => {
+                let _ = item.name_assignee("assignee", &person, &fixture.office);
+            }
+            1..=3 => {
+                let _ = item.claim(&person, &[], credential, &fixture.office, fixture.now);
+            }
+            4..=14 => {
+                let _ = item.complete(&person, None, fixture.now);
+            }
             _ => {}
         }
-        item.reckon(&floor.office, floor.now);
+        item.recompute(&fixture.office, fixture.now);
     }
 }
 
-/// The capacity and load of each person and team, added up from the items themselves.
-fn desks(floor: &Floor) -> BTreeMap<Place, (i64, i64)> {
-    let load = |place: &Place| -> i64 {
-        let here = floor.items.iter().filter(|item| item.place().as_ref() == Some(place));
-        here.map(|item| item.terms.takes.seconds()).sum()
-    };
-    let teams = floor.office.teams.keys().cloned().map(Place::Team);
-    let mut desks: BTreeMap<_, _> = teams.map(|team| (team.clone(), (0, load(&team)))).collect();
-    for ((key, user), capacity) in floor.office.users.iter().zip(floor.capacities()) {
-        let own = (capacity.seconds, load(&Place::User(key.clone())));
-        desks.insert(Place::User(key.clone()), own);
-        let team = desks.get_mut(&Place::Team(user.team.clone().unwrap())).unwrap();
-        *team = if user.enabled { (team.0 + own.0, team.1 + own.1) } else { *team };
+/// The capacity and the load of a person or a team, in seconds.
+#[derive(Clone, Copy)]
+struct Workload {
+    capacity: i64,
+    load: i64,
+}
+
+impl Workload {
+    fn free(self) -> i64 {
+        self.capacity - self.load
     }
-    desks
 }
 
-/// The desks through which an item could go to someone eligible who is at least this present.
-fn takers(floor: &Floor, item: &Item, least: Presence) -> Vec<Place> {
-    let desk = |key: &Key| match floor.office.balancing.target {
-        Target::Team => Place::Team(floor.office.users[key].team.clone().unwrap()),
-        _ => Place::User(key.clone()),
-    };
-    let people = floor.office.users.keys().zip(floor.capacities());
-    let able = people.filter(|(key, capacity)| capacity.presence >= least && item.admits(key, &floor.office).is_ok());
-    able.map(|(key, _)| desk(key)).collect()
+/// Returns the workload of each person and team. It is added up from the items themselves, and so
+/// doesn't rest on the tallies that are under test.
+fn workloads(fixture: &Fixture) -> BTreeMap<Place, Workload> {
+    let mut workloads = BTreeMap::new();
+    for team in fixture.office.teams.keys() {
+        let place = Place::Team(team.clone());
+        let load = load_in(fixture, &place);
+        workloads.insert(place, Workload { capacity: 0, load });
+    }
+
+    for ((key, user), capacity) in fixture.office.users.iter().zip(fixture.capacities()) {
+        let place = Place::User(key.clone());
+        let own = Workload { capacity: capacity.seconds, load: load_in(fixture, &place) };
+        workloads.insert(place, own);
+
+        if user.enabled {
+            let team = workloads.get_mut(&Place::Team(user.team.clone().unwrap())).unwrap();
+            team.capacity += own.capacity;
+            team.load += own.load;
+        }
+    }
+    workloads
 }
 
-/// Whether one person alone, of those present, could give the second signature of two.
-fn rests_on_one(floor: &Floor, item: &Item) -> Option<Key> {
-    let (mut second, slot) = (item.clone(), item.slot.as_ref()?);
-    second.slot.as_mut()?.signer = Signer::Level(*slot.later.first()?);
-    let people = floor.office.users.keys().zip(floor.capacities());
-    let mut able = people
-        .filter(|(key, capacity)| capacity.presence != Presence::Away && second.admits(key, &floor.office).is_ok());
-    able.next().filter(|_| able.next().is_none()).map(|(key, _)| key.clone())
+fn load_in(fixture: &Fixture, place: &Place) -> i64 {
+    fixture
+        .items
+        .iter()
+        .filter(|item| item.place().as_ref() == Some(place))
+        .map(|item| item.terms.takes.seconds())
+        .sum()
 }
 
-fn only_movable_items_moved_and_only_to_people_who_can(floor: &Floor, before: &[Item], moves: &[Move]) {
-    for step in moves {
-        let item = &before[step.item.0 as usize];
-        assert!(item.state == State::Open && !item.assignment.is_by_hand(), "{step:?}");
-        assert!(step.to == Place::Waiting || takers(floor, item, Presence::DayEnded).contains(&step.to), "{step:?}");
-        if rests_on_one(floor, item).is_some_and(|needed| step.to == Place::User(needed)) {
-            assert_eq!(takers(floor, item, Presence::DayEnded).len(), 1, "{step:?}");
+/// Returns the people who are eligible for an item, and whose presence is at least `least`.
+fn eligible_people<'a>(fixture: &'a Fixture, item: &Item, least: Presence) -> Vec<&'a Key> {
+    let mut people = Vec::new();
+    for (key, capacity) in fixture.office.users.keys().zip(fixture.capacities()) {
+        if capacity.presence >= least && item.admits(key, &fixture.office).is_ok() {
+            people.push(key);
+        }
+    }
+    people
+}
+
+/// Returns where an item could be dealt to reach each of [`eligible_people`]: to the person, or to
+/// their team.
+fn takers(fixture: &Fixture, item: &Item, least: Presence) -> Vec<Place> {
+    let office = &fixture.office;
+    eligible_people(fixture, item, least)
+        .into_iter()
+        .map(|key| match office.balancing.target {
+            Target::Team => Place::Team(office.users[key].team.clone().unwrap()),
+            Target::User | Target::None => Place::User(key.clone()),
+        })
+        .collect()
+}
+
+/// Returns the one person who could give the signature after this item's, if only one of those who
+/// work today could.
+fn only_signer_for_next(fixture: &Fixture, item: &Item) -> Option<Key> {
+    let mut next_signature = item.clone();
+    let slot = next_signature.slot.as_mut()?;
+    slot.signer = Signer::Level(*slot.later.first()?);
+
+    match eligible_people(fixture, &next_signature, Presence::DayEnded)[..] {
+        [only] => Some(only.clone()),
+        _ => None,
+    }
+}
+
+fn only_movable_items_moved_and_only_to_people_who_can(fixture: &Fixture, before: &[Item], moves: &[Move]) {
+    for moved in moves {
+        let item = &before[moved.item.0 as usize];
+        assert!(item.state == State::Open && !item.assignment.is_by_hand(), "{moved:?}");
+
+        let takers = takers(fixture, item, Presence::DayEnded);
+        assert!(moved.to == Place::Waiting || takers.contains(&moved.to), "{moved:?}");
+
+        // Someone who is needed for the next signature gets this one only if nobody else can.
+        if let Some(needed) = only_signer_for_next(fixture, item)
+            && moved.to == Place::User(needed)
+        {
+            assert_eq!(takers.len(), 1, "{moved:?}");
         }
     }
 }
 
-fn nothing_waits_that_somebody_present_could_take(floor: &Floor) {
-    for item in floor.items.iter().filter(|item| item.standing.movable) {
-        let (place, present) = (item.place().unwrap(), takers(floor, item, Presence::DayEnded));
-        let with_away_owner = present.is_empty() && takers(floor, item, Presence::Away).contains(&place);
-        assert!(
-            present.contains(&place) || with_away_owner || (present.is_empty() && place == Place::Waiting),
-            "{item:?}"
-        );
-    }
-}
+fn nothing_waits_that_somebody_present_could_take(fixture: &Fixture) {
+    for item in fixture.items.iter().filter(|item| item.standing.movable) {
+        let place = item.place().unwrap();
+        let present = takers(fixture, item, Presence::DayEnded);
 
-fn no_overloaded_desk_has_an_item_that_a_colleague_should_take(floor: &Floor) {
-    let desks = desks(floor);
-    for item in floor.items.iter().filter(|item| item.state == State::Open && item.assignment == Assignment::Automatic)
-    {
-        let (capacity, load) = desks[&item.place().unwrap()];
-        if floor.office.balancing.is_overloaded(load, capacity) && rests_on_one(floor, item).is_none() {
-            for colleague in takers(floor, item, Presence::Working) {
-                let left = desks[&colleague].0 - desks[&colleague].1 - item.terms.takes.seconds();
-                assert!(left <= capacity - load, "{colleague} should have taken {item:?}");
-            }
+        if present.is_empty() {
+            let is_with_absent_assignee = takers(fixture, item, Presence::Away).contains(&place);
+            assert!(is_with_absent_assignee || place == Place::Waiting, "{item:?}");
+        } else {
+            assert!(present.contains(&place), "{item:?}");
         }
     }
 }
 
-fn nothing_was_taken_from_a_present_desk_within_the_threshold(
-    floor: &Floor,
-    before: &BTreeMap<Place, (i64, i64)>,
+fn nobody_overloaded_has_an_item_that_a_colleague_should_take(fixture: &Fixture) {
+    let workloads = workloads(fixture);
+    for item in &fixture.items {
+        if item.state != State::Open || item.assignment != Assignment::Automatic {
+            continue;
+        }
+        let own = workloads[&item.place().unwrap()];
+        let is_overloaded = fixture.office.balancing.is_overloaded(own.load, own.capacity);
+        if !is_overloaded || only_signer_for_next(fixture, item).is_some() {
+            continue;
+        }
+
+        for colleague in takers(fixture, item, Presence::Working) {
+            let free_afterwards = workloads[&colleague].free() - item.terms.takes.seconds();
+            assert!(free_afterwards <= own.free(), "{colleague} should have taken {item:?}");
+        }
+    }
+}
+
+fn nothing_was_taken_from_the_present_unless_overloaded(
+    fixture: &Fixture,
+    before: &BTreeMap<Place, Workload>,
     moves: &[Move],
 ) {
-    for step in moves.iter().filter(|step| step.from != Place::Waiting) {
-        if takers(floor, &floor.items[step.item.0 as usize], Presence::DayEnded).contains(&step.from) {
-            // What a desk is dealt in a run can itself push it over the threshold.
-            let received: i64 = moves.iter().filter(|other| other.to == step.from).map(|other| other.seconds).sum();
-            let (capacity, load) = before[&step.from];
-            assert!(floor.office.balancing.is_overloaded(load + received, capacity), "{step:?}");
+    for moved in moves.iter().filter(|moved| moved.from != Place::Waiting) {
+        let item = &fixture.items[moved.item.0 as usize];
+        let could_have_stayed = takers(fixture, item, Presence::DayEnded).contains(&moved.from);
+        if !could_have_stayed {
+            continue;
         }
+
+        // What someone is dealt in a run can itself push them over the threshold.
+        let received: i64 = moves.iter().filter(|other| other.to == moved.from).map(|other| other.seconds).sum();
+        let Workload { capacity, load } = before[&moved.from];
+        assert!(fixture.office.balancing.is_overloaded(load + received, capacity), "{moved:?}");
     }
 }

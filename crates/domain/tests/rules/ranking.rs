@@ -1,12 +1,18 @@
+//! Tests of the order of items: rules, sorts and triage.
+
 use dueline_domain::{office::Office, worklist::Item};
 use serde_json::{Value, json};
 
 use crate::{harbour, item, monday};
 
-/// The positions in `items`, in rank order at ten o'clock.
+/// Makes an item of each set of fields at ten o'clock, and returns their indexes in rank order.
 fn order(office: &Office, items: &[Value]) -> Vec<i64> {
-    let rank = |(id, fields): (i64, &Value)| item(id, office, monday("10:00"), fields.clone()).standing.rank;
-    let mut ranks: Vec<_> = (0..).zip(items).map(rank).collect();
+    let mut ranks = Vec::new();
+    for (index, fields) in items.iter().enumerate() {
+        let item = item(index as i64, office, monday("10:00"), fields.clone());
+        ranks.push(item.standing.rank);
+    }
+
     ranks.sort();
     ranks.iter().map(|rank| rank.item().0).collect()
 }
@@ -45,9 +51,12 @@ fn the_first_matching_rule_ranks_and_what_none_matches_comes_last() {
 fn an_item_knows_when_its_rank_will_change() {
     let office = harbour(|office| office["balancing"]["help"] = json!(false));
     let mut gold = item(1, &office, monday("10:00"), json!({"sla": "gold"}));
-    assert_eq!((priority(&gold), gold.standing.review_at), (Some(3), Some(monday("11:00"))));
-    gold.reckon(&office, monday("11:00"));
-    assert_eq!((priority(&gold), gold.standing.review_at), (Some(2), None));
+    assert_eq!(priority(&gold), Some(3));
+    assert_eq!(gold.standing.review_at, Some(monday("11:00")));
+
+    gold.recompute(&office, monday("11:00"));
+    assert_eq!(priority(&gold), Some(2));
+    assert_eq!(gold.standing.review_at, None);
 }
 
 #[test]
@@ -55,8 +64,9 @@ fn rules_can_name_paused_as_a_kind() {
     let office = harbour(|office| office["balancing"]["rules"] = json!([{"kinds": ["paused"], "priority": 4}]));
     let mut item = item(1, &office, monday("10:00"), json!({}));
     assert_eq!(priority(&item), None);
+
     item.paused = true;
-    item.reckon(&office, monday("10:00"));
+    item.recompute(&office, monday("10:00"));
     assert_eq!(priority(&item), Some(4));
 }
 
@@ -68,5 +78,7 @@ fn triage_sets_back_only_what_can_no_longer_be_on_time() {
         json!({"due_at": monday("10:50"), "takes": "15m"}),
     ];
     assert_eq!(order(&harbour(|_| {}), &items), [0, 1, 2]);
-    assert_eq!(order(&harbour(|office| office["balancing"]["patience"] = json!("30m")), &items), [1, 0, 2]);
+
+    let with_triage = harbour(|office| office["balancing"]["patience"] = json!("30m"));
+    assert_eq!(order(&with_triage, &items), [1, 0, 2]);
 }

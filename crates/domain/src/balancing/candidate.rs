@@ -1,0 +1,38 @@
+//! How the balancer reads the items that it may have to move. The server reads them from the
+//! database, and the simulator from memory.
+
+use super::{Lane, Place, Rank};
+use crate::{release::Slot, worklist::Item};
+
+/// What the balancer needs to know of an item that it may move, beside its lane and its place.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Candidate {
+    /// The item's rank, which also holds its id.
+    pub rank: Rank,
+    pub version: i64,
+    /// The item's expected work.
+    pub seconds: i64,
+    /// The signature that the item asks for, if it asks for one.
+    pub slot: Option<Box<Slot>>,
+}
+
+impl Candidate {
+    pub fn of(item: &Item) -> Self {
+        Self {
+            rank: item.standing.rank,
+            version: item.version,
+            seconds: item.terms.takes.seconds(),
+            slot: item.slot.clone(),
+        }
+    }
+}
+
+/// Gives access to the movable items, as they were when the tallies were read.
+pub trait MovableItems {
+    type Error;
+
+    /// Returns up to `limit` of the movable items of a lane in a place, from the end of the list:
+    /// only those whose rank is smaller than `before`, and the least important (greatest) first.
+    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize)
+    -> Result<Vec<Candidate>, Self::Error>;
+}

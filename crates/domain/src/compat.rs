@@ -1,0 +1,45 @@
+//! What earlier releases exported, and has since been renamed. Each item is exported where it used
+//! to be.
+
+use jiff::Timestamp;
+
+/// The former name of [`crate::balancing::MovableItems`].
+pub use crate::balancing::MovableItems as Lists;
+use crate::{
+    balancing::{Balancer, Candidate, ForecastInput, Lane, MoveReason, Place, Tallies, WorkSource},
+    office::Office,
+    worklist::Item,
+};
+
+#[deprecated(note = "use `balancing::Candidate`")]
+pub type Card = Candidate;
+
+#[deprecated(note = "use `balancing::MoveReason`")]
+pub type Grounds = MoveReason;
+
+#[deprecated(note = "use `balancing::ForecastInput`")]
+pub type Outlook = ForecastInput;
+
+#[deprecated(note = "use `balancing::WorkSource`")]
+pub type Shelf = WorkSource;
+
+impl Balancer<'_> {
+    #[deprecated(note = "use `Balancer::add` or `Balancer::remove`")]
+    pub fn count(&mut self, item: &Item, sign: i64) {
+        self.book_item(item, sign);
+    }
+}
+
+impl Tallies {
+    #[deprecated(note = "use `Tallies::record_move`")]
+    pub fn shift(&mut self, lane: &Lane, seconds: i64, from: &Place, to: &Place) {
+        self.record_move(lane, seconds, from, to);
+    }
+}
+
+impl Item {
+    #[deprecated(note = "use `Item::recompute`")]
+    pub fn reckon(&mut self, office: &Office, now: Timestamp) {
+        self.recompute(office, now);
+    }
+}
