@@ -37,7 +37,7 @@ impl Context<'_> {
         if let Some(assignee) = &route.assignee {
             item.name_assignee("assignee", assignee, self.office)?;
         }
-        item.reckon(self.office, self.now);
+        item.recompute(self.office, self.now);
         alerts::set_item(&mut self.tx, self.org, &alert.cause, id)?;
 
         // It is Dueline that raises it, whoever's call met the cause.

@@ -32,7 +32,7 @@ impl Context<'_> {
     /// Starts from a locked item, and first does to it what time and the settings have done since it was stored.
     pub(crate) fn edit(&self, old: Item) -> Edit {
         let mut item = old.clone();
-        item.reckon(self.office, self.now);
+        item.recompute(self.office, self.now);
         let opened = (old.state == State::Scheduled && item.state == State::Open).then(|| Change::new(Event::Opened));
         let (before, after) = (old.terms.due_at, item.terms.due_at);
         let moved =
@@ -48,7 +48,7 @@ impl Context<'_> {
     ) -> Result<Item> {
         let mut edit = self.edit(item);
         edit.changes.extend(step(&mut edit.item, self)?.into());
-        edit.item.reckon(self.office, self.now);
+        edit.item.recompute(self.office, self.now);
         let data_changed = edit.changes.iter().any(|change| change.detail.contains_key("data_changed"));
         if data_changed || edit.item.content_differs(&edit.old) {
             edit.item.revision += 1;
@@ -58,7 +58,7 @@ impl Context<'_> {
         Ok(edit.item)
     }
 
-    /// The items must have been reckoned since they were last changed.
+    /// The items must have been recomputed since they were last changed.
     pub(crate) fn save(&mut self, edits: &mut [Edit]) -> Result<()> {
         for Edit { old, item, .. } in edits.iter_mut().filter(|edit| edit.old != edit.item) {
             item.version += 1;

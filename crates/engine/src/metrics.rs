@@ -78,7 +78,7 @@ fn of_people(cx: &mut Context) -> Result<Vec<Gauge>> {
         .flat_map(|entity| [Urgency::Green, Urgency::Yellow, Urgency::Red].map(|urgency| (entity.clone(), urgency)));
     let backlog =
         pairs.map(|pair| ([pair.0.to_string(), pair.1.to_string()], counts.get(&pair).copied().unwrap_or(0) as f64));
-    let sum = |of: fn(&balancing::Desk) -> i64| [([], board.people.iter().map(of).sum::<i64>() as f64)];
+    let sum = |of: fn(&balancing::PersonLoad) -> i64| [([], board.people.iter().map(of).sum::<i64>() as f64)];
     Ok(vec![
         gauge("items", "Open and held items", ["entity", "urgency"], backlog),
         gauge(

@@ -1,44 +1,43 @@
-//! The lead's view of the day. It is read from the running totals, so it costs the same however many items are open.
+//! The Board is a lead's view of the day: each person's load, and the work that nobody can take.
+//! It is read from the tallies (running totals), so it costs the same however many items are open.
 
 use std::collections::BTreeMap;
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Capacity, Lane, Lists, Need, Place, Presence, Rank, Tally},
+    balancing::{Capacity, Lane, Place, Presence},
     office::{Absence, Role},
     report::Grouping,
 };
-use dueline_store::{
-    balancing::{moves::StoredLists, tallies},
-    worklist::items,
-};
+use dueline_store::{balancing::tallies, worklist::items};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{Context, Result};
+use super::stuck::{Stuck, find_stuck};
+use crate::{Context, Result, report};
 
-/// More items in hand than this are not listed.
-const MOST_HELD: usize = 10_000;
-/// How many of a lane's waiting signatures are checked for having nobody left to give them.
-const MOST_SIGNATURES: usize = 200;
+/// Held items beyond this many are not listed.
+const MAX_HELD_ITEMS: usize = 10_000;
 
+/// Today's work in the caller's entities.
 #[derive(Debug, Clone, Default, Serialize, ToSchema)]
 pub struct Board {
-    /// Open and held items.
+    /// The number of open and held items.
     pub items: i64,
-    /// Those among them that lie with no person or team.
+    /// How many of them are assigned to no person or team.
     pub unassigned: i64,
     pub completed_today: i64,
-    pub people: Vec<Desk>,
-    /// The teams that items lie with.
-    pub teams: Vec<TeamDesk>,
-    /// What nobody can take today.
+    pub people: Vec<PersonLoad>,
+    /// The teams that have items assigned to them.
+    pub teams: Vec<TeamLoad>,
+    /// The work that nobody can take today.
     pub stuck: Vec<Stuck>,
 }
 
-/// One person's day.
+/// One person's capacity and work today.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Desk {
+#[schema(as = Desk)]
+pub struct PersonLoad {
     pub user: Key,
     pub presence: Presence,
     pub capacity_seconds: i64,
@@ -46,122 +45,166 @@ pub struct Desk {
     pub load_seconds: i64,
     pub overloaded: bool,
     pub items: i64,
-    /// Those of their items that the balancer won't move.
+    /// How many of their items the balancer won't move.
     pub fixed: i64,
+    /// The items that they have claimed.
     pub in_hand: Vec<Id>,
     pub completed_today: i64,
     /// The absence that they are in now.
     pub absence: Option<Absence>,
 }
 
+impl PersonLoad {
+    fn without_work(user: Key, capacity: &Capacity) -> Self {
+        Self {
+            user,
+            presence: capacity.presence,
+            capacity_seconds: capacity.seconds,
+            load_seconds: 0,
+            overloaded: false,
+            items: 0,
+            fixed: 0,
+            in_hand: Vec::new(),
+            completed_today: 0,
+            absence: None,
+        }
+    }
+}
+
+/// The work that is assigned to a team, and that no member has claimed yet.
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct TeamDesk {
+#[schema(as = TeamDesk)]
+pub struct TeamLoad {
     pub team: Key,
     pub items: i64,
     pub load_seconds: i64,
 }
 
-#[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Stuck {
-    pub entity: Key,
-    pub action: Option<Key>,
-    pub team: Option<Key>,
-    pub items: i64,
-    pub reason: String,
-}
-
+/// Returns the Board for the caller's entities.
 pub fn board(cx: &mut Context) -> Result<Board> {
     cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
     let absences = cx.absences()?;
     let capacities = Capacity::of_everyone(cx.office, &absences, cx.now);
-    let mut people = empty_desks(cx, &capacities);
-    for absence in absences {
-        if let Some(desk) = people.get_mut(&absence.user).filter(|_| absence.is_current(cx.office, cx.now)) {
-            desk.absence = Some(absence);
+
+    let mut totals = Totals::default();
+    totals.add_people(cx, &capacities, absences);
+    totals.add_personal_lists(cx)?;
+    totals.add_teams_and_unassigned(cx)?;
+    totals.add_held_items(cx)?;
+    totals.add_completed_today(cx)?;
+
+    let unassigned = totals.unassigned_by_lane.values().sum();
+    let mut stuck = Vec::new();
+    for (lane, items) in totals.unassigned_by_lane {
+        if let Some(found) = find_stuck(cx, &capacities, lane, items)? {
+            stuck.push(found);
         }
     }
 
-    let mut board = Board::default();
-    let (mut teams, mut unassigned) = (BTreeMap::new(), BTreeMap::<_, i64>::new());
-    for list in tallies::lists(&mut cx.tx, cx.org, cx.entities)? {
-        board.items += list.items;
-        if let Some(desk) = list.place.user().and_then(|user| people.get_mut(user)) {
-            (desk.load_seconds, desk.items, desk.fixed) = (list.seconds, list.items, list.items - list.movable);
-        }
-    }
-    let impersonal = tallies::impersonal(&mut cx.tx, cx.org)?.into_iter();
-    for Tally { place, lane, count } in impersonal.filter(|tally| cx.entities.contains(&tally.lane.entity)) {
-        board.items += count.items;
-        if let Place::Team(team) = place {
-            let desk = teams.entry(team.clone()).or_insert(TeamDesk { team, items: 0, load_seconds: 0 });
-            (desk.items, desk.load_seconds) = (desk.items + count.items, desk.load_seconds + count.seconds);
-        } else {
-            *unassigned.entry(lane).or_default() += count.items;
-        }
-    }
-    for item in
-        items::held(&mut cx.tx, cx.org, Id(0), MOST_HELD)?.iter().filter(|item| cx.entities.contains(&item.entity))
-    {
-        item.holder().and_then(|holder| people.get_mut(holder)).into_iter().for_each(|desk| desk.in_hand.push(item.id));
-    }
-    let unarchived = crate::report::unarchived(cx)?;
-    for entity in cx.entities {
-        let today = cx.office.time_of_entity(entity).zone.date(cx.now);
-        let sums = crate::report::sums(cx, &unarchived, entity, Grouping::User, &(today..=today))?;
-        for (user, done) in sums.into_iter().filter_map(|(_, user, figures)| Some((user?, figures.done))) {
-            board.completed_today += done;
-            people.get_mut(&user).into_iter().for_each(|desk| desk.completed_today += done);
-        }
+    // Someone who isn't an enabled clerk is shown only while they have items.
+    let mut people: Vec<_> = totals.people.into_values().collect();
+    people.retain(|person| person.items > 0 || cx.office.users[&person.user].is_enabled_as(Role::Clerk));
+    for person in &mut people {
+        person.overloaded = cx.office.balancing.is_overloaded(person.load_seconds, person.capacity_seconds);
     }
 
-    let is_shown = |desk: &Desk| desk.items > 0 || cx.office.users[&desk.user].is_enabled_as(Role::Clerk);
-    let judged = |desk: Desk| Desk {
-        overloaded: cx.office.balancing.is_overloaded(desk.load_seconds, desk.capacity_seconds),
-        ..desk
-    };
-    board.people = people.into_values().filter(is_shown).map(judged).collect();
-    board.teams = teams.into_values().collect();
-    board.unassigned = unassigned.values().sum();
-    for (lane, items) in unassigned {
-        board.stuck.extend(stuck(cx, &capacities, lane, items)?);
-    }
-    Ok(board)
+    Ok(Board {
+        items: totals.items,
+        unassigned,
+        completed_today: totals.completed_today,
+        people,
+        teams: totals.teams.into_values().collect(),
+        stuck,
+    })
 }
 
-fn empty_desks(cx: &Context, capacities: &[Capacity]) -> BTreeMap<Key, Desk> {
-    let desk = |(user, capacity): (&Key, &Capacity)| Desk {
-        user: user.clone(),
-        presence: capacity.presence,
-        capacity_seconds: capacity.seconds,
-        load_seconds: 0,
-        overloaded: false,
-        items: 0,
-        fixed: 0,
-        in_hand: Vec::new(),
-        completed_today: 0,
-        absence: None,
-    };
-    let colleagues = cx.office.users.keys().zip(capacities).filter(|(user, _)| cx.works_with(user));
-    colleagues.map(desk).map(|desk| (desk.user.clone(), desk)).collect()
+/// The figures of a Board while they are being added up.
+#[derive(Default)]
+struct Totals {
+    items: i64,
+    completed_today: i64,
+    people: BTreeMap<Key, PersonLoad>,
+    teams: BTreeMap<Key, TeamLoad>,
+    unassigned_by_lane: BTreeMap<Lane, i64>,
 }
 
-fn stuck(cx: &mut Context, capacities: &[Capacity], lane: Lane, items: i64) -> Result<Option<Stuck>> {
-    let people = cx.office.users.iter().zip(capacities);
-    let eligible: Vec<_> = people.filter(|((_, user), _)| lane.admits(user, cx.office).is_ok()).collect();
-    let present =
-        || eligible.iter().filter(|(_, capacity)| capacity.presence != Presence::Away).map(|((key, _), _)| *key);
-    let (items, reason) = if eligible.is_empty() {
-        (items, lane.unmet())
-    } else if present().next().is_none() {
-        (items, "everyone who is eligible is away today".to_owned())
-    } else if lane.need == Need::Nothing {
-        return Ok(None);
-    } else {
-        let cards =
-            StoredLists { tx: &mut cx.tx, org: cx.org }.lowest(&Place::Waiting, &lane, Rank::LAST, MOST_SIGNATURES)?;
-        let slots = cards.iter().filter_map(|card| card.slot.as_ref());
-        let barred = slots.filter(|slot| present().all(|key| slot.admits(key).is_err())).count();
-        (barred as i64, "all who could sign today made the work, or have signed already".to_owned())
-    };
-    Ok((items > 0).then_some(Stuck { entity: lane.entity, action: lane.action, team: lane.team, items, reason }))
+impl Totals {
+    /// Adds everyone who shares an entity with the caller, as yet without their work.
+    fn add_people(&mut self, cx: &Context, capacities: &[Capacity], absences: Vec<Absence>) {
+        for (user, capacity) in cx.office.users.keys().zip(capacities) {
+            if cx.works_with(user) {
+                self.people.insert(user.clone(), PersonLoad::without_work(user.clone(), capacity));
+            }
+        }
+
+        for absence in absences {
+            if absence.is_current(cx.office, cx.now)
+                && let Some(person) = self.people.get_mut(&absence.user)
+            {
+                person.absence = Some(absence);
+            }
+        }
+    }
+
+    fn add_personal_lists(&mut self, cx: &mut Context) -> Result<()> {
+        for list in tallies::lists(&mut cx.tx, cx.org, cx.entities)? {
+            self.items += list.items;
+            if let Some(user) = list.place.user()
+                && let Some(person) = self.people.get_mut(user)
+            {
+                person.load_seconds = list.seconds;
+                person.items = list.items;
+                person.fixed = list.items - list.movable;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_teams_and_unassigned(&mut self, cx: &mut Context) -> Result<()> {
+        for tally in tallies::impersonal(&mut cx.tx, cx.org)? {
+            if !cx.entities.contains(&tally.lane.entity) {
+                continue;
+            }
+
+            self.items += tally.count.items;
+            if let Place::Team(team) = tally.place {
+                let load = self.teams.entry(team.clone()).or_insert(TeamLoad { team, items: 0, load_seconds: 0 });
+                load.items += tally.count.items;
+                load.load_seconds += tally.count.seconds;
+            } else {
+                *self.unassigned_by_lane.entry(tally.lane).or_default() += tally.count.items;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_held_items(&mut self, cx: &mut Context) -> Result<()> {
+        for item in items::held(&mut cx.tx, cx.org, Id::BEFORE_FIRST, MAX_HELD_ITEMS)? {
+            if cx.entities.contains(&item.entity)
+                && let Some(holder) = item.holder()
+                && let Some(person) = self.people.get_mut(holder)
+            {
+                person.in_hand.push(item.id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds what each person has completed today, by the date in each entity's own time zone.
+    fn add_completed_today(&mut self, cx: &mut Context) -> Result<()> {
+        let unarchived = report::unarchived(cx)?;
+        for entity in cx.entities {
+            let today = cx.office.time_of_entity(entity).zone.date(cx.now);
+            let sums = report::sums(cx, &unarchived, entity, Grouping::User, &(today..=today))?;
+
+            for (_, user, figures) in sums {
+                let Some(user) = user else { continue };
+                self.completed_today += figures.done;
+                if let Some(person) = self.people.get_mut(&user) {
+                    person.completed_today += figures.done;
+                }
+            }
+        }
+        Ok(())
+    }
 }

@@ -1,5 +1,7 @@
-//! Distribution. The plan is made on a snapshot, which blocks nobody, and is then stored in short transactions. A move
-//! whose item has changed in between is dropped, and the next run sees to that item.
+//! Dealing is the second half of a balancer run, which assigns items to people or teams.
+//!
+//! The plan is made on a snapshot, which blocks nobody, and is then stored in short transactions.
+//! A move whose item has changed in between is dropped, and the next run sees to that item.
 
 use std::sync::Arc;
 
@@ -11,7 +13,7 @@ use dueline_domain::{
 use dueline_store::{
     Access,
     balancing::{
-        moves::{self, StoredLists},
+        moves::{self, StoredMovableItems},
         tallies,
     },
     history::Record,
@@ -20,33 +22,59 @@ use dueline_store::{
 
 use crate::{CHUNK, Context, Engine, Result};
 
+/// A plan, and what was true of the snapshot that it was made on.
+struct Planned {
+    plan: Plan,
+    /// The number of unassigned items before any move.
+    counts: Counts,
+    /// Identifies the version of the settings.
+    tenant: Tenant,
+}
+
+/// What one transaction achieved in storing a plan.
+#[derive(Default)]
+struct Progress {
+    /// How many of the plan's moves it got through, whether they were stored or dropped.
+    moves_handled: usize,
+    counts: Counts,
+}
+
 impl Engine {
+    /// Makes a plan for an organisation and stores it. Returns what was dealt and moved.
     pub(super) async fn deal(&self, org: Id) -> Result<Counts> {
-        let (mut plan, mut counts, tenant) = self.as_system(Access::Read, org, plan).await?;
+        let Planned { mut plan, mut counts, tenant } = self.as_system(Access::Read, org, make_plan).await?;
+
         let corrections = std::mem::take(&mut plan.corrections);
         if !corrections.is_empty() {
             self.as_system(Access::Write, org, move |cx| tallies::correct(&mut cx.tx, cx.org, &corrections)).await?;
         }
+
         plan.sort_by_item();
-        let (plan, mut position) = (Arc::new(plan), 0);
+        let plan = Arc::new(plan);
+        let mut position = 0;
         while position < plan.len() {
-            let plan = plan.clone();
-            let (tried, made) =
+            let plan = Arc::clone(&plan);
+            let progress =
                 self.as_system(Access::Write, org, move |cx| store_from(cx, &plan, tenant, position)).await?;
-            position += tried;
-            counts.merge(&made);
+            position += progress.moves_handled;
+            counts.merge(&progress.counts);
         }
         Ok(counts)
     }
 }
 
-fn plan(cx: &mut Context) -> Result<(Plan, Counts, Tenant)> {
-    let (capacities, tallies) = (cx.capacities()?, tallies::all(&mut cx.tx, cx.org)?);
-    let plan =
-        Balancer::new(cx.office, &tallies).plan(&capacities, &mut StoredLists { tx: &mut cx.tx, org: cx.org })?;
-    Ok((plan, count_waiting(&tallies), organisations::get(&mut cx.tx, cx.org)?))
+fn make_plan(cx: &mut Context) -> Result<Planned> {
+    let capacities = cx.capacities()?;
+    let tallies = tallies::all(&mut cx.tx, cx.org)?;
+
+    let mut items = StoredMovableItems { tx: &mut cx.tx, org: cx.org };
+    let plan = Balancer::new(cx.office, &tallies).plan(&capacities, &mut items)?;
+
+    let tenant = organisations::get(&mut cx.tx, cx.org)?;
+    Ok(Planned { plan, counts: count_waiting(&tallies), tenant })
 }
 
+/// Returns counts whose `unassigned` is the number of items that wait for the balancer.
 pub(super) fn count_waiting(tallies: &[Tally]) -> Counts {
     let mut counts = Counts::default();
     for tally in tallies.iter().filter(|tally| tally.place == Place::Waiting) {
@@ -55,34 +83,46 @@ pub(super) fn count_waiting(tallies: &[Tally]) -> Counts {
     counts
 }
 
-/// Answers how many moves it got through.
-fn store_from(cx: &mut Context, plan: &Plan, planned_under: Tenant, position: usize) -> Result<(usize, Counts)> {
-    // Under other settings, the plan might give someone what they may no longer do.
+/// Stores a plan's moves from `position` on, for as many chunks as one transaction may take.
+fn store_from(cx: &mut Context, plan: &Plan, planned_under: Tenant, position: usize) -> Result<Progress> {
+    // Under other settings, the plan might give someone what they may no longer do. The rest of
+    // it is dropped, and another run is asked for.
     if organisations::get(&mut cx.tx, cx.org)? != planned_under {
         cx.wakes_manager = true;
-        return Ok((plan.len() - position, Counts::default()));
+        return Ok(Progress { moves_handled: plan.len() - position, counts: Counts::default() });
     }
-    let (mut moves, mut tried, mut counts) = (plan.moves_from(position), 0, Counts::default());
+
+    let mut moves = plan.moves_from(position);
+    let mut progress = Progress::default();
     cx.in_chunks(|cx| {
         let chunk: Vec<_> = moves.by_ref().take(CHUNK).collect();
-        tried += chunk.len();
-        store(cx, &chunk, &mut counts).map(|()| chunk.len() == CHUNK)
+        store_moves(cx, &chunk, &mut progress.counts)?;
+        progress.moves_handled += chunk.len();
+
+        let may_have_more = chunk.len() == CHUNK;
+        Ok(may_have_more)
     })?;
-    Ok((tried, counts))
+    Ok(progress)
 }
 
-fn store(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Result<()> {
-    let made = moves::apply(&mut cx.tx, planned)?;
-    for step in &made {
-        cx.tallies.shift(&step.lane, step.seconds, &step.from, &step.to);
-        counts.count_move(step);
+/// Stores the moves that are still valid, with their changes to the tallies and their history.
+fn store_moves(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Result<()> {
+    let applied = moves::apply(&mut cx.tx, planned)?;
+    if applied.len() < planned.len() {
+        // Another run must see to the items whose moves were dropped.
+        cx.wakes_manager = true;
     }
-    cx.wakes_manager |= made.len() < planned.len();
-    let records = made.iter().map(|step| Record {
-        entity: Some(&step.lane.entity),
-        item: Some(step.item),
-        event: Event::Dealt,
-        detail: Some(&step.grounds),
-    });
-    cx.append(records.collect())
+
+    let mut history = Vec::with_capacity(applied.len());
+    for item_move in applied {
+        cx.tallies.record_move(&item_move.lane, item_move.seconds, &item_move.from, &item_move.to);
+        counts.count_move(item_move);
+        history.push(Record {
+            entity: Some(&item_move.lane.entity),
+            item: Some(item_move.item),
+            event: Event::Dealt,
+            detail: Some(&item_move.grounds),
+        });
+    }
+    cx.append(history)
 }

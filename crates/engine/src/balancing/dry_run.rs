@@ -1,15 +1,18 @@
-//! A dry run: what the manager would do, worked out on a snapshot.
+//! Works out what a run of the balancer would do, on a snapshot and without storing anything.
+//!
+//! A real run stores its upkeep (opening items, ranking anew, freeing holds) before it plans. A dry
+//! run makes those edits in memory, and shows the planner the stored items with the edits applied.
 
-use std::collections::HashMap;
+use std::{cmp::Reverse, collections::HashMap};
 
 use dueline_domain::{
     Id,
-    balancing::{Balancer, Card, Counts, Lane, Lists, Place, Plan, Rank, Tallies},
+    balancing::{Balancer, Candidate, Counts, Lane, MovableItems, Place, Plan, Rank, Tallies, Tally},
     limits::BULK_ENTRIES,
     worklist::Item,
 };
 use dueline_store::{
-    balancing::{moves::StoredLists, tallies},
+    balancing::{moves::StoredMovableItems, tallies},
     worklist::{
         archive,
         items::{self, Lock},
@@ -19,62 +22,106 @@ use dueline_store::{
 use super::{deal::count_waiting, upkeep};
 use crate::{Context, Error, Result, ledger::Edit};
 
-/// It opens, ranks anew and frees at most as many items as a bulk call takes, because it must keep them in memory.
-pub(super) fn rehearse(cx: &mut Context) -> Result<(Plan, Counts)> {
-    let due = items::due_for_review(&mut cx.tx, cx.org, cx.now, BULK_ENTRIES, Lock::None)?;
-    let mut edits: HashMap<_, _> = due.into_iter().map(|item| (item.id, cx.edit(item))).collect();
-    for item in upkeep::dead_holds(cx, BULK_ENTRIES)? {
-        edits.insert(item.id, upkeep::free(cx, item)?);
-    }
-    let mut totals: Tallies = tallies::all(&mut cx.tx, cx.org)?.into_iter().collect();
-    for Edit { old, item, .. } in edits.values() {
-        totals.remove(old);
-        totals.add(item);
-    }
-    let (capacities, totals) = (cx.capacities()?, totals.iter().collect::<Vec<_>>());
+/// Returns the plan that a run would make, and the counts that it would report.
+pub(super) fn dry_run(cx: &mut Context) -> Result<(Plan, Counts)> {
+    let edits = upkeep_edits(cx)?;
+    let tallies = tallies_after(cx, &edits)?;
+    let capacities = cx.capacities()?;
 
-    let mut counts = count_waiting(&totals);
-    edits.values().for_each(|edit| upkeep::count(edit, &mut counts));
+    let mut counts = count_waiting(&tallies);
+    for edit in edits.values() {
+        upkeep::count_edit(edit, &mut counts);
+    }
     for (entity, finished) in archive::count_finished(&mut cx.tx, cx.org)? {
         counts.of(&entity).archived += finished;
     }
-    let mut lists = Edited::new(StoredLists { tx: &mut cx.tx, org: cx.org }, &edits);
-    let plan = Balancer::new(cx.office, &totals).plan(&capacities, &mut lists)?;
-    plan.moves().for_each(|step| counts.count_move(&step));
+
+    let stored = StoredMovableItems { tx: &mut cx.tx, org: cx.org };
+    let mut items = EditedItems::new(stored, &edits);
+    let plan = Balancer::new(cx.office, &tallies).plan(&capacities, &mut items)?;
+    for item_move in plan.moves() {
+        counts.count_move(&item_move);
+    }
     Ok((plan, counts))
 }
 
-/// The stored items, as they would be after some edits.
-struct Edited<'a, 'c> {
-    stored: StoredLists<'a, 'c>,
-    edits: &'a HashMap<Id, Edit>,
-    /// For each pile, how many of its stored items were edited, and the edited ones that now lie in it.
-    piles: HashMap<(Place, Lane), (usize, Vec<Card>)>,
+/// Returns the edits that upkeep would store, by item. They must be kept in memory, so it reviews
+/// at most as many items as a bulk call takes, and frees at most as many holds.
+fn upkeep_edits(cx: &mut Context) -> Result<HashMap<Id, Edit>> {
+    let mut edits = HashMap::new();
+    for item in items::due_for_review(&mut cx.tx, cx.org, cx.now, BULK_ENTRIES, Lock::None)? {
+        edits.insert(item.id, cx.edit(item));
+    }
+    for item in upkeep::find_expired_holds(cx, BULK_ENTRIES)? {
+        edits.insert(item.id, upkeep::free_hold(cx, item)?);
+    }
+    Ok(edits)
 }
 
-impl<'a, 'c> Edited<'a, 'c> {
-    fn new(stored: StoredLists<'a, 'c>, edits: &'a HashMap<Id, Edit>) -> Self {
-        let mut piles: HashMap<_, (usize, Vec<Card>)> = HashMap::new();
-        let pile_of = |item: &Item| item.place().zip(item.standing.lane.clone()).filter(|_| item.standing.movable);
-        for Edit { old, item, .. } in edits.values() {
-            pile_of(old).into_iter().for_each(|pile| piles.entry(pile).or_default().0 += 1);
-            pile_of(item).into_iter().for_each(|pile| piles.entry(pile).or_default().1.push(Card::of(item)));
+/// Returns the tallies as they would be after the edits.
+fn tallies_after(cx: &mut Context, edits: &HashMap<Id, Edit>) -> Result<Vec<Tally>> {
+    let mut totals: Tallies = tallies::all(&mut cx.tx, cx.org)?.into_iter().collect();
+    for edit in edits.values() {
+        totals.remove(&edit.old);
+        totals.add(&edit.item);
+    }
+    Ok(totals.iter().collect())
+}
+
+/// The stored movable items, as they would be after some edits.
+struct EditedItems<'a, 'c> {
+    stored: StoredMovableItems<'a, 'c>,
+    edits: &'a HashMap<Id, Edit>,
+    differences: HashMap<(Place, Lane), Difference>,
+}
+
+/// How the edits change the movable items of one place and lane.
+#[derive(Default)]
+struct Difference {
+    /// How many of the stored items were edited, so that their rows are out of date.
+    outdated: usize,
+    /// The edited items that are here now.
+    added: Vec<Candidate>,
+}
+
+impl<'a, 'c> EditedItems<'a, 'c> {
+    fn new(stored: StoredMovableItems<'a, 'c>, edits: &'a HashMap<Id, Edit>) -> Self {
+        let mut differences: HashMap<_, Difference> = HashMap::new();
+        for edit in edits.values() {
+            if let Some(before) = place_and_lane_if_movable(&edit.old) {
+                differences.entry(before).or_default().outdated += 1;
+            }
+            if let Some(after) = place_and_lane_if_movable(&edit.item) {
+                differences.entry(after).or_default().added.push(Candidate::of(&edit.item));
+            }
         }
-        Self { stored, edits, piles }
+        Self { stored, edits, differences }
     }
 }
 
-impl Lists for Edited<'_, '_> {
+fn place_and_lane_if_movable(item: &Item) -> Option<(Place, Lane)> {
+    if !item.standing.movable {
+        return None;
+    }
+    Some((item.place()?, item.standing.lane.clone()?))
+}
+
+impl MovableItems for EditedItems<'_, '_> {
     type Error = Error;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Card>> {
-        let (gone, come) =
-            self.piles.get(&(place.clone(), lane.clone())).map_or((0, &[][..]), |(gone, come)| (*gone, come));
-        let mut cards = self.stored.lowest(place, lane, before, limit.saturating_add(gone))?;
-        cards.retain(|card| !self.edits.contains_key(&card.rank.item()));
-        cards.extend(come.iter().filter(|card| card.rank < before).cloned());
-        cards.sort_unstable_by_key(|card| std::cmp::Reverse(card.rank));
-        cards.truncate(limit);
-        Ok(cards)
+    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>> {
+        let unchanged = Difference::default();
+        let difference = self.differences.get(&(place.clone(), lane.clone())).unwrap_or(&unchanged);
+
+        // Enough rows are read that `limit` remain after the outdated ones are dropped.
+        let rows_needed = limit.saturating_add(difference.outdated);
+        let mut candidates = self.stored.lowest(place, lane, before, rows_needed)?;
+        candidates.retain(|candidate| !self.edits.contains_key(&candidate.rank.item()));
+
+        let added = difference.added.iter().filter(|candidate| candidate.rank < before);
+        candidates.extend(added.cloned());
+        candidates.sort_unstable_by_key(|candidate| Reverse(candidate.rank));
+        candidates.truncate(limit);
+        Ok(candidates)
     }
 }

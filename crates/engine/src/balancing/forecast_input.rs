@@ -1,5 +1,8 @@
+//! Reads the snapshot that a forecast starts from. The forecast itself is worked out afterwards,
+//! by the crate `dueline-replay`, so that it holds no database connection.
+
 use dueline_domain::{
-    balancing::{Outlook, Rank},
+    balancing::{ForecastInput, Rank},
     limits::FORECAST_ITEMS,
     office::Role,
     worklist::Filter,
@@ -8,26 +11,24 @@ use dueline_store::worklist::lists;
 
 use crate::{Context, Result};
 
-/// Reads what a forecast needs, which is then worked out away from the database.
-pub fn outlook(cx: &mut Context) -> Result<Outlook> {
+/// Returns the settings, the absences, and the first unfinished items of all entities by rank.
+pub fn forecast_input(cx: &mut Context) -> Result<ForecastInput> {
     cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
+
+    // Reading one item too many shows whether any are left out.
+    let limit = FORECAST_ITEMS + 1;
+    let no_filter = Filter::default();
     let mut items = Vec::new();
     for entity in cx.office.entities.keys() {
-        items.extend(lists::unfinished(
-            &mut cx.tx,
-            cx.org,
-            entity,
-            &Filter::default(),
-            cx.now,
-            Rank::FIRST,
-            FORECAST_ITEMS + 1,
-        )?);
+        let of_entity = lists::unfinished(&mut cx.tx, cx.org, entity, &no_filter, cx.now, Rank::FIRST, limit)?;
+        items.extend(of_entity);
         items.sort_by_cached_key(|item| item.standing.rank);
-        items.truncate(FORECAST_ITEMS + 1);
+        items.truncate(limit);
     }
     let truncated = items.len() > FORECAST_ITEMS;
     items.truncate(FORECAST_ITEMS);
-    Ok(Outlook {
+
+    Ok(ForecastInput {
         now: cx.now,
         office: cx.office.clone(),
         absences: cx.absences()?,

@@ -1,26 +1,34 @@
-//! One run of the manager, from start to log.
+//! Starts a run of the balancer, records it in the log of runs, and reports on past runs.
+//!
+//! A run is upkeep followed by dealing. The background loop starts most runs, and a lead can ask
+//! for one, or for a dry run.
 
 use std::time::{Duration, Instant};
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Done, Grounds, Run},
+    balancing::{Done, MoveReason, Run},
     limits::PAGE_ROWS,
     office::Role,
 };
-use dueline_store::{Access, Tx, balancing::runs as log, leases};
+use dueline_store::{Access, Tx, balancing::runs as run_log, leases};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::dry_run::rehearse;
+use super::dry_run::dry_run;
 use crate::{Caller, Context, Engine, Error, Page, Paging, Result};
 
-/// A node that dies in a run holds up the others this long. A longer run may be joined by a second, which is harmless.
-const LEASE: Duration = Duration::from_secs(30);
-const LEASE_POLL: Duration = Duration::from_millis(100);
+/// How long a node has an organisation's runs to itself. A node that dies in a run holds up the
+/// others this long. A run that takes longer may be joined by a second, which is harmless.
+const LEASE_DURATION: Duration = Duration::from_secs(30);
+/// How long a node waits before it asks again for a lease that another has.
+const LEASE_RETRY: Duration = Duration::from_millis(100);
 
-/// What a run did in the caller's entities.
+/// The roles that may start a run or a dry run.
+const MAY_BALANCE: &[Role] = &[Role::Lead, Role::Admin];
+
+/// What a run of the balancer did in the caller's entities.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct RunReport {
     /// Empty for a dry run.
@@ -35,83 +43,111 @@ pub struct RunReport {
     pub moves: Option<Vec<PlannedMove>>,
 }
 
+/// A move that a dry run would make.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct PlannedMove {
     pub item: Id,
     #[serde(flatten)]
-    pub grounds: Grounds,
+    pub grounds: MoveReason,
 }
 
 impl RunReport {
+    /// Reports on a run's work in some entities. A run without an `id` is a dry run.
     fn of(id: Option<Id>, run: &Run, entities: &[Key]) -> Self {
-        let Run { started_at, milliseconds, ref counts } = *run;
         Self {
             id,
             dry_run: id.is_none(),
-            started_at,
-            duration_milliseconds: milliseconds,
-            done: counts.within(entities),
+            started_at: run.started_at,
+            duration_milliseconds: run.milliseconds,
+            done: run.counts.within(entities),
             moves: None,
         }
     }
 }
 
-/// The latest first.
+/// Returns a page of the balancer's past runs, the latest first.
 pub fn runs(cx: &mut Context, paging: &Paging) -> Result<Page<RunReport>> {
     cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
-    let runs = log::list(&mut cx.tx, cx.org, paging.cursor()?.unwrap_or(Id(i64::MAX)), paging.rows()?)?;
-    Ok(paging.page(runs, |(id, _)| *id)?.map(|(id, run)| RunReport::of(Some(id), &run, cx.entities)))
+
+    let before = paging.cursor()?.unwrap_or(Id(i64::MAX));
+    let runs = run_log::list(&mut cx.tx, cx.org, before, paging.rows()?)?;
+    let page = paging.page(runs, |(id, _)| *id)?;
+    Ok(page.map(|(id, run)| RunReport::of(Some(id), &run, cx.entities)))
 }
 
 impl Engine {
-    /// Runs the manager for the caller's organisation, and answers when it is done.
+    /// Runs the balancer for the caller's organisation, and returns when it has finished.
     pub async fn balance(&self, caller: &Caller) -> Result<RunReport> {
-        let (org, entities) = self.read(caller, |cx| may_balance(cx).map(|()| (cx.org, cx.entities.to_vec()))).await?;
+        let (org, entities) = self
+            .read(caller, |cx| {
+                cx.require(MAY_BALANCE)?;
+                Ok((cx.org, cx.entities.to_vec()))
+            })
+            .await?;
+
+        // The run gets a task of its own, so that a caller who hangs up doesn't leave it half done.
         let engine = self.clone();
-        // A task of its own, so that a caller who hangs up doesn't leave it half done.
-        let run = tokio::spawn(async move { engine.run_manager(org).await }).await;
-        let (id, run) = run.map_err(|error| Error::Failed(error.to_string()))??;
+        let task = tokio::spawn(async move { engine.run_manager(org).await });
+        let outcome = task.await.map_err(|error| Error::Failed(error.to_string()))?;
+
+        let (id, run) = outcome?;
         Ok(RunReport::of(Some(id), &run, &entities))
     }
 
-    /// Shows what a run would do, and changes nothing.
-    pub async fn rehearse_balance(&self, caller: &Caller) -> Result<RunReport> {
-        self.read(caller, |cx| {
-            may_balance(cx)?;
-            let started = Instant::now();
-            let (plan, counts) = rehearse(cx)?;
-            let run = Run { started_at: cx.now, milliseconds: started.elapsed().as_millis() as i64, counts };
-            let moves = plan.moves().filter(|step| cx.entities.contains(&step.lane.entity)).take(PAGE_ROWS);
-            let moves = moves.map(|step| PlannedMove { item: step.item, grounds: step.grounds }).collect();
-            Ok(RunReport { moves: Some(moves), ..RunReport::of(None, &run, cx.entities) })
-        })
-        .await
+    /// Reports what a run would do, and changes nothing.
+    pub async fn dry_run_balance(&self, caller: &Caller) -> Result<RunReport> {
+        self.read(caller, report_dry_run).await
     }
 
+    /// Runs the balancer for an organisation, after any run of it that is under way. Returns the
+    /// run, and its id in the log.
     pub(crate) async fn run_manager(&self, org: Id) -> Result<(Id, Run)> {
-        let _turn = self.turn(org).await;
-        let (lease, node) = (format!("manager/{org}"), self.node.id);
+        // The lock keeps out this node's other tasks, and the lease keeps out the other nodes.
+        let _organisation_lock = self.turn(org).await;
+        let lease = format!("manager/{org}");
         while self.database.is_shared() && !self.take_lease(lease.clone()).await? {
-            tokio::time::sleep(LEASE_POLL).await;
+            tokio::time::sleep(LEASE_RETRY).await;
         }
+
         self.node.signals.manager_started(org);
-        let (started_at, started) = (self.node.clock.now(), Instant::now());
-        let mut counts = self.keep_up(org).await?;
-        counts.merge(&self.deal(org).await?);
-        let run = Run { started_at, milliseconds: started.elapsed().as_millis() as i64, counts };
-        let finish = move |tx: &mut Tx| {
-            leases::give_up(tx, &lease, node)?;
-            log::add(tx, org, &run).map(|id| (id, run.clone()))
-        };
-        self.database.run(Access::Write, finish).await
+        let started_at = self.node.clock.now();
+        let stopwatch = Instant::now();
+
+        let mut counts = self.upkeep(org).await?;
+        let dealt = self.deal(org).await?;
+        counts.merge(&dealt);
+
+        let run = Run { started_at, milliseconds: stopwatch.elapsed().as_millis() as i64, counts };
+        let node = self.node.id;
+        self.database
+            .run(Access::Write, move |tx: &mut Tx| {
+                leases::give_up(tx, &lease, node)?;
+                let id = run_log::add(tx, org, &run)?;
+                Ok((id, run.clone()))
+            })
+            .await
     }
 
+    /// Tries to take a lease for this node, and returns whether it got it.
     async fn take_lease(&self, name: String) -> Result<bool> {
         let node = self.node.id;
-        self.database.run(Access::Write, move |tx| leases::take(tx, &name, node, LEASE.as_millis() as i64)).await
+        let milliseconds = LEASE_DURATION.as_millis() as i64;
+        self.database.run(Access::Write, move |tx| leases::take(tx, &name, node, milliseconds)).await
     }
 }
 
-fn may_balance(cx: &Context) -> Result<()> {
-    Ok(cx.require(&[Role::Lead, Role::Admin])?)
+fn report_dry_run(cx: &mut Context) -> Result<RunReport> {
+    cx.require(MAY_BALANCE)?;
+
+    let stopwatch = Instant::now();
+    let (plan, counts) = dry_run(cx)?;
+    let run = Run { started_at: cx.now, milliseconds: stopwatch.elapsed().as_millis() as i64, counts };
+
+    let moves = plan
+        .moves()
+        .filter(|item_move| cx.entities.contains(&item_move.lane.entity))
+        .take(PAGE_ROWS)
+        .map(|item_move| PlannedMove { item: item_move.item, grounds: item_move.grounds })
+        .collect();
+    Ok(RunReport { moves: Some(moves), ..RunReport::of(None, &run, cx.entities) })
 }

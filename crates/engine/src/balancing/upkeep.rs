@@ -1,4 +1,8 @@
-//! What the manager does before it deals. Each step takes one chunk, and says whether there is more.
+//! Upkeep is the first half of a balancer run. It brings the items up to date with the settings
+//! and the time, so that dealing starts from true ranks and tallies.
+//!
+//! Each step works on one chunk of items, and is repeated until it has no more to do. Other
+//! callers can so get at the database in between.
 
 use std::collections::HashSet;
 
@@ -13,6 +17,7 @@ use dueline_store::{
     access::credentials,
     office::organisations,
     release::releases,
+    report,
     worklist::{
         archive,
         items::{self, Lock},
@@ -20,126 +25,212 @@ use dueline_store::{
     },
 };
 
-use crate::{CHUNK, Context, Engine, Result, ledger::Edit, release};
+use crate::{CHUNK, Context, Engine, Result, alerts, ledger::Edit, release};
 
+/// A step does one chunk of its work, adds that to the counts, and returns whether there may be
+/// more.
 type Step = fn(&mut Context, &mut Counts) -> Result<bool>;
 
 impl Engine {
-    pub(super) async fn keep_up(&self, org: Id) -> Result<Counts> {
+    /// Runs all steps of upkeep for an organisation, and returns what they did.
+    pub(super) async fn upkeep(&self, org: Id) -> Result<Counts> {
         let mut counts = self.sweep(org).await?;
-        for step in [alerts, review, free_holds, archive, purge] {
-            counts.merge(&self.repeat(org, step).await?);
+
+        let steps: [Step; 5] = [review_alerts, review_due_items, free_expired_holds, archive_finished, purge_old];
+        for step in steps {
+            let done = self.run_to_end(org, step).await?;
+            counts.merge(&done);
         }
         Ok(counts)
     }
 
-    /// Brings every item and release in line with the settings, if a change of theirs has asked for that.
+    /// Brings every item and release in line with the settings, if a change of the settings has
+    /// asked for that.
     pub(crate) async fn sweep(&self, org: Id) -> Result<Counts> {
-        let counts = self.repeat(org, sweep).await?;
-        self.repeat(org, |cx, _| release::resume(cx)).await.map(|_| counts)
+        let counts = self.run_to_end(org, sweep_items).await?;
+        self.run_to_end(org, resume_releases).await?;
+        Ok(counts)
     }
 
-    async fn repeat(&self, org: Id, step: Step) -> Result<Counts> {
+    /// Repeats a step until it has no more to do, in as many transactions as that takes.
+    async fn run_to_end(&self, org: Id, step: Step) -> Result<Counts> {
         let mut total = Counts::default();
         loop {
-            let chunk = move |cx: &mut Context| {
-                let mut counts = Counts::default();
-                cx.in_chunks(|cx| step(cx, &mut counts)).map(|more| (counts, more))
-            };
-            let (counts, more) = self.as_system(Access::Write, org, chunk).await?;
+            let (counts, has_more) = self
+                .as_system(Access::Write, org, move |cx: &mut Context| {
+                    let mut counts = Counts::default();
+                    let has_more = cx.in_chunks(|cx| step(cx, &mut counts))?;
+                    Ok((counts, has_more))
+                })
+                .await?;
+
             total.merge(&counts);
-            if !more {
+            if !has_more {
                 return Ok(total);
             }
         }
     }
 }
 
-fn sweep(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
-    let Some(after) = organisations::sweep_position(&mut cx.tx, cx.org)? else { return Ok(false) };
+/// Recomputes the next chunk of items under the present settings. The sweep's position is kept in
+/// the database, and there is none unless a sweep is under way.
+fn sweep_items(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
+    let Some(after) = organisations::sweep_position(&mut cx.tx, cx.org)? else {
+        return Ok(false);
+    };
+
     let items = items::following(&mut cx.tx, cx.org, after, CHUNK, Lock::Wait)?;
-    let position = items.last().map(|last| last.id);
-    save(cx, items.into_iter().map(|item| cx.edit(item)).collect(), counts)?;
-    organisations::set_sweep_position(&mut cx.tx, cx.org, position)?;
-    Ok(position.is_some())
+    let next_position = items.last().map(|last| last.id);
+    recompute_and_save(cx, items, counts)?;
+
+    organisations::set_sweep_position(&mut cx.tx, cx.org, next_position)?;
+    Ok(next_position.is_some())
 }
 
-fn alerts(cx: &mut Context, _: &mut Counts) -> Result<bool> {
-    crate::alerts::review_settings(cx).map(|()| false)
+fn resume_releases(cx: &mut Context, _: &mut Counts) -> Result<bool> {
+    release::resume(cx)
 }
 
-/// Opens scheduled items, and ranks anew those that time has moved.
-fn review(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
+fn review_alerts(cx: &mut Context, _: &mut Counts) -> Result<bool> {
+    alerts::review_settings(cx)?;
+    Ok(false)
+}
+
+/// Opens the scheduled items whose time has come, and ranks anew those that time has moved.
+fn review_due_items(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let items = items::due_for_review(&mut cx.tx, cx.org, cx.now, CHUNK, Lock::Skip)?;
-    let more = items.len() == CHUNK;
-    save(cx, items.into_iter().map(|item| cx.edit(item)).collect(), counts).map(|()| more)
+    let has_more = items.len() == CHUNK;
+    recompute_and_save(cx, items, counts)?;
+    Ok(has_more)
 }
 
-fn free_holds(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
-    let dead = dead_holds(cx, CHUNK)?;
-    // A heartbeat may have come since they were read.
-    let mut locked = items::live(&mut cx.tx, cx.org, dead.iter().map(|item| item.id), Lock::Wait)?;
-    locked.retain(|item| dead.iter().any(|dead| dead.id == item.id && dead.hold == item.hold));
-    let edits = locked.into_iter().map(|item| free(cx, item)).collect::<Result<_>>()?;
-    save(cx, edits, counts).map(|()| dead.len() == CHUNK)
+fn free_expired_holds(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
+    let expired = find_expired_holds(cx, CHUNK)?;
+    let locked = items::live(&mut cx.tx, cx.org, expired.iter().map(|item| item.id), Lock::Wait)?;
+
+    let mut edits = Vec::new();
+    for item in locked {
+        // A heartbeat may have come between the first read and the lock.
+        let hold_is_unchanged = expired.iter().any(|seen| seen.id == item.id && seen.hold == item.hold);
+        if hold_is_unchanged {
+            edits.push(free_hold(cx, item)?);
+        }
+    }
+
+    save(cx, edits, counts)?;
+    Ok(expired.len() == CHUNK)
 }
 
-/// Held items whose sign-in has ended, or whose holder has fallen silent or has lost the role.
-pub(super) fn dead_holds(cx: &mut Context, limit: usize) -> Result<Vec<Item>> {
-    let (mut dead, mut after) = (Vec::new(), Id(0));
-    while dead.len() < limit {
+/// Returns up to `limit` held items whose holds should be freed. It doesn't lock them.
+pub(super) fn find_expired_holds(cx: &mut Context, limit: usize) -> Result<Vec<Item>> {
+    let mut expired = Vec::new();
+    let mut after = Id::BEFORE_FIRST;
+
+    while expired.len() < limit {
         let held = items::held(&mut cx.tx, cx.org, after, CHUNK)?;
         let Some(last) = held.last() else { break };
         after = last.id;
-        let used: HashSet<_> = held.iter().filter_map(|item| Some(item.hold.as_ref()?.credential)).collect();
-        let valid = credentials::get_all(&mut cx.tx, cx.org, used)?.into_iter().filter(|used| used.is_valid(cx.now));
-        let valid: HashSet<_> = valid.map(|credential| credential.id).collect();
-        let is_at_work = |item: &Item| {
-            let hold = item.hold.as_ref().filter(|hold| valid.contains(&hold.credential));
-            let holder = hold.and_then(|hold| cx.office.users.get(&hold.holder));
-            holder.is_some_and(|user| user.is_enabled_as(item.role())) && !item.hold_timed_out(cx.office, cx.now)
-        };
-        dead.extend(held.into_iter().filter(|item| !is_at_work(item)));
+
+        let valid_credentials = valid_credentials(cx, &held)?;
+        expired.extend(held.into_iter().filter(|item| !hold_is_live(cx, item, &valid_credentials)));
     }
-    dead.truncate(limit);
-    Ok(dead)
+
+    expired.truncate(limit);
+    Ok(expired)
 }
 
-pub(super) fn free(cx: &Context, item: Item) -> Result<Edit> {
+/// Returns the sign-ins and tokens that hold these items, and that are still valid.
+fn valid_credentials(cx: &mut Context, held: &[Item]) -> Result<HashSet<Id>> {
+    let used: HashSet<_> = held.iter().filter_map(|item| item.hold.as_ref()).map(|hold| hold.credential).collect();
+
+    let credentials = credentials::get_all(&mut cx.tx, cx.org, used)?;
+    let valid = credentials.into_iter().filter(|credential| credential.is_valid(cx.now));
+    Ok(valid.map(|credential| credential.id).collect())
+}
+
+/// Returns whether an item's hold may stay. It may not if the sign-in or token has ended, if the
+/// holder is disabled or has lost the role, or if they have sent no heartbeat for too long.
+fn hold_is_live(cx: &Context, item: &Item, valid_credentials: &HashSet<Id>) -> bool {
+    let Some(hold) = &item.hold else {
+        return false;
+    };
+    let holder = cx.office.users.get(&hold.holder);
+
+    valid_credentials.contains(&hold.credential)
+        && holder.is_some_and(|holder| holder.is_enabled_as(item.role()))
+        && !item.hold_timed_out(cx.office, cx.now)
+}
+
+/// Returns the edit that ends an item's hold as expired. It doesn't store it.
+pub(super) fn free_hold(cx: &Context, item: Item) -> Result<Edit> {
     let mut edit = cx.edit(item);
-    edit.changes.push(edit.item.end_hold(Event::HoldExpired, cx.now)?);
-    edit.item.reckon(cx.office, cx.now);
+    let change = edit.item.end_hold(Event::HoldExpired, cx.now)?;
+    edit.changes.push(change);
+    edit.item.recompute(cx.office, cx.now);
     Ok(edit)
 }
 
-fn archive(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
+/// Moves finished items out of the live table, and adds them to the reports' daily sums.
+fn archive_finished(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let items = archive::waiting(&mut cx.tx, cx.org, CHUNK, Lock::Skip)?;
     archive::move_out(&mut cx.tx, &items)?;
-    dueline_store::report::add(&mut cx.tx, cx.org, &Results::of_finished(&items, cx.office))?;
-    items.iter().for_each(|item| counts.of(&item.entity).archived += 1);
+
+    let results = Results::of_finished(&items, cx.office);
+    report::add(&mut cx.tx, cx.org, &results)?;
+
+    for item in &items {
+        counts.of(&item.entity).archived += 1;
+    }
     Ok(items.len() == CHUNK)
 }
 
-fn purge(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
-    let Some(retention) = cx.office.balancing.retention else { return Ok(false) };
+/// Deletes the finished items, releases and orders that are older than the retention, if any is
+/// set.
+fn purge_old(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
+    let Some(retention) = cx.office.balancing.retention else {
+        return Ok(false);
+    };
     let before = cx.now - retention.signed();
-    let entities = archive::purge(&mut cx.tx, cx.org, before, CHUNK)?;
-    entities.iter().for_each(|entity| counts.of(entity).purged += 1);
-    let others =
-        releases::purge(&mut cx.tx, cx.org, before, CHUNK)? + orders::purge(&mut cx.tx, cx.org, before, CHUNK)?;
-    Ok(entities.len() == CHUNK || others > 0)
+
+    let entity_of_each_item = archive::purge(&mut cx.tx, cx.org, before, CHUNK)?;
+    for entity in &entity_of_each_item {
+        counts.of(entity).purged += 1;
+    }
+    let releases_purged = releases::purge(&mut cx.tx, cx.org, before, CHUNK)?;
+    let orders_purged = orders::purge(&mut cx.tx, cx.org, before, CHUNK)?;
+
+    Ok(entity_of_each_item.len() == CHUNK || releases_purged > 0 || orders_purged > 0)
+}
+
+/// Stores locked items as the settings and the time now have them. [`Context::edit`] works that
+/// out when it begins an edit, so nothing more needs changing.
+fn recompute_and_save(cx: &mut Context, items: Vec<Item>, counts: &mut Counts) -> Result<()> {
+    let edits = items.into_iter().map(|item| cx.edit(item)).collect();
+    save(cx, edits, counts)
 }
 
 fn save(cx: &mut Context, mut edits: Vec<Edit>, counts: &mut Counts) -> Result<()> {
-    edits.iter().for_each(|edit| count(edit, counts));
+    for edit in &edits {
+        count_edit(edit, counts);
+    }
     cx.save(&mut edits)
 }
 
-pub(super) fn count(Edit { old, item, changes }: &Edit, counts: &mut Counts) {
-    let done = counts.of(&item.entity);
-    let happened = |event| i64::from(changes.iter().any(|change| change.event == event));
-    done.opened += happened(Event::Opened);
-    done.holds_freed += happened(Event::HoldExpired);
-    done.deadlines_recomputed += happened(Event::DeadlineChanged);
-    done.reranked += i64::from(old.standing.rank != item.standing.rank);
+/// Adds what an edit did to the counts of its item's entity.
+pub(super) fn count_edit(edit: &Edit, counts: &mut Counts) {
+    let done = counts.of(&edit.item.entity);
+    let has_event = |event| edit.changes.iter().any(|change| change.event == event);
+
+    if has_event(Event::Opened) {
+        done.opened += 1;
+    }
+    if has_event(Event::HoldExpired) {
+        done.holds_freed += 1;
+    }
+    if has_event(Event::DeadlineChanged) {
+        done.deadlines_recomputed += 1;
+    }
+    if edit.old.standing.rank != edit.item.standing.rank {
+        done.reranked += 1;
+    }
 }

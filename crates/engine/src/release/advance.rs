@@ -33,7 +33,7 @@ pub(super) fn advance(
     let mut item = release.next_item(items::draw_ids(&mut cx.tx, 1)?[0], &before, cx.office, cx.now)?;
     if let Some(releaser) = releaser {
         item.name_assignee("releaser", releaser, cx.office)?;
-        item.reckon(cx.office, cx.now);
+        item.recompute(cx.office, cx.now);
     }
     release.item = Some(item.id);
     if !store_drafts(cx, &[Draft { item, data }], &Change::new(Event::Created).with("release", release.id))?.is_empty()

@@ -51,7 +51,7 @@ pub(super) fn settle(cx: &mut Context, release: &Release) -> Result<()> {
         details.team.take_if(|team| !cx.office.teams.contains_key(team));
         let mut item = Item::new(id, release.entity.clone(), details, cx.office, cx.now)?;
         if new.assignee.as_ref().is_some_and(|assignee| item.name_assignee("assignee", assignee, cx.office).is_ok()) {
-            item.reckon(cx.office, cx.now);
+            item.recompute(cx.office, cx.now);
         }
         drafts.push(Draft { item, data: new.data.as_ref() });
     }

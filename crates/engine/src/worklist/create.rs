@@ -24,7 +24,7 @@ impl<'a> Draft<'a> {
         let mut item = Item::new(id, orders.entity.clone(), details, office, now)?;
         if let Some(assignee) = &new.assignee {
             item.name_assignee("assignee", assignee, office)?;
-            item.reckon(office, now);
+            item.recompute(office, now);
         }
         Ok(Self { item, data: new.data.as_ref() })
     }

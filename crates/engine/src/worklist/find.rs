@@ -3,7 +3,7 @@
 use dueline_calendar::Moment;
 use dueline_domain::{
     Id, Refusal,
-    balancing::{Lane, Rank, Shelf},
+    balancing::{Lane, Rank, WorkSource},
     worklist::{Filter, Item, State, Subject},
 };
 use dueline_store::worklist::{
@@ -67,11 +67,11 @@ pub fn diary(cx: &mut Context, filter: &Filter, span: Span, paging: &Paging) -> 
         .map(|item| cx.brief(item)))
 }
 
-/// The caller's own items, and those that they are eligible for and that lie with nobody or with someone for whom they
-/// stand in, in rank order.
+/// The caller's own items, and those that they are eligible for and that are assigned to nobody or to someone for
+/// whom they stand in, in rank order.
 pub fn worklist(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
-    let shelves = Shelf::of_worklist(cx.key, cx.user, &cx.covered()?);
-    let ranks = best(cx, &shelves, filter, paging.cursor()?.unwrap_or(Rank::FIRST), paging.rows()?)?;
+    let sources = WorkSource::of_worklist(cx.key, cx.user, &cx.covered()?);
+    let ranks = best(cx, &sources, filter, paging.cursor()?.unwrap_or(Rank::FIRST), paging.rows()?)?;
     let Page { data: ranks, next } = paging.page(ranks, |rank| *rank)?;
     let data = items::live(&mut cx.tx, cx.org, ranks.iter().map(Rank::item), Lock::None)?;
     Ok(Page { data, next }.map(|item| cx.brief(item)))
@@ -79,12 +79,12 @@ pub fn worklist(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Pa
 
 pub(super) fn best(
     cx: &mut Context,
-    shelves: &[Shelf],
+    sources: &[WorkSource],
     filter: &Filter,
     after: Rank,
     limit: usize,
 ) -> Result<Vec<Rank>> {
     let admits = |lane: &Lane| lane.admits(cx.user, cx.office).is_ok();
     Search { org: cx.org, person: cx.key, entities: cx.entities, admits: &admits, filter, now: cx.now }
-        .best(&mut cx.tx, shelves, after, limit)
+        .best(&mut cx.tx, sources, after, limit)
 }

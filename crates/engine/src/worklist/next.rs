@@ -1,5 +1,5 @@
 use dueline_domain::{
-    balancing::{Rank, Shelf},
+    balancing::{Rank, WorkSource},
     office::Role,
     worklist::{Filter, Item, State},
 };
@@ -15,11 +15,11 @@ const RUNNERS_UP: usize = 32;
 pub fn next(cx: &mut Context) -> Result<Option<ItemView>> {
     cx.require_worker(&[Role::Clerk, Role::Admin])?;
     let covered = cx.covered()?;
-    for shelves in Shelf::for_next(cx.key, cx.user, &covered, &cx.office.balancing) {
+    for sources in WorkSource::for_next(cx.key, cx.user, &covered, &cx.office.balancing) {
         // Passing over locked items keeps racing clerks from queueing. But a lock needn't be a claim, so the caller
         // waits for those before being told that there is nothing.
-        let found = match first_free(cx, &shelves, Lock::Skip)? {
-            Found::Contested => first_free(cx, &shelves, Lock::Wait)?,
+        let found = match first_free(cx, &sources, Lock::Skip)? {
+            Found::Contested => first_free(cx, &sources, Lock::Wait)?,
             found => found,
         };
         if let Found::Item(item) = found {
@@ -36,9 +36,9 @@ enum Found {
     Nothing,
 }
 
-fn first_free(cx: &mut Context, shelves: &[Shelf], lock: Lock) -> Result<Found> {
+fn first_free(cx: &mut Context, sources: &[WorkSource], lock: Lock) -> Result<Found> {
     let open = Filter { state: Some(State::Open), ..Filter::default() };
-    let mut ranks = best(cx, shelves, &open, Rank::FIRST, 1)?;
+    let mut ranks = best(cx, sources, &open, Rank::FIRST, 1)?;
     if ranks.is_empty() {
         return Ok(Found::Nothing);
     }
@@ -48,12 +48,12 @@ fn first_free(cx: &mut Context, shelves: &[Shelf], lock: Lock) -> Result<Found> 
             let current = cx.edit(item);
             // Whether it is endangered may have changed since the manager last looked, and doesn't matter by now.
             let offered =
-                shelves.iter().any(|shelf| shelf.offers(&current.old)) && current.item.standing.lane.is_some();
+                sources.iter().any(|source| source.offers(&current.old)) && current.item.standing.lane.is_some();
             if offered && current.item.suits(cx.key, cx.user, cx.office) {
                 return Ok(Found::Item(Box::new(current.old)));
             }
         }
-        ranks = best(cx, shelves, &open, last, RUNNERS_UP)?;
+        ranks = best(cx, sources, &open, last, RUNNERS_UP)?;
     }
     Ok(Found::Contested)
 }

@@ -1,5 +1,7 @@
-//! What the balancer reads and writes.
+//! The queries of the balancer: the items that it may move, the tallies, and the log of its runs.
 
 pub mod moves;
 pub mod runs;
 pub mod tallies;
+
+pub(crate) mod compat;

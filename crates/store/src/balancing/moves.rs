@@ -1,31 +1,46 @@
+//! Reads the items that the balancer may move, and stores the moves that it has planned.
+
 use dueline_calendar::Duration;
 use dueline_domain::{
     Id,
-    balancing::{Card, Lane, Lists, Move, Place, Rank},
+    balancing::{Candidate, Lane, MovableItems, Move, Place, Rank},
 };
 
-use crate::{Error, Result, Tx, column::fields, sql::Conditions};
+#[allow(deprecated)]
+pub use super::compat::StoredLists;
+use crate::{
+    Error, Result, Tx,
+    column::{Fields, fields},
+    sql::Conditions,
+};
 
-/// An organisation's items, as a plan reads them.
-pub struct StoredLists<'a, 'c> {
+/// Gives the balancer access to an organisation's movable items in the database.
+pub struct StoredMovableItems<'a, 'c> {
     pub tx: &'a mut Tx<'c>,
     pub org: Id,
 }
 
-impl Lists for StoredLists<'_, '_> {
+impl MovableItems for StoredMovableItems<'_, '_> {
     type Error = Error;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Card>> {
-        let mut only = Conditions::new("movable");
-        match place {
-            Place::User(user) => only.with("assignee = ?", user).and("finished_at IS NULL"),
-            _ => only.with("org = ?", self.org).with("place = ?", place).and("assignee IS NULL"),
-        };
-        let limit = only.with("lane = ?", lane).with("rank < ?", &before).param(limit);
-        let sql =
-            format!("SELECT rank, version, takes, slot FROM items WHERE {} ORDER BY rank DESC LIMIT {limit}", only.sql);
-        self.tx.query(&sql, &only.params, |row| {
-            Ok(Card {
+    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>> {
+        // A person's items and all others are in different indexes, which these conditions match.
+        let mut conditions = Conditions::new("movable");
+        if let Place::User(user) = place {
+            conditions.with("assignee = ?", user).and("finished_at IS NULL");
+        } else {
+            conditions.with("org = ?", self.org).with("place = ?", place).and("assignee IS NULL");
+        }
+        conditions.with("lane = ?", lane).with("rank < ?", &before);
+
+        let limit = conditions.param(limit);
+        let sql = format!(
+            "SELECT rank, version, takes, slot FROM items
+             WHERE {} ORDER BY rank DESC LIMIT {limit}",
+            conditions.sql
+        );
+        self.tx.query(&sql, &conditions.params, |row| {
+            Ok(Candidate {
                 rank: row.get()?,
                 version: row.get()?,
                 seconds: row.get::<Duration>()?.seconds(),
@@ -35,17 +50,25 @@ impl Lists for StoredLists<'_, '_> {
     }
 }
 
-/// Carries out those moves whose items haven't changed since they were planned, and answers them.
+/// Stores the moves whose items haven't changed since they were planned, and returns those moves.
 pub fn apply<'a>(tx: &mut Tx, moves: &'a [Move]) -> Result<Vec<&'a Move>> {
-    let row = |step: &'a Move| {
-        fields![
-            id: step.item, version: step.version, place: &step.to,
-            assignment: step.assignment(), assignee: step.to.user(), assigned_team: step.to.team(),
-        ]
-    };
-    let sql = "UPDATE items SET version = items.version + 1, place = input.place, assignment = input.assignment,
+    let sql = "UPDATE items
+               SET version = items.version + 1, place = input.place, assignment = input.assignment,
                    assignee = input.assignee, assigned_team = input.assigned_team
                FROM input WHERE items.id = input.id AND items.version = input.version";
-    let moved = tx.execute_on_items(sql, &moves.iter().map(row).collect::<Vec<_>>())?;
-    Ok(moves.iter().filter(|step| moved.contains(&step.item)).collect())
+    let rows: Vec<_> = moves.iter().map(move_fields).collect();
+    let moved_items = tx.execute_on_items(sql, &rows)?;
+
+    Ok(moves.iter().filter(|planned| moved_items.contains(&planned.item)).collect())
+}
+
+fn move_fields(planned: &Move) -> Fields<'_> {
+    fields![
+        id: planned.item,
+        version: planned.version,
+        place: &planned.to,
+        assignment: planned.assignment(),
+        assignee: planned.to.user(),
+        assigned_team: planned.to.team(),
+    ]
 }

@@ -1,3 +1,9 @@
+//! The table `tallies`, which has the running totals of the items in each place and lane.
+//!
+//! A place is stored as text such as `user/ann`, and a lane as text that starts with its entity
+//! and a slash. The character after `/` is `0`, so all that start with `user/` are in the range
+//! from `user/` up to `user0`. Such a range can be read from the table's key.
+
 use std::collections::BTreeSet;
 
 use dueline_domain::{
@@ -11,99 +17,133 @@ use crate::{
     sql::Conditions,
 };
 
-/// One person's list.
+/// The totals of one person's list, summed over its lanes.
 pub struct List {
     pub place: Place,
-    /// Of all entities.
+    /// The expected work in all entities.
     pub seconds: i64,
-    /// Of the entities that were asked for, as is `movable`.
+    /// The number of items in the entities that were asked for.
     pub items: i64,
+    /// How many of those `items` the balancer may move.
     pub movable: i64,
 }
 
-/// Those that have items.
+/// Returns all of an organisation's tallies that have items.
 pub fn all(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
     select(tx, org, "true")
 }
 
-/// Those of the places that are not a person's list.
+/// Returns the tallies of the places that are not a person's list: teams, the pool and waiting.
 pub fn impersonal(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
-    Ok([select(tx, org, "place < 'user/'")?, select(tx, org, "place >= 'user0'")?].concat())
+    let mut tallies = select(tx, org, "place < 'user/'")?;
+    tallies.extend(select(tx, org, "place >= 'user0'")?);
+    Ok(tallies)
 }
 
-/// The others, summed for each person. A large office has dozens of lanes on each list.
+/// Returns the totals of each person's list. The database sums them, because a large office has
+/// dozens of lanes on each list.
 pub fn lists(tx: &mut Tx, org: Id, entities: &[Key]) -> Result<Vec<List>> {
-    let mut only = Conditions::new("place >= 'user/' AND place < 'user0'");
-    let within = |entity| {
+    let mut conditions = Conditions::new("place >= 'user/' AND place < 'user0'");
+
+    let mut in_entities = "false".to_owned();
+    for entity in entities {
         let (low, high) = lanes_of(entity);
-        format!(" OR lane >= {} AND lane < {}", only.param(low), only.param(high))
-    };
-    let within: String = entities.iter().map(within).collect();
-    let sum = |column| format!("CAST(sum(CASE WHEN false{within} THEN {column} ELSE 0 END) AS BIGINT)");
+        let low = conditions.param(low);
+        let high = conditions.param(high);
+        in_entities += &format!(" OR lane >= {low} AND lane < {high}");
+    }
+    conditions.with("org = ?", org);
+
     let sql = format!(
-        "SELECT place, CAST(sum(seconds) AS BIGINT), {}, {} FROM tallies WHERE {} GROUP BY place",
-        sum("items"),
-        sum("movable"),
-        only.with("org = ?", org).sql
+        "SELECT place,
+                CAST(sum(seconds) AS BIGINT),
+                CAST(sum(CASE WHEN {in_entities} THEN items ELSE 0 END) AS BIGINT),
+                CAST(sum(CASE WHEN {in_entities} THEN movable ELSE 0 END) AS BIGINT)
+         FROM tallies WHERE {} GROUP BY place",
+        conditions.sql
     );
-    tx.query(&sql, &only.params, |row| {
+    tx.query(&sql, &conditions.params, |row| {
         Ok(List { place: row.get()?, seconds: row.get()?, items: row.get()?, movable: row.get()? })
     })
 }
 
-/// The range of an entity's stored lanes. They start with it and a slash, and `0` is the character after the slash.
+/// Returns the range of an entity's stored lanes: its inclusive start and its exclusive end.
 pub(crate) fn lanes_of(entity: &Key) -> (String, String) {
     (format!("{entity}/"), format!("{entity}0"))
 }
 
-fn select(tx: &mut Tx, org: Id, places: &str) -> Result<Vec<Tally>> {
+/// Returns the tallies that have items, and whose place meets an SQL condition.
+fn select(tx: &mut Tx, org: Id, place_condition: &str) -> Result<Vec<Tally>> {
     let sql = format!(
-        "SELECT place, lane, items, seconds, movable, shortest FROM tallies WHERE org = $1 AND {places} AND items > 0"
+        "SELECT place, lane, items, seconds, movable, shortest FROM tallies
+         WHERE org = $1 AND {place_condition} AND items > 0"
     );
     tx.query(&sql, params![org], |row| {
-        let (place, lane) = (row.get()?, row.get()?);
-        let count = Count { items: row.get()?, seconds: row.get()?, movable: row.get()?, shortest: row.get()? };
-        Ok(Tally { place, lane, count })
+        Ok(Tally {
+            place: row.get()?,
+            lane: row.get()?,
+            count: Count { items: row.get()?, seconds: row.get()?, movable: row.get()?, shortest: row.get()? },
+        })
     })
 }
 
-/// Adds changes to the totals. This comes last in a transaction and goes in a fixed order, so that these much-shared
-/// rows are locked briefly and without deadlock.
+/// Adds changes to the stored totals.
+///
+/// Many transactions share these rows. So that they are locked briefly and without deadlock, this
+/// is called last in a transaction, and writes them in a fixed order.
 pub fn book(tx: &mut Tx, org: Id, changes: &Tallies) -> Result<()> {
     let changes: Vec<_> = changes.iter().collect();
-    let dealt = changes.iter().filter(|tally| tally.count.movable > 0 && tally.place != Place::Waiting);
-    let lanes: Vec<_> =
-        dealt.map(|tally| &tally.lane).collect::<BTreeSet<_>>().into_iter().map(|lane| fields![lane: lane]).collect();
-    let sql = "INSERT INTO lanes (org, lane) SELECT $1, input.lane FROM input WHERE true ON CONFLICT DO NOTHING";
-    tx.execute_each(sql, params![org], &lanes)?;
-    tx.execute_each(
-        "INSERT INTO tallies (org, place, lane, items, seconds, movable, shortest)
-         SELECT $1, input.place, input.lane, input.items, input.seconds, input.movable, input.shortest FROM input WHERE true
-         ON CONFLICT (org, place, lane) DO UPDATE SET
-             items = tallies.items + excluded.items,
-             seconds = tallies.seconds + excluded.seconds,
-             movable = tallies.movable + excluded.movable,
-             shortest = CASE WHEN tallies.movable = 0 OR excluded.shortest < tallies.shortest
-                        THEN excluded.shortest ELSE tallies.shortest END",
-        params![org],
-        &changes.iter().map(row).collect::<Vec<_>>(),
-    )?;
+    register_dealt_lanes(tx, org, &changes)?;
+
+    let sql = "INSERT INTO tallies (org, place, lane, items, seconds, movable, shortest)
+               SELECT $1, input.place, input.lane, input.items, input.seconds, input.movable,
+                      input.shortest
+               FROM input WHERE true
+               ON CONFLICT (org, place, lane) DO UPDATE SET
+                   items = tallies.items + excluded.items,
+                   seconds = tallies.seconds + excluded.seconds,
+                   movable = tallies.movable + excluded.movable,
+                   shortest = CASE WHEN tallies.movable = 0 OR excluded.shortest < tallies.shortest
+                              THEN excluded.shortest ELSE tallies.shortest END";
+    let rows: Vec<_> = changes.iter().map(tally_fields).collect();
+    tx.execute_each(sql, params![org], &rows)?;
     Ok(())
 }
 
-/// Raises `shortest`, where the rest of a tally is still as the balancer saw it.
+/// Notes in the table `lanes` the lanes in which items have been dealt to someone. The search for
+/// a colleague's item to help with goes through that table.
+fn register_dealt_lanes(tx: &mut Tx, org: Id, changes: &[Tally]) -> Result<()> {
+    let lanes: BTreeSet<_> = changes
+        .iter()
+        .filter(|change| change.count.movable > 0 && change.place != Place::Waiting)
+        .map(|change| &change.lane)
+        .collect();
+
+    let sql = "INSERT INTO lanes (org, lane) SELECT $1, input.lane FROM input WHERE true
+               ON CONFLICT DO NOTHING";
+    let rows: Vec<_> = lanes.into_iter().map(|lane| fields![lane: lane]).collect();
+    tx.execute_each(sql, params![org], &rows)?;
+    Ok(())
+}
+
+/// Raises the `shortest` of each tally whose other numbers are still as the balancer saw them.
 pub fn correct(tx: &mut Tx, org: Id, corrections: &[Tally]) -> Result<()> {
-    tx.execute_each(
-        "UPDATE tallies SET shortest = input.shortest FROM input
-         WHERE org = $1 AND tallies.place = input.place AND tallies.lane = input.lane
-         AND tallies.items = input.items AND tallies.seconds = input.seconds AND tallies.movable = input.movable",
-        params![org],
-        &corrections.iter().map(row).collect::<Vec<_>>(),
-    )?;
+    let sql = "UPDATE tallies SET shortest = input.shortest FROM input
+               WHERE org = $1 AND tallies.place = input.place AND tallies.lane = input.lane
+               AND tallies.items = input.items AND tallies.seconds = input.seconds
+               AND tallies.movable = input.movable";
+    let rows: Vec<_> = corrections.iter().map(tally_fields).collect();
+    tx.execute_each(sql, params![org], &rows)?;
     Ok(())
 }
 
-fn row(Tally { place, lane, count }: &Tally) -> Fields<'_> {
-    let Count { items, seconds, movable, shortest } = *count;
-    fields![place: place, lane: lane, items: items, seconds: seconds, movable: movable, shortest: shortest]
+fn tally_fields(tally: &Tally) -> Fields<'_> {
+    fields![
+        place: &tally.place,
+        lane: &tally.lane,
+        items: tally.count.items,
+        seconds: tally.count.seconds,
+        movable: tally.count.movable,
+        shortest: tally.count.shortest,
+    ]
 }

@@ -9,3 +9,6 @@ pub mod sources;
 
 pub(crate) mod row;
 mod words;
+
+#[allow(deprecated)]
+pub use crate::balancing::compat::shelves;
