@@ -1,24 +1,27 @@
-//! How a policy did.
+//! Turns the result of replaying a log under one policy into the figures that policies are
+//! compared by.
 
 use dueline_calendar::Period;
-use jiff::{SignedDuration, civil::Date};
+use jiff::{SignedDuration, Timestamp, civil::Date};
 use serde::Serialize;
 
 use crate::{
     model::{Model, PolicyName},
-    simulation::Played,
+    simulation::SimulationResult,
 };
 
+/// How well one policy did in a replay.
 #[derive(Debug, Clone, Serialize)]
 pub struct Score {
     pub name: PolicyName,
-    /// With those that were never finished.
+    /// The share of items that were finished after their deadline, or never.
     pub late_percent: f64,
     pub unfinished: usize,
-    /// Summed over the finished items, in office hours.
+    /// The lateness of the finished items, summed, in office hours.
     pub hours_late: f64,
     pub worst_hours_late: f64,
-    /// For each day from [`Model::first_day`], how many items were open at its end, and how many of them overdue.
+    /// For each day from [`Model::first_day`], how many items were open at its end, and how many
+    /// of those were overdue.
     #[serde(skip)]
     pub backlog: Vec<(i64, i64)>,
     /// For each person, their work as a share of their presence.
@@ -27,47 +30,100 @@ pub struct Score {
 }
 
 impl Model {
+    /// Returns the date on which the first task arrives.
     pub fn first_day(&self) -> Date {
         self.time().zone.date(self.tasks[0].arrival)
     }
 
-    pub fn score(&self, name: PolicyName, played: &Played) -> Score {
-        let time = self.time();
-        let day = |at| (time.zone.date(at).duration_since(self.first_day()).as_hours() / 24).max(0) as usize;
-        let days =
-            self.rosters.iter().filter_map(|roster| Some(day(roster.periods.last()?.start))).max().unwrap_or(0) + 1;
-        let (mut changes, mut worked) = (vec![(0, 0); days + 1], vec![SignedDuration::ZERO; self.people.len()]);
-        let (mut overdue, mut unfinished) = (Vec::new(), 0);
-        for (task, done) in self.tasks.iter().zip(&played.done) {
-            let last = done.map_or(days, |done| day(done.end).min(days));
-            changes[day(task.arrival)].0 += 1;
-            changes[last].0 -= 1;
-            changes[task.due.map_or(last, |due| day(due).min(last))].1 += 1;
-            changes[last].1 -= 1;
-            match done {
-                Some(done) => {
-                    worked[done.person] += task.work;
-                    overdue.extend(task.due.filter(|due| done.end > *due).map(|start| Period { start, end: done.end }));
-                }
-                None => unfinished += 1,
-            }
-        }
-        // Work that ends after closing on the day it was due is late by no office hours.
-        let hours: Vec<_> = time.in_each(&overdue).iter().map(|late| late.as_secs_f64() / 3600.0).collect();
-        let running = changes[..days].iter().scan((0, 0), |sum, change| {
-            *sum = (sum.0 + change.0, sum.1 + change.1);
-            Some(*sum)
-        });
-        let presence = self.rosters.iter().map(|roster| roster.periods.iter().map(|period| period.length()).sum());
-        let rounded = |number: f64| (number * 1000.0).round() / 1000.0 + 0.0;
+    /// Scores the result of [`Model::simulate`] under the policy `name`.
+    pub fn score(&self, name: PolicyName, result: &SimulationResult) -> Score {
+        let hours_late = self.hours_late(result);
+        let unfinished = result.done.iter().filter(|completion| completion.is_none()).count();
+        let late = hours_late.len() + unfinished;
+
         Score {
             name,
-            late_percent: rounded(100.0 * (hours.len() + unfinished) as f64 / self.tasks.len() as f64),
+            late_percent: rounded(100.0 * late as f64 / self.tasks.len() as f64),
             unfinished,
-            hours_late: rounded(hours.iter().sum()),
-            worst_hours_late: rounded(hours.iter().copied().fold(0.0, f64::max)),
-            backlog: running.collect(),
-            loads: worked.iter().zip(presence).map(|(worked, presence)| worked.div_duration_f64(presence)).collect(),
+            hours_late: rounded(hours_late.iter().sum()),
+            worst_hours_late: rounded(hours_late.iter().copied().fold(0.0, f64::max)),
+            backlog: self.daily_backlog(result),
+            loads: self.loads(result),
         }
     }
+
+    /// Returns the lateness, in office hours, of each task that was finished after its deadline.
+    /// It can be zero, for work that was due at closing time and ended that evening.
+    fn hours_late(&self, result: &SimulationResult) -> Vec<f64> {
+        let mut overdue = Vec::new();
+        for (task, completion) in self.tasks.iter().zip(&result.done) {
+            if let Some(due) = task.due
+                && let Some(completion) = completion
+                && completion.end > due
+            {
+                overdue.push(Period { start: due, end: completion.end });
+            }
+        }
+
+        let office_time = self.time().in_each(&overdue);
+        office_time.iter().map(|late| late.as_secs_f64() / 3600.0).collect()
+    }
+
+    /// Returns, for each day, how many tasks were open at its end, and how many of those overdue.
+    fn daily_backlog(&self, result: &SimulationResult) -> Vec<(i64, i64)> {
+        let last_periods = self.rosters.iter().filter_map(|roster| roster.periods.last());
+        let days = last_periods.map(|period| self.day_number(period.start)).max().unwrap_or(0) + 1;
+
+        // These hold by how much each number changes on each day. The extra day at the end takes
+        // the tasks that aren't finished by then.
+        let mut open_changes = vec![0; days + 1];
+        let mut overdue_changes = vec![0; days + 1];
+        for (task, completion) in self.tasks.iter().zip(&result.done) {
+            let finished_on = completion.map_or(days, |completion| self.day_number(completion.end).min(days));
+            open_changes[self.day_number(task.arrival)] += 1;
+            open_changes[finished_on] -= 1;
+
+            if let Some(due) = task.due {
+                overdue_changes[self.day_number(due).min(finished_on)] += 1;
+                overdue_changes[finished_on] -= 1;
+            }
+        }
+
+        let mut backlog = Vec::with_capacity(days);
+        let mut open = 0;
+        let mut overdue = 0;
+        for day in 0..days {
+            open += open_changes[day];
+            overdue += overdue_changes[day];
+            backlog.push((open, overdue));
+        }
+        backlog
+    }
+
+    /// Returns how many days after the first day an instant is. An earlier one counts as day 0.
+    fn day_number(&self, at: Timestamp) -> usize {
+        let since_first_day = self.time().zone.date(at).duration_since(self.first_day());
+        (since_first_day.as_hours() / 24).max(0) as usize
+    }
+
+    /// Returns each person's finished work as a share of their presence.
+    fn loads(&self, result: &SimulationResult) -> Vec<f64> {
+        let mut worked = vec![SignedDuration::ZERO; self.people.len()];
+        for (task, completion) in self.tasks.iter().zip(&result.done) {
+            if let Some(completion) = completion {
+                worked[completion.person] += task.work;
+            }
+        }
+
+        worked
+            .iter()
+            .zip(&self.rosters)
+            .map(|(worked, roster)| worked.div_duration_f64(roster.total_presence()))
+            .collect()
+    }
+}
+
+/// Rounds to three decimals. Adding zero turns -0.0, which is the sum of no numbers, into 0.0.
+fn rounded(number: f64) -> f64 {
+    (number * 1000.0).round() / 1000.0 + 0.0
 }

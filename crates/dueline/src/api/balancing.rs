@@ -38,7 +38,7 @@ async fn balance(
     Sent(Call { engine, caller, .. }, _): Sent<Nothing>,
 ) -> Answer<RunReport> {
     let report = if options.dry_run == Some(true) {
-        engine.rehearse_balance(&caller).await
+        engine.dry_run_balance(&caller).await
     } else {
         engine.balance(&caller).await
     };

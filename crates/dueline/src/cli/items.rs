@@ -121,7 +121,7 @@ pub(super) struct Filter {
     action: Option<Key>,
     #[arg(long)]
     assignee: Option<Key>,
-    /// Only what lies with nobody
+    /// Only what is assigned to nobody
     #[arg(long, num_args = 0, default_missing_value = "true")]
     unassigned: Option<bool>,
     #[arg(long)]

@@ -158,7 +158,7 @@ fn play(model: &Model, policies: Vec<PolicyName>) -> Vec<Score> {
     let next = || waiting.lock().expect("no holder panics").pop();
     let score = |policy: PolicyName| {
         let bar = bars.add(progress(&policy.to_string(), model.items() as u64));
-        model.score(policy, &model.play(policy, &|arrived| bar.set_position(arrived as u64)))
+        model.score(policy, &model.simulate(policy, &|arrived| bar.set_position(arrived as u64)))
     };
     let mut scores: Vec<_> = thread::scope(|scope| {
         // One more than there are cores, because three of the policies take nearly all the time.

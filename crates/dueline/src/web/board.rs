@@ -5,7 +5,7 @@ use dueline_domain::{
 };
 use dueline_engine::{
     Context, Result,
-    balancing::{self, Board, Desk, Stuck},
+    balancing::{self, Board, PersonLoad, Stuck},
 };
 use maud::{Markup, html};
 
@@ -50,7 +50,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn figures(ui: &Ui, board: &Board) -> Markup {
-    let people = |test: fn(&&Desk) -> bool| board.people.iter().filter(test).count() as i64;
+    let people = |test: fn(&&PersonLoad) -> bool| board.people.iter().filter(test).count() as i64;
     let figures = [
         ("open", "Open items", board.items),
         ("unassigned", "With nobody", board.unassigned),
@@ -96,7 +96,7 @@ fn people(ui: &Ui, board: &Board) -> Markup {
     }
 }
 
-fn person(ui: &Ui, desk: &Desk, scale: i64) -> Markup {
+fn person(ui: &Ui, desk: &PersonLoad, scale: i64) -> Markup {
     let list = Form::default().with("assignee", Some(&desk.user)).with("entity", ui.query.text("entity"));
     html! {
         tr #{ "desk-" (desk.user) } {
@@ -129,7 +129,7 @@ fn person(ui: &Ui, desk: &Desk, scale: i64) -> Markup {
 }
 
 /// The time left is the track. Load that runs past its end is set off, in red once it is more than the office tolerates.
-fn bar(desk: &Desk, scale: i64) -> Markup {
+fn bar(desk: &PersonLoad, scale: i64) -> Markup {
     let share = |seconds: i64| format!("{:.1}%", 100.0 * seconds as f64 / scale as f64);
     let (load, left) = (desk.load_seconds, desk.capacity_seconds);
     html! {

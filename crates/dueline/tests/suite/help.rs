@@ -5,7 +5,7 @@ use dueline_domain::{
     worklist::{Item, NewItem},
 };
 use dueline_engine::Caller;
-use dueline_replay::simulation::{Floor, Policy, Roster, Simulation, Staff};
+use dueline_replay::simulation::{DuelinePolicy, Policy, Roster, Simulation, Staff};
 use jiff::{SignedDuration, Timestamp};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
@@ -164,7 +164,7 @@ fn assert_same_choices(seed: u64, help: bool, patience: &str) -> [usize; 2] {
     let day = Simulation { rosters: &rosters, start, arrivals: &arrivals, end_of: &end_of, progress: &|_| {} };
     let served =
         day.run(&mut Server { site: &site, people: office.users.keys().collect(), new: &new, items: Vec::new() });
-    assert_eq!(day.run(&mut Floor::new(&office, &[], &item_of)).done, served.done);
+    assert_eq!(day.run(&mut DuelinePolicy::new(&office, &[], &item_of)).done, served.done);
     assert!(served.done.iter().flatten().count() > 50);
 
     ["event = 'taken-over'", "event = 'dealt' AND detail LIKE '%overloaded%'"]

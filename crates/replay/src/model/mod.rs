@@ -1,26 +1,35 @@
-//! What is assumed of an office in order to replay its log. `docs/replay.md` lists the assumptions.
+//! A model of an office, derived from its event log, that can be simulated under each policy.
+//!
+//! A log shows who did what and when, but not when work arrived, when it was due or when people
+//! were present. `people.rs` and `tasks.rs` fill these in by the assumptions that
+//! `docs/replay.md` lists.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod people;
+mod tasks;
 
-use dueline_calendar::{Duration, Period, WorkingTime};
+use dueline_calendar::{Duration, WorkingTime};
 use dueline_domain::{
     Id, Key, Problem,
     balancing::{Balancing, Target},
     office::{Office, Role, Settings, User},
     worklist::{Details, Item, Terms, kinds},
 };
-use jiff::{SignedDuration, Timestamp};
+use people::People;
 use serde_json::json;
+use tasks::{Action, Task};
 
 use crate::{
-    log::{Log, Row},
-    simulation::{Floor, Lists, Played, Policy, Pool, Roster, Simulation, Turn},
+    log::Log,
+    simulation::{
+        AssignmentRule, DuelinePolicy, PersonalLists, Policy, PoolOrder, Roster, SharedPool, Simulation,
+        SimulationResult,
+    },
 };
 
-const SHORTEST: SignedDuration = SignedDuration::from_secs(1);
-const LONGEST: SignedDuration = SignedDuration::from_hours(2);
-const PATIENCE: Duration = Duration::hours(50);
+/// The patience of the policy `triage`, unless the office has its own.
+const DEFAULT_PATIENCE: Duration = Duration::hours(50);
 
+/// The policies that a log can be replayed under. The last three are Dueline's own.
 #[derive(
     Debug,
     Clone,
@@ -35,254 +44,201 @@ const PATIENCE: Duration = Duration::hours(50);
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum PolicyName {
+    /// Personal lists, which get items in turn.
     RoundRobin,
+    /// Personal lists, of which the shortest gets the next item.
     FewestItems,
+    /// One shared list, oldest first.
     PoolOldest,
+    /// One shared list, earliest deadline first.
     PoolDue,
+    /// Dueline's balancer, without help among colleagues.
     Fair,
+    /// Dueline's balancer, with help.
     Help,
+    /// Dueline's balancer, with help, and with items set back once they can't be on time.
     Triage,
 }
 
+/// The tasks and the people of a log, ready to be simulated. Tasks, people and activities are
+/// known by their indexes.
 pub struct Model {
-    /// In order of arrival.
+    /// The tasks, in order of arrival.
     pub(crate) tasks: Vec<Task>,
-    /// The people who worked, in the order of their names, which breaks ties.
+    /// The names of the people who worked, in order. That order breaks ties.
     pub people: Vec<String>,
     pub(crate) rosters: Vec<Roster>,
-    /// The activities of each person, and the people of each activity.
-    pub(crate) skills: Vec<Vec<usize>>,
-    pub(crate) able: Vec<Vec<usize>>,
+    /// For each person, the activities that they can do.
+    pub(crate) activities_by_person: Vec<Vec<usize>>,
+    /// For each activity, the people who can do it.
+    pub(crate) people_by_activity: Vec<Vec<usize>>,
     /// All work, as a share of all presence.
     pub load: f64,
-    /// The classes of a fifth, a half and the rest of the cases, unless the log has each row's own.
+    /// The service classes that are given to a fifth, a half and the rest of the cases. It is
+    /// `None` if the log has each row's own class.
     pub assumed_classes: Option<[Key; 3]>,
     pub office: Office,
     entity: Key,
-    /// For each activity, its action and its mean work.
-    actions: Vec<(Key, Duration)>,
+    /// The action that stands for each activity.
+    actions: Vec<Action>,
 }
 
-pub(crate) struct Task {
-    pub arrival: Timestamp,
-    pub due: Option<Timestamp>,
-    pub work: SignedDuration,
-    pub activity: usize,
-    class: Option<Key>,
-}
-
-impl Task {
-    pub fn due_or_never(&self) -> Timestamp {
-        self.due.unwrap_or(Timestamp::MAX)
-    }
-}
-
-/// The office that is assumed where none is given, and its entity.
+/// Returns the office that is assumed where none is given, and the key of its one entity.
 pub fn assumed_office() -> (Office, Key) {
     let settings = json!({
-        "organisation": { "key": "replay", "currency": "EUR", "time_zone": "UTC", "hours": { "mon-fri": ["08:00-18:00"] } },
+        "organisation": {
+            "key": "replay",
+            "currency": "EUR",
+            "time_zone": "UTC",
+            "hours": { "mon-fri": ["08:00-18:00"] },
+        },
         "entities": { "office": {} },
-        "slas": { "2h": { "within": "2h" }, "8h": { "within": "8h" }, "24h": { "within": "24h" } },
+        "slas": {
+            "2h": { "within": "2h" },
+            "8h": { "within": "8h" },
+            "24h": { "within": "24h" },
+        },
     });
-    (Office::new(serde_json::from_value(settings).expect("it is well formed")), Key::fixed("office"))
+    let settings = serde_json::from_value(settings).expect("it is well formed");
+    (Office::new(settings), Key::fixed("office"))
 }
 
 impl Model {
-    /// The office gives the hours of `entity`, the classes and the rules. People and their skills come from the log.
+    /// Builds the model of a log. The office gives the hours of `entity`, the service classes and
+    /// the rules. The people and their skills come from the log. If `load` is given, all work is
+    /// scaled to that share of all presence.
     pub fn new(log: &Log, (office, entity): (Office, Key), load: Option<f64>) -> Result<Self, Problem> {
-        let (people, positions) = people(log);
-        if people.is_empty() {
-            return Err(Problem::new("", "no row has a case, an activity, a resource, a start and an end"));
-        }
-        let worked = || log.rows.iter().filter_map(|row| Some((positions[row.person? as usize], row)));
-        let rosters = rosters(worked(), people.len(), office.time_of_entity(&entity));
-        let presence: SignedDuration =
-            rosters.iter().flat_map(|roster| &roster.periods).map(|period| period.length()).sum();
-        let own_load = worked().map(|(_, row)| work(row)).sum::<SignedDuration>().div_duration_f64(presence);
-        let known: BTreeSet<_> = worked().map(|(person, row)| (person, row.activity as usize)).collect();
-        let (mut skills, mut able) = (vec![Vec::new(); people.len()], vec![Vec::new(); log.activities.len()]);
-        for (person, activity) in known {
-            skills[person].push(activity);
-            able[activity].push(person);
+        let people = People::from_log(log, &office.time_of_entity(&entity).zone);
+        if people.names.is_empty() {
+            let message = "no row has a case, an activity, a resource, a start and an end";
+            return Err(Problem::new("", message));
         }
 
-        let own_classes =
-            !log.classes.is_empty() && log.classes.iter().any(|class| office.slas.contains_key(class.as_str()));
+        let logged_load = tasks::total_work(log).div_duration_f64(people.total_presence());
+        let work_scale = load.map_or(1.0, |load| load / logged_load);
+
+        let log_has_classes = log.classes.iter().any(|class| office.slas.contains_key(class.as_str()));
         let assumed_classes =
-            if own_classes { None } else { Some(assumed_classes(&office, &entity, log.rows[0].start)?) };
-        let tasks = tasks(log, &office, assumed_classes.as_ref(), load.map_or(1.0, |load| load / own_load))?;
-        let actions = actions(log, &office, &tasks);
+            if log_has_classes { None } else { Some(tasks::assumed_classes(&office, &entity, log.rows[0].start)?) };
+        let tasks = tasks::from_log(log, &office, assumed_classes.as_ref(), work_scale)?;
+        let actions = tasks::actions(log, &office, &tasks);
+
         let mut model = Self {
             tasks,
-            people,
-            rosters,
-            skills,
-            able,
-            load: load.unwrap_or(own_load),
+            people: people.names,
+            rosters: people.rosters,
+            activities_by_person: people.activities_by_person,
+            people_by_activity: people.people_by_activity,
+            load: load.unwrap_or(logged_load),
             assumed_classes,
             office,
             entity,
             actions,
         };
-        for task in 0..model.tasks.len() {
-            let terms = Terms::of(&model.details(task), &model.entity, &model.office);
-            model.tasks[task].due = terms.map_err(|refusal| Problem::new("", refusal))?.due_at;
-        }
+        model.set_deadlines()?;
         Ok(model)
     }
 
+    /// Gives each task the deadline that the server would give its item.
+    fn set_deadlines(&mut self) -> Result<(), Problem> {
+        for task in 0..self.tasks.len() {
+            let terms = Terms::of(&self.item_details(task), &self.entity, &self.office)
+                .map_err(|refusal| Problem::new("", refusal))?;
+            self.tasks[task].due = terms.due_at;
+        }
+        Ok(())
+    }
+
+    /// Returns the number of items, which is one for each task.
     pub fn items(&self) -> usize {
         self.tasks.len()
     }
 
-    /// The office clock.
+    /// Returns the office hours, in which deadlines and lateness are counted.
     pub fn time(&self) -> &WorkingTime {
         self.office.time_of_entity(&self.entity)
     }
 
-    /// `progress` is told how many items have arrived.
-    pub fn play(&self, policy: PolicyName, progress: &dyn Fn(usize)) -> Played {
-        let arrivals: Vec<_> = self.tasks.iter().map(|task| task.arrival).collect();
-        let end_of = |task: usize, _, start| Some(start + self.tasks[task].work);
-        let run = |policy: &mut dyn Policy| {
-            Simulation { rosters: &self.rosters, start: arrivals[0], arrivals: &arrivals, end_of: &end_of, progress }
-                .run(policy)
-        };
-        let as_dueline = |help, patience| {
-            let office =
-                self.staffed(Balancing { help, patience, target: Target::User, ..self.office.balancing.clone() });
-            let item_of = |task: usize| {
-                let item = Item::new(Id(task as i64), self.entity.clone(), self.details(task), &office, arrivals[task]);
-                item.expect("its terms were worked out before")
-            };
-            run(&mut Floor::new(&office, &[], &item_of))
-        };
-        match policy {
-            PolicyName::RoundRobin => run(&mut Lists::new(self, Turn::RoundRobin)),
-            PolicyName::FewestItems => run(&mut Lists::new(self, Turn::FewestItems)),
-            PolicyName::PoolOldest => run(&mut Pool::new(self, false)),
-            PolicyName::PoolDue => run(&mut Pool::new(self, true)),
-            PolicyName::Fair => as_dueline(false, Duration::ZERO),
-            PolicyName::Help => as_dueline(true, Duration::ZERO),
-            PolicyName::Triage => as_dueline(true, self.patience()),
-        }
-    }
-
-    /// That of the policy `triage`: the office's own, if it has any.
+    /// Returns the patience of the policy `triage`: the office's own, or else 50 hours.
     pub fn patience(&self) -> Duration {
-        Some(self.office.balancing.patience).filter(|own| !own.is_zero()).unwrap_or(PATIENCE)
+        let own = self.office.balancing.patience;
+        if own.is_zero() { DEFAULT_PATIENCE } else { own }
     }
 
-    /// A policy sees the mean work of an item's activity, and never its own.
-    fn details(&self, task: usize) -> Details {
-        let Task { arrival, activity, class, .. } = &self.tasks[task];
-        let (action, takes) = self.actions[*activity].clone();
-        Details {
-            action: Some(action),
-            takes: Some(takes),
-            sla: class.clone(),
-            ..Details::new(kinds::INCOMING, String::new(), *arrival)
+    /// Replays the log under a policy. `progress` is told now and then how many items have arrived.
+    pub fn simulate(&self, policy: PolicyName, progress: &dyn Fn(usize)) -> SimulationResult {
+        match policy {
+            PolicyName::RoundRobin => self.run(&mut PersonalLists::new(self, AssignmentRule::RoundRobin), progress),
+            PolicyName::FewestItems => self.run(&mut PersonalLists::new(self, AssignmentRule::FewestItems), progress),
+            PolicyName::PoolOldest => self.run(&mut SharedPool::new(self, PoolOrder::OldestFirst), progress),
+            PolicyName::PoolDue => self.run(&mut SharedPool::new(self, PoolOrder::EarliestDeadlineFirst), progress),
+            PolicyName::Fair | PolicyName::Help | PolicyName::Triage => {
+                let balancing = Balancing {
+                    target: Target::User,
+                    help: policy != PolicyName::Fair,
+                    patience: if policy == PolicyName::Triage { self.patience() } else { Duration::ZERO },
+                    ..self.office.balancing.clone()
+                };
+                self.run_dueline(balancing, progress)
+            }
         }
     }
 
-    /// The office, with the log's people as its users. Their keys sort as their positions do.
-    fn staffed(&self, balancing: Balancing) -> Office {
-        let user = |(position, skills): (usize, &Vec<usize>)| {
-            let actions = skills.iter().map(|activity| self.actions[*activity].0.clone()).collect();
-            (key(format!("{position:07}")), User { actions, ..User::new(Role::Clerk, vec![self.entity.clone()]) })
+    fn run_dueline(&self, balancing: Balancing, progress: &dyn Fn(usize)) -> SimulationResult {
+        let office = self.office_with_people(balancing);
+        let item_of = |task: usize| {
+            let id = Id(task as i64);
+            let arrival = self.tasks[task].arrival;
+            Item::new(id, self.entity.clone(), self.item_details(task), &office, arrival)
+                .expect("its terms were worked out before")
         };
-        Office::new(Settings {
-            users: self.skills.iter().enumerate().map(user).collect(),
-            balancing,
-            ..Settings::clone(&self.office)
-        })
+        self.run(&mut DuelinePolicy::new(&office, &[], &item_of), progress)
+    }
+
+    /// Runs the simulation. People finish what they start, even after their day has ended.
+    fn run(&self, policy: &mut dyn Policy, progress: &dyn Fn(usize)) -> SimulationResult {
+        let arrivals: Vec<_> = self.tasks.iter().map(|task| task.arrival).collect();
+        let simulation = Simulation {
+            rosters: &self.rosters,
+            start: arrivals[0],
+            arrivals: &arrivals,
+            end_of: &|task, _person, start| Some(start + self.tasks[task].work),
+            progress,
+        };
+        simulation.run(policy)
+    }
+
+    /// Returns the details of a task's item. Its expected work is the mean of its activity, as a
+    /// policy must not know how long the task will really take.
+    fn item_details(&self, task: usize) -> Details {
+        let task = &self.tasks[task];
+        let action = &self.actions[task.activity];
+        Details {
+            action: Some(action.key.clone()),
+            takes: Some(action.mean_work),
+            sla: task.class.clone(),
+            ..Details::new(kinds::INCOMING, String::new(), task.arrival)
+        }
+    }
+
+    /// Returns the office with other balancing settings, and with the log's people as its users.
+    fn office_with_people(&self, balancing: Balancing) -> Office {
+        let mut settings = Settings { balancing, ..Settings::clone(&self.office) };
+        settings.users.clear();
+
+        for (person, activities) in self.activities_by_person.iter().enumerate() {
+            let user = User {
+                actions: activities.iter().map(|&activity| self.actions[activity].key.clone()).collect(),
+                ..User::new(Role::Clerk, vec![self.entity.clone()])
+            };
+            // The leading zeros make the users' keys sort as the people's indexes do.
+            settings.users.insert(generated_key(&format!("{person:07}")), user);
+        }
+        Office::new(settings)
     }
 }
 
-fn key(text: String) -> Key {
+/// Returns a key that the model has made up, and so knows to be valid.
+fn generated_key(text: &str) -> Key {
     text.parse().expect("it is letters and digits")
-}
-
-fn work(row: &Row) -> SignedDuration {
-    row.end.duration_since(row.start).clamp(SHORTEST, LONGEST)
-}
-
-/// The names of those who have a row, in order, and the position among them of each of the log's people.
-fn people(log: &Log) -> (Vec<String>, Vec<usize>) {
-    let names: BTreeSet<_> = log.rows.iter().filter_map(|row| Some(&log.people[row.person? as usize])).collect();
-    let names: Vec<_> = names.into_iter().cloned().collect();
-    let positions = log.people.iter().map(|name| names.partition_point(|other| other < name)).collect();
-    (names, positions)
-}
-
-/// On each day, people are present from their first start to the end of their last work, and at most until midnight.
-fn rosters<'a>(worked: impl Iterator<Item = (usize, &'a Row)>, people: usize, time: &WorkingTime) -> Vec<Roster> {
-    let mut rosters = vec![Roster { zone: time.zone.clone(), periods: Vec::new(), plannable_percent: 100 }; people];
-    for (person, row) in worked {
-        let date = time.zone.date(row.start);
-        let (end, periods) = ((row.start + work(row)).min(time.zone.end_of(date)), &mut rosters[person].periods);
-        match periods.last_mut().filter(|last| time.zone.date(last.start) == date) {
-            Some(today) => today.end = today.end.max(end),
-            None => periods.push(Period { start: row.start, end }),
-        }
-    }
-    rosters
-}
-
-/// The office's quickest class, its middle one and its slowest.
-fn assumed_classes(office: &Office, entity: &Key, at: Timestamp) -> Result<[Key; 3], Problem> {
-    let due = |class: &Key| {
-        let details = Details { sla: Some(class.clone()), ..Details::new(kinds::INCOMING, String::new(), at) };
-        Some((Terms::of(&details, entity, office).ok()?.due_at?, class.clone()))
-    };
-    let classes: Vec<_> = office.slas.keys().filter_map(due).collect::<BTreeSet<_>>().into_iter().collect();
-    let last = classes
-        .len()
-        .checked_sub(1)
-        .ok_or_else(|| Problem::new("", "the office has no service class with a deadline"))?;
-    Ok([0, classes.len() / 2, last].map(|position| classes[position].1.clone()))
-}
-
-/// An item arrives when the row before it in its case ended, or at its own start if that is earlier.
-fn tasks(log: &Log, office: &Office, assumed: Option<&[Key; 3]>, scale: f64) -> Result<Vec<Task>, Problem> {
-    let class = |row: &Row| match (assumed, row.class.map(|class| &log.classes[class as usize])) {
-        (Some([quick, middle, slow]), _) => {
-            Ok(Some(match crc32fast::hash(log.cases[row.case as usize].as_bytes()) % 10 {
-                0..2 => quick.clone(),
-                2..7 => middle.clone(),
-                _ => slow.clone(),
-            }))
-        }
-        (None, None) => Ok(None),
-        (None, Some(name)) => match name.parse().ok().filter(|class| office.knows_class(class)) {
-            None => Err(Problem::new("", format!("the office has no service class {name:?}")).on_line(row.line)),
-            known => Ok(known),
-        },
-    };
-    let (mut ended, mut tasks) = (vec![Timestamp::MAX; log.cases.len()], Vec::new());
-    for row in &log.rows {
-        let arrival = std::mem::replace(&mut ended[row.case as usize], row.end).min(row.start);
-        if row.person.is_some() {
-            let work = SignedDuration::from_millis((work(row).as_millis_f64() * scale).round().max(1.0) as i64);
-            tasks.push(Task { arrival, due: None, work, activity: row.activity as usize, class: class(row)? });
-        }
-    }
-    tasks.sort_by_key(|task| task.arrival);
-    Ok(tasks)
-}
-
-/// An activity is the office's action of that key or name, if it has one, so that a class's terms for it apply.
-fn actions(log: &Log, office: &Office, tasks: &[Task]) -> Vec<(Key, Duration)> {
-    let mut sums = vec![(0.0, 0.0); log.activities.len()];
-    for task in tasks {
-        let (seconds, count) = &mut sums[task.activity];
-        (*seconds, *count) = (*seconds + task.work.as_secs_f64(), *count + 1.0);
-    }
-    let mut own: BTreeMap<_, _> = office.actions.iter().collect();
-    let action = |(position, (name, (seconds, count))): (usize, (&String, (f64, f64)))| {
-        let known = own.extract_if(.., |key, action| key.as_str() == name || action.name.as_ref() == Some(name)).next();
-        let action = known.map_or_else(|| key(format!("activity+{position}")), |(key, _)| key.clone());
-        (action, Duration::from_seconds((seconds / count).round().max(1.0) as i64))
-    };
-    log.activities.iter().zip(sums).enumerate().map(action).collect()
 }

@@ -1,149 +1,216 @@
-//! Dueline as a policy. This file only keeps items in memory: every choice is made by `dueline-domain`.
+//! Dueline itself, as a policy of the simulation.
+//!
+//! This file only keeps the items in memory, in place of the server's database. Every choice is
+//! made by the functions of `dueline-domain` that the server calls too.
 
 use std::{cmp::Reverse, collections::BinaryHeap, convert::Infallible};
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Balancer, Capacity, Shelf, Standing},
+    balancing::{Balancer, Capacity, Lane, Standing, WorkSource},
     office::{Absence, Office, User, covered_by},
     worklist::{Item, State},
 };
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{Policy, Staff, item_index::Shelves};
+use super::{
+    Policy, Staff,
+    item_index::{ItemIndex, TaskItem},
+};
 
-/// People are the office's users, in their order.
-pub struct Floor<'a> {
+/// A claim must name its sign-in or token. The simulation has none, and never looks at it again.
+const NO_CREDENTIAL: Id = Id::UNSAVED;
+
+/// The policy that hands out work as the server does. The simulation's people are the office's
+/// users, in their order.
+pub struct DuelinePolicy<'a> {
     office: &'a Office,
+    /// Makes the item of a task.
     item_of: &'a dyn Fn(usize) -> Item,
-    /// By the substitute that they name.
-    absences: HashMap<&'a Key, Vec<Absence>>,
+    /// The absences that name a substitute, by that substitute.
+    absences_by_substitute: HashMap<&'a Key, Vec<Absence>>,
     people: Vec<Person<'a>>,
     balancer: Balancer<'a>,
-    shelves: Shelves,
+    items: ItemIndex,
     /// The item of each task that has arrived.
-    ids: Vec<Id>,
+    item_ids: Vec<Id>,
+    /// When each item must next be opened or ranked anew. The earliest is on top.
     reviews: BinaryHeap<Reverse<(Timestamp, Id)>>,
-    /// What the last run saw. With the same items too, another would change nothing.
-    settled_at: Option<Vec<Capacity>>,
+    /// The capacities that the balancer last ran with, or `None` if an item has changed since.
+    /// Another run with the same capacities and items would change nothing.
+    balanced_with: Option<Vec<Capacity>>,
 }
 
 struct Person<'a> {
     key: &'a Key,
     user: &'a User,
-    /// What they held when it arrived, and so do first.
-    in_hand: Vec<usize>,
-    /// Those of the first `lanes_seen` lanes that admit them.
+    /// The tasks that they had claimed before the simulation began, and so do first.
+    already_held: Vec<usize>,
+    /// The lanes that they may take from, as indexes into [`ItemIndex::lanes`].
     lanes: Vec<usize>,
-    lanes_seen: usize,
+    /// How many of the index's lanes have been checked for that. New ones appear over time.
+    lanes_checked: usize,
 }
 
-impl<'a> Floor<'a> {
-    /// `item_of` makes a task's item, as it is on arrival.
-    pub fn new(office: &'a Office, absences: &'a [Absence], item_of: &'a dyn Fn(usize) -> Item) -> Self {
-        let person = |(key, user)| Person { key, user, in_hand: Vec::new(), lanes: Vec::new(), lanes_seen: 0 };
-        let mut naming: HashMap<_, Vec<_>> = HashMap::default();
-        for (substitute, absence) in absences.iter().filter_map(|absence| Some((absence.substitute.as_ref()?, absence)))
-        {
-            naming.entry(substitute).or_default().push(absence.clone());
+impl<'a> Person<'a> {
+    fn new(key: &'a Key, user: &'a User) -> Self {
+        Self { key, user, already_held: Vec::new(), lanes: Vec::new(), lanes_checked: 0 }
+    }
+
+    fn check_new_lanes(&mut self, all_lanes: &[Lane], office: &Office) {
+        for (index, lane) in all_lanes.iter().enumerate().skip(self.lanes_checked) {
+            if lane.admits(self.user, office).is_ok() {
+                self.lanes.push(index);
+            }
         }
+        self.lanes_checked = all_lanes.len();
+    }
+}
+
+impl<'a> DuelinePolicy<'a> {
+    /// `item_of` makes a task's item, as it is when the task arrives.
+    pub fn new(office: &'a Office, absences: &'a [Absence], item_of: &'a dyn Fn(usize) -> Item) -> Self {
+        let mut absences_by_substitute: HashMap<_, Vec<_>> = HashMap::default();
+        for absence in absences {
+            if let Some(substitute) = &absence.substitute {
+                absences_by_substitute.entry(substitute).or_default().push(absence.clone());
+            }
+        }
+
         Self {
             office,
             item_of,
-            absences: naming,
-            people: office.users.iter().map(person).collect(),
+            absences_by_substitute,
+            people: office.users.iter().map(|(key, user)| Person::new(key, user)).collect(),
             balancer: Balancer::new(office, &[]),
-            shelves: Shelves::default(),
-            ids: Vec::new(),
+            items: ItemIndex::default(),
+            item_ids: Vec::new(),
             reviews: BinaryHeap::new(),
-            settled_at: None,
+            balanced_with: None,
         }
     }
 
-    fn put(&mut self, task: usize, item: Box<Item>) {
-        self.balancer.count(&item, 1);
-        self.shelves.file(&item, true);
-        self.shelves.items.insert(item.id, (task, item));
-        self.settled_at = None;
+    /// Adds an item to the index and to the balancer's tallies.
+    fn insert(&mut self, entry: TaskItem) {
+        self.balancer.add(&entry.item);
+        self.items.insert(entry);
+        self.balanced_with = None;
     }
 
-    fn take(&mut self, id: Id) -> Option<(usize, Box<Item>)> {
-        let (task, item) = self.shelves.items.remove(&id)?;
-        self.balancer.count(&item, -1);
-        self.shelves.file(&item, false);
-        self.settled_at = None;
-        Some((task, item))
+    /// Reverses [`Self::insert`]. To change an item, remove it first and insert it again after.
+    fn remove(&mut self, id: Id) -> Option<TaskItem> {
+        let entry = self.items.remove(id)?;
+        self.balancer.remove(&entry.item);
+        self.balanced_with = None;
+        Some(entry)
     }
 
-    /// Opens scheduled items, and ranks anew those that time has moved. Answers whether there were any.
-    fn review(&mut self, now: Timestamp) -> bool {
-        let mut any = false;
-        while let Some(&Reverse((_, id))) = self.reviews.peek().filter(|Reverse((at, _))| *at <= now) {
+    fn schedule_review(&mut self, item: &Item) {
+        if let Some(at) = item.standing.review_at {
+            self.reviews.push(Reverse((at, item.id)));
+        }
+    }
+
+    /// Opens scheduled items, and ranks anew those that time has moved. Returns whether there
+    /// were any.
+    fn review_due_items(&mut self, now: Timestamp) -> bool {
+        let mut reviewed_any = false;
+        while let Some(&Reverse((at, id))) = self.reviews.peek()
+            && at <= now
+        {
             self.reviews.pop();
-            let Some((task, mut item)) = self.take(id) else { continue };
-            match item.state {
-                State::Scheduled => item.reckon(self.office, now),
-                _ => item.standing = Standing::of(&item, self.office, now),
+            // The item may have been finished since.
+            let Some(mut entry) = self.remove(id) else { continue };
+
+            if entry.item.state == State::Scheduled {
+                entry.item.recompute(self.office, now);
+            } else {
+                entry.item.standing = Standing::of(&entry.item, self.office, now);
             }
-            self.reviews.extend(item.standing.review_at.map(|at| Reverse((at, id))));
-            self.put(task, item);
-            any = true;
+            self.schedule_review(&entry.item);
+            self.insert(entry);
+            reviewed_any = true;
         }
-        any
+        reviewed_any
+    }
+
+    /// Runs the balancer and applies its moves. Returns whether there were any.
+    fn balance(&mut self, capacities: &[Capacity]) -> bool {
+        if self.balanced_with.as_deref() == Some(capacities) {
+            return false;
+        }
+
+        let Ok(plan) = self.balancer.plan(capacities, &mut self.items);
+        for item_move in plan.moves() {
+            let mut entry = self.remove(item_move.item).expect("the plan was made from these items");
+            item_move.apply(&mut entry.item);
+            self.insert(entry);
+        }
+        self.balanced_with = Some(capacities.to_vec());
+        !plan.is_empty()
+    }
+
+    /// Returns the absent colleagues for whom a person stands in now.
+    fn covered_by(&self, person: &Key, now: Timestamp) -> Vec<Key> {
+        let Ok(covered) = covered_by(person, self.office, now, |substitute| {
+            let absences = self.absences_by_substitute.get(substitute);
+            Ok::<_, Infallible>(absences.cloned().unwrap_or_default())
+        });
+        covered
+    }
+
+    /// Returns the item that the server would offer a person next.
+    fn find_next(&self, person: &Person, covered: &[Key]) -> Option<Id> {
+        // Only a signature asks anything of a person beyond its lane.
+        let suits = |item: &Item| item.slot.is_none() || item.suits(person.key, person.user, self.office);
+
+        let groups = WorkSource::for_next(person.key, person.user, covered, &self.office.balancing);
+        groups.iter().find_map(|sources| self.items.best(sources, &person.lanes, suits))
     }
 }
 
-impl Policy for Floor<'_> {
+impl Policy for DuelinePolicy<'_> {
     fn arrive(&mut self, task: usize, _: Timestamp) {
         let item = Box::new((self.item_of)(task));
-        if let Some(holder) =
-            item.holder().and_then(|holder| self.people.iter_mut().find(|person| person.key == holder))
+        if let Some(holder) = item.holder()
+            && let Some(person) = self.people.iter_mut().find(|person| person.key == holder)
         {
-            holder.in_hand.push(task);
+            person.already_held.push(task);
         }
-        self.ids.push(item.id);
-        self.reviews.extend(item.standing.review_at.map(|at| Reverse((at, item.id))));
-        self.put(task, item);
+
+        self.item_ids.push(item.id);
+        self.schedule_review(&item);
+        self.insert(TaskItem { task, item });
     }
 
     fn manage(&mut self, staff: &mut Staff, now: Timestamp) -> bool {
-        let (reviewed, capacities) = (self.review(now), staff.capacities(now));
-        if self.settled_at.as_deref() == Some(capacities) {
-            return !self.absences.is_empty();
-        }
-        let Ok(plan) = self.balancer.plan(capacities, &mut self.shelves);
-        for step in plan.moves() {
-            let (task, mut item) = self.take(step.item).expect("the plan was made from these items");
-            step.apply(&mut item);
-            self.put(task, item);
-        }
-        self.settled_at = Some(capacities.to_vec());
-        reviewed || !plan.is_empty() || !self.absences.is_empty()
+        let reviewed_any = self.review_due_items(now);
+        let moved_any = self.balance(staff.capacities(now));
+
+        // When an absence begins, its substitute may find work although no item has changed.
+        let has_substitutes = !self.absences_by_substitute.is_empty();
+        reviewed_any || moved_any || has_substitutes
     }
 
     fn next(&mut self, person: usize, now: Timestamp) -> Option<usize> {
-        let (office, lanes, person) = (self.office, &self.shelves.lanes, &mut self.people[person]);
-        if let Some(task) = person.in_hand.pop() {
+        if let Some(task) = self.people[person].already_held.pop() {
             return Some(task);
         }
-        let (key, user) = (person.key, person.user);
-        person.lanes.extend((person.lanes_seen..lanes.len()).filter(|lane| lanes[*lane].admits(user, office).is_ok()));
-        person.lanes_seen = lanes.len();
-        let naming = |substitute: &Key| Ok::<_, Infallible>(self.absences.get(substitute).cloned().unwrap_or_default());
-        let Ok(covered) = covered_by(key, office, now, naming);
-        // Beyond its lane, only a signature asks anything of a person.
-        let suits = |item: &Item| item.slot.is_none() || item.suits(key, user, office);
-        let groups = Shelf::for_next(key, user, &covered, &office.balancing);
-        let id = groups.iter().find_map(|shelves| self.shelves.best(shelves, &person.lanes, suits))?;
-        let (task, mut item) = self.take(id)?;
-        item.claim(key, &covered, Id(0), office, now).expect("what is offered can be claimed");
-        item.standing = Standing::of(&item, office, now);
-        self.put(task, item);
+
+        self.people[person].check_new_lanes(self.items.lanes(), self.office);
+        let key = self.people[person].key;
+        let covered = self.covered_by(key, now);
+        let id = self.find_next(&self.people[person], &covered)?;
+
+        let TaskItem { task, mut item } = self.remove(id)?;
+        item.claim(key, &covered, NO_CREDENTIAL, self.office, now).expect("what is offered can be claimed");
+        item.standing = Standing::of(&item, self.office, now);
+        self.insert(TaskItem { task, item });
         Some(task)
     }
 
     fn finish(&mut self, task: usize) {
-        self.take(self.ids[task]);
+        self.remove(self.item_ids[task]);
     }
 }

@@ -1,71 +1,148 @@
-//! Open items in memory, in the orders in which the server's indexes keep them.
+//! The simulation's stand-in for the server's table of items. It keeps the unfinished items in
+//! memory, and the open ones in the same orders as the database's indexes do.
 
 use std::{collections::BTreeSet, convert::Infallible};
 
 use dueline_domain::{
     Id,
-    balancing::{Card, Lane, Lists, Place, Rank, Shelf},
+    balancing::{Candidate, Lane, MovableItems, Place, Rank, WorkSource},
     worklist::{Assignment, Item, State},
 };
 use foldhash::HashMap;
 
-/// Ranks, for each of [`Shelves::lanes`].
-type ByLane = Vec<BTreeSet<Rank>>;
-
-#[derive(Default)]
-pub(super) struct Shelves {
-    /// Unfinished items, each with its task.
-    pub items: HashMap<Id, (usize, Box<Item>)>,
-    pub lanes: Vec<Lane>,
-    lane_ids: HashMap<Lane, usize>,
-    lying: HashMap<Place, ByLane>,
-    /// Those that aren't endangered, and those that are.
-    dealt: [ByLane; 2],
+/// An item, and the simulation's task that it stands for.
+pub(super) struct TaskItem {
+    pub task: usize,
+    pub item: Box<Item>,
 }
 
-impl Shelves {
-    /// Puts an item on its shelves, or takes it off them.
-    pub fn file(&mut self, item: &Item, on: bool) {
-        let Some((place, lane)) = item.place().zip(item.standing.lane.as_ref()).filter(|_| item.state == State::Open)
-        else {
-            return;
-        };
-        let lane = self.lane_ids.get(lane).copied().unwrap_or_else(|| {
-            self.lane_ids.insert(lane.clone(), self.lanes.len());
-            self.lanes.push(lane.clone());
-            self.lanes.len() - 1
+/// The sorted ranks of some items, for each of [`ItemIndex::lanes`]. A rank holds its item's id.
+/// The vector is only as long as the lanes that it has had items in.
+type RanksByLane = Vec<BTreeSet<Rank>>;
+
+#[derive(Default)]
+pub(super) struct ItemIndex {
+    /// All unfinished items.
+    items: HashMap<Id, TaskItem>,
+    lanes: Vec<Lane>,
+    /// The index of each lane in `lanes`.
+    lane_ids: HashMap<Lane, usize>,
+    /// The open items in each place.
+    by_place: HashMap<Place, RanksByLane>,
+    /// The open items that the balancer dealt, and that are due soon enough to need help.
+    dealt_endangered: RanksByLane,
+    /// The other open items that the balancer dealt.
+    dealt_not_endangered: RanksByLane,
+}
+
+impl ItemIndex {
+    /// Returns every lane that has had an open item. New lanes are added at the end.
+    pub fn lanes(&self) -> &[Lane] {
+        &self.lanes
+    }
+
+    pub fn insert(&mut self, entry: TaskItem) {
+        let rank = entry.item.standing.rank;
+        self.update_rank_sets(&entry.item, |ranks| {
+            ranks.insert(rank);
         });
-        let dealt =
-            (item.assignment == Assignment::Automatic).then(|| &mut self.dealt[usize::from(item.standing.endangered)]);
-        for shelf in dealt.into_iter().chain([self.lying.entry(place).or_default()]) {
-            shelf.resize_with(shelf.len().max(lane + 1), BTreeSet::new);
-            _ = if on { shelf[lane].insert(item.standing.rank) } else { shelf[lane].remove(&item.standing.rank) };
+        self.items.insert(entry.item.id, entry);
+    }
+
+    pub fn remove(&mut self, id: Id) -> Option<TaskItem> {
+        let entry = self.items.remove(&id)?;
+        self.update_rank_sets(&entry.item, |ranks| {
+            ranks.remove(&entry.item.standing.rank);
+        });
+        Some(entry)
+    }
+
+    /// Calls `update` on each set of ranks that an item belongs in. Only an open item is in any.
+    fn update_rank_sets(&mut self, item: &Item, update: impl Fn(&mut BTreeSet<Rank>)) {
+        if item.state != State::Open {
+            return;
+        }
+        let Some(place) = item.place() else { return };
+        let Some(lane) = &item.standing.lane else { return };
+        let lane = self.register_lane(lane);
+
+        update(ranks_in_lane(self.by_place.entry(place).or_default(), lane));
+        if item.assignment == Assignment::Automatic {
+            let dealt =
+                if item.standing.endangered { &mut self.dealt_endangered } else { &mut self.dealt_not_endangered };
+            update(ranks_in_lane(dealt, lane));
         }
     }
 
-    /// The first item in some lanes of some shelves that passes a test.
-    pub fn best(&self, shelves: &[Shelf], lanes: &[usize], suits: impl Fn(&Item) -> bool) -> Option<Id> {
-        let shelves = shelves.iter().filter_map(|shelf| match shelf {
-            Shelf::Own(user) | Shelf::Covered(user) => self.lying.get(&Place::User(user.clone())),
-            Shelf::Unassigned(place) => self.lying.get(place),
-            Shelf::Dealt { endangered } => Some(&self.dealt[usize::from(*endangered)]),
-        });
-        let piles = shelves.flat_map(|shelf| lanes.iter().filter_map(|lane| shelf.get(*lane)));
-        let best = piles.fold(Rank::LAST, |best, pile| {
-            let mut better = pile.iter().take_while(|rank| **rank < best);
-            better.find(|rank| suits(&self.items[&rank.item()].1)).copied().unwrap_or(best)
-        });
-        (best < Rank::LAST).then(|| best.item())
+    /// Returns the index of a lane, and registers the lane if it is new.
+    fn register_lane(&mut self, lane: &Lane) -> usize {
+        if let Some(&id) = self.lane_ids.get(lane) {
+            return id;
+        }
+
+        let id = self.lanes.len();
+        self.lanes.push(lane.clone());
+        self.lane_ids.insert(lane.clone(), id);
+        id
+    }
+
+    /// Returns the item of best rank that `suits` accepts, within some lanes of some sources.
+    pub fn best(&self, sources: &[WorkSource], lanes: &[usize], suits: impl Fn(&Item) -> bool) -> Option<Id> {
+        let mut best = Rank::LAST;
+        for by_lane in sources.iter().filter_map(|source| self.ranks_of(source)) {
+            for ranks in lanes.iter().filter_map(|&lane| by_lane.get(lane)) {
+                let better = ranks.iter().take_while(|&&rank| rank < best).find(|rank| suits(self.item(rank)));
+                if let Some(&rank) = better {
+                    best = rank;
+                }
+            }
+        }
+        if best == Rank::LAST { None } else { Some(best.item()) }
+    }
+
+    fn ranks_of(&self, source: &WorkSource) -> Option<&RanksByLane> {
+        match source {
+            WorkSource::Own(user) | WorkSource::Covered(user) => self.by_place.get(&Place::User(user.clone())),
+            WorkSource::Unassigned(place) => self.by_place.get(place),
+            WorkSource::Dealt { endangered: true } => Some(&self.dealt_endangered),
+            WorkSource::Dealt { endangered: false } => Some(&self.dealt_not_endangered),
+        }
+    }
+
+    fn ranks_at(&self, place: &Place, lane: &Lane) -> Option<&BTreeSet<Rank>> {
+        let by_lane = self.by_place.get(place)?;
+        let lane = *self.lane_ids.get(lane)?;
+        by_lane.get(lane)
+    }
+
+    fn item(&self, rank: &Rank) -> &Item {
+        &self.items[&rank.item()].item
     }
 }
 
-impl Lists for Shelves {
+/// Returns the ranks of one lane, and first lengthens the vector if it doesn't reach that far.
+fn ranks_in_lane(by_lane: &mut RanksByLane, lane: usize) -> &mut BTreeSet<Rank> {
+    if by_lane.len() <= lane {
+        by_lane.resize_with(lane + 1, BTreeSet::new);
+    }
+    &mut by_lane[lane]
+}
+
+impl MovableItems for ItemIndex {
     type Error = Infallible;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Card>, Infallible> {
-        let pile = self.lying.get(place).and_then(|shelf| shelf.get(*self.lane_ids.get(lane)?));
-        let items =
-            pile.into_iter().flat_map(|pile| pile.range(..before).rev()).map(|rank| &*self.items[&rank.item()].1);
-        Ok(items.filter(|item| item.standing.movable).take(limit).map(Card::of).collect())
+    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>, Infallible> {
+        let Some(ranks) = self.ranks_at(place, lane) else {
+            return Ok(Vec::new());
+        };
+
+        Ok(ranks
+            .range(..before)
+            .rev()
+            .map(|rank| self.item(rank))
+            .filter(|item| item.standing.movable)
+            .take(limit)
+            .map(Candidate::of)
+            .collect())
     }
 }

@@ -1,123 +1,77 @@
-//! People take tasks and finish them, and time jumps from one event to the next.
+//! A discrete-event simulation of an office: tasks arrive, people take them and finish them, and
+//! time jumps from one event to the next. A [`Policy`] decides who does what.
+//!
+//! Tasks and people are known by their indexes: a task by that of its arrival, and a person by
+//! that of their [`Roster`].
 
 mod baselines;
 mod dueline;
+mod event_loop;
 mod item_index;
 mod staff;
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeSet, BinaryHeap},
-};
-
-pub(crate) use baselines::{Lists, Pool, Turn};
-pub use dueline::Floor;
+pub(crate) use baselines::{AssignmentRule, PersonalLists, PoolOrder, SharedPool};
+pub use dueline::DuelinePolicy;
+use event_loop::EventLoop;
 use jiff::Timestamp;
 pub use staff::{Roster, Staff};
 
-/// How often the manager runs when nothing arrives.
-const TICK_MS: i64 = 5 * 60 * 1000;
+#[allow(deprecated)]
+pub use crate::compat::{Done, Floor, Played};
 
-/// Decides who does what. Tasks and people are known by their positions.
+/// A way of deciding who does which task.
 pub trait Policy {
+    /// Tells the policy of a new task.
     fn arrive(&mut self, task: usize, now: Timestamp);
 
-    /// Runs after arrivals, and every five minutes. Answers whether someone who found nothing before may find work now.
+    /// Lets the policy assign or move tasks, as the server's balancer does. It is called after
+    /// arrivals, and every five minutes. Returns whether someone who found no work before may find
+    /// some now.
     fn manage(&mut self, staff: &mut Staff, now: Timestamp) -> bool;
 
+    /// Returns the task that a person starts now, or `None` if there is none for them.
     fn next(&mut self, person: usize, now: Timestamp) -> Option<usize>;
 
+    /// Tells the policy that a task has been finished.
     fn finish(&mut self, _task: usize) {}
 }
 
+/// The people and the tasks of a simulation. It can be run under any number of policies.
 pub struct Simulation<'a> {
+    /// When each person is at work.
     pub rosters: &'a [Roster],
     pub start: Timestamp,
     /// When each task arrives, in rising order.
     pub arrivals: &'a [Timestamp],
-    /// When a task ends that a person starts at some instant, if it ever does.
+    /// Takes a task, a person and the instant at which they start it. Returns when they finish
+    /// it, or `None` if they never do.
     pub end_of: &'a dyn Fn(usize, usize, Timestamp) -> Option<Timestamp>,
-    /// Is called with the number of tasks that have arrived, now and then.
+    /// Is called now and then with the number of tasks that have arrived.
     pub progress: &'a dyn Fn(usize),
 }
 
+/// Who did a task, and when.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Done {
+pub struct Completion {
     pub person: usize,
     pub start: Timestamp,
     pub end: Timestamp,
 }
 
-pub struct Played {
-    /// For each task.
-    pub done: Vec<Option<Done>>,
+/// What happened in one run of a simulation.
+pub struct SimulationResult {
+    /// For each task, its completion, or `None` if it was never finished.
+    pub done: Vec<Option<Completion>>,
     /// For each person, when they first asked for work and got none.
     pub ran_dry: Vec<Option<Timestamp>>,
 }
 
 impl Simulation<'_> {
-    /// Within one instant, work ends first, then tasks arrive, then the manager runs, and then the idle ask in their order.
-    /// It goes on until all is done, or nobody will be present again.
-    pub fn run(&self, policy: &mut dyn Policy) -> Played {
-        let mut played = Played { done: vec![None; self.arrivals.len()], ran_dry: vec![None; self.rosters.len()] };
-        let (start, mut staff) = (self.start, Staff::new(self.rosters));
-        let closing = self.rosters.iter().filter_map(|roster| Some(roster.periods.last()?.end)).max().unwrap_or(start);
-        // When each person next looks for work, and the task that they then finish. The idle are not here.
-        let mut busy: BinaryHeap<_> = (0..self.rosters.len()).map(|person| Reverse((start, person, None))).collect();
-        let (mut idle, mut asking) = (BTreeSet::new(), Vec::new());
-        let (mut now, mut tick, mut arrived, mut finished) = (start, start, 0, 0);
-        while now < closing {
-            while let Some(&Reverse((_, person, task))) = busy.peek().filter(|Reverse((at, ..))| *at <= now) {
-                busy.pop();
-                asking.push(person);
-                if let Some(task) = task {
-                    policy.finish(task);
-                    finished += 1;
-                }
-            }
-            let before = arrived;
-            while self.arrivals.get(arrived).is_some_and(|at| *at <= now) {
-                policy.arrive(arrived, now);
-                arrived += 1;
-                if arrived % 1024 == 0 {
-                    (self.progress)(arrived);
-                }
-            }
-            if arrived > before || now >= tick {
-                tick = tick_after(now);
-                if policy.manage(&mut staff, now) || arrived > before {
-                    asking.extend(std::mem::take(&mut idle));
-                }
-            }
-            asking.sort_unstable();
-            for person in asking.drain(..) {
-                match self.rosters[person].next_present(now) {
-                    None => {}
-                    Some(later) if later > now => busy.push(Reverse((later, person, None))),
-                    Some(_) => match policy.next(person, now) {
-                        Some(task) => {
-                            let end = (self.end_of)(task, person, now);
-                            played.done[task] = end.map(|end| Done { person, start: now, end });
-                            busy.extend(end.map(|end| Reverse((end, person, Some(task)))));
-                        }
-                        None => {
-                            played.ran_dry[person].get_or_insert(now);
-                            idle.insert(person);
-                        }
-                    },
-                }
-            }
-            let events = [
-                busy.peek().map(|Reverse((at, ..))| *at),
-                self.arrivals.get(arrived).copied(),
-                Some(tick).filter(|_| finished < arrived),
-            ];
-            now = events.into_iter().flatten().min().unwrap_or(closing);
-        }
-        played
+    /// Runs under a policy until all tasks are done, or nobody will be present again.
+    ///
+    /// Within one instant, work ends first, then tasks arrive, then [`Policy::manage`] runs, and
+    /// then those without a task ask for one, in their order.
+    pub fn run(&self, policy: &mut dyn Policy) -> SimulationResult {
+        EventLoop::new(self, policy).run()
     }
-}
-
-fn tick_after(now: Timestamp) -> Timestamp {
-    Timestamp::from_millisecond((now.as_millisecond().div_euclid(TICK_MS) + 1) * TICK_MS).unwrap_or(Timestamp::MAX)
 }

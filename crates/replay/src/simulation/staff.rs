@@ -1,64 +1,94 @@
-//! When people are at work.
+//! When the people of a simulation are at work, and how much time they have left each day.
 
 use dueline_calendar::{Period, Zone};
 use dueline_domain::balancing::Capacity;
 use jiff::{SignedDuration, Timestamp};
 
+/// All the periods in which one person is at work during a simulation.
 #[derive(Debug, Clone)]
 pub struct Roster {
-    /// Says where their days end.
+    /// The time zone in which their days begin and end.
     pub zone: Zone,
-    /// In order. Each counts to the day on which it starts.
+    /// The periods, in order. Each counts towards the day on which it starts.
     pub periods: Vec<Period>,
+    /// The share of their time that is available for tasks.
     pub plannable_percent: u8,
 }
 
 impl Roster {
-    /// `now` while they are present, and otherwise when they next will be.
+    /// Returns `now` while the person is present, and otherwise when they next will be, if ever.
     pub fn next_present(&self, now: Timestamp) -> Option<Timestamp> {
-        self.from(now).next().map(|period| period.start)
+        self.periods_from(now).next().map(|period| period.start)
     }
 
-    /// When work ends that is laid aside whenever they leave.
-    pub fn after_working(&self, start: Timestamp, mut work: SignedDuration) -> Option<Timestamp> {
-        self.from(start).find_map(|period| {
-            work -= period.length();
-            (!work.is_positive()).then(|| period.end + work)
-        })
+    pub(crate) fn is_present(&self, now: Timestamp) -> bool {
+        self.next_present(now) == Some(now)
     }
 
-    fn from(&self, start: Timestamp) -> impl Iterator<Item = Period> {
-        let left = &self.periods[self.periods.partition_point(|period| period.end <= start)..];
-        left.iter().map(move |period| Period { start: period.start.max(start), ..*period })
+    /// Returns when the person finishes `work` that they begin at `start`, and interrupt whenever
+    /// they leave. Returns `None` if the roster ends first.
+    pub fn after_working(&self, start: Timestamp, work: SignedDuration) -> Option<Timestamp> {
+        let mut work_left = work;
+        for period in self.periods_from(start) {
+            if work_left <= period.length() {
+                return Some(period.start + work_left);
+            }
+            work_left -= period.length();
+        }
+        None
+    }
+
+    /// Returns the length of all periods together.
+    pub(crate) fn total_presence(&self) -> SignedDuration {
+        self.periods.iter().map(|period| period.length()).sum()
+    }
+
+    /// Returns the periods that end after `start`, with the part before `start` cut off.
+    fn periods_from(&self, start: Timestamp) -> impl Iterator<Item = Period> {
+        let first = self.periods.partition_point(|period| period.end <= start);
+        self.periods[first..].iter().map(move |period| Period { start: period.start.max(start), end: period.end })
+    }
+
+    fn day_at(&self, now: Timestamp) -> Day<'_> {
+        let date = self.zone.date(now);
+        let start = self.zone.start_of(date);
+        let end = self.zone.end_of(date);
+
+        let first = self.periods.partition_point(|period| period.start < start);
+        let after_last = self.periods.partition_point(|period| period.start < end);
+        Day { end, periods: &self.periods[first..after_last] }
     }
 }
 
-/// Everyone's day, as time moves forward.
+/// One day of one person's roster.
+#[derive(Clone, Copy)]
+struct Day<'a> {
+    end: Timestamp,
+    periods: &'a [Period],
+}
+
+/// Works out everyone's capacity as the simulation's time moves forward.
 pub struct Staff<'a> {
     rosters: &'a [Roster],
-    /// For each person, the end of the day that was last asked about, and its periods.
-    today: Vec<(Timestamp, &'a [Period])>,
+    /// For each person, the day that was last asked about. It is looked up anew when it has ended.
+    days: Vec<Day<'a>>,
     capacities: Vec<Capacity>,
 }
 
 impl<'a> Staff<'a> {
     pub(super) fn new(rosters: &'a [Roster]) -> Self {
-        Self {
-            rosters,
-            today: vec![(Timestamp::MIN, &[]); rosters.len()],
-            capacities: vec![Capacity::default(); rosters.len()],
-        }
+        let long_ago = Day { end: Timestamp::MIN, periods: &[] };
+        Self { rosters, days: vec![long_ago; rosters.len()], capacities: vec![Capacity::default(); rosters.len()] }
     }
 
+    /// Returns each person's capacity at `now`, which must not be earlier than in the last call.
     pub(super) fn capacities(&mut self, now: Timestamp) -> &[Capacity] {
-        for ((roster, today), capacity) in self.rosters.iter().zip(&mut self.today).zip(&mut self.capacities) {
-            if now >= today.0 {
-                let (date, periods) = (roster.zone.date(now), &roster.periods);
-                let (start, end) = (roster.zone.start_of(date), roster.zone.end_of(date));
-                let before = |at| periods.partition_point(|period| period.start < at);
-                *today = (end, &periods[before(start)..before(end)]);
+        for (person, roster) in self.rosters.iter().enumerate() {
+            if now >= self.days[person].end {
+                self.days[person] = roster.day_at(now);
             }
-            *capacity = Capacity::of(today.1.iter().copied(), roster.plannable_percent, now);
+            let today = self.days[person].periods.iter().copied();
+            self.capacities[person] = Capacity::of(today, roster.plannable_percent, now);
         }
         &self.capacities
     }
