@@ -1,8 +1,8 @@
 //! What earlier releases exported, and has since been replaced. Each item is exported where it used to be.
 
-use dueline_domain::{Id, Key};
+use dueline_domain::{Id, Key, balancing::ForecastInput};
 
-use crate::Context;
+use crate::{Caller, Context, Engine, Result, balancing::RunReport};
 
 /// Returns whether the caller may requeue and discard a queue's requests.
 #[deprecated(note = "returns false when the database fails; use `queue::allows_handling`")]
@@ -14,4 +14,22 @@ pub fn may_handle(cx: &mut Context, key: &Key) -> bool {
 #[deprecated(note = "returns false when the database fails; use `dispatch::allows_remedies`")]
 pub fn may_remedy(cx: &mut Context, id: Id) -> bool {
     crate::dispatch::allows_remedies(cx, id).unwrap_or(false)
+}
+
+#[deprecated(note = "use `balancing::PersonLoad`")]
+pub type Desk = crate::balancing::PersonLoad;
+
+#[deprecated(note = "use `balancing::TeamLoad`")]
+pub type TeamDesk = crate::balancing::TeamLoad;
+
+#[deprecated(note = "use `balancing::forecast_input`")]
+pub fn outlook(cx: &mut Context) -> Result<ForecastInput> {
+    crate::balancing::forecast_input(cx)
+}
+
+impl Engine {
+    #[deprecated(note = "use `Engine::dry_run_balance`")]
+    pub async fn rehearse_balance(&self, caller: &Caller) -> Result<RunReport> {
+        self.dry_run_balance(caller).await
+    }
 }

@@ -17,3 +17,11 @@ pub fn any_written_for(tx: &mut Tx, org: Id, manager: &Key) -> Result<bool> {
 pub fn first_failure(tx: &mut Tx, group: Id) -> Result<Option<Execution>> {
     Ok(executions::first_unresolved(tx, group)?.filter(|execution| execution.state.is_failure()))
 }
+
+#[deprecated(note = "use `balancing::moves::StoredMovableItems`")]
+pub type StoredLists<'a, 'c> = crate::balancing::moves::StoredMovableItems<'a, 'c>;
+
+#[deprecated(note = "use `worklist::sources`")]
+pub mod shelves {
+    pub type Search<'a> = crate::worklist::sources::Search<'a>;
+}

@@ -5,7 +5,6 @@
 //! files only read.
 
 mod board;
-mod compat;
 mod deal;
 mod dry_run;
 mod forecast_input;
@@ -23,4 +22,4 @@ pub use stuck::Stuck;
 pub use why::why;
 
 #[allow(deprecated)]
-pub use self::compat::{Desk, TeamDesk, outlook};
+pub use crate::compat::{Desk, TeamDesk, outlook};

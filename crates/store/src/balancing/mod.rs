@@ -3,5 +3,3 @@
 pub mod moves;
 pub mod runs;
 pub mod tallies;
-
-pub(crate) mod compat;

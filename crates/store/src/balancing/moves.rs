@@ -7,7 +7,7 @@ use dueline_domain::{
 };
 
 #[allow(deprecated)]
-pub use super::compat::StoredLists;
+pub use crate::compat::StoredLists;
 use crate::{
     Error, Result, Tx,
     column::{Fields, fields},

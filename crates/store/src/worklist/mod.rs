@@ -11,4 +11,4 @@ pub(crate) mod row;
 mod words;
 
 #[allow(deprecated)]
-pub use crate::balancing::compat::shelves;
+pub use crate::compat::shelves;
