@@ -54,7 +54,7 @@ impl Need {
             }
             (Signer::Level(level), None) => Self::Authority { level, limit: Some(Amount::ZERO) },
             (Signer::Level(level), Some(highest)) => match office.base_amount(highest.amount, highest.currency) {
-                // The amount is rounded up to the next limit that anyone has, to keep lanes few.
+                // Rounding up to the next limit that anyone has keeps the lanes few.
                 Some(base_amount) => Self::Authority { level, limit: office.limit_covering(base_amount) },
                 None => Self::Rate(highest.currency),
             },
