@@ -26,6 +26,8 @@ pub struct Caller {
     pub entity: Option<Key>,
     pub on_behalf_of: Option<Key>,
     pub(crate) idempotency: Option<(String, Hash)>,
+    /// What tells the form that the call carries out from any other.
+    pub(crate) form: Option<String>,
     pub(crate) may_have_one_time_password: bool,
     may_be_requestor: bool,
 }
@@ -47,6 +49,7 @@ impl Caller {
             entity: None,
             on_behalf_of: None,
             idempotency: None,
+            form: None,
             may_have_one_time_password: false,
             may_be_requestor: false,
         }
@@ -60,6 +63,11 @@ impl Caller {
             .fold(Sha256::new(), |sum, part| sum.chain_update((part.len() as u64).to_be_bytes()).chain_update(part));
         self.idempotency = Some((key.to_owned(), digest.finalize().into()));
         self
+    }
+
+    /// Names the form that the caller is sending, so that [`accept_form`](crate::access::accept_form) can refuse a repeat.
+    pub fn sending_form(self, form: &str) -> Self {
+        Self { form: Some(format!("form {form}")), ..self }
     }
 
     /// Lets in someone who has yet to replace a one-time password, so that they can do that or leave.

@@ -85,7 +85,7 @@ pub struct Context<'a> {
     pub(crate) wakes: BTreeSet<Wake>,
     /// The currencies in which it has stored an item for which there is no rate.
     pub(crate) unrated: BTreeSet<Currency>,
-    caller: Option<&'a Caller>,
+    pub(crate) caller: Option<&'a Caller>,
 }
 
 impl<'a> Context<'a> {

@@ -75,6 +75,11 @@ impl Office {
             || (self.is_governed() && !self.admins().eq(wanted.admins()))
     }
 
+    /// Whether four eyes are asked for, and there aren't two admins to give them.
+    pub fn lacks_second_admin(&self) -> bool {
+        self.is_governed() && self.admins().count() < 2
+    }
+
     /// Those who are enabled.
     pub fn admins(&self) -> impl Iterator<Item = &crate::Key> {
         self.users.iter().filter(|(_, user)| user.is_enabled_as(Role::Admin)).map(|(key, _)| key)

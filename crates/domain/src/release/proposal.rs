@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Key,
-    office::{Credential, Difference, Effect},
+    office::{Address, Collection, Credential, Difference, Effect},
 };
 
 /// What an admin wants done to Dueline itself, and another must sign. Secrets are here only as hashes.
@@ -49,6 +49,24 @@ impl Proposal {
             (Self::Token { token, .. }, Self::Token { token: other, .. }) => token.user == other.user,
             _ => false,
         }
+    }
+
+    /// Whether it gives this user a token or a password, or stores their record as enabled.
+    pub fn admits(&self, user: &Key) -> bool {
+        match self {
+            Self::Settings { changes } => {
+                let address = Address::keyed(Collection::Users, user.clone());
+                let change = changes.iter().find(|change| change.address == address);
+                change.and_then(|change| change.after.as_ref()).is_some_and(|record| record["enabled"] != false)
+            }
+            Self::Password { user: owner, .. } => owner == user,
+            Self::Token { token, .. } => token.user == *user,
+        }
+    }
+
+    /// Whether it brings a secret into use, which its maker knows.
+    pub fn has_secret(&self) -> bool {
+        matches!(self, Self::Password { .. } | Self::Token { .. })
     }
 
     /// The records that nothing else may change meanwhile.

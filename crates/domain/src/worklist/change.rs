@@ -57,6 +57,10 @@ pub enum Event {
     PasswordSet,
     TokenCreated,
     TokenRevoked,
+    /// An admin ended all of a user's access.
+    UserSuspended,
+    /// A suspended user was enabled again.
+    SuspensionLifted,
     WebhookSecretChanged,
     JobStarted,
     JobPaused,

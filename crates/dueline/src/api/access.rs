@@ -2,7 +2,7 @@ use axum::{Json, http::StatusCode, response::Response};
 use dueline_domain::{Id, Key, office::Credential};
 use dueline_engine::{
     Page, Paging,
-    access::{self, IssuedToken, NewPassword, NewToken},
+    access::{self, IssuedToken, NewPassword, NewToken, Suspension},
     release::Proposed,
     step::{self, WebhookSecret},
 };
@@ -19,6 +19,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(tokens, create_token))
         .routes(routes!(revoke_token))
         .routes(routes!(set_password))
+        .routes(routes!(suspend_user))
         .routes(routes!(secret, replace_secret))
 }
 
@@ -47,6 +48,16 @@ async fn revoke_token(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure>
     responses((status = NO_CONTENT), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn set_password(At(user): At<Key>, Sent(call, new): Sent<NewPassword>) -> Result<Response, Failure> {
     Ok(submitted(call.engine.set_password(&call.caller, &user, &new).await?, |()| StatusCode::NO_CONTENT))
+}
+
+/// Suspend a user: end all of their access now, without a second admin
+///
+/// It disables the user, revokes their tokens and sign-ins, and cancels the pending changes that would let them in.
+/// Enabling the user undoes it, which takes a second admin while any collection is under four eyes.
+#[utoipa::path(post, path = "/users/{key}/suspend", params(("key" = Key, Path)),
+    responses((status = OK, body = Suspension)))]
+async fn suspend_user(At(user): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Suspension> {
+    Ok(Json(call.engine.suspend_user(&call.caller, &user).await?))
 }
 
 /// Read the secret that `http` steps sign with

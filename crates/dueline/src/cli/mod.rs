@@ -25,6 +25,7 @@ mod replay;
 mod replay_report;
 mod serve;
 mod serve_flags;
+mod users;
 mod worker;
 
 use std::{process::ExitCode, str::FromStr};
@@ -60,6 +61,9 @@ enum Command {
     /// Set passwords
     #[command(subcommand)]
     Password(operator::Password),
+    /// Suspend and enable users
+    #[command(subcommand, visible_alias = "users")]
+    User(users::Users),
     /// Write a snapshot of the database to a new file, also while it is being served
     Backup(backup::Backup),
     /// Fill the database from a backup
@@ -130,6 +134,7 @@ pub fn main() -> ExitCode {
         Command::Serve(flags) => block_on(serve::run(*flags)),
         Command::Token(token) => block_on(token.run(out)),
         Command::Password(password) => block_on(password.run(out)),
+        Command::User(users) => users.run(out),
         Command::Backup(backup) => block_on(backup.run(out)),
         Command::Restore(restore) => block_on(restore.run(out)),
         Command::Copy(copy) => block_on(copy.run(out)),

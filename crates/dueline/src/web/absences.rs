@@ -3,12 +3,12 @@
 use axum::response::Response;
 use dueline_calendar::{Moment, Period, parse_date};
 use dueline_domain::{
-    Key, Refusal,
+    Ground, Key, Refusal,
     limits::PAGE_ROWS,
     office::{Absence, NewAbsence, Role},
 };
 use dueline_engine::{
-    Context, Paging, Result,
+    Context, Error, Paging, Result,
     office::{self, AbsenceFilter},
 };
 use jiff::{ToSpan, civil::Date};
@@ -18,6 +18,7 @@ use super::{
     form::Form,
     history::moment,
     item::id_from,
+    once,
     ui::{Ui, empty},
     visit::Visit,
 };
@@ -30,11 +31,21 @@ pub(super) async fn show(visit: Visit) -> Response {
 
 pub(super) async fn act(visit: Visit) -> Response {
     let sent = visit.sent.clone();
-    let act = move |cx: &mut Context, form: &Form| match form.text("remove") {
-        Some(id) => office::remove_absence(cx, id_from(id)?).map(|()| sent.here_with("absence-removed")),
-        None => office::record_absence(cx, &read(cx, form)?).map(|_| sent.here_with("absence")),
+    let act = move |cx: &mut Context| match sent.form.text("remove") {
+        Some(id) => remove(cx, id).map(|()| sent.here_with("absence-removed")),
+        None => office::record_absence(cx, &read(cx, &sent.form)?).map(|_| sent.here_with("absence")),
     };
-    visit.act(act, page).await
+    let outcome = visit.write_once(act).await;
+    visit.follow_once(outcome, &visit.sent.here_with("already-sent"), page).await
+}
+
+fn remove(cx: &mut Context, id: &str) -> Result<()> {
+    match office::remove_absence(cx, id_from(id)?) {
+        Err(Error::Refused(refusal)) if refusal.ground == Ground::NotFound => {
+            Err(Refusal { message: "this absence has already been removed".to_owned(), ..refusal }.into())
+        }
+        outcome => outcome,
+    }
 }
 
 fn read(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
@@ -51,6 +62,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let today = ui.zone.date(ui.now);
     let start = ui.query.text("start").and_then(|start| parse_date(start).ok()).unwrap_or(today).max(today);
     let form = html! {
+        (once::mark())
         @if ui.is(&[Role::Lead, Role::Admin]) { (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks())) }
         (ui.field("from", "From").kind("date").or(Some(today)).required().input())
         (ui.field("from_time", "At (optional)").kind("time").input())
@@ -128,8 +140,10 @@ fn cell(ui: &Ui, person: &Key, absences: &[&Absence], date: Date) -> Markup {
 
 fn row(ui: &Ui, absence: &Absence) -> Markup {
     let when = |at: Moment| html! { td { (moment(ui, at)) } };
-    let remove =
-        html! { button.quiet name="remove" value=(absence.id) data-confirm="Remove this absence?" { "Remove" } };
+    let remove = html! {
+        (once::mark())
+        button.quiet name="remove" value=(absence.id) data-confirm="Remove this absence?" { "Remove" }
+    };
     html! {
         tr {
             td.title { (ui.person(&absence.user)) }

@@ -37,6 +37,11 @@ const NOTICES: &[(&str, &str)] = &[
     ("signed-out", "Your sign-in had ended, so nothing was done. Sign in and try again."),
     ("revoked", "The token is revoked."),
     ("repeated", "This file was imported before, so nothing was added."),
+    ("already-sent", "This form was already sent, so it was not done again."),
+    (
+        "already-made",
+        "This form was already sent, so nothing new was made. A secret is shown only once. If you missed it, make another.",
+    ),
     ("bye", "You are signed out."),
 ];
 

@@ -25,6 +25,7 @@ mod my_work;
 mod navigation;
 mod new_item;
 mod nodes;
+mod once;
 mod provider;
 mod queues;
 mod rejections;

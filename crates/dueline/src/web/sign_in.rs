@@ -17,7 +17,7 @@ use maud::{Markup, html};
 
 use super::{
     form::Form,
-    layout,
+    layout, once,
     ui::Ui,
     visit::{COOKIE, Sent, Visit},
 };
@@ -157,9 +157,9 @@ pub(super) async fn change_password(visit: Visit) -> Response {
         }
         let user = visit.engine.read(&visit.caller, |cx| Ok(cx.key.clone())).await?;
         let new = NewPassword { password: typed("password"), current: Some(typed("current")), one_time: false };
-        visit.engine.set_password(&visit.caller, &user, &new).await.map(|_| "/?notice=password".to_owned())
+        visit.engine.set_password(&visit.caller_once(), &user, &new).await.map(|_| "/?notice=password".to_owned())
     };
-    visit.follow(change.await, password_page).await
+    visit.follow_once(change.await, "/account?notice=already-sent", password_page).await
 }
 
 fn password_page(_: &mut Context, ui: &Ui) -> Result<Markup> {
@@ -167,6 +167,7 @@ fn password_page(_: &mut Context, ui: &Ui) -> Result<Markup> {
         ui.field(name, label).kind("password").autocomplete(autocomplete).required().input()
     };
     let fields = html! {
+        (once::mark())
         (secret("current", "Current or one-time password", "current-password"))
         (secret("password", "New password, of at least 10 characters", "new-password"))
         (secret("again", "New password again", "new-password"))

@@ -1,3 +1,6 @@
+mod forms;
+mod suspension;
+
 use serde_json::json;
 
 use crate::support::{Client, Site, at};

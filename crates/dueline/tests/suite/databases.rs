@@ -203,6 +203,22 @@ fn a_database_of_each_stored_format_opens_whole() {
     }
 }
 
+#[test]
+fn a_user_who_was_disabled_in_format_4_comes_back_without_their_tokens() {
+    let database = TestDatabase::new();
+    let dialect = if database.is_shared() { "postgres" } else { "sqlite" };
+    database.run(&std::fs::read_to_string(format!("{FORMATS}/4/{dialect}.sql")).unwrap());
+    database
+        .run(r#"UPDATE settings SET body = replace(body, '"enabled":true', '"enabled":false') WHERE key = 'clerk-1'"#);
+
+    let site = Site::on(database, |_, _| {});
+    site.revise("/users/clerk-1", json!({ "enabled": true }));
+
+    let tokens = site.user("admin").get("/tokens").ok();
+    let revoked = tokens["data"].as_array().unwrap().iter().filter(|token| !token["revoked_at"].is_null());
+    assert_eq!(Vec::from_iter(revoked.map(|token| &token["user"])), ["clerk-1"]);
+}
+
 /// A later version may add fields.
 fn assert_keeps(now: &Value, then: &Value, at: &str) {
     match then {

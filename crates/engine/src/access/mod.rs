@@ -1,14 +1,18 @@
-//! Passwords, sign-ins and tokens.
+//! Passwords, sign-ins, tokens and suspensions.
 
+mod forms;
 mod passwords;
 mod sign_in;
+mod suspension;
 mod tokens;
 
-use dueline_domain::{Key, Refusal, office::User};
+use dueline_domain::{Id, Key, Refusal, office::User};
 use dueline_store::{Access, access::accounts};
+pub use forms::{accept_form, form_was_sent};
 pub(crate) use passwords::store_password;
 pub use passwords::{NewPassword, one_time_password};
 pub use sign_in::sign_out;
+pub use suspension::{Suspension, is_suspended};
 pub(crate) use tokens::store_token;
 pub use tokens::{IssuedToken, NewToken, create_token, revoke_token, tokens, tokens_of};
 
@@ -17,9 +21,14 @@ use crate::{Context, Engine, Result, engine::Work};
 impl Engine {
     /// Works as the operator in a user's organisation.
     async fn as_operator_of<T: Send + 'static>(&self, user: &Key, work: impl Work<T>) -> Result<T> {
+        let org = self.organisation_of(user).await?;
+        self.as_system(Access::Write, org, work).await
+    }
+
+    async fn organisation_of(&self, user: &Key) -> Result<Id> {
         let key = user.clone();
         let account = self.database.run(Access::Read, move |tx| accounts::get(tx, &key)).await?;
-        self.as_system(Access::Write, account.ok_or_else(|| no_user(user))?.org, work).await
+        Ok(account.ok_or_else(|| no_user(user))?.org)
     }
 }
 

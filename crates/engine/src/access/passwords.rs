@@ -13,6 +13,7 @@ use rand::seq::IndexedRandom;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use super::suspension::refuse_if_suspended;
 use crate::{
     Caller, Context, Engine, Error, Result,
     engine::blocking,
@@ -50,7 +51,8 @@ impl Engine {
             if !(*cx.key == key && has_current) {
                 cx.require(&[Role::Admin])?;
             }
-            Ok(cx.user_called(&key).map(drop)?)
+            cx.user_called(&key)?;
+            refuse_if_suspended(cx, &key)
         };
         let caller = if has_current { caller.clone().even_with_one_time_password() } else { caller.clone() };
         self.read(&caller, allowed.clone()).await?;
@@ -65,6 +67,7 @@ impl Engine {
         let (key, hash, one_time) = (user.clone(), self.hash_password(&new.password).await?, new.one_time);
         self.write(&caller, move |cx| {
             allowed(cx)?;
+            super::accept_form(cx)?;
             if cx.is_governed_access_to(&key) {
                 let proposal = Proposal::Password { user: key.clone(), hash: hash.clone(), one_time };
                 return Ok(Submitted::waiting(propose(cx, &proposal)?, None));
@@ -76,7 +79,11 @@ impl Engine {
 
     pub async fn set_password_as_operator(&self, user: &Key, password: &str, one_time: bool) -> Result<()> {
         let (key, hash) = (user.clone(), self.hash_password(password).await?);
-        self.as_operator_of(user, move |cx| store_password(cx, &key, &hash, one_time, None)).await
+        let store = move |cx: &mut Context| {
+            refuse_if_suspended(cx, &key)?;
+            store_password(cx, &key, &hash, one_time, None)
+        };
+        self.as_operator_of(user, store).await
     }
 
     pub(crate) async fn hash_password(&self, password: &str) -> Result<String> {

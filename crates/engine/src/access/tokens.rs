@@ -12,6 +12,7 @@ use dueline_store::access::credentials;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::suspension::refuse_if_suspended;
 use crate::{
     Context, Engine, Page, Paging, Result,
     caller::hash,
@@ -73,7 +74,7 @@ pub fn create_token(cx: &mut Context, new: &NewToken) -> Result<Submitted<Issued
     Ok(submitted.ok_or_else(|| Refusal::conflict("already-created", repeated))?)
 }
 
-fn checked(cx: &Context, new: &NewToken) -> Result<Credential> {
+fn checked(cx: &mut Context, new: &NewToken) -> Result<Credential> {
     let mut problems = Problems::default();
     problems.text("name", new.name.as_deref(), LABEL_CHARS);
     match cx.office.users.get(&new.user) {
@@ -87,6 +88,7 @@ fn checked(cx: &Context, new: &NewToken) -> Result<Credential> {
         problems.add("requestor", format!("unknown requestor \"{requestor}\""));
     }
     problems.finish()?;
+    refuse_if_suspended(cx, &new.user)?;
     let expires_at = new.expires_in.map(|lifetime| cx.now + lifetime.signed());
     let token = Credential::new(new.user.clone(), CredentialKind::Token, cx.now, expires_at);
     Ok(Credential { name: new.name.clone(), grants: new.grants.clone(), requestor: new.requestor.clone(), ..token })

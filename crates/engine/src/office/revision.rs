@@ -1,14 +1,14 @@
 //! A change of the settings: checked as a whole, and then stored record by record.
 
 use dueline_domain::{
-    Id, Problems, Refusal,
+    Id, Key, Problems, Refusal,
     office::{Address, Collection, Difference, Effect, Office, Records, Role, Settings},
     release::{Proposal, Release},
     worklist::{Change, Event},
 };
 use dueline_store::{
     Access,
-    access::{accounts, credentials},
+    access::{accounts, credentials, suspensions},
     office::{
         absences,
         organisations::{self, Tenant},
@@ -22,6 +22,8 @@ use crate::{Caller, Context, Engine, Result, engine::Work, release};
 pub(crate) struct Revision {
     pub office: Office,
     pub differences: Vec<Difference>,
+    /// The suspended users whom it enables.
+    reinstated: Vec<Key>,
 }
 
 impl Revision {
@@ -31,7 +33,10 @@ impl Revision {
         settings.stamp_jobs(Some(cx.office), Some(cx.entity));
         let office = Office::new(settings);
         office.check()?;
-        let revision = Self::between(&cx.office.to_records(), office);
+        let mut revision = Self::between(&cx.office.to_records(), office);
+        revision.reinstated = suspensions::all(&mut cx.tx, cx.org)?;
+        revision.reinstated.retain(|user| is_enabled(&revision.office, user));
+
         let mut problems = Problems::default();
         if revision.office.organisation.key != cx.office.organisation.key {
             problems.add("organisation.key", format!("must stay \"{}\"", cx.office.organisation.key));
@@ -53,11 +58,11 @@ impl Revision {
     }
 
     pub fn between(before: &Records, office: Office) -> Self {
-        Self { differences: Difference::between(before, &office.to_records()), office }
+        Self { differences: Difference::between(before, &office.to_records()), office, reinstated: Vec::new() }
     }
 
     pub fn check_against_store(&self, cx: &mut Context) -> Result<()> {
-        if self.office.is_governed() && self.office.admins().count() < 2 {
+        if self.office.lacks_second_admin() && !second_admin_was_suspended(cx)? {
             let refusal =
                 Refusal::invalid("organisation.four_eyes", "four eyes need two enabled admins, and there would be one");
             return Err(refusal.in_conflict("one-admin").into());
@@ -81,7 +86,8 @@ impl Revision {
     }
 
     pub fn is_governed(&self, cx: &Context) -> bool {
-        cx.office.governs(&self.office, &self.differences)
+        let lifts_suspension = !self.reinstated.is_empty();
+        cx.office.governs(&self.office, &self.differences) || (lifts_suspension && cx.office.is_governed())
     }
 
     /// Refuses a change of what belongs, or would belong, to an entity that isn't the caller's.
@@ -152,6 +158,11 @@ impl Revision {
             }
             match (effect, address.collection, &address.key) {
                 (Effect::Added, Collection::Users, Some(key)) => accounts::add(&mut cx.tx, cx.org, key)?,
+                (Effect::Changed, Collection::Users, Some(key))
+                    if is_enabled(cx.office, key) && !is_enabled(&self.office, key) =>
+                {
+                    credentials::revoke_all(&mut cx.tx, key, None, None, cx.now)?;
+                }
                 (Effect::Removed, Collection::Users, Some(key)) => {
                     credentials::revoke_all(&mut cx.tx, key, None, None, cx.now)?;
                     absences::forget_user(&mut cx.tx, cx.org, key)?;
@@ -159,6 +170,10 @@ impl Revision {
                 }
                 _ => {}
             }
+        }
+        for user in &self.reinstated {
+            suspensions::remove(&mut cx.tx, cx.org, user)?;
+            cx.record(&Change::new(Event::SuspensionLifted).with("user", user).under(signed))?;
         }
         crate::job::revise(cx, &self.office, &self.differences)?;
         crate::queue::revise(cx, &self.differences)?;
@@ -168,6 +183,15 @@ impl Revision {
         cx.wakes_manager = true;
         organisations::restamp(&mut cx.tx, Tenant { id: cx.org, stamp: rand::random() })
     }
+}
+
+fn is_enabled(office: &Office, user: &Key) -> bool {
+    office.users.get(user).is_some_and(|user| user.enabled)
+}
+
+/// Only a suspension can leave four eyes with one admin. That admin can still make the changes that need no signature.
+fn second_admin_was_suspended(cx: &mut Context) -> Result<bool> {
+    Ok(cx.office.lacks_second_admin() && !suspensions::all(&mut cx.tx, cx.org)?.is_empty())
 }
 
 fn in_the_way(address: &Address, code: &'static str, cause: &str) -> Refusal {
@@ -182,6 +206,7 @@ impl Engine {
         let _turn = self.turn(org).await;
         let checked = move |cx: &mut Context| {
             cx.require(&[Role::Admin])?;
+            crate::access::accept_form(cx)?;
             work(cx)
         };
         let value = self.as_caller(Access::WriteAlone, caller, checked).await?;

@@ -21,6 +21,9 @@ use crate::{
     release::{Submitted, locks},
 };
 
+/// The version to expect of a record that must not exist yet. Those of stored records start at 1.
+pub const NO_VERSION: i64 = 0;
+
 /// A record, with its key and its version among its fields.
 #[derive(Debug, Clone, Serialize)]
 pub struct Setting {
@@ -225,11 +228,11 @@ fn take_envelope(address: &Address, body: &mut Value) -> Result<Option<i64>, Ref
         .transpose()
 }
 
-/// Answers whether the record exists.
+/// Returns whether the record exists.
 fn check_version(cx: &mut Context, address: &Address, expected: Option<i64>) -> Result<bool> {
     let current = stored::get(&mut cx.tx, cx.org, address)?.map(|setting| setting.version);
     match expected {
-        Some(expected) if current != Some(expected) => {
+        Some(expected) if current.unwrap_or(NO_VERSION) != expected => {
             let message = format!("{address} is no longer at version {expected}; read it again");
             Err(Refusal::new(Ground::Outdated, "outdated", message).into())
         }

@@ -24,6 +24,10 @@ pub fn take(tx: &mut Tx, user: &Key, key: &str, fingerprint: &[u8], now: Timesta
     tx.first(sql, params![user, key], |row| Ok(Earlier { fingerprint: row.get()?, created: row.json()? }))
 }
 
+pub fn is_taken(tx: &mut Tx, user: &Key, key: &str) -> Result<bool> {
+    tx.value("SELECT EXISTS (SELECT 1 FROM idempotency_keys WHERE account = $1 AND key = $2)", params![user, key])
+}
+
 pub fn record(tx: &mut Tx, user: &Key, key: &str, created: &[Id]) -> Result<()> {
     let sql = "UPDATE idempotency_keys SET result = $3 WHERE account = $1 AND key = $2";
     tx.execute(sql, params![user, key, Json(created)]).map(drop)

@@ -3,3 +3,4 @@
 pub mod accounts;
 pub mod credentials;
 pub mod idempotency;
+pub mod suspensions;

@@ -16,6 +16,7 @@ use maud::{Markup, html};
 use crate::web::{
     form::Form,
     item_table::pager,
+    once,
     ui::{Ui, deed, empty, state},
     visit::Visit,
 };
@@ -23,9 +24,17 @@ use crate::web::{
 /// A secret that was just made, and is shown this once.
 #[derive(Clone)]
 struct Made {
-    what: String,
+    what: &'static str,
+    /// The user whose it is.
+    owner: Option<Key>,
     secret: String,
     waits: bool,
+}
+
+impl From<step::WebhookSecret> for Made {
+    fn from(webhook: step::WebhookSecret) -> Self {
+        Self { what: "The webhook secret", owner: None, secret: webhook.secret, waits: false }
+    }
 }
 
 pub(in crate::web) async fn show(visit: Visit) -> Response {
@@ -36,11 +45,8 @@ pub(in crate::web) async fn act(visit: Visit) -> Response {
     let made = match visit.sent.form.text("do") {
         Some("password") => set_password(&visit).await,
         Some("token") => create_token(&visit).await,
-        Some(verb @ ("show-secret" | "replace-secret")) => {
-            let read = if verb == "show-secret" { step::webhook_secret } else { step::replace_webhook_secret };
-            let secret = visit.engine.write(&visit.caller, read).await;
-            secret.map(|it| Made { what: "The webhook secret".to_owned(), secret: it.secret, waits: false })
-        }
+        Some("show-secret") => visit.engine.read(&visit.caller, step::webhook_secret).await.map(Made::from),
+        Some("replace-secret") => visit.write_once(step::replace_webhook_secret).await.map(Made::from),
         _ => {
             let revoke = |cx: &mut Context, form: &Form| {
                 access::revoke_token(cx, form.require("revoke")?).map(|()| "/settings/access?notice=revoked".into())
@@ -50,7 +56,10 @@ pub(in crate::web) async fn act(visit: Visit) -> Response {
     };
     match made {
         Ok(made) => visit.show(move |cx, ui| page(cx, ui, Some(&made))).await,
-        Err(error) => visit.follow(Err(error), |cx, ui| page(cx, ui, None)).await,
+        Err(error) => {
+            let if_repeated = visit.sent.here_with("already-made");
+            visit.follow_once(Err(error), &if_repeated, |cx, ui| page(cx, ui, None)).await
+        }
     }
 }
 
@@ -58,10 +67,15 @@ async fn set_password(visit: &Visit) -> Result<Made> {
     let (user, secret): (Key, _) = (visit.sent.form.require("person")?, one_time_password());
     let outcome = visit
         .engine
-        .set_password(&visit.caller, &user, &NewPassword { password: secret.clone(), current: None, one_time: true })
+        .set_password(
+            &visit.caller_once(),
+            &user,
+            &NewPassword { password: secret.clone(), current: None, one_time: true },
+        )
         .await?;
     Ok(Made {
-        what: format!("The one-time password of {user}"),
+        what: "The one-time password",
+        owner: Some(user),
         secret,
         waits: matches!(outcome, Submitted::Proposed(_)),
     })
@@ -76,10 +90,11 @@ async fn create_token(visit: &Visit) -> Result<Made> {
         grants: form.get("grants")?.into_iter().collect(),
         requestor: form.get("requestor")?,
     };
-    let what = format!("The new token of {}", new.user);
-    Ok(match visit.engine.write(&visit.caller, move |cx| access::create_token(cx, &new)).await? {
-        Submitted::Done(issued) => Made { what, secret: issued.token, waits: false },
-        Submitted::Proposed(waiting) => Made { what, secret: waiting.token.unwrap_or_default(), waits: true },
+    let what = "The new token";
+    let owner = Some(new.user.clone());
+    Ok(match visit.write_once(move |cx| access::create_token(cx, &new)).await? {
+        Submitted::Done(issued) => Made { what, owner, secret: issued.token, waits: false },
+        Submitted::Proposed(waiting) => Made { what, owner, secret: waiting.token.unwrap_or_default(), waits: true },
     })
 }
 
@@ -88,12 +103,14 @@ fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {
     let (office, all) = (ui.office, access::tokens(cx, &ui.paging(50))?);
     let users = || ui.named(Collection::Users, office.users.keys());
     let password = html! {
+        (once::mark())
         (ui.field("person", "Person").required().select(Some("Choose…"), users()))
         button name="do" value="password" data-confirm="Replace their password, and end their sign-ins?" {
             "Make a one-time password"
         }
     };
     let token = html! {
+        (once::mark())
         (ui.field("user", "Acts as").required().select(Some("Choose…"), users()))
         (ui.field("name", "What it is for").input())
         (ui.field("expires_in", "Lasts")
@@ -107,6 +124,7 @@ fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {
         button name="do" value="token" { "Make a token" }
     };
     let secret = html! {
+        (once::mark())
         (deed("show-secret", "Show", None))
         (deed(
             "replace-secret", "Replace",
@@ -115,9 +133,10 @@ fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {
     };
     let content = html! {
         div.heading { h1 { "Access" } }
-        @if let Some(Made { what, secret, waits }) = made {
+        @if let Some(Made { what, owner, secret, waits }) = made {
             p.message role="status" {
-                (what) " is " code #secret .secret { (secret) } ". Copy it now."
+                (what) @if let Some(owner) = owner { " of " bdi { (ui.person(owner)) } }
+                " is " code #secret .secret { (secret) } ". Copy it now."
                 @if *waits { " It works once another admin has signed for it." }
             }
         }

@@ -16,7 +16,7 @@ use super::{
     reader::joined,
     shape::{Member, Shape},
 };
-use crate::web::ui::{Ui, capitalised};
+use crate::web::ui::{Ui, capitalised, number};
 
 /// Where a value is: by the name of its control, and by the path at which a problem names it.
 #[derive(Clone, Default)]
@@ -59,6 +59,7 @@ fn control(ui: &Ui, at: &At, member: &Member, value: &Value) -> Markup {
             field.or(Some(words.join(", "))).placeholder(Some("With commas between them")).input()
         }
         (_, Some(choices)) => field.or(value.as_str()).select(blank, choices),
+        _ if member.is_amount => amount(ui, at, member, value),
         (Shape::Json, _) => field.or(Some(plain(value))).placeholder(Some("JSON")).area(),
         (Shape::Text(example), _) => field
             .or(Some(plain(value)))
@@ -66,6 +67,18 @@ fn control(ui: &Ui, at: &At, member: &Member, value: &Value) -> Markup {
             .input(),
         _ => field.or(Some(plain(value))).input(),
     }
+}
+
+/// The control of an amount. A stored amount is also shown formatted, which confirms how it was read.
+fn amount(ui: &Ui, at: &At, member: &Member, value: &Value) -> Markup {
+    let stored = value.as_str().filter(|_| ui.form.is_empty()).and_then(|text| text.parse().ok());
+    let confirmation = stored.map(|amount| format!("Now {}.", number(amount)));
+    let notes: Vec<_> = confirmation.into_iter().chain(member.help.clone()).collect();
+    let help = (!notes.is_empty()).then(|| notes.join(" "));
+
+    let label = label(&member.name);
+    let field = ui.control(&at.name, &at.path, &label).help(help.as_deref());
+    field.or(Some(plain(value))).placeholder(Some("like 250000.00")).input()
 }
 
 /// Each entry of a list or a map, and a blank one to add.
@@ -82,7 +95,7 @@ fn entries(ui: &Ui, at: &At, member: &Member, shape: &Shape, value: &Value) -> M
             @match shape {
                 Shape::Table(members) => (table(ui, &own, members, value)),
                 _ => div.grid {
-                    (control(ui, &own, &Member { name: "value".into(), help: None, required: true, shape: shape.clone() }, value))
+                    (control(ui, &own, &Member { name: "value".into(), help: None, required: true, is_amount: false, shape: shape.clone() }, value))
                 },
             }
         }

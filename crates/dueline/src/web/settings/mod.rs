@@ -1,11 +1,14 @@
 //! The settings: a list for each collection, and a form for each record.
 
 pub(super) mod access;
+mod amounts;
+mod conflict;
 mod controls;
 mod preview;
 mod reader;
 mod record;
 mod shape;
+mod suspension;
 
 pub(super) use access::tokens;
 use axum::{extract::Path, http::Method, response::Response};

@@ -2,11 +2,14 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use dueline_domain::office::{Collection, Settings};
+use dueline_domain::{
+    Amount,
+    office::{Collection, Settings},
+};
 use utoipa::{
     PartialSchema, ToSchema,
     openapi::{
-        RefOr, Schema, Type,
+        Ref, RefOr, Schema, Type,
         schema::{AdditionalProperties, ArrayItems, Object, SchemaType},
     },
 };
@@ -31,6 +34,8 @@ pub(super) struct Member {
     pub name: String,
     pub help: Option<String>,
     pub required: bool,
+    /// Whether its text is a sum of money.
+    pub is_amount: bool,
     pub shape: Shape,
 }
 
@@ -66,7 +71,7 @@ struct Schemas(HashMap<String, RefOr<Schema>>);
 impl Schemas {
     fn shape(&self, schema: &RefOr<Schema>) -> Shape {
         match schema {
-            RefOr::Ref(reference) => self.shape(&self.0[reference.ref_location.rsplit('/').next().unwrap_or_default()]),
+            RefOr::Ref(reference) => self.shape(&self.0[schema_name(reference)]),
             RefOr::T(Schema::OneOf(choice)) => {
                 choice.items.iter().find(|item| !is_null(item)).map_or(Shape::Json, |item| self.shape(item))
             }
@@ -88,6 +93,7 @@ impl Schemas {
             name: name.clone(),
             help: help(schema),
             required: object.required.contains(name),
+            is_amount: is_amount(schema),
             shape: self.shape(schema),
         };
         match (&object.enum_values, object.additional_properties.as_deref()) {
@@ -108,6 +114,18 @@ fn is(object: &Object, wanted: &Type) -> bool {
         SchemaType::Array(own) => own.contains(wanted),
         SchemaType::AnyValue => false,
     }
+}
+
+fn is_amount(schema: &RefOr<Schema>) -> bool {
+    match schema {
+        RefOr::Ref(reference) => schema_name(reference) == Amount::name(),
+        RefOr::T(Schema::OneOf(choice)) => choice.items.iter().any(is_amount),
+        RefOr::T(_) => false,
+    }
+}
+
+fn schema_name(reference: &Ref) -> &str {
+    reference.ref_location.rsplit('/').next().unwrap_or_default()
 }
 
 fn is_null(schema: &RefOr<Schema>) -> bool {

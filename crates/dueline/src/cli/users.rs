@@ -1,0 +1,55 @@
+//! Suspending a user through a server, and enabling one as the operator.
+
+use clap::Subcommand;
+use dueline_domain::{Key, worklist::link::escaped};
+use dueline_engine::access::Suspension;
+use serde_json::json;
+
+use super::{client::Client, operator::Location, output::Output};
+
+#[derive(Subcommand)]
+pub(super) enum Users {
+    /// End all of a user's access now, without a second admin
+    Suspend {
+        user: Key,
+        #[command(flatten)]
+        client: Client,
+    },
+    /// Enable a user in the database itself, for when no second admin is left to sign for it
+    Enable {
+        user: Key,
+        /// Make them an admin too
+        #[arg(long)]
+        admin: bool,
+        #[command(flatten)]
+        location: Location,
+    },
+}
+
+impl Users {
+    pub fn run(self, out: Output) -> anyhow::Result<()> {
+        match self {
+            Self::Suspend { user, client } => {
+                let suspension: Suspension = client.post(&format!("/users/{}/suspend", escaped(&user)), &json!({}))?;
+                out.print(&suspension, describe)
+            }
+            Self::Enable { user, admin, location } => super::block_on(async {
+                let engine = location.open_existing().await?;
+                engine.enable_user_as_operator(&user, admin).await?;
+                out.print(&json!({ "user": user }), |_| format!("{user} is enabled."))
+            }),
+        }
+    }
+}
+
+fn describe(suspension: &Suspension) -> String {
+    let mut lines = vec![format!("{} is suspended. Their tokens and sign-ins are revoked.", suspension.user)];
+    for release in &suspension.cancelled_releases {
+        lines.push(format!("Release {release} is cancelled, because it would have let them in again."));
+    }
+    for job in &suspension.jobs {
+        lines.push(format!("The job {job} runs as them, and fails until it has another owner."));
+    }
+    lines.extend(suspension.warning.clone());
+    lines.join("\n")
+}

@@ -1,0 +1,134 @@
+//! Ending all of a person's access at once.
+//!
+//! A suspension disables the user without waiting for a second admin, and is remembered beside the settings. Whatever
+//! enables the user again lifts it, and under four eyes [`Revision`] makes that wait for a signature.
+
+use dueline_domain::{
+    Id, Key, Refusal,
+    office::{Collection, Office, Role, Settings, User},
+    worklist::{Change, Event},
+};
+use dueline_store::{
+    Access,
+    access::{credentials, suspensions},
+    release::proposals,
+    worklist::items::{self, Lock},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Caller, Context, Engine, Result, office::Revision, release};
+
+/// What a suspension did, and what it leaves for an admin to do.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Suspension {
+    pub user: Key,
+    /// The pending changes that would have let the user in again.
+    pub cancelled_releases: Vec<Id>,
+    /// The jobs in the caller's entities that run as the user. They fail until they have another owner.
+    pub jobs: Vec<Key>,
+    /// Given if no second admin is left to sign changes under four eyes.
+    pub warning: Option<String>,
+}
+
+impl Engine {
+    /// Disables a user and revokes their tokens and sign-ins. One admin can do this, also under four eyes.
+    pub async fn suspend_user(&self, caller: &Caller, user: &Key) -> Result<Suspension> {
+        // The write holds up every other, so a caller who may not suspend is refused before it.
+        self.read(caller, |cx| Ok(cx.require(&[Role::Admin])?)).await?;
+        let user = user.clone();
+        self.as_caller(Access::WriteAlone, caller, move |cx| suspend(cx, &user)).await
+    }
+
+    /// Enables a user without a second admin, and makes them an admin if asked. This is the way back for an
+    /// organisation under four eyes that a suspension has left with one admin.
+    pub async fn enable_user_as_operator(&self, user: &Key, as_admin: bool) -> Result<()> {
+        let key = user.clone();
+        let enable = move |cx: &mut Context| {
+            let mut record = cx.user_called(&key)?.clone();
+            record.enabled = true;
+            if as_admin {
+                record.roles.insert(Role::Admin);
+            }
+            let wanted = with_user(cx.office, &key, record).to_records();
+            Revision::to(cx, &wanted)?.store(cx, None)
+        };
+        let org = self.organisation_of(user).await?;
+        self.as_system(Access::WriteAlone, org, enable).await
+    }
+}
+
+pub fn is_suspended(cx: &mut Context, user: &Key) -> Result<bool> {
+    cx.require(&[Role::Admin, Role::Auditor])?;
+    Ok(suspensions::all(&mut cx.tx, cx.org)?.contains(user))
+}
+
+/// Refuses a new token or password for a suspended user.
+pub(super) fn refuse_if_suspended(cx: &mut Context, user: &Key) -> Result<()> {
+    if suspensions::all(&mut cx.tx, cx.org)?.contains(user) {
+        let name = cx.office.name_of(Collection::Users, user);
+        return Err(Refusal::conflict("suspended", format!("{name} is suspended; enable them first")).into());
+    }
+    Ok(())
+}
+
+fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
+    cx.require(&[Role::Admin])?;
+    super::accept_form(cx)?;
+    let record = cx.user_called(user)?;
+    if user == cx.key {
+        return Err(Refusal::conflict("own-account", "you can't suspend yourself; ask another admin").into());
+    }
+
+    let cancelled_releases = cancel_proposals(cx, user)?;
+    // A user who was only disabled may have been given a token since.
+    credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
+    if suspensions::add(&mut cx.tx, cx.org, user)? {
+        cx.record(&Change::new(Event::UserSuspended).with("user", user))?;
+    }
+
+    // The usual checks of the settings are left out, because nothing may stand in the way of this change.
+    let office = with_user(cx.office, user, User { enabled: false, ..record.clone() });
+    let revision = Revision::between(&cx.office.to_records(), office);
+    revision.store(cx, None)?;
+
+    let warning = revision.office.lacks_second_admin().then(|| {
+        "No second admin is left, so changes under four eyes can't be signed. The operator can add one with \
+         `dueline user enable USER --admin`."
+            .to_owned()
+    });
+    Ok(Suspension { user: user.clone(), cancelled_releases, jobs: jobs_owned_by(cx, user), warning })
+}
+
+/// Cancels the pending changes that would let the user in, as themselves or with a secret that they have seen.
+fn cancel_proposals(cx: &mut Context, user: &Key) -> Result<Vec<Id>> {
+    let reason = format!("{} was suspended.", cx.office.name_of(Collection::Users, user));
+    let mut cancelled = Vec::new();
+    for (id, proposal) in proposals::all(&mut cx.tx, cx.org)? {
+        let pending = cx.release(id)?;
+        let knows_secret = pending.maker == *user && proposal.has_secret();
+        if !knows_secret && !proposal.admits(user) {
+            continue;
+        }
+        for item in items::live(&mut cx.tx, cx.org, pending.item, Lock::Wait)? {
+            let item = cx.change(item, |item, cx| item.cancel(Some(cx.key), Some(&reason), cx.now))?;
+            release::cancel(cx, &item, Some(&reason))?;
+        }
+        cancelled.push(id);
+    }
+    cancelled.sort();
+    Ok(cancelled)
+}
+
+fn jobs_owned_by(cx: &Context, user: &Key) -> Vec<Key> {
+    let owned = cx.office.jobs.iter().filter(|(_, job)| job.owner.as_ref() == Some(user));
+    let visible = owned.filter(|(_, job)| cx.entities.contains(job.entity(cx.office)));
+    visible.map(|(key, _)| key.clone()).collect()
+}
+
+/// Returns the office with one user's record replaced.
+fn with_user(office: &Office, key: &Key, record: User) -> Office {
+    let mut settings = Settings::clone(office);
+    settings.users.insert(key.clone(), record);
+    Office::new(settings)
+}
