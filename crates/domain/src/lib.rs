@@ -16,12 +16,14 @@ pub mod worklist;
 mod compat;
 mod entries;
 mod id;
+mod json_size;
 mod key;
 mod money;
 mod refusal;
 
 pub use entries::Entries;
 pub use id::Id;
+pub use json_size::JsonSize;
 pub use key::{Key, Selection};
 pub use money::{Amount, Currency, Money, Rate};
 pub use refusal::{Ground, Problem, Problems, Refusal, decode};

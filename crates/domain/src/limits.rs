@@ -8,6 +8,12 @@ pub const DATA_DEPTH: usize = 64;
 pub const OUTPUT_BYTES: usize = MIB;
 pub const BULK_ENTRIES: usize = 10_000;
 pub const BULK_BYTES: usize = 32 * MIB;
+/// The fields and list entries of one body or office file. See [`crate::JsonSize`].
+pub const JSON_VALUES: usize = 500_000;
+/// The records of an office, and the tables in them.
+pub const JSON_OBJECTS: usize = 50_000;
+/// The entries of all lists of one call, nested ones included.
+pub const JSON_LIST_ENTRIES: usize = 100_000;
 pub const PAGE_ROWS: usize = 1_000;
 pub const FORECAST_ITEMS: usize = 30_000;
 pub const FILE_BYTES: u64 = 2 << 30;

@@ -4,6 +4,11 @@ use dueline_calendar::Duration;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
+/// A problem's field and its message may quote the input, which can be of any length.
+const QUOTING_BYTES: usize = 1_000;
+/// How many problems one refusal names. That is one for each entry of a bulk call.
+const MOST_PROBLEMS: usize = crate::limits::BULK_ENTRIES;
+
 /// Why a call was turned down, in terms that its caller can act on.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -82,7 +87,7 @@ impl Refusal {
         let problems = refused.into_iter().flat_map(|(index, refusal)| {
             refusal.into_problems().into_iter().map(move |problem| problem.under(&format!("{list}[{index}]")))
         });
-        Err(Self { ground, code, ..problems.collect::<Vec<_>>().into() })
+        Err(Self { ground, code, ..problems.take(MOST_PROBLEMS).collect::<Vec<_>>().into() })
     }
 
     /// The problems, of which there is then at least one.
@@ -116,17 +121,27 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(field: impl Into<String>, message: impl Display) -> Self {
-        Self { line: None, field: field.into(), message: message.to_string() }
+        Self { line: None, field: shortened(field.into()), message: shortened(message.to_string()) }
     }
 
     pub fn under(self, parent: &str) -> Self {
         let dot = if parent.is_empty() || self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };
-        Self { field: format!("{parent}{dot}{}", self.field), ..self }
+        Self { field: shortened(format!("{parent}{dot}{}", self.field)), ..self }
     }
 
     pub fn on_line(self, line: u64) -> Self {
         Self { line: Some(line), ..self }
     }
+}
+
+/// Leaves out the middle of a long text, because a message tends to give its cause after what it quotes.
+fn shortened(text: String) -> String {
+    if text.len() <= QUOTING_BYTES {
+        return text;
+    }
+    let start = &text[..text.floor_char_boundary(QUOTING_BYTES / 4)];
+    let end = &text[text.ceil_char_boundary(text.len() - QUOTING_BYTES / 2)..];
+    format!("{start}…{end}")
 }
 
 impl Display for Problem {
@@ -141,24 +156,32 @@ impl Display for Problem {
     }
 }
 
-/// Collects problems, so that one answer can name them all.
+/// Collects problems, so that one refusal can name them all, up to 10,000.
 #[derive(Debug, Default)]
 pub struct Problems(Vec<Problem>);
 
 impl Problems {
     pub fn add(&mut self, field: impl Into<String>, message: impl Display) {
-        self.0.push(Problem::new(field, message));
+        self.push(Problem::new(field, message));
     }
 
     pub fn push(&mut self, problem: Problem) {
-        self.0.push(problem);
+        if self.0.len() < MOST_PROBLEMS {
+            self.0.push(problem);
+        }
     }
 
     /// Adds the problems of a part of the input.
     pub fn include<T>(&mut self, parent: &str, outcome: Result<T, Refusal>) -> Option<T> {
-        outcome
-            .map_err(|refusal| self.0.extend(refusal.into_problems().into_iter().map(|problem| problem.under(parent))))
-            .ok()
+        match outcome {
+            Ok(value) => Some(value),
+            Err(refusal) => {
+                for problem in refusal.into_problems() {
+                    self.push(problem.under(parent));
+                }
+                None
+            }
+        }
     }
 
     /// Checks a user's text: its length, and that both databases can store it.

@@ -91,6 +91,12 @@ pub fn stage_rows(tx: &mut Tx, import: Id, rows: &[(u64, NewItem)]) -> Result<()
     tx.insert("import_rows", &rows.collect::<Vec<_>>()).map(drop)
 }
 
+/// Returns the size in bytes of each of the first staged rows.
+pub fn row_sizes(tx: &mut Tx, import: Id, limit: usize) -> Result<Vec<usize>> {
+    let sql = "SELECT CAST(octet_length(item) AS BIGINT) FROM import_rows WHERE import = $1 ORDER BY line LIMIT $2";
+    tx.query(sql, params![import, limit], |row| Ok(row.get::<i64>()? as usize))
+}
+
 /// Removes the first staged rows, and answers them with their lines.
 pub fn take_rows(tx: &mut Tx, import: Id, limit: usize) -> Result<Vec<(u64, NewItem)>> {
     let sql = "SELECT line, item FROM import_rows WHERE import = $1 ORDER BY line LIMIT $2";

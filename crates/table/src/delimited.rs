@@ -7,11 +7,11 @@ use dueline_domain::Problem;
 
 use crate::{
     Row, Table,
+    limits::{COLUMNS, ROW_BYTES, too_many_columns},
     table::{HEAD_ROWS, likeliest_header},
     unreadable,
 };
 
-const ROW_BYTES: u64 = 4 << 20;
 const SAMPLE_BYTES: u64 = 64 << 10;
 /// A row that is put after the file's last. If it doesn't come back alone, an open quote has swallowed it.
 const END: &str = "\n\u{1a}end\n";
@@ -22,9 +22,9 @@ pub(crate) fn table<'r>(mut text: impl BufRead + 'r, knows: &dyn Fn(&str) -> boo
     text.by_ref().take(SAMPLE_BYTES).read_to_end(&mut start).map_err(unreadable)?;
     let ends_in_cr = start.iter().find(|byte| b"\r\n".contains(byte)) == Some(&b'\r');
     let likelihood = |sign: &u8| {
-        let rows = Rows::new(&start[..], *sign, ends_in_cr)
-            .map_while(Result::ok)
-            .filter(|row| row.cells.iter().any(|cell| !cell.is_empty()));
+        // A sign that gives too many cells can still be the right one, and the refusal should then name that limit.
+        let sample = Rows { most_cells: usize::MAX, ..Rows::new(&start[..], *sign, ends_in_cr) };
+        let rows = sample.map_while(Result::ok).filter(|row| row.cells.iter().any(|cell| !cell.is_empty()));
         let rows = Vec::from_iter(rows.take(HEAD_ROWS));
         let ((known, filled), position) = likeliest_header(&rows, knows)?;
         let fitting =
@@ -40,6 +40,7 @@ struct Rows<'r> {
     /// After a CR, the reader has not yet counted a row's own line end when it answers the row.
     ends_in_cr: bool,
     sign: u8,
+    most_cells: usize,
     record: ByteRecord,
     last_line: u64,
 }
@@ -51,7 +52,7 @@ impl<'r> Rows<'r> {
             Box::new(text.chain(if ends_in_cr { &b"\r"[..] } else { b"" }).chain(END.as_bytes()));
         let reader =
             csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(sign).from_reader(whole.take(0));
-        Self { reader, ends_in_cr, sign, record: ByteRecord::new(), last_line: 0 }
+        Self { reader, ends_in_cr, sign, most_cells: COLUMNS, record: ByteRecord::new(), last_line: 0 }
     }
 
     /// A stray quote makes one cell of all up to the next quote, with a whole row's separators for each line break.
@@ -63,9 +64,12 @@ impl<'r> Rows<'r> {
 
     fn read(&mut self) -> Result<Option<Row>, Problem> {
         self.reader.get_mut().set_limit(ROW_BYTES);
-        if !self.reader.read_byte_record(&mut self.record).map_err(unreadable)?
-            || self.record.as_slice() == END.trim_ascii().as_bytes()
-        {
+        let has_record = self.reader.read_byte_record(&mut self.record).map_err(unreadable)?;
+        if !has_record && self.reader.get_ref().limit() == 0 {
+            let message = "the empty lines from here on take more than the limit of 4 MiB";
+            return Err(Problem::new("", message).on_line(self.last_line + 1));
+        }
+        if !has_record || self.record.as_slice() == END.trim_ascii().as_bytes() {
             return Ok(None);
         }
         let bytes = self.record.as_slice();
@@ -79,6 +83,8 @@ impl<'r> Rows<'r> {
             return Err(fault("a cell of this row seems to hold the next rows; a quote may have been left open"));
         } else if self.reader.get_ref().limit() == 0 {
             return Err(fault("the row is longer than the limit of 4 MiB; a quote may have been left open"));
+        } else if self.record.len() > self.most_cells {
+            return Err(too_many_columns(line));
         }
         self.last_line = line + breaks;
         let text = |cell| {

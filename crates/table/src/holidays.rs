@@ -1,5 +1,7 @@
 //! The days of an iCalendar file's events. A holiday is a date, so times of day and zones play no part.
 
+mod split;
+
 use std::{
     collections::{BTreeSet, HashMap},
     io::{Read, Seek},
@@ -7,7 +9,7 @@ use std::{
 };
 
 use dueline_domain::Problem;
-use icalendar::parser::{Component, read_calendar, unfold};
+use icalendar::parser::{Component, read_calendar};
 use jiff::{
     ToSpan,
     civil::{Date, DateTime, Time},
@@ -15,10 +17,17 @@ use jiff::{
 use rrule::{Frequency, RRuleSet};
 use serde::Serialize;
 
-use crate::{Source, unreadable};
+use crate::unreadable;
 
-const FILE_BYTES: u64 = 16 << 20;
 const MOST_DAYS: usize = 100_000;
+/// The names and categories of all days, each of which has its own copy.
+const LABEL_BYTES: usize = 32 << 20;
+/// How often an event with a RECURRENCE-ID may take the place of a day. Series that share a UID each count it.
+const MOST_REPLACEMENTS: usize = 1_000_000;
+/// How many years all rules together may be followed for.
+const MOST_RULE_YEARS: usize = 100_000;
+/// A rule that matches no day is followed to the year 9999.
+const FRUITLESS_RULE_YEARS: usize = 10_000;
 
 pub struct Holidays(Vec<Event>);
 
@@ -31,7 +40,7 @@ struct Event {
     is_moved: bool,
     rules: Vec<String>,
     also: Vec<Date>,
-    except: Vec<Date>,
+    except: BTreeSet<Date>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -53,50 +62,35 @@ pub struct Choice {
 
 impl Holidays {
     pub fn read(file: impl Read + Seek) -> Result<Self, Problem> {
-        let no_calendar = || Problem::new("", "this is not an iCalendar file: it doesn't start with BEGIN:VCALENDAR");
-        let (Source::Text(source), mut text) = (Source::open(file, None)?, String::new()) else {
-            return Err(no_calendar());
-        };
-        if source.take(FILE_BYTES).read_to_string(&mut text).map_err(unreadable)? as u64 == FILE_BYTES {
-            return Err(Problem::new("", "the file is larger than the limit of 16 MiB"));
+        let texts = split::events(file)?;
+        let mut events = Vec::new();
+        for text in &texts {
+            let parsed =
+                read_calendar(text).map_err(|error| unreadable(error.lines().take(2).collect::<Vec<_>>().join(" ")))?;
+            events.extend(parsed.components);
         }
-        let lines = unfold(&text.replace("\r\n", "\n").replace('\r', "\n"));
-        let text: String =
-            lines.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect();
-        if !text.get(..15).is_some_and(|start| start.eq_ignore_ascii_case("BEGIN:VCALENDAR")) {
-            return Err(no_calendar());
-        }
-        // The parser goes as deep as components nest.
-        let depths = text
-            .to_uppercase()
-            .lines()
-            .scan(0, |depth, line| {
-                Some(*depth + i32::from(line.starts_with("BEGIN:")) - i32::from(line.starts_with("END:")))
-                    .inspect(|new| *depth = *new)
-            })
-            .collect::<Vec<_>>();
-        if depths.last() != Some(&0) || depths.iter().any(|depth| *depth > 8) {
-            return Err(Problem::new("", "the calendar's BEGIN and END lines don't match; it may have been cut off"));
-        }
-        let calendar =
-            read_calendar(&text).map_err(|error| unreadable(error.lines().take(2).collect::<Vec<_>>().join(" ")))?;
-        let all = calendar.components.iter().flat_map(|component| component.components.iter().chain([component]));
-        let events: Vec<_> = all.filter(|component| component.name.as_str().eq_ignore_ascii_case("VEVENT")).collect();
+
         // An event with a RECURRENCE-ID takes the place of one of a series.
         let mut replaced = HashMap::<_, Vec<_>>::new();
         for event in &events {
             replaced.entry(first(event, "UID")).or_default().extend(dates(event, "RECURRENCE-ID")?);
         }
-        let holding = events
-            .iter()
-            .filter(|event| !first(event, "STATUS").is_some_and(|status| status.eq_ignore_ascii_case("CANCELLED")));
-        let read = |event: &&Component| {
-            Event::read(
-                event,
-                if first(event, "RECURRENCE-ID").is_some() { &[] } else { &replaced[&first(event, "UID")] },
-            )
-        };
-        holding.map(read).collect::<Result<_, _>>().map(Self)
+
+        let mut uncancelled = Vec::new();
+        let mut replacements = 0;
+        for event in &events {
+            if first(event, "STATUS").is_some_and(|status| status.eq_ignore_ascii_case("CANCELLED")) {
+                continue;
+            }
+            let is_moved = first(event, "RECURRENCE-ID").is_some();
+            let replaced: &[Date] = if is_moved { &[] } else { &replaced[&first(event, "UID")] };
+            replacements += replaced.len();
+            if replacements > MOST_REPLACEMENTS {
+                return Err(Problem::new("", "the calendar has more than the limit of a million moved days"));
+            }
+            uncancelled.push(Event::read(event, replaced)?);
+        }
+        Ok(Self(uncancelled))
     }
 
     /// Those that the file is complete for. Rules go on for ever, but feasts like Easter are listed one by one.
@@ -131,16 +125,25 @@ impl Holidays {
                 || names.iter().chain(categories).any(|word| is(event, word));
             is_wanted && !except.iter().any(|word| is(event, word))
         };
-        let (mut days, mut walked) = (BTreeSet::new(), 0);
+        let mut days = BTreeSet::new();
+        let mut walked = 0;
+        let mut label_bytes = 0;
+        let mut rule_years = 0;
         for event in self.0.iter().filter(is_chosen) {
+            let labels = event.categories.iter().chain([&event.name]);
+            let bytes_per_day: usize = labels.map(|label| size_of::<String>() + label.len()).sum();
             for date in event
-                .starts(*years.end())?
+                .starts(*years.end(), &mut rule_years)?
                 .into_iter()
                 .flat_map(|start| start.series(1.day()).take(event.days as usize))
             {
                 walked += 1;
                 if walked > MOST_DAYS {
-                    return Err(Problem::new("", "the calendar has more than the limit of 100,000 days"));
+                    return Err(too_many_days());
+                }
+                label_bytes += bytes_per_day;
+                if label_bytes > LABEL_BYTES {
+                    return Err(Problem::new("", "the days' names and categories take more than the limit of 32 MiB"));
                 }
                 days.extend(years.contains(&date.year()).then(|| Holiday {
                     date,
@@ -158,7 +161,8 @@ impl Holidays {
 impl Event {
     fn read(event: &Component, replaced: &[Date]) -> Result<Self, Problem> {
         let start = dates(event, "DTSTART")?.pop().ok_or_else(|| fault(event, "it has no DTSTART"))?;
-        let days = match (first(event, "DTEND").and_then(|end| moment(event, end)), first(event, "DURATION")) {
+        let has_whole_days = has_whole_days(event);
+        let days = match (first(event, "DTEND").and_then(|end| moment(end, has_whole_days)), first(event, "DURATION")) {
             // An end is not part of the event, so one at midnight belongs to the day before.
             (Some(end), _) => (end.date() - start).get_days() as i64 + i64::from(end.time() != Time::midnight()),
             (None, _) if first(event, "DTEND").is_some() => return Err(fault(event, "its DTEND is not a date")),
@@ -171,7 +175,7 @@ impl Event {
         let is_in_utc = first(event, "DTSTART").is_some_and(|start| start.ends_with('Z'));
         let by_date = |part: &str| match part
             .strip_prefix("UNTIL=")
-            .and_then(|until| moment(event, if is_in_utc { until } else { until.trim_end_matches('Z') }))
+            .and_then(|until| moment(if is_in_utc { until } else { until.trim_end_matches('Z') }, has_whole_days))
         {
             Some(until) => format!("UNTIL={}T235959Z", until.strftime("%Y%m%d")),
             None => part.to_owned(),
@@ -192,11 +196,12 @@ impl Event {
                 .map(|rule| Vec::from_iter(rule.to_uppercase().split(';').map(by_date)).join(";"))
                 .collect(),
             also: dates(event, "RDATE")?,
-            except: [&dates(event, "EXDATE")?, replaced].concat(),
+            except: dates(event, "EXDATE")?.iter().chain(replaced).copied().collect(),
         })
     }
 
-    fn starts(&self, last_year: i16) -> Result<BTreeSet<Date>, Problem> {
+    /// Adds the years that its rules were followed for to `rule_years`.
+    fn starts(&self, last_year: i16, rule_years: &mut usize) -> Result<BTreeSet<Date>, Problem> {
         let mut starts = BTreeSet::from_iter(self.also.iter().copied().chain([self.start]));
         for rule in &self.rules {
             let refused = |cause: &dyn std::fmt::Display| {
@@ -215,8 +220,18 @@ impl Event {
             {
                 return Err(refused(&"it repeats within a day"));
             }
-            let dates = set.into_iter().map_while(|at| at.date_naive().to_string().parse::<Date>().ok());
+            let mut dates = set.into_iter().map_while(|at| at.date_naive().to_string().parse::<Date>().ok()).peekable();
+            *rule_years += match dates.peek() {
+                Some(_) => usize::from(last_year.abs_diff(self.start.year())) + 1,
+                None => FRUITLESS_RULE_YEARS,
+            };
+            if *rule_years > MOST_RULE_YEARS {
+                return Err(refused(&"the calendar's rules together run for more than the limit of 100,000 years"));
+            }
             starts.extend(dates.take_while(|date| date.year() <= last_year).take(MOST_DAYS + 1));
+            if starts.len() > MOST_DAYS {
+                return Err(too_many_days());
+            }
         }
         starts.retain(|start| !self.except.contains(start));
         Ok(starts)
@@ -234,8 +249,9 @@ fn first<'a>(event: &'a Component, name: &'a str) -> Option<&'a str> {
 }
 
 fn dates(event: &Component, name: &str) -> Result<Vec<Date>, Problem> {
+    let has_whole_days = has_whole_days(event);
     let date = |text: &str| {
-        moment(event, text)
+        moment(text, has_whole_days)
             .map(|at| at.date())
             .ok_or_else(|| fault(event, &format!("its {name} {text:?} is not a date")))
     };
@@ -244,13 +260,24 @@ fn dates(event: &Component, name: &str) -> Result<Vec<Date>, Problem> {
 
 /// Some programs write a day's start as an instant in UTC. Where an event is whole days long, its instants so stand for
 /// the nearest midnight.
-fn moment(event: &Component, text: &str) -> Option<DateTime> {
-    let read =
-        |text: &str| text.trim_end_matches('Z').parse().ok().filter(|at: &DateTime| (1600..3000).contains(&at.year()));
-    let (text, [start, end]) =
-        (text.split('/').next()?, ["DTSTART", "DTEND"].map(|name| first(event, name).and_then(read)));
-    let has_whole_days = start.zip(end).is_none_or(|(start, end)| start.time() == end.time());
-    if text.ends_with('Z') && has_whole_days { read(text)?.round(jiff::Unit::Day).ok() } else { read(text) }
+fn moment(text: &str, has_whole_days: bool) -> Option<DateTime> {
+    let text = text.split('/').next()?;
+    let written = date_time(text)?;
+    if text.ends_with('Z') && has_whole_days { written.round(jiff::Unit::Day).ok() } else { Some(written) }
+}
+
+fn has_whole_days(event: &Component) -> bool {
+    let start = first(event, "DTSTART").and_then(date_time);
+    let end = first(event, "DTEND").and_then(date_time);
+    start.zip(end).is_none_or(|(start, end)| start.time() == end.time())
+}
+
+fn date_time(text: &str) -> Option<DateTime> {
+    text.trim_end_matches('Z').parse().ok().filter(|at: &DateTime| (1600..3000).contains(&at.year()))
+}
+
+fn too_many_days() -> Problem {
+    Problem::new("", "the calendar has more than the limit of 100,000 days")
 }
 
 fn fault(event: &Component, cause: &str) -> Problem {

@@ -15,12 +15,14 @@
 
 mod delimited;
 mod holidays;
+mod limits;
 mod numbers;
 mod source;
 mod table;
 mod times;
 mod workbook;
 mod write;
+mod xml;
 
 pub use holidays::{Choice, Holiday, Holidays};
 pub use numbers::{DecimalSign, read_number};
@@ -28,3 +30,4 @@ pub use source::{Source, unreadable};
 pub use table::{Origin, Row, Table, plain_name};
 pub use times::{DateOrder, WrittenTime};
 pub use write::{Cell, write_csv, write_xlsx};
+pub use xml::XmlReader;

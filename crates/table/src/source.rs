@@ -1,14 +1,14 @@
 //! From a file's bytes to a workbook, or to text.
 
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use dueline_domain::{Problem, limits::FILE_BYTES};
+use dueline_domain::Problem;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use crate::{Table, delimited, workbook};
+use crate::{Table, delimited, limits::UnpackedLimit, workbook};
 
 /// How much of the lines that are not plain ASCII the encoding is told by.
 const TELLING_BYTES: usize = 256 << 10;
@@ -64,10 +64,11 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
 }
 
 fn bytes<'r>(mut file: impl Read + Seek + 'r, is_packed: bool) -> Result<impl BufRead + 'r, Problem> {
+    let limit = UnpackedLimit::for_file_of(file.seek(SeekFrom::End(0)).map_err(unreadable)?);
     file.rewind().map_err(unreadable)?;
     let file: Box<dyn Read> =
         if is_packed { Box::new(MultiGzDecoder::new(BufReader::new(file))) } else { Box::new(file) };
-    Ok(BufReader::with_capacity(1 << 16, Bounded(file.take(FILE_BYTES + 1))))
+    Ok(BufReader::with_capacity(1 << 16, Bounded { file: file.take(limit.bytes + 1), limit }))
 }
 
 fn guess(mut bytes: impl BufRead) -> Result<&'static Encoding, Problem> {
@@ -101,16 +102,15 @@ fn guess(mut bytes: impl BufRead) -> Result<&'static Encoding, Problem> {
 }
 
 /// Fails where a plain limit would end the file early.
-struct Bounded<R>(io::Take<R>);
+struct Bounded<R> {
+    file: io::Take<R>,
+    limit: UnpackedLimit,
+}
 
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.0.read(buffer)?;
-        if self.0.limit() == 0 {
-            Err(io::Error::other("unpacked, it is larger than the limit of 2 GiB"))
-        } else {
-            Ok(read)
-        }
+        let read = self.file.read(buffer)?;
+        if self.file.limit() == 0 { Err(io::Error::other(self.limit.message())) } else { Ok(read) }
     }
 }
 

@@ -1,15 +1,30 @@
 //! One sheet of an xlsx file, read cell by cell.
 
-use std::io::{self, BufReader, Read, Seek};
+mod inspect;
 
-use calamine::{DataRef, Reader, SheetVisible, Xlsx};
-use dueline_domain::{Problem, limits::FILE_BYTES};
+use std::{
+    io::{BufReader, Read, Seek},
+    sync::{Mutex, PoisonError},
+};
 
-use crate::{Origin, Row, Table, unreadable};
+use calamine::{Cell, DataRef, Reader, SheetVisible, Xlsx};
+use dueline_domain::Problem;
 
-/// All but the sheets is read into memory, the texts of the cells above all.
-const SHARED_BYTES: u64 = 200 << 20;
-const COLUMNS: u32 = 16_384;
+use crate::{
+    Origin, Row, Table,
+    limits::{COLUMNS, ROW_BYTES, too_many_columns},
+    unreadable,
+};
+
+/// The cells of any workbook may hold this much text together, however well it packs.
+const TEXT_BYTES: u64 = 256 << 20;
+/// What a cell counts as beside its text: two quotes and a separator.
+const EMPTY_CELL_BYTES: usize = 3;
+/// A workbook counts as large if its shared texts and styles take more memory than this.
+const LARGE_BYTES: u64 = 32 << 20;
+
+/// Held while a large workbook is open, so that only one is at a time.
+static LARGE_WORKBOOK: Mutex<()> = Mutex::new(());
 
 pub(crate) fn read<T, E: From<Problem>>(
     mut file: impl Read + Seek,
@@ -17,7 +32,10 @@ pub(crate) fn read<T, E: From<Problem>>(
     knows: &dyn Fn(&str) -> bool,
     read: impl FnOnce(&mut Table) -> Result<T, E>,
 ) -> Result<T, E> {
-    check_size(&mut file).map_err(unreadable)?;
+    let inspection = inspect::inspect(&mut file).map_err(unreadable)?;
+    let is_large = inspection.kept_bytes > LARGE_BYTES;
+    let _lock = is_large.then(|| LARGE_WORKBOOK.lock().unwrap_or_else(PoisonError::into_inner));
+
     let mut book = Xlsx::new(BufReader::new(file))
         .map_err(|error| Problem::new("", format!("this is not an xlsx workbook: {error}")))?;
     let names: Vec<_> = book
@@ -30,47 +48,75 @@ pub(crate) fn read<T, E: From<Problem>>(
     let name =
         name.ok_or_else(|| Problem::new("sheet", format!("there is no such sheet; there are {}", names.join(", "))))?;
     let mut reader = book.worksheet_cells_reader(name).map_err(unreadable)?;
-    let (mut cells, mut row) = (std::iter::from_fn(|| reader.next_cell().transpose()).fuse(), None::<Row>);
-    // A row is whole once a cell of the next has come.
+    let mut cells = std::iter::from_fn(|| reader.next_cell().transpose()).fuse();
+    let mut rows = RowBuilder { row: None, row_bytes: 0, bytes_left: inspection.unpacked_limit.bytes.max(TEXT_BYTES) };
     let next_row = move || {
         while let Some(cell) = cells.next().transpose().map_err(unreadable)? {
-            let ((line, column), (text, origin)) = (cell.get_position(), written(cell.get_value()));
-            if text.is_empty() || column >= COLUMNS {
-                continue;
-            }
-            let (line, column) = (u64::from(line) + 1, column as usize);
-            let whole = row.take_if(|row| row.line != line);
-            let Row { cells, origins, .. } = row.get_or_insert_with(|| Row { line, ..Row::default() });
-            cells.resize(cells.len().max(column + 1), String::new());
-            origins.resize(cells.len(), Origin::Typed);
-            (cells[column], origins[column]) = (text, origin);
-            if whole.is_some() {
-                return Ok(whole);
+            if let Some(whole) = rows.add(&cell)? {
+                return Ok(Some(whole));
             }
         }
-        Ok(row.take())
+        Ok(rows.row.take())
     };
     let mut table = Table::new(std::iter::repeat_with(next_row).map_while(Result::transpose), knows)?;
     table.sheet = (names.len() > 1).then(|| name.clone());
     read(&mut table)
 }
 
-/// A zip file's own word on its sizes can't be trusted.
-fn check_size(file: impl Read + Seek) -> io::Result<()> {
-    let (mut archive, mut left) = (zip::ZipArchive::new(BufReader::new(file))?, [FILE_BYTES, SHARED_BYTES]);
-    for index in 0..archive.len() {
-        let part = archive.by_index(index)?;
-        let (left, limit) = if part.name_raw().starts_with(b"xl/worksheets/") {
-            (&mut left[0], "2 GiB")
-        } else {
-            (&mut left[1], "200 MiB for its texts")
+/// Gathers cells into rows. A few bytes of a sheet can stand for a long shared text or for thousands of empty cells, so
+/// the limits count both as they would be written in a CSV file.
+struct RowBuilder {
+    row: Option<Row>,
+    row_bytes: u64,
+    /// What the rest of the sheet may hold.
+    bytes_left: u64,
+}
+
+impl RowBuilder {
+    /// Returns the previous row if this cell starts a new one.
+    fn add(&mut self, cell: &Cell<DataRef>) -> Result<Option<Row>, Problem> {
+        let (row_index, column) = cell.get_position();
+        let line = u64::from(row_index) + 1;
+        let column = column as usize;
+        let (text, origin) = written(cell.get_value());
+        let bytes = match cell.get_value() {
+            DataRef::SharedString(untrimmed) => untrimmed.len(),
+            _ => text.len(),
         };
-        *left -= io::copy(&mut part.take(*left), &mut io::sink())?;
-        if *left == 0 {
-            return Err(io::Error::other(format!("unpacked, it is larger than the limit of {limit}")));
+        self.spend(bytes, line)?;
+        if text.is_empty() {
+            return Ok(None);
         }
+
+        let whole = self.row.take_if(|row| row.line != line);
+        if whole.is_some() {
+            self.row_bytes = 0;
+        }
+        self.row_bytes += text.len() as u64;
+        if self.row_bytes > ROW_BYTES {
+            return Err(Problem::new("", "the row is longer than the limit of 4 MiB").on_line(line));
+        }
+        if column >= COLUMNS {
+            return Err(too_many_columns(line));
+        }
+
+        let row = self.row.get_or_insert_with(|| Row { line, ..Row::default() });
+        let new_cells = (column + 1).saturating_sub(row.cells.len());
+        row.cells.resize(row.cells.len() + new_cells, String::new());
+        row.origins.resize(row.cells.len(), Origin::Typed);
+        row.cells[column] = text;
+        row.origins[column] = origin;
+        self.spend(new_cells * EMPTY_CELL_BYTES, line)?;
+        Ok(whole)
     }
-    Ok(())
+
+    fn spend(&mut self, bytes: usize, line: u64) -> Result<(), Problem> {
+        let message = "written out, the cells take more than the limit of 256 MiB, or for a larger file of 200 times \
+                       its size, up to 2 GiB; split it";
+        let left = self.bytes_left.checked_sub(bytes as u64);
+        self.bytes_left = left.ok_or_else(|| Problem::new("", message).on_line(line))?;
+        Ok(())
+    }
 }
 
 fn written(value: &DataRef) -> (String, Origin) {

@@ -3,12 +3,14 @@
 //! A [`Schedule`] is the form that people write in the settings. [`Recurrence::new`] validates one,
 //! and the [`Recurrence`] then computes its *slots*: the instants at which the job is due to run.
 
+mod day_of_month;
 mod days;
 mod display;
 mod recurrence;
 
 use std::{fmt::Display, ops::RangeInclusive};
 
+pub use day_of_month::DayOfMonth;
 pub use recurrence::Recurrence;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -83,14 +85,6 @@ pub enum OnHoliday {
     Skip,
     Previous,
     Next,
-}
-
-/// From 1 to 31, or `"last"`. A day that a month lacks is its last.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(untagged, expecting = "must be a number from 1 to 31, or \"last\"")]
-pub enum DayOfMonth {
-    Number(i8),
-    Word(String),
 }
 
 /// The reason why a schedule can't be used.

@@ -1,12 +1,14 @@
 //! Reading a call's headers, path, query and body. Whatever is wrong with them is answered as a problem.
 
+use std::any::TypeId;
+
 use axum::{
     Json,
     extract::{FromRequest, FromRequestParts, Path, Request},
     http::{HeaderMap, header, request::Parts},
 };
 use dueline_domain::{
-    Ground, Key, Refusal, decode,
+    Ground, JsonSize, Key, Refusal, decode,
     limits::{BULK_BYTES, LABEL_CHARS},
 };
 use dueline_engine::{Caller, Engine, Error, Paging, Work};
@@ -21,6 +23,10 @@ const UNCHECKED_BYTES: u64 = 64 << 10;
 
 /// Bounds the bytes of all the larger bodies that the server is working on.
 static BODIES: Semaphore = Semaphore::const_new(BULK_BYTES);
+/// Bounds what those bodies are parsed into. Each takes the percentage that it uses of the limits of [`JsonSize`].
+static PARSED_BODIES: Semaphore = Semaphore::const_new(100);
+/// A body up to this size is small however it is parsed.
+const UNMEASURED_BYTES: usize = 8 << 10;
 /// How long a large body waits for room.
 const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
 
@@ -32,7 +38,9 @@ pub(crate) struct Call {
     pub engine: Engine,
     pub caller: Caller,
     /// Its share of [`BODIES`], until it is answered.
-    _room: Option<tokio::sync::SemaphorePermit<'static>>,
+    room: Option<tokio::sync::SemaphorePermit<'static>>,
+    /// Its share of [`PARSED_BODIES`], likewise.
+    parsed_room: Option<tokio::sync::SemaphorePermit<'static>>,
 }
 
 impl Call {
@@ -51,10 +59,10 @@ impl Call {
             let size = announced.max(bytes.len() as u64);
             if size > BULK_BYTES as u64 {
                 return Err(Refusal::too_large("", "the body is larger than the limit of 32 MiB").into());
-            } else if size > UNCHECKED_BYTES && self._room.is_none() {
+            } else if size > UNCHECKED_BYTES && self.room.is_none() {
                 self.engine.authenticate(&self.caller).await?;
                 let room = BODIES.acquire_many(if announced > 0 { announced } else { BULK_BYTES as u64 } as u32);
-                self._room = Some(
+                self.room = Some(
                     tokio::time::timeout(PATIENCE, room).await.ok().and_then(Result::ok).ok_or(Error::Overloaded)?,
                 );
                 bytes.reserve_exact(announced as usize);
@@ -64,6 +72,26 @@ impl Call {
             let Some(chunk) = chunks.next().await else { return Ok(bytes) };
             bytes.extend_from_slice(&chunk.map_err(|error| broken_off(&error))?);
         }
+    }
+
+    /// Refuses a body that would take too much memory as a `T`, and otherwise waits until there is room for it.
+    async fn make_room_to_parse<T: 'static>(&mut self, body: &[u8]) -> Result<(), Error> {
+        if body.len() <= UNMEASURED_BYTES {
+            return Ok(());
+        }
+        // Settings are parsed into a tree of maps, which takes far more than the structs of the other calls do.
+        let is_tree = TypeId::of::<T>() == TypeId::of::<serde_json::Value>();
+        let size = if is_tree { JsonSize::of_tree(body) } else { JsonSize::of_call(body) };
+        if size.percent_of_limit() == 0 {
+            return Ok(());
+        }
+        if self.room.is_none() {
+            self.engine.authenticate(&self.caller).await?;
+        }
+        size.check()?;
+        let room = tokio::time::timeout(PATIENCE, PARSED_BODIES.acquire_many(size.percent_of_limit() as u32)).await;
+        self.parsed_room = Some(room.ok().and_then(Result::ok).ok_or(Error::Overloaded)?);
+        Ok(())
     }
 
     /// Someone without a valid token is told that, and nothing about their input.
@@ -88,7 +116,7 @@ impl FromRequestParts<Engine> for Call {
         };
         let mut caller = Caller::with_token(token.trim());
         (caller.entity, caller.on_behalf_of) = (key("Dueline-Entity")?, key("Dueline-On-Behalf-Of")?);
-        Ok(Self { engine: engine.clone(), caller, _room: None })
+        Ok(Self { engine: engine.clone(), caller, room: None, parsed_room: None })
     }
 }
 
@@ -99,13 +127,14 @@ pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a 
 /// A call with its JSON body. No body reads as `{}`.
 pub(super) struct Sent<T>(pub Call, pub T);
 
-impl<T: DeserializeOwned + Send> FromRequest<Engine> for Sent<T> {
+impl<T: DeserializeOwned + Send + 'static> FromRequest<Engine> for Sent<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Failure> {
         let (mut parts, body) = request.into_parts();
         let mut call = Call::from_request_parts(&mut parts, engine).await?;
         let bytes = call.read_body(announced(&parts.headers), body).await?;
+        call.make_room_to_parse::<T>(&bytes).await?;
         if let Some(key) = text(&parts.headers, "Idempotency-Key")? {
             if !(1..=LABEL_CHARS).contains(&key.len()) {
                 return Err(Refusal::invalid(

@@ -1,5 +1,7 @@
 //! An office file: its content as JSON, and the line on which each field stands.
 
+mod size;
+
 use std::{
     io::Read,
     path::{Path, PathBuf},
@@ -15,6 +17,9 @@ use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::output::refused_file;
+
+/// A field with a longer path is given the line of the table around it.
+const PATH_BYTES: usize = 200;
 
 pub(super) struct OfficeFile {
     pub document: Value,
@@ -34,6 +39,7 @@ impl OfficeFile {
     }
 
     pub fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
+        size::check(text).with_context(|| format!("{} is too large", path.display()))?;
         let mut reader = Reader { breaks: text.match_indices('\n').map(|(at, _)| at).collect(), fields: Vec::new() };
         let table = DeTable::parse(text).map_err(|error| {
             let line = error.span().map(|span| reader.line(span.start));
@@ -117,6 +123,9 @@ impl Reader {
     }
 
     fn field(&mut self, path: String, offset: usize, value: &DeValue) -> Value {
+        if path.len() > PATH_BYTES {
+            return self.json(&path[..path.ceil_char_boundary(PATH_BYTES)], value);
+        }
         let json = self.json(&path, value);
         self.fields.push((path, self.line(offset)));
         json

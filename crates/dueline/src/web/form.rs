@@ -1,5 +1,7 @@
 //! The values of a form or a query.
 
+pub(super) mod body;
+
 use std::{fmt::Display, str::FromStr};
 
 use dueline_calendar::{ClockTime, Moment, Zone, parse_date};
@@ -20,6 +22,11 @@ impl Form {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// Returns each field's name and value, in the order in which they were sent.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub fn all<'a>(&'a self, name: &str) -> std::vec::IntoIter<&'a str> {

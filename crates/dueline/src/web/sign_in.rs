@@ -2,7 +2,6 @@ use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     Extension,
-    body::Bytes,
     extract::State,
     http::{Uri, header},
     response::{IntoResponse, Redirect, Response},
@@ -16,7 +15,7 @@ use dueline_engine::{
 use maud::{Markup, html};
 
 use super::{
-    form::Form,
+    form::{Form, body::FormBody},
     layout, once,
     ui::Ui,
     visit::{COOKIE, Sent, Visit},
@@ -84,7 +83,7 @@ pub(super) async fn submit(
     Extension(door): Extension<Arc<Door>>,
     Extension(origin): Extension<Origin>,
     uri: Uri,
-    body: Bytes,
+    FormBody(body): FormBody,
 ) -> Response {
     let sent = sent(uri, &body);
     let secret = async {

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::{
-    body::Bytes,
     extract::{FromRequest, Request},
     http::{Method, StatusCode, Uri},
     response::{IntoResponse, Redirect, Response},
@@ -17,7 +16,11 @@ use dueline_engine::{Caller, Context, Engine, Error, Result};
 use maud::Markup;
 use sha2::{Digest, Sha256};
 
-use super::{form::Form, layout, ui::Ui};
+use super::{
+    form::{Form, body::FormBody},
+    layout,
+    ui::Ui,
+};
 use crate::api::ProblemDetails;
 
 pub(super) const COOKIE: &str = "dueline";
@@ -54,7 +57,7 @@ impl FromRequest<Engine> for Visit {
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Response> {
         let (head, body) = request.into_parts();
-        let body = Bytes::from_request(Request::new(body), engine).await.map_err(IntoResponse::into_response)?;
+        let FormBody(body) = FormBody::from_request(Request::new(body), engine).await?;
         Self::new(&head, Form::read(&body), engine).map_err(|response| *response)
     }
 }

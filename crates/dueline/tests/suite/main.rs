@@ -20,6 +20,7 @@ mod items;
 mod jobs;
 mod manual;
 mod orders;
+mod oversized;
 mod pages;
 mod promises;
 mod queues;

@@ -1,7 +1,7 @@
 //! From a cell to a value. A file writes all its dates in one way, and all its numbers, so one cell can settle the others.
 
 use dueline_calendar::{Moment, Zone};
-use dueline_domain::Problem;
+use dueline_domain::{Problem, limits::TEXT_CHARS};
 use dueline_table::{DateOrder, DecimalSign, Origin, WrittenTime, read_number};
 use jiff::civil::{DateTime, Time};
 use serde_json::Value;
@@ -67,6 +67,7 @@ impl<'a> Cells<'a> {
     pub fn learn(&mut self, (field, sort): super::fields::Field, cell: &str, origin: Origin, line: u64) {
         let doubt = |flags: &str| Problem::new(field, format!("{cell:?} could be read two ways; say {flags}"));
         match (sort, origin) {
+            _ if is_too_long(cell) => {}
             (Sort::Number, Origin::Typed) => {
                 self.numbers.learn(read_number(cell), line, || doubt("--decimal point or --decimal comma"))
             }
@@ -89,7 +90,9 @@ impl<'a> Cells<'a> {
     pub fn read(&self, sort: Sort, cell: &str, origin: Origin) -> Result<Value, String> {
         Ok(match (sort, origin) {
             (_, Origin::Error) => return Err(format!("the cell's formula gives {cell}")),
-            (Sort::Text | Sort::Json, _) | (Sort::Number, Origin::Value) => cell.into(),
+            (Sort::Json, _) => cell.into(),
+            _ if is_too_long(cell) => return Err("is longer than the limit of 10,000 characters".to_owned()),
+            (Sort::Text, _) | (Sort::Number, Origin::Value) => cell.into(),
             (Sort::Number, _) => match read_number(cell) {
                 [None, None] => {
                     return Err(format!("{cell:?} is not a number; write it like 1234.50, with no sign or currency"));
@@ -133,4 +136,9 @@ impl<'a> Cells<'a> {
             }
         })
     }
+}
+
+/// No field but an item's data takes more than a description does.
+fn is_too_long(cell: &str) -> bool {
+    cell.len() > TEXT_CHARS && cell.chars().count() > TEXT_CHARS
 }

@@ -3,7 +3,7 @@
 
 use dueline_domain::{
     Id,
-    worklist::{Change, Event},
+    worklist::{Change, Event, NewItem},
 };
 use dueline_store::{
     Access,
@@ -13,7 +13,7 @@ use dueline_store::{
 };
 use jiff::SignedDuration;
 
-use super::note;
+use super::{CHUNK_BYTES, note};
 use crate::{
     CHUNK, Context, Engine, Result,
     ledger::subject_taken,
@@ -38,7 +38,7 @@ fn step(cx: &mut Context, id: Id) -> Result<()> {
     match import.stage {
         Stage::Staged => _ = cx.in_chunks(|cx| make_live(cx, &mut import))?,
         Stage::Checking if import.touched_at < cx.now - STALE => import.stage = Stage::Discarded,
-        Stage::Discarded if imports::take_rows(&mut cx.tx, id, CHUNK)?.is_empty() => {
+        Stage::Discarded if take_chunk(cx, id)?.rows.is_empty() => {
             return imports::remove(&mut cx.tx, id);
         }
         _ => return Ok(()),
@@ -46,10 +46,31 @@ fn step(cx: &mut Context, id: Id) -> Result<()> {
     imports::save(&mut cx.tx, &import)
 }
 
-/// Answers whether rows are left.
+/// The staged rows that go live together.
+struct Chunk {
+    /// Each item with its line in the file.
+    rows: Vec<(u64, NewItem)>,
+    is_last: bool,
+}
+
+/// Removes the next staged rows: a full chunk, or fewer where they are large.
+fn take_chunk(cx: &mut Context, import: Id) -> Result<Chunk> {
+    let sizes = imports::row_sizes(&mut cx.tx, import, CHUNK)?;
+    let mut count = 0;
+    let mut bytes = 0;
+    while count < sizes.len() && bytes < CHUNK_BYTES {
+        bytes += sizes[count];
+        count += 1;
+    }
+    let rows = imports::take_rows(&mut cx.tx, import, count)?;
+    Ok(Chunk { rows, is_last: count == sizes.len() && count < CHUNK })
+}
+
+/// Returns whether rows are left.
 fn make_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
     cx.actor = Actor { user: Some(import.actor.clone()), via: None, credential: Some(import.credential) };
-    let (mut rows, progress) = (imports::take_rows(&mut cx.tx, import.id, CHUNK)?, &mut import.progress);
+    let Chunk { mut rows, is_last } = take_chunk(cx, import.id)?;
+    let progress = &mut import.progress;
     let orders = cx.orders(&import.entity, rows.iter().map(|(_, new)| new.order.as_deref()))?;
     for (_, new) in &mut rows {
         new.received_at.get_or_insert(orders.received_at(new.order.as_deref(), import.created_at));
@@ -72,7 +93,7 @@ fn make_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
     progress.created += (drafts.len() - left_out.len()) as u64;
     progress.duplicates += left_out.len() as u64;
     left_out.into_iter().for_each(|index| note(&mut progress.problems, lines[index], subject_taken()));
-    if rows.len() < CHUNK {
+    if is_last {
         import.stage = Stage::Live;
     }
     // The manager is woken at the end, so that it deals the whole file in rank order.

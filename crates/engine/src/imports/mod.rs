@@ -17,14 +17,21 @@ use jiff::Timestamp;
 pub use reader::Column;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::sync::Semaphore;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Caller, Context, Engine, Result};
+use crate::{Caller, Context, Engine, Result, engine::blocking};
 
 /// How many of a file's problems are named.
 const MOST_PROBLEMS: usize = 1_000;
 
 const SAMPLE_ROWS: usize = 5;
+
+/// A chunk of staged rows ends early once it holds this much.
+const CHUNK_BYTES: usize = 4 << 20;
+
+/// How many files the process reads at a time. The limits on a file bound what each of them takes.
+static READERS: Semaphore = Semaphore::const_new(2);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
@@ -176,6 +183,16 @@ pub fn import(cx: &mut Context, id: Id) -> Result<ImportView> {
     let import = import.and_then(ImportView::of).ok_or_else(|| Refusal::not_found(format!("import {id}")))?;
     cx.require(&[Role::Service, Role::Auditor])?;
     Ok(import)
+}
+
+/// Runs `work` on a thread of its own, once one of the [`READERS`] is free.
+async fn read_file<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let permit = READERS.acquire().await.expect("the semaphore is never closed");
+    blocking(move || {
+        let _permit = permit;
+        work()
+    })
+    .await
 }
 
 fn note(problems: &mut Vec<Problem>, line: u64, refusal: Refusal) {

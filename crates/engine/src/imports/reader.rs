@@ -12,6 +12,8 @@ use utoipa::ToSchema;
 use super::{ImportOptions, Importable, cells::Cells, fields::Field};
 
 const MOST_COLUMNS: usize = 200;
+/// The length of a column's name.
+const NAME_BYTES: usize = 1_000;
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[schema(as = ImportColumn)]
@@ -50,6 +52,9 @@ impl Upload<'_> {
 
     fn table<T>(&self, read: impl FnOnce(&mut Table) -> Result<T, Problem>) -> Result<T, Problem> {
         let knows = |name: &str| {
+            if name.len() > NAME_BYTES {
+                return false;
+            }
             self.what.field_called(name).is_some()
                 || self.mapping().any(|(own, _)| !name.is_empty() && own == plain_name(name))
         };
@@ -96,7 +101,14 @@ impl Upload<'_> {
 
 impl<'a> Reader<'a> {
     pub fn open(upload: Upload<'a>, zone: &'a Zone) -> Result<Self, Problem> {
+        if upload.options.column.len() > MOST_COLUMNS {
+            return Err(Problem::new("column", "is given more often than the limit of 200 times"));
+        }
         upload.table(|table| {
+            if table.header.cells.iter().any(|name| name.len() > NAME_BYTES) {
+                let message = "a column's name is longer than the limit of 1,000 bytes";
+                return Err(Problem::new("", message).on_line(table.header.line));
+            }
             let ((fields, mut problems), mut cells) =
                 (upload.fields(&table.header), Cells::new(upload.options.dates, upload.options.decimal, zone));
             while problems.is_empty()
@@ -151,6 +163,10 @@ impl<'a> Reader<'a> {
                     Err(cause) => problems.add(*field, cause),
                 },
                 None if self.columns.get(index).is_some_and(|column| !column.name.is_empty()) => {}
+                None if index >= MOST_COLUMNS => {
+                    problems.add("", "the row has values beyond the limit of 200 columns");
+                    break;
+                }
                 None => problems.add("", format!("column {} has a value and no name", index + 1)),
             }
         }

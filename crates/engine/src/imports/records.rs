@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, fs::File, ops::ControlFlow};
 
 use dueline_calendar::Zone;
 use dueline_domain::{
-    Currency, Id, Problem, Rate, Refusal, decode,
-    limits::BULK_ENTRIES,
+    Currency, Id, JsonSize, Problem, Rate, Refusal, decode,
+    limits::{BULK_BYTES, BULK_ENTRIES},
     office::{Absence, Address, Collection, Customer, NewAbsence, Records, Role, User},
     release::Release,
 };
@@ -15,12 +15,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{
-    ImportOptions, Importable, Imported,
+    ImportOptions, Importable, Imported, read_file,
     reader::{Reader, Upload},
 };
 use crate::{
     Caller, Context, Engine, Error, Result,
-    engine::blocking,
     office::{self, Revision},
 };
 
@@ -41,7 +40,7 @@ impl Engine {
             })
             .await?;
         let skips = options.skip_bad_rows;
-        let (read, rows) = blocking(move || read(Upload { file: &file, what, options: &options }, &zone)).await??;
+        let (read, rows) = read_file(move || read(Upload { file: &file, what, options: &options }, &zone)).await??;
         let work = move |cx: &mut Context| {
             cx.require(what.roles())?;
             let mut outcome = read.clone();
@@ -68,11 +67,24 @@ impl Engine {
 fn read(upload: Upload, zone: &Zone) -> Result<(Imported, Rows), Refusal> {
     let (reader, mut rows) = (Reader::open(upload, zone)?, Rows::new());
     let mut outcome = Imported::of(&reader);
+    // The records are all held in memory, so they have the limits of an office file.
+    let mut size = JsonSize::default();
+    let mut bytes = 0;
     if reader.problems.is_empty() {
         reader.for_each(|line, record| {
-            rows.extend(outcome.count(line, record).map(|record| (line, record)));
-            if outcome.rows as usize > BULK_ENTRIES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if let Some(record) = outcome.count(line, record) {
+                let json = record.to_string();
+                size += JsonSize::of_tree(json.as_bytes());
+                bytes += json.len();
+                rows.push((line, record));
+            }
+            let is_too_large = outcome.rows as usize > BULK_ENTRIES || bytes > BULK_BYTES || size.check().is_err();
+            if is_too_large { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
+    }
+    size.check()?;
+    if bytes > BULK_BYTES {
+        return Err(Refusal::too_large("", "the file's records take more than the limit of 32 MiB; split it"));
     }
     if outcome.rows as usize > BULK_ENTRIES {
         return Err(Refusal::too_large(

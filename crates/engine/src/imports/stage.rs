@@ -22,14 +22,13 @@ use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 
 use super::{
-    ImportOptions, ImportView, Importable, Imported, MOST_PROBLEMS,
+    CHUNK_BYTES, ImportOptions, ImportView, Importable, Imported, MOST_PROBLEMS, read_file,
     reader::{Reader, Upload},
 };
 use crate::{
     CHUNK, Caller, Context, Engine, Error, Result,
     background::Wake,
     caller::Hash,
-    engine::blocking,
     worklist::{Draft, Orders},
 };
 
@@ -64,7 +63,7 @@ impl Engine {
         let setting =
             move |cx: &mut Context| Ok((earlier(cx, &hash)?.is_some(), cx.entity.clone(), cx.office.clone(), cx.now));
         let (is_repeated, entity, office, now) = self.read(caller, setting).await?;
-        let outcome = blocking(move || check(&file, &entity, &office, now, &options, |_, _| true)).await??;
+        let outcome = read_file(move || check(&file, &entity, &office, now, &options, |_, _| true)).await??;
         Ok(if is_repeated { Imported { added: 0, unchanged: outcome.added, ..outcome } } else { outcome })
     }
 
@@ -72,7 +71,7 @@ impl Engine {
         let (sender, mut chunks) = mpsc::channel::<Rows>(2);
         let (id, import) = (import.id, import.clone());
         let reading =
-            blocking(move || read(&file, &import, &office, &options, |rows| sender.blocking_send(rows).is_ok()));
+            read_file(move || read(&file, &import, &office, &options, |rows| sender.blocking_send(rows).is_ok()));
         let storing = async move {
             while let Some(rows) = chunks.recv().await {
                 let now = self.node.clock.now();
@@ -100,7 +99,7 @@ impl Engine {
 
 async fn hashed(file: File, options: &ImportOptions) -> Result<(File, Hash)> {
     let sheet = options.sheet.clone();
-    blocking(|| hash(file, sheet)).await?.map_err(|error| Error::Failed(error.to_string()))
+    read_file(|| hash(file, sheet)).await?.map_err(|error| Error::Failed(error.to_string()))
 }
 
 /// Each sheet of a workbook counts as a file.
@@ -157,10 +156,20 @@ fn read(
     stage: impl Fn(Rows) -> bool,
 ) -> Result<Progress, Refusal> {
     let mut rows = Rows::new();
+    let mut chunk_bytes = 0;
     let outcome = check(file, &import.entity, office, import.created_at, options, |outcome, row| {
-        rows.extend(row.filter(|_| options.skip_bad_rows || outcome.skipped == 0));
-        let hopeless = !options.skip_bad_rows && outcome.errors.len() == MOST_PROBLEMS;
-        !hopeless && (rows.len() < CHUNK || stage(std::mem::take(&mut rows)))
+        if let Some((line, item)) = row.filter(|_| options.skip_bad_rows || outcome.skipped == 0) {
+            chunk_bytes += item.data.as_ref().map_or(0, |data| data.as_str().len());
+            rows.push((line, item));
+        }
+        if !options.skip_bad_rows && outcome.errors.len() == MOST_PROBLEMS {
+            return false;
+        }
+        if rows.len() < CHUNK && chunk_bytes < CHUNK_BYTES {
+            return true;
+        }
+        chunk_bytes = 0;
+        stage(std::mem::take(&mut rows))
     })?;
     // A file of which nothing can be imported must not count as imported.
     if !outcome.errors.is_empty() && (!options.skip_bad_rows || outcome.added == 0) {

@@ -110,6 +110,7 @@ fn read_table(table: &mut Table, columns: &Columns, rows: &mut Rows) -> Result<(
     let places = Places::among(&table.header.cells, columns);
     places.check(&table.header.cells, columns).map_err(|problem| problem.on_line(table.header.line))?;
     while let Some(row) = table.next_row()? {
+        rows.check_room(row.line)?;
         match row.check_width(&table.header) {
             Ok(()) => rows.add(row.line, &places.record(|index| row.cells.get(index).map(String::as_str)))?,
             Err(_) => rows.leave_out(row.line, Omission::Width),

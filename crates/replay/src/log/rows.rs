@@ -7,10 +7,16 @@ use foldhash::HashMap;
 
 use super::{DateOrder, Log, Omission, Options, Row, columns::Record, times::Readings};
 
+/// Rows and events, whether they give an item or are left out. A few numbers of each stay in memory.
+const MOST_RECORDS: usize = 10_000_000;
+/// The distinct names of cases, activities, people and classes.
+const NAME_BYTES: usize = 100 << 20;
+
 pub(super) struct Rows<'a> {
     options: &'a Options,
     /// Of cases, activities, people and classes.
     names: [HashMap<String, u32>; 4],
+    name_bytes: usize,
     marks: Vec<Mark>,
     left_out: Vec<(u64, Omission)>,
     /// The order of day and month, with the line that showed it, if it wasn't given.
@@ -32,12 +38,31 @@ struct Mark {
 
 impl<'a> Rows<'a> {
     pub fn new(options: &'a Options) -> Self {
-        let (names, marks, left_out) = Default::default();
-        Self { options, names, marks, left_out, order: options.dates.map(|order| (order, None)), ambiguous: None }
+        Self {
+            options,
+            names: Default::default(),
+            name_bytes: 0,
+            marks: Vec::new(),
+            left_out: Vec::new(),
+            order: options.dates.map(|order| (order, None)),
+            ambiguous: None,
+        }
     }
 
     pub fn leave_out(&mut self, line: u64, cause: Omission) {
         self.left_out.push((line, cause));
+    }
+
+    /// Refuses the log if it has no room for the record on this line.
+    pub fn check_room(&self, line: u64) -> Result<(), Problem> {
+        let message = if self.marks.len() + self.left_out.len() >= MOST_RECORDS {
+            "the log has more than the limit of 10 million rows or events; split it"
+        } else if self.name_bytes > NAME_BYTES {
+            "the log's distinct names take more than the limit of 100 MiB"
+        } else {
+            return Ok(());
+        };
+        Err(Problem::new("", message).on_line(line))
     }
 
     pub fn add(&mut self, line: u64, record: &Record) -> Result<(), Problem> {
@@ -76,8 +101,13 @@ impl<'a> Rows<'a> {
         ];
         let [case, activity, person, class] = std::array::from_fn(|sort| {
             let (name, known) = (given[sort]?, &mut self.names[sort]);
+            if let Some(position) = known.get(name) {
+                return Some(*position);
+            }
             let next = known.len() as u32;
-            Some(known.get(name).copied().unwrap_or_else(|| *known.entry(name.to_owned()).or_insert(next)))
+            self.name_bytes += name.len();
+            known.insert(name.to_owned(), next);
+            Some(next)
         });
         Ok(Mark { line, case: case.unwrap_or(0), activity: activity.unwrap_or(0), person, class, start, end })
     }

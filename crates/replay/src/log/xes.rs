@@ -3,9 +3,10 @@
 use std::io::{self, BufRead, Read};
 
 use dueline_domain::Problem;
+use dueline_table::XmlReader;
 use foldhash::HashMap;
 use quick_xml::{
-    Reader, XmlVersion,
+    XmlVersion,
     events::{BytesStart, Event},
 };
 
@@ -13,6 +14,12 @@ use super::{Columns, columns::Places, rows::Rows};
 
 /// Attributes with further names are passed over, so that a log with a new one in each event takes no more memory.
 const MOST_NAMES: usize = 1_000;
+/// So are those with a longer name.
+const NAME_BYTES: usize = 200;
+/// A trace is held in memory until it ends.
+const TRACE_BYTES: usize = 64 << 20;
+/// What an event or an attribute takes in memory, beside its text.
+const ENTRY_OVERHEAD: usize = 64;
 
 /// Each attribute's position among the names, and its value.
 type Attributes = Vec<(usize, String)>;
@@ -26,18 +33,27 @@ struct Table<'a> {
     /// An attribute of a trace may follow its events, so these wait for its end, each with its line.
     trace: Attributes,
     events: Vec<(u64, Attributes)>,
+    /// About how much memory those two take.
+    trace_bytes: usize,
 }
 
 pub(super) fn read(text: impl BufRead, columns: &Columns, rows: &mut Rows) -> Result<(), Problem> {
-    let (mut reader, mut buffer) = (Reader::from_reader(Lines { text, line: 1 }), Vec::new());
-    let (names, positions, trace, events) = Default::default();
-    let mut table = Table { columns, names, positions, places: Places::among(&[], columns), trace, events };
+    let mut reader = XmlReader::new(Lines { text, line: 1 });
+    let mut buffer = Vec::new();
+    let mut table = Table {
+        columns,
+        names: Vec::new(),
+        positions: Default::default(),
+        places: Places::among(&[], columns),
+        trace: Vec::new(),
+        events: Vec::new(),
+        trace_bytes: 0,
+    };
     // The log is at depth 0. Only attributes right inside a trace or an event count, and not those nested in others.
     let (mut depth, mut in_trace, mut in_event) = (0, false, false);
     loop {
-        buffer.clear();
-        let event = reader.read_event_into(&mut buffer);
-        let line = reader.get_ref().line;
+        let event = reader.read_event(&mut buffer);
+        let line = reader.source().line;
         let fault =
             |error: &dyn std::fmt::Display| Problem::new("", format!("the XES can't be read: {error}")).on_line(line);
         match event.map_err(|error| fault(&error))? {
@@ -45,10 +61,16 @@ pub(super) fn read(text: impl BufRead, columns: &Columns, rows: &mut Rows) -> Re
                 let opens = matches!(event, Event::Start(_));
                 match (depth, tag.local_name().as_ref()) {
                     (1, name) => in_trace = name == "trace",
-                    (2, "event") if in_trace => table.events.push((line, Vec::new())),
+                    (2, "event") if in_trace => {
+                        table.events.push((line, Vec::new()));
+                        table.trace_bytes += ENTRY_OVERHEAD;
+                    }
                     (2, _) if in_trace => table.note(tag, false).map_err(|error| fault(&error))?,
                     (3, _) if in_event => table.note(tag, true).map_err(|error| fault(&error))?,
                     _ => {}
+                }
+                if table.trace_bytes > TRACE_BYTES {
+                    return Err(fault(&"a trace takes more than the limit of 64 MiB"));
                 }
                 if depth <= 2 {
                     in_event = in_trace && tag.local_name().as_ref() == "event";
@@ -75,7 +97,7 @@ impl Table<'_> {
         };
         let (key, positions) =
             (key.normalized_value(XmlVersion::Implicit1_0)?, &mut self.positions[usize::from(of_event)]);
-        if !positions.contains_key(&*key) && self.names.len() < MOST_NAMES {
+        if !positions.contains_key(&*key) && self.names.len() < MOST_NAMES && key.len() <= NAME_BYTES {
             positions.insert(key.to_string(), self.names.len());
             self.names.push(format!("{}{key}", if of_event { "" } else { "case:" }));
             self.places = Places::among(&self.names, self.columns);
@@ -83,7 +105,13 @@ impl Table<'_> {
         let attributes =
             self.events.last_mut().filter(|_| of_event).map_or(&mut self.trace, |(_, attributes)| attributes);
         let value = value.normalized_value(XmlVersion::Implicit1_0)?;
-        attributes.extend(positions.get(&*key).map(|position| (*position, value.trim().to_owned())));
+        // Of two attributes with one name, the first counts.
+        if let Some(&position) = positions.get(&*key)
+            && attributes.iter().all(|(earlier, _)| *earlier != position)
+        {
+            attributes.push((position, value.trim().to_owned()));
+            self.trace_bytes += ENTRY_OVERHEAD + value.len();
+        }
         Ok(())
     }
 
@@ -92,9 +120,11 @@ impl Table<'_> {
             let cell = |position| {
                 own.iter().chain(&self.trace).find(|(own, _)| *own == position).map(|(_, value)| value.as_str())
             };
+            rows.check_room(line)?;
             rows.add(line, &self.places.record(cell))?;
         }
         self.trace.clear();
+        self.trace_bytes = 0;
         Ok(())
     }
 }

@@ -15,6 +15,7 @@ use dueline_engine::{Error, Result, office};
 use dueline_table::{Choice, Holiday, Holidays};
 use maud::{Markup, html};
 use serde_json::json;
+use tokio::sync::Mutex;
 
 use crate::web::{
     form::Form,
@@ -23,12 +24,18 @@ use crate::web::{
     visit::Visit,
 };
 
+/// Held while a calendar is read, so that many uploads together take no more memory than one.
+static READING: Mutex<()> = Mutex::const_new(());
+
 pub(super) async fn act(visit: &Visit, file: File) -> Result<Response> {
     let (Visit { engine, caller, sent }, form) = (visit, &visit.sent.form);
     let this_year =
         engine.read(caller, |cx| Ok(cx.require(&[Role::Admin]).map(|()| Zone::UTC.date(cx.now).year())?)).await?;
-    let read =
-        move || Holidays::read(file).and_then(|holidays| holidays.days(holidays.years(this_year), &Choice::default()));
+    let lock = READING.lock().await;
+    let read = move || {
+        let _lock = lock;
+        Holidays::read(file).and_then(|holidays| holidays.days(holidays.years(this_year), &Choice::default()))
+    };
     let all = tokio::task::spawn_blocking(read)
         .await
         .map_err(|error| Error::Failed(error.to_string()))?

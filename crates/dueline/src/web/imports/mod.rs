@@ -6,8 +6,7 @@ mod preview;
 use std::fs::File;
 
 use axum::{
-    extract::{FromRequest, Multipart, Path, Request, State},
-    http::StatusCode,
+    extract::{FromRequest, Multipart, Path, Request, State, multipart::MultipartError},
     response::{IntoResponse, Redirect, Response},
 };
 use dueline_domain::{Id, Refusal, office::Role};
@@ -15,16 +14,18 @@ use dueline_engine::{
     Context, Engine, Result,
     imports::{self, ImportOptions, ImportState, Importable},
 };
+use futures_util::TryStreamExt;
 use maud::{Markup, html};
 
 use super::{
-    form::Form,
+    form::{
+        Form,
+        body::{FORM_VALUES, FormMeter, form_too_large},
+    },
     ui::{Ui, figures, grouped},
     visit::Visit,
 };
 
-/// All of a form but its file.
-const FIELD_BYTES: usize = 1 << 20;
 const KINDS: [(&str, &str, Importable); 6] = [
     ("items", "Items", Importable::Items),
     ("users", "Users", Importable::Users),
@@ -59,30 +60,32 @@ pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Respo
 /// The form's token comes before its file, and nothing is kept of a stranger's.
 async fn receive(request: Request, engine: &Engine) -> Result<(Visit, Option<File>), Box<Response>> {
     let (head, body) = request.into_parts();
-    let mut parts = Multipart::from_request(Request::from_parts(head.clone(), body), &())
+    let meter = FormMeter::default();
+    let mut parts = Multipart::from_request(Request::from_parts(head.clone(), meter.watch(body)), &())
         .await
         .map_err(IntoResponse::into_response)?;
-    let (mut form, mut file, mut size) = (Form::default(), None, 0);
-    while let Some(mut part) = parts.next_field().await.map_err(IntoResponse::into_response)? {
-        let (name, mut text) = (part.name().unwrap_or_default().to_owned(), Vec::new());
+    let refuse = |error: MultipartError| if meter.is_over_limit() { form_too_large() } else { error.into_response() };
+
+    let mut form = Form::default();
+    let mut file = None;
+    let mut fields = 0;
+    while let Some(part) = parts.next_field().await.map_err(refuse)? {
+        fields += 1;
+        if fields > FORM_VALUES {
+            return Err(form_too_large().into());
+        }
         if part.file_name().is_some_and(|name| !name.is_empty()) {
             let visit = Visit::new(&head, form.clone(), engine)?;
             engine
                 .read(&visit.caller, |cx| Ok(cx.require(&[Role::Lead, Role::Service])?))
                 .await
                 .map_err(|error| visit.fail(error))?;
-            file = Some(crate::upload::spool(0, part).await.map_err(|error| visit.fail(error))?);
+            let chunks = part.inspect_ok(|chunk| meter.discount(chunk.len()));
+            file = Some(crate::upload::spool(0, chunks).await.map_err(|error| visit.fail(error))?);
             continue;
         }
-        while let Some(chunk) = part.chunk().await.map_err(IntoResponse::into_response)?
-            && size + text.len() <= FIELD_BYTES
-        {
-            text.extend(chunk);
-        }
-        size += name.len() + text.len() + 1;
-        if size > FIELD_BYTES {
-            return Err(StatusCode::PAYLOAD_TOO_LARGE.into_response().into());
-        }
+        let name = part.name().unwrap_or_default().to_owned();
+        let text = part.bytes().await.map_err(refuse)?;
         form.push(name, String::from_utf8_lossy(&text).into_owned());
     }
     Ok((Visit::new(&head, form, engine)?, file))

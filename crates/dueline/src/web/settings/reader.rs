@@ -1,12 +1,46 @@
 //! From a filled-in form to a record. What can't be read stays text, so that the check of the record names it.
 
+use std::collections::HashMap;
+
 use serde_json::{Map, Value};
 
 use super::shape::Shape;
-use crate::web::form::Form;
+use crate::web::form::{Form, body::FORM_VALUES};
+
+/// Whether the form would be read into too many values. One control can hold many, as a list of words or as JSON.
+pub(super) fn is_too_large(form: &Form) -> bool {
+    let values: usize = form.fields().map(|(_, text)| text.matches([',', '\n', '[', '{']).count()).sum();
+    values > FORM_VALUES
+}
+
+pub(super) fn record(form: &Form, shape: &Shape) -> Value {
+    read(&Controls::of(form), "", shape).unwrap_or_default()
+}
+
+/// A form's values by the names of their controls, so that reading a long form doesn't search it for each of them.
+struct Controls<'a>(HashMap<&'a str, Vec<&'a str>>);
+
+impl<'a> Controls<'a> {
+    fn of(form: &'a Form) -> Self {
+        let mut values = HashMap::<_, Vec<_>>::new();
+        for (name, value) in form.fields() {
+            values.entry(name).or_default().push(value);
+        }
+        Self(values)
+    }
+
+    fn all(&self, name: &str) -> &[&'a str] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the first value without the space around it, unless it is blank.
+    fn text(&self, name: &str) -> Option<&'a str> {
+        self.all(name).first().map(|text| text.trim()).filter(|text| !text.is_empty())
+    }
+}
 
 /// `name` is the control's, such as `rules[2].priority`. What is left blank reads as nothing.
-pub(super) fn read(form: &Form, name: &str, shape: &Shape) -> Option<Value> {
+fn read(form: &Controls, name: &str, shape: &Shape) -> Option<Value> {
     match shape {
         Shape::Text(_) | Shape::Choice(_) => form.text(name).map(Value::from),
         Shape::Number => form.text(name).map(|text| text.parse::<i64>().map_or(text.into(), Value::from)),
@@ -34,7 +68,8 @@ pub(super) fn read(form: &Form, name: &str, shape: &Shape) -> Option<Value> {
             let is_command = name.ends_with("command");
             let words = form
                 .all(name)
-                .flat_map(str::lines)
+                .iter()
+                .flat_map(|text| text.lines())
                 .flat_map(|line| if is_command { vec![line] } else { line.split(',').map(str::trim).collect() });
             let word = |word: &str| {
                 if matches!(**entry, Shape::Choice(_)) && word.len() == 1 {
@@ -76,10 +111,12 @@ fn filled<T: Into<Value>>(entries: Vec<T>) -> Option<Value> {
 }
 
 /// The entries of a list, after what the pressed button does to one of them.
-fn arranged<T>(form: &Form, name: &str, read: impl Fn(&str) -> Option<T>) -> Vec<T> {
-    let mut names: Vec<_> = form.all(&format!("{name}#entry")).collect();
+fn arranged<T>(form: &Controls, name: &str, read: impl Fn(&str) -> Option<T>) -> Vec<T> {
+    // The names are not taken from the form, which could list one long entry thousands of times.
+    let count = form.all(&format!("{name}#entry")).len();
+    let mut names: Vec<_> = (0..count).map(|index| format!("{name}[{index}]")).collect();
     if let Some((verb, target)) = form.text("do").and_then(|order| order.split_once(' '))
-        && let Some(index) = names.iter().position(|name| *name == target)
+        && let Some(index) = names.iter().position(|name| name == target)
     {
         match verb {
             "up" if index > 0 => names.swap(index - 1, index),
@@ -88,5 +125,5 @@ fn arranged<T>(form: &Form, name: &str, read: impl Fn(&str) -> Option<T>) -> Vec
             _ => {}
         }
     }
-    names.into_iter().filter_map(read).collect()
+    names.iter().filter_map(|name| read(name)).collect()
 }

@@ -21,7 +21,13 @@ use super::{
     shape::Shape,
     suspension,
 };
-use crate::web::{form::Form, item_table::pager, once, ui::Ui, visit::Visit};
+use crate::web::{
+    form::{Form, body::form_too_large},
+    item_table::pager,
+    once,
+    ui::Ui,
+    visit::Visit,
+};
 
 const VERSIONS: usize = 10;
 
@@ -31,6 +37,10 @@ pub(super) async fn show(visit: Visit, address: Address) -> Response {
 }
 
 pub(super) async fn act(visit: Visit, address: Address) -> Response {
+    if reader::is_too_large(&visit.sent.form) {
+        return form_too_large();
+    }
+
     let verb = visit.sent.form.text("do");
     let outcome = match verb {
         Some("save") if is_new(&address) => create(&visit, address.collection).await,
@@ -109,7 +119,7 @@ fn is_new(address: &Address) -> bool {
 }
 
 fn typed(form: &Form, address: &Address) -> Value {
-    reader::read(form, "", Shape::of(address.collection)).unwrap_or_default()
+    reader::record(form, Shape::of(address.collection))
 }
 
 /// What a new record's form starts with.
