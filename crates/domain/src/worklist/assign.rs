@@ -53,7 +53,7 @@ impl Item {
         match (&order.assignee, &order.team, order.free) {
             (Some(assignee), None, false) => self.name_assignee("assignee", assignee, office)?,
             (None, Some(_), false) if self.for_admins => {
-                return Err(Refusal::invalid("team", "a change of the settings is for any admin"));
+                return Err(Refusal::invalid("team", "this item is for any admin"));
             }
             (None, Some(team), false) if !office.teams.contains_key(team) => {
                 return Err(Refusal::invalid("team", format!("unknown team \"{team}\"")));

@@ -1,12 +1,17 @@
 //! What is done with jobs, besides setting them up.
 
+use axum::{
+    Json,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
 use dueline_domain::{
     Id, Key,
     job::Run,
-    office::{Address, Collection},
+    office::{Address, Collection, Role},
 };
 use dueline_engine::{
-    Page, Paging,
+    Context, Page, Paging,
     job::{self, Preview, PreviewTimes, RunOutput},
     office::{Setting, setting},
 };
@@ -15,7 +20,7 @@ use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Routes, created,
+    Answer, Created, Failure, Routes, created,
     extract::{Asked, At, Call, Listed, Nothing, Sent},
     settings::{JobWithStatus, Versioned},
 };
@@ -56,12 +61,20 @@ async fn pause(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting
 
 /// Resume a job that was paused, or that a failure stopped
 #[utoipa::path(post, path = "/jobs/{key}/resume", params(("key" = Key, Path)),
-    responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
-async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting> {
-    call.write(move |cx| {
-        job::resume(cx, &key).and_then(|()| setting(cx, &Address::keyed(Collection::Jobs, key.clone())))
+    responses((status = OK, body = inline(Versioned<JobWithStatus>)),
+        (status = NO_CONTENT, description = "The caller has the job's alert, and may not read its settings.")))]
+async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
+    let resume = move |cx: &mut Context| {
+        job::resume(cx, &key)?;
+        if !cx.is(&[Role::Admin, Role::Auditor, Role::Lead]) {
+            return Ok(None);
+        }
+        setting(cx, &Address::keyed(Collection::Jobs, key.clone())).map(Some)
+    };
+    Ok(match call.write(resume).await? {
+        Json(Some(job)) => Json(job).into_response(),
+        Json(None) => StatusCode::NO_CONTENT.into_response(),
     })
-    .await
 }
 
 /// List a job's runs and skips, the latest first

@@ -8,6 +8,7 @@ mod command_line;
 mod crashes;
 mod databases;
 mod dispatch;
+mod entities;
 mod examples;
 mod files;
 mod forecast;
