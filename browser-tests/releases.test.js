@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { OFFICE, demo, office } from "./support.js";
+import { OFFICE, demo, office, press } from "./support.js";
 
 test("an order goes from its message through a return and two signatures", async (t) => {
   const bank = await office(t, OFFICE);
@@ -29,7 +29,9 @@ test("an order goes from its message through a return and two signatures", async
   await maker.goto("/work");
   await click(maker, "Take next");
   await maker.locator("#release").getByText("One zero too many").waitFor();
-  await maker.getByLabel("Final amount").fill("600000");
+  const { item: correction } = (await gateway("/releases")).data[0];
+  await gateway(`/items/${correction}`, { amount: "600000" }, "PATCH");
+  await maker.reload();
   await maker.getByLabel("First signature by").selectOption("lead-2");
   await click(maker, "Complete");
   await maker.getByText("now waits for a release").waitFor();
@@ -45,6 +47,41 @@ test("an order goes from its message through a return and two signatures", async
   await maker.getByRole("link", { name: "ORD-1" }).click();
   await maker.getByText("Finished").waitFor();
   assert.deepEqual(await maker.locator("tbody td:nth-child(3)").allInnerTexts(), ["Done", "Returned", "Done", "Signed", "Signed"]);
+});
+
+test("a clerk is shown a change before completing, is asked about an amount, and hears of the rejection", async (t) => {
+  const bank = await office(t, OFFICE);
+  const gateway = bank.api("gateway");
+  const credit = { kind: "incoming", title: "Pumps for Alexandria", action: "credit-open", amount: "5000", currency: "EUR" };
+  const item = await gateway("/items", { ...credit, assignee: "clerk-1" });
+  const maker = await bank.signIn("clerk-1");
+  await press(maker, "Take next n");
+  await maker.getByLabel("Outcome").fill("Opened");
+
+  await gateway(`/items/${item.id}`, { amount: "900000" }, "PATCH");
+  await press(maker, "Complete");
+  await maker.locator("#changes").getByText(/from 5\s000\sEUR to 900\s000\sEUR/).waitFor();
+  assert.equal(await maker.getByLabel("Outcome").inputValue(), "Opened");
+
+  await maker.getByLabel("Final amount").fill("260.000");
+  await press(maker, "Complete");
+  await maker.getByRole("radio", { name: /^260\s000$/ }).check();
+  await press(maker, "Complete");
+  await maker.getByText(/260\s000\sEUR/).waitFor();
+  const [release] = (await gateway("/releases")).data;
+  assert.deepEqual([release.amount, release.levels], ["260000", ["C", "A"]]);
+
+  const signer = await bank.signIn("lead-1");
+  await signer.goto(`/items/${release.item}`);
+  await signer.getByText(/had 900\s000\sEUR until clerk-1 changed it/).first().waitFor();
+  await signer.getByLabel("Reason").fill("Not what the customer asked for");
+  signer.once("dialog", (dialog) => dialog.accept());
+  await press(signer, "Reject");
+
+  const rejection = maker.locator("#rejections").getByText("Not what the customer asked for");
+  await rejection.waitFor();
+  await maker.getByRole("button", { name: "Acknowledge" }).click();
+  await rejection.waitFor({ state: "detached" });
 });
 
 test("a clerk keeps the diary and records an absence", async (t) => {
