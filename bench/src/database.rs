@@ -64,7 +64,12 @@ impl Database {
                 postgres_url(&name)?
             }
         };
-        Ok(Self { backend, location, folder, name })
+        Ok(Self {
+            backend,
+            location,
+            folder,
+            name,
+        })
     }
 
     /// Does the maintenance that a bulk load leaves pending, so that the database doesn't do it in
@@ -114,13 +119,16 @@ impl Drop for Database {
 }
 
 fn cluster_url() -> anyhow::Result<String> {
-    std::env::var("DUELINE_TEST_POSTGRES").context("DUELINE_TEST_POSTGRES is not set; bench/run starts a cluster")
+    std::env::var("DUELINE_TEST_POSTGRES")
+        .context("DUELINE_TEST_POSTGRES is not set; bench/run starts a cluster")
 }
 
 /// Returns the URL of the database with this name in the cluster.
 fn postgres_url(name: &str) -> anyhow::Result<String> {
     let url = cluster_url()?;
-    let (server, _database) = url.rsplit_once('/').context("the cluster's URL names no database")?;
+    let (server, _database) = url
+        .rsplit_once('/')
+        .context("the cluster's URL names no database")?;
     Ok(format!("{server}/{name}"))
 }
 
@@ -148,8 +156,15 @@ impl Connection {
 
     /// Runs `query` on the `source` database, and puts its rows into a new temporary table on this
     /// connection. Both databases must have the same backend and schema.
-    pub fn import_rows(&mut self, table: &str, source: &Database, query: &str) -> anyhow::Result<()> {
-        self.execute(&format!("CREATE TEMPORARY TABLE {table} AS SELECT * FROM ({query}) AS shape LIMIT 0"))?;
+    pub fn import_rows(
+        &mut self,
+        table: &str,
+        source: &Database,
+        query: &str,
+    ) -> anyhow::Result<()> {
+        self.execute(&format!(
+            "CREATE TEMPORARY TABLE {table} AS SELECT * FROM ({query}) AS shape LIMIT 0"
+        ))?;
 
         let mut source_connection = source.connect()?;
         if let Self::Postgres(target) = self

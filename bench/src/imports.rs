@@ -62,7 +62,11 @@ pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<R
 }
 
 /// Imports a file into a new server, and adds the time that this took to `import_times`.
-fn time_import(backend: Backend, rows: usize, import_times: &mut Samples) -> anyhow::Result<ImportImpact> {
+fn time_import(
+    backend: Backend,
+    rows: usize,
+    import_times: &mut Samples,
+) -> anyhow::Result<ImportImpact> {
     let service = Service::start(Database::new(backend)?, SETTINGS)?;
     let server = &service.server;
     let path = service.database.folder.path().join("items.csv");
@@ -74,7 +78,10 @@ fn time_import(backend: Backend, rows: usize, import_times: &mut Samples) -> any
     service.post("/items", &item)?;
 
     let mut command = dueline()?;
-    command.args(["import", "items", "--url", &server.url]).args(["--token", &service.admin.token]).arg(path);
+    command
+        .args(["import", "items", "--url", &server.url])
+        .args(["--token", &service.admin.token])
+        .arg(path);
 
     let mut claim_times = Samples::default();
     thread::scope(|scope| {
@@ -87,15 +94,25 @@ fn time_import(backend: Backend, rows: usize, import_times: &mut Samples) -> any
         import.join().expect("the import doesn't panic")
     })?;
 
-    Ok(ImportImpact { claim_p99: claim_times.percentile(99), peak_memory: server.peak_memory()? })
+    Ok(ImportImpact {
+        claim_p99: claim_times.percentile(99),
+        peak_memory: server.peak_memory()?,
+    })
 }
 
 /// Writes a CSV file as a German spreadsheet would, with semicolons and amounts like `1.234,50`.
 fn write_items(path: &Path, rows: usize) -> anyhow::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
-    writeln!(file, "Kind;Title;Reference;Subject type;Subject id;Amount;Currency")?;
+    writeln!(
+        file,
+        "Kind;Title;Reference;Subject type;Subject id;Amount;Currency"
+    )?;
     for row in 0..rows {
-        writeln!(file, "incoming;Documents presented;LC-{row};credit;{row};1.{:03},50;EUR", row % 1_000)?;
+        writeln!(
+            file,
+            "incoming;Documents presented;LC-{row};credit;{row};1.{:03},50;EUR",
+            row % 1_000
+        )?;
     }
     file.flush()?;
     Ok(())

@@ -36,8 +36,18 @@ pub fn run(backend: Backend, runs: usize) -> anyhow::Result<Report> {
     }
 
     let mut report = Report::new();
-    report.check_limit("Start delay of 10,000 jobs in a minute, p99", &delay_p99s, 1_000.0, "ms");
-    report.check_limit("The server's use of a core while none is due", &idle_cpu, 1.0, "%");
+    report.check_limit(
+        "Start delay of 10,000 jobs in a minute, p99",
+        &delay_p99s,
+        1_000.0,
+        "ms",
+    );
+    report.check_limit(
+        "The server's use of a core while none is due",
+        &idle_cpu,
+        1.0,
+        "%",
+    );
     Ok(report)
 }
 
@@ -47,7 +57,10 @@ fn job_settings(first_slot: Timestamp) -> anyhow::Result<String> {
     for number in 0..JOBS {
         let at = first_slot + SignedDuration::from_millis(number * 60_000 / JOBS);
         writeln!(settings, "[jobs.j{number}]")?;
-        writeln!(settings, r#"schedule = {{ every = "once", at = "{at:.3}" }}"#)?;
+        writeln!(
+            settings,
+            r#"schedule = {{ every = "once", at = "{at:.3}" }}"#
+        )?;
         writeln!(settings, r#"step = {{ task = "nothing" }}"#)?;
     }
     Ok(settings)
@@ -73,7 +86,10 @@ fn start_delays(service: &Service) -> anyhow::Result<Samples> {
     for number in 0..JOBS {
         let runs = service.get(&format!("/jobs/j{number}/runs"))?;
         let run = &runs["data"][0];
-        ensure!(run["state"] == "finished", "job {number} should have run: {run}");
+        ensure!(
+            run["state"] == "finished",
+            "job {number} should have run: {run}"
+        );
 
         let slot: Timestamp = serde_json::from_value(run["slot"].clone())?;
         let started_at: Timestamp = serde_json::from_value(run["started_at"].clone())?;

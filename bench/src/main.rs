@@ -51,18 +51,30 @@ enum Benchmark {
 }
 
 fn main() -> anyhow::Result<()> {
-    let Cli { benchmark, only, runs } = Cli::parse();
+    let Cli {
+        benchmark,
+        only,
+        runs,
+    } = Cli::parse();
     let backends = match only {
         Some(backend) => vec![backend],
         None => vec![Backend::Sqlite, Backend::Postgres],
     };
 
     match benchmark {
-        Benchmark::Worklist(options) => run_on_each(&backends, |backend| worklist::run(backend, &options, runs)),
-        Benchmark::Queues(options) => run_on_each(&backends, |backend| queues::run(backend, &options, runs)),
-        Benchmark::Imports(options) => run_on_each(&backends, |backend| imports::run(backend, &options, runs)),
+        Benchmark::Worklist(options) => {
+            run_on_each(&backends, |backend| worklist::run(backend, &options, runs))
+        }
+        Benchmark::Queues(options) => {
+            run_on_each(&backends, |backend| queues::run(backend, &options, runs))
+        }
+        Benchmark::Imports(options) => {
+            run_on_each(&backends, |backend| imports::run(backend, &options, runs))
+        }
         Benchmark::Jobs => run_on_each(&backends, |backend| jobs::run(backend, runs)),
-        Benchmark::Soak(options) => run_on_each(&backends, |backend| load_test::soak::run(backend, &options)),
+        Benchmark::Soak(options) => {
+            run_on_each(&backends, |backend| load_test::soak::run(backend, &options))
+        }
         Benchmark::Faults(options) => load_test::faults::run(&options),
         Benchmark::Replay(options) => {
             let report = replay::run(&options, runs)?;
@@ -73,7 +85,10 @@ fn main() -> anyhow::Result<()> {
 }
 
 /// Runs a benchmark on each database in turn, and prints each report under the database's name.
-fn run_on_each(backends: &[Backend], benchmark: impl Fn(Backend) -> anyhow::Result<Report>) -> anyhow::Result<()> {
+fn run_on_each(
+    backends: &[Backend],
+    benchmark: impl Fn(Backend) -> anyhow::Result<Report>,
+) -> anyhow::Result<()> {
     for &backend in backends {
         let report = benchmark(backend)?;
         println!("\n{backend:?}\n\n{report}");

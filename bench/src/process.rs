@@ -18,7 +18,10 @@ pub fn dueline() -> anyhow::Result<Command> {
 /// Returns a `dueline` command that works on a database, and runs in that database's folder.
 pub fn dueline_on(database: &Database, arguments: &[&str]) -> anyhow::Result<Command> {
     let mut command = dueline()?;
-    command.args(arguments).args(["--database", &database.location]).current_dir(database.folder.path());
+    command
+        .args(arguments)
+        .args(["--database", &database.location])
+        .current_dir(database.folder.path());
     Ok(command)
 }
 

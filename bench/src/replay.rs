@@ -39,8 +39,18 @@ pub fn run(options: &Options, runs: usize) -> anyhow::Result<Report> {
     }
 
     let mut report = Report::new();
-    report.check_limit("All seven policies at load 0.95", &original_times, 3_000.0, "ms");
-    report.compare_times("A log ten times as long, beside that", &long_times, &original_times, 12.0);
+    report.check_limit(
+        "All seven policies at load 0.95",
+        &original_times,
+        3_000.0,
+        "ms",
+    );
+    report.compare_times(
+        "A log ten times as long, beside that",
+        &long_times,
+        &original_times,
+        12.0,
+    );
     Ok(report)
 }
 
@@ -77,6 +87,8 @@ fn copy_row(row: &StringRecord, copy: i64) -> anyhow::Result<StringRecord> {
 }
 
 fn shift_time(text: &str, shift: SignedDuration) -> anyhow::Result<String> {
-    let time: DateTime = text.parse().with_context(|| format!("{text:?} is no time"))?;
+    let time: DateTime = text
+        .parse()
+        .with_context(|| format!("{text:?} is no time"))?;
     Ok((time + shift).to_string())
 }

@@ -111,7 +111,14 @@ impl Report {
 
     /// Adds a row that compares a measurement with a baseline. The goal, if there is one, applies
     /// to the ratio of their medians.
-    pub fn compare(&mut self, label: &str, measured: &Samples, baseline: &Samples, unit: &str, goal: Option<Goal>) {
+    pub fn compare(
+        &mut self,
+        label: &str,
+        measured: &Samples,
+        baseline: &Samples,
+        unit: &str,
+        goal: Option<Goal>,
+    ) {
         let ratio = measured.median() / baseline.median();
         let goal_text = goal.map(|goal| goal.to_string()).unwrap_or_default();
         let verdict = goal.map(|goal| goal.verdict(ratio)).unwrap_or_default();
@@ -127,8 +134,20 @@ impl Report {
     }
 
     /// Adds a row for a time in milliseconds, which should be at most `max_ratio` of the baseline.
-    pub fn compare_times(&mut self, label: &str, measured: &Samples, baseline: &Samples, max_ratio: f64) {
-        self.compare(label, measured, baseline, "ms", Some(Goal::AtMost(max_ratio)));
+    pub fn compare_times(
+        &mut self,
+        label: &str,
+        measured: &Samples,
+        baseline: &Samples,
+        max_ratio: f64,
+    ) {
+        self.compare(
+            label,
+            measured,
+            baseline,
+            "ms",
+            Some(Goal::AtMost(max_ratio)),
+        );
     }
 
     /// Adds a row for a measurement that has no baseline, and whose median should be at most `max`.

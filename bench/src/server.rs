@@ -40,11 +40,22 @@ impl Server {
 
         // The server's first line of output ends with its URL.
         let stdout = child.stdout.take().context("no output")?;
-        let first_line = BufReader::new(stdout).lines().next().context("no server")??;
+        let first_line = BufReader::new(stdout)
+            .lines()
+            .next()
+            .context("no server")??;
         let url = first_line.rsplit(' ').next().unwrap_or_default().to_owned();
 
-        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
-        Ok(Self { url, agent, process: KillOnDrop(child) })
+        let agent = Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .build()
+            .new_agent();
+        Ok(Self {
+            url,
+            agent,
+            process: KillOnDrop(child),
+        })
     }
 
     pub fn pid(&self) -> u32 {
@@ -53,7 +64,13 @@ impl Server {
 
     /// Calls the API, and fails unless the status is a success. Returns the body as text, so that a
     /// timed call doesn't include parsing it.
-    pub fn call_raw(&self, caller: &Caller, method: &str, path: &str, body: &str) -> anyhow::Result<String> {
+    pub fn call_raw(
+        &self,
+        caller: &Caller,
+        method: &str,
+        path: &str,
+        body: &str,
+    ) -> anyhow::Result<String> {
         let mut request = Request::builder()
             .method(method)
             .uri(format!("{}/api/v1{path}", self.url))
@@ -64,7 +81,10 @@ impl Server {
 
         let mut response = self.agent.run(request.body(body)?)?;
         let response_body = response.body_mut().read_to_string()?;
-        ensure!(response.status().is_success(), "{method} {path}: {response_body}");
+        ensure!(
+            response.status().is_success(),
+            "{method} {path}: {response_body}"
+        );
         Ok(response_body)
     }
 
@@ -98,8 +118,15 @@ impl Server {
     /// Reads a line such as `VmRSS: 1234 kB` from the process's status, and returns megabytes.
     fn read_memory(&self, field: &str) -> anyhow::Result<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid()))?;
-        let line = status.lines().find(|line| line.starts_with(field)).context("no such figure")?;
-        let kibibytes: f64 = line.split_whitespace().nth(1).context("no such figure")?.parse()?;
+        let line = status
+            .lines()
+            .find(|line| line.starts_with(field))
+            .context("no such figure")?;
+        let kibibytes: f64 = line
+            .split_whitespace()
+            .nth(1)
+            .context("no such figure")?
+            .parse()?;
         Ok(kibibytes * 1024.0 / 1e6)
     }
 
@@ -126,7 +153,10 @@ pub struct Caller {
 
 impl Caller {
     fn new(token: String) -> Self {
-        Self { token, entity: None }
+        Self {
+            token,
+            entity: None,
+        }
     }
 
     /// Creates a token for a user with `dueline token create`, which needs no running server.
@@ -137,7 +167,10 @@ impl Caller {
 
     /// Returns the same caller, acting in one entity.
     pub fn in_entity(&self, entity: &str) -> Self {
-        Self { token: self.token.clone(), entity: Some(entity.to_owned()) }
+        Self {
+            token: self.token.clone(),
+            entity: Some(entity.to_owned()),
+        }
     }
 }
 
@@ -168,7 +201,11 @@ impl Service {
         init_database(&database, &format!("{MINIMAL_SETTINGS}\n{extra_settings}"))?;
         let admin = Caller::create(&database, "admin")?;
         let server = Server::start(&database)?;
-        Ok(Self { server, database, admin })
+        Ok(Self {
+            server,
+            database,
+            admin,
+        })
     }
 
     /// Sends a GET as the admin.

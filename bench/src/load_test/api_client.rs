@@ -33,7 +33,12 @@ impl ApiClient {
             .timeout_global(Some(TIMEOUT))
             .build()
             .new_agent();
-        Self { agent, tokens, node_urls: Mutex::default(), log: Mutex::default() }
+        Self {
+            agent,
+            tokens,
+            node_urls: Mutex::default(),
+            log: Mutex::default(),
+        }
     }
 
     /// Replaces the URLs of the nodes to which calls are sent.
@@ -84,7 +89,9 @@ impl ApiClient {
             // These are normal: there was no work, or the item was not this user's to take.
             Ok((204 | 403 | 409, _)) => {}
             Ok((503, _)) | Err(_) => log.unanswered_calls += 1,
-            Ok((_, text)) => log.unexpected_responses.push(format!("{method} {path}: {text}")),
+            Ok((_, text)) => log
+                .unexpected_responses
+                .push(format!("{method} {path}: {text}")),
         }
         None
     }

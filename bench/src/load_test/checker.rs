@@ -38,7 +38,11 @@ enum Promise {
 /// Prints what was checked, and fails if any promise was broken or `dueline check` finds an error.
 pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
     let log = std::mem::take(&mut *load.api.log());
-    let mut checker = Checker { api: &load.api, log: &log, breaches: log.unexpected_responses.clone() };
+    let mut checker = Checker {
+        api: &load.api,
+        log: &log,
+        breaches: log.unexpected_responses.clone(),
+    };
 
     checker.check_items()?;
     let released = checker.check_releases()?;
@@ -50,7 +54,10 @@ pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
     checker.check_bookings(&released, &executions, &posts);
     checker.check_jobs(&load.host.posts());
 
-    let stale_completions = log.completions.iter().filter(|completion| !completion.accepted);
+    let stale_completions = log
+        .completions
+        .iter()
+        .filter(|completion| !completion.accepted);
     let counts = [
         ("items", log.items.len()),
         ("completions and signatures", log.finishes.len()),
@@ -60,8 +67,13 @@ pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
         ("event groups", log.group_markers.len()),
         ("jobs", log.jobs.len()),
     ];
-    let summary = counts.map(|(what, count)| format!("{count} {what}")).join(", ");
-    println!("Checked {summary}. {} calls got no answer, or 503.", log.unanswered_calls);
+    let summary = counts
+        .map(|(what, count)| format!("{count} {what}"))
+        .join(", ");
+    println!(
+        "Checked {summary}. {} calls got no answer, or 503.",
+        log.unanswered_calls
+    );
 
     let mut breaches = checker.breaches;
     if !breaches.is_empty() {
@@ -69,7 +81,10 @@ pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
         breaches.truncate(MAX_BREACHES_SHOWN);
         bail!("{total} breaches, among them:\n{}", breaches.join("\n"));
     }
-    ensure!(counts.iter().all(|(_, count)| *count > 0), "the load was too light to show anything");
+    ensure!(
+        counts.iter().all(|(_, count)| *count > 0),
+        "the load was too light to show anything"
+    );
 
     let integrity_report = run_command(dueline()?.args(["check", "--database", database]))?;
     println!("No promise is broken. {integrity_report}");
@@ -95,7 +110,8 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn breach(&mut self, promise: Promise, message: String) {
-        self.breaches.push(format!("promise {}: {message}", promise as u8));
+        self.breaches
+            .push(format!("promise {}: {message}", promise as u8));
     }
 
     /// Reads a path, with retries because a node may still be recovering from the last fault.
@@ -136,7 +152,10 @@ impl Checker<'_> {
         }
         for ItemAction { item, user } in &self.log.claims {
             if !history.claims.contains(&(item, user)) {
-                self.breach(Promise::Durability, format!("{user}'s claim of {item} is lost"));
+                self.breach(
+                    Promise::Durability,
+                    format!("{user}'s claim of {item} is lost"),
+                );
             }
         }
         for ItemAction { item, user } in &self.log.finishes {
@@ -172,7 +191,8 @@ impl Checker<'_> {
                 }
                 "completed" | "signed" => {
                     if held_by_another || history.finishers.contains_key(item) {
-                        let message = format!("item {item} was finished twice, or not by its holder");
+                        let message =
+                            format!("item {item} was finished twice, or not by its holder");
                         self.breach(Promise::Exclusivity, message);
                     }
                     if !held_by_another {
@@ -192,8 +212,12 @@ impl Checker<'_> {
     /// Checks that each release's maker and signers are all different people, and that it is
     /// released exactly if it has two signatures. Returns the ids of those that are released.
     fn check_releases(&mut self) -> anyhow::Result<Vec<String>> {
-        let finishers: BTreeMap<&str, &str> =
-            self.log.finishes.iter().map(|finish| (finish.item.as_str(), finish.user.as_str())).collect();
+        let finishers: BTreeMap<&str, &str> = self
+            .log
+            .finishes
+            .iter()
+            .map(|finish| (finish.item.as_str(), finish.user.as_str()))
+            .collect();
 
         let mut released = Vec::new();
         for release in self.read_all("/releases")? {
@@ -202,8 +226,10 @@ impl Checker<'_> {
                 Some(user) => user,
                 None => text(&release["maker"]),
             };
-            let signers: Vec<&str> =
-                elements(&release["signatures"]).iter().map(|signature| text(&signature["by"])).collect();
+            let signers: Vec<&str> = elements(&release["signatures"])
+                .iter()
+                .map(|signature| text(&signature["by"]))
+                .collect();
 
             let distinct_signers: BTreeSet<&str> = signers.iter().copied().collect();
             let all_differ = distinct_signers.len() == signers.len() && !signers.contains(&maker);
@@ -211,8 +237,10 @@ impl Checker<'_> {
             let is_fully_signed = signers.len() == 2;
 
             if !all_differ || is_released != is_fully_signed {
-                let message =
-                    format!("release {} by {maker} is {}, signed by {signers:?}", release["id"], release["state"]);
+                let message = format!(
+                    "release {} by {maker} is {}, signed by {signers:?}",
+                    release["id"], release["state"]
+                );
                 self.breach(Promise::Exclusivity, message);
             }
             if is_released {
@@ -228,7 +256,9 @@ impl Checker<'_> {
         let mut stored_results = BTreeMap::new();
         for (id, payload) in &self.log.enqueued {
             // A request that can't be read is null here, and so counts as lost.
-            let stored = self.read(&format!("/queues/q/requests/{id}")).unwrap_or_default();
+            let stored = self
+                .read(&format!("/queues/q/requests/{id}"))
+                .unwrap_or_default();
             self.check_request(id, payload, &stored);
             stored_results.insert(id, stored["result"].clone());
         }
@@ -241,7 +271,8 @@ impl Checker<'_> {
             let lease = &completion.lease;
             let took_effect = result == lease;
             if took_effect != completion.accepted {
-                let message = format!("the report under {lease} was answered otherwise than it is stored");
+                let message =
+                    format!("the report under {lease} was answered otherwise than it is stored");
                 self.breach(Promise::Delivery, message);
             }
         }
@@ -290,7 +321,10 @@ impl Checker<'_> {
 
             let order = arrival_orders.get(marker);
             if order != Some(&expected_order) {
-                self.breach(Promise::Delivery, format!("group {group} was delivered as {order:?}"));
+                self.breach(
+                    Promise::Delivery,
+                    format!("group {group} was delivered as {order:?}"),
+                );
             }
         }
     }
@@ -317,16 +351,25 @@ impl Checker<'_> {
     /// Checks that each job has exactly one run, which finished and is the only one that posted.
     fn check_jobs(&mut self, posts: &[Value]) {
         for job in &self.log.jobs {
-            let runs = self.read_all(&format!("/jobs/{job}/runs")).unwrap_or_default();
-            let posted_runs: BTreeSet<&str> =
-                posts.iter().filter(|post| post["job"] == *job).map(|post| text(&post["run"])).collect();
+            let runs = self
+                .read_all(&format!("/jobs/{job}/runs"))
+                .unwrap_or_default();
+            let posted_runs: BTreeSet<&str> = posts
+                .iter()
+                .filter(|post| post["job"] == *job)
+                .map(|post| text(&post["run"]))
+                .collect();
 
             let ran_once = match runs.as_slice() {
-                [run] => run["state"] == "finished" && posted_runs == BTreeSet::from([text(&run["id"])]),
+                [run] => {
+                    run["state"] == "finished" && posted_runs == BTreeSet::from([text(&run["id"])])
+                }
                 _ => false,
             };
             if !ran_once {
-                let message = format!("job {job} has the runs {runs:?}, and the host heard of {posted_runs:?}");
+                let message = format!(
+                    "job {job} has the runs {runs:?}, and the host heard of {posted_runs:?}"
+                );
                 self.breach(Promise::OneRunPerSlot, message);
             }
         }

@@ -47,7 +47,10 @@ pub struct ItemAction {
 
 impl ItemAction {
     pub fn new(item: &str, user: &str) -> Self {
-        Self { item: item.to_owned(), user: user.to_owned() }
+        Self {
+            item: item.to_owned(),
+            user: user.to_owned(),
+        }
     }
 }
 

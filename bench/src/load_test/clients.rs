@@ -41,7 +41,9 @@ pub fn work_on_item(api: &ApiClient, clerk: &str) -> Option<()> {
     }
 
     let item = api.post(clerk, "/items/next", &json!({}))?;
-    api.log().claims.push(ItemAction::new(text(&item["id"]), clerk));
+    api.log()
+        .claims
+        .push(ItemAction::new(text(&item["id"]), clerk));
     finish_item(api, clerk, &item)
 }
 
@@ -71,7 +73,11 @@ fn claim_and_finish(api: &ApiClient, clerk: &str, item: &Value) -> Option<()> {
 /// Signs a release, or completes any other item.
 fn finish_item(api: &ApiClient, clerk: &str, item: &Value) -> Option<()> {
     let id = text(&item["id"]);
-    let verb = if item["kind"] == "release" { "sign" } else { "complete" };
+    let verb = if item["kind"] == "release" {
+        "sign"
+    } else {
+        "complete"
+    };
     api.post(clerk, &format!("/items/{id}/{verb}"), &json!({}))?;
     api.log().finishes.push(ItemAction::new(id, clerk));
     Some(())
@@ -80,8 +86,14 @@ fn finish_item(api: &ApiClient, clerk: &str, item: &Value) -> Option<()> {
 /// Enqueues a request with a random payload.
 pub fn enqueue_request(api: &ApiClient) -> Option<()> {
     let payload = json!(rand::random::<u64>().to_string());
-    let request = api.post("admin", "/queues/q/requests", &json!({ "payload": payload }))?;
-    api.log().enqueued.insert(text(&request["id"]).to_owned(), payload);
+    let request = api.post(
+        "admin",
+        "/queues/q/requests",
+        &json!({ "payload": payload }),
+    )?;
+    api.log()
+        .enqueued
+        .insert(text(&request["id"]).to_owned(), payload);
     Some(())
 }
 
@@ -93,8 +105,12 @@ pub fn work_on_request(api: &ApiClient, work_time: Duration) -> Option<()> {
     let lease = text(&request["lease"]).to_owned();
     let attempt = request["attempt"].as_i64()?;
 
-    api.log().delivered.insert(id.clone(), request["payload"].clone());
-    api.log().leases.insert((id.clone(), attempt), lease.clone());
+    api.log()
+        .delivered
+        .insert(id.clone(), request["payload"].clone());
+    api.log()
+        .leases
+        .insert((id.clone(), attempt), lease.clone());
 
     if attempt == 2 {
         thread::sleep(work_time.max(SECOND_ATTEMPT_TIME));
@@ -105,7 +121,11 @@ pub fn work_on_request(api: &ApiClient, work_time: Duration) -> Option<()> {
     let body = json!({ "leases": [lease], "result": lease });
     let response = api.post("admin", "/queues/q/complete", &body)?;
     let accepted = response["stale"] == json!([]);
-    api.log().completions.push(RequestCompletion { request: id, lease, accepted });
+    api.log().completions.push(RequestCompletion {
+        request: id,
+        lease,
+        accepted,
+    });
     Some(())
 }
 
@@ -124,7 +144,9 @@ pub fn dispatch_group(api: &ApiClient) -> Option<()> {
         "dispatch": true,
     });
     let group = api.post("admin", "/event-groups", &body)?;
-    api.log().group_markers.insert(text(&group["id"]).to_owned(), marker);
+    api.log()
+        .group_markers
+        .insert(text(&group["id"]).to_owned(), marker);
     Some(())
 }
 

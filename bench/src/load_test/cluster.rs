@@ -56,7 +56,14 @@ impl Cluster {
         let second_proxy = start_proxy(ports[1], Arc::clone(&connections))?;
         let url = format!("postgres://dueline@{first_proxy},{second_proxy}/postgres");
 
-        let cluster = Self { url, folder, run_as, ports, primary: 0, connections };
+        let cluster = Self {
+            url,
+            folder,
+            run_as,
+            ports,
+            primary: 0,
+            connections,
+        };
         cluster.create_primary()?;
         cluster.create_standby()?;
         Ok(cluster)
@@ -93,7 +100,13 @@ impl Cluster {
     }
 
     fn create_primary(&self) -> anyhow::Result<()> {
-        let arguments = ["--username=dueline", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"];
+        let arguments = [
+            "--username=dueline",
+            "--auth=trust",
+            "--encoding=UTF8",
+            "--locale=C.UTF-8",
+            "--no-sync",
+        ];
         self.run_tool("initdb", self.primary, &arguments)?;
 
         let conf_file = self.data_folder(self.primary).join("postgresql.conf");
@@ -103,7 +116,13 @@ impl Cluster {
 
     fn create_standby(&self) -> anyhow::Result<()> {
         let primary_url = format!("postgres://dueline@127.0.0.1:{}", self.ports[self.primary]);
-        let arguments = ["--dbname", &primary_url, "--write-recovery-conf", "--checkpoint=fast", "--no-sync"];
+        let arguments = [
+            "--dbname",
+            &primary_url,
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--no-sync",
+        ];
         self.run_tool("pg_basebackup", self.standby(), &arguments)?;
         self.start_server(self.standby())
     }
@@ -126,7 +145,11 @@ impl Cluster {
     /// Runs one of PostgreSQL's programs on a server's data folder.
     fn run_tool(&self, program: &str, server: usize, arguments: &[&str]) -> anyhow::Result<()> {
         let mut command = Command::new(program);
-        command.args(arguments).arg("--pgdata").arg(self.data_folder(server)).current_dir(&self.folder);
+        command
+            .args(arguments)
+            .arg("--pgdata")
+            .arg(self.data_folder(server))
+            .current_dir(&self.folder);
         if let Some(uid) = self.run_as {
             command.uid(uid);
         }
@@ -168,7 +191,11 @@ fn start_proxy(server_port: u16, connections: ProxiedConnections) -> anyhow::Res
 }
 
 /// Connects a client to the server, and registers the connection so that it can be cut.
-fn proxy_connection(client: TcpStream, server_port: u16, connections: &ProxiedConnections) -> io::Result<()> {
+fn proxy_connection(
+    client: TcpStream,
+    server_port: u16,
+    connections: &ProxiedConnections,
+) -> io::Result<()> {
     let server = TcpStream::connect(("127.0.0.1", server_port))?;
     forward(client.try_clone()?, server.try_clone()?)?;
     forward(server, client.try_clone()?)?;

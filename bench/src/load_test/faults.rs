@@ -96,7 +96,13 @@ struct FaultTest<'a> {
 
 impl<'a> FaultTest<'a> {
     fn start(cluster: Cluster, load: &'a Load, log_folder: &'a Path) -> anyhow::Result<Self> {
-        let mut test = Self { cluster, load, log_folder, nodes: Vec::new(), nodes_started: 0 };
+        let mut test = Self {
+            cluster,
+            load,
+            log_folder,
+            nodes: Vec::new(),
+            nodes_started: 0,
+        };
         for _ in 0..NODES {
             test.add_node()?;
         }
@@ -122,7 +128,10 @@ impl<'a> FaultTest<'a> {
         let killed_at = Instant::now();
         self.inject(Fault::Kill, 0)?;
         while !self.is_unlisted("node-1") {
-            ensure!(killed_at.elapsed() < Duration::from_mins(1), "a killed node was never given up");
+            ensure!(
+                killed_at.elapsed() < Duration::from_mins(1),
+                "a killed node was never given up"
+            );
             thread::sleep(Duration::from_millis(100));
         }
         Ok(killed_at.elapsed())
@@ -190,7 +199,10 @@ impl<'a> FaultTest<'a> {
     /// Lets those nodes continue that have been stalled for `STALL_TIME`.
     fn resume_stalled_nodes(&mut self) -> anyhow::Result<()> {
         for node in &mut self.nodes {
-            if node.stalled_since.is_some_and(|since| since.elapsed() > STALL_TIME) {
+            if node
+                .stalled_since
+                .is_some_and(|since| since.elapsed() > STALL_TIME)
+            {
                 node.stalled_since = None;
                 send_signal(&node.server, "-CONT")?;
             }
@@ -204,16 +216,28 @@ impl<'a> FaultTest<'a> {
         let name = format!("node-{}", self.nodes_started);
 
         // A fault in the database may fail the start. Try once more, as a supervisor would.
-        let server = self.start_server(&name).or_else(|_| self.start_server(&name))?;
-        self.nodes.push(Node { server, stalled_since: None });
+        let server = self
+            .start_server(&name)
+            .or_else(|_| self.start_server(&name))?;
+        self.nodes.push(Node {
+            server,
+            stalled_since: None,
+        });
 
-        let urls = self.nodes.iter().map(|node| node.server.url.clone()).collect();
+        let urls = self
+            .nodes
+            .iter()
+            .map(|node| node.server.url.clone())
+            .collect();
         self.load.api.set_nodes(urls);
         Ok(())
     }
 
     fn start_server(&self, name: &str) -> anyhow::Result<Server> {
-        let log_file = File::options().create(true).append(true).open(self.log_folder.join(name))?;
+        let log_file = File::options()
+            .create(true)
+            .append(true)
+            .open(self.log_folder.join(name))?;
 
         let mut serve = dueline()?;
         serve
@@ -227,6 +251,10 @@ impl<'a> FaultTest<'a> {
 }
 
 fn send_signal(server: &Server, signal: &str) -> anyhow::Result<()> {
-    run_command(Command::new("kill").arg(signal).arg(server.pid().to_string()))?;
+    run_command(
+        Command::new("kill")
+            .arg(signal)
+            .arg(server.pid().to_string()),
+    )?;
     Ok(())
 }

@@ -77,7 +77,11 @@ impl Load {
         }
         let settings_file = folder.join("office.toml");
         std::fs::write(&settings_file, settings)?;
-        run_command(dueline()?.args(["init", "--database", database]).arg(settings_file))?;
+        run_command(
+            dueline()?
+                .args(["init", "--database", database])
+                .arg(settings_file),
+        )?;
 
         let mut tokens = BTreeMap::new();
         for user in CLERKS.into_iter().chain(["admin"]) {
@@ -85,7 +89,10 @@ impl Load {
             tokens.insert(user, run_command(dueline()?.args(arguments))?);
         }
 
-        Ok(Self { api: ApiClient::new(tokens), host })
+        Ok(Self {
+            api: ApiClient::new(tokens),
+            host,
+        })
     }
 
     /// Runs the clients for as long as `scenario` takes, and returns its result. If it succeeds,
@@ -100,14 +107,28 @@ impl Load {
             scope.spawn(|| repeat(clients_run, PAUSE * 4, || clients::create_item(api)));
             scope.spawn(|| repeat(clients_run, PAUSE, || clients::enqueue_request(api)));
             scope.spawn(|| repeat(clients_run, PAUSE * 10, || clients::dispatch_group(api)));
-            scope.spawn(|| repeat(clients_run, PAUSE * 50, || clients::schedule_job(api, host_address)));
+            scope.spawn(|| {
+                repeat(clients_run, PAUSE * 50, || {
+                    clients::schedule_job(api, host_address)
+                })
+            });
             scope.spawn(|| repeat(clients_run, PAUSE * 5, || clients::race_for_item(api)));
-            scope.spawn(|| repeat(clients_run, PAUSE, || clients::work_on_request(api, SLOW_WORK_TIME)));
+            scope.spawn(|| {
+                repeat(clients_run, PAUSE, || {
+                    clients::work_on_request(api, SLOW_WORK_TIME)
+                })
+            });
             for clerk in CLERKS {
-                scope.spawn(move || repeat(clients_run, PAUSE, || clients::work_on_item(api, clerk)));
+                scope.spawn(move || {
+                    repeat(clients_run, PAUSE, || clients::work_on_item(api, clerk))
+                });
             }
             for _ in 0..4 {
-                scope.spawn(|| repeat(workers_run, Duration::ZERO, || clients::work_on_request(api, WORK_TIME)));
+                scope.spawn(|| {
+                    repeat(workers_run, Duration::ZERO, || {
+                        clients::work_on_request(api, WORK_TIME)
+                    })
+                });
             }
 
             let outcome = scenario();

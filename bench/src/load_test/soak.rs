@@ -46,7 +46,13 @@ pub fn run(backend: Backend, options: &Options) -> anyhow::Result<Report> {
 
     let mut report = Report::new();
     compare_quarters(&mut report, "Memory", &timeline.memory, "MB", 1.25);
-    compare_quarters(&mut report, "A call, median", &timeline.median_latency, "ms", 1.25);
+    compare_quarters(
+        &mut report,
+        "A call, median",
+        &timeline.median_latency,
+        "ms",
+        1.25,
+    );
     compare_quarters(&mut report, "A call, p99", &timeline.p99_latency, "ms", 1.5);
     Ok(report)
 }
@@ -74,7 +80,13 @@ fn record_timeline(load: &Load, server: &Server, minutes: u16) -> anyhow::Result
 }
 
 /// Reports one figure's last quarter, which should be at most `max_ratio` of its second quarter.
-fn compare_quarters(report: &mut Report, name: &str, by_minute: &Samples, unit: &str, max_ratio: f64) {
+fn compare_quarters(
+    report: &mut Report,
+    name: &str,
+    by_minute: &Samples,
+    unit: &str,
+    max_ratio: f64,
+) {
     let values = by_minute.values();
     let quarter = values.len() / 4;
     let second: Samples = values[quarter..2 * quarter].iter().copied().collect();

@@ -63,7 +63,11 @@ pub struct DuelineClient {
 impl DuelineClient {
     pub fn connect(service: &Service) -> anyhow::Result<Self> {
         let address = service.server.url.trim_start_matches("http://");
-        Ok(Self { socket: Socket::connect(address)?, token: service.admin.token.clone(), leases: String::new() })
+        Ok(Self {
+            socket: Socket::connect(address)?,
+            token: service.admin.token.clone(),
+            leases: String::new(),
+        })
     }
 
     /// Posts to one of the queue's routes, and returns the body of the response.
@@ -89,7 +93,11 @@ impl DuelineClient {
         }
 
         let response = self.socket.read_bytes(content_length)?;
-        ensure!(status_line.starts_with("HTTP/1.1 2"), "{route}: {}", String::from_utf8_lossy(&response));
+        ensure!(
+            status_line.starts_with("HTTP/1.1 2"),
+            "{route}: {}",
+            String::from_utf8_lossy(&response)
+        );
         Ok(response)
     }
 }
@@ -124,11 +132,16 @@ impl Client for DuelineClient {
     }
 
     fn check_out(&mut self, max: usize, wait_seconds: u8) -> anyhow::Result<usize> {
-        let body = format!(r#"{{"max":{max},"wait":"{wait_seconds}s","complete":[{}]}}"#, self.leases);
+        let body = format!(
+            r#"{{"max":{max},"wait":"{wait_seconds}s","complete":[{}]}}"#,
+            self.leases
+        );
         let response = self.post("checkout", &body)?;
 
         let CheckoutResponse { requests, stale } = serde_json::from_slice(&response)?;
-        let payloads_match = requests.iter().all(|request| request.payload.get() == PAYLOAD);
+        let payloads_match = requests
+            .iter()
+            .all(|request| request.payload.get() == PAYLOAD);
         ensure!(stale.is_empty() && payloads_match, "a wrong answer");
 
         let leases: Vec<&str> = requests.iter().map(|request| request.lease.get()).collect();
@@ -146,7 +159,10 @@ pub struct BeanstalkdClient {
 
 impl BeanstalkdClient {
     pub fn connect(address: &str) -> anyhow::Result<Self> {
-        Ok(Self { socket: Socket::connect(address)?, reserved_job: None })
+        Ok(Self {
+            socket: Socket::connect(address)?,
+            reserved_job: None,
+        })
     }
 }
 

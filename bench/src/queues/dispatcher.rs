@@ -26,13 +26,20 @@ impl QueueBench {
         let mut small_times = Samples::default();
         let mut large_times = Samples::default();
         for _ in 0..self.runs {
-            drain_rates.push(self.on_new_server(|service| measure_from_rust(service, Workload::Drain))?);
-            small_times.push(self.on_new_server(|service| time_group(service, SMALL_GROUP_BATCHES))?);
-            large_times.push(self.on_new_server(|service| time_group(service, LARGE_GROUP_BATCHES))?);
+            drain_rates
+                .push(self.on_new_server(|service| measure_from_rust(service, Workload::Drain))?);
+            small_times
+                .push(self.on_new_server(|service| time_group(service, SMALL_GROUP_BATCHES))?);
+            large_times
+                .push(self.on_new_server(|service| time_group(service, LARGE_GROUP_BATCHES))?);
         }
 
         let executions = (SMALL_GROUP_BATCHES * EXECUTIONS_PER_BATCH) as f64;
-        let execution_rates: Samples = small_times.values().iter().map(|millis| executions * 1e3 / millis).collect();
+        let execution_rates: Samples = small_times
+            .values()
+            .iter()
+            .map(|millis| executions * 1e3 / millis)
+            .collect();
 
         self.report.compare(
             "100 batches of 100 executions, beside the drain one at a time",
@@ -41,7 +48,12 @@ impl QueueBench {
             "/s",
             Some(Goal::AtLeast(0.5)),
         );
-        self.report.compare_times("1,000 batches of 100, beside 100", &large_times, &small_times, 12.0);
+        self.report.compare_times(
+            "1,000 batches of 100, beside 100",
+            &large_times,
+            &small_times,
+            12.0,
+        );
         Ok(())
     }
 }
@@ -62,7 +74,10 @@ fn time_group(service: &Service, batches: usize) -> anyhow::Result<f64> {
     }
     let elapsed = started.elapsed();
 
-    ensure!(group_state(service)? == "finished", "the group should finish");
+    ensure!(
+        group_state(service)? == "finished",
+        "the group should finish"
+    );
     Ok(milliseconds(elapsed))
 }
 

@@ -56,7 +56,12 @@ impl Options {
 }
 
 pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<Report> {
-    let mut bench = QueueBench { backend, runs, report: Report::new(), peak_memory: 0.0 };
+    let mut bench = QueueBench {
+        backend,
+        runs,
+        report: Report::new(),
+        peak_memory: 0.0,
+    };
 
     if options.includes_part(Part::Peers) {
         for &workload in Workload::value_variants() {
@@ -73,7 +78,12 @@ pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<R
     }
 
     let peak_memory = Samples::single(bench.peak_memory);
-    bench.report.check_limit("Memory at its highest, in all of the above", &peak_memory, 150.0, "MB");
+    bench.report.check_limit(
+        "Memory at its highest, in all of the above",
+        &peak_memory,
+        150.0,
+        "MB",
+    );
     Ok(bench.report)
 }
 
@@ -89,7 +99,11 @@ struct Comparison {
 
 impl Comparison {
     fn new(main_peer: Peer, goal: Goal, other_peers: &'static [Peer]) -> Self {
-        Self { main_peer, goal, other_peers }
+        Self {
+            main_peer,
+            goal,
+            other_peers,
+        }
     }
 
     fn for_workload(workload: Workload, backend: Backend) -> Self {
@@ -135,7 +149,10 @@ impl QueueBench {
     }
 
     /// Takes one measurement on a new server with an empty database.
-    fn on_new_server(&mut self, measure: impl FnOnce(&Service) -> anyhow::Result<f64>) -> anyhow::Result<f64> {
+    fn on_new_server(
+        &mut self,
+        measure: impl FnOnce(&Service) -> anyhow::Result<f64>,
+    ) -> anyhow::Result<f64> {
         let service = self.start_server()?;
         let result = measure(&service)?;
         self.record_peak_memory(&service)?;
@@ -145,7 +162,11 @@ impl QueueBench {
     /// Runs a workload on Dueline and on each of its peers. Most peers have a Node client, which
     /// costs CPU too, so Dueline is measured both with a Rust client and with a Node one.
     fn compare_with_peers(&mut self, workload: Workload) -> anyhow::Result<()> {
-        let Comparison { main_peer, goal, other_peers } = Comparison::for_workload(workload, self.backend);
+        let Comparison {
+            main_peer,
+            goal,
+            other_peers,
+        } = Comparison::for_workload(workload, self.backend);
 
         let mut from_rust = Samples::default();
         let mut from_node = Samples::default();
@@ -163,7 +184,8 @@ impl QueueBench {
 
         let unit = workload.unit();
         let label = format!("{workload}, beside {main_peer}");
-        self.report.compare(&label, &from_rust, &main_peer_results, unit, Some(goal));
+        self.report
+            .compare(&label, &from_rust, &main_peer_results, unit, Some(goal));
 
         for (peer, results) in other_peers.iter().zip(&other_results) {
             let label = format!("{workload}, beside {peer}");
@@ -171,7 +193,8 @@ impl QueueBench {
         }
 
         let label = format!("The same under Node, beside {main_peer}");
-        self.report.compare(&label, &from_node, &main_peer_results, unit, None);
+        self.report
+            .compare(&label, &from_node, &main_peer_results, unit, None);
         Ok(())
     }
 
@@ -195,7 +218,8 @@ impl QueueBench {
         self.record_peak_memory(&full_service)?;
 
         let label = format!("{workload}, with {stored} processed in store, beside none");
-        self.report.compare(&label, &full, &empty, "/s", Some(Goal::AtLeast(0.8)));
+        self.report
+            .compare(&label, &full, &empty, "/s", Some(Goal::AtLeast(0.8)));
         Ok(())
     }
 }
@@ -207,5 +231,9 @@ fn measure_from_rust(service: &Service, workload: Workload) -> anyhow::Result<f6
 
 /// Runs a workload on Dueline with the Node client.
 fn measure_from_node(service: &Service, workload: Workload) -> anyhow::Result<f64> {
-    peers::measure_in_node("Dueline", workload, &[&service.server.url, &service.admin.token])
+    peers::measure_in_node(
+        "Dueline",
+        workload,
+        &[&service.server.url, &service.admin.token],
+    )
 }

@@ -75,7 +75,11 @@ impl fmt::Display for Peer {
 
 /// Runs a workload with `peers/measure.js`, and returns the result that it prints. `connection` is
 /// the system's address, followed by a token if it needs one.
-pub fn measure_in_node(system: &str, workload: Workload, connection: &[&str]) -> anyhow::Result<f64> {
+pub fn measure_in_node(
+    system: &str,
+    workload: Workload,
+    connection: &[&str],
+) -> anyhow::Result<f64> {
     let mut node = Command::new("node");
     node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/measure.js"))
         .arg(system)
@@ -114,6 +118,10 @@ impl PeerServer {
             ensure!(process.0.try_wait()?.is_none(), "{program} has ended");
             std::thread::sleep(Duration::from_millis(10));
         }
-        Ok(Self { address: address.to_string(), _process: process, _folder: folder })
+        Ok(Self {
+            address: address.to_string(),
+            _process: process,
+            _folder: folder,
+        })
     }
 }

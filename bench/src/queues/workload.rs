@@ -69,7 +69,12 @@ impl Workload {
         }
     }
 
-    fn enqueue_rate<C: Client>(self, connect: Connect<C>, producers: usize, batch_size: usize) -> anyhow::Result<f64> {
+    fn enqueue_rate<C: Client>(
+        self,
+        connect: Connect<C>,
+        producers: usize,
+        batch_size: usize,
+    ) -> anyhow::Result<f64> {
         let calls_per_producer = self.request_count() / producers / batch_size;
         self.parallel_rate(connect, producers, |producer| {
             for _ in 0..calls_per_producer {
@@ -80,7 +85,12 @@ impl Workload {
     }
 
     /// Fills the queue, and then measures how fast the workers empty it.
-    fn drain_rate<C: Client>(self, connect: Connect<C>, workers: usize, batch_size: usize) -> anyhow::Result<f64> {
+    fn drain_rate<C: Client>(
+        self,
+        connect: Connect<C>,
+        workers: usize,
+        batch_size: usize,
+    ) -> anyhow::Result<f64> {
         self.enqueue_rate(connect, 1, BATCH_SIZE)?;
 
         self.parallel_rate(connect, workers, |worker| {
@@ -123,7 +133,10 @@ impl Workload {
         })?;
 
         let expected = self.request_count();
-        ensure!(handled == expected, "{self}: {handled} requests in place of {expected}");
+        ensure!(
+            handled == expected,
+            "{self}: {handled} requests in place of {expected}"
+        );
         Ok(handled as f64 / started.elapsed().as_secs_f64())
     }
 

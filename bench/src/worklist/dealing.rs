@@ -34,7 +34,12 @@ const APPLY_MOVES: &str = "
 /// and no item is claimed twice.
 const CLAIM_STRIDE: usize = 7_919;
 
-pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
+pub fn measure(
+    report: &mut Report,
+    backend: Backend,
+    options: &Options,
+    runs: usize,
+) -> anyhow::Result<()> {
     // Every measurement starts from a copy of this database, in which no item is dealt yet.
     let count = options.items / 10;
     let mut original = Office::new(backend, options.releases)?;
@@ -49,9 +54,15 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
 
     for _ in 0..runs {
         let quiet_office = Office::reopen(undealt.copy()?, &staff)?;
-        ensure!(quiet_office.balance()?["unassigned"] == count, "the items should be waiting");
+        ensure!(
+            quiet_office.balance()?["unassigned"] == count,
+            "the items should be waiting"
+        );
         balancer_times.time(|| quiet_office.start_dealing())?;
-        ensure!(quiet_office.balance()?["unassigned"] == 0, "the items should be dealt");
+        ensure!(
+            quiet_office.balance()?["unassigned"] == 0,
+            "the items should be dealt"
+        );
 
         let bare_database = undealt.copy()?;
         let mut connection = bare_database.connect()?;
@@ -65,7 +76,12 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
 
     let label = format!("Dealing {count} new items, beside bare SQL");
     report.compare_times(&label, &balancer_times, &bare_sql_times, 3.0);
-    report.compare_times("The same, while someone claims every 5 ms", &contended_times, &bare_sql_times, 3.0);
+    report.compare_times(
+        "The same, while someone claims every 5 ms",
+        &contended_times,
+        &bare_sql_times,
+        3.0,
+    );
     report.check_limit("A claim during that run, p99", &claim_p99s, 50.0, "ms");
     Ok(())
 }
@@ -88,7 +104,11 @@ fn claim_while_dealing(office: &Office, count: usize) -> anyhow::Result<Samples>
             }
             let id = step * CLAIM_STRIDE % count + 1;
             let path = format!("/items/{id}/claim");
-            claim_times.time(|| office.server.call_raw(&office.staff.boss, "POST", &path, ""))?;
+            claim_times.time(|| {
+                office
+                    .server
+                    .call_raw(&office.staff.boss, "POST", &path, "")
+            })?;
             thread::sleep(Duration::from_millis(5));
         }
 

@@ -10,7 +10,12 @@ use crate::{
 
 const ITEMS: usize = 10_000;
 
-pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
+pub fn measure(
+    report: &mut Report,
+    backend: Backend,
+    options: &Options,
+    runs: usize,
+) -> anyhow::Result<()> {
     let mut office = Office::new(backend, options.releases)?;
     office.add_items_to_entity(0, ITEMS)?;
     office.start_dealing()?;
@@ -19,9 +24,17 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
     let mut times = Samples::default();
     for _ in 0..runs {
         let forecast = times.time(|| office.server.get(&lead, "/forecast"))?;
-        ensure!(forecast["items"] == ITEMS, "the forecast should take in every item");
+        ensure!(
+            forecast["items"] == ITEMS,
+            "the forecast should take in every item"
+        );
     }
 
-    report.check_limit(&format!("A forecast of {ITEMS} items"), &times, 1_000.0, "ms");
+    report.check_limit(
+        &format!("A forecast of {ITEMS} items"),
+        &times,
+        1_000.0,
+        "ms",
+    );
     Ok(())
 }

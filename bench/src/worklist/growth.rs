@@ -27,7 +27,12 @@ const PAGE_ROWS: usize = 50;
 /// How many items arrive before each timed run of the balancer.
 const NEW_ITEMS: usize = 50;
 
-pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: usize) -> anyhow::Result<()> {
+pub fn measure(
+    report: &mut Report,
+    backend: Backend,
+    options: &Options,
+    runs: usize,
+) -> anyhow::Result<()> {
     let mut small = Office::new(backend, options.releases)?;
     let mut medium = Office::new(backend, options.releases)?;
     let mut large = Office::new(backend, options.releases)?;
@@ -39,7 +44,10 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
     fill(&mut small, options.items / 100)?;
     fill(&mut medium, options.items / 10)?;
     fill(&mut large, options.items)?;
-    eprintln!("  The items were created in {:.0?}.", creation_started.elapsed());
+    eprintln!(
+        "  The items were created in {:.0?}.",
+        creation_started.elapsed()
+    );
     compare_calls(report, "not dealt", &small, &large, PAGE_ROWS, runs)?;
 
     let dealing_started = Instant::now();
@@ -57,7 +65,12 @@ pub fn measure(report: &mut Report, backend: Backend, options: &Options, runs: u
     compare_balancer_runs(report, &mut medium, &mut large, runs)?;
 
     let peak_memory = Samples::single(large.server.peak_memory()?);
-    report.check_limit("Memory at its highest, in all of the above", &peak_memory, 400.0, "MB");
+    report.check_limit(
+        "Memory at its highest, in all of the above",
+        &peak_memory,
+        400.0,
+        "MB",
+    );
 
     pages::measure(report, &small, &large, runs)
 }
@@ -95,7 +108,10 @@ impl Call {
             }
             Self::Next => {
                 let response = times.time(|| server.call_raw(caller, "POST", "/items/next", ""))?;
-                ensure!(!response.is_empty(), "a caller has run out of items; use more");
+                ensure!(
+                    !response.is_empty(),
+                    "a caller has run out of items; use more"
+                );
 
                 let item: Value = serde_json::from_str(&response)?;
                 office.finish_item(caller, &item)
@@ -150,9 +166,17 @@ fn compare_calls(
 
     for call in [Call::FirstPage { rows: page_rows }, Call::Next] {
         for role in [Role::Clerk, Role::Specialist] {
-            let Latencies { small_medians, large_medians, large_p99s } = measure_call(call, role, small, large, runs)?;
+            let Latencies {
+                small_medians,
+                large_medians,
+                large_p99s,
+            } = measure_call(call, role, small, large, runs)?;
 
-            let label = format!("{}, {}, {stage}, beside a hundredth of the items", call.label(), role.label());
+            let label = format!(
+                "{}, {}, {stage}, beside a hundredth of the items",
+                call.label(),
+                role.label()
+            );
             report.compare_times(&label, &large_medians, &small_medians, 1.5);
 
             if worst_p99s.values().is_empty() || large_p99s.median() > worst_p99s.median() {
@@ -166,7 +190,13 @@ fn compare_calls(
     Ok(())
 }
 
-fn measure_call(call: Call, role: Role, small: &Office, large: &Office, runs: usize) -> anyhow::Result<Latencies> {
+fn measure_call(
+    call: Call,
+    role: Role,
+    small: &Office,
+    large: &Office,
+    runs: usize,
+) -> anyhow::Result<Latencies> {
     let mut latencies = Latencies::default();
     for _ in 0..runs {
         let mut small_times = Samples::default();

@@ -64,8 +64,11 @@ const RELEASE_SETTINGS: &str = r#"signatures = [
 release_takes = "5m""#;
 
 /// The authorities to sign releases, which are given to the people in rotation.
-const AUTHORITIES: [&str; 3] =
-    [r#"{ level = "C", limit = "250000" }"#, r#"{ level = "B", limit = "750000" }"#, r#"{ level = "A" }"#];
+const AUTHORITIES: [&str; 3] = [
+    r#"{ level = "C", limit = "250000" }"#,
+    r#"{ level = "B", limit = "750000" }"#,
+    r#"{ level = "A" }"#,
+];
 
 /// The SLAs that items draw from. One that is listed twice is twice as likely.
 const SLAS: [&str; 5] = ["gold", "standard", "standard", "Z", "Z"];
@@ -117,8 +120,19 @@ impl Office {
             }
         }
 
-        let staff = Staff { boss, gateway, clerks, specialists };
-        Ok(Self { server, database, staff, rng, with_releases })
+        let staff = Staff {
+            boss,
+            gateway,
+            clerks,
+            specialists,
+        };
+        Ok(Self {
+            server,
+            database,
+            staff,
+            rng,
+            with_releases,
+        })
     }
 
     /// Starts a server on the database of a stopped office, or on a copy of it.
@@ -152,8 +166,10 @@ impl Office {
         let mut items: Vec<Value> = (0..count).map(|_| random_item(&mut self.rng)).collect();
 
         if self.with_releases {
-            let releases: Vec<Value> =
-                items.drain(..count / 5).map(|item| into_release(item, entity, &mut self.rng)).collect();
+            let releases: Vec<Value> = items
+                .drain(..count / 5)
+                .map(|item| into_release(item, entity, &mut self.rng))
+                .collect();
             let body = json!({ "releases": releases });
             self.server.post(&gateway, "/releases/bulk", &body)?;
         }
@@ -168,7 +184,8 @@ impl Office {
         let boss = &self.staff.boss;
         let mut balancing = self.server.get(boss, "/balancing")?;
         balancing["target"] = "user".into();
-        self.server.call_raw(boss, "PUT", "/balancing", &balancing.to_string())?;
+        self.server
+            .call_raw(boss, "PUT", "/balancing", &balancing.to_string())?;
 
         self.balance()?;
         Ok(())
@@ -184,11 +201,13 @@ impl Office {
         let id = text(&item["id"]);
         if item["kind"] == "release" {
             let body = json!({ "reason": "r" });
-            self.server.post(caller, &format!("/items/{id}/reject"), &body)?;
+            self.server
+                .post(caller, &format!("/items/{id}/reject"), &body)?;
         } else {
             // This amount is too small to need a signature.
             let body = json!({ "amount": "1" });
-            self.server.post(caller, &format!("/items/{id}/complete"), &body)?;
+            self.server
+                .post(caller, &format!("/items/{id}/complete"), &body)?;
         }
         Ok(())
     }
@@ -216,9 +235,15 @@ fn generate_settings(rng: &mut StdRng, with_releases: bool) -> anyhow::Result<St
     }
 
     for person in 0..PEOPLE {
-        let action_count = if is_specialist(person) { 2 + person % 2 } else { 10 };
-        let actions: Vec<String> =
-            index::sample(rng, ACTIONS, action_count).iter().map(|action| format!("a{action}")).collect();
+        let action_count = if is_specialist(person) {
+            2 + person % 2
+        } else {
+            10
+        };
+        let actions: Vec<String> = index::sample(rng, ACTIONS, action_count)
+            .iter()
+            .map(|action| format!("a{action}"))
+            .collect();
 
         writeln!(settings, "[users.p{person}]")?;
         writeln!(settings, r#"roles = ["clerk"]"#)?;

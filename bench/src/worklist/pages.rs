@@ -34,7 +34,12 @@ const ADD_FINISHED_ITEMS: &str = "
     COMMIT";
 
 /// Adds the pages' rows to the report. The items of both offices must already be dealt to people.
-pub fn measure(report: &mut Report, small: &Office, large: &Office, runs: usize) -> anyhow::Result<()> {
+pub fn measure(
+    report: &mut Report,
+    small: &Office,
+    large: &Office,
+    runs: usize,
+) -> anyhow::Result<()> {
     let small_site = Site::prepare(small)?;
     let large_site = Site::prepare(large)?;
 
@@ -46,7 +51,12 @@ pub fn measure(report: &mut Report, small: &Office, large: &Office, runs: usize)
 
     let total_bytes = largest_page_bytes + asset_bytes(&large_site.lead)?;
     let kilobytes = Samples::single(total_bytes as f64 / 1e3);
-    report.check_limit("The heaviest of those with all assets, compressed", &kilobytes, 150.0, "kB");
+    report.check_limit(
+        "The heaviest of those with all assets, compressed",
+        &kilobytes,
+        150.0,
+        "kB",
+    );
 
     measure_live_updates(report, small, &small_site.lead)
 }
@@ -62,8 +72,13 @@ enum Page {
 }
 
 impl Page {
-    const ALL: [Self; 5] =
-        [Self::MyWork, Self::Board, Self::ReferenceSearch, Self::FinishedReferenceSearch, Self::CommonWordSearch];
+    const ALL: [Self; 5] = [
+        Self::MyWork,
+        Self::Board,
+        Self::ReferenceSearch,
+        Self::FinishedReferenceSearch,
+        Self::CommonWordSearch,
+    ];
 
     fn label(self) -> &'static str {
         match self {
@@ -93,7 +108,11 @@ impl Site {
         let items = office.server.get(&office.staff.boss, "/items?limit=1")?;
         let reference = text(&items["data"][0]["reference"]).to_owned();
 
-        Ok(Self { clerk: Browser::sign_in(office, "p50")?, lead: Browser::sign_in(office, "boss")?, reference })
+        Ok(Self {
+            clerk: Browser::sign_in(office, "p50")?,
+            lead: Browser::sign_in(office, "boss")?,
+            reference,
+        })
     }
 
     /// Loads a page once, and adds the time to `times`. Returns the page's compressed size.
@@ -118,7 +137,13 @@ impl Site {
 
 /// Loads a page from the two offices alternately, and reports the ratio of their times. Returns the
 /// size of the largest response, in bytes.
-fn compare_page(report: &mut Report, page: Page, small: &Site, large: &Site, runs: usize) -> anyhow::Result<usize> {
+fn compare_page(
+    report: &mut Report,
+    page: Page,
+    small: &Site,
+    large: &Site,
+    runs: usize,
+) -> anyhow::Result<usize> {
     let mut small_medians = Samples::default();
     let mut large_medians = Samples::default();
     let mut most_bytes = 0;
@@ -155,7 +180,11 @@ fn asset_bytes(browser: &Browser) -> anyhow::Result<usize> {
 }
 
 /// Reports how soon an open page shows a new item, and how much memory open pages cost.
-fn measure_live_updates(report: &mut Report, office: &Office, lead: &Browser) -> anyhow::Result<()> {
+fn measure_live_updates(
+    report: &mut Report,
+    office: &Office,
+    lead: &Browser,
+) -> anyhow::Result<()> {
     let mut events = lead.subscribe()?;
     let item = json!({ "kind": "incoming", "title": "News", "assignee": "boss" });
     let mut delays = Samples::default();
@@ -167,7 +196,12 @@ fn measure_live_updates(report: &mut Report, office: &Office, lead: &Browser) ->
             lead.get_compressed("/handling")
         })?;
     }
-    report.check_limit("From a change until another's page has it, in a row of changes", &delays, 1_000.0, "ms");
+    report.check_limit(
+        "From a change until another's page has it, in a row of changes",
+        &delays,
+        1_000.0,
+        "ms",
+    );
 
     let memory_before = office.server.current_memory()?;
     let mut open_pages = Vec::new();
@@ -175,7 +209,12 @@ fn measure_live_updates(report: &mut Report, office: &Office, lead: &Browser) ->
         open_pages.push(lead.subscribe()?);
     }
     let added_memory = Samples::single(office.server.current_memory()? - memory_before);
-    report.check_limit("What 1,000 open pages add to memory", &added_memory, 100.0, "MB");
+    report.check_limit(
+        "What 1,000 open pages add to memory",
+        &added_memory,
+        100.0,
+        "MB",
+    );
     Ok(())
 }
 
@@ -191,11 +230,19 @@ impl Browser {
     fn sign_in(office: &Office, user: &str) -> anyhow::Result<Self> {
         let password_path = format!("/users/{user}/password");
         let body = json!({ "password": PASSWORD }).to_string();
-        office.server.call_raw(&office.staff.boss, "PUT", &password_path, &body)?;
+        office
+            .server
+            .call_raw(&office.staff.boss, "PUT", &password_path, &body)?;
 
         let url = office.server.url.clone();
-        let agent = Agent::config_builder().proxy(None).max_redirects(0).build().new_agent();
-        let response = agent.post(format!("{url}/sign-in")).send_form([("user", user), ("password", PASSWORD)])?;
+        let agent = Agent::config_builder()
+            .proxy(None)
+            .max_redirects(0)
+            .build()
+            .new_agent();
+        let response = agent
+            .post(format!("{url}/sign-in"))
+            .send_form([("user", user), ("password", PASSWORD)])?;
 
         let set_cookie = response.headers()["set-cookie"].to_str()?;
         let cookie = set_cookie.split(';').next().unwrap_or_default().to_owned();
@@ -210,14 +257,21 @@ impl Browser {
             .header("Cookie", &self.cookie)
             .header("Accept-Encoding", "gzip")
             .call()?;
-        ensure!(response.status() == 200, "{path} answered {}", response.status());
+        ensure!(
+            response.status() == 200,
+            "{path} answered {}",
+            response.status()
+        );
         Ok(response.body_mut().read_to_vec()?)
     }
 
     /// Subscribes to changes as an open page does, and reads the event that the server sends first.
     fn subscribe(&self) -> anyhow::Result<EventStream> {
         let mut socket = TcpStream::connect(self.url.trim_start_matches("http://"))?;
-        let request = format!("GET /live HTTP/1.1\r\nhost: h\r\ncookie: {}\r\n\r\n", self.cookie);
+        let request = format!(
+            "GET /live HTTP/1.1\r\nhost: h\r\ncookie: {}\r\n\r\n",
+            self.cookie
+        );
         socket.write_all(request.as_bytes())?;
 
         let mut events = EventStream(BufReader::new(socket));

@@ -23,7 +23,15 @@ pub enum Day {
 
 impl Day {
     /// The days from Monday to Sunday. `day as usize` is a day's index here and in `NAMES`.
-    pub const ALL: [Self; 7] = [Self::Mon, Self::Tue, Self::Wed, Self::Thu, Self::Fri, Self::Sat, Self::Sun];
+    pub const ALL: [Self; 7] = [
+        Self::Mon,
+        Self::Tue,
+        Self::Wed,
+        Self::Thu,
+        Self::Fri,
+        Self::Sat,
+        Self::Sun,
+    ];
     /// The names of the days as the settings write them.
     pub const NAMES: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
@@ -83,7 +91,9 @@ impl TryFrom<String> for Holiday {
     }
 }
 
-fn deserialize_holidays<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<Date>, D::Error> {
+fn deserialize_holidays<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeSet<Date>, D::Error> {
     let holidays = Vec::<Holiday>::deserialize(deserializer)?;
     Ok(holidays.into_iter().map(|Holiday(date)| date).collect())
 }

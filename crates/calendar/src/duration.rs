@@ -25,7 +25,11 @@ pub struct Duration {
     unit: Unit,
 }
 
-crate::string_schema!(Duration, "A whole number of `s`, `m`, `h` or `d`. A day is 24 hours.", "45m");
+crate::string_schema!(
+    Duration,
+    "A whole number of `s`, `m`, `h` or `d`. A day is 24 hours.",
+    "45m"
+);
 
 /// A unit in which a duration can be written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,7 +66,10 @@ impl Duration {
     pub const ZERO: Self = Self::hours(0);
 
     const fn new(count: i64, unit: Unit) -> Self {
-        Self { seconds: count * unit.seconds(), unit }
+        Self {
+            seconds: count * unit.seconds(),
+            unit,
+        }
     }
 
     pub const fn days(days: i64) -> Self {
@@ -118,7 +125,9 @@ impl Duration {
 
     /// Parses a whole number that is followed by a unit, such as `30m`.
     fn parse_part(text: &str) -> Option<Self> {
-        let unit = Unit::ALL.into_iter().find(|unit| text.ends_with(unit.suffix()))?;
+        let unit = Unit::ALL
+            .into_iter()
+            .find(|unit| text.ends_with(unit.suffix()))?;
         let digits = text.strip_suffix(unit.suffix())?;
         let count: u32 = digits.trim().parse().ok()?;
         Some(Self::new(count.into(), unit))
@@ -130,7 +139,9 @@ impl FromStr for Duration {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let Some(duration) = Self::parse_parts(text) else {
-            return Err(ParseError(format!("{text:?} is not a duration; write it like 90s, 45m, 2h or 30d")));
+            return Err(ParseError(format!(
+                "{text:?} is not a duration; write it like 90s, 45m, 2h or 30d"
+            )));
         };
         if duration.seconds > MAX_SECONDS {
             return Err(ParseError(format!("{text:?} is longer than 100 years")));
@@ -152,15 +163,35 @@ mod tests {
 
     #[test]
     fn reads_back_as_written() {
-        for (text, seconds) in [("90s", 90), ("60m", 3600), ("2h", 7200), ("30d", 2_592_000), ("0h", 0)] {
+        for (text, seconds) in [
+            ("90s", 90),
+            ("60m", 3600),
+            ("2h", 7200),
+            ("30d", 2_592_000),
+            ("0h", 0),
+        ] {
             let duration: Duration = text.parse().unwrap();
-            assert_eq!((duration.seconds(), duration.to_string()), (seconds, text.to_owned()));
+            assert_eq!(
+                (duration.seconds(), duration.to_string()),
+                (seconds, text.to_owned())
+            );
         }
     }
 
     #[test]
     fn refuses_what_is_not_a_duration() {
-        for text in ["", "45", "m", "-5m", "1.5h", "5ms", "30m1h", "2 weeks", "5é", "4000000000d"] {
+        for text in [
+            "",
+            "45",
+            "m",
+            "-5m",
+            "1.5h",
+            "5ms",
+            "30m1h",
+            "2 weeks",
+            "5é",
+            "4000000000d",
+        ] {
             assert!(text.parse::<Duration>().is_err(), "{text}");
         }
     }

@@ -38,7 +38,9 @@ impl Hours {
 
     /// Returns whether any of these hours fall outside the calendar's weekend.
     pub fn ever_open(&self, calendar: &Calendar) -> bool {
-        Day::ALL.iter().any(|day| !self.on(*day).is_empty() && !calendar.weekend.contains(day))
+        Day::ALL
+            .iter()
+            .any(|day| !self.on(*day).is_empty() && !calendar.weekend.contains(day))
     }
 }
 
@@ -57,7 +59,10 @@ impl TryFrom<WrittenHours> for Hours {
             let spans = parse_spans(times)?;
             for day in parse_days(days)? {
                 if given[day].is_some() {
-                    return Err(ParseError(format!("{} is given hours twice", Day::NAMES[day])));
+                    return Err(ParseError(format!(
+                        "{} is given hours twice",
+                        Day::NAMES[day]
+                    )));
                 }
                 given[day] = Some(spans.clone());
             }
@@ -99,7 +104,11 @@ fn parse_day(name: &str) -> Result<usize, ParseError> {
     Day::NAMES
         .iter()
         .position(|day| day.eq_ignore_ascii_case(name.trim()))
-        .ok_or_else(|| ParseError(format!("{name:?} is not a day; write days like mon, mon-fri or sun-thu")))
+        .ok_or_else(|| {
+            ParseError(format!(
+                "{name:?} is not a day; write days like mon, mon-fri or sun-thu"
+            ))
+        })
 }
 
 /// Parses the spans of one day and sorts them. They must not overlap.
@@ -114,7 +123,9 @@ fn parse_spans(texts: &[String]) -> Result<Vec<OpenSpan>, ParseError> {
         let (opens, closes) = pair[0];
         let (next_opens, _) = pair[1];
         if next_opens < closes {
-            return Err(ParseError(format!("the hours from {opens} and from {next_opens} overlap")));
+            return Err(ParseError(format!(
+                "the hours from {opens} and from {next_opens} overlap"
+            )));
         }
     }
     Ok(spans)
@@ -123,7 +134,9 @@ fn parse_spans(texts: &[String]) -> Result<Vec<OpenSpan>, ParseError> {
 /// Parses a span such as `09:00-17:00`.
 fn parse_span(text: &str) -> Result<OpenSpan, ParseError> {
     let Some((opening_text, closing_text)) = text.split_once('-') else {
-        return Err(ParseError(format!("{text:?} is not a span of hours; write it like 09:00-17:00")));
+        return Err(ParseError(format!(
+            "{text:?} is not a span of hours; write it like 09:00-17:00"
+        )));
     };
 
     let opens: ClockTime = opening_text.parse()?;
@@ -157,7 +170,10 @@ mod tests {
     #[test]
     fn a_range_of_days_may_wrap_around_the_week() {
         let hours = Hours::new("sun-thu", &["09:00-13:00"]).unwrap();
-        let open: Vec<_> = Day::ALL.into_iter().filter(|day| !hours.on(*day).is_empty()).collect();
+        let open: Vec<_> = Day::ALL
+            .into_iter()
+            .filter(|day| !hours.on(*day).is_empty())
+            .collect();
         assert_eq!(open, [Day::Mon, Day::Tue, Day::Wed, Day::Thu, Day::Sun]);
     }
 

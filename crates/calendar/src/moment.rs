@@ -49,7 +49,9 @@ pub fn parse_date(text: &str) -> Result<Date, ParseError> {
             check_year(text, date.year())?;
             Ok(date)
         }
-        _ => Err(ParseError(format!("{text:?} is not a date; write it like 2027-02-01"))),
+        _ => Err(ParseError(format!(
+            "{text:?} is not a date; write it like 2027-02-01"
+        ))),
     }
 }
 
@@ -72,7 +74,11 @@ fn check_year(text: &str, year: i16) -> Result<(), ParseError> {
     if YEARS.contains(&year) {
         return Ok(());
     }
-    Err(ParseError(format!("{text:?} is outside the years {} to {}", YEARS.start(), YEARS.end())))
+    Err(ParseError(format!(
+        "{text:?} is outside the years {} to {}",
+        YEARS.start(),
+        YEARS.end()
+    )))
 }
 
 impl FromStr for Moment {

@@ -23,14 +23,27 @@ impl Period {
 
     /// Returns the part of this period that overlaps `other`, or `None` if they don't overlap.
     pub fn within(self, other: Self) -> Option<Self> {
-        let overlap = Self { start: self.start.max(other.start), end: self.end.min(other.end) };
-        if overlap.is_empty() { None } else { Some(overlap) }
+        let overlap = Self {
+            start: self.start.max(other.start),
+            end: self.end.min(other.end),
+        };
+        if overlap.is_empty() {
+            None
+        } else {
+            Some(overlap)
+        }
     }
 
     /// Returns the parts of this period that lie before and after `other`. There are at most two.
     pub fn without(self, other: Self) -> impl Iterator<Item = Self> {
-        let before = Self { start: self.start, end: self.end.min(other.start) };
-        let after = Self { start: self.start.max(other.end), end: self.end };
+        let before = Self {
+            start: self.start,
+            end: self.end.min(other.start),
+        };
+        let after = Self {
+            start: self.start.max(other.end),
+            end: self.end,
+        };
         [before, after].into_iter().filter(|part| !part.is_empty())
     }
 
@@ -62,12 +75,20 @@ pub struct WorkingTime {
 
 impl WorkingTime {
     pub fn new(zone: Zone, calendar: Arc<Calendar>, hours: Arc<Hours>) -> Self {
-        Self { zone, calendar, hours }
+        Self {
+            zone,
+            calendar,
+            hours,
+        }
     }
 
     /// Returns the open periods of a local date, in order.
     pub fn periods(&self, date: Date) -> impl DoubleEndedIterator<Item = Period> {
-        let hours = if self.calendar.is_working_day(date) { self.hours.on(date.weekday().into()) } else { &[] };
+        let hours = if self.calendar.is_working_day(date) {
+            self.hours.on(date.weekday().into())
+        } else {
+            &[]
+        };
 
         // A period is empty if the clocks skip all of it when daylight saving starts.
         hours
@@ -83,7 +104,10 @@ impl WorkingTime {
     pub fn periods_less(&self, date: Date, gaps: &[Period]) -> Vec<Period> {
         let mut remaining: Vec<Period> = self.periods(date).collect();
         for gap in gaps {
-            remaining = remaining.iter().flat_map(|period| period.without(*gap)).collect();
+            remaining = remaining
+                .iter()
+                .flat_map(|period| period.without(*gap))
+                .collect();
         }
         remaining
     }
@@ -127,7 +151,9 @@ impl WorkingTime {
         }
 
         let local = self.zone.local(at);
-        let mut later_open_dates = dates_from(local.date()).skip(1).filter(|date| self.is_open_on(*date));
+        let mut later_open_dates = dates_from(local.date())
+            .skip(1)
+            .filter(|date| self.is_open_on(*date));
         let date = later_open_dates.nth(days - 1)?;
         let same_clock_time = self.zone.instant(date.to_datetime(local.time()));
 
@@ -143,15 +169,21 @@ impl WorkingTime {
     /// Returns the working time from `start` up to `end`, which is zero if `end` comes first.
     pub fn between(&self, start: Timestamp, end: Timestamp) -> SignedDuration {
         let span = Period { start, end };
-        self.periods_after(start).map_while(|period| period.within(span)).map(Period::length).sum()
+        self.periods_after(start)
+            .map_while(|period| period.within(span))
+            .map(Period::length)
+            .sum()
     }
 
     /// Returns the working time in each of the spans, as [`Self::between`] would. It passes through
     /// the calendar only once, however long and however many the spans are.
     pub fn in_each(&self, spans: &[Period]) -> Vec<SignedDuration> {
         // For each start and end, find the working time since the earliest of them all.
-        let mut running_totals: BTreeMap<Timestamp, SignedDuration> =
-            spans.iter().flat_map(|span| [span.start, span.end]).map(|at| (at, SignedDuration::ZERO)).collect();
+        let mut running_totals: BTreeMap<Timestamp, SignedDuration> = spans
+            .iter()
+            .flat_map(|span| [span.start, span.end])
+            .map(|at| (at, SignedDuration::ZERO))
+            .collect();
 
         let mut total = SignedDuration::ZERO;
         let mut previous = None;
@@ -176,7 +208,10 @@ impl WorkingTime {
 
     /// Returns the open periods from `at` on, earliest first. One that contains `at` starts there.
     fn periods_after(&self, at: Timestamp) -> impl Iterator<Item = Period> {
-        let future = Period { start: at, end: Timestamp::MAX };
+        let future = Period {
+            start: at,
+            end: Timestamp::MAX,
+        };
         dates_from(self.zone.date(at))
             .flat_map(|date| self.periods(date))
             .filter_map(move |period| period.within(future))
@@ -184,7 +219,10 @@ impl WorkingTime {
 
     /// Returns the open periods up to `at`, latest first. One that contains `at` ends there.
     fn periods_before(&self, at: Timestamp) -> impl Iterator<Item = Period> {
-        let past = Period { start: Timestamp::MIN, end: at };
+        let past = Period {
+            start: Timestamp::MIN,
+            end: at,
+        };
         dates_back_from(self.zone.date(at))
             .flat_map(|date| self.periods(date).rev())
             .filter_map(move |period| period.within(past))
@@ -208,7 +246,11 @@ mod tests {
     use super::*;
 
     fn office(zone: &str, days: &str, times: &[&str]) -> WorkingTime {
-        WorkingTime::new(zone.parse().unwrap(), Arc::default(), Hours::new(days, times).unwrap().into())
+        WorkingTime::new(
+            zone.parse().unwrap(),
+            Arc::default(),
+            Hours::new(days, times).unwrap().into(),
+        )
     }
 
     /// Parses a day and time such as `02T10:00` as an instant in February 2027, in UTC.
@@ -219,30 +261,52 @@ mod tests {
     #[test]
     fn a_difference_that_ends_at_opening_stays_on_that_day() {
         let office = office("UTC", "mon-fri", &["09:00-17:00"]);
-        assert_eq!(office.subtract(at("02T10:00"), SignedDuration::from_hours(1)), Some(at("02T09:00")));
+        assert_eq!(
+            office.subtract(at("02T10:00"), SignedDuration::from_hours(1)),
+            Some(at("02T09:00"))
+        );
     }
 
     #[test]
     fn days_later_is_moved_into_that_days_hours() {
         let week = r#"{"mon": ["07:00-19:00"], "tue": ["09:00-12:00", "13:00-15:00"]}"#;
-        let office = WorkingTime::new(Zone::UTC, Arc::default(), serde_json::from_str::<Hours>(week).unwrap().into());
-        for (monday, tuesday) in [("07:30", "09:00"), ("10:15", "10:15"), ("12:30", "13:00"), ("18:00", "15:00")] {
-            assert_eq!(office.add_days(at(&format!("01T{monday}")), 1), Some(at(&format!("02T{tuesday}"))));
+        let office = WorkingTime::new(
+            Zone::UTC,
+            Arc::default(),
+            serde_json::from_str::<Hours>(week).unwrap().into(),
+        );
+        for (monday, tuesday) in [
+            ("07:30", "09:00"),
+            ("10:15", "10:15"),
+            ("12:30", "13:00"),
+            ("18:00", "15:00"),
+        ] {
+            assert_eq!(
+                office.add_days(at(&format!("01T{monday}")), 1),
+                Some(at(&format!("02T{tuesday}")))
+            );
         }
     }
 
     #[test]
     fn a_sum_past_the_horizon_is_none() {
         let office = office("UTC", "mon", &["09:00-09:01"]);
-        assert_eq!(office.add(at("01T09:00"), SignedDuration::from_hours(1000)), None);
+        assert_eq!(
+            office.add(at("01T09:00"), SignedDuration::from_hours(1000)),
+            None
+        );
     }
 
     #[test]
     fn spans_of_many_years_are_measured_together_as_they_are_alone() {
         let office = office("Africa/Cairo", "sun-thu", &["00:30-12:00", "13:00-17:00"]);
         let hour = |hours: i64| at("01T00:00") + SignedDuration::from_hours(hours);
-        let spans: Vec<_> =
-            (0..5_000).map(|nth| Period { start: hour(-120_000 + nth * 25), end: hour(nth % 99) }).collect();
+        let spans: Vec<_> = (0..5_000)
+            .map(|nth| Period {
+                start: hour(-120_000 + nth * 25),
+                end: hour(nth % 99),
+            })
+            .collect();
         for (span, length) in spans.iter().zip(office.in_each(&spans)).step_by(499) {
             assert_eq!(length, office.between(span.start, span.end));
         }

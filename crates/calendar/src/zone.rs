@@ -70,7 +70,9 @@ impl FromStr for Zone {
         match TimeZone::get(name) {
             // jiff accepts the name `Etc/Unknown`, which is no real zone.
             Ok(zone) if !zone.is_unknown() => Ok(Self(zone)),
-            _ => Err(ParseError(format!("unknown time zone {name:?}; use a name like Europe/Berlin"))),
+            _ => Err(ParseError(format!(
+                "unknown time zone {name:?}; use a name like Europe/Berlin"
+            ))),
         }
     }
 }
@@ -86,7 +88,11 @@ mod tests {
     use super::*;
 
     fn in_berlin(local: &str) -> String {
-        "Europe/Berlin".parse::<Zone>().unwrap().instant(local.parse().unwrap()).to_string()
+        "Europe/Berlin"
+            .parse::<Zone>()
+            .unwrap()
+            .instant(local.parse().unwrap())
+            .to_string()
     }
 
     #[test]

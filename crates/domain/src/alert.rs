@@ -97,7 +97,10 @@ impl Cause {
 
     /// Whether the remedy is a change of the settings, which only an admin can make.
     pub fn needs_admin(&self) -> bool {
-        matches!(self, Self::HolidaysEnd(_) | Self::NoRate(_) | Self::Backlog(_) | Self::Loop(_))
+        matches!(
+            self,
+            Self::HolidaysEnd(_) | Self::NoRate(_) | Self::Backlog(_) | Self::Loop(_)
+        )
     }
 
     /// Reads the form in which a cause displays.
@@ -124,10 +127,16 @@ impl Cause {
     fn parts(&self) -> (&'static str, Topic, String) {
         match self {
             Self::JobFailed(job) => ("job-failed", Topic::DuelineJob, job.to_string()),
-            Self::HolidaysEnd(calendar) => ("holidays-end", Topic::DuelineCalendar, calendar.to_string()),
+            Self::HolidaysEnd(calendar) => {
+                ("holidays-end", Topic::DuelineCalendar, calendar.to_string())
+            }
             Self::NoRate(currency) => ("no-rate", Topic::DuelineRate, currency.to_string()),
-            Self::Overdue(queue) | Self::OverdueIn(queue, _) => ("overdue", Topic::DuelineQueue, queue.to_string()),
-            Self::Dead(queue) | Self::DeadIn(queue, _) => ("dead", Topic::DuelineQueue, queue.to_string()),
+            Self::Overdue(queue) | Self::OverdueIn(queue, _) => {
+                ("overdue", Topic::DuelineQueue, queue.to_string())
+            }
+            Self::Dead(queue) | Self::DeadIn(queue, _) => {
+                ("dead", Topic::DuelineQueue, queue.to_string())
+            }
             Self::Backlog(queue) => ("backlog", Topic::DuelineQueue, queue.to_string()),
             Self::Undispatched(group) => ("undispatched", Topic::DuelineGroup, group.to_string()),
             Self::GroupFailed(group) => ("group-failed", Topic::DuelineGroup, group.to_string()),
@@ -140,7 +149,9 @@ impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, _, id) = self.parts();
         match self {
-            Self::OverdueIn(_, entity) | Self::DeadIn(_, entity) => write!(f, "{name}/{id}/{entity}"),
+            Self::OverdueIn(_, entity) | Self::DeadIn(_, entity) => {
+                write!(f, "{name}/{id}/{entity}")
+            }
             _ => write!(f, "{name}/{id}"),
         }
     }
@@ -172,21 +183,35 @@ impl Alert {
     }
 
     pub fn in_entity(self, entity: &Key) -> Self {
-        Self { entity: Some(entity.clone()), ..self }
+        Self {
+            entity: Some(entity.clone()),
+            ..self
+        }
     }
 
     pub fn preferring(self, entity: &Key) -> Self {
-        Self { preferred_entity: Some(entity.clone()), ..self }
+        Self {
+            preferred_entity: Some(entity.clone()),
+            ..self
+        }
     }
 
     pub fn no_rate(currency: Currency) -> Self {
         let text = "Its items rank as if they had no amount, and their releases wait. Add the rate to the organisation's settings.";
-        Self::new(Cause::NoRate(currency), format!("There is no rate for {currency}"), text)
+        Self::new(
+            Cause::NoRate(currency),
+            format!("There is no rate for {currency}"),
+            text,
+        )
     }
 
     /// One for each calendar whose holidays end soon, or have. One that lists none is meant to have none.
     pub fn of_calendars(office: &Office, now: Timestamp) -> impl Iterator<Item = Self> {
-        let soon = office.organisation.time_zone.date(now).saturating_add(NOTICE_DAYS.days());
+        let soon = office
+            .organisation
+            .time_zone
+            .date(now)
+            .saturating_add(NOTICE_DAYS.days());
         office.calendars.iter().filter_map(move |(key, calendar)| {
             let last = calendar.holidays.last().filter(|last| **last <= soon)?;
             let text = "Deadlines and schedules will take later holidays for working days. Add them to the calendar.";
@@ -203,7 +228,11 @@ impl Alert {
         let (_, topic, id) = self.cause.parts();
         Details {
             description: Some(self.text.clone()),
-            subject: Some(Subject { r#type: topic.to_string(), id, sub_id: Some(item.to_string()) }),
+            subject: Some(Subject {
+                r#type: topic.to_string(),
+                id,
+                sub_id: Some(item.to_string()),
+            }),
             team: office.alerts.team.clone(),
             ..Details::new(kinds::ALERT, self.title.clone(), now)
         }
@@ -212,13 +241,17 @@ impl Alert {
 
 /// The start of a program's text, in a form that both databases can store.
 pub fn clipped(text: &str, most: usize) -> String {
-    text.chars().filter(|letter| *letter != '\0').take(most).collect()
+    text.chars()
+        .filter(|letter| *letter != '\0')
+        .take(most)
+        .collect()
 }
 
 pub(crate) fn check_addresses(problems: &mut Problems, field: &str, addresses: &[String]) {
     let plain = email_address::Options::default().without_display_text();
-    for address in
-        addresses.iter().filter(|address| email_address::EmailAddress::parse_with_options(address, plain).is_err())
+    for address in addresses
+        .iter()
+        .filter(|address| email_address::EmailAddress::parse_with_options(address, plain).is_err())
     {
         problems.add(field, format!("{address:?} is not a mail address"));
     }

@@ -28,7 +28,11 @@ impl<T> Entries<T> {
     }
 
     /// All of them, if each passes a check.
-    pub fn into_checked(self, list: &str, check: impl Fn(&T) -> Result<(), Refusal>) -> Result<Vec<T>, Refusal> {
+    pub fn into_checked(
+        self,
+        list: &str,
+        check: impl Fn(&T) -> Result<(), Refusal>,
+    ) -> Result<Vec<T>, Refusal> {
         self.try_map(list, |_, entry| check(entry))?;
         Ok(self.0.into_iter().flatten().collect())
     }
@@ -40,11 +44,17 @@ impl<T> Entries<T> {
         mut convert: impl FnMut(usize, &'a T) -> Result<U, Refusal>,
     ) -> Result<Vec<U>, Refusal> {
         if self.len() > BULK_ENTRIES {
-            return Err(Refusal::too_large(list, "has more than the limit of 10,000 entries"));
+            return Err(Refusal::too_large(
+                list,
+                "has more than the limit of 10,000 entries",
+            ));
         }
         let (mut converted, mut refused) = (Vec::with_capacity(self.len()), Vec::new());
         for (index, entry) in self.0.iter().enumerate() {
-            match entry.as_ref().map_err(|problem| vec![problem.clone()].into()).and_then(|entry| convert(index, entry))
+            match entry
+                .as_ref()
+                .map_err(|problem| vec![problem.clone()].into())
+                .and_then(|entry| convert(index, entry))
             {
                 Ok(value) => converted.push(value),
                 Err(refusal) => refused.push((index, refusal)),

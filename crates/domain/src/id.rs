@@ -4,7 +4,9 @@ use dueline_calendar::ParseError;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 /// An identifier that Dueline gave out. Callers see it as a string, and must not count on its form.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub struct Id(pub i64);
 
 dueline_calendar::string_schema!(Id, "An identifier that Dueline gave out.", "1042");
@@ -21,7 +23,9 @@ impl FromStr for Id {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        text.parse().map(Self).map_err(|_| ParseError(format!("{text:?} is not an identifier")))
+        text.parse()
+            .map(Self)
+            .map_err(|_| ParseError(format!("{text:?} is not an identifier")))
     }
 }
 

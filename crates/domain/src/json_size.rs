@@ -25,12 +25,18 @@ pub struct JsonSize {
 impl JsonSize {
     /// Measures text that becomes a [`serde_json::Value`], as settings do.
     pub fn of_tree(json: &[u8]) -> Self {
-        Self { list_entries: 0, ..measure(json, &[]) }
+        Self {
+            list_entries: 0,
+            ..measure(json, &[])
+        }
     }
 
     /// Measures text that becomes a call's own types. What is inside `data`, `payload` and `result` doesn't count.
     pub fn of_call(json: &[u8]) -> Self {
-        Self { objects: 0, ..measure(json, &DATA_FIELDS) }
+        Self {
+            objects: 0,
+            ..measure(json, &DATA_FIELDS)
+        }
     }
 
     pub fn check(self) -> Result<(), Refusal> {
@@ -78,7 +84,8 @@ fn measure(json: &[u8], skipped_fields: &[&[u8]]) -> JsonSize {
         if byte.is_ascii_whitespace() {
             continue;
         }
-        let starts_entry = open_brackets.last() == Some(&b'[') && matches!(previous, b'[' | b',') && *byte != b']';
+        let starts_entry =
+            open_brackets.last() == Some(&b'[') && matches!(previous, b'[' | b',') && *byte != b']';
         if skipping_from.is_none() {
             size.list_entries += usize::from(starts_entry);
             size.values += usize::from(starts_entry || *byte == b':');
@@ -87,7 +94,10 @@ fn measure(json: &[u8], skipped_fields: &[&[u8]]) -> JsonSize {
         match byte {
             b'"' => (last_string, rest) = split_string(rest),
             b'[' | b'{' => {
-                if previous == b':' && skipping_from.is_none() && skipped_fields.contains(&last_string) {
+                if previous == b':'
+                    && skipping_from.is_none()
+                    && skipped_fields.contains(&last_string)
+                {
                     skipping_from = Some(open_brackets.len());
                 }
                 open_brackets.push(*byte);
@@ -122,8 +132,23 @@ mod tests {
 
     #[test]
     fn strings_and_the_hosts_own_json_count_as_one_value() {
-        let json = br#"{"items": [{"title": "[\",:{", "data": {"a": [1, 2]}}, "data", [3]], "none": [ ]}"#;
-        assert_eq!(JsonSize::of_call(json), JsonSize { values: 8, objects: 0, list_entries: 4 });
-        assert_eq!(JsonSize::of_tree(json), JsonSize { values: 11, objects: 3, list_entries: 0 });
+        let json =
+            br#"{"items": [{"title": "[\",:{", "data": {"a": [1, 2]}}, "data", [3]], "none": [ ]}"#;
+        assert_eq!(
+            JsonSize::of_call(json),
+            JsonSize {
+                values: 8,
+                objects: 0,
+                list_entries: 4
+            }
+        );
+        assert_eq!(
+            JsonSize::of_tree(json),
+            JsonSize {
+                values: 11,
+                objects: 3,
+                list_entries: 0
+            }
+        );
     }
 }

@@ -7,7 +7,9 @@ use smol_str::SmolStr;
 use utoipa::ToSchema;
 
 /// The name that an office gives to a setting: a user, an action, a team. It is safe in a path and in a header.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub struct Key(SmolStr);
 
 dueline_calendar::string_schema!(
@@ -33,7 +35,9 @@ impl FromStr for Key {
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let well_formed = text.len() <= 64
             && text.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.@+".contains(&byte));
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.@+".contains(&byte));
         if !well_formed {
             let text: String = text.chars().take(70).collect();
             return Err(ParseError(format!(
@@ -78,7 +82,10 @@ struct Members {
 
 impl Selection {
     pub fn all() -> Self {
-        Self(Members { all: true, named: BTreeSet::new() })
+        Self(Members {
+            all: true,
+            named: BTreeSet::new(),
+        })
     }
 
     pub fn includes(&self, key: &str) -> bool {
@@ -100,7 +107,10 @@ impl Selection {
 
 impl FromIterator<Key> for Selection {
     fn from_iter<I: IntoIterator<Item = Key>>(keys: I) -> Self {
-        Self(Members { all: false, named: keys.into_iter().collect() })
+        Self(Members {
+            all: false,
+            named: keys.into_iter().collect(),
+        })
     }
 }
 
@@ -108,14 +118,26 @@ impl TryFrom<Vec<String>> for Selection {
     type Error = ParseError;
 
     fn try_from(entries: Vec<String>) -> Result<Self, ParseError> {
-        let named =
-            entries.iter().filter(|entry| *entry != "*").map(|entry| entry.parse()).collect::<Result<_, _>>()?;
-        Ok(Self(Members { all: entries.iter().any(|entry| entry == "*"), named }))
+        let named = entries
+            .iter()
+            .filter(|entry| *entry != "*")
+            .map(|entry| entry.parse())
+            .collect::<Result<_, _>>()?;
+        Ok(Self(Members {
+            all: entries.iter().any(|entry| entry == "*"),
+            named,
+        }))
     }
 }
 
 impl From<Selection> for Vec<String> {
     fn from(selection: Selection) -> Self {
-        selection.0.all.then(|| "*".to_owned()).into_iter().chain(selection.named().map(Key::to_string)).collect()
+        selection
+            .0
+            .all
+            .then(|| "*".to_owned())
+            .into_iter()
+            .chain(selection.named().map(Key::to_string))
+            .collect()
     }
 }

@@ -9,7 +9,11 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay)]
 pub struct Amount(Decimal);
 
-dueline_calendar::string_schema!(Amount, "A decimal number that is not negative.", "250000.00");
+dueline_calendar::string_schema!(
+    Amount,
+    "A decimal number that is not negative.",
+    "250000.00"
+);
 
 /// What one unit of a currency is worth in the organisation's own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, Deserialize)]
@@ -19,7 +23,9 @@ pub struct Rate(Decimal);
 dueline_calendar::string_schema!(Rate, "One unit, in the organisation's currency.", "0.90");
 
 /// An ISO 4217 currency.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub struct Currency(iso_currency::Currency);
 
 dueline_calendar::string_schema!(Currency, "An ISO 4217 code.", "EUR");
@@ -34,7 +40,10 @@ pub struct Money {
 impl Money {
     /// Returns `None` unless both parts are given.
     pub fn of(amount: Option<Amount>, currency: Option<Currency>) -> Option<Self> {
-        Some(Self { amount: amount?, currency: currency? })
+        Some(Self {
+            amount: amount?,
+            currency: currency?,
+        })
     }
 }
 
@@ -60,7 +69,10 @@ impl Amount {
 
     /// The amount in hundredths, as far as 64 bits reach: enough to sort by.
     pub(crate) fn sort_value(self) -> u64 {
-        self.0.saturating_mul(Decimal::ONE_HUNDRED).to_u64().unwrap_or(u64::MAX)
+        self.0
+            .saturating_mul(Decimal::ONE_HUNDRED)
+            .to_u64()
+            .unwrap_or(u64::MAX)
     }
 }
 
@@ -68,7 +80,9 @@ impl FromStr for Amount {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+        let plain = text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'.');
         let amount = Decimal::from_str_exact(text).ok().filter(|_| plain);
         amount.map(Self).ok_or_else(|| {
             ParseError(format!("{text:?} is not an amount; write it like 1234.50, with no sign or thousands separator"))
@@ -90,7 +104,9 @@ impl<'de> Deserialize<'de> for Amount {
             fn visit_str<E: de::Error>(self, text: &str) -> Result<Amount, E> {
                 match text.parse::<Amount>().map_err(E::custom)? {
                     amount if amount.0 < Amount::CEILING.into() => Ok(amount),
-                    _ => Err(E::custom(format!("{text} has more than 18 digits before the point"))),
+                    _ => Err(E::custom(format!(
+                        "{text} has more than 18 digits before the point"
+                    ))),
                 }
             }
 
@@ -129,7 +145,9 @@ impl FromStr for Currency {
 
     fn from_str(code: &str) -> Result<Self, ParseError> {
         let currency = iso_currency::Currency::from_code(&code.to_ascii_uppercase());
-        currency.map(Self).ok_or_else(|| ParseError(format!("unknown currency code {code:?}; use one like EUR")))
+        currency
+            .map(Self)
+            .ok_or_else(|| ParseError(format!("unknown currency code {code:?}; use one like EUR")))
     }
 }
 
@@ -164,12 +182,24 @@ mod tests {
         assert_eq!(read("\"1234.50\"").unwrap().to_string(), "1234.50");
         assert_eq!(read("20000").unwrap().to_string(), "20000");
         let rate = read("\"0.006\"").unwrap().try_into().unwrap();
-        assert_eq!(read("\"1666667\"").unwrap().at(rate).to_string(), "10000.002");
+        assert_eq!(
+            read("\"1666667\"").unwrap().at(rate).to_string(),
+            "10000.002"
+        );
     }
 
     #[test]
     fn what_could_be_misread_is_refused() {
-        for json in ["0.1", "-5", "\"-5\"", "\"1,234\"", "\"1e3\"", "\"1_000\"", "\"\"", "\"1000000000000000000\""] {
+        for json in [
+            "0.1",
+            "-5",
+            "\"-5\"",
+            "\"1,234\"",
+            "\"1e3\"",
+            "\"1_000\"",
+            "\"\"",
+            "\"1000000000000000000\"",
+        ] {
             assert!(read(json).is_err(), "{json}");
         }
     }

@@ -38,7 +38,12 @@ pub enum Ground {
 
 impl Refusal {
     pub fn new(ground: Ground, code: &'static str, message: impl Into<String>) -> Self {
-        Self { ground, code, message: message.into(), problems: Vec::new() }
+        Self {
+            ground,
+            code,
+            message: message.into(),
+            problems: Vec::new(),
+        }
     }
 
     pub fn invalid(field: impl Into<String>, message: impl Display) -> Self {
@@ -58,7 +63,11 @@ impl Refusal {
     }
 
     pub fn too_large(field: &str, message: impl Display) -> Self {
-        Self { ground: Ground::TooLarge, code: "too-large", ..Self::invalid(field, message) }
+        Self {
+            ground: Ground::TooLarge,
+            code: "too-large",
+            ..Self::invalid(field, message)
+        }
     }
 
     /// Gives the refusal another code.
@@ -68,7 +77,11 @@ impl Refusal {
 
     /// For input that is well formed, and that the state forbids.
     pub fn in_conflict(self, code: &'static str) -> Self {
-        Self { ground: Ground::Conflict, code, ..self }
+        Self {
+            ground: Ground::Conflict,
+            code,
+            ..self
+        }
     }
 
     /// The refusal of a part of the input, as one of the whole.
@@ -77,22 +90,41 @@ impl Refusal {
         Self {
             ground,
             code,
-            ..self.into_problems().into_iter().map(|problem| problem.under(parent)).collect::<Vec<_>>().into()
+            ..self
+                .into_problems()
+                .into_iter()
+                .map(|problem| problem.under(parent))
+                .collect::<Vec<_>>()
+                .into()
         }
     }
 
     /// Joins the refusals of several entries of a list into one that names each. The first gives the ground.
     pub fn of_entries(list: &str, refused: Vec<(usize, Self)>) -> Result<(), Self> {
-        let Some((ground, code)) = refused.first().map(|(_, first)| (first.ground, first.code)) else { return Ok(()) };
+        let Some((ground, code)) = refused.first().map(|(_, first)| (first.ground, first.code))
+        else {
+            return Ok(());
+        };
         let problems = refused.into_iter().flat_map(|(index, refusal)| {
-            refusal.into_problems().into_iter().map(move |problem| problem.under(&format!("{list}[{index}]")))
+            refusal
+                .into_problems()
+                .into_iter()
+                .map(move |problem| problem.under(&format!("{list}[{index}]")))
         });
-        Err(Self { ground, code, ..problems.take(MOST_PROBLEMS).collect::<Vec<_>>().into() })
+        Err(Self {
+            ground,
+            code,
+            ..problems.take(MOST_PROBLEMS).collect::<Vec<_>>().into()
+        })
     }
 
     /// The problems, of which there is then at least one.
     pub fn into_problems(self) -> Vec<Problem> {
-        if self.problems.is_empty() { vec![Problem::new("", self.message)] } else { self.problems }
+        if self.problems.is_empty() {
+            vec![Problem::new("", self.message)]
+        } else {
+            self.problems
+        }
     }
 }
 
@@ -103,7 +135,12 @@ impl From<Vec<Problem>> for Refusal {
             [only] => only.to_string(),
             [first, rest @ ..] => format!("{first} (and {} more)", rest.len()),
         };
-        Self { ground: Ground::Invalid, code: "invalid", message, problems }
+        Self {
+            ground: Ground::Invalid,
+            code: "invalid",
+            message,
+            problems,
+        }
     }
 }
 
@@ -121,16 +158,30 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(field: impl Into<String>, message: impl Display) -> Self {
-        Self { line: None, field: shortened(field.into()), message: shortened(message.to_string()) }
+        Self {
+            line: None,
+            field: shortened(field.into()),
+            message: shortened(message.to_string()),
+        }
     }
 
     pub fn under(self, parent: &str) -> Self {
-        let dot = if parent.is_empty() || self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };
-        Self { field: shortened(format!("{parent}{dot}{}", self.field)), ..self }
+        let dot = if parent.is_empty() || self.field.is_empty() || self.field.starts_with('[') {
+            ""
+        } else {
+            "."
+        };
+        Self {
+            field: shortened(format!("{parent}{dot}{}", self.field)),
+            ..self
+        }
     }
 
     pub fn on_line(self, line: u64) -> Self {
-        Self { line: Some(line), ..self }
+        Self {
+            line: Some(line),
+            ..self
+        }
     }
 }
 
@@ -187,7 +238,9 @@ impl Problems {
     /// Checks a user's text: its length, and that both databases can store it.
     pub fn text(&mut self, field: &str, text: Option<&str>, most: usize) {
         match text {
-            Some(text) if text.chars().count() > most => self.add(field, format!("is longer than {most} characters")),
+            Some(text) if text.chars().count() > most => {
+                self.add(field, format!("is longer than {most} characters"))
+            }
             Some(text) if text.contains('\0') => self.add(field, "holds a NUL character"),
             _ => {}
         }
@@ -208,18 +261,31 @@ impl Problems {
     }
 
     pub fn finish(self) -> Result<(), Refusal> {
-        if self.0.is_empty() { Ok(()) } else { Err(self.0.into()) }
+        if self.0.is_empty() {
+            Ok(())
+        } else {
+            Err(self.0.into())
+        }
     }
 }
 
 /// Deserializes, and on failure names the field.
 pub fn decode<'de, T: Deserialize<'de>>(input: impl Deserializer<'de>) -> Result<T, Problem> {
     serde_path_to_error::deserialize(input).map_err(|error| {
-        let parent = if error.path().iter().len() == 0 { String::new() } else { error.path().to_string() };
+        let parent = if error.path().iter().len() == 0 {
+            String::new()
+        } else {
+            error.path().to_string()
+        };
         let message = error.into_inner().to_string();
         // A JSON parser's position is of no use beside the path, and misleads where the caller sent a file.
-        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-        match message.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
+        let message = message
+            .rsplit_once(" at line ")
+            .map_or(message.as_str(), |(cause, _)| cause);
+        match message
+            .strip_prefix("missing field `")
+            .and_then(|rest| rest.strip_suffix('`'))
+        {
             Some(missing) => Problem::new(missing, "is required").under(&parent),
             None => Problem::new(parent, message),
         }

@@ -70,7 +70,8 @@ impl Figures {
 
     /// The time in hand, as a share of what was expected.
     pub fn worked_percent(&self) -> Option<f64> {
-        (self.expected_seconds > 0).then(|| 100.0 * self.worked_seconds as f64 / self.expected_seconds as f64)
+        (self.expected_seconds > 0)
+            .then(|| 100.0 * self.worked_seconds as f64 / self.expected_seconds as f64)
     }
 }
 
@@ -112,7 +113,10 @@ pub struct Results(pub BTreeMap<Heading, Figures>);
 impl Results {
     pub fn of_finished(items: &[Item], office: &Office) -> Self {
         let mut results = Self::default();
-        for (item, finish) in items.iter().filter_map(|item| Some((item, item.finish.as_ref()?))) {
+        for (item, finish) in items
+            .iter()
+            .filter_map(|item| Some((item, item.finish.as_ref()?)))
+        {
             let done = i64::from(item.state == State::Done);
             let timed = done * i64::from(item.worked_seconds > 0);
             let figures = Figures {
@@ -139,17 +143,37 @@ impl Results {
     /// Adds the figures under each grouping.
     pub fn count(
         &mut self,
-        Traits { entity, action, class, person, team }: Traits,
+        Traits {
+            entity,
+            action,
+            class,
+            person,
+            team,
+        }: Traits,
         at: jiff::Timestamp,
         figures: Figures,
         office: &Office,
     ) {
         let day = office.time_of_entity(&entity).zone.date(at);
-        let team = person.as_ref().and_then(|person| office.users.get(person)?.team.clone()).or(team);
-        for (grouping, key) in
-            [(Grouping::Action, action), (Grouping::Sla, Some(class)), (Grouping::Team, team), (Grouping::User, person)]
-        {
-            *self.0.entry(Heading { entity: entity.clone(), grouping, day, key }).or_default() += figures;
+        let team = person
+            .as_ref()
+            .and_then(|person| office.users.get(person)?.team.clone())
+            .or(team);
+        for (grouping, key) in [
+            (Grouping::Action, action),
+            (Grouping::Sla, Some(class)),
+            (Grouping::Team, team),
+            (Grouping::User, person),
+        ] {
+            *self
+                .0
+                .entry(Heading {
+                    entity: entity.clone(),
+                    grouping,
+                    day,
+                    key,
+                })
+                .or_default() += figures;
         }
     }
 }

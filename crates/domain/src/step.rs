@@ -51,7 +51,10 @@ pub enum TaskName {
 /// A step that has been read.
 #[derive(Debug, Clone)]
 pub enum Work {
-    Command { program: String, arguments: Vec<String> },
+    Command {
+        program: String,
+        arguments: Vec<String>,
+    },
     Http(Url),
     Task(Task),
 }
@@ -123,16 +126,25 @@ impl Step {
     /// Reads it, and checks it against the office. What the server allows is checked there.
     pub fn work(&self, office: &Office) -> Result<Work, Refusal> {
         match (self.command.as_deref(), &self.http, self.task) {
-            (.., None) if self.args.is_some() => Err(Refusal::invalid("args", "are only for a task")),
+            (.., None) if self.args.is_some() => {
+                Err(Refusal::invalid("args", "are only for a task"))
+            }
             (Some(command), None, None) => read_command(command),
             (None, Some(url), None) => match Url::parse(url) {
                 Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Work::Http(url)),
-                _ => Err(Refusal::invalid("http", "must be a URL that starts with https:// or http://")),
+                _ => Err(Refusal::invalid(
+                    "http",
+                    "must be a URL that starts with https:// or http://",
+                )),
             },
-            (None, None, Some(name)) => {
-                self.read_task(name, office).map(Work::Task).map_err(|refusal| refusal.under("args"))
-            }
-            _ => Err(Refusal::invalid("", "give exactly one of command, http and task")),
+            (None, None, Some(name)) => self
+                .read_task(name, office)
+                .map(Work::Task)
+                .map_err(|refusal| refusal.under("args")),
+            _ => Err(Refusal::invalid(
+                "",
+                "give exactly one of command, http and task",
+            )),
         }
     }
 
@@ -147,8 +159,13 @@ impl Step {
             }
             TaskName::Enqueue => {
                 let enqueue: Enqueue = self.arguments()?;
-                enqueue.payload.as_ref().map_or(Ok(()), |payload| payload.check_as("payload"))?;
-                office.check_own_queue(&enqueue.queue).map(|()| Task::Enqueue(enqueue))
+                enqueue
+                    .payload
+                    .as_ref()
+                    .map_or(Ok(()), |payload| payload.check_as("payload"))?;
+                office
+                    .check_own_queue(&enqueue.queue)
+                    .map(|()| Task::Enqueue(enqueue))
             }
             TaskName::StartExecutions => {
                 let Batches { batches } = self.arguments()?;
@@ -167,19 +184,29 @@ impl Step {
     }
 
     fn arguments<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
-        Ok(crate::decode(Value::from(self.args.clone().unwrap_or_default())).map_err(|problem| vec![problem])?)
+        Ok(
+            crate::decode(Value::from(self.args.clone().unwrap_or_default()))
+                .map_err(|problem| vec![problem])?,
+        )
     }
 }
 
 fn read_command(command: &[String]) -> Result<Work, Refusal> {
     let refused = |cause| Err(Refusal::invalid("command", cause));
-    let stays_inside = |program: &str| Path::new(program).components().all(|part| matches!(part, Component::Normal(_)));
+    let stays_inside = |program: &str| {
+        Path::new(program)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)))
+    };
     match command {
         _ if command.iter().any(|word| word.contains('\0')) => refused("holds a NUL character"),
         [program, ..] if !stays_inside(program) => {
             refused("must name a program in the server's commands folder, with no way out of it")
         }
-        [program, arguments @ ..] => Ok(Work::Command { program: program.clone(), arguments: arguments.to_vec() }),
+        [program, arguments @ ..] => Ok(Work::Command {
+            program: program.clone(),
+            arguments: arguments.to_vec(),
+        }),
         [] => refused("must name a program"),
     }
 }

@@ -90,7 +90,10 @@ pub struct Happening {
 
 impl Occasion {
     fn has_action_and_kind(self) -> bool {
-        !matches!(self, Self::JobFailed | Self::RequestDied | Self::GroupFinished | Self::GroupFailed)
+        !matches!(
+            self,
+            Self::JobFailed | Self::RequestDied | Self::GroupFinished | Self::GroupFailed
+        )
     }
 }
 
@@ -105,21 +108,50 @@ impl Happening {
 
 impl ItemTemplate {
     pub fn details(&self, id: Id, cause: &Happening, now: Timestamp) -> Details {
-        let (Details { title, reference, description, contract, customer, .. }, (topic, about)) =
-            (cause.details.clone(), cause.page.clone());
+        let (
+            Details {
+                title,
+                reference,
+                description,
+                contract,
+                customer,
+                ..
+            },
+            (topic, about),
+        ) = (cause.details.clone(), cause.page.clone());
         Details {
-            subject: Some(Subject { r#type: topic.to_string(), id: about, sub_id: Some(id.to_string()) }),
+            subject: Some(Subject {
+                r#type: topic.to_string(),
+                id: about,
+                sub_id: Some(id.to_string()),
+            }),
             description: description.map(|text| clipped(&text, TEXT_CHARS)),
             reference,
             contract,
             customer,
-            ..self.bare(clipped(&self.title.replace("{title}", &title), TITLE_CHARS), now)
+            ..self.bare(
+                clipped(&self.title.replace("{title}", &title), TITLE_CHARS),
+                now,
+            )
         }
     }
 
     fn bare(&self, title: String, now: Timestamp) -> Details {
-        let Self { kind, action, team, sla, takes, .. } = self.clone();
-        Details { action, team, sla, takes, ..Details::new(kind.unwrap_or(kinds::GENERATED), title, now) }
+        let Self {
+            kind,
+            action,
+            team,
+            sla,
+            takes,
+            ..
+        } = self.clone();
+        Details {
+            action,
+            team,
+            sla,
+            takes,
+            ..Details::new(kind.unwrap_or(kinds::GENERATED), title, now)
+        }
     }
 }
 
@@ -130,44 +162,85 @@ impl Trigger {
 
     pub fn batch(&self, key: &Key, happening: &Happening, now: Timestamp) -> Option<NewBatch> {
         let manager = self.manager.clone()?;
-        let step_transaction = Some(self.step_transaction.clone().unwrap_or_else(|| key.to_string()));
+        let step_transaction = Some(
+            self.step_transaction
+                .clone()
+                .unwrap_or_else(|| key.to_string()),
+        );
         let execution = NewExecution {
             step_transaction,
             source: Some(happening.source.clone()),
             seq: None,
             payload: Some(happening.payload(key, now)),
         };
-        Some(NewBatch { manager, executions: [execution].into_iter().collect() })
+        Some(NewBatch {
+            manager,
+            executions: [execution].into_iter().collect(),
+        })
     }
 
     fn admits(&self, details: &Details, entity: Option<&Key>) -> bool {
         self.kind.as_ref().is_none_or(|kind| *kind == details.kind)
             && (self.action.is_none() || self.action == details.action)
-            && self.entity.as_ref().zip(entity).is_none_or(|(own, other)| own == other)
+            && self
+                .entity
+                .as_ref()
+                .zip(entity)
+                .is_none_or(|(own, other)| own == other)
     }
 
     pub(crate) fn check(&self, key: &Key, office: &Office) -> Result<(), Refusal> {
         let mut problems = Problems::default();
         problems.text("name", self.name.as_deref(), LABEL_CHARS);
-        problems.filled("step_transaction", self.step_transaction.as_deref(), LABEL_CHARS);
+        problems.filled(
+            "step_transaction",
+            self.step_transaction.as_deref(),
+            LABEL_CHARS,
+        );
         let unknown = [
-            ("action", self.action.as_ref().filter(|key| !office.actions.contains_key(*key))),
-            ("kind", self.kind.as_ref().filter(|key| !office.knows_kind(key))),
-            ("entity", self.entity.as_ref().filter(|key| !office.entities.contains_key(*key))),
-            ("manager", self.manager.as_ref().filter(|key| !office.managers.contains_key(*key))),
+            (
+                "action",
+                self.action
+                    .as_ref()
+                    .filter(|key| !office.actions.contains_key(*key)),
+            ),
+            (
+                "kind",
+                self.kind.as_ref().filter(|key| !office.knows_kind(key)),
+            ),
+            (
+                "entity",
+                self.entity
+                    .as_ref()
+                    .filter(|key| !office.entities.contains_key(*key)),
+            ),
+            (
+                "manager",
+                self.manager
+                    .as_ref()
+                    .filter(|key| !office.managers.contains_key(*key)),
+            ),
         ];
         unknown
             .into_iter()
             .filter_map(|(field, key)| Some((field, key?)))
             .for_each(|(field, key)| problems.add(field, format!("unknown {field} \"{key}\"")));
         if !self.on.has_action_and_kind() && (self.action.is_some() || self.kind.is_some()) {
-            problems.add("on", format!("{} has no action or kind to filter by", self.on));
+            problems.add(
+                "on",
+                format!("{} has no action or kind to filter by", self.on),
+            );
         }
         match (&self.item, &self.queue, &self.manager) {
-            (.., None) if self.step_transaction.is_some() => problems.add("step_transaction", "is only for a manager"),
+            (.., None) if self.step_transaction.is_some() => {
+                problems.add("step_transaction", "is only for a manager")
+            }
             (Some(item), None, None) => {
                 let details = item.bare(item.title.clone(), Timestamp::UNIX_EPOCH);
-                problems.include("item", details.check(office).and_then(|()| details.check_is_free()));
+                problems.include(
+                    "item",
+                    details.check(office).and_then(|()| details.check_is_free()),
+                );
             }
             (None, Some(queue), None) => drop(problems.include("", office.check_own_queue(queue))),
             (None, None, Some(_)) => {}
@@ -184,14 +257,20 @@ impl Trigger {
     fn sets_itself_off(&self, key: &Key, office: &Office) -> bool {
         let (mut reached, mut open) = (BTreeSet::new(), vec![self]);
         while let Some(trigger) = open.pop() {
-            let Some(item) = trigger.item.as_ref().map(|item| item.bare(String::new(), Timestamp::UNIX_EPOCH)) else {
+            let Some(item) = trigger
+                .item
+                .as_ref()
+                .map(|item| item.bare(String::new(), Timestamp::UNIX_EPOCH))
+            else {
                 continue;
             };
-            let next = office
-                .triggers
-                .iter()
-                .filter(|(_, next)| next.on == Occasion::ItemCreated && next.admits(&item, trigger.entity.as_ref()));
-            open.extend(next.filter(|(key, _)| reached.insert(*key)).map(|(_, next)| next));
+            let next = office.triggers.iter().filter(|(_, next)| {
+                next.on == Occasion::ItemCreated && next.admits(&item, trigger.entity.as_ref())
+            });
+            open.extend(
+                next.filter(|(key, _)| reached.insert(*key))
+                    .map(|(_, next)| next),
+            );
         }
         reached.contains(key)
     }

@@ -18,8 +18,17 @@ pub(crate) struct Series {
 
 /// One line for each series, over the same `labels`. It passes over a value that is NaN.
 pub(crate) fn lines(title: &str, width: f64, labels: &[String], series: &[Series]) -> Markup {
-    let step = round_step(series.iter().flat_map(|series| &series.values).copied().fold(0.0, f64::max) / 4.0);
-    let x = |position: usize| LEFT + (width - LEFT - 30.0) * position as f64 / (labels.len().max(2) - 1) as f64;
+    let step = round_step(
+        series
+            .iter()
+            .flat_map(|series| &series.values)
+            .copied()
+            .fold(0.0, f64::max)
+            / 4.0,
+    );
+    let x = |position: usize| {
+        LEFT + (width - LEFT - 30.0) * position as f64 / (labels.len().max(2) - 1) as f64
+    };
     let y = |value: f64| 8.0 + (HEIGHT - BOTTOM - 8.0) * (1.0 - value / (4.0 * step));
     let points = |values: &[f64]| {
         values

@@ -10,6 +10,7 @@ static TURN: Semaphore = Semaphore::const_new(1);
 pub(crate) async fn run(engine: &Engine, caller: &Caller, what_if: WhatIf) -> Result<Forecast> {
     let turn = TURN.acquire().await;
     let input = engine.read(caller, balancing::forecast_input).await?;
-    let forecast = tokio::task::spawn_blocking(move || (Forecast::new(&input, &what_if), turn).0).await;
+    let forecast =
+        tokio::task::spawn_blocking(move || (Forecast::new(&input, &what_if), turn).0).await;
     Ok(forecast.map_err(|error| Error::Failed(error.to_string()))??)
 }

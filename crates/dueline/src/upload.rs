@@ -15,8 +15,11 @@ pub(crate) async fn spool<E: std::error::Error + 'static>(
         std::io::ErrorKind::StorageFull => Error::Full(format!("an upload can't be kept: {error}")),
         _ => Error::Failed(format!("an upload can't be kept: {error}")),
     };
-    let (mut file, mut chunks, mut received) =
-        (tokio::fs::File::from_std(tempfile::tempfile().map_err(failed)?), std::pin::pin!(chunks), 0);
+    let (mut file, mut chunks, mut received) = (
+        tokio::fs::File::from_std(tempfile::tempfile().map_err(failed)?),
+        std::pin::pin!(chunks),
+        0,
+    );
     while announced.max(received) <= FILE_BYTES {
         let Some(chunk) = chunks.next().await else {
             file.flush().await.map_err(failed)?;

@@ -23,14 +23,26 @@ impl Context<'_> {
         let route = alert.route(self.office, &usual).unwrap_or_else(waiting);
         let id = self.open_alert_item(alert, route)?;
 
-        let link = self.node.config.public_url.as_ref().and_then(|url| url.join(&format!("/items/{id}")).ok());
+        let link = self
+            .node
+            .config
+            .public_url
+            .as_ref()
+            .and_then(|url| url.join(&format!("/items/{id}")).ok());
         let link = link.map_or_else(|| format!("It is item {id}."), String::from);
-        self.mail(&self.office.alerts.mail_to, &alert.title, &format!("{}\n\n{link}\n", alert.text))
+        self.mail(
+            &self.office.alerts.mail_to,
+            &alert.title,
+            &format!("{}\n\n{link}\n", alert.text),
+        )
     }
 
     fn open_alert_item(&mut self, alert: &Alert, route: Route) -> Result<Id> {
         let id = items::draw_ids(&mut self.tx, 1)?[0];
-        let details = Details { team: route.team, ..alert.details(id, self.office, self.now) };
+        let details = Details {
+            team: route.team,
+            ..alert.details(id, self.office, self.now)
+        };
         let mut item = Item::new(id, route.entity, details, self.office, self.now)?;
         item.depth = self.depth;
         item.for_admins = route.for_admins;
@@ -58,13 +70,30 @@ impl Context<'_> {
             return Ok(());
         }
         self.wakes.insert(Wake::Mailer);
-        outbox::add(&mut self.tx, to, &format!("[{}] {subject}", self.office.organisation.key), body, self.now)
+        outbox::add(
+            &mut self.tx,
+            to,
+            &format!("[{}] {subject}", self.office.organisation.key),
+            body,
+            self.now,
+        )
     }
 
     /// Admits these roles, and also whoever may do an unfinished item about the thing. Only Dueline makes those.
-    pub(crate) fn require_or_alerted(&mut self, roles: &[Role], topic: Topic, id: &str) -> Result<()> {
-        let Err(refusal) = self.require(roles) else { return Ok(()) };
-        if self.is_alerted(topic, id)? { Ok(()) } else { Err(refusal.into()) }
+    pub(crate) fn require_or_alerted(
+        &mut self,
+        roles: &[Role],
+        topic: Topic,
+        id: &str,
+    ) -> Result<()> {
+        let Err(refusal) = self.require(roles) else {
+            return Ok(());
+        };
+        if self.is_alerted(topic, id)? {
+            Ok(())
+        } else {
+            Err(refusal.into())
+        }
     }
 
     /// Returns whether the caller, in person, may do an unfinished item about the thing.
@@ -77,10 +106,17 @@ impl Context<'_> {
 
 /// Raises and clears the alerts whose causes lie in the settings, and passes on those that no longer reach anyone.
 pub(crate) fn review_settings(cx: &mut Context) -> Result<()> {
-    let (office, ending) = (cx.office, Vec::from_iter(Alert::of_calendars(cx.office, cx.now)));
+    let (office, ending) = (
+        cx.office,
+        Vec::from_iter(Alert::of_calendars(cx.office, cx.now)),
+    );
     let calendars = office.calendars.keys().cloned().map(Cause::HolidaysEnd);
     let rated = office.organisation.rates.keys().copied().map(Cause::NoRate);
-    cx.clear(calendars.filter(|cause| ending.iter().all(|alert| alert.cause != *cause)).chain(rated))?;
+    cx.clear(
+        calendars
+            .filter(|cause| ending.iter().all(|alert| alert.cause != *cause))
+            .chain(rated),
+    )?;
     ending.iter().try_for_each(|alert| cx.raise(alert))?;
     reroute::reroute_all(cx)
 }

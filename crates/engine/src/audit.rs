@@ -23,10 +23,17 @@ pub struct HistoryFilter {
 }
 
 /// What happened in the caller's entities, the latest first. Admins and auditors also see what concerns no entity.
-pub fn history(cx: &mut Context, filter: &HistoryFilter, paging: &Paging) -> Result<Page<HistoryEntry>> {
+pub fn history(
+    cx: &mut Context,
+    filter: &HistoryFilter,
+    paging: &Paging,
+) -> Result<Page<HistoryEntry>> {
     cx.require(&[Role::Auditor, Role::Admin, Role::Lead])?;
     let zone = &cx.office.time_of_entity(cx.entity).zone;
-    let end = Dated(filter.until.map_or(Timestamp::MAX, |until| until.end(zone)), Id(0));
+    let end = Dated(
+        filter.until.map_or(Timestamp::MAX, |until| until.end(zone)),
+        Id(0),
+    );
     let Dated(at, id) = paging.cursor()?.unwrap_or(end);
     let query = Query {
         entities: cx.entities,
@@ -38,5 +45,7 @@ pub fn history(cx: &mut Context, filter: &HistoryFilter, paging: &Paging) -> Res
         before: (at, id),
     };
     let entries = history::search(&mut cx.tx, cx.org, &query, paging.rows()?)?;
-    Ok(paging.page(entries, |entry| Dated(entry.at, entry.id))?.map(HistoryEntry::from))
+    Ok(paging
+        .page(entries, |entry| Dated(entry.at, entry.id))?
+        .map(HistoryEntry::from))
 }

@@ -57,44 +57,78 @@ impl Caller {
 
     /// Makes a creation happen once, however often it is sent. `request` is all that tells it from another.
     pub fn once(mut self, key: &str, request: &[&[u8]]) -> Self {
-        let names = [&self.entity, &self.on_behalf_of].map(|key| key.as_deref().unwrap_or("").as_bytes());
+        let names =
+            [&self.entity, &self.on_behalf_of].map(|key| key.as_deref().unwrap_or("").as_bytes());
         let parts = names.iter().chain(request);
-        let digest = parts
-            .fold(Sha256::new(), |sum, part| sum.chain_update((part.len() as u64).to_be_bytes()).chain_update(part));
+        let digest = parts.fold(Sha256::new(), |sum, part| {
+            sum.chain_update((part.len() as u64).to_be_bytes())
+                .chain_update(part)
+        });
         self.idempotency = Some((key.to_owned(), digest.finalize().into()));
         self
     }
 
     /// Names the form that the caller is sending, so that [`accept_form`](crate::access::accept_form) can refuse a repeat.
     pub fn sending_form(self, form: &str) -> Self {
-        Self { form: Some(format!("form {form}")), ..self }
+        Self {
+            form: Some(format!("form {form}")),
+            ..self
+        }
     }
 
     /// Lets in someone who has yet to replace a one-time password, so that they can do that or leave.
     pub fn even_with_one_time_password(self) -> Self {
-        Self { may_have_one_time_password: true, ..self }
+        Self {
+            may_have_one_time_password: true,
+            ..self
+        }
     }
 
     pub(crate) fn even_as_requestor(self) -> Self {
-        Self { may_be_requestor: true, ..self }
+        Self {
+            may_be_requestor: true,
+            ..self
+        }
     }
 
     /// Callers that are alike in this are let in alike.
     pub(crate) fn likeness(&self) -> impl Eq + std::hash::Hash {
-        (&self.hash, &self.entity, &self.on_behalf_of, self.kind == CredentialKind::Token, self.may_be_requestor)
+        (
+            &self.hash,
+            &self.entity,
+            &self.on_behalf_of,
+            self.kind == CredentialKind::Token,
+            self.may_be_requestor,
+        )
     }
 
     pub(crate) fn present(&self, tx: &mut Tx, now: Timestamp) -> Result<Presented> {
         let presented = credentials::with_hash(tx, &self.hash)?
-            .filter(|presented| presented.credential.kind == self.kind && presented.credential.is_valid(now))
-            .ok_or_else(|| unauthenticated(format!("the {} is unknown, or has expired or been revoked", self.kind)))?;
-        if self.kind == CredentialKind::SignIn && presented.must_change_password && !self.may_have_one_time_password {
-            return Err(Refusal::forbidden("one-time-password", "choose a password of your own first").into());
+            .filter(|presented| {
+                presented.credential.kind == self.kind && presented.credential.is_valid(now)
+            })
+            .ok_or_else(|| {
+                unauthenticated(format!(
+                    "the {} is unknown, or has expired or been revoked",
+                    self.kind
+                ))
+            })?;
+        if self.kind == CredentialKind::SignIn
+            && presented.must_change_password
+            && !self.may_have_one_time_password
+        {
+            return Err(Refusal::forbidden(
+                "one-time-password",
+                "choose a password of your own first",
+            )
+            .into());
         }
         if presented.credential.requestor.is_some() && !self.may_be_requestor {
-            return Err(
-                Refusal::forbidden("not-granted", "a requestor's token can only send requests to its queue").into()
-            );
+            return Err(Refusal::forbidden(
+                "not-granted",
+                "a requestor's token can only send requests to its queue",
+            )
+            .into());
         }
         Ok(presented)
     }
@@ -105,16 +139,30 @@ impl Caller {
         office: &'a Office,
     ) -> Result<Identity<'a>, Refusal> {
         let credential = &presented.credential;
-        let own = office.users.get(&credential.user).filter(|user| user.enabled);
+        let own = office
+            .users
+            .get(&credential.user)
+            .filter(|user| user.enabled);
         let own = own.ok_or_else(|| unauthenticated(format!("{} is disabled", credential.user)))?;
         let (key, user, via) = match &self.on_behalf_of {
             None => (&credential.user, Cow::Borrowed(own), None),
             Some(_) if !own.has(Role::Service) || credential.grants.is_empty() => {
-                return Err(Refusal::forbidden("not-granted", "this token was not granted calls on behalf of others"));
+                return Err(Refusal::forbidden(
+                    "not-granted",
+                    "this token was not granted calls on behalf of others",
+                ));
             }
-            Some(clerk) => (clerk, Cow::Owned(as_clerk_of(own, clerk, office)?), Some(credential.user.clone())),
+            Some(clerk) => (
+                clerk,
+                Cow::Owned(as_clerk_of(own, clerk, office)?),
+                Some(credential.user.clone()),
+            ),
         };
-        if let Some(entity) = self.entity.as_ref().filter(|entity| !user.entities.contains(entity)) {
+        if let Some(entity) = self
+            .entity
+            .as_ref()
+            .filter(|entity| !user.entities.contains(entity))
+        {
             return Err(Refusal::not_found(format!("entity \"{entity}\" for {key}")));
         }
         let entities = match &self.entity {
@@ -122,7 +170,11 @@ impl Caller {
             None => user.entities.clone(),
         };
         let may_sign = via.is_none() || credential.grants.contains(&Grant::Sign);
-        let actor = Actor { user: Some(key.clone()), via, credential: Some(credential.id) };
+        let actor = Actor {
+            user: Some(key.clone()),
+            via,
+            credential: Some(credential.id),
+        };
         Ok(Identity {
             key: key.clone(),
             user,
@@ -138,12 +190,27 @@ impl Caller {
 
 /// A clerk's rights as a service may use them: no other role, and only in the entities that the two share.
 fn as_clerk_of(service: &User, key: &Key, office: &Office) -> Result<User, Refusal> {
-    let refused =
-        || Refusal::forbidden("not-a-clerk", format!("{key} is not an enabled clerk of this service's entities"));
-    let mut clerk = office.users.get(key).filter(|user| user.is_enabled_as(Role::Clerk)).ok_or_else(refused)?.clone();
+    let refused = || {
+        Refusal::forbidden(
+            "not-a-clerk",
+            format!("{key} is not an enabled clerk of this service's entities"),
+        )
+    };
+    let mut clerk = office
+        .users
+        .get(key)
+        .filter(|user| user.is_enabled_as(Role::Clerk))
+        .ok_or_else(refused)?
+        .clone();
     clerk.roles = [Role::Clerk].into();
-    clerk.entities.retain(|entity| service.entities.contains(entity));
-    if clerk.entities.is_empty() { Err(refused()) } else { Ok(clerk) }
+    clerk
+        .entities
+        .retain(|entity| service.entities.contains(entity));
+    if clerk.entities.is_empty() {
+        Err(refused())
+    } else {
+        Ok(clerk)
+    }
 }
 
 pub(crate) fn unauthenticated(message: impl Into<String>) -> Refusal {

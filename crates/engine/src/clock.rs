@@ -25,6 +25,9 @@ impl Clock {
 
     /// Moves a stopped clock, and all its clones.
     pub fn set(&self, at: Timestamp) {
-        self.0.as_ref().expect("only a stopped clock can be set").store(at.as_millisecond(), Ordering::SeqCst);
+        self.0
+            .as_ref()
+            .expect("only a stopped clock can be set")
+            .store(at.as_millisecond(), Ordering::SeqCst);
     }
 }

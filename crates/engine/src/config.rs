@@ -51,19 +51,30 @@ impl Config {
         match work {
             Work::Command { program, .. } => self.program(program).map(drop),
             Work::Http(url) => {
-                let (host, port) =
-                    (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+                let (host, port) = (
+                    url.host_str().unwrap_or_default(),
+                    url.port_or_known_default().unwrap_or_default(),
+                );
                 let is_it = |allowed: &String| {
-                    allowed.eq_ignore_ascii_case(host) || allowed.eq_ignore_ascii_case(&format!("{host}:{port}"))
+                    allowed.eq_ignore_ascii_case(host)
+                        || allowed.eq_ignore_ascii_case(&format!("{host}:{port}"))
                 };
                 let refused = || {
-                    Refusal::invalid("http", format!("the host {host}:{port} is not on the server's --allow-host list"))
+                    Refusal::invalid(
+                        "http",
+                        format!("the host {host}:{port} is not on the server's --allow-host list"),
+                    )
                 };
-                self.allowed_hosts.iter().any(is_it).then_some(()).ok_or_else(refused)
+                self.allowed_hosts
+                    .iter()
+                    .any(is_it)
+                    .then_some(())
+                    .ok_or_else(refused)
             }
-            Work::Task(Task::Backup(_)) if self.backups.is_none() => {
-                Err(Refusal::invalid("task", "the server has no --backups folder"))
-            }
+            Work::Task(Task::Backup(_)) if self.backups.is_none() => Err(Refusal::invalid(
+                "task",
+                "the server has no --backups folder",
+            )),
             Work::Task(Task::MailReport(_)) if self.mail.is_none() => {
                 Err(Refusal::invalid("task", "the server has no --smtp server"))
             }
@@ -73,13 +84,16 @@ impl Config {
 
     pub(crate) fn program(&self, name: &str) -> Result<PathBuf, Refusal> {
         let refused = |cause: String| Refusal::invalid("command", cause);
-        let folder = self
-            .commands
-            .as_ref()
-            .ok_or_else(|| refused("the server has no --commands folder, so it runs no programs".into()))?;
+        let folder = self.commands.as_ref().ok_or_else(|| {
+            refused("the server has no --commands folder, so it runs no programs".into())
+        })?;
         Some(folder.join(name))
             .filter(|path| path.is_file())
-            .ok_or_else(|| refused(format!("there is no program {name:?} in the server's commands folder")))
+            .ok_or_else(|| {
+                refused(format!(
+                    "there is no program {name:?} in the server's commands folder"
+                ))
+            })
     }
 }
 
@@ -93,11 +107,13 @@ impl MailServer {
     /// Takes a URL like `smtps://user:password@host` or `smtp://host:587?tls=required`.
     pub fn new(url: &str, from: &str) -> Result<Self, Refusal> {
         dueline_store::cryptography();
-        let transport =
-            AsyncSmtpTransport::<Tokio1Executor>::from_url(url).map_err(|error| Refusal::invalid("--smtp", error))?;
+        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(url)
+            .map_err(|error| Refusal::invalid("--smtp", error))?;
         Ok(Self {
             transport: transport.build(),
-            from: from.parse().map_err(|error| Refusal::invalid("--mail-from", error))?,
+            from: from
+                .parse()
+                .map_err(|error| Refusal::invalid("--mail-from", error))?,
         })
     }
 }
@@ -105,6 +121,8 @@ impl MailServer {
 /// The transport holds a password.
 impl std::fmt::Debug for MailServer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("MailServer").field("from", &self.from).finish_non_exhaustive()
+        f.debug_struct("MailServer")
+            .field("from", &self.from)
+            .finish_non_exhaustive()
     }
 }

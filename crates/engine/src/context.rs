@@ -31,12 +31,26 @@ pub(crate) struct Identity<'a> {
 
 impl<'a> Identity<'a> {
     pub fn standing_in(key: &Key, entity: &Key, office: &'a Office) -> Result<Self, Refusal> {
-        let user = office.users.get(key).filter(|user| user.enabled && user.entities.contains(entity));
+        let user = office
+            .users
+            .get(key)
+            .filter(|user| user.enabled && user.entities.contains(entity));
         let user = user.ok_or_else(|| {
-            Refusal::forbidden("not-eligible", format!("{key} is not an enabled user of the entity {entity}"))
+            Refusal::forbidden(
+                "not-eligible",
+                format!("{key} is not an enabled user of the entity {entity}"),
+            )
         })?;
-        let actor = Actor { user: Some(key.clone()), ..Actor::default() };
-        Ok(Self { key: key.clone(), entities: vec![entity.clone()], actor, ..Self::system(user) })
+        let actor = Actor {
+            user: Some(key.clone()),
+            ..Actor::default()
+        };
+        Ok(Self {
+            key: key.clone(),
+            entities: vec![entity.clone()],
+            actor,
+            ..Self::system(user)
+        })
     }
 
     pub fn system(user: &'a User) -> Self {
@@ -122,19 +136,26 @@ impl<'a> Context<'a> {
     }
 
     /// Answers what `work` does, and who is to hear of it.
-    pub(crate) fn run<T>(mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, BTreeSet<Wake>)> {
+    pub(crate) fn run<T>(
+        mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, BTreeSet<Wake>)> {
         let value = work(&mut self)?;
         for currency in std::mem::take(&mut self.unrated) {
             self.raise(&Alert::no_rate(currency))?;
         }
         crate::trigger::fire(&mut self)?;
         tallies::book(&mut self.tx, self.org, &self.tallies)?;
-        self.wakes.extend(self.wakes_manager.then_some(Wake::Manager(self.org)));
+        self.wakes
+            .extend(self.wakes_manager.then_some(Wake::Manager(self.org)));
         Ok((value, self.wakes))
     }
 
     /// Repeats a step of long work while it has more to do and holds up nobody. Answers whether it has more.
-    pub(crate) fn in_chunks(&mut self, mut step: impl FnMut(&mut Self) -> Result<bool>) -> Result<bool> {
+    pub(crate) fn in_chunks(
+        &mut self,
+        mut step: impl FnMut(&mut Self) -> Result<bool>,
+    ) -> Result<bool> {
         for _ in 0..MOST_CHUNKS {
             let more = step(self)?;
             if !more || self.tx.holds_up_others() {
@@ -156,23 +177,37 @@ impl<'a> Context<'a> {
 
     pub fn require(&self, roles: &[Role]) -> Result<(), Refusal> {
         self.require_in_person()?;
-        if self.is(roles) { Ok(()) } else { Err(lacks(self.key, roles)) }
+        if self.is(roles) {
+            Ok(())
+        } else {
+            Err(lacks(self.key, roles))
+        }
     }
 
     /// For the work on an item that a host may do on a clerk's behalf.
     pub(crate) fn require_worker(&self, roles: &[Role]) -> Result<(), Refusal> {
-        if roles.iter().any(|role| self.user.has(*role)) { Ok(()) } else { Err(lacks(self.key, roles)) }
+        if roles.iter().any(|role| self.user.has(*role)) {
+            Ok(())
+        } else {
+            Err(lacks(self.key, roles))
+        }
     }
 
     pub(crate) fn require_in_person(&self) -> Result<(), Refusal> {
         match self.actor.via {
-            Some(_) => Err(Refusal::forbidden("not-granted", "this can't be done on behalf of someone else")),
+            Some(_) => Err(Refusal::forbidden(
+                "not-granted",
+                "this can't be done on behalf of someone else",
+            )),
             None => Ok(()),
         }
     }
 
     /// Creates something, unless the call's idempotency key already has, and answers the ids either way.
-    pub(crate) fn once(&mut self, create: impl FnOnce(&mut Self) -> Result<Vec<Id>>) -> Result<Vec<Id>> {
+    pub(crate) fn once(
+        &mut self,
+        create: impl FnOnce(&mut Self) -> Result<Vec<Id>>,
+    ) -> Result<Vec<Id>> {
         match self.caller.and_then(|caller| caller.idempotency.as_ref()) {
             Some((key, fingerprint)) => self.once_under(key, fingerprint, create),
             None => create(self),
@@ -187,9 +222,12 @@ impl<'a> Context<'a> {
     ) -> Result<Vec<Id>> {
         match idempotency::take(&mut self.tx, self.key, key, fingerprint, self.now)? {
             Some(earlier) if earlier.fingerprint == fingerprint => Ok(earlier.created),
-            Some(_) => Err(Refusal::invalid("Idempotency-Key", "was already used for another request")
-                .coded("key-reused")
-                .into()),
+            Some(_) => Err(Refusal::invalid(
+                "Idempotency-Key",
+                "was already used for another request",
+            )
+            .coded("key-reused")
+            .into()),
             None => {
                 let ids = create(self)?;
                 idempotency::record(&mut self.tx, self.key, key, &ids)?;
@@ -203,6 +241,9 @@ fn lacks(user: &Key, roles: &[Role]) -> Refusal {
     let roles: Vec<_> = roles.iter().map(Role::to_string).collect();
     Refusal::forbidden(
         "role-required",
-        format!("this needs the role {}, which {user} doesn't have", roles.join(" or ")),
+        format!(
+            "this needs the role {}, which {user} doesn't have",
+            roles.join(" or ")
+        ),
     )
 }

@@ -77,7 +77,10 @@ impl Engine {
             offices: Mutex::default(),
             turns: Mutex::default(),
         };
-        Ok(Self { database: Arc::new(Database::open(database).await?), node: Arc::new(node) })
+        Ok(Self {
+            database: Arc::new(Database::open(database).await?),
+            node: Arc::new(node),
+        })
     }
 
     /// Runs use cases that change nothing, on one snapshot.
@@ -108,16 +111,25 @@ impl Engine {
         work: impl Work<T>,
     ) -> Result<T> {
         let caller = caller.clone();
-        self.transact(access, move |node, tx| Ok(node.admit(tx, &caller, node.clock.now(), &work)?.0)).await
+        self.transact(access, move |node, tx| {
+            Ok(node.admit(tx, &caller, node.clock.now(), &work)?.0)
+        })
+        .await
     }
 
     /// Refuses a token that opens nothing at all.
     pub async fn authenticate(&self, caller: &Caller) -> Result<()> {
-        self.read(&caller.clone().even_as_requestor(), |_| Ok(())).await
+        self.read(&caller.clone().even_as_requestor(), |_| Ok(()))
+            .await
     }
 
     /// Works as the manager, or as an operator who has opened the database: with every right, in every entity.
-    pub(crate) async fn as_system<T: Send + 'static>(&self, access: Access, org: Id, work: impl Work<T>) -> Result<T> {
+    pub(crate) async fn as_system<T: Send + 'static>(
+        &self,
+        access: Access,
+        org: Id,
+        work: impl Work<T>,
+    ) -> Result<T> {
         self.transact(access, move |node, tx| {
             let tenant = organisations::get(tx, org)?;
             let office = node.office(tx, tenant)?;
@@ -153,13 +165,22 @@ impl Engine {
     ) -> Result<T> {
         let node = self.node.clone();
         let (value, wakes) = self.database.run(access, move |tx| work(&node, tx)).await?;
-        wakes.into_iter().for_each(|wake| self.node.signals.wake(wake));
+        wakes
+            .into_iter()
+            .for_each(|wake| self.node.signals.wake(wake));
         Ok(value)
     }
 
     /// Waits until nothing else on this node works through an organisation's items.
     pub(crate) async fn turn(&self, org: Id) -> OwnedMutexGuard<()> {
-        let turn = self.node.turns.lock().expect("no holder panics").entry(org).or_default().clone();
+        let turn = self
+            .node
+            .turns
+            .lock()
+            .expect("no holder panics")
+            .entry(org)
+            .or_default()
+            .clone();
         turn.lock_owned().await
     }
 }
@@ -180,8 +201,15 @@ impl Node {
     ) -> Result<(Done<T>, Arc<Office>)> {
         let presented = caller.present(tx, now)?;
         let office = self.office(tx, presented.tenant)?;
-        let done = Context::new(tx, self, presented.tenant.id, &office, &caller.identify(&presented, &office)?, now)
-            .run(work)?;
+        let done = Context::new(
+            tx,
+            self,
+            presented.tenant.id,
+            &office,
+            &caller.identify(&presented, &office)?,
+            now,
+        )
+        .run(work)?;
         Ok((done, office))
     }
 
@@ -201,17 +229,26 @@ impl Node {
     /// The settings as this transaction sees them. They are read again only when their stamp has changed.
     pub fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
         let offices = || self.offices.lock().expect("no holder panics");
-        if let Some((_, office)) = offices().get(&tenant.id).filter(|(cached, _)| *cached == tenant) {
+        if let Some((_, office)) = offices()
+            .get(&tenant.id)
+            .filter(|(cached, _)| *cached == tenant)
+        {
             return Ok(office.clone());
         }
         let settings = Settings::from_records(&settings::all(tx, tenant.id)?);
-        let office = Arc::new(Office::new(settings.map_err(|refusal| Error::Damaged(refusal.message))?));
+        let office = Arc::new(Office::new(
+            settings.map_err(|refusal| Error::Damaged(refusal.message))?,
+        ));
         offices().insert(tenant.id, (tenant, office.clone()));
         Ok(office)
     }
 }
 
 /// Runs slow work that isn't the database's, such as hashing or reading a file.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Failed(error.to_string()))
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|error| Error::Failed(error.to_string()))
 }

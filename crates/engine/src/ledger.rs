@@ -25,7 +25,8 @@ pub(crate) struct Edit {
 impl Context<'_> {
     /// An item that the caller may see.
     pub(crate) fn item(&mut self, id: Id, lock: Lock) -> Result<Item> {
-        let item = items::get(&mut self.tx, self.org, id, lock)?.filter(|item| self.entities.contains(&item.entity));
+        let item = items::get(&mut self.tx, self.org, id, lock)?
+            .filter(|item| self.entities.contains(&item.entity));
         Ok(item.ok_or_else(|| Refusal::not_found(format!("item {id}")))?)
     }
 
@@ -33,11 +34,19 @@ impl Context<'_> {
     pub(crate) fn edit(&self, old: Item) -> Edit {
         let mut item = old.clone();
         item.recompute(self.office, self.now);
-        let opened = (old.state == State::Scheduled && item.state == State::Open).then(|| Change::new(Event::Opened));
+        let opened = (old.state == State::Scheduled && item.state == State::Open)
+            .then(|| Change::new(Event::Opened));
         let (before, after) = (old.terms.due_at, item.terms.due_at);
-        let moved =
-            (before != after).then(|| Change::new(Event::DeadlineChanged).with("before", before).with("after", after));
-        Edit { old, item, changes: opened.into_iter().chain(moved).collect() }
+        let moved = (before != after).then(|| {
+            Change::new(Event::DeadlineChanged)
+                .with("before", before)
+                .with("after", after)
+        });
+        Edit {
+            old,
+            item,
+            changes: opened.into_iter().chain(moved).collect(),
+        }
     }
 
     /// Does one thing to a locked item, and stores the result.
@@ -49,7 +58,10 @@ impl Context<'_> {
         let mut edit = self.edit(item);
         edit.changes.extend(step(&mut edit.item, self)?.into());
         edit.item.recompute(self.office, self.now);
-        let data_changed = edit.changes.iter().any(|change| change.detail.contains_key("data_changed"));
+        let data_changed = edit
+            .changes
+            .iter()
+            .any(|change| change.detail.contains_key("data_changed"));
         if data_changed || edit.item.content_differs(&edit.old) {
             edit.item.revision += 1;
         }
@@ -70,14 +82,23 @@ impl Context<'_> {
                 self.show_change(Some(&item.entity));
             }
         }
-        let changed = edits.iter().filter(|edit| edit.old.version != edit.item.version);
-        items::update(&mut self.tx, self.org, changed.map(|edit| (&edit.old, &edit.item))).map_err(
-            |error| match error {
-                Error::Duplicate => subject_taken().into(),
-                other => other,
-            },
-        )?;
-        self.record_on(edits.iter().flat_map(|edit| edit.changes.iter().map(|change| (&edit.item, change))))
+        let changed = edits
+            .iter()
+            .filter(|edit| edit.old.version != edit.item.version);
+        items::update(
+            &mut self.tx,
+            self.org,
+            changed.map(|edit| (&edit.old, &edit.item)),
+        )
+        .map_err(|error| match error {
+            Error::Duplicate => subject_taken().into(),
+            other => other,
+        })?;
+        self.record_on(
+            edits
+                .iter()
+                .flat_map(|edit| edit.changes.iter().map(|change| (&edit.item, change))),
+        )
     }
 
     /// Stores new items. Answers those that were left out, because an unfinished item already has their subject.
@@ -88,7 +109,8 @@ impl Context<'_> {
             self.tallies.add(item);
             self.item_changed(None, item);
         }
-        self.unrated.extend(added().filter_map(|item| unrated(item, self.office)));
+        self.unrated
+            .extend(added().filter_map(|item| unrated(item, self.office)));
         self.wakes_manager |= added().any(|item| item.place().is_some());
         let changes: Vec<_> = added()
             .map(|item| {
@@ -103,15 +125,30 @@ impl Context<'_> {
         Ok(left_out)
     }
 
-    pub(crate) fn record_on<'i>(&mut self, changes: impl IntoIterator<Item = (&'i Item, &'i Change)>) -> Result<()> {
+    pub(crate) fn record_on<'i>(
+        &mut self,
+        changes: impl IntoIterator<Item = (&'i Item, &'i Change)>,
+    ) -> Result<()> {
         self.append(
-            changes.into_iter().map(|(item, change)| Record::new(Some((&item.entity, item.id)), change)).collect(),
+            changes
+                .into_iter()
+                .map(|(item, change)| Record::new(Some((&item.entity, item.id)), change))
+                .collect(),
         )
     }
 
     /// Records what concerns an entity, and perhaps an item that isn't at hand.
-    pub(crate) fn record_in(&mut self, entity: &Key, item: Option<Id>, change: &Change) -> Result<()> {
-        let record = Record { entity: Some(entity), item, ..Record::new(None, change) };
+    pub(crate) fn record_in(
+        &mut self,
+        entity: &Key,
+        item: Option<Id>,
+        change: &Change,
+    ) -> Result<()> {
+        let record = Record {
+            entity: Some(entity),
+            item,
+            ..Record::new(None, change)
+        };
         self.append(vec![record])
     }
 
@@ -121,7 +158,9 @@ impl Context<'_> {
     }
 
     pub(crate) fn append(&mut self, records: Vec<Record<impl serde::Serialize>>) -> Result<()> {
-        records.iter().for_each(|record| self.show_change(record.entity));
+        records
+            .iter()
+            .for_each(|record| self.show_change(record.entity));
         history::append(&mut self.tx, self.org, self.now, &self.actor, records)
     }
 }
@@ -132,9 +171,13 @@ fn unrated(item: &Item, office: &Office) -> Option<Currency> {
         return None;
     }
     let highest = item.highest_amount(office)?;
-    office.base_amount(highest.amount, highest.currency).is_none().then_some(highest.currency)
+    office
+        .base_amount(highest.amount, highest.currency)
+        .is_none()
+        .then_some(highest.currency)
 }
 
 pub(crate) fn subject_taken() -> Refusal {
-    Refusal::invalid("subject", "an unfinished item already has this subject").in_conflict("subject-taken")
+    Refusal::invalid("subject", "an unfinished item already has this subject")
+        .in_conflict("subject-taken")
 }

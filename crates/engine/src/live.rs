@@ -29,9 +29,9 @@ impl Audience {
     /// Without an entity, all of the organisation's pages are told.
     pub fn tell(&self, org: Id, entity: Option<&Key>) {
         let mut listeners = self.listeners();
-        let concerned = listeners
-            .iter_mut()
-            .filter(|((own_org, own), _)| *own_org == org && entity.is_none_or(|entity| entity == own));
+        let concerned = listeners.iter_mut().filter(|((own_org, own), _)| {
+            *own_org == org && entity.is_none_or(|entity| entity == own)
+        });
         for (_, pages) in concerned {
             pages.retain(|page| page.upgrade().inspect(|page| page.notify_one()).is_some());
         }
@@ -57,7 +57,9 @@ pub struct Changes {
 
 impl Engine {
     pub async fn changes(&self, caller: Caller) -> Result<Changes> {
-        let (org, entities) = self.read(&caller, |cx| Ok((cx.org, cx.entities.to_vec()))).await?;
+        let (org, entities) = self
+            .read(&caller, |cx| Ok((cx.org, cx.entities.to_vec())))
+            .await?;
         let (audience, signal) = (&self.node.signals.audience, Arc::new(Notify::new()));
         for entity in entities {
             let mut listeners = audience.listeners();
@@ -87,7 +89,8 @@ impl Changes {
         };
         node.stopping.run_until_cancelled(changed).await?;
         self.engine.authenticate(&self.caller).await.ok()?;
-        self.rests_until = tokio::time::Instant::now() + REST.max(REST_FOR_EACH * node.signals.audience.size() as u32);
+        self.rests_until = tokio::time::Instant::now()
+            + REST.max(REST_FOR_EACH * node.signals.audience.size() as u32);
         Some(self)
     }
 }

@@ -42,7 +42,10 @@ fn gauge<const N: usize>(
     Gauge {
         name,
         help,
-        values: rows.into_iter().map(|(values, number)| (labels.into_iter().zip(values).collect(), number)).collect(),
+        values: rows
+            .into_iter()
+            .map(|(values, number)| (labels.into_iter().zip(values).collect(), number))
+            .collect(),
     }
 }
 
@@ -71,21 +74,38 @@ fn urgencies(cx: &mut Context) -> Result<Urgencies> {
 }
 
 fn of_people(cx: &mut Context) -> Result<Vec<Gauge>> {
-    let (counts, board, runs) = (urgencies(cx)?, balancing::board(cx)?, balancing::runs(cx, &Paging::first(1))?.data);
-    let pairs = cx
-        .entities
-        .iter()
-        .flat_map(|entity| [Urgency::Green, Urgency::Yellow, Urgency::Red].map(|urgency| (entity.clone(), urgency)));
-    let backlog =
-        pairs.map(|pair| ([pair.0.to_string(), pair.1.to_string()], counts.get(&pair).copied().unwrap_or(0) as f64));
-    let sum = |of: fn(&balancing::PersonLoad) -> i64| [([], board.people.iter().map(of).sum::<i64>() as f64)];
+    let (counts, board, runs) = (
+        urgencies(cx)?,
+        balancing::board(cx)?,
+        balancing::runs(cx, &Paging::first(1))?.data,
+    );
+    let pairs = cx.entities.iter().flat_map(|entity| {
+        [Urgency::Green, Urgency::Yellow, Urgency::Red].map(|urgency| (entity.clone(), urgency))
+    });
+    let backlog = pairs.map(|pair| {
+        (
+            [pair.0.to_string(), pair.1.to_string()],
+            counts.get(&pair).copied().unwrap_or(0) as f64,
+        )
+    });
+    let sum = |of: fn(&balancing::PersonLoad) -> i64| {
+        [([], board.people.iter().map(of).sum::<i64>() as f64)]
+    };
     Ok(vec![
-        gauge("items", "Open and held items", ["entity", "urgency"], backlog),
+        gauge(
+            "items",
+            "Open and held items",
+            ["entity", "urgency"],
+            backlog,
+        ),
         gauge(
             "items_stuck",
             "Items that nobody can take today",
             [],
-            [([], board.stuck.iter().map(|stuck| stuck.items).sum::<i64>() as f64)],
+            [(
+                [],
+                board.stuck.iter().map(|stuck| stuck.items).sum::<i64>() as f64,
+            )],
         ),
         gauge(
             "people_overloaded",
@@ -93,13 +113,24 @@ fn of_people(cx: &mut Context) -> Result<Vec<Gauge>> {
             [],
             sum(|desk| (desk.overloaded && desk.presence == Presence::Working).into()),
         ),
-        gauge("load_seconds", "The work that lies with people", [], sum(|desk| desk.load_seconds)),
-        gauge("capacity_seconds", "The time that people have left today", [], sum(|desk| desk.capacity_seconds)),
+        gauge(
+            "load_seconds",
+            "The work that lies with people",
+            [],
+            sum(|desk| desk.load_seconds),
+        ),
+        gauge(
+            "capacity_seconds",
+            "The time that people have left today",
+            [],
+            sum(|desk| desk.capacity_seconds),
+        ),
         gauge(
             "manager_run_seconds",
             "How long the manager's last run took",
             [],
-            runs.iter().map(|run| ([], run.duration_milliseconds as f64 / 1e3)),
+            runs.iter()
+                .map(|run| ([], run.duration_milliseconds as f64 / 1e3)),
         ),
         gauge(
             "manager_age_seconds",
@@ -112,9 +143,18 @@ fn of_people(cx: &mut Context) -> Result<Vec<Gauge>> {
 
 fn of_jobs(cx: &mut Context) -> Result<Vec<Gauge>> {
     let mut jobs = Vec::new();
-    for (key, settings) in cx.office.jobs.iter().filter(|(_, job)| cx.entities.contains(job.entity(cx.office))) {
+    for (key, settings) in cx
+        .office
+        .jobs
+        .iter()
+        .filter(|(_, job)| cx.entities.contains(job.entity(cx.office)))
+    {
         let status = job::status(cx, key, settings)?;
-        let slot = status.last_run.map(|run| job::run(cx, key, run)).transpose()?.and_then(|run| run.slot);
+        let slot = status
+            .last_run
+            .map(|run| job::run(cx, key, run))
+            .transpose()?
+            .and_then(|run| run.slot);
         jobs.push((key, status, slot));
     }
     let each = |name, help, read: &dyn Fn(&JobStatus, Option<Timestamp>) -> Option<f64>| {
@@ -122,47 +162,92 @@ fn of_jobs(cx: &mut Context) -> Result<Vec<Gauge>> {
             name,
             help,
             ["key"],
-            jobs.iter().filter_map(|(key, status, slot)| Some(([key.to_string()], read(status, *slot)?))),
+            jobs.iter()
+                .filter_map(|(key, status, slot)| Some(([key.to_string()], read(status, *slot)?))),
         )
     };
     Ok(vec![
-        each("job_failed", "Whether a job's last run failed", &|job, _| Some((job.status == JobState::Failed).into())),
-        each("job_run_seconds", "How long it took, or has so far", &|job, _| {
-            Some(seconds(job.last_started_at?, job.last_ended_at.unwrap_or(cx.now)))
-        }),
-        each("job_start_delay_seconds", "How long after its slot it began", &|job, slot| {
-            Some(seconds(slot?, job.last_started_at?))
-        }),
-        each("job_overdue_seconds", "How long a job's next run has been due", &|job, _| {
-            Some(seconds(job.next_start_at?, cx.now))
-        }),
+        each(
+            "job_failed",
+            "Whether a job's last run failed",
+            &|job, _| Some((job.status == JobState::Failed).into()),
+        ),
+        each(
+            "job_run_seconds",
+            "How long it took, or has so far",
+            &|job, _| {
+                Some(seconds(
+                    job.last_started_at?,
+                    job.last_ended_at.unwrap_or(cx.now),
+                ))
+            },
+        ),
+        each(
+            "job_start_delay_seconds",
+            "How long after its slot it began",
+            &|job, slot| Some(seconds(slot?, job.last_started_at?)),
+        ),
+        each(
+            "job_overdue_seconds",
+            "How long a job's next run has been due",
+            &|job, _| Some(seconds(job.next_start_at?, cx.now)),
+        ),
     ])
 }
 
 fn of_queues(cx: &mut Context) -> Result<Vec<Gauge>> {
     let (mut counts, mut ages) = (Vec::new(), Vec::new());
     for line in Vec::from_iter(queue::lines(cx.office)) {
-        let queue::QueueStatus { counts: it, oldest_seconds, .. } = queue::status(cx, &line)?;
+        let queue::QueueStatus {
+            counts: it,
+            oldest_seconds,
+            ..
+        } = queue::status(cx, &line)?;
         let (sort, key) = match &line {
             Line::Queue(key) => ("queue", key),
             Line::Manager(key) => ("manager", key),
         };
-        let states =
-            [("queued", it.queued), ("checked-out", it.checked_out), ("processed", it.processed), ("dead", it.dead)];
-        counts
-            .extend(states.map(|(state, count)| ([sort.to_owned(), key.to_string(), state.to_owned()], count as f64)));
-        ages.push(([sort.to_owned(), key.to_string()], oldest_seconds.unwrap_or(0) as f64));
+        let states = [
+            ("queued", it.queued),
+            ("checked-out", it.checked_out),
+            ("processed", it.processed),
+            ("dead", it.dead),
+        ];
+        counts.extend(states.map(|(state, count)| {
+            (
+                [sort.to_owned(), key.to_string(), state.to_owned()],
+                count as f64,
+            )
+        }));
+        ages.push((
+            [sort.to_owned(), key.to_string()],
+            oldest_seconds.unwrap_or(0) as f64,
+        ));
     }
     Ok(vec![
-        gauge("queue_requests", "A queue's requests, or a manager's batches", ["type", "key", "state"], counts),
-        gauge("queue_oldest_seconds", "The age of the oldest that is queued", ["type", "key"], ages),
+        gauge(
+            "queue_requests",
+            "A queue's requests, or a manager's batches",
+            ["type", "key", "state"],
+            counts,
+        ),
+        gauge(
+            "queue_oldest_seconds",
+            "The age of the oldest that is queued",
+            ["type", "key"],
+            ages,
+        ),
     ])
 }
 
 fn of_nodes(cx: &mut Context) -> Result<Vec<Gauge>> {
     let nodes = nodes::list(cx)?.data;
     let warnings = cx.office.alert_warnings(cx.entities).len();
-    let failing = nodes.iter().flat_map(|node| node.loops.values()).filter(|turn| turn.failed).count();
+    let failing = nodes
+        .iter()
+        .flat_map(|node| node.loops.values())
+        .filter(|turn| turn.failed)
+        .count();
     Ok(vec![
         gauge(
             "alert_warnings",
@@ -170,8 +255,18 @@ fn of_nodes(cx: &mut Context) -> Result<Vec<Gauge>> {
             [],
             [([], warnings as f64)],
         ),
-        gauge("nodes", "The nodes that are serving", [], [([], nodes.len() as f64)]),
-        gauge("loops_failing", "Background loops whose last turn failed", [], [([], failing as f64)]),
+        gauge(
+            "nodes",
+            "The nodes that are serving",
+            [],
+            [([], nodes.len() as f64)],
+        ),
+        gauge(
+            "loops_failing",
+            "Background loops whose last turn failed",
+            [],
+            [([], failing as f64)],
+        ),
     ])
 }
 

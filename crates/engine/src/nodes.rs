@@ -30,10 +30,36 @@ pub struct Loop {
 
 pub fn list(cx: &mut Context) -> Result<Page<NodeView>> {
     cx.require(&[Role::Admin, Role::Auditor])?;
-    let view = |nodes::Node { name, version, started_at, silent_milliseconds, loops, .. }| {
-        let loops =
-            loops.into_iter().map(|(name, turn)| (name, Loop { last_turn_at: turn.at, failed: turn.failed })).collect();
-        NodeView { name, version, started_at, silent_milliseconds, loops }
+    let view = |nodes::Node {
+                    name,
+                    version,
+                    started_at,
+                    silent_milliseconds,
+                    loops,
+                    ..
+                }| {
+        let loops = loops
+            .into_iter()
+            .map(|(name, turn)| {
+                (
+                    name,
+                    Loop {
+                        last_turn_at: turn.at,
+                        failed: turn.failed,
+                    },
+                )
+            })
+            .collect();
+        NodeView {
+            name,
+            version,
+            started_at,
+            silent_milliseconds,
+            loops,
+        }
     };
-    Ok(Page { data: nodes::all(&mut cx.tx)?.into_iter().map(view).collect(), next: None })
+    Ok(Page {
+        data: nodes::all(&mut cx.tx)?.into_iter().map(view).collect(),
+        next: None,
+    })
 }

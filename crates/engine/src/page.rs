@@ -28,14 +28,20 @@ pub struct Page<T> {
 
 impl Paging {
     pub fn first(limit: usize) -> Self {
-        Self { limit: Some(limit), after: None }
+        Self {
+            limit: Some(limit),
+            after: None,
+        }
     }
 
     /// How many rows to read: one more than is wanted, which tells whether there is a next page.
     pub(crate) fn rows(&self) -> Result<usize, Refusal> {
         match self.limit.unwrap_or(100) {
             limit @ 1..=PAGE_ROWS => Ok(limit + 1),
-            _ => Err(Refusal::invalid("limit", format!("must be from 1 to {PAGE_ROWS}"))),
+            _ => Err(Refusal::invalid(
+                "limit",
+                format!("must be from 1 to {PAGE_ROWS}"),
+            )),
         }
     }
 
@@ -45,16 +51,29 @@ impl Paging {
     }
 
     /// Takes up to [`Self::rows`] rows.
-    pub(crate) fn page<T, C: Display>(&self, mut rows: Vec<T>, cursor: impl Fn(&T) -> C) -> Result<Page<T>, Refusal> {
+    pub(crate) fn page<T, C: Display>(
+        &self,
+        mut rows: Vec<T>,
+        cursor: impl Fn(&T) -> C,
+    ) -> Result<Page<T>, Refusal> {
         let more = rows.len() >= self.rows()?;
         rows.truncate(self.rows()? - 1);
-        Ok(Page { next: rows.last().filter(|_| more).map(|last| cursor(last).to_string()), data: rows })
+        Ok(Page {
+            next: rows
+                .last()
+                .filter(|_| more)
+                .map(|last| cursor(last).to_string()),
+            data: rows,
+        })
     }
 }
 
 impl<T> Page<T> {
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
-        Page { data: self.data.into_iter().map(convert).collect(), next: self.next }
+        Page {
+            data: self.data.into_iter().map(convert).collect(),
+            next: self.next,
+        }
     }
 }
 

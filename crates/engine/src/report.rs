@@ -63,39 +63,67 @@ pub struct ReportDay {
 pub fn report(cx: &mut Context, query: ReportQuery) -> Result<Report> {
     cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
     let (by, span) = (query.by.unwrap_or_default(), days_of(cx, query)?);
-    let dates = span.start().series(1.day()).take_while(|day| span.contains(day));
-    let mut days: BTreeMap<_, BTreeMap<_, Figures>> = dates.map(|day| (day, BTreeMap::new())).collect();
+    let dates = span
+        .start()
+        .series(1.day())
+        .take_while(|day| span.contains(day));
+    let mut days: BTreeMap<_, BTreeMap<_, Figures>> =
+        dates.map(|day| (day, BTreeMap::new())).collect();
     let (mut groups, unarchived) = (BTreeMap::<_, Figures>::new(), unarchived(cx)?);
     for entity in cx.entities {
         // In a zone further west, the last day may not have begun.
-        let last = cx.office.time_of_entity(entity).zone.date(cx.now).min(*span.end());
+        let last = cx
+            .office
+            .time_of_entity(entity)
+            .zone
+            .date(cx.now)
+            .min(*span.end());
         for (day, key, figures) in sums(cx, &unarchived, entity, by, &span)? {
             *days.entry(day).or_default().entry(key.clone()).or_default() += figures;
-            *groups.entry(key).or_default() +=
-                Figures { backlog: if day == last { figures.backlog } else { 0 }, ..figures };
+            *groups.entry(key).or_default() += Figures {
+                backlog: if day == last { figures.backlog } else { 0 },
+                ..figures
+            };
         }
     }
     let (total, groups) = ranked(groups);
     let day = |(date, groups)| {
         let (figures, groups) = ranked(groups);
-        ReportDay { date, figures, groups }
+        ReportDay {
+            date,
+            figures,
+            groups,
+        }
     };
-    Ok(Report { by, total, groups, days: days.into_iter().map(day).collect() })
+    Ok(Report {
+        by,
+        total,
+        groups,
+        days: days.into_iter().map(day).collect(),
+    })
 }
 
-fn days_of(cx: &Context, ReportQuery { from, until, .. }: ReportQuery) -> Result<RangeInclusive<Date>, Refusal> {
+fn days_of(
+    cx: &Context,
+    ReportQuery { from, until, .. }: ReportQuery,
+) -> Result<RangeInclusive<Date>, Refusal> {
     let zone = &cx.office.time_of_entity(cx.entity).zone;
     let date = |moment: Moment| zone.date(moment.start(zone));
     let last = until.map_or(zone.date(cx.now), date).min(zone.date(cx.now));
     match from.map_or(last - 27.days(), date) {
         first if first > last => Err(Refusal::invalid("from", "is after the last day")),
-        first if first + MOST_DAYS.days() <= last => Err(Refusal::invalid("from", "a report covers at most 366 days")),
+        first if first + MOST_DAYS.days() <= last => {
+            Err(Refusal::invalid("from", "a report covers at most 366 days"))
+        }
         first => Ok(first..=last),
     }
 }
 
 fn ranked(groups: BTreeMap<Option<Key>, Figures>) -> (Figures, Vec<ReportGroup>) {
-    let mut groups: Vec<_> = groups.into_iter().map(|(key, figures)| ReportGroup { key, figures }).collect();
+    let mut groups: Vec<_> = groups
+        .into_iter()
+        .map(|(key, figures)| ReportGroup { key, figures })
+        .collect();
     groups.retain(|group| group.figures != Figures::default());
     groups.sort_by_key(|group| std::cmp::Reverse((group.figures.done, group.figures.backlog)));
     let mut total = Figures::default();
@@ -105,7 +133,10 @@ fn ranked(groups: BTreeMap<Option<Key>, Figures>) -> (Figures, Vec<ReportGroup>)
 
 /// What has finished since the manager last ran.
 pub(crate) fn unarchived(cx: &mut Context) -> Result<Results> {
-    Ok(Results::of_finished(&archive::waiting(&mut cx.tx, cx.org, BULK_ENTRIES, Lock::None)?, cx.office))
+    Ok(Results::of_finished(
+        &archive::waiting(&mut cx.tx, cx.org, BULK_ENTRIES, Lock::None)?,
+        cx.office,
+    ))
 }
 
 /// A day and a key can come twice.
@@ -116,8 +147,12 @@ pub(crate) fn sums(
     by: Grouping,
     days: &RangeInclusive<Date>,
 ) -> Result<Vec<(Date, Option<Key>, Figures)>> {
-    let recent =
-        unarchived.0.iter().filter(|(it, _)| it.entity == *entity && it.grouping == by && days.contains(&it.day));
+    let recent = unarchived
+        .0
+        .iter()
+        .filter(|(it, _)| it.entity == *entity && it.grouping == by && days.contains(&it.day));
     let recent = recent.map(|(it, figures)| (it.day, it.key.clone(), *figures));
-    Ok(recent.chain(stored::read(&mut cx.tx, cx.org, entity, by, days)?).collect())
+    Ok(recent
+        .chain(stored::read(&mut cx.tx, cx.org, entity, by, days)?)
+        .collect())
 }

@@ -20,11 +20,31 @@ struct Activity {
 }
 
 static ACTIVITIES: [Activity; 5] = [
-    Activity { name: "Answer enquiry", mean_minutes: 10.0, share_able: 0.9 },
-    Activity { name: "Amend credit", mean_minutes: 20.0, share_able: 0.6 },
-    Activity { name: "Open credit", mean_minutes: 35.0, share_able: 0.5 },
-    Activity { name: "Check documents", mean_minutes: 40.0, share_able: 0.4 },
-    Activity { name: "Review sanctions hit", mean_minutes: 25.0, share_able: 0.15 },
+    Activity {
+        name: "Answer enquiry",
+        mean_minutes: 10.0,
+        share_able: 0.9,
+    },
+    Activity {
+        name: "Amend credit",
+        mean_minutes: 20.0,
+        share_able: 0.6,
+    },
+    Activity {
+        name: "Open credit",
+        mean_minutes: 35.0,
+        share_able: 0.5,
+    },
+    Activity {
+        name: "Check documents",
+        mean_minutes: 40.0,
+        share_able: 0.4,
+    },
+    Activity {
+        name: "Review sanctions hit",
+        mean_minutes: 25.0,
+        share_able: 0.15,
+    },
 ];
 
 /// Each person works one of these numbers of hours on each day, drawn at random.
@@ -51,7 +71,9 @@ fn main() -> Result<(), ParseIntError> {
     let people = argument(3, 8)?;
     let mut rng = StdRng::seed_from_u64(seed as u64);
 
-    let skills: Vec<_> = (0..people).map(|person| draw_skills(person, &mut rng)).collect();
+    let skills: Vec<_> = (0..people)
+        .map(|person| draw_skills(person, &mut rng))
+        .collect();
 
     let mut rows = Vec::new();
     for day in working_days().take(days) {
@@ -73,7 +95,9 @@ fn argument(position: usize, default: usize) -> Result<usize, ParseIntError> {
 }
 
 fn working_days() -> impl Iterator<Item = Date> {
-    date(2027, 2, 1).series(1.day()).filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday))
+    date(2027, 2, 1)
+        .series(1.day())
+        .filter(|day| !matches!(day.weekday(), Weekday::Saturday | Weekday::Sunday))
 }
 
 /// Draws the activities that a person can do. Each person is sure to get one, a different one in
@@ -102,7 +126,12 @@ fn draw_day(day: Date, person: usize, skills: &[&Activity], rng: &mut StdRng) ->
     {
         let seconds = activity.mean_minutes * 60.0 * rng.random_range(0.3..1.7);
         let end = start + SignedDuration::from_secs(seconds as i64);
-        rows.push(Row { start, end, activity: activity.name, person });
+        rows.push(Row {
+            start,
+            end,
+            activity: activity.name,
+            person,
+        });
         start = end + rng.random_range(1..12).minutes();
     }
     rows
@@ -115,9 +144,17 @@ fn print_with_cases(rows: Vec<Row>, rng: &mut StdRng) {
     let mut next_number = 1000;
 
     println!("case_id,activity,resource,start_time,end_time");
-    for Row { start, end, activity, person } in rows {
+    for Row {
+        start,
+        end,
+        activity,
+        person,
+    } in rows
+    {
         let drawn = rng.random_range(0..open_cases.len().max(1));
-        let is_ready = open_cases.get(drawn).is_some_and(|case| case.last_row_ended < start);
+        let is_ready = open_cases
+            .get(drawn)
+            .is_some_and(|case| case.last_row_ended < start);
         let chance_to_go_on = open_cases.len().min(40) as f64 / 41.0;
 
         let number;
@@ -130,7 +167,10 @@ fn print_with_cases(rows: Vec<Row>, rng: &mut StdRng) {
 
         let stays_open = rng.random_bool(0.7);
         if stays_open {
-            open_cases.push(OpenCase { number, last_row_ended: end });
+            open_cases.push(OpenCase {
+                number,
+                last_row_ended: end,
+            });
         }
         println!("{number},{activity},clerk-{person},{start},{end}");
     }

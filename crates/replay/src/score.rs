@@ -38,7 +38,11 @@ impl Model {
     /// Scores the result of [`Model::simulate`] under the policy `name`.
     pub fn score(&self, name: PolicyName, result: &SimulationResult) -> Score {
         let hours_late = self.hours_late(result);
-        let unfinished = result.done.iter().filter(|completion| completion.is_none()).count();
+        let unfinished = result
+            .done
+            .iter()
+            .filter(|completion| completion.is_none())
+            .count();
         let late = hours_late.len() + unfinished;
 
         Score {
@@ -61,25 +65,39 @@ impl Model {
                 && let Some(completion) = completion
                 && completion.end > due
             {
-                overdue.push(Period { start: due, end: completion.end });
+                overdue.push(Period {
+                    start: due,
+                    end: completion.end,
+                });
             }
         }
 
         let office_time = self.time().in_each(&overdue);
-        office_time.iter().map(|late| late.as_secs_f64() / 3600.0).collect()
+        office_time
+            .iter()
+            .map(|late| late.as_secs_f64() / 3600.0)
+            .collect()
     }
 
     /// Returns, for each day, how many tasks were open at its end, and how many of those overdue.
     fn daily_backlog(&self, result: &SimulationResult) -> Vec<(i64, i64)> {
-        let last_periods = self.rosters.iter().filter_map(|roster| roster.periods.last());
-        let days = last_periods.map(|period| self.day_number(period.start)).max().unwrap_or(0) + 1;
+        let last_periods = self
+            .rosters
+            .iter()
+            .filter_map(|roster| roster.periods.last());
+        let days = last_periods
+            .map(|period| self.day_number(period.start))
+            .max()
+            .unwrap_or(0)
+            + 1;
 
         // These hold by how much each number changes on each day. The extra day at the end takes
         // the tasks that aren't finished by then.
         let mut open_changes = vec![0; days + 1];
         let mut overdue_changes = vec![0; days + 1];
         for (task, completion) in self.tasks.iter().zip(&result.done) {
-            let finished_on = completion.map_or(days, |completion| self.day_number(completion.end).min(days));
+            let finished_on =
+                completion.map_or(days, |completion| self.day_number(completion.end).min(days));
             open_changes[self.day_number(task.arrival)] += 1;
             open_changes[finished_on] -= 1;
 

@@ -69,11 +69,19 @@ const RULES: [(&str, &str); 11] = [
 pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
     tx.take_its_time()?;
     match tx.dialect() {
-        Dialect::Postgres => tx.script("SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on")?,
+        Dialect::Postgres => {
+            tx.script("SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on")?
+        }
         Dialect::Sqlite => {
-            let damage: Vec<String> = tx.query(&format!("PRAGMA integrity_check({NAMED})"), &[], |row| row.get())?;
+            let damage: Vec<String> =
+                tx.query(&format!("PRAGMA integrity_check({NAMED})"), &[], |row| {
+                    row.get()
+                })?;
             if damage != ["ok"] {
-                return Ok(damage.iter().map(|damage| format!("the file is damaged: {damage}")).collect());
+                return Ok(damage
+                    .iter()
+                    .map(|damage| format!("the file is damaged: {damage}"))
+                    .collect());
             }
         }
     }
@@ -81,15 +89,23 @@ pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
     for (breach, sql) in RULES {
         let sql = sql.replace("{bits}", &REQUEST_BITS.to_string());
         let sql = format!("SELECT CAST(id AS TEXT) FROM ({sql}) AS breaches LIMIT {NAMED}");
-        breaches.extend(tx.query(&sql, &[], |row| Ok(format!("{breach}: {}", row.get::<String>()?)))?);
+        breaches.extend(tx.query(&sql, &[], |row| {
+            Ok(format!("{breach}: {}", row.get::<String>()?))
+        })?);
     }
     for line in stocks::with_wrong_shares(tx)?.into_iter().take(NAMED) {
-        breaches.push(format!("a queue's counts for an entity differ from its requests: {line}"));
+        breaches.push(format!(
+            "a queue's counts for an entity differ from its requests: {line}"
+        ));
     }
     for org in organisations::all(tx)?.iter().map(|tenant| tenant.id) {
-        let office =
-            Settings::from_records(&settings::all(tx, org)?).and_then(|settings| Office::new(settings).check());
-        breaches.extend(office.err().map(|refusal| format!("the settings are unsound: {refusal}")));
+        let office = Settings::from_records(&settings::all(tx, org)?)
+            .and_then(|settings| Office::new(settings).check());
+        breaches.extend(
+            office
+                .err()
+                .map(|refusal| format!("the settings are unsound: {refusal}")),
+        );
         breaches.extend(wrong_signatures(tx, org)?.into_iter().take(NAMED));
         // Reading an item is what checks its values.
         let mut after = Id(0);
@@ -104,8 +120,15 @@ fn wrong_signatures(tx: &mut Tx, org: Id) -> Result<Vec<String>> {
     let mut breaches = Vec::new();
     releases::for_each(tx, org, |release| {
         let mut hands = BTreeSet::from_iter(&release.makers);
-        if !release.signatures.iter().all(|signature| hands.insert(&signature.by)) {
-            breaches.push(format!("a release was signed by its maker, or twice by one person: {}", release.id));
+        if !release
+            .signatures
+            .iter()
+            .all(|signature| hands.insert(&signature.by))
+        {
+            breaches.push(format!(
+                "a release was signed by its maker, or twice by one person: {}",
+                release.id
+            ));
         }
     })?;
     Ok(breaches)

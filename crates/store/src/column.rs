@@ -81,7 +81,11 @@ impl<'a, T: ToValue<'a>> ToValue<'a> for Option<T> {
 
 impl<T: FromCell> FromCell for Option<T> {
     fn from_cell(cell: Cell) -> Result<Self> {
-        if matches!(cell, Cell::Null) { Ok(None) } else { T::from_cell(cell).map(Some) }
+        if matches!(cell, Cell::Null) {
+            Ok(None)
+        } else {
+            T::from_cell(cell).map(Some)
+        }
     }
 }
 
@@ -182,7 +186,9 @@ impl<'a, T: Serialize> ToValue<'a> for Json<T> {
     const NULL: Value<'static> = Value::Text(None);
 
     fn value(self) -> Value<'a> {
-        serde_json::to_string(&self.0).expect("stored values are plain data").value()
+        serde_json::to_string(&self.0)
+            .expect("stored values are plain data")
+            .value()
     }
 }
 

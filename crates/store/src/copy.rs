@@ -16,7 +16,8 @@ const LEFT_OUT: [&str; 2] = ["nodes", "leases"];
 const PIECE_BYTES: usize = 1 << 20;
 
 /// A statement's input has fixed names, so columns go by their position.
-static POSITIONS: LazyLock<Vec<String>> = LazyLock::new(|| (0..100).map(|position| format!("c{position}")).collect());
+static POSITIONS: LazyLock<Vec<String>> =
+    LazyLock::new(|| (0..100).map(|position| format!("c{position}")).collect());
 
 enum Piece {
     Rows(&'static str, Vec<Vec<Kept>>),
@@ -37,9 +38,12 @@ impl Database {
     /// be `replaced`.
     pub async fn copy_to(&self, target: &Self, replaced: bool) -> Result<u64> {
         let (sender, pieces) = crossbeam_channel::bounded(2);
-        let reading =
-            self.run(Access::Read, move |tx| send(tx, |piece| sender.send(piece).map_err(|_| Error::Collision)));
-        let writing = target.run(Access::WriteAlone, move |tx| receive(tx, pieces.iter(), replaced));
+        let reading = self.run(Access::Read, move |tx| {
+            send(tx, |piece| sender.send(piece).map_err(|_| Error::Collision))
+        });
+        let writing = target.run(Access::WriteAlone, move |tx| {
+            receive(tx, pieces.iter(), replaced)
+        });
         match tokio::join!(reading, writing) {
             // The reader was only told that nobody takes its rows.
             (Ok(()) | Err(Error::Collision), written) => written,
@@ -54,7 +58,9 @@ fn send(tx: &mut Tx, send: impl Fn(Piece) -> Result<()>) -> Result<()> {
         let width = columns(tx, table)?.len();
         let (mut rows, mut bytes) = (Vec::new(), 0);
         tx.stream(&format!("SELECT * FROM {table}"), |cells| {
-            let row = (0..width).map(|index| cells.cell(index).map(Kept::of)).collect::<Result<Vec<_>>>()?;
+            let row = (0..width)
+                .map(|index| cells.cell(index).map(Kept::of))
+                .collect::<Result<Vec<_>>>()?;
             bytes += row.iter().map(Kept::size).sum::<usize>();
             rows.push(row);
             if bytes < PIECE_BYTES {
@@ -76,7 +82,10 @@ fn receive(tx: &mut Tx, pieces: impl Iterator<Item = Piece>, replaced: bool) -> 
     tx.take_its_time()?;
     if replaced {
         let tables = Vec::from_iter(migrate::tables().filter(|table| !LEFT_OUT.contains(table)));
-        tables.iter().rev().try_for_each(|table| tx.script(&format!("DELETE FROM {table}")))?;
+        tables
+            .iter()
+            .rev()
+            .try_for_each(|table| tx.script(&format!("DELETE FROM {table}")))?;
     } else if tx.value::<i64>("SELECT count(*) FROM organisations", &[])? > 0 {
         return Err(Refusal::conflict(
             "not-empty",
@@ -98,7 +107,9 @@ fn insert(tx: &mut Tx, table: &str, rows: &[Vec<Kept>]) -> Result<u64> {
     let columns = columns(tx, table)?;
     let fields = |row| {
         let cells = std::iter::zip::<&Vec<Kept>, _>(row, &columns).zip(POSITIONS.iter());
-        cells.map(|((cell, (_, sort)), position)| Ok((position.as_str(), cell.value(sort)?))).collect()
+        cells
+            .map(|((cell, (_, sort)), position)| Ok((position.as_str(), cell.value(sort)?)))
+            .collect()
     };
     let rows: Vec<Fields> = rows.iter().map(fields).collect::<Result<_>>()?;
     let sql = format!(
@@ -123,12 +134,22 @@ fn columns(tx: &mut Tx, table: &str) -> Result<Vec<(String, String)>> {
 /// Makes new ids follow those that were copied.
 fn continue_ids(tx: &mut Tx, last_item: i64) -> Result<()> {
     if tx.dialect() == Dialect::Sqlite {
-        return tx.execute("UPDATE item_ids SET last = $1", params![last_item]).map(drop);
+        return tx
+            .execute("UPDATE item_ids SET last = $1", params![last_item])
+            .map(drop);
     }
-    tx.execute("SELECT setval('item_ids', greatest($1, 1))", params![last_item])?;
+    tx.execute(
+        "SELECT setval('item_ids', greatest($1, 1))",
+        params![last_item],
+    )?;
     for table in migrate::tables() {
-        if columns(tx, table)?.iter().any(|(name, sort)| name == "id" && sort == "bigint") {
-            tx.script(&format!("SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}"))?;
+        if columns(tx, table)?
+            .iter()
+            .any(|(name, sort)| name == "id" && sort == "bigint")
+        {
+            tx.script(&format!(
+                "SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}"
+            ))?;
         }
     }
     Ok(())
@@ -164,7 +185,9 @@ impl Kept {
             (Self::Int(_), "text" | "bytea")
             | (Self::Text(_), "bigint" | "boolean" | "bytea")
             | (Self::Bytes(_), "bigint" | "boolean" | "text") => {
-                return Err(damaged(format!("a value of another type in a column of {sort}")));
+                return Err(damaged(format!(
+                    "a value of another type in a column of {sort}"
+                )));
             }
             (Self::Int(number), _) => Value::Int(Some(*number)),
             (Self::Text(text), _) => Value::Text(Some(Cow::Borrowed(text))),

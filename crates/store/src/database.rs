@@ -32,7 +32,9 @@ impl Database {
             true => Driver::Postgres(Box::new(Postgres::open(location)?)),
             false => Driver::Sqlite(Box::new(Sqlite::open(location.as_ref())?)),
         });
-        database.run(Access::WriteAlone, crate::migrate::run).await?;
+        database
+            .run(Access::WriteAlone, crate::migrate::run)
+            .await?;
         Ok(database)
     }
 
@@ -47,7 +49,11 @@ impl Database {
 
     /// Refuses a second server on one SQLite file.
     pub fn lock_for_serving(&self) -> Result<()> {
-        if let Driver::Sqlite(sqlite) = &self.0 { sqlite.lock_for_serving() } else { Ok(()) }
+        if let Driver::Sqlite(sqlite) = &self.0 {
+            sqlite.lock_for_serving()
+        } else {
+            Ok(())
+        }
     }
 
     /// What nodes [announce](crate::nodes::announce). It may miss some, and on SQLite there are none.
@@ -67,12 +73,19 @@ impl Database {
         F: Fn(&mut Tx) -> Result<T> + Send + 'static,
     {
         let (reply, answer) = oneshot::channel();
-        let job = Box::new(Call { access, work, value: None, reply });
+        let job = Box::new(Call {
+            access,
+            work,
+            value: None,
+            reply,
+        });
         match &self.0 {
             Driver::Sqlite(sqlite) => sqlite.submit(job)?,
             Driver::Postgres(postgres) => postgres.submit(job)?,
         }
-        answer.await.unwrap_or_else(|_| Err(Error::Unavailable("its thread has ended".into())))
+        answer
+            .await
+            .unwrap_or_else(|_| Err(Error::Unavailable("its thread has ended".into())))
     }
 }
 
@@ -90,12 +103,15 @@ impl<T: Send, F: Fn(&mut Tx) -> Result<T> + Send> Job for Call<T, F> {
 
     fn run(&mut self, tx: &mut Tx) -> Result<()> {
         let outcome = catch_unwind(AssertUnwindSafe(|| (self.work)(tx)));
-        self.value = Some(outcome.unwrap_or_else(|_| Err(Error::Failed("a transaction panicked".into())))?);
+        self.value =
+            Some(outcome.unwrap_or_else(|_| Err(Error::Failed("a transaction panicked".into())))?);
         Ok(())
     }
 
     fn answer(self: Box<Self>, outcome: Result<()>) {
-        let Self { work, value, reply, .. } = *self;
+        let Self {
+            work, value, reply, ..
+        } = *self;
         drop(work);
         // The caller may have gone.
         let _ = reply.send(outcome.map(|()| value.expect("a job that succeeded has run")));

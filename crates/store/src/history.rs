@@ -43,8 +43,16 @@ pub struct Record<'a, Detail> {
 
 impl<'a> Record<'a, &'a serde_json::Map<String, serde_json::Value>> {
     pub fn new(item: Option<(&'a Key, Id)>, change: &'a Change) -> Self {
-        let ((entity, item), detail) = (item.unzip(), Some(&change.detail).filter(|detail| !detail.is_empty()));
-        Self { entity, item, event: change.event, detail }
+        let ((entity, item), detail) = (
+            item.unzip(),
+            Some(&change.detail).filter(|detail| !detail.is_empty()),
+        );
+        Self {
+            entity,
+            item,
+            event: change.event,
+            detail,
+        }
     }
 }
 
@@ -55,7 +63,12 @@ pub fn append<'a>(
     actor: &Actor,
     records: impl IntoIterator<Item = Record<'a, impl serde::Serialize>>,
 ) -> Result<()> {
-    let row = |Record::<'a, _> { entity, item, event, detail }| {
+    let row = |Record::<'a, _> {
+                   entity,
+                   item,
+                   event,
+                   detail,
+               }| {
         fields![
             entity: entity, item: item, event: event, detail: detail.map(Json),
         ]
@@ -69,17 +82,24 @@ pub fn append<'a>(
     Ok(())
 }
 
-const SELECT: &str = "SELECT id, entity, item, at, actor, via, credential, event, detail FROM history";
+const SELECT: &str =
+    "SELECT id, entity, item, at, actor, via, credential, event, detail FROM history";
 
 /// Oldest first.
 pub fn of_item(tx: &mut Tx, item: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
-    tx.query(&format!("{SELECT} WHERE item = $1 AND id > $2 ORDER BY id LIMIT $3"), params![item, after, limit], read)
+    tx.query(
+        &format!("{SELECT} WHERE item = $1 AND id > $2 ORDER BY id LIMIT $3"),
+        params![item, after, limit],
+        read,
+    )
 }
 
 /// Returns the entries of all the items of a release, oldest first.
 pub fn of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
     // Adding zero keeps the planner from walking all of history in the order of its ids.
-    let sql = format!("{SELECT} WHERE item IN ({ITEMS_OF_RELEASE}) AND id + 0 > $2 ORDER BY id + 0 LIMIT $3");
+    let sql = format!(
+        "{SELECT} WHERE item IN ({ITEMS_OF_RELEASE}) AND id + 0 > $2 ORDER BY id + 0 LIMIT $3"
+    );
     tx.query(&sql, params![release, after, limit], read)
 }
 
@@ -99,18 +119,45 @@ pub struct Query<'a> {
 /// The latest first.
 pub fn search(tx: &mut Tx, org: Id, query: &Query, limit: usize) -> Result<Vec<Entry>> {
     let mut only = Conditions::new("true");
-    only.with(if query.item.is_some() { "org + 0 = ?" } else { "org = ?" }, org);
+    only.with(
+        if query.item.is_some() {
+            "org + 0 = ?"
+        } else {
+            "org = ?"
+        },
+        org,
+    );
     only.among(
-        if query.of_organisation { "(entity IS NULL OR entity IN (?))" } else { "entity IN (?)" },
+        if query.of_organisation {
+            "(entity IS NULL OR entity IN (?))"
+        } else {
+            "entity IN (?)"
+        },
         query.entities,
     );
-    only.given("item = ?", query.item).given("? IN (actor, via)", query.actor).given("event = ?", query.event);
-    let limit = only.given("at >= ?", query.from).pair("(at, id) < ?", query.before).param(limit);
-    tx.query(&format!("{SELECT} WHERE {} ORDER BY at DESC, id DESC LIMIT {limit}", only.sql), &only.params, read)
+    only.given("item = ?", query.item)
+        .given("? IN (actor, via)", query.actor)
+        .given("event = ?", query.event);
+    let limit = only
+        .given("at >= ?", query.from)
+        .pair("(at, id) < ?", query.before)
+        .param(limit);
+    tx.query(
+        &format!(
+            "{SELECT} WHERE {} ORDER BY at DESC, id DESC LIMIT {limit}",
+            only.sql
+        ),
+        &only.params,
+        read,
+    )
 }
 
 pub fn latest(tx: &mut Tx, item: Id, event: Event) -> Result<Option<Entry>> {
-    tx.first(&format!("{SELECT} WHERE item = $1 AND event = $2 ORDER BY id DESC LIMIT 1"), params![item, event], read)
+    tx.first(
+        &format!("{SELECT} WHERE item = $1 AND event = $2 ORDER BY id DESC LIMIT 1"),
+        params![item, event],
+        read,
+    )
 }
 
 fn read(row: &mut Row) -> Result<Entry> {
@@ -119,7 +166,14 @@ fn read(row: &mut Row) -> Result<Entry> {
         entity: row.get()?,
         item: row.get()?,
         at: row.get()?,
-        actor: Actor { user: row.get()?, via: row.get()?, credential: row.get()? },
-        change: Change { event: row.get()?, detail: row.optional_json()?.unwrap_or_default() },
+        actor: Actor {
+            user: row.get()?,
+            via: row.get()?,
+            credential: row.get()?,
+        },
+        change: Change {
+            event: row.get()?,
+            detail: row.optional_json()?.unwrap_or_default(),
+        },
     })
 }

@@ -14,5 +14,9 @@ pub fn take(tx: &mut Tx, name: &str, holder: i64, milliseconds: i64) -> Result<b
 }
 
 pub fn give_up(tx: &mut Tx, name: &str, holder: i64) -> Result<()> {
-    tx.execute("DELETE FROM leases WHERE name = $1 AND holder = $2", params![name, holder]).map(drop)
+    tx.execute(
+        "DELETE FROM leases WHERE name = $1 AND holder = $2",
+        params![name, holder],
+    )
+    .map(drop)
 }

@@ -27,18 +27,31 @@ pub struct Turn {
     pub failed: bool,
 }
 
-pub fn beat(tx: &mut Tx, Node { id, name, version, started_at, loops, .. }: &Node) -> Result<()> {
+pub fn beat(
+    tx: &mut Tx,
+    Node {
+        id,
+        name,
+        version,
+        started_at,
+        loops,
+        ..
+    }: &Node,
+) -> Result<()> {
     let sql = format!(
         "INSERT INTO nodes (id, name, version, started_at, loops, seen_at) VALUES ($1, $2, $3, $4, $5, {})
          ON CONFLICT (id) DO UPDATE SET loops = excluded.loops, seen_at = excluded.seen_at",
         tx.clock()
     );
-    tx.execute(&sql, params![*id, name, version, *started_at, Json(loops)]).map(drop)
+    tx.execute(&sql, params![*id, name, version, *started_at, Json(loops)])
+        .map(drop)
 }
 
 pub fn all(tx: &mut Tx) -> Result<Vec<Node>> {
-    let sql =
-        format!("SELECT id, name, version, started_at, {} - seen_at, loops FROM nodes ORDER BY name, id", tx.clock());
+    let sql = format!(
+        "SELECT id, name, version, started_at, {} - seen_at, loops FROM nodes ORDER BY name, id",
+        tx.clock()
+    );
     tx.query(&sql, &[], |row| {
         Ok(Node {
             id: row.get()?,
@@ -54,7 +67,8 @@ pub fn all(tx: &mut Tx) -> Result<Vec<Node>> {
 /// Removes a node, and frees the leases that it had.
 pub fn remove(tx: &mut Tx, id: i64) -> Result<()> {
     tx.execute("DELETE FROM nodes WHERE id = $1", params![id])?;
-    tx.execute("DELETE FROM leases WHERE holder = $1", params![id]).map(drop)
+    tx.execute("DELETE FROM leases WHERE holder = $1", params![id])
+        .map(drop)
 }
 
 /// Whether any work is still with a node that is gone.
@@ -67,5 +81,10 @@ pub fn have_orphans(tx: &mut Tx) -> Result<bool> {
 /// Tells the nodes that [listen](crate::Database::listen). Only for PostgreSQL.
 pub fn announce(tx: &mut Tx, texts: &[String]) -> Result<()> {
     let texts: Vec<_> = texts.iter().map(|text| fields![text: text]).collect();
-    tx.execute_each("SELECT pg_notify('dueline', input.text) FROM input", &[], &texts).map(drop)
+    tx.execute_each(
+        "SELECT pg_notify('dueline', input.text) FROM input",
+        &[],
+        &texts,
+    )
+    .map(drop)
 }

@@ -20,9 +20,17 @@ pub struct Mail {
     pub attempts: i64,
 }
 
-pub fn add(tx: &mut Tx, recipients: &[String], subject: &str, body: &str, now: Timestamp) -> Result<()> {
-    let row = |to| fields![recipient: to, subject: subject, body: body, attempts: 0_i64, due_at: now];
-    tx.insert("outbox", &recipients.iter().map(row).collect::<Vec<_>>()).map(drop)
+pub fn add(
+    tx: &mut Tx,
+    recipients: &[String],
+    subject: &str,
+    body: &str,
+    now: Timestamp,
+) -> Result<()> {
+    let row =
+        |to| fields![recipient: to, subject: subject, body: body, attempts: 0_i64, due_at: now];
+    tx.insert("outbox", &recipients.iter().map(row).collect::<Vec<_>>())
+        .map(drop)
 }
 
 /// Locks the mail that has been due the longest. Mail that was put off by a clock that was ahead is due too.
@@ -30,7 +38,13 @@ pub fn due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
     let sql = "SELECT id, recipient, subject, body, attempts FROM outbox WHERE due_at <= $1 OR due_at > $2
                ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED";
     tx.first(sql, params![now, now + LONGER_THAN_ANY_PAUSE], |row| {
-        Ok(Mail { id: row.get()?, recipient: row.get()?, subject: row.get()?, body: row.get()?, attempts: row.get()? })
+        Ok(Mail {
+            id: row.get()?,
+            recipient: row.get()?,
+            subject: row.get()?,
+            body: row.get()?,
+            attempts: row.get()?,
+        })
     })
 }
 
@@ -39,9 +53,14 @@ pub fn is_empty(tx: &mut Tx) -> Result<bool> {
 }
 
 pub fn put_off(tx: &mut Tx, mail: &Mail, until: Timestamp) -> Result<()> {
-    tx.update_one("outbox", mail.id, fields![attempts: mail.attempts + 1, due_at: until])
+    tx.update_one(
+        "outbox",
+        mail.id,
+        fields![attempts: mail.attempts + 1, due_at: until],
+    )
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
-    tx.execute("DELETE FROM outbox WHERE id = $1", params![id]).map(drop)
+    tx.execute("DELETE FROM outbox WHERE id = $1", params![id])
+        .map(drop)
 }

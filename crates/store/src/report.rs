@@ -28,7 +28,9 @@ pub fn add(tx: &mut Tx, org: Id, results: &Results) -> Result<()> {
         ]
     });
     let rows: Vec<_> = rows.collect();
-    let sums = SUMS.map(|name| format!("{name} = results.{name} + excluded.{name}")).join(", ");
+    let sums = SUMS
+        .map(|name| format!("{name} = results.{name} + excluded.{name}"))
+        .join(", ");
     let sql = format!(
         "{} ON CONFLICT (org, entity, grouped_by, day, key) DO UPDATE SET {sums}",
         insert_sql("results", &rows)
@@ -36,16 +38,30 @@ pub fn add(tx: &mut Tx, org: Id, results: &Results) -> Result<()> {
     tx.execute_each(&sql, &[], &rows).map(drop)
 }
 
-const SUMS: [&str; 7] = ["done", "late", "cancelled", "timed", "worked_seconds", "expected_seconds", "backlog"];
+const SUMS: [&str; 7] = [
+    "done",
+    "late",
+    "cancelled",
+    "timed",
+    "worked_seconds",
+    "expected_seconds",
+    "backlog",
+];
 
 /// Makes way for a new count of an entity's day.
 pub fn forget_backlog(tx: &mut Tx, org: Id, entity: &Key, day: Date) -> Result<()> {
     tx.lock_name(&format!("backlog/{org}"), true)?;
     let mut only = Conditions::new("true");
-    only.with("org = ?", org).with("entity = ?", entity).with("day = ?", day);
+    only.with("org = ?", org)
+        .with("entity = ?", entity)
+        .with("day = ?", day);
     // Naming them all lets the key find the day.
     only.among("grouped_by IN (?)", Grouping::VARIANTS.iter().copied());
-    tx.execute(&format!("UPDATE results SET backlog = 0 WHERE {}", only.sql), &only.params).map(drop)
+    tx.execute(
+        &format!("UPDATE results SET backlog = 0 WHERE {}", only.sql),
+        &only.params,
+    )
+    .map(drop)
 }
 
 pub fn read(
@@ -60,19 +76,23 @@ pub fn read(
          WHERE org = $1 AND entity = $2 AND grouped_by = $3 AND day >= $4 AND day <= $5",
         SUMS.join(", ")
     );
-    tx.query(&sql, params![org, entity, grouping, *days.start(), *days.end()], |row| {
-        let (day, key) = (row.get()?, row.get()?);
-        let figures = Figures {
-            done: row.get()?,
-            late: row.get()?,
-            cancelled: row.get()?,
-            timed: row.get()?,
-            worked_seconds: row.get()?,
-            expected_seconds: row.get()?,
-            backlog: row.get()?,
-        };
-        Ok((day, key, figures))
-    })
+    tx.query(
+        &sql,
+        params![org, entity, grouping, *days.start(), *days.end()],
+        |row| {
+            let (day, key) = (row.get()?, row.get()?);
+            let figures = Figures {
+                done: row.get()?,
+                late: row.get()?,
+                cancelled: row.get()?,
+                timed: row.get()?,
+                worked_seconds: row.get()?,
+                expected_seconds: row.get()?,
+                backlog: row.get()?,
+            };
+            Ok((day, key, figures))
+        },
+    )
 }
 
 /// How many open and held items each entity has of each urgency. It reads them all.
@@ -94,8 +114,13 @@ pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Traits, i64>> {
     let sql = "SELECT entity, action, sla, coalesce(holder, assignee), coalesce(assigned_team, team) FROM items
                WHERE org + 0 = $1 AND place IS NOT NULL";
     tx.query(sql, params![org], |row| {
-        let traits =
-            Traits { entity: row.get()?, action: row.get()?, class: row.get()?, person: row.get()?, team: row.get()? };
+        let traits = Traits {
+            entity: row.get()?,
+            action: row.get()?,
+            class: row.get()?,
+            person: row.get()?,
+            team: row.get()?,
+        };
         *counts.entry(traits).or_default() += 1;
         Ok(())
     })?;

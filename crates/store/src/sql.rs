@@ -9,7 +9,10 @@ pub(crate) struct Conditions<'a> {
 
 impl<'a> Conditions<'a> {
     pub fn new(first: &str) -> Self {
-        Self { sql: first.to_owned(), params: Vec::new() }
+        Self {
+            sql: first.to_owned(),
+            params: Vec::new(),
+        }
     }
 
     /// Adds a parameter, and answers its name.
@@ -38,14 +41,25 @@ impl<'a> Conditions<'a> {
     }
 
     /// Adds a condition in which `?` stands for a row of two values, as in a cursor.
-    pub fn pair(&mut self, condition: &str, (first, second): (impl ToValue<'a>, impl ToValue<'a>)) -> &mut Self {
+    pub fn pair(
+        &mut self,
+        condition: &str,
+        (first, second): (impl ToValue<'a>, impl ToValue<'a>),
+    ) -> &mut Self {
         let row = format!("({}, {})", self.param(first), self.param(second));
         self.and(&condition.replace('?', &row))
     }
 
     /// Adds a condition in which `?` stands for a list of values.
-    pub fn among(&mut self, condition: &str, values: impl IntoIterator<Item = impl ToValue<'a>>) -> &mut Self {
-        let names = values.into_iter().map(|value| self.param(value)).reduce(|list, name| format!("{list}, {name}"));
+    pub fn among(
+        &mut self,
+        condition: &str,
+        values: impl IntoIterator<Item = impl ToValue<'a>>,
+    ) -> &mut Self {
+        let names = values
+            .into_iter()
+            .map(|value| self.param(value))
+            .reduce(|list, name| format!("{list}, {name}"));
         self.and(&condition.replace('?', names.as_deref().unwrap_or("NULL")))
     }
 }

@@ -48,7 +48,11 @@ pub(crate) trait Connection {
     /// Runs a write whose input has the field `id`, and answers the ids of the rows of `items` that it changed.
     fn execute_on_items(&mut self, statement: &Statement) -> Result<HashSet<Id>>;
 
-    fn query(&mut self, statement: &Statement, visit: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()>;
+    fn query(
+        &mut self,
+        statement: &Statement,
+        visit: &mut dyn FnMut(&dyn Cells) -> Result<()>,
+    ) -> Result<()>;
 }
 
 pub(crate) trait Cells {
@@ -78,11 +82,17 @@ impl Row<'_> {
 
 impl<'c> Tx<'c> {
     pub(crate) fn new(connection: &'c mut dyn Connection) -> Self {
-        Self { connection, holds_up_others: &|| true }
+        Self {
+            connection,
+            holds_up_others: &|| true,
+        }
     }
 
     pub(crate) fn watching(self, holds_up_others: &'c dyn Fn() -> bool) -> Self {
-        Self { holds_up_others, ..self }
+        Self {
+            holds_up_others,
+            ..self
+        }
     }
 
     /// Whether someone may be waiting for this transaction to end. Long work goes on only while nobody is, because
@@ -93,16 +103,23 @@ impl<'c> Tx<'c> {
 
     /// The same transaction, for a shorter while.
     pub fn reborrow(&mut self) -> Tx<'_> {
-        Tx { connection: self.connection, holds_up_others: self.holds_up_others }
+        Tx {
+            connection: self.connection,
+            holds_up_others: self.holds_up_others,
+        }
     }
 
     /// Locks something that has no row, until the transaction ends. SQLite's one writer has no need to.
     pub(crate) fn lock_name(&mut self, name: &str, alone: bool) -> Result<()> {
-        let sql =
-            format!("SELECT pg_advisory_xact_lock{}(hashtextextended($1, 0))", if alone { "" } else { "_shared" });
+        let sql = format!(
+            "SELECT pg_advisory_xact_lock{}(hashtextextended($1, 0))",
+            if alone { "" } else { "_shared" }
+        );
         match self.dialect() {
             Dialect::Sqlite => Ok(()),
-            Dialect::Postgres => self.execute(&sql, &[Value::Text(Some(name.into()))]).map(drop),
+            Dialect::Postgres => self
+                .execute(&sql, &[Value::Text(Some(name.into()))])
+                .map(drop),
         }
     }
 
@@ -118,15 +135,26 @@ impl<'c> Tx<'c> {
     pub(crate) fn take_its_time(&mut self) -> Result<()> {
         match self.dialect() {
             Dialect::Sqlite => Ok(()),
-            Dialect::Postgres => {
-                self.script("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_user_timeout = 0")
-            }
+            Dialect::Postgres => self.script(
+                "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_user_timeout = 0",
+            ),
         }
     }
 
     /// Hands over the rows one by one, without keeping them.
-    pub(crate) fn stream(&mut self, sql: &str, mut visit: impl FnMut(&dyn Cells) -> Result<()>) -> Result<()> {
-        self.connection.query(&Statement { sql, params: &[], input: None }, &mut visit)
+    pub(crate) fn stream(
+        &mut self,
+        sql: &str,
+        mut visit: impl FnMut(&dyn Cells) -> Result<()>,
+    ) -> Result<()> {
+        self.connection.query(
+            &Statement {
+                sql,
+                params: &[],
+                input: None,
+            },
+            &mut visit,
+        )
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -141,15 +169,25 @@ impl<'c> Tx<'c> {
         self.connection.execute(&checked(sql, params, None)?)
     }
 
-    pub(crate) fn execute_each(&mut self, sql: &str, params: &[Value], input: &[Fields]) -> Result<u64> {
-        if input.is_empty() { Ok(0) } else { self.connection.execute(&checked(sql, params, Some(input))?) }
+    pub(crate) fn execute_each(
+        &mut self,
+        sql: &str,
+        params: &[Value],
+        input: &[Fields],
+    ) -> Result<u64> {
+        if input.is_empty() {
+            Ok(0)
+        } else {
+            self.connection.execute(&checked(sql, params, Some(input))?)
+        }
     }
 
     pub(crate) fn execute_on_items(&mut self, sql: &str, input: &[Fields]) -> Result<HashSet<Id>> {
         if input.is_empty() {
             Ok(HashSet::new())
         } else {
-            self.connection.execute_on_items(&checked(sql, &[], Some(input))?)
+            self.connection
+                .execute_on_items(&checked(sql, &[], Some(input))?)
         }
     }
 
@@ -169,7 +207,11 @@ impl<'c> Tx<'c> {
         input: &[Fields],
         read: impl FnMut(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        if input.is_empty() { Ok(Vec::new()) } else { self.collect(&checked(sql, params, Some(input))?, read) }
+        if input.is_empty() {
+            Ok(Vec::new())
+        } else {
+            self.collect(&checked(sql, params, Some(input))?, read)
+        }
     }
 
     pub(crate) fn first<T>(
@@ -183,7 +225,8 @@ impl<'c> Tx<'c> {
 
     /// The single value of a statement that always answers one.
     pub(crate) fn value<T: FromCell>(&mut self, sql: &str, params: &[Value]) -> Result<T> {
-        self.first(sql, params, |row| row.get())?.ok_or_else(|| crate::Error::Failed(format!("no row from: {sql}")))
+        self.first(sql, params, |row| row.get())?
+            .ok_or_else(|| crate::Error::Failed(format!("no row from: {sql}")))
     }
 
     pub(crate) fn insert(&mut self, table: &str, rows: &[Fields]) -> Result<u64> {
@@ -210,15 +253,22 @@ impl<'c> Tx<'c> {
     /// Inserts rows, and writes over those that are there under the same `key`.
     pub(crate) fn upsert(&mut self, table: &str, key: &[&str], rows: &[Fields]) -> Result<()> {
         let (insert, set) = (insert_sql(table, rows), assignments(rows, key, "excluded"));
-        let sql = format!("{insert} ON CONFLICT ({}) DO UPDATE SET {set}", key.join(", "));
+        let sql = format!(
+            "{insert} ON CONFLICT ({}) DO UPDATE SET {set}",
+            key.join(", ")
+        );
         self.execute_each(&sql, &[], rows).map(drop)
     }
 
     /// Writes the other fields of rows that have an `id`.
     pub(crate) fn update(&mut self, table: &str, rows: &[Fields]) -> Result<()> {
         let set = assignments(rows, &["id"], "input");
-        self.execute_each(&format!("UPDATE {table} SET {set} FROM input WHERE {table}.id = input.id"), &[], rows)
-            .map(drop)
+        self.execute_each(
+            &format!("UPDATE {table} SET {set} FROM input WHERE {table}.id = input.id"),
+            &[],
+            rows,
+        )
+        .map(drop)
     }
 
     pub(crate) fn update_one(&mut self, table: &str, id: Id, row: Fields) -> Result<()> {
@@ -226,14 +276,26 @@ impl<'c> Tx<'c> {
     }
 
     /// Removes the rows that have one of the ids in a column.
-    pub(crate) fn delete(&mut self, table: &str, column: &str, ids: impl IntoIterator<Item = Id>) -> Result<()> {
-        let sql = format!("DELETE FROM {table} WHERE {table}.{column} IN (SELECT input.id FROM input)");
+    pub(crate) fn delete(
+        &mut self,
+        table: &str,
+        column: &str,
+        ids: impl IntoIterator<Item = Id>,
+    ) -> Result<()> {
+        let sql =
+            format!("DELETE FROM {table} WHERE {table}.{column} IN (SELECT input.id FROM input)");
         self.execute_each(&sql, &[], &by_id(ids)).map(drop)
     }
 
-    fn collect<T>(&mut self, statement: &Statement, mut read: impl FnMut(&mut Row) -> Result<T>) -> Result<Vec<T>> {
+    fn collect<T>(
+        &mut self,
+        statement: &Statement,
+        mut read: impl FnMut(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut rows = Vec::new();
-        self.connection.query(statement, &mut |cells| read(&mut Row { cells, index: 0 }).map(|row| rows.push(row)))?;
+        self.connection.query(statement, &mut |cells| {
+            read(&mut Row { cells, index: 0 }).map(|row| rows.push(row))
+        })?;
         Ok(rows)
     }
 }
@@ -241,7 +303,11 @@ impl<'c> Tx<'c> {
 /// An insert of all the fields of `rows`, to which `ON CONFLICT` and `RETURNING` can be added.
 pub(crate) fn insert_sql(table: &str, rows: &[Fields]) -> String {
     let names = Vec::from_iter(names(rows));
-    format!("INSERT INTO {table} ({}) SELECT input.{} FROM input WHERE true", names.join(", "), names.join(", input."))
+    format!(
+        "INSERT INTO {table} ({}) SELECT input.{} FROM input WHERE true",
+        names.join(", "),
+        names.join(", input.")
+    )
 }
 
 fn names(rows: &[Fields]) -> impl Iterator<Item = &'static str> {
@@ -255,8 +321,18 @@ fn assignments(rows: &[Fields], key: &[&str], source: &str) -> String {
 }
 
 /// PostgreSQL can't hold a NUL in text. Both databases refuse it, so that they behave alike.
-fn checked<'a>(sql: &'a str, params: &'a [Value], input: Option<&'a [Fields]>) -> Result<Statement<'a>> {
-    let mut values = params.iter().chain(input.into_iter().flatten().flatten().map(|(_, value)| value));
+fn checked<'a>(
+    sql: &'a str,
+    params: &'a [Value],
+    input: Option<&'a [Fields]>,
+) -> Result<Statement<'a>> {
+    let mut values = params.iter().chain(
+        input
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|(_, value)| value),
+    );
     if values.any(|value| matches!(value, Value::Text(Some(text)) if text.contains('\0'))) {
         return Err(Refusal::invalid("", "text must not hold a NUL character").into());
     }

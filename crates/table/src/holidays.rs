@@ -65,28 +65,39 @@ impl Holidays {
         let texts = split::events(file)?;
         let mut events = Vec::new();
         for text in &texts {
-            let parsed =
-                read_calendar(text).map_err(|error| unreadable(error.lines().take(2).collect::<Vec<_>>().join(" ")))?;
+            let parsed = read_calendar(text)
+                .map_err(|error| unreadable(error.lines().take(2).collect::<Vec<_>>().join(" ")))?;
             events.extend(parsed.components);
         }
 
         // An event with a RECURRENCE-ID takes the place of one of a series.
         let mut replaced = HashMap::<_, Vec<_>>::new();
         for event in &events {
-            replaced.entry(first(event, "UID")).or_default().extend(dates(event, "RECURRENCE-ID")?);
+            replaced
+                .entry(first(event, "UID"))
+                .or_default()
+                .extend(dates(event, "RECURRENCE-ID")?);
         }
 
         let mut uncancelled = Vec::new();
         let mut replacements = 0;
         for event in &events {
-            if first(event, "STATUS").is_some_and(|status| status.eq_ignore_ascii_case("CANCELLED")) {
+            if first(event, "STATUS").is_some_and(|status| status.eq_ignore_ascii_case("CANCELLED"))
+            {
                 continue;
             }
             let is_moved = first(event, "RECURRENCE-ID").is_some();
-            let replaced: &[Date] = if is_moved { &[] } else { &replaced[&first(event, "UID")] };
+            let replaced: &[Date] = if is_moved {
+                &[]
+            } else {
+                &replaced[&first(event, "UID")]
+            };
             replacements += replaced.len();
             if replacements > MOST_REPLACEMENTS {
-                return Err(Problem::new("", "the calendar has more than the limit of a million moved days"));
+                return Err(Problem::new(
+                    "",
+                    "the calendar has more than the limit of a million moved days",
+                ));
             }
             uncancelled.push(Event::read(event, replaced)?);
         }
@@ -101,24 +112,45 @@ impl Holidays {
             .filter(|event| event.rules.is_empty() && !event.is_moved)
             .flat_map(|event| event.also.iter().chain([&event.start]));
         let recurs = self.0.iter().any(|event| !event.rules.is_empty());
-        let last =
-            listed.map(|date| date.year()).max().filter(|last| *last >= this_year || !recurs).unwrap_or(this_year + 5);
-        self.0.iter().map(|event| event.start.year()).min().unwrap_or(this_year)..=last
+        let last = listed
+            .map(|date| date.year())
+            .max()
+            .filter(|last| *last >= this_year || !recurs)
+            .unwrap_or(this_year + 5);
+        self.0
+            .iter()
+            .map(|event| event.start.year())
+            .min()
+            .unwrap_or(this_year)..=last
     }
 
     /// In order of date. A choice that names no event is refused, because it is likely misspelt.
     pub fn days(
         &self,
         years: RangeInclusive<i16>,
-        Choice { names, categories, except }: &Choice,
+        Choice {
+            names,
+            categories,
+            except,
+        }: &Choice,
     ) -> Result<Vec<Holiday>, Problem> {
         let is = |event: &Event, word: &String| {
-            event.categories.iter().chain([&event.name]).any(|own| own.to_lowercase() == word.to_lowercase())
+            event
+                .categories
+                .iter()
+                .chain([&event.name])
+                .any(|own| own.to_lowercase() == word.to_lowercase())
         };
-        if let Some(word) =
-            names.iter().chain(categories).chain(except).find(|word| !self.0.iter().any(|event| is(event, word)))
+        if let Some(word) = names
+            .iter()
+            .chain(categories)
+            .chain(except)
+            .find(|word| !self.0.iter().any(|event| is(event, word)))
         {
-            return Err(Problem::new("", format!("no event has the name or the category {word:?}")));
+            return Err(Problem::new(
+                "",
+                format!("no event has the name or the category {word:?}"),
+            ));
         }
         let is_chosen = |event: &&Event| {
             let is_wanted = (names.is_empty() && categories.is_empty())
@@ -143,7 +175,10 @@ impl Holidays {
                 }
                 label_bytes += bytes_per_day;
                 if label_bytes > LABEL_BYTES {
-                    return Err(Problem::new("", "the days' names and categories take more than the limit of 32 MiB"));
+                    return Err(Problem::new(
+                        "",
+                        "the days' names and categories take more than the limit of 32 MiB",
+                    ));
                 }
                 days.extend(years.contains(&date.year()).then(|| Holiday {
                     date,
@@ -160,23 +195,42 @@ impl Holidays {
 
 impl Event {
     fn read(event: &Component, replaced: &[Date]) -> Result<Self, Problem> {
-        let start = dates(event, "DTSTART")?.pop().ok_or_else(|| fault(event, "it has no DTSTART"))?;
+        let start = dates(event, "DTSTART")?
+            .pop()
+            .ok_or_else(|| fault(event, "it has no DTSTART"))?;
         let has_whole_days = has_whole_days(event);
-        let days = match (first(event, "DTEND").and_then(|end| moment(end, has_whole_days)), first(event, "DURATION")) {
+        let days = match (
+            first(event, "DTEND").and_then(|end| moment(end, has_whole_days)),
+            first(event, "DURATION"),
+        ) {
             // An end is not part of the event, so one at midnight belongs to the day before.
-            (Some(end), _) => (end.date() - start).get_days() as i64 + i64::from(end.time() != Time::midnight()),
-            (None, _) if first(event, "DTEND").is_some() => return Err(fault(event, "its DTEND is not a date")),
+            (Some(end), _) => {
+                (end.date() - start).get_days() as i64 + i64::from(end.time() != Time::midnight())
+            }
+            (None, _) if first(event, "DTEND").is_some() => {
+                return Err(fault(event, "its DTEND is not a date"));
+            }
             (None, Some(span)) => {
-                let total = span.parse::<jiff::Span>().and_then(|span| span.total((jiff::Unit::Day, start)));
-                total.map_err(|_| fault(event, "its DURATION can't be read"))?.ceil() as i64
+                let total = span
+                    .parse::<jiff::Span>()
+                    .and_then(|span| span.total((jiff::Unit::Day, start)));
+                total
+                    .map_err(|_| fault(event, "its DURATION can't be read"))?
+                    .ceil() as i64
             }
             (None, None) => 1,
         };
         let is_in_utc = first(event, "DTSTART").is_some_and(|start| start.ends_with('Z'));
-        let by_date = |part: &str| match part
-            .strip_prefix("UNTIL=")
-            .and_then(|until| moment(if is_in_utc { until } else { until.trim_end_matches('Z') }, has_whole_days))
-        {
+        let by_date = |part: &str| match part.strip_prefix("UNTIL=").and_then(|until| {
+            moment(
+                if is_in_utc {
+                    until
+                } else {
+                    until.trim_end_matches('Z')
+                },
+                has_whole_days,
+            )
+        }) {
             Some(until) => format!("UNTIL={}T235959Z", until.strftime("%Y%m%d")),
             None => part.to_owned(),
         };
@@ -196,7 +250,11 @@ impl Event {
                 .map(|rule| Vec::from_iter(rule.to_uppercase().split(';').map(by_date)).join(";"))
                 .collect(),
             also: dates(event, "RDATE")?,
-            except: dates(event, "EXDATE")?.iter().chain(replaced).copied().collect(),
+            except: dates(event, "EXDATE")?
+                .iter()
+                .chain(replaced)
+                .copied()
+                .collect(),
         })
     }
 
@@ -205,30 +263,54 @@ impl Event {
         let mut starts = BTreeSet::from_iter(self.also.iter().copied().chain([self.start]));
         for rule in &self.rules {
             let refused = |cause: &dyn std::fmt::Display| {
-                Problem::new("", format!("the RRULE of the event {:?} can't be used: {cause}", self.name))
+                Problem::new(
+                    "",
+                    format!(
+                        "the RRULE of the event {:?} can't be used: {cause}",
+                        self.name
+                    ),
+                )
             };
-            let parts = rule
-                .split(';')
-                .filter(|part| !["BYHOUR", "BYMINUTE", "BYSECOND"].iter().any(|name| part.starts_with(name)));
-            let text =
-                format!("DTSTART:{}T000000Z\nRRULE:{}", self.start.strftime("%Y%m%d"), Vec::from_iter(parts).join(";"));
-            let set = text.parse::<RRuleSet>().map_err(|error| refused(&error))?.limit();
-            if set
-                .get_rrule()
-                .iter()
-                .any(|rule| matches!(rule.get_freq(), Frequency::Hourly | Frequency::Minutely | Frequency::Secondly))
-            {
+            let parts = rule.split(';').filter(|part| {
+                !["BYHOUR", "BYMINUTE", "BYSECOND"]
+                    .iter()
+                    .any(|name| part.starts_with(name))
+            });
+            let text = format!(
+                "DTSTART:{}T000000Z\nRRULE:{}",
+                self.start.strftime("%Y%m%d"),
+                Vec::from_iter(parts).join(";")
+            );
+            let set = text
+                .parse::<RRuleSet>()
+                .map_err(|error| refused(&error))?
+                .limit();
+            if set.get_rrule().iter().any(|rule| {
+                matches!(
+                    rule.get_freq(),
+                    Frequency::Hourly | Frequency::Minutely | Frequency::Secondly
+                )
+            }) {
                 return Err(refused(&"it repeats within a day"));
             }
-            let mut dates = set.into_iter().map_while(|at| at.date_naive().to_string().parse::<Date>().ok()).peekable();
+            let mut dates = set
+                .into_iter()
+                .map_while(|at| at.date_naive().to_string().parse::<Date>().ok())
+                .peekable();
             *rule_years += match dates.peek() {
                 Some(_) => usize::from(last_year.abs_diff(self.start.year())) + 1,
                 None => FRUITLESS_RULE_YEARS,
             };
             if *rule_years > MOST_RULE_YEARS {
-                return Err(refused(&"the calendar's rules together run for more than the limit of 100,000 years"));
+                return Err(refused(
+                    &"the calendar's rules together run for more than the limit of 100,000 years",
+                ));
             }
-            starts.extend(dates.take_while(|date| date.year() <= last_year).take(MOST_DAYS + 1));
+            starts.extend(
+                dates
+                    .take_while(|date| date.year() <= last_year)
+                    .take(MOST_DAYS + 1),
+            );
             if starts.len() > MOST_DAYS {
                 return Err(too_many_days());
             }
@@ -240,8 +322,13 @@ impl Event {
 
 /// Those that say anything.
 fn values<'a>(event: &'a Component, name: &'a str) -> impl Iterator<Item = &'a str> {
-    let named = event.properties.iter().filter(move |property| property.name.as_str().eq_ignore_ascii_case(name));
-    named.map(|property| property.val.as_str().trim()).filter(|value| !value.is_empty())
+    let named = event
+        .properties
+        .iter()
+        .filter(move |property| property.name.as_str().eq_ignore_ascii_case(name));
+    named
+        .map(|property| property.val.as_str().trim())
+        .filter(|value| !value.is_empty())
 }
 
 fn first<'a>(event: &'a Component, name: &'a str) -> Option<&'a str> {
@@ -255,7 +342,10 @@ fn dates(event: &Component, name: &str) -> Result<Vec<Date>, Problem> {
             .map(|at| at.date())
             .ok_or_else(|| fault(event, &format!("its {name} {text:?} is not a date")))
     };
-    values(event, name).flat_map(|list| list.split(',')).map(date).collect()
+    values(event, name)
+        .flat_map(|list| list.split(','))
+        .map(date)
+        .collect()
 }
 
 /// Some programs write a day's start as an instant in UTC. Where an event is whole days long, its instants so stand for
@@ -263,17 +353,26 @@ fn dates(event: &Component, name: &str) -> Result<Vec<Date>, Problem> {
 fn moment(text: &str, has_whole_days: bool) -> Option<DateTime> {
     let text = text.split('/').next()?;
     let written = date_time(text)?;
-    if text.ends_with('Z') && has_whole_days { written.round(jiff::Unit::Day).ok() } else { Some(written) }
+    if text.ends_with('Z') && has_whole_days {
+        written.round(jiff::Unit::Day).ok()
+    } else {
+        Some(written)
+    }
 }
 
 fn has_whole_days(event: &Component) -> bool {
     let start = first(event, "DTSTART").and_then(date_time);
     let end = first(event, "DTEND").and_then(date_time);
-    start.zip(end).is_none_or(|(start, end)| start.time() == end.time())
+    start
+        .zip(end)
+        .is_none_or(|(start, end)| start.time() == end.time())
 }
 
 fn date_time(text: &str) -> Option<DateTime> {
-    text.trim_end_matches('Z').parse().ok().filter(|at: &DateTime| (1600..3000).contains(&at.year()))
+    text.trim_end_matches('Z')
+        .parse()
+        .ok()
+        .filter(|at: &DateTime| (1600..3000).contains(&at.year()))
 }
 
 fn too_many_days() -> Problem {
@@ -281,5 +380,11 @@ fn too_many_days() -> Problem {
 }
 
 fn fault(event: &Component, cause: &str) -> Problem {
-    Problem::new("", format!("the event {:?} can't be read: {cause}", first(event, "SUMMARY").unwrap_or_default()))
+    Problem::new(
+        "",
+        format!(
+            "the event {:?} can't be read: {cause}",
+            first(event, "SUMMARY").unwrap_or_default()
+        ),
+    )
 }

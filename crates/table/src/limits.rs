@@ -20,7 +20,11 @@ pub(crate) struct UnpackedLimit {
 
 impl UnpackedLimit {
     pub fn for_file_of(bytes: u64) -> Self {
-        Self { bytes: bytes.saturating_mul(UNPACKING_FACTOR).clamp(SMALL_BYTES, FILE_BYTES) }
+        Self {
+            bytes: bytes
+                .saturating_mul(UNPACKING_FACTOR)
+                .clamp(SMALL_BYTES, FILE_BYTES),
+        }
     }
 
     pub fn message(self) -> &'static str {

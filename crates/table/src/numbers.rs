@@ -3,7 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema, strum::EnumString, strum::VariantNames,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    utoipa::ToSchema,
+    strum::EnumString,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -16,7 +25,9 @@ pub enum DecimalSign {
 pub fn read_number(text: &str) -> [Option<String>; 2] {
     [('.', ','), (',', '.')].map(|(decimal, grouping)| {
         let (whole, fraction) = text.split_at(text.find(decimal).unwrap_or(text.len()));
-        let groups: Vec<_> = whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
+        let groups: Vec<_> = whole
+            .split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’'])
+            .collect();
         let is_grouped_well = match groups[..] {
             // In India the groups in the middle have two digits.
             [first, ref middle @ .., last] => {
@@ -28,10 +39,18 @@ pub fn read_number(text: &str) -> [Option<String>; 2] {
             _ => true,
         };
         let (whole, fraction) = (groups.concat(), fraction.get(1..).unwrap_or_default());
-        let has_only_digits =
-            whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) && whole.len() + fraction.len() > 0;
-        (is_grouped_well && has_only_digits)
-            .then(|| if fraction.is_empty() { whole } else { format!("{whole:0>1}.{fraction}") })
+        let has_only_digits = whole
+            .bytes()
+            .chain(fraction.bytes())
+            .all(|byte| byte.is_ascii_digit())
+            && whole.len() + fraction.len() > 0;
+        (is_grouped_well && has_only_digits).then(|| {
+            if fraction.is_empty() {
+                whole
+            } else {
+                format!("{whole:0>1}.{fraction}")
+            }
+        })
     })
 }
 
@@ -49,6 +68,10 @@ fn a_number_has_only_the_readings_that_make_sense() {
         ("-5", [None, None]),
     ];
     cases.iter().for_each(|(text, readings)| {
-        assert_eq!(read_number(text).each_ref().map(Option::as_deref), *readings, "{text}")
+        assert_eq!(
+            read_number(text).each_ref().map(Option::as_deref),
+            *readings,
+            "{text}"
+        )
     });
 }

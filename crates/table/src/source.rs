@@ -23,7 +23,9 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
     /// Text may be gzipped. Its encoding must be named unless it is Unicode or Windows-1252.
     pub fn open(mut file: R, encoding: Option<&str>) -> Result<Self, Problem> {
         let mut start = Vec::new();
-        file.rewind().and_then(|()| file.by_ref().take(4).read_to_end(&mut start)).map_err(unreadable)?;
+        file.rewind()
+            .and_then(|()| file.by_ref().take(4).read_to_end(&mut start))
+            .map_err(unreadable)?;
         let is_packed = match start[..] {
             [b'P', b'K', 3, 4] => return Ok(Self::Workbook(file)),
             [0xd0, 0xcf, 0x11, 0xe0] => {
@@ -46,7 +48,10 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
             .utf8_passthru(true)
             .bom_override(true)
             .strip_bom(true);
-        Ok(Self::Text(Box::new(BufReader::with_capacity(1 << 16, decoder.build(bytes(file, is_packed)?)))))
+        Ok(Self::Text(Box::new(BufReader::with_capacity(
+            1 << 16,
+            decoder.build(bytes(file, is_packed)?),
+        ))))
     }
 
     /// `knows` tells the names that a header is likely to have. A workbook's first sheet is read, unless one is named.
@@ -63,21 +68,42 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
     }
 }
 
-fn bytes<'r>(mut file: impl Read + Seek + 'r, is_packed: bool) -> Result<impl BufRead + 'r, Problem> {
+fn bytes<'r>(
+    mut file: impl Read + Seek + 'r,
+    is_packed: bool,
+) -> Result<impl BufRead + 'r, Problem> {
     let limit = UnpackedLimit::for_file_of(file.seek(SeekFrom::End(0)).map_err(unreadable)?);
     file.rewind().map_err(unreadable)?;
-    let file: Box<dyn Read> =
-        if is_packed { Box::new(MultiGzDecoder::new(BufReader::new(file))) } else { Box::new(file) };
-    Ok(BufReader::with_capacity(1 << 16, Bounded { file: file.take(limit.bytes + 1), limit }))
+    let file: Box<dyn Read> = if is_packed {
+        Box::new(MultiGzDecoder::new(BufReader::new(file)))
+    } else {
+        Box::new(file)
+    };
+    Ok(BufReader::with_capacity(
+        1 << 16,
+        Bounded {
+            file: file.take(limit.bytes + 1),
+            limit,
+        },
+    ))
 }
 
 fn guess(mut bytes: impl BufRead) -> Result<&'static Encoding, Problem> {
     if let Some((marked, _)) = Encoding::for_bom(bytes.fill_buf().map_err(unreadable)?) {
         return Ok(marked);
     }
-    let (mut detector, mut line, mut told) = (EncodingDetector::new(Iso2022JpDetection::Deny), Vec::new(), 0);
+    let (mut detector, mut line, mut told) = (
+        EncodingDetector::new(Iso2022JpDetection::Deny),
+        Vec::new(),
+        0,
+    );
     while told < TELLING_BYTES
-        && bytes.by_ref().take(TELLING_BYTES as u64).read_until(b'\n', &mut line).map_err(unreadable)? > 0
+        && bytes
+            .by_ref()
+            .take(TELLING_BYTES as u64)
+            .read_until(b'\n', &mut line)
+            .map_err(unreadable)?
+            > 0
     {
         // One line of sound UTF-8 is no accident. Any line that isn't is then named, and doesn't garble the others.
         if !line.is_ascii() && str::from_utf8(&line).is_ok() {
@@ -110,7 +136,11 @@ struct Bounded<R> {
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.file.read(buffer)?;
-        if self.file.limit() == 0 { Err(io::Error::other(self.limit.message())) } else { Ok(read) }
+        if self.file.limit() == 0 {
+            Err(io::Error::other(self.limit.message()))
+        } else {
+            Ok(read)
+        }
     }
 }
 

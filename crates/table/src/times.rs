@@ -8,7 +8,16 @@ use jiff::{
 use serde::{Deserialize, Serialize};
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema, strum::EnumString, strum::VariantNames,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    utoipa::ToSchema,
+    strum::EnumString,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -29,9 +38,11 @@ impl WrittenTime {
     /// Dots mean that the day comes first, and a year of two digits comes last and is in this century.
     pub fn read(text: &str) -> Option<Self> {
         // The time of day starts with the digits before the first colon.
-        let split = text
-            .find(':')
-            .map_or(text.len(), |colon| text[..colon].trim_end_matches(|digit: char| digit.is_ascii_digit()).len());
+        let split = text.find(':').map_or(text.len(), |colon| {
+            text[..colon]
+                .trim_end_matches(|digit: char| digit.is_ascii_digit())
+                .len()
+        });
         let dates = dates(text[..split].trim_end_matches(['T', ' ', ',']))?
             .map(|date| date.filter(|date| (1900..3000).contains(&date.year())));
         let (time, offset) = if split == text.len() {
@@ -39,14 +50,20 @@ impl WrittenTime {
         } else {
             clock(&text[split..]).map(|(time, offset)| (Some(time), offset))?
         };
-        dates.iter().any(Option::is_some).then_some(Self { dates, time, offset })
+        dates.iter().any(Option::is_some).then_some(Self {
+            dates,
+            time,
+            offset,
+        })
     }
 }
 
 fn dates(text: &str) -> Option<[Option<Date>; 2]> {
-    let parts =
-        <[&str; 3]>::try_from(Vec::from_iter(text.split(['-', '/', '.', ' ', ',']).filter(|part| !part.is_empty())))
-            .ok()?;
+    let parts = <[&str; 3]>::try_from(Vec::from_iter(
+        text.split(['-', '/', '.', ' ', ','])
+            .filter(|part| !part.is_empty()),
+    ))
+    .ok()?;
     let is_name = |part: &str| part.starts_with(char::is_alphabetic);
     let orders = match parts {
         [month, day, year] if is_name(month) => [(year, month, day); 2],
@@ -56,8 +73,17 @@ fn dates(text: &str) -> Option<[Option<Date>; 2]> {
     };
     Some(orders.map(|(year, month, day)| {
         let century = if year.len() == 2 { 2000 } else { 0 };
-        let named = || ["%b", "%B"].into_iter().find_map(|form| jiff::fmt::strtime::parse(form, month).ok()?.month());
-        Date::new(century + year.parse::<i16>().ok()?, month.parse().ok().or_else(named)?, day.parse().ok()?).ok()
+        let named = || {
+            ["%b", "%B"]
+                .into_iter()
+                .find_map(|form| jiff::fmt::strtime::parse(form, month).ok()?.month())
+        };
+        Date::new(
+            century + year.parse::<i16>().ok()?,
+            month.parse().ok().or_else(named)?,
+            day.parse().ok()?,
+        )
+        .ok()
     }))
 }
 
@@ -70,7 +96,10 @@ fn clock(text: &str) -> Option<(Time, Option<Offset>)> {
             .map(|time| (time, None));
     }
     let padding = if text.find(':')? == 1 { "0" } else { "" };
-    let iso = format!("2000-01-01T{padding}{}", text.replace(" UTC", "Z").replace(' ', ""));
+    let iso = format!(
+        "2000-01-01T{padding}{}",
+        text.replace(" UTC", "Z").replace(' ', "")
+    );
     let pieces = Pieces::parse(&iso).ok()?;
     Some((pieces.time()?, pieces.to_numeric_offset()))
 }
@@ -86,9 +115,19 @@ fn a_date_has_only_the_readings_that_make_sense() {
         "April 3, 2027 09:30",
         "2027/04/03T09:30",
     ] {
-        assert_eq!(read(text).unwrap(), "[Some(2027-04-03), Some(2027-04-03)] Some(09:30:00)", "{text}");
+        assert_eq!(
+            read(text).unwrap(),
+            "[Some(2027-04-03), Some(2027-04-03)] Some(09:30:00)",
+            "{text}"
+        );
     }
-    assert_eq!(read("03/04/2027").unwrap(), "[Some(2027-04-03), Some(2027-03-04)] None");
+    assert_eq!(
+        read("03/04/2027").unwrap(),
+        "[Some(2027-04-03), Some(2027-03-04)] None"
+    );
     assert_eq!(read("4/13/2027").unwrap(), "[None, Some(2027-04-13)] None");
-    assert_eq!(["46480", "2027-02-30", "2027-04-03 25:00", "3 April"].map(read), [None, None, None, None]);
+    assert_eq!(
+        ["46480", "2027-02-30", "2027-04-03 25:00", "3 April"].map(read),
+        [None, None, None, None]
+    );
 }

@@ -34,7 +34,11 @@ pub(crate) fn read<T, E: From<Problem>>(
 ) -> Result<T, E> {
     let inspection = inspect::inspect(&mut file).map_err(unreadable)?;
     let is_large = inspection.kept_bytes > LARGE_BYTES;
-    let _lock = is_large.then(|| LARGE_WORKBOOK.lock().unwrap_or_else(PoisonError::into_inner));
+    let _lock = is_large.then(|| {
+        LARGE_WORKBOOK
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    });
 
     let mut book = Xlsx::new(BufReader::new(file))
         .map_err(|error| Problem::new("", format!("this is not an xlsx workbook: {error}")))?;
@@ -44,12 +48,22 @@ pub(crate) fn read<T, E: From<Problem>>(
         .filter(|sheet| sheet.visible == SheetVisible::Visible)
         .map(|sheet| sheet.name.clone())
         .collect();
-    let name = names.iter().find(|name| sheet.is_none_or(|wanted| wanted.to_lowercase() == name.to_lowercase()));
-    let name =
-        name.ok_or_else(|| Problem::new("sheet", format!("there is no such sheet; there are {}", names.join(", "))))?;
+    let name = names
+        .iter()
+        .find(|name| sheet.is_none_or(|wanted| wanted.to_lowercase() == name.to_lowercase()));
+    let name = name.ok_or_else(|| {
+        Problem::new(
+            "sheet",
+            format!("there is no such sheet; there are {}", names.join(", ")),
+        )
+    })?;
     let mut reader = book.worksheet_cells_reader(name).map_err(unreadable)?;
     let mut cells = std::iter::from_fn(|| reader.next_cell().transpose()).fuse();
-    let mut rows = RowBuilder { row: None, row_bytes: 0, bytes_left: inspection.unpacked_limit.bytes.max(TEXT_BYTES) };
+    let mut rows = RowBuilder {
+        row: None,
+        row_bytes: 0,
+        bytes_left: inspection.unpacked_limit.bytes.max(TEXT_BYTES),
+    };
     let next_row = move || {
         while let Some(cell) = cells.next().transpose().map_err(unreadable)? {
             if let Some(whole) = rows.add(&cell)? {
@@ -58,7 +72,10 @@ pub(crate) fn read<T, E: From<Problem>>(
         }
         Ok(rows.row.take())
     };
-    let mut table = Table::new(std::iter::repeat_with(next_row).map_while(Result::transpose), knows)?;
+    let mut table = Table::new(
+        std::iter::repeat_with(next_row).map_while(Result::transpose),
+        knows,
+    )?;
     table.sheet = (names.len() > 1).then(|| name.clone());
     read(&mut table)
 }
@@ -94,13 +111,18 @@ impl RowBuilder {
         }
         self.row_bytes += text.len() as u64;
         if self.row_bytes > ROW_BYTES {
-            return Err(Problem::new("", "the row is longer than the limit of 4 MiB").on_line(line));
+            return Err(
+                Problem::new("", "the row is longer than the limit of 4 MiB").on_line(line),
+            );
         }
         if column >= COLUMNS {
             return Err(too_many_columns(line));
         }
 
-        let row = self.row.get_or_insert_with(|| Row { line, ..Row::default() });
+        let row = self.row.get_or_insert_with(|| Row {
+            line,
+            ..Row::default()
+        });
         let new_cells = (column + 1).saturating_sub(row.cells.len());
         row.cells.resize(row.cells.len() + new_cells, String::new());
         row.origins.resize(row.cells.len(), Origin::Typed);
@@ -130,7 +152,10 @@ fn written(value: &DataRef) -> (String, Origin) {
         DataRef::Int(number) => number.to_string(),
         DataRef::Float(number) if number.fract() == 0.0 => number.to_string(),
         // A spreadsheet shows 15 digits, and so hides that 0.1 + 0.2 is a little more than 0.3.
-        DataRef::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
+        DataRef::Float(number) => format!("{number:.14e}")
+            .parse()
+            .unwrap_or(*number)
+            .to_string(),
         DataRef::DateTime(span) if span.is_duration() || span.as_f64() < 1.0 => {
             format!("{:.0}s", span.as_f64() * 86_400.0)
         }

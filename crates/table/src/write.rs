@@ -30,12 +30,16 @@ pub fn write_csv(
 ) -> io::Result<()> {
     // Without the mark, Excel doesn't read it as UTF-8.
     file.write_all("\u{feff}".as_bytes())?;
-    let mut csv = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(file);
+    let mut csv = csv::WriterBuilder::new()
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(file);
     csv.write_record(header)?;
     for row in rows {
         csv.write_record(row?.into_iter().map(|cell| match cell {
             Cell::Empty => String::new(),
-            Cell::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            Cell::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
+                format!("'{text}")
+            }
             Cell::Text(text) | Cell::Number(text) | Cell::Time(_, text) => text,
             Cell::Date(date) => date.to_string(),
         }))?;
@@ -50,13 +54,18 @@ pub fn write_xlsx(
     rows: impl Iterator<Item = io::Result<Vec<Cell>>>,
 ) -> io::Result<()> {
     let (mut book, mut rows) = (Workbook::new(), rows.peekable());
-    let formats = ["yyyy-mm-dd", "yyyy-mm-dd hh:mm"].map(|pattern| Format::new().set_num_format(pattern));
+    let formats =
+        ["yyyy-mm-dd", "yyyy-mm-dd hh:mm"].map(|pattern| Format::new().set_num_format(pattern));
     let mut fill = || {
         let sheet = book.add_worksheet_with_constant_memory()?;
-        sheet.set_freeze_panes(1, 0)?.set_column_range_width(0, header.len() as u16 - 1, 18)?;
+        sheet
+            .set_freeze_panes(1, 0)?
+            .set_column_range_width(0, header.len() as u16 - 1, 18)?;
         sheet.write_row_with_format(0, 0, header.iter().copied(), &Format::new().set_bold())?;
         for (number, row) in (1..).zip(rows.by_ref().take(SHEET_ROWS)) {
-            (0..).zip(row?).try_for_each(|(column, cell)| put(sheet, (number, column), cell, &formats))?;
+            (0..)
+                .zip(row?)
+                .try_for_each(|(column, cell)| put(sheet, (number, column), cell, &formats))?;
         }
         Ok::<_, XlsxError>(rows.peek().is_some())
     };
@@ -79,9 +88,11 @@ fn put(
         {
             sheet.write_number(row, column, number)
         }
-        Cell::Text(text) | Cell::Number(text) => {
-            sheet.write_string(row, column, text.chars().take(CELL_CHARS).collect::<String>())
-        }
+        Cell::Text(text) | Cell::Number(text) => sheet.write_string(
+            row,
+            column,
+            text.chars().take(CELL_CHARS).collect::<String>(),
+        ),
         Cell::Date(date) => sheet.write_datetime_with_format(row, column, excel(date.into())?, day),
         Cell::Time(at, _) => sheet.write_datetime_with_format(row, column, excel(at)?, time),
     }

@@ -18,7 +18,10 @@ pub struct XmlReader<R> {
 
 impl<R: BufRead> XmlReader<R> {
     pub fn new(text: R) -> Self {
-        Self { reader: Reader::from_reader(text.take(0)), depth: 0 }
+        Self {
+            reader: Reader::from_reader(text.take(0)),
+            depth: 0,
+        }
     }
 
     /// Returns the next event, whose text replaces the content of `buffer`.
@@ -27,13 +30,17 @@ impl<R: BufRead> XmlReader<R> {
         self.reader.get_mut().set_limit(ROW_BYTES);
         let event = self.reader.read_event_into(buffer);
         if self.reader.get_ref().limit() == 0 {
-            return Err(io::Error::other("a text or a tag is longer than the limit of 4 MiB"));
+            return Err(io::Error::other(
+                "a text or a tag is longer than the limit of 4 MiB",
+            ));
         }
 
         let event = event.map_err(io::Error::other)?;
         match &event {
             Event::Start(tag) if tag.name().as_ref().len() > NAME_BYTES => {
-                return Err(io::Error::other("a tag's name is longer than the limit of 1,000 bytes"));
+                return Err(io::Error::other(
+                    "a tag's name is longer than the limit of 1,000 bytes",
+                ));
             }
             Event::Start(_) if self.depth == DEPTH => {
                 return Err(io::Error::other("it is nested deeper than the limit of 64"));

@@ -33,11 +33,17 @@ impl Visitor<'_> for NumberOrWord {
     }
 
     fn visit_i64<E: Error>(self, number: i64) -> Result<DayOfMonth, E> {
-        number.try_into().map(DayOfMonth::Number).map_err(|_| E::invalid_value(Unexpected::Signed(number), &self))
+        number
+            .try_into()
+            .map(DayOfMonth::Number)
+            .map_err(|_| E::invalid_value(Unexpected::Signed(number), &self))
     }
 
     fn visit_u64<E: Error>(self, number: u64) -> Result<DayOfMonth, E> {
-        number.try_into().map(DayOfMonth::Number).map_err(|_| E::invalid_value(Unexpected::Unsigned(number), &self))
+        number
+            .try_into()
+            .map(DayOfMonth::Number)
+            .map_err(|_| E::invalid_value(Unexpected::Unsigned(number), &self))
     }
 
     fn visit_str<E: Error>(self, word: &str) -> Result<DayOfMonth, E> {

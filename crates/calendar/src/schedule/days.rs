@@ -92,7 +92,10 @@ impl DayPattern {
 
         match schedule.required("from", schedule.from)? {
             Moment::Date(from) => Ok(Self::Interval { days, from }),
-            Moment::Instant(_) => Err(ScheduleError::new("from", "must be a date, like 2027-02-01")),
+            Moment::Instant(_) => Err(ScheduleError::new(
+                "from",
+                "must be a date, like 2027-02-01",
+            )),
         }
     }
 
@@ -102,7 +105,10 @@ impl DayPattern {
         match (schedule.weekday, schedule.working_day) {
             (Some(day), None) => Ok(Self::Weekday(day)),
             (None, Some(number)) => Ok(Self::WorkingDayOfWeek(number)),
-            _ => Err(ScheduleError::new("weekday", "give either weekday or working_day")),
+            _ => Err(ScheduleError::new(
+                "weekday",
+                "give either weekday or working_day",
+            )),
         }
     }
 
@@ -111,22 +117,33 @@ impl DayPattern {
         check_range("month", anchor_month, 1..=12)?;
 
         let day = DayInMonth::from_schedule(schedule)?;
-        Ok(Self::Monthly(Monthly { interval, anchor_month, day }))
+        Ok(Self::Monthly(Monthly {
+            interval,
+            anchor_month,
+            day,
+        }))
     }
 
     fn cron(schedule: &Schedule) -> Result<Self, ScheduleError> {
         let expression = schedule.required("expression", schedule.expression.as_deref())?;
-        let parser =
-            CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true).build();
-        let cron = parser
-            .parse(expression)
-            .map_err(|error| ScheduleError::new("expression", format!("is not five fields of cron: {error}")))?;
+        let parser = CronParser::builder()
+            .seconds(Seconds::Disallowed)
+            .year(Year::Disallowed)
+            .sloppy_ranges(true)
+            .build();
+        let cron = parser.parse(expression).map_err(|error| {
+            ScheduleError::new("expression", format!("is not five fields of cron: {error}"))
+        })?;
 
         let hour = (0..24).find(|hour| cron.pattern.hour_match(*hour).unwrap_or(false));
         let minute = (0..60).find(|minute| cron.pattern.minute_match(*minute).unwrap_or(false));
-        let matching_time = Time::constant(hour.unwrap_or(0) as i8, minute.unwrap_or(0) as i8, 0, 0);
+        let matching_time =
+            Time::constant(hour.unwrap_or(0) as i8, minute.unwrap_or(0) as i8, 0, 0);
 
-        Ok(Self::Cron { cron: Box::new(cron), matching_time })
+        Ok(Self::Cron {
+            cron: Box::new(cron),
+            matching_time,
+        })
     }
 
     /// Returns a date before which there is no slot, or `None` if the pattern has no beginning. It
@@ -176,17 +193,25 @@ impl DayPattern {
             Self::EveryDay => true,
             Self::WorkingDays => calendar.is_working_day(date),
             Self::SingleDate(only) => date == *only,
-            Self::Interval { days, from } => date >= *from && (date - *from).get_days() % i32::from(*days) == 0,
+            Self::Interval { days, from } => {
+                date >= *from && (date - *from).get_days() % i32::from(*days) == 0
+            }
             Self::Weekday(day) => weekday == *day,
             Self::WorkingDayOfWeek(number) => {
-                let days_into_week = (weekday as i8 - calendar.first_day_of_week() as i8).rem_euclid(7);
+                let days_into_week =
+                    (weekday as i8 - calendar.first_day_of_week() as i8).rem_euclid(7);
                 let week_start = date.saturating_sub(days_into_week.days());
                 nth_working_day(calendar, week_start, 7, *number) == Some(date)
             }
-            Self::Monthly(monthly) => monthly.includes_month(date.month()) && monthly.day.matches(date, calendar),
-            Self::Cron { cron, matching_time } => {
-                cron.is_time_matching(&date.to_datetime(*matching_time)).unwrap_or(false)
+            Self::Monthly(monthly) => {
+                monthly.includes_month(date.month()) && monthly.day.matches(date, calendar)
             }
+            Self::Cron {
+                cron,
+                matching_time,
+            } => cron
+                .is_time_matching(&date.to_datetime(*matching_time))
+                .unwrap_or(false),
         }
     }
 }
@@ -207,8 +232,14 @@ impl DayInMonth {
             (None, Some(number)) => Ok(Self::WorkingDay(number)),
             (Some(DayOfMonth::Number(day @ 1..=31)), None) => Ok(Self::Day(*day)),
             (Some(DayOfMonth::Word(word)), None) if word == "last" => Ok(Self::Day(31)),
-            (Some(_), None) => Err(ScheduleError::new("day", "must be a number from 1 to 31, or \"last\"")),
-            (Some(_), Some(_)) => Err(ScheduleError::new("working_day", "give either day or working_day")),
+            (Some(_), None) => Err(ScheduleError::new(
+                "day",
+                "must be a number from 1 to 31, or \"last\"",
+            )),
+            (Some(_), Some(_)) => Err(ScheduleError::new(
+                "working_day",
+                "give either day or working_day",
+            )),
         }
     }
 
@@ -225,7 +256,10 @@ impl DayInMonth {
 
 fn check_working_day(schedule: &Schedule) -> Result<(), ScheduleError> {
     if schedule.working_day == Some(0) {
-        return Err(ScheduleError::new("working_day", "must not be 0: 1 is the first, and -1 the last"));
+        return Err(ScheduleError::new(
+            "working_day",
+            "must not be 0: 1 is the first, and -1 the last",
+        ));
     }
     Ok(())
 }
@@ -242,5 +276,9 @@ fn nth_working_day(calendar: &Calendar, first: Date, length: i8, number: i8) -> 
         last.series((-1).day())
     };
 
-    dates.take(length as usize).filter(|day| calendar.is_working_day(*day)).take(number.unsigned_abs().into()).last()
+    dates
+        .take(length as usize)
+        .filter(|day| calendar.is_working_day(*day))
+        .take(number.unsigned_abs().into())
+        .last()
 }

@@ -12,7 +12,15 @@ use super::{
 };
 use crate::ClockTime;
 
-const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+    "Sunday",
+];
 
 impl fmt::Display for Recurrence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -20,7 +28,13 @@ impl fmt::Display for Recurrence {
             return f.write_str("Only by hand");
         }
 
-        let Self { days, earliest, latest, zone, .. } = self;
+        let Self {
+            days,
+            earliest,
+            latest,
+            zone,
+            ..
+        } = self;
         match &self.times {
             TimePattern::Once(at) => {
                 let local = zone.local(*at).strftime("%-d %B %Y at %H:%M");
@@ -36,7 +50,10 @@ impl fmt::Display for Recurrence {
             },
         }
 
-        let repeats_within_day = matches!(self.times, TimePattern::Interval(_) | TimePattern::Listed(_));
+        let repeats_within_day = matches!(
+            self.times,
+            TimePattern::Interval(_) | TimePattern::Listed(_)
+        );
         let is_open_all_day = *earliest == ClockTime::MIDNIGHT && *latest == ClockTime::LAST_MINUTE;
         if repeats_within_day && !is_open_all_day {
             write!(f, ", from {earliest} to {latest}")?;
@@ -59,10 +76,16 @@ impl fmt::Display for DayPattern {
             Self::EveryDay => f.write_str("every day"),
             Self::WorkingDays => f.write_str("on working days"),
             Self::SingleDate(date) => write!(f, "on {}", date.strftime("%-d %B %Y")),
-            Self::Interval { days, from } => write!(f, "every {days} days from {}", from.strftime("%-d %B %Y")),
+            Self::Interval { days, from } => {
+                write!(f, "every {days} days from {}", from.strftime("%-d %B %Y"))
+            }
             Self::Weekday(day) => write!(f, "every {}", WEEKDAYS[*day as usize]),
-            Self::WorkingDayOfWeek(number) => write!(f, "on the {} working day of each week", ordinal(*number)),
-            Self::Monthly(monthly) => write!(f, "on the {} of {}", monthly.day, describe_months(*monthly)),
+            Self::WorkingDayOfWeek(number) => {
+                write!(f, "on the {} working day of each week", ordinal(*number))
+            }
+            Self::Monthly(monthly) => {
+                write!(f, "on the {} of {}", monthly.day, describe_months(*monthly))
+            }
             Self::Cron { cron, .. } => f.write_str(cron.describe().trim_end_matches('.')),
         }
     }
@@ -84,7 +107,10 @@ fn describe_months(monthly: Monthly) -> String {
         return "each month".to_owned();
     }
 
-    let names: Vec<String> = (1..=12).filter(|month| monthly.includes_month(*month)).map(month_name).collect();
+    let names: Vec<String> = (1..=12)
+        .filter(|month| monthly.includes_month(*month))
+        .map(month_name)
+        .collect();
     names.join(", ")
 }
 

@@ -53,7 +53,17 @@ pub struct Schedule {
 
 /// The pattern by which a schedule repeats.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::VariantArray,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -98,7 +108,10 @@ pub struct ScheduleError {
 
 impl ScheduleError {
     fn new(field: &'static str, cause: impl ToString) -> Self {
-        Self { field, cause: cause.to_string() }
+        Self {
+            field,
+            cause: cause.to_string(),
+        }
     }
 }
 
@@ -144,7 +157,12 @@ impl Schedule {
 
     /// Returns the value of a field that the pattern needs, or an error if it is missing.
     fn required<T>(&self, field: &'static str, value: Option<T>) -> Result<T, ScheduleError> {
-        value.ok_or_else(|| ScheduleError::new(field, format!("is required with every = \"{}\"", self.every)))
+        value.ok_or_else(|| {
+            ScheduleError::new(
+                field,
+                format!("is required with every = \"{}\"", self.every),
+            )
+        })
     }
 }
 

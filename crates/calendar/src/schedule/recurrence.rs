@@ -71,12 +71,20 @@ impl Recurrence {
     ///
     /// `zone` applies only if the schedule names no time zone. The caller looks up `calendar`: it
     /// is the one that the schedule names, or else the default.
-    pub fn new(schedule: &Schedule, zone: Zone, calendar: Arc<Calendar>) -> Result<Self, ScheduleError> {
+    pub fn new(
+        schedule: &Schedule,
+        zone: Zone,
+        calendar: Arc<Calendar>,
+    ) -> Result<Self, ScheduleError> {
         schedule.check_fields()?;
         let days = DayPattern::from_schedule(schedule)?;
 
         let earliest = schedule.earliest.unwrap_or(ClockTime::MIDNIGHT);
-        check_range("earliest", earliest, ClockTime::MIDNIGHT..=ClockTime::LAST_MINUTE)?;
+        check_range(
+            "earliest",
+            earliest,
+            ClockTime::MIDNIGHT..=ClockTime::LAST_MINUTE,
+        )?;
         let latest = schedule.latest.unwrap_or(ClockTime::LAST_MINUTE);
 
         // The time pattern depends on the other fields, so it is filled in last.
@@ -106,7 +114,9 @@ impl Recurrence {
             Every::Minutes | Every::WorkingDayMinutes => {
                 let minutes = schedule.required("minutes", schedule.minutes)?;
                 check_range("minutes", minutes, 1..=24 * 60)?;
-                Ok(TimePattern::Interval(SignedDuration::from_mins(minutes.into())))
+                Ok(TimePattern::Interval(SignedDuration::from_mins(
+                    minutes.into(),
+                )))
             }
             Every::Hour => Ok(TimePattern::Interval(SignedDuration::from_hours(1))),
             _ => Ok(TimePattern::AtEarliest),
@@ -122,7 +132,10 @@ impl Recurrence {
             ));
         }
         if self.on_holiday != OnHoliday::Run {
-            return Err(ScheduleError::new("on_holiday", "needs at to be a date; earliest then gives the time"));
+            return Err(ScheduleError::new(
+                "on_holiday",
+                "needs at to be a date; earliest then gives the time",
+            ));
         }
         Ok(())
     }
@@ -148,8 +161,13 @@ impl Recurrence {
         }
 
         // A pattern that has no beginning can be searched from any date.
-        let first_date = self.days.lower_bound().unwrap_or(Date::constant(2000, 1, 1));
-        self.slots_after(self.zone.start_of(first_date)).next().is_some()
+        let first_date = self
+            .days
+            .lower_bound()
+            .unwrap_or(Date::constant(2000, 1, 1));
+        self.slots_after(self.zone.start_of(first_date))
+            .next()
+            .is_some()
     }
 
     /// Returns the slots that come later than an instant, in order.
@@ -161,18 +179,23 @@ impl Recurrence {
 
         // The search starts a day early, because yesterday's window may still be open.
         let yesterday = self.zone.date(after).saturating_sub(1.day());
-        let daily_slots = self.dates_with_slots(yesterday).flat_map(move |date| self.slots_on(date, after));
+        let daily_slots = self
+            .dates_with_slots(yesterday)
+            .flat_map(move |date| self.slots_on(date, after));
 
         // Each slot must be later than the one before. That drops those up to `after`, and also the
         // duplicates that arise where the clocks skip, and several clock times mean one instant.
         let mut previous = after;
-        single_slot.into_iter().chain(daily_slots).filter(move |&slot| {
-            if slot <= previous {
-                return false;
-            }
-            previous = slot;
-            true
-        })
+        single_slot
+            .into_iter()
+            .chain(daily_slots)
+            .filter(move |&slot| {
+                if slot <= previous {
+                    return false;
+                }
+                previous = slot;
+                true
+            })
     }
 
     /// Returns the dates from `first` on that have slots. The sequence ends once a search for the
@@ -191,19 +214,27 @@ impl Recurrence {
             if has_no_dates || has_no_times {
                 return None;
             }
-            dates
-                .by_ref()
-                .take(HORIZON_DAYS)
-                .find(|date| self.days.has_slots_on(*date, &self.calendar, self.on_holiday))
+            dates.by_ref().take(HORIZON_DAYS).find(|date| {
+                self.days
+                    .has_slots_on(*date, &self.calendar, self.on_holiday)
+            })
         })
     }
 
     /// Returns the slots of one date. It may leave out those up to `after`, to save time.
-    fn slots_on(&self, date: Date, after: Timestamp) -> Box<dyn Iterator<Item = Timestamp> + Send + '_> {
+    fn slots_on(
+        &self,
+        date: Date,
+        after: Timestamp,
+    ) -> Box<dyn Iterator<Item = Timestamp> + Send + '_> {
         let Window { opens, last_minute } = self.window(date);
         match &self.times {
             TimePattern::AtEarliest | TimePattern::Once(_) => Box::new(iter::once(opens)),
-            TimePattern::Listed(times) => Box::new(times.iter().map(move |time| self.zone.instant(time.on(date)))),
+            TimePattern::Listed(times) => Box::new(
+                times
+                    .iter()
+                    .map(move |time| self.zone.instant(time.on(date))),
+            ),
             TimePattern::Interval(interval) => {
                 let interval_seconds = interval.as_secs();
                 let seconds_open = after.duration_since(opens).as_secs().max(0);
@@ -232,7 +263,11 @@ impl Recurrence {
 
     /// Returns the daily window that opens on a date.
     fn window(&self, date: Date) -> Window {
-        let closing_date = if self.window_passes_midnight() { date.saturating_add(1.day()) } else { date };
+        let closing_date = if self.window_passes_midnight() {
+            date.saturating_add(1.day())
+        } else {
+            date
+        };
         Window {
             opens: self.zone.instant(self.earliest.on(date)),
             last_minute: self.zone.instant(self.latest.on(closing_date)),

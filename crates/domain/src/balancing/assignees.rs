@@ -211,7 +211,9 @@ impl<'a> Assignees<'a> {
 
     pub fn is_overloaded(&self, assignee: AssigneeId) -> bool {
         let assignee = &self.all[assignee];
-        self.office.balancing.is_overloaded(assignee.load, assignee.capacity.seconds)
+        self.office
+            .balancing
+            .is_overloaded(assignee.load, assignee.capacity.seconds)
     }
 
     /// Returns a person's presence, or the highest presence among a team's members. Only people
@@ -237,7 +239,9 @@ impl<'a> Assignees<'a> {
 
     /// Returns the people who could be given a lane's items today.
     pub fn eligible_for_lane(&self, lane: LaneId) -> &[EligibleUser] {
-        self.eligible_users[lane].for_lane.get_or_init(|| self.find_eligible(&self.lanes[lane]))
+        self.eligible_users[lane]
+            .for_lane
+            .get_or_init(|| self.find_eligible(&self.lanes[lane]))
     }
 
     fn eligible_for_any_signature(&self, lane: LaneId) -> &[EligibleUser] {
@@ -260,7 +264,12 @@ impl<'a> Assignees<'a> {
                 (Target::Team, None) => continue,
                 (Target::User | Target::None, _) => id,
             };
-            eligible.push(EligibleUser { assignee, presence, person: id, level: user.level_for(lane.action.as_ref()) });
+            eligible.push(EligibleUser {
+                assignee,
+                presence,
+                person: id,
+                level: user.level_for(lane.action.as_ref()),
+            });
         }
         eligible
     }
@@ -280,7 +289,11 @@ impl<'a> Assignees<'a> {
             return Cow::Borrowed(in_lane);
         };
 
-        let mut signers: Vec<_> = in_lane.iter().copied().filter(|user| self.may_sign(user, slot)).collect();
+        let mut signers: Vec<_> = in_lane
+            .iter()
+            .copied()
+            .filter(|user| self.may_sign(user, slot))
+            .collect();
         if slot.later.is_empty() {
             return Cow::Owned(signers);
         }
@@ -317,7 +330,10 @@ impl<'a> Assignees<'a> {
             }
         }
 
-        Some(Choice { assignee: best?.assignee(), runner_up: runner_up.map(Merit::assignee) })
+        Some(Choice {
+            assignee: best?.assignee(),
+            runner_up: runner_up.map(Merit::assignee),
+        })
     }
 
     fn merit(&self, user: &EligibleUser) -> Merit {

@@ -21,7 +21,10 @@ pub struct Balancer<'a> {
 
 impl<'a> Balancer<'a> {
     pub fn new(office: &'a Office, tallies: &[Tally]) -> Self {
-        let mut balancer = Self { assignees: Assignees::new(office), movable: Vec::new() };
+        let mut balancer = Self {
+            assignees: Assignees::new(office),
+            movable: Vec::new(),
+        };
         for tally in tallies {
             balancer.book(&tally.place, &tally.lane, tally.count);
         }
@@ -58,7 +61,8 @@ impl<'a> Balancer<'a> {
         }
 
         let lane = self.assignees.register_lane(lane);
-        self.movable.resize_with(self.assignees.all.len(), BTreeMap::new);
+        self.movable
+            .resize_with(self.assignees.all.len(), BTreeMap::new);
         let count = self.movable[assignee].entry(lane).or_insert(Count::NONE);
         count.add(change);
         if count.movable == 0 {
@@ -71,12 +75,22 @@ impl<'a> Balancer<'a> {
     /// office's users, in their order.
     ///
     /// The moves are not applied to this balancer's tallies. That is left to the caller.
-    pub fn plan<M: MovableItems>(&mut self, capacities: &[Capacity], items: &mut M) -> Result<Plan, M::Error> {
+    pub fn plan<M: MovableItems>(
+        &mut self,
+        capacities: &[Capacity],
+        items: &mut M,
+    ) -> Result<Plan, M::Error> {
         self.assignees.set_capacities(capacities);
-        self.movable.resize_with(self.assignees.all.len(), BTreeMap::new);
+        self.movable
+            .resize_with(self.assignees.all.len(), BTreeMap::new);
 
         // The planner changes the loads as it goes. They are restored even if it fails.
-        let loads: Vec<_> = self.assignees.all.iter().map(|assignee| assignee.load).collect();
+        let loads: Vec<_> = self
+            .assignees
+            .all
+            .iter()
+            .map(|assignee| assignee.load)
+            .collect();
         let outcome = Planner::new(&mut self.assignees, &self.movable, items).plan();
         for (assignee, load) in self.assignees.all.iter_mut().zip(loads) {
             assignee.load = load;

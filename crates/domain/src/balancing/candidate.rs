@@ -33,6 +33,11 @@ pub trait MovableItems {
 
     /// Returns up to `limit` of the movable items of a lane in a place, from the end of the list:
     /// only those whose rank is smaller than `before`, and the least important (greatest) first.
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize)
-    -> Result<Vec<Candidate>, Self::Error>;
+    fn lowest(
+        &mut self,
+        place: &Place,
+        lane: &Lane,
+        before: Rank,
+        limit: usize,
+    ) -> Result<Vec<Candidate>, Self::Error>;
 }

@@ -35,8 +35,15 @@ pub enum Presence {
 
 impl Capacity {
     /// Works out a person's capacity from the periods in which they are at work today.
-    pub fn of(today: impl IntoIterator<Item = Period>, plannable_percent: u8, now: Timestamp) -> Self {
-        let future = Period { start: now, end: Timestamp::MAX };
+    pub fn of(
+        today: impl IntoIterator<Item = Period>,
+        plannable_percent: u8,
+        now: Timestamp,
+    ) -> Self {
+        let future = Period {
+            start: now,
+            end: Timestamp::MAX,
+        };
         let mut presence = Presence::Away;
         let mut seconds_left = 0;
 
@@ -50,14 +57,20 @@ impl Capacity {
             }
         }
 
-        Self { seconds: seconds_left * i64::from(plannable_percent) / 100, presence }
+        Self {
+            seconds: seconds_left * i64::from(plannable_percent) / 100,
+            presence,
+        }
     }
 
     /// Returns the capacity of each of the office's users, in the order of `office.users`.
     pub fn of_everyone(office: &Office, absences: &[Absence], now: Timestamp) -> Vec<Self> {
         let mut absences_by_user: HashMap<&Key, Vec<Period>> = HashMap::new();
         for absence in absences {
-            absences_by_user.entry(&absence.user).or_default().push(absence.period(office));
+            absences_by_user
+                .entry(&absence.user)
+                .or_default()
+                .push(absence.period(office));
         }
 
         let mut capacities = Vec::with_capacity(office.users.len());

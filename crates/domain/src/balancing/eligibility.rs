@@ -50,7 +50,12 @@ impl Exclusion {
 ///
 /// The balancer calls [`Slot::admits`] and [`Lane::admits`] separately, so that it can cache the
 /// result for the lane.
-pub fn eligible(office: &Office, user: &Key, lane: &Lane, slot: Option<&Slot>) -> Result<(), Exclusion> {
+pub fn eligible(
+    office: &Office,
+    user: &Key,
+    lane: &Lane,
+    slot: Option<&Slot>,
+) -> Result<(), Exclusion> {
     if let Some(slot) = slot {
         slot.admits(user)?;
     }
@@ -98,7 +103,9 @@ impl Lane {
         office: &Office,
     ) -> Result<(), Exclusion> {
         let action = self.action.as_ref();
-        let has_level = user.level_for(action).is_some_and(|level| level.reaches(needed_level));
+        let has_level = user
+            .level_for(action)
+            .is_some_and(|level| level.reaches(needed_level));
         if !has_level {
             return Err(Exclusion::Level(needed_level));
         }
@@ -107,8 +114,13 @@ impl Lane {
         let Some((limit, currency)) = user.limit_for(action, organisation) else {
             return Ok(());
         };
-        let is_enough = needed_limit.is_some_and(|needed| organisation.base_limit((limit, currency)) >= needed);
-        if is_enough { Ok(()) } else { Err(Exclusion::Limit(limit, currency)) }
+        let is_enough =
+            needed_limit.is_some_and(|needed| organisation.base_limit((limit, currency)) >= needed);
+        if is_enough {
+            Ok(())
+        } else {
+            Err(Exclusion::Limit(limit, currency))
+        }
     }
 
     /// Says in words what the office lacks, given that this lane admits nobody.
@@ -125,7 +137,9 @@ impl Lane {
                 "no enabled clerk of {entity}{in_team} may sign this much of {action} \
                  at level {level}"
             ),
-            (_, Some(action)) => format!("no enabled clerk of {entity}{in_team} is allowed the action {action}"),
+            (_, Some(action)) => {
+                format!("no enabled clerk of {entity}{in_team} is allowed the action {action}")
+            }
             (_, None) => format!("{entity} has no enabled {}{in_team}", self.role()),
         }
     }

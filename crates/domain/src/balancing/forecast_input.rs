@@ -28,6 +28,9 @@ pub struct ForecastInput {
 impl ForecastInput {
     /// Returns whether the forecast may mention a user, because they work for one of `entities`.
     pub fn shows(&self, user: &Key) -> bool {
-        self.office.users.get(user).is_some_and(|user| user.works_for_any(&self.entities))
+        self.office
+            .users
+            .get(user)
+            .is_some_and(|user| user.works_for_any(&self.entities))
     }
 }

@@ -45,19 +45,29 @@ impl Need {
         if item.for_admins {
             return Self::Admin;
         }
-        let Some(slot) = &item.slot else { return Self::Nothing };
+        let Some(slot) = &item.slot else {
+            return Self::Nothing;
+        };
 
         match (slot.signer, item.highest_amount(office)) {
             (Signer::Colleague, _) => Self::Colleague,
             (Signer::Undecided, highest) => {
                 Self::Rate(highest.map_or(office.organisation.currency, |money| money.currency))
             }
-            (Signer::Level(level), None) => Self::Authority { level, limit: Some(Amount::ZERO) },
-            (Signer::Level(level), Some(highest)) => match office.base_amount(highest.amount, highest.currency) {
-                // Rounding up to the next limit that anyone has keeps the lanes few.
-                Some(base_amount) => Self::Authority { level, limit: office.limit_covering(base_amount) },
-                None => Self::Rate(highest.currency),
+            (Signer::Level(level), None) => Self::Authority {
+                level,
+                limit: Some(Amount::ZERO),
             },
+            (Signer::Level(level), Some(highest)) => {
+                match office.base_amount(highest.amount, highest.currency) {
+                    // Rounding up to the next limit that anyone has keeps the lanes few.
+                    Some(base_amount) => Self::Authority {
+                        level,
+                        limit: office.limit_covering(base_amount),
+                    },
+                    None => Self::Rate(highest.currency),
+                }
+            }
         }
     }
 
@@ -74,7 +84,9 @@ impl Need {
             ("admin", None) => Ok(Self::Admin),
             ("rate", Some(currency)) => Ok(Self::Rate(currency.parse()?)),
             (level, limit) => {
-                let level = level.parse().map_err(|_| ParseError(format!("{lane:?} is not a lane")))?;
+                let level = level
+                    .parse()
+                    .map_err(|_| ParseError(format!("{lane:?} is not a lane")))?;
                 let limit = limit.map(str::parse).transpose()?;
                 Ok(Self::Authority { level, limit })
             }
@@ -94,17 +106,28 @@ impl Lane {
 
     /// Returns the role that a person must have to do this lane's items.
     pub fn role(&self) -> Role {
-        if self.need == Need::Admin { Role::Admin } else { Role::Clerk }
+        if self.need == Need::Admin {
+            Role::Admin
+        } else {
+            Role::Clerk
+        }
     }
 
     /// Returns the lane of all who could give some signature of the same release: it asks for the
     /// same limit, but for the lowest level and for no team.
     pub(crate) fn for_any_signature(&self) -> Self {
         let need = match self.need {
-            Need::Authority { limit, .. } => Need::Authority { level: Level::E, limit },
+            Need::Authority { limit, .. } => Need::Authority {
+                level: Level::E,
+                limit,
+            },
             other => other,
         };
-        Self { team: None, need, ..self.clone() }
+        Self {
+            team: None,
+            need,
+            ..self.clone()
+        }
     }
 }
 
@@ -122,7 +145,10 @@ impl fmt::Display for Lane {
             Need::Admin => f.write_str("admin"),
             Need::Rate(currency) => write!(f, "rate:{currency}"),
             Need::Authority { level, limit: None } => write!(f, "{level}"),
-            Need::Authority { level, limit: Some(limit) } => write!(f, "{level}:{limit}"),
+            Need::Authority {
+                level,
+                limit: Some(limit),
+            } => write!(f, "{level}:{limit}"),
         }
     }
 }
@@ -136,7 +162,12 @@ impl FromStr for Lane {
         let action = parse_optional_key(parts.next())?;
         let team = parse_optional_key(parts.next())?;
         let need = Need::parse(parts.next().unwrap_or_default(), text)?;
-        Ok(Self { entity, action, team, need })
+        Ok(Self {
+            entity,
+            action,
+            team,
+            need,
+        })
     }
 }
 

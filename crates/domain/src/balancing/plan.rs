@@ -64,12 +64,20 @@ pub struct Move {
 impl Move {
     /// Returns the item's assignment after the move. One that goes back to waiting is as if new.
     pub fn assignment(&self) -> Assignment {
-        if self.to == Place::Waiting { Assignment::Creation } else { Assignment::Automatic }
+        if self.to == Place::Waiting {
+            Assignment::Creation
+        } else {
+            Assignment::Automatic
+        }
     }
 
     /// Carries out the move on an item in memory.
     pub fn apply(&self, item: &mut Item) {
-        item.lay(self.assignment(), self.to.user().cloned(), self.to.team().cloned());
+        item.lay(
+            self.assignment(),
+            self.to.user().cloned(),
+            self.to.team().cloned(),
+        );
     }
 }
 
@@ -97,7 +105,15 @@ pub(super) struct RunnerUp {
 impl Entry {
     /// Returns the entry of an item that is still with `assignee`. `cause` applies if it moves.
     pub fn new(candidate: Candidate, lane: LaneId, assignee: AssigneeId, cause: Cause) -> Self {
-        Self { candidate, lane, from: assignee, to: assignee, cause, free_seconds: 0, runner_up: None }
+        Self {
+            candidate,
+            lane,
+            from: assignee,
+            to: assignee,
+            cause,
+            free_seconds: 0,
+            runner_up: None,
+        }
     }
 }
 
@@ -130,19 +146,24 @@ impl Plan {
 
     /// Returns the moves after the first `position` of them.
     pub fn moves_from(&self, position: usize) -> impl Iterator<Item = Move> {
-        self.entries[position..].iter().map(|entry| self.to_move(entry))
+        self.entries[position..]
+            .iter()
+            .map(|entry| self.to_move(entry))
     }
 
     /// Sorts the moves by item id. That is the order in which the items were stored, and so the
     /// cheapest to write them in.
     pub fn sort_by_item(&mut self) {
-        self.entries.sort_unstable_by_key(|entry| entry.candidate.rank.item());
+        self.entries
+            .sort_unstable_by_key(|entry| entry.candidate.rank.item());
     }
 
     fn to_move(&self, entry: &Entry) -> Move {
         let from = &self.places[entry.from];
         let to = &self.places[entry.to];
-        let runner_up = entry.runner_up.map(|runner_up| &self.places[runner_up.assignee]);
+        let runner_up = entry
+            .runner_up
+            .map(|runner_up| &self.places[runner_up.assignee]);
 
         let reason = MoveReason {
             cause: entry.cause,

@@ -36,12 +36,20 @@ pub(super) struct Bucket {
 impl Bucket {
     /// Returns a bucket of stored items, none of which has been read.
     fn unread(stored: Count) -> Self {
-        Self { stored, shortest: stored.shortest, known: Vec::new(), unread_before: Rank::LAST }
+        Self {
+            stored,
+            shortest: stored.shortest,
+            known: Vec::new(),
+            unread_before: Rank::LAST,
+        }
     }
 
     /// Returns a bucket without stored items, for those that the plan adds.
     fn empty() -> Self {
-        Self { unread_before: Rank::FIRST, ..Self::unread(Count::NONE) }
+        Self {
+            unread_before: Rank::FIRST,
+            ..Self::unread(Count::NONE)
+        }
     }
 }
 
@@ -62,7 +70,11 @@ pub(super) struct Planner<'a, 'o, M> {
 
 impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
     /// `movable` has, for each assignee, the tallies of the lanes in which it has movable items.
-    pub fn new(assignees: &'a mut Assignees<'o>, movable: &[BTreeMap<LaneId, Count>], items: &'a mut M) -> Self {
+    pub fn new(
+        assignees: &'a mut Assignees<'o>,
+        movable: &[BTreeMap<LaneId, Count>],
+        items: &'a mut M,
+    ) -> Self {
         let mut buckets = Vec::with_capacity(movable.len());
         for counts in movable {
             let mut by_lane = BTreeMap::new();
@@ -72,7 +84,14 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
             buckets.push(by_lane);
         }
 
-        Self { assignees, buckets, entries: Vec::new(), corrections: Vec::new(), unsignable: HashSet::new(), items }
+        Self {
+            assignees,
+            buckets,
+            entries: Vec::new(),
+            corrections: Vec::new(),
+            unsignable: HashSet::new(),
+            items,
+        }
     }
 
     pub fn plan(mut self) -> Result<Plan, M::Error> {
@@ -83,7 +102,12 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
 
         self.entries.retain(|entry| entry.to != entry.from);
         Ok(Plan {
-            places: self.assignees.all.iter().map(|assignee| assignee.place.clone()).collect(),
+            places: self
+                .assignees
+                .all
+                .iter()
+                .map(|assignee| assignee.place.clone())
+                .collect(),
             lanes: self.assignees.lanes.clone(),
             entries: self.entries,
             corrections: self.corrections,
@@ -99,7 +123,8 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
             }
         }
 
-        self.entries.sort_unstable_by_key(|entry| entry.candidate.rank);
+        self.entries
+            .sort_unstable_by_key(|entry| entry.candidate.rank);
         for entry in 0..self.entries.len() {
             let choice = self.choose_for(&self.entries[entry]);
             self.assign(entry, &choice);
@@ -167,7 +192,9 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
                 usize::MAX,
             )?;
             for candidate in candidates {
-                let Some(slot) = &candidate.slot else { continue };
+                let Some(slot) = &candidate.slot else {
+                    continue;
+                };
                 let team_can_sign = self
                     .assignees
                     .eligible_for_lane(lane)
@@ -176,7 +203,8 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
                 if !team_can_sign {
                     self.assignees.add_load(team, -candidate.seconds);
                     self.unsignable.insert(candidate.rank.item());
-                    self.entries.push(Entry::new(candidate, lane, team, Cause::Ineligible));
+                    self.entries
+                        .push(Entry::new(candidate, lane, team, Cause::Ineligible));
                 }
             }
         }
@@ -186,17 +214,30 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
     /// Chooses where a collected item goes. If nobody can take it, it stays with an assignee who
     /// is only away, and otherwise it waits.
     fn choose_for(&self, entry: &Entry) -> Choice {
-        let users = self.assignees.eligible_for_item(entry.lane, entry.candidate.slot.as_deref());
+        let users = self
+            .assignees
+            .eligible_for_item(entry.lane, entry.candidate.slot.as_deref());
         match self.assignees.choose(users.iter().copied()) {
             Some(choice) if self.deals_items() => choice,
-            None if entry.cause == Cause::Away => Choice { assignee: entry.from, runner_up: None },
-            _ => Choice { assignee: WAITING, runner_up: None },
+            None if entry.cause == Cause::Away => Choice {
+                assignee: entry.from,
+                runner_up: None,
+            },
+            _ => Choice {
+                assignee: WAITING,
+                runner_up: None,
+            },
         }
     }
 
     /// Reads up to `limit` more items of a bucket, the least important first, and returns their
     /// new entries. Their cause is [`Cause::Overloaded`] unless the caller sets another.
-    pub fn read_more(&mut self, assignee: AssigneeId, lane: LaneId, limit: usize) -> Result<Range<EntryId>, M::Error> {
+    pub fn read_more(
+        &mut self,
+        assignee: AssigneeId,
+        lane: LaneId,
+        limit: usize,
+    ) -> Result<Range<EntryId>, M::Error> {
         let first_new = self.entries.len();
         let Some(bucket) = self.buckets[assignee].get_mut(&lane) else {
             return Ok(first_new..first_new);
@@ -215,7 +256,8 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
 
         for candidate in candidates {
             if !self.unsignable.contains(&candidate.rank.item()) {
-                self.entries.push(Entry::new(candidate, lane, assignee, Cause::Overloaded));
+                self.entries
+                    .push(Entry::new(candidate, lane, assignee, Cause::Overloaded));
             }
         }
         Ok(first_new..self.entries.len())
@@ -226,20 +268,27 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
         let entry = &mut self.entries[id];
         entry.to = choice.assignee;
         entry.free_seconds = self.assignees.free_seconds(choice.assignee);
-        entry.runner_up =
-            choice.runner_up.map(|assignee| RunnerUp { assignee, free_seconds: self.assignees.free_seconds(assignee) });
+        entry.runner_up = choice.runner_up.map(|assignee| RunnerUp {
+            assignee,
+            free_seconds: self.assignees.free_seconds(assignee),
+        });
 
-        self.assignees.add_load(choice.assignee, entry.candidate.seconds);
+        self.assignees
+            .add_load(choice.assignee, entry.candidate.seconds);
         self.add_to_bucket(id, choice.assignee);
     }
 
     /// Inserts an item among the known ones of an assignee's bucket, in rank order.
     pub fn add_to_bucket(&mut self, id: EntryId, assignee: AssigneeId) {
         let entry = &self.entries[id];
-        let bucket = self.buckets[assignee].entry(entry.lane).or_insert_with(Bucket::empty);
+        let bucket = self.buckets[assignee]
+            .entry(entry.lane)
+            .or_insert_with(Bucket::empty);
         bucket.shortest = bucket.shortest.min(entry.candidate.seconds);
 
-        let position = bucket.known.partition_point(|&other| self.entries[other].candidate.rank < entry.candidate.rank);
+        let position = bucket
+            .known
+            .partition_point(|&other| self.entries[other].candidate.rank < entry.candidate.rank);
         bucket.known.insert(position, id);
     }
 }

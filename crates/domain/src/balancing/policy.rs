@@ -113,7 +113,10 @@ pub enum Sort {
 impl Rule {
     /// Returns the instant from which this rule matches an item, or `None` if it never will.
     pub(super) fn matches_from(&self, item: &Item) -> Option<Timestamp> {
-        let kind_matches = self.kinds.as_ref().is_none_or(|kinds| includes_kind_of(kinds, item));
+        let kind_matches = self
+            .kinds
+            .as_ref()
+            .is_none_or(|kinds| includes_kind_of(kinds, item));
         let class_matches = self.sla.as_ref().is_none_or(|sla| *sla == item.terms.sla);
         if !kind_matches || !class_matches {
             return None;

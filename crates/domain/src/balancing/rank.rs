@@ -36,7 +36,12 @@ impl Rank {
     pub const LAST: Self = Self([u8::MAX; Self::LEN]);
 
     /// Packs an item's rank. `due` is the deadline to sort by, which triage may have postponed.
-    pub(super) fn new(item: &Item, priority: Option<NonZeroU16>, sort: Sort, due: Option<Timestamp>) -> Self {
+    pub(super) fn new(
+        item: &Item,
+        priority: Option<NonZeroU16>,
+        sort: Sort,
+        due: Option<Timestamp>,
+    ) -> Self {
         let priority = encode_ordinal(priority);
         let position = encode_ordinal(item.pin.map(|pin| pin.position));
         let due = due.map_or([u8::MAX; NUMBER_BYTES], encode_instant);
@@ -65,7 +70,9 @@ impl Rank {
 
 /// Encodes a priority or a position, so that 1 sorts first and `None` last.
 fn encode_ordinal(number: Option<NonZeroU16>) -> [u8; 2] {
-    number.map_or(u16::MAX, |number| number.get() - 1).to_be_bytes()
+    number
+        .map_or(u16::MAX, |number| number.get() - 1)
+        .to_be_bytes()
 }
 
 /// Encodes an item's amount, so that the largest sorts first, and no amount comes after zero.
@@ -100,7 +107,8 @@ impl FromStr for Rank {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let mut bytes = [0; Self::LEN];
-        hex::decode_to_slice(text, &mut bytes).map_err(|_| ParseError("is not a cursor of this list".into()))?;
+        hex::decode_to_slice(text, &mut bytes)
+            .map_err(|_| ParseError("is not a cursor of this list".into()))?;
         Ok(Self(bytes))
     }
 }

@@ -46,18 +46,25 @@ impl<M: MovableItems> Planner<'_, '_, M> {
         // For each lane, this caches the most free time that any eligible colleague has. A value
         // that has gone stale costs at most another pass.
         let mut most_free_by_lane = vec![None; self.assignees.lanes.len()];
-        let mut givers: BTreeSet<Giver> =
-            (0..self.buckets.len()).filter_map(|assignee| self.as_giver(assignee)).collect();
+        let mut givers: BTreeSet<Giver> = (0..self.buckets.len())
+            .filter_map(|assignee| self.as_giver(assignee))
+            .collect();
         let mut moved_any = false;
 
-        while let Some(Giver { assignee: giver, .. }) = givers.pop_first() {
+        while let Some(Giver {
+            assignee: giver, ..
+        }) = givers.pop_first()
+        {
             let Some(transfer) = self.find_transfer(giver, &mut most_free_by_lane)? else {
                 continue;
             };
 
             // The move changes the free time of both sides, so both are queued anew.
             let taker = transfer.taker.assignee;
-            givers.remove(&Giver { free_seconds: self.assignees.free_seconds(taker), assignee: taker });
+            givers.remove(&Giver {
+                free_seconds: self.assignees.free_seconds(taker),
+                assignee: taker,
+            });
             self.apply_transfer(giver, &transfer);
             for assignee in [giver, taker] {
                 if let Some(overloaded) = self.as_giver(assignee) {
@@ -74,7 +81,10 @@ impl<M: MovableItems> Planner<'_, '_, M> {
         if !self.assignees.is_target(assignee) || !self.assignees.is_overloaded(assignee) {
             return None;
         }
-        Some(Giver { free_seconds: self.assignees.free_seconds(assignee), assignee })
+        Some(Giver {
+            free_seconds: self.assignees.free_seconds(assignee),
+            assignee,
+        })
     }
 
     fn apply_transfer(&mut self, giver: AssigneeId, transfer: &Transfer) {
@@ -98,12 +108,18 @@ impl<M: MovableItems> Planner<'_, '_, M> {
                 transfers.push(transfer);
             }
         }
-        Ok(transfers.into_iter().max_by_key(|transfer| self.entries[transfer.entry].candidate.rank))
+        Ok(transfers
+            .into_iter()
+            .max_by_key(|transfer| self.entries[transfer.entry].candidate.rank))
     }
 
     /// Returns the lanes in which some colleague has room for the giver's shortest item. The
     /// other lanes' items need not be read.
-    fn promising_lanes(&self, giver: AssigneeId, most_free_by_lane: &mut [Option<i64>]) -> Vec<LaneId> {
+    fn promising_lanes(
+        &self,
+        giver: AssigneeId,
+        most_free_by_lane: &mut [Option<i64>],
+    ) -> Vec<LaneId> {
         let giver_free = self.assignees.free_seconds(giver);
         let mut lanes = Vec::new();
 
@@ -137,7 +153,11 @@ impl<M: MovableItems> Planner<'_, '_, M> {
 
     /// Finds the least important item in one bucket that a colleague can take. It reads more and
     /// more of the bucket, until it finds one or has read all.
-    fn find_transfer_in_lane(&mut self, giver: AssigneeId, lane: LaneId) -> Result<Option<Transfer>, M::Error> {
+    fn find_transfer_in_lane(
+        &mut self,
+        giver: AssigneeId,
+        lane: LaneId,
+    ) -> Result<Option<Transfer>, M::Error> {
         loop {
             let bucket = &self.buckets[giver][&lane];
             for &entry in bucket.known.iter().rev() {
@@ -167,12 +187,17 @@ impl<M: MovableItems> Planner<'_, '_, M> {
     /// than the giver has now.
     fn find_taker(&self, giver: AssigneeId, entry: EntryId) -> Option<Choice> {
         let entry = &self.entries[entry];
-        let users = self.assignees.eligible_for_item(entry.lane, entry.candidate.slot.as_deref());
-        let colleagues =
-            users.iter().copied().filter(|user| user.presence == Presence::Working && user.assignee != giver);
+        let users = self
+            .assignees
+            .eligible_for_item(entry.lane, entry.candidate.slot.as_deref());
+        let colleagues = users
+            .iter()
+            .copied()
+            .filter(|user| user.presence == Presence::Working && user.assignee != giver);
         let choice = self.assignees.choose(colleagues)?;
 
-        let free_afterwards = self.assignees.free_seconds(choice.assignee) - entry.candidate.seconds;
+        let free_afterwards =
+            self.assignees.free_seconds(choice.assignee) - entry.candidate.seconds;
         (free_afterwards > self.assignees.free_seconds(giver)).then_some(choice)
     }
 
@@ -182,14 +207,25 @@ impl<M: MovableItems> Planner<'_, '_, M> {
         let Some(bucket) = self.buckets[assignee].get_mut(&lane) else {
             return;
         };
-        let shortest =
-            bucket.known.iter().map(|&entry| self.entries[entry].candidate.seconds).min().unwrap_or(i64::MAX);
+        let shortest = bucket
+            .known
+            .iter()
+            .map(|&entry| self.entries[entry].candidate.seconds)
+            .min()
+            .unwrap_or(i64::MAX);
         bucket.shortest = shortest;
 
         // The stored tally can be corrected only if the plan has taken none of its items away.
-        let still_here = bucket.known.iter().filter(|&&entry| self.entries[entry].from == assignee).count();
+        let still_here = bucket
+            .known
+            .iter()
+            .filter(|&&entry| self.entries[entry].from == assignee)
+            .count();
         if shortest > bucket.stored.shortest && still_here as i64 == bucket.stored.movable {
-            bucket.stored = Count { shortest, ..bucket.stored };
+            bucket.stored = Count {
+                shortest,
+                ..bucket.stored
+            };
             self.corrections.push(Tally {
                 place: self.assignees.all[assignee].place.clone(),
                 lane: self.assignees.lanes[lane].clone(),

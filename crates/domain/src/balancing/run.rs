@@ -78,7 +78,10 @@ impl Counts {
 
     /// Returns the sum over the given entities.
     pub fn within(&self, entities: &[Key]) -> Done {
-        entities.iter().filter_map(|entity| self.0.get(entity)).fold(Done::default(), Done::plus)
+        entities
+            .iter()
+            .filter_map(|entity| self.0.get(entity))
+            .fold(Done::default(), Done::plus)
     }
 }
 

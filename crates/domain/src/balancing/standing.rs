@@ -42,7 +42,11 @@ impl Standing {
     /// Works out an item's standing at `now`. A finished item keeps only its priority and rank.
     pub fn of(item: &Item, office: &Office, now: Timestamp) -> Self {
         if item.finish.is_some() {
-            return Self { priority: item.standing.priority, rank: item.standing.rank, ..Self::default() };
+            return Self {
+                priority: item.standing.priority,
+                rank: item.standing.rank,
+                ..Self::default()
+            };
         }
 
         let balancing = &office.balancing;
@@ -60,15 +64,19 @@ impl Standing {
         let is_open = item.state == State::Open && office.is_interactive(&item.details.kind);
         let is_listed = is_open || item.state == State::Held;
         let is_by_hand = item.assignment.is_by_hand();
-        let endangered = is_listed && !is_by_hand && needs_help(sorting_deadline, balancing, time, &mut clock);
+        let endangered =
+            is_listed && !is_by_hand && needs_help(sorting_deadline, balancing, time, &mut clock);
 
         if item.state == State::Scheduled
             && let Some(opens_at) = item.terms.opens_at
         {
             clock.review_at(opens_at);
         }
-        let escalated =
-            if is_listed && office.escalates() { watched_urgency(item, &mut clock) } else { Urgency::Green };
+        let escalated = if is_listed && office.escalates() {
+            watched_urgency(item, &mut clock)
+        } else {
+            Urgency::Green
+        };
 
         Self {
             priority,
@@ -94,7 +102,10 @@ fn matching_rule(item: &Item, balancing: &Balancing, clock: &mut ReviewClock) ->
     if item.pin.is_some() || !balancing.covers(item) {
         return None;
     }
-    balancing.rules.iter().position(|rule| rule.matches_from(item).is_some_and(|from| clock.has_reached(from)))
+    balancing.rules.iter().position(|rule| {
+        rule.matches_from(item)
+            .is_some_and(|from| clock.has_reached(from))
+    })
 }
 
 /// Returns the deadline that an item is sorted by, which is its own unless triage applies: once an
@@ -106,7 +117,8 @@ fn sorting_deadline(
     clock: &mut ReviewClock,
 ) -> Option<Timestamp> {
     let due_at = item.terms.due_at?;
-    let triage_applies = !balancing.patience.is_zero() && item.pin.is_none() && balancing.covers(item);
+    let triage_applies =
+        !balancing.patience.is_zero() && item.pin.is_none() && balancing.covers(item);
 
     if triage_applies
         && let Some(latest_start) = time.subtract(due_at, item.terms.takes.signed())
@@ -119,7 +131,12 @@ fn sorting_deadline(
 }
 
 /// Returns whether help is on, and a deadline is at most `help_within` of working time away.
-fn needs_help(deadline: Option<Timestamp>, balancing: &Balancing, time: &WorkingTime, clock: &mut ReviewClock) -> bool {
+fn needs_help(
+    deadline: Option<Timestamp>,
+    balancing: &Balancing,
+    time: &WorkingTime,
+    clock: &mut ReviewClock,
+) -> bool {
     if balancing.help
         && let Some(deadline) = deadline
         && let Some(help_from) = time.subtract(deadline, balancing.help_within.signed())
@@ -131,7 +148,10 @@ fn needs_help(deadline: Option<Timestamp>, balancing: &Balancing, time: &Working
 
 /// Returns an item's urgency, and asks for a review when it turns yellow or red.
 fn watched_urgency(item: &Item, clock: &mut ReviewClock) -> Urgency {
-    for limit in [item.terms.start_by, item.terms.due_at].into_iter().flatten() {
+    for limit in [item.terms.start_by, item.terms.due_at]
+        .into_iter()
+        .flatten()
+    {
         clock.review_at(just_after(limit));
     }
     item.terms.urgency(clock.now)
@@ -150,7 +170,10 @@ struct ReviewClock {
 
 impl ReviewClock {
     fn new(now: Timestamp) -> Self {
-        Self { now, next_review: None }
+        Self {
+            now,
+            next_review: None,
+        }
     }
 
     /// Returns whether `at` has come. If it hasn't, the standing will be reviewed by then.

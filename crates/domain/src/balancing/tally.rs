@@ -30,7 +30,12 @@ pub struct Count {
 
 impl Count {
     /// The count of no items.
-    pub const NONE: Self = Self { items: 0, seconds: 0, movable: 0, shortest: i64::MAX };
+    pub const NONE: Self = Self {
+        items: 0,
+        seconds: 0,
+        movable: 0,
+        shortest: i64::MAX,
+    };
 
     /// Returns the change for one item more (`sign` is 1) or one item less (`sign` is -1).
     pub(super) fn for_one_item(sign: i64, seconds: i64, movable: bool) -> Self {
@@ -38,7 +43,11 @@ impl Count {
             items: sign,
             seconds: sign * seconds,
             movable: if movable { sign } else { 0 },
-            shortest: if movable && sign > 0 { seconds } else { i64::MAX },
+            shortest: if movable && sign > 0 {
+                seconds
+            } else {
+                i64::MAX
+            },
         }
     }
 
@@ -71,17 +80,22 @@ impl Tallies {
 
     /// Records the balancer's move of an item whose expected work is `seconds`.
     pub fn record_move(&mut self, lane: &Lane, seconds: i64, from: &Place, to: &Place) {
-        self.count_mut(from.clone(), lane).add(Count::for_one_item(-1, seconds, true));
-        self.count_mut(to.clone(), lane).add(Count::for_one_item(1, seconds, true));
+        self.count_mut(from.clone(), lane)
+            .add(Count::for_one_item(-1, seconds, true));
+        self.count_mut(to.clone(), lane)
+            .add(Count::for_one_item(1, seconds, true));
     }
 
     /// Returns the tallies that are not zero, always in the order of place and lane.
     pub fn iter(&self) -> impl Iterator<Item = Tally> {
-        self.0.iter().filter(|(_, count)| !count.is_zero()).map(|((place, lane), count)| Tally {
-            place: place.clone(),
-            lane: lane.clone(),
-            count: *count,
-        })
+        self.0
+            .iter()
+            .filter(|(_, count)| !count.is_zero())
+            .map(|((place, lane), count)| Tally {
+                place: place.clone(),
+                lane: lane.clone(),
+                count: *count,
+            })
     }
 
     fn book_item(&mut self, item: &Item, sign: i64) {
@@ -101,7 +115,9 @@ impl Tallies {
 
 impl FromIterator<Tally> for Tallies {
     fn from_iter<I: IntoIterator<Item = Tally>>(tallies: I) -> Self {
-        let entries = tallies.into_iter().map(|tally| ((tally.place, tally.lane), tally.count));
+        let entries = tallies
+            .into_iter()
+            .map(|tally| ((tally.place, tally.lane), tally.count));
         Self(entries.collect())
     }
 }

@@ -6,7 +6,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
-    Capacity, Cause, Lane, MoveReason, Presence, Rule, Sort, Standing, Target, eligible, standing::is_set_back,
+    Capacity, Cause, Lane, MoveReason, Presence, Rule, Sort, Standing, Target, eligible,
+    standing::is_set_back,
 };
 use crate::{
     Key,
@@ -53,7 +54,8 @@ impl Why {
         let mut rank = explain_rank(item, office, rule);
         if is_set_back(item, office, ranked_at) {
             let patience = office.balancing.patience;
-            rank += &format!(" It can no longer be on time, so it sorts as if due {patience} later.");
+            rank +=
+                &format!(" It can no longer be on time, so it sorts as if due {patience} later.");
         }
 
         let assignment = explain_assignee(item, office, last_move.as_ref())
@@ -106,7 +108,10 @@ impl Availability {
     }
 
     fn exclude(&mut self, user: &Key, reason: impl ToString) {
-        self.excluded.push(Excluded { user: user.clone(), reason: reason.to_string() });
+        self.excluded.push(Excluded {
+            user: user.clone(),
+            reason: reason.to_string(),
+        });
     }
 }
 
@@ -120,13 +125,18 @@ fn still_applies(reason: &MoveReason, item: &Item) -> bool {
 
 fn explain_rank(item: &Item, office: &Office, rule_index: Option<usize>) -> String {
     if let Some(pin) = item.pin {
-        return format!("A lead pinned it at priority {}, position {}.", pin.priority, pin.position);
+        return format!(
+            "A lead pinned it at priority {}, position {}.",
+            pin.priority, pin.position
+        );
     }
 
     let rules = &office.balancing.rules;
     match rule_index {
         Some(index) => explain_rule(index + 1, &rules[index]),
-        None if rules.is_empty() => "There are no rules, so the earliest deadline comes first.".into(),
+        None if rules.is_empty() => {
+            "There are no rules, so the earliest deadline comes first.".into()
+        }
         None => "No rule matches, so it comes after those that one does, \
                  earliest deadline first."
             .into(),
@@ -160,7 +170,11 @@ fn explain_rule(number: usize, rule: &Rule) -> String {
 }
 
 /// Explains how an item came to its team or person. Returns `None` if it has neither.
-fn explain_assignee(item: &Item, office: &Office, last_move: Option<&MoveReason>) -> Option<String> {
+fn explain_assignee(
+    item: &Item,
+    office: &Office,
+    last_move: Option<&MoveReason>,
+) -> Option<String> {
     let (collection, key) = match (&item.assigned_team, &item.assignee) {
         (Some(team), _) => (Collection::Teams, team),
         (None, Some(user)) => (Collection::Users, user),
@@ -189,8 +203,16 @@ fn explain_assignee(item: &Item, office: &Office, last_move: Option<&MoveReason>
 
 /// Explains the balancer's move of an item to `name`. `collection` says whether the keys in
 /// `reason` are those of users or of teams.
-fn explain_move(reason: &MoveReason, name: &str, collection: Collection, office: &Office) -> String {
-    let from = reason.from.as_deref().map_or("", |from| office.name_of(collection, from));
+fn explain_move(
+    reason: &MoveReason,
+    name: &str,
+    collection: Collection,
+    office: &Office,
+) -> String {
+    let from = reason
+        .from
+        .as_deref()
+        .map_or("", |from| office.name_of(collection, from));
     let cause = match reason.cause {
         Cause::Unassigned => String::new(),
         Cause::Away => format!("{from} was away. "),
@@ -200,7 +222,11 @@ fn explain_move(reason: &MoveReason, name: &str, collection: Collection, office:
     let free_time = free_time_in_words(reason.free_seconds.unwrap_or(0));
     let runner_up = match (&reason.runner_up, reason.runner_up_free_seconds) {
         (Some(key), Some(seconds)) => {
-            format!("next was {}, {}", office.name_of(collection, key), free_time_in_words(seconds))
+            format!(
+                "next was {}, {}",
+                office.name_of(collection, key),
+                free_time_in_words(seconds)
+            )
         }
         _ => "nobody else could take it".into(),
     };
@@ -228,7 +254,10 @@ fn explain_unassigned(item: &Item, office: &Office, availability: &Availability)
 
 fn explain_nobody_eligible(item: &Item, office: &Office) -> String {
     let lane = Lane::of(item, office);
-    let lane_admits_someone = office.users.values().any(|user| lane.admits(user, office).is_ok());
+    let lane_admits_someone = office
+        .users
+        .values()
+        .any(|user| lane.admits(user, office).is_ok());
     if lane_admits_someone {
         "Nobody is eligible: all who could sign it made the work, or have signed already.".into()
     } else {

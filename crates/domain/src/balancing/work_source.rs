@@ -27,7 +27,10 @@ impl WorkSource {
     pub fn of_worklist(key: &Key, user: &User, covered: &[Key]) -> Vec<Self> {
         // The sources are in the order in which the balancer moves items. An item that moves
         // during the search is then seen twice, and not missed.
-        let mut sources = vec![Self::Unassigned(Place::Waiting), Self::Unassigned(Place::Pool)];
+        let mut sources = vec![
+            Self::Unassigned(Place::Waiting),
+            Self::Unassigned(Place::Pool),
+        ];
         if let Some(team) = &user.team {
             sources.push(Self::Unassigned(Place::Team(team.clone())));
         }
@@ -38,7 +41,12 @@ impl WorkSource {
 
     /// Returns the groups of sources to search for a person's next item. That is the best item
     /// that they are eligible for, in the first group that has any.
-    pub fn for_next(key: &Key, user: &User, covered: &[Key], balancing: &Balancing) -> Vec<Vec<Self>> {
+    pub fn for_next(
+        key: &Key,
+        user: &User,
+        covered: &[Key],
+        balancing: &Balancing,
+    ) -> Vec<Vec<Self>> {
         let mut first_choice = Self::of_worklist(key, user, covered);
         if !balancing.help {
             return vec![first_choice];

@@ -30,10 +30,26 @@ impl NewExecution {
 
     pub(super) fn check(&self) -> Result<(), Refusal> {
         let mut problems = Problems::default();
-        problems.filled("step_transaction", self.step_transaction.as_deref(), LABEL_CHARS);
-        problems.filled("source.type", self.source.as_ref().map(|source| source.r#type.as_str()), LABEL_CHARS);
-        problems.filled("source.id", self.source.as_ref().map(|source| source.id.as_str()), LABEL_CHARS);
-        problems.finish().and_then(|()| self.payload.as_ref().map_or(Ok(()), |payload| payload.check_as("payload")))
+        problems.filled(
+            "step_transaction",
+            self.step_transaction.as_deref(),
+            LABEL_CHARS,
+        );
+        problems.filled(
+            "source.type",
+            self.source.as_ref().map(|source| source.r#type.as_str()),
+            LABEL_CHARS,
+        );
+        problems.filled(
+            "source.id",
+            self.source.as_ref().map(|source| source.id.as_str()),
+            LABEL_CHARS,
+        );
+        problems.finish().and_then(|()| {
+            self.payload
+                .as_ref()
+                .map_or(Ok(()), |payload| payload.check_as("payload"))
+        })
     }
 }
 
@@ -143,10 +159,22 @@ impl Execution {
         }
     }
 
-    pub fn apply(&mut self, remedy: &Remedy, by: Option<&Key>, now: Timestamp) -> Result<(), Refusal> {
+    pub fn apply(
+        &mut self,
+        remedy: &Remedy,
+        by: Option<&Key>,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
         if !self.allows(remedy) {
-            let code = if self.ended_at.is_some() { "finished" } else { "running" };
-            return Err(Refusal::conflict(code, format!("the execution is {}", self.state)));
+            let code = if self.ended_at.is_some() {
+                "finished"
+            } else {
+                "running"
+            };
+            return Err(Refusal::conflict(
+                code,
+                format!("the execution is {}", self.state),
+            ));
         }
         let state;
         (state, self.not_before, self.result) = match remedy {
@@ -160,7 +188,8 @@ impl Execution {
     }
 
     fn enter(&mut self, state: ExecutionState, by: Option<&Key>, now: Timestamp) {
-        self.ended_at = (!matches!(state, ExecutionState::Waiting | ExecutionState::Running)).then_some(now);
+        self.ended_at =
+            (!matches!(state, ExecutionState::Waiting | ExecutionState::Running)).then_some(now);
         (self.state, self.changed_by, self.changed_at) = (state, by.cloned(), now);
     }
 }

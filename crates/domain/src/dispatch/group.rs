@@ -80,8 +80,16 @@ pub struct Batch {
 }
 
 /// Answers the batches, if all of them can be run.
-pub fn check_batches<'a>(batches: &'a Entries<NewBatch>, office: &Office) -> Result<Vec<&'a NewBatch>, Refusal> {
-    if batches.readable().map(|batch| batch.executions.len()).sum::<usize>() > BULK_ENTRIES {
+pub fn check_batches<'a>(
+    batches: &'a Entries<NewBatch>,
+    office: &Office,
+) -> Result<Vec<&'a NewBatch>, Refusal> {
+    if batches
+        .readable()
+        .map(|batch| batch.executions.len())
+        .sum::<usize>()
+        > BULK_ENTRIES
+    {
         return Err(Refusal::too_large(
             "batches",
             "hold more than the limit of 10,000 executions; add the rest in another call",
@@ -93,14 +101,20 @@ pub fn check_batches<'a>(batches: &'a Entries<NewBatch>, office: &Office) -> Res
 impl NewBatch {
     fn check(&self, office: &Office) -> Result<(), Refusal> {
         if !office.managers.contains_key(&self.manager) {
-            return Err(Refusal::invalid("manager", format!("unknown manager \"{}\"", self.manager)));
+            return Err(Refusal::invalid(
+                "manager",
+                format!("unknown manager \"{}\"", self.manager),
+            ));
         }
         if self.executions.is_empty() {
             return Err(Refusal::invalid("executions", "a batch needs at least one"));
         }
         let mut seen = HashSet::new();
         let check = |position, new: &NewExecution| match new.seq(position) {
-            seq if !seen.insert(seq) => Err(Refusal::invalid("seq", format!("{seq} comes twice in this batch"))),
+            seq if !seen.insert(seq) => Err(Refusal::invalid(
+                "seq",
+                format!("{seq} comes twice in this batch"),
+            )),
             _ => new.check(),
         };
         self.executions.try_map("executions", check).map(drop)
@@ -114,6 +128,11 @@ pub fn follow_ons(result: Option<&Data>) -> Option<Entries<NewBatch>> {
         batches: Entries<NewBatch>,
     }
 
-    let object = result.map(Data::as_str).filter(|json| json.starts_with('{'))?;
-    serde_json::from_str::<Adding>(object).ok().map(|adding| adding.batches).filter(|batches| !batches.is_empty())
+    let object = result
+        .map(Data::as_str)
+        .filter(|json| json.starts_with('{'))?;
+    serde_json::from_str::<Adding>(object)
+        .ok()
+        .map(|adding| adding.batches)
+        .filter(|batches| !batches.is_empty())
 }

@@ -62,14 +62,23 @@ impl Per {
 
     /// Divides the outcome of a step among the executions that it ran for.
     pub fn outcomes(self, outcome: &Outcome, count: usize) -> Vec<Outcome> {
-        let (Self::Batch, Outcome::Done(answer)) = (self, outcome) else { return vec![outcome.clone(); count] };
+        let (Self::Batch, Outcome::Done(answer)) = (self, outcome) else {
+            return vec![outcome.clone(); count];
+        };
 
-        let results = answer.as_ref().and_then(|answer| serde_json::from_str::<Entries<Data>>(answer.as_str()).ok());
-        let outcomes: Vec<_> = results.iter().flat_map(Entries::readable).map(outcome_of_entry).collect();
+        let results = answer
+            .as_ref()
+            .and_then(|answer| serde_json::from_str::<Entries<Data>>(answer.as_str()).ok());
+        let outcomes: Vec<_> = results
+            .iter()
+            .flat_map(Entries::readable)
+            .map(outcome_of_entry)
+            .collect();
         if outcomes.len() == count {
             return outcomes;
         }
-        let cause = format!("the step must answer a JSON list of {count} results, one for each execution");
+        let cause =
+            format!("the step must answer a JSON list of {count} results, one for each execution");
         vec![Outcome::Failed(cause); count]
     }
 }

@@ -85,7 +85,11 @@ impl Missed {
                 series.extend(current.take());
                 continue;
             }
-            let missed = current.get_or_insert(Self { first: slot, last: slot, count: 0 });
+            let missed = current.get_or_insert(Self {
+                first: slot,
+                last: slot,
+                count: 0,
+            });
             missed.last = slot;
             missed.count += 1;
         }
@@ -102,7 +106,10 @@ fn slots_from(recurrence: &Recurrence, from: Timestamp) -> impl Iterator<Item = 
 impl Agenda {
     /// Goes on from now. The slots of a time in which it was switched off, or had another schedule, were not missed.
     pub fn restart(&mut self, job: &Job, recurrence: &Recurrence, now: Timestamp) {
-        self.next_slot = recurrence.slots_after(now).next().filter(|_| self.is_on(job));
+        self.next_slot = recurrence
+            .slots_after(now)
+            .next()
+            .filter(|_| self.is_on(job));
         self.note_time(now);
         self.settle();
     }
@@ -118,7 +125,13 @@ impl Agenda {
     }
 
     /// Plans again after the clock has come back. `reopened` is the first slot whose skip has been withdrawn.
-    pub fn rewind(&mut self, job: &Job, recurrence: &Recurrence, reopened: Option<Timestamp>, now: Timestamp) {
+    pub fn rewind(
+        &mut self,
+        job: &Job,
+        recurrence: &Recurrence,
+        reopened: Option<Timestamp>,
+        now: Timestamp,
+    ) {
         if self.is_on(job) {
             let reopened = reopened.and_then(|from| slots_from(recurrence, from).next());
             let candidates = [self.next_slot, reopened, recurrence.slots_after(now).next()];
@@ -133,7 +146,9 @@ impl Agenda {
     /// Moves the next slot past those that already have a run, from a time when the clock was ahead.
     pub fn pass_over(&mut self, taken: &BTreeSet<Timestamp>, recurrence: &Recurrence) {
         if let Some(next) = self.next_slot.filter(|slot| taken.contains(slot)) {
-            self.next_slot = recurrence.slots_after(next).find(|slot| !taken.contains(slot));
+            self.next_slot = recurrence
+                .slots_after(next)
+                .find(|slot| !taken.contains(slot));
             self.settle();
         }
     }
@@ -141,7 +156,13 @@ impl Agenda {
     /// Follows a change of the job or its calendar. A slot that is due stays so, if the schedule still has it.
     pub fn follow(&mut self, job: &Job, recurrence: &Recurrence, now: Timestamp) {
         let is_slot = |slot: &Timestamp| slots_from(recurrence, *slot).next() == Some(*slot);
-        if job.draft || self.next_slot.filter(|slot| *slot <= now).filter(is_slot).is_none() {
+        if job.draft
+            || self
+                .next_slot
+                .filter(|slot| *slot <= now)
+                .filter(is_slot)
+                .is_none()
+        {
             self.restart(job, recurrence, now);
         }
     }
@@ -152,22 +173,52 @@ impl Agenda {
             self.settle();
             return Due::default();
         };
-        let (mut earlier, mut all) = (None, Missed { first, last: first, count: 1 });
-        for last in recurrence.slots_after(first).take_while(|slot| *slot <= now) {
-            (earlier, all) = (Some(all), Missed { first, last, count: all.count + 1 });
+        let (mut earlier, mut all) = (
+            None,
+            Missed {
+                first,
+                last: first,
+                count: 1,
+            },
+        );
+        for last in recurrence
+            .slots_after(first)
+            .take_while(|slot| *slot <= now)
+        {
+            (earlier, all) = (
+                Some(all),
+                Missed {
+                    first,
+                    last,
+                    count: all.count + 1,
+                },
+            );
         }
         let start = recurrence.first_start(now);
-        let too_late = job.skip_after.is_some_and(|limit| start.duration_since(all.last) > limit.signed());
+        let too_late = job
+            .skip_after
+            .is_some_and(|limit| start.duration_since(all.last) > limit.signed());
         if start > now && !too_late {
             self.wakes_at = Some(start);
             return Due::default();
         }
         self.restart(job, recurrence, now);
-        if too_late { Due { missed: Some(all), slot: None } } else { Due { missed: earlier, slot: Some(all.last) } }
+        if too_late {
+            Due {
+                missed: Some(all),
+                slot: None,
+            }
+        } else {
+            Due {
+                missed: earlier,
+                slot: Some(all.last),
+            }
+        }
     }
 
     pub fn begin(&mut self, run: Id) {
-        (self.current_run, self.last_run, self.edited, self.wakes_at) = (Some(run), Some(run), false, None);
+        (self.current_run, self.last_run, self.edited, self.wakes_at) =
+            (Some(run), Some(run), false, None);
     }
 
     /// After the current run has ended.
@@ -192,16 +243,21 @@ impl Agenda {
             _ if job.draft => JobState::Draft,
             None => JobState::NeverRun,
             Some(_) if self.edited => JobState::Edited,
-            Some(Run { state: RunState::Finished, .. }) => JobState::Finished,
+            Some(Run {
+                state: RunState::Finished,
+                ..
+            }) => JobState::Finished,
             Some(_) => JobState::Failed,
         };
         JobStatus {
             status,
             paused: self.paused,
             stopped: self.stopped,
-            next_start_at: self
-                .next_slot
-                .map(|slot| self.wakes_at.filter(|_| self.current_run.is_none()).unwrap_or(slot)),
+            next_start_at: self.next_slot.map(|slot| {
+                self.wakes_at
+                    .filter(|_| self.current_run.is_none())
+                    .unwrap_or(slot)
+            }),
             last_started_at: last.and_then(|run| run.started_at),
             last_ended_at: last.and_then(|run| run.ended_at),
             last_run: self.last_run,

@@ -50,7 +50,10 @@ pub enum OnError {
 impl Job {
     /// Stored jobs all name theirs.
     pub fn entity<'a>(&'a self, office: &'a Office) -> &'a Key {
-        self.entity.as_ref().or(office.entities.keys().next()).unwrap_or(&office.organisation.key)
+        self.entity
+            .as_ref()
+            .or(office.entities.keys().next())
+            .unwrap_or(&office.organisation.key)
     }
 
     pub fn recurrence(&self, office: &Office) -> Result<Recurrence, Refusal> {
@@ -62,7 +65,10 @@ impl Job {
         if !self.each_entity {
             return vec![self.entity(office).clone()];
         }
-        let owner = self.owner.as_ref().and_then(|owner| office.users.get(owner));
+        let owner = self
+            .owner
+            .as_ref()
+            .and_then(|owner| office.users.get(owner));
         office
             .entities
             .keys()
@@ -74,7 +80,11 @@ impl Job {
     pub(crate) fn check(&self, office: &Office) -> Result<(), Refusal> {
         let (mut problems, entity) = (Problems::default(), self.entity(office));
         problems.text("name", self.name.as_deref(), crate::limits::LABEL_CHARS);
-        problems.include("schedule", self.recurrence(office).and_then(|recurrence| must_fire(&recurrence)));
+        problems.include(
+            "schedule",
+            self.recurrence(office)
+                .and_then(|recurrence| must_fire(&recurrence)),
+        );
         problems.include("step", self.step.work(office));
         match self.owner.as_ref().map(|key| (key, office.users.get(key))) {
             _ if !office.entities.contains_key(entity) => {
@@ -82,7 +92,10 @@ impl Job {
             }
             Some((key, None)) => problems.add("owner", format!("unknown user \"{key}\"")),
             Some((key, Some(owner))) if !self.each_entity && !owner.entities.contains(entity) => {
-                problems.add("owner", format!("{key} does not work for the entity {entity}"));
+                problems.add(
+                    "owner",
+                    format!("{key} does not work for the entity {entity}"),
+                );
             }
             _ => {}
         }
@@ -96,7 +109,10 @@ pub fn must_fire(recurrence: &Recurrence) -> Result<(), Refusal> {
     if recurrence.is_manual() || recurrence.ever_fires() {
         return Ok(());
     }
-    Err(Refusal::invalid("", "can never fire: no day and time fit its pattern, its calendar and its window"))
+    Err(Refusal::invalid(
+        "",
+        "can never fire: no day and time fit its pattern, its calendar and its window",
+    ))
 }
 
 impl Office {
@@ -104,9 +120,14 @@ impl Office {
     pub fn recurrence(&self, schedule: &Schedule, entity: &str) -> Result<Recurrence, Refusal> {
         let time = self.time_of_entity(entity);
         let named = |key: &str| {
-            self.calendars.get(key).ok_or_else(|| Refusal::invalid("calendar", format!("unknown calendar {key:?}")))
+            self.calendars
+                .get(key)
+                .ok_or_else(|| Refusal::invalid("calendar", format!("unknown calendar {key:?}")))
         };
-        let calendar = schedule.calendar.as_deref().map_or(Ok(&time.calendar), named)?;
+        let calendar = schedule
+            .calendar
+            .as_deref()
+            .map_or(Ok(&time.calendar), named)?;
         Recurrence::new(schedule, time.zone.clone(), calendar.clone())
             .map_err(|fault| Refusal::invalid(fault.field, fault.cause))
     }

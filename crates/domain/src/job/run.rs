@@ -34,7 +34,9 @@ pub struct Run {
     pub error: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum RunState {
@@ -90,7 +92,8 @@ impl Run {
     }
 
     pub fn begin(&mut self, node_id: i64, node: &str, now: Timestamp) {
-        (self.state, self.node_id, self.node) = (RunState::Running, Some(node_id), Some(node.to_owned()));
+        (self.state, self.node_id, self.node) =
+            (RunState::Running, Some(node_id), Some(node.to_owned()));
         (self.attempts, self.started_at) = (self.attempts + 1, self.started_at.or(Some(now)));
     }
 

@@ -31,9 +31,17 @@ pub struct Absence {
 impl Absence {
     /// Dates are read in the zone of the person's home.
     pub fn period(&self, office: &Office) -> Period {
-        let home = office.users.get(&self.user).and_then(|user| user.entities.first());
-        let zone = home.map_or(&office.organisation.time_zone, |home| &office.time_of_entity(home).zone);
-        Period { start: self.from.start(zone), end: self.until.end(zone) }
+        let home = office
+            .users
+            .get(&self.user)
+            .and_then(|user| user.entities.first());
+        let zone = home.map_or(&office.organisation.time_zone, |home| {
+            &office.time_of_entity(home).zone
+        });
+        Period {
+            start: self.from.start(zone),
+            end: self.until.end(zone),
+        }
     }
 
     pub fn is_current(&self, office: &Office, now: Timestamp) -> bool {
@@ -46,14 +54,22 @@ impl Absence {
         if !self.period(office).length().is_positive() {
             problems.add("until", "must come after from");
         }
-        let entities = office.users.get(&self.user).map_or(&[][..], |user| &user.entities);
+        let entities = office
+            .users
+            .get(&self.user)
+            .map_or(&[][..], |user| &user.entities);
         match &self.substitute {
-            Some(key) if *key == self.user => problems.add("substitute", "nobody can stand in for themselves"),
+            Some(key) if *key == self.user => {
+                problems.add("substitute", "nobody can stand in for themselves")
+            }
             Some(key) if !office.users.contains_key(key) => {
                 problems.add("substitute", format!("unknown user \"{key}\""))
             }
             Some(key) if !office.is_clerk(key) || !office.users[key].works_for_any(entities) => {
-                problems.add("substitute", format!("{key} is no clerk of any entity of {}", self.user))
+                problems.add(
+                    "substitute",
+                    format!("{key} is no clerk of any entity of {}", self.user),
+                )
             }
             _ => {}
         }

@@ -68,7 +68,10 @@ impl Level {
 
 impl Authority {
     fn for_action(&self, action: Option<&Key>) -> AuthorityOverride {
-        let own = action.and_then(|action| self.actions.get(action)).copied().unwrap_or_default();
+        let own = action
+            .and_then(|action| self.actions.get(action))
+            .copied()
+            .unwrap_or_default();
         AuthorityOverride {
             level: own.level.or(self.level),
             limit: own.limit.or(self.limit),
@@ -83,8 +86,14 @@ impl User {
     }
 
     /// Their limit as it was given, if they have one.
-    pub fn limit_for(&self, action: Option<&Key>, organisation: &Organisation) -> Option<(Amount, Currency)> {
-        let AuthorityOverride { limit, currency, .. } = self.release.as_ref()?.for_action(action);
+    pub fn limit_for(
+        &self,
+        action: Option<&Key>,
+        organisation: &Organisation,
+    ) -> Option<(Amount, Currency)> {
+        let AuthorityOverride {
+            limit, currency, ..
+        } = self.release.as_ref()?.for_action(action);
         Some((limit?, currency.unwrap_or(organisation.currency)))
     }
 }
@@ -92,20 +101,38 @@ impl User {
 impl Organisation {
     /// An amount in the organisation's currency, if there is a rate.
     pub fn base_amount(&self, amount: Amount, currency: Currency) -> Option<Amount> {
-        if currency == self.currency { Some(amount) } else { self.rates.get(&currency).map(|rate| amount.at(*rate)) }
+        if currency == self.currency {
+            Some(amount)
+        } else {
+            self.rates.get(&currency).map(|rate| amount.at(*rate))
+        }
     }
 
     /// Limits are compared in the organisation's currency, because that takes no division and so is exact.
     pub(crate) fn base_limit(&self, (limit, currency): (Amount, Currency)) -> Amount {
-        self.base_amount(limit, currency).unwrap_or(Amount::ZERO).normalized()
+        self.base_amount(limit, currency)
+            .unwrap_or(Amount::ZERO)
+            .normalized()
     }
 }
 
 /// Every limit that anyone has, in the organisation's currency.
-pub(super) fn limits(Settings { organisation, users, .. }: &Settings) -> BTreeSet<Amount> {
+pub(super) fn limits(
+    Settings {
+        organisation,
+        users,
+        ..
+    }: &Settings,
+) -> BTreeSet<Amount> {
     let limits = users.values().flat_map(|user| {
-        let actions = user.release.iter().flat_map(|authority| authority.actions.keys());
-        actions.map(Some).chain([None]).filter_map(|action| user.limit_for(action, organisation))
+        let actions = user
+            .release
+            .iter()
+            .flat_map(|authority| authority.actions.keys());
+        actions
+            .map(Some)
+            .chain([None])
+            .filter_map(|action| user.limit_for(action, organisation))
     });
     limits.map(|limit| organisation.base_limit(limit)).collect()
 }

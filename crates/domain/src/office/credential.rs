@@ -56,7 +56,12 @@ pub enum Grant {
 
 impl Credential {
     /// One that has yet to be stored, and so has no id.
-    pub fn new(user: Key, kind: CredentialKind, created_at: Timestamp, expires_at: Option<Timestamp>) -> Self {
+    pub fn new(
+        user: Key,
+        kind: CredentialKind,
+        created_at: Timestamp,
+        expires_at: Option<Timestamp>,
+    ) -> Self {
         Self {
             id: Id(0),
             user,

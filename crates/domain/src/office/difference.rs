@@ -38,7 +38,12 @@ impl Difference {
                 (_, None) => Effect::Removed,
                 _ => Effect::Changed,
             };
-            Some(Self { address: address.clone(), effect, before: before.cloned(), after: after.cloned() })
+            Some(Self {
+                address: address.clone(),
+                effect,
+                before: before.cloned(),
+                after: after.cloned(),
+            })
         };
         addresses.into_iter().filter_map(difference).collect()
     }
@@ -52,10 +57,17 @@ impl Difference {
 
     /// The fields that differ, each with its value before and after.
     pub fn fields(&self) -> Vec<(&str, &Value, &Value)> {
-        let [before, after] = [&self.before, &self.after].map(|side| side.as_ref().unwrap_or(&Value::Null));
-        let names = [before, after].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());
+        let [before, after] =
+            [&self.before, &self.after].map(|side| side.as_ref().unwrap_or(&Value::Null));
+        let names = [before, after]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flat_map(|fields| fields.keys());
         let names: BTreeSet<_> = names.filter(|name| before[name] != after[name]).collect();
-        names.into_iter().map(|name| (name.as_str(), &before[name], &after[name])).collect()
+        names
+            .into_iter()
+            .map(|name| (name.as_str(), &before[name], &after[name]))
+            .collect()
     }
 }
 
@@ -69,8 +81,11 @@ impl Office {
     /// eyes does, and so does a change of who is an admin, because either would let one admin do the rest alone.
     pub fn governs(&self, wanted: &Self, differences: &[Difference]) -> bool {
         let four_eyes = &self.organisation.four_eyes;
-        let lifted = |name: &&str| four_eyes.includes(name) && !wanted.organisation.four_eyes.includes(name);
-        differences.iter().any(|difference| four_eyes.includes(difference.address.collection.into()))
+        let lifted =
+            |name: &&str| four_eyes.includes(name) && !wanted.organisation.four_eyes.includes(name);
+        differences
+            .iter()
+            .any(|difference| four_eyes.includes(difference.address.collection.into()))
             || Collection::VARIANTS.iter().any(lifted)
             || (self.is_governed() && !self.admins().eq(wanted.admins()))
     }
@@ -82,6 +97,9 @@ impl Office {
 
     /// Those who are enabled.
     pub fn admins(&self) -> impl Iterator<Item = &crate::Key> {
-        self.users.iter().filter(|(_, user)| user.is_enabled_as(Role::Admin)).map(|(key, _)| key)
+        self.users
+            .iter()
+            .filter(|(_, user)| user.is_enabled_as(Role::Admin))
+            .map(|(key, _)| key)
     }
 }

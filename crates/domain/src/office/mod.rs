@@ -35,7 +35,11 @@ pub struct Office {
 impl Office {
     pub fn new(settings: Settings) -> Self {
         let organisation = &settings.organisation;
-        let calendar = |key: &Option<Key>| key.as_ref().and_then(|key| settings.calendars.get(key)).cloned();
+        let calendar = |key: &Option<Key>| {
+            key.as_ref()
+                .and_then(|key| settings.calendars.get(key))
+                .cloned()
+        };
         let time = WorkingTime::new(
             organisation.time_zone.clone(),
             calendar(&organisation.calendar).unwrap_or_default(),
@@ -43,13 +47,25 @@ impl Office {
         );
         let time_of = |entity: &Entity| {
             WorkingTime::new(
-                entity.time_zone.clone().unwrap_or_else(|| time.zone.clone()),
+                entity
+                    .time_zone
+                    .clone()
+                    .unwrap_or_else(|| time.zone.clone()),
                 calendar(&entity.calendar).unwrap_or_else(|| time.calendar.clone()),
                 entity.hours.clone().unwrap_or_else(|| time.hours.clone()),
             )
         };
-        let entity_times = settings.entities.iter().map(|(key, entity)| (key.clone(), time_of(entity))).collect();
-        Self { limits: authority::limits(&settings), settings, time, entity_times }
+        let entity_times = settings
+            .entities
+            .iter()
+            .map(|(key, entity)| (key.clone(), time_of(entity)))
+            .collect();
+        Self {
+            limits: authority::limits(&settings),
+            settings,
+            time,
+            entity_times,
+        }
     }
 
     /// The working time that an entity's deadlines count in.
@@ -59,8 +75,14 @@ impl Office {
 
     /// A person's working time: that of their first entity, with their own hours if they have any.
     pub fn time_of_user(&self, user: &User) -> WorkingTime {
-        let home = user.entities.first().map_or(&self.time, |home| self.time_of_entity(home));
-        WorkingTime { hours: user.hours.as_ref().unwrap_or(&home.hours).clone(), ..home.clone() }
+        let home = user
+            .entities
+            .first()
+            .map_or(&self.time, |home| self.time_of_entity(home));
+        WorkingTime {
+            hours: user.hours.as_ref().unwrap_or(&home.hours).clone(),
+            ..home.clone()
+        }
     }
 
     /// An amount in the organisation's currency, if there is a rate.
@@ -76,7 +98,9 @@ impl Office {
 
     /// An action's bands. Without any, its work needs no release.
     pub fn bands(&self, action: Option<&Key>) -> &[Band] {
-        action.and_then(|action| self.actions.get(action)).map_or(&[], |action| &action.signatures)
+        action
+            .and_then(|action| self.actions.get(action))
+            .map_or(&[], |action| &action.signatures)
     }
 
     /// Whether any trigger waits for this.
@@ -90,12 +114,16 @@ impl Office {
     }
 
     pub fn is_clerk(&self, user: &Key) -> bool {
-        self.users.get(user).is_some_and(|user| user.has(Role::Clerk))
+        self.users
+            .get(user)
+            .is_some_and(|user| user.has(Role::Clerk))
     }
 
     /// Whether a user is anything other than a host application. An admin has a service's rights, but is a person.
     pub fn is_person(&self, user: &Key) -> bool {
-        self.users.get(user).is_some_and(|user| user.roles != [Role::Service].into())
+        self.users
+            .get(user)
+            .is_some_and(|user| user.roles != [Role::Service].into())
     }
 
     pub fn knows_kind(&self, kind: &Key) -> bool {
@@ -129,15 +157,43 @@ impl Office {
     /// Whether items that were reckoned under `earlier` could have other deadlines, amounts, ranks or lanes now.
     pub fn reckons_differently(&self, earlier: &Self) -> bool {
         fn inputs(office: &Office) -> impl PartialEq {
-            let Settings { organisation, balancing, .. } = &office.settings;
-            let takes = office.actions.iter().map(|(key, action)| (key, action.takes, action.release_takes));
-            let classes = office.customers.iter().filter_map(|(key, customer)| Some((key, customer.sla.as_ref()?)));
-            let hidden = office.kinds.iter().filter(|(_, kind)| !kind.interactive).map(|(key, _)| key);
+            let Settings {
+                organisation,
+                balancing,
+                ..
+            } = &office.settings;
+            let takes = office
+                .actions
+                .iter()
+                .map(|(key, action)| (key, action.takes, action.release_takes));
+            let classes = office
+                .customers
+                .iter()
+                .filter_map(|(key, customer)| Some((key, customer.sla.as_ref()?)));
+            let hidden = office
+                .kinds
+                .iter()
+                .filter(|(_, kind)| !kind.interactive)
+                .map(|(key, _)| key);
             (
-                (organisation.currency, &organisation.rates, organisation.default_takes),
+                (
+                    organisation.currency,
+                    &organisation.rates,
+                    organisation.default_takes,
+                ),
                 (&office.entity_times, &office.slas, &office.limits),
-                (takes.collect::<Vec<_>>(), classes.collect::<Vec<_>>(), hidden.collect::<Vec<_>>()),
-                (&balancing.kinds, &balancing.rules, balancing.help, balancing.help_within, balancing.patience),
+                (
+                    takes.collect::<Vec<_>>(),
+                    classes.collect::<Vec<_>>(),
+                    hidden.collect::<Vec<_>>(),
+                ),
+                (
+                    &balancing.kinds,
+                    &balancing.rules,
+                    balancing.help,
+                    balancing.help_within,
+                    balancing.patience,
+                ),
                 office.escalates(),
             )
         }

@@ -118,7 +118,10 @@ impl Sla {
     pub const DEFAULT: Key = Key::fixed("Z");
 
     pub fn terms_for(&self, action: Option<&Key>) -> SlaTerms {
-        let own = action.and_then(|action| self.actions.get(action)).copied().unwrap_or_default();
+        let own = action
+            .and_then(|action| self.actions.get(action))
+            .copied()
+            .unwrap_or_default();
         let (within, within_days) = match (own.within, own.within_days) {
             (None, None) => (self.within, self.within_days),
             given => given,

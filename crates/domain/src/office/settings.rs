@@ -73,11 +73,17 @@ pub struct Address {
 
 impl Address {
     pub fn single(collection: Collection) -> Self {
-        Self { collection, key: None }
+        Self {
+            collection,
+            key: None,
+        }
     }
 
     pub fn keyed(collection: Collection, key: Key) -> Self {
-        Self { collection, key: Some(key) }
+        Self {
+            collection,
+            key: Some(key),
+        }
     }
 }
 
@@ -101,7 +107,10 @@ pub fn records_of_document(document: Value) -> Result<Records, Refusal> {
         match (name.parse::<Collection>(), table) {
             (Err(_), _) => {
                 let known = <Collection as strum::VariantNames>::VARIANTS.join(", ");
-                problems.add(&name, format!("unknown table `{name}`, expected one of {known}"));
+                problems.add(
+                    &name,
+                    format!("unknown table `{name}`, expected one of {known}"),
+                );
             }
             (Ok(collection), body) if collection.is_single() => {
                 records.insert(Address::single(collection), body);
@@ -114,7 +123,10 @@ pub fn records_of_document(document: Value) -> Result<Records, Refusal> {
                     }
                 }
             }
-            (Ok(_), _) => problems.add(&name, format!("must hold one table for each key, as in [{name}.some-key]")),
+            (Ok(_), _) => problems.add(
+                &name,
+                format!("must hold one table for each key, as in [{name}.some-key]"),
+            ),
         }
     }
     problems.finish().map(|()| records)
@@ -160,7 +172,10 @@ pub struct Settings {
 impl Settings {
     /// Reads each record on its own, so that every faulty one is named. See [`super::Office::check`] for the rest.
     pub fn from_records(records: &Records) -> Result<Self, Refusal> {
-        let mut reader = Reader { records, problems: Problems::default() };
+        let mut reader = Reader {
+            records,
+            problems: Problems::default(),
+        };
         if !records.contains_key(&Address::single(Collection::Organisation)) {
             reader.problems.add("organisation", "is required");
         }
@@ -184,19 +199,33 @@ impl Settings {
             managers: reader.keyed(Collection::Managers),
             triggers: reader.keyed(Collection::Triggers),
         });
-        reader.problems.finish().map(|()| settings.expect("a missing or faulty organisation is among the problems"))
+        reader
+            .problems
+            .finish()
+            .map(|()| settings.expect("a missing or faulty organisation is among the problems"))
     }
 
     /// Gives each job that names no entity the one that it had, or else the active one.
     pub fn stamp_jobs(&mut self, earlier: Option<&Self>, active: Option<&Key>) {
         for (key, job) in self.jobs.iter_mut().filter(|(_, job)| job.entity.is_none()) {
-            job.entity = earlier.and_then(|earlier| earlier.jobs.get(key)?.entity.as_ref()).or(active).cloned();
+            job.entity = earlier
+                .and_then(|earlier| earlier.jobs.get(key)?.entity.as_ref())
+                .or(active)
+                .cloned();
         }
     }
 
     /// The entity that a record belongs to. Most belong to the organisation.
     pub fn entity_at(&self, address: &Address) -> Option<&Key> {
-        self.jobs.get(address.key.as_ref().filter(|_| address.collection == Collection::Jobs)?)?.entity.as_ref()
+        self.jobs
+            .get(
+                address
+                    .key
+                    .as_ref()
+                    .filter(|_| address.collection == Collection::Jobs)?,
+            )?
+            .entity
+            .as_ref()
     }
 
     /// A record's step, with the name of its field.
@@ -229,13 +258,23 @@ impl Reader<'_> {
     }
 
     fn keyed<T: DeserializeOwned>(&mut self, collection: Collection) -> BTreeMap<Key, T> {
-        let records = self.records.iter().filter(|(address, _)| address.collection == collection);
-        records.filter_map(|(address, body)| Some((address.key.clone()?, self.read(address, body)?))).collect()
+        let records = self
+            .records
+            .iter()
+            .filter(|(address, _)| address.collection == collection);
+        records
+            .filter_map(|(address, body)| Some((address.key.clone()?, self.read(address, body)?)))
+            .collect()
     }
 
     fn read<T: DeserializeOwned>(&mut self, address: &Address, body: &Value) -> Option<T> {
         // Serde would fill a struct from a list, by position.
-        let read = if body.is_object() { decode(body) } else { Err(Problem::new("", "must be a table of fields")) };
-        read.map_err(|problem| self.problems.push(problem.under(&address.to_string()))).ok()
+        let read = if body.is_object() {
+            decode(body)
+        } else {
+            Err(Problem::new("", "must be a table of fields"))
+        };
+        read.map_err(|problem| self.problems.push(problem.under(&address.to_string())))
+            .ok()
     }
 }

@@ -119,7 +119,11 @@ impl Quiet {
             .take(2)
             .filter(|day| self.days.is_empty() || self.days.contains(&day.weekday().into()));
         days.any(|day| {
-            let ends_on = if self.until <= self.from { day.saturating_add(1.day()) } else { day };
+            let ends_on = if self.until <= self.from {
+                day.saturating_add(1.day())
+            } else {
+                day
+            };
             (zone.instant(self.from.on(day))..zone.instant(self.until.on(ends_on))).contains(&now)
         })
     }
@@ -127,26 +131,49 @@ impl Quiet {
 
 impl Queue {
     pub fn is_quiet(&self, office: &Office, now: Timestamp) -> bool {
-        self.quiet.iter().any(|window| window.holds(now, &office.organisation.time_zone))
+        self.quiet
+            .iter()
+            .any(|window| window.holds(now, &office.organisation.time_zone))
     }
 
     /// How many more may be checked out now.
     pub fn room(&self, counts: &Counts, office: &Office, now: Timestamp) -> usize {
-        let most = if self.ordered { Some(1) } else { self.concurrency.map(|most| i64::from(most.get())) };
-        let room = most.map_or(counts.queued, |most| counts.queued.min(most - counts.checked_out));
-        if self.suspended || self.is_quiet(office, now) { 0 } else { usize::try_from(room).unwrap_or(0) }
+        let most = if self.ordered {
+            Some(1)
+        } else {
+            self.concurrency.map(|most| i64::from(most.get()))
+        };
+        let room = most.map_or(counts.queued, |most| {
+            counts.queued.min(most - counts.checked_out)
+        });
+        if self.suspended || self.is_quiet(office, now) {
+            0
+        } else {
+            usize::try_from(room).unwrap_or(0)
+        }
     }
 
     /// `jitter` is from 0 to 1, and takes up to a quarter off.
     fn pause_after(&self, failures: i64, jitter: f64) -> SignedDuration {
-        let grown = self.backoff.signed().saturating_mul(1 << (failures - 1).clamp(0, 20));
-        grown.min(LONGEST_BACKOFF.max(self.backoff.signed())).mul_f64(1.0 - jitter / 4.0)
+        let grown = self
+            .backoff
+            .signed()
+            .saturating_mul(1 << (failures - 1).clamp(0, 20));
+        grown
+            .min(LONGEST_BACKOFF.max(self.backoff.signed()))
+            .mul_f64(1.0 - jitter / 4.0)
     }
 
     pub(crate) fn check(&self, office: &Office) -> Result<(), Refusal> {
         let mut problems = Problems::default();
         problems.text("name", self.name.as_deref(), crate::limits::LABEL_CHARS);
-        problems.include("processor", self.processor.as_ref().map(|step| step.work(office)).transpose());
+        problems.include(
+            "processor",
+            self.processor
+                .as_ref()
+                .map(|step| step.work(office))
+                .transpose(),
+        );
         problems.not_zero("wake_every", self.wake_every);
         problems.not_zero("checkout_limit", self.checkout_limit);
         if self.ordered && self.concurrency.is_some_and(|most| most.get() > 1) {
@@ -161,15 +188,24 @@ impl Office {
     pub fn admits_requests(&self, queue: &Key, requestor: Option<&Key>) -> Result<(), Refusal> {
         let refused = |code, message: String| Err(Refusal::forbidden(code, message));
         match requestor.map(|key| (key, self.requestors.get(key))) {
-            None if self.requestors.values().any(|requestor| requestor.queue == *queue) => {
-                refused("not-a-requestor", format!("the queue {queue} takes requests only from its requestors"))
+            None if self
+                .requestors
+                .values()
+                .any(|requestor| requestor.queue == *queue) =>
+            {
+                refused(
+                    "not-a-requestor",
+                    format!("the queue {queue} takes requests only from its requestors"),
+                )
             }
-            Some((key, own)) if own.is_none_or(|own| own.queue != *queue) => {
-                refused("not-a-requestor", format!("{key} is no requestor of the queue {queue}"))
-            }
-            Some((key, Some(own))) if !own.enabled => {
-                refused("requestor-disabled", format!("the requestor {key} is disabled"))
-            }
+            Some((key, own)) if own.is_none_or(|own| own.queue != *queue) => refused(
+                "not-a-requestor",
+                format!("{key} is no requestor of the queue {queue}"),
+            ),
+            Some((key, Some(own))) if !own.enabled => refused(
+                "requestor-disabled",
+                format!("the requestor {key} is disabled"),
+            ),
             _ => Ok(()),
         }
     }
@@ -177,8 +213,12 @@ impl Office {
     /// Refuses a queue that Dueline itself can't send requests to.
     pub(crate) fn check_own_queue(&self, queue: &Key) -> Result<(), Refusal> {
         if !self.queues.contains_key(queue) {
-            return Err(Refusal::invalid("queue", format!("unknown queue \"{queue}\"")));
+            return Err(Refusal::invalid(
+                "queue",
+                format!("unknown queue \"{queue}\""),
+            ));
         }
-        self.admits_requests(queue, None).map_err(|refusal| Refusal::invalid("queue", refusal))
+        self.admits_requests(queue, None)
+            .map_err(|refusal| Refusal::invalid("queue", refusal))
     }
 }

@@ -17,13 +17,19 @@ pub struct NewRequest {
 
 impl NewRequest {
     pub fn of(payload: Data) -> Self {
-        Self { payload, key: None, not_before: None }
+        Self {
+            payload,
+            key: None,
+            not_before: None,
+        }
     }
 
     pub fn check(&self) -> Result<(), Refusal> {
         let mut problems = Problems::default();
         problems.filled("key", self.key.as_deref(), crate::limits::LABEL_CHARS);
-        problems.finish().and_then(|()| self.payload.check_as("payload"))
+        problems
+            .finish()
+            .and_then(|()| self.payload.check_as("payload"))
     }
 }
 

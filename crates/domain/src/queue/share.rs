@@ -66,7 +66,11 @@ impl Stock {
 
     pub fn visible_counts(&self, visibility: Visibility) -> Counts {
         let mut counts = self.counts;
-        for (_, hidden) in self.shares.iter().filter(|(entity, _)| !visibility.includes(Some(entity))) {
+        for (_, hidden) in self
+            .shares
+            .iter()
+            .filter(|(entity, _)| !visibility.includes(Some(entity)))
+        {
             counts.queued -= hidden.counts.queued;
             counts.checked_out -= hidden.counts.checked_out;
             counts.processed -= hidden.counts.processed;
@@ -76,14 +80,22 @@ impl Stock {
     }
 
     pub fn last_visible_check_out(&self, visibility: Visibility) -> Option<CheckedOut> {
-        let shares = self.shares.iter().filter(|(entity, _)| visibility.includes(Some(entity)));
+        let shares = self
+            .shares
+            .iter()
+            .filter(|(entity, _)| visibility.includes(Some(entity)));
         let private = shares.filter_map(|(_, share)| share.last_checked_out);
-        private.chain(self.last_checked_out).max_by_key(|last| (last.at, last.id))
+        private
+            .chain(self.last_checked_out)
+            .max_by_key(|last| (last.at, last.id))
     }
 
     /// Returns the entities that have requests in the queue which are not visible.
     pub fn hidden_entities(&self, visibility: Visibility) -> Vec<&Key> {
-        self.shares.keys().filter(|entity| !visibility.includes(Some(entity))).collect()
+        self.shares
+            .keys()
+            .filter(|entity| !visibility.includes(Some(entity)))
+            .collect()
     }
 
     /// Returns the visible parts of the queue that have queued requests, each with its `passed` mark. The part without

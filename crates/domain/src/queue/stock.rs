@@ -93,7 +93,9 @@ impl Stock {
 
     /// When its processor must look again, if it may rest until then at the latest.
     pub fn next_wake(&self, now: Timestamp, latest: Timestamp) -> Timestamp {
-        self.wakes_at.filter(|at| *at > now).map_or(latest, |at| at.min(latest))
+        self.wakes_at
+            .filter(|at| *at > now)
+            .map_or(latest, |at| at.min(latest))
     }
 
     pub fn owns(&self, id: Id) -> bool {

@@ -20,7 +20,11 @@ pub struct Lease {
     pub nonce: i64,
 }
 
-dueline_calendar::string_schema!(Lease, "What a check-out gave for a request.", "1099511627777.5f0e3c2a9b");
+dueline_calendar::string_schema!(
+    Lease,
+    "What a check-out gave for a request.",
+    "1099511627777.5f0e3c2a9b"
+);
 
 impl fmt::Display for Lease {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -33,9 +37,14 @@ impl FromStr for Lease {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let read = |(request, nonce): (&str, &str)| {
-            Some(Self { request: Id(request.parse().ok()?), nonce: i64::from_str_radix(nonce, 16).ok()? })
+            Some(Self {
+                request: Id(request.parse().ok()?),
+                nonce: i64::from_str_radix(nonce, 16).ok()?,
+            })
         };
-        text.split_once('.').and_then(read).ok_or("is not a lease that a check-out gave")
+        text.split_once('.')
+            .and_then(read)
+            .ok_or("is not a lease that a check-out gave")
     }
 }
 
@@ -116,7 +125,10 @@ impl Turn {
     }
 
     pub fn lease(&self) -> Option<Lease> {
-        Some(Lease { request: self.request, nonce: self.nonce? })
+        Some(Lease {
+            request: self.request,
+            nonce: self.nonce?,
+        })
     }
 
     pub fn check_out(&mut self, nonce: i64, node: Option<i64>, now: Timestamp, until: Timestamp) {
@@ -124,15 +136,32 @@ impl Turn {
         (self.attempts, self.started_at, self.due_at) = (self.attempts + 1, Some(now), Some(until));
     }
 
-    pub fn take(&mut self, report: &Report, queue: &Queue, now: Timestamp, jitter: impl FnOnce() -> f64) {
+    pub fn take(
+        &mut self,
+        report: &Report,
+        queue: &Queue,
+        now: Timestamp,
+        jitter: impl FnOnce() -> f64,
+    ) {
         match report {
             Report::Done(_) => self.end(RequestState::Processed, None),
-            Report::Failed(error) => self.fail(error, queue, now, now + queue.pause_after(self.failures + 1, jitter())),
+            Report::Failed(error) => self.fail(
+                error,
+                queue,
+                now,
+                now + queue.pause_after(self.failures + 1, jitter()),
+            ),
             Report::Extended => self.due_at = Some(now + queue.checkout_limit.signed()),
             Report::Overran if queue.on_limit == OnLimit::Alert => self.due_at = None,
-            Report::Overran => {
-                self.fail(&format!("it was checked out for longer than {}", queue.checkout_limit), queue, now, now)
-            }
+            Report::Overran => self.fail(
+                &format!(
+                    "it was checked out for longer than {}",
+                    queue.checkout_limit
+                ),
+                queue,
+                now,
+                now,
+            ),
             Report::GivenBack(at) => self.end(RequestState::Queued, Some(*at)),
         }
     }
@@ -145,8 +174,13 @@ impl Turn {
 
     fn fail(&mut self, error: &str, queue: &Queue, now: Timestamp, again_at: Timestamp) {
         self.failures += 1;
-        self.errors.push(Failure { attempt: self.attempts, at: now, error: crate::alert::clipped(error, ERROR_CHARS) });
-        self.errors.drain(..self.errors.len().saturating_sub(ERRORS_KEPT));
+        self.errors.push(Failure {
+            attempt: self.attempts,
+            at: now,
+            error: crate::alert::clipped(error, ERROR_CHARS),
+        });
+        self.errors
+            .drain(..self.errors.len().saturating_sub(ERRORS_KEPT));
         if self.failures >= queue.max_attempts.get().into() {
             self.end(RequestState::Dead, None)
         } else {

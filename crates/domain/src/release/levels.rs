@@ -11,7 +11,10 @@ pub(super) fn of_band(bands: &[Band], base_amount: Option<Amount>) -> &[Level] {
         Some(up_to) => base_amount.is_some_and(|amount| amount <= up_to),
         None => true,
     };
-    bands.iter().find(holds_amount).map_or(&[], |band| &band.levels)
+    bands
+        .iter()
+        .find(holds_amount)
+        .map_or(&[], |band| &band.levels)
 }
 
 /// Returns the fewest and lowest signatures that meet both requirements. If one of the two already does, it is

@@ -46,13 +46,22 @@ impl PastValues {
     }
 
     /// Records that the work's amount went from `old` to `new`. An amount that `new` reaches need not be kept.
-    pub(crate) fn record_amount(&mut self, old: Option<Money>, new: Option<Money>, by: Option<&Key>) {
+    pub(crate) fn record_amount(
+        &mut self,
+        old: Option<Money>,
+        new: Option<Money>,
+        by: Option<&Key>,
+    ) {
         if old == new {
             return;
         }
         let is_known = self.counting().any(|past| covers(past.money, old));
         if !is_known {
-            self.amounts.push(PastAmount { money: old, changed_by: by.cloned(), waived_by: None });
+            self.amounts.push(PastAmount {
+                money: old,
+                changed_by: by.cloned(),
+                waived_by: None,
+            });
         }
         self.amounts.retain(|past| !covers(new, past.money));
     }
@@ -86,7 +95,9 @@ impl PastValues {
 
     /// Returns the people who have waived an amount. None of them may sign.
     pub fn waivers(&self) -> impl Iterator<Item = &Key> {
-        self.amounts.iter().filter_map(|past| past.waived_by.as_ref())
+        self.amounts
+            .iter()
+            .filter_map(|past| past.waived_by.as_ref())
     }
 
     /// Whether the work has, or ever had, an action with bands.
@@ -106,7 +117,9 @@ impl PastValues {
 
     /// Returns the earlier amount that decides the signatures, or `None` if the present one does.
     pub fn higher_than(&self, present: Option<Money>, office: &Office) -> Option<HighestAmount> {
-        let higher = self.highest(present, office).filter(|highest| Some(*highest) != present);
+        let higher = self
+            .highest(present, office)
+            .filter(|highest| Some(*highest) != present);
         let past = self.counting().find(|past| past.money == higher)?;
         Some(HighestAmount {
             amount: past.money.map(|money| money.amount),

@@ -10,18 +10,45 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Proposal {
-    Settings { changes: Vec<Difference> },
-    Password { user: Key, hash: String, one_time: bool },
-    Token { token: Credential, hash: Vec<u8> },
+    Settings {
+        changes: Vec<Difference>,
+    },
+    Password {
+        user: Key,
+        hash: String,
+        one_time: bool,
+    },
+    Token {
+        token: Credential,
+        hash: Vec<u8>,
+    },
 }
 
 impl Proposal {
     pub fn title(&self) -> String {
         match self {
             Self::Settings { changes } => match changes.as_slice() {
-                [Difference { address, effect: Effect::Added, .. }] => format!("Add {address}"),
-                [Difference { address, effect: Effect::Changed, .. }] => format!("Change {address}"),
-                [Difference { address, effect: Effect::Removed, .. }] => format!("Remove {address}"),
+                [
+                    Difference {
+                        address,
+                        effect: Effect::Added,
+                        ..
+                    },
+                ] => format!("Add {address}"),
+                [
+                    Difference {
+                        address,
+                        effect: Effect::Changed,
+                        ..
+                    },
+                ] => format!("Change {address}"),
+                [
+                    Difference {
+                        address,
+                        effect: Effect::Removed,
+                        ..
+                    },
+                ] => format!("Remove {address}"),
                 changes => format!("Change {} settings", changes.len()),
             },
             Self::Password { user, .. } => format!("Set the password of {user}"),
@@ -33,8 +60,21 @@ impl Proposal {
     pub fn shown(&self) -> Value {
         match self {
             Self::Settings { changes } => json!({ "changes": changes }),
-            Self::Password { user, one_time, .. } => json!({ "password": { "user": user, "one_time": one_time } }),
-            Self::Token { token: Credential { user, name, grants, requestor, expires_at, .. }, .. } => {
+            Self::Password { user, one_time, .. } => {
+                json!({ "password": { "user": user, "one_time": one_time } })
+            }
+            Self::Token {
+                token:
+                    Credential {
+                        user,
+                        name,
+                        grants,
+                        requestor,
+                        expires_at,
+                        ..
+                    },
+                ..
+            } => {
                 json!({
                     "token": { "user": user, "name": name, "grants": grants, "requestor": requestor, "expires_at": expires_at },
                 })
@@ -46,7 +86,9 @@ impl Proposal {
     pub fn grants_the_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Password { user, .. }, Self::Password { user: other, .. }) => user == other,
-            (Self::Token { token, .. }, Self::Token { token: other, .. }) => token.user == other.user,
+            (Self::Token { token, .. }, Self::Token { token: other, .. }) => {
+                token.user == other.user
+            }
             _ => false,
         }
     }
@@ -57,7 +99,9 @@ impl Proposal {
             Self::Settings { changes } => {
                 let address = Address::keyed(Collection::Users, user.clone());
                 let change = changes.iter().find(|change| change.address == address);
-                change.and_then(|change| change.after.as_ref()).is_some_and(|record| record["enabled"] != false)
+                change
+                    .and_then(|change| change.after.as_ref())
+                    .is_some_and(|record| record["enabled"] != false)
             }
             Self::Password { user: owner, .. } => owner == user,
             Self::Token { token, .. } => token.user == *user,
@@ -71,6 +115,10 @@ impl Proposal {
 
     /// The records that nothing else may change meanwhile.
     pub fn changes(&self) -> &[Difference] {
-        if let Self::Settings { changes } = self { changes } else { &[] }
+        if let Self::Settings { changes } = self {
+            changes
+        } else {
+            &[]
+        }
     }
 }

@@ -44,7 +44,10 @@ impl NewRelease {
     pub fn details(&self, received_at: Timestamp) -> Result<Details, Refusal> {
         let kind = self.kind.clone().unwrap_or(kinds::RELEASE);
         if kind != kinds::RELEASE && kind != kinds::CHANGE_RELEASE {
-            return Err(Refusal::invalid("kind", "must be release or change-release"));
+            return Err(Refusal::invalid(
+                "kind",
+                "must be release or change-release",
+            ));
         }
         if kind == kinds::RELEASE && self.action.is_none() {
             return Err(Refusal::invalid("action", "is required"));
@@ -107,7 +110,18 @@ pub struct Release {
     pub unacknowledged: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum ReleaseState {
@@ -137,7 +151,11 @@ impl Release {
         Self {
             id: Id(0),
             entity,
-            kind: if work.kind == kinds::CHANGE_RELEASE { kinds::CHANGE_RELEASE } else { kinds::RELEASE },
+            kind: if work.kind == kinds::CHANGE_RELEASE {
+                kinds::CHANGE_RELEASE
+            } else {
+                kinds::RELEASE
+            },
             of_settings: false,
             state: ReleaseState::Pending,
             item: None,
@@ -199,7 +217,10 @@ impl Release {
         if maker.is_some_and(|maker| maker.enabled && maker.entities.contains(&self.entity)) {
             return *user == self.maker;
         }
-        office.users.get(user).is_some_and(|user| user.has(Role::Lead))
+        office
+            .users
+            .get(user)
+            .is_some_and(|user| user.has(Role::Lead))
     }
 
     pub fn is_returned_to(&self, user: &Key) -> bool {
@@ -208,7 +229,9 @@ impl Release {
 
     /// How many signatures it takes.
     pub fn required(&self) -> usize {
-        self.levels.len().max(usize::from(self.kind == kinds::CHANGE_RELEASE))
+        self.levels
+            .len()
+            .max(usize::from(self.kind == kinds::CHANGE_RELEASE))
     }
 
     pub(super) fn release_if_signed(&mut self, now: Timestamp) {
@@ -218,7 +241,8 @@ impl Release {
     }
 
     pub fn end(&mut self, state: ReleaseState, reason: Option<&str>, now: Timestamp) {
-        (self.state, self.item, self.reason, self.finished_at) = (state, None, reason.map(str::to_owned), Some(now));
+        (self.state, self.item, self.reason, self.finished_at) =
+            (state, None, reason.map(str::to_owned), Some(now));
     }
 
     /// The signature that is to be given next.
@@ -230,29 +254,61 @@ impl Release {
             _ => return None,
         };
         let hands = self.signatures.iter().flat_map(|signature| {
-            std::iter::once(&signature.by).chain(signature.via.as_ref().filter(|via| office.is_clerk(via)))
+            std::iter::once(&signature.by)
+                .chain(signature.via.as_ref().filter(|via| office.is_clerk(via)))
         });
-        Some(Slot { signer, later: open.collect(), makers: self.makers.clone(), signed: hands.cloned().collect() })
+        Some(Slot {
+            signer,
+            later: open.collect(),
+            makers: self.makers.clone(),
+            signed: hands.cloned().collect(),
+        })
     }
 
     /// The item that an unfinished release needs next. It follows the work, or the item before it, and keeps all that
     /// their deadline was counted from. A correction is the maker's, if they may still do it.
-    pub fn next_item(&self, id: Id, before: &Details, office: &Office, now: Timestamp) -> Result<Item, Refusal> {
+    pub fn next_item(
+        &self,
+        id: Id,
+        before: &Details,
+        office: &Office,
+        now: Timestamp,
+    ) -> Result<Item, Refusal> {
         let slot = self.slot(office);
         let (kind, step) = match slot {
-            Some(_) => (self.kind.clone(), format!("signature-{}", self.signatures.len() + 1)),
+            Some(_) => (
+                self.kind.clone(),
+                format!("signature-{}", self.signatures.len() + 1),
+            ),
             None => (kinds::CORRECTION, "correction".to_owned()),
         };
         let subject = self.subject.clone().map(|subject| Subject {
-            sub_id: Some(subject.sub_id.as_ref().map_or(step.clone(), |own| format!("{own}/{step}"))),
+            sub_id: Some(
+                subject
+                    .sub_id
+                    .as_ref()
+                    .map_or(step.clone(), |own| format!("{own}/{step}")),
+            ),
             ..subject
         });
-        let opened_at = before.opens_at(office.time_of_entity(&self.entity)).map(|at| at.min(now));
-        let received_at = before.received_at.max(opened_at.unwrap_or(before.received_at));
-        let details =
-            Details { kind, subject, received_at, takes: None, team: None, not_before: None, ..before.clone() };
+        let opened_at = before
+            .opens_at(office.time_of_entity(&self.entity))
+            .map(|at| at.min(now));
+        let received_at = before
+            .received_at
+            .max(opened_at.unwrap_or(before.received_at));
+        let details = Details {
+            kind,
+            subject,
+            received_at,
+            takes: None,
+            team: None,
+            not_before: None,
+            ..before.clone()
+        };
         let mut item = Item::new(id, self.entity.clone(), details, office, now)?;
-        (item.release, item.for_admins, item.slot) = (Some(self.id), self.of_settings, slot.map(Box::new));
+        (item.release, item.for_admins, item.slot) =
+            (Some(self.id), self.of_settings, slot.map(Box::new));
         item.past = self.past.clone();
         if self.state == ReleaseState::Returned && item.admits(&self.maker, office).is_ok() {
             item.name_assignee("maker", &self.maker, office)?;

@@ -25,7 +25,11 @@ pub enum Signer {
 
 impl Signer {
     pub fn level(self) -> Option<Level> {
-        if let Self::Level(level) = self { Some(level) } else { None }
+        if let Self::Level(level) = self {
+            Some(level)
+        } else {
+            None
+        }
     }
 }
 
@@ -35,17 +39,28 @@ impl Slot {
         if self.makers.contains(user) {
             return Err(Exclusion::Maker);
         }
-        if self.signed.contains(user) { Err(Exclusion::Signed) } else { Ok(()) }
+        if self.signed.contains(user) {
+            Err(Exclusion::Signed)
+        } else {
+            Ok(())
+        }
     }
 
     /// The highest level that can be spent on this signature and still leave people for the later ones. Where none
     /// can, it is the lowest at hand. `signers` has the level of everyone who could give any of the release's
     /// signatures, and `candidates` those of the people who could be given this one.
     pub fn highest_to_spare(&self, signers: &[Level], candidates: &[Level]) -> Level {
-        let reaching = |levels: &[Level], needed: Level| levels.iter().filter(|level| level.reaches(needed)).count();
+        let reaching = |levels: &[Level], needed: Level| {
+            levels.iter().filter(|level| level.reaches(needed)).count()
+        };
         let is_scarce = |level: &Level| reaching(signers, *level) <= reaching(&self.later, *level);
-        let Some(scarce) = self.later.iter().copied().filter(is_scarce).max() else { return Level::A };
-        let spare = candidates.iter().filter(|level| !level.reaches(scarce)).min();
+        let Some(scarce) = self.later.iter().copied().filter(is_scarce).max() else {
+            return Level::A;
+        };
+        let spare = candidates
+            .iter()
+            .filter(|level| !level.reaches(scarce))
+            .min();
         *spare.or(candidates.iter().max()).unwrap_or(&Level::A)
     }
 }

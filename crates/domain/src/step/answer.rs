@@ -33,7 +33,11 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(kind: AnswerKind) -> Self {
-        Self { kind, bytes: Vec::new(), is_too_large: false }
+        Self {
+            kind,
+            bytes: Vec::new(),
+            is_too_large: false,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -60,7 +64,9 @@ impl Answer {
         let text = text.trim();
         if self.kind == AnswerKind::ResultList && (self.is_too_large || text.len() > BATCH_BYTES) {
             let limit = BATCH_BYTES >> 20;
-            return Outcome::Failed(format!("the results of its batch are larger than the limit of {limit} MiB"));
+            return Outcome::Failed(format!(
+                "the results of its batch are larger than the limit of {limit} MiB"
+            ));
         }
         if self.is_too_large {
             return result_too_large();
@@ -70,7 +76,11 @@ impl Answer {
         }
 
         let data = serde_json::from_str(text).unwrap_or_else(|_| Data::of(text));
-        if self.kind == AnswerKind::ResultList { Outcome::Done(Some(data)) } else { Outcome::of_result(data) }
+        if self.kind == AnswerKind::ResultList {
+            Outcome::Done(Some(data))
+        } else {
+            Outcome::of_result(data)
+        }
     }
 }
 
@@ -81,12 +91,17 @@ impl Outcome {
             return result_too_large();
         }
         if result.check().is_err() {
-            return Self::Failed(format!("its result is nested deeper than the limit of {DATA_DEPTH}"));
+            return Self::Failed(format!(
+                "its result is nested deeper than the limit of {DATA_DEPTH}"
+            ));
         }
         Self::Done(Some(result))
     }
 }
 
 fn result_too_large() -> Outcome {
-    Outcome::Failed(format!("its result is larger than the limit of {} MiB", DATA_BYTES >> 20))
+    Outcome::Failed(format!(
+        "its result is larger than the limit of {} MiB",
+        DATA_BYTES >> 20
+    ))
 }

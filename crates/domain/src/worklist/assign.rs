@@ -35,10 +35,16 @@ impl Assign {
             return Err(Refusal::invalid("urgent", "needs an assignee or a team"));
         }
         if !self.urgent && self.priority.or(self.position).is_some() {
-            return Err(Refusal::invalid("urgent", "must be true where a priority or a position is given"));
+            return Err(Refusal::invalid(
+                "urgent",
+                "must be true where a priority or a position is given",
+            ));
         }
         let or_first = |number: Option<_>| number.unwrap_or(NonZeroU16::MIN);
-        Ok(self.urgent.then(|| Pin { priority: or_first(self.priority), position: or_first(self.position) }))
+        Ok(self.urgent.then(|| Pin {
+            priority: or_first(self.priority),
+            position: or_first(self.position),
+        }))
     }
 }
 
@@ -63,25 +69,43 @@ impl Item {
                 self.lay(Assignment::Free, None, pin.map(|_| team.clone()));
             }
             (None, None, true) => self.lay(Assignment::Free, None, None),
-            _ => return Err(Refusal::invalid("assignee", "give exactly one of assignee, team and free")),
+            _ => {
+                return Err(Refusal::invalid(
+                    "assignee",
+                    "give exactly one of assignee, team and free",
+                ));
+            }
         }
         if pin.is_some() {
             (self.assignment, self.pin) = (Assignment::Urgent, pin);
         }
-        Ok(Change::new(if order.free { Event::Freed } else { Event::Assigned })
-            .with("from", from)
-            .with("assignee", &order.assignee)
-            .with("team", &order.team)
-            .with("priority", pin.map(|pin| pin.priority)))
+        Ok(Change::new(if order.free {
+            Event::Freed
+        } else {
+            Event::Assigned
+        })
+        .with("from", from)
+        .with("assignee", &order.assignee)
+        .with("team", &order.team)
+        .with("priority", pin.map(|pin| pin.priority)))
     }
 
     /// Gives it to a person who is eligible, as `manual`. A refusal names `field`.
-    pub fn name_assignee(&mut self, field: &str, assignee: &Key, office: &Office) -> Result<(), Refusal> {
+    pub fn name_assignee(
+        &mut self,
+        field: &str,
+        assignee: &Key,
+        office: &Office,
+    ) -> Result<(), Refusal> {
         if !office.users.contains_key(assignee) {
-            return Err(Refusal::invalid(field, format!("unknown user \"{assignee}\"")));
+            return Err(Refusal::invalid(
+                field,
+                format!("unknown user \"{assignee}\""),
+            ));
         }
-        self.admits(assignee, office)
-            .map_err(|exclusion| Refusal::invalid(field, exclusion.about(assignee)).coded("not-eligible"))?;
+        self.admits(assignee, office).map_err(|exclusion| {
+            Refusal::invalid(field, exclusion.about(assignee)).coded("not-eligible")
+        })?;
         self.lay(Assignment::Manual, Some(assignee.clone()), None);
         Ok(())
     }

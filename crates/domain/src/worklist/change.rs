@@ -81,7 +81,10 @@ pub struct Change {
 
 impl Change {
     pub fn new(event: Event) -> Self {
-        Self { event, detail: Map::new() }
+        Self {
+            event,
+            detail: Map::new(),
+        }
     }
 
     /// Adds a particular, unless it is empty.
@@ -95,18 +98,26 @@ impl Change {
 
     /// Adds the release by which a second admin let it happen, if it took one.
     pub fn under(self, release: Option<&Release>) -> Self {
-        self.with("release", release.map(|release| release.id)).with("maker", release.map(|release| &release.maker))
+        self.with("release", release.map(|release| release.id))
+            .with("maker", release.map(|release| &release.maker))
     }
 
     /// Whether its actor had a hand in what a release of the item would ask people to sign. A pause lays work aside that
     /// was begun, even where the draft stays in the host. The items that a release creates are nobody's doing.
     pub fn alters_the_work(&self) -> bool {
         let has = |name| self.detail.contains_key(name);
-        let changed = |field| self.detail.get("after").and_then(|after| after.get(field)).is_some();
+        let changed = |field| {
+            self.detail
+                .get("after")
+                .and_then(|after| after.get(field))
+                .is_some()
+        };
         match self.event {
             Event::Created => has("amount") && !has("release"),
             Event::Changed if has("amount_confirmed") => true,
-            Event::Changed => has("data_changed") || ["amount", "currency", "action"].into_iter().any(changed),
+            Event::Changed => {
+                has("data_changed") || ["amount", "currency", "action"].into_iter().any(changed)
+            }
             event => event == Event::Paused,
         }
     }
@@ -115,9 +126,17 @@ impl Change {
     pub fn between(self, before: impl Serialize, after: impl Serialize) -> Self {
         let (before, after) = (serde_json::json!(before), serde_json::json!(after));
         let differing = |side: &Value| -> Option<Map<String, Value>> {
-            let fields = side.as_object()?.iter().filter(|(name, _)| before[name] != after[name]);
-            Some(fields.map(|(name, value)| (name.clone(), value.clone())).collect())
+            let fields = side
+                .as_object()?
+                .iter()
+                .filter(|(name, _)| before[name] != after[name]);
+            Some(
+                fields
+                    .map(|(name, value)| (name.clone(), value.clone()))
+                    .collect(),
+            )
         };
-        self.with("before", differing(&before)).with("after", differing(&after))
+        self.with("before", differing(&before))
+            .with("after", differing(&after))
     }
 }

@@ -23,8 +23,14 @@ impl Data {
 
     /// What a program printed or a host answered: JSON as it is, and anything else as a string.
     pub fn of_answer(text: &str) -> Option<Self> {
-        let json = serde_json::from_str::<Self>(text).ok().filter(|data| data.check().is_ok());
-        json.or_else(|| Some(text.trim()).filter(|text| !text.is_empty()).map(Self::of))
+        let json = serde_json::from_str::<Self>(text)
+            .ok()
+            .filter(|data| data.check().is_ok());
+        json.or_else(|| {
+            Some(text.trim())
+                .filter(|text| !text.is_empty())
+                .map(Self::of)
+        })
     }
 
     pub fn check(&self) -> Result<(), Refusal> {
@@ -33,10 +39,16 @@ impl Data {
 
     pub fn check_as(&self, field: &str) -> Result<(), Refusal> {
         if self.as_str().len() > DATA_BYTES {
-            return Err(Refusal::too_large(field, "is larger than the limit of 1 MiB"));
+            return Err(Refusal::too_large(
+                field,
+                "is larger than the limit of 1 MiB",
+            ));
         }
         if depth(self.as_str()) > DATA_DEPTH {
-            return Err(Refusal::invalid(field, format!("is nested deeper than the limit of {DATA_DEPTH}")));
+            return Err(Refusal::invalid(
+                field,
+                format!("is nested deeper than the limit of {DATA_DEPTH}"),
+            ));
         }
         Ok(())
     }

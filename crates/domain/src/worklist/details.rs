@@ -88,8 +88,12 @@ pub struct NewItem {
     pub data: Option<Data>,
 }
 
-pub(crate) fn optional_instant<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
-    Option::<String>::deserialize(deserializer)?.map(|text| parse_instant(&text).map_err(D::Error::custom)).transpose()
+pub(crate) fn optional_instant<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Timestamp>, D::Error> {
+    Option::<String>::deserialize(deserializer)?
+        .map(|text| parse_instant(&text).map_err(D::Error::custom))
+        .transpose()
 }
 
 impl NewItem {
@@ -98,8 +102,15 @@ impl NewItem {
         let details = self.details(Timestamp::UNIX_EPOCH);
         details.check(office)?;
         details.check_is_free()?;
-        match self.assignee.as_ref().filter(|assignee| !office.users.contains_key(*assignee)) {
-            Some(assignee) => Err(Refusal::invalid("assignee", format!("unknown user \"{assignee}\""))),
+        match self
+            .assignee
+            .as_ref()
+            .filter(|assignee| !office.users.contains_key(*assignee))
+        {
+            Some(assignee) => Err(Refusal::invalid(
+                "assignee",
+                format!("unknown user \"{assignee}\""),
+            )),
             None => self.data.as_ref().map_or(Ok(()), Data::check),
         }
     }
@@ -191,13 +202,21 @@ impl Details {
             problems.add("kind", format!("unknown kind \"{}\"", self.kind));
         }
         self.check_texts(&mut problems);
-        if let Some(action) = self.action.as_ref().filter(|action| !office.actions.contains_key(*action)) {
+        if let Some(action) = self
+            .action
+            .as_ref()
+            .filter(|action| !office.actions.contains_key(*action))
+        {
             problems.add("action", format!("unknown action \"{action}\""));
         }
         if let Some(class) = self.sla.as_ref().filter(|class| !office.knows_class(class)) {
             problems.add("sla", format!("unknown service class \"{class}\""));
         }
-        if let Some(team) = self.team.as_ref().filter(|team| !office.teams.contains_key(*team)) {
+        if let Some(team) = self
+            .team
+            .as_ref()
+            .filter(|team| !office.teams.contains_key(*team))
+        {
             problems.add("team", format!("unknown team \"{team}\""));
         }
         match (self.amount, self.currency) {
@@ -219,10 +238,20 @@ impl Details {
     /// Refuses a kind or a subject whose items only Dueline makes. Such a subject lets an item's people see what it names.
     pub fn check_is_free(&self) -> Result<(), Refusal> {
         if self.kind == kinds::RELEASE {
-            return Err(Refusal::invalid("kind", "only a release can make a release item"));
+            return Err(Refusal::invalid(
+                "kind",
+                "only a release can make a release item",
+            ));
         }
-        if self.subject.as_ref().is_some_and(|subject| subject.r#type.parse::<crate::alert::Topic>().is_ok()) {
-            return Err(Refusal::invalid("subject.type", "is kept for Dueline's own items"));
+        if self
+            .subject
+            .as_ref()
+            .is_some_and(|subject| subject.r#type.parse::<crate::alert::Topic>().is_ok())
+        {
+            return Err(Refusal::invalid(
+                "subject.type",
+                "is kept for Dueline's own items",
+            ));
         }
         Ok(())
     }
@@ -256,7 +285,10 @@ pub struct Patch(BTreeMap<String, Box<RawValue>>);
 
 impl Patch {
     pub fn set(&mut self, field: &str, value: impl Serialize) {
-        self.0.insert(field.to_owned(), to_raw_value(&value).expect("a field is plain data"));
+        self.0.insert(
+            field.to_owned(),
+            to_raw_value(&value).expect("a field is plain data"),
+        );
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &str> {
@@ -266,13 +298,19 @@ impl Patch {
     /// The details after the patch, and the new data if the patch names that.
     pub fn apply(&self, details: &Details) -> Result<(Details, Option<Option<Data>>), Refusal> {
         if self.0.contains_key("assignee") {
-            return Err(Refusal::invalid("assignee", "is changed by assigning the item"));
+            return Err(Refusal::invalid(
+                "assignee",
+                "is changed by assigning the item",
+            ));
         }
         let mut merged: Self = serde_json::from_str(&json(details)).expect("details are an object");
         merged.0.extend(self.0.clone());
-        let patched: NewItem =
-            decode(&mut serde_json::Deserializer::from_str(&json(&merged.0))).map_err(|problem| vec![problem])?;
-        Ok((patched.details(details.received_at), self.0.contains_key("data").then_some(patched.data)))
+        let patched: NewItem = decode(&mut serde_json::Deserializer::from_str(&json(&merged.0)))
+            .map_err(|problem| vec![problem])?;
+        Ok((
+            patched.details(details.received_at),
+            self.0.contains_key("data").then_some(patched.data),
+        ))
     }
 }
 
@@ -292,7 +330,8 @@ impl PartialSchema for Patch {
         if let RefOr::T(Schema::Object(object)) = &mut schema {
             object.required.clear();
             object.properties.shift_remove("assignee");
-            object.description = Some("New values for some of an item's fields. `null` clears one.".into());
+            object.description =
+                Some("New values for some of an item's fields. `null` clears one.".into());
         }
         schema
     }

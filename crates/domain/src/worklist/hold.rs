@@ -21,9 +21,13 @@ impl Item {
             Some(holder) => return Err(held_by(holder)),
             None => {}
         }
-        self.admits(by, office).map_err(|exclusion| exclusion.forbids(by))?;
+        self.admits(by, office)
+            .map_err(|exclusion| exclusion.forbids(by))?;
         if self.state == State::Scheduled {
-            return Err(Refusal::conflict("scheduled", "the item is scheduled for later"));
+            return Err(Refusal::conflict(
+                "scheduled",
+                "the item is scheduled for later",
+            ));
         }
         if !office.is_interactive(&self.details.kind) {
             return Err(Refusal::conflict(
@@ -40,17 +44,31 @@ impl Item {
         let change = match colleague {
             None => Change::new(Event::Claimed),
             Some(colleague) if self.assignee.is_some() && covered.contains(colleague) => {
-                Change::new(Event::TakenOver).with("from", colleague).with("as_substitute", true)
+                Change::new(Event::TakenOver)
+                    .with("from", colleague)
+                    .with("as_substitute", true)
             }
-            Some(colleague) if office.balancing.help && self.assignment == Assignment::Automatic => {
+            Some(colleague)
+                if office.balancing.help && self.assignment == Assignment::Automatic =>
+            {
                 let change = Change::new(Event::TakenOver).with("from", colleague);
                 self.assigned_team = self.assigned_team.as_ref().and(own_team).cloned();
                 change
             }
-            Some(colleague) => return Err(Refusal::conflict("assigned", format!("the item lies with {colleague}"))),
+            Some(colleague) => {
+                return Err(Refusal::conflict(
+                    "assigned",
+                    format!("the item lies with {colleague}"),
+                ));
+            }
         };
         self.assignee = Some(by.clone());
-        self.hold = Some(Hold { holder: by.clone(), credential, held_at: now, heartbeat_at: now });
+        self.hold = Some(Hold {
+            holder: by.clone(),
+            credential,
+            held_at: now,
+            heartbeat_at: now,
+        });
         (self.state, self.paused) = (State::Held, false);
         Ok(Some(change))
     }
@@ -58,7 +76,11 @@ impl Item {
     /// Keeps the hold alive. It then hangs on the sign-in or token that showed this sign of life.
     pub fn heartbeat(&mut self, by: &Key, credential: Id, now: Timestamp) -> Result<(), Refusal> {
         self.must_be_held_by(by)?;
-        self.hold = self.hold.take().map(|hold| Hold { credential, heartbeat_at: now, ..hold });
+        self.hold = self.hold.take().map(|hold| Hold {
+            credential,
+            heartbeat_at: now,
+            ..hold
+        });
         Ok(())
     }
 
@@ -79,11 +101,18 @@ impl Item {
     /// Whether the holder has been silent for longer than the work takes and the time-out allows.
     pub fn hold_timed_out(&self, office: &Office, now: Timestamp) -> bool {
         let allowed = self.terms.takes.signed() + office.balancing.hold_timeout.signed();
-        self.hold.as_ref().is_some_and(|hold| now.duration_since(hold.heartbeat_at) >= allowed)
+        self.hold
+            .as_ref()
+            .is_some_and(|hold| now.duration_since(hold.heartbeat_at) >= allowed)
     }
 
     /// Lays it aside, to stay with this person. A lead's pin outlasts the pause.
-    pub fn pause(&mut self, by: &Key, note: Option<&str>, now: Timestamp) -> Result<Change, Refusal> {
+    pub fn pause(
+        &mut self,
+        by: &Key,
+        note: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Change, Refusal> {
         self.must_be_held_by(by)?;
         self.let_go(now);
         (self.assignee, self.assigned_team) = (Some(by.clone()), None);
@@ -94,17 +123,30 @@ impl Item {
         Ok(Change::new(Event::Paused).with("note", note))
     }
 
-    pub fn complete(&mut self, by: &Key, outcome: Option<&str>, now: Timestamp) -> Result<Change, Refusal> {
+    pub fn complete(
+        &mut self,
+        by: &Key,
+        outcome: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Change, Refusal> {
         self.must_be_completable_by(by)?;
-        self.end(State::Done, Finish { at: now, by: Some(by.clone()), outcome: outcome.map(str::to_owned) });
+        self.end(
+            State::Done,
+            Finish {
+                at: now,
+                by: Some(by.clone()),
+                outcome: outcome.map(str::to_owned),
+            },
+        );
         Ok(Change::new(Event::Completed).with("outcome", outcome))
     }
 
     pub fn must_be_completable_by(&self, user: &Key) -> Result<(), Refusal> {
         match self.slot {
-            Some(_) => {
-                Err(Refusal::conflict("needs-signature", "a release is signed, returned or rejected, not completed"))
-            }
+            Some(_) => Err(Refusal::conflict(
+                "needs-signature",
+                "a release is signed, returned or rejected, not completed",
+            )),
             None => self.must_be_held_by(user),
         }
     }
@@ -122,14 +164,20 @@ impl Item {
     fn put_back(&mut self, now: Timestamp) {
         self.let_go(now);
         self.state = State::Open;
-        if self.assigned_team.is_some() || matches!(self.assignment, Assignment::Creation | Assignment::Free) {
+        if self.assigned_team.is_some()
+            || matches!(self.assignment, Assignment::Creation | Assignment::Free)
+        {
             self.assignee = None;
         }
     }
 
     /// The seconds in hand, over all holds.
     pub fn worked_until(&self, now: Timestamp) -> i64 {
-        self.worked_seconds + self.hold.as_ref().map_or(0, |hold| now.duration_since(hold.held_at).as_secs().max(0))
+        self.worked_seconds
+            + self
+                .hold
+                .as_ref()
+                .map_or(0, |hold| now.duration_since(hold.held_at).as_secs().max(0))
     }
 
     pub(super) fn let_go(&mut self, now: Timestamp) {

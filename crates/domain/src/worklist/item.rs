@@ -71,7 +71,16 @@ pub enum State {
 
 /// Who decided where an item lies, and so what the balancer may do with it.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString, strum::IntoStaticStr,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -119,7 +128,13 @@ pub struct Finish {
 
 impl Item {
     /// A ranked item that is assigned to nobody. The details must have been checked.
-    pub fn new(id: Id, entity: Key, details: Details, office: &Office, now: Timestamp) -> Result<Self, Refusal> {
+    pub fn new(
+        id: Id,
+        entity: Key,
+        details: Details,
+        office: &Office,
+        now: Timestamp,
+    ) -> Result<Self, Refusal> {
         let terms = Terms::of(&details, &entity, office)?;
         let mut item = Self {
             id,
@@ -127,7 +142,11 @@ impl Item {
             version: 1,
             revision: 1,
             past: PastValues::default(),
-            state: if terms.opens_at.is_some_and(|at| at > now) { State::Scheduled } else { State::Open },
+            state: if terms.opens_at.is_some_and(|at| at > now) {
+                State::Scheduled
+            } else {
+                State::Open
+            },
             details,
             terms,
             paused: false,
@@ -158,7 +177,11 @@ impl Item {
             self.terms = terms;
         }
         if matches!(self.state, State::Scheduled | State::Open) {
-            self.state = if self.terms.opens_at.is_some_and(|at| at > now) { State::Scheduled } else { State::Open };
+            self.state = if self.terms.opens_at.is_some_and(|at| at > now) {
+                State::Scheduled
+            } else {
+                State::Open
+            };
         }
         if self.state == State::Scheduled && self.assignment == Assignment::Automatic {
             self.lay(Assignment::Creation, None, None);
@@ -172,37 +195,67 @@ impl Item {
     }
 
     /// As [`Self::change`], and remembers who replaced the amount.
-    pub fn change_by(&mut self, by: Option<&Key>, details: Details, office: &Office) -> Result<Change, Refusal> {
+    pub fn change_by(
+        &mut self,
+        by: Option<&Key>,
+        details: Details,
+        office: &Office,
+    ) -> Result<Change, Refusal> {
         self.must_be_unfinished()?;
         self.must_allow(&details)?;
         // A release's subject is Dueline's own, and may be longer than a caller's.
-        Details { subject: details.subject.clone().filter(|_| self.release.is_none()), ..details.clone() }
-            .check(office)?;
+        Details {
+            subject: details.subject.clone().filter(|_| self.release.is_none()),
+            ..details.clone()
+        }
+        .check(office)?;
         if details.kind != self.details.kind || details.subject != self.details.subject {
             details.check_is_free()?;
         }
         let mut change = Change::new(Event::Changed).between(&self.details, &details);
         if details.money() != self.details.money() {
-            change = change.with("old_amount", self.details.money()).with("new_amount", details.money());
+            change = change
+                .with("old_amount", self.details.money())
+                .with("new_amount", details.money());
         }
-        let holder_could = self.holder().is_some_and(|holder| self.admits(holder, office).is_ok());
+        let holder_could = self
+            .holder()
+            .is_some_and(|holder| self.admits(holder, office).is_ok());
         let postponed = details.not_before != self.details.not_before;
         self.terms = Terms::of(&details, &self.entity, office)?;
-        self.past.record_amount(self.details.money(), details.money(), by);
+        self.past
+            .record_amount(self.details.money(), details.money(), by);
         if details.action != self.details.action {
-            self.past.record_bands(office.bands(self.details.action.as_ref()));
+            self.past
+                .record_bands(office.bands(self.details.action.as_ref()));
         }
         self.details = details;
         if let Some(holder) = self.holder() {
             let hidden = !office.is_interactive(&self.details.kind);
             if postponed || hidden || (holder_could && self.admits(holder, office).is_err()) {
-                return Err(Refusal::conflict("held", format!("{holder} has it in hand, and this would take it away")));
+                return Err(Refusal::conflict(
+                    "held",
+                    format!("{holder} has it in hand, and this would take it away"),
+                ));
             }
             return Ok(change);
         }
-        let outside_team = self.details.team.as_ref().zip(self.assigned_team.as_ref()).is_some_and(|(a, b)| a != b);
-        if outside_team || self.assignee.as_ref().is_some_and(|assignee| self.admits(assignee, office).is_err()) {
-            let change = change.with("taken_from", self.assignee.as_ref().or(self.assigned_team.as_ref()));
+        let outside_team = self
+            .details
+            .team
+            .as_ref()
+            .zip(self.assigned_team.as_ref())
+            .is_some_and(|(a, b)| a != b);
+        if outside_team
+            || self
+                .assignee
+                .as_ref()
+                .is_some_and(|assignee| self.admits(assignee, office).is_err())
+        {
+            let change = change.with(
+                "taken_from",
+                self.assignee.as_ref().or(self.assigned_team.as_ref()),
+            );
             self.lay(Assignment::Creation, None, None);
             return Ok(change);
         }
@@ -215,7 +268,10 @@ impl Item {
         if self.slot.is_some() {
             return false;
         }
-        let lowers = self.past.higher_than(self.details.money(), office).is_some();
+        let lowers = self
+            .past
+            .higher_than(self.details.money(), office)
+            .is_some();
         if office.is_person(by) {
             self.past.waive_amounts(by);
         } else {
@@ -243,14 +299,31 @@ impl Item {
         if seen == self.revision {
             return Ok(());
         }
-        let message = format!("the item has changed since version {seen}, and is now at version {}", self.revision);
+        let message = format!(
+            "the item has changed since version {seen}, and is now at version {}",
+            self.revision
+        );
         Err(Refusal::new(Ground::Outdated, "outdated", message))
     }
 
-    pub fn cancel(&mut self, by: Option<&Key>, reason: Option<&str>, now: Timestamp) -> Result<Change, Refusal> {
+    pub fn cancel(
+        &mut self,
+        by: Option<&Key>,
+        reason: Option<&str>,
+        now: Timestamp,
+    ) -> Result<Change, Refusal> {
         self.must_be_unfinished()?;
-        let change = Change::new(Event::Cancelled).with("reason", reason).with("holder", self.holder());
-        self.end(State::Cancelled, Finish { at: now, by: by.cloned(), outcome: None });
+        let change = Change::new(Event::Cancelled)
+            .with("reason", reason)
+            .with("holder", self.holder());
+        self.end(
+            State::Cancelled,
+            Finish {
+                at: now,
+                by: by.cloned(),
+                outcome: None,
+            },
+        );
         Ok(change)
     }
 
@@ -261,7 +334,11 @@ impl Item {
 
     /// The role of those who work on it.
     pub fn role(&self) -> Role {
-        if self.for_admins { Role::Admin } else { Role::Clerk }
+        if self.for_admins {
+            Role::Admin
+        } else {
+            Role::Clerk
+        }
     }
 
     pub fn holder(&self) -> Option<&Key> {
@@ -271,22 +348,32 @@ impl Item {
     /// Whose load it counts to. A scheduled, finished or not interactive item is nowhere.
     pub fn place(&self) -> Option<Place> {
         self.standing.lane.as_ref()?;
-        Some(match (self.holder().or(self.assignee.as_ref()), &self.assigned_team) {
-            (Some(user), _) => Place::User(user.clone()),
-            (None, Some(team)) => Place::Team(team.clone()),
-            (None, None) if self.standing.movable => Place::Waiting,
-            (None, None) => Place::Pool,
-        })
+        Some(
+            match (
+                self.holder().or(self.assignee.as_ref()),
+                &self.assigned_team,
+            ) {
+                (Some(user), _) => Place::User(user.clone()),
+                (None, Some(team)) => Place::Team(team.clone()),
+                (None, None) if self.standing.movable => Place::Waiting,
+                (None, None) => Place::Pool,
+            },
+        )
     }
 
     /// A finished item keeps the urgency that it ended with.
     pub fn urgency(&self, now: Timestamp) -> Urgency {
-        self.terms.urgency(self.finish.as_ref().map_or(now, |finish| finish.at))
+        self.terms
+            .urgency(self.finish.as_ref().map_or(now, |finish| finish.at))
     }
 
     /// Where the host handles it or, if it is about something of Dueline's own, the path of that page.
     pub fn link(&self, office: &Office) -> Option<String> {
-        let template = self.details.action.as_ref().and_then(|action| office.actions.get(action)?.url.as_ref());
+        let template = self
+            .details
+            .action
+            .as_ref()
+            .and_then(|action| office.actions.get(action)?.url.as_ref());
         template
             .map(|template| link::fill(template, self))
             .or_else(|| crate::alert::page_of(self.details.subject.as_ref()?))
@@ -294,7 +381,10 @@ impl Item {
 
     pub fn must_be_unfinished(&self) -> Result<(), Refusal> {
         match self.finish {
-            Some(_) => Err(Refusal::conflict("finished", format!("the item is already {}", self.state))),
+            Some(_) => Err(Refusal::conflict(
+                "finished",
+                format!("the item is already {}", self.state),
+            )),
             None => Ok(()),
         }
     }
@@ -306,6 +396,7 @@ impl Item {
 
     /// Puts it with a person, a team or nobody. Any pin goes.
     pub(crate) fn lay(&mut self, assignment: Assignment, assignee: Option<Key>, team: Option<Key>) {
-        (self.assignment, self.assignee, self.assigned_team, self.pin) = (assignment, assignee, team, None);
+        (self.assignment, self.assignee, self.assigned_team, self.pin) =
+            (assignment, assignee, team, None);
     }
 }

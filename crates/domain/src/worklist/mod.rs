@@ -36,8 +36,17 @@ pub mod kinds {
     pub const DIARY: Key = Key::fixed("diary");
     pub const ALERT: Key = Key::fixed("alert");
 
-    pub static BUILT_IN: [Key; 9] =
-        [INCOMING, REGISTERED, GENERATED, ORDER, CORRECTION, RELEASE, CHANGE_RELEASE, DIARY, ALERT];
+    pub static BUILT_IN: [Key; 9] = [
+        INCOMING,
+        REGISTERED,
+        GENERATED,
+        ORDER,
+        CORRECTION,
+        RELEASE,
+        CHANGE_RELEASE,
+        DIARY,
+        ALERT,
+    ];
     pub static OF_RELEASES: [Key; 3] = [RELEASE, CHANGE_RELEASE, CORRECTION];
     /// Those that people may enter themselves.
     pub static BY_HAND: [Key; 2] = [REGISTERED, DIARY];

@@ -43,8 +43,22 @@ pub struct Inherited {
 
 impl Order {
     pub fn new(id: String, entity: Key, new: &NewOrder, received_at: Timestamp) -> Self {
-        let NewOrder { title, customer, sla, due_at, .. } = new.clone();
-        Self { id, entity, title, customer, sla, due_at, received_at: new.received_at.unwrap_or(received_at) }
+        let NewOrder {
+            title,
+            customer,
+            sla,
+            due_at,
+            ..
+        } = new.clone();
+        Self {
+            id,
+            entity,
+            title,
+            customer,
+            sla,
+            due_at,
+            received_at: new.received_at.unwrap_or(received_at),
+        }
     }
 
     /// It must make a sound item.
@@ -67,7 +81,9 @@ impl Order {
             if details.received_at == earlier.received_at {
                 details.received_at = self.received_at;
             }
-            details.customer.take_if(|customer| Some(&*customer) == earlier.customer.as_ref());
+            details
+                .customer
+                .take_if(|customer| Some(&*customer) == earlier.customer.as_ref());
         }
         details.within(Some(self))
     }
@@ -76,8 +92,12 @@ impl Order {
 impl Details {
     /// Fills in from the order that it names, if that has been put.
     pub fn within(mut self, order: Option<&Order>) -> Self {
-        self.inherited =
-            order.map(|order| Inherited { sla: order.sla.clone(), due_at: order.due_at }).unwrap_or_default();
+        self.inherited = order
+            .map(|order| Inherited {
+                sla: order.sla.clone(),
+                due_at: order.due_at,
+            })
+            .unwrap_or_default();
         if let Some(order) = order {
             if self.title.is_empty() {
                 self.title.clone_from(&order.title);

@@ -53,27 +53,61 @@ pub enum Urgency {
 impl Terms {
     pub fn of(details: &Details, entity: &str, office: &Office) -> Result<Self, Refusal> {
         let time = office.time_of_entity(entity);
-        let customer = details.customer.as_deref().and_then(|key| office.customers.get(key));
-        let sla = details.sla.as_ref().or(details.inherited.sla.as_ref()).or_else(|| customer?.sla.as_ref());
+        let customer = details
+            .customer
+            .as_deref()
+            .and_then(|key| office.customers.get(key));
+        let sla = details
+            .sla
+            .as_ref()
+            .or(details.inherited.sla.as_ref())
+            .or_else(|| customer?.sla.as_ref());
         let sla = sla.cloned().unwrap_or(Sla::DEFAULT);
-        let class = office.slas.get(&sla).map(|class| class.terms_for(details.action.as_ref())).unwrap_or_default();
-        let action = details.action.as_ref().and_then(|key| office.actions.get(key));
+        let class = office
+            .slas
+            .get(&sla)
+            .map(|class| class.terms_for(details.action.as_ref()))
+            .unwrap_or_default();
+        let action = details
+            .action
+            .as_ref()
+            .and_then(|key| office.actions.get(key));
         let usual = match details.kind == kinds::RELEASE || details.kind == kinds::CHANGE_RELEASE {
             true => action.and_then(|action| action.release_takes),
             false => class.takes.or_else(|| action?.takes),
         };
-        let takes = details.takes.or(usual).unwrap_or(office.organisation.default_takes);
+        let takes = details
+            .takes
+            .or(usual)
+            .unwrap_or(office.organisation.default_takes);
 
-        let opens_at = details.not_before.map(|_| reachable(details.opens_at(time))).transpose()?;
-        let arrival = opens_at.map_or(details.received_at, |opens_at| opens_at.max(details.received_at));
+        let opens_at = details
+            .not_before
+            .map(|_| reachable(details.opens_at(time)))
+            .transpose()?;
+        let arrival = opens_at.map_or(details.received_at, |opens_at| {
+            opens_at.max(details.received_at)
+        });
         let due_at = match details.due_at.or(details.inherited.due_at) {
             Some(given) => Some(given),
             None => deadline(time, &class, arrival)?,
         };
         let lead = takes.signed() + class.buffer.unwrap_or(Duration::ZERO).signed();
-        let start_by = due_at.map(|due_at| reachable(time.subtract(due_at, lead))).transpose()?;
-        let base_amount = details.amount.zip(details.currency).and_then(|(sum, unit)| office.base_amount(sum, unit));
-        Ok(Self { sla, takes, base_amount, opens_at, due_at, start_by })
+        let start_by = due_at
+            .map(|due_at| reachable(time.subtract(due_at, lead)))
+            .transpose()?;
+        let base_amount = details
+            .amount
+            .zip(details.currency)
+            .and_then(|(sum, unit)| office.base_amount(sum, unit));
+        Ok(Self {
+            sla,
+            takes,
+            base_amount,
+            opens_at,
+            due_at,
+            start_by,
+        })
     }
 
     pub fn urgency(&self, now: Timestamp) -> Urgency {
@@ -87,10 +121,22 @@ impl Terms {
     }
 }
 
-fn deadline(time: &WorkingTime, class: &SlaTerms, arrival: Timestamp) -> Result<Option<Timestamp>, Refusal> {
+fn deadline(
+    time: &WorkingTime,
+    class: &SlaTerms,
+    arrival: Timestamp,
+) -> Result<Option<Timestamp>, Refusal> {
     let local = time.zone.local(arrival);
-    let missed_cut_off = class.cut_off.is_some_and(|cut_off| local > cut_off.on(local.date()));
-    let start = || time.next_opening(if missed_cut_off { time.zone.end_of(local.date()) } else { arrival });
+    let missed_cut_off = class
+        .cut_off
+        .is_some_and(|cut_off| local > cut_off.on(local.date()));
+    let start = || {
+        time.next_opening(if missed_cut_off {
+            time.zone.end_of(local.date())
+        } else {
+            arrival
+        })
+    };
     let due_at = match (class.within, class.within_days) {
         (Some(within), _) => start().and_then(|start| time.add(start, within.signed())),
         (None, Some(days)) => start().and_then(|start| time.add_days(start, days.into())),
@@ -100,5 +146,10 @@ fn deadline(time: &WorkingTime, class: &SlaTerms, arrival: Timestamp) -> Result<
 }
 
 fn reachable(at: Option<Timestamp>) -> Result<Timestamp, Refusal> {
-    at.ok_or_else(|| Refusal::invalid("due_at", "its class and work span more than 100 years of this entity's hours"))
+    at.ok_or_else(|| {
+        Refusal::invalid(
+            "due_at",
+            "its class and work span more than 100 years of this entity's hours",
+        )
+    })
 }

@@ -13,10 +13,12 @@ fn at(text: &str) -> Option<Timestamp> {
 #[test]
 fn the_worked_cases() {
     let office = harbour(|_| {});
-    let cases: Vec<Value> = serde_json::from_str(include_str!("../../../../testdata/deadlines.json")).unwrap();
+    let cases: Vec<Value> =
+        serde_json::from_str(include_str!("../../../../testdata/deadlines.json")).unwrap();
     assert_eq!(cases.len(), 12);
     for case in cases {
-        let given = ["entity", "sla", "action", "received_at"].map(|field| (field, case[field].clone()));
+        let given =
+            ["entity", "sla", "action", "received_at"].map(|field| (field, case[field].clone()));
         let terms = item(1, &office, monday("10:00"), given.into_iter().collect()).terms;
 
         let name = &case["case"];
@@ -27,15 +29,29 @@ fn the_worked_cases() {
 
 #[test]
 fn the_cut_off_itself_is_still_in_time() {
-    let terms = item(1, &harbour(|_| {}), monday("15:00"), json!({"sla": "standard"})).terms;
+    let terms = item(
+        1,
+        &harbour(|_| {}),
+        monday("15:00"),
+        json!({"sla": "standard"}),
+    )
+    .terms;
     assert_eq!(terms.due_at, at("2027-02-02T15:00:00+01:00"));
 }
 
 #[test]
 fn the_class_is_the_given_one_else_the_customers_else_z() {
     let office = harbour(|_| {});
-    let class = |fields| item(1, &office, monday("10:00"), fields).terms.sla.to_string();
-    assert_eq!(class(json!({"sla": "standard", "customer": "acme"})), "standard");
+    let class = |fields| {
+        item(1, &office, monday("10:00"), fields)
+            .terms
+            .sla
+            .to_string()
+    };
+    assert_eq!(
+        class(json!({"sla": "standard", "customer": "acme"})),
+        "standard"
+    );
     assert_eq!(class(json!({"customer": "acme"})), "gold");
     assert_eq!(class(json!({"customer": "known only to the host"})), "Z");
 }
@@ -43,18 +59,42 @@ fn the_class_is_the_given_one_else_the_customers_else_z() {
 #[test]
 fn takes_is_the_given_one_else_the_class_else_the_action_else_the_default() {
     let office = harbour(|_| {});
-    let takes = |fields| item(1, &office, monday("10:00"), fields).terms.takes.to_string();
-    assert_eq!(takes(json!({"takes": "90s", "sla": "gold", "action": "credit-open"})), "90s");
-    assert_eq!(takes(json!({"sla": "gold", "action": "credit-open"})), "60m");
+    let takes = |fields| {
+        item(1, &office, monday("10:00"), fields)
+            .terms
+            .takes
+            .to_string()
+    };
+    assert_eq!(
+        takes(json!({"takes": "90s", "sla": "gold", "action": "credit-open"})),
+        "90s"
+    );
+    assert_eq!(
+        takes(json!({"sla": "gold", "action": "credit-open"})),
+        "60m"
+    );
     assert_eq!(takes(json!({"action": "credit-open"})), "45m");
     assert_eq!(takes(json!({})), "15m");
 }
 
 #[test]
 fn a_given_deadline_stands_and_colours_the_item() {
-    let item = item(1, &harbour(|_| {}), monday("09:00"), json!({"due_at": monday("12:00"), "takes": "30m"}));
+    let item = item(
+        1,
+        &harbour(|_| {}),
+        monday("09:00"),
+        json!({"due_at": monday("12:00"), "takes": "30m"}),
+    );
     let colours = ["11:30", "11:31", "12:00", "12:01"].map(|time| item.urgency(monday(time)));
-    assert_eq!(colours, [Urgency::Green, Urgency::Yellow, Urgency::Yellow, Urgency::Red]);
+    assert_eq!(
+        colours,
+        [
+            Urgency::Green,
+            Urgency::Yellow,
+            Urgency::Yellow,
+            Urgency::Red
+        ]
+    );
 }
 
 #[test]
@@ -69,7 +109,12 @@ fn a_class_without_terms_gives_no_deadline() {
 
 #[test]
 fn a_scheduled_items_clock_starts_on_its_day_or_the_next_working_one() {
-    let item = item(1, &harbour(|_| {}), monday("10:00"), json!({"sla": "gold", "not_before": "2027-02-06"}));
+    let item = item(
+        1,
+        &harbour(|_| {}),
+        monday("10:00"),
+        json!({"sla": "gold", "not_before": "2027-02-06"}),
+    );
     assert_eq!(item.state, State::Scheduled);
     assert_eq!(item.terms.opens_at, at("2027-02-08T09:00:00+01:00"));
     assert_eq!(item.terms.due_at, at("2027-02-08T11:00:00+01:00"));

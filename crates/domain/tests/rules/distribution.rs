@@ -42,7 +42,10 @@ fn each_item_goes_to_the_most_free_time() {
     let moves = fixture.balance();
     assert_eq!(fixture.assignees(), ["ann", "bob", "ann", "bob"]);
     let why = fixture.why(0, Some(&moves[0]));
-    assert_eq!(why.assignment, "It went to ann, with 2 h free; next was bob, with 1 h 40 min free.");
+    assert_eq!(
+        why.assignment,
+        "It went to ann, with 2 h free; next was bob, with 1 h 40 min free."
+    );
 }
 
 #[test]
@@ -73,13 +76,26 @@ fn those_whose_day_has_ended_count_only_when_everyones_has() {
 
 #[test]
 fn capacity_is_the_time_left_less_absences_times_the_plannable_share() {
-    let mut fixture = ann_and_bob("16:00", "12:00", |office| office["users"]["ann"]["plannable_percent"] = json!(50));
-    fixture.add_absence("ann", "2027-02-01T09:00:00+01:00", "2027-02-01T12:00:00+01:00");
-    fixture.add_absence("ann", "2027-02-01T11:00:00+01:00", "2027-02-01T13:00:00+01:00");
+    let mut fixture = ann_and_bob("16:00", "12:00", |office| {
+        office["users"]["ann"]["plannable_percent"] = json!(50)
+    });
+    fixture.add_absence(
+        "ann",
+        "2027-02-01T09:00:00+01:00",
+        "2027-02-01T12:00:00+01:00",
+    );
+    fixture.add_absence(
+        "ann",
+        "2027-02-01T11:00:00+01:00",
+        "2027-02-01T13:00:00+01:00",
+    );
     fixture.add_absence("bob", "2027-01-30", "2027-02-01");
 
     // Ann is back at 13:00, and half of her last three hours can be planned.
-    let ann = Capacity { seconds: 90 * 60, presence: Presence::Working };
+    let ann = Capacity {
+        seconds: 90 * 60,
+        presence: Presence::Working,
+    };
     let bob = Capacity::default();
     assert_eq!(fixture.capacities(), [ann, bob]);
 }
@@ -89,7 +105,9 @@ fn an_absent_persons_items_go_to_colleagues_unless_named_or_nobody_else_can() {
     let mut fixture = ann_and_bob("17:00", "10:30", |_| {});
     add_enquiries(&mut fixture, 2);
     fixture.add(json!({"action": "enquiry", "team": "credits"}));
-    fixture.items[1].name_assignee("assignee", &key("ann"), &fixture.office).unwrap();
+    fixture.items[1]
+        .name_assignee("assignee", &key("ann"), &fixture.office)
+        .unwrap();
     fixture.balance();
     assert_eq!(fixture.assignees(), ["ann"; 3]);
 
@@ -106,10 +124,16 @@ fn an_item_that_nobody_may_do_says_why_and_waits_for_somebody() {
     assert_eq!(fixture.balance(), []);
     assert_eq!(fixture.reads, 0);
     let why = fixture.why(0, None);
-    assert_eq!(why.assignment, "Nobody is eligible: no enabled clerk of hamburg is allowed the action credit-open.");
+    assert_eq!(
+        why.assignment,
+        "Nobody is eligible: no enabled clerk of hamburg is allowed the action credit-open."
+    );
     assert_eq!(why.excluded.len(), 2);
 
-    fixture.office = ann_and_bob("17:00", "17:00", |office| office["users"]["bob"]["actions"] = json!(["*"])).office;
+    fixture.office = ann_and_bob("17:00", "17:00", |office| {
+        office["users"]["bob"]["actions"] = json!(["*"])
+    })
+    .office;
     fixture.balance();
     assert_eq!(fixture.assignees(), ["bob"]);
 }
@@ -122,7 +146,10 @@ fn the_overloaded_give_up_their_lowest_ranks_until_they_are_at_the_threshold() {
     fixture.balance();
     fixture.absences.clear();
     fixture.balance();
-    assert_eq!(fixture.assignees(), ["ann", "ann", "ann", "ann", "ann", "ann", "bob", "bob"]);
+    assert_eq!(
+        fixture.assignees(),
+        ["ann", "ann", "ann", "ann", "ann", "ann", "bob", "bob"]
+    );
 }
 
 #[test]
@@ -148,18 +175,26 @@ fn teams_are_dealt_to_by_their_members_sums() {
 
     fixture.add_absence("ann", "2027-02-01", "2027-02-01");
     fixture.balance();
-    assert_eq!(fixture.assignees(), ["guarantees"; 3], "the member who is left may not do them");
+    assert_eq!(
+        fixture.assignees(),
+        ["guarantees"; 3],
+        "the member who is left may not do them"
+    );
 }
 
 #[test]
 fn only_the_listed_kinds_are_dealt_and_none_without_a_target() {
-    let mut fixture = ann_and_bob("17:00", "12:00", |office| office["balancing"]["kinds"] = json!(["generated"]));
+    let mut fixture = ann_and_bob("17:00", "12:00", |office| {
+        office["balancing"]["kinds"] = json!(["generated"])
+    });
     fixture.add(json!({"kind": "generated"}));
     fixture.add(json!({"kind": "incoming"}));
     fixture.balance();
     assert_eq!(fixture.assignees(), ["ann", "-"]);
 
-    let mut fixture = ann_and_bob("17:00", "12:00", |office| office["balancing"]["target"] = json!("none"));
+    let mut fixture = ann_and_bob("17:00", "12:00", |office| {
+        office["balancing"]["target"] = json!("none")
+    });
     add_enquiries(&mut fixture, 1);
     assert_eq!(fixture.balance(), []);
 }

@@ -4,7 +4,9 @@ use std::{cmp::Reverse, convert::Infallible};
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Balancer, Candidate, Capacity, Lane, MovableItems, Move, Place, Rank, Tallies, Why},
+    balancing::{
+        Balancer, Candidate, Capacity, Lane, MovableItems, Move, Place, Rank, Tallies, Why,
+    },
     office::{Absence, Office},
     release::Release,
     worklist::Item,
@@ -26,7 +28,13 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn new(office: Office, now: Timestamp) -> Self {
-        Self { office, absences: Vec::new(), items: Vec::new(), now, reads: 0 }
+        Self {
+            office,
+            absences: Vec::new(),
+            items: Vec::new(),
+            now,
+            reads: 0,
+        }
     }
 
     /// Adds an item with the given fields of the API's new item.
@@ -41,7 +49,9 @@ impl Fixture {
         let mut release = Release::new(work.entity, &work.details, maker.clone(), self.now);
         release.start_signing(&self.office, self.now);
 
-        let signature = release.next_item(work.id, &work.details, &self.office, self.now).unwrap();
+        let signature = release
+            .next_item(work.id, &work.details, &self.office, self.now)
+            .unwrap();
         self.items.push(signature);
     }
 
@@ -89,21 +99,38 @@ impl Fixture {
     pub fn assignees(&self) -> Vec<&str> {
         self.items
             .iter()
-            .map(|item| item.assignee.as_deref().or(item.assigned_team.as_deref()).unwrap_or("-"))
+            .map(|item| {
+                item.assignee
+                    .as_deref()
+                    .or(item.assigned_team.as_deref())
+                    .unwrap_or("-")
+            })
             .collect()
     }
 
     /// Explains the item at `index`, given the balancer's last move of it.
     pub fn why(&self, index: usize, last_move: Option<&Move>) -> Why {
         let reason = last_move.map(|last_move| last_move.grounds.clone());
-        Why::of(&self.items[index], &self.office, &self.capacities(), reason, self.now)
+        Why::of(
+            &self.items[index],
+            &self.office,
+            &self.capacities(),
+            reason,
+            self.now,
+        )
     }
 }
 
 impl MovableItems for Fixture {
     type Error = Infallible;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>, Infallible> {
+    fn lowest(
+        &mut self,
+        place: &Place,
+        lane: &Lane,
+        before: Rank,
+        limit: usize,
+    ) -> Result<Vec<Candidate>, Infallible> {
         let mut candidates: Vec<_> = self
             .items
             .iter()

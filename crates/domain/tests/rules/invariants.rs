@@ -67,7 +67,10 @@ fn random_user(rng: &mut StdRng) -> Key {
 }
 
 fn random_clerk(rng: &mut StdRng) -> Value {
-    let entities = pick(rng, &["hamburg", "hamburg", "hamburg cairo", "cairo hamburg"]);
+    let entities = pick(
+        rng,
+        &["hamburg", "hamburg", "hamburg cairo", "cairo hamburg"],
+    );
     let team = pick(rng, &["credits", "guarantees", "collections"]);
     let action = pick(rng, &["*", "*", "enquiry", "credit-open"]);
     let days = pick(rng, &["mon-thu", "mon-thu", "tue"]);
@@ -92,7 +95,9 @@ fn random_clerk(rng: &mut StdRng) -> Value {
 fn random_office(rng: &mut StdRng, target: &str) -> Office {
     harbour(|office| {
         office["teams"]["collections"] = json!({});
-        office["users"] = (0..6).map(|number| (format!("u{number}"), random_clerk(rng))).collect();
+        office["users"] = (0..6)
+            .map(|number| (format!("u{number}"), random_clerk(rng)))
+            .collect();
         office["balancing"]["target"] = json!(target);
         office["balancing"]["overload_percent"] = json!(rng.random_range(0..50));
     })
@@ -175,11 +180,16 @@ fn workloads(fixture: &Fixture) -> BTreeMap<Place, Workload> {
 
     for ((key, user), capacity) in fixture.office.users.iter().zip(fixture.capacities()) {
         let place = Place::User(key.clone());
-        let own = Workload { capacity: capacity.seconds, load: load_in(fixture, &place) };
+        let own = Workload {
+            capacity: capacity.seconds,
+            load: load_in(fixture, &place),
+        };
         workloads.insert(place, own);
 
         if user.enabled {
-            let team = workloads.get_mut(&Place::Team(user.team.clone().unwrap())).unwrap();
+            let team = workloads
+                .get_mut(&Place::Team(user.team.clone().unwrap()))
+                .unwrap();
             team.capacity += own.capacity;
             team.load += own.load;
         }
@@ -233,13 +243,23 @@ fn only_signer_for_next(fixture: &Fixture, item: &Item) -> Option<Key> {
     }
 }
 
-fn only_movable_items_moved_and_only_to_people_who_can(fixture: &Fixture, before: &[Item], moves: &[Move]) {
+fn only_movable_items_moved_and_only_to_people_who_can(
+    fixture: &Fixture,
+    before: &[Item],
+    moves: &[Move],
+) {
     for moved in moves {
         let item = &before[moved.item.0 as usize];
-        assert!(item.state == State::Open && !item.assignment.is_by_hand(), "{moved:?}");
+        assert!(
+            item.state == State::Open && !item.assignment.is_by_hand(),
+            "{moved:?}"
+        );
 
         let takers = takers(fixture, item, Presence::DayEnded);
-        assert!(moved.to == Place::Waiting || takers.contains(&moved.to), "{moved:?}");
+        assert!(
+            moved.to == Place::Waiting || takers.contains(&moved.to),
+            "{moved:?}"
+        );
 
         // Someone who is needed for the next signature gets this one only if nobody else can.
         if let Some(needed) = only_signer_for_next(fixture, item)
@@ -257,7 +277,10 @@ fn nothing_waits_that_somebody_present_could_take(fixture: &Fixture) {
 
         if present.is_empty() {
             let is_with_absent_assignee = takers(fixture, item, Presence::Away).contains(&place);
-            assert!(is_with_absent_assignee || place == Place::Waiting, "{item:?}");
+            assert!(
+                is_with_absent_assignee || place == Place::Waiting,
+                "{item:?}"
+            );
         } else {
             assert!(present.contains(&place), "{item:?}");
         }
@@ -271,14 +294,20 @@ fn nobody_overloaded_has_an_item_that_a_colleague_should_take(fixture: &Fixture)
             continue;
         }
         let own = workloads[&item.place().unwrap()];
-        let is_overloaded = fixture.office.balancing.is_overloaded(own.load, own.capacity);
+        let is_overloaded = fixture
+            .office
+            .balancing
+            .is_overloaded(own.load, own.capacity);
         if !is_overloaded || only_signer_for_next(fixture, item).is_some() {
             continue;
         }
 
         for colleague in takers(fixture, item, Presence::Working) {
             let free_afterwards = workloads[&colleague].free() - item.terms.takes.seconds();
-            assert!(free_afterwards <= own.free(), "{colleague} should have taken {item:?}");
+            assert!(
+                free_afterwards <= own.free(),
+                "{colleague} should have taken {item:?}"
+            );
         }
     }
 }
@@ -296,8 +325,18 @@ fn nothing_was_taken_from_the_present_unless_overloaded(
         }
 
         // What someone is dealt in a run can itself push them over the threshold.
-        let received: i64 = moves.iter().filter(|other| other.to == moved.from).map(|other| other.seconds).sum();
+        let received: i64 = moves
+            .iter()
+            .filter(|other| other.to == moved.from)
+            .map(|other| other.seconds)
+            .sum();
         let Workload { capacity, load } = before[&moved.from];
-        assert!(fixture.office.balancing.is_overloaded(load + received, capacity), "{moved:?}");
+        assert!(
+            fixture
+                .office
+                .balancing
+                .is_overloaded(load + received, capacity),
+            "{moved:?}"
+        );
     }
 }

@@ -43,7 +43,11 @@ fn each_sort_puts_empty_values_last_and_lets_the_older_item_win_a_tie() {
 
 #[test]
 fn the_first_matching_rule_ranks_and_what_none_matches_comes_last() {
-    let items = [json!({"due_at": monday("11:30")}), json!({"sla": "gold"}), json!({"due_at": monday("11:00")})];
+    let items = [
+        json!({"due_at": monday("11:30")}),
+        json!({"sla": "gold"}),
+        json!({"due_at": monday("11:00")}),
+    ];
     assert_eq!(order(&harbour(|_| {}), &items), [2, 1, 0]);
 }
 
@@ -61,7 +65,9 @@ fn an_item_knows_when_its_rank_will_change() {
 
 #[test]
 fn rules_can_name_paused_as_a_kind() {
-    let office = harbour(|office| office["balancing"]["rules"] = json!([{"kinds": ["paused"], "priority": 4}]));
+    let office = harbour(|office| {
+        office["balancing"]["rules"] = json!([{"kinds": ["paused"], "priority": 4}])
+    });
     let mut item = item(1, &office, monday("10:00"), json!({}));
     assert_eq!(priority(&item), None);
 

@@ -50,7 +50,10 @@ impl Reference<'_> {
     }
 
     fn slots_on(&self, day: Date) -> impl Iterator<Item = Timestamp> {
-        let Window { earliest, mut latest } = self.window;
+        let Window {
+            earliest,
+            mut latest,
+        } = self.window;
         if latest < earliest {
             latest += MINUTES_PER_DAY;
         }
@@ -59,7 +62,9 @@ impl Reference<'_> {
 
         // A pattern without `minutes` has one slot a day, so any step beyond the window will do.
         let step = self.number("minutes").unwrap_or(10_000);
-        opens.series(step.minutes()).take_while(move |slot| *slot <= closes)
+        opens
+            .series(step.minutes())
+            .take_while(move |slot| *slot <= closes)
     }
 
     /// Returns the first instant at which the zone's clock has reached a minute of a day. It
@@ -68,7 +73,8 @@ impl Reference<'_> {
         let wanted = day.at(0, 0, 0, 0) + SignedDuration::from_mins(minute);
         let has_reached = |at: &Timestamp| self.zone.to_datetime(*at) >= wanted;
 
-        let surely_before = TimeZone::UTC.to_timestamp(wanted).unwrap() - SignedDuration::from_hours(12);
+        let surely_before =
+            TimeZone::UTC.to_timestamp(wanted).unwrap() - SignedDuration::from_hours(12);
         let hour = surely_before.series(1.hour()).find(has_reached).unwrap();
         let shortly_before = hour - SignedDuration::from_hours(3);
         shortly_before.series(1.minute()).find(has_reached).unwrap()
@@ -95,7 +101,9 @@ impl Reference<'_> {
                 let named_days = date(2025, 12, 3).series(step);
                 named_days.take_while(|named| *named <= day).last() == Some(day)
             }
-            "week" if self.pattern["weekday"].is_string() => self.pattern["weekday"] == json!(Day::from(day.weekday())),
+            "week" if self.pattern["weekday"].is_string() => {
+                self.pattern["weekday"] == json!(Day::from(day.weekday()))
+            }
             "week" => self.is_named_working_day(day, self.start_of_week(day), 7),
             "month" => self.names_every_few_months(day, 1),
             "quarter" => self.names_every_few_months(day, 3),
@@ -120,8 +128,11 @@ impl Reference<'_> {
     /// Returns whether `day` is the pattern's `working_day` among the `length` days from `first`.
     /// A negative number counts from the end, and one that is too large means the last there is.
     fn is_named_working_day(&self, day: Date, first: Date, length: usize) -> bool {
-        let working_days: Vec<_> =
-            first.series(1.day()).take(length).filter(|day| self.calendar.is_working_day(*day)).collect();
+        let working_days: Vec<_> = first
+            .series(1.day())
+            .take(length)
+            .filter(|day| self.calendar.is_working_day(*day))
+            .collect();
         if working_days.is_empty() {
             return false;
         }
@@ -135,7 +146,9 @@ impl Reference<'_> {
     /// Returns the latest day, up to `day`, that follows a weekend.
     fn start_of_week(&self, day: Date) -> Date {
         let is_weekend = |day: Date| self.calendar.weekend.contains(&day.weekday().into());
-        day.series((-1).day()).find(|day| !is_weekend(*day) && is_weekend(*day - 1.day())).unwrap()
+        day.series((-1).day())
+            .find(|day| !is_weekend(*day) && is_weekend(*day - 1.day()))
+            .unwrap()
     }
 
     fn number(&self, field: &str) -> Option<i64> {
@@ -151,15 +164,18 @@ fn patterns() -> impl Strategy<Value = Value> {
     let daily = select(vec!["day", "working-day"]).prop_map(|every| json!({ "every": every }));
     let by_minutes = (select(vec!["minutes", "working-day-minutes"]), 20..400)
         .prop_map(|(every, minutes)| json!({ "every": every, "minutes": minutes }));
-    let by_days = (1..40).prop_map(|days| json!({ "every": "days", "days": days, "from": "2025-12-03" }));
-    let on_weekday = select(Day::NAMES.to_vec()).prop_map(|day| json!({ "every": "week", "weekday": day }));
-    let on_working_day =
-        (select(vec!["week", "month"]), nth()).prop_map(|(every, nth)| json!({ "every": every, "working_day": nth }));
+    let by_days =
+        (1..40).prop_map(|days| json!({ "every": "days", "days": days, "from": "2025-12-03" }));
+    let on_weekday =
+        select(Day::NAMES.to_vec()).prop_map(|day| json!({ "every": "week", "weekday": day }));
+    let on_working_day = (select(vec!["week", "month"]), nth())
+        .prop_map(|(every, nth)| json!({ "every": every, "working_day": nth }));
     let on_day_of_month = (1..=31).prop_map(|day| json!({ "every": "month", "day": day }));
     let rarely_on_day = (long_period(), 1..=12, 27..=31)
         .prop_map(|(every, month, day)| json!({ "every": every, "month": month, "day": day }));
-    let rarely_on_working_day = (long_period(), 1..=12, nth())
-        .prop_map(|(every, month, nth)| json!({ "every": every, "month": month, "working_day": nth }));
+    let rarely_on_working_day = (long_period(), 1..=12, nth()).prop_map(
+        |(every, month, nth)| json!({ "every": every, "month": month, "working_day": nth }),
+    );
 
     prop_oneof![
         daily,

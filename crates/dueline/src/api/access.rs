@@ -34,20 +34,33 @@ async fn tokens(call: Call, Listed(_, paging): Listed) -> Answer<Page<Credential
     responses((status = CREATED, body = IssuedToken),
         (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
 async fn create_token(Sent(call, new): Sent<NewToken>) -> Result<Response, Failure> {
-    Ok(submitted(call.write(move |cx| access::create_token(cx, &new)).await?.0, |issued| created(Json(issued))))
+    Ok(submitted(
+        call.write(move |cx| access::create_token(cx, &new))
+            .await?
+            .0,
+        |issued| created(Json(issued)),
+    ))
 }
 
 /// Revoke a token
 #[utoipa::path(delete, path = "/tokens/{id}", params(("id" = Id, Path)), responses((status = NO_CONTENT)))]
 async fn revoke_token(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure> {
-    call.write(move |cx| access::revoke_token(cx, id)).await.map(|_| StatusCode::NO_CONTENT)
+    call.write(move |cx| access::revoke_token(cx, id))
+        .await
+        .map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Set a password, and end the user's sign-ins
 #[utoipa::path(put, path = "/users/{key}/password", params(("key" = Key, Path)), request_body = NewPassword,
     responses((status = NO_CONTENT), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
-async fn set_password(At(user): At<Key>, Sent(call, new): Sent<NewPassword>) -> Result<Response, Failure> {
-    Ok(submitted(call.engine.set_password(&call.caller, &user, &new).await?, |()| StatusCode::NO_CONTENT))
+async fn set_password(
+    At(user): At<Key>,
+    Sent(call, new): Sent<NewPassword>,
+) -> Result<Response, Failure> {
+    Ok(submitted(
+        call.engine.set_password(&call.caller, &user, &new).await?,
+        |()| StatusCode::NO_CONTENT,
+    ))
 }
 
 /// Suspend a user: end all of their access now, without a second admin

@@ -25,8 +25,12 @@ pub(super) fn routes() -> Routes {
 
 /// Search the history, the latest first
 #[utoipa::path(get, path = "/history", params(HistoryFilter, Paging), responses((status = OK, body = Page<HistoryEntry>)))]
-async fn history(call: Call, Listed(filter, paging): Listed<HistoryFilter>) -> Answer<Page<HistoryEntry>> {
-    call.read(move |cx| audit::history(cx, &filter, &paging)).await
+async fn history(
+    call: Call,
+    Listed(filter, paging): Listed<HistoryFilter>,
+) -> Answer<Page<HistoryEntry>> {
+    call.read(move |cx| audit::history(cx, &filter, &paging))
+        .await
 }
 
 /// Report what was done, what was late, how long it took and what was left
@@ -38,13 +42,23 @@ async fn get_report(call: Call, Asked(query): Asked<ReportQuery>) -> Answer<Repo
 /// Export all that a search of the history finds
 #[utoipa::path(get, path = "/history/export", params(HistoryFilter, Download),
     responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
-async fn export_history(call: Call, Exported(filter, download): Exported<HistoryFilter>) -> Result<Response, Failure> {
-    Ok(export::history(filter).send(call.engine, call.caller, download).await?)
+async fn export_history(
+    call: Call,
+    Exported(filter, download): Exported<HistoryFilter>,
+) -> Result<Response, Failure> {
+    Ok(export::history(filter)
+        .send(call.engine, call.caller, download)
+        .await?)
 }
 
 /// Export a report, with a row for each day and group
 #[utoipa::path(get, path = "/report/export", params(ReportQuery, Download),
     responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
-async fn export_report(call: Call, Exported(query, download): Exported<ReportQuery>) -> Result<Response, Failure> {
-    Ok(export::report(query).send(call.engine, call.caller, download).await?)
+async fn export_report(
+    call: Call,
+    Exported(query, download): Exported<ReportQuery>,
+) -> Result<Response, Failure> {
+    Ok(export::report(query)
+        .send(call.engine, call.caller, download)
+        .await?)
 }

@@ -66,11 +66,15 @@ async fn why(call: Call, At(id): At<Id>) -> Answer<Why> {
 /// Foresee what will be late, who runs dry, and where hours are missing
 #[utoipa::path(get, path = "/forecast", params(WhatIf), responses((status = OK, body = Forecast)))]
 async fn forecast(call: Call, Asked(what_if): Asked<WhatIf>) -> Answer<Forecast> {
-    Ok(Json(crate::forecast::run(&call.engine, &call.caller, what_if).await?))
+    Ok(Json(
+        crate::forecast::run(&call.engine, &call.caller, what_if).await?,
+    ))
 }
 
 /// The same, also with further absences or other rules. It changes nothing.
 #[utoipa::path(post, path = "/forecast", request_body = WhatIf, responses((status = OK, body = Forecast)))]
 async fn what_if(Sent(call, what_if): Sent<WhatIf>) -> Answer<Forecast> {
-    Ok(Json(crate::forecast::run(&call.engine, &call.caller, what_if).await?))
+    Ok(Json(
+        crate::forecast::run(&call.engine, &call.caller, what_if).await?,
+    ))
 }

@@ -35,13 +35,16 @@ pub(super) fn routes() -> Routes {
 /// Write an event group, all of it or none
 #[utoipa::path(post, path = "/event-groups", request_body = NewGroup, responses((status = CREATED, body = GroupView)))]
 async fn create(Sent(call, new): Sent<NewGroup>) -> Created<GroupView> {
-    call.write(move |cx| dispatch::create(cx, &new)).await.map(created)
+    call.write(move |cx| dispatch::create(cx, &new))
+        .await
+        .map(created)
 }
 
 /// List event groups, the latest first
 #[utoipa::path(get, path = "/event-groups", params(GroupFilter, Paging), responses((status = OK, body = Page<Group>)))]
 async fn groups(call: Call, Listed(filter, paging): Listed<GroupFilter>) -> Answer<Page<Group>> {
-    call.read(move |cx| dispatch::groups(cx, filter, &paging)).await
+    call.read(move |cx| dispatch::groups(cx, filter, &paging))
+        .await
 }
 
 /// Read an event group, with its batches
@@ -53,14 +56,18 @@ async fn group(call: Call, At(id): At<Id>) -> Answer<GroupView> {
 /// Remove an event group that has not been dispatched
 #[utoipa::path(delete, path = "/event-groups/{id}", params(("id" = Id, Path)), responses((status = NO_CONTENT)))]
 async fn discard(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure> {
-    call.write(move |cx| dispatch::discard(cx, id)).await.map(|_| StatusCode::NO_CONTENT)
+    call.write(move |cx| dispatch::discard(cx, id))
+        .await
+        .map(|_| StatusCode::NO_CONTENT)
 }
 
 /// Add batches to an event group
 #[utoipa::path(post, path = "/event-groups/{id}/batches", params(("id" = Id, Path)), request_body = NewGroup,
     responses((status = CREATED, body = GroupView)))]
 async fn add_batches(At(id): At<Id>, Sent(call, new): Sent<NewGroup>) -> Created<GroupView> {
-    call.write(move |cx| dispatch::add_batches(cx, id, &new)).await.map(created)
+    call.write(move |cx| dispatch::add_batches(cx, id, &new))
+        .await
+        .map(created)
 }
 
 /// Let an event group run
@@ -73,8 +80,12 @@ async fn dispatch_group(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<
 /// Look executions up by group, batch, step transaction or source
 #[utoipa::path(get, path = "/executions", params(ExecutionFilter, Paging),
     responses((status = OK, body = Page<Execution>)))]
-async fn executions(call: Call, Listed(filter, paging): Listed<ExecutionFilter>) -> Answer<Page<Execution>> {
-    call.read(move |cx| dispatch::executions(cx, &filter, &paging)).await
+async fn executions(
+    call: Call,
+    Listed(filter, paging): Listed<ExecutionFilter>,
+) -> Answer<Page<Execution>> {
+    call.read(move |cx| dispatch::executions(cx, &filter, &paging))
+        .await
 }
 
 /// Read an execution, with its payload and its result
@@ -87,14 +98,16 @@ async fn execution(call: Call, At(id): At<Id>) -> Answer<Execution> {
 #[utoipa::path(post, path = "/executions/{id}/retry", params(("id" = Id, Path)),
     responses((status = OK, body = Execution)))]
 async fn retry(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<Execution> {
-    call.write(move |cx| dispatch::remedy(cx, id, &Remedy::Retry)).await
+    call.write(move |cx| dispatch::remedy(cx, id, &Remedy::Retry))
+        .await
 }
 
 /// Cancel an execution, and stop its step if that is running
 #[utoipa::path(post, path = "/executions/{id}/cancel", params(("id" = Id, Path)),
     responses((status = OK, body = Execution)))]
 async fn cancel(At(id): At<Id>, Sent(call, _): Sent<Nothing>) -> Answer<Execution> {
-    call.write(move |cx| dispatch::remedy(cx, id, &Remedy::Cancel)).await
+    call.write(move |cx| dispatch::remedy(cx, id, &Remedy::Cancel))
+        .await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -109,7 +122,11 @@ struct PutOff {
     responses((status = OK, body = Execution)))]
 async fn put_off(At(id): At<Id>, Sent(call, PutOff { until }): Sent<PutOff>) -> Answer<Execution> {
     call.write(move |cx| {
-        dispatch::remedy(cx, id, &Remedy::PutOff(until.start(&cx.office.time_of_entity(cx.entity).zone)))
+        dispatch::remedy(
+            cx,
+            id,
+            &Remedy::PutOff(until.start(&cx.office.time_of_entity(cx.entity).zone)),
+        )
     })
     .await
 }
@@ -125,5 +142,6 @@ struct Bypass {
     responses((status = OK, body = Execution)))]
 async fn bypass(At(id): At<Id>, Sent(call, Bypass { result }): Sent<Bypass>) -> Answer<Execution> {
     let remedy = Remedy::Bypass(result);
-    call.write(move |cx| dispatch::remedy(cx, id, &remedy)).await
+    call.write(move |cx| dispatch::remedy(cx, id, &remedy))
+        .await
 }

@@ -53,23 +53,43 @@ impl Call {
     }
 
     /// A body that proves large without having announced its length takes all the room.
-    async fn read_body(&mut self, announced: u64, body: axum::body::Body) -> Result<Vec<u8>, Error> {
-        let (mut bytes, mut chunks, started) = (Vec::new(), body.into_data_stream(), std::time::Instant::now());
+    async fn read_body(
+        &mut self,
+        announced: u64,
+        body: axum::body::Body,
+    ) -> Result<Vec<u8>, Error> {
+        let (mut bytes, mut chunks, started) = (
+            Vec::new(),
+            body.into_data_stream(),
+            std::time::Instant::now(),
+        );
         loop {
             let size = announced.max(bytes.len() as u64);
             if size > BULK_BYTES as u64 {
-                return Err(Refusal::too_large("", "the body is larger than the limit of 32 MiB").into());
+                return Err(
+                    Refusal::too_large("", "the body is larger than the limit of 32 MiB").into(),
+                );
             } else if size > UNCHECKED_BYTES && self.room.is_none() {
                 self.engine.authenticate(&self.caller).await?;
-                let room = BODIES.acquire_many(if announced > 0 { announced } else { BULK_BYTES as u64 } as u32);
+                let room = BODIES.acquire_many(if announced > 0 {
+                    announced
+                } else {
+                    BULK_BYTES as u64
+                } as u32);
                 self.room = Some(
-                    tokio::time::timeout(PATIENCE, room).await.ok().and_then(Result::ok).ok_or(Error::Overloaded)?,
+                    tokio::time::timeout(PATIENCE, room)
+                        .await
+                        .ok()
+                        .and_then(Result::ok)
+                        .ok_or(Error::Overloaded)?,
                 );
                 bytes.reserve_exact(announced as usize);
             } else if started.elapsed() > SLOWEST {
                 return Err(timed_out().into());
             }
-            let Some(chunk) = chunks.next().await else { return Ok(bytes) };
+            let Some(chunk) = chunks.next().await else {
+                return Ok(bytes);
+            };
             bytes.extend_from_slice(&chunk.map_err(|error| broken_off(&error))?);
         }
     }
@@ -81,7 +101,11 @@ impl Call {
         }
         // Settings are parsed into a tree of maps, which takes far more than the structs of the other calls do.
         let is_tree = TypeId::of::<T>() == TypeId::of::<serde_json::Value>();
-        let size = if is_tree { JsonSize::of_tree(body) } else { JsonSize::of_call(body) };
+        let size = if is_tree {
+            JsonSize::of_tree(body)
+        } else {
+            JsonSize::of_call(body)
+        };
         if size.percent_of_limit() == 0 {
             return Ok(());
         }
@@ -89,14 +113,23 @@ impl Call {
             self.engine.authenticate(&self.caller).await?;
         }
         size.check()?;
-        let room = tokio::time::timeout(PATIENCE, PARSED_BODIES.acquire_many(size.percent_of_limit() as u32)).await;
+        let room = tokio::time::timeout(
+            PATIENCE,
+            PARSED_BODIES.acquire_many(size.percent_of_limit() as u32),
+        )
+        .await;
         self.parsed_room = Some(room.ok().and_then(Result::ok).ok_or(Error::Overloaded)?);
         Ok(())
     }
 
     /// Someone without a valid token is told that, and nothing about their input.
     async fn refuse(&self, refusal: Refusal) -> Failure {
-        self.engine.authenticate(&self.caller).await.err().unwrap_or(refusal.into()).into()
+        self.engine
+            .authenticate(&self.caller)
+            .await
+            .err()
+            .unwrap_or(refusal.into())
+            .into()
     }
 }
 
@@ -104,24 +137,41 @@ impl FromRequestParts<Engine> for Call {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
-        let authorization =
-            text(&parts.headers, header::AUTHORIZATION.as_str())?.and_then(|value| value.split_once(' '));
-        let Some((_, token)) = authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
+        let authorization = text(&parts.headers, header::AUTHORIZATION.as_str())?
+            .and_then(|value| value.split_once(' '));
+        let Some((_, token)) =
+            authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        else {
             let message = "send a token, as in Authorization: Bearer TOKEN";
             return Err(Refusal::new(Ground::Unauthenticated, "unauthenticated", message).into());
         };
         let key = |name| {
-            let key = text(&parts.headers, name)?.map(str::parse::<Key>).transpose();
+            let key = text(&parts.headers, name)?
+                .map(str::parse::<Key>)
+                .transpose();
             key.map_err(|error| Refusal::invalid(name, error))
         };
         let mut caller = Caller::with_token(token.trim());
-        (caller.entity, caller.on_behalf_of) = (key("Dueline-Entity")?, key("Dueline-On-Behalf-Of")?);
-        Ok(Self { engine: engine.clone(), caller, room: None, parsed_room: None })
+        (caller.entity, caller.on_behalf_of) =
+            (key("Dueline-Entity")?, key("Dueline-On-Behalf-Of")?);
+        Ok(Self {
+            engine: engine.clone(),
+            caller,
+            room: None,
+            parsed_room: None,
+        })
     }
 }
 
 pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Result<Option<&'a str>, Refusal> {
-    headers.get(name).map(|value| value.to_str().map_err(|_| Refusal::invalid(name, "must be ASCII text"))).transpose()
+    headers
+        .get(name)
+        .map(|value| {
+            value
+                .to_str()
+                .map_err(|_| Refusal::invalid(name, "must be ASCII text"))
+        })
+        .transpose()
 }
 
 /// A call with its JSON body. No body reads as `{}`.
@@ -143,7 +193,9 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Engine> for Sent<T> {
                 )
                 .into());
             }
-            call.caller = call.caller.once(key, &[parts.uri.path().as_bytes(), &bytes]);
+            call.caller = call
+                .caller
+                .once(key, &[parts.uri.path().as_bytes(), &bytes]);
         }
         match from_json(&bytes) {
             Ok(value) => Ok(Self(call, value)),
@@ -153,7 +205,10 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Engine> for Sent<T> {
 }
 
 pub(super) fn announced(headers: &HeaderMap) -> u64 {
-    headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok()).unwrap_or(0)
+    headers
+        .get(header::CONTENT_LENGTH)
+        .and_then(|length| length.to_str().ok()?.parse().ok())
+        .unwrap_or(0)
 }
 
 fn timed_out() -> Refusal {
@@ -171,8 +226,9 @@ pub(crate) fn broken_off(error: &(dyn std::error::Error + 'static)) -> Refusal {
 }
 
 fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
-    let malformed =
-        |cause: String| Refusal::invalid("", format!("the body is not a JSON object: {cause}")).coded("malformed");
+    let malformed = |cause: String| {
+        Refusal::invalid("", format!("the body is not a JSON object: {cause}")).coded("malformed")
+    };
     let bytes = match bytes.trim_ascii() {
         [] => b"{}",
         bytes @ [b'{', ..] => bytes,
@@ -180,7 +236,10 @@ fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
     };
     let mut json = serde_json::Deserializer::from_slice(bytes);
     match decode(&mut json) {
-        Ok(value) => json.end().map(|()| value).map_err(|error| malformed(error.to_string())),
+        Ok(value) => json
+            .end()
+            .map(|()| value)
+            .map_err(|error| malformed(error.to_string())),
         Err(problem) => match serde_json::from_slice::<IgnoredAny>(bytes) {
             Ok(_) => Err(vec![problem].into()),
             Err(error) => Err(malformed(error.to_string())),
@@ -196,7 +255,9 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Engine> for At<T> {
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
         let path = Path::from_request_parts(parts, engine).await;
-        Ok(Self(path.map_err(|_| Refusal::not_found(parts.uri.path()))?.0))
+        Ok(Self(
+            path.map_err(|_| Refusal::not_found(parts.uri.path()))?.0,
+        ))
     }
 }
 
@@ -222,7 +283,10 @@ impl<T: DeserializeOwned> FromRequestParts<Engine> for Listed<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Result<Self, Failure> {
-        Ok(Self(from_query(parts.uri.query(), |name| !paged(name))?, from_query(parts.uri.query(), paged)?))
+        Ok(Self(
+            from_query(parts.uri.query(), |name| !paged(name))?,
+            from_query(parts.uri.query(), paged)?,
+        ))
     }
 }
 
@@ -252,6 +316,9 @@ pub(crate) fn from_query<T: DeserializeOwned>(
 ) -> Result<T, Refusal> {
     let pairs = form_urlencoded::parse(query.unwrap_or("").as_bytes())
         .filter(|(name, value)| wanted(name) && !value.is_empty());
-    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
-    decode(serde_html_form::Deserializer::from_bytes(query.as_bytes())).map_err(|problem| vec![problem].into())
+    let query = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(pairs)
+        .finish();
+    decode(serde_html_form::Deserializer::from_bytes(query.as_bytes()))
+        .map_err(|problem| vec![problem].into())
 }

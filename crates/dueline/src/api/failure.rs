@@ -53,7 +53,11 @@ impl ProblemDetails {
     }
 
     pub fn method_not_allowed() -> Self {
-        Self::new(StatusCode::METHOD_NOT_ALLOWED, "method-not-allowed", "the route doesn't take this method".into())
+        Self::new(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "method-not-allowed",
+            "the route doesn't take this method".into(),
+        )
     }
 
     pub fn status(&self) -> StatusCode {
@@ -62,7 +66,14 @@ impl ProblemDetails {
 }
 
 impl From<Refusal> for ProblemDetails {
-    fn from(Refusal { ground, code, message, problems }: Refusal) -> Self {
+    fn from(
+        Refusal {
+            ground,
+            code,
+            message,
+            problems,
+        }: Refusal,
+    ) -> Self {
         let (status, retry_after) = match ground {
             Ground::Invalid if code == "malformed" => (StatusCode::BAD_REQUEST, None),
             Ground::Invalid if code == "timed-out" => (StatusCode::REQUEST_TIMEOUT, None),
@@ -75,8 +86,16 @@ impl From<Refusal> for ProblemDetails {
             Ground::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, None),
             Ground::Throttled { seconds } => (StatusCode::TOO_MANY_REQUESTS, Some(seconds)),
         };
-        let field = problems.first().map(|problem| problem.field.clone()).filter(|field| !field.is_empty());
-        Self { field, errors: problems, retry_after, ..Self::new(status, code, message) }
+        let field = problems
+            .first()
+            .map(|problem| problem.field.clone())
+            .filter(|field| !field.is_empty());
+        Self {
+            field,
+            errors: problems,
+            retry_after,
+            ..Self::new(status, code, message)
+        }
     }
 }
 
@@ -86,12 +105,18 @@ impl From<Error> for ProblemDetails {
         match error {
             Error::Refused(refusal) => refusal.into(),
             Error::Duplicate => Self::new(StatusCode::CONFLICT, "duplicate", error.to_string()),
-            Error::Collision | Error::Overloaded => {
-                Self::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", error.to_string())
-            }
+            Error::Collision | Error::Overloaded => Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "overloaded",
+                error.to_string(),
+            ),
             Error::Unavailable(_) => {
                 tracing::error!("{error}");
-                Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", "the database can't be reached".into())
+                Self::new(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "unavailable",
+                    "the database can't be reached".into(),
+                )
             }
             Error::Full(_) => {
                 tracing::error!("{error}");
@@ -115,11 +140,21 @@ impl From<Error> for ProblemDetails {
 
 impl IntoResponse for ProblemDetails {
     fn into_response(self) -> Response {
-        let mut response =
-            (self.status(), [(header::CONTENT_TYPE, "application/problem+json")], Json(&self)).into_response();
-        let challenge = (self.status() == StatusCode::UNAUTHORIZED).then(|| HeaderValue::from_static("Bearer"));
-        response.headers_mut().extend(challenge.map(|challenge| (header::WWW_AUTHENTICATE, challenge)));
-        response.headers_mut().extend(self.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        let mut response = (
+            self.status(),
+            [(header::CONTENT_TYPE, "application/problem+json")],
+            Json(&self),
+        )
+            .into_response();
+        let challenge =
+            (self.status() == StatusCode::UNAUTHORIZED).then(|| HeaderValue::from_static("Bearer"));
+        response
+            .headers_mut()
+            .extend(challenge.map(|challenge| (header::WWW_AUTHENTICATE, challenge)));
+        response.headers_mut().extend(
+            self.retry_after
+                .map(|seconds| (header::RETRY_AFTER, seconds.into())),
+        );
         response
     }
 }

@@ -21,9 +21,19 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(get))
 }
 
-async fn receive(call: &Call, what: Importable, request: Request) -> dueline_engine::Result<std::fs::File> {
-    call.engine.read(&call.caller, move |cx| Ok(cx.require(what.roles())?)).await?;
-    crate::upload::spool(super::extract::announced(request.headers()), request.into_body().into_data_stream()).await
+async fn receive(
+    call: &Call,
+    what: Importable,
+    request: Request,
+) -> dueline_engine::Result<std::fs::File> {
+    call.engine
+        .read(&call.caller, move |cx| Ok(cx.require(what.roles())?))
+        .await?;
+    crate::upload::spool(
+        super::extract::announced(request.headers()),
+        request.into_body().into_data_stream(),
+    )
+    .await
 }
 
 /// Import items
@@ -33,10 +43,27 @@ async fn receive(call: &Call, what: Importable, request: Request) -> dueline_eng
     request_body(content = String, content_type = "application/octet-stream"),
     responses((status = CREATED, body = ImportView),
         (status = OK, description = "The file was imported before.", body = ImportView)))]
-async fn items(call: Call, Asked(options): Asked<ImportOptions>, request: Request) -> Created<ImportView> {
-    let import =
-        call.engine.import_items(&call.caller, receive(&call, Importable::Items, request).await?, options).await?;
-    Ok((if import.repeated { StatusCode::OK } else { StatusCode::CREATED }, Json(import)))
+async fn items(
+    call: Call,
+    Asked(options): Asked<ImportOptions>,
+    request: Request,
+) -> Created<ImportView> {
+    let import = call
+        .engine
+        .import_items(
+            &call.caller,
+            receive(&call, Importable::Items, request).await?,
+            options,
+        )
+        .await?;
+    Ok((
+        if import.repeated {
+            StatusCode::OK
+        } else {
+            StatusCode::CREATED
+        },
+        Json(import),
+    ))
 }
 
 macro_rules! import {
@@ -55,7 +82,12 @@ macro_rules! import {
 
 import!(users, Users, "/imports/users", "Import users");
 import!(absences, Absences, "/imports/absences", "Import absences");
-import!(customers, Customers, "/imports/customers", "Import customers");
+import!(
+    customers,
+    Customers,
+    "/imports/customers",
+    "Import customers"
+);
 import!(rates, Rates, "/imports/rates", "Import exchange rates");
 
 /// Show what an import would do
@@ -67,7 +99,16 @@ async fn preview(
     Asked(options): Asked<ImportOptions>,
     request: Request,
 ) -> Answer<Imported> {
-    Ok(Json(call.engine.preview_import(&call.caller, what, receive(&call, what, request).await?, options).await?))
+    Ok(Json(
+        call.engine
+            .preview_import(
+                &call.caller,
+                what,
+                receive(&call, what, request).await?,
+                options,
+            )
+            .await?,
+    ))
 }
 
 /// Read how far an import of items is

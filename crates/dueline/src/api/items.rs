@@ -35,22 +35,28 @@ pub(super) fn routes() -> Routes {
 /// Unfinished items come in rank order. With `state=done` or `state=cancelled`, the latest come first.
 #[utoipa::path(get, path = "/items", params(Filter, Paging), responses((status = OK, body = Page<ItemView>)))]
 async fn list(call: Call, Listed(filter, paging): Listed<Filter>) -> Answer<Page<ItemView>> {
-    call.read(move |cx| worklist::list(cx, &filter, &paging)).await
+    call.read(move |cx| worklist::list(cx, &filter, &paging))
+        .await
 }
 
 /// List the active entity's scheduled items, in the order in which they open
 #[utoipa::path(get, path = "/diary", params(Span, Filter, Paging), responses((status = OK, body = Page<ItemView>)))]
 async fn diary(call: Call, RawQuery(query): RawQuery) -> Answer<Page<ItemView>> {
-    let (query, spans) = (query.as_deref(), |name: &str| matches!(name, "from" | "until"));
+    let (query, spans) = (query.as_deref(), |name: &str| {
+        matches!(name, "from" | "until")
+    });
     let filter: Filter = from_query(query, |name| !spans(name) && !paged(name))?;
     let (span, paging) = (from_query(query, spans)?, from_query(query, paged)?);
-    call.read(move |cx| worklist::diary(cx, &filter, span, &paging)).await
+    call.read(move |cx| worklist::diary(cx, &filter, span, &paging))
+        .await
 }
 
 /// Create an item
 #[utoipa::path(post, path = "/items", request_body = NewItem, responses((status = CREATED, body = ItemView)))]
 async fn create(Sent(call, new): Sent<NewItem>) -> Result<(StatusCode, TaggedItem), Failure> {
-    let item = call.write_item(move |cx| worklist::create(cx, &new)).await?;
+    let item = call
+        .write_item(move |cx| worklist::create(cx, &new))
+        .await?;
     Ok((StatusCode::CREATED, item))
 }
 
@@ -64,7 +70,13 @@ struct NewItems {
 /// Create many items, all or none
 #[utoipa::path(post, path = "/items/bulk", request_body = NewItems, responses((status = CREATED, body = CreatedIds)))]
 async fn create_all(Sent(call, new): Sent<NewItems>) -> Created<CreatedIds> {
-    call.write(move |cx| Ok(CreatedIds { ids: worklist::create_all(cx, &new.items)? })).await.map(created)
+    call.write(move |cx| {
+        Ok(CreatedIds {
+            ids: worklist::create_all(cx, &new.items)?,
+        })
+    })
+    .await
+    .map(created)
 }
 
 /// Read an item, finished or not
@@ -80,33 +92,46 @@ async fn get(call: Call, At(id): At<Id>) -> ItemAnswer {
 #[utoipa::path(patch, path = "/items/{id}", params(("id" = Id, Path)), request_body = Patch,
     responses((status = OK, body = ItemView)))]
 async fn change(target: Target, Sent(call, patch): Sent<Patch>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::change(cx, target.id, &patch)).await
+    call.change_item(target, move |cx| worklist::change(cx, target.id, &patch))
+        .await
 }
 
 /// Cancel an item
 #[utoipa::path(post, path = "/items/{id}/cancel", params(("id" = Id, Path)), request_body = Option<Cancel>,
     responses((status = OK, body = ItemView)))]
 async fn cancel(target: Target, Sent(call, cancel): Sent<Cancel>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::cancel(cx, target.id, &cancel)).await
+    call.change_item(target, move |cx| worklist::cancel(cx, target.id, &cancel))
+        .await
 }
 
 /// Give an item to a person or a team, pin it, or hand it back to the balancer
 #[utoipa::path(post, path = "/items/{id}/assign", params(("id" = Id, Path)), request_body = Assign,
     responses((status = OK, body = ItemView)))]
 async fn assign(target: Target, Sent(call, order): Sent<Assign>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::assign(cx, target.id, &order)).await
+    call.change_item(target, move |cx| worklist::assign(cx, target.id, &order))
+        .await
 }
 
 /// List what happened to an item, oldest first
 #[utoipa::path(get, path = "/items/{id}/history", params(("id" = Id, Path), Paging),
     responses((status = OK, body = Page<HistoryEntry>)))]
-async fn history(call: Call, At(id): At<Id>, Listed(_, paging): Listed) -> Answer<Page<HistoryEntry>> {
-    call.read(move |cx| worklist::history(cx, id, &paging)).await
+async fn history(
+    call: Call,
+    At(id): At<Id>,
+    Listed(_, paging): Listed,
+) -> Answer<Page<HistoryEntry>> {
+    call.read(move |cx| worklist::history(cx, id, &paging))
+        .await
 }
 
 /// Export all the items that a filter finds
 #[utoipa::path(get, path = "/items/export", params(Filter, Download),
     responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
-async fn export_items(call: Call, Exported(filter, download): Exported<Filter>) -> Result<Response, Failure> {
-    Ok(export::items(filter, false).send(call.engine, call.caller, download).await?)
+async fn export_items(
+    call: Call,
+    Exported(filter, download): Exported<Filter>,
+) -> Result<Response, Failure> {
+    Ok(export::items(filter, false)
+        .send(call.engine, call.caller, download)
+        .await?)
 }

@@ -46,7 +46,9 @@ async fn preview(Sent(call, preview): Sent<Preview>) -> Answer<PreviewTimes> {
 /// Run a job now, which doesn't move its next slot
 #[utoipa::path(post, path = "/jobs/{key}/run", params(("key" = Key, Path)), responses((status = CREATED, body = Run)))]
 async fn run_now(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Created<Run> {
-    call.write(move |cx| job::run_now(cx, &key)).await.map(created)
+    call.write(move |cx| job::run_now(cx, &key))
+        .await
+        .map(created)
 }
 
 /// Pause a job
@@ -54,7 +56,8 @@ async fn run_now(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Created<Run>
     responses((status = OK, body = inline(Versioned<JobWithStatus>))))]
 async fn pause(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Setting> {
     call.write(move |cx| {
-        job::pause(cx, &key).and_then(|()| setting(cx, &Address::keyed(Collection::Jobs, key.clone())))
+        job::pause(cx, &key)
+            .and_then(|()| setting(cx, &Address::keyed(Collection::Jobs, key.clone())))
     })
     .await
 }
@@ -102,8 +105,13 @@ struct Position {
 /// Read what a run has printed so far
 #[utoipa::path(get, path = "/jobs/{key}/runs/{id}/output", params(("key" = Key, Path), ("id" = Id, Path), Position),
     responses((status = OK, body = RunOutput)))]
-async fn output(call: Call, At((key, id)): At<(Key, Id)>, Asked(position): Asked<Position>) -> Answer<RunOutput> {
-    call.read(move |cx| job::output(cx, &key, id, position.after.unwrap_or(0))).await
+async fn output(
+    call: Call,
+    At((key, id)): At<(Key, Id)>,
+    Asked(position): Asked<Position>,
+) -> Answer<RunOutput> {
+    call.read(move |cx| job::output(cx, &key, id, position.after.unwrap_or(0)))
+        .await
 }
 
 /// Cancel a run

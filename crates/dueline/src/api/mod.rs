@@ -60,11 +60,18 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Audit", audit::routes()),
         ("Nodes", nodes::routes()),
     ];
-    let all = groups.into_iter().fold(document::empty(), |all, (tag, group)| all.merge(document::tagged(group, tag)));
+    let all = groups
+        .into_iter()
+        .fold(document::empty(), |all, (tag, group)| {
+            all.merge(document::tagged(group, tag))
+        });
     let (routes, document) = all.split_for_parts();
     let document = axum::body::Bytes::from(document::as_json(&document));
     let routes = routes
-        .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], document)))
+        .route(
+            "/openapi.json",
+            get(async || ([(header::CONTENT_TYPE, "application/json")], document)),
+        )
         .fallback(async || Failure::from(Refusal::not_found("such route")))
         .method_not_allowed_fallback(async || ProblemDetails::method_not_allowed());
     Router::new().nest("/api/v1", routes)
@@ -76,7 +83,14 @@ fn created<T>(answer: Json<T>) -> (StatusCode, Json<T>) {
 
 /// The answer to a PUT that may have created what it names.
 fn put<T>(Json((value, is_new)): Json<(T, bool)>) -> (StatusCode, Json<T>) {
-    (if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(value))
+    (
+        if is_new {
+            StatusCode::CREATED
+        } else {
+            StatusCode::OK
+        },
+        Json(value),
+    )
 }
 
 /// A change that waits for a second admin answers 202.

@@ -11,7 +11,10 @@ use super::{
 };
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(list)).routes(routes!(get, put)).routes(routes!(contract))
+    Routes::new()
+        .routes(routes!(list))
+        .routes(routes!(get, put))
+        .routes(routes!(contract))
 }
 
 /// List the active entity's orders, by id
@@ -30,7 +33,9 @@ async fn get(call: Call, At(id): At<String>) -> Answer<OrderView> {
 #[utoipa::path(put, path = "/orders/{id}", params(("id" = String, Path)), request_body = NewOrder,
     responses((status = OK, body = OrderView), (status = CREATED, body = OrderView)))]
 async fn put(At(id): At<String>, Sent(call, new): Sent<NewOrder>) -> Created<OrderView> {
-    call.write(move |cx| worklist::put_order(cx, &id, &new)).await.map(super::put)
+    call.write(move |cx| worklist::put_order(cx, &id, &new))
+        .await
+        .map(super::put)
 }
 
 /// Read a contract's past, open and scheduled items

@@ -29,13 +29,16 @@ pub(super) fn routes() -> Routes {
 /// List releases, the latest first
 #[utoipa::path(get, path = "/releases", params(ReleaseFilter, Paging), responses((status = OK, body = Page<Release>)))]
 async fn list(call: Call, Listed(filter, paging): Listed<ReleaseFilter>) -> Answer<Page<Release>> {
-    call.read(move |cx| release::list(cx, &filter, &paging)).await
+    call.read(move |cx| release::list(cx, &filter, &paging))
+        .await
 }
 
 /// Have work signed that was done in the host
 #[utoipa::path(post, path = "/releases", request_body = NewRelease, responses((status = CREATED, body = Release)))]
 async fn create(Sent(call, new): Sent<NewRelease>) -> Created<Release> {
-    call.write(move |cx| release::create(cx, &new)).await.map(created)
+    call.write(move |cx| release::create(cx, &new))
+        .await
+        .map(created)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -48,7 +51,13 @@ struct NewReleases {
 /// Begin many releases, all or none
 #[utoipa::path(post, path = "/releases/bulk", request_body = NewReleases, responses((status = CREATED, body = CreatedIds)))]
 async fn create_all(Sent(call, new): Sent<NewReleases>) -> Created<CreatedIds> {
-    call.write(move |cx| Ok(CreatedIds { ids: release::create_all(cx, &new.releases)? })).await.map(created)
+    call.write(move |cx| {
+        Ok(CreatedIds {
+            ids: release::create_all(cx, &new.releases)?,
+        })
+    })
+    .await
+    .map(created)
 }
 
 /// Read a release, with its signatures so far
@@ -60,7 +69,11 @@ async fn get(call: Call, At(id): At<Id>) -> Answer<Release> {
 /// List what happened to a release's work, signatures and corrections, oldest first
 #[utoipa::path(get, path = "/releases/{id}/history", params(("id" = Id, Path), Paging),
     responses((status = OK, body = Page<HistoryEntry>)))]
-async fn history(call: Call, At(id): At<Id>, Listed(_, paging): Listed) -> Answer<Page<HistoryEntry>> {
+async fn history(
+    call: Call,
+    At(id): At<Id>,
+    Listed(_, paging): Listed,
+) -> Answer<Page<HistoryEntry>> {
     call.read(move |cx| release::history(cx, id, &paging)).await
 }
 
@@ -69,7 +82,8 @@ async fn history(call: Call, At(id): At<Id>, Listed(_, paging): Listed) -> Answe
 /// A lead also gets those of makers who have left.
 #[utoipa::path(get, path = "/releases/unacknowledged", params(Paging), responses((status = OK, body = Page<Release>)))]
 async fn unacknowledged(call: Call, Listed(_, paging): Listed) -> Answer<Page<Release>> {
-    call.read(move |cx| release::unacknowledged(cx, &paging)).await
+    call.read(move |cx| release::unacknowledged(cx, &paging))
+        .await
 }
 
 /// Acknowledge that one's work was rejected or cancelled

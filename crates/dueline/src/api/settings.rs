@@ -12,7 +12,10 @@ use dueline_domain::{
     balancing::Balancing,
     dispatch::Manager,
     job::{Job, JobStatus},
-    office::{Action, Address, Collection, Customer, Entity, Kind, Organisation, Settings, Sla, Team, User},
+    office::{
+        Action, Address, Collection, Customer, Entity, Kind, Organisation, Settings, Sla, Team,
+        User,
+    },
     queue::{Queue, Requestor},
     trigger::Trigger,
 };
@@ -139,19 +142,99 @@ macro_rules! keyed {
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(apply))
-        .merge(single!(Organisation, Organisation, "/organisation", "/organisation/versions"))
-        .merge(single!(Balancing, Balancing, "/balancing", "/balancing/versions"))
-        .merge(keyed!(Calendars, Calendar, Calendar, "/calendars", "/calendars/{key}", "/calendars/{key}/versions"))
-        .merge(keyed!(Entities, Entity, Entity, "/entities", "/entities/{key}", "/entities/{key}/versions"))
-        .merge(keyed!(Teams, Team, Team, "/teams", "/teams/{key}", "/teams/{key}/versions"))
-        .merge(keyed!(Actions, Action, Action, "/actions", "/actions/{key}", "/actions/{key}/versions"))
-        .merge(keyed!(Slas, Sla, Sla, "/slas", "/slas/{key}", "/slas/{key}/versions"))
-        .merge(keyed!(Customers, Customer, Customer, "/customers", "/customers/{key}", "/customers/{key}/versions"))
-        .merge(keyed!(Kinds, Kind, Kind, "/kinds", "/kinds/{key}", "/kinds/{key}/versions"))
-        .merge(keyed!(Users, User, User, "/users", "/users/{key}", "/users/{key}/versions"))
+        .merge(single!(
+            Organisation,
+            Organisation,
+            "/organisation",
+            "/organisation/versions"
+        ))
+        .merge(single!(
+            Balancing,
+            Balancing,
+            "/balancing",
+            "/balancing/versions"
+        ))
+        .merge(keyed!(
+            Calendars,
+            Calendar,
+            Calendar,
+            "/calendars",
+            "/calendars/{key}",
+            "/calendars/{key}/versions"
+        ))
+        .merge(keyed!(
+            Entities,
+            Entity,
+            Entity,
+            "/entities",
+            "/entities/{key}",
+            "/entities/{key}/versions"
+        ))
+        .merge(keyed!(
+            Teams,
+            Team,
+            Team,
+            "/teams",
+            "/teams/{key}",
+            "/teams/{key}/versions"
+        ))
+        .merge(keyed!(
+            Actions,
+            Action,
+            Action,
+            "/actions",
+            "/actions/{key}",
+            "/actions/{key}/versions"
+        ))
+        .merge(keyed!(
+            Slas,
+            Sla,
+            Sla,
+            "/slas",
+            "/slas/{key}",
+            "/slas/{key}/versions"
+        ))
+        .merge(keyed!(
+            Customers,
+            Customer,
+            Customer,
+            "/customers",
+            "/customers/{key}",
+            "/customers/{key}/versions"
+        ))
+        .merge(keyed!(
+            Kinds,
+            Kind,
+            Kind,
+            "/kinds",
+            "/kinds/{key}",
+            "/kinds/{key}/versions"
+        ))
+        .merge(keyed!(
+            Users,
+            User,
+            User,
+            "/users",
+            "/users/{key}",
+            "/users/{key}/versions"
+        ))
         .merge(single!(Alerts, Alerts, "/alerts", "/alerts/versions"))
-        .merge(keyed!(Jobs, Job, JobWithStatus, "/jobs", "/jobs/{key}", "/jobs/{key}/versions"))
-        .merge(keyed!(Queues, Queue, QueueWithStatus, "/queues", "/queues/{key}", "/queues/{key}/versions"))
+        .merge(keyed!(
+            Jobs,
+            Job,
+            JobWithStatus,
+            "/jobs",
+            "/jobs/{key}",
+            "/jobs/{key}/versions"
+        ))
+        .merge(keyed!(
+            Queues,
+            Queue,
+            QueueWithStatus,
+            "/queues",
+            "/queues/{key}",
+            "/queues/{key}/versions"
+        ))
         .merge(keyed!(
             Requestors,
             Requestor,
@@ -160,17 +243,41 @@ pub(super) fn routes() -> Routes {
             "/requestors/{key}",
             "/requestors/{key}/versions"
         ))
-        .merge(keyed!(Managers, Manager, Manager, "/managers", "/managers/{key}", "/managers/{key}/versions"))
-        .merge(keyed!(Triggers, Trigger, Trigger, "/triggers", "/triggers/{key}", "/triggers/{key}/versions"))
+        .merge(keyed!(
+            Managers,
+            Manager,
+            Manager,
+            "/managers",
+            "/managers/{key}",
+            "/managers/{key}/versions"
+        ))
+        .merge(keyed!(
+            Triggers,
+            Trigger,
+            Trigger,
+            "/triggers",
+            "/triggers/{key}",
+            "/triggers/{key}/versions"
+        ))
 }
 
 /// Apply a whole office, all of it or none
 #[utoipa::path(post, path = "/apply", params(ApplyOptions), request_body = Settings,
     responses((status = OK, body = Applied),
         (status = ACCEPTED, description = "It waits for a second admin.", body = Applied)))]
-async fn apply(Asked(options): Asked<ApplyOptions>, Sent(call, document): Sent<Value>) -> Created<Applied> {
+async fn apply(
+    Asked(options): Asked<ApplyOptions>,
+    Sent(call, document): Sent<Value>,
+) -> Created<Applied> {
     let applied = call.engine.apply(&call.caller, document, options).await?;
-    Ok((if applied.release.is_some() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(applied)))
+    Ok((
+        if applied.release.is_some() {
+            StatusCode::ACCEPTED
+        } else {
+            StatusCode::OK
+        },
+        Json(applied),
+    ))
 }
 
 async fn read(call: Call, address: Address) -> Result<Response, Failure> {
@@ -178,14 +285,32 @@ async fn read(call: Call, address: Address) -> Result<Response, Failure> {
     Ok((etag(setting.version), setting).into_response())
 }
 
-async fn write(Sent(call, body): Sent<Value>, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
-    let saved = call.engine.put_setting(&call.caller, address, body, expected_version(headers)?).await?;
+async fn write(
+    Sent(call, body): Sent<Value>,
+    address: Address,
+    headers: &HeaderMap,
+) -> Result<Response, Failure> {
+    let saved = call
+        .engine
+        .put_setting(&call.caller, address, body, expected_version(headers)?)
+        .await?;
     Ok(submitted(saved, |saved| {
-        (if saved.created { StatusCode::CREATED } else { StatusCode::OK }, etag(saved.setting.version), Json(saved))
+        (
+            if saved.created {
+                StatusCode::CREATED
+            } else {
+                StatusCode::OK
+            },
+            etag(saved.setting.version),
+            Json(saved),
+        )
     }))
 }
 
 async fn remove(call: Call, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
-    let removed = call.engine.remove_setting(&call.caller, address, expected_version(headers)?).await?;
+    let removed = call
+        .engine
+        .remove_setting(&call.caller, address, expected_version(headers)?)
+        .await?;
     Ok(submitted(removed, |()| StatusCode::NO_CONTENT))
 }

@@ -51,7 +51,8 @@ impl FromRequestParts<Engine> for Named {
 /// Read a subject's unfinished item
 #[utoipa::path(get, path = "/subjects/{type}/{id}", params(InPath, InQuery), responses((status = OK, body = ItemView)))]
 async fn get(call: Call, Named(subject): Named) -> ItemAnswer {
-    call.read_item(move |cx| worklist::get_subject(cx, &subject)).await
+    call.read_item(move |cx| worklist::get_subject(cx, &subject))
+        .await
 }
 
 /// Create a subject's item, or replace its details

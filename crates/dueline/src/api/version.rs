@@ -25,7 +25,9 @@ pub(super) fn etag(version: i64) -> [(header::HeaderName, String); 1] {
 /// Returns the version that `If-Match` names, or `None` if any will do.
 pub(super) fn expected_version(headers: &HeaderMap) -> Result<Option<i64>, Refusal> {
     let tag = text(headers, "If-Match")?.filter(|tag| *tag != "*");
-    let version = tag.map(|tag| tag.trim_start_matches("W/").trim_matches('"').parse()).transpose();
+    let version = tag
+        .map(|tag| tag.trim_start_matches("W/").trim_matches('"').parse())
+        .transpose();
     version.map_err(|_| Refusal::invalid("If-Match", "must be one version, like \"3\""))
 }
 
@@ -52,7 +54,10 @@ impl FromRequestParts<Engine> for Target {
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
         let At(id) = At::from_request_parts(parts, engine).await?;
-        Ok(Self { id, version: expected_version(&parts.headers)? })
+        Ok(Self {
+            id,
+            version: expected_version(&parts.headers)?,
+        })
     }
 }
 
@@ -66,7 +71,11 @@ impl Call {
     }
 
     /// Runs a use case that changes the target, unless the target is no longer at the caller's version.
-    pub(super) async fn change_item(&self, target: Target, work: impl Work<ItemView>) -> ItemAnswer {
+    pub(super) async fn change_item(
+        &self,
+        target: Target,
+        work: impl Work<ItemView>,
+    ) -> ItemAnswer {
         self.write_item(move |cx| {
             worklist::expect_version(cx, target.id, target.version)?;
             work(cx)

@@ -35,7 +35,8 @@ pub(super) fn routes() -> Routes {
 /// List the caller's own items, and the unassigned ones that they are eligible for
 #[utoipa::path(get, path = "/worklist", params(Filter, Paging), responses((status = OK, body = Page<ItemView>)))]
 async fn list(call: Call, Listed(filter, paging): Listed<Filter>) -> Answer<Page<ItemView>> {
-    call.read(move |cx| worklist::worklist(cx, &filter, &paging)).await
+    call.read(move |cx| worklist::worklist(cx, &filter, &paging))
+        .await
 }
 
 /// Take the best item in hand
@@ -43,39 +44,49 @@ async fn list(call: Call, Listed(filter, paging): Listed<Filter>) -> Answer<Page
     responses((status = OK, body = ItemView), (status = NO_CONTENT, description = "There is nothing to take.")))]
 async fn next(Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
     let Json(item) = call.write(worklist::next).await?;
-    Ok(item.map(TaggedItem).ok_or(StatusCode::NO_CONTENT).into_response())
+    Ok(item
+        .map(TaggedItem)
+        .ok_or(StatusCode::NO_CONTENT)
+        .into_response())
 }
 
 /// Take an item in hand
 #[utoipa::path(post, path = "/items/{id}/claim", params(("id" = Id, Path)), responses((status = OK, body = ItemView)))]
 async fn claim(target: Target, Sent(call, _): Sent<Nothing>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::claim(cx, target.id)).await
+    call.change_item(target, move |cx| worklist::claim(cx, target.id))
+        .await
 }
 
 /// Keep a hold alive
 #[utoipa::path(post, path = "/items/{id}/heartbeat", params(("id" = Id, Path)), responses((status = OK, body = ItemView)))]
 async fn heartbeat(target: Target, Sent(call, _): Sent<Nothing>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::heartbeat(cx, target.id)).await
+    call.change_item(target, move |cx| worklist::heartbeat(cx, target.id))
+        .await
 }
 
 /// Put an item back, or, as a lead, break someone's hold
 #[utoipa::path(post, path = "/items/{id}/unclaim", params(("id" = Id, Path)), responses((status = OK, body = ItemView)))]
 async fn unclaim(target: Target, Sent(call, _): Sent<Nothing>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::unclaim(cx, target.id)).await
+    call.change_item(target, move |cx| worklist::unclaim(cx, target.id))
+        .await
 }
 
 /// Lay an item aside, to stay with its holder
 #[utoipa::path(post, path = "/items/{id}/pause", params(("id" = Id, Path)), request_body = Option<Pause>,
     responses((status = OK, body = ItemView)))]
 async fn pause(target: Target, Sent(call, pause): Sent<Pause>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::pause(cx, target.id, &pause)).await
+    call.change_item(target, move |cx| worklist::pause(cx, target.id, &pause))
+        .await
 }
 
 /// Complete an item that the caller has in hand
 #[utoipa::path(post, path = "/items/{id}/complete", params(("id" = Id, Path)), request_body = Option<Complete>,
     responses((status = OK, body = ItemView)))]
 async fn complete(target: Target, Sent(call, completion): Sent<Complete>) -> ItemAnswer {
-    call.change_item(target, move |cx| worklist::complete(cx, target.id, &completion)).await
+    call.change_item(target, move |cx| {
+        worklist::complete(cx, target.id, &completion)
+    })
+    .await
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -105,6 +116,9 @@ async fn reject(target: Target, Sent(call, sent): Sent<Reasoned>) -> ItemAnswer 
 }
 
 async fn decide(call: Call, target: Target, verdict: Verdict) -> ItemAnswer {
-    let item = call.engine.decide_on_version(&call.caller, target.id, target.version, verdict).await?;
+    let item = call
+        .engine
+        .decide_on_version(&call.caller, target.id, target.version, verdict)
+        .await?;
     Ok(TaggedItem(item))
 }

@@ -40,16 +40,30 @@ enum Command {
 impl Absences {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         match self.command {
-            Command::List(paging) => out
-                .print(&self.client.find("/absences", &paging)?, page(&["id", "user", "from", "until", "substitute"])),
-            Command::Add { from, until, user, substitute } => {
-                let absence = NewAbsence { user, from, until: until.unwrap_or(from), substitute };
+            Command::List(paging) => out.print(
+                &self.client.find("/absences", &paging)?,
+                page(&["id", "user", "from", "until", "substitute"]),
+            ),
+            Command::Add {
+                from,
+                until,
+                user,
+                substitute,
+            } => {
+                let absence = NewAbsence {
+                    user,
+                    from,
+                    until: until.unwrap_or(from),
+                    substitute,
+                };
                 out.print(&self.client.post("/absences", &absence)?, record)
             }
-            Command::Remove { id } => out
-                .print(&self.client.call::<Value>("DELETE", &format!("/absences/{id}"), None, ())?, |_| {
-                    "Removed.".into()
-                }),
+            Command::Remove { id } => out.print(
+                &self
+                    .client
+                    .call::<Value>("DELETE", &format!("/absences/{id}"), None, ())?,
+                |_| "Removed.".into(),
+            ),
         }
     }
 }

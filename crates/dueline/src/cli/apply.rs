@@ -31,41 +31,81 @@ pub(super) struct Apply {
 impl Apply {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let file = OfficeFile::read(&self.file)?;
-        let applied =
-            self.client.post(&format!("/apply?dry_run={}&prune={}", self.dry_run, self.prune), &file.document);
-        let applied =
-            applied.map_err(|error| problems_of(&error).map(|problems| file.refused(problems)).unwrap_or(error))?;
+        let applied = self.client.post(
+            &format!("/apply?dry_run={}&prune={}", self.dry_run, self.prune),
+            &file.document,
+        );
+        let applied = applied.map_err(|error| {
+            problems_of(&error)
+                .map(|problems| file.refused(problems))
+                .unwrap_or(error)
+        })?;
         out.print(&applied, in_words)
     }
 }
 
 pub(super) fn or_waiting(answer: &Value, done: String) -> String {
-    answer["release"]["item"]
-        .as_str()
-        .map_or(done, |item| format!("Nothing has changed yet. Another admin must sign it, in item {item}."))
+    answer["release"]["item"].as_str().map_or(done, |item| {
+        format!("Nothing has changed yet. Another admin must sign it, in item {item}.")
+    })
 }
 
 fn in_words(applied: &Applied) -> String {
     let changes = count(applied.changes.len(), "change");
     let summary = match applied {
         Applied { changes, .. } if changes.is_empty() => "Nothing differs.".to_owned(),
-        Applied { release: Some(Release { item: Some(item), entity, .. }), .. } => {
-            format!("Nothing has changed yet. Another admin must sign {changes}, in item {item} of {entity}.")
+        Applied {
+            release:
+                Some(Release {
+                    item: Some(item),
+                    entity,
+                    ..
+                }),
+            ..
+        } => {
+            format!(
+                "Nothing has changed yet. Another admin must sign {changes}, in item {item} of {entity}."
+            )
         }
-        Applied { needs_signature: true, .. } => {
+        Applied {
+            needs_signature: true,
+            ..
+        } => {
             format!("{changes} would wait for another admin. Nothing was changed.")
         }
         Applied { dry_run: true, .. } => format!("{changes} would be made. Nothing was changed."),
-        Applied { deadlines_recomputed, .. } => {
-            format!("Made {changes}, and recomputed {}.", count(*deadlines_recomputed, "deadline"))
+        Applied {
+            deadlines_recomputed,
+            ..
+        } => {
+            format!(
+                "Made {changes}, and recomputed {}.",
+                count(*deadlines_recomputed, "deadline")
+            )
         }
     };
-    let warnings = applied.warnings.iter().map(|warning| format!("Warning: {warning}"));
-    applied.changes.iter().flat_map(lines).chain(warnings).chain([summary]).collect::<Vec<_>>().join("\n")
+    let warnings = applied
+        .warnings
+        .iter()
+        .map(|warning| format!("Warning: {warning}"));
+    applied
+        .changes
+        .iter()
+        .flat_map(lines)
+        .chain(warnings)
+        .chain([summary])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn lines(difference: &Difference) -> Vec<String> {
-    let shown = |value: &Value| if value.is_null() { "(none)".to_owned() } else { value.to_string() };
+    let shown = |value: &Value| {
+        if value.is_null() {
+            "(none)".to_owned()
+        } else {
+            value.to_string()
+        }
+    };
     let field = |(name, before, after)| match difference.effect {
         Effect::Added => Some(format!("    {name}: {after}")),
         Effect::Changed => Some(format!("    {name}: {} -> {}", shown(before), shown(after))),

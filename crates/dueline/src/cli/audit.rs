@@ -66,9 +66,23 @@ pub(super) struct Versions {
 
 impl Versions {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let Self { collection, key, paging, client } = self;
-        anyhow::ensure!(collection.is_single() || key.is_some(), "say which of the {collection}");
-        let path = format!("/{collection}{}/versions", key.map(|key| format!("/{key}")).unwrap_or_default());
-        out.print(&client.find(&path, &paging)?, page(&["version", "at", "by", "signed_by", "body"]))
+        let Self {
+            collection,
+            key,
+            paging,
+            client,
+        } = self;
+        anyhow::ensure!(
+            collection.is_single() || key.is_some(),
+            "say which of the {collection}"
+        );
+        let path = format!(
+            "/{collection}{}/versions",
+            key.map(|key| format!("/{key}")).unwrap_or_default()
+        );
+        out.print(
+            &client.find(&path, &paging)?,
+            page(&["version", "at", "by", "signed_by", "body"]),
+        )
     }
 }

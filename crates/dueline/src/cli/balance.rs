@@ -19,12 +19,24 @@ pub(super) struct Balance {
 
 impl Balance {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        out.print(&self.client.post(&format!("/balance?dry_run={}", self.dry_run), &json!({}))?, in_words)
+        out.print(
+            &self
+                .client
+                .post(&format!("/balance?dry_run={}", self.dry_run), &json!({}))?,
+            in_words,
+        )
     }
 }
 
 fn in_words(report: &RunReport) -> String {
-    let Done { opened, holds_freed, dealt, moved, unassigned, .. } = report.done;
+    let Done {
+        opened,
+        holds_freed,
+        dealt,
+        moved,
+        unassigned,
+        ..
+    } = report.done;
     let summary = format!(
         "{dealt} dealt, {moved} moved, {opened} opened, {holds_freed} holds freed, {unassigned} left with nobody"
     );
@@ -35,7 +47,10 @@ fn in_words(report: &RunReport) -> String {
             let moves: Vec<_> = moves.iter().map(|step| json!(step)).collect();
             format!(
                 "{}\nA run would leave {summary}.",
-                table(&moves, &["item", "cause", "from", "assignee", "assigned_team"])
+                table(
+                    &moves,
+                    &["item", "cause", "from", "assignee", "assigned_team"]
+                )
             )
         }
     }

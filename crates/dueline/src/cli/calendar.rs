@@ -55,12 +55,23 @@ pub(super) struct ImportHolidays {
 
 impl Days {
     fn read(self) -> anyhow::Result<Vec<Holiday>> {
-        let file = File::open(&self.file).with_context(|| format!("{} can't be opened", self.file.display()))?;
-        let choice = Choice { names: self.name, categories: self.category, except: self.except };
-        let given = self.year.iter().min().zip(self.year.iter().max()).map(|(first, last)| *first..=*last);
+        let file = File::open(&self.file)
+            .with_context(|| format!("{} can't be opened", self.file.display()))?;
+        let choice = Choice {
+            names: self.name,
+            categories: self.category,
+            except: self.except,
+        };
+        let given = self
+            .year
+            .iter()
+            .min()
+            .zip(self.year.iter().max())
+            .map(|(first, last)| *first..=*last);
         let this_year = Zone::UTC.date(Clock::SYSTEM.now()).year();
-        let days = Holidays::read(file)
-            .and_then(|holidays| holidays.days(given.unwrap_or(holidays.years(this_year)), &choice));
+        let days = Holidays::read(file).and_then(|holidays| {
+            holidays.days(given.unwrap_or(holidays.years(this_year)), &choice)
+        });
         days.map_err(|problem| anyhow!("{}", in_file(&self.file, &[problem])))
     }
 }
@@ -74,7 +85,10 @@ fn listed(days: &[Holiday]) -> String {
     if days.is_empty() {
         "There are no such days.".to_owned()
     } else {
-        table(&Vec::from_iter(days.iter().map(row)), &["date", "name", "category"])
+        table(
+            &Vec::from_iter(days.iter().map(row)),
+            &["date", "name", "category"],
+        )
     }
 }
 
@@ -91,14 +105,23 @@ impl ImportHolidays {
         let (days, path) = (self.days.read()?, format!("/calendars/{}", self.calendar));
         ensure!(!days.is_empty(), "the file has no such days");
         let mut calendar: Value = match self.client.get(&path) {
-            Err(error) if error.downcast_ref::<Refused>().is_some_and(|refused| refused.0.status == 404) => json!({}),
+            Err(error)
+                if error
+                    .downcast_ref::<Refused>()
+                    .is_some_and(|refused| refused.0.status == 404) =>
+            {
+                json!({})
+            }
             calendar => calendar?,
         };
         let added = crate::holidays::add(&mut calendar, &days);
         let words = format!("{} to {}", count(added, "holiday"), self.calendar);
         if self.dry_run {
             return out.print(&json!({ "days": days, "added": added }), |_| {
-                format!("{}\nThat would add {words}. Nothing was changed.", listed(&days))
+                format!(
+                    "{}\nThat would add {words}. Nothing was changed.",
+                    listed(&days)
+                )
             });
         }
         out.print(&self.client.send("PUT", &path, &calendar)?, |answer| {

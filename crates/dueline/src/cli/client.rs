@@ -15,7 +15,11 @@ use crate::api::ProblemDetails;
 static AGENT: std::sync::LazyLock<Agent> = std::sync::LazyLock::new(|| {
     Agent::config_builder()
         .http_status_as_error(false)
-        .tls_config(ureq::tls::TlsConfig::builder().root_certs(ureq::tls::RootCerts::PlatformVerifier).build())
+        .tls_config(
+            ureq::tls::TlsConfig::builder()
+                .root_certs(ureq::tls::RootCerts::PlatformVerifier)
+                .build(),
+        )
         .timeout_connect(Some(Duration::from_secs(10)))
         .build()
         .new_agent()
@@ -25,7 +29,12 @@ static AGENT: std::sync::LazyLock<Agent> = std::sync::LazyLock::new(|| {
 #[command(next_help_heading = "Server")]
 pub(super) struct Client {
     /// The server's address
-    #[arg(long, env = "DUELINE_URL", default_value = "http://127.0.0.1:8420", global = true)]
+    #[arg(
+        long,
+        env = "DUELINE_URL",
+        default_value = "http://127.0.0.1:8420",
+        global = true
+    )]
     url: String,
     /// An API token
     #[arg(long, env = "DUELINE_TOKEN", hide_env_values = true, global = true)]
@@ -48,7 +57,13 @@ impl fmt::Display for Refused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.errors.as_slice() {
             [] | [_] => f.write_str(&self.0.detail),
-            errors => f.write_str(&errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")),
+            errors => f.write_str(
+                &errors
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .join("\n"),
+            ),
         }
     }
 }
@@ -60,25 +75,46 @@ impl Client {
 
     /// Reads with the fields of `query` as parameters.
     pub fn find(&self, path: &str, query: &impl Serialize) -> anyhow::Result<Value> {
-        self.get(&format!("{path}{}{}", if path.contains('?') { '&' } else { '?' }, serde_html_form::to_string(query)?))
+        self.get(&format!(
+            "{path}{}{}",
+            if path.contains('?') { '&' } else { '?' },
+            serde_html_form::to_string(query)?
+        ))
     }
 
-    pub fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
+    pub fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> anyhow::Result<T> {
         self.send("POST", path, body)
     }
 
-    pub fn send<T: DeserializeOwned>(&self, method: &str, path: &str, body: &impl Serialize) -> anyhow::Result<T> {
-        self.call(method, path, Some("application/json"), serde_json::to_vec(body)?)
+    pub fn send<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        path: &str,
+        body: &impl Serialize,
+    ) -> anyhow::Result<T> {
+        self.call(
+            method,
+            path,
+            Some("application/json"),
+            serde_json::to_vec(body)?,
+        )
     }
 
     pub fn put_setting(&self, out: Output, path: &str, fields: &[String]) -> anyhow::Result<()> {
-        out.print(&self.send("PUT", path, &super::office_file::fields(fields)?)?, |answer| {
-            or_waiting(answer, super::output::record(answer))
-        })
+        out.print(
+            &self.send("PUT", path, &super::office_file::fields(fields)?)?,
+            |answer| or_waiting(answer, super::output::record(answer)),
+        )
     }
 
     pub fn remove_setting(&self, out: Output, path: &str) -> anyhow::Result<()> {
-        out.print(&self.call("DELETE", path, None, ())?, |answer| or_waiting(answer, "Removed.".to_owned()))
+        out.print(&self.call("DELETE", path, None, ())?, |answer| {
+            or_waiting(answer, "Removed.".to_owned())
+        })
     }
 
     /// An answer without a body reads as `null`.
@@ -89,8 +125,11 @@ impl Client {
         content_type: Option<&str>,
         body: impl AsSendBody,
     ) -> anyhow::Result<T> {
-        let text =
-            self.answer(method, path, content_type, body)?.into_with_config().limit(u64::MAX).read_to_string()?;
+        let text = self
+            .answer(method, path, content_type, body)?
+            .into_with_config()
+            .limit(u64::MAX)
+            .read_to_string()?;
         serde_json::from_str(if text.is_empty() { "null" } else { &text })
             .with_context(|| format!("{} gave an answer that can't be read", self.url))
     }
@@ -103,13 +142,19 @@ impl Client {
         content_type: Option<&str>,
         body: impl AsSendBody,
     ) -> anyhow::Result<Body> {
-        let token =
-            self.token.as_deref().context("give --token or set DUELINE_TOKEN; `dueline token create` makes one")?;
+        let token = self
+            .token
+            .as_deref()
+            .context("give --token or set DUELINE_TOKEN; `dueline token create` makes one")?;
         let url = self.url.trim_end_matches('/');
-        let mut request = Request::builder().method(method).uri(format!("{url}/api/v1{path}"));
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("{url}/api/v1{path}"));
         let bearer = format!("Bearer {}", token.trim());
         // With `Expect`, a refusal arrives before a large upload is sent, and not as a broken pipe.
-        let expect = content_type.filter(|kind| *kind != "application/json").map(|_| "100-continue");
+        let expect = content_type
+            .filter(|kind| *kind != "application/json")
+            .map(|_| "100-continue");
         let version = self.version.map(|version| format!("\"{version}\""));
         let headers = [
             ("Authorization", Some(&*bearer)),
@@ -119,11 +164,17 @@ impl Client {
             ("If-Match", version.as_deref()),
         ];
         for (name, value) in headers {
-            request = value.into_iter().fold(request, |request, value| request.header(name, value));
+            request = value
+                .into_iter()
+                .fold(request, |request, value| request.header(name, value));
         }
 
-        let request = request.body(body).with_context(|| format!("{url} can't be called with this token"))?;
-        let response = AGENT.run(request).with_context(|| format!("no answer from {url}"))?;
+        let request = request
+            .body(body)
+            .with_context(|| format!("{url} can't be called with this token"))?;
+        let response = AGENT
+            .run(request)
+            .with_context(|| format!("no answer from {url}"))?;
         let (status, body) = (response.status(), response.into_body());
         if status.is_success() {
             return Ok(body);
@@ -137,7 +188,8 @@ impl Client {
 
 /// The problems, if the server refused a call for its input.
 pub(super) fn problems_of(error: &anyhow::Error) -> Option<&[Problem]> {
-    Some(error.downcast_ref::<Refused>()?.0.errors.as_slice()).filter(|problems| !problems.is_empty())
+    Some(error.downcast_ref::<Refused>()?.0.errors.as_slice())
+        .filter(|problems| !problems.is_empty())
 }
 
 /// The part of a list that is wanted.

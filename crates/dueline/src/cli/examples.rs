@@ -11,9 +11,12 @@ pub(super) fn added_to(root: Command) -> Command {
 /// A command that has others under it shows the first of theirs.
 fn with_example(command: Command, parents: &str) -> Command {
     let start = format!("{parents}{} ", command.get_name());
-    let example = EXAMPLES.lines().find(|line| format!("{line} ").starts_with(&start));
-    let command = command
-        .after_help(clap::builder::Resettable::from(example.map(|line| format!("Example:\n  dueline {line}").into())));
+    let example = EXAMPLES
+        .lines()
+        .find(|line| format!("{line} ").starts_with(&start));
+    let command = command.after_help(clap::builder::Resettable::from(
+        example.map(|line| format!("Example:\n  dueline {line}").into()),
+    ));
     command.mut_subcommands(|child| with_example(child, &start))
 }
 
@@ -29,6 +32,8 @@ fn every_command_has_an_example_that_it_accepts() {
     }
     for line in EXAMPLES.lines() {
         let words = shlex::split(&format!("dueline {line}")).unwrap();
-        root.clone().try_get_matches_from(words).unwrap_or_else(|error| panic!("{line}: {error}"));
+        root.clone()
+            .try_get_matches_from(words)
+            .unwrap_or_else(|error| panic!("{line}: {error}"));
     }
 }

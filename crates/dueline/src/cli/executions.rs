@@ -85,38 +85,70 @@ impl Executions {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let client = &self.client;
         let remedy = |id: Id, verb: &str, body: &str| {
-            let answer = client.call("POST", &format!("/executions/{id}/{verb}"), Some("application/json"), body)?;
-            out.print(&answer, |execution: &Value| format!("Execution {id} is {}.", plain(&execution["state"])))
+            let answer = client.call(
+                "POST",
+                &format!("/executions/{id}/{verb}"),
+                Some("application/json"),
+                body,
+            )?;
+            out.print(&answer, |execution: &Value| {
+                format!("Execution {id} is {}.", plain(&execution["state"]))
+            })
         };
         let tree = |group: &Value| {
             format!(
                 "Group {} is {}.\n{}",
                 plain(&group["id"]),
                 plain(&group["state"]),
-                table(rows(&group["batches"]), &["id", "manager", "parent", "counts"])
+                table(
+                    rows(&group["batches"]),
+                    &["id", "manager", "parent", "counts"]
+                )
             )
         };
         match self.command {
             Command::List(search) => out.print(
                 &client.find("/executions", &search)?,
-                page(&["id", "group", "batch", "seq", "step_transaction", "state", "error"]),
+                page(&[
+                    "id",
+                    "group",
+                    "batch",
+                    "seq",
+                    "step_transaction",
+                    "state",
+                    "error",
+                ]),
             ),
             Command::Show { id } => out.print(&client.get(&format!("/executions/{id}"))?, record),
             Command::Retry { id } => remedy(id, "retry", ""),
             Command::Cancel { id } => remedy(id, "cancel", ""),
-            Command::PutOff { id, until } => remedy(id, "put-off", &json!({ "until": until }).to_string()),
+            Command::PutOff { id, until } => {
+                remedy(id, "put-off", &json!({ "until": until }).to_string())
+            }
             Command::Bypass { id, result } => {
                 let result = result
                     .map(|json| serde_json::from_str::<Data>(&json))
                     .transpose()
                     .context("the result is not JSON")?;
-                remedy(id, "bypass", &serde_json::to_string(&BTreeMap::from([("result", result)]))?)
+                remedy(
+                    id,
+                    "bypass",
+                    &serde_json::to_string(&BTreeMap::from([("result", result)]))?,
+                )
             }
             Command::Groups { state, paging } => {
-                let path = format!("/event-groups?state={}", state.map(|state| state.to_string()).unwrap_or_default());
-                out.print(&client.find(&path, &paging)?, page(&["id", "state", "created_at", "created_by", "ended_at"]))
+                let path = format!(
+                    "/event-groups?state={}",
+                    state.map(|state| state.to_string()).unwrap_or_default()
+                );
+                out.print(
+                    &client.find(&path, &paging)?,
+                    page(&["id", "state", "created_at", "created_by", "ended_at"]),
+                )
             }
-            Command::Group { group } => out.print(&client.get(&format!("/event-groups/{group}"))?, tree),
+            Command::Group { group } => {
+                out.print(&client.get(&format!("/event-groups/{group}"))?, tree)
+            }
             Command::Write { file } => {
                 let json = std::fs::read_to_string(&file)
                     .with_context(|| format!("{} can't be read as UTF-8 text", file.display()))?;
@@ -128,13 +160,14 @@ impl Executions {
                 )?;
                 out.print(&group, |group: &Value| plain(&group["id"]))
             }
-            Command::Dispatch { group } => {
-                out.print(&client.post(&format!("/event-groups/{group}/dispatch"), &json!({}))?, tree)
-            }
-            Command::Discard { group } => out
-                .print(&client.call::<Value>("DELETE", &format!("/event-groups/{group}"), None, ())?, |_| {
-                    "Removed.".to_owned()
-                }),
+            Command::Dispatch { group } => out.print(
+                &client.post(&format!("/event-groups/{group}/dispatch"), &json!({}))?,
+                tree,
+            ),
+            Command::Discard { group } => out.print(
+                &client.call::<Value>("DELETE", &format!("/event-groups/{group}"), None, ())?,
+                |_| "Removed.".to_owned(),
+            ),
         }
     }
 }

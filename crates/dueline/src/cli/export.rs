@@ -59,15 +59,23 @@ impl Export {
             .and_then(|path| path.extension())
             .is_some_and(|ending| ending.eq_ignore_ascii_case("xlsx"));
         let (path, _spinner) = (
-            format!("/{list}/export?format={}&{query}", if is_xlsx { "xlsx" } else { "csv" }),
+            format!(
+                "/{list}/export?format={}&{query}",
+                if is_xlsx { "xlsx" } else { "csv" }
+            ),
             self.output.as_ref().map(|_| spinner("Exporting")),
         );
         let mut file = self.client.answer("GET", &path, None, ())?.into_reader();
-        let Some(path) = &self.output else { return Ok(std::io::copy(&mut file, &mut std::io::stdout()).map(drop)?) };
+        let Some(path) = &self.output else {
+            return Ok(std::io::copy(&mut file, &mut std::io::stdout()).map(drop)?);
+        };
         // It gets its name only once it is whole.
         let mut write = || {
-            let mut part =
-                tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().context("it has no folder")?)?;
+            let mut part = tempfile::NamedTempFile::new_in(
+                std::path::absolute(path)?
+                    .parent()
+                    .context("it has no folder")?,
+            )?;
             std::io::copy(&mut file, &mut part)?;
             anyhow::Ok(part.persist(path).map(drop)?)
         };
@@ -85,7 +93,17 @@ pub(super) struct Report {
 
 impl Report {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let columns = ["key", "done", "late", "cancelled", "backlog", "worked_seconds", "expected_seconds"];
-        out.print(&self.client.find("/report", &self.query)?, |report| table(rows(&report["groups"]), &columns))
+        let columns = [
+            "key",
+            "done",
+            "late",
+            "cancelled",
+            "backlog",
+            "worked_seconds",
+            "expected_seconds",
+        ];
+        out.print(&self.client.find("/report", &self.query)?, |report| {
+            table(rows(&report["groups"]), &columns)
+        })
     }
 }

@@ -44,15 +44,35 @@ impl Forecast {
 }
 
 fn in_words(forecast: &forecast::Forecast) -> String {
-    let totals = |Totals { late, missing_seconds, .. }| {
-        format!("{late} will be late, for want of {}", span_in_words(missing_seconds))
+    let totals = |Totals {
+                      late,
+                      missing_seconds,
+                      ..
+                  }| {
+        format!(
+            "{late} will be late, for want of {}",
+            span_in_words(missing_seconds)
+        )
     };
-    let rows: Vec<_> = forecast.late_items.iter().take(ROWS).map(|item| json!(item)).collect();
+    let rows: Vec<_> = forecast
+        .late_items
+        .iter()
+        .take(ROWS)
+        .map(|item| json!(item))
+        .collect();
     let lines = [
         (!rows.is_empty()).then(|| table(&rows, &["id", "due_at", "finishes_at", "user", "title"])),
-        Some(format!("Of {}, {}.", count(forecast.items, "item"), totals(forecast.totals))),
-        forecast.unchanged.map(|unchanged| format!("As things stand, {}.", totals(unchanged))),
-        forecast.truncated.then(|| "Items of lower rank were left out.".to_owned()),
+        Some(format!(
+            "Of {}, {}.",
+            count(forecast.items, "item"),
+            totals(forecast.totals)
+        )),
+        forecast
+            .unchanged
+            .map(|unchanged| format!("As things stand, {}.", totals(unchanged))),
+        forecast
+            .truncated
+            .then(|| "Items of lower rank were left out.".to_owned()),
     ];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

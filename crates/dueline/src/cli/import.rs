@@ -78,12 +78,15 @@ impl Import {
             Self::Customers(upload) => (Importable::Customers, upload),
             Self::Rates(upload) => (Importable::Rates, upload),
         };
-        let imported: Imported =
-            upload.send(&format!("/imports/{}{what}", if upload.dry_run { "previews/" } else { "" }))?;
+        let imported: Imported = upload.send(&format!(
+            "/imports/{}{what}",
+            if upload.dry_run { "previews/" } else { "" }
+        ))?;
         upload.name_problems(&imported.errors);
         out.print(&imported, |imported| outcome(imported, upload.dry_run))?;
         ensure!(
-            imported.errors.is_empty() || (upload.skip_bad_rows && imported.rows > imported.skipped),
+            imported.errors.is_empty()
+                || (upload.skip_bad_rows && imported.rows > imported.skipped),
             "the file would be refused"
         );
         Ok(())
@@ -92,11 +95,23 @@ impl Import {
 
 impl Upload {
     fn send<T: DeserializeOwned>(&self, route: &str) -> anyhow::Result<T> {
-        let (path, FileForm { dates, encoding, sheet }) = (&self.file, &self.form);
-        let file = File::open(path).with_context(|| format!("{} can't be opened", path.display()))?;
+        let (
+            path,
+            FileForm {
+                dates,
+                encoding,
+                sheet,
+            },
+        ) = (&self.file, &self.form);
+        let file =
+            File::open(path).with_context(|| format!("{} can't be opened", path.display()))?;
         let metadata = file.metadata()?;
         ensure!(!metadata.is_dir(), "{} is a folder", path.display());
-        ensure!(metadata.len() <= FILE_BYTES, "{} is larger than the limit of 2 GiB", path.display());
+        ensure!(
+            metadata.len() <= FILE_BYTES,
+            "{} is larger than the limit of 2 GiB",
+            path.display()
+        );
         let options = ImportOptions {
             skip_bad_rows: self.skip_bad_rows,
             column: self.column.clone(),
@@ -114,7 +129,11 @@ impl Upload {
             Some("application/octet-stream"),
             SendBody::from_reader(&mut bar.wrap_read(file)),
         );
-        answer.map_err(|error| problems_of(&error).map(|problems| refused_file(path, problems)).unwrap_or(error))
+        answer.map_err(|error| {
+            problems_of(&error)
+                .map(|problems| refused_file(path, problems))
+                .unwrap_or(error)
+        })
     }
 
     fn items(&self, out: Output) -> anyhow::Result<()> {
@@ -142,31 +161,60 @@ impl Upload {
 }
 
 fn outcome(
-    Imported { sheet, columns, sample, rows, added, changed, unchanged, skipped, release, .. }: &Imported,
+    Imported {
+        sheet,
+        columns,
+        sample,
+        rows,
+        added,
+        changed,
+        unchanged,
+        skipped,
+        release,
+        ..
+    }: &Imported,
     dry_run: bool,
 ) -> String {
-    let sheet = sheet.as_ref().map(|sheet| format!(" of the sheet {sheet}")).unwrap_or_default();
+    let sheet = sheet
+        .as_ref()
+        .map(|sheet| format!(" of the sheet {sheet}"))
+        .unwrap_or_default();
     let counts = format!(
         "Of {}{sheet}: {added} new, {changed} changed, {unchanged} unchanged and {skipped} bad.",
         count(*rows, "row")
     );
     if dry_run {
-        let fields: Vec<_> = columns.iter().filter_map(|column| column.field.as_deref()).collect();
+        let fields: Vec<_> = columns
+            .iter()
+            .filter_map(|column| column.field.as_deref())
+            .collect();
         return format!("{}\n{counts} Nothing was changed.", table(sample, &fields));
     }
     match release.as_ref().and_then(|release| release.item) {
-        Some(item) => format!("{counts}\nNothing has changed yet. Another admin must sign it, in item {item}."),
+        Some(item) => format!(
+            "{counts}\nNothing has changed yet. Another admin must sign it, in item {item}."
+        ),
         None => counts,
     }
 }
 
 fn in_words(import: &ImportView) -> String {
     if import.repeated {
-        return format!("This file was already imported, at {:.0}. Nothing was added.", import.created_at);
+        return format!(
+            "This file was already imported, at {:.0}. Nothing was added.",
+            import.created_at
+        );
     }
-    let mut words =
-        format!("Created {} in {}, from {}.", count(import.created, "item"), import.entity, count(import.rows, "row"));
-    for (number, what) in [(import.duplicates, "whose subject already has an item"), (import.skipped, "with errors")] {
+    let mut words = format!(
+        "Created {} in {}, from {}.",
+        count(import.created, "item"),
+        import.entity,
+        count(import.rows, "row")
+    );
+    for (number, what) in [
+        (import.duplicates, "whose subject already has an item"),
+        (import.skipped, "with errors"),
+    ] {
         if number > 0 {
             words += &format!(" Left out {} {what}.", count(number, "row"));
         }

@@ -84,7 +84,11 @@ enum Command {
         not_before: String,
     },
     /// As a lead or the host, set the amount that the signatures go by
-    SetAmount { id: Id, amount: String, currency: String },
+    SetAmount {
+        id: Id,
+        amount: String,
+        currency: String,
+    },
     /// Cancel an item
     Cancel {
         id: Id,
@@ -228,16 +232,29 @@ impl Items {
     pub fn run(mut self, out: Output) -> anyhow::Result<()> {
         self.client.version = self.if_version;
         let client = &self.client;
-        let columns = page(&["id", "priority", "urgency", "due_at", "state", "assignee", "title"]);
+        let columns = page(&[
+            "id", "priority", "urgency", "due_at", "state", "assignee", "title",
+        ]);
         let list = |route, listing| out.print(&client.find(route, &listing)?, &columns);
-        let act = |id: Id, verb, body: Value| out.print(&client.post(&format!("/items/{id}/{verb}"), &body)?, summary);
-        let patch = |id: Id, body: Value| out.print(&client.send("PATCH", &format!("/items/{id}"), &body)?, summary);
+        let act = |id: Id, verb, body: Value| {
+            out.print(
+                &client.post(&format!("/items/{id}/{verb}"), &body)?,
+                summary,
+            )
+        };
+        let patch = |id: Id, body: Value| {
+            out.print(
+                &client.send("PATCH", &format!("/items/{id}"), &body)?,
+                summary,
+            )
+        };
         match self.command {
             Command::List(listing) => list("/items", listing),
             Command::Mine(listing) => list("/worklist", listing),
-            Command::Diary { days } => {
-                out.print(&client.find("/diary", &days)?, page(&["id", "not_before", "kind", "assignee", "title"]))
-            }
+            Command::Diary { days } => out.print(
+                &client.find("/diary", &days)?,
+                page(&["id", "not_before", "kind", "assignee", "title"]),
+            ),
             Command::Show { id } => out.print(&client.get(&format!("/items/{id}"))?, record),
             Command::History { id } => out.print(
                 &client.get(&format!("/items/{id}/history?limit={PAGE_ROWS}"))?,
@@ -254,7 +271,11 @@ impl Items {
             Command::Return { id, reason } => act(id, "return", json!({ "reason": reason })),
             Command::Reject { id, reason } => act(id, "reject", json!({ "reason": reason })),
             Command::Move { id, not_before } => patch(id, json!({ "not_before": not_before })),
-            Command::SetAmount { id, amount, currency } => patch(id, json!({ "amount": amount, "currency": currency })),
+            Command::SetAmount {
+                id,
+                amount,
+                currency,
+            } => patch(id, json!({ "amount": amount, "currency": currency })),
             Command::Cancel { id, reason } => act(id, "cancel", json!({ "reason": reason })),
             Command::Assign { id, order } => act(id, "assign", json!(order)),
         }
@@ -265,17 +286,25 @@ fn why(why: &Value) -> String {
     let excluded = rows(&why["excluded"])
         .iter()
         .map(|person| format!("  {} {}", plain(&person["user"]), plain(&person["reason"])));
-    [plain(&why["rank"]), plain(&why["assignment"])].into_iter().chain(excluded).collect::<Vec<_>>().join("\n")
+    [plain(&why["rank"]), plain(&why["assignment"])]
+        .into_iter()
+        .chain(excluded)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn summary(item: &Value) -> String {
     if item.is_null() {
         return "There is nothing to take.".to_owned();
     }
-    let with = item["assignee"].as_str().or(item["assigned_team"].as_str()).filter(|_| item["finished_at"].is_null());
+    let with = item["assignee"]
+        .as_str()
+        .or(item["assigned_team"].as_str())
+        .filter(|_| item["finished_at"].is_null());
     let with = with.map(|key| format!(", with {key}")).unwrap_or_default();
-    let release =
-        Some(&item["release"]).filter(|release| !release.is_null()).map(|release| format!("\n{}", progress(release)));
+    let release = Some(&item["release"])
+        .filter(|release| !release.is_null())
+        .map(|release| format!("\n{}", progress(release)));
     format!(
         "Item {} is {}{with}: {}{}",
         plain(&item["id"]),

@@ -88,31 +88,67 @@ impl Jobs {
         match self.command {
             Command::List(paging) => out.print(
                 &client.find("/jobs", &paging)?,
-                page(&["key", "status", "paused", "last_started_at", "next_start_at", "name"]),
+                page(&[
+                    "key",
+                    "status",
+                    "paused",
+                    "last_started_at",
+                    "next_start_at",
+                    "name",
+                ]),
             ),
             Command::Show { job } => out.print(&client.get(&format!("/jobs/{job}"))?, record),
-            Command::Put { job, fields } => client.put_setting(out, &format!("/jobs/{job}"), &fields),
+            Command::Put { job, fields } => {
+                client.put_setting(out, &format!("/jobs/{job}"), &fields)
+            }
             Command::Remove { job } => client.remove_setting(out, &format!("/jobs/{job}")),
             Command::Run { job, follow } => match act(format!("/jobs/{job}/run"))? {
-                run if follow => print_output(client, out, &format!("/jobs/{job}/runs/{}", plain(&run["id"])), true),
+                run if follow => print_output(
+                    client,
+                    out,
+                    &format!("/jobs/{job}/runs/{}", plain(&run["id"])),
+                    true,
+                ),
                 run => out.print(&run, in_words),
             },
-            Command::Pause { job } => out.print(&act(format!("/jobs/{job}/pause"))?, |_| format!("{job} is paused.")),
+            Command::Pause { job } => out.print(&act(format!("/jobs/{job}/pause"))?, |_| {
+                format!("{job} is paused.")
+            }),
             Command::Resume { job } => out.print(&act(format!("/jobs/{job}/resume"))?, record),
             Command::Runs { job, paging } => out.print(
                 &client.find(&format!("/jobs/{job}/runs"), &paging)?,
-                page(&["id", "state", "slot", "skipped", "started_at", "ended_at", "node", "error"]),
+                page(&[
+                    "id",
+                    "state",
+                    "slot",
+                    "skipped",
+                    "started_at",
+                    "ended_at",
+                    "node",
+                    "error",
+                ]),
             ),
-            Command::Output { job, run, follow } => print_output(client, out, &path_of(client, &job, run)?, follow),
-            Command::Cancel { job, run } => {
-                out.print(&act(format!("{}/cancel", path_of(client, &job, run)?))?, in_words)
+            Command::Output { job, run, follow } => {
+                print_output(client, out, &path_of(client, &job, run)?, follow)
             }
-            Command::Preview { fields, after, count } => {
-                let preview =
-                    json!({ "schedule": super::office_file::fields(&fields)?, "after": after, "count": count });
-                out.print(&client.post("/schedules/preview", &preview)?, |PreviewTimes { times, words }| {
-                    times.iter().fold(words.clone(), |text, time| format!("{text}\n{time}"))
-                })
+            Command::Cancel { job, run } => out.print(
+                &act(format!("{}/cancel", path_of(client, &job, run)?))?,
+                in_words,
+            ),
+            Command::Preview {
+                fields,
+                after,
+                count,
+            } => {
+                let preview = json!({ "schedule": super::office_file::fields(&fields)?, "after": after, "count": count });
+                out.print(
+                    &client.post("/schedules/preview", &preview)?,
+                    |PreviewTimes { times, words }| {
+                        times
+                            .iter()
+                            .fold(words.clone(), |text, time| format!("{text}\n{time}"))
+                    },
+                )
             }
         }
     }
@@ -121,10 +157,16 @@ impl Jobs {
 fn path_of(client: &Client, job: &Key, run: Option<Id>) -> anyhow::Result<String> {
     let last = || {
         let runs: Value = client.get(&format!("/jobs/{job}/runs"))?;
-        let run = super::output::rows(&runs["data"]).iter().find(|run| run["state"] != "skipped");
-        run.map(|run| plain(&run["id"])).with_context(|| format!("{job} has never run"))
+        let run = super::output::rows(&runs["data"])
+            .iter()
+            .find(|run| run["state"] != "skipped");
+        run.map(|run| plain(&run["id"]))
+            .with_context(|| format!("{job} has never run"))
     };
-    Ok(format!("/jobs/{job}/runs/{}", run.map_or_else(last, |run| Ok(run.to_string()))?))
+    Ok(format!(
+        "/jobs/{job}/runs/{}",
+        run.map_or_else(last, |run| Ok(run.to_string()))?
+    ))
 }
 
 fn print_output(client: &Client, out: Output, run: &str, follow: bool) -> anyhow::Result<()> {
@@ -137,7 +179,11 @@ fn print_output(client: &Client, out: Output, run: &str, follow: bool) -> anyhow
             if output.dropped > 0 {
                 eprintln!("({} bytes are no longer kept)", output.dropped);
             }
-            write!(std::io::stdout(), "{}", printable(&output.text.replace('\t', "    ").replace("\r\n", "\n")))?;
+            write!(
+                std::io::stdout(),
+                "{}",
+                printable(&output.text.replace('\t', "    ").replace("\r\n", "\n"))
+            )?;
             std::io::stdout().flush()?;
         }
         if !follow {
@@ -159,8 +205,15 @@ fn in_words(run: &Value) -> String {
     } else {
         plain(&run["state"]).replace('-', " ")
     };
-    let error = run["error"].as_str().map(|error| format!(": {error}")).unwrap_or_default();
-    format!("Run {} of {} is {state}{error}", plain(&run["id"]), plain(&run["job"]))
+    let error = run["error"]
+        .as_str()
+        .map(|error| format!(": {error}"))
+        .unwrap_or_default();
+    format!(
+        "Run {} of {} is {state}{error}",
+        plain(&run["id"]),
+        plain(&run["job"])
+    )
 }
 
 #[derive(Args)]
@@ -174,7 +227,12 @@ pub(super) struct WebhookSecret {
 
 impl WebhookSecret {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let answer: Value = self.client.call(if self.replace { "POST" } else { "GET" }, "/webhook-secret", None, ())?;
+        let answer: Value = self.client.call(
+            if self.replace { "POST" } else { "GET" },
+            "/webhook-secret",
+            None,
+            (),
+        )?;
         out.print(&answer, |answer| plain(&answer["secret"]))
     }
 }

@@ -125,7 +125,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let matches = examples::added_to(Cli::command()).get_matches();
-    let Cli { command, json } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let Cli { command, json } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let out = output::Output { json };
     dueline_engine::cryptography();
     let outcome = match command {
@@ -147,7 +148,9 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "dueline", &mut script);
-            output::Output { json: false }.print(&(), |()| String::from_utf8_lossy(&script).replace('\t', "    "))
+            output::Output { json: false }.print(&(), |()| {
+                String::from_utf8_lossy(&script).replace('\t', "    ")
+            })
         }
         Command::Items(items) => items.run(out),
         Command::Releases(releases) => releases.run(out),

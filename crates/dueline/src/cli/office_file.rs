@@ -31,27 +31,47 @@ pub(super) struct OfficeFile {
 impl OfficeFile {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let mut text = String::new();
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(BULK_BYTES as u64 + 1).read_to_string(&mut text));
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(BULK_BYTES as u64 + 1).read_to_string(&mut text));
         read.with_context(|| format!("{} can't be read as UTF-8 text", path.display()))?;
-        ensure!(text.len() <= BULK_BYTES, "{} is larger than the limit of 32 MiB", path.display());
+        ensure!(
+            text.len() <= BULK_BYTES,
+            "{} is larger than the limit of 32 MiB",
+            path.display()
+        );
         Self::parse(path, &text)
     }
 
     pub fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
         size::check(text).with_context(|| format!("{} is too large", path.display()))?;
-        let mut reader = Reader { breaks: text.match_indices('\n').map(|(at, _)| at).collect(), fields: Vec::new() };
+        let mut reader = Reader {
+            breaks: text.match_indices('\n').map(|(at, _)| at).collect(),
+            fields: Vec::new(),
+        };
         let table = DeTable::parse(text).map_err(|error| {
             let line = error.span().map(|span| reader.line(span.start));
-            refused_file(path, &[Problem { line, ..Problem::new("", error.message()) }])
+            refused_file(
+                path,
+                &[Problem {
+                    line,
+                    ..Problem::new("", error.message())
+                }],
+            )
         })?;
         let document = reader.json("", &DeValue::Table(table.into_inner()));
-        Ok(Self { document, path: path.to_owned(), fields: reader.fields })
+        Ok(Self {
+            document,
+            path: path.to_owned(),
+            fields: reader.fields,
+        })
     }
 
     /// In the file's order.
     pub fn entities(&self) -> Vec<Key> {
-        let keys = self.document["entities"].as_object().into_iter().flat_map(|entities| entities.keys());
+        let keys = self.document["entities"]
+            .as_object()
+            .into_iter()
+            .flat_map(|entities| entities.keys());
         let mut keys: Vec<Key> = keys.filter_map(|key| key.parse().ok()).collect();
         keys.sort_by_cached_key(|key| self.line_of(&format!("entities.{key}")));
         keys
@@ -59,7 +79,9 @@ impl OfficeFile {
 
     /// The checked settings, without a server.
     pub fn office(&self) -> anyhow::Result<Office> {
-        let read = || Settings::from_records(&records_of_document(self.document.clone())?).map(Office::new);
+        let read = || {
+            Settings::from_records(&records_of_document(self.document.clone())?).map(Office::new)
+        };
         read()
             .and_then(|office| office.check().map(|()| office))
             .map_err(|refusal| self.refused(&refusal.into_problems()))
@@ -67,7 +89,10 @@ impl OfficeFile {
 
     /// An error that names the file, and the line and field of each problem.
     pub fn refused(&self, problems: &[Problem]) -> anyhow::Error {
-        let located = |problem: &Problem| Problem { line: self.line_of(&problem.field), ..problem.clone() };
+        let located = |problem: &Problem| Problem {
+            line: self.line_of(&problem.field),
+            ..problem.clone()
+        };
         let mut problems: Vec<_> = problems.iter().take(1_000).map(located).collect();
         problems.sort_by_key(|problem| problem.line);
         refused_file(&self.path, &problems)
@@ -75,9 +100,16 @@ impl OfficeFile {
 
     /// The line of a field, or of the nearest table that the file has around it.
     fn line_of(&self, field: &str) -> Option<u64> {
-        let holds =
-            |path: &str| field.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']));
-        self.fields.iter().filter(|(path, _)| holds(path)).max_by_key(|(path, _)| path.len()).map(|(_, line)| *line)
+        let holds = |path: &str| {
+            field
+                .strip_prefix(path)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        self.fields
+            .iter()
+            .filter(|(path, _)| holds(path))
+            .max_by_key(|(path, _)| path.len())
+            .map(|(_, line)| *line)
     }
 }
 
@@ -108,15 +140,27 @@ impl Reader {
             DeValue::Array(entries) => {
                 let entries = entries.iter().enumerate();
                 entries
-                    .map(|(index, entry)| self.field(format!("{path}[{index}]"), entry.span().start, entry.get_ref()))
+                    .map(|(index, entry)| {
+                        self.field(
+                            format!("{path}[{index}]"),
+                            entry.span().start,
+                            entry.get_ref(),
+                        )
+                    })
                     .collect()
             }
             DeValue::Table(fields) => {
                 let dot = if path.is_empty() { "" } else { "." };
-                let fields =
-                    fields.iter().map(|(key, value)| (key.get_ref().to_string(), key.span().start, value.get_ref()));
+                let fields = fields.iter().map(|(key, value)| {
+                    (key.get_ref().to_string(), key.span().start, value.get_ref())
+                });
                 fields
-                    .map(|(key, offset, value)| (key.clone(), self.field(format!("{path}{dot}{key}"), offset, value)))
+                    .map(|(key, offset, value)| {
+                        (
+                            key.clone(),
+                            self.field(format!("{path}{dot}{key}"), offset, value),
+                        )
+                    })
                     .collect()
             }
         }

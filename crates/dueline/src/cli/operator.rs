@@ -27,15 +27,25 @@ pub(super) struct Location {
 impl Location {
     pub async fn open_existing(&self) -> anyhow::Result<Engine> {
         let exists = Database::is_url(&self.database) || Path::new(&self.database).exists();
-        ensure!(exists, "there is no database at {}; `dueline init` creates one", self.database);
+        ensure!(
+            exists,
+            "there is no database at {}; `dueline init` creates one",
+            self.database
+        );
         open(&self.database, Config::default()).await
     }
 }
 
 pub(super) async fn open(database: &str, config: Config) -> anyhow::Result<Engine> {
     // A URL may hold a password.
-    let name = if Database::is_url(database) { "the PostgreSQL database" } else { database };
-    Engine::open(database, Clock::SYSTEM, config).await.with_context(|| format!("{name} can't be opened"))
+    let name = if Database::is_url(database) {
+        "the PostgreSQL database"
+    } else {
+        database
+    };
+    Engine::open(database, Clock::SYSTEM, config)
+        .await
+        .with_context(|| format!("{name} can't be opened"))
 }
 
 #[derive(Args)]
@@ -54,10 +64,14 @@ impl Init {
         let file = OfficeFile::read(&self.file)?;
         let founding = Founding::from_document(file.document.clone(), self.admin, &file.entities());
         let founding = founding.map_err(|refusal| file.refused(&refusal.into_problems()))?;
-        open(&self.location.database, Config::default()).await?.init(&founding).await.map_err(|error| match error {
-            Error::Refused(refusal) => file.refused(&refusal.into_problems()),
-            other => other.into(),
-        })?;
+        open(&self.location.database, Config::default())
+            .await?
+            .init(&founding)
+            .await
+            .map_err(|error| match error {
+                Error::Refused(refusal) => file.refused(&refusal.into_problems()),
+                other => other.into(),
+            })?;
         out.print(&founding, |Founding { organisation, admin, password, .. }| {
             match admin.as_ref().zip(password.as_ref()) {
                 Some((admin, password)) => format!(
@@ -95,9 +109,29 @@ pub(super) enum Token {
 
 impl Token {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
-        let Self::Create { user, name, expires_in, grant, requestor, location } = self;
-        let new = NewToken { user, name, expires_in, requestor, grants: grant.into_iter().collect() };
-        out.print(&location.open_existing().await?.create_token_as_operator(new).await?, |issued| issued.token.clone())
+        let Self::Create {
+            user,
+            name,
+            expires_in,
+            grant,
+            requestor,
+            location,
+        } = self;
+        let new = NewToken {
+            user,
+            name,
+            expires_in,
+            requestor,
+            grants: grant.into_iter().collect(),
+        };
+        out.print(
+            &location
+                .open_existing()
+                .await?
+                .create_token_as_operator(new)
+                .await?,
+            |issued| issued.token.clone(),
+        )
     }
 }
 
@@ -116,14 +150,28 @@ pub(super) enum Password {
 
 impl Password {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
-        let Self::Set { user, stdin, location } = self;
+        let Self::Set {
+            user,
+            stdin,
+            location,
+        } = self;
         let engine = location.open_existing().await?;
         if stdin {
-            let password = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
-            return Ok(engine.set_password_as_operator(&user, &password, false).await?);
+            let password = std::io::stdin()
+                .lines()
+                .next()
+                .transpose()?
+                .unwrap_or_default();
+            return Ok(engine
+                .set_password_as_operator(&user, &password, false)
+                .await?);
         }
         let password = one_time_password();
-        engine.set_password_as_operator(&user, &password, true).await?;
-        out.print(&json!({ "user": user, "password": password }), |_| password.clone())
+        engine
+            .set_password_as_operator(&user, &password, true)
+            .await?;
+        out.print(&json!({ "user": user, "password": password }), |_| {
+            password.clone()
+        })
     }
 }

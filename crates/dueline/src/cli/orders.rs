@@ -49,11 +49,14 @@ impl Orders {
         let path = |id: &str| format!("/orders/{}", escaped(id));
         let order = |order: &Value| format!("{}\n{}", plain(&order["title"]), steps(order));
         match self.command {
-            Command::List(paging) => {
-                out.print(&self.client.find("/orders", &paging)?, page(&["id", "customer", "sla", "title"]))
-            }
+            Command::List(paging) => out.print(
+                &self.client.find("/orders", &paging)?,
+                page(&["id", "customer", "sla", "title"]),
+            ),
             Command::Show { id } => out.print(&self.client.get(&path(&id))?, order),
-            Command::Put { id, terms } => out.print(&self.client.send("PUT", &path(&id), &terms)?, order),
+            Command::Put { id, terms } => {
+                out.print(&self.client.send("PUT", &path(&id), &terms)?, order)
+            }
         }
     }
 }
@@ -68,7 +71,8 @@ pub(super) struct Contract {
 
 impl Contract {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let [r#type, id] = ["type", "id"].map(|part| escaped(self.contract[part].as_str().unwrap_or_default()));
+        let [r#type, id] =
+            ["type", "id"].map(|part| escaped(self.contract[part].as_str().unwrap_or_default()));
         out.print(&self.client.get(&format!("/contracts/{type}/{id}"))?, steps)
     }
 }
@@ -83,14 +87,28 @@ fn steps(whole: &Value) -> String {
     let span = |of: &Value, field| span_in_words(of[field].as_i64().unwrap_or(0));
     let row = |step: &Value| {
         let mut row = step.clone();
-        (row["worked"], row["waited"]) = (span(step, "worked_seconds").into(), span(step, "waiting_seconds").into());
+        (row["worked"], row["waited"]) = (
+            span(step, "worked_seconds").into(),
+            span(step, "waiting_seconds").into(),
+        );
         row
     };
     let rows: Vec<_> = rows(&whole["steps"]).iter().map(row).collect();
     if rows.is_empty() {
         return "It has no items yet.".to_owned();
     }
-    let steps = table(&rows, &["id", "kind", "state", "assignee", "worked", "waited", "title"]);
-    let (worked, waited) = (span(whole, "worked_seconds"), span(whole, "waiting_seconds"));
-    format!("{steps}\nIt is {}, after {worked} of work and {waited} of waiting.", plain(&whole["state"]))
+    let steps = table(
+        &rows,
+        &[
+            "id", "kind", "state", "assignee", "worked", "waited", "title",
+        ],
+    );
+    let (worked, waited) = (
+        span(whole, "worked_seconds"),
+        span(whole, "waiting_seconds"),
+    );
+    format!(
+        "{steps}\nIt is {}, after {worked} of work and {waited} of waiting.",
+        plain(&whole["state"])
+    )
 }

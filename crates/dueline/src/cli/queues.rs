@@ -82,14 +82,19 @@ impl Queues {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let client = &self.client;
         let switch = |queue: Key, verb: &str, done: &str| {
-            out.print(&client.post(&format!("/queues/{queue}/{verb}"), &json!({}))?, |answer| {
-                super::apply::or_waiting(answer, format!("{queue} is {done}."))
-            })
+            out.print(
+                &client.post(&format!("/queues/{queue}/{verb}"), &json!({}))?,
+                |answer| super::apply::or_waiting(answer, format!("{queue} is {done}.")),
+            )
         };
         let handle = |Selection { queue, ids, dead }, verb: &str, done: &str| {
-            let answer: Value =
-                client.post(&format!("/queues/{queue}/{verb}"), &json!({ "ids": (!dead).then_some(ids) }))?;
-            out.print(&answer, |answer| format!("{done} {}.", count(rows(&answer["ids"]).len(), "request")))
+            let answer: Value = client.post(
+                &format!("/queues/{queue}/{verb}"),
+                &json!({ "ids": (!dead).then_some(ids) }),
+            )?;
+            out.print(&answer, |answer| {
+                format!("{done} {}.", count(rows(&answer["ids"]).len(), "request"))
+            })
         };
         match self.command {
             Command::List(paging) => out.print(
@@ -105,18 +110,37 @@ impl Queues {
                 ]),
             ),
             Command::Show { queue } => out.print(&client.get(&format!("/queues/{queue}"))?, record),
-            Command::Put { queue, fields } => client.put_setting(out, &format!("/queues/{queue}"), &fields),
+            Command::Put { queue, fields } => {
+                client.put_setting(out, &format!("/queues/{queue}"), &fields)
+            }
             Command::Remove { queue } => client.remove_setting(out, &format!("/queues/{queue}")),
-            Command::Send { queue, payload, key, not_before } => {
-                let payload =
-                    serde_json::from_str(&payload.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?)
-                        .context("the payload is not JSON")?;
+            Command::Send {
+                queue,
+                payload,
+                key,
+                not_before,
+            } => {
+                let payload = serde_json::from_str(
+                    &payload.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?,
+                )
+                .context("the payload is not JSON")?;
                 out.print(
-                    &client.post(&format!("/queues/{queue}/requests"), &NewRequest { payload, key, not_before })?,
+                    &client.post(
+                        &format!("/queues/{queue}/requests"),
+                        &NewRequest {
+                            payload,
+                            key,
+                            not_before,
+                        },
+                    )?,
                     |answer: &Value| plain(&answer["id"]),
                 )
             }
-            Command::Requests { queue, state, paging } => {
+            Command::Requests {
+                queue,
+                state,
+                paging,
+            } => {
                 let path = format!(
                     "/queues/{queue}/requests?state={}",
                     state.map(|state| state.to_string()).unwrap_or_default()
@@ -126,9 +150,10 @@ impl Queues {
                     page(&["id", "state", "created_at", "attempts", "requestor", "key"]),
                 )
             }
-            Command::Request { queue, id } => {
-                out.print(&client.get(&format!("/queues/{queue}/requests/{id}"))?, record)
-            }
+            Command::Request { queue, id } => out.print(
+                &client.get(&format!("/queues/{queue}/requests/{id}"))?,
+                record,
+            ),
             Command::Suspend { queue } => switch(queue, "suspend", "suspended"),
             Command::Resume { queue } => switch(queue, "resume", "resumed"),
             Command::Requeue(selection) => handle(selection, "requeue", "Requeued"),

@@ -72,20 +72,33 @@ struct New {
 
 impl Releases {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let columns = ["id", "state", "item", "maker", "amount", "currency", "title"];
+        let columns = [
+            "id", "state", "item", "maker", "amount", "currency", "title",
+        ];
         match self.command {
-            Command::List(listing) => out.print(&self.client.find("/releases", &listing)?, page(&columns)),
-            Command::Show { id } => out.print(&self.client.get(&format!("/releases/{id}"))?, record),
+            Command::List(listing) => {
+                out.print(&self.client.find("/releases", &listing)?, page(&columns))
+            }
+            Command::Show { id } => {
+                out.print(&self.client.get(&format!("/releases/{id}"))?, record)
+            }
             Command::History { id } => {
-                let entries = self.client.get(&format!("/releases/{id}/history?limit={PAGE_ROWS}"))?;
-                out.print(&entries, page(&["at", "item", "event", "actor", "via", "detail"]))
+                let entries = self
+                    .client
+                    .get(&format!("/releases/{id}/history?limit={PAGE_ROWS}"))?;
+                out.print(
+                    &entries,
+                    page(&["at", "item", "event", "actor", "via", "detail"]),
+                )
             }
             Command::Unacknowledged(paging) => {
                 let releases = self.client.find("/releases/unacknowledged", &paging)?;
                 out.print(&releases, page(&["id", "state", "title", "reason"]))
             }
             Command::Acknowledge { id } => {
-                let release = self.client.post(&format!("/releases/{id}/acknowledge"), &json!({}))?;
+                let release = self
+                    .client
+                    .post(&format!("/releases/{id}/acknowledge"), &json!({}))?;
                 out.print(&release, progress)
             }
             Command::Create(new) => out.print(&self.client.post("/releases", &new)?, progress),
@@ -94,7 +107,17 @@ impl Releases {
 }
 
 pub(super) fn progress(release: &Value) -> String {
-    let item = release["item"].as_str().map(|item| format!(", in item {item}")).unwrap_or_default();
-    let reason = release["reason"].as_str().map(|reason| format!(": {reason}")).unwrap_or_default();
-    format!("Release {} is {}{item}{reason}", plain(&release["id"]), plain(&release["state"]).replace('-', " "))
+    let item = release["item"]
+        .as_str()
+        .map(|item| format!(", in item {item}"))
+        .unwrap_or_default();
+    let reason = release["reason"]
+        .as_str()
+        .map(|reason| format!(": {reason}"))
+        .unwrap_or_default();
+    format!(
+        "Release {} is {}{item}{reason}",
+        plain(&release["id"]),
+        plain(&release["state"]).replace('-', " ")
+    )
 }

@@ -104,34 +104,81 @@ fn share(text: &str) -> Result<f64, &'static str> {
 
 impl Replay {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let office = self.office.as_deref().map(|path| read_office(path, self.entity.clone())).transpose()?;
+        let office = self
+            .office
+            .as_deref()
+            .map(|path| read_office(path, self.entity.clone()))
+            .transpose()?;
         let refused = |problem: Problem| anyhow!("{}", in_file(&self.log, &[problem]));
-        let ColumnNames { case, activity, resource, start, end, lifecycle, class } = self.columns;
+        let ColumnNames {
+            case,
+            activity,
+            resource,
+            start,
+            end,
+            lifecycle,
+            class,
+        } = self.columns;
         let options = Options {
-            columns: Columns { case, activity, resource, start, end, lifecycle, class },
+            columns: Columns {
+                case,
+                activity,
+                resource,
+                start,
+                end,
+                lifecycle,
+                class,
+            },
             dates: self.form.dates,
             encoding: self.form.encoding,
             sheet: self.form.sheet,
-            zone: office.as_ref().map(|(office, entity)| office.time_of_entity(entity).zone.clone()),
+            zone: office
+                .as_ref()
+                .map(|(office, entity)| office.time_of_entity(entity).zone.clone()),
         };
-        let file = File::open(&self.log).with_context(|| format!("{} can't be opened", self.log.display()))?;
-        let log = Log::read(progress("Reading", file.metadata()?.len()).wrap_read(file), &options).map_err(refused)?;
+        let file = File::open(&self.log)
+            .with_context(|| format!("{} can't be opened", self.log.display()))?;
+        let log = Log::read(
+            progress("Reading", file.metadata()?.len()).wrap_read(file),
+            &options,
+        )
+        .map_err(refused)?;
         let left_out: Vec<_> = log.omissions().into_iter().map(LeftOut::new).collect();
-        left_out.iter().for_each(|left_out| eprintln!("{}: {left_out}", self.log.display()));
+        left_out
+            .iter()
+            .for_each(|left_out| eprintln!("{}: {left_out}", self.log.display()));
         if let Some(path) = &self.left_out {
-            write_left_out(path, &log).with_context(|| format!("{} can't be written", path.display()))?;
+            write_left_out(path, &log)
+                .with_context(|| format!("{} can't be written", path.display()))?;
         }
 
-        let model = Model::new(&log, office.unwrap_or_else(assumed_office), self.load).map_err(refused)?;
+        let model =
+            Model::new(&log, office.unwrap_or_else(assumed_office), self.load).map_err(refused)?;
         drop(log);
         let wanted = |policy: &PolicyName| self.policy.is_empty() || self.policy.contains(policy);
-        let policies = play(&model, PolicyName::VARIANTS.iter().copied().filter(wanted).collect());
-        let outcome =
-            Outcome { items: model.items(), people: model.people.len(), load: model.load, policies, left_out };
+        let policies = play(
+            &model,
+            PolicyName::VARIANTS
+                .iter()
+                .copied()
+                .filter(wanted)
+                .collect(),
+        );
+        let outcome = Outcome {
+            items: model.items(),
+            people: model.people.len(),
+            load: model.load,
+            policies,
+            left_out,
+        };
         if let Some(path) = &self.report {
-            let page =
-                replay_report::page(&self.log.file_name().unwrap_or_default().to_string_lossy(), &model, &outcome);
-            std::fs::write(path, page.into_string()).with_context(|| format!("{} can't be written", path.display()))?;
+            let page = replay_report::page(
+                &self.log.file_name().unwrap_or_default().to_string_lossy(),
+                &model,
+                &outcome,
+            );
+            std::fs::write(path, page.into_string())
+                .with_context(|| format!("{} can't be written", path.display()))?;
         }
         out.print(&outcome, in_words)
     }
@@ -140,15 +187,23 @@ impl Replay {
 fn read_office(path: &Path, entity: Option<Key>) -> anyhow::Result<(Office, Key)> {
     let file = OfficeFile::read(path)?;
     let office = file.office()?;
-    let entity = entity.or(file.entities().into_iter().next()).context("the office has no entity")?;
-    ensure!(office.entities.contains_key(&entity), "{} has no entity {entity}", path.display());
+    let entity = entity
+        .or(file.entities().into_iter().next())
+        .context("the office has no entity")?;
+    ensure!(
+        office.entities.contains_key(&entity),
+        "{} has no entity {entity}",
+        path.display()
+    );
     Ok((office, entity))
 }
 
 fn write_left_out(path: &Path, log: &Log) -> anyhow::Result<()> {
     let mut file = csv::Writer::from_path(path)?;
     file.write_record(["line", "cause"])?;
-    log.left_out.iter().try_for_each(|row| file.serialize(row))?;
+    log.left_out
+        .iter()
+        .try_for_each(|row| file.serialize(row))?;
     Ok(file.flush()?)
 }
 
@@ -158,14 +213,23 @@ fn play(model: &Model, policies: Vec<PolicyName>) -> Vec<Score> {
     let next = || waiting.lock().expect("no holder panics").pop();
     let score = |policy: PolicyName| {
         let bar = bars.add(progress(&policy.to_string(), model.items() as u64));
-        model.score(policy, &model.simulate(policy, &|arrived| bar.set_position(arrived as u64)))
+        model.score(
+            policy,
+            &model.simulate(policy, &|arrived| bar.set_position(arrived as u64)),
+        )
     };
     let mut scores: Vec<_> = thread::scope(|scope| {
         // One more than there are cores, because three of the policies take nearly all the time.
-        let threads = 0..=thread::available_parallelism().map_or(1, usize::from).min(6);
-        let threads: Vec<_> =
-            threads.map(|_| scope.spawn(|| std::iter::from_fn(next).map(score).collect::<Vec<_>>())).collect();
-        threads.into_iter().flat_map(|thread| thread.join().expect("a policy doesn't panic")).collect()
+        let threads = 0..=thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(6);
+        let threads: Vec<_> = threads
+            .map(|_| scope.spawn(|| std::iter::from_fn(next).map(score).collect::<Vec<_>>()))
+            .collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().expect("a policy doesn't panic"))
+            .collect()
     });
     scores.sort_by_key(|score| score.name as usize);
     scores
@@ -175,15 +239,33 @@ impl LeftOut {
     fn new((cause, mut lines): (Omission, Vec<u64>)) -> Self {
         let rows = lines.len();
         lines.truncate(NAMED_LINES);
-        Self { cause, rows, first_lines: lines }
+        Self {
+            cause,
+            rows,
+            first_lines: lines,
+        }
     }
 }
 
 impl std::fmt::Display for LeftOut {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let lines = self.first_lines.iter().map(u64::to_string).collect::<Vec<_>>().join(", ");
-        let more = if self.rows > NAMED_LINES { " and more; --left-out lists all" } else { "" };
-        write!(f, "left out {} where {} (line {lines}{more})", count(self.rows, "row"), self.cause)
+        let lines = self
+            .first_lines
+            .iter()
+            .map(u64::to_string)
+            .collect::<Vec<_>>()
+            .join(", ");
+        let more = if self.rows > NAMED_LINES {
+            " and more; --left-out lists all"
+        } else {
+            ""
+        };
+        write!(
+            f,
+            "left out {} where {} (line {lines}{more})",
+            count(self.rows, "row"),
+            self.cause
+        )
     }
 }
 
@@ -195,12 +277,19 @@ fn in_words(outcome: &Outcome) -> String {
         })
     };
     let rows: Vec<_> = outcome.policies.iter().map(row).collect();
-    let scores = table(&rows, &["policy", "late", "unfinished", "hours late", "worst"]);
+    let scores = table(
+        &rows,
+        &["policy", "late", "unfinished", "hours late", "worst"],
+    );
     format!(
         "{} for {} {}, at a load of {:.2}\n\n{scores}",
         count(outcome.items, "item"),
         outcome.people,
-        if outcome.people == 1 { "person" } else { "people" },
+        if outcome.people == 1 {
+            "person"
+        } else {
+            "people"
+        },
         outcome.load
     )
 }

@@ -17,11 +17,22 @@ use crate::{
 
 pub(super) fn page(log: &str, model: &Model, outcome: &Outcome) -> Markup {
     let scores = &outcome.policies;
-    let days = model.first_day().series(1.day()).take(scores.first().map_or(0, |score| score.backlog.len()));
-    let days: Vec<_> = days.map(|day| day.strftime("%-d %b %Y").to_string()).collect();
+    let days = model
+        .first_day()
+        .series(1.day())
+        .take(scores.first().map_or(0, |score| score.backlog.len()));
+    let days: Vec<_> = days
+        .map(|day| day.strftime("%-d %b %Y").to_string())
+        .collect();
     let series = |value: fn(&(i64, i64)) -> i64| -> Vec<_> {
         let of = |score: &Score| score.backlog.iter().map(|day| value(day) as f64).collect();
-        scores.iter().map(|score| Series { name: score.name.to_string(), values: of(score) }).collect()
+        scores
+            .iter()
+            .map(|score| Series {
+                name: score.name.to_string(),
+                values: of(score),
+            })
+            .collect()
     };
     html! {
         (DOCTYPE)
@@ -52,7 +63,10 @@ pub(super) fn page(log: &str, model: &Model, outcome: &Outcome) -> Markup {
 }
 
 fn comparison(model: &Model, scores: &[Score]) -> Markup {
-    let most = scores.iter().map(|score| score.late_percent).fold(0.0, f64::max);
+    let most = scores
+        .iter()
+        .map(|score| score.late_percent)
+        .fold(0.0, f64::max);
     html! {
         table {
             thead { tr {

@@ -55,39 +55,96 @@ pub(super) struct Flags {
     config: Option<PathBuf>,
 
     /// The folder of the programs that steps may run [default: none may]
-    #[arg(long, env = "DUELINE_COMMANDS", value_name = "FOLDER", help_heading = "Steps")]
+    #[arg(
+        long,
+        env = "DUELINE_COMMANDS",
+        value_name = "FOLDER",
+        help_heading = "Steps"
+    )]
     commands: Option<PathBuf>,
     /// A host, or host:port, that steps may post to
-    #[arg(long, env = "DUELINE_ALLOW_HOST", value_name = "HOST", value_delimiter = ',', help_heading = "Steps")]
+    #[arg(
+        long,
+        env = "DUELINE_ALLOW_HOST",
+        value_name = "HOST",
+        value_delimiter = ',',
+        help_heading = "Steps"
+    )]
     allow_host: Option<Vec<String>>,
     /// Where the backup task writes
-    #[arg(long, env = "DUELINE_BACKUPS", value_name = "FOLDER", help_heading = "Steps")]
+    #[arg(
+        long,
+        env = "DUELINE_BACKUPS",
+        value_name = "FOLDER",
+        help_heading = "Steps"
+    )]
     backups: Option<PathBuf>,
     /// The time limit of a step that has none of its own [default: 1h]
-    #[arg(long, env = "DUELINE_MAX_RUNTIME", value_name = "DURATION", help_heading = "Steps")]
+    #[arg(
+        long,
+        env = "DUELINE_MAX_RUNTIME",
+        value_name = "DURATION",
+        help_heading = "Steps"
+    )]
     max_runtime: Option<Duration>,
     /// How many jobs this node runs at once [default: 8]
-    #[arg(long, env = "DUELINE_MAX_JOBS", value_name = "N", help_heading = "Steps")]
+    #[arg(
+        long,
+        env = "DUELINE_MAX_JOBS",
+        value_name = "N",
+        help_heading = "Steps"
+    )]
     max_jobs: Option<std::num::NonZeroU16>,
 
     /// How many batches run at once, on all nodes together [default: 32]
-    #[arg(long, env = "DUELINE_MAX_BATCHES", value_name = "N", help_heading = "Steps")]
+    #[arg(
+        long,
+        env = "DUELINE_MAX_BATCHES",
+        value_name = "N",
+        help_heading = "Steps"
+    )]
     max_batches: Option<std::num::NonZeroU16>,
     /// The mail server, as smtps://USER:PASSWORD@HOST or smtp://HOST:587?tls=required
-    #[arg(long, env = "DUELINE_SMTP", hide_env_values = true, value_name = "URL", help_heading = "Mail")]
+    #[arg(
+        long,
+        env = "DUELINE_SMTP",
+        hide_env_values = true,
+        value_name = "URL",
+        help_heading = "Mail"
+    )]
     smtp: Option<String>,
     /// The sender [default: dueline@localhost]
-    #[arg(long, env = "DUELINE_MAIL_FROM", value_name = "ADDRESS", help_heading = "Mail")]
+    #[arg(
+        long,
+        env = "DUELINE_MAIL_FROM",
+        value_name = "ADDRESS",
+        help_heading = "Mail"
+    )]
     mail_from: Option<String>,
 
     /// How many sign-ins one address may try in a minute [default: 120]
-    #[arg(long, env = "DUELINE_SIGN_INS_PER_MINUTE", value_name = "N", help_heading = "Sign-in")]
+    #[arg(
+        long,
+        env = "DUELINE_SIGN_INS_PER_MINUTE",
+        value_name = "N",
+        help_heading = "Sign-in"
+    )]
     sign_ins_per_minute: Option<std::num::NonZeroU32>,
     /// The OpenID Connect provider
-    #[arg(long, env = "DUELINE_OIDC_ISSUER", value_name = "URL", help_heading = "Sign-in")]
+    #[arg(
+        long,
+        env = "DUELINE_OIDC_ISSUER",
+        value_name = "URL",
+        help_heading = "Sign-in"
+    )]
     oidc_issuer: Option<String>,
     /// Dueline's name there
-    #[arg(long, env = "DUELINE_OIDC_CLIENT_ID", value_name = "ID", help_heading = "Sign-in")]
+    #[arg(
+        long,
+        env = "DUELINE_OIDC_CLIENT_ID",
+        value_name = "ID",
+        help_heading = "Sign-in"
+    )]
     oidc_client_id: Option<String>,
     /// Its secret there
     #[arg(
@@ -99,16 +156,38 @@ pub(super) struct Flags {
     )]
     oidc_client_secret: Option<String>,
     /// A scope to ask for besides openid [default: profile,email]
-    #[arg(long, env = "DUELINE_OIDC_SCOPE", value_name = "SCOPE", value_delimiter = ',', help_heading = "Sign-in")]
+    #[arg(
+        long,
+        env = "DUELINE_OIDC_SCOPE",
+        value_name = "SCOPE",
+        value_delimiter = ',',
+        help_heading = "Sign-in"
+    )]
     oidc_scope: Option<Vec<String>>,
     /// The claim that holds the user's key [default: sub]
-    #[arg(long, env = "DUELINE_OIDC_USER_CLAIM", value_name = "NAME", help_heading = "Sign-in")]
+    #[arg(
+        long,
+        env = "DUELINE_OIDC_USER_CLAIM",
+        value_name = "NAME",
+        help_heading = "Sign-in"
+    )]
     oidc_user_claim: Option<String>,
     /// The claim that lists their groups [default: groups]
-    #[arg(long, env = "DUELINE_OIDC_GROUPS_CLAIM", value_name = "NAME", help_heading = "Sign-in")]
+    #[arg(
+        long,
+        env = "DUELINE_OIDC_GROUPS_CLAIM",
+        value_name = "NAME",
+        help_heading = "Sign-in"
+    )]
     oidc_groups_claim: Option<String>,
     /// Give a role to the members of a group
-    #[arg(long, env = "DUELINE_OIDC_ROLE", value_name = "ROLE=GROUP", value_delimiter = ';', help_heading = "Sign-in")]
+    #[arg(
+        long,
+        env = "DUELINE_OIDC_ROLE",
+        value_name = "ROLE=GROUP",
+        value_delimiter = ';',
+        help_heading = "Sign-in"
+    )]
     oidc_role: Option<Vec<String>>,
 }
 
@@ -123,17 +202,27 @@ pub(super) enum LogFormat {
 impl Flags {
     /// Takes from the file what no flag or variable has said.
     pub fn with_file(self) -> anyhow::Result<Self> {
-        let Some(path) = &self.config else { return Ok(self) };
+        let Some(path) = &self.config else {
+            return Ok(self);
+        };
         let read = || anyhow::Ok(toml::from_str::<Self>(&std::fs::read_to_string(path)?)?);
-        let mut all = toml::Table::try_from(read().with_context(|| format!("{} can't be read", path.display()))?)?;
+        let mut all = toml::Table::try_from(
+            read().with_context(|| format!("{} can't be read", path.display()))?,
+        )?;
         all.extend(toml::Table::try_from(&self)?);
         Ok(all.try_into()?)
     }
 
     pub fn server(&self) -> anyhow::Result<Options> {
         let usual = Options::default();
-        ensure!(self.timeout.is_none_or(|limit| !limit.is_zero()), "--timeout must be at least 1s");
-        ensure!(self.tls_key.is_none() || self.tls_cert.is_some(), "--tls-key needs --tls-cert");
+        ensure!(
+            self.timeout.is_none_or(|limit| !limit.is_zero()),
+            "--timeout must be at least 1s"
+        );
+        ensure!(
+            self.tls_key.is_none() || self.tls_cert.is_some(),
+            "--tls-key needs --tls-cert"
+        );
         Ok(Options {
             timeout: self.timeout.map_or(usual.timeout, |limit| limit.unsigned()),
             tls: self
@@ -142,51 +231,94 @@ impl Flags {
                 .map(|chain| tls(chain, self.tls_key.as_deref().unwrap_or(chain)))
                 .transpose()?,
             behind_proxy: self.behind_proxy.unwrap_or(false),
-            secure_cookies: self
-                .secure_cookies
-                .unwrap_or(self.public_url.as_ref().is_some_and(|url| url.scheme() == "https")),
-            sign_ins_per_minute: self.sign_ins_per_minute.unwrap_or(usual.sign_ins_per_minute),
-            provider: self.oidc_issuer.as_deref().map(|issuer| self.provider(issuer)).transpose()?,
+            secure_cookies: self.secure_cookies.unwrap_or(
+                self.public_url
+                    .as_ref()
+                    .is_some_and(|url| url.scheme() == "https"),
+            ),
+            sign_ins_per_minute: self
+                .sign_ins_per_minute
+                .unwrap_or(usual.sign_ins_per_minute),
+            provider: self
+                .oidc_issuer
+                .as_deref()
+                .map(|issuer| self.provider(issuer))
+                .transpose()?,
             ..usual
         })
     }
 
     fn provider(&self, issuer: &str) -> anyhow::Result<crate::web::Provider> {
         let role = |pair: &String| {
-            let read = pair.split_once('=').and_then(|(role, group)| Some((role.parse().ok()?, group.to_owned())));
-            read.with_context(|| format!("--oidc-role takes a role and a group, like clerk=trade-desk, not {pair}"))
+            let read = pair
+                .split_once('=')
+                .and_then(|(role, group)| Some((role.parse().ok()?, group.to_owned())));
+            read.with_context(|| {
+                format!("--oidc-role takes a role and a group, like clerk=trade-desk, not {pair}")
+            })
         };
         Ok(crate::web::Provider {
-            issuer: openidconnect::IssuerUrl::new(issuer.to_owned()).context("--oidc-issuer is not a URL")?,
-            client_id: self.oidc_client_id.clone().context("--oidc-issuer needs --oidc-client-id")?,
+            issuer: openidconnect::IssuerUrl::new(issuer.to_owned())
+                .context("--oidc-issuer is not a URL")?,
+            client_id: self
+                .oidc_client_id
+                .clone()
+                .context("--oidc-issuer needs --oidc-client-id")?,
             client_secret: self.oidc_client_secret.clone(),
-            return_to: self.public_url.as_ref().context("--oidc-issuer needs --public-url")?.join("/sign-in/return")?,
-            scopes: self.oidc_scope.clone().unwrap_or_else(|| vec!["profile".into(), "email".into()]),
+            return_to: self
+                .public_url
+                .as_ref()
+                .context("--oidc-issuer needs --public-url")?
+                .join("/sign-in/return")?,
+            scopes: self
+                .oidc_scope
+                .clone()
+                .unwrap_or_else(|| vec!["profile".into(), "email".into()]),
             user_claim: self.oidc_user_claim.clone().unwrap_or("sub".into()),
             groups_claim: self.oidc_groups_claim.clone().unwrap_or("groups".into()),
-            roles: self.oidc_role.iter().flatten().map(role).collect::<anyhow::Result<_>>()?,
+            roles: self
+                .oidc_role
+                .iter()
+                .flatten()
+                .map(role)
+                .collect::<anyhow::Result<_>>()?,
         })
     }
 
     pub fn engine(&self) -> anyhow::Result<Config> {
         let usual = Config::default();
-        ensure!(self.max_runtime.is_none_or(|limit| !limit.is_zero()), "--max-runtime must be at least 1s");
+        ensure!(
+            self.max_runtime.is_none_or(|limit| !limit.is_zero()),
+            "--max-runtime must be at least 1s"
+        );
         let allowed_hosts = self.allow_host.clone().unwrap_or_default();
         if let Some(host) = allowed_hosts.iter().find(|host| host.contains(['/', '*'])) {
             anyhow::bail!("--allow-host takes a host or host:port, not {host}");
         }
         Ok(Config {
-            node: self.node.clone().unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
+            node: self
+                .node
+                .clone()
+                .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
             commands: self.commands.as_deref().map(folder).transpose()?,
             allowed_hosts,
             backups: self.backups.as_deref().map(folder).transpose()?,
-            max_jobs: self.max_jobs.map_or(usual.max_jobs, |most| most.get().into()),
-            max_batches: self.max_batches.map_or(usual.max_batches, |most| most.get().into()),
+            max_jobs: self
+                .max_jobs
+                .map_or(usual.max_jobs, |most| most.get().into()),
+            max_batches: self
+                .max_batches
+                .map_or(usual.max_batches, |most| most.get().into()),
             max_runtime: self.max_runtime.unwrap_or(usual.max_runtime),
             mail: self
                 .smtp
                 .as_ref()
-                .map(|url| MailServer::new(url, self.mail_from.as_deref().unwrap_or("dueline@localhost")))
+                .map(|url| {
+                    MailServer::new(
+                        url,
+                        self.mail_from.as_deref().unwrap_or("dueline@localhost"),
+                    )
+                })
                 .transpose()?,
             public_url: self.public_url.clone(),
         })
@@ -205,9 +337,15 @@ fn tls(chain: &Path, key: &Path) -> anyhow::Result<tokio_rustls::TlsAcceptor> {
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(certificates, secret);
-    Ok(std::sync::Arc::new(config.with_context(|| format!("{} doesn't go with its key", chain.display()))?).into())
+    Ok(std::sync::Arc::new(
+        config.with_context(|| format!("{} doesn't go with its key", chain.display()))?,
+    )
+    .into())
 }
 
 fn folder(path: &Path) -> anyhow::Result<PathBuf> {
-    path.canonicalize().ok().filter(|path| path.is_dir()).with_context(|| format!("{} is not a folder", path.display()))
+    path.canonicalize()
+        .ok()
+        .filter(|path| path.is_dir())
+        .with_context(|| format!("{} is not a folder", path.display()))
 }

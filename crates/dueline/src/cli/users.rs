@@ -30,10 +30,15 @@ impl Users {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         match self {
             Self::Suspend { user, client } => {
-                let suspension: Suspension = client.post(&format!("/users/{}/suspend", escaped(&user)), &json!({}))?;
+                let suspension: Suspension =
+                    client.post(&format!("/users/{}/suspend", escaped(&user)), &json!({}))?;
                 out.print(&suspension, describe)
             }
-            Self::Enable { user, admin, location } => super::block_on(async {
+            Self::Enable {
+                user,
+                admin,
+                location,
+            } => super::block_on(async {
                 let engine = location.open_existing().await?;
                 engine.enable_user_as_operator(&user, admin).await?;
                 out.print(&json!({ "user": user }), |_| format!("{user} is enabled."))
@@ -43,12 +48,19 @@ impl Users {
 }
 
 fn describe(suspension: &Suspension) -> String {
-    let mut lines = vec![format!("{} is suspended. Their tokens and sign-ins are revoked.", suspension.user)];
+    let mut lines = vec![format!(
+        "{} is suspended. Their tokens and sign-ins are revoked.",
+        suspension.user
+    )];
     for release in &suspension.cancelled_releases {
-        lines.push(format!("Release {release} is cancelled, because it would have let them in again."));
+        lines.push(format!(
+            "Release {release} is cancelled, because it would have let them in again."
+        ));
     }
     for job in &suspension.jobs {
-        lines.push(format!("The job {job} runs as them, and fails until it has another owner."));
+        lines.push(format!(
+            "The job {job} runs as them, and fails until it has another owner."
+        ));
     }
     lines.extend(suspension.warning.clone());
     lines.join("\n")

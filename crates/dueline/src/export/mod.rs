@@ -52,13 +52,27 @@ type ReadPage = dyn Fn(&mut Context, &Paging) -> Result<Page<Vec<Cell>>> + Send 
 impl Sheet {
     /// The first page is read beforehand, so that a refusal can still be answered as one. A later fault breaks the
     /// download off.
-    pub async fn send(self, engine: Engine, caller: Caller, download: Download) -> Result<Response> {
+    pub async fn send(
+        self,
+        engine: Engine,
+        caller: Caller,
+        download: Download,
+    ) -> Result<Response> {
         let (Self { name, header, read }, format) = (self, download.format.unwrap_or_default());
         let page = async move |after| {
-            let (read, paging) = (read.clone(), Paging { after, ..Paging::first(PAGE_ROWS) });
+            let (read, paging) = (
+                read.clone(),
+                Paging {
+                    after,
+                    ..Paging::first(PAGE_ROWS)
+                },
+            );
             engine.read(&caller, move |cx| read(cx, &paging)).await
         };
-        let (first, turn) = (page(None).await?, UNDER_WAY.try_acquire().map_err(|_| Error::Overloaded)?);
+        let (first, turn) = (
+            page(None).await?,
+            UNDER_WAY.try_acquire().map_err(|_| Error::Overloaded)?,
+        );
         let ((sender, mut pieces), runtime) = (mpsc::channel(4), tokio::runtime::Handle::current());
         tokio::task::spawn_blocking(move || {
             let (mut rows, mut next, _turn) = (first.data.into_iter(), first.next, turn);
@@ -82,12 +96,25 @@ impl Sheet {
                 runtime.spawn(async move { sender.send(Err(error)).await.is_ok() });
             }
         });
-        let kind = if let FileFormat::Csv = format { "text/csv; charset=utf-8" } else { XLSX };
+        let kind = if let FileFormat::Csv = format {
+            "text/csv; charset=utf-8"
+        } else {
+            XLSX
+        };
         let headers = [
             (header::CONTENT_TYPE, kind.to_owned()),
-            (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.{format}\"")),
+            (
+                header::CONTENT_DISPOSITION,
+                format!("attachment; filename=\"{name}.{format}\""),
+            ),
         ];
-        Ok((headers, Body::from_stream(futures_util::stream::poll_fn(move |cx| pieces.poll_recv(cx)))).into_response())
+        Ok((
+            headers,
+            Body::from_stream(futures_util::stream::poll_fn(move |cx| {
+                pieces.poll_recv(cx)
+            })),
+        )
+            .into_response())
     }
 }
 
@@ -95,7 +122,10 @@ struct Pipe<'a>(&'a mpsc::Sender<io::Result<Bytes>>);
 
 impl Write for Pipe<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let sent = self.0.send_timeout(Ok(Bytes::copy_from_slice(bytes)), std::time::Duration::from_mins(1));
+        let sent = self.0.send_timeout(
+            Ok(Bytes::copy_from_slice(bytes)),
+            std::time::Duration::from_mins(1),
+        );
         tokio::runtime::Handle::current()
             .block_on(sent)
             .map(|()| bytes.len())

@@ -22,7 +22,12 @@ fn number(value: Option<impl ToString>) -> Cell {
 }
 
 fn time(cx: &Context, at: Option<Timestamp>) -> Cell {
-    at.map_or(Cell::Empty, |at| Cell::Time(cx.office.time_of_entity(cx.entity).zone.local(at), at.to_string()))
+    at.map_or(Cell::Empty, |at| {
+        Cell::Time(
+            cx.office.time_of_entity(cx.entity).zone.local(at),
+            at.to_string(),
+        )
+    })
 }
 
 /// With `own`, the caller's worklist.
@@ -49,7 +54,11 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
         "outcome",
     ];
     let read = move |cx: &mut Context, paging: &Paging| {
-        let page = if own { worklist::worklist(cx, &filter, paging)? } else { worklist::list(cx, &filter, paging)? };
+        let page = if own {
+            worklist::worklist(cx, &filter, paging)?
+        } else {
+            worklist::list(cx, &filter, paging)?
+        };
         Ok(page.map(|item| {
             vec![
                 number(Some(item.id)),
@@ -74,11 +83,25 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
             ]
         }))
     };
-    Sheet { name: "items", header, read: Arc::new(read) }
+    Sheet {
+        name: "items",
+        header,
+        read: Arc::new(read),
+    }
 }
 
 pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
-    let header = &["id", "at", "event", "entity", "item", "actor", "via", "credential", "detail"];
+    let header = &[
+        "id",
+        "at",
+        "event",
+        "entity",
+        "item",
+        "actor",
+        "via",
+        "credential",
+        "detail",
+    ];
     let read = move |cx: &mut Context, paging: &Paging| {
         Ok(audit::history(cx, &filter, paging)?.map(|entry| {
             vec![
@@ -94,19 +117,38 @@ pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
             ]
         }))
     };
-    Sheet { name: "history", header, read: Arc::new(read) }
+    Sheet {
+        name: "history",
+        header,
+        read: Arc::new(read),
+    }
 }
 
 /// One row for each day and group.
 pub(crate) fn report(query: ReportQuery) -> Sheet {
-    let header =
-        &["date", "key", "name", "done", "late", "cancelled", "timed", "worked_seconds", "expected_seconds", "backlog"];
+    let header = &[
+        "date",
+        "key",
+        "name",
+        "done",
+        "late",
+        "cancelled",
+        "timed",
+        "worked_seconds",
+        "expected_seconds",
+        "backlog",
+    ];
     let read = move |cx: &mut Context, _: &Paging| {
         let report = report::report(cx, query)?;
-        let groups =
-            report.days.iter().flat_map(|day| day.groups.iter().map(|group| (day.date, &group.key, group.figures)));
+        let groups = report.days.iter().flat_map(|day| {
+            day.groups
+                .iter()
+                .map(|group| (day.date, &group.key, group.figures))
+        });
         let row = |(date, key, sums): (_, &Option<Key>, Figures)| {
-            let name = key.as_ref().map(|key| cx.office.name_of(report.by.collection(), key));
+            let name = key
+                .as_ref()
+                .map(|key| cx.office.name_of(report.by.collection(), key));
             let sums = [
                 sums.done,
                 sums.late,
@@ -121,7 +163,14 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
                 .chain(sums.map(|sum| number(Some(sum))))
                 .collect()
         };
-        Ok(Page { data: groups.map(row).collect(), next: None })
+        Ok(Page {
+            data: groups.map(row).collect(),
+            next: None,
+        })
     };
-    Sheet { name: "report", header, read: Arc::new(read) }
+    Sheet {
+        name: "report",
+        header,
+        read: Arc::new(read),
+    }
 }

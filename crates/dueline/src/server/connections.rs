@@ -21,10 +21,19 @@ const HEAD_BYTES: usize = 64 << 10;
 /// How long the calls in progress have, once the server is to end.
 const GRACE: Duration = Duration::from_secs(20);
 
-pub(super) async fn accept(mut listener: TcpListener, exchange: Arc<Exchange>, stop: CancellationToken) {
+pub(super) async fn accept(
+    mut listener: TcpListener,
+    exchange: Arc<Exchange>,
+    stop: CancellationToken,
+) {
     let (room, open) = (Arc::new(Semaphore::new(CONNECTIONS)), TaskTracker::new());
     while let Some((place, (stream, peer))) = stop
-        .run_until_cancelled(async { (room.clone().acquire_owned().await, Listener::accept(&mut listener).await) })
+        .run_until_cancelled(async {
+            (
+                room.clone().acquire_owned().await,
+                Listener::accept(&mut listener).await,
+            )
+        })
         .await
     {
         // A connection that refuses the option still works, only with more delay.
@@ -32,8 +41,13 @@ pub(super) async fn accept(mut listener: TcpListener, exchange: Arc<Exchange>, s
         let (exchange, stop) = (exchange.clone(), stop.child_token());
         open.spawn(async move {
             let (_place, options) = (place, &exchange.options);
-            let Some(tls) = &options.tls else { return converse(stream, peer.ip(), exchange, stop).await };
-            if let Some(Ok(Ok(stream))) = stop.run_until_cancelled(timeout(options.timeout, tls.accept(stream))).await {
+            let Some(tls) = &options.tls else {
+                return converse(stream, peer.ip(), exchange, stop).await;
+            };
+            if let Some(Ok(Ok(stream))) = stop
+                .run_until_cancelled(timeout(options.timeout, tls.accept(stream)))
+                .await
+            {
                 Box::pin(converse(stream, peer.ip(), exchange, stop)).await;
             }
         });
@@ -41,7 +55,10 @@ pub(super) async fn accept(mut listener: TcpListener, exchange: Arc<Exchange>, s
     drop(listener);
     open.close();
     if timeout(GRACE, open.wait()).await.is_err() {
-        tracing::warn!(calls = open.len(), "ending without waiting for the last calls");
+        tracing::warn!(
+            calls = open.len(),
+            "ending without waiting for the last calls"
+        );
     }
 }
 
@@ -53,7 +70,9 @@ async fn converse(
 ) {
     let mut http = http1::Builder::new();
     // The time for the headers begins when the last answer has been sent, so it ends idle connections too.
-    http.timer(TokioTimer::new()).header_read_timeout(exchange.options.timeout).max_buf_size(HEAD_BYTES);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(exchange.options.timeout)
+        .max_buf_size(HEAD_BYTES);
     let answer = service_fn(move |request| exchange.clone().answer(request, peer));
     let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), answer));
     let ended = match stop.run_until_cancelled(connection.as_mut()).await {

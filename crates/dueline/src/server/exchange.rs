@@ -35,25 +35,40 @@ impl Exchange {
         mut request: Request<hyper::body::Incoming>,
         peer: IpAddr,
     ) -> Result<Response, Infallible> {
-        let (started, id, origin) =
-            (Instant::now(), request_id(request.headers()), self.origin(request.headers(), peer));
+        let (started, id, origin) = (
+            Instant::now(),
+            request_id(request.headers()),
+            self.origin(request.headers(), peer),
+        );
         let (method, uri) = (request.method().clone(), request.uri().clone());
         request.extensions_mut().insert(origin);
         let span = tracing::error_span!("request", id = id.to_str().unwrap_or_default());
         let request = request.map(|body| TimeoutBody::new(self.options.timeout, body));
-        let mut response = self.routes.clone().call(request).instrument(span.clone()).await?;
+        let mut response = self
+            .routes
+            .clone()
+            .call(request)
+            .instrument(span.clone())
+            .await?;
 
         let (status, seconds) = (response.status().as_u16(), started.elapsed().as_secs_f64());
         self.calls.count(status, seconds);
         let (path, address) = (uri.path(), origin.address);
         span.in_scope(|| match status {
-            401 | 403 | 429 | 500.. => tracing::info!(%method, path, status, seconds, %address, "refused"),
+            401 | 403 | 429 | 500.. => {
+                tracing::info!(%method, path, status, seconds, %address, "refused")
+            }
             _ => tracing::debug!(%method, path, status, seconds, %address, "answered"),
         });
         let headers = response.headers_mut();
         headers.insert(REQUEST_ID, id);
-        headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-        headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+        headers
+            .entry(header::CACHE_CONTROL)
+            .or_insert(HeaderValue::from_static("no-store"));
+        headers.insert(
+            header::X_CONTENT_TYPE_OPTIONS,
+            HeaderValue::from_static("nosniff"),
+        );
         Ok(response)
     }
 
@@ -71,12 +86,19 @@ impl Exchange {
                 .parse()
                 .ok()
         };
-        let Options { tls, secure_cookies, behind_proxy, .. } = &*self.options;
+        let Options {
+            tls,
+            secure_cookies,
+            behind_proxy,
+            ..
+        } = &*self.options;
         Origin {
             address: behind_proxy.then(forwarded).flatten().unwrap_or(peer),
             by_https: tls.is_some()
                 || *secure_cookies
-                || headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https"),
+                || headers
+                    .get("x-forwarded-proto")
+                    .is_some_and(|scheme| scheme == "https"),
         }
     }
 }
@@ -85,7 +107,14 @@ impl Exchange {
 fn request_id(headers: &HeaderMap) -> HeaderValue {
     let is_fit = |id: &&HeaderValue| {
         (1..=64).contains(&id.len())
-            && id.as_bytes().iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte))
+            && id
+                .as_bytes()
+                .iter()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte))
     };
-    headers.get(REQUEST_ID).filter(is_fit).cloned().unwrap_or_else(|| rand::random::<u64>().into())
+    headers
+        .get(REQUEST_ID)
+        .filter(is_fit)
+        .cloned()
+        .unwrap_or_else(|| rand::random::<u64>().into())
 }

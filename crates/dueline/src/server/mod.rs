@@ -53,7 +53,12 @@ pub(crate) struct Guest {
 }
 
 /// Serves until `stop`, and then lets the calls in progress finish.
-pub async fn serve(listener: TcpListener, engine: Engine, options: Options, stop: CancellationToken) {
+pub async fn serve(
+    listener: TcpListener,
+    engine: Engine,
+    options: Options,
+    stop: CancellationToken,
+) {
     let (options, calls) = (Arc::new(options), metrics::Calls::default());
     let counted = calls.clone();
     let routes = Router::new()
@@ -63,7 +68,16 @@ pub async fn serve(listener: TcpListener, engine: Engine, options: Options, stop
         .merge(api::routes())
         .merge(web::routes(options.clone()))
         .with_state(engine);
-    connections::accept(listener, Arc::new(exchange::Exchange { routes, options, calls }), stop).await;
+    connections::accept(
+        listener,
+        Arc::new(exchange::Exchange {
+            routes,
+            options,
+            calls,
+        }),
+        stop,
+    )
+    .await;
 }
 
 /// Ready means that the database answers.

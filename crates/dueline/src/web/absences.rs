@@ -33,17 +33,23 @@ pub(super) async fn act(visit: Visit) -> Response {
     let sent = visit.sent.clone();
     let act = move |cx: &mut Context| match sent.form.text("remove") {
         Some(id) => remove(cx, id).map(|()| sent.here_with("absence-removed")),
-        None => office::record_absence(cx, &read(cx, &sent.form)?).map(|_| sent.here_with("absence")),
+        None => {
+            office::record_absence(cx, &read(cx, &sent.form)?).map(|_| sent.here_with("absence"))
+        }
     };
     let outcome = visit.write_once(act).await;
-    visit.follow_once(outcome, &visit.sent.here_with("already-sent"), page).await
+    visit
+        .follow_once(outcome, &visit.sent.here_with("already-sent"), page)
+        .await
 }
 
 fn remove(cx: &mut Context, id: &str) -> Result<()> {
     match office::remove_absence(cx, id_from(id)?) {
-        Err(Error::Refused(refusal)) if refusal.ground == Ground::NotFound => {
-            Err(Refusal { message: "this absence has already been removed".to_owned(), ..refusal }.into())
+        Err(Error::Refused(refusal)) if refusal.ground == Ground::NotFound => Err(Refusal {
+            message: "this absence has already been removed".to_owned(),
+            ..refusal
         }
+        .into()),
         outcome => outcome,
     }
 }
@@ -51,16 +57,30 @@ fn remove(cx: &mut Context, id: &str) -> Result<()> {
 fn read(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
     let zone = cx.home_zone();
     let form = form.with("until", form.text("until").or(form.text("from")));
-    let moment = |date, time| form.moment(date, time, zone)?.ok_or_else(|| Refusal::invalid(date, "is required"));
+    let moment = |date, time| {
+        form.moment(date, time, zone)?
+            .ok_or_else(|| Refusal::invalid(date, "is required"))
+    };
     let (from, until) = (moment("from", "from_time")?, moment("until", "until_time")?);
-    Ok(NewAbsence { user: form.get("user")?, from, until, substitute: form.get("substitute")? })
+    Ok(NewAbsence {
+        user: form.get("user")?,
+        from,
+        until,
+        substitute: form.get("substitute")?,
+    })
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let mut absences = office::absences(cx, &AbsenceFilter::default(), &Paging::first(PAGE_ROWS))?.data;
+    let mut absences =
+        office::absences(cx, &AbsenceFilter::default(), &Paging::first(PAGE_ROWS))?.data;
     absences.sort_by_key(|absence| absence.period(ui.office).start);
     let today = ui.zone.date(ui.now);
-    let start = ui.query.text("start").and_then(|start| parse_date(start).ok()).unwrap_or(today).max(today);
+    let start = ui
+        .query
+        .text("start")
+        .and_then(|start| parse_date(start).ok())
+        .unwrap_or(today)
+        .max(today);
     let form = html! {
         (once::mark())
         @if ui.is(&[Role::Lead, Role::Admin]) { (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks())) }
@@ -120,9 +140,14 @@ fn calendar(ui: &Ui, absences: &[Absence], start: Date) -> Markup {
 
 fn cell(ui: &Ui, person: &Key, absences: &[&Absence], date: Date) -> Markup {
     let time = ui.office.time_of_user(&ui.office.users[person]);
-    let day = Period { start: time.zone.start_of(date), end: time.zone.end_of(date) };
-    let away =
-        absences.iter().filter_map(|absence| absence.period(ui.office).within(day)).max_by_key(|part| part.length());
+    let day = Period {
+        start: time.zone.start_of(date),
+        end: time.zone.end_of(date),
+    };
+    let away = absences
+        .iter()
+        .filter_map(|absence| absence.period(ui.office).within(day))
+        .max_by_key(|part| part.length());
     let clock = |at| ui.zone.local(at).strftime("%H:%M");
     html! {
         td.closed[time.periods(date).next().is_none()] {

@@ -23,29 +23,60 @@ pub(super) async fn show(visit: Visit) -> Response {
 
 pub(super) async fn revoke(visit: Visit) -> Response {
     let back = visit.sent.here_with("revoked");
-    visit.act(move |cx, form| access::revoke_token(cx, form.require("revoke")?).map(|()| back.clone()), page).await
+    visit
+        .act(
+            move |cx, form| {
+                access::revoke_token(cx, form.require("revoke")?).map(|()| back.clone())
+            },
+            page,
+        )
+        .await
 }
 
 /// They are kept in the browser.
-pub(super) async fn set_preferences(Extension(origin): Extension<crate::server::Origin>, visit: Visit) -> Response {
+pub(super) async fn set_preferences(
+    Extension(origin): Extension<crate::server::Origin>,
+    visit: Visit,
+) -> Response {
     let form = &visit.sent.form;
-    let chosen =
-        [("entity", ENTITY_COOKIE), ("theme", THEME_COOKIE)].into_iter().filter(|(field, _)| form.raw(field).is_some());
+    let chosen = [("entity", ENTITY_COOKIE), ("theme", THEME_COOKIE)]
+        .into_iter()
+        .filter(|(field, _)| form.raw(field).is_some());
     let jar = chosen.fold(CookieJar::new(), |jar, (field, name)| {
-        let mut cookie =
-            cookie(name, form.get::<Key>(field).ok().flatten().map(|key| key.to_string()).unwrap_or_default());
+        let mut cookie = cookie(
+            name,
+            form.get::<Key>(field)
+                .ok()
+                .flatten()
+                .map(|key| key.to_string())
+                .unwrap_or_default(),
+        );
         cookie.make_permanent();
         cookie.set_secure(origin.by_https);
         jar.add(cookie)
     });
-    (jar, Redirect::to(form.text("back").filter(super::sign_in::is_local).unwrap_or("/"))).into_response()
+    (
+        jar,
+        Redirect::to(
+            form.text("back")
+                .filter(super::sign_in::is_local)
+                .unwrap_or("/"),
+        ),
+    )
+        .into_response()
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let tokens = access::tokens_of(cx, Some(ui.key), &ui.paging(50))?;
-    let names =
-        |collection, keys| Vec::from_iter(ui.named(collection, keys).into_iter().map(|(_, name)| name)).join(", ");
-    let actions = ui.office.actions.keys().filter(|action| ui.user.actions.includes(action)).collect();
+    let names = |collection, keys| {
+        Vec::from_iter(ui.named(collection, keys).into_iter().map(|(_, name)| name)).join(", ")
+    };
+    let actions = ui
+        .office
+        .actions
+        .keys()
+        .filter(|action| ui.user.actions.includes(action))
+        .collect();
     let content = html! {
         div.heading { h1 dir="auto" { (ui.person(ui.key)) } a.button href="/password" { "Change password" } }
         div.columns {

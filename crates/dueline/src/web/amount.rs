@@ -21,20 +21,30 @@ pub(super) fn read_amount(field: &str, typed: &str) -> Result<Amount, Refusal> {
     match readings(typed)[..] {
         [amount] => Ok(amount),
         [larger, smaller] => {
-            let meanings = format!("{typed} could mean {} or {}", number(larger), number(smaller.normalized()));
+            let meanings = format!(
+                "{typed} could mean {} or {}",
+                number(larger),
+                number(smaller.normalized())
+            );
             let advice = format!("write {larger} or {}", unambiguous(smaller));
             Err(Refusal::invalid(field, format!("{meanings}; {advice}")))
         }
         _ => {
-            let advice = "write it like 1234.50, with no sign and at most 18 digits before the point";
-            Err(Refusal::invalid(field, format!("\"{typed}\" is not an amount; {advice}")))
+            let advice =
+                "write it like 1234.50, with no sign and at most 18 digits before the point";
+            Err(Refusal::invalid(
+                field,
+                format!("\"{typed}\" is not an amount; {advice}"),
+            ))
         }
     }
 }
 
 /// Returns the amount that a form gives, which is the chosen reading if the page had to ask.
 pub(super) fn from_form(form: &Form) -> Result<Option<Amount>, Refusal> {
-    let Some(typed) = form.text(TYPED) else { return Ok(None) };
+    let Some(typed) = form.text(TYPED) else {
+        return Ok(None);
+    };
 
     // A choice that was made before the amount was typed anew no longer counts.
     let chosen = form.get::<Amount>(CHOSEN)?;
@@ -47,7 +57,9 @@ pub(super) fn from_form(form: &Form) -> Result<Option<Amount>, Refusal> {
 /// Asks which reading is meant, if the form that was just sent has an ambiguous amount.
 pub(super) fn question(ui: &Ui) -> Markup {
     let typed = ui.form.text(TYPED).unwrap_or_default();
-    let [larger, smaller] = readings(typed)[..] else { return html! {} };
+    let [larger, smaller] = readings(typed)[..] else {
+        return html! {};
+    };
     html! {
         fieldset.field.frameless {
             legend { "Which amount do you mean by " (typed) "?" }
@@ -67,7 +79,9 @@ pub(super) fn question(ui: &Ui) -> Markup {
 /// Returns every amount that the text can mean, the largest first.
 fn readings(typed: &str) -> Vec<Amount> {
     let numbers = read_number(typed).into_iter().flatten();
-    let mut amounts: Vec<Amount> = numbers.filter_map(|number| decode(Value::from(number)).ok()).collect();
+    let mut amounts: Vec<Amount> = numbers
+        .filter_map(|number| decode(Value::from(number)).ok())
+        .collect();
     amounts.sort_by(|a, b| b.cmp(a));
     amounts.dedup();
     amounts
@@ -76,5 +90,9 @@ fn readings(typed: &str) -> Vec<Amount> {
 /// Spells an amount so that its decimals can't be taken for a group of thousands.
 fn unambiguous(amount: Amount) -> String {
     let shortest = amount.normalized();
-    if shortest.decimal_places() == 3 { format!("{shortest}0") } else { shortest.to_string() }
+    if shortest.decimal_places() == 3 {
+        format!("{shortest}0")
+    } else {
+        shortest.to_string()
+    }
 }

@@ -18,7 +18,16 @@ use super::{
 
 pub(super) async fn show(visit: Visit) -> Response {
     if visit.sent.query.text("format").is_some() {
-        return visit.download(visit.sent.query.filter().map(crate::export::history).map_err(Into::into)).await;
+        return visit
+            .download(
+                visit
+                    .sent
+                    .query
+                    .filter()
+                    .map(crate::export::history)
+                    .map_err(Into::into),
+            )
+            .await;
     }
     visit.show(page).await
 }
@@ -27,7 +36,9 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let filter = ui.query.filter::<HistoryFilter>();
     let entries = audit::history(cx, &filter.clone().unwrap_or_default(), &ui.paging(50))?;
     let field = |name, label| ui.filter(name, label).or(ui.query.text(name));
-    let events = Event::VARIANTS.iter().map(|event| (event, capitalised(&event.replace('-', " "))));
+    let events = Event::VARIANTS
+        .iter()
+        .map(|event| (event, capitalised(&event.replace('-', " "))));
     let content = html! {
         div.heading { h1 { "Audit" } div.buttons { (downloads(ui, &ui.query)) } }
         form.filters method="get" role="search" data-submit-on-change {
@@ -55,7 +66,9 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn row(ui: &Ui, entry: &HistoryEntry) -> Markup {
-    let subject = ["setting", "user", "job", "queue"].into_iter().find_map(|name| entry.detail.get(name)?.as_str());
+    let subject = ["setting", "user", "job", "queue"]
+        .into_iter()
+        .find_map(|name| entry.detail.get(name)?.as_str());
     let words = html! {
         (capitalised(&super::history::deed(ui, entry))) @if let Some(subject) = subject { ": " bdi { (subject) } }
     };

@@ -127,11 +127,18 @@ pub(super) fn rules(ui: &Ui, rules: &[Rule], matches: Option<&[usize]>) -> Marku
 }
 
 fn fits(ui: &Ui, rule: &Rule) -> String {
-    let kinds = rule.kinds.iter().filter(|kinds| !kinds.includes("*")).flat_map(|kinds| kinds.named());
+    let kinds = rule
+        .kinds
+        .iter()
+        .filter(|kinds| !kinds.includes("*"))
+        .flat_map(|kinds| kinds.named());
     let kinds = kinds
         .map(|kind| ui.office.name_of(Collection::Kinds, kind).to_owned())
         .reduce(|list, kind| format!("{list} or {kind}"));
-    let class = rule.sla.as_ref().map(|class| format!("class {}", ui.office.name_of(Collection::Slas, class)));
+    let class = rule
+        .sla
+        .as_ref()
+        .map(|class| format!("class {}", ui.office.name_of(Collection::Slas, class)));
     let due = rule
         .due_within
         .filter(|within| !within.is_zero())

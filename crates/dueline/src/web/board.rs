@@ -21,12 +21,26 @@ pub(super) async fn show(visit: Visit) -> Response {
 }
 
 pub(super) async fn balance(visit: Visit) -> Response {
-    visit.follow(visit.engine.balance(&visit.caller).await.map(|_| visit.sent.here_with("balanced")), page).await
+    visit
+        .follow(
+            visit
+                .engine
+                .balance(&visit.caller)
+                .await
+                .map(|_| visit.sent.here_with("balanced")),
+            page,
+        )
+        .await
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let mut board = balancing::board(cx)?;
-    board.people.sort_by_key(|desk| (desk.presence == Presence::Away, desk.capacity_seconds - desk.load_seconds));
+    board.people.sort_by_key(|desk| {
+        (
+            desk.presence == Presence::Away,
+            desk.capacity_seconds - desk.load_seconds,
+        )
+    });
     let content = html! {
         div.heading {
             h1 { "Board" }
@@ -55,8 +69,16 @@ fn figures(ui: &Ui, board: &Board) -> Markup {
         ("open", "Open items", board.items),
         ("unassigned", "With nobody", board.unassigned),
         ("completed", "Completed today", board.completed_today),
-        ("overloaded", "People overloaded", people(|desk| desk.overloaded && desk.presence == Presence::Working)),
-        ("away", "People away", people(|desk| desk.presence == Presence::Away)),
+        (
+            "overloaded",
+            "People overloaded",
+            people(|desk| desk.overloaded && desk.presence == Presence::Working),
+        ),
+        (
+            "away",
+            "People away",
+            people(|desk| desk.presence == Presence::Away),
+        ),
     ];
     html! {
         dl.figures {
@@ -67,17 +89,31 @@ fn figures(ui: &Ui, board: &Board) -> Markup {
 }
 
 fn stuck(ui: &Ui, lane: &Stuck) -> Markup {
-    let filter = Form::default().with("entity", Some(&lane.entity)).with("action", lane.action.as_ref());
-    let filter = filter.with("team", lane.team.as_ref()).with("unassigned", Some(true));
-    let action =
-        lane.action.as_ref().map_or("Items without an action", |action| ui.office.name_of(Collection::Actions, action));
+    let filter = Form::default()
+        .with("entity", Some(&lane.entity))
+        .with("action", lane.action.as_ref());
+    let filter = filter
+        .with("team", lane.team.as_ref())
+        .with("unassigned", Some(true));
+    let action = lane
+        .action
+        .as_ref()
+        .map_or("Items without an action", |action| {
+            ui.office.name_of(Collection::Actions, action)
+        });
     html! {
         li { a href=(filter.at("/handling")) { (action) " (" (grouped(lane.items)) ")" } ". " (sentence(&lane.reason)) }
     }
 }
 
 fn people(ui: &Ui, board: &Board) -> Markup {
-    let scale = board.people.iter().map(|desk| desk.capacity_seconds.max(desk.load_seconds)).max().unwrap_or(0).max(1);
+    let scale = board
+        .people
+        .iter()
+        .map(|desk| desk.capacity_seconds.max(desk.load_seconds))
+        .max()
+        .unwrap_or(0)
+        .max(1);
     html! {
         @if board.people.is_empty() {
             (empty("There are no clerks yet.", "Add users with the role clerk, and work is dealt to them."))
@@ -97,7 +133,9 @@ fn people(ui: &Ui, board: &Board) -> Markup {
 }
 
 fn person(ui: &Ui, desk: &PersonLoad, scale: i64) -> Markup {
-    let list = Form::default().with("assignee", Some(&desk.user)).with("entity", ui.query.text("entity"));
+    let list = Form::default()
+        .with("assignee", Some(&desk.user))
+        .with("entity", ui.query.text("entity"));
     html! {
         tr #{ "desk-" (desk.user) } {
             td {

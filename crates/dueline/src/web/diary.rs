@@ -35,11 +35,13 @@ pub(super) async fn act(visit: Visit) -> Response {
         let id = id_from(form.text("id").unwrap_or_default())?;
         stale::check(cx, id, form)?;
         if form.text("do") == Some("cancel") {
-            return worklist::cancel(cx, id, &Cancel::default()).map(|_| sent.here_with("cancelled"));
+            return worklist::cancel(cx, id, &Cancel::default())
+                .map(|_| sent.here_with("cancelled"));
         }
         let zone = cx.home_zone();
-        let moment =
-            form.moment("not_before", "time", zone)?.ok_or_else(|| Refusal::invalid("not_before", "is required"))?;
+        let moment = form
+            .moment("not_before", "time", zone)?
+            .ok_or_else(|| Refusal::invalid("not_before", "is required"))?;
         let mut patch = Patch::default();
         patch.set("not_before", moment);
         worklist::change(cx, id, &patch).map(|_| sent.here_with("moved"))
@@ -48,10 +50,19 @@ pub(super) async fn act(visit: Visit) -> Response {
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let span = Span { from: ui.query.get("from")?, until: ui.query.get("until")? };
-    let (filter, paging) = filters::read(&ui.query.with("from", None::<&str>).with("until", None::<&str>))?;
+    let span = Span {
+        from: ui.query.get("from")?,
+        until: ui.query.get("until")?,
+    };
+    let (filter, paging) = filters::read(
+        &ui.query
+            .with("from", None::<&str>)
+            .with("until", None::<&str>),
+    )?;
     let items = worklist::diary(cx, &filter, span, &paging)?;
-    let new = Form::default().with("kind", Some(kinds::DIARY)).with("entity", ui.query.text("entity"));
+    let new = Form::default()
+        .with("kind", Some(kinds::DIARY))
+        .with("entity", ui.query.text("entity"));
     let content = html! {
         div.heading {
             (filters::heading_in_entity(ui, "Diary"))
@@ -86,7 +97,10 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 
 fn row(ui: &Ui, item: &ItemView) -> Markup {
     let (date, time): (Option<Date>, _) = match item.not_before {
-        Some(Moment::Instant(at)) => (Some(ui.zone.date(at)), Some(ui.zone.local(at).strftime("%H:%M"))),
+        Some(Moment::Instant(at)) => (
+            Some(ui.zone.date(at)),
+            Some(ui.zone.local(at).strftime("%H:%M")),
+        ),
         Some(Moment::Date(date)) => (Some(date), None),
         None => (None, None),
     };

@@ -39,7 +39,9 @@ pub(super) async fn act(Path(id): Path<Id>, visit: Visit) -> Response {
         let zone = cx.home_zone();
         let remedy = match form.text("do") {
             Some("dispatch") => return dispatch::dispatch(cx, id).map(|_| back.clone()),
-            Some("discard") => return dispatch::discard(cx, id).map(|()| "/executions?notice=removed".to_owned()),
+            Some("discard") => {
+                return dispatch::discard(cx, id).map(|()| "/executions?notice=removed".to_owned());
+            }
             Some("cancel") => Remedy::Cancel,
             Some("put-off") => Remedy::PutOff(
                 form.moment("until", "time", zone)?
@@ -50,7 +52,9 @@ pub(super) async fn act(Path(id): Path<Id>, visit: Visit) -> Response {
             _ => Remedy::Retry,
         };
         let execution = dispatch::remedy(cx, form.require("execution")?, &remedy)?;
-        let query = query.with("execution", Some(execution.id)).with("notice", Some("handled"));
+        let query = query
+            .with("execution", Some(execution.id))
+            .with("notice", Some("handled"));
         Ok(query.at(&format!("/executions/{id}")))
     };
     visit.act(act, move |cx, ui| page(cx, ui, id)).await
@@ -80,7 +84,13 @@ fn list_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn groups(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let groups = dispatch::groups(cx, GroupFilter { state: ui.query.get("state")? }, &ui.paging(ROWS))?;
+    let groups = dispatch::groups(
+        cx,
+        GroupFilter {
+            state: ui.query.get("state")?,
+        },
+        &ui.paging(ROWS),
+    )?;
     let states = [
         ("", "All"),
         ("failed", "Failed"),
@@ -91,7 +101,10 @@ fn groups(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let mut first = |group| {
         dispatch::executions(
             cx,
-            &ExecutionFilter { group: Some(group), ..ExecutionFilter::default() },
+            &ExecutionFilter {
+                group: Some(group),
+                ..ExecutionFilter::default()
+            },
             &Paging::first(1),
         )
     };
@@ -147,7 +160,10 @@ fn address(execution: &Execution) -> String {
 
 /// Opens an execution without leaving the part of the tree that is shown.
 fn address_on_this_page(ui: &Ui, execution: &Execution) -> String {
-    ui.query.with("notice", None::<&str>).with("execution", Some(execution.id)).at(ui.uri.path())
+    ui.query
+        .with("notice", None::<&str>)
+        .with("execution", Some(execution.id))
+        .at(ui.uri.path())
 }
 
 fn name(execution: &Execution) -> Markup {
@@ -161,24 +177,43 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let view = dispatch::group(cx, id)?;
     let executions = dispatch::executions(
         cx,
-        &ExecutionFilter { group: Some(id), ..ExecutionFilter::default() },
+        &ExecutionFilter {
+            group: Some(id),
+            ..ExecutionFilter::default()
+        },
         &ui.paging(TREE_ROWS),
     )?;
-    let usual = executions.data.iter().find(|execution| execution.state.is_failure()).or(executions.data.first());
+    let usual = executions
+        .data
+        .iter()
+        .find(|execution| execution.state.is_failure())
+        .or(executions.data.first());
     // A refused form is shown again with the execution that it was for.
-    let asked_for = ui.form.get("execution").ok().flatten().or(ui.query.get("execution")?);
+    let asked_for = ui
+        .form
+        .get("execution")
+        .ok()
+        .flatten()
+        .or(ui.query.get("execution")?);
     let opened = match asked_for.or(usual.map(|execution| execution.id)) {
         Some(id) => Some(dispatch::execution(cx, id)?),
         None => None,
     };
     // The usual execution may be another one by the next refresh, so the page's address is made to name this one.
-    let pinned = opened.as_ref().map(|execution| address_on_this_page(ui, execution));
+    let pinned = opened
+        .as_ref()
+        .map(|execution| address_on_this_page(ui, execution));
     let buttons = html! {
         (deed("dispatch", "Dispatch", None))
         (deed("discard", "Discard", Some("Discard this group? This can't be undone.")))
     };
     // A batch whose parent is on another page stands at the top.
-    let is_root = |batch: &&BatchView| executions.data.iter().all(|execution| Some(execution.id) != batch.batch.parent);
+    let is_root = |batch: &&BatchView| {
+        executions
+            .data
+            .iter()
+            .all(|execution| Some(execution.id) != batch.batch.parent)
+    };
     let title = format!("Event group {id}");
     let content = html! { div #group data-live="polled" data-address=[pinned] {
         div.heading {
@@ -196,8 +231,16 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     Ok(ui.page(&title, content))
 }
 
-fn tree(ui: &Ui, BatchView { batch, counts }: &BatchView, batches: &[BatchView], executions: &[Execution]) -> Markup {
-    let own: Vec<_> = executions.iter().filter(|execution| execution.batch == batch.id).collect();
+fn tree(
+    ui: &Ui,
+    BatchView { batch, counts }: &BatchView,
+    batches: &[BatchView],
+    executions: &[Execution],
+) -> Markup {
+    let own: Vec<_> = executions
+        .iter()
+        .filter(|execution| execution.batch == batch.id)
+        .collect();
     html! { @if !own.is_empty() {
         p {
             strong { (ui.office.name_of(Collection::Managers, &batch.manager)) }
@@ -216,7 +259,8 @@ fn tree(ui: &Ui, BatchView { batch, counts }: &BatchView, batches: &[BatchView],
 
 fn details(cx: &mut Context, ui: &Ui, execution: &Execution) -> Result<Markup> {
     let may_remedy = dispatch::allows_remedies(cx, execution.group)?;
-    let blocker = dispatch::run_blocker(cx, execution)?.filter(|_| may_remedy && execution.allows(&Remedy::Retry));
+    let blocker = dispatch::run_blocker(cx, execution)?
+        .filter(|_| may_remedy && execution.allows(&Remedy::Retry));
     let form = |remedy: Remedy, content: Markup| {
         html! {
             @if may_remedy && execution.allows(&remedy) && !(remedy.runs_it() && blocker.is_some()) {
@@ -226,8 +270,11 @@ fn details(cx: &mut Context, ui: &Ui, execution: &Execution) -> Result<Markup> {
             }
         }
     };
-    let times =
-        [("Started", execution.started_at), ("Ended", execution.ended_at), ("Put off to", execution.not_before)];
+    let times = [
+        ("Started", execution.started_at),
+        ("Ended", execution.ended_at),
+        ("Put off to", execution.not_before),
+    ];
     Ok(html! { section.card #{ "execution-" (execution.id) } {
         h2 { (name(execution)) " " (state(execution.state)) }
         @if let Some(error) = &execution.error { p.text.problem dir="auto" { (error) } }

@@ -30,12 +30,18 @@ impl Sent {
 
     /// A control of a filter. It has nothing to do with a posted field of the same name.
     pub fn filter<'a>(&'a self, name: &'a str, label: &'a str) -> Field<'a> {
-        Field { problems: &[], ..self.control(name, name, label) }
+        Field {
+            problems: &[],
+            ..self.control(name, name, label)
+        }
     }
 
     /// One that is given its value, and whose problems are named by `path`.
     pub fn control<'a>(&'a self, name: &'a str, path: &'a str, label: &'a str) -> Field<'a> {
-        let problems = self.refusal.as_ref().map_or(&[][..], |refusal| &refusal.problems);
+        let problems = self
+            .refusal
+            .as_ref()
+            .map_or(&[][..], |refusal| &refusal.problems);
         Field {
             name,
             label,
@@ -56,7 +62,10 @@ impl Sent {
 impl<'a> Field<'a> {
     /// What it shows where nothing was typed.
     pub fn or(self, value: Option<impl Display>) -> Self {
-        Self { value: self.value.or(value.map(|value| value.to_string())), ..self }
+        Self {
+            value: self.value.or(value.map(|value| value.to_string())),
+            ..self
+        }
     }
 
     pub fn kind(self, kind: &'a str) -> Self {
@@ -68,25 +77,40 @@ impl<'a> Field<'a> {
     }
 
     pub fn placeholder(self, placeholder: Option<&str>) -> Self {
-        Self { placeholder: placeholder.map(str::to_owned), ..self }
+        Self {
+            placeholder: placeholder.map(str::to_owned),
+            ..self
+        }
     }
 
     pub fn autocomplete(self, autocomplete: &'a str) -> Self {
-        Self { autocomplete, ..self }
+        Self {
+            autocomplete,
+            ..self
+        }
     }
 
     /// The key that puts the focus on it.
     pub fn key(self, key: &'a str) -> Self {
-        Self { key: Some(key), ..self }
+        Self {
+            key: Some(key),
+            ..self
+        }
     }
 
     pub fn required(self) -> Self {
-        Self { required: true, ..self }
+        Self {
+            required: true,
+            ..self
+        }
     }
 
     /// Leaves the problems of its parts to their own controls.
     pub fn exactly(self) -> Self {
-        Self { has_parts: false, ..self }
+        Self {
+            has_parts: false,
+            ..self
+        }
     }
 
     pub fn input(self) -> Markup {
@@ -136,7 +160,12 @@ impl<'a> Field<'a> {
 
     /// Several of some values. Those that are chosen come first and keep their order.
     pub fn boxes(self, chosen: &[String], mut options: Vec<(String, String)>) -> Markup {
-        options.sort_by_key(|(value, _)| chosen.iter().position(|own| own == value).unwrap_or(usize::MAX));
+        options.sort_by_key(|(value, _)| {
+            chosen
+                .iter()
+                .position(|own| own == value)
+                .unwrap_or(usize::MAX)
+        });
         html! {
             fieldset.field.frameless {
                 legend { (self.label) }
@@ -159,11 +188,14 @@ impl<'a> Field<'a> {
 
     fn problem(&self) -> Option<&str> {
         let is_own = |field: &str| {
-            field
-                .strip_prefix(self.path)
-                .is_some_and(|rest| rest.is_empty() || (self.has_parts && rest.starts_with(['[', '.'])))
+            field.strip_prefix(self.path).is_some_and(|rest| {
+                rest.is_empty() || (self.has_parts && rest.starts_with(['[', '.']))
+            })
         };
-        self.problems.iter().find(|problem| is_own(&problem.field)).map(|problem| problem.message.as_str())
+        self.problems
+            .iter()
+            .find(|problem| is_own(&problem.field))
+            .map(|problem| problem.message.as_str())
     }
 
     fn invalid(&self) -> Option<&str> {

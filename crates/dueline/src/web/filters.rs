@@ -18,20 +18,42 @@ const NOBODY: &str = "-";
 
 pub(super) fn read(query: &Form) -> Result<(Filter, Paging), Refusal> {
     let query = match query.text("assignee") {
-        Some(NOBODY) => query.with("assignee", None::<&str>).with("unassigned", Some(true)),
+        Some(NOBODY) => query
+            .with("assignee", None::<&str>)
+            .with("unassigned", Some(true)),
         _ => query.clone(),
     };
     let filter = query.filter()?;
-    Ok((filter, Paging { after: query.text("after").map(str::to_owned), ..Paging::first(ROWS) }))
+    Ok((
+        filter,
+        Paging {
+            after: query.text("after").map(str::to_owned),
+            ..Paging::first(ROWS)
+        },
+    ))
 }
 
 /// `anyone` names the blank choice of person.
 pub(super) fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Markup {
     let office = ui.office;
-    let all_kinds: BTreeSet<_> = kinds::BUILT_IN.iter().chain(office.kinds.keys()).chain([&PAUSED]).collect();
-    let people = ui.clerks().into_iter().map(|(key, name)| (key.as_str(), name));
-    let person = filter.assignee.as_deref().or((filter.unassigned == Some(true)).then_some(NOBODY));
-    let urgencies = [("red", "Late"), ("yellow", "Start now"), ("green", "On time")];
+    let all_kinds: BTreeSet<_> = kinds::BUILT_IN
+        .iter()
+        .chain(office.kinds.keys())
+        .chain([&PAUSED])
+        .collect();
+    let people = ui
+        .clerks()
+        .into_iter()
+        .map(|(key, name)| (key.as_str(), name));
+    let person = filter
+        .assignee
+        .as_deref()
+        .or((filter.unassigned == Some(true)).then_some(NOBODY));
+    let urgencies = [
+        ("red", "Late"),
+        ("yellow", "Start now"),
+        ("green", "On time"),
+    ];
     html! {
         form.filters method="get" action=(ui.uri.path()) role="search" data-submit-on-change {
             (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())

@@ -15,7 +15,9 @@ use super::{
 const ROWS: usize = 12;
 
 pub(super) async fn show(visit: Visit) -> Response {
-    let forecast = async { crate::forecast::run(&visit.engine, &visit.caller, what_if(&visit.sent.query)?).await };
+    let forecast = async {
+        crate::forecast::run(&visit.engine, &visit.caller, what_if(&visit.sent.query)?).await
+    };
     let forecast = match forecast.await {
         Err(Error::Refused(refusal)) if refusal.code == "invalid" => Err(refusal),
         Err(error) => return visit.fail(error),
@@ -24,7 +26,9 @@ pub(super) async fn show(visit: Visit) -> Response {
     let page = move |_: &mut Context, ui: &Ui| {
         let outcome = match &forecast {
             Ok(forecast) => outcome(ui, forecast),
-            Err(refusal) => html! { p.message.refused role="alert" { (sentence(&refusal.message)) } },
+            Err(refusal) => {
+                html! { p.message.refused role="alert" { (sentence(&refusal.message)) } }
+            }
         };
         Ok(ui.page(
             "Forecast",
@@ -110,8 +114,11 @@ fn outcome(ui: &Ui, forecast: &Forecast) -> Markup {
             }
         }
     };
-    let mut people: Vec<_> =
-        forecast.people.iter().filter_map(|person| Some((person.runs_dry_at?, &person.user))).collect();
+    let mut people: Vec<_> = forecast
+        .people
+        .iter()
+        .filter_map(|person| Some((person.runs_dry_at?, &person.user)))
+        .collect();
     people.sort();
     html! {
         dl.figures {

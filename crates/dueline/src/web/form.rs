@@ -26,34 +26,55 @@ impl Form {
 
     /// Returns each field's name and value, in the order in which they were sent.
     pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.0
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     pub fn all<'a>(&'a self, name: &str) -> std::vec::IntoIter<&'a str> {
-        Vec::from_iter(self.0.iter().filter(|(own, _)| own == name).map(|(_, value)| value.as_str())).into_iter()
+        Vec::from_iter(
+            self.0
+                .iter()
+                .filter(|(own, _)| own == name)
+                .map(|(_, value)| value.as_str()),
+        )
+        .into_iter()
     }
 
     /// As it was typed.
     pub fn raw(&self, name: &str) -> Option<&str> {
-        self.0.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// Without the space around it. A blank field says nothing.
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.raw(name).map(str::trim).filter(|text| !text.is_empty())
+        self.raw(name)
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
     }
 
     pub fn get<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>, Refusal> {
-        self.text(name).map(str::parse).transpose().map_err(|error| Refusal::invalid(name, error))
+        self.text(name)
+            .map(str::parse)
+            .transpose()
+            .map_err(|error| Refusal::invalid(name, error))
     }
 
     pub fn require<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, Refusal> {
-        self.get(name)?.ok_or_else(|| Refusal::invalid(name, "is required"))
+        self.get(name)?
+            .ok_or_else(|| Refusal::invalid(name, "is required"))
     }
 
     /// A date, or, where the field `time` has a clock time, that instant in a zone.
     pub fn moment(&self, date: &str, time: &str, zone: &Zone) -> Result<Option<Moment>, Refusal> {
-        let day = self.text(date).map(parse_date).transpose().map_err(|error| Refusal::invalid(date, error))?;
+        let day = self
+            .text(date)
+            .map(parse_date)
+            .transpose()
+            .map_err(|error| Refusal::invalid(date, error))?;
         match (day, self.get::<ClockTime>(time)?) {
             (Some(day), Some(time)) => Ok(Some(Moment::Instant(zone.instant(time.on(day))))),
             (None, Some(_)) => Err(Refusal::invalid(date, "is required where a time is given")),
@@ -78,16 +99,26 @@ impl Form {
     /// Sets a value, or without one removes it.
     pub fn with(&self, name: &str, value: Option<impl Display>) -> Self {
         let others = self.0.iter().filter(|(own, _)| own != name).cloned();
-        Self(others.chain(value.map(|value| (name.to_owned(), value.to_string()))).collect())
+        Self(
+            others
+                .chain(value.map(|value| (name.to_owned(), value.to_string())))
+                .collect(),
+        )
     }
 
     pub fn encoded(&self) -> String {
-        form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.0).finish()
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(&self.0)
+            .finish()
     }
 
     /// The address of `path` with these values as its query.
     pub fn at(&self, path: &str) -> String {
-        if self.is_empty() { path.to_owned() } else { format!("{path}?{}", self.encoded()) }
+        if self.is_empty() {
+            path.to_owned()
+        } else {
+            format!("{path}?{}", self.encoded())
+        }
     }
 }
 
@@ -103,7 +134,10 @@ impl Sent {
 
     /// The part of a list that the address asks for.
     pub fn paging(&self, rows: usize) -> Paging {
-        Paging { after: self.query.text("after").map(str::to_owned), ..Paging::first(rows) }
+        Paging {
+            after: self.query.text("after").map(str::to_owned),
+            ..Paging::first(rows)
+        }
     }
 
     /// The page's own address, without any notice.

@@ -49,7 +49,11 @@ pub(super) async fn act(visit: Visit) -> Response {
 
 pub(super) fn selected(form: &Form) -> Result<Vec<Id>, Refusal> {
     let ids = form.all("id").map(id_from).collect::<Result<Vec<_>, _>>()?;
-    if ids.is_empty() { Err(Refusal::invalid("", "select at least one first")) } else { Ok(ids) }
+    if ids.is_empty() {
+        Err(Refusal::invalid("", "select at least one first"))
+    } else {
+        Ok(ids)
+    }
 }
 
 fn handling(form: &Form) -> Result<Handling, Refusal> {
@@ -59,16 +63,33 @@ fn handling(form: &Form) -> Result<Handling, Refusal> {
             .and_then(|to| to.split_once('/'))
             .ok_or(Refusal::invalid("to", "choose a person or a team"))?;
         let key = Some(key.parse().map_err(|error| Refusal::invalid("to", error))?);
-        let (assignee, team) = if sort == "team" { (None, key) } else { (key, None) };
-        Ok(Handling::Assign(Assign { assignee, team, urgent, ..Assign::default() }))
+        let (assignee, team) = if sort == "team" {
+            (None, key)
+        } else {
+            (key, None)
+        };
+        Ok(Handling::Assign(Assign {
+            assignee,
+            team,
+            urgent,
+            ..Assign::default()
+        }))
     };
     match form.text("do") {
         Some("assign") => assign(false),
         Some("pin") => assign(true),
-        Some("free") => Ok(Handling::Assign(Assign { free: true, ..Assign::default() })),
+        Some("free") => Ok(Handling::Assign(Assign {
+            free: true,
+            ..Assign::default()
+        })),
         Some("break") => Ok(Handling::BreakHold),
-        Some("cancel") => Ok(Handling::Cancel(Cancel { reason: form.get("reason")? })),
-        _ => Err(Refusal::invalid("do", "is not something that this page does")),
+        Some("cancel") => Ok(Handling::Cancel(Cancel {
+            reason: form.get("reason")?,
+        })),
+        _ => Err(Refusal::invalid(
+            "do",
+            "is not something that this page does",
+        )),
     }
 }
 
@@ -83,7 +104,10 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         ("done", "Done"),
         ("cancelled", "Cancelled"),
     ];
-    let state = ui.filter("state", "State").or(filter.state).select(Some("Unfinished"), states);
+    let state = ui
+        .filter("state", "State")
+        .or(filter.state)
+        .select(Some("Unfinished"), states);
     let when_empty = html! {
         p { "There are no such items." }
         p.muted { "Widen the filter. Work comes in through the API, from a file, or by hand." }
@@ -97,9 +121,14 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn toolbar(ui: &Ui) -> Markup {
-    let people = ui.clerks().into_iter().map(|(key, name)| (format!("user/{key}"), name.to_owned()));
+    let people = ui
+        .clerks()
+        .into_iter()
+        .map(|(key, name)| (format!("user/{key}"), name.to_owned()));
     let teams = ui.named(Collection::Teams, ui.office.teams.keys());
-    let teams = teams.into_iter().map(|(key, name)| (format!("team/{key}"), format!("Team: {name}")));
+    let teams = teams
+        .into_iter()
+        .map(|(key, name)| (format!("team/{key}"), format!("Team: {name}")));
     html! {
         div.toolbar {
             output data-selected { "None selected" }

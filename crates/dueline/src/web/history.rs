@@ -42,15 +42,28 @@ pub(super) fn actor(ui: &Ui, entry: &HistoryEntry) -> Markup {
 }
 
 pub(super) fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
-    let named =
-        |collection, field: &str| entry.detail.get(field)?.as_str().map(|key| ui.office.name_of(collection, key));
+    let named = |collection, field: &str| {
+        entry
+            .detail
+            .get(field)?
+            .as_str()
+            .map(|key| ui.office.name_of(collection, key))
+    };
     let person = |field| named(Collection::Users, field);
-    let receiver =
-        person("assignee").or(named(Collection::Teams, "assigned_team")).or(named(Collection::Teams, "team"));
-    let (holder, from) = (person("holder").unwrap_or("its holder"), person("from").unwrap_or("a colleague"));
+    let receiver = person("assignee")
+        .or(named(Collection::Teams, "assigned_team"))
+        .or(named(Collection::Teams, "team"));
+    let (holder, from) = (
+        person("holder").unwrap_or("its holder"),
+        person("from").unwrap_or("a colleague"),
+    );
     match (entry.event, receiver) {
         (Event::Created, receiver) => {
-            let what = if is_step_of_release(entry) { "opened the next step" } else { "created it" };
+            let what = if is_step_of_release(entry) {
+                "opened the next step"
+            } else {
+                "created it"
+            };
             receiver.map_or(what.to_owned(), |receiver| format!("{what} for {receiver}"))
         }
         (Event::Changed, _) => what_changed(ui, entry),
@@ -62,7 +75,11 @@ pub(super) fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
         (Event::Dealt, Some(receiver)) => format!("dealt it to {receiver}"),
         (Event::Dealt, None) => format!("took it back from {from}"),
         (Event::Assigned, receiver) => {
-            let pinned = if entry.detail.contains_key("priority") { ", as urgent" } else { "" };
+            let pinned = if entry.detail.contains_key("priority") {
+                ", as urgent"
+            } else {
+                ""
+            };
             format!("gave it to {}{pinned}", receiver.unwrap_or("someone"))
         }
         (Event::Freed, _) => "handed it back to the balancer".into(),
@@ -101,7 +118,10 @@ fn what_changed(ui: &Ui, entry: &HistoryEntry) -> String {
         Some(money(Some(value.amount), Some(value.currency)))
     };
     let action = |side: &str| {
-        let key = entry.detail.get(side).and_then(|fields| fields["action"].as_str());
+        let key = entry
+            .detail
+            .get(side)
+            .and_then(|fields| fields["action"].as_str());
         key.map_or("none", |key| ui.office.name_of(Collection::Actions, key))
     };
 
@@ -114,11 +134,20 @@ fn what_changed(ui: &Ui, entry: &HistoryEntry) -> String {
     let has_amounts = amount_change.is_some();
     let mut changed = Vec::from_iter(amount_change);
 
-    let fields = entry.detail.get("after").and_then(Value::as_object).into_iter().flat_map(|after| after.keys());
+    let fields = entry
+        .detail
+        .get("after")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flat_map(|after| after.keys());
     for field in fields {
         match field.as_str() {
             "amount" | "currency" if has_amounts => {}
-            "action" => changed.push(format!("action from {} to {}", action("before"), action("after"))),
+            "action" => changed.push(format!(
+                "action from {} to {}",
+                action("before"),
+                action("after")
+            )),
             "sla" => changed.push("service class".to_owned()),
             other => changed.push(other.replace('_', " ")),
         }

@@ -32,7 +32,9 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let (item, why) = (worklist::get(cx, id)?, balancing::why(cx, id)?);
     // The items of a release are steps of one piece of work, so each of their pages tells the whole story.
     let history = match &item.release {
-        Some(Some(release)) => dueline_engine::release::history(cx, release.id, &ui.paging(PAGE_ROWS))?,
+        Some(Some(release)) => {
+            dueline_engine::release::history(cx, release.id, &ui.paging(PAGE_ROWS))?
+        }
         _ => worklist::history(cx, id, &ui.paging(PAGE_ROWS))?,
     };
     let content = html! {
@@ -76,7 +78,8 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
 
 fn details(ui: &Ui, item: &ItemView) -> Markup {
     let text = |text: Option<&str>| text.map(|text| html! { bdi { (text) } });
-    let name = |collection, key: Option<&str>| text(key.map(|key| ui.office.name_of(collection, key)));
+    let name =
+        |collection, key: Option<&str>| text(key.map(|key| ui.office.name_of(collection, key)));
     let joined = |parts: &[Option<&String>]| html! { @for part in parts.iter().flatten() { bdi { (part) } " " } };
     let base = ui.office.organisation.currency;
     let amount = html! {
@@ -88,21 +91,56 @@ fn details(ui: &Ui, item: &ItemView) -> Markup {
         ("Reference", text(item.reference.as_deref())),
         ("Action", name(Collection::Actions, item.action.as_deref())),
         ("Kind", Some(html! { (step_name(ui, item)) })),
-        ("Customer", name(Collection::Customers, item.customer.as_deref())),
-        ("Amount", corrected_amount(item).or(item.amount.map(|_| amount))),
-        ("Message", item.message.as_ref().map(|message| joined(&[message.r#type.as_ref(), message.sender.as_ref()]))),
-        ("Subject", item.subject.as_ref().map(|it| joined(&[Some(&it.r#type), Some(&it.id), it.sub_id.as_ref()]))),
+        (
+            "Customer",
+            name(Collection::Customers, item.customer.as_deref()),
+        ),
+        (
+            "Amount",
+            corrected_amount(item).or(item.amount.map(|_| amount)),
+        ),
+        (
+            "Message",
+            item.message
+                .as_ref()
+                .map(|message| joined(&[message.r#type.as_ref(), message.sender.as_ref()])),
+        ),
+        (
+            "Subject",
+            item.subject
+                .as_ref()
+                .map(|it| joined(&[Some(&it.r#type), Some(&it.id), it.sub_id.as_ref()])),
+        ),
         ("Contract", steps::contract_link(item)),
         ("Order", steps::order_link(item)),
         ("Service class", text(Some(&item.sla))),
         ("Received", Some(ui.exact(item.received_at))),
-        ("Not before", item.not_before.map(|moment| history::moment(ui, moment))),
+        (
+            "Not before",
+            item.not_before.map(|moment| history::moment(ui, moment)),
+        ),
         ("Start by", item.start_by.map(|at| ui.exact(at))),
         ("Due", item.due_at.map(|at| ui.exact(at))),
-        ("Takes", Some(html! { (span_in_words(item.takes.seconds())) })),
-        ("In hand so far", (item.worked_seconds >= 30).then(|| html! { (span_in_words(item.worked_seconds)) })),
-        (if item.finished_at.is_some() { "Ended by" } else { "With" }, Some(with(ui, item))),
-        ("Only for the team", name(Collection::Teams, item.team.as_deref())),
+        (
+            "Takes",
+            Some(html! { (span_in_words(item.takes.seconds())) }),
+        ),
+        (
+            "In hand so far",
+            (item.worked_seconds >= 30).then(|| html! { (span_in_words(item.worked_seconds)) }),
+        ),
+        (
+            if item.finished_at.is_some() {
+                "Ended by"
+            } else {
+                "With"
+            },
+            Some(with(ui, item)),
+        ),
+        (
+            "Only for the team",
+            name(Collection::Teams, item.team.as_deref()),
+        ),
         ("Outcome", text(item.outcome.as_deref())),
     ];
     html! {

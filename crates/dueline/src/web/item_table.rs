@@ -14,7 +14,12 @@ use super::{
 };
 
 /// With `selectable`, each row has a box named `id`, and shows why a form was refused for it.
-pub(super) fn table(ui: &Ui, page: &Page<ItemView>, selectable: bool, when_empty: Markup) -> Markup {
+pub(super) fn table(
+    ui: &Ui,
+    page: &Page<ItemView>,
+    selectable: bool,
+    when_empty: Markup,
+) -> Markup {
     html! {
         div #items data-live {
             @if page.data.is_empty() {
@@ -35,7 +40,12 @@ pub(super) fn table(ui: &Ui, page: &Page<ItemView>, selectable: bool, when_empty
 }
 
 pub(super) fn pager(ui: &Ui, next: Option<&str>) -> Markup {
-    let page = |after: Option<&str>| ui.query.with("notice", None::<&str>).with("after", after).at(ui.uri.path());
+    let page = |after: Option<&str>| {
+        ui.query
+            .with("notice", None::<&str>)
+            .with("after", after)
+            .at(ui.uri.path())
+    };
     html! {
         p.pager {
             @if ui.query.text("after").is_some() { a href=(page(None)) { "First page" } }
@@ -46,7 +56,11 @@ pub(super) fn pager(ui: &Ui, next: Option<&str>) -> Markup {
 
 fn row(ui: &Ui, item: &ItemView, selectable: bool) -> Markup {
     let id = item.id.to_string();
-    let problem = ui.refusal.iter().flat_map(|refusal| &refusal.problems).find(|problem| problem.field == id);
+    let problem = ui
+        .refusal
+        .iter()
+        .flat_map(|refusal| &refusal.problems)
+        .find(|problem| problem.field == id);
     html! {
         tr #{ "row-" (id) } {
             @if selectable {
@@ -88,8 +102,15 @@ pub(super) fn tags(ui: &Ui, item: &ItemView) -> Markup {
 
 /// An item's kind, with the level of a signature.
 pub(super) fn step_name(ui: &Ui, item: &ItemView) -> String {
-    let level = item.level.map(|level| format!(" {level}")).unwrap_or_default();
-    capitalised(&ui.office.name_of(Collection::Kinds, &item.kind).replace('-', " ")) + &level
+    let level = item
+        .level
+        .map(|level| format!(" {level}"))
+        .unwrap_or_default();
+    capitalised(
+        &ui.office
+            .name_of(Collection::Kinds, &item.kind)
+            .replace('-', " "),
+    ) + &level
 }
 
 pub(super) fn with(ui: &Ui, item: &ItemView) -> Markup {

@@ -103,15 +103,18 @@ fn status(JobView { status, .. }: &JobView) -> Markup {
 }
 
 fn timeline(ui: &Ui, view: &JobView, recurrence: &Recurrence, runs: &[Run]) -> Markup {
-    let share = |from: Timestamp, to: Timestamp| 50.0 * to.duration_since(from).as_secs_f64() / REACH.as_secs_f64();
+    let share = |from: Timestamp, to: Timestamp| {
+        50.0 * to.duration_since(from).as_secs_f64() / REACH.as_secs_f64()
+    };
     let mark = |class: &str, start: Timestamp, end: Timestamp| {
         html! {
             rect.(class) x={ (format!("{:.2}%", share(ui.now - REACH, start))) }
                 width={ (format!("{:.2}%", share(start, end).max(0.6))) } y="3" height="12" {}
         }
     };
-    let slots =
-        recurrence.slots_after(ui.now).take_while(|slot| view.status.next_start_at.is_some() && *slot < ui.now + REACH);
+    let slots = recurrence
+        .slots_after(ui.now)
+        .take_while(|slot| view.status.next_start_at.is_some() && *slot < ui.now + REACH);
     html! {
         svg width="320" height="18" aria-hidden="true" {
             rect.track width="100%" y="8" height="2" {}
@@ -131,11 +134,20 @@ pub(super) fn next_runs(ui: &Ui, recurrence: &Recurrence) -> Markup {
 }
 
 fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
-    let (view, runs) = (job::get(cx, key)?, job::runs(cx, key, &ui.paging(ROWS / 2))?);
-    let shown = ui.query.get("run")?.or(view.status.last_run).map(|id| job::run(cx, key, id)).transpose()?;
-    let (name, when) = (ui.office.name_of(Collection::Jobs, key), |at: Option<Timestamp>| {
-        at.map_or(html! { "–" }, |at| ui.relative(at))
-    });
+    let (view, runs) = (
+        job::get(cx, key)?,
+        job::runs(cx, key, &ui.paging(ROWS / 2))?,
+    );
+    let shown = ui
+        .query
+        .get("run")?
+        .or(view.status.last_run)
+        .map(|id| job::run(cx, key, id))
+        .transpose()?;
+    let (name, when) = (
+        ui.office.name_of(Collection::Jobs, key),
+        |at: Option<Timestamp>| at.map_or(html! { "–" }, |at| ui.relative(at)),
+    );
     let may_recover = cx.may_recover_job(key)?;
     let buttons = html! {
         @if view.status.paused || view.status.stopped {

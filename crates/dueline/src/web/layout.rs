@@ -15,8 +15,14 @@ const NOTICES: &[(&str, &str)] = &[
     ("created", "The item is created."),
     ("moved", "The item is moved."),
     ("cancelled", "The item is cancelled."),
-    ("to-sign", "The item is completed, and its work now waits for a release."),
-    ("signed", "You have signed. It now waits for the next signature."),
+    (
+        "to-sign",
+        "The item is completed, and its work now waits for a release.",
+    ),
+    (
+        "signed",
+        "You have signed. It now waits for the next signature.",
+    ),
     ("released", "You have signed, and the work is released."),
     ("returned", "The work is returned to its maker."),
     ("rejected", "The work is rejected."),
@@ -26,18 +32,33 @@ const NOTICES: &[(&str, &str)] = &[
     ("paused", "The item is paused, and stays on your list."),
     ("put-back", "The item is put back."),
     ("nothing", "There is nothing for you to take right now."),
-    ("completed-all", "The item is completed, and there is nothing more for you to take right now."),
+    (
+        "completed-all",
+        "The item is completed, and there is nothing more for you to take right now.",
+    ),
     ("filter-saved", "Your list will open with this filter."),
     ("handled", "Done."),
     ("saved", "It is saved."),
     ("removed", "It is removed."),
-    ("proposed", "Nothing has changed yet. Another admin must sign it."),
+    (
+        "proposed",
+        "Nothing has changed yet. Another admin must sign it.",
+    ),
     ("balanced", "The manager has run."),
     ("password", "Your password is changed."),
-    ("signed-out", "Your sign-in had ended, so nothing was done. Sign in and try again."),
+    (
+        "signed-out",
+        "Your sign-in had ended, so nothing was done. Sign in and try again.",
+    ),
     ("revoked", "The token is revoked."),
-    ("repeated", "This file was imported before, so nothing was added."),
-    ("already-sent", "This form was already sent, so it was not done again."),
+    (
+        "repeated",
+        "This file was imported before, so nothing was added.",
+    ),
+    (
+        "already-sent",
+        "This form was already sent, so it was not done again.",
+    ),
     (
         "already-made",
         "This form was already sent, so nothing new was made. A secret is shown only once. If you missed it, make another.",
@@ -47,7 +68,9 @@ const NOTICES: &[(&str, &str)] = &[
 
 impl Ui<'_> {
     pub fn page(&self, title: &str, content: Markup) -> Markup {
-        let live = Form::default().with("entity", self.query.text("entity")).at("/live");
+        let live = Form::default()
+            .with("entity", self.query.text("entity"))
+            .at("/live");
         let body = html! {
             div.frame {
                 a.skip href="#main" { "Skip to the page" }
@@ -106,7 +129,10 @@ pub(super) fn bare(title: &str, content: Markup) -> Markup {
 }
 
 pub(super) fn notice_page(title: &str, text: &str) -> Markup {
-    bare(title, html! { p { (text) } p { a href="/" { "Go to the start page" } } })
+    bare(
+        title,
+        html! { p { (text) } p { a href="/" { "Go to the start page" } } },
+    )
 }
 
 fn document(title: &str, theme: Option<&str>, body: Markup) -> Markup {

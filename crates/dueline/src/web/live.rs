@@ -13,7 +13,9 @@ use crate::api::Failure;
 
 pub(super) async fn stream(visit: Visit) -> Response {
     let events = |changes| {
-        let event = Event::default().retry(std::time::Duration::from_secs(1)).data("changed");
+        let event = Event::default()
+            .retry(std::time::Duration::from_secs(1))
+            .data("changed");
         let next = move |changes: Changes| {
             let event = event.clone();
             async move { Some((Ok::<_, Infallible>(event), changes.wait().await?)) }
@@ -24,5 +26,11 @@ pub(super) async fn stream(visit: Visit) -> Response {
             Sse::new(futures_util::stream::unfold(changes, next)).keep_alive(KeepAlive::new()),
         )
     };
-    visit.engine.changes(visit.caller).await.map(events).map_err(Failure).into_response()
+    visit
+        .engine
+        .changes(visit.caller)
+        .await
+        .map(events)
+        .map_err(Failure)
+        .into_response()
 }

@@ -16,9 +16,19 @@ use super::{
 
 /// Sends each person to the page that they work in.
 pub(super) async fn home(visit: Visit) -> Response {
-    let oversees = |cx: &mut Context| Ok(!cx.is(&[Role::Clerk]) && cx.is(&[Role::Lead, Role::Admin, Role::Auditor]));
+    let oversees = |cx: &mut Context| {
+        Ok(!cx.is(&[Role::Clerk]) && cx.is(&[Role::Lead, Role::Admin, Role::Auditor]))
+    };
     match visit.engine.read(&visit.in_all_entities(), oversees).await {
-        Ok(oversees) => Redirect::to(&visit.sent.query.at(if oversees { "/board" } else { "/work" })).into_response(),
+        Ok(oversees) => {
+            Redirect::to(
+                &visit
+                    .sent
+                    .query
+                    .at(if oversees { "/board" } else { "/work" }),
+            )
+            .into_response()
+        }
         Err(error) => visit.fail(error),
     }
 }
@@ -29,7 +39,9 @@ pub(super) async fn show(visit: Visit) -> Response {
             let (filter, _) = filters::read(&visit.sent.query)?;
             visit
                 .engine
-                .read(&visit.caller, move |cx| Ok(crate::export::items(filter.clone(), is_own(cx, &filter))))
+                .read(&visit.caller, move |cx| {
+                    Ok(crate::export::items(filter.clone(), is_own(cx, &filter)))
+                })
                 .await
         };
         return visit.download(sheet.await).await;
@@ -40,34 +52,57 @@ pub(super) async fn show(visit: Visit) -> Response {
 pub(super) async fn act(visit: Visit) -> Response {
     let sent = visit.sent.clone();
     let act = move |cx: &mut Context, form: &Form| match form.text("do") {
-        Some("save-filter") => {
-            worklist::set_default_filter(cx, &filters::read(&sent.query)?.0).map(|()| sent.here_with("filter-saved"))
-        }
+        Some("save-filter") => worklist::set_default_filter(cx, &filters::read(&sent.query)?.0)
+            .map(|()| sent.here_with("filter-saved")),
         Some("name-filter") => {
             let filter = filters::read(&sent.query)?.0;
-            worklist::save_filter(cx, &form.require::<String>("name")?, Some(filter)).map(|()| sent.here_with("saved"))
+            worklist::save_filter(cx, &form.require::<String>("name")?, Some(filter))
+                .map(|()| sent.here_with("saved"))
         }
-        Some("forget-filter") => {
-            worklist::save_filter(cx, &form.require::<String>("name")?, None).map(|()| sent.here_with("removed"))
+        Some("forget-filter") => worklist::save_filter(cx, &form.require::<String>("name")?, None)
+            .map(|()| sent.here_with("removed")),
+        Some("acknowledge") => {
+            release::acknowledge(cx, form.require("release")?).map(|_| sent.here())
         }
-        Some("acknowledge") => release::acknowledge(cx, form.require("release")?).map(|_| sent.here()),
-        _ => Ok(worklist::next(cx)?.map_or_else(|| sent.here_with("nothing"), |item| format!("/items/{}", item.id))),
+        _ => Ok(worklist::next(cx)?.map_or_else(
+            || sent.here_with("nothing"),
+            |item| format!("/items/{}", item.id),
+        )),
     };
     visit.act(act, page).await
 }
 
 fn is_own(cx: &Context, filter: &Filter) -> bool {
-    filter.assignee.as_ref().is_none_or(|person| person == cx.key) && filter.team.is_none()
+    filter
+        .assignee
+        .as_ref()
+        .is_none_or(|person| person == cx.key)
+        && filter.team.is_none()
 }
 
 /// As the filter's form would send it.
 fn query_of(filter: &Filter) -> Form {
-    let query = Form::read(serde_html_form::to_string(filter).unwrap_or_default().as_bytes());
+    let query = Form::read(
+        serde_html_form::to_string(filter)
+            .unwrap_or_default()
+            .as_bytes(),
+    );
     query.with("text", Some(filter.text.as_deref().unwrap_or_default()))
 }
 
-fn saved_filters(ui: &Ui, saved: &BTreeMap<String, Filter>, current: &Filter, may_be_default: bool) -> Markup {
-    let (all, name) = (Filter::default(), saved.iter().find(|(_, filter)| *filter == current).map(|(name, _)| name));
+fn saved_filters(
+    ui: &Ui,
+    saved: &BTreeMap<String, Filter>,
+    current: &Filter,
+    may_be_default: bool,
+) -> Markup {
+    let (all, name) = (
+        Filter::default(),
+        saved
+            .iter()
+            .find(|(_, filter)| *filter == current)
+            .map(|(name, _)| name),
+    );
     let tab = |name: &str, filter: &Filter| {
         html! {
             a href=(query_of(filter).at("/work")) aria-current=[(filter == current).then_some("true")] { bdi { (name) } }
@@ -107,7 +142,11 @@ fn saved_filters(ui: &Ui, saved: &BTreeMap<String, Filter>, current: &Filter, ma
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let ((asked, paging), saved) = (filters::read(&ui.query)?, worklist::default_filter(cx)?);
     // The filter's form always sends `text`, so an address without it has not been through the form.
-    let filter = if asked == Filter::default() && ui.query.raw("text").is_none() { saved.clone() } else { asked };
+    let filter = if asked == Filter::default() && ui.query.raw("text").is_none() {
+        saved.clone()
+    } else {
+        asked
+    };
     let items = if is_own(cx, &filter) {
         worklist::worklist(cx, &filter, &paging)?
     } else {

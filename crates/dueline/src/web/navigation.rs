@@ -19,7 +19,11 @@ const SECTIONS: [&[Section]; 4] = [
     ],
     &[
         ("/board", "Board", &[Lead, Admin, Auditor]),
-        ("/handling", "Queue handling", &[Clerk, Lead, Admin, Auditor]),
+        (
+            "/handling",
+            "Queue handling",
+            &[Clerk, Lead, Admin, Auditor],
+        ),
         ("/reports", "Reports", &[Lead, Admin, Auditor]),
         ("/balancing", "Balancing", &[Lead, Admin, Auditor]),
     ],
@@ -71,7 +75,8 @@ const KEYS: [(&str, &[(&str, &str)]); 3] = [
 ];
 
 pub(super) fn sidebar(ui: &Ui) -> Markup {
-    let shown = SECTIONS.map(|group| Vec::from_iter(group.iter().filter(|(.., roles)| ui.is(roles))));
+    let shown =
+        SECTIONS.map(|group| Vec::from_iter(group.iter().filter(|(.., roles)| ui.is(roles))));
     let mut keys = 1..=9;
     html! {
         header.sidebar {
@@ -99,8 +104,11 @@ pub(super) fn sidebar(ui: &Ui) -> Markup {
 }
 
 fn entity_switch(ui: &Ui) -> Markup {
-    let back =
-        ["entity", "after", "notice"].into_iter().fold(ui.query.clone(), |query, name| query.with(name, None::<&str>));
+    let back = ["entity", "after", "notice"]
+        .into_iter()
+        .fold(ui.query.clone(), |query, name| {
+            query.with(name, None::<&str>)
+        });
     let current = ui.entities.first().filter(|_| ui.entities.len() == 1);
     html! {
         form method="post" action="/preferences" data-submit-on-change {

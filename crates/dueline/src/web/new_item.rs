@@ -43,9 +43,10 @@ pub(super) async fn act(mut visit: Visit) -> Response {
         let item = worklist::create(cx, &read(cx, form)?)?;
         let notice = with_amount("created", &item);
         Ok(match item.state {
-            State::Scheduled => {
-                Form::default().with("entity", Some(item.entity)).with("notice", Some(notice)).at("/diary")
-            }
+            State::Scheduled => Form::default()
+                .with("entity", Some(item.entity))
+                .with("notice", Some(notice))
+                .at("/diary"),
             _ => format!("/items/{}?notice={notice}", item.id),
         })
     };
@@ -53,13 +54,21 @@ pub(super) async fn act(mut visit: Visit) -> Response {
 }
 
 fn read(cx: &Context, form: &Form) -> Result<NewItem, Refusal> {
-    let mut fields: serde_json::Value = FIELDS.into_iter().filter_map(|name| Some((name, form.text(name)?))).collect();
-    if let parts @ ([Some(_), _] | [_, Some(_)]) = ["contract.type", "contract.id"].map(|name| form.text(name)) {
-        fields["contract"] = json!({ "type": parts[0].unwrap_or_default(), "id": parts[1].unwrap_or_default() });
+    let mut fields: serde_json::Value = FIELDS
+        .into_iter()
+        .filter_map(|name| Some((name, form.text(name)?)))
+        .collect();
+    if let parts @ ([Some(_), _] | [_, Some(_)]) =
+        ["contract.type", "contract.id"].map(|name| form.text(name))
+    {
+        fields["contract"] =
+            json!({ "type": parts[0].unwrap_or_default(), "id": parts[1].unwrap_or_default() });
     }
     let zone = cx.home_zone();
     let new: NewItem = decode(fields).map_err(|problem| vec![problem])?;
-    let due_at = form.moment("due_at", "due_time", zone)?.map(|moment| moment.end(zone));
+    let due_at = form
+        .moment("due_at", "due_time", zone)?
+        .map(|moment| moment.end(zone));
     Ok(NewItem {
         not_before: form.moment("not_before", "opening_time", zone)?,
         due_at,
@@ -72,7 +81,10 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     cx.require(&[Role::Clerk, Role::Lead])?;
     let office = ui.office;
     let field = |name, label| ui.field(name, label).or(ui.query.text(name));
-    let sorts = [(kinds::REGISTERED, "Registered work"), (kinds::DIARY, "Diary entry")];
+    let sorts = [
+        (kinds::REGISTERED, "Registered work"),
+        (kinds::DIARY, "Diary entry"),
+    ];
     let form = html! {
         input type="hidden" name="once" value=(rand::random::<u64>());
         div.fields { (field("title", "Title").required().input()) }

@@ -39,10 +39,19 @@ impl Visit {
     }
 
     /// Works like [`Self::follow`], but goes on to `if_repeated` where the form has been carried out before.
-    pub async fn follow_once(&self, outcome: Result<String>, if_repeated: &str, render: impl Render) -> Response {
+    pub async fn follow_once(
+        &self,
+        outcome: Result<String>,
+        if_repeated: &str,
+        render: impl Render,
+    ) -> Response {
         // A repeat may be refused for what the first sending did, such as taking a key, before its mark is looked at.
         if matches!(outcome, Err(Error::Refused(_))) {
-            match self.engine.read(&self.caller_once(), access::form_was_sent).await {
+            match self
+                .engine
+                .read(&self.caller_once(), access::form_was_sent)
+                .await
+            {
                 Ok(true) => return Redirect::to(if_repeated).into_response(),
                 Ok(false) => {}
                 Err(error) => return self.fail(error),

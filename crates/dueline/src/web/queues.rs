@@ -35,13 +35,24 @@ pub(super) async fn show(Path(key): Path<Key>, visit: Visit) -> Response {
 pub(super) async fn act(Path(key): Path<Key>, visit: Visit) -> Response {
     let (own, back) = (
         key.clone(),
-        visit.sent.query.with("request", None::<Id>).with("notice", Some("handled")).at(visit.sent.uri.path()),
+        visit
+            .sent
+            .query
+            .with("request", None::<Id>)
+            .with("notice", Some("handled"))
+            .at(visit.sent.uri.path()),
     );
     let page = move |cx: &mut Context, ui: &Ui| page(cx, ui, &own);
     if let Some(verb @ ("suspend" | "resume")) = visit.sent.form.text("do") {
-        let switched = visit.engine.set_suspended(&visit.caller, key, verb == "suspend").await;
+        let switched = visit
+            .engine
+            .set_suspended(&visit.caller, key, verb == "suspend")
+            .await;
         return visit
-            .follow(switched.map(|outcome| settings::after(visit.sent.uri.path(), &outcome, "handled")), page)
+            .follow(
+                switched.map(|outcome| settings::after(visit.sent.uri.path(), &outcome, "handled")),
+                page,
+            )
             .await;
     }
     let act = move |cx: &mut Context, form: &Form| {
@@ -110,11 +121,27 @@ fn tags(QueueView { queue, status, .. }: &QueueView) -> Markup {
 
 fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
     let view = queue::get(cx, key)?;
-    let (name, status, counts) = (ui.office.name_of(Collection::Queues, key), &view.status, view.status.counts);
-    let shown =
-        ui.query.get("state")?.unwrap_or(if counts.dead > 0 { RequestState::Dead } else { RequestState::Queued });
-    let requests = queue::requests(cx, key, RequestFilter { state: Some(shown) }, &ui.paging(ROWS))?;
-    let opened = ui.query.get("request")?.map(|id| queue::request(cx, key, id)).transpose()?;
+    let (name, status, counts) = (
+        ui.office.name_of(Collection::Queues, key),
+        &view.status,
+        view.status.counts,
+    );
+    let shown = ui.query.get("state")?.unwrap_or(if counts.dead > 0 {
+        RequestState::Dead
+    } else {
+        RequestState::Queued
+    });
+    let requests = queue::requests(
+        cx,
+        key,
+        RequestFilter { state: Some(shown) },
+        &ui.paging(ROWS),
+    )?;
+    let opened = ui
+        .query
+        .get("request")?
+        .map(|id| queue::request(cx, key, id))
+        .transpose()?;
     let handles = shown != RequestState::Processed && queue::allows_handling(cx, key)?;
     let buttons = html! {
         @if view.queue.suspended { (deed("resume", "Resume", None)) } @else { (deed("suspend", "Suspend", None)) }
@@ -193,8 +220,11 @@ fn table(ui: &Ui, requests: &[Request], selectable: bool) -> Markup {
 }
 
 fn details(ui: &Ui, request: &Request) -> Markup {
-    let times =
-        [("Arrived", Some(request.created_at)), ("Next due", request.due_at), ("Processed", request.processed_at)];
+    let times = [
+        ("Arrived", Some(request.created_at)),
+        ("Next due", request.due_at),
+        ("Processed", request.processed_at),
+    ];
     html! { section.card {
         h2 { "Request " (request.id) " " (state(request.state)) }
         dl.facts {

@@ -25,7 +25,11 @@ pub(super) fn section(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn entry(ui: &Ui, release: &Release) -> Markup {
-    let outcome = if release.state == ReleaseState::Rejected { "Rejected" } else { "Cancelled" };
+    let outcome = if release.state == ReleaseState::Rejected {
+        "Rejected"
+    } else {
+        "Cancelled"
+    };
     let acknowledge = html! {
         input type="hidden" name="release" value=(release.id);
         button name="do" value="acknowledge" aria-label={ "Acknowledge " (release.title) } { "Acknowledge" }

@@ -35,20 +35,34 @@ pub(super) async fn find(Path(id): Path<Id>, visit: Visit) -> Response {
     let item = move |cx: &mut Context| {
         let release = release::get(cx, id)?;
         let known = release::last_item(cx, id)?;
-        let last = || Form::default().with("state", Some("done")).with("text", Some(&release.title)).at("/handling");
+        let last = || {
+            Form::default()
+                .with("state", Some("done"))
+                .with("text", Some(&release.title))
+                .at("/handling")
+        };
         Ok(known.map_or_else(last, |item| format!("/items/{item}")))
     };
-    visit
-        .engine
-        .read(&visit.caller, item)
-        .await
-        .map_or_else(|error| visit.fail(error), |address| Redirect::to(&address).into_response())
+    visit.engine.read(&visit.caller, item).await.map_or_else(
+        |error| visit.fail(error),
+        |address| Redirect::to(&address).into_response(),
+    )
 }
 
 /// Where a signer goes on.
 pub(super) fn after(decided: ItemView) -> String {
-    let released = decided.release.flatten().is_some_and(|release| release.state == ReleaseState::Released);
-    format!("/work?notice={}", if released { "released" } else { decided.outcome.as_deref().unwrap_or_default() })
+    let released = decided
+        .release
+        .flatten()
+        .is_some_and(|release| release.state == ReleaseState::Released);
+    format!(
+        "/work?notice={}",
+        if released {
+            "released"
+        } else {
+            decided.outcome.as_deref().unwrap_or_default()
+        }
+    )
 }
 
 pub(super) fn of_settings(item: &ItemView) -> bool {
@@ -57,12 +71,19 @@ pub(super) fn of_settings(item: &ItemView) -> bool {
 
 /// Those whom a maker may think of naming. Whether the one named may sign this much is checked on completion.
 pub(super) fn releasers<'a>(ui: &Ui<'a>, item: &ItemView) -> Vec<(&'a Key, &'a str)> {
-    let action = item.action.as_ref().filter(|action| !ui.office.bands(Some(action)).is_empty());
+    let action = item
+        .action
+        .as_ref()
+        .filter(|action| !ui.office.bands(Some(action)).is_empty());
     let signs = |key: &Key| {
         let user = &ui.office.users[key];
-        action.is_some_and(|action| user.actions.includes(action)) && user.level_for(action).is_some()
+        action.is_some_and(|action| user.actions.includes(action))
+            && user.level_for(action).is_some()
     };
-    ui.clerks().into_iter().filter(|(key, _)| *key != ui.key && signs(key)).collect()
+    ui.clerks()
+        .into_iter()
+        .filter(|(key, _)| *key != ui.key && signs(key))
+        .collect()
 }
 
 pub(super) fn decision(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
@@ -119,7 +140,11 @@ pub(super) fn progress(ui: &Ui, item: &ItemView, release: &Release) -> Markup {
             @if let Some(id) = id.filter(|id| *id != item.id) { " " a href={ "/items/" (id) } { (text) } }
         }
     };
-    let makers: Vec<_> = release.makers.iter().map(|maker| ui.person(maker)).collect();
+    let makers: Vec<_> = release
+        .makers
+        .iter()
+        .map(|maker| ui.person(maker))
+        .collect();
     let returned = release.state == ReleaseState::Returned;
     html! {
         section.card #release {
@@ -154,8 +179,12 @@ pub(super) fn progress(ui: &Ui, item: &ItemView, release: &Release) -> Markup {
 }
 
 fn proposal(shown: &Value) -> Markup {
-    let changes: Vec<Difference> = serde_json::from_value(shown["changes"].clone()).unwrap_or_default();
-    let access = ["password", "token"].into_iter().filter_map(|sort| shown[sort].as_object()).flatten();
+    let changes: Vec<Difference> =
+        serde_json::from_value(shown["changes"].clone()).unwrap_or_default();
+    let access = ["password", "token"]
+        .into_iter()
+        .filter_map(|sort| shown[sort].as_object())
+        .flatten();
     html! {
         @for change in &changes { (difference(change)) }
         dl.facts { @for (name, field) in access { dt { (capitalised(&name.replace('_', " "))) } dd { (value(field)) } } }

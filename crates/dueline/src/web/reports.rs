@@ -18,12 +18,18 @@ use crate::{
     web::ui::{downloads, empty},
 };
 
-const GROUPINGS: [(&str, &str); 4] =
-    [("action", "Action"), ("sla", "Service class"), ("team", "Team"), ("user", "Person")];
+const GROUPINGS: [(&str, &str); 4] = [
+    ("action", "Action"),
+    ("sla", "Service class"),
+    ("team", "Team"),
+    ("user", "Person"),
+];
 
 pub(super) async fn show(visit: Visit) -> Response {
     if visit.sent.query.text("format").is_some() {
-        return visit.download(query(&visit.sent.query).map(crate::export::report)).await;
+        return visit
+            .download(query(&visit.sent.query).map(crate::export::report))
+            .await;
     }
     visit.show(page).await
 }
@@ -39,7 +45,11 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     };
     let days = report.as_ref().map_or(&[][..], |report| &report.days);
     let date = |name, label, day: Option<&ReportDay>| {
-        ui.filter(name, label).kind("date").or(ui.query.text(name)).or(day.map(|day| day.date)).input()
+        ui.filter(name, label)
+            .kind("date")
+            .or(ui.query.text(name))
+            .or(day.map(|day| day.date))
+            .input()
     };
 
     let content = html! {
@@ -71,22 +81,40 @@ fn word(key: &Option<Key>) -> &str {
 }
 
 fn name<'a>(ui: &Ui<'a>, report: &Report, word: &'a str) -> &'a str {
-    if word == "-" { "None" } else { ui.office.name_of(report.by.collection(), word) }
+    if word == "-" {
+        "None"
+    } else {
+        ui.office.name_of(report.by.collection(), word)
+    }
 }
 
 /// Of all the work, or of the one group that the address names.
 fn charts(ui: &Ui, report: &Report) -> Markup {
-    let only = report.groups.iter().find(|group| Some(word(&group.key)) == ui.query.text("only"));
+    let only = report
+        .groups
+        .iter()
+        .find(|group| Some(word(&group.key)) == ui.query.text("only"));
     let of_day = |day: &ReportDay| match only {
-        Some(only) => {
-            day.groups.iter().find(|group| group.key == only.key).map(|group| group.figures).unwrap_or_default()
-        }
+        Some(only) => day
+            .groups
+            .iter()
+            .find(|group| group.key == only.key)
+            .map(|group| group.figures)
+            .unwrap_or_default(),
         None => day.figures,
     };
-    let labels: Vec<_> = report.days.iter().map(|day| day.date.strftime("%-d %b").to_string()).collect();
+    let labels: Vec<_> = report
+        .days
+        .iter()
+        .map(|day| day.date.strftime("%-d %b").to_string())
+        .collect();
     let series = |name: &str, value: fn(Figures) -> Option<f64>| Series {
         name: name.to_owned(),
-        values: report.days.iter().map(|day| value(of_day(day)).unwrap_or(f64::NAN)).collect(),
+        values: report
+            .days
+            .iter()
+            .map(|day| value(of_day(day)).unwrap_or(f64::NAN))
+            .collect(),
     };
     let chart = |title, series: &[Series]| chart::lines(title, chart::HALF, &labels, series);
     fn minutes(seconds: i64, of: Figures) -> Option<f64> {
@@ -122,7 +150,12 @@ fn charts(ui: &Ui, report: &Report) -> Markup {
 }
 
 fn table(ui: &Ui, report: &Report) -> Markup {
-    let most = report.groups.iter().map(|group| group.figures.done).max().unwrap_or(0) as f64;
+    let most = report
+        .groups
+        .iter()
+        .map(|group| group.figures.done)
+        .max()
+        .unwrap_or(0) as f64;
     html! {
         table {
             thead {

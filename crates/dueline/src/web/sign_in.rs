@@ -36,7 +36,9 @@ pub(super) struct Door {
 impl Door {
     pub fn new(options: Arc<Options>) -> Self {
         Self {
-            attempts: governor::RateLimiter::keyed(governor::Quota::per_minute(options.sign_ins_per_minute)),
+            attempts: governor::RateLimiter::keyed(governor::Quota::per_minute(
+                options.sign_ins_per_minute,
+            )),
             options,
         }
     }
@@ -57,15 +59,28 @@ impl Door {
             Ok(secret) => {
                 let mut cookie = super::visit::cookie(COOKIE, secret);
                 cookie.set_secure(origin.by_https);
-                (CookieJar::new().add(cookie), Redirect::to(sent.query.text("next").filter(is_local).unwrap_or("/")))
+                (
+                    CookieJar::new().add(cookie),
+                    Redirect::to(sent.query.text("next").filter(is_local).unwrap_or("/")),
+                )
                     .into_response()
             }
             Err(error) => {
                 let problem = ProblemDetails::from(error);
-                let page = page(&Sent { refusal: Some(Refusal::invalid("", &problem.detail)), ..sent }, &self.options);
+                let page = page(
+                    &Sent {
+                        refusal: Some(Refusal::invalid("", &problem.detail)),
+                        ..sent
+                    },
+                    &self.options,
+                );
                 (
                     problem.status(),
-                    axum::response::AppendHeaders(problem.retry_after.map(|seconds| (header::RETRY_AFTER, seconds))),
+                    axum::response::AppendHeaders(
+                        problem
+                            .retry_after
+                            .map(|seconds| (header::RETRY_AFTER, seconds)),
+                    ),
                     page,
                 )
                     .into_response()
@@ -88,7 +103,12 @@ pub(super) async fn submit(
     let sent = sent(uri, &body);
     let secret = async {
         door.count_attempt(origin)?;
-        engine.sign_in(sent.form.text("user").unwrap_or(""), sent.form.raw("password").unwrap_or("")).await
+        engine
+            .sign_in(
+                sent.form.text("user").unwrap_or(""),
+                sent.form.raw("password").unwrap_or(""),
+            )
+            .await
     };
     door.answer(secret.await, origin, sent)
 }
@@ -97,11 +117,18 @@ pub(super) async fn submit(
 pub(super) fn is_local(address: &&str) -> bool {
     address.starts_with('/')
         && !address.starts_with("//")
-        && address.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+        && address
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
 }
 
 pub(super) fn sent(uri: Uri, body: &[u8]) -> Sent {
-    Sent { query: Form::read(uri.query().unwrap_or("").as_bytes()), form: Form::read(body), uri, ..Sent::default() }
+    Sent {
+        query: Form::read(uri.query().unwrap_or("").as_bytes()),
+        form: Form::read(body),
+        uri,
+        ..Sent::default()
+    }
 }
 
 fn page(sent: &Sent, options: &Options) -> Markup {
@@ -135,35 +162,69 @@ fn page(sent: &Sent, options: &Options) -> Markup {
 }
 
 pub(super) async fn sign_out(visit: Visit) -> Response {
-    match visit.engine.write(&visit.in_all_entities().even_with_one_time_password(), access::sign_out).await {
-        Ok(()) | Err(Error::Refused(_)) => {
-            (super::visit::forget(COOKIE), Redirect::to("/sign-in?notice=bye")).into_response()
-        }
+    match visit
+        .engine
+        .write(
+            &visit.in_all_entities().even_with_one_time_password(),
+            access::sign_out,
+        )
+        .await
+    {
+        Ok(()) | Err(Error::Refused(_)) => (
+            super::visit::forget(COOKIE),
+            Redirect::to("/sign-in?notice=bye"),
+        )
+            .into_response(),
         Err(error) => visit.fail(error),
     }
 }
 
 pub(super) async fn show_password(visit: Visit) -> Response {
-    Visit { caller: visit.in_all_entities().even_with_one_time_password(), ..visit }.show(password_page).await
+    Visit {
+        caller: visit.in_all_entities().even_with_one_time_password(),
+        ..visit
+    }
+    .show(password_page)
+    .await
 }
 
 pub(super) async fn change_password(visit: Visit) -> Response {
-    let visit = Visit { caller: visit.in_all_entities().even_with_one_time_password(), ..visit };
+    let visit = Visit {
+        caller: visit.in_all_entities().even_with_one_time_password(),
+        ..visit
+    };
     let typed = |name| visit.sent.form.raw(name).unwrap_or("").to_owned();
     let change = async {
         if typed("password") != typed("again") {
             return Err(Refusal::invalid("again", "differs from the new password").into());
         }
-        let user = visit.engine.read(&visit.caller, |cx| Ok(cx.key.clone())).await?;
-        let new = NewPassword { password: typed("password"), current: Some(typed("current")), one_time: false };
-        visit.engine.set_password(&visit.caller_once(), &user, &new).await.map(|_| "/?notice=password".to_owned())
+        let user = visit
+            .engine
+            .read(&visit.caller, |cx| Ok(cx.key.clone()))
+            .await?;
+        let new = NewPassword {
+            password: typed("password"),
+            current: Some(typed("current")),
+            one_time: false,
+        };
+        visit
+            .engine
+            .set_password(&visit.caller_once(), &user, &new)
+            .await
+            .map(|_| "/?notice=password".to_owned())
     };
-    visit.follow_once(change.await, "/account?notice=already-sent", password_page).await
+    visit
+        .follow_once(change.await, "/account?notice=already-sent", password_page)
+        .await
 }
 
 fn password_page(_: &mut Context, ui: &Ui) -> Result<Markup> {
     let secret = |name, label, autocomplete| {
-        ui.field(name, label).kind("password").autocomplete(autocomplete).required().input()
+        ui.field(name, label)
+            .kind("password")
+            .autocomplete(autocomplete)
+            .required()
+            .input()
     };
     let fields = html! {
         (once::mark())
@@ -172,5 +233,8 @@ fn password_page(_: &mut Context, ui: &Ui) -> Result<Markup> {
         (secret("again", "New password again", "new-password"))
         button.primary { "Change password" }
     };
-    Ok(ui.page("Choose a password", html! { h1 { "Choose a password" } (ui.post("stack narrow", fields)) }))
+    Ok(ui.page(
+        "Choose a password",
+        html! { h1 { "Choose a password" } (ui.post("stack narrow", fields)) },
+    ))
 }

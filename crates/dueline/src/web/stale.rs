@@ -38,15 +38,25 @@ pub(super) fn in_plain_words(error: Error) -> Error {
 
 /// Lists what happened to an item while the refused form was open.
 pub(super) fn changes(ui: &Ui, entries: &[HistoryEntry]) -> Markup {
-    let is_outdated = ui.refusal.as_ref().is_some_and(|refusal| refusal.ground == Ground::Outdated);
+    let is_outdated = ui
+        .refusal
+        .as_ref()
+        .is_some_and(|refusal| refusal.ground == Ground::Outdated);
     let drawn_at = ui.form.get::<Timestamp>("drawn_at").ok().flatten();
-    let Some(drawn_at) = drawn_at.filter(|_| is_outdated) else { return html! {} };
+    let Some(drawn_at) = drawn_at.filter(|_| is_outdated) else {
+        return html! {};
+    };
 
     let changed_content = |entry: &&HistoryEntry| {
-        matches!(entry.event, Event::Changed | Event::OrderChanged | Event::Assigned | Event::RateArrived)
-            || entry.detail.contains_key("data_changed")
+        matches!(
+            entry.event,
+            Event::Changed | Event::OrderChanged | Event::Assigned | Event::RateArrived
+        ) || entry.detail.contains_key("data_changed")
     };
-    let changes = entries.iter().filter(|entry| entry.at >= drawn_at).filter(changed_content);
+    let changes = entries
+        .iter()
+        .filter(|entry| entry.at >= drawn_at)
+        .filter(changed_content);
     html! { section.card.warning #changes { h2 { "What changed" } (history::list(ui, changes)) } }
 }
 
@@ -61,22 +71,32 @@ pub(super) fn check_rows(cx: &mut Context, ids: &[Id], form: &Form) -> Result<()
     for item in worklist::lock_all(cx, ids)? {
         let shown = form.text(&format!("shown-{}", item.id));
         if shown.is_some_and(|shown| shown != summary(&item)) {
-            problems.push(Problem::new(item.id.to_string(), "this item has changed, and is now as shown here"));
+            problems.push(Problem::new(
+                item.id.to_string(),
+                "this item has changed, and is now as shown here",
+            ));
         }
     }
     if problems.is_empty() {
         return Ok(());
     }
-    let message =
-        "nothing was done, because the marked items changed after the list was drawn. Check them, and try again";
-    Err(Refusal { problems, ..outdated(message) }.into())
+    let message = "nothing was done, because the marked items changed after the list was drawn. Check them, and try again";
+    Err(Refusal {
+        problems,
+        ..outdated(message)
+    }
+    .into())
 }
 
 /// Sums up what a lead must not overwrite unseen: the content, the holder, and where a person has put the item.
 /// The balancer's own moves don't count.
 fn summary(item: &ItemView) -> String {
     let holder = item.holder.as_deref().unwrap_or_default();
-    let named = item.assignee.as_deref().filter(|_| item.assignment.is_by_hand()).unwrap_or_default();
+    let named = item
+        .assignee
+        .as_deref()
+        .filter(|_| item.assignment.is_by_hand())
+        .unwrap_or_default();
     format!("{}/{holder}/{named}", item.version)
 }
 

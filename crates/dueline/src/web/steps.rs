@@ -21,12 +21,19 @@ use super::{
 
 pub(super) fn order_link(item: &ItemView) -> Option<Markup> {
     let id = item.order.as_ref()?;
-    Some(html! { a href={ "/orders/" (escaped(id)) "?entity=" (escaped(&item.entity)) } { bdi { (id) } } })
+    Some(
+        html! { a href={ "/orders/" (escaped(id)) "?entity=" (escaped(&item.entity)) } { bdi { (id) } } },
+    )
 }
 
 pub(super) fn contract_link(item: &ItemView) -> Option<Markup> {
     let Contract { r#type, id } = item.contract.as_ref()?;
-    let address = format!("/contracts/{}/{}?entity={}", escaped(r#type), escaped(id), escaped(&item.entity));
+    let address = format!(
+        "/contracts/{}/{}?entity={}",
+        escaped(r#type),
+        escaped(id),
+        escaped(&item.entity)
+    );
     Some(html! { a href=(address) { bdi { (r#type) } " " bdi { (id) } } })
 }
 
@@ -41,16 +48,31 @@ pub(super) async fn order(Path(id): Path<String>, visit: Visit) -> Response {
             @if let Some(class) = &order.sla { ", class " (class) }
             @if let Some(due_at) = order.due_at { ", due " (ui.exact(due_at)) }
         };
-        Ok(page(ui, &order.title, subtitle, &ui.query.with("order", Some(&id)), &steps))
+        Ok(page(
+            ui,
+            &order.title,
+            subtitle,
+            &ui.query.with("order", Some(&id)),
+            &steps,
+        ))
     };
     visit.show(page).await
 }
 
 pub(super) async fn contract(Path(contract): Path<Contract>, visit: Visit) -> Response {
     let page = move |cx: &mut Context, ui: &Ui| {
-        let new = ui.query.with("contract.type", Some(&contract.r#type)).with("contract.id", Some(&contract.id));
+        let new = ui
+            .query
+            .with("contract.type", Some(&contract.r#type))
+            .with("contract.id", Some(&contract.id));
         let subtitle = html! { "Contract of the type " bdi { (contract.r#type) } };
-        Ok(page(ui, &contract.id, subtitle, &new, &worklist::contract(cx, &contract)?))
+        Ok(page(
+            ui,
+            &contract.id,
+            subtitle,
+            &new,
+            &worklist::contract(cx, &contract)?,
+        ))
     };
     visit.show(page).await
 }
@@ -58,13 +80,28 @@ pub(super) async fn contract(Path(contract): Path<Contract>, visit: Visit) -> Re
 /// `new` is what a new item for it starts with.
 fn page(ui: &Ui, title: &str, subtitle: Markup, new: &Form, whole: &Steps) -> Markup {
     let figures = [
-        ("State", if whole.state == Progress::Finished { "Finished" } else { "Open" }.to_owned()),
+        (
+            "State",
+            if whole.state == Progress::Finished {
+                "Finished"
+            } else {
+                "Open"
+            }
+            .to_owned(),
+        ),
         ("Worked", span_in_words(whole.worked_seconds)),
-        ("Waited in office hours", span_in_words(whole.office_waiting_seconds)),
+        (
+            "Waited in office hours",
+            span_in_words(whole.office_waiting_seconds),
+        ),
         ("Waited in all", span_in_words(whole.waiting_seconds)),
     ];
-    let scale =
-        whole.steps.iter().map(|step| step.item.worked_seconds + step.office_waiting_seconds).max().unwrap_or(0);
+    let scale = whole
+        .steps
+        .iter()
+        .map(|step| step.item.worked_seconds + step.office_waiting_seconds)
+        .max()
+        .unwrap_or(0);
     let content = html! {
         div.heading {
             div { h1 dir="auto" { (title) } p.subtitle { (subtitle) } }
@@ -91,7 +128,16 @@ fn page(ui: &Ui, title: &str, subtitle: Markup, new: &Form, whole: &Steps) -> Ma
     ui.page(title, content)
 }
 
-fn row(ui: &Ui, Step { item, opened_at, office_waiting_seconds: waited, .. }: &Step, scale: i64) -> Markup {
+fn row(
+    ui: &Ui,
+    Step {
+        item,
+        opened_at,
+        office_waiting_seconds: waited,
+        ..
+    }: &Step,
+    scale: i64,
+) -> Markup {
     let share = |seconds: i64| format!("{:.1}%", 100.0 * seconds as f64 / scale as f64);
     html! {
         tr {

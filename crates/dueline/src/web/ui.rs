@@ -37,7 +37,15 @@ impl Deref for Ui<'_> {
 impl<'a> Ui<'a> {
     pub fn new<'c: 'a>(cx: &Context<'c>, sent: &'a Sent) -> Self {
         let zone = cx.home_zone();
-        Self { office: cx.office, key: cx.key, user: cx.user, entities: cx.entities, now: cx.now, zone, sent }
+        Self {
+            office: cx.office,
+            key: cx.key,
+            user: cx.user,
+            entities: cx.entities,
+            now: cx.now,
+            zone,
+            sent,
+        }
     }
 
     pub fn is(&self, roles: &[Role]) -> bool {
@@ -54,19 +62,24 @@ impl<'a> Ui<'a> {
     }
 
     /// Keys with their names, in the order of the names.
-    pub fn named(&self, collection: Collection, keys: impl IntoIterator<Item = &'a Key>) -> Vec<(&'a Key, &'a str)> {
-        let mut named: Vec<_> = keys.into_iter().map(|key| (key, self.office.name_of(collection, key))).collect();
+    pub fn named(
+        &self,
+        collection: Collection,
+        keys: impl IntoIterator<Item = &'a Key>,
+    ) -> Vec<(&'a Key, &'a str)> {
+        let mut named: Vec<_> = keys
+            .into_iter()
+            .map(|key| (key, self.office.name_of(collection, key)))
+            .collect();
         named.sort_by_cached_key(|(_, name)| name.to_lowercase());
         named
     }
 
     /// The enabled clerks who share an entity with this person.
     pub fn clerks(&self) -> Vec<(&'a Key, &'a str)> {
-        let clerks = self
-            .office
-            .users
-            .iter()
-            .filter(|(_, user)| user.is_enabled_as(Role::Clerk) && user.works_for_any(&self.user.entities));
+        let clerks = self.office.users.iter().filter(|(_, user)| {
+            user.is_enabled_as(Role::Clerk) && user.works_for_any(&self.user.entities)
+        });
         self.named(Collection::Users, clerks.map(|(key, _)| key))
     }
 
@@ -80,8 +93,13 @@ impl<'a> Ui<'a> {
             seconds @ ..63_072_000 => Some(format!("{} days", seconds / 86_400)),
             seconds => Some(format!("{} years", seconds / 31_536_000)),
         };
-        let words = span
-            .map_or("now".to_owned(), |span| if seconds > 0 { format!("in {span}") } else { format!("{span} ago") });
+        let words = span.map_or("now".to_owned(), |span| {
+            if seconds > 0 {
+                format!("in {span}")
+            } else {
+                format!("{span} ago")
+            }
+        });
         html! { time datetime=(at) title={ (self.clock(at)) " (" (self.zone) ")" } { (words) } }
     }
 
@@ -134,7 +152,10 @@ pub(super) fn tabs<'a>(
     current: &str,
     choices: impl IntoIterator<Item = (&'a str, String)>,
 ) -> Markup {
-    let rest = ui.query.with("after", None::<&str>).with("notice", None::<&str>);
+    let rest = ui
+        .query
+        .with("after", None::<&str>)
+        .with("notice", None::<&str>);
     html! { div.tabs { @for (value, label) in choices {
         a href=(rest.with(name, Some(value)).at(ui.uri.path())) aria-current=[(value == current).then_some("true")] {
             (label)
@@ -144,7 +165,12 @@ pub(super) fn tabs<'a>(
 
 /// Links to what the page lists, as a file.
 pub(super) fn downloads(ui: &Ui, query: &Form) -> Markup {
-    let file = |format| query.with("after", None::<&str>).with("format", Some(format)).at(ui.uri.path());
+    let file = |format| {
+        query
+            .with("after", None::<&str>)
+            .with("format", Some(format))
+            .at(ui.uri.path())
+    };
     html! {
         a.button.quiet.wide href=(file("xlsx")) download { "Download xlsx" }
         a.button.quiet.wide href=(file("csv")) download { "CSV" }
@@ -163,7 +189,9 @@ pub(super) fn deed(name: &str, text: &str, question: Option<&str>) -> Markup {
 
 /// Formats an amount with its currency, or returns an empty string if there is none.
 pub(super) fn money(amount: Option<Amount>, currency: Option<Currency>) -> String {
-    let Some((amount, currency)) = amount.zip(currency) else { return String::new() };
+    let Some((amount, currency)) = amount.zip(currency) else {
+        return String::new();
+    };
     format!("{}\u{a0}{currency}", number(amount))
 }
 
@@ -176,13 +204,23 @@ pub(super) fn number(amount: Amount) -> String {
 
 pub(super) fn grouped(number: impl ToString) -> String {
     let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
     groups.join("\u{202f}")
 }
 
 pub(super) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// A refusal's message, as a sentence.

@@ -48,7 +48,10 @@ pub(super) struct Sent {
     pub theme: Option<String>,
 }
 
-pub(super) trait Render: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static {}
+pub(super) trait Render:
+    Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static
+{
+}
 
 impl<F: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static> Render for F {}
 
@@ -64,29 +67,52 @@ impl FromRequest<Engine> for Visit {
 
 impl Visit {
     /// Refuses one without a sign-in's cookie, and a form without that sign-in's token.
-    pub fn new(head: &axum::http::request::Parts, form: Form, engine: &Engine) -> Result<Self, Box<Response>> {
-        let (uri, posted, cookies) =
-            (head.uri.clone(), head.method == Method::POST, CookieJar::from_headers(&head.headers));
+    pub fn new(
+        head: &axum::http::request::Parts,
+        form: Form,
+        engine: &Engine,
+    ) -> Result<Self, Box<Response>> {
+        let (uri, posted, cookies) = (
+            head.uri.clone(),
+            head.method == Method::POST,
+            CookieJar::from_headers(&head.headers),
+        );
         let (secret, query) = (
-            cookies.get(COOKIE).ok_or_else(|| to_sign_in(&uri, posted))?.value(),
+            cookies
+                .get(COOKIE)
+                .ok_or_else(|| to_sign_in(&uri, posted))?
+                .value(),
             Form::read(uri.query().unwrap_or("").as_bytes()),
         );
         let csrf = hex::encode(Sha256::digest(format!("csrf {secret}")));
         // Hashes are compared, so that the time taken says nothing about the token.
         if posted && Sha256::digest(form.raw("csrf").unwrap_or("")) != Sha256::digest(&csrf) {
-            let stale =
-                "This form is from an earlier sign-in, so nothing was done. Go back, reload the page and try again.";
-            return Err((StatusCode::FORBIDDEN, layout::notice_page("The page is out of date", stale))
+            let stale = "This form is from an earlier sign-in, so nothing was done. Go back, reload the page and try again.";
+            return Err((
+                StatusCode::FORBIDDEN,
+                layout::notice_page("The page is out of date", stale),
+            )
                 .into_response()
                 .into());
         }
         let mut caller = Caller::signed_in(secret);
-        let [entity, theme] = [ENTITY_COOKIE, THEME_COOKIE].map(|name| cookies.get(name).map(|cookie| cookie.value()));
-        caller.entity = query.text("entity").or(entity).and_then(|entity| entity.parse().ok());
+        let [entity, theme] = [ENTITY_COOKIE, THEME_COOKIE]
+            .map(|name| cookies.get(name).map(|cookie| cookie.value()));
+        caller.entity = query
+            .text("entity")
+            .or(entity)
+            .and_then(|entity| entity.parse().ok());
         Ok(Self {
             engine: engine.clone(),
             caller,
-            sent: Arc::new(Sent { uri, query, form, csrf, refusal: None, theme: theme.map(str::to_owned) }),
+            sent: Arc::new(Sent {
+                uri,
+                query,
+                form,
+                csrf,
+                refusal: None,
+                theme: theme.map(str::to_owned),
+            }),
         })
     }
 
@@ -95,14 +121,14 @@ impl Visit {
         let render = move |cx: &mut Context| render(cx, &Ui::new(cx, &sent));
         let page = match self.engine.read(&self.caller, render.clone()).await {
             // A link may lead out of the entity that was switched to, which then switches back to all.
-            Err(Error::Refused(Refusal { ground: Ground::NotFound, .. }))
-                if self.sent.query.text("entity").is_none() =>
-            {
-                self.engine
-                    .read(&self.in_all_entities(), render)
-                    .await
-                    .map(|page| (forget(ENTITY_COOKIE), page).into_response())
-            }
+            Err(Error::Refused(Refusal {
+                ground: Ground::NotFound,
+                ..
+            })) if self.sent.query.text("entity").is_none() => self
+                .engine
+                .read(&self.in_all_entities(), render)
+                .await
+                .map(|page| (forget(ENTITY_COOKIE), page).into_response()),
             page => page.map(IntoResponse::into_response),
         };
         page.unwrap_or_else(|error| self.fail(error))
@@ -119,7 +145,11 @@ impl Visit {
     pub async fn download(&self, sheet: Result<crate::export::Sheet>) -> Response {
         let sent = async {
             sheet?
-                .send(self.engine.clone(), self.caller.clone(), self.sent.query.decode(|name| name == "format")?)
+                .send(
+                    self.engine.clone(),
+                    self.caller.clone(),
+                    self.sent.query.decode(|name| name == "format")?,
+                )
                 .await
         };
         sent.await.unwrap_or_else(|error| self.fail(error))
@@ -132,7 +162,13 @@ impl Visit {
         render: impl Render,
     ) -> Response {
         let sent = self.sent.clone();
-        self.follow(self.engine.write(&self.caller, move |cx| work(cx, &sent.form)).await, render).await
+        self.follow(
+            self.engine
+                .write(&self.caller, move |cx| work(cx, &sent.form))
+                .await,
+            render,
+        )
+        .await
     }
 
     pub async fn follow(&self, outcome: Result<String>, render: impl Render) -> Response {
@@ -140,9 +176,21 @@ impl Visit {
             Ok(address) => Redirect::to(&address).into_response(),
             Err(Error::Refused(refusal)) => {
                 let status = ProblemDetails::from(refusal.clone()).status();
-                let sent = Arc::new(Sent { refusal: Some(refusal), ..Sent::clone(&self.sent) });
-                let page = Self { sent, ..self.clone() }.show(render).await;
-                if page.status().is_success() { (status, page).into_response() } else { page }
+                let sent = Arc::new(Sent {
+                    refusal: Some(refusal),
+                    ..Sent::clone(&self.sent)
+                });
+                let page = Self {
+                    sent,
+                    ..self.clone()
+                }
+                .show(render)
+                .await;
+                if page.status().is_success() {
+                    (status, page).into_response()
+                } else {
+                    page
+                }
             }
             Err(error) => self.fail(error),
         }
@@ -150,13 +198,20 @@ impl Visit {
 
     pub fn fail(&self, error: Error) -> Response {
         match error {
-            Error::Refused(Refusal { ground: Ground::Unauthenticated, .. }) => {
-                to_sign_in(&self.sent.uri, !self.sent.form.is_empty())
-            }
-            Error::Refused(Refusal { code: "one-time-password", .. }) => Redirect::to("/password").into_response(),
+            Error::Refused(Refusal {
+                ground: Ground::Unauthenticated,
+                ..
+            }) => to_sign_in(&self.sent.uri, !self.sent.form.is_empty()),
+            Error::Refused(Refusal {
+                code: "one-time-password",
+                ..
+            }) => Redirect::to("/password").into_response(),
             error => {
                 let problem = ProblemDetails::from(error);
-                (problem.status(), layout::notice_page(&problem.title, &super::ui::sentence(&problem.detail)))
+                (
+                    problem.status(),
+                    layout::notice_page(&problem.title, &super::ui::sentence(&problem.detail)),
+                )
                     .into_response()
             }
         }
@@ -164,7 +219,11 @@ impl Visit {
 }
 
 pub(super) fn cookie(name: &'static str, value: String) -> Cookie<'static> {
-    Cookie::build((name, value)).path("/").http_only(true).same_site(SameSite::Lax).build()
+    Cookie::build((name, value))
+        .path("/")
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .build()
 }
 
 pub(super) fn forget(name: &'static str) -> CookieJar {
@@ -176,6 +235,8 @@ pub(super) fn forget(name: &'static str) -> CookieJar {
 fn to_sign_in(from: &Uri, posted: bool) -> Response {
     let back = Some(from.path_and_query().map_or("/", |path| path.as_str()))
         .filter(|_| !matches!(from.path(), "/" | "/sign-out"));
-    let query = Form::default().with("next", back).with("notice", posted.then_some("signed-out"));
+    let query = Form::default()
+        .with("next", back)
+        .with("notice", posted.then_some("signed-out"));
     Redirect::to(&query.at("/sign-in")).into_response()
 }

@@ -38,14 +38,30 @@ pub(super) async fn act(Path(id): Path<String>, visit: Visit) -> Response {
     };
     let decided = async {
         let version = visit.sent.form.get("version")?;
-        visit.engine.decide_on_version(&visit.caller, id, version, verdict).await
+        visit
+            .engine
+            .decide_on_version(&visit.caller, id, version, verdict)
+            .await
     };
-    visit.follow(decided.await.map(release::after).map_err(stale::in_plain_words), page).await
+    visit
+        .follow(
+            decided
+                .await
+                .map(release::after)
+                .map_err(stale::in_plain_words),
+            page,
+        )
+        .await
 }
 
 pub(super) async fn heartbeat(Path(id): Path<Id>, visit: Visit) -> Response {
-    let kept = visit.engine.write(&visit.caller, move |cx| worklist::heartbeat(cx, id)).await;
-    kept.map(|_| StatusCode::NO_CONTENT).map_err(Failure).into_response()
+    let kept = visit
+        .engine
+        .write(&visit.caller, move |cx| worklist::heartbeat(cx, id))
+        .await;
+    kept.map(|_| StatusCode::NO_CONTENT)
+        .map_err(Failure)
+        .into_response()
 }
 
 /// Does what the form asks, and returns the address to go on to.
@@ -59,16 +75,30 @@ fn step(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
         Some("complete-next") => {
             let done = complete(cx, id, form)?;
             match worklist::next(cx)? {
-                Some(next) => Ok(format!("/items/{}?notice={}", next.id, notice(&done, "completed"))),
+                Some(next) => Ok(format!(
+                    "/items/{}?notice={}",
+                    next.id,
+                    notice(&done, "completed")
+                )),
                 None => Ok(format!("/work?notice={}", notice(&done, "completed-all"))),
             }
         }
         Some("set-amount") => {
             let item = set_amount(cx, id, form)?;
-            Ok(format!("/items/{id}?notice={}", with_amount("saved", &item)))
+            Ok(format!(
+                "/items/{id}?notice={}",
+                with_amount("saved", &item)
+            ))
         }
-        Some("pause") => worklist::pause(cx, id, &Pause { note: form.get("note")?, data: None })
-            .map(|_| "/work?notice=paused".into()),
+        Some("pause") => worklist::pause(
+            cx,
+            id,
+            &Pause {
+                note: form.get("note")?,
+                data: None,
+            },
+        )
+        .map(|_| "/work?notice=paused".into()),
         Some("put-back") => worklist::put_back(cx, id).map(|_| "/work?notice=put-back".into()),
         _ => Err(Refusal::invalid("do", "is not something that this page does").into()),
     }
@@ -88,7 +118,8 @@ fn complete(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {
 
 fn set_amount(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {
     stale::check(cx, id, form)?;
-    let amount = amount::from_form(form)?.ok_or_else(|| Refusal::invalid("amount", "is required"))?;
+    let amount =
+        amount::from_form(form)?.ok_or_else(|| Refusal::invalid("amount", "is required"))?;
     let mut patch = Patch::default();
     patch.set("amount", amount);
     if let Some(currency) = form.get::<Currency>("currency")? {
@@ -105,7 +136,8 @@ fn notice(done: &ItemView, otherwise: &str) -> String {
 
 /// The form with which a lead sets the amount that the signatures go by.
 pub(super) fn amount_form(ui: &Ui, item: &ItemView) -> Markup {
-    let is_signature = item.release.as_ref().is_some_and(Option::is_some) && item.kind != kinds::CORRECTION;
+    let is_signature =
+        item.release.as_ref().is_some_and(Option::is_some) && item.kind != kinds::CORRECTION;
     let has_amount = item.amount.is_some() || !ui.office.bands(item.action.as_ref()).is_empty();
     if !ui.is(&[Role::Lead]) || item.finished_at.is_some() || is_signature || !has_amount {
         return html! {};
@@ -126,7 +158,13 @@ pub(super) fn amount_form(ui: &Ui, item: &ItemView) -> Markup {
 /// The fields start empty, so that a form sends only what the person changed. They show what was typed only if their
 /// own form `was_sent`, because a lead's page may have two such forms.
 fn amount_fields(ui: &Ui, item: &ItemView, label: &str, was_sent: bool) -> Markup {
-    let field = |name, label| if was_sent { ui.field(name, label) } else { ui.filter(name, label) };
+    let field = |name, label| {
+        if was_sent {
+            ui.field(name, label)
+        } else {
+            ui.filter(name, label)
+        }
+    };
     let amount = item.amount.map(number);
     let currency = item.currency.map(|currency| currency.to_string());
     html! {
@@ -167,7 +205,10 @@ pub(super) fn panel(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup
 
 fn completion(ui: &Ui, item: &ItemView) -> Markup {
     let releasers = release::releasers(ui, item);
-    let was_sent = ui.form.text("do").is_some_and(|deed| deed.starts_with("complete"));
+    let was_sent = ui
+        .form
+        .text("do")
+        .is_some_and(|deed| deed.starts_with("complete"));
     let complete = html! {
         (stale::marks(ui, item))
         @if let Some(highest) = &item.highest {

@@ -46,11 +46,18 @@ fn the_board_counts_the_items_of_the_leads_entities_and_the_load_of_all() {
             office["users"][user]["entities"] = json!(["hamburg", "hamburg2"]);
         }
     });
-    for (entity, assignee) in
-        [("hamburg", Some("first")), ("hamburg2", Some("first")), ("hamburg", None), ("hamburg2", None)]
-    {
-        let item = json!({ "kind": "incoming", "title": "t", "takes": "10m", "assignee": assignee });
-        site.user("gateway").in_entity(entity).post("/items", item).is(201);
+    for (entity, assignee) in [
+        ("hamburg", Some("first")),
+        ("hamburg2", Some("first")),
+        ("hamburg", None),
+        ("hamburg2", None),
+    ] {
+        let item =
+            json!({ "kind": "incoming", "title": "t", "takes": "10m", "assignee": assignee });
+        site.user("gateway")
+            .in_entity(entity)
+            .post("/items", item)
+            .is(201);
     }
     let board = site.user("lead-1").get("/board").ok();
     assert_has!(board, { "items": 2, "unassigned": 1 });
@@ -64,7 +71,10 @@ fn items_are_dealt_to_teams_or_only_ranked() {
     assert_has!(site.balance(), { "dealt": 0 });
     site.revise("/balancing", json!({ "target": "team", "help": false }));
     site.balance();
-    assert_eq!(lying_with(&site, "assigned_team"), "credits guarantees credits");
+    assert_eq!(
+        lying_with(&site, "assigned_team"),
+        "credits guarantees credits"
+    );
     assert_has!(site.user("second").call("/items/next").ok(), { "title": "1" });
     site.user("second").call("/items/next").is(204);
 }
@@ -76,20 +86,42 @@ fn an_absent_persons_automatic_items_move_and_their_manual_ones_stay() {
     site.items(4, json!({ "takes": "30m" }));
     site.balance();
     site.user("first")
-        .post("/absences", json!({ "user": "second", "from": "2027-02-01", "until": "2027-02-01" }))
+        .post(
+            "/absences",
+            json!({ "user": "second", "from": "2027-02-01", "until": "2027-02-01" }),
+        )
         .refused(403, "role-required");
-    site.user("second").post("/absences", json!({ "from": "2027-02-02", "until": "2027-02-01" })).invalid(&["until"]);
-    let absence = site.user("second").post("/absences", json!({ "from": "2027-02-01", "until": "2027-02-01" })).is(201);
+    site.user("second")
+        .post(
+            "/absences",
+            json!({ "from": "2027-02-02", "until": "2027-02-01" }),
+        )
+        .invalid(&["until"]);
+    let absence = site
+        .user("second")
+        .post(
+            "/absences",
+            json!({ "from": "2027-02-01", "until": "2027-02-01" }),
+        )
+        .is(201);
     assert_has!(site.balance(), { "moved": 2 });
-    assert_eq!(lying_with(&site, "assignee"), "second first first first first");
+    assert_eq!(
+        lying_with(&site, "assignee"),
+        "second first first first first"
+    );
     assert_has!(site.user("lead-1").get("/board").ok()["people"][1], {
         "presence": "away", "items": 1, "absence": absence,
     });
 
-    site.user("lead-1").delete(&format!("/absences/{}", absence["id"].as_str().unwrap())).is(204);
+    site.user("lead-1")
+        .delete(&format!("/absences/{}", absence["id"].as_str().unwrap()))
+        .is(204);
     site.items(1, json!({}));
     site.balance();
-    assert_eq!(lying_with(&site, "assignee"), "second first first first first second");
+    assert_eq!(
+        lying_with(&site, "assignee"),
+        "second first first first first second"
+    );
 }
 
 #[test]
@@ -98,7 +130,10 @@ fn the_overloaded_give_up_their_lowest_items() {
     site.items(4, json!({ "takes": "30m" }));
     site.balance();
     site.user("first")
-        .post("/absences", json!({ "from": "2027-02-01T09:20:00Z", "until": "2027-02-01T18:00:00Z" }))
+        .post(
+            "/absences",
+            json!({ "from": "2027-02-01T09:20:00Z", "until": "2027-02-01T18:00:00Z" }),
+        )
         .is(201);
     assert_has!(site.balance(), { "moved": 1 });
     assert_eq!(lying_with(&site, "assignee"), "first second second second");
@@ -107,16 +142,23 @@ fn the_overloaded_give_up_their_lowest_items() {
 #[test]
 fn what_nobody_may_do_says_why_and_is_dealt_once_somebody_may() {
     let site = two_clerks(|office| {
-        ["first", "second"].into_iter().for_each(|user| office["users"][user]["actions"] = json!([]))
+        ["first", "second"]
+            .into_iter()
+            .for_each(|user| office["users"][user]["actions"] = json!([]))
     });
     let item = site.item("t", json!({ "action": "enquiry" }));
     assert_has!(site.balance(), { "unassigned": 1 });
     let why = site.user("first").get(&at(&item, "/why")).ok();
     assert_has!(why, { "assignment": "Nobody is eligible: no enabled clerk of hamburg is allowed the action enquiry." });
-    assert_eq!(column(&why["excluded"], "reason"), ["is not allowed the action enquiry"; 2]);
+    assert_eq!(
+        column(&why["excluded"], "reason"),
+        ["is not allowed the action enquiry"; 2]
+    );
     assert_has!(site.user("lead-1").get("/board").ok()["stuck"][0], { "action": "enquiry", "items": 1 });
     site.user("first").call("/items/next").is(204);
-    site.user("lead-1").post(&at(&item, "/assign"), json!({ "assignee": "first" })).refused(422, "not-eligible");
+    site.user("lead-1")
+        .post(&at(&item, "/assign"), json!({ "assignee": "first" }))
+        .refused(422, "not-eligible");
     site.revise("/users/second", json!({ "actions": ["enquiry"] }));
     assert_has!(site.balance(), { "dealt": 1, "unassigned": 0 });
 }
@@ -127,7 +169,9 @@ fn a_lead_names_pins_restricts_and_frees() {
     site.item("gold", json!({ "sla": "gold" }));
     let item = site.item("plain", json!({}));
     let assign = |order| site.user("lead-1").post(&at(&item, "/assign"), order).ok();
-    site.user("first").post(&at(&item, "/assign"), json!({ "assignee": "first" })).refused(403, "role-required");
+    site.user("first")
+        .post(&at(&item, "/assign"), json!({ "assignee": "first" }))
+        .refused(403, "role-required");
     assert_has!(assign(json!({ "assignee": "first" })), { "assignment": "manual", "priority": null });
     assert_has!(assign(json!({ "assignee": "first", "urgent": true })), { "assignment": "urgent", "priority": 1 });
     site.balance();
@@ -144,7 +188,9 @@ fn time_opens_scheduled_items_and_lifts_those_that_come_due() {
     site.item("gold", json!({ "sla": "gold" }));
     site.item("due", json!({ "due_at": "2027-02-01T10:30:00Z" }));
     let later = site.item("later", json!({ "not_before": "2027-02-01T09:30:00Z" }));
-    site.user("first").call(&at(&later, "/claim")).refused(409, "scheduled");
+    site.user("first")
+        .call(&at(&later, "/claim"))
+        .refused(409, "scheduled");
     assert_has!(site.balance(), { "opened": 0, "dealt": 2 });
     site.pass("30m");
     assert_has!(site.balance(), { "opened": 1, "reranked": 1, "dealt": 1 });
@@ -156,18 +202,30 @@ fn time_opens_scheduled_items_and_lifts_those_that_come_due() {
 fn a_dry_run_shows_what_a_run_then_does() {
     let site = two_clerks(|_| {});
     site.items(3, json!({ "takes": "5m" }));
-    site.item("later", json!({ "not_before": "2027-02-01T09:30:00Z", "sla": "gold" }));
+    site.item(
+        "later",
+        json!({ "not_before": "2027-02-01T09:30:00Z", "sla": "gold" }),
+    );
     site.user("first").call("/items/next").ok();
     site.pass("40m");
     let before = site.user("lead-1").get("/items").ok();
     let plan = site.user("lead-1").call("/balance?dry_run=true").ok();
     assert_eq!(site.user("lead-1").get("/items").ok(), before);
-    assert_eq!(site.user("lead-1").get("/balance/runs").ok()["data"], json!([]));
+    assert_eq!(
+        site.user("lead-1").get("/balance/runs").ok()["data"],
+        json!([])
+    );
     assert_has!(plan, { "opened": 1, "holds_freed": 1, "dealt": 4 });
     let run = site.balance();
     assert_has!(run, { "opened": 1, "holds_freed": 1, "dealt": 4 });
-    assert_eq!(column(&plan["moves"], "assignee").join(" "), lying_with(&site, "assignee"));
-    assert_eq!(site.user("lead-1").get("/balance/runs").ok()["data"], json!([run]));
+    assert_eq!(
+        column(&plan["moves"], "assignee").join(" "),
+        lying_with(&site, "assignee")
+    );
+    assert_eq!(
+        site.user("lead-1").get("/balance/runs").ok()["data"],
+        json!([run])
+    );
 }
 
 #[test]
@@ -185,7 +243,10 @@ fn the_manager_runs_after_new_work_and_when_its_time_comes() {
 #[test]
 fn history_is_dropped_only_past_its_retention() {
     let site = two_clerks(|office| office["balancing"]["retention"] = "30d".into());
-    let (done, open) = (site.item("done", json!({ "data": 1 })), site.item("open", json!({})));
+    let (done, open) = (
+        site.item("done", json!({ "data": 1 })),
+        site.item("open", json!({})),
+    );
     site.user("gateway").call(&at(&done, "/cancel")).ok();
     site.pass("719h");
     assert_has!(site.balance(), { "archived": 1, "purged": 0 });
@@ -193,7 +254,8 @@ fn history_is_dropped_only_past_its_retention() {
     assert_has!(site.balance(), { "purged": 1 });
     site.user("gateway").get(&at(&done, "/history")).is(404);
     assert_eq!(
-        site.database.query("SELECT DISTINCT '' || item FROM history WHERE item IS NOT NULL"),
+        site.database
+            .query("SELECT DISTINCT '' || item FROM history WHERE item IS NOT NULL"),
         [open["id"].as_str().unwrap()]
     );
 }

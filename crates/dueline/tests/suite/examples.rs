@@ -37,12 +37,20 @@ fn the_example_workers_complete_and_fail_requests() {
 fn the_example_host_goes_the_whole_round_and_accepts_every_signature() {
     let database = crate::support::TestDatabase::new();
     let host = Command::new("python3")
-        .args([&format!("{EXAMPLES}/host/host.py"), env!("CARGO_BIN_EXE_dueline")])
+        .args([
+            &format!("{EXAMPLES}/host/host.py"),
+            env!("CARGO_BIN_EXE_dueline"),
+        ])
         .env("DUELINE_DATABASE", &database.location)
         .output()
         .unwrap();
     let story = "A message arrives.\nTomas works it.\nAiko and Mara sign, and it is released.\n\
         On Tomas's list: Mend the booking: The execution post-entries failed\nHe retries it.\n\
         The host hears group-finished, having done: reserve-limit, post-entries, send-advice.\n";
-    assert_eq!(String::from_utf8_lossy(&host.stdout), story, "{}", String::from_utf8_lossy(&host.stderr));
+    assert_eq!(
+        String::from_utf8_lossy(&host.stdout),
+        story,
+        "{}",
+        String::from_utf8_lossy(&host.stderr)
+    );
 }

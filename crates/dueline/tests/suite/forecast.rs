@@ -21,7 +21,10 @@ fn one_hour_short() -> Site {
             "gateway": office["users"]["gateway"],
         });
     });
-    site.items(3, json!({ "action": "enquiry", "takes": "1h", "due_at": "2027-02-01T12:00:00Z" }));
+    site.items(
+        3,
+        json!({ "action": "enquiry", "takes": "1h", "due_at": "2027-02-01T12:00:00Z" }),
+    );
     site.item("other", json!({ "takes": "30m", "assignee": "novice" }));
     site.balance();
     site
@@ -42,21 +45,34 @@ fn the_forecast_names_what_will_be_late_who_runs_dry_and_the_hours_missing() {
     assert_has!(forecast["late_items"][0], {
         "title": "2", "user": "expert", "finishes_at": "2027-02-02T09:00:00Z", "late_seconds": 18_000,
     });
-    assert_eq!(column(&forecast["people"], "runs_dry_at"), ["2027-02-02T09:00:00Z", "2027-02-01T09:30:00Z"]);
+    assert_eq!(
+        column(&forecast["people"], "runs_dry_at"),
+        ["2027-02-02T09:00:00Z", "2027-02-01T09:30:00Z"]
+    );
 }
 
 #[test]
 fn what_ifs_change_the_forecast_and_nothing_else() {
     let site = one_hour_short();
-    let stored = || ["/items", "/absences", "/users", "/history"].map(|path| site.user("admin").get(path).ok());
+    let stored = || {
+        ["/items", "/absences", "/users", "/history"].map(|path| site.user("admin").get(path).ok())
+    };
     let before = stored();
-    for (query, late) in
-        [("absent=expert", 3), ("longer=expert:1h", 0), ("longer=expert:59m", 1), ("allow=novice:enquiry", 0)]
-    {
+    for (query, late) in [
+        ("absent=expert", 3),
+        ("longer=expert:1h", 0),
+        ("longer=expert:59m", 1),
+        ("allow=novice:enquiry", 0),
+    ] {
         let forecast = forecast(&site, query);
-        assert_eq!((&forecast["late"], &forecast["unchanged"]["late"]), (&json!(late), &json!(1)), "{query}");
+        assert_eq!(
+            (&forecast["late"], &forecast["unchanged"]["late"]),
+            (&json!(late), &json!(1)),
+            "{query}"
+        );
     }
-    let away = json!({ "absences": [{ "user": "expert", "from": "2027-02-01", "until": "2027-03-01" }] });
+    let away =
+        json!({ "absences": [{ "user": "expert", "from": "2027-02-01", "until": "2027-03-01" }] });
     assert_has!(site.user("lead-1").post("/forecast", away).ok(), {
         "late": 3, "unfinished": 3, "missing_seconds": 10_800,
     });
@@ -65,8 +81,15 @@ fn what_ifs_change_the_forecast_and_nothing_else() {
     site.user("lead-1")
         .get("/forecast?absent=nobody&allow=novice:nothing&days=0")
         .invalid(&["days", "absent", "allow"]);
-    site.user("novice").get("/forecast").refused(403, "role-required");
-    assert!(Browser::sign_in(&site, "lead-1").get("/forecast?absent=expert").text.contains("instead of 1"));
+    site.user("novice")
+        .get("/forecast")
+        .refused(403, "role-required");
+    assert!(
+        Browser::sign_in(&site, "lead-1")
+            .get("/forecast?absent=expert")
+            .text
+            .contains("instead of 1")
+    );
 }
 
 #[test]

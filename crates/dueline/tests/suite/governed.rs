@@ -6,7 +6,12 @@ use crate::support::{Client, OFFICE, Site, assert_has, at, column};
 
 fn governing(collections: Value) -> Site {
     let site = Site::new();
-    site.user("admin").put("/users/second", json!({ "roles": ["admin"], "entities": ["hamburg"] })).is(201);
+    site.user("admin")
+        .put(
+            "/users/second",
+            json!({ "roles": ["admin"], "entities": ["hamburg"] }),
+        )
+        .is(201);
     site.revise("/organisation", json!({ "four_eyes": collections }));
     site
 }
@@ -29,7 +34,9 @@ fn a_change_waits_for_another_admin_and_locks_its_record() {
     assert_has!(admin.get("/teams/credits").ok(), {
         "name": "Documentary credits", "version": 1, "locked_by": release["id"],
     });
-    second.put("/teams/credits", json!({ "name": "Other" })).refused(409, "locked");
+    second
+        .put("/teams/credits", json!({ "name": "Other" }))
+        .refused(409, "locked");
     admin.put("/customers/new", json!({})).is(201);
 
     site.balance();
@@ -39,7 +46,9 @@ fn a_change_waits_for_another_admin_and_locks_its_record() {
     assert_has!(shown, { "before": { "name": "Documentary credits" }, "after": { "name": "Credits" } });
     site.sign("admin", &release).refused(403, "not-eligible");
     site.sign("lead-1", &release).refused(403, "role-required");
-    admin.patch(&at(&item, ""), json!({ "title": "Harmless" })).refused(409, "release-pending");
+    admin
+        .patch(&at(&item, ""), json!({ "title": "Harmless" }))
+        .refused(409, "release-pending");
     assert_eq!(second.call("/items/next").ok()["id"], item["id"]);
     assert_has!(site.balance(), { "holds_freed": 0 });
     site.sign("second", &release).ok();
@@ -55,21 +64,31 @@ fn a_change_waits_for_another_admin_and_locks_its_record() {
 #[test]
 fn a_returned_change_is_corrected_by_sending_it_again() {
     let site = governing(json!(["customers"]));
-    let (admin, second, reason) = (site.user("admin"), site.user("second"), json!({ "reason": "No" }));
+    let (admin, second, reason) = (
+        site.user("admin"),
+        site.user("second"),
+        json!({ "reason": "No" }),
+    );
     let release = proposed(admin.delete("/customers/acme"));
-    second.post(&at(&site.step_of(&release), "/return"), reason.clone()).ok();
+    second
+        .post(&at(&site.step_of(&release), "/return"), reason.clone())
+        .ok();
     assert_has!(site.step_of(&release), { "kind": "correction", "assignee": "admin" });
     second.delete("/customers/acme").refused(409, "locked");
     assert_has!(proposed(admin.put("/customers/acme", json!({ "name": "Acme" }))), {
         "id": release["id"], "state": "pending",
     });
-    second.post(&at(&site.step_of(&release), "/return"), reason.clone()).ok();
+    second
+        .post(&at(&site.step_of(&release), "/return"), reason.clone())
+        .ok();
     site.work("admin", &site.step_of(&release), json!({}));
     site.sign("second", &release).ok();
     assert_has!(admin.get("/customers/acme").ok(), { "name": "Acme" });
 
     let rejected = proposed(admin.delete("/customers/acme"));
-    second.post(&at(&site.step_of(&rejected), "/reject"), reason).ok();
+    second
+        .post(&at(&site.step_of(&rejected), "/reject"), reason)
+        .ok();
     assert_eq!(admin.get("/customers/acme").ok().get("locked_by"), None);
 }
 
@@ -97,15 +116,44 @@ fn one_admin_can_not_get_round_it() {
 #[test]
 fn anothers_token_and_password_work_only_once_signed() {
     let site = governing(json!(["actions"]));
-    let first = proposed(site.user("admin").post("/tokens", json!({ "user": "lead-1" })));
-    site.user("second").post(&at(&site.step_of(&first), "/return"), json!({ "reason": "Let it expire" })).ok();
-    let token = site.user("admin").post("/tokens", json!({ "user": "lead-1", "expires_in": "1d" })).is(202);
+    let first = proposed(
+        site.user("admin")
+            .post("/tokens", json!({ "user": "lead-1" })),
+    );
+    site.user("second")
+        .post(
+            &at(&site.step_of(&first), "/return"),
+            json!({ "reason": "Let it expire" }),
+        )
+        .ok();
+    let token = site
+        .user("admin")
+        .post("/tokens", json!({ "user": "lead-1", "expires_in": "1d" }))
+        .is(202);
     assert_eq!(token["release"]["id"], first["id"]);
-    let password = proposed(site.user("admin").put("/users/lead-1/password", json!({ "password": "chosen-by-admin" })));
-    assert!(!site.user("admin").get(&at(&site.step_of(&password), "")).text.contains("argon2"));
+    let password = proposed(site.user("admin").put(
+        "/users/lead-1/password",
+        json!({ "password": "chosen-by-admin" }),
+    ));
+    assert!(
+        !site
+            .user("admin")
+            .get(&at(&site.step_of(&password), ""))
+            .text
+            .contains("argon2")
+    );
     let statuses = || {
-        let sign_in = Client::new(site.url.clone()).send("POST", "/sign-in", "user=lead-1&password=chosen-by-admin");
-        [Client::api(&site.url, token["token"].as_str().unwrap()).get("/items").status, sign_in.status]
+        let sign_in = Client::new(site.url.clone()).send(
+            "POST",
+            "/sign-in",
+            "user=lead-1&password=chosen-by-admin",
+        );
+        [
+            Client::api(&site.url, token["token"].as_str().unwrap())
+                .get("/items")
+                .status,
+            sign_in.status,
+        ]
     };
     assert_eq!(statuses(), [401, 401]);
     site.sign("second", &token["release"]).ok();
@@ -127,14 +175,28 @@ fn a_file_waits_whole_and_is_checked_again_at_signing() {
     let release = proposed(admin.post("/apply", office));
     assert_has!(admin.get("/users/clerk-1").ok(), { "team": "credits" });
 
-    site.user("second").post(&at(&site.step_of(&release), "/return"), json!({ "reason": "Too long" })).ok();
+    site.user("second")
+        .post(
+            &at(&site.step_of(&release), "/return"),
+            json!({ "reason": "Too long" }),
+        )
+        .ok();
     proposed(admin.put("/slas/Z", json!({ "within": "1h", "buffer": "1m" })));
-    site.user("lead-1").post(&at(&site.step_of(&release), "/assign"), json!({ "team": "credits" })).invalid(&["team"]);
+    site.user("lead-1")
+        .post(
+            &at(&site.step_of(&release), "/assign"),
+            json!({ "team": "credits" }),
+        )
+        .invalid(&["team"]);
     admin.delete("/teams/night").is(204);
-    site.sign("second", &release).invalid(&["users.clerk-1.team"]);
+    site.sign("second", &release)
+        .invalid(&["users.clerk-1.team"]);
     assert_has!(site.release(&release), { "state": "pending", "signatures": [] });
     admin.put("/teams/night", json!({})).is(201);
     site.sign("second", &release).ok();
     assert_has!(site.reread(&item), { "due_at": "2027-02-01T10:00:00Z" });
-    assert_eq!(column(&admin.get("/teams/night/versions").ok(), "body"), ["{}", "null", "{}"]);
+    assert_eq!(
+        column(&admin.get("/teams/night/versions").ok(), "body"),
+        ["{}", "null", "{}"]
+    );
 }

@@ -3,13 +3,17 @@ use serde_json::json;
 use crate::support::{Reply, Site, assert_has, column};
 
 fn upload(site: &Site, query: &str, file: &str) -> Reply {
-    let reply = site.user("gateway").send("POST", &format!("/imports/items?{query}"), file);
+    let reply = site
+        .user("gateway")
+        .send("POST", &format!("/imports/items?{query}"), file);
     site.finish_imports();
     reply
 }
 
 fn many(rows: usize) -> String {
-    (0..rows).fold("kind,title\n".to_owned(), |file, row| file + &format!("incoming,{row}\n"))
+    (0..rows).fold("kind,title\n".to_owned(), |file, row| {
+        file + &format!("incoming,{row}\n")
+    })
 }
 
 #[test]
@@ -31,10 +35,18 @@ fn one_bad_row_refuses_the_file_unless_bad_rows_are_to_be_skipped() {
     let problem = upload(&site, "", &file).invalid(&["kind", "title", ""]);
     assert_eq!(column(&problem["errors"], "line"), ["602", "603", "604"]);
     for table in ["items", "imports", "import_rows"] {
-        assert_eq!(site.database.query(&format!("SELECT '' || count(*) FROM {table}")), ["0"], "{table}");
+        assert_eq!(
+            site.database
+                .query(&format!("SELECT '' || count(*) FROM {table}")),
+            ["0"],
+            "{table}"
+        );
     }
     let id = upload(&site, "skip_bad_rows=true", &file).is(201)["id"].clone();
-    let import = site.user("gateway").get(&format!("/imports/{}", id.as_str().unwrap())).ok();
+    let import = site
+        .user("gateway")
+        .get(&format!("/imports/{}", id.as_str().unwrap()))
+        .ok();
     assert_has!(import, { "state": "live", "rows": 603, "created": 600, "skipped": 3, "errors": problem["errors"] });
 }
 
@@ -42,12 +54,27 @@ fn one_bad_row_refuses_the_file_unless_bad_rows_are_to_be_skipped() {
 fn what_could_be_misread_is_refused_with_its_column() {
     let site = Site::new();
     upload(&site, "", "kind,titel,kind\n").invalid(&["titel", "kind", "title"]);
-    for (field, cell) in
-        [("amount", "1.500"), ("amount", "1,2,3"), ("due_at", "01/02/2027 10:00"), ("due_at", "46419"), ("data", "{")]
-    {
-        let amount = if field == "amount" { ("", "") } else { (";amount", ";1") };
-        upload(&site, "", &format!("kind;title;currency;{field}{}\nincoming;t;EUR;{cell}{}", amount.0, amount.1))
-            .invalid(&[field]);
+    for (field, cell) in [
+        ("amount", "1.500"),
+        ("amount", "1,2,3"),
+        ("due_at", "01/02/2027 10:00"),
+        ("due_at", "46419"),
+        ("data", "{"),
+    ] {
+        let amount = if field == "amount" {
+            ("", "")
+        } else {
+            (";amount", ";1")
+        };
+        upload(
+            &site,
+            "",
+            &format!(
+                "kind;title;currency;{field}{}\nincoming;t;EUR;{cell}{}",
+                amount.0, amount.1
+            ),
+        )
+        .invalid(&[field]);
     }
 }
 
@@ -57,11 +84,21 @@ fn a_file_is_recognised_by_its_hash_and_a_row_by_its_subject() {
     let file = "kind,title,subject.type,subject.id\nincoming,a,credit,1\nincoming,b,,\n";
     upload(&site, "", file).is(201);
     assert_has!(upload(&site, "", file).ok(), { "repeated": true, "created": 2 });
-    let second =
-        upload(&site, "", "kind,title,subject.type,subject.id\nincoming,c,credit,1\nincoming,d,credit,2\n").is(201);
-    let second = site.user("gateway").get(&format!("/imports/{}", second["id"].as_str().unwrap())).ok();
+    let second = upload(
+        &site,
+        "",
+        "kind,title,subject.type,subject.id\nincoming,c,credit,1\nincoming,d,credit,2\n",
+    )
+    .is(201);
+    let second = site
+        .user("gateway")
+        .get(&format!("/imports/{}", second["id"].as_str().unwrap()))
+        .ok();
     assert_has!(second, { "created": 1, "duplicates": 1 });
-    assert_eq!(column(&site.user("gateway").get("/items").ok(), "title"), ["a", "b", "d"]);
+    assert_eq!(
+        column(&site.user("gateway").get("/items").ok(), "title"),
+        ["a", "b", "d"]
+    );
 }
 
 #[test]
@@ -78,5 +115,8 @@ fn another_node_goes_on_with_an_import_where_the_first_stopped() {
     assert_has!(site.user("gateway").get("/imports/1").ok(), { "created": created });
     while site.runtime.block_on(other.step_imports()).unwrap() {}
     let expected: Vec<_> = (0..700).map(|row| row.to_string()).collect();
-    assert_eq!(column(&site.user("gateway").all("/items?limit=1000"), "title"), expected);
+    assert_eq!(
+        column(&site.user("gateway").all("/items?limit=1000"), "title"),
+        expected
+    );
 }

@@ -24,11 +24,18 @@ fn at(site: &Site, time: &str) {
 #[test]
 fn known_schedules_have_their_known_times() {
     let site = Site::new();
-    for case in serde_json::from_str::<Vec<Value>>(include_str!("../../../../testdata/schedules.json")).unwrap() {
+    for case in
+        serde_json::from_str::<Vec<Value>>(include_str!("../../../../testdata/schedules.json"))
+            .unwrap()
+    {
         let asked = json!({
             "schedule": case["schedule"], "after": case["after"], "count": case["times"].as_array().unwrap().len(),
         });
-        assert_eq!(site.user("clerk-1").post("/schedules/preview", asked).ok()["times"], case["times"], "{case}");
+        assert_eq!(
+            site.user("clerk-1").post("/schedules/preview", asked).ok()["times"],
+            case["times"],
+            "{case}"
+        );
     }
 }
 
@@ -37,14 +44,46 @@ fn what_could_never_run_is_refused_when_it_is_saved() {
     let site = Site::with_steps(|_| {});
     let step = |step| json!({ "schedule": { "every": "manual" }, "step": step });
     for (bad, field, cause) in [
-        (job(json!({ "every": "cron", "expression": "0 0 30 2 *" })), "schedule", "can never fire"),
-        (job(json!({ "every": "week", "weekday": "sun", "on_holiday": "skip" })), "schedule", "can never fire"),
-        (job(json!({ "every": "day", "time_zone": "Mars/Olympus" })), "schedule.time_zone", "unknown time zone"),
-        (job(json!({ "every": "day", "minutes": 5 })), "schedule.minutes", "has no meaning"),
-        (step(json!({ "command": ["../sh"] })), "step.command", "commands folder"),
-        (step(json!({ "command": ["/bin/sh"] })), "step.command", "commands folder"),
-        (step(json!({ "command": ["missing"] })), "step.command", "no program"),
-        (step(json!({ "http": "https://elsewhere.invalid/" })), "step.http", "--allow-host"),
+        (
+            job(json!({ "every": "cron", "expression": "0 0 30 2 *" })),
+            "schedule",
+            "can never fire",
+        ),
+        (
+            job(json!({ "every": "week", "weekday": "sun", "on_holiday": "skip" })),
+            "schedule",
+            "can never fire",
+        ),
+        (
+            job(json!({ "every": "day", "time_zone": "Mars/Olympus" })),
+            "schedule.time_zone",
+            "unknown time zone",
+        ),
+        (
+            job(json!({ "every": "day", "minutes": 5 })),
+            "schedule.minutes",
+            "has no meaning",
+        ),
+        (
+            step(json!({ "command": ["../sh"] })),
+            "step.command",
+            "commands folder",
+        ),
+        (
+            step(json!({ "command": ["/bin/sh"] })),
+            "step.command",
+            "commands folder",
+        ),
+        (
+            step(json!({ "command": ["missing"] })),
+            "step.command",
+            "no program",
+        ),
+        (
+            step(json!({ "http": "https://elsewhere.invalid/" })),
+            "step.http",
+            "--allow-host",
+        ),
         (
             step(json!({ "task": "create-item", "args": { "kind": "nope", "title": "t" } })),
             "step.args.kind",
@@ -52,16 +91,26 @@ fn what_could_never_run_is_refused_when_it_is_saved() {
         ),
     ] {
         let problem = site.user("admin").put("/jobs/j", bad).invalid(&[field]);
-        assert!(problem["detail"].as_str().unwrap().contains(cause), "{problem}");
+        assert!(
+            problem["detail"].as_str().unwrap().contains(cause),
+            "{problem}"
+        );
     }
     site.user("admin").get("/jobs/j").is(404);
 }
 
 #[test]
 fn a_schedule_slot_makes_one_run_or_one_recorded_skip() {
-    let site = Site::with(|office| office["jobs"]["j"] = job(json!({ "every": "minutes", "minutes": 1 })));
-    let nodes =
-        [site.engine.clone(), if site.database.is_shared() { site.second_engine() } else { site.engine.clone() }];
+    let site =
+        Site::with(|office| office["jobs"]["j"] = job(json!({ "every": "minutes", "minutes": 1 })));
+    let nodes = [
+        site.engine.clone(),
+        if site.database.is_shared() {
+            site.second_engine()
+        } else {
+            site.engine.clone()
+        },
+    ];
     for _ in 0..2_880 {
         site.pass("1m");
         at_once(&nodes, |node| site.run_jobs_on(node));
@@ -94,7 +143,9 @@ fn after_downtime_a_job_runs_once_unless_it_is_too_late() {
 #[test]
 fn a_late_job_waits_for_its_window() {
     let site = Site::with(|office| {
-        office["jobs"]["j"] = job(json!({ "every": "week", "weekday": "tue", "earliest": "02:00", "latest": "04:00" }))
+        office["jobs"]["j"] = job(
+            json!({ "every": "week", "weekday": "tue", "earliest": "02:00", "latest": "04:00" }),
+        )
     });
     at(&site, "2027-02-02T09:00+01:00");
     assert_eq!(runs(&site), json!([]));
@@ -125,8 +176,16 @@ fn a_job_goes_through_its_statuses_and_a_lasting_failure_raises_one_alert() {
     assert_has!(site.revise("/jobs/j", json!({ "on_error": "stop" })), { "status": "edited" });
     at(&site, "2027-02-01T10:00Z");
     at(&site, "2027-02-01T11:00Z");
-    assert_eq!((column(&runs(&site), "state").len(), site.alerts()), (2, vec!["The job j failed".to_owned()]));
-    assert!(runs(&site)[0]["error"].as_str().unwrap().ends_with("no disk"));
+    assert_eq!(
+        (column(&runs(&site), "state").len(), site.alerts()),
+        (2, vec!["The job j failed".to_owned()])
+    );
+    assert!(
+        runs(&site)[0]["error"]
+            .as_str()
+            .unwrap()
+            .ends_with("no disk")
+    );
     // The alert lets its team see the cause.
     site.user("clerk-1").get("/jobs/j/runs").ok();
 
@@ -136,7 +195,10 @@ fn a_job_goes_through_its_statuses_and_a_lasting_failure_raises_one_alert() {
     assert_eq!(status(), "finished");
     admin.call("/jobs/j/pause").ok();
     at(&site, "2027-02-01T13:00Z");
-    assert_eq!(column(&runs(&site), "state"), ["finished", "failed", "failed"]);
+    assert_eq!(
+        column(&runs(&site), "state"),
+        ["finished", "failed", "failed"]
+    );
 }
 
 #[test]
@@ -156,7 +218,12 @@ fn a_task_has_its_owners_name_and_rights_in_each_of_their_entities() {
 
     site.user("admin").put("/jobs/j", put("incoming")).ok();
     at(&site, "2027-02-01T11:00Z");
-    assert!(runs(&site)[0]["error"].as_str().unwrap().starts_with("cairo: this needs the role service"));
+    assert!(
+        runs(&site)[0]["error"]
+            .as_str()
+            .unwrap()
+            .starts_with("cairo: this needs the role service")
+    );
 }
 
 #[test]
@@ -173,7 +240,9 @@ fn a_job_belongs_to_its_entity() {
     }
     other.call("/jobs/j/run").is(404);
     other.delete("/jobs/j").is(404);
-    other.put("/jobs/j", job(json!({ "every": "hour" }))).refused(409, "key-taken");
+    other
+        .put("/jobs/j", job(json!({ "every": "hour" })))
+        .refused(409, "key-taken");
     assert_eq!(other.all("/jobs?limit=9"), json!([]));
 }
 
@@ -184,22 +253,39 @@ fn the_settings_raise_alerts_for_ending_holidays_and_missing_rates() {
         site.item("t", json!({ "amount": "5", "currency": "CHF" }));
         site.balance();
     }
-    assert_eq!(site.alerts(), ["There is no rate for CHF", "The holidays of the calendar eg end on 2027-04-25"]);
+    assert_eq!(
+        site.alerts(),
+        [
+            "There is no rate for CHF",
+            "The holidays of the calendar eg end on 2027-04-25"
+        ]
+    );
 }
 
 #[test]
 fn a_job_is_set_up_in_its_form_which_keeps_what_was_typed() {
     let site = Site::new();
     let admin = crate::pages::Browser::sign_in(&site, "admin");
-    let form =
-        |day: &str, verb: &str| format!("key=j&schedule.every=month&schedule.day={day}&step.task=balance&do={verb}");
+    let form = |day: &str, verb: &str| {
+        format!("key=j&schedule.every=month&schedule.day={day}&step.task=balance&do={verb}")
+    };
     let refused = admin.submit("/settings/jobs/-new", &form("lsat", "save"));
     assert!(
-        refused.status == 422 && refused.text.contains(r#"value="lsat" autocomplete="off" aria-invalid"#),
+        refused.status == 422
+            && refused
+                .text
+                .contains(r#"value="lsat" autocomplete="off" aria-invalid"#),
         "{}",
         refused.text
     );
-    assert!(admin.submit("/settings/jobs/-new", &form("last", "preview")).text.contains("Sun 28 Feb 00:00"));
-    admin.submit("/settings/jobs/-new", &form("last", "save")).is(303);
+    assert!(
+        admin
+            .submit("/settings/jobs/-new", &form("last", "preview"))
+            .text
+            .contains("Sun 28 Feb 00:00")
+    );
+    admin
+        .submit("/settings/jobs/-new", &form("last", "save"))
+        .is(303);
     assert_has!(site.user("admin").get("/jobs/j").ok(), { "next_start_at": "2027-02-27T23:00:00Z" });
 }

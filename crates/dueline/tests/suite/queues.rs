@@ -10,21 +10,37 @@ struct Queue {
 impl Queue {
     fn new(settings: Value) -> Self {
         let site = Site::with_steps(|office| office["queues"]["q"] = settings);
-        Self { worker: site.user("gateway"), site }
+        Self {
+            worker: site.user("gateway"),
+            site,
+        }
     }
 
     fn send(&self, payloads: impl IntoIterator<Item = i64>) {
-        let requests: Vec<_> = payloads.into_iter().map(|payload| json!({ "payload": payload })).collect();
-        self.worker.post("/queues/q/requests/bulk", json!({ "requests": requests })).is(201);
+        let requests: Vec<_> = payloads
+            .into_iter()
+            .map(|payload| json!({ "payload": payload }))
+            .collect();
+        self.worker
+            .post("/queues/q/requests/bulk", json!({ "requests": requests }))
+            .is(201);
     }
 
     fn take(&self, max: usize) -> Value {
-        self.worker.post("/queues/q/checkout", json!({ "max": max })).ok()["requests"].take()
+        self.worker
+            .post("/queues/q/checkout", json!({ "max": max }))
+            .ok()["requests"]
+            .take()
     }
 
     /// Answers how many leases were stale.
     fn report(&self, verb: &str, requests: &Value) -> usize {
-        self.worker.post(&format!("/queues/q/{verb}"), json!({ "leases": column(requests, "lease") })).ok()["stale"]
+        self.worker
+            .post(
+                &format!("/queues/q/{verb}"),
+                json!({ "leases": column(requests, "lease") }),
+            )
+            .ok()["stale"]
             .as_array()
             .unwrap()
             .len()
@@ -34,8 +50,14 @@ impl Queue {
     fn counts(&self) -> [usize; 4] {
         let counts = self.worker.get("/queues/q").ok()["counts"].take();
         ["queued", "checked_out", "processed", "dead"].map(|state| {
-            let listed =
-                column(&self.worker.all(&format!("/queues/q/requests?state={}", state.replace('_', "-"))), "id").len();
+            let listed = column(
+                &self.worker.all(&format!(
+                    "/queues/q/requests?state={}",
+                    state.replace('_', "-")
+                )),
+                "id",
+            )
+            .len();
             assert_eq!(counts[state], listed, "{state}");
             listed
         })
@@ -45,17 +67,34 @@ impl Queue {
 #[test]
 fn a_request_keeps_its_payload_attempts_errors_and_result_until_it_is_purged() {
     let queue = Queue::new(json!({ "keep_for": "1d" }));
-    let send = || queue.worker.send("POST", "/queues/q/requests", r#"{"payload": {"z": 1.10, "a": []}, "key": "k"}"#);
+    let send = || {
+        queue.worker.send(
+            "POST",
+            "/queues/q/requests",
+            r#"{"payload": {"z": 1.10, "a": []}, "key": "k"}"#,
+        )
+    };
     let id = send().is(201)["id"].take();
     assert_has!(send().ok(), { "id": id, "duplicate": true });
     queue.send([2]);
-    queue.worker.post("/queues/q/fail", json!({ "leases": column(&queue.take(1), "lease"), "error": "busy" })).ok();
+    queue
+        .worker
+        .post(
+            "/queues/q/fail",
+            json!({ "leases": column(&queue.take(1), "lease"), "error": "busy" }),
+        )
+        .ok();
     queue.site.pass("10s");
     queue
         .worker
-        .post("/queues/q/complete", json!({ "leases": column(&queue.take(1), "lease"), "result": "booked" }))
+        .post(
+            "/queues/q/complete",
+            json!({ "leases": column(&queue.take(1), "lease"), "result": "booked" }),
+        )
         .ok();
-    let stored = queue.worker.get(&format!("/queues/q/requests/{}", id.as_str().unwrap()));
+    let stored = queue
+        .worker
+        .get(&format!("/queues/q/requests/{}", id.as_str().unwrap()));
     assert!(stored.text.contains(r#"{"z": 1.10, "a": []}"#));
     assert_has!(stored.ok(), {
         "state": "processed", "attempts": 2, "result": "booked", "errors": [{ "attempt": 1, "at": "2027-02-01T09:00:00Z", "error": "busy" }],
@@ -66,11 +105,19 @@ fn a_request_keeps_its_payload_attempts_errors_and_result_until_it_is_purged() {
 
     for (span, counts) in [("23h", [1, 0, 1, 0]), ("1h", [1, 0, 0, 0])] {
         queue.site.pass(span);
-        queue.site.runtime.block_on(queue.site.engine.step_housekeeping()).unwrap();
+        queue
+            .site
+            .runtime
+            .block_on(queue.site.engine.step_housekeeping())
+            .unwrap();
         assert_eq!(queue.counts(), counts);
     }
     send().is(201);
-    queue.site.user("admin").delete("/queues/q").refused(409, "in-use");
+    queue
+        .site
+        .user("admin")
+        .delete("/queues/q")
+        .refused(409, "in-use");
 }
 
 #[test]
@@ -88,9 +135,21 @@ fn a_stale_lease_changes_nothing() {
     queue.site.monitor();
     let second = queue.take(1);
     assert_has!(second[0], { "attempt": 2 });
-    assert_eq!(["complete", "fail", "extend"].map(|verb| queue.report(verb, &first)), [1; 3]);
-    assert_eq!((queue.counts(), queue.site.alerts().len()), ([0, 1, 0, 0], 1));
-    assert_eq!([queue.report("complete", &second), queue.report("complete", &second)], [0, 1]);
+    assert_eq!(
+        ["complete", "fail", "extend"].map(|verb| queue.report(verb, &first)),
+        [1; 3]
+    );
+    assert_eq!(
+        (queue.counts(), queue.site.alerts().len()),
+        ([0, 1, 0, 0], 1)
+    );
+    assert_eq!(
+        [
+            queue.report("complete", &second),
+            queue.report("complete", &second)
+        ],
+        [0, 1]
+    );
 }
 
 #[test]
@@ -102,28 +161,56 @@ fn past_its_limit_a_request_can_stay_with_its_worker_until_it_is_requeued() {
     queue.site.monitor();
     assert_eq!(
         (queue.take(1), queue.site.alerts()),
-        (json!([]), vec!["A check-out in the queue q has passed its limit".to_owned()])
+        (
+            json!([]),
+            vec!["A check-out in the queue q has passed its limit".to_owned()]
+        )
     );
-    queue.worker.post("/queues/q/requeue", json!({ "ids": [taken[1]["id"]] })).ok();
-    assert_eq!((queue.report("complete", &taken), queue.counts()), (1, [1, 0, 1, 0]));
+    queue
+        .worker
+        .post("/queues/q/requeue", json!({ "ids": [taken[1]["id"]] }))
+        .ok();
+    assert_eq!(
+        (queue.report("complete", &taken), queue.counts()),
+        (1, [1, 0, 1, 0])
+    );
 }
 
 #[test]
 fn a_request_that_always_fails_dies_after_its_attempts_and_raises_one_alert() {
     let queue = Queue::new(json!({}));
-    queue.site.script("post", r#"echo "$DUELINE_ATTEMPT" >> tries; echo refused >&2; exit 1"#);
-    queue.site.revise("/queues/q", json!({ "processor": { "command": ["post"] }, "max_attempts": 3 }));
-    queue.worker.call("/queues/q/checkout").refused(409, "has-processor");
+    queue.site.script(
+        "post",
+        r#"echo "$DUELINE_ATTEMPT" >> tries; echo refused >&2; exit 1"#,
+    );
+    queue.site.revise(
+        "/queues/q",
+        json!({ "processor": { "command": ["post"] }, "max_attempts": 3 }),
+    );
+    queue
+        .worker
+        .call("/queues/q/checkout")
+        .refused(409, "has-processor");
     queue.send([1]);
     // The pauses are 10 and 20 seconds, less up to a quarter.
-    for (span, tries) in [("0s", 1), ("7s", 1), ("3s", 2), ("14s", 2), ("6s", 3), ("1h", 3)] {
+    for (span, tries) in [
+        ("0s", 1),
+        ("7s", 1),
+        ("3s", 2),
+        ("14s", 2),
+        ("6s", 3),
+        ("1h", 3),
+    ] {
         queue.site.pass(span);
         queue.site.process();
         assert_eq!(queue.site.read("tries").lines().count(), tries, "{span}");
     }
     assert_eq!(
         (queue.counts(), queue.site.alerts()),
-        ([0, 0, 0, 1], vec!["A request in the queue q has died".to_owned()])
+        (
+            [0, 0, 0, 1],
+            vec!["A request in the queue q has died".to_owned()]
+        )
     );
 
     queue.site.script("post", "cat");
@@ -138,32 +225,54 @@ fn a_request_that_always_fails_dies_after_its_attempts_and_raises_one_alert() {
 fn an_ordered_queue_keeps_its_order_through_failures_on_two_nodes() {
     let queue = Queue::new(json!({ "ordered": true, "backoff": "0s", "max_attempts": 3 }));
     let site = &queue.site;
-    let nodes = [site.url.clone(), if site.database.is_shared() { site.second_node() } else { site.url.clone() }];
+    let nodes = [
+        site.url.clone(),
+        if site.database.is_shared() {
+            site.second_node()
+        } else {
+            site.url.clone()
+        },
+    ];
     let (workers, seen) = (
-        Vec::from_iter(nodes.iter().cycle().take(6).map(|node| Client::api(node, &site.token("gateway")))),
+        Vec::from_iter(
+            nodes
+                .iter()
+                .cycle()
+                .take(6)
+                .map(|node| Client::api(node, &site.token("gateway"))),
+        ),
         std::sync::Mutex::new(Vec::new()),
     );
     let failures = |payload: i64| payload % 4;
     queue.send(0..60);
     at_once(&workers, |worker| {
         while worker.get("/queues/q").ok()["counts"]["queued"] != 0 {
-            let taken = worker.post("/queues/q/checkout", json!({ "max": 5 })).ok()["requests"].take();
-            let Some([payload, attempt]) =
-                taken.get(0).map(|request| ["payload", "attempt"].map(|field| request[field].as_i64().unwrap()))
-            else {
+            let taken =
+                worker.post("/queues/q/checkout", json!({ "max": 5 })).ok()["requests"].take();
+            let Some([payload, attempt]) = taken.get(0).map(|request| {
+                ["payload", "attempt"].map(|field| request[field].as_i64().unwrap())
+            }) else {
                 continue;
             };
             seen.lock().unwrap().push(payload);
             worker
                 .post(
-                    if attempt <= failures(payload) { "/queues/q/fail" } else { "/queues/q/complete" },
+                    if attempt <= failures(payload) {
+                        "/queues/q/fail"
+                    } else {
+                        "/queues/q/complete"
+                    },
                     json!({ "leases": column(&taken, "lease") }),
                 )
                 .ok();
         }
     });
-    let expected = (0..60).flat_map(|payload| std::iter::repeat_n(payload, (failures(payload) + 1).min(3) as usize));
-    assert_eq!((seen.into_inner().unwrap(), queue.counts()), (expected.collect(), [0, 0, 45, 15]));
+    let expected = (0..60)
+        .flat_map(|payload| std::iter::repeat_n(payload, (failures(payload) + 1).min(3) as usize));
+    assert_eq!(
+        (seen.into_inner().unwrap(), queue.counts()),
+        (expected.collect(), [0, 0, 45, 15])
+    );
 }
 
 #[test]
@@ -178,18 +287,31 @@ fn a_failing_request_holds_back_an_ordered_queue_and_no_other() {
 
 #[test]
 fn nothing_is_checked_out_while_suspended_or_quiet_or_before_its_time() {
-    let queue = Queue::new(json!({ "quiet": [{ "days": ["mon"], "from": "22:00", "until": "02:00" }] }));
+    let queue =
+        Queue::new(json!({ "quiet": [{ "days": ["mon"], "from": "22:00", "until": "02:00" }] }));
     queue.send([1]);
     let in_hand = queue.take(1);
     queue.site.user("admin").call("/queues/q/suspend").ok();
     queue.send([2, 3, 4]);
-    queue.worker.post("/queues/q/requests", json!({ "payload": 5, "not_before": "2027-02-03T00:00:00Z" })).is(201);
-    assert_eq!((queue.take(1), queue.report("complete", &in_hand)), (json!([]), 0));
+    queue
+        .worker
+        .post(
+            "/queues/q/requests",
+            json!({ "payload": 5, "not_before": "2027-02-03T00:00:00Z" }),
+        )
+        .is(201);
+    assert_eq!(
+        (queue.take(1), queue.report("complete", &in_hand)),
+        (json!([]), 0)
+    );
     for _ in 0..2 {
         queue.site.pass("15m");
         queue.site.monitor();
     }
-    assert_eq!(queue.site.alerts(), ["Requests are piling up in the suspended queue q"]);
+    assert_eq!(
+        queue.site.alerts(),
+        ["Requests are piling up in the suspended queue q"]
+    );
 
     queue.site.user("admin").call("/queues/q/resume").ok();
     for (time, payloads) in [
@@ -201,8 +323,15 @@ fn nothing_is_checked_out_while_suspended_or_quiet_or_before_its_time() {
         ("03T00:59", ""),
         ("03T01:00", "5"),
     ] {
-        queue.site.clock.set(format!("2027-02-{time}+01:00").parse().unwrap());
-        assert_eq!(column(&queue.take(1), "payload").concat(), payloads, "{time}");
+        queue
+            .site
+            .clock
+            .set(format!("2027-02-{time}+01:00").parse().unwrap());
+        assert_eq!(
+            column(&queue.take(1), "payload").concat(),
+            payloads,
+            "{time}"
+        );
     }
 }
 
@@ -211,21 +340,42 @@ fn a_queue_with_requestors_takes_requests_from_the_enabled_ones_alone() {
     let (queue, request) = (Queue::new(json!({})), json!({ "payload": 1 }));
     let admin = queue.site.user("admin");
     admin.put("/queues/other", json!({})).is(201);
-    admin.put("/requestors/swift", json!({ "queue": "q" })).is(201);
+    admin
+        .put("/requestors/swift", json!({ "queue": "q" }))
+        .is(201);
     let swift = Client::api(
         &queue.site.url,
-        admin.post("/tokens", json!({ "user": "gateway", "requestor": "swift" })).is(201)["token"].as_str().unwrap(),
+        admin
+            .post(
+                "/tokens",
+                json!({ "user": "gateway", "requestor": "swift" }),
+            )
+            .is(201)["token"]
+            .as_str()
+            .unwrap(),
     );
     swift.post("/queues/q/requests", request.clone()).is(201);
-    for (client, path) in [(&queue.worker, "/queues/q/requests"), (&swift, "/queues/other/requests")] {
-        client.post(path, request.clone()).refused(403, "not-a-requestor");
+    for (client, path) in [
+        (&queue.worker, "/queues/q/requests"),
+        (&swift, "/queues/other/requests"),
+    ] {
+        client
+            .post(path, request.clone())
+            .refused(403, "not-a-requestor");
     }
     swift.call("/queues/q/checkout").refused(403, "not-granted");
     swift.get("/items").refused(403, "not-granted");
 
-    queue.site.revise("/requestors/swift", json!({ "enabled": false }));
-    swift.post("/queues/q/requests", request).refused(403, "requestor-disabled");
-    assert_eq!(column(&queue.worker.get("/queues/q/requests").ok(), "requestor"), ["swift"]);
+    queue
+        .site
+        .revise("/requestors/swift", json!({ "enabled": false }));
+    swift
+        .post("/queues/q/requests", request)
+        .refused(403, "requestor-disabled");
+    assert_eq!(
+        column(&queue.worker.get("/queues/q/requests").ok(), "requestor"),
+        ["swift"]
+    );
     assert_eq!(column(&queue.take(9), "payload"), ["1"]);
 }
 
@@ -236,8 +386,11 @@ fn a_bad_call_disturbs_no_other_in_its_commit() {
         format!(r#"{{"payload": "{}"}}"#, "x".repeat(1 << 20)),
         format!(r#"{{"payload": {}{}}}"#, "[".repeat(65), "]".repeat(65)),
     );
-    let (good, clerk, stranger) =
-        (r#"{"payload": 1}"#, queue.site.user("clerk-1"), Client::api(&queue.site.url, "dl_unknown"));
+    let (good, clerk, stranger) = (
+        r#"{"payload": 1}"#,
+        queue.site.user("clerk-1"),
+        Client::api(&queue.site.url, "dl_unknown"),
+    );
     let own = [
         (good, 201),
         (&large, 413),
@@ -252,10 +405,15 @@ fn a_bad_call_disturbs_no_other_in_its_commit() {
             .cycle()
             .take(56),
     );
-    at_once(&calls, |(client, body, status)| client.send("POST", "/queues/q/requests", body).is(*status));
+    at_once(&calls, |(client, body, status)| {
+        client.send("POST", "/queues/q/requests", body).is(*status)
+    });
     queue
         .worker
-        .post("/queues/q/requests/bulk", json!({ "requests": [{ "payload": 1 }, {}] }))
+        .post(
+            "/queues/q/requests/bulk",
+            json!({ "requests": [{ "payload": 1 }, {}] }),
+        )
         .invalid(&["requests[1].payload"]);
     let once = queue.worker.with("Idempotency-Key", "a");
     assert_eq!(
@@ -269,7 +427,13 @@ fn a_bad_call_disturbs_no_other_in_its_commit() {
 fn workers_who_wait_each_get_another_request() {
     let queue = Queue::new(json!({}));
     let mut got = at_once(&Vec::from_iter(0..16), |number| match number % 2 {
-        0 => column(&queue.worker.post("/queues/q/checkout", json!({ "wait": "60s" })).ok()["requests"], "payload"),
+        0 => column(
+            &queue
+                .worker
+                .post("/queues/q/checkout", json!({ "wait": "60s" }))
+                .ok()["requests"],
+            "payload",
+        ),
         _ => (queue.send([number / 2]), Vec::new()).1,
     })
     .concat();
@@ -279,7 +443,8 @@ fn workers_who_wait_each_get_another_request() {
 
 #[test]
 fn any_program_can_be_a_worker() {
-    let installation = Installation::with_office(&format!("{OFFICE}\n[queues.q]\nmax_attempts = 1"));
+    let installation =
+        Installation::with_office(&format!("{OFFICE}\n[queues.q]\nmax_attempts = 1"));
     let server = installation.serve();
     let run = |arguments: &[&str]| installation.run_as(&server, "gateway", arguments).unwrap();
     let [good, bad] = ["[1.10]", "0"].map(|payload| run(&["queue", "send", "q", payload]));
@@ -301,9 +466,17 @@ fn any_program_can_be_a_worker() {
         ])
         .unwrap();
     let gateway = installation.client(&server, "gateway");
-    assert!(gateway.get(&format!("/queues/q/requests/{good}")).text.contains(r#""result":[1.10]"#));
+    assert!(
+        gateway
+            .get(&format!("/queues/q/requests/{good}"))
+            .text
+            .contains(r#""result":[1.10]"#)
+    );
     assert!(run(&["queue", "requests", "q", "--state", "dead"]).contains(&bad));
-    assert_eq!(run(&["queue", "discard", "q", "--dead"]), "Discarded 1 request.");
+    assert_eq!(
+        run(&["queue", "discard", "q", "--dead"]),
+        "Discarded 1 request."
+    );
 }
 
 /// One caller announces the largest body that there can be and sends little of it, which takes all the room for bodies.
@@ -314,18 +487,36 @@ fn an_overloaded_server_says_so_and_stores_nothing_of_that_call() {
     let installation = Installation::with_office(&format!("{OFFICE}\n[queues.q]"));
     let (token, server) = (installation.token("gateway"), installation.serve());
     let announce = |length: usize| {
-        let mut stream = std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
-        let headers = format!("authorization: Bearer {token}\r\nexpect: 100-continue\r\ncontent-length: {length}");
-        write!(stream, "POST /api/v1/queues/q/requests HTTP/1.1\r\nhost: h\r\n{headers}\r\n\r\n").unwrap();
-        let head = std::io::BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let mut stream =
+            std::net::TcpStream::connect(server.url.trim_start_matches("http://")).unwrap();
+        let headers = format!(
+            "authorization: Bearer {token}\r\nexpect: 100-continue\r\ncontent-length: {length}"
+        );
+        write!(
+            stream,
+            "POST /api/v1/queues/q/requests HTTP/1.1\r\nhost: h\r\n{headers}\r\n\r\n"
+        )
+        .unwrap();
+        let head = std::io::BufReader::new(&stream)
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty());
         (Vec::from_iter(head).join("\n"), stream)
     };
     let (go_on, _hog) = announce(32 << 20);
     assert_eq!(go_on, "HTTP/1.1 100 Continue");
     let (refusal, _) = announce(1 << 20);
-    assert!(refusal.starts_with("HTTP/1.1 503") && refusal.contains("retry-after: 1"), "{refusal}");
+    assert!(
+        refusal.starts_with("HTTP/1.1 503") && refusal.contains("retry-after: 1"),
+        "{refusal}"
+    );
 
     let gateway = Client::api(&server.url, &token);
-    gateway.post("/queues/q/requests", json!({ "payload": "a small one still gets in" })).is(201);
+    gateway
+        .post(
+            "/queues/q/requests",
+            json!({ "payload": "a small one still gets in" }),
+        )
+        .is(201);
     assert_has!(gateway.get("/queues/q").ok()["counts"], { "queued": 1 });
 }

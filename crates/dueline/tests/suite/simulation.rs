@@ -16,7 +16,8 @@ const ACTIONS: [&str; 3] = ["credit-open", "guarantee", "enquiry"];
 const STEPS: usize = 800;
 
 #[test]
-fn an_item_has_at_most_one_holder_and_nobody_signs_their_own_work_or_signs_twice_or_lowers_its_signatures() {
+fn an_item_has_at_most_one_holder_and_nobody_signs_their_own_work_or_signs_twice_or_lowers_its_signatures()
+ {
     let mut simulation = Simulation::new();
     for step in 0..STEPS {
         simulation.step(step);
@@ -24,11 +25,25 @@ fn an_item_has_at_most_one_holder_and_nobody_signs_their_own_work_or_signs_twice
 
     let granted = &simulation.account.granted;
     let verbs = ["claim", "next", "pause", "complete", "sign", "return"];
-    let changes = ["lowered by its maker", "lowered by the host", "lowered by a person", "new action", "put", "patch"];
+    let changes = [
+        "lowered by its maker",
+        "lowered by the host",
+        "lowered by a person",
+        "new action",
+        "put",
+        "patch",
+    ];
     for deed in verbs.into_iter().chain(changes) {
-        assert!(granted.get(deed) > Some(&3), "too few of {deed}: {granted:?}");
+        assert!(
+            granted.get(deed) > Some(&3),
+            "too few of {deed}: {granted:?}"
+        );
     }
-    let released = simulation.site.user("gateway").get("/releases?state=released").ok();
+    let released = simulation
+        .site
+        .user("gateway")
+        .get("/releases?state=released")
+        .ok();
     assert!(!column(&released, "id").is_empty());
 }
 
@@ -56,12 +71,18 @@ impl Simulation {
             }
             office["users"]["admin"] = json!({ "roles": ["admin"], "entities": ["hamburg"] });
         });
-        Self { site, dice: StdRng::seed_from_u64(3), account: Account::default(), items: Vec::new() }
+        Self {
+            site,
+            dice: StdRng::seed_from_u64(3),
+            account: Account::default(),
+            items: Vec::new(),
+        }
     }
 
     fn step(&mut self, step: usize) {
         // People act on the newest items, so that a piece of work gets through its signatures.
-        self.items.sort_by_key(|item| item["id"].as_str().unwrap().parse::<i64>().unwrap());
+        self.items
+            .sort_by_key(|item| item["id"].as_str().unwrap().parse::<i64>().unwrap());
         let newest = &self.items[self.items.len().saturating_sub(5)..];
         let item = newest.choose(&mut self.dice).cloned();
         match (self.dice.random_range(0..24), item) {
@@ -74,7 +95,8 @@ impl Simulation {
         let host = self.site.user("gateway");
         self.items = host.all("/items?limit=1000").as_array().unwrap().clone();
         self.account.check_items(&self.items);
-        self.account.check_releases(host.all("/releases?limit=1000").as_array().unwrap());
+        self.account
+            .check_releases(host.all("/releases?limit=1000").as_array().unwrap());
     }
 
     /// Moves the clock, records an absence, changes a limit, and runs the balancer.
@@ -83,16 +105,23 @@ impl Simulation {
         site.pass(&format!("{}m", self.dice.random_range(1..240)));
 
         let [away, substitute] = PEOPLE.sample_array(&mut self.dice).unwrap();
-        let until = site.clock.now() + jiff::SignedDuration::from_hours(self.dice.random_range(1..20));
+        let until =
+            site.clock.now() + jiff::SignedDuration::from_hours(self.dice.random_range(1..20));
         let absence = json!({ "user": away, "from": site.clock.now(), "until": until, "substitute": substitute });
         site.user("lead-1").post("/absences", absence).is(201);
 
         let limit = self.dice.random_range(400_000..2_000_000);
-        site.revise("/users/lead-2", json!({ "release": { "level": "A", "limit": limit.to_string() } }));
+        site.revise(
+            "/users/lead-2",
+            json!({ "release": { "level": "A", "limit": limit.to_string() } }),
+        );
         self.account.second_leads_limit = Some(f64::from(limit));
 
         site.balance();
-        let expired = site.user("admin").all(&format!("/history?event=hold-expired&from={}", site.clock.now()));
+        let expired = site.user("admin").all(&format!(
+            "/history?event=hold-expired&from={}",
+            site.clock.now()
+        ));
         for item in column(&expired, "item") {
             self.account.holders.remove(&item);
         }
@@ -113,7 +142,11 @@ impl Simulation {
 
     /// Has the host or a person try to change an item's amount, currency or action.
     fn edit(&mut self, item: &Value) {
-        let editor = if self.dice.random_bool(0.3) { "gateway" } else { PEOPLE.choose(&mut self.dice).unwrap() };
+        let editor = if self.dice.random_bool(0.3) {
+            "gateway"
+        } else {
+            PEOPLE.choose(&mut self.dice).unwrap()
+        };
         let change = if self.dice.random_bool(0.3) {
             json!({ "action": ACTIONS.choose(&mut self.dice) })
         } else {
@@ -127,12 +160,19 @@ impl Simulation {
             for field in ["kind", "title", "reference", "action", "amount", "currency"] {
                 whole[field] = change.get(field).unwrap_or(&item[field]).clone();
             }
-            client.put(&format!("/subjects/credit/{}", item["reference"].as_str().unwrap()), whole)
+            client.put(
+                &format!("/subjects/credit/{}", item["reference"].as_str().unwrap()),
+                whole,
+            )
         } else {
             client.patch(&at(item, ""), change.clone())
         };
 
-        assert!([200, 403, 409, 422].contains(&reply.status), "{change}: {}", reply.text);
+        assert!(
+            [200, 403, 409, 422].contains(&reply.status),
+            "{change}: {}",
+            reply.text
+        );
         if reply.status == 200 {
             self.account.count(if by_subject { "put" } else { "patch" });
             let names_money = !by_subject && change.get("action").is_none();
@@ -148,9 +188,15 @@ impl Simulation {
             _ => PEOPLE.choose(&mut self.dice).unwrap(),
         };
         let verbs: &[_] = if item["kind"] == "release" {
-            &["sign", "sign", "sign", "sign", "return", "return", "claim", "next", "pause", "complete"]
+            &[
+                "sign", "sign", "sign", "sign", "return", "return", "claim", "next", "pause",
+                "complete",
+            ]
         } else {
-            &["claim", "claim", "complete", "complete", "complete", "next", "pause", "unclaim", "sign"]
+            &[
+                "claim", "claim", "complete", "complete", "complete", "next", "pause", "unclaim",
+                "sign",
+            ]
         };
         let verb = *verbs.choose(&mut self.dice).unwrap();
         let body = match verb {
@@ -160,9 +206,17 @@ impl Simulation {
             _ => json!({}),
         };
 
-        let path = if verb == "next" { "/items/next".to_owned() } else { at(item, &format!("/{verb}")) };
+        let path = if verb == "next" {
+            "/items/next".to_owned()
+        } else {
+            at(item, &format!("/{verb}"))
+        };
         let reply = self.site.user(person).post(&path, body);
-        assert!([200, 204, 403, 409].contains(&reply.status), "{verb}: {}", reply.text);
+        assert!(
+            [200, 204, 403, 409].contains(&reply.status),
+            "{verb}: {}",
+            reply.text
+        );
         if reply.status == 200 {
             self.account.note_granted(verb, person, &reply.ok());
         }
@@ -170,7 +224,9 @@ impl Simulation {
 
     /// Returns a new amount, a new currency, or both. Small amounts are as likely as large ones.
     fn new_money(&mut self) -> Value {
-        let ceiling = *[1_000, 10_000, 500_000, 900_000].choose(&mut self.dice).unwrap();
+        let ceiling = *[1_000, 10_000, 500_000, 900_000]
+            .choose(&mut self.dice)
+            .unwrap();
         let amount = self.dice.random_range(1..ceiling).to_string();
         let currency = ["EUR", "USD", "JPY"].choose(&mut self.dice);
         match self.dice.random_range(0..3) {

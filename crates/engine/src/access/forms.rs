@@ -8,13 +8,17 @@ use crate::{Context, Result};
 
 /// Returns whether the form that the caller is sending has been carried out before.
 pub fn form_was_sent(cx: &mut Context) -> Result<bool> {
-    let Some(form) = cx.caller.and_then(|caller| caller.form.as_deref()) else { return Ok(false) };
+    let Some(form) = cx.caller.and_then(|caller| caller.form.as_deref()) else {
+        return Ok(false);
+    };
     idempotency::is_taken(&mut cx.tx, cx.key, form)
 }
 
 /// Notes that this transaction carries out the caller's form, if they are sending one. Refuses a repeat.
 pub fn accept_form(cx: &mut Context) -> Result<()> {
-    let Some(form) = cx.caller.and_then(|caller| caller.form.as_deref()) else { return Ok(()) };
+    let Some(form) = cx.caller.and_then(|caller| caller.form.as_deref()) else {
+        return Ok(());
+    };
     if idempotency::take(&mut cx.tx, cx.key, form, &[], cx.now)?.is_some() {
         return Err(Refusal::conflict("already-sent", "this form was already sent").into());
     }

@@ -27,7 +27,10 @@ impl Engine {
 
     async fn organisation_of(&self, user: &Key) -> Result<Id> {
         let key = user.clone();
-        let account = self.database.run(Access::Read, move |tx| accounts::get(tx, &key)).await?;
+        let account = self
+            .database
+            .run(Access::Read, move |tx| accounts::get(tx, &key))
+            .await?;
         Ok(account.ok_or_else(|| no_user(user))?.org)
     }
 }
@@ -35,7 +38,12 @@ impl Engine {
 impl<'a> Context<'a> {
     /// Whether it takes a second admin to let the caller act as this user. The operator needs none.
     fn is_governed_access_to(&self, user: &Key) -> bool {
-        self.office.is_governed() && self.actor.user.as_ref().is_some_and(|caller| caller != user)
+        self.office.is_governed()
+            && self
+                .actor
+                .user
+                .as_ref()
+                .is_some_and(|caller| caller != user)
     }
 
     pub(crate) fn user_called(&self, key: &Key) -> Result<&'a User, Refusal> {

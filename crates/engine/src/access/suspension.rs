@@ -35,9 +35,11 @@ impl Engine {
     /// Disables a user and revokes their tokens and sign-ins. One admin can do this, also under four eyes.
     pub async fn suspend_user(&self, caller: &Caller, user: &Key) -> Result<Suspension> {
         // The write holds up every other, so a caller who may not suspend is refused before it.
-        self.read(caller, |cx| Ok(cx.require(&[Role::Admin])?)).await?;
+        self.read(caller, |cx| Ok(cx.require(&[Role::Admin])?))
+            .await?;
         let user = user.clone();
-        self.as_caller(Access::WriteAlone, caller, move |cx| suspend(cx, &user)).await
+        self.as_caller(Access::WriteAlone, caller, move |cx| suspend(cx, &user))
+            .await
     }
 
     /// Enables a user without a second admin, and makes them an admin if asked. This is the way back for an
@@ -67,7 +69,11 @@ pub fn is_suspended(cx: &mut Context, user: &Key) -> Result<bool> {
 pub(super) fn refuse_if_suspended(cx: &mut Context, user: &Key) -> Result<()> {
     if suspensions::all(&mut cx.tx, cx.org)?.contains(user) {
         let name = cx.office.name_of(Collection::Users, user);
-        return Err(Refusal::conflict("suspended", format!("{name} is suspended; enable them first")).into());
+        return Err(Refusal::conflict(
+            "suspended",
+            format!("{name} is suspended; enable them first"),
+        )
+        .into());
     }
     Ok(())
 }
@@ -77,7 +83,11 @@ fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
     super::accept_form(cx)?;
     let record = cx.user_called(user)?;
     if user == cx.key {
-        return Err(Refusal::conflict("own-account", "you can't suspend yourself; ask another admin").into());
+        return Err(Refusal::conflict(
+            "own-account",
+            "you can't suspend yourself; ask another admin",
+        )
+        .into());
     }
 
     let cancelled_releases = cancel_proposals(cx, user)?;
@@ -88,7 +98,14 @@ fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
     }
 
     // The usual checks of the settings are left out, because nothing may stand in the way of this change.
-    let office = with_user(cx.office, user, User { enabled: false, ..record.clone() });
+    let office = with_user(
+        cx.office,
+        user,
+        User {
+            enabled: false,
+            ..record.clone()
+        },
+    );
     let revision = Revision::between(&cx.office.to_records(), office);
     revision.store(cx, None)?;
 
@@ -97,12 +114,20 @@ fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
          `dueline user enable USER --admin`."
             .to_owned()
     });
-    Ok(Suspension { user: user.clone(), cancelled_releases, jobs: jobs_owned_by(cx, user), warning })
+    Ok(Suspension {
+        user: user.clone(),
+        cancelled_releases,
+        jobs: jobs_owned_by(cx, user),
+        warning,
+    })
 }
 
 /// Cancels the pending changes that would let the user in, as themselves or with a secret that they have seen.
 fn cancel_proposals(cx: &mut Context, user: &Key) -> Result<Vec<Id>> {
-    let reason = format!("{} was suspended.", cx.office.name_of(Collection::Users, user));
+    let reason = format!(
+        "{} was suspended.",
+        cx.office.name_of(Collection::Users, user)
+    );
     let mut cancelled = Vec::new();
     for (id, proposal) in proposals::all(&mut cx.tx, cx.org)? {
         let pending = cx.release(id)?;
@@ -111,7 +136,9 @@ fn cancel_proposals(cx: &mut Context, user: &Key) -> Result<Vec<Id>> {
             continue;
         }
         for item in items::live(&mut cx.tx, cx.org, pending.item, Lock::Wait)? {
-            let item = cx.change(item, |item, cx| item.cancel(Some(cx.key), Some(&reason), cx.now))?;
+            let item = cx.change(item, |item, cx| {
+                item.cancel(Some(cx.key), Some(&reason), cx.now)
+            })?;
             release::cancel(cx, &item, Some(&reason))?;
         }
         cancelled.push(id);
@@ -121,7 +148,11 @@ fn cancel_proposals(cx: &mut Context, user: &Key) -> Result<Vec<Id>> {
 }
 
 fn jobs_owned_by(cx: &Context, user: &Key) -> Vec<Key> {
-    let owned = cx.office.jobs.iter().filter(|(_, job)| job.owner.as_ref() == Some(user));
+    let owned = cx
+        .office
+        .jobs
+        .iter()
+        .filter(|(_, job)| job.owner.as_ref() == Some(user));
     let visible = owned.filter(|(_, job)| cx.entities.contains(job.entity(cx.office)));
     visible.map(|(key, _)| key.clone()).collect()
 }

@@ -35,7 +35,13 @@ pub struct NewToken {
 
 impl NewToken {
     pub fn of(user: Key) -> Self {
-        Self { user, name: None, expires_in: None, grants: BTreeSet::new(), requestor: None }
+        Self {
+            user,
+            name: None,
+            expires_in: None,
+            grants: BTreeSet::new(),
+            requestor: None,
+        }
     }
 }
 
@@ -51,7 +57,10 @@ impl Engine {
     pub async fn create_token_as_operator(&self, new: NewToken) -> Result<IssuedToken> {
         self.as_operator_of(&new.user.clone(), move |cx| {
             let (token, secret) = (checked(cx, &new)?, secret());
-            Ok(IssuedToken { credential: store_token(cx, token, &hash(&secret), None)?, token: secret })
+            Ok(IssuedToken {
+                credential: store_token(cx, token, &hash(&secret), None)?,
+                token: secret,
+            })
         })
         .await
     }
@@ -61,12 +70,25 @@ pub fn create_token(cx: &mut Context, new: &NewToken) -> Result<Submitted<Issued
     cx.require(&[Role::Admin])?;
     let (token, secret, mut submitted) = (checked(cx, new)?, secret(), None);
     // With a grant, even one's own token acts as others.
-    let governed = cx.is_governed_access_to(&new.user) || (cx.office.is_governed() && !new.grants.is_empty());
+    let governed =
+        cx.is_governed_access_to(&new.user) || (cx.office.is_governed() && !new.grants.is_empty());
     cx.once(|cx| {
         submitted = Some(if governed {
-            Submitted::waiting(propose(cx, &Proposal::Token { token, hash: hash(&secret).into() })?, Some(secret))
+            Submitted::waiting(
+                propose(
+                    cx,
+                    &Proposal::Token {
+                        token,
+                        hash: hash(&secret).into(),
+                    },
+                )?,
+                Some(secret),
+            )
         } else {
-            Submitted::Done(IssuedToken { credential: store_token(cx, token, &hash(&secret), None)?, token: secret })
+            Submitted::Done(IssuedToken {
+                credential: store_token(cx, token, &hash(&secret), None)?,
+                token: secret,
+            })
         });
         Ok(Vec::new())
     })?;
@@ -84,14 +106,23 @@ fn checked(cx: &mut Context, new: &NewToken) -> Result<Credential> {
         }
         Some(_) => {}
     }
-    if let Some(requestor) = new.requestor.as_ref().filter(|requestor| !cx.office.requestors.contains_key(*requestor)) {
+    if let Some(requestor) = new
+        .requestor
+        .as_ref()
+        .filter(|requestor| !cx.office.requestors.contains_key(*requestor))
+    {
         problems.add("requestor", format!("unknown requestor \"{requestor}\""));
     }
     problems.finish()?;
     refuse_if_suspended(cx, &new.user)?;
     let expires_at = new.expires_in.map(|lifetime| cx.now + lifetime.signed());
     let token = Credential::new(new.user.clone(), CredentialKind::Token, cx.now, expires_at);
-    Ok(Credential { name: new.name.clone(), grants: new.grants.clone(), requestor: new.requestor.clone(), ..token })
+    Ok(Credential {
+        name: new.name.clone(),
+        grants: new.grants.clone(),
+        requestor: new.requestor.clone(),
+        ..token
+    })
 }
 
 pub(crate) fn store_token(
@@ -102,8 +133,11 @@ pub(crate) fn store_token(
 ) -> Result<Credential> {
     cx.user_called(&token.user)?;
     let id = credentials::add(&mut cx.tx, cx.org, &token, hash)?;
-    let change = Change::new(Event::TokenCreated).with("token", id).with("user", &token.user);
-    cx.record(&change.with("grants", &token.grants).under(signed)).map(|()| Credential { id, ..token })
+    let change = Change::new(Event::TokenCreated)
+        .with("token", id)
+        .with("user", &token.user);
+    cx.record(&change.with("grants", &token.grants).under(signed))
+        .map(|()| Credential { id, ..token })
 }
 
 pub(super) fn secret() -> String {
@@ -116,18 +150,33 @@ pub fn tokens(cx: &mut Context, paging: &Paging) -> Result<Page<Credential>> {
 }
 
 /// The same, or only one user's among those.
-pub fn tokens_of(cx: &mut Context, user: Option<&Key>, paging: &Paging) -> Result<Page<Credential>> {
+pub fn tokens_of(
+    cx: &mut Context,
+    user: Option<&Key>,
+    paging: &Paging,
+) -> Result<Page<Credential>> {
     cx.require_in_person()?;
-    let only = if cx.is(&[Role::Admin, Role::Auditor]) { user } else { Some(cx.key) };
-    let tokens = credentials::tokens(&mut cx.tx, cx.org, only, paging.cursor()?.unwrap_or(Id(0)), paging.rows()?)?;
+    let only = if cx.is(&[Role::Admin, Role::Auditor]) {
+        user
+    } else {
+        Some(cx.key)
+    };
+    let tokens = credentials::tokens(
+        &mut cx.tx,
+        cx.org,
+        only,
+        paging.cursor()?.unwrap_or(Id(0)),
+        paging.rows()?,
+    )?;
     Ok(paging.page(tokens, |token| token.id)?)
 }
 
 /// An admin revokes anyone's, and others their own.
 pub fn revoke_token(cx: &mut Context, id: Id) -> Result<()> {
     cx.require_in_person()?;
-    let token =
-        credentials::get_all(&mut cx.tx, cx.org, [id])?.pop().filter(|token| token.kind == CredentialKind::Token);
+    let token = credentials::get_all(&mut cx.tx, cx.org, [id])?
+        .pop()
+        .filter(|token| token.kind == CredentialKind::Token);
     let token = token.ok_or_else(|| Refusal::not_found(format!("token {id}")))?;
     if token.user != *cx.key {
         cx.require(&[Role::Admin])?;
@@ -137,5 +186,9 @@ pub fn revoke_token(cx: &mut Context, id: Id) -> Result<()> {
     }
     credentials::revoke(&mut cx.tx, id, cx.now)?;
     cx.wakes_manager = true;
-    cx.record(&Change::new(Event::TokenRevoked).with("token", id).with("user", token.user))
+    cx.record(
+        &Change::new(Event::TokenRevoked)
+            .with("token", id)
+            .with("user", token.user),
+    )
 }

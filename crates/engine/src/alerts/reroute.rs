@@ -22,11 +22,16 @@ use crate::{Context, Result, queue};
 
 pub(super) fn reroute_all(cx: &mut Context) -> Result<()> {
     let open = alerts::with_open_items(&mut cx.tx, cx.org)?;
-    let mut causes: HashMap<_, _> = open.into_iter().map(|(cause, item)| (item, cause)).collect();
+    let mut causes: HashMap<_, _> = open
+        .into_iter()
+        .map(|(cause, item)| (item, cause))
+        .collect();
     let items = items::live(&mut cx.tx, cx.org, causes.keys().copied(), Lock::None)?;
 
     for item in items.iter().filter(|item| item.hold.is_none()) {
-        let Some(cause) = causes.remove(&item.id) else { continue };
+        let Some(cause) = causes.remove(&item.id) else {
+            continue;
+        };
         if let Cause::Dead(queue) = &cause
             && split_by_entity(cx, queue, item)?
         {
@@ -41,14 +46,22 @@ pub(super) fn reroute_all(cx: &mut Context) -> Result<()> {
 /// entity its own, and returns true.
 fn split_by_entity(cx: &mut Context, queue: &Key, item: &Item) -> Result<bool> {
     let line = Line::Queue(queue.clone());
-    let Some(stock) = stocks::get(&mut cx.tx, cx.org, &line, Lock::None)? else { return Ok(false) };
+    let Some(stock) = stocks::get(&mut cx.tx, cx.org, &line, Lock::None)? else {
+        return Ok(false);
+    };
     if stock.open_counts().dead == stock.counts.dead {
         return Ok(false);
     }
     if let Some(item) = lock_if_untouched(cx, item)? {
         cx.clear([Cause::Dead(queue.clone())])?;
         queue::raise_for_each_entity(cx, queue, &stock)?;
-        cx.change(item, |item, cx| item.cancel(None, Some("Each entity now has an alert of its own."), cx.now))?;
+        cx.change(item, |item, cx| {
+            item.cancel(
+                None,
+                Some("Each entity now has an alert of its own."),
+                cx.now,
+            )
+        })?;
     }
     Ok(true)
 }
@@ -59,8 +72,12 @@ fn reroute(cx: &mut Context, cause: Cause, item: &Item) -> Result<()> {
         return Ok(());
     }
     let usual = cx.organisation_entity()?;
-    let Some(route) = alert.route(cx.office, &usual) else { return Ok(()) };
-    let Some(item) = lock_if_untouched(cx, item)? else { return Ok(()) };
+    let Some(route) = alert.route(cx.office, &usual) else {
+        return Ok(());
+    };
+    let Some(item) = lock_if_untouched(cx, item)? else {
+        return Ok(());
+    };
 
     let successor = cx.open_alert_item(&alert, route)?;
     let reason = format!("Item {successor} takes its place, for people who can act on it.");
@@ -71,12 +88,20 @@ fn reroute(cx: &mut Context, cause: Cause, item: &Item) -> Result<()> {
 /// Rebuilds the alert behind an item, as it would be raised under today's settings.
 fn alert_of(cause: Cause, item: &Item, office: &Office) -> Alert {
     let title = &item.details.title;
-    let alert = Alert::new(cause.clone(), title, item.details.description.as_deref().unwrap_or_default());
+    let alert = Alert::new(
+        cause.clone(),
+        title,
+        item.details.description.as_deref().unwrap_or_default(),
+    );
     if cause.needs_admin() {
         return alert.preferring(&item.entity);
     }
-    let Cause::JobFailed(key) = &cause else { return alert.in_entity(&item.entity) };
-    let Some(job) = office.jobs.get(key) else { return alert.in_entity(&item.entity) };
+    let Cause::JobFailed(key) = &cause else {
+        return alert.in_entity(&item.entity);
+    };
+    let Some(job) = office.jobs.get(key) else {
+        return alert.in_entity(&item.entity);
+    };
 
     let home = job.entity(office);
     let mut needed = job.entities(office);
@@ -90,23 +115,46 @@ fn alert_of(cause: Cause, item: &Item, office: &Office) -> Alert {
     } else {
         Alert::new(cause.clone(), title, "Its last run failed.").in_entity(home)
     };
-    if can_be_looked_into { Alert { needs_entities: needed, ..alert } } else { alert }
+    if can_be_looked_into {
+        Alert {
+            needs_entities: needed,
+            ..alert
+        }
+    } else {
+        alert
+    }
 }
 
 /// Returns whether someone may do the item, and whoever may get it can act on the cause.
 fn reaches_someone(item: &Item, alert: &Alert, office: &Office) -> bool {
-    let is_in_wrong_entity = alert.entity.as_ref().is_some_and(|entity| *entity != item.entity);
+    let is_in_wrong_entity = alert
+        .entity
+        .as_ref()
+        .is_some_and(|entity| *entity != item.entity);
     if is_in_wrong_entity || (alert.cause.needs_admin() && !item.for_admins) {
         return false;
     }
-    let named = item.assignee.as_ref().filter(|_| item.assignment.is_by_hand());
-    let candidates = office.users.iter().filter(|(key, _)| named.is_none_or(|named| named == *key));
-    let mut people = candidates.filter(|(key, _)| item.admits(key, office).is_ok()).peekable();
+    let named = item
+        .assignee
+        .as_ref()
+        .filter(|_| item.assignment.is_by_hand());
+    let candidates = office
+        .users
+        .iter()
+        .filter(|(key, _)| named.is_none_or(|named| named == *key));
+    let mut people = candidates
+        .filter(|(key, _)| item.admits(key, office).is_ok())
+        .peekable();
     if people.peek().is_none() {
         return false;
     }
     alert.needs_entities.is_empty()
-        || people.all(|(_, user)| alert.needs_entities.iter().all(|entity| user.entities.contains(entity)))
+        || people.all(|(_, user)| {
+            alert
+                .needs_entities
+                .iter()
+                .all(|entity| user.entities.contains(entity))
+        })
 }
 
 /// Returns `None` if someone has claimed or finished the item since it was read.

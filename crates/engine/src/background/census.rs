@@ -25,7 +25,12 @@ impl Engine {
             let (results, at) = self.as_system(Access::Read, org, count).await?;
             let store = move |cx: &mut Context| {
                 for entity in cx.entities {
-                    report::forget_backlog(&mut cx.tx, org, entity, cx.office.time_of_entity(entity).zone.date(at))?;
+                    report::forget_backlog(
+                        &mut cx.tx,
+                        org,
+                        entity,
+                        cx.office.time_of_entity(entity).zone.date(at),
+                    )?;
                 }
                 report::add(&mut cx.tx, org, &results)
             };
@@ -38,7 +43,15 @@ impl Engine {
 fn count(cx: &mut Context) -> Result<(Results, Timestamp)> {
     let mut results = Results::default();
     for (traits, backlog) in report::census(&mut cx.tx, cx.org)? {
-        results.count(traits, cx.now, Figures { backlog, ..Figures::default() }, cx.office);
+        results.count(
+            traits,
+            cx.now,
+            Figures {
+                backlog,
+                ..Figures::default()
+            },
+            cx.office,
+        );
     }
     Ok((results, cx.now))
 }

@@ -27,19 +27,39 @@ impl Engine {
     /// Forgets what is only kept for a while.
     pub async fn step_housekeeping(&self) -> Result<()> {
         let before = self.node.clock.now() - MEMORY;
-        while self.database.run(Access::Write, move |tx| idempotency::forget(tx, before, CHUNK)).await? > 0 {}
+        while self
+            .database
+            .run(Access::Write, move |tx| {
+                idempotency::forget(tx, before, CHUNK)
+            })
+            .await?
+            > 0
+        {}
         let before_runs = self.node.clock.now() - RUNS_KEPT;
         while self
             .database
-            .run(Access::Write, move |tx| dueline_store::job::runs::purge(tx, before_runs, CHUNK))
+            .run(Access::Write, move |tx| {
+                dueline_store::job::runs::purge(tx, before_runs, CHUNK)
+            })
             .await?
             > 0
         {}
         for org in self.organisations().await? {
-            self.database.run(Access::Write, move |tx| runs::trim(tx, org)).await?;
-            while self.as_system(Access::Write, org, move |cx| crate::dispatch::purge(cx, before_runs)).await? {}
+            self.database
+                .run(Access::Write, move |tx| runs::trim(tx, org))
+                .await?;
+            while self
+                .as_system(Access::Write, org, move |cx| {
+                    crate::dispatch::purge(cx, before_runs)
+                })
+                .await?
+            {}
         }
         self.purge_requests().await?;
-        self.database.run(Access::Write, move |tx| accounts::forget_attempts(tx, before)).await
+        self.database
+            .run(Access::Write, move |tx| {
+                accounts::forget_attempts(tx, before)
+            })
+            .await
     }
 }

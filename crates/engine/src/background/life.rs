@@ -51,7 +51,12 @@ struct Heartbeat {
     alive: Vec<nodes::Node>,
 }
 
-fn beat(tx: &mut Tx, own: &nodes::Node, dead_after: Option<Duration>, asked_at: Instant) -> Result<Heartbeat> {
+fn beat(
+    tx: &mut Tx,
+    own: &nodes::Node,
+    dead_after: Option<Duration>,
+    asked_at: Instant,
+) -> Result<Heartbeat> {
     let sent_at = Instant::now();
     nodes::beat(tx, own)?;
     let others = nodes::all(tx)?.into_iter().filter(|node| node.id != own.id);
@@ -59,19 +64,26 @@ fn beat(tx: &mut Tx, own: &nodes::Node, dead_after: Option<Duration>, asked_at: 
     // What held up this heartbeat may have held up those of the others too, so it is no judge of their silence.
     let was_held_up = asked_at.elapsed() > GRACE;
     let limit = dead_after.filter(|limit| limit.is_zero() || !was_held_up);
-    let is_dead = |node: &nodes::Node| limit.is_some_and(|limit| node.silent_milliseconds >= limit.as_millis() as i64);
+    let is_dead = |node: &nodes::Node| {
+        limit.is_some_and(|limit| node.silent_milliseconds >= limit.as_millis() as i64)
+    };
     let (dead, alive): (Vec<_>, Vec<_>) = others.partition(is_dead);
     for node in &dead {
         nodes::remove(tx, node.id)?;
     }
-    Ok(Heartbeat { sent_at, dead, alive })
+    Ok(Heartbeat {
+        sent_at,
+        dead,
+        alive,
+    })
 }
 
 impl Engine {
     /// Makes this node one of the database's servers. On SQLite it is the only one, and takes over from the last.
     pub async fn join(&self) -> Result<()> {
         self.database.lock_for_serving()?;
-        self.step_life((!self.database.is_shared()).then_some(Duration::ZERO)).await?;
+        self.step_life((!self.database.is_shared()).then_some(Duration::ZERO))
+            .await?;
         // This also tells the others that they have a peer.
         self.node.signals.wake(Wake::Scheduler);
         Ok(())
@@ -89,23 +101,39 @@ impl Engine {
         };
         let asked_at = Instant::now();
         let beat = move |tx: &mut Tx| beat(tx, &own, dead_after, asked_at);
-        let Heartbeat { sent_at, dead, alive } = self.database.run(Access::Write, beat).await?;
+        let Heartbeat {
+            sent_at,
+            dead,
+            alive,
+        } = self.database.run(Access::Write, beat).await?;
         self.node.fence.note_heartbeat(sent_at.into());
-        self.node.signals.has_peers.store(!alive.is_empty(), Ordering::Relaxed);
-        dead.iter().for_each(|node| tracing::warn!(node = node.name, "a node has ended without notice"));
+        self.node
+            .signals
+            .has_peers
+            .store(!alive.is_empty(), Ordering::Relaxed);
+        dead.iter()
+            .for_each(|node| tracing::warn!(node = node.name, "a node has ended without notice"));
         // Also where this turn removed none, because the node that did may have ended before it took over.
-        if self.database.run(Access::Read, nodes::have_orphans).await? { self.take_over().await } else { Ok(()) }
+        if self.database.run(Access::Read, nodes::have_orphans).await? {
+            self.take_over().await
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) async fn leave(&self) -> Result<()> {
         let id = self.node.id;
-        self.database.run(Access::Write, move |tx| nodes::remove(tx, id)).await
+        self.database
+            .run(Access::Write, move |tx| nodes::remove(tx, id))
+            .await
     }
 
     async fn take_over(&self) -> Result<()> {
         for org in self.organisations().await? {
-            self.as_system(Access::Write, org, job::interrupt_orphans).await?;
-            self.as_system(Access::Write, org, crate::queue::offer_orphans).await?;
+            self.as_system(Access::Write, org, job::interrupt_orphans)
+                .await?;
+            self.as_system(Access::Write, org, crate::queue::offer_orphans)
+                .await?;
         }
         Ok(())
     }

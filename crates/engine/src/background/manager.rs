@@ -41,7 +41,8 @@ impl Engine {
     /// Returns whether the balancer ran. A run that has failed is due again at once, as its work is still undone.
     async fn balance_if_due(&self, org: Id, has_failed: bool) -> Result<bool> {
         let has_new_work = self.node.signals.woken().contains(&org);
-        let should_run = has_failed || has_new_work || self.as_system(Access::Read, org, is_due).await?;
+        let should_run =
+            has_failed || has_new_work || self.as_system(Access::Read, org, is_due).await?;
         if should_run {
             self.run_manager(org).await?;
         }
@@ -52,5 +53,7 @@ impl Engine {
 fn is_due(cx: &mut Context) -> Result<bool> {
     let last = runs::list(&mut cx.tx, cx.org, Id(i64::MAX), 1)?.pop();
     // A clock that was set back must not silence the manager.
-    Ok(last.is_none_or(|(_, run)| cx.now.duration_since(run.started_at).abs() >= cx.office.balancing.every.signed()))
+    Ok(last.is_none_or(|(_, run)| {
+        cx.now.duration_since(run.started_at).abs() >= cx.office.balancing.every.signed()
+    }))
 }

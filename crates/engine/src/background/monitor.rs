@@ -42,9 +42,12 @@ impl Engine {
 
     async fn worked_lines(&self) -> Result<Vec<(Id, Line)>> {
         let own = |cx: &mut Context| {
-            let is_worked =
-                |line: &Line| !matches!(line, Line::Queue(key) if cx.office.queues[key].processor.is_none());
-            Ok(Vec::from_iter(crate::queue::lines(cx.office).filter(is_worked).map(|line| (cx.org, line))))
+            let is_worked = |line: &Line| !matches!(line, Line::Queue(key) if cx.office.queues[key].processor.is_none());
+            Ok(Vec::from_iter(
+                crate::queue::lines(cx.office)
+                    .filter(is_worked)
+                    .map(|line| (cx.org, line)),
+            ))
         };
         let mut lines = Vec::new();
         for org in self.organisations().await? {

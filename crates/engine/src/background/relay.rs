@@ -19,8 +19,17 @@ async fn tell(engine: &Engine) {
     loop {
         signals.relay.notified().await;
         let wakes = std::mem::take(&mut *signals.outgoing());
-        let texts: Vec<_> = wakes.iter().map(|wake| serde_json::json!([id, wake]).to_string()).collect();
-        engine.logged("relay", engine.database.run(Access::Read, move |tx| nodes::announce(tx, &texts)).await);
+        let texts: Vec<_> = wakes
+            .iter()
+            .map(|wake| serde_json::json!([id, wake]).to_string())
+            .collect();
+        engine.logged(
+            "relay",
+            engine
+                .database
+                .run(Access::Read, move |tx| nodes::announce(tx, &texts))
+                .await,
+        );
         tokio::time::sleep(REST).await;
     }
 }

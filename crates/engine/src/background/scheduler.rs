@@ -26,21 +26,41 @@ pub(super) async fn run(engine: &Engine) {
     let (mut carried, mut failed) = (Vec::new(), None::<Instant>);
     loop {
         let is_in_doubt = failed.is_some_and(|at| at.elapsed() < DOUBT);
-        if is_in_doubt || engine.node.signals.loops.is_failing("scheduler", UNKNOWN_RUNS) {
-            engine.logged_part("scheduler", UNKNOWN_RUNS, engine.give_up_unknown(&carried).await);
+        if is_in_doubt
+            || engine
+                .node
+                .signals
+                .loops
+                .is_failing("scheduler", UNKNOWN_RUNS)
+        {
+            engine.logged_part(
+                "scheduler",
+                UNKNOWN_RUNS,
+                engine.give_up_unknown(&carried).await,
+            );
         }
         let began = engine.node.clock.now();
         let next = engine.logged("scheduler", engine.start_due_jobs(&mut carried).await);
-        failed = if next.is_none() { Some(Instant::now()) } else { failed };
+        failed = if next.is_none() {
+            Some(Instant::now())
+        } else {
+            failed
+        };
         let next = next.flatten();
         let until = |next: Timestamp| {
             if next <= began {
                 RETRY
             } else {
-                next.duration_since(engine.node.clock.now()).try_into().unwrap_or_default()
+                next.duration_since(engine.node.clock.now())
+                    .try_into()
+                    .unwrap_or_default()
             }
         };
-        wait(&engine.node.signals.scheduler, next.map_or(POLL, until).min(POLL)).await;
+        wait(
+            &engine.node.signals.scheduler,
+            next.map_or(POLL, until).min(POLL),
+        )
+        .await;
     }
 }
 
@@ -48,13 +68,18 @@ impl Engine {
     /// Starts the jobs that are due, as far as there is room. Answers the tasks of those that may still be running.
     pub async fn step_scheduler(&self) -> Result<Vec<JoinHandle<()>>> {
         let mut started = Vec::new();
-        self.start_due_jobs(&mut started).await.map(|_| started.into_iter().map(|(_, task)| task).collect())
+        self.start_due_jobs(&mut started)
+            .await
+            .map(|_| started.into_iter().map(|(_, task)| task).collect())
     }
 
     async fn give_up_unknown(&self, carried: &[Carried]) -> Result<()> {
         for org in self.organisations().await? {
             let carries: Vec<_> = carried.iter().map(|(run, _)| *run).collect();
-            self.as_system(Access::Write, org, move |cx| job::interrupt_unknown(cx, &carries)).await?;
+            self.as_system(Access::Write, org, move |cx| {
+                job::interrupt_unknown(cx, &carries)
+            })
+            .await?;
         }
         Ok(())
     }
@@ -62,9 +87,15 @@ impl Engine {
     async fn follow_clock_back(&self) -> Result<()> {
         loop {
             let latest = self.node.clock.now() + job::CLOCK_TOLERANCE;
-            let ahead = self.database.run(Access::Read, move |tx| agendas::any_planned_after(tx, latest)).await?;
+            let ahead = self
+                .database
+                .run(Access::Read, move |tx| {
+                    agendas::any_planned_after(tx, latest)
+                })
+                .await?;
             let Some(org) = ahead else { return Ok(()) };
-            self.as_system(Access::Write, org, job::follow_clock_back).await?;
+            self.as_system(Access::Write, org, job::follow_clock_back)
+                .await?;
         }
     }
 
@@ -72,14 +103,21 @@ impl Engine {
     async fn start_due_jobs(&self, started: &mut Vec<Carried>) -> Result<Option<Timestamp>> {
         self.follow_clock_back().await?;
         loop {
-            let Some((org, wakes_at)) = self.database.run(Access::Read, agendas::first).await? else { return Ok(None) };
+            let Some((org, wakes_at)) = self.database.run(Access::Read, agendas::first).await?
+            else {
+                return Ok(None);
+            };
             let mut slots: Vec<_> =
-                std::iter::from_fn(|| self.node.job_slots.clone().try_acquire_owned().ok()).collect();
+                std::iter::from_fn(|| self.node.job_slots.clone().try_acquire_owned().ok())
+                    .collect();
             let room = slots.len();
             if wakes_at > self.node.clock.now() || room == 0 {
                 return Ok(Some(wakes_at));
             }
-            let Some(begun) = self.as_system(Access::Write, org, move |cx| job::take_due(cx, room)).await? else {
+            let Some(begun) = self
+                .as_system(Access::Write, org, move |cx| job::take_due(cx, room))
+                .await?
+            else {
                 return Ok(Some(wakes_at));
             };
             started.retain(|(_, task)| !task.is_finished());

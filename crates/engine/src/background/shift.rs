@@ -65,14 +65,24 @@ impl Handover {
         if !self.compares {
             return Ok(Vec::new());
         }
-        let known: HashSet<_> =
-            self.running.iter().chain(self.ended.iter().map(|(ticket, _)| ticket)).map(|ticket| ticket.lease).collect();
-        let (held, unknown): (Vec<_>, Vec<_>) = turns::of_node(&mut desk.cx.tx, &desk.stock, desk.cx.node.id)?
-            .into_iter()
-            .partition(|turn| turn.lease().is_some_and(|lease| known.contains(&lease)));
+        let known: HashSet<_> = self
+            .running
+            .iter()
+            .chain(self.ended.iter().map(|(ticket, _)| ticket))
+            .map(|ticket| ticket.lease)
+            .collect();
+        let (held, unknown): (Vec<_>, Vec<_>) =
+            turns::of_node(&mut desk.cx.tx, &desk.stock, desk.cx.node.id)?
+                .into_iter()
+                .partition(|turn| turn.lease().is_some_and(|lease| known.contains(&lease)));
         desk.report_all(&unknown, &Report::GivenBack(desk.cx.now))?;
         let held: HashSet<_> = held.iter().filter_map(|turn| turn.lease()).collect();
-        Ok(self.running.iter().map(|ticket| ticket.lease).filter(|lease| !held.contains(lease)).collect())
+        Ok(self
+            .running
+            .iter()
+            .map(|ticket| ticket.lease)
+            .filter(|lease| !held.contains(lease))
+            .collect())
     }
 }
 
@@ -102,16 +112,23 @@ impl Shift {
 
     /// Until its processor or manager is gone, or the server has stopped its steps.
     pub async fn run(mut self) {
-        let (engine, signal) = (self.engine.clone(), self.engine.node.signals.of_line(self.org, &self.line));
+        let (engine, signal) = (
+            self.engine.clone(),
+            self.engine.node.signals.of_line(self.org, &self.line),
+        );
         let part = format!("{} of organisation {}", self.line, self.org);
         loop {
             let stopping = engine.node.stopping.is_cancelled();
             let (rest, listens) = match engine.logged_part("processors", &part, self.turn().await) {
                 Some(None) => return,
                 _ if stopping && self.running.is_empty() => return,
-                Some(Some((wakes_at, listens))) => {
-                    (wakes_at.duration_since(engine.node.clock.now()).try_into().unwrap_or_default(), listens)
-                }
+                Some(Some((wakes_at, listens))) => (
+                    wakes_at
+                        .duration_since(engine.node.clock.now())
+                        .try_into()
+                        .unwrap_or_default(),
+                    listens,
+                ),
                 None => (TICK, false),
             };
             tokio::select! {
@@ -138,7 +155,11 @@ impl Shift {
     fn note(&mut self, joined: Result<(Lease, Outcome), tokio::task::JoinError>) {
         // The monitor starts a new shift, whose first turn gives back what this one had.
         let (lease, outcome) = joined.expect("no step panics");
-        self.ended.extend(self.running.remove(&lease).map(|(ticket, _)| (ticket, outcome)));
+        self.ended.extend(
+            self.running
+                .remove(&lease)
+                .map(|(ticket, _)| (ticket, outcome)),
+        );
     }
 
     /// Answers when to wake, and whether to listen until then.
@@ -146,8 +167,15 @@ impl Shift {
         while let Some(joined) = self.steps.try_join_next() {
             self.note(joined);
         }
-        let (line, compares) = (self.line.clone(), self.compared.is_none_or(|at| at.elapsed() >= TICK));
-        let running = self.running.values().map(|(ticket, _)| ticket.clone()).collect();
+        let (line, compares) = (
+            self.line.clone(),
+            self.compared.is_none_or(|at| at.elapsed() >= TICK),
+        );
+        let running = self
+            .running
+            .values()
+            .map(|(ticket, _)| ticket.clone())
+            .collect();
         let handover = Handover {
             ended: self.ended.clone(),
             running,
@@ -160,19 +188,47 @@ impl Shift {
         };
         // Steps go on however long this takes. Only those that the database says are lost are stopped.
         let outcome = self.engine.as_system(Access::Write, self.org, turn).await;
-        let Some(Assignments { step, begun, lost, wakes_at, listens }) = outcome? else { return Ok(None) };
+        let Some(Assignments {
+            step,
+            begun,
+            lost,
+            wakes_at,
+            listens,
+        }) = outcome?
+        else {
+            return Ok(None);
+        };
         self.ended.clear();
-        self.compared = if compares { Some(Instant::now()) } else { self.compared };
-        lost.iter().filter_map(|lease| self.running.get(lease)).for_each(|(_, stop)| stop.cancel());
+        self.compared = if compares {
+            Some(Instant::now())
+        } else {
+            self.compared
+        };
+        lost.iter()
+            .filter_map(|lease| self.running.get(lease))
+            .for_each(|(_, stop)| stop.cancel());
         if let Some(step) = step.map(Arc::new) {
-            begun.into_iter().for_each(|(ticket, input)| self.begin(step.clone(), ticket, input));
+            begun
+                .into_iter()
+                .for_each(|(ticket, input)| self.begin(step.clone(), ticket, input));
         }
         Ok(Some((wakes_at, listens)))
     }
 
     fn begin(&mut self, step: Arc<Runnable>, ticket: Ticket, input: Input) {
-        let (engine, lease, stop) = (self.engine.clone(), ticket.lease, self.engine.node.stopping.child_token());
+        let (engine, lease, stop) = (
+            self.engine.clone(),
+            ticket.lease,
+            self.engine.node.stopping.child_token(),
+        );
         self.running.insert(lease, (Arc::new(ticket), stop.clone()));
-        self.steps.spawn(async move { (lease, engine.run_step(&step, &input, &Output::default(), &stop).await) });
+        self.steps.spawn(async move {
+            (
+                lease,
+                engine
+                    .run_step(&step, &input, &Output::default(), &stop)
+                    .await,
+            )
+        });
     }
 }

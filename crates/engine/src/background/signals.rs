@@ -53,7 +53,9 @@ impl Signals {
     /// Tells this node, and the others where the work may be theirs.
     pub fn wake(&self, wake: Wake) {
         self.wake_here(&wake);
-        if !matches!(wake, Wake::Manager(_) | Wake::Importer | Wake::Mailer) && self.has_peers.load(Ordering::Relaxed) {
+        if !matches!(wake, Wake::Manager(_) | Wake::Importer | Wake::Mailer)
+            && self.has_peers.load(Ordering::Relaxed)
+        {
             self.outgoing().insert(wake);
             self.relay.notify_one();
         }
@@ -71,7 +73,10 @@ impl Signals {
             Wake::Scheduler => self.scheduler.notify_one(),
             Wake::Monitor => self.monitor.notify_one(),
             Wake::Line(org, line) => {
-                self.lines().get(&(*org, line.clone())).into_iter().for_each(|signal| signal.notify_one());
+                self.lines()
+                    .get(&(*org, line.clone()))
+                    .into_iter()
+                    .for_each(|signal| signal.notify_one());
                 if let Line::Queue(key) = line {
                     self.hub.wake(key);
                 }

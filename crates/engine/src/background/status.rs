@@ -40,13 +40,21 @@ impl LoopStatuses {
     }
 
     pub fn is_failing(&self, name: &str, part: &str) -> bool {
-        self.lock().get(name).is_some_and(|status| status.failing_parts.contains(part))
+        self.lock()
+            .get(name)
+            .is_some_and(|status| status.failing_parts.contains(part))
     }
 
     /// Returns what the heartbeat stores about each loop.
     pub fn summary(&self) -> BTreeMap<String, Turn> {
-        let summarise = |status: &LoopStatus| Turn { at: status.last_run_at, failed: !status.failing_parts.is_empty() };
-        self.lock().iter().map(|(name, status)| (name.to_string(), summarise(status))).collect()
+        let summarise = |status: &LoopStatus| Turn {
+            at: status.last_run_at,
+            failed: !status.failing_parts.is_empty(),
+        };
+        self.lock()
+            .iter()
+            .map(|(name, status)| (name.to_string(), summarise(status)))
+            .collect()
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<&'static str, LoopStatus>> {
@@ -62,8 +70,18 @@ impl Engine {
 
     /// Does the same for one part of a loop. The loop shows as failing until this part succeeds, so the caller must
     /// try it again.
-    pub(crate) fn logged_part<T>(&self, name: &'static str, part: &str, outcome: Result<T>) -> Option<T> {
-        self.node.signals.loops.record(name, part, outcome.is_err(), self.node.clock.now());
-        outcome.inspect_err(|error| tracing::error!(r#loop = name, part, "a run failed: {error}")).ok()
+    pub(crate) fn logged_part<T>(
+        &self,
+        name: &'static str,
+        part: &str,
+        outcome: Result<T>,
+    ) -> Option<T> {
+        self.node
+            .signals
+            .loops
+            .record(name, part, outcome.is_err(), self.node.clock.now());
+        outcome
+            .inspect_err(|error| tracing::error!(r#loop = name, part, "a run failed: {error}"))
+            .ok()
     }
 }

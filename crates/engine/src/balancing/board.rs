@@ -103,9 +103,14 @@ pub fn board(cx: &mut Context) -> Result<Board> {
 
     // Someone who isn't an enabled clerk is shown only while they have items.
     let mut people: Vec<_> = totals.people.into_values().collect();
-    people.retain(|person| person.items > 0 || cx.office.users[&person.user].is_enabled_as(Role::Clerk));
+    people.retain(|person| {
+        person.items > 0 || cx.office.users[&person.user].is_enabled_as(Role::Clerk)
+    });
     for person in &mut people {
-        person.overloaded = cx.office.balancing.is_overloaded(person.load_seconds, person.capacity_seconds);
+        person.overloaded = cx
+            .office
+            .balancing
+            .is_overloaded(person.load_seconds, person.capacity_seconds);
     }
 
     Ok(Board {
@@ -133,7 +138,10 @@ impl Totals {
     fn add_people(&mut self, cx: &Context, capacities: &[Capacity], absences: Vec<Absence>) {
         for (user, capacity) in cx.office.users.keys().zip(capacities) {
             if cx.works_with(user) {
-                self.people.insert(user.clone(), PersonLoad::without_work(user.clone(), capacity));
+                self.people.insert(
+                    user.clone(),
+                    PersonLoad::without_work(user.clone(), capacity),
+                );
             }
         }
 
@@ -168,7 +176,11 @@ impl Totals {
 
             self.items += tally.count.items;
             if let Place::Team(team) = tally.place {
-                let load = self.teams.entry(team.clone()).or_insert(TeamLoad { team, items: 0, load_seconds: 0 });
+                let load = self.teams.entry(team.clone()).or_insert(TeamLoad {
+                    team,
+                    items: 0,
+                    load_seconds: 0,
+                });
                 load.items += tally.count.items;
                 load.load_seconds += tally.count.seconds;
             } else {

@@ -42,11 +42,18 @@ struct Progress {
 impl Engine {
     /// Makes a plan for an organisation and stores it. Returns what was dealt and moved.
     pub(super) async fn deal(&self, org: Id) -> Result<Counts> {
-        let Planned { mut plan, mut counts, tenant } = self.as_system(Access::Read, org, make_plan).await?;
+        let Planned {
+            mut plan,
+            mut counts,
+            tenant,
+        } = self.as_system(Access::Read, org, make_plan).await?;
 
         let corrections = std::mem::take(&mut plan.corrections);
         if !corrections.is_empty() {
-            self.as_system(Access::Write, org, move |cx| tallies::correct(&mut cx.tx, cx.org, &corrections)).await?;
+            self.as_system(Access::Write, org, move |cx| {
+                tallies::correct(&mut cx.tx, cx.org, &corrections)
+            })
+            .await?;
         }
 
         plan.sort_by_item();
@@ -54,8 +61,11 @@ impl Engine {
         let mut position = 0;
         while position < plan.len() {
             let plan = Arc::clone(&plan);
-            let progress =
-                self.as_system(Access::Write, org, move |cx| store_from(cx, &plan, tenant, position)).await?;
+            let progress = self
+                .as_system(Access::Write, org, move |cx| {
+                    store_from(cx, &plan, tenant, position)
+                })
+                .await?;
             position += progress.moves_handled;
             counts.merge(&progress.counts);
         }
@@ -67,11 +77,18 @@ fn make_plan(cx: &mut Context) -> Result<Planned> {
     let capacities = cx.capacities()?;
     let tallies = tallies::all(&mut cx.tx, cx.org)?;
 
-    let mut items = StoredMovableItems { tx: &mut cx.tx, org: cx.org };
+    let mut items = StoredMovableItems {
+        tx: &mut cx.tx,
+        org: cx.org,
+    };
     let plan = Balancer::new(cx.office, &tallies).plan(&capacities, &mut items)?;
 
     let tenant = organisations::get(&mut cx.tx, cx.org)?;
-    Ok(Planned { plan, counts: count_waiting(&tallies), tenant })
+    Ok(Planned {
+        plan,
+        counts: count_waiting(&tallies),
+        tenant,
+    })
 }
 
 /// Returns counts whose `unassigned` is the number of items that wait for the balancer.
@@ -84,12 +101,20 @@ pub(super) fn count_waiting(tallies: &[Tally]) -> Counts {
 }
 
 /// Stores a plan's moves from `position` on, for as many chunks as one transaction may take.
-fn store_from(cx: &mut Context, plan: &Plan, planned_under: Tenant, position: usize) -> Result<Progress> {
+fn store_from(
+    cx: &mut Context,
+    plan: &Plan,
+    planned_under: Tenant,
+    position: usize,
+) -> Result<Progress> {
     // Under other settings, the plan might give someone what they may no longer do. The rest of
     // it is dropped, and another run is asked for.
     if organisations::get(&mut cx.tx, cx.org)? != planned_under {
         cx.wakes_manager = true;
-        return Ok(Progress { moves_handled: plan.len() - position, counts: Counts::default() });
+        return Ok(Progress {
+            moves_handled: plan.len() - position,
+            counts: Counts::default(),
+        });
     }
 
     let mut moves = plan.moves_from(position);
@@ -115,7 +140,12 @@ fn store_moves(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Resul
 
     let mut history = Vec::with_capacity(applied.len());
     for item_move in applied {
-        cx.tallies.record_move(&item_move.lane, item_move.seconds, &item_move.from, &item_move.to);
+        cx.tallies.record_move(
+            &item_move.lane,
+            item_move.seconds,
+            &item_move.from,
+            &item_move.to,
+        );
         counts.count_move(item_move);
         history.push(Record {
             entity: Some(&item_move.lane.entity),

@@ -7,7 +7,9 @@ use std::{cmp::Reverse, collections::HashMap};
 
 use dueline_domain::{
     Id,
-    balancing::{Balancer, Candidate, Counts, Lane, MovableItems, Place, Plan, Rank, Tallies, Tally},
+    balancing::{
+        Balancer, Candidate, Counts, Lane, MovableItems, Place, Plan, Rank, Tallies, Tally,
+    },
     limits::BULK_ENTRIES,
     worklist::Item,
 };
@@ -36,7 +38,10 @@ pub(super) fn dry_run(cx: &mut Context) -> Result<(Plan, Counts)> {
         counts.of(&entity).archived += finished;
     }
 
-    let stored = StoredMovableItems { tx: &mut cx.tx, org: cx.org };
+    let stored = StoredMovableItems {
+        tx: &mut cx.tx,
+        org: cx.org,
+    };
     let mut items = EditedItems::new(stored, &edits);
     let plan = Balancer::new(cx.office, &tallies).plan(&capacities, &mut items)?;
     for item_move in plan.moves() {
@@ -92,10 +97,18 @@ impl<'a, 'c> EditedItems<'a, 'c> {
                 differences.entry(before).or_default().outdated += 1;
             }
             if let Some(after) = place_and_lane_if_movable(&edit.item) {
-                differences.entry(after).or_default().added.push(Candidate::of(&edit.item));
+                differences
+                    .entry(after)
+                    .or_default()
+                    .added
+                    .push(Candidate::of(&edit.item));
             }
         }
-        Self { stored, edits, differences }
+        Self {
+            stored,
+            edits,
+            differences,
+        }
     }
 }
 
@@ -109,16 +122,28 @@ fn place_and_lane_if_movable(item: &Item) -> Option<(Place, Lane)> {
 impl MovableItems for EditedItems<'_, '_> {
     type Error = Error;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>> {
+    fn lowest(
+        &mut self,
+        place: &Place,
+        lane: &Lane,
+        before: Rank,
+        limit: usize,
+    ) -> Result<Vec<Candidate>> {
         let unchanged = Difference::default();
-        let difference = self.differences.get(&(place.clone(), lane.clone())).unwrap_or(&unchanged);
+        let difference = self
+            .differences
+            .get(&(place.clone(), lane.clone()))
+            .unwrap_or(&unchanged);
 
         // Enough rows are read that `limit` remain after the outdated ones are dropped.
         let rows_needed = limit.saturating_add(difference.outdated);
         let mut candidates = self.stored.lowest(place, lane, before, rows_needed)?;
         candidates.retain(|candidate| !self.edits.contains_key(&candidate.rank.item()));
 
-        let added = difference.added.iter().filter(|candidate| candidate.rank < before);
+        let added = difference
+            .added
+            .iter()
+            .filter(|candidate| candidate.rank < before);
         candidates.extend(added.cloned());
         candidates.sort_unstable_by_key(|candidate| Reverse(candidate.rank));
         candidates.truncate(limit);

@@ -20,7 +20,15 @@ pub fn forecast_input(cx: &mut Context) -> Result<ForecastInput> {
     let no_filter = Filter::default();
     let mut items = Vec::new();
     for entity in cx.office.entities.keys() {
-        let of_entity = lists::unfinished(&mut cx.tx, cx.org, entity, &no_filter, cx.now, Rank::FIRST, limit)?;
+        let of_entity = lists::unfinished(
+            &mut cx.tx,
+            cx.org,
+            entity,
+            &no_filter,
+            cx.now,
+            Rank::FIRST,
+            limit,
+        )?;
         items.extend(of_entity);
         items.sort_by_cached_key(|item| item.standing.rank);
         items.truncate(limit);

@@ -29,11 +29,25 @@ pub struct RulesPreview {
 /// Ranks the open items of the caller's active entity under other settings, and stores nothing.
 pub fn preview(cx: &mut Context, balancing: Balancing) -> Result<RulesPreview> {
     cx.require(&[Role::Admin, Role::Auditor])?;
-    let office = Office::new(Settings { balancing, ..Settings::clone(cx.office) });
+    let office = Office::new(Settings {
+        balancing,
+        ..Settings::clone(cx.office)
+    });
     office.check()?;
 
-    let open = Filter { state: Some(State::Open), ..Filter::default() };
-    let items = lists::unfinished(&mut cx.tx, cx.org, cx.entity, &open, cx.now, Rank::FIRST, ITEMS_TRIED)?;
+    let open = Filter {
+        state: Some(State::Open),
+        ..Filter::default()
+    };
+    let items = lists::unfinished(
+        &mut cx.tx,
+        cx.org,
+        cx.entity,
+        &open,
+        cx.now,
+        Rank::FIRST,
+        ITEMS_TRIED,
+    )?;
     let truncated = items.len() == ITEMS_TRIED;
 
     let no_rule = office.balancing.rules.len();
@@ -53,7 +67,15 @@ pub fn preview(cx: &mut Context, balancing: Balancing) -> Result<RulesPreview> {
     }
 
     ranked.sort_by_key(|(_, item)| item.standing.rank);
-    let first =
-        ranked.into_iter().take(ITEMS_SHOWN).map(|(old_position, item)| (old_position, cx.brief(item))).collect();
-    Ok(RulesPreview { matches, changed, first, truncated })
+    let first = ranked
+        .into_iter()
+        .take(ITEMS_SHOWN)
+        .map(|(old_position, item)| (old_position, cx.brief(item)))
+        .collect();
+    Ok(RulesPreview {
+        matches,
+        changed,
+        first,
+        truncated,
+    })
 }

@@ -88,7 +88,9 @@ impl Engine {
         // The run gets a task of its own, so that a caller who hangs up doesn't leave it half done.
         let engine = self.clone();
         let task = tokio::spawn(async move { engine.run_manager(org).await });
-        let outcome = task.await.map_err(|error| Error::Failed(error.to_string()))?;
+        let outcome = task
+            .await
+            .map_err(|error| Error::Failed(error.to_string()))?;
 
         let (id, run) = outcome?;
         Ok(RunReport::of(Some(id), &run, &entities))
@@ -117,7 +119,11 @@ impl Engine {
         let dealt = self.deal(org).await?;
         counts.merge(&dealt);
 
-        let run = Run { started_at, milliseconds: stopwatch.elapsed().as_millis() as i64, counts };
+        let run = Run {
+            started_at,
+            milliseconds: stopwatch.elapsed().as_millis() as i64,
+            counts,
+        };
         let node = self.node.id;
         self.database
             .run(Access::Write, move |tx: &mut Tx| {
@@ -132,7 +138,11 @@ impl Engine {
     async fn take_lease(&self, name: String) -> Result<bool> {
         let node = self.node.id;
         let milliseconds = LEASE_DURATION.as_millis() as i64;
-        self.database.run(Access::Write, move |tx| leases::take(tx, &name, node, milliseconds)).await
+        self.database
+            .run(Access::Write, move |tx| {
+                leases::take(tx, &name, node, milliseconds)
+            })
+            .await
     }
 }
 
@@ -141,13 +151,23 @@ fn report_dry_run(cx: &mut Context) -> Result<RunReport> {
 
     let stopwatch = Instant::now();
     let (plan, counts) = dry_run(cx)?;
-    let run = Run { started_at: cx.now, milliseconds: stopwatch.elapsed().as_millis() as i64, counts };
+    let run = Run {
+        started_at: cx.now,
+        milliseconds: stopwatch.elapsed().as_millis() as i64,
+        counts,
+    };
 
     let moves = plan
         .moves()
         .filter(|item_move| cx.entities.contains(&item_move.lane.entity))
         .take(PAGE_ROWS)
-        .map(|item_move| PlannedMove { item: item_move.item, grounds: item_move.grounds })
+        .map(|item_move| PlannedMove {
+            item: item_move.item,
+            grounds: item_move.grounds,
+        })
         .collect();
-    Ok(RunReport { moves: Some(moves), ..RunReport::of(None, &run, cx.entities) })
+    Ok(RunReport {
+        moves: Some(moves),
+        ..RunReport::of(None, &run, cx.entities)
+    })
 }

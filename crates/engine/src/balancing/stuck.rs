@@ -45,7 +45,10 @@ pub(super) fn find_stuck(
     let (items, reason) = if !anyone_is_eligible {
         (unassigned, lane.unmet())
     } else if available.is_empty() {
-        (unassigned, "everyone who is eligible is away today".to_owned())
+        (
+            unassigned,
+            "everyone who is eligible is away today".to_owned(),
+        )
     } else if lane.need == Need::Nothing {
         return Ok(None);
     } else {
@@ -56,12 +59,21 @@ pub(super) fn find_stuck(
     if items <= 0 {
         return Ok(None);
     }
-    Ok(Some(Stuck { entity: lane.entity, action: lane.action, team: lane.team, items, reason }))
+    Ok(Some(Stuck {
+        entity: lane.entity,
+        action: lane.action,
+        team: lane.team,
+        items,
+        reason,
+    }))
 }
 
 /// Counts a lane's waiting signatures that none of the `available` people may give.
 fn count_unsignable(cx: &mut Context, lane: &Lane, available: &[&Key]) -> Result<i64> {
-    let mut stored = StoredMovableItems { tx: &mut cx.tx, org: cx.org };
+    let mut stored = StoredMovableItems {
+        tx: &mut cx.tx,
+        org: cx.org,
+    };
     let waiting = stored.lowest(&Place::Waiting, lane, Rank::LAST, MAX_SIGNATURES_CHECKED)?;
 
     let unsignable = waiting

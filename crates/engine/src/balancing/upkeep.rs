@@ -36,7 +36,13 @@ impl Engine {
     pub(super) async fn upkeep(&self, org: Id) -> Result<Counts> {
         let mut counts = self.sweep(org).await?;
 
-        let steps: [Step; 5] = [review_alerts, review_due_items, free_expired_holds, archive_finished, purge_old];
+        let steps: [Step; 5] = [
+            review_alerts,
+            review_due_items,
+            free_expired_holds,
+            archive_finished,
+            purge_old,
+        ];
         for step in steps {
             let done = self.run_to_end(org, step).await?;
             counts.merge(&done);
@@ -106,12 +112,19 @@ fn review_due_items(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
 
 fn free_expired_holds(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let expired = find_expired_holds(cx, CHUNK)?;
-    let locked = items::live(&mut cx.tx, cx.org, expired.iter().map(|item| item.id), Lock::Wait)?;
+    let locked = items::live(
+        &mut cx.tx,
+        cx.org,
+        expired.iter().map(|item| item.id),
+        Lock::Wait,
+    )?;
 
     let mut edits = Vec::new();
     for item in locked {
         // A heartbeat may have come between the first read and the lock.
-        let hold_is_unchanged = expired.iter().any(|seen| seen.id == item.id && seen.hold == item.hold);
+        let hold_is_unchanged = expired
+            .iter()
+            .any(|seen| seen.id == item.id && seen.hold == item.hold);
         if hold_is_unchanged {
             edits.push(free_hold(cx, item)?);
         }
@@ -132,7 +145,10 @@ pub(super) fn find_expired_holds(cx: &mut Context, limit: usize) -> Result<Vec<I
         after = last.id;
 
         let valid_credentials = valid_credentials(cx, &held)?;
-        expired.extend(held.into_iter().filter(|item| !hold_is_live(cx, item, &valid_credentials)));
+        expired.extend(
+            held.into_iter()
+                .filter(|item| !hold_is_live(cx, item, &valid_credentials)),
+        );
     }
 
     expired.truncate(limit);
@@ -141,10 +157,16 @@ pub(super) fn find_expired_holds(cx: &mut Context, limit: usize) -> Result<Vec<I
 
 /// Returns the sign-ins and tokens that hold these items, and that are still valid.
 fn valid_credentials(cx: &mut Context, held: &[Item]) -> Result<HashSet<Id>> {
-    let used: HashSet<_> = held.iter().filter_map(|item| item.hold.as_ref()).map(|hold| hold.credential).collect();
+    let used: HashSet<_> = held
+        .iter()
+        .filter_map(|item| item.hold.as_ref())
+        .map(|hold| hold.credential)
+        .collect();
 
     let credentials = credentials::get_all(&mut cx.tx, cx.org, used)?;
-    let valid = credentials.into_iter().filter(|credential| credential.is_valid(cx.now));
+    let valid = credentials
+        .into_iter()
+        .filter(|credential| credential.is_valid(cx.now));
     Ok(valid.map(|credential| credential.id).collect())
 }
 

@@ -49,8 +49,17 @@ impl Context<'_> {
         for (batch, state, count) in stored::counts(&mut self.tx, group.id)? {
             counts.entry(batch).or_default().insert(state, count);
         }
-        let view = |batch: Batch| BatchView { counts: counts.remove(&batch.id).unwrap_or_default(), batch };
-        Ok(GroupView { batches: batches::of_group(&mut self.tx, group.id)?.into_iter().map(view).collect(), group })
+        let view = |batch: Batch| BatchView {
+            counts: counts.remove(&batch.id).unwrap_or_default(),
+            batch,
+        };
+        Ok(GroupView {
+            batches: batches::of_group(&mut self.tx, group.id)?
+                .into_iter()
+                .map(view)
+                .collect(),
+            group,
+        })
     }
 
     fn may_read_group(&mut self, id: Id) -> Result<()> {
@@ -88,16 +97,27 @@ pub fn groups(cx: &mut Context, filter: GroupFilter, paging: &Paging) -> Result<
 }
 
 pub fn execution(cx: &mut Context, id: Id) -> Result<Execution> {
-    let execution =
-        stored::get(&mut cx.tx, cx.org, [id], true)?.pop().filter(|execution| cx.entities.contains(&execution.entity));
+    let execution = stored::get(&mut cx.tx, cx.org, [id], true)?
+        .pop()
+        .filter(|execution| cx.entities.contains(&execution.entity));
     let execution = execution.ok_or_else(|| Refusal::not_found(format!("execution {id}")))?;
     cx.may_read_group(execution.group).map(|()| execution)
 }
 
 /// Batch by batch, in the order in which they run.
-pub fn executions(cx: &mut Context, filter: &ExecutionFilter, paging: &Paging) -> Result<Page<Execution>> {
+pub fn executions(
+    cx: &mut Context,
+    filter: &ExecutionFilter,
+    paging: &Paging,
+) -> Result<Page<Execution>> {
     cx.may_read_group(filter.group.unwrap_or(Id(0)))?;
-    let rows =
-        stored::list(&mut cx.tx, cx.org, cx.entities, filter, paging.cursor()?.unwrap_or(Id(0)), paging.rows()?)?;
+    let rows = stored::list(
+        &mut cx.tx,
+        cx.org,
+        cx.entities,
+        filter,
+        paging.cursor()?.unwrap_or(Id(0)),
+        paging.rows()?,
+    )?;
     Ok(paging.page(rows, |execution| execution.id)?)
 }

@@ -5,7 +5,9 @@ mod remedy;
 mod run;
 mod write;
 
-pub use find::{BatchView, GroupFilter, GroupView, allows_remedies, execution, executions, group, groups};
+pub use find::{
+    BatchView, GroupFilter, GroupView, allows_remedies, execution, executions, group, groups,
+};
 pub use remedy::{remedy, run_blocker};
 pub(crate) use run::turn;
 pub use write::{add_batches, create, discard, dispatch};

@@ -26,7 +26,9 @@ pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
     execution.apply(remedy, cx.actor.user.as_ref(), cx.now)?;
     match blocker {
         Some(refusal) if remedy.runs_it() => return Err(refusal.into()),
-        None if !matches!(remedy, Remedy::Cancel) => executions::revive_rest(&mut cx.tx, &execution)?,
+        None if !matches!(remedy, Remedy::Cancel) => {
+            executions::revive_rest(&mut cx.tx, &execution)?
+        }
         _ => {}
     }
     executions::save(&mut cx.tx, [&execution])?;
@@ -60,11 +62,19 @@ pub fn run_blocker(cx: &mut Context, execution: &Execution) -> Result<Option<Ref
         return Ok(None);
     }
 
-    let Some(earlier) = executions::first_before(&mut cx.tx, execution, &[Failed, TimedOut, Skipped])? else {
+    let Some(earlier) =
+        executions::first_before(&mut cx.tx, execution, &[Failed, TimedOut, Skipped])?
+    else {
         return Ok(None);
     };
-    let name = earlier.step_transaction.map(|name| format!(" ({name})")).unwrap_or_default();
-    let cause = format!("it can't run before execution {}{name}; retry, bypass or cancel that one first", earlier.id);
+    let name = earlier
+        .step_transaction
+        .map(|name| format!(" ({name})"))
+        .unwrap_or_default();
+    let cause = format!(
+        "it can't run before execution {}{name}; retry, bypass or cancel that one first",
+        earlier.id
+    );
     Ok(Some(Refusal::conflict("out-of-order", cause)))
 }
 

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use dueline_domain::{
     Id, Key, Refusal,
     alert::{Alert, Cause},
-    dispatch::{Batch, Execution, Group, GroupState, NewBatch, NewGroup, check_batches, follow_ons},
+    dispatch::{
+        Batch, Execution, Group, GroupState, NewBatch, NewGroup, check_batches, follow_ons,
+    },
     limits::{BATCH_DEPTH, GROUP_BATCHES},
     office::Role,
     queue::{Line, NewRequest, RequestState},
@@ -27,7 +29,15 @@ const FORGOTTEN_AFTER: SignedDuration = SignedDuration::from_mins(15);
 pub fn create(cx: &mut Context, new: &NewGroup) -> Result<GroupView> {
     cx.require(&[Role::Service])?;
     let batches = check_batches(&new.batches, cx.office)?;
-    let created = cx.once(|cx| Ok(vec![start(cx, cx.entity, &batches, new.dispatch, cx.actor.user.clone())?]))?;
+    let created = cx.once(|cx| {
+        Ok(vec![start(
+            cx,
+            cx.entity,
+            &batches,
+            new.dispatch,
+            cx.actor.user.clone(),
+        )?])
+    })?;
     super::group(cx, created[0])
 }
 
@@ -40,8 +50,11 @@ pub(crate) fn start(
     created_by: Option<Key>,
 ) -> Result<Id> {
     lock(&mut cx.tx)?;
-    let (state, dispatched_at) =
-        if dispatched { (GroupState::Running, Some(cx.now)) } else { (GroupState::Written, None) };
+    let (state, dispatched_at) = if dispatched {
+        (GroupState::Running, Some(cx.now))
+    } else {
+        (GroupState::Written, None)
+    };
     let mut group = Group {
         id: Id(0),
         entity: entity.clone(),
@@ -62,7 +75,11 @@ pub fn add_batches(cx: &mut Context, id: Id, new: &NewGroup) -> Result<GroupView
     let mut group = locked(cx, id)?;
     let batches = check_batches(&new.batches, cx.office)?;
     cx.once(|cx| add(cx, &mut group, &batches, None, cx.actor.user.clone()).map(|()| Vec::new()))?;
-    if new.dispatch { dispatch(cx, id) } else { super::group(cx, id) }
+    if new.dispatch {
+        dispatch(cx, id)
+    } else {
+        super::group(cx, id)
+    }
 }
 
 /// Doing it twice does no harm.
@@ -81,11 +98,19 @@ pub fn dispatch(cx: &mut Context, id: Id) -> Result<GroupView> {
 pub fn discard(cx: &mut Context, id: Id) -> Result<()> {
     let group = locked(cx, id)?;
     if group.state != GroupState::Written {
-        return Err(Refusal::conflict("dispatched", "the group has been dispatched; cancel its executions").into());
+        return Err(Refusal::conflict(
+            "dispatched",
+            "the group has been dispatched; cancel its executions",
+        )
+        .into());
     }
     groups::remove(&mut cx.tx, id)?;
     cx.clear([Cause::Undispatched(id)])?;
-    cx.record_in(&group.entity, None, &Change::new(Event::GroupDiscarded).with("group", id))
+    cx.record_in(
+        &group.entity,
+        None,
+        &Change::new(Event::GroupDiscarded).with("group", id),
+    )
 }
 
 fn locked(cx: &mut Context, id: Id) -> Result<Group> {
@@ -103,7 +128,9 @@ fn add(
     by: Option<Key>,
 ) -> Result<()> {
     if batches::count(&mut cx.tx, group.id)? + new.len() as i64 > GROUP_BATCHES {
-        return Err(Refusal::too_large("batches", "would pass the limit of 10,000 in one group").into());
+        return Err(
+            Refusal::too_large("batches", "would pass the limit of 10,000 in one group").into(),
+        );
     }
     let (parent, depth) = parent.unzip();
     let mut store = |new: &&NewBatch| {
@@ -131,8 +158,13 @@ fn add(
 
 /// Adds the batches that an execution's result names. A refusal has written nothing.
 pub(super) fn follow(cx: &mut Context, execution: &Execution) -> Result<()> {
-    let Some(new) = follow_ons(execution.result.as_ref()) else { return Ok(()) };
-    let depth = batches::get(&mut cx.tx, [execution.batch])?.pop().map_or(0, |batch| batch.depth) + 1;
+    let Some(new) = follow_ons(execution.result.as_ref()) else {
+        return Ok(());
+    };
+    let depth = batches::get(&mut cx.tx, [execution.batch])?
+        .pop()
+        .map_or(0, |batch| batch.depth)
+        + 1;
     if depth > BATCH_DEPTH {
         return Err(Refusal::invalid(
             "batches",
@@ -141,7 +173,13 @@ pub(super) fn follow(cx: &mut Context, execution: &Execution) -> Result<()> {
         .into());
     }
     let mut group = cx.group(execution.group)?;
-    add(cx, &mut group, &check_batches(&new, cx.office)?, Some((execution.id, depth)), cx.actor.user.clone())
+    add(
+        cx,
+        &mut group,
+        &check_batches(&new, cx.office)?,
+        Some((execution.id, depth)),
+        cx.actor.user.clone(),
+    )
 }
 
 /// Has the managers look at batches of a group, if that has been dispatched.
@@ -153,22 +191,48 @@ pub(super) fn offer(cx: &mut Context, group: &mut Group, batches: &[Batch]) -> R
         (group.state, group.ended_at) = (GroupState::Running, None);
         groups::save(&mut cx.tx, group)?;
     }
-    let (origin, mut managers) = (Origin::own(&group.entity, group.depth), BTreeMap::<_, Vec<_>>::new());
-    batches.iter().for_each(|batch| managers.entry(&batch.manager).or_default().push(batch));
+    let (origin, mut managers) = (
+        Origin::own(&group.entity, group.depth),
+        BTreeMap::<_, Vec<_>>::new(),
+    );
+    batches
+        .iter()
+        .for_each(|batch| managers.entry(&batch.manager).or_default().push(batch));
     for (manager, batches) in managers {
-        let (offered, idle): (Vec<&Batch>, Vec<_>) = batches.into_iter().partition(|batch| batch.request.is_some());
-        let requests: Vec<_> = idle.iter().map(|batch| NewRequest::of(Data::of(&batch.id.0))).collect();
+        let (offered, idle): (Vec<&Batch>, Vec<_>) = batches
+            .into_iter()
+            .partition(|batch| batch.request.is_some());
+        let requests: Vec<_> = idle
+            .iter()
+            .map(|batch| NewRequest::of(Data::of(&batch.id.0)))
+            .collect();
         let enqueued = cx.at_desk(&Line::Manager(manager.clone()), |desk| {
-            let put_off = turns::get(&mut desk.cx.tx, offered.iter().filter_map(|batch| batch.request))?.into_iter();
-            desk.requeue(put_off.filter(|turn| turn.state == RequestState::Queued).map(|turn| turn.request))?;
-            desk.enqueue(&Vec::from_iter(requests.iter().map(|request| (&origin, request))))
+            let put_off = turns::get(
+                &mut desk.cx.tx,
+                offered.iter().filter_map(|batch| batch.request),
+            )?
+            .into_iter();
+            desk.requeue(
+                put_off
+                    .filter(|turn| turn.state == RequestState::Queued)
+                    .map(|turn| turn.request),
+            )?;
+            desk.enqueue(&Vec::from_iter(
+                requests.iter().map(|request| (&origin, request)),
+            ))
         })?;
         batches::set_requests(
             &mut cx.tx,
-            idle.iter().zip(enqueued).map(|(batch, request)| (batch.id, Some(request.id))),
+            idle.iter()
+                .zip(enqueued)
+                .map(|(batch, request)| (batch.id, Some(request.id))),
         )?;
     }
-    if batches.is_empty() { settle(cx, group) } else { Ok(()) }
+    if batches.is_empty() {
+        settle(cx, group)
+    } else {
+        Ok(())
+    }
 }
 
 /// Ends a group that has nothing left to run. It has finished only if no execution has failed or is still skipped.
@@ -177,7 +241,11 @@ pub(super) fn settle(cx: &mut Context, group: &mut Group) -> Result<()> {
         return Ok(());
     }
     let unresolved = executions::first_unresolved(&mut cx.tx, group.id)?;
-    let state = if unresolved.is_some() { GroupState::Failed } else { GroupState::Finished };
+    let state = if unresolved.is_some() {
+        GroupState::Failed
+    } else {
+        GroupState::Finished
+    };
     // A remedy that ran nothing and left the group as it was is no new event for the triggers.
     if state == group.state {
         return Ok(());
@@ -195,10 +263,17 @@ pub(super) fn settle(cx: &mut Context, group: &mut Group) -> Result<()> {
 }
 
 fn failure_alert(execution: &Execution) -> Alert {
-    let name = execution.step_transaction.clone().unwrap_or_else(|| execution.id.to_string());
+    let name = execution
+        .step_transaction
+        .clone()
+        .unwrap_or_else(|| execution.id.to_string());
     let cause = Cause::GroupFailed(execution.group);
     let alert = if execution.state.is_failure() {
-        Alert::new(cause, format!("The execution {name} failed"), execution.error.as_deref().unwrap_or_default())
+        Alert::new(
+            cause,
+            format!("The execution {name} failed"),
+            execution.error.as_deref().unwrap_or_default(),
+        )
     } else {
         let text = "An earlier one of its batch failed. Retry, bypass or cancel it.";
         Alert::new(cause, format!("The execution {name} was skipped"), text)
@@ -212,7 +287,8 @@ pub(crate) fn forgotten(cx: &mut Context) -> Result<Vec<Group>> {
 
 pub(crate) fn remind(cx: &mut Context) -> Result<()> {
     lock(&mut cx.tx)?;
-    let text = "It was written, and nothing runs until it is dispatched. Dispatch it, or discard it.";
+    let text =
+        "It was written, and nothing runs until it is dispatched. Dispatch it, or discard it.";
     forgotten(cx)?.iter().try_for_each(|group| {
         cx.raise(
             &Alert::new(
@@ -229,5 +305,7 @@ pub(crate) fn remind(cx: &mut Context) -> Result<()> {
 pub(crate) fn purge(cx: &mut Context, before: Timestamp) -> Result<bool> {
     lock(&mut cx.tx)?;
     let old = groups::old(&mut cx.tx, cx.org, before)?;
-    old.iter().try_for_each(|id| groups::remove(&mut cx.tx, *id)).map(|()| !old.is_empty())
+    old.iter()
+        .try_for_each(|id| groups::remove(&mut cx.tx, *id))
+        .map(|()| !old.is_empty())
 }

@@ -29,13 +29,21 @@ impl Habit {
         }
     }
 
-    fn learn<T: PartialEq>(&mut self, readings: [Option<T>; 2], line: u64, doubt: impl FnOnce() -> Problem) {
+    fn learn<T: PartialEq>(
+        &mut self,
+        readings: [Option<T>; 2],
+        line: u64,
+        doubt: impl FnOnce() -> Problem,
+    ) {
         match readings {
-            [Some(one), Some(other)] if one != other => _ = self.doubt.get_or_insert_with(|| doubt().on_line(line)),
+            [Some(one), Some(other)] if one != other => {
+                _ = self.doubt.get_or_insert_with(|| doubt().on_line(line))
+            }
             [Some(_), None] | [None, Some(_)] => {
                 let reading = usize::from(readings[0].is_none());
                 self.shown[reading] = true;
-                self.settled.get_or_insert_with(|| (reading, format!("line {line}")));
+                self.settled
+                    .get_or_insert_with(|| (reading, format!("line {line}")));
             }
             _ => {}
         }
@@ -43,8 +51,13 @@ impl Habit {
 
     /// At least one reading is there.
     fn choose<T>(&self, mut readings: [Option<T>; 2], cell: &str) -> Result<T, String> {
-        let (reading, source) = self.settled.as_ref().map_or((0, ""), |(reading, source)| (*reading, source));
-        readings[reading].take().ok_or_else(|| format!("{cell:?} is not written in the way that {source} set"))
+        let (reading, source) = self
+            .settled
+            .as_ref()
+            .map_or((0, ""), |(reading, source)| (*reading, source));
+        readings[reading]
+            .take()
+            .ok_or_else(|| format!("{cell:?} is not written in the way that {source} set"))
     }
 }
 
@@ -64,16 +77,29 @@ impl<'a> Cells<'a> {
         }
     }
 
-    pub fn learn(&mut self, (field, sort): super::fields::Field, cell: &str, origin: Origin, line: u64) {
-        let doubt = |flags: &str| Problem::new(field, format!("{cell:?} could be read two ways; say {flags}"));
+    pub fn learn(
+        &mut self,
+        (field, sort): super::fields::Field,
+        cell: &str,
+        origin: Origin,
+        line: u64,
+    ) {
+        let doubt = |flags: &str| {
+            Problem::new(
+                field,
+                format!("{cell:?} could be read two ways; say {flags}"),
+            )
+        };
         match (sort, origin) {
             _ if is_too_long(cell) => {}
-            (Sort::Number, Origin::Typed) => {
-                self.numbers.learn(read_number(cell), line, || doubt("--decimal point or --decimal comma"))
-            }
+            (Sort::Number, Origin::Typed) => self.numbers.learn(read_number(cell), line, || {
+                doubt("--decimal point or --decimal comma")
+            }),
             (Sort::Day | Sort::Start | Sort::End, Origin::Typed) => {
                 let readings = WrittenTime::read(cell).map_or([None; 2], |written| written.dates);
-                self.dates.learn(readings, line, || doubt("--dates day-first or --dates month-first"));
+                self.dates.learn(readings, line, || {
+                    doubt("--dates day-first or --dates month-first")
+                });
             }
             _ => {}
         }
@@ -91,11 +117,15 @@ impl<'a> Cells<'a> {
         Ok(match (sort, origin) {
             (_, Origin::Error) => return Err(format!("the cell's formula gives {cell}")),
             (Sort::Json, _) => cell.into(),
-            _ if is_too_long(cell) => return Err("is longer than the limit of 10,000 characters".to_owned()),
+            _ if is_too_long(cell) => {
+                return Err("is longer than the limit of 10,000 characters".to_owned());
+            }
             (Sort::Text, _) | (Sort::Number, Origin::Value) => cell.into(),
             (Sort::Number, _) => match read_number(cell) {
                 [None, None] => {
-                    return Err(format!("{cell:?} is not a number; write it like 1234.50, with no sign or currency"));
+                    return Err(format!(
+                        "{cell:?} is not a number; write it like 1234.50, with no sign or currency"
+                    ));
                 }
                 readings => self.numbers.choose(readings, cell)?.into(),
             },
@@ -113,9 +143,16 @@ impl<'a> Cells<'a> {
                 "no" | "false" | "0" | "n" => false.into(),
                 _ => return Err(format!("{cell:?} is neither yes nor no")),
             },
-            (Sort::List, _) => cell.split([',', ';', '|', ' ', '\n']).filter(|entry| !entry.is_empty()).collect(),
+            (Sort::List, _) => cell
+                .split([',', ';', '|', ' ', '\n'])
+                .filter(|entry| !entry.is_empty())
+                .collect(),
             (Sort::Day, _) => self.moment(cell, origin)?.to_string().into(),
-            (Sort::Start, _) => self.moment(cell, origin)?.start(self.zone).to_string().into(),
+            (Sort::Start, _) => self
+                .moment(cell, origin)?
+                .start(self.zone)
+                .to_string()
+                .into(),
             (Sort::End, _) => self.moment(cell, origin)?.end(self.zone).to_string().into(),
         })
     }
@@ -123,18 +160,33 @@ impl<'a> Cells<'a> {
     fn moment(&self, cell: &str, origin: Origin) -> Result<Moment, String> {
         let unreadable = || match cell.parse::<f64>() {
             Ok(_) => format!("{cell} is a number; in the spreadsheet, format its column as a date"),
-            Err(_) => format!("{cell:?} is not a date; write it like 2027-02-01, or 2027-02-01 09:30"),
+            Err(_) => {
+                format!("{cell:?} is not a date; write it like 2027-02-01, or 2027-02-01 09:30")
+            }
         };
-        let WrittenTime { dates, time, offset } = WrittenTime::read(cell).ok_or_else(unreadable)?;
+        let WrittenTime {
+            dates,
+            time,
+            offset,
+        } = WrittenTime::read(cell).ok_or_else(unreadable)?;
         let date = self.dates.choose(dates, cell)?;
         // A spreadsheet keeps a date as its midnight.
-        Ok(match (time.filter(|time| origin == Origin::Typed || *time != Time::midnight()), offset) {
-            (None, _) => Moment::Date(date),
-            (Some(time), None) => Moment::Instant(self.zone.instant(DateTime::from_parts(date, time))),
-            (Some(time), Some(offset)) => {
-                Moment::Instant(offset.to_timestamp(DateTime::from_parts(date, time)).map_err(|_| unreadable())?)
-            }
-        })
+        Ok(
+            match (
+                time.filter(|time| origin == Origin::Typed || *time != Time::midnight()),
+                offset,
+            ) {
+                (None, _) => Moment::Date(date),
+                (Some(time), None) => {
+                    Moment::Instant(self.zone.instant(DateTime::from_parts(date, time)))
+                }
+                (Some(time), Some(offset)) => Moment::Instant(
+                    offset
+                        .to_timestamp(DateTime::from_parts(date, time))
+                        .map_err(|_| unreadable())?,
+                ),
+            },
+        )
     }
 }
 

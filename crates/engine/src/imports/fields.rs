@@ -5,7 +5,18 @@ use dueline_domain::office::Role;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Importable {
@@ -78,7 +89,12 @@ impl Importable {
                 ("release.limit", Number),
                 ("release.currency", Text),
             ],
-            Self::Absences => &[("user", Text), ("from", Day), ("until", Day), ("substitute", Text)],
+            Self::Absences => &[
+                ("user", Text),
+                ("from", Day),
+                ("until", Day),
+                ("substitute", Text),
+            ],
             Self::Customers => &[("key", Text), ("name", Text), ("sla", Text)],
             Self::Rates => &[("currency", Text), ("rate", Number)],
         }
@@ -89,18 +105,27 @@ impl Importable {
     }
 
     pub(super) fn required(self) -> &'static [Field] {
-        &self.fields()[..if matches!(self, Self::Users | Self::Customers) { 1 } else { 2 }]
+        &self.fields()[..if matches!(self, Self::Users | Self::Customers) {
+            1
+        } else {
+            2
+        }]
     }
 
     /// A column of users' keys may also be headed `user`, and likewise for customers.
     pub(super) fn field_called(self, name: &str) -> Option<&'static Field> {
         let name = dueline_table::plain_name(name);
-        let name = if matches!((self, name.as_str()), (Self::Users, "user") | (Self::Customers, "customer")) {
+        let name = if matches!(
+            (self, name.as_str()),
+            (Self::Users, "user") | (Self::Customers, "customer")
+        ) {
             "key"
         } else {
             &name
         };
-        self.fields().iter().find(|(own, _)| dueline_table::plain_name(own) == name)
+        self.fields()
+            .iter()
+            .find(|(own, _)| dueline_table::plain_name(own) == name)
     }
 
     /// Who may import them.

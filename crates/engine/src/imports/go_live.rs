@@ -27,14 +27,23 @@ impl Engine {
     /// Does some of the oldest import's work. Answers false if no import has any.
     pub async fn step_imports(&self) -> Result<bool> {
         let stale = self.node.clock.now() - STALE;
-        let next = self.database.run(Access::Read, move |tx| imports::next_with_work(tx, stale)).await?;
-        let Some(Import { id, org, .. }) = next else { return Ok(false) };
-        self.as_system(Access::Write, org, move |cx| step(cx, id)).await.map(|()| true)
+        let next = self
+            .database
+            .run(Access::Read, move |tx| imports::next_with_work(tx, stale))
+            .await?;
+        let Some(Import { id, org, .. }) = next else {
+            return Ok(false);
+        };
+        self.as_system(Access::Write, org, move |cx| step(cx, id))
+            .await
+            .map(|()| true)
     }
 }
 
 fn step(cx: &mut Context, id: Id) -> Result<()> {
-    let Some(mut import) = imports::lock(&mut cx.tx, id)? else { return Ok(()) };
+    let Some(mut import) = imports::lock(&mut cx.tx, id)? else {
+        return Ok(());
+    };
     match import.stage {
         Stage::Staged => _ = cx.in_chunks(|cx| make_live(cx, &mut import))?,
         Stage::Checking if import.touched_at < cx.now - STALE => import.stage = Stage::Discarded,
@@ -63,20 +72,34 @@ fn take_chunk(cx: &mut Context, import: Id) -> Result<Chunk> {
         count += 1;
     }
     let rows = imports::take_rows(&mut cx.tx, import, count)?;
-    Ok(Chunk { rows, is_last: count == sizes.len() && count < CHUNK })
+    Ok(Chunk {
+        rows,
+        is_last: count == sizes.len() && count < CHUNK,
+    })
 }
 
 /// Returns whether rows are left.
 fn make_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
-    cx.actor = Actor { user: Some(import.actor.clone()), via: None, credential: Some(import.credential) };
+    cx.actor = Actor {
+        user: Some(import.actor.clone()),
+        via: None,
+        credential: Some(import.credential),
+    };
     let Chunk { mut rows, is_last } = take_chunk(cx, import.id)?;
     let progress = &mut import.progress;
-    let orders = cx.orders(&import.entity, rows.iter().map(|(_, new)| new.order.as_deref()))?;
+    let orders = cx.orders(
+        &import.entity,
+        rows.iter().map(|(_, new)| new.order.as_deref()),
+    )?;
     for (_, new) in &mut rows {
-        new.received_at.get_or_insert(orders.received_at(new.order.as_deref(), import.created_at));
+        new.received_at
+            .get_or_insert(orders.received_at(new.order.as_deref(), import.created_at));
     }
     let (mut lines, mut drafts) = (Vec::new(), Vec::new());
-    for (id, (line, new)) in items::draw_ids(&mut cx.tx, rows.len())?.into_iter().zip(&rows) {
+    for (id, (line, new)) in items::draw_ids(&mut cx.tx, rows.len())?
+        .into_iter()
+        .zip(&rows)
+    {
         match Draft::new(id, new, &orders, cx.office, cx.now) {
             Ok(draft) => {
                 lines.push(*line);
@@ -89,10 +112,16 @@ fn make_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
             }
         }
     }
-    let left_out = store_drafts(cx, &drafts, &Change::new(Event::Created).with("import", import.id))?;
+    let left_out = store_drafts(
+        cx,
+        &drafts,
+        &Change::new(Event::Created).with("import", import.id),
+    )?;
     progress.created += (drafts.len() - left_out.len()) as u64;
     progress.duplicates += left_out.len() as u64;
-    left_out.into_iter().for_each(|index| note(&mut progress.problems, lines[index], subject_taken()));
+    left_out
+        .into_iter()
+        .for_each(|index| note(&mut progress.problems, lines[index], subject_taken()));
     if is_last {
         import.stage = Stage::Live;
     }

@@ -85,7 +85,8 @@ impl Imported {
     fn count(&mut self, line: u64, record: Result<Value, Refusal>) -> Option<Value> {
         self.rows += 1;
         let record = record.map_err(|refusal| self.refuse(line, refusal)).ok()?;
-        self.sample.extend((self.sample.len() < SAMPLE_ROWS).then(|| record.clone()));
+        self.sample
+            .extend((self.sample.len() < SAMPLE_ROWS).then(|| record.clone()));
         Some(record)
     }
 
@@ -119,9 +120,14 @@ impl Engine {
         options: ImportOptions,
     ) -> Result<Imported> {
         if what == Importable::Items {
-            return Err(Refusal::invalid("what", "items are staged, and have an import of their own").into());
+            return Err(Refusal::invalid(
+                "what",
+                "items are staged, and have an import of their own",
+            )
+            .into());
         }
-        self.import_records(caller, what, file, options, false).await
+        self.import_records(caller, what, file, options, false)
+            .await
     }
 }
 
@@ -160,7 +166,18 @@ impl ImportView {
             Stage::Checking | Stage::Discarded => return None,
         };
         let Import {
-            id, entity, created_at, progress: Progress { rows, created, duplicates, skipped, problems }, ..
+            id,
+            entity,
+            created_at,
+            progress:
+                Progress {
+                    rows,
+                    created,
+                    duplicates,
+                    skipped,
+                    problems,
+                },
+            ..
         } = import;
         Some(Self {
             id,
@@ -178,16 +195,21 @@ impl ImportView {
 }
 
 pub fn import(cx: &mut Context, id: Id) -> Result<ImportView> {
-    let import =
-        imports::get(&mut cx.tx, id)?.filter(|import| import.org == cx.org && cx.entities.contains(&import.entity));
-    let import = import.and_then(ImportView::of).ok_or_else(|| Refusal::not_found(format!("import {id}")))?;
+    let import = imports::get(&mut cx.tx, id)?
+        .filter(|import| import.org == cx.org && cx.entities.contains(&import.entity));
+    let import = import
+        .and_then(ImportView::of)
+        .ok_or_else(|| Refusal::not_found(format!("import {id}")))?;
     cx.require(&[Role::Service, Role::Auditor])?;
     Ok(import)
 }
 
 /// Runs `work` on a thread of its own, once one of the [`READERS`] is free.
 async fn read_file<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let permit = READERS.acquire().await.expect("the semaphore is never closed");
+    let permit = READERS
+        .acquire()
+        .await
+        .expect("the semaphore is never closed");
     blocking(move || {
         let _permit = permit;
         work()
@@ -197,5 +219,11 @@ async fn read_file<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static)
 
 fn note(problems: &mut Vec<Problem>, line: u64, refusal: Refusal) {
     let room = MOST_PROBLEMS.saturating_sub(problems.len());
-    problems.extend(refusal.into_problems().into_iter().map(|problem| problem.on_line(line)).take(room));
+    problems.extend(
+        refusal
+            .into_problems()
+            .into_iter()
+            .map(|problem| problem.on_line(line))
+            .take(room),
+    );
 }

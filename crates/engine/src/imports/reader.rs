@@ -56,7 +56,9 @@ impl Upload<'_> {
                 return false;
             }
             self.what.field_called(name).is_some()
-                || self.mapping().any(|(own, _)| !name.is_empty() && own == plain_name(name))
+                || self
+                    .mapping()
+                    .any(|(own, _)| !name.is_empty() && own == plain_name(name))
         };
         Source::open(self.file, self.options.encoding.as_deref())?.read_table(
             self.options.sheet.as_deref(),
@@ -67,12 +69,15 @@ impl Upload<'_> {
 
     fn fields(&self, header: &Row) -> (Vec<Option<&'static Field>>, Vec<Problem>) {
         let (mut fields, mut problems) = (Vec::new(), Vec::new());
-        let mut refuse =
-            |name: &str, cause: &str| problems.push(Problem::new(clipped(name, 70), cause).on_line(header.line));
+        let mut refuse = |name: &str, cause: &str| {
+            problems.push(Problem::new(clipped(name, 70), cause).on_line(header.line))
+        };
         let known = Vec::from_iter(self.what.field_names()).join(", ");
         for name in header.cells.iter().take(MOST_COLUMNS) {
-            let wanted =
-                self.mapping().find(|(own, _)| *own == plain_name(name)).map_or(name.as_str(), |(_, field)| field);
+            let wanted = self
+                .mapping()
+                .find(|(own, _)| *own == plain_name(name))
+                .map_or(name.as_str(), |(_, field)| field);
             let field = self.what.field_called(wanted);
             match field {
                 None if !wanted.is_empty() => refuse(
@@ -91,10 +96,13 @@ impl Upload<'_> {
             .iter()
             .filter(|field| !fields.contains(&Some(field)))
             .for_each(|(name, _)| refuse(name, "this column is required"));
-        let is_there = |wanted: &String| header.cells.iter().any(|name| plain_name(name) == *wanted);
+        let is_there =
+            |wanted: &String| header.cells.iter().any(|name| plain_name(name) == *wanted);
         self.mapping()
             .filter(|(name, _)| !is_there(name))
-            .for_each(|(name, _)| refuse(&name, "--column names it, but the file has no such column"));
+            .for_each(|(name, _)| {
+                refuse(&name, "--column names it, but the file has no such column")
+            });
         (fields, problems)
     }
 }
@@ -102,15 +110,25 @@ impl Upload<'_> {
 impl<'a> Reader<'a> {
     pub fn open(upload: Upload<'a>, zone: &'a Zone) -> Result<Self, Problem> {
         if upload.options.column.len() > MOST_COLUMNS {
-            return Err(Problem::new("column", "is given more often than the limit of 200 times"));
+            return Err(Problem::new(
+                "column",
+                "is given more often than the limit of 200 times",
+            ));
         }
         upload.table(|table| {
-            if table.header.cells.iter().any(|name| name.len() > NAME_BYTES) {
+            if table
+                .header
+                .cells
+                .iter()
+                .any(|name| name.len() > NAME_BYTES)
+            {
                 let message = "a column's name is longer than the limit of 1,000 bytes";
                 return Err(Problem::new("", message).on_line(table.header.line));
             }
-            let ((fields, mut problems), mut cells) =
-                (upload.fields(&table.header), Cells::new(upload.options.dates, upload.options.decimal, zone));
+            let ((fields, mut problems), mut cells) = (
+                upload.fields(&table.header),
+                Cells::new(upload.options.dates, upload.options.decimal, zone),
+            );
             while problems.is_empty()
                 && let Some(row) = table.next_row()?
             {
@@ -122,7 +140,9 @@ impl<'a> Reader<'a> {
                     .filter_map(|(index, (cell, field))| Some((index, cell, (*field)?)));
                 known
                     .filter(|_| row.check_width(&table.header).is_ok())
-                    .for_each(|(index, cell, field)| cells.learn(*field, cell, row.origin(index), row.line));
+                    .for_each(|(index, cell, field)| {
+                        cells.learn(*field, cell, row.origin(index), row.line)
+                    });
             }
             problems.extend(cells.doubts());
             let column = |(name, field): (&String, &Option<&Field>)| Column {
@@ -130,7 +150,14 @@ impl<'a> Reader<'a> {
                 field: field.map(|(name, _)| name.to_string()),
             };
             let columns = table.header.cells.iter().zip(&fields).map(column).collect();
-            Ok(Self { columns, sheet: table.sheet.clone(), problems, fields, cells, upload })
+            Ok(Self {
+                columns,
+                sheet: table.sheet.clone(),
+                problems,
+                fields,
+                cells,
+                upload,
+            })
         })
     }
 
@@ -144,7 +171,10 @@ impl<'a> Reader<'a> {
         }
         Ok(self.upload.table(|table| {
             while let Some(row) = table.next_row()? {
-                let record = row.check_width(&table.header).map_err(Refusal::from).and_then(|()| self.record(&row));
+                let record = row
+                    .check_width(&table.header)
+                    .map_err(Refusal::from)
+                    .and_then(|()| self.record(&row));
                 if visit(row.line, record).is_break() {
                     break;
                 }
@@ -156,13 +186,25 @@ impl<'a> Reader<'a> {
     /// An empty cell says nothing.
     fn record(&self, row: &Row) -> Result<Value, Refusal> {
         let (mut record, mut problems) = (json!({}), Problems::default());
-        for (index, cell) in row.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+        for (index, cell) in row
+            .cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| !cell.is_empty())
+        {
             match self.fields.get(index).copied().flatten() {
                 Some((field, sort)) => match self.cells.read(*sort, cell, row.origin(index)) {
-                    Ok(value) => *field.split('.').fold(&mut record, |parent, name| &mut parent[name]) = value,
+                    Ok(value) => {
+                        *field
+                            .split('.')
+                            .fold(&mut record, |parent, name| &mut parent[name]) = value
+                    }
                     Err(cause) => problems.add(*field, cause),
                 },
-                None if self.columns.get(index).is_some_and(|column| !column.name.is_empty()) => {}
+                None if self
+                    .columns
+                    .get(index)
+                    .is_some_and(|column| !column.name.is_empty()) => {}
                 None if index >= MOST_COLUMNS => {
                     problems.add("", "the row has values beyond the limit of 200 columns");
                     break;

@@ -45,7 +45,9 @@ impl Engine {
         let last_piece = Piece::take(&output).map(Arc::new);
         let ours = begun.run.clone();
         let record = move |cx: &mut Context| {
-            let Some((agenda, mut run)) = still_ours(cx, &ours, Lock::Wait)? else { return Ok(()) };
+            let Some((agenda, mut run)) = still_ours(cx, &ours, Lock::Wait)? else {
+                return Ok(());
+            };
             if let Some(piece) = &unconfirmed {
                 piece.store(cx, run.id)?;
             }
@@ -55,20 +57,29 @@ impl Engine {
             end(cx, agenda, &mut run, &outcome)
         };
         // While this node lives, nobody else will end the run.
-        self.keep_trying(&begun, &self.node.stopping, || self.as_system(Access::Write, begun.org, record.clone()))
-            .await;
+        self.keep_trying(&begun, &self.node.stopping, || {
+            self.as_system(Access::Write, begun.org, record.clone())
+        })
+        .await;
 
         drop(slot);
         self.node.signals.wake_here(&Wake::Scheduler);
     }
 
     /// A failure in one entity doesn't keep it from the others.
-    async fn in_each_entity(&self, begun: &Begun, output: &Output, stop: &CancellationToken) -> Outcome {
+    async fn in_each_entity(
+        &self,
+        begun: &Begun,
+        output: &Output,
+        stop: &CancellationToken,
+    ) -> Outcome {
         let mut errors = begun.run.error.clone();
         for (position, entity) in begun.entities.iter().enumerate() {
             // The position is stored even if the server is ending, so that the entity before is not done again.
             if position > 0 {
-                let entered = self.keep_trying(begun, stop, || self.enter(begun, entity, errors.clone())).await;
+                let entered = self
+                    .keep_trying(begun, stop, || self.enter(begun, entity, errors.clone()))
+                    .await;
                 if entered != Some(true) {
                     return Outcome::Stopped;
                 }
@@ -93,17 +104,38 @@ impl Engine {
         let ours = begun.run.clone();
         let entity = entity.clone();
         self.as_system(Access::Write, begun.org, move |cx| {
-            let Some((_, run)) = still_ours(cx, &ours, Lock::Wait)? else { return Ok(false) };
-            runs::save(&mut cx.tx, &Run { entity: Some(entity.clone()), error: errors.clone(), ..run })?;
+            let Some((_, run)) = still_ours(cx, &ours, Lock::Wait)? else {
+                return Ok(false);
+            };
+            runs::save(
+                &mut cx.tx,
+                &Run {
+                    entity: Some(entity.clone()),
+                    error: errors.clone(),
+                    ..run
+                },
+            )?;
             Ok(true)
         })
         .await
     }
 
-    async fn in_entity(&self, begun: &Begun, entity: &Key, output: &Output, stop: &CancellationToken) -> Outcome {
-        match self.keep_trying(begun, stop, || self.owner_blocker(begun, entity)).await {
+    async fn in_entity(
+        &self,
+        begun: &Begun,
+        entity: &Key,
+        output: &Output,
+        stop: &CancellationToken,
+    ) -> Outcome {
+        match self
+            .keep_trying(begun, stop, || self.owner_blocker(begun, entity))
+            .await
+        {
             Some(Some(cause)) => Outcome::Failed(cause),
-            Some(None) if !stop.is_cancelled() => self.run_step(&begun.step, &input(begun, entity), output, stop).await,
+            Some(None) if !stop.is_cancelled() => {
+                self.run_step(&begun.step, &input(begun, entity), output, stop)
+                    .await
+            }
             _ => Outcome::Stopped,
         }
     }
@@ -130,8 +162,14 @@ impl Engine {
         ended: &CancellationToken,
     ) -> Option<Arc<PlacedPiece>> {
         let mut unconfirmed = None;
-        while ended.run_until_cancelled(tokio::time::sleep(TICK)).await.is_some() {
-            let checked = self.check_and_store(begun, output, stop, &mut unconfirmed).await;
+        while ended
+            .run_until_cancelled(tokio::time::sleep(TICK))
+            .await
+            .is_some()
+        {
+            let checked = self
+                .check_and_store(begun, output, stop, &mut unconfirmed)
+                .await;
             self.logged_run(begun, checked);
         }
         unconfirmed
@@ -148,7 +186,8 @@ impl Engine {
     ) -> Result<()> {
         let ours = begun.run.clone();
         let check = move |cx: &mut Context| {
-            let goes_on = still_ours(cx, &ours, Lock::None)?.is_some_and(|(_, run)| !run.cancelling);
+            let goes_on =
+                still_ours(cx, &ours, Lock::None)?.is_some_and(|(_, run)| !run.cancelling);
             Ok((goes_on, output::end(&mut cx.tx, ours.id)?))
         };
         let (goes_on, stored_bytes) = self.as_system(Access::Read, begun.org, check).await?;
@@ -157,9 +196,16 @@ impl Engine {
         }
 
         if unconfirmed.is_none() {
-            *unconfirmed = Piece::take(output).map(|piece| Arc::new(PlacedPiece { piece, start: stored_bytes }));
+            *unconfirmed = Piece::take(output).map(|piece| {
+                Arc::new(PlacedPiece {
+                    piece,
+                    start: stored_bytes,
+                })
+            });
         }
-        let Some(piece) = unconfirmed.clone() else { return Ok(()) };
+        let Some(piece) = unconfirmed.clone() else {
+            return Ok(());
+        };
         let ours = begun.run.clone();
         let store = move |cx: &mut Context| match still_ours(cx, &ours, Lock::Wait)? {
             Some(_) => piece.store(cx, ours.id),
@@ -181,7 +227,9 @@ impl Engine {
             if let Some(value) = self.logged_run(begun, attempt().await) {
                 return Some(value);
             }
-            give_up.run_until_cancelled(tokio::time::sleep(TICK)).await?;
+            give_up
+                .run_until_cancelled(tokio::time::sleep(TICK))
+                .await?;
         }
     }
 
@@ -191,14 +239,23 @@ impl Engine {
 }
 
 fn input(Begun { run, job, .. }: &Begun, entity: &Key) -> Input {
-    let variables = [("JOB", run.job.to_string()), ("RUN", run.id.to_string()), ("ATTEMPT", run.attempts.to_string())];
+    let variables = [
+        ("JOB", run.job.to_string()),
+        ("RUN", run.id.to_string()),
+        ("ATTEMPT", run.attempts.to_string()),
+    ];
     Input {
         entity: entity.clone(),
         owner: job.owner.clone(),
         depth: 0,
         name: format!("job/{}/{entity}", run.id),
-        payload: Data::of(&json!({ "job": run.job, "run": run.id, "slot": run.slot, "entity": entity })),
+        payload: Data::of(
+            &json!({ "job": run.job, "run": run.id, "slot": run.slot, "entity": entity }),
+        ),
         answer_kind: AnswerKind::Log,
-        variables: variables.into_iter().chain(run.slot.map(|slot| ("SLOT", slot.to_string()))).collect(),
+        variables: variables
+            .into_iter()
+            .chain(run.slot.map(|slot| ("SLOT", slot.to_string())))
+            .collect(),
     }
 }

@@ -24,11 +24,21 @@ pub fn run_now(cx: &mut Context, key: &Key) -> Result<Run> {
         if job.draft {
             return Err(Refusal::conflict("draft", "the job is a draft, and so never runs").into());
         }
-        let run = runs::add(&mut cx.tx, cx.org, &Run::new(key.clone(), None, Some(cx.key.clone()), cx.now))?;
+        let run = runs::add(
+            &mut cx.tx,
+            cx.org,
+            &Run::new(key.clone(), None, Some(cx.key.clone()), cx.now),
+        )?;
         let run = run.ok_or_else(|| Refusal::conflict("running", "the job is already running"))?;
         (agenda.current_run, agenda.wakes_at) = (Some(run), Some(cx.now));
         agenda.note_time(cx.now);
-        save(cx, key, &agenda, Change::new(Event::JobStarted).with("run", run)).map(|()| vec![run])
+        save(
+            cx,
+            key,
+            &agenda,
+            Change::new(Event::JobStarted).with("run", run),
+        )
+        .map(|()| vec![run])
     })?;
     let run = cx.run_of(key, created[0])?;
     cx.visible_part(job, run)
@@ -45,11 +55,24 @@ pub fn resume(cx: &mut Context, key: &Key) -> Result<()> {
 }
 
 fn set_paused(cx: &mut Context, key: &Key, paused: bool) -> Result<()> {
-    let (job, mut agenda) = if paused { lock(cx, key)? } else { lock_to_recover(cx, key)? };
+    let (job, mut agenda) = if paused {
+        lock(cx, key)?
+    } else {
+        lock_to_recover(cx, key)?
+    };
     if (agenda.paused, agenda.stopped) != (paused, false) {
         (agenda.paused, agenda.stopped) = (paused, false);
         agenda.restart(job, &job.recurrence(cx.office)?, cx.now);
-        save(cx, key, &agenda, Change::new(if paused { Event::JobPaused } else { Event::JobResumed }))?;
+        save(
+            cx,
+            key,
+            &agenda,
+            Change::new(if paused {
+                Event::JobPaused
+            } else {
+                Event::JobResumed
+            }),
+        )?;
     }
     Ok(())
 }
@@ -59,10 +82,18 @@ pub fn cancel(cx: &mut Context, key: &Key, id: Id) -> Result<Run> {
     let (job, agenda) = lock(cx, key)?;
     let mut run = cx.run_of(key, id)?;
     if run.ended_at.is_some() {
-        return Err(Refusal::conflict("finished", format!("the run is already {}", run.state)).into());
+        return Err(
+            Refusal::conflict("finished", format!("the run is already {}", run.state)).into(),
+        );
     }
     run.cancelling = true;
-    cx.record_in(job.entity(cx.office), None, &Change::new(Event::RunCancelled).with("job", key).with("run", id))?;
+    cx.record_in(
+        job.entity(cx.office),
+        None,
+        &Change::new(Event::RunCancelled)
+            .with("job", key)
+            .with("run", id),
+    )?;
     match run.state {
         RunState::Running => runs::save(&mut cx.tx, &run)?,
         _ => end(cx, agenda, &mut run, &Outcome::Stopped)?,
@@ -94,7 +125,10 @@ impl Context<'_> {
         if self.is(&[Role::Admin]) {
             return Ok(true);
         }
-        let has_its_entities = job.entities(self.office).iter().all(|entity| self.entities.contains(entity));
+        let has_its_entities = job
+            .entities(self.office)
+            .iter()
+            .all(|entity| self.entities.contains(entity));
         Ok(has_its_entities
             && self.is_alerted(Topic::DuelineJob, key)?
             && alerts::lasts(&mut self.tx, self.org, &Cause::JobFailed(key.clone()))?
@@ -105,5 +139,9 @@ impl Context<'_> {
 fn save(cx: &mut Context, key: &Key, agenda: &Agenda, change: Change) -> Result<()> {
     agendas::put(&mut cx.tx, cx.org, [(key, agenda)])?;
     cx.wakes.insert(Wake::Scheduler);
-    cx.record_in(cx.job(key)?.entity(cx.office), None, &change.with("job", key))
+    cx.record_in(
+        cx.job(key)?.entity(cx.office),
+        None,
+        &change.with("job", key),
+    )
 }

@@ -24,11 +24,17 @@ impl Context<'_> {
 
     /// For a run whose entities were not stored, returns its last one and those that the job would work through now.
     fn entities_of(&mut self, job: &Job, run: &Run) -> Result<Vec<Key>> {
-        let Some(last) = &run.entity else { return Ok(Vec::new()) };
+        let Some(last) = &run.entity else {
+            return Ok(Vec::new());
+        };
         if let Some(stored) = run_entities::get(&mut self.tx, run.id)? {
             return Ok(stored);
         }
-        let mut entities = if job.each_entity { job.entities(self.office) } else { Vec::new() };
+        let mut entities = if job.each_entity {
+            job.entities(self.office)
+        } else {
+            Vec::new()
+        };
         if !entities.contains(last) {
             entities.push(last.clone());
         }
@@ -43,7 +49,12 @@ impl Context<'_> {
 
     /// Returns whether a run is from before its job was moved here, and worked in none of the caller's entities.
     pub(super) fn is_foreign(&mut self, job: &Job, run: &Run) -> Result<bool> {
-        if job.each_entity || run.entity.as_ref().is_none_or(|last| self.entities.contains(last)) {
+        if job.each_entity
+            || run
+                .entity
+                .as_ref()
+                .is_none_or(|last| self.entities.contains(last))
+        {
             return Ok(false);
         }
         let entities = self.entities_of(job, run)?;
@@ -60,11 +71,21 @@ impl Context<'_> {
     pub(super) fn report_failure(&mut self, job: &Job, run: &Run) -> Result<()> {
         let entities = self.entities_of(job, run)?;
         let home = job.entity(self.office);
-        let title = format!("The job {} failed", self.office.name_of(Collection::Jobs, &run.job));
+        let title = format!(
+            "The job {} failed",
+            self.office.name_of(Collection::Jobs, &run.job)
+        );
         let told_in = |entity: &Key| {
             let seen = as_seen_from(std::slice::from_ref(entity), run.clone(), &entities);
-            let text = format!("Run {}: {}", run.id, seen.error.as_deref().unwrap_or_default());
-            (seen, Alert::new(Cause::JobFailed(run.job.clone()), &title, text).in_entity(entity))
+            let text = format!(
+                "Run {}: {}",
+                run.id,
+                seen.error.as_deref().unwrap_or_default()
+            );
+            (
+                seen,
+                Alert::new(Cause::JobFailed(run.job.clone()), &title, text).in_entity(entity),
+            )
         };
 
         let (seen, alert) = told_in(home);
@@ -77,8 +98,16 @@ impl Context<'_> {
             return self.raise(&alert);
         }
         let errors = errors_by_entity(run, &entities);
-        let (_, alert) = told_in(errors.iter().find_map(|(entity, _)| *entity).unwrap_or(home));
-        self.raise(&Alert { needs_entities: needed, ..alert })
+        let (_, alert) = told_in(
+            errors
+                .iter()
+                .find_map(|(entity, _)| *entity)
+                .unwrap_or(home),
+        );
+        self.raise(&Alert {
+            needs_entities: needed,
+            ..alert
+        })
     }
 }
 
@@ -87,14 +116,20 @@ fn as_seen_from(visible: &[Key], run: Run, entities: &[Key]) -> Run {
         return run;
     }
     let errors = errors_by_entity(&run, entities);
-    let own = errors.iter().filter(|(entity, _)| entity.is_some_and(|entity| visible.contains(entity)));
+    let own = errors
+        .iter()
+        .filter(|(entity, _)| entity.is_some_and(|entity| visible.contains(entity)));
     let mut lines: Vec<_> = own.map(|(_, line)| *line).collect();
     if lines.len() < errors.len() {
         lines.push("It failed in another entity.");
     }
     let error = (!lines.is_empty()).then(|| lines.join("\n"));
     let entity = run.entity.clone().filter(|entity| visible.contains(entity));
-    Run { entity, error, ..run }
+    Run {
+        entity,
+        error,
+        ..run
+    }
 }
 
 /// Pairs each line of a run's error with its entity. A run through several starts each one's error with its key, and
@@ -104,7 +139,10 @@ fn errors_by_entity<'a>(run: &'a Run, entities: &'a [Key]) -> Vec<(Option<&'a Ke
     let mut lines = Vec::new();
     for line in run.error.as_deref().unwrap_or_default().lines() {
         let prefix = line.split_once(": ").map(|(prefix, _)| prefix);
-        current = entities.iter().find(|entity| Some(entity.as_str()) == prefix).or(current);
+        current = entities
+            .iter()
+            .find(|entity| Some(entity.as_str()) == prefix)
+            .or(current);
         lines.push((current, line));
     }
     lines

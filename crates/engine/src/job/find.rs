@@ -58,12 +58,17 @@ pub struct PreviewTimes {
 impl<'a> Context<'a> {
     /// A job of the caller's entities.
     pub(super) fn job(&self, key: &Key) -> Result<&'a Job, Refusal> {
-        let job = self.office.jobs.get(key).filter(|job| self.entities.contains(job.entity(self.office)));
+        let job = self
+            .office
+            .jobs
+            .get(key)
+            .filter(|job| self.entities.contains(job.entity(self.office)));
         job.ok_or_else(|| Refusal::not_found(format!("job {key}")))
     }
 
     pub(super) fn agenda(&mut self, job: &Key, lock: Lock) -> Result<Agenda> {
-        agendas::get(&mut self.tx, self.org, job, lock)?.ok_or_else(|| Refusal::not_found(format!("job {job}")).into())
+        agendas::get(&mut self.tx, self.org, job, lock)?
+            .ok_or_else(|| Refusal::not_found(format!("job {job}")).into())
     }
 
     pub(super) fn run_of(&mut self, job: &Key, id: Id) -> Result<Run> {
@@ -73,13 +78,18 @@ impl<'a> Context<'a> {
 
     fn readable_job(&mut self, key: &Key) -> Result<&'a Job> {
         let job = self.job(key)?;
-        self.require_or_alerted(READERS, Topic::DuelineJob, key).map(|()| job)
+        self.require_or_alerted(READERS, Topic::DuelineJob, key)
+            .map(|()| job)
     }
 }
 
 pub(crate) fn status(cx: &mut Context, key: &Key, job: &Job) -> Result<JobStatus> {
     let agenda = cx.agenda(key, Lock::None)?;
-    let last = agenda.last_run.map(|id| runs::get(&mut cx.tx, cx.org, id)).transpose()?.flatten();
+    let last = agenda
+        .last_run
+        .map(|id| runs::get(&mut cx.tx, cx.org, id))
+        .transpose()?
+        .flatten();
     let mut status = agenda.status(job, last.as_ref());
     if let Some(last) = &last
         && cx.is_foreign(job, last)?
@@ -91,21 +101,40 @@ pub(crate) fn status(cx: &mut Context, key: &Key, job: &Job) -> Result<JobStatus
 
 pub fn get(cx: &mut Context, key: &Key) -> Result<JobView> {
     let job = cx.readable_job(key)?;
-    Ok(JobView { key: key.clone(), status: status(cx, key, job)?, job: job.clone() })
+    Ok(JobView {
+        key: key.clone(),
+        status: status(cx, key, job)?,
+        job: job.clone(),
+    })
 }
 
 /// Those of the caller's entities, by key.
 pub fn list(cx: &mut Context, paging: &Paging) -> Result<Page<JobView>> {
     cx.require(READERS)?;
-    let keys = cx.office.jobs.keys().filter(|key| Some(key.as_str()) > paging.after.as_deref() && cx.job(key).is_ok());
+    let keys = cx
+        .office
+        .jobs
+        .keys()
+        .filter(|key| Some(key.as_str()) > paging.after.as_deref() && cx.job(key).is_ok());
     let keys: Vec<_> = keys.take(paging.rows()?).collect();
-    Ok(paging.page(keys.into_iter().map(|key| get(cx, key)).collect::<Result<_>>()?, |job| job.key.clone())?)
+    Ok(paging.page(
+        keys.into_iter()
+            .map(|key| get(cx, key))
+            .collect::<Result<_>>()?,
+        |job| job.key.clone(),
+    )?)
 }
 
 /// The latest first.
 pub fn runs(cx: &mut Context, job: &Key, paging: &Paging) -> Result<Page<Run>> {
     let settings = cx.readable_job(job)?;
-    let runs = runs::list(&mut cx.tx, cx.org, job, paging.cursor()?.unwrap_or(Id(i64::MAX)), paging.rows()?)?;
+    let runs = runs::list(
+        &mut cx.tx,
+        cx.org,
+        job,
+        paging.cursor()?.unwrap_or(Id(i64::MAX)),
+        paging.rows()?,
+    )?;
     let page = paging.page(runs, |run| run.id)?;
 
     let mut data = Vec::new();
@@ -114,7 +143,10 @@ pub fn runs(cx: &mut Context, job: &Key, paging: &Paging) -> Result<Page<Run>> {
             data.push(cx.visible_part(settings, run)?);
         }
     }
-    Ok(Page { data, next: page.next })
+    Ok(Page {
+        data,
+        next: page.next,
+    })
 }
 
 pub fn run(cx: &mut Context, job: &Key, id: Id) -> Result<Run> {
@@ -138,19 +170,46 @@ pub fn output(cx: &mut Context, job: &Key, id: Id, from: u64) -> Result<RunOutpu
     let from = i64::try_from(from).unwrap_or(i64::MAX);
     let (bytes, end) = stored_output::read(&mut cx.tx, id, from)?;
     // The rest of a letter may be yet to come.
-    let unfinished = if ended { 0 } else { bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len()) };
+    let unfinished = if ended {
+        0
+    } else {
+        bytes
+            .utf8_chunks()
+            .last()
+            .map_or(0, |chunk| chunk.invalid().len())
+    };
     let text = String::from_utf8_lossy(&bytes[..bytes.len() - unfinished]).into_owned();
-    Ok(RunOutput { text, dropped: (end - bytes.len() as i64 - from).max(0), next: end - unfinished as i64, ended })
+    Ok(RunOutput {
+        text,
+        dropped: (end - bytes.len() as i64 - from).max(0),
+        next: end - unfinished as i64,
+        ended,
+    })
 }
 
 /// By the active entity's zone and calendar, where the schedule names none.
-pub fn preview(cx: &mut Context, Preview { schedule, after, count }: &Preview) -> Result<PreviewTimes> {
-    let recurrence =
-        cx.office.recurrence(schedule, cx.entity).and_then(|recurrence| must_fire(&recurrence).map(|()| recurrence));
+pub fn preview(
+    cx: &mut Context,
+    Preview {
+        schedule,
+        after,
+        count,
+    }: &Preview,
+) -> Result<PreviewTimes> {
+    let recurrence = cx
+        .office
+        .recurrence(schedule, cx.entity)
+        .and_then(|recurrence| must_fire(&recurrence).map(|()| recurrence));
     let recurrence = recurrence.map_err(|refusal| refusal.under("schedule"))?;
     let count = Some(count.unwrap_or(10)).filter(|count| (1..=PAGE_ROWS).contains(count));
-    let count = count.ok_or_else(|| Refusal::invalid("count", format!("must be from 1 to {PAGE_ROWS}")))?;
-    let times =
-        recurrence.slots_after(after.map_or(cx.now, |after| after.start(&recurrence.zone))).take(count).collect();
-    Ok(PreviewTimes { times, words: recurrence.to_string() })
+    let count =
+        count.ok_or_else(|| Refusal::invalid("count", format!("must be from 1 to {PAGE_ROWS}")))?;
+    let times = recurrence
+        .slots_after(after.map_or(cx.now, |after| after.start(&recurrence.zone)))
+        .take(count)
+        .collect();
+    Ok(PreviewTimes {
+        times,
+        words: recurrence.to_string(),
+    })
 }

@@ -16,7 +16,12 @@ use crate::{Context, Result};
 pub(crate) const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(2);
 
 /// Records the slots that were missed, and returns a new run for the one that is due. The agenda must be locked.
-pub(super) fn take_slots(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Result<Option<Run>> {
+pub(super) fn take_slots(
+    cx: &mut Context,
+    key: &Key,
+    job: &Job,
+    agenda: &mut Agenda,
+) -> Result<Option<Run>> {
     let recurrence = job.recurrence(cx.office)?;
     let taken = runs::slots_from(&mut cx.tx, cx.org, key, agenda.next_slot.unwrap_or(cx.now))?;
     let due = agenda.take_due(job, &recurrence, cx.now);
@@ -25,7 +30,9 @@ pub(super) fn take_slots(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Ag
     if let Some(missed) = due.missed {
         record_skips(cx, key, &recurrence, missed.first, missed.last)?;
     }
-    let Some(slot) = due.slot else { return Ok(None) };
+    let Some(slot) = due.slot else {
+        return Ok(None);
+    };
     let run = Run::new(key.clone(), Some(slot), None, cx.now);
     let id = runs::add(&mut cx.tx, cx.org, &run)?;
     Ok(id.map(|id| Run { id, ..run }))
@@ -50,10 +57,20 @@ pub(crate) fn follow_clock_back(cx: &mut Context) -> Result<()> {
             record_skips(cx, key, &recurrence, first, cx.now)?;
         }
     }
-    agendas::put(&mut cx.tx, cx.org, ahead.iter().map(|(key, agenda)| (key, agenda)))
+    agendas::put(
+        &mut cx.tx,
+        cx.org,
+        ahead.iter().map(|(key, agenda)| (key, agenda)),
+    )
 }
 
-fn record_skips(cx: &mut Context, key: &Key, recurrence: &Recurrence, from: Timestamp, until: Timestamp) -> Result<()> {
+fn record_skips(
+    cx: &mut Context,
+    key: &Key,
+    recurrence: &Recurrence,
+    from: Timestamp,
+    until: Timestamp,
+) -> Result<()> {
     let taken = runs::slots_from(&mut cx.tx, cx.org, key, from)?;
     for missed in Missed::between(recurrence, from, until, &taken) {
         runs::add(&mut cx.tx, cx.org, &Run::skip(key.clone(), missed, cx.now))?;

@@ -29,7 +29,9 @@ pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<Begun
     let (mut due, mut begun) = (agendas::due(&mut cx.tx, cx.org, cx.now, room)?, Vec::new());
     for (key, agenda) in &mut due {
         let job = cx.job(key)?;
-        let Some(mut run) = next_run(cx, key, job, agenda)? else { continue };
+        let Some(mut run) = next_run(cx, key, job, agenda)? else {
+            continue;
+        };
         let mut entities = job.entities(cx.office);
         entities.retain(|entity| !job.each_entity || Some(entity) >= run.entity.as_ref());
         run.begin(cx.node.id, &cx.node.config.node, cx.now);
@@ -45,7 +47,11 @@ pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<Begun
             entities,
         });
     }
-    agendas::put(&mut cx.tx, cx.org, due.iter().map(|(key, agenda)| (key, agenda)))?;
+    agendas::put(
+        &mut cx.tx,
+        cx.org,
+        due.iter().map(|(key, agenda)| (key, agenda)),
+    )?;
     Ok((!due.is_empty()).then_some(begun))
 }
 
@@ -54,7 +60,11 @@ fn next_run(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Resu
     if let Some(id) = agenda.current_run {
         let recurrence = job.recurrence(cx.office)?;
         let run = cx.run_of(key, id)?;
-        let start = if run.slot.is_some() { recurrence.first_start(cx.now) } else { cx.now };
+        let start = if run.slot.is_some() {
+            recurrence.first_start(cx.now)
+        } else {
+            cx.now
+        };
         agenda.wakes_at = Some(start);
         return Ok((start <= cx.now).then_some(run));
     }
@@ -62,13 +72,22 @@ fn next_run(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Resu
 }
 
 /// Locks a run that this node began, unless it has been taken from it.
-pub(super) fn still_ours(cx: &mut Context, begun: &Run, lock: Lock) -> Result<Option<(Agenda, Run)>> {
+pub(super) fn still_ours(
+    cx: &mut Context,
+    begun: &Run,
+    lock: Lock,
+) -> Result<Option<(Agenda, Run)>> {
     let agenda = agendas::get(&mut cx.tx, cx.org, &begun.job, lock)?;
     Ok(agenda.zip(runs::get(&mut cx.tx, cx.org, begun.id)?.filter(|run| run.is_still(begun))))
 }
 
 /// Takes the locked agenda of the run's job.
-pub(super) fn end(cx: &mut Context, mut agenda: Agenda, run: &mut Run, outcome: &Outcome) -> Result<()> {
+pub(super) fn end(
+    cx: &mut Context,
+    mut agenda: Agenda,
+    run: &mut Run,
+    outcome: &Outcome,
+) -> Result<()> {
     let (job, cause) = (cx.job(&run.job)?, Cause::JobFailed(run.job.clone()));
     run.end(outcome, cx.now);
     runs::save(&mut cx.tx, run)?;
@@ -78,7 +97,12 @@ pub(super) fn end(cx: &mut Context, mut agenda: Agenda, run: &mut Run, outcome: 
     }
     agenda.note_time(cx.now);
     agendas::put(&mut cx.tx, cx.org, [(&run.job, &agenda)])?;
-    cx.wakes.extend(agenda.wakes_at.filter(|at| *at <= cx.now).map(|_| Wake::Scheduler));
+    cx.wakes.extend(
+        agenda
+            .wakes_at
+            .filter(|at| *at <= cx.now)
+            .map(|_| Wake::Scheduler),
+    );
     if run.state.is_failure() {
         cx.report_failure(job, run)
     } else {

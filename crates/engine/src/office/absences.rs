@@ -22,11 +22,20 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
     let absence = checked_absence(cx, new)?;
     let created = cx.once(|cx| {
         let id = stored::add(&mut cx.tx, cx.org, &absence)?;
-        cx.record(&Change::new(Event::AbsenceRecorded).with("absence", Absence { id, ..absence.clone() }))?;
+        cx.record(&Change::new(Event::AbsenceRecorded).with(
+            "absence",
+            Absence {
+                id,
+                ..absence.clone()
+            },
+        ))?;
         Ok(vec![id])
     })?;
     cx.wakes_manager = true;
-    Ok(Absence { id: created[0], ..absence })
+    Ok(Absence {
+        id: created[0],
+        ..absence
+    })
 }
 
 pub(crate) fn checked_absence(cx: &Context, new: &NewAbsence) -> Result<Absence, Refusal> {
@@ -35,12 +44,19 @@ pub(crate) fn checked_absence(cx: &Context, new: &NewAbsence) -> Result<Absence,
     if !cx.works_with(&user) {
         return Err(Refusal::invalid("user", format!("unknown user \"{user}\"")));
     }
-    let absence = Absence { id: Id(0), user, from: new.from, until: new.until, substitute: new.substitute.clone() };
+    let absence = Absence {
+        id: Id(0),
+        user,
+        from: new.from,
+        until: new.until,
+        substitute: new.substitute.clone(),
+    };
     absence.check(cx.office).map(|()| absence)
 }
 
 pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
-    let absence = stored::get(&mut cx.tx, cx.org, id)?.filter(|absence| cx.works_with(&absence.user));
+    let absence =
+        stored::get(&mut cx.tx, cx.org, id)?.filter(|absence| cx.works_with(&absence.user));
     let absence = absence.ok_or_else(|| Refusal::not_found(format!("absence {id}")))?;
     may_change(cx, &absence.user)?;
     stored::remove(&mut cx.tx, id)?;
@@ -49,11 +65,19 @@ pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
 }
 
 /// Those of the caller's colleagues that haven't ended, in the order in which they were recorded.
-pub fn absences(cx: &mut Context, filter: &AbsenceFilter, paging: &Paging) -> Result<Page<Absence>> {
+pub fn absences(
+    cx: &mut Context,
+    filter: &AbsenceFilter,
+    paging: &Paging,
+) -> Result<Page<Absence>> {
     let after = paging.cursor()?.unwrap_or(Id(0));
     let mut absences = cx.absences()?;
     absences.retain(|absence| {
-        let wanted = absence.id > after && filter.user.as_ref().is_none_or(|user| *user == absence.user);
+        let wanted = absence.id > after
+            && filter
+                .user
+                .as_ref()
+                .is_none_or(|user| *user == absence.user);
         wanted && cx.works_with(&absence.user) && absence.period(cx.office).end > cx.now
     });
     absences.sort_by_key(|absence| absence.id);
@@ -61,13 +85,20 @@ pub fn absences(cx: &mut Context, filter: &AbsenceFilter, paging: &Paging) -> Re
 }
 
 fn may_change(cx: &Context, user: &Key) -> Result<(), Refusal> {
-    cx.require(if user == cx.key { &[Role::Clerk, Role::Lead, Role::Admin] } else { &[Role::Lead, Role::Admin] })
+    cx.require(if user == cx.key {
+        &[Role::Clerk, Role::Lead, Role::Admin]
+    } else {
+        &[Role::Lead, Role::Admin]
+    })
 }
 
 impl Context<'_> {
     /// Whether a user works for one of the entities that the call covers.
     pub fn works_with(&self, user: &Key) -> bool {
-        self.office.users.get(user).is_some_and(|user| user.works_for_any(self.entities))
+        self.office
+            .users
+            .get(user)
+            .is_some_and(|user| user.works_for_any(self.entities))
     }
 
     pub(crate) fn absences(&mut self) -> Result<Vec<Absence>> {
@@ -83,6 +114,10 @@ impl Context<'_> {
 
     /// One for each of the office's users, in their order.
     pub(crate) fn capacities(&mut self) -> Result<Vec<Capacity>> {
-        Ok(Capacity::of_everyone(self.office, &self.absences()?, self.now))
+        Ok(Capacity::of_everyone(
+            self.office,
+            &self.absences()?,
+            self.now,
+        ))
     }
 }

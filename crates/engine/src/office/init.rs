@@ -31,9 +31,16 @@ impl Founding {
         let mut settings = Settings::from_records(&records_of_document(document)?)?;
         settings.stamp_jobs(None, entities.first());
         Office::new(settings.clone()).check()?;
-        let admin = (!settings.users.values().any(|user| user.is_enabled_as(Role::Admin))).then_some(admin);
+        let admin = (!settings
+            .users
+            .values()
+            .any(|user| user.is_enabled_as(Role::Admin)))
+        .then_some(admin);
         if let Some(admin) = &admin
-            && settings.users.insert(admin.clone(), User::new(Role::Admin, entities.to_vec())).is_some()
+            && settings
+                .users
+                .insert(admin.clone(), User::new(Role::Admin, entities.to_vec()))
+                .is_some()
         {
             let cause = "is not an enabled admin, and nobody else is; make them one, or name another with --admin";
             return Err(Refusal::invalid(format!("users.{admin}"), cause));
@@ -60,16 +67,34 @@ impl Engine {
         let first_entity = founding.first_entity.clone();
         let found = move |node: &crate::engine::Node, tx: &mut Tx| {
             let key = &office.organisation.key;
-            let exists =
-                || Refusal::conflict("exists", format!("the organisation {key} already exists; change it with apply"));
-            let org = organisations::add(tx, key, first_entity.as_ref(), rand::random(), &rand::random::<[u8; 32]>())
-                .map_err(|error| if matches!(error, Error::Duplicate) { exists().into() } else { error })?;
+            let exists = || {
+                Refusal::conflict(
+                    "exists",
+                    format!("the organisation {key} already exists; change it with apply"),
+                )
+            };
+            let org = organisations::add(
+                tx,
+                key,
+                first_entity.as_ref(),
+                rand::random(),
+                &rand::random::<[u8; 32]>(),
+            )
+            .map_err(|error| {
+                if matches!(error, Error::Duplicate) {
+                    exists().into()
+                } else {
+                    error
+                }
+            })?;
             let operator = User::new(Role::Admin, office.entities.keys().cloned().collect());
             Context::new(tx, node, org, &office, &Identity::system(&operator), now).run(|cx| {
                 let revision = Revision::between(&Records::new(), office.clone());
                 revision.check_against_store(cx)?;
                 revision.store(cx, None)?;
-                login.iter().try_for_each(|(admin, hash)| accounts::set_password(&mut cx.tx, admin, hash, true))
+                login.iter().try_for_each(|(admin, hash)| {
+                    accounts::set_password(&mut cx.tx, admin, hash, true)
+                })
             })
         };
         self.transact(Access::WriteAlone, found).await
@@ -84,6 +109,8 @@ impl Context<'_> {
         }
         let first = organisations::first_entity(&mut self.tx, self.org)?;
         let first = first.filter(|entity| self.office.entities.contains_key(entity));
-        Ok(first.or_else(|| self.office.entities.keys().next().cloned()).expect("an organisation has an entity"))
+        Ok(first
+            .or_else(|| self.office.entities.keys().next().cloned())
+            .expect("an organisation has an entity"))
     }
 }

@@ -11,4 +11,6 @@ pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
 pub use apply::{Applied, ApplyOptions};
 pub use init::Founding;
 pub(crate) use revision::Revision;
-pub use settings::{NO_VERSION, Saved, Setting, SettingVersion, pending, setting, settings, versions};
+pub use settings::{
+    NO_VERSION, Saved, Setting, SettingVersion, pending, setting, settings, versions,
+};

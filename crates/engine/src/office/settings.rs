@@ -75,34 +75,63 @@ fn envelope(collection: Collection) -> impl Iterator<Item = String> {
         Collection::Queues => Some(crate::queue::QueueStatus::schema()),
         _ => None,
     };
-    let fields = status
-        .and_then(|schema| if let RefOr::T(Schema::Object(object)) = schema { Some(object.properties) } else { None });
-    fields.into_iter().flatten().map(|(name, _)| name).chain(["deadlines_recomputed", "locked_by"].map(str::to_owned))
+    let fields = status.and_then(|schema| {
+        if let RefOr::T(Schema::Object(object)) = schema {
+            Some(object.properties)
+        } else {
+            None
+        }
+    });
+    fields
+        .into_iter()
+        .flatten()
+        .map(|(name, _)| name)
+        .chain(["deadlines_recomputed", "locked_by"].map(str::to_owned))
 }
 
 impl Setting {
     fn of(
         cx: &mut Context,
-        stored::Setting { address, version, body }: stored::Setting,
+        stored::Setting {
+            address,
+            version,
+            body,
+        }: stored::Setting,
         locks: &BTreeMap<Address, Id>,
     ) -> Result<Self> {
         let status = match (address.collection, &address.key) {
-            (Collection::Jobs, Some(key)) => Some(json!(crate::job::status(cx, key, &cx.office.jobs[key])?)),
-            (Collection::Queues, Some(key)) => Some(json!(crate::queue::status(cx, &Line::Queue(key.clone()))?)),
+            (Collection::Jobs, Some(key)) => {
+                Some(json!(crate::job::status(cx, key, &cx.office.jobs[key])?))
+            }
+            (Collection::Queues, Some(key)) => {
+                Some(json!(crate::queue::status(cx, &Line::Queue(key.clone()))?))
+            }
             _ => None,
         };
-        Ok(Self { locked_by: locks.get(&address).copied(), key: address.key, version, body, status })
+        Ok(Self {
+            locked_by: locks.get(&address).copied(),
+            key: address.key,
+            version,
+            body,
+            status,
+        })
     }
 }
 
 impl Context<'_> {
     /// Whether a record is the organisation's, or that of one of the caller's entities.
     pub(super) fn sees(&self, address: &Address) -> bool {
-        self.office.entity_at(address).is_none_or(|entity| self.entities.contains(entity))
+        self.office
+            .entity_at(address)
+            .is_none_or(|entity| self.entities.contains(entity))
     }
 
     fn must_see(&self, address: &Address) -> Result<(), Refusal> {
-        if self.sees(address) { Ok(()) } else { Err(Refusal::not_found(address)) }
+        if self.sees(address) {
+            Ok(())
+        } else {
+            Err(Refusal::not_found(address))
+        }
     }
 }
 
@@ -111,41 +140,86 @@ pub fn setting(cx: &mut Context, address: &Address) -> Result<Setting> {
     if *address != Address::keyed(Collection::Users, cx.key.clone()) {
         may_read(cx, address.collection)?;
     }
-    let setting = stored::get(&mut cx.tx, cx.org, address)?.ok_or_else(|| Refusal::not_found(address))?;
+    let setting =
+        stored::get(&mut cx.tx, cx.org, address)?.ok_or_else(|| Refusal::not_found(address))?;
     let locks = locks(cx)?;
     Setting::of(cx, setting, &locks)
 }
 
 /// The latest first. A record that was removed keeps them.
-pub fn versions(cx: &mut Context, address: &Address, paging: &Paging) -> Result<Page<SettingVersion>> {
+pub fn versions(
+    cx: &mut Context,
+    address: &Address,
+    paging: &Paging,
+) -> Result<Page<SettingVersion>> {
     cx.must_see(address)?;
     may_read(cx, address.collection)?;
-    let rows = stored::versions(&mut cx.tx, cx.org, address, paging.cursor()?.unwrap_or(i64::MAX), paging.rows()?)?;
+    let rows = stored::versions(
+        &mut cx.tx,
+        cx.org,
+        address,
+        paging.cursor()?.unwrap_or(i64::MAX),
+        paging.rows()?,
+    )?;
     // A removed job has no entity, but each of its versions has.
     let was_ours = |body: &Value| {
-        address.collection != Collection::Jobs || cx.entities.iter().any(|entity| body["entity"] == entity.as_str())
+        address.collection != Collection::Jobs
+            || cx
+                .entities
+                .iter()
+                .any(|entity| body["entity"] == entity.as_str())
     };
-    let rows: Vec<_> = rows.into_iter().filter(|row| row.body.as_ref().is_none_or(was_ours)).collect();
+    let rows: Vec<_> = rows
+        .into_iter()
+        .filter(|row| row.body.as_ref().is_none_or(was_ours))
+        .collect();
     if rows.iter().all(|row| row.body.is_none()) && paging.after.is_none() {
         return Err(Refusal::not_found(address).into());
     }
-    let view =
-        |stored::Version { version, at, by, signed_by, body }| SettingVersion { version, at, by, signed_by, body };
+    let view = |stored::Version {
+                    version,
+                    at,
+                    by,
+                    signed_by,
+                    body,
+                }| SettingVersion {
+        version,
+        at,
+        by,
+        signed_by,
+        body,
+    };
     Ok(paging.page(rows, |row| row.version)?.map(view))
 }
 
-pub fn settings(cx: &mut Context, collection: Collection, paging: &Paging) -> Result<Page<Setting>> {
+pub fn settings(
+    cx: &mut Context,
+    collection: Collection,
+    paging: &Paging,
+) -> Result<Page<Setting>> {
     may_read(cx, collection)?;
     let (mut rows, mut after) = (Vec::new(), paging.after.clone().unwrap_or_default());
     while rows.len() < paging.rows()? {
         let more = stored::list(&mut cx.tx, cx.org, collection, &after, paging.rows()?)?;
-        let Some(last) = more.last().and_then(|last| last.address.key.as_ref()) else { break };
+        let Some(last) = more.last().and_then(|last| last.address.key.as_ref()) else {
+            break;
+        };
         after = last.to_string();
         rows.extend(more.into_iter().filter(|row| cx.sees(&row.address)));
     }
-    let (Page { data, next }, locks) =
-        (paging.page(rows, |row| row.address.key.as_deref().unwrap_or("").to_owned())?, locks(cx)?);
-    Ok(Page { data: data.into_iter().map(|row| Setting::of(cx, row, &locks)).collect::<Result<_>>()?, next })
+    let (Page { data, next }, locks) = (
+        paging.page(rows, |row| {
+            row.address.key.as_deref().unwrap_or("").to_owned()
+        })?,
+        locks(cx)?,
+    );
+    Ok(Page {
+        data: data
+            .into_iter()
+            .map(|row| Setting::of(cx, row, &locks))
+            .collect::<Result<_>>()?,
+        next,
+    })
 }
 
 /// People's rights and limits are not for everyone to see, and nor are steps, which may hold secrets.
@@ -153,9 +227,10 @@ fn may_read(cx: &Context, collection: Collection) -> Result<(), Refusal> {
     match collection {
         Collection::Users => cx.require(&[Role::Admin, Role::Auditor, Role::Lead]),
         Collection::Jobs => cx.require(crate::job::READERS),
-        Collection::Queues | Collection::Requestors | Collection::Managers | Collection::Triggers => {
-            cx.require(crate::queue::READERS)
-        }
+        Collection::Queues
+        | Collection::Requestors
+        | Collection::Managers
+        | Collection::Triggers => cx.require(crate::queue::READERS),
         _ => Ok(()),
     }
 }
@@ -175,7 +250,9 @@ impl Engine {
             let mut wanted = cx.office.to_records();
             wanted.insert(address.clone(), body.clone());
             let revision = Revision::to(cx, &wanted).map_err(|error| seen_from(&address, error))?;
-            revision.check_reach(cx).map_err(|refusal| seen_from(&address, refusal.into()))?;
+            revision
+                .check_reach(cx)
+                .map_err(|refusal| seen_from(&address, refusal.into()))?;
             Ok(match revision.submit(cx, false)? {
                 Some(release) => Submitted::waiting(release, None),
                 None => Submitted::Done(!existed),
@@ -200,16 +277,29 @@ impl Engine {
         let remove = move |cx: &mut Context| {
             let mut wanted = cx.office.to_records();
             cx.must_see(&address)?;
-            wanted.remove(&address).ok_or_else(|| Refusal::not_found(&address))?;
+            wanted
+                .remove(&address)
+                .ok_or_else(|| Refusal::not_found(&address))?;
             check_version(cx, &address, expected)?;
             let revision = Revision::to(cx, &wanted).map_err(|error| match error {
                 crate::Error::Refused(refusal) if refusal.ground == Ground::Invalid => {
-                    let message = format!("{address} can't be removed, because of {}", refusal.message);
-                    Refusal { ground: Ground::Conflict, code: "in-use", message, ..refusal }.into()
+                    let message =
+                        format!("{address} can't be removed, because of {}", refusal.message);
+                    Refusal {
+                        ground: Ground::Conflict,
+                        code: "in-use",
+                        message,
+                        ..refusal
+                    }
+                    .into()
                 }
                 other => other,
             });
-            Ok(revision?.submit(cx, false)?.map_or(Submitted::Done(()), |release| Submitted::waiting(release, None)))
+            Ok(revision?
+                .submit(cx, false)?
+                .map_or(Submitted::Done(()), |release| {
+                    Submitted::waiting(release, None)
+                }))
         };
         Ok(self.revise(caller, remove).await?.0)
     }
@@ -217,14 +307,24 @@ impl Engine {
 
 /// Removes the fields that an answer adds to a record, and gives the version among them.
 fn take_envelope(address: &Address, body: &mut Value) -> Result<Option<i64>, Refusal> {
-    let Some(fields) = body.as_object_mut() else { return Ok(None) };
+    let Some(fields) = body.as_object_mut() else {
+        return Ok(None);
+    };
     envelope(address.collection).for_each(|field| drop(fields.remove(&field)));
-    if address.key.as_ref().is_some_and(|key| fields.remove("key").is_some_and(|given| given != key.as_str())) {
+    if address.key.as_ref().is_some_and(|key| {
+        fields
+            .remove("key")
+            .is_some_and(|given| given != key.as_str())
+    }) {
         return Err(Refusal::invalid("key", "differs from the one in the path"));
     }
     fields
         .remove("version")
-        .map(|version| version.as_i64().ok_or_else(|| Refusal::invalid("version", "must be a number")))
+        .map(|version| {
+            version
+                .as_i64()
+                .ok_or_else(|| Refusal::invalid("version", "must be a number"))
+        })
         .transpose()
 }
 
@@ -245,7 +345,11 @@ fn seen_from(address: &Address, mut error: crate::Error) -> crate::Error {
     if let crate::Error::Refused(refusal) = &mut error {
         let prefix = format!("{address}.");
         for problem in &mut refusal.problems {
-            problem.field = problem.field.strip_prefix(&prefix).unwrap_or(&problem.field).to_owned();
+            problem.field = problem
+                .field
+                .strip_prefix(&prefix)
+                .unwrap_or(&problem.field)
+                .to_owned();
         }
     }
     error
@@ -255,6 +359,12 @@ fn seen_from(address: &Address, mut error: crate::Error) -> crate::Error {
 pub fn pending(cx: &mut Context) -> Result<Vec<Release>> {
     cx.require(&[Role::Admin, Role::Auditor])?;
     let proposals = dueline_store::release::proposals::all(&mut cx.tx, cx.org)?;
-    let releases = proposals.into_iter().map(|(id, _)| cx.release(id)).collect::<Result<Vec<_>>>()?;
-    Ok(releases.into_iter().filter(|release| cx.entities.contains(&release.entity)).collect())
+    let releases = proposals
+        .into_iter()
+        .map(|(id, _)| cx.release(id))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(releases
+        .into_iter()
+        .filter(|release| cx.entities.contains(&release.entity))
+        .collect())
 }

@@ -17,20 +17,30 @@ pub(super) fn raise(cx: &mut Context, queue: &Key, changed: &[(&Turn, &Report)])
     let name = cx.office.name_of(Collection::Queues, queue);
     let mut raised = BTreeSet::new();
     let mut raise_once = |cx: &mut Context, alert: &Alert| {
-        if raised.insert(alert.cause.clone()) { cx.raise(alert) } else { Ok(()) }
+        if raised.insert(alert.cause.clone()) {
+            cx.raise(alert)
+        } else {
+            Ok(())
+        }
     };
 
-    let overdue = changed.iter().filter(|(_, report)| matches!(report, Report::Overran));
+    let overdue = changed
+        .iter()
+        .filter(|(_, report)| matches!(report, Report::Overran));
     for request in requests::get(&mut cx.tx, overdue.map(|(turn, _)| turn.request), false)? {
         let cause = Cause::OverdueIn(queue.clone(), request.entity.clone());
         let title = format!("A check-out in the queue {name} has passed its limit");
         let limit = cx.office.queues[queue].checkout_limit;
-        let text =
-            format!("Request {} was checked out for longer than {limit}. Its worker may be stuck or gone.", request.id);
+        let text = format!(
+            "Request {} was checked out for longer than {limit}. Its worker may be stuck or gone.",
+            request.id
+        );
         raise_once(cx, &about(&request, Alert::new(cause, title, text)))?;
     }
 
-    let dead = changed.iter().filter(|(turn, _)| turn.state == RequestState::Dead);
+    let dead = changed
+        .iter()
+        .filter(|(turn, _)| turn.state == RequestState::Dead);
     for request in requests::get(&mut cx.tx, dead.map(|(turn, _)| turn.request), false)? {
         let alert = about_death(cx, queue, &request);
         raise_once(cx, &alert)?;
@@ -51,9 +61,15 @@ pub(crate) fn raise_for_each_entity(cx: &mut Context, queue: &Key, stock: &Stock
 
 fn about_death(cx: &Context, queue: &Key, request: &Request) -> Alert {
     let cause = Cause::DeadIn(queue.clone(), request.entity.clone());
-    let title = format!("A request in the queue {} has died", cx.office.name_of(Collection::Queues, queue));
+    let title = format!(
+        "A request in the queue {} has died",
+        cx.office.name_of(Collection::Queues, queue)
+    );
     let error = request.errors.last().map_or("", |last| &last.error);
-    about(request, Alert::new(cause, title, format!("Request {}: {error}", request.id)))
+    about(
+        request,
+        Alert::new(cause, title, format!("Request {}: {error}", request.id)),
+    )
 }
 
 /// An open request can be handled from any entity, so its alert may go to another if its sender's has nobody.
@@ -68,7 +84,11 @@ fn about(request: &Request, alert: Alert) -> Alert {
 pub(super) fn clear_dead(cx: &mut Context, queue: &Key, stock: &Stock) -> Result<()> {
     let mut ended = Vec::new();
     for entity in cx.office.entities.keys() {
-        if stock.visible_counts(Visibility::Entities(std::slice::from_ref(entity))).dead == 0 {
+        if stock
+            .visible_counts(Visibility::Entities(std::slice::from_ref(entity)))
+            .dead
+            == 0
+        {
             ended.push(Cause::DeadIn(queue.clone(), entity.clone()));
         }
     }

@@ -75,8 +75,18 @@ impl Engine {
     }
 
     /// All or none.
-    pub async fn enqueue_all(&self, caller: Caller, queue: Key, new: Entries<NewRequest>) -> Result<Vec<Enqueued>> {
-        self.send(caller, queue, new.into_checked("requests", NewRequest::check)).await
+    pub async fn enqueue_all(
+        &self,
+        caller: Caller,
+        queue: Key,
+        new: Entries<NewRequest>,
+    ) -> Result<Vec<Enqueued>> {
+        self.send(
+            caller,
+            queue,
+            new.into_checked("requests", NewRequest::check),
+        )
+        .await
     }
 
     async fn send(
@@ -87,16 +97,40 @@ impl Engine {
     ) -> Result<Vec<Enqueued>> {
         let caller = caller.even_as_requestor();
         if caller.idempotency.is_none() {
-            return Ok(self.ask(caller, queue, checked.map(Ask::Send), std::time::Duration::ZERO).await?.enqueued);
+            return Ok(self
+                .ask(
+                    caller,
+                    queue,
+                    checked.map(Ask::Send),
+                    std::time::Duration::ZERO,
+                )
+                .await?
+                .enqueued);
         }
         let once = move |cx: &mut Context| {
             let (pass, line, mut first) = (Pass::of(cx), Line::Queue(queue.clone()), None);
             pass.may_send(cx.office, &queue)?;
-            let new: Vec<_> = checked.as_ref().map_err(Clone::clone)?.iter().map(|new| (&pass.origin, new)).collect();
+            let new: Vec<_> = checked
+                .as_ref()
+                .map_err(Clone::clone)?
+                .iter()
+                .map(|new| (&pass.origin, new))
+                .collect();
             let ids = cx.once(|cx| {
-                Ok(first.insert(cx.at_desk(&line, |desk| desk.enqueue(&new))?).iter().map(|added| added.id).collect())
+                Ok(first
+                    .insert(cx.at_desk(&line, |desk| desk.enqueue(&new))?)
+                    .iter()
+                    .map(|added| added.id)
+                    .collect())
             })?;
-            Ok(first.unwrap_or_else(|| ids.into_iter().map(|id| Enqueued { id, duplicate: false }).collect()))
+            Ok(first.unwrap_or_else(|| {
+                ids.into_iter()
+                    .map(|id| Enqueued {
+                        id,
+                        duplicate: false,
+                    })
+                    .collect()
+            }))
         };
         self.write(&caller, once).await
     }
@@ -105,12 +139,20 @@ impl Engine {
         &self,
         caller: Caller,
         queue: Key,
-        Checkout { max, wait, complete }: Checkout,
+        Checkout {
+            max,
+            wait,
+            complete,
+        }: Checkout,
     ) -> Result<Handout> {
         let (wanted, wait) = (max.unwrap_or(1), wait.unwrap_or(Duration::ZERO));
         let ask = match () {
-            () if !(1..=BULK_ENTRIES).contains(&wanted) => Err(Refusal::invalid("max", "must be from 1 to 10,000")),
-            () if wait.seconds() > CHECKOUT_WAIT_SECONDS => Err(Refusal::invalid("wait", "must be at most 60s")),
+            () if !(1..=BULK_ENTRIES).contains(&wanted) => {
+                Err(Refusal::invalid("max", "must be from 1 to 10,000"))
+            }
+            () if wait.seconds() > CHECKOUT_WAIT_SECONDS => {
+                Err(Refusal::invalid("wait", "must be at most 60s"))
+            }
             () => Ask::work("complete", complete, Report::Done(None), wanted),
         };
         Ok(self.ask(caller, queue, ask, wait.unsigned()).await?.handout)
@@ -124,15 +166,26 @@ impl Engine {
     ) -> Result<Stale> {
         let size = result.as_ref().map_or(0, |result| result.as_str().len()) * leases.len();
         let checked = match result.as_ref() {
-            Some(_) if size > BULK_BYTES => {
-                Err(Refusal::too_large("result", "is larger than the limit of 32 MiB for all the leases together"))
-            }
+            Some(_) if size > BULK_BYTES => Err(Refusal::too_large(
+                "result",
+                "is larger than the limit of 32 MiB for all the leases together",
+            )),
             result => result.map_or(Ok(()), |result| result.check_as("result")),
         };
-        self.report(caller, queue, checked.and_then(|()| Ask::work("leases", leases, Report::Done(result), 0))).await
+        self.report(
+            caller,
+            queue,
+            checked.and_then(|()| Ask::work("leases", leases, Report::Done(result), 0)),
+        )
+        .await
     }
 
-    pub async fn fail_requests(&self, caller: Caller, queue: Key, Failure { leases, error }: Failure) -> Result<Stale> {
+    pub async fn fail_requests(
+        &self,
+        caller: Caller,
+        queue: Key,
+        Failure { leases, error }: Failure,
+    ) -> Result<Stale> {
         self.report(
             caller,
             queue,
@@ -146,11 +199,27 @@ impl Engine {
         .await
     }
 
-    pub async fn extend_requests(&self, caller: Caller, queue: Key, Leases { leases }: Leases) -> Result<Stale> {
-        self.report(caller, queue, Ask::work("leases", leases, Report::Extended, 0)).await
+    pub async fn extend_requests(
+        &self,
+        caller: Caller,
+        queue: Key,
+        Leases { leases }: Leases,
+    ) -> Result<Stale> {
+        self.report(
+            caller,
+            queue,
+            Ask::work("leases", leases, Report::Extended, 0),
+        )
+        .await
     }
 
     async fn report(&self, caller: Caller, queue: Key, ask: Result<Ask, Refusal>) -> Result<Stale> {
-        Ok(Stale { stale: self.ask(caller, queue, ask, std::time::Duration::ZERO).await?.handout.stale })
+        Ok(Stale {
+            stale: self
+                .ask(caller, queue, ask, std::time::Duration::ZERO)
+                .await?
+                .handout
+                .stale,
+        })
     }
 }

@@ -35,17 +35,29 @@ impl Desk<'_, '_> {
     ) -> Result<Vec<Leased>> {
         let now = self.cx.now;
         let queued = usize::try_from(self.stock.visible_counts(visibility).queued).unwrap_or(0);
-        let wanted = wanted.min(queued).min(self.queue.room(&self.stock.counts, self.cx.office, now));
+        let wanted =
+            wanted
+                .min(queued)
+                .min(self.queue.room(&self.stock.counts, self.cx.office, now));
         let limit = wanted.min((CHECKOUT_BYTES / self.stock.largest.max(1) as usize).max(1));
 
-        let Some(mut again) = self.due(visibility, limit)? else { return Ok(Vec::new()) };
+        let Some(mut again) = self.due(visibility, limit)? else {
+            return Ok(Vec::new());
+        };
         let mut bodies = requests::bodies(&mut self.cx.tx, again.iter().map(|turn| turn.request))?;
         let fresh = self.fresh(visibility, limit - again.len())?;
-        let first_turn = |body: &Body| Turn { private_to: body.private_to.clone(), ..Turn::new(body.id, None) };
+        let first_turn = |body: &Body| Turn {
+            private_to: body.private_to.clone(),
+            ..Turn::new(body.id, None)
+        };
         let mut first: Vec<_> = fresh.iter().map(first_turn).collect();
         bodies.extend(fresh);
 
-        let margin = if node.is_some() { PROCESSOR_MARGIN } else { SignedDuration::ZERO };
+        let margin = if node.is_some() {
+            PROCESSOR_MARGIN
+        } else {
+            SignedDuration::ZERO
+        };
         let until = now + self.queue.checkout_limit.signed() + margin;
         let nonce = rand::random_range(0..i64::MAX);
         for turn in again.iter_mut().chain(&mut first) {
@@ -53,7 +65,13 @@ impl Desk<'_, '_> {
             let private_to = turn.private_to.as_ref();
             self.stock.count(private_to, RequestState::Queued, -1);
             self.stock.count(private_to, RequestState::CheckedOut, 1);
-            self.stock.set_last_checked_out(private_to, CheckedOut { id: turn.request, at: now });
+            self.stock.set_last_checked_out(
+                private_to,
+                CheckedOut {
+                    id: turn.request,
+                    at: now,
+                },
+            );
         }
         turns::save(&mut self.cx.tx, &self.stock, again.iter())?;
         turns::add(&mut self.cx.tx, &self.stock, &first)?;
@@ -62,8 +80,17 @@ impl Desk<'_, '_> {
         }
         self.was_cut = bodies.len() == limit && limit < wanted;
 
-        let attempts: HashMap<_, _> = again.iter().map(|turn| (turn.request, turn.attempts)).collect();
-        let leased = |Body { id, entity, depth, payload, .. }| Leased {
+        let attempts: HashMap<_, _> = again
+            .iter()
+            .map(|turn| (turn.request, turn.attempts))
+            .collect();
+        let leased = |Body {
+                          id,
+                          entity,
+                          depth,
+                          payload,
+                          ..
+                      }| Leased {
             id,
             lease: Lease { request: id, nonce },
             payload,
@@ -88,11 +115,20 @@ impl Desk<'_, '_> {
             Some(_) if self.queue.ordered => {
                 let head = requests::ids(tx, &self.stock, Some(RequestState::Queued), Id(0), 1)?;
                 let head = turns::get(tx, head)?;
-                Ok(head.iter().all(|turn| turn.due_at <= Some(now)).then_some(head))
+                Ok(head
+                    .iter()
+                    .all(|turn| turn.due_at <= Some(now))
+                    .then_some(head))
             }
-            Some(at) if at <= now => {
-                turns::visible_due(tx, &self.stock, visibility, RequestState::Queued, now, limit).map(Some)
-            }
+            Some(at) if at <= now => turns::visible_due(
+                tx,
+                &self.stock,
+                visibility,
+                RequestState::Queued,
+                now,
+                limit,
+            )
+            .map(Some),
             _ => Ok(Some(Vec::new())),
         }
     }
@@ -115,7 +151,9 @@ impl Desk<'_, '_> {
             return Ok(Vec::new());
         }
         let fresh = requests::fresh(&mut self.cx.tx, &self.stock, limit)?;
-        self.stock.passed = fresh.get(limit - 1).map_or(self.stock.added, |last| self.stock.nth(last.id));
+        self.stock.passed = fresh
+            .get(limit - 1)
+            .map_or(self.stock.added, |last| self.stock.nth(last.id));
         Ok(fresh)
     }
 
@@ -125,14 +163,23 @@ impl Desk<'_, '_> {
         let mut ids = Vec::new();
         for (private_to, passed) in &parts {
             let after = self.stock.id(*passed);
-            ids.extend(listing::fresh(&mut self.cx.tx, &self.stock, private_to.as_ref(), after, limit)?);
+            ids.extend(listing::fresh(
+                &mut self.cx.tx,
+                &self.stock,
+                private_to.as_ref(),
+                after,
+                limit,
+            )?);
         }
         ids.sort_unstable();
         ids.truncate(limit);
 
-        let reached = ids.get(limit - 1).map_or(self.stock.added, |last| self.stock.nth(*last));
+        let reached = ids
+            .get(limit - 1)
+            .map_or(self.stock.added, |last| self.stock.nth(*last));
         for (private_to, passed) in &parts {
-            self.stock.set_passed(private_to.as_ref(), reached.max(*passed));
+            self.stock
+                .set_passed(private_to.as_ref(), reached.max(*passed));
         }
         requests::bodies(&mut self.cx.tx, ids.into_iter())
     }

@@ -4,7 +4,9 @@ use std::{borrow::Cow, collections::HashMap};
 
 use dueline_domain::{
     Id, Refusal,
-    queue::{Lease, Line, NewRequest, Queue, Report, Request, RequestState, Stock, Turn, Visibility},
+    queue::{
+        Lease, Line, NewRequest, Queue, Report, Request, RequestState, Stock, Turn, Visibility,
+    },
 };
 use dueline_store::{
     queue::{
@@ -29,9 +31,12 @@ pub(crate) struct Desk<'d, 'a> {
 impl<'a> Context<'a> {
     pub(crate) fn queue(&self, line: &Line) -> Result<Cow<'a, Queue>, Refusal> {
         match line {
-            Line::Queue(key) => {
-                self.office.queues.get(key).map(Cow::Borrowed).ok_or_else(|| Refusal::not_found(format!("queue {key}")))
-            }
+            Line::Queue(key) => self
+                .office
+                .queues
+                .get(key)
+                .map(Cow::Borrowed)
+                .ok_or_else(|| Refusal::not_found(format!("queue {key}"))),
             Line::Manager(key) => self
                 .office
                 .managers
@@ -42,13 +47,24 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn stock(&mut self, line: &Line, lock: Lock) -> Result<Stock> {
-        stocks::get(&mut self.tx, self.org, line, lock)?.ok_or_else(|| Error::Damaged(format!("{line} has no totals")))
+        stocks::get(&mut self.tx, self.org, line, lock)?
+            .ok_or_else(|| Error::Damaged(format!("{line} has no totals")))
     }
 
     /// `work` must not come to the same desk again.
-    pub(crate) fn at_desk<T>(&mut self, line: &Line, work: impl FnOnce(&mut Desk<'_, 'a>) -> Result<T>) -> Result<T> {
+    pub(crate) fn at_desk<T>(
+        &mut self,
+        line: &Line,
+        work: impl FnOnce(&mut Desk<'_, 'a>) -> Result<T>,
+    ) -> Result<T> {
         let (queue, before) = (self.queue(line)?, self.stock(line, Lock::Wait)?);
-        let mut desk = Desk { cx: self, queue, stock: before.clone(), was_cut: false, line };
+        let mut desk = Desk {
+            cx: self,
+            queue,
+            stock: before.clone(),
+            was_cut: false,
+            line,
+        };
         let value = work(&mut desk)?;
         let Desk { mut stock, .. } = desk;
         if stock.counts.unprocessed() == 0 {
@@ -62,7 +78,9 @@ impl<'a> Context<'a> {
         if stock != before {
             stocks::save(&mut self.tx, &stock)?;
         }
-        if stock.counts.queued > 0 && (stock.counts, stock.wakes_at) != (before.counts, before.wakes_at) {
+        if stock.counts.queued > 0
+            && (stock.counts, stock.wakes_at) != (before.counts, before.wakes_at)
+        {
             self.wakes.insert(Wake::Line(self.org, line.clone()));
         }
         if let Line::Queue(key) = line
@@ -78,42 +96,74 @@ impl Desk<'_, '_> {
     /// The requests must have been checked. Answers in their order.
     pub fn enqueue(&mut self, new: &[(&Origin, &NewRequest)]) -> Result<Vec<Enqueued>> {
         let (tx, stock) = (&mut self.cx.tx, &mut self.stock);
-        let mut keys: HashMap<_, _> =
-            requests::with_keys(tx, stock, new.iter().filter_map(|(_, new)| new.key.as_ref()))?.into_iter().collect();
-        let (mut answers, mut added) = (Vec::with_capacity(new.len()), Vec::with_capacity(new.len()));
+        let mut keys: HashMap<_, _> = requests::with_keys(
+            tx,
+            stock,
+            new.iter().filter_map(|(_, new)| new.key.as_ref()),
+        )?
+        .into_iter()
+        .collect();
+        let (mut answers, mut added) =
+            (Vec::with_capacity(new.len()), Vec::with_capacity(new.len()));
         for &(origin, new) in new {
             let next = stock.id(stock.added + 1);
-            let id = new.key.as_ref().map_or(next, |key| *keys.entry(key.clone()).or_insert(next));
+            let id = new
+                .key
+                .as_ref()
+                .map_or(next, |key| *keys.entry(key.clone()).or_insert(next));
             if id == next {
                 stock.added += 1;
                 stock.count(origin.private_to(), RequestState::Queued, 1);
                 stock.largest = stock.largest.max(new.payload.as_str().len() as i64);
                 added.push((id, origin, new));
             }
-            answers.push(Enqueued { id, duplicate: id != next });
+            answers.push(Enqueued {
+                id,
+                duplicate: id != next,
+            });
         }
         requests::add(tx, stock, self.cx.now, &added)?;
         let mut delayed = Vec::new();
         for (id, origin, new) in added.iter().filter(|(_, _, new)| new.not_before.is_some()) {
-            delayed.push(Turn { private_to: origin.private_to().cloned(), ..Turn::new(*id, new.not_before) });
+            delayed.push(Turn {
+                private_to: origin.private_to().cloned(),
+                ..Turn::new(*id, new.not_before)
+            });
         }
-        stock.wakes_at = delayed.iter().filter_map(|turn| turn.due_at).chain(stock.wakes_at).min();
+        stock.wakes_at = delayed
+            .iter()
+            .filter_map(|turn| turn.due_at)
+            .chain(stock.wakes_at)
+            .min();
         turns::add(tx, stock, &delayed).map(|()| answers)
     }
 
     /// Answers for each whether its lease still counted. A stale one changes nothing.
     pub fn report(&mut self, reports: &[(Lease, &Report)]) -> Result<Vec<bool>> {
-        let reports: Vec<_> = reports.iter().map(|&(lease, report)| (lease, report, Visibility::All)).collect();
+        let reports: Vec<_> = reports
+            .iter()
+            .map(|&(lease, report)| (lease, report, Visibility::All))
+            .collect();
         self.report_visible(&reports)
     }
 
     /// As [`Self::report`], where a lease on a request that its reporter may not see counts as stale.
-    pub fn report_visible(&mut self, reports: &[(Lease, &Report, Visibility)]) -> Result<Vec<bool>> {
-        let ids = reports.iter().map(|(lease, ..)| lease.request).filter(|id| self.stock.owns(*id));
-        let mut held: HashMap<_, _> =
-            turns::get(&mut self.cx.tx, ids)?.into_iter().map(|turn| (turn.request, (turn, None))).collect();
+    pub fn report_visible(
+        &mut self,
+        reports: &[(Lease, &Report, Visibility)],
+    ) -> Result<Vec<bool>> {
+        let ids = reports
+            .iter()
+            .map(|(lease, ..)| lease.request)
+            .filter(|id| self.stock.owns(*id));
+        let mut held: HashMap<_, _> = turns::get(&mut self.cx.tx, ids)?
+            .into_iter()
+            .map(|turn| (turn.request, (turn, None)))
+            .collect();
         let mut take = |&(lease, report, visibility): &(Lease, _, Visibility)| {
-            let Some((turn, last)) = held.get_mut(&lease.request) else { return false };
+            let Some((turn, last)) = held.get_mut(&lease.request) else {
+                return false;
+            };
             if turn.lease() != Some(lease) || !visibility.includes(turn.private_to.as_ref()) {
                 return false;
             }
@@ -123,18 +173,25 @@ impl Desk<'_, '_> {
         };
         let counted = reports.iter().map(&mut take).collect();
 
-        let mut changed: Vec<(&Turn, &Report)> =
-            held.values().filter_map(|(turn, report)| Some((turn, (*report)?))).collect();
+        let mut changed: Vec<(&Turn, &Report)> = held
+            .values()
+            .filter_map(|(turn, report)| Some((turn, (*report)?)))
+            .collect();
         changed.sort_unstable_by_key(|(turn, _)| turn.request);
         let ended: Vec<_> = changed
             .iter()
-            .filter_map(
-                |(turn, report)| if let Report::Done(result) = report { Some((*turn, result.as_ref())) } else { None },
-            )
+            .filter_map(|(turn, report)| {
+                if let Report::Done(result) = report {
+                    Some((*turn, result.as_ref()))
+                } else {
+                    None
+                }
+            })
             .collect();
         turns::end(&mut self.cx.tx, &ended, self.cx.now)?;
         for (turn, _) in &changed {
-            self.stock.count(turn.private_to.as_ref(), RequestState::CheckedOut, -1);
+            self.stock
+                .count(turn.private_to.as_ref(), RequestState::CheckedOut, -1);
         }
         self.store(changed.iter().map(|(turn, _)| *turn))?;
         if let Line::Queue(key) = self.line {
@@ -145,7 +202,13 @@ impl Desk<'_, '_> {
 
     /// Says the same of each.
     pub fn report_all(&mut self, turns: &[Turn], report: &Report) -> Result<()> {
-        self.report(&turns.iter().filter_map(|turn| Some((turn.lease()?, report))).collect::<Vec<_>>()).map(drop)
+        self.report(
+            &turns
+                .iter()
+                .filter_map(|turn| Some((turn.lease()?, report)))
+                .collect::<Vec<_>>(),
+        )
+        .map(drop)
     }
 
     /// Offers requests at once, whatever their state, and voids their leases.
@@ -161,7 +224,8 @@ impl Desk<'_, '_> {
     /// Removes requests that are not processed.
     pub fn discard(&mut self, chosen: &[Request]) -> Result<()> {
         for request in chosen {
-            self.stock.count(request.private_to.as_ref(), request.state, -1);
+            self.stock
+                .count(request.private_to.as_ref(), request.state, -1);
         }
         let ids: Vec<_> = chosen.iter().map(|request| request.id).collect();
         requests::discard(&mut self.cx.tx, &ids)
@@ -172,8 +236,17 @@ impl Desk<'_, '_> {
         for turn in changed.clone() {
             self.stock.count(turn.private_to.as_ref(), turn.state, 1);
         }
-        let waiting = changed.clone().filter(|turn| turn.state == RequestState::Queued);
-        self.stock.wakes_at = waiting.filter_map(|turn| turn.due_at).chain(self.stock.wakes_at).min();
-        turns::save(&mut self.cx.tx, &self.stock, changed.filter(|turn| turn.state != RequestState::Processed))
+        let waiting = changed
+            .clone()
+            .filter(|turn| turn.state == RequestState::Queued);
+        self.stock.wakes_at = waiting
+            .filter_map(|turn| turn.due_at)
+            .chain(self.stock.wakes_at)
+            .min();
+        turns::save(
+            &mut self.cx.tx,
+            &self.stock,
+            changed.filter(|turn| turn.state != RequestState::Processed),
+        )
     }
 }

@@ -53,11 +53,18 @@ pub(crate) fn status(cx: &mut Context, line: &Line) -> Result<QueueStatus> {
     let (queue, stock) = (cx.queue(line)?, cx.stock(line, Lock::None)?);
     let visibility = Visibility::Entities(cx.entities);
     let oldest = oldest_queued(cx, &stock, visibility)?;
-    let oldest_seconds = oldest.as_ref().map(|oldest| cx.now.duration_since(oldest.created_at).as_secs());
-    let is_behind_other_entity = queue.ordered && oldest.is_some() && head_is_hidden(cx, &stock, visibility)?;
+    let oldest_seconds = oldest
+        .as_ref()
+        .map(|oldest| cx.now.duration_since(oldest.created_at).as_secs());
+    let is_behind_other_entity =
+        queue.ordered && oldest.is_some() && head_is_hidden(cx, &stock, visibility)?;
     let counts = stock.visible_counts(visibility);
     let last_checked_out = stock.last_visible_check_out(visibility);
-    let (node, next_wake_at) = if queue.processor.is_some() { (stock.node, stock.node_wakes_at) } else { (None, None) };
+    let (node, next_wake_at) = if queue.processor.is_some() {
+        (stock.node, stock.node_wakes_at)
+    } else {
+        (None, None)
+    };
     Ok(QueueStatus {
         counts,
         last_checked_out,
@@ -69,13 +76,28 @@ pub(crate) fn status(cx: &mut Context, line: &Line) -> Result<QueueStatus> {
     })
 }
 
-pub(super) fn oldest_queued(cx: &mut Context, stock: &Stock, visibility: Visibility) -> Result<Option<Request>> {
-    let oldest = listing::visible(&mut cx.tx, stock, visibility, Some(RequestState::Queued), Id(0), 1)?;
+pub(super) fn oldest_queued(
+    cx: &mut Context,
+    stock: &Stock,
+    visibility: Visibility,
+) -> Result<Option<Request>> {
+    let oldest = listing::visible(
+        &mut cx.tx,
+        stock,
+        visibility,
+        Some(RequestState::Queued),
+        Id(0),
+        1,
+    )?;
     Ok(stored::get(&mut cx.tx, oldest, false)?.pop())
 }
 
 /// Returns whether the earliest queued request is private to another entity. In an ordered queue, none may pass it.
-pub(super) fn head_is_hidden(cx: &mut Context, stock: &Stock, visibility: Visibility) -> Result<bool> {
+pub(super) fn head_is_hidden(
+    cx: &mut Context,
+    stock: &Stock,
+    visibility: Visibility,
+) -> Result<bool> {
     if stock.visible_counts(visibility).queued == stock.counts.queued {
         return Ok(false);
     }
@@ -90,7 +112,11 @@ pub(super) fn visible_requests(
     ids: impl IntoIterator<Item = Id>,
     whole: bool,
 ) -> Result<Vec<Request>> {
-    let mut found = stored::get(&mut cx.tx, ids.into_iter().filter(|id| stock.owns(*id)), whole)?;
+    let mut found = stored::get(
+        &mut cx.tx,
+        ids.into_iter().filter(|id| stock.owns(*id)),
+        whole,
+    )?;
     found.retain(|request| Visibility::Entities(cx.entities).includes(request.private_to.as_ref()));
     Ok(found)
 }
@@ -114,16 +140,36 @@ pub fn get(cx: &mut Context, key: &Key) -> Result<QueueView> {
 /// By key.
 pub fn list(cx: &mut Context, paging: &Paging) -> Result<Page<QueueView>> {
     cx.require(READERS)?;
-    let keys = cx.office.queues.keys().filter(|key| Some(key.as_str()) > paging.after.as_deref()).take(paging.rows()?);
-    Ok(paging.page(keys.map(|key| get(cx, key)).collect::<Result<_>>()?, |queue| queue.key.clone())?)
+    let keys = cx
+        .office
+        .queues
+        .keys()
+        .filter(|key| Some(key.as_str()) > paging.after.as_deref())
+        .take(paging.rows()?);
+    Ok(paging.page(
+        keys.map(|key| get(cx, key)).collect::<Result<_>>()?,
+        |queue| queue.key.clone(),
+    )?)
 }
 
 /// In the order of arrival.
-pub fn requests(cx: &mut Context, key: &Key, filter: RequestFilter, paging: &Paging) -> Result<Page<Request>> {
+pub fn requests(
+    cx: &mut Context,
+    key: &Key,
+    filter: RequestFilter,
+    paging: &Paging,
+) -> Result<Page<Request>> {
     let stock = readable(cx, key)?;
     let after = paging.cursor()?.unwrap_or(Id(0));
     let visibility = Visibility::Entities(cx.entities);
-    let ids = listing::visible(&mut cx.tx, &stock, visibility, filter.state, after, paging.rows()?)?;
+    let ids = listing::visible(
+        &mut cx.tx,
+        &stock,
+        visibility,
+        filter.state,
+        after,
+        paging.rows()?,
+    )?;
     Ok(paging.page(stored::get(&mut cx.tx, ids, false)?, |request| request.id)?)
 }
 

@@ -95,7 +95,8 @@ impl Engine {
             until: Instant::now() + wait,
             stale: Vec::new(),
         };
-        pump.try_send(Message::Call(waiting)).map_err(|_| Error::Overloaded)?;
+        pump.try_send(Message::Call(waiting))
+            .map_err(|_| Error::Overloaded)?;
         answer.await.unwrap_or(Err(Error::Overloaded))
     }
 }
@@ -115,7 +116,12 @@ impl Pump {
         let mut polled = Instant::now();
         loop {
             if self.round.is_empty() && self.woken.is_empty() {
-                let deadline = self.parked.values().flatten().map(|parked| parked.until).min();
+                let deadline = self
+                    .parked
+                    .values()
+                    .flatten()
+                    .map(|parked| parked.until)
+                    .min();
                 tokio::select! {
                     biased;
                     Some(message) = self.messages.recv() => drop(self.take(message)),
@@ -153,29 +159,63 @@ impl Pump {
 
     async fn serve(&mut self) {
         // Those who have waited go first.
-        let parked = self.woken.drain().filter_map(|queue| self.parked.remove(&queue)).flatten();
-        let round: Vec<_> = parked.filter(|parked| !parked.reply.is_closed()).chain(self.round.drain(..)).collect();
+        let parked = self
+            .woken
+            .drain()
+            .filter_map(|queue| self.parked.remove(&queue))
+            .flatten();
+        let round: Vec<_> = parked
+            .filter(|parked| !parked.reply.is_closed())
+            .chain(self.round.drain(..))
+            .collect();
         if round.is_empty() {
             return;
         }
         let calls: Vec<_> = round.iter().map(|waiting| waiting.call.clone()).collect();
-        match self.engine.transact(Access::Write, move |node, tx| merge::serve(node, tx, &calls)).await {
-            Ok(replies) => round.into_iter().zip(replies).for_each(|(waiting, reply)| self.answer(waiting, reply)),
-            Err(error) => round.into_iter().for_each(|waiting| self.answer(waiting, Err(error.clone()))),
+        match self
+            .engine
+            .transact(Access::Write, move |node, tx| {
+                merge::serve(node, tx, &calls)
+            })
+            .await
+        {
+            Ok(replies) => round
+                .into_iter()
+                .zip(replies)
+                .for_each(|(waiting, reply)| self.answer(waiting, reply)),
+            Err(error) => round
+                .into_iter()
+                .for_each(|waiting| self.answer(waiting, Err(error.clone()))),
         }
     }
 
     fn answer(&mut self, mut waiting: Waiting, mut outcome: Result<Reply>) {
         let (Call { caller, queue, ask }, none) = (&*waiting.call.clone(), Report::Done(None));
-        if let Ok(Reply { handout, crowded_out, .. }) = &mut outcome {
+        if let Ok(Reply {
+            handout,
+            crowded_out,
+            ..
+        }) = &mut outcome
+        {
             handout.stale.append(&mut waiting.stale);
-            if ask.wanted() > 0 && handout.requests.is_empty() && (*crowded_out || waiting.until > Instant::now()) {
+            if ask.wanted() > 0
+                && handout.requests.is_empty()
+                && (*crowded_out || waiting.until > Instant::now())
+            {
                 let call = Call {
                     caller: caller.clone(),
                     queue: queue.clone(),
-                    ask: Ask::Work { leases: Vec::new(), report: none, wanted: ask.wanted() },
+                    ask: Ask::Work {
+                        leases: Vec::new(),
+                        report: none,
+                        wanted: ask.wanted(),
+                    },
                 };
-                let waiting = Waiting { call: Arc::new(call), stale: std::mem::take(&mut handout.stale), ..waiting };
+                let waiting = Waiting {
+                    call: Arc::new(call),
+                    stale: std::mem::take(&mut handout.stale),
+                    ..waiting
+                };
                 let is_full = self.parked.values().map(Vec::len).sum::<usize>() >= BACKLOG;
                 return match (*crowded_out, is_full) {
                     (true, _) => self.round.push(waiting),
@@ -192,8 +232,15 @@ impl Pump {
                 handout.requests.iter().map(|leased| leased.lease).collect(),
                 Report::GivenBack(self.engine.node.clock.now()),
             );
-            let call =
-                Call { caller: caller.clone(), queue: queue.clone(), ask: Ask::Work { leases, report, wanted: 0 } };
+            let call = Call {
+                caller: caller.clone(),
+                queue: queue.clone(),
+                ask: Ask::Work {
+                    leases,
+                    report,
+                    wanted: 0,
+                },
+            };
             self.take(Message::Call(Waiting {
                 call: Arc::new(call),
                 reply: oneshot::channel().0,
@@ -207,7 +254,9 @@ impl Pump {
     fn dismiss(&mut self) {
         let (now, stopping) = (Instant::now(), self.engine.node.stopping.is_cancelled());
         self.parked.retain(|_, parked| {
-            parked.extract_if(.., |parked| stopping || parked.until <= now).for_each(Waiting::dismiss);
+            parked
+                .extract_if(.., |parked| stopping || parked.until <= now)
+                .for_each(Waiting::dismiss);
             !parked.is_empty()
         });
     }
@@ -216,7 +265,10 @@ impl Pump {
 impl Waiting {
     fn dismiss(self) {
         let _ = self.reply.send(Ok(Reply {
-            handout: super::Handout { requests: Vec::new(), stale: self.stale },
+            handout: super::Handout {
+                requests: Vec::new(),
+                stale: self.stale,
+            },
             ..Reply::default()
         }));
     }

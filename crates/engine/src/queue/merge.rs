@@ -50,21 +50,40 @@ pub(super) struct Pass {
 }
 
 impl Ask {
-    pub fn work(field: &str, leases: Vec<Lease>, report: Report, wanted: usize) -> Result<Self, Refusal> {
+    pub fn work(
+        field: &str,
+        leases: Vec<Lease>,
+        report: Report,
+        wanted: usize,
+    ) -> Result<Self, Refusal> {
         if leases.len() > BULK_ENTRIES {
-            return Err(Refusal::too_large(field, "has more than the limit of 10,000 entries"));
+            return Err(Refusal::too_large(
+                field,
+                "has more than the limit of 10,000 entries",
+            ));
         }
-        Ok(Self::Work { leases, report, wanted })
+        Ok(Self::Work {
+            leases,
+            report,
+            wanted,
+        })
     }
 
     pub fn wanted(&self) -> usize {
-        if let Self::Work { wanted, .. } = self { *wanted } else { 0 }
+        if let Self::Work { wanted, .. } = self {
+            *wanted
+        } else {
+            0
+        }
     }
 
     /// About how many rows it takes.
     pub fn weight(&self) -> usize {
         match self {
-            Self::Send(new) => new.iter().map(|new| 1 + new.payload.as_str().len() / 1_000).sum(),
+            Self::Send(new) => new
+                .iter()
+                .map(|new| 1 + new.payload.as_str().len() / 1_000)
+                .sum(),
             Self::Work { leases, wanted, .. } => leases.len() + wanted,
         }
     }
@@ -74,7 +93,12 @@ impl Pass {
     pub fn of(cx: &Context) -> Self {
         Self {
             org: cx.org,
-            origin: Origin { entity: cx.entity.clone(), requestor: cx.requestor.cloned(), depth: 0, is_private: false },
+            origin: Origin {
+                entity: cx.entity.clone(),
+                requestor: cx.requestor.cloned(),
+                depth: 0,
+                is_private: false,
+            },
             entities: cx.entities.to_vec(),
             is_service: cx.require(&[Role::Service]),
         }
@@ -90,7 +114,10 @@ impl Pass {
     }
 
     fn may_work(&self, office: &Office, queue: &Key, wanted: usize) -> Result<(), Refusal> {
-        let settings = office.queues.get(queue).ok_or_else(|| Refusal::not_found(format!("queue {queue}")))?;
+        let settings = office
+            .queues
+            .get(queue)
+            .ok_or_else(|| Refusal::not_found(format!("queue {queue}")))?;
         self.is_service.clone()?;
         if wanted > 0 && settings.processor.is_some() {
             return Err(Refusal::conflict(
@@ -102,7 +129,11 @@ impl Pass {
     }
 }
 
-pub(super) fn serve(node: &Node, tx: &mut Tx, calls: &[Arc<Call>]) -> Result<(Vec<Result<Reply>>, BTreeSet<Wake>)> {
+pub(super) fn serve(
+    node: &Node,
+    tx: &mut Tx,
+    calls: &[Arc<Call>],
+) -> Result<(Vec<Result<Reply>>, BTreeSet<Wake>)> {
     let (now, mut passes, mut offices) = (node.clock.now(), HashMap::new(), BTreeMap::new());
     for Call { caller, .. } in calls.iter().map(|call| &**call) {
         if let std::collections::hash_map::Entry::Vacant(place) = passes.entry(caller.likeness()) {
@@ -120,14 +151,25 @@ pub(super) fn serve(node: &Node, tx: &mut Tx, calls: &[Arc<Call>]) -> Result<(Ve
     let mut replies: Vec<Result<Reply>> = calls.iter().map(|_| Ok(Reply::default())).collect();
     let mut queues = BTreeMap::<_, Vec<_>>::new();
     for (call, outcome) in calls.iter().zip(&mut replies) {
-        let admitted =
-            passes[&call.caller.likeness()].as_ref().map_err(Clone::clone).and_then(|pass| match &call.ask {
-                Ask::Send(_) => pass.may_send(&offices[&pass.org], &call.queue).map(|()| pass),
-                Ask::Work { wanted, .. } => pass.may_work(&offices[&pass.org], &call.queue, *wanted).map(|()| pass),
+        let admitted = passes[&call.caller.likeness()]
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|pass| match &call.ask {
+                Ask::Send(_) => pass
+                    .may_send(&offices[&pass.org], &call.queue)
+                    .map(|()| pass),
+                Ask::Work { wanted, .. } => pass
+                    .may_work(&offices[&pass.org], &call.queue, *wanted)
+                    .map(|()| pass),
             });
         match (admitted, outcome) {
-            (Ok(pass), Ok(reply)) => queues.entry((pass.org, &call.queue)).or_default().push((pass, &call.ask, reply)),
-            (admitted, outcome) => *outcome = admitted.map(|_| Reply::default()).map_err(Error::from),
+            (Ok(pass), Ok(reply)) => queues
+                .entry((pass.org, &call.queue))
+                .or_default()
+                .push((pass, &call.ask, reply)),
+            (admitted, outcome) => {
+                *outcome = admitted.map(|_| Reply::default()).map_err(Error::from)
+            }
         }
     }
 
@@ -135,7 +177,10 @@ pub(super) fn serve(node: &Node, tx: &mut Tx, calls: &[Arc<Call>]) -> Result<(Ve
     for ((org, queue), mut calls) in queues {
         let line = Line::Queue(queue.clone());
         wakes.extend(
-            node.preside(tx, org, &offices[&org], now, |cx| cx.at_desk(&line, |desk| at_desk(desk, &mut calls)))?.1,
+            node.preside(tx, org, &offices[&org], now, |cx| {
+                cx.at_desk(&line, |desk| at_desk(desk, &mut calls))
+            })?
+            .1,
         );
     }
     Ok((replies, wakes))
@@ -147,9 +192,11 @@ fn at_desk(desk: &mut Desk, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<(
     for (pass, ask, _) in &*calls {
         match *ask {
             Ask::Send(new) => sent.extend(new.iter().map(|new| (&pass.origin, new))),
-            Ask::Work { leases, report, .. } => {
-                reports.extend(leases.iter().map(|lease| (*lease, report, pass.visibility())))
-            }
+            Ask::Work { leases, report, .. } => reports.extend(
+                leases
+                    .iter()
+                    .map(|lease| (*lease, report, pass.visibility())),
+            ),
         }
     }
     let mut enqueued = desk.enqueue(&sent)?.into_iter();
@@ -177,16 +224,28 @@ fn hand_out(desk: &mut Desk, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<
         let visibility = pass.visibility();
         let hidden = desk.stock.hidden_entities(visibility);
         let member = (ask.wanted(), &mut **reply);
-        match groups.iter_mut().find(|group| desk.stock.hidden_entities(group.visibility) == hidden) {
+        match groups
+            .iter_mut()
+            .find(|group| desk.stock.hidden_entities(group.visibility) == hidden)
+        {
             Some(group) => group.members.push(member),
-            None => groups.push(Workers { visibility, members: vec![member] }),
+            None => groups.push(Workers {
+                visibility,
+                members: vec![member],
+            }),
         }
     }
 
     let mut room = BULK_ENTRIES;
-    for Workers { visibility, members } in groups {
+    for Workers {
+        visibility,
+        members,
+    } in groups
+    {
         let wanted: usize = members.iter().map(|(wanted, _)| wanted).sum();
-        let mut leased = desk.check_out_visible(visibility, wanted.min(room), None)?.into_iter();
+        let mut leased = desk
+            .check_out_visible(visibility, wanted.min(room), None)?
+            .into_iter();
         room = if desk.was_cut { 0 } else { room - leased.len() };
         for (wanted, reply) in members {
             reply.handout.requests = leased.by_ref().take(wanted).collect();

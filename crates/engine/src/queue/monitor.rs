@@ -19,7 +19,12 @@ const BACKLOG: i64 = 1_000;
 const PURGED_AT_ONCE: usize = 1_000;
 
 pub(crate) fn lines(office: &Office) -> impl Iterator<Item = Line> {
-    office.queues.keys().cloned().map(Line::Queue).chain(office.managers.keys().cloned().map(Line::Manager))
+    office
+        .queues
+        .keys()
+        .cloned()
+        .map(Line::Queue)
+        .chain(office.managers.keys().cloned().map(Line::Manager))
 }
 
 impl Engine {
@@ -27,12 +32,15 @@ impl Engine {
     pub async fn step_monitor(&self) -> Result<()> {
         for org in self.organisations().await? {
             let ailing = |cx: &mut Context| {
-                let found = cx
-                    .office
-                    .queues
-                    .keys()
-                    .filter_map(|key| needs_care(cx, key).map(|needs| needs.then(|| key.clone())).transpose());
-                Ok((found.collect::<Result<Vec<_>>>()?, !crate::dispatch::forgotten(cx)?.is_empty()))
+                let found = cx.office.queues.keys().filter_map(|key| {
+                    needs_care(cx, key)
+                        .map(|needs| needs.then(|| key.clone()))
+                        .transpose()
+                });
+                Ok((
+                    found.collect::<Result<Vec<_>>>()?,
+                    !crate::dispatch::forgotten(cx)?.is_empty(),
+                ))
             };
             let (queues, has_forgotten) = self.as_system(Access::Read, org, ailing).await?;
             for key in queues {
@@ -40,7 +48,8 @@ impl Engine {
                 while self.as_system(Access::Write, org, care.clone()).await? {}
             }
             if has_forgotten {
-                self.as_system(Access::Write, org, crate::dispatch::remind).await?;
+                self.as_system(Access::Write, org, crate::dispatch::remind)
+                    .await?;
             }
         }
         Ok(())
@@ -48,7 +57,10 @@ impl Engine {
 
     pub(crate) async fn purge_requests(&self) -> Result<()> {
         for org in self.organisations().await? {
-            for line in self.as_system(Access::Read, org, |cx| Ok(Vec::from_iter(lines(cx.office)))).await? {
+            for line in self
+                .as_system(Access::Read, org, |cx| Ok(Vec::from_iter(lines(cx.office))))
+                .await?
+            {
                 let purge = move |cx: &mut Context| {
                     cx.at_desk(&line, |desk| {
                         let purged = requests::purge_by_entity(
@@ -58,7 +70,8 @@ impl Engine {
                             PURGED_AT_ONCE,
                         )?;
                         for private_to in &purged {
-                            desk.stock.count(private_to.as_ref(), RequestState::Processed, -1);
+                            desk.stock
+                                .count(private_to.as_ref(), RequestState::Processed, -1);
                         }
                         Ok(!purged.is_empty())
                     })
@@ -66,7 +79,13 @@ impl Engine {
                 while self.as_system(Access::Write, org, purge.clone()).await? {}
             }
         }
-        while self.database.run(Access::Write, |tx| stocks::purge_retired(tx, PURGED_AT_ONCE)).await? {}
+        while self
+            .database
+            .run(Access::Write, |tx| {
+                stocks::purge_retired(tx, PURGED_AT_ONCE)
+            })
+            .await?
+        {}
         Ok(())
     }
 }
@@ -75,14 +94,23 @@ fn needs_care(cx: &mut Context, key: &Key) -> Result<bool> {
     let stock = cx.stock(&Line::Queue(key.clone()), Lock::None)?;
     let overdue = stock.counts.checked_out > 0
         && !turns::due(&mut cx.tx, &stock, RequestState::CheckedOut, cx.now, 1)?.is_empty();
-    Ok(overdue || backlog(cx, key)?.is_some() != alerts::lasts(&mut cx.tx, cx.org, &Cause::Backlog(key.clone()))?)
+    Ok(overdue
+        || backlog(cx, key)?.is_some()
+            != alerts::lasts(&mut cx.tx, cx.org, &Cause::Backlog(key.clone()))?)
 }
 
 /// Answers whether there is more to do.
 fn care(cx: &mut Context, key: &Key) -> Result<bool> {
     let more = cx.at_desk(&Line::Queue(key.clone()), |desk| {
-        let overdue = turns::due(&mut desk.cx.tx, &desk.stock, RequestState::CheckedOut, desk.cx.now, crate::CHUNK)?;
-        desk.report_all(&overdue, &Report::Overran).map(|()| overdue.len() == crate::CHUNK)
+        let overdue = turns::due(
+            &mut desk.cx.tx,
+            &desk.stock,
+            RequestState::CheckedOut,
+            desk.cx.now,
+            crate::CHUNK,
+        )?;
+        desk.report_all(&overdue, &Report::Overran)
+            .map(|()| overdue.len() == crate::CHUNK)
     })?;
     match backlog(cx, key)? {
         Some(alert) => cx.raise(&alert)?,
@@ -92,9 +120,13 @@ fn care(cx: &mut Context, key: &Key) -> Result<bool> {
 }
 
 fn backlog(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
-    let Some(queue) = cx.office.queues.get(key).filter(|queue| queue.suspended) else { return Ok(None) };
+    let Some(queue) = cx.office.queues.get(key).filter(|queue| queue.suspended) else {
+        return Ok(None);
+    };
     let stock = cx.stock(&Line::Queue(key.clone()), Lock::None)?;
-    let Some(oldest) = super::find::oldest_queued(cx, &stock, Visibility::All)? else { return Ok(None) };
+    let Some(oldest) = super::find::oldest_queued(cx, &stock, Visibility::All)? else {
+        return Ok(None);
+    };
     let waited = cx.now.duration_since(oldest.created_at);
     if stock.counts.queued < BACKLOG && waited < queue.checkout_limit.signed() {
         return Ok(None);
@@ -105,8 +137,14 @@ fn backlog(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
     if stock.open_counts().queued == stock.counts.queued {
         text = format!("{} are waiting. {text}", stock.counts.queued);
     }
-    let title = format!("Requests are piling up in the suspended queue {}", cx.office.name_of(Collection::Queues, key));
-    Ok(Some(Alert { preferred_entity: oldest.private_to, ..Alert::new(Cause::Backlog(key.clone()), title, text) }))
+    let title = format!(
+        "Requests are piling up in the suspended queue {}",
+        cx.office.name_of(Collection::Queues, key)
+    );
+    Ok(Some(Alert {
+        preferred_entity: oldest.private_to,
+        ..Alert::new(Cause::Backlog(key.clone()), title, text)
+    }))
 }
 
 /// Offers again what the processors and managers of dead nodes had in hand.

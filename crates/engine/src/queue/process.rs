@@ -17,11 +17,17 @@ use crate::{
 const USUAL_CONCURRENCY: usize = 4;
 
 /// Answers nothing once the queue has no processor.
-pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<Option<Assignments>> {
-    let Some(queue) = cx.office.queues.get(key) else { return Ok(None) };
+pub(crate) fn turn(
+    cx: &mut Context,
+    key: &Key,
+    handover: &Handover,
+) -> Result<Option<Assignments>> {
+    let Some(queue) = cx.office.queues.get(key) else {
+        return Ok(None);
+    };
     let (now, node) = (cx.now, cx.node);
-    let ends_with_lease =
-        queue.on_limit == OnLimit::Retry && queue.checkout_limit.seconds() <= node.config.max_runtime.seconds();
+    let ends_with_lease = queue.on_limit == OnLimit::Retry
+        && queue.checkout_limit.seconds() <= node.config.max_runtime.seconds();
     let step = queue
         .processor
         .as_ref()
@@ -33,15 +39,31 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
         Outcome::Stopped => Report::GivenBack(now),
         failure => Report::Failed(failure.error().unwrap_or_default()),
     };
-    let reports: Vec<_> = handover.ended.iter().map(|(ticket, outcome)| (ticket.lease, report(outcome))).collect();
-    let room =
-        queue.concurrency.map_or(USUAL_CONCURRENCY, |most| most.get() as usize).saturating_sub(handover.running.len());
+    let reports: Vec<_> = handover
+        .ended
+        .iter()
+        .map(|(ticket, outcome)| (ticket.lease, report(outcome)))
+        .collect();
+    let room = queue
+        .concurrency
+        .map_or(USUAL_CONCURRENCY, |most| most.get() as usize)
+        .saturating_sub(handover.running.len());
     cx.at_desk(&Line::Queue(key.clone()), |desk| {
-        desk.report(&Vec::from_iter(reports.iter().map(|(lease, report)| (*lease, report))))?;
+        desk.report(&Vec::from_iter(
+            reports.iter().map(|(lease, report)| (*lease, report)),
+        ))?;
         let lost = handover.reconcile(desk)?;
-        let leased = desk.check_out(if handover.takes_more && step.is_some() { room } else { 0 }, Some(node.id))?;
+        let leased = desk.check_out(
+            if handover.takes_more && step.is_some() {
+                room
+            } else {
+                0
+            },
+            Some(node.id),
+        )?;
         let wakes_at = desk.stock.next_wake(now, now + queue.wake_every.signed());
-        (desk.stock.node, desk.stock.node_wakes_at) = (Some(node.config.node.clone()), Some(wakes_at));
+        (desk.stock.node, desk.stock.node_wakes_at) =
+            (Some(node.config.node.clone()), Some(wakes_at));
         let begin = |leased: Leased| {
             let variables = vec![
                 ("QUEUE", key.to_string()),
@@ -57,15 +79,25 @@ pub(crate) fn turn(cx: &mut Context, key: &Key, handover: &Handover) -> Result<O
                 variables,
                 depth: leased.depth,
             };
-            (Ticket { lease: leased.lease, executions: Vec::new(), per: Per::Execution, depth: leased.depth }, input)
+            (
+                Ticket {
+                    lease: leased.lease,
+                    executions: Vec::new(),
+                    per: Per::Execution,
+                    depth: leased.depth,
+                },
+                input,
+            )
         };
         let begun = leased.into_iter().map(begin).collect();
-        Ok((step.is_some() || !handover.running.is_empty()).then_some(Assignments {
-            step,
-            begun,
-            lost,
-            wakes_at,
-            listens: queue.wake_on_request,
-        }))
+        Ok(
+            (step.is_some() || !handover.running.is_empty()).then_some(Assignments {
+                step,
+                begun,
+                lost,
+                wakes_at,
+                listens: queue.wake_on_request,
+            }),
+        )
     })
 }

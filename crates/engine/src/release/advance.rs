@@ -29,14 +29,26 @@ pub(super) fn advance(
     if release.finished_at.is_some() {
         return conclude(cx, release);
     }
-    let before = cx.orders(&release.entity, [before.order.as_deref()])?.fill_in(before.clone());
-    let mut item = release.next_item(items::draw_ids(&mut cx.tx, 1)?[0], &before, cx.office, cx.now)?;
+    let before = cx
+        .orders(&release.entity, [before.order.as_deref()])?
+        .fill_in(before.clone());
+    let mut item = release.next_item(
+        items::draw_ids(&mut cx.tx, 1)?[0],
+        &before,
+        cx.office,
+        cx.now,
+    )?;
     if let Some(releaser) = releaser {
         item.name_assignee("releaser", releaser, cx.office)?;
         item.recompute(cx.office, cx.now);
     }
     release.item = Some(item.id);
-    if !store_drafts(cx, &[Draft { item, data }], &Change::new(Event::Created).with("release", release.id))?.is_empty()
+    if !store_drafts(
+        cx,
+        &[Draft { item, data }],
+        &Change::new(Event::Created).with("release", release.id),
+    )?
+    .is_empty()
     {
         return Err(subject_taken().into());
     }
@@ -46,17 +58,29 @@ pub(super) fn advance(
 fn conclude(cx: &mut Context, release: &Release) -> Result<()> {
     releases::save(&mut cx.tx, release)?;
     if release.state == ReleaseState::Released {
-        let signers: Vec<_> = release.signatures.iter().map(|signature| &signature.by).collect();
-        let change = Change::new(Event::Released).with("release", release.id).with("signers", signers);
+        let signers: Vec<_> = release
+            .signatures
+            .iter()
+            .map(|signature| &signature.by)
+            .collect();
+        let change = Change::new(Event::Released)
+            .with("release", release.id)
+            .with("signers", signers);
         cx.record_in(&release.entity, release.work, &change)?;
     }
     follow_ups::settle(cx, release)?;
-    if release.of_settings { governed::settle(cx, release) } else { Ok(()) }
+    if release.of_settings {
+        governed::settle(cx, release)
+    } else {
+        Ok(())
+    }
 }
 
 /// Ends the release of an item that has just been cancelled, if it has one.
 pub(crate) fn cancel(cx: &mut Context, item: &Item, reason: Option<&str>) -> Result<()> {
-    let Some(id) = item.release else { return Ok(()) };
+    let Some(id) = item.release else {
+        return Ok(());
+    };
     let mut release = cx.release(id)?;
     release.end(ReleaseState::Cancelled, reason, cx.now);
     release.unacknowledged = release.maker != *cx.key;
@@ -66,7 +90,11 @@ pub(crate) fn cancel(cx: &mut Context, item: &Item, reason: Option<&str>) -> Res
 /// Fixes the levels of some releases whose rate has come, and says whether there may be more.
 pub(crate) fn resume(cx: &mut Context) -> Result<bool> {
     let organisation = &cx.office.organisation;
-    let currencies = organisation.rates.keys().copied().chain([organisation.currency]);
+    let currencies = organisation
+        .rates
+        .keys()
+        .copied()
+        .chain([organisation.currency]);
     let waiting = releases::waiting_for(&mut cx.tx, cx.org, currencies, CHUNK)?;
     let more = waiting.len() == CHUNK;
     for item in items::live(&mut cx.tx, cx.org, waiting, Lock::Wait)? {
@@ -77,7 +105,9 @@ pub(crate) fn resume(cx: &mut Context) -> Result<bool> {
         }
         release.start_signing(cx.office, cx.now);
         let item = cx.change(item, |item, cx| {
-            Ok(item.resume(release.slot(cx.office), cx.now).with("levels", &release.levels))
+            Ok(item
+                .resume(release.slot(cx.office), cx.now)
+                .with("levels", &release.levels))
         })?;
         cx.release_moved(&release, &item.details);
         match release.finished_at {

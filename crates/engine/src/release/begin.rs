@@ -22,7 +22,11 @@ pub fn create_all(cx: &mut Context, new: &Entries<NewRelease>) -> Result<Vec<Id>
     cx.require(&[Role::Service])?;
     cx.once(|cx| {
         let (mut ids, mut refused) = (Vec::new(), Vec::new());
-        for (index, new) in new.try_map("releases", |_, new| Ok(new))?.into_iter().enumerate() {
+        for (index, new) in new
+            .try_map("releases", |_, new| Ok(new))?
+            .into_iter()
+            .enumerate()
+        {
             match add(cx, new) {
                 Err(Error::Refused(refusal)) => refused.push((index, refusal)),
                 added => ids.push(added?),
@@ -44,15 +48,26 @@ fn add(cx: &mut Context, new: &NewRelease) -> Result<Id> {
     // Someone who could sign must not come by that by naming another as the maker.
     release.add_makers(cx.office.is_clerk(cx.key).then(|| cx.key.clone()));
     register(cx, &mut release)?;
-    start(cx, &mut release, &details, new.data.as_ref(), new.releaser.as_ref()).map(|()| release.id)
+    start(
+        cx,
+        &mut release,
+        &details,
+        new.data.as_ref(),
+        new.releaser.as_ref(),
+    )
+    .map(|()| release.id)
 }
 
 /// The release that the caller begins or corrects by completing an item, if its work takes one.
 pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Release>> {
     let mut release = match work.release {
         Some(id) => cx.release(id)?,
-        None if work.past.takes_release(work.details.action.as_ref(), cx.office) => {
-            let mut release = Release::new(work.entity.clone(), &work.details, cx.key.clone(), cx.now);
+        None if work
+            .past
+            .takes_release(work.details.action.as_ref(), cx.office) =>
+        {
+            let mut release =
+                Release::new(work.entity.clone(), &work.details, cx.key.clone(), cx.now);
             release.work = Some(work.id);
             register(cx, &mut release)?;
             release
@@ -75,22 +90,33 @@ pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Relea
 /// Returns the clerks who had a hand in the work, including the caller, who is completing it.
 fn makers_of(cx: &mut Context, work: &Item) -> Result<Vec<Key>> {
     let entries = history::of_item(&mut cx.tx, work.id, Id(0), usize::MAX)?;
-    let alterations = entries.into_iter().filter(|entry| entry.change.alters_the_work());
-    let actors = alterations.map(|entry| entry.actor).chain([cx.actor.clone()]);
+    let alterations = entries
+        .into_iter()
+        .filter(|entry| entry.change.alters_the_work());
+    let actors = alterations
+        .map(|entry| entry.actor)
+        .chain([cx.actor.clone()]);
     let users = actors.flat_map(|actor| [actor.user, actor.via]).flatten();
     Ok(users.filter(|user| cx.office.is_clerk(user)).collect())
 }
 
 /// Gives a new release its id.
 pub(super) fn register(cx: &mut Context, release: &mut Release) -> Result<()> {
-    let pending =
-        || Refusal::invalid("subject", "an earlier release of it is still pending").in_conflict("release-pending");
+    let pending = || {
+        Refusal::invalid("subject", "an earlier release of it is still pending")
+            .in_conflict("release-pending")
+    };
     release.id = releases::add(&mut cx.tx, cx.org, release)?.ok_or_else(pending)?;
     Ok(())
 }
 
 /// Starts the signing of work that has just been completed.
-pub(crate) fn start_after(cx: &mut Context, release: &mut Release, work: &Item, releaser: Option<&Key>) -> Result<()> {
+pub(crate) fn start_after(
+    cx: &mut Context,
+    release: &mut Release,
+    work: &Item,
+    releaser: Option<&Key>,
+) -> Result<()> {
     let data = data::get(&mut cx.tx, work.id)?;
     start(cx, release, &work.details, data.as_ref(), releaser)
 }
@@ -103,9 +129,13 @@ pub(super) fn start(
     releaser: Option<&Key>,
 ) -> Result<()> {
     release.start_signing(cx.office, cx.now);
-    let change = Change::new(Event::ReleaseStarted).with("release", release.id).with("levels", &release.levels);
-    let change =
-        change.with("makers", &release.makers).with("amount", release.amount).with("currency", release.currency);
+    let change = Change::new(Event::ReleaseStarted)
+        .with("release", release.id)
+        .with("levels", &release.levels);
+    let change = change
+        .with("makers", &release.makers)
+        .with("amount", release.amount)
+        .with("currency", release.currency);
     let change = change.with("highest", &release.highest);
     cx.record_in(&release.entity, release.work, &change)?;
     advance(cx, release, work, data, releaser)

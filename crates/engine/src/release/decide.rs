@@ -24,19 +24,29 @@ impl Engine {
         seen: Option<i64>,
         verdict: Verdict,
     ) -> Result<ItemView> {
-        let changes_settings = self.read(caller, move |cx| Ok(cx.item(id, Lock::None)?.for_admins)).await?;
+        let changes_settings = self
+            .read(caller, move |cx| Ok(cx.item(id, Lock::None)?.for_admins))
+            .await?;
         let work = move |cx: &mut Context| {
             expect_version(cx, id, seen)?;
             decide(cx, id, &verdict)
         };
-        if changes_settings { Ok(self.revise(caller, work).await?.0) } else { self.write(caller, work).await }
+        if changes_settings {
+            Ok(self.revise(caller, work).await?.0)
+        } else {
+            self.write(caller, work).await
+        }
     }
 }
 
 fn decide(cx: &mut Context, id: Id, verdict: &Verdict) -> Result<ItemView> {
     let (item, covered) = (lock_for_clerk(cx, id)?, cx.covered()?);
     if !cx.may_sign {
-        return Err(Refusal::forbidden("not-granted", "this token was not granted signing on behalf of others").into());
+        return Err(Refusal::forbidden(
+            "not-granted",
+            "this token was not granted signing on behalf of others",
+        )
+        .into());
     }
     let item = cx.change(item, |item, cx| {
         item.admits_signer(cx.key, cx.actor.via.as_ref(), cx.office)?;
@@ -44,8 +54,15 @@ fn decide(cx: &mut Context, id: Id, verdict: &Verdict) -> Result<ItemView> {
         item.claim(cx.key, &covered, cx.credential, cx.office, cx.now)
     })?;
     let mut release = cx.release(item.release.expect("a slot belongs to a release"))?;
-    let signature = Signature { by: cx.key.clone(), via: cx.actor.via.clone(), at: cx.now, item: id };
-    let item = cx.change(item, |item, cx| item.decide(&mut release, verdict, signature, cx.office))?;
+    let signature = Signature {
+        by: cx.key.clone(),
+        via: cx.actor.via.clone(),
+        at: cx.now,
+        item: id,
+    };
+    let item = cx.change(item, |item, cx| {
+        item.decide(&mut release, verdict, signature, cx.office)
+    })?;
     release.title.clone_from(&item.details.title);
     let data = data::get(&mut cx.tx, id)?;
     advance(cx, &mut release, &item.details, data.as_ref(), None)?;

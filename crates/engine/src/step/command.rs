@@ -36,7 +36,8 @@ const ERROR_BYTES: usize = 2_000;
 ///
 /// Programs are suspended with TSTP, because STOP would halt the guard too. HUP is what the system sends to a suspended
 /// group whose server has died.
-const GUARD: &str = r#"trap '' TERM TSTP HUP; while read -r signal; do kill -s "$signal" 0; done; kill -KILL 0"#;
+const GUARD: &str =
+    r#"trap '' TERM TSTP HUP; while read -r signal; do kill -s "$signal" 0; done; kill -KILL 0"#;
 
 /// A program that is ready to run.
 pub(super) struct Program<'a> {
@@ -52,13 +53,24 @@ enum Ending {
     CutShort(Outcome),
 }
 
-pub(super) fn prepare(path: &Path, arguments: &[String], step: &Runnable, input: &Input) -> Command {
-    let variables = step.context(input).map(|(name, value)| (format!("DUELINE_{name}"), value));
+pub(super) fn prepare(
+    path: &Path,
+    arguments: &[String],
+    step: &Runnable,
+    input: &Input,
+) -> Command {
+    let variables = step
+        .context(input)
+        .map(|(name, value)| (format!("DUELINE_{name}"), value));
     let mut command = Command::new(path);
     command
         .args(arguments)
         .env_clear()
-        .envs(INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+        .envs(
+            INHERITED
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
+        )
         .envs(variables);
     command
 }
@@ -70,7 +82,12 @@ pub async fn run_program(
     output: &Output,
     cut_short: impl Future<Output = Outcome>,
 ) -> Outcome {
-    let program = Program { command, payload, answer_kind: AnswerKind::Result, fence: &Fence::new() };
+    let program = Program {
+        command,
+        payload,
+        answer_kind: AnswerKind::Result,
+        fence: &Fence::new(),
+    };
     program.run(output, cut_short).await
 }
 
@@ -80,7 +97,11 @@ impl Program<'_> {
         ran.unwrap_or_else(|error| Outcome::Failed(format!("the program can't be run: {error}")))
     }
 
-    async fn supervise(mut self, output: &Output, cut_short: impl Future<Output = Outcome>) -> io::Result<Outcome> {
+    async fn supervise(
+        mut self,
+        output: &Output,
+        cut_short: impl Future<Output = Outcome>,
+    ) -> io::Result<Outcome> {
         let mut guard = Command::new("/bin/sh")
             .args(["-c", GUARD])
             .env_clear()
@@ -89,8 +110,10 @@ impl Program<'_> {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let group =
-            guard.id().and_then(|id| i32::try_from(id).ok()).ok_or_else(|| io::Error::other("its guard has ended"))?;
+        let group = guard
+            .id()
+            .and_then(|id| i32::try_from(id).ok())
+            .ok_or_else(|| io::Error::other("its guard has ended"))?;
         let mut child = self
             .command
             .process_group(group)
@@ -108,7 +131,11 @@ impl Program<'_> {
         let pipes = async {
             tokio::join!(write_input, read_answer, read_errors);
         };
-        let ending = with_pipes(wait_for_end(&mut child, &mut guard, self.fence, cut_short), pipes).await?;
+        let ending = with_pipes(
+            wait_for_end(&mut child, &mut guard, self.fence, cut_short),
+            pipes,
+        )
+        .await?;
 
         Ok(match ending {
             Ending::CutShort(outcome) => outcome,
@@ -192,5 +219,9 @@ fn failure(status: ExitStatus, errors: &Output) -> Outcome {
     let start = bytes.len().saturating_sub(ERROR_BYTES);
     let cut_mark = if start > 0 { "…" } else { "" };
     let last_words = String::from_utf8_lossy(&bytes[start..]);
-    Outcome::Failed(format!("the program ended with {status}\n{cut_mark}{last_words}").trim_end().to_owned())
+    Outcome::Failed(
+        format!("the program ended with {status}\n{cut_mark}{last_words}")
+            .trim_end()
+            .to_owned(),
+    )
 }

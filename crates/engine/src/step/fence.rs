@@ -18,7 +18,10 @@ pub(crate) struct Fence {
 
 impl Fence {
     pub fn new() -> Self {
-        Self { last_heartbeat: watch::Sender::new(Instant::now()), is_raised: watch::Sender::new(false) }
+        Self {
+            last_heartbeat: watch::Sender::new(Instant::now()),
+            is_raised: watch::Sender::new(false),
+        }
     }
 
     /// Notes a heartbeat that was committed. The database must have stamped it no earlier than `sent_at`.
@@ -38,7 +41,10 @@ impl Fence {
 
             tracing::warn!("this node's heartbeat is overdue, so its programs are suspended");
             self.is_raised.send_replace(true);
-            heartbeats.wait_for(|sent_at| sent_at.elapsed() < patience).await.expect("the fence has the sender");
+            heartbeats
+                .wait_for(|sent_at| sent_at.elapsed() < patience)
+                .await
+                .expect("the fence has the sender");
 
             tokio::time::sleep(RECHECK).await;
             tracing::info!("this node's heartbeat is back, so its programs go on");
@@ -47,11 +53,19 @@ impl Fence {
     }
 
     pub async fn raised(&self) {
-        self.is_raised.subscribe().wait_for(|is_raised| *is_raised).await.expect("the fence has the sender");
+        self.is_raised
+            .subscribe()
+            .wait_for(|is_raised| *is_raised)
+            .await
+            .expect("the fence has the sender");
     }
 
     pub async fn lowered(&self) {
-        self.is_raised.subscribe().wait_for(|is_raised| !is_raised).await.expect("the fence has the sender");
+        self.is_raised
+            .subscribe()
+            .wait_for(|is_raised| !is_raised)
+            .await
+            .expect("the fence has the sender");
     }
 
     /// Sleeps until the fence has been down for this long in all.

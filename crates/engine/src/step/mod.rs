@@ -50,14 +50,22 @@ pub(crate) struct Input {
 
 impl Context<'_> {
     pub(crate) fn runnable(&mut self, step: &Step, limit: Option<Duration>) -> Result<Runnable> {
-        let work = step.work(self.office).and_then(|work| self.node.config.allows(&work).map(|()| work));
+        let work = step
+            .work(self.office)
+            .and_then(|work| self.node.config.allows(&work).map(|()| work));
         let secret = if matches!(work, Ok(Work::Http(_))) {
             organisations::webhook_secret(&mut self.tx, self.org)?
         } else {
             Vec::new()
         };
         let limit = limit.unwrap_or(self.node.config.max_runtime);
-        Ok(Runnable { work, org: self.org, organisation: self.office.organisation.key.clone(), secret, limit })
+        Ok(Runnable {
+            work,
+            org: self.org,
+            organisation: self.office.organisation.key.clone(),
+            secret,
+            limit,
+        })
     }
 }
 
@@ -71,12 +79,20 @@ impl Runnable {
         ];
         common
             .into_iter()
-            .chain(input.owner.as_ref().map(|owner| ("OWNER", owner.to_string())))
+            .chain(
+                input
+                    .owner
+                    .as_ref()
+                    .map(|owner| ("OWNER", owner.to_string())),
+            )
             .chain(input.variables.clone())
     }
 
     fn delivery(&self, input: &Input) -> String {
-        format!("msg_{}", hex::encode(&Sha256::digest(format!("{}/{}", self.organisation, input.name))[..16]))
+        format!(
+            "msg_{}",
+            hex::encode(&Sha256::digest(format!("{}/{}", self.organisation, input.name))[..16])
+        )
     }
 }
 

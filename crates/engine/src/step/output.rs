@@ -17,7 +17,10 @@ struct Tail {
 
 impl Output {
     pub(crate) fn write(&self, bytes: &[u8]) {
-        let (mut tail, kept) = (self.tail(), &bytes[bytes.len().saturating_sub(OUTPUT_BYTES)..]);
+        let (mut tail, kept) = (
+            self.tail(),
+            &bytes[bytes.len().saturating_sub(OUTPUT_BYTES)..],
+        );
         let excess = (tail.bytes.len() + kept.len()).saturating_sub(OUTPUT_BYTES);
         tail.bytes.drain(..excess);
         tail.bytes.extend(kept);

@@ -32,7 +32,10 @@ pub struct WebhookSecret {
 pub fn webhook_secret(cx: &mut Context) -> Result<WebhookSecret> {
     cx.require(&[Role::Admin])?;
     Ok(WebhookSecret {
-        secret: format!("whsec_{}", BASE64_STANDARD.encode(organisations::webhook_secret(&mut cx.tx, cx.org)?)),
+        secret: format!(
+            "whsec_{}",
+            BASE64_STANDARD.encode(organisations::webhook_secret(&mut cx.tx, cx.org)?)
+        ),
     })
 }
 
@@ -43,23 +46,44 @@ pub fn replace_webhook_secret(cx: &mut Context) -> Result<WebhookSecret> {
     webhook_secret(cx)
 }
 
-pub(super) async fn post(engine: &Engine, url: &Url, step: &Runnable, input: &Input, output: &Output) -> Outcome {
+pub(super) async fn post(
+    engine: &Engine,
+    url: &Url,
+    step: &Runnable,
+    input: &Input,
+    output: &Output,
+) -> Outcome {
     let build = || {
-        reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy().user_agent("Dueline").build()
+        reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .no_proxy()
+            .user_agent("Dueline")
+            .build()
     };
     let client = match engine.node.http.get_or_init(build) {
         Ok(client) => client,
         Err(error) => return failed(error),
     };
-    let (id, timestamp, body) = (step.delivery(input), engine.node.clock.now().as_second(), input.payload.as_str());
+    let (id, timestamp, body) = (
+        step.delivery(input),
+        engine.node.clock.now().as_second(),
+        input.payload.as_str(),
+    );
     let mac = Hmac::<Sha256>::new_from_slice(&step.secret).expect("any length makes a key");
-    let signature = mac.chain_update(format!("{id}.{timestamp}.")).chain_update(body).finalize().into_bytes();
+    let signature = mac
+        .chain_update(format!("{id}.{timestamp}."))
+        .chain_update(body)
+        .finalize()
+        .into_bytes();
     let request = client
         .post(url.clone())
         .header("content-type", "application/json")
         .header("webhook-id", id)
         .header("webhook-timestamp", timestamp)
-        .header("webhook-signature", format!("v1,{}", BASE64_STANDARD.encode(signature)));
+        .header(
+            "webhook-signature",
+            format!("v1,{}", BASE64_STANDARD.encode(signature)),
+        );
     let request = step.context(input).fold(request, |request, (name, value)| {
         request.header(
             format!("dueline-{}", name.replace('_', "-")),
@@ -71,7 +95,11 @@ pub(super) async fn post(engine: &Engine, url: &Url, step: &Runnable, input: &In
     exchanged.unwrap_or_else(|error| failed(&error.without_url()))
 }
 
-async fn exchange(request: reqwest::RequestBuilder, kind: AnswerKind, output: &Output) -> reqwest::Result<Outcome> {
+async fn exchange(
+    request: reqwest::RequestBuilder,
+    kind: AnswerKind,
+    output: &Output,
+) -> reqwest::Result<Outcome> {
     let mut response = request.send().await?;
     if !response.status().is_success() {
         return read_refusal(response, output).await;
@@ -88,7 +116,10 @@ async fn exchange(request: reqwest::RequestBuilder, kind: AnswerKind, output: &O
 }
 
 /// Returns a failure that has the status and the start of the body.
-async fn read_refusal(mut response: reqwest::Response, output: &Output) -> reqwest::Result<Outcome> {
+async fn read_refusal(
+    mut response: reqwest::Response,
+    output: &Output,
+) -> reqwest::Result<Outcome> {
     let mut body = Vec::new();
     while body.len() < OUTPUT_BYTES
         && let Some(chunk) = response.chunk().await?
@@ -98,8 +129,16 @@ async fn read_refusal(mut response: reqwest::Response, output: &Output) -> reqwe
     output.write(&body);
 
     let text = String::from_utf8_lossy(&body);
-    let cut_mark = if text.chars().count() > ERROR_CHARS { "…" } else { "" };
-    let cause = format!("the host answered {}\n{}{cut_mark}", response.status(), clipped(&text, ERROR_CHARS));
+    let cut_mark = if text.chars().count() > ERROR_CHARS {
+        "…"
+    } else {
+        ""
+    };
+    let cause = format!(
+        "the host answered {}\n{}{cut_mark}",
+        response.status(),
+        clipped(&text, ERROR_CHARS)
+    );
     Ok(Outcome::Failed(cause.trim_end().to_owned()))
 }
 

@@ -21,16 +21,28 @@ impl Context<'_> {
         if self.office.triggers.is_empty() || changes_settings {
             return;
         }
-        let (ended, escalated) = (old.is_some_and(|old| old.state != item.state), item.standing.escalated);
+        let (ended, escalated) = (
+            old.is_some_and(|old| old.state != item.state),
+            item.standing.escalated,
+        );
         let escalates = escalated > old.map_or(Urgency::Green, |old| old.standing.escalated);
         let occasions = [
             (Occasion::ItemCreated, old.is_none()),
             (Occasion::ItemCompleted, ended && item.state == State::Done),
-            (Occasion::ItemCancelled, ended && item.state == State::Cancelled),
-            (Occasion::ItemYellow, escalates && escalated == Urgency::Yellow),
+            (
+                Occasion::ItemCancelled,
+                ended && item.state == State::Cancelled,
+            ),
+            (
+                Occasion::ItemYellow,
+                escalates && escalated == Urgency::Yellow,
+            ),
             (Occasion::ItemRed, escalates && escalated == Urgency::Red),
         ];
-        for (occasion, _) in occasions.into_iter().filter(|(occasion, holds)| *holds && self.office.awaits(*occasion)) {
+        for (occasion, _) in occasions
+            .into_iter()
+            .filter(|(occasion, holds)| *holds && self.office.awaits(*occasion))
+        {
             self.happened.push(Happening {
                 occasion,
                 entity: item.entity.clone(),
@@ -38,7 +50,11 @@ impl Context<'_> {
                 page: (Topic::DuelineItem, item.id.to_string()),
                 details: item.details.clone(),
                 // Someone who finishes an item begins a chain of their own.
-                depth: if item.finish.is_some() { self.depth } else { item.depth },
+                depth: if item.finish.is_some() {
+                    self.depth
+                } else {
+                    item.depth
+                },
                 data: json!(self.brief(item.clone())),
             });
         }
@@ -54,14 +70,21 @@ impl Context<'_> {
         };
         if self.office.awaits(occasion) && !release.of_settings {
             let mut data = json!(release);
-            (data["reference"], data["contract"], data["customer"]) =
-                (json!(details.reference), json!(details.contract), json!(details.customer));
+            (data["reference"], data["contract"], data["customer"]) = (
+                json!(details.reference),
+                json!(details.contract),
+                json!(details.customer),
+            );
             self.happened.push(Happening {
                 occasion,
                 entity: release.entity.clone(),
                 source: source("release", release.id),
                 page: (Topic::DuelineRelease, release.id.to_string()),
-                details: Details { kind: release.kind.clone(), description: release.reason.clone(), ..details.clone() },
+                details: Details {
+                    kind: release.kind.clone(),
+                    description: release.reason.clone(),
+                    ..details.clone()
+                },
                 depth: self.depth,
                 data,
             });
@@ -96,20 +119,45 @@ impl Context<'_> {
     }
 
     /// Returns whether a trigger will put it on someone's list.
-    pub(crate) fn group_ended(&mut self, group: &Group, failure: Option<(&Execution, &Alert)>) -> Result<bool> {
-        let occasion = if failure.is_some() { Occasion::GroupFailed } else { Occasion::GroupFinished };
+    pub(crate) fn group_ended(
+        &mut self,
+        group: &Group,
+        failure: Option<(&Execution, &Alert)>,
+    ) -> Result<bool> {
+        let occasion = if failure.is_some() {
+            Occasion::GroupFailed
+        } else {
+            Occasion::GroupFinished
+        };
         if !self.office.awaits(occasion) {
             return Ok(false);
         }
-        let finished =
-            || Details::new(kinds::GENERATED, format!("The event group {} has finished", group.id), self.now);
+        let finished = || {
+            Details::new(
+                kinds::GENERATED,
+                format!("The event group {} has finished", group.id),
+                self.now,
+            )
+        };
         let details = failure.map_or_else(finished, |(_, alert)| self.told_by(alert));
-        let filter = ExecutionFilter { group: Some(group.id), ..Default::default() };
-        let first =
-            dueline_store::dispatch::executions::list(&mut self.tx, self.org, self.entities, &filter, Id(0), 1)?.pop();
+        let filter = ExecutionFilter {
+            group: Some(group.id),
+            ..Default::default()
+        };
+        let first = dueline_store::dispatch::executions::list(
+            &mut self.tx,
+            self.org,
+            self.entities,
+            &filter,
+            Id(0),
+            1,
+        )?
+        .pop();
         let mut data = json!(group);
-        (data["source"], data["failure"]) =
-            (json!(first.and_then(|first| first.source)), json!(failure.map(|(execution, _)| execution)));
+        (data["source"], data["failure"]) = (
+            json!(first.and_then(|first| first.source)),
+            json!(failure.map(|(execution, _)| execution)),
+        );
         let happening = Happening {
             occasion,
             entity: group.entity.clone(),
@@ -119,9 +167,14 @@ impl Context<'_> {
             depth: group.depth,
             data,
         };
-        let triggers = self.office.triggers.values().filter(|trigger| trigger.answers(&happening));
+        let triggers = self
+            .office
+            .triggers
+            .values()
+            .filter(|trigger| trigger.answers(&happening));
         let mut templates = triggers.filter_map(|trigger| trigger.item.as_ref());
-        let is_listed = templates.any(|template| self.office.has_clerk_for(template, &group.entity));
+        let is_listed =
+            templates.any(|template| self.office.has_clerk_for(template, &group.entity));
         self.happened.push(happening);
         Ok(is_listed)
     }
@@ -135,5 +188,8 @@ impl Context<'_> {
 }
 
 fn source(r#type: &str, id: Id) -> Source {
-    Source { r#type: r#type.to_owned(), id: id.to_string() }
+    Source {
+        r#type: r#type.to_owned(),
+        id: id.to_string(),
+    }
 }

@@ -32,11 +32,17 @@ pub(crate) fn fire(cx: &mut Context) -> Result<()> {
 }
 
 fn answer(cx: &mut Context, happened: &[Happening], acted_by: Option<&Key>) -> Result<()> {
-    let (mut templates, mut requests) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+    let (mut templates, mut requests) =
+        (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for happening in happened {
         let mut batches = Vec::new();
         cx.depth = happening.depth + 1;
-        for (key, trigger) in cx.office.triggers.iter().filter(|(_, trigger)| trigger.answers(happening)) {
+        for (key, trigger) in cx
+            .office
+            .triggers
+            .iter()
+            .filter(|(_, trigger)| trigger.answers(happening))
+        {
             if cx.depth > CHAIN_DEPTH {
                 let text = format!(
                     "{CHAIN_DEPTH} triggers and tasks had followed from one another when {} set it off, so it did nothing.",
@@ -48,12 +54,15 @@ fn answer(cx: &mut Context, happened: &[Happening], acted_by: Option<&Key>) -> R
                     text,
                 ))?;
             } else if let Some(template) = &trigger.item {
-                templates.entry(key).or_default().push((template, happening));
-            } else if let Some(queue) = &trigger.queue {
-                requests
-                    .entry(queue)
+                templates
+                    .entry(key)
                     .or_default()
-                    .push((Origin::own(&happening.entity, cx.depth), NewRequest::of(happening.payload(key, cx.now))));
+                    .push((template, happening));
+            } else if let Some(queue) = &trigger.queue {
+                requests.entry(queue).or_default().push((
+                    Origin::own(&happening.entity, cx.depth),
+                    NewRequest::of(happening.payload(key, cx.now)),
+                ));
             } else {
                 batches.extend(trigger.batch(key, happening, cx.now));
             }
@@ -62,38 +71,69 @@ fn answer(cx: &mut Context, happened: &[Happening], acted_by: Option<&Key>) -> R
     }
     for (queue, new) in requests {
         cx.at_desk(&Line::Queue(queue.clone()), |desk| {
-            desk.enqueue(&Vec::from_iter(new.iter().map(|(origin, new)| (origin, new))))
+            desk.enqueue(&Vec::from_iter(
+                new.iter().map(|(origin, new)| (origin, new)),
+            ))
         })?;
     }
     for (trigger, causes) in templates {
         let item = |(id, (template, cause)): (Id, (&ItemTemplate, &Happening))| {
-            Item::new(id, cause.entity.clone(), template.details(id, cause, cx.now), cx.office, cx.now)
-                .map(|item| Item { depth: cause.depth + 1, ..item })
+            Item::new(
+                id,
+                cause.entity.clone(),
+                template.details(id, cause, cx.now),
+                cx.office,
+                cx.now,
+            )
+            .map(|item| Item {
+                depth: cause.depth + 1,
+                ..item
+            })
         };
         let items = items::draw_ids(&mut cx.tx, causes.len())?
             .into_iter()
             .zip(causes)
             .map(item)
             .collect::<Result<Vec<_>, _>>()?;
-        cx.add(&Vec::from_iter(&items), &Change::new(Event::Created).with("trigger", trigger))?;
+        cx.add(
+            &Vec::from_iter(&items),
+            &Change::new(Event::Created).with("trigger", trigger),
+        )?;
     }
     Ok(())
 }
 
 /// Starts one group for an event, with one batch for each manager. Its executions keep the order of the triggers' keys.
-fn start_executions(cx: &mut Context, entity: &Key, triggered: &[NewBatch], acted_by: Option<&Key>) -> Result<()> {
+fn start_executions(
+    cx: &mut Context,
+    entity: &Key,
+    triggered: &[NewBatch],
+    acted_by: Option<&Key>,
+) -> Result<()> {
     if triggered.is_empty() {
         return Ok(());
     }
     let mut by_manager = BTreeMap::<_, Vec<_>>::new();
     for batch in triggered {
-        by_manager.entry(batch.manager.clone()).or_default().extend(batch.executions.readable().cloned());
+        by_manager
+            .entry(batch.manager.clone())
+            .or_default()
+            .extend(batch.executions.readable().cloned());
     }
 
     let mut batches = Vec::new();
     for (manager, executions) in by_manager {
-        batches.push(NewBatch { manager, executions: executions.into_iter().collect() });
+        batches.push(NewBatch {
+            manager,
+            executions: executions.into_iter().collect(),
+        });
     }
-    crate::dispatch::start(cx, entity, &Vec::from_iter(&batches), true, acted_by.cloned())?;
+    crate::dispatch::start(
+        cx,
+        entity,
+        &Vec::from_iter(&batches),
+        true,
+        acted_by.cloned(),
+    )?;
     Ok(())
 }

@@ -29,14 +29,21 @@ pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     let (details, data) = patch.apply(&item.details)?;
     may_patch(cx, &item, patch)?;
     let confirms_amount = patch.fields().any(|field| AMOUNT_FIELDS.contains(&field));
-    let item = replace(cx, item, details, data.as_ref().map(Option::as_ref), confirms_amount)?;
+    let item = replace(
+        cx,
+        item,
+        details,
+        data.as_ref().map(Option::as_ref),
+        confirms_amount,
+    )?;
     cx.view(item)
 }
 
 /// People may move what is in the diary, and a lead may set an amount. All else comes from the host.
 fn may_patch(cx: &Context, item: &Item, patch: &Patch) -> Result<(), Refusal> {
     let names_only = |allowed: &[&str]| patch.fields().all(|field| allowed.contains(&field));
-    let moves_diary_entry = is_in_diary_of(cx, item) && names_only(&["not_before", "title", "description"]);
+    let moves_diary_entry =
+        is_in_diary_of(cx, item) && names_only(&["not_before", "title", "description"]);
     let sets_amount = patch.fields().next().is_some() && names_only(&AMOUNT_FIELDS);
     if moves_diary_entry {
         Ok(())
@@ -54,21 +61,38 @@ pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result
     if new.subject.as_ref().is_some_and(|given| given != subject) {
         return Err(Refusal::invalid("subject", "differs from the one in the path").into());
     }
-    let new = NewItem { subject: Some(subject.clone()), ..new.clone() };
-    let Some(item) = items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, Lock::Wait)? else {
+    let new = NewItem {
+        subject: Some(subject.clone()),
+        ..new.clone()
+    };
+    let Some(item) = items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, Lock::Wait)?
+    else {
         return match add_one(cx, &new) {
             // Another call created it first. The transaction is run again, and then finds it.
-            Err(crate::Error::Refused(refusal)) if refusal.code == "subject-taken" => Err(crate::Error::Collision),
+            Err(crate::Error::Refused(refusal)) if refusal.code == "subject-taken" => {
+                Err(crate::Error::Collision)
+            }
             added => Ok((super::get(cx, added?)?, true)),
         };
     };
-    let details =
-        Details { team: new.team.clone().or(item.details.team.clone()), ..new.details(item.details.received_at) };
+    let details = Details {
+        team: new.team.clone().or(item.details.team.clone()),
+        ..new.details(item.details.received_at)
+    };
     // A call that merely repeats the amount is no word on whether an earlier one still counts.
     let confirms_amount = details.money() != item.details.money();
-    let mut item = replace(cx, item, details, new.data.as_ref().map(Some), confirms_amount)?;
+    let mut item = replace(
+        cx,
+        item,
+        details,
+        new.data.as_ref().map(Some),
+        confirms_amount,
+    )?;
     if new.assignee.is_some() && new.assignee != item.assignee {
-        let order = Assign { assignee: new.assignee, ..Default::default() };
+        let order = Assign {
+            assignee: new.assignee,
+            ..Default::default()
+        };
         item = cx.change(item, |item, cx| item.assign(&order, cx.office))?;
     }
     Ok((cx.view(item)?, false))
@@ -93,14 +117,18 @@ fn cancel_locked(cx: &mut Context, item: Item, Cancel { reason }: &Cancel) -> Re
     let mut problems = Problems::default();
     problems.text("reason", reason.as_deref(), TEXT_CHARS);
     problems.finish()?;
-    let item = cx.change(item, |item, cx| item.cancel(Some(cx.key), reason.as_deref(), cx.now))?;
+    let item = cx.change(item, |item, cx| {
+        item.cancel(Some(cx.key), reason.as_deref(), cx.now)
+    })?;
     release::cancel(cx, &item, reason.as_deref())?;
     cx.view(item)
 }
 
 /// People may move and cancel what people may enter, until its day comes.
 fn is_in_diary_of(cx: &Context, item: &Item) -> bool {
-    item.state == State::Scheduled && kinds::BY_HAND.contains(&item.details.kind) && cx.is(&[Role::Clerk, Role::Lead])
+    item.state == State::Scheduled
+        && kinds::BY_HAND.contains(&item.details.kind)
+        && cx.is(&[Role::Clerk, Role::Lead])
 }
 
 /// `data` is empty to leave the data alone, and holds nothing to clear it. With `confirms_amount`, the signatures go
@@ -115,7 +143,10 @@ fn replace(
     item.must_be_unfinished()?;
     let orders = cx.orders(&item.entity, [details.order.as_deref()])?;
     let details = orders.fill_in(details);
-    let data_changed = data.map(|data| set_data(cx, &item, data)).transpose()?.unwrap_or(false);
+    let data_changed = data
+        .map(|data| set_data(cx, &item, data))
+        .transpose()?
+        .unwrap_or(false);
     cx.change(item, |item, cx| {
         let before = item.clone();
         let mut change = item.change_by(Some(cx.key), details, cx.office)?;

@@ -34,7 +34,10 @@ pub fn save_filter(cx: &mut Context, name: &str, filter: Option<Filter>) -> Resu
         problems.add("name", format!("must have at most {NAME_CHARS} characters"));
     }
     if saved.len() > MOST {
-        problems.add("name", format!("you can keep {MOST} filters; forget one first"));
+        problems.add(
+            "name",
+            format!("you can keep {MOST} filters; forget one first"),
+        );
     }
     problems.finish()?;
     accounts::set_saved_filters(&mut cx.tx, cx.key, &saved)

@@ -37,11 +37,34 @@ pub(super) fn with_subject(cx: &mut Context, subject: &Subject, lock: Lock) -> R
 pub fn list(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
     let page = if matches!(filter.state, Some(State::Done | State::Cancelled)) {
         let before = paging.cursor()?.map(|Dated(at, id)| (at, id));
-        let rows = lists::finished(&mut cx.tx, cx.org, cx.entity, filter, cx.now, before, paging.rows()?)?;
-        paging.page(rows, |item| Dated(item.finish.as_ref().map_or(item.created_at, |finish| finish.at), item.id))?
+        let rows = lists::finished(
+            &mut cx.tx,
+            cx.org,
+            cx.entity,
+            filter,
+            cx.now,
+            before,
+            paging.rows()?,
+        )?;
+        paging.page(rows, |item| {
+            Dated(
+                item.finish
+                    .as_ref()
+                    .map_or(item.created_at, |finish| finish.at),
+                item.id,
+            )
+        })?
     } else {
         let after = paging.cursor()?.unwrap_or(Rank::FIRST);
-        let rows = lists::unfinished(&mut cx.tx, cx.org, cx.entity, filter, cx.now, after, paging.rows()?)?;
+        let rows = lists::unfinished(
+            &mut cx.tx,
+            cx.org,
+            cx.entity,
+            filter,
+            cx.now,
+            after,
+            paging.rows()?,
+        )?;
         paging.page(rows, |item| item.standing.rank)?
     };
     Ok(page.map(|item| cx.brief(item)))
@@ -56,14 +79,34 @@ pub struct Span {
 }
 
 /// The active entity's scheduled items, in the order in which they open.
-pub fn diary(cx: &mut Context, filter: &Filter, span: Span, paging: &Paging) -> Result<Page<ItemView>> {
+pub fn diary(
+    cx: &mut Context,
+    filter: &Filter,
+    span: Span,
+    paging: &Paging,
+) -> Result<Page<ItemView>> {
     let zone = &cx.office.time_of_entity(cx.entity).zone;
-    let start = Dated(span.from.map_or(Timestamp::MIN, |from| from.start(zone)), Id(0));
-    let (Dated(at, id), until) =
-        (paging.cursor()?.unwrap_or(start), span.until.map_or(Timestamp::MAX, |until| until.end(zone)));
-    let rows = lists::scheduled(&mut cx.tx, cx.org, cx.entity, filter, cx.now, ((at, id), until), paging.rows()?)?;
+    let start = Dated(
+        span.from.map_or(Timestamp::MIN, |from| from.start(zone)),
+        Id(0),
+    );
+    let (Dated(at, id), until) = (
+        paging.cursor()?.unwrap_or(start),
+        span.until.map_or(Timestamp::MAX, |until| until.end(zone)),
+    );
+    let rows = lists::scheduled(
+        &mut cx.tx,
+        cx.org,
+        cx.entity,
+        filter,
+        cx.now,
+        ((at, id), until),
+        paging.rows()?,
+    )?;
     Ok(paging
-        .page(rows, |item| Dated(item.terms.opens_at.unwrap_or(item.created_at), item.id))?
+        .page(rows, |item| {
+            Dated(item.terms.opens_at.unwrap_or(item.created_at), item.id)
+        })?
         .map(|item| cx.brief(item)))
 }
 
@@ -71,7 +114,13 @@ pub fn diary(cx: &mut Context, filter: &Filter, span: Span, paging: &Paging) -> 
 /// whom they stand in, in rank order.
 pub fn worklist(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
     let sources = WorkSource::of_worklist(cx.key, cx.user, &cx.covered()?);
-    let ranks = best(cx, &sources, filter, paging.cursor()?.unwrap_or(Rank::FIRST), paging.rows()?)?;
+    let ranks = best(
+        cx,
+        &sources,
+        filter,
+        paging.cursor()?.unwrap_or(Rank::FIRST),
+        paging.rows()?,
+    )?;
     let Page { data: ranks, next } = paging.page(ranks, |rank| *rank)?;
     let data = items::live(&mut cx.tx, cx.org, ranks.iter().map(Rank::item), Lock::None)?;
     Ok(Page { data, next }.map(|item| cx.brief(item)))
@@ -85,6 +134,13 @@ pub(super) fn best(
     limit: usize,
 ) -> Result<Vec<Rank>> {
     let admits = |lane: &Lane| lane.admits(cx.user, cx.office).is_ok();
-    Search { org: cx.org, person: cx.key, entities: cx.entities, admits: &admits, filter, now: cx.now }
-        .best(&mut cx.tx, sources, after, limit)
+    Search {
+        org: cx.org,
+        person: cx.key,
+        entities: cx.entities,
+        admits: &admits,
+        filter,
+        now: cx.now,
+    }
+    .best(&mut cx.tx, sources, after, limit)
 }

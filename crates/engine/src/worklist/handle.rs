@@ -38,7 +38,9 @@ pub enum Handling {
 pub fn lock_all(cx: &mut Context, ids: &[Id]) -> Result<Vec<ItemView>> {
     let sorted = BTreeSet::from_iter(ids.iter().copied());
     let items = items::live(&mut cx.tx, cx.org, sorted, Lock::Wait)?;
-    let visible = items.into_iter().filter(|item| cx.entities.contains(&item.entity));
+    let visible = items
+        .into_iter()
+        .filter(|item| cx.entities.contains(&item.entity));
     Ok(visible.map(|item| cx.brief(item)).collect())
 }
 
@@ -56,7 +58,10 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
         match outcome {
             Err(Error::Refused(refusal)) => {
                 problems.extend(
-                    refusal.into_problems().into_iter().map(|problem| Problem::new(id.to_string(), problem.message)),
+                    refusal
+                        .into_problems()
+                        .into_iter()
+                        .map(|problem| Problem::new(id.to_string(), problem.message)),
                 );
             }
             other => other?,
@@ -65,7 +70,14 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
     if problems.is_empty() {
         return Ok(());
     }
-    let message =
-        format!("nothing was changed, because {} of the {} items can't be handled so", problems.len(), ids.len());
-    Err(Refusal { message, ..problems.into() }.into())
+    let message = format!(
+        "nothing was changed, because {} of the {} items can't be handled so",
+        problems.len(),
+        ids.len()
+    );
+    Err(Refusal {
+        message,
+        ..problems.into()
+    }
+    .into())
 }

@@ -30,15 +30,45 @@ pub struct HistoryEntry {
 }
 
 impl From<Entry> for HistoryEntry {
-    fn from(Entry { id, entity, item, at, actor, change }: Entry) -> Self {
-        let history::Actor { user, via, credential } = actor;
-        Self { id, at, event: change.event, entity, item, actor: user, via, credential, detail: change.detail }
+    fn from(
+        Entry {
+            id,
+            entity,
+            item,
+            at,
+            actor,
+            change,
+        }: Entry,
+    ) -> Self {
+        let history::Actor {
+            user,
+            via,
+            credential,
+        } = actor;
+        Self {
+            id,
+            at,
+            event: change.event,
+            entity,
+            item,
+            actor: user,
+            via,
+            credential,
+            detail: change.detail,
+        }
     }
 }
 
 /// Oldest first.
 pub fn history(cx: &mut Context, id: Id, paging: &Paging) -> Result<Page<HistoryEntry>> {
     cx.item(id, Lock::None)?;
-    let entries = history::of_item(&mut cx.tx, id, paging.cursor()?.unwrap_or(Id(0)), paging.rows()?)?;
-    Ok(paging.page(entries, |entry| entry.id)?.map(HistoryEntry::from))
+    let entries = history::of_item(
+        &mut cx.tx,
+        id,
+        paging.cursor()?.unwrap_or(Id(0)),
+        paging.rows()?,
+    )?;
+    Ok(paging
+        .page(entries, |entry| entry.id)?
+        .map(HistoryEntry::from))
 }

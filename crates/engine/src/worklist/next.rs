@@ -37,18 +37,23 @@ enum Found {
 }
 
 fn first_free(cx: &mut Context, sources: &[WorkSource], lock: Lock) -> Result<Found> {
-    let open = Filter { state: Some(State::Open), ..Filter::default() };
+    let open = Filter {
+        state: Some(State::Open),
+        ..Filter::default()
+    };
     let mut ranks = best(cx, sources, &open, Rank::FIRST, 1)?;
     if ranks.is_empty() {
         return Ok(Found::Nothing);
     }
     while let Some(&last) = ranks.last() {
         for rank in ranks {
-            let Some(item) = items::live(&mut cx.tx, cx.org, [rank.item()], lock)?.pop() else { continue };
+            let Some(item) = items::live(&mut cx.tx, cx.org, [rank.item()], lock)?.pop() else {
+                continue;
+            };
             let current = cx.edit(item);
             // Whether it is endangered may have changed since the manager last looked, and doesn't matter by now.
-            let offered =
-                sources.iter().any(|source| source.offers(&current.old)) && current.item.standing.lane.is_some();
+            let offered = sources.iter().any(|source| source.offers(&current.old))
+                && current.item.standing.lane.is_some();
             if offered && current.item.suits(cx.key, cx.user, cx.office) {
                 return Ok(Found::Item(Box::new(current.old)));
             }

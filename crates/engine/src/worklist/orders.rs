@@ -34,16 +34,22 @@ pub fn put_order(cx: &mut Context, id: &str, new: &NewOrder) -> Result<(OrderVie
     let items = lock_with_items(cx, &named)?;
 
     let earlier = cx.orders(cx.entity, [Some(id)])?.known.remove(id);
-    let received_at = earlier.as_ref().map_or(cx.now, |earlier| earlier.received_at);
+    let received_at = earlier
+        .as_ref()
+        .map_or(cx.now, |earlier| earlier.received_at);
     let put = Order::new(id.to_owned(), cx.entity.clone(), new, received_at);
     if earlier.as_ref() != Some(&put) {
         stored::put(&mut cx.tx, cx.org, &put, cx.now)?;
-        let change = Change::new(Event::OrderChanged).with("order", id).between(&earlier, &put);
+        let change = Change::new(Event::OrderChanged)
+            .with("order", id)
+            .between(&earlier, &put);
         cx.record_in(cx.entity, None, &change)?;
         for item in items {
             let details = put.pass_on(earlier.as_ref(), item.details.clone());
             if details != item.details {
-                cx.change(item, |item, cx| item.change(details, cx.office).map(|_| change.clone()))?;
+                cx.change(item, |item, cx| {
+                    item.change(details, cx.office).map(|_| change.clone())
+                })?;
             }
         }
     }
@@ -71,7 +77,13 @@ fn lock_with_items(cx: &mut Context, order: &Order) -> Result<Vec<Item>> {
 
 /// An order of the active entity. One that items name and that was never put is told by its first item.
 pub fn order(cx: &mut Context, id: &str) -> Result<OrderView> {
-    let steps = steps(cx, &Filter { order: Some(id.to_owned()), ..Filter::default() })?;
+    let steps = steps(
+        cx,
+        &Filter {
+            order: Some(id.to_owned()),
+            ..Filter::default()
+        },
+    )?;
     let implied = steps.steps.first().map(|first| Order {
         id: id.to_owned(),
         entity: cx.entity.clone(),
@@ -81,13 +93,24 @@ pub fn order(cx: &mut Context, id: &str) -> Result<OrderView> {
         due_at: None,
         received_at: first.item.received_at,
     });
-    let order = stored::get_all(&mut cx.tx, cx.org, cx.entity, [id].into())?.pop().or(implied);
-    Ok(OrderView { order: order.ok_or_else(|| Refusal::not_found("such order"))?, steps })
+    let order = stored::get_all(&mut cx.tx, cx.org, cx.entity, [id].into())?
+        .pop()
+        .or(implied);
+    Ok(OrderView {
+        order: order.ok_or_else(|| Refusal::not_found("such order"))?,
+        steps,
+    })
 }
 
 /// The active entity's, by id.
 pub fn orders(cx: &mut Context, paging: &Paging) -> Result<Page<Order>> {
-    let rows = stored::list(&mut cx.tx, cx.org, cx.entity, paging.after.as_deref().unwrap_or(""), paging.rows()?)?;
+    let rows = stored::list(
+        &mut cx.tx,
+        cx.org,
+        cx.entity,
+        paging.after.as_deref().unwrap_or(""),
+        paging.rows()?,
+    )?;
     Ok(paging.page(rows, |order| order.id.clone())?)
 }
 
@@ -99,12 +122,17 @@ pub(crate) struct Orders {
 
 impl Orders {
     pub fn none(entity: &Key) -> Self {
-        Self { entity: entity.clone(), known: HashMap::new() }
+        Self {
+            entity: entity.clone(),
+            known: HashMap::new(),
+        }
     }
 
     /// When the clock starts for an item that doesn't say.
     pub fn received_at(&self, order: Option<&str>, now: Timestamp) -> Timestamp {
-        order.and_then(|id| self.known.get(id)).map_or(now, |order| order.received_at)
+        order
+            .and_then(|id| self.known.get(id))
+            .map_or(now, |order| order.received_at)
     }
 
     pub fn details(&self, new: &NewItem, now: Timestamp) -> Details {
@@ -125,11 +153,21 @@ impl Context<'_> {
         ids: impl IntoIterator<Item = Option<&'i str>>,
     ) -> Result<Orders> {
         // An id that can't be stored is refused later, where its field can be named.
-        let ids: BTreeSet<_> = ids.into_iter().flatten().filter(|id| !id.contains('\0')).collect();
+        let ids: BTreeSet<_> = ids
+            .into_iter()
+            .flatten()
+            .filter(|id| !id.contains('\0'))
+            .collect();
         if !ids.is_empty() {
             stored::lock(&mut self.tx, self.org, entity, false)?;
         }
         let known = stored::get_all(&mut self.tx, self.org, entity, ids)?;
-        Ok(Orders { entity: entity.clone(), known: known.into_iter().map(|order| (order.id.clone(), order)).collect() })
+        Ok(Orders {
+            entity: entity.clone(),
+            known: known
+                .into_iter()
+                .map(|order| (order.id.clone(), order))
+                .collect(),
+        })
     }
 }

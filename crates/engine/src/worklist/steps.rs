@@ -51,22 +51,57 @@ pub struct Step {
 
 /// The active entity's items of a contract: past, open and scheduled.
 pub fn contract(cx: &mut Context, Contract { r#type, id }: &Contract) -> Result<Steps> {
-    let filter = Filter { contract: Some(id.clone()), contract_type: Some(r#type.clone()), ..Filter::default() };
+    let filter = Filter {
+        contract: Some(id.clone()),
+        contract_type: Some(r#type.clone()),
+        ..Filter::default()
+    };
     let steps = steps(cx, &filter)?;
-    if steps.steps.is_empty() { Err(Refusal::not_found("item of such a contract").into()) } else { Ok(steps) }
+    if steps.steps.is_empty() {
+        Err(Refusal::not_found("item of such a contract").into())
+    } else {
+        Ok(steps)
+    }
 }
 
 pub(super) fn steps(cx: &mut Context, filter: &Filter) -> Result<Steps> {
-    let mut open = lists::unfinished(&mut cx.tx, cx.org, cx.entity, filter, cx.now, Rank::FIRST, PAGE_ROWS + 1)?;
-    let mut past = lists::finished(&mut cx.tx, cx.org, cx.entity, filter, cx.now, None, PAGE_ROWS + 1)?;
+    let mut open = lists::unfinished(
+        &mut cx.tx,
+        cx.org,
+        cx.entity,
+        filter,
+        cx.now,
+        Rank::FIRST,
+        PAGE_ROWS + 1,
+    )?;
+    let mut past = lists::finished(
+        &mut cx.tx,
+        cx.org,
+        cx.entity,
+        filter,
+        cx.now,
+        None,
+        PAGE_ROWS + 1,
+    )?;
     let truncated = open.len().max(past.len()) > PAGE_ROWS;
     open.truncate(PAGE_ROWS);
     past.truncate(PAGE_ROWS);
-    let finished_at = past.first().and_then(|last| Some(last.finish.as_ref()?.at)).filter(|_| open.is_empty());
-    let mut steps: Vec<_> = past.into_iter().chain(open).map(|item| step(cx, item)).collect();
+    let finished_at = past
+        .first()
+        .and_then(|last| Some(last.finish.as_ref()?.at))
+        .filter(|_| open.is_empty());
+    let mut steps: Vec<_> = past
+        .into_iter()
+        .chain(open)
+        .map(|item| step(cx, item))
+        .collect();
     steps.sort_by_key(|step| (step.opened_at, step.item.id));
     Ok(Steps {
-        state: if finished_at.is_some() { Progress::Finished } else { Progress::Open },
+        state: if finished_at.is_some() {
+            Progress::Finished
+        } else {
+            Progress::Open
+        },
         finished_at,
         worked_seconds: steps.iter().map(|step| step.item.worked_seconds).sum(),
         waiting_seconds: steps.iter().map(|step| step.waiting_seconds).sum(),
@@ -77,11 +112,23 @@ pub(super) fn steps(cx: &mut Context, filter: &Filter) -> Result<Steps> {
 }
 
 fn step(cx: &Context, item: Item) -> Step {
-    let opened_at = item.terms.opens_at.map_or(item.created_at, |opens_at| opens_at.max(item.created_at));
+    let opened_at = item
+        .terms
+        .opens_at
+        .map_or(item.created_at, |opens_at| opens_at.max(item.created_at));
     let item = cx.brief(item);
     let end = item.finished_at.unwrap_or(cx.now);
     let less_work = |span: jiff::SignedDuration| (span.as_secs() - item.worked_seconds).max(0);
     let waiting_seconds = less_work(end.duration_since(opened_at));
-    let office_waiting_seconds = less_work(cx.office.time_of_entity(&item.entity).between(opened_at, end));
-    Step { item, opened_at, waiting_seconds, office_waiting_seconds }
+    let office_waiting_seconds = less_work(
+        cx.office
+            .time_of_entity(&item.entity)
+            .between(opened_at, end),
+    );
+    Step {
+        item,
+        opened_at,
+        waiting_seconds,
+        office_waiting_seconds,
+    }
 }

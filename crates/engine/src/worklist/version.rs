@@ -15,10 +15,19 @@ pub fn expect_version(cx: &mut Context, id: Id, seen: Option<i64>) -> Result<()>
 }
 
 /// As [`expect_version`], for the unfinished item of a subject.
-pub fn expect_subject_version(cx: &mut Context, subject: &Subject, seen: Option<i64>) -> Result<()> {
+pub fn expect_subject_version(
+    cx: &mut Context,
+    subject: &Subject,
+    seen: Option<i64>,
+) -> Result<()> {
     let Some(seen) = seen else { return Ok(()) };
     match items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, Lock::Wait)? {
         Some(item) => Ok(item.must_have_revision(seen)?),
-        None => Err(Refusal::new(Ground::Outdated, "outdated", "the subject has no unfinished item any more").into()),
+        None => Err(Refusal::new(
+            Ground::Outdated,
+            "outdated",
+            "the subject has no unfinished item any more",
+        )
+        .into()),
     }
 }

@@ -83,10 +83,19 @@ pub struct ItemView {
 impl Context<'_> {
     /// An item as lists show it.
     pub(crate) fn brief(&self, item: Item) -> ItemView {
-        let (url, urgency, worked_seconds) =
-            (item.link(self.office), item.urgency(self.now), item.worked_until(self.now));
+        let (url, urgency, worked_seconds) = (
+            item.link(self.office),
+            item.urgency(self.now),
+            item.worked_until(self.now),
+        );
         let highest = item.past.higher_than(item.details.money(), self.office);
-        let Item { details, terms, hold, finish, .. } = item;
+        let Item {
+            details,
+            terms,
+            hold,
+            finish,
+            ..
+        } = item;
 
         ItemView {
             id: item.id,
@@ -137,9 +146,21 @@ impl Context<'_> {
 
     /// An item with its data and its release. What would change in the settings is for those who may read the users.
     pub(crate) fn view(&mut self, item: Item) -> Result<ItemView> {
-        let release = item.release.map(|id| releases::get(&mut self.tx, self.org, id)).transpose()?.flatten();
+        let release = item
+            .release
+            .map(|id| releases::get(&mut self.tx, self.org, id))
+            .transpose()?
+            .flatten();
         let shown = !item.for_admins || self.is(&[Role::Admin, Role::Auditor, Role::Lead]);
-        let data = if shown { data::get(&mut self.tx, item.id)? } else { None };
-        Ok(ItemView { release: Some(release), data: Some(data), ..self.brief(item) })
+        let data = if shown {
+            data::get(&mut self.tx, item.id)?
+        } else {
+            None
+        };
+        Ok(ItemView {
+            release: Some(release),
+            data: Some(data),
+            ..self.brief(item)
+        })
     }
 }

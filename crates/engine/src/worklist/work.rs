@@ -42,20 +42,28 @@ pub fn claim(cx: &mut Context, id: Id) -> Result<ItemView> {
 }
 
 pub(super) fn claim_locked(cx: &mut Context, item: Item, covered: &[Key]) -> Result<ItemView> {
-    let item = cx.change(item, |item, cx| item.claim(cx.key, covered, cx.credential, cx.office, cx.now))?;
+    let item = cx.change(item, |item, cx| {
+        item.claim(cx.key, covered, cx.credential, cx.office, cx.now)
+    })?;
     cx.view(item)
 }
 
 pub fn heartbeat(cx: &mut Context, id: Id) -> Result<ItemView> {
     let item = lock_for_clerk(cx, id)?;
-    let item = cx.change(item, |item, cx| item.heartbeat(cx.key, cx.credential, cx.now).map(|()| None))?;
+    let item = cx.change(item, |item, cx| {
+        item.heartbeat(cx.key, cx.credential, cx.now).map(|()| None)
+    })?;
     Ok(cx.brief(item))
 }
 
 /// Why the caller couldn't claim an item now, if they couldn't.
 pub fn hindrance(cx: &mut Context, id: Id) -> Result<Option<Refusal>> {
     let (item, covered) = (cx.item(id, Lock::None)?, cx.covered()?);
-    Ok(cx.edit(item).item.claim(cx.key, &covered, cx.credential, cx.office, cx.now).err())
+    Ok(cx
+        .edit(item)
+        .item
+        .claim(cx.key, &covered, cx.credential, cx.office, cx.now)
+        .err())
 }
 
 pub fn put_back(cx: &mut Context, id: Id) -> Result<ItemView> {
@@ -67,7 +75,11 @@ pub fn put_back(cx: &mut Context, id: Id) -> Result<ItemView> {
 /// Puts one's own item back. A lead breaks anyone's hold with it.
 pub fn unclaim(cx: &mut Context, id: Id) -> Result<ItemView> {
     let is_own = cx.item(id, Lock::Wait)?.holder() == Some(cx.key);
-    if cx.is(&[Role::Lead]) && !is_own { break_hold(cx, id) } else { put_back(cx, id) }
+    if cx.is(&[Role::Lead]) && !is_own {
+        break_hold(cx, id)
+    } else {
+        put_back(cx, id)
+    }
 }
 
 pub fn pause(cx: &mut Context, id: Id, Pause { data, note }: &Pause) -> Result<ItemView> {
@@ -78,22 +90,39 @@ pub fn pause(cx: &mut Context, id: Id, Pause { data, note }: &Pause) -> Result<I
     item.must_be_held_by(cx.key)?;
     let data_changed = data.is_some() && set_data(cx, &item, data.as_ref())?;
     let item = cx.change(item, |item, cx| {
-        Ok(item.pause(cx.key, note.as_deref(), cx.now)?.with("data_changed", data_changed.then_some(true)))
+        Ok(item
+            .pause(cx.key, note.as_deref(), cx.now)?
+            .with("data_changed", data_changed.then_some(true)))
     })?;
     cx.view(item)
 }
 
 pub fn complete(cx: &mut Context, id: Id, completion: &Complete) -> Result<ItemView> {
-    let Complete { outcome, amount, currency, releaser, follow_ups } = completion;
+    let Complete {
+        outcome,
+        amount,
+        currency,
+        releaser,
+        follow_ups,
+    } = completion;
     let mut item = lock_for_clerk(cx, id)?;
     let mut problems = Problems::default();
     problems.text("outcome", outcome.as_deref(), LABEL_CHARS);
     problems.finish()?;
     item.must_be_completable_by(cx.key)?;
-    let (amount, currency) = (amount.or(item.details.amount), currency.or(item.details.currency));
-    let details = Details { amount, currency, ..item.details.clone() };
+    let (amount, currency) = (
+        amount.or(item.details.amount),
+        currency.or(item.details.currency),
+    );
+    let details = Details {
+        amount,
+        currency,
+        ..item.details.clone()
+    };
     if details != item.details {
-        item = cx.change(item, |item, cx| item.change_by(Some(cx.key), details, cx.office))?;
+        item = cx.change(item, |item, cx| {
+            item.change_by(Some(cx.key), details, cx.office)
+        })?;
     }
     let mut release = release::of_completed(cx, &item)?;
     let item = cx.change(item, |item, cx| {
@@ -106,9 +135,13 @@ pub fn complete(cx: &mut Context, id: Id, completion: &Complete) -> Result<ItemV
             release::start_after(cx, release, &item, releaser.as_ref())?;
         }
         None if follow_ups.is_empty() => {}
-        None => {
-            drop(add_all(cx, "follow_ups", follow_ups, &item.entity, &Change::new(Event::Created).with("follows", id))?)
-        }
+        None => drop(add_all(
+            cx,
+            "follow_ups",
+            follow_ups,
+            &item.entity,
+            &Change::new(Event::Created).with("follows", id),
+        )?),
     }
     cx.view(item)
 }

@@ -30,7 +30,11 @@ struct ItemOutcome<'a> {
 
 /// Returns the forecast for a scenario, without the totals to compare it with.
 pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
-    let items: Vec<_> = input.items.iter().filter(|item| reaches_a_list(item, scenario)).collect();
+    let items: Vec<_> = input
+        .items
+        .iter()
+        .filter(|item| reaches_a_list(item, scenario))
+        .collect();
     let result = simulate(&items, scenario, input.now);
     let visible: Vec<_> = items
         .into_iter()
@@ -43,7 +47,10 @@ pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
     let actions = shortfalls(&late_items);
     let totals = Totals {
         late: late_items.len(),
-        unfinished: visible.iter().filter(|outcome| outcome.completion.is_none()).count(),
+        unfinished: visible
+            .iter()
+            .filter(|outcome| outcome.completion.is_none())
+            .count(),
         missing_seconds: actions.iter().map(|action| action.missing_seconds).sum(),
     };
     late_items.truncate(PAGE_ROWS);
@@ -64,7 +71,10 @@ pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
 /// Returns whether an item is one for people, and is open before the forecast ends.
 fn reaches_a_list(item: &Item, scenario: &Scenario) -> bool {
     scenario.office.is_interactive(&item.details.kind)
-        && item.terms.opens_at.is_none_or(|opens_at| opens_at < scenario.until)
+        && item
+            .terms
+            .opens_at
+            .is_none_or(|opens_at| opens_at < scenario.until)
 }
 
 /// Runs the items under Dueline's own policy. They all arrive `now`, each as the task of its index.
@@ -84,13 +94,20 @@ fn simulate(items: &[&Item], scenario: &Scenario, now: Timestamp) -> SimulationR
     };
 
     let item_of = |task: usize| starting_state(items[task], scenario, now);
-    simulation.run(&mut DuelinePolicy::new(&scenario.office, &scenario.absences, &item_of))
+    simulation.run(&mut DuelinePolicy::new(
+        &scenario.office,
+        &scenario.absences,
+        &item_of,
+    ))
 }
 
 /// Returns a copy of an item under the scenario's settings. A holder who isn't at work loses it.
 fn starting_state(item: &Item, scenario: &Scenario, now: Timestamp) -> Item {
     let mut item = item.clone();
-    if item.holder().is_some_and(|holder| !is_present(holder, scenario, now)) {
+    if item
+        .holder()
+        .is_some_and(|holder| !is_present(holder, scenario, now))
+    {
         item.end_hold(Event::HoldExpired, now).expect("it is held");
     }
     item.recompute(&scenario.office, now);
@@ -111,7 +128,11 @@ fn work_left(item: &Item, now: Timestamp) -> SignedDuration {
 }
 
 /// Returns all items that will be late, by deadline.
-fn late_items(outcomes: &[ItemOutcome], input: &ForecastInput, scenario: &Scenario) -> Vec<LateItem> {
+fn late_items(
+    outcomes: &[ItemOutcome],
+    input: &ForecastInput,
+    scenario: &Scenario,
+) -> Vec<LateItem> {
     let users: Vec<_> = scenario.office.users.keys().collect();
     let mut late_items = Vec::new();
 
@@ -132,7 +153,12 @@ fn late_items(outcomes: &[ItemOutcome], input: &ForecastInput, scenario: &Scenar
 
 /// Describes an item if it is late: if it is finished after its deadline, or is due before `until`
 /// and not finished at all. `late_seconds` is left for [`set_late_seconds`].
-fn as_late_item(outcome: &ItemOutcome, users: &[&Key], now: Timestamp, until: Timestamp) -> Option<LateItem> {
+fn as_late_item(
+    outcome: &ItemOutcome,
+    users: &[&Key],
+    now: Timestamp,
+    until: Timestamp,
+) -> Option<LateItem> {
     let ItemOutcome { item, completion } = *outcome;
     let due_at = item.terms.due_at?;
     let open_until = completion.map_or(until, |completion| completion.end);
@@ -167,7 +193,10 @@ fn set_late_seconds(items: &mut [LateItem], time: &WorkingTime) {
     let mut overdue_periods = Vec::new();
     for item in items {
         if let Some(finishes_at) = item.finishes_at {
-            overdue_periods.push(Period { start: item.due_at, end: finishes_at });
+            overdue_periods.push(Period {
+                start: item.due_at,
+                end: finishes_at,
+            });
             finished.push(item);
         }
     }

@@ -96,7 +96,10 @@ impl Forecast {
             return Ok(compute::forecast(input, &scenario));
         }
 
-        let no_changes = WhatIf { days: what_if.days, ..WhatIf::default() };
+        let no_changes = WhatIf {
+            days: what_if.days,
+            ..WhatIf::default()
+        };
         let baseline = Scenario::new(input, &no_changes)?;
         Ok(std::thread::scope(|scope| {
             let baseline_thread = scope.spawn(|| compute::forecast(input, &baseline).totals);

@@ -31,10 +31,22 @@ impl Scenario {
         let absences = all_absences(input, what_if, &office)?;
 
         let until = input.now + (24 * i64::from(what_if.days_ahead())).hours();
-        let span = Period { start: input.now, end: until };
-        let rosters = office.users.keys().map(|user| roster(user, &office, &absences, what_if, span)).collect();
+        let span = Period {
+            start: input.now,
+            end: until,
+        };
+        let rosters = office
+            .users
+            .keys()
+            .map(|user| roster(user, &office, &absences, what_if, span))
+            .collect();
 
-        Ok(Self { office, absences, rosters, until })
+        Ok(Self {
+            office,
+            absences,
+            rosters,
+            until,
+        })
     }
 }
 
@@ -59,12 +71,21 @@ fn changed_settings(settings: &Settings, what_if: &WhatIf) -> Settings {
 }
 
 /// Returns the real absences, followed by those that are only supposed.
-fn all_absences(input: &ForecastInput, what_if: &WhatIf, office: &Office) -> Result<Vec<Absence>, Refusal> {
+fn all_absences(
+    input: &ForecastInput,
+    what_if: &WhatIf,
+    office: &Office,
+) -> Result<Vec<Absence>, Refusal> {
     let mut supposed = Vec::new();
     for user in &what_if.absent {
         let zone = office.time_of_user(&office.users[user]).zone;
         let today = Moment::Date(zone.date(input.now));
-        supposed.push(NewAbsence { user: Some(user.clone()), from: today, until: today, substitute: None });
+        supposed.push(NewAbsence {
+            user: Some(user.clone()),
+            from: today,
+            until: today,
+            substitute: None,
+        });
     }
     supposed.extend(what_if.absences.iter().cloned());
 
@@ -73,7 +94,13 @@ fn all_absences(input: &ForecastInput, what_if: &WhatIf, office: &Office) -> Res
         let Some(user) = new.user else {
             return Err(Refusal::invalid("absences", "each must name its user"));
         };
-        let absence = Absence { id: Id::UNSAVED, user, from: new.from, until: new.until, substitute: new.substitute };
+        let absence = Absence {
+            id: Id::UNSAVED,
+            user,
+            from: new.from,
+            until: new.until,
+            substitute: new.substitute,
+        };
         absence.check(office)?;
         absences.push(absence);
     }
@@ -81,11 +108,20 @@ fn all_absences(input: &ForecastInput, what_if: &WhatIf, office: &Office) -> Res
 }
 
 /// Returns when a user is at work, from the beginning of today to the end of `span`.
-fn roster(key: &Key, office: &Office, absences: &[Absence], what_if: &WhatIf, span: Period) -> Roster {
+fn roster(
+    key: &Key,
+    office: &Office,
+    absences: &[Absence],
+    what_if: &WhatIf,
+    span: Period,
+) -> Roster {
     let user = &office.users[key];
     let time = office.time_of_user(user);
-    let away: Vec<_> =
-        absences.iter().filter(|absence| absence.user == *key).map(|absence| absence.period(office)).collect();
+    let away: Vec<_> = absences
+        .iter()
+        .filter(|absence| absence.user == *key)
+        .map(|absence| absence.period(office))
+        .collect();
 
     let today = time.zone.date(span.start);
     let mut periods = time.periods_less(today, &away);
@@ -93,9 +129,17 @@ fn roster(key: &Key, office: &Office, absences: &[Absence], what_if: &WhatIf, sp
     // Longer hours follow the last of today's, or start now for someone who has left or doesn't
     // work today. They end by midnight.
     if let Some(ForUser(_, longer)) = what_if.longer.iter().find(|ForUser(user, _)| user == key) {
-        let start = periods.last().map_or(span.start, |last| last.end.max(span.start));
-        let extra = Period { start, end: start + longer.signed() };
-        let until_midnight = Period { start, end: time.zone.end_of(today) };
+        let start = periods
+            .last()
+            .map_or(span.start, |last| last.end.max(span.start));
+        let extra = Period {
+            start,
+            end: start + longer.signed(),
+        };
+        let until_midnight = Period {
+            start,
+            end: time.zone.end_of(today),
+        };
         if let Some(extra) = extra.within(until_midnight) {
             periods.push(extra);
         }
@@ -109,10 +153,16 @@ fn roster(key: &Key, office: &Office, absences: &[Absence], what_if: &WhatIf, sp
     }
 
     // Today's past periods stay, as they tell someone whose day has ended from someone who is away.
-    let until_the_end = Period { start: Timestamp::MIN, end: span.end };
+    let until_the_end = Period {
+        start: Timestamp::MIN,
+        end: span.end,
+    };
     Roster {
         zone: time.zone,
-        periods: periods.into_iter().filter_map(|period| period.within(until_the_end)).collect(),
+        periods: periods
+            .into_iter()
+            .filter_map(|period| period.within(until_the_end))
+            .collect(),
         plannable_percent: user.plannable_percent,
     }
 }

@@ -56,7 +56,9 @@ impl<T: FromStr<Err: Display>> FromStr for ForUser<T> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (user, value) = text.split_once(':').ok_or("must be a user's key, a colon and a value")?;
+        let (user, value) = text
+            .split_once(':')
+            .ok_or("must be a user's key, a colon and a value")?;
         let user = user.parse::<Key>().map_err(|error| error.to_string())?;
         let value = value.parse::<T>().map_err(|error| error.to_string())?;
         Ok(Self(user, value))

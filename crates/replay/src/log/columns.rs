@@ -17,10 +17,22 @@ pub struct Columns {
 
 /// Each field, in the order of [`Record`], with its usual names in letters and digits alone, the likeliest first.
 const FIELDS: [(&str, &str); 7] = [
-    ("case", "caseconceptname caseid case casekey casenumber traceid"),
-    ("activity", "conceptname activity activityname task taskname action"),
-    ("resource", "orgresource resource resourceid user userid performer agent employee assignee"),
-    ("start", "starttimestamp starttime start startdate startedat started timestart"),
+    (
+        "case",
+        "caseconceptname caseid case casekey casenumber traceid",
+    ),
+    (
+        "activity",
+        "conceptname activity activityname task taskname action",
+    ),
+    (
+        "resource",
+        "orgresource resource resourceid user userid performer agent employee assignee",
+    ),
+    (
+        "start",
+        "starttimestamp starttime start startdate startedat started timestart",
+    ),
     (
         "end",
         "endtimestamp completetimestamp endtime completetime end enddate completedat finishedat timecomplete timetimestamp timestamp time",
@@ -51,13 +63,28 @@ pub(super) struct Places([Option<usize>; FIELDS.len()]);
 impl Columns {
     pub(super) fn knows(&self, name: &str) -> bool {
         let name = plain_name(name);
-        FIELDS.iter().flat_map(|(_, names)| names.split(' ')).any(|usual| usual == name)
-            || self.given().into_iter().flatten().any(|given| plain_name(given) == name)
+        FIELDS
+            .iter()
+            .flat_map(|(_, names)| names.split(' '))
+            .any(|usual| usual == name)
+            || self
+                .given()
+                .into_iter()
+                .flatten()
+                .any(|given| plain_name(given) == name)
     }
 
     fn given(&self) -> [Option<&str>; FIELDS.len()] {
-        [&self.case, &self.activity, &self.resource, &self.start, &self.end, &self.lifecycle, &self.class]
-            .map(Option::as_deref)
+        [
+            &self.case,
+            &self.activity,
+            &self.resource,
+            &self.start,
+            &self.end,
+            &self.lifecycle,
+            &self.class,
+        ]
+        .map(Option::as_deref)
     }
 }
 
@@ -67,7 +94,10 @@ impl Places {
         let position = |wanted: &str| plain_names.iter().position(|name| name == wanted);
         let given = columns.given();
         Self(std::array::from_fn(|field| match given[field] {
-            Some(given) => names.iter().position(|name| name == given).or_else(|| position(&plain_name(given))),
+            Some(given) => names
+                .iter()
+                .position(|name| name == given)
+                .or_else(|| position(&plain_name(given))),
             None => FIELDS[field].1.split(' ').find_map(position),
         }))
     }
@@ -81,22 +111,39 @@ impl Places {
             LIFECYCLE | CLASS => false,
             _ => true,
         };
-        let Some(missing) = (0..FIELDS.len()).find(|field| self.0[*field].is_none() && needed(*field)) else {
+        let Some(missing) =
+            (0..FIELDS.len()).find(|field| self.0[*field].is_none() && needed(*field))
+        else {
             return Ok(());
         };
         let field = FIELDS[missing].0;
-        let known =
-            names.iter().take(30).map(|name| name.chars().take(40).collect::<String>()).collect::<Vec<_>>().join(", ");
+        let known = names
+            .iter()
+            .take(30)
+            .map(|name| name.chars().take(40).collect::<String>())
+            .collect::<Vec<_>>()
+            .join(", ");
         let cause = match given[missing] {
-            Some(name) => format!("there is no column {name:?}, which --{field} names; there are {known}"),
+            Some(name) => {
+                format!("there is no column {name:?}, which --{field} names; there are {known}")
+            }
             None => format!("no column holds the {field}; name one with --{field}, from {known}"),
         };
         Err(Problem::new("", cause))
     }
 
     pub fn record<'a>(&self, cell: impl Fn(usize) -> Option<&'a str>) -> Record<'a> {
-        let [case, activity, resource, start, end, lifecycle, class] =
-            self.0.map(|place| place.and_then(&cell).filter(|text| !text.is_empty()));
-        Record { case, activity, resource, start: self.0[START].map(|_| start), end, lifecycle, class }
+        let [case, activity, resource, start, end, lifecycle, class] = self
+            .0
+            .map(|place| place.and_then(&cell).filter(|text| !text.is_empty()));
+        Record {
+            case,
+            activity,
+            resource,
+            start: self.0[START].map(|_| start),
+            end,
+            lifecycle,
+            class,
+        }
     }
 }

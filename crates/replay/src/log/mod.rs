@@ -59,7 +59,9 @@ pub struct Row {
     pub end: Timestamp,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde_with::SerializeDisplay)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde_with::SerializeDisplay,
+)]
 pub enum Omission {
     #[strum(to_string = "it has another number of cells than the header")]
     Width,
@@ -85,15 +87,24 @@ pub enum Omission {
 
 impl Log {
     pub fn read(file: impl Read + Seek, options: &Options) -> Result<Self, Problem> {
-        let (mut source, mut rows) = (Source::open(file, options.encoding.as_deref())?, Rows::new(options));
+        let (mut source, mut rows) = (
+            Source::open(file, options.encoding.as_deref())?,
+            Rows::new(options),
+        );
         if let Source::Text(text) = &mut source
-            && text.fill_buf().map_err(unreadable)?.trim_ascii_start().starts_with(b"<")
+            && text
+                .fill_buf()
+                .map_err(unreadable)?
+                .trim_ascii_start()
+                .starts_with(b"<")
         {
             xes::read(text, &options.columns, &mut rows)?;
         } else {
-            source.read_table(options.sheet.as_deref(), &|name| options.columns.knows(name), |table| {
-                read_table(table, &options.columns, &mut rows)
-            })?;
+            source.read_table(
+                options.sheet.as_deref(),
+                &|name| options.columns.knows(name),
+                |table| read_table(table, &options.columns, &mut rows),
+            )?;
         }
         rows.finish()
     }
@@ -101,18 +112,25 @@ impl Log {
     /// The lines that were left out for each cause.
     pub fn omissions(&self) -> BTreeMap<Omission, Vec<u64>> {
         let mut lines = BTreeMap::<_, Vec<_>>::new();
-        self.left_out.iter().for_each(|(line, cause)| lines.entry(*cause).or_default().push(*line));
+        self.left_out
+            .iter()
+            .for_each(|(line, cause)| lines.entry(*cause).or_default().push(*line));
         lines
     }
 }
 
 fn read_table(table: &mut Table, columns: &Columns, rows: &mut Rows) -> Result<(), Problem> {
     let places = Places::among(&table.header.cells, columns);
-    places.check(&table.header.cells, columns).map_err(|problem| problem.on_line(table.header.line))?;
+    places
+        .check(&table.header.cells, columns)
+        .map_err(|problem| problem.on_line(table.header.line))?;
     while let Some(row) = table.next_row()? {
         rows.check_room(row.line)?;
         match row.check_width(&table.header) {
-            Ok(()) => rows.add(row.line, &places.record(|index| row.cells.get(index).map(String::as_str)))?,
+            Ok(()) => rows.add(
+                row.line,
+                &places.record(|index| row.cells.get(index).map(String::as_str)),
+            )?,
             Err(_) => rows.leave_out(row.line, Omission::Width),
         }
     }

@@ -73,7 +73,10 @@ impl<'a> Rows<'a> {
                 return Ok(());
             }
         };
-        let times = [(mark.start, record.start.flatten().or(record.end)), (mark.end, record.end)];
+        let times = [
+            (mark.start, record.start.flatten().or(record.end)),
+            (mark.end, record.end),
+        ];
         self.marks.push(mark);
         times
             .into_iter()
@@ -83,9 +86,14 @@ impl<'a> Rows<'a> {
 
     fn mark(&mut self, line: u64, record: &Record) -> Result<Mark, Omission> {
         let time = |text: Option<&str>| {
-            Readings::of(text.ok_or(Omission::NoTime)?, self.options.zone.as_ref()).ok_or(Omission::UnreadableTime)
+            Readings::of(text.ok_or(Omission::NoTime)?, self.options.zone.as_ref())
+                .ok_or(Omission::UnreadableTime)
         };
-        let is = |transition: &str| record.lifecycle.is_some_and(|own| own.eq_ignore_ascii_case(transition));
+        let is = |transition: &str| {
+            record
+                .lifecycle
+                .is_some_and(|own| own.eq_ignore_ascii_case(transition))
+        };
         let (start, end) = match record.start {
             Some(Some(start)) => (Some(time(Some(start))?), Some(time(record.end)?)),
             _ if is("start") => (Some(time(record.end)?), None),
@@ -109,7 +117,15 @@ impl<'a> Rows<'a> {
             known.insert(name.to_owned(), next);
             Some(next)
         });
-        Ok(Mark { line, case: case.unwrap_or(0), activity: activity.unwrap_or(0), person, class, start, end })
+        Ok(Mark {
+            line,
+            case: case.unwrap_or(0),
+            activity: activity.unwrap_or(0),
+            person,
+            class,
+            start,
+            end,
+        })
     }
 
     fn learn_order(&mut self, line: u64, readings: Readings, text: &str) -> Result<(), Problem> {
@@ -117,11 +133,16 @@ impl<'a> Rows<'a> {
             (Some(shown), None) => self.order = Some((shown, Some(line))),
             (Some(shown), Some((order, since))) if shown != order => {
                 let source = since.map_or("--dates".to_owned(), |since| format!("line {since}"));
-                return Err(Problem::new("", format!("{text:?} has day and month in another order than {source}"))
-                    .on_line(line));
+                return Err(Problem::new(
+                    "",
+                    format!("{text:?} has day and month in another order than {source}"),
+                )
+                .on_line(line));
             }
             (None, _) if readings.0[0] != readings.0[1] => {
-                _ = self.ambiguous.get_or_insert_with(|| (line, text.to_owned()))
+                _ = self
+                    .ambiguous
+                    .get_or_insert_with(|| (line, text.to_owned()))
             }
             _ => {}
         }
@@ -130,7 +151,9 @@ impl<'a> Rows<'a> {
 
     pub fn finish(mut self) -> Result<Log, Problem> {
         if let (None, Some((line, text))) = (self.order, &self.ambiguous) {
-            let cause = format!("{text:?} could be read two ways; say --dates day-first or --dates month-first");
+            let cause = format!(
+                "{text:?} could be read two ways; say --dates day-first or --dates month-first"
+            );
             return Err(Problem::new("", cause).on_line(*line));
         }
         let mut rows = self.pair(self.order.map_or(0, |(order, _)| order as usize));
@@ -141,20 +164,34 @@ impl<'a> Rows<'a> {
             } else {
                 row.person.is_none().then_some(Omission::NoResource)
             };
-            self.left_out.extend(
-                cause.into_iter().flat_map(|cause| {
-                    [Some(row.line), *completion].into_iter().flatten().map(move |line| (line, cause))
-                }),
-            );
+            self.left_out.extend(cause.into_iter().flat_map(|cause| {
+                [Some(row.line), *completion]
+                    .into_iter()
+                    .flatten()
+                    .map(move |line| (line, cause))
+            }));
         }
         self.left_out.sort_unstable();
-        let rows = rows.into_iter().map(|(row, _)| row).filter(|row| row.end >= row.start).collect();
+        let rows = rows
+            .into_iter()
+            .map(|(row, _)| row)
+            .filter(|row| row.end >= row.start)
+            .collect();
         let [cases, activities, people, classes] = self.names.map(|known| {
             let mut names = vec![String::new(); known.len()];
-            known.into_iter().for_each(|(name, position)| names[position as usize] = name);
+            known
+                .into_iter()
+                .for_each(|(name, position)| names[position as usize] = name);
             names
         });
-        Ok(Log { rows, cases, activities, people, classes, left_out: self.left_out })
+        Ok(Log {
+            rows,
+            cases,
+            activities,
+            people,
+            classes,
+            left_out: self.left_out,
+        })
     }
 
     /// Answers the rows, each with the line of its completion where that is an event of its own. A completion goes with the
@@ -171,21 +208,47 @@ impl<'a> Rows<'a> {
                     open.push_front(mark);
                     continue;
                 };
-                let own = || open.iter().take(64).position(|start| start.person == mark.person).unwrap_or(0);
-                let first = if mark.start.is_some() { Some(mark) } else { open.remove(own()) };
+                let own = || {
+                    open.iter()
+                        .take(64)
+                        .position(|start| start.person == mark.person)
+                        .unwrap_or(0)
+                };
+                let first = if mark.start.is_some() {
+                    Some(mark)
+                } else {
+                    open.remove(own())
+                };
                 match first.and_then(|first| Some((first, read(first.start)?))) {
                     Some((first, start)) => {
-                        let Mark { line, case, activity, .. } = *first;
-                        let (person, class) = (first.person.or(mark.person), first.class.or(mark.class));
+                        let Mark {
+                            line,
+                            case,
+                            activity,
+                            ..
+                        } = *first;
+                        let (person, class) =
+                            (first.person.or(mark.person), first.class.or(mark.class));
                         rows.push((
-                            Row { line, case, activity, person, class, start, end },
+                            Row {
+                                line,
+                                case,
+                                activity,
+                                person,
+                                class,
+                                start,
+                                end,
+                            },
                             mark.start.is_none().then_some(mark.line),
                         ));
                     }
                     None => self.leave_out(mark.line, Omission::UnpairedCompletion),
                 }
             }
-            self.left_out.extend(open.iter().map(|start| (start.line, Omission::UnpairedStart)));
+            self.left_out.extend(
+                open.iter()
+                    .map(|start| (start.line, Omission::UnpairedStart)),
+            );
         }
         rows
     }

@@ -11,7 +11,14 @@ pub(super) struct Readings(pub [Option<Timestamp>; 2]);
 impl Readings {
     /// It must have a time of day.
     pub fn of(text: &str, zone: Option<&Zone>) -> Option<Self> {
-        let WrittenTime { dates, time: Some(time), offset } = WrittenTime::read(text)? else { return None };
+        let WrittenTime {
+            dates,
+            time: Some(time),
+            offset,
+        } = WrittenTime::read(text)?
+        else {
+            return None;
+        };
         Some(Self(dates.map(|date| {
             let local = DateTime::from_parts(date?, time);
             let at = match (zone, offset) {

@@ -54,8 +54,9 @@ pub(super) fn read(text: impl BufRead, columns: &Columns, rows: &mut Rows) -> Re
     loop {
         let event = reader.read_event(&mut buffer);
         let line = reader.source().line;
-        let fault =
-            |error: &dyn std::fmt::Display| Problem::new("", format!("the XES can't be read: {error}")).on_line(line);
+        let fault = |error: &dyn std::fmt::Display| {
+            Problem::new("", format!("the XES can't be read: {error}")).on_line(line)
+        };
         match event.map_err(|error| fault(&error))? {
             ref event @ (Event::Start(ref tag) | Event::Empty(ref tag)) => {
                 let opens = matches!(event, Event::Start(_));
@@ -92,18 +93,30 @@ pub(super) fn read(text: impl BufRead, columns: &Columns, rows: &mut Rows) -> Re
 
 impl Table<'_> {
     fn note(&mut self, tag: &BytesStart, of_event: bool) -> quick_xml::Result<()> {
-        let (Some(key), Some(value)) = (tag.try_get_attribute("key")?, tag.try_get_attribute("value")?) else {
+        let (Some(key), Some(value)) = (
+            tag.try_get_attribute("key")?,
+            tag.try_get_attribute("value")?,
+        ) else {
             return Ok(());
         };
-        let (key, positions) =
-            (key.normalized_value(XmlVersion::Implicit1_0)?, &mut self.positions[usize::from(of_event)]);
-        if !positions.contains_key(&*key) && self.names.len() < MOST_NAMES && key.len() <= NAME_BYTES {
+        let (key, positions) = (
+            key.normalized_value(XmlVersion::Implicit1_0)?,
+            &mut self.positions[usize::from(of_event)],
+        );
+        if !positions.contains_key(&*key)
+            && self.names.len() < MOST_NAMES
+            && key.len() <= NAME_BYTES
+        {
             positions.insert(key.to_string(), self.names.len());
-            self.names.push(format!("{}{key}", if of_event { "" } else { "case:" }));
+            self.names
+                .push(format!("{}{key}", if of_event { "" } else { "case:" }));
             self.places = Places::among(&self.names, self.columns);
         }
-        let attributes =
-            self.events.last_mut().filter(|_| of_event).map_or(&mut self.trace, |(_, attributes)| attributes);
+        let attributes = self
+            .events
+            .last_mut()
+            .filter(|_| of_event)
+            .map_or(&mut self.trace, |(_, attributes)| attributes);
         let value = value.normalized_value(XmlVersion::Implicit1_0)?;
         // Of two attributes with one name, the first counts.
         if let Some(&position) = positions.get(&*key)
@@ -118,7 +131,10 @@ impl Table<'_> {
     fn end_trace(&mut self, rows: &mut Rows) -> Result<(), Problem> {
         for (line, own) in self.events.drain(..) {
             let cell = |position| {
-                own.iter().chain(&self.trace).find(|(own, _)| *own == position).map(|(_, value)| value.as_str())
+                own.iter()
+                    .chain(&self.trace)
+                    .find(|(own, _)| *own == position)
+                    .map(|(_, value)| value.as_str())
             };
             rows.check_room(line)?;
             rows.add(line, &self.places.record(cell))?;
@@ -137,7 +153,9 @@ struct Lines<R> {
 
 impl<R: BufRead> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.fill_buf()?.read(buffer).inspect(|read| self.consume(*read))
+        self.fill_buf()?
+            .read(buffer)
+            .inspect(|read| self.consume(*read))
     }
 }
 
@@ -148,7 +166,10 @@ impl<R: BufRead> BufRead for Lines<R> {
 
     fn consume(&mut self, bytes: usize) {
         if bytes > 0 {
-            let consumed = self.text.fill_buf().map_or(&[][..], |filled| &filled[..bytes]);
+            let consumed = self
+                .text
+                .fill_buf()
+                .map_or(&[][..], |filled| &filled[..bytes]);
             self.line += consumed.iter().filter(|byte| **byte == b'\n').count() as u64;
             self.text.consume(bytes);
         }

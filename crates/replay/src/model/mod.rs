@@ -21,8 +21,8 @@ use tasks::{Action, Task};
 use crate::{
     log::Log,
     simulation::{
-        AssignmentRule, DuelinePolicy, PersonalLists, Policy, PoolOrder, Roster, SharedPool, Simulation,
-        SimulationResult,
+        AssignmentRule, DuelinePolicy, PersonalLists, Policy, PoolOrder, Roster, SharedPool,
+        Simulation, SimulationResult,
     },
 };
 
@@ -107,7 +107,11 @@ impl Model {
     /// Builds the model of a log. The office gives the hours of `entity`, the service classes and
     /// the rules. The people and their skills come from the log. If `load` is given, all work is
     /// scaled to that share of all presence.
-    pub fn new(log: &Log, (office, entity): (Office, Key), load: Option<f64>) -> Result<Self, Problem> {
+    pub fn new(
+        log: &Log,
+        (office, entity): (Office, Key),
+        load: Option<f64>,
+    ) -> Result<Self, Problem> {
         let people = People::from_log(log, &office.time_of_entity(&entity).zone);
         if people.names.is_empty() {
             let message = "no row has a case, an activity, a resource, a start and an end";
@@ -117,9 +121,15 @@ impl Model {
         let logged_load = tasks::total_work(log).div_duration_f64(people.total_presence());
         let work_scale = load.map_or(1.0, |load| load / logged_load);
 
-        let log_has_classes = log.classes.iter().any(|class| office.slas.contains_key(class.as_str()));
-        let assumed_classes =
-            if log_has_classes { None } else { Some(tasks::assumed_classes(&office, &entity, log.rows[0].start)?) };
+        let log_has_classes = log
+            .classes
+            .iter()
+            .any(|class| office.slas.contains_key(class.as_str()));
+        let assumed_classes = if log_has_classes {
+            None
+        } else {
+            Some(tasks::assumed_classes(&office, &entity, log.rows[0].start)?)
+        };
         let tasks = tasks::from_log(log, &office, assumed_classes.as_ref(), work_scale)?;
         let actions = tasks::actions(log, &office, &tasks);
 
@@ -168,15 +178,30 @@ impl Model {
     /// Replays the log under a policy. `progress` is told now and then how many items have arrived.
     pub fn simulate(&self, policy: PolicyName, progress: &dyn Fn(usize)) -> SimulationResult {
         match policy {
-            PolicyName::RoundRobin => self.run(&mut PersonalLists::new(self, AssignmentRule::RoundRobin), progress),
-            PolicyName::FewestItems => self.run(&mut PersonalLists::new(self, AssignmentRule::FewestItems), progress),
-            PolicyName::PoolOldest => self.run(&mut SharedPool::new(self, PoolOrder::OldestFirst), progress),
-            PolicyName::PoolDue => self.run(&mut SharedPool::new(self, PoolOrder::EarliestDeadlineFirst), progress),
+            PolicyName::RoundRobin => self.run(
+                &mut PersonalLists::new(self, AssignmentRule::RoundRobin),
+                progress,
+            ),
+            PolicyName::FewestItems => self.run(
+                &mut PersonalLists::new(self, AssignmentRule::FewestItems),
+                progress,
+            ),
+            PolicyName::PoolOldest => {
+                self.run(&mut SharedPool::new(self, PoolOrder::OldestFirst), progress)
+            }
+            PolicyName::PoolDue => self.run(
+                &mut SharedPool::new(self, PoolOrder::EarliestDeadlineFirst),
+                progress,
+            ),
             PolicyName::Fair | PolicyName::Help | PolicyName::Triage => {
                 let balancing = Balancing {
                     target: Target::User,
                     help: policy != PolicyName::Fair,
-                    patience: if policy == PolicyName::Triage { self.patience() } else { Duration::ZERO },
+                    patience: if policy == PolicyName::Triage {
+                        self.patience()
+                    } else {
+                        Duration::ZERO
+                    },
                     ..self.office.balancing.clone()
                 };
                 self.run_dueline(balancing, progress)
@@ -189,8 +214,14 @@ impl Model {
         let item_of = |task: usize| {
             let id = Id(task as i64);
             let arrival = self.tasks[task].arrival;
-            Item::new(id, self.entity.clone(), self.item_details(task), &office, arrival)
-                .expect("its terms were worked out before")
+            Item::new(
+                id,
+                self.entity.clone(),
+                self.item_details(task),
+                &office,
+                arrival,
+            )
+            .expect("its terms were worked out before")
         };
         self.run(&mut DuelinePolicy::new(&office, &[], &item_of), progress)
     }
@@ -223,16 +254,24 @@ impl Model {
 
     /// Returns the office with other balancing settings, and with the log's people as its users.
     fn office_with_people(&self, balancing: Balancing) -> Office {
-        let mut settings = Settings { balancing, ..Settings::clone(&self.office) };
+        let mut settings = Settings {
+            balancing,
+            ..Settings::clone(&self.office)
+        };
         settings.users.clear();
 
         for (person, activities) in self.activities_by_person.iter().enumerate() {
             let user = User {
-                actions: activities.iter().map(|&activity| self.actions[activity].key.clone()).collect(),
+                actions: activities
+                    .iter()
+                    .map(|&activity| self.actions[activity].key.clone())
+                    .collect(),
                 ..User::new(Role::Clerk, vec![self.entity.clone()])
             };
             // The leading zeros make the users' keys sort as the people's indexes do.
-            settings.users.insert(generated_key(&format!("{person:07}")), user);
+            settings
+                .users
+                .insert(generated_key(&format!("{person:07}")), user);
         }
         Office::new(settings)
     }

@@ -27,14 +27,23 @@ impl People {
     pub fn from_log(log: &Log, zone: &Zone) -> Self {
         let names = sorted_names(log);
         // The log numbers its people in the order in which they appear, and not by name.
-        let index_by_log_number: Vec<_> =
-            log.people.iter().map(|name| names.partition_point(|other| other < name)).collect();
+        let index_by_log_number: Vec<_> = log
+            .people
+            .iter()
+            .map(|name| names.partition_point(|other| other < name))
+            .collect();
 
-        let empty_roster = Roster { zone: zone.clone(), periods: Vec::new(), plannable_percent: 100 };
+        let empty_roster = Roster {
+            zone: zone.clone(),
+            periods: Vec::new(),
+            plannable_percent: 100,
+        };
         let mut rosters = vec![empty_roster; names.len()];
         let mut skills = BTreeSet::new();
         for row in &log.rows {
-            let Some(log_number) = row.person else { continue };
+            let Some(log_number) = row.person else {
+                continue;
+            };
             let person = index_by_log_number[log_number as usize];
             extend_presence(&mut rosters[person], row);
             skills.insert((person, row.activity as usize));
@@ -47,7 +56,12 @@ impl People {
             people_by_activity[activity].push(person);
         }
 
-        Self { names, rosters, activities_by_person, people_by_activity }
+        Self {
+            names,
+            rosters,
+            activities_by_person,
+            people_by_activity,
+        }
     }
 
     pub fn total_presence(&self) -> SignedDuration {
@@ -58,8 +72,12 @@ impl People {
 /// Returns the names of those who have a row, in order. The log may know further names, from rows
 /// that were left out.
 fn sorted_names(log: &Log) -> Vec<String> {
-    let names: BTreeSet<_> =
-        log.rows.iter().filter_map(|row| row.person).map(|person| &log.people[person as usize]).collect();
+    let names: BTreeSet<_> = log
+        .rows
+        .iter()
+        .filter_map(|row| row.person)
+        .map(|person| &log.people[person as usize])
+        .collect();
     names.into_iter().cloned().collect()
 }
 
@@ -74,6 +92,9 @@ fn extend_presence(roster: &mut Roster, row: &Row) {
 
     match roster.periods.last_mut() {
         Some(today) if roster.zone.date(today.start) == date => today.end = today.end.max(end),
-        _ => roster.periods.push(Period { start: row.start, end }),
+        _ => roster.periods.push(Period {
+            start: row.start,
+            end,
+        }),
     }
 }

@@ -49,7 +49,11 @@ pub(super) fn work_of(row: &Row) -> SignedDuration {
 
 /// Returns the work of all rows that give a task.
 pub(super) fn total_work(log: &Log) -> SignedDuration {
-    log.rows.iter().filter(|row| row.person.is_some()).map(work_of).sum()
+    log.rows
+        .iter()
+        .filter(|row| row.person.is_some())
+        .map(work_of)
+        .sum()
 }
 
 /// Returns the log's tasks in order of arrival, as yet without deadlines. Their work is multiplied
@@ -119,10 +123,17 @@ fn logged_class(log: &Log, row: &Row, office: &Office) -> Result<Option<Key>, Pr
 
 /// Returns the office's quickest service class, its middle one and its slowest. They are compared
 /// by the deadline of an item that arrives `at` some instant.
-pub(super) fn assumed_classes(office: &Office, entity: &Key, at: Timestamp) -> Result<[Key; 3], Problem> {
+pub(super) fn assumed_classes(
+    office: &Office,
+    entity: &Key,
+    at: Timestamp,
+) -> Result<[Key; 3], Problem> {
     let mut by_deadline = Vec::new();
     for class in office.slas.keys() {
-        let details = Details { sla: Some(class.clone()), ..Details::new(kinds::INCOMING, String::new(), at) };
+        let details = Details {
+            sla: Some(class.clone()),
+            ..Details::new(kinds::INCOMING, String::new(), at)
+        };
         if let Ok(terms) = Terms::of(&details, entity, office)
             && let Some(due_at) = terms.due_at
         {
@@ -130,7 +141,10 @@ pub(super) fn assumed_classes(office: &Office, entity: &Key, at: Timestamp) -> R
         }
     }
     if by_deadline.is_empty() {
-        return Err(Problem::new("", "the office has no service class with a deadline"));
+        return Err(Problem::new(
+            "",
+            "the office has no service class with a deadline",
+        ));
     }
 
     by_deadline.sort();
@@ -155,8 +169,11 @@ pub(super) fn actions(log: &Log, office: &Office, tasks: &[Task]) -> Vec<Action>
     let mut unused: BTreeMap<_, _> = office.actions.iter().collect();
     let mut actions = Vec::new();
     for (activity, name) in log.activities.iter().enumerate() {
-        let matching =
-            unused.extract_if(.., |key, action| key.as_str() == name || action.name.as_ref() == Some(name)).next();
+        let matching = unused
+            .extract_if(.., |key, action| {
+                key.as_str() == name || action.name.as_ref() == Some(name)
+            })
+            .next();
         let key = match matching {
             Some((key, _)) => key.clone(),
             None => generated_key(&format!("activity+{activity}")),

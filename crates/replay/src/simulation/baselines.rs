@@ -34,7 +34,11 @@ pub(crate) struct SharedPool<'a> {
 
 impl<'a> SharedPool<'a> {
     pub fn new(model: &'a Model, order: PoolOrder) -> Self {
-        Self { model, order, queues: vec![TaskQueue::new(); model.people_by_activity.len()] }
+        Self {
+            model,
+            order,
+            queues: vec![TaskQueue::new(); model.people_by_activity.len()],
+        }
     }
 }
 
@@ -55,7 +59,10 @@ impl Policy for SharedPool<'_> {
     fn next(&mut self, person: usize, _: Timestamp) -> Option<usize> {
         // Because of `Reverse`, the greatest head is the earliest. An empty queue is the least.
         let activities = &self.model.activities_by_person[person];
-        let best = activities.iter().copied().max_by_key(|&activity| self.queues[activity].peek())?;
+        let best = activities
+            .iter()
+            .copied()
+            .max_by_key(|&activity| self.queues[activity].peek())?;
         pop_task(&mut self.queues[best])
     }
 }
@@ -125,7 +132,11 @@ impl<'a> PersonalLists<'a> {
     fn take_assignable(&mut self, capacities: &[Capacity]) -> Vec<usize> {
         let mut assignable = Vec::new();
         for (activity, tasks) in self.unassigned.iter_mut().enumerate() {
-            if !tasks.is_empty() && available_people(self.model, capacities, activity).next().is_some() {
+            if !tasks.is_empty()
+                && available_people(self.model, capacities, activity)
+                    .next()
+                    .is_some()
+            {
                 assignable.append(tasks);
             }
         }
@@ -137,7 +148,9 @@ impl<'a> PersonalLists<'a> {
     fn choose_person(&self, task: usize, capacities: &[Capacity], now: Timestamp) -> Option<usize> {
         let people = available_people(self.model, capacities, self.model.tasks[task].activity);
         match self.rule {
-            AssignmentRule::RoundRobin => people.min_by_key(|&person| self.lists[person].last_assignment),
+            AssignmentRule::RoundRobin => {
+                people.min_by_key(|&person| self.lists[person].last_assignment)
+            }
             AssignmentRule::FewestItems => people.min_by_key(|&person| {
                 let is_yet_to_come = !self.model.rosters[person].is_present(now);
                 (self.lists[person].task_count(), is_yet_to_come)
@@ -147,7 +160,11 @@ impl<'a> PersonalLists<'a> {
 }
 
 /// Returns the people who can do an activity, and who have working time left today.
-fn available_people(model: &Model, capacities: &[Capacity], activity: usize) -> impl Iterator<Item = usize> {
+fn available_people(
+    model: &Model,
+    capacities: &[Capacity],
+    activity: usize,
+) -> impl Iterator<Item = usize> {
     model.people_by_activity[activity]
         .iter()
         .copied()
@@ -165,11 +182,14 @@ impl Policy for PersonalLists<'_> {
 
         let tasks = self.take_assignable(capacities);
         for &task in &tasks {
-            let person = self.choose_person(task, capacities, now).expect("it has a taker");
+            let person = self
+                .choose_person(task, capacities, now)
+                .expect("it has a taker");
             self.assignments += 1;
 
             let list = &mut self.lists[person];
-            list.queue.push(Reverse((self.model.tasks[task].due_or_never(), task)));
+            list.queue
+                .push(Reverse((self.model.tasks[task].due_or_never(), task)));
             list.last_assignment = self.assignments;
         }
         !tasks.is_empty()

@@ -55,7 +55,13 @@ struct Person<'a> {
 
 impl<'a> Person<'a> {
     fn new(key: &'a Key, user: &'a User) -> Self {
-        Self { key, user, already_held: Vec::new(), lanes: Vec::new(), lanes_checked: 0 }
+        Self {
+            key,
+            user,
+            already_held: Vec::new(),
+            lanes: Vec::new(),
+            lanes_checked: 0,
+        }
     }
 
     fn check_new_lanes(&mut self, all_lanes: &[Lane], office: &Office) {
@@ -70,11 +76,18 @@ impl<'a> Person<'a> {
 
 impl<'a> DuelinePolicy<'a> {
     /// `item_of` makes a task's item, as it is when the task arrives.
-    pub fn new(office: &'a Office, absences: &'a [Absence], item_of: &'a dyn Fn(usize) -> Item) -> Self {
+    pub fn new(
+        office: &'a Office,
+        absences: &'a [Absence],
+        item_of: &'a dyn Fn(usize) -> Item,
+    ) -> Self {
         let mut absences_by_substitute: HashMap<_, Vec<_>> = HashMap::default();
         for absence in absences {
             if let Some(substitute) = &absence.substitute {
-                absences_by_substitute.entry(substitute).or_default().push(absence.clone());
+                absences_by_substitute
+                    .entry(substitute)
+                    .or_default()
+                    .push(absence.clone());
             }
         }
 
@@ -82,7 +95,11 @@ impl<'a> DuelinePolicy<'a> {
             office,
             item_of,
             absences_by_substitute,
-            people: office.users.iter().map(|(key, user)| Person::new(key, user)).collect(),
+            people: office
+                .users
+                .iter()
+                .map(|(key, user)| Person::new(key, user))
+                .collect(),
             balancer: Balancer::new(office, &[]),
             items: ItemIndex::default(),
             item_ids: Vec::new(),
@@ -121,7 +138,9 @@ impl<'a> DuelinePolicy<'a> {
         {
             self.reviews.pop();
             // The item may have been finished since.
-            let Some(mut entry) = self.remove(id) else { continue };
+            let Some(mut entry) = self.remove(id) else {
+                continue;
+            };
 
             if entry.item.state == State::Scheduled {
                 entry.item.recompute(self.office, now);
@@ -143,7 +162,9 @@ impl<'a> DuelinePolicy<'a> {
 
         let Ok(plan) = self.balancer.plan(capacities, &mut self.items);
         for item_move in plan.moves() {
-            let mut entry = self.remove(item_move.item).expect("the plan was made from these items");
+            let mut entry = self
+                .remove(item_move.item)
+                .expect("the plan was made from these items");
             item_move.apply(&mut entry.item);
             self.insert(entry);
         }
@@ -163,10 +184,13 @@ impl<'a> DuelinePolicy<'a> {
     /// Returns the item that the server would offer a person next.
     fn find_next(&self, person: &Person, covered: &[Key]) -> Option<Id> {
         // Only a signature asks anything of a person beyond its lane.
-        let suits = |item: &Item| item.slot.is_none() || item.suits(person.key, person.user, self.office);
+        let suits =
+            |item: &Item| item.slot.is_none() || item.suits(person.key, person.user, self.office);
 
         let groups = WorkSource::for_next(person.key, person.user, covered, &self.office.balancing);
-        groups.iter().find_map(|sources| self.items.best(sources, &person.lanes, suits))
+        groups
+            .iter()
+            .find_map(|sources| self.items.best(sources, &person.lanes, suits))
     }
 }
 
@@ -204,7 +228,8 @@ impl Policy for DuelinePolicy<'_> {
         let id = self.find_next(&self.people[person], &covered)?;
 
         let TaskItem { task, mut item } = self.remove(id)?;
-        item.claim(key, &covered, NO_CREDENTIAL, self.office, now).expect("what is offered can be claimed");
+        item.claim(key, &covered, NO_CREDENTIAL, self.office, now)
+            .expect("what is offered can be claimed");
         item.standing = Standing::of(&item, self.office, now);
         self.insert(TaskItem { task, item });
         Some(task)

@@ -53,12 +53,23 @@ impl<'a> EventLoop<'a> {
             staff: Staff::new(simulation.rosters),
             now: start,
             next_tick: start,
-            wake_ups: (0..people).map(|person| Reverse(WakeUp { at: start, person, finishes: None })).collect(),
+            wake_ups: (0..people)
+                .map(|person| {
+                    Reverse(WakeUp {
+                        at: start,
+                        person,
+                        finishes: None,
+                    })
+                })
+                .collect(),
             asking: Vec::new(),
             idle: BTreeSet::new(),
             tasks_arrived: 0,
             tasks_finished: 0,
-            result: SimulationResult { done: vec![None; simulation.arrivals.len()], ran_dry: vec![None; people] },
+            result: SimulationResult {
+                done: vec![None; simulation.arrivals.len()],
+                ran_dry: vec![None; people],
+            },
         }
     }
 
@@ -79,8 +90,15 @@ impl<'a> EventLoop<'a> {
 
     /// Returns when the last person leaves for the last time.
     fn closing_time(&self) -> Timestamp {
-        let last_periods = self.simulation.rosters.iter().filter_map(|roster| roster.periods.last());
-        last_periods.map(|period| period.end).max().unwrap_or(self.simulation.start)
+        let last_periods = self
+            .simulation
+            .rosters
+            .iter()
+            .filter_map(|roster| roster.periods.last());
+        last_periods
+            .map(|period| period.end)
+            .max()
+            .unwrap_or(self.simulation.start)
     }
 
     /// Finishes the tasks that end now, and lets those who are free or have come in ask for work.
@@ -134,7 +152,11 @@ impl<'a> EventLoop<'a> {
             };
 
             if present_at > self.now {
-                self.wake_ups.push(Reverse(WakeUp { at: present_at, person, finishes: None }));
+                self.wake_ups.push(Reverse(WakeUp {
+                    at: present_at,
+                    person,
+                    finishes: None,
+                }));
             } else if let Some(task) = self.policy.next(person, self.now) {
                 self.start_task(task, person);
             } else {
@@ -147,9 +169,17 @@ impl<'a> EventLoop<'a> {
 
     fn start_task(&mut self, task: usize, person: usize) {
         let end = (self.simulation.end_of)(task, person, self.now);
-        self.result.done[task] = end.map(|end| Completion { person, start: self.now, end });
+        self.result.done[task] = end.map(|end| Completion {
+            person,
+            start: self.now,
+            end,
+        });
         if let Some(end) = end {
-            self.wake_ups.push(Reverse(WakeUp { at: end, person, finishes: Some(task) }));
+            self.wake_ups.push(Reverse(WakeUp {
+                at: end,
+                person,
+                finishes: Some(task),
+            }));
         }
     }
 
@@ -157,7 +187,10 @@ impl<'a> EventLoop<'a> {
     fn next_event(&self) -> Option<Timestamp> {
         let wake_up = self.wake_ups.peek().map(|Reverse(wake_up)| wake_up.at);
         let tick = (self.tasks_finished < self.tasks_arrived).then_some(self.next_tick);
-        [wake_up, self.next_arrival(), tick].into_iter().flatten().min()
+        [wake_up, self.next_arrival(), tick]
+            .into_iter()
+            .flatten()
+            .min()
     }
 }
 

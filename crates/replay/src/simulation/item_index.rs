@@ -63,13 +63,18 @@ impl ItemIndex {
             return;
         }
         let Some(place) = item.place() else { return };
-        let Some(lane) = &item.standing.lane else { return };
+        let Some(lane) = &item.standing.lane else {
+            return;
+        };
         let lane = self.register_lane(lane);
 
         update(ranks_in_lane(self.by_place.entry(place).or_default(), lane));
         if item.assignment == Assignment::Automatic {
-            let dealt =
-                if item.standing.endangered { &mut self.dealt_endangered } else { &mut self.dealt_not_endangered };
+            let dealt = if item.standing.endangered {
+                &mut self.dealt_endangered
+            } else {
+                &mut self.dealt_not_endangered
+            };
             update(ranks_in_lane(dealt, lane));
         }
     }
@@ -87,22 +92,36 @@ impl ItemIndex {
     }
 
     /// Returns the item of best rank that `suits` accepts, within some lanes of some sources.
-    pub fn best(&self, sources: &[WorkSource], lanes: &[usize], suits: impl Fn(&Item) -> bool) -> Option<Id> {
+    pub fn best(
+        &self,
+        sources: &[WorkSource],
+        lanes: &[usize],
+        suits: impl Fn(&Item) -> bool,
+    ) -> Option<Id> {
         let mut best = Rank::LAST;
         for by_lane in sources.iter().filter_map(|source| self.ranks_of(source)) {
             for ranks in lanes.iter().filter_map(|&lane| by_lane.get(lane)) {
-                let better = ranks.iter().take_while(|&&rank| rank < best).find(|rank| suits(self.item(rank)));
+                let better = ranks
+                    .iter()
+                    .take_while(|&&rank| rank < best)
+                    .find(|rank| suits(self.item(rank)));
                 if let Some(&rank) = better {
                     best = rank;
                 }
             }
         }
-        if best == Rank::LAST { None } else { Some(best.item()) }
+        if best == Rank::LAST {
+            None
+        } else {
+            Some(best.item())
+        }
     }
 
     fn ranks_of(&self, source: &WorkSource) -> Option<&RanksByLane> {
         match source {
-            WorkSource::Own(user) | WorkSource::Covered(user) => self.by_place.get(&Place::User(user.clone())),
+            WorkSource::Own(user) | WorkSource::Covered(user) => {
+                self.by_place.get(&Place::User(user.clone()))
+            }
             WorkSource::Unassigned(place) => self.by_place.get(place),
             WorkSource::Dealt { endangered: true } => Some(&self.dealt_endangered),
             WorkSource::Dealt { endangered: false } => Some(&self.dealt_not_endangered),
@@ -131,7 +150,13 @@ fn ranks_in_lane(by_lane: &mut RanksByLane, lane: usize) -> &mut BTreeSet<Rank> 
 impl MovableItems for ItemIndex {
     type Error = Infallible;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>, Infallible> {
+    fn lowest(
+        &mut self,
+        place: &Place,
+        lane: &Lane,
+        before: Rank,
+        limit: usize,
+    ) -> Result<Vec<Candidate>, Infallible> {
         let Some(ranks) = self.ranks_at(place, lane) else {
             return Ok(Vec::new());
         };

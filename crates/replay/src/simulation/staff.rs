@@ -46,7 +46,10 @@ impl Roster {
     /// Returns the periods that end after `start`, with the part before `start` cut off.
     fn periods_from(&self, start: Timestamp) -> impl Iterator<Item = Period> {
         let first = self.periods.partition_point(|period| period.end <= start);
-        self.periods[first..].iter().map(move |period| Period { start: period.start.max(start), end: period.end })
+        self.periods[first..].iter().map(move |period| Period {
+            start: period.start.max(start),
+            end: period.end,
+        })
     }
 
     fn day_at(&self, now: Timestamp) -> Day<'_> {
@@ -56,7 +59,10 @@ impl Roster {
 
         let first = self.periods.partition_point(|period| period.start < start);
         let after_last = self.periods.partition_point(|period| period.start < end);
-        Day { end, periods: &self.periods[first..after_last] }
+        Day {
+            end,
+            periods: &self.periods[first..after_last],
+        }
     }
 }
 
@@ -77,8 +83,15 @@ pub struct Staff<'a> {
 
 impl<'a> Staff<'a> {
     pub(super) fn new(rosters: &'a [Roster]) -> Self {
-        let long_ago = Day { end: Timestamp::MIN, periods: &[] };
-        Self { rosters, days: vec![long_ago; rosters.len()], capacities: vec![Capacity::default(); rosters.len()] }
+        let long_ago = Day {
+            end: Timestamp::MIN,
+            periods: &[],
+        };
+        Self {
+            rosters,
+            days: vec![long_ago; rosters.len()],
+            capacities: vec![Capacity::default(); rosters.len()],
+        }
     }
 
     /// Returns each person's capacity at `now`, which must not be earlier than in the last call.

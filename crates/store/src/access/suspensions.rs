@@ -12,10 +12,17 @@ pub fn add(tx: &mut Tx, org: Id, user: &Key) -> Result<bool> {
 }
 
 pub fn all(tx: &mut Tx, org: Id) -> Result<Vec<Key>> {
-    tx.query("SELECT account FROM suspensions WHERE org = $1", params![org], |row| row.get())
+    tx.query(
+        "SELECT account FROM suspensions WHERE org = $1",
+        params![org],
+        |row| row.get(),
+    )
 }
 
 pub fn remove(tx: &mut Tx, org: Id, user: &Key) -> Result<()> {
-    tx.execute("DELETE FROM suspensions WHERE org = $1 AND account = $2", params![org, user])?;
+    tx.execute(
+        "DELETE FROM suspensions WHERE org = $1 AND account = $2",
+        params![org, user],
+    )?;
     Ok(())
 }

@@ -23,13 +23,24 @@ pub struct StoredMovableItems<'a, 'c> {
 impl MovableItems for StoredMovableItems<'_, '_> {
     type Error = Error;
 
-    fn lowest(&mut self, place: &Place, lane: &Lane, before: Rank, limit: usize) -> Result<Vec<Candidate>> {
+    fn lowest(
+        &mut self,
+        place: &Place,
+        lane: &Lane,
+        before: Rank,
+        limit: usize,
+    ) -> Result<Vec<Candidate>> {
         // A person's items and all others are in different indexes, which these conditions match.
         let mut conditions = Conditions::new("movable");
         if let Place::User(user) = place {
-            conditions.with("assignee = ?", user).and("finished_at IS NULL");
+            conditions
+                .with("assignee = ?", user)
+                .and("finished_at IS NULL");
         } else {
-            conditions.with("org = ?", self.org).with("place = ?", place).and("assignee IS NULL");
+            conditions
+                .with("org = ?", self.org)
+                .with("place = ?", place)
+                .and("assignee IS NULL");
         }
         conditions.with("lane = ?", lane).with("rank < ?", &before);
 
@@ -59,7 +70,10 @@ pub fn apply<'a>(tx: &mut Tx, moves: &'a [Move]) -> Result<Vec<&'a Move>> {
     let rows: Vec<_> = moves.iter().map(move_fields).collect();
     let moved_items = tx.execute_on_items(sql, &rows)?;
 
-    Ok(moves.iter().filter(|planned| moved_items.contains(&planned.item)).collect())
+    Ok(moves
+        .iter()
+        .filter(|planned| moved_items.contains(&planned.item))
+        .collect())
 }
 
 fn move_fields(planned: &Move) -> Fields<'_> {

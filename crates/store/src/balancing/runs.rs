@@ -37,7 +37,11 @@ pub fn list(tx: &mut Tx, org: Id, before: Id, limit: usize) -> Result<Vec<(Id, R
                WHERE org = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
     tx.query(sql, params![org, before, limit], |row| {
         let id = row.get()?;
-        let run = Run { started_at: row.get()?, milliseconds: row.get()?, counts: row.json()? };
+        let run = Run {
+            started_at: row.get()?,
+            milliseconds: row.get()?,
+            counts: row.json()?,
+        };
         Ok((id, run))
     })
 }

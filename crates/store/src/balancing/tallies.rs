@@ -63,7 +63,12 @@ pub fn lists(tx: &mut Tx, org: Id, entities: &[Key]) -> Result<Vec<List>> {
         conditions.sql
     );
     tx.query(&sql, &conditions.params, |row| {
-        Ok(List { place: row.get()?, seconds: row.get()?, items: row.get()?, movable: row.get()? })
+        Ok(List {
+            place: row.get()?,
+            seconds: row.get()?,
+            items: row.get()?,
+            movable: row.get()?,
+        })
     })
 }
 
@@ -82,7 +87,12 @@ fn select(tx: &mut Tx, org: Id, place_condition: &str) -> Result<Vec<Tally>> {
         Ok(Tally {
             place: row.get()?,
             lane: row.get()?,
-            count: Count { items: row.get()?, seconds: row.get()?, movable: row.get()?, shortest: row.get()? },
+            count: Count {
+                items: row.get()?,
+                seconds: row.get()?,
+                movable: row.get()?,
+                shortest: row.get()?,
+            },
         })
     })
 }

@@ -11,14 +11,21 @@ use crate::{
     tx::Row,
 };
 
-const SELECT: &str =
-    "SELECT id, entity, state, created_by, created_at, dispatched_at, ended_at, depth FROM event_groups WHERE";
+const SELECT: &str = "SELECT id, entity, state, created_by, created_at, dispatched_at, ended_at, depth FROM event_groups WHERE";
 
 /// Stores a new group, and answers its id.
 pub fn add(
     tx: &mut Tx,
     org: Id,
-    Group { entity, state, created_by, created_at, dispatched_at, depth, .. }: &Group,
+    Group {
+        entity,
+        state,
+        created_by,
+        created_at,
+        dispatched_at,
+        depth,
+        ..
+    }: &Group,
 ) -> Result<Id> {
     let row = fields![
         org: org, entity: entity, state: *state, depth: *depth, created_by: created_by.as_ref(), created_at: *created_at,
@@ -36,7 +43,12 @@ pub fn save(tx: &mut Tx, group: &Group) -> Result<()> {
 }
 
 pub fn get(tx: &mut Tx, org: Id, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Group>> {
-    tx.query_each(&format!("{SELECT} id = input.id AND org + 0 = $1"), params![org], &by_id(ids), read)
+    tx.query_each(
+        &format!("{SELECT} id = input.id AND org + 0 = $1"),
+        params![org],
+        &by_id(ids),
+        read,
+    )
 }
 
 /// The latest first.
@@ -49,9 +61,24 @@ pub fn list(
     limit: usize,
 ) -> Result<Vec<Group>> {
     let mut only = Conditions::new("true");
-    only.with(if state.is_some() { "org = ?" } else { "org + 0 = ?" }, org).given("state = ?", state);
-    let limit = only.among("entity IN (?)", entities).with("id < ?", before).param(limit);
-    tx.query(&format!("{SELECT} {} ORDER BY id DESC LIMIT {limit}", only.sql), &only.params, read)
+    only.with(
+        if state.is_some() {
+            "org = ?"
+        } else {
+            "org + 0 = ?"
+        },
+        org,
+    )
+    .given("state = ?", state);
+    let limit = only
+        .among("entity IN (?)", entities)
+        .with("id < ?", before)
+        .param(limit);
+    tx.query(
+        &format!("{SELECT} {} ORDER BY id DESC LIMIT {limit}", only.sql),
+        &only.params,
+        read,
+    )
 }
 
 /// Some that were written before an instant and not dispatched, and have raised no alert.
@@ -80,9 +107,16 @@ pub fn old(tx: &mut Tx, org: Id, before: Timestamp) -> Result<Vec<Id>> {
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
-    ["executions WHERE group_id", "batches WHERE group_id", "event_groups WHERE id"]
-        .iter()
-        .try_for_each(|rows| tx.execute(&format!("DELETE FROM {rows} = $1"), params![id]).map(drop))
+    [
+        "executions WHERE group_id",
+        "batches WHERE group_id",
+        "event_groups WHERE id",
+    ]
+    .iter()
+    .try_for_each(|rows| {
+        tx.execute(&format!("DELETE FROM {rows} = $1"), params![id])
+            .map(drop)
+    })
 }
 
 fn read(row: &mut Row) -> Result<Group> {

@@ -32,21 +32,41 @@ impl Connector {
     /// Of several hosts in the URL, the one that takes writes is used. TLS always checks the certificate and the name.
     pub fn new(url: &str) -> Result<Self> {
         let (place, query) = url.split_once('?').unwrap_or((url, ""));
-        let (tls, others): (Vec<_>, Vec<_>) =
-            query.split('&').partition(|pair| pair.starts_with("sslmode=") || pair.starts_with("sslrootcert="));
-        let tls: HashMap<_, _> = tls.iter().flat_map(|pair| form_urlencoded::parse(pair.as_bytes())).collect();
-        let tls = match (tls.get("sslmode").map(AsRef::as_ref), tls.get("sslrootcert")) {
+        let (tls, others): (Vec<_>, Vec<_>) = query
+            .split('&')
+            .partition(|pair| pair.starts_with("sslmode=") || pair.starts_with("sslrootcert="));
+        let tls: HashMap<_, _> = tls
+            .iter()
+            .flat_map(|pair| form_urlencoded::parse(pair.as_bytes()))
+            .collect();
+        let tls = match (
+            tls.get("sslmode").map(AsRef::as_ref),
+            tls.get("sslrootcert"),
+        ) {
             (None, None) | (Some("disable"), _) => None,
-            (None | Some("require" | "verify-full"), roots) => Some(trusting(roots.map(AsRef::as_ref))?),
-            (Some(mode), _) => return Err(Error::Failed(format!("sslmode is {mode}; use verify-full or disable"))),
+            (None | Some("require" | "verify-full"), roots) => {
+                Some(trusting(roots.map(AsRef::as_ref))?)
+            }
+            (Some(mode), _) => {
+                return Err(Error::Failed(format!(
+                    "sslmode is {mode}; use verify-full or disable"
+                )));
+            }
         };
         let mut config: Config = format!("{place}?{}", others.join("&")).parse()?;
         config
             .connect_timeout(CONNECT_TIMEOUT)
             .application_name("dueline")
             .target_session_attrs(TargetSessionAttrs::ReadWrite);
-        config.tcp_user_timeout(SILENCE).keepalives_idle(SILENCE / 2).keepalives_interval(SILENCE / 10);
-        config.ssl_mode(if tls.is_some() { SslMode::Require } else { SslMode::Disable });
+        config
+            .tcp_user_timeout(SILENCE)
+            .keepalives_idle(SILENCE / 2)
+            .keepalives_interval(SILENCE / 10);
+        config.ssl_mode(if tls.is_some() {
+            SslMode::Require
+        } else {
+            SslMode::Disable
+        });
         Ok(Self { config, tls })
     }
 
@@ -61,7 +81,10 @@ impl Connector {
 }
 
 /// What is behind all of Dueline's TLS. The first call makes it the default of the libraries that ask for one.
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a plain C compiler in seconds")]
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds with a plain C compiler in seconds"
+)]
 pub fn cryptography() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
     let _ = rustls::crypto::ring::default_provider().install_default();
     rustls::crypto::ring::default_provider().into()
@@ -77,8 +100,12 @@ fn trusting(file: Option<&str>) -> Result<MakeRustlsConnect> {
     };
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(certificates);
-    let config = rustls::ClientConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions();
+    let config = rustls::ClientConfig::builder_with_provider(cryptography())
+        .with_safe_default_protocol_versions();
     Ok(MakeRustlsConnect::new(
-        config.map_err(|error| Error::Failed(error.to_string()))?.with_root_certificates(roots).with_no_client_auth(),
+        config
+            .map_err(|error| Error::Failed(error.to_string()))?
+            .with_root_certificates(roots)
+            .with_no_client_auth(),
     ))
 }

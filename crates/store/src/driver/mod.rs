@@ -32,25 +32,40 @@ struct Workers {
 }
 
 impl Workers {
-    fn spawn<W: FnOnce(Jobs) + Send + 'static>(name: &str, workers: impl IntoIterator<Item = W>) -> Result<Self> {
+    fn spawn<W: FnOnce(Jobs) + Send + 'static>(
+        name: &str,
+        workers: impl IntoIterator<Item = W>,
+    ) -> Result<Self> {
         let (queue, jobs) = crossbeam_channel::bounded(BACKLOG);
         let spawn = |worker: W| {
             let jobs = jobs.clone();
-            thread::Builder::new().name(name.to_owned()).spawn(move || worker(jobs))
+            thread::Builder::new()
+                .name(name.to_owned())
+                .spawn(move || worker(jobs))
         };
         let threads = workers.into_iter().map(spawn).collect::<Result<_, _>>();
-        Ok(Self { queue: Some(queue), threads: threads.map_err(|error| Error::Failed(error.to_string()))? })
+        Ok(Self {
+            queue: Some(queue),
+            threads: threads.map_err(|error| Error::Failed(error.to_string()))?,
+        })
     }
 
     fn submit(&self, job: Box<dyn Job>) -> Result<()> {
-        self.queue.as_ref().and_then(|queue| queue.try_send(job).ok()).ok_or(Error::Overloaded)
+        self.queue
+            .as_ref()
+            .and_then(|queue| queue.try_send(job).ok())
+            .ok_or(Error::Overloaded)
     }
 }
 
 impl Drop for Workers {
     fn drop(&mut self) {
         self.queue = None;
-        for worker in self.threads.drain(..).filter(|worker| worker.thread().id() != thread::current().id()) {
+        for worker in self
+            .threads
+            .drain(..)
+            .filter(|worker| worker.thread().id() != thread::current().id())
+        {
             // A worker's panic has been printed where it happened.
             let _ = worker.join();
         }

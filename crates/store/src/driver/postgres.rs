@@ -46,8 +46,12 @@ impl Postgres {
             .test_on_check_out(false)
             .connection_timeout(CONNECT_TIMEOUT)
             .build_unchecked(connector.clone());
-        let workers = std::iter::repeat_n(pool, CONNECTIONS as usize).map(|pool| move |jobs| work(&pool, jobs));
-        Ok(Self { workers: Workers::spawn("postgres", workers)?, connector })
+        let workers = std::iter::repeat_n(pool, CONNECTIONS as usize)
+            .map(|pool| move |jobs| work(&pool, jobs));
+        Ok(Self {
+            workers: Workers::spawn("postgres", workers)?,
+            connector,
+        })
     }
 
     pub fn submit(&self, job: Box<dyn Job>) -> Result<()> {
@@ -84,21 +88,27 @@ fn pass_on(connector: &Connector, sender: &tokio::sync::mpsc::Sender<String>) ->
 
 fn work(pool: &r2d2::Pool<Connector>, jobs: Jobs) {
     for mut job in &jobs {
-        let mut attempts =
-            (0..ATTEMPTS).map(|_| begin(pool, job.access()).map(|mut session| transact(&mut session, job.as_mut())));
+        let mut attempts = (0..ATTEMPTS).map(|_| {
+            begin(pool, job.access()).map(|mut session| transact(&mut session, job.as_mut()))
+        });
         match attempts
             .find(|outcome| !matches!(outcome, Ok(Err(Error::Collision))))
             .unwrap_or(Ok(Err(Error::Collision)))
         {
             Ok(outcome) => job.answer(outcome),
             // Those that have queued up behind it would each wait as long, for the same answer.
-            Err(error) => std::iter::once(job).chain(jobs.try_iter()).for_each(|job| job.answer(Err(error.clone()))),
+            Err(error) => std::iter::once(job)
+                .chain(jobs.try_iter())
+                .for_each(|job| job.answer(Err(error.clone()))),
         }
     }
 }
 
 /// After a restart of the database, each connection in the pool is found broken once.
-fn begin(pool: &r2d2::Pool<Connector>, access: Access) -> Result<r2d2::PooledConnection<Connector>> {
+fn begin(
+    pool: &r2d2::Pool<Connector>,
+    access: Access,
+) -> Result<r2d2::PooledConnection<Connector>> {
     // A writer must see what was committed while it waited for a lock, so it never relies on the default level.
     // A node that stalls loses its locks before the others take its work over. The lock's number spells "dueline".
     let begin = match access {
@@ -116,8 +126,12 @@ fn begin(pool: &r2d2::Pool<Connector>, access: Access) -> Result<r2d2::PooledCon
     };
     let mut broken = 0;
     loop {
-        let mut session = pool.get().map_err(|error| Error::Unavailable(error.to_string()))?;
-        let Err(error) = session.script(begin) else { return Ok(session) };
+        let mut session = pool
+            .get()
+            .map_err(|error| Error::Unavailable(error.to_string()))?;
+        let Err(error) = session.script(begin) else {
+            return Ok(session);
+        };
         broken += 1;
         if session.script("ROLLBACK").is_ok() || broken > CONNECTIONS {
             return Err(error);
@@ -127,7 +141,11 @@ fn begin(pool: &r2d2::Pool<Connector>, access: Access) -> Result<r2d2::PooledCon
 
 fn transact(session: &mut Session, job: &mut dyn Job) -> Result<()> {
     let outcome = job.run(&mut Tx::new(session));
-    let ended = session.script(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" });
+    let ended = session.script(if outcome.is_ok() {
+        "COMMIT"
+    } else {
+        "ROLLBACK"
+    });
     outcome.and(ended)
 }
 
@@ -136,7 +154,10 @@ impl r2d2::ManageConnection for Connector {
     type Error = Error;
 
     fn connect(&self) -> Result<Session> {
-        Ok(Session { client: self.client()?, prepared: HashMap::new() })
+        Ok(Session {
+            client: self.client()?,
+            prepared: HashMap::new(),
+        })
     }
 
     fn is_valid(&self, session: &mut Session) -> Result<()> {
@@ -156,10 +177,14 @@ pub(super) struct Session {
 type Param<'a> = Box<dyn ToSql + 'a>;
 
 impl Session {
-    fn prepare<'a>(&mut self, statement: &Statement<'a>) -> Result<(postgres::Statement, Vec<Param<'a>>)> {
+    fn prepare<'a>(
+        &mut self,
+        statement: &Statement<'a>,
+    ) -> Result<(postgres::Statement, Vec<Param<'a>>)> {
         let input = statement.input.unwrap_or_default();
         let arrays = (0..input.first().map_or(0, Vec::len)).map(|field| array(input, field));
-        let (types, params): (Vec<_>, _) = statement.params.iter().map(scalar).chain(arrays).unzip();
+        let (types, params): (Vec<_>, _) =
+            statement.params.iter().map(scalar).chain(arrays).unzip();
         let sql = translate(statement);
         if let Some(prepared) = self.prepared.get(&sql) {
             return Ok((prepared.clone(), params));
@@ -184,22 +209,37 @@ impl Connection for Session {
 
     fn execute(&mut self, statement: &Statement) -> Result<u64> {
         let (prepared, params) = self.prepare(statement)?;
-        let mut rows = self.client.query_raw(&prepared, params.iter().map(Box::as_ref))?;
+        let mut rows = self
+            .client
+            .query_raw(&prepared, params.iter().map(Box::as_ref))?;
         while rows.next()?.is_some() {}
         Ok(rows.rows_affected().unwrap_or(0))
     }
 
     fn execute_on_items(&mut self, statement: &Statement) -> Result<HashSet<Id>> {
-        let (sql, mut ids) = (format!("{} RETURNING items.id", statement.sql), HashSet::new());
-        self.query(&Statement { sql: &sql, ..*statement }, &mut |row| {
-            Id::from_cell(row.cell(0)?).map(|id| _ = ids.insert(id))
-        })?;
+        let (sql, mut ids) = (
+            format!("{} RETURNING items.id", statement.sql),
+            HashSet::new(),
+        );
+        self.query(
+            &Statement {
+                sql: &sql,
+                ..*statement
+            },
+            &mut |row| Id::from_cell(row.cell(0)?).map(|id| _ = ids.insert(id)),
+        )?;
         Ok(ids)
     }
 
-    fn query(&mut self, statement: &Statement, visit: &mut dyn FnMut(&dyn Cells) -> Result<()>) -> Result<()> {
+    fn query(
+        &mut self,
+        statement: &Statement,
+        visit: &mut dyn FnMut(&dyn Cells) -> Result<()>,
+    ) -> Result<()> {
         let (prepared, params) = self.prepare(statement)?;
-        let mut rows = self.client.query_raw(&prepared, params.iter().map(Box::as_ref))?;
+        let mut rows = self
+            .client
+            .query_raw(&prepared, params.iter().map(Box::as_ref))?;
         while let Some(row) = rows.next()? {
             visit(&row)?;
         }
@@ -208,13 +248,29 @@ impl Connection for Session {
 }
 
 fn translate(statement: &Statement) -> String {
-    let Some([fields, ..]) = statement.input else { return statement.sql.to_owned() };
-    let arrays: Vec<_> = (1..=fields.len()).map(|field| format!("${}", statement.params.len() + field)).collect();
+    let Some([fields, ..]) = statement.input else {
+        return statement.sql.to_owned();
+    };
+    let arrays: Vec<_> = (1..=fields.len())
+        .map(|field| format!("${}", statement.params.len() + field))
+        .collect();
     let names: Vec<_> = fields.iter().map(|(name, _)| *name).collect();
-    let rows = format!("unnest({}) AS input ({})", arrays.join(", "), names.join(", "));
-    match ["FROM", "USING"].into_iter().find(|word| statement.sql.contains(&format!("{word} input"))) {
-        Some(word) => statement.sql.replace(&format!("{word} input"), &format!("{word} {rows}")),
-        None => format!("SELECT found.* FROM {rows} CROSS JOIN LATERAL ({}) AS found", statement.sql),
+    let rows = format!(
+        "unnest({}) AS input ({})",
+        arrays.join(", "),
+        names.join(", ")
+    );
+    match ["FROM", "USING"]
+        .into_iter()
+        .find(|word| statement.sql.contains(&format!("{word} input")))
+    {
+        Some(word) => statement
+            .sql
+            .replace(&format!("{word} input"), &format!("{word} {rows}")),
+        None => format!(
+            "SELECT found.* FROM {rows} CROSS JOIN LATERAL ({}) AS found",
+            statement.sql
+        ),
     }
 }
 

@@ -8,12 +8,19 @@ use crate::{
 };
 
 pub fn set(tx: &mut Tx, run: Id, entities: &[Key]) -> Result<()> {
-    tx.execute("UPDATE job_runs SET entities = $2 WHERE id = $1", params![run, Json(entities)])?;
+    tx.execute(
+        "UPDATE job_runs SET entities = $2 WHERE id = $1",
+        params![run, Json(entities)],
+    )?;
     Ok(())
 }
 
 /// Returns `None` if the run hasn't begun, or began before its entities were stored.
 pub fn get(tx: &mut Tx, run: Id) -> Result<Option<Vec<Key>>> {
-    let stored = tx.first("SELECT entities FROM job_runs WHERE id = $1", params![run], |row| row.optional_json())?;
+    let stored = tx.first(
+        "SELECT entities FROM job_runs WHERE id = $1",
+        params![run],
+        |row| row.optional_json(),
+    )?;
     Ok(stored.flatten())
 }

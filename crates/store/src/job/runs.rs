@@ -38,7 +38,11 @@ fn progress(run: &Run) -> Fields<'_> {
 }
 
 pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Run>> {
-    tx.first(&format!("{SELECT} id = $1 AND org + 0 = $2"), params![id, org], read)
+    tx.first(
+        &format!("{SELECT} id = $1 AND org + 0 = $2"),
+        params![id, org],
+        read,
+    )
 }
 
 /// The latest first.
@@ -58,9 +62,13 @@ pub fn slots_from(tx: &mut Tx, org: Id, job: &Key, from: Timestamp) -> Result<BT
 }
 
 /// Removes the skips that reach past an instant, and returns the first of their slots.
-pub fn remove_skips_past(tx: &mut Tx, org: Id, job: &Key, instant: Timestamp) -> Result<Option<Timestamp>> {
-    let sql =
-        "DELETE FROM job_runs WHERE org = $1 AND job = $2 AND state = 'skipped' AND last_slot > $3 RETURNING slot";
+pub fn remove_skips_past(
+    tx: &mut Tx,
+    org: Id,
+    job: &Key,
+    instant: Timestamp,
+) -> Result<Option<Timestamp>> {
+    let sql = "DELETE FROM job_runs WHERE org = $1 AND job = $2 AND state = 'skipped' AND last_slot > $3 RETURNING slot";
     let slots: Vec<Timestamp> = tx.query(sql, params![org, job, instant], |row| row.get())?;
     Ok(slots.into_iter().min())
 }
@@ -87,7 +95,8 @@ pub fn purge(tx: &mut Tx, before: Timestamp, limit: usize) -> Result<usize> {
         (SELECT id FROM job_runs WHERE org = old.org AND job = old.job ORDER BY id DESC LIMIT 1 OFFSET $2)
         LIMIT $3) RETURNING id";
     let ids = tx.query(sql, params![before, KEPT, limit], |row| row.get())?;
-    tx.delete("job_output", "run", ids.iter().copied()).map(|()| ids.len())
+    tx.delete("job_output", "run", ids.iter().copied())
+        .map(|()| ids.len())
 }
 
 fn read(row: &mut Row) -> Result<Run> {

@@ -21,7 +21,11 @@ pub struct Setting {
 const SELECT: &str = "SELECT collection, key, version, body FROM settings WHERE org = $1";
 
 pub fn all(tx: &mut Tx, org: Id) -> Result<Records> {
-    Ok(tx.query(SELECT, params![org], read)?.into_iter().map(|setting| (setting.address, setting.body)).collect())
+    Ok(tx
+        .query(SELECT, params![org], read)?
+        .into_iter()
+        .map(|setting| (setting.address, setting.body))
+        .collect())
 }
 
 pub fn get(tx: &mut Tx, org: Id, address: &Address) -> Result<Option<Setting>> {
@@ -32,7 +36,13 @@ pub fn get(tx: &mut Tx, org: Id, address: &Address) -> Result<Option<Setting>> {
     )
 }
 
-pub fn list(tx: &mut Tx, org: Id, collection: Collection, after: &str, limit: usize) -> Result<Vec<Setting>> {
+pub fn list(
+    tx: &mut Tx,
+    org: Id,
+    collection: Collection,
+    after: &str,
+    limit: usize,
+) -> Result<Vec<Setting>> {
     let sql = format!("{SELECT} AND collection = $2 AND key > $3 ORDER BY key LIMIT $4");
     tx.query(&sql, params![org, collection, after, limit], read)
 }
@@ -53,7 +63,10 @@ pub fn write(
          WHERE org = $1 AND collection = $2 AND key = $3 RETURNING version",
         params![org, collection, key, body.map(Json), at, by, signed_by],
     )?;
-    tx.execute("DELETE FROM settings WHERE org = $1 AND collection = $2 AND key = $3", params![org, collection, key])?;
+    tx.execute(
+        "DELETE FROM settings WHERE org = $1 AND collection = $2 AND key = $3",
+        params![org, collection, key],
+    )?;
     if let Some(body) = body {
         let sql = "INSERT INTO settings (org, collection, key, version, body) VALUES ($1, $2, $3, $4, $5)";
         tx.execute(sql, params![org, collection, key, version, Json(body)])?;
@@ -71,18 +84,28 @@ pub struct Version {
 }
 
 /// The latest first.
-pub fn versions(tx: &mut Tx, org: Id, address: &Address, before: i64, limit: usize) -> Result<Vec<Version>> {
+pub fn versions(
+    tx: &mut Tx,
+    org: Id,
+    address: &Address,
+    before: i64,
+    limit: usize,
+) -> Result<Vec<Version>> {
     let sql = "SELECT version, at, actor, signed_by, body FROM setting_versions
         WHERE org = $1 AND collection = $2 AND key = $3 AND version < $4 ORDER BY version DESC LIMIT $5";
-    tx.query(sql, params![org, address.collection, key(address), before, limit], |row| {
-        Ok(Version {
-            version: row.get()?,
-            at: row.get()?,
-            by: row.get()?,
-            signed_by: row.get()?,
-            body: row.optional_json()?,
-        })
-    })
+    tx.query(
+        sql,
+        params![org, address.collection, key(address), before, limit],
+        |row| {
+            Ok(Version {
+                version: row.get()?,
+                at: row.get()?,
+                by: row.get()?,
+                signed_by: row.get()?,
+                body: row.optional_json()?,
+            })
+        },
+    )
 }
 
 fn key(address: &Address) -> &str {
@@ -91,6 +114,14 @@ fn key(address: &Address) -> &str {
 
 fn read(row: &mut Row) -> Result<Setting> {
     let (collection, key): (_, String) = (row.get()?, row.get()?);
-    let key = if key.is_empty() { None } else { Some(key.parse().map_err(damaged)?) };
-    Ok(Setting { address: Address { collection, key }, version: row.get()?, body: row.json()? })
+    let key = if key.is_empty() {
+        None
+    } else {
+        Some(key.parse().map_err(damaged)?)
+    };
+    Ok(Setting {
+        address: Address { collection, key },
+        version: row.get()?,
+        body: row.json()?,
+    })
 }

@@ -25,9 +25,10 @@ pub fn visible(
     let mut only = range(stock, after);
     let (table, private_to) = match state {
         None => ("requests", "private_to"),
-        Some(RequestState::Processed) => {
-            ("request_ends", "(SELECT private_to FROM requests WHERE requests.id = request_ends.id)")
-        }
+        Some(RequestState::Processed) => (
+            "request_ends",
+            "(SELECT private_to FROM requests WHERE requests.id = request_ends.id)",
+        ),
         Some(state) => {
             only.and(&format!("state = '{state}'"));
             ("request_turns", "private_to")
@@ -38,7 +39,13 @@ pub fn visible(
 
     if state == Some(RequestState::Queued) {
         for (private_to, passed) in stock.queued_parts(visibility) {
-            ids.extend(fresh(tx, stock, private_to.as_ref(), after.max(stock.id(passed)), limit)?);
+            ids.extend(fresh(
+                tx,
+                stock,
+                private_to.as_ref(),
+                after.max(stock.id(passed)),
+                limit,
+            )?);
         }
         ids.sort_unstable();
         ids.truncate(limit);
@@ -48,7 +55,13 @@ pub fn visible(
 
 /// Returns the first open requests, or the first of an entity's share, that came without a time. If `after` is not
 /// below that part's `passed` mark, they have never been checked out.
-pub fn fresh(tx: &mut Tx, stock: &Stock, private_to: Option<&Key>, after: Id, limit: usize) -> Result<Vec<Id>> {
+pub fn fresh(
+    tx: &mut Tx,
+    stock: &Stock,
+    private_to: Option<&Key>,
+    after: Id,
+    limit: usize,
+) -> Result<Vec<Id>> {
     let mut only = range(stock, after);
     only.and("not_before IS NULL");
     match private_to {
@@ -79,12 +92,16 @@ pub(super) fn leave_out_hidden<'a>(
 
 fn range<'a>(stock: &Stock, after: Id) -> Conditions<'a> {
     let mut only = Conditions::new("true");
-    only.with("id > ?", after.max(stock.id(0))).with("id <= ?", stock.id(stock.added));
+    only.with("id > ?", after.max(stock.id(0)))
+        .with("id <= ?", stock.id(stock.added));
     only
 }
 
 fn first(tx: &mut Tx, table: &str, mut only: Conditions, limit: usize) -> Result<Vec<Id>> {
     let limit = only.param(limit);
-    let sql = format!("SELECT id FROM {table} WHERE {} ORDER BY id LIMIT {limit}", only.sql);
+    let sql = format!(
+        "SELECT id FROM {table} WHERE {} ORDER BY id LIMIT {limit}",
+        only.sql
+    );
     tx.query(&sql, &only.params, |row| row.get())
 }

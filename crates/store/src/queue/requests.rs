@@ -24,7 +24,12 @@ pub struct Origin {
 impl Origin {
     /// Dueline itself, whose requests carry an entity's data.
     pub fn own(entity: &Key, depth: i64) -> Self {
-        Self { entity: entity.clone(), requestor: None, depth, is_private: true }
+        Self {
+            entity: entity.clone(),
+            requestor: None,
+            depth,
+            is_private: true,
+        }
     }
 
     pub fn private_to(&self) -> Option<&Key> {
@@ -41,7 +46,12 @@ pub struct Body {
     pub private_to: Option<Key>,
 }
 
-pub fn add(tx: &mut Tx, stock: &Stock, now: Timestamp, new: &[(Id, &Origin, &NewRequest)]) -> Result<()> {
+pub fn add(
+    tx: &mut Tx,
+    stock: &Stock,
+    now: Timestamp,
+    new: &[(Id, &Origin, &NewRequest)],
+) -> Result<()> {
     let rows = new.iter().map(|(id, origin, NewRequest { payload, key, not_before })| {
         fields![
             id: *id, key: key.as_ref(), requestor: origin.requestor.as_ref(), entity: &origin.entity,
@@ -53,10 +63,15 @@ pub fn add(tx: &mut Tx, stock: &Stock, now: Timestamp, new: &[(Id, &Origin, &New
         SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2, input.at, input.payload,
             input.private_to
         FROM input WHERE true";
-    tx.execute_each(sql, params![stock.number, now], &rows.collect::<Vec<_>>()).map(drop)
+    tx.execute_each(sql, params![stock.number, now], &rows.collect::<Vec<_>>())
+        .map(drop)
 }
 
-pub fn with_keys<'a>(tx: &mut Tx, stock: &Stock, keys: impl Iterator<Item = &'a String>) -> Result<Vec<(String, Id)>> {
+pub fn with_keys<'a>(
+    tx: &mut Tx,
+    stock: &Stock,
+    keys: impl Iterator<Item = &'a String>,
+) -> Result<Vec<(String, Id)>> {
     let keys: Vec<_> = keys.map(|key| fields![key: key]).collect();
     tx.query_each(
         "SELECT key, id FROM requests WHERE queue = $1 AND key = input.key",
@@ -67,11 +82,16 @@ pub fn with_keys<'a>(tx: &mut Tx, stock: &Stock, keys: impl Iterator<Item = &'a 
 }
 
 const BODY: &str = "SELECT id, entity, depth, payload, private_to FROM requests WHERE";
-const FRESH: &str = "id > $1 AND id <= $2 AND not_before IS NULL AND private_to IS NULL ORDER BY id LIMIT $3";
+const FRESH: &str =
+    "id > $1 AND id <= $2 AND not_before IS NULL AND private_to IS NULL ORDER BY id LIMIT $3";
 
 /// The first of the open requests that have never had a turn.
 pub fn fresh(tx: &mut Tx, stock: &Stock, limit: usize) -> Result<Vec<Body>> {
-    tx.query(&format!("{BODY} {FRESH}"), params![stock.id(stock.passed), stock.id(stock.added), limit], body)
+    tx.query(
+        &format!("{BODY} {FRESH}"),
+        params![stock.id(stock.passed), stock.id(stock.added), limit],
+        body,
+    )
 }
 
 pub fn bodies(tx: &mut Tx, ids: impl Iterator<Item = Id>) -> Result<Vec<Body>> {
@@ -79,11 +99,23 @@ pub fn bodies(tx: &mut Tx, ids: impl Iterator<Item = Id>) -> Result<Vec<Body>> {
 }
 
 fn body(row: &mut Row) -> Result<Body> {
-    Ok(Body { id: row.get()?, entity: row.get()?, depth: row.get()?, payload: row.get()?, private_to: row.get()? })
+    Ok(Body {
+        id: row.get()?,
+        entity: row.get()?,
+        depth: row.get()?,
+        payload: row.get()?,
+        private_to: row.get()?,
+    })
 }
 
 /// The first after an id that are in a state, or in any.
-pub fn ids(tx: &mut Tx, stock: &Stock, state: Option<RequestState>, after: Id, limit: usize) -> Result<Vec<Id>> {
+pub fn ids(
+    tx: &mut Tx,
+    stock: &Stock,
+    state: Option<RequestState>,
+    after: Id,
+    limit: usize,
+) -> Result<Vec<Id>> {
     super::listing::visible(tx, stock, Visibility::All, state, after, limit)
 }
 
@@ -132,18 +164,28 @@ pub fn purge(tx: &mut Tx, stock: &Stock, before: Timestamp, limit: usize) -> Res
 }
 
 /// As [`purge`], and returns for each removed request the entity that it was private to.
-pub fn purge_by_entity(tx: &mut Tx, stock: &Stock, before: Timestamp, limit: usize) -> Result<Vec<Option<Key>>> {
+pub fn purge_by_entity(
+    tx: &mut Tx,
+    stock: &Stock,
+    before: Timestamp,
+    limit: usize,
+) -> Result<Vec<Option<Key>>> {
     let sql = "SELECT id, (SELECT private_to FROM requests WHERE requests.id = first.id)
         FROM (SELECT id, ended_at FROM request_ends WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3) AS first
         WHERE ended_at <= $4";
     let read = |row: &mut Row| Ok((row.get()?, row.get()?));
-    let rows: Vec<(Id, Option<Key>)> =
-        tx.query(sql, params![stock.id(0), stock.id(stock.added), limit, before], read)?;
+    let rows: Vec<(Id, Option<Key>)> = tx.query(
+        sql,
+        params![stock.id(0), stock.id(stock.added), limit, before],
+        read,
+    )?;
     let (ids, entities): (Vec<Id>, _) = rows.into_iter().unzip();
     remove(tx, ["request_ends", "requests"], &ids)?;
     Ok(entities)
 }
 
 fn remove(tx: &mut Tx, tables: [&str; 2], ids: &[Id]) -> Result<()> {
-    tables.iter().try_for_each(|table| tx.delete(table, "id", ids.iter().copied()))
+    tables
+        .iter()
+        .try_for_each(|table| tx.delete(table, "id", ids.iter().copied()))
 }

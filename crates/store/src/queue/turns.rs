@@ -12,7 +12,8 @@ use crate::{
     tx::Row,
 };
 
-const SELECT: &str = "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors, private_to
+const SELECT: &str =
+    "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors, private_to
     FROM request_turns WHERE";
 
 pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Turn>> {
@@ -20,7 +21,13 @@ pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Turn>> 
 }
 
 /// Those in a state whose time has come, the earliest first.
-pub fn due(tx: &mut Tx, stock: &Stock, state: RequestState, now: Timestamp, limit: usize) -> Result<Vec<Turn>> {
+pub fn due(
+    tx: &mut Tx,
+    stock: &Stock,
+    state: RequestState,
+    now: Timestamp,
+    limit: usize,
+) -> Result<Vec<Turn>> {
     visible_due(tx, stock, Visibility::All, state, now, limit)
 }
 
@@ -34,36 +41,61 @@ pub fn visible_due(
     limit: usize,
 ) -> Result<Vec<Turn>> {
     let mut only = Conditions::new("true");
-    only.with("queue = ?", stock.number).with("state = ?", state).with("due_at <= ?", now);
+    only.with("queue = ?", stock.number)
+        .with("state = ?", state)
+        .with("due_at <= ?", now);
     super::listing::leave_out_hidden(&mut only, "private_to", stock, visibility);
     let limit = only.param(limit);
-    tx.query(&format!("{SELECT} {} ORDER BY due_at LIMIT {limit}", only.sql), &only.params, read)
+    tx.query(
+        &format!("{SELECT} {} ORDER BY due_at LIMIT {limit}", only.sql),
+        &only.params,
+        read,
+    )
 }
 
 /// When the first of those that wait is due.
 pub fn next_due(tx: &mut Tx, stock: &Stock) -> Result<Option<Timestamp>> {
-    tx.value("SELECT min(due_at) FROM request_turns WHERE queue = $1 AND state = 'queued'", params![stock.number])
+    tx.value(
+        "SELECT min(due_at) FROM request_turns WHERE queue = $1 AND state = 'queued'",
+        params![stock.number],
+    )
 }
 
 pub fn of_node(tx: &mut Tx, stock: &Stock, node: i64) -> Result<Vec<Turn>> {
-    tx.query(&format!("{SELECT} node = $1 AND queue = $2"), params![node, stock.number], read)
+    tx.query(
+        &format!("{SELECT} node = $1 AND queue = $2"),
+        params![node, stock.number],
+        read,
+    )
 }
 
 /// Those that a node had which is gone.
 pub fn orphans(tx: &mut Tx, stock: &Stock) -> Result<Vec<Turn>> {
     tx.query(
-        &format!("{SELECT} node IS NOT NULL AND queue + 0 = $1 AND node NOT IN (SELECT id FROM nodes)"),
+        &format!(
+            "{SELECT} node IS NOT NULL AND queue + 0 = $1 AND node NOT IN (SELECT id FROM nodes)"
+        ),
         params![stock.number],
         read,
     )
 }
 
 pub fn add(tx: &mut Tx, stock: &Stock, turns: &[Turn]) -> Result<()> {
-    tx.insert("request_turns", &turns.iter().map(|turn| write(stock, turn)).collect::<Vec<_>>()).map(drop)
+    tx.insert(
+        "request_turns",
+        &turns
+            .iter()
+            .map(|turn| write(stock, turn))
+            .collect::<Vec<_>>(),
+    )
+    .map(drop)
 }
 
 pub fn save<'a>(tx: &mut Tx, stock: &Stock, turns: impl Iterator<Item = &'a Turn>) -> Result<()> {
-    tx.update("request_turns", &Vec::from_iter(turns.map(|turn| write(stock, turn))))
+    tx.update(
+        "request_turns",
+        &Vec::from_iter(turns.map(|turn| write(stock, turn))),
+    )
 }
 
 /// Records requests as processed, each with its result.
@@ -75,7 +107,11 @@ pub fn end(tx: &mut Tx, ended: &[(&Turn, Option<&Data>)], now: Timestamp) -> Res
         ]
     });
     tx.insert("request_ends", &rows.collect::<Vec<_>>())?;
-    tx.delete("request_turns", "id", ended.iter().map(|(turn, _)| turn.request))
+    tx.delete(
+        "request_turns",
+        "id",
+        ended.iter().map(|(turn, _)| turn.request),
+    )
 }
 
 fn errors(turn: &Turn) -> Option<Json<&[Failure]>> {

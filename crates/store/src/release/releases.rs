@@ -18,7 +18,15 @@ pub fn add(tx: &mut Tx, org: Id, release: &Release) -> Result<Option<Id>> {
         org: org, entity: &release.entity, kind: &release.kind, of_settings: release.of_settings, work: release.work,
         action: release.action.as_ref(), created_at: release.created_at,
     ];
-    tx.insert_if_new("releases", [fixed, write_subject(release.subject.as_ref()), progress(release)].concat())
+    tx.insert_if_new(
+        "releases",
+        [
+            fixed,
+            write_subject(release.subject.as_ref()),
+            progress(release),
+        ]
+        .concat(),
+    )
 }
 
 pub fn save(tx: &mut Tx, release: &Release) -> Result<()> {
@@ -26,7 +34,15 @@ pub fn save(tx: &mut Tx, release: &Release) -> Result<()> {
 }
 
 fn progress(release: &Release) -> Fields<'_> {
-    let Release { title, maker, makers, levels, signatures, reason, .. } = release;
+    let Release {
+        title,
+        maker,
+        makers,
+        levels,
+        signatures,
+        reason,
+        ..
+    } = release;
     fields![
         state: release.state, item: release.item, title: title, amount: release.amount, currency: release.currency,
         maker: maker, makers: Json(makers), levels: Json(levels), signatures: Json(signatures), reason: reason.as_ref(),
@@ -44,11 +60,18 @@ const SELECT: &str =
     past_values, highest, unacknowledged FROM releases";
 
 pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Release>> {
-    tx.first(&format!("{SELECT} WHERE id = $1 AND org = $2"), params![id, org], read)
+    tx.first(
+        &format!("{SELECT} WHERE id = $1 AND org = $2"),
+        params![id, org],
+        read,
+    )
 }
 
 pub(crate) fn for_each(tx: &mut Tx, org: Id, mut visit: impl FnMut(Release)) -> Result<()> {
-    tx.query(&format!("{SELECT} WHERE org = $1"), params![org], |row| read(row).map(&mut visit)).map(drop)
+    tx.query(&format!("{SELECT} WHERE org = $1"), params![org], |row| {
+        read(row).map(&mut visit)
+    })
+    .map(drop)
 }
 
 /// Which releases are wanted.
@@ -63,10 +86,19 @@ pub struct Query<'a> {
 pub fn list(tx: &mut Tx, org: Id, query: &Query, before: Id, limit: usize) -> Result<Vec<Release>> {
     let mut only = Conditions::new("true");
     let by_state = query.state.is_some() && query.subject_id.is_none();
-    only.with(if by_state { "org = ?" } else { "org + 0 = ?" }, org).among("entity IN (?)", query.entities);
-    only.given("state = ?", query.state).given("subject_type = ?", query.subject_type);
-    let limit = only.given("subject_id = ?", query.subject_id).with("id < ?", before).param(limit);
-    tx.query(&format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql), &only.params, read)
+    only.with(if by_state { "org = ?" } else { "org + 0 = ?" }, org)
+        .among("entity IN (?)", query.entities);
+    only.given("state = ?", query.state)
+        .given("subject_type = ?", query.subject_type);
+    let limit = only
+        .given("subject_id = ?", query.subject_id)
+        .with("id < ?", before)
+        .param(limit);
+    tx.query(
+        &format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql),
+        &only.params,
+        read,
+    )
 }
 
 /// Returns the failed releases that nobody has acknowledged, the latest first. Without a `maker`, they are
@@ -80,26 +112,48 @@ pub fn unacknowledged(
     limit: usize,
 ) -> Result<Vec<Release>> {
     let mut only = Conditions::new("unacknowledged");
-    only.with("org = ?", org).among("entity IN (?)", entities).given("maker = ?", maker).with("id < ?", before);
+    only.with("org = ?", org)
+        .among("entity IN (?)", entities)
+        .given("maker = ?", maker)
+        .with("id < ?", before);
     let limit = only.param(limit);
-    tx.query(&format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql), &only.params, read)
+    tx.query(
+        &format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql),
+        &only.params,
+        read,
+    )
 }
 
 /// Selects the ids of the live and the archived items of the release `$1`: its work, signatures and corrections.
-pub(crate) const ITEMS_OF_RELEASE: &str =
-    "SELECT id FROM items WHERE release_id = $1 UNION ALL SELECT id FROM finished_items WHERE release_id = $1";
+pub(crate) const ITEMS_OF_RELEASE: &str = "SELECT id FROM items WHERE release_id = $1 UNION ALL SELECT id FROM finished_items WHERE release_id = $1";
 
 /// Returns the item that a release made last, or its work if it made none.
 pub fn last_item(tx: &mut Tx, release: Id) -> Result<Option<Id>> {
-    tx.first(&format!("{ITEMS_OF_RELEASE} ORDER BY id DESC LIMIT 1"), params![release], |row| row.get())
+    tx.first(
+        &format!("{ITEMS_OF_RELEASE} ORDER BY id DESC LIMIT 1"),
+        params![release],
+        |row| row.get(),
+    )
 }
 
 /// The open items of some releases that wait for the rate of one of these currencies.
-pub fn waiting_for(tx: &mut Tx, org: Id, currencies: impl Iterator<Item = Currency>, limit: usize) -> Result<Vec<Id>> {
+pub fn waiting_for(
+    tx: &mut Tx,
+    org: Id,
+    currencies: impl Iterator<Item = Currency>,
+    limit: usize,
+) -> Result<Vec<Id>> {
     let mut only = Conditions::new("true");
-    only.with("org = ?", org).with("state = ?", ReleaseState::WaitingForRate);
-    let limit = only.among("coalesce(highest_currency, currency) IN (?)", currencies).param(limit);
-    tx.query(&format!("SELECT item FROM releases WHERE {} LIMIT {limit}", only.sql), &only.params, |row| row.get())
+    only.with("org = ?", org)
+        .with("state = ?", ReleaseState::WaitingForRate);
+    let limit = only
+        .among("coalesce(highest_currency, currency) IN (?)", currencies)
+        .param(limit);
+    tx.query(
+        &format!("SELECT item FROM releases WHERE {} LIMIT {limit}", only.sql),
+        &only.params,
+        |row| row.get(),
+    )
 }
 
 /// Drops some releases that finished before an instant, and answers how many.

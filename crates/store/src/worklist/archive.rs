@@ -12,7 +12,10 @@ use crate::{
 
 /// Some of the finished items that are still in the live table.
 pub fn waiting(tx: &mut Tx, org: Id, limit: usize, lock: Lock) -> Result<Vec<Item>> {
-    let sql = format!("SELECT {COLUMNS} FROM items WHERE org = $1 AND finished_at IS NOT NULL LIMIT $2{}", lock.sql());
+    let sql = format!(
+        "SELECT {COLUMNS} FROM items WHERE org = $1 AND finished_at IS NOT NULL LIMIT $2{}",
+        lock.sql()
+    );
     tx.query(&sql, params![org, limit], super::row::read)
 }
 
@@ -27,9 +30,14 @@ pub fn move_out(tx: &mut Tx, items: &[Item]) -> Result<()> {
 pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<Vec<Key>> {
     let sql = "DELETE FROM finished_items WHERE id IN
                (SELECT id FROM finished_items WHERE org = $1 AND finished_at < $2 LIMIT $3) RETURNING id, entity, words";
-    let purged: Vec<(Id, Key, String)> =
-        tx.query(sql, params![org, before, limit], |row| Ok((row.get()?, row.get()?, row.get()?)))?;
-    super::words::remove(tx, org, purged.iter().map(|(id, _, words)| (*id, words.as_str())))?;
+    let purged: Vec<(Id, Key, String)> = tx.query(sql, params![org, before, limit], |row| {
+        Ok((row.get()?, row.get()?, row.get()?))
+    })?;
+    super::words::remove(
+        tx,
+        org,
+        purged.iter().map(|(id, _, words)| (*id, words.as_str())),
+    )?;
     for table in ["item_data", "history"] {
         tx.delete(table, "item", purged.iter().map(|(id, ..)| *id))?;
     }

@@ -8,14 +8,22 @@ use crate::{
 };
 
 pub fn get(tx: &mut Tx, item: Id) -> Result<Option<Data>> {
-    tx.first("SELECT data FROM item_data WHERE item = $1", params![item], |row| row.json())
+    tx.first(
+        "SELECT data FROM item_data WHERE item = $1",
+        params![item],
+        |row| row.json(),
+    )
 }
 
 pub fn put<'a>(tx: &mut Tx, entries: impl IntoIterator<Item = (Id, &'a Data)>) -> Result<()> {
-    let rows: Vec<_> = entries.into_iter().map(|(item, data)| fields![item: item, data: data.as_str()]).collect();
+    let rows: Vec<_> = entries
+        .into_iter()
+        .map(|(item, data)| fields![item: item, data: data.as_str()])
+        .collect();
     tx.upsert("item_data", &["item"], &rows)
 }
 
 pub fn clear(tx: &mut Tx, item: Id) -> Result<()> {
-    tx.execute("DELETE FROM item_data WHERE item = $1", params![item]).map(drop)
+    tx.execute("DELETE FROM item_data WHERE item = $1", params![item])
+        .map(drop)
 }

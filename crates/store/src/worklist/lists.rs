@@ -42,16 +42,32 @@ pub fn finished(
     before: Option<(Timestamp, Id)>,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut only = of_entity(org, entity, filter, now, filter.contract.is_some() || filter.order.is_some());
+    let mut only = of_entity(
+        org,
+        entity,
+        filter,
+        now,
+        filter.contract.is_some() || filter.order.is_some(),
+    );
     if let Some(before) = before {
         only.pair("(finished_at, id) < ?", before);
     }
     only.and("finished_at IS NOT NULL");
     let mut items = Vec::new();
     for table in ["items", "finished_items"] {
-        items.extend(first(tx, org, table, filter, &only, "finished_at DESC, id DESC", limit)?);
+        items.extend(first(
+            tx,
+            org,
+            table,
+            filter,
+            &only,
+            "finished_at DESC, id DESC",
+            limit,
+        )?);
     }
-    Ok(in_order(items, limit, |item| Reverse((item.finish.as_ref().map(|finish| finish.at), item.id))))
+    Ok(in_order(items, limit, |item| {
+        Reverse((item.finish.as_ref().map(|finish| finish.at), item.id))
+    }))
 }
 
 /// Scheduled items in the order in which they open. `after` is the opening and the id of the last one seen.
@@ -64,10 +80,20 @@ pub fn scheduled(
     (after, until): ((Timestamp, Id), Timestamp),
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut only = of_entity(org, entity, filter, now, filter.contract.is_some() || filter.order.is_some());
-    only.and("state = 'scheduled'").pair("(opens_at, id) > ?", after).with("opens_at < ?", until);
+    let mut only = of_entity(
+        org,
+        entity,
+        filter,
+        now,
+        filter.contract.is_some() || filter.order.is_some(),
+    );
+    only.and("state = 'scheduled'")
+        .pair("(opens_at, id) > ?", after)
+        .with("opens_at < ?", until);
     let items = first(tx, org, "items", filter, &only, "opens_at, id", limit)?;
-    Ok(in_order(items, limit, |item| (item.terms.opens_at, item.id)))
+    Ok(in_order(items, limit, |item| {
+        (item.terms.opens_at, item.id)
+    }))
 }
 
 fn in_order<K: Ord>(mut items: Vec<Item>, limit: usize, key: impl FnMut(&Item) -> K) -> Vec<Item> {
@@ -92,16 +118,26 @@ fn first(
     let mut only = only.clone();
     let limit = only.param(limit);
     tx.query(
-        &format!("SELECT {COLUMNS} FROM {table} WHERE {} ORDER BY {order} LIMIT {limit}", only.sql),
+        &format!(
+            "SELECT {COLUMNS} FROM {table} WHERE {} ORDER BY {order} LIMIT {limit}",
+            only.sql
+        ),
         &only.params,
         row::read,
     )
 }
 
 /// A `narrow` filter has an index of its own. Hiding `org` then keeps the planner from walking the whole entity in order.
-fn of_entity<'a>(org: Id, entity: &'a Key, filter: &'a Filter, now: Timestamp, narrow: bool) -> Conditions<'a> {
+fn of_entity<'a>(
+    org: Id,
+    entity: &'a Key,
+    filter: &'a Filter,
+    now: Timestamp,
+    narrow: bool,
+) -> Conditions<'a> {
     let mut only = conditions(filter, now);
-    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org).with("entity = ?", entity);
+    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org)
+        .with("entity = ?", entity);
     only
 }
 
@@ -110,7 +146,10 @@ pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
     only.given("state = ?", filter.state)
         .given("action = ?", filter.action.as_ref())
         .given("assignee = ?", filter.assignee.as_ref())
-        .given("(coalesce(assignee, assigned_team) IS NULL) = ?", filter.unassigned)
+        .given(
+            "(coalesce(assignee, assigned_team) IS NULL) = ?",
+            filter.unassigned,
+        )
         .given("? IN (team, assigned_team)", filter.team.as_ref())
         .given("contract_id = ?", filter.contract.as_ref())
         .given("contract_type = ?", filter.contract_type.as_ref())
@@ -122,7 +161,9 @@ pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
     if let Some(urgency) = filter.urgency {
         let colour = match urgency {
             Urgency::Red => "due_at < coalesce(finished_at, ?)",
-            Urgency::Yellow => "start_by < coalesce(finished_at, ?) AND due_at >= coalesce(finished_at, ?)",
+            Urgency::Yellow => {
+                "start_by < coalesce(finished_at, ?) AND due_at >= coalesce(finished_at, ?)"
+            }
             Urgency::Green => "(start_by IS NULL OR start_by >= coalesce(finished_at, ?))",
         };
         only.with(colour, now);

@@ -9,8 +9,7 @@ use crate::{
     tx::Row,
 };
 
-const SELECT: &str =
-    "SELECT id, entity, title, customer, sla, due_at, received_at FROM orders WHERE org = $1 AND entity = $2";
+const SELECT: &str = "SELECT id, entity, title, customer, sla, due_at, received_at FROM orders WHERE org = $1 AND entity = $2";
 
 /// Keeps an entity's orders from being put until the transaction ends. Who puts one takes this `alone`.
 pub fn lock(tx: &mut Tx, org: Id, entity: &Key, alone: bool) -> Result<()> {
@@ -20,11 +19,20 @@ pub fn lock(tx: &mut Tx, org: Id, entity: &Key, alone: bool) -> Result<()> {
 /// Those of these orders that have been put.
 pub fn get_all(tx: &mut Tx, org: Id, entity: &Key, ids: BTreeSet<&str>) -> Result<Vec<Order>> {
     let ids: Vec<_> = ids.into_iter().map(|id| fields![id: id]).collect();
-    tx.query_each(&format!("{SELECT} AND id = input.id"), params![org, entity], &ids, read)
+    tx.query_each(
+        &format!("{SELECT} AND id = input.id"),
+        params![org, entity],
+        &ids,
+        read,
+    )
 }
 
 pub fn list(tx: &mut Tx, org: Id, entity: &Key, after: &str, limit: usize) -> Result<Vec<Order>> {
-    tx.query(&format!("{SELECT} AND id > $3 ORDER BY id LIMIT $4"), params![org, entity, after, limit], read)
+    tx.query(
+        &format!("{SELECT} AND id > $3 ORDER BY id LIMIT $4"),
+        params![org, entity, after, limit],
+        read,
+    )
 }
 
 pub fn put(tx: &mut Tx, org: Id, order: &Order, now: Timestamp) -> Result<()> {
@@ -45,7 +53,9 @@ pub fn unfinished_items(tx: &mut Tx, org: Id, order: &Order) -> Result<Vec<Id>> 
 /// Drops some orders that were last put before an instant and have no items left, and answers how many.
 pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<u64> {
     let none_in = |table| {
-        format!("NOT EXISTS (SELECT 1 FROM {table} WHERE order_id = old.id AND org = old.org AND entity = old.entity)")
+        format!(
+            "NOT EXISTS (SELECT 1 FROM {table} WHERE order_id = old.id AND org = old.org AND entity = old.entity)"
+        )
     };
     let sql = format!(
         "DELETE FROM orders WHERE (org, entity, id) IN

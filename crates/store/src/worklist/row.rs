@@ -44,11 +44,15 @@ pub(super) fn read(row: &mut Row) -> Result<Item> {
         assignment: row.get()?,
         assignee: row.get()?,
         assigned_team: row.get()?,
-        pin: Option::zip(row.get()?, row.get()?).map(|(priority, position)| Pin { priority, position }),
+        pin: Option::zip(row.get()?, row.get()?)
+            .map(|(priority, position)| Pin { priority, position }),
         hold: match (row.get()?, row.get()?, row.get()?, row.get()?) {
-            (Some(holder), Some(credential), Some(held_at), Some(heartbeat_at)) => {
-                Some(Hold { holder, credential, held_at, heartbeat_at })
-            }
+            (Some(holder), Some(credential), Some(held_at), Some(heartbeat_at)) => Some(Hold {
+                holder,
+                credential,
+                held_at,
+                heartbeat_at,
+            }),
             _ => None,
         },
         worked_seconds: row.get()?,
@@ -95,14 +99,25 @@ fn read_details(row: &mut Row) -> Result<Details> {
         takes: row.get()?,
         team: row.get()?,
         not_before: row.get()?,
-        inherited: Inherited { sla: row.get()?, due_at: row.get()? },
+        inherited: Inherited {
+            sla: row.get()?,
+            due_at: row.get()?,
+        },
         description: row.get()?,
     })
 }
 
 pub(crate) fn read_subject(row: &mut Row) -> Result<Option<Subject>> {
-    let (r#type, id, sub_id) = (row.get::<Option<_>>()?, row.get()?, row.get::<Option<String>>()?);
-    Ok(r#type.zip(id).map(|(r#type, id)| Subject { r#type, id, sub_id: sub_id.filter(|id| !id.is_empty()) }))
+    let (r#type, id, sub_id) = (
+        row.get::<Option<_>>()?,
+        row.get()?,
+        row.get::<Option<String>>()?,
+    );
+    Ok(r#type.zip(id).map(|(r#type, id)| Subject {
+        r#type,
+        id,
+        sub_id: sub_id.filter(|id| !id.is_empty()),
+    }))
 }
 
 pub(crate) fn write_subject(subject: Option<&Subject>) -> Fields<'_> {
@@ -115,15 +130,33 @@ pub(crate) fn write_subject(subject: Option<&Subject>) -> Fields<'_> {
 
 /// Leaves the column empty for the many items that were never changed.
 pub(crate) fn past_values(past: &PastValues) -> Option<Json<&PastValues>> {
-    if past.is_empty() { None } else { Some(Json(past)) }
+    if past.is_empty() {
+        None
+    } else {
+        Some(Json(past))
+    }
 }
 
 pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
-    let Item { standing, terms, details, .. } = item;
+    let Item {
+        standing,
+        terms,
+        details,
+        ..
+    } = item;
     let (hold, finish) = (item.hold.as_ref(), item.finish.as_ref());
-    let (contract, message, slot) = (details.contract.as_ref(), details.message.as_ref(), item.slot.as_ref());
-    let barred =
-        slot.map(|slot| slot.makers.iter().chain(&slot.signed).map(|key| format!(" {key} ")).collect::<String>());
+    let (contract, message, slot) = (
+        details.contract.as_ref(),
+        details.message.as_ref(),
+        item.slot.as_ref(),
+    );
+    let barred = slot.map(|slot| {
+        slot.makers
+            .iter()
+            .chain(&slot.signed)
+            .map(|key| format!(" {key} "))
+            .collect::<String>()
+    });
     let mut row = fields![
         id: item.id,
         org: org,

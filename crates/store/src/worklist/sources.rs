@@ -32,7 +32,13 @@ pub struct Search<'a> {
 impl Search<'_> {
     /// Returns the first `limit` ranks after `after`, from all these sources together. A rank
     /// holds the id of its item.
-    pub fn best(&self, tx: &mut Tx, sources: &[WorkSource], after: Rank, limit: usize) -> Result<Vec<Rank>> {
+    pub fn best(
+        &self,
+        tx: &mut Tx,
+        sources: &[WorkSource],
+        after: Rank,
+        limit: usize,
+    ) -> Result<Vec<Rank>> {
         let mut conditions = lists::conditions(self.filter, self.now);
         conditions.with("rank > ?", &after);
 
@@ -69,11 +75,16 @@ impl Search<'_> {
         let lanes = match source {
             WorkSource::Own(user) => return self.search_own_list(tx, user, conditions, limit),
             WorkSource::Covered(user) => {
-                conditions.with("assignee = ?", user).and("finished_at IS NULL AND state = 'open'");
+                conditions
+                    .with("assignee = ?", user)
+                    .and("finished_at IS NULL AND state = 'open'");
                 self.occupied_lanes(tx, &Place::User(user.clone()))?
             }
             WorkSource::Unassigned(place) => {
-                conditions.with("org = ?", self.org).with("place = ?", place).and("assignee IS NULL");
+                conditions
+                    .with("org = ?", self.org)
+                    .with("place = ?", place)
+                    .and("assignee IS NULL");
                 self.occupied_lanes(tx, place)?
             }
             WorkSource::Dealt { endangered } => {
@@ -87,7 +98,10 @@ impl Search<'_> {
 
         // The column `barred` lists those who may not give a signature, each between spaces.
         let person = format!(" {} ", self.person);
-        conditions.with("(barred IS NULL OR replace(barred, ?, '') = barred)", person);
+        conditions.with(
+            "(barred IS NULL OR replace(barred, ?, '') = barred)",
+            person,
+        );
         merge_lanes(tx, &conditions, &lanes, before, limit)
     }
 
@@ -104,7 +118,10 @@ impl Search<'_> {
             .among("entity IN (?)", self.entities)
             .and("finished_at IS NULL AND lane IS NOT NULL");
         let limit = conditions.param(limit);
-        let sql = format!("SELECT rank FROM items WHERE {} ORDER BY rank LIMIT {limit}", conditions.sql);
+        let sql = format!(
+            "SELECT rank FROM items WHERE {} ORDER BY rank LIMIT {limit}",
+            conditions.sql
+        );
         tx.query(&sql, &conditions.params, |row| row.get())
     }
 
@@ -122,7 +139,10 @@ impl Search<'_> {
 
         source.offers(item)
             && (self.admits)(lane)
-            && item.slot.as_ref().is_none_or(|slot| slot.admits(self.person).is_ok())
+            && item
+                .slot
+                .as_ref()
+                .is_none_or(|slot| slot.admits(self.person).is_ok())
     }
 
     /// Returns the lanes that have items in a place, and that the person may take from.
@@ -134,11 +154,22 @@ impl Search<'_> {
 
     /// Returns the lanes that the person may take from, of the rows in `table` that meet
     /// `conditions`.
-    fn admitted_lanes(&self, tx: &mut Tx, table: &str, mut conditions: Conditions) -> Result<Vec<Lane>> {
-        conditions.with("org = ?", self.org).and("lane >= input.low AND lane < input.high");
+    fn admitted_lanes(
+        &self,
+        tx: &mut Tx,
+        table: &str,
+        mut conditions: Conditions,
+    ) -> Result<Vec<Lane>> {
+        conditions
+            .with("org = ?", self.org)
+            .and("lane >= input.low AND lane < input.high");
         let sql = format!("SELECT lane FROM {table} WHERE {}", conditions.sql);
-        let entity_ranges: Vec<_> =
-            self.entities.iter().map(lanes_of).map(|(low, high)| fields![low: low, high: high]).collect();
+        let entity_ranges: Vec<_> = self
+            .entities
+            .iter()
+            .map(lanes_of)
+            .map(|(low, high)| fields![low: low, high: high])
+            .collect();
 
         let mut lanes = tx.query_each(&sql, &conditions.params, &entity_ranges, |row| row.get())?;
         lanes.retain(self.admits);
@@ -154,7 +185,10 @@ struct BestRanks {
 
 impl BestRanks {
     fn new(limit: usize) -> Self {
-        Self { ranks: Vec::new(), limit }
+        Self {
+            ranks: Vec::new(),
+            limit,
+        }
     }
 
     fn extend(&mut self, ranks: impl IntoIterator<Item = Rank>) {
@@ -234,8 +268,15 @@ fn first_in_each_lane(
         conditions.sql
     );
 
-    let input: Vec<_> = lanes.iter().enumerate().map(|(index, &lane)| fields![number: index, lane: lane]).collect();
+    let input: Vec<_> = lanes
+        .iter()
+        .enumerate()
+        .map(|(index, &lane)| fields![number: index, lane: lane])
+        .collect();
     tx.query_each(&sql, &conditions.params, &input, |row| {
-        Ok(Found { rank: row.get()?, lane_index: row.get::<i64>()? as usize })
+        Ok(Found {
+            rank: row.get()?,
+            lane_index: row.get::<i64>()? as usize,
+        })
     })
 }

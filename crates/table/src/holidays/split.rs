@@ -31,28 +31,48 @@ pub(super) fn events(file: impl Read + Seek) -> Result<Vec<String>, Problem> {
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
         if let Some(name) = strip_prefix(line, "BEGIN:") {
             if open.len() == DEPTH {
-                return Err(Problem::new("", "the calendar is nested deeper than the limit of 8"));
+                return Err(Problem::new(
+                    "",
+                    "the calendar is nested deeper than the limit of 8",
+                ));
             }
-            let event = name.eq_ignore_ascii_case("VEVENT").then(|| "BEGIN:VEVENT\n".to_owned());
+            let event = name
+                .eq_ignore_ascii_case("VEVENT")
+                .then(|| "BEGIN:VEVENT\n".to_owned());
             values += usize::from(event.is_some());
             open.push(OpenComponent { name, event });
         } else if let Some(name) = strip_prefix(line, "END:") {
-            let ended = open.pop().filter(|ended| ended.name.eq_ignore_ascii_case(name)).ok_or_else(unmatched)?;
+            let ended = open
+                .pop()
+                .filter(|ended| ended.name.eq_ignore_ascii_case(name))
+                .ok_or_else(unmatched)?;
             events.extend(ended.event.map(|event| event + "END:VEVENT\n"));
         } else if let Some(event) = &mut open.last_mut().ok_or_else(unmatched)?.event
-            && !BULKY.iter().any(|start| strip_prefix(line, start).is_some())
+            && !BULKY
+                .iter()
+                .any(|start| strip_prefix(line, start).is_some())
         {
             if line.len() > LINE_BYTES {
-                return Err(Problem::new("", "a line of an event is longer than the limit of 60,000 bytes"));
+                return Err(Problem::new(
+                    "",
+                    "a line of an event is longer than the limit of 60,000 bytes",
+                ));
             }
             values += line.split([';', ',']).count();
             event.extend([line, "\n"]);
         }
         if values > VALUES {
-            return Err(Problem::new("", "the events have more than the limit of 500,000 values"));
+            return Err(Problem::new(
+                "",
+                "the events have more than the limit of 500,000 values",
+            ));
         }
     }
-    if open.is_empty() { Ok(events) } else { Err(unmatched()) }
+    if open.is_empty() {
+        Ok(events)
+    } else {
+        Err(unmatched())
+    }
 }
 
 struct OpenComponent<'a> {
@@ -62,11 +82,19 @@ struct OpenComponent<'a> {
 }
 
 fn unfolded(file: impl Read + Seek) -> Result<String, Problem> {
-    let Source::Text(source) = Source::open(file, None)? else { return Err(no_calendar()) };
+    let Source::Text(source) = Source::open(file, None)? else {
+        return Err(no_calendar());
+    };
     let mut text = String::new();
-    source.take(FILE_BYTES).read_to_string(&mut text).map_err(unreadable)?;
+    source
+        .take(FILE_BYTES)
+        .read_to_string(&mut text)
+        .map_err(unreadable)?;
     if text.len() as u64 == FILE_BYTES {
-        return Err(Problem::new("", "the file is larger than the limit of 16 MiB"));
+        return Err(Problem::new(
+            "",
+            "the file is larger than the limit of 16 MiB",
+        ));
     }
     Ok(unfold(&text.replace("\r\n", "\n").replace('\r', "\n")))
 }
@@ -78,9 +106,15 @@ fn strip_prefix<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
 }
 
 fn no_calendar() -> Problem {
-    Problem::new("", "this is not an iCalendar file: it doesn't start with BEGIN:VCALENDAR")
+    Problem::new(
+        "",
+        "this is not an iCalendar file: it doesn't start with BEGIN:VCALENDAR",
+    )
 }
 
 fn unmatched() -> Problem {
-    Problem::new("", "the calendar's BEGIN and END lines don't match; it may have been cut off")
+    Problem::new(
+        "",
+        "the calendar's BEGIN and END lines don't match; it may have been cut off",
+    )
 }

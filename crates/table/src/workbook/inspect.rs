@@ -40,9 +40,14 @@ pub(super) fn inspect(mut file: impl Read + Seek) -> io::Result<Inspection> {
     let unpacked_limit = UnpackedLimit::for_file_of(file.seek(SeekFrom::End(0))?);
 
     let allowance = Cell::new(DIRECTORY_BYTES);
-    let archive = ZipArchive::new(Metered { file: BufReader::new(file), allowance: &allowance });
+    let archive = ZipArchive::new(Metered {
+        file: BufReader::new(file),
+        allowance: &allowance,
+    });
     if allowance.replace(u64::MAX) == 0 {
-        return Err(io::Error::other("its list of parts is missing, or larger than the limit of 4 MiB"));
+        return Err(io::Error::other(
+            "its list of parts is missing, or larger than the limit of 4 MiB",
+        ));
     }
     let mut archive = archive?;
 
@@ -51,14 +56,21 @@ pub(super) fn inspect(mut file: impl Read + Seek) -> io::Result<Inspection> {
     totals.add_parts(&mut archive, ["_rels/.rels"], Role::Structure)?;
     let mut main_parts = std::mem::take(&mut totals.targets);
     main_parts.insert("workbook.xml".to_owned());
-    totals.add_parts(&mut archive, main_parts.iter().map(|name| format!("{name}.rels")), Role::Structure)?;
+    totals.add_parts(
+        &mut archive,
+        main_parts.iter().map(|name| format!("{name}.rels")),
+        Role::Structure,
+    )?;
     let sheets = std::mem::take(&mut totals.targets);
 
     totals.add_parts(&mut archive, main_parts, Role::Structure)?;
     totals.add_parts(&mut archive, ["theme1.xml", "styles.xml"], Role::Structure)?;
     totals.add_parts(&mut archive, ["sharedstrings.xml"], Role::SharedTexts)?;
     totals.add_parts(&mut archive, sheets, Role::Sheet)?;
-    Ok(Inspection { kept_bytes: totals.kept_bytes, unpacked_limit })
+    Ok(Inspection {
+        kept_bytes: totals.kept_bytes,
+        unpacked_limit,
+    })
 }
 
 /// How a part is read, which decides what it costs.
@@ -91,7 +103,13 @@ struct OpenElement {
 
 impl Totals {
     fn new(unpacked_limit: UnpackedLimit) -> Self {
-        Self { unpacked_limit, unpacked_bytes: 0, kept_bytes: 0, largest_copied: 0, targets: BTreeSet::new() }
+        Self {
+            unpacked_limit,
+            unpacked_bytes: 0,
+            kept_bytes: 0,
+            largest_copied: 0,
+            targets: BTreeSet::new(),
+        }
     }
 
     /// Adds the parts whose names have one of these endings. Folders are ignored, so that however a path is resolved,
@@ -105,7 +123,11 @@ impl Totals {
         let endings = Vec::from_iter(endings);
         let names: Vec<_> = archive
             .file_names_raw()
-            .map(|name| String::from_utf8_lossy(name).to_ascii_lowercase().replace('\\', "/"))
+            .map(|name| {
+                String::from_utf8_lossy(name)
+                    .to_ascii_lowercase()
+                    .replace('\\', "/")
+            })
             .collect();
         for (index, name) in names.iter().enumerate() {
             if endings.iter().any(|ending| name.ends_with(ending.as_ref())) {
@@ -135,7 +157,10 @@ impl Totals {
             };
             match &event {
                 Event::Start(tag) => {
-                    open.push(OpenElement { start, is_in_run: is_in_run || tag.local_name().as_ref() == "r" });
+                    open.push(OpenElement {
+                        start,
+                        is_in_run: is_in_run || tag.local_name().as_ref() == "r",
+                    });
                     self.note_target(tag, role)?;
                 }
                 Event::Empty(tag) => {
@@ -165,7 +190,9 @@ impl Totals {
                 self.kept_bytes += ENTRY_OVERHEAD;
                 self.largest_copied = self.largest_copied.max(bytes);
             }
-            (Role::Structure, "xf" | "sheet") => self.kept_bytes += ENTRY_OVERHEAD + 2 * self.largest_copied,
+            (Role::Structure, "xf" | "sheet") => {
+                self.kept_bytes += ENTRY_OVERHEAD + 2 * self.largest_copied
+            }
             (Role::Structure, "definedName") => self.kept_bytes += ENTRY_OVERHEAD,
             _ => {}
         }
@@ -183,9 +210,13 @@ impl Totals {
             let attribute = attribute.map_err(io::Error::other)?;
             let value = attribute.value.to_ascii_lowercase();
             match attribute.key.local_name().as_ref() {
-                "Type" => is_opened |= value.ends_with("/officedocument") || value.ends_with("sheet"),
+                "Type" => {
+                    is_opened |= value.ends_with("/officedocument") || value.ends_with("sheet")
+                }
                 // What follows the last folder or character reference reads the same, decoded or not.
-                "Target" => targets.extend(value.rsplit(['/', '\\', ';']).next().map(str::to_owned)),
+                "Target" => {
+                    targets.extend(value.rsplit(['/', '\\', ';']).next().map(str::to_owned))
+                }
                 _ => {}
             }
         }
@@ -197,13 +228,17 @@ impl Totals {
 
     fn check(&self) -> io::Result<()> {
         if self.kept_bytes > KEPT_BYTES {
-            return Err(io::Error::other("its texts and styles take more than the limit of 200 MiB; save it as CSV"));
+            return Err(io::Error::other(
+                "its texts and styles take more than the limit of 200 MiB; save it as CSV",
+            ));
         }
         if self.unpacked_bytes > self.unpacked_limit.bytes {
             return Err(io::Error::other(self.unpacked_limit.message()));
         }
         if self.targets.len() > SHEETS {
-            return Err(io::Error::other("it has more than the limit of 1,000 sheets"));
+            return Err(io::Error::other(
+                "it has more than the limit of 1,000 sheets",
+            ));
         }
         Ok(())
     }
@@ -221,7 +256,8 @@ impl<R: Read> Read for Metered<'_, R> {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let read = self.file.read(buffer)?;
-        self.allowance.update(|left| left.saturating_sub(read as u64));
+        self.allowance
+            .update(|left| left.saturating_sub(read as u64));
         Ok(read)
     }
 }

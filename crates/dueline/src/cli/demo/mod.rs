@@ -43,9 +43,17 @@ const ZONES: [&str; 24] = [
 const PEOPLE: [(&str, &str, &str); 5] = [
     ("tomas", "a clerk", "Tomás works credits and enquiries"),
     ("aiko", "a releaser", "Aiko also signs her colleagues' work"),
-    ("mara", "a lead", "Mara runs the desk, and gives the last signature"),
+    (
+        "mara",
+        "a lead",
+        "Mara runs the desk, and gives the last signature",
+    ),
     ("admin", "an admin", "Settings, jobs, queues and executions"),
-    ("ruth", "an auditor", "Ruth reads everything, and changes nothing"),
+    (
+        "ruth",
+        "an auditor",
+        "Ruth reads everything, and changes nothing",
+    ),
 ];
 
 #[derive(Args)]
@@ -75,29 +83,61 @@ impl Demo {
         };
         let now = Clock::SYSTEM.now();
         let zone = mid_morning(now);
-        let mut office =
-            OfficeFile::parse("office.toml".as_ref(), &include_str!("office.toml").replace("trade-host", &host))?
-                .document;
+        let mut office = OfficeFile::parse(
+            "office.toml".as_ref(),
+            &include_str!("office.toml").replace("trade-host", &host),
+        )?
+        .document;
         office["organisation"]["time_zone"] = zone.into();
         past::play(&database, office.clone(), &zone.parse()?, now).await?;
         let engine = open(&database, config).await?;
         engine.join().await?;
-        engine.apply(&morning::caller(&engine, "admin").await?, office, Default::default()).await?;
+        engine
+            .apply(
+                &morning::caller(&engine, "admin").await?,
+                office,
+                Default::default(),
+            )
+            .await?;
         let token = morning::play(&engine).await?;
         let password = one_time_password();
         for (user, ..) in PEOPLE {
-            engine.set_password_as_operator(&Key::fixed(user), &password, false).await?;
+            engine
+                .set_password_as_operator(&Key::fixed(user), &password, false)
+                .await?;
         }
 
-        let ending = if self.database.is_some() { "ends it" } else { "ends it and removes its data" };
+        let ending = if self.database.is_some() {
+            "ends it"
+        } else {
+            "ends it and removes its data"
+        };
         println!("A made-up trade desk, in mid-morning ({zone}). Ctrl-C {ending}.\n");
-        println!("  Open      http://{} and choose a role", listener.local_addr()?);
-        PEOPLE.iter().for_each(|(user, role, _)| println!("  User      {user:<6} {role}"));
+        println!(
+            "  Open      http://{} and choose a role",
+            listener.local_addr()?
+        );
+        PEOPLE
+            .iter()
+            .for_each(|(user, role, _)| println!("  User      {user:<6} {role}"));
         println!("  Password  {password}\n  API token {token}");
         let guests = PEOPLE
-            .map(|(user, role, about)| crate::server::Guest { user, role, about, password: password.clone() })
+            .map(|(user, role, about)| crate::server::Guest {
+                user,
+                role,
+                about,
+                password: password.clone(),
+            })
             .into();
-        serve::until_signal(listener, engine, crate::server::Options { guests, ..Default::default() }).await
+        serve::until_signal(
+            listener,
+            engine,
+            crate::server::Options {
+                guests,
+                ..Default::default()
+            },
+        )
+        .await
     }
 }
 
@@ -112,7 +152,8 @@ async fn must_be_empty(database: &str) -> anyhow::Result<String> {
 }
 
 fn mid_morning(now: Timestamp) -> &'static str {
-    let is_ten = |zone: &&str| TimeZone::get(zone).is_ok_and(|zone| zone.to_datetime(now).hour() == 10);
+    let is_ten =
+        |zone: &&str| TimeZone::get(zone).is_ok_and(|zone| zone.to_datetime(now).hour() == 10);
     ZONES.into_iter().find(is_ten).unwrap_or("UTC")
 }
 
@@ -120,5 +161,8 @@ fn mid_morning(now: Timestamp) -> &'static str {
 fn every_hour_has_a_zone() {
     let start: Timestamp = "2027-01-01T00:30:00Z".parse().unwrap();
     let zones = (0..24).map(|hour| mid_morning(start + jiff::SignedDuration::from_hours(hour)));
-    assert_eq!(zones.collect::<std::collections::BTreeSet<_>>(), ZONES.into());
+    assert_eq!(
+        zones.collect::<std::collections::BTreeSet<_>>(),
+        ZONES.into()
+    );
 }

@@ -19,18 +19,34 @@ const WORK: [(&str, usize, &str, &str, &str); 6] = [
     ("documents-check", 9, "DC", "MT754", "Documents presented"),
     ("guarantee-issue", 7, "GT", "MT760", "Performance guarantee"),
     ("enquiry", 12, "EQ", "MT799", "Status enquiry"),
-    ("sanctions-review", 2, "SR", "MT799", "Vessel name matched a list"),
+    (
+        "sanctions-review",
+        2,
+        "SR",
+        "MT799",
+        "Vessel name matched a list",
+    ),
 ];
 
 /// Answers the lead's token.
 pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
     let caller = |user| caller(engine, user);
-    let (lead, gateway, admin) = (caller("mara").await?, caller("gateway").await?, caller("admin").await?);
-    let (tomas, aiko, femi, ines) =
-        (caller("tomas").await?, caller("aiko").await?, caller("femi").await?, caller("ines").await?);
+    let (lead, gateway, admin) = (
+        caller("mara").await?,
+        caller("gateway").await?,
+        caller("admin").await?,
+    );
+    let (tomas, aiko, femi, ines) = (
+        caller("tomas").await?,
+        caller("aiko").await?,
+        caller("femi").await?,
+        caller("ines").await?,
+    );
     engine.write(&lead, record_absences).await?;
     engine.write(&lead, keep_diary).await?;
-    engine.write(&gateway, |cx| receive_messages(cx, 4101, 0.8)).await?;
+    engine
+        .write(&gateway, |cx| receive_messages(cx, 4101, 0.8))
+        .await?;
     let credit = engine.write(&gateway, receive_order).await?;
     let signature = engine.write(&tomas, move |cx| finish(cx, credit)).await?;
     if let Some(signature) = signature.release.flatten().and_then(|release| release.item) {
@@ -48,20 +64,31 @@ pub(super) async fn play(engine: &Engine) -> anyhow::Result<String> {
     let mut signature = engine.write(&gateway, release_credit).await?;
     for signer in [&aiko, &lead] {
         let Some(item) = signature else { break };
-        signature =
-            engine.decide(signer, item, Verdict::Sign).await?.release.flatten().and_then(|release| release.item);
+        signature = engine
+            .decide(signer, item, Verdict::Sign)
+            .await?
+            .release
+            .flatten()
+            .and_then(|release| release.item);
     }
     engine.step_processors().await?;
     engine.balance(&lead).await?;
     for key in ["backup", "rebalance"] {
-        engine.write(&admin, move |cx| dueline_engine::job::run_now(cx, &Key::fixed(key))).await?;
+        engine
+            .write(&admin, move |cx| {
+                dueline_engine::job::run_now(cx, &Key::fixed(key))
+            })
+            .await?;
     }
     token(engine, "mara").await
 }
 
 async fn token(engine: &Engine, user: &'static str) -> anyhow::Result<String> {
     Ok(engine
-        .create_token_as_operator(NewToken { name: Some("The demo".into()), ..NewToken::of(Key::fixed(user)) })
+        .create_token_as_operator(NewToken {
+            name: Some("The demo".into()),
+            ..NewToken::of(Key::fixed(user))
+        })
         .await?
         .token)
 }
@@ -75,10 +102,12 @@ fn in_days(cx: &Context, days: i64) -> Date {
 }
 
 fn record_absences(cx: &mut Context) -> Result<()> {
-    for (user, from, until, substitute) in [("jonas", 0, 2, "mara"), ("ines", 7, 18, "femi"), ("aiko", 12, 13, "tomas")]
-    {
-        let absence =
-            json!({ "user": user, "from": in_days(cx, from), "until": in_days(cx, until), "substitute": substitute });
+    for (user, from, until, substitute) in [
+        ("jonas", 0, 2, "mara"),
+        ("ines", 7, 18, "femi"),
+        ("aiko", 12, 13, "tomas"),
+    ] {
+        let absence = json!({ "user": user, "from": in_days(cx, from), "until": in_days(cx, until), "substitute": substitute });
         office::record_absence(cx, &read(absence))?;
     }
     Ok(())
@@ -86,16 +115,30 @@ fn record_absences(cx: &mut Context) -> Result<()> {
 
 fn keep_diary(cx: &mut Context) -> Result<()> {
     let entries = [
-        (1, "DC-4120", "Chase the advising bank for the original bill of lading"),
-        (3, "LC-4103", "Latest date of shipment: ask the applicant for documents"),
+        (
+            1,
+            "DC-4120",
+            "Chase the advising bank for the original bill of lading",
+        ),
+        (
+            3,
+            "LC-4103",
+            "Latest date of shipment: ask the applicant for documents",
+        ),
         (10, "GT-4129", "Collect the quarterly guarantee commission"),
-        (30, "LC-4103", "The credit expires: close it, and free the customer's line"),
+        (
+            30,
+            "LC-4103",
+            "The credit expires: close it, and free the customer's line",
+        ),
     ];
     for (days, contract, title) in entries {
         let contract = json!({ "type": "trade", "id": contract });
         worklist::create(
             cx,
-            &read(json!({ "kind": "diary", "title": title, "contract": contract, "not_before": in_days(cx, days) })),
+            &read(
+                json!({ "kind": "diary", "title": title, "contract": contract, "not_before": in_days(cx, days) }),
+            ),
         )?;
     }
     Ok(())
@@ -103,7 +146,8 @@ fn keep_diary(cx: &mut Context) -> Result<()> {
 
 /// An order for two services. Answers the item of the credit.
 fn receive_order(cx: &mut Context) -> Result<Id> {
-    let order = json!({ "title": "Turbine shipment to Santos, Corvid Steel", "customer": "corvid" });
+    let order =
+        json!({ "title": "Turbine shipment to Santos, Corvid Steel", "customer": "corvid" });
     worklist::put_order(cx, "ORD-7731", &read(order))?;
     let service = |action, reference, amount, assignee| {
         read(json!({
@@ -112,21 +156,49 @@ fn receive_order(cx: &mut Context) -> Result<Id> {
             "contract": { "type": "trade", "id": reference }, "amount": amount, "currency": "EUR",
         }))
     };
-    worklist::create(cx, &service("guarantee-issue", "GT-4201", "94000.00", "femi"))?;
+    worklist::create(
+        cx,
+        &service("guarantee-issue", "GT-4201", "94000.00", "femi"),
+    )?;
     Ok(worklist::create(cx, &service("credit-open", "LC-4200", "940000.00", "tomas"))?.id)
 }
 
 fn send_for_release(cx: &mut Context) -> Result<()> {
     let work = [
-        ("credit-open", "LC-4088", "Import credit, Alder Shipping", "182500.00", "USD", "tomas"),
-        ("guarantee-issue", "GT-4091", "Bid bond, Elmwood Timber", "410000.00", "EUR", "femi"),
+        (
+            "credit-open",
+            "LC-4088",
+            "Import credit, Alder Shipping",
+            "182500.00",
+            "USD",
+            "tomas",
+        ),
+        (
+            "guarantee-issue",
+            "GT-4091",
+            "Bid bond, Elmwood Timber",
+            "410000.00",
+            "EUR",
+            "femi",
+        ),
     ];
-    work.into_iter().try_for_each(|work| send(cx, work).map(drop))
+    work.into_iter()
+        .try_for_each(|work| send(cx, work).map(drop))
 }
 
 /// Answers the item of its first signature.
 fn release_credit(cx: &mut Context) -> Result<Option<Id>> {
-    send(cx, ("credit-open", "LC-4075", "Import credit, Dunmore Textiles", "620000.00", "EUR", "tomas"))
+    send(
+        cx,
+        (
+            "credit-open",
+            "LC-4075",
+            "Import credit, Dunmore Textiles",
+            "620000.00",
+            "EUR",
+            "tomas",
+        ),
+    )
 }
 
 fn send(
@@ -143,8 +215,13 @@ fn send(
 
 /// About a `share` of a morning's messages, whose references count up from `first`.
 pub(super) fn receive_messages(cx: &mut Context, first: u64, share: f64) -> Result<()> {
-    let (mut dice, customers) = (StdRng::seed_from_u64(first), Vec::from_iter(&cx.office.customers));
-    let work = WORK.iter().flat_map(|work| std::iter::repeat_n(work, work.1));
+    let (mut dice, customers) = (
+        StdRng::seed_from_u64(first),
+        Vec::from_iter(&cx.office.customers),
+    );
+    let work = WORK
+        .iter()
+        .flat_map(|work| std::iter::repeat_n(work, work.1));
     let work: Vec<_> = work.filter(|_| dice.random_bool(share)).collect();
     let items = work.into_iter().zip(first..).map(|((action, _, prefix, message, title), number)| -> NewItem {
         let (key, customer) = customers.choose(&mut dice).expect("the office has customers");
@@ -173,17 +250,33 @@ fn finish(cx: &mut Context, id: Id) -> Result<ItemView> {
 }
 
 /// Signs or completes an item that is in hand.
-pub(super) async fn finish_any(engine: &Engine, clerk: &Caller, &ItemView { id, level, .. }: &ItemView) -> Result<()> {
+pub(super) async fn finish_any(
+    engine: &Engine,
+    clerk: &Caller,
+    &ItemView { id, level, .. }: &ItemView,
+) -> Result<()> {
     match level {
         Some(_) => engine.decide(clerk, id, Verdict::Sign).await,
-        None => engine.write(clerk, move |cx| worklist::complete(cx, id, &Complete::default())).await,
+        None => {
+            engine
+                .write(clerk, move |cx| {
+                    worklist::complete(cx, id, &Complete::default())
+                })
+                .await
+        }
     }
     .map(drop)
 }
 
 fn pause_next(cx: &mut Context) -> Result<()> {
-    let pause = Pause { note: Some("Waiting for the applicant to confirm the port of discharge.".into()), data: None };
-    worklist::next(cx)?.map(|item| worklist::pause(cx, item.id, &pause)).transpose().map(drop)
+    let pause = Pause {
+        note: Some("Waiting for the applicant to confirm the port of discharge.".into()),
+        data: None,
+    };
+    worklist::next(cx)?
+        .map(|item| worklist::pause(cx, item.id, &pause))
+        .transpose()
+        .map(drop)
 }
 
 fn read<T: DeserializeOwned>(value: Value) -> T {

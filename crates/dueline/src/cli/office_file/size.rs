@@ -32,8 +32,14 @@ pub(super) fn check(text: &str) -> anyhow::Result<()> {
         if token.kind() != TokenKind::Whitespace {
             previous = token.kind();
         }
-        ensure!(values + tables <= JSON_VALUES, "it has more than the limit of 500,000 values; apply it in parts");
-        ensure!(tables <= JSON_OBJECTS, "it has more than the limit of 50,000 tables; apply it in parts");
+        ensure!(
+            values + tables <= JSON_VALUES,
+            "it has more than the limit of 500,000 values; apply it in parts"
+        );
+        ensure!(
+            tables <= JSON_OBJECTS,
+            "it has more than the limit of 50,000 tables; apply it in parts"
+        );
         ensure!(index < TOKENS, too_many_tokens);
     }
     Ok(())

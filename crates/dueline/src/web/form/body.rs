@@ -29,9 +29,13 @@ impl<S: Sync + Send> FromRequest<S> for FormBody {
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
         match Bytes::from_request(request, state).await {
-            Ok(bytes) if bytes.split(|byte| *byte == b'&').count() > FORM_VALUES => Err(form_too_large()),
+            Ok(bytes) if bytes.split(|byte| *byte == b'&').count() > FORM_VALUES => {
+                Err(form_too_large())
+            }
             Ok(bytes) => Ok(Self(bytes)),
-            Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(form_too_large()),
+            Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+                Err(form_too_large())
+            }
             Err(rejection) => Err(rejection.into_response()),
         }
     }
@@ -39,7 +43,11 @@ impl<S: Sync + Send> FromRequest<S> for FormBody {
 
 pub(crate) fn form_too_large() -> Response {
     let cause = "The form is over the limit of 2 MiB or of 20,000 values, so nothing was done.";
-    (StatusCode::PAYLOAD_TOO_LARGE, layout::notice_page("The form is too large", cause)).into_response()
+    (
+        StatusCode::PAYLOAD_TOO_LARGE,
+        layout::notice_page("The form is too large", cause),
+    )
+        .into_response()
 }
 
 /// Counts the bytes of a multipart body that are not a file's. Its parser buffers without limit while it looks for a
@@ -51,11 +59,18 @@ impl FormMeter {
     /// Returns a body that fails once the form is over its limit.
     pub fn watch(&self, body: Body) -> Body {
         let meter = self.clone();
-        Body::from_stream(body.into_data_stream().map(move |chunk| -> Result<Bytes, BoxError> {
-            let chunk = chunk?;
-            meter.0.fetch_add(chunk.len(), Ordering::Relaxed);
-            if meter.is_over_limit() { Err("the form is too large".into()) } else { Ok(chunk) }
-        }))
+        Body::from_stream(
+            body.into_data_stream()
+                .map(move |chunk| -> Result<Bytes, BoxError> {
+                    let chunk = chunk?;
+                    meter.0.fetch_add(chunk.len(), Ordering::Relaxed);
+                    if meter.is_over_limit() {
+                        Err("the form is too large".into())
+                    } else {
+                        Ok(chunk)
+                    }
+                }),
+        )
     }
 
     /// Takes bytes off the count that have turned out to be a file's.

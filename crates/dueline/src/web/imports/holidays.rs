@@ -28,31 +28,54 @@ use crate::web::{
 static READING: Mutex<()> = Mutex::const_new(());
 
 pub(super) async fn act(visit: &Visit, file: File) -> Result<Response> {
-    let (Visit { engine, caller, sent }, form) = (visit, &visit.sent.form);
-    let this_year =
-        engine.read(caller, |cx| Ok(cx.require(&[Role::Admin]).map(|()| Zone::UTC.date(cx.now).year())?)).await?;
+    let (
+        Visit {
+            engine,
+            caller,
+            sent,
+        },
+        form,
+    ) = (visit, &visit.sent.form);
+    let this_year = engine
+        .read(caller, |cx| {
+            Ok(cx
+                .require(&[Role::Admin])
+                .map(|()| Zone::UTC.date(cx.now).year())?)
+        })
+        .await?;
     let lock = READING.lock().await;
     let read = move || {
         let _lock = lock;
-        Holidays::read(file).and_then(|holidays| holidays.days(holidays.years(this_year), &Choice::default()))
+        Holidays::read(file)
+            .and_then(|holidays| holidays.days(holidays.years(this_year), &Choice::default()))
     };
     let all = tokio::task::spawn_blocking(read)
         .await
         .map_err(|error| Error::Failed(error.to_string()))?
         .map_err(Refusal::from)?;
     if sent.form.text("do") != Some("import") {
-        return Ok(visit.show(move |cx, ui| super::page(cx, ui, preview(ui, &all))).await);
+        return Ok(visit
+            .show(move |cx, ui| super::page(cx, ui, preview(ui, &all)))
+            .await);
     }
     let address = Address::keyed(Collection::Calendars, form.require("calendar")?);
     let own = address.clone();
     let (mut calendar, version) = engine
         .read(caller, move |cx| match office::setting(cx, &own) {
-            Err(Error::Refused(Refusal { ground: Ground::NotFound, .. })) => Ok((json!({}), None)),
+            Err(Error::Refused(Refusal {
+                ground: Ground::NotFound,
+                ..
+            })) => Ok((json!({}), None)),
             setting => setting.map(|it| (it.body, Some(it.version))),
         })
         .await?;
-    crate::holidays::add(&mut calendar, &Vec::from_iter(all.into_iter().filter(|day| is_chosen(form, day))));
-    let saved = engine.put_setting(caller, address.clone(), calendar, version).await?;
+    crate::holidays::add(
+        &mut calendar,
+        &Vec::from_iter(all.into_iter().filter(|day| is_chosen(form, day))),
+    );
+    let saved = engine
+        .put_setting(caller, address.clone(), calendar, version)
+        .await?;
     Ok(Redirect::to(&settings::after(&settings::path(&address), &saved, "saved")).into_response())
 }
 
@@ -62,7 +85,11 @@ fn is_ticked(form: &Form, field: &str, value: &str) -> bool {
 }
 
 fn is_in_chosen_category(form: &Form, day: &Holiday) -> bool {
-    day.categories.is_empty() || day.categories.iter().any(|category| is_ticked(form, "category", category))
+    day.categories.is_empty()
+        || day
+            .categories
+            .iter()
+            .any(|category| is_ticked(form, "category", category))
 }
 
 fn is_chosen(form: &Form, day: &Holiday) -> bool {
@@ -71,16 +98,34 @@ fn is_chosen(form: &Form, day: &Holiday) -> bool {
 
 fn preview(ui: &Ui, all: &[Holiday]) -> Markup {
     let (today, mut by_name) = (ui.zone.date(ui.now), BTreeMap::<_, Vec<_>>::new());
-    all.iter().for_each(|day| by_name.entry(&day.name).or_default().push(day));
+    all.iter()
+        .for_each(|day| by_name.entry(&day.name).or_default().push(day));
     let mut events: Vec<_> = by_name
         .values()
-        .map(|days| (*days.iter().find(|day| day.date >= today).unwrap_or(&days[days.len() - 1]), days.len()))
+        .map(|days| {
+            (
+                *days
+                    .iter()
+                    .find(|day| day.date >= today)
+                    .unwrap_or(&days[days.len() - 1]),
+                days.len(),
+            )
+        })
         .collect();
     events.sort_by_key(|(day, _)| (day.date.month(), day.date.day()));
     let categories = BTreeSet::from_iter(all.iter().flat_map(|day| day.categories.iter().cloned()));
 
-    let chosen = BTreeSet::from_iter(all.iter().filter(|day| is_chosen(&ui.form, day)).map(|day| day.date));
-    let usual = ui.office.organisation.calendar.as_deref().unwrap_or("holidays");
+    let chosen = BTreeSet::from_iter(
+        all.iter()
+            .filter(|day| is_chosen(&ui.form, day))
+            .map(|day| day.date),
+    );
+    let usual = ui
+        .office
+        .organisation
+        .calendar
+        .as_deref()
+        .unwrap_or("holidays");
     html! {
         section.card.stack {
             p { "Calendars also list days on which people work. Untick those." }

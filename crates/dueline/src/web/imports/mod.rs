@@ -53,18 +53,32 @@ pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Respo
     };
     match outcome.await {
         Ok(response) => response,
-        Err(error) => visit.follow(Err(error), |cx, ui| page(cx, ui, html! {})).await,
+        Err(error) => {
+            visit
+                .follow(Err(error), |cx, ui| page(cx, ui, html! {}))
+                .await
+        }
     }
 }
 
 /// The form's token comes before its file, and nothing is kept of a stranger's.
-async fn receive(request: Request, engine: &Engine) -> Result<(Visit, Option<File>), Box<Response>> {
+async fn receive(
+    request: Request,
+    engine: &Engine,
+) -> Result<(Visit, Option<File>), Box<Response>> {
     let (head, body) = request.into_parts();
     let meter = FormMeter::default();
-    let mut parts = Multipart::from_request(Request::from_parts(head.clone(), meter.watch(body)), &())
-        .await
-        .map_err(IntoResponse::into_response)?;
-    let refuse = |error: MultipartError| if meter.is_over_limit() { form_too_large() } else { error.into_response() };
+    let mut parts =
+        Multipart::from_request(Request::from_parts(head.clone(), meter.watch(body)), &())
+            .await
+            .map_err(IntoResponse::into_response)?;
+    let refuse = |error: MultipartError| {
+        if meter.is_over_limit() {
+            form_too_large()
+        } else {
+            error.into_response()
+        }
+    };
 
     let mut form = Form::default();
     let mut file = None;
@@ -77,11 +91,17 @@ async fn receive(request: Request, engine: &Engine) -> Result<(Visit, Option<Fil
         if part.file_name().is_some_and(|name| !name.is_empty()) {
             let visit = Visit::new(&head, form.clone(), engine)?;
             engine
-                .read(&visit.caller, |cx| Ok(cx.require(&[Role::Lead, Role::Service])?))
+                .read(&visit.caller, |cx| {
+                    Ok(cx.require(&[Role::Lead, Role::Service])?)
+                })
                 .await
                 .map_err(|error| visit.fail(error))?;
             let chunks = part.inspect_ok(|chunk| meter.discount(chunk.len()));
-            file = Some(crate::upload::spool(0, chunks).await.map_err(|error| visit.fail(error))?);
+            file = Some(
+                crate::upload::spool(0, chunks)
+                    .await
+                    .map_err(|error| visit.fail(error))?,
+            );
             continue;
         }
         let name = part.name().unwrap_or_default().to_owned();
@@ -92,12 +112,31 @@ async fn receive(request: Request, engine: &Engine) -> Result<(Visit, Option<Fil
 }
 
 async fn table(visit: &Visit, file: File) -> Result<Response> {
-    let (Visit { engine, caller, sent }, wanted) =
-        (visit, ["skip_bad_rows", "column", "dates", "decimal", "encoding", "sheet"]);
+    let (
+        Visit {
+            engine,
+            caller,
+            sent,
+        },
+        wanted,
+    ) = (
+        visit,
+        [
+            "skip_bad_rows",
+            "column",
+            "dates",
+            "decimal",
+            "encoding",
+            "sheet",
+        ],
+    );
     let (what, options): (Importable, ImportOptions) = (
         sent.form.require("what")?,
         sent.form
-            .with("skip_bad_rows", Some(sent.form.text("skip_bad_rows").is_some()))
+            .with(
+                "skip_bad_rows",
+                Some(sent.form.text("skip_bad_rows").is_some()),
+            )
             .decode(|name| wanted.contains(&name))?,
     );
     let imports = sent.form.text("do") == Some("import");
@@ -112,14 +151,25 @@ async fn table(visit: &Visit, file: File) -> Result<Response> {
     };
     Ok(visit
         .show(move |cx, ui| {
-            page(cx, ui, if imports { preview::done(&outcome) } else { preview::of(ui, what, &outcome) })
+            page(
+                cx,
+                ui,
+                if imports {
+                    preview::done(&outcome)
+                } else {
+                    preview::of(ui, what, &outcome)
+                },
+            )
         })
         .await)
 }
 
 fn page(cx: &mut Context, ui: &Ui, outcome: Markup) -> Result<Markup> {
     cx.require(&[Role::Lead, Role::Service])?;
-    let kinds = KINDS.iter().filter(|(.., like)| ui.is(like.roles())).map(|(value, name, _)| (value, name));
+    let kinds = KINDS
+        .iter()
+        .filter(|(.., like)| ui.is(like.roles()))
+        .map(|(value, name, _)| (value, name));
     let content = html! {
         div.heading { (super::filters::heading_in_entity(ui, "Import")) }
         form method="post" action=(ui.here()) enctype="multipart/form-data" data-upload {

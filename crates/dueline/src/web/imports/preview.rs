@@ -13,15 +13,37 @@ use crate::web::{
 const PROBLEMS: usize = 100;
 
 pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
-    let fields: Vec<_> = outcome.columns.iter().filter_map(|column| column.field.as_deref()).collect();
+    let fields: Vec<_> = outcome
+        .columns
+        .iter()
+        .filter_map(|column| column.field.as_deref())
+        .collect();
     let choice = |name: &str, field: Option<&str>| {
         let (left_out, named) = (format!("{name}="), |field: &str| format!("{name}={field}"));
-        let chosen = field.map(named).or(ui.form.all("column").any(|pair| pair == left_out).then(|| left_out.clone()));
-        let options = what.field_names().map(|field| (named(field), field)).chain([(left_out.clone(), "Leave it out")]);
-        ui.filter("column", name).or(chosen).select(Some("Choose…"), options)
+        let chosen = field.map(named).or(ui
+            .form
+            .all("column")
+            .any(|pair| pair == left_out)
+            .then(|| left_out.clone()));
+        let options = what
+            .field_names()
+            .map(|field| (named(field), field))
+            .chain([(left_out.clone(), "Leave it out")]);
+        ui.filter("column", name)
+            .or(chosen)
+            .select(Some("Choose…"), options)
     };
-    let cell = |row, field: &str| summary(field.split('.').fold(row, |value: &Value, name| &value[name]));
-    let (good, skips) = (outcome.rows - outcome.skipped, ui.form.text("skip_bad_rows").is_some());
+    let cell = |row, field: &str| {
+        summary(
+            field
+                .split('.')
+                .fold(row, |value: &Value, name| &value[name]),
+        )
+    };
+    let (good, skips) = (
+        outcome.rows - outcome.skipped,
+        ui.form.text("skip_bad_rows").is_some(),
+    );
     html! {
         section.card {
             h2 { "What each column holds" }

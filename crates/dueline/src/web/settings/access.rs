@@ -33,7 +33,12 @@ struct Made {
 
 impl From<step::WebhookSecret> for Made {
     fn from(webhook: step::WebhookSecret) -> Self {
-        Self { what: "The webhook secret", owner: None, secret: webhook.secret, waits: false }
+        Self {
+            what: "The webhook secret",
+            owner: None,
+            secret: webhook.secret,
+            waits: false,
+        }
     }
 }
 
@@ -45,11 +50,19 @@ pub(in crate::web) async fn act(visit: Visit) -> Response {
     let made = match visit.sent.form.text("do") {
         Some("password") => set_password(&visit).await,
         Some("token") => create_token(&visit).await,
-        Some("show-secret") => visit.engine.read(&visit.caller, step::webhook_secret).await.map(Made::from),
-        Some("replace-secret") => visit.write_once(step::replace_webhook_secret).await.map(Made::from),
+        Some("show-secret") => visit
+            .engine
+            .read(&visit.caller, step::webhook_secret)
+            .await
+            .map(Made::from),
+        Some("replace-secret") => visit
+            .write_once(step::replace_webhook_secret)
+            .await
+            .map(Made::from),
         _ => {
             let revoke = |cx: &mut Context, form: &Form| {
-                access::revoke_token(cx, form.require("revoke")?).map(|()| "/settings/access?notice=revoked".into())
+                access::revoke_token(cx, form.require("revoke")?)
+                    .map(|()| "/settings/access?notice=revoked".into())
             };
             return visit.act(revoke, |cx, ui| page(cx, ui, None)).await;
         }
@@ -58,7 +71,9 @@ pub(in crate::web) async fn act(visit: Visit) -> Response {
         Ok(made) => visit.show(move |cx, ui| page(cx, ui, Some(&made))).await,
         Err(error) => {
             let if_repeated = visit.sent.here_with("already-made");
-            visit.follow_once(Err(error), &if_repeated, |cx, ui| page(cx, ui, None)).await
+            visit
+                .follow_once(Err(error), &if_repeated, |cx, ui| page(cx, ui, None))
+                .await
         }
     }
 }
@@ -70,7 +85,11 @@ async fn set_password(visit: &Visit) -> Result<Made> {
         .set_password(
             &visit.caller_once(),
             &user,
-            &NewPassword { password: secret.clone(), current: None, one_time: true },
+            &NewPassword {
+                password: secret.clone(),
+                current: None,
+                one_time: true,
+            },
         )
         .await?;
     Ok(Made {
@@ -92,10 +111,25 @@ async fn create_token(visit: &Visit) -> Result<Made> {
     };
     let what = "The new token";
     let owner = Some(new.user.clone());
-    Ok(match visit.write_once(move |cx| access::create_token(cx, &new)).await? {
-        Submitted::Done(issued) => Made { what, owner, secret: issued.token, waits: false },
-        Submitted::Proposed(waiting) => Made { what, owner, secret: waiting.token.unwrap_or_default(), waits: true },
-    })
+    Ok(
+        match visit
+            .write_once(move |cx| access::create_token(cx, &new))
+            .await?
+        {
+            Submitted::Done(issued) => Made {
+                what,
+                owner,
+                secret: issued.token,
+                waits: false,
+            },
+            Submitted::Proposed(waiting) => Made {
+                what,
+                owner,
+                secret: waiting.token.unwrap_or_default(),
+                waits: true,
+            },
+        },
+    )
 }
 
 fn page(cx: &mut Context, ui: &Ui, made: Option<&Made>) -> Result<Markup> {

@@ -18,7 +18,9 @@ fn visit(typed: &mut Value, stored: &Value, shape: &Shape, path: &str, problems:
     match (shape, typed) {
         (Shape::Table(members), Value::Object(fields)) => {
             for member in members {
-                let Some(field) = fields.get_mut(&member.name) else { continue };
+                let Some(field) = fields.get_mut(&member.name) else {
+                    continue;
+                };
                 let stored = &stored[&member.name];
                 let path = joined(path, &member.name);
                 if !member.is_amount {
@@ -38,7 +40,13 @@ fn visit(typed: &mut Value, stored: &Value, shape: &Shape, path: &str, problems:
         }
         (Shape::List(shape), Value::Array(entries)) => {
             for (index, entry) in entries.iter_mut().enumerate() {
-                visit(entry, &stored[index], shape, &format!("{path}[{index}]"), problems);
+                visit(
+                    entry,
+                    &stored[index],
+                    shape,
+                    &format!("{path}[{index}]"),
+                    problems,
+                );
             }
         }
         _ => {}

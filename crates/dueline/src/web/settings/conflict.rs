@@ -20,21 +20,45 @@ pub(super) fn in_plain_words(error: Error) -> Error {
     match error {
         Error::Refused(refusal) if refusal.ground == Ground::Outdated => {
             let message = "this record changed after you opened it, so nothing was done. Check it, and try again";
-            Refusal { message: message.to_owned(), ..refusal }.into()
+            Refusal {
+                message: message.to_owned(),
+                ..refusal
+            }
+            .into()
         }
         other => other,
     }
 }
 
 /// Returns how the record has changed since the form was drawn, if that is why the form was refused.
-pub(super) fn find(cx: &mut Context, ui: &Ui, address: &Address, current: &Value) -> Result<Option<Difference>> {
-    if ui.refusal.as_ref().is_none_or(|refusal| refusal.ground != Ground::Outdated) {
+pub(super) fn find(
+    cx: &mut Context,
+    ui: &Ui,
+    address: &Address,
+    current: &Value,
+) -> Result<Option<Difference>> {
+    if ui
+        .refusal
+        .as_ref()
+        .is_none_or(|refusal| refusal.ground != Ground::Outdated)
+    {
         return Ok(None);
     }
     let shown: i64 = ui.form.require("version")?;
-    let from_shown = Paging { after: Some(shown.saturating_add(1).to_string()), ..Paging::first(1) };
-    let before = office::versions(cx, address, &from_shown)?.data.pop().and_then(|version| version.body);
-    Ok(Some(Difference { address: address.clone(), effect: Effect::Changed, before, after: Some(current.clone()) }))
+    let from_shown = Paging {
+        after: Some(shown.saturating_add(1).to_string()),
+        ..Paging::first(1)
+    };
+    let before = office::versions(cx, address, &from_shown)?
+        .data
+        .pop()
+        .and_then(|version| version.body);
+    Ok(Some(Difference {
+        address: address.clone(),
+        effect: Effect::Changed,
+        before,
+        after: Some(current.clone()),
+    }))
 }
 
 pub(super) fn card(change: &Difference) -> Markup {
@@ -58,7 +82,9 @@ fn merge(shown: &Value, typed: &Value, current: &Value) -> Value {
     if is_alike(typed, shown) {
         return current.clone();
     }
-    let (Value::Object(typed_fields), Value::Object(current_fields)) = (typed, current) else { return typed.clone() };
+    let (Value::Object(typed_fields), Value::Object(current_fields)) = (typed, current) else {
+        return typed.clone();
+    };
 
     let names: BTreeSet<_> = typed_fields.keys().chain(current_fields.keys()).collect();
     let mut fields = Map::new();
@@ -74,9 +100,10 @@ fn merge(shown: &Value, typed: &Value, current: &Value) -> Value {
 /// Compares two values as a form does, which can't tell a missing field from an empty one.
 fn is_alike(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Object(left), Value::Object(right)) => {
-            left.keys().chain(right.keys()).all(|name| is_alike(&a[name], &b[name]))
-        }
+        (Value::Object(left), Value::Object(right)) => left
+            .keys()
+            .chain(right.keys())
+            .all(|name| is_alike(&a[name], &b[name])),
         (Value::Array(left), Value::Array(right)) => {
             left.len() == right.len() && left.iter().zip(right).all(|(a, b)| is_alike(a, b))
         }

@@ -48,12 +48,22 @@ fn list_path(collection: Collection) -> String {
 
 /// A button that leads to a record's form, for those who may save it.
 pub(super) fn button(ui: &Ui, collection: Collection, key: Option<&Key>, text: &str) -> Markup {
-    let address = Address { collection, key: key.cloned() };
+    let address = Address {
+        collection,
+        key: key.cloned(),
+    };
     html! { @if ui.is(&[Role::Admin]) { a.button.primary[key.is_none()] href=(path(&address)) { (text) } } }
 }
 
-pub(super) async fn visit(method: Method, Path(names): Path<Vec<String>>, visit: Visit) -> Response {
-    let (collection, key) = (names[0].parse::<Collection>().ok(), names.get(1).map(String::as_str));
+pub(super) async fn visit(
+    method: Method,
+    Path(names): Path<Vec<String>>,
+    visit: Visit,
+) -> Response {
+    let (collection, key) = (
+        names[0].parse::<Collection>().ok(),
+        names.get(1).map(String::as_str),
+    );
     let address = match (collection, key, key.and_then(|key| key.parse().ok())) {
         (Some(collection), None, _) if !collection.is_single() => {
             return visit.show(move |cx, ui| list(cx, ui, collection)).await;
@@ -62,7 +72,11 @@ pub(super) async fn visit(method: Method, Path(names): Path<Vec<String>>, visit:
         (Some(collection), _, Some(key)) => Address::keyed(collection, key),
         _ => return visit.fail(Refusal::not_found("such page").into()),
     };
-    if method == Method::POST { record::act(visit, address).await } else { record::show(visit, address).await }
+    if method == Method::POST {
+        record::act(visit, address).await
+    } else {
+        record::show(visit, address).await
+    }
 }
 
 pub(super) async fn overview(visit: Visit) -> Response {
@@ -107,9 +121,17 @@ fn list(cx: &mut Context, ui: &Ui, collection: Collection) -> Result<Markup> {
     let is_shown = |member: &&shape::Member| {
         !member.shape.is_nested()
             && member.name != "name"
-            && page.data.iter().any(|row| !row.body[&member.name].is_null())
+            && page
+                .data
+                .iter()
+                .any(|row| !row.body[&member.name].is_null())
     };
-    let columns: Vec<_> = Shape::of(collection).members().iter().filter(is_shown).take(6).collect();
+    let columns: Vec<_> = Shape::of(collection)
+        .members()
+        .iter()
+        .filter(is_shown)
+        .take(6)
+        .collect();
     let title = label(collection.into());
     let content = html! {
         div.heading { h1 { (title) } div.buttons { (button(ui, collection, None, "Add")) } }
@@ -141,7 +163,9 @@ pub(super) fn summary(value: &serde_json::Value) -> String {
         serde_json::Value::Array(entries) if entries.len() > 3 => {
             format!("{}, and {} more", plain(&entries[0]), entries.len() - 1)
         }
-        serde_json::Value::Array(entries) => entries.iter().map(plain).collect::<Vec<_>>().join(", "),
+        serde_json::Value::Array(entries) => {
+            entries.iter().map(plain).collect::<Vec<_>>().join(", ")
+        }
         other => dueline_domain::alert::clipped(&plain(other), 50),
     }
 }

@@ -21,7 +21,8 @@ pub(super) fn of(cx: &mut Context, ui: &Ui, address: &Address, value: &Value) ->
         Collection::Balancing => ("With these rules", rules(cx, ui, value)),
         _ => return None,
     };
-    let cause = |error: Error| html! { p.muted { (sentence(&ProblemDetails::from(error).detail)) } };
+    let cause =
+        |error: Error| html! { p.muted { (sentence(&ProblemDetails::from(error).detail)) } };
     Some(html! { section.card { h2 { (title) } (content.unwrap_or_else(cause)) } })
 }
 
@@ -51,7 +52,9 @@ fn rules(cx: &mut Context, ui: &Ui, value: &Value) -> Result<Markup> {
 
 fn schedule(cx: &Context, ui: &Ui, job: &Value) -> Result<Markup> {
     let schedule = decode(&job["schedule"]).map_err(|problem| Refusal::from(vec![problem]))?;
-    let recurrence = cx.office.recurrence(&schedule, job["entity"].as_str().unwrap_or(cx.entity))?;
+    let recurrence = cx
+        .office
+        .recurrence(&schedule, job["entity"].as_str().unwrap_or(cx.entity))?;
     dueline_domain::job::must_fire(&recurrence)?;
     Ok(crate::web::jobs::next_runs(ui, &recurrence))
 }

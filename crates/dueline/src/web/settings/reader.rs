@@ -9,7 +9,10 @@ use crate::web::form::{Form, body::FORM_VALUES};
 
 /// Whether the form would be read into too many values. One control can hold many, as a list of words or as JSON.
 pub(super) fn is_too_large(form: &Form) -> bool {
-    let values: usize = form.fields().map(|(_, text)| text.matches([',', '\n', '[', '{']).count()).sum();
+    let values: usize = form
+        .fields()
+        .map(|(_, text)| text.matches([',', '\n', '[', '{']).count())
+        .sum();
     values > FORM_VALUES
 }
 
@@ -35,7 +38,10 @@ impl<'a> Controls<'a> {
 
     /// Returns the first value without the space around it, unless it is blank.
     fn text(&self, name: &str) -> Option<&'a str> {
-        self.all(name).first().map(|text| text.trim()).filter(|text| !text.is_empty())
+        self.all(name)
+            .first()
+            .map(|text| text.trim())
+            .filter(|text| !text.is_empty())
     }
 }
 
@@ -43,26 +49,40 @@ impl<'a> Controls<'a> {
 fn read(form: &Controls, name: &str, shape: &Shape) -> Option<Value> {
     match shape {
         Shape::Text(_) | Shape::Choice(_) => form.text(name).map(Value::from),
-        Shape::Number => form.text(name).map(|text| text.parse::<i64>().map_or(text.into(), Value::from)),
-        Shape::Json => form.text(name).map(|text| serde_json::from_str(text).unwrap_or_else(|_| text.into())),
+        Shape::Number => form
+            .text(name)
+            .map(|text| text.parse::<i64>().map_or(text.into(), Value::from)),
+        Shape::Json => form
+            .text(name)
+            .map(|text| serde_json::from_str(text).unwrap_or_else(|_| text.into())),
         Shape::Flag => Some(form.text(name).is_some().into()),
         Shape::Table(members) => {
             let mut fields: Map<_, _> = members
                 .iter()
                 .filter_map(|member| {
-                    Some((member.name.clone(), read(form, &joined(name, &member.name), &member.shape)?))
+                    Some((
+                        member.name.clone(),
+                        read(form, &joined(name, &member.name), &member.shape)?,
+                    ))
                 })
                 .collect();
             if fields.is_empty() && !name.is_empty() {
                 return None;
             }
             // Where a list must be given, or has a default, a blank one is empty.
-            for member in members.iter().filter(|member| is_said_by_blank(member, name.is_empty())) {
-                fields.entry(&member.name).or_insert(Value::Array(Vec::new()));
+            for member in members
+                .iter()
+                .filter(|member| is_said_by_blank(member, name.is_empty()))
+            {
+                fields
+                    .entry(&member.name)
+                    .or_insert(Value::Array(Vec::new()));
             }
             Some(fields.into())
         }
-        Shape::List(entry) if entry.is_nested() => filled(arranged(form, name, |at| read(form, at, entry))),
+        Shape::List(entry) if entry.is_nested() => {
+            filled(arranged(form, name, |at| read(form, at, entry)))
+        }
         Shape::List(entry) | Shape::Set(entry) => {
             // A program's argument may hold commas and spaces.
             let is_command = name.ends_with("command");
@@ -70,7 +90,13 @@ fn read(form: &Controls, name: &str, shape: &Shape) -> Option<Value> {
                 .all(name)
                 .iter()
                 .flat_map(|text| text.lines())
-                .flat_map(|line| if is_command { vec![line] } else { line.split(',').map(str::trim).collect() });
+                .flat_map(|line| {
+                    if is_command {
+                        vec![line]
+                    } else {
+                        line.split(',').map(str::trim).collect()
+                    }
+                });
             let word = |word: &str| {
                 if matches!(**entry, Shape::Choice(_)) && word.len() == 1 {
                     word.to_uppercase()
@@ -83,15 +109,24 @@ fn read(form: &Controls, name: &str, shape: &Shape) -> Option<Value> {
         Shape::Map(entry) => {
             let pair = |at: &str| match (form.text(&format!("{at}#key")), read(form, at, entry)) {
                 (None, None) => None,
-                (key, value) => Some((key.unwrap_or_default().to_owned(), value.unwrap_or_else(|| blank(entry)))),
+                (key, value) => Some((
+                    key.unwrap_or_default().to_owned(),
+                    value.unwrap_or_else(|| blank(entry)),
+                )),
             };
-            Some(Map::from_iter(arranged(form, name, pair))).filter(|entries| !entries.is_empty()).map(Value::from)
+            Some(Map::from_iter(arranged(form, name, pair)))
+                .filter(|entries| !entries.is_empty())
+                .map(Value::from)
         }
     }
 }
 
 pub(super) fn joined(parent: &str, name: &str) -> String {
-    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
+    if parent.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{parent}.{name}")
+    }
 }
 
 fn is_said_by_blank(member: &super::shape::Member, of_record: bool) -> bool {

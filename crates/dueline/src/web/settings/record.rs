@@ -51,10 +51,16 @@ pub(super) async fn act(visit: Visit, address: Address) -> Response {
     };
 
     let has_own_page = !is_new(&address) && verb != Some("remove");
-    let back = if has_own_page { super::path(&address) } else { super::list_path(address.collection) };
+    let back = if has_own_page {
+        super::path(&address)
+    } else {
+        super::list_path(address.collection)
+    };
     let if_repeated = format!("{back}?notice=already-sent");
     let outcome = outcome.map_err(conflict::in_plain_words);
-    visit.follow_once(outcome, &if_repeated, move |cx, ui| page(cx, ui, &address)).await
+    visit
+        .follow_once(outcome, &if_repeated, move |cx, ui| page(cx, ui, &address))
+        .await
 }
 
 async fn create(visit: &Visit, collection: Collection) -> Result<String> {
@@ -69,33 +75,57 @@ async fn create(visit: &Visit, collection: Collection) -> Result<String> {
 
 async fn save(visit: &Visit, address: &Address) -> Result<String> {
     let wanted = address.clone();
-    let stored = visit.engine.read(&visit.caller, move |cx| find(cx, &wanted)).await?;
+    let stored = visit
+        .engine
+        .read(&visit.caller, move |cx| find(cx, &wanted))
+        .await?;
     let stored = stored.map(|setting| setting.body).unwrap_or_default();
     put(visit, address, &stored, visit.sent.form.get("version")?).await
 }
 
 /// Stores the form's values at an address that now holds `stored`.
-async fn put(visit: &Visit, address: &Address, stored: &Value, version: Option<i64>) -> Result<String> {
+async fn put(
+    visit: &Visit,
+    address: &Address,
+    stored: &Value,
+    version: Option<i64>,
+) -> Result<String> {
     let mut record = typed(&visit.sent.form, address);
     amounts::normalise(&mut record, stored, Shape::of(address.collection))?;
-    let saved = visit.engine.put_setting(&visit.caller_once(), address.clone(), record, version).await?;
+    let saved = visit
+        .engine
+        .put_setting(&visit.caller_once(), address.clone(), record, version)
+        .await?;
     Ok(after(&super::path(address), &saved, "saved"))
 }
 
 async fn remove(visit: &Visit, address: &Address) -> Result<String> {
     let version = visit.sent.form.get("version")?;
-    let removed = visit.engine.remove_setting(&visit.caller_once(), address.clone(), version).await?;
-    Ok(after(&super::list_path(address.collection), &removed, "removed"))
+    let removed = visit
+        .engine
+        .remove_setting(&visit.caller_once(), address.clone(), version)
+        .await?;
+    Ok(after(
+        &super::list_path(address.collection),
+        &removed,
+        "removed",
+    ))
 }
 
 async fn suspend(visit: &Visit, address: &Address) -> Result<String> {
     let user = user_at(address).ok_or_else(|| Refusal::not_found("such user"))?;
-    visit.engine.suspend_user(&visit.caller_once(), user).await?;
+    visit
+        .engine
+        .suspend_user(&visit.caller_once(), user)
+        .await?;
     Ok(super::path(address))
 }
 
 fn user_at(address: &Address) -> Option<&Key> {
-    address.key.as_ref().filter(|_| address.collection == Collection::Users)
+    address
+        .key
+        .as_ref()
+        .filter(|_| address.collection == Collection::Users)
 }
 
 /// Returns a record, or `None` if there is none that the caller can see.
@@ -149,20 +179,40 @@ impl Draft {
         // The form that suspends a user has none of the record's fields.
         let is_filled_in = !ui.form.is_empty() && ui.form.text("do") != Some("suspend");
         let Some(stored) = stored else {
-            let value = if is_filled_in { typed(&ui.form, address) } else { start(cx, address.collection) };
-            return Ok(Self { value, version: NO_VERSION, conflict: None });
+            let value = if is_filled_in {
+                typed(&ui.form, address)
+            } else {
+                start(cx, address.collection)
+            };
+            return Ok(Self {
+                value,
+                version: NO_VERSION,
+                conflict: None,
+            });
         };
         if !is_filled_in {
-            return Ok(Self { value: stored.body.clone(), version: stored.version, conflict: None });
+            return Ok(Self {
+                value: stored.body.clone(),
+                version: stored.version,
+                conflict: None,
+            });
         }
 
         let value = typed(&ui.form, address);
         if let Some(change) = conflict::find(cx, ui, address, &stored.body)? {
             let value = conflict::merged(&value, &change);
-            return Ok(Self { value, version: stored.version, conflict: Some(change) });
+            return Ok(Self {
+                value,
+                version: stored.version,
+                conflict: Some(change),
+            });
         }
         let shown = ui.form.get("version").ok().flatten();
-        Ok(Self { value, version: shown.unwrap_or(stored.version), conflict: None })
+        Ok(Self {
+            value,
+            version: shown.unwrap_or(stored.version),
+            conflict: None,
+        })
     }
 }
 
@@ -177,7 +227,11 @@ fn page(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Markup> {
         Some(office::setting(cx, address)?)
     };
     let was_removed = stored.is_none() && !is_new(address);
-    let Draft { value, version, conflict } = Draft::of(cx, ui, address, stored.as_ref())?;
+    let Draft {
+        value,
+        version,
+        conflict,
+    } = Draft::of(cx, ui, address, stored.as_ref())?;
 
     let title = match &address.key {
         Some(key) => ui.office.name_of(address.collection, key).to_owned(),
@@ -241,9 +295,17 @@ fn versions(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Markup> {
     let page = office::versions(cx, address, &ui.paging(VERSIONS + 1))?;
     let change = |after: &SettingVersion, before: Option<&SettingVersion>| {
         let before = before.and_then(|before| before.body.clone());
-        Difference { address: address.clone(), effect: Effect::Changed, before, after: after.body.clone() }
+        Difference {
+            address: address.clone(),
+            effect: Effect::Changed,
+            before,
+            after: after.body.clone(),
+        }
     };
-    let next = page.data.get(VERSIONS).map(|older| (older.version + 1).to_string());
+    let next = page
+        .data
+        .get(VERSIONS)
+        .map(|older| (older.version + 1).to_string());
     Ok(html! {
         section.card {
             h2 { "Versions" }

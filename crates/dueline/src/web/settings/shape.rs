@@ -47,15 +47,25 @@ static OFFICE: LazyLock<Shape> = LazyLock::new(|| {
 
 impl Shape {
     pub fn of(collection: Collection) -> &'static Self {
-        let table = OFFICE.members().iter().find(|member| member.name == <&str>::from(collection));
-        match &table.expect("each collection is a field of the settings").shape {
+        let table = OFFICE
+            .members()
+            .iter()
+            .find(|member| member.name == <&str>::from(collection));
+        match &table
+            .expect("each collection is a field of the settings")
+            .shape
+        {
             Self::Map(record) => record,
             record => record,
         }
     }
 
     pub fn members(&self) -> &[Member] {
-        if let Self::Table(members) = self { members } else { &[] }
+        if let Self::Table(members) = self {
+            members
+        } else {
+            &[]
+        }
     }
 
     pub fn is_nested(&self) -> bool {
@@ -72,11 +82,15 @@ impl Schemas {
     fn shape(&self, schema: &RefOr<Schema>) -> Shape {
         match schema {
             RefOr::Ref(reference) => self.shape(&self.0[schema_name(reference)]),
-            RefOr::T(Schema::OneOf(choice)) => {
-                choice.items.iter().find(|item| !is_null(item)).map_or(Shape::Json, |item| self.shape(item))
-            }
+            RefOr::T(Schema::OneOf(choice)) => choice
+                .items
+                .iter()
+                .find(|item| !is_null(item))
+                .map_or(Shape::Json, |item| self.shape(item)),
             RefOr::T(Schema::Array(list)) => match &list.items {
-                ArrayItems::RefOrSchema(entry) if list.unique_items => Shape::Set(self.shape(entry).into()),
+                ArrayItems::RefOrSchema(entry) if list.unique_items => {
+                    Shape::Set(self.shape(entry).into())
+                }
                 ArrayItems::RefOrSchema(entry) => Shape::List(self.shape(entry).into()),
                 ArrayItems::False => Shape::Json,
             },
@@ -87,7 +101,10 @@ impl Schemas {
 
     fn object(&self, object: &Object) -> Shape {
         let texts = |values: &[serde_json::Value]| {
-            values.iter().filter_map(|value| value.as_str().map(str::to_owned)).collect::<Vec<_>>()
+            values
+                .iter()
+                .filter_map(|value| value.as_str().map(str::to_owned))
+                .collect::<Vec<_>>()
         };
         let member = |(name, schema): (&String, _)| Member {
             name: name.clone(),
@@ -99,7 +116,9 @@ impl Schemas {
         match (&object.enum_values, object.additional_properties.as_deref()) {
             (Some(values), _) => Shape::Choice(texts(values)),
             (_, Some(AdditionalProperties::RefOr(entry))) => Shape::Map(self.shape(entry).into()),
-            _ if !object.properties.is_empty() => Shape::Table(object.properties.iter().map(member).collect()),
+            _ if !object.properties.is_empty() => {
+                Shape::Table(object.properties.iter().map(member).collect())
+            }
             _ if is(object, &Type::String) => Shape::Text(texts(&object.examples).pop()),
             _ if is(object, &Type::Integer) => Shape::Number,
             _ if is(object, &Type::Boolean) => Shape::Flag,
@@ -125,7 +144,11 @@ fn is_amount(schema: &RefOr<Schema>) -> bool {
 }
 
 fn schema_name(reference: &Ref) -> &str {
-    reference.ref_location.rsplit('/').next().unwrap_or_default()
+    reference
+        .ref_location
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
 }
 
 fn is_null(schema: &RefOr<Schema>) -> bool {
@@ -135,10 +158,14 @@ fn is_null(schema: &RefOr<Schema>) -> bool {
 fn help(schema: &RefOr<Schema>) -> Option<String> {
     let text = match schema {
         RefOr::Ref(reference) => Some(reference.description.clone()),
-        RefOr::T(Schema::OneOf(choice)) => choice.description.clone().or_else(|| choice.items.iter().find_map(help)),
+        RefOr::T(Schema::OneOf(choice)) => choice
+            .description
+            .clone()
+            .or_else(|| choice.items.iter().find_map(help)),
         RefOr::T(Schema::Array(list)) => list.description.clone(),
         RefOr::T(Schema::Object(object)) => object.description.clone(),
         RefOr::T(_) => None,
     };
-    text.filter(|text| !text.is_empty()).map(|text| text.replace('`', ""))
+    text.filter(|text| !text.is_empty())
+        .map(|text| text.replace('`', ""))
 }

@@ -16,7 +16,11 @@ pub(super) fn card(cx: &mut Context, ui: &Ui, user: &Key) -> Result<Markup> {
     if access::is_suspended(cx, user)? {
         return Ok(status(ui, user));
     }
-    if ui.is(&[Role::Admin]) && user != ui.key { Ok(offer(ui, user)) } else { Ok(html! {}) }
+    if ui.is(&[Role::Admin]) && user != ui.key {
+        Ok(offer(ui, user))
+    } else {
+        Ok(html! {})
+    }
 }
 
 fn status(ui: &Ui, user: &Key) -> Markup {
@@ -56,9 +60,15 @@ fn offer(ui: &Ui, user: &Key) -> Markup {
 }
 
 fn owned_jobs(ui: &Ui, user: &Key) -> Markup {
-    let owned = ui.office.jobs.iter().filter(|(_, job)| job.owner.as_ref() == Some(user));
+    let owned = ui
+        .office
+        .jobs
+        .iter()
+        .filter(|(_, job)| job.owner.as_ref() == Some(user));
     let visible = owned.filter(|(_, job)| ui.entities.contains(job.entity(ui.office)));
-    let names: Vec<_> = visible.map(|(key, _)| ui.office.name_of(Collection::Jobs, key)).collect();
+    let names: Vec<_> = visible
+        .map(|(key, _)| ui.office.name_of(Collection::Jobs, key))
+        .collect();
     html! {
         @if !names.is_empty() {
             p { "These jobs run as them, and fail during a suspension: " bdi { (names.join(", ")) } "." }

@@ -10,7 +10,12 @@ use crate::{
 /// The test office with the admins `admin` and `second`, and these collections under four eyes.
 fn under_four_eyes(collections: Value) -> Site {
     let site = Site::new();
-    site.user("admin").put("/users/second", json!({ "roles": ["admin"], "entities": ["hamburg"] })).is(201);
+    site.user("admin")
+        .put(
+            "/users/second",
+            json!({ "roles": ["admin"], "entities": ["hamburg"] }),
+        )
+        .is(201);
     site.revise("/organisation", json!({ "four_eyes": collections }));
     site
 }
@@ -34,11 +39,18 @@ fn no_way_of_enabling_a_user_revives_their_tokens_or_sign_ins() {
         site.user("admin").post("/apply", office).ok();
     };
     let by_import = |site: &Site, enabled: bool| {
-        site.user("admin").upload("/imports/users", format!("key,enabled\nclerk-1,{enabled}")).ok();
+        site.user("admin")
+            .upload("/imports/users", format!("key,enabled\nclerk-1,{enabled}"))
+            .ok();
     };
     let by_reusing_the_key = |site: &Site, enabled: bool| {
         if enabled {
-            site.user("admin").put("/users/clerk-1", json!({ "roles": ["clerk"], "entities": ["hamburg"] })).is(201);
+            site.user("admin")
+                .put(
+                    "/users/clerk-1",
+                    json!({ "roles": ["clerk"], "entities": ["hamburg"] }),
+                )
+                .is(201);
         } else {
             site.user("admin").delete("/users/clerk-1").is(204);
         }
@@ -62,21 +74,29 @@ fn one_admin_ends_all_access_at_once_and_undoing_it_takes_two() {
     // Not even the users are among the collections.
     let site = under_four_eyes(json!(["actions"]));
     let admin = site.user("admin");
-    let job = json!({ "owner": "lead-1", "schedule": { "every": "day" }, "step": { "task": "balance" } });
+    let job =
+        json!({ "owner": "lead-1", "schedule": { "every": "day" }, "step": { "task": "balance" } });
     admin.put("/jobs/nightly", job).is(201);
     let item = site.item("t", json!({}));
     let leaver = Client::api(&site.second_node(), &site.token("lead-1"));
     leaver.call("/items/next").ok();
     let browser = Browser::sign_in(&site, "lead-1");
-    let sign_in_by_provider = || site.runtime.block_on(site.engine.sign_in_vouched("lead-1", None));
+    let sign_in_by_provider = || {
+        site.runtime
+            .block_on(site.engine.sign_in_vouched("lead-1", None))
+    };
 
-    site.user("lead-2").call("/users/lead-1/suspend").refused(403, "role-required");
+    site.user("lead-2")
+        .call("/users/lead-1/suspend")
+        .refused(403, "role-required");
     assert_has!(admin.call("/users/lead-1/suspend").ok(), { "user": "lead-1", "jobs": ["nightly"], "warning": null });
     admin.call("/users/lead-1/suspend").ok();
 
     leaver.get("/items").refused(401, "unauthenticated");
     assert!(sign_in_by_provider().is_err());
-    admin.post("/tokens", json!({ "user": "lead-1" })).refused(409, "suspended");
+    admin
+        .post("/tokens", json!({ "user": "lead-1" }))
+        .refused(409, "suspended");
     site.runtime.block_on(site.engine.step_manager()).unwrap();
     assert_has!(site.reread(&item), { "holder": null });
     let history = admin.get("/history?event=user-suspended").ok();
@@ -86,8 +106,14 @@ fn one_admin_ends_all_access_at_once_and_undoing_it_takes_two() {
     assert!(sign_in_by_provider().is_err());
     site.sign("second", &undoing).ok();
     assert!(sign_in_by_provider().is_ok());
-    assert_eq!([leaver.get("/items").status, browser.get("/work").status], [401, 303]);
-    assert_eq!(column(&admin.get("/history?event=suspension-lifted").ok(), "actor"), ["second"]);
+    assert_eq!(
+        [leaver.get("/items").status, browser.get("/work").status],
+        [401, 303]
+    );
+    assert_eq!(
+        column(&admin.get("/history?event=suspension-lifted").ok(), "actor"),
+        ["second"]
+    );
 
     // The suspension is over, so the user is like any other.
     change(&site, "lead-1", "enabled", false).ok();
@@ -104,7 +130,9 @@ fn one_admin_finds_no_way_round_a_suspension() {
     office["organisation"]["four_eyes"] = json!(["actions"]);
     assert_has!(admin.post("/apply?dry_run=true", office).ok(), { "needs_signature": true });
     admin.delete("/users/clerk-1").is(204);
-    admin.upload("/imports/users", "key,enabled\nclerk-1,true").is(202);
+    admin
+        .upload("/imports/users", "key,enabled\nclerk-1,true")
+        .is(202);
     admin.get("/users/clerk-1").is(404);
 }
 
@@ -115,11 +143,17 @@ fn a_suspension_cancels_the_proposals_that_would_undo_it() {
     let proposed = |reply: Reply| reply.is(202)["release"].clone();
     let renaming = proposed(change(&site, "clerk-1", "name", "Another name"));
     let token = proposed(admin.post("/tokens", json!({ "user": "clerk-1" })));
-    let password = proposed(admin.put("/users/clerk-1/password", json!({ "password": "long enough!" })));
+    let password = proposed(admin.put(
+        "/users/clerk-1/password",
+        json!({ "password": "long enough!" }),
+    ));
     let disabling = proposed(change(&site, "clerk-2", "enabled", false));
 
     let suspension = admin.call("/users/clerk-1/suspend").ok();
-    assert_eq!(suspension["cancelled_releases"], json!([renaming["id"], token["id"], password["id"]]));
+    assert_eq!(
+        suspension["cancelled_releases"],
+        json!([renaming["id"], token["id"], password["id"]])
+    );
     for release in [&renaming, &token, &password] {
         assert_has!(site.release(release), { "state": "cancelled" });
     }
@@ -137,12 +171,25 @@ fn the_second_of_two_admins_can_be_suspended_and_four_eyes_still_hold() {
     let site = under_four_eyes(json!(["actions"]));
     let admin = site.user("admin");
     // The leaver has seen this token's secret.
-    let token = site.user("second").post("/tokens", json!({ "user": "lead-1" })).is(202)["release"].clone();
+    let token = site
+        .user("second")
+        .post("/tokens", json!({ "user": "lead-1" }))
+        .is(202)["release"]
+        .clone();
 
-    admin.call("/users/admin/suspend").refused(409, "own-account");
-    admin.call("/users/nobody/suspend").refused(404, "not-found");
+    admin
+        .call("/users/admin/suspend")
+        .refused(409, "own-account");
+    admin
+        .call("/users/nobody/suspend")
+        .refused(404, "not-found");
     let suspension = admin.call("/users/second/suspend").ok();
-    assert!(suspension["warning"].as_str().unwrap().contains("dueline user enable"));
+    assert!(
+        suspension["warning"]
+            .as_str()
+            .unwrap()
+            .contains("dueline user enable")
+    );
     assert_has!(site.release(&token), { "state": "cancelled" });
 
     admin.put("/teams/night", json!({})).is(201);
@@ -150,7 +197,16 @@ fn the_second_of_two_admins_can_be_suspended_and_four_eyes_still_hold() {
     site.sign("admin", &waiting).refused(403, "not-eligible");
 
     let operator = Installation::without_database();
-    operator.run(&["user", "enable", "lead-2", "--admin", "--database", &site.database.location]).unwrap();
+    operator
+        .run(&[
+            "user",
+            "enable",
+            "lead-2",
+            "--admin",
+            "--database",
+            &site.database.location,
+        ])
+        .unwrap();
     site.sign("lead-2", &waiting).ok();
 }
 
@@ -160,15 +216,48 @@ fn a_user_is_suspended_in_the_pages_and_on_the_command_line() {
     let leavers = [site.user("clerk-1"), site.user("clerk-2")];
 
     let browser = Browser::sign_in(&site, "admin");
-    assert!(browser.get("/settings/users/clerk-1").text.contains("value=\"suspend\""));
-    assert!(!browser.get("/settings/users/admin").text.contains("value=\"suspend\""));
-    browser.submit("/settings/users/clerk-1", "do=suspend").is(303);
-    assert!(browser.get("/settings/users/clerk-1").text.contains("is suspended"));
+    assert!(
+        browser
+            .get("/settings/users/clerk-1")
+            .text
+            .contains("value=\"suspend\"")
+    );
+    assert!(
+        !browser
+            .get("/settings/users/admin")
+            .text
+            .contains("value=\"suspend\"")
+    );
+    browser
+        .submit("/settings/users/clerk-1", "do=suspend")
+        .is(303);
+    assert!(
+        browser
+            .get("/settings/users/clerk-1")
+            .text
+            .contains("is suspended")
+    );
 
-    let command = ["user", "suspend", "clerk-2", "--url", &site.url, "--token", &site.token("admin")];
-    assert!(Installation::without_database().run(&command).unwrap().contains("clerk-2 is suspended"));
+    let command = [
+        "user",
+        "suspend",
+        "clerk-2",
+        "--url",
+        &site.url,
+        "--token",
+        &site.token("admin"),
+    ];
+    assert!(
+        Installation::without_database()
+            .run(&command)
+            .unwrap()
+            .contains("clerk-2 is suspended")
+    );
 
-    assert_eq!(leavers.map(|leaver| leaver.get("/items").status), [401, 401]);
+    assert_eq!(
+        leavers.map(|leaver| leaver.get("/items").status),
+        [401, 401]
+    );
     // Without four eyes, one admin can undo it.
     change(&site, "clerk-1", "enabled", true).ok();
 }

@@ -16,11 +16,20 @@ fn failing_loops(site: &Site) -> Vec<String> {
     site.runtime.block_on(site.engine.step_life(None)).unwrap();
     let nodes = site.user("admin").get("/nodes").ok();
     let loops = nodes["data"][0]["loops"].as_object().unwrap();
-    let failing = Vec::from_iter(loops.keys().filter(|name| loops[*name]["failed"] == true).cloned());
+    let failing = Vec::from_iter(
+        loops
+            .keys()
+            .filter(|name| loops[*name]["failed"] == true)
+            .cloned(),
+    );
 
-    let scraper = Client::new(site.url.clone()).with("Authorization", &format!("Bearer {}", site.token("admin")));
+    let scraper = Client::new(site.url.clone())
+        .with("Authorization", &format!("Bearer {}", site.token("admin")));
     let metrics = scraper.get("/metrics").text;
-    let gauge = metrics.lines().find_map(|line| line.strip_prefix("dueline_loops_failing ")).unwrap();
+    let gauge = metrics
+        .lines()
+        .find_map(|line| line.strip_prefix("dueline_loops_failing "))
+        .unwrap();
     assert_eq!(gauge.parse(), Ok(failing.len() as f64));
     failing
 }
@@ -32,15 +41,22 @@ fn a_balancer_is_failing_until_a_run_succeeds() {
     assert_eq!(tick(), 1);
 
     site.item("t", json!({}));
-    site.database.run("ALTER TABLE organisations RENAME COLUMN sweep_after TO hidden");
+    site.database
+        .run("ALTER TABLE organisations RENAME COLUMN sweep_after TO hidden");
     for _ in 0..3 {
         assert_eq!(tick(), 0);
         assert_eq!(failing_loops(&site), ["manager"]);
         site.pass("1m");
     }
-    assert!(Browser::sign_in(&site, "admin").get("/nodes").text.contains("Failed"));
+    assert!(
+        Browser::sign_in(&site, "admin")
+            .get("/nodes")
+            .text
+            .contains("Failed")
+    );
 
-    site.database.run("ALTER TABLE organisations RENAME COLUMN hidden TO sweep_after");
+    site.database
+        .run("ALTER TABLE organisations RENAME COLUMN hidden TO sweep_after");
     assert_eq!(tick(), 1);
     assert_eq!(failing_loops(&site), [""; 0]);
 }

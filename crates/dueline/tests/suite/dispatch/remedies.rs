@@ -15,7 +15,9 @@ fn after_a_failure() -> Site {
 }
 
 fn remedy(site: &Site, execution: u8, verb: &str) {
-    site.user("gateway").call(&format!("/executions/{execution}/{verb}")).ok();
+    site.user("gateway")
+        .call(&format!("/executions/{execution}/{verb}"))
+        .ok();
     site.process();
 }
 
@@ -24,11 +26,26 @@ fn nothing_runs_ahead_of_the_failure_that_skipped_it() {
     let site = after_a_failure();
     let gateway = site.user("gateway");
 
-    let refused = gateway.call("/executions/2/retry").refused(409, "out-of-order");
-    assert!(refused["detail"].as_str().unwrap().contains("execution 1 (a)"), "{refused}");
-    gateway.post("/executions/3/put-off", json!({ "until": "2027-02-01T09:00:00Z" })).refused(409, "out-of-order");
+    let refused = gateway
+        .call("/executions/2/retry")
+        .refused(409, "out-of-order");
+    assert!(
+        refused["detail"]
+            .as_str()
+            .unwrap()
+            .contains("execution 1 (a)"),
+        "{refused}"
+    );
+    gateway
+        .post(
+            "/executions/3/put-off",
+            json!({ "until": "2027-02-01T09:00:00Z" }),
+        )
+        .refused(409, "out-of-order");
     remedy(&site, 2, "cancel");
-    gateway.call("/executions/2/retry").refused(409, "out-of-order");
+    gateway
+        .call("/executions/2/retry")
+        .refused(409, "out-of-order");
     remedy(&site, 2, "bypass");
     assert_eq!(states(&site), "failed: failed bypassed skipped");
 
@@ -43,7 +60,9 @@ fn a_group_stays_failed_while_it_has_skipped_executions() {
         let site = after_a_failure();
         remedy(&site, 1, "cancel");
         assert_eq!(states(&site), "failed: cancelled skipped skipped");
-        site.user("gateway").call("/executions/3/retry").refused(409, "out-of-order");
+        site.user("gateway")
+            .call("/executions/3/retry")
+            .refused(409, "out-of-order");
 
         remedy(&site, next, "retry");
         assert_eq!(site.read("seen"), seen);
@@ -57,12 +76,20 @@ fn a_manager_stays_while_a_group_has_work_left_for_it() {
     let admin = site.user("admin");
     for execution in 1..=3 {
         let refused = admin.delete("/managers/m").refused(409, "in-use");
-        assert!(refused["detail"].as_str().unwrap().contains("event group 1"), "{refused}");
+        assert!(
+            refused["detail"]
+                .as_str()
+                .unwrap()
+                .contains("event group 1"),
+            "{refused}"
+        );
         remedy(&site, execution, "cancel");
     }
 
     assert!(admin.delete("/managers/m").status < 300);
-    admin.call("/executions/1/retry").refused(409, "manager-removed");
+    admin
+        .call("/executions/1/retry")
+        .refused(409, "manager-removed");
 }
 
 #[test]
@@ -94,13 +121,17 @@ fn a_database_error_is_not_taken_for_a_refusal() {
     let site = after_a_failure();
     let lead = dueline_engine::Caller::with_token(&site.token("lead-1"));
     let ask = || {
-        let asked = site.engine.read(&lead, |cx| dueline_engine::dispatch::allows_remedies(cx, dueline_domain::Id(2)));
+        let asked = site.engine.read(&lead, |cx| {
+            dueline_engine::dispatch::allows_remedies(cx, dueline_domain::Id(2))
+        });
         site.runtime.block_on(asked)
     };
     assert!(!ask().unwrap());
 
-    site.database.run("ALTER TABLE items RENAME TO hidden_items");
+    site.database
+        .run("ALTER TABLE items RENAME TO hidden_items");
     let outcome = ask();
-    site.database.run("ALTER TABLE hidden_items RENAME TO items");
+    site.database
+        .run("ALTER TABLE hidden_items RENAME TO items");
     assert!(outcome.is_err());
 }

@@ -22,9 +22,13 @@ fn answering_steps(site: &Site) -> [Value; 2] {
 
     let path = site.database.folder.path().join("answer");
     let host = axum::Router::new().fallback(async move || std::fs::read(&path).unwrap());
-    let listener = site.runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let listener = site
+        .runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    site.runtime.spawn(axum::serve(listener, host).into_future());
+    site.runtime
+        .spawn(axum::serve(listener, host).into_future());
 
     [json!({ "command": ["print"] }), json!({ "http": url })]
 }
@@ -35,7 +39,10 @@ fn execution(site: &Site, id: usize) -> Value {
 
 #[track_caller]
 fn assert_names(error: &Value, limit: &str) {
-    assert!(error.as_str().is_some_and(|error| error.contains(limit)), "{error} doesn't name {limit}");
+    assert!(
+        error.as_str().is_some_and(|error| error.contains(limit)),
+        "{error} doesn't name {limit}"
+    );
 }
 
 #[test]
@@ -46,7 +53,10 @@ fn an_executions_result_is_whole_up_to_its_limit_and_a_failure_past_it() {
         (string_of(3 * MIB), "limit of 1 MiB"),
         // Text is stored as a JSON string, in which a quote takes two bytes.
         ("\"".repeat(MIB - 9), "limit of 1 MiB"),
-        (format!("{}{}", "[".repeat(65), "]".repeat(65)), "limit of 64"),
+        (
+            format!("{}{}", "[".repeat(65), "]".repeat(65)),
+            "limit of 64",
+        ),
     ];
     let mut id = 0;
     let mut run = |answer: &str| {
@@ -70,7 +80,9 @@ fn an_executions_result_is_whole_up_to_its_limit_and_a_failure_past_it() {
 fn a_batchs_answer_has_room_for_ten_thousand_results() {
     let site = site(json!({ "per": "batch" }));
     site.script("book", "cat answer");
-    let results: Vec<_> = (1..=10_000).map(|number| format!("{number:0>200}")).collect();
+    let results: Vec<_> = (1..=10_000)
+        .map(|number| format!("{number:0>200}"))
+        .collect();
     set_answer(&site, &json!(results).to_string());
 
     start(&site, &["a"; 10_000]);
@@ -84,8 +96,14 @@ fn a_batchs_answer_has_room_for_ten_thousand_results() {
 fn in_a_batchs_answer_each_result_has_its_own_limit() {
     for sort in 0..2 {
         let site = site(json!({ "per": "batch" }));
-        site.revise("/managers/m", json!({ "step": answering_steps(&site)[sort] }));
-        set_answer(&site, &format!("[{0}, {1}, {0}]", string_of(MIB), string_of(MIB + 1)));
+        site.revise(
+            "/managers/m",
+            json!({ "step": answering_steps(&site)[sort] }),
+        );
+        set_answer(
+            &site,
+            &format!("[{0}, {1}, {0}]", string_of(MIB), string_of(MIB + 1)),
+        );
         start(&site, &["a", "b", "c"]);
         assert_eq!(states(&site), "failed: finished failed finished");
         assert_names(&execution(&site, 2)["error"], "limit of 1 MiB");
@@ -103,11 +121,20 @@ fn a_processors_result_past_the_limit_fails_its_request() {
     set_answer(&site, &string_of(2 * MIB));
     for (number, step) in answering_steps(&site).iter().enumerate() {
         let queue = format!("/queues/q{number}");
-        admin.put(&queue, json!({ "processor": step, "max_attempts": 1 })).is(201);
-        let sent = admin.post(&format!("{queue}/requests"), json!({ "payload": 1 })).is(201);
+        admin
+            .put(&queue, json!({ "processor": step, "max_attempts": 1 }))
+            .is(201);
+        let sent = admin
+            .post(&format!("{queue}/requests"), json!({ "payload": 1 }))
+            .is(201);
         site.process();
 
-        let request = admin.get(&format!("{queue}/requests/{}", sent["id"].as_str().unwrap())).ok();
+        let request = admin
+            .get(&format!(
+                "{queue}/requests/{}",
+                sent["id"].as_str().unwrap()
+            ))
+            .ok();
         assert_eq!(request["state"], "dead");
         assert_names(&request["errors"][0]["error"], "limit of 1 MiB");
     }
@@ -115,18 +142,30 @@ fn a_processors_result_past_the_limit_fails_its_request() {
 
 #[test]
 fn a_workers_result_past_the_limit_fails_its_request() {
-    let installation = Installation::with_office(&format!("{OFFICE}\n[queues.q]\nmax_attempts = 1"));
+    let installation =
+        Installation::with_office(&format!("{OFFICE}\n[queues.q]\nmax_attempts = 1"));
     installation.write("answer", string_of(2 * MIB));
     let server = installation.serve();
     let gateway = installation.client(&server, "gateway");
-    let sent = gateway.post("/queues/q/requests", json!({ "payload": 1 })).is(201);
+    let sent = gateway
+        .post("/queues/q/requests", json!({ "payload": 1 }))
+        .is(201);
 
     let token = installation.token("gateway");
     let connection = ["--url", &server.url, "--token", &token];
-    let arguments = [&["queue", "work", "q", "--until-empty"][..], &connection, &["--", "/bin/cat", "answer"]];
+    let arguments = [
+        &["queue", "work", "q", "--until-empty"][..],
+        &connection,
+        &["--", "/bin/cat", "answer"],
+    ];
     installation.run(&arguments.concat()).unwrap();
 
-    let request = gateway.get(&format!("/queues/q/requests/{}", sent["id"].as_str().unwrap())).ok();
+    let request = gateway
+        .get(&format!(
+            "/queues/q/requests/{}",
+            sent["id"].as_str().unwrap()
+        ))
+        .ok();
     assert_eq!(request["state"], "dead");
     assert_names(&request["errors"][0]["error"], "limit of 1 MiB");
 }
@@ -138,7 +177,12 @@ fn a_jobs_output_is_a_log_that_keeps_its_end_and_says_what_was_dropped() {
     set_answer(&site, &format!("{}end", "x".repeat(3 * MIB)));
     for (number, step) in answering_steps(&site).iter().enumerate() {
         let job = format!("/jobs/j{number}");
-        admin.put(&job, json!({ "schedule": { "every": "manual" }, "step": step })).is(201);
+        admin
+            .put(
+                &job,
+                json!({ "schedule": { "every": "manual" }, "step": step }),
+            )
+            .is(201);
         let run = admin.call(&format!("{job}/run")).is(201);
         site.run_jobs();
 
@@ -154,13 +198,19 @@ fn a_jobs_output_is_a_log_that_keeps_its_end_and_says_what_was_dropped() {
 fn a_task_does_not_enqueue_a_payload_past_the_limit() {
     let site = Site::with_steps(|office| {
         office["queues"]["q"] = json!({});
-        office["managers"]["m"] = json!({ "per": "batch", "step": { "task": "enqueue", "args": { "queue": "q" } } });
+        office["managers"]["m"] =
+            json!({ "per": "batch", "step": { "task": "enqueue", "args": { "queue": "q" } } });
     });
     let mut large = batch(&["a", "b"]);
     for execution in large["executions"].as_array_mut().unwrap() {
         execution["payload"] = "x".repeat(MIB - 2).into();
     }
-    site.user("gateway").post("/event-groups", json!({ "batches": [large], "dispatch": true })).is(201);
+    site.user("gateway")
+        .post(
+            "/event-groups",
+            json!({ "batches": [large], "dispatch": true }),
+        )
+        .is(201);
     site.process();
 
     assert_names(&execution(&site, 1)["error"], "limit of 1 MiB");

@@ -10,7 +10,10 @@ use crate::{
 #[track_caller]
 fn assert_reaches(site: &Site, alert: &Value, user: &str) {
     let listed = column(&site.user(user).all("/worklist?limit=100"), "id");
-    assert!(listed.iter().any(|id| alert["id"] == **id), "{user} has {listed:?}, and not {alert}");
+    assert!(
+        listed.iter().any(|id| alert["id"] == **id),
+        "{user} has {listed:?}, and not {alert}"
+    );
     let cause = Browser::sign_in(site, user).get(alert["url"].as_str().unwrap());
     assert_eq!(cause.status, 200, "{user}: {alert}");
 }
@@ -39,7 +42,13 @@ fn each_entity_gets_its_own_alert_about_its_dead_requests() {
     event_in(&site, "hamburg");
     fail_all(&site, "hamburg-service", "refused");
     assert_eq!(open_alerts(&site).len(), 2);
-    assert_eq!(site.user("clerk-2").call("/queues/q/requeue").ok()["ids"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        site.user("clerk-2").call("/queues/q/requeue").ok()["ids"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     assert_has!(site.user("cairo-lead").get("/queues/q").ok()["counts"], { "dead": 1 });
 }
 
@@ -105,7 +114,8 @@ fn the_alert_of_a_job_in_each_entity_goes_to_someone_who_has_them_all() {
 fn in_an_office_with_only_admins_an_admin_gets_the_alert_and_can_finish_it() {
     let site = site_with(|office| {
         office["users"] = json!({ "gateway": office["users"]["gateway"] });
-        office["triggers"]["pager"] = json!({ "on": "item-created", "kind": "alert", "queue": "q" });
+        office["triggers"]["pager"] =
+            json!({ "on": "item-created", "kind": "alert", "queue": "q" });
     });
     fail_job(&site, "cairo", false);
     let alert = only_alert(&site);
@@ -114,7 +124,12 @@ fn in_an_office_with_only_admins_an_admin_gets_the_alert_and_can_finish_it() {
 
     let browser = Browser::sign_in(&site, "admin");
     assert!(browser.get("/work").text.contains("The job j failed"));
-    assert!(browser.get(&at(&alert, "")).text.contains(r#"value="claim""#));
+    assert!(
+        browser
+            .get(&at(&alert, ""))
+            .text
+            .contains(r#"value="claim""#)
+    );
     assert_has!(site.work("admin", &alert, json!({})), { "state": "done" });
 }
 
@@ -128,7 +143,11 @@ fn an_alert_whose_remedy_is_in_the_settings_goes_to_an_admin() {
     site.balance();
 
     let alerts = open_alerts(&site);
-    assert_eq!(alerts.len(), 3, "a rate, a calendar and a backlog: {alerts:?}");
+    assert_eq!(
+        alerts.len(),
+        3,
+        "a rate, a calendar and a backlog: {alerts:?}"
+    );
     for alert in &alerts {
         assert_reaches(&site, alert, "admin");
         site.user("clerk-1").call(&at(alert, "/claim")).is(403);
@@ -156,12 +175,17 @@ fn an_alert_is_passed_on_when_its_people_have_left() {
 fn a_failed_group_raises_its_alert_if_the_triggers_item_would_reach_nobody() {
     let site = site_with(|office| {
         office["teams"]["empty"] = json!({});
-        office["triggers"]["chase"] = json!({ "on": "group-failed", "item": { "title": "t", "team": "empty" } });
+        office["triggers"]["chase"] =
+            json!({ "on": "group-failed", "item": { "title": "t", "team": "empty" } });
     });
     site.script("post", "exit 1");
-    site.user("admin").put("/managers/m", json!({ "step": { "command": ["post"] } })).is(201);
+    site.user("admin")
+        .put("/managers/m", json!({ "step": { "command": ["post"] } }))
+        .is(201);
     let group = json!({ "batches": [{ "manager": "m", "executions": [{}] }], "dispatch": true });
-    site.user("cairo-service").post("/event-groups", group).is(201);
+    site.user("cairo-service")
+        .post("/event-groups", group)
+        .is(201);
     site.process();
     assert_reaches(&site, &only_alert(&site), "clerk-1");
 }
@@ -175,10 +199,10 @@ fn settings_under_which_an_alert_or_a_request_reaches_nobody_are_pointed_out() {
 
     office["entities"]["lima"] = json!({ "name": "Lima" });
     office["teams"]["night"] = json!({ "name": "Night shift" });
-    office["users"]["owl"] = json!({ "roles": ["clerk"], "entities": ["hamburg", "hub"], "team": "night" });
+    office["users"]["owl"] =
+        json!({ "roles": ["clerk"], "entities": ["hamburg", "hub"], "team": "night" });
     office["alerts"] = json!({ "team": "night" });
-    office["jobs"]["all"] =
-        json!({ "each_entity": true, "schedule": { "every": "day" }, "step": { "task": "nothing" } });
+    office["jobs"]["all"] = json!({ "each_entity": true, "schedule": { "every": "day" }, "step": { "task": "nothing" } });
     let warnings = [
         "The team Night shift has no enabled clerk in Cairo, so alerts there go to its other clerks.",
         "Alerts in Lima reach nobody, because it has no enabled clerk or admin.",
@@ -192,6 +216,9 @@ fn settings_under_which_an_alert_or_a_request_reaches_nobody_are_pointed_out() {
         assert!(page.contains(warning), "{warning}");
     }
     let scraper = crate::support::Client::new(site.url.clone());
-    let metrics = scraper.with("Authorization", &format!("Bearer {}", site.token("admin"))).get("/metrics").text;
+    let metrics = scraper
+        .with("Authorization", &format!("Bearer {}", site.token("admin")))
+        .get("/metrics")
+        .text;
     assert!(metrics.contains("dueline_alert_warnings 4"), "{metrics}");
 }

@@ -13,8 +13,10 @@ use crate::support::{SECRET, Site};
 fn site_with(change: impl FnOnce(&mut Value)) -> Site {
     Site::with_steps(|office| {
         for entity in ["hamburg", "cairo"] {
-            office["users"][format!("{entity}-service")] = json!({ "roles": ["service"], "entities": [entity] });
-            office["users"][format!("{entity}-lead")] = json!({ "roles": ["lead", "auditor"], "entities": [entity] });
+            office["users"][format!("{entity}-service")] =
+                json!({ "roles": ["service"], "entities": [entity] });
+            office["users"][format!("{entity}-lead")] =
+                json!({ "roles": ["lead", "auditor"], "entities": [entity] });
         }
         office["queues"]["q"] = json!({});
         office["triggers"]["t"] = json!({ "on": "item-created", "kind": "incoming", "queue": "q" });
@@ -24,25 +26,43 @@ fn site_with(change: impl FnOnce(&mut Value)) -> Site {
 
 /// Creates an item, whose event the trigger enqueues. Those of Cairo have the secret in their title.
 fn event_in(site: &Site, entity: &str) {
-    let title = if entity == "cairo" { SECRET } else { "Ordinary" };
-    site.user("gateway").in_entity(entity).post("/items", json!({ "kind": "incoming", "title": title })).is(201);
+    let title = if entity == "cairo" {
+        SECRET
+    } else {
+        "Ordinary"
+    };
+    site.user("gateway")
+        .in_entity(entity)
+        .post("/items", json!({ "kind": "incoming", "title": title }))
+        .is(201);
 }
 
 /// Checks out all that the user can, and returns the requests.
 fn check_out(site: &Site, user: &str) -> Value {
-    site.user(user).post("/queues/q/checkout", json!({ "max": 100 })).ok()["requests"].take()
+    site.user(user)
+        .post("/queues/q/checkout", json!({ "max": 100 }))
+        .ok()["requests"]
+        .take()
 }
 
 fn fail_all(site: &Site, user: &str, error: &str) {
     let leases = crate::support::column(&check_out(site, user), "lease");
     assert!(!leases.is_empty());
-    site.user(user).post("/queues/q/fail", json!({ "leases": leases, "error": error })).ok();
+    site.user(user)
+        .post(
+            "/queues/q/fail",
+            json!({ "leases": leases, "error": error }),
+        )
+        .ok();
 }
 
 fn open_alerts(site: &Site) -> Vec<Value> {
     let mut alerts = Vec::new();
     for entity in ["hamburg", "cairo", "hub"] {
-        let listed = site.user("gateway").in_entity(entity).all("/items?kind=alert");
+        let listed = site
+            .user("gateway")
+            .in_entity(entity)
+            .all("/items?kind=alert");
         alerts.extend_from_slice(listed.as_array().unwrap());
     }
     alerts

@@ -14,7 +14,11 @@ fn slots(site: &Site) -> Vec<String> {
     let mut slots = Vec::new();
     for run in runs(site).as_array().unwrap() {
         let time = &run["slot"].as_str().unwrap()[11..16];
-        slots.push(format!("{time} {} {}", run["state"].as_str().unwrap(), run["skipped"]));
+        slots.push(format!(
+            "{time} {} {}",
+            run["state"].as_str().unwrap(),
+            run["skipped"]
+        ));
     }
     slots.sort();
     slots
@@ -30,7 +34,9 @@ fn a_job_follows_the_clock_back_and_no_slot_runs_twice() {
         at(&site, &format!("2027-02-01T{hour}:00Z"));
     }
 
-    let each_once: Vec<_> = (10..=14).map(|hour| format!("{hour}:00 finished 0")).collect();
+    let each_once: Vec<_> = (10..=14)
+        .map(|hour| format!("{hour}:00 finished 0"))
+        .collect();
     assert_eq!(slots(&site), each_once);
 }
 
@@ -39,11 +45,22 @@ fn slots_that_passed_while_the_clock_was_ahead_count_as_downtime() {
     let site = hourly();
     at(&site, "2027-02-01T14:00Z");
     at(&site, "2027-02-01T11:30Z");
-    assert_eq!(slots(&site), ["10:00 skipped 1", "11:00 finished 0", "14:00 finished 0"]);
+    assert_eq!(
+        slots(&site),
+        ["10:00 skipped 1", "11:00 finished 0", "14:00 finished 0"]
+    );
 
     // The slot that ran early is no part of a later skip.
     at(&site, "2027-02-01T16:00Z");
-    assert_eq!(slots(&site)[2..], ["12:00 skipped 2", "14:00 finished 0", "15:00 skipped 1", "16:00 finished 0"]);
+    assert_eq!(
+        slots(&site)[2..],
+        [
+            "12:00 skipped 2",
+            "14:00 finished 0",
+            "15:00 skipped 1",
+            "16:00 finished 0"
+        ]
+    );
 }
 
 #[test]
@@ -86,10 +103,16 @@ fn a_mail_that_was_put_off_while_the_clock_was_ahead_is_tried_again() {
     let url = format!("smtp://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || listener.incoming().for_each(drop));
     let site = Site::configured(
-        |config, _| config.mail = Some(dueline_engine::MailServer::new(&url, "dueline@bank.example").unwrap()),
+        |config, _| {
+            config.mail =
+                Some(dueline_engine::MailServer::new(&url, "dueline@bank.example").unwrap())
+        },
         |office| office["alerts"] = json!({ "mail_to": ["desk@bank.example"] }),
     );
-    site.item("Raises an alert, as there is no rate", json!({ "amount": "5", "currency": "CHF" }));
+    site.item(
+        "Raises an alert, as there is no rate",
+        json!({ "amount": "5", "currency": "CHF" }),
+    );
     let is_attempted_at = |time: &str| {
         site.clock.set(time.parse().unwrap());
         site.runtime.block_on(site.engine.step_mail()).is_err()

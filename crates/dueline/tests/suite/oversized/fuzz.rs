@@ -15,10 +15,12 @@ use super::{
 };
 use crate::support::{Installation, OFFICE, Reply};
 
-const ITEMS: &str = "kind,title,amount,currency,due_at,data\nincoming,\"a, b\",1.50,EUR,2027-03-04 10:00,[1]\n";
+const ITEMS: &str =
+    "kind,title,amount,currency,due_at,data\nincoming,\"a, b\",1.50,EUR,2027-03-04 10:00,[1]\n";
 const USERS: &str = "key;name;roles;plannable_percent;enabled\nann;Zoë;clerk lead;80%;yes\n";
 const HOLIDAYS: &str = include_str!("../../../../../examples/files/holidays.ics");
-const CSV_LOG: &str = "case,activity,resource,start,end\n1,a,ann,2027-02-01 08:00,2027-02-01 09:00\n";
+const CSV_LOG: &str =
+    "case,activity,resource,start,end\n1,a,ann,2027-02-01 08:00,2027-02-01 09:00\n";
 const XES_LOG: &str = r#"<log><trace><string key="concept:name" value="1"/><event><string key="concept:name" value="a"/>
     <string key="org:resource" value="ann"/><date key="start" value="2027-02-01T08:00:00+01:00"/>
     <date key="end" value="2027-02-01T09:00:00+01:00"/></event></trace></log>"#;
@@ -36,12 +38,24 @@ const BODIES: [(&str, &str); 5] = [
         r#"{"items": [{"kind": "incoming", "title": "t", "amount": "1.5", "currency": "EUR", "data": [{}]}]}"#,
     ),
     ("/queues/q/requests", r#"{"payload": {"a": [1, "b"]}}"#),
-    ("/event-groups", r#"{"batches": [{"manager": "m", "executions": [{"payload": [1]}, {"seq": 2}]}]}"#),
+    (
+        "/event-groups",
+        r#"{"batches": [{"manager": "m", "executions": [{"payload": [1]}, {"seq": 2}]}]}"#,
+    ),
 ];
 const FORMS: [(&str, &str); 3] = [
-    ("/new", "kind=incoming&title=t&amount=1234.50&currency=EUR&description=a%0Ab"),
-    ("/settings/users/-new", "do=save&key=ann&name=Ann&roles=clerk&entities=hamburg&actions=enquiry,credit-open"),
-    ("/settings/balancing", "do=preview&rules%23entry=rules[0]&rules[0].priority=1&rules[0].kinds=incoming"),
+    (
+        "/new",
+        "kind=incoming&title=t&amount=1234.50&currency=EUR&description=a%0Ab",
+    ),
+    (
+        "/settings/users/-new",
+        "do=save&key=ann&name=Ann&roles=clerk&entities=hamburg&actions=enquiry,credit-open",
+    ),
+    (
+        "/settings/balancing",
+        "do=preview&rules%23entry=rules[0]&rules[0].priority=1&rules[0].kinds=incoming",
+    ),
 ];
 /// What has a meaning in one of the formats.
 const TOKENS: [&str; 20] = [
@@ -68,7 +82,9 @@ const TOKENS: [&str; 20] = [
 ];
 
 fn seeds() -> Range<u64> {
-    let Ok(given) = std::env::var("DUELINE_FUZZ_SEEDS") else { return 0..25 };
+    let Ok(given) = std::env::var("DUELINE_FUZZ_SEEDS") else {
+        return 0..25;
+    };
     let (first, end) = given.split_once("..").expect("a range such as 100..500");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -129,14 +145,18 @@ impl Mutator {
     /// Changes one part of a workbook, or sometimes the zip file itself.
     fn mutate_workbook(&mut self) -> Vec<u8> {
         let cells = r#"<c r="B2" t="str"><f>A1</f><v>t</v></c><c r="C2" s="0"><v>46419.5</v></c><c><v>1.5</v></c>"#;
-        let rows =
-            row(&["kind", "title", "due_at", "reference"]) + &format!(r#"<row r="2">{SHARED_CELL}{cells}</row>"#);
+        let rows = row(&["kind", "title", "due_at", "reference"])
+            + &format!(r#"<row r="2">{SHARED_CELL}{cells}</row>"#);
         let styles = r#"<styleSheet><numFmts><numFmt numFmtId="200" formatCode="dd/mm/yy"/></numFmts>
             <fonts><font><name val="a"/><color rgb="FF000000"/></font></fonts>
             <cellXfs><xf numFmtId="200" fontId="0"/></cellXfs></styleSheet>"#;
-        let mut book = Workbook::of(&rows).with_shared_text("incoming").with("xl/styles.xml", styles);
+        let mut book = Workbook::of(&rows)
+            .with_shared_text("incoming")
+            .with("xl/styles.xml", styles);
         let index = self.0.random_range(0..=book.0.len());
-        let Some((_, part)) = book.0.get_mut(index) else { return self.mutate(book.pack()) };
+        let Some((_, part)) = book.0.get_mut(index) else {
+            return self.mutate(book.pack());
+        };
         *part = self.mutate(&part);
         book.pack()
     }
@@ -152,7 +172,10 @@ fn assert_handled(reply: &Reply) {
 fn the_samples_are_accepted() {
     let server = CappedServer::start();
     let (browser, token) = server.browser();
-    let uploads = [("/imports/previews/items", ITEMS), ("/imports/previews/users", USERS)];
+    let uploads = [
+        ("/imports/previews/items", ITEMS),
+        ("/imports/previews/users", USERS),
+    ];
     let mut replies = Vec::new();
     for (path, sample) in BODIES.into_iter().chain(uploads) {
         replies.push((path, server.admin.upload(path, sample)));
@@ -161,7 +184,12 @@ fn the_samples_are_accepted() {
         replies.push((path, browser.upload(path, format!("csrf={token}&{sample}"))));
     }
     for (path, reply) in replies {
-        assert!(reply.status < 400, "{path}: {} {:.500}", reply.status, reply.text);
+        assert!(
+            reply.status < 400,
+            "{path}: {} {:.500}",
+            reply.status,
+            reply.text
+        );
     }
 }
 
@@ -171,10 +199,27 @@ fn no_upload_harms_the_server() {
     let (browser, token) = server.browser();
     for seed in seeds() {
         let mut mutator = Mutator::new(seed);
-        assert_handled(&server.admin.upload("/imports/previews/items", mutator.mutate_file(ITEMS)));
-        assert_handled(&server.admin.upload("/imports/previews/users", mutator.mutate_file(USERS)));
-        assert_handled(&server.admin.upload("/imports/previews/items", mutator.mutate_workbook()));
-        assert_handled(&upload_in_page(&browser, &token, "holidays", &mutator.mutate_file(HOLIDAYS)));
+        assert_handled(
+            &server
+                .admin
+                .upload("/imports/previews/items", mutator.mutate_file(ITEMS)),
+        );
+        assert_handled(
+            &server
+                .admin
+                .upload("/imports/previews/users", mutator.mutate_file(USERS)),
+        );
+        assert_handled(
+            &server
+                .admin
+                .upload("/imports/previews/items", mutator.mutate_workbook()),
+        );
+        assert_handled(&upload_in_page(
+            &browser,
+            &token,
+            "holidays",
+            &mutator.mutate_file(HOLIDAYS),
+        ));
         server.assert_unharmed();
     }
 }
@@ -199,7 +244,9 @@ fn no_form_harms_the_server() {
     for seed in seeds() {
         let mut mutator = Mutator::new(seed);
         for (path, sample) in FORMS {
-            assert_handled(&browser.upload(path, [start.as_bytes(), &mutator.mutate(sample)].concat()));
+            assert_handled(
+                &browser.upload(path, [start.as_bytes(), &mutator.mutate(sample)].concat()),
+            );
         }
         server.assert_unharmed();
     }
@@ -217,7 +264,10 @@ fn no_file_crashes_a_command() {
         ];
         for (command, input) in runs {
             if let Err(errors) = run_on(&installation, &[command, "input"], &input) {
-                assert!(!errors.trim().is_empty(), "{command} failed without saying why");
+                assert!(
+                    !errors.trim().is_empty(),
+                    "{command} failed without saying why"
+                );
             }
         }
     }

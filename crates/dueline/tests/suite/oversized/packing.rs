@@ -29,10 +29,22 @@ impl Workbook {
             )
         };
         Self(Vec::new())
-            .with("_rels/.rels", &relationship("officeDocument", "xl/workbook.xml"))
-            .with("xl/_rels/workbook.xml.rels", &relationship("worksheet", "worksheets/sheet1.xml"))
-            .with("xl/workbook.xml", r#"<workbook><sheets><sheet name="One" r:id="r"/></sheets></workbook>"#)
-            .with("xl/worksheets/sheet1.xml", &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"))
+            .with(
+                "_rels/.rels",
+                &relationship("officeDocument", "xl/workbook.xml"),
+            )
+            .with(
+                "xl/_rels/workbook.xml.rels",
+                &relationship("worksheet", "worksheets/sheet1.xml"),
+            )
+            .with(
+                "xl/workbook.xml",
+                r#"<workbook><sheets><sheet name="One" r:id="r"/></sheets></workbook>"#,
+            )
+            .with(
+                "xl/worksheets/sheet1.xml",
+                &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
+            )
     }
 
     /// Adds a part, or replaces it.
@@ -43,13 +55,21 @@ impl Workbook {
     }
 
     pub fn with_shared_text(self, text: &str) -> Self {
-        self.with("xl/sharedStrings.xml", &format!("<sst><si><t>{text}</t></si></sst>"))
+        self.with(
+            "xl/sharedStrings.xml",
+            &format!("<sst><si><t>{text}</t></si></sst>"),
+        )
     }
 
     pub fn pack(&self) -> Vec<u8> {
         let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
         for (name, content) in &self.0 {
-            archive.start_file(name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+            archive
+                .start_file(
+                    name,
+                    SimpleFileOptions::default().compression_level(Some(1)),
+                )
+                .unwrap();
             archive.write_all(content).unwrap();
         }
         archive.finish().unwrap().into_inner()
@@ -58,6 +78,9 @@ impl Workbook {
 
 /// A workbook's row of these texts.
 pub fn row(cells: &[&str]) -> String {
-    let cells: String = cells.iter().map(|text| format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#)).collect();
+    let cells: String = cells
+        .iter()
+        .map(|text| format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#))
+        .collect();
     format!("<row>{cells}</row>")
 }

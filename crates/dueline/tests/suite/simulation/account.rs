@@ -34,7 +34,10 @@ impl Account {
         let changes_action = work.action != item["action"];
         let changes_money = work.money != (item["amount"].clone(), item["currency"].clone());
         if item["kind"] == "release" {
-            assert!(!changes_action && !changes_money, "{editor} could change what is being signed: {item}");
+            assert!(
+                !changes_action && !changes_money,
+                "{editor} could change what is being signed: {item}"
+            );
             return;
         }
 
@@ -51,7 +54,11 @@ impl Account {
             self.count("new action");
         }
         if changes_money && lowers {
-            self.count(if editor == "gateway" { "lowered by the host" } else { "lowered by a person" });
+            self.count(if editor == "gateway" {
+                "lowered by the host"
+            } else {
+                "lowered by a person"
+            });
         }
     }
 
@@ -65,7 +72,10 @@ impl Account {
         let lowers = euros(item) < work.highest();
         if is_signature && verb != "unclaim" {
             assert!(work.is_open_to(person), "{person} could {verb} {item}");
-            assert!(work.highest() <= limit, "{person} could {verb} beyond their limit: {item}");
+            assert!(
+                work.highest() <= limit,
+                "{person} could {verb} beyond their limit: {item}"
+            );
         }
         match verb {
             "pause" if !is_signature => {
@@ -80,7 +90,10 @@ impl Account {
         let release = &item["release"];
         if !release.is_null() {
             assert_eq!(column(&release["signatures"], "by"), work.signers);
-            assert_eq!(release["state"] == "released", work.signers.len() == levels_of(release).len());
+            assert_eq!(
+                release["state"] == "released",
+                work.signers.len() == levels_of(release).len()
+            );
         } else if verb == "complete" {
             work.check_levels(&[], item);
         }
@@ -94,7 +107,10 @@ impl Account {
         let holder = self.holders.remove(&id);
         let takes = matches!(verb, "claim" | "next" | "sign" | "return") && holder.is_none();
         let breaks = verb == "unclaim" && person.starts_with("lead");
-        assert!(takes || breaks || holder.as_deref() == Some(person), "{person} could {verb} what {holder:?} held");
+        assert!(
+            takes || breaks || holder.as_deref() == Some(person),
+            "{person} could {verb} what {holder:?} held"
+        );
         if matches!(verb, "claim" | "next") {
             self.holders.insert(id, person.to_owned());
         }
@@ -102,13 +118,22 @@ impl Account {
 
     pub fn check_items(&self, items: &[Value]) {
         let held = items.iter().filter(|item| !item["holder"].is_null());
-        let holders: BTreeMap<_, _> = held.map(|item| (text(&item["id"]), text(&item["holder"]))).collect();
+        let holders: BTreeMap<_, _> = held
+            .map(|item| (text(&item["id"]), text(&item["holder"])))
+            .collect();
         assert_eq!(holders, self.holders);
 
         let references: BTreeSet<_> = items.iter().map(|item| text(&item["reference"])).collect();
-        assert_eq!(references.len(), items.len(), "a piece of work has two unfinished items");
+        assert_eq!(
+            references.len(),
+            items.len(),
+            "a piece of work has two unfinished items"
+        );
 
-        for item in items.iter().filter(|item| item["kind"] == "release" && !item["assignee"].is_null()) {
+        for item in items
+            .iter()
+            .filter(|item| item["kind"] == "release" && !item["assignee"].is_null())
+        {
             let work = &self.works[&text(&item["reference"])];
             assert!(work.is_open_to(&text(&item["assignee"])), "{item}");
         }
@@ -116,7 +141,10 @@ impl Account {
 
     /// Checks that every release that is being signed, or was released, has the signatures that its work takes.
     pub fn check_releases(&self, releases: &[Value]) {
-        for release in releases.iter().filter(|release| release["state"] != "returned") {
+        for release in releases
+            .iter()
+            .filter(|release| release["state"] != "returned")
+        {
             self.works[&text(&release["title"])].check_levels(&levels_of(release), release);
         }
     }
@@ -136,7 +164,12 @@ impl Account {
 }
 
 fn levels_of(release: &Value) -> Vec<String> {
-    release["levels"].as_array().unwrap().iter().map(text).collect()
+    release["levels"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(text)
+        .collect()
 }
 
 fn text(value: &Value) -> String {

@@ -43,7 +43,10 @@ impl Work {
     pub fn update(&mut self, item: &Value) {
         self.money = (item["amount"].clone(), item["currency"].clone());
         self.amounts.retain(|past| past.euros > euros(item));
-        self.amounts.push(PastAmount { euros: euros(item), waived_by: None });
+        self.amounts.push(PastAmount {
+            euros: euros(item),
+            waived_by: None,
+        });
         self.action = item["action"].clone();
         self.actions.push(item["action"].clone());
     }
@@ -80,17 +83,29 @@ impl Work {
     }
 
     pub fn is_open_to(&self, signer: &str) -> bool {
-        let has_waived = self.amounts.iter().any(|past| past.waived_by.as_deref() == Some(signer));
-        !has_waived && !self.makers.contains(signer) && !self.signers.iter().any(|earlier| earlier == signer)
+        let has_waived = self
+            .amounts
+            .iter()
+            .any(|past| past.waived_by.as_deref() == Some(signer));
+        !has_waived
+            && !self.makers.contains(signer)
+            && !self.signers.iter().any(|earlier| earlier == signer)
     }
 
     /// Asserts that these levels meet the band of every action that the work has had, and the returned round.
     pub fn check_levels(&self, levels: &[String], shown: &Value) {
         let returned: Vec<&str> = self.returned_levels.iter().map(String::as_str).collect();
-        assert!(meets(levels, &returned), "the returned round had {returned:?}: {shown}");
+        assert!(
+            meets(levels, &returned),
+            "the returned round had {returned:?}: {shown}"
+        );
         for action in &self.actions {
             let band = band(action, self.highest());
-            assert!(meets(levels, band), "{action} over {} takes {band:?}: {shown}", self.highest());
+            assert!(
+                meets(levels, band),
+                "{action} over {} takes {band:?}: {shown}",
+                self.highest()
+            );
         }
     }
 }
@@ -111,7 +126,10 @@ fn band(action: &Value, euros: f64) -> &'static [&'static str] {
 /// Whether each needed level has a signature of its own that is at least as high. `A` is the highest.
 fn meets(levels: &[String], needed: &[&str]) -> bool {
     needed.iter().all(|&level| {
-        let given = levels.iter().filter(|given| given.as_str() <= level).count();
+        let given = levels
+            .iter()
+            .filter(|given| given.as_str() <= level)
+            .count();
         given >= needed.iter().filter(|&&other| other <= level).count()
     })
 }

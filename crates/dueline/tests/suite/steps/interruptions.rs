@@ -5,22 +5,47 @@ use std::{process::Command, time::Duration};
 use serde_json::json;
 
 use super::{ended, lines, start};
-use crate::support::{Client, Installation, OFFICE, Server, TestDatabase, assert_has, eventually, is_alive};
+use crate::support::{
+    Client, Installation, OFFICE, Server, TestDatabase, assert_has, eventually, is_alive,
+};
 
 /// Notes its process in a file named after its argument, and prints until the file `done` exists.
 const WAIT: &str = r#"echo $$ >> "$1"; until [ -e done ]; do echo waiting; sleep 0.1; done"#;
 
 fn signal(server: &Server, name: &str) {
-    assert!(Command::new("kill").args([name, &server.process.id().to_string()]).status().unwrap().success());
+    assert!(
+        Command::new("kill")
+            .args([name, &server.process.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 /// Starts `WAIT` as a job, a request and an execution, and returns the path of the job's run.
 fn start_each_sort(installation: &Installation, admin: &Client) -> String {
     installation.script("wait", WAIT);
-    admin.put("/queues/q", json!({ "processor": { "command": ["wait", "request"] } })).is(201);
-    admin.post("/queues/q/requests", json!({ "payload": 1 })).is(201);
-    admin.put("/managers/m", json!({ "step": { "command": ["wait", "execution"] } })).is(201);
-    admin.post("/event-groups", json!({ "batches": [crate::dispatch::batch(&["a"])], "dispatch": true })).is(201);
+    admin
+        .put(
+            "/queues/q",
+            json!({ "processor": { "command": ["wait", "request"] } }),
+        )
+        .is(201);
+    admin
+        .post("/queues/q/requests", json!({ "payload": 1 }))
+        .is(201);
+    admin
+        .put(
+            "/managers/m",
+            json!({ "step": { "command": ["wait", "execution"] } }),
+        )
+        .is(201);
+    admin
+        .post(
+            "/event-groups",
+            json!({ "batches": [crate::dispatch::batch(&["a"])], "dispatch": true }),
+        )
+        .is(201);
     let run = start(admin, json!({ "step": { "command": ["wait", "job"] } }));
 
     for sort in ["job", "request", "execution"] {
@@ -45,18 +70,28 @@ fn refuse_writes(database: &TestDatabase, write: &str, condition: &str) {
         database.run("CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''refused''; END'");
         database.run(&format!("{trigger} EXECUTE FUNCTION refuse()"));
     } else {
-        database.run(&format!("{trigger} BEGIN SELECT RAISE(ABORT, 'refused'); END"));
+        database.run(&format!(
+            "{trigger} BEGIN SELECT RAISE(ABORT, 'refused'); END"
+        ));
     }
 }
 
 fn accept_writes(database: &TestDatabase) {
-    database.run(if database.is_shared() { "DROP FUNCTION refuse CASCADE" } else { "DROP TRIGGER refuse" });
+    database.run(if database.is_shared() {
+        "DROP FUNCTION refuse CASCADE"
+    } else {
+        "DROP TRIGGER refuse"
+    });
 }
 
 /// Starts a server that logs to the file `log`.
 fn serve_with_log(installation: &Installation) -> Server {
     let log = std::fs::File::create(installation.database.folder.path().join("log")).unwrap();
-    Server::start(installation.command(&["serve", "--listen", "127.0.0.1:0", "--commands", "."]).stderr(log))
+    Server::start(
+        installation
+            .command(&["serve", "--listen", "127.0.0.1:0", "--commands", "."])
+            .stderr(log),
+    )
 }
 
 fn wait_for_a_refused_write(installation: &Installation) {
@@ -64,7 +99,13 @@ fn wait_for_a_refused_write(installation: &Installation) {
 }
 
 fn is_suspended(process: &str) -> bool {
-    Command::new("ps").args(["-o", "stat=", "-p", process]).output().unwrap().stdout.trim_ascii().starts_with(b"T")
+    Command::new("ps")
+        .args(["-o", "stat=", "-p", process])
+        .output()
+        .unwrap()
+        .stdout
+        .trim_ascii()
+        .starts_with(b"T")
 }
 
 #[test]
@@ -78,7 +119,11 @@ fn a_lone_server_that_is_paused_begins_no_step_again() {
     signal(&server, "-STOP");
     std::thread::sleep(Duration::from_secs(8));
     signal(&server, "-CONT");
-    let printed = || admin.get(&format!("{run}/output")).ok()["next"].as_u64().unwrap();
+    let printed = || {
+        admin.get(&format!("{run}/output")).ok()["next"]
+            .as_u64()
+            .unwrap()
+    };
     let before = printed();
     eventually(|| (printed() > before + 800).then_some(()));
 
@@ -112,17 +157,29 @@ fn on_postgresql_a_node_stops_the_steps_that_another_has_taken_over() {
     let second = installation.serve();
 
     signal(&first, "-STOP");
-    let superseded = ["job", "request", "execution"].map(|sort| lines(&installation, sort, 2).remove(0));
+    let superseded =
+        ["job", "request", "execution"].map(|sort| lines(&installation, sort, 2).remove(0));
     signal(&first, "-CONT");
-    eventually(|| superseded.iter().all(|process| !is_alive(process)).then_some(()));
+    eventually(|| {
+        superseded
+            .iter()
+            .all(|process| !is_alive(process))
+            .then_some(())
+    });
 
-    assert_eq!(finish_each_sort(&installation, &installation.client(&second, "admin"), &run), [2, 2, 2]);
+    assert_eq!(
+        finish_each_sort(&installation, &installation.client(&second, "admin"), &run),
+        [2, 2, 2]
+    );
 }
 
 #[test]
 fn output_whose_write_failed_is_stored_by_the_next() {
     let installation = Installation::with_office(OFFICE);
-    installation.script("talk", "echo first; until [ -e done ]; do sleep 0.1; done; echo second");
+    installation.script(
+        "talk",
+        "echo first; until [ -e done ]; do sleep 0.1; done; echo second",
+    );
     let server = serve_with_log(&installation);
     let admin = installation.client(&server, "admin");
     refuse_writes(&installation.database, "INSERT ON job_output", "true");
@@ -142,9 +199,16 @@ fn a_failed_write_between_two_entities_repeats_neither() {
     installation.script("close", r#"echo "$DUELINE_ENTITY" >> seen"#);
     let server = serve_with_log(&installation);
     let admin = installation.client(&server, "admin");
-    refuse_writes(&installation.database, "UPDATE ON job_runs", "NEW.entity = 'hamburg'");
+    refuse_writes(
+        &installation.database,
+        "UPDATE ON job_runs",
+        "NEW.entity = 'hamburg'",
+    );
 
-    let run = start(&admin, json!({ "step": { "command": ["close"] }, "each_entity": true }));
+    let run = start(
+        &admin,
+        json!({ "step": { "command": ["close"] }, "each_entity": true }),
+    );
     wait_for_a_refused_write(&installation);
     accept_writes(&installation.database);
 

@@ -21,9 +21,17 @@ pub struct Reply {
 
 impl Client {
     pub fn new(base: String) -> Self {
-        let agent =
-            Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build().new_agent();
-        Self { agent, base, headers: Vec::new() }
+        let agent = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(None)
+            .build()
+            .new_agent();
+        Self {
+            agent,
+            base,
+            headers: Vec::new(),
+        }
     }
 
     pub fn api(url: &str, token: &str) -> Self {
@@ -40,9 +48,18 @@ impl Client {
         self.with("Dueline-Entity", entity)
     }
 
-    pub fn try_send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Result<Reply, ureq::Error> {
-        let request = Request::builder().method(method).uri(format!("{}{path}", self.base));
-        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+    pub fn try_send(
+        &self,
+        method: &str,
+        path: &str,
+        body: impl AsRef<[u8]>,
+    ) -> Result<Reply, ureq::Error> {
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.base));
+        let request = self.headers.iter().fold(request, |request, (name, value)| {
+            request.header(name, value)
+        });
         let (parts, mut body) = self.agent.run(request.body(body.as_ref())?)?.into_parts();
         Ok(Reply {
             status: parts.status.as_u16(),
@@ -123,17 +140,29 @@ impl Reply {
     #[track_caller]
     pub fn invalid(&self, fields: &[&str]) -> Value {
         let problem = self.refused(422, "invalid");
-        assert_eq!(super::column(&problem["errors"], "field"), fields, "{problem}");
+        assert_eq!(
+            super::column(&problem["errors"], "field"),
+            fields,
+            "{problem}"
+        );
         problem
     }
 
     /// Returns the text of a page without its tags, with one plain space between words.
     pub fn words(&self) -> String {
-        let between_tags = self.text.split('<').filter_map(|part| Some(part.split_once('>')?.1));
-        between_tags.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+        let between_tags = self
+            .text
+            .split('<')
+            .filter_map(|part| Some(part.split_once('>')?.1));
+        between_tags
+            .flat_map(str::split_whitespace)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }

@@ -18,7 +18,13 @@ pub const OFFICE: &str = include_str!("../../../../../testdata/office.toml");
 /// One field of each row of a list or a page.
 pub fn column(rows: &Value, field: &str) -> Vec<String> {
     let rows = rows.as_array().or(rows["data"].as_array()).expect("a list");
-    rows.iter().map(|row| row[field].as_str().map_or_else(|| row[field].to_string(), str::to_owned)).collect()
+    rows.iter()
+        .map(|row| {
+            row[field]
+                .as_str()
+                .map_or_else(|| row[field].to_string(), str::to_owned)
+        })
+        .collect()
 }
 
 /// The path of an item, or of something that can be done to it.
@@ -34,7 +40,10 @@ pub fn at_once<I: Sync, T: Send>(inputs: &[I], call: impl Fn(&I) -> T + Sync) ->
         call(input)
     };
     std::thread::scope(|scope| {
-        let calls: Vec<_> = inputs.iter().map(|input| scope.spawn(move || wait_and_call(input))).collect();
+        let calls: Vec<_> = inputs
+            .iter()
+            .map(|input| scope.spawn(move || wait_and_call(input)))
+            .collect();
         calls.into_iter().map(|call| call.join().unwrap()).collect()
     })
 }

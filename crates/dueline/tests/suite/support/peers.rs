@@ -42,8 +42,15 @@ pub fn script(folder: &Path, name: &str, body: &str) {
 }
 
 pub fn is_alive(process: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", process]).output().unwrap().stdout;
-    state.trim_ascii().first().is_some_and(|state| *state != b'Z')
+    let state = Command::new("ps")
+        .args(["-o", "stat=", "-p", process])
+        .output()
+        .unwrap()
+        .stdout;
+    state
+        .trim_ascii()
+        .first()
+        .is_some_and(|state| *state != b'Z')
 }
 
 /// Answers each post with the status that its path names, and with its own body.
@@ -54,12 +61,20 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn on(runtime: &tokio::runtime::Runtime) -> Self {
-        let (listener, (sender, posts)) =
-            (runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap(), mpsc::channel());
+        let (listener, (sender, posts)) = (
+            runtime
+                .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+                .unwrap(),
+            mpsc::channel(),
+        );
         let url = format!("http://{}", listener.local_addr().unwrap());
         let answer = async move |uri: Uri, headers: HeaderMap, body: String| {
             sender.send((headers, body.clone())).unwrap();
-            (uri.path()[1..].parse::<StatusCode>().unwrap(), [(header::LOCATION, "/200")], body)
+            (
+                uri.path()[1..].parse::<StatusCode>().unwrap(),
+                [(header::LOCATION, "/200")],
+                body,
+            )
         };
         runtime.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
         Self { url, posts }
@@ -72,7 +87,14 @@ pub struct MailServer(Process);
 impl MailServer {
     pub fn on(port: u16) -> Self {
         let server = Command::new("python3")
-            .args(["-u", "-m", "aiosmtpd", "--nosetuid", "--listen", &format!("127.0.0.1:{port}")])
+            .args([
+                "-u",
+                "-m",
+                "aiosmtpd",
+                "--nosetuid",
+                "--listen",
+                &format!("127.0.0.1:{port}"),
+            ])
             .stdout(Stdio::piped())
             .spawn();
         let server = Self(Process(server.unwrap()));
@@ -81,8 +103,13 @@ impl MailServer {
     }
 
     pub fn next_mail(&mut self) -> String {
-        let lines = BufReader::with_capacity(1, self.0.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        lines.take_while(|line| !line.contains("END MESSAGE")).collect::<Vec<_>>().join("\n")
+        let lines = BufReader::with_capacity(1, self.0.0.stdout.as_mut().unwrap())
+            .lines()
+            .map(Result::unwrap);
+        lines
+            .take_while(|line| !line.contains("END MESSAGE"))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 

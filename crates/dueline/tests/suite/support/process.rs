@@ -18,12 +18,16 @@ pub struct Server {
 
 impl Installation {
     pub fn new() -> Self {
-        Self { database: TestDatabase::new() }
+        Self {
+            database: TestDatabase::new(),
+        }
     }
 
     /// For commands that need none.
     pub fn without_database() -> Self {
-        Self { database: TestDatabase::sqlite() }
+        Self {
+            database: TestDatabase::sqlite(),
+        }
     }
 
     pub fn with_office(office: &str) -> Self {
@@ -47,7 +51,10 @@ impl Installation {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_dueline"));
-        command.args(arguments).current_dir(self.database.folder.path()).env_clear();
+        command
+            .args(arguments)
+            .current_dir(self.database.folder.path())
+            .env_clear();
         command.env("DUELINE_DATABASE", &self.database.location);
         command
     }
@@ -56,11 +63,26 @@ impl Installation {
     pub fn run(&self, arguments: &[&str]) -> Result<String, String> {
         let output = self.command(arguments).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap().trim_end().to_owned();
-        if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+        if output.status.success() {
+            Ok(text(output.stdout))
+        } else {
+            Err(text(output.stderr))
+        }
     }
 
-    pub fn run_as(&self, server: &Server, user: &str, arguments: &[&str]) -> Result<String, String> {
-        self.run(&[arguments, &["--url", &server.url, "--token", &self.token(user)]].concat())
+    pub fn run_as(
+        &self,
+        server: &Server,
+        user: &str,
+        arguments: &[&str],
+    ) -> Result<String, String> {
+        self.run(
+            &[
+                arguments,
+                &["--url", &server.url, "--token", &self.token(user)],
+            ]
+            .concat(),
+        )
     }
 
     pub fn token(&self, user: &str) -> String {
@@ -83,8 +105,15 @@ impl Installation {
 impl Server {
     pub fn start(command: &mut Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
-        Self { url: line.rsplit(' ').next().unwrap().to_owned(), process }
+        let line = BufReader::new(process.stdout.take().unwrap())
+            .lines()
+            .next()
+            .expect("the server starts")
+            .unwrap();
+        Self {
+            url: line.rsplit(' ').next().unwrap().to_owned(),
+            process,
+        }
     }
 
     pub fn kill(&mut self) {
@@ -95,8 +124,18 @@ impl Server {
     /// The most memory that it has had, in megabytes.
     #[cfg(target_os = "linux")]
     pub fn peak_memory(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
-        status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1_000
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        status
+            .split("VmHWM:")
+            .nth(1)
+            .unwrap()
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            / 1_000
     }
 }
 

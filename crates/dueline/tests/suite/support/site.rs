@@ -31,27 +31,53 @@ impl Site {
     }
 
     /// The same, after a change to what the operator says, who is given a folder.
-    pub fn configured(configure: impl FnOnce(&mut Config, &std::path::Path), change: impl FnOnce(&mut Value)) -> Self {
-        let (site, mut office) = (Self::on(TestDatabase::new(), configure), toml::from_str(OFFICE).unwrap());
+    pub fn configured(
+        configure: impl FnOnce(&mut Config, &std::path::Path),
+        change: impl FnOnce(&mut Value),
+    ) -> Self {
+        let (site, mut office) = (
+            Self::on(TestDatabase::new(), configure),
+            toml::from_str(OFFICE).unwrap(),
+        );
         change(&mut office);
         site.found(office, "admin");
         site
     }
 
     /// With whatever the database holds.
-    pub fn on(database: TestDatabase, configure: impl FnOnce(&mut Config, &std::path::Path)) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+    pub fn on(
+        database: TestDatabase,
+        configure: impl FnOnce(&mut Config, &std::path::Path),
+    ) -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .unwrap();
         let clock = Clock::stopped_at("2027-02-01T09:00:00Z".parse().unwrap());
         let mut config = Config::default();
         configure(&mut config, database.folder.path());
-        let engine = runtime.block_on(Engine::open(&database.location, clock.clone(), config)).unwrap();
+        let engine = runtime
+            .block_on(Engine::open(&database.location, clock.clone(), config))
+            .unwrap();
         let url = serve(&runtime, &engine);
-        Self { url, clock, tokens: Mutex::default(), runtime, engine, database }
+        Self {
+            url,
+            clock,
+            tokens: Mutex::default(),
+            runtime,
+            engine,
+            database,
+        }
     }
 
     pub fn found(&self, office: Value, admin: &str) {
-        let mut entities: Vec<Key> =
-            office["entities"].as_object().unwrap().keys().map(|key| key.parse().unwrap()).collect();
+        let mut entities: Vec<Key> = office["entities"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .map(|key| key.parse().unwrap())
+            .collect();
         entities.sort_by_key(|key| key.as_str() != "hamburg");
         let founding = Founding::from_document(office, admin.parse().unwrap(), &entities).unwrap();
         self.runtime.block_on(self.engine.init(&founding)).unwrap();
@@ -67,18 +93,35 @@ impl Site {
     }
 
     pub fn second_engine(&self) -> Engine {
-        let config = Config { node: "second".to_owned(), ..Config::default() };
-        self.runtime.block_on(Engine::open(&self.database.location, self.clock.clone(), config)).unwrap()
+        let config = Config {
+            node: "second".to_owned(),
+            ..Config::default()
+        };
+        self.runtime
+            .block_on(Engine::open(
+                &self.database.location,
+                self.clock.clone(),
+                config,
+            ))
+            .unwrap()
     }
 
     pub fn token(&self, user: &str) -> String {
         let issue = || {
             self.runtime
-                .block_on(self.engine.create_token_as_operator(NewToken::of(user.parse().unwrap())))
+                .block_on(
+                    self.engine
+                        .create_token_as_operator(NewToken::of(user.parse().unwrap())),
+                )
                 .unwrap()
                 .token
         };
-        self.tokens.lock().unwrap().entry(user.to_owned()).or_insert_with(issue).clone()
+        self.tokens
+            .lock()
+            .unwrap()
+            .entry(user.to_owned())
+            .or_insert_with(issue)
+            .clone()
     }
 
     pub fn user(&self, user: &str) -> Client {
@@ -89,7 +132,11 @@ impl Site {
     #[track_caller]
     pub fn item(&self, title: &str, mut fields: Value) -> Value {
         fields["title"] = title.into();
-        fields.as_object_mut().unwrap().entry("kind").or_insert("incoming".into());
+        fields
+            .as_object_mut()
+            .unwrap()
+            .entry("kind")
+            .or_insert("incoming".into());
         self.user("gateway").post("/items", fields).is(201)
     }
 
@@ -100,14 +147,22 @@ impl Site {
             (item["kind"], item["title"]) = ("incoming".into(), number.to_string().into());
             item
         };
-        self.user("gateway").post("/items/bulk", json!({ "items": (0..count).map(item).collect::<Vec<_>>() })).is(201);
+        self.user("gateway")
+            .post(
+                "/items/bulk",
+                json!({ "items": (0..count).map(item).collect::<Vec<_>>() }),
+            )
+            .is(201);
     }
 
     /// Has someone complete a credit in Hamburg, and answers its release.
     #[track_caller]
     pub fn credit_by(&self, maker: &str, amount: &str, completion: Value) -> Value {
         let (amount, currency) = amount.split_once(' ').unwrap();
-        let work = self.item("Credit", json!({ "action": "credit-open", "amount": amount, "currency": currency }));
+        let work = self.item(
+            "Credit",
+            json!({ "action": "credit-open", "amount": amount, "currency": currency }),
+        );
         self.work(maker, &work, completion)["release"].clone()
     }
 
@@ -115,7 +170,9 @@ impl Site {
     #[track_caller]
     pub fn work(&self, clerk: &str, item: &Value, completion: Value) -> Value {
         self.user(clerk).call(&super::at(item, "/claim")).ok();
-        self.user(clerk).post(&super::at(item, "/complete"), completion).ok()
+        self.user(clerk)
+            .post(&super::at(item, "/complete"), completion)
+            .ok()
     }
 
     /// The open item of a release.
@@ -127,17 +184,27 @@ impl Site {
     /// A release as it is now.
     #[track_caller]
     pub fn release(&self, release: &Value) -> Value {
-        self.user("gateway").get(&format!("/releases/{}", release["id"].as_str().unwrap())).ok()
+        self.user("gateway")
+            .get(&format!("/releases/{}", release["id"].as_str().unwrap()))
+            .ok()
     }
 
     pub fn sign(&self, signer: &str, release: &Value) -> super::Reply {
-        self.user(signer).call(&super::at(&self.step_of(release), "/sign"))
+        self.user(signer)
+            .call(&super::at(&self.step_of(release), "/sign"))
     }
 
     /// A client with a new token that has these grants.
     pub fn granted(&self, user: &str, grants: &[&str]) -> Client {
         let new = serde_json::from_value(json!({ "user": user, "grants": grants })).unwrap();
-        Client::api(&self.url, &self.runtime.block_on(self.engine.create_token_as_operator(new)).unwrap().token)
+        Client::api(
+            &self.url,
+            &self
+                .runtime
+                .block_on(self.engine.create_token_as_operator(new))
+                .unwrap()
+                .token,
+        )
     }
 
     /// An item as it is now.
@@ -147,7 +214,10 @@ impl Site {
     }
 
     pub fn events(&self, item: &Value) -> Vec<String> {
-        super::column(&self.user("gateway").get(&super::at(item, "/history")).ok(), "event")
+        super::column(
+            &self.user("gateway").get(&super::at(item, "/history")).ok(),
+            "event",
+        )
     }
 
     pub fn balance(&self) -> Value {
@@ -158,20 +228,27 @@ impl Site {
     #[track_caller]
     pub fn revise(&self, path: &str, fields: Value) -> Value {
         let mut setting = self.user("admin").get(path).ok();
-        setting.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        setting
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         self.user("admin").put(path, setting).ok()
     }
 
     pub fn pass(&self, span: &str) {
-        self.clock.set(self.clock.now() + span.parse::<jiff::SignedDuration>().unwrap());
+        self.clock
+            .set(self.clock.now() + span.parse::<jiff::SignedDuration>().unwrap());
     }
 
     /// The same, where steps may run the programs in its folder, and post to this machine.
     pub fn with_steps(change: impl FnOnce(&mut Value)) -> Self {
         Self::configured(
             |config, folder| {
-                (config.commands, config.backups, config.allowed_hosts) =
-                    (Some(folder.into()), Some(folder.into()), vec!["127.0.0.1".into()])
+                (config.commands, config.backups, config.allowed_hosts) = (
+                    Some(folder.into()),
+                    Some(folder.into()),
+                    vec!["127.0.0.1".into()],
+                )
             },
             change,
         )
@@ -196,7 +273,9 @@ impl Site {
 
     /// Runs the processors and the managers, until they have nothing that they can do now.
     pub fn process(&self) {
-        self.runtime.block_on(self.engine.step_processors()).unwrap();
+        self.runtime
+            .block_on(self.engine.step_processors())
+            .unwrap();
     }
 
     pub fn monitor(&self) {
@@ -230,6 +309,11 @@ fn serve(runtime: &Runtime, engine: &Engine) -> String {
     let url = format!("http://{}", listener.local_addr().unwrap());
     // Failures inside the server show in the test's output.
     let _ = tracing_subscriber::fmt().with_test_writer().try_init();
-    runtime.spawn(server::serve(listener, engine.clone(), server::Options::default(), Default::default()));
+    runtime.spawn(server::serve(
+        listener,
+        engine.clone(),
+        server::Options::default(),
+        Default::default(),
+    ));
     url
 }
