@@ -10,7 +10,7 @@ use dueline_domain::{
 };
 use dueline_store::{alerts, history::Actor, outbox, worklist::items};
 
-use crate::{Context, Result, background::Wake};
+use crate::{Context, Result, runtime::Wake};
 
 impl Context<'_> {
     /// Opens an item and posts a mail, unless the cause already has.

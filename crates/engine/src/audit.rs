@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::{Context, Page, Paging, Result, page::Dated, worklist::HistoryEntry};
+use crate::{Context, Page, Paging, Result, runtime::page::Dated, worklist::HistoryEntry};
 
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use dueline_store::Access;
 
-use crate::{Database, Engine, Error, Result, engine::blocking};
+use crate::{Database, Engine, Error, Result, runtime::engine::blocking};
 
 impl Engine {
     /// Writes one snapshot to a new SQLite file, which gets its name only once it is whole. Answers the number of rows.

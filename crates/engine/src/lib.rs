@@ -19,27 +19,21 @@ pub mod step;
 pub mod worklist;
 
 mod alerts;
-mod background;
 mod backup;
-mod caller;
-mod clock;
 mod compat;
-mod config;
-mod context;
-mod engine;
 mod ledger;
-mod live;
-mod page;
+mod loops;
+mod runtime;
 mod trigger;
 
-pub use caller::Caller;
-pub use clock::Clock;
-pub use config::{Config, MailServer};
-pub use context::Context;
 pub use dueline_store::{Database, Error, Result, cryptography};
-pub use engine::{Engine, Work};
-pub use live::Changes;
-pub use page::{Page, Paging};
+pub use runtime::caller::Caller;
+pub use runtime::clock::Clock;
+pub use runtime::config::{Config, MailServer};
+pub use runtime::context::Context;
+pub use runtime::engine::{Engine, Work};
+pub use runtime::live::Changes;
+pub use runtime::page::{Page, Paging};
 
 /// How many items long work takes on before it lets others go first.
 const CHUNK: usize = 250;

@@ -16,7 +16,7 @@ pub use suspension::{Suspension, is_suspended};
 pub(crate) use tokens::store_token;
 pub use tokens::{IssuedToken, NewToken, create_token, revoke_token, tokens, tokens_of};
 
-use crate::{Context, Engine, Result, engine::Work};
+use crate::{Context, Engine, Result, runtime::engine::Work};
 
 impl Engine {
     /// Works as the operator in a user's organisation.

@@ -16,8 +16,8 @@ use utoipa::ToSchema;
 use super::suspension::refuse_if_suspended;
 use crate::{
     Caller, Context, Engine, Error, Result,
-    engine::blocking,
     release::{Submitted, propose},
+    runtime::engine::blocking,
 };
 
 const LENGTH: std::ops::RangeInclusive<usize> = 10..=200;

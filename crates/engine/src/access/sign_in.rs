@@ -17,7 +17,7 @@ use serde_json::json;
 use super::tokens::secret;
 use crate::{
     Context, Engine, Result,
-    caller::{hash, unauthenticated},
+    runtime::caller::{hash, unauthenticated},
 };
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(12);

@@ -15,8 +15,8 @@ use utoipa::ToSchema;
 use super::suspension::refuse_if_suspended;
 use crate::{
     Context, Engine, Page, Paging, Result,
-    caller::hash,
     release::{Submitted, propose},
+    runtime::caller::hash,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

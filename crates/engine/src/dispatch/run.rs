@@ -19,10 +19,8 @@ use jiff::SignedDuration;
 use super::write::{follow, settle};
 use crate::{
     Context, Error, Result,
-    background::{
-        Wake,
-        shift::{Assignments, Handover, Ticket},
-    },
+    loops::worker::{Assignments, Handover, Ticket},
+    runtime::Wake,
     step::Input,
 };
 

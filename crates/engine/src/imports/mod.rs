@@ -20,7 +20,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Caller, Context, Engine, Result, engine::blocking};
+use crate::{Caller, Context, Engine, Result, runtime::engine::blocking};
 
 /// How many of a file's problems are named.
 const MOST_PROBLEMS: usize = 1_000;

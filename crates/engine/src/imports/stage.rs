@@ -27,8 +27,7 @@ use super::{
 };
 use crate::{
     CHUNK, Caller, Context, Engine, Error, Result,
-    background::Wake,
-    caller::Hash,
+    runtime::{Wake, caller::Hash},
     worklist::{Draft, Orders},
 };
 

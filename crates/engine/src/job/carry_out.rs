@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     Context, Engine, Error, Result,
-    background::Wake,
+    runtime::Wake,
     step::{Input, Output},
 };
 

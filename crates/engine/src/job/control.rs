@@ -15,7 +15,7 @@ use dueline_store::{
 };
 
 use super::take::end;
-use crate::{Context, Result, background::Wake};
+use crate::{Context, Result, runtime::Wake};
 
 /// Starts a run as soon as there is room, also outside the window. The next slot stays.
 pub fn run_now(cx: &mut Context, key: &Key) -> Result<Run> {

@@ -10,7 +10,7 @@ use dueline_domain::{
 };
 use dueline_store::job::agendas;
 
-use crate::{Context, Result, background::Wake};
+use crate::{Context, Result, runtime::Wake};
 
 /// Must run alone, with the change that leads to `office`.
 pub(crate) fn revise(cx: &mut Context, office: &Office, differences: &[Difference]) -> Result<()> {

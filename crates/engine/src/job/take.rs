@@ -12,7 +12,7 @@ use dueline_store::{
 };
 
 use super::slots::take_slots;
-use crate::{Context, Result, background::Wake, step::Runnable};
+use crate::{Context, Result, runtime::Wake, step::Runnable};
 
 /// A run that this node is to carry out.
 pub(crate) struct Begun {

@@ -9,7 +9,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::revision::Revision;
-use crate::{Context, Engine, Error, Result, access::one_time_password, context::Identity};
+use crate::{
+    Context, Engine, Error, Result, access::one_time_password, runtime::context::Identity,
+};
 
 /// A checked office that has yet to be stored.
 #[derive(Debug, Clone, Serialize)]
@@ -65,7 +67,7 @@ impl Engine {
         };
         let (office, now) = (founding.office.clone(), self.node.clock.now());
         let first_entity = founding.first_entity.clone();
-        let found = move |node: &crate::engine::Node, tx: &mut Tx| {
+        let found = move |node: &crate::runtime::engine::Node, tx: &mut Tx| {
             let key = &office.organisation.key;
             let exists = || {
                 Refusal::conflict(

@@ -17,7 +17,7 @@ use dueline_store::{
     worklist::items,
 };
 
-use crate::{Caller, Context, Engine, Result, engine::Work, release};
+use crate::{Caller, Context, Engine, Result, release, runtime::engine::Work};
 
 pub(crate) struct Revision {
     pub office: Office,

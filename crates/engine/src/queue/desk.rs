@@ -17,7 +17,7 @@ use dueline_store::{
 };
 
 use super::{Enqueued, alerts};
-use crate::{Context, Error, Result, background::Wake};
+use crate::{Context, Error, Result, runtime::Wake};
 
 pub(crate) struct Desk<'d, 'a> {
     pub cx: &'d mut Context<'a>,

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Desk, find::visible_requests};
-use crate::{Caller, Context, Engine, Result, background::Wake, office::Saved, release::Submitted};
+use crate::{Caller, Context, Engine, Result, office::Saved, release::Submitted, runtime::Wake};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]

@@ -15,7 +15,10 @@ use dueline_domain::{
 use dueline_store::{Tx, queue::requests::Origin};
 
 use super::{Desk, Enqueued, Handout};
-use crate::{Caller, Context, Error, Result, background::Wake, engine::Node};
+use crate::{
+    Caller, Context, Error, Result,
+    runtime::{Wake, engine::Node},
+};
 
 pub(super) struct Call {
     pub caller: Caller,

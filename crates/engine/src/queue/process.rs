@@ -9,7 +9,7 @@ use dueline_domain::{
 
 use crate::{
     Context, Result,
-    background::shift::{Assignments, Handover, Ticket},
+    loops::worker::{Assignments, Handover, Ticket},
     step::Input,
 };
 

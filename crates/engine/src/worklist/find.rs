@@ -16,7 +16,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::ItemView;
-use crate::{Context, Page, Paging, Result, page::Dated};
+use crate::{Context, Page, Paging, Result, runtime::page::Dated};
 
 pub fn get(cx: &mut Context, id: Id) -> Result<ItemView> {
     let item = cx.item(id, Lock::None)?;

@@ -12,7 +12,7 @@ use dueline_domain::{Id, Key, queue::Line};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::status::LoopStatuses;
+use crate::loops::status::LoopStatuses;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Wake {
@@ -39,7 +39,7 @@ pub(crate) struct Signals {
     pub(super) relay: Notify,
     pub(super) monitor: Notify,
     pub hub: crate::queue::Hub,
-    pub audience: crate::live::Audience,
+    pub audience: super::live::Audience,
     lines: Mutex<BTreeMap<(Id, Line), Arc<Notify>>>,
     pub(super) has_peers: AtomicBool,
     /// The organisations that have had new work since their manager last started.

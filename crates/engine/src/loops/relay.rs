@@ -4,8 +4,10 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use dueline_store::{Access, nodes};
 
-use super::Wake;
-use crate::{Engine, engine::Node};
+use crate::{
+    Engine,
+    runtime::{Wake, engine::Node},
+};
 
 /// Under load, signals gather for this long.
 const REST: Duration = Duration::from_millis(10);

@@ -11,7 +11,8 @@ use dueline_domain::{
 use dueline_store::{Tx, access::idempotency, balancing::tallies, history::Actor};
 use jiff::Timestamp;
 
-use crate::{Caller, Result, background::Wake, engine::Node};
+use super::{Wake, engine::Node};
+use crate::{Caller, Result};
 
 /// Bounds the commit that the first caller after a quiet time has to wait for.
 const MOST_CHUNKS: usize = 80;

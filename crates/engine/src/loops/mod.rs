@@ -1,21 +1,19 @@
 //! The loops that run beside the server. Each has a single-step function, which tests call in its place.
 
+mod balancer;
 mod census;
+mod heartbeat;
 mod housekeeping;
 mod importer;
-mod life;
 mod mailer;
-mod manager;
 mod monitor;
 mod relay;
 mod scheduler;
-pub(crate) mod shift;
-mod signals;
 mod status;
+pub(crate) mod worker;
 
 use std::time::Duration;
 
-pub(crate) use signals::{Signals, Wake};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -28,7 +26,7 @@ impl Engine {
         let work = async {
             let loops = async {
                 tokio::join!(
-                    manager::run(&self),
+                    balancer::run(&self),
                     importer::run(&self),
                     housekeeping::run(&self),
                     census::run(&self),
@@ -44,7 +42,7 @@ impl Engine {
         };
         tokio::select! {
             () = work => {}
-            _ = async { tokio::join!(life::run(&self), relay::run(&self)) } => {}
+            _ = async { tokio::join!(heartbeat::run(&self), relay::run(&self)) } => {}
         }
         self.logged("heartbeat", self.leave().await);
     }

@@ -14,7 +14,8 @@ use dueline_store::{
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use crate::{Result, context::Identity};
+use super::context::Identity;
+use crate::Result;
 
 pub(crate) type Hash = [u8; 32];
 

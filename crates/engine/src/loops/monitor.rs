@@ -6,7 +6,7 @@ use dueline_domain::{Id, queue::Line};
 use dueline_store::Access;
 use tokio::task::JoinHandle;
 
-use super::{shift::Shift, wait};
+use super::{wait, worker::Shift};
 use crate::{Context, Engine, Result};
 
 const EVERY: Duration = Duration::from_secs(1);

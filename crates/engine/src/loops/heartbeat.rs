@@ -7,8 +7,7 @@ use std::{
 
 use dueline_store::{Access, Tx, nodes};
 
-use super::Wake;
-use crate::{Engine, Result, job};
+use crate::{Engine, Result, job, runtime::Wake};
 
 const BEAT: Duration = Duration::from_secs(1);
 

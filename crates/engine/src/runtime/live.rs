@@ -9,7 +9,8 @@ use std::{
 use dueline_domain::{Id, Key};
 use tokio::sync::Notify;
 
-use crate::{Caller, Context, Engine, Result, background::Wake};
+use super::Wake;
+use crate::{Caller, Context, Engine, Result};
 
 /// The least time between two signals to one page.
 const REST: Duration = Duration::from_millis(250);

@@ -18,12 +18,8 @@ use jiff::Timestamp;
 use tokio::sync::{OwnedMutexGuard, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Caller, Clock, Config, Context, Error, Result,
-    background::{Signals, Wake},
-    context::Identity,
-    step::Fence,
-};
+use super::{Signals, Wake, context::Identity};
+use crate::{Caller, Clock, Config, Context, Error, Result, step::Fence};
 
 /// What a transaction answers, and who is to hear of it.
 type Done<T> = (T, BTreeSet<Wake>);

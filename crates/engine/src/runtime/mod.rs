@@ -1,0 +1,12 @@
+//! The runtime on which every feature stands: callers, transactions, the clock and signals.
+
+pub(crate) mod caller;
+pub(crate) mod clock;
+pub(crate) mod config;
+pub(crate) mod context;
+pub(crate) mod engine;
+pub(crate) mod live;
+pub(crate) mod page;
+mod signals;
+
+pub(crate) use signals::{Signals, Wake};
