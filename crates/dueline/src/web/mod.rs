@@ -1,55 +1,24 @@
 //! The pages. They are rendered on the server from the same use cases as the API, and work without script.
 
-mod absences;
-mod account;
-mod amount;
-mod assets;
-mod audit;
-mod balancing;
-mod board;
-mod diary;
-mod executions;
-mod field;
-mod filters;
-mod forecast;
-mod form;
-mod handling;
-mod history;
+mod access;
+mod automation;
+mod common;
 mod imports;
-mod item;
-mod item_table;
-mod jobs;
-mod layout;
-mod live;
-mod my_work;
-mod navigation;
-mod new_item;
-mod nodes;
-mod once;
-mod provider;
-mod queues;
-mod rejections;
-mod release;
-mod reports;
+mod oversight;
 mod settings;
-mod sign_in;
-mod stale;
-mod steps;
-mod ui;
-mod visit;
-mod work;
+mod worklist;
 
 use std::sync::Arc;
 
-pub(crate) use assets::STYLE;
+pub(crate) use access::provider::Provider;
 use axum::{
     Extension, Router,
     http::{HeaderValue, header},
     routing::{get, post},
 };
+pub(crate) use common::assets::STYLE;
 use dueline_domain::Refusal;
 use dueline_engine::Engine;
-pub(crate) use provider::Provider;
 use tower_http::{
     compression::{
         CompressionLayer, CompressionLevel, DefaultPredicate, Predicate,
@@ -59,6 +28,13 @@ use tower_http::{
     set_header::SetResponseHeaderLayer,
 };
 
+use self::{
+    access::{account, provider, sign_in},
+    automation::{executions, jobs, queues},
+    common::{assets, live, request},
+    oversight::{audit, balancing, board, forecast, handling, nodes, reports},
+    worklist::{absences, diary, item, my_work, new_item, release, steps, work},
+};
 use crate::server::Options;
 
 const POLICY: &str = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
@@ -125,7 +101,7 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
             get(settings::visit).post(settings::visit),
         )
         .route("/assets/{edition}/{name}", get(assets::serve))
-        .fallback(async |visit: visit::Visit| {
+        .fallback(async |visit: request::Visit| {
             visit
                 .show(|_, _| Err(Refusal::not_found("such page").into()))
                 .await

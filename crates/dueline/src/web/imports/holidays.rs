@@ -18,10 +18,12 @@ use serde_json::json;
 use tokio::sync::Mutex;
 
 use crate::web::{
-    form::Form,
+    common::{
+        form::Form,
+        request::Visit,
+        ui::{Ui, grouped},
+    },
     settings,
-    ui::{Ui, grouped},
-    visit::Visit,
 };
 
 /// Held while a calendar is read, so that many uploads together take no more memory than one.

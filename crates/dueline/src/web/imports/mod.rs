@@ -17,13 +17,13 @@ use dueline_engine::{
 use futures_util::TryStreamExt;
 use maud::{Markup, html};
 
-use super::{
+use crate::web::common::{
     form::{
         Form,
         body::{FORM_VALUES, FormMeter, form_too_large},
     },
+    request::Visit,
     ui::{Ui, figures, grouped},
-    visit::Visit,
 };
 
 const KINDS: [(&str, &str, Importable); 6] = [
@@ -171,7 +171,7 @@ fn page(cx: &mut Context, ui: &Ui, outcome: Markup) -> Result<Markup> {
         .filter(|(.., like)| ui.is(like.roles()))
         .map(|(value, name, _)| (value, name));
     let content = html! {
-        div.heading { (super::filters::heading_in_entity(ui, "Import")) }
+        div.heading { (crate::web::common::filters::heading_in_entity(ui, "Import")) }
         form method="post" action=(ui.here()) enctype="multipart/form-data" data-upload {
             (ui.token())
             div.card {

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use serde_json::Value;
 
 use crate::web::{
+    common::ui::{Ui, figures, grouped, sentence},
     settings::summary,
-    ui::{Ui, figures, grouped, sentence},
 };
 
 const PROBLEMS: usize = 100;

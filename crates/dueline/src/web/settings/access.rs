@@ -13,12 +13,12 @@ use dueline_engine::{
 };
 use maud::{Markup, html};
 
-use crate::web::{
+use crate::web::common::{
     form::Form,
     item_table::pager,
     once,
+    request::Visit,
     ui::{Ui, deed, empty, state},
-    visit::Visit,
 };
 
 /// A secret that was just made, and is shown this once.

@@ -4,7 +4,7 @@ use dueline_domain::{Problems, Refusal};
 use serde_json::Value;
 
 use super::{reader::joined, shape::Shape};
-use crate::web::amount::read_amount;
+use crate::web::common::amount::read_amount;
 
 /// Rewrites each amount in `typed` in the API's form, and refuses those that could be read in two ways. An amount that
 /// is as in `stored` was not typed, and keeps its meaning.

@@ -16,7 +16,7 @@ use super::{
     reader::joined,
     shape::{Member, Shape},
 };
-use crate::web::ui::{Ui, capitalised, number};
+use crate::web::common::ui::{Ui, capitalised, number};
 
 /// Where a value is: by the name of its control, and by the path at which a problem names it.
 #[derive(Clone, Default)]

@@ -24,10 +24,10 @@ pub(super) use record::after;
 use shape::Shape;
 use strum::VariantNames;
 
-use super::{
+use crate::web::common::{
     item_table::pager,
+    request::Visit,
     ui::{Ui, empty, state},
-    visit::Visit,
 };
 
 const ROWS: usize = 100;

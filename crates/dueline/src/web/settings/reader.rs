@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 
 use super::shape::Shape;
-use crate::web::form::{Form, body::FORM_VALUES};
+use crate::web::common::form::{Form, body::FORM_VALUES};
 
 /// Whether the form would be read into too many values. One control can hold many, as a list of words or as JSON.
 pub(super) fn is_too_large(form: &Form) -> bool {

@@ -21,12 +21,12 @@ use super::{
     shape::Shape,
     suspension,
 };
-use crate::web::{
+use crate::web::common::{
     form::{Form, body::form_too_large},
     item_table::pager,
     once,
+    request::Visit,
     ui::Ui,
-    visit::Visit,
 };
 
 const VERSIONS: usize = 10;
@@ -316,7 +316,7 @@ fn versions(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Markup> {
                         @if let Some(by) = &version.by { ", by " (ui.person(by)) }
                         @if let Some(by) = &version.signed_by { ", signed by " (ui.person(by)) }
                     }
-                    (crate::web::release::difference(&change(version, page.data.get(index + 1))))
+                    (crate::web::worklist::release::difference(&change(version, page.data.get(index + 1))))
                 }
             }
             (pager(ui, next.as_deref()))

@@ -7,7 +7,7 @@ use dueline_domain::{
 use dueline_engine::{Context, Result, access};
 use maud::{Markup, html};
 
-use crate::web::{
+use crate::web::common::{
     once,
     ui::{Ui, deed},
 };

@@ -1,0 +1,5 @@
+//! Signing in and out, and a person's own account.
+
+pub mod account;
+pub mod provider;
+pub mod sign_in;

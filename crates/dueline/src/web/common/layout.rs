@@ -1,0 +1,153 @@
+//! The frame around every page.
+
+use dueline_engine::worklist::ItemView;
+use maud::{DOCTYPE, Markup, html};
+
+use super::{
+    assets,
+    form::Form,
+    request::Sent,
+    ui::{Ui, money, sentence},
+};
+
+/// An address names a notice by a word, so that no link can put its own text on a page.
+const NOTICES: &[(&str, &str)] = &[
+    ("created", "The item is created."),
+    ("moved", "The item is moved."),
+    ("cancelled", "The item is cancelled."),
+    (
+        "to-sign",
+        "The item is completed, and its work now waits for a release.",
+    ),
+    (
+        "signed",
+        "You have signed. It now waits for the next signature.",
+    ),
+    ("released", "You have signed, and the work is released."),
+    ("returned", "The work is returned to its maker."),
+    ("rejected", "The work is rejected."),
+    ("absence", "The absence is recorded."),
+    ("absence-removed", "The absence is removed."),
+    ("completed", "The item is completed."),
+    ("paused", "The item is paused, and stays on your list."),
+    ("put-back", "The item is put back."),
+    ("nothing", "There is nothing for you to take right now."),
+    (
+        "completed-all",
+        "The item is completed, and there is nothing more for you to take right now.",
+    ),
+    ("filter-saved", "Your list will open with this filter."),
+    ("handled", "Done."),
+    ("saved", "It is saved."),
+    ("removed", "It is removed."),
+    (
+        "proposed",
+        "Nothing has changed yet. Another admin must sign it.",
+    ),
+    ("balanced", "The manager has run."),
+    ("password", "Your password is changed."),
+    (
+        "signed-out",
+        "Your sign-in had ended, so nothing was done. Sign in and try again.",
+    ),
+    ("revoked", "The token is revoked."),
+    (
+        "repeated",
+        "This file was imported before, so nothing was added.",
+    ),
+    (
+        "already-sent",
+        "This form was already sent, so it was not done again.",
+    ),
+    (
+        "already-made",
+        "This form was already sent, so nothing new was made. A secret is shown only once. If you missed it, make another.",
+    ),
+    ("bye", "You are signed out."),
+];
+
+impl Ui<'_> {
+    pub fn page(&self, title: &str, content: Markup) -> Markup {
+        let live = Form::default()
+            .with("entity", self.query.text("entity"))
+            .at("/live");
+        let body = html! {
+            div.frame {
+                a.skip href="#main" { "Skip to the page" }
+                (super::navigation::sidebar(self))
+                main #main data-changes=(live) {
+                    p #offline .message.refused hidden role="status" {
+                        "The server can't be reached, so this page may be out of date. It will catch up by itself."
+                    }
+                    (messages(self))
+                    (content)
+                }
+            }
+            (super::navigation::keys())
+        };
+        document(title, self.theme.as_deref(), body)
+    }
+}
+
+/// Adds an item's amount to a notice's word, so that the person sees how what they typed was read.
+pub fn with_amount(word: &str, item: &ItemView) -> String {
+    match item.amount.zip(item.currency) {
+        Some((amount, currency)) => format!("{word}_{amount}_{currency}"),
+        None => word.to_owned(),
+    }
+}
+
+/// What the last form brought about, or why it was refused.
+pub fn messages(sent: &Sent) -> Markup {
+    let mut parts = sent.query.text("notice").unwrap_or_default().split('_');
+    let asked = parts.next();
+    let notice = NOTICES.iter().find(|(word, _)| Some(*word) == asked);
+    let amount = parts.next().and_then(|amount| amount.parse().ok());
+    let currency = parts.next().and_then(|currency| currency.parse().ok());
+    html! {
+        @if let Some(refusal) = &sent.refusal {
+            p.message.refused role="alert" { (sentence(&refusal.message)) }
+        } @else if let Some((_, notice)) = notice {
+            p.message role="status" {
+                (notice)
+                @if amount.is_some() && currency.is_some() { " Its amount is " strong { (money(amount, currency)) } "." }
+            }
+        }
+    }
+}
+
+/// A page for someone who isn't signed in, or can't be shown what they asked for.
+pub fn bare(title: &str, content: Markup) -> Markup {
+    let body = html! {
+            main.bare {
+            p.brand { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
+            h1 { (title) }
+            (content)
+        }
+    };
+    document(title, None, body)
+}
+
+pub fn notice_page(title: &str, text: &str) -> Markup {
+    bare(
+        title,
+        html! { p { (text) } p { a href="/" { "Go to the start page" } } },
+    )
+}
+
+fn document(title: &str, theme: Option<&str>, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" data-theme=[theme] {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Dueline" }
+                link rel="icon" href=(assets::address("icon.svg"));
+                link rel="stylesheet" href=(assets::address("dueline.css"));
+                script type="module" src=(assets::address("dueline.js")) {}
+            }
+            body { (body) }
+        }
+    }
+}

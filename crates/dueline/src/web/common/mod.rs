@@ -1,0 +1,15 @@
+//! What every page is made of: the request, forms, fields, the layout, and how values are shown.
+
+pub mod amount;
+pub mod assets;
+pub mod field;
+pub mod filters;
+pub mod form;
+pub mod history;
+pub mod item_table;
+pub mod layout;
+pub mod live;
+pub mod navigation;
+pub mod once;
+pub mod request;
+pub mod ui;

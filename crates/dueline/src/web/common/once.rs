@@ -1,0 +1,62 @@
+//! Makes a form act once, however often a double click or a reload sends it.
+//!
+//! A form gets a random mark when it is drawn. The engine stores the mark in the transaction that carries the form
+//! out, and refuses another write with it. A form that was refused stores nothing, and so can be sent again.
+
+use axum::response::{IntoResponse, Redirect, Response};
+use dueline_engine::{Caller, Context, Error, Result, Work, access};
+use maud::{Markup, html};
+use sha2::{Digest, Sha256};
+
+use super::request::{Render, Visit};
+
+const MARK: &str = "once";
+
+/// Returns the hidden field that tells this drawing of a form from any other.
+pub fn mark() -> Markup {
+    html! { input type="hidden" name=(MARK) value=(rand::random::<u128>()); }
+}
+
+impl Visit {
+    /// Returns the caller with the form's mark, for the engine's changes of settings and passwords, which check it.
+    pub fn caller_once(&self) -> Caller {
+        let form = &self.sent.form;
+        if form.text(MARK).is_none() {
+            return self.caller.clone();
+        }
+        // The values count too, so that a person can go back, fill the form in differently and send it again.
+        let digest = Sha256::digest(format!("{} {}", self.sent.uri.path(), form.encoded()));
+        self.caller.clone().sending_form(&hex::encode(digest))
+    }
+
+    /// Runs `work` in one transaction, unless the form has been carried out before.
+    pub async fn write_once<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        let guarded = move |cx: &mut Context| {
+            access::accept_form(cx)?;
+            work(cx)
+        };
+        self.engine.write(&self.caller_once(), guarded).await
+    }
+
+    /// Works like [`Self::follow`], but goes on to `if_repeated` where the form has been carried out before.
+    pub async fn follow_once(
+        &self,
+        outcome: Result<String>,
+        if_repeated: &str,
+        render: impl Render,
+    ) -> Response {
+        // A repeat may be refused for what the first sending did, such as taking a key, before its mark is looked at.
+        if matches!(outcome, Err(Error::Refused(_))) {
+            match self
+                .engine
+                .read(&self.caller_once(), access::form_was_sent)
+                .await
+            {
+                Ok(true) => return Redirect::to(if_repeated).into_response(),
+                Ok(false) => {}
+                Err(error) => return self.fail(error),
+            }
+        }
+        self.follow(outcome, render).await
+    }
+}

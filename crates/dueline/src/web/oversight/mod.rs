@@ -1,0 +1,9 @@
+//! The pages on which leads, admins and auditors watch and steer the office.
+
+pub mod audit;
+pub mod balancing;
+pub mod board;
+pub mod forecast;
+pub mod handling;
+pub mod nodes;
+pub mod reports;
