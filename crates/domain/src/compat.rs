@@ -43,3 +43,15 @@ impl Item {
         self.recompute(office, now);
     }
 }
+
+#[deprecated(note = "use `ErrorKind`")]
+pub type Ground = crate::ErrorKind;
+
+#[deprecated(note = "use `queue::QueueRef`")]
+pub type Line = crate::queue::QueueRef;
+
+#[deprecated(note = "use `queue::QueueCounters`")]
+pub type Stock = crate::queue::QueueCounters;
+
+#[deprecated(note = "use `queue::Delivery`")]
+pub type Turn = crate::queue::Delivery;

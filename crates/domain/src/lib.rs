@@ -26,4 +26,7 @@ pub use id::Id;
 pub use json_size::JsonSize;
 pub use key::{Key, Selection};
 pub use money::{Amount, Currency, Money, Rate};
-pub use refusal::{Ground, Problem, Problems, Refusal, decode};
+pub use refusal::{ErrorKind, Problem, Problems, Refusal, decode};
+
+#[expect(deprecated)]
+pub use compat::Ground;

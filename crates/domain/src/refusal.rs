@@ -13,7 +13,7 @@ const MOST_PROBLEMS: usize = crate::limits::BULK_ENTRIES;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
-    pub ground: Ground,
+    pub ground: ErrorKind,
     /// Stable, for programs.
     pub code: &'static str,
     pub message: String,
@@ -21,7 +21,7 @@ pub struct Refusal {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ground {
+pub enum ErrorKind {
     Invalid,
     Unauthenticated,
     Forbidden,
@@ -37,7 +37,7 @@ pub enum Ground {
 }
 
 impl Refusal {
-    pub fn new(ground: Ground, code: &'static str, message: impl Into<String>) -> Self {
+    pub fn new(ground: ErrorKind, code: &'static str, message: impl Into<String>) -> Self {
         Self {
             ground,
             code,
@@ -51,20 +51,24 @@ impl Refusal {
     }
 
     pub fn forbidden(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Ground::Forbidden, code, message)
+        Self::new(ErrorKind::Forbidden, code, message)
     }
 
     pub fn conflict(code: &'static str, message: impl Into<String>) -> Self {
-        Self::new(Ground::Conflict, code, message)
+        Self::new(ErrorKind::Conflict, code, message)
     }
 
     pub fn not_found(what: impl Display) -> Self {
-        Self::new(Ground::NotFound, "not-found", format!("there is no {what}"))
+        Self::new(
+            ErrorKind::NotFound,
+            "not-found",
+            format!("there is no {what}"),
+        )
     }
 
     pub fn too_large(field: &str, message: impl Display) -> Self {
         Self {
-            ground: Ground::TooLarge,
+            ground: ErrorKind::TooLarge,
             code: "too-large",
             ..Self::invalid(field, message)
         }
@@ -78,7 +82,7 @@ impl Refusal {
     /// For input that is well formed, and that the state forbids.
     pub fn in_conflict(self, code: &'static str) -> Self {
         Self {
-            ground: Ground::Conflict,
+            ground: ErrorKind::Conflict,
             code,
             ..self
         }
@@ -136,7 +140,7 @@ impl From<Vec<Problem>> for Refusal {
             [first, rest @ ..] => format!("{first} (and {} more)", rest.len()),
         };
         Self {
-            ground: Ground::Invalid,
+            ground: ErrorKind::Invalid,
             code: "invalid",
             message,
             problems,

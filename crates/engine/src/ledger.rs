@@ -66,7 +66,7 @@ impl Context<'_> {
             edit.item.revision += 1;
         }
         self.save(std::slice::from_mut(&mut edit))?;
-        self.wakes_manager |= edit.item.place() == Some(Place::Waiting);
+        self.wakes_balancer |= edit.item.place() == Some(Place::Waiting);
         Ok(edit.item)
     }
 
@@ -111,7 +111,7 @@ impl Context<'_> {
         }
         self.unrated
             .extend(added().filter_map(|item| unrated(item, self.office)));
-        self.wakes_manager |= added().any(|item| item.place().is_some());
+        self.wakes_balancer |= added().any(|item| item.place().is_some());
         let changes: Vec<_> = added()
             .map(|item| {
                 change

@@ -11,7 +11,7 @@ use dueline_domain::{
     balancing::Presence,
     job::{JobState, JobStatus},
     office::Role,
-    queue::Line,
+    queue::QueueRef,
     worklist::Urgency,
 };
 use jiff::Timestamp;
@@ -204,8 +204,8 @@ fn of_queues(cx: &mut Context) -> Result<Vec<Gauge>> {
             ..
         } = queue::status(cx, &line)?;
         let (sort, key) = match &line {
-            Line::Queue(key) => ("queue", key),
-            Line::Manager(key) => ("manager", key),
+            QueueRef::Queue(key) => ("queue", key),
+            QueueRef::Manager(key) => ("manager", key),
         };
         let states = [
             ("queued", it.queued),

@@ -9,7 +9,7 @@ use dueline_domain::{
     dispatch::{ExecutionState, GroupState},
     job::RunState,
     office::{Collection, CredentialKind},
-    queue::{Line, RequestState},
+    queue::{QueueRef, RequestState},
     release::ReleaseState,
     report::Grouping,
     worklist::{Assignment, Data, Event, State, Urgency},
@@ -138,7 +138,7 @@ to_value!(Text:
     String => Cow::Owned,
     &'a Key => |key| key.as_str().into(),
     &'a Data => |data| data.as_str().into(),
-    &Line => |line| line.to_string().into(),
+    &QueueRef => |line| line.to_string().into(),
     &Lane => |lane| lane.to_string().into(),
     &Place => |place| place.to_string().into(),
 );

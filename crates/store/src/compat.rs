@@ -25,3 +25,6 @@ pub type StoredLists<'a, 'c> = crate::balancing::moves::StoredMovableItems<'a, '
 pub mod shelves {
     pub type Search<'a> = crate::worklist::sources::Search<'a>;
 }
+
+#[deprecated(note = "use `nodes::LoopStatus`")]
+pub type Turn = crate::nodes::LoopStatus;

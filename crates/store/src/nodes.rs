@@ -10,6 +10,9 @@ use crate::{
     column::{Json, fields, params},
 };
 
+#[expect(deprecated)]
+pub use crate::compat::Turn;
+
 #[derive(Debug, Clone)]
 pub struct Node {
     pub id: i64,
@@ -17,12 +20,12 @@ pub struct Node {
     pub version: String,
     pub started_at: Timestamp,
     pub silent_milliseconds: i64,
-    pub loops: BTreeMap<String, Turn>,
+    pub loops: BTreeMap<String, LoopStatus>,
 }
 
 /// A background loop's last turn.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Turn {
+pub struct LoopStatus {
     pub at: Timestamp,
     pub failed: bool,
 }

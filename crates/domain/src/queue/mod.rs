@@ -13,8 +13,11 @@ pub use request::{Leased, NewRequest, Request};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 pub use share::{Share, Visibility};
-pub use stock::{CheckedOut, Counts, Line, REQUEST_BITS, Stock};
-pub use turn::{Failure, Lease, Report, RequestState, Turn};
+pub use stock::{CheckedOut, Counts, QueueCounters, QueueRef, REQUEST_BITS};
+pub use turn::{Delivery, Failure, Lease, Report, RequestState};
+
+#[expect(deprecated)]
+pub use crate::compat::{Line, Stock, Turn};
 use utoipa::ToSchema;
 
 use crate::{Key, Problems, Refusal, office::Office, step::Step};

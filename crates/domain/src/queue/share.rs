@@ -3,7 +3,7 @@
 //! What callers send is *open* to all who work with the queue. What Dueline itself sends carries an entity's data, and
 //! is *private* to that entity. Each entity's private requests are its *share* of the queue, with totals of their own.
 
-use super::{CheckedOut, Counts, RequestState, Stock};
+use super::{CheckedOut, Counts, QueueCounters, RequestState};
 use crate::Key;
 
 /// The totals of the requests in a queue that are private to one entity.
@@ -32,7 +32,7 @@ impl Visibility<'_> {
     }
 }
 
-impl Stock {
+impl QueueCounters {
     /// Adds to the number of requests in a state, in the queue's totals and in the entity's share.
     pub fn count(&mut self, private_to: Option<&Key>, state: RequestState, change: i64) {
         *self.counts.of(state) += change;

@@ -14,12 +14,12 @@ pub const REQUEST_BITS: i64 = 40;
 
 /// Whose queue it is.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Line {
+pub enum QueueRef {
     Queue(Key),
     Manager(Key),
 }
 
-impl fmt::Display for Line {
+impl fmt::Display for QueueRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Queue(key) => write!(f, "queue/{key}"),
@@ -29,7 +29,7 @@ impl fmt::Display for Line {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Stock {
+pub struct QueueCounters {
     pub number: i64,
     /// How many requests it has ever had.
     pub added: i64,
@@ -81,7 +81,7 @@ impl Counts {
     }
 }
 
-impl Stock {
+impl QueueCounters {
     /// The id of its nth request.
     pub fn id(&self, nth: i64) -> Id {
         Id((self.number << REQUEST_BITS) + nth)

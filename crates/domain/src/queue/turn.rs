@@ -91,7 +91,7 @@ pub enum Report {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Turn {
+pub struct Delivery {
     pub request: Id,
     pub state: RequestState,
     /// When it may be checked out, or when its check-out ends.
@@ -108,7 +108,7 @@ pub struct Turn {
     pub private_to: Option<Key>,
 }
 
-impl Turn {
+impl Delivery {
     pub fn new(request: Id, due_at: Option<Timestamp>) -> Self {
         Self {
             request,

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::{Change, Details, Event, Terms, Urgency, link};
 use crate::{
-    Ground, Id, Key, Money, Refusal,
+    ErrorKind, Id, Key, Money, Refusal,
     balancing::{Exclusion, Lane, Place, Standing, eligible},
     office::{Office, Role},
     release::{PastValues, Slot},
@@ -303,7 +303,7 @@ impl Item {
             "the item has changed since version {seen}, and is now at version {}",
             self.revision
         );
-        Err(Refusal::new(Ground::Outdated, "outdated", message))
+        Err(Refusal::new(ErrorKind::Outdated, "outdated", message))
     }
 
     pub fn cancel(

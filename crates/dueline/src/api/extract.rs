@@ -8,7 +8,7 @@ use axum::{
     http::{HeaderMap, header, request::Parts},
 };
 use dueline_domain::{
-    Ground, JsonSize, Key, Refusal, decode,
+    ErrorKind, JsonSize, Key, Refusal, decode,
     limits::{BULK_BYTES, LABEL_CHARS},
 };
 use dueline_engine::{Caller, Engine, Error, Paging, Work};
@@ -143,7 +143,9 @@ impl FromRequestParts<Engine> for Call {
             authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         else {
             let message = "send a token, as in Authorization: Bearer TOKEN";
-            return Err(Refusal::new(Ground::Unauthenticated, "unauthenticated", message).into());
+            return Err(
+                Refusal::new(ErrorKind::Unauthenticated, "unauthenticated", message).into(),
+            );
         };
         let key = |name| {
             let key = text(&parts.headers, name)?

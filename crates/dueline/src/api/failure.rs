@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use dueline_domain::{Ground, Problem, Refusal};
+use dueline_domain::{ErrorKind, Problem, Refusal};
 use dueline_engine::Error;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -75,16 +75,16 @@ impl From<Refusal> for ProblemDetails {
         }: Refusal,
     ) -> Self {
         let (status, retry_after) = match ground {
-            Ground::Invalid if code == "malformed" => (StatusCode::BAD_REQUEST, None),
-            Ground::Invalid if code == "timed-out" => (StatusCode::REQUEST_TIMEOUT, None),
-            Ground::Invalid => (StatusCode::UNPROCESSABLE_ENTITY, None),
-            Ground::Unauthenticated => (StatusCode::UNAUTHORIZED, None),
-            Ground::Forbidden => (StatusCode::FORBIDDEN, None),
-            Ground::NotFound => (StatusCode::NOT_FOUND, None),
-            Ground::Conflict => (StatusCode::CONFLICT, None),
-            Ground::Outdated => (StatusCode::PRECONDITION_FAILED, None),
-            Ground::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, None),
-            Ground::Throttled { seconds } => (StatusCode::TOO_MANY_REQUESTS, Some(seconds)),
+            ErrorKind::Invalid if code == "malformed" => (StatusCode::BAD_REQUEST, None),
+            ErrorKind::Invalid if code == "timed-out" => (StatusCode::REQUEST_TIMEOUT, None),
+            ErrorKind::Invalid => (StatusCode::UNPROCESSABLE_ENTITY, None),
+            ErrorKind::Unauthenticated => (StatusCode::UNAUTHORIZED, None),
+            ErrorKind::Forbidden => (StatusCode::FORBIDDEN, None),
+            ErrorKind::NotFound => (StatusCode::NOT_FOUND, None),
+            ErrorKind::Conflict => (StatusCode::CONFLICT, None),
+            ErrorKind::Outdated => (StatusCode::PRECONDITION_FAILED, None),
+            ErrorKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, None),
+            ErrorKind::Throttled { seconds } => (StatusCode::TOO_MANY_REQUESTS, Some(seconds)),
         };
         let field = problems
             .first()

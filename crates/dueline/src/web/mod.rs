@@ -101,12 +101,12 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
             get(settings::visit).post(settings::visit),
         )
         .route("/assets/{edition}/{name}", get(assets::serve))
-        .fallback(async |visit: request::Visit| {
+        .fallback(async |visit: request::PageRequest| {
             visit
                 .show(|_, _| Err(Refusal::not_found("such page").into()))
                 .await
         })
-        .layer(Extension(Arc::new(sign_in::Door::new(options))))
+        .layer(Extension(Arc::new(sign_in::SignInLimiter::new(options))))
         .layer(
             // Pages repeat themselves so much that the higher levels spend time and save little.
             CompressionLayer::new()

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use dueline_domain::{
-    Ground, Key, Refusal,
+    ErrorKind, Key, Refusal,
     office::{Address, Collection, Credential, CredentialKind, Role, User},
 };
 use dueline_store::{
@@ -116,7 +116,7 @@ impl Engine {
             if failures >= FREE_ATTEMPTS && seconds > 0 {
                 let message = format!("too many attempts; try again in {seconds} seconds");
                 return Err(
-                    Refusal::new(Ground::Throttled { seconds }, "throttled", message).into(),
+                    Refusal::new(ErrorKind::Throttled { seconds }, "throttled", message).into(),
                 );
             }
             accounts::count_attempt(tx, &name, now)?;
@@ -162,6 +162,6 @@ fn pause_after(failures: i64) -> SignedDuration {
 
 /// The manager then frees what the sign-in held.
 pub fn sign_out(cx: &mut Context) -> Result<()> {
-    cx.wakes_manager = true;
+    cx.wakes_balancer = true;
     credentials::revoke(&mut cx.tx, cx.credential, cx.now)
 }

@@ -185,7 +185,7 @@ pub fn revoke_token(cx: &mut Context, id: Id) -> Result<()> {
         return Ok(());
     }
     credentials::revoke(&mut cx.tx, id, cx.now)?;
-    cx.wakes_manager = true;
+    cx.wakes_balancer = true;
     cx.record(
         &Change::new(Event::TokenRevoked)
             .with("token", id)

@@ -9,7 +9,7 @@ use dueline_domain::{
     Key,
     alert::{Alert, Cause},
     office::Office,
-    queue::Line,
+    queue::QueueRef,
     worklist::Item,
 };
 use dueline_store::{
@@ -45,7 +45,7 @@ pub(super) fn reroute_all(cx: &mut Context) -> Result<()> {
 /// Earlier releases raised one alert for all of a queue's dead requests. If some of those are private, this gives each
 /// entity its own, and returns true.
 fn split_by_entity(cx: &mut Context, queue: &Key, item: &Item) -> Result<bool> {
-    let line = Line::Queue(queue.clone());
+    let line = QueueRef::Queue(queue.clone());
     let Some(stock) = stocks::get(&mut cx.tx, cx.org, &line, Lock::None)? else {
         return Ok(false);
     };

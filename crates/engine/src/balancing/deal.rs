@@ -110,7 +110,7 @@ fn store_from(
     // Under other settings, the plan might give someone what they may no longer do. The rest of
     // it is dropped, and another run is asked for.
     if organisations::get(&mut cx.tx, cx.org)? != planned_under {
-        cx.wakes_manager = true;
+        cx.wakes_balancer = true;
         return Ok(Progress {
             moves_handled: plan.len() - position,
             counts: Counts::default(),
@@ -135,7 +135,7 @@ fn store_moves(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Resul
     let applied = moves::apply(&mut cx.tx, planned)?;
     if applied.len() < planned.len() {
         // Another run must see to the items whose moves were dropped.
-        cx.wakes_manager = true;
+        cx.wakes_balancer = true;
     }
 
     let mut history = Vec::with_capacity(applied.len());

@@ -6,7 +6,7 @@ use dueline_domain::{
     Id, Key,
     dispatch::{Execution, ExecutionState, Manager, OnFailure, Per},
     limits::BULK_ENTRIES,
-    queue::{Lease, Line, Report},
+    queue::{Lease, QueueRef, Report},
     step::Outcome,
     worklist::Data,
 };
@@ -19,7 +19,7 @@ use jiff::SignedDuration;
 use super::write::{follow, settle};
 use crate::{
     Context, Error, Result,
-    loops::worker::{Assignments, Handover, Ticket},
+    queue::polling::{Assignments, Ticket, WorkerReport},
     runtime::Wake,
     step::Input,
 };
@@ -39,7 +39,7 @@ struct Held {
 pub(crate) fn turn(
     cx: &mut Context,
     key: &Key,
-    handover: &Handover,
+    handover: &WorkerReport,
 ) -> Result<Option<Assignments>> {
     let Some(manager) = cx.office.managers.get(key) else {
         return Ok(None);
@@ -50,7 +50,7 @@ pub(crate) fn turn(
         record(cx, manager, handover)?,
     );
     let (now, node, mut begun, mut spent) = (cx.now, cx.node, Vec::new(), Vec::new());
-    let (mut lost, wakes_at) = cx.at_desk(&Line::Manager(key.clone()), |desk| {
+    let (mut lost, wakes_at) = cx.with_locked_queue(&QueueRef::Manager(key.clone()), |desk| {
         let lost = handover.reconcile(desk)?;
         let mut others = None;
         if desk.stock.counts.queued > 0
@@ -152,7 +152,7 @@ pub(crate) fn turn(
 }
 
 /// Answers the batches that may go on. What comes under a stale lease changes nothing.
-fn record(cx: &mut Context, manager: &Manager, handover: &Handover) -> Result<Vec<Held>> {
+fn record(cx: &mut Context, manager: &Manager, handover: &WorkerReport) -> Result<Vec<Held>> {
     let leases: HashSet<_> = turns::get(
         &mut cx.tx,
         handover

@@ -10,7 +10,7 @@ use dueline_domain::{
     },
     limits::{BATCH_DEPTH, GROUP_BATCHES},
     office::Role,
-    queue::{Line, NewRequest, RequestState},
+    queue::{NewRequest, QueueRef, RequestState},
     worklist::{Change, Data, Event},
 };
 use dueline_store::{
@@ -206,7 +206,7 @@ pub(super) fn offer(cx: &mut Context, group: &mut Group, batches: &[Batch]) -> R
             .iter()
             .map(|batch| NewRequest::of(Data::of(&batch.id.0)))
             .collect();
-        let enqueued = cx.at_desk(&Line::Manager(manager.clone()), |desk| {
+        let enqueued = cx.with_locked_queue(&QueueRef::Manager(manager.clone()), |desk| {
             let put_off = turns::get(
                 &mut desk.cx.tx,
                 offered.iter().filter_map(|batch| batch.request),

@@ -126,6 +126,6 @@ fn make_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
         import.stage = Stage::Live;
     }
     // The manager is woken at the end, so that it deals the whole file in rank order.
-    cx.wakes_manager = import.stage == Stage::Live;
+    cx.wakes_balancer = import.stage == Stage::Live;
     Ok(import.stage == Stage::Staged)
 }

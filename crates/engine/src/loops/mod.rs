@@ -9,8 +9,7 @@ mod mailer;
 mod monitor;
 mod relay;
 mod scheduler;
-mod status;
-pub(crate) mod worker;
+mod worker;
 
 use std::time::Duration;
 

@@ -2,11 +2,11 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use dueline_domain::{Id, queue::Line};
+use dueline_domain::{Id, queue::QueueRef};
 use dueline_store::Access;
 use tokio::task::JoinHandle;
 
-use super::{wait, worker::Shift};
+use super::{wait, worker::WorkerLoop};
 use crate::{Context, Engine, Result};
 
 const EVERY: Duration = Duration::from_secs(1);
@@ -17,9 +17,12 @@ pub(super) async fn run(engine: &Engine) {
         shifts.retain(|_, shift| !shift.is_finished());
         let lines = engine.logged_part("monitor", "listing", engine.worked_lines().await);
         for (org, line) in lines.into_iter().flatten() {
-            shifts
-                .entry((org, line.clone()))
-                .or_insert_with(|| engine.node.steps.spawn(Shift::new(engine, org, line).run()));
+            shifts.entry((org, line.clone())).or_insert_with(|| {
+                engine
+                    .node
+                    .steps
+                    .spawn(WorkerLoop::new(engine, org, line).run())
+            });
         }
         engine.logged("monitor", engine.step_monitor().await);
         wait(&engine.node.signals.monitor, EVERY).await;
@@ -32,7 +35,7 @@ impl Engine {
         loop {
             let mut worked = false;
             for (org, line) in self.worked_lines().await? {
-                worked |= Shift::new(self, org, line).drain().await?;
+                worked |= WorkerLoop::new(self, org, line).drain().await?;
             }
             if !worked {
                 return Ok(());
@@ -40,9 +43,9 @@ impl Engine {
         }
     }
 
-    async fn worked_lines(&self) -> Result<Vec<(Id, Line)>> {
+    async fn worked_lines(&self) -> Result<Vec<(Id, QueueRef)>> {
         let own = |cx: &mut Context| {
-            let is_worked = |line: &Line| !matches!(line, Line::Queue(key) if cx.office.queues[key].processor.is_none());
+            let is_worked = |line: &QueueRef| !matches!(line, QueueRef::Queue(key) if cx.office.queues[key].processor.is_none());
             Ok(Vec::from_iter(
                 crate::queue::lines(cx.office)
                     .filter(is_worked)

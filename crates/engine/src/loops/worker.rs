@@ -2,94 +2,34 @@
 //! ended since the last and begins as many as there is room for.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use dueline_domain::{
     Id,
-    dispatch::{Execution, Per},
-    queue::{Lease, Line, Report},
+    queue::{Lease, QueueRef},
     step::Outcome,
 };
-use dueline_store::{Access, queue::turns};
+use dueline_store::Access;
 use jiff::Timestamp;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Context, Engine, Result,
-    queue::Desk,
+    queue::polling::{Assignments, Ticket, WorkerReport},
     step::{Input, Output, Runnable},
 };
 
 /// While steps run, it is checked this often whether they still should.
 const TICK: Duration = Duration::from_millis(500);
 
-/// What a step was begun for.
-#[derive(Debug, Clone)]
-pub(crate) struct Ticket {
-    pub lease: Lease,
-    /// For a batch, as they were begun.
-    pub executions: Vec<Execution>,
-    /// What the step was begun for, and so how its answer is read. The manager may be changed while it runs.
-    pub per: Per,
-    pub depth: i64,
-}
-
-/// What a node brings to a turn.
-pub(crate) struct Handover {
-    pub ended: Vec<(Arc<Ticket>, Outcome)>,
-    pub running: Vec<Arc<Ticket>>,
-    /// Whether the turn is to compare what the node runs with what the database says that it has.
-    pub compares: bool,
-    pub takes_more: bool,
-}
-
-/// What it takes from one.
-pub(crate) struct Assignments {
-    pub step: Option<Runnable>,
-    pub begun: Vec<(Ticket, Input)>,
-    /// Their steps are to be stopped.
-    pub lost: Vec<Lease>,
-    pub wakes_at: Timestamp,
-    /// Whether new work wakes it earlier.
-    pub listens: bool,
-}
-
-impl Handover {
-    /// Answers the leases that the node runs and no longer has. Those that it has and doesn't know of are given back:
-    /// they come of a commit whose answer was lost.
-    pub fn reconcile(&self, desk: &mut Desk) -> Result<Vec<Lease>> {
-        if !self.compares {
-            return Ok(Vec::new());
-        }
-        let known: HashSet<_> = self
-            .running
-            .iter()
-            .chain(self.ended.iter().map(|(ticket, _)| ticket))
-            .map(|ticket| ticket.lease)
-            .collect();
-        let (held, unknown): (Vec<_>, Vec<_>) =
-            turns::of_node(&mut desk.cx.tx, &desk.stock, desk.cx.node.id)?
-                .into_iter()
-                .partition(|turn| turn.lease().is_some_and(|lease| known.contains(&lease)));
-        desk.report_all(&unknown, &Report::GivenBack(desk.cx.now))?;
-        let held: HashSet<_> = held.iter().filter_map(|turn| turn.lease()).collect();
-        Ok(self
-            .running
-            .iter()
-            .map(|ticket| ticket.lease)
-            .filter(|lease| !held.contains(lease))
-            .collect())
-    }
-}
-
-pub(super) struct Shift {
+pub(super) struct WorkerLoop {
     engine: Engine,
     org: Id,
-    line: Line,
+    line: QueueRef,
     steps: JoinSet<(Lease, Outcome)>,
     running: HashMap<Lease, (Arc<Ticket>, CancellationToken)>,
     ended: Vec<(Arc<Ticket>, Outcome)>,
@@ -97,8 +37,8 @@ pub(super) struct Shift {
     compared: Option<Instant>,
 }
 
-impl Shift {
-    pub fn new(engine: &Engine, org: Id, line: Line) -> Self {
+impl WorkerLoop {
+    pub fn new(engine: &Engine, org: Id, line: QueueRef) -> Self {
         Self {
             engine: engine.clone(),
             org,
@@ -114,7 +54,7 @@ impl Shift {
     pub async fn run(mut self) {
         let (engine, signal) = (
             self.engine.clone(),
-            self.engine.node.signals.of_line(self.org, &self.line),
+            self.engine.node.signals.of_queue(self.org, &self.line),
         );
         let part = format!("{} of organisation {}", self.line, self.org);
         loop {
@@ -176,15 +116,15 @@ impl Shift {
             .values()
             .map(|(ticket, _)| ticket.clone())
             .collect();
-        let handover = Handover {
+        let handover = WorkerReport {
             ended: self.ended.clone(),
             running,
             compares,
             takes_more: !self.engine.node.stopping.is_cancelled(),
         };
         let turn = move |cx: &mut Context| match &line {
-            Line::Queue(key) => crate::queue::turn(cx, key, &handover),
-            Line::Manager(key) => crate::dispatch::turn(cx, key, &handover),
+            QueueRef::Queue(key) => crate::queue::turn(cx, key, &handover),
+            QueueRef::Manager(key) => crate::dispatch::turn(cx, key, &handover),
         };
         // Steps go on however long this takes. Only those that the database says are lost are stopped.
         let outcome = self.engine.as_system(Access::Write, self.org, turn).await;

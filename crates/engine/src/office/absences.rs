@@ -31,7 +31,7 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
         ))?;
         Ok(vec![id])
     })?;
-    cx.wakes_manager = true;
+    cx.wakes_balancer = true;
     Ok(Absence {
         id: created[0],
         ..absence
@@ -60,7 +60,7 @@ pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
     let absence = absence.ok_or_else(|| Refusal::not_found(format!("absence {id}")))?;
     may_change(cx, &absence.user)?;
     stored::remove(&mut cx.tx, id)?;
-    cx.wakes_manager = true;
+    cx.wakes_balancer = true;
     cx.record(&Change::new(Event::AbsenceRemoved).with("absence", absence))
 }
 

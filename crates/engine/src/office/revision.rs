@@ -258,7 +258,7 @@ impl Revision {
         if self.office.reckons_differently(cx.office) {
             organisations::set_sweep_position(&mut cx.tx, cx.org, Some(Id(0)))?;
         }
-        cx.wakes_manager = true;
+        cx.wakes_balancer = true;
         organisations::restamp(
             &mut cx.tx,
             Tenant {
@@ -295,7 +295,7 @@ impl Engine {
                 Ok(cx.require(&[Role::Admin]).map(|()| cx.org)?)
             })
             .await?;
-        let _turn = self.turn(org).await;
+        let _organisation_lock = self.lock_organisation(org).await;
         let checked = move |cx: &mut Context| {
             cx.require(&[Role::Admin])?;
             crate::access::accept_form(cx)?;

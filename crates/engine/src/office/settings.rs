@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use dueline_domain::{
-    Ground, Id, Key, Refusal,
+    ErrorKind, Id, Key, Refusal,
     job::JobStatus,
     office::{Address, Collection, Role},
-    queue::Line,
+    queue::QueueRef,
     release::Release,
 };
 use dueline_store::office::settings as stored;
@@ -103,9 +103,10 @@ impl Setting {
             (Collection::Jobs, Some(key)) => {
                 Some(json!(crate::job::status(cx, key, &cx.office.jobs[key])?))
             }
-            (Collection::Queues, Some(key)) => {
-                Some(json!(crate::queue::status(cx, &Line::Queue(key.clone()))?))
-            }
+            (Collection::Queues, Some(key)) => Some(json!(crate::queue::status(
+                cx,
+                &QueueRef::Queue(key.clone())
+            )?)),
             _ => None,
         };
         Ok(Self {
@@ -282,11 +283,11 @@ impl Engine {
                 .ok_or_else(|| Refusal::not_found(&address))?;
             check_version(cx, &address, expected)?;
             let revision = Revision::to(cx, &wanted).map_err(|error| match error {
-                crate::Error::Refused(refusal) if refusal.ground == Ground::Invalid => {
+                crate::Error::Refused(refusal) if refusal.ground == ErrorKind::Invalid => {
                     let message =
                         format!("{address} can't be removed, because of {}", refusal.message);
                     Refusal {
-                        ground: Ground::Conflict,
+                        ground: ErrorKind::Conflict,
                         code: "in-use",
                         message,
                         ..refusal
@@ -334,7 +335,7 @@ fn check_version(cx: &mut Context, address: &Address, expected: Option<i64>) -> 
     match expected {
         Some(expected) if current.unwrap_or(NO_VERSION) != expected => {
             let message = format!("{address} is no longer at version {expected}; read it again");
-            Err(Refusal::new(Ground::Outdated, "outdated", message).into())
+            Err(Refusal::new(ErrorKind::Outdated, "outdated", message).into())
         }
         _ => Ok(current.is_some()),
     }

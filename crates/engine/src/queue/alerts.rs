@@ -6,14 +6,14 @@ use dueline_domain::{
     Key,
     alert::{Alert, Cause},
     office::Collection,
-    queue::{Report, Request, RequestState, Stock, Turn, Visibility},
+    queue::{Delivery, QueueCounters, Report, Request, RequestState, Visibility},
 };
 use dueline_store::queue::{listing, requests};
 
 use crate::{Context, Result};
 
 /// Raises the alerts for what has just been reported, and tells the triggers of each death.
-pub(super) fn raise(cx: &mut Context, queue: &Key, changed: &[(&Turn, &Report)]) -> Result<()> {
+pub(super) fn raise(cx: &mut Context, queue: &Key, changed: &[(&Delivery, &Report)]) -> Result<()> {
     let name = cx.office.name_of(Collection::Queues, queue);
     let mut raised = BTreeSet::new();
     let mut raise_once = |cx: &mut Context, alert: &Alert| {
@@ -50,7 +50,11 @@ pub(super) fn raise(cx: &mut Context, queue: &Key, changed: &[(&Turn, &Report)])
 }
 
 /// Raises an alert for each entity that has a dead request in the queue, and for the dead open requests.
-pub(crate) fn raise_for_each_entity(cx: &mut Context, queue: &Key, stock: &Stock) -> Result<()> {
+pub(crate) fn raise_for_each_entity(
+    cx: &mut Context,
+    queue: &Key,
+    stock: &QueueCounters,
+) -> Result<()> {
     let dead = listing::first_dead_of_each_part(&mut cx.tx, stock)?;
     for request in requests::get(&mut cx.tx, dead, false)? {
         let alert = about_death(cx, queue, &request);
@@ -81,7 +85,7 @@ fn about(request: &Request, alert: Alert) -> Alert {
 }
 
 /// Ends the cause for each entity that can no longer see a dead request.
-pub(super) fn clear_dead(cx: &mut Context, queue: &Key, stock: &Stock) -> Result<()> {
+pub(super) fn clear_dead(cx: &mut Context, queue: &Key, stock: &QueueCounters) -> Result<()> {
     let mut ended = Vec::new();
     for entity in cx.office.entities.keys() {
         if stock

@@ -4,7 +4,7 @@ use dueline_calendar::Duration;
 use dueline_domain::{
     Entries, Id, Key, Refusal,
     limits::{BULK_BYTES, BULK_ENTRIES, CHECKOUT_WAIT_SECONDS},
-    queue::{Lease, Leased, Line, NewRequest, Report},
+    queue::{Lease, Leased, NewRequest, QueueRef, Report},
     worklist::Data,
 };
 use serde::{Deserialize, Serialize};
@@ -108,7 +108,7 @@ impl Engine {
                 .enqueued);
         }
         let once = move |cx: &mut Context| {
-            let (pass, line, mut first) = (Pass::of(cx), Line::Queue(queue.clone()), None);
+            let (pass, line, mut first) = (Pass::of(cx), QueueRef::Queue(queue.clone()), None);
             pass.may_send(cx.office, &queue)?;
             let new: Vec<_> = checked
                 .as_ref()
@@ -118,7 +118,7 @@ impl Engine {
                 .collect();
             let ids = cx.once(|cx| {
                 Ok(first
-                    .insert(cx.at_desk(&line, |desk| desk.enqueue(&new))?)
+                    .insert(cx.with_locked_queue(&line, |desk| desk.enqueue(&new))?)
                     .iter()
                     .map(|added| added.id)
                     .collect())

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use dueline_domain::{
     Id,
     limits::CHECKOUT_BYTES,
-    queue::{CheckedOut, Lease, Leased, RequestState, Turn, Visibility},
+    queue::{CheckedOut, Delivery, Lease, Leased, RequestState, Visibility},
 };
 use dueline_store::queue::{
     listing,
@@ -14,13 +14,13 @@ use dueline_store::queue::{
 };
 use jiff::SignedDuration;
 
-use super::Desk;
+use super::LockedQueue;
 use crate::Result;
 
 /// A processor stops its step at the limit of the check-out, and has this long to say so.
 const PROCESSOR_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 
-impl Desk<'_, '_> {
+impl LockedQueue<'_, '_> {
     /// Checks out up to `wanted` requests of any entity, for the processor of a node.
     pub fn check_out(&mut self, wanted: usize, node: Option<i64>) -> Result<Vec<Leased>> {
         self.check_out_visible(Visibility::All, wanted, node)
@@ -46,9 +46,9 @@ impl Desk<'_, '_> {
         };
         let mut bodies = requests::bodies(&mut self.cx.tx, again.iter().map(|turn| turn.request))?;
         let fresh = self.fresh(visibility, limit - again.len())?;
-        let first_turn = |body: &Body| Turn {
+        let first_turn = |body: &Body| Delivery {
             private_to: body.private_to.clone(),
-            ..Turn::new(body.id, None)
+            ..Delivery::new(body.id, None)
         };
         let mut first: Vec<_> = fresh.iter().map(first_turn).collect();
         bodies.extend(fresh);
@@ -102,7 +102,7 @@ impl Desk<'_, '_> {
     }
 
     /// Returns those that have waited for a time that has come, or `None` if no fresh one may go either.
-    fn due(&mut self, visibility: Visibility, limit: usize) -> Result<Option<Vec<Turn>>> {
+    fn due(&mut self, visibility: Visibility, limit: usize) -> Result<Option<Vec<Delivery>>> {
         if limit == 0 {
             return Ok(None);
         }

@@ -5,7 +5,8 @@ use std::{borrow::Cow, collections::HashMap};
 use dueline_domain::{
     Id, Refusal,
     queue::{
-        Lease, Line, NewRequest, Queue, Report, Request, RequestState, Stock, Turn, Visibility,
+        Delivery, Lease, NewRequest, Queue, QueueCounters, QueueRef, Report, Request, RequestState,
+        Visibility,
     },
 };
 use dueline_store::{
@@ -19,25 +20,25 @@ use dueline_store::{
 use super::{Enqueued, alerts};
 use crate::{Context, Error, Result, runtime::Wake};
 
-pub(crate) struct Desk<'d, 'a> {
+pub(crate) struct LockedQueue<'d, 'a> {
     pub cx: &'d mut Context<'a>,
     pub queue: Cow<'a, Queue>,
-    pub stock: Stock,
+    pub stock: QueueCounters,
     /// Whether the last check-out stopped at the limit on its size.
     pub was_cut: bool,
-    line: &'d Line,
+    line: &'d QueueRef,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn queue(&self, line: &Line) -> Result<Cow<'a, Queue>, Refusal> {
+    pub(crate) fn queue(&self, line: &QueueRef) -> Result<Cow<'a, Queue>, Refusal> {
         match line {
-            Line::Queue(key) => self
+            QueueRef::Queue(key) => self
                 .office
                 .queues
                 .get(key)
                 .map(Cow::Borrowed)
                 .ok_or_else(|| Refusal::not_found(format!("queue {key}"))),
-            Line::Manager(key) => self
+            QueueRef::Manager(key) => self
                 .office
                 .managers
                 .get(key)
@@ -46,19 +47,19 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub(crate) fn stock(&mut self, line: &Line, lock: Lock) -> Result<Stock> {
+    pub(crate) fn stock(&mut self, line: &QueueRef, lock: Lock) -> Result<QueueCounters> {
         stocks::get(&mut self.tx, self.org, line, lock)?
             .ok_or_else(|| Error::Damaged(format!("{line} has no totals")))
     }
 
     /// `work` must not come to the same desk again.
-    pub(crate) fn at_desk<T>(
+    pub(crate) fn with_locked_queue<T>(
         &mut self,
-        line: &Line,
-        work: impl FnOnce(&mut Desk<'_, 'a>) -> Result<T>,
+        line: &QueueRef,
+        work: impl FnOnce(&mut LockedQueue<'_, 'a>) -> Result<T>,
     ) -> Result<T> {
         let (queue, before) = (self.queue(line)?, self.stock(line, Lock::Wait)?);
-        let mut desk = Desk {
+        let mut desk = LockedQueue {
             cx: self,
             queue,
             stock: before.clone(),
@@ -66,7 +67,7 @@ impl<'a> Context<'a> {
             line,
         };
         let value = work(&mut desk)?;
-        let Desk { mut stock, .. } = desk;
+        let LockedQueue { mut stock, .. } = desk;
         if stock.counts.unprocessed() == 0 {
             stock.largest = 0;
             stock.wakes_at = None;
@@ -81,9 +82,9 @@ impl<'a> Context<'a> {
         if stock.counts.queued > 0
             && (stock.counts, stock.wakes_at) != (before.counts, before.wakes_at)
         {
-            self.wakes.insert(Wake::Line(self.org, line.clone()));
+            self.wakes.insert(Wake::QueueRef(self.org, line.clone()));
         }
-        if let Line::Queue(key) = line
+        if let QueueRef::Queue(key) = line
             && stock.counts.dead < before.counts.dead
         {
             alerts::clear_dead(self, key, &stock)?;
@@ -92,7 +93,7 @@ impl<'a> Context<'a> {
     }
 }
 
-impl Desk<'_, '_> {
+impl LockedQueue<'_, '_> {
     /// The requests must have been checked. Answers in their order.
     pub fn enqueue(&mut self, new: &[(&Origin, &NewRequest)]) -> Result<Vec<Enqueued>> {
         let (tx, stock) = (&mut self.cx.tx, &mut self.stock);
@@ -125,9 +126,9 @@ impl Desk<'_, '_> {
         requests::add(tx, stock, self.cx.now, &added)?;
         let mut delayed = Vec::new();
         for (id, origin, new) in added.iter().filter(|(_, _, new)| new.not_before.is_some()) {
-            delayed.push(Turn {
+            delayed.push(Delivery {
                 private_to: origin.private_to().cloned(),
-                ..Turn::new(*id, new.not_before)
+                ..Delivery::new(*id, new.not_before)
             });
         }
         stock.wakes_at = delayed
@@ -173,7 +174,7 @@ impl Desk<'_, '_> {
         };
         let counted = reports.iter().map(&mut take).collect();
 
-        let mut changed: Vec<(&Turn, &Report)> = held
+        let mut changed: Vec<(&Delivery, &Report)> = held
             .values()
             .filter_map(|(turn, report)| Some((turn, (*report)?)))
             .collect();
@@ -194,14 +195,14 @@ impl Desk<'_, '_> {
                 .count(turn.private_to.as_ref(), RequestState::CheckedOut, -1);
         }
         self.store(changed.iter().map(|(turn, _)| *turn))?;
-        if let Line::Queue(key) = self.line {
+        if let QueueRef::Queue(key) = self.line {
             alerts::raise(self.cx, key, &changed)?;
         }
         Ok(counted)
     }
 
     /// Says the same of each.
-    pub fn report_all(&mut self, turns: &[Turn], report: &Report) -> Result<()> {
+    pub fn report_all(&mut self, turns: &[Delivery], report: &Report) -> Result<()> {
         self.report(
             &turns
                 .iter()
@@ -232,7 +233,7 @@ impl Desk<'_, '_> {
     }
 
     /// The turns have been taken off the counts of their earlier states.
-    fn store<'t>(&mut self, changed: impl Iterator<Item = &'t Turn> + Clone) -> Result<()> {
+    fn store<'t>(&mut self, changed: impl Iterator<Item = &'t Delivery> + Clone) -> Result<()> {
         for turn in changed.clone() {
             self.stock.count(turn.private_to.as_ref(), turn.state, 1);
         }

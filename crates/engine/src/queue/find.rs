@@ -2,7 +2,9 @@ use dueline_domain::{
     Id, Key, Refusal,
     alert::Topic,
     office::Role,
-    queue::{CheckedOut, Counts, Line, Queue, Request, RequestState, Stock, Visibility},
+    queue::{
+        CheckedOut, Counts, Queue, QueueCounters, QueueRef, Request, RequestState, Visibility,
+    },
 };
 use dueline_store::{
     queue::{listing, requests as stored},
@@ -49,7 +51,7 @@ pub struct RequestFilter {
     pub state: Option<RequestState>,
 }
 
-pub(crate) fn status(cx: &mut Context, line: &Line) -> Result<QueueStatus> {
+pub(crate) fn status(cx: &mut Context, line: &QueueRef) -> Result<QueueStatus> {
     let (queue, stock) = (cx.queue(line)?, cx.stock(line, Lock::None)?);
     let visibility = Visibility::Entities(cx.entities);
     let oldest = oldest_queued(cx, &stock, visibility)?;
@@ -78,7 +80,7 @@ pub(crate) fn status(cx: &mut Context, line: &Line) -> Result<QueueStatus> {
 
 pub(super) fn oldest_queued(
     cx: &mut Context,
-    stock: &Stock,
+    stock: &QueueCounters,
     visibility: Visibility,
 ) -> Result<Option<Request>> {
     let oldest = listing::visible(
@@ -95,7 +97,7 @@ pub(super) fn oldest_queued(
 /// Returns whether the earliest queued request is private to another entity. In an ordered queue, none may pass it.
 pub(super) fn head_is_hidden(
     cx: &mut Context,
-    stock: &Stock,
+    stock: &QueueCounters,
     visibility: Visibility,
 ) -> Result<bool> {
     if stock.visible_counts(visibility).queued == stock.counts.queued {
@@ -108,7 +110,7 @@ pub(super) fn head_is_hidden(
 /// Reads those of the requests that are in this queue, and that the caller may see.
 pub(super) fn visible_requests(
     cx: &mut Context,
-    stock: &Stock,
+    stock: &QueueCounters,
     ids: impl IntoIterator<Item = Id>,
     whole: bool,
 ) -> Result<Vec<Request>> {
@@ -121,8 +123,8 @@ pub(super) fn visible_requests(
     Ok(found)
 }
 
-fn readable(cx: &mut Context, key: &Key) -> Result<Stock> {
-    let line = Line::Queue(key.clone());
+fn readable(cx: &mut Context, key: &Key) -> Result<QueueCounters> {
+    let line = QueueRef::Queue(key.clone());
     cx.queue(&line)?;
     cx.require_or_alerted(READERS, Topic::DuelineQueue, key)?;
     cx.stock(&line, Lock::None)
@@ -132,7 +134,7 @@ pub fn get(cx: &mut Context, key: &Key) -> Result<QueueView> {
     readable(cx, key)?;
     Ok(QueueView {
         key: key.clone(),
-        status: status(cx, &Line::Queue(key.clone()))?,
+        status: status(cx, &QueueRef::Queue(key.clone()))?,
         queue: cx.office.queues[key].clone(),
     })
 }

@@ -7,7 +7,7 @@ use dueline_domain::{
     alert::{Cause, Topic},
     limits::BULK_ENTRIES,
     office::{Address, Collection, Difference, Effect, Role},
-    queue::{Line, Request, RequestState, Visibility},
+    queue::{QueueRef, Request, RequestState, Visibility},
     worklist::{Change, Event},
 };
 use dueline_store::{
@@ -18,7 +18,7 @@ use dueline_store::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Desk, find::visible_requests};
+use super::{LockedQueue, find::visible_requests};
 use crate::{Caller, Context, Engine, Result, office::Saved, release::Submitted, runtime::Wake};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -61,13 +61,13 @@ fn handle(
     key: &Key,
     selected: &Selected,
     event: Event,
-    work: impl FnOnce(&mut Desk, &[Request]) -> Result<()>,
+    work: impl FnOnce(&mut LockedQueue, &[Request]) -> Result<()>,
 ) -> Result<Selected> {
-    let line = Line::Queue(key.clone());
+    let line = QueueRef::Queue(key.clone());
     cx.queue(&line)?;
     cx.require_or_alerted(&[Role::Service], Topic::DuelineQueue, key)?;
     let visibility = Visibility::Entities(cx.entities);
-    let chosen = cx.at_desk(&line, |desk| {
+    let chosen = cx.with_locked_queue(&line, |desk| {
         let ids = BTreeSet::from_iter(match &selected.ids {
             Some(ids) if ids.len() > BULK_ENTRIES => {
                 return Err(
@@ -157,8 +157,8 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
     } in differences
     {
         let line = match (address.collection, address.key.clone()) {
-            (Collection::Queues, Some(key)) => Line::Queue(key),
-            (Collection::Managers, Some(key)) => Line::Manager(key),
+            (Collection::Queues, Some(key)) => QueueRef::Queue(key),
+            (Collection::Managers, Some(key)) => QueueRef::Manager(key),
             (Collection::Entities, Some(entity)) if *effect == Effect::Removed => {
                 refuse_if_requests_wait(cx, address, &entity)?;
                 continue;
@@ -170,7 +170,8 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
             Effect::Changed => {}
             Effect::Removed => retire(cx, address, &line)?,
         }
-        cx.wakes.extend([Wake::Monitor, Wake::Line(cx.org, line)]);
+        cx.wakes
+            .extend([Wake::Monitor, Wake::QueueRef(cx.org, line)]);
     }
     Ok(())
 }
@@ -179,7 +180,12 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
 fn refuse_if_requests_wait(cx: &mut Context, address: &Address, entity: &Key) -> Result<()> {
     for key in cx.office.queues.keys() {
         // The same change of the settings may already have removed the queue.
-        let Some(stock) = stocks::get(&mut cx.tx, cx.org, &Line::Queue(key.clone()), Lock::None)?
+        let Some(stock) = stocks::get(
+            &mut cx.tx,
+            cx.org,
+            &QueueRef::Queue(key.clone()),
+            Lock::None,
+        )?
         else {
             continue;
         };
@@ -199,10 +205,10 @@ fn refuse_if_requests_wait(cx: &mut Context, address: &Address, entity: &Key) ->
     Ok(())
 }
 
-fn retire(cx: &mut Context, address: &Address, line: &Line) -> Result<()> {
+fn retire(cx: &mut Context, address: &Address, line: &QueueRef) -> Result<()> {
     let stock = cx.stock(line, Lock::Wait)?;
     match line {
-        Line::Manager(key) => {
+        QueueRef::Manager(key) => {
             if let Some(group) = groups::first_needing(&mut cx.tx, cx.org, key)? {
                 let cause =
                     format!("can't be removed while event group {group} has work left for it");
@@ -211,7 +217,7 @@ fn retire(cx: &mut Context, address: &Address, line: &Line) -> Result<()> {
                     .into());
             }
         }
-        Line::Queue(key) => {
+        QueueRef::Queue(key) => {
             let overdue = cx
                 .office
                 .entities

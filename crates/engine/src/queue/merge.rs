@@ -10,11 +10,11 @@ use dueline_domain::{
     Id, Key, Refusal,
     limits::BULK_ENTRIES,
     office::{Office, Role},
-    queue::{Lease, Line, NewRequest, Report, Visibility},
+    queue::{Lease, NewRequest, QueueRef, Report, Visibility},
 };
 use dueline_store::{Tx, queue::requests::Origin};
 
-use super::{Desk, Enqueued, Handout};
+use super::{Enqueued, Handout, LockedQueue};
 use crate::{
     Caller, Context, Error, Result,
     runtime::{Wake, engine::Node},
@@ -178,10 +178,10 @@ pub(super) fn serve(
 
     let mut wakes = BTreeSet::new();
     for ((org, queue), mut calls) in queues {
-        let line = Line::Queue(queue.clone());
+        let line = QueueRef::Queue(queue.clone());
         wakes.extend(
-            node.preside(tx, org, &offices[&org], now, |cx| {
-                cx.at_desk(&line, |desk| at_desk(desk, &mut calls))
+            node.run_as_system(tx, org, &offices[&org], now, |cx| {
+                cx.with_locked_queue(&line, |desk| with_locked_queue(desk, &mut calls))
             })?
             .1,
         );
@@ -190,7 +190,10 @@ pub(super) fn serve(
 }
 
 /// What is sent comes first, so that a worker who is waiting gets it in the same commit.
-fn at_desk(desk: &mut Desk, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<()> {
+fn with_locked_queue(
+    desk: &mut LockedQueue,
+    calls: &mut [(&Pass, &Ask, &mut Reply)],
+) -> Result<()> {
     let (mut sent, mut reports) = (Vec::new(), Vec::new());
     for (pass, ask, _) in &*calls {
         match *ask {
@@ -221,7 +224,7 @@ fn at_desk(desk: &mut Desk, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<(
 }
 
 /// Workers who see the same requests share one check-out. Without private requests, that is all of them.
-fn hand_out(desk: &mut Desk, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<()> {
+fn hand_out(desk: &mut LockedQueue, calls: &mut [(&Pass, &Ask, &mut Reply)]) -> Result<()> {
     let mut groups: Vec<Workers> = Vec::new();
     for (pass, ask, reply) in calls.iter_mut().filter(|(_, ask, _)| ask.wanted() > 0) {
         let visibility = pass.visibility();

@@ -9,11 +9,12 @@ mod hub;
 mod manage;
 mod merge;
 mod monitor;
+pub(crate) mod polling;
 mod process;
 
 pub(crate) use alerts::raise_for_each_entity;
 pub use calls::{Checkout, Completion, Enqueued, Failure, Handout, Leases, Stale};
-pub(crate) use desk::Desk;
+pub(crate) use desk::LockedQueue;
 pub use find::{QueueStatus, QueueView, RequestFilter, get, list, request, requests};
 pub(crate) use find::{READERS, status};
 pub(crate) use hub::Hub;

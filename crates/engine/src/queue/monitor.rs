@@ -4,7 +4,7 @@ use dueline_domain::{
     Key,
     alert::{Alert, Cause},
     office::{Collection, Office},
-    queue::{Line, Report, RequestState, Visibility},
+    queue::{QueueRef, Report, RequestState, Visibility},
 };
 use dueline_store::{
     Access, alerts,
@@ -18,13 +18,13 @@ use crate::{Context, Engine, Result};
 const BACKLOG: i64 = 1_000;
 const PURGED_AT_ONCE: usize = 1_000;
 
-pub(crate) fn lines(office: &Office) -> impl Iterator<Item = Line> {
+pub(crate) fn lines(office: &Office) -> impl Iterator<Item = QueueRef> {
     office
         .queues
         .keys()
         .cloned()
-        .map(Line::Queue)
-        .chain(office.managers.keys().cloned().map(Line::Manager))
+        .map(QueueRef::Queue)
+        .chain(office.managers.keys().cloned().map(QueueRef::Manager))
 }
 
 impl Engine {
@@ -62,7 +62,7 @@ impl Engine {
                 .await?
             {
                 let purge = move |cx: &mut Context| {
-                    cx.at_desk(&line, |desk| {
+                    cx.with_locked_queue(&line, |desk| {
                         let purged = requests::purge_by_entity(
                             &mut desk.cx.tx,
                             &desk.stock,
@@ -91,7 +91,7 @@ impl Engine {
 }
 
 fn needs_care(cx: &mut Context, key: &Key) -> Result<bool> {
-    let stock = cx.stock(&Line::Queue(key.clone()), Lock::None)?;
+    let stock = cx.stock(&QueueRef::Queue(key.clone()), Lock::None)?;
     let overdue = stock.counts.checked_out > 0
         && !turns::due(&mut cx.tx, &stock, RequestState::CheckedOut, cx.now, 1)?.is_empty();
     Ok(overdue
@@ -101,7 +101,7 @@ fn needs_care(cx: &mut Context, key: &Key) -> Result<bool> {
 
 /// Answers whether there is more to do.
 fn care(cx: &mut Context, key: &Key) -> Result<bool> {
-    let more = cx.at_desk(&Line::Queue(key.clone()), |desk| {
+    let more = cx.with_locked_queue(&QueueRef::Queue(key.clone()), |desk| {
         let overdue = turns::due(
             &mut desk.cx.tx,
             &desk.stock,
@@ -123,7 +123,7 @@ fn backlog(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
     let Some(queue) = cx.office.queues.get(key).filter(|queue| queue.suspended) else {
         return Ok(None);
     };
-    let stock = cx.stock(&Line::Queue(key.clone()), Lock::None)?;
+    let stock = cx.stock(&QueueRef::Queue(key.clone()), Lock::None)?;
     let Some(oldest) = super::find::oldest_queued(cx, &stock, Visibility::All)? else {
         return Ok(None);
     };
@@ -151,7 +151,7 @@ fn backlog(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
 pub(crate) fn offer_orphans(cx: &mut Context) -> Result<()> {
     dueline_store::dispatch::lock(&mut cx.tx)?;
     lines(cx.office).try_for_each(|line| {
-        cx.at_desk(&line, |desk| {
+        cx.with_locked_queue(&line, |desk| {
             let orphans = turns::orphans(&mut desk.cx.tx, &desk.stock)?;
             desk.report_all(&orphans, &Report::GivenBack(desk.cx.now))
         })

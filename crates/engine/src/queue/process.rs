@@ -3,13 +3,13 @@
 use dueline_domain::{
     Key,
     dispatch::Per,
-    queue::{Leased, Line, OnLimit, Report},
+    queue::{Leased, OnLimit, QueueRef, Report},
     step::{AnswerKind, Outcome},
 };
 
 use crate::{
     Context, Result,
-    loops::worker::{Assignments, Handover, Ticket},
+    queue::polling::{Assignments, Ticket, WorkerReport},
     step::Input,
 };
 
@@ -20,7 +20,7 @@ const USUAL_CONCURRENCY: usize = 4;
 pub(crate) fn turn(
     cx: &mut Context,
     key: &Key,
-    handover: &Handover,
+    handover: &WorkerReport,
 ) -> Result<Option<Assignments>> {
     let Some(queue) = cx.office.queues.get(key) else {
         return Ok(None);
@@ -48,7 +48,7 @@ pub(crate) fn turn(
         .concurrency
         .map_or(USUAL_CONCURRENCY, |most| most.get() as usize)
         .saturating_sub(handover.running.len());
-    cx.at_desk(&Line::Queue(key.clone()), |desk| {
+    cx.with_locked_queue(&QueueRef::Queue(key.clone()), |desk| {
         desk.report(&Vec::from_iter(
             reports.iter().map(|(lease, report)| (*lease, report)),
         ))?;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use dueline_domain::{
-    Ground, Key, Refusal,
+    ErrorKind, Key, Refusal,
     office::{CredentialKind, Grant, Office, Role, User},
 };
 use dueline_store::{
@@ -215,7 +215,7 @@ fn as_clerk_of(service: &User, key: &Key, office: &Office) -> Result<User, Refus
 }
 
 pub(crate) fn unauthenticated(message: impl Into<String>) -> Refusal {
-    Refusal::new(Ground::Unauthenticated, "unauthenticated", message)
+    Refusal::new(ErrorKind::Unauthenticated, "unauthenticated", message)
 }
 
 /// Secrets are long and random, so a fast hash protects them.

@@ -95,7 +95,7 @@ pub struct Context<'a> {
     /// Changes to the running totals, which are booked when the work is done.
     pub(crate) tallies: Tallies,
     /// Whether the manager should run soon.
-    pub(crate) wakes_manager: bool,
+    pub(crate) wakes_balancer: bool,
     /// What else is to hear of the transaction, once it is committed.
     pub(crate) wakes: BTreeSet<Wake>,
     /// The currencies in which it has stored an item for which there is no rate.
@@ -129,7 +129,7 @@ impl<'a> Context<'a> {
             depth: 0,
             happened: Vec::new(),
             tallies: Tallies::default(),
-            wakes_manager: false,
+            wakes_balancer: false,
             wakes: BTreeSet::new(),
             unrated: BTreeSet::new(),
             caller: who.caller,
@@ -148,7 +148,7 @@ impl<'a> Context<'a> {
         crate::trigger::fire(&mut self)?;
         tallies::book(&mut self.tx, self.org, &self.tallies)?;
         self.wakes
-            .extend(self.wakes_manager.then_some(Wake::Manager(self.org)));
+            .extend(self.wakes_balancer.then_some(Wake::Balancer(self.org)));
         Ok((value, self.wakes))
     }
 

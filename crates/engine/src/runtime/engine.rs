@@ -129,7 +129,7 @@ impl Engine {
         self.transact(access, move |node, tx| {
             let tenant = organisations::get(tx, org)?;
             let office = node.office(tx, tenant)?;
-            node.preside(tx, org, &office, node.clock.now(), &work)
+            node.run_as_system(tx, org, &office, node.clock.now(), &work)
         })
         .await
     }
@@ -168,7 +168,7 @@ impl Engine {
     }
 
     /// Waits until nothing else on this node works through an organisation's items.
-    pub(crate) async fn turn(&self, org: Id) -> OwnedMutexGuard<()> {
+    pub(crate) async fn lock_organisation(&self, org: Id) -> OwnedMutexGuard<()> {
         let turn = self
             .node
             .turns
@@ -210,7 +210,7 @@ impl Node {
     }
 
     /// Runs `work` with every right, in every entity.
-    pub fn preside<T>(
+    pub fn run_as_system<T>(
         &self,
         tx: &mut Tx,
         org: Id,

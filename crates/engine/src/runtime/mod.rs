@@ -6,6 +6,7 @@ pub(crate) mod config;
 pub(crate) mod context;
 pub(crate) mod engine;
 pub(crate) mod live;
+mod loop_status;
 pub(crate) mod page;
 mod signals;
 

@@ -8,7 +8,7 @@ use dueline_domain::{
     dispatch::NewGroup,
     limits::CHAIN_DEPTH,
     office::{Collection, Role},
-    queue::{Line, NewRequest},
+    queue::{NewRequest, QueueRef},
     step::{Backup, Enqueue, MailReport, Task},
     worklist::Data,
 };
@@ -60,7 +60,7 @@ pub(super) async fn run(
                 cx.require(&[Role::Service])?;
                 let origin = Origin::own(cx.entity, cx.depth);
                 Ok(vec![
-                    cx.at_desk(&Line::Queue(queue.clone()), |desk| {
+                    cx.with_locked_queue(&QueueRef::Queue(queue.clone()), |desk| {
                         desk.enqueue(&[(&origin, &new)])
                     })?[0]
                         .id,

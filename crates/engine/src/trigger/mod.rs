@@ -9,7 +9,7 @@ use dueline_domain::{
     alert::{Alert, Cause},
     dispatch::NewBatch,
     limits::CHAIN_DEPTH,
-    queue::{Line, NewRequest},
+    queue::{NewRequest, QueueRef},
     trigger::{Happening, ItemTemplate},
     worklist::{Change, Event, Item},
 };
@@ -70,7 +70,7 @@ fn answer(cx: &mut Context, happened: &[Happening], acted_by: Option<&Key>) -> R
         start_executions(cx, &happening.entity, &batches, acted_by)?;
     }
     for (queue, new) in requests {
-        cx.at_desk(&Line::Queue(queue.clone()), |desk| {
+        cx.with_locked_queue(&QueueRef::Queue(queue.clone()), |desk| {
             desk.enqueue(&Vec::from_iter(
                 new.iter().map(|(origin, new)| (origin, new)),
             ))

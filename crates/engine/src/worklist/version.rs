@@ -1,7 +1,7 @@
 //! Guards against acting on an outdated view of an item. A guard runs first in the transaction of the use case that it
 //! protects, and keeps the item locked until that ends.
 
-use dueline_domain::{Ground, Id, Refusal, worklist::Subject};
+use dueline_domain::{ErrorKind, Id, Refusal, worklist::Subject};
 use dueline_store::worklist::items::{self, Lock};
 
 use crate::{Context, Result};
@@ -24,7 +24,7 @@ pub fn expect_subject_version(
     match items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, Lock::Wait)? {
         Some(item) => Ok(item.must_have_revision(seen)?),
         None => Err(Refusal::new(
-            Ground::Outdated,
+            ErrorKind::Outdated,
             "outdated",
             "the subject has no unfinished item any more",
         )

@@ -2,7 +2,7 @@
 
 use dueline_domain::{
     Id, Key,
-    queue::{Counts, RequestState, Stock, Visibility},
+    queue::{Counts, QueueCounters, RequestState, Visibility},
 };
 
 use crate::{Result, Tx, column::params, sql::Conditions};
@@ -10,7 +10,7 @@ use crate::{Result, Tx, column::params, sql::Conditions};
 /// Returns the first visible requests after an id that are in a state, or in any.
 pub fn visible(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     visibility: Visibility,
     state: Option<RequestState>,
     after: Id,
@@ -57,7 +57,7 @@ pub fn visible(
 /// below that part's `passed` mark, they have never been checked out.
 pub fn fresh(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     private_to: Option<&Key>,
     after: Id,
     limit: usize,
@@ -72,7 +72,7 @@ pub fn fresh(
 }
 
 /// Returns the earliest dead request of each entity's share, and that of the open requests.
-pub fn first_dead_of_each_part(tx: &mut Tx, stock: &Stock) -> Result<Vec<Id>> {
+pub fn first_dead_of_each_part(tx: &mut Tx, stock: &QueueCounters) -> Result<Vec<Id>> {
     let sql = "SELECT min(id) FROM request_turns WHERE queue = $1 AND state = 'dead' GROUP BY private_to ORDER BY 1";
     tx.query(sql, params![stock.number], |row| row.get())
 }
@@ -81,7 +81,7 @@ pub fn first_dead_of_each_part(tx: &mut Tx, stock: &Stock) -> Result<Vec<Id>> {
 pub(super) fn leave_out_hidden<'a>(
     only: &mut Conditions<'a>,
     private_to: &str,
-    stock: &'a Stock,
+    stock: &'a QueueCounters,
     visibility: Visibility,
 ) {
     let hidden = stock.hidden_entities(visibility);
@@ -90,7 +90,7 @@ pub(super) fn leave_out_hidden<'a>(
     }
 }
 
-fn range<'a>(stock: &Stock, after: Id) -> Conditions<'a> {
+fn range<'a>(stock: &QueueCounters, after: Id) -> Conditions<'a> {
     let mut only = Conditions::new("true");
     only.with("id > ?", after.max(stock.id(0)))
         .with("id <= ?", stock.id(stock.added));

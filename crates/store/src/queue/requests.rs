@@ -1,6 +1,6 @@
 use dueline_domain::{
     Id, Key,
-    queue::{NewRequest, Request, RequestState, Stock, Visibility},
+    queue::{NewRequest, QueueCounters, Request, RequestState, Visibility},
     worklist::Data,
 };
 use jiff::Timestamp;
@@ -48,7 +48,7 @@ pub struct Body {
 
 pub fn add(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     now: Timestamp,
     new: &[(Id, &Origin, &NewRequest)],
 ) -> Result<()> {
@@ -69,7 +69,7 @@ pub fn add(
 
 pub fn with_keys<'a>(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     keys: impl Iterator<Item = &'a String>,
 ) -> Result<Vec<(String, Id)>> {
     let keys: Vec<_> = keys.map(|key| fields![key: key]).collect();
@@ -86,7 +86,7 @@ const FRESH: &str =
     "id > $1 AND id <= $2 AND not_before IS NULL AND private_to IS NULL ORDER BY id LIMIT $3";
 
 /// The first of the open requests that have never had a turn.
-pub fn fresh(tx: &mut Tx, stock: &Stock, limit: usize) -> Result<Vec<Body>> {
+pub fn fresh(tx: &mut Tx, stock: &QueueCounters, limit: usize) -> Result<Vec<Body>> {
     tx.query(
         &format!("{BODY} {FRESH}"),
         params![stock.id(stock.passed), stock.id(stock.added), limit],
@@ -111,7 +111,7 @@ fn body(row: &mut Row) -> Result<Body> {
 /// The first after an id that are in a state, or in any.
 pub fn ids(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     state: Option<RequestState>,
     after: Id,
     limit: usize,
@@ -159,14 +159,14 @@ pub fn discard(tx: &mut Tx, ids: &[Id]) -> Result<()> {
 
 /// Removes those that ended before an instant among the first `limit` that are processed. Requests end in about the
 /// order in which they came, so this needs no index by time.
-pub fn purge(tx: &mut Tx, stock: &Stock, before: Timestamp, limit: usize) -> Result<usize> {
+pub fn purge(tx: &mut Tx, stock: &QueueCounters, before: Timestamp, limit: usize) -> Result<usize> {
     purge_by_entity(tx, stock, before, limit).map(|purged| purged.len())
 }
 
 /// As [`purge`], and returns for each removed request the entity that it was private to.
 pub fn purge_by_entity(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     before: Timestamp,
     limit: usize,
 ) -> Result<Vec<Option<Key>>> {

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use dueline_domain::{
     Id, Key,
-    queue::{CheckedOut, Counts, Line, RequestState, Share, Stock},
+    queue::{CheckedOut, Counts, QueueCounters, QueueRef, RequestState, Share},
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -30,12 +30,12 @@ struct StoredShare {
     last_out: Option<(i64, i64)>,
 }
 
-pub fn add(tx: &mut Tx, org: Id, line: &Line) -> Result<()> {
+pub fn add(tx: &mut Tx, org: Id, line: &QueueRef) -> Result<()> {
     tx.insert_one("queues", fields![org: org, line: line])
         .map(drop)
 }
 
-pub fn get(tx: &mut Tx, org: Id, line: &Line, lock: Lock) -> Result<Option<Stock>> {
+pub fn get(tx: &mut Tx, org: Id, line: &QueueRef, lock: Lock) -> Result<Option<QueueCounters>> {
     tx.first(
         &format!("{SELECT} org = $1 AND line = $2{}", lock.sql()),
         params![org, line],
@@ -43,7 +43,7 @@ pub fn get(tx: &mut Tx, org: Id, line: &Line, lock: Lock) -> Result<Option<Stock
     )
 }
 
-pub fn save(tx: &mut Tx, stock: &Stock) -> Result<()> {
+pub fn save(tx: &mut Tx, stock: &QueueCounters) -> Result<()> {
     let sql = "UPDATE queues SET added = $2, passed = $3, queued = $4, checked_out = $5, processed = $6, dead = $7,
         largest = $8, wakes_at = $9, last_out = $10, last_out_at = $11, node = $12, node_wakes_at = $13,
         shares = $14 WHERE id = $1";
@@ -81,7 +81,7 @@ pub fn save(tx: &mut Tx, stock: &Stock) -> Result<()> {
 }
 
 /// Frees its name. Its requests go later, a few at a time.
-pub fn retire(tx: &mut Tx, stock: &Stock) -> Result<()> {
+pub fn retire(tx: &mut Tx, stock: &QueueCounters) -> Result<()> {
     tx.execute(
         "UPDATE queues SET line = NULL WHERE id = $1",
         params![stock.number],
@@ -110,8 +110,8 @@ pub fn running_batches(tx: &mut Tx) -> Result<i64> {
     tx.value("SELECT CAST(coalesce(sum(checked_out), 0) AS BIGINT) FROM queues WHERE line LIKE 'manager/%'", &[])
 }
 
-fn read(row: &mut Row) -> Result<Stock> {
-    Ok(Stock {
+fn read(row: &mut Row) -> Result<QueueCounters> {
+    Ok(QueueCounters {
         number: row.get()?,
         added: row.get()?,
         passed: row.get()?,
@@ -130,7 +130,7 @@ fn read(row: &mut Row) -> Result<Stock> {
     })
 }
 
-fn write_shares(stock: &Stock) -> Option<Json<BTreeMap<&Key, StoredShare>>> {
+fn write_shares(stock: &QueueCounters) -> Option<Json<BTreeMap<&Key, StoredShare>>> {
     let mut stored = BTreeMap::new();
     for (entity, share) in &stock.shares {
         let Counts {

@@ -1,6 +1,6 @@
 use dueline_domain::{
     Id,
-    queue::{Failure, RequestState, Stock, Turn, Visibility},
+    queue::{Delivery, Failure, QueueCounters, RequestState, Visibility},
     worklist::Data,
 };
 use jiff::Timestamp;
@@ -16,30 +16,30 @@ const SELECT: &str =
     "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors, private_to
     FROM request_turns WHERE";
 
-pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Turn>> {
+pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Delivery>> {
     tx.query_each(&format!("{SELECT} id = input.id"), &[], &by_id(ids), read)
 }
 
 /// Those in a state whose time has come, the earliest first.
 pub fn due(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     state: RequestState,
     now: Timestamp,
     limit: usize,
-) -> Result<Vec<Turn>> {
+) -> Result<Vec<Delivery>> {
     visible_due(tx, stock, Visibility::All, state, now, limit)
 }
 
 /// As [`due`], without those that are private to other entities.
 pub fn visible_due(
     tx: &mut Tx,
-    stock: &Stock,
+    stock: &QueueCounters,
     visibility: Visibility,
     state: RequestState,
     now: Timestamp,
     limit: usize,
-) -> Result<Vec<Turn>> {
+) -> Result<Vec<Delivery>> {
     let mut only = Conditions::new("true");
     only.with("queue = ?", stock.number)
         .with("state = ?", state)
@@ -54,14 +54,14 @@ pub fn visible_due(
 }
 
 /// When the first of those that wait is due.
-pub fn next_due(tx: &mut Tx, stock: &Stock) -> Result<Option<Timestamp>> {
+pub fn next_due(tx: &mut Tx, stock: &QueueCounters) -> Result<Option<Timestamp>> {
     tx.value(
         "SELECT min(due_at) FROM request_turns WHERE queue = $1 AND state = 'queued'",
         params![stock.number],
     )
 }
 
-pub fn of_node(tx: &mut Tx, stock: &Stock, node: i64) -> Result<Vec<Turn>> {
+pub fn of_node(tx: &mut Tx, stock: &QueueCounters, node: i64) -> Result<Vec<Delivery>> {
     tx.query(
         &format!("{SELECT} node = $1 AND queue = $2"),
         params![node, stock.number],
@@ -70,7 +70,7 @@ pub fn of_node(tx: &mut Tx, stock: &Stock, node: i64) -> Result<Vec<Turn>> {
 }
 
 /// Those that a node had which is gone.
-pub fn orphans(tx: &mut Tx, stock: &Stock) -> Result<Vec<Turn>> {
+pub fn orphans(tx: &mut Tx, stock: &QueueCounters) -> Result<Vec<Delivery>> {
     tx.query(
         &format!(
             "{SELECT} node IS NOT NULL AND queue + 0 = $1 AND node NOT IN (SELECT id FROM nodes)"
@@ -80,7 +80,7 @@ pub fn orphans(tx: &mut Tx, stock: &Stock) -> Result<Vec<Turn>> {
     )
 }
 
-pub fn add(tx: &mut Tx, stock: &Stock, turns: &[Turn]) -> Result<()> {
+pub fn add(tx: &mut Tx, stock: &QueueCounters, turns: &[Delivery]) -> Result<()> {
     tx.insert(
         "request_turns",
         &turns
@@ -91,7 +91,11 @@ pub fn add(tx: &mut Tx, stock: &Stock, turns: &[Turn]) -> Result<()> {
     .map(drop)
 }
 
-pub fn save<'a>(tx: &mut Tx, stock: &Stock, turns: impl Iterator<Item = &'a Turn>) -> Result<()> {
+pub fn save<'a>(
+    tx: &mut Tx,
+    stock: &QueueCounters,
+    turns: impl Iterator<Item = &'a Delivery>,
+) -> Result<()> {
     tx.update(
         "request_turns",
         &Vec::from_iter(turns.map(|turn| write(stock, turn))),
@@ -99,7 +103,7 @@ pub fn save<'a>(tx: &mut Tx, stock: &Stock, turns: impl Iterator<Item = &'a Turn
 }
 
 /// Records requests as processed, each with its result.
-pub fn end(tx: &mut Tx, ended: &[(&Turn, Option<&Data>)], now: Timestamp) -> Result<()> {
+pub fn end(tx: &mut Tx, ended: &[(&Delivery, Option<&Data>)], now: Timestamp) -> Result<()> {
     let rows = ended.iter().map(|(turn, result)| {
         fields![
             id: turn.request, attempts: turn.attempts, started_at: turn.started_at, ended_at: now, errors: errors(turn),
@@ -114,11 +118,11 @@ pub fn end(tx: &mut Tx, ended: &[(&Turn, Option<&Data>)], now: Timestamp) -> Res
     )
 }
 
-fn errors(turn: &Turn) -> Option<Json<&[Failure]>> {
+fn errors(turn: &Delivery) -> Option<Json<&[Failure]>> {
     (!turn.errors.is_empty()).then_some(Json(&turn.errors))
 }
 
-fn write<'a>(stock: &Stock, turn: &'a Turn) -> Fields<'a> {
+fn write<'a>(stock: &QueueCounters, turn: &'a Delivery) -> Fields<'a> {
     fields![
         id: turn.request, queue: stock.number, state: turn.state, due_at: turn.due_at, nonce: turn.nonce, node: turn.node,
         attempts: turn.attempts, failures: turn.failures, started_at: turn.started_at, errors: errors(turn),
@@ -126,8 +130,8 @@ fn write<'a>(stock: &Stock, turn: &'a Turn) -> Fields<'a> {
     ]
 }
 
-fn read(row: &mut Row) -> Result<Turn> {
-    Ok(Turn {
+fn read(row: &mut Row) -> Result<Delivery> {
+    Ok(Delivery {
         request: row.get()?,
         state: row.get()?,
         due_at: row.get()?,

@@ -13,15 +13,15 @@ use dueline_engine::{Context, Result, access};
 use maud::{Markup, html};
 
 use crate::web::common::{
-    request::{ENTITY_COOKIE, THEME_COOKIE, Visit, cookie},
+    request::{ENTITY_COOKIE, PageRequest, THEME_COOKIE, cookie},
     ui::Ui,
 };
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     visit.show(page).await
 }
 
-pub async fn revoke(visit: Visit) -> Response {
+pub async fn revoke(visit: PageRequest) -> Response {
     let back = visit.sent.here_with("revoked");
     visit
         .act(
@@ -36,7 +36,7 @@ pub async fn revoke(visit: Visit) -> Response {
 /// They are kept in the browser.
 pub async fn set_preferences(
     Extension(origin): Extension<crate::server::Origin>,
-    visit: Visit,
+    visit: PageRequest,
 ) -> Response {
     let form = &visit.sent.form;
     let chosen = [("entity", ENTITY_COOKIE), ("theme", THEME_COOKIE)]

@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::CookieJar;
-use dueline_domain::{Ground, Refusal, office::Role};
+use dueline_domain::{ErrorKind, Refusal, office::Role};
 use dueline_engine::{Engine, Error, Result};
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
@@ -21,7 +21,7 @@ use openidconnect::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::sign_in::{self, Door};
+use super::sign_in::{self, SignInLimiter};
 use crate::{
     server::Origin,
     web::common::{
@@ -65,7 +65,7 @@ struct Claims {
 impl openidconnect::AdditionalClaims for Claims {}
 
 pub async fn leave(
-    Extension(door): Extension<Arc<Door>>,
+    Extension(door): Extension<Arc<SignInLimiter>>,
     Extension(origin): Extension<Origin>,
     uri: Uri,
 ) -> Response {
@@ -90,7 +90,7 @@ pub async fn leave(
             .with("state", Some(state.secret()))
             .with("nonce", Some(nonce.secret()))
             .with("verifier", Some(verifier.secret()));
-        let mut cookie = visit::cookie(COOKIE, attempt.encoded());
+        let mut cookie = request::cookie(COOKIE, attempt.encoded());
         cookie.set_secure(origin.by_https);
         Ok((CookieJar::new().add(cookie), Redirect::to(url.as_str())).into_response())
     };
@@ -101,7 +101,7 @@ pub async fn leave(
 
 pub async fn come_back(
     State(engine): State<Engine>,
-    Extension(door): Extension<Arc<Door>>,
+    Extension(door): Extension<Arc<SignInLimiter>>,
     Extension(origin): Extension<Origin>,
     cookies: CookieJar,
     uri: Uri,
@@ -145,13 +145,13 @@ pub async fn come_back(
             .await
     };
     (
-        visit::forget(COOKIE),
+        request::forget(COOKIE),
         door.answer(secret.await, origin, at_the_door(attempt.text("next"))),
     )
         .into_response()
 }
 
-fn admit(door: &Door, origin: Origin) -> Result<&Provider, Refusal> {
+fn admit(door: &SignInLimiter, origin: Origin) -> Result<&Provider, Refusal> {
     door.count_attempt(origin)?;
     door.options
         .provider
@@ -168,7 +168,7 @@ fn at_the_door(next: Option<&str>) -> Sent {
 }
 
 fn refused(message: impl Into<String>) -> Error {
-    Refusal::new(Ground::Unauthenticated, "unauthenticated", message).into()
+    Refusal::new(ErrorKind::Unauthenticated, "unauthenticated", message).into()
 }
 
 fn failed(error: anyhow::Error) -> Error {

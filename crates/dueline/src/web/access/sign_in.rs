@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::CookieJar;
-use dueline_domain::{Ground, Refusal};
+use dueline_domain::{ErrorKind, Refusal};
 use dueline_engine::{
     Context, Engine, Error, Result,
     access::{self, NewPassword},
@@ -20,7 +20,7 @@ use crate::{
     web::common::{
         form::{Form, body::FormBody},
         layout, once,
-        request::{COOKIE, Sent, Visit},
+        request::{COOKIE, PageRequest, Sent},
         ui::Ui,
     },
 };
@@ -28,12 +28,12 @@ use crate::{
 /// Past this many, the addresses that have been quiet are forgotten.
 const REMEMBERED_ADDRESSES: usize = 10_000;
 
-pub struct Door {
+pub struct SignInLimiter {
     pub options: Arc<Options>,
     attempts: governor::DefaultKeyedRateLimiter<IpAddr>,
 }
 
-impl Door {
+impl SignInLimiter {
     pub fn new(options: Arc<Options>) -> Self {
         Self {
             attempts: governor::RateLimiter::keyed(governor::Quota::per_minute(
@@ -50,7 +50,7 @@ impl Door {
         let message = "there have been too many sign-ins from your address; try again in a minute";
         self.attempts
             .check_key(&origin.address)
-            .map_err(|_| Refusal::new(Ground::Throttled { seconds: 60 }, "throttled", message))
+            .map_err(|_| Refusal::new(ErrorKind::Throttled { seconds: 60 }, "throttled", message))
     }
 
     /// Lets someone in with the secret of their sign-in, or shows them why not.
@@ -89,13 +89,13 @@ impl Door {
     }
 }
 
-pub async fn show(Extension(door): Extension<Arc<Door>>, uri: Uri) -> Markup {
+pub async fn show(Extension(door): Extension<Arc<SignInLimiter>>, uri: Uri) -> Markup {
     page(&sent(uri, &[]), &door.options)
 }
 
 pub async fn submit(
     State(engine): State<Engine>,
-    Extension(door): Extension<Arc<Door>>,
+    Extension(door): Extension<Arc<SignInLimiter>>,
     Extension(origin): Extension<Origin>,
     uri: Uri,
     FormBody(body): FormBody,
@@ -161,7 +161,7 @@ fn page(sent: &Sent, options: &Options) -> Markup {
     layout::bare("Sign in", form)
 }
 
-pub async fn sign_out(visit: Visit) -> Response {
+pub async fn sign_out(visit: PageRequest) -> Response {
     match visit
         .engine
         .write(
@@ -179,8 +179,8 @@ pub async fn sign_out(visit: Visit) -> Response {
     }
 }
 
-pub async fn show_password(visit: Visit) -> Response {
-    Visit {
+pub async fn show_password(visit: PageRequest) -> Response {
+    PageRequest {
         caller: visit.in_all_entities().even_with_one_time_password(),
         ..visit
     }
@@ -188,8 +188,8 @@ pub async fn show_password(visit: Visit) -> Response {
     .await
 }
 
-pub async fn change_password(visit: Visit) -> Response {
-    let visit = Visit {
+pub async fn change_password(visit: PageRequest) -> Response {
+    let visit = PageRequest {
         caller: visit.in_all_entities().even_with_one_time_password(),
         ..visit
     };

@@ -17,7 +17,7 @@ use crate::web::{
     common::{
         form::Form,
         item_table::pager,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, deed, empty, sentence, state, tabs},
     },
     settings,
@@ -26,15 +26,15 @@ use crate::web::{
 const ROWS: usize = 50;
 const TREE_ROWS: usize = 300;
 
-pub async fn list(visit: Visit) -> Response {
+pub async fn list(visit: PageRequest) -> Response {
     visit.show(list_page).await
 }
 
-pub async fn show(Path(id): Path<Id>, visit: Visit) -> Response {
+pub async fn show(Path(id): Path<Id>, visit: PageRequest) -> Response {
     visit.show(move |cx, ui| page(cx, ui, id)).await
 }
 
-pub async fn act(Path(id): Path<Id>, visit: Visit) -> Response {
+pub async fn act(Path(id): Path<Id>, visit: PageRequest) -> Response {
     let back = visit.sent.here_with("handled");
     let query = visit.sent.query.clone();
     let act = move |cx: &mut Context, form: &Form| {

@@ -3,7 +3,7 @@
 use axum::{extract::Path, response::Response};
 use dueline_calendar::Recurrence;
 use dueline_domain::{
-    Ground, Key,
+    ErrorKind, Key,
     job::{JobState, Run, RunState},
     office::{Collection, Role},
 };
@@ -18,7 +18,7 @@ use crate::web::{
     common::{
         form::Form,
         item_table::pager,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, deed, empty, figures, grouped, state},
     },
     settings,
@@ -29,15 +29,15 @@ const ROWS: usize = 50;
 const REACH: SignedDuration = SignedDuration::from_hours(12);
 const MOST_MARKS: usize = 150;
 
-pub async fn list(visit: Visit) -> Response {
+pub async fn list(visit: PageRequest) -> Response {
     visit.show(list_page).await
 }
 
-pub async fn show(Path(key): Path<Key>, visit: Visit) -> Response {
+pub async fn show(Path(key): Path<Key>, visit: PageRequest) -> Response {
     visit.show(move |cx, ui| page(cx, ui, &key)).await
 }
 
-pub async fn act(Path(key): Path<Key>, visit: Visit) -> Response {
+pub async fn act(Path(key): Path<Key>, visit: PageRequest) -> Response {
     let (own, path) = (key.clone(), visit.sent.uri.path().to_owned());
     let act = move |cx: &mut Context, form: &Form| {
         match form.text("do") {
@@ -183,7 +183,7 @@ fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
 fn output(cx: &mut Context, ui: &Ui, run: &Run) -> Result<Markup> {
     let log = match job::output(cx, &run.job, run.id, 0) {
         Ok(output) => printed(&output),
-        Err(Error::Refused(refusal)) if refusal.ground == Ground::NotFound => {
+        Err(Error::Refused(refusal)) if refusal.ground == ErrorKind::NotFound => {
             html! { p.muted { "Its output is only for people who have every entity that it worked in." } }
         }
         Err(error) => return Err(error),

@@ -18,7 +18,7 @@ use crate::web::{
     common::{
         form::Form,
         item_table::pager,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, deed, empty, figures, grouped, state, tabs},
     },
     settings,
@@ -26,15 +26,15 @@ use crate::web::{
 
 const ROWS: usize = 50;
 
-pub async fn list(visit: Visit) -> Response {
+pub async fn list(visit: PageRequest) -> Response {
     visit.show(list_page).await
 }
 
-pub async fn show(Path(key): Path<Key>, visit: Visit) -> Response {
+pub async fn show(Path(key): Path<Key>, visit: PageRequest) -> Response {
     visit.show(move |cx, ui| page(cx, ui, &key)).await
 }
 
-pub async fn act(Path(key): Path<Key>, visit: Visit) -> Response {
+pub async fn act(Path(key): Path<Key>, visit: PageRequest) -> Response {
     let (own, back) = (
         key.clone(),
         visit

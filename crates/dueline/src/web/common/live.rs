@@ -8,10 +8,10 @@ use axum::response::{
 };
 use dueline_engine::Changes;
 
-use super::request::Visit;
+use super::request::PageRequest;
 use crate::api::Failure;
 
-pub async fn stream(visit: Visit) -> Response {
+pub async fn stream(visit: PageRequest) -> Response {
     let events = |changes| {
         let event = Event::default()
             .retry(std::time::Duration::from_secs(1))

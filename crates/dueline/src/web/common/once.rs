@@ -8,7 +8,7 @@ use dueline_engine::{Caller, Context, Error, Result, Work, access};
 use maud::{Markup, html};
 use sha2::{Digest, Sha256};
 
-use super::request::{Render, Visit};
+use super::request::{PageRequest, Render};
 
 const MARK: &str = "once";
 
@@ -17,7 +17,7 @@ pub fn mark() -> Markup {
     html! { input type="hidden" name=(MARK) value=(rand::random::<u128>()); }
 }
 
-impl Visit {
+impl PageRequest {
     /// Returns the caller with the form's mark, for the engine's changes of settings and passwords, which check it.
     pub fn caller_once(&self) -> Caller {
         let form = &self.sent.form;

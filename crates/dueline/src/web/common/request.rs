@@ -11,7 +11,7 @@ use axum_extra::extract::{
     CookieJar,
     cookie::{Cookie, SameSite},
 };
-use dueline_domain::{Ground, Refusal};
+use dueline_domain::{ErrorKind, Refusal};
 use dueline_engine::{Caller, Context, Engine, Error, Result};
 use maud::Markup;
 use sha2::{Digest, Sha256};
@@ -28,7 +28,7 @@ pub const ENTITY_COOKIE: &str = "dueline-entity";
 pub const THEME_COOKIE: &str = "dueline-theme";
 
 #[derive(Clone)]
-pub struct Visit {
+pub struct PageRequest {
     pub engine: Engine,
     pub caller: Caller,
     pub sent: Arc<Sent>,
@@ -52,7 +52,7 @@ pub trait Render: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'stati
 
 impl<F: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static> Render for F {}
 
-impl FromRequest<Engine> for Visit {
+impl FromRequest<Engine> for PageRequest {
     type Rejection = Response;
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Response> {
@@ -62,7 +62,7 @@ impl FromRequest<Engine> for Visit {
     }
 }
 
-impl Visit {
+impl PageRequest {
     /// Refuses one without a sign-in's cookie, and a form without that sign-in's token.
     pub fn new(
         head: &axum::http::request::Parts,
@@ -119,7 +119,7 @@ impl Visit {
         let page = match self.engine.read(&self.caller, render.clone()).await {
             // A link may lead out of the entity that was switched to, which then switches back to all.
             Err(Error::Refused(Refusal {
-                ground: Ground::NotFound,
+                ground: ErrorKind::NotFound,
                 ..
             })) if self.sent.query.text("entity").is_none() => self
                 .engine
@@ -196,7 +196,7 @@ impl Visit {
     pub fn fail(&self, error: Error) -> Response {
         match error {
             Error::Refused(Refusal {
-                ground: Ground::Unauthenticated,
+                ground: ErrorKind::Unauthenticated,
                 ..
             }) => to_sign_in(&self.sent.uri, !self.sent.form.is_empty()),
             Error::Refused(Refusal {

@@ -8,7 +8,7 @@ use std::{
 use axum::response::{IntoResponse, Redirect, Response};
 use dueline_calendar::Zone;
 use dueline_domain::{
-    Ground, Refusal,
+    ErrorKind, Refusal,
     office::{Address, Collection, Role},
 };
 use dueline_engine::{Error, Result, office};
@@ -20,7 +20,7 @@ use tokio::sync::Mutex;
 use crate::web::{
     common::{
         form::Form,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, grouped},
     },
     settings,
@@ -29,9 +29,9 @@ use crate::web::{
 /// Held while a calendar is read, so that many uploads together take no more memory than one.
 static READING: Mutex<()> = Mutex::const_new(());
 
-pub(super) async fn act(visit: &Visit, file: File) -> Result<Response> {
+pub(super) async fn act(visit: &PageRequest, file: File) -> Result<Response> {
     let (
-        Visit {
+        PageRequest {
             engine,
             caller,
             sent,
@@ -65,7 +65,7 @@ pub(super) async fn act(visit: &Visit, file: File) -> Result<Response> {
     let (mut calendar, version) = engine
         .read(caller, move |cx| match office::setting(cx, &own) {
             Err(Error::Refused(Refusal {
-                ground: Ground::NotFound,
+                ground: ErrorKind::NotFound,
                 ..
             })) => Ok((json!({}), None)),
             setting => setting.map(|it| (it.body, Some(it.version))),

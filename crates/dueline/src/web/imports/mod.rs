@@ -22,7 +22,7 @@ use crate::web::common::{
         Form,
         body::{FORM_VALUES, FormMeter, form_too_large},
     },
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, figures, grouped},
 };
 
@@ -35,7 +35,7 @@ const KINDS: [(&str, &str, Importable); 6] = [
     ("holidays", "Holidays, from an .ics file", Importable::Rates),
 ];
 
-pub(super) async fn show(visit: Visit) -> Response {
+pub(super) async fn show(visit: PageRequest) -> Response {
     visit.show(|cx, ui| page(cx, ui, html! {})).await
 }
 
@@ -65,7 +65,7 @@ pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Respo
 async fn receive(
     request: Request,
     engine: &Engine,
-) -> Result<(Visit, Option<File>), Box<Response>> {
+) -> Result<(PageRequest, Option<File>), Box<Response>> {
     let (head, body) = request.into_parts();
     let meter = FormMeter::default();
     let mut parts =
@@ -89,7 +89,7 @@ async fn receive(
             return Err(form_too_large().into());
         }
         if part.file_name().is_some_and(|name| !name.is_empty()) {
-            let visit = Visit::new(&head, form.clone(), engine)?;
+            let visit = PageRequest::new(&head, form.clone(), engine)?;
             engine
                 .read(&visit.caller, |cx| {
                     Ok(cx.require(&[Role::Lead, Role::Service])?)
@@ -108,12 +108,12 @@ async fn receive(
         let text = part.bytes().await.map_err(refuse)?;
         form.push(name, String::from_utf8_lossy(&text).into_owned());
     }
-    Ok((Visit::new(&head, form, engine)?, file))
+    Ok((PageRequest::new(&head, form, engine)?, file))
 }
 
-async fn table(visit: &Visit, file: File) -> Result<Response> {
+async fn table(visit: &PageRequest, file: File) -> Result<Response> {
     let (
-        Visit {
+        PageRequest {
             engine,
             caller,
             sent,
@@ -189,7 +189,7 @@ fn page(cx: &mut Context, ui: &Ui, outcome: Markup) -> Result<Markup> {
     Ok(ui.page("Import", content))
 }
 
-pub(super) async fn progress(Path(id): Path<Id>, visit: Visit) -> Response {
+pub(super) async fn progress(Path(id): Path<Id>, visit: PageRequest) -> Response {
     let page = move |cx: &mut Context, ui: &Ui| {
         let import = imports::import(cx, id)?;
         let counts = [

@@ -12,11 +12,11 @@ use strum::VariantNames;
 
 use crate::web::common::{
     item_table::pager,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, capitalised, downloads, empty, sentence},
 };
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     if visit.sent.query.text("format").is_some() {
         return visit
             .download(

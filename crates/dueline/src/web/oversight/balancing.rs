@@ -12,13 +12,13 @@ use maud::{Markup, html};
 use crate::web::{
     common::{
         item_table::pager,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, capitalised, empty, grouped},
     },
     settings,
 };
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     visit.show(page).await
 }
 

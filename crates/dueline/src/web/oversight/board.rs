@@ -12,15 +12,15 @@ use maud::{Markup, html};
 use crate::web::common::{
     form::Form,
     history::moment,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, empty, grouped, sentence},
 };
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     visit.show(page).await
 }
 
-pub async fn balance(visit: Visit) -> Response {
+pub async fn balance(visit: PageRequest) -> Response {
     visit
         .follow(
             visit

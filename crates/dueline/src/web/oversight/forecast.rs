@@ -8,13 +8,13 @@ use maud::{Markup, html};
 
 use crate::web::common::{
     form::Form,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, grouped, sentence},
 };
 
 const ROWS: usize = 12;
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     let forecast = async {
         crate::forecast::run(&visit.engine, &visit.caller, what_if(&visit.sent.query)?).await
     };

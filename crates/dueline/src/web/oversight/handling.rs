@@ -17,13 +17,13 @@ use crate::web::{
         filters,
         form::Form,
         item_table::table,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, downloads},
     },
     worklist::{item::id_from, stale},
 };
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     if visit.sent.query.text("format").is_some() {
         return visit
             .download(
@@ -36,7 +36,7 @@ pub async fn show(visit: Visit) -> Response {
     visit.show(page).await
 }
 
-pub async fn act(visit: Visit) -> Response {
+pub async fn act(visit: PageRequest) -> Response {
     let back = visit.sent.here_with("handled");
     let handle = move |cx: &mut Context, form: &Form| {
         let ids = selected(form)?;

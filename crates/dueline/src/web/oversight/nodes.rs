@@ -5,11 +5,11 @@ use dueline_engine::{Context, Result};
 use maud::{Markup, html};
 
 use crate::web::common::{
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, capitalised, empty, state},
 };
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     visit.show(page).await
 }
 

@@ -12,7 +12,7 @@ use crate::{
     chart::{self, Series},
     web::common::{
         form::Form,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, downloads, empty, figures, grouped, sentence},
     },
 };
@@ -24,7 +24,7 @@ const GROUPINGS: [(&str, &str); 4] = [
     ("user", "Person"),
 ];
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     if visit.sent.query.text("format").is_some() {
         return visit
             .download(query(&visit.sent.query).map(crate::export::report))

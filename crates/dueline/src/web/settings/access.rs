@@ -17,7 +17,7 @@ use crate::web::common::{
     form::Form,
     item_table::pager,
     once,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, deed, empty, state},
 };
 
@@ -42,11 +42,11 @@ impl From<step::WebhookSecret> for Made {
     }
 }
 
-pub(in crate::web) async fn show(visit: Visit) -> Response {
+pub(in crate::web) async fn show(visit: PageRequest) -> Response {
     visit.show(|cx, ui| page(cx, ui, None)).await
 }
 
-pub(in crate::web) async fn act(visit: Visit) -> Response {
+pub(in crate::web) async fn act(visit: PageRequest) -> Response {
     let made = match visit.sent.form.text("do") {
         Some("password") => set_password(&visit).await,
         Some("token") => create_token(&visit).await,
@@ -78,7 +78,7 @@ pub(in crate::web) async fn act(visit: Visit) -> Response {
     }
 }
 
-async fn set_password(visit: &Visit) -> Result<Made> {
+async fn set_password(visit: &PageRequest) -> Result<Made> {
     let (user, secret): (Key, _) = (visit.sent.form.require("person")?, one_time_password());
     let outcome = visit
         .engine
@@ -100,7 +100,7 @@ async fn set_password(visit: &Visit) -> Result<Made> {
     })
 }
 
-async fn create_token(visit: &Visit) -> Result<Made> {
+async fn create_token(visit: &PageRequest) -> Result<Made> {
     let form = &visit.sent.form;
     let new = NewToken {
         user: form.require("user")?,

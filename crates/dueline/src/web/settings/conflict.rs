@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use dueline_domain::{
-    Ground, Refusal,
+    ErrorKind, Refusal,
     office::{Address, Difference, Effect},
 };
 use dueline_engine::{Context, Error, Paging, Result, office};
@@ -18,7 +18,7 @@ use crate::web::common::ui::Ui;
 /// Rewords the API's refusal of an outdated version for a person. Any other error is returned as it is.
 pub(super) fn in_plain_words(error: Error) -> Error {
     match error {
-        Error::Refused(refusal) if refusal.ground == Ground::Outdated => {
+        Error::Refused(refusal) if refusal.ground == ErrorKind::Outdated => {
             let message = "this record changed after you opened it, so nothing was done. Check it, and try again";
             Refusal {
                 message: message.to_owned(),
@@ -40,7 +40,7 @@ pub(super) fn find(
     if ui
         .refusal
         .as_ref()
-        .is_none_or(|refusal| refusal.ground != Ground::Outdated)
+        .is_none_or(|refusal| refusal.ground != ErrorKind::Outdated)
     {
         return Ok(None);
     }

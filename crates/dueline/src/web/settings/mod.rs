@@ -26,7 +26,7 @@ use strum::VariantNames;
 
 use crate::web::common::{
     item_table::pager,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, empty, state},
 };
 
@@ -58,7 +58,7 @@ pub(super) fn button(ui: &Ui, collection: Collection, key: Option<&Key>, text: &
 pub(super) async fn visit(
     method: Method,
     Path(names): Path<Vec<String>>,
-    visit: Visit,
+    visit: PageRequest,
 ) -> Response {
     let (collection, key) = (
         names[0].parse::<Collection>().ok(),
@@ -79,7 +79,7 @@ pub(super) async fn visit(
     }
 }
 
-pub(super) async fn overview(visit: Visit) -> Response {
+pub(super) async fn overview(visit: PageRequest) -> Response {
     let page = |cx: &mut Context, ui: &Ui| {
         cx.require(&[Role::Admin, Role::Auditor])?;
         let pending = office::pending(cx)?;

@@ -2,7 +2,7 @@
 
 use axum::response::Response;
 use dueline_domain::{
-    Ground, Key, Refusal,
+    ErrorKind, Key, Refusal,
     office::{Address, Collection, Difference, Effect, Role, User},
     queue::Queue,
 };
@@ -25,18 +25,18 @@ use crate::web::common::{
     form::{Form, body::form_too_large},
     item_table::pager,
     once,
-    request::Visit,
+    request::PageRequest,
     ui::Ui,
 };
 
 const VERSIONS: usize = 10;
 
 /// Without a key, a keyed collection's form makes a new record.
-pub(super) async fn show(visit: Visit, address: Address) -> Response {
+pub(super) async fn show(visit: PageRequest, address: Address) -> Response {
     visit.show(move |cx, ui| page(cx, ui, &address)).await
 }
 
-pub(super) async fn act(visit: Visit, address: Address) -> Response {
+pub(super) async fn act(visit: PageRequest, address: Address) -> Response {
     if reader::is_too_large(&visit.sent.form) {
         return form_too_large();
     }
@@ -63,17 +63,17 @@ pub(super) async fn act(visit: Visit, address: Address) -> Response {
         .await
 }
 
-async fn create(visit: &Visit, collection: Collection) -> Result<String> {
+async fn create(visit: &PageRequest, collection: Collection) -> Result<String> {
     let address = Address::keyed(collection, visit.sent.form.require("key")?);
     match put(visit, &address, &Value::Null, Some(NO_VERSION)).await {
-        Err(Error::Refused(refusal)) if refusal.ground == Ground::Outdated => {
+        Err(Error::Refused(refusal)) if refusal.ground == ErrorKind::Outdated => {
             Err(Refusal::invalid("key", "is taken").into())
         }
         outcome => outcome,
     }
 }
 
-async fn save(visit: &Visit, address: &Address) -> Result<String> {
+async fn save(visit: &PageRequest, address: &Address) -> Result<String> {
     let wanted = address.clone();
     let stored = visit
         .engine
@@ -85,7 +85,7 @@ async fn save(visit: &Visit, address: &Address) -> Result<String> {
 
 /// Stores the form's values at an address that now holds `stored`.
 async fn put(
-    visit: &Visit,
+    visit: &PageRequest,
     address: &Address,
     stored: &Value,
     version: Option<i64>,
@@ -99,7 +99,7 @@ async fn put(
     Ok(after(&super::path(address), &saved, "saved"))
 }
 
-async fn remove(visit: &Visit, address: &Address) -> Result<String> {
+async fn remove(visit: &PageRequest, address: &Address) -> Result<String> {
     let version = visit.sent.form.get("version")?;
     let removed = visit
         .engine
@@ -112,7 +112,7 @@ async fn remove(visit: &Visit, address: &Address) -> Result<String> {
     ))
 }
 
-async fn suspend(visit: &Visit, address: &Address) -> Result<String> {
+async fn suspend(visit: &PageRequest, address: &Address) -> Result<String> {
     let user = user_at(address).ok_or_else(|| Refusal::not_found("such user"))?;
     visit
         .engine
@@ -131,7 +131,7 @@ fn user_at(address: &Address) -> Option<&Key> {
 /// Returns a record, or `None` if there is none that the caller can see.
 fn find(cx: &mut Context, address: &Address) -> Result<Option<Setting>> {
     match office::setting(cx, address) {
-        Err(Error::Refused(refusal)) if refusal.ground == Ground::NotFound => Ok(None),
+        Err(Error::Refused(refusal)) if refusal.ground == ErrorKind::NotFound => Ok(None),
         found => found.map(Some),
     }
 }

@@ -3,7 +3,7 @@
 use axum::response::Response;
 use dueline_calendar::{Moment, Period, parse_date};
 use dueline_domain::{
-    Ground, Key, Refusal,
+    ErrorKind, Key, Refusal,
     limits::PAGE_ROWS,
     office::{Absence, NewAbsence, Role},
 };
@@ -19,17 +19,17 @@ use crate::web::common::{
     form::Form,
     history::moment,
     once,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, empty},
 };
 
 const DAYS: i64 = 28;
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     visit.show(page).await
 }
 
-pub async fn act(visit: Visit) -> Response {
+pub async fn act(visit: PageRequest) -> Response {
     let sent = visit.sent.clone();
     let act = move |cx: &mut Context| match sent.form.text("remove") {
         Some(id) => remove(cx, id).map(|()| sent.here_with("absence-removed")),
@@ -45,7 +45,7 @@ pub async fn act(visit: Visit) -> Response {
 
 fn remove(cx: &mut Context, id: &str) -> Result<()> {
     match office::remove_absence(cx, id_from(id)?) {
-        Err(Error::Refused(refusal)) if refusal.ground == Ground::NotFound => Err(Refusal {
+        Err(Error::Refused(refusal)) if refusal.ground == ErrorKind::NotFound => Err(Refusal {
             message: "this absence has already been removed".to_owned(),
             ..refusal
         }

@@ -19,15 +19,15 @@ use crate::web::common::{
     filters,
     form::Form,
     item_table::{pager, with},
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, empty},
 };
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     visit.show(page).await
 }
 
-pub async fn act(visit: Visit) -> Response {
+pub async fn act(visit: PageRequest) -> Response {
     let sent = visit.sent.clone();
     let act = move |cx: &mut Context, form: &Form| {
         let id = id_from(form.text("id").unwrap_or_default())?;

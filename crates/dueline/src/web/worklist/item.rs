@@ -17,11 +17,11 @@ use super::{
 use crate::web::common::{
     history,
     item_table::{pager, step_name, tags, with},
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, money, urgency},
 };
 
-pub async fn show(Path(id): Path<String>, visit: Visit) -> Response {
+pub async fn show(Path(id): Path<String>, visit: PageRequest) -> Response {
     visit.show(move |cx, ui| page(cx, ui, id_from(&id)?)).await
 }
 

@@ -10,12 +10,12 @@ use crate::web::common::{
     filters,
     form::Form,
     item_table::table,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, downloads},
 };
 
 /// Sends each person to the page that they work in.
-pub async fn home(visit: Visit) -> Response {
+pub async fn home(visit: PageRequest) -> Response {
     let oversees = |cx: &mut Context| {
         Ok(!cx.is(&[Role::Clerk]) && cx.is(&[Role::Lead, Role::Admin, Role::Auditor]))
     };
@@ -33,7 +33,7 @@ pub async fn home(visit: Visit) -> Response {
     }
 }
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     if visit.sent.query.text("format").is_some() {
         let sheet = async {
             let (filter, _) = filters::read(&visit.sent.query)?;
@@ -49,7 +49,7 @@ pub async fn show(visit: Visit) -> Response {
     visit.show(page).await
 }
 
-pub async fn act(visit: Visit) -> Response {
+pub async fn act(visit: PageRequest) -> Response {
     let sent = visit.sent.clone();
     let act = move |cx: &mut Context, form: &Form| match form.text("do") {
         Some("save-filter") => worklist::set_default_filter(cx, &filters::read(&sent.query)?.0)

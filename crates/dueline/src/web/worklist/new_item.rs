@@ -11,7 +11,7 @@ use maud::{Markup, html};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::web::common::{amount, form::Form, layout::with_amount, request::Visit, ui::Ui};
+use crate::web::common::{amount, form::Form, layout::with_amount, request::PageRequest, ui::Ui};
 
 /// Those that are sent on as they were typed.
 const FIELDS: [&str; 11] = [
@@ -28,11 +28,11 @@ const FIELDS: [&str; 11] = [
     "team",
 ];
 
-pub async fn show(visit: Visit) -> Response {
+pub async fn show(visit: PageRequest) -> Response {
     visit.show(page).await
 }
 
-pub async fn act(mut visit: Visit) -> Response {
+pub async fn act(mut visit: PageRequest) -> Response {
     // A form that is sent twice has the same key and the same values, and so creates one item.
     if let Some(key) = visit.sent.form.text("once") {
         let values = visit.sent.form.encoded();

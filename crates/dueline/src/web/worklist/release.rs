@@ -16,7 +16,7 @@ use serde_json::Value;
 use super::stale;
 use crate::web::common::{
     form::Form,
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, capitalised, money},
 };
 
@@ -31,7 +31,7 @@ pub fn verdict(form: &Form) -> Option<Verdict> {
 }
 
 /// Leads to the item at which a release stands, or at which it ended.
-pub async fn find(Path(id): Path<Id>, visit: Visit) -> Response {
+pub async fn find(Path(id): Path<Id>, visit: PageRequest) -> Response {
     let item = move |cx: &mut Context| {
         let release = release::get(cx, id)?;
         let known = release::last_item(cx, id)?;

@@ -3,7 +3,7 @@
 //! Each form carries the version that it showed. If the item has moved on, the form is refused, and the page comes
 //! back with what was typed and a list of what changed.
 
-use dueline_domain::{Ground, Id, Problem, Refusal, worklist::Event};
+use dueline_domain::{ErrorKind, Id, Problem, Refusal, worklist::Event};
 use dueline_engine::{
     Context, Error, Result,
     worklist::{self, HistoryEntry, ItemView},
@@ -29,7 +29,7 @@ pub fn check(cx: &mut Context, id: Id, form: &Form) -> Result<()> {
 /// Rewords the API's refusal of an outdated version for a person. Any other error is returned as it is.
 pub fn in_plain_words(error: Error) -> Error {
     match error {
-        Error::Refused(refusal) if refusal.ground == Ground::Outdated => {
+        Error::Refused(refusal) if refusal.ground == ErrorKind::Outdated => {
             outdated("the item changed after you opened this page, so nothing was done. Check it, and try again").into()
         }
         other => other,
@@ -41,7 +41,7 @@ pub fn changes(ui: &Ui, entries: &[HistoryEntry]) -> Markup {
     let is_outdated = ui
         .refusal
         .as_ref()
-        .is_some_and(|refusal| refusal.ground == Ground::Outdated);
+        .is_some_and(|refusal| refusal.ground == ErrorKind::Outdated);
     let drawn_at = ui.form.get::<Timestamp>("drawn_at").ok().flatten();
     let Some(drawn_at) = drawn_at.filter(|_| is_outdated) else {
         return html! {};
@@ -101,5 +101,5 @@ fn summary(item: &ItemView) -> String {
 }
 
 fn outdated(message: &str) -> Refusal {
-    Refusal::new(Ground::Outdated, "outdated", message)
+    Refusal::new(ErrorKind::Outdated, "outdated", message)
 }

@@ -15,7 +15,7 @@ use maud::{Markup, html};
 use crate::web::common::{
     form::Form,
     item_table::{step_name, with},
-    request::Visit,
+    request::PageRequest,
     ui::{Ui, capitalised, empty, urgency},
 };
 
@@ -37,7 +37,7 @@ pub fn contract_link(item: &ItemView) -> Option<Markup> {
     Some(html! { a href=(address) { bdi { (r#type) } " " bdi { (id) } } })
 }
 
-pub async fn order(Path(id): Path<String>, visit: Visit) -> Response {
+pub async fn order(Path(id): Path<String>, visit: PageRequest) -> Response {
     let page = move |cx: &mut Context, ui: &Ui| {
         let worklist::OrderView { order, steps } = worklist::order(cx, &id)?;
         let subtitle = html! {
@@ -59,7 +59,7 @@ pub async fn order(Path(id): Path<String>, visit: Visit) -> Response {
     visit.show(page).await
 }
 
-pub async fn contract(Path(contract): Path<Contract>, visit: Visit) -> Response {
+pub async fn contract(Path(contract): Path<Contract>, visit: PageRequest) -> Response {
     let page = move |cx: &mut Context, ui: &Ui| {
         let new = ui
             .query

@@ -26,12 +26,12 @@ use crate::{
         amount,
         form::Form,
         layout::with_amount,
-        request::Visit,
+        request::PageRequest,
         ui::{Ui, number},
     },
 };
 
-pub async fn act(Path(id): Path<String>, visit: Visit) -> Response {
+pub async fn act(Path(id): Path<String>, visit: PageRequest) -> Response {
     let id = match id_from(&id) {
         Ok(id) => id,
         Err(refusal) => return visit.fail(refusal.into()),
@@ -58,7 +58,7 @@ pub async fn act(Path(id): Path<String>, visit: Visit) -> Response {
         .await
 }
 
-pub async fn heartbeat(Path(id): Path<Id>, visit: Visit) -> Response {
+pub async fn heartbeat(Path(id): Path<Id>, visit: PageRequest) -> Response {
     let kept = visit
         .engine
         .write(&visit.caller, move |cx| worklist::heartbeat(cx, id))

@@ -8,7 +8,7 @@ use std::{
     sync::{Mutex, MutexGuard},
 };
 
-use dueline_store::nodes::Turn;
+use dueline_store::nodes::LoopStatus;
 use jiff::Timestamp;
 
 use crate::{Engine, Result};
@@ -18,10 +18,10 @@ const WHOLE_RUN: &str = "run";
 
 /// The status of each loop that has run on this node, by the loop's name.
 #[derive(Default)]
-pub(crate) struct LoopStatuses(Mutex<BTreeMap<&'static str, LoopStatus>>);
+pub(crate) struct LoopStatuses(Mutex<BTreeMap<&'static str, LoopParts>>);
 
 #[derive(Default)]
-struct LoopStatus {
+struct LoopParts {
     last_run_at: Timestamp,
     failing_parts: BTreeSet<String>,
 }
@@ -46,8 +46,8 @@ impl LoopStatuses {
     }
 
     /// Returns what the heartbeat stores about each loop.
-    pub fn summary(&self) -> BTreeMap<String, Turn> {
-        let summarise = |status: &LoopStatus| Turn {
+    pub fn summary(&self) -> BTreeMap<String, LoopStatus> {
+        let summarise = |status: &LoopParts| LoopStatus {
             at: status.last_run_at,
             failed: !status.failing_parts.is_empty(),
         };
@@ -57,7 +57,7 @@ impl LoopStatuses {
             .collect()
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<&'static str, LoopStatus>> {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<&'static str, LoopParts>> {
         self.0.lock().expect("no holder panics")
     }
 }
