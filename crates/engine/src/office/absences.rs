@@ -22,13 +22,11 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
     let absence = checked_absence(cx, new)?;
     let created = cx.once(|cx| {
         let id = stored::add(&mut cx.tx, cx.org, &absence)?;
-        cx.record(&Change::new(Event::AbsenceRecorded).with(
-            "absence",
-            Absence {
-                id,
-                ..absence.clone()
-            },
-        ))?;
+        let recorded = Absence {
+            id,
+            ..absence.clone()
+        };
+        write_history(cx, Event::AbsenceRecorded, &recorded)?;
         Ok(vec![id])
     })?;
     cx.wakes_balancer = true;
@@ -61,7 +59,18 @@ pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
     may_change(cx, &absence.user)?;
     stored::remove(&mut cx.tx, id)?;
     cx.wakes_balancer = true;
-    cx.record(&Change::new(Event::AbsenceRemoved).with("absence", absence))
+    write_history(cx, Event::AbsenceRemoved, &absence)
+}
+
+/// Writes the entry into the history of an entity that the caller shares with the absent person,
+/// so that the admins and auditors of other entities don't see it.
+fn write_history(cx: &mut Context, event: Event, absence: &Absence) -> Result<()> {
+    let user = cx.office.users.get(&absence.user);
+    let shared_entity = user
+        .and_then(|user| user.entities.iter().find(|key| cx.entities.contains(key)))
+        .unwrap_or(cx.entity);
+    let change = Change::new(event).with("absence", absence);
+    cx.record_in(shared_entity, None, &change)
 }
 
 /// Those of the caller's colleagues that haven't ended, in the order in which they were recorded.
