@@ -28,3 +28,13 @@ pub mod shelves {
 
 #[deprecated(note = "use `nodes::LoopStatus`")]
 pub type Turn = crate::nodes::LoopStatus;
+
+#[deprecated(note = "use `queue::counters`")]
+pub mod stocks {
+    pub use crate::queue::counters::*;
+}
+
+#[deprecated(note = "use `queue::deliveries`")]
+pub mod turns {
+    pub use crate::queue::deliveries::*;
+}

@@ -1,20 +1,20 @@
 //! Request queues. The dispatcher's batches wait in queues too, one for each manager.
 
+mod counters;
+mod delivery;
 mod request;
 mod share;
-mod stock;
-mod turn;
 
 use std::{collections::BTreeSet, num::NonZeroU32};
 
+pub use counters::{CheckedOut, Counts, QueueCounters, QueueRef, REQUEST_BITS};
+pub use delivery::{Delivery, Failure, Lease, Report, RequestState};
 use dueline_calendar::{ClockTime, Day, Duration, Zone};
 use jiff::{SignedDuration, Timestamp, ToSpan};
 pub use request::{Leased, NewRequest, Request};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 pub use share::{Share, Visibility};
-pub use stock::{CheckedOut, Counts, QueueCounters, QueueRef, REQUEST_BITS};
-pub use turn::{Delivery, Failure, Lease, Report, RequestState};
 
 #[expect(deprecated)]
 pub use crate::compat::{Line, Stock, Turn};

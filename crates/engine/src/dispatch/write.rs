@@ -15,7 +15,7 @@ use dueline_domain::{
 };
 use dueline_store::{
     dispatch::{batches, executions, groups, lock},
-    queue::{requests::Origin, turns},
+    queue::{deliveries, requests::Origin},
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -207,7 +207,7 @@ pub(super) fn offer(cx: &mut Context, group: &mut Group, batches: &[Batch]) -> R
             .map(|batch| NewRequest::of(Data::of(&batch.id.0)))
             .collect();
         let enqueued = cx.with_locked_queue(&QueueRef::Manager(manager.clone()), |desk| {
-            let put_off = turns::get(
+            let put_off = deliveries::get(
                 &mut desk.cx.tx,
                 offered.iter().filter_map(|batch| batch.request),
             )?

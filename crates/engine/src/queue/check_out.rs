@@ -8,9 +8,8 @@ use dueline_domain::{
     queue::{CheckedOut, Delivery, Lease, Leased, RequestState, Visibility},
 };
 use dueline_store::queue::{
-    listing,
+    deliveries, listing,
     requests::{self, Body},
-    turns,
 };
 use jiff::SignedDuration;
 
@@ -73,10 +72,10 @@ impl LockedQueue<'_, '_> {
                 },
             );
         }
-        turns::save(&mut self.cx.tx, &self.stock, again.iter())?;
-        turns::add(&mut self.cx.tx, &self.stock, &first)?;
+        deliveries::save(&mut self.cx.tx, &self.stock, again.iter())?;
+        deliveries::add(&mut self.cx.tx, &self.stock, &first)?;
         if self.stock.wakes_at.is_some_and(|at| at <= now) {
-            self.stock.wakes_at = turns::next_due(&mut self.cx.tx, &self.stock)?;
+            self.stock.wakes_at = deliveries::next_due(&mut self.cx.tx, &self.stock)?;
         }
         self.was_cut = bodies.len() == limit && limit < wanted;
 
@@ -114,13 +113,13 @@ impl LockedQueue<'_, '_> {
         match self.stock.wakes_at {
             Some(_) if self.queue.ordered => {
                 let head = requests::ids(tx, &self.stock, Some(RequestState::Queued), Id(0), 1)?;
-                let head = turns::get(tx, head)?;
+                let head = deliveries::get(tx, head)?;
                 Ok(head
                     .iter()
                     .all(|turn| turn.due_at <= Some(now))
                     .then_some(head))
             }
-            Some(at) if at <= now => turns::visible_due(
+            Some(at) if at <= now => deliveries::visible_due(
                 tx,
                 &self.stock,
                 visibility,

@@ -12,7 +12,7 @@ use dueline_domain::{
 };
 use dueline_store::{
     dispatch::groups,
-    queue::{listing, stocks},
+    queue::{counters, listing},
     worklist::items::Lock,
 };
 use serde::{Deserialize, Serialize};
@@ -166,7 +166,7 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
             _ => continue,
         };
         match effect {
-            Effect::Added => stocks::add(&mut cx.tx, cx.org, &line)?,
+            Effect::Added => counters::add(&mut cx.tx, cx.org, &line)?,
             Effect::Changed => {}
             Effect::Removed => retire(cx, address, &line)?,
         }
@@ -180,7 +180,7 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
 fn refuse_if_requests_wait(cx: &mut Context, address: &Address, entity: &Key) -> Result<()> {
     for key in cx.office.queues.keys() {
         // The same change of the settings may already have removed the queue.
-        let Some(stock) = stocks::get(
+        let Some(stock) = counters::get(
             &mut cx.tx,
             cx.org,
             &QueueRef::Queue(key.clone()),
@@ -234,5 +234,5 @@ fn retire(cx: &mut Context, address: &Address, line: &QueueRef) -> Result<()> {
         .in_conflict("in-use")
         .into());
     }
-    stocks::retire(&mut cx.tx, &stock)
+    counters::retire(&mut cx.tx, &stock)
 }

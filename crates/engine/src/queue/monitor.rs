@@ -8,7 +8,7 @@ use dueline_domain::{
 };
 use dueline_store::{
     Access, alerts,
-    queue::{requests, stocks, turns},
+    queue::{counters, deliveries, requests},
     worklist::items::Lock,
 };
 
@@ -82,7 +82,7 @@ impl Engine {
         while self
             .database
             .run(Access::Write, |tx| {
-                stocks::purge_retired(tx, PURGED_AT_ONCE)
+                counters::purge_retired(tx, PURGED_AT_ONCE)
             })
             .await?
         {}
@@ -93,7 +93,7 @@ impl Engine {
 fn needs_care(cx: &mut Context, key: &Key) -> Result<bool> {
     let stock = cx.stock(&QueueRef::Queue(key.clone()), Lock::None)?;
     let overdue = stock.counts.checked_out > 0
-        && !turns::due(&mut cx.tx, &stock, RequestState::CheckedOut, cx.now, 1)?.is_empty();
+        && !deliveries::due(&mut cx.tx, &stock, RequestState::CheckedOut, cx.now, 1)?.is_empty();
     Ok(overdue
         || backlog(cx, key)?.is_some()
             != alerts::lasts(&mut cx.tx, cx.org, &Cause::Backlog(key.clone()))?)
@@ -102,7 +102,7 @@ fn needs_care(cx: &mut Context, key: &Key) -> Result<bool> {
 /// Answers whether there is more to do.
 fn care(cx: &mut Context, key: &Key) -> Result<bool> {
     let more = cx.with_locked_queue(&QueueRef::Queue(key.clone()), |desk| {
-        let overdue = turns::due(
+        let overdue = deliveries::due(
             &mut desk.cx.tx,
             &desk.stock,
             RequestState::CheckedOut,
@@ -152,7 +152,7 @@ pub(crate) fn offer_orphans(cx: &mut Context) -> Result<()> {
     dueline_store::dispatch::lock(&mut cx.tx)?;
     lines(cx.office).try_for_each(|line| {
         cx.with_locked_queue(&line, |desk| {
-            let orphans = turns::orphans(&mut desk.cx.tx, &desk.stock)?;
+            let orphans = deliveries::orphans(&mut desk.cx.tx, &desk.stock)?;
             desk.report_all(&orphans, &Report::GivenBack(desk.cx.now))
         })
     })

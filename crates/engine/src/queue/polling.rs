@@ -7,7 +7,7 @@ use dueline_domain::{
     queue::{Lease, Report},
     step::Outcome,
 };
-use dueline_store::queue::turns;
+use dueline_store::queue::deliveries;
 use jiff::Timestamp;
 
 use super::LockedQueue;
@@ -61,7 +61,7 @@ impl WorkerReport {
             .map(|ticket| ticket.lease)
             .collect();
         let (held, unknown): (Vec<_>, Vec<_>) =
-            turns::of_node(&mut desk.cx.tx, &desk.stock, desk.cx.node.id)?
+            deliveries::of_node(&mut desk.cx.tx, &desk.stock, desk.cx.node.id)?
                 .into_iter()
                 .partition(|turn| turn.lease().is_some_and(|lease| known.contains(&lease)));
         desk.report_all(&unknown, &Report::GivenBack(desk.cx.now))?;

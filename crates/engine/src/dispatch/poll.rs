@@ -12,7 +12,7 @@ use dueline_domain::{
 };
 use dueline_store::{
     dispatch::{batches, executions, groups, lock},
-    queue::{stocks, turns},
+    queue::{counters, deliveries},
 };
 use jiff::SignedDuration;
 
@@ -58,7 +58,7 @@ pub(crate) fn turn(
                 < i64::from(manager.concurrency.get()) + held.len() as i64
         {
             others =
-                Some(stocks::running_batches(&mut desk.cx.tx)? - desk.stock.counts.checked_out);
+                Some(counters::running_batches(&mut desk.cx.tx)? - desk.stock.counts.checked_out);
         }
         loop {
             let (mut next, mut reports) = (next_of(desk.cx, manager, &held)?, Vec::new());
@@ -153,7 +153,7 @@ pub(crate) fn turn(
 
 /// Answers the batches that may go on. What comes under a stale lease changes nothing.
 fn record(cx: &mut Context, manager: &Manager, handover: &WorkerReport) -> Result<Vec<Held>> {
-    let leases: HashSet<_> = turns::get(
+    let leases: HashSet<_> = deliveries::get(
         &mut cx.tx,
         handover
             .ended

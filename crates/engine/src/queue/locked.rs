@@ -11,8 +11,8 @@ use dueline_domain::{
 };
 use dueline_store::{
     queue::{
+        counters, deliveries,
         requests::{self, Origin},
-        stocks, turns,
     },
     worklist::items::Lock,
 };
@@ -48,7 +48,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn stock(&mut self, line: &QueueRef, lock: Lock) -> Result<QueueCounters> {
-        stocks::get(&mut self.tx, self.org, line, lock)?
+        counters::get(&mut self.tx, self.org, line, lock)?
             .ok_or_else(|| Error::Damaged(format!("{line} has no totals")))
     }
 
@@ -77,7 +77,7 @@ impl<'a> Context<'a> {
             stock.passed = stock.added;
         }
         if stock != before {
-            stocks::save(&mut self.tx, &stock)?;
+            counters::save(&mut self.tx, &stock)?;
         }
         if stock.counts.queued > 0
             && (stock.counts, stock.wakes_at) != (before.counts, before.wakes_at)
@@ -136,7 +136,7 @@ impl LockedQueue<'_, '_> {
             .filter_map(|turn| turn.due_at)
             .chain(stock.wakes_at)
             .min();
-        turns::add(tx, stock, &delayed).map(|()| answers)
+        deliveries::add(tx, stock, &delayed).map(|()| answers)
     }
 
     /// Answers for each whether its lease still counted. A stale one changes nothing.
@@ -157,7 +157,7 @@ impl LockedQueue<'_, '_> {
             .iter()
             .map(|(lease, ..)| lease.request)
             .filter(|id| self.stock.owns(*id));
-        let mut held: HashMap<_, _> = turns::get(&mut self.cx.tx, ids)?
+        let mut held: HashMap<_, _> = deliveries::get(&mut self.cx.tx, ids)?
             .into_iter()
             .map(|turn| (turn.request, (turn, None)))
             .collect();
@@ -189,7 +189,7 @@ impl LockedQueue<'_, '_> {
                 }
             })
             .collect();
-        turns::end(&mut self.cx.tx, &ended, self.cx.now)?;
+        deliveries::end(&mut self.cx.tx, &ended, self.cx.now)?;
         for (turn, _) in &changed {
             self.stock
                 .count(turn.private_to.as_ref(), RequestState::CheckedOut, -1);
@@ -214,7 +214,7 @@ impl LockedQueue<'_, '_> {
 
     /// Offers requests at once, whatever their state, and voids their leases.
     pub fn requeue(&mut self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
-        let mut turns = turns::get(&mut self.cx.tx, ids)?;
+        let mut turns = deliveries::get(&mut self.cx.tx, ids)?;
         for turn in &mut turns {
             self.stock.count(turn.private_to.as_ref(), turn.state, -1);
             turn.requeue(self.cx.now);
@@ -244,7 +244,7 @@ impl LockedQueue<'_, '_> {
             .filter_map(|turn| turn.due_at)
             .chain(self.stock.wakes_at)
             .min();
-        turns::save(
+        deliveries::save(
             &mut self.cx.tx,
             &self.stock,
             changed.filter(|turn| turn.state != RequestState::Processed),
