@@ -55,3 +55,16 @@ pub type Stock = crate::queue::QueueCounters;
 
 #[deprecated(note = "use `queue::Delivery`")]
 pub type Turn = crate::queue::Delivery;
+
+impl crate::queue::Delivery {
+    #[deprecated(note = "use `Delivery::apply`")]
+    pub fn take(
+        &mut self,
+        report: &crate::queue::Report,
+        queue: &crate::queue::Queue,
+        now: Timestamp,
+        jitter: impl FnOnce() -> f64,
+    ) {
+        self.apply(report, queue, now, jitter);
+    }
+}

@@ -197,7 +197,7 @@ fn of_jobs(cx: &mut Context) -> Result<Vec<Gauge>> {
 
 fn of_queues(cx: &mut Context) -> Result<Vec<Gauge>> {
     let (mut counts, mut ages) = (Vec::new(), Vec::new());
-    for line in Vec::from_iter(queue::lines(cx.office)) {
+    for line in Vec::from_iter(queue::all_queues(cx.office)) {
         let queue::QueueStatus {
             counts: it,
             oldest_seconds,

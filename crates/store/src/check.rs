@@ -11,7 +11,7 @@ use dueline_domain::{
 use crate::{
     Result, Tx,
     office::{organisations, settings},
-    queue::stocks,
+    queue::counters,
     release::releases,
     tx::Dialect,
     worklist::items,
@@ -93,7 +93,7 @@ pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
             Ok(format!("{breach}: {}", row.get::<String>()?))
         })?);
     }
-    for line in stocks::with_wrong_shares(tx)?.into_iter().take(NAMED) {
+    for line in counters::with_wrong_shares(tx)?.into_iter().take(NAMED) {
         breaches.push(format!(
             "a queue's counts for an entity differ from its requests: {line}"
         ));

@@ -1,10 +1,13 @@
+//! An execution is one piece of work in a batch. This module has its states, and what a step's
+//! outcome or a person's remedy does to them.
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{Id, Key, Problems, Refusal, limits::LABEL_CHARS, step::Outcome, worklist::Data};
 
-/// What an execution came of, such as a request, a report or a line of a package.
+/// Where an execution comes from, such as a request, a report or a line of a package.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
@@ -12,18 +15,20 @@ pub struct Source {
     pub id: String,
 }
 
+/// An execution to add to a batch.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewExecution {
     /// The host's name for what is to be done.
     pub step_transaction: Option<String>,
     pub source: Option<Source>,
-    /// Its place in the batch. Its position in the list, from 1, unless given.
+    /// The execution's place in the batch. The default is its position in the list, from 1.
     pub seq: Option<i32>,
     pub payload: Option<Data>,
 }
 
 impl NewExecution {
+    /// Returns the execution's place in its batch, given its index in the list that was sent.
     pub fn seq(&self, position: usize) -> i64 {
         self.seq.map_or(position as i64 + 1, i64::from)
     }
@@ -35,24 +40,20 @@ impl NewExecution {
             self.step_transaction.as_deref(),
             LABEL_CHARS,
         );
-        problems.filled(
-            "source.type",
-            self.source.as_ref().map(|source| source.r#type.as_str()),
-            LABEL_CHARS,
-        );
-        problems.filled(
-            "source.id",
-            self.source.as_ref().map(|source| source.id.as_str()),
-            LABEL_CHARS,
-        );
-        problems.finish().and_then(|()| {
-            self.payload
-                .as_ref()
-                .map_or(Ok(()), |payload| payload.check_as("payload"))
-        })
+        if let Some(source) = &self.source {
+            problems.filled("source.type", Some(source.r#type.as_str()), LABEL_CHARS);
+            problems.filled("source.id", Some(source.id.as_str()), LABEL_CHARS);
+        }
+        problems.finish()?;
+
+        if let Some(payload) = &self.payload {
+            payload.check_as("payload")?;
+        }
+        Ok(())
     }
 }
 
+/// Where an execution stands.
 #[derive(
     Debug,
     Clone,
@@ -76,7 +77,7 @@ pub enum ExecutionState {
     Finished,
     Failed,
     TimedOut,
-    /// An earlier one of its batch failed.
+    /// An earlier execution of its batch failed.
     Skipped,
     Cancelled,
     /// Someone gave its result by hand.
@@ -89,29 +90,32 @@ impl ExecutionState {
     }
 }
 
+/// One piece of work in a batch, which the step of the batch's manager carries out.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Execution {
     pub id: Id,
     pub entity: Key,
     pub group: Id,
     pub batch: Id,
+    /// The execution's place in its batch.
     pub seq: i64,
     pub step_transaction: Option<String>,
     pub source: Option<Source>,
     pub state: ExecutionState,
     pub attempts: i64,
-    /// The time that it was put off to.
+    /// The time until which someone has put the execution off.
     pub not_before: Option<Timestamp>,
     pub error: Option<String>,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
-    /// For a trigger, the person whose act was the event. Empty where nobody acted, and for the result of another execution.
+    /// Who added the execution. For a trigger, this is the person whose act was the event. It is
+    /// empty if nobody acted, or if the result of another execution added this one.
     pub created_by: Option<Key>,
     pub created_at: Timestamp,
-    /// Empty for the dispatcher.
+    /// Who last changed the execution. It is empty if the dispatcher did.
     pub changed_by: Option<Key>,
     pub changed_at: Timestamp,
-    /// Empty in a list, as is `result`.
+    /// Lists leave the payload and the result empty.
     pub payload: Option<Data>,
     pub result: Option<Data>,
 }
@@ -120,9 +124,12 @@ pub struct Execution {
 #[derive(Debug, Clone, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Remedy {
+    /// Runs it as soon as possible.
     Retry,
     Cancel,
+    /// Runs it no earlier than this.
     PutOff(Timestamp),
+    /// Ends it with this result, without running it.
     Bypass(Option<Data>),
 }
 
@@ -134,31 +141,45 @@ impl Remedy {
 }
 
 impl Execution {
+    /// Starts an attempt.
     pub fn begin(&mut self, now: Timestamp) {
-        (self.attempts, self.started_at) = (self.attempts + 1, Some(now));
-        self.enter(ExecutionState::Running, None, now);
+        self.attempts += 1;
+        self.started_at = Some(now);
+        self.set_state(ExecutionState::Running, None, now);
     }
 
+    /// Ends an attempt. If its step was stopped, the execution waits to be run again.
     pub fn end(&mut self, outcome: &Outcome, now: Timestamp) {
-        let (state, result) = match outcome {
-            Outcome::Done(result) => (ExecutionState::Finished, result.clone()),
-            Outcome::Failed(_) => (ExecutionState::Failed, None),
-            Outcome::TimedOut(_) => (ExecutionState::TimedOut, None),
-            Outcome::Stopped => (ExecutionState::Waiting, None),
+        self.result = None;
+        self.error = outcome.error();
+
+        let state = match outcome {
+            Outcome::Done(result) => {
+                self.result = result.clone();
+                ExecutionState::Finished
+            }
+            Outcome::Failed(_) => ExecutionState::Failed,
+            Outcome::TimedOut(_) => ExecutionState::TimedOut,
+            Outcome::Stopped => ExecutionState::Waiting,
         };
-        (self.result, self.error) = (result, outcome.error());
-        self.enter(state, None, now);
+        self.set_state(state, None, now);
     }
 
+    /// Returns whether the execution's own state allows a remedy.
     pub fn allows(&self, remedy: &Remedy) -> bool {
-        use ExecutionState::{Bypassed, Cancelled, Finished, Running};
-        match (remedy, self.state) {
-            (_, Finished | Bypassed) | (Remedy::Cancel, Cancelled) => false,
-            (Remedy::Retry, ExecutionState::Waiting) => self.not_before.is_some(),
-            (remedy, state) => state != Running || matches!(remedy, Remedy::Cancel),
+        match self.state {
+            ExecutionState::Finished | ExecutionState::Bypassed => false,
+            ExecutionState::Running => matches!(remedy, Remedy::Cancel),
+            ExecutionState::Cancelled => !matches!(remedy, Remedy::Cancel),
+            // Retrying a waiting execution changes something only if it has been put off.
+            ExecutionState::Waiting => {
+                !matches!(remedy, Remedy::Retry) || self.not_before.is_some()
+            }
+            ExecutionState::Failed | ExecutionState::TimedOut | ExecutionState::Skipped => true,
         }
     }
 
+    /// Applies a remedy, or refuses one that the execution's state doesn't allow.
     pub fn apply(
         &mut self,
         remedy: &Remedy,
@@ -171,29 +192,38 @@ impl Execution {
             } else {
                 "running"
             };
-            return Err(Refusal::conflict(
-                code,
-                format!("the execution is {}", self.state),
-            ));
+            let message = format!("the execution is {}", self.state);
+            return Err(Refusal::conflict(code, message));
         }
-        let state;
-        (state, self.not_before, self.result) = match remedy {
-            Remedy::Retry => (ExecutionState::Waiting, None, None),
-            Remedy::PutOff(until) => (ExecutionState::Waiting, Some(*until), None),
-            Remedy::Cancel => (ExecutionState::Cancelled, None, None),
-            Remedy::Bypass(result) => (ExecutionState::Bypassed, None, result.clone()),
+
+        self.not_before = None;
+        self.result = None;
+        let state = match remedy {
+            Remedy::Retry => ExecutionState::Waiting,
+            Remedy::PutOff(until) => {
+                self.not_before = Some(*until);
+                ExecutionState::Waiting
+            }
+            Remedy::Cancel => ExecutionState::Cancelled,
+            Remedy::Bypass(result) => {
+                self.result = result.clone();
+                ExecutionState::Bypassed
+            }
         };
-        self.enter(state, by, now);
+        self.set_state(state, by, now);
         Ok(())
     }
 
-    fn enter(&mut self, state: ExecutionState, by: Option<&Key>, now: Timestamp) {
-        self.ended_at =
-            (!matches!(state, ExecutionState::Waiting | ExecutionState::Running)).then_some(now);
-        (self.state, self.changed_by, self.changed_at) = (state, by.cloned(), now);
+    fn set_state(&mut self, state: ExecutionState, by: Option<&Key>, now: Timestamp) {
+        let has_ended = !matches!(state, ExecutionState::Waiting | ExecutionState::Running);
+        self.state = state;
+        self.ended_at = has_ended.then_some(now);
+        self.changed_by = by.cloned();
+        self.changed_at = now;
     }
 }
 
+/// Narrows a list of executions to those that match every field that is given.
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]

@@ -1,4 +1,7 @@
-//! The dispatcher: event groups, their batches and those batches' executions.
+//! The settings and rules of the dispatcher.
+//!
+//! An event [`Group`] holds batches. Each [`Batch`] names an execution [`Manager`], whose step runs
+//! the batch's [`Execution`]s in order. Different batches run side by side.
 
 mod execution;
 mod group;
@@ -14,45 +17,48 @@ use utoipa::ToSchema;
 
 use crate::{
     Entries, Problems, Refusal,
+    limits::LABEL_CHARS,
     office::Office,
     queue::Queue,
     step::{AnswerKind, Outcome, Step},
     worklist::Data,
 };
 
+/// The settings of an execution manager, which runs batches with one step.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Manager {
     pub name: Option<String>,
     pub step: Step,
-    /// How many of its batches run at once, on all nodes together. 4, unless given.
-    #[serde(default = "four")]
+    /// How many of the manager's batches run at once, on all nodes together. The default is 4.
+    #[serde(default = "default_concurrency")]
     #[schema(value_type = u32, minimum = 1)]
     pub concurrency: NonZeroU32,
     #[serde(default)]
     pub per: Per,
     #[serde(default)]
     pub on_failure: OnFailure,
-    /// Overrides the server's limit, for each run of the step.
+    /// How long each run of the step may take. It overrides the server's limit.
     pub max_runtime: Option<Duration>,
 }
 
-fn four() -> NonZeroU32 {
+fn default_concurrency() -> NonZeroU32 {
     NonZeroU32::new(4).expect("4 is not 0")
 }
 
-/// What the step runs once for.
+/// Whether the step runs once for each execution, or once for each batch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Per {
     #[default]
     Execution,
-    /// It gets the sorted list, and answers a list of as many results.
+    /// The step gets the executions as a sorted list, and returns a list of as many results.
     Batch,
 }
 
 impl Per {
+    /// Returns the form that the step's output must have.
     pub fn answer_kind(self) -> AnswerKind {
         match self {
             Self::Execution => AnswerKind::Result,
@@ -62,18 +68,11 @@ impl Per {
 
     /// Divides the outcome of a step among the executions that it ran for.
     pub fn outcomes(self, outcome: &Outcome, count: usize) -> Vec<Outcome> {
-        let (Self::Batch, Outcome::Done(answer)) = (self, outcome) else {
+        let (Self::Batch, Outcome::Done(output)) = (self, outcome) else {
             return vec![outcome.clone(); count];
         };
 
-        let results = answer
-            .as_ref()
-            .and_then(|answer| serde_json::from_str::<Entries<Data>>(answer.as_str()).ok());
-        let outcomes: Vec<_> = results
-            .iter()
-            .flat_map(Entries::readable)
-            .map(outcome_of_entry)
-            .collect();
+        let outcomes = outcomes_of_list(output.as_ref());
         if outcomes.len() == count {
             return outcomes;
         }
@@ -83,17 +82,32 @@ impl Per {
     }
 }
 
+/// Returns an outcome for each entry of a step's output, and none if that is not a JSON list.
+fn outcomes_of_list(output: Option<&Data>) -> Vec<Outcome> {
+    let Some(output) = output else {
+        return Vec::new();
+    };
+    match serde_json::from_str::<Entries<Data>>(output.as_str()) {
+        Ok(results) => results.readable().map(outcome_of_entry).collect(),
+        Err(_) => Vec::new(),
+    }
+}
+
 /// In a batch's list of results, an object with an `error` is a failure.
 fn outcome_of_entry(result: &Data) -> Outcome {
     #[derive(Deserialize)]
-    struct Refused {
+    struct WithError {
         error: String,
     }
 
-    match serde_json::from_str(result.as_str()) {
-        Ok(Refused { error }) if result.as_str().starts_with('{') => Outcome::Failed(error),
-        _ => Outcome::of_result(result.clone()),
+    // Serde would also read a struct from a JSON list.
+    let json = result.as_str();
+    if json.starts_with('{')
+        && let Ok(WithError { error }) = serde_json::from_str(json)
+    {
+        return Outcome::Failed(error);
     }
+    Outcome::of_result(result.clone())
 }
 
 /// What becomes of the rest of a batch when an execution fails.
@@ -106,7 +120,8 @@ pub enum OnFailure {
 }
 
 impl Manager {
-    /// The queue in which its batches wait. A batch stays checked out for as long as its node lives.
+    /// Returns the settings of the queue in which the manager's batches wait. A batch stays checked
+    /// out for as long as its node lives, so the limit on a check-out is never reached.
     pub fn queue(&self) -> Queue {
         Queue {
             concurrency: Some(self.concurrency),
@@ -123,7 +138,7 @@ impl Manager {
 
     pub(crate) fn check(&self, office: &Office) -> Result<(), Refusal> {
         let mut problems = Problems::default();
-        problems.text("name", self.name.as_deref(), crate::limits::LABEL_CHARS);
+        problems.text("name", self.name.as_deref(), LABEL_CHARS);
         problems.include("step", self.step.work(office));
         problems.not_zero("max_runtime", self.max_runtime);
         problems.finish()

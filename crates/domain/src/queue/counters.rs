@@ -1,4 +1,4 @@
-//! What a queue holds, in sum.
+//! The counters that sum up a queue, and the numbering of its requests.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -12,10 +12,12 @@ use crate::{Id, Key};
 /// A request's id is its queue's number followed by this many bits, which count up.
 pub const REQUEST_BITS: i64 = 40;
 
-/// Whose queue it is.
+/// Names a queue within an organisation.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum QueueRef {
+    /// A request queue.
     Queue(Key),
+    /// The queue in which an execution manager's batches wait.
     Manager(Key),
 }
 
@@ -28,38 +30,49 @@ impl fmt::Display for QueueRef {
     }
 }
 
+/// The running state of a queue, which is stored as one row. Every change of the queue's requests
+/// locks that row first, and keeps it up to date.
+///
+/// A request's *position* is its place in the order of arrival, counted from 1.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct QueueCounters {
+    /// The number that the ids of the queue's requests start with.
     pub number: i64,
-    /// How many requests it has ever had.
+    /// How many requests the queue has ever had, which is the position of the latest.
     pub added: i64,
-    /// Up to this one, each open request has had a turn. The later ones are fresh, unless they came with a time.
+    /// The position after which a check-out looks for *fresh* open requests: those that came
+    /// without a `not_before`, and have never been checked out. There are none up to here.
     pub passed: i64,
-    /// Of all its requests, open and private.
+    /// The counts of all requests, open and private.
     pub counts: Counts,
-    /// The size of the largest payload since it was last empty, which bounds what a check-out reads.
+    /// The size in bytes of the largest payload since the queue was last empty, which bounds what
+    /// a check-out reads.
     pub largest: i64,
-    /// No turn that waits is due before this.
+    /// No queued request that waits for a time is due before this. It may be too early, but never
+    /// too late.
     pub wakes_at: Option<Timestamp>,
-    /// Of its open requests.
+    /// The last check-out of an open request.
     pub last_checked_out: Option<CheckedOut>,
-    /// Where its processor last ran, and when that will wake by itself.
+    /// The name of the node on which the queue's processor last ran.
     pub node: Option<String>,
+    /// When that processor will wake, if no request wakes it.
     pub node_wakes_at: Option<Timestamp>,
-    /// The totals of the private requests, by entity.
+    /// The counters of the private requests, by entity.
     pub shares: BTreeMap<Key, Share>,
 }
 
+/// How many requests are in each state.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, ToSchema)]
 #[schema(as = RequestCounts)]
 pub struct Counts {
     pub queued: i64,
     pub checked_out: i64,
-    /// Those that have not been purged.
+    /// The processed requests that have not been purged.
     pub processed: i64,
     pub dead: i64,
 }
 
+/// Which request was checked out, and when.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, ToSchema)]
 pub struct CheckedOut {
     pub id: Id,
@@ -67,6 +80,7 @@ pub struct CheckedOut {
 }
 
 impl Counts {
+    /// Returns the count for a state.
     pub fn of(&mut self, state: RequestState) -> &mut i64 {
         match state {
             RequestState::Queued => &mut self.queued,
@@ -82,22 +96,26 @@ impl Counts {
 }
 
 impl QueueCounters {
-    /// The id of its nth request.
-    pub fn id(&self, nth: i64) -> Id {
-        Id((self.number << REQUEST_BITS) + nth)
+    /// Returns the id of the request at a position.
+    pub fn id(&self, position: i64) -> Id {
+        Id((self.number << REQUEST_BITS) + position)
     }
 
+    /// Returns the position of one of the queue's requests.
     pub fn nth(&self, id: Id) -> i64 {
         id.0 - (self.number << REQUEST_BITS)
     }
 
-    /// When its processor must look again, if it may rest until then at the latest.
+    /// Returns when the queue's processor must poll again: when the next request is due, and at
+    /// `latest` if that is sooner.
     pub fn next_wake(&self, now: Timestamp, latest: Timestamp) -> Timestamp {
-        self.wakes_at
-            .filter(|at| *at > now)
-            .map_or(latest, |at| at.min(latest))
+        match self.wakes_at {
+            Some(due_at) if due_at > now => due_at.min(latest),
+            _ => latest,
+        }
     }
 
+    /// Returns whether an id is in this queue's range. The request need not exist.
     pub fn owns(&self, id: Id) -> bool {
         id.0 >> REQUEST_BITS == self.number
     }

@@ -1,4 +1,4 @@
-//! A request between its first check-out and its end.
+//! How a request gets to a worker: leases, reports, retries and death.
 
 use std::{fmt, str::FromStr};
 
@@ -8,15 +8,18 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use utoipa::ToSchema;
 
 use super::{OnLimit, Queue};
-use crate::{Id, Key, worklist::Data};
+use crate::{Id, Key, alert::clipped, worklist::Data};
 
+/// How many of its latest failures a request keeps.
 const ERRORS_KEPT: usize = 10;
+/// The text of a failure is cut to this length.
 const ERROR_CHARS: usize = 2_000;
 
 /// The right to report on a request. Each check-out makes a new one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
 pub struct Lease {
     pub request: Id,
+    /// A random number that tells this check-out from the request's others.
     pub nonce: i64,
 }
 
@@ -36,18 +39,17 @@ impl FromStr for Lease {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let read = |(request, nonce): (&str, &str)| {
-            Some(Self {
-                request: Id(request.parse().ok()?),
-                nonce: i64::from_str_radix(nonce, 16).ok()?,
-            })
-        };
-        text.split_once('.')
-            .and_then(read)
-            .ok_or("is not a lease that a check-out gave")
+        const INVALID: &str = "is not a lease that a check-out gave";
+
+        let (request, nonce) = text.split_once('.').ok_or(INVALID)?;
+        let request = request.parse().map_err(|_| INVALID)?;
+        let nonce = i64::from_str_radix(nonce, 16).map_err(|_| INVALID)?;
+        Ok(Self { request, nonce })
     }
 }
 
+/// Where a request stands. A dead one has used up its attempts, and stays until it is requeued or
+/// discarded.
 #[derive(
     Debug,
     Clone,
@@ -70,6 +72,7 @@ pub enum RequestState {
     Dead,
 }
 
+/// An attempt at a request that failed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Failure {
     pub attempt: i64,
@@ -77,31 +80,37 @@ pub struct Failure {
     pub error: String,
 }
 
-/// What is said of a request that is checked out.
+/// What a worker, or the server, reports about a request that is checked out.
 #[derive(Debug, Clone)]
 pub enum Report {
+    /// The request is processed, with this result.
     Done(Option<Data>),
+    /// The attempt failed with this error.
     Failed(String),
-    /// Its worker needs another `checkout_limit`.
+    /// The worker needs another `checkout_limit`.
     Extended,
-    /// Its `checkout_limit` has passed.
+    /// The `checkout_limit` has passed.
     Overran,
-    /// It is to be offered again from this time on, through no fault of its own.
+    /// The request is to be offered again from this time on. That doesn't count as a failure.
     GivenBack(Timestamp),
 }
 
+/// The part of a request that changes. A request has one while it is checked out, dead or waiting
+/// for a time.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Delivery {
     pub request: Id,
     pub state: RequestState,
-    /// When it may be checked out, or when its check-out ends.
+    /// When a queued request may be checked out, or when a check-out ends.
     pub due_at: Option<Timestamp>,
+    /// The nonce of the current lease, while the request is checked out.
     pub nonce: Option<i64>,
-    /// The node whose processor has it.
+    /// The node that has the request checked out. It is `None` for an outside worker.
     pub node: Option<i64>,
     pub attempts: i64,
-    /// Since it was enqueued, or an operator requeued it.
+    /// How many attempts have failed since the request was enqueued, or an operator requeued it.
     pub failures: i64,
+    /// When the last attempt started.
     pub started_at: Option<Timestamp>,
     pub errors: Vec<Failure>,
     /// The entity whose callers alone may see the request.
@@ -124,6 +133,7 @@ impl Delivery {
         }
     }
 
+    /// Returns the current lease, or `None` if the request is not checked out.
     pub fn lease(&self) -> Option<Lease> {
         Some(Lease {
             request: self.request,
@@ -131,12 +141,19 @@ impl Delivery {
         })
     }
 
+    /// Starts an attempt, under a lease that lasts until `until`.
     pub fn check_out(&mut self, nonce: i64, node: Option<i64>, now: Timestamp, until: Timestamp) {
-        (self.state, self.nonce, self.node) = (RequestState::CheckedOut, Some(nonce), node);
-        (self.attempts, self.started_at, self.due_at) = (self.attempts + 1, Some(now), Some(until));
+        self.state = RequestState::CheckedOut;
+        self.nonce = Some(nonce);
+        self.node = node;
+        self.attempts += 1;
+        self.started_at = Some(now);
+        self.due_at = Some(until);
     }
 
-    pub fn take(
+    /// Applies a report, whose lease the caller has checked. `jitter` returns a random number from
+    /// 0 to 1, which spreads the retries of requests that failed together.
+    pub fn apply(
         &mut self,
         report: &Report,
         queue: &Queue,
@@ -144,51 +161,52 @@ impl Delivery {
         jitter: impl FnOnce() -> f64,
     ) {
         match report {
-            Report::Done(_) => self.end(RequestState::Processed, None),
-            Report::Failed(error) => self.fail(
-                error,
-                queue,
-                now,
-                now + queue.pause_after(self.failures + 1, jitter()),
-            ),
+            Report::Done(_) => self.end_lease(RequestState::Processed, None),
+            Report::Failed(error) => {
+                let backoff = queue.backoff_after(self.failures + 1, jitter());
+                self.fail(error, queue, now, now + backoff);
+            }
             Report::Extended => self.due_at = Some(now + queue.checkout_limit.signed()),
-            Report::Overran if queue.on_limit == OnLimit::Alert => self.due_at = None,
-            Report::Overran => self.fail(
-                &format!(
-                    "it was checked out for longer than {}",
-                    queue.checkout_limit
-                ),
-                queue,
-                now,
-                now,
-            ),
-            Report::GivenBack(at) => self.end(RequestState::Queued, Some(*at)),
+            Report::Overran => match queue.on_limit {
+                // The lease stays valid, and without an end it can't overrun a second time.
+                OnLimit::Alert => self.due_at = None,
+                OnLimit::Retry => {
+                    let limit = queue.checkout_limit;
+                    let error = format!("it was checked out for longer than {limit}");
+                    self.fail(&error, queue, now, now);
+                }
+            },
+            Report::GivenBack(at) => self.end_lease(RequestState::Queued, Some(*at)),
         }
     }
 
-    /// Offers it at once, with all its attempts before it.
+    /// Offers the request at once, and lets it fail `max_attempts` times again.
     pub fn requeue(&mut self, now: Timestamp) {
         self.failures = 0;
-        self.end(RequestState::Queued, Some(now));
+        self.end_lease(RequestState::Queued, Some(now));
     }
 
-    fn fail(&mut self, error: &str, queue: &Queue, now: Timestamp, again_at: Timestamp) {
+    fn fail(&mut self, error: &str, queue: &Queue, now: Timestamp, retry_at: Timestamp) {
         self.failures += 1;
         self.errors.push(Failure {
             attempt: self.attempts,
             at: now,
-            error: crate::alert::clipped(error, ERROR_CHARS),
+            error: clipped(error, ERROR_CHARS),
         });
-        self.errors
-            .drain(..self.errors.len().saturating_sub(ERRORS_KEPT));
-        if self.failures >= queue.max_attempts.get().into() {
-            self.end(RequestState::Dead, None)
+        let excess = self.errors.len().saturating_sub(ERRORS_KEPT);
+        self.errors.drain(..excess);
+
+        if self.failures >= i64::from(queue.max_attempts.get()) {
+            self.end_lease(RequestState::Dead, None);
         } else {
-            self.end(RequestState::Queued, Some(again_at))
+            self.end_lease(RequestState::Queued, Some(retry_at));
         }
     }
 
-    fn end(&mut self, state: RequestState, due_at: Option<Timestamp>) {
-        (self.state, self.due_at, self.nonce, self.node) = (state, due_at, None, None);
+    fn end_lease(&mut self, state: RequestState, due_at: Option<Timestamp>) {
+        self.state = state;
+        self.due_at = due_at;
+        self.nonce = None;
+        self.node = None;
     }
 }

@@ -1,38 +1,44 @@
-//! Request queues. The dispatcher's batches wait in queues too, one for each manager.
+//! The settings and rules of request queues.
+//!
+//! A queue keeps requests until a worker has checked them out and reported them as done. The
+//! dispatcher's batches wait in queues too, one for each execution manager.
 
 mod counters;
 mod delivery;
 mod request;
 mod share;
 
-use std::{collections::BTreeSet, num::NonZeroU32};
+use std::{collections::BTreeSet, num::NonZeroU32, ops::Range};
 
 pub use counters::{CheckedOut, Counts, QueueCounters, QueueRef, REQUEST_BITS};
 pub use delivery::{Delivery, Failure, Lease, Report, RequestState};
 use dueline_calendar::{ClockTime, Day, Duration, Zone};
-use jiff::{SignedDuration, Timestamp, ToSpan};
+use jiff::{SignedDuration, Timestamp, ToSpan, civil::Date};
 pub use request::{Leased, NewRequest, Request};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 pub use share::{Share, Visibility};
+use utoipa::ToSchema;
 
 #[expect(deprecated)]
 pub use crate::compat::{Line, Stock, Turn};
-use utoipa::ToSchema;
-
-use crate::{Key, Problems, Refusal, office::Office, step::Step};
+use crate::{Key, Problems, Refusal, limits::LABEL_CHARS, office::Office, step::Step};
 
 /// A back-off stops growing here, unless it starts higher.
 const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_hours(1);
+/// A back-off is doubled at most this often, which keeps the factor from overflowing.
+const MOST_DOUBLINGS: i64 = 20;
 
+/// The settings of a request queue.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Queue {
     pub name: Option<String>,
-    /// What the server runs for each request. Without one, outside workers check requests out.
+    /// The step that the server runs for each request. Without one, outside workers check requests
+    /// out.
     pub processor: Option<Step>,
-    /// The longest that an idle processor sleeps.
+    /// The longest time that an idle processor sleeps.
     pub wake_every: Duration,
     /// Whether a new request wakes the processor at once.
     pub wake_on_request: bool,
@@ -41,9 +47,10 @@ pub struct Queue {
     pub on_limit: OnLimit,
     /// The least time that a processed request is kept.
     pub keep_for: Duration,
-    /// One at a time, in the order of arrival.
+    /// Whether requests are processed one at a time, in the order of arrival.
     pub ordered: bool,
-    /// How many may be checked out at once. Unless given, any number, or 4 for each node's processor.
+    /// How many requests may be checked out at once. By default there is no limit for outside
+    /// workers, and a processor runs 4 on each node.
     #[schema(value_type = Option<u32>, minimum = 1)]
     pub concurrency: Option<NonZeroU32>,
     /// After this many failures a request is dead.
@@ -51,9 +58,9 @@ pub struct Queue {
     pub max_attempts: NonZeroU32,
     /// The pause after a first failure. It doubles with each further one.
     pub backoff: Duration,
-    /// Requests are accepted, and none is checked out.
+    /// A suspended queue accepts requests, but lets none be checked out.
     pub suspended: bool,
-    /// Weekly windows in which it acts as if suspended.
+    /// Weekly windows in which the queue acts as if suspended.
     pub quiet: Vec<Quiet>,
 }
 
@@ -81,23 +88,24 @@ impl Default for Queue {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum OnLimit {
-    /// It counts as a failure, and is offered again at once.
+    /// The attempt counts as a failure, and the request is offered again at once.
     Retry,
-    /// It stays with its worker until an operator requeues it.
+    /// The request stays with its worker until an operator requeues it.
     Alert,
 }
 
+/// A weekly window in which no request of a queue is checked out.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Quiet {
-    /// The days on which it begins. All, unless given.
+    /// The days on which the window begins. The default is every day.
     #[serde(default)]
     pub days: BTreeSet<Day>,
     pub from: ClockTime,
-    /// On the next day, where it isn't later than `from`.
+    /// When the window ends. This is on the next day if it isn't later than `from`.
     pub until: ClockTime,
-    /// The organisation's, unless given.
+    /// The default is the organisation's time zone.
     pub time_zone: Option<Zone>,
 }
 
@@ -108,78 +116,87 @@ pub struct Quiet {
 pub struct Requestor {
     pub name: Option<String>,
     pub queue: Key,
-    /// If false, its new requests are refused.
+    /// If false, the requestor's new requests are refused.
     #[serde(default = "crate::office::yes")]
     pub enabled: bool,
 }
 
 impl Quiet {
-    fn holds(&self, now: Timestamp, usual: &Zone) -> bool {
-        let zone = self.time_zone.as_ref().unwrap_or(usual);
-        let mut days = zone
-            .date(now)
-            .series((-1).day())
-            .take(2)
-            .filter(|day| self.days.is_empty() || self.days.contains(&day.weekday().into()));
-        days.any(|day| {
-            let ends_on = if self.until <= self.from {
-                day.saturating_add(1.day())
-            } else {
-                day
-            };
-            (zone.instant(self.from.on(day))..zone.instant(self.until.on(ends_on))).contains(&now)
-        })
+    fn contains(&self, now: Timestamp, default_zone: &Zone) -> bool {
+        let zone = self.time_zone.as_ref().unwrap_or(default_zone);
+
+        // A window that began yesterday may run past midnight.
+        let today_and_yesterday = zone.date(now).series((-1).day()).take(2);
+        today_and_yesterday
+            .filter(|day| self.begins_on(*day))
+            .any(|day| self.span_from(day, zone).contains(&now))
+    }
+
+    fn begins_on(&self, day: Date) -> bool {
+        self.days.is_empty() || self.days.contains(&day.weekday().into())
+    }
+
+    /// Returns the instants of the window that begins on a day.
+    fn span_from(&self, first_day: Date, zone: &Zone) -> Range<Timestamp> {
+        let last_day = if self.until <= self.from {
+            first_day.saturating_add(1.day())
+        } else {
+            first_day
+        };
+        zone.instant(self.from.on(first_day))..zone.instant(self.until.on(last_day))
     }
 }
 
 impl Queue {
+    /// Returns whether the queue is in one of its quiet windows.
     pub fn is_quiet(&self, office: &Office, now: Timestamp) -> bool {
         self.quiet
             .iter()
-            .any(|window| window.holds(now, &office.organisation.time_zone))
+            .any(|window| window.contains(now, &office.organisation.time_zone))
     }
 
-    /// How many more may be checked out now.
+    /// Returns how many more requests may be checked out now, which is at most those that are
+    /// queued.
     pub fn room(&self, counts: &Counts, office: &Office, now: Timestamp) -> usize {
-        let most = if self.ordered {
-            Some(1)
-        } else {
-            self.concurrency.map(|most| i64::from(most.get()))
-        };
-        let room = most.map_or(counts.queued, |most| {
-            counts.queued.min(most - counts.checked_out)
-        });
         if self.suspended || self.is_quiet(office, now) {
-            0
-        } else {
-            usize::try_from(room).unwrap_or(0)
+            return 0;
         }
+
+        let room = match self.concurrency_limit() {
+            Some(limit) => counts.queued.min(limit - counts.checked_out),
+            None => counts.queued,
+        };
+        // The room is negative if the limit was lowered while requests were checked out.
+        usize::try_from(room).unwrap_or(0)
     }
 
-    /// `jitter` is from 0 to 1, and takes up to a quarter off.
-    fn pause_after(&self, failures: i64, jitter: f64) -> SignedDuration {
-        let grown = self
-            .backoff
-            .signed()
-            .saturating_mul(1 << (failures - 1).clamp(0, 20));
-        grown
-            .min(LONGEST_BACKOFF.max(self.backoff.signed()))
-            .mul_f64(1.0 - jitter / 4.0)
+    fn concurrency_limit(&self) -> Option<i64> {
+        if self.ordered {
+            return Some(1);
+        }
+        self.concurrency.map(|limit| i64::from(limit.get()))
+    }
+
+    /// Returns how long a request waits after this many failures. `jitter` is from 0 to 1, and
+    /// takes up to a quarter off.
+    fn backoff_after(&self, failures: i64, jitter: f64) -> SignedDuration {
+        let first = self.backoff.signed();
+        let longest = LONGEST_BACKOFF.max(first);
+        let doublings = (failures - 1).clamp(0, MOST_DOUBLINGS);
+
+        let backoff = first.saturating_mul(1 << doublings).min(longest);
+        backoff.mul_f64(1.0 - jitter / 4.0)
     }
 
     pub(crate) fn check(&self, office: &Office) -> Result<(), Refusal> {
         let mut problems = Problems::default();
-        problems.text("name", self.name.as_deref(), crate::limits::LABEL_CHARS);
-        problems.include(
-            "processor",
-            self.processor
-                .as_ref()
-                .map(|step| step.work(office))
-                .transpose(),
-        );
+        problems.text("name", self.name.as_deref(), LABEL_CHARS);
+        if let Some(step) = &self.processor {
+            problems.include("processor", step.work(office));
+        }
         problems.not_zero("wake_every", self.wake_every);
         problems.not_zero("checkout_limit", self.checkout_limit);
-        if self.ordered && self.concurrency.is_some_and(|most| most.get() > 1) {
+        if self.ordered && self.concurrency.is_some_and(|limit| limit.get() > 1) {
             problems.add("concurrency", "an ordered queue runs one request at a time");
         }
         problems.finish()
@@ -187,39 +204,37 @@ impl Queue {
 }
 
 impl Office {
-    /// Refuses a source that a queue doesn't take requests from.
+    /// Checks that a queue takes requests from a sender. A queue that has requestors takes them
+    /// only from those that are enabled, and any other queue only from senders who are not
+    /// requestors.
     pub fn admits_requests(&self, queue: &Key, requestor: Option<&Key>) -> Result<(), Refusal> {
-        let refused = |code, message: String| Err(Refusal::forbidden(code, message));
-        match requestor.map(|key| (key, self.requestors.get(key))) {
-            None if self
-                .requestors
-                .values()
-                .any(|requestor| requestor.queue == *queue) =>
-            {
-                refused(
-                    "not-a-requestor",
-                    format!("the queue {queue} takes requests only from its requestors"),
-                )
+        let sends_to_queue = |requestor: &Requestor| requestor.queue == *queue;
+
+        let Some(key) = requestor else {
+            if self.requestors.values().any(sends_to_queue) {
+                let message = format!("the queue {queue} takes requests only from its requestors");
+                return Err(Refusal::forbidden("not-a-requestor", message));
             }
-            Some((key, own)) if own.is_none_or(|own| own.queue != *queue) => refused(
-                "not-a-requestor",
-                format!("{key} is no requestor of the queue {queue}"),
-            ),
-            Some((key, Some(own))) if !own.enabled => refused(
-                "requestor-disabled",
-                format!("the requestor {key} is disabled"),
-            ),
-            _ => Ok(()),
+            return Ok(());
+        };
+
+        let requestor = self.requestors.get(key);
+        let Some(requestor) = requestor.filter(|requestor| sends_to_queue(requestor)) else {
+            let message = format!("{key} is no requestor of the queue {queue}");
+            return Err(Refusal::forbidden("not-a-requestor", message));
+        };
+        if !requestor.enabled {
+            let message = format!("the requestor {key} is disabled");
+            return Err(Refusal::forbidden("requestor-disabled", message));
         }
+        Ok(())
     }
 
-    /// Refuses a queue that Dueline itself can't send requests to.
+    /// Checks that Dueline's own triggers and tasks can send requests to a queue.
     pub(crate) fn check_own_queue(&self, queue: &Key) -> Result<(), Refusal> {
         if !self.queues.contains_key(queue) {
-            return Err(Refusal::invalid(
-                "queue",
-                format!("unknown queue \"{queue}\""),
-            ));
+            let message = format!("unknown queue \"{queue}\"");
+            return Err(Refusal::invalid("queue", message));
         }
         self.admits_requests(queue, None)
             .map_err(|refusal| Refusal::invalid("queue", refusal))

@@ -1,21 +1,26 @@
+//! A request as its sender, its worker and an operator see it.
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Failure, Lease, RequestState};
-use crate::{Id, Key, Problems, Refusal, worklist::Data};
+use crate::{Id, Key, Problems, Refusal, limits::LABEL_CHARS, worklist::Data};
 
+/// A request to add to a queue.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewRequest {
     pub payload: Data,
-    /// While the queue keeps a request with this key, another with it is dropped.
+    /// While the queue keeps a request with this key, another with the same key is dropped.
     pub key: Option<String>,
+    /// The request can't be checked out before this time.
     #[serde(default, deserialize_with = "crate::worklist::optional_instant")]
     pub not_before: Option<Timestamp>,
 }
 
 impl NewRequest {
+    /// Returns a request without a key, which may be checked out at once.
     pub fn of(payload: Data) -> Self {
         Self {
             payload,
@@ -26,10 +31,10 @@ impl NewRequest {
 
     pub fn check(&self) -> Result<(), Refusal> {
         let mut problems = Problems::default();
-        problems.filled("key", self.key.as_deref(), crate::limits::LABEL_CHARS);
-        problems
-            .finish()
-            .and_then(|()| self.payload.check_as("payload"))
+        problems.filled("key", self.key.as_deref(), LABEL_CHARS);
+        problems.finish()?;
+
+        self.payload.check_as("payload")
     }
 }
 
@@ -39,15 +44,16 @@ pub struct Leased {
     pub id: Id,
     pub lease: Lease,
     pub payload: Data,
-    /// 1 the first time.
+    /// The number of this attempt, counted from 1.
     pub attempt: i64,
-    /// The one that its sender was working in.
+    /// The entity that the request's sender was working in.
     pub entity: Key,
-    /// How many triggers and tasks led to it.
+    /// How many triggers and tasks led to the request.
     #[serde(skip)]
     pub depth: i64,
 }
 
+/// A request in a queue, with what has become of it.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Request {
     pub id: Id,
@@ -55,24 +61,25 @@ pub struct Request {
     pub key: Option<String>,
     pub requestor: Option<Key>,
     pub entity: Key,
-    /// The entity whose callers alone may see it, if a trigger or a task made it.
+    /// The entity whose callers alone may see the request, if a trigger or a task made it.
     pub private_to: Option<Key>,
     pub created_at: Timestamp,
     pub not_before: Option<Timestamp>,
-    /// When it will be offered again, or when its check-out ends.
+    /// When the request will be offered again, or when its check-out ends.
     pub due_at: Option<Timestamp>,
     pub attempts: i64,
-    /// Of its last attempt.
+    /// When the last attempt started.
     pub started_at: Option<Timestamp>,
     pub processed_at: Option<Timestamp>,
-    /// The last ten.
+    /// The last ten failures.
     pub errors: Vec<Failure>,
-    /// Lists leave it out.
+    /// Lists leave the payload out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub payload: Option<Data>,
-    /// Lists leave it out.
+    /// Lists leave the result out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Data>,
+    /// How many triggers and tasks led to the request.
     #[serde(skip)]
     pub depth: i64,
 }

@@ -14,7 +14,7 @@ use dueline_domain::{
 };
 use dueline_store::{
     alerts,
-    queue::stocks,
+    queue::counters,
     worklist::items::{self, Lock},
 };
 
@@ -46,15 +46,15 @@ pub(super) fn reroute_all(cx: &mut Context) -> Result<()> {
 /// entity its own, and returns true.
 fn split_by_entity(cx: &mut Context, queue: &Key, item: &Item) -> Result<bool> {
     let line = QueueRef::Queue(queue.clone());
-    let Some(stock) = stocks::get(&mut cx.tx, cx.org, &line, Lock::None)? else {
+    let Some(stored) = counters::get(&mut cx.tx, cx.org, &line, Lock::None)? else {
         return Ok(false);
     };
-    if stock.open_counts().dead == stock.counts.dead {
+    if stored.open_counts().dead == stored.counts.dead {
         return Ok(false);
     }
     if let Some(item) = lock_if_untouched(cx, item)? {
         cx.clear([Cause::Dead(queue.clone())])?;
-        queue::raise_for_each_entity(cx, queue, &stock)?;
+        queue::raise_for_each_entity(cx, queue, &stored)?;
         cx.change(item, |item, cx| {
             item.cancel(
                 None,

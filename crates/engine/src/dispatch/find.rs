@@ -1,3 +1,5 @@
+//! Reads the event groups and executions of the caller's entities.
+
 use std::collections::BTreeMap;
 
 use dueline_domain::{
@@ -12,6 +14,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{Context, Error, Page, Paging, Result, queue::READERS};
 
+/// An event group with its batches.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = EventGroup)]
 pub struct GroupView {
@@ -20,14 +23,16 @@ pub struct GroupView {
     pub batches: Vec<BatchView>,
 }
 
+/// A batch with the counts of its executions.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct BatchView {
     #[serde(flatten)]
     pub batch: Batch,
-    /// How many of its executions are in each state.
+    /// How many of the batch's executions are in each state.
     pub counts: BTreeMap<ExecutionState, i64>,
 }
 
+/// Narrows a list of event groups.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -36,40 +41,43 @@ pub struct GroupFilter {
 }
 
 impl Context<'_> {
-    /// A group of the caller's entities.
+    /// Returns a group of the caller's entities. It doesn't check the caller's role.
     pub(super) fn group(&mut self, id: Id) -> Result<Group> {
-        let group = stored_groups::get(&mut self.tx, self.org, [id])?
-            .pop()
-            .filter(|group| self.entities.contains(&group.entity));
-        Ok(group.ok_or_else(|| Refusal::not_found(format!("event group {id}")))?)
+        match stored_groups::get(&mut self.tx, self.org, [id])?.pop() {
+            Some(group) if self.entities.contains(&group.entity) => Ok(group),
+            _ => Err(Refusal::not_found(format!("event group {id}")).into()),
+        }
     }
 
     pub(crate) fn group_view(&mut self, group: Group) -> Result<GroupView> {
-        let mut counts = BTreeMap::<_, BTreeMap<_, _>>::new();
+        let mut counts_by_batch = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (batch, state, count) in stored::counts(&mut self.tx, group.id)? {
-            counts.entry(batch).or_default().insert(state, count);
+            counts_by_batch
+                .entry(batch)
+                .or_default()
+                .insert(state, count);
         }
-        let view = |batch: Batch| BatchView {
-            counts: counts.remove(&batch.id).unwrap_or_default(),
-            batch,
-        };
+
+        let mut views = Vec::new();
+        for batch in batches::of_group(&mut self.tx, group.id)? {
+            let counts = counts_by_batch.remove(&batch.id).unwrap_or_default();
+            views.push(BatchView { batch, counts });
+        }
         Ok(GroupView {
-            batches: batches::of_group(&mut self.tx, group.id)?
-                .into_iter()
-                .map(view)
-                .collect(),
             group,
+            batches: views,
         })
     }
 
-    fn may_read_group(&mut self, id: Id) -> Result<()> {
+    /// Admits those who may read every group, and whoever has an alert about this one.
+    fn require_group_reader(&mut self, id: Id) -> Result<()> {
         self.require_or_alerted(READERS, Topic::DuelineGroup, &id.to_string())
     }
 }
 
 pub fn group(cx: &mut Context, id: Id) -> Result<GroupView> {
     let group = cx.group(id)?;
-    cx.may_read_group(id)?;
+    cx.require_group_reader(id)?;
     cx.group_view(group)
 }
 
@@ -82,42 +90,39 @@ pub fn allows_remedies(cx: &mut Context, id: Id) -> Result<bool> {
     }
 }
 
-/// Those of the caller's entities, the latest first.
+/// Returns a page of the groups of the caller's entities, the latest first.
 pub fn groups(cx: &mut Context, filter: GroupFilter, paging: &Paging) -> Result<Page<Group>> {
     cx.require(READERS)?;
-    let rows = stored_groups::list(
-        &mut cx.tx,
-        cx.org,
-        cx.entities,
-        filter.state,
-        paging.cursor()?.unwrap_or(Id(i64::MAX)),
-        paging.rows()?,
-    )?;
-    Ok(paging.page(rows, |group| group.id)?)
+
+    let before = paging.cursor()?.unwrap_or(Id(i64::MAX));
+    let rows = paging.rows()?;
+    let groups = stored_groups::list(&mut cx.tx, cx.org, cx.entities, filter.state, before, rows)?;
+    Ok(paging.page(groups, |group| group.id)?)
 }
 
+/// Returns one execution, with its payload and its result.
 pub fn execution(cx: &mut Context, id: Id) -> Result<Execution> {
-    let execution = stored::get(&mut cx.tx, cx.org, [id], true)?
-        .pop()
-        .filter(|execution| cx.entities.contains(&execution.entity));
-    let execution = execution.ok_or_else(|| Refusal::not_found(format!("execution {id}")))?;
-    cx.may_read_group(execution.group).map(|()| execution)
+    let execution = match stored::get(&mut cx.tx, cx.org, [id], true)?.pop() {
+        Some(execution) if cx.entities.contains(&execution.entity) => execution,
+        _ => return Err(Refusal::not_found(format!("execution {id}")).into()),
+    };
+    cx.require_group_reader(execution.group)?;
+    Ok(execution)
 }
 
-/// Batch by batch, in the order in which they run.
+/// Returns a page of executions, batch by batch, in the order in which they run.
 pub fn executions(
     cx: &mut Context,
     filter: &ExecutionFilter,
     paging: &Paging,
 ) -> Result<Page<Execution>> {
-    cx.may_read_group(filter.group.unwrap_or(Id(0)))?;
-    let rows = stored::list(
-        &mut cx.tx,
-        cx.org,
-        cx.entities,
-        filter,
-        paging.cursor()?.unwrap_or(Id(0)),
-        paging.rows()?,
-    )?;
-    Ok(paging.page(rows, |execution| execution.id)?)
+    match filter.group {
+        Some(group) => cx.require_group_reader(group)?,
+        None => cx.require(READERS)?,
+    }
+
+    let after = paging.cursor()?.unwrap_or(Id::BEFORE_FIRST);
+    let rows = paging.rows()?;
+    let executions = stored::list(&mut cx.tx, cx.org, cx.entities, filter, after, rows)?;
+    Ok(paging.page(executions, |execution| execution.id)?)
 }

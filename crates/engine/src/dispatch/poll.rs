@@ -1,321 +1,270 @@
-//! One turn of a manager on a node: it records the executions that have ended, and begins the next of each batch.
+//! One poll of an execution manager on a node. It stores the executions that have ended, starts the
+//! next of each batch, and checks out more batches while there is room. The worker loop in
+//! `loops/worker.rs` runs the steps between polls.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use dueline_domain::{
     Id, Key,
-    dispatch::{Execution, ExecutionState, Manager, OnFailure, Per},
+    dispatch::{Execution, Manager, Per},
     limits::BULK_ENTRIES,
-    queue::{Lease, QueueRef, Report},
-    step::Outcome,
-    worklist::Data,
+    queue::{QueueRef, Report},
 };
 use dueline_store::{
     dispatch::{batches, executions, groups, lock},
-    queue::{counters, deliveries},
+    queue::counters,
 };
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
-use super::write::{follow, settle};
+use super::{
+    input::take_input,
+    outcomes::{OpenBatch, store_ended_steps, unwanted_steps},
+    progress::end_group_if_done,
+};
 use crate::{
     Context, Error, Result,
-    queue::polling::{Assignments, Ticket, WorkerReport},
+    queue::{
+        LockedQueue,
+        polling::{Instructions, LeasedWork, NextPoll, StepToStart, WorkerReport},
+    },
     runtime::Wake,
-    step::Input,
 };
 
-const REST: SignedDuration = SignedDuration::from_secs(5);
+/// The longest that an idle manager waits between polls.
+const LONGEST_PAUSE: SignedDuration = SignedDuration::from_secs(5);
 
-/// A batch that this node has, and the `seq` after which it goes on.
-#[derive(Clone, Copy)]
-struct Held {
-    lease: Lease,
-    batch: Id,
-    after: i64,
-    depth: i64,
+/// A `seq` that comes before that of every execution.
+const BEFORE_FIRST_SEQ: i64 = i64::MIN;
+
+/// Moves a manager's batches on in one poll, and collects what comes of that.
+struct BatchRunner<'a> {
+    key: &'a Key,
+    manager: &'a Manager,
+    /// Whether the node starts more steps.
+    takes_more: bool,
+    to_start: Vec<StepToStart>,
+    /// The batches that have nothing left to run.
+    finished: Vec<Id>,
 }
 
-/// Answers nothing once the manager is gone.
-pub(crate) fn turn(
+/// What an open batch does next.
+enum NextAction {
+    /// The batch runs these executions, of which there is at least one.
+    Run(Vec<Execution>),
+    /// The batch goes back to its queue until this time.
+    WaitUntil(Timestamp),
+    Finish,
+}
+
+/// Returns `None` if the manager has been removed from the settings.
+pub(crate) fn poll(
     cx: &mut Context,
     key: &Key,
-    handover: &WorkerReport,
-) -> Result<Option<Assignments>> {
+    worker: &WorkerReport,
+) -> Result<Option<Instructions>> {
     let Some(manager) = cx.office.managers.get(key) else {
         return Ok(None);
     };
     lock(&mut cx.tx)?;
-    let (step, mut held) = (
-        Some(cx.runnable(&manager.step, manager.max_runtime)?),
-        record(cx, manager, handover)?,
-    );
-    let (now, node, mut begun, mut spent) = (cx.now, cx.node, Vec::new(), Vec::new());
-    let (mut lost, wakes_at) = cx.with_locked_queue(&QueueRef::Manager(key.clone()), |desk| {
-        let lost = handover.reconcile(desk)?;
-        let mut others = None;
-        if desk.stock.counts.queued > 0
-            && desk.stock.counts.checked_out
-                < i64::from(manager.concurrency.get()) + held.len() as i64
-        {
-            others =
-                Some(counters::running_batches(&mut desk.cx.tx)? - desk.stock.counts.checked_out);
-        }
-        loop {
-            let (mut next, mut reports) = (next_of(desk.cx, manager, &held)?, Vec::new());
-            for batch in held.drain(..) {
-                let mut executions = next.remove(&batch.batch).unwrap_or_default();
-                let (is_empty, put_off) = (
-                    executions.is_empty(),
-                    executions
-                        .iter()
-                        .position(|next| next.not_before > Some(now)),
-                );
-                let resumes_at = put_off
-                    .and_then(|position| executions.split_off(position)[0].not_before)
-                    .unwrap_or(now);
-                if is_empty {
-                    spent.push(batch.batch);
-                    reports.push((batch.lease, Report::Done(None)));
-                } else if executions.is_empty() || !handover.takes_more {
-                    reports.push((
-                        batch.lease,
-                        Report::GivenBack(if executions.is_empty() {
-                            resumes_at
-                        } else {
-                            now
-                        }),
-                    ));
-                } else {
-                    executions
-                        .iter_mut()
-                        .for_each(|execution| execution.begin(now));
-                    let input = input(key, manager, batch.depth, &mut executions);
-                    let ticket = Ticket {
-                        lease: batch.lease,
-                        executions,
-                        per: manager.per,
-                        depth: batch.depth,
-                    };
-                    begun.push((ticket, input));
-                }
-            }
-            desk.report(&Vec::from_iter(
-                reports.iter().map(|(lease, report)| (*lease, report)),
-            ))?;
-            let room = others.filter(|_| handover.takes_more).map_or(0, |others| {
-                node.config.max_batches as i64 - others - desk.stock.counts.checked_out
-            });
-            for leased in desk.check_out(usize::try_from(room).unwrap_or(0), Some(node.id))? {
-                let batch =
-                    leased.payload.as_str().parse().map_err(|_| {
-                        Error::Damaged(format!("request {} names no batch", leased.id))
-                    })?;
-                held.push(Held {
-                    lease: leased.lease,
-                    batch,
-                    after: i64::MIN,
-                    depth: leased.depth,
-                });
-            }
-            if held.is_empty() {
-                return Ok((lost, desk.stock.next_wake(now, now + REST)));
-            }
-        }
-    })?;
-    executions::save(
-        &mut cx.tx,
-        begun.iter().flat_map(|(ticket, _)| &ticket.executions),
-    )?;
-    close(cx, &spent)?;
-    if handover.compares {
-        let current = current(cx, handover.running.iter().map(|ticket| &**ticket))?;
-        lost.extend(
-            handover
-                .running
-                .iter()
-                .filter(|ticket| {
-                    !ticket
-                        .executions
-                        .iter()
-                        .any(|it| current.contains_key(&it.id))
-                })
-                .map(|ticket| ticket.lease),
-        );
+
+    let step = cx.runnable(&manager.step, manager.max_runtime)?;
+    let open_batches = store_ended_steps(cx, manager, worker)?;
+
+    let now = cx.now;
+    let mut runner = BatchRunner {
+        key,
+        manager,
+        takes_more: worker.takes_more,
+        to_start: Vec::new(),
+        finished: Vec::new(),
+    };
+    let (mut to_stop, wakes_at) =
+        cx.with_locked_queue(&QueueRef::Manager(key.clone()), |queue| {
+            let lost_leases = worker.reconcile(queue)?;
+            runner.run(queue, open_batches)?;
+            let wakes_at = queue.counters.next_wake(now, now + LONGEST_PAUSE);
+            Ok((lost_leases, wakes_at))
+        })?;
+
+    let started = runner
+        .to_start
+        .iter()
+        .flat_map(|step| &step.work.executions);
+    executions::save(&mut cx.tx, started)?;
+    close_batches(cx, &runner.finished)?;
+
+    if worker.should_reconcile {
+        let unwanted = unwanted_steps(cx, worker)?;
+        to_stop.extend(unwanted);
     }
-    Ok(Some(Assignments {
-        step,
-        begun,
-        lost,
-        wakes_at,
-        listens: true,
+    Ok(Some(Instructions {
+        step: Some(step),
+        to_start: runner.to_start,
+        to_stop,
+        next_poll: NextPoll {
+            at: wakes_at,
+            on_new_work: true,
+        },
     }))
 }
 
-/// Answers the batches that may go on. What comes under a stale lease changes nothing.
-fn record(cx: &mut Context, manager: &Manager, handover: &WorkerReport) -> Result<Vec<Held>> {
-    let leases: HashSet<_> = deliveries::get(
-        &mut cx.tx,
-        handover
-            .ended
-            .iter()
-            .map(|(ticket, _)| ticket.lease.request),
-    )?
-    .iter()
-    .filter_map(|turn| turn.lease())
-    .collect();
-    let ended: Vec<_> = handover
-        .ended
-        .iter()
-        .filter(|(ticket, _)| leases.contains(&ticket.lease))
-        .collect();
-    let (mut current, mut changed, mut held) = (
-        current(cx, ended.iter().map(|(ticket, _)| &**ticket))?,
-        Vec::new(),
-        Vec::new(),
-    );
-    for (ticket, outcome) in ended {
-        for (begun, outcome) in ticket
-            .executions
-            .iter()
-            .zip(ticket.per.outcomes(outcome, ticket.executions.len()))
-        {
-            let Some(mut execution) = current.remove(&begun.id) else {
-                continue;
+impl BatchRunner<'_> {
+    /// Moves the open batches on, and checks out more in place of those that leave. A batch that
+    /// was just checked out may leave at once too, so this repeats until no more can be had.
+    fn run(&mut self, queue: &mut LockedQueue, mut open_batches: Vec<OpenBatch>) -> Result<()> {
+        let allowance = self.allowance(queue, open_batches.len())?;
+        loop {
+            self.advance(queue, &open_batches)?;
+
+            let room = match allowance {
+                Some(allowance) if self.takes_more => allowance - queue.counters.counts.checked_out,
+                _ => 0,
             };
-            execution.end(&outcome, cx.now);
-            match follow(cx, &execution) {
-                Err(Error::Refused(refusal)) => execution.end(
-                    &Outcome::Failed(format!("its result was refused: {refusal}")),
-                    cx.now,
-                ),
-                followed => followed?,
+            open_batches = check_out_batches(queue, usize::try_from(room).unwrap_or(0))?;
+            if open_batches.is_empty() {
+                return Ok(());
             }
-            if execution.state.is_failure() && manager.on_failure == OnFailure::Skip {
-                executions::skip_rest(&mut cx.tx, &execution)?;
-            }
-            changed.push(execution);
         }
-        let after = |last: &Execution| {
-            if *outcome == Outcome::Stopped {
-                i64::MIN
-            } else {
-                last.seq
-            }
-        };
-        held.extend(ticket.executions.last().map(|last| Held {
-            lease: ticket.lease,
-            batch: last.batch,
-            after: after(last),
-            depth: ticket.depth,
-        }));
     }
-    executions::save(&mut cx.tx, &changed).map(|()| held)
+
+    /// Returns how much of the server-wide cap on running batches the other managers leave to this
+    /// one. Returns `None`, and spares the query, if this poll can't check out a batch anyway.
+    fn allowance(&self, queue: &mut LockedQueue, open_batches: usize) -> Result<Option<i64>> {
+        let counts = queue.counters.counts;
+        let concurrency = i64::from(self.manager.concurrency.get());
+        // Each open batch may leave in this poll, and make room for another.
+        let staying = counts.checked_out - open_batches as i64;
+        if counts.queued <= 0 || staying >= concurrency {
+            return Ok(None);
+        }
+
+        let of_all_managers = counters::running_batches(&mut queue.cx.tx)?;
+        let of_other_managers = of_all_managers - counts.checked_out;
+        let cap = queue.cx.node.config.max_batches as i64;
+        Ok(Some(cap - of_other_managers))
+    }
+
+    /// Starts the next step of each batch, or else ends the batch's lease.
+    fn advance(&mut self, queue: &mut LockedQueue, open_batches: &[OpenBatch]) -> Result<()> {
+        let now = queue.cx.now;
+        let mut unfinished_by_batch = next_executions(queue.cx, self.manager, open_batches)?;
+
+        let mut reports = Vec::new();
+        for batch in open_batches {
+            let unfinished = unfinished_by_batch.remove(&batch.id).unwrap_or_default();
+            match next_action(unfinished, now) {
+                NextAction::Run(executions) if self.takes_more => {
+                    self.start(batch, executions, now);
+                }
+                NextAction::Run(_) => reports.push((batch.lease, Report::GivenBack(now))),
+                NextAction::WaitUntil(at) => reports.push((batch.lease, Report::GivenBack(at))),
+                NextAction::Finish => {
+                    self.finished.push(batch.id);
+                    reports.push((batch.lease, Report::Done(None)));
+                }
+            }
+        }
+        queue.report(reports.iter().map(|(lease, report)| (*lease, report)))
+    }
+
+    fn start(&mut self, batch: &OpenBatch, mut executions: Vec<Execution>, now: Timestamp) {
+        for execution in &mut executions {
+            execution.begin(now);
+        }
+
+        let per = self.manager.per;
+        let input = take_input(self.key, per, batch.depth, &mut executions);
+        let work = LeasedWork {
+            lease: batch.lease,
+            executions,
+            per,
+            depth: batch.depth,
+        };
+        self.to_start.push(StepToStart { work, input });
+    }
 }
 
-/// Those of the tickets' executions that are still running in the attempt that was begun.
-fn current<'t>(
-    cx: &mut Context,
-    tickets: impl Iterator<Item = &'t Ticket>,
-) -> Result<HashMap<Id, Execution>> {
-    let attempts: BTreeMap<_, _> = tickets
-        .flat_map(|ticket| &ticket.executions)
-        .map(|begun| (begun.id, begun.attempts))
-        .collect();
-    let stored = executions::get(&mut cx.tx, cx.org, attempts.keys().copied(), false)?.into_iter();
-    Ok(stored
-        .filter(|it| it.state == ExecutionState::Running && it.attempts == attempts[&it.id])
-        .map(|it| (it.id, it))
-        .collect())
-}
-
-/// What each batch has to run next. At its end it looks back once, for what has been retried meanwhile.
-fn next_of(
+/// Returns the executions that each batch has to run next, by the batch's id.
+fn next_executions(
     cx: &mut Context,
     manager: &Manager,
-    held: &[Held],
+    open_batches: &[OpenBatch],
 ) -> Result<HashMap<Id, Vec<Execution>>> {
-    let (limit, mut next) = (
-        if manager.per == Per::Batch {
-            BULK_ENTRIES
-        } else {
-            1
-        },
-        HashMap::<_, Vec<_>>::new(),
-    );
-    for looks_back in [false, true] {
-        let open = held
-            .iter()
-            .filter(|held| !next.contains_key(&held.batch))
-            .map(|held| (held.batch, if looks_back { i64::MIN } else { held.after }));
-        for execution in executions::unfinished(&mut cx.tx, open, limit)? {
-            next.entry(execution.batch).or_default().push(execution);
-        }
-    }
-    Ok(next)
-}
-
-/// Takes the payloads out of the executions, of which there is at least one.
-fn input(key: &Key, manager: &Manager, depth: i64, executions: &mut [Execution]) -> Input {
-    let first = &executions[0];
-    let mut variables = vec![
-        ("MANAGER", key.to_string()),
-        ("GROUP", first.group.to_string()),
-        ("BATCH", first.batch.to_string()),
-        ("ATTEMPT", first.attempts.to_string()),
-    ];
-    let (entity, name) = (
-        first.entity.clone(),
-        format!("execution/{}+{}", first.id, executions.len()),
-    );
-    let payload = match manager.per {
-        Per::Batch => Data::of(executions),
-        Per::Execution => {
-            variables.extend([
-                ("EXECUTION", first.id.to_string()),
-                ("SEQ", first.seq.to_string()),
-            ]);
-            variables.extend(
-                first
-                    .step_transaction
-                    .clone()
-                    .map(|name| ("STEP_TRANSACTION", name)),
-            );
-            variables.extend(first.source.iter().flat_map(|source| {
-                [
-                    ("SOURCE_TYPE", source.r#type.clone()),
-                    ("SOURCE_ID", source.id.clone()),
-                ]
-            }));
-            executions[0]
-                .payload
-                .take()
-                .unwrap_or_else(|| Data::of(&()))
-        }
+    let limit = match manager.per {
+        Per::Execution => 1,
+        Per::Batch => BULK_ENTRIES,
     };
-    executions
-        .iter_mut()
-        .for_each(|execution| execution.payload = None);
-    Input {
-        entity,
-        owner: None,
-        name,
-        payload,
-        answer_kind: manager.per.answer_kind(),
-        variables,
-        depth,
+    let mut by_batch = HashMap::<_, Vec<_>>::new();
+
+    let onwards = open_batches
+        .iter()
+        .map(|batch| (batch.id, batch.after_seq.unwrap_or(BEFORE_FIRST_SEQ)));
+    for execution in executions::unfinished(&mut cx.tx, onwards, limit)? {
+        by_batch.entry(execution.batch).or_default().push(execution);
     }
+
+    // A batch that has reached its end looks once more from its start, for executions that someone
+    // has retried meanwhile.
+    let from_start = open_batches
+        .iter()
+        .filter(|batch| !by_batch.contains_key(&batch.id))
+        .map(|batch| (batch.id, BEFORE_FIRST_SEQ));
+    for execution in executions::unfinished(&mut cx.tx, from_start, limit)? {
+        by_batch.entry(execution.batch).or_default().push(execution);
+    }
+    Ok(by_batch)
 }
 
-/// After batches have come to their end.
-fn close(cx: &mut Context, spent: &[Id]) -> Result<()> {
-    batches::set_requests(&mut cx.tx, spent.iter().map(|batch| (*batch, None)))?;
-    let ids: BTreeSet<_> = batches::get(&mut cx.tx, spent.iter().copied())?
-        .iter()
-        .map(|batch| batch.group)
-        .collect();
-    cx.wakes
-        .extend((!spent.is_empty()).then_some(Wake::Dispatcher));
-    groups::get(&mut cx.tx, cx.org, ids)?
-        .iter_mut()
-        .try_for_each(|group| settle(cx, group))
+/// Decides what a batch does with its next unfinished executions. One that has been put off holds
+/// up those after it.
+fn next_action(mut unfinished: Vec<Execution>, now: Timestamp) -> NextAction {
+    let Some(first) = unfinished.first() else {
+        return NextAction::Finish;
+    };
+    if let Some(not_before) = first.not_before
+        && not_before > now
+    {
+        return NextAction::WaitUntil(not_before);
+    }
+
+    let is_put_off = |execution: &Execution| execution.not_before > Some(now);
+    if let Some(position) = unfinished.iter().position(is_put_off) {
+        unfinished.truncate(position);
+    }
+    NextAction::Run(unfinished)
+}
+
+/// Checks out requests of a manager's queue. The payload of each is the id of its batch.
+fn check_out_batches(queue: &mut LockedQueue, wanted: usize) -> Result<Vec<OpenBatch>> {
+    let mut open_batches = Vec::new();
+    for request in queue.check_out(wanted)? {
+        let Ok(id) = request.payload.as_str().parse() else {
+            let message = format!("request {} names no batch", request.id);
+            return Err(Error::Damaged(message));
+        };
+        open_batches.push(OpenBatch {
+            id,
+            lease: request.lease,
+            after_seq: None,
+            depth: request.depth,
+        });
+    }
+    Ok(open_batches)
+}
+
+/// Records that batches have left their queue, and ends each group that has nothing else to run.
+fn close_batches(cx: &mut Context, finished: &[Id]) -> Result<()> {
+    if finished.is_empty() {
+        return Ok(());
+    }
+    batches::set_requests(&mut cx.tx, finished.iter().map(|batch| (*batch, None)))?;
+    // Other managers may be waiting for room under the server-wide cap.
+    cx.wakes.insert(Wake::Dispatcher);
+
+    let closed = batches::get(&mut cx.tx, finished.iter().copied())?;
+    let group_ids: BTreeSet<_> = closed.iter().map(|batch| batch.group).collect();
+    for mut group in groups::get(&mut cx.tx, cx.org, group_ids)? {
+        end_group_if_done(cx, &mut group)?;
+    }
+    Ok(())
 }

@@ -1,4 +1,5 @@
-//! What someone does with an execution by hand. No remedy lets an execution run ahead of a failure that holds it up.
+//! What someone does with an execution by hand. No remedy lets an execution run ahead of a failure
+//! that holds it up.
 
 use dueline_domain::{
     Id, Refusal,
@@ -9,10 +10,14 @@ use dueline_domain::{
 };
 use dueline_store::dispatch::{batches, executions, lock};
 
-use super::write::{follow, offer, settle};
+use super::{
+    progress::{end_group_if_done, enqueue_batches},
+    write::add_follow_ons,
+};
 use crate::{Context, Error, Result};
 
-/// Retries, cancels, puts off or bypasses an execution. All but cancelling also revives what was skipped after it.
+/// Retries, cancels, puts off or bypasses an execution. All but cancelling also let the executions
+/// that were skipped after it run again, unless an earlier failure still holds them up.
 pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
     let group = super::execution(cx, id)?.group;
     cx.require_or_alerted(&[Role::Service], Topic::DuelineGroup, &group.to_string())?;
@@ -20,23 +25,24 @@ pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
         result.check_as("result")?;
     }
 
+    // The execution is read again, because it may have changed before the lock was taken.
     lock(&mut cx.tx)?;
     let mut execution = super::execution(cx, id)?;
     let blocker = run_blocker(cx, &execution)?;
     execution.apply(remedy, cx.actor.user.as_ref(), cx.now)?;
-    match blocker {
-        Some(refusal) if remedy.runs_it() => return Err(refusal.into()),
-        None if !matches!(remedy, Remedy::Cancel) => {
-            executions::revive_rest(&mut cx.tx, &execution)?
+    if let Some(refusal) = blocker {
+        if remedy.runs_it() {
+            return Err(refusal.into());
         }
-        _ => {}
+    } else if !matches!(remedy, Remedy::Cancel) {
+        executions::revive_rest(&mut cx.tx, &execution)?;
     }
     executions::save(&mut cx.tx, [&execution])?;
 
-    match follow(cx, &execution) {
-        Err(Error::Refused(refusal)) => return Err(refusal.under("result").into()),
-        followed => followed?,
-    }
+    add_follow_ons(cx, &execution).map_err(|error| match error {
+        Error::Refused(refusal) => refusal.under("result").into(),
+        other => other,
+    })?;
     continue_group(cx, &execution)?;
 
     let change = Change::new(Event::ExecutionChanged)
@@ -48,7 +54,8 @@ pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
     Ok(execution)
 }
 
-/// Returns why an execution that the caller has read can't be retried or put off, whatever its own state allows.
+/// Returns why an execution that the caller has read can't be retried or put off, whatever its own
+/// state allows.
 pub fn run_blocker(cx: &mut Context, execution: &Execution) -> Result<Option<Refusal>> {
     use ExecutionState::{Failed, Skipped, TimedOut};
 
@@ -62,15 +69,14 @@ pub fn run_blocker(cx: &mut Context, execution: &Execution) -> Result<Option<Ref
         return Ok(None);
     }
 
-    let Some(earlier) =
-        executions::first_before(&mut cx.tx, execution, &[Failed, TimedOut, Skipped])?
-    else {
+    let unresolved = [Failed, TimedOut, Skipped];
+    let Some(earlier) = executions::first_before(&mut cx.tx, execution, &unresolved)? else {
         return Ok(None);
     };
-    let name = earlier
-        .step_transaction
-        .map(|name| format!(" ({name})"))
-        .unwrap_or_default();
+    let name = match earlier.step_transaction {
+        Some(name) => format!(" ({name})"),
+        None => String::new(),
+    };
     let cause = format!(
         "it can't run before execution {}{name}; retry, bypass or cancel that one first",
         earlier.id
@@ -78,7 +84,8 @@ pub fn run_blocker(cx: &mut Context, execution: &Execution) -> Result<Option<Ref
     Ok(Some(Refusal::conflict("out-of-order", cause)))
 }
 
-/// Hands the execution's batch to its manager if it has something to run, and otherwise sees whether the group has ended.
+/// Hands the execution's batch to its manager if it has something to run, and otherwise sees
+/// whether the group has ended.
 fn continue_group(cx: &mut Context, execution: &Execution) -> Result<()> {
     let mut group = cx.group(execution.group)?;
     if group.dispatched_at.is_none() {
@@ -86,9 +93,9 @@ fn continue_group(cx: &mut Context, execution: &Execution) -> Result<()> {
     }
     let batch = batch_of(cx, execution)?;
     if batch.request.is_some() || executions::any_waiting(&mut cx.tx, batch.id)? {
-        offer(cx, &mut group, &[batch])
+        enqueue_batches(cx, &mut group, &[batch])
     } else {
-        settle(cx, &mut group)
+        end_group_if_done(cx, &mut group)
     }
 }
 

@@ -1,47 +1,42 @@
-//! Writing groups, dispatching them, and finding that they have ended.
-
-use std::collections::BTreeMap;
+//! Creates event groups, adds batches to them, and dispatches or discards them.
 
 use dueline_domain::{
     Id, Key, Refusal,
-    alert::{Alert, Cause},
+    alert::Cause,
     dispatch::{
         Batch, Execution, Group, GroupState, NewBatch, NewGroup, check_batches, follow_ons,
     },
     limits::{BATCH_DEPTH, GROUP_BATCHES},
     office::Role,
-    queue::{NewRequest, QueueRef, RequestState},
-    worklist::{Change, Data, Event},
+    worklist::{Change, Event},
 };
-use dueline_store::{
-    dispatch::{batches, executions, groups, lock},
-    queue::{deliveries, requests::Origin},
-};
-use jiff::{SignedDuration, Timestamp};
+use dueline_store::dispatch::{batches, executions, groups, lock};
 
-use super::GroupView;
+use super::{GroupView, progress::enqueue_batches};
 use crate::{Context, Result};
 
-/// A group that is left undispatched this long raises an alert.
-const FORGOTTEN_AFTER: SignedDuration = SignedDuration::from_mins(15);
+/// The execution whose result adds batches to its group.
+#[derive(Clone, Copy)]
+struct Parent {
+    execution: Id,
+    /// How many results have led to the added batches, this one included.
+    depth: i64,
+}
 
-/// All of it, or none.
+/// Creates a group with all of its batches, or nothing.
 pub fn create(cx: &mut Context, new: &NewGroup) -> Result<GroupView> {
     cx.require(&[Role::Service])?;
     let batches = check_batches(&new.batches, cx.office)?;
+
     let created = cx.once(|cx| {
-        Ok(vec![start(
-            cx,
-            cx.entity,
-            &batches,
-            new.dispatch,
-            cx.actor.user.clone(),
-        )?])
+        let id = start(cx, cx.entity, &batches, new.dispatch, cx.actor.user.clone())?;
+        Ok(vec![id])
     })?;
     super::group(cx, created[0])
 }
 
-/// The batches must have been checked.
+/// Stores a group of batches that have been checked, and returns its id. They run at once if
+/// `dispatched` is set.
 pub(crate) fn start(
     cx: &mut Context,
     entity: &Key,
@@ -50,31 +45,39 @@ pub(crate) fn start(
     created_by: Option<Key>,
 ) -> Result<Id> {
     lock(&mut cx.tx)?;
-    let (state, dispatched_at) = if dispatched {
-        (GroupState::Running, Some(cx.now))
+
+    let state = if dispatched {
+        GroupState::Running
     } else {
-        (GroupState::Written, None)
+        GroupState::Written
     };
     let mut group = Group {
-        id: Id(0),
+        id: Id::UNSAVED,
         entity: entity.clone(),
         state,
         created_by: created_by.clone(),
         created_at: cx.now,
-        dispatched_at,
+        dispatched_at: dispatched.then_some(cx.now),
         ended_at: None,
         depth: cx.depth,
     };
     group.id = groups::add(&mut cx.tx, cx.org, &group)?;
-    add(cx, &mut group, new, None, created_by)?;
+
+    store_batches(cx, &mut group, new, None, created_by)?;
     Ok(group.id)
 }
 
-/// In a group that has been dispatched, they run at once.
+/// Adds batches to a group. If it has been dispatched, they run at once.
 pub fn add_batches(cx: &mut Context, id: Id, new: &NewGroup) -> Result<GroupView> {
-    let mut group = locked(cx, id)?;
+    let mut group = lock_for_change(cx, id)?;
     let batches = check_batches(&new.batches, cx.office)?;
-    cx.once(|cx| add(cx, &mut group, &batches, None, cx.actor.user.clone()).map(|()| Vec::new()))?;
+
+    cx.once(|cx| {
+        store_batches(cx, &mut group, &batches, None, cx.actor.user.clone())?;
+        // A repeat of this call needs no ids, because it returns the whole group.
+        Ok(Vec::new())
+    })?;
+
     if new.dispatch {
         dispatch(cx, id)
     } else {
@@ -82,13 +85,13 @@ pub fn add_batches(cx: &mut Context, id: Id, new: &NewGroup) -> Result<GroupView
     }
 }
 
-/// Doing it twice does no harm.
+/// Lets a group's batches run. Dispatching a group twice does no harm.
 pub fn dispatch(cx: &mut Context, id: Id) -> Result<GroupView> {
-    let mut group = locked(cx, id)?;
+    let mut group = lock_for_change(cx, id)?;
     if group.state == GroupState::Written {
         group.dispatched_at = Some(cx.now);
         let batches = batches::of_group(&mut cx.tx, id)?;
-        offer(cx, &mut group, &batches)?;
+        enqueue_batches(cx, &mut group, &batches)?;
         cx.clear([Cause::Undispatched(id)])?;
     }
     super::group(cx, id)
@@ -96,216 +99,94 @@ pub fn dispatch(cx: &mut Context, id: Id) -> Result<GroupView> {
 
 /// Removes a group that has not been dispatched.
 pub fn discard(cx: &mut Context, id: Id) -> Result<()> {
-    let group = locked(cx, id)?;
+    let group = lock_for_change(cx, id)?;
     if group.state != GroupState::Written {
-        return Err(Refusal::conflict(
-            "dispatched",
-            "the group has been dispatched; cancel its executions",
-        )
-        .into());
+        let message = "the group has been dispatched; cancel its executions";
+        return Err(Refusal::conflict("dispatched", message).into());
     }
+
     groups::remove(&mut cx.tx, id)?;
     cx.clear([Cause::Undispatched(id)])?;
-    cx.record_in(
-        &group.entity,
-        None,
-        &Change::new(Event::GroupDiscarded).with("group", id),
-    )
+
+    let change = Change::new(Event::GroupDiscarded).with("group", id);
+    cx.record_in(&group.entity, None, &change)
 }
 
-fn locked(cx: &mut Context, id: Id) -> Result<Group> {
-    cx.group(id)?;
-    cx.require(&[Role::Service])?;
-    lock(&mut cx.tx)?;
-    cx.group(id)
-}
-
-fn add(
-    cx: &mut Context,
-    group: &mut Group,
-    new: &[&NewBatch],
-    parent: Option<(Id, i64)>,
-    by: Option<Key>,
-) -> Result<()> {
-    if batches::count(&mut cx.tx, group.id)? + new.len() as i64 > GROUP_BATCHES {
-        return Err(
-            Refusal::too_large("batches", "would pass the limit of 10,000 in one group").into(),
-        );
-    }
-    let (parent, depth) = parent.unzip();
-    let mut store = |new: &&NewBatch| {
-        let batch = Batch {
-            id: Id(0),
-            group: group.id,
-            manager: new.manager.clone(),
-            parent,
-            depth: depth.unwrap_or(0),
-            request: None,
-        };
-        batches::add(&mut cx.tx, &batch).map(|id| Batch { id, ..batch })
-    };
-    let added = new.iter().map(&mut store).collect::<Result<Vec<_>>>()?;
-    executions::add(
-        &mut cx.tx,
-        cx.org,
-        group,
-        &Vec::from_iter(added.iter().zip(new.iter().copied())),
-        by.as_ref(),
-        cx.now,
-    )?;
-    offer(cx, group, &added)
-}
-
-/// Adds the batches that an execution's result names. A refusal has written nothing.
-pub(super) fn follow(cx: &mut Context, execution: &Execution) -> Result<()> {
+/// Adds the batches that an execution's result names. If it refuses them, it has written nothing.
+pub(super) fn add_follow_ons(cx: &mut Context, execution: &Execution) -> Result<()> {
     let Some(new) = follow_ons(execution.result.as_ref()) else {
         return Ok(());
     };
-    let depth = batches::get(&mut cx.tx, [execution.batch])?
-        .pop()
-        .map_or(0, |batch| batch.depth)
-        + 1;
-    if depth > BATCH_DEPTH {
-        return Err(Refusal::invalid(
-            "batches",
-            format!("would pass the limit of {BATCH_DEPTH} batches that follow from one another"),
-        )
-        .into());
+
+    let own_batch = batches::get(&mut cx.tx, [execution.batch])?.pop();
+    let parent = Parent {
+        execution: execution.id,
+        depth: own_batch.map_or(0, |batch| batch.depth) + 1,
+    };
+    if parent.depth > BATCH_DEPTH {
+        let message =
+            format!("would pass the limit of {BATCH_DEPTH} batches that follow from one another");
+        return Err(Refusal::invalid("batches", message).into());
     }
+
     let mut group = cx.group(execution.group)?;
-    add(
+    let batches = check_batches(&new, cx.office)?;
+    store_batches(
         cx,
         &mut group,
-        &check_batches(&new, cx.office)?,
-        Some((execution.id, depth)),
+        &batches,
+        Some(parent),
         cx.actor.user.clone(),
     )
 }
 
-/// Has the managers look at batches of a group, if that has been dispatched.
-pub(super) fn offer(cx: &mut Context, group: &mut Group, batches: &[Batch]) -> Result<()> {
-    if group.dispatched_at.is_none() {
-        return Ok(());
-    }
-    if group.state != GroupState::Running {
-        (group.state, group.ended_at) = (GroupState::Running, None);
-        groups::save(&mut cx.tx, group)?;
-    }
-    let (origin, mut managers) = (
-        Origin::own(&group.entity, group.depth),
-        BTreeMap::<_, Vec<_>>::new(),
-    );
-    batches
-        .iter()
-        .for_each(|batch| managers.entry(&batch.manager).or_default().push(batch));
-    for (manager, batches) in managers {
-        let (offered, idle): (Vec<&Batch>, Vec<_>) = batches
-            .into_iter()
-            .partition(|batch| batch.request.is_some());
-        let requests: Vec<_> = idle
-            .iter()
-            .map(|batch| NewRequest::of(Data::of(&batch.id.0)))
-            .collect();
-        let enqueued = cx.with_locked_queue(&QueueRef::Manager(manager.clone()), |desk| {
-            let put_off = deliveries::get(
-                &mut desk.cx.tx,
-                offered.iter().filter_map(|batch| batch.request),
-            )?
-            .into_iter();
-            desk.requeue(
-                put_off
-                    .filter(|turn| turn.state == RequestState::Queued)
-                    .map(|turn| turn.request),
-            )?;
-            desk.enqueue(&Vec::from_iter(
-                requests.iter().map(|request| (&origin, request)),
-            ))
-        })?;
-        batches::set_requests(
-            &mut cx.tx,
-            idle.iter()
-                .zip(enqueued)
-                .map(|(batch, request)| (batch.id, Some(request.id))),
-        )?;
-    }
-    if batches.is_empty() {
-        settle(cx, group)
-    } else {
-        Ok(())
-    }
-}
+/// Checks that the caller may change a group, takes the dispatcher's lock, and returns the group as
+/// it is under that lock.
+fn lock_for_change(cx: &mut Context, id: Id) -> Result<Group> {
+    // A group that the caller can't see is refused before a missing role is.
+    cx.group(id)?;
+    cx.require(&[Role::Service])?;
 
-/// Ends a group that has nothing left to run. It has finished only if no execution has failed or is still skipped.
-pub(super) fn settle(cx: &mut Context, group: &mut Group) -> Result<()> {
-    if batches::any_offered(&mut cx.tx, group.id)? {
-        return Ok(());
-    }
-    let unresolved = executions::first_unresolved(&mut cx.tx, group.id)?;
-    let state = if unresolved.is_some() {
-        GroupState::Failed
-    } else {
-        GroupState::Finished
-    };
-    // A remedy that ran nothing and left the group as it was is no new event for the triggers.
-    if state == group.state {
-        return Ok(());
-    }
-    group.state = state;
-    group.ended_at = Some(cx.now);
-    groups::save(&mut cx.tx, group)?;
-
-    let alert = unresolved.as_ref().map(failure_alert);
-    let trigger_makes_item = cx.group_ended(group, unresolved.as_ref().zip(alert.as_ref()))?;
-    match alert {
-        Some(alert) if !trigger_makes_item => cx.raise(&alert),
-        _ => cx.clear([Cause::GroupFailed(group.id)]),
-    }
-}
-
-fn failure_alert(execution: &Execution) -> Alert {
-    let name = execution
-        .step_transaction
-        .clone()
-        .unwrap_or_else(|| execution.id.to_string());
-    let cause = Cause::GroupFailed(execution.group);
-    let alert = if execution.state.is_failure() {
-        Alert::new(
-            cause,
-            format!("The execution {name} failed"),
-            execution.error.as_deref().unwrap_or_default(),
-        )
-    } else {
-        let text = "An earlier one of its batch failed. Retry, bypass or cancel it.";
-        Alert::new(cause, format!("The execution {name} was skipped"), text)
-    };
-    alert.in_entity(&execution.entity)
-}
-
-pub(crate) fn forgotten(cx: &mut Context) -> Result<Vec<Group>> {
-    groups::forgotten(&mut cx.tx, cx.org, cx.now - FORGOTTEN_AFTER)
-}
-
-pub(crate) fn remind(cx: &mut Context) -> Result<()> {
     lock(&mut cx.tx)?;
-    let text =
-        "It was written, and nothing runs until it is dispatched. Dispatch it, or discard it.";
-    forgotten(cx)?.iter().try_for_each(|group| {
-        cx.raise(
-            &Alert::new(
-                Cause::Undispatched(group.id),
-                format!("The event group {} was never dispatched", group.id),
-                text,
-            )
-            .in_entity(&group.entity),
-        )
-    })
+    cx.group(id)
 }
 
-/// Removes some groups that finished before an instant, and answers whether there were any.
-pub(crate) fn purge(cx: &mut Context, before: Timestamp) -> Result<bool> {
-    lock(&mut cx.tx)?;
-    let old = groups::old(&mut cx.tx, cx.org, before)?;
-    old.iter()
-        .try_for_each(|id| groups::remove(&mut cx.tx, *id))
-        .map(|()| !old.is_empty())
+/// Stores batches with their executions, and enqueues them if their group has been dispatched.
+fn store_batches(
+    cx: &mut Context,
+    group: &mut Group,
+    new: &[&NewBatch],
+    parent: Option<Parent>,
+    created_by: Option<Key>,
+) -> Result<()> {
+    let existing = batches::count(&mut cx.tx, group.id)?;
+    if existing + new.len() as i64 > GROUP_BATCHES {
+        let message = "would pass the limit of 10,000 in one group";
+        return Err(Refusal::too_large("batches", message).into());
+    }
+
+    let mut added = Vec::with_capacity(new.len());
+    for new_batch in new {
+        let mut batch = Batch {
+            id: Id::UNSAVED,
+            group: group.id,
+            manager: new_batch.manager.clone(),
+            parent: parent.map(|parent| parent.execution),
+            depth: parent.map_or(0, |parent| parent.depth),
+            request: None,
+        };
+        batch.id = batches::add(&mut cx.tx, &batch)?;
+        added.push(batch);
+    }
+
+    let pairs: Vec<_> = added.iter().zip(new.iter().copied()).collect();
+    executions::add(
+        &mut cx.tx,
+        cx.org,
+        group,
+        &pairs,
+        created_by.as_ref(),
+        cx.now,
+    )?;
+    enqueue_batches(cx, group, &added)
 }

@@ -1,4 +1,5 @@
-//! What senders and outside workers ask of a queue. The hub commits many such calls together.
+//! The calls that senders and outside workers make to a queue. Each checks its input and passes an
+//! [`Operation`] to the hub, which commits many such calls together.
 
 use dueline_calendar::Duration;
 use dueline_domain::{
@@ -10,50 +11,60 @@ use dueline_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::merge::{Ask, Pass};
+use super::operation::{Operation, Principal};
 use crate::{Caller, Context, Engine, Result};
 
+/// The wait of a call that checks nothing out.
+const NO_WAIT: std::time::Duration = std::time::Duration::ZERO;
+
+/// What became of a request that was sent to a queue.
 #[derive(Debug, Clone, Copy, Serialize, ToSchema)]
 pub struct Enqueued {
     pub id: Id,
-    /// Whether it was dropped for its key. The id is then that of the earlier request.
+    /// Whether the request was dropped because an earlier one has its key. The id is then that of
+    /// the earlier request.
     pub duplicate: bool,
 }
 
+/// A worker's call for requests.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Checkout {
-    /// 1 unless given, and at most 10,000.
+    /// The most requests to check out. The default is 1, and the limit 10,000.
     #[schema(minimum = 1, maximum = 10_000)]
     pub max: Option<usize>,
-    /// How long to wait where there is nothing: not at all unless given, and at most `60s`.
+    /// How long to wait if there is no request. The default is not to wait, and the limit `60s`.
     pub wait: Option<Duration>,
     /// Leases to complete first.
     #[serde(default)]
     pub complete: Vec<Lease>,
 }
 
+/// What a check-out returns.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Handout {
     pub requests: Vec<Leased>,
-    /// Those of `complete` that no longer counted.
+    /// The leases in `complete` that were no longer valid.
     pub stale: Vec<Lease>,
 }
 
+/// The leases of requests for which a worker needs more time.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Leases {
     pub leases: Vec<Lease>,
 }
 
+/// A worker's report that requests are processed.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Completion {
     pub leases: Vec<Lease>,
-    /// Kept with each.
+    /// The result to keep with each of the requests.
     pub result: Option<Data>,
 }
 
+/// A worker's report that its attempts at requests have failed.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = FailureReport)]
@@ -62,164 +73,175 @@ pub struct Failure {
     pub error: Option<String>,
 }
 
+/// What a worker's report returns.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Stale {
-    /// The leases that no longer counted, and so changed nothing.
+    /// The leases that were no longer valid, and so changed nothing.
     pub stale: Vec<Lease>,
 }
 
+impl Checkout {
+    fn into_operation(self) -> Result<Operation, Refusal> {
+        let wanted = self.max.unwrap_or(1);
+        if !(1..=BULK_ENTRIES).contains(&wanted) {
+            return Err(Refusal::invalid("max", "must be from 1 to 10,000"));
+        }
+        if self
+            .wait
+            .is_some_and(|wait| wait.seconds() > CHECKOUT_WAIT_SECONDS)
+        {
+            return Err(Refusal::invalid("wait", "must be at most 60s"));
+        }
+        Operation::work("complete", self.complete, Report::Done(None), wanted)
+    }
+}
+
+impl Completion {
+    fn into_operation(self) -> Result<Operation, Refusal> {
+        if let Some(result) = &self.result {
+            // The result is stored once for each lease.
+            if result.as_str().len() * self.leases.len() > BULK_BYTES {
+                let message = "is larger than the limit of 32 MiB for all the leases together";
+                return Err(Refusal::too_large("result", message));
+            }
+            result.check_as("result")?;
+        }
+        Operation::work("leases", self.leases, Report::Done(self.result), 0)
+    }
+}
+
 impl Engine {
+    /// Adds one request to a queue.
     pub async fn enqueue(&self, caller: Caller, queue: Key, new: NewRequest) -> Result<Enqueued> {
         let checked = new.check().map(|()| vec![new]);
-        Ok(self.send(caller, queue, checked).await?[0])
+        let enqueued = self.enqueue_checked(caller, queue, checked).await?;
+        Ok(enqueued[0])
     }
 
-    /// All or none.
+    /// Adds all of the requests to a queue, or none.
     pub async fn enqueue_all(
         &self,
         caller: Caller,
         queue: Key,
         new: Entries<NewRequest>,
     ) -> Result<Vec<Enqueued>> {
-        self.send(
-            caller,
-            queue,
-            new.into_checked("requests", NewRequest::check),
-        )
-        .await
+        let checked = new.into_checked("requests", NewRequest::check);
+        self.enqueue_checked(caller, queue, checked).await
     }
 
-    async fn send(
+    /// `checked` is a refusal if a request was invalid. It is passed along so that the caller's
+    /// credential is checked first.
+    async fn enqueue_checked(
         &self,
         caller: Caller,
         queue: Key,
         checked: Result<Vec<NewRequest>, Refusal>,
     ) -> Result<Vec<Enqueued>> {
         let caller = caller.even_as_requestor();
-        if caller.idempotency.is_none() {
-            return Ok(self
-                .ask(
-                    caller,
-                    queue,
-                    checked.map(Ask::Send),
-                    std::time::Duration::ZERO,
-                )
-                .await?
-                .enqueued);
+
+        // An idempotency key is recorded for one caller, so such a call isn't merged with others.
+        if caller.idempotency.is_some() {
+            let enqueue = move |cx: &mut Context| enqueue_once(cx, &queue, checked.as_deref());
+            return self.write(&caller, enqueue).await;
         }
-        let once = move |cx: &mut Context| {
-            let (pass, line, mut first) = (Pass::of(cx), QueueRef::Queue(queue.clone()), None);
-            pass.may_send(cx.office, &queue)?;
-            let new: Vec<_> = checked
-                .as_ref()
-                .map_err(Clone::clone)?
-                .iter()
-                .map(|new| (&pass.origin, new))
-                .collect();
-            let ids = cx.once(|cx| {
-                Ok(first
-                    .insert(cx.with_locked_queue(&line, |desk| desk.enqueue(&new))?)
-                    .iter()
-                    .map(|added| added.id)
-                    .collect())
-            })?;
-            Ok(first.unwrap_or_else(|| {
-                ids.into_iter()
-                    .map(|id| Enqueued {
-                        id,
-                        duplicate: false,
-                    })
-                    .collect()
-            }))
-        };
-        self.write(&caller, once).await
+
+        let operation = checked.map(Operation::Enqueue);
+        let reply = self.call_queue(caller, queue, operation, NO_WAIT).await?;
+        Ok(reply.enqueued)
     }
 
+    /// Completes the leases that the worker names, and then checks out requests for it.
     pub async fn check_out(
         &self,
         caller: Caller,
         queue: Key,
-        Checkout {
-            max,
-            wait,
-            complete,
-        }: Checkout,
+        checkout: Checkout,
     ) -> Result<Handout> {
-        let (wanted, wait) = (max.unwrap_or(1), wait.unwrap_or(Duration::ZERO));
-        let ask = match () {
-            () if !(1..=BULK_ENTRIES).contains(&wanted) => {
-                Err(Refusal::invalid("max", "must be from 1 to 10,000"))
-            }
-            () if wait.seconds() > CHECKOUT_WAIT_SECONDS => {
-                Err(Refusal::invalid("wait", "must be at most 60s"))
-            }
-            () => Ask::work("complete", complete, Report::Done(None), wanted),
-        };
-        Ok(self.ask(caller, queue, ask, wait.unsigned()).await?.handout)
+        let wait = checkout.wait.unwrap_or(Duration::ZERO).unsigned();
+        let operation = checkout.into_operation();
+        let reply = self.call_queue(caller, queue, operation, wait).await?;
+        Ok(reply.handout)
     }
 
+    /// Records requests as processed.
     pub async fn complete_requests(
         &self,
         caller: Caller,
         queue: Key,
-        Completion { leases, result }: Completion,
+        completion: Completion,
     ) -> Result<Stale> {
-        let size = result.as_ref().map_or(0, |result| result.as_str().len()) * leases.len();
-        let checked = match result.as_ref() {
-            Some(_) if size > BULK_BYTES => Err(Refusal::too_large(
-                "result",
-                "is larger than the limit of 32 MiB for all the leases together",
-            )),
-            result => result.map_or(Ok(()), |result| result.check_as("result")),
-        };
-        self.report(
-            caller,
-            queue,
-            checked.and_then(|()| Ask::work("leases", leases, Report::Done(result), 0)),
-        )
-        .await
+        let operation = completion.into_operation();
+        self.report_on_leases(caller, queue, operation).await
     }
 
+    /// Records a failed attempt at each request, which is then retried or dead.
     pub async fn fail_requests(
         &self,
         caller: Caller,
         queue: Key,
-        Failure { leases, error }: Failure,
+        failure: Failure,
     ) -> Result<Stale> {
-        self.report(
-            caller,
-            queue,
-            Ask::work(
-                "leases",
-                leases,
-                Report::Failed(error.unwrap_or_else(|| "its worker gave no cause".to_owned())),
-                0,
-            ),
-        )
-        .await
+        let error = failure
+            .error
+            .unwrap_or_else(|| "its worker gave no cause".to_owned());
+        let operation = Operation::work("leases", failure.leases, Report::Failed(error), 0);
+        self.report_on_leases(caller, queue, operation).await
     }
 
+    /// Lets each lease last for another `checkout_limit` from now.
     pub async fn extend_requests(
         &self,
         caller: Caller,
         queue: Key,
         Leases { leases }: Leases,
     ) -> Result<Stale> {
-        self.report(
-            caller,
-            queue,
-            Ask::work("leases", leases, Report::Extended, 0),
-        )
-        .await
+        let operation = Operation::work("leases", leases, Report::Extended, 0);
+        self.report_on_leases(caller, queue, operation).await
     }
 
-    async fn report(&self, caller: Caller, queue: Key, ask: Result<Ask, Refusal>) -> Result<Stale> {
+    async fn report_on_leases(
+        &self,
+        caller: Caller,
+        queue: Key,
+        operation: Result<Operation, Refusal>,
+    ) -> Result<Stale> {
+        let reply = self.call_queue(caller, queue, operation, NO_WAIT).await?;
         Ok(Stale {
-            stale: self
-                .ask(caller, queue, ask, std::time::Duration::ZERO)
-                .await?
-                .handout
-                .stale,
+            stale: reply.handout.stale,
         })
     }
+}
+
+/// Adds requests, unless an earlier call with the same idempotency key already has.
+fn enqueue_once(
+    cx: &mut Context,
+    key: &Key,
+    checked: Result<&[NewRequest], &Refusal>,
+) -> Result<Vec<Enqueued>> {
+    let principal = Principal::of(cx);
+    principal.authorize_enqueue(cx.office, key)?;
+    let requests = checked.map_err(Refusal::clone)?;
+
+    let queue_ref = QueueRef::Queue(key.clone());
+    let new: Vec<_> = requests
+        .iter()
+        .map(|request| (&principal.origin, request))
+        .collect();
+    let mut enqueued_now = None;
+    let ids = cx.once(|cx| {
+        let enqueued = cx.with_locked_queue(&queue_ref, |queue| queue.enqueue(&new))?;
+        let ids = enqueued.iter().map(|request| request.id).collect();
+        enqueued_now = Some(enqueued);
+        Ok(ids)
+    })?;
+    if let Some(enqueued) = enqueued_now {
+        return Ok(enqueued);
+    }
+
+    // This call is a repeat. Only the ids of the first were recorded, not which were duplicates.
+    let repeated = ids.into_iter().map(|id| Enqueued {
+        id,
+        duplicate: false,
+    });
+    Ok(repeated.collect())
 }

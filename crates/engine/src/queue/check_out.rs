@@ -1,4 +1,8 @@
 //! Chooses the requests that a worker gets next, among those that it may see, and leases them.
+//!
+//! There are two kinds. A *due* request has waited for a time that has now come, after a failure or
+//! because it was sent with a `not_before`, and is found by its delivery. A *fresh* request has no
+//! delivery yet, and is found after a `passed` cursor in the queue's counters.
 
 use std::collections::HashMap;
 
@@ -13,173 +17,208 @@ use dueline_store::queue::{
 };
 use jiff::SignedDuration;
 
-use super::LockedQueue;
+use super::{LockedQueue, find::head_is_hidden};
 use crate::Result;
 
-/// A processor stops its step at the limit of the check-out, and has this long to say so.
+/// A processor stops its step at the limit of the check-out, and has this long to report that.
 const PROCESSOR_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 
 impl LockedQueue<'_, '_> {
-    /// Checks out up to `wanted` requests of any entity, for the processor of a node.
-    pub fn check_out(&mut self, wanted: usize, node: Option<i64>) -> Result<Vec<Leased>> {
-        self.check_out_visible(Visibility::All, wanted, node)
+    /// Checks out up to `wanted` requests of any entity, for this node's processor or manager.
+    pub fn check_out(&mut self, wanted: usize) -> Result<Vec<Leased>> {
+        self.check_out_visible(Visibility::All, wanted, Some(self.cx.node.id))
     }
 
-    /// Checks out up to `wanted` requests. Those whose time has come go before those that were never checked out.
+    /// Checks out up to `wanted` requests, the due ones before the fresh ones. `node` is `None` for
+    /// outside workers.
     pub fn check_out_visible(
         &mut self,
         visibility: Visibility,
         wanted: usize,
         node: Option<i64>,
     ) -> Result<Vec<Leased>> {
-        let now = self.cx.now;
-        let queued = usize::try_from(self.stock.visible_counts(visibility).queued).unwrap_or(0);
-        let wanted =
-            wanted
-                .min(queued)
-                .min(self.queue.room(&self.stock.counts, self.cx.office, now));
-        let limit = wanted.min((CHECKOUT_BYTES / self.stock.largest.max(1) as usize).max(1));
+        let allowed = wanted.min(self.available(visibility));
+        let limit = allowed.min(self.most_within_size_limit());
+        if limit == 0 {
+            return Ok(Vec::new());
+        }
 
-        let Some(mut again) = self.due(visibility, limit)? else {
+        let Some(mut due) = self.due_deliveries(visibility, limit)? else {
             return Ok(Vec::new());
         };
-        let mut bodies = requests::bodies(&mut self.cx.tx, again.iter().map(|turn| turn.request))?;
-        let fresh = self.fresh(visibility, limit - again.len())?;
-        let first_turn = |body: &Body| Delivery {
-            private_to: body.private_to.clone(),
-            ..Delivery::new(body.id, None)
-        };
-        let mut first: Vec<_> = fresh.iter().map(first_turn).collect();
-        bodies.extend(fresh);
+        let due_ids = due.iter().map(|delivery| delivery.request);
+        let mut bodies = requests::bodies(&mut self.cx.tx, due_ids)?;
 
-        let margin = if node.is_some() {
-            PROCESSOR_MARGIN
-        } else {
-            SignedDuration::ZERO
-        };
-        let until = now + self.queue.checkout_limit.signed() + margin;
+        let fresh_bodies = self.take_fresh(visibility, limit - due.len())?;
+        let mut fresh: Vec<_> = fresh_bodies.iter().map(first_delivery).collect();
+        bodies.extend(fresh_bodies);
+
         let nonce = rand::random_range(0..i64::MAX);
-        for turn in again.iter_mut().chain(&mut first) {
-            turn.check_out(nonce, node, now, until);
-            let private_to = turn.private_to.as_ref();
-            self.stock.count(private_to, RequestState::Queued, -1);
-            self.stock.count(private_to, RequestState::CheckedOut, 1);
-            self.stock.set_last_checked_out(
-                private_to,
-                CheckedOut {
-                    id: turn.request,
-                    at: now,
-                },
-            );
+        for delivery in due.iter_mut().chain(&mut fresh) {
+            self.lease(delivery, nonce, node);
         }
-        deliveries::save(&mut self.cx.tx, &self.stock, again.iter())?;
-        deliveries::add(&mut self.cx.tx, &self.stock, &first)?;
-        if self.stock.wakes_at.is_some_and(|at| at <= now) {
-            self.stock.wakes_at = deliveries::next_due(&mut self.cx.tx, &self.stock)?;
-        }
-        self.was_cut = bodies.len() == limit && limit < wanted;
+        deliveries::save(&mut self.cx.tx, &self.counters, due.iter())?;
+        deliveries::add(&mut self.cx.tx, &self.counters, &fresh)?;
 
-        let attempts: HashMap<_, _> = again
-            .iter()
-            .map(|turn| (turn.request, turn.attempts))
-            .collect();
-        let leased = |Body {
-                          id,
-                          entity,
-                          depth,
-                          payload,
-                          ..
-                      }| Leased {
-            id,
-            lease: Lease { request: id, nonce },
-            payload,
-            attempt: attempts.get(&id).copied().unwrap_or(1),
-            entity,
-            depth,
-        };
-        Ok(bodies.into_iter().map(leased).collect())
+        if self.counters.wakes_at.is_some_and(|at| at <= self.cx.now) {
+            self.counters.wakes_at = deliveries::next_due(&mut self.cx.tx, &self.counters)?;
+        }
+        self.hit_size_limit = bodies.len() == limit && limit < allowed;
+        Ok(leased_requests(bodies, &due, nonce))
     }
 
-    /// Returns those that have waited for a time that has come, or `None` if no fresh one may go either.
-    fn due(&mut self, visibility: Visibility, limit: usize) -> Result<Option<Vec<Delivery>>> {
-        if limit == 0 {
+    /// Returns how many of the visible queued requests the queue's settings let go now.
+    fn available(&self, visibility: Visibility) -> usize {
+        let queued = self.counters.visible_counts(visibility).queued;
+        let room = self
+            .settings
+            .room(&self.counters.counts, self.cx.office, self.cx.now);
+        usize::try_from(queued).unwrap_or(0).min(room)
+    }
+
+    /// Returns how many requests are sure to fit into one check-out. One always does.
+    fn most_within_size_limit(&self) -> usize {
+        let largest_payload = self.counters.largest.max(1) as usize;
+        (CHECKOUT_BYTES / largest_payload).max(1)
+    }
+
+    /// Starts an attempt at a request, and counts the request as checked out.
+    fn lease(&mut self, delivery: &mut Delivery, nonce: i64, node: Option<i64>) {
+        let now = self.cx.now;
+        let mut until = now + self.settings.checkout_limit.signed();
+        if node.is_some() {
+            until += PROCESSOR_MARGIN;
+        }
+        delivery.check_out(nonce, node, now, until);
+
+        let private_to = delivery.private_to.as_ref();
+        let checked_out = CheckedOut {
+            id: delivery.request,
+            at: now,
+        };
+        self.counters.count(private_to, RequestState::Queued, -1);
+        self.counters.count(private_to, RequestState::CheckedOut, 1);
+        self.counters.set_last_checked_out(private_to, checked_out);
+    }
+
+    /// Returns the deliveries of the due requests. Returns `None` if the queue is ordered and its
+    /// first request can't be checked out, because no fresh one may then go either.
+    fn due_deliveries(
+        &mut self,
+        visibility: Visibility,
+        limit: usize,
+    ) -> Result<Option<Vec<Delivery>>> {
+        if self.settings.ordered && head_is_hidden(self.cx, &self.counters, visibility)? {
             return Ok(None);
         }
-        if self.queue.ordered && super::find::head_is_hidden(self.cx, &self.stock, visibility)? {
-            return Ok(None);
-        }
+        let Some(first_due_at) = self.counters.wakes_at else {
+            return Ok(Some(Vec::new()));
+        };
+
         let now = self.cx.now;
         let tx = &mut self.cx.tx;
-        match self.stock.wakes_at {
-            Some(_) if self.queue.ordered => {
-                let head = requests::ids(tx, &self.stock, Some(RequestState::Queued), Id(0), 1)?;
-                let head = deliveries::get(tx, head)?;
-                Ok(head
-                    .iter()
-                    .all(|turn| turn.due_at <= Some(now))
-                    .then_some(head))
-            }
-            Some(at) if at <= now => deliveries::visible_due(
-                tx,
-                &self.stock,
-                visibility,
-                RequestState::Queued,
-                now,
-                limit,
-            )
-            .map(Some),
-            _ => Ok(Some(Vec::new())),
+        let queued = RequestState::Queued;
+        if self.settings.ordered {
+            let head_id = requests::ids(tx, &self.counters, Some(queued), Id::BEFORE_FIRST, 1)?;
+            // This is empty if the first request is fresh.
+            let head = deliveries::get(tx, head_id)?;
+            let must_wait = head.iter().any(|delivery| delivery.due_at > Some(now));
+            return Ok(if must_wait { None } else { Some(head) });
         }
+
+        if first_due_at > now {
+            return Ok(Some(Vec::new()));
+        }
+        let due = deliveries::visible_due(tx, &self.counters, visibility, queued, now, limit)?;
+        Ok(Some(due))
     }
 
-    /// Takes the earliest of those that were never checked out, and moves the `passed` marks over them.
-    fn fresh(&mut self, visibility: Visibility, limit: usize) -> Result<Vec<Body>> {
+    /// Returns the earliest fresh requests, and moves the `passed` cursors over them.
+    fn take_fresh(&mut self, visibility: Visibility, limit: usize) -> Result<Vec<Body>> {
         if limit == 0 {
             return Ok(Vec::new());
         }
-        if self.stock.visible_counts(visibility).queued == self.stock.open_counts().queued {
-            self.fresh_open(limit)
+        if self.counters.visible_counts(visibility).queued == self.counters.open_counts().queued {
+            self.take_fresh_open(limit)
         } else {
-            self.fresh_of_all_parts(visibility, limit)
+            self.take_fresh_of_all_parts(visibility, limit)
         }
     }
 
-    /// The ordinary case, which takes one statement: no visible private request is queued.
-    fn fresh_open(&mut self, limit: usize) -> Result<Vec<Body>> {
-        if self.stock.passed == self.stock.added {
+    /// Handles the ordinary case, in which no visible private request is queued. It takes one
+    /// statement.
+    fn take_fresh_open(&mut self, limit: usize) -> Result<Vec<Body>> {
+        if self.counters.passed == self.counters.added {
             return Ok(Vec::new());
         }
-        let fresh = requests::fresh(&mut self.cx.tx, &self.stock, limit)?;
-        self.stock.passed = fresh
-            .get(limit - 1)
-            .map_or(self.stock.added, |last| self.stock.nth(last.id));
+        let fresh = requests::fresh(&mut self.cx.tx, &self.counters, limit)?;
+        let at_limit = fresh.get(limit - 1).map(|body| body.id);
+        self.counters.passed = self.position_reached(at_limit);
         Ok(fresh)
     }
 
-    /// Merges the open requests and the visible shares by arrival. Only the chosen payloads are read.
-    fn fresh_of_all_parts(&mut self, visibility: Visibility, limit: usize) -> Result<Vec<Body>> {
-        let parts = self.stock.queued_parts(visibility);
+    /// Merges the open requests and the visible shares by arrival. Only the chosen payloads are
+    /// read.
+    fn take_fresh_of_all_parts(
+        &mut self,
+        visibility: Visibility,
+        limit: usize,
+    ) -> Result<Vec<Body>> {
+        let parts = self.counters.queued_parts(visibility);
+        let tx = &mut self.cx.tx;
+
         let mut ids = Vec::new();
         for (private_to, passed) in &parts {
-            let after = self.stock.id(*passed);
-            ids.extend(listing::fresh(
-                &mut self.cx.tx,
-                &self.stock,
-                private_to.as_ref(),
-                after,
-                limit,
-            )?);
+            let after = self.counters.id(*passed);
+            let of_part = listing::fresh(tx, &self.counters, private_to.as_ref(), after, limit)?;
+            ids.extend(of_part);
         }
         ids.sort_unstable();
         ids.truncate(limit);
 
-        let reached = ids
-            .get(limit - 1)
-            .map_or(self.stock.added, |last| self.stock.nth(*last));
+        let reached = self.position_reached(ids.get(limit - 1).copied());
         for (private_to, passed) in &parts {
-            self.stock
+            self.counters
                 .set_passed(private_to.as_ref(), reached.max(*passed));
         }
         requests::bodies(&mut self.cx.tx, ids.into_iter())
     }
+
+    /// Returns how far a search for fresh requests has come: to the request at which it reached its
+    /// limit, or else to the end of the queue.
+    fn position_reached(&self, at_limit: Option<Id>) -> i64 {
+        match at_limit {
+            Some(id) => self.counters.nth(id),
+            None => self.counters.added,
+        }
+    }
+}
+
+fn first_delivery(fresh: &Body) -> Delivery {
+    Delivery {
+        private_to: fresh.private_to.clone(),
+        ..Delivery::new(fresh.id, None)
+    }
+}
+
+/// Returns requests as their worker gets them. Those that are not in `due` are on their first
+/// attempt.
+fn leased_requests(bodies: Vec<Body>, due: &[Delivery], nonce: i64) -> Vec<Leased> {
+    let attempts: HashMap<_, _> = due
+        .iter()
+        .map(|delivery| (delivery.request, delivery.attempts))
+        .collect();
+
+    let to_leased = |body: Body| Leased {
+        id: body.id,
+        lease: Lease {
+            request: body.id,
+            nonce,
+        },
+        payload: body.payload,
+        attempt: attempts.get(&body.id).copied().unwrap_or(1),
+        entity: body.entity,
+        depth: body.depth,
+    };
+    bodies.into_iter().map(to_leased).collect()
 }

@@ -1,3 +1,5 @@
+//! Reads queues and their requests for a caller, who sees no other entity's private requests.
+
 use dueline_domain::{
     Id, Key, Refusal,
     alert::Topic,
@@ -16,25 +18,29 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{Context, Page, Paging, Result};
 
+/// The roles that may read queues and event groups.
 pub(crate) const READERS: &[Role] = &[Role::Service, Role::Auditor, Role::Lead];
 
+/// How a queue is doing, as far as the caller may see.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct QueueStatus {
-    /// Of the requests that the caller may see.
+    /// The counts of the requests that the caller may see.
     pub counts: Counts,
     pub last_checked_out: Option<CheckedOut>,
     /// The age of the oldest request that is queued.
     pub oldest_seconds: Option<i64>,
-    /// Whether it is in one of its quiet windows.
+    /// Whether the queue is in one of its quiet windows.
     pub is_quiet: bool,
-    /// Whether it is ordered, and the caller's requests wait behind one that is private to another entity.
+    /// Whether the queue is ordered, and the caller's requests wait behind one that is private to
+    /// another entity.
     pub is_behind_other_entity: bool,
-    /// Where its processor last ran.
+    /// The node on which the queue's processor last ran.
     pub node: Option<String>,
-    /// When its processor wakes, if no request wakes it.
+    /// When the processor wakes, if no request wakes it.
     pub next_wake_at: Option<Timestamp>,
 }
 
+/// A queue with its settings and its status.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct QueueView {
     pub key: Key,
@@ -44,6 +50,7 @@ pub struct QueueView {
     pub status: QueueStatus,
 }
 
+/// Narrows a list of requests.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -51,132 +58,132 @@ pub struct RequestFilter {
     pub state: Option<RequestState>,
 }
 
-pub(crate) fn status(cx: &mut Context, line: &QueueRef) -> Result<QueueStatus> {
-    let (queue, stock) = (cx.queue(line)?, cx.stock(line, Lock::None)?);
-    let visibility = Visibility::Entities(cx.entities);
-    let oldest = oldest_queued(cx, &stock, visibility)?;
-    let oldest_seconds = oldest
-        .as_ref()
-        .map(|oldest| cx.now.duration_since(oldest.created_at).as_secs());
-    let is_behind_other_entity =
-        queue.ordered && oldest.is_some() && head_is_hidden(cx, &stock, visibility)?;
-    let counts = stock.visible_counts(visibility);
-    let last_checked_out = stock.last_visible_check_out(visibility);
-    let (node, next_wake_at) = if queue.processor.is_some() {
-        (stock.node, stock.node_wakes_at)
-    } else {
-        (None, None)
-    };
-    Ok(QueueStatus {
-        counts,
-        last_checked_out,
-        oldest_seconds,
-        is_quiet: queue.is_quiet(cx.office, cx.now),
-        is_behind_other_entity,
-        node,
-        next_wake_at,
-    })
-}
-
-pub(super) fn oldest_queued(
-    cx: &mut Context,
-    stock: &QueueCounters,
-    visibility: Visibility,
-) -> Result<Option<Request>> {
-    let oldest = listing::visible(
-        &mut cx.tx,
-        stock,
-        visibility,
-        Some(RequestState::Queued),
-        Id(0),
-        1,
-    )?;
-    Ok(stored::get(&mut cx.tx, oldest, false)?.pop())
-}
-
-/// Returns whether the earliest queued request is private to another entity. In an ordered queue, none may pass it.
-pub(super) fn head_is_hidden(
-    cx: &mut Context,
-    stock: &QueueCounters,
-    visibility: Visibility,
-) -> Result<bool> {
-    if stock.visible_counts(visibility).queued == stock.counts.queued {
-        return Ok(false);
-    }
-    let head = oldest_queued(cx, stock, Visibility::All)?;
-    Ok(head.is_some_and(|head| !visibility.includes(head.private_to.as_ref())))
-}
-
-/// Reads those of the requests that are in this queue, and that the caller may see.
-pub(super) fn visible_requests(
-    cx: &mut Context,
-    stock: &QueueCounters,
-    ids: impl IntoIterator<Item = Id>,
-    whole: bool,
-) -> Result<Vec<Request>> {
-    let mut found = stored::get(
-        &mut cx.tx,
-        ids.into_iter().filter(|id| stock.owns(*id)),
-        whole,
-    )?;
-    found.retain(|request| Visibility::Entities(cx.entities).includes(request.private_to.as_ref()));
-    Ok(found)
-}
-
-fn readable(cx: &mut Context, key: &Key) -> Result<QueueCounters> {
-    let line = QueueRef::Queue(key.clone());
-    cx.queue(&line)?;
-    cx.require_or_alerted(READERS, Topic::DuelineQueue, key)?;
-    cx.stock(&line, Lock::None)
-}
-
 pub fn get(cx: &mut Context, key: &Key) -> Result<QueueView> {
-    readable(cx, key)?;
+    readable_counters(cx, key)?;
+    let status = status(cx, &QueueRef::Queue(key.clone()))?;
     Ok(QueueView {
         key: key.clone(),
-        status: status(cx, &QueueRef::Queue(key.clone()))?,
         queue: cx.office.queues[key].clone(),
+        status,
     })
 }
 
-/// By key.
+/// Returns a page of the queues, in the order of their keys.
 pub fn list(cx: &mut Context, paging: &Paging) -> Result<Page<QueueView>> {
     cx.require(READERS)?;
-    let keys = cx
-        .office
-        .queues
-        .keys()
-        .filter(|key| Some(key.as_str()) > paging.after.as_deref())
-        .take(paging.rows()?);
-    Ok(paging.page(
-        keys.map(|key| get(cx, key)).collect::<Result<_>>()?,
-        |queue| queue.key.clone(),
-    )?)
+
+    let rows = paging.rows()?;
+    let after = paging.after.as_deref();
+    let keys = cx.office.queues.keys();
+    let keys = keys.filter(|key| after.is_none_or(|after| key.as_str() > after));
+
+    let mut views = Vec::new();
+    for key in keys.take(rows) {
+        views.push(get(cx, key)?);
+    }
+    Ok(paging.page(views, |view| view.key.clone())?)
 }
 
-/// In the order of arrival.
+/// Returns a page of a queue's requests in the order of arrival, without payloads and results.
 pub fn requests(
     cx: &mut Context,
     key: &Key,
     filter: RequestFilter,
     paging: &Paging,
 ) -> Result<Page<Request>> {
-    let stock = readable(cx, key)?;
-    let after = paging.cursor()?.unwrap_or(Id(0));
+    let counters = readable_counters(cx, key)?;
+    let after = paging.cursor()?.unwrap_or(Id::BEFORE_FIRST);
+    let rows = paging.rows()?;
+
     let visibility = Visibility::Entities(cx.entities);
-    let ids = listing::visible(
-        &mut cx.tx,
-        &stock,
-        visibility,
-        filter.state,
-        after,
-        paging.rows()?,
-    )?;
-    Ok(paging.page(stored::get(&mut cx.tx, ids, false)?, |request| request.id)?)
+    let ids = listing::visible(&mut cx.tx, &counters, visibility, filter.state, after, rows)?;
+    let requests = stored::get(&mut cx.tx, ids, false)?;
+    Ok(paging.page(requests, |request| request.id)?)
 }
 
+/// Returns one request, with its payload and its result.
 pub fn request(cx: &mut Context, key: &Key, id: Id) -> Result<Request> {
-    let stock = readable(cx, key)?;
-    let request = visible_requests(cx, &stock, [id], true)?.pop();
-    Ok(request.ok_or_else(|| Refusal::not_found(format!("request {id} in the queue {key}")))?)
+    let counters = readable_counters(cx, key)?;
+    let Some(request) = visible_requests(cx, &counters, [id], true)?.pop() else {
+        return Err(Refusal::not_found(format!("request {id} in the queue {key}")).into());
+    };
+    Ok(request)
+}
+
+/// Returns a queue's status for the caller's entities. It doesn't check the caller's role.
+pub(crate) fn status(cx: &mut Context, queue_ref: &QueueRef) -> Result<QueueStatus> {
+    let settings = cx.queue_settings(queue_ref)?;
+    let counters = cx.queue_counters(queue_ref, Lock::None)?;
+    let visibility = Visibility::Entities(cx.entities);
+
+    let oldest = oldest_queued(cx, &counters, visibility)?;
+    let is_behind_other_entity =
+        settings.ordered && oldest.is_some() && head_is_hidden(cx, &counters, visibility)?;
+
+    // The counters still name a node after the queue's processor has been removed.
+    let has_processor = settings.processor.is_some();
+    Ok(QueueStatus {
+        counts: counters.visible_counts(visibility),
+        last_checked_out: counters.last_visible_check_out(visibility),
+        oldest_seconds: oldest.map(|oldest| cx.now.duration_since(oldest.created_at).as_secs()),
+        is_quiet: settings.is_quiet(cx.office, cx.now),
+        is_behind_other_entity,
+        node: counters.node.filter(|_| has_processor),
+        next_wake_at: counters.node_wakes_at.filter(|_| has_processor),
+    })
+}
+
+pub(super) fn oldest_queued(
+    cx: &mut Context,
+    counters: &QueueCounters,
+    visibility: Visibility,
+) -> Result<Option<Request>> {
+    let queued = Some(RequestState::Queued);
+    let ids = listing::visible(
+        &mut cx.tx,
+        counters,
+        visibility,
+        queued,
+        Id::BEFORE_FIRST,
+        1,
+    )?;
+    Ok(stored::get(&mut cx.tx, ids, false)?.pop())
+}
+
+/// Returns whether the earliest queued request is private to another entity. In an ordered queue,
+/// no other may pass it.
+pub(super) fn head_is_hidden(
+    cx: &mut Context,
+    counters: &QueueCounters,
+    visibility: Visibility,
+) -> Result<bool> {
+    if counters.visible_counts(visibility).queued == counters.counts.queued {
+        return Ok(false);
+    }
+    let head = oldest_queued(cx, counters, Visibility::All)?;
+    Ok(head.is_some_and(|head| !visibility.includes(head.private_to.as_ref())))
+}
+
+/// Reads those of the requests that are in this queue, and that the caller may see. They have their
+/// payloads and results only if `with_data` is set.
+pub(super) fn visible_requests(
+    cx: &mut Context,
+    counters: &QueueCounters,
+    ids: impl IntoIterator<Item = Id>,
+    with_data: bool,
+) -> Result<Vec<Request>> {
+    let in_queue = ids.into_iter().filter(|id| counters.owns(*id));
+    let mut requests = stored::get(&mut cx.tx, in_queue, with_data)?;
+
+    let visibility = Visibility::Entities(cx.entities);
+    requests.retain(|request| visibility.includes(request.private_to.as_ref()));
+    Ok(requests)
+}
+
+/// Returns a queue's counters, if it exists and the caller may read it.
+fn readable_counters(cx: &mut Context, key: &Key) -> Result<QueueCounters> {
+    let queue_ref = QueueRef::Queue(key.clone());
+    cx.queue_settings(&queue_ref)?;
+    cx.require_or_alerted(READERS, Topic::DuelineQueue, key)?;
+    cx.queue_counters(&queue_ref, Lock::None)
 }

@@ -1,8 +1,12 @@
-//! Gathers the calls that arrive while a commit is under way into the next, and keeps the workers who wait for work.
+//! Group commit and long polling for the calls of senders and outside workers.
+//!
+//! The calls that arrive while a commit is under way are served together in the next transaction.
+//! A worker who gets nothing and is willing to wait is *parked*: its call is tried again whenever
+//! its queue may have work, until its wait is over.
 
 use std::{
     collections::{HashMap, HashSet},
-    hash::BuildHasher,
+    hash::{BuildHasher, RandomState},
     sync::{Arc, OnceLock},
     time::Duration,
 };
@@ -10,266 +14,324 @@ use std::{
 use dueline_domain::{
     Key, Refusal,
     limits::BULK_ENTRIES,
-    queue::{Lease, Report},
+    queue::{Lease, Leased, Report},
 };
 use dueline_store::Access;
 use tokio::{
     sync::{mpsc, oneshot},
-    time::Instant,
+    time::{Instant, timeout_at},
 };
 
-use super::merge::{self, Ask, Call, Reply};
+use super::{
+    merge,
+    operation::{Call, Operation, Reply},
+};
 use crate::{Caller, Engine, Error, Result};
 
-/// Each queue's calls go to one of these, so that on PostgreSQL several queues are served side by side.
-const PUMPS: usize = 4;
-/// How many calls may wait for a pump, and how many workers with it, before more are told to come back later.
+/// How many commit loops a node has. Each queue's calls go to one of them, so that on PostgreSQL
+/// several queues are served side by side.
+const COMMIT_LOOPS: usize = 4;
+/// How many calls may wait for a commit loop, and how many workers may be parked in it, before more
+/// are told to come back later.
 const BACKLOG: usize = 4_096;
-/// Waiting workers are looked after this often, which covers delays, quiet windows and lost signals.
-const POLL: Duration = Duration::from_secs(1);
+/// Parked workers are tried again this often even if nothing wakes them. That covers delayed
+/// requests, the end of a quiet window and lost signals.
+const RETRY_PARKED_EVERY: Duration = Duration::from_secs(1);
 
+/// Routes each call on this node to the commit loop that serves its queue.
 #[derive(Default)]
 pub(crate) struct Hub {
-    /// Started by the first call.
-    pumps: OnceLock<[mpsc::Sender<Message>; PUMPS]>,
-    hasher: std::hash::RandomState,
+    /// The channels to the commit loops, which the first call starts.
+    loops: OnceLock<[mpsc::Sender<Message>; COMMIT_LOOPS]>,
+    hasher: RandomState,
 }
 
 enum Message {
-    Call(Waiting),
+    Call(PendingCall),
+    /// A queue with this key may have work for its parked workers.
     Wake(Key),
 }
 
-struct Waiting {
+/// A call whose caller is waiting for the reply.
+struct PendingCall {
     call: Arc<Call>,
-    reply: oneshot::Sender<Result<Reply>>,
-    until: Instant,
-    /// What its report came to, where it has gone on to wait.
+    reply_to: oneshot::Sender<Result<Reply>>,
+    /// Until when a worker is willing to wait for requests.
+    deadline: Instant,
+    /// The leases that the call's report found stale, kept for the reply while the worker waits.
     stale: Vec<Lease>,
 }
 
 impl Hub {
-    /// A queue of this name may have work for those who wait.
+    /// Tells the workers who wait on a queue with this key that it may have work.
     pub fn wake(&self, queue: &Key) {
-        if let Some(pumps) = self.pumps.get() {
-            let _ = pumps[self.position(queue)].try_send(Message::Wake(queue.clone()));
+        if let Some(loops) = self.loops.get() {
+            // If the channel is full, the workers are tried again after `RETRY_PARKED_EVERY`.
+            let _ = loops[self.loop_index(queue)].try_send(Message::Wake(queue.clone()));
         }
     }
 
-    fn position(&self, queue: &Key) -> usize {
-        self.hasher.hash_one(queue) as usize % PUMPS
+    /// Returns the channel to the commit loop that serves a queue.
+    fn channel(&self, engine: &Engine, queue: &Key) -> &mpsc::Sender<Message> {
+        let start_loops = || std::array::from_fn(|_| CommitLoop::spawn(engine));
+        let loops = self.loops.get_or_init(start_loops);
+        &loops[self.loop_index(queue)]
+    }
+
+    fn loop_index(&self, queue: &Key) -> usize {
+        self.hasher.hash_one(queue) as usize % COMMIT_LOOPS
     }
 }
 
 impl Engine {
-    pub(super) async fn ask(
+    /// Runs an operation in a transaction that it shares with other calls, and returns after the
+    /// commit. A check-out that finds nothing waits for up to `wait`.
+    ///
+    /// `operation` is a refusal if the call's input was invalid. Only a caller who can be
+    /// authenticated is told about that.
+    pub(super) async fn call_queue(
         &self,
         caller: Caller,
         queue: Key,
-        ask: Result<Ask, Refusal>,
+        operation: Result<Operation, Refusal>,
         wait: Duration,
     ) -> Result<Reply> {
-        let ask = match ask {
-            Ok(ask) => ask,
-            Err(refusal) => return self.authenticate(&caller).await.and(Err(refusal.into())),
+        let operation = match operation {
+            Ok(operation) => operation,
+            Err(refusal) => {
+                self.authenticate(&caller).await?;
+                return Err(refusal.into());
+            }
         };
-        let start = |_| {
-            let (sender, messages) = mpsc::channel(BACKLOG);
-            tokio::spawn(
-                Pump {
-                    engine: self.clone(),
-                    messages,
-                    parked: HashMap::new(),
-                    round: Vec::new(),
-                    woken: HashSet::new(),
-                }
-                .run(),
-            );
-            sender
-        };
-        let (hub, (reply, answer)) = (&self.node.signals.hub, oneshot::channel());
-        let pump = &hub.pumps.get_or_init(|| std::array::from_fn(start))[hub.position(&queue)];
-        let waiting = Waiting {
-            call: Arc::new(Call { caller, queue, ask }),
-            reply,
-            until: Instant::now() + wait,
+
+        let hub = &self.node.signals.hub;
+        let channel = hub.channel(self, &queue);
+        let (reply_to, reply) = oneshot::channel();
+        let pending = PendingCall {
+            call: Arc::new(Call {
+                caller,
+                queue,
+                operation,
+            }),
+            reply_to,
+            deadline: Instant::now() + wait,
             stale: Vec::new(),
         };
-        pump.try_send(Message::Call(waiting))
+        channel
+            .try_send(Message::Call(pending))
             .map_err(|_| Error::Overloaded)?;
-        answer.await.unwrap_or(Err(Error::Overloaded))
+        reply.await.unwrap_or(Err(Error::Overloaded))
     }
 }
 
-struct Pump {
+/// A task that serves the calls to some of the queues, one transaction after another.
+struct CommitLoop {
     engine: Engine,
     messages: mpsc::Receiver<Message>,
-    parked: HashMap<Key, Vec<Waiting>>,
+    /// The workers who wait for requests, by queue.
+    parked: HashMap<Key, Vec<PendingCall>>,
     /// The calls of the next transaction.
-    round: Vec<Waiting>,
-    /// The queues whose parked workers take part in it.
+    next_calls: Vec<PendingCall>,
+    /// The queues whose parked workers take part in the next transaction.
     woken: HashSet<Key>,
 }
 
-impl Pump {
+impl CommitLoop {
+    fn spawn(engine: &Engine) -> mpsc::Sender<Message> {
+        let (sender, messages) = mpsc::channel(BACKLOG);
+        let commit_loop = Self {
+            engine: engine.clone(),
+            messages,
+            parked: HashMap::new(),
+            next_calls: Vec::new(),
+            woken: HashSet::new(),
+        };
+        tokio::spawn(commit_loop.run());
+        sender
+    }
+
     async fn run(mut self) {
-        let mut polled = Instant::now();
+        let mut last_retry = Instant::now();
         loop {
-            if self.round.is_empty() && self.woken.is_empty() {
-                let deadline = self
-                    .parked
-                    .values()
-                    .flatten()
-                    .map(|parked| parked.until)
-                    .min();
-                tokio::select! {
-                    biased;
-                    Some(message) = self.messages.recv() => drop(self.take(message)),
-                    () = async { tokio::time::sleep_until(deadline.unwrap_or(polled).min(polled + POLL)).await }, if deadline.is_some() => {}
-                }
+            if self.next_calls.is_empty() && self.woken.is_empty() {
+                self.wait_for_message(last_retry + RETRY_PARKED_EVERY).await;
             }
-            let mut weight = 0;
-            while weight < BULK_ENTRIES
-                && let Ok(message) = self.messages.try_recv()
-            {
-                weight += self.take(message);
-            }
-            if polled.elapsed() >= POLL {
-                polled = Instant::now();
+            self.accept_waiting_messages();
+
+            if last_retry.elapsed() >= RETRY_PARKED_EVERY {
+                last_retry = Instant::now();
                 self.woken.extend(self.parked.keys().cloned());
             }
-            self.serve().await;
-            self.dismiss();
+
+            self.commit().await;
+            self.release_expired_workers();
         }
     }
 
-    /// Answers its weight.
-    fn take(&mut self, message: Message) -> usize {
-        let (queue, weight) = match message {
-            Message::Wake(queue) => (queue, 0),
-            Message::Call(waiting) => {
-                let (queue, weight) = (waiting.call.queue.clone(), waiting.call.ask.weight());
-                self.round.push(waiting);
-                (queue, weight)
-            }
+    /// Waits for one message, and accepts it. While workers are parked, it gives up at the first of
+    /// their deadlines, or at `next_retry`.
+    async fn wait_for_message(&mut self, next_retry: Instant) {
+        let parked = self.parked.values().flatten();
+        let first_deadline = parked.map(|worker| worker.deadline).min();
+
+        let received = match first_deadline {
+            Some(deadline) => timeout_at(deadline.min(next_retry), self.messages.recv()).await,
+            None => Ok(self.messages.recv().await),
         };
-        self.woken.insert(queue);
-        weight
+        if let Ok(message) = received {
+            self.accept(message.expect("the hub keeps the channel open"));
+        }
     }
 
-    async fn serve(&mut self) {
-        // Those who have waited go first.
-        let parked = self
-            .woken
-            .drain()
-            .filter_map(|queue| self.parked.remove(&queue))
-            .flatten();
-        let round: Vec<_> = parked
-            .filter(|parked| !parked.reply.is_closed())
-            .chain(self.round.drain(..))
-            .collect();
-        if round.is_empty() {
+    /// Accepts the messages that have already arrived, until they fill a transaction.
+    fn accept_waiting_messages(&mut self) {
+        let mut weight = 0;
+        while weight < BULK_ENTRIES
+            && let Ok(message) = self.messages.try_recv()
+        {
+            if let Message::Call(pending) = &message {
+                weight += pending.call.operation.weight();
+            }
+            self.accept(message);
+        }
+    }
+
+    /// Adds a message to the next transaction. A call also wakes its queue's parked workers,
+    /// because it may add requests or make room for them.
+    fn accept(&mut self, message: Message) {
+        match message {
+            Message::Wake(queue) => {
+                self.woken.insert(queue);
+            }
+            Message::Call(pending) => {
+                self.woken.insert(pending.call.queue.clone());
+                self.next_calls.push(pending);
+            }
+        }
+    }
+
+    /// Serves the woken workers and the new calls in one transaction, and replies to them.
+    async fn commit(&mut self) {
+        // Workers who have waited go first, unless they have hung up.
+        let mut pending_calls = Vec::new();
+        for queue in self.woken.drain() {
+            let workers = self.parked.remove(&queue).unwrap_or_default();
+            let connected = workers
+                .into_iter()
+                .filter(|worker| !worker.reply_to.is_closed());
+            pending_calls.extend(connected);
+        }
+        pending_calls.append(&mut self.next_calls);
+        if pending_calls.is_empty() {
             return;
         }
-        let calls: Vec<_> = round.iter().map(|waiting| waiting.call.clone()).collect();
-        match self
+
+        let calls: Vec<_> = pending_calls
+            .iter()
+            .map(|pending| pending.call.clone())
+            .collect();
+        let committed = self
             .engine
             .transact(Access::Write, move |node, tx| {
                 merge::serve(node, tx, &calls)
             })
-            .await
-        {
-            Ok(replies) => round
-                .into_iter()
-                .zip(replies)
-                .for_each(|(waiting, reply)| self.answer(waiting, reply)),
-            Err(error) => round
-                .into_iter()
-                .for_each(|waiting| self.answer(waiting, Err(error.clone()))),
-        }
-    }
+            .await;
 
-    fn answer(&mut self, mut waiting: Waiting, mut outcome: Result<Reply>) {
-        let (Call { caller, queue, ask }, none) = (&*waiting.call.clone(), Report::Done(None));
-        if let Ok(Reply {
-            handout,
-            crowded_out,
-            ..
-        }) = &mut outcome
-        {
-            handout.stale.append(&mut waiting.stale);
-            if ask.wanted() > 0
-                && handout.requests.is_empty()
-                && (*crowded_out || waiting.until > Instant::now())
-            {
-                let call = Call {
-                    caller: caller.clone(),
-                    queue: queue.clone(),
-                    ask: Ask::Work {
-                        leases: Vec::new(),
-                        report: none,
-                        wanted: ask.wanted(),
-                    },
-                };
-                let waiting = Waiting {
-                    call: Arc::new(call),
-                    stale: std::mem::take(&mut handout.stale),
-                    ..waiting
-                };
-                let is_full = self.parked.values().map(Vec::len).sum::<usize>() >= BACKLOG;
-                return match (*crowded_out, is_full) {
-                    (true, _) => self.round.push(waiting),
-                    (_, true) => waiting.dismiss(),
-                    _ => self.parked.entry(queue.clone()).or_default().push(waiting),
-                };
+        match committed {
+            Ok(outcomes) => {
+                for (pending, outcome) in pending_calls.into_iter().zip(outcomes) {
+                    match outcome {
+                        Ok(reply) => self.reply_or_retry(pending, reply),
+                        Err(error) => pending.fail(error),
+                    }
+                }
+            }
+            Err(error) => {
+                for pending in pending_calls {
+                    pending.fail(error.clone());
+                }
             }
         }
-        // A worker who has hung up must not keep requests until their limit.
-        if let Err(Ok(Reply { handout, .. })) = waiting.reply.send(outcome)
-            && !handout.requests.is_empty()
-        {
-            let (leases, report) = (
-                handout.requests.iter().map(|leased| leased.lease).collect(),
-                Report::GivenBack(self.engine.node.clock.now()),
-            );
-            let call = Call {
-                caller: caller.clone(),
-                queue: queue.clone(),
-                ask: Ask::Work {
-                    leases,
-                    report,
-                    wanted: 0,
-                },
-            };
-            self.take(Message::Call(Waiting {
-                call: Arc::new(call),
-                reply: oneshot::channel().0,
-                until: Instant::now(),
-                stale: Vec::new(),
-            }));
+    }
+
+    /// Sends a reply, unless it is for a worker who got nothing and should be tried again.
+    fn reply_or_retry(&mut self, mut pending: PendingCall, mut reply: Reply) {
+        reply.handout.stale.append(&mut pending.stale);
+
+        let got_nothing = pending.call.operation.wanted() > 0 && reply.handout.requests.is_empty();
+        if got_nothing && reply.transaction_was_full {
+            self.next_calls
+                .push(pending.into_retry(reply.handout.stale));
+        } else if got_nothing && pending.deadline > Instant::now() {
+            self.park(pending.into_retry(reply.handout.stale));
+        } else if let Err(Ok(unsent)) = pending.reply_to.send(Ok(reply)) {
+            self.give_back(&pending.call, &unsent.handout.requests);
         }
     }
 
-    /// Answers those whose wait is over.
-    fn dismiss(&mut self) {
-        let (now, stopping) = (Instant::now(), self.engine.node.stopping.is_cancelled());
-        self.parked.retain(|_, parked| {
-            parked
-                .extract_if(.., |parked| stopping || parked.until <= now)
-                .for_each(Waiting::dismiss);
-            !parked.is_empty()
-        });
+    fn park(&mut self, worker: PendingCall) {
+        let parked: usize = self.parked.values().map(Vec::len).sum();
+        if parked >= BACKLOG {
+            worker.reply_with_nothing();
+            return;
+        }
+        let queue = worker.call.queue.clone();
+        self.parked.entry(queue).or_default().push(worker);
+    }
+
+    /// Gives back the requests of a worker who has hung up, so that they don't stay checked out
+    /// until their limit.
+    fn give_back(&mut self, call: &Call, requests: &[Leased]) {
+        if requests.is_empty() {
+            return;
+        }
+
+        let leases = requests.iter().map(|request| request.lease).collect();
+        let report = Report::GivenBack(self.engine.node.clock.now());
+        let (nobody, _) = oneshot::channel();
+        self.accept(Message::Call(PendingCall {
+            call: Arc::new(call.follow_up(leases, report, 0)),
+            reply_to: nobody,
+            deadline: Instant::now(),
+            stale: Vec::new(),
+        }));
+    }
+
+    /// Replies to the parked workers whose wait is over, or to all if the server is stopping.
+    fn release_expired_workers(&mut self) {
+        let now = Instant::now();
+        let is_stopping = self.engine.node.stopping.is_cancelled();
+
+        for workers in self.parked.values_mut() {
+            for worker in workers.extract_if(.., |worker| is_stopping || worker.deadline <= now) {
+                worker.reply_with_nothing();
+            }
+        }
+        self.parked.retain(|_, workers| !workers.is_empty());
     }
 }
 
-impl Waiting {
-    fn dismiss(self) {
-        let _ = self.reply.send(Ok(Reply {
-            handout: super::Handout {
-                requests: Vec::new(),
-                stale: self.stale,
-            },
-            ..Reply::default()
-        }));
+impl PendingCall {
+    /// Turns a worker's call into one that only checks out, because its report has been applied.
+    fn into_retry(self, stale: Vec<Lease>) -> Self {
+        let wanted = self.call.operation.wanted();
+        let check_out = self.call.follow_up(Vec::new(), Report::Done(None), wanted);
+        Self {
+            call: Arc::new(check_out),
+            stale,
+            ..self
+        }
+    }
+
+    /// Ends a worker's wait without any requests. It doesn't matter if the worker has hung up.
+    fn reply_with_nothing(self) {
+        let mut reply = Reply::default();
+        reply.handout.stale = self.stale;
+        let _ = self.reply_to.send(Ok(reply));
+    }
+
+    /// Replies with an error. It doesn't matter if the caller has hung up.
+    fn fail(self, error: Error) {
+        let _ = self.reply_to.send(Err(error));
     }
 }

@@ -1,4 +1,7 @@
-//! Every change of a queue's requests goes through here, under the lock of its one row of totals.
+//! Every change of a queue's requests goes through a [`LockedQueue`], under the lock of the queue's
+//! one row of counters. That lock is what keeps the order and the caps of a queue across nodes.
+//!
+//! Checking out is in `check_out.rs`.
 
 use std::{borrow::Cow, collections::HashMap};
 
@@ -16,139 +19,178 @@ use dueline_store::{
     },
     worklist::items::Lock,
 };
+use jiff::Timestamp;
 
 use super::{Enqueued, alerts};
 use crate::{Context, Error, Result, runtime::Wake};
 
-pub(crate) struct LockedQueue<'d, 'a> {
-    pub cx: &'d mut Context<'a>,
-    pub queue: Cow<'a, Queue>,
-    pub stock: QueueCounters,
-    /// Whether the last check-out stopped at the limit on its size.
-    pub was_cut: bool,
-    line: &'d QueueRef,
+/// A queue whose counters this transaction has locked. Its methods write the requests at once, and
+/// change the counters in memory. [`Context::with_locked_queue`] stores those at the end.
+pub(crate) struct LockedQueue<'q, 'a> {
+    pub cx: &'q mut Context<'a>,
+    pub settings: Cow<'a, Queue>,
+    pub counters: QueueCounters,
+    /// Whether the last check-out stopped at the limit on the size of its payloads.
+    pub hit_size_limit: bool,
+    queue_ref: &'q QueueRef,
+}
+
+/// A delivery that has been read so that reports can be applied to it.
+struct ReportedDelivery<'r> {
+    delivery: Delivery,
+    /// The last report that came with a valid lease, if any did.
+    last_report: Option<&'r Report>,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn queue(&self, line: &QueueRef) -> Result<Cow<'a, Queue>, Refusal> {
-        match line {
-            QueueRef::Queue(key) => self
-                .office
-                .queues
-                .get(key)
-                .map(Cow::Borrowed)
-                .ok_or_else(|| Refusal::not_found(format!("queue {key}"))),
-            QueueRef::Manager(key) => self
-                .office
-                .managers
-                .get(key)
-                .map(|manager| Cow::Owned(manager.queue()))
-                .ok_or_else(|| Refusal::not_found(format!("manager {key}"))),
+    /// Returns a queue's settings, or refuses a queue or a manager that doesn't exist.
+    pub(crate) fn queue_settings(&self, queue_ref: &QueueRef) -> Result<Cow<'a, Queue>, Refusal> {
+        match queue_ref {
+            QueueRef::Queue(key) => match self.office.queues.get(key) {
+                Some(queue) => Ok(Cow::Borrowed(queue)),
+                None => Err(Refusal::not_found(format!("queue {key}"))),
+            },
+            QueueRef::Manager(key) => match self.office.managers.get(key) {
+                Some(manager) => Ok(Cow::Owned(manager.queue())),
+                None => Err(Refusal::not_found(format!("manager {key}"))),
+            },
         }
     }
 
-    pub(crate) fn stock(&mut self, line: &QueueRef, lock: Lock) -> Result<QueueCounters> {
-        counters::get(&mut self.tx, self.org, line, lock)?
-            .ok_or_else(|| Error::Damaged(format!("{line} has no totals")))
+    /// Returns the counters of a queue that is known to exist.
+    pub(crate) fn queue_counters(
+        &mut self,
+        queue_ref: &QueueRef,
+        lock: Lock,
+    ) -> Result<QueueCounters> {
+        let found = counters::get(&mut self.tx, self.org, queue_ref, lock)?;
+        found.ok_or_else(|| Error::Damaged(format!("{queue_ref} has no totals")))
     }
 
-    /// `work` must not come to the same desk again.
+    /// Locks a queue, runs `work` on it, and stores its counters.
+    ///
+    /// Not re-entrant: `work` must not lock this queue again.
     pub(crate) fn with_locked_queue<T>(
         &mut self,
-        line: &QueueRef,
+        queue_ref: &QueueRef,
         work: impl FnOnce(&mut LockedQueue<'_, 'a>) -> Result<T>,
     ) -> Result<T> {
-        let (queue, before) = (self.queue(line)?, self.stock(line, Lock::Wait)?);
-        let mut desk = LockedQueue {
+        let settings = self.queue_settings(queue_ref)?;
+        let before = self.queue_counters(queue_ref, Lock::Wait)?;
+
+        let mut queue = LockedQueue {
             cx: self,
-            queue,
-            stock: before.clone(),
-            was_cut: false,
-            line,
+            settings,
+            counters: before.clone(),
+            hit_size_limit: false,
+            queue_ref,
         };
-        let value = work(&mut desk)?;
-        let LockedQueue { mut stock, .. } = desk;
-        if stock.counts.unprocessed() == 0 {
-            stock.largest = 0;
-            stock.wakes_at = None;
-        }
-        // This keeps a later search for open requests from walking through the private ones.
-        if stock.open_counts().queued == 0 {
-            stock.passed = stock.added;
-        }
-        if stock != before {
-            counters::save(&mut self.tx, &stock)?;
-        }
-        if stock.counts.queued > 0
-            && (stock.counts, stock.wakes_at) != (before.counts, before.wakes_at)
-        {
-            self.wakes.insert(Wake::QueueRef(self.org, line.clone()));
-        }
-        if let QueueRef::Queue(key) = line
-            && stock.counts.dead < before.counts.dead
-        {
-            alerts::clear_dead(self, key, &stock)?;
-        }
+        let value = work(&mut queue)?;
+        queue.finish(&before)?;
         Ok(value)
     }
 }
 
 impl LockedQueue<'_, '_> {
-    /// The requests must have been checked. Answers in their order.
+    /// Stores the counters if they have changed, and tells those who wait for such a change.
+    fn finish(self, before: &QueueCounters) -> Result<()> {
+        let mut after = self.counters;
+        if after.counts.unprocessed() == 0 {
+            after.largest = 0;
+            after.wakes_at = None;
+        }
+        // This keeps a later search for open requests from walking through the private ones.
+        if after.open_counts().queued == 0 {
+            after.passed = after.added;
+        }
+        if after != *before {
+            counters::save(&mut self.cx.tx, &after)?;
+        }
+
+        let matters_to_workers = after.counts != before.counts || after.wakes_at != before.wakes_at;
+        if after.counts.queued > 0 && matters_to_workers {
+            let wake = Wake::QueueRef(self.cx.org, self.queue_ref.clone());
+            self.cx.wakes.insert(wake);
+        }
+
+        if let QueueRef::Queue(key) = self.queue_ref
+            && after.counts.dead < before.counts.dead
+        {
+            alerts::clear_dead(self.cx, key, &after)?;
+        }
+        Ok(())
+    }
+
+    /// Adds requests that have been checked, and returns what became of each, in their order. A
+    /// request is dropped if an earlier one has its key, in the queue or among these.
     pub fn enqueue(&mut self, new: &[(&Origin, &NewRequest)]) -> Result<Vec<Enqueued>> {
-        let (tx, stock) = (&mut self.cx.tx, &mut self.stock);
-        let mut keys: HashMap<_, _> = requests::with_keys(
-            tx,
-            stock,
-            new.iter().filter_map(|(_, new)| new.key.as_ref()),
-        )?
-        .into_iter()
-        .collect();
-        let (mut answers, mut added) =
-            (Vec::with_capacity(new.len()), Vec::with_capacity(new.len()));
-        for &(origin, new) in new {
-            let next = stock.id(stock.added + 1);
-            let id = new
-                .key
-                .as_ref()
-                .map_or(next, |key| *keys.entry(key.clone()).or_insert(next));
-            if id == next {
-                stock.added += 1;
-                stock.count(origin.private_to(), RequestState::Queued, 1);
-                stock.largest = stock.largest.max(new.payload.as_str().len() as i64);
-                added.push((id, origin, new));
+        let keys = new.iter().filter_map(|(_, request)| request.key.as_ref());
+        let taken_keys = requests::with_keys(&mut self.cx.tx, &self.counters, keys)?;
+        let mut id_by_key: HashMap<_, _> = taken_keys.into_iter().collect();
+
+        let mut outcomes = Vec::with_capacity(new.len());
+        let mut added = Vec::with_capacity(new.len());
+        for &(origin, request) in new {
+            let next_id = self.counters.id(self.counters.added + 1);
+            let id = match &request.key {
+                Some(key) => *id_by_key.entry(key.clone()).or_insert(next_id),
+                None => next_id,
+            };
+            let duplicate = id != next_id;
+            outcomes.push(Enqueued { id, duplicate });
+            if duplicate {
+                continue;
             }
-            answers.push(Enqueued {
-                id,
-                duplicate: id != next,
-            });
+
+            let size = request.payload.as_str().len() as i64;
+            self.counters.added += 1;
+            self.counters.largest = self.counters.largest.max(size);
+            self.counters
+                .count(origin.private_to(), RequestState::Queued, 1);
+            added.push((id, origin, request));
         }
-        requests::add(tx, stock, self.cx.now, &added)?;
+
+        requests::add(&mut self.cx.tx, &self.counters, self.cx.now, &added)?;
+        self.add_delayed_deliveries(&added)?;
+        Ok(outcomes)
+    }
+
+    /// Gives each new request that has a `not_before` a delivery, by which it is found when due.
+    fn add_delayed_deliveries(&mut self, added: &[(Id, &Origin, &NewRequest)]) -> Result<()> {
         let mut delayed = Vec::new();
-        for (id, origin, new) in added.iter().filter(|(_, _, new)| new.not_before.is_some()) {
-            delayed.push(Delivery {
-                private_to: origin.private_to().cloned(),
-                ..Delivery::new(*id, new.not_before)
-            });
+        for &(id, origin, request) in added {
+            if let Some(due_at) = request.not_before {
+                self.wake_no_later_than(due_at);
+                delayed.push(Delivery {
+                    private_to: origin.private_to().cloned(),
+                    ..Delivery::new(id, Some(due_at))
+                });
+            }
         }
-        stock.wakes_at = delayed
-            .iter()
-            .filter_map(|turn| turn.due_at)
-            .chain(stock.wakes_at)
-            .min();
-        deliveries::add(tx, stock, &delayed).map(|()| answers)
+        deliveries::add(&mut self.cx.tx, &self.counters, &delayed)
     }
 
-    /// Answers for each whether its lease still counted. A stale one changes nothing.
-    pub fn report(&mut self, reports: &[(Lease, &Report)]) -> Result<Vec<bool>> {
+    /// Applies the server's own reports. One whose lease is stale changes nothing.
+    pub fn report<'r>(
+        &mut self,
+        reports: impl IntoIterator<Item = (Lease, &'r Report)>,
+    ) -> Result<()> {
         let reports: Vec<_> = reports
-            .iter()
-            .map(|&(lease, report)| (lease, report, Visibility::All))
+            .into_iter()
+            .map(|(lease, report)| (lease, report, Visibility::All))
             .collect();
-        self.report_visible(&reports)
+        self.report_visible(&reports)?;
+        Ok(())
     }
 
-    /// As [`Self::report`], where a lease on a request that its reporter may not see counts as stale.
+    /// Applies the same report to each of the deliveries that is checked out.
+    pub fn report_all(&mut self, deliveries: &[Delivery], report: &Report) -> Result<()> {
+        let leases = deliveries.iter().filter_map(Delivery::lease);
+        self.report(leases.map(|lease| (lease, report)))
+    }
+
+    /// Applies reports in order, and returns for each whether its lease was valid. A stale lease
+    /// changes nothing, and a lease on a request that its reporter may not see counts as stale.
     pub fn report_visible(
         &mut self,
         reports: &[(Lease, &Report, Visibility)],
@@ -156,98 +198,116 @@ impl LockedQueue<'_, '_> {
         let ids = reports
             .iter()
             .map(|(lease, ..)| lease.request)
-            .filter(|id| self.stock.owns(*id));
-        let mut held: HashMap<_, _> = deliveries::get(&mut self.cx.tx, ids)?
-            .into_iter()
-            .map(|turn| (turn.request, (turn, None)))
-            .collect();
-        let mut take = |&(lease, report, visibility): &(Lease, _, Visibility)| {
-            let Some((turn, last)) = held.get_mut(&lease.request) else {
-                return false;
+            .filter(|id| self.counters.owns(*id));
+        let stored = deliveries::get(&mut self.cx.tx, ids)?;
+
+        let mut by_request = HashMap::with_capacity(stored.len());
+        for delivery in stored {
+            let reported = ReportedDelivery {
+                delivery,
+                last_report: None,
             };
-            if turn.lease() != Some(lease) || !visibility.includes(turn.private_to.as_ref()) {
-                return false;
-            }
-            turn.take(report, &self.queue, self.cx.now, rand::random);
-            *last = Some(report);
-            true
-        };
-        let counted = reports.iter().map(&mut take).collect();
+            by_request.insert(reported.delivery.request, reported);
+        }
 
-        let mut changed: Vec<(&Delivery, &Report)> = held
-            .values()
-            .filter_map(|(turn, report)| Some((turn, (*report)?)))
-            .collect();
-        changed.sort_unstable_by_key(|(turn, _)| turn.request);
-        let ended: Vec<_> = changed
-            .iter()
-            .filter_map(|(turn, report)| {
-                if let Report::Done(result) = report {
-                    Some((*turn, result.as_ref()))
-                } else {
-                    None
+        let mut validity = Vec::with_capacity(reports.len());
+        for &(lease, report, visibility) in reports {
+            match by_request.get_mut(&lease.request) {
+                Some(reported) if reported.accepts(lease, visibility) => {
+                    reported
+                        .delivery
+                        .apply(report, &self.settings, self.cx.now, rand::random);
+                    reported.last_report = Some(report);
+                    validity.push(true);
                 }
-            })
-            .collect();
-        deliveries::end(&mut self.cx.tx, &ended, self.cx.now)?;
-        for (turn, _) in &changed {
-            self.stock
-                .count(turn.private_to.as_ref(), RequestState::CheckedOut, -1);
+                _ => validity.push(false),
+            }
         }
-        self.store(changed.iter().map(|(turn, _)| *turn))?;
-        if let QueueRef::Queue(key) = self.line {
-            alerts::raise(self.cx, key, &changed)?;
+
+        let mut changed = Vec::new();
+        for reported in by_request.values() {
+            if let Some(report) = reported.last_report {
+                changed.push((&reported.delivery, report));
+            }
         }
-        Ok(counted)
+        changed.sort_unstable_by_key(|(delivery, _)| delivery.request);
+        self.store_reported(&changed)?;
+        Ok(validity)
     }
 
-    /// Says the same of each.
-    pub fn report_all(&mut self, turns: &[Delivery], report: &Report) -> Result<()> {
-        self.report(
-            &turns
-                .iter()
-                .filter_map(|turn| Some((turn.lease()?, report)))
-                .collect::<Vec<_>>(),
-        )
-        .map(drop)
+    /// Stores deliveries that were checked out until these reports, and raises their alerts.
+    fn store_reported(&mut self, changed: &[(&Delivery, &Report)]) -> Result<()> {
+        let mut processed = Vec::new();
+        for &(delivery, report) in changed {
+            let private_to = delivery.private_to.as_ref();
+            self.counters
+                .count(private_to, RequestState::CheckedOut, -1);
+            if let Report::Done(result) = report {
+                processed.push((delivery, result.as_ref()));
+            }
+        }
+        deliveries::end(&mut self.cx.tx, &processed, self.cx.now)?;
+        self.count_and_save(changed.iter().map(|(delivery, _)| *delivery))?;
+
+        if let QueueRef::Queue(key) = self.queue_ref {
+            alerts::raise(self.cx, key, changed)?;
+        }
+        Ok(())
     }
 
-    /// Offers requests at once, whatever their state, and voids their leases.
+    /// Offers requests at once, whether they are checked out, dead or delayed, and voids their
+    /// leases.
     pub fn requeue(&mut self, ids: impl IntoIterator<Item = Id>) -> Result<()> {
-        let mut turns = deliveries::get(&mut self.cx.tx, ids)?;
-        for turn in &mut turns {
-            self.stock.count(turn.private_to.as_ref(), turn.state, -1);
-            turn.requeue(self.cx.now);
+        let mut requeued = deliveries::get(&mut self.cx.tx, ids)?;
+        for delivery in &mut requeued {
+            let private_to = delivery.private_to.as_ref();
+            self.counters.count(private_to, delivery.state, -1);
+            delivery.requeue(self.cx.now);
         }
-        self.store(turns.iter())
+        self.count_and_save(requeued.iter())
     }
 
     /// Removes requests that are not processed.
     pub fn discard(&mut self, chosen: &[Request]) -> Result<()> {
         for request in chosen {
-            self.stock
-                .count(request.private_to.as_ref(), request.state, -1);
+            let private_to = request.private_to.as_ref();
+            self.counters.count(private_to, request.state, -1);
         }
         let ids: Vec<_> = chosen.iter().map(|request| request.id).collect();
         requests::discard(&mut self.cx.tx, &ids)
     }
 
-    /// The turns have been taken off the counts of their earlier states.
-    fn store<'t>(&mut self, changed: impl Iterator<Item = &'t Delivery> + Clone) -> Result<()> {
-        for turn in changed.clone() {
-            self.stock.count(turn.private_to.as_ref(), turn.state, 1);
+    /// Counts deliveries in their new states, and saves those that are not processed. The caller
+    /// has already taken them off the counts of their earlier states.
+    fn count_and_save<'d>(
+        &mut self,
+        changed: impl Iterator<Item = &'d Delivery> + Clone,
+    ) -> Result<()> {
+        for delivery in changed.clone() {
+            let private_to = delivery.private_to.as_ref();
+            self.counters.count(private_to, delivery.state, 1);
+            if delivery.state == RequestState::Queued
+                && let Some(due_at) = delivery.due_at
+            {
+                self.wake_no_later_than(due_at);
+            }
         }
-        let waiting = changed
-            .clone()
-            .filter(|turn| turn.state == RequestState::Queued);
-        self.stock.wakes_at = waiting
-            .filter_map(|turn| turn.due_at)
-            .chain(self.stock.wakes_at)
-            .min();
-        deliveries::save(
-            &mut self.cx.tx,
-            &self.stock,
-            changed.filter(|turn| turn.state != RequestState::Processed),
-        )
+
+        let unprocessed = changed.filter(|delivery| delivery.state != RequestState::Processed);
+        deliveries::save(&mut self.cx.tx, &self.counters, unprocessed)
+    }
+
+    fn wake_no_later_than(&mut self, due_at: Timestamp) {
+        if self.counters.wakes_at.is_none_or(|at| due_at < at) {
+            self.counters.wakes_at = Some(due_at);
+        }
+    }
+}
+
+impl ReportedDelivery<'_> {
+    /// Returns whether the lease is the current one, and its holder may see the request.
+    fn accepts(&self, lease: Lease, visibility: Visibility) -> bool {
+        self.delivery.lease() == Some(lease)
+            && visibility.includes(self.delivery.private_to.as_ref())
     }
 }

@@ -1,53 +1,43 @@
-//! What an operator does with a queue by hand, and keeping the queues in line with the settings.
+//! What an operator does with a queue's requests by hand: requeueing and discarding them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use dueline_domain::{
     Id, Key, Refusal,
-    alert::{Cause, Topic},
+    alert::Topic,
     limits::BULK_ENTRIES,
-    office::{Address, Collection, Difference, Effect, Role},
+    office::Role,
     queue::{QueueRef, Request, RequestState, Visibility},
     worklist::{Change, Event},
 };
-use dueline_store::{
-    dispatch::groups,
-    queue::{counters, listing},
-    worklist::items::Lock,
-};
+use dueline_store::queue::listing;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{LockedQueue, find::visible_requests};
-use crate::{Caller, Context, Engine, Result, office::Saved, release::Submitted, runtime::Wake};
+use super::{LockedQueue, find::visible_requests, operation::check_bulk_limit};
+use crate::{Context, Result};
 
+/// Some requests of a queue.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Selected {
-    /// The first 10,000 that are dead, unless given.
+    /// The default is the first 10,000 dead requests.
     pub ids: Option<Vec<Id>>,
 }
 
-/// Offers requests again at once, with all their attempts. One that is checked out is taken from its worker.
+/// Offers requests again at once, with all their attempts. One that is checked out is taken from
+/// its worker.
 pub fn requeue(cx: &mut Context, key: &Key, selected: &Selected) -> Result<Selected> {
-    handle(
-        cx,
-        key,
-        selected,
-        Event::RequestsRequeued,
-        |desk, chosen| desk.requeue(chosen.iter().map(|request| request.id)),
-    )
+    let requeue = |queue: &mut LockedQueue, chosen: &[Request]| {
+        queue.requeue(chosen.iter().map(|request| request.id))
+    };
+    change_selected(cx, key, selected, Event::RequestsRequeued, requeue)
 }
 
 /// Removes requests that are not processed, and frees their keys.
 pub fn discard(cx: &mut Context, key: &Key, selected: &Selected) -> Result<Selected> {
-    handle(
-        cx,
-        key,
-        selected,
-        Event::RequestsDiscarded,
-        |desk, chosen| desk.discard(chosen),
-    )
+    let discard = |queue: &mut LockedQueue, chosen: &[Request]| queue.discard(chosen);
+    change_selected(cx, key, selected, Event::RequestsDiscarded, discard)
 }
 
 /// Returns whether the caller may requeue and discard those of a queue's requests that they see.
@@ -55,63 +45,79 @@ pub fn allows_handling(cx: &mut Context, key: &Key) -> Result<bool> {
     Ok(cx.is(&[Role::Service]) || cx.is_alerted(Topic::DuelineQueue, key)?)
 }
 
-/// All or nothing. Answers those that it was done to.
-fn handle(
+/// Changes all of the selected requests or none, records that in the history, and returns their
+/// ids.
+fn change_selected(
     cx: &mut Context,
     key: &Key,
     selected: &Selected,
     event: Event,
-    work: impl FnOnce(&mut LockedQueue, &[Request]) -> Result<()>,
+    change: impl FnOnce(&mut LockedQueue, &[Request]) -> Result<()>,
 ) -> Result<Selected> {
-    let line = QueueRef::Queue(key.clone());
-    cx.queue(&line)?;
+    let queue_ref = QueueRef::Queue(key.clone());
+    // An unknown queue is refused before a missing role is.
+    cx.queue_settings(&queue_ref)?;
     cx.require_or_alerted(&[Role::Service], Topic::DuelineQueue, key)?;
-    let visibility = Visibility::Entities(cx.entities);
-    let chosen = cx.with_locked_queue(&line, |desk| {
-        let ids = BTreeSet::from_iter(match &selected.ids {
-            Some(ids) if ids.len() > BULK_ENTRIES => {
-                return Err(
-                    Refusal::too_large("ids", "has more than the limit of 10,000 entries").into(),
-                );
-            }
-            Some(ids) => ids.clone(),
-            None => listing::visible(
-                &mut desk.cx.tx,
-                &desk.stock,
-                visibility,
-                Some(RequestState::Dead),
-                Id(0),
-                BULK_ENTRIES,
-            )?,
-        });
-        let chosen = visible_requests(desk.cx, &desk.stock, ids.iter().copied(), false)?;
-        if let Some(missing) = ids
-            .difference(&chosen.iter().map(|request| request.id).collect())
-            .next()
-        {
-            return Err(Refusal::not_found(format!("request {missing} in the queue {key}")).into());
-        }
-        if let Some(done) = chosen
-            .iter()
-            .find(|request| request.state == RequestState::Processed)
-        {
-            return Err(Refusal::conflict(
-                "finished",
-                format!("request {} is already processed", done.id),
-            )
-            .into());
-        }
-        work(desk, &chosen)?;
+
+    let chosen = cx.with_locked_queue(&queue_ref, |queue| {
+        let ids = selected_ids(queue, selected)?;
+        let chosen = unprocessed_requests(queue, key, &ids)?;
+        change(queue, &chosen)?;
         Ok(chosen)
     })?;
-    record(cx, key, event, &chosen)?;
-    Ok(Selected {
-        ids: Some(chosen.iter().map(|request| request.id).collect()),
-    })
+    record_in_history(cx, key, event, &chosen)?;
+
+    let ids = chosen.iter().map(|request| request.id).collect();
+    Ok(Selected { ids: Some(ids) })
 }
 
-/// What was done to private requests goes into the history of their entity.
-fn record(cx: &mut Context, queue: &Key, event: Event, chosen: &[Request]) -> Result<()> {
+/// Returns the ids that the caller gave, or else those of the first dead requests that they see.
+fn selected_ids(queue: &mut LockedQueue, selected: &Selected) -> Result<BTreeSet<Id>> {
+    if let Some(ids) = &selected.ids {
+        check_bulk_limit("ids", ids.len())?;
+        return Ok(ids.iter().copied().collect());
+    }
+
+    let dead = listing::visible(
+        &mut queue.cx.tx,
+        &queue.counters,
+        Visibility::Entities(queue.cx.entities),
+        Some(RequestState::Dead),
+        Id::BEFORE_FIRST,
+        BULK_ENTRIES,
+    )?;
+    Ok(dead.into_iter().collect())
+}
+
+/// Reads requests, and refuses them all if one is unknown to the caller or already processed.
+fn unprocessed_requests(
+    queue: &mut LockedQueue,
+    key: &Key,
+    ids: &BTreeSet<Id>,
+) -> Result<Vec<Request>> {
+    let requests = visible_requests(queue.cx, &queue.counters, ids.iter().copied(), false)?;
+
+    let found: BTreeSet<_> = requests.iter().map(|request| request.id).collect();
+    if let Some(missing) = ids.difference(&found).next() {
+        return Err(Refusal::not_found(format!("request {missing} in the queue {key}")).into());
+    }
+    for request in &requests {
+        if request.state == RequestState::Processed {
+            let message = format!("request {} is already processed", request.id);
+            return Err(Refusal::conflict("finished", message).into());
+        }
+    }
+    Ok(requests)
+}
+
+/// Records one entry for the open requests, and one for each entity's private requests, which goes
+/// into the history of that entity.
+fn record_in_history(
+    cx: &mut Context,
+    queue: &Key,
+    event: Event,
+    chosen: &[Request],
+) -> Result<()> {
     let mut by_entity = BTreeMap::<_, Vec<Id>>::new();
     for request in chosen {
         by_entity
@@ -119,6 +125,7 @@ fn record(cx: &mut Context, queue: &Key, event: Event, chosen: &[Request]) -> Re
             .or_default()
             .push(request.id);
     }
+
     for (private_to, ids) in by_entity {
         let change = Change::new(event)
             .with("queue", queue)
@@ -129,110 +136,4 @@ fn record(cx: &mut Context, queue: &Key, event: Event, chosen: &[Request]) -> Re
         }
     }
     Ok(())
-}
-
-impl Engine {
-    /// It is a change of the queue's settings like any other.
-    pub async fn set_suspended(
-        &self,
-        caller: &Caller,
-        key: Key,
-        suspended: bool,
-    ) -> Result<Submitted<Saved>> {
-        let address = Address::keyed(Collection::Queues, key);
-        let own = address.clone();
-        let mut setting = self
-            .read(caller, move |cx| crate::office::setting(cx, &own))
-            .await?;
-        setting.body["suspended"] = suspended.into();
-        self.put_setting(caller, address, setting.body, Some(setting.version))
-            .await
-    }
-}
-
-/// Must run alone.
-pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()> {
-    for Difference {
-        address, effect, ..
-    } in differences
-    {
-        let line = match (address.collection, address.key.clone()) {
-            (Collection::Queues, Some(key)) => QueueRef::Queue(key),
-            (Collection::Managers, Some(key)) => QueueRef::Manager(key),
-            (Collection::Entities, Some(entity)) if *effect == Effect::Removed => {
-                refuse_if_requests_wait(cx, address, &entity)?;
-                continue;
-            }
-            _ => continue,
-        };
-        match effect {
-            Effect::Added => counters::add(&mut cx.tx, cx.org, &line)?,
-            Effect::Changed => {}
-            Effect::Removed => retire(cx, address, &line)?,
-        }
-        cx.wakes
-            .extend([Wake::Monitor, Wake::QueueRef(cx.org, line)]);
-    }
-    Ok(())
-}
-
-/// Nobody could see an entity's private requests once it is removed.
-fn refuse_if_requests_wait(cx: &mut Context, address: &Address, entity: &Key) -> Result<()> {
-    for key in cx.office.queues.keys() {
-        // The same change of the settings may already have removed the queue.
-        let Some(stock) = counters::get(
-            &mut cx.tx,
-            cx.org,
-            &QueueRef::Queue(key.clone()),
-            Lock::None,
-        )?
-        else {
-            continue;
-        };
-        if stock
-            .shares
-            .get(entity)
-            .is_some_and(|share| share.counts.unprocessed() > 0)
-        {
-            let name = cx.office.name_of(Collection::Queues, key);
-            let cause =
-                format!("can't be removed while its requests are waiting in the queue {name}");
-            return Err(Refusal::invalid(address.to_string(), cause)
-                .in_conflict("in-use")
-                .into());
-        }
-    }
-    Ok(())
-}
-
-fn retire(cx: &mut Context, address: &Address, line: &QueueRef) -> Result<()> {
-    let stock = cx.stock(line, Lock::Wait)?;
-    match line {
-        QueueRef::Manager(key) => {
-            if let Some(group) = groups::first_needing(&mut cx.tx, cx.org, key)? {
-                let cause =
-                    format!("can't be removed while event group {group} has work left for it");
-                return Err(Refusal::invalid(address.to_string(), cause)
-                    .in_conflict("in-use")
-                    .into());
-            }
-        }
-        QueueRef::Queue(key) => {
-            let overdue = cx
-                .office
-                .entities
-                .keys()
-                .map(|entity| Cause::OverdueIn(key.clone(), entity.clone()));
-            cx.clear(overdue.chain([Cause::Overdue(key.clone()), Cause::Backlog(key.clone())]))?;
-        }
-    }
-    if stock.counts.unprocessed() > 0 {
-        return Err(Refusal::invalid(
-            address.to_string(),
-            "can't be removed while work is waiting in it",
-        )
-        .in_conflict("in-use")
-        .into());
-    }
-    counters::retire(&mut cx.tx, &stock)
 }

@@ -1,159 +1,185 @@
-//! What time does to the queues: check-outs expire, backlogs grow, and processed requests are purged.
+//! What time does to the queues: check-outs expire, backlogs grow, processed requests are purged,
+//! and nodes die. The background loops call these functions.
 
 use dueline_domain::{
-    Key,
+    Id, Key,
     alert::{Alert, Cause},
     office::{Collection, Office},
     queue::{QueueRef, Report, RequestState, Visibility},
 };
 use dueline_store::{
-    Access, alerts,
+    Access, Tx, alerts,
     queue::{counters, deliveries, requests},
     worklist::items::Lock,
 };
 
-use crate::{Context, Engine, Result};
+use super::find::oldest_queued;
+use crate::{CHUNK, Context, Engine, Result, dispatch};
 
-/// A suspended queue raises an alert at this many requests, or once one has waited for its `checkout_limit`.
+/// A suspended queue raises an alert at this many requests, or once one has waited for its
+/// `checkout_limit`.
 const BACKLOG: i64 = 1_000;
+/// How many requests one transaction purges.
 const PURGED_AT_ONCE: usize = 1_000;
 
-pub(crate) fn lines(office: &Office) -> impl Iterator<Item = QueueRef> {
-    office
-        .queues
-        .keys()
-        .cloned()
-        .map(QueueRef::Queue)
-        .chain(office.managers.keys().cloned().map(QueueRef::Manager))
+/// What the monitor has to write for an organisation.
+struct Findings {
+    queues_needing_upkeep: Vec<Key>,
+    has_forgotten_groups: bool,
+}
+
+/// Returns an organisation's request queues, and then the queues of its execution managers.
+pub(crate) fn all_queues(office: &Office) -> impl Iterator<Item = QueueRef> {
+    let queues = office.queues.keys().cloned().map(QueueRef::Queue);
+    let managers = office.managers.keys().cloned().map(QueueRef::Manager);
+    queues.chain(managers)
 }
 
 impl Engine {
-    /// Looks at every queue, and writes only where there is something to do.
+    /// Expires overdue check-outs, and keeps the alerts about backlogs and undispatched groups up
+    /// to date. It looks at every queue, and writes only where there is something to do.
     pub async fn step_monitor(&self) -> Result<()> {
         for org in self.organisations().await? {
-            let ailing = |cx: &mut Context| {
-                let found = cx.office.queues.keys().filter_map(|key| {
-                    needs_care(cx, key)
-                        .map(|needs| needs.then(|| key.clone()))
-                        .transpose()
-                });
-                Ok((
-                    found.collect::<Result<Vec<_>>>()?,
-                    !crate::dispatch::forgotten(cx)?.is_empty(),
-                ))
-            };
-            let (queues, has_forgotten) = self.as_system(Access::Read, org, ailing).await?;
-            for key in queues {
-                let care = move |cx: &mut Context| care(cx, &key);
-                while self.as_system(Access::Write, org, care.clone()).await? {}
+            let findings = self.as_system(Access::Read, org, inspect).await?;
+
+            for key in findings.queues_needing_upkeep {
+                let chunk = move |cx: &mut Context| upkeep_chunk(cx, &key);
+                while self.as_system(Access::Write, org, chunk.clone()).await? {}
             }
-            if has_forgotten {
-                self.as_system(Access::Write, org, crate::dispatch::remind)
+            if findings.has_forgotten_groups {
+                self.as_system(Access::Write, org, dispatch::alert_about_forgotten)
                     .await?;
             }
         }
         Ok(())
     }
 
+    /// Removes the processed requests that have been kept long enough, and what is left of queues
+    /// that have been removed.
     pub(crate) async fn purge_requests(&self) -> Result<()> {
         for org in self.organisations().await? {
-            for line in self
-                .as_system(Access::Read, org, |cx| Ok(Vec::from_iter(lines(cx.office))))
-                .await?
-            {
-                let purge = move |cx: &mut Context| {
-                    cx.with_locked_queue(&line, |desk| {
-                        let purged = requests::purge_by_entity(
-                            &mut desk.cx.tx,
-                            &desk.stock,
-                            desk.cx.now - desk.queue.keep_for.signed(),
-                            PURGED_AT_ONCE,
-                        )?;
-                        for private_to in &purged {
-                            desk.stock
-                                .count(private_to.as_ref(), RequestState::Processed, -1);
-                        }
-                        Ok(!purged.is_empty())
-                    })
-                };
-                while self.as_system(Access::Write, org, purge.clone()).await? {}
-            }
+            self.purge_requests_of(org).await?;
         }
-        while self
-            .database
-            .run(Access::Write, |tx| {
-                counters::purge_retired(tx, PURGED_AT_ONCE)
-            })
-            .await?
-        {}
+
+        let chunk = |tx: &mut Tx| counters::purge_retired(tx, PURGED_AT_ONCE);
+        while self.database.run(Access::Write, chunk).await? {}
+        Ok(())
+    }
+
+    async fn purge_requests_of(&self, org: Id) -> Result<()> {
+        let list = |cx: &mut Context| Ok(Vec::from_iter(all_queues(cx.office)));
+        for queue_ref in self.as_system(Access::Read, org, list).await? {
+            let chunk = move |cx: &mut Context| purge_chunk(cx, &queue_ref);
+            while self.as_system(Access::Write, org, chunk.clone()).await? {}
+        }
         Ok(())
     }
 }
 
-fn needs_care(cx: &mut Context, key: &Key) -> Result<bool> {
-    let stock = cx.stock(&QueueRef::Queue(key.clone()), Lock::None)?;
-    let overdue = stock.counts.checked_out > 0
-        && !deliveries::due(&mut cx.tx, &stock, RequestState::CheckedOut, cx.now, 1)?.is_empty();
-    Ok(overdue
-        || backlog(cx, key)?.is_some()
-            != alerts::lasts(&mut cx.tx, cx.org, &Cause::Backlog(key.clone()))?)
+/// Offers again the requests and batches that dead nodes had checked out.
+pub(crate) fn offer_orphans(cx: &mut Context) -> Result<()> {
+    // The dispatcher's lock comes before the lock of any manager's queue.
+    dueline_store::dispatch::lock(&mut cx.tx)?;
+
+    for queue_ref in all_queues(cx.office) {
+        cx.with_locked_queue(&queue_ref, |queue| {
+            let orphans = deliveries::orphans(&mut queue.cx.tx, &queue.counters)?;
+            queue.report_all(&orphans, &Report::GivenBack(queue.cx.now))
+        })?;
+    }
+    Ok(())
 }
 
-/// Answers whether there is more to do.
-fn care(cx: &mut Context, key: &Key) -> Result<bool> {
-    let more = cx.with_locked_queue(&QueueRef::Queue(key.clone()), |desk| {
-        let overdue = deliveries::due(
-            &mut desk.cx.tx,
-            &desk.stock,
-            RequestState::CheckedOut,
-            desk.cx.now,
-            crate::CHUNK,
-        )?;
-        desk.report_all(&overdue, &Report::Overran)
-            .map(|()| overdue.len() == crate::CHUNK)
+fn inspect(cx: &mut Context) -> Result<Findings> {
+    let mut queues_needing_upkeep = Vec::new();
+    for key in cx.office.queues.keys() {
+        if needs_upkeep(cx, key)? {
+            queues_needing_upkeep.push(key.clone());
+        }
+    }
+
+    let forgotten_groups = dispatch::forgotten(cx)?;
+    Ok(Findings {
+        queues_needing_upkeep,
+        has_forgotten_groups: !forgotten_groups.is_empty(),
+    })
+}
+
+/// Returns whether a queue has an overdue check-out, or a backlog alert to raise or to clear.
+fn needs_upkeep(cx: &mut Context, key: &Key) -> Result<bool> {
+    let counters = cx.queue_counters(&QueueRef::Queue(key.clone()), Lock::None)?;
+    if counters.counts.checked_out > 0 {
+        let overdue = deliveries::due(&mut cx.tx, &counters, RequestState::CheckedOut, cx.now, 1)?;
+        if !overdue.is_empty() {
+            return Ok(true);
+        }
+    }
+
+    let has_backlog = backlog_alert(cx, key)?.is_some();
+    let has_alert = alerts::lasts(&mut cx.tx, cx.org, &Cause::Backlog(key.clone()))?;
+    Ok(has_backlog != has_alert)
+}
+
+/// Expires a chunk of a queue's overdue check-outs, and raises or clears its backlog alert. Returns
+/// whether more may be overdue.
+fn upkeep_chunk(cx: &mut Context, key: &Key) -> Result<bool> {
+    let now = cx.now;
+    let expired = cx.with_locked_queue(&QueueRef::Queue(key.clone()), |queue| {
+        let tx = &mut queue.cx.tx;
+        let overdue = deliveries::due(tx, &queue.counters, RequestState::CheckedOut, now, CHUNK)?;
+        queue.report_all(&overdue, &Report::Overran)?;
+        Ok(overdue.len())
     })?;
-    match backlog(cx, key)? {
+
+    match backlog_alert(cx, key)? {
         Some(alert) => cx.raise(&alert)?,
         None => cx.clear([Cause::Backlog(key.clone())])?,
     }
-    Ok(more)
+    Ok(expired == CHUNK)
 }
 
-fn backlog(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
-    let Some(queue) = cx.office.queues.get(key).filter(|queue| queue.suspended) else {
+/// Returns the alert to raise if a queue is suspended and requests are piling up in it.
+fn backlog_alert(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
+    let Some(settings) = cx.office.queues.get(key).filter(|queue| queue.suspended) else {
         return Ok(None);
     };
-    let stock = cx.stock(&QueueRef::Queue(key.clone()), Lock::None)?;
-    let Some(oldest) = super::find::oldest_queued(cx, &stock, Visibility::All)? else {
+    let counters = cx.queue_counters(&QueueRef::Queue(key.clone()), Lock::None)?;
+    let Some(oldest) = oldest_queued(cx, &counters, Visibility::All)? else {
         return Ok(None);
     };
+    let queued = counters.counts.queued;
     let waited = cx.now.duration_since(oldest.created_at);
-    if stock.counts.queued < BACKLOG && waited < queue.checkout_limit.signed() {
+    if queued < BACKLOG && waited < settings.checkout_limit.signed() {
         return Ok(None);
     }
 
-    // Any admin can resume the queue, so the alert may go to any entity, and counts no private requests.
+    // Any admin can resume the queue, so the alert may go to any entity. It therefore gives no
+    // number that includes private requests.
     let mut text = "Resume the queue, or stop their senders.".to_owned();
-    if stock.open_counts().queued == stock.counts.queued {
-        text = format!("{} are waiting. {text}", stock.counts.queued);
+    if counters.open_counts().queued == queued {
+        text = format!("{queued} are waiting. {text}");
     }
-    let title = format!(
-        "Requests are piling up in the suspended queue {}",
-        cx.office.name_of(Collection::Queues, key)
-    );
+    let name = cx.office.name_of(Collection::Queues, key);
+    let title = format!("Requests are piling up in the suspended queue {name}");
     Ok(Some(Alert {
         preferred_entity: oldest.private_to,
         ..Alert::new(Cause::Backlog(key.clone()), title, text)
     }))
 }
 
-/// Offers again what the processors and managers of dead nodes had in hand.
-pub(crate) fn offer_orphans(cx: &mut Context) -> Result<()> {
-    dueline_store::dispatch::lock(&mut cx.tx)?;
-    lines(cx.office).try_for_each(|line| {
-        cx.with_locked_queue(&line, |desk| {
-            let orphans = deliveries::orphans(&mut desk.cx.tx, &desk.stock)?;
-            desk.report_all(&orphans, &Report::GivenBack(desk.cx.now))
-        })
+/// Removes some of a queue's processed requests that are past its `keep_for`, and returns whether
+/// there were any.
+fn purge_chunk(cx: &mut Context, queue_ref: &QueueRef) -> Result<bool> {
+    cx.with_locked_queue(queue_ref, |queue| {
+        let before = queue.cx.now - queue.settings.keep_for.signed();
+        let tx = &mut queue.cx.tx;
+        let purged = requests::purge_by_entity(tx, &queue.counters, before, PURGED_AT_ONCE)?;
+
+        for private_to in &purged {
+            queue
+                .counters
+                .count(private_to.as_ref(), RequestState::Processed, -1);
+        }
+        Ok(!purged.is_empty())
     })
 }

@@ -1,103 +1,123 @@
-//! One turn of a queue's own processor: it reports what has ended, and checks out more.
+//! One poll of a queue's own processor: it reports the steps that have ended on this node, and
+//! checks out more requests. The worker loop in `loops/worker.rs` runs the steps between polls.
 
 use dueline_domain::{
     Key,
     dispatch::Per,
-    queue::{Leased, OnLimit, QueueRef, Report},
+    queue::{Leased, OnLimit, Queue, QueueRef, Report},
     step::{AnswerKind, Outcome},
 };
 
-use crate::{
-    Context, Result,
-    queue::polling::{Assignments, Ticket, WorkerReport},
-    step::Input,
-};
+use super::polling::{Instructions, LeasedWork, NextPoll, StepToStart, WorkerReport};
+use crate::{Context, Result, step::Input};
 
-/// How many steps a node runs at once for a queue that names no `concurrency`.
-const USUAL_CONCURRENCY: usize = 4;
+/// How many steps a node runs at once for a queue that sets no `concurrency`.
+const DEFAULT_CONCURRENCY: usize = 4;
 
-/// Answers nothing once the queue has no processor.
-pub(crate) fn turn(
+/// Returns `None` if the queue has been removed, or if it has no processor any more and the node's
+/// last step for it has ended.
+pub(crate) fn poll(
     cx: &mut Context,
     key: &Key,
-    handover: &WorkerReport,
-) -> Result<Option<Assignments>> {
-    let Some(queue) = cx.office.queues.get(key) else {
+    worker: &WorkerReport,
+) -> Result<Option<Instructions>> {
+    let Some(settings) = cx.office.queues.get(key) else {
         return Ok(None);
     };
-    let (now, node) = (cx.now, cx.node);
-    let ends_with_lease = queue.on_limit == OnLimit::Retry
-        && queue.checkout_limit.seconds() <= node.config.max_runtime.seconds();
-    let step = queue
-        .processor
-        .as_ref()
-        .map(|step| cx.runnable(step, ends_with_lease.then_some(queue.checkout_limit)))
-        .transpose()?;
-    let report = |outcome: &Outcome| match outcome {
-        Outcome::Done(result) => Report::Done(result.clone()),
-        Outcome::TimedOut(_) if ends_with_lease => Report::Overran,
-        Outcome::Stopped => Report::GivenBack(now),
-        failure => Report::Failed(failure.error().unwrap_or_default()),
+    let time_limit = step_ends_with_lease(cx, settings).then_some(settings.checkout_limit);
+    let step = match &settings.processor {
+        Some(step) => Some(cx.runnable(step, time_limit)?),
+        None => None,
     };
-    let reports: Vec<_> = handover
+
+    let reports: Vec<_> = worker
         .ended
         .iter()
-        .map(|(ticket, outcome)| (ticket.lease, report(outcome)))
+        .map(|ended| (ended.work.lease, report_of(cx, settings, &ended.outcome)))
         .collect();
-    let room = queue
-        .concurrency
-        .map_or(USUAL_CONCURRENCY, |most| most.get() as usize)
-        .saturating_sub(handover.running.len());
-    cx.with_locked_queue(&QueueRef::Queue(key.clone()), |desk| {
-        desk.report(&Vec::from_iter(
-            reports.iter().map(|(lease, report)| (*lease, report)),
-        ))?;
-        let lost = handover.reconcile(desk)?;
-        let leased = desk.check_out(
-            if handover.takes_more && step.is_some() {
-                room
-            } else {
-                0
+    let wanted = if step.is_some() {
+        free_slots(settings, worker)
+    } else {
+        0
+    };
+
+    cx.with_locked_queue(&QueueRef::Queue(key.clone()), |queue| {
+        queue.report(reports.iter().map(|(lease, report)| (*lease, report)))?;
+        let to_stop = worker.reconcile(queue)?;
+        let leased = queue.check_out(wanted)?;
+
+        let now = queue.cx.now;
+        let wakes_at = queue
+            .counters
+            .next_wake(now, now + settings.wake_every.signed());
+        queue.counters.node = Some(queue.cx.node.config.node.clone());
+        queue.counters.node_wakes_at = Some(wakes_at);
+
+        if step.is_none() && worker.running.is_empty() {
+            return Ok(None);
+        }
+        let to_start = leased.into_iter().map(|request| step_for(key, request));
+        Ok(Some(Instructions {
+            step,
+            to_start: to_start.collect(),
+            to_stop,
+            next_poll: NextPoll {
+                at: wakes_at,
+                on_new_work: settings.wake_on_request,
             },
-            Some(node.id),
-        )?;
-        let wakes_at = desk.stock.next_wake(now, now + queue.wake_every.signed());
-        (desk.stock.node, desk.stock.node_wakes_at) =
-            (Some(node.config.node.clone()), Some(wakes_at));
-        let begin = |leased: Leased| {
-            let variables = vec![
-                ("QUEUE", key.to_string()),
-                ("REQUEST", leased.id.to_string()),
-                ("ATTEMPT", leased.attempt.to_string()),
-            ];
-            let input = Input {
-                entity: leased.entity,
-                owner: None,
-                name: format!("request/{}", leased.id),
-                payload: leased.payload,
-                answer_kind: AnswerKind::Result,
-                variables,
-                depth: leased.depth,
-            };
-            (
-                Ticket {
-                    lease: leased.lease,
-                    executions: Vec::new(),
-                    per: Per::Execution,
-                    depth: leased.depth,
-                },
-                input,
-            )
-        };
-        let begun = leased.into_iter().map(begin).collect();
-        Ok(
-            (step.is_some() || !handover.running.is_empty()).then_some(Assignments {
-                step,
-                begun,
-                lost,
-                wakes_at,
-                listens: queue.wake_on_request,
-            }),
-        )
+        }))
     })
+}
+
+/// Returns whether a step is stopped at the queue's `checkout_limit`, rather than at the server's
+/// limit on any step.
+fn step_ends_with_lease(cx: &Context, settings: &Queue) -> bool {
+    settings.on_limit == OnLimit::Retry
+        && settings.checkout_limit.seconds() <= cx.node.config.max_runtime.seconds()
+}
+
+fn report_of(cx: &Context, settings: &Queue, outcome: &Outcome) -> Report {
+    match outcome {
+        Outcome::Done(result) => Report::Done(result.clone()),
+        Outcome::Stopped => Report::GivenBack(cx.now),
+        Outcome::TimedOut(_) if step_ends_with_lease(cx, settings) => Report::Overran,
+        Outcome::TimedOut(_) | Outcome::Failed(_) => {
+            Report::Failed(outcome.error().unwrap_or_default())
+        }
+    }
+}
+
+/// Returns how many more steps this node may start.
+fn free_slots(settings: &Queue, worker: &WorkerReport) -> usize {
+    if !worker.takes_more {
+        return 0;
+    }
+    let slots = match settings.concurrency {
+        Some(concurrency) => concurrency.get() as usize,
+        None => DEFAULT_CONCURRENCY,
+    };
+    slots.saturating_sub(worker.running.len())
+}
+
+fn step_for(queue: &Key, request: Leased) -> StepToStart {
+    let work = LeasedWork {
+        lease: request.lease,
+        executions: Vec::new(),
+        per: Per::Execution,
+        depth: request.depth,
+    };
+    let input = Input {
+        entity: request.entity,
+        owner: None,
+        name: format!("request/{}", request.id),
+        payload: request.payload,
+        answer_kind: AnswerKind::Result,
+        variables: vec![
+            ("QUEUE", queue.to_string()),
+            ("REQUEST", request.id.to_string()),
+            ("ATTEMPT", request.attempt.to_string()),
+        ],
+        depth: request.depth,
+    };
+    StepToStart { work, input }
 }

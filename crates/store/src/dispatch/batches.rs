@@ -1,3 +1,5 @@
+//! Stores the batches of event groups.
+
 use dueline_domain::{Id, dispatch::Batch};
 
 #[expect(deprecated)]
@@ -10,21 +12,15 @@ use crate::{
 
 const SELECT: &str = "SELECT id, group_id, manager, parent, depth, request FROM batches WHERE";
 
-/// Stores a new batch, and answers its id.
-pub fn add(
-    tx: &mut Tx,
-    Batch {
-        group,
-        manager,
-        parent,
-        depth,
-        ..
-    }: &Batch,
-) -> Result<Id> {
-    tx.insert_one(
-        "batches",
-        fields![group_id: *group, manager: manager, parent: *parent, depth: *depth],
-    )
+/// Stores a new batch, and returns its id. The batch's `id` and `request` are ignored.
+pub fn add(tx: &mut Tx, batch: &Batch) -> Result<Id> {
+    let row = fields![
+        group_id: batch.group,
+        manager: &batch.manager,
+        parent: batch.parent,
+        depth: batch.depth,
+    ];
+    tx.insert_one("batches", row)
 }
 
 pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Batch>> {
@@ -32,39 +28,31 @@ pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Batch>>
 }
 
 pub fn of_group(tx: &mut Tx, group: Id) -> Result<Vec<Batch>> {
-    tx.query(
-        &format!("{SELECT} group_id = $1 ORDER BY id"),
-        params![group],
-        read,
-    )
+    let sql = format!("{SELECT} group_id = $1 ORDER BY id");
+    tx.query(&sql, params![group], read)
 }
 
+/// Returns how many batches a group has.
 pub fn count(tx: &mut Tx, group: Id) -> Result<i64> {
-    tx.value(
-        "SELECT count(*) FROM batches WHERE group_id = $1",
-        params![group],
-    )
+    let sql = "SELECT count(*) FROM batches WHERE group_id = $1";
+    tx.value(sql, params![group])
 }
 
-/// Whether any of a group's batches has something to run.
+/// Returns whether any of a group's batches is in its manager's queue, and so has something to run.
 pub fn any_offered(tx: &mut Tx, group: Id) -> Result<bool> {
-    tx.value(
-        "SELECT EXISTS (SELECT 1 FROM batches WHERE group_id = $1 AND request IS NOT NULL)",
-        params![group],
-    )
+    let sql = "SELECT EXISTS (SELECT 1 FROM batches WHERE group_id = $1 AND request IS NOT NULL)";
+    tx.value(sql, params![group])
 }
 
-/// Takes each batch with its request.
+/// Sets or clears the request that stands for each batch in its manager's queue. Each pair is the
+/// id of a batch and that of its request.
 pub fn set_requests(tx: &mut Tx, batches: impl Iterator<Item = (Id, Option<Id>)>) -> Result<()> {
     let rows: Vec<_> = batches
         .map(|(id, request)| fields![id: id, request: request])
         .collect();
-    tx.execute_each(
-        "UPDATE batches SET request = input.request FROM input WHERE batches.id = input.id",
-        &[],
-        &rows,
-    )
-    .map(drop)
+    let sql = "UPDATE batches SET request = input.request FROM input WHERE batches.id = input.id";
+    tx.execute_each(sql, &[], &rows)?;
+    Ok(())
 }
 
 fn read(row: &mut Row) -> Result<Batch> {

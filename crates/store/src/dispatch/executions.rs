@@ -1,3 +1,5 @@
+//! Stores the executions of batches. Within a batch, they run in the order of their `seq`.
+
 use dueline_domain::{
     Id, Key,
     dispatch::{Batch, Execution, ExecutionFilter, ExecutionState, Group, NewBatch, Source},
@@ -8,16 +10,16 @@ use jiff::Timestamp;
 pub use crate::compat::first_failure;
 use crate::{
     Result, Tx,
-    column::{by_id, fields, params},
+    column::{Fields, by_id, fields, params},
     sql::Conditions,
     tx::Row,
 };
 
-const COLUMNS: &str =
-    "id, entity, group_id, batch, seq, step_transaction, source_type, source_id, state, attempts,
-    not_before, error, started_at, ended_at, created_by, created_at, changed_by, changed_at";
+const COLUMNS: &str = "id, entity, group_id, batch, seq, step_transaction, source_type, source_id,
+    state, attempts, not_before, error, started_at, ended_at, created_by, created_at, changed_by,
+    changed_at";
 
-/// Their ids follow the order in which they will run.
+/// Stores the executions of new batches. Their ids follow the order in which they will run.
 pub fn add(
     tx: &mut Tx,
     org: Id,
@@ -26,58 +28,78 @@ pub fn add(
     by: Option<&Key>,
     now: Timestamp,
 ) -> Result<()> {
-    let mut all: Vec<_> = batches
-        .iter()
-        .flat_map(|(batch, new)| {
-            new.executions
-                .readable()
-                .enumerate()
-                .map(|(position, new)| (batch.id, new.seq(position), new))
-        })
-        .collect();
-    all.sort_by_key(|(batch, seq, _)| (*batch, *seq));
-    let rows = all.into_iter().map(|(batch, seq, new)| {
-        let (source_type, source_id) = new.source.as_ref().map(|source| (&source.r#type, &source.id)).unzip();
-        fields![
-            org: org, entity: &group.entity, group_id: group.id, batch: batch, seq: seq,
-            step_transaction: new.step_transaction.as_ref(), source_type: source_type, source_id: source_id,
-            state: ExecutionState::Waiting, attempts: 0_i64, created_by: by, created_at: now, changed_by: by, changed_at: now,
+    let mut in_order = Vec::new();
+    for (batch, new_batch) in batches {
+        for (position, new) in new_batch.executions.readable().enumerate() {
+            in_order.push((batch.id, new.seq(position), new));
+        }
+    }
+    in_order.sort_by_key(|(batch, seq, _)| (*batch, *seq));
+
+    let mut rows = Vec::with_capacity(in_order.len());
+    for (batch, seq, new) in in_order {
+        let source = new.source.as_ref();
+        rows.push(fields![
+            org: org,
+            entity: &group.entity,
+            group_id: group.id,
+            batch: batch,
+            seq: seq,
+            step_transaction: new.step_transaction.as_ref(),
+            source_type: source.map(|source| &source.r#type),
+            source_id: source.map(|source| &source.id),
+            state: ExecutionState::Waiting,
+            attempts: 0_i64,
+            created_by: by,
+            created_at: now,
+            changed_by: by,
+            changed_at: now,
             payload: new.payload.as_ref(),
-        ]
-    });
-    tx.insert("executions", &rows.collect::<Vec<_>>()).map(drop)
+        ]);
+    }
+    tx.insert("executions", &rows)?;
+    Ok(())
 }
 
+/// Updates what running or a remedy can change. The payloads stay as they are stored.
 pub fn save<'a>(tx: &mut Tx, executions: impl IntoIterator<Item = &'a Execution>) -> Result<()> {
-    let row = |it: &'a Execution| {
-        fields![
-            id: it.id, state: it.state, attempts: it.attempts, not_before: it.not_before, error: it.error.as_ref(),
-            started_at: it.started_at, ended_at: it.ended_at, changed_by: it.changed_by.as_ref(), changed_at: it.changed_at,
-            result: it.result.as_ref(),
-        ]
-    };
-    tx.update(
-        "executions",
-        &Vec::from_iter(executions.into_iter().map(row)),
-    )
+    let rows: Vec<_> = executions.into_iter().map(changeable_fields).collect();
+    tx.update("executions", &rows)
 }
 
-/// Only if `whole` do they have their payload and their result.
+fn changeable_fields(execution: &Execution) -> Fields<'_> {
+    fields![
+        id: execution.id,
+        state: execution.state,
+        attempts: execution.attempts,
+        not_before: execution.not_before,
+        error: execution.error.as_ref(),
+        started_at: execution.started_at,
+        ended_at: execution.ended_at,
+        changed_by: execution.changed_by.as_ref(),
+        changed_at: execution.changed_at,
+        result: execution.result.as_ref(),
+    ]
+}
+
+/// Returns executions by id. They have their payloads and results only if `with_data` is set.
 pub fn get(
     tx: &mut Tx,
     org: Id,
     ids: impl IntoIterator<Item = Id>,
-    whole: bool,
+    with_data: bool,
 ) -> Result<Vec<Execution>> {
-    tx.query_each(
-        &format!("{} id = input.id AND org = $1", select(whole)),
-        params![org],
-        &by_id(ids),
-        read,
-    )
+    let select = if with_data {
+        select_with_data()
+    } else {
+        select_without_data()
+    };
+    let sql = format!("{select} id = input.id AND org = $1");
+    tx.query_each(&sql, params![org], &by_id(ids), read)
 }
 
-/// For each batch, the first `limit` after a `seq` that have yet to end.
+/// Returns the first `limit` executions of each batch that have yet to end, with their payloads.
+/// Each pair is the id of a batch and the `seq` after which to look.
 pub fn unfinished(
     tx: &mut Tx,
     batches: impl Iterator<Item = (Id, i64)>,
@@ -86,52 +108,39 @@ pub fn unfinished(
     let batches: Vec<_> = batches
         .map(|(batch, seq)| fields![batch: batch, seq: seq])
         .collect();
-    tx.query_each(
-        &format!(
-            "{} batch = input.batch AND seq > input.seq AND ended_at IS NULL ORDER BY seq LIMIT $1",
-            select(true)
-        ),
-        params![limit],
-        &batches,
-        read,
-    )
+    let sql = format!(
+        "{} batch = input.batch AND seq > input.seq AND ended_at IS NULL ORDER BY seq LIMIT $1",
+        select_with_data()
+    );
+    tx.query_each(&sql, params![limit], &batches, read)
 }
 
-/// Skips what waits after an execution in its batch.
-pub fn skip_rest(
-    tx: &mut Tx,
-    Execution {
-        batch,
-        seq,
-        changed_at,
-        ..
-    }: &Execution,
-) -> Result<()> {
-    let sql =
-        "UPDATE executions SET state = 'skipped', ended_at = $3, changed_by = NULL, changed_at = $3
-               WHERE batch = $1 AND seq > $2 AND state = 'waiting'";
-    tx.execute(sql, params![*batch, *seq, *changed_at])
-        .map(drop)
+/// Skips the executions that wait after a failed one in its batch.
+pub fn skip_rest(tx: &mut Tx, failed: &Execution) -> Result<()> {
+    let sql = "UPDATE executions
+        SET state = 'skipped', ended_at = $3, changed_by = NULL, changed_at = $3
+        WHERE batch = $1 AND seq > $2 AND state = 'waiting'";
+    tx.execute(sql, params![failed.batch, failed.seq, failed.changed_at])?;
+    Ok(())
 }
 
-/// Lets what was skipped after an execution wait again, up to the next failure in its batch.
-pub fn revive_rest(
-    tx: &mut Tx,
-    Execution {
-        batch,
-        seq,
-        changed_by,
-        changed_at,
-        ..
-    }: &Execution,
-) -> Result<()> {
-    let sql = "UPDATE executions SET state = 'waiting', ended_at = NULL, changed_by = $3, changed_at = $4
-               WHERE batch = $1 AND seq > $2 AND state = 'skipped' AND seq < coalesce(
-                   (SELECT min(seq) FROM executions WHERE batch = $1 AND seq > $2 AND state IN ('failed', 'timed-out')), $5)";
-    tx.execute(
-        sql,
-        params![*batch, *seq, changed_by.as_ref(), *changed_at, i64::MAX],
-    )?;
+/// Lets the executions that were skipped after this one wait again, up to the next failure in its
+/// batch.
+pub fn revive_rest(tx: &mut Tx, remedied: &Execution) -> Result<()> {
+    let sql = "UPDATE executions
+        SET state = 'waiting', ended_at = NULL, changed_by = $3, changed_at = $4
+        WHERE batch = $1 AND seq > $2 AND state = 'skipped' AND seq < coalesce(
+            (SELECT min(seq) FROM executions
+                WHERE batch = $1 AND seq > $2 AND state IN ('failed', 'timed-out')),
+            $5)";
+    let values = params![
+        remedied.batch,
+        remedied.seq,
+        remedied.changed_by.as_ref(),
+        remedied.changed_at,
+        i64::MAX,
+    ];
+    tx.execute(sql, values)?;
     Ok(())
 }
 
@@ -141,47 +150,44 @@ pub fn first_before(
     execution: &Execution,
     states: &[ExecutionState],
 ) -> Result<Option<Execution>> {
-    let mut only = Conditions::new("true");
-    only.with("batch = ?", execution.batch)
-        .with("seq < ?", execution.seq);
-    only.among("state IN (?)", states.iter().copied());
-    tx.first(
-        &format!("{} {} ORDER BY seq LIMIT 1", select(false), only.sql),
-        &only.params,
-        read,
-    )
+    let mut conditions = Conditions::new("true");
+    conditions
+        .with("batch = ?", execution.batch)
+        .with("seq < ?", execution.seq)
+        .among("state IN (?)", states.iter().copied());
+
+    let select = select_without_data();
+    let sql = format!("{select} {} ORDER BY seq LIMIT 1", conditions.sql);
+    tx.first(&sql, &conditions.params, read)
 }
 
+/// Returns whether any execution of a batch waits to be run.
 pub fn any_waiting(tx: &mut Tx, batch: Id) -> Result<bool> {
-    tx.value(
-        "SELECT EXISTS (SELECT 1 FROM executions WHERE batch = $1 AND state = 'waiting')",
-        params![batch],
-    )
+    let sql = "SELECT EXISTS (SELECT 1 FROM executions WHERE batch = $1 AND state = 'waiting')";
+    tx.value(sql, params![batch])
 }
 
 /// Returns a group's first failure, or else its first skipped execution.
 pub fn first_unresolved(tx: &mut Tx, group: Id) -> Result<Option<Execution>> {
-    let condition = "group_id = $1 AND state IN ('failed', 'timed-out', 'skipped')";
-    tx.first(
-        &format!(
-            "{} {condition} ORDER BY state = 'skipped', id LIMIT 1",
-            select(false)
-        ),
-        params![group],
-        read,
-    )
+    let sql = format!(
+        "{} group_id = $1 AND state IN ('failed', 'timed-out', 'skipped')
+        ORDER BY state = 'skipped', id LIMIT 1",
+        select_without_data()
+    );
+    tx.first(&sql, params![group], read)
 }
 
-/// How many of each batch are in each state.
+/// Counts a group's executions. Each row is a batch, a state, and how many are in that state.
 pub fn counts(tx: &mut Tx, group: Id) -> Result<Vec<(Id, ExecutionState, i64)>> {
-    tx.query(
-        "SELECT batch, state, count(*) FROM executions WHERE group_id = $1 GROUP BY batch, state",
-        params![group],
-        |row| Ok((row.get()?, row.get()?, row.get()?)),
-    )
+    let sql =
+        "SELECT batch, state, count(*) FROM executions WHERE group_id = $1 GROUP BY batch, state";
+    tx.query(sql, params![group], |row| {
+        Ok((row.get()?, row.get()?, row.get()?))
+    })
 }
 
-/// Without payloads and results, by id.
+/// Returns the executions that match a filter in the order of their ids, without their payloads and
+/// results.
 pub fn list(
     tx: &mut Tx,
     org: Id,
@@ -190,34 +196,36 @@ pub fn list(
     after: Id,
     limit: usize,
 ) -> Result<Vec<Execution>> {
-    let mut only = Conditions::new("true");
-    only.with("org = ?", org)
+    let mut conditions = Conditions::new("true");
+    conditions
+        .with("org = ?", org)
         .among("entity IN (?)", entities)
-        .with("id > ?", after);
-    only.given("group_id = ?", filter.group)
+        .with("id > ?", after)
+        .given("group_id = ?", filter.group)
         .given("batch = ?", filter.batch)
-        .given("step_transaction = ?", filter.step_transaction.as_ref());
-    let limit = only
+        .given("step_transaction = ?", filter.step_transaction.as_ref())
         .given("source_type = ?", filter.source_type.as_ref())
         .given("source_id = ?", filter.source_id.as_ref())
-        .given("state = ?", filter.state)
-        .param(limit);
-    tx.query(
-        &format!("{} {} ORDER BY id LIMIT {limit}", select(false), only.sql),
-        &only.params,
-        read,
-    )
+        .given("state = ?", filter.state);
+    let limit = conditions.param(limit);
+
+    let select = select_without_data();
+    let sql = format!("{select} {} ORDER BY id LIMIT {limit}", conditions.sql);
+    tx.query(&sql, &conditions.params, read)
 }
 
-fn select(whole: bool) -> String {
-    format!(
-        "SELECT {COLUMNS}, {} FROM executions WHERE",
-        if whole {
-            "payload, result"
-        } else {
-            "NULL, NULL"
-        }
-    )
+fn select_with_data() -> String {
+    format!("SELECT {COLUMNS}, payload, result FROM executions WHERE")
+}
+
+fn select_without_data() -> String {
+    format!("SELECT {COLUMNS}, NULL, NULL FROM executions WHERE")
+}
+
+fn read_source(row: &mut Row) -> Result<Option<Source>> {
+    let r#type: Option<String> = row.get()?;
+    let id: Option<String> = row.get()?;
+    Ok(r#type.zip(id).map(|(r#type, id)| Source { r#type, id }))
 }
 
 fn read(row: &mut Row) -> Result<Execution> {
@@ -228,7 +236,7 @@ fn read(row: &mut Row) -> Result<Execution> {
         batch: row.get()?,
         seq: row.get()?,
         step_transaction: row.get()?,
-        source: Option::zip(row.get()?, row.get()?).map(|(r#type, id)| Source { r#type, id }),
+        source: read_source(row)?,
         state: row.get()?,
         attempts: row.get()?,
         not_before: row.get()?,

@@ -1,4 +1,4 @@
-//! Event groups, batches and executions.
+//! Stores the dispatcher's event groups, batches and executions.
 
 pub mod batches;
 pub mod executions;
@@ -6,8 +6,11 @@ pub mod groups;
 
 use crate::{Result, Tx};
 
-/// Comes before any change of them, and before the lock of any manager's queue. One lock for all keeps the server-wide
-/// cap and each group's state right, and costs little because a transaction records many executions.
+/// Takes the dispatcher's lock until the transaction ends. It must be taken before any change of a
+/// group, a batch or an execution, and before the lock of any manager's queue.
+///
+/// One lock for all keeps the server-wide cap on batches and each group's state right. It costs
+/// little, because a transaction records many executions.
 pub fn lock(tx: &mut Tx) -> Result<()> {
     tx.lock_name("dispatcher", true)
 }

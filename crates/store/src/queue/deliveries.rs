@@ -1,3 +1,6 @@
+//! Stores the deliveries of requests that are checked out, dead or waiting for a time, in the table
+//! `request_turns`. When a request is processed, its row moves to `request_ends`.
+
 use dueline_domain::{
     Id,
     queue::{Delivery, Failure, QueueCounters, RequestState, Visibility},
@@ -5,6 +8,7 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
+use super::listing::leave_out_hidden;
 use crate::{
     Result, Tx,
     column::{Fields, Json, by_id, fields, params},
@@ -16,117 +20,123 @@ const SELECT: &str =
     "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors, private_to
     FROM request_turns WHERE";
 
+/// Returns the deliveries of those of the requests that have one.
 pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Delivery>> {
     tx.query_each(&format!("{SELECT} id = input.id"), &[], &by_id(ids), read)
 }
 
-/// Those in a state whose time has come, the earliest first.
+/// Returns the deliveries in a state whose `due_at` has come, the earliest first.
 pub fn due(
     tx: &mut Tx,
-    stock: &QueueCounters,
+    counters: &QueueCounters,
     state: RequestState,
     now: Timestamp,
     limit: usize,
 ) -> Result<Vec<Delivery>> {
-    visible_due(tx, stock, Visibility::All, state, now, limit)
+    visible_due(tx, counters, Visibility::All, state, now, limit)
 }
 
-/// As [`due`], without those that are private to other entities.
+/// Works as [`due`] does, but leaves out the requests that are private to other entities.
 pub fn visible_due(
     tx: &mut Tx,
-    stock: &QueueCounters,
+    counters: &QueueCounters,
     visibility: Visibility,
     state: RequestState,
     now: Timestamp,
     limit: usize,
 ) -> Result<Vec<Delivery>> {
-    let mut only = Conditions::new("true");
-    only.with("queue = ?", stock.number)
+    let mut conditions = Conditions::new("true");
+    conditions
+        .with("queue = ?", counters.number)
         .with("state = ?", state)
         .with("due_at <= ?", now);
-    super::listing::leave_out_hidden(&mut only, "private_to", stock, visibility);
-    let limit = only.param(limit);
-    tx.query(
-        &format!("{SELECT} {} ORDER BY due_at LIMIT {limit}", only.sql),
-        &only.params,
-        read,
-    )
+    leave_out_hidden(&mut conditions, "private_to", counters, visibility);
+    let limit = conditions.param(limit);
+
+    let sql = format!("{SELECT} {} ORDER BY due_at LIMIT {limit}", conditions.sql);
+    tx.query(&sql, &conditions.params, read)
 }
 
-/// When the first of those that wait is due.
-pub fn next_due(tx: &mut Tx, stock: &QueueCounters) -> Result<Option<Timestamp>> {
-    tx.value(
-        "SELECT min(due_at) FROM request_turns WHERE queue = $1 AND state = 'queued'",
-        params![stock.number],
-    )
+/// Returns when the first of the queued requests that wait for a time is due.
+pub fn next_due(tx: &mut Tx, counters: &QueueCounters) -> Result<Option<Timestamp>> {
+    let sql = "SELECT min(due_at) FROM request_turns WHERE queue = $1 AND state = 'queued'";
+    tx.value(sql, params![counters.number])
 }
 
-pub fn of_node(tx: &mut Tx, stock: &QueueCounters, node: i64) -> Result<Vec<Delivery>> {
-    tx.query(
-        &format!("{SELECT} node = $1 AND queue = $2"),
-        params![node, stock.number],
-        read,
-    )
+/// Returns the deliveries that a node has checked out.
+pub fn of_node(tx: &mut Tx, counters: &QueueCounters, node: i64) -> Result<Vec<Delivery>> {
+    let sql = format!("{SELECT} node = $1 AND queue = $2");
+    tx.query(&sql, params![node, counters.number], read)
 }
 
-/// Those that a node had which is gone.
-pub fn orphans(tx: &mut Tx, stock: &QueueCounters) -> Result<Vec<Delivery>> {
-    tx.query(
-        &format!(
-            "{SELECT} node IS NOT NULL AND queue + 0 = $1 AND node NOT IN (SELECT id FROM nodes)"
-        ),
-        params![stock.number],
-        read,
-    )
+/// Returns the deliveries that are checked out by a node which is gone.
+pub fn orphans(tx: &mut Tx, counters: &QueueCounters) -> Result<Vec<Delivery>> {
+    // `+ 0` makes the planner use the index on `node`, rather than walk all of the queue's rows.
+    let sql = format!(
+        "{SELECT} node IS NOT NULL AND queue + 0 = $1 AND node NOT IN (SELECT id FROM nodes)"
+    );
+    tx.query(&sql, params![counters.number], read)
 }
 
-pub fn add(tx: &mut Tx, stock: &QueueCounters, turns: &[Delivery]) -> Result<()> {
-    tx.insert(
-        "request_turns",
-        &turns
-            .iter()
-            .map(|turn| write(stock, turn))
-            .collect::<Vec<_>>(),
-    )
-    .map(drop)
+/// Stores the deliveries of requests that had none.
+pub fn add(tx: &mut Tx, counters: &QueueCounters, deliveries: &[Delivery]) -> Result<()> {
+    let rows: Vec<_> = deliveries
+        .iter()
+        .map(|delivery| write(counters, delivery))
+        .collect();
+    tx.insert("request_turns", &rows)?;
+    Ok(())
 }
 
+/// Updates deliveries that are already stored.
 pub fn save<'a>(
     tx: &mut Tx,
-    stock: &QueueCounters,
-    turns: impl Iterator<Item = &'a Delivery>,
+    counters: &QueueCounters,
+    deliveries: impl Iterator<Item = &'a Delivery>,
 ) -> Result<()> {
-    tx.update(
-        "request_turns",
-        &Vec::from_iter(turns.map(|turn| write(stock, turn))),
-    )
+    let rows: Vec<_> = deliveries
+        .map(|delivery| write(counters, delivery))
+        .collect();
+    tx.update("request_turns", &rows)
 }
 
-/// Records requests as processed, each with its result.
+/// Records requests as processed, each with its result, and removes their deliveries.
 pub fn end(tx: &mut Tx, ended: &[(&Delivery, Option<&Data>)], now: Timestamp) -> Result<()> {
-    let rows = ended.iter().map(|(turn, result)| {
-        fields![
-            id: turn.request, attempts: turn.attempts, started_at: turn.started_at, ended_at: now, errors: errors(turn),
-            result: *result,
-        ]
-    });
-    tx.insert("request_ends", &rows.collect::<Vec<_>>())?;
-    tx.delete(
-        "request_turns",
-        "id",
-        ended.iter().map(|(turn, _)| turn.request),
-    )
+    let mut rows = Vec::with_capacity(ended.len());
+    for &(delivery, result) in ended {
+        rows.push(fields![
+            id: delivery.request,
+            attempts: delivery.attempts,
+            started_at: delivery.started_at,
+            ended_at: now,
+            errors: write_errors(delivery),
+            result: result,
+        ]);
+    }
+    tx.insert("request_ends", &rows)?;
+
+    let ids = ended.iter().map(|(delivery, _)| delivery.request);
+    tx.delete("request_turns", "id", ids)
 }
 
-fn errors(turn: &Delivery) -> Option<Json<&[Failure]>> {
-    (!turn.errors.is_empty()).then_some(Json(&turn.errors))
+/// Returns the value of the column `errors`, which is null for a request that has never failed.
+fn write_errors(delivery: &Delivery) -> Option<Json<&[Failure]>> {
+    (!delivery.errors.is_empty()).then_some(Json(&delivery.errors))
 }
 
-fn write<'a>(stock: &QueueCounters, turn: &'a Delivery) -> Fields<'a> {
+fn write<'a>(counters: &QueueCounters, delivery: &'a Delivery) -> Fields<'a> {
     fields![
-        id: turn.request, queue: stock.number, state: turn.state, due_at: turn.due_at, nonce: turn.nonce, node: turn.node,
-        attempts: turn.attempts, failures: turn.failures, started_at: turn.started_at, errors: errors(turn),
-        private_to: turn.private_to.as_ref(),
+        id: delivery.request,
+        queue: counters.number,
+        state: delivery.state,
+        due_at: delivery.due_at,
+        nonce: delivery.nonce,
+        node: delivery.node,
+        attempts: delivery.attempts,
+        failures: delivery.failures,
+        started_at: delivery.started_at,
+        errors: write_errors(delivery),
+        private_to: delivery.private_to.as_ref(),
     ]
 }
 

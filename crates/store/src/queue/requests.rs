@@ -1,3 +1,5 @@
+//! Stores requests as they were sent, reads them with what has become of them, and removes them.
+
 use dueline_domain::{
     Id, Key,
     queue::{NewRequest, QueueCounters, Request, RequestState, Visibility},
@@ -11,18 +13,29 @@ use crate::{
     tx::Row,
 };
 
+/// Joins each request to its delivery and to its end. It has at most one of the two.
+pub(super) const WITH_PROGRESS: &str = "requests
+    LEFT JOIN request_turns AS deliveries ON deliveries.id = requests.id
+    LEFT JOIN request_ends AS ends ON ends.id = requests.id";
+
+/// The state of a request in [`WITH_PROGRESS`].
+pub(super) const STATE: &str =
+    "CASE WHEN ends.id IS NULL THEN coalesce(state, 'queued') ELSE 'processed' END";
+
 /// Who sends a request.
 #[derive(Debug, Clone)]
 pub struct Origin {
     pub entity: Key,
     pub requestor: Option<Key>,
+    /// How many triggers and tasks led to the request.
     pub depth: i64,
     /// Whether the request is for callers of `entity` alone.
     pub is_private: bool,
 }
 
 impl Origin {
-    /// Dueline itself, whose requests carry an entity's data.
+    /// Returns the origin of a request that Dueline itself sends. Such a request carries an
+    /// entity's data, so it is private.
     pub fn own(entity: &Key, depth: i64) -> Self {
         Self {
             entity: entity.clone(),
@@ -46,59 +59,72 @@ pub struct Body {
     pub private_to: Option<Key>,
 }
 
+/// Stores new requests under the ids that the caller has given them.
 pub fn add(
     tx: &mut Tx,
-    stock: &QueueCounters,
+    counters: &QueueCounters,
     now: Timestamp,
     new: &[(Id, &Origin, &NewRequest)],
 ) -> Result<()> {
-    let rows = new.iter().map(|(id, origin, NewRequest { payload, key, not_before })| {
-        fields![
-            id: *id, key: key.as_ref(), requestor: origin.requestor.as_ref(), entity: &origin.entity,
-            depth: origin.depth, at: *not_before, payload: payload, private_to: origin.private_to(),
-        ]
-    });
-    let sql =
-        "INSERT INTO requests (id, queue, key, requestor, entity, depth, created_at, not_before, payload, private_to)
-        SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2, input.at, input.payload,
-            input.private_to
+    let mut rows = Vec::with_capacity(new.len());
+    for &(id, origin, request) in new {
+        rows.push(fields![
+            id: id,
+            key: request.key.as_ref(),
+            requestor: origin.requestor.as_ref(),
+            entity: &origin.entity,
+            depth: origin.depth,
+            at: request.not_before,
+            payload: &request.payload,
+            private_to: origin.private_to(),
+        ]);
+    }
+
+    // The SQLite driver recognises `FROM input WHERE true`, and inserts from values instead.
+    let sql = "INSERT INTO requests (id, queue, key, requestor, entity, depth, created_at,
+            not_before, payload, private_to)
+        SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2,
+            input.at, input.payload, input.private_to
         FROM input WHERE true";
-    tx.execute_each(sql, params![stock.number, now], &rows.collect::<Vec<_>>())
-        .map(drop)
+    tx.execute_each(sql, params![counters.number, now], &rows)?;
+    Ok(())
 }
 
+/// Returns those of the keys that a request in the queue already has, each with that request's id.
 pub fn with_keys<'a>(
     tx: &mut Tx,
-    stock: &QueueCounters,
+    counters: &QueueCounters,
     keys: impl Iterator<Item = &'a String>,
 ) -> Result<Vec<(String, Id)>> {
     let keys: Vec<_> = keys.map(|key| fields![key: key]).collect();
     tx.query_each(
         "SELECT key, id FROM requests WHERE queue = $1 AND key = input.key",
-        params![stock.number],
+        params![counters.number],
         &keys,
         |row| Ok((row.get()?, row.get()?)),
     )
 }
 
-const BODY: &str = "SELECT id, entity, depth, payload, private_to FROM requests WHERE";
-const FRESH: &str =
-    "id > $1 AND id <= $2 AND not_before IS NULL AND private_to IS NULL ORDER BY id LIMIT $3";
+const SELECT_BODY: &str = "SELECT id, entity, depth, payload, private_to FROM requests WHERE";
 
-/// The first of the open requests that have never had a turn.
-pub fn fresh(tx: &mut Tx, stock: &QueueCounters, limit: usize) -> Result<Vec<Body>> {
-    tx.query(
-        &format!("{BODY} {FRESH}"),
-        params![stock.id(stock.passed), stock.id(stock.added), limit],
-        body,
-    )
+/// Returns the first open requests that came without a `not_before`, and have never been checked
+/// out.
+pub fn fresh(tx: &mut Tx, counters: &QueueCounters, limit: usize) -> Result<Vec<Body>> {
+    let sql = format!(
+        "{SELECT_BODY} id > $1 AND id <= $2 AND not_before IS NULL AND private_to IS NULL
+        ORDER BY id LIMIT $3"
+    );
+    let after = counters.id(counters.passed);
+    let last = counters.id(counters.added);
+    tx.query(&sql, params![after, last, limit], read_body)
 }
 
 pub fn bodies(tx: &mut Tx, ids: impl Iterator<Item = Id>) -> Result<Vec<Body>> {
-    tx.query_each(&format!("{BODY} id = input.id"), &[], &by_id(ids), body)
+    let sql = format!("{SELECT_BODY} id = input.id");
+    tx.query_each(&sql, &[], &by_id(ids), read_body)
 }
 
-fn body(row: &mut Row) -> Result<Body> {
+fn read_body(row: &mut Row) -> Result<Body> {
     Ok(Body {
         id: row.get()?,
         entity: row.get()?,
@@ -108,27 +134,35 @@ fn body(row: &mut Row) -> Result<Body> {
     })
 }
 
-/// The first after an id that are in a state, or in any.
+/// Returns the first requests after an id that are in a state, or in any, private ones included.
 pub fn ids(
     tx: &mut Tx,
-    stock: &QueueCounters,
+    counters: &QueueCounters,
     state: Option<RequestState>,
     after: Id,
     limit: usize,
 ) -> Result<Vec<Id>> {
-    super::listing::visible(tx, stock, Visibility::All, state, after, limit)
+    super::listing::visible(tx, counters, Visibility::All, state, after, limit)
 }
 
-/// Only if `whole` do they have their payload and their result.
-pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>, whole: bool) -> Result<Vec<Request>> {
+/// Returns requests with what has become of them. They have their payloads and results only if
+/// `with_data` is set.
+pub fn get(
+    tx: &mut Tx,
+    ids: impl IntoIterator<Item = Id>,
+    with_data: bool,
+) -> Result<Vec<Request>> {
+    let data = if with_data {
+        "payload, result"
+    } else {
+        "NULL, NULL"
+    };
     let sql = format!(
-        "SELECT requests.id, CASE WHEN ends.id IS NULL THEN coalesce(state, 'queued') ELSE 'processed' END, key, requestor,
-            entity, created_at, not_before, due_at, coalesce(turns.attempts, ends.attempts, 0),
-            coalesce(turns.started_at, ends.started_at), ended_at, coalesce(turns.errors, ends.errors), {}, depth,
-            requests.private_to
-        FROM requests LEFT JOIN request_turns AS turns ON turns.id = requests.id
-        LEFT JOIN request_ends AS ends ON ends.id = requests.id WHERE requests.id = input.id",
-        if whole { "payload, result" } else { "NULL, NULL" }
+        "SELECT requests.id, {STATE}, key, requestor, entity, created_at, not_before, due_at,
+            coalesce(deliveries.attempts, ends.attempts, 0),
+            coalesce(deliveries.started_at, ends.started_at), ended_at,
+            coalesce(deliveries.errors, ends.errors), {data}, depth, requests.private_to
+        FROM {WITH_PROGRESS} WHERE requests.id = input.id"
     );
     tx.query_each(&sql, &[], &by_id(ids), |row| {
         Ok(Request {
@@ -154,38 +188,44 @@ pub fn get(tx: &mut Tx, ids: impl IntoIterator<Item = Id>, whole: bool) -> Resul
 
 /// Removes requests that are not processed.
 pub fn discard(tx: &mut Tx, ids: &[Id]) -> Result<()> {
-    remove(tx, ["request_turns", "requests"], ids)
+    tx.delete("request_turns", "id", ids.iter().copied())?;
+    tx.delete("requests", "id", ids.iter().copied())
 }
 
-/// Removes those that ended before an instant among the first `limit` that are processed. Requests end in about the
-/// order in which they came, so this needs no index by time.
-pub fn purge(tx: &mut Tx, stock: &QueueCounters, before: Timestamp, limit: usize) -> Result<usize> {
-    purge_by_entity(tx, stock, before, limit).map(|purged| purged.len())
+/// Looks at the first `limit` processed requests, removes those that had ended by an instant, and
+/// returns how many those were. Requests end in about the order in which they came, so this needs
+/// no index by time.
+pub fn purge(
+    tx: &mut Tx,
+    counters: &QueueCounters,
+    before: Timestamp,
+    limit: usize,
+) -> Result<usize> {
+    let purged = purge_by_entity(tx, counters, before, limit)?;
+    Ok(purged.len())
 }
 
-/// As [`purge`], and returns for each removed request the entity that it was private to.
+/// Works as [`purge`] does, and returns for each removed request the entity that it was private to.
 pub fn purge_by_entity(
     tx: &mut Tx,
-    stock: &QueueCounters,
+    counters: &QueueCounters,
     before: Timestamp,
     limit: usize,
 ) -> Result<Vec<Option<Key>>> {
     let sql = "SELECT id, (SELECT private_to FROM requests WHERE requests.id = first.id)
-        FROM (SELECT id, ended_at FROM request_ends WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3) AS first
+        FROM (
+            SELECT id, ended_at FROM request_ends WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3
+        ) AS first
         WHERE ended_at <= $4";
-    let read = |row: &mut Row| Ok((row.get()?, row.get()?));
-    let rows: Vec<(Id, Option<Key>)> = tx.query(
-        sql,
-        params![stock.id(0), stock.id(stock.added), limit, before],
-        read,
-    )?;
-    let (ids, entities): (Vec<Id>, _) = rows.into_iter().unzip();
-    remove(tx, ["request_ends", "requests"], &ids)?;
-    Ok(entities)
-}
+    let after = counters.id(0);
+    let last = counters.id(counters.added);
+    let rows: Vec<(Id, Option<Key>)> =
+        tx.query(sql, params![after, last, limit, before], |row| {
+            Ok((row.get()?, row.get()?))
+        })?;
 
-fn remove(tx: &mut Tx, tables: [&str; 2], ids: &[Id]) -> Result<()> {
-    tables
-        .iter()
-        .try_for_each(|table| tx.delete(table, "id", ids.iter().copied()))
+    let (ids, entities): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+    tx.delete("request_ends", "id", ids.iter().copied())?;
+    tx.delete("requests", "id", ids)?;
+    Ok(entities)
 }
