@@ -29,6 +29,6 @@ mod tx;
 
 pub use check::check;
 pub use database::{Access, Database};
-pub use driver::connector::cryptography;
+pub use driver::postgres::connector::cryptography;
 pub use error::{Error, Result};
 pub use tx::Tx;

@@ -1,6 +1,5 @@
 //! The two databases, and the threads that talk to them.
 
-pub(crate) mod connector;
 pub(crate) mod postgres;
 pub(crate) mod sqlite;
 

@@ -1,3 +1,5 @@
+pub(crate) mod connector;
+
 use std::{
     collections::{HashMap, HashSet},
     thread,
@@ -11,10 +13,8 @@ use postgres::{
     types::{FromSql, ToSql, Type},
 };
 
-use super::{
-    Job, Jobs, Workers,
-    connector::{CONNECT_TIMEOUT, Connector},
-};
+use self::connector::{CONNECT_TIMEOUT, Connector};
+use super::{Job, Jobs, Workers};
 use crate::{
     Access, Error, Result, Tx,
     column::{Cell, Fields, FromCell, Value},
