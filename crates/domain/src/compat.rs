@@ -6,8 +6,9 @@ use jiff::Timestamp;
 /// The former name of [`crate::balancing::MovableItems`].
 pub use crate::balancing::MovableItems as Lists;
 use crate::{
+    Key,
     balancing::{Balancer, Candidate, ForecastInput, Lane, MoveReason, Place, Tallies, WorkSource},
-    office::Office,
+    office::{Difference, Office, Settings},
     worklist::Item,
 };
 
@@ -66,5 +67,30 @@ impl crate::queue::Delivery {
         jitter: impl FnOnce() -> f64,
     ) {
         self.apply(report, queue, now, jitter);
+    }
+}
+
+#[deprecated(note = "use `report::DailyGroup`")]
+pub type Heading = crate::report::DailyGroup;
+
+#[deprecated(note = "use `report::Dimensions`")]
+pub type Traits = crate::report::Dimensions;
+
+impl Office {
+    #[deprecated(note = "use `Office::needs_second_admin`")]
+    pub fn governs(&self, wanted: &Self, differences: &[Difference]) -> bool {
+        self.needs_second_admin(wanted, differences)
+    }
+
+    #[deprecated(note = "use `Office::requires_recompute`")]
+    pub fn reckons_differently(&self, earlier: &Self) -> bool {
+        self.requires_recompute(earlier)
+    }
+}
+
+impl Settings {
+    #[deprecated(note = "use `Settings::fill_job_entities`")]
+    pub fn stamp_jobs(&mut self, earlier: Option<&Self>, active: Option<&Key>) {
+        self.fill_job_entities(earlier, active);
     }
 }

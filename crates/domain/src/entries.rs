@@ -1,3 +1,5 @@
+//! The list in the body of a bulk call.
+
 use std::{fmt, marker::PhantomData};
 
 use serde::{
@@ -8,8 +10,11 @@ use serde_json::value::RawValue;
 
 use crate::{Problem, Refusal, decode, limits::BULK_ENTRIES};
 
-/// A JSON list whose entries are read one by one, so that an answer can name every bad one. Past the limit of a bulk
-/// call, nothing more is kept.
+/// A JSON list whose entries are parsed one by one, so that a refusal can name every bad entry and
+/// not only the first.
+///
+/// Deserializing succeeds even if entries are bad, or if there are more than [`BULK_ENTRIES`]. Both
+/// are refused by [`Self::try_map`] and [`Self::into_checked`].
 #[derive(Debug, Clone)]
 pub struct Entries<T>(Vec<Result<T, Problem>>);
 
@@ -22,12 +27,12 @@ impl<T> Entries<T> {
         self.0.is_empty()
     }
 
-    /// Those that could be read.
+    /// Returns the entries that could be parsed, and skips the others.
     pub fn readable(&self) -> impl Iterator<Item = &T> {
         self.0.iter().flatten()
     }
 
-    /// All of them, if each passes a check.
+    /// Returns all entries, if each could be parsed and passes `check`. See [`Self::try_map`].
     pub fn into_checked(
         self,
         list: &str,
@@ -37,7 +42,10 @@ impl<T> Entries<T> {
         Ok(self.0.into_iter().flatten().collect())
     }
 
-    /// Converts all, or names each entry that can't be as a member of `list`.
+    /// Converts all entries. `convert` is given each entry's index and the entry.
+    ///
+    /// If any can't be parsed or converted, the refusal names each of those. `list` is the name of
+    /// the list in the body, which gives paths such as `items[3].title`.
     pub fn try_map<'a, U>(
         &'a self,
         list: &str,
@@ -49,18 +57,22 @@ impl<T> Entries<T> {
                 "has more than the limit of 10,000 entries",
             ));
         }
-        let (mut converted, mut refused) = (Vec::with_capacity(self.len()), Vec::new());
+
+        let mut converted = Vec::with_capacity(self.len());
+        let mut refused = Vec::new();
         for (index, entry) in self.0.iter().enumerate() {
-            match entry
-                .as_ref()
-                .map_err(|problem| vec![problem.clone()].into())
-                .and_then(|entry| convert(index, entry))
-            {
+            let outcome = match entry {
+                Ok(entry) => convert(index, entry),
+                Err(problem) => Err(Refusal::from(problem.clone())),
+            };
+            match outcome {
                 Ok(value) => converted.push(value),
                 Err(refusal) => refused.push((index, refusal)),
             }
         }
-        Refusal::of_entries(list, refused).map(|()| converted)
+
+        Refusal::of_entries(list, refused)?;
+        Ok(converted)
     }
 }
 
@@ -78,13 +90,13 @@ impl<T> FromIterator<T> for Entries<T> {
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Entries<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Reader(PhantomData))
+        deserializer.deserialize_seq(EntriesVisitor(PhantomData))
     }
 }
 
-struct Reader<T>(PhantomData<T>);
+struct EntriesVisitor<T>(PhantomData<T>);
 
-impl<'de, T: DeserializeOwned> Visitor<'de> for Reader<T> {
+impl<'de, T: DeserializeOwned> Visitor<'de> for EntriesVisitor<T> {
     type Value = Entries<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -94,7 +106,10 @@ impl<'de, T: DeserializeOwned> Visitor<'de> for Reader<T> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Entries<T>, A::Error> {
         let mut entries = Vec::new();
         while let Some(raw) = list.next_element::<Box<RawValue>>()? {
-            entries.push(decode(&mut serde_json::Deserializer::from_str(raw.get())));
+            let mut deserializer = serde_json::Deserializer::from_str(raw.get());
+            entries.push(decode(&mut deserializer));
+
+            // One entry beyond the limit shows that the list is too long. The rest is skipped.
             if entries.len() > BULK_ENTRIES {
                 while list.next_element::<IgnoredAny>()?.is_some() {}
                 break;

@@ -3,7 +3,8 @@ use std::{fmt, str::FromStr};
 use dueline_calendar::ParseError;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-/// An identifier that Dueline gave out. Callers see it as a string, and must not count on its form.
+/// The identifier that Dueline gave to an item, a release or another record. API clients see it as
+/// a string, and must not rely on its form.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]

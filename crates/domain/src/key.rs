@@ -1,3 +1,5 @@
+//! Keys, which are the names of records in the settings, and selections of them.
+
 use std::{borrow::Borrow, collections::BTreeSet, fmt, ops::Deref, str::FromStr};
 
 use dueline_calendar::ParseError;
@@ -6,7 +8,13 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use smol_str::SmolStr;
 use utoipa::ToSchema;
 
-/// The name that an office gives to a setting: a user, an action, a team. It is safe in a path and in a header.
+const MAX_KEY_LENGTH: usize = 64;
+
+/// How much of a text that is not a key is quoted in the error.
+const MAX_QUOTED_CHARS: usize = 70;
+
+/// The name that an organisation gives to a record of its settings, such as a user, an action or a
+/// team. Its characters are safe in a URL path and in an HTTP header.
 #[derive(
     Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
@@ -19,7 +27,7 @@ dueline_calendar::string_schema!(
 );
 
 impl Key {
-    /// A key that is written in the source.
+    /// Returns a key that is written in the source code. Its form is not checked.
     pub const fn fixed(key: &'static str) -> Self {
         Self(SmolStr::new_static(key))
     }
@@ -33,19 +41,24 @@ impl FromStr for Key {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let well_formed = text.len() <= 64
-            && text.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && text
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.@+".contains(&byte));
-        if !well_formed {
-            let text: String = text.chars().take(70).collect();
-            return Err(ParseError(format!(
-                "{text:?} is not a key; use up to 64 ASCII letters, digits and -_.@+, starting with a letter or a digit"
-            )));
+        if is_well_formed(text) {
+            return Ok(Self(text.into()));
         }
-        Ok(Self(text.into()))
+
+        let quoted: String = text.chars().take(MAX_QUOTED_CHARS).collect();
+        Err(ParseError(format!(
+            "{quoted:?} is not a key; use up to 64 ASCII letters, digits and -_.@+, \
+             starting with a letter or a digit"
+        )))
     }
+}
+
+fn is_well_formed(key: &str) -> bool {
+    key.len() <= MAX_KEY_LENGTH
+        && key.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && key
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.@+".contains(&byte))
 }
 
 impl Deref for Key {
@@ -68,14 +81,16 @@ impl fmt::Display for Key {
     }
 }
 
-/// A list of keys, in which `"*"` stands for all.
+/// A list of keys, in which `"*"` stands for all keys.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 #[schema(value_type = Vec<String>)]
 pub struct Selection(Members);
 
+/// The content of a [`Selection`].
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 struct Members {
+    /// Whether the list holds `"*"`.
     all: bool,
     named: BTreeSet<Key>,
 }
@@ -96,6 +111,7 @@ impl Selection {
         !self.0.all && self.0.named.is_empty()
     }
 
+    /// Returns the keys that are listed by name, whether or not `"*"` is listed too.
     pub fn named(&self) -> impl Iterator<Item = &Key> {
         self.0.named.iter()
     }
@@ -118,26 +134,25 @@ impl TryFrom<Vec<String>> for Selection {
     type Error = ParseError;
 
     fn try_from(entries: Vec<String>) -> Result<Self, ParseError> {
-        let named = entries
-            .iter()
-            .filter(|entry| *entry != "*")
-            .map(|entry| entry.parse())
-            .collect::<Result<_, _>>()?;
-        Ok(Self(Members {
-            all: entries.iter().any(|entry| entry == "*"),
-            named,
-        }))
+        let mut members = Members::default();
+        for entry in entries {
+            if entry == "*" {
+                members.all = true;
+            } else {
+                members.named.insert(entry.parse()?);
+            }
+        }
+        Ok(Self(members))
     }
 }
 
 impl From<Selection> for Vec<String> {
     fn from(selection: Selection) -> Self {
-        selection
-            .0
-            .all
-            .then(|| "*".to_owned())
-            .into_iter()
-            .chain(selection.named().map(Key::to_string))
-            .collect()
+        let mut entries = Vec::new();
+        if selection.0.all {
+            entries.push("*".to_owned());
+        }
+        entries.extend(selection.named().map(Key::to_string));
+        entries
     }
 }

@@ -1,4 +1,7 @@
-//! The rules of Dueline. Nothing here does I/O or reads a clock: time is an argument.
+//! The types and rules of Dueline. Nothing here does I/O or reads a clock: time is an argument.
+//!
+//! The engine loads records from the store, calls these rules on them and stores the result. The
+//! simulator calls the same rules without a database.
 
 pub mod alert;
 pub mod balancing;

@@ -1,12 +1,18 @@
-//! The bounds on what a caller may send.
+//! The limits on the size and number of things that a caller may send or ask for. Each constant is
+//! the largest value that is allowed.
 
 const MIB: usize = 1 << 20;
 
+/// The size of one piece of free JSON, such as an item's data or a request's payload.
 pub const DATA_BYTES: usize = MIB;
+/// How deeply such JSON may be nested.
 pub const DATA_DEPTH: usize = 64;
-/// What is kept of a step's output: its end.
+/// How much of a step's output is kept. Of a longer output, it is the end.
 pub const OUTPUT_BYTES: usize = MIB;
+
+/// The number of entries in one bulk call.
 pub const BULK_ENTRIES: usize = 10_000;
+/// The size of a bulk call's body.
 pub const BULK_BYTES: usize = 32 * MIB;
 /// The fields and list entries of one body or office file. See [`crate::JsonSize`].
 pub const JSON_VALUES: usize = 500_000;
@@ -14,21 +20,27 @@ pub const JSON_VALUES: usize = 500_000;
 pub const JSON_OBJECTS: usize = 50_000;
 /// The entries of all lists of one call, nested ones included.
 pub const JSON_LIST_ENTRIES: usize = 100_000;
+
+/// The number of rows on one page of a list.
 pub const PAGE_ROWS: usize = 1_000;
+/// The number of items that a forecast takes into account.
 pub const FORECAST_ITEMS: usize = 30_000;
+/// The size of an uploaded file: 2 GiB.
 pub const FILE_BYTES: u64 = 2 << 30;
 
-/// References, identifiers in the host, outcomes and names.
+/// The length of references, identifiers in the host application, outcomes and names.
 pub const LABEL_CHARS: usize = 200;
 pub const TITLE_CHARS: usize = 500;
-/// Descriptions, notes and reasons.
+/// The length of descriptions, notes and reasons.
 pub const TEXT_CHARS: usize = 10_000;
 
-/// What one check-out hands over, unless that is one request.
+/// The size of all payloads of one check-out from a queue. A single request may be larger.
 pub const CHECKOUT_BYTES: usize = 8 * MIB;
+/// How long a check-out may wait for a request to arrive.
 pub const CHECKOUT_WAIT_SECONDS: i64 = 60;
 /// How many triggers and tasks may follow from one another.
 pub const CHAIN_DEPTH: i64 = 8;
 /// How many follow-on batches may follow from one another.
 pub const BATCH_DEPTH: i64 = 16;
+/// The number of batches in one event group.
 pub const GROUP_BATCHES: i64 = 10_000;

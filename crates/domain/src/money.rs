@@ -1,3 +1,5 @@
+//! Amounts, currencies and exchange rates. All arithmetic is decimal, and no float is accepted.
+
 use std::{fmt, str::FromStr};
 
 use dueline_calendar::ParseError;
@@ -5,7 +7,8 @@ use rust_decimal::{Decimal, prelude::ToPrimitive};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-/// A sum of money, never negative. It keeps the decimal places that it was written with.
+/// An amount of money, which is never negative. It keeps the decimal places that it was written
+/// with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay)]
 pub struct Amount(Decimal);
 
@@ -15,7 +18,7 @@ dueline_calendar::string_schema!(
     "250000.00"
 );
 
-/// What one unit of a currency is worth in the organisation's own.
+/// An exchange rate: what one unit of a currency is worth in the organisation's currency.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, SerializeDisplay, Deserialize)]
 #[serde(try_from = "Amount")]
 pub struct Rate(Decimal);
@@ -48,26 +51,28 @@ impl Money {
 }
 
 impl Amount {
-    /// The most that a caller may give, so that no product with a rate can overflow.
+    /// A caller must give less than this, so that no product with a rate can overflow.
     const CEILING: i64 = 10_i64.pow(18);
 
     pub const ZERO: Self = Self(Decimal::ZERO);
 
-    /// Without trailing zeros, so that equal amounts read alike.
+    /// Returns the amount without trailing zeros, so that equal amounts are written alike.
     pub fn normalized(self) -> Self {
         Self(self.0.normalize())
     }
 
-    /// Converts without rounding to the currency's minor unit, so that a comparison with a limit is exact.
+    /// Converts the amount at an exchange rate. The result is not rounded to the currency's minor
+    /// unit, so that a comparison with a limit is exact.
     pub fn at(self, rate: Rate) -> Self {
         Self(self.0.saturating_mul(rate.0).normalize())
     }
 
+    /// Returns how many decimal places the amount was written with.
     pub fn decimal_places(self) -> u32 {
         self.0.scale()
     }
 
-    /// The amount in hundredths, as far as 64 bits reach: enough to sort by.
+    /// Returns the amount in whole hundredths, capped at `u64::MAX`, which is enough for sorting.
     pub(crate) fn sort_value(self) -> u64 {
         self.0
             .saturating_mul(Decimal::ONE_HUNDRED)
@@ -80,50 +85,57 @@ impl FromStr for Amount {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let plain = text
+        // `Decimal` would also accept a sign and underscores.
+        let has_only_digits = text
             .bytes()
             .all(|byte| byte.is_ascii_digit() || byte == b'.');
-        let amount = Decimal::from_str_exact(text).ok().filter(|_| plain);
-        amount.map(Self).ok_or_else(|| {
-            ParseError(format!("{text:?} is not an amount; write it like 1234.50, with no sign or thousands separator"))
-        })
+        if has_only_digits && let Ok(amount) = Decimal::from_str_exact(text) {
+            return Ok(Self(amount));
+        }
+
+        Err(ParseError(format!(
+            "{text:?} is not an amount; write it like 1234.50, with no sign or thousands separator"
+        )))
     }
 }
 
 impl<'de> Deserialize<'de> for Amount {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Visitor;
+        deserializer.deserialize_any(AmountVisitor)
+    }
+}
 
-        impl de::Visitor<'_> for Visitor {
-            type Value = Amount;
+/// Reads an amount from a string or a whole number. A float is refused, because it may have lost
+/// digits before it gets here.
+struct AmountVisitor;
 
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an amount in quotes, like \"1234.50\"")
-            }
+impl de::Visitor<'_> for AmountVisitor {
+    type Value = Amount;
 
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Amount, E> {
-                match text.parse::<Amount>().map_err(E::custom)? {
-                    amount if amount.0 < Amount::CEILING.into() => Ok(amount),
-                    _ => Err(E::custom(format!(
-                        "{text} has more than 18 digits before the point"
-                    ))),
-                }
-            }
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an amount in quotes, like \"1234.50\"")
+    }
 
-            // A whole number loses nothing on its way here. A float may have, so it is refused.
-            fn visit_u64<E: de::Error>(self, number: u64) -> Result<Amount, E> {
-                self.visit_str(&number.to_string())
-            }
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Amount, E> {
+        let amount: Amount = text.parse().map_err(E::custom)?;
+        if amount.0 >= Decimal::from(Amount::CEILING) {
+            return Err(E::custom(format!(
+                "{text} has more than 18 digits before the point"
+            )));
         }
+        Ok(amount)
+    }
 
-        deserializer.deserialize_any(Visitor)
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Amount, E> {
+        self.visit_str(&number.to_string())
     }
 }
 
 impl TryFrom<Amount> for Rate {
     type Error = &'static str;
 
-    fn try_from(Amount(rate): Amount) -> Result<Self, Self::Error> {
+    fn try_from(amount: Amount) -> Result<Self, Self::Error> {
+        let rate = amount.0;
         if rate.is_zero() || rate > Decimal::from(1_000_000_000) {
             return Err("a rate must be above zero, and at most 1000000000");
         }
@@ -134,7 +146,8 @@ impl TryFrom<Amount> for Rate {
 impl Currency {
     pub const EUR: Self = Self(iso_currency::Currency::EUR);
 
-    /// How many decimal places its minor unit has. Gold and the like have no such unit.
+    /// Returns how many decimal places the currency's minor unit has, such as 2 for cents. Returns
+    /// `None` for gold and the like, which have no such unit.
     pub fn decimal_places(self) -> Option<u32> {
         self.0.exponent().map(u32::from)
     }
@@ -144,10 +157,12 @@ impl FromStr for Currency {
     type Err = ParseError;
 
     fn from_str(code: &str) -> Result<Self, ParseError> {
-        let currency = iso_currency::Currency::from_code(&code.to_ascii_uppercase());
-        currency
-            .map(Self)
-            .ok_or_else(|| ParseError(format!("unknown currency code {code:?}; use one like EUR")))
+        match iso_currency::Currency::from_code(&code.to_ascii_uppercase()) {
+            Some(currency) => Ok(Self(currency)),
+            None => Err(ParseError(format!(
+                "unknown currency code {code:?}; use one like EUR"
+            ))),
+        }
     }
 }
 

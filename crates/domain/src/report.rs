@@ -1,17 +1,24 @@
-//! What became of the work, in sums by day.
+//! The daily sums from which reports are made.
+//!
+//! An item is counted four times, once under each [`Grouping`], so that a report by any of them
+//! reads ready sums. Finished items are counted when they are archived, and the backlog is counted
+//! from time to time.
 
 use std::{collections::BTreeMap, ops::AddAssign};
 
-use jiff::civil::Date;
+use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+#[expect(deprecated)]
+pub use crate::compat::{Heading, Traits};
 use crate::{
     Key,
     office::{Collection, Office},
     worklist::{Item, State, Urgency},
 };
 
+/// What the items of a report are grouped by.
 #[derive(
     Debug,
     Clone,
@@ -39,6 +46,7 @@ pub enum Grouping {
 }
 
 impl Grouping {
+    /// Returns the collection of settings in which the keys of the groups can be looked up.
     pub fn collection(self) -> Collection {
         match self {
             Self::Action => Collection::Actions,
@@ -49,29 +57,64 @@ impl Grouping {
     }
 }
 
+/// The sums for a group of items.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Figures {
     pub done: i64,
-    /// Those that were done after their deadline.
+    /// How many of the done items were done after their deadline.
     pub late: i64,
     pub cancelled: i64,
-    /// Those that were done and had been in hand for some time, which the next two are sums of.
+    /// How many of the done items had been held for some time. `worked_seconds` and
+    /// `expected_seconds` are sums over these items only.
     pub timed: i64,
     pub worked_seconds: i64,
     pub expected_seconds: i64,
-    /// Open and held items, at the last count of the last day.
+    /// How many items were open or held at the last count of the last day.
     pub backlog: i64,
 }
 
 impl Figures {
+    /// Returns the percentage of done items that met their deadline, or `None` if none was done.
     pub fn on_time_percent(&self) -> Option<f64> {
-        (self.done > 0).then(|| 100.0 * (self.done - self.late) as f64 / self.done as f64)
+        percent(self.done - self.late, self.done)
     }
 
-    /// The time in hand, as a share of what was expected.
+    /// Returns the time worked as a percentage of the time expected, or `None` if none was
+    /// expected.
     pub fn worked_percent(&self) -> Option<f64> {
-        (self.expected_seconds > 0)
-            .then(|| 100.0 * self.worked_seconds as f64 / self.expected_seconds as f64)
+        percent(self.worked_seconds, self.expected_seconds)
+    }
+
+    /// Returns what one finished item adds to the sums.
+    fn of_finished_item(item: &Item, finished_at: Timestamp) -> Self {
+        if item.state != State::Done {
+            return Self {
+                cancelled: 1,
+                ..Self::default()
+            };
+        }
+
+        let mut figures = Self {
+            done: 1,
+            ..Self::default()
+        };
+        if item.urgency(finished_at) == Urgency::Red {
+            figures.late = 1;
+        }
+        if item.worked_seconds > 0 {
+            figures.timed = 1;
+            figures.worked_seconds = item.worked_seconds;
+            figures.expected_seconds = item.terms.takes.seconds();
+        }
+        figures
+    }
+}
+
+fn percent(part: i64, whole: i64) -> Option<f64> {
+    if whole > 0 {
+        Some(100.0 * part as f64 / whole as f64)
+    } else {
+        None
     }
 }
 
@@ -87,93 +130,90 @@ impl AddAssign for Figures {
     }
 }
 
-/// What decides the groups that an item counts to.
+/// The properties of an item that decide in which groups it is counted.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Traits {
+pub struct Dimensions {
     pub entity: Key,
     pub action: Option<Key>,
+    /// The item's service class.
     pub class: Key,
-    /// Who finished it, or whom it is assigned to.
+    /// The person who finished the item, or who holds it or is assigned to it.
     pub person: Option<Key>,
-    /// It counts where that person has none.
+    /// The item's own team. It is used only if there is no person, or the person has no team.
     pub team: Option<Key>,
 }
 
+/// One group of items on one day, such as those of the action `credit-open` in Hamburg today.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Heading {
+pub struct DailyGroup {
     pub entity: Key,
     pub grouping: Grouping,
+    /// The day in the entity's time zone.
     pub day: Date,
+    /// The action, service class, team or user. It is `None` for the items that have none.
     pub key: Option<Key>,
 }
 
+/// The sums of some items, for each group and day.
 #[derive(Debug, Clone, Default)]
-pub struct Results(pub BTreeMap<Heading, Figures>);
+pub struct Results(pub BTreeMap<DailyGroup, Figures>);
 
 impl Results {
+    /// Sums up finished items, each on the day on which it finished. Other items are ignored.
     pub fn of_finished(items: &[Item], office: &Office) -> Self {
         let mut results = Self::default();
-        for (item, finish) in items
-            .iter()
-            .filter_map(|item| Some((item, item.finish.as_ref()?)))
-        {
-            let done = i64::from(item.state == State::Done);
-            let timed = done * i64::from(item.worked_seconds > 0);
-            let figures = Figures {
-                done,
-                late: done * i64::from(item.urgency(finish.at) == Urgency::Red),
-                cancelled: 1 - done,
-                timed,
-                worked_seconds: timed * item.worked_seconds,
-                expected_seconds: timed * item.terms.takes.seconds(),
-                backlog: 0,
+        for item in items {
+            let Some(finish) = &item.finish else {
+                continue;
             };
-            let traits = Traits {
+
+            let dimensions = Dimensions {
                 entity: item.entity.clone(),
                 action: item.details.action.clone(),
                 class: item.terms.sla.clone(),
                 person: finish.by.clone(),
                 team: item.assigned_team.clone().or(item.details.team.clone()),
             };
-            results.count(traits, finish.at, figures, office);
+            let figures = Figures::of_finished_item(item, finish.at);
+            results.count(dimensions, finish.at, figures, office);
         }
         results
     }
 
-    /// Adds the figures under each grouping.
+    /// Adds figures to one group of each grouping, on the entity's day that holds the instant `at`.
     pub fn count(
         &mut self,
-        Traits {
+        dimensions: Dimensions,
+        at: Timestamp,
+        figures: Figures,
+        office: &Office,
+    ) {
+        let Dimensions {
             entity,
             action,
             class,
             person,
             team,
-        }: Traits,
-        at: jiff::Timestamp,
-        figures: Figures,
-        office: &Office,
-    ) {
+        } = dimensions;
         let day = office.time_of_entity(&entity).zone.date(at);
-        let team = person
-            .as_ref()
-            .and_then(|person| office.users.get(person)?.team.clone())
-            .or(team);
-        for (grouping, key) in [
+
+        let user = person.as_ref().and_then(|key| office.users.get(key));
+        let team_of_person = user.and_then(|user| user.team.clone());
+        let keys = [
             (Grouping::Action, action),
             (Grouping::Sla, Some(class)),
-            (Grouping::Team, team),
+            (Grouping::Team, team_of_person.or(team)),
             (Grouping::User, person),
-        ] {
-            *self
-                .0
-                .entry(Heading {
-                    entity: entity.clone(),
-                    grouping,
-                    day,
-                    key,
-                })
-                .or_default() += figures;
+        ];
+
+        for (grouping, key) in keys {
+            let group = DailyGroup {
+                entity: entity.clone(),
+                grouping,
+                day,
+                key,
+            };
+            *self.0.entry(group).or_default() += figures;
         }
     }
 }

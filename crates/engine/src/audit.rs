@@ -1,4 +1,4 @@
-//! The history of a whole organisation.
+//! The audit trail: a search of the history of all items and settings together.
 
 use dueline_calendar::Moment;
 use dueline_domain::{Id, Key, office::Role, worklist::Event};
@@ -9,20 +9,23 @@ use utoipa::IntoParams;
 
 use crate::{Context, Page, Paging, Result, runtime::page::Dated, worklist::HistoryEntry};
 
+/// The filter of a search of the history. An entry must match all the fields that are given.
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct HistoryFilter {
     pub item: Option<Id>,
-    /// A person, or a service that called for someone.
+    /// The person who acted, or the service that called on someone's behalf.
     pub actor: Option<Key>,
     pub event: Option<Event>,
-    /// A date counts whole, in the active entity's zone.
+    /// The start of the period. A date counts as a whole day, in the active entity's zone.
     pub from: Option<Moment>,
+    /// The end of the period, which is read in the same way.
     pub until: Option<Moment>,
 }
 
-/// What happened in the caller's entities, the latest first. Admins and auditors also see what concerns no entity.
+/// Lists what happened in the caller's entities, the latest first. Admins and auditors also see the
+/// entries that belong to no entity, such as most changes of settings.
 pub fn history(
     cx: &mut Context,
     filter: &HistoryFilter,
@@ -30,11 +33,16 @@ pub fn history(
 ) -> Result<Page<HistoryEntry>> {
     cx.require(&[Role::Auditor, Role::Admin, Role::Lead])?;
     let zone = &cx.office.time_of_entity(cx.entity).zone;
-    let end = Dated(
-        filter.until.map_or(Timestamp::MAX, |until| until.end(zone)),
-        Id(0),
-    );
-    let Dated(at, id) = paging.cursor()?.unwrap_or(end);
+
+    // A page holds the entries before a time and an id. The first page ends where the period does.
+    let before = match paging.cursor()? {
+        Some(Dated(at, id)) => (at, id),
+        None => {
+            let end = filter.until.map_or(Timestamp::MAX, |until| until.end(zone));
+            (end, Id::BEFORE_FIRST)
+        }
+    };
+
     let query = Query {
         entities: cx.entities,
         of_organisation: cx.is(&[Role::Auditor, Role::Admin]),
@@ -42,10 +50,10 @@ pub fn history(
         actor: filter.actor.as_ref(),
         event: filter.event,
         from: filter.from.map(|from| from.start(zone)),
-        before: (at, id),
+        before,
     };
     let entries = history::search(&mut cx.tx, cx.org, &query, paging.rows()?)?;
-    Ok(paging
-        .page(entries, |entry| Dated(entry.at, entry.id))?
-        .map(HistoryEntry::from))
+
+    let page = paging.page(entries, |entry| Dated(entry.at, entry.id))?;
+    Ok(page.map(HistoryEntry::from))
 }

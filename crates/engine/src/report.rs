@@ -1,6 +1,10 @@
-//! Reports. They are read from sums by day, so they cost the same however many items there have been.
+//! Reports on finished work and on the backlog.
+//!
+//! A report reads the stored daily sums, so it costs the same however many items there have been.
+//! The balancer adds an item to those sums when it archives it. Items that have finished since then
+//! are summed up on the spot.
 
-use std::{collections::BTreeMap, ops::RangeInclusive};
+use std::{cmp::Reverse, collections::BTreeMap, ops::RangeInclusive};
 
 use dueline_calendar::Moment;
 use dueline_domain::{
@@ -19,30 +23,34 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{Context, Result};
 
-const MOST_DAYS: i64 = 366;
+const DEFAULT_DAYS: i64 = 28;
+const MAX_DAYS: i64 = 366;
 
+/// The days that a report covers, and what it is grouped by.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ReportQuery {
-    /// By action, unless given.
+    /// What the items are grouped by. The default is `action`.
     pub by: Option<Grouping>,
-    /// The first day. Four weeks before the last, unless given, and at most 366 days.
+    /// The first day. A report covers four weeks by default, and at most 366 days.
     pub from: Option<Moment>,
-    /// The last day. Today, unless given.
+    /// The last day. The default is today.
     pub until: Option<Moment>,
 }
 
+/// The figures of the caller's entities over some days.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Report {
     pub by: Grouping,
     pub total: Figures,
-    /// The largest first.
+    /// The sums of each group over all the days, the group with the most done items first.
     pub groups: Vec<ReportGroup>,
     /// Every day from the first to the last.
     pub days: Vec<ReportDay>,
 }
 
+/// The figures of one action, service class, team or person.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct ReportGroup {
     /// Empty for the items that have no action, team or person.
@@ -51,95 +59,126 @@ pub struct ReportGroup {
     pub figures: Figures,
 }
 
+/// The figures of one day.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct ReportDay {
     pub date: Date,
     #[serde(flatten)]
     pub figures: Figures,
-    /// Those that have any figure on this day.
+    /// The groups that have any figure on this day.
     pub groups: Vec<ReportGroup>,
 }
 
+/// The sums of each group, by its key.
+type GroupSums = BTreeMap<Option<Key>, Figures>;
+
+/// Returns a report on the entities that the call covers. It is for leads, admins and auditors.
 pub fn report(cx: &mut Context, query: ReportQuery) -> Result<Report> {
     cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
-    let (by, span) = (query.by.unwrap_or_default(), days_of(cx, query)?);
-    let dates = span
-        .start()
-        .series(1.day())
-        .take_while(|day| span.contains(day));
-    let mut days: BTreeMap<_, BTreeMap<_, Figures>> =
-        dates.map(|day| (day, BTreeMap::new())).collect();
-    let (mut groups, unarchived) = (BTreeMap::<_, Figures>::new(), unarchived(cx)?);
+    let by = query.by.unwrap_or_default();
+    let period = period_of(cx, query)?;
+
+    let mut overall = GroupSums::new();
+    let mut daily = empty_days(&period);
+
+    let unarchived = unarchived(cx)?;
     for entity in cx.entities {
-        // In a zone further west, the last day may not have begun.
-        let last = cx
-            .office
-            .time_of_entity(entity)
-            .zone
-            .date(cx.now)
-            .min(*span.end());
-        for (day, key, figures) in sums(cx, &unarchived, entity, by, &span)? {
-            *days.entry(day).or_default().entry(key.clone()).or_default() += figures;
-            *groups.entry(key).or_default() += Figures {
-                backlog: if day == last { figures.backlog } else { 0 },
-                ..figures
-            };
+        // In a zone further west, the period's last day may not have begun.
+        let today = cx.office.time_of_entity(entity).zone.date(cx.now);
+        let last_day = today.min(*period.end());
+
+        for (day, key, mut figures) in sums(cx, &unarchived, entity, by, &period)? {
+            let sums_of_day = daily.entry(day).or_default();
+            *sums_of_day.entry(key.clone()).or_default() += figures;
+
+            // Backlogs don't add up over days. That of the period is that of its last day.
+            if day != last_day {
+                figures.backlog = 0;
+            }
+            *overall.entry(key).or_default() += figures;
         }
     }
-    let (total, groups) = ranked(groups);
-    let day = |(date, groups)| {
-        let (figures, groups) = ranked(groups);
-        ReportDay {
+
+    let mut days = Vec::new();
+    for (date, sums) in daily {
+        let groups = sorted_groups(sums);
+        days.push(ReportDay {
             date,
-            figures,
+            figures: total_of(&groups),
             groups,
-        }
-    };
+        });
+    }
+    let groups = sorted_groups(overall);
     Ok(Report {
         by,
-        total,
+        total: total_of(&groups),
         groups,
-        days: days.into_iter().map(day).collect(),
+        days,
     })
 }
 
-fn days_of(
-    cx: &Context,
-    ReportQuery { from, until, .. }: ReportQuery,
-) -> Result<RangeInclusive<Date>, Refusal> {
+/// Returns the days that a query asks for, in the active entity's zone. They end today at the
+/// latest.
+fn period_of(cx: &Context, query: ReportQuery) -> Result<RangeInclusive<Date>, Refusal> {
     let zone = &cx.office.time_of_entity(cx.entity).zone;
-    let date = |moment: Moment| zone.date(moment.start(zone));
-    let last = until.map_or(zone.date(cx.now), date).min(zone.date(cx.now));
-    match from.map_or(last - 27.days(), date) {
-        first if first > last => Err(Refusal::invalid("from", "is after the last day")),
-        first if first + MOST_DAYS.days() <= last => {
-            Err(Refusal::invalid("from", "a report covers at most 366 days"))
-        }
-        first => Ok(first..=last),
+    let today = zone.date(cx.now);
+
+    let last = match query.until {
+        Some(until) => zone.date(until.start(zone)).min(today),
+        None => today,
+    };
+    let first = match query.from {
+        Some(from) => zone.date(from.start(zone)),
+        None => last - (DEFAULT_DAYS - 1).days(),
+    };
+
+    if first > last {
+        return Err(Refusal::invalid("from", "is after the last day"));
     }
+    if first + MAX_DAYS.days() <= last {
+        return Err(Refusal::invalid("from", "a report covers at most 366 days"));
+    }
+    Ok(first..=last)
 }
 
-fn ranked(groups: BTreeMap<Option<Key>, Figures>) -> (Figures, Vec<ReportGroup>) {
-    let mut groups: Vec<_> = groups
+/// Returns an entry without groups for each day, so that a report also lists the days without work.
+fn empty_days(period: &RangeInclusive<Date>) -> BTreeMap<Date, GroupSums> {
+    let days = period.start().series(1.day());
+    days.take_while(|day| period.contains(day))
+        .map(|day| (day, GroupSums::new()))
+        .collect()
+}
+
+/// Returns the groups that have any figure: first those with the most done items, and among equals
+/// those with the largest backlog.
+fn sorted_groups(sums: GroupSums) -> Vec<ReportGroup> {
+    let mut groups: Vec<ReportGroup> = sums
         .into_iter()
+        .filter(|(_, figures)| *figures != Figures::default())
         .map(|(key, figures)| ReportGroup { key, figures })
         .collect();
-    groups.retain(|group| group.figures != Figures::default());
-    groups.sort_by_key(|group| std::cmp::Reverse((group.figures.done, group.figures.backlog)));
+    groups.sort_by_key(|group| Reverse((group.figures.done, group.figures.backlog)));
+    groups
+}
+
+fn total_of(groups: &[ReportGroup]) -> Figures {
     let mut total = Figures::default();
-    groups.iter().for_each(|group| total += group.figures);
-    (total, groups)
+    for group in groups {
+        total += group.figures;
+    }
+    total
 }
 
-/// What has finished since the manager last ran.
+/// Sums up the items that have finished since the balancer last archived, up to 10,000 of them.
 pub(crate) fn unarchived(cx: &mut Context) -> Result<Results> {
-    Ok(Results::of_finished(
-        &archive::waiting(&mut cx.tx, cx.org, BULK_ENTRIES, Lock::None)?,
-        cx.office,
-    ))
+    let items = archive::waiting(&mut cx.tx, cx.org, BULK_ENTRIES, Lock::None)?;
+    Ok(Results::of_finished(&items, cx.office))
 }
 
-/// A day and a key can come twice.
+/// Returns an entity's sums for some days, each as the day, the group's key and its figures.
+///
+/// The same day and key can come twice, once from `unarchived` and once from the stored sums, and
+/// the caller must add them up.
 pub(crate) fn sums(
     cx: &mut Context,
     unarchived: &Results,
@@ -147,12 +186,13 @@ pub(crate) fn sums(
     by: Grouping,
     days: &RangeInclusive<Date>,
 ) -> Result<Vec<(Date, Option<Key>, Figures)>> {
-    let recent = unarchived
-        .0
-        .iter()
-        .filter(|(it, _)| it.entity == *entity && it.grouping == by && days.contains(&it.day));
-    let recent = recent.map(|(it, figures)| (it.day, it.key.clone(), *figures));
-    Ok(recent
-        .chain(stored::read(&mut cx.tx, cx.org, entity, by, days)?)
-        .collect())
+    let mut sums = Vec::new();
+    for (group, figures) in &unarchived.0 {
+        if group.entity == *entity && group.grouping == by && days.contains(&group.day) {
+            sums.push((group.day, group.key.clone(), *figures));
+        }
+    }
+
+    sums.extend(stored::read(&mut cx.tx, cx.org, entity, by, days)?);
+    Ok(sums)
 }

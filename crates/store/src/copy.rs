@@ -1,7 +1,13 @@
-//! Copying a database, row for row, to one of either sort. A backup is a copy in an SQLite file.
+//! Copies a database row for row, from and to SQLite or PostgreSQL. A backup is a copy into a new
+//! SQLite file, and a restore is a copy out of one.
+//!
+//! Two transactions run at the same time. One reads a snapshot of the source and sends it in
+//! batches through a small channel, and the other writes them to the target. So memory use is
+//! bounded, and the target gets either everything or nothing.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, mem, sync::LazyLock};
 
+use crossbeam_channel::{Receiver, Sender};
 use dueline_domain::Refusal;
 
 use crate::{
@@ -11,142 +17,179 @@ use crate::{
     tx::Dialect,
 };
 
-/// These tell of running servers, which a copy has none of.
+/// These tables describe running servers, of which a copy has none.
 const LEFT_OUT: [&str; 2] = ["nodes", "leases"];
-const PIECE_BYTES: usize = 1 << 20;
 
-/// A statement's input has fixed names, so columns go by their position.
-static POSITIONS: LazyLock<Vec<String>> =
-    LazyLock::new(|| (0..100).map(|position| format!("c{position}")).collect());
+/// A batch is sent once its rows take about this much memory.
+const BATCH_BYTES: usize = 1 << 20;
 
-enum Piece {
-    Rows(&'static str, Vec<Vec<Kept>>),
-    /// All has been sent. It has the last id that an item was given.
-    End(i64),
-}
+/// The most columns that a table may have.
+const MAX_COLUMNS: usize = 100;
 
-/// A cell that outlives its row.
-enum Kept {
-    Null,
-    Int(i64),
-    Text(String),
-    Bytes(Vec<u8>),
+/// The names `c0`, `c1` and so on. The fields of a statement's input need static names, so the
+/// copied columns are named by their position.
+static FIELD_NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    (0..MAX_COLUMNS)
+        .map(|position| format!("c{position}"))
+        .collect()
+});
+
+/// What the reading transaction sends to the writing one.
+enum Message {
+    Batch {
+        table: &'static str,
+        rows: Vec<Vec<OwnedCell>>,
+    },
+    /// All rows have been sent. The counter of item ids comes last, as it is in no shared table.
+    End { last_item_id: i64 },
 }
 
 impl Database {
-    /// Copies one snapshot in one transaction, and answers the number of rows. The target must be empty, unless it is to
-    /// be `replaced`.
-    pub async fn copy_to(&self, target: &Self, replaced: bool) -> Result<u64> {
-        let (sender, pieces) = crossbeam_channel::bounded(2);
-        let reading = self.run(Access::Read, move |tx| {
-            send(tx, |piece| sender.send(piece).map_err(|_| Error::Collision))
-        });
+    /// Copies one snapshot of this database to `target`, and returns the number of rows. If
+    /// `replace` is set, the target's rows are deleted first. Otherwise it must be empty.
+    pub async fn copy_to(&self, target: &Self, replace: bool) -> Result<u64> {
+        let (sender, receiver) = crossbeam_channel::bounded(2);
+        let reading = self.run(Access::Read, move |tx| read_source(tx, &sender));
         let writing = target.run(Access::WriteAlone, move |tx| {
-            receive(tx, pieces.iter(), replaced)
+            write_target(tx, &receiver, replace)
         });
-        match tokio::join!(reading, writing) {
-            // The reader was only told that nobody takes its rows.
-            (Ok(()) | Err(Error::Collision), written) => written,
-            (Err(error), _) => Err(error),
+
+        let (read, written) = tokio::join!(reading, writing);
+        match read {
+            // `Collision` only means that the writer stopped first, whose error says why.
+            Ok(()) | Err(Error::Collision) => written,
+            Err(error) => Err(error),
         }
     }
 }
 
-fn send(tx: &mut Tx, send: impl Fn(Piece) -> Result<()>) -> Result<()> {
-    tx.take_its_time()?;
-    for table in migrate::tables().filter(|table| !LEFT_OUT.contains(table)) {
-        let width = columns(tx, table)?.len();
-        let (mut rows, mut bytes) = (Vec::new(), 0);
-        tx.stream(&format!("SELECT * FROM {table}"), |cells| {
-            let row = (0..width)
-                .map(|index| cells.cell(index).map(Kept::of))
-                .collect::<Result<Vec<_>>>()?;
-            bytes += row.iter().map(Kept::size).sum::<usize>();
-            rows.push(row);
-            if bytes < PIECE_BYTES {
-                return Ok(());
-            }
-            bytes = 0;
-            send(Piece::Rows(table, std::mem::take(&mut rows)))
-        })?;
-        send(Piece::Rows(table, rows))?;
+fn read_source(tx: &mut Tx, sender: &Sender<Message>) -> Result<()> {
+    tx.disable_timeouts()?;
+    for table in copied_tables() {
+        send_table(tx, table, sender)?;
     }
-    let last = match tx.dialect() {
+
+    let sql = match tx.dialect() {
         Dialect::Sqlite => "SELECT last FROM item_ids",
         Dialect::Postgres => "SELECT last_value FROM item_ids",
     };
-    send(Piece::End(tx.value(last, &[])?))
+    let last_item_id = tx.value(sql, &[])?;
+    send(sender, Message::End { last_item_id })
 }
 
-fn receive(tx: &mut Tx, pieces: impl Iterator<Item = Piece>, replaced: bool) -> Result<u64> {
-    tx.take_its_time()?;
-    if replaced {
-        let tables = Vec::from_iter(migrate::tables().filter(|table| !LEFT_OUT.contains(table)));
-        tables
-            .iter()
-            .rev()
-            .try_for_each(|table| tx.script(&format!("DELETE FROM {table}")))?;
-    } else if tx.value::<i64>("SELECT count(*) FROM organisations", &[])? > 0 {
-        return Err(Refusal::conflict(
-            "not-empty",
-            "the target already holds an organisation; give an empty database, or say --replace",
-        )
-        .into());
+fn copied_tables() -> impl Iterator<Item = &'static str> {
+    migrate::tables().filter(|table| !LEFT_OUT.contains(table))
+}
+
+fn send_table(tx: &mut Tx, table: &'static str, sender: &Sender<Message>) -> Result<()> {
+    let column_count = columns_of(tx, table)?.len();
+    let mut rows = Vec::new();
+    let mut batch_bytes = 0;
+
+    tx.stream(&format!("SELECT * FROM {table}"), |cells| {
+        let mut row = Vec::with_capacity(column_count);
+        for index in 0..column_count {
+            let cell = OwnedCell::from(cells.cell(index)?);
+            batch_bytes += cell.size();
+            row.push(cell);
+        }
+        rows.push(row);
+
+        if batch_bytes >= BATCH_BYTES {
+            let rows = mem::take(&mut rows);
+            batch_bytes = 0;
+            send(sender, Message::Batch { table, rows })?;
+        }
+        Ok(())
+    })?;
+
+    send(sender, Message::Batch { table, rows })
+}
+
+/// Waits for room in the channel. Fails with [`Error::Collision`] if the writer has stopped.
+fn send(sender: &Sender<Message>, message: Message) -> Result<()> {
+    sender.send(message).map_err(|_| Error::Collision)
+}
+
+/// Writes all that arrives, and returns the number of rows.
+fn write_target(tx: &mut Tx, receiver: &Receiver<Message>, replace: bool) -> Result<u64> {
+    tx.disable_timeouts()?;
+    if replace {
+        delete_all_rows(tx)?;
+    } else {
+        require_empty(tx)?;
     }
-    let mut count = 0;
-    for piece in pieces {
-        match piece {
-            Piece::Rows(table, rows) => count += insert(tx, table, &rows)?,
-            Piece::End(last_item) => return continue_ids(tx, last_item).map(|()| count),
+
+    let mut row_count = 0;
+    for message in receiver {
+        match message {
+            Message::Batch { table, rows } => row_count += insert_batch(tx, table, &rows)?,
+            Message::End { last_item_id } => {
+                advance_id_counters(tx, last_item_id)?;
+                return Ok(row_count);
+            }
         }
     }
     Err(Error::Failed("the source broke off".into()))
 }
 
-fn insert(tx: &mut Tx, table: &str, rows: &[Vec<Kept>]) -> Result<u64> {
-    let columns = columns(tx, table)?;
-    let fields = |row| {
-        let cells = std::iter::zip::<&Vec<Kept>, _>(row, &columns).zip(POSITIONS.iter());
-        cells
-            .map(|((cell, (_, sort)), position)| Ok((position.as_str(), cell.value(sort)?)))
-            .collect()
-    };
-    let rows: Vec<Fields> = rows.iter().map(fields).collect::<Result<_>>()?;
-    let sql = format!(
-        "INSERT INTO {table} SELECT input.{} FROM input WHERE true",
-        POSITIONS[..columns.len()].join(", input.")
-    );
-    tx.execute_each(&sql, &[], &rows)
-}
-
-/// Each one's name and type.
-fn columns(tx: &mut Tx, table: &str) -> Result<Vec<(String, String)>> {
-    let sql = match tx.dialect() {
-        Dialect::Sqlite => "SELECT name, type FROM pragma_table_info($1) ORDER BY cid",
-        Dialect::Postgres => {
-            "SELECT attname::text, format_type(atttypid, NULL) FROM pg_attribute
-             WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
-        }
-    };
-    tx.query(sql, params![table], |row| Ok((row.get()?, row.get()?)))
-}
-
-/// Makes new ids follow those that were copied.
-fn continue_ids(tx: &mut Tx, last_item: i64) -> Result<()> {
-    if tx.dialect() == Dialect::Sqlite {
-        return tx
-            .execute("UPDATE item_ids SET last = $1", params![last_item])
-            .map(drop);
+fn delete_all_rows(tx: &mut Tx) -> Result<()> {
+    // In reverse order, no row is deleted while a foreign key still refers to it.
+    let tables: Vec<_> = copied_tables().collect();
+    for table in tables.iter().rev() {
+        tx.script(&format!("DELETE FROM {table}"))?;
     }
+    Ok(())
+}
+
+fn require_empty(tx: &mut Tx) -> Result<()> {
+    let organisations: i64 = tx.value("SELECT count(*) FROM organisations", &[])?;
+    if organisations > 0 {
+        let message =
+            "the target already holds an organisation; give an empty database, or say --replace";
+        return Err(Refusal::conflict("not-empty", message).into());
+    }
+    Ok(())
+}
+
+/// Inserts rows by the position of their cells. Both databases have had the same migrations, so
+/// their columns are in the same order.
+fn insert_batch(tx: &mut Tx, table: &str, rows: &[Vec<OwnedCell>]) -> Result<u64> {
+    let columns = columns_of(tx, table)?;
+    let names = &FIELD_NAMES[..columns.len()];
+
+    let mut input = Vec::with_capacity(rows.len());
+    for row in rows {
+        let mut fields = Fields::with_capacity(columns.len());
+        for (position, (cell, column)) in row.iter().zip(&columns).enumerate() {
+            fields.push((names[position].as_str(), cell.to_value(&column.sql_type)?));
+        }
+        input.push(fields);
+    }
+
+    let values = names.join(", input.");
+    let sql = format!("INSERT INTO {table} SELECT input.{values} FROM input WHERE true");
+    tx.execute_each(&sql, &[], &input)
+}
+
+/// Makes sure that new rows get ids after those that were copied.
+fn advance_id_counters(tx: &mut Tx, last_item_id: i64) -> Result<()> {
+    // SQLite advances the counters of the other tables by itself.
+    if tx.dialect() == Dialect::Sqlite {
+        tx.execute("UPDATE item_ids SET last = $1", params![last_item_id])?;
+        return Ok(());
+    }
+
     tx.execute(
         "SELECT setval('item_ids', greatest($1, 1))",
-        params![last_item],
+        params![last_item_id],
     )?;
-    for table in migrate::tables() {
-        if columns(tx, table)?
+    for table in copied_tables() {
+        let has_numeric_id = columns_of(tx, table)?
             .iter()
-            .any(|(name, sort)| name == "id" && sort == "bigint")
-        {
+            .any(|column| column.name == "id" && column.sql_type == "bigint");
+        if has_numeric_id {
+            // `setval` does nothing if the table has no sequence or no rows.
             tx.script(&format!(
                 "SELECT setval(pg_get_serial_sequence('{table}', 'id'), max(id)) FROM {table}"
             ))?;
@@ -155,8 +198,40 @@ fn continue_ids(tx: &mut Tx, last_item: i64) -> Result<()> {
     Ok(())
 }
 
-impl Kept {
-    fn of(cell: Cell) -> Self {
+/// A column, as the database's catalogue describes it.
+struct Column {
+    name: String,
+    /// PostgreSQL reports types in lower case, and SQLite in capitals.
+    sql_type: String,
+}
+
+/// Returns a table's columns in their order.
+fn columns_of(tx: &mut Tx, table: &str) -> Result<Vec<Column>> {
+    let sql = match tx.dialect() {
+        Dialect::Sqlite => "SELECT name, type FROM pragma_table_info($1) ORDER BY cid",
+        Dialect::Postgres => {
+            "SELECT attname::text, format_type(atttypid, NULL) FROM pg_attribute
+             WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
+        }
+    };
+    tx.query(sql, params![table], |row| {
+        Ok(Column {
+            name: row.get()?,
+            sql_type: row.get()?,
+        })
+    })
+}
+
+/// A [`Cell`] that owns its content, so that it can be sent to another thread.
+enum OwnedCell {
+    Null,
+    Int(i64),
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<Cell<'_>> for OwnedCell {
+    fn from(cell: Cell) -> Self {
         match cell {
             Cell::Null => Self::Null,
             Cell::Int(number) => Self::Int(number),
@@ -164,34 +239,41 @@ impl Kept {
             Cell::Bytes(bytes) => Self::Bytes(bytes.to_vec()),
         }
     }
+}
 
+impl OwnedCell {
+    /// Returns how many bytes of memory the cell takes.
     fn size(&self) -> usize {
-        size_of::<Self>()
-            + match self {
-                Self::Null | Self::Int(_) => 0,
-                Self::Text(text) => text.len(),
-                Self::Bytes(bytes) => bytes.len(),
-            }
+        let on_heap = match self {
+            Self::Null | Self::Int(_) => 0,
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        };
+        size_of::<Self>() + on_heap
     }
 
-    /// PostgreSQL's types are in lower case. SQLite takes any value in any column.
-    fn value(&self, sort: &str) -> Result<Value<'_>> {
-        Ok(match (self, sort) {
+    /// Converts the cell for a column of the target. Only PostgreSQL's types, which are in lower
+    /// case, are matched here, because SQLite takes any value in any column.
+    fn to_value(&self, sql_type: &str) -> Result<Value<'_>> {
+        let value = match (self, sql_type) {
             (Self::Null, "boolean") => Value::Bool(None),
             (Self::Null, "text") => Value::Text(None),
             (Self::Null, "bytea") => Value::Bytes(None),
             (Self::Null, _) => Value::Int(None),
-            (Self::Int(number), "boolean") => Value::Bool(Some(*number != 0)),
+
             (Self::Int(_), "text" | "bytea")
             | (Self::Text(_), "bigint" | "boolean" | "bytea")
             | (Self::Bytes(_), "bigint" | "boolean" | "text") => {
                 return Err(damaged(format!(
-                    "a value of another type in a column of {sort}"
+                    "a value of another type in a column of {sql_type}"
                 )));
             }
+
+            (Self::Int(number), "boolean") => Value::Bool(Some(*number != 0)),
             (Self::Int(number), _) => Value::Int(Some(*number)),
             (Self::Text(text), _) => Value::Text(Some(Cow::Borrowed(text))),
             (Self::Bytes(bytes), _) => Value::Bytes(Some(bytes)),
-        })
+        };
+        Ok(value)
     }
 }

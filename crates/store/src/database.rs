@@ -1,24 +1,35 @@
+//! The entry point of this crate: it opens a database, and runs transactions on it from async code.
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::{
     Error, Result, Tx,
     driver::{Job, postgres::Postgres, sqlite::Sqlite},
+    migrate,
 };
 
-/// What a transaction may do.
+/// How many announcements may wait for their receiver. Further ones are dropped.
+const MAX_WAITING_ANNOUNCEMENTS: usize = 1_024;
+
+/// What a transaction may do, and which others may run at the same time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
-    /// Sees one snapshot.
+    /// The transaction only reads, and sees one snapshot.
     Read,
-    /// Runs beside other writers on PostgreSQL, so it must lock the rows that it decides by.
+    /// The transaction writes. On PostgreSQL other writers run at the same time, so it must lock
+    /// the rows on which it bases a decision.
     Write,
-    /// Runs while no other transaction writes. A change of settings takes this, so no write acts on outdated ones.
+    /// The transaction writes while no other does. A change of settings uses this, so that no write
+    /// acts on outdated settings.
     WriteAlone,
 }
 
-pub struct Database(Driver);
+/// An open SQLite or PostgreSQL database. Dropping it waits for the queued transactions.
+pub struct Database {
+    driver: Driver,
+}
 
 enum Driver {
     Sqlite(Box<Sqlite>),
@@ -26,72 +37,82 @@ enum Driver {
 }
 
 impl Database {
-    /// Opens a `postgres://` URL or an SQLite file, which is created if need be, and brings it to the current format.
+    /// Opens a `postgres://` URL or the path of an SQLite file, and migrates the database to the
+    /// current format. An SQLite file is created if it doesn't exist.
     pub async fn open(location: &str) -> Result<Self> {
-        let database = Self(match Self::is_url(location) {
-            true => Driver::Postgres(Box::new(Postgres::open(location)?)),
-            false => Driver::Sqlite(Box::new(Sqlite::open(location.as_ref())?)),
-        });
-        database
-            .run(Access::WriteAlone, crate::migrate::run)
-            .await?;
+        let driver = if Self::is_url(location) {
+            Driver::Postgres(Box::new(Postgres::open(location)?))
+        } else {
+            Driver::Sqlite(Box::new(Sqlite::open(location.as_ref())?))
+        };
+
+        let database = Self { driver };
+        database.run(Access::WriteAlone, migrate::run).await?;
         Ok(database)
     }
 
+    /// Returns whether a location is a PostgreSQL URL. Any other is the path of an SQLite file.
     pub fn is_url(location: &str) -> bool {
         location.starts_with("postgres://") || location.starts_with("postgresql://")
     }
 
-    /// Whether other nodes may be working on it too.
+    /// Returns whether other nodes may be using the database too, as they may on PostgreSQL.
     pub fn is_shared(&self) -> bool {
-        matches!(self.0, Driver::Postgres(_))
+        matches!(self.driver, Driver::Postgres(_))
     }
 
-    /// Refuses a second server on one SQLite file.
+    /// Fails if another server is using the same SQLite file, and keeps later ones from doing so.
     pub fn lock_for_serving(&self) -> Result<()> {
-        if let Driver::Sqlite(sqlite) = &self.0 {
-            sqlite.lock_for_serving()
-        } else {
-            Ok(())
+        match &self.driver {
+            Driver::Sqlite(sqlite) => sqlite.lock_for_serving(),
+            Driver::Postgres(_) => Ok(()),
         }
     }
 
-    /// What nodes [announce](crate::nodes::announce). It may miss some, and on SQLite there are none.
-    pub fn listen(&self) -> tokio::sync::mpsc::Receiver<String> {
-        let (sender, announcements) = tokio::sync::mpsc::channel(1_024);
-        if let Driver::Postgres(postgres) = &self.0 {
+    /// Returns a channel of what nodes [announce](crate::nodes::announce). It may miss some
+    /// announcements. On SQLite there are none, and the channel is closed.
+    pub fn listen(&self) -> mpsc::Receiver<String> {
+        let (sender, announcements) = mpsc::channel(MAX_WAITING_ANNOUNCEMENTS);
+        if let Driver::Postgres(postgres) = &self.driver {
             postgres.listen(sender);
         }
         announcements
     }
 
-    /// Runs `work` in a transaction on a database thread, and answers once that is committed and durable. An error
-    /// undoes all of it. Dropping the future doesn't stop it half way. After a deadlock, `work` is run again.
+    /// Runs `work` in a transaction on a database thread, and returns its value once the
+    /// transaction is committed and durable.
+    ///
+    /// An error or a panic in `work` rolls back all that it did. Dropping the future doesn't stop
+    /// it half way. After a deadlock `work` is run again, so it must be safe to repeat.
     pub async fn run<T, F>(&self, access: Access, work: F) -> Result<T>
     where
         T: Send + 'static,
         F: Fn(&mut Tx) -> Result<T> + Send + 'static,
     {
-        let (reply, answer) = oneshot::channel();
+        let (reply, outcome) = oneshot::channel();
         let job = Box::new(Call {
             access,
             work,
             value: None,
             reply,
         });
-        match &self.0 {
+        match &self.driver {
             Driver::Sqlite(sqlite) => sqlite.submit(job)?,
             Driver::Postgres(postgres) => postgres.submit(job)?,
         }
-        answer
-            .await
-            .unwrap_or_else(|_| Err(Error::Unavailable("its thread has ended".into())))
+
+        match outcome.await {
+            Ok(outcome) => outcome,
+            Err(_) => Err(Error::Unavailable("its thread has ended".into())),
+        }
     }
 }
 
+/// One call of [`Database::run`], in the form that a driver's thread can run.
 struct Call<T, F> {
     access: Access,
     work: F,
+    /// What `work` returned. It is held back until the transaction has been committed.
     value: Option<T>,
     reply: oneshot::Sender<Result<T>>,
 }
@@ -102,18 +123,27 @@ impl<T: Send, F: Fn(&mut Tx) -> Result<T> + Send> Job for Call<T, F> {
     }
 
     fn run(&mut self, tx: &mut Tx) -> Result<()> {
-        let outcome = catch_unwind(AssertUnwindSafe(|| (self.work)(tx)));
-        self.value =
-            Some(outcome.unwrap_or_else(|_| Err(Error::Failed("a transaction panicked".into())))?);
+        // A panic must not end the thread, which other transactions need.
+        let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| (self.work)(tx))) else {
+            return Err(Error::Failed("a transaction panicked".into()));
+        };
+        self.value = Some(outcome?);
         Ok(())
     }
 
-    fn answer(self: Box<Self>, outcome: Result<()>) {
+    fn finish(self: Box<Self>, outcome: Result<()>) {
         let Self {
             work, value, reply, ..
         } = *self;
+
+        // What the closure owns is released before the caller goes on.
         drop(work);
-        // The caller may have gone.
-        let _ = reply.send(outcome.map(|()| value.expect("a job that succeeded has run")));
+
+        let result = match outcome {
+            Ok(()) => Ok(value.expect("a job that succeeded has run")),
+            Err(error) => Err(error),
+        };
+        // This fails if the caller has stopped waiting.
+        let _ = reply.send(result);
     }
 }

@@ -1,4 +1,8 @@
-//! Storage, on SQLite and PostgreSQL. Each query is written once, as a function of a [`Tx`].
+//! Dueline's storage, on SQLite and PostgreSQL. All SQL is in this crate.
+//!
+//! [`Database::run`] runs a closure in a transaction, and hands it a [`Tx`]. The public modules
+//! hold the queries, each written once for both databases as a function of that `Tx`. They check no
+//! permissions, which is the engine's job.
 
 pub mod access;
 pub mod alerts;

@@ -1,25 +1,31 @@
-//! Mail that no server has accepted yet. Each has one recipient, so that a bad address holds up no other.
+//! The outbox holds mail that no mail server has accepted yet.
+//!
+//! A use case adds mail in its own transaction, and the engine's mailer loop sends and removes it.
+//! Each row has one recipient, so that a bad address holds up no other.
 
 use dueline_domain::Id;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     Result, Tx,
-    column::{fields, params},
+    column::{Fields, fields, params},
 };
 
 /// The mailer waits at most about half an hour between two attempts.
 const LONGER_THAN_ANY_PAUSE: SignedDuration = SignedDuration::from_hours(1);
 
+/// One message to one recipient.
 #[derive(Debug, Clone)]
 pub struct Mail {
     pub id: Id,
     pub recipient: String,
     pub subject: String,
     pub body: String,
+    /// How often sending it has been tried.
     pub attempts: i64,
 }
 
+/// Adds one copy of a message for each recipient. They are due at once.
 pub fn add(
     tx: &mut Tx,
     recipients: &[String],
@@ -27,15 +33,25 @@ pub fn add(
     body: &str,
     now: Timestamp,
 ) -> Result<()> {
-    let row =
-        |to| fields![recipient: to, subject: subject, body: body, attempts: 0_i64, due_at: now];
-    tx.insert("outbox", &recipients.iter().map(row).collect::<Vec<_>>())
-        .map(drop)
+    let mut rows: Vec<Fields> = Vec::new();
+    for recipient in recipients {
+        rows.push(fields![
+            recipient: recipient,
+            subject: subject,
+            body: body,
+            attempts: 0_i64,
+            due_at: now,
+        ]);
+    }
+    tx.insert("outbox", &rows)?;
+    Ok(())
 }
 
-/// Locks the mail that has been due the longest. Mail that was put off by a clock that was ahead is due too.
+/// Locks and returns the mail that has been due the longest, skipping any that another node has
+/// locked. Mail that was postponed by a clock that was ahead is due too.
 pub fn due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
-    let sql = "SELECT id, recipient, subject, body, attempts FROM outbox WHERE due_at <= $1 OR due_at > $2
+    let sql = "SELECT id, recipient, subject, body, attempts FROM outbox
+               WHERE due_at <= $1 OR due_at > $2
                ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED";
     tx.first(sql, params![now, now + LONGER_THAN_ANY_PAUSE], |row| {
         Ok(Mail {
@@ -52,15 +68,13 @@ pub fn is_empty(tx: &mut Tx) -> Result<bool> {
     tx.value("SELECT NOT EXISTS (SELECT 1 FROM outbox)", &[])
 }
 
+/// Counts one more attempt to send a mail, and makes it due again at `until`.
 pub fn put_off(tx: &mut Tx, mail: &Mail, until: Timestamp) -> Result<()> {
-    tx.update_one(
-        "outbox",
-        mail.id,
-        fields![attempts: mail.attempts + 1, due_at: until],
-    )
+    let changes = fields![attempts: mail.attempts + 1, due_at: until];
+    tx.update_one("outbox", mail.id, changes)
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
-    tx.execute("DELETE FROM outbox WHERE id = $1", params![id])
-        .map(drop)
+    tx.execute("DELETE FROM outbox WHERE id = $1", params![id])?;
+    Ok(())
 }

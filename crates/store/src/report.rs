@@ -1,10 +1,14 @@
-//! The sums that reports are made of.
+//! The daily sums that reports and the Board read, and the counts of open items that go into them.
+//!
+//! The table `results` has one row for each entity, grouping, day and group, such as the action
+//! `credit-open` in Hamburg on 1 February. The group of the items that have no action, team or user
+//! is stored with the empty string as its key.
 
 use std::{collections::HashMap, ops::RangeInclusive};
 
 use dueline_domain::{
     Id, Key,
-    report::{Figures, Grouping, Heading, Results, Traits},
+    report::{Dimensions, Figures, Grouping, Results},
     worklist::Urgency,
 };
 use jiff::{Timestamp, civil::Date};
@@ -12,33 +16,13 @@ use strum::VariantNames;
 
 use crate::{
     Result, Tx,
-    column::{fields, params},
+    column::{Fields, fields, params},
     sql::Conditions,
-    tx::insert_sql,
+    tx::{Row, insert_sql},
 };
 
-/// Adds to what is stored.
-pub fn add(tx: &mut Tx, org: Id, results: &Results) -> Result<()> {
-    let rows = results.0.iter().map(|(Heading { entity, grouping, day, key }, figures)| {
-        let Figures { done, late, cancelled, timed, worked_seconds, expected_seconds, backlog } = *figures;
-        fields![
-            org: org, entity: entity, grouped_by: *grouping, day: *day, key: key.as_deref().unwrap_or(""),
-            done: done, late: late, cancelled: cancelled, timed: timed, worked_seconds: worked_seconds,
-            expected_seconds: expected_seconds, backlog: backlog,
-        ]
-    });
-    let rows: Vec<_> = rows.collect();
-    let sums = SUMS
-        .map(|name| format!("{name} = results.{name} + excluded.{name}"))
-        .join(", ");
-    let sql = format!(
-        "{} ON CONFLICT (org, entity, grouped_by, day, key) DO UPDATE SET {sums}",
-        insert_sql("results", &rows)
-    );
-    tx.execute_each(&sql, &[], &rows).map(drop)
-}
-
-const SUMS: [&str; 7] = [
+/// The columns that hold a row's [`Figures`], in the order in which [`read_figures`] reads them.
+const FIGURE_COLUMNS: [&str; 7] = [
     "done",
     "late",
     "cancelled",
@@ -48,22 +32,57 @@ const SUMS: [&str; 7] = [
     "backlog",
 ];
 
-/// Makes way for a new count of an entity's day.
-pub fn forget_backlog(tx: &mut Tx, org: Id, entity: &Key, day: Date) -> Result<()> {
-    tx.lock_name(&format!("backlog/{org}"), true)?;
-    let mut only = Conditions::new("true");
-    only.with("org = ?", org)
-        .with("entity = ?", entity)
-        .with("day = ?", day);
-    // Naming them all lets the key find the day.
-    only.among("grouped_by IN (?)", Grouping::VARIANTS.iter().copied());
-    tx.execute(
-        &format!("UPDATE results SET backlog = 0 WHERE {}", only.sql),
-        &only.params,
-    )
-    .map(drop)
+/// Adds figures to the stored sums, and creates the rows that don't exist yet.
+pub fn add(tx: &mut Tx, org: Id, results: &Results) -> Result<()> {
+    let mut rows: Vec<Fields> = Vec::new();
+    for (group, figures) in &results.0 {
+        rows.push(fields![
+            org: org,
+            entity: &group.entity,
+            grouped_by: group.grouping,
+            day: group.day,
+            key: group.key.as_deref().unwrap_or(""),
+            done: figures.done,
+            late: figures.late,
+            cancelled: figures.cancelled,
+            timed: figures.timed,
+            worked_seconds: figures.worked_seconds,
+            expected_seconds: figures.expected_seconds,
+            backlog: figures.backlog,
+        ]);
+    }
+
+    let insert = insert_sql("results", &rows);
+    let additions = FIGURE_COLUMNS
+        .map(|column| format!("{column} = results.{column} + excluded.{column}"))
+        .join(", ");
+    let sql = format!(
+        "{insert} ON CONFLICT (org, entity, grouped_by, day, key) DO UPDATE SET {additions}"
+    );
+    tx.execute_each(&sql, &[], &rows)?;
+    Ok(())
 }
 
+/// Sets the backlog of an entity's day to zero, so that [`add`] can store a new count. It takes a
+/// lock, so that the counts of two nodes are not added together.
+pub fn forget_backlog(tx: &mut Tx, org: Id, entity: &Key, day: Date) -> Result<()> {
+    tx.lock_name(&format!("backlog/{org}"), true)?;
+
+    let mut conditions = Conditions::new("true");
+    conditions
+        .with("org = ?", org)
+        .with("entity = ?", entity)
+        .with("day = ?", day);
+    // In the primary key the grouping comes before the day. Naming all groupings lets the database
+    // go straight to the day.
+    conditions.among("grouped_by IN (?)", Grouping::VARIANTS.iter().copied());
+
+    let sql = format!("UPDATE results SET backlog = 0 WHERE {}", conditions.sql);
+    tx.execute(&sql, &conditions.params)?;
+    Ok(())
+}
+
+/// Returns an entity's stored sums for some days, each as the day, the group's key and its figures.
 pub fn read(
     tx: &mut Tx,
     org: Id,
@@ -74,54 +93,66 @@ pub fn read(
     let sql = format!(
         "SELECT day, nullif(key, ''), {} FROM results
          WHERE org = $1 AND entity = $2 AND grouped_by = $3 AND day >= $4 AND day <= $5",
-        SUMS.join(", ")
+        FIGURE_COLUMNS.join(", ")
     );
-    tx.query(
-        &sql,
-        params![org, entity, grouping, *days.start(), *days.end()],
-        |row| {
-            let (day, key) = (row.get()?, row.get()?);
-            let figures = Figures {
-                done: row.get()?,
-                late: row.get()?,
-                cancelled: row.get()?,
-                timed: row.get()?,
-                worked_seconds: row.get()?,
-                expected_seconds: row.get()?,
-                backlog: row.get()?,
-            };
-            Ok((day, key, figures))
-        },
-    )
+    let params = params![org, entity, grouping, *days.start(), *days.end()];
+
+    tx.query(&sql, params, |row| {
+        let day = row.get()?;
+        let key = row.get()?;
+        Ok((day, key, read_figures(row)?))
+    })
 }
 
-/// How many open and held items each entity has of each urgency. It reads them all.
+fn read_figures(row: &mut Row) -> Result<Figures> {
+    Ok(Figures {
+        done: row.get()?,
+        late: row.get()?,
+        cancelled: row.get()?,
+        timed: row.get()?,
+        worked_seconds: row.get()?,
+        expected_seconds: row.get()?,
+        backlog: row.get()?,
+    })
+}
+
+/// Counts the open and held items, which are those that have a `place`, by entity and urgency. It
+/// reads all of them.
 pub fn urgencies(tx: &mut Tx, org: Id, now: Timestamp) -> Result<HashMap<(Key, Urgency), i64>> {
+    let sql = "SELECT entity, CASE
+                   WHEN due_at < $2 THEN 'red'
+                   WHEN start_by < $2 THEN 'yellow'
+                   ELSE 'green'
+               END
+               FROM items WHERE org + 0 = $1 AND place IS NOT NULL";
+
     let mut counts = HashMap::new();
-    let sql =
-        "SELECT entity, CASE WHEN due_at < $2 THEN 'red' WHEN start_by < $2 THEN 'yellow' ELSE 'green' END FROM items
-               WHERE org + 0 = $1 AND place IS NOT NULL";
     tx.query(sql, params![org, now], |row| {
-        *counts.entry((row.get()?, row.get()?)).or_default() += 1;
+        let entity = row.get()?;
+        let urgency = row.get()?;
+        *counts.entry((entity, urgency)).or_default() += 1;
         Ok(())
     })?;
     Ok(counts)
 }
 
-/// Counts the open and held items. It reads them all, and keeps none.
-pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Traits, i64>> {
+/// Counts the open and held items, which are those that have a `place`, by all that reports can be
+/// grouped by. It reads all of them, but keeps only the counts in memory.
+pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Dimensions, i64>> {
+    let sql = "SELECT entity, action, sla,
+                   coalesce(holder, assignee), coalesce(assigned_team, team)
+               FROM items WHERE org + 0 = $1 AND place IS NOT NULL";
+
     let mut counts = HashMap::new();
-    let sql = "SELECT entity, action, sla, coalesce(holder, assignee), coalesce(assigned_team, team) FROM items
-               WHERE org + 0 = $1 AND place IS NOT NULL";
     tx.query(sql, params![org], |row| {
-        let traits = Traits {
+        let dimensions = Dimensions {
             entity: row.get()?,
             action: row.get()?,
             class: row.get()?,
             person: row.get()?,
             team: row.get()?,
         };
-        *counts.entry(traits).or_default() += 1;
+        *counts.entry(dimensions).or_default() += 1;
         Ok(())
     })?;
     Ok(counts)

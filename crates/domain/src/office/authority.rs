@@ -1,4 +1,6 @@
-//! Who may sign how much.
+//! A user's signing authority: at which level, and up to which amount, they may sign a release.
+//!
+//! A user has one general level and limit, and may have others for single actions.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,18 +40,18 @@ pub enum Level {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Authority {
-    /// Without one, they sign only the actions that give a level of their own.
+    /// Their signing level. Without one, they sign only the actions for which `actions` gives one.
     pub level: Option<Level>,
-    /// The largest amount that they may sign. Without one, any.
+    /// The largest amount that they may sign. Without a limit, they may sign any amount.
     pub limit: Option<Amount>,
-    /// The currency of the limit. The organisation's, unless given.
+    /// The currency of the limit. The default is the organisation's.
     pub currency: Option<Currency>,
     /// Another level or limit for some actions.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub actions: BTreeMap<Key, AuthorityOverride>,
 }
 
-/// A person's right to sign one action. What it leaves out, it takes from their general right.
+/// A person's right to sign one action. A field that is left out is taken from their general right.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -60,55 +62,62 @@ pub struct AuthorityOverride {
 }
 
 impl Level {
-    /// Whether it is at least as high as `needed`.
+    /// Returns whether this level is at least as high as `needed`.
     pub fn reaches(self, needed: Self) -> bool {
         self <= needed
     }
 }
 
 impl Authority {
+    /// Returns what applies to an action: its override, with the general right filling the gaps.
     fn for_action(&self, action: Option<&Key>) -> AuthorityOverride {
-        let own = action
-            .and_then(|action| self.actions.get(action))
+        let special = action
+            .and_then(|key| self.actions.get(key))
             .copied()
             .unwrap_or_default();
         AuthorityOverride {
-            level: own.level.or(self.level),
-            limit: own.limit.or(self.limit),
-            currency: own.currency.or(self.currency),
+            level: special.level.or(self.level),
+            limit: special.limit.or(self.limit),
+            currency: special.currency.or(self.currency),
         }
     }
 }
 
 impl User {
+    /// Returns the level at which the user signs an action, or `None` if they may not sign it.
     pub fn level_for(&self, action: Option<&Key>) -> Option<Level> {
-        self.release.as_ref()?.for_action(action).level
+        let authority = self.release.as_ref()?;
+        authority.for_action(action).level
     }
 
-    /// Their limit as it was given, if they have one.
+    /// Returns the user's signing limit for an action, in the currency in which it was given.
+    /// Returns `None` if no limit is set, so ask [`Self::level_for`] whether they may sign at all.
     pub fn limit_for(
         &self,
         action: Option<&Key>,
         organisation: &Organisation,
     ) -> Option<(Amount, Currency)> {
-        let AuthorityOverride {
-            limit, currency, ..
-        } = self.release.as_ref()?.for_action(action);
-        Some((limit?, currency.unwrap_or(organisation.currency)))
+        let authority = self.release.as_ref()?.for_action(action);
+        let limit = authority.limit?;
+        let currency = authority.currency.unwrap_or(organisation.currency);
+        Some((limit, currency))
     }
 }
 
 impl Organisation {
-    /// An amount in the organisation's currency, if there is a rate.
+    /// Converts an amount to the organisation's currency. Returns `None` if there is no rate.
     pub fn base_amount(&self, amount: Amount, currency: Currency) -> Option<Amount> {
         if currency == self.currency {
-            Some(amount)
-        } else {
-            self.rates.get(&currency).map(|rate| amount.at(*rate))
+            return Some(amount);
         }
+        let rate = self.rates.get(&currency)?;
+        Some(amount.at(*rate))
     }
 
-    /// Limits are compared in the organisation's currency, because that takes no division and so is exact.
+    /// Converts a signing limit to the organisation's currency. Without a rate, it counts as zero.
+    ///
+    /// Limits and amounts are compared in that currency, because converting to it takes no division
+    /// and so is exact.
     pub(crate) fn base_limit(&self, (limit, currency): (Amount, Currency)) -> Amount {
         self.base_amount(limit, currency)
             .unwrap_or(Amount::ZERO)
@@ -116,23 +125,21 @@ impl Organisation {
     }
 }
 
-/// Every limit that anyone has, in the organisation's currency.
-pub(super) fn limits(
-    Settings {
-        organisation,
-        users,
-        ..
-    }: &Settings,
-) -> BTreeSet<Amount> {
-    let limits = users.values().flat_map(|user| {
-        let actions = user
-            .release
-            .iter()
-            .flat_map(|authority| authority.actions.keys());
-        actions
-            .map(Some)
-            .chain([None])
-            .filter_map(|action| user.limit_for(action, organisation))
-    });
-    limits.map(|limit| organisation.base_limit(limit)).collect()
+/// Returns every signing limit that anyone has, in the organisation's currency.
+pub(super) fn all_limits(settings: &Settings) -> BTreeSet<Amount> {
+    let organisation = &settings.organisation;
+    let mut limits = BTreeSet::new();
+
+    for user in settings.users.values() {
+        let Some(authority) = &user.release else {
+            continue;
+        };
+        // `None` stands for all the actions that have no override.
+        for action in authority.actions.keys().map(Some).chain([None]) {
+            if let Some(limit) = user.limit_for(action, organisation) {
+                limits.insert(organisation.base_limit(limit));
+            }
+        }
+    }
+    limits
 }

@@ -1,377 +1,382 @@
-//! What must hold across the records of an office.
+//! Validates an office: its references between records, and the values that their types allow but
+//! that can't work.
+//!
+//! Each problem is reported under its `path` in the office file, such as `users.anna.team`. Jobs,
+//! queues, managers and triggers have checks of their own, which are called from here.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use dueline_calendar::{Duration, WorkingTime};
+use strum::VariantNames;
 
-use super::{Action, Band, Collection, Office, Sla, SlaTerms, User};
+use super::{Action, Authority, Band, Collection, Office, Sla, SlaTerms, User};
 use crate::{
-    Amount, Currency, Key, Problems, Refusal,
+    Amount, Currency, Key, Problems, Refusal, alert,
     limits::LABEL_CHARS,
     worklist::{kinds, link},
 };
 
-const MOST_SIGNATURES: usize = 99;
+const MAX_SIGNATURES_PER_BAND: usize = 99;
 
 impl Office {
-    /// Names every reference that leads nowhere and every value that can't work.
+    /// Validates the settings. The refusal names every problem, and not only the first.
     pub fn check(&self) -> Result<(), Refusal> {
-        let mut check = Check {
+        let mut validator = Validator {
             office: self,
             problems: Problems::default(),
         };
-        check.organisation();
-        self.actions
-            .iter()
-            .for_each(|(key, action)| check.action(&format!("actions.{key}"), action));
-        self.slas
-            .iter()
-            .for_each(|(key, sla)| check.sla(&format!("slas.{key}"), sla));
-        self.users
-            .iter()
-            .for_each(|(key, user)| check.user(&format!("users.{key}"), user));
-        for (key, customer) in &self.customers {
-            check.class(format!("customers.{key}.sla"), customer.sla.as_ref());
-        }
-        check.kinds_added();
-        check.balancing();
-        check.alerts();
-        check.machines();
-        check.problems.finish()
-    }
 
-    pub fn knows_class(&self, class: &Key) -> bool {
-        *class == Sla::DEFAULT || self.slas.contains_key(class)
+        validator.check_organisation();
+        validator.check_entities();
+        for (key, action) in &self.actions {
+            validator.check_action(&format!("actions.{key}"), action);
+        }
+        for (key, sla) in &self.slas {
+            validator.check_sla(&format!("slas.{key}"), sla);
+        }
+        for (key, user) in &self.users {
+            validator.check_user(&format!("users.{key}"), user);
+        }
+        for (key, customer) in &self.customers {
+            validator.require_known_class(&format!("customers.{key}.sla"), customer.sla.as_ref());
+        }
+        validator.check_kinds();
+        validator.check_balancing();
+        validator.check_alerts();
+        validator.check_automation();
+
+        validator.problems.finish()
     }
 }
 
-struct Check<'a> {
+/// A validator collects the problems of one office.
+struct Validator<'a> {
     office: &'a Office,
     problems: Problems,
 }
 
-impl Check<'_> {
-    fn organisation(&mut self) {
+/// The checks of each collection.
+impl Validator<'_> {
+    fn check_organisation(&mut self) {
         let office = self.office;
         let organisation = &office.organisation;
-        self.known(
+
+        self.require_known(
             "organisation.calendar",
             "calendar",
             &office.calendars,
             &organisation.calendar,
         );
-        self.opens("organisation.hours".into(), &office.time);
+        self.require_working_hours("organisation.hours", &office.time);
+
         if organisation.rates.contains_key(&organisation.currency) {
-            self.problems.add(
-                "organisation.rates",
-                "the organisation's own currency needs no rate",
-            );
+            let message = "the organisation's own currency needs no rate";
+            self.problems.add("organisation.rates", message);
         }
-        for name in organisation
-            .four_eyes
-            .named()
-            .filter(|name| name.parse::<Collection>().is_err())
-        {
-            let known = <Collection as strum::VariantNames>::VARIANTS.join(", ");
-            self.problems.add(
-                "organisation.four_eyes",
-                format!("unknown collection \"{name}\", expected one of {known}"),
-            );
+
+        for name in organisation.four_eyes.named() {
+            if name.parse::<Collection>().is_err() {
+                let known = Collection::VARIANTS.join(", ");
+                let message = format!("unknown collection \"{name}\", expected one of {known}");
+                self.problems.add("organisation.four_eyes", message);
+            }
         }
+    }
+
+    fn check_entities(&mut self) {
+        let office = self.office;
         if office.entities.is_empty() {
-            self.problems.add(
-                "entities",
-                "an organisation needs at least one entity, as in [entities.head-office]",
-            );
+            let message = "an organisation needs at least one entity, as in [entities.head-office]";
+            self.problems.add("entities", message);
         }
+
         for (key, entity) in &office.entities {
-            self.known(
-                &format!("entities.{key}.calendar"),
+            let calendar_path = format!("entities.{key}.calendar");
+            self.require_known(
+                &calendar_path,
                 "calendar",
                 &office.calendars,
                 &entity.calendar,
             );
+
+            // An entity that inherits both has been checked with the organisation.
             if entity.hours.is_some() || entity.calendar.is_some() {
-                self.opens(format!("entities.{key}.hours"), office.time_of_entity(key));
+                let hours_path = format!("entities.{key}.hours");
+                self.require_working_hours(&hours_path, office.time_of_entity(key));
             }
         }
     }
 
-    fn action(&mut self, at: &str, action: &Action) {
-        if let Some(Err(cause)) = action.url.as_deref().map(link::check) {
-            self.problems.add(format!("{at}.url"), cause);
+    fn check_action(&mut self, path: &str, action: &Action) {
+        if let Some(url) = &action.url
+            && let Err(message) = link::check(url)
+        {
+            self.problems.add(format!("{path}.url"), message);
         }
+
+        let mut previous_end = None;
         for (index, band) in action.signatures.iter().enumerate() {
-            let below = index
-                .checked_sub(1)
-                .and_then(|before| action.signatures[before].up_to);
-            self.band(
-                &format!("{at}.signatures[{index}]"),
-                band,
-                below,
-                index + 1 == action.signatures.len(),
-            );
+            let band_path = format!("{path}.signatures[{index}]");
+            let is_last = index + 1 == action.signatures.len();
+
+            if let Err(message) = check_band_end(band, previous_end, is_last) {
+                self.problems.add(format!("{band_path}.up_to"), message);
+            }
+            if band.levels.len() > MAX_SIGNATURES_PER_BAND {
+                let message = format!("a band has at most {MAX_SIGNATURES_PER_BAND} signatures");
+                self.problems.add(format!("{band_path}.levels"), message);
+            }
+            previous_end = band.up_to;
         }
     }
 
-    fn band(&mut self, at: &str, band: &Band, below: Option<Amount>, last: bool) {
-        let cause = match (band.up_to, below) {
-            (Some(up_to), Some(below)) if up_to == below => {
-                Some(format!("two bands end at {up_to}, and so overlap"))
-            }
-            (Some(up_to), Some(below)) if up_to < below => Some(format!(
-                "bands must be in rising order, but {up_to} comes after {below}"
-            )),
-            (None, _) if !last => {
-                Some("only the last band may leave out up_to, or it overlaps the later ones".into())
-            }
-            (Some(up_to), _) if last => Some(format!(
-                "no band holds amounts above {up_to}; add a last band without up_to"
-            )),
-            _ => None,
-        };
-        if let Some(cause) = cause {
-            self.problems.add(format!("{at}.up_to"), cause);
-        }
-        if band.levels.len() > MOST_SIGNATURES {
-            self.problems.add(
-                format!("{at}.levels"),
-                format!("a band has at most {MOST_SIGNATURES} signatures"),
-            );
-        }
-    }
+    fn check_sla(&mut self, path: &str, sla: &Sla) {
+        self.check_sla_terms(path, &sla.terms_for(None));
 
-    fn sla(&mut self, at: &str, sla: &Sla) {
-        self.sla_terms(at, &sla.terms_for(None));
         for (action, terms) in &sla.actions {
-            self.known(
-                &format!("{at}.actions.{action}"),
-                "action",
-                &self.office.actions,
-                [action],
-            );
-            self.sla_terms(&format!("{at}.actions.{action}"), terms);
+            let terms_path = format!("{path}.actions.{action}");
+            self.require_known(&terms_path, "action", &self.office.actions, [action]);
+            self.check_sla_terms(&terms_path, terms);
         }
     }
 
-    fn sla_terms(&mut self, at: &str, terms: &SlaTerms) {
+    fn check_sla_terms(&mut self, path: &str, terms: &SlaTerms) {
         if terms.within.is_some() && terms.within_days.is_some() {
-            self.problems.add(
-                format!("{at}.within_days"),
-                "give either within or within_days, not both",
-            );
+            let message = "give either within or within_days, not both";
+            self.problems.add(format!("{path}.within_days"), message);
         }
         if terms.within_days == Some(0) {
-            self.problems.add(
-                format!("{at}.within_days"),
-                "must be at least 1; use within for the same day",
-            );
+            let message = "must be at least 1; use within for the same day";
+            self.problems.add(format!("{path}.within_days"), message);
         }
     }
 
-    fn user(&mut self, at: &str, user: &User) {
+    fn check_user(&mut self, path: &str, user: &User) {
         let office = self.office;
+        let entities_path = format!("{path}.entities");
+
         self.problems
-            .text(&format!("{at}.name"), user.name.as_deref(), LABEL_CHARS);
+            .text(&format!("{path}.name"), user.name.as_deref(), LABEL_CHARS);
         if user.roles.is_empty() {
             self.problems
-                .add(format!("{at}.roles"), "a user needs at least one role");
+                .add(format!("{path}.roles"), "a user needs at least one role");
         }
         if user.entities.is_empty() {
             self.problems
-                .add(format!("{at}.entities"), "a user needs at least one entity");
+                .add(&entities_path, "a user needs at least one entity");
         }
-        if user.entities.iter().collect::<BTreeSet<_>>().len() < user.entities.len() {
+        if BTreeSet::from_iter(&user.entities).len() < user.entities.len() {
             self.problems
-                .add(format!("{at}.entities"), "an entity is named twice");
+                .add(&entities_path, "an entity is named twice");
         }
         if !(1..=100).contains(&user.plannable_percent) {
             self.problems
-                .add(format!("{at}.plannable_percent"), "must be from 1 to 100");
+                .add(format!("{path}.plannable_percent"), "must be from 1 to 100");
         }
-        self.known(
-            &format!("{at}.entities"),
-            "entity",
-            &office.entities,
-            &user.entities,
-        );
-        self.known(&format!("{at}.team"), "team", &office.teams, &user.team);
-        self.known(
-            &format!("{at}.actions"),
+
+        self.require_known(&entities_path, "entity", &office.entities, &user.entities);
+        self.require_known(&format!("{path}.team"), "team", &office.teams, &user.team);
+        let actions = user.actions.named();
+        self.require_known(
+            &format!("{path}.actions"),
             "action",
             &office.actions,
-            user.actions.named(),
+            actions,
         );
+
         if user.hours.is_some() {
-            self.opens(format!("{at}.hours"), &office.time_of_user(user));
+            self.require_working_hours(&format!("{path}.hours"), &office.time_of_user(user));
         }
         if let Some(authority) = &user.release {
-            self.limit(
-                &format!("{at}.release"),
-                authority.limit,
-                authority.currency,
-            );
-            for (action, own) in &authority.actions {
-                let at = format!("{at}.release.actions.{action}");
-                self.known(&at, "action", &office.actions, [action]);
-                self.limit(&at, own.limit, own.currency);
-            }
+            self.check_authority(&format!("{path}.release"), authority);
         }
     }
 
-    fn limit(&mut self, at: &str, limit: Option<Amount>, currency: Option<Currency>) {
-        if limit.is_none() && currency.is_some() {
+    fn check_authority(&mut self, path: &str, authority: &Authority) {
+        self.check_limit(path, authority.limit, authority.currency);
+
+        for (action, special) in &authority.actions {
+            let special_path = format!("{path}.actions.{action}");
+            self.require_known(&special_path, "action", &self.office.actions, [action]);
+            self.check_limit(&special_path, special.limit, special.currency);
+        }
+    }
+
+    fn check_limit(&mut self, path: &str, limit: Option<Amount>, currency: Option<Currency>) {
+        let Some(currency) = currency else {
+            return;
+        };
+        if limit.is_none() {
             self.problems.add(
-                format!("{at}.limit"),
+                format!("{path}.limit"),
                 "is required where a currency is given",
             );
         }
-        if let Some(currency) =
-            currency.filter(|currency| self.office.base_amount(Amount::ZERO, *currency).is_none())
-        {
-            self.problems.add(
-                format!("{at}.currency"),
-                format!("the organisation has no rate for {currency}"),
-            );
+
+        let can_convert = self.office.base_amount(Amount::ZERO, currency).is_some();
+        if !can_convert {
+            let message = format!("the organisation has no rate for {currency}");
+            self.problems.add(format!("{path}.currency"), message);
         }
     }
 
-    fn kinds_added(&mut self) {
+    fn check_kinds(&mut self) {
         for (key, kind) in &self.office.kinds {
             if *key == kinds::PAUSED {
-                self.problems.add(
-                    "kinds.paused",
-                    "this name is taken: it stands for paused items of any kind",
-                );
+                let message = "this name is taken: it stands for paused items of any kind";
+                self.problems.add("kinds.paused", message);
             }
             if !kind.interactive && kinds::OF_RELEASES.contains(key) {
-                self.problems.add(
-                    format!("kinds.{key}.interactive"),
-                    "releases can't go on without these items",
-                );
+                let message = "releases can't go on without these items";
+                self.problems
+                    .add(format!("kinds.{key}.interactive"), message);
             }
         }
     }
 
-    fn balancing(&mut self) {
+    fn check_balancing(&mut self) {
         let balancing = &self.office.balancing;
-        self.at_least(
-            "balancing.every",
-            balancing.every,
-            Duration::from_seconds(1),
-        );
-        self.at_least(
-            "balancing.hold_timeout",
-            balancing.hold_timeout,
-            Duration::from_seconds(1),
-        );
+        let one_second = Duration::from_seconds(1);
+
+        self.require_at_least("balancing.every", balancing.every, one_second);
+        self.require_at_least("balancing.hold_timeout", balancing.hold_timeout, one_second);
         if let Some(retention) = balancing.retention {
-            self.at_least("balancing.retention", retention, Duration::hours(1));
+            self.require_at_least("balancing.retention", retention, Duration::hours(1));
         }
-        self.kinds("balancing.kinds", balancing.kinds.named());
+        self.require_known_kinds("balancing.kinds", balancing.kinds.named());
+
         for (index, rule) in balancing.rules.iter().enumerate() {
-            let at = format!("balancing.rules[{index}]");
-            self.kinds(
-                &format!("{at}.kinds"),
-                rule.kinds.iter().flat_map(|kinds| kinds.named()),
-            );
-            self.class(format!("{at}.sla"), rule.sla.as_ref());
-            let earlier = &balancing.rules[..index];
-            if let Some(twin) = earlier
+            let path = format!("balancing.rules[{index}]");
+            if let Some(kinds) = &rule.kinds {
+                self.require_known_kinds(&format!("{path}.kinds"), kinds.named());
+            }
+            self.require_known_class(&format!("{path}.sla"), rule.sla.as_ref());
+
+            let conflicting_index = balancing.rules[..index]
                 .iter()
-                .position(|other| other.priority == rule.priority && other.sort != rule.sort)
-            {
-                let cause = format!(
+                .position(|earlier| earlier.priority == rule.priority && earlier.sort != rule.sort);
+            if let Some(conflicting_index) = conflicting_index {
+                let message = format!(
                     "rules that share a priority must share a sort, and rule {} differs",
-                    twin + 1
+                    conflicting_index + 1
                 );
-                self.problems.add(format!("{at}.sort"), cause);
+                self.problems.add(format!("{path}.sort"), message);
             }
         }
     }
 
-    fn machines(&mut self) {
+    fn check_alerts(&mut self) {
         let office = self.office;
-        let jobs = office
-            .jobs
-            .iter()
-            .map(|(key, job)| (format!("jobs.{key}"), job.check(office)));
-        let queues = office
-            .queues
-            .iter()
-            .map(|(key, queue)| (format!("queues.{key}"), queue.check(office)));
-        let managers = office
-            .managers
-            .iter()
-            .map(|(key, manager)| (format!("managers.{key}"), manager.check(office)));
-        let triggers = office
-            .triggers
-            .iter()
-            .map(|(key, trigger)| (format!("triggers.{key}"), trigger.check(key, office)));
-        for (at, outcome) in jobs.chain(queues).chain(managers).chain(triggers) {
-            self.problems.include(&at, outcome);
-        }
-        for (key, requestor) in &office.requestors {
-            self.known(
-                &format!("requestors.{key}.queue"),
-                "queue",
-                &office.queues,
-                [&requestor.queue],
-            );
-        }
-    }
-
-    fn alerts(&mut self) {
-        let office = self.office;
-        self.known(
+        self.require_known(
             "alerts.entity",
             "entity",
             &office.entities,
             &office.alerts.entity,
         );
-        self.known("alerts.team", "team", &office.teams, &office.alerts.team);
-        crate::alert::check_addresses(&mut self.problems, "alerts.mail_to", &office.alerts.mail_to);
+        self.require_known("alerts.team", "team", &office.teams, &office.alerts.team);
+        alert::check_addresses(&mut self.problems, "alerts.mail_to", &office.alerts.mail_to);
     }
 
-    fn at_least(&mut self, field: &str, duration: Duration, least: Duration) {
-        if duration.seconds() < least.seconds() {
+    /// Checks the records of the work that runs without people.
+    fn check_automation(&mut self) {
+        let office = self.office;
+        for (key, job) in &office.jobs {
             self.problems
-                .add(field, format!("must be at least {least}"));
+                .include(&format!("jobs.{key}"), job.check(office));
         }
-    }
-
-    fn kinds<'k>(&mut self, field: &str, named: impl Iterator<Item = &'k Key>) {
-        for kind in named.filter(|kind| **kind != kinds::PAUSED && !self.office.knows_kind(kind)) {
-            self.problems.add(field, format!("unknown kind \"{kind}\""));
-        }
-    }
-
-    fn class(&mut self, field: String, class: Option<&Key>) {
-        if let Some(class) = class.filter(|class| !self.office.knows_class(class)) {
+        for (key, queue) in &office.queues {
             self.problems
-                .add(field, format!("unknown service class \"{class}\""));
+                .include(&format!("queues.{key}"), queue.check(office));
+        }
+        for (key, manager) in &office.managers {
+            self.problems
+                .include(&format!("managers.{key}"), manager.check(office));
+        }
+        for (key, trigger) in &office.triggers {
+            self.problems
+                .include(&format!("triggers.{key}"), trigger.check(key, office));
+        }
+        for (key, requestor) in &office.requestors {
+            let path = format!("requestors.{key}.queue");
+            self.require_known(&path, "queue", &office.queues, [&requestor.queue]);
         }
     }
+}
 
-    fn opens(&mut self, field: String, time: &WorkingTime) {
-        if !time.hours.ever_open(&time.calendar) {
-            self.problems.add(
-                field,
-                "these hours never open, because they all fall on the calendar's weekend",
-            );
-        }
-    }
-
-    fn known<'k, T>(
+/// The checks of single fields, which several collections share.
+impl Validator<'_> {
+    /// Adds a problem for each of `keys` that is not in `records`. The `noun` names such a record.
+    fn require_known<'k, T>(
         &mut self,
-        field: &str,
-        what: &str,
-        all: &BTreeMap<Key, T>,
+        path: &str,
+        noun: &str,
+        records: &BTreeMap<Key, T>,
         keys: impl IntoIterator<Item = &'k Key>,
     ) {
-        for key in keys.into_iter().filter(|key| !all.contains_key(*key)) {
-            self.problems
-                .add(field, format!("unknown {what} \"{key}\""));
+        for key in keys {
+            if !records.contains_key(key) {
+                self.problems.add(path, format!("unknown {noun} \"{key}\""));
+            }
         }
     }
+
+    /// In the balancing settings, `paused` counts as a kind too.
+    fn require_known_kinds<'k>(&mut self, path: &str, named: impl Iterator<Item = &'k Key>) {
+        for kind in named {
+            if *kind != kinds::PAUSED && !self.office.knows_kind(kind) {
+                self.problems.add(path, format!("unknown kind \"{kind}\""));
+            }
+        }
+    }
+
+    fn require_known_class(&mut self, path: &str, class: Option<&Key>) {
+        if let Some(class) = class
+            && !self.office.knows_class(class)
+        {
+            self.problems
+                .add(path, format!("unknown service class \"{class}\""));
+        }
+    }
+
+    fn require_at_least(&mut self, path: &str, duration: Duration, minimum: Duration) {
+        if duration.seconds() < minimum.seconds() {
+            self.problems
+                .add(path, format!("must be at least {minimum}"));
+        }
+    }
+
+    fn require_working_hours(&mut self, path: &str, time: &WorkingTime) {
+        if !time.hours.ever_open(&time.calendar) {
+            let message = "these hours never open, because they all fall on the calendar's weekend";
+            self.problems.add(path, message);
+        }
+    }
+}
+
+/// Checks a band's `up_to`. Together, an action's bands must hold every amount exactly once.
+fn check_band_end(band: &Band, previous_end: Option<Amount>, is_last: bool) -> Result<(), String> {
+    let Some(end) = band.up_to else {
+        if is_last {
+            return Ok(());
+        }
+        return Err("only the last band may leave out up_to, or it overlaps the later ones".into());
+    };
+
+    if let Some(previous_end) = previous_end {
+        if end == previous_end {
+            return Err(format!("two bands end at {end}, and so overlap"));
+        }
+        if end < previous_end {
+            return Err(format!(
+                "bands must be in rising order, but {end} comes after {previous_end}"
+            ));
+        }
+    }
+
+    if is_last {
+        return Err(format!(
+            "no band holds amounts above {end}; add a last band without up_to"
+        ));
+    }
+    Ok(())
 }

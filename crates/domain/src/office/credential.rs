@@ -1,3 +1,5 @@
+//! Credentials: the API tokens and browser sign-ins with which users prove who they are.
+
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
@@ -15,22 +17,25 @@ pub struct Credential {
     pub kind: CredentialKind,
     pub name: Option<String>,
     pub grants: BTreeSet<Grant>,
-    /// The requestor whose requests it sends. It can do nothing else.
+    /// If this is set, the token sends requests for this requestor, and can do nothing else.
     pub requestor: Option<Key>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
 }
 
+/// The way in which a credential is presented.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum CredentialKind {
+    /// A bearer token for the API.
     #[default]
     Token,
+    /// A browser session, whose secret is in a cookie.
     SignIn,
 }
 
-/// What a service's token may do beyond its user's roles.
+/// A right that a service's token has beyond its user's roles.
 #[derive(
     Debug,
     Clone,
@@ -48,14 +53,14 @@ pub enum CredentialKind {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Grant {
-    /// Claim, keep, put back, pause and complete for a clerk.
+    /// The token may claim, keep, put back, pause and complete items on behalf of a clerk.
     OnBehalf,
-    /// All of that, and sign, return and reject for them too.
+    /// The token may do all of that, and also sign, return and reject on their behalf.
     Sign,
 }
 
 impl Credential {
-    /// One that has yet to be stored, and so has no id.
+    /// Returns a credential without grants, which gets its id when it is stored.
     pub fn new(
         user: Key,
         kind: CredentialKind,
@@ -63,7 +68,7 @@ impl Credential {
         expires_at: Option<Timestamp>,
     ) -> Self {
         Self {
-            id: Id(0),
+            id: Id::UNSAVED,
             user,
             kind,
             name: None,
@@ -75,6 +80,7 @@ impl Credential {
         }
     }
 
+    /// Returns whether the credential has neither been revoked nor expired.
     pub fn is_valid(&self, now: Timestamp) -> bool {
         self.revoked_at.is_none() && self.expires_at.is_none_or(|end| now < end)
     }

@@ -1,4 +1,7 @@
-//! How two sets of settings differ, and which differences take a second admin.
+//! How two sets of settings differ, and which differences need a second admin.
+//!
+//! An organisation can put collections under *four eyes*. A change to one of them then takes effect
+//! only after a second admin has signed it.
 
 use std::collections::BTreeSet;
 
@@ -8,8 +11,9 @@ use strum::VariantNames;
 use utoipa::ToSchema;
 
 use super::{Address, Collection, Office, Records, Role};
+use crate::Key;
 
-/// How one record differs.
+/// The difference between two states of one record.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Difference {
     #[serde(flatten)]
@@ -19,6 +23,7 @@ pub struct Difference {
     pub after: Option<Value>,
 }
 
+/// What a change does to a record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effect {
@@ -28,75 +33,97 @@ pub enum Effect {
 }
 
 impl Difference {
+    /// Returns a difference for each record that is not the same in both, in the order of
+    /// addresses.
     pub fn between(before: &Records, after: &Records) -> Vec<Self> {
-        let addresses: BTreeSet<_> = before.keys().chain(after.keys()).collect();
-        let difference = |address: &Address| {
-            let (before, after) = (before.get(address), after.get(address));
-            let effect = match (before, after) {
-                _ if before == after => return None,
+        let addresses: BTreeSet<&Address> = before.keys().chain(after.keys()).collect();
+
+        let mut differences = Vec::new();
+        for address in addresses {
+            let old_body = before.get(address);
+            let new_body = after.get(address);
+            if old_body == new_body {
+                continue;
+            }
+
+            let effect = match (old_body, new_body) {
                 (None, _) => Effect::Added,
                 (_, None) => Effect::Removed,
-                _ => Effect::Changed,
+                (Some(_), Some(_)) => Effect::Changed,
             };
-            Some(Self {
+            differences.push(Self {
                 address: address.clone(),
                 effect,
-                before: before.cloned(),
-                after: after.cloned(),
-            })
-        };
-        addresses.into_iter().filter_map(difference).collect()
+                before: old_body.cloned(),
+                after: new_body.cloned(),
+            });
+        }
+        differences
     }
 
+    /// Makes this change to `records`, whatever they hold at its address now.
     pub fn apply(&self, records: &mut Records) {
-        match &self.after {
-            Some(after) => records.insert(self.address.clone(), after.clone()),
-            None => records.remove(&self.address),
-        };
+        if let Some(body) = &self.after {
+            records.insert(self.address.clone(), body.clone());
+        } else {
+            records.remove(&self.address);
+        }
     }
 
-    /// The fields that differ, each with its value before and after.
+    /// Returns the top-level fields that differ, each as its name, its value before and its value
+    /// after. A field that is missing on one side is `null` there.
     pub fn fields(&self) -> Vec<(&str, &Value, &Value)> {
-        let [before, after] =
-            [&self.before, &self.after].map(|side| side.as_ref().unwrap_or(&Value::Null));
-        let names = [before, after]
-            .into_iter()
-            .filter_map(Value::as_object)
-            .flat_map(|fields| fields.keys());
-        let names: BTreeSet<_> = names.filter(|name| before[name] != after[name]).collect();
+        let before = self.before.as_ref().unwrap_or(&Value::Null);
+        let after = self.after.as_ref().unwrap_or(&Value::Null);
+
+        let mut names = BTreeSet::new();
+        for body in [before, after] {
+            if let Some(fields) = body.as_object() {
+                names.extend(fields.keys().map(String::as_str));
+            }
+        }
+
         names
             .into_iter()
-            .map(|name| (name.as_str(), &before[name], &after[name]))
+            .filter(|name| before[name] != after[name])
+            .map(|name| (name, &before[name], &after[name]))
             .collect()
     }
 }
 
 impl Office {
-    /// Whether any collection is under four eyes.
+    /// Returns whether any collection is under four eyes.
     pub fn is_governed(&self) -> bool {
         !self.organisation.four_eyes.is_empty()
     }
 
-    /// Whether the way from these settings to `wanted` takes a second admin. Taking a collection out from under four
-    /// eyes does, and so does a change of who is an admin, because either would let one admin do the rest alone.
-    pub fn governs(&self, wanted: &Self, differences: &[Difference]) -> bool {
-        let four_eyes = &self.organisation.four_eyes;
-        let lifted =
-            |name: &&str| four_eyes.includes(name) && !wanted.organisation.four_eyes.includes(name);
-        differences
+    /// Returns whether the change from these settings to `wanted` needs a second admin's signature.
+    ///
+    /// It does if it touches a collection that is under four eyes. It also does if it takes one out
+    /// from under four eyes, or changes who is an admin, because either would let one admin do the
+    /// rest alone.
+    pub fn needs_second_admin(&self, wanted: &Self, differences: &[Difference]) -> bool {
+        let protected = &self.organisation.four_eyes;
+        let protected_afterwards = &wanted.organisation.four_eyes;
+
+        let changes_protected_record = differences
             .iter()
-            .any(|difference| four_eyes.includes(difference.address.collection.into()))
-            || Collection::VARIANTS.iter().any(lifted)
-            || (self.is_governed() && !self.admins().eq(wanted.admins()))
+            .any(|difference| protected.includes(difference.address.collection.into()));
+        let lifts_protection = Collection::VARIANTS
+            .iter()
+            .any(|name| protected.includes(name) && !protected_afterwards.includes(name));
+        let changes_admins = self.is_governed() && !self.admins().eq(wanted.admins());
+
+        changes_protected_record || lifts_protection || changes_admins
     }
 
-    /// Whether four eyes are asked for, and there aren't two admins to give them.
+    /// Returns whether four eyes are asked for, and there aren't two admins to give them.
     pub fn lacks_second_admin(&self) -> bool {
         self.is_governed() && self.admins().count() < 2
     }
 
-    /// Those who are enabled.
-    pub fn admins(&self) -> impl Iterator<Item = &crate::Key> {
+    /// Returns the keys of the enabled admins, in their sort order.
+    pub fn admins(&self) -> impl Iterator<Item = &Key> {
         self.users
             .iter()
             .filter(|(_, user)| user.is_enabled_as(Role::Admin))

@@ -1,6 +1,11 @@
 //! An organisation's settings: who works where and when, on what, and to which deadlines.
+//!
+//! The settings have three forms. [`Records`] is their JSON, record by record, as it is stored and
+//! compared. [`Settings`] is the same with types. [`Office`] adds what is derived from them, and is
+//! what the rules take as an argument. An *office file* is the TOML document that holds them all.
 
 mod absence;
+mod address;
 mod authority;
 mod check;
 mod credential;
@@ -12,192 +17,207 @@ mod user;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use absence::{Absence, NewAbsence, covered_by};
+pub use address::{Address, Collection, Records, records_of_document};
 pub use authority::{Authority, AuthorityOverride, Level};
 pub use credential::{Credential, CredentialKind, Grant};
 pub use difference::{Difference, Effect};
-use dueline_calendar::WorkingTime;
+use dueline_calendar::{Duration, WorkingTime};
 pub(crate) use records::yes;
 pub use records::{Action, Band, Customer, Entity, Kind, Organisation, Sla, SlaTerms, Team};
-pub use settings::{Address, Collection, Records, Settings, records_of_document};
+pub use settings::Settings;
 pub use user::{Role, User};
 
 use crate::{Amount, Currency, Key, trigger::Occasion, worklist::kinds};
 
-/// The settings, with what follows from them worked out.
+/// An office is an organisation's settings, with some values derived from them in advance.
+///
+/// It dereferences to [`Settings`], so `office.users` and the like read the settings themselves.
 #[derive(Debug, Clone)]
 pub struct Office {
     settings: Settings,
+    /// The organisation's own working time.
     time: WorkingTime,
+    /// Each entity's working time, with what it inherits from the organisation filled in.
     entity_times: BTreeMap<Key, WorkingTime>,
+    /// Every signing limit that anyone has, in the organisation's currency.
     limits: BTreeSet<Amount>,
 }
 
 impl Office {
+    /// Builds an office from any settings. Call [`Self::check`] to find out whether they are valid.
     pub fn new(settings: Settings) -> Self {
-        let organisation = &settings.organisation;
-        let calendar = |key: &Option<Key>| {
-            key.as_ref()
-                .and_then(|key| settings.calendars.get(key))
-                .cloned()
-        };
-        let time = WorkingTime::new(
-            organisation.time_zone.clone(),
-            calendar(&organisation.calendar).unwrap_or_default(),
-            organisation.hours.clone(),
-        );
-        let time_of = |entity: &Entity| {
-            WorkingTime::new(
-                entity
-                    .time_zone
-                    .clone()
-                    .unwrap_or_else(|| time.zone.clone()),
-                calendar(&entity.calendar).unwrap_or_else(|| time.calendar.clone()),
-                entity.hours.clone().unwrap_or_else(|| time.hours.clone()),
-            )
-        };
-        let entity_times = settings
-            .entities
-            .iter()
-            .map(|(key, entity)| (key.clone(), time_of(entity)))
-            .collect();
+        let time = organisation_time(&settings);
+
+        let mut entity_times = BTreeMap::new();
+        for (key, entity) in &settings.entities {
+            entity_times.insert(key.clone(), entity_time(entity, &time, &settings));
+        }
+
+        let limits = authority::all_limits(&settings);
         Self {
-            limits: authority::limits(&settings),
             settings,
             time,
             entity_times,
+            limits,
         }
     }
 
-    /// The working time that an entity's deadlines count in.
+    /// Returns the working time in which an entity's deadlines are counted. For an unknown entity
+    /// it is the organisation's.
     pub fn time_of_entity(&self, entity: &str) -> &WorkingTime {
         self.entity_times.get(entity).unwrap_or(&self.time)
     }
 
-    /// A person's working time: that of their first entity, with their own hours if they have any.
+    /// Returns a person's working time: that of their first entity, with their own hours if they
+    /// have any.
     pub fn time_of_user(&self, user: &User) -> WorkingTime {
-        let home = user
-            .entities
-            .first()
-            .map_or(&self.time, |home| self.time_of_entity(home));
+        let home_time = match user.entities.first() {
+            Some(home) => self.time_of_entity(home),
+            None => &self.time,
+        };
+        let hours = user.hours.as_ref().unwrap_or(&home_time.hours);
         WorkingTime {
-            hours: user.hours.as_ref().unwrap_or(&home.hours).clone(),
-            ..home.clone()
+            hours: hours.clone(),
+            ..home_time.clone()
         }
     }
 
-    /// An amount in the organisation's currency, if there is a rate.
+    /// Converts an amount to the organisation's currency. Returns `None` if there is no rate.
     pub fn base_amount(&self, amount: Amount, currency: Currency) -> Option<Amount> {
         self.organisation.base_amount(amount, currency)
     }
 
-    /// The smallest of all people's limits that covers an amount. Whoever may sign that much may sign the amount, and
-    /// nobody else may, so amounts between two limits can share a lane.
+    /// Returns the smallest of all people's signing limits that is at least `base_amount`.
+    ///
+    /// Whoever may sign that limit may sign the amount, and nobody else may. So all amounts between
+    /// two limits can share a lane.
     pub fn limit_covering(&self, base_amount: Amount) -> Option<Amount> {
         self.limits.range(base_amount..).next().copied()
     }
 
-    /// An action's bands. Without any, its work needs no release.
+    /// Returns an action's signature bands. If there are none, its work needs no release.
     pub fn bands(&self, action: Option<&Key>) -> &[Band] {
-        action
-            .and_then(|action| self.actions.get(action))
-            .map_or(&[], |action| &action.signatures)
+        match action.and_then(|key| self.actions.get(key)) {
+            Some(action) => &action.signatures,
+            None => &[],
+        }
     }
 
-    /// Whether any trigger waits for this.
+    /// Returns whether any trigger is set up for this occasion.
     pub fn awaits(&self, occasion: Occasion) -> bool {
         self.triggers.values().any(|trigger| trigger.on == occasion)
     }
 
-    /// Whether the manager must notice when an item turns yellow or red.
+    /// Returns whether the balancer must notice when an item turns yellow or red.
     pub fn escalates(&self) -> bool {
         self.awaits(Occasion::ItemYellow) || self.awaits(Occasion::ItemRed)
     }
 
+    /// Returns whether a user exists and has the role `clerk`, whether enabled or not.
     pub fn is_clerk(&self, user: &Key) -> bool {
         self.users
             .get(user)
             .is_some_and(|user| user.has(Role::Clerk))
     }
 
-    /// Whether a user is anything other than a host application. An admin has a service's rights, but is a person.
+    /// Returns whether a user exists and is not a host application, whose only role is `service`.
+    /// An admin has a service's rights, but is a person.
     pub fn is_person(&self, user: &Key) -> bool {
         self.users
             .get(user)
-            .is_some_and(|user| user.roles != [Role::Service].into())
+            .is_some_and(|user| user.roles != BTreeSet::from([Role::Service]))
     }
 
+    /// Returns whether a kind of item is built in or in the settings.
     pub fn knows_kind(&self, kind: &Key) -> bool {
         kinds::BUILT_IN.contains(kind) || self.kinds.contains_key(kind)
     }
 
+    /// Returns whether a service class is the default one or in the settings.
+    pub fn knows_class(&self, class: &Key) -> bool {
+        *class == Sla::DEFAULT || self.slas.contains_key(class)
+    }
+
+    /// Returns whether items of a kind appear in people's lists, as they do by default.
     pub fn is_interactive(&self, kind: &str) -> bool {
         self.kinds.get(kind).is_none_or(|kind| kind.interactive)
     }
 
-    /// What to call a user, an action and so on: its name, or else its key.
+    /// Returns the name to show for a user, an action and so on. Without a name, that is its key.
     pub fn name_of<'a>(&'a self, collection: Collection, key: &'a str) -> &'a str {
-        let name = match collection {
-            Collection::Users => self.users.get(key).map(|record| &record.name),
-            Collection::Teams => self.teams.get(key).map(|record| &record.name),
-            Collection::Actions => self.actions.get(key).map(|record| &record.name),
-            Collection::Entities => self.entities.get(key).map(|record| &record.name),
-            Collection::Customers => self.customers.get(key).map(|record| &record.name),
-            Collection::Jobs => self.jobs.get(key).map(|record| &record.name),
-            Collection::Queues => self.queues.get(key).map(|record| &record.name),
-            Collection::Managers => self.managers.get(key).map(|record| &record.name),
-            Collection::Requestors => self.requestors.get(key).map(|record| &record.name),
-            Collection::Triggers => self.triggers.get(key).map(|record| &record.name),
-            Collection::Slas => self.slas.get(key).map(|record| &record.name),
-            Collection::Kinds => self.kinds.get(key).map(|record| &record.name),
-            _ => None,
-        };
-        name.and_then(Option::as_deref).unwrap_or(key)
+        self.given_name(collection, key).unwrap_or(key)
     }
 
-    /// Whether items that were reckoned under `earlier` could have other deadlines, amounts, ranks or lanes now.
-    pub fn reckons_differently(&self, earlier: &Self) -> bool {
-        fn inputs(office: &Office) -> impl PartialEq {
-            let Settings {
-                organisation,
-                balancing,
-                ..
-            } = &office.settings;
-            let takes = office
-                .actions
-                .iter()
-                .map(|(key, action)| (key, action.takes, action.release_takes));
-            let classes = office
-                .customers
-                .iter()
-                .filter_map(|(key, customer)| Some((key, customer.sla.as_ref()?)));
-            let hidden = office
-                .kinds
-                .iter()
-                .filter(|(_, kind)| !kind.interactive)
-                .map(|(key, _)| key);
-            (
-                (
-                    organisation.currency,
-                    &organisation.rates,
-                    organisation.default_takes,
-                ),
-                (&office.entity_times, &office.slas, &office.limits),
-                (
-                    takes.collect::<Vec<_>>(),
-                    classes.collect::<Vec<_>>(),
-                    hidden.collect::<Vec<_>>(),
-                ),
-                (
-                    &balancing.kinds,
-                    &balancing.rules,
-                    balancing.help,
-                    balancing.help_within,
-                    balancing.patience,
-                ),
-                office.escalates(),
-            )
-        }
-        inputs(self) != inputs(earlier)
+    fn given_name(&self, collection: Collection, key: &str) -> Option<&str> {
+        let name = match collection {
+            Collection::Users => &self.users.get(key)?.name,
+            Collection::Teams => &self.teams.get(key)?.name,
+            Collection::Actions => &self.actions.get(key)?.name,
+            Collection::Entities => &self.entities.get(key)?.name,
+            Collection::Customers => &self.customers.get(key)?.name,
+            Collection::Jobs => &self.jobs.get(key)?.name,
+            Collection::Queues => &self.queues.get(key)?.name,
+            Collection::Managers => &self.managers.get(key)?.name,
+            Collection::Requestors => &self.requestors.get(key)?.name,
+            Collection::Triggers => &self.triggers.get(key)?.name,
+            Collection::Slas => &self.slas.get(key)?.name,
+            Collection::Kinds => &self.kinds.get(key)?.name,
+            _ => return None,
+        };
+        name.as_deref()
+    }
+
+    /// Returns whether items that were computed under the `earlier` settings must be recomputed,
+    /// because they could have other deadlines, amounts, ranks or lanes under these.
+    pub fn requires_recompute(&self, earlier: &Self) -> bool {
+        !(self.has_same_amounts(earlier)
+            && self.has_same_deadlines(earlier)
+            && self.has_same_ranking(earlier))
+    }
+
+    fn has_same_amounts(&self, other: &Self) -> bool {
+        self.organisation.currency == other.organisation.currency
+            && self.organisation.rates == other.organisation.rates
+            && self.limits == other.limits
+    }
+
+    fn has_same_deadlines(&self, other: &Self) -> bool {
+        self.organisation.default_takes == other.organisation.default_takes
+            && self.entity_times == other.entity_times
+            && self.slas == other.slas
+            && self.expected_work().eq(other.expected_work())
+            && self.customer_classes().eq(other.customer_classes())
+    }
+
+    fn has_same_ranking(&self, other: &Self) -> bool {
+        self.balancing.kinds == other.balancing.kinds
+            && self.balancing.rules == other.balancing.rules
+            && self.balancing.help == other.balancing.help
+            && self.balancing.help_within == other.balancing.help_within
+            && self.balancing.patience == other.balancing.patience
+            && self.hidden_kinds().eq(other.hidden_kinds())
+            && self.escalates() == other.escalates()
+    }
+
+    /// Returns each action with the expected work of one item and of one signature.
+    fn expected_work(&self) -> impl Iterator<Item = (&Key, Option<Duration>, Option<Duration>)> {
+        self.actions
+            .iter()
+            .map(|(key, action)| (key, action.takes, action.release_takes))
+    }
+
+    /// Returns each customer that has a service class, with that class.
+    fn customer_classes(&self) -> impl Iterator<Item = (&Key, &Key)> {
+        self.customers
+            .iter()
+            .filter_map(|(key, customer)| Some((key, customer.sla.as_ref()?)))
+    }
+
+    fn hidden_kinds(&self) -> impl Iterator<Item = &Key> {
+        self.kinds
+            .iter()
+            .filter(|(_, kind)| !kind.interactive)
+            .map(|(key, _)| key)
     }
 }
 
@@ -207,4 +227,32 @@ impl std::ops::Deref for Office {
     fn deref(&self) -> &Settings {
         &self.settings
     }
+}
+
+fn organisation_time(settings: &Settings) -> WorkingTime {
+    let organisation = &settings.organisation;
+    let calendar = organisation
+        .calendar
+        .as_ref()
+        .and_then(|key| settings.calendars.get(key));
+
+    WorkingTime::new(
+        organisation.time_zone.clone(),
+        calendar.cloned().unwrap_or_default(),
+        organisation.hours.clone(),
+    )
+}
+
+/// Returns an entity's working time. What the entity leaves out is taken from `inherited`.
+fn entity_time(entity: &Entity, inherited: &WorkingTime, settings: &Settings) -> WorkingTime {
+    let own_calendar = entity
+        .calendar
+        .as_ref()
+        .and_then(|key| settings.calendars.get(key));
+
+    WorkingTime::new(
+        entity.time_zone.as_ref().unwrap_or(&inherited.zone).clone(),
+        own_calendar.unwrap_or(&inherited.calendar).clone(),
+        entity.hours.as_ref().unwrap_or(&inherited.hours).clone(),
+    )
 }

@@ -1,4 +1,8 @@
-//! The tables of an office file, but for users and balancing.
+//! The types of the simpler records of the settings: the organisation, entities, teams, actions,
+//! service classes, customers and kinds. Users, jobs, queues and the rest have modules of their
+//! own.
+//!
+//! The doc comments of these types also appear in the OpenAPI document and on the settings pages.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -10,26 +14,28 @@ use utoipa::ToSchema;
 use super::Level;
 use crate::{Amount, Currency, Key, Rate, Selection};
 
+/// The settings that apply to the whole organisation.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Organisation {
     pub key: Key,
     pub name: Option<String>,
-    /// What amounts are compared in.
+    /// The currency in which amounts are compared.
     pub currency: Currency,
     pub time_zone: Zone,
-    /// Without one, the hours alone say which days are worked.
+    /// The calendar of weekends and holidays. Without one, the hours say which days are worked.
     pub calendar: Option<Key>,
-    /// Monday to Friday, 09:00 to 17:00, unless given.
+    /// The working hours. The default is Monday to Friday, 09:00 to 17:00.
     #[serde(default)]
     pub hours: Arc<Hours>,
-    /// The expected work of an item for which nothing else says. 15 minutes, unless given.
+    /// The expected work of an item, where no other setting gives it. The default is 15 minutes.
     #[serde(default = "quarter_hour")]
     pub default_takes: Duration,
+    /// What one unit of each other currency is worth in the organisation's currency.
     #[serde(default)]
     pub rates: BTreeMap<Currency, Rate>,
-    /// The collections in which a change waits for a second admin, or `["*"]`.
+    /// The collections in which a change waits for a second admin, or `["*"]` for all.
     #[serde(default)]
     pub four_eyes: Selection,
 }
@@ -38,7 +44,7 @@ fn quarter_hour() -> Duration {
     Duration::minutes(15)
 }
 
-/// A branch or a legal entity. What it leaves out, it takes from the organisation.
+/// A branch or a legal entity. A field that is left out is taken from the organisation.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -49,6 +55,7 @@ pub struct Entity {
     pub hours: Option<Arc<Hours>>,
 }
 
+/// A group of users to which items can be assigned. Each user names their own team.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -56,43 +63,45 @@ pub struct Team {
     pub name: Option<String>,
 }
 
-/// A business transaction of the host.
+/// A type of business transaction in the host application, such as opening a credit.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Action {
     pub name: Option<String>,
+    /// The expected work of one item.
     pub takes: Option<Duration>,
     /// The expected work of one signature.
     pub release_takes: Option<Duration>,
-    /// The link into the host, with placeholders such as `{reference}`.
+    /// The link into the host application, with placeholders such as `{reference}`.
     pub url: Option<String>,
-    /// The first band that holds the amount says who must sign.
+    /// The bands of amounts, in rising order. The first that holds an amount says who must sign.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub signatures: Vec<Band>,
 }
 
+/// A range of amounts, with the signatures that work in that range needs.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Band {
-    /// In the organisation's currency, inclusive. The last band leaves it out.
+    /// The band's highest amount, in the organisation's currency. The last band leaves it out.
     pub up_to: Option<Amount>,
-    /// One signature for each, in this order.
+    /// One signature is needed for each of these levels, in this order.
     pub levels: Vec<Level>,
 }
 
-/// A service class: how soon its items are due.
+/// A service class, which says how soon its items are due.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sla {
     pub name: Option<String>,
-    /// Working time until the deadline.
+    /// The working time until the deadline.
     pub within: Option<Duration>,
-    /// Working days until the deadline, in place of `within`.
+    /// The number of working days until the deadline, in place of `within`.
     pub within_days: Option<u16>,
-    /// What arrives later than this counts from the next working day's opening.
+    /// An item that arrives after this time of day counts from the next working day's opening.
     pub cut_off: Option<ClockTime>,
     /// How much earlier than strictly needed an item turns yellow.
     pub buffer: Option<Duration>,
@@ -101,7 +110,7 @@ pub struct Sla {
     pub actions: BTreeMap<Key, SlaTerms>,
 }
 
-/// A class's terms for one action. What they leave out, they take from the class.
+/// A service class's terms for one action. A field that is left out is taken from the class.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -114,34 +123,35 @@ pub struct SlaTerms {
 }
 
 impl Sla {
-    /// The class of an item that has no other.
+    /// The service class of an item that has no other.
     pub const DEFAULT: Key = Key::fixed("Z");
 
+    /// Returns the terms that apply to an action: its own, with those of the class filling the
+    /// gaps.
     pub fn terms_for(&self, action: Option<&Key>) -> SlaTerms {
-        let own = action
-            .and_then(|action| self.actions.get(action))
+        let mut terms = action
+            .and_then(|key| self.actions.get(key))
             .copied()
             .unwrap_or_default();
-        let (within, within_days) = match (own.within, own.within_days) {
-            (None, None) => (self.within, self.within_days),
-            given => given,
-        };
-        SlaTerms {
-            within,
-            within_days,
-            cut_off: own.cut_off.or(self.cut_off),
-            buffer: own.buffer.or(self.buffer),
-            ..own
+
+        // These two are alternatives, so an action that gives either inherits neither.
+        if terms.within.is_none() && terms.within_days.is_none() {
+            terms.within = self.within;
+            terms.within_days = self.within_days;
         }
+        terms.cut_off = terms.cut_off.or(self.cut_off);
+        terms.buffer = terms.buffer.or(self.buffer);
+        terms
     }
 }
 
+/// A customer of the organisation, whom items can name.
 #[skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Customer {
     pub name: Option<String>,
-    /// The class of their items, where an item names none.
+    /// The service class of their items, where an item names none.
     pub sla: Option<Key>,
 }
 
@@ -151,11 +161,12 @@ pub struct Customer {
 #[serde(deny_unknown_fields)]
 pub struct Kind {
     pub name: Option<String>,
-    /// If false, its items are stored and reach nobody's list.
+    /// If this is false, items of the kind are stored, but appear in nobody's list.
     #[serde(default = "yes")]
     pub interactive: bool,
 }
 
+/// Returns `true`, for `#[serde(default = "yes")]`.
 pub(crate) fn yes() -> bool {
     true
 }

@@ -1,11 +1,16 @@
-use std::{collections::BTreeMap, fmt, sync::Arc};
+//! All of an organisation's settings as one typed value, and its conversion from and to records.
+
+use std::{collections::BTreeMap, sync::Arc};
 
 use dueline_calendar::Calendar;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Action, Customer, Entity, Kind, Organisation, Sla, Team, User};
+use super::{
+    Action, Address, Collection, Customer, Entity, Kind, Organisation, Records, Role, Sla, Team,
+    User, records_of_document,
+};
 use crate::{
     Key, Problem, Problems, Refusal,
     alert::Alerts,
@@ -18,121 +23,7 @@ use crate::{
     trigger::Trigger,
 };
 
-/// A table of the office file, and a path of the API.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Collection {
-    Organisation,
-    Balancing,
-    Calendars,
-    Entities,
-    Teams,
-    Actions,
-    Slas,
-    Customers,
-    Kinds,
-    Users,
-    Alerts,
-    Jobs,
-    Queues,
-    Requestors,
-    Managers,
-    Triggers,
-}
-
-impl Collection {
-    /// Whether it is one object, with no keys.
-    pub fn is_single(self) -> bool {
-        matches!(self, Self::Organisation | Self::Balancing | Self::Alerts)
-    }
-}
-
-/// Where one record of the settings is.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-pub struct Address {
-    pub collection: Collection,
-    /// Empty for a single object.
-    pub key: Option<Key>,
-}
-
-impl Address {
-    pub fn single(collection: Collection) -> Self {
-        Self {
-            collection,
-            key: None,
-        }
-    }
-
-    pub fn keyed(collection: Collection, key: Key) -> Self {
-        Self {
-            collection,
-            key: Some(key),
-        }
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.key {
-            Some(key) => write!(f, "{}.{key}", self.collection),
-            None => self.collection.fmt(f),
-        }
-    }
-}
-
-/// Settings as JSON, record by record: the form in which they are stored, compared and versioned.
-pub type Records = BTreeMap<Address, Value>;
-
-/// Splits a whole office, as its file holds it, into records.
-pub fn records_of_document(document: Value) -> Result<Records, Refusal> {
-    let (mut records, mut problems) = (Records::new(), Problems::default());
-    let tables: BTreeMap<String, Value> = decode(document).map_err(|problem| vec![problem])?;
-    for (name, table) in tables {
-        match (name.parse::<Collection>(), table) {
-            (Err(_), _) => {
-                let known = <Collection as strum::VariantNames>::VARIANTS.join(", ");
-                problems.add(
-                    &name,
-                    format!("unknown table `{name}`, expected one of {known}"),
-                );
-            }
-            (Ok(collection), body) if collection.is_single() => {
-                records.insert(Address::single(collection), body);
-            }
-            (Ok(collection), Value::Object(entries)) => {
-                for (key, body) in entries {
-                    match key.parse() {
-                        Ok(key) => drop(records.insert(Address::keyed(collection, key), body)),
-                        Err(error) => problems.add(format!("{name}.{key}"), error),
-                    }
-                }
-            }
-            (Ok(_), _) => problems.add(
-                &name,
-                format!("must hold one table for each key, as in [{name}.some-key]"),
-            ),
-        }
-    }
-    problems.finish().map(|()| records)
-}
-
-/// Everything that an organisation has set.
+/// All the settings of an organisation. There is one field for each collection.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = OfficeDocument)]
 pub struct Settings {
@@ -170,65 +61,83 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Reads each record on its own, so that every faulty one is named. See [`super::Office::check`] for the rest.
+    /// Parses each record on its own, so that the refusal names every faulty one. What must hold
+    /// between records is left to [`super::Office::check`].
     pub fn from_records(records: &Records) -> Result<Self, Refusal> {
-        let mut reader = Reader {
+        let mut parser = RecordParser {
             records,
             problems: Problems::default(),
         };
         if !records.contains_key(&Address::single(Collection::Organisation)) {
-            reader.problems.add("organisation", "is required");
+            parser.problems.add("organisation", "is required");
         }
-        let organisation = reader.single(Collection::Organisation);
-        let balancing = reader.single(Collection::Balancing).unwrap_or_default();
-        let settings = organisation.map(|organisation| Self {
+
+        let organisation = parser.single(Collection::Organisation);
+        let balancing = parser.single(Collection::Balancing).unwrap_or_default();
+        let Some(organisation) = organisation else {
+            let outcome = parser.problems.finish();
+            return Err(outcome.expect_err("a missing or faulty organisation is a problem"));
+        };
+
+        let settings = Self {
             organisation,
             balancing,
-            calendars: reader.keyed(Collection::Calendars),
-            entities: reader.keyed(Collection::Entities),
-            teams: reader.keyed(Collection::Teams),
-            actions: reader.keyed(Collection::Actions),
-            slas: reader.keyed(Collection::Slas),
-            customers: reader.keyed(Collection::Customers),
-            kinds: reader.keyed(Collection::Kinds),
-            users: reader.keyed(Collection::Users),
-            alerts: reader.single(Collection::Alerts).unwrap_or_default(),
-            jobs: reader.keyed(Collection::Jobs),
-            queues: reader.keyed(Collection::Queues),
-            requestors: reader.keyed(Collection::Requestors),
-            managers: reader.keyed(Collection::Managers),
-            triggers: reader.keyed(Collection::Triggers),
-        });
-        reader
-            .problems
-            .finish()
-            .map(|()| settings.expect("a missing or faulty organisation is among the problems"))
+            calendars: parser.keyed(Collection::Calendars),
+            entities: parser.keyed(Collection::Entities),
+            teams: parser.keyed(Collection::Teams),
+            actions: parser.keyed(Collection::Actions),
+            slas: parser.keyed(Collection::Slas),
+            customers: parser.keyed(Collection::Customers),
+            kinds: parser.keyed(Collection::Kinds),
+            users: parser.keyed(Collection::Users),
+            alerts: parser.single(Collection::Alerts).unwrap_or_default(),
+            jobs: parser.keyed(Collection::Jobs),
+            queues: parser.keyed(Collection::Queues),
+            requestors: parser.keyed(Collection::Requestors),
+            managers: parser.keyed(Collection::Managers),
+            triggers: parser.keyed(Collection::Triggers),
+        };
+        parser.problems.finish()?;
+        Ok(settings)
     }
 
-    /// Gives each job that names no entity the one that it had, or else the active one.
-    pub fn stamp_jobs(&mut self, earlier: Option<&Self>, active: Option<&Key>) {
-        for (key, job) in self.jobs.iter_mut().filter(|(_, job)| job.entity.is_none()) {
-            job.entity = earlier
-                .and_then(|earlier| earlier.jobs.get(key)?.entity.as_ref())
-                .or(active)
-                .cloned();
+    /// Returns the records with their defaults written out, so that a changed default in a later
+    /// version of Dueline can't change a stored office.
+    pub fn to_records(&self) -> Records {
+        let document = serde_json::to_value(self).expect("settings are plain data");
+        records_of_document(document).expect("each field is named after its collection")
+    }
+
+    /// Gives an entity to each job that names none: the one that the job had in the `earlier`
+    /// settings, or else the caller's `active` entity.
+    pub fn fill_job_entities(&mut self, earlier: Option<&Self>, active: Option<&Key>) {
+        for (key, job) in &mut self.jobs {
+            if job.entity.is_none() {
+                let earlier_job = earlier.and_then(|settings| settings.jobs.get(key));
+                let earlier_entity = earlier_job.and_then(|job| job.entity.as_ref());
+                job.entity = earlier_entity.or(active).cloned();
+            }
         }
     }
 
-    /// The entity that a record belongs to. Most belong to the organisation.
-    pub fn entity_at(&self, address: &Address) -> Option<&Key> {
-        self.jobs
-            .get(
-                address
-                    .key
-                    .as_ref()
-                    .filter(|_| address.collection == Collection::Jobs)?,
-            )?
-            .entity
-            .as_ref()
+    /// Returns whether there is anyone who can change the settings.
+    pub fn has_enabled_admin(&self) -> bool {
+        self.users
+            .values()
+            .any(|user| user.is_enabled_as(Role::Admin))
     }
 
-    /// A record's step, with the name of its field.
+    /// Returns the entity that a record belongs to. Returns `None` if the record belongs to the
+    /// whole organisation, as most do, or if it doesn't exist.
+    pub fn entity_at(&self, address: &Address) -> Option<&Key> {
+        let key = address.key.as_ref()?;
+        match address.collection {
+            Collection::Jobs => self.jobs.get(key)?.entity.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Returns the step that a record runs, if it has one, and the name of the field that holds it.
     pub fn step_at(&self, address: &Address) -> Option<(&'static str, &Step)> {
         let key = address.key.as_ref()?;
         match address.collection {
@@ -238,43 +147,50 @@ impl Settings {
             _ => None,
         }
     }
-
-    /// The records with their defaults written out, so that a later change of a default can't change an office.
-    pub fn to_records(&self) -> Records {
-        let document = serde_json::to_value(self).expect("settings are plain data");
-        records_of_document(document).expect("each field is named after its collection")
-    }
 }
 
-struct Reader<'a> {
+/// Parses records into their types. A faulty record is left out, and its problem is collected.
+struct RecordParser<'a> {
     records: &'a Records,
     problems: Problems,
 }
 
-impl Reader<'_> {
+impl RecordParser<'_> {
+    /// Parses a collection that is one record. Returns `None` if that is missing or faulty.
     fn single<T: DeserializeOwned>(&mut self, collection: Collection) -> Option<T> {
-        let (address, body) = self.records.get_key_value(&Address::single(collection))?;
-        self.read(address, body)
+        let address = Address::single(collection);
+        let body = self.records.get(&address)?;
+        self.parse(&address, body)
     }
 
+    /// Parses all records of a collection that has keys.
     fn keyed<T: DeserializeOwned>(&mut self, collection: Collection) -> BTreeMap<Key, T> {
-        let records = self
-            .records
-            .iter()
-            .filter(|(address, _)| address.collection == collection);
-        records
-            .filter_map(|(address, body)| Some((address.key.clone()?, self.read(address, body)?)))
-            .collect()
+        let mut parsed = BTreeMap::new();
+        for (address, body) in self.records {
+            if address.collection == collection
+                && let Some(key) = &address.key
+                && let Some(record) = self.parse(address, body)
+            {
+                parsed.insert(key.clone(), record);
+            }
+        }
+        parsed
     }
 
-    fn read<T: DeserializeOwned>(&mut self, address: &Address, body: &Value) -> Option<T> {
-        // Serde would fill a struct from a list, by position.
-        let read = if body.is_object() {
+    fn parse<T: DeserializeOwned>(&mut self, address: &Address, body: &Value) -> Option<T> {
+        // Without this test, serde would also fill a struct from a list, by position.
+        let parsed = if body.is_object() {
             decode(body)
         } else {
             Err(Problem::new("", "must be a table of fields"))
         };
-        read.map_err(|problem| self.problems.push(problem.under(&address.to_string())))
-            .ok()
+
+        match parsed {
+            Ok(record) => Some(record),
+            Err(problem) => {
+                self.problems.push(problem.under(&address.to_string()));
+                None
+            }
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! Users and their roles, as the settings describe them. Passwords and tokens are kept elsewhere.
+
 use std::{collections::BTreeSet, sync::Arc};
 
 use dueline_calendar::Hours;
@@ -15,17 +17,18 @@ use crate::{Key, Selection};
 pub struct User {
     pub name: Option<String>,
     pub roles: BTreeSet<Role>,
-    /// The first is their home, which gives their zone, calendar and hours.
+    /// The entities that they work for. The first gives their time zone, calendar and hours.
     pub entities: Vec<Key>,
     pub team: Option<Key>,
     /// The actions that they may do.
     #[serde(default)]
     pub actions: Selection,
+    /// Their own working hours, in place of those of their first entity.
     pub hours: Option<Arc<Hours>>,
-    /// The share of their time that work may be dealt into. 100, unless given.
+    /// The percentage of their time that the balancer may fill with work. The default is 100.
     #[serde(default = "hundred")]
     pub plannable_percent: u8,
-    /// What they may sign.
+    /// Their right to sign releases. Without it, they sign none.
     pub release: Option<Authority>,
     #[serde(default = "yes")]
     pub enabled: bool,
@@ -36,6 +39,7 @@ fn hundred() -> u8 {
 }
 
 impl User {
+    /// Returns an enabled user who has one role, and the defaults otherwise.
     pub fn new(role: Role, entities: Vec<Key>) -> Self {
         Self {
             name: None,
@@ -50,6 +54,7 @@ impl User {
         }
     }
 
+    /// Returns whether the user has a role. An admin counts as a service too.
     pub fn has(&self, role: Role) -> bool {
         self.roles.contains(&role) || (role == Role::Service && self.roles.contains(&Role::Admin))
     }
@@ -58,11 +63,13 @@ impl User {
         self.entities.iter().any(|entity| entities.contains(entity))
     }
 
+    /// Returns whether the user is enabled and has a role.
     pub fn is_enabled_as(&self, role: Role) -> bool {
         self.enabled && self.has(role)
     }
 }
 
+/// A role gives a user a set of rights. A user may have several.
 #[derive(
     Debug,
     Clone,
@@ -80,9 +87,14 @@ impl User {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Role {
+    /// A clerk works on items.
     Clerk,
+    /// A lead assigns and oversees the work of their entities.
     Lead,
+    /// A service is a host application, which creates items and requests through the API.
     Service,
+    /// An auditor reads the history and the settings.
     Auditor,
+    /// An admin changes the settings, and also has the rights of a service.
     Admin,
 }

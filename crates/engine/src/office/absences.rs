@@ -1,3 +1,6 @@
+//! Recording, removing and listing absences. The balancer deals no work to a person who is away,
+//! and their substitute may take the items that stay assigned to them.
+
 use dueline_domain::{
     Id, Key, Refusal,
     balancing::Capacity,
@@ -10,17 +13,22 @@ use utoipa::IntoParams;
 
 use crate::{Context, Page, Paging, Result};
 
+/// The filter of the list of absences.
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct AbsenceFilter {
+    /// Lists only this user's absences.
     pub user: Option<Key>,
 }
 
-/// A clerk records their own, and a lead or an admin those of their entities' people.
+/// Stores an absence. A clerk may record their own, and a lead or an admin those of the people in
+/// their entities.
 pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
     let absence = checked_absence(cx, new)?;
-    let created = cx.once(|cx| {
+
+    // A repeated call with the same idempotency key gets the id from the first call.
+    let ids = cx.once(|cx| {
         let id = stored::add(&mut cx.tx, cx.org, &absence)?;
         let recorded = Absence {
             id,
@@ -29,34 +37,41 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
         write_history(cx, Event::AbsenceRecorded, &recorded)?;
         Ok(vec![id])
     })?;
+
     cx.wakes_balancer = true;
     Ok(Absence {
-        id: created[0],
+        id: ids[0],
         ..absence
     })
 }
 
+/// Checks that an absence is valid and that the caller may record it. It stores nothing.
 pub(crate) fn checked_absence(cx: &Context, new: &NewAbsence) -> Result<Absence, Refusal> {
-    let user = new.user.clone().unwrap_or_else(|| cx.key.clone());
-    may_change(cx, &user)?;
-    if !cx.works_with(&user) {
+    let user = new.user.as_ref().unwrap_or(cx.key);
+    require_right_to_change(cx, user)?;
+    if !cx.works_with(user) {
         return Err(Refusal::invalid("user", format!("unknown user \"{user}\"")));
     }
+
     let absence = Absence {
-        id: Id(0),
-        user,
+        id: Id::UNSAVED,
+        user: user.clone(),
         from: new.from,
         until: new.until,
         substitute: new.substitute.clone(),
     };
-    absence.check(cx.office).map(|()| absence)
+    absence.check(cx.office)?;
+    Ok(absence)
 }
 
+/// Deletes an absence. One of a person outside the caller's entities is reported as not found.
 pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
-    let absence =
-        stored::get(&mut cx.tx, cx.org, id)?.filter(|absence| cx.works_with(&absence.user));
-    let absence = absence.ok_or_else(|| Refusal::not_found(format!("absence {id}")))?;
-    may_change(cx, &absence.user)?;
+    let absence = match stored::get(&mut cx.tx, cx.org, id)? {
+        Some(absence) if cx.works_with(&absence.user) => absence,
+        _ => return Err(Refusal::not_found(format!("absence {id}")).into()),
+    };
+    require_right_to_change(cx, &absence.user)?;
+
     stored::remove(&mut cx.tx, id)?;
     cx.wakes_balancer = true;
     write_history(cx, Event::AbsenceRemoved, &absence)
@@ -73,36 +88,42 @@ fn write_history(cx: &mut Context, event: Event, absence: &Absence) -> Result<()
     cx.record_in(shared_entity, None, &change)
 }
 
-/// Those of the caller's colleagues that haven't ended, in the order in which they were recorded.
+/// Lists the absences in the caller's entities that haven't ended, in the order in which they were
+/// recorded.
 pub fn absences(
     cx: &mut Context,
     filter: &AbsenceFilter,
     paging: &Paging,
 ) -> Result<Page<Absence>> {
-    let after = paging.cursor()?.unwrap_or(Id(0));
+    let after = paging.cursor()?.unwrap_or(Id::BEFORE_FIRST);
+
     let mut absences = cx.absences()?;
     absences.retain(|absence| {
-        let wanted = absence.id > after
-            && filter
-                .user
-                .as_ref()
-                .is_none_or(|user| *user == absence.user);
-        wanted && cx.works_with(&absence.user) && absence.period(cx.office).end > cx.now
+        let matches_filter = filter
+            .user
+            .as_ref()
+            .is_none_or(|user| *user == absence.user);
+        absence.id > after
+            && matches_filter
+            && cx.works_with(&absence.user)
+            && absence.period(cx.office).end > cx.now
     });
     absences.sort_by_key(|absence| absence.id);
+
     Ok(paging.page(absences, |absence| absence.id)?)
 }
 
-fn may_change(cx: &Context, user: &Key) -> Result<(), Refusal> {
-    cx.require(if user == cx.key {
-        &[Role::Clerk, Role::Lead, Role::Admin]
+/// Refuses unless the caller's roles let them change this user's absences.
+fn require_right_to_change(cx: &Context, user: &Key) -> Result<(), Refusal> {
+    if user == cx.key {
+        cx.require(&[Role::Clerk, Role::Lead, Role::Admin])
     } else {
-        &[Role::Lead, Role::Admin]
-    })
+        cx.require(&[Role::Lead, Role::Admin])
+    }
 }
 
 impl Context<'_> {
-    /// Whether a user works for one of the entities that the call covers.
+    /// Returns whether a user works for one of the entities that the call covers.
     pub fn works_with(&self, user: &Key) -> bool {
         self.office
             .users
@@ -110,23 +131,21 @@ impl Context<'_> {
             .is_some_and(|user| user.works_for_any(self.entities))
     }
 
+    /// Returns the organisation's current and future absences, and perhaps a few that just ended.
     pub(crate) fn absences(&mut self) -> Result<Vec<Absence>> {
         stored::from_today(&mut self.tx, self.org, self.now)
     }
 
-    /// Those for whom the caller stands in now.
+    /// Returns the people for whom the caller stands in now.
     pub(crate) fn covered(&mut self) -> Result<Vec<Key>> {
         covered_by(self.key, self.office, self.now, |substitute| {
             stored::covered_by(&mut self.tx, self.org, substitute, self.now)
         })
     }
 
-    /// One for each of the office's users, in their order.
+    /// Returns the capacity of each user, in the order of `office.users`.
     pub(crate) fn capacities(&mut self) -> Result<Vec<Capacity>> {
-        Ok(Capacity::of_everyone(
-            self.office,
-            &self.absences()?,
-            self.now,
-        ))
+        let absences = self.absences()?;
+        Ok(Capacity::of_everyone(self.office, &absences, self.now))
     }
 }

@@ -1,9 +1,8 @@
-//! Applying a whole office file.
+//! Applies a whole office file to an existing organisation, as `dueline apply` does.
 
 use dueline_domain::{
-    Key,
     office::{
-        Address, Collection, Difference, Office, Records, Role, Settings, User, records_of_document,
+        Address, Collection, Difference, Office, Records, Role, Settings, records_of_document,
     },
     release::Release,
 };
@@ -14,25 +13,27 @@ use utoipa::{IntoParams, ToSchema};
 use super::Revision;
 use crate::{Caller, Context, Engine, Result};
 
+/// The options for applying an office file.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ApplyOptions {
-    /// Shows the difference and changes nothing.
+    /// Shows the differences and changes nothing.
     pub dry_run: bool,
-    /// Removes what the document doesn't have. Where it has no admin, the admins stay.
+    /// Removes the records that the document doesn't have. If it has no admin, the admins stay.
     pub prune: bool,
 }
 
+/// What applying an office file did, or in a dry run would do.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Applied {
     pub dry_run: bool,
     pub changes: Vec<Difference>,
     /// How many unfinished items now have another deadline.
     pub deadlines_recomputed: i64,
-    /// Whether any of it is under four eyes. All of it then waits for a second admin.
+    /// Whether any of the changes is under four eyes. All of them then wait for a second admin.
     pub needs_signature: bool,
-    /// The release that it waits in.
+    /// The release in which the changes wait.
     pub release: Option<Release>,
     /// Where alerts or requests would not reach anyone under the resulting settings.
     #[serde(default)]
@@ -40,7 +41,7 @@ pub struct Applied {
 }
 
 impl Engine {
-    /// All of the document, or none of it.
+    /// Adds or replaces each record of the document. Either all changes are made, or none is.
     pub async fn apply(
         &self,
         caller: &Caller,
@@ -48,43 +49,12 @@ impl Engine {
         options: ApplyOptions,
     ) -> Result<Applied> {
         let given = records_of_document(document)?;
-        let apply = move |cx: &mut Context| {
-            cx.require(&[Role::Admin])?;
-            let mut wanted = if options.prune {
-                kept_admins(cx.office, &given)?
-            } else {
-                cx.office.to_records()
-            };
-            if options.prune {
-                wanted.extend(
-                    cx.office
-                        .to_records()
-                        .into_iter()
-                        .filter(|(address, _)| !cx.sees(address)),
-                );
-            }
-            wanted.extend(given.clone());
-            let revision = Revision::to(cx, &wanted)?;
-            revision.check_reach(cx)?;
-            let needs_signature = revision.check_locks(cx)?.is_some() || revision.is_governed(cx);
-            let release = if options.dry_run {
-                None
-            } else {
-                revision.submit(cx, true)?
-            };
-            Ok(Applied {
-                dry_run: options.dry_run,
-                warnings: revision.office.alert_warnings(cx.entities),
-                changes: revision.differences,
-                deadlines_recomputed: 0,
-                needs_signature,
-                release,
-            })
-        };
+        let work = move |cx: &mut Context| apply_records(cx, &given, options);
         if options.dry_run {
-            return self.read(caller, apply).await;
+            return self.read(caller, work).await;
         }
-        let (applied, deadlines_recomputed) = self.revise(caller, apply).await?;
+
+        let (applied, deadlines_recomputed) = self.revise(caller, work).await?;
         Ok(Applied {
             deadlines_recomputed,
             ..applied
@@ -92,30 +62,69 @@ impl Engine {
     }
 }
 
-/// The admin that `init` adds is in no file, and pruning must not lock everyone out.
-fn kept_admins(office: &Office, given: &Records) -> Result<Records> {
-    let given = Settings::from_records(given)?;
-    if given
-        .users
-        .values()
-        .any(|user| user.is_enabled_as(Role::Admin))
-    {
-        return Ok(Records::new());
+fn apply_records(cx: &mut Context, given: &Records, options: ApplyOptions) -> Result<Applied> {
+    cx.require(&[Role::Admin])?;
+
+    let mut wanted = if options.prune {
+        records_kept_by_prune(cx, given)?
+    } else {
+        cx.office.to_records()
+    };
+    wanted.extend(given.clone());
+
+    let revision = Revision::to(cx, &wanted)?;
+    revision.check_entities(cx)?;
+    let corrects_proposal = revision.check_locks(cx)?.is_some();
+    let needs_signature = corrects_proposal || revision.needs_second_admin(cx);
+
+    let release = if options.dry_run {
+        None
+    } else {
+        let whole_file = true;
+        revision.submit(cx, whole_file)?
+    };
+    Ok(Applied {
+        dry_run: options.dry_run,
+        warnings: revision.office.alert_warnings(cx.entities),
+        changes: revision.differences,
+        // The items are recomputed after this transaction.
+        deadlines_recomputed: 0,
+        needs_signature,
+        release,
+    })
+}
+
+/// Returns the current records that stay even if the document doesn't have them.
+fn records_kept_by_prune(cx: &Context, given: &Records) -> Result<Records> {
+    let mut kept = kept_admins(cx.office, &Settings::from_records(given)?);
+
+    // The caller can't see the records of other entities, and so can't have meant to remove them.
+    for (address, body) in cx.office.to_records() {
+        if !cx.can_see(&address) {
+            kept.insert(address, body);
+        }
     }
-    let keep = |(key, user): (&Key, &User)| {
-        let mut admin = user.clone();
+    Ok(kept)
+}
+
+/// Returns the current admins, if the given settings have none. The admin that `init` adds is in no
+/// file, and pruning must not lock everyone out.
+fn kept_admins(office: &Office, given: &Settings) -> Records {
+    let mut admins = Records::new();
+    if given.has_enabled_admin() {
+        return admins;
+    }
+
+    for key in office.admins() {
+        // An admin can only work for entities that remain, and needs at least one.
+        let mut admin = office.users[key].clone();
         admin
             .entities
             .retain(|entity| given.entities.contains_key(entity));
         if admin.entities.is_empty() {
             admin.entities = given.entities.keys().cloned().collect();
         }
-        (Address::keyed(Collection::Users, key.clone()), json!(admin))
-    };
-    Ok(office
-        .users
-        .iter()
-        .filter(|(_, user)| user.is_enabled_as(Role::Admin))
-        .map(keep)
-        .collect())
+        admins.insert(Address::keyed(Collection::Users, key.clone()), json!(admin));
+    }
+    admins
 }

@@ -1,7 +1,7 @@
-//! Founding an organisation.
+//! Creates an organisation from an office file, as `dueline init` does.
 
 use dueline_domain::{
-    Key, Refusal,
+    Id, Key, Refusal,
     office::{Office, Records, Role, Settings, User, records_of_document},
 };
 use dueline_store::{Access, Tx, access::accounts, office::organisations};
@@ -10,16 +10,19 @@ use serde_json::Value;
 
 use super::revision::Revision;
 use crate::{
-    Context, Engine, Error, Result, access::one_time_password, runtime::context::Identity,
+    Context, Engine, Error, Result,
+    access::one_time_password,
+    runtime::{context::Identity, engine::Node},
 };
 
-/// A checked office that has yet to be stored.
+/// An organisation whose office file has been checked, and that [`Engine::init`] can store.
 #[derive(Debug, Clone, Serialize)]
 pub struct Founding {
+    /// The organisation's key.
     pub organisation: Key,
-    /// The admin that was added, because the file has none.
+    /// The admin that was added, if the file has none.
     pub admin: Option<Key>,
-    /// That admin's one-time password.
+    /// The added admin's one-time password.
     pub password: Option<String>,
     #[serde(skip)]
     office: Office,
@@ -28,91 +31,123 @@ pub struct Founding {
 }
 
 impl Founding {
-    /// Needs no database, so that a faulty file leaves none behind. `entities` are the keys in the file's own order.
+    /// Checks an office file. This needs no database, so that a faulty file leaves none behind.
+    ///
+    /// If the file has no enabled admin, one with the key `admin` is added. `entities` are the keys
+    /// of the file's entities in the order in which they were written, which `document` has lost.
     pub fn from_document(document: Value, admin: Key, entities: &[Key]) -> Result<Self, Refusal> {
-        let mut settings = Settings::from_records(&records_of_document(document)?)?;
-        settings.stamp_jobs(None, entities.first());
+        let records = records_of_document(document)?;
+        let mut settings = Settings::from_records(&records)?;
+        settings.fill_job_entities(None, entities.first());
+
+        // The file is checked as it is first, so that no problem names a user who isn't in it.
         Office::new(settings.clone()).check()?;
-        let admin = (!settings
-            .users
-            .values()
-            .any(|user| user.is_enabled_as(Role::Admin)))
-        .then_some(admin);
-        if let Some(admin) = &admin
-            && settings
-                .users
-                .insert(admin.clone(), User::new(Role::Admin, entities.to_vec()))
-                .is_some()
-        {
-            let cause = "is not an enabled admin, and nobody else is; make them one, or name another with --admin";
-            return Err(Refusal::invalid(format!("users.{admin}"), cause));
-        }
+        let added_admin = add_admin_if_missing(&mut settings, admin, entities)?;
         let office = Office::new(settings);
         office.check()?;
+
         Ok(Self {
             organisation: office.organisation.key.clone(),
-            password: admin.as_ref().map(|_| one_time_password()),
-            admin,
+            password: added_admin.is_some().then(one_time_password),
+            admin: added_admin,
             office,
             first_entity: entities.first().cloned(),
         })
     }
 }
 
+/// Adds an admin of all entities, unless there is an enabled admin. Returns the key if it did.
+fn add_admin_if_missing(
+    settings: &mut Settings,
+    admin: Key,
+    entities: &[Key],
+) -> Result<Option<Key>, Refusal> {
+    if settings.has_enabled_admin() {
+        return Ok(None);
+    }
+    if settings.users.contains_key(&admin) {
+        let message = "is not an enabled admin, and nobody else is; \
+                       make them one, or name another with --admin";
+        return Err(Refusal::invalid(format!("users.{admin}"), message));
+    }
+
+    let user = User::new(Role::Admin, entities.to_vec());
+    settings.users.insert(admin.clone(), user);
+    Ok(Some(admin))
+}
+
 impl Engine {
-    pub async fn init(&self, founding: &Founding) -> Result<()> {
-        let login = match founding.admin.clone().zip(founding.password.as_deref()) {
-            Some((admin, password)) => Some((admin, self.hash_password(password).await?)),
+    /// Stores a new organisation with all its settings, in one transaction.
+    pub async fn init(&self, new: &Founding) -> Result<()> {
+        // Hashing is slow, so it is done before the transaction.
+        let password_hash = match &new.password {
+            Some(password) => Some(self.hash_password(password).await?),
             None => None,
         };
-        let (office, now) = (founding.office.clone(), self.node.clock.now());
-        let first_entity = founding.first_entity.clone();
-        let found = move |node: &crate::runtime::engine::Node, tx: &mut Tx| {
-            let key = &office.organisation.key;
-            let exists = || {
-                Refusal::conflict(
-                    "exists",
-                    format!("the organisation {key} already exists; change it with apply"),
-                )
-            };
-            let org = organisations::add(
-                tx,
-                key,
-                first_entity.as_ref(),
-                rand::random(),
-                &rand::random::<[u8; 32]>(),
-            )
-            .map_err(|error| {
-                if matches!(error, Error::Duplicate) {
-                    exists().into()
-                } else {
-                    error
-                }
-            })?;
-            let operator = User::new(Role::Admin, office.entities.keys().cloned().collect());
-            Context::new(tx, node, org, &office, &Identity::system(&operator), now).run(|cx| {
-                let revision = Revision::between(&Records::new(), office.clone());
-                revision.check_against_store(cx)?;
-                revision.store(cx, None)?;
-                login.iter().try_for_each(|(admin, hash)| {
-                    accounts::set_password(&mut cx.tx, admin, hash, true)
-                })
-            })
-        };
-        self.transact(Access::WriteAlone, found).await
+        let new = new.clone();
+        let now = self.node.clock.now();
+
+        self.transact(Access::WriteAlone, move |node: &Node, tx: &mut Tx| {
+            let org = add_organisation(tx, &new)?;
+
+            // There are no users yet, so the settings are stored as the system.
+            let operator = User::new(Role::Admin, new.office.entities.keys().cloned().collect());
+            let identity = Identity::system(&operator);
+            Context::new(tx, node, org, &new.office, &identity, now)
+                .run(|cx| store_first_settings(cx, &new, password_hash.as_deref()))
+        })
+        .await
     }
 }
 
+fn add_organisation(tx: &mut Tx, new: &Founding) -> Result<Id> {
+    let key = &new.office.organisation.key;
+    let stamp = rand::random();
+    let webhook_secret: [u8; 32] = rand::random();
+
+    match organisations::add(tx, key, new.first_entity.as_ref(), stamp, &webhook_secret) {
+        Err(Error::Duplicate) => {
+            let message = format!("the organisation {key} already exists; change it with apply");
+            Err(Refusal::conflict("exists", message).into())
+        }
+        outcome => outcome,
+    }
+}
+
+fn store_first_settings(
+    cx: &mut Context,
+    new: &Founding,
+    password_hash: Option<&str>,
+) -> Result<()> {
+    let revision = Revision::between(&Records::new(), new.office.clone());
+    revision.check_against_store(cx)?;
+    revision.store(cx, None)?;
+
+    if let Some(admin) = &new.admin
+        && let Some(hash) = password_hash
+    {
+        let must_change = true;
+        accounts::set_password(&mut cx.tx, admin, hash, must_change)?;
+    }
+    Ok(())
+}
+
 impl Context<'_> {
-    /// Where items go that concern the whole organisation.
+    /// Returns the entity that gets the items which concern the whole organisation, such as alerts.
+    ///
+    /// That is the one that the alert settings name. Without one it is the entity that came first
+    /// in the original office file, or, if that has been removed, the first by key.
     pub(crate) fn organisation_entity(&mut self) -> Result<Key> {
         if let Some(named) = &self.office.alerts.entity {
             return Ok(named.clone());
         }
-        let first = organisations::first_entity(&mut self.tx, self.org)?;
-        let first = first.filter(|entity| self.office.entities.contains_key(entity));
-        Ok(first
-            .or_else(|| self.office.entities.keys().next().cloned())
-            .expect("an organisation has an entity"))
+        if let Some(first) = organisations::first_entity(&mut self.tx, self.org)?
+            && self.office.entities.contains_key(&first)
+        {
+            return Ok(first);
+        }
+
+        let first_by_key = self.office.entities.keys().next();
+        Ok(first_by_key.expect("an organisation has an entity").clone())
     }
 }

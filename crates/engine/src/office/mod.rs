@@ -1,7 +1,13 @@
-//! An organisation's settings, and its people's absences.
+//! The use cases for an organisation's settings, and for its people's absences.
+//!
+//! Settings are created by `init`, read in `settings`, and changed either as a whole file (`apply`)
+//! or one record at a time (`edit`). Every change becomes a [`Revision`], which is checked in
+//! `revision` and stored in `commit`.
 
 mod absences;
 mod apply;
+mod commit;
+mod edit;
 mod init;
 mod revision;
 mod settings;
@@ -9,8 +15,7 @@ mod settings;
 pub(crate) use absences::checked_absence;
 pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
 pub use apply::{Applied, ApplyOptions};
+pub use edit::{NO_VERSION, Saved};
 pub use init::Founding;
 pub(crate) use revision::Revision;
-pub use settings::{
-    NO_VERSION, Saved, Setting, SettingVersion, pending, setting, settings, versions,
-};
+pub use settings::{Setting, SettingVersion, pending, setting, settings, versions};

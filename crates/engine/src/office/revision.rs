@@ -1,307 +1,203 @@
-//! A change of the settings: checked as a whole, and then stored record by record.
+//! A revision is one change of the settings, which may touch many records. This module builds and
+//! checks it, and [`super::commit`] stores it.
+//!
+//! Even a change of one record is checked as a whole new office, because records refer to each
+//! other.
 
 use dueline_domain::{
-    Id, Key, Problems, Refusal,
-    office::{Address, Collection, Difference, Effect, Office, Records, Role, Settings},
-    release::{Proposal, Release},
-    worklist::{Change, Event},
+    Key, Problems, Refusal,
+    office::{Address, Collection, Difference, Effect, Office, Records, Settings},
+    release::Release,
 };
 use dueline_store::{
-    Access,
-    access::{accounts, credentials, suspensions},
-    office::{
-        absences,
-        organisations::{self, Tenant},
-        settings,
-    },
+    access::{accounts, suspensions},
     worklist::items,
 };
 
-use crate::{Caller, Context, Engine, Result, release, runtime::engine::Work};
+use crate::{Context, Result, release};
 
+/// A change of the settings that has yet to be stored.
 pub(crate) struct Revision {
+    /// The office as it will be afterwards. Until then, `cx.office` is the one before.
     pub office: Office,
     pub differences: Vec<Difference>,
-    /// The suspended users whom it enables.
-    reinstated: Vec<Key>,
+    /// The suspended users whom the change enables again.
+    pub(super) reinstated: Vec<Key>,
 }
 
 impl Revision {
-    /// From the settings as they are to `wanted`. Refuses what would leave the office unsound, or work stranded.
+    /// Builds the revision that leads from the current settings to `wanted`. Refuses one that would
+    /// make the office invalid, or that removes a record which unfinished items need.
     pub fn to(cx: &mut Context, wanted: &Records) -> Result<Self> {
         let mut settings = Settings::from_records(wanted)?;
-        settings.stamp_jobs(Some(cx.office), Some(cx.entity));
+        settings.fill_job_entities(Some(cx.office), Some(cx.entity));
         let office = Office::new(settings);
         office.check()?;
-        let mut revision = Self::between(&cx.office.to_records(), office);
-        revision.reinstated = suspensions::all(&mut cx.tx, cx.org)?;
-        revision
-            .reinstated
-            .retain(|user| is_enabled(&revision.office, user));
 
-        let mut problems = Problems::default();
-        if revision.office.organisation.key != cx.office.organisation.key {
-            problems.add(
-                "organisation.key",
-                format!("must stay \"{}\"", cx.office.organisation.key),
-            );
-        }
-        if revision.office.admins().next().is_none() {
-            problems.add("users", "an organisation needs at least one enabled admin");
-        }
-        for address in revision.differences.iter().map(|change| &change.address) {
-            if let Some((field, step)) = revision.office.step_at(address) {
-                problems.include(
-                    &format!("{address}.{field}"),
-                    step.work(&revision.office)
-                        .and_then(|work| cx.node.config.allows(&work)),
-                );
+        let mut revision = Self::between(&cx.office.to_records(), office);
+        for user in suspensions::all(&mut cx.tx, cx.org)? {
+            if is_enabled(&revision.office, &user) {
+                revision.reinstated.push(user);
             }
         }
-        problems.finish()?;
+
+        revision.check_is_permitted(cx)?;
         revision.check_against_store(cx)?;
         Ok(revision)
     }
 
+    /// Builds the revision that leads from the records `before` to `office`, and checks nothing.
     pub fn between(before: &Records, office: Office) -> Self {
+        let differences = Difference::between(before, &office.to_records());
         Self {
-            differences: Difference::between(before, &office.to_records()),
             office,
+            differences,
             reinstated: Vec::new(),
         }
     }
 
+    /// Refuses a valid office that this organisation can't change to: one with another key, one
+    /// without an admin, or one with a new step that the server's operator doesn't allow.
+    fn check_is_permitted(&self, cx: &Context) -> Result<(), Refusal> {
+        let mut problems = Problems::default();
+
+        let current_key = &cx.office.organisation.key;
+        if self.office.organisation.key != *current_key {
+            problems.add("organisation.key", format!("must stay \"{current_key}\""));
+        }
+        if !self.office.has_enabled_admin() {
+            problems.add("users", "an organisation needs at least one enabled admin");
+        }
+
+        for Difference { address, .. } in &self.differences {
+            if let Some((field, step)) = self.office.step_at(address) {
+                let outcome = step
+                    .work(&self.office)
+                    .and_then(|work| cx.node.config.allows(&work));
+                problems.include(&format!("{address}.{field}"), outcome);
+            }
+        }
+        problems.finish()
+    }
+
+    /// Makes the checks that need the database.
     pub fn check_against_store(&self, cx: &mut Context) -> Result<()> {
         if self.office.lacks_second_admin() && !second_admin_was_suspended(cx)? {
-            let refusal = Refusal::invalid(
-                "organisation.four_eyes",
-                "four eyes need two enabled admins, and there would be one",
-            );
+            let message = "four eyes need two enabled admins, and there would be one";
+            let refusal = Refusal::invalid("organisation.four_eyes", message);
             return Err(refusal.in_conflict("one-admin").into());
         }
-        for Difference {
-            address, effect, ..
-        } in &self.differences
-        {
-            match (effect, address.collection, &address.key) {
-                (Effect::Added, Collection::Users, Some(key))
-                    if accounts::get(&mut cx.tx, key)?.is_some() =>
-                {
-                    return Err(in_the_way(
-                        address,
-                        "key-taken",
-                        "another organisation has a user with this key",
-                    )
-                    .into());
-                }
-                // A built-in kind outlives its record.
-                (Effect::Removed, Collection::Kinds, Some(key)) if self.office.knows_kind(key) => {}
-                (Effect::Removed, ..)
-                    if items::one_that_needs(&mut cx.tx, cx.org, address)?.is_some() =>
-                {
-                    return Err(in_the_way(
-                        address,
-                        "in-use",
-                        "can't be removed while unfinished items need it",
-                    )
-                    .into());
-                }
-                _ => {}
+
+        for difference in &self.differences {
+            let address = &difference.address;
+            match difference.effect {
+                Effect::Added => require_free_user_key(cx, address)?,
+                Effect::Removed => self.require_unused(cx, address)?,
+                Effect::Changed => {}
             }
         }
         Ok(())
     }
 
-    pub fn is_governed(&self, cx: &Context) -> bool {
+    /// Refuses the removal of a record that an unfinished item needs.
+    fn require_unused(&self, cx: &mut Context, address: &Address) -> Result<()> {
+        // A built-in kind still exists when its record has been removed.
+        if let Some(kind) = address.key_in(Collection::Kinds)
+            && self.office.knows_kind(kind)
+        {
+            return Ok(());
+        }
+
+        if items::one_that_needs(&mut cx.tx, cx.org, address)?.is_some() {
+            let message = "can't be removed while unfinished items need it";
+            return Err(conflict_at(address, "in-use", message).into());
+        }
+        Ok(())
+    }
+
+    /// Returns whether the revision must wait for a second admin's signature.
+    pub fn needs_second_admin(&self, cx: &Context) -> bool {
         let lifts_suspension = !self.reinstated.is_empty();
-        cx.office.governs(&self.office, &self.differences)
+        cx.office
+            .needs_second_admin(&self.office, &self.differences)
             || (lifts_suspension && cx.office.is_governed())
     }
 
-    /// Refuses a change of what belongs, or would belong, to an entity that isn't the caller's.
-    pub fn check_reach(&self, cx: &Context) -> Result<(), Refusal> {
+    /// Refuses a change of a record that belongs, or would belong, to an entity that isn't one of
+    /// the caller's.
+    pub fn check_entities(&self, cx: &Context) -> Result<(), Refusal> {
         for Difference { address, .. } in &self.differences {
-            if !cx.sees(address) {
-                return Err(in_the_way(
-                    address,
-                    "key-taken",
-                    "this key is taken in another entity",
-                ));
+            if !cx.can_see(address) {
+                let message = "this key is taken in another entity";
+                return Err(conflict_at(address, "key-taken", message));
             }
-            if let Some(entity) = self
-                .office
-                .entity_at(address)
-                .filter(|entity| !cx.entities.contains(entity))
+
+            if let Some(entity) = self.office.entity_at(address)
+                && !cx.entities.contains(entity)
             {
-                return Err(Refusal::invalid(
-                    format!("{address}.entity"),
-                    format!("unknown entity \"{entity}\" for {}", cx.key),
-                ));
+                let message = format!("unknown entity \"{entity}\" for {}", cx.key);
+                return Err(Refusal::invalid(format!("{address}.entity"), message));
             }
         }
         Ok(())
     }
 
-    /// Refuses a change of a locked record. But where that was returned to the caller, this is its correction, and the
-    /// release is answered.
+    /// Refuses a change of a record that is locked, because an earlier change of it waits in a
+    /// release.
+    ///
+    /// There is one exception. If the signer returned that release to the caller, this revision is
+    /// its correction, and the release is returned. A revision can correct only one release.
     pub fn check_locks(&self, cx: &mut Context) -> Result<Option<Release>> {
-        let (locks, mut corrected) = (release::locks(cx)?, None::<Release>);
-        for (address, id) in self
-            .differences
-            .iter()
-            .filter_map(|change| locks.get_key_value(&change.address))
-        {
-            if corrected
-                .as_ref()
-                .is_some_and(|corrected| corrected.id == *id)
+        let locks = release::locks(cx)?;
+        let mut corrected: Option<Release> = None;
+
+        for Difference { address, .. } in &self.differences {
+            let Some(&release_id) = locks.get(address) else {
+                continue;
+            };
+            if let Some(release) = &corrected
+                && release.id == release_id
             {
                 continue;
             }
-            let release = cx.release(*id)?;
+
+            let release = cx.release(release_id)?;
             if corrected.is_some() || !release.is_returned_to(cx.key) {
-                let cause = format!(
-                    "is locked until release {id}, a change by {}, has ended",
+                let message = format!(
+                    "is locked until release {release_id}, a change by {}, has ended",
                     release.maker
                 );
-                return Err(in_the_way(address, "locked", &cause).into());
+                return Err(conflict_at(address, "locked", &message).into());
             }
             corrected = Some(release);
         }
         Ok(corrected)
     }
-
-    /// Stores it, or, where it takes a second admin, answers the release that it waits in. As a correction, a `whole`
-    /// file replaces all that was proposed, and one record only itself. Must run alone.
-    pub fn submit(&self, cx: &mut Context, whole: bool) -> Result<Option<Release>> {
-        let mut changes = self.differences.clone();
-        match self.check_locks(cx)? {
-            Some(returned) => {
-                let stays = |earlier: &Difference| {
-                    !whole
-                        && self
-                            .differences
-                            .iter()
-                            .all(|own| own.address != earlier.address)
-                };
-                changes.extend(
-                    release::proposed(cx, returned.id)?
-                        .into_iter()
-                        .filter(stays),
-                );
-                release::propose_again(cx, returned, &Proposal::Settings { changes }).map(Some)
-            }
-            None if self.is_governed(cx) => {
-                release::propose(cx, &Proposal::Settings { changes }).map(Some)
-            }
-            None => self.store(cx, None).map(|()| None),
-        }
-    }
-
-    /// Must run alone. With `signed`, the caller is that release's signer.
-    pub fn store(&self, cx: &mut Context, signed: Option<&Release>) -> Result<()> {
-        if self.differences.is_empty() {
-            return Ok(());
-        }
-        for Difference {
-            address,
-            effect,
-            before,
-            after,
-        } in &self.differences
-        {
-            let caller = cx.actor.user.as_ref();
-            let hands = signed.map_or([caller, None], |release| [Some(&release.maker), caller]);
-            let version =
-                settings::write(&mut cx.tx, cx.org, address, after.as_ref(), hands, cx.now)?;
-            let change = Change::new(Event::SettingChanged)
-                .with("setting", address.to_string())
-                .with("version", version);
-            let change = change
-                .with("effect", effect)
-                .under(signed)
-                .between(before, after);
-            match self
-                .office
-                .entity_at(address)
-                .or(cx.office.entity_at(address))
-            {
-                Some(entity) => cx.record_in(entity, None, &change)?,
-                None => cx.record(&change)?,
-            }
-            match (effect, address.collection, &address.key) {
-                (Effect::Added, Collection::Users, Some(key)) => {
-                    accounts::add(&mut cx.tx, cx.org, key)?
-                }
-                (Effect::Changed, Collection::Users, Some(key))
-                    if is_enabled(cx.office, key) && !is_enabled(&self.office, key) =>
-                {
-                    credentials::revoke_all(&mut cx.tx, key, None, None, cx.now)?;
-                }
-                (Effect::Removed, Collection::Users, Some(key)) => {
-                    credentials::revoke_all(&mut cx.tx, key, None, None, cx.now)?;
-                    absences::forget_user(&mut cx.tx, cx.org, key)?;
-                    accounts::remove(&mut cx.tx, key)?;
-                }
-                _ => {}
-            }
-        }
-        for user in &self.reinstated {
-            suspensions::remove(&mut cx.tx, cx.org, user)?;
-            cx.record(
-                &Change::new(Event::SuspensionLifted)
-                    .with("user", user)
-                    .under(signed),
-            )?;
-        }
-        crate::job::revise(cx, &self.office, &self.differences)?;
-        crate::queue::revise(cx, &self.differences)?;
-        if self.office.reckons_differently(cx.office) {
-            organisations::set_sweep_position(&mut cx.tx, cx.org, Some(Id(0)))?;
-        }
-        cx.wakes_balancer = true;
-        organisations::restamp(
-            &mut cx.tx,
-            Tenant {
-                id: cx.org,
-                stamp: rand::random(),
-            },
-        )
-    }
 }
 
-fn is_enabled(office: &Office, user: &Key) -> bool {
+/// Returns whether a user exists in an office and is enabled.
+pub(super) fn is_enabled(office: &Office, user: &Key) -> bool {
     office.users.get(user).is_some_and(|user| user.enabled)
 }
 
-/// Only a suspension can leave four eyes with one admin. That admin can still make the changes that need no signature.
+/// Refuses a new user whose key is taken. Users' keys are unique across all organisations.
+fn require_free_user_key(cx: &mut Context, address: &Address) -> Result<()> {
+    if let Some(user) = address.key_in(Collection::Users)
+        && accounts::get(&mut cx.tx, user)?.is_some()
+    {
+        let message = "another organisation has a user with this key";
+        return Err(conflict_at(address, "key-taken", message).into());
+    }
+    Ok(())
+}
+
+/// Returns whether a suspension has already left four eyes with one admin, which nothing else can
+/// do. That admin can still make the changes that need no signature.
 fn second_admin_was_suspended(cx: &mut Context) -> Result<bool> {
     Ok(cx.office.lacks_second_admin() && !suspensions::all(&mut cx.tx, cx.org)?.is_empty())
 }
 
-fn in_the_way(address: &Address, code: &'static str, cause: &str) -> Refusal {
-    Refusal::invalid(address.to_string(), cause).in_conflict(code)
-}
-
-impl Engine {
-    /// Runs an admin's change of the settings, and then brings the items in line with it. Answers what `work` does, and
-    /// how many deadlines moved. If this is cut short, the manager finishes it.
-    pub(crate) async fn revise<T: Send + 'static>(
-        &self,
-        caller: &Caller,
-        work: impl Work<T>,
-    ) -> Result<(T, i64)> {
-        let org = self
-            .read(caller, |cx| {
-                Ok(cx.require(&[Role::Admin]).map(|()| cx.org)?)
-            })
-            .await?;
-        let _organisation_lock = self.lock_organisation(org).await;
-        let checked = move |cx: &mut Context| {
-            cx.require(&[Role::Admin])?;
-            crate::access::accept_form(cx)?;
-            work(cx)
-        };
-        let value = self.as_caller(Access::WriteAlone, caller, checked).await?;
-        Ok((value, self.sweep(org).await?.total().deadlines_recomputed))
-    }
+/// Returns a conflict that names a record as its field.
+fn conflict_at(address: &Address, code: &'static str, message: &str) -> Refusal {
+    Refusal::invalid(address.to_string(), message).in_conflict(code)
 }

@@ -1,3 +1,9 @@
+//! The stored absences: the days or hours in which people are away.
+//!
+//! An absence may end on a date, and when a date ends depends on the person's time zone. For the
+//! indexes, the column `ends_at` holds the end as if that zone were UTC. Queries by `ends_at` allow
+//! a margin, so callers must check the exact period of what they get.
+
 use dueline_calendar::Zone;
 use dueline_domain::{Id, Key, office::Absence};
 use jiff::{SignedDuration, Timestamp};
@@ -8,57 +14,49 @@ use crate::{
     tx::Row,
 };
 
-/// Stores a new absence, and answers its id.
+const SELECT: &str = "SELECT id, account, starts, ends, substitute FROM absences";
+
+/// This is more than a day in any zone can differ from the same day in UTC.
+const ZONE_MARGIN: SignedDuration = SignedDuration::from_hours(48);
+
+/// Stores a new absence, and returns the id that it was given.
 pub fn add(tx: &mut Tx, org: Id, absence: &Absence) -> Result<Id> {
-    let Absence {
-        user,
-        from,
-        until,
-        substitute,
-        ..
-    } = absence;
     let row = fields![
-        org: org, account: user, starts: *from, ends: *until, ends_at: until.end(&Zone::UTC), substitute: substitute.as_ref(),
+        org: org,
+        account: &absence.user,
+        starts: absence.from,
+        ends: absence.until,
+        ends_at: absence.until.end(&Zone::UTC),
+        substitute: absence.substitute.as_ref(),
     ];
     tx.insert_one("absences", row)
 }
 
-const SELECT: &str = "SELECT id, account, starts, ends, substitute FROM absences WHERE";
-/// More than any zone's day differs from that of UTC.
-const MARGIN: SignedDuration = SignedDuration::from_hours(48);
-
 pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Absence>> {
-    tx.first(
-        &format!("{SELECT} org = $1 AND id = $2"),
-        params![org, id],
-        read,
-    )
+    let sql = format!("{SELECT} WHERE org = $1 AND id = $2");
+    tx.first(&sql, params![org, id], read)
 }
 
-/// Those that touch the local day of `now`, in any zone, or a later one. A few earlier ones may be among them.
+/// Returns the absences that reach into the day of `now`, in any zone, or into a later day. A few
+/// that ended earlier may be among them.
 pub fn from_today(tx: &mut Tx, org: Id, now: Timestamp) -> Result<Vec<Absence>> {
-    tx.query(
-        &format!("{SELECT} org = $1 AND ends_at > $2"),
-        params![org, now - MARGIN],
-        read,
-    )
+    let sql = format!("{SELECT} WHERE org = $1 AND ends_at > $2");
+    tx.query(&sql, params![org, now - ZONE_MARGIN], read)
 }
 
-/// As [`from_today`], those that name a substitute.
+/// Like [`from_today`], but returns only the absences that name this user as the substitute.
 pub fn covered_by(tx: &mut Tx, org: Id, substitute: &Key, now: Timestamp) -> Result<Vec<Absence>> {
-    tx.query(
-        &format!("{SELECT} org + 0 = $1 AND substitute = $2 AND ends_at > $3"),
-        params![org, substitute, now - MARGIN],
-        read,
-    )
+    // `org + 0` makes the planner take the index by substitute.
+    let sql = format!("{SELECT} WHERE org + 0 = $1 AND substitute = $2 AND ends_at > $3");
+    tx.query(&sql, params![org, substitute, now - ZONE_MARGIN], read)
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
-    tx.execute("DELETE FROM absences WHERE id = $1", params![id])
-        .map(drop)
+    tx.execute("DELETE FROM absences WHERE id = $1", params![id])?;
+    Ok(())
 }
 
-/// Removes a user's absences, and their name from those of others.
+/// Deletes a user's own absences, and removes the user as the substitute from those of others.
 pub fn forget_user(tx: &mut Tx, org: Id, user: &Key) -> Result<()> {
     tx.execute(
         "DELETE FROM absences WHERE org = $1 AND account = $2",
@@ -67,8 +65,8 @@ pub fn forget_user(tx: &mut Tx, org: Id, user: &Key) -> Result<()> {
     tx.execute(
         "UPDATE absences SET substitute = NULL WHERE org = $1 AND substitute = $2",
         params![org, user],
-    )
-    .map(drop)
+    )?;
+    Ok(())
 }
 
 fn read(row: &mut Row) -> Result<Absence> {

@@ -1,129 +1,104 @@
+//! The transaction on which every query of this crate runs, whichever database is behind it.
+
+mod row;
+mod writes;
+
 use std::collections::HashSet;
 
 use dueline_domain::{Id, Refusal};
-use serde::de::DeserializeOwned;
+pub(crate) use row::Row;
+pub(crate) use writes::insert_sql;
 
+pub(crate) use crate::driver::Dialect;
 use crate::{
-    Result,
-    column::{Cell, Fields, FromCell, Json, Value, by_id, fields},
+    Error, Result,
+    column::{Fields, FromCell, Value, params},
+    driver::{Cells, Connection, Statement},
 };
 
 /// An open transaction. Only this crate can run SQL on it.
 ///
-/// Statements are written in the SQL that both databases share, with these additions:
+/// Statements are written in the SQL that both databases share, with parameters `$1`, `$2` and so
+/// on. The drivers translate two additions:
 ///
-/// - A trailing `FOR UPDATE`, with or without `SKIP LOCKED`, is dropped for SQLite, which has one writer.
-/// - A statement can be run for each of many rows, whose fields it names as `input.field`. A write says `FROM input`,
-///   a delete `USING input`, and an insert `SELECT … FROM input WHERE true`.
-///   PostgreSQL gets the rows as arrays in one round trip; SQLite runs one prepared statement in a loop.
+/// - A trailing `FOR UPDATE`, with or without `SKIP LOCKED`, is dropped for SQLite, which has one
+///   writer.
+/// - A statement can be run for each of many rows, its *input*, whose fields it names as
+///   `input.field`. PostgreSQL gets all rows as arrays in one round trip, and SQLite runs one
+///   prepared statement in a loop. The forms are:
 ///
-/// A column that is written as `org + 0` is hidden from the planners, so that they take the index of another condition.
+/// ```sql
+/// SELECT title FROM items WHERE id = input.id
+/// INSERT INTO lanes (org, lane) SELECT $1, input.lane FROM input WHERE true
+/// UPDATE items SET state = input.state FROM input WHERE items.id = input.id
+/// DELETE FROM item_words USING input WHERE item_words.item = input.item
+/// ```
+///
+/// A condition such as `org + 0 = $1` hides that column from both planners, so that they take the
+/// index of another condition.
 pub struct Tx<'c> {
     connection: &'c mut dyn Connection,
-    holds_up_others: &'c dyn Fn() -> bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
-    Sqlite,
-    Postgres,
-}
-
-pub(crate) struct Statement<'a> {
-    pub sql: &'a str,
-    pub params: &'a [Value<'a>],
-    /// Never empty. Each row has the same fields.
-    pub input: Option<&'a [Fields<'a>]>,
-}
-
-pub(crate) trait Connection {
-    fn dialect(&self) -> Dialect;
-
-    /// Runs several statements that take no parameters.
-    fn script(&mut self, sql: &str) -> Result<()>;
-
-    /// Answers how many rows were changed.
-    fn execute(&mut self, statement: &Statement) -> Result<u64>;
-
-    /// Runs a write whose input has the field `id`, and answers the ids of the rows of `items` that it changed.
-    fn execute_on_items(&mut self, statement: &Statement) -> Result<HashSet<Id>>;
-
-    fn query(
-        &mut self,
-        statement: &Statement,
-        visit: &mut dyn FnMut(&dyn Cells) -> Result<()>,
-    ) -> Result<()>;
-}
-
-pub(crate) trait Cells {
-    fn cell(&self, index: usize) -> Result<Cell<'_>>;
-}
-
-/// A row of a result, read from left to right.
-pub(crate) struct Row<'a> {
-    cells: &'a dyn Cells,
-    index: usize,
-}
-
-impl Row<'_> {
-    pub fn get<T: FromCell>(&mut self) -> Result<T> {
-        self.index += 1;
-        T::from_cell(self.cells.cell(self.index - 1)?)
-    }
-
-    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
-        self.get().map(|Json(value)| value)
-    }
-
-    pub fn optional_json<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        Ok(self.get::<Option<_>>()?.map(|Json(value)| value))
-    }
+    others_are_waiting: &'c dyn Fn() -> bool,
 }
 
 impl<'c> Tx<'c> {
+    /// Wraps a connection on which a transaction has begun. It assumes that others are waiting.
     pub(crate) fn new(connection: &'c mut dyn Connection) -> Self {
+        Self::with_waiting_check(connection, &|| true)
+    }
+
+    /// Like [`Self::new`], for a driver that can tell whether other transactions are waiting.
+    pub(crate) fn with_waiting_check(
+        connection: &'c mut dyn Connection,
+        others_are_waiting: &'c dyn Fn() -> bool,
+    ) -> Self {
         Self {
             connection,
-            holds_up_others: &|| true,
+            others_are_waiting,
         }
     }
 
-    pub(crate) fn watching(self, holds_up_others: &'c dyn Fn() -> bool) -> Self {
-        Self {
-            holds_up_others,
-            ..self
-        }
-    }
-
-    /// Whether someone may be waiting for this transaction to end. Long work goes on only while nobody is, because
-    /// SQLite writes each page once per commit, and a few large commits cost far less than many small ones.
+    /// Returns whether someone may be waiting for this transaction to end.
+    ///
+    /// Long work stays in one transaction for as long as nobody is. SQLite writes each changed page
+    /// once per commit, so a few large commits cost far less than many small ones.
     pub fn holds_up_others(&self) -> bool {
-        (self.holds_up_others)()
+        (self.others_are_waiting)()
     }
 
-    /// The same transaction, for a shorter while.
+    /// Returns a handle to the same transaction with a shorter lifetime, for a struct to own.
     pub fn reborrow(&mut self) -> Tx<'_> {
         Tx {
             connection: self.connection,
-            holds_up_others: self.holds_up_others,
+            others_are_waiting: self.others_are_waiting,
         }
     }
+}
 
-    /// Locks something that has no row, until the transaction ends. SQLite's one writer has no need to.
-    pub(crate) fn lock_name(&mut self, name: &str, alone: bool) -> Result<()> {
-        let sql = format!(
-            "SELECT pg_advisory_xact_lock{}(hashtextextended($1, 0))",
-            if alone { "" } else { "_shared" }
-        );
-        match self.dialect() {
-            Dialect::Sqlite => Ok(()),
-            Dialect::Postgres => self
-                .execute(&sql, &[Value::Text(Some(name.into()))])
-                .map(drop),
-        }
+/// What differs between the two databases.
+impl Tx<'_> {
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.connection.dialect()
     }
 
-    /// An expression for the database's own time, which all nodes share.
+    /// Locks something that has no row, by its name, until the transaction ends. The lock is either
+    /// `exclusive` or shared. On SQLite this does nothing, as there is only one writer.
+    pub(crate) fn lock_name(&mut self, name: &str, exclusive: bool) -> Result<()> {
+        if self.dialect() == Dialect::Sqlite {
+            return Ok(());
+        }
+
+        let sql = if exclusive {
+            "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))"
+        } else {
+            "SELECT pg_advisory_xact_lock_shared(hashtextextended($1, 0))"
+        };
+        self.execute(sql, params![name])?;
+        Ok(())
+    }
+
+    /// Returns an SQL expression for the database's own time, which all nodes share. It is in
+    /// milliseconds since 1970.
     pub(crate) fn clock(&self) -> &'static str {
         match self.dialect() {
             Dialect::Sqlite => "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
@@ -131,44 +106,33 @@ impl<'c> Tx<'c> {
         }
     }
 
-    /// Lifts the limit on how long this transaction may pause between two statements.
-    pub(crate) fn take_its_time(&mut self) -> Result<()> {
+    /// Lets this transaction pause for any time between two statements, or while it reads a result.
+    /// PostgreSQL would otherwise end it after some seconds.
+    pub(crate) fn disable_timeouts(&mut self) -> Result<()> {
         match self.dialect() {
             Dialect::Sqlite => Ok(()),
             Dialect::Postgres => self.script(
-                "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL tcp_user_timeout = 0",
+                "SET LOCAL idle_in_transaction_session_timeout = 0;
+                 SET LOCAL tcp_user_timeout = 0",
             ),
         }
     }
+}
 
-    /// Hands over the rows one by one, without keeping them.
-    pub(crate) fn stream(
-        &mut self,
-        sql: &str,
-        mut visit: impl FnMut(&dyn Cells) -> Result<()>,
-    ) -> Result<()> {
-        self.connection.query(
-            &Statement {
-                sql,
-                params: &[],
-                input: None,
-            },
-            &mut visit,
-        )
-    }
-
-    pub(crate) fn dialect(&self) -> Dialect {
-        self.connection.dialect()
-    }
-
+/// Running statements. With an empty `input`, a method does nothing.
+impl Tx<'_> {
+    /// Runs several statements that take no parameters. They are not translated.
     pub(crate) fn script(&mut self, sql: &str) -> Result<()> {
         self.connection.script(sql)
     }
 
+    /// Runs a statement, and returns how many rows it changed.
     pub(crate) fn execute(&mut self, sql: &str, params: &[Value]) -> Result<u64> {
-        self.connection.execute(&checked(sql, params, None)?)
+        let statement = checked_statement(sql, params, None)?;
+        self.connection.execute(&statement)
     }
 
+    /// Runs a statement for each row of `input`, and returns how many rows it changed in all.
     pub(crate) fn execute_each(
         &mut self,
         sql: &str,
@@ -176,30 +140,34 @@ impl<'c> Tx<'c> {
         input: &[Fields],
     ) -> Result<u64> {
         if input.is_empty() {
-            Ok(0)
-        } else {
-            self.connection.execute(&checked(sql, params, Some(input))?)
+            return Ok(0);
         }
+        let statement = checked_statement(sql, params, Some(input))?;
+        self.connection.execute(&statement)
     }
 
+    /// Runs a write to the table `items` for each row of `input`, which must have the field `id`.
+    /// Returns the ids of the items that it changed.
     pub(crate) fn execute_on_items(&mut self, sql: &str, input: &[Fields]) -> Result<HashSet<Id>> {
         if input.is_empty() {
-            Ok(HashSet::new())
-        } else {
-            self.connection
-                .execute_on_items(&checked(sql, &[], Some(input))?)
+            return Ok(HashSet::new());
         }
+        let statement = checked_statement(sql, &[], Some(input))?;
+        self.connection.execute_on_items(&statement)
     }
 
+    /// Runs a query, and converts each row of its result with `read`.
     pub(crate) fn query<T>(
         &mut self,
         sql: &str,
         params: &[Value],
         read: impl FnMut(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.collect(&checked(sql, params, None)?, read)
+        let statement = checked_statement(sql, params, None)?;
+        self.read_all(&statement, read)
     }
 
+    /// Runs a query for each row of `input`, and returns all the results in one list.
     pub(crate) fn query_each<T>(
         &mut self,
         sql: &str,
@@ -208,133 +176,71 @@ impl<'c> Tx<'c> {
         read: impl FnMut(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
         if input.is_empty() {
-            Ok(Vec::new())
-        } else {
-            self.collect(&checked(sql, params, Some(input))?, read)
+            return Ok(Vec::new());
         }
+        let statement = checked_statement(sql, params, Some(input))?;
+        self.read_all(&statement, read)
     }
 
+    /// Runs a query, and returns its first row, if any. It adds no `LIMIT`: all rows are read.
     pub(crate) fn first<T>(
         &mut self,
         sql: &str,
         params: &[Value],
         read: impl FnMut(&mut Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.query(sql, params, read)?.into_iter().next())
+        let rows = self.query(sql, params, read)?;
+        Ok(rows.into_iter().next())
     }
 
-    /// The single value of a statement that always answers one.
+    /// Runs a query that always has one row with one column, and returns that value.
     pub(crate) fn value<T: FromCell>(&mut self, sql: &str, params: &[Value]) -> Result<T> {
-        self.first(sql, params, |row| row.get())?
-            .ok_or_else(|| crate::Error::Failed(format!("no row from: {sql}")))
+        let value = self.first(sql, params, |row| row.get())?;
+        value.ok_or_else(|| Error::Failed(format!("no row from: {sql}")))
     }
 
-    pub(crate) fn insert(&mut self, table: &str, rows: &[Fields]) -> Result<u64> {
-        self.execute_each(&insert_sql(table, rows), &[], rows)
-    }
-
-    /// Inserts one row, and answers the id that the database gave it.
-    pub(crate) fn insert_one(&mut self, table: &str, row: Fields) -> Result<Id> {
-        self.insert_returning(table, row, "")?
-            .ok_or_else(|| crate::Error::Failed(format!("no row was added to {table}")))
-    }
-
-    /// The same, unless a unique index is in the way. The transaction can then go on.
-    pub(crate) fn insert_if_new(&mut self, table: &str, row: Fields) -> Result<Option<Id>> {
-        self.insert_returning(table, row, "ON CONFLICT DO NOTHING")
-    }
-
-    fn insert_returning(&mut self, table: &str, row: Fields, clause: &str) -> Result<Option<Id>> {
-        let rows = [row];
-        let sql = format!("{} {clause} RETURNING id", insert_sql(table, &rows));
-        Ok(self.query_each(&sql, &[], &rows, |row| row.get())?.pop())
-    }
-
-    /// Inserts rows, and writes over those that are there under the same `key`.
-    pub(crate) fn upsert(&mut self, table: &str, key: &[&str], rows: &[Fields]) -> Result<()> {
-        let (insert, set) = (insert_sql(table, rows), assignments(rows, key, "excluded"));
-        let sql = format!(
-            "{insert} ON CONFLICT ({}) DO UPDATE SET {set}",
-            key.join(", ")
-        );
-        self.execute_each(&sql, &[], rows).map(drop)
-    }
-
-    /// Writes the other fields of rows that have an `id`.
-    pub(crate) fn update(&mut self, table: &str, rows: &[Fields]) -> Result<()> {
-        let set = assignments(rows, &["id"], "input");
-        self.execute_each(
-            &format!("UPDATE {table} SET {set} FROM input WHERE {table}.id = input.id"),
-            &[],
-            rows,
-        )
-        .map(drop)
-    }
-
-    pub(crate) fn update_one(&mut self, table: &str, id: Id, row: Fields) -> Result<()> {
-        self.update(table, &[[row, fields![id: id]].concat()])
-    }
-
-    /// Removes the rows that have one of the ids in a column.
-    pub(crate) fn delete(
+    /// Runs a query, and calls `visit` with each row as it arrives. No row is kept in memory.
+    pub(crate) fn stream(
         &mut self,
-        table: &str,
-        column: &str,
-        ids: impl IntoIterator<Item = Id>,
+        sql: &str,
+        mut visit: impl FnMut(&dyn Cells) -> Result<()>,
     ) -> Result<()> {
-        let sql =
-            format!("DELETE FROM {table} WHERE {table}.{column} IN (SELECT input.id FROM input)");
-        self.execute_each(&sql, &[], &by_id(ids)).map(drop)
+        let statement = Statement {
+            sql,
+            params: &[],
+            input: None,
+        };
+        self.connection.query(&statement, &mut visit)
     }
 
-    fn collect<T>(
+    fn read_all<T>(
         &mut self,
         statement: &Statement,
         mut read: impl FnMut(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
         let mut rows = Vec::new();
         self.connection.query(statement, &mut |cells| {
-            read(&mut Row { cells, index: 0 }).map(|row| rows.push(row))
+            rows.push(read(&mut Row::new(cells))?);
+            Ok(())
         })?;
         Ok(rows)
     }
 }
 
-/// An insert of all the fields of `rows`, to which `ON CONFLICT` and `RETURNING` can be added.
-pub(crate) fn insert_sql(table: &str, rows: &[Fields]) -> String {
-    let names = Vec::from_iter(names(rows));
-    format!(
-        "INSERT INTO {table} ({}) SELECT input.{} FROM input WHERE true",
-        names.join(", "),
-        names.join(", input.")
-    )
-}
-
-fn names(rows: &[Fields]) -> impl Iterator<Item = &'static str> {
-    rows.iter().take(1).flatten().map(|(name, _)| *name)
-}
-
-/// Sets each field outside the key from the same field of `source`.
-fn assignments(rows: &[Fields], key: &[&str], source: &str) -> String {
-    let others = names(rows).filter(|name| !key.contains(name));
-    Vec::from_iter(others.map(|name| format!("{name} = {source}.{name}"))).join(", ")
-}
-
-/// PostgreSQL can't hold a NUL in text. Both databases refuse it, so that they behave alike.
-fn checked<'a>(
+/// Builds a statement, unless one of its texts holds a NUL character. PostgreSQL can't store that,
+/// and it is refused on SQLite too, so that both databases behave alike.
+fn checked_statement<'a>(
     sql: &'a str,
     params: &'a [Value],
     input: Option<&'a [Fields]>,
 ) -> Result<Statement<'a>> {
-    let mut values = params.iter().chain(
-        input
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|(_, value)| value),
-    );
-    if values.any(|value| matches!(value, Value::Text(Some(text)) if text.contains('\0'))) {
+    let mut input_fields = input.unwrap_or_default().iter().flatten();
+    if params.iter().any(holds_nul) || input_fields.any(|(_, value)| holds_nul(value)) {
         return Err(Refusal::invalid("", "text must not hold a NUL character").into());
     }
     Ok(Statement { sql, params, input })
+}
+
+fn holds_nul(value: &Value) -> bool {
+    matches!(value, Value::Text(Some(text)) if text.contains('\0'))
 }

@@ -1,0 +1,200 @@
+//! Stores a checked [`Revision`] of the settings, or proposes it to a second admin, and brings all
+//! that depends on the settings up to date.
+//!
+//! This must happen in a transaction with [`Access::WriteAlone`], which [`Engine::revise`]
+//! provides.
+
+use dueline_domain::{
+    Id, Key,
+    office::{Collection, Difference, Effect, Role},
+    release::{Proposal, Release},
+    worklist::{Change, Event},
+};
+use dueline_store::{
+    Access,
+    access::{accounts, credentials, suspensions},
+    office::{
+        absences,
+        organisations::{self, Tenant},
+        settings,
+    },
+};
+
+use super::revision::{Revision, is_enabled};
+use crate::{Caller, Context, Engine, Result, Work, release};
+
+impl Revision {
+    /// Stores the revision and returns `None`. If it needs a second admin, it is proposed instead,
+    /// and the release in which it waits is returned.
+    ///
+    /// `whole_file` matters when the caller corrects a proposal that was returned to them. A whole
+    /// office file replaces all that was proposed, and anything else only the records it changes.
+    pub fn submit(&self, cx: &mut Context, whole_file: bool) -> Result<Option<Release>> {
+        if let Some(returned) = self.check_locks(cx)? {
+            let release = self.propose_as_correction(cx, returned, whole_file)?;
+            return Ok(Some(release));
+        }
+
+        if self.needs_second_admin(cx) {
+            let changes = self.differences.clone();
+            let release = release::propose(cx, &Proposal::Settings { changes })?;
+            return Ok(Some(release));
+        }
+
+        self.store(cx, None)?;
+        Ok(None)
+    }
+
+    fn propose_as_correction(
+        &self,
+        cx: &mut Context,
+        returned: Release,
+        whole_file: bool,
+    ) -> Result<Release> {
+        let mut changes = self.differences.clone();
+        for earlier in release::proposed(cx, returned.id)? {
+            let is_replaced = whole_file
+                || self
+                    .differences
+                    .iter()
+                    .any(|own| own.address == earlier.address);
+            if !is_replaced {
+                changes.push(earlier);
+            }
+        }
+        release::propose_again(cx, returned, &Proposal::Settings { changes })
+    }
+
+    /// Stores the revision without asking for a second admin. If it comes from a release that has
+    /// just been `signed`, the caller is the signer and the release's maker is its author.
+    pub fn store(&self, cx: &mut Context, signed: Option<&Release>) -> Result<()> {
+        if self.differences.is_empty() {
+            return Ok(());
+        }
+
+        for difference in &self.differences {
+            self.store_record(cx, difference, signed)?;
+            if let Some(user) = difference.address.key_in(Collection::Users) {
+                self.update_account(cx, user, difference.effect)?;
+            }
+        }
+        for user in &self.reinstated {
+            suspensions::remove(&mut cx.tx, cx.org, user)?;
+            let change = Change::new(Event::SuspensionLifted)
+                .with("user", user)
+                .under(signed);
+            cx.record(&change)?;
+        }
+
+        crate::job::revise(cx, &self.office, &self.differences)?;
+        crate::queue::revise(cx, &self.differences)?;
+        if self.office.requires_recompute(cx.office) {
+            organisations::set_sweep_position(&mut cx.tx, cx.org, Some(Id::BEFORE_FIRST))?;
+        }
+        cx.wakes_balancer = true;
+
+        // A new stamp makes every node load the settings again.
+        let tenant = Tenant {
+            id: cx.org,
+            stamp: rand::random(),
+        };
+        organisations::restamp(&mut cx.tx, tenant)
+    }
+
+    /// Writes the next version of one record, and its entry in the history.
+    fn store_record(
+        &self,
+        cx: &mut Context,
+        difference: &Difference,
+        signed: Option<&Release>,
+    ) -> Result<()> {
+        let Difference {
+            address,
+            effect,
+            before,
+            after,
+        } = difference;
+
+        let caller = cx.actor.user.as_ref();
+        let author_and_signer = match signed {
+            Some(release) => [Some(&release.maker), caller],
+            None => [caller, None],
+        };
+        let version = settings::write(
+            &mut cx.tx,
+            cx.org,
+            address,
+            after.as_ref(),
+            author_and_signer,
+            cx.now,
+        )?;
+
+        let change = Change::new(Event::SettingChanged)
+            .with("setting", address.to_string())
+            .with("version", version)
+            .with("effect", effect)
+            .under(signed)
+            .between(before, after);
+
+        // A removed record has its entity only in the earlier office.
+        let entity_before = cx.office.entity_at(address);
+        let entity_after = self.office.entity_at(address);
+        match entity_after.or(entity_before) {
+            Some(entity) => cx.record_in(entity, None, &change),
+            None => cx.record(&change),
+        }
+    }
+
+    /// Brings a user's account, credentials and absences in line with a change of their record.
+    fn update_account(&self, cx: &mut Context, user: &Key, effect: Effect) -> Result<()> {
+        match effect {
+            Effect::Added => accounts::add(&mut cx.tx, cx.org, user)?,
+            Effect::Changed => {
+                if is_enabled(cx.office, user) && !is_enabled(&self.office, user) {
+                    credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
+                }
+            }
+            Effect::Removed => {
+                credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
+                absences::forget_user(&mut cx.tx, cx.org, user)?;
+                accounts::remove(&mut cx.tx, user)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Engine {
+    /// Runs `work`, which changes the settings, as an admin and as the only writer. Then it sweeps
+    /// the items, which recomputes them under the new settings. If the sweep is cut short, the
+    /// balancer finishes it.
+    ///
+    /// Returns the value of `work`, and the number of items whose deadline has moved.
+    pub(crate) async fn revise<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        work: impl Work<T>,
+    ) -> Result<(T, i64)> {
+        // Only an admin may hold up others, so the role is checked before any lock is taken.
+        let org = self.read(caller, organisation_of_admin).await?;
+        let _organisation_lock = self.lock_organisation(org).await;
+
+        let checked_work = move |cx: &mut Context| {
+            // The caller may have lost the role while waiting.
+            cx.require(&[Role::Admin])?;
+            crate::access::accept_form(cx)?;
+            work(cx)
+        };
+        let value = self
+            .as_caller(Access::WriteAlone, caller, checked_work)
+            .await?;
+
+        let counts = self.sweep(org).await?;
+        Ok((value, counts.total().deadlines_recomputed))
+    }
+}
+
+fn organisation_of_admin(cx: &mut Context) -> Result<Id> {
+    cx.require(&[Role::Admin])?;
+    Ok(cx.org)
+}
