@@ -2,6 +2,9 @@
 //!
 //! In an office file, `[users.anna]` is the record with the key `anna` in the collection `users`,
 //! and `[organisation]` is a collection that is a single record.
+//!
+//! A `match` that decides a rule by the [`Collection`] names every variant and has no `_` arm. So a
+//! new collection doesn't compile until each rule, such as who may read it, has been decided.
 
 use std::{collections::BTreeMap, fmt};
 
@@ -53,7 +56,45 @@ pub enum Collection {
 impl Collection {
     /// Returns whether the collection is one record without a key.
     pub fn is_single(self) -> bool {
-        matches!(self, Self::Organisation | Self::Balancing | Self::Alerts)
+        match self {
+            Self::Organisation | Self::Balancing | Self::Alerts => true,
+            Self::Calendars
+            | Self::Entities
+            | Self::Teams
+            | Self::Actions
+            | Self::Slas
+            | Self::Customers
+            | Self::Kinds
+            | Self::Users
+            | Self::Jobs
+            | Self::Queues
+            | Self::Requestors
+            | Self::Managers
+            | Self::Triggers => false,
+        }
+    }
+
+    /// Returns whether each record belongs to the entity that its field `entity` names, and is
+    /// hidden from the users of other entities. Other records belong to the whole organisation.
+    pub fn is_per_entity(self) -> bool {
+        match self {
+            Self::Jobs => true,
+            Self::Organisation
+            | Self::Balancing
+            | Self::Calendars
+            | Self::Entities
+            | Self::Teams
+            | Self::Actions
+            | Self::Slas
+            | Self::Customers
+            | Self::Kinds
+            | Self::Users
+            | Self::Alerts
+            | Self::Queues
+            | Self::Requestors
+            | Self::Managers
+            | Self::Triggers => false,
+        }
     }
 }
 

@@ -162,7 +162,10 @@ impl Office {
             Collection::Triggers => &self.triggers.get(key)?.name,
             Collection::Slas => &self.slas.get(key)?.name,
             Collection::Kinds => &self.kinds.get(key)?.name,
-            _ => return None,
+            Collection::Organisation
+            | Collection::Balancing
+            | Collection::Calendars
+            | Collection::Alerts => return None,
         };
         name.as_deref()
     }

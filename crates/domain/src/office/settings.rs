@@ -133,7 +133,21 @@ impl Settings {
         let key = address.key.as_ref()?;
         match address.collection {
             Collection::Jobs => self.jobs.get(key)?.entity.as_ref(),
-            _ => None,
+            Collection::Organisation
+            | Collection::Balancing
+            | Collection::Calendars
+            | Collection::Entities
+            | Collection::Teams
+            | Collection::Actions
+            | Collection::Slas
+            | Collection::Customers
+            | Collection::Kinds
+            | Collection::Users
+            | Collection::Alerts
+            | Collection::Queues
+            | Collection::Requestors
+            | Collection::Managers
+            | Collection::Triggers => None,
         }
     }
 
@@ -144,7 +158,19 @@ impl Settings {
             Collection::Jobs => Some(("step", &self.jobs.get(key)?.step)),
             Collection::Queues => Some(("processor", self.queues.get(key)?.processor.as_ref()?)),
             Collection::Managers => Some(("step", &self.managers.get(key)?.step)),
-            _ => None,
+            Collection::Organisation
+            | Collection::Balancing
+            | Collection::Calendars
+            | Collection::Entities
+            | Collection::Teams
+            | Collection::Actions
+            | Collection::Slas
+            | Collection::Customers
+            | Collection::Kinds
+            | Collection::Users
+            | Collection::Alerts
+            | Collection::Requestors
+            | Collection::Triggers => None,
         }
     }
 }

@@ -189,7 +189,20 @@ fn status_field_names(collection: Collection) -> Vec<String> {
     let schema = match collection {
         Collection::Jobs => JobStatus::schema(),
         Collection::Queues => QueueStatus::schema(),
-        _ => return Vec::new(),
+        Collection::Organisation
+        | Collection::Balancing
+        | Collection::Calendars
+        | Collection::Entities
+        | Collection::Teams
+        | Collection::Actions
+        | Collection::Slas
+        | Collection::Customers
+        | Collection::Kinds
+        | Collection::Users
+        | Collection::Alerts
+        | Collection::Requestors
+        | Collection::Managers
+        | Collection::Triggers => return Vec::new(),
     };
     match schema {
         RefOr::T(Schema::Object(object)) => object.properties.into_keys().collect(),

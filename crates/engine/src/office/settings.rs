@@ -136,7 +136,20 @@ fn status_of(cx: &mut Context, address: &Address) -> Result<Option<Value>> {
     let status = match address.collection {
         Collection::Jobs => json!(job::status(cx, key, &cx.office.jobs[key])?),
         Collection::Queues => json!(queue::status(cx, &QueueRef::Queue(key.clone()))?),
-        _ => return Ok(None),
+        Collection::Organisation
+        | Collection::Balancing
+        | Collection::Calendars
+        | Collection::Entities
+        | Collection::Teams
+        | Collection::Actions
+        | Collection::Slas
+        | Collection::Customers
+        | Collection::Kinds
+        | Collection::Users
+        | Collection::Alerts
+        | Collection::Requestors
+        | Collection::Managers
+        | Collection::Triggers => return Ok(None),
     };
     Ok(Some(status))
 }
@@ -176,11 +189,12 @@ fn can_see_version(cx: &Context, collection: Collection, version: &stored::Versi
     let Some(body) = &version.body else {
         return true;
     };
-    collection != Collection::Jobs
-        || cx
-            .entities
-            .iter()
-            .any(|entity| body["entity"] == entity.as_str())
+    if !collection.is_per_entity() {
+        return true;
+    }
+    cx.entities
+        .iter()
+        .any(|entity| body["entity"] == entity.as_str())
 }
 
 /// Returns the releases in the caller's entities in which a change of settings, a password or a
@@ -200,6 +214,10 @@ pub fn pending(cx: &mut Context) -> Result<Vec<Release>> {
 
 /// Refuses unless the caller's roles let them read a collection. People's rights and limits are not
 /// for everyone to see, and nor are steps, which may hold secrets.
+#[deny(
+    clippy::wildcard_enum_match_arm,
+    reason = "a new collection must not be readable until it is named here"
+)]
 fn require_right_to_read(cx: &Context, collection: Collection) -> Result<(), Refusal> {
     match collection {
         Collection::Users => cx.require(&[Role::Admin, Role::Auditor, Role::Lead]),
@@ -208,7 +226,16 @@ fn require_right_to_read(cx: &Context, collection: Collection) -> Result<(), Ref
         | Collection::Requestors
         | Collection::Managers
         | Collection::Triggers => cx.require(queue::READERS),
-        _ => Ok(()),
+        Collection::Organisation
+        | Collection::Balancing
+        | Collection::Calendars
+        | Collection::Entities
+        | Collection::Teams
+        | Collection::Actions
+        | Collection::Slas
+        | Collection::Customers
+        | Collection::Kinds
+        | Collection::Alerts => Ok(()),
     }
 }
 
