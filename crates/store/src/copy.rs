@@ -13,12 +13,9 @@ use dueline_domain::Refusal;
 use crate::{
     Access, Database, Error, Result, Tx,
     column::{Cell, Fields, Value, damaged, params},
-    migrate,
+    tables,
     tx::Dialect,
 };
-
-/// These tables describe running servers, of which a copy has none.
-const LEFT_OUT: [&str; 2] = ["nodes", "leases"];
 
 /// A batch is sent once its rows take about this much memory.
 const BATCH_BYTES: usize = 1 << 20;
@@ -65,7 +62,7 @@ impl Database {
 
 fn read_source(tx: &mut Tx, sender: &Sender<Message>) -> Result<()> {
     tx.disable_timeouts()?;
-    for table in copied_tables() {
+    for table in tables::copied() {
         send_table(tx, table, sender)?;
     }
 
@@ -75,10 +72,6 @@ fn read_source(tx: &mut Tx, sender: &Sender<Message>) -> Result<()> {
     };
     let last_item_id = tx.value(sql, &[])?;
     send(sender, Message::End { last_item_id })
-}
-
-fn copied_tables() -> impl Iterator<Item = &'static str> {
-    migrate::tables().filter(|table| !LEFT_OUT.contains(table))
 }
 
 fn send_table(tx: &mut Tx, table: &'static str, sender: &Sender<Message>) -> Result<()> {
@@ -135,8 +128,7 @@ fn write_target(tx: &mut Tx, receiver: &Receiver<Message>, replace: bool) -> Res
 
 fn delete_all_rows(tx: &mut Tx) -> Result<()> {
     // In reverse order, no row is deleted while a foreign key still refers to it.
-    let tables: Vec<_> = copied_tables().collect();
-    for table in tables.iter().rev() {
+    for table in tables::copied().rev() {
         tx.script(&format!("DELETE FROM {table}"))?;
     }
     Ok(())
@@ -184,7 +176,7 @@ fn advance_id_counters(tx: &mut Tx, last_item_id: i64) -> Result<()> {
         "SELECT setval('item_ids', greatest($1, 1))",
         params![last_item_id],
     )?;
-    for table in copied_tables() {
+    for table in tables::copied() {
         let has_numeric_id = columns_of(tx, table)?
             .iter()
             .any(|column| column.name == "id" && column.sql_type == "bigint");

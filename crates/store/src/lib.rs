@@ -29,6 +29,7 @@ mod driver;
 mod error;
 mod migrate;
 mod sql;
+mod tables;
 mod tx;
 
 pub use check::check;

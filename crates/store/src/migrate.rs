@@ -2,7 +2,8 @@
 //!
 //! A database's format is the number of migrations that it has had, which the table
 //! `dueline_migrations` records. To change the schema, add a file to `migrations/` and to the list
-//! below. A migration that has been released is never edited.
+//! below. A new table must also be added to [`crate::tables`]. A migration that has been released
+//! is never edited.
 //!
 //! One file serves both databases. A word in braces is one of the [`PLACEHOLDERS`], and a line that
 //! starts with `@sqlite` or `@postgres` runs on that database alone.
@@ -107,12 +108,6 @@ fn belongs_to_another_program(tx: &mut Tx) -> Result<bool> {
         ),
         Dialect::Postgres => Ok(false),
     }
-}
-
-/// Returns the tables that both databases have, each after those that it refers to.
-pub(crate) fn tables() -> impl Iterator<Item = &'static str> {
-    let lines = MIGRATIONS.iter().flat_map(|migration| migration.lines());
-    lines.filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next())
 }
 
 /// Returns a migration as the SQL of one database. The other database's lines become comments.

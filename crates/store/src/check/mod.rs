@@ -18,6 +18,7 @@ use crate::{
     office::{organisations, settings},
     queue::counters,
     release::releases,
+    tables::TABLES,
     tx::Dialect,
     worklist::items::{self, Lock},
 };
@@ -44,8 +45,10 @@ pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
     }
 
     let mut violations = Vec::new();
-    for rule in rules::ALL.iter().copied().flatten() {
-        violations.extend(violations_of(tx, rule)?);
+    for table in TABLES {
+        for rule in table.rules {
+            violations.extend(violations_of(tx, rule)?);
+        }
     }
     let miscounted_queues = counters::with_wrong_shares(tx)?;
     for queue in miscounted_queues.iter().take(MAX_REPORTED) {

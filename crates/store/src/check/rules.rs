@@ -1,4 +1,5 @@
-//! The consistency rules that one query can check. [`super::check`] runs them.
+//! The consistency rules that one query can check. [`crate::tables`] says which belong to each
+//! table, and [`super::check`] runs them.
 
 /// A rule that holds in any database that only Dueline has written.
 pub(crate) struct Rule {
@@ -102,14 +103,3 @@ pub(crate) const EXECUTIONS: &[Rule] = &[Rule {
           WHERE executions.state IN ('waiting', 'running')
           AND event_groups.state <> 'written' AND request IS NULL",
 }];
-
-pub(super) const ALL: &[&[Rule]] = &[
-    ITEMS,
-    ITEM_WORDS,
-    TALLIES,
-    RELEASES,
-    JOB_AGENDAS,
-    REQUEST_ENDS,
-    QUEUES,
-    EXECUTIONS,
-];
