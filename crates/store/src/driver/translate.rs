@@ -97,3 +97,112 @@ fn unnested_arrays(fields: &Fields, own_params: usize) -> String {
         names.join(", ")
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{for_postgres, for_sqlite};
+    use crate::{
+        column::{fields, params},
+        driver::Statement,
+    };
+
+    /// Returns a statement without input.
+    fn plain(sql: &str) -> Statement<'_> {
+        Statement {
+            sql,
+            params: &[],
+            input: None,
+        }
+    }
+
+    /// Checks both translations of a statement that has one parameter of its own, and an input with
+    /// the fields `id` and `id_2`. One name is a prefix of the other on purpose.
+    #[track_caller]
+    fn assert_translations(sql: &str, on_sqlite: &str, on_postgres: &str) {
+        let input = [fields![id: 1_i64, id_2: "a"], fields![id: 2_i64, id_2: "b"]];
+        let statement = Statement {
+            sql,
+            params: params![7_i64],
+            input: Some(&input),
+        };
+
+        let sqlite_sql = for_sqlite(&statement);
+        let sqlite_words: Vec<&str> = sqlite_sql.split_whitespace().collect();
+        assert_eq!(sqlite_words.join(" "), on_sqlite);
+        assert_eq!(for_postgres(&statement), on_postgres);
+    }
+
+    #[test]
+    fn parameters_keep_their_numbers() {
+        let statement = plain("SELECT a FROM t WHERE b = $2 AND c IN ($1, $10, $2)");
+        assert_eq!(
+            for_sqlite(&statement),
+            "SELECT a FROM t WHERE b = ?2 AND c IN (?1, ?10, ?2)"
+        );
+        assert_eq!(for_postgres(&statement), statement.sql);
+    }
+
+    #[test]
+    fn row_locks_are_dropped_for_sqlite_alone() {
+        for sql in [
+            "SELECT a FROM t FOR UPDATE",
+            "SELECT a FROM t FOR UPDATE SKIP LOCKED",
+        ] {
+            assert_eq!(for_sqlite(&plain(sql)), "SELECT a FROM t");
+            assert_eq!(for_postgres(&plain(sql)), sql);
+        }
+    }
+
+    #[test]
+    fn a_query_keeps_its_limit_and_its_lock_for_each_row_of_the_input() {
+        assert_translations(
+            "SELECT input.id_2 FROM t WHERE org = $1 AND id = input.id LIMIT 1 FOR UPDATE",
+            "SELECT ?3 FROM t WHERE org = ?1 AND id = ?2 LIMIT 1",
+            "SELECT found.* FROM unnest($2, $3) AS input (id, id_2) CROSS JOIN LATERAL \
+             (SELECT input.id_2 FROM t WHERE org = $1 AND id = input.id LIMIT 1 FOR UPDATE) \
+             AS found",
+        );
+    }
+
+    #[test]
+    fn an_insert_takes_its_values_from_the_input() {
+        assert_translations(
+            "INSERT INTO t SELECT $1, input.id, input.id_2 FROM input WHERE true \
+             ON CONFLICT DO NOTHING",
+            "INSERT INTO t VALUES (?1, ?2, ?3 ) ON CONFLICT DO NOTHING",
+            "INSERT INTO t SELECT $1, input.id, input.id_2 \
+             FROM unnest($2, $3) AS input (id, id_2) WHERE true ON CONFLICT DO NOTHING",
+        );
+    }
+
+    #[test]
+    fn an_update_joins_the_input() {
+        assert_translations(
+            "UPDATE t SET a = input.id_2 FROM input WHERE org = $1 AND t.id = input.id",
+            "UPDATE t SET a = ?3 WHERE org = ?1 AND t.id = ?2",
+            "UPDATE t SET a = input.id_2 FROM unnest($2, $3) AS input (id, id_2) \
+             WHERE org = $1 AND t.id = input.id",
+        );
+    }
+
+    #[test]
+    fn a_delete_joins_the_input_or_reads_it_in_a_subquery() {
+        assert_translations(
+            "DELETE FROM t USING input WHERE org = $1 AND t.id = input.id",
+            "DELETE FROM t WHERE org = ?1 AND t.id = ?2",
+            "DELETE FROM t USING unnest($2, $3) AS input (id, id_2) \
+             WHERE org = $1 AND t.id = input.id",
+        );
+        assert_translations(
+            "DELETE FROM t WHERE t.id IN (SELECT input.id FROM input)",
+            "DELETE FROM t WHERE t.id IN (SELECT ?2 )",
+            "DELETE FROM t WHERE t.id IN (SELECT input.id FROM unnest($2, $3) AS input (id, id_2))",
+        );
+    }
+
+    #[test]
+    #[should_panic(expected = "the input has the field")]
+    fn a_field_that_the_input_lacks_is_not_bound_to_null() {
+        assert_translations("SELECT input.missing", "", "");
+    }
+}
