@@ -7,7 +7,12 @@
 pub(crate) mod postgres;
 pub(crate) mod sqlite;
 
+#[cfg(test)]
+pub(crate) mod testing;
+
 mod connection;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use std::thread::{self, JoinHandle};

@@ -73,6 +73,12 @@ impl<'c> Tx<'c> {
             others_are_waiting: self.others_are_waiting,
         }
     }
+
+    /// Returns the connection, so that a test can watch what runs on it.
+    #[cfg(test)]
+    pub(crate) fn connection(&mut self) -> &mut dyn Connection {
+        self.connection
+    }
 }
 
 /// What differs between the two databases.
