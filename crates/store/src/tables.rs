@@ -1,71 +1,96 @@
-//! The registry of all tables. Backups, copies and the consistency check go by it.
+//! The registry of all tables. Backups, copies and the consistency check go by it, and it states
+//! how long each table keeps its rows.
 //!
 //! When a migration adds a table, add it to [`TABLES`]. A test fails until that has been done.
+
+use Retention::{ByHousekeeping, BySetting, Forever, WhileInUse};
 
 use crate::check::rules::{self, Rule};
 
 /// Every table, each after those that its foreign keys refer to.
 pub(crate) const TABLES: &[Table] = &[
-    Table::new("organisations"),
-    Table::new("settings"),
-    Table::new("setting_versions"),
-    Table::new("accounts"),
-    Table::new("sign_in_attempts"),
-    Table::new("credentials"),
-    Table::new("idempotency_keys"),
-    Table::new("absences"),
-    Table::new("items").checked_by(rules::ITEMS),
-    Table::new("finished_items"),
-    Table::new("item_words").checked_by(rules::ITEM_WORDS),
-    Table::new("results"),
-    Table::new("orders"),
-    Table::new("item_data"),
-    Table::new("history"),
-    Table::new("tallies").checked_by(rules::TALLIES),
-    Table::new("lanes"),
-    Table::new("manager_runs"),
-    Table::new("imports"),
-    Table::new("import_rows"),
-    Table::new("releases").checked_by(rules::RELEASES),
-    Table::new("follow_ups"),
-    Table::new("proposals"),
-    Table::new("job_agendas").checked_by(rules::JOB_AGENDAS),
-    Table::new("job_runs"),
-    Table::new("job_output"),
-    Table::new("alerts"),
-    Table::new("outbox"),
-    Table::new("queues").checked_by(rules::QUEUES),
-    Table::new("requests"),
-    Table::new("request_turns"),
-    Table::new("request_ends").checked_by(rules::REQUEST_ENDS),
-    Table::new("event_groups"),
-    Table::new("batches"),
-    Table::new("executions").checked_by(rules::EXECUTIONS),
-    Table::new("suspensions"),
+    Table::new("organisations", Forever),
+    Table::new("settings", WhileInUse),
+    Table::new("setting_versions", Forever),
+    Table::new("accounts", WhileInUse),
+    Table::new("sign_in_attempts", ByHousekeeping),
+    Table::new("credentials", Forever),
+    Table::new("idempotency_keys", ByHousekeeping),
+    Table::new("absences", Forever),
+    Table::new("items", WhileInUse).checked_by(rules::ITEMS),
+    Table::new("finished_items", BySetting),
+    Table::new("item_words", BySetting).checked_by(rules::ITEM_WORDS),
+    Table::new("results", Forever),
+    Table::new("orders", BySetting),
+    Table::new("item_data", BySetting),
+    Table::new("history", BySetting),
+    Table::new("tallies", Forever).checked_by(rules::TALLIES),
+    Table::new("lanes", Forever),
+    Table::new("manager_runs", ByHousekeeping),
+    Table::new("imports", Forever),
+    Table::new("import_rows", WhileInUse),
+    Table::new("releases", BySetting).checked_by(rules::RELEASES),
+    Table::new("follow_ups", WhileInUse),
+    Table::new("proposals", WhileInUse),
+    Table::new("job_agendas", WhileInUse).checked_by(rules::JOB_AGENDAS),
+    Table::new("job_runs", ByHousekeeping),
+    Table::new("job_output", ByHousekeeping),
+    Table::new("alerts", WhileInUse),
+    Table::new("outbox", WhileInUse),
+    Table::new("queues", WhileInUse).checked_by(rules::QUEUES),
+    Table::new("requests", ByHousekeeping),
+    Table::new("request_turns", WhileInUse),
+    Table::new("request_ends", ByHousekeeping).checked_by(rules::REQUEST_ENDS),
+    Table::new("event_groups", ByHousekeeping),
+    Table::new("batches", ByHousekeeping),
+    Table::new("executions", ByHousekeeping).checked_by(rules::EXECUTIONS),
+    Table::new("suspensions", WhileInUse),
     // These describe running servers, of which a copy has none.
-    Table::new("nodes").not_copied(),
-    Table::new("leases").not_copied(),
+    Table::new("nodes", WhileInUse).not_copied(),
+    Table::new("leases", WhileInUse).not_copied(),
     // The target of a copy has had its own migrations.
-    Table::new("dueline_migrations").not_copied(),
+    Table::new("dueline_migrations", Forever).not_copied(),
     // On PostgreSQL this is a sequence, so a copy sends its value apart from the rows.
-    Table::new("item_ids").not_copied(),
+    Table::new("item_ids", Forever).not_copied(),
 ];
 
 /// A table, with what the operations on the whole database need to know about it.
 #[derive(Clone, Copy)]
 pub(crate) struct Table {
     pub name: &'static str,
+    #[cfg_attr(
+        not(test),
+        expect(dead_code, reason = "a test compares it with what is purged")
+    )]
+    pub retention: Retention,
     /// Whether backups and copies include its rows.
     pub is_copied: bool,
     /// The rules by which `dueline check` tests its rows.
     pub rules: &'static [Rule],
 }
 
+/// What keeps a table from growing without end.
+///
+/// The deletes themselves are beside each table's other queries, because which rows are old depends
+/// on the rows of other tables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Retention {
+    /// No row is deleted because of its age.
+    Forever,
+    /// A row is deleted when what it describes has ended, been removed or moved to another table.
+    WhileInUse,
+    /// The balancer deletes the rows of finished work after the setting `balancing.retention`.
+    BySetting,
+    /// The engine's housekeeping loop deletes old rows.
+    ByHousekeeping,
+}
+
 impl Table {
     /// Describes a table that is copied, and that has no rules.
-    const fn new(name: &'static str) -> Self {
+    const fn new(name: &'static str, retention: Retention) -> Self {
         Self {
             name,
+            retention,
             is_copied: true,
             rules: &[],
         }
@@ -93,8 +118,19 @@ pub(crate) fn copied() -> impl DoubleEndedIterator<Item = &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::TABLES;
-    use crate::{Tx, migrate};
+    use std::collections::BTreeSet;
+
+    use dueline_domain::Id;
+    use jiff::Timestamp;
+
+    use super::{Retention, TABLES};
+    use crate::{
+        Tx,
+        driver::testing::{TestDatabase, statements_of},
+        migrate,
+        release::releases,
+        worklist::{archive, orders},
+    };
 
     /// Runs a query on an empty database of the current format, and returns its first column.
     fn query_schema(sql: &str) -> Vec<String> {
@@ -128,5 +164,32 @@ mod tests {
                 assert!(is_earlier, "{} must come after {parent}", table.name);
             }
         }
+    }
+
+    #[test]
+    fn the_retention_setting_purges_the_tables_that_are_registered_for_it() {
+        let statements = TestDatabase::sqlite().write(|tx| {
+            tx.script(
+                "INSERT INTO finished_items (id, org, entity, finished_at, words)
+                 VALUES (1, 1, 'hamburg', 0, ' word')",
+            )?;
+            statements_of(tx, |tx| {
+                archive::purge(tx, Id(1), Timestamp::MAX, 10)?;
+                releases::purge(tx, Id(1), Timestamp::MAX, 10)?;
+                orders::purge(tx, Id(1), Timestamp::MAX, 10)
+            })
+        });
+
+        let statements = statements.unwrap();
+        let purged: BTreeSet<&str> = statements
+            .iter()
+            .filter_map(|sql| sql.strip_prefix("DELETE FROM ")?.split_whitespace().next())
+            .collect();
+        let registered: BTreeSet<&str> = TABLES
+            .iter()
+            .filter(|table| table.retention == Retention::BySetting)
+            .map(|table| table.name)
+            .collect();
+        assert_eq!(purged, registered);
     }
 }
