@@ -6,10 +6,11 @@ use jiff::Timestamp;
 /// The former name of [`crate::balancing::MovableItems`].
 pub use crate::balancing::MovableItems as Lists;
 use crate::{
-    Key,
+    Key, Refusal,
     balancing::{Balancer, Candidate, ForecastInput, Lane, MoveReason, Place, Tallies, WorkSource},
     office::{Difference, Office, Settings},
-    worklist::Item,
+    release::Slot,
+    worklist::{Change, Event, Item, words},
 };
 
 #[deprecated(note = "use `balancing::Candidate`")]
@@ -42,6 +43,21 @@ impl Item {
     #[deprecated(note = "use `Item::recompute`")]
     pub fn reckon(&mut self, office: &Office, now: Timestamp) {
         self.recompute(office, now);
+    }
+
+    #[deprecated(note = "use `Item::break_hold` or `Item::expire_hold`")]
+    pub fn end_hold(&mut self, event: Event, now: Timestamp) -> Result<Change, Refusal> {
+        let change = self.break_hold(now)?;
+        Ok(Change { event, ..change })
+    }
+
+    #[deprecated(note = "use `Item::resume_signing`")]
+    pub fn resume(&mut self, slot: Option<Slot>, now: Timestamp) -> Change {
+        self.replace_slot(slot, now);
+        Change {
+            event: Event::RateArrived,
+            detail: serde_json::Map::new(),
+        }
     }
 }
 
@@ -93,4 +109,9 @@ impl Settings {
     pub fn stamp_jobs(&mut self, earlier: Option<&Self>, active: Option<&Key>) {
         self.fill_job_entities(earlier, active);
     }
+}
+
+#[deprecated(note = "use `worklist::words::of_query`")]
+pub fn sought(text: &str) -> Vec<String> {
+    words::of_query(text)
 }

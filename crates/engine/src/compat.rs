@@ -1,6 +1,6 @@
 //! What earlier releases exported, and has since been replaced. Each item is exported where it used to be.
 
-use dueline_domain::{Id, Key, balancing::ForecastInput};
+use dueline_domain::{Id, Key, Refusal, balancing::ForecastInput};
 
 use crate::{Caller, Context, Engine, Result, balancing::RunReport};
 
@@ -32,4 +32,9 @@ impl Engine {
     pub async fn rehearse_balance(&self, caller: &Caller) -> Result<RunReport> {
         self.dry_run_balance(caller).await
     }
+}
+
+#[deprecated(note = "use `worklist::claim_blocker`")]
+pub fn hindrance(cx: &mut Context, id: Id) -> Result<Option<Refusal>> {
+    crate::worklist::claim_blocker(cx, id)
 }

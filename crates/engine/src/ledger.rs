@@ -1,182 +1,216 @@
-//! Every change of an item goes through here, which keeps its standing, its history and the running totals in step.
+//! The ledger: the one path by which items are stored.
+//!
+//! A use case locks an item and calls [`Context::change`], or makes new items and calls
+//! [`Context::add`]. The ledger then keeps everything that depends on the item in step: its
+//! standing, its history, the tallies (the running totals that the balancer plans from), the
+//! triggers, and the open pages that show it.
 
 use std::collections::HashSet;
 
 use dueline_domain::{
-    Currency, Id, Key, Refusal,
+    Id, Key, Refusal,
     balancing::Place,
-    office::Office,
-    worklist::{Change, Event, Item, State},
+    worklist::{Change, HistoryEvent, Item, ItemOrigin},
 };
 use dueline_store::{
     history::{self, Record},
     worklist::items::{self, Lock},
 };
+use serde::Serialize;
 
 use crate::{Context, Error, Result};
 
-/// A locked item on its way from one state to the next.
+/// A change of a locked item that has not been stored yet.
 pub(crate) struct Edit {
+    /// The item as it is stored.
     pub old: Item,
+    /// The item as it is to be stored.
     pub item: Item,
+    /// The events to add to its history.
     pub changes: Vec<Change>,
 }
 
-impl Context<'_> {
-    /// An item that the caller may see.
-    pub(crate) fn item(&mut self, id: Id, lock: Lock) -> Result<Item> {
-        let item = items::get(&mut self.tx, self.org, id, lock)?
-            .filter(|item| self.entities.contains(&item.entity));
-        Ok(item.ok_or_else(|| Refusal::not_found(format!("item {id}")))?)
+impl Edit {
+    /// Returns whether what callers see as the item's content has changed, including its data.
+    fn changes_content(&self) -> bool {
+        self.item.content_differs(&self.old) || self.changes.iter().any(Change::changed_data)
     }
+}
 
-    /// Starts from a locked item, and first does to it what time and the settings have done since it was stored.
-    pub(crate) fn edit(&self, old: Item) -> Edit {
-        let mut item = old.clone();
-        item.recompute(self.office, self.now);
-        let opened = (old.state == State::Scheduled && item.state == State::Open)
-            .then(|| Change::new(Event::Opened));
-        let (before, after) = (old.terms.due_at, item.terms.due_at);
-        let moved = (before != after).then(|| {
-            Change::new(Event::DeadlineChanged)
-                .with("before", before)
-                .with("after", after)
-        });
-        Edit {
-            old,
-            item,
-            changes: opened.into_iter().chain(moved).collect(),
+impl Context<'_> {
+    /// Returns an item of the caller's entities. Any other item is reported as not found.
+    pub(crate) fn item(&mut self, id: Id, lock: Lock) -> Result<Item> {
+        match items::get(&mut self.tx, self.org, id, lock)? {
+            Some(item) if self.entities.contains(&item.entity) => Ok(item),
+            _ => Err(Refusal::not_found(format!("item {id}")).into()),
         }
     }
 
-    /// Does one thing to a locked item, and stores the result.
+    /// Starts an edit of an item, by applying what time and the settings have done to it since it
+    /// was stored. The item must be locked if the edit is to be saved.
+    pub(crate) fn edit(&self, old: Item) -> Edit {
+        let mut item = old.clone();
+        item.recompute(self.office, self.now);
+
+        let mut changes = Vec::new();
+        if old.phase().is_scheduled() && !item.phase().is_scheduled() {
+            changes.push(HistoryEvent::Opened.into());
+        }
+        if old.terms.due_at != item.terms.due_at {
+            let event = HistoryEvent::DeadlineChanged {
+                before: old.terms.due_at,
+                after: item.terms.due_at,
+            };
+            changes.push(event.into());
+        }
+        Edit { old, item, changes }
+    }
+
+    /// Applies `step` to a locked item, stores the result, and returns it. `step` returns the event
+    /// to record, either as a [`Change`] or as an `Option` of one.
     pub(crate) fn change<C: Into<Option<Change>>>(
         &mut self,
         item: Item,
         step: impl FnOnce(&mut Item, &Self) -> Result<C, Refusal>,
     ) -> Result<Item> {
         let mut edit = self.edit(item);
-        edit.changes.extend(step(&mut edit.item, self)?.into());
+        if let Some(change) = step(&mut edit.item, self)?.into() {
+            edit.changes.push(change);
+        }
+
         edit.item.recompute(self.office, self.now);
-        let data_changed = edit
-            .changes
-            .iter()
-            .any(|change| change.detail.contains_key("data_changed"));
-        if data_changed || edit.item.content_differs(&edit.old) {
+        if edit.changes_content() {
             edit.item.revision += 1;
         }
         self.save(std::slice::from_mut(&mut edit))?;
-        self.wakes_balancer |= edit.item.place() == Some(Place::Waiting);
+
+        if edit.item.place() == Some(Place::Waiting) {
+            self.wakes_balancer = true;
+        }
         Ok(edit.item)
     }
 
-    /// The items must have been recomputed since they were last changed.
+    /// Stores edits, and their events. Each item must have been recomputed since its last change.
     pub(crate) fn save(&mut self, edits: &mut [Edit]) -> Result<()> {
-        for Edit { old, item, .. } in edits.iter_mut().filter(|edit| edit.old != edit.item) {
+        for Edit { old, item, .. } in edits.iter_mut() {
+            if old == item {
+                continue;
+            }
             item.version += 1;
             self.tallies.remove(old);
             self.tallies.add(item);
-            self.unrated.extend(unrated(item, self.office));
+            self.note_missing_rate(item);
             self.item_changed(Some(old), item);
             if old.standing.rank != item.standing.rank {
                 self.show_change(Some(&item.entity));
             }
         }
+
         let changed = edits
             .iter()
-            .filter(|edit| edit.old.version != edit.item.version);
-        items::update(
-            &mut self.tx,
-            self.org,
-            changed.map(|edit| (&edit.old, &edit.item)),
-        )
-        .map_err(|error| match error {
-            Error::Duplicate => subject_taken().into(),
-            other => other,
-        })?;
-        self.record_on(
-            edits
-                .iter()
-                .flat_map(|edit| edit.changes.iter().map(|change| (&edit.item, change))),
-        )
+            .filter(|edit| edit.old.version != edit.item.version)
+            .map(|edit| (&edit.old, &edit.item));
+        match items::update(&mut self.tx, self.org, changed) {
+            Ok(()) => {}
+            Err(Error::Duplicate) => return Err(subject_taken().into()),
+            Err(error) => return Err(error),
+        }
+
+        let mut records = Vec::new();
+        for edit in edits.iter() {
+            for change in &edit.changes {
+                records.push(record_of(&edit.item, change));
+            }
+        }
+        self.append(records)
     }
 
-    /// Stores new items. Answers those that were left out, because an unfinished item already has their subject.
-    pub(crate) fn add(&mut self, new: &[&Item], change: &Change) -> Result<HashSet<Id>> {
+    /// Stores new items. Returns the ids of those that were left out, because an unfinished item
+    /// already has their subject.
+    pub(crate) fn add(
+        &mut self,
+        new: &[&Item],
+        origin: &(impl Into<ItemOrigin> + Clone),
+    ) -> Result<HashSet<Id>> {
+        let origin: ItemOrigin = origin.clone().into();
         let left_out = items::insert(&mut self.tx, self.org, new)?;
-        let added = || new.iter().filter(|item| !left_out.contains(&item.id));
-        for item in added() {
+
+        let mut created = Vec::with_capacity(new.len());
+        for &item in new {
+            if left_out.contains(&item.id) {
+                continue;
+            }
             self.tallies.add(item);
+            self.note_missing_rate(item);
             self.item_changed(None, item);
+            if item.place().is_some() {
+                self.wakes_balancer = true;
+            }
+
+            let event = HistoryEvent::Created {
+                origin: origin.clone(),
+                assignee: item.assignee.clone(),
+                team: item.details.team.clone(),
+                amount: item.details.amount,
+            };
+            created.push((item, Change::from(event)));
         }
-        self.unrated
-            .extend(added().filter_map(|item| unrated(item, self.office)));
-        self.wakes_balancer |= added().any(|item| item.place().is_some());
-        let changes: Vec<_> = added()
-            .map(|item| {
-                change
-                    .clone()
-                    .with("assignee", &item.assignee)
-                    .with("team", &item.details.team)
-                    .with("amount", item.details.amount)
-            })
-            .collect();
-        self.record_on(added().copied().zip(&changes))?;
+
+        let records = created.iter().map(|(item, change)| record_of(item, change));
+        self.append(records.collect())?;
         Ok(left_out)
     }
 
-    pub(crate) fn record_on<'i>(
-        &mut self,
-        changes: impl IntoIterator<Item = (&'i Item, &'i Change)>,
-    ) -> Result<()> {
-        self.append(
-            changes
-                .into_iter()
-                .map(|(item, change)| Record::new(Some((&item.entity, item.id)), change))
-                .collect(),
-        )
+    /// Remembers the currency of an unfinished item if it has no exchange rate. An alert is raised
+    /// for each such currency at the end of the transaction.
+    fn note_missing_rate(&mut self, item: &Item) {
+        if !item.phase().is_finished()
+            && let Some(highest) = item.highest_amount(self.office)
+            && self
+                .office
+                .base_amount(highest.amount, highest.currency)
+                .is_none()
+        {
+            self.unrated.insert(highest.currency);
+        }
     }
 
-    /// Records what concerns an entity, and perhaps an item that isn't at hand.
+    /// Records an event that concerns an entity, and perhaps an item that is not being changed.
     pub(crate) fn record_in(
         &mut self,
         entity: &Key,
         item: Option<Id>,
-        change: &Change,
+        event: &(impl Into<Change> + Clone),
     ) -> Result<()> {
+        let change = event.clone().into();
         let record = Record {
             entity: Some(entity),
             item,
-            ..Record::new(None, change)
+            ..Record::new(None, &change)
         };
         self.append(vec![record])
     }
 
-    /// Records what concerns the organisation, not an item.
-    pub(crate) fn record(&mut self, change: &Change) -> Result<()> {
-        self.append(vec![Record::new(None, change)])
+    /// Records an event that concerns the whole organisation.
+    pub(crate) fn record(&mut self, event: &(impl Into<Change> + Clone)) -> Result<()> {
+        let change = event.clone().into();
+        self.append(vec![Record::new(None, &change)])
     }
 
-    pub(crate) fn append(&mut self, records: Vec<Record<impl serde::Serialize>>) -> Result<()> {
-        records
-            .iter()
-            .for_each(|record| self.show_change(record.entity));
+    /// Adds entries to the history in the caller's name, and has the open pages refresh.
+    pub(crate) fn append(&mut self, records: Vec<Record<impl Serialize>>) -> Result<()> {
+        for record in &records {
+            self.show_change(record.entity);
+        }
         history::append(&mut self.tx, self.org, self.now, &self.actor, records)
     }
 }
 
-/// Returns the currency whose rate an unfinished item lacks, if there is one.
-fn unrated(item: &Item, office: &Office) -> Option<Currency> {
-    if item.finish.is_some() {
-        return None;
-    }
-    let highest = item.highest_amount(office)?;
-    office
-        .base_amount(highest.amount, highest.currency)
-        .is_none()
-        .then_some(highest.currency)
+fn record_of<'a>(item: &'a Item, change: &'a Change) -> Record<'a, impl Serialize> {
+    Record::new(Some((&item.entity, item.id)), change)
 }
 
+/// Returns the refusal of an item whose subject another unfinished item has.
 pub(crate) fn subject_taken() -> Refusal {
     Refusal::invalid("subject", "an unfinished item already has this subject")
         .in_conflict("subject-taken")

@@ -2,6 +2,7 @@
 //! compared by.
 
 use dueline_calendar::Period;
+use dueline_domain::worklist::Urgency;
 use jiff::{SignedDuration, Timestamp, civil::Date};
 use serde::Serialize;
 
@@ -63,7 +64,7 @@ impl Model {
         for (task, completion) in self.tasks.iter().zip(&result.done) {
             if let Some(due) = task.due
                 && let Some(completion) = completion
-                && completion.end > due
+                && Urgency::has_passed(due, completion.end)
             {
                 overdue.push(Period {
                     start: due,

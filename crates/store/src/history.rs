@@ -1,10 +1,14 @@
-//! What happened, and who did it. Entries are only ever added, until their item passes its retention.
+//! The history: what happened, when, and who did it. It is both an item's timeline and the audit
+//! log. Entries are never changed. Those of an item are deleted when its retention ends.
 
 use dueline_domain::{
     Id, Key,
+    balancing::{Move, MoveReason},
     worklist::{Change, Event},
 };
 use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use crate::{
     Result, Tx,
@@ -14,18 +18,22 @@ use crate::{
     tx::Row,
 };
 
-/// Who acts. All of it is empty for the manager, and for an operator who opens the database directly.
+/// Who did something. All fields are `None` for Dueline's own background work, and for an operator
+/// who opens the database directly.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Actor {
     pub user: Option<Key>,
-    /// The service that calls on the user's behalf.
+    /// The service that called on the user's behalf.
     pub via: Option<Key>,
+    /// The sign-in or token that was used.
     pub credential: Option<Id>,
 }
 
+/// An entry that has been read from the history.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
     pub id: Id,
+    /// This is `None` for an entry that concerns the whole organisation.
     pub entity: Option<Key>,
     pub item: Option<Id>,
     pub at: Timestamp,
@@ -33,7 +41,7 @@ pub struct Entry {
     pub change: Change,
 }
 
-/// What an entry is to say.
+/// An entry that is to be added to the history. `Detail` serializes as the event's fields.
 pub struct Record<'a, Detail> {
     pub entity: Option<&'a Key>,
     pub item: Option<Id>,
@@ -41,12 +49,15 @@ pub struct Record<'a, Detail> {
     pub detail: Option<Detail>,
 }
 
-impl<'a> Record<'a, &'a serde_json::Map<String, serde_json::Value>> {
+impl<'a> Record<'a, &'a Map<String, Value>> {
+    /// Makes the record of a change. `item` is the entity and the id of the item that it concerns.
     pub fn new(item: Option<(&'a Key, Id)>, change: &'a Change) -> Self {
-        let ((entity, item), detail) = (
-            item.unzip(),
-            Some(&change.detail).filter(|detail| !detail.is_empty()),
-        );
+        let (entity, item) = item.unzip();
+        let detail = if change.detail.is_empty() {
+            None
+        } else {
+            Some(&change.detail)
+        };
         Self {
             entity,
             item,
@@ -56,42 +67,58 @@ impl<'a> Record<'a, &'a serde_json::Map<String, serde_json::Value>> {
     }
 }
 
+impl<'a> Record<'a, &'a MoveReason> {
+    /// Makes the record of a `HistoryEvent::Dealt`. The balancer makes many moves at once, so this
+    /// writes their reasons directly, without building a [`Change`] for each.
+    pub fn of_move(made: &'a Move) -> Self {
+        Self {
+            entity: Some(&made.lane.entity),
+            item: Some(made.item),
+            event: Event::Dealt,
+            detail: Some(&made.grounds),
+        }
+    }
+}
+
+/// Adds entries that share one time and one actor.
 pub fn append<'a>(
     tx: &mut Tx,
     org: Id,
     at: Timestamp,
     actor: &Actor,
-    records: impl IntoIterator<Item = Record<'a, impl serde::Serialize>>,
+    records: impl IntoIterator<Item = Record<'a, impl Serialize>>,
 ) -> Result<()> {
-    let row = |Record::<'a, _> {
-                   entity,
-                   item,
-                   event,
-                   detail,
-               }| {
-        fields![
-            entity: entity, item: item, event: event, detail: detail.map(Json),
-        ]
-    };
-    tx.execute_each(
-        "INSERT INTO history (org, at, actor, via, credential, entity, item, event, detail)
-         SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail FROM input WHERE true",
-        params![org, at, actor.user.as_ref(), actor.via.as_ref(), actor.credential],
-        &records.into_iter().map(row).collect::<Vec<_>>(),
-    )?;
+    let mut rows = Vec::new();
+    for record in records {
+        rows.push(fields![
+            entity: record.entity,
+            item: record.item,
+            event: record.event,
+            detail: record.detail.map(Json),
+        ]);
+    }
+
+    let sql = "INSERT INTO history (org, at, actor, via, credential, entity, item, event, detail)
+               SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail
+               FROM input WHERE true";
+    let shared = params![
+        org,
+        at,
+        actor.user.as_ref(),
+        actor.via.as_ref(),
+        actor.credential
+    ];
+    tx.execute_each(sql, shared, &rows)?;
     Ok(())
 }
 
 const SELECT: &str =
     "SELECT id, entity, item, at, actor, via, credential, event, detail FROM history";
 
-/// Oldest first.
+/// Returns an item's entries, oldest first.
 pub fn of_item(tx: &mut Tx, item: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
-    tx.query(
-        &format!("{SELECT} WHERE item = $1 AND id > $2 ORDER BY id LIMIT $3"),
-        params![item, after, limit],
-        read,
-    )
+    let sql = format!("{SELECT} WHERE item = $1 AND id > $2 ORDER BY id LIMIT $3");
+    tx.query(&sql, params![item, after, limit], read)
 }
 
 /// Returns the entries of all the items of a release, oldest first.
@@ -103,61 +130,56 @@ pub fn of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<V
     tx.query(&sql, params![release, after, limit], read)
 }
 
-/// Which entries are wanted.
+/// Returns an item's latest entry of one event.
+pub fn latest(tx: &mut Tx, item: Id, event: Event) -> Result<Option<Entry>> {
+    let sql = format!("{SELECT} WHERE item = $1 AND event = $2 ORDER BY id DESC LIMIT 1");
+    tx.first(&sql, params![item, event], read)
+}
+
+/// The conditions of a [`search`]. An entry must meet all that are given.
 pub struct Query<'a> {
     pub entities: &'a [Key],
-    /// Whether those that concern the whole organisation are among them.
+    /// Whether to include the entries that concern the whole organisation, and so have no entity.
     pub of_organisation: bool,
     pub item: Option<Id>,
+    /// Matches both the user and the service that called on their behalf.
     pub actor: Option<&'a Key>,
     pub event: Option<Event>,
     pub from: Option<Timestamp>,
-    /// The time and the id of the last one seen.
+    /// The time and the id of the last entry of the previous page.
     pub before: (Timestamp, Id),
 }
 
-/// The latest first.
+/// Returns the entries that match, the latest first.
 pub fn search(tx: &mut Tx, org: Id, query: &Query, limit: usize) -> Result<Vec<Entry>> {
-    let mut only = Conditions::new("true");
-    only.with(
-        if query.item.is_some() {
-            "org + 0 = ?"
-        } else {
-            "org = ?"
-        },
-        org,
-    );
-    only.among(
-        if query.of_organisation {
-            "(entity IS NULL OR entity IN (?))"
-        } else {
-            "entity IN (?)"
-        },
-        query.entities,
-    );
-    only.given("item = ?", query.item)
-        .given("? IN (actor, via)", query.actor)
-        .given("event = ?", query.event);
-    let limit = only
-        .given("at >= ?", query.from)
-        .pair("(at, id) < ?", query.before)
-        .param(limit);
-    tx.query(
-        &format!(
-            "{SELECT} WHERE {} ORDER BY at DESC, id DESC LIMIT {limit}",
-            only.sql
-        ),
-        &only.params,
-        read,
-    )
-}
+    // Adding zero keeps the planner on the index of `item`.
+    let of_org = if query.item.is_some() {
+        "org + 0 = ?"
+    } else {
+        "org = ?"
+    };
+    let of_entities = if query.of_organisation {
+        "(entity IS NULL OR entity IN (?))"
+    } else {
+        "entity IN (?)"
+    };
 
-pub fn latest(tx: &mut Tx, item: Id, event: Event) -> Result<Option<Entry>> {
-    tx.first(
-        &format!("{SELECT} WHERE item = $1 AND event = $2 ORDER BY id DESC LIMIT 1"),
-        params![item, event],
-        read,
-    )
+    let mut conditions = Conditions::new("true");
+    conditions
+        .with(of_org, org)
+        .among(of_entities, query.entities)
+        .given("item = ?", query.item)
+        .given("? IN (actor, via)", query.actor)
+        .given("event = ?", query.event)
+        .given("at >= ?", query.from)
+        .pair("(at, id) < ?", query.before);
+    let limit = conditions.param(limit);
+
+    let sql = format!(
+        "{SELECT} WHERE {} ORDER BY at DESC, id DESC LIMIT {limit}",
+        conditions.sql
+    );
+    tx.query(&sql, &conditions.params, read)
 }
 
 fn read(row: &mut Row) -> Result<Entry> {

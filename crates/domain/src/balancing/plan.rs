@@ -73,7 +73,7 @@ impl Move {
 
     /// Carries out the move on an item in memory.
     pub fn apply(&self, item: &mut Item) {
-        item.lay(
+        item.set_assignment(
             self.assignment(),
             self.to.user().cloned(),
             self.to.team().cloned(),

@@ -131,5 +131,6 @@ impl Rule {
 
 /// Returns whether a selection includes an item's kind. A paused item also has the kind `paused`.
 fn includes_kind_of(selection: &Selection, item: &Item) -> bool {
-    selection.includes(&item.details.kind) || (item.paused && selection.includes(&kinds::PAUSED))
+    selection.includes(&item.details.kind)
+        || (item.phase().is_paused() && selection.includes(&kinds::PAUSED))
 }

@@ -6,12 +6,12 @@
 use std::num::NonZeroU16;
 
 use dueline_calendar::WorkingTime;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::{Balancing, Lane, Rank, Sort};
 use crate::{
     office::Office,
-    worklist::{Item, State, Urgency},
+    worklist::{Item, Phase, Urgency},
 };
 
 /// An item's place in the order of work at some instant, and the instant at which that next
@@ -41,7 +41,7 @@ impl Standing {
 
     /// Works out an item's standing at `now`. A finished item keeps only its priority and rank.
     pub fn of(item: &Item, office: &Office, now: Timestamp) -> Self {
-        if item.finish.is_some() {
+        if item.phase().is_finished() {
             return Self {
                 priority: item.standing.priority,
                 rank: item.standing.rank,
@@ -61,13 +61,12 @@ impl Standing {
         };
         let sorting_deadline = sorting_deadline(item, balancing, time, &mut clock);
 
-        let is_open = item.state == State::Open && office.is_interactive(&item.details.kind);
-        let is_listed = is_open || item.state == State::Held;
+        let is_listed = is_listed(item, office);
         let is_by_hand = item.assignment.is_by_hand();
         let endangered =
             is_listed && !is_by_hand && needs_help(sorting_deadline, balancing, time, &mut clock);
 
-        if item.state == State::Scheduled
+        if item.phase().is_scheduled()
             && let Some(opens_at) = item.terms.opens_at
         {
             clock.review_at(opens_at);
@@ -82,11 +81,23 @@ impl Standing {
             priority,
             rank: Rank::new(item, priority, sort, sorting_deadline),
             lane: is_listed.then(|| Lane::of(item, office)),
-            movable: is_open && !is_by_hand && balancing.covers(item),
+            movable: is_listed
+                && item.phase().is_claimable()
+                && !is_by_hand
+                && balancing.covers(item),
             endangered,
             escalated,
             review_at: clock.next_review,
         }
+    }
+}
+
+/// Returns whether an item is on someone's list or in the pool, and so counts towards a load.
+fn is_listed(item: &Item, office: &Office) -> bool {
+    match item.phase() {
+        Phase::Open | Phase::Paused => office.is_interactive(&item.details.kind),
+        Phase::Held { .. } => true,
+        Phase::Scheduled { .. } | Phase::Done | Phase::Cancelled => false,
     }
 }
 
@@ -122,7 +133,7 @@ fn sorting_deadline(
 
     if triage_applies
         && let Some(latest_start) = time.subtract(due_at, item.terms.takes.signed())
-        && clock.has_reached(just_after(latest_start))
+        && clock.has_reached(Urgency::passes_at(latest_start))
         && let Some(set_back) = time.add(due_at, balancing.patience.signed())
     {
         return Some(set_back);
@@ -152,13 +163,9 @@ fn watched_urgency(item: &Item, clock: &mut ReviewClock) -> Urgency {
         .into_iter()
         .flatten()
     {
-        clock.review_at(just_after(limit));
+        clock.review_at(Urgency::passes_at(limit));
     }
     item.terms.urgency(clock.now)
-}
-
-fn just_after(at: Timestamp) -> Timestamp {
-    at + SignedDuration::from_millis(1)
 }
 
 /// Compares instants with the present, and remembers the earliest of them that is yet to come.

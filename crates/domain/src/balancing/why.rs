@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Key,
     office::{Collection, Office},
-    worklist::{Assignment, Item, State},
+    worklist::{Assignment, Item, Phase},
 };
 
 /// Why an item has its rank, and why it is assigned as it is, or to nobody.
@@ -49,7 +49,7 @@ impl Why {
         let last_move = last_move.filter(|reason| still_applies(reason, item));
 
         // A finished item keeps the rank that it ended with.
-        let ranked_at = item.finish.as_ref().map_or(now, |finish| finish.at);
+        let ranked_at = item.finished_at().unwrap_or(now);
         let rule = Standing::rule(item, office, ranked_at);
         let mut rank = explain_rank(item, office, rule);
         if is_set_back(item, office, ranked_at) {
@@ -182,7 +182,7 @@ fn explain_assignee(
     };
     let name = office.name_of(collection, key);
 
-    if item.finish.is_none()
+    if !item.phase().is_finished()
         && let Some(assignee) = &item.assignee
         && let Err(exclusion) = item.admits(assignee, office)
     {
@@ -194,7 +194,9 @@ fn explain_assignee(
 
     Some(match item.assignment {
         Assignment::Urgent => format!("A lead gave it to {name} as urgent."),
-        Assignment::Manual if item.paused => format!("It was paused, so it stays with {name}."),
+        Assignment::Manual if item.phase().is_paused() => {
+            format!("It was paused, so it stays with {name}.")
+        }
         Assignment::Manual => format!("{name} was named for it, so the balancer doesn't move it."),
         Assignment::Automatic => format!("{name} took it over from a colleague."),
         Assignment::Creation | Assignment::Free => format!("{name} took it while it had nobody."),
@@ -234,11 +236,15 @@ fn explain_move(
 }
 
 fn explain_unassigned(item: &Item, office: &Office, availability: &Availability) -> String {
-    let sentence = if item.finish.is_some() {
-        "It ended while it had nobody."
-    } else if !office.is_interactive(&item.details.kind) {
+    let is_scheduled = match item.phase() {
+        Phase::Done | Phase::Cancelled => return "It ended while it had nobody.".to_owned(),
+        Phase::Scheduled { .. } => true,
+        Phase::Open | Phase::Paused | Phase::Held { .. } => false,
+    };
+
+    let sentence = if !office.is_interactive(&item.details.kind) {
         "Its kind is not interactive, so it reaches nobody's list."
-    } else if item.state == State::Scheduled {
+    } else if is_scheduled {
         "It is scheduled, and is dealt once it opens."
     } else if availability.eligible == 0 {
         return explain_nobody_eligible(item, office);

@@ -5,7 +5,7 @@ use super::{Balancing, Place};
 use crate::{
     Key,
     office::{Office, User},
-    worklist::{Assignment, Item, State},
+    worklist::{Assignment, Item},
 };
 
 /// A set of items that a person may take work from. An index keeps each set in rank order.
@@ -60,7 +60,7 @@ impl WorkSource {
     /// Returns whether an item is in this source, and is open, so that it can be claimed.
     pub fn offers(&self, item: &Item) -> bool {
         let is_listed = item.standing.lane.is_some();
-        if item.state != State::Open || !is_listed {
+        if !item.phase().is_claimable() || !is_listed {
             return false;
         }
 

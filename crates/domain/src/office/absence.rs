@@ -22,7 +22,7 @@ pub struct NewAbsence {
 }
 
 /// The days or hours in which a person is away.
-#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Absence {
     pub id: Id,
     pub user: Key,

@@ -1,11 +1,14 @@
-//! The levels of a release's signatures: which an amount takes, and how two requirements are combined.
+//! The levels of a release's signatures: which levels an amount takes, and how two requirements
+//! are combined. Level A is the highest and sorts first. A signer of one level may also give the
+//! signatures of all lower levels.
 
 use crate::{
     Amount,
     office::{Band, Level},
 };
 
-/// Returns the levels of the first band that holds an amount. Work without an amount is in the last band.
+/// Returns the levels of the first band that holds an amount. Work without an amount is in the
+/// last band, which has no upper limit.
 pub(super) fn of_band(bands: &[Band], base_amount: Option<Amount>) -> &[Level] {
     let holds_amount = |band: &&Band| match band.up_to {
         Some(up_to) => base_amount.is_some_and(|amount| amount <= up_to),
@@ -17,8 +20,8 @@ pub(super) fn of_band(bands: &[Band], base_amount: Option<Amount>) -> &[Level] {
         .map_or(&[], |band| &band.levels)
 }
 
-/// Returns the fewest and lowest signatures that meet both requirements. If one of the two already does, it is
-/// returned in its own order. Otherwise the lowest level signs first.
+/// Returns the fewest and lowest signatures that meet both requirements. If one of the two already
+/// does, it is returned in its own order. Otherwise the lowest level signs first.
 pub(super) fn covering(first: &[Level], second: &[Level]) -> Vec<Level> {
     let first_sorted = highest_first(first);
     let second_sorted = highest_first(second);

@@ -1,8 +1,9 @@
 //! What a piece of work was before it was changed.
 //!
-//! Signatures go by the highest amount that the work has had, and by the bands of every action that it has had.
-//! Otherwise a maker could avoid them by entering a smaller amount. The record travels from the work to its release,
-//! and from there to each signature and correction.
+//! An action's *bands* say which signatures each amount takes. Signatures go by the highest amount
+//! that the work has had, and by the bands of every action that it has had. Otherwise a maker could
+//! avoid them by entering a smaller amount. The record is copied from the work to its release, and
+//! from there to each signature and correction.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -26,7 +27,8 @@ struct PastAmount {
     /// `None` if the work had no amount, which puts it in the last band.
     money: Option<Money>,
     changed_by: Option<Key>,
-    /// The lead who ruled that this amount no longer counts. It counts again if that lead completes the work.
+    /// The lead who ruled that this amount no longer counts. It counts again if that lead
+    /// completes the work.
     waived_by: Option<Key>,
 }
 
@@ -45,7 +47,8 @@ impl PastValues {
         self.amounts.is_empty() && self.bands.is_empty()
     }
 
-    /// Records that the work's amount went from `old` to `new`. An amount that `new` reaches need not be kept.
+    /// Records that the work's amount went from `old` to `new`. An earlier amount that is no
+    /// higher than `new` need not be kept.
     pub(crate) fn record_amount(
         &mut self,
         old: Option<Money>,
@@ -100,13 +103,13 @@ impl PastValues {
             .filter_map(|past| past.waived_by.as_ref())
     }
 
-    /// Whether the work has, or ever had, an action with bands.
+    /// Returns whether the work has, or ever had, an action with bands.
     pub fn takes_release(&self, action: Option<&Key>, office: &Office) -> bool {
         !self.bands.is_empty() || !office.bands(action).is_empty()
     }
 
-    /// Returns the highest of the present amount and the earlier ones, at today's rates. An amount without a rate could
-    /// be any size, so it is returned before all others.
+    /// Returns the highest of the present amount and the earlier ones, at today's rates. An amount
+    /// without a rate could be any size, so it is returned before all others.
     pub fn highest(&self, present: Option<Money>, office: &Office) -> Option<Money> {
         let earlier = self.counting().filter_map(|past| past.money);
         earlier.chain(present).max_by_key(|money| {
@@ -117,6 +120,7 @@ impl PastValues {
 
     /// Returns the earlier amount that decides the signatures, or `None` if the present one does.
     pub fn higher_than(&self, present: Option<Money>, office: &Office) -> Option<HighestAmount> {
+        // If `higher` is `None`, this finds an earlier state in which the work had no amount.
         let higher = self
             .highest(present, office)
             .filter(|highest| Some(*highest) != present);
@@ -161,7 +165,8 @@ impl PastValues {
     }
 }
 
-/// Whether `a` asks for at least the signatures and the limits of `b`, whatever the rates are.
+/// Returns whether `a` asks for at least the signatures and the limits of `b`, whatever the
+/// exchange rates are.
 fn covers(a: Option<Money>, b: Option<Money>) -> bool {
     match (a, b) {
         (Some(a), Some(b)) => a.currency == b.currency && a.amount >= b.amount,

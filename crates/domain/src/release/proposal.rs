@@ -1,3 +1,6 @@
+//! A change to Dueline itself that one admin has asked for, and a second admin must sign. It is
+//! stored with its release, and is carried out when that is signed.
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -6,7 +9,7 @@ use crate::{
     office::{Address, Collection, Credential, Difference, Effect},
 };
 
-/// What an admin wants done to Dueline itself, and another must sign. Secrets are here only as hashes.
+/// What is to be done once the second admin has signed. It holds secrets only as hashes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Proposal {
@@ -25,64 +28,35 @@ pub enum Proposal {
 }
 
 impl Proposal {
+    /// Returns the title of the item that asks for the signature.
     pub fn title(&self) -> String {
         match self {
-            Self::Settings { changes } => match changes.as_slice() {
-                [
-                    Difference {
-                        address,
-                        effect: Effect::Added,
-                        ..
-                    },
-                ] => format!("Add {address}"),
-                [
-                    Difference {
-                        address,
-                        effect: Effect::Changed,
-                        ..
-                    },
-                ] => format!("Change {address}"),
-                [
-                    Difference {
-                        address,
-                        effect: Effect::Removed,
-                        ..
-                    },
-                ] => format!("Remove {address}"),
-                changes => format!("Change {} settings", changes.len()),
-            },
+            Self::Settings { changes } => title_of_changes(changes),
             Self::Password { user, .. } => format!("Set the password of {user}"),
             Self::Token { token, .. } => format!("Make a token for {}", token.user),
         }
     }
 
-    /// What the signer is shown, as the item's data.
+    /// Returns what the signer is shown, as the item's data. It leaves out the hashes.
     pub fn shown(&self) -> Value {
         match self {
             Self::Settings { changes } => json!({ "changes": changes }),
-            Self::Password { user, one_time, .. } => {
-                json!({ "password": { "user": user, "one_time": one_time } })
-            }
-            Self::Token {
-                token:
-                    Credential {
-                        user,
-                        name,
-                        grants,
-                        requestor,
-                        expires_at,
-                        ..
-                    },
-                ..
-            } => {
-                json!({
-                    "token": { "user": user, "name": name, "grants": grants, "requestor": requestor, "expires_at": expires_at },
-                })
-            }
+            Self::Password { user, one_time, .. } => json!({
+                "password": { "user": user, "one_time": one_time },
+            }),
+            Self::Token { token, .. } => json!({
+                "token": {
+                    "user": token.user,
+                    "name": token.name,
+                    "grants": token.grants,
+                    "requestor": token.requestor,
+                    "expires_at": token.expires_at,
+                },
+            }),
         }
     }
 
-    /// Whether both ask for the same sort of access as the same user.
+    /// Returns whether both proposals ask for a password, or both for a token, for the same user.
     pub fn grants_the_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Password { user, .. }, Self::Password { user: other, .. }) => user == other,
@@ -93,32 +67,44 @@ impl Proposal {
         }
     }
 
-    /// Whether it gives this user a token or a password, or stores their record as enabled.
+    /// Returns whether the proposal lets this user in: it gives them a token or a password, or
+    /// stores their record as enabled.
     pub fn admits(&self, user: &Key) -> bool {
         match self {
             Self::Settings { changes } => {
                 let address = Address::keyed(Collection::Users, user.clone());
                 let change = changes.iter().find(|change| change.address == address);
-                change
-                    .and_then(|change| change.after.as_ref())
-                    .is_some_and(|record| record["enabled"] != false)
+                let new_record = change.and_then(|change| change.after.as_ref());
+                new_record.is_some_and(|record| record["enabled"] != false)
             }
             Self::Password { user: owner, .. } => owner == user,
             Self::Token { token, .. } => token.user == *user,
         }
     }
 
-    /// Whether it brings a secret into use, which its maker knows.
+    /// Returns whether the proposal brings a secret into use, which its maker knows.
     pub fn has_secret(&self) -> bool {
         matches!(self, Self::Password { .. } | Self::Token { .. })
     }
 
-    /// The records that nothing else may change meanwhile.
+    /// Returns the proposed changes of the settings. Nothing else may change those records while
+    /// the proposal waits.
     pub fn changes(&self) -> &[Difference] {
-        if let Self::Settings { changes } = self {
-            changes
-        } else {
-            &[]
+        match self {
+            Self::Settings { changes } => changes,
+            Self::Password { .. } | Self::Token { .. } => &[],
         }
     }
+}
+
+fn title_of_changes(changes: &[Difference]) -> String {
+    let [only] = changes else {
+        return format!("Change {} settings", changes.len());
+    };
+    let verb = match only.effect {
+        Effect::Added => "Add",
+        Effect::Changed => "Change",
+        Effect::Removed => "Remove",
+    };
+    format!("{verb} {}", only.address)
 }

@@ -1,73 +1,15 @@
+//! The record of a release: its state, its makers, and the signatures that it takes and has.
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{HighestAmount, PastValues, Signer, Slot, levels};
+use super::{HighestAmount, PastValues, levels};
 use crate::{
-    Amount, Currency, Id, Key, Money, Refusal,
+    Amount, Currency, Id, Key, Money,
     office::{Level, Office, Role},
-    worklist::{Contract, Data, Details, Item, Subject, kinds},
+    worklist::{Details, Subject, kinds},
 };
-
-/// Work that was done in the host, and is to be signed here.
-#[derive(Debug, Clone, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewRelease {
-    /// `release`, unless given. A `change-release` always takes at least one signature.
-    pub kind: Option<Key>,
-    /// An entity has at most one unfinished release for each.
-    pub subject: Subject,
-    /// Its bands say who must sign. Only a `change-release` may leave it out.
-    pub action: Option<Key>,
-    /// The order's, unless given.
-    #[serde(default)]
-    pub title: String,
-    pub amount: Option<Amount>,
-    pub currency: Option<Currency>,
-    /// Who did the work, and so can't sign it.
-    pub maker: Key,
-    /// Who is to give the first signature.
-    pub releaser: Option<Key>,
-    pub reference: Option<String>,
-    pub description: Option<String>,
-    pub contract: Option<Contract>,
-    pub order: Option<String>,
-    pub customer: Option<String>,
-    pub sla: Option<Key>,
-    #[serde(default, deserialize_with = "crate::worklist::optional_instant")]
-    pub due_at: Option<Timestamp>,
-    pub data: Option<Data>,
-}
-
-impl NewRelease {
-    /// The details that its items start from. They have yet to be checked.
-    pub fn details(&self, received_at: Timestamp) -> Result<Details, Refusal> {
-        let kind = self.kind.clone().unwrap_or(kinds::RELEASE);
-        if kind != kinds::RELEASE && kind != kinds::CHANGE_RELEASE {
-            return Err(Refusal::invalid(
-                "kind",
-                "must be release or change-release",
-            ));
-        }
-        if kind == kinds::RELEASE && self.action.is_none() {
-            return Err(Refusal::invalid("action", "is required"));
-        }
-        Ok(Details {
-            reference: self.reference.clone(),
-            description: self.description.clone(),
-            subject: Some(self.subject.clone()),
-            contract: self.contract.clone(),
-            order: self.order.clone(),
-            customer: self.customer.clone(),
-            action: self.action.clone(),
-            amount: self.amount,
-            currency: self.currency,
-            sla: self.sla.clone(),
-            due_at: self.due_at,
-            ..Details::new(kind, self.title.clone(), received_at)
-        })
-    }
-}
 
 /// One piece of work on its way through its signatures.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -79,7 +21,7 @@ pub struct Release {
     /// Whether it changes Dueline's own settings, passwords or tokens, and so is for admins.
     pub of_settings: bool,
     pub state: ReleaseState,
-    /// The open signature or correction.
+    /// The item of the open signature or correction.
     #[schema(required)]
     pub item: Option<Id>,
     /// The item whose completion began it.
@@ -89,7 +31,8 @@ pub struct Release {
     pub title: String,
     pub amount: Option<Amount>,
     pub currency: Option<Currency>,
-    /// The earlier amount that the levels and the signers' limits go by. Empty where that is `amount` itself.
+    /// The earlier amount that the levels and the signers' limits go by. It is empty if they go by
+    /// `amount` itself.
     pub highest: Option<HighestAmount>,
     #[serde(skip)]
     pub past: PastValues,
@@ -97,9 +40,9 @@ pub struct Release {
     pub maker: Key,
     /// Everyone who had a hand in the work.
     pub makers: Vec<Key>,
-    /// One for each signature that it takes, in order.
+    /// The level of each signature that it takes, in order.
     pub levels: Vec<Level>,
-    /// Those given so far. A return voids them.
+    /// The signatures given so far. A return voids them.
     pub signatures: Vec<Signature>,
     /// Why it is waiting, or was returned, rejected or cancelled.
     pub reason: Option<String>,
@@ -110,6 +53,7 @@ pub struct Release {
     pub unacknowledged: bool,
 }
 
+/// The stage that a release has reached.
 #[derive(
     Debug,
     Clone,
@@ -127,6 +71,7 @@ pub struct Release {
 pub enum ReleaseState {
     /// Its currency has no rate, so its levels aren't known yet.
     WaitingForRate,
+    /// It waits for a signature.
     Pending,
     /// It is with its maker, for correction.
     Returned,
@@ -136,6 +81,7 @@ pub enum ReleaseState {
     Cancelled,
 }
 
+/// A signature that has been given.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Signature {
     pub by: Key,
@@ -146,10 +92,10 @@ pub struct Signature {
 }
 
 impl Release {
-    /// One that has no id yet, and whose signing hasn't started.
+    /// Makes a release that is not stored yet, and whose signing hasn't started.
     pub fn new(entity: Key, work: &Details, maker: Key, now: Timestamp) -> Self {
         Self {
-            id: Id(0),
+            id: Id::UNSAVED,
             entity,
             kind: if work.kind == kinds::CHANGE_RELEASE {
                 kinds::CHANGE_RELEASE
@@ -186,13 +132,16 @@ impl Release {
 
     /// Takes over what a correction changed. Signing must then be started again.
     pub fn correct(&mut self, work: &Details, maker: &Key) {
-        (self.title, self.amount, self.currency) = (work.title.clone(), work.amount, work.currency);
+        self.title.clone_from(&work.title);
+        self.amount = work.amount;
+        self.currency = work.currency;
         self.maker = maker.clone();
         self.add_makers([maker.clone()]);
     }
 
-    /// Fixes the levels, by the band that holds the highest amount that the work has had. After a return, `levels`
-    /// still has those of the returned round, and the new round takes at least those.
+    /// Fixes the levels, by the band that holds the highest amount that the work has had. After a
+    /// return, `levels` still has those of the returned round, and the new round takes at least
+    /// those. Work that takes no signature is released at once.
     pub fn start_signing(&mut self, office: &Office, now: Timestamp) {
         let money = Money::of(self.amount, self.currency);
         self.highest = self.past.higher_than(money, office);
@@ -211,7 +160,8 @@ impl Release {
         }
     }
 
-    /// Whether this person is the one to be told that it failed: its maker or, once the maker has left, any lead.
+    /// Returns whether this person is to be told that the release failed. That is its maker or,
+    /// once the maker is disabled or has left the entity, any lead.
     pub fn is_reported_to(&self, user: &Key, office: &Office) -> bool {
         let maker = office.users.get(&self.maker);
         if maker.is_some_and(|maker| maker.enabled && maker.entities.contains(&self.entity)) {
@@ -223,15 +173,18 @@ impl Release {
             .is_some_and(|user| user.has(Role::Lead))
     }
 
+    /// Returns whether the release waits for this person to correct the work.
     pub fn is_returned_to(&self, user: &Key) -> bool {
         self.state == ReleaseState::Returned && self.maker == *user
     }
 
-    /// How many signatures it takes.
+    /// Returns how many signatures the release takes.
     pub fn required(&self) -> usize {
-        self.levels
-            .len()
-            .max(usize::from(self.kind == kinds::CHANGE_RELEASE))
+        if self.kind == kinds::CHANGE_RELEASE {
+            self.levels.len().max(1)
+        } else {
+            self.levels.len()
+        }
     }
 
     pub(super) fn release_if_signed(&mut self, now: Timestamp) {
@@ -240,80 +193,11 @@ impl Release {
         }
     }
 
+    /// Finishes the release as released, rejected or cancelled.
     pub fn end(&mut self, state: ReleaseState, reason: Option<&str>, now: Timestamp) {
-        (self.state, self.item, self.reason, self.finished_at) =
-            (state, None, reason.map(str::to_owned), Some(now));
-    }
-
-    /// The signature that is to be given next.
-    pub fn slot(&self, office: &Office) -> Option<Slot> {
-        let mut open = self.levels.iter().copied().skip(self.signatures.len());
-        let signer = match self.state {
-            ReleaseState::WaitingForRate => Signer::Undecided,
-            ReleaseState::Pending => open.next().map_or(Signer::Colleague, Signer::Level),
-            _ => return None,
-        };
-        let hands = self.signatures.iter().flat_map(|signature| {
-            std::iter::once(&signature.by)
-                .chain(signature.via.as_ref().filter(|via| office.is_clerk(via)))
-        });
-        Some(Slot {
-            signer,
-            later: open.collect(),
-            makers: self.makers.clone(),
-            signed: hands.cloned().collect(),
-        })
-    }
-
-    /// The item that an unfinished release needs next. It follows the work, or the item before it, and keeps all that
-    /// their deadline was counted from. A correction is the maker's, if they may still do it.
-    pub fn next_item(
-        &self,
-        id: Id,
-        before: &Details,
-        office: &Office,
-        now: Timestamp,
-    ) -> Result<Item, Refusal> {
-        let slot = self.slot(office);
-        let (kind, step) = match slot {
-            Some(_) => (
-                self.kind.clone(),
-                format!("signature-{}", self.signatures.len() + 1),
-            ),
-            None => (kinds::CORRECTION, "correction".to_owned()),
-        };
-        let subject = self.subject.clone().map(|subject| Subject {
-            sub_id: Some(
-                subject
-                    .sub_id
-                    .as_ref()
-                    .map_or(step.clone(), |own| format!("{own}/{step}")),
-            ),
-            ..subject
-        });
-        let opened_at = before
-            .opens_at(office.time_of_entity(&self.entity))
-            .map(|at| at.min(now));
-        let received_at = before
-            .received_at
-            .max(opened_at.unwrap_or(before.received_at));
-        let details = Details {
-            kind,
-            subject,
-            received_at,
-            takes: None,
-            team: None,
-            not_before: None,
-            ..before.clone()
-        };
-        let mut item = Item::new(id, self.entity.clone(), details, office, now)?;
-        (item.release, item.for_admins, item.slot) =
-            (Some(self.id), self.of_settings, slot.map(Box::new));
-        item.past = self.past.clone();
-        if self.state == ReleaseState::Returned && item.admits(&self.maker, office).is_ok() {
-            item.name_assignee("maker", &self.maker, office)?;
-        }
-        item.recompute(office, now);
-        Ok(item)
+        self.state = state;
+        self.item = None;
+        self.reason = reason.map(str::to_owned);
+        self.finished_at = Some(now);
     }
 }

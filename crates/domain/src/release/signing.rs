@@ -1,4 +1,5 @@
-//! What a signer does, and what can't be done to a release's items in any other way.
+//! The rules for a release's items: who may sign, what a verdict does, and which fields are frozen
+//! while the release is pending.
 
 use jiff::Timestamp;
 
@@ -8,14 +9,16 @@ use crate::{
     balancing::{Lane, eligible},
     limits::TEXT_CHARS,
     office::{Level, Office, User},
-    worklist::{Change, Details, Event, Finish, Item, State},
+    worklist::{Change, Details, Event, Finish, HistoryEvent, Item},
 };
 
+/// A signer's decision.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Verdict {
     Sign,
-    /// With the reason.
+    /// Sends the work back to its maker for correction, with this reason.
     Return(String),
+    /// Ends the release for good, with this reason.
     Reject(String),
 }
 
@@ -27,6 +30,7 @@ impl Verdict {
         }
     }
 
+    /// Refuses a reason that is blank or too long.
     pub fn check(&self) -> Result<(), Refusal> {
         let mut problems = Problems::default();
         problems.filled("reason", self.reason(), TEXT_CHARS);
@@ -34,31 +38,77 @@ impl Verdict {
     }
 }
 
+impl Release {
+    /// Applies a signer's verdict, and returns the event to record.
+    fn apply_verdict(&mut self, verdict: &Verdict, signature: Signature) -> HistoryEvent {
+        let now = signature.at;
+        match verdict {
+            Verdict::Sign => {
+                let level = self.levels.get(self.signatures.len()).copied();
+                self.signatures.push(signature);
+                self.release_if_signed(now);
+                HistoryEvent::Signed {
+                    release: self.id,
+                    level,
+                }
+            }
+            Verdict::Return(reason) => {
+                self.state = ReleaseState::Returned;
+                self.reason = Some(reason.clone());
+                let voided = self
+                    .signatures
+                    .drain(..)
+                    .map(|earlier| earlier.by)
+                    .collect();
+                HistoryEvent::Returned {
+                    release: self.id,
+                    reason: reason.clone(),
+                    voided,
+                }
+            }
+            Verdict::Reject(reason) => {
+                self.end(ReleaseState::Rejected, Some(reason), now);
+                self.unacknowledged = true;
+                HistoryEvent::Rejected {
+                    release: self.id,
+                    reason: reason.clone(),
+                }
+            }
+        }
+    }
+}
+
 impl Item {
-    /// Whether a person may give this item's verdict, in person or through a service.
+    /// Checks that a person may give this item's verdict. `via` is whoever calls in their name.
     pub fn admits_signer(
         &self,
         by: &Key,
         via: Option<&Key>,
         office: &Office,
     ) -> Result<(), Refusal> {
-        let slot = self
-            .slot
-            .as_ref()
-            .ok_or_else(|| Refusal::conflict("not-a-release", "the item asks for no signature"))?;
+        let Some(slot) = &self.slot else {
+            return Err(Refusal::conflict(
+                "not-a-release",
+                "the item asks for no signature",
+            ));
+        };
         self.must_be_unfinished()?;
         self.admits(by, office)
             .map_err(|exclusion| exclusion.forbids(by))?;
-        // An admin has a service's rights, and must not get round the rules by calling in another's name.
-        match via {
-            Some(via) if office.is_person(via) => {
-                slot.admits(via).map_err(|exclusion| exclusion.forbids(via))
-            }
-            _ => Ok(()),
+
+        // An admin has a service's rights, and must not get round the rules by calling in
+        // another's name.
+        if let Some(via) = via
+            && office.is_person(via)
+        {
+            slot.admits(via)
+                .map_err(|exclusion| exclusion.forbids(via))?;
         }
+        Ok(())
     }
 
-    /// Finishes a signature's item, which the signer has in hand, and moves its release on.
+    /// Applies a verdict to the release, and finishes this signature's item, which the signer must
+    /// hold. `signature` says who decides and when, whatever the verdict is.
     pub fn decide(
         &mut self,
         release: &mut Release,
@@ -68,124 +118,128 @@ impl Item {
     ) -> Result<Change, Refusal> {
         self.admits_signer(&signature.by, signature.via.as_ref(), office)?;
         self.must_be_held_by(&signature.by)?;
-        let (by, now) = (Some(signature.by.clone()), signature.at);
-        let change = match verdict {
-            Verdict::Sign => {
-                let change = Change::new(Event::Signed)
-                    .with("level", release.levels.get(release.signatures.len()));
-                release.signatures.push(signature);
-                release.release_if_signed(now);
-                change
-            }
-            Verdict::Return(reason) => {
-                (release.state, release.reason) = (ReleaseState::Returned, Some(reason.clone()));
-                let voided: Vec<_> = release
-                    .signatures
-                    .drain(..)
-                    .map(|signature| signature.by)
-                    .collect();
-                Change::new(Event::Returned).with("voided", voided)
-            }
-            Verdict::Reject(reason) => {
-                release.end(ReleaseState::Rejected, Some(reason), now);
-                release.unacknowledged = true;
-                Change::new(Event::Rejected)
-            }
-        };
-        self.end(
-            State::Done,
-            Finish {
-                at: now,
-                by,
-                outcome: Some(change.event.to_string()),
-            },
-        );
-        Ok(change
-            .with("release", release.id)
-            .with("reason", verdict.reason()))
+
+        let signer = signature.by.clone();
+        let now = signature.at;
+        let event = release.apply_verdict(verdict, signature);
+
+        // The item's outcome is the event's name: `signed`, `returned` or `rejected`.
+        let outcome = Event::from(&event).to_string();
+        self.set_done(Finish {
+            at: now,
+            by: Some(signer),
+            outcome: Some(outcome),
+        });
+        Ok(event.into())
     }
 
-    /// A rate has come for the release that this item was waiting in. It then asks for `slot`, or for nothing at all.
-    pub fn resume(&mut self, slot: Option<Slot>, now: Timestamp) -> Change {
-        match slot {
-            Some(slot) => self.slot = Some(slot.into()),
-            None => self.end(
-                State::Done,
-                Finish {
-                    at: now,
-                    by: None,
-                    outcome: Some("released".into()),
-                },
-            ),
+    /// Updates the item of a release that was waiting for an exchange rate, once that has come and
+    /// the release's levels are fixed.
+    pub fn resume_signing(&mut self, release: &Release, office: &Office, now: Timestamp) -> Change {
+        self.replace_slot(release.slot(office), now);
+        HistoryEvent::RateArrived {
+            levels: release.levels.clone(),
         }
-        Change::new(Event::RateArrived)
+        .into()
     }
 
-    /// Finishes a correction that its maker has made by sending the change again.
+    /// Makes the item ask for another signature, or finishes it if the work turns out to need none.
+    pub(crate) fn replace_slot(&mut self, slot: Option<Slot>, now: Timestamp) {
+        match slot {
+            Some(slot) => self.slot = Some(Box::new(slot)),
+            None => self.set_done(Finish {
+                at: now,
+                by: None,
+                outcome: Some("released".into()),
+            }),
+        }
+    }
+
+    /// Finishes the correction of a returned proposal, because its maker has proposed it again.
     pub fn supersede(&mut self, by: &Key, now: Timestamp) -> Result<Change, Refusal> {
         self.must_be_unfinished()?;
-        self.end(
-            State::Done,
-            Finish {
-                at: now,
-                by: Some(by.clone()),
-                outcome: None,
-            },
-        );
-        Ok(Change::new(Event::Completed))
+        self.set_done(Finish {
+            at: now,
+            by: Some(by.clone()),
+            outcome: None,
+        });
+        Ok(HistoryEvent::Completed { outcome: None }.into())
     }
 
-    /// Whether this signature should be left to a colleague, because a later one can't do without this person.
+    /// Returns whether a person should leave this signature to a colleague, because a later one
+    /// can't do without them.
     pub fn needs_later(&self, person: &User, office: &Office) -> bool {
-        let Some(slot) = self.slot.as_ref().filter(|slot| !slot.later.is_empty()) else {
+        let Some(slot) = &self.slot else { return false };
+        if slot.later.is_empty() {
+            return false;
+        }
+        let Some(own_level) = person.level_for(self.details.action.as_ref()) else {
             return false;
         };
-        let level = |user: &User| user.level_for(self.details.action.as_ref());
-        let levels = |lane: &Lane| -> Vec<Level> {
-            let able = office
-                .users
-                .iter()
-                .filter(|(key, _)| eligible(office, key, lane, Some(slot)).is_ok());
-            able.filter_map(|(_, user)| level(user)).collect()
-        };
+
         let lane = Lane::of(self, office);
-        let highest = slot.highest_to_spare(&levels(&lane.for_any_signature()), &levels(&lane));
-        level(person).is_some_and(|level| !highest.reaches(level))
+        let signers = self.levels_of_eligible(&lane.for_any_signature(), office);
+        let candidates = self.levels_of_eligible(&lane, office);
+        !slot
+            .highest_to_spare(&signers, &candidates)
+            .reaches(own_level)
     }
 
-    /// Signers must see what the maker made, and a correction must come back to the same signers.
-    pub(crate) fn must_allow(&self, new: &Details) -> Result<(), Refusal> {
-        let (old, signing) = (&self.details, self.slot.is_some());
-        let changed = [
-            ("kind", new.kind != old.kind),
-            ("action", new.action != old.action),
-            ("subject", new.subject != old.subject),
-            ("reference", signing && new.reference != old.reference),
-            ("contract", signing && new.contract != old.contract),
-            ("amount", signing && new.amount != old.amount),
-            ("currency", signing && new.currency != old.currency),
-            ("", self.for_admins && new != old),
-        ];
-        let changed = changed
-            .into_iter()
-            .find(|(_, changed)| *changed && self.release.is_some());
-        changed.map_or(Ok(()), |(field, _)| Err(frozen(field)))
+    /// Returns the signing level of each person who could sign this item if it were in `lane`.
+    fn levels_of_eligible(&self, lane: &Lane, office: &Office) -> Vec<Level> {
+        office
+            .users
+            .iter()
+            .filter(|(key, _)| eligible(office, key, lane, self.slot.as_deref()).is_ok())
+            .filter_map(|(_, user)| user.level_for(self.details.action.as_ref()))
+            .collect()
     }
 
+    /// Refuses new details that change what is frozen while the item's release is pending.
+    pub(crate) fn check_frozen_fields(&self, new: &Details) -> Result<(), Refusal> {
+        if self.release.is_none() {
+            return Ok(());
+        }
+        let old = &self.details;
+
+        // A correction must come back to the same signers.
+        must_stay("kind", &old.kind, &new.kind)?;
+        must_stay("action", &old.action, &new.action)?;
+        must_stay("subject", &old.subject, &new.subject)?;
+
+        // Signers must see what the maker made.
+        if self.slot.is_some() {
+            must_stay("reference", &old.reference, &new.reference)?;
+            must_stay("contract", &old.contract, &new.contract)?;
+            must_stay("amount", &old.amount, &new.amount)?;
+            must_stay("currency", &old.currency, &new.currency)?;
+        }
+
+        if self.for_admins && new != old {
+            let message = "the item can't change while its release is pending";
+            return Err(Refusal::invalid("", message).in_conflict("release-pending"));
+        }
+        Ok(())
+    }
+
+    /// Refuses new data for a signature, and for any item that is for admins.
     pub fn must_allow_new_data(&self) -> Result<(), Refusal> {
         if self.slot.is_some() || self.for_admins {
-            Err(frozen("data"))
-        } else {
-            Ok(())
+            return Err(frozen("data"));
         }
+        Ok(())
+    }
+}
+
+fn must_stay<T: PartialEq>(field: &str, old: &T, new: &T) -> Result<(), Refusal> {
+    if old == new {
+        Ok(())
+    } else {
+        Err(frozen(field))
     }
 }
 
 fn frozen(field: &str) -> Refusal {
-    let subject = if field.is_empty() { "the item " } else { "" };
-    Refusal::invalid(
-        field,
-        format!("{subject}can't change while its release is pending"),
-    )
-    .in_conflict("release-pending")
+    Refusal::invalid(field, "can't change while its release is pending")
+        .in_conflict("release-pending")
 }

@@ -1,74 +1,127 @@
-//! A lead's say in where an item lies.
+//! Whom an item is assigned to, and how a lead changes that by hand. The automatic assignments
+//! are made in [`crate::balancing`].
 
 use std::num::NonZeroU16;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Assignment, Change, Event, Item, Pin, hold::held_by};
+use super::{Change, HistoryEvent, Item, Phase, hold::held_by};
 use crate::{Key, Refusal, office::Office};
 
-/// Takes exactly one of `assignee`, `team` and `free`.
+/// Who decided whom an item is assigned to, and so what the balancer may do with it.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Assignment {
+    /// Nobody has decided yet. The creator gave a team, or nothing.
+    Creation,
+    /// The balancer chose, and may choose again.
+    Automatic,
+    /// A person was named. The balancer ranks the item, but doesn't move it.
+    Manual,
+    /// A lead assigned the item and pinned its rank.
+    Urgent,
+    /// A lead handed the item back to the balancer.
+    Free,
+}
+
+impl Assignment {
+    /// Returns whether a person decided, so that the balancer must not move the item.
+    pub fn is_by_hand(self) -> bool {
+        matches!(self, Self::Manual | Self::Urgent)
+    }
+}
+
+/// A rank that a lead chose. Pinned items come first within their priority, by position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Pin {
+    pub priority: NonZeroU16,
+    pub position: NonZeroU16,
+}
+
+/// A request to assign an item. It takes exactly one of `assignee`, `team` and `free`.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Assign {
     pub assignee: Option<Key>,
-    /// Restricts the item to this team, and frees it there.
+    /// Restricts the item to this team, and lets the balancer deal it there.
     pub team: Option<Key>,
-    /// Hands the item back to the balancer, within any restriction.
+    /// Hands the item back to the balancer. A restriction to a team stays.
     #[serde(default)]
     pub free: bool,
-    /// Pins the rank.
+    /// Pins the item's rank.
     #[serde(default)]
     pub urgent: bool,
-    /// The priority to pin it at. 1, unless given.
+    /// The priority to pin it at. The default is 1.
     #[schema(value_type = Option<u16>, minimum = 1)]
     pub priority: Option<NonZeroU16>,
-    /// Its place among the pinned items of that priority. 1, unless given.
+    /// Its place among the pinned items of that priority. The default is 1.
     #[schema(value_type = Option<u16>, minimum = 1)]
     pub position: Option<NonZeroU16>,
 }
 
 impl Assign {
+    /// Returns the pin that the request asks for, if it is urgent.
     fn pin(&self) -> Result<Option<Pin>, Refusal> {
-        if self.urgent && self.free {
+        if !self.urgent {
+            if self.priority.is_some() || self.position.is_some() {
+                return Err(Refusal::invalid(
+                    "urgent",
+                    "must be true where a priority or a position is given",
+                ));
+            }
+            return Ok(None);
+        }
+
+        if self.free {
             return Err(Refusal::invalid("urgent", "needs an assignee or a team"));
         }
-        if !self.urgent && self.priority.or(self.position).is_some() {
-            return Err(Refusal::invalid(
-                "urgent",
-                "must be true where a priority or a position is given",
-            ));
-        }
-        let or_first = |number: Option<_>| number.unwrap_or(NonZeroU16::MIN);
-        Ok(self.urgent.then(|| Pin {
-            priority: or_first(self.priority),
-            position: or_first(self.position),
+        Ok(Some(Pin {
+            priority: self.priority.unwrap_or(NonZeroU16::MIN),
+            position: self.position.unwrap_or(NonZeroU16::MIN),
         }))
     }
 }
 
 impl Item {
-    pub fn assign(&mut self, order: &Assign, office: &Office) -> Result<Change, Refusal> {
-        let pin = order.pin()?;
-        self.must_be_unfinished()?;
-        if let Some(holder) = self.holder() {
-            return Err(held_by(holder));
+    /// Assigns the item to a person or a team, or hands it back to the balancer.
+    pub fn assign(&mut self, request: &Assign, office: &Office) -> Result<Change, Refusal> {
+        let pin = request.pin()?;
+        match self.phase() {
+            Phase::Scheduled { .. } | Phase::Open | Phase::Paused => {}
+            Phase::Held { holder } => return Err(held_by(holder)),
+            Phase::Done | Phase::Cancelled => return Err(self.already_finished()),
         }
-        let from = self.assignee.clone().or_else(|| self.assigned_team.clone());
-        match (&order.assignee, &order.team, order.free) {
+
+        let from = self.assigned_to().cloned();
+        match (&request.assignee, &request.team, request.free) {
             (Some(assignee), None, false) => self.name_assignee("assignee", assignee, office)?,
-            (None, Some(_), false) if self.for_admins => {
-                return Err(Refusal::invalid("team", "this item is for any admin"));
-            }
-            (None, Some(team), false) if !office.teams.contains_key(team) => {
-                return Err(Refusal::invalid("team", format!("unknown team \"{team}\"")));
-            }
             (None, Some(team), false) => {
-                self.details.team = Some(team.clone());
-                self.lay(Assignment::Free, None, pin.map(|_| team.clone()));
+                self.restrict_to_team(team, office)?;
+                // The balancer doesn't deal a pinned item, so that goes straight to the team.
+                let assigned_team = if pin.is_some() {
+                    Some(team.clone())
+                } else {
+                    None
+                };
+                self.set_assignment(Assignment::Free, None, assigned_team);
             }
-            (None, None, true) => self.lay(Assignment::Free, None, None),
+            (None, None, true) => {
+                self.set_assignment(Assignment::Free, None, None);
+                return Ok(HistoryEvent::Freed { from }.into());
+            }
             _ => {
                 return Err(Refusal::invalid(
                     "assignee",
@@ -76,21 +129,22 @@ impl Item {
                 ));
             }
         }
+
         if pin.is_some() {
-            (self.assignment, self.pin) = (Assignment::Urgent, pin);
+            self.assignment = Assignment::Urgent;
+            self.pin = pin;
         }
-        Ok(Change::new(if order.free {
-            Event::Freed
-        } else {
-            Event::Assigned
-        })
-        .with("from", from)
-        .with("assignee", &order.assignee)
-        .with("team", &order.team)
-        .with("priority", pin.map(|pin| pin.priority)))
+        let event = HistoryEvent::Assigned {
+            from,
+            assignee: request.assignee.clone(),
+            team: request.team.clone(),
+            priority: pin.map(|pin| pin.priority),
+        };
+        Ok(event.into())
     }
 
-    /// Gives it to a person who is eligible, as `manual`. A refusal names `field`.
+    /// Assigns the item to a person by hand. If they are not eligible, the refusal blames `field`
+    /// of the caller's input.
     pub fn name_assignee(
         &mut self,
         field: &str,
@@ -103,10 +157,41 @@ impl Item {
                 format!("unknown user \"{assignee}\""),
             ));
         }
-        self.admits(assignee, office).map_err(|exclusion| {
-            Refusal::invalid(field, exclusion.about(assignee)).coded("not-eligible")
-        })?;
-        self.lay(Assignment::Manual, Some(assignee.clone()), None);
+        if let Err(exclusion) = self.admits(assignee, office) {
+            return Err(Refusal::invalid(field, exclusion.about(assignee)).coded("not-eligible"));
+        }
+
+        self.set_assignment(Assignment::Manual, Some(assignee.clone()), None);
         Ok(())
+    }
+
+    fn restrict_to_team(&mut self, team: &Key, office: &Office) -> Result<(), Refusal> {
+        if self.for_admins {
+            return Err(Refusal::invalid("team", "this item is for any admin"));
+        }
+        if !office.teams.contains_key(team) {
+            return Err(Refusal::invalid("team", format!("unknown team \"{team}\"")));
+        }
+
+        self.details.team = Some(team.clone());
+        Ok(())
+    }
+
+    /// Returns the key of the person that the item is assigned to, or else of the team.
+    pub(super) fn assigned_to(&self) -> Option<&Key> {
+        self.assignee.as_ref().or(self.assigned_team.as_ref())
+    }
+
+    /// Assigns the item to a person, a team or nobody, without any check. This removes any pin.
+    pub(crate) fn set_assignment(
+        &mut self,
+        assignment: Assignment,
+        assignee: Option<Key>,
+        team: Option<Key>,
+    ) {
+        self.assignment = assignment;
+        self.assignee = assignee;
+        self.assigned_team = team;
+        self.pin = None;
     }
 }

@@ -1,84 +1,66 @@
-use serde::Serialize;
-use serde_json::{Map, Value};
-use utoipa::ToSchema;
+//! The stored form of a history event, and the conversions to and from its typed form.
 
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{Event, FieldChanges, HistoryEvent, ItemOrigin};
 use crate::release::Release;
 
-/// What happened, as history records it.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    serde::Deserialize,
-    ToSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Event {
-    Created,
-    Changed,
-    /// A change of the settings moved its deadline.
-    DeadlineChanged,
-    /// A scheduled item's time came.
-    Opened,
-    /// The balancer gave it to someone, or took it back.
-    Dealt,
-    Assigned,
-    Freed,
-    Claimed,
-    /// It was claimed from a colleague's list.
-    TakenOver,
-    Unclaimed,
-    HoldBroken,
-    HoldExpired,
-    Paused,
-    Completed,
-    Cancelled,
-    ReleaseStarted,
-    /// The rate came that a release was waiting for.
-    RateArrived,
-    Signed,
-    Returned,
-    Rejected,
-    Released,
-    /// The maker took note that a release was rejected or cancelled.
-    Acknowledged,
-    OrderChanged,
-    SettingChanged,
-    AbsenceRecorded,
-    AbsenceRemoved,
-    PasswordSet,
-    TokenCreated,
-    TokenRevoked,
-    /// An admin ended all of a user's access.
-    UserSuspended,
-    /// A suspended user was enabled again.
-    SuspensionLifted,
-    WebhookSecretChanged,
-    JobStarted,
-    JobPaused,
-    JobResumed,
-    RunCancelled,
-    RequestsRequeued,
-    RequestsDiscarded,
-    ExecutionChanged,
-    GroupDiscarded,
-}
+/// The key under which serde puts the name of a [`HistoryEvent`]'s variant.
+const TAG: &str = "event";
 
-/// An event with its particulars.
+/// An event as it is stored and as the API shows it: a name, and its fields as JSON.
+///
+/// Make one from a [`HistoryEvent`], and read it with [`Self::typed`].
 #[derive(Debug, Clone, PartialEq)]
 pub struct Change {
     pub event: Event,
     pub detail: Map<String, Value>,
 }
 
+impl From<HistoryEvent> for Change {
+    fn from(event: HistoryEvent) -> Self {
+        let Ok(Value::Object(mut detail)) = serde_json::to_value(&event) else {
+            unreachable!("an event serializes as an object");
+        };
+        detail.remove(TAG);
+        Self {
+            event: Event::from(&event),
+            detail,
+        }
+    }
+}
+
+impl HistoryEvent {
+    /// Reads an event from its stored form. Returns `None` if `detail` lacks a field of that event
+    /// or has one of the wrong type, which is the case for no entry that Dueline has written.
+    pub fn from_stored(event: Event, detail: &Map<String, Value>) -> Option<Self> {
+        let mut tagged = detail.clone();
+        tagged.insert(TAG.to_owned(), json!(event));
+        serde_json::from_value(Value::Object(tagged)).ok()
+    }
+}
+
+impl Change {
+    /// Returns the event with its fields. See [`HistoryEvent::from_stored`].
+    pub fn typed(&self) -> Option<HistoryEvent> {
+        HistoryEvent::from_stored(self.event, &self.detail)
+    }
+
+    /// Returns whether the actor is one of the work's makers. An entry that can't be read counts
+    /// as such, so that damaged history lets nobody sign their own work.
+    pub fn alters_the_work(&self) -> bool {
+        self.typed().is_none_or(|event| event.alters_the_work())
+    }
+
+    /// Returns what [`HistoryEvent::changed_data`] does. Every change of an item asks this, so it
+    /// looks at the one field and doesn't read the whole event.
+    pub fn changed_data(&self) -> bool {
+        self.detail.contains_key("data_changed")
+    }
+}
+
+/// These build an entry field by field, unchecked. Prefer a [`HistoryEvent`].
 impl Change {
     pub fn new(event: Event) -> Self {
         Self {
@@ -87,56 +69,39 @@ impl Change {
         }
     }
 
-    /// Adds a particular, unless it is empty.
+    /// Adds a field, unless its value is `null`.
     pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
-        match serde_json::json!(value) {
-            Value::Null => {}
-            value => drop(self.detail.insert(name.to_owned(), value)),
+        let value = json!(value);
+        if !value.is_null() {
+            self.detail.insert(name.to_owned(), value);
         }
         self
     }
 
-    /// Adds the release by which a second admin let it happen, if it took one.
+    /// Adds the release by which a second admin approved the change, if it took one.
     pub fn under(self, release: Option<&Release>) -> Self {
-        self.with("release", release.map(|release| release.id))
-            .with("maker", release.map(|release| &release.maker))
-    }
-
-    /// Whether its actor had a hand in what a release of the item would ask people to sign. A pause lays work aside that
-    /// was begun, even where the draft stays in the host. The items that a release creates are nobody's doing.
-    pub fn alters_the_work(&self) -> bool {
-        let has = |name| self.detail.contains_key(name);
-        let changed = |field| {
-            self.detail
-                .get("after")
-                .and_then(|after| after.get(field))
-                .is_some()
-        };
-        match self.event {
-            Event::Created => has("amount") && !has("release"),
-            Event::Changed if has("amount_confirmed") => true,
-            Event::Changed => {
-                has("data_changed") || ["amount", "currency", "action"].into_iter().any(changed)
-            }
-            event => event == Event::Paused,
+        match release {
+            Some(release) => self
+                .with("release", release.id)
+                .with("maker", &release.maker),
+            None => self,
         }
     }
 
     /// Adds the fields in which two objects differ, as `before` and `after`.
     pub fn between(self, before: impl Serialize, after: impl Serialize) -> Self {
-        let (before, after) = (serde_json::json!(before), serde_json::json!(after));
-        let differing = |side: &Value| -> Option<Map<String, Value>> {
-            let fields = side
-                .as_object()?
-                .iter()
-                .filter(|(name, _)| before[name] != after[name]);
-            Some(
-                fields
-                    .map(|(name, value)| (name.clone(), value.clone()))
-                    .collect(),
-            )
-        };
-        self.with("before", differing(&before))
-            .with("after", differing(&after))
+        let fields = FieldChanges::between(before, after);
+        self.with("before", fields.before)
+            .with("after", fields.after)
+    }
+}
+
+// The ledger takes an entry that was built field by field wherever it takes an origin.
+impl From<Change> for ItemOrigin {
+    fn from(change: Change) -> Self {
+        match change.typed() {
+            Some(HistoryEvent::Created { origin, .. }) => origin,
+            _ => Self::default(),
+        }
     }
 }

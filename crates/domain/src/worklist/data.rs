@@ -1,3 +1,6 @@
+//! Free-form JSON that Dueline stores for others and doesn't interpret. Most of it comes from the
+//! *host*, which is the application whose work Dueline manages.
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -7,7 +10,8 @@ use crate::{
     limits::{DATA_BYTES, DATA_DEPTH},
 };
 
-/// The host's own JSON. It is kept as it was written, so that no number is rounded and no key is moved.
+/// The host's own JSON. It is kept as it was written, so that no number is rounded and no key is
+/// moved.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[schema(value_type = Value)]
 pub struct Data(Box<RawValue>);
@@ -21,22 +25,29 @@ impl Data {
         self.0.get()
     }
 
-    /// What a program printed or a host answered: JSON as it is, and anything else as a string.
+    /// Converts a program's output or a host's response. JSON that is within the limits is kept as
+    /// it is, and any other text becomes a JSON string. Returns `None` for blank text.
     pub fn of_answer(text: &str) -> Option<Self> {
-        let json = serde_json::from_str::<Self>(text)
-            .ok()
-            .filter(|data| data.check().is_ok());
-        json.or_else(|| {
-            Some(text.trim())
-                .filter(|text| !text.is_empty())
-                .map(Self::of)
-        })
+        if let Ok(data) = serde_json::from_str::<Self>(text)
+            && data.check().is_ok()
+        {
+            return Some(data);
+        }
+
+        let text = text.trim();
+        if text.is_empty() {
+            None
+        } else {
+            Some(Self::of(text))
+        }
     }
 
+    /// Refuses data that is too large or nested too deeply.
     pub fn check(&self) -> Result<(), Refusal> {
         self.check_as("data")
     }
 
+    /// Does what [`Self::check`] does, for data that came in a field of another name.
     pub fn check_as(&self, field: &str) -> Result<(), Refusal> {
         if self.as_str().len() > DATA_BYTES {
             return Err(Refusal::too_large(
@@ -45,10 +56,8 @@ impl Data {
             ));
         }
         if depth(self.as_str()) > DATA_DEPTH {
-            return Err(Refusal::invalid(
-                field,
-                format!("is nested deeper than the limit of {DATA_DEPTH}"),
-            ));
+            let message = format!("is nested deeper than the limit of {DATA_DEPTH}");
+            return Err(Refusal::invalid(field, message));
         }
         Ok(())
     }
@@ -60,16 +69,22 @@ impl PartialEq for Data {
     }
 }
 
-/// The nesting of JSON that is known to be well formed.
+/// Returns how deeply the arrays and objects of well-formed JSON are nested, without parsing it.
 fn depth(json: &str) -> usize {
-    let (mut level, mut deepest, mut quoted) = (0, 0, false);
+    let mut level = 0;
+    let mut deepest = 0;
+    let mut in_string = false;
+
     let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
-        match (byte, quoted) {
-            (b'"', _) => quoted = !quoted,
-            (b'\\', true) => drop(bytes.next()),
-            (b'[' | b'{', false) => level += 1,
-            (b']' | b'}', false) => level -= 1,
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' if in_string => {
+                // Skip the escaped character, which may be a quote.
+                bytes.next();
+            }
+            b'[' | b'{' if !in_string => level += 1,
+            b']' | b'}' if !in_string => level -= 1,
             _ => {}
         }
         deepest = deepest.max(level);

@@ -1,30 +1,27 @@
-//! What the creator of an item says about it.
+//! What the creator of an item says about it, and the checks on that. The creator is usually the
+//! *host*, which is the application whose work Dueline manages.
 
-use std::collections::BTreeMap;
-
-use dueline_calendar::{Duration, Moment, WorkingTime, parse_instant};
+use dueline_calendar::{Duration, Moment, WorkingTime};
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
-use serde_json::value::{RawValue, to_raw_value};
-use utoipa::{
-    PartialSchema, ToSchema,
-    openapi::{RefOr, Schema},
-};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::{Data, Inherited, kinds};
+use super::{Inherited, kinds};
 use crate::{
-    Amount, Currency, Key, Money, Problems, Refusal, decode,
+    Amount, Currency, Key, Money, Problems, Refusal,
+    alert::Topic,
     limits::{LABEL_CHARS, TEXT_CHARS, TITLE_CHARS},
     office::Office,
 };
 
-/// The thing in the host that an item is about.
+/// The record in the host that an item is about.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Subject {
     pub r#type: String,
     pub id: String,
-    /// Tells apart the signatures of a transaction and the services of an order.
+    /// Tells apart several items about one record, such as the signatures of a transaction or the
+    /// services of an order.
     pub sub_id: Option<String>,
 }
 
@@ -36,6 +33,7 @@ impl Subject {
     }
 }
 
+/// The contract in the host that an item belongs to, such as a letter of credit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Contract {
@@ -43,7 +41,7 @@ pub struct Contract {
     pub id: String,
 }
 
-/// An incoming message, such as an MT700 from a BIC.
+/// The incoming message that led to an item, such as a SWIFT MT700 and its sender's BIC.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Message {
@@ -51,97 +49,10 @@ pub struct Message {
     pub sender: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewItem {
-    pub kind: Key,
-    /// Required, unless it is to be the order's.
-    #[serde(default)]
-    pub title: String,
-    pub reference: Option<String>,
-    pub description: Option<String>,
-    /// Unique among the entity's unfinished items.
-    pub subject: Option<Subject>,
-    pub contract: Option<Contract>,
-    pub order: Option<String>,
-    pub customer: Option<String>,
-    pub message: Option<Message>,
-    /// Decides who may do it, how long it takes, and the link into the host.
-    pub action: Option<Key>,
-    pub amount: Option<Amount>,
-    pub currency: Option<Currency>,
-    /// The order's class, else the customer's, else `Z`, unless given.
-    pub sla: Option<Key>,
-    /// The order's, else now, unless given.
-    #[serde(default, deserialize_with = "optional_instant")]
-    pub received_at: Option<Timestamp>,
-    /// Computed from the class, unless given.
-    #[serde(default, deserialize_with = "optional_instant")]
-    pub due_at: Option<Timestamp>,
-    pub takes: Option<Duration>,
-    /// Only this team's members may do it.
-    pub team: Option<Key>,
-    /// Gives it to this person, and keeps the balancer from moving it.
-    pub assignee: Option<Key>,
-    /// It is `scheduled` until then. A date means that day's opening, or the next working day's.
-    pub not_before: Option<Moment>,
-    pub data: Option<Data>,
-}
-
-pub(crate) fn optional_instant<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<Timestamp>, D::Error> {
-    Option::<String>::deserialize(deserializer)?
-        .map(|text| parse_instant(&text).map_err(D::Error::custom))
-        .transpose()
-}
-
-impl NewItem {
-    /// Checks all that doesn't depend on its entity or its order.
-    pub fn check(&self, office: &Office) -> Result<(), Refusal> {
-        let details = self.details(Timestamp::UNIX_EPOCH);
-        details.check(office)?;
-        details.check_is_free()?;
-        match self
-            .assignee
-            .as_ref()
-            .filter(|assignee| !office.users.contains_key(*assignee))
-        {
-            Some(assignee) => Err(Refusal::invalid(
-                "assignee",
-                format!("unknown user \"{assignee}\""),
-            )),
-            None => self.data.as_ref().map_or(Ok(()), Data::check),
-        }
-    }
-
-    /// The details, which leave out the assignee and the data.
-    pub fn details(&self, now: Timestamp) -> Details {
-        Details {
-            kind: self.kind.clone(),
-            title: self.title.clone(),
-            reference: self.reference.clone(),
-            description: self.description.clone(),
-            subject: self.subject.clone(),
-            contract: self.contract.clone(),
-            order: self.order.clone(),
-            customer: self.customer.clone(),
-            message: self.message.clone(),
-            action: self.action.clone(),
-            amount: self.amount,
-            currency: self.currency,
-            sla: self.sla.clone(),
-            received_at: self.received_at.unwrap_or(now),
-            due_at: self.due_at,
-            takes: self.takes,
-            team: self.team.clone(),
-            not_before: self.not_before,
-            inherited: Inherited::default(),
-        }
-    }
-}
-
-/// What was said about an item. Where `sla`, `due_at` and `takes` are empty, [`super::Terms`] works them out.
+/// The fields of an item that callers set. [`NewItem`](super::NewItem) explains each of them.
+///
+/// `sla`, `due_at` and `takes` hold only what was given. The values that apply are in
+/// [`Terms`](super::Terms), which works out those that weren't.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Details {
     pub kind: Key,
@@ -167,7 +78,7 @@ pub struct Details {
 }
 
 impl Details {
-    /// The least that an item needs.
+    /// Makes details that have only the required fields.
     pub fn new(kind: Key, title: String, received_at: Timestamp) -> Self {
         Self {
             kind,
@@ -196,38 +107,8 @@ impl Details {
         Money::of(self.amount, self.currency)
     }
 
-    pub fn check(&self, office: &Office) -> Result<(), Refusal> {
-        let mut problems = Problems::default();
-        if !office.knows_kind(&self.kind) {
-            problems.add("kind", format!("unknown kind \"{}\"", self.kind));
-        }
-        self.check_texts(&mut problems);
-        if let Some(action) = self
-            .action
-            .as_ref()
-            .filter(|action| !office.actions.contains_key(*action))
-        {
-            problems.add("action", format!("unknown action \"{action}\""));
-        }
-        if let Some(class) = self.sla.as_ref().filter(|class| !office.knows_class(class)) {
-            problems.add("sla", format!("unknown service class \"{class}\""));
-        }
-        if let Some(team) = self
-            .team
-            .as_ref()
-            .filter(|team| !office.teams.contains_key(*team))
-        {
-            problems.add("team", format!("unknown team \"{team}\""));
-        }
-        match (self.amount, self.currency) {
-            (Some(_), None) => problems.add("currency", "is required where an amount is given"),
-            (None, Some(_)) => problems.add("amount", "is required where a currency is given"),
-            _ => {}
-        }
-        problems.finish()
-    }
-
-    /// `not_before` as an instant. A date means that day's opening, or the next working day's.
+    /// Returns `not_before` as an instant. A date means that day's opening, or the next working
+    /// day's. Returns `None` if there is no `not_before`, or if the entity never opens after it.
     pub fn opens_at(&self, time: &WorkingTime) -> Option<Timestamp> {
         match self.not_before? {
             Moment::Date(date) => time.next_opening(time.zone.start_of(date)),
@@ -235,7 +116,41 @@ impl Details {
         }
     }
 
-    /// Refuses a kind or a subject whose items only Dueline makes. Such a subject lets an item's people see what it names.
+    /// Checks the texts, and that the settings know every key. A refusal lists all the problems.
+    pub fn check(&self, office: &Office) -> Result<(), Refusal> {
+        let mut problems = Problems::default();
+        if !office.knows_kind(&self.kind) {
+            problems.add("kind", format!("unknown kind \"{}\"", self.kind));
+        }
+        self.check_texts(&mut problems);
+
+        if let Some(action) = &self.action
+            && !office.actions.contains_key(action)
+        {
+            problems.add("action", format!("unknown action \"{action}\""));
+        }
+        if let Some(class) = &self.sla
+            && !office.knows_class(class)
+        {
+            problems.add("sla", format!("unknown service class \"{class}\""));
+        }
+        if let Some(team) = &self.team
+            && !office.teams.contains_key(team)
+        {
+            problems.add("team", format!("unknown team \"{team}\""));
+        }
+
+        if self.amount.is_some() && self.currency.is_none() {
+            problems.add("currency", "is required where an amount is given");
+        }
+        if self.currency.is_some() && self.amount.is_none() {
+            problems.add("amount", "is required where a currency is given");
+        }
+        problems.finish()
+    }
+
+    /// Refuses a kind or a type of subject that only Dueline's own items may have. Such a subject
+    /// names a job, a queue or the like, and lets the people who work on the item see that.
     pub fn check_is_free(&self) -> Result<(), Refusal> {
         if self.kind == kinds::RELEASE {
             return Err(Refusal::invalid(
@@ -243,10 +158,8 @@ impl Details {
                 "only a release can make a release item",
             ));
         }
-        if self
-            .subject
-            .as_ref()
-            .is_some_and(|subject| subject.r#type.parse::<crate::alert::Topic>().is_ok())
+        if let Some(subject) = &self.subject
+            && subject.r#type.parse::<Topic>().is_ok()
         {
             return Err(Refusal::invalid(
                 "subject.type",
@@ -257,14 +170,16 @@ impl Details {
     }
 
     fn check_texts(&self, problems: &mut Problems) {
-        match self.title.as_str() {
-            "" => problems.add("title", "is required"),
-            title => problems.filled("title", Some(title), TITLE_CHARS),
+        if self.title.is_empty() {
+            problems.add("title", "is required");
+        } else {
+            problems.filled("title", Some(&self.title), TITLE_CHARS);
         }
         problems.text("reference", self.reference.as_deref(), LABEL_CHARS);
         problems.text("description", self.description.as_deref(), TEXT_CHARS);
         problems.filled("order", self.order.as_deref(), LABEL_CHARS);
         problems.filled("customer", self.customer.as_deref(), LABEL_CHARS);
+
         if let Some(subject) = &self.subject {
             subject.check(problems);
         }
@@ -276,63 +191,5 @@ impl Details {
             problems.text("message.type", message.r#type.as_deref(), LABEL_CHARS);
             problems.text("message.sender", message.sender.as_deref(), LABEL_CHARS);
         }
-    }
-}
-
-/// New values for some of an item's fields. `null` clears one.
-#[derive(Debug, Clone, Default, Deserialize)]
-pub struct Patch(BTreeMap<String, Box<RawValue>>);
-
-impl Patch {
-    pub fn set(&mut self, field: &str, value: impl Serialize) {
-        self.0.insert(
-            field.to_owned(),
-            to_raw_value(&value).expect("a field is plain data"),
-        );
-    }
-
-    pub fn fields(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
-    }
-
-    /// The details after the patch, and the new data if the patch names that.
-    pub fn apply(&self, details: &Details) -> Result<(Details, Option<Option<Data>>), Refusal> {
-        if self.0.contains_key("assignee") {
-            return Err(Refusal::invalid(
-                "assignee",
-                "is changed by assigning the item",
-            ));
-        }
-        let mut merged: Self = serde_json::from_str(&json(details)).expect("details are an object");
-        merged.0.extend(self.0.clone());
-        let patched: NewItem = decode(&mut serde_json::Deserializer::from_str(&json(&merged.0)))
-            .map_err(|problem| vec![problem])?;
-        Ok((
-            patched.details(details.received_at),
-            self.0.contains_key("data").then_some(patched.data),
-        ))
-    }
-}
-
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("fields are plain data")
-}
-
-impl ToSchema for Patch {
-    fn name() -> std::borrow::Cow<'static, str> {
-        "ItemPatch".into()
-    }
-}
-
-impl PartialSchema for Patch {
-    fn schema() -> RefOr<Schema> {
-        let mut schema = NewItem::schema();
-        if let RefOr::T(Schema::Object(object)) = &mut schema {
-            object.required.clear();
-            object.properties.shift_remove("assignee");
-            object.description =
-                Some("New values for some of an item's fields. `null` clears one.".into());
-        }
-        schema
     }
 }

@@ -1,12 +1,19 @@
-//! Taking an item in hand, and the ways of letting it go.
+//! Claiming an item, and the ways in which a hold ends.
+//!
+//! A person claims an item before working on it, and then *holds* it. Messages to users call this
+//! having the item "in hand". The hold ends when they complete, pause or unclaim the item, when a
+//! lead breaks the hold, or when it expires.
 
 use jiff::Timestamp;
 
-use super::{Assignment, Change, Event, Finish, Hold, Item, State};
+use super::{Assignment, Change, Finish, HistoryEvent, Hold, Item, Phase};
 use crate::{Id, Key, Refusal, office::Office};
 
 impl Item {
-    /// Takes it in hand. The holder's repeated claim is no change. `covered` are those for whom the person stands in.
+    /// Makes a person the holder. Returns `None` if they already are.
+    ///
+    /// `covered` are the absent colleagues for whom the person stands in, and `credential` is the
+    /// sign-in or token that they are using.
     pub fn claim(
         &mut self,
         by: &Key,
@@ -15,112 +22,155 @@ impl Item {
         office: &Office,
         now: Timestamp,
     ) -> Result<Option<Change>, Refusal> {
-        self.must_be_unfinished()?;
-        match self.holder() {
-            Some(holder) if holder == by => return Ok(None),
-            Some(holder) => return Err(held_by(holder)),
-            None => {}
-        }
+        let is_scheduled = match self.phase() {
+            Phase::Open | Phase::Paused => false,
+            Phase::Scheduled { .. } => true,
+            Phase::Held { holder } if holder == by => return Ok(None),
+            Phase::Held { holder } => return Err(held_by(holder)),
+            Phase::Done | Phase::Cancelled => return Err(self.already_finished()),
+        };
+
+        // Eligibility comes first, so that nobody waits for an item that they could never claim.
         self.admits(by, office)
             .map_err(|exclusion| exclusion.forbids(by))?;
-        if self.state == State::Scheduled {
+        if is_scheduled {
             return Err(Refusal::conflict(
                 "scheduled",
                 "the item is scheduled for later",
             ));
         }
         if !office.is_interactive(&self.details.kind) {
-            return Err(Refusal::conflict(
-                "not-interactive",
-                format!("{} items are not for people", self.details.kind),
-            ));
+            let message = format!("{} items are not for people", self.details.kind);
+            return Err(Refusal::conflict("not-interactive", message));
         }
 
-        let own_team = office.users.get(by).and_then(|user| user.team.as_ref());
-        let colleague = match (&self.assignee, &self.assigned_team) {
-            (Some(assignee), _) => Some(assignee).filter(|assignee| *assignee != by),
-            (None, team) => team.as_ref().filter(|team| Some(*team) != own_team),
-        };
-        let change = match colleague {
-            None => Change::new(Event::Claimed),
-            Some(colleague) if self.assignee.is_some() && covered.contains(colleague) => {
-                Change::new(Event::TakenOver)
-                    .with("from", colleague)
-                    .with("as_substitute", true)
-            }
-            Some(colleague)
-                if office.balancing.help && self.assignment == Assignment::Automatic =>
-            {
-                let change = Change::new(Event::TakenOver).with("from", colleague);
-                self.assigned_team = self.assigned_team.as_ref().and(own_team).cloned();
-                change
-            }
-            Some(colleague) => {
-                return Err(Refusal::conflict(
-                    "assigned",
-                    format!("the item lies with {colleague}"),
-                ));
-            }
-        };
-        self.assignee = Some(by.clone());
-        self.hold = Some(Hold {
+        let event = self.move_to_claimant(by, covered, office)?;
+        self.set_held(Hold {
             holder: by.clone(),
             credential,
             held_at: now,
             heartbeat_at: now,
         });
-        (self.state, self.paused) = (State::Held, false);
-        Ok(Some(change))
+        Ok(Some(event.into()))
     }
 
-    /// Keeps the hold alive. It then hangs on the sign-in or token that showed this sign of life.
+    /// Assigns the item to the person who is claiming it, and returns the event to record.
+    ///
+    /// An item on someone else's list can be taken only by their substitute or, if the setting
+    /// `help` is on and the balancer put it there, by any eligible colleague.
+    fn move_to_claimant(
+        &mut self,
+        claimant: &Key,
+        covered: &[Key],
+        office: &Office,
+    ) -> Result<HistoryEvent, Refusal> {
+        let own_team = office
+            .users
+            .get(claimant)
+            .and_then(|user| user.team.as_ref());
+        let other_owner = match &self.assignee {
+            Some(assignee) if assignee == claimant => None,
+            Some(assignee) => Some(assignee.clone()),
+            None if self.assigned_team.as_ref() == own_team => None,
+            None => self.assigned_team.clone(),
+        };
+
+        let event = match other_owner {
+            None => HistoryEvent::Claimed,
+            Some(from) if self.assignee.is_some() && covered.contains(&from) => {
+                HistoryEvent::TakenOver {
+                    from,
+                    as_substitute: true,
+                }
+            }
+            Some(from) if office.balancing.help && self.assignment == Assignment::Automatic => {
+                if self.assigned_team.is_some() {
+                    self.assigned_team = own_team.cloned();
+                }
+                HistoryEvent::TakenOver {
+                    from,
+                    as_substitute: false,
+                }
+            }
+            Some(owner) => {
+                return Err(Refusal::conflict(
+                    "assigned",
+                    format!("the item lies with {owner}"),
+                ));
+            }
+        };
+        self.assignee = Some(claimant.clone());
+        Ok(event)
+    }
+
+    /// Keeps the hold from timing out. From now on it lasts as long as this sign-in or token.
     pub fn heartbeat(&mut self, by: &Key, credential: Id, now: Timestamp) -> Result<(), Refusal> {
         self.must_be_held_by(by)?;
-        self.hold = self.hold.take().map(|hold| Hold {
-            credential,
-            heartbeat_at: now,
-            ..hold
-        });
+
+        if let Some(hold) = &mut self.hold {
+            hold.credential = credential;
+            hold.heartbeat_at = now;
+        }
         Ok(())
     }
 
+    /// Ends the hold at the holder's own wish.
     pub fn unclaim(&mut self, by: &Key, now: Timestamp) -> Result<Change, Refusal> {
         self.must_be_held_by(by)?;
         self.put_back(now);
-        Ok(Change::new(Event::Unclaimed))
+        Ok(HistoryEvent::Unclaimed.into())
     }
 
-    /// Ends the hold without its holder, as a lead or the manager does.
-    pub fn end_hold(&mut self, event: Event, now: Timestamp) -> Result<Change, Refusal> {
-        self.must_be_unfinished()?;
-        let change = Change::new(event).with("holder", self.holder().ok_or_else(not_held)?);
+    /// Ends someone's hold at a lead's wish.
+    pub fn break_hold(&mut self, now: Timestamp) -> Result<Change, Refusal> {
+        let holder = self.require_holder()?.clone();
         self.put_back(now);
-        Ok(change)
+        Ok(HistoryEvent::HoldBroken { holder }.into())
     }
 
-    /// Whether the holder has been silent for longer than the work takes and the time-out allows.
+    /// Ends a hold that has timed out, or whose sign-in or token has ended.
+    pub fn expire_hold(&mut self, now: Timestamp) -> Result<Change, Refusal> {
+        let holder = self.require_holder()?.clone();
+        self.put_back(now);
+        Ok(HistoryEvent::HoldExpired { holder }.into())
+    }
+
+    /// Returns whether the last heartbeat is older than the work takes, plus `hold_timeout`.
     pub fn hold_timed_out(&self, office: &Office, now: Timestamp) -> bool {
+        let Some(hold) = &self.hold else { return false };
         let allowed = self.terms.takes.signed() + office.balancing.hold_timeout.signed();
-        self.hold
-            .as_ref()
-            .is_some_and(|hold| now.duration_since(hold.heartbeat_at) >= allowed)
+        now.duration_since(hold.heartbeat_at) >= allowed
     }
 
-    /// Lays it aside, to stay with this person. A lead's pin outlasts the pause.
+    /// Ends the hold, and keeps the item on this person's list. A lead's pin outlasts the pause.
     pub fn pause(
         &mut self,
         by: &Key,
         note: Option<&str>,
         now: Timestamp,
     ) -> Result<Change, Refusal> {
+        self.pause_with_data(by, note, false, now)
+    }
+
+    /// Does what [`Self::pause`] does, and records whether the caller saved new data with it.
+    pub fn pause_with_data(
+        &mut self,
+        by: &Key,
+        note: Option<&str>,
+        data_changed: bool,
+        now: Timestamp,
+    ) -> Result<Change, Refusal> {
         self.must_be_held_by(by)?;
-        self.let_go(now);
-        (self.assignee, self.assigned_team) = (Some(by.clone()), None);
+
+        self.set_paused(now);
+        self.assignee = Some(by.clone());
+        self.assigned_team = None;
         if self.assignment != Assignment::Urgent {
             self.assignment = Assignment::Manual;
         }
-        (self.state, self.paused) = (State::Open, true);
-        Ok(Change::new(Event::Paused).with("note", note))
+
+        let note = note.map(str::to_owned);
+        Ok(HistoryEvent::Paused { note, data_changed }.into())
     }
 
     pub fn complete(
@@ -130,65 +180,56 @@ impl Item {
         now: Timestamp,
     ) -> Result<Change, Refusal> {
         self.must_be_completable_by(by)?;
-        self.end(
-            State::Done,
-            Finish {
-                at: now,
-                by: Some(by.clone()),
-                outcome: outcome.map(str::to_owned),
-            },
-        );
-        Ok(Change::new(Event::Completed).with("outcome", outcome))
+
+        let outcome = outcome.map(str::to_owned);
+        self.set_done(Finish {
+            at: now,
+            by: Some(by.clone()),
+            outcome: outcome.clone(),
+        });
+        Ok(HistoryEvent::Completed { outcome }.into())
     }
 
     pub fn must_be_completable_by(&self, user: &Key) -> Result<(), Refusal> {
-        match self.slot {
-            Some(_) => Err(Refusal::conflict(
-                "needs-signature",
-                "a release is signed, returned or rejected, not completed",
-            )),
-            None => self.must_be_held_by(user),
+        if self.slot.is_some() {
+            let message = "a release is signed, returned or rejected, not completed";
+            return Err(Refusal::conflict("needs-signature", message));
         }
+        self.must_be_held_by(user)
     }
 
     pub fn must_be_held_by(&self, user: &Key) -> Result<(), Refusal> {
-        self.must_be_unfinished()?;
-        match self.holder() {
-            Some(holder) if holder == user => Ok(()),
-            Some(holder) => Err(held_by(holder)),
-            None => Err(not_held()),
+        let holder = self.require_holder()?;
+        if holder != user {
+            return Err(held_by(holder));
+        }
+        Ok(())
+    }
+
+    /// Returns the holder, or the refusal to give if nobody holds the item.
+    fn require_holder(&self) -> Result<&Key, Refusal> {
+        match self.phase() {
+            Phase::Held { holder } => Ok(holder),
+            Phase::Scheduled { .. } | Phase::Open | Phase::Paused => {
+                Err(Refusal::conflict("not-held", "nobody has the item in hand"))
+            }
+            Phase::Done | Phase::Cancelled => Err(self.already_finished()),
         }
     }
 
-    /// What came from the pool or from a team's list returns there.
+    /// Opens the item again. If it came from the pool or from a team's list, it returns there.
+    /// Otherwise it stays on the list of the person who held it.
     fn put_back(&mut self, now: Timestamp) {
-        self.let_go(now);
-        self.state = State::Open;
-        if self.assigned_team.is_some()
-            || matches!(self.assignment, Assignment::Creation | Assignment::Free)
-        {
+        self.set_open(now);
+
+        let came_from_pool = matches!(self.assignment, Assignment::Creation | Assignment::Free);
+        if came_from_pool || self.assigned_team.is_some() {
             self.assignee = None;
         }
     }
-
-    /// The seconds in hand, over all holds.
-    pub fn worked_until(&self, now: Timestamp) -> i64 {
-        self.worked_seconds
-            + self
-                .hold
-                .as_ref()
-                .map_or(0, |hold| now.duration_since(hold.held_at).as_secs().max(0))
-    }
-
-    pub(super) fn let_go(&mut self, now: Timestamp) {
-        (self.worked_seconds, self.hold) = (self.worked_until(now), None);
-    }
 }
 
+/// Returns the refusal of something that can't be done while another person holds the item.
 pub(super) fn held_by(holder: &Key) -> Refusal {
     Refusal::conflict("held", format!("{holder} has the item in hand"))
-}
-
-fn not_held() -> Refusal {
-    Refusal::conflict("not-held", "nobody has the item in hand")
 }

@@ -1,56 +1,43 @@
-//! Items: what they hold, when they are due, and what can happen to them.
+//! Items, which are the pieces of work on people's lists.
+//!
+//! - An [`Item`] is made from a [`NewItem`], and is changed by a [`Patch`].
+//! - Its [`Details`] are what its creator said about it. Its [`Terms`], such as the deadline,
+//!   follow from those and from the settings.
+//! - Its [`Phase`] says where it is in its life, and so what may be done to it.
+//! - A method that changes an item returns a [`Change`], which the engine adds to the history.
 
 mod assign;
 mod change;
 mod data;
 mod details;
+mod edit;
+mod event;
+mod field_changes;
 mod filter;
 mod hold;
 mod item;
+pub mod kinds;
 pub mod link;
+mod new_item;
 mod order;
+mod patch;
+mod phase;
 mod terms;
+mod urgency;
 pub mod words;
 
-pub use assign::Assign;
-pub use change::{Change, Event};
+pub use assign::{Assign, Assignment, Pin};
+pub use change::Change;
 pub use data::Data;
-pub(crate) use details::optional_instant;
-pub use details::{Contract, Details, Message, NewItem, Patch, Subject};
+pub use details::{Contract, Details, Message, Subject};
+pub use event::{Approval, Event, HistoryEvent, ItemChanges, ItemOrigin};
+pub use field_changes::{ChangedField, FieldChanges};
 pub use filter::Filter;
-pub use item::{Assignment, Finish, Hold, Item, Pin, State};
+pub use item::Item;
+pub use new_item::NewItem;
+pub(crate) use new_item::optional_instant;
 pub use order::{Inherited, NewOrder, Order};
-pub use terms::{Terms, Urgency};
-
-/// The kinds that every organisation has.
-pub mod kinds {
-    use crate::Key;
-
-    pub const INCOMING: Key = Key::fixed("incoming");
-    pub const REGISTERED: Key = Key::fixed("registered");
-    pub const GENERATED: Key = Key::fixed("generated");
-    pub const ORDER: Key = Key::fixed("order");
-    pub const CORRECTION: Key = Key::fixed("correction");
-    pub const RELEASE: Key = Key::fixed("release");
-    pub const CHANGE_RELEASE: Key = Key::fixed("change-release");
-    pub const DIARY: Key = Key::fixed("diary");
-    pub const ALERT: Key = Key::fixed("alert");
-
-    pub static BUILT_IN: [Key; 9] = [
-        INCOMING,
-        REGISTERED,
-        GENERATED,
-        ORDER,
-        CORRECTION,
-        RELEASE,
-        CHANGE_RELEASE,
-        DIARY,
-        ALERT,
-    ];
-    pub static OF_RELEASES: [Key; 3] = [RELEASE, CHANGE_RELEASE, CORRECTION];
-    /// Those that people may enter themselves.
-    pub static BY_HAND: [Key; 2] = [REGISTERED, DIARY];
-
-    /// Not a kind, but filters and rules can name it as one.
-    pub const PAUSED: Key = Key::fixed("paused");
-}
+pub use patch::Patch;
+pub use phase::{Finish, Hold, Phase, State};
+pub use terms::Terms;
+pub use urgency::Urgency;

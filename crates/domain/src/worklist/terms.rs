@@ -1,105 +1,66 @@
-//! Deadlines, in working time.
+//! Works out an item's deadline, and what else follows from its details and the settings.
+//!
+//! Spans of time count in the working time of the item's entity: only its opening hours, and not
+//! its holidays.
 
 use dueline_calendar::{Duration, WorkingTime};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::{Details, kinds};
+use super::{Details, Urgency, kinds};
 use crate::{
     Amount, Key, Refusal,
     office::{Office, Sla, SlaTerms},
 };
 
-/// What follows from an item's details and the office's settings.
+/// The values that are derived from an item's details and the office's settings.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Terms {
+    /// The service class that applies.
     pub sla: Key,
+    /// How long the work is expected to take.
     pub takes: Duration,
+    /// The amount in the organisation's currency. It is `None` if there is no amount or no rate.
     pub base_amount: Option<Amount>,
-    /// `not_before`, as an instant.
+    /// The item's `not_before`, as an instant.
     pub opens_at: Option<Timestamp>,
     pub due_at: Option<Timestamp>,
+    /// The latest start that meets the deadline, with the class's buffer to spare.
     pub start_by: Option<Timestamp>,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Hash,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    ToSchema,
-    strum::Display,
-    strum::EnumString,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Urgency {
-    #[default]
-    Green,
-    /// It should have been started.
-    Yellow,
-    /// It is late.
-    Red,
-}
-
 impl Terms {
+    /// Works out the terms. Refuses details whose times the entity's hours never reach.
     pub fn of(details: &Details, entity: &str, office: &Office) -> Result<Self, Refusal> {
         let time = office.time_of_entity(entity);
-        let customer = details
-            .customer
-            .as_deref()
-            .and_then(|key| office.customers.get(key));
-        let sla = details
-            .sla
-            .as_ref()
-            .or(details.inherited.sla.as_ref())
-            .or_else(|| customer?.sla.as_ref());
-        let sla = sla.cloned().unwrap_or(Sla::DEFAULT);
-        let class = office
-            .slas
-            .get(&sla)
-            .map(|class| class.terms_for(details.action.as_ref()))
-            .unwrap_or_default();
-        let action = details
-            .action
-            .as_ref()
-            .and_then(|key| office.actions.get(key));
-        let usual = match details.kind == kinds::RELEASE || details.kind == kinds::CHANGE_RELEASE {
-            true => action.and_then(|action| action.release_takes),
-            false => class.takes.or_else(|| action?.takes),
+        let sla = service_class(details, office);
+        let class = match office.slas.get(&sla) {
+            Some(class) => class.terms_for(details.action.as_ref()),
+            None => SlaTerms::default(),
         };
-        let takes = details
-            .takes
-            .or(usual)
-            .unwrap_or(office.organisation.default_takes);
+        let takes = expected_duration(details, &class, office);
 
-        let opens_at = details
-            .not_before
-            .map(|_| reachable(details.opens_at(time)))
-            .transpose()?;
-        let arrival = opens_at.map_or(details.received_at, |opens_at| {
-            opens_at.max(details.received_at)
-        });
+        let mut opens_at = None;
+        let mut arrival = details.received_at;
+        if details.not_before.is_some() {
+            let opening = details.opens_at(time).ok_or_else(out_of_reach)?;
+            opens_at = Some(opening);
+            arrival = arrival.max(opening);
+        }
+
         let due_at = match details.due_at.or(details.inherited.due_at) {
             Some(given) => Some(given),
-            None => deadline(time, &class, arrival)?,
+            None => class_deadline(time, &class, arrival)?,
         };
-        let lead = takes.signed() + class.buffer.unwrap_or(Duration::ZERO).signed();
-        let start_by = due_at
-            .map(|due_at| reachable(time.subtract(due_at, lead)))
-            .transpose()?;
+
+        let mut start_by = None;
+        if let Some(due_at) = due_at {
+            let lead_time = takes.signed() + class.buffer.unwrap_or(Duration::ZERO).signed();
+            start_by = Some(time.subtract(due_at, lead_time).ok_or_else(out_of_reach)?);
+        }
+
         let base_amount = details
-            .amount
-            .zip(details.currency)
-            .and_then(|(sum, unit)| office.base_amount(sum, unit));
+            .money()
+            .and_then(|money| office.base_amount(money.amount, money.currency));
         Ok(Self {
             sla,
             takes,
@@ -111,45 +72,81 @@ impl Terms {
     }
 
     pub fn urgency(&self, now: Timestamp) -> Urgency {
-        if self.due_at.is_some_and(|due_at| now > due_at) {
-            Urgency::Red
-        } else if self.start_by.is_some_and(|start_by| now > start_by) {
-            Urgency::Yellow
-        } else {
-            Urgency::Green
-        }
+        Urgency::of(self.start_by, self.due_at, now)
     }
 }
 
-fn deadline(
+/// Returns the item's own class, or else its order's, its customer's, or the default class.
+fn service_class(details: &Details, office: &Office) -> Key {
+    if let Some(sla) = details.sla.as_ref().or(details.inherited.sla.as_ref()) {
+        return sla.clone();
+    }
+    let customer = details
+        .customer
+        .as_deref()
+        .and_then(|key| office.customers.get(key));
+    customer
+        .and_then(|customer| customer.sla.clone())
+        .unwrap_or(Sla::DEFAULT)
+}
+
+/// Returns how long the work takes: what the item says, or else what is usual for such work.
+fn expected_duration(details: &Details, class: &SlaTerms, office: &Office) -> Duration {
+    if let Some(takes) = details.takes {
+        return takes;
+    }
+
+    let action = details
+        .action
+        .as_ref()
+        .and_then(|key| office.actions.get(key));
+    let is_signature = details.kind == kinds::RELEASE || details.kind == kinds::CHANGE_RELEASE;
+    let usual = if is_signature {
+        action.and_then(|action| action.release_takes)
+    } else {
+        class.takes.or(action.and_then(|action| action.takes))
+    };
+    usual.unwrap_or(office.organisation.default_takes)
+}
+
+/// Returns the deadline that a class sets for work that arrives at `arrival`, if it sets one.
+fn class_deadline(
     time: &WorkingTime,
     class: &SlaTerms,
     arrival: Timestamp,
 ) -> Result<Option<Timestamp>, Refusal> {
+    let due_at = if let Some(within) = class.within {
+        time.add(clock_start(time, class, arrival)?, within.signed())
+    } else if let Some(days) = class.within_days {
+        time.add_days(clock_start(time, class, arrival)?, days.into())
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(due_at.ok_or_else(out_of_reach)?))
+}
+
+/// Returns the first working instant that counts. After the class's cut-off, that is on the next
+/// working day.
+fn clock_start(
+    time: &WorkingTime,
+    class: &SlaTerms,
+    arrival: Timestamp,
+) -> Result<Timestamp, Refusal> {
     let local = time.zone.local(arrival);
     let missed_cut_off = class
         .cut_off
         .is_some_and(|cut_off| local > cut_off.on(local.date()));
-    let start = || {
-        time.next_opening(if missed_cut_off {
-            time.zone.end_of(local.date())
-        } else {
-            arrival
-        })
+    let earliest = if missed_cut_off {
+        time.zone.end_of(local.date())
+    } else {
+        arrival
     };
-    let due_at = match (class.within, class.within_days) {
-        (Some(within), _) => start().and_then(|start| time.add(start, within.signed())),
-        (None, Some(days)) => start().and_then(|start| time.add_days(start, days.into())),
-        (None, None) => return Ok(None),
-    };
-    reachable(due_at).map(Some)
+    time.next_opening(earliest).ok_or_else(out_of_reach)
 }
 
-fn reachable(at: Option<Timestamp>) -> Result<Timestamp, Refusal> {
-    at.ok_or_else(|| {
-        Refusal::invalid(
-            "due_at",
-            "its class and work span more than 100 years of this entity's hours",
-        )
-    })
+fn out_of_reach() -> Refusal {
+    Refusal::invalid(
+        "due_at",
+        "its class and work span more than 100 years of this entity's hours",
+    )
 }

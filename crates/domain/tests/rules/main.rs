@@ -5,8 +5,10 @@
 mod deadlines;
 mod distribution;
 mod fixture;
+mod history;
 mod invariants;
 mod office;
+mod phases;
 mod ranking;
 mod schedules;
 

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use dueline_domain::{
     Id,
     balancing::{Balancer, Counts, Move, Place, Plan, Tally},
-    worklist::Event,
 };
 use dueline_store::{
     Access,
@@ -147,12 +146,7 @@ fn store_moves(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Resul
             &item_move.to,
         );
         counts.count_move(item_move);
-        history.push(Record {
-            entity: Some(&item_move.lane.entity),
-            item: Some(item_move.item),
-            event: Event::Dealt,
-            detail: Some(&item_move.grounds),
-        });
+        history.push(Record::of_move(item_move));
     }
     cx.append(history)
 }

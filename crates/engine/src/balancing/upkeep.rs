@@ -186,7 +186,7 @@ fn hold_is_live(cx: &Context, item: &Item, valid_credentials: &HashSet<Id>) -> b
 /// Returns the edit that ends an item's hold as expired. It doesn't store it.
 pub(super) fn free_hold(cx: &Context, item: Item) -> Result<Edit> {
     let mut edit = cx.edit(item);
-    let change = edit.item.end_hold(Event::HoldExpired, cx.now)?;
+    let change = edit.item.expire_hold(cx.now)?;
     edit.changes.push(change);
     edit.item.recompute(cx.office, cx.now);
     Ok(edit)

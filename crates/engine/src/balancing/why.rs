@@ -3,7 +3,7 @@
 use dueline_domain::{
     Id,
     balancing::{MoveReason, Why},
-    worklist::Event,
+    worklist::{Event, HistoryEvent},
 };
 use dueline_store::{history, worklist::items::Lock};
 
@@ -22,5 +22,8 @@ fn last_move_reason(cx: &mut Context, item: Id) -> Result<Option<MoveReason>> {
     let Some(entry) = history::latest(&mut cx.tx, item, Event::Dealt)? else {
         return Ok(None);
     };
-    Ok(serde_json::from_value(entry.change.detail.into()).ok())
+    match entry.change.typed() {
+        Some(HistoryEvent::Dealt(reason)) => Ok(Some(reason)),
+        _ => Ok(None),
+    }
 }

@@ -1,9 +1,9 @@
-//! After each step, a release gets its next item or comes to its end.
+//! Moves a release on. After each step it either gets its next item or comes to its end.
 
 use dueline_domain::{
     Key,
     release::{Release, ReleaseState},
-    worklist::{Change, Data, Details, Event, Item},
+    worklist::{Data, Details, HistoryEvent, Item, ItemOrigin},
 };
 use dueline_store::{
     release::releases,
@@ -17,63 +17,65 @@ use crate::{
     worklist::{Draft, store_drafts},
 };
 
-/// Stores a release whose last item has ended. The next one is made from that one's details and data.
+/// Stores a release that has no open item, and makes its next one unless it is finished.
+///
+/// The next item takes over the `details` and the `data` of the work or of the last item. It is
+/// assigned to `releaser`, if one is named.
 pub(super) fn advance(
     cx: &mut Context,
     release: &mut Release,
-    before: &Details,
+    details: &Details,
     data: Option<&Data>,
     releaser: Option<&Key>,
 ) -> Result<()> {
-    cx.release_moved(release, before);
+    cx.release_moved(release, details);
     if release.finished_at.is_some() {
         return conclude(cx, release);
     }
-    let before = cx
-        .orders(&release.entity, [before.order.as_deref()])?
-        .fill_in(before.clone());
-    let mut item = release.next_item(
-        items::draw_ids(&mut cx.tx, 1)?[0],
-        &before,
-        cx.office,
-        cx.now,
-    )?;
+
+    let orders = cx.orders(&release.entity, [details.order.as_deref()])?;
+    let details = orders.fill_in(details.clone());
+    let id = items::draw_ids(&mut cx.tx, 1)?[0];
+    let mut item = release.next_item(id, &details, cx.office, cx.now)?;
     if let Some(releaser) = releaser {
         item.name_assignee("releaser", releaser, cx.office)?;
         item.recompute(cx.office, cx.now);
     }
-    release.item = Some(item.id);
-    if !store_drafts(
-        cx,
-        &[Draft { item, data }],
-        &Change::new(Event::Created).with("release", release.id),
-    )?
-    .is_empty()
-    {
+
+    let origin = ItemOrigin {
+        release: Some(release.id),
+        ..ItemOrigin::default()
+    };
+    let left_out = store_drafts(cx, &[Draft { item, data }], &origin)?;
+    if !left_out.is_empty() {
         return Err(subject_taken().into());
     }
+
+    release.item = Some(id);
     releases::save(&mut cx.tx, release)
 }
 
+/// Stores a finished release, and carries out or discards what was waiting for it.
 fn conclude(cx: &mut Context, release: &Release) -> Result<()> {
     releases::save(&mut cx.tx, release)?;
     if release.state == ReleaseState::Released {
-        let signers: Vec<_> = release
+        let signers = release
             .signatures
             .iter()
-            .map(|signature| &signature.by)
+            .map(|signature| signature.by.clone())
             .collect();
-        let change = Change::new(Event::Released)
-            .with("release", release.id)
-            .with("signers", signers);
-        cx.record_in(&release.entity, release.work, &change)?;
+        let event = HistoryEvent::Released {
+            release: release.id,
+            signers,
+        };
+        cx.record_in(&release.entity, release.work, &event)?;
     }
-    follow_ups::settle(cx, release)?;
+
+    follow_ups::create_or_discard(cx, release)?;
     if release.of_settings {
-        governed::settle(cx, release)
-    } else {
-        Ok(())
+        governed::apply_or_discard(cx, release)?;
     }
+    Ok(())
 }
 
 /// Ends the release of an item that has just been cancelled, if it has one.
@@ -83,37 +85,50 @@ pub(crate) fn cancel(cx: &mut Context, item: &Item, reason: Option<&str>) -> Res
     };
     let mut release = cx.release(id)?;
     release.end(ReleaseState::Cancelled, reason, cx.now);
+
+    // The maker is told of it, unless they cancelled it themselves.
     release.unacknowledged = release.maker != *cx.key;
     conclude(cx, &release)
 }
 
-/// Fixes the levels of some releases whose rate has come, and says whether there may be more.
+/// Resumes a batch of the releases that were waiting for an exchange rate that has now come.
+/// Returns whether there may be more.
 pub(crate) fn resume(cx: &mut Context) -> Result<bool> {
     let organisation = &cx.office.organisation;
-    let currencies = organisation
+    let rated_currencies = organisation
         .rates
         .keys()
         .copied()
         .chain([organisation.currency]);
-    let waiting = releases::waiting_for(&mut cx.tx, cx.org, currencies, CHUNK)?;
-    let more = waiting.len() == CHUNK;
-    for item in items::live(&mut cx.tx, cx.org, waiting, Lock::Wait)? {
-        let Some(id) = item.release else { continue };
-        let mut release = cx.release(id)?;
-        if release.state != ReleaseState::WaitingForRate {
-            continue;
-        }
-        release.start_signing(cx.office, cx.now);
-        let item = cx.change(item, |item, cx| {
-            Ok(item
-                .resume(release.slot(cx.office), cx.now)
-                .with("levels", &release.levels))
-        })?;
-        cx.release_moved(&release, &item.details);
-        match release.finished_at {
-            Some(_) => conclude(cx, &release)?,
-            None => releases::save(&mut cx.tx, &release)?,
-        }
+    let waiting_items = releases::waiting_for(&mut cx.tx, cx.org, rated_currencies, CHUNK)?;
+    let may_be_more = waiting_items.len() == CHUNK;
+
+    for item in items::live(&mut cx.tx, cx.org, waiting_items, Lock::Wait)? {
+        resume_one(cx, item)?;
     }
-    Ok(more)
+    Ok(may_be_more)
+}
+
+/// Fixes the levels of the release that a locked item is waiting in.
+fn resume_one(cx: &mut Context, item: Item) -> Result<()> {
+    let Some(id) = item.release else {
+        return Ok(());
+    };
+    let mut release = cx.release(id)?;
+    if release.state != ReleaseState::WaitingForRate {
+        // Another transaction resumed or cancelled it before the item was locked.
+        return Ok(());
+    }
+
+    release.start_signing(cx.office, cx.now);
+    let item = cx.change(item, |item, cx| {
+        Ok(item.resume_signing(&release, cx.office, cx.now))
+    })?;
+
+    cx.release_moved(&release, &item.details);
+    if release.finished_at.is_some() {
+        conclude(cx, &release)
+    } else {
+        releases::save(&mut cx.tx, &release)
+    }
 }

@@ -1,78 +1,93 @@
-//! A release begins when work is completed here, or when the host says that it was completed there.
+//! Starts a release. One begins when a clerk completes work in Dueline, or when the host
+//! application says that work was completed there.
 
 use dueline_domain::{
     Entries, Id, Key, Refusal,
     office::Role,
     release::{NewRelease, Release},
-    worklist::{Change, Data, Details, Event, Item},
+    worklist::{Data, Details, HistoryEvent, Item},
 };
 use dueline_store::{history, release::releases, worklist::data};
 
 use super::advance::advance;
 use crate::{Context, Error, Result};
 
+/// Starts the release of work that was done in the host. A call that repeats an idempotency key
+/// returns the release that the first call created.
 pub fn create(cx: &mut Context, new: &NewRelease) -> Result<Release> {
     cx.require(&[Role::Service])?;
-    let created = cx.once(|cx| Ok(vec![add(cx, new)?]))?;
-    super::get(cx, created[0])
+    let ids = cx.once(|cx| Ok(vec![add_one(cx, new)?]))?;
+    super::get(cx, ids[0])
 }
 
-/// All or nothing.
+/// Starts several releases: all of them, or none if any is refused.
 pub fn create_all(cx: &mut Context, new: &Entries<NewRelease>) -> Result<Vec<Id>> {
     cx.require(&[Role::Service])?;
-    cx.once(|cx| {
-        let (mut ids, mut refused) = (Vec::new(), Vec::new());
-        for (index, new) in new
-            .try_map("releases", |_, new| Ok(new))?
-            .into_iter()
-            .enumerate()
-        {
-            match add(cx, new) {
-                Err(Error::Refused(refusal)) => refused.push((index, refusal)),
-                added => ids.push(added?),
-            }
-        }
-        Ok(Refusal::of_entries("releases", refused).map(|()| ids)?)
-    })
+    cx.once(|cx| add_all(cx, new))
 }
 
-fn add(cx: &mut Context, new: &NewRelease) -> Result<Id> {
+fn add_all(cx: &mut Context, new: &Entries<NewRelease>) -> Result<Vec<Id>> {
+    // This refuses the entries that could not be parsed.
+    let entries = new.try_map("releases", |_, entry| Ok(entry))?;
+
+    let mut ids = Vec::new();
+    let mut refused = Vec::new();
+    for (position, entry) in entries.into_iter().enumerate() {
+        match add_one(cx, entry) {
+            Ok(id) => ids.push(id),
+            Err(Error::Refused(refusal)) => refused.push((position, refusal)),
+            Err(error) => return Err(error),
+        }
+    }
+    Refusal::of_entries("releases", refused)?;
+    Ok(ids)
+}
+
+fn add_one(cx: &mut Context, new: &NewRelease) -> Result<Id> {
     let orders = cx.orders(cx.entity, [new.order.as_deref()])?;
-    let details = orders.fill_in(new.details(orders.received_at(new.order.as_deref(), cx.now))?);
+    let received_at = orders.received_at(new.order.as_deref(), cx.now);
+    let details = orders.fill_in(new.details(received_at)?);
+
     details.check(cx.office)?;
-    new.data.as_ref().map(Data::check).transpose()?;
+    if let Some(data) = &new.data {
+        data.check()?;
+    }
     if !cx.office.users.contains_key(&new.maker) {
         return Err(Refusal::invalid("maker", format!("unknown user \"{}\"", new.maker)).into());
     }
+
     let mut release = Release::new(cx.entity.clone(), &details, new.maker.clone(), cx.now);
-    // Someone who could sign must not come by that by naming another as the maker.
-    release.add_makers(cx.office.is_clerk(cx.key).then(|| cx.key.clone()));
-    register(cx, &mut release)?;
+    if cx.office.is_clerk(cx.key) {
+        // A caller who can sign must not get to sign their own work by naming another as its maker.
+        release.add_makers([cx.key.clone()]);
+    }
+    insert(cx, &mut release)?;
     start(
         cx,
         &mut release,
         &details,
         new.data.as_ref(),
         new.releaser.as_ref(),
-    )
-    .map(|()| release.id)
+    )?;
+    Ok(release.id)
 }
 
-/// The release that the caller begins or corrects by completing an item, if its work takes one.
+/// Returns the release that the caller begins or corrects by completing an item, or `None` if the
+/// work takes no signatures. Once the item is completed, [`start_after`] must follow.
 pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Release>> {
-    let mut release = match work.release {
-        Some(id) => cx.release(id)?,
-        None if work
-            .past
-            .takes_release(work.details.action.as_ref(), cx.office) =>
-        {
-            let mut release =
-                Release::new(work.entity.clone(), &work.details, cx.key.clone(), cx.now);
-            release.work = Some(work.id);
-            register(cx, &mut release)?;
-            release
-        }
-        None => return Ok(None),
+    let mut release = if let Some(id) = work.release {
+        // The item is the correction of a returned release.
+        cx.release(id)?
+    } else if work
+        .past
+        .takes_release(work.details.action.as_ref(), cx.office)
+    {
+        let mut release = Release::new(work.entity.clone(), &work.details, cx.key.clone(), cx.now);
+        release.work = Some(work.id);
+        insert(cx, &mut release)?;
+        release
+    } else {
+        return Ok(None);
     };
     release.correct(&work.details, cx.key);
     release.add_makers(makers_of(cx, work)?);
@@ -87,26 +102,30 @@ pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Relea
     Ok(Some(release))
 }
 
-/// Returns the clerks who had a hand in the work, including the caller, who is completing it.
+/// Returns the clerks who had a hand in the work, including the caller, who is completing it. A
+/// clerk who acted in another's name counts as well.
 fn makers_of(cx: &mut Context, work: &Item) -> Result<Vec<Key>> {
-    let entries = history::of_item(&mut cx.tx, work.id, Id(0), usize::MAX)?;
-    let alterations = entries
+    let mut actors = vec![cx.actor.clone()];
+    for entry in history::of_item(&mut cx.tx, work.id, Id::BEFORE_FIRST, usize::MAX)? {
+        if entry.change.alters_the_work() {
+            actors.push(entry.actor);
+        }
+    }
+
+    let users = actors
         .into_iter()
-        .filter(|entry| entry.change.alters_the_work());
-    let actors = alterations
-        .map(|entry| entry.actor)
-        .chain([cx.actor.clone()]);
-    let users = actors.flat_map(|actor| [actor.user, actor.via]).flatten();
+        .flat_map(|actor| [actor.user, actor.via])
+        .flatten();
     Ok(users.filter(|user| cx.office.is_clerk(user)).collect())
 }
 
-/// Gives a new release its id.
-pub(super) fn register(cx: &mut Context, release: &mut Release) -> Result<()> {
-    let pending = || {
-        Refusal::invalid("subject", "an earlier release of it is still pending")
-            .in_conflict("release-pending")
+/// Stores a new release, and sets its id.
+pub(super) fn insert(cx: &mut Context, release: &mut Release) -> Result<()> {
+    let Some(id) = releases::add(&mut cx.tx, cx.org, release)? else {
+        let refusal = Refusal::invalid("subject", "an earlier release of it is still pending");
+        return Err(refusal.in_conflict("release-pending").into());
     };
-    release.id = releases::add(&mut cx.tx, cx.org, release)?.ok_or_else(pending)?;
+    release.id = id;
     Ok(())
 }
 
@@ -121,6 +140,7 @@ pub(crate) fn start_after(
     start(cx, release, &work.details, data.as_ref(), releaser)
 }
 
+/// Starts a round of signing: fixes the levels, records that, and makes the first signature's item.
 pub(super) fn start(
     cx: &mut Context,
     release: &mut Release,
@@ -129,14 +149,16 @@ pub(super) fn start(
     releaser: Option<&Key>,
 ) -> Result<()> {
     release.start_signing(cx.office, cx.now);
-    let change = Change::new(Event::ReleaseStarted)
-        .with("release", release.id)
-        .with("levels", &release.levels);
-    let change = change
-        .with("makers", &release.makers)
-        .with("amount", release.amount)
-        .with("currency", release.currency);
-    let change = change.with("highest", &release.highest);
-    cx.record_in(&release.entity, release.work, &change)?;
+
+    let event = HistoryEvent::ReleaseStarted {
+        release: release.id,
+        levels: release.levels.clone(),
+        makers: release.makers.clone(),
+        amount: release.amount,
+        currency: release.currency,
+        highest: release.highest.clone(),
+    };
+    cx.record_in(&release.entity, release.work, &event)?;
+
     advance(cx, release, work, data, releaser)
 }

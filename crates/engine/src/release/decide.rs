@@ -1,3 +1,5 @@
+//! Applies a signer's verdict: sign, return or reject. This is the only way to a signature.
+
 use dueline_domain::{
     Id, Refusal,
     release::{Signature, Verdict},
@@ -11,12 +13,14 @@ use crate::{
 };
 
 impl Engine {
-    /// Signs, returns or rejects, claiming the item if it is open. This is the only way to a signature.
+    /// Signs, returns or rejects the work that an item asks a signature for. The caller need not
+    /// have claimed the item first.
     pub async fn decide(&self, caller: &Caller, id: Id, verdict: Verdict) -> Result<ItemView> {
         self.decide_on_version(caller, id, None, verdict).await
     }
 
-    /// As [`Self::decide`], unless the item has changed since the version that the signer saw.
+    /// Does what [`Self::decide`] does, unless the item has changed since the version that the
+    /// signer saw.
     pub async fn decide_on_version(
         &self,
         caller: &Caller,
@@ -31,8 +35,11 @@ impl Engine {
             expect_version(cx, id, seen)?;
             decide(cx, id, &verdict)
         };
+
+        // A signature that changes the settings needs the kind of transaction that runs alone.
         if changes_settings {
-            Ok(self.revise(caller, work).await?.0)
+            let (item, _) = self.revise(caller, work).await?;
+            Ok(item)
         } else {
             self.write(caller, work).await
         }
@@ -40,20 +47,22 @@ impl Engine {
 }
 
 fn decide(cx: &mut Context, id: Id, verdict: &Verdict) -> Result<ItemView> {
-    let (item, covered) = (lock_for_clerk(cx, id)?, cx.covered()?);
+    let item = lock_for_clerk(cx, id)?;
+    let covered = cx.covered()?;
     if !cx.may_sign {
-        return Err(Refusal::forbidden(
-            "not-granted",
-            "this token was not granted signing on behalf of others",
-        )
-        .into());
+        let message = "this token was not granted signing on behalf of others";
+        return Err(Refusal::forbidden("not-granted", message).into());
     }
+
+    // Claim the item. This changes nothing if the signer holds it already.
     let item = cx.change(item, |item, cx| {
         item.admits_signer(cx.key, cx.actor.via.as_ref(), cx.office)?;
         verdict.check()?;
         item.claim(cx.key, &covered, cx.credential, cx.office, cx.now)
     })?;
-    let mut release = cx.release(item.release.expect("a slot belongs to a release"))?;
+
+    let release_id = item.release.expect("a slot belongs to a release");
+    let mut release = cx.release(release_id)?;
     let signature = Signature {
         by: cx.key.clone(),
         via: cx.actor.via.clone(),
@@ -63,14 +72,10 @@ fn decide(cx: &mut Context, id: Id, verdict: &Verdict) -> Result<ItemView> {
     let item = cx.change(item, |item, cx| {
         item.decide(&mut release, verdict, signature, cx.office)
     })?;
+
+    // The host may have changed the item's title while it waited.
     release.title.clone_from(&item.details.title);
     let data = data::get(&mut cx.tx, id)?;
     advance(cx, &mut release, &item.details, data.as_ref(), None)?;
     cx.view(item)
-}
-
-/// Whether the caller had better leave a signature to a colleague, because a later one can't do without them.
-pub fn is_needed_later(cx: &mut Context, id: Id) -> Result<bool> {
-    let item = cx.item(id, Lock::None)?;
-    Ok(cx.edit(item).item.needs_later(cx.user, cx.office))
 }

@@ -1,11 +1,14 @@
-//! Follow-ups of work that takes signatures. They are checked with the work, and become items only when it is released.
+//! The follow-ups of work that takes signatures.
+//!
+//! A clerk who completes an item can name further items that are to be created. If the work must be
+//! signed, those are checked at once, but become items only when it is released.
 
 use std::collections::HashSet;
 
 use dueline_domain::{
-    Entries, Id, Refusal,
+    Entries, Id, Key, Refusal,
     release::{Release, ReleaseState},
-    worklist::{Change, Event, Item, NewItem},
+    worklist::{Item, ItemOrigin, NewItem},
 };
 use dueline_store::{
     release::follow_ups,
@@ -15,77 +18,103 @@ use dueline_store::{
 use crate::{
     Context, Result,
     ledger::subject_taken,
-    worklist::{Draft, store_drafts},
+    worklist::{Draft, Orders, store_drafts},
 };
 
-pub(crate) fn hold_back(cx: &mut Context, release: &Release, new: &Entries<NewItem>) -> Result<()> {
+/// Checks follow-ups as if they were created now, and stores them with the release.
+pub(crate) fn defer_follow_ups(
+    cx: &mut Context,
+    release: &Release,
+    new: &Entries<NewItem>,
+) -> Result<()> {
     let orders = cx.orders(
         &release.entity,
-        new.readable().map(|new| new.order.as_deref()),
+        new.readable().map(|entry| entry.order.as_deref()),
     )?;
-    let checked = new.try_map("follow_ups", |_, new| {
-        Draft::new(Id(0), new, &orders, cx.office, cx.now).map(|_| new)
+    let checked = new.try_map("follow_ups", |_, entry| {
+        Draft::new(Id::UNSAVED, entry, &orders, cx.office, cx.now)?;
+        Ok(entry)
     })?;
-    let (mut seen, mut taken) = (HashSet::new(), Vec::new());
-    for (index, subject) in checked
-        .iter()
-        .enumerate()
-        .filter_map(|(index, new)| Some((index, new.subject.as_ref()?)))
-    {
-        if !seen.insert(subject)
-            || items::with_subject(&mut cx.tx, cx.org, &release.entity, subject, Lock::None)?
-                .is_some()
-        {
-            taken.push((index, subject_taken()));
-        }
-    }
-    Refusal::of_entries("follow_ups", taken)?;
+
+    check_subjects_are_free(cx, &release.entity, &checked)?;
     follow_ups::add(&mut cx.tx, release.id, &checked)
 }
 
-/// Creates those of a release that is through, and drops those of one that has failed.
+/// Refuses each follow-up whose subject an unfinished item or an earlier entry has.
+fn check_subjects_are_free(cx: &mut Context, entity: &Key, entries: &[&NewItem]) -> Result<()> {
+    let mut seen = HashSet::new();
+    let mut refused = Vec::new();
+    for (position, entry) in entries.iter().enumerate() {
+        let Some(subject) = &entry.subject else {
+            continue;
+        };
+        let is_repeated = !seen.insert(subject);
+        if is_repeated
+            || items::with_subject(&mut cx.tx, cx.org, entity, subject, Lock::None)?.is_some()
+        {
+            refused.push((position, subject_taken()));
+        }
+    }
+    Ok(Refusal::of_entries("follow_ups", refused)?)
+}
+
+/// Creates the follow-ups of a release that was signed, or discards those of one that failed.
 ///
-/// What has changed since they were checked must neither block the last signature nor lose them. So one goes without its
-/// assignee if they are no longer eligible, without a team that is gone, and without
-/// its subject if another item has taken that.
-pub(super) fn settle(cx: &mut Context, release: &Release) -> Result<()> {
-    let new = follow_ups::take(&mut cx.tx, release.id)?;
-    if new.is_empty() || release.state != ReleaseState::Released {
+/// What has changed since they were checked must neither block the last signature nor lose them. So
+/// a follow-up goes without its assignee if they are no longer eligible, without its team if that
+/// is gone, and without its subject if another item has taken that.
+pub(super) fn create_or_discard(cx: &mut Context, release: &Release) -> Result<()> {
+    let deferred = follow_ups::take(&mut cx.tx, release.id)?;
+    if deferred.is_empty() || release.state != ReleaseState::Released {
         return Ok(());
     }
-    let orders = cx.orders(&release.entity, new.iter().map(|new| new.order.as_deref()))?;
+
+    let orders = cx.orders(
+        &release.entity,
+        deferred.iter().map(|new| new.order.as_deref()),
+    )?;
+    let ids = items::draw_ids(&mut cx.tx, deferred.len())?;
     let mut drafts = Vec::new();
-    for (id, new) in items::draw_ids(&mut cx.tx, new.len())?
-        .into_iter()
-        .zip(&new)
-    {
-        let mut details = orders.details(new, cx.now);
-        details
-            .team
-            .take_if(|team| !cx.office.teams.contains_key(team));
-        let mut item = Item::new(id, release.entity.clone(), details, cx.office, cx.now)?;
-        if new
-            .assignee
-            .as_ref()
-            .is_some_and(|assignee| item.name_assignee("assignee", assignee, cx.office).is_ok())
-        {
-            item.recompute(cx.office, cx.now);
-        }
-        drafts.push(Draft {
-            item,
-            data: new.data.as_ref(),
-        });
+    for (id, new) in ids.into_iter().zip(&deferred) {
+        drafts.push(lenient_draft(cx, id, new, &orders)?);
     }
-    let created = Change::new(Event::Created)
-        .with("follows", release.work)
-        .with("release", release.id);
-    for index in store_drafts(cx, &drafts, &created)? {
-        let subject = drafts[index].item.details.subject.take();
-        store_drafts(
-            cx,
-            &drafts[index..=index],
-            &created.clone().with("subject_taken", subject),
-        )?;
+
+    let origin = ItemOrigin {
+        follows: release.work,
+        release: Some(release.id),
+        ..ItemOrigin::default()
+    };
+    let left_out = store_drafts(cx, &drafts, &origin)?;
+
+    for position in left_out {
+        let draft = &mut drafts[position];
+        let origin = ItemOrigin {
+            subject_taken: draft.item.details.subject.take(),
+            ..origin.clone()
+        };
+        store_drafts(cx, std::slice::from_ref(draft), &origin)?;
     }
     Ok(())
+}
+
+/// Makes a follow-up's item, leaving out a team or an assignee that it can no longer have.
+fn lenient_draft<'a>(cx: &Context, id: Id, new: &'a NewItem, orders: &Orders) -> Result<Draft<'a>> {
+    let mut details = orders.details(new, cx.now);
+    if let Some(team) = &details.team
+        && !cx.office.teams.contains_key(team)
+    {
+        details.team = None;
+    }
+
+    let mut item = Item::new(id, orders.entity.clone(), details, cx.office, cx.now)?;
+    if let Some(assignee) = &new.assignee {
+        let is_assigned = item.name_assignee("assignee", assignee, cx.office).is_ok();
+        if is_assigned {
+            item.recompute(cx.office, cx.now);
+        }
+    }
+    Ok(Draft {
+        item,
+        data: new.data.as_ref(),
+    })
 }

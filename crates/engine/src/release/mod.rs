@@ -1,4 +1,8 @@
-//! Beginning a release, signing it, and what follows from its end.
+//! The use cases on releases. A release is one piece of work on its way through its signatures.
+//!
+//! `begin` starts one, and `decide` applies a signer's verdict. After each of those, `advance`
+//! makes the release's next item or ends it. At its end, `follow_ups` creates the items that were
+//! waiting for it, and `governed` carries out a change to Dueline itself.
 
 mod advance;
 mod begin;
@@ -7,13 +11,14 @@ mod failures;
 mod find;
 mod follow_ups;
 mod governed;
+mod signers;
 
 pub(crate) use advance::{cancel, resume};
 pub use begin::{create, create_all};
 pub(crate) use begin::{of_completed, start_after};
-pub use decide::is_needed_later;
 pub use failures::{acknowledge, unacknowledged};
 pub use find::{ReleaseFilter, get, history, last_item, list};
-pub(crate) use follow_ups::hold_back;
+pub(crate) use follow_ups::defer_follow_ups;
 pub use governed::{Proposed, Submitted};
 pub(crate) use governed::{locks, propose, propose_again, proposed};
+pub use signers::{is_needed_later, possible_releasers};

@@ -1,7 +1,10 @@
+//! Creating items. A request is first checked and made into a [`Draft`], and drafts are then stored
+//! together. Imports and releases create their items through the same two steps.
+
 use dueline_domain::{
     Entries, Id, Key, Refusal,
     office::{Office, Role},
-    worklist::{Change, Data, Event, Item, NewItem, kinds},
+    worklist::{Data, Item, ItemOrigin, NewItem, kinds},
 };
 use dueline_store::worklist::{data, items};
 use jiff::Timestamp;
@@ -16,6 +19,7 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
+    /// Checks a request, and makes its item in the entity of `orders`.
     pub fn new(
         id: Id,
         new: &'a NewItem,
@@ -26,7 +30,10 @@ impl<'a> Draft<'a> {
         let details = orders.details(new, now);
         details.check(office)?;
         details.check_is_free()?;
-        new.data.as_ref().map(Data::check).transpose()?;
+        if let Some(data) = &new.data {
+            data.check()?;
+        }
+
         let mut item = Item::new(id, orders.entity.clone(), details, office, now)?;
         if let Some(assignee) = &new.assignee {
             item.name_assignee("assignee", assignee, office)?;
@@ -39,88 +46,83 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// Answers the positions of the drafts that were left out, because their subject is taken.
+/// Stores new items with their data. Returns the positions of the drafts that were left out,
+/// because an unfinished item already has their subject.
 pub(crate) fn store_drafts(
     cx: &mut Context,
     drafts: &[Draft],
-    change: &Change,
+    origin: &(impl Into<ItemOrigin> + Clone),
 ) -> Result<Vec<usize>> {
-    let left_out = cx.add(
-        &drafts.iter().map(|draft| &draft.item).collect::<Vec<_>>(),
-        change,
-    )?;
-    let added = drafts
-        .iter()
-        .filter(|draft| !left_out.contains(&draft.item.id));
-    data::put(
-        &mut cx.tx,
-        added.filter_map(|draft| Some((draft.item.id, draft.data?))),
-    )?;
-    Ok((0..drafts.len())
-        .filter(|index| left_out.contains(&drafts[*index].item.id))
-        .collect())
+    let items: Vec<_> = drafts.iter().map(|draft| &draft.item).collect();
+    let left_out_ids = cx.add(&items, origin)?;
+
+    let mut left_out = Vec::new();
+    let mut data_to_store = Vec::new();
+    for (position, draft) in drafts.iter().enumerate() {
+        if left_out_ids.contains(&draft.item.id) {
+            left_out.push(position);
+        } else if let Some(data) = draft.data {
+            data_to_store.push((draft.item.id, data));
+        }
+    }
+    data::put(&mut cx.tx, data_to_store)?;
+    Ok(left_out)
 }
 
+/// Creates an item in the active entity. A call that repeats an idempotency key returns the item
+/// that the first call created.
 pub fn create(cx: &mut Context, new: &NewItem) -> Result<ItemView> {
-    may_create(cx, new)?;
-    let created = cx.once(|cx| Ok(vec![add_one(cx, new)?]))?;
-    super::get(cx, created[0])
+    // People register work and keep the diary. Every other kind of item comes from the host.
+    let is_entered_by_hand =
+        kinds::BY_HAND.contains(&new.kind) && cx.is(&[Role::Clerk, Role::Lead]);
+    if !is_entered_by_hand {
+        cx.require(&[Role::Service])?;
+    }
+
+    let ids = cx.once(|cx| Ok(vec![add_one(cx, new)?]))?;
+    super::get(cx, ids[0])
 }
 
-/// All or nothing.
+/// Creates several items in the active entity: all of them, or none if any is refused.
 pub fn create_all(cx: &mut Context, new: &Entries<NewItem>) -> Result<Vec<Id>> {
     cx.require(&[Role::Service])?;
-    cx.once(|cx| add_all(cx, "items", new, cx.entity, &Change::new(Event::Created)))
+    cx.once(|cx| add_all(cx, "items", new, cx.entity, &ItemOrigin::default()))
 }
 
-/// People register work and keep the diary. All else comes from the host.
-fn may_create(cx: &Context, new: &NewItem) -> Result<(), Refusal> {
-    let by_people = kinds::BY_HAND.contains(&new.kind) && cx.is(&[Role::Clerk, Role::Lead]);
-    if by_people {
-        Ok(())
-    } else {
-        cx.require(&[Role::Service])
-    }
-}
-
+/// Creates an item in the active entity, without checking the caller's rights.
 pub(super) fn add_one(cx: &mut Context, new: &NewItem) -> Result<Id> {
     let id = items::draw_ids(&mut cx.tx, 1)?[0];
-    let mut draft = Draft::new(
-        id,
-        new,
-        &cx.orders(cx.entity, [new.order.as_deref()])?,
-        cx.office,
-        cx.now,
-    )?;
+    let orders = cx.orders(cx.entity, [new.order.as_deref()])?;
+    let mut draft = Draft::new(id, new, &orders, cx.office, cx.now)?;
     draft.item.depth = cx.depth;
-    let left_out = store_drafts(cx, &[draft], &Change::new(Event::Created))?;
-    if left_out.is_empty() {
-        Ok(id)
-    } else {
-        Err(subject_taken().into())
+
+    let left_out = store_drafts(cx, &[draft], &ItemOrigin::default())?;
+    if !left_out.is_empty() {
+        return Err(subject_taken().into());
     }
+    Ok(id)
 }
 
-/// A refusal names each bad entry as a member of `list`.
+/// Creates several items, without checking the caller's rights. `list` is the name of the field
+/// that held them, so that a refusal can name each bad entry, as in `items[3].currency`.
 pub(super) fn add_all(
     cx: &mut Context,
     list: &str,
     new: &Entries<NewItem>,
     entity: &Key,
-    change: &Change,
+    origin: &ItemOrigin,
 ) -> Result<Vec<Id>> {
     let ids = items::draw_ids(&mut cx.tx, new.len())?;
-    let orders = cx.orders(entity, new.readable().map(|new| new.order.as_deref()))?;
-    let drafts = new.try_map(list, |index, new| {
-        Draft::new(ids[index], new, &orders, cx.office, cx.now)
+    let orders = cx.orders(entity, new.readable().map(|entry| entry.order.as_deref()))?;
+    let drafts = new.try_map(list, |position, entry| {
+        Draft::new(ids[position], entry, &orders, cx.office, cx.now)
     })?;
-    let left_out = store_drafts(cx, &drafts, change)?;
-    Refusal::of_entries(
-        list,
-        left_out
-            .into_iter()
-            .map(|index| (index, subject_taken()))
-            .collect(),
-    )?;
+
+    let left_out = store_drafts(cx, &drafts, origin)?;
+    let refused = left_out
+        .into_iter()
+        .map(|position| (position, subject_taken()))
+        .collect();
+    Refusal::of_entries(list, refused)?;
     Ok(ids)
 }

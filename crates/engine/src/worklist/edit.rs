@@ -4,7 +4,7 @@ use dueline_domain::{
     Id, Problems, Refusal,
     limits::TEXT_CHARS,
     office::Role,
-    worklist::{Assign, Data, Details, Item, NewItem, Patch, State, Subject, kinds},
+    worklist::{Assign, Change, Data, Details, HistoryEvent, Item, NewItem, Patch, Subject, kinds},
 };
 use dueline_store::worklist::{
     data,
@@ -14,48 +14,82 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{ItemView, create::add_one, find::with_subject};
-use crate::{Context, Result, release};
+use crate::{Context, Error, Result, release};
 
+/// The fields that a lead may patch.
 const AMOUNT_FIELDS: [&str; 2] = ["amount", "currency"];
 
+/// The fields of a diary entry that clerks and leads may patch.
+const DIARY_FIELDS: [&str; 3] = ["not_before", "title", "description"];
+
+/// A request to cancel an item.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Cancel {
     pub reason: Option<String>,
 }
 
+/// Everything that one call changes about an item.
+struct Update<'a> {
+    details: Details,
+    data: DataUpdate<'a>,
+    /// Whether the signatures are to go by the new amount, even if the work had a higher one.
+    confirms_amount: bool,
+}
+
+enum DataUpdate<'a> {
+    Keep,
+    Clear,
+    Replace(&'a Data),
+}
+
+/// Changes the fields that a patch names.
 pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
-    let (details, data) = patch.apply(&item.details)?;
-    may_patch(cx, &item, patch)?;
-    let confirms_amount = patch.fields().any(|field| AMOUNT_FIELDS.contains(&field));
-    let item = replace(
-        cx,
-        item,
+    let (details, new_data) = patch.apply(&item.details)?;
+    require_right_to_patch(cx, &item, patch)?;
+
+    let update = Update {
         details,
-        data.as_ref().map(Option::as_ref),
-        confirms_amount,
-    )?;
+        data: match &new_data {
+            None => DataUpdate::Keep,
+            Some(None) => DataUpdate::Clear,
+            Some(Some(data)) => DataUpdate::Replace(data),
+        },
+        confirms_amount: patch.fields().any(|field| AMOUNT_FIELDS.contains(&field)),
+    };
+    let item = apply_update(cx, item, update)?;
     cx.view(item)
 }
 
-/// People may move what is in the diary, and a lead may set an amount. All else comes from the host.
-fn may_patch(cx: &Context, item: &Item, patch: &Patch) -> Result<(), Refusal> {
-    let names_only = |allowed: &[&str]| patch.fields().all(|field| allowed.contains(&field));
-    let moves_diary_entry =
-        is_in_diary_of(cx, item) && names_only(&["not_before", "title", "description"]);
-    let sets_amount = patch.fields().next().is_some() && names_only(&AMOUNT_FIELDS);
-    if moves_diary_entry {
-        Ok(())
-    } else if sets_amount {
-        cx.require(&[Role::Lead, Role::Service])
-    } else {
-        cx.require(&[Role::Service])
+/// People may move a diary entry, and a lead may set an amount. Only the host may change the rest.
+fn require_right_to_patch(cx: &Context, item: &Item, patch: &Patch) -> Result<(), Refusal> {
+    if is_editable_diary_entry(cx, item) && names_only(patch, &DIARY_FIELDS) {
+        return Ok(());
     }
+
+    let is_empty = patch.fields().next().is_none();
+    if !is_empty && names_only(patch, &AMOUNT_FIELDS) {
+        return cx.require(&[Role::Lead, Role::Service]);
+    }
+    cx.require(&[Role::Service])
 }
 
-/// Creates the subject's item or replaces its details, and says whether it created one. What is left out of
-/// `received_at`, `team` and `data` stays, so that a repeated call doesn't restart the clock or undo people's work.
+fn names_only(patch: &Patch, allowed: &[&str]) -> bool {
+    patch.fields().all(|field| allowed.contains(&field))
+}
+
+/// Returns whether to offer the caller, as a lead, to set the amount that an item's signatures go
+/// by. The amount of a signature is frozen, and work without an amount or bands needs none.
+pub fn may_set_amount(cx: &Context, item: &ItemView) -> bool {
+    let amount_matters = item.amount.is_some() || !cx.office.bands(item.action.as_ref()).is_empty();
+    cx.is(&[Role::Lead]) && !item.phase().is_finished() && !item.is_signature() && amount_matters
+}
+
+/// Creates the subject's item, or replaces its details. Returns the item, and whether it is new.
+///
+/// If the request leaves out `received_at`, `team` or `data`, the item keeps its own. So a repeated
+/// call doesn't restart the clock or undo people's work.
 pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result<(ItemView, bool)> {
     cx.require(&[Role::Service])?;
     if new.subject.as_ref().is_some_and(|given| given != subject) {
@@ -65,112 +99,127 @@ pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result
         subject: Some(subject.clone()),
         ..new.clone()
     };
-    let Some(item) = items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, Lock::Wait)?
-    else {
-        return match add_one(cx, &new) {
-            // Another call created it first. The transaction is run again, and then finds it.
-            Err(crate::Error::Refused(refusal)) if refusal.code == "subject-taken" => {
-                Err(crate::Error::Collision)
-            }
-            added => Ok((super::get(cx, added?)?, true)),
-        };
-    };
-    let details = Details {
-        team: new.team.clone().or(item.details.team.clone()),
-        ..new.details(item.details.received_at)
-    };
-    // A call that merely repeats the amount is no word on whether an earlier one still counts.
-    let confirms_amount = details.money() != item.details.money();
-    let mut item = replace(
-        cx,
-        item,
+
+    if let Some(item) = items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, Lock::Wait)? {
+        let item = replace_with(cx, item, &new)?;
+        return Ok((cx.view(item)?, false));
+    }
+
+    match add_one(cx, &new) {
+        Ok(id) => Ok((super::get(cx, id)?, true)),
+        // Another call created it first. The transaction is run again, and then finds it.
+        Err(Error::Refused(refusal)) if refusal.code == "subject-taken" => Err(Error::Collision),
+        Err(error) => Err(error),
+    }
+}
+
+/// Makes an existing item match a request to create it.
+fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
+    let mut details = new.details(item.details.received_at);
+    if details.team.is_none() {
+        details.team.clone_from(&item.details.team);
+    }
+    let update = Update {
+        // A call that merely repeats the amount says nothing about an earlier, higher one.
+        confirms_amount: details.money() != item.details.money(),
         details,
-        new.data.as_ref().map(Some),
-        confirms_amount,
-    )?;
-    if new.assignee.is_some() && new.assignee != item.assignee {
-        let order = Assign {
-            assignee: new.assignee,
-            ..Default::default()
-        };
-        item = cx.change(item, |item, cx| item.assign(&order, cx.office))?;
+        data: new
+            .data
+            .as_ref()
+            .map_or(DataUpdate::Keep, DataUpdate::Replace),
+    };
+    let item = apply_update(cx, item, update)?;
+
+    if new.assignee.is_none() || new.assignee == item.assignee {
+        return Ok(item);
     }
-    Ok((cx.view(item)?, false))
+    let request = Assign {
+        assignee: new.assignee.clone(),
+        ..Assign::default()
+    };
+    cx.change(item, |item, cx| item.assign(&request, cx.office))
 }
 
-pub fn cancel(cx: &mut Context, id: Id, cancel: &Cancel) -> Result<ItemView> {
-    let item = cx.item(id, Lock::Wait)?;
-    cancel_locked(cx, item, cancel)
-}
-
-pub fn cancel_subject(cx: &mut Context, subject: &Subject) -> Result<ItemView> {
-    let item = with_subject(cx, subject, Lock::Wait)?;
-    cancel_locked(cx, item, &Cancel::default())
-}
-
-fn cancel_locked(cx: &mut Context, item: Item, Cancel { reason }: &Cancel) -> Result<ItemView> {
-    if item.for_admins && item.release.is_some() {
-        cx.require(&[Role::Admin])?;
-    } else if !is_in_diary_of(cx, &item) {
-        cx.require(&[Role::Lead, Role::Service])?;
-    }
-    let mut problems = Problems::default();
-    problems.text("reason", reason.as_deref(), TEXT_CHARS);
-    problems.finish()?;
-    let item = cx.change(item, |item, cx| {
-        item.cancel(Some(cx.key), reason.as_deref(), cx.now)
-    })?;
-    release::cancel(cx, &item, reason.as_deref())?;
-    cx.view(item)
-}
-
-/// People may move and cancel what people may enter, until its day comes.
-fn is_in_diary_of(cx: &Context, item: &Item) -> bool {
-    item.state == State::Scheduled
-        && kinds::BY_HAND.contains(&item.details.kind)
-        && cx.is(&[Role::Clerk, Role::Lead])
-}
-
-/// `data` is empty to leave the data alone, and holds nothing to clear it. With `confirms_amount`, the signatures go
-/// by the new amount, even if the work had a higher one.
-fn replace(
-    cx: &mut Context,
-    item: Item,
-    details: Details,
-    data: Option<Option<&Data>>,
-    confirms_amount: bool,
-) -> Result<Item> {
+/// Stores an update of a locked item. It is recorded in the history only if it changed something.
+fn apply_update(cx: &mut Context, item: Item, update: Update) -> Result<Item> {
     item.must_be_unfinished()?;
-    let orders = cx.orders(&item.entity, [details.order.as_deref()])?;
-    let details = orders.fill_in(details);
-    let data_changed = data
-        .map(|data| set_data(cx, &item, data))
-        .transpose()?
-        .unwrap_or(false);
+    let orders = cx.orders(&item.entity, [update.details.order.as_deref()])?;
+    let details = orders.fill_in(update.details);
+
+    let data_changed = match update.data {
+        DataUpdate::Keep => false,
+        DataUpdate::Clear => set_data(cx, &item, None)?,
+        DataUpdate::Replace(data) => set_data(cx, &item, Some(data))?,
+    };
+
     cx.change(item, |item, cx| {
         let before = item.clone();
-        let mut change = item.change_by(Some(cx.key), details, cx.office)?;
-        if data_changed {
-            change = change.with("data_changed", true);
+        let mut changes = item.replace_details(Some(cx.key), details, cx.office)?;
+        changes.data_changed = data_changed;
+        if update.confirms_amount {
+            let had_higher_amount = item.confirm_amount(cx.key, cx.office);
+            if had_higher_amount {
+                changes.amount_confirmed = item.details.money();
+            }
         }
-        if confirms_amount && item.confirm_amount(cx.key, cx.office) {
-            change = change.with("amount_confirmed", item.details.money());
+
+        if !data_changed && !item.content_differs(&before) {
+            return Ok(None);
         }
-        let differs = data_changed || item.content_differs(&before);
-        Ok(differs.then_some(change))
+        Ok(Some(Change::from(HistoryEvent::Changed(changes))))
     })
 }
 
-/// Answers whether the data is now different.
+/// Replaces or clears an item's data, and returns whether that made a difference.
 pub(super) fn set_data(cx: &mut Context, item: &Item, new: Option<&Data>) -> Result<bool> {
-    new.map(Data::check).transpose()?;
-    if data::get(&mut cx.tx, item.id)?.as_ref() == new {
+    if let Some(new) = new {
+        new.check()?;
+    }
+    let stored = data::get(&mut cx.tx, item.id)?;
+    if stored.as_ref() == new {
         return Ok(false);
     }
+
     item.must_allow_new_data()?;
     match new {
         Some(new) => data::put(&mut cx.tx, [(item.id, new)])?,
         None => data::clear(&mut cx.tx, item.id)?,
     }
     Ok(true)
+}
+
+/// Cancels an item. If it is a step of a release, this cancels the release too.
+pub fn cancel(cx: &mut Context, id: Id, cancel: &Cancel) -> Result<ItemView> {
+    let item = cx.item(id, Lock::Wait)?;
+    cancel_locked(cx, item, cancel.reason.as_deref())
+}
+
+/// Cancels the unfinished item that has this subject.
+pub fn cancel_subject(cx: &mut Context, subject: &Subject) -> Result<ItemView> {
+    let item = with_subject(cx, subject, Lock::Wait)?;
+    cancel_locked(cx, item, None)
+}
+
+fn cancel_locked(cx: &mut Context, item: Item, reason: Option<&str>) -> Result<ItemView> {
+    let is_change_of_settings = item.for_admins && item.release.is_some();
+    if is_change_of_settings {
+        cx.require(&[Role::Admin])?;
+    } else if !is_editable_diary_entry(cx, &item) {
+        cx.require(&[Role::Lead, Role::Service])?;
+    }
+
+    let mut problems = Problems::default();
+    problems.text("reason", reason, TEXT_CHARS);
+    problems.finish()?;
+
+    let item = cx.change(item, |item, cx| item.cancel(Some(cx.key), reason, cx.now))?;
+    release::cancel(cx, &item, reason)?;
+    cx.view(item)
+}
+
+/// Clerks and leads may move and cancel the kinds of item that they may enter, until those open.
+fn is_editable_diary_entry(cx: &Context, item: &Item) -> bool {
+    item.phase().is_scheduled()
+        && kinds::BY_HAND.contains(&item.details.kind)
+        && cx.is(&[Role::Clerk, Role::Lead])
 }

@@ -1,4 +1,4 @@
-//! Reading items. Every role may read those of its entities.
+//! Reading items, one by one or as lists. Every role may read the items of its entities.
 
 use dueline_calendar::Moment;
 use dueline_domain::{
@@ -23,6 +23,7 @@ pub fn get(cx: &mut Context, id: Id) -> Result<ItemView> {
     cx.view(item)
 }
 
+/// Returns the active entity's unfinished item that has this subject.
 pub fn get_subject(cx: &mut Context, subject: &Subject) -> Result<ItemView> {
     let item = with_subject(cx, subject, Lock::None)?;
     cx.view(item)
@@ -30,47 +31,38 @@ pub fn get_subject(cx: &mut Context, subject: &Subject) -> Result<ItemView> {
 
 pub(super) fn with_subject(cx: &mut Context, subject: &Subject, lock: Lock) -> Result<Item> {
     let item = items::with_subject(&mut cx.tx, cx.org, cx.entity, subject, lock)?;
-    Ok(item.ok_or_else(|| Refusal::not_found("unfinished item with this subject"))?)
+    item.ok_or_else(|| Refusal::not_found("unfinished item with this subject").into())
 }
 
-/// The active entity's unfinished items in rank order, or, where the filter asks for finished ones, the latest first.
+/// Lists the active entity's unfinished items in rank order. If the filter asks for a finished
+/// state, it lists those items instead, the latest first.
 pub fn list(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
-    let page = if matches!(filter.state, Some(State::Done | State::Cancelled)) {
-        let before = paging.cursor()?.map(|Dated(at, id)| (at, id));
-        let rows = lists::finished(
-            &mut cx.tx,
-            cx.org,
-            cx.entity,
-            filter,
-            cx.now,
-            before,
-            paging.rows()?,
-        )?;
-        paging.page(rows, |item| {
-            Dated(
-                item.finish
-                    .as_ref()
-                    .map_or(item.created_at, |finish| finish.at),
-                item.id,
-            )
-        })?
+    let page = if filter.state.is_some_and(State::is_finished) {
+        finished_page(cx, filter, paging)?
     } else {
-        let after = paging.cursor()?.unwrap_or(Rank::FIRST);
-        let rows = lists::unfinished(
-            &mut cx.tx,
-            cx.org,
-            cx.entity,
-            filter,
-            cx.now,
-            after,
-            paging.rows()?,
-        )?;
-        paging.page(rows, |item| item.standing.rank)?
+        unfinished_page(cx, filter, paging)?
     };
     Ok(page.map(|item| cx.brief(item)))
 }
 
-/// Which days of the diary are wanted. A date counts whole.
+fn unfinished_page(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<Item>> {
+    let after = paging.cursor()?.unwrap_or(Rank::FIRST);
+    let limit = paging.rows()?;
+    let items = lists::unfinished(&mut cx.tx, cx.org, cx.entity, filter, cx.now, after, limit)?;
+    Ok(paging.page(items, |item| item.standing.rank)?)
+}
+
+fn finished_page(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<Item>> {
+    let before = paging.cursor()?.map(|Dated(at, id)| (at, id));
+    let limit = paging.rows()?;
+    let items = lists::finished(&mut cx.tx, cx.org, cx.entity, filter, cx.now, before, limit)?;
+    let page = paging.page(items, |item| {
+        Dated(item.finished_at().unwrap_or(item.created_at), item.id)
+    })?;
+    Ok(page)
+}
+
+/// The part of the diary to list. A date stands for that whole day.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Span {
@@ -78,7 +70,7 @@ pub struct Span {
     pub until: Option<Moment>,
 }
 
-/// The active entity's scheduled items, in the order in which they open.
+/// Lists the diary: the active entity's scheduled items, in the order in which they open.
 pub fn diary(
     cx: &mut Context,
     filter: &Filter,
@@ -86,61 +78,57 @@ pub fn diary(
     paging: &Paging,
 ) -> Result<Page<ItemView>> {
     let zone = &cx.office.time_of_entity(cx.entity).zone;
-    let start = Dated(
-        span.from.map_or(Timestamp::MIN, |from| from.start(zone)),
-        Id(0),
-    );
-    let (Dated(at, id), until) = (
-        paging.cursor()?.unwrap_or(start),
-        span.until.map_or(Timestamp::MAX, |until| until.end(zone)),
-    );
-    let rows = lists::scheduled(
-        &mut cx.tx,
-        cx.org,
-        cx.entity,
-        filter,
-        cx.now,
-        ((at, id), until),
-        paging.rows()?,
-    )?;
-    Ok(paging
-        .page(rows, |item| {
-            Dated(item.terms.opens_at.unwrap_or(item.created_at), item.id)
-        })?
-        .map(|item| cx.brief(item)))
+    let from = span.from.map_or(Timestamp::MIN, |from| from.start(zone));
+    let until = span.until.map_or(Timestamp::MAX, |until| until.end(zone));
+    let after = match paging.cursor()? {
+        Some(Dated(opens_at, id)) => (opens_at, id),
+        None => (from, Id::BEFORE_FIRST),
+    };
+
+    let range = (after, until);
+    let limit = paging.rows()?;
+    let items = lists::scheduled(&mut cx.tx, cx.org, cx.entity, filter, cx.now, range, limit)?;
+
+    let page = paging.page(items, |item| {
+        Dated(item.terms.opens_at.unwrap_or(item.created_at), item.id)
+    })?;
+    Ok(page.map(|item| cx.brief(item)))
 }
 
-/// The caller's own items, and those that they are eligible for and that are assigned to nobody or to someone for
-/// whom they stand in, in rank order.
+/// Lists the caller's worklist in rank order. It has their own items. It also has those that they
+/// are eligible for and that are assigned to nobody, or to someone for whom they stand in.
 pub fn worklist(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
-    let sources = WorkSource::of_worklist(cx.key, cx.user, &cx.covered()?);
-    let ranks = best(
-        cx,
-        &sources,
-        filter,
-        paging.cursor()?.unwrap_or(Rank::FIRST),
-        paging.rows()?,
-    )?;
-    let Page { data: ranks, next } = paging.page(ranks, |rank| *rank)?;
-    let data = items::live(&mut cx.tx, cx.org, ranks.iter().map(Rank::item), Lock::None)?;
-    Ok(Page { data, next }.map(|item| cx.brief(item)))
+    let covered = cx.covered()?;
+    let sources = WorkSource::of_worklist(cx.key, cx.user, &covered);
+    let after = paging.cursor()?.unwrap_or(Rank::FIRST);
+    let ranks = best_ranks(cx, &sources, filter, after, paging.rows()?)?;
+    let ranks = paging.page(ranks, |rank| *rank)?;
+
+    let ids = ranks.data.iter().map(Rank::item);
+    let items = items::live(&mut cx.tx, cx.org, ids, Lock::None)?;
+    let page = Page {
+        data: items,
+        next: ranks.next,
+    };
+    Ok(page.map(|item| cx.brief(item)))
 }
 
-pub(super) fn best(
+/// Returns the first `limit` ranks after `after`, among the items in these sources that the caller
+/// may take. A rank contains its item's id.
+pub(super) fn best_ranks(
     cx: &mut Context,
     sources: &[WorkSource],
     filter: &Filter,
     after: Rank,
     limit: usize,
 ) -> Result<Vec<Rank>> {
-    let admits = |lane: &Lane| lane.admits(cx.user, cx.office).is_ok();
-    Search {
+    let search = Search {
         org: cx.org,
         person: cx.key,
         entities: cx.entities,
-        admits: &admits,
+        admits: &|lane: &Lane| lane.admits(cx.user, cx.office).is_ok(),
         filter,
         now: cx.now,
-    }
-    .best(&mut cx.tx, sources, after, limit)
+    };
+    search.best(&mut cx.tx, sources, after, limit)
 }

@@ -1,32 +1,29 @@
-//! What a lead does with items.
+//! What a lead does with items, one at a time or several at once: assign them, cancel them, or
+//! break someone's hold. The page for this is called "Handling".
 
 use std::collections::BTreeSet;
 
-use dueline_domain::{
-    Id, Problem, Refusal,
-    office::Role,
-    worklist::{Assign, Event},
-};
+use dueline_domain::{Id, Problem, Refusal, office::Role, worklist::Assign};
 use dueline_store::worklist::items::{self, Lock};
 
 use super::{Cancel, ItemView};
 use crate::{Context, Error, Result};
 
-pub fn assign(cx: &mut Context, id: Id, order: &Assign) -> Result<ItemView> {
+pub fn assign(cx: &mut Context, id: Id, request: &Assign) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     cx.require(&[Role::Lead])?;
-    let item = cx.change(item, |item, cx| item.assign(order, cx.office))?;
+    let item = cx.change(item, |item, cx| item.assign(request, cx.office))?;
     cx.view(item)
 }
 
 pub(super) fn break_hold(cx: &mut Context, id: Id) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     cx.require(&[Role::Lead])?;
-    let item = cx.change(item, |item, cx| item.end_hold(Event::HoldBroken, cx.now))?;
+    let item = cx.change(item, |item, cx| item.break_hold(cx.now))?;
     cx.view(item)
 }
 
-/// What to do with each of several items.
+/// The action that [`handle_all`] applies to each item.
 #[derive(Debug, Clone)]
 pub enum Handling {
     Assign(Assign),
@@ -34,50 +31,51 @@ pub enum Handling {
     BreakHold,
 }
 
-/// Locks several items in the order of their ids, as every use case does that waits for more than one.
+/// Locks several items, and returns those that the caller may see. They are locked in the order of
+/// their ids, as in every use case that waits for more than one, so that no two can deadlock.
 pub fn lock_all(cx: &mut Context, ids: &[Id]) -> Result<Vec<ItemView>> {
-    let sorted = BTreeSet::from_iter(ids.iter().copied());
-    let items = items::live(&mut cx.tx, cx.org, sorted, Lock::Wait)?;
-    let visible = items
-        .into_iter()
-        .filter(|item| cx.entities.contains(&item.entity));
-    Ok(visible.map(|item| cx.brief(item)).collect())
+    let sorted_ids = BTreeSet::from_iter(ids.iter().copied());
+    let mut items = items::live(&mut cx.tx, cx.org, sorted_ids, Lock::Wait)?;
+    items.retain(|item| cx.entities.contains(&item.entity));
+    Ok(items.into_iter().map(|item| cx.brief(item)).collect())
 }
 
-/// All or nothing. A refusal has a problem for each item that stands in the way, whose field is the item's id.
+/// Applies one action to several items: to all of them, or to none if any refuses it. The refusal
+/// then has a problem for each such item, whose field is the item's id.
 pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<()> {
     cx.require(&[Role::Lead])?;
     lock_all(cx, ids)?;
+
     let mut problems = Vec::new();
     for &id in ids {
         let outcome = match handling {
-            Handling::Assign(order) => assign(cx, id, order).map(drop),
-            Handling::Cancel(cancel) => super::cancel(cx, id, cancel).map(drop),
-            Handling::BreakHold => break_hold(cx, id).map(drop),
+            Handling::Assign(request) => assign(cx, id, request),
+            Handling::Cancel(request) => super::cancel(cx, id, request),
+            Handling::BreakHold => break_hold(cx, id),
         };
         match outcome {
+            Ok(_) => {}
             Err(Error::Refused(refusal)) => {
-                problems.extend(
-                    refusal
-                        .into_problems()
-                        .into_iter()
-                        .map(|problem| Problem::new(id.to_string(), problem.message)),
-                );
+                for problem in refusal.into_problems() {
+                    problems.push(Problem::new(id.to_string(), problem.message));
+                }
             }
-            other => other?,
+            Err(error) => return Err(error),
         }
     }
     if problems.is_empty() {
         return Ok(());
     }
+
+    // The error rolls the transaction back, which undoes what was done to the other items.
     let message = format!(
         "nothing was changed, because {} of the {} items can't be handled so",
         problems.len(),
         ids.len()
     );
-    Err(Refusal {
+    let refusal = Refusal {
         message,
-        ..problems.into()
-    }
-    .into())
+        ..Refusal::from(problems)
+    };
+    Err(refusal.into())
 }

@@ -1,4 +1,9 @@
-use dueline_domain::{Id, Key, worklist::Event};
+//! An item's history, and the form in which the API and the pages get any entry of the history.
+
+use dueline_domain::{
+    Id, Key,
+    worklist::{Event, HistoryEvent},
+};
 use dueline_store::{
     history::{self, Entry},
     worklist::items::Lock,
@@ -10,7 +15,7 @@ use utoipa::ToSchema;
 
 use crate::{Context, Page, Paging, Result};
 
-/// One thing that happened.
+/// One thing that happened, with who did it and when.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct HistoryEntry {
     pub id: Id,
@@ -18,57 +23,47 @@ pub struct HistoryEntry {
     pub event: Event,
     pub entity: Option<Key>,
     pub item: Option<Id>,
-    /// Empty for the manager, and for an operator who opened the database.
+    /// Empty for Dueline's own background work, and for an operator who opened the database.
     pub actor: Option<Key>,
     /// The service that called on the actor's behalf.
     pub via: Option<Key>,
     /// The sign-in or token that was used.
     pub credential: Option<Id>,
-    /// The particulars, which differ by event.
+    /// The event's fields, which differ from one event to another.
     #[schema(value_type = Object)]
     pub detail: Map<String, Value>,
 }
 
+impl HistoryEntry {
+    /// Returns the event with its fields. See [`HistoryEvent::from_stored`].
+    pub fn typed(&self) -> Option<HistoryEvent> {
+        HistoryEvent::from_stored(self.event, &self.detail)
+    }
+}
+
 impl From<Entry> for HistoryEntry {
-    fn from(
-        Entry {
-            id,
-            entity,
-            item,
-            at,
-            actor,
-            change,
-        }: Entry,
-    ) -> Self {
-        let history::Actor {
-            user,
-            via,
-            credential,
-        } = actor;
+    fn from(entry: Entry) -> Self {
         Self {
-            id,
-            at,
-            event: change.event,
-            entity,
-            item,
-            actor: user,
-            via,
-            credential,
-            detail: change.detail,
+            id: entry.id,
+            at: entry.at,
+            event: entry.change.event,
+            entity: entry.entity,
+            item: entry.item,
+            actor: entry.actor.user,
+            via: entry.actor.via,
+            credential: entry.actor.credential,
+            detail: entry.change.detail,
         }
     }
 }
 
-/// Oldest first.
+/// Lists what happened to an item, oldest first.
 pub fn history(cx: &mut Context, id: Id, paging: &Paging) -> Result<Page<HistoryEntry>> {
+    // This refuses an item that the caller may not see.
     cx.item(id, Lock::None)?;
-    let entries = history::of_item(
-        &mut cx.tx,
-        id,
-        paging.cursor()?.unwrap_or(Id(0)),
-        paging.rows()?,
-    )?;
-    Ok(paging
-        .page(entries, |entry| entry.id)?
-        .map(HistoryEntry::from))
+
+    let after = paging.cursor()?.unwrap_or(Id::BEFORE_FIRST);
+    let entries = history::of_item(&mut cx.tx, id, after, paging.rows()?)?;
+    let page = paging.page(entries, |entry| entry.id)?;
+    Ok(page.map(HistoryEntry::from))
 }

@@ -1,4 +1,9 @@
-//! Creating, finding, working and handling items.
+//! The use cases on items and orders.
+//!
+//! Each checks the caller's rights, locks what it changes, applies a rule from
+//! `dueline_domain::worklist`, and stores the result through the ledger. The callers are clerks,
+//! who do the work, leads, who direct it, and the *host*, which is the application that the work
+//! comes from and which has the role `service`.
 
 mod create;
 mod edit;
@@ -15,7 +20,7 @@ mod work;
 
 pub(crate) use create::{Draft, store_drafts};
 pub use create::{create, create_all};
-pub use edit::{Cancel, cancel, cancel_subject, change, put_subject};
+pub use edit::{Cancel, cancel, cancel_subject, change, may_set_amount, put_subject};
 pub use filters::{default_filter, save_filter, saved_filters, set_default_filter};
 pub use find::{Span, diary, get, get_subject, list, worklist};
 pub use handle::{Handling, assign, handle_all, lock_all};
@@ -27,4 +32,10 @@ pub use steps::{Progress, Step, Steps, contract};
 pub use version::{expect_subject_version, expect_version};
 pub use view::ItemView;
 pub(crate) use work::lock_for_clerk;
-pub use work::{Complete, Pause, claim, complete, heartbeat, hindrance, pause, put_back, unclaim};
+pub use work::{
+    Complete, Pause, claim, claim_blocker, complete, has_role_for, heartbeat, pause, put_back,
+    unclaim,
+};
+
+#[allow(deprecated)]
+pub use crate::compat::hindrance;

@@ -1,4 +1,5 @@
-//! The items of an order or a contract, with the time that each was worked on and waited.
+//! The timeline of an order or a contract. Its *steps* are its items, each with how long it was
+//! worked on and how long it waited. They have nothing to do with the steps that jobs run.
 
 use dueline_domain::{
     Refusal,
@@ -14,20 +15,24 @@ use utoipa::ToSchema;
 use super::ItemView;
 use crate::{Context, Result};
 
+/// The items of an order or a contract, with their totals.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Steps {
     pub state: Progress,
+    /// When the last item finished, once all have.
     pub finished_at: Option<Timestamp>,
-    /// The sums of those of the steps.
+    /// The sum over all the steps, as are `waiting_seconds` and `office_waiting_seconds`.
     pub worked_seconds: i64,
     pub waiting_seconds: i64,
     pub office_waiting_seconds: i64,
-    /// In the order in which they opened, or will.
+    /// The items, in the order in which they opened or will open.
     pub steps: Vec<Step>,
-    /// Whether some are left out: past 1,000 unfinished items, and past the latest 1,000 finished ones.
+    /// Whether items were left out. At most 1,000 unfinished ones are listed, and the latest 1,000
+    /// finished ones.
     pub truncated: bool,
 }
 
+/// Whether an order or a contract still has work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Progress {
@@ -36,66 +41,63 @@ pub enum Progress {
     Finished,
 }
 
+/// An item of an order or a contract, with how long it waited.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = OrderStep)]
 pub struct Step {
     #[serde(flatten)]
     pub item: ItemView,
-    /// When it was created or, if that is later, opens.
+    /// When the item was created or, if that is later, when it opens.
     pub opened_at: Timestamp,
-    /// The time from then until its end, or now, in which nobody had it in hand.
+    /// The time from `opened_at` until the item finished, or until now, in which nobody held it.
     pub waiting_seconds: i64,
-    /// The same, in the entity's hours.
+    /// The same time, counting only the entity's opening hours.
     pub office_waiting_seconds: i64,
 }
 
-/// The active entity's items of a contract: past, open and scheduled.
-pub fn contract(cx: &mut Context, Contract { r#type, id }: &Contract) -> Result<Steps> {
+/// Returns the active entity's items of a contract: finished, open and scheduled.
+pub fn contract(cx: &mut Context, contract: &Contract) -> Result<Steps> {
     let filter = Filter {
-        contract: Some(id.clone()),
-        contract_type: Some(r#type.clone()),
+        contract: Some(contract.id.clone()),
+        contract_type: Some(contract.r#type.clone()),
         ..Filter::default()
     };
     let steps = steps(cx, &filter)?;
     if steps.steps.is_empty() {
-        Err(Refusal::not_found("item of such a contract").into())
-    } else {
-        Ok(steps)
+        return Err(Refusal::not_found("item of such a contract").into());
     }
+    Ok(steps)
 }
 
+/// Returns the timeline of the active entity's items that meet a filter.
 pub(super) fn steps(cx: &mut Context, filter: &Filter) -> Result<Steps> {
-    let mut open = lists::unfinished(
+    // One more item than is shown tells whether any are left out.
+    let limit = PAGE_ROWS + 1;
+    let mut unfinished = lists::unfinished(
         &mut cx.tx,
         cx.org,
         cx.entity,
         filter,
         cx.now,
         Rank::FIRST,
-        PAGE_ROWS + 1,
+        limit,
     )?;
-    let mut past = lists::finished(
-        &mut cx.tx,
-        cx.org,
-        cx.entity,
-        filter,
-        cx.now,
-        None,
-        PAGE_ROWS + 1,
-    )?;
-    let truncated = open.len().max(past.len()) > PAGE_ROWS;
-    open.truncate(PAGE_ROWS);
-    past.truncate(PAGE_ROWS);
-    let finished_at = past
-        .first()
-        .and_then(|last| Some(last.finish.as_ref()?.at))
-        .filter(|_| open.is_empty());
-    let mut steps: Vec<_> = past
-        .into_iter()
-        .chain(open)
-        .map(|item| step(cx, item))
-        .collect();
+    let mut finished = lists::finished(&mut cx.tx, cx.org, cx.entity, filter, cx.now, None, limit)?;
+    let truncated = unfinished.len() > PAGE_ROWS || finished.len() > PAGE_ROWS;
+    unfinished.truncate(PAGE_ROWS);
+    finished.truncate(PAGE_ROWS);
+
+    // The finished items come with the latest first.
+    let finished_at = if unfinished.is_empty() {
+        finished.first().and_then(Item::finished_at)
+    } else {
+        None
+    };
+
+    let items = finished.into_iter().chain(unfinished);
+    let mut steps: Vec<_> = items.map(|item| step_of(cx, item)).collect();
     steps.sort_by_key(|step| (step.opened_at, step.item.id));
+
     Ok(Steps {
         state: if finished_at.is_some() {
             Progress::Finished
@@ -111,24 +113,23 @@ pub(super) fn steps(cx: &mut Context, filter: &Filter) -> Result<Steps> {
     })
 }
 
-fn step(cx: &Context, item: Item) -> Step {
-    let opened_at = item
-        .terms
-        .opens_at
-        .map_or(item.created_at, |opens_at| opens_at.max(item.created_at));
-    let item = cx.brief(item);
-    let end = item.finished_at.unwrap_or(cx.now);
-    let less_work = |span: jiff::SignedDuration| (span.as_secs() - item.worked_seconds).max(0);
-    let waiting_seconds = less_work(end.duration_since(opened_at));
-    let office_waiting_seconds = less_work(
-        cx.office
-            .time_of_entity(&item.entity)
-            .between(opened_at, end),
-    );
+fn step_of(cx: &Context, item: Item) -> Step {
+    let opened_at = match item.terms.opens_at {
+        Some(opens_at) => opens_at.max(item.created_at),
+        None => item.created_at,
+    };
+    let end = item.finished_at().unwrap_or(cx.now);
+
+    let worked = item.worked_until(cx.now);
+    let elapsed = end.duration_since(opened_at);
+    let elapsed_in_office = cx
+        .office
+        .time_of_entity(&item.entity)
+        .between(opened_at, end);
     Step {
-        item,
+        item: cx.brief(item),
         opened_at,
-        waiting_seconds,
-        office_waiting_seconds,
+        waiting_seconds: (elapsed.as_secs() - worked).max(0),
+        office_waiting_seconds: (elapsed_in_office.as_secs() - worked).max(0),
     }
 }

@@ -1,3 +1,6 @@
+//! The form in which the API and the pages get an item: one flat record, with the values that apply
+//! in place of those that were given.
+
 use std::num::NonZeroU16;
 
 use dueline_calendar::{Duration, Moment};
@@ -5,7 +8,7 @@ use dueline_domain::{
     Amount, Currency, Id, Key,
     office::{Level, Role},
     release::{HighestAmount, Release},
-    worklist::{Assignment, Contract, Data, Item, Message, State, Subject, Urgency},
+    worklist::{Assignment, Contract, Data, Item, Message, Phase, State, Subject, Urgency, kinds},
 };
 use dueline_store::{release::releases, worklist::data};
 use jiff::Timestamp;
@@ -14,12 +17,12 @@ use utoipa::ToSchema;
 
 use crate::{Context, Result};
 
-/// One thing that needs a person.
+/// One piece of work that needs a person.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = Item)]
 pub struct ItemView {
     pub id: Id,
-    /// Goes up when the content changes: the fields, the data, or the item's end. It is also the ETag.
+    /// Goes up when the item's fields or data change, and when it finishes. It is also the ETag.
     pub version: i64,
     pub entity: Key,
     pub kind: Key,
@@ -52,7 +55,7 @@ pub struct ItemView {
     pub assignee: Option<Key>,
     pub assigned_team: Option<Key>,
     pub assignment: Assignment,
-    /// 1 is first. Empty where no rule matches, which comes last.
+    /// Priority 1 comes first. An item that no rule matches has none, and comes last.
     #[schema(value_type = Option<u16>)]
     pub priority: Option<NonZeroU16>,
     /// Where a lead pinned it within its priority.
@@ -62,15 +65,16 @@ pub struct ItemView {
     pub paused: bool,
     pub holder: Option<Key>,
     pub held_at: Option<Timestamp>,
-    /// Time in hand, over all holds and up to now.
+    /// How long it has been held, over all its holds and up to now.
     pub worked_seconds: i64,
     pub created_at: Timestamp,
     pub finished_at: Option<Timestamp>,
     pub finished_by: Option<Key>,
     pub outcome: Option<String>,
-    /// The level that a signature takes.
+    /// The signing level that it needs, if it is a signature.
     pub level: Option<Level>,
     /// The release that it is a step of, or that its completion began. Lists leave it out.
+    // Here and in `data`, `None` leaves the field out, and `Some(None)` is `null`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Release>)]
     pub release: Option<Option<Release>>,
@@ -80,14 +84,36 @@ pub struct ItemView {
     pub data: Option<Option<Data>>,
 }
 
+impl ItemView {
+    pub fn phase(&self) -> Phase<'_> {
+        Phase::of(self.state, self.paused, self.holder.as_ref())
+    }
+
+    /// Returns the item's release. An item in a list never has one.
+    pub fn loaded_release(&self) -> Option<&Release> {
+        self.release.as_ref()?.as_ref()
+    }
+
+    /// Returns whether an unfinished item is to be signed, returned or rejected, and not completed.
+    /// This needs the item in full, not as a list shows it.
+    pub fn is_signature(&self) -> bool {
+        self.loaded_release().is_some() && self.kind != kinds::CORRECTION
+    }
+
+    /// Returns whether the item is a step in a change of Dueline's own settings, passwords or
+    /// tokens. This needs the item in full, not as a list shows it.
+    pub fn is_of_settings(&self) -> bool {
+        self.loaded_release()
+            .is_some_and(|release| release.of_settings)
+    }
+}
+
 impl Context<'_> {
-    /// An item as lists show it.
+    /// Returns an item as lists show it: without its release and its data, which cost a query each.
     pub(crate) fn brief(&self, item: Item) -> ItemView {
-        let (url, urgency, worked_seconds) = (
-            item.link(self.office),
-            item.urgency(self.now),
-            item.worked_until(self.now),
-        );
+        let url = item.link(self.office);
+        let urgency = item.urgency(self.now);
+        let worked_seconds = item.worked_until(self.now);
         let highest = item.past.higher_than(item.details.money(), self.office);
         let Item {
             details,
@@ -144,19 +170,22 @@ impl Context<'_> {
         }
     }
 
-    /// An item with its data and its release. What would change in the settings is for those who may read the users.
+    /// Returns an item in full, with its release and its data.
     pub(crate) fn view(&mut self, item: Item) -> Result<ItemView> {
-        let release = item
-            .release
-            .map(|id| releases::get(&mut self.tx, self.org, id))
-            .transpose()?
-            .flatten();
-        let shown = !item.for_admins || self.is(&[Role::Admin, Role::Auditor, Role::Lead]);
-        let data = if shown {
+        let release = match item.release {
+            Some(id) => releases::get(&mut self.tx, self.org, id)?,
+            None => None,
+        };
+
+        // The data of an admin's item can show a change of the users, so it is only for the roles
+        // that may read those.
+        let may_see_data = !item.for_admins || self.is(&[Role::Admin, Role::Auditor, Role::Lead]);
+        let data = if may_see_data {
             data::get(&mut self.tx, item.id)?
         } else {
             None
         };
+
         Ok(ItemView {
             release: Some(release),
             data: Some(data),

@@ -1,10 +1,11 @@
-//! What a clerk does with an item. A host may do all of it on their behalf.
+//! What a clerk does with an item: claim it, and then complete it, pause it or put it back. The
+//! host may do all of this on a clerk's behalf.
 
 use dueline_domain::{
     Amount, Currency, Entries, Id, Key, Problems, Refusal,
     limits::{LABEL_CHARS, TEXT_CHARS},
     office::Role,
-    worklist::{Change, Data, Details, Event, Item, NewItem},
+    worklist::{Change, Data, Details, HistoryEvent, Item, ItemOrigin, NewItem, kinds},
 };
 use dueline_store::worklist::items::Lock;
 use serde::Deserialize;
@@ -13,34 +14,40 @@ use utoipa::ToSchema;
 use super::{ItemView, create::add_all, edit::set_data, handle::break_hold};
 use crate::{Context, Result, release};
 
+/// A request to pause an item.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pause {
-    /// Replaces the item's data, where it is given.
+    /// Replaces the item's data, if it is given.
     pub data: Option<Data>,
     pub note: Option<String>,
 }
 
+/// A request to complete an item.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Complete {
     pub outcome: Option<String>,
-    /// The final amount, where it isn't the item's.
+    /// The final amount, if it isn't the item's.
     pub amount: Option<Amount>,
     pub currency: Option<Currency>,
-    /// Who is to give the first signature, where the work takes any.
+    /// Who is to give the first signature, if the work takes any.
     pub releaser: Option<Key>,
-    /// Created in the item's entity, in the same transaction or, where the work takes signatures, in that of the last.
+    /// Items to create in the same entity and the same transaction. If the work takes signatures,
+    /// they are created with the last signature instead.
     #[serde(default)]
     #[schema(value_type = Vec<NewItem>)]
     pub follow_ups: Entries<NewItem>,
 }
 
+/// Makes the caller the item's holder.
 pub fn claim(cx: &mut Context, id: Id) -> Result<ItemView> {
-    let (item, covered) = (lock_for_clerk(cx, id)?, cx.covered()?);
+    let item = lock_for_clerk(cx, id)?;
+    let covered = cx.covered()?;
     claim_locked(cx, item, &covered)
 }
 
+/// Claims a locked item. `covered` are the absent colleagues for whom the caller stands in.
 pub(super) fn claim_locked(cx: &mut Context, item: Item, covered: &[Key]) -> Result<ItemView> {
     let item = cx.change(item, |item, cx| {
         item.claim(cx.key, covered, cx.credential, cx.office, cx.now)
@@ -48,33 +55,51 @@ pub(super) fn claim_locked(cx: &mut Context, item: Item, covered: &[Key]) -> Res
     cx.view(item)
 }
 
+/// Returns why the caller couldn't claim an item now, or `None` if they could. For a signature,
+/// this is also why they can't sign. It changes nothing.
+pub fn claim_blocker(cx: &mut Context, id: Id) -> Result<Option<Refusal>> {
+    let item = cx.item(id, Lock::None)?;
+    let covered = cx.covered()?;
+
+    // The claim is tried on a copy that is never saved.
+    let mut copy = cx.edit(item).item;
+    let attempt = copy.claim(cx.key, &covered, cx.credential, cx.office, cx.now);
+    Ok(attempt.err())
+}
+
+/// Returns whether the caller has a role that works on items like this one. [`claim_blocker`] says
+/// whether they can take this very item.
+pub fn has_role_for(cx: &Context, item: &ItemView) -> bool {
+    if item.is_of_settings() {
+        cx.is(&[Role::Admin])
+    } else if item.kind == kinds::ALERT {
+        cx.is(&[Role::Clerk, Role::Admin])
+    } else {
+        cx.is(&[Role::Clerk])
+    }
+}
+
+/// Keeps the caller's hold from timing out. This is not recorded in the history.
 pub fn heartbeat(cx: &mut Context, id: Id) -> Result<ItemView> {
     let item = lock_for_clerk(cx, id)?;
     let item = cx.change(item, |item, cx| {
-        item.heartbeat(cx.key, cx.credential, cx.now).map(|()| None)
+        item.heartbeat(cx.key, cx.credential, cx.now)?;
+        Ok(None)
     })?;
     Ok(cx.brief(item))
 }
 
-/// Why the caller couldn't claim an item now, if they couldn't.
-pub fn hindrance(cx: &mut Context, id: Id) -> Result<Option<Refusal>> {
-    let (item, covered) = (cx.item(id, Lock::None)?, cx.covered()?);
-    Ok(cx
-        .edit(item)
-        .item
-        .claim(cx.key, &covered, cx.credential, cx.office, cx.now)
-        .err())
-}
-
+/// Ends the caller's own hold, and opens the item again.
 pub fn put_back(cx: &mut Context, id: Id) -> Result<ItemView> {
     let item = lock_for_clerk(cx, id)?;
     let item = cx.change(item, |item, cx| item.unclaim(cx.key, cx.now))?;
     cx.view(item)
 }
 
-/// Puts one's own item back. A lead breaks anyone's hold with it.
+/// Ends the caller's own hold. For a lead it ends anyone's.
 pub fn unclaim(cx: &mut Context, id: Id) -> Result<ItemView> {
-    let is_own = cx.item(id, Lock::Wait)?.holder() == Some(cx.key);
+    let item = cx.item(id, Lock::Wait)?;
+    let is_own = item.holder() == Some(cx.key);
     if cx.is(&[Role::Lead]) && !is_own {
         break_hold(cx, id)
     } else {
@@ -82,71 +107,75 @@ pub fn unclaim(cx: &mut Context, id: Id) -> Result<ItemView> {
     }
 }
 
-pub fn pause(cx: &mut Context, id: Id, Pause { data, note }: &Pause) -> Result<ItemView> {
+/// Ends the caller's hold, and keeps the item on their list.
+pub fn pause(cx: &mut Context, id: Id, request: &Pause) -> Result<ItemView> {
     let item = lock_for_clerk(cx, id)?;
+    let note = request.note.as_deref();
     let mut problems = Problems::default();
-    problems.text("note", note.as_deref(), TEXT_CHARS);
+    problems.text("note", note, TEXT_CHARS);
     problems.finish()?;
     item.must_be_held_by(cx.key)?;
-    let data_changed = data.is_some() && set_data(cx, &item, data.as_ref())?;
+
+    let data_changed = match &request.data {
+        Some(data) => set_data(cx, &item, Some(data))?,
+        None => false,
+    };
     let item = cx.change(item, |item, cx| {
-        Ok(item
-            .pause(cx.key, note.as_deref(), cx.now)?
-            .with("data_changed", data_changed.then_some(true)))
+        item.pause_with_data(cx.key, note, data_changed, cx.now)
     })?;
     cx.view(item)
 }
 
-pub fn complete(cx: &mut Context, id: Id, completion: &Complete) -> Result<ItemView> {
-    let Complete {
-        outcome,
-        amount,
-        currency,
-        releaser,
-        follow_ups,
-    } = completion;
-    let mut item = lock_for_clerk(cx, id)?;
+/// Completes an item that the caller holds. If the work takes signatures, this starts its release.
+pub fn complete(cx: &mut Context, id: Id, request: &Complete) -> Result<ItemView> {
+    let item = lock_for_clerk(cx, id)?;
+    let outcome = request.outcome.as_deref();
     let mut problems = Problems::default();
-    problems.text("outcome", outcome.as_deref(), LABEL_CHARS);
+    problems.text("outcome", outcome, LABEL_CHARS);
     problems.finish()?;
     item.must_be_completable_by(cx.key)?;
-    let (amount, currency) = (
-        amount.or(item.details.amount),
-        currency.or(item.details.currency),
-    );
+
+    let item = set_final_amount(cx, item, request)?;
+    let release = release::of_completed(cx, &item)?;
+    let item = cx.change(item, |item, cx| {
+        item.release = release.as_ref().map(|release| release.id);
+        item.complete(cx.key, outcome, cx.now)
+    })?;
+
+    if let Some(mut release) = release {
+        release::defer_follow_ups(cx, &release, &request.follow_ups)?;
+        release::start_after(cx, &mut release, &item, request.releaser.as_ref())?;
+    } else if !request.follow_ups.is_empty() {
+        let origin = ItemOrigin {
+            follows: Some(id),
+            ..ItemOrigin::default()
+        };
+        add_all(cx, "follow_ups", &request.follow_ups, &item.entity, &origin)?;
+    }
+    cx.view(item)
+}
+
+/// Stores the amount and the currency that a completion gives, if they aren't the item's.
+fn set_final_amount(cx: &mut Context, item: Item, request: &Complete) -> Result<Item> {
+    let amount = request.amount.or(item.details.amount);
+    let currency = request.currency.or(item.details.currency);
+    if amount == item.details.amount && currency == item.details.currency {
+        return Ok(item);
+    }
+
     let details = Details {
         amount,
         currency,
         ..item.details.clone()
     };
-    if details != item.details {
-        item = cx.change(item, |item, cx| {
-            item.change_by(Some(cx.key), details, cx.office)
-        })?;
-    }
-    let mut release = release::of_completed(cx, &item)?;
-    let item = cx.change(item, |item, cx| {
-        item.release = release.as_ref().map(|release| release.id);
-        item.complete(cx.key, outcome.as_deref(), cx.now)
-    })?;
-    match &mut release {
-        Some(release) => {
-            release::hold_back(cx, release, follow_ups)?;
-            release::start_after(cx, release, &item, releaser.as_ref())?;
-        }
-        None if follow_ups.is_empty() => {}
-        None => drop(add_all(
-            cx,
-            "follow_ups",
-            follow_ups,
-            &item.entity,
-            &Change::new(Event::Created).with("follows", id),
-        )?),
-    }
-    cx.view(item)
+    cx.change(item, |item, cx| {
+        let changes = item.replace_details(Some(cx.key), details, cx.office)?;
+        Ok(Change::from(HistoryEvent::Changed(changes)))
+    })
 }
 
-/// Another entity's item is not found, whatever the caller's role.
+/// Locks an item, and checks that the caller has the role to work on it. The role is checked last,
+/// so that another entity's item is "not found" whatever the caller's role is.
 pub(crate) fn lock_for_clerk(cx: &mut Context, id: Id) -> Result<Item> {
     let item = cx.item(id, Lock::Wait)?;
     cx.require_worker(&[item.role()])?;

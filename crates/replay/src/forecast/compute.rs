@@ -11,7 +11,7 @@ use dueline_domain::{
     balancing::ForecastInput,
     limits::PAGE_ROWS,
     office::Role,
-    worklist::{Event, Item},
+    worklist::{Item, Urgency},
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -108,7 +108,7 @@ fn starting_state(item: &Item, scenario: &Scenario, now: Timestamp) -> Item {
         .holder()
         .is_some_and(|holder| !is_present(holder, scenario, now))
     {
-        item.end_hold(Event::HoldExpired, now).expect("it is held");
+        item.expire_hold(now).expect("it is held");
     }
     item.recompute(&scenario.office, now);
     item
@@ -162,7 +162,7 @@ fn as_late_item(
     let ItemOutcome { item, completion } = *outcome;
     let due_at = item.terms.due_at?;
     let open_until = completion.map_or(until, |completion| completion.end);
-    if open_until <= due_at {
+    if !Urgency::has_passed(due_at, open_until) {
         return None;
     }
 

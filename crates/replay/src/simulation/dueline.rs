@@ -9,7 +9,7 @@ use dueline_domain::{
     Id, Key,
     balancing::{Balancer, Capacity, Lane, Standing, WorkSource},
     office::{Absence, Office, User, covered_by},
-    worklist::{Item, State},
+    worklist::Item,
 };
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -142,7 +142,7 @@ impl<'a> DuelinePolicy<'a> {
                 continue;
             };
 
-            if entry.item.state == State::Scheduled {
+            if entry.item.phase().is_scheduled() {
                 entry.item.recompute(self.office, now);
             } else {
                 entry.item.standing = Standing::of(&entry.item, self.office, now);

@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, convert::Infallible};
 use dueline_domain::{
     Id,
     balancing::{Candidate, Lane, MovableItems, Place, Rank, WorkSource},
-    worklist::{Assignment, Item, State},
+    worklist::{Assignment, Item},
 };
 use foldhash::HashMap;
 
@@ -59,7 +59,7 @@ impl ItemIndex {
 
     /// Calls `update` on each set of ranks that an item belongs in. Only an open item is in any.
     fn update_rank_sets(&mut self, item: &Item, update: impl Fn(&mut BTreeSet<Rank>)) {
-        if item.state != State::Open {
+        if !item.phase().is_claimable() {
             return;
         }
         let Some(place) = item.place() else { return };

@@ -1,3 +1,5 @@
+//! The queries on releases. A release is one piece of work on its way through its signatures.
+
 use dueline_domain::{
     Currency, Id, Key,
     release::{Release, ReleaseState},
@@ -9,72 +11,78 @@ use crate::{
     column::{Fields, Json, fields, params},
     sql::Conditions,
     tx::Row,
-    worklist::row::{past_values, read_subject, write_subject},
+    worklist::mapping::{Field, push_field},
 };
 
-/// Stores a new release and answers its id, unless an unfinished one has its subject.
+const SELECT: &str = "SELECT id, entity, kind, of_settings, state, item, work,
+    subject_type, subject_id, subject_sub_id, action, title, amount, currency,
+    maker, makers, levels, signatures, reason, created_at, finished_at,
+    past_values, highest, unacknowledged FROM releases";
+
+/// Selects the ids of the live and the archived items of the release `$1`: its work, signatures and
+/// corrections.
+pub(crate) const ITEMS_OF_RELEASE: &str = "SELECT id FROM items WHERE release_id = $1
+    UNION ALL SELECT id FROM finished_items WHERE release_id = $1";
+
+/// Stores a new release and returns its id. Returns `None` if an unfinished one has its subject.
 pub fn add(tx: &mut Tx, org: Id, release: &Release) -> Result<Option<Id>> {
-    let fixed = fields![
-        org: org, entity: &release.entity, kind: &release.kind, of_settings: release.of_settings, work: release.work,
-        action: release.action.as_ref(), created_at: release.created_at,
+    let mut row = fields![
+        org: org,
+        entity: &release.entity,
+        kind: &release.kind,
+        of_settings: release.of_settings,
+        work: release.work,
+        action: release.action.as_ref(),
+        created_at: release.created_at,
     ];
-    tx.insert_if_new(
-        "releases",
-        [
-            fixed,
-            write_subject(release.subject.as_ref()),
-            progress(release),
-        ]
-        .concat(),
-    )
+    let subject_columns = ["subject_type", "subject_id", "subject_sub_id"];
+    push_field(&mut row, subject_columns, &release.subject);
+    row.extend(changing_columns(release));
+    tx.insert_if_new("releases", row)
 }
 
 pub fn save(tx: &mut Tx, release: &Release) -> Result<()> {
-    tx.update_one("releases", release.id, progress(release))
+    tx.update_one("releases", release.id, changing_columns(release))
 }
 
-fn progress(release: &Release) -> Fields<'_> {
-    let Release {
-        title,
-        maker,
-        makers,
-        levels,
-        signatures,
-        reason,
-        ..
-    } = release;
-    fields![
-        state: release.state, item: release.item, title: title, amount: release.amount, currency: release.currency,
-        maker: maker, makers: Json(makers), levels: Json(levels), signatures: Json(signatures), reason: reason.as_ref(),
+/// Returns the columns that can change after a release is created.
+fn changing_columns(release: &Release) -> Fields<'_> {
+    let mut row = fields![
+        state: release.state,
+        item: release.item,
+        title: &release.title,
+        amount: release.amount,
+        currency: release.currency,
+        maker: &release.maker,
+        makers: Json(&release.makers),
+        levels: Json(&release.levels),
+        signatures: Json(&release.signatures),
+        reason: release.reason.as_ref(),
         finished_at: release.finished_at,
-        past_values: past_values(&release.past),
         highest: release.highest.as_ref().map(Json),
         highest_currency: release.highest.as_ref().and_then(|highest| highest.currency),
         unacknowledged: release.unacknowledged,
-    ]
+    ];
+    push_field(&mut row, ["past_values"], &release.past);
+    row
 }
-
-const SELECT: &str =
-    "SELECT id, entity, kind, of_settings, state, item, work, subject_type, subject_id, subject_sub_id,
-    action, title, amount, currency, maker, makers, levels, signatures, reason, created_at, finished_at,
-    past_values, highest, unacknowledged FROM releases";
 
 pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Release>> {
-    tx.first(
-        &format!("{SELECT} WHERE id = $1 AND org = $2"),
-        params![id, org],
-        read,
-    )
+    let sql = format!("{SELECT} WHERE id = $1 AND org = $2");
+    tx.first(&sql, params![id, org], read)
 }
 
+/// Calls `visit` with each of an organisation's releases, without keeping them all in memory.
 pub(crate) fn for_each(tx: &mut Tx, org: Id, mut visit: impl FnMut(Release)) -> Result<()> {
-    tx.query(&format!("{SELECT} WHERE org = $1"), params![org], |row| {
-        read(row).map(&mut visit)
-    })
-    .map(drop)
+    let sql = format!("{SELECT} WHERE org = $1");
+    tx.query(&sql, params![org], |row| {
+        visit(read(row)?);
+        Ok(())
+    })?;
+    Ok(())
 }
 
-/// Which releases are wanted.
+/// The conditions of a [`list`]. A release must meet all that are given.
 pub struct Query<'a> {
     pub entities: &'a [Key],
     pub state: Option<ReleaseState>,
@@ -82,27 +90,24 @@ pub struct Query<'a> {
     pub subject_id: Option<&'a str>,
 }
 
-/// The latest first.
+/// Returns the releases that match, the latest first.
 pub fn list(tx: &mut Tx, org: Id, query: &Query, before: Id, limit: usize) -> Result<Vec<Release>> {
-    let mut only = Conditions::new("true");
+    // The index on `org` and `state` helps only a search by state. `org + 0` hides it otherwise.
     let by_state = query.state.is_some() && query.subject_id.is_none();
-    only.with(if by_state { "org = ?" } else { "org + 0 = ?" }, org)
-        .among("entity IN (?)", query.entities);
-    only.given("state = ?", query.state)
-        .given("subject_type = ?", query.subject_type);
-    let limit = only
-        .given("subject_id = ?", query.subject_id)
-        .with("id < ?", before)
-        .param(limit);
-    tx.query(
-        &format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql),
-        &only.params,
-        read,
-    )
+    let of_org = if by_state { "org = ?" } else { "org + 0 = ?" };
+
+    let mut conditions = Conditions::new("true");
+    conditions
+        .with(of_org, org)
+        .among("entity IN (?)", query.entities)
+        .given("state = ?", query.state)
+        .given("subject_type = ?", query.subject_type)
+        .given("subject_id = ?", query.subject_id);
+    latest_first(tx, conditions, before, limit)
 }
 
-/// Returns the failed releases that nobody has acknowledged, the latest first. Without a `maker`, they are
-/// everyone's.
+/// Returns the failed releases that nobody has acknowledged, the latest first. Without a `maker`,
+/// they are everyone's.
 pub fn unacknowledged(
     tx: &mut Tx,
     org: Id,
@@ -111,54 +116,61 @@ pub fn unacknowledged(
     before: Id,
     limit: usize,
 ) -> Result<Vec<Release>> {
-    let mut only = Conditions::new("unacknowledged");
-    only.with("org = ?", org)
+    let mut conditions = Conditions::new("unacknowledged");
+    conditions
+        .with("org = ?", org)
         .among("entity IN (?)", entities)
-        .given("maker = ?", maker)
-        .with("id < ?", before);
-    let limit = only.param(limit);
-    tx.query(
-        &format!("{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}", only.sql),
-        &only.params,
-        read,
-    )
+        .given("maker = ?", maker);
+    latest_first(tx, conditions, before, limit)
 }
 
-/// Selects the ids of the live and the archived items of the release `$1`: its work, signatures and corrections.
-pub(crate) const ITEMS_OF_RELEASE: &str = "SELECT id FROM items WHERE release_id = $1 UNION ALL SELECT id FROM finished_items WHERE release_id = $1";
+fn latest_first(
+    tx: &mut Tx,
+    mut conditions: Conditions,
+    before: Id,
+    limit: usize,
+) -> Result<Vec<Release>> {
+    conditions.with("id < ?", before);
+    let limit = conditions.param(limit);
+    let sql = format!(
+        "{SELECT} WHERE {} ORDER BY id DESC LIMIT {limit}",
+        conditions.sql
+    );
+    tx.query(&sql, &conditions.params, read)
+}
 
 /// Returns the item that a release made last, or its work if it made none.
 pub fn last_item(tx: &mut Tx, release: Id) -> Result<Option<Id>> {
-    tx.first(
-        &format!("{ITEMS_OF_RELEASE} ORDER BY id DESC LIMIT 1"),
-        params![release],
-        |row| row.get(),
-    )
+    let sql = format!("{ITEMS_OF_RELEASE} ORDER BY id DESC LIMIT 1");
+    tx.first(&sql, params![release], |row| row.get())
 }
 
-/// The open items of some releases that wait for the rate of one of these currencies.
+/// Returns the open items of up to `limit` releases that wait for the exchange rate of one of these
+/// currencies.
 pub fn waiting_for(
     tx: &mut Tx,
     org: Id,
     currencies: impl Iterator<Item = Currency>,
     limit: usize,
 ) -> Result<Vec<Id>> {
-    let mut only = Conditions::new("true");
-    only.with("org = ?", org)
-        .with("state = ?", ReleaseState::WaitingForRate);
-    let limit = only
-        .among("coalesce(highest_currency, currency) IN (?)", currencies)
-        .param(limit);
-    tx.query(
-        &format!("SELECT item FROM releases WHERE {} LIMIT {limit}", only.sql),
-        &only.params,
-        |row| row.get(),
-    )
+    let mut conditions = Conditions::new("true");
+    conditions
+        .with("org = ?", org)
+        .with("state = ?", ReleaseState::WaitingForRate)
+        .among("coalesce(highest_currency, currency) IN (?)", currencies);
+    let limit = conditions.param(limit);
+
+    let sql = format!(
+        "SELECT item FROM releases WHERE {} LIMIT {limit}",
+        conditions.sql
+    );
+    tx.query(&sql, &conditions.params, |row| row.get())
 }
 
-/// Drops some releases that finished before an instant, and answers how many.
+/// Deletes up to `limit` releases that finished before an instant, and returns how many.
 pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<u64> {
-    let sql = "DELETE FROM releases WHERE id IN (SELECT id FROM releases WHERE org = $1 AND finished_at < $2 LIMIT $3)";
+    let sql = "DELETE FROM releases WHERE id IN
+               (SELECT id FROM releases WHERE org = $1 AND finished_at < $2 LIMIT $3)";
     tx.execute(sql, params![org, before, limit])
 }
 
@@ -171,7 +183,7 @@ fn read(row: &mut Row) -> Result<Release> {
         state: row.get()?,
         item: row.get()?,
         work: row.get()?,
-        subject: read_subject(row)?,
+        subject: Field::read(row)?,
         action: row.get()?,
         title: row.get()?,
         amount: row.get()?,
@@ -183,7 +195,7 @@ fn read(row: &mut Row) -> Result<Release> {
         reason: row.get()?,
         created_at: row.get()?,
         finished_at: row.get()?,
-        past: row.optional_json()?.unwrap_or_default(),
+        past: Field::read(row)?,
         highest: row.optional_json()?,
         unacknowledged: row.get()?,
     })

@@ -1,4 +1,4 @@
-//! The host's JSON on an item.
+//! The host's JSON on an item. It can be large and lists don't show it, so it has its own table.
 
 use dueline_domain::{Id, worklist::Data};
 
@@ -8,13 +8,11 @@ use crate::{
 };
 
 pub fn get(tx: &mut Tx, item: Id) -> Result<Option<Data>> {
-    tx.first(
-        "SELECT data FROM item_data WHERE item = $1",
-        params![item],
-        |row| row.json(),
-    )
+    let sql = "SELECT data FROM item_data WHERE item = $1";
+    tx.first(sql, params![item], |row| row.json())
 }
 
+/// Stores the data of several items, in place of any that they had.
 pub fn put<'a>(tx: &mut Tx, entries: impl IntoIterator<Item = (Id, &'a Data)>) -> Result<()> {
     let rows: Vec<_> = entries
         .into_iter()
@@ -24,6 +22,6 @@ pub fn put<'a>(tx: &mut Tx, entries: impl IntoIterator<Item = (Id, &'a Data)>) -
 }
 
 pub fn clear(tx: &mut Tx, item: Id) -> Result<()> {
-    tx.execute("DELETE FROM item_data WHERE item = $1", params![item])
-        .map(drop)
+    tx.execute("DELETE FROM item_data WHERE item = $1", params![item])?;
+    Ok(())
 }

@@ -1,4 +1,5 @@
-//! Reading and writing single items, and the batches that the manager works through.
+//! Writes items, and reads them by id, by subject, or in the batches that the balancer works
+//! through. The filtered lists that people see are in [`super::lists`].
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,27 +10,27 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
-use super::{
-    row::{self, COLUMNS},
-    words,
-};
+use super::{row, words};
 use crate::{
     Result, Tx,
     column::{Fields, by_id, fields, params},
     tx::{Dialect, insert_sql},
 };
 
-/// What to do about other transactions that are changing the same items.
+/// Whether a query locks the rows that it reads. This makes a difference only on PostgreSQL,
+/// because SQLite has one writer at a time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lock {
-    /// Nothing: the items are only read.
+    /// Takes no lock, because the rows are only read.
     None,
+    /// Locks the rows, and waits for those that another transaction has locked.
     Wait,
-    /// Leave those items out.
+    /// Locks the rows, and leaves out those that another transaction has locked.
     Skip,
 }
 
 impl Lock {
+    /// Returns the clause to append to a query, with its leading space.
     pub(crate) fn sql(self) -> &'static str {
         match self {
             Self::None => "",
@@ -39,101 +40,112 @@ impl Lock {
     }
 }
 
+/// Reserves ids for new items. An item needs its id before it is stored, as part of its rank.
 pub fn draw_ids(tx: &mut Tx, count: usize) -> Result<Vec<Id>> {
     match tx.dialect() {
-        Dialect::Postgres => tx.query(
-            "SELECT nextval('item_ids') FROM generate_series(1, $1)",
-            params![count],
-            |row| row.get(),
-        ),
+        Dialect::Postgres => {
+            let sql = "SELECT nextval('item_ids') FROM generate_series(1, $1)";
+            tx.query(sql, params![count], |row| row.get())
+        }
         Dialect::Sqlite => {
-            let last: i64 = tx.value(
-                "UPDATE item_ids SET last = last + $1 RETURNING last",
-                params![count],
-            )?;
-            Ok((last + 1 - count as i64..=last).map(Id).collect())
+            let sql = "UPDATE item_ids SET last = last + $1 RETURNING last";
+            let last: i64 = tx.value(sql, params![count])?;
+            let first = last + 1 - count as i64;
+            Ok((first..=last).map(Id).collect())
         }
     }
 }
 
-/// Answers those that were left out, because an unfinished item already has their subject.
+/// Stores new items and indexes their words. Returns the ids of those that were left out, because
+/// an unfinished item already has their subject.
 pub fn insert(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet<Id>> {
-    let texts: Vec<_> = items.iter().map(|item| words::text(item)).collect();
-    let rows: Vec<_> = items
+    let words_by_item: Vec<_> = items
         .iter()
-        .zip(&texts)
-        .map(|(item, words)| {
-            row::write(org, item)
-                .into_iter()
-                .chain(fields![words: words])
-                .collect()
-        })
+        .map(|item| (item.id, words::column_value(item)))
         .collect();
-    let mut left_out = HashSet::new();
-    if items.iter().all(|item| item.details.subject.is_none()) {
-        tx.insert("items", &rows)?;
-    } else {
-        let inserted = tx.execute_on_items(
-            &format!("{} ON CONFLICT DO NOTHING", insert_sql("items", &rows)),
-            &rows,
-        )?;
-        left_out.extend(
-            items
-                .iter()
-                .map(|item| item.id)
-                .filter(|id| !inserted.contains(id)),
-        );
+    let mut rows = Vec::with_capacity(items.len());
+    for (item, (_, words)) in items.iter().zip(&words_by_item) {
+        let mut row = row::write(org, item);
+        row.extend(fields![words: words]);
+        rows.push(row);
     }
-    let texts = items
+
+    let mut left_out = HashSet::new();
+    if items.iter().any(|item| item.details.subject.is_some()) {
+        let sql = format!("{} ON CONFLICT DO NOTHING", insert_sql("items", &rows));
+        let inserted = tx.execute_on_items(&sql, &rows)?;
+        left_out = items
+            .iter()
+            .map(|item| item.id)
+            .filter(|id| !inserted.contains(id))
+            .collect();
+    } else {
+        tx.insert("items", &rows)?;
+    }
+
+    let to_index = words_by_item
         .iter()
-        .map(|item| item.id)
-        .zip(texts.iter().map(String::as_str));
-    words::add(tx, org, texts.filter(|(id, _)| !left_out.contains(id))).map(|()| left_out)
+        .filter(|(id, _)| !left_out.contains(id))
+        .map(|(id, words)| (*id, words.as_str()));
+    words::add(tx, org, to_index)?;
+    Ok(left_out)
 }
 
-/// Takes locked items as they were and as they are now. Only the columns that differ are written, so that the indexes
-/// on the others are left alone.
+/// Stores the changes of locked items, each given as it was and as it is now.
+///
+/// Only the columns that differ are written, so that the indexes on the others are left alone.
+/// Items in which the same columns differ share one statement.
 pub fn update<'a>(
     tx: &mut Tx,
     org: Id,
     changed: impl IntoIterator<Item = (&'a Item, &'a Item)>,
 ) -> Result<()> {
-    let mut by_columns: BTreeMap<Vec<&str>, Vec<Fields>> = BTreeMap::new();
+    let mut rows_by_columns: BTreeMap<Vec<&str>, Vec<Fields>> = BTreeMap::new();
     for (old, new) in changed {
-        let pairs = row::write(org, old).into_iter().zip(row::write(org, new));
-        let mut row: Fields = pairs
-            .filter(|(old, new)| old != new)
-            .map(|(_, new)| new)
-            .collect();
+        let mut row = differing_columns(org, old, new);
         if old.details.searched_texts() != new.details.searched_texts() {
-            let words = words::text(new);
-            words::remove(tx, org, [(old.id, words::text(old).as_str())])?;
-            words::add(tx, org, [(new.id, words.as_str())])?;
+            let words = words::reindex(tx, org, old, new)?;
             row.extend(fields![words: words]);
         }
+        if row.is_empty() {
+            continue;
+        }
+
         let columns = row.iter().map(|(name, _)| *name).collect();
         row.extend(fields![id: new.id]);
-        by_columns.entry(columns).or_default().push(row);
+        rows_by_columns.entry(columns).or_default().push(row);
     }
-    by_columns
-        .iter()
-        .filter(|(columns, _)| !columns.is_empty())
-        .try_for_each(|(_, rows)| tx.update("items", rows))
+
+    for rows in rows_by_columns.values() {
+        tx.update("items", rows)?;
+    }
+    Ok(())
 }
 
-/// An item, live or archived.
+/// Returns the new values of the columns in which two states of an item differ.
+fn differing_columns<'a>(org: Id, old: &'a Item, new: &'a Item) -> Fields<'a> {
+    let pairs = row::write(org, old).into_iter().zip(row::write(org, new));
+    pairs
+        .filter(|(old, new)| old != new)
+        .map(|(_, new)| new)
+        .collect()
+}
+
+/// Returns an item, live or archived. An archived item never changes, so it isn't locked.
 pub fn get(tx: &mut Tx, org: Id, id: Id, lock: Lock) -> Result<Option<Item>> {
     if let Some(item) = live(tx, org, [id], lock)?.pop() {
         return Ok(Some(item));
     }
-    tx.first(
-        &format!("SELECT {COLUMNS} FROM finished_items WHERE id = $1 AND org = $2"),
-        params![id, org],
-        row::read,
-    )
+
+    let sql = format!(
+        "{} FROM finished_items WHERE id = $1 AND org = $2",
+        row::select()
+    );
+    tx.first(&sql, params![id, org], row::read)
 }
 
-/// Those of these items that are in the live table, in rank order.
+/// Returns those of these items that are in the live table, in rank order. They are locked in the
+/// order of `ids`.
 pub fn live(
     tx: &mut Tx,
     org: Id,
@@ -141,7 +153,8 @@ pub fn live(
     lock: Lock,
 ) -> Result<Vec<Item>> {
     let sql = format!(
-        "SELECT {COLUMNS} FROM items WHERE id = input.id AND org = $1{}",
+        "{} FROM items WHERE id = input.id AND org = $1{}",
+        row::select(),
         lock.sql()
     );
     let mut items = tx.query_each(&sql, params![org], &by_id(ids), row::read)?;
@@ -149,7 +162,7 @@ pub fn live(
     Ok(items)
 }
 
-/// The unfinished item that has a subject.
+/// Returns the entity's unfinished item that has this subject.
 pub fn with_subject(
     tx: &mut Tx,
     org: Id,
@@ -158,8 +171,9 @@ pub fn with_subject(
     lock: Lock,
 ) -> Result<Option<Item>> {
     let sql = format!(
-        "SELECT {COLUMNS} FROM items WHERE subject_id = $1 AND subject_type = $2 AND subject_sub_id = $3
+        "{} FROM items WHERE subject_id = $1 AND subject_type = $2 AND subject_sub_id = $3
          AND org = $4 AND entity = $5 AND finished_at IS NULL{}",
+        row::select(),
         lock.sql()
     );
     let sub_id = subject.sub_id.as_deref().unwrap_or("");
@@ -170,16 +184,18 @@ pub fn with_subject(
     )
 }
 
-/// Some unfinished items that are about one thing, whatever their `sub_id`.
+/// Returns up to 100 unfinished items whose subject has this type and id, whatever its `sub_id`.
 pub fn about(tx: &mut Tx, org: Id, r#type: &str, id: &str) -> Result<Vec<Item>> {
+    // `org + 0` keeps the planner from using an index on `org`, in place of the one on subjects.
     let sql = format!(
-        "SELECT {COLUMNS} FROM items
-         WHERE subject_id = $1 AND subject_type = $2 AND org + 0 = $3 AND finished_at IS NULL LIMIT 100"
+        "{} FROM items WHERE subject_id = $1 AND subject_type = $2 AND org + 0 = $3
+         AND finished_at IS NULL LIMIT 100",
+        row::select()
     );
     tx.query(&sql, params![id, r#type, org], row::read)
 }
 
-/// Items whose standing has changed with time.
+/// Returns items whose standing must be recomputed, because their `review_at` has come.
 pub fn due_for_review(
     tx: &mut Tx,
     org: Id,
@@ -188,29 +204,33 @@ pub fn due_for_review(
     lock: Lock,
 ) -> Result<Vec<Item>> {
     let sql = format!(
-        "SELECT {COLUMNS} FROM items WHERE org = $1 AND review_at <= $2 ORDER BY review_at LIMIT $3{}",
+        "{} FROM items WHERE org = $1 AND review_at <= $2 ORDER BY review_at LIMIT $3{}",
+        row::select(),
         lock.sql()
     );
     tx.query(&sql, params![org, now, limit], row::read)
 }
 
+/// Returns the next batch of held items, by id.
 pub fn held(tx: &mut Tx, org: Id, after: Id, limit: usize) -> Result<Vec<Item>> {
     let sql = format!(
-        "SELECT {COLUMNS} FROM items WHERE org = $1 AND holder IS NOT NULL AND id > $2 ORDER BY id LIMIT $3"
+        "{} FROM items WHERE org = $1 AND holder IS NOT NULL AND id > $2 ORDER BY id LIMIT $3",
+        row::select()
     );
     tx.query(&sql, params![org, after, limit], row::read)
 }
 
-/// The next of all live items, by id.
+/// Returns the next batch of all live items, by id.
 pub fn following(tx: &mut Tx, org: Id, after: Id, limit: usize, lock: Lock) -> Result<Vec<Item>> {
     let sql = format!(
-        "SELECT {COLUMNS} FROM items WHERE org = $1 AND id > $2 ORDER BY id LIMIT $3{}",
+        "{} FROM items WHERE org = $1 AND id > $2 ORDER BY id LIMIT $3{}",
+        row::select(),
         lock.sql()
     );
     tx.query(&sql, params![org, after, limit], row::read)
 }
 
-/// An unfinished item that would be stranded if this setting were removed.
+/// Returns an unfinished item that would be stranded if this setting were removed, if there is one.
 pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<Id>> {
     let condition = match setting.collection {
         Collection::Entities => "entity = $2",
@@ -218,8 +238,18 @@ pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<
         Collection::Actions => "action = $2",
         Collection::Slas => "$2 IN (given_sla, order_sla)",
         Collection::Kinds => "kind = $2",
+        // The balancer deals a removed user's movable items to others.
         Collection::Users => "assignee = $2 AND NOT movable",
-        _ => return Ok(None),
+        Collection::Organisation
+        | Collection::Balancing
+        | Collection::Calendars
+        | Collection::Customers
+        | Collection::Alerts
+        | Collection::Jobs
+        | Collection::Queues
+        | Collection::Requestors
+        | Collection::Managers
+        | Collection::Triggers => return Ok(None),
     };
     let sql = format!(
         "SELECT id FROM items WHERE org = $1 AND finished_at IS NULL AND {condition} LIMIT 1"

@@ -1,4 +1,5 @@
-//! An entity's items, filtered.
+//! The filtered lists of an entity's items: unfinished, finished and scheduled. Each is read a page
+//! at a time, from a cursor.
 
 use std::cmp::Reverse;
 
@@ -9,13 +10,10 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
-use super::{
-    row::{self, COLUMNS},
-    words,
-};
+use super::{row, words};
 use crate::{Result, Tx, sql::Conditions};
 
-/// Unfinished items in rank order.
+/// Returns unfinished items in rank order, starting after the rank `after`.
 pub fn unfinished(
     tx: &mut Tx,
     org: Id,
@@ -25,14 +23,20 @@ pub fn unfinished(
     after: Rank,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let narrow = filter.assignee.is_some() || filter.contract.is_some() || filter.order.is_some();
-    let mut only = of_entity(org, entity, filter, now, narrow);
-    only.and("finished_at IS NULL").with("rank > ?", &after);
-    let items = first(tx, org, "items", filter, &only, "rank", limit)?;
-    Ok(in_order(items, limit, |item| item.standing.rank))
+    let has_own_index = filter.assignee.is_some() || names_contract_or_order(filter);
+    let mut conditions = conditions(filter, now);
+    restrict_to_entity(&mut conditions, org, entity, has_own_index);
+    conditions.and("finished_at IS NULL");
+    conditions.with("rank > ?", &after);
+
+    let mut items = candidates(tx, org, "items", filter, &conditions, "rank", limit)?;
+    items.sort_by_key(|item| item.standing.rank);
+    items.truncate(limit);
+    Ok(items)
 }
 
-/// Finished items, archived or not, the latest first. `before` is the end and the id of the last one seen.
+/// Returns finished items, archived or not, the latest first. `before` is the `finished_at` and the
+/// id of the last item of the previous page.
 pub fn finished(
     tx: &mut Tx,
     org: Id,
@@ -42,35 +46,38 @@ pub fn finished(
     before: Option<(Timestamp, Id)>,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut only = of_entity(
+    let mut conditions = conditions(filter, now);
+    restrict_to_entity(
+        &mut conditions,
         org,
         entity,
-        filter,
-        now,
-        filter.contract.is_some() || filter.order.is_some(),
+        names_contract_or_order(filter),
     );
     if let Some(before) = before {
-        only.pair("(finished_at, id) < ?", before);
+        conditions.pair("(finished_at, id) < ?", before);
     }
-    only.and("finished_at IS NOT NULL");
+    conditions.and("finished_at IS NOT NULL");
+
+    let order = "finished_at DESC, id DESC";
     let mut items = Vec::new();
     for table in ["items", "finished_items"] {
-        items.extend(first(
+        items.extend(candidates(
             tx,
             org,
             table,
             filter,
-            &only,
-            "finished_at DESC, id DESC",
+            &conditions,
+            order,
             limit,
         )?);
     }
-    Ok(in_order(items, limit, |item| {
-        Reverse((item.finish.as_ref().map(|finish| finish.at), item.id))
-    }))
+    items.sort_by_key(|item| Reverse((item.finished_at(), item.id)));
+    items.truncate(limit);
+    Ok(items)
 }
 
-/// Scheduled items in the order in which they open. `after` is the opening and the id of the last one seen.
+/// Returns scheduled items that open before `until`, in the order in which they open. `after` is
+/// the `opens_at` and the id of the last item of the previous page.
 pub fn scheduled(
     tx: &mut Tx,
     org: Id,
@@ -80,70 +87,77 @@ pub fn scheduled(
     (after, until): ((Timestamp, Id), Timestamp),
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut only = of_entity(
+    let mut conditions = conditions(filter, now);
+    restrict_to_entity(
+        &mut conditions,
         org,
         entity,
-        filter,
-        now,
-        filter.contract.is_some() || filter.order.is_some(),
+        names_contract_or_order(filter),
     );
-    only.and("state = 'scheduled'")
-        .pair("(opens_at, id) > ?", after)
-        .with("opens_at < ?", until);
-    let items = first(tx, org, "items", filter, &only, "opens_at, id", limit)?;
-    Ok(in_order(items, limit, |item| {
-        (item.terms.opens_at, item.id)
-    }))
-}
+    conditions.and("state = 'scheduled'");
+    conditions.pair("(opens_at, id) > ?", after);
+    conditions.with("opens_at < ?", until);
 
-fn in_order<K: Ord>(mut items: Vec<Item>, limit: usize, key: impl FnMut(&Item) -> K) -> Vec<Item> {
-    items.sort_by_key(key);
+    let mut items = candidates(tx, org, "items", filter, &conditions, "opens_at, id", limit)?;
+    items.sort_by_key(|item| (item.terms.opens_at, item.id));
     items.truncate(limit);
-    items
+    Ok(items)
 }
 
-/// At least the first `limit` in an order, though not in that order.
-fn first(
+/// Returns items that meet the conditions, among which are the first `limit` in `order`. The
+/// caller must sort and truncate them, because a search by a rare word returns all its matches,
+/// unsorted.
+fn candidates(
     tx: &mut Tx,
     org: Id,
     table: &str,
     filter: &Filter,
-    only: &Conditions,
+    conditions: &Conditions,
     order: &str,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    if let Some(items) = words::find(tx, org, table, filter, only)? {
+    if let Some(items) = words::find(tx, org, table, filter, conditions)? {
         return Ok(items);
     }
-    let mut only = only.clone();
-    let limit = only.param(limit);
-    tx.query(
-        &format!(
-            "SELECT {COLUMNS} FROM {table} WHERE {} ORDER BY {order} LIMIT {limit}",
-            only.sql
-        ),
-        &only.params,
-        row::read,
-    )
+
+    let mut conditions = conditions.clone();
+    let limit = conditions.param(limit);
+    let sql = format!(
+        "{} FROM {table} WHERE {} ORDER BY {order} LIMIT {limit}",
+        row::select(),
+        conditions.sql
+    );
+    tx.query(&sql, &conditions.params, row::read)
 }
 
-/// A `narrow` filter has an index of its own. Hiding `org` then keeps the planner from walking the whole entity in order.
-fn of_entity<'a>(
+fn names_contract_or_order(filter: &Filter) -> bool {
+    filter.contract.is_some() || filter.order.is_some()
+}
+
+/// Adds the conditions on the organisation and the entity. If the filter has an index of its own,
+/// `org + 0` keeps the planner from walking the entity's whole list in order instead.
+fn restrict_to_entity<'a>(
+    conditions: &mut Conditions<'a>,
     org: Id,
     entity: &'a Key,
-    filter: &'a Filter,
-    now: Timestamp,
-    narrow: bool,
-) -> Conditions<'a> {
-    let mut only = conditions(filter, now);
-    only.with(if narrow { "org + 0 = ?" } else { "org = ?" }, org)
-        .with("entity = ?", entity);
-    only
+    has_own_index: bool,
+) {
+    conditions.with(
+        if has_own_index {
+            "org + 0 = ?"
+        } else {
+            "org = ?"
+        },
+        org,
+    );
+    conditions.with("entity = ?", entity);
 }
 
+/// Translates a filter into SQL.
 pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
-    let mut only = Conditions::new("true");
-    only.given("state = ?", filter.state)
+    let mut conditions = Conditions::new("true");
+    conditions
+        .given("state = ?", filter.state)
         .given("action = ?", filter.action.as_ref())
         .given("assignee = ?", filter.assignee.as_ref())
         .given(
@@ -154,20 +168,27 @@ pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
         .given("contract_id = ?", filter.contract.as_ref())
         .given("contract_type = ?", filter.contract_type.as_ref())
         .given("order_id = ?", filter.order.as_ref());
-    match &filter.kind {
-        Some(kind) if *kind == kinds::PAUSED => only.and("paused"),
-        kind => only.given("kind = ?", kind.as_ref()),
-    };
-    if let Some(urgency) = filter.urgency {
-        let colour = match urgency {
-            Urgency::Red => "due_at < coalesce(finished_at, ?)",
-            Urgency::Yellow => {
-                "start_by < coalesce(finished_at, ?) AND due_at >= coalesce(finished_at, ?)"
-            }
-            Urgency::Green => "(start_by IS NULL OR start_by >= coalesce(finished_at, ?))",
-        };
-        only.with(colour, now);
+
+    if filter.kind == Some(kinds::PAUSED) {
+        conditions.and("paused");
+    } else {
+        conditions.given("kind = ?", filter.kind.as_ref());
     }
-    words::require(&mut only, filter);
-    only
+    if let Some(urgency) = filter.urgency {
+        conditions.with(urgency_condition(urgency), now);
+    }
+    words::require(&mut conditions, filter);
+    conditions
+}
+
+/// Returns [`Item::urgency`] as an SQL condition, in which `?` is the present time. It relies on an
+/// item having both `start_by` and `due_at` or neither, and on `start_by` never being the later.
+fn urgency_condition(urgency: Urgency) -> &'static str {
+    match urgency {
+        Urgency::Green => "(start_by IS NULL OR start_by >= coalesce(finished_at, ?))",
+        Urgency::Yellow => {
+            "start_by < coalesce(finished_at, ?) AND due_at >= coalesce(finished_at, ?)"
+        }
+        Urgency::Red => "due_at < coalesce(finished_at, ?)",
+    }
 }

@@ -1,4 +1,7 @@
-//! Items, live and finished.
+//! The queries on items and orders.
+//!
+//! Unfinished items are in the table `items`, which is called the live table. A finished item
+//! stays there for a moment, and is then moved to `finished_items`, which has the same columns.
 
 pub mod archive;
 pub mod data;
@@ -7,7 +10,8 @@ pub mod lists;
 pub mod orders;
 pub mod sources;
 
-pub(crate) mod row;
+pub(crate) mod mapping;
+mod row;
 mod words;
 
 #[allow(deprecated)]

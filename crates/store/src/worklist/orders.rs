@@ -1,3 +1,5 @@
+//! The queries on orders. An order is one request from a customer, which items name by its id.
+
 use std::collections::BTreeSet;
 
 use dueline_domain::{Id, Key, worklist::Order};
@@ -9,61 +11,66 @@ use crate::{
     tx::Row,
 };
 
-const SELECT: &str = "SELECT id, entity, title, customer, sla, due_at, received_at FROM orders WHERE org = $1 AND entity = $2";
+const SELECT: &str = "SELECT id, entity, title, customer, sla, due_at, received_at FROM orders
+                      WHERE org = $1 AND entity = $2";
 
-/// Keeps an entity's orders from being put until the transaction ends. Who puts one takes this `alone`.
+/// Keeps others from writing any of an entity's orders until the transaction ends. Readers share
+/// this lock, and a writer takes it `alone`.
 pub fn lock(tx: &mut Tx, org: Id, entity: &Key, alone: bool) -> Result<()> {
     tx.lock_name(&format!("orders/{org}/{entity}"), alone)
 }
 
-/// Those of these orders that have been put.
+/// Returns those of these orders that exist.
 pub fn get_all(tx: &mut Tx, org: Id, entity: &Key, ids: BTreeSet<&str>) -> Result<Vec<Order>> {
-    let ids: Vec<_> = ids.into_iter().map(|id| fields![id: id]).collect();
-    tx.query_each(
-        &format!("{SELECT} AND id = input.id"),
-        params![org, entity],
-        &ids,
-        read,
-    )
+    let sql = format!("{SELECT} AND id = input.id");
+    let input: Vec<_> = ids.into_iter().map(|id| fields![id: id]).collect();
+    tx.query_each(&sql, params![org, entity], &input, read)
 }
 
+/// Returns a page of an entity's orders, by id.
 pub fn list(tx: &mut Tx, org: Id, entity: &Key, after: &str, limit: usize) -> Result<Vec<Order>> {
-    tx.query(
-        &format!("{SELECT} AND id > $3 ORDER BY id LIMIT $4"),
-        params![org, entity, after, limit],
-        read,
-    )
+    let sql = format!("{SELECT} AND id > $3 ORDER BY id LIMIT $4");
+    tx.query(&sql, params![org, entity, after, limit], read)
 }
 
+/// Creates an order, or replaces the one that has its id.
 pub fn put(tx: &mut Tx, org: Id, order: &Order, now: Timestamp) -> Result<()> {
-    let rows = [fields![
-        org: org, entity: &order.entity, id: &order.id, title: &order.title, customer: order.customer.as_ref(),
-        sla: order.sla.as_ref(), due_at: order.due_at, received_at: order.received_at, changed_at: now,
-    ]];
-    tx.upsert("orders", &["org", "entity", "id"], &rows)
+    let row = fields![
+        org: org,
+        entity: &order.entity,
+        id: &order.id,
+        title: &order.title,
+        customer: order.customer.as_ref(),
+        sla: order.sla.as_ref(),
+        due_at: order.due_at,
+        received_at: order.received_at,
+        changed_at: now,
+    ];
+    tx.upsert("orders", &["org", "entity", "id"], &[row])
 }
 
-/// Returns them in the order of their ids, which is the order in which several items are locked.
+/// Returns the ids of an order's unfinished items. They are sorted, because several items are
+/// always locked in the order of their ids.
 pub fn unfinished_items(tx: &mut Tx, org: Id, order: &Order) -> Result<Vec<Id>> {
-    let sql = "SELECT id FROM items WHERE order_id = $1 AND org + 0 = $2 AND entity = $3 AND finished_at IS NULL
+    // Adding zero keeps the planner on the index of `order_id`.
+    let sql = "SELECT id FROM items
+               WHERE order_id = $1 AND org + 0 = $2 AND entity = $3 AND finished_at IS NULL
                ORDER BY id + 0";
     tx.query(sql, params![&order.id, org, &order.entity], |row| row.get())
 }
 
-/// Drops some orders that were last put before an instant and have no items left, and answers how many.
+/// Deletes up to `limit` orders that were last changed before an instant and have no items left.
+/// Returns how many it deleted.
 pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<u64> {
-    let none_in = |table| {
-        format!(
-            "NOT EXISTS (SELECT 1 FROM {table} WHERE order_id = old.id AND org = old.org AND entity = old.entity)"
-        )
-    };
-    let sql = format!(
-        "DELETE FROM orders WHERE (org, entity, id) IN
-         (SELECT org, entity, id FROM orders AS old WHERE org = $1 AND changed_at < $2 AND {} AND {} LIMIT $3)",
-        none_in("items"),
-        none_in("finished_items")
-    );
-    tx.execute(&sql, params![org, before, limit])
+    let sql = "DELETE FROM orders WHERE (org, entity, id) IN (
+                 SELECT org, entity, id FROM orders AS old
+                 WHERE org = $1 AND changed_at < $2
+                 AND NOT EXISTS (SELECT 1 FROM items
+                   WHERE order_id = old.id AND org = old.org AND entity = old.entity)
+                 AND NOT EXISTS (SELECT 1 FROM finished_items
+                   WHERE order_id = old.id AND org = old.org AND entity = old.entity)
+                 LIMIT $3)";
+    tx.execute(sql, params![org, before, limit])
 }
 
 fn read(row: &mut Row) -> Result<Order> {

@@ -192,7 +192,7 @@ pub fn panel(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
         return Ok(html! {});
     }
     let signs = matches!(item.release, Some(Some(_))) && item.kind != kinds::CORRECTION;
-    let content = match (&item.holder, worklist::hindrance(cx, item.id)?) {
+    let content = match (&item.holder, worklist::claim_blocker(cx, item.id)?) {
         (Some(holder), _) if holder == ui.key => {
             in_hand(ui, item, if signs { release::decision(cx, ui, item)? } else { completion(ui, item) })
         }

@@ -1,0 +1,344 @@
+//! The events that history records, each with its own fields.
+//!
+//! A [`HistoryEvent`] is stored as a [`Change`](super::Change): the variant's name in kebab case,
+//! and its fields as a JSON object without those that are `None` or `false`. The API shows that
+//! form, and old entries are never rewritten. So never rename a variant or a field, and make a
+//! field that you add to an existing variant optional.
+
+use std::{collections::BTreeSet, num::NonZeroU16, ops::Not};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use utoipa::ToSchema;
+
+use super::{ChangedField, FieldChanges, Subject};
+use crate::{
+    Amount, Currency, Id, Key, Money,
+    balancing::MoveReason,
+    office::{Absence, Effect, Grant, Level},
+    release::{HighestAmount, Release},
+};
+
+/// Something that happened, with its particulars. Who did it, when, and to which item is stored
+/// beside it. [`Event`] is derived from this enum, and has the same variants without their fields.
+#[skip_serializing_none]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, strum::EnumDiscriminants)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+#[strum_discriminants(
+    name(Event),
+    doc = "What happened, as history records it.",
+    derive(Serialize, Deserialize, ToSchema),
+    derive(
+        strum::Display,
+        strum::EnumString,
+        strum::IntoStaticStr,
+        strum::VariantNames
+    ),
+    serde(rename_all = "kebab-case"),
+    strum(serialize_all = "kebab-case")
+)]
+pub enum HistoryEvent {
+    Created {
+        #[serde(flatten)]
+        origin: ItemOrigin,
+        assignee: Option<Key>,
+        team: Option<Key>,
+        amount: Option<Amount>,
+    },
+    Changed(ItemChanges),
+    /// A change of the settings moved the item's deadline.
+    DeadlineChanged {
+        before: Option<Timestamp>,
+        after: Option<Timestamp>,
+    },
+    /// A scheduled item's time came.
+    Opened,
+    /// The balancer assigned the item, or took it back.
+    Dealt(MoveReason),
+    /// The item was assigned to a person or a team by hand. It has a `priority` if it was pinned.
+    Assigned {
+        from: Option<Key>,
+        assignee: Option<Key>,
+        team: Option<Key>,
+        priority: Option<NonZeroU16>,
+    },
+    /// A lead handed the item back to the balancer.
+    Freed {
+        from: Option<Key>,
+    },
+    Claimed,
+    /// The item was claimed from the list of a colleague, or of another team.
+    TakenOver {
+        from: Key,
+        #[serde(default, skip_serializing_if = "Not::not")]
+        as_substitute: bool,
+    },
+    Unclaimed,
+    /// A lead ended someone's hold.
+    HoldBroken {
+        holder: Key,
+    },
+    /// A hold timed out, or its sign-in or token ended.
+    HoldExpired {
+        holder: Key,
+    },
+    Paused {
+        note: Option<String>,
+        #[serde(default, skip_serializing_if = "Not::not")]
+        data_changed: bool,
+    },
+    Completed {
+        outcome: Option<String>,
+    },
+    Cancelled {
+        reason: Option<String>,
+        holder: Option<Key>,
+    },
+    /// A round of signing began, after the work or a correction was completed.
+    ReleaseStarted {
+        release: Id,
+        levels: Vec<Level>,
+        makers: Vec<Key>,
+        amount: Option<Amount>,
+        currency: Option<Currency>,
+        highest: Option<HighestAmount>,
+    },
+    /// The exchange rate came that a release was waiting for.
+    RateArrived {
+        #[serde(default)]
+        levels: Vec<Level>,
+    },
+    Signed {
+        release: Id,
+        level: Option<Level>,
+    },
+    /// A signer returned the work for correction, which voided the earlier signers' signatures.
+    Returned {
+        release: Id,
+        reason: String,
+        voided: Vec<Key>,
+    },
+    Rejected {
+        release: Id,
+        reason: String,
+    },
+    Released {
+        release: Id,
+        signers: Vec<Key>,
+    },
+    /// The maker took note that a release was rejected or cancelled.
+    Acknowledged {
+        release: Id,
+    },
+    OrderChanged {
+        order: String,
+        #[serde(flatten)]
+        fields: FieldChanges,
+    },
+    SettingChanged {
+        /// The address of the record, such as `teams/night`.
+        setting: String,
+        version: i64,
+        effect: Effect,
+        #[serde(flatten)]
+        approval: Option<Approval>,
+        #[serde(flatten)]
+        fields: FieldChanges,
+    },
+    AbsenceRecorded {
+        absence: Absence,
+    },
+    AbsenceRemoved {
+        absence: Absence,
+    },
+    PasswordSet {
+        user: Key,
+        #[serde(flatten)]
+        approval: Option<Approval>,
+    },
+    TokenCreated {
+        token: Id,
+        user: Key,
+        grants: BTreeSet<Grant>,
+        #[serde(flatten)]
+        approval: Option<Approval>,
+    },
+    TokenRevoked {
+        token: Id,
+        user: Key,
+    },
+    /// An admin ended all of a user's access.
+    UserSuspended {
+        user: Key,
+    },
+    /// A suspended user was enabled again.
+    SuspensionLifted {
+        user: Key,
+        #[serde(flatten)]
+        approval: Option<Approval>,
+    },
+    WebhookSecretChanged,
+    JobStarted {
+        job: Key,
+        run: Id,
+    },
+    JobPaused {
+        job: Key,
+    },
+    JobResumed {
+        job: Key,
+    },
+    RunCancelled {
+        job: Key,
+        run: Id,
+    },
+    RequestsRequeued {
+        queue: Key,
+        requests: Vec<Id>,
+    },
+    RequestsDiscarded {
+        queue: Key,
+        requests: Vec<Id>,
+    },
+    /// Someone retried, cancelled, put off or bypassed an execution. `remedy` says which.
+    ExecutionChanged {
+        execution: Id,
+        group: Id,
+        remedy: String,
+        until: Option<Timestamp>,
+    },
+    GroupDiscarded {
+        group: Id,
+    },
+}
+
+impl HistoryEvent {
+    /// Returns whether the event's actor had a hand in what the item's signers would be asked to
+    /// sign. Such a person is one of the work's makers, and may not sign it.
+    pub fn alters_the_work(&self) -> bool {
+        match self {
+            // The items that a release creates are nobody's doing.
+            Self::Created { origin, amount, .. } => amount.is_some() && origin.release.is_none(),
+            Self::Changed(changes) => changes.alters_the_work(),
+            // Only work that was begun is paused, even if the draft stays in the host.
+            Self::Paused { .. } => true,
+            Self::DeadlineChanged { .. }
+            | Self::Opened
+            | Self::Dealt(_)
+            | Self::Assigned { .. }
+            | Self::Freed { .. }
+            | Self::Claimed
+            | Self::TakenOver { .. }
+            | Self::Unclaimed
+            | Self::HoldBroken { .. }
+            | Self::HoldExpired { .. }
+            | Self::Cancelled { .. } => false,
+            // Whoever completes the work is made a maker at that moment, without the history.
+            Self::Completed { .. } => false,
+            Self::ReleaseStarted { .. }
+            | Self::RateArrived { .. }
+            | Self::Signed { .. }
+            | Self::Returned { .. }
+            | Self::Rejected { .. }
+            | Self::Released { .. }
+            | Self::Acknowledged { .. }
+            | Self::OrderChanged { .. } => false,
+            // These are never recorded on an item.
+            Self::SettingChanged { .. }
+            | Self::AbsenceRecorded { .. }
+            | Self::AbsenceRemoved { .. }
+            | Self::PasswordSet { .. }
+            | Self::TokenCreated { .. }
+            | Self::TokenRevoked { .. }
+            | Self::UserSuspended { .. }
+            | Self::SuspensionLifted { .. }
+            | Self::WebhookSecretChanged
+            | Self::JobStarted { .. }
+            | Self::JobPaused { .. }
+            | Self::JobResumed { .. }
+            | Self::RunCancelled { .. }
+            | Self::RequestsRequeued { .. }
+            | Self::RequestsDiscarded { .. }
+            | Self::ExecutionChanged { .. }
+            | Self::GroupDiscarded { .. } => false,
+        }
+    }
+
+    /// Returns whether the host's data on the item was replaced.
+    pub fn changed_data(&self) -> bool {
+        matches!(
+            self,
+            Self::Changed(ItemChanges {
+                data_changed: true,
+                ..
+            }) | Self::Paused {
+                data_changed: true,
+                ..
+            }
+        )
+    }
+}
+
+/// What led to a new item. All fields are `None` for an item that a caller created directly.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ItemOrigin {
+    pub trigger: Option<Key>,
+    pub import: Option<Id>,
+    /// The completed item of which this one is a follow-up.
+    pub follows: Option<Id>,
+    /// The release that this item is a step of, or that held it back as a follow-up.
+    pub release: Option<Id>,
+    /// The subject that a follow-up had to go without, because another item had taken it.
+    pub subject_taken: Option<Subject>,
+}
+
+impl ItemOrigin {
+    /// Returns whether the item is a signature or a correction. A follow-up names its release too.
+    pub fn is_step_of_release(&self) -> bool {
+        self.release.is_some() && self.follows.is_none()
+    }
+}
+
+/// What one edit changed about an item.
+#[skip_serializing_none]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ItemChanges {
+    #[serde(flatten)]
+    pub fields: FieldChanges,
+    /// The amount before the edit, with its currency. It is set only if the edit changed either.
+    pub old_amount: Option<Money>,
+    pub new_amount: Option<Money>,
+    /// The person or team that lost the item, because they may no longer do it.
+    pub taken_from: Option<Key>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub data_changed: bool,
+    /// The amount that the signatures now go by, although the work once had a higher one.
+    pub amount_confirmed: Option<Money>,
+}
+
+impl ItemChanges {
+    fn alters_the_work(&self) -> bool {
+        self.data_changed
+            || self.amount_confirmed.is_some()
+            || self.fields.changed().any(ChangedField::decides_signatures)
+    }
+}
+
+/// The release by which a second admin approved a change. The event's actor is that second admin.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub release: Id,
+    /// The admin who proposed the change.
+    pub maker: Key,
+}
+
+impl Approval {
+    pub fn of(release: &Release) -> Self {
+        Self {
+            release: release.id,
+            maker: release.maker.clone(),
+        }
+    }
+}
