@@ -1,4 +1,5 @@
-/// The system's allocator keeps what each database thread once needed for that thread alone.
+/// The system's allocator keeps the memory that a thread has freed for that thread alone, so each
+/// database thread would hold on to its peak. This one shares it.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

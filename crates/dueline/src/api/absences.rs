@@ -1,3 +1,5 @@
+//! The routes that list, record and remove absences.
+
 use axum::http::StatusCode;
 use dueline_domain::{
     Id,
@@ -10,8 +12,11 @@ use dueline_engine::{
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Failure, Routes, created,
-    extract::{At, Call, Listed, Sent},
+    Failure, JsonResult, Routes, StatusResult,
+    body::WithBody,
+    call::Call,
+    created,
+    params::{ListQuery, PathParams},
 };
 
 pub(super) fn routes() -> Routes {
@@ -21,24 +26,43 @@ pub(super) fn routes() -> Routes {
 }
 
 /// List the absences that haven't ended
-#[utoipa::path(get, path = "/absences", params(AbsenceFilter, Paging), responses((status = OK, body = Page<Absence>)))]
-async fn list(call: Call, Listed(filter, paging): Listed<AbsenceFilter>) -> Answer<Page<Absence>> {
+#[utoipa::path(
+    get,
+    path = "/absences",
+    params(AbsenceFilter, Paging),
+    responses((status = OK, body = Page<Absence>)),
+)]
+async fn list(
+    call: Call,
+    ListQuery(filter, paging): ListQuery<AbsenceFilter>,
+) -> JsonResult<Page<Absence>> {
     call.read(move |cx| office::absences(cx, &filter, &paging))
         .await
 }
 
 /// Record an absence
-#[utoipa::path(post, path = "/absences", request_body = NewAbsence, responses((status = CREATED, body = Absence)))]
-async fn record(Sent(call, new): Sent<NewAbsence>) -> Created<Absence> {
+#[utoipa::path(
+    post,
+    path = "/absences",
+    request_body = NewAbsence,
+    responses((status = CREATED, body = Absence)),
+)]
+async fn record(WithBody(call, new): WithBody<NewAbsence>) -> StatusResult<Absence> {
     call.write(move |cx| office::record_absence(cx, &new))
         .await
         .map(created)
 }
 
 /// Remove an absence
-#[utoipa::path(delete, path = "/absences/{id}", params(("id" = Id, Path)), responses((status = NO_CONTENT)))]
-async fn remove(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure> {
-    call.write(move |cx| office::remove_absence(cx, id))
-        .await
-        .map(|_| StatusCode::NO_CONTENT)
+#[utoipa::path(
+    delete,
+    path = "/absences/{id}",
+    params(("id" = Id, Path)),
+    responses((status = NO_CONTENT)),
+)]
+async fn remove(call: Call, PathParams(id): PathParams<Id>) -> Result<StatusCode, Failure> {
+    call.engine
+        .write(&call.caller, move |cx| office::remove_absence(cx, id))
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
 }

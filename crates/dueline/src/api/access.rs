@@ -1,3 +1,5 @@
+//! The routes for tokens, passwords, suspensions and the secret that signs webhooks.
+
 use axum::{Json, http::StatusCode, response::Response};
 use dueline_domain::{Id, Key, office::Credential};
 use dueline_engine::{
@@ -9,9 +11,11 @@ use dueline_engine::{
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Failure, Routes, created,
-    extract::{At, Call, Listed, Nothing, Sent},
-    submitted,
+    Failure, JsonResult, Routes, accepted_or,
+    body::WithBody,
+    call::Call,
+    created,
+    params::{Empty, ListQuery, PathParams},
 };
 
 pub(super) fn routes() -> Routes {
@@ -24,63 +28,91 @@ pub(super) fn routes() -> Routes {
 }
 
 /// List tokens: everyone's for an admin or an auditor, and otherwise the caller's
-#[utoipa::path(get, path = "/tokens", params(Paging), responses((status = OK, body = Page<Credential>)))]
-async fn tokens(call: Call, Listed(_, paging): Listed) -> Answer<Page<Credential>> {
+#[utoipa::path(
+    get,
+    path = "/tokens",
+    params(Paging),
+    responses((status = OK, body = Page<Credential>)),
+)]
+async fn tokens(call: Call, ListQuery(_, paging): ListQuery) -> JsonResult<Page<Credential>> {
     call.read(move |cx| access::tokens(cx, &paging)).await
 }
 
 /// Make a token
-#[utoipa::path(post, path = "/tokens", request_body = NewToken, 
-    responses((status = CREATED, body = IssuedToken),
-        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
-async fn create_token(Sent(call, new): Sent<NewToken>) -> Result<Response, Failure> {
-    Ok(submitted(
-        call.write(move |cx| access::create_token(cx, &new))
-            .await?
-            .0,
-        |issued| created(Json(issued)),
-    ))
+#[utoipa::path(
+    post,
+    path = "/tokens",
+    request_body = NewToken,
+    responses(
+        (status = CREATED, body = IssuedToken),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed),
+    ),
+)]
+async fn create_token(WithBody(call, new): WithBody<NewToken>) -> Result<Response, Failure> {
+    let Json(outcome) = call.write(move |cx| access::create_token(cx, &new)).await?;
+    Ok(accepted_or(outcome, |token| created(Json(token))))
 }
 
 /// Revoke a token
-#[utoipa::path(delete, path = "/tokens/{id}", params(("id" = Id, Path)), responses((status = NO_CONTENT)))]
-async fn revoke_token(call: Call, At(id): At<Id>) -> Result<StatusCode, Failure> {
-    call.write(move |cx| access::revoke_token(cx, id))
-        .await
-        .map(|_| StatusCode::NO_CONTENT)
+#[utoipa::path(
+    delete,
+    path = "/tokens/{id}",
+    params(("id" = Id, Path)),
+    responses((status = NO_CONTENT)),
+)]
+async fn revoke_token(call: Call, PathParams(id): PathParams<Id>) -> Result<StatusCode, Failure> {
+    call.engine
+        .write(&call.caller, move |cx| access::revoke_token(cx, id))
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Set a password, and end the user's sign-ins
-#[utoipa::path(put, path = "/users/{key}/password", params(("key" = Key, Path)), request_body = NewPassword,
-    responses((status = NO_CONTENT), (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
+#[utoipa::path(
+    put,
+    path = "/users/{key}/password",
+    params(("key" = Key, Path)),
+    request_body = NewPassword,
+    responses(
+        (status = NO_CONTENT),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed),
+    ),
+)]
 async fn set_password(
-    At(user): At<Key>,
-    Sent(call, new): Sent<NewPassword>,
+    PathParams(user): PathParams<Key>,
+    WithBody(call, new): WithBody<NewPassword>,
 ) -> Result<Response, Failure> {
-    Ok(submitted(
-        call.engine.set_password(&call.caller, &user, &new).await?,
-        |()| StatusCode::NO_CONTENT,
-    ))
+    let outcome = call.engine.set_password(&call.caller, &user, &new).await?;
+    Ok(accepted_or(outcome, |()| StatusCode::NO_CONTENT))
 }
 
 /// Suspend a user: end all of their access now, without a second admin
 ///
-/// It disables the user, revokes their tokens and sign-ins, and cancels the pending changes that would let them in.
-/// Enabling the user undoes it, which takes a second admin while any collection is under four eyes.
-#[utoipa::path(post, path = "/users/{key}/suspend", params(("key" = Key, Path)),
-    responses((status = OK, body = Suspension)))]
-async fn suspend_user(At(user): At<Key>, Sent(call, _): Sent<Nothing>) -> Answer<Suspension> {
-    Ok(Json(call.engine.suspend_user(&call.caller, &user).await?))
+/// It disables the user, revokes their tokens and sign-ins, and cancels the pending changes that
+/// would let them in. Enabling the user undoes it, which takes a second admin while any collection
+/// is under four eyes.
+#[utoipa::path(
+    post,
+    path = "/users/{key}/suspend",
+    params(("key" = Key, Path)),
+    responses((status = OK, body = Suspension)),
+)]
+async fn suspend_user(
+    PathParams(user): PathParams<Key>,
+    WithBody(call, _): WithBody<Empty>,
+) -> JsonResult<Suspension> {
+    let suspension = call.engine.suspend_user(&call.caller, &user).await?;
+    Ok(Json(suspension))
 }
 
 /// Read the secret that `http` steps sign with
 #[utoipa::path(get, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
-async fn secret(call: Call) -> Answer<WebhookSecret> {
+async fn secret(call: Call) -> JsonResult<WebhookSecret> {
     call.read(step::webhook_secret).await
 }
 
-/// Replace that secret with a new one
+/// Replace the secret that `http` steps sign with
 #[utoipa::path(post, path = "/webhook-secret", responses((status = OK, body = WebhookSecret)))]
-async fn replace_secret(Sent(call, _): Sent<Nothing>) -> Answer<WebhookSecret> {
+async fn replace_secret(WithBody(call, _): WithBody<Empty>) -> JsonResult<WebhookSecret> {
     call.write(step::replace_webhook_secret).await
 }

@@ -1,4 +1,4 @@
-//! Looking back: the history, the reports, and files of both.
+//! The routes that look back: the history, the reports, and exports of both.
 
 use axum::response::Response;
 use dueline_engine::{
@@ -10,8 +10,9 @@ use dueline_engine::{
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Failure, Routes,
-    extract::{Asked, Call, Exported, Listed},
+    Failure, JsonResult, Routes,
+    call::Call,
+    params::{ExportQuery, ListQuery, QueryParams},
 };
 use crate::export::{self, Download};
 
@@ -24,41 +25,60 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Search the history, the latest first
-#[utoipa::path(get, path = "/history", params(HistoryFilter, Paging), responses((status = OK, body = Page<HistoryEntry>)))]
+#[utoipa::path(
+    get,
+    path = "/history",
+    params(HistoryFilter, Paging),
+    responses((status = OK, body = Page<HistoryEntry>)),
+)]
 async fn history(
     call: Call,
-    Listed(filter, paging): Listed<HistoryFilter>,
-) -> Answer<Page<HistoryEntry>> {
+    ListQuery(filter, paging): ListQuery<HistoryFilter>,
+) -> JsonResult<Page<HistoryEntry>> {
     call.read(move |cx| audit::history(cx, &filter, &paging))
         .await
 }
 
 /// Report what was done, what was late, how long it took and what was left
-#[utoipa::path(get, path = "/report", params(ReportQuery), responses((status = OK, body = Report)))]
-async fn get_report(call: Call, Asked(query): Asked<ReportQuery>) -> Answer<Report> {
+#[utoipa::path(
+    get,
+    path = "/report",
+    params(ReportQuery),
+    responses((status = OK, body = Report)),
+)]
+async fn get_report(
+    call: Call,
+    QueryParams(query): QueryParams<ReportQuery>,
+) -> JsonResult<Report> {
     call.read(move |cx| report::report(cx, query)).await
 }
 
 /// Export all that a search of the history finds
-#[utoipa::path(get, path = "/history/export", params(HistoryFilter, Download),
-    responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+#[utoipa::path(
+    get,
+    path = "/history/export",
+    params(HistoryFilter, Download),
+    responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))),
+)]
 async fn export_history(
     call: Call,
-    Exported(filter, download): Exported<HistoryFilter>,
+    ExportQuery(filter, download): ExportQuery<HistoryFilter>,
 ) -> Result<Response, Failure> {
-    Ok(export::history(filter)
-        .send(call.engine, call.caller, download)
-        .await?)
+    let sheet = export::history(filter);
+    Ok(sheet.send(call.engine, call.caller, download).await?)
 }
 
 /// Export a report, with a row for each day and group
-#[utoipa::path(get, path = "/report/export", params(ReportQuery, Download),
-    responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))))]
+#[utoipa::path(
+    get,
+    path = "/report/export",
+    params(ReportQuery, Download),
+    responses((status = OK, content((String = "text/csv"), (String = export::XLSX)))),
+)]
 async fn export_report(
     call: Call,
-    Exported(query, download): Exported<ReportQuery>,
+    ExportQuery(query, download): ExportQuery<ReportQuery>,
 ) -> Result<Response, Failure> {
-    Ok(export::report(query)
-        .send(call.engine, call.caller, download)
-        .await?)
+    let sheet = export::report(query);
+    Ok(sheet.send(call.engine, call.caller, download).await?)
 }

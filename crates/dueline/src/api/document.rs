@@ -1,4 +1,5 @@
-//! What the OpenAPI document says of every route, so that no handler has to.
+//! Builds the OpenAPI document. It adds what many routes have in common, such as their headers and
+//! their error response, so that no handler has to declare it.
 
 use dueline_calendar::Moment;
 use dueline_domain::{
@@ -7,10 +8,11 @@ use dueline_domain::{
     queue::RequestState,
     worklist::{State, Urgency},
 };
+use serde_json::Value;
 use utoipa::{
     OpenApi, PartialSchema,
     openapi::{
-        Content, Ref, Required, ResponseBuilder,
+        Content, Ref, RefOr, Required, ResponseBuilder, Schema,
         path::{Operation, ParameterBuilder, ParameterIn},
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
@@ -23,12 +25,23 @@ use super::{ProblemDetails, Routes};
     info(title = "Dueline", description = "One ranked list of all that needs a person."),
     servers((url = "/api/v1")),
     security(("token" = [])),
-    components(schemas(ProblemDetails, State, Urgency, Moment, RequestState, GroupState, ExecutionState,
-        crate::export::FileFormat, dueline_table::DateOrder, dueline_table::DecimalSign,
-        dueline_engine::imports::Importable))
+    components(schemas(
+        ProblemDetails,
+        State,
+        Urgency,
+        Moment,
+        RequestState,
+        GroupState,
+        ExecutionState,
+        crate::export::FileFormat,
+        dueline_table::DateOrder,
+        dueline_table::DecimalSign,
+        dueline_engine::imports::Importable,
+    ))
 )]
 struct Document;
 
+/// Returns a router without routes, whose document has the title and the shared components.
 pub(super) fn empty() -> Routes {
     let mut document = Document::openapi();
     document.info.license = None;
@@ -40,41 +53,54 @@ pub(super) fn empty() -> Routes {
     Routes::with_openapi(document)
 }
 
-pub(super) fn as_json(document: &utoipa::openapi::OpenApi) -> String {
-    let mut json = serde_json::json!(document);
-    open_parts(&mut json, &serde_json::json!(document));
+pub(super) fn to_json(document: &utoipa::openapi::OpenApi) -> String {
+    let original = serde_json::json!(document);
+    let mut json = original.clone();
+    allow_extra_fields_in_all_of(&mut json, &original);
     json.to_string()
 }
 
-/// An answer can join a record, which refuses unknown fields, with fields of its own. There the record must allow them.
-fn open_parts(schema: &mut serde_json::Value, document: &serde_json::Value) {
-    for part in schema
-        .get_mut("allOf")
-        .and_then(|parts| parts.as_array_mut())
-        .into_iter()
-        .flatten()
-    {
-        let named = part["$ref"]
-            .as_str()
-            .and_then(|reference| document.pointer(&reference[1..]));
-        if let Some(named) = named.filter(|named| named["additionalProperties"] == false) {
-            *part = named.clone();
+/// Removes `additionalProperties: false` from the parts of each `allOf` in `schema`.
+///
+/// A response can join a record, which refuses unknown fields, with fields of its own. No value
+/// could match such a schema unless the record allows those fields there.
+fn allow_extra_fields_in_all_of(schema: &mut Value, document: &Value) {
+    if let Some(Value::Array(parts)) = schema.get_mut("allOf") {
+        for part in parts {
+            allow_extra_fields(part, document);
         }
-        part.as_object_mut()
-            .map(|fields| fields.remove("additionalProperties"));
     }
+
     match schema {
-        serde_json::Value::Object(fields) => fields
-            .values_mut()
-            .for_each(|inner| open_parts(inner, document)),
-        serde_json::Value::Array(entries) => entries
-            .iter_mut()
-            .for_each(|inner| open_parts(inner, document)),
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                allow_extra_fields_in_all_of(field, document);
+            }
+        }
+        Value::Array(entries) => {
+            for entry in entries {
+                allow_extra_fields_in_all_of(entry, document);
+            }
+        }
         _ => {}
     }
 }
 
-pub(super) fn tagged(mut routes: Routes, tag: &str) -> Routes {
+fn allow_extra_fields(part: &mut Value, document: &Value) {
+    // A named schema stays strict for its other uses, so this place gets a copy of it.
+    if let Some(reference) = part["$ref"].as_str()
+        && let Some(named) = document.pointer(reference.trim_start_matches('#'))
+        && named["additionalProperties"] == false
+    {
+        *part = named.clone();
+    }
+    if let Some(fields) = part.as_object_mut() {
+        fields.remove("additionalProperties");
+    }
+}
+
+/// Puts a group of routes under a tag, and completes their descriptions.
+pub(super) fn with_tag(mut routes: Routes, tag: &str) -> Routes {
     for (path, item) in &mut routes.get_openapi_mut().paths.paths {
         let methods = [
             ("get", &mut item.get),
@@ -84,70 +110,75 @@ pub(super) fn tagged(mut routes: Routes, tag: &str) -> Routes {
             ("delete", &mut item.delete),
         ];
         for (method, operation) in methods {
-            operation
-                .iter_mut()
-                .for_each(|operation| complete(operation, method, path, tag));
+            let Some(operation) = operation else {
+                continue;
+            };
+            operation.tags = Some(vec![tag.to_owned()]);
+            operation.operation_id = Some(operation_id(method, path));
+            add_common_headers(operation, method, path, tag);
+            add_error_response(operation);
         }
     }
     routes
 }
 
-fn complete(operation: &mut Operation, method: &str, path: &str, tag: &str) {
-    operation.tags = Some(vec![tag.to_owned()]);
-    operation.operation_id = Some(format!(
-        "{method}{}",
-        path.replace(['/', '-'], "_")
-            .replace('{', "by_")
-            .replace('}', "")
-    ));
-    let creates =
-        method == "post" && operation.responses.responses.contains_key("201") && tag != "Imports";
-    let changes_item =
-        method != "get" && (path.starts_with("/items/{id}") || path.starts_with("/subjects/"));
-    let headers = [
-        (
-            "Dueline-Entity",
-            "The active entity. The user's first, unless given.",
-            Key::schema(),
-            tag != "Settings" || path.starts_with("/jobs"),
-        ),
-        (
+/// Returns an id such as `post_items_by_id_claim`. Generated clients name their functions after it.
+fn operation_id(method: &str, path: &str) -> String {
+    let name = path
+        .replace(['/', '-'], "_")
+        .replace('{', "by_")
+        .replace('}', "");
+    format!("{method}{name}")
+}
+
+fn add_common_headers(operation: &mut Operation, method: &str, path: &str, tag: &str) {
+    if tag != "Settings" || path.starts_with("/jobs") {
+        let description = "The active entity. It defaults to the user's first.";
+        add_header(operation, "Dueline-Entity", description, Key::schema());
+    }
+
+    if tag == "Working on items" {
+        let description = "The clerk for whom a service calls.";
+        add_header(
+            operation,
             "Dueline-On-Behalf-Of",
-            "The clerk for whom a service calls.",
+            description,
             Key::schema(),
-            tag == "Working on items",
-        ),
-        (
-            "Idempotency-Key",
-            "Makes the creation happen once within 24 hours.",
-            String::schema(),
-            creates,
-        ),
-        (
-            "If-Match",
-            "The version that the change starts from.",
-            String::schema(),
-            changes_item || (tag == "Settings" && matches!(method, "put" | "delete")),
-        ),
-    ];
-    for (name, description, schema, _) in headers.into_iter().filter(|(.., applies)| *applies) {
-        let header = ParameterBuilder::new()
-            .name(name)
-            .parameter_in(ParameterIn::Header)
-            .required(Required::False);
-        operation.parameters.get_or_insert_default().push(
-            header
-                .description(Some(description))
-                .schema(Some(schema))
-                .build()
-                .into(),
         );
     }
+
+    let creates = method == "post" && operation.responses.responses.contains_key("201");
+    if creates && tag != "Imports" {
+        let description = "Makes the creation happen once within 24 hours.";
+        add_header(operation, "Idempotency-Key", description, String::schema());
+    }
+
+    let names_item = path.starts_with("/items/{id}") || path.starts_with("/subjects/");
+    let changes_item = names_item && method != "get";
+    let changes_setting = tag == "Settings" && matches!(method, "put" | "delete");
+    if changes_item || changes_setting {
+        let description = "The version that the change starts from.";
+        add_header(operation, "If-Match", description, String::schema());
+    }
+}
+
+fn add_header(operation: &mut Operation, name: &str, description: &str, schema: RefOr<Schema>) {
+    let header = ParameterBuilder::new()
+        .name(name)
+        .parameter_in(ParameterIn::Header)
+        .required(Required::False)
+        .description(Some(description))
+        .schema(Some(schema))
+        .build();
+    let parameters = operation.parameters.get_or_insert_default();
+    parameters.push(header.into());
+}
+
+fn add_error_response(operation: &mut Operation) {
     let problem = Content::new(Some(Ref::from_schema_name("Problem")));
-    let refused = ResponseBuilder::new()
-        .description("The call failed. Unless the code is `unavailable`, it changed nothing.");
-    operation.responses.responses.insert(
-        "default".into(),
-        refused.content("application/problem+json", problem).into(),
-    );
+    let response = ResponseBuilder::new()
+        .description("The call failed. Unless the code is `unavailable`, it changed nothing.")
+        .content("application/problem+json", problem);
+    let responses = &mut operation.responses.responses;
+    responses.insert("default".into(), response.into());
 }

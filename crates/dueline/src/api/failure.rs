@@ -1,4 +1,4 @@
-//! Errors as RFC 9457 problems.
+//! Turns the engine's errors into HTTP responses, in the problem format of RFC 9457.
 
 use axum::{
     Json,
@@ -10,6 +10,7 @@ use dueline_engine::Error;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+/// The error type of the handlers. It wraps the engine's error so that axum can respond with it.
 pub(crate) struct Failure(pub Error);
 
 impl<E: Into<Error>> From<E> for Failure {
@@ -18,21 +19,23 @@ impl<E: Into<Error>> From<E> for Failure {
     }
 }
 
+/// The body of every response that reports an error.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Problem)]
 pub(crate) struct ProblemDetails {
     pub title: String,
     pub status: u16,
-    /// Stable, for programs.
+    /// A name for the cause that never changes, so that programs can match on it.
     pub code: String,
     pub detail: String,
     /// The first field that is wrong.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
-    /// All that is wrong with the input.
+    /// Everything that is wrong with the input.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schema(value_type = Vec<dueline_domain::Problem>)]
     pub errors: Vec<Problem>,
+    /// The seconds after which the caller may try again. It is sent as the `Retry-After` header.
     #[serde(skip)]
     pub retry_after: Option<i64>,
 }
@@ -66,40 +69,37 @@ impl ProblemDetails {
 }
 
 impl From<Refusal> for ProblemDetails {
-    fn from(
-        Refusal {
-            ground,
-            code,
-            message,
-            problems,
-        }: Refusal,
-    ) -> Self {
-        let (status, retry_after) = match ground {
-            ErrorKind::Invalid if code == "malformed" => (StatusCode::BAD_REQUEST, None),
-            ErrorKind::Invalid if code == "timed-out" => (StatusCode::REQUEST_TIMEOUT, None),
-            ErrorKind::Invalid => (StatusCode::UNPROCESSABLE_ENTITY, None),
-            ErrorKind::Unauthenticated => (StatusCode::UNAUTHORIZED, None),
-            ErrorKind::Forbidden => (StatusCode::FORBIDDEN, None),
-            ErrorKind::NotFound => (StatusCode::NOT_FOUND, None),
-            ErrorKind::Conflict => (StatusCode::CONFLICT, None),
-            ErrorKind::Outdated => (StatusCode::PRECONDITION_FAILED, None),
-            ErrorKind::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, None),
-            ErrorKind::Throttled { seconds } => (StatusCode::TOO_MANY_REQUESTS, Some(seconds)),
-        };
-        let field = problems
-            .first()
-            .map(|problem| problem.field.clone())
-            .filter(|field| !field.is_empty());
-        Self {
-            field,
-            errors: problems,
-            retry_after,
-            ..Self::new(status, code, message)
+    fn from(refusal: Refusal) -> Self {
+        let mut details = Self::new(status_of(&refusal), refusal.code, refusal.message);
+        if let ErrorKind::Throttled { seconds } = refusal.ground {
+            details.retry_after = Some(seconds);
         }
+        if let Some(first) = refusal.problems.first()
+            && !first.field.is_empty()
+        {
+            details.field = Some(first.field.clone());
+        }
+        details.errors = refusal.problems;
+        details
     }
 }
 
-/// What went wrong inside goes to the log, not to the caller.
+fn status_of(refusal: &Refusal) -> StatusCode {
+    match refusal.ground {
+        ErrorKind::Invalid if refusal.code == "malformed" => StatusCode::BAD_REQUEST,
+        ErrorKind::Invalid if refusal.code == "timed-out" => StatusCode::REQUEST_TIMEOUT,
+        ErrorKind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
+        ErrorKind::Unauthenticated => StatusCode::UNAUTHORIZED,
+        ErrorKind::Forbidden => StatusCode::FORBIDDEN,
+        ErrorKind::NotFound => StatusCode::NOT_FOUND,
+        ErrorKind::Conflict => StatusCode::CONFLICT,
+        ErrorKind::Outdated => StatusCode::PRECONDITION_FAILED,
+        ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        ErrorKind::Throttled { .. } => StatusCode::TOO_MANY_REQUESTS,
+    }
+}
+
+/// The cause of an internal error goes to the log, and the caller gets a general message.
 impl From<Error> for ProblemDetails {
     fn from(error: Error) -> Self {
         match error {
@@ -112,27 +112,18 @@ impl From<Error> for ProblemDetails {
             ),
             Error::Unavailable(_) => {
                 tracing::error!("{error}");
-                Self::new(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "unavailable",
-                    "the database can't be reached".into(),
-                )
+                let detail = "the database can't be reached".into();
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
             }
             Error::Full(_) => {
                 tracing::error!("{error}");
-                Self::new(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "disk-full",
-                    "the database's disk is full, or takes no writes".into(),
-                )
+                let detail = "the database's disk is full, or takes no writes".into();
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "disk-full", detail)
             }
             Error::Newer { .. } | Error::Damaged(_) | Error::Failed(_) => {
                 tracing::error!("{error}");
-                Self::new(
-                    StatusCode::INTERNAL_SERVER_ERROR,
-                    "internal",
-                    "the call failed; the server's log has the cause".into(),
-                )
+                let detail = "the call failed; the server's log has the cause".into();
+                Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", detail)
             }
         }
     }
@@ -140,21 +131,16 @@ impl From<Error> for ProblemDetails {
 
 impl IntoResponse for ProblemDetails {
     fn into_response(self) -> Response {
-        let mut response = (
-            self.status(),
-            [(header::CONTENT_TYPE, "application/problem+json")],
-            Json(&self),
-        )
-            .into_response();
-        let challenge =
-            (self.status() == StatusCode::UNAUTHORIZED).then(|| HeaderValue::from_static("Bearer"));
-        response
-            .headers_mut()
-            .extend(challenge.map(|challenge| (header::WWW_AUTHENTICATE, challenge)));
-        response.headers_mut().extend(
-            self.retry_after
-                .map(|seconds| (header::RETRY_AFTER, seconds.into())),
-        );
+        let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
+        let mut response = (self.status(), content_type, Json(&self)).into_response();
+
+        let headers = response.headers_mut();
+        if self.status() == StatusCode::UNAUTHORIZED {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if let Some(seconds) = self.retry_after {
+            headers.insert(header::RETRY_AFTER, seconds.into());
+        }
         response
     }
 }

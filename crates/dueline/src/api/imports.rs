@@ -1,13 +1,16 @@
-//! Each import takes a CSV or an xlsx file as its body.
+//! The routes of the imports. Each takes a CSV or an xlsx file as its body.
 
-use axum::{Json, extract::Request, http::StatusCode};
+use axum::{Json, extract::Request};
 use dueline_domain::Id;
 use dueline_engine::imports::{self, ImportOptions, ImportView, Importable, Imported};
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Routes,
-    extract::{Asked, At, Call},
+    JsonResult, Routes, StatusResult, accepted_or_ok,
+    body::content_length,
+    call::Call,
+    created_or_ok,
+    params::{PathParams, QueryParams},
 };
 
 pub(super) fn routes() -> Routes {
@@ -21,7 +24,8 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(get))
 }
 
-async fn receive(
+/// Stores the body in a temporary file, once it is known that the caller may import it.
+async fn receive_file(
     call: &Call,
     what: Importable,
     request: Request,
@@ -29,53 +33,63 @@ async fn receive(
     call.engine
         .read(&call.caller, move |cx| Ok(cx.require(what.roles())?))
         .await?;
-    crate::upload::spool(
-        super::extract::announced(request.headers()),
-        request.into_body().into_data_stream(),
-    )
-    .await
+
+    let announced_length = content_length(request.headers());
+    let chunks = request.into_body().into_data_stream();
+    crate::upload::spool(announced_length, chunks).await
 }
 
 /// Import items
 ///
 /// The file is checked whole and staged. Its rows then go live in the background.
-#[utoipa::path(post, path = "/imports/items", params(ImportOptions),
+#[utoipa::path(
+    post,
+    path = "/imports/items",
+    params(ImportOptions),
     request_body(content = String, content_type = "application/octet-stream"),
-    responses((status = CREATED, body = ImportView),
-        (status = OK, description = "The file was imported before.", body = ImportView)))]
+    responses(
+        (status = CREATED, body = ImportView),
+        (status = OK, description = "The file was imported before.", body = ImportView),
+    ),
+)]
 async fn items(
     call: Call,
-    Asked(options): Asked<ImportOptions>,
+    QueryParams(options): QueryParams<ImportOptions>,
     request: Request,
-) -> Created<ImportView> {
+) -> StatusResult<ImportView> {
+    let file = receive_file(&call, Importable::Items, request).await?;
     let import = call
         .engine
-        .import_items(
-            &call.caller,
-            receive(&call, Importable::Items, request).await?,
-            options,
-        )
+        .import_items(&call.caller, file, options)
         .await?;
-    Ok((
-        if import.repeated {
-            StatusCode::OK
-        } else {
-            StatusCode::CREATED
-        },
-        Json(import),
-    ))
+    Ok((created_or_ok(!import.repeated), Json(import)))
 }
 
+/// Declares the route of an import that is applied at once, in one transaction.
+// The formatter would indent the attribute further at each run.
+#[rustfmt::skip]
 macro_rules! import {
     ($name:ident, $what:ident, $path:literal, $summary:literal) => {
-        #[utoipa::path(post, path = $path, summary = $summary, params(ImportOptions),
-                            request_body(content = String, content_type = "application/octet-stream"),
-                            responses((status = OK, body = Imported),
-                                (status = ACCEPTED, description = "It waits for a second admin.", body = Imported)))]
-        async fn $name(call: Call, Asked(options): Asked<ImportOptions>, request: Request) -> Created<Imported> {
-            let file = receive(&call, Importable::$what, request).await?;
-            let imported = call.engine.import(&call.caller, Importable::$what, file, options).await?;
-            Ok((if imported.release.is_some() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(imported)))
+        #[utoipa::path(
+            post,
+            path = $path,
+            summary = $summary,
+            params(ImportOptions),
+            request_body(content = String, content_type = "application/octet-stream"),
+            responses(
+                (status = OK, body = Imported),
+                (status = ACCEPTED, description = "It waits for a second admin.", body = Imported),
+            ),
+        )]
+        async fn $name(
+            call: Call,
+            QueryParams(options): QueryParams<ImportOptions>,
+            request: Request,
+        ) -> StatusResult<Imported> {
+            let what = Importable::$what;
+            let file = receive_file(&call, what, request).await?;
+            let imported = call.engine.import(&call.caller, what, file, options).await?;
+            Ok((accepted_or_ok(imported.release.is_some()), Json(imported)))
         }
     };
 }
@@ -91,28 +105,34 @@ import!(
 import!(rates, Rates, "/imports/rates", "Import exchange rates");
 
 /// Show what an import would do
-#[utoipa::path(post, path = "/imports/previews/{what}", params(("what" = Importable, Path), ImportOptions),
-    request_body(content = String, content_type = "application/octet-stream"), responses((status = OK, body = Imported)))]
+#[utoipa::path(
+    post,
+    path = "/imports/previews/{what}",
+    params(("what" = Importable, Path), ImportOptions),
+    request_body(content = String, content_type = "application/octet-stream"),
+    responses((status = OK, body = Imported)),
+)]
 async fn preview(
     call: Call,
-    At(what): At<Importable>,
-    Asked(options): Asked<ImportOptions>,
+    PathParams(what): PathParams<Importable>,
+    QueryParams(options): QueryParams<ImportOptions>,
     request: Request,
-) -> Answer<Imported> {
-    Ok(Json(
-        call.engine
-            .preview_import(
-                &call.caller,
-                what,
-                receive(&call, what, request).await?,
-                options,
-            )
-            .await?,
-    ))
+) -> JsonResult<Imported> {
+    let file = receive_file(&call, what, request).await?;
+    let preview = call
+        .engine
+        .preview_import(&call.caller, what, file, options)
+        .await?;
+    Ok(Json(preview))
 }
 
 /// Read how far an import of items is
-#[utoipa::path(get, path = "/imports/{id}", params(("id" = Id, Path)), responses((status = OK, body = ImportView)))]
-async fn get(call: Call, At(id): At<Id>) -> Answer<ImportView> {
+#[utoipa::path(
+    get,
+    path = "/imports/{id}",
+    params(("id" = Id, Path)),
+    responses((status = OK, body = ImportView)),
+)]
+async fn get(call: Call, PathParams(id): PathParams<Id>) -> JsonResult<ImportView> {
     call.read(move |cx| imports::import(cx, id)).await
 }

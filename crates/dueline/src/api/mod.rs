@@ -1,18 +1,23 @@
-//! The JSON API. A handler reads its input, runs one use case, and answers.
+//! The JSON API under `/api/v1`. Each handler reads its input, runs one use case of the engine, and
+//! returns the result. The rules are in the engine, which the pages call too.
+//!
+//! A handler's doc comment is its summary in the OpenAPI document.
 
 mod absences;
 mod access;
 mod audit;
 mod balancing;
+mod body;
+mod call;
 mod dispatch;
 mod document;
-mod extract;
 mod failure;
 mod imports;
 mod items;
 mod jobs;
 mod nodes;
 mod orders;
+mod params;
 mod queues;
 mod releases;
 mod settings;
@@ -22,23 +27,32 @@ mod work;
 
 use axum::{
     Json, Router,
+    body::Bytes,
     http::{StatusCode, header},
     response::{IntoResponse, Response},
     routing::get,
 };
 use dueline_domain::{Id, Refusal};
 use dueline_engine::{Engine, release::Submitted};
-pub(crate) use extract::{Call, broken_off, from_query};
-pub(crate) use failure::{Failure, ProblemDetails};
 use utoipa_axum::router::OpenApiRouter;
 
-type Routes = OpenApiRouter<Engine>;
-type Answer<T> = Result<Json<T>, Failure>;
-type Created<T> = Result<(StatusCode, Json<T>), Failure>;
+pub(crate) use self::{
+    body::unreadable_body,
+    call::Call,
+    failure::{Failure, ProblemDetails},
+    params::from_query,
+};
 
+type Routes = OpenApiRouter<Engine>;
+/// The result of a handler that responds with 200 and a JSON body.
+type JsonResult<T> = Result<Json<T>, Failure>;
+/// The result of a handler that chooses its status.
+type StatusResult<T> = Result<(StatusCode, Json<T>), Failure>;
+
+/// The ids of the records that a bulk call created.
 #[derive(serde::Serialize, utoipa::ToSchema)]
 struct CreatedIds {
-    /// In the order of the entries.
+    /// The ids are in the order of the entries that were sent.
     ids: Vec<Id>,
 }
 
@@ -60,43 +74,51 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Audit", audit::routes()),
         ("Nodes", nodes::routes()),
     ];
-    let all = groups
-        .into_iter()
-        .fold(document::empty(), |all, (tag, group)| {
-            all.merge(document::tagged(group, tag))
-        });
+    let mut all = document::empty();
+    for (tag, group) in groups {
+        all = all.merge(document::with_tag(group, tag));
+    }
+
     let (routes, document) = all.split_for_parts();
-    let document = axum::body::Bytes::from(document::as_json(&document));
+    let document = Bytes::from(document::to_json(&document));
+    let serve_document = async || ([(header::CONTENT_TYPE, "application/json")], document);
     let routes = routes
-        .route(
-            "/openapi.json",
-            get(async || ([(header::CONTENT_TYPE, "application/json")], document)),
-        )
+        .route("/openapi.json", get(serve_document))
         .fallback(async || Failure::from(Refusal::not_found("such route")))
         .method_not_allowed_fallback(async || ProblemDetails::method_not_allowed());
     Router::new().nest("/api/v1", routes)
 }
 
-fn created<T>(answer: Json<T>) -> (StatusCode, Json<T>) {
-    (StatusCode::CREATED, answer)
+fn created<T>(body: Json<T>) -> (StatusCode, Json<T>) {
+    (StatusCode::CREATED, body)
 }
 
-/// The answer to a PUT that may have created what it names.
-fn put<T>(Json((value, is_new)): Json<(T, bool)>) -> (StatusCode, Json<T>) {
-    (
-        if is_new {
-            StatusCode::CREATED
-        } else {
-            StatusCode::OK
-        },
-        Json(value),
-    )
+/// Returns the status for a call that either creates a record or finds that it exists.
+fn created_or_ok(is_new: bool) -> StatusCode {
+    if is_new {
+        StatusCode::CREATED
+    } else {
+        StatusCode::OK
+    }
 }
 
-/// A change that waits for a second admin answers 202.
-fn submitted<T, R: IntoResponse>(outcome: Submitted<T>, done: impl FnOnce(T) -> R) -> Response {
+/// Returns the status for a change that is either applied or waits in a release for a second admin.
+fn accepted_or_ok(is_waiting: bool) -> StatusCode {
+    if is_waiting {
+        StatusCode::ACCEPTED
+    } else {
+        StatusCode::OK
+    }
+}
+
+/// Responds with 202 if a change waits for a second admin, and otherwise with what `when_done` makes
+/// of its result.
+fn accepted_or<T, R: IntoResponse>(
+    outcome: Submitted<T>,
+    when_done: impl FnOnce(T) -> R,
+) -> Response {
     match outcome {
-        Submitted::Done(value) => done(value).into_response(),
+        Submitted::Done(value) => when_done(value).into_response(),
         Submitted::Proposed(proposed) => (StatusCode::ACCEPTED, Json(proposed)).into_response(),
     }
 }

@@ -1,4 +1,4 @@
-//! What is done with queues, besides setting them up.
+//! The routes that send and process requests. Queues are set up through the settings.
 
 use axum::{Json, response::Response};
 use dueline_domain::{
@@ -17,10 +17,12 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, CreatedIds, Failure, Routes, created,
-    extract::{At, Call, Listed, Nothing, Sent},
+    CreatedIds, Failure, JsonResult, Routes, StatusResult, accepted_or,
+    body::WithBody,
+    call::Call,
+    created, created_or_ok,
+    params::{Empty, ListQuery, PathParams},
     settings::{QueueWithStatus, Versioned},
-    submitted,
 };
 
 pub(super) fn routes() -> Routes {
@@ -39,12 +41,22 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Enqueue a request
-#[utoipa::path(post, path = "/queues/{key}/requests", params(("key" = Key, Path)), request_body = NewRequest,
-    responses((status = CREATED, body = Enqueued),
-        (status = OK, description = "It was dropped for its key.", body = Enqueued)))]
-async fn enqueue(At(key): At<Key>, Sent(call, new): Sent<NewRequest>) -> Created<Enqueued> {
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/requests",
+    params(("key" = Key, Path)),
+    request_body = NewRequest,
+    responses(
+        (status = CREATED, body = Enqueued),
+        (status = OK, description = "It was dropped for its key.", body = Enqueued),
+    ),
+)]
+async fn enqueue(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, new): WithBody<NewRequest>,
+) -> StatusResult<Enqueued> {
     let enqueued = call.engine.enqueue(call.caller, key, new).await?;
-    Ok(super::put(Json((enqueued, !enqueued.duplicate))))
+    Ok((created_or_ok(!enqueued.duplicate), Json(enqueued)))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -55,111 +67,186 @@ struct NewRequests {
 }
 
 /// Enqueue many requests, all or none
-#[utoipa::path(post, path = "/queues/{key}/requests/bulk", params(("key" = Key, Path)), request_body = NewRequests,
-    responses((status = CREATED, body = CreatedIds)))]
-async fn enqueue_all(At(key): At<Key>, Sent(call, new): Sent<NewRequests>) -> Created<CreatedIds> {
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/requests/bulk",
+    params(("key" = Key, Path)),
+    request_body = NewRequests,
+    responses((status = CREATED, body = CreatedIds)),
+)]
+async fn enqueue_all(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, new): WithBody<NewRequests>,
+) -> StatusResult<CreatedIds> {
     let enqueued = call
         .engine
         .enqueue_all(call.caller, key, new.requests)
         .await?;
-    Ok(created(Json(CreatedIds {
-        ids: enqueued.iter().map(|request| request.id).collect(),
-    })))
+    let ids = enqueued.iter().map(|request| request.id).collect();
+    Ok(created(Json(CreatedIds { ids })))
 }
 
 /// List a queue's requests, in the order of arrival
-#[utoipa::path(get, path = "/queues/{key}/requests", params(("key" = Key, Path), RequestFilter, Paging),
-    responses((status = OK, body = Page<Request>)))]
+#[utoipa::path(
+    get,
+    path = "/queues/{key}/requests",
+    params(("key" = Key, Path), RequestFilter, Paging),
+    responses((status = OK, body = Page<Request>)),
+)]
 async fn requests(
     call: Call,
-    At(key): At<Key>,
-    Listed(filter, paging): Listed<RequestFilter>,
-) -> Answer<Page<Request>> {
+    PathParams(key): PathParams<Key>,
+    ListQuery(filter, paging): ListQuery<RequestFilter>,
+) -> JsonResult<Page<Request>> {
     call.read(move |cx| queue::requests(cx, &key, filter, &paging))
         .await
 }
 
 /// Read a request, with its payload and its result
-#[utoipa::path(get, path = "/queues/{key}/requests/{id}", params(("key" = Key, Path), ("id" = Id, Path)),
-    responses((status = OK, body = Request)))]
-async fn request(call: Call, At((key, id)): At<(Key, Id)>) -> Answer<Request> {
+#[utoipa::path(
+    get,
+    path = "/queues/{key}/requests/{id}",
+    params(("key" = Key, Path), ("id" = Id, Path)),
+    responses((status = OK, body = Request)),
+)]
+async fn request(call: Call, PathParams((key, id)): PathParams<(Key, Id)>) -> JsonResult<Request> {
     call.read(move |cx| queue::request(cx, &key, id)).await
 }
 
 /// Check requests out, and wait for some if there are none
-#[utoipa::path(post, path = "/queues/{key}/checkout", params(("key" = Key, Path)), request_body = Option<Checkout>,
-    responses((status = OK, body = Handout)))]
-async fn checkout(At(key): At<Key>, Sent(call, checkout): Sent<Checkout>) -> Answer<Handout> {
-    Ok(Json(
-        call.engine.check_out(call.caller, key, checkout).await?,
-    ))
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/checkout",
+    params(("key" = Key, Path)),
+    request_body = Option<Checkout>,
+    responses((status = OK, body = Handout)),
+)]
+async fn checkout(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, checkout): WithBody<Checkout>,
+) -> JsonResult<Handout> {
+    let handout = call.engine.check_out(call.caller, key, checkout).await?;
+    Ok(Json(handout))
 }
 
 /// Report requests as processed
-#[utoipa::path(post, path = "/queues/{key}/complete", params(("key" = Key, Path)), request_body = Completion,
-    responses((status = OK, body = Stale)))]
-async fn complete(At(key): At<Key>, Sent(call, completion): Sent<Completion>) -> Answer<Stale> {
-    Ok(Json(
-        call.engine
-            .complete_requests(call.caller, key, completion)
-            .await?,
-    ))
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/complete",
+    params(("key" = Key, Path)),
+    request_body = Completion,
+    responses((status = OK, body = Stale)),
+)]
+async fn complete(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, completion): WithBody<Completion>,
+) -> JsonResult<Stale> {
+    let stale = call
+        .engine
+        .complete_requests(call.caller, key, completion)
+        .await?;
+    Ok(Json(stale))
 }
 
 /// Report requests as failed
-#[utoipa::path(post, path = "/queues/{key}/fail", params(("key" = Key, Path)), request_body = queue::Failure,
-    responses((status = OK, body = Stale)))]
-async fn fail(At(key): At<Key>, Sent(call, failure): Sent<queue::Failure>) -> Answer<Stale> {
-    Ok(Json(
-        call.engine.fail_requests(call.caller, key, failure).await?,
-    ))
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/fail",
+    params(("key" = Key, Path)),
+    request_body = queue::Failure,
+    responses((status = OK, body = Stale)),
+)]
+async fn fail(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, failure): WithBody<queue::Failure>,
+) -> JsonResult<Stale> {
+    let stale = call.engine.fail_requests(call.caller, key, failure).await?;
+    Ok(Json(stale))
 }
 
 /// Keep requests for another `checkout_limit`
-#[utoipa::path(post, path = "/queues/{key}/extend", params(("key" = Key, Path)), request_body = Leases,
-    responses((status = OK, body = Stale)))]
-async fn extend(At(key): At<Key>, Sent(call, leases): Sent<Leases>) -> Answer<Stale> {
-    Ok(Json(
-        call.engine
-            .extend_requests(call.caller, key, leases)
-            .await?,
-    ))
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/extend",
+    params(("key" = Key, Path)),
+    request_body = Leases,
+    responses((status = OK, body = Stale)),
+)]
+async fn extend(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, leases): WithBody<Leases>,
+) -> JsonResult<Stale> {
+    let stale = call
+        .engine
+        .extend_requests(call.caller, key, leases)
+        .await?;
+    Ok(Json(stale))
 }
 
 /// Offer requests again at once, also those that are dead or checked out
-#[utoipa::path(post, path = "/queues/{key}/requeue", params(("key" = Key, Path)), request_body = Option<Selected>,
-    responses((status = OK, body = Selected)))]
-async fn requeue(At(key): At<Key>, Sent(call, selected): Sent<Selected>) -> Answer<Selected> {
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/requeue",
+    params(("key" = Key, Path)),
+    request_body = Option<Selected>,
+    responses((status = OK, body = Selected)),
+)]
+async fn requeue(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, selected): WithBody<Selected>,
+) -> JsonResult<Selected> {
     call.write(move |cx| queue::requeue(cx, &key, &selected))
         .await
 }
 
 /// Remove requests that are not processed
-#[utoipa::path(post, path = "/queues/{key}/discard", params(("key" = Key, Path)), request_body = Option<Selected>,
-    responses((status = OK, body = Selected)))]
-async fn discard(At(key): At<Key>, Sent(call, selected): Sent<Selected>) -> Answer<Selected> {
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/discard",
+    params(("key" = Key, Path)),
+    request_body = Option<Selected>,
+    responses((status = OK, body = Selected)),
+)]
+async fn discard(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, selected): WithBody<Selected>,
+) -> JsonResult<Selected> {
     call.write(move |cx| queue::discard(cx, &key, &selected))
         .await
 }
 
 /// Stop check-outs, and go on accepting requests
-#[utoipa::path(post, path = "/queues/{key}/suspend", params(("key" = Key, Path)),
-    responses((status = OK, body = inline(Versioned<QueueWithStatus>)),
-        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
-async fn suspend(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
-    Ok(submitted(
-        call.engine.set_suspended(&call.caller, key, true).await?,
-        Json,
-    ))
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/suspend",
+    params(("key" = Key, Path)),
+    responses(
+        (status = OK, body = inline(Versioned<QueueWithStatus>)),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed),
+    ),
+)]
+async fn suspend(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, _): WithBody<Empty>,
+) -> Result<Response, Failure> {
+    let outcome = call.engine.set_suspended(&call.caller, key, true).await?;
+    Ok(accepted_or(outcome, Json))
 }
 
 /// End a suspension
-#[utoipa::path(post, path = "/queues/{key}/resume", params(("key" = Key, Path)),
-    responses((status = OK, body = inline(Versioned<QueueWithStatus>)),
-        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
-async fn resume(At(key): At<Key>, Sent(call, _): Sent<Nothing>) -> Result<Response, Failure> {
-    Ok(submitted(
-        call.engine.set_suspended(&call.caller, key, false).await?,
-        Json,
-    ))
+#[utoipa::path(
+    post,
+    path = "/queues/{key}/resume",
+    params(("key" = Key, Path)),
+    responses(
+        (status = OK, body = inline(Versioned<QueueWithStatus>)),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed),
+    ),
+)]
+async fn resume(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, _): WithBody<Empty>,
+) -> Result<Response, Failure> {
+    let outcome = call.engine.set_suspended(&call.caller, key, false).await?;
+    Ok(accepted_or(outcome, Json))
 }

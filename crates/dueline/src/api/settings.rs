@@ -1,4 +1,5 @@
-//! The settings. Every collection has the same routes, and differs only in the shape of its records.
+//! The routes of the settings. Every collection has the same routes and differs only in the type of
+//! its records. The OpenAPI document needs a function for each route, so two macros declare them.
 
 use axum::{
     Json,
@@ -30,21 +31,26 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Created, Failure, Routes,
-    extract::{Asked, At, Call, Listed, Sent},
-    submitted,
+    Failure, JsonResult, Routes, StatusResult, accepted_or, accepted_or_ok,
+    body::WithBody,
+    call::Call,
+    created_or_ok,
+    params::{ListQuery, PathParams, QueryParams},
     version::{etag, expected_version},
 };
 
-/// Describes a [`Setting`] whose body is a `T`.
+// This type and the next two only describe responses in the OpenAPI document. What is sent is a
+// `Setting`, whose body is untyped JSON.
+
+/// A record of the settings, with its key and version.
 #[derive(serde::Serialize, ToSchema)]
 pub(super) struct Versioned<T> {
-    /// Empty for a single object.
+    /// It is missing where the collection has only one record.
     key: Option<Key>,
     version: i64,
     /// The release in which a change of it waits.
     locked_by: Option<Id>,
-    /// After a change: how many unfinished items now have another deadline.
+    /// In the response to a change, the number of unfinished items that now have another deadline.
     deadlines_recomputed: Option<i64>,
     #[serde(flatten)]
     body: T,
@@ -66,218 +72,181 @@ pub(super) struct QueueWithStatus {
     status: QueueStatus,
 }
 
-// The formatter would indent the attribute of three lines further at each run.
+/// Declares the routes of a collection that has only one record.
+// The formatter would indent the attributes in these macros further at each run.
 #[rustfmt::skip]
 macro_rules! single {
-    ($collection:ident, $body:ident, $path:literal, $versions:literal) => {{
+    ($collection:ident, $body:ident, $path:literal) => {{
         /// Read the record
-        #[utoipa::path(get, path = $path, responses((status = OK, body = inline(Versioned<$body>))))]
+        #[utoipa::path(
+            get,
+            path = $path,
+            responses((status = OK, body = inline(Versioned<$body>))),
+        )]
         async fn get(call: Call) -> Result<Response, Failure> {
             read(call, Address::single(Collection::$collection)).await
         }
 
         /// Replace the record
-        #[utoipa::path(put, path = $path, request_body = $body,
-            responses((status = OK, body = inline(Versioned<$body>)),
-                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
-        async fn put(headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
-            write(sent, Address::single(Collection::$collection), &headers).await
+        #[utoipa::path(
+            put,
+            path = $path,
+            request_body = $body,
+            responses(
+                (status = OK, body = inline(Versioned<$body>)),
+                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed),
+            ),
+        )]
+        async fn put(headers: HeaderMap, request: WithBody<Value>) -> Result<Response, Failure> {
+            write(request, Address::single(Collection::$collection), &headers).await
         }
 
         /// List the record's versions, the latest first
-        #[utoipa::path(get, path = $versions, params(Paging), responses((status = OK, body = Page<SettingVersion>)))]
-        async fn versions(call: Call, Listed(_, paging): Listed) -> Answer<Page<SettingVersion>> {
-            call.read(move |cx| office::versions(cx, &Address::single(Collection::$collection), &paging)).await
+        #[utoipa::path(
+            get,
+            path = concat!($path, "/versions"),
+            params(Paging),
+            responses((status = OK, body = Page<SettingVersion>)),
+        )]
+        async fn versions(
+            call: Call,
+            ListQuery(_, paging): ListQuery,
+        ) -> JsonResult<Page<SettingVersion>> {
+            let address = Address::single(Collection::$collection);
+            call.read(move |cx| office::versions(cx, &address, &paging)).await
         }
 
         Routes::new().routes(routes!(get, put)).routes(routes!(versions))
     }};
 }
 
+/// Declares the routes of a collection whose records have keys. A `$body` is sent, and a `$shown`
+/// is returned.
+#[rustfmt::skip]
 macro_rules! keyed {
-    ($collection:ident, $body:ident, $shown:ident, $all:literal, $one:literal, $versions:literal) => {{
+    ($collection:ident, $body:ident, $shown:ident, $path:literal) => {{
         /// List the records, by key
-        #[utoipa::path(get, path = $all, params(Paging), responses((status = OK, body = inline(Page<Versioned<$shown>>))))]
-        async fn list(call: Call, Listed(_, paging): Listed) -> Answer<Page<Setting>> {
+        #[utoipa::path(
+            get,
+            path = $path,
+            params(Paging),
+            responses((status = OK, body = inline(Page<Versioned<$shown>>))),
+        )]
+        async fn list(call: Call, ListQuery(_, paging): ListQuery) -> JsonResult<Page<Setting>> {
             call.read(move |cx| office::settings(cx, Collection::$collection, &paging)).await
         }
 
         /// Read a record
-        #[utoipa::path(get, path = $one, params(("key" = Key, Path)),
-            responses((status = OK, body = inline(Versioned<$shown>))))]
-        async fn get(call: Call, At(key): At<Key>) -> Result<Response, Failure> {
+        #[utoipa::path(
+            get,
+            path = concat!($path, "/{key}"),
+            params(("key" = Key, Path)),
+            responses((status = OK, body = inline(Versioned<$shown>))),
+        )]
+        async fn get(call: Call, PathParams(key): PathParams<Key>) -> Result<Response, Failure> {
             read(call, Address::keyed(Collection::$collection, key)).await
         }
 
         /// Create or replace a record
-        #[utoipa::path(put, path = $one, params(("key" = Key, Path)), request_body = $body,
-            responses((status = OK, body = inline(Versioned<$shown>)),
+        #[utoipa::path(
+            put,
+            path = concat!($path, "/{key}"),
+            params(("key" = Key, Path)),
+            request_body = $body,
+            responses(
+                (status = OK, body = inline(Versioned<$shown>)),
                 (status = CREATED, body = inline(Versioned<$shown>)),
-                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
-        async fn put(At(key): At<String>, headers: HeaderMap, sent: Sent<Value>) -> Result<Response, Failure> {
+                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed),
+            ),
+        )]
+        async fn put(
+            PathParams(key): PathParams<String>,
+            headers: HeaderMap,
+            request: WithBody<Value>,
+        ) -> Result<Response, Failure> {
             let key = key.parse().map_err(|error| Refusal::invalid("key", error))?;
-            write(sent, Address::keyed(Collection::$collection, key), &headers).await
+            write(request, Address::keyed(Collection::$collection, key), &headers).await
         }
 
         /// Remove a record that nothing needs
-        #[utoipa::path(delete, path = $one, params(("key" = Key, Path)),
-            responses((status = NO_CONTENT),
-                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed)))]
-        async fn delete(call: Call, At(key): At<Key>, headers: HeaderMap) -> Result<Response, Failure> {
+        #[utoipa::path(
+            delete,
+            path = concat!($path, "/{key}"),
+            params(("key" = Key, Path)),
+            responses(
+                (status = NO_CONTENT),
+                (status = ACCEPTED, description = "It waits for a second admin.", body = Proposed),
+            ),
+        )]
+        async fn delete(
+            call: Call,
+            PathParams(key): PathParams<Key>,
+            headers: HeaderMap,
+        ) -> Result<Response, Failure> {
             remove(call, Address::keyed(Collection::$collection, key), &headers).await
         }
 
         /// List a record's versions, the latest first
-        #[utoipa::path(get, path = $versions, params(("key" = Key, Path), Paging),
-            responses((status = OK, body = Page<SettingVersion>)))]
-        async fn versions(call: Call, At(key): At<Key>, Listed(_, paging): Listed) -> Answer<Page<SettingVersion>> {
+        #[utoipa::path(
+            get,
+            path = concat!($path, "/{key}/versions"),
+            params(("key" = Key, Path), Paging),
+            responses((status = OK, body = Page<SettingVersion>)),
+        )]
+        async fn versions(
+            call: Call,
+            PathParams(key): PathParams<Key>,
+            ListQuery(_, paging): ListQuery,
+        ) -> JsonResult<Page<SettingVersion>> {
             let address = Address::keyed(Collection::$collection, key);
             call.read(move |cx| office::versions(cx, &address, &paging)).await
         }
 
-        Routes::new().routes(routes!(list)).routes(routes!(get, put, delete)).routes(routes!(versions))
+        Routes::new()
+            .routes(routes!(list))
+            .routes(routes!(get, put, delete))
+            .routes(routes!(versions))
     }};
 }
 
 pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(apply))
-        .merge(single!(
-            Organisation,
-            Organisation,
-            "/organisation",
-            "/organisation/versions"
-        ))
-        .merge(single!(
-            Balancing,
-            Balancing,
-            "/balancing",
-            "/balancing/versions"
-        ))
-        .merge(keyed!(
-            Calendars,
-            Calendar,
-            Calendar,
-            "/calendars",
-            "/calendars/{key}",
-            "/calendars/{key}/versions"
-        ))
-        .merge(keyed!(
-            Entities,
-            Entity,
-            Entity,
-            "/entities",
-            "/entities/{key}",
-            "/entities/{key}/versions"
-        ))
-        .merge(keyed!(
-            Teams,
-            Team,
-            Team,
-            "/teams",
-            "/teams/{key}",
-            "/teams/{key}/versions"
-        ))
-        .merge(keyed!(
-            Actions,
-            Action,
-            Action,
-            "/actions",
-            "/actions/{key}",
-            "/actions/{key}/versions"
-        ))
-        .merge(keyed!(
-            Slas,
-            Sla,
-            Sla,
-            "/slas",
-            "/slas/{key}",
-            "/slas/{key}/versions"
-        ))
-        .merge(keyed!(
-            Customers,
-            Customer,
-            Customer,
-            "/customers",
-            "/customers/{key}",
-            "/customers/{key}/versions"
-        ))
-        .merge(keyed!(
-            Kinds,
-            Kind,
-            Kind,
-            "/kinds",
-            "/kinds/{key}",
-            "/kinds/{key}/versions"
-        ))
-        .merge(keyed!(
-            Users,
-            User,
-            User,
-            "/users",
-            "/users/{key}",
-            "/users/{key}/versions"
-        ))
-        .merge(single!(Alerts, Alerts, "/alerts", "/alerts/versions"))
-        .merge(keyed!(
-            Jobs,
-            Job,
-            JobWithStatus,
-            "/jobs",
-            "/jobs/{key}",
-            "/jobs/{key}/versions"
-        ))
-        .merge(keyed!(
-            Queues,
-            Queue,
-            QueueWithStatus,
-            "/queues",
-            "/queues/{key}",
-            "/queues/{key}/versions"
-        ))
-        .merge(keyed!(
-            Requestors,
-            Requestor,
-            Requestor,
-            "/requestors",
-            "/requestors/{key}",
-            "/requestors/{key}/versions"
-        ))
-        .merge(keyed!(
-            Managers,
-            Manager,
-            Manager,
-            "/managers",
-            "/managers/{key}",
-            "/managers/{key}/versions"
-        ))
-        .merge(keyed!(
-            Triggers,
-            Trigger,
-            Trigger,
-            "/triggers",
-            "/triggers/{key}",
-            "/triggers/{key}/versions"
-        ))
+        .merge(single!(Organisation, Organisation, "/organisation"))
+        .merge(single!(Balancing, Balancing, "/balancing"))
+        .merge(keyed!(Calendars, Calendar, Calendar, "/calendars"))
+        .merge(keyed!(Entities, Entity, Entity, "/entities"))
+        .merge(keyed!(Teams, Team, Team, "/teams"))
+        .merge(keyed!(Actions, Action, Action, "/actions"))
+        .merge(keyed!(Slas, Sla, Sla, "/slas"))
+        .merge(keyed!(Customers, Customer, Customer, "/customers"))
+        .merge(keyed!(Kinds, Kind, Kind, "/kinds"))
+        .merge(keyed!(Users, User, User, "/users"))
+        .merge(single!(Alerts, Alerts, "/alerts"))
+        .merge(keyed!(Jobs, Job, JobWithStatus, "/jobs"))
+        .merge(keyed!(Queues, Queue, QueueWithStatus, "/queues"))
+        .merge(keyed!(Requestors, Requestor, Requestor, "/requestors"))
+        .merge(keyed!(Managers, Manager, Manager, "/managers"))
+        .merge(keyed!(Triggers, Trigger, Trigger, "/triggers"))
 }
 
 /// Apply a whole office, all of it or none
-#[utoipa::path(post, path = "/apply", params(ApplyOptions), request_body = Settings,
-    responses((status = OK, body = Applied),
-        (status = ACCEPTED, description = "It waits for a second admin.", body = Applied)))]
+#[utoipa::path(
+    post,
+    path = "/apply",
+    params(ApplyOptions),
+    request_body = Settings,
+    responses(
+        (status = OK, body = Applied),
+        (status = ACCEPTED, description = "It waits for a second admin.", body = Applied),
+    ),
+)]
 async fn apply(
-    Asked(options): Asked<ApplyOptions>,
-    Sent(call, document): Sent<Value>,
-) -> Created<Applied> {
+    QueryParams(options): QueryParams<ApplyOptions>,
+    WithBody(call, document): WithBody<Value>,
+) -> StatusResult<Applied> {
     let applied = call.engine.apply(&call.caller, document, options).await?;
-    Ok((
-        if applied.release.is_some() {
-            StatusCode::ACCEPTED
-        } else {
-            StatusCode::OK
-        },
-        Json(applied),
-    ))
+    Ok((accepted_or_ok(applied.release.is_some()), Json(applied)))
 }
 
 async fn read(call: Call, address: Address) -> Result<Response, Failure> {
@@ -286,31 +255,26 @@ async fn read(call: Call, address: Address) -> Result<Response, Failure> {
 }
 
 async fn write(
-    Sent(call, body): Sent<Value>,
+    WithBody(call, body): WithBody<Value>,
     address: Address,
     headers: &HeaderMap,
 ) -> Result<Response, Failure> {
-    let saved = call
+    let version = expected_version(headers)?;
+    let outcome = call
         .engine
-        .put_setting(&call.caller, address, body, expected_version(headers)?)
+        .put_setting(&call.caller, address, body, version)
         .await?;
-    Ok(submitted(saved, |saved| {
-        (
-            if saved.created {
-                StatusCode::CREATED
-            } else {
-                StatusCode::OK
-            },
-            etag(saved.setting.version),
-            Json(saved),
-        )
+    Ok(accepted_or(outcome, |saved| {
+        let status = created_or_ok(saved.created);
+        (status, etag(saved.setting.version), Json(saved))
     }))
 }
 
 async fn remove(call: Call, address: Address, headers: &HeaderMap) -> Result<Response, Failure> {
-    let removed = call
+    let version = expected_version(headers)?;
+    let outcome = call
         .engine
-        .remove_setting(&call.caller, address, expected_version(headers)?)
+        .remove_setting(&call.caller, address, version)
         .await?;
-    Ok(submitted(removed, |()| StatusCode::NO_CONTENT))
+    Ok(accepted_or(outcome, |()| StatusCode::NO_CONTENT))
 }

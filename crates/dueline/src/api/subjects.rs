@@ -1,3 +1,6 @@
+//! The routes that address an item by its subject, which is the host's own record. With them, a
+//! host needn't store Dueline's ids.
+
 use axum::{
     Json,
     extract::FromRequestParts,
@@ -14,8 +17,11 @@ use utoipa_axum::routes;
 
 use super::{
     Failure, Routes,
-    extract::{Asked, At, Call, Sent},
-    version::{ItemAnswer, TaggedItem, expected_version},
+    body::WithBody,
+    call::Call,
+    created_or_ok,
+    params::{PathParams, QueryParams},
+    version::{ItemResult, TaggedItem, expected_version},
 };
 
 pub(super) fn routes() -> Routes {
@@ -36,21 +42,29 @@ struct InQuery {
     sub_id: Option<String>,
 }
 
-struct Named(Subject);
+/// Extracts the subject, whose type and id are in the path and whose `sub_id` is in the query.
+struct SubjectParams(Subject);
 
-impl FromRequestParts<Engine> for Named {
+impl FromRequestParts<Engine> for SubjectParams {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
-        let At(InPath { r#type, id }) = At::from_request_parts(parts, engine).await?;
-        let Asked(InQuery { sub_id }) = Asked::from_request_parts(parts, engine).await?;
+        let PathParams(InPath { r#type, id }) =
+            PathParams::from_request_parts(parts, engine).await?;
+        let QueryParams(InQuery { sub_id }) =
+            QueryParams::from_request_parts(parts, engine).await?;
         Ok(Self(Subject { r#type, id, sub_id }))
     }
 }
 
 /// Read a subject's unfinished item
-#[utoipa::path(get, path = "/subjects/{type}/{id}", params(InPath, InQuery), responses((status = OK, body = ItemView)))]
-async fn get(call: Call, Named(subject): Named) -> ItemAnswer {
+#[utoipa::path(
+    get,
+    path = "/subjects/{type}/{id}",
+    params(InPath, InQuery),
+    responses((status = OK, body = ItemView)),
+)]
+async fn get(call: Call, SubjectParams(subject): SubjectParams) -> ItemResult {
     call.read_item(move |cx| worklist::get_subject(cx, &subject))
         .await
 }
@@ -58,25 +72,43 @@ async fn get(call: Call, Named(subject): Named) -> ItemAnswer {
 /// Create a subject's item, or replace its details
 ///
 /// Where `received_at`, `team`, `assignee` or `data` is left out, the item keeps its own.
-#[utoipa::path(put, path = "/subjects/{type}/{id}", params(InPath, InQuery), request_body = NewItem,
-    responses((status = OK, body = ItemView), (status = CREATED, body = ItemView)))]
+#[utoipa::path(
+    put,
+    path = "/subjects/{type}/{id}",
+    params(InPath, InQuery),
+    request_body = NewItem,
+    responses(
+        (status = OK, body = ItemView),
+        (status = CREATED, body = ItemView),
+    ),
+)]
 async fn put(
-    Named(subject): Named,
+    SubjectParams(subject): SubjectParams,
     headers: HeaderMap,
-    Sent(call, new): Sent<NewItem>,
+    WithBody(call, new): WithBody<NewItem>,
 ) -> Result<(StatusCode, TaggedItem), Failure> {
     let version = expected_version(&headers)?;
-    let outcome = call.write(move |cx| {
-        worklist::expect_subject_version(cx, &subject, version)?;
-        worklist::put_subject(cx, &subject, &new)
-    });
-    let (status, Json(item)) = super::put(outcome.await?);
-    Ok((status, TaggedItem(item)))
+    let Json((item, is_new)) = call
+        .write(move |cx| {
+            worklist::expect_subject_version(cx, &subject, version)?;
+            worklist::put_subject(cx, &subject, &new)
+        })
+        .await?;
+    Ok((created_or_ok(is_new), TaggedItem(item)))
 }
 
 /// Cancel a subject's unfinished item
-#[utoipa::path(delete, path = "/subjects/{type}/{id}", params(InPath, InQuery), responses((status = OK, body = ItemView)))]
-async fn cancel(call: Call, Named(subject): Named, headers: HeaderMap) -> ItemAnswer {
+#[utoipa::path(
+    delete,
+    path = "/subjects/{type}/{id}",
+    params(InPath, InQuery),
+    responses((status = OK, body = ItemView)),
+)]
+async fn cancel(
+    call: Call,
+    SubjectParams(subject): SubjectParams,
+    headers: HeaderMap,
+) -> ItemResult {
     let version = expected_version(&headers)?;
     call.write_item(move |cx| {
         worklist::expect_subject_version(cx, &subject, version)?;

@@ -1,5 +1,5 @@
-//! Versions over HTTP. A record's version is its `ETag`, and a change names the version that it starts from in
-//! `If-Match`.
+//! Carries versions over HTTP. A record's version is its `ETag`, and a change names the version that
+//! it starts from in `If-Match`.
 
 use axum::{
     Json,
@@ -15,7 +15,8 @@ use dueline_engine::{
 
 use super::{
     Failure,
-    extract::{At, Call, text},
+    call::{Call, header_text},
+    params::PathParams,
 };
 
 pub(super) fn etag(version: i64) -> [(header::HeaderName, String); 1] {
@@ -24,17 +25,23 @@ pub(super) fn etag(version: i64) -> [(header::HeaderName, String); 1] {
 
 /// Returns the version that `If-Match` names, or `None` if any will do.
 pub(super) fn expected_version(headers: &HeaderMap) -> Result<Option<i64>, Refusal> {
-    let tag = text(headers, "If-Match")?.filter(|tag| *tag != "*");
-    let version = tag
-        .map(|tag| tag.trim_start_matches("W/").trim_matches('"').parse())
-        .transpose();
-    version.map_err(|_| Refusal::invalid("If-Match", "must be one version, like \"3\""))
+    let tag = match header_text(headers, "If-Match")? {
+        None | Some("*") => return Ok(None),
+        Some(tag) => tag,
+    };
+    match tag.trim_start_matches("W/").trim_matches('"').parse() {
+        Ok(version) => Ok(Some(version)),
+        Err(_) => Err(Refusal::invalid(
+            "If-Match",
+            "must be one version, like \"3\"",
+        )),
+    }
 }
 
 /// A response that has an item as its body, and the item's version as its `ETag`.
 pub(super) struct TaggedItem(pub ItemView);
 
-pub(super) type ItemAnswer = Result<TaggedItem, Failure>;
+pub(super) type ItemResult = Result<TaggedItem, Failure>;
 
 impl IntoResponse for TaggedItem {
     fn into_response(self) -> Response {
@@ -44,16 +51,16 @@ impl IntoResponse for TaggedItem {
 
 /// The item that a call is to change: its id from the path, and the version from `If-Match`.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
+pub(super) struct TargetItem {
     pub id: Id,
     pub version: Option<i64>,
 }
 
-impl FromRequestParts<Engine> for Target {
+impl FromRequestParts<Engine> for TargetItem {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Failure> {
-        let At(id) = At::from_request_parts(parts, engine).await?;
+        let PathParams(id) = PathParams::from_request_parts(parts, engine).await?;
         Ok(Self {
             id,
             version: expected_version(&parts.headers)?,
@@ -62,20 +69,21 @@ impl FromRequestParts<Engine> for Target {
 }
 
 impl Call {
-    pub(super) async fn read_item(&self, work: impl Work<ItemView>) -> ItemAnswer {
+    pub(super) async fn read_item(&self, work: impl Work<ItemView>) -> ItemResult {
         Ok(TaggedItem(self.engine.read(&self.caller, work).await?))
     }
 
-    pub(super) async fn write_item(&self, work: impl Work<ItemView>) -> ItemAnswer {
+    pub(super) async fn write_item(&self, work: impl Work<ItemView>) -> ItemResult {
         Ok(TaggedItem(self.engine.write(&self.caller, work).await?))
     }
 
-    /// Runs a use case that changes the target, unless the target is no longer at the caller's version.
+    /// Runs a use case that changes the target, unless the target has changed since the version
+    /// that the caller names.
     pub(super) async fn change_item(
         &self,
-        target: Target,
+        target: TargetItem,
         work: impl Work<ItemView>,
-    ) -> ItemAnswer {
+    ) -> ItemResult {
         self.write_item(move |cx| {
             worklist::expect_version(cx, target.id, target.version)?;
             work(cx)

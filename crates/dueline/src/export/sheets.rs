@@ -1,8 +1,8 @@
-//! The columns of each download. A spreadsheet gets its times in the active entity's zone.
+//! Defines the columns of each export. A spreadsheet gets its times in the active entity's zone.
 
 use std::sync::Arc;
 
-use dueline_domain::{Key, report::Figures, worklist::Filter};
+use dueline_domain::worklist::Filter;
 use dueline_engine::{
     Context, Page, Paging, audit,
     report::{self, ReportQuery},
@@ -22,15 +22,15 @@ fn number(value: Option<impl ToString>) -> Cell {
 }
 
 fn time(cx: &Context, at: Option<Timestamp>) -> Cell {
-    at.map_or(Cell::Empty, |at| {
-        Cell::Time(
-            cx.office.time_of_entity(cx.entity).zone.local(at),
-            at.to_string(),
-        )
-    })
+    let Some(at) = at else {
+        return Cell::Empty;
+    };
+    let zone = &cx.office.time_of_entity(cx.entity).zone;
+    Cell::Time(zone.local(at), at.to_string())
 }
 
-/// With `own`, the caller's worklist.
+/// Returns the sheet of the items that a filter finds. With `own`, it looks only on the caller's
+/// worklist.
 pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
     let header = &[
         "id",
@@ -90,6 +90,7 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
     }
 }
 
+/// Returns the sheet of the history entries that a filter finds.
 pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
     let header = &[
         "id",
@@ -124,7 +125,7 @@ pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
     }
 }
 
-/// One row for each day and group.
+/// Returns the sheet of a report, with one row for each day and group.
 pub(crate) fn report(query: ReportQuery) -> Sheet {
     let header = &[
         "date",
@@ -140,31 +141,29 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
     ];
     let read = move |cx: &mut Context, _: &Paging| {
         let report = report::report(cx, query)?;
-        let groups = report.days.iter().flat_map(|day| {
-            day.groups
-                .iter()
-                .map(|group| (day.date, &group.key, group.figures))
-        });
-        let row = |(date, key, sums): (_, &Option<Key>, Figures)| {
-            let name = key
-                .as_ref()
-                .map(|key| cx.office.name_of(report.by.collection(), key));
-            let sums = [
-                sums.done,
-                sums.late,
-                sums.cancelled,
-                sums.timed,
-                sums.worked_seconds,
-                sums.expected_seconds,
-                sums.backlog,
-            ];
-            [Cell::Date(date), text(key.as_ref()), text(name)]
-                .into_iter()
-                .chain(sums.map(|sum| number(Some(sum))))
-                .collect()
-        };
+
+        let mut rows = Vec::new();
+        for day in &report.days {
+            for group in &day.groups {
+                let key = group.key.as_ref();
+                let name = key.map(|key| cx.office.name_of(report.by.collection(), key));
+                let figures = group.figures;
+                rows.push(vec![
+                    Cell::Date(day.date),
+                    text(key),
+                    text(name),
+                    number(Some(figures.done)),
+                    number(Some(figures.late)),
+                    number(Some(figures.cancelled)),
+                    number(Some(figures.timed)),
+                    number(Some(figures.worked_seconds)),
+                    number(Some(figures.expected_seconds)),
+                    number(Some(figures.backlog)),
+                ]);
+            }
+        }
         Ok(Page {
-            data: groups.map(row).collect(),
+            data: rows,
             next: None,
         })
     };

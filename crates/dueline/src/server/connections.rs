@@ -1,4 +1,4 @@
-//! Accepting connections, each with its time limits.
+//! Accepts connections and serves HTTP on each, within the limits on their number and their time.
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
@@ -7,82 +7,105 @@ use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
-    net::TcpListener,
+    net::{TcpListener, TcpStream},
     sync::Semaphore,
     time::timeout,
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::exchange::Exchange;
+use super::requests::RequestHandler;
 
-/// Further ones wait in the system's queue.
-const CONNECTIONS: usize = 10_000;
-const HEAD_BYTES: usize = 64 << 10;
-/// How long the calls in progress have, once the server is to end.
-const GRACE: Duration = Duration::from_secs(20);
+/// Connections beyond this number wait in the operating system's backlog.
+const MAX_CONNECTIONS: usize = 10_000;
+/// The most bytes that a request's line and headers may have.
+const MAX_HEADER_BYTES: usize = 64 << 10;
+/// How long the calls in progress may take to finish when the server stops.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
 
+/// Accepts connections until `stop`, and then waits for those that are still open.
 pub(super) async fn accept(
-    mut listener: TcpListener,
-    exchange: Arc<Exchange>,
+    listener: TcpListener,
+    handler: Arc<RequestHandler>,
     stop: CancellationToken,
 ) {
-    let (room, open) = (Arc::new(Semaphore::new(CONNECTIONS)), TaskTracker::new());
-    while let Some((place, (stream, peer))) = stop
-        .run_until_cancelled(async {
-            (
-                room.clone().acquire_owned().await,
-                Listener::accept(&mut listener).await,
-            )
-        })
-        .await
-    {
-        // A connection that refuses the option still works, only with more delay.
-        let _ = stream.set_nodelay(true);
-        let (exchange, stop) = (exchange.clone(), stop.child_token());
-        open.spawn(async move {
-            let (_place, options) = (place, &exchange.options);
-            let Some(tls) = &options.tls else {
-                return converse(stream, peer.ip(), exchange, stop).await;
-            };
-            if let Some(Ok(Ok(stream))) = stop
-                .run_until_cancelled(timeout(options.timeout, tls.accept(stream)))
-                .await
-            {
-                Box::pin(converse(stream, peer.ip(), exchange, stop)).await;
-            }
-        });
-    }
-    drop(listener);
-    open.close();
-    if timeout(GRACE, open.wait()).await.is_err() {
+    let connections = TaskTracker::new();
+    let accepting = accept_forever(listener, &handler, &connections, &stop);
+    stop.run_until_cancelled(accepting).await;
+
+    connections.close();
+    if timeout(SHUTDOWN_GRACE, connections.wait()).await.is_err() {
         tracing::warn!(
-            calls = open.len(),
+            calls = connections.len(),
             "ending without waiting for the last calls"
         );
     }
 }
 
-async fn converse(
+async fn accept_forever(
+    mut listener: TcpListener,
+    handler: &Arc<RequestHandler>,
+    connections: &TaskTracker,
+    stop: &CancellationToken,
+) {
+    let free_slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    loop {
+        let slot = free_slots.clone().acquire_owned().await;
+        // Unlike tokio's `accept`, axum's waits and tries again after an error.
+        let (stream, peer) = Listener::accept(&mut listener).await;
+
+        let handler = handler.clone();
+        let stop = stop.child_token();
+        connections.spawn(async move {
+            serve_connection(stream, peer.ip(), handler, stop).await;
+            drop(slot);
+        });
+    }
+}
+
+/// Serves one connection, after a TLS handshake if the server has a certificate.
+async fn serve_connection(
+    stream: TcpStream,
+    peer: IpAddr,
+    handler: Arc<RequestHandler>,
+    stop: CancellationToken,
+) {
+    // A connection that refuses the option still works, only with more delay.
+    let _ = stream.set_nodelay(true);
+
+    let Some(tls) = &handler.options.tls else {
+        serve_http(stream, peer, handler, stop).await;
+        return;
+    };
+    let handshake = timeout(handler.options.timeout, tls.accept(stream));
+    if let Some(Ok(Ok(stream))) = stop.run_until_cancelled(handshake).await {
+        // The state of TLS is large, and the box keeps it out of the tasks of plain connections.
+        Box::pin(serve_http(stream, peer, handler, stop)).await;
+    }
+}
+
+async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     peer: IpAddr,
-    exchange: Arc<Exchange>,
+    handler: Arc<RequestHandler>,
     stop: CancellationToken,
 ) {
     let mut http = http1::Builder::new();
-    // The time for the headers begins when the last answer has been sent, so it ends idle connections too.
+    // The time for the headers begins when the last response has been sent, so this limit closes
+    // idle connections too.
     http.timer(TokioTimer::new())
-        .header_read_timeout(exchange.options.timeout)
-        .max_buf_size(HEAD_BYTES);
-    let answer = service_fn(move |request| exchange.clone().answer(request, peer));
-    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), answer));
-    let ended = match stop.run_until_cancelled(connection.as_mut()).await {
-        Some(ended) => ended,
+        .header_read_timeout(handler.options.timeout)
+        .max_buf_size(MAX_HEADER_BYTES);
+    let service = service_fn(move |request| handler.clone().handle(request, peer));
+    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
+
+    let result = match stop.run_until_cancelled(connection.as_mut()).await {
+        Some(result) => result,
         None => {
             connection.as_mut().graceful_shutdown();
             connection.await
         }
     };
-    if let Err(error) = ended {
+    if let Err(error) = result {
         tracing::debug!(%peer, "a connection broke off: {error}");
     }
 }

@@ -1,32 +1,36 @@
-//! The routes together, and serving them.
+//! The HTTP server. It joins the API, the pages, the health checks and the metrics on one port.
 
 mod connections;
-mod exchange;
 mod metrics;
+mod requests;
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
 
 use axum::{Router, extract::State, routing::get};
 use dueline_engine::Engine;
-pub(crate) use exchange::Origin;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::requests::Origin;
+use self::{metrics::ResponseTimes, requests::RequestHandler};
 use crate::{api, web};
 
+/// How the server is set up. The values come from the flags of `dueline serve`.
 #[derive(Clone)]
 pub struct Options {
-    /// How long a caller may take over a handshake or its headers, pause in a body, or keep an idle connection.
+    /// How long a caller may take over a handshake or its headers, pause in a body, or keep an idle
+    /// connection.
     pub(crate) timeout: Duration,
     pub(crate) tls: Option<tokio_rustls::TlsAcceptor>,
     /// Whether the last address in `X-Forwarded-For` is the caller's.
     pub(crate) behind_proxy: bool,
     /// Marks cookies `Secure` even where nothing says that the browser came by HTTPS.
     pub(crate) secure_cookies: bool,
-    /// From each address.
+    /// How many sign-ins each address may try in a minute.
     pub(crate) sign_ins_per_minute: NonZeroU32,
+    /// The OpenID Connect provider through which people can sign in.
     pub(crate) provider: Option<web::Provider>,
-    /// Whom the sign-in page offers, with one click. Only the demo has any.
+    /// The users that the sign-in page offers with one click. Only the demo has any.
     pub(crate) guests: Vec<Guest>,
 }
 
@@ -44,6 +48,7 @@ impl Default for Options {
     }
 }
 
+/// A user of the demo, as the sign-in page offers them.
 #[derive(Clone)]
 pub(crate) struct Guest {
     pub user: &'static str,
@@ -59,28 +64,30 @@ pub async fn serve(
     options: Options,
     stop: CancellationToken,
 ) {
-    let (options, calls) = (Arc::new(options), metrics::Calls::default());
-    let counted = calls.clone();
+    let options = Arc::new(options);
+    let response_times = ResponseTimes::default();
+    let serve_metrics = {
+        let response_times = response_times.clone();
+        move |call| metrics::serve(call, response_times)
+    };
+
     let routes = Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
-        .route("/metrics", get(move |call| metrics::serve(call, counted)))
+        .route("/metrics", get(serve_metrics))
         .merge(api::routes())
         .merge(web::routes(options.clone()))
         .with_state(engine);
-    connections::accept(
-        listener,
-        Arc::new(exchange::Exchange {
-            routes,
-            options,
-            calls,
-        }),
-        stop,
-    )
-    .await;
+    let handler = RequestHandler {
+        routes,
+        options,
+        response_times,
+    };
+    connections::accept(listener, Arc::new(handler), stop).await;
 }
 
-/// Ready means that the database answers.
+/// The node is ready if it can query its database. What the query finds doesn't matter.
 async fn ready(State(engine): State<Engine>) -> Result<&'static str, api::Failure> {
-    Ok(engine.is_empty().await.map(|_| "ready\n")?)
+    engine.is_empty().await?;
+    Ok("ready\n")
 }
