@@ -1,6 +1,6 @@
 //! Tests of an item's terms: its service class, its expected work and its deadline.
 
-use dueline_domain::worklist::{State, Urgency};
+use dueline_domain::worklist::{State, Terms, Urgency};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -10,16 +10,21 @@ fn at(text: &str) -> Option<Timestamp> {
     Some(text.parse().unwrap())
 }
 
+/// Returns the terms of an item that arrives in the test office at ten o'clock.
+fn terms_of(fields: Value) -> Terms {
+    item(1, &harbour(|_| {}), monday("10:00"), fields).terms
+}
+
 #[test]
 fn the_worked_cases() {
-    let office = harbour(|_| {});
     let cases: Vec<Value> =
         serde_json::from_str(include_str!("../../../../testdata/deadlines.json")).unwrap();
     assert_eq!(cases.len(), 12);
+
     for case in cases {
         let given =
             ["entity", "sla", "action", "received_at"].map(|field| (field, case[field].clone()));
-        let terms = item(1, &office, monday("10:00"), given.into_iter().collect()).terms;
+        let terms = terms_of(given.into_iter().collect());
 
         let name = &case["case"];
         assert_eq!(json!(terms.due_at), case["due_at"], "{name}");
@@ -29,25 +34,14 @@ fn the_worked_cases() {
 
 #[test]
 fn the_cut_off_itself_is_still_in_time() {
-    let terms = item(
-        1,
-        &harbour(|_| {}),
-        monday("15:00"),
-        json!({"sla": "standard"}),
-    )
-    .terms;
-    assert_eq!(terms.due_at, at("2027-02-02T15:00:00+01:00"));
+    let office = harbour(|_| {});
+    let item = item(1, &office, monday("15:00"), json!({"sla": "standard"}));
+    assert_eq!(item.terms.due_at, at("2027-02-02T15:00:00+01:00"));
 }
 
 #[test]
 fn the_class_is_the_given_one_else_the_customers_else_z() {
-    let office = harbour(|_| {});
-    let class = |fields| {
-        item(1, &office, monday("10:00"), fields)
-            .terms
-            .sla
-            .to_string()
-    };
+    let class = |fields| terms_of(fields).sla.to_string();
     assert_eq!(
         class(json!({"sla": "standard", "customer": "acme"})),
         "standard"
@@ -58,13 +52,7 @@ fn the_class_is_the_given_one_else_the_customers_else_z() {
 
 #[test]
 fn takes_is_the_given_one_else_the_class_else_the_action_else_the_default() {
-    let office = harbour(|_| {});
-    let takes = |fields| {
-        item(1, &office, monday("10:00"), fields)
-            .terms
-            .takes
-            .to_string()
-    };
+    let takes = |fields| terms_of(fields).takes.to_string();
     assert_eq!(
         takes(json!({"takes": "90s", "sla": "gold", "action": "credit-open"})),
         "90s"
@@ -79,12 +67,10 @@ fn takes_is_the_given_one_else_the_class_else_the_action_else_the_default() {
 
 #[test]
 fn a_given_deadline_stands_and_colours_the_item() {
-    let item = item(
-        1,
-        &harbour(|_| {}),
-        monday("09:00"),
-        json!({"due_at": monday("12:00"), "takes": "30m"}),
-    );
+    let office = harbour(|_| {});
+    let fields = json!({"due_at": monday("12:00"), "takes": "30m"});
+    let item = item(1, &office, monday("09:00"), fields);
+
     let colours = ["11:30", "11:31", "12:00", "12:01"].map(|time| item.urgency(monday(time)));
     assert_eq!(
         colours,
@@ -109,12 +95,10 @@ fn a_class_without_terms_gives_no_deadline() {
 
 #[test]
 fn a_scheduled_items_clock_starts_on_its_day_or_the_next_working_one() {
-    let item = item(
-        1,
-        &harbour(|_| {}),
-        monday("10:00"),
-        json!({"sla": "gold", "not_before": "2027-02-06"}),
-    );
+    let office = harbour(|_| {});
+    let fields = json!({"sla": "gold", "not_before": "2027-02-06"});
+    let item = item(1, &office, monday("10:00"), fields);
+
     assert_eq!(item.state, State::Scheduled);
     assert_eq!(item.terms.opens_at, at("2027-02-08T09:00:00+01:00"));
     assert_eq!(item.terms.due_at, at("2027-02-08T11:00:00+01:00"));

@@ -130,10 +130,10 @@ fn an_item_that_nobody_may_do_says_why_and_waits_for_somebody() {
     );
     assert_eq!(why.excluded.len(), 2);
 
-    fixture.office = ann_and_bob("17:00", "17:00", |office| {
+    let bob_may_do_all = ann_and_bob("17:00", "17:00", |office| {
         office["users"]["bob"]["actions"] = json!(["*"])
-    })
-    .office;
+    });
+    fixture.office = bob_may_do_all.office;
     fixture.balance();
     assert_eq!(fixture.assignees(), ["bob"]);
 }
