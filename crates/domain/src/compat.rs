@@ -115,3 +115,10 @@ impl Settings {
 pub fn sought(text: &str) -> Vec<String> {
     words::of_query(text)
 }
+
+impl crate::trigger::Trigger {
+    #[deprecated(note = "use `Trigger::matches`")]
+    pub fn answers(&self, happening: &crate::trigger::Happening) -> bool {
+        self.matches(happening)
+    }
+}

@@ -1,4 +1,7 @@
-//! Triggers join an event to work, in the event's own transaction.
+//! Triggers turn an event into work: an item, a request in a queue, or an execution.
+//!
+//! This module decides which triggers match an event, and what they create. The engine stores that
+//! work in the event's own transaction.
 
 use std::collections::BTreeSet;
 
@@ -18,29 +21,32 @@ use crate::{
     worklist::{Data, Details, Subject, kinds},
 };
 
-/// Takes exactly one of `item`, `queue` and `manager`.
+/// A rule that creates work when an event happens. It takes exactly one of `item`, `queue` and
+/// `manager`.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Trigger {
     pub name: Option<String>,
     pub on: Occasion,
-    /// Only for items and releases of this action.
+    /// Limits the trigger to items and releases of this action.
     pub action: Option<Key>,
-    /// Only for items and releases of this kind.
+    /// Limits the trigger to items and releases of this kind.
     pub kind: Option<Key>,
-    /// Only for what happens in this entity.
+    /// Limits the trigger to what happens in this entity.
     pub entity: Option<Key>,
-    /// Enqueues the event here.
+    /// Enqueues the event in this queue.
     pub queue: Option<Key>,
-    /// Starts an execution that has the event as its payload. Those of one event and one manager share a batch.
+    /// Starts an execution that has the event as its payload. The executions of one event and one
+    /// manager share a batch.
     pub manager: Option<Key>,
-    /// That execution's. The trigger's key, unless given.
+    /// The step transaction of that execution. The default is the trigger's key.
     pub step_transaction: Option<String>,
     /// Creates an item that links to the cause.
     pub item: Option<ItemTemplate>,
 }
 
+/// The types of event that a trigger can react to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -59,13 +65,14 @@ pub enum Occasion {
     GroupFailed,
 }
 
+/// The item that a trigger creates.
 #[skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ItemTemplate {
     /// `{title}` stands for the title of the cause.
     pub title: String,
-    /// `generated`, unless given.
+    /// The default is `generated`.
     pub kind: Option<Key>,
     pub action: Option<Key>,
     pub team: Option<Key>,
@@ -78,13 +85,16 @@ pub struct ItemTemplate {
 pub struct Happening {
     pub occasion: Occasion,
     pub entity: Key,
+    /// What an execution that the event starts names as its source.
     pub source: Source,
-    /// What an item about it links to.
+    /// The type and the id of the page that an item about the event links to.
     pub page: (Topic, String),
-    /// Its kind and action are what triggers filter by, and the rest is what an item about it starts from.
+    /// Triggers filter by the kind and the action here. An item about the event copies its title,
+    /// description, reference, contract and customer.
     pub details: Details,
-    /// How many triggers and tasks led to it.
+    /// How many triggers and tasks led to the event.
     pub depth: i64,
+    /// The record that the event is about, as it goes into the payload.
     pub data: Value,
 }
 
@@ -98,77 +108,73 @@ impl Occasion {
 }
 
 impl Happening {
-    /// What a queue or a manager is given.
+    /// Returns the payload that a trigger gives to a queue or an execution manager.
     pub fn payload(&self, trigger: &Key, now: Timestamp) -> Data {
         Data::of(&json!({
-            "type": self.occasion, "timestamp": now, "trigger": trigger, "entity": self.entity, "data": self.data,
+            "type": self.occasion,
+            "timestamp": now,
+            "trigger": trigger,
+            "entity": self.entity,
+            "data": self.data,
         }))
     }
 }
 
 impl ItemTemplate {
+    /// Returns the details of the item `id`, which is being created because of `cause`.
     pub fn details(&self, id: Id, cause: &Happening, now: Timestamp) -> Details {
-        let (
-            Details {
-                title,
-                reference,
-                description,
-                contract,
-                customer,
-                ..
-            },
-            (topic, about),
-        ) = (cause.details.clone(), cause.page.clone());
+        let (topic, page_id) = &cause.page;
+        let subject = Subject {
+            r#type: topic.to_string(),
+            id: page_id.clone(),
+            sub_id: Some(id.to_string()),
+        };
+        let title = self.title.replace("{title}", &cause.details.title);
+        let description = cause.details.description.as_deref();
+
         Details {
-            subject: Some(Subject {
-                r#type: topic.to_string(),
-                id: about,
-                sub_id: Some(id.to_string()),
-            }),
-            description: description.map(|text| clipped(&text, TEXT_CHARS)),
-            reference,
-            contract,
-            customer,
-            ..self.bare(
-                clipped(&self.title.replace("{title}", &title), TITLE_CHARS),
-                now,
-            )
+            subject: Some(subject),
+            description: description.map(|text| clipped(text, TEXT_CHARS)),
+            reference: cause.details.reference.clone(),
+            contract: cause.details.contract.clone(),
+            customer: cause.details.customer.clone(),
+            ..self.own_details(clipped(&title, TITLE_CHARS), now)
         }
     }
 
-    fn bare(&self, title: String, now: Timestamp) -> Details {
-        let Self {
-            kind,
-            action,
-            team,
-            sla,
-            takes,
-            ..
-        } = self.clone();
+    /// Returns the details that come from the template alone, and not from an event.
+    fn own_details(&self, title: String, now: Timestamp) -> Details {
+        let kind = self.kind.clone().unwrap_or(kinds::GENERATED);
         Details {
-            action,
-            team,
-            sla,
-            takes,
-            ..Details::new(kind.unwrap_or(kinds::GENERATED), title, now)
+            action: self.action.clone(),
+            team: self.team.clone(),
+            sla: self.sla.clone(),
+            takes: self.takes,
+            ..Details::new(kind, title, now)
         }
+    }
+
+    fn check(&self, office: &Office) -> Result<(), Refusal> {
+        let details = self.own_details(self.title.clone(), Timestamp::UNIX_EPOCH);
+        details.check(office)?;
+        details.check_is_free()
     }
 }
 
 impl Trigger {
-    pub fn answers(&self, happening: &Happening) -> bool {
-        self.on == happening.occasion && self.admits(&happening.details, Some(&happening.entity))
+    /// Returns whether the event fires this trigger.
+    pub fn matches(&self, happening: &Happening) -> bool {
+        self.on == happening.occasion
+            && self.passes_filters(&happening.details, Some(&happening.entity))
     }
 
+    /// Returns a batch with the one execution that the trigger starts for an event, or `None` if
+    /// the trigger names no manager. `key` is the trigger's own.
     pub fn batch(&self, key: &Key, happening: &Happening, now: Timestamp) -> Option<NewBatch> {
         let manager = self.manager.clone()?;
-        let step_transaction = Some(
-            self.step_transaction
-                .clone()
-                .unwrap_or_else(|| key.to_string()),
-        );
+        let step_transaction = self.step_transaction.as_deref().unwrap_or(key.as_str());
         let execution = NewExecution {
-            step_transaction,
+            step_transaction: Some(step_transaction.to_owned()),
             source: Some(happening.source.clone()),
             seq: None,
             payload: Some(happening.payload(key, now)),
@@ -179,99 +185,100 @@ impl Trigger {
         })
     }
 
-    fn admits(&self, details: &Details, entity: Option<&Key>) -> bool {
-        self.kind.as_ref().is_none_or(|kind| *kind == details.kind)
-            && (self.action.is_none() || self.action == details.action)
-            && self
-                .entity
-                .as_ref()
-                .zip(entity)
-                .is_none_or(|(own, other)| own == other)
+    /// Applies the trigger's `kind`, `action` and `entity`. An event whose entity is not known
+    /// could be in any, and so passes that filter.
+    fn passes_filters(&self, details: &Details, entity: Option<&Key>) -> bool {
+        let kind_fits = self.kind.as_ref().is_none_or(|kind| *kind == details.kind);
+        let action_fits = self.action.is_none() || self.action == details.action;
+        let entity_fits = match (&self.entity, entity) {
+            (Some(wanted), Some(entity)) => wanted == entity,
+            _ => true,
+        };
+        kind_fits && action_fits && entity_fits
     }
 
     pub(crate) fn check(&self, key: &Key, office: &Office) -> Result<(), Refusal> {
         let mut problems = Problems::default();
         problems.text("name", self.name.as_deref(), LABEL_CHARS);
-        problems.filled(
-            "step_transaction",
-            self.step_transaction.as_deref(),
-            LABEL_CHARS,
-        );
-        let unknown = [
-            (
-                "action",
-                self.action
-                    .as_ref()
-                    .filter(|key| !office.actions.contains_key(*key)),
-            ),
-            (
-                "kind",
-                self.kind.as_ref().filter(|key| !office.knows_kind(key)),
-            ),
-            (
-                "entity",
-                self.entity
-                    .as_ref()
-                    .filter(|key| !office.entities.contains_key(*key)),
-            ),
-            (
-                "manager",
-                self.manager
-                    .as_ref()
-                    .filter(|key| !office.managers.contains_key(*key)),
-            ),
-        ];
-        unknown
-            .into_iter()
-            .filter_map(|(field, key)| Some((field, key?)))
-            .for_each(|(field, key)| problems.add(field, format!("unknown {field} \"{key}\"")));
+        let step_transaction = self.step_transaction.as_deref();
+        problems.filled("step_transaction", step_transaction, LABEL_CHARS);
+        self.check_references(office, &mut problems);
+
         if !self.on.has_action_and_kind() && (self.action.is_some() || self.kind.is_some()) {
+            let message = format!("{} has no action or kind to filter by", self.on);
+            problems.add("on", message);
+        }
+
+        self.check_work(office, &mut problems);
+        if self.fires_itself(key, office) {
             problems.add(
-                "on",
-                format!("{} has no action or kind to filter by", self.on),
+                "item",
+                "makes a loop: the item would set this trigger off again; narrow it by kind or \
+                 action",
             );
-        }
-        match (&self.item, &self.queue, &self.manager) {
-            (.., None) if self.step_transaction.is_some() => {
-                problems.add("step_transaction", "is only for a manager")
-            }
-            (Some(item), None, None) => {
-                let details = item.bare(item.title.clone(), Timestamp::UNIX_EPOCH);
-                problems.include(
-                    "item",
-                    details.check(office).and_then(|()| details.check_is_free()),
-                );
-            }
-            (None, Some(queue), None) => drop(problems.include("", office.check_own_queue(queue))),
-            (None, None, Some(_)) => {}
-            _ => problems.add("", "give exactly one of item, queue and manager"),
-        }
-        if self.sets_itself_off(key, office) {
-            problems
-                .add("item", "makes a loop: the item would set this trigger off again; narrow it by kind or action");
         }
         problems.finish()
     }
 
-    /// Whether the items that it creates lead back to it within one transaction.
-    fn sets_itself_off(&self, key: &Key, office: &Office) -> bool {
-        let (mut reached, mut open) = (BTreeSet::new(), vec![self]);
-        while let Some(trigger) = open.pop() {
-            let Some(item) = trigger
-                .item
-                .as_ref()
-                .map(|item| item.bare(String::new(), Timestamp::UNIX_EPOCH))
-            else {
+    /// Checks that the settings which the trigger names exist.
+    fn check_references(&self, office: &Office, problems: &mut Problems) {
+        let mut check = |field: &str, key: &Option<Key>, exists: &dyn Fn(&Key) -> bool| {
+            if let Some(key) = key
+                && !exists(key)
+            {
+                problems.add(field, format!("unknown {field} \"{key}\""));
+            }
+        };
+        check("action", &self.action, &|key| {
+            office.actions.contains_key(key)
+        });
+        check("kind", &self.kind, &|key| office.knows_kind(key));
+        check("entity", &self.entity, &|key| {
+            office.entities.contains_key(key)
+        });
+        check("manager", &self.manager, &|key| {
+            office.managers.contains_key(key)
+        });
+    }
+
+    /// Checks that the trigger creates exactly one sort of work, and that this is valid.
+    fn check_work(&self, office: &Office, problems: &mut Problems) {
+        if self.manager.is_none() && self.step_transaction.is_some() {
+            problems.add("step_transaction", "is only for a manager");
+            return;
+        }
+
+        match (&self.item, &self.queue, &self.manager) {
+            (Some(template), None, None) => {
+                problems.include("item", template.check(office));
+            }
+            (None, Some(queue), None) => {
+                problems.include("", office.check_own_queue(queue));
+            }
+            (None, None, Some(_)) => {}
+            _ => problems.add("", "give exactly one of item, queue and manager"),
+        }
+    }
+
+    /// Returns whether the item that the trigger creates would fire it again in the same
+    /// transaction, either directly or through the items of other triggers.
+    fn fires_itself(&self, key: &Key, office: &Office) -> bool {
+        let mut fired = BTreeSet::new();
+        let mut to_visit = vec![self];
+        while let Some(trigger) = to_visit.pop() {
+            let Some(template) = &trigger.item else {
                 continue;
             };
-            let next = office.triggers.iter().filter(|(_, next)| {
-                next.on == Occasion::ItemCreated && next.admits(&item, trigger.entity.as_ref())
-            });
-            open.extend(
-                next.filter(|(key, _)| reached.insert(*key))
-                    .map(|(_, next)| next),
-            );
+            let item = template.own_details(String::new(), Timestamp::UNIX_EPOCH);
+
+            for (next_key, next) in &office.triggers {
+                let fires = next.on == Occasion::ItemCreated
+                    && next.passes_filters(&item, trigger.entity.as_ref());
+                if fires && fired.insert(next_key) {
+                    to_visit.push(next);
+                }
+            }
         }
-        reached.contains(key)
+        fired.contains(key)
     }
 }

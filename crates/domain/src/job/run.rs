@@ -1,3 +1,5 @@
+//! The record of one run of a job, and how its state changes.
+
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -12,21 +14,23 @@ pub struct Run {
     pub id: Id,
     pub job: Key,
     pub state: RunState,
-    /// Empty for a run by hand. For a skip, the first of its slots.
+    /// The scheduled time, which a run by hand doesn't have. For a skip, the first of its slots.
     pub slot: Option<Timestamp>,
-    /// For a skip, how many slots it stands for, and the last of them.
+    /// For a skip, how many slots it stands for.
     pub skipped: i64,
+    /// For a skip, the last of its slots.
     pub last_slot: Option<Timestamp>,
-    /// Who ran it by hand.
+    /// The user who started the run, if it was started by hand.
     pub by: Option<Key>,
-    /// The entity that it is working in, or was last.
+    /// The entity that the run is working in, or last worked in.
     pub entity: Option<Key>,
-    /// How often it has begun: more than once after an interruption.
+    /// How many times the run has begun. It begins again after an interruption.
     pub attempts: i64,
+    /// The name of the node that last worked on the run.
     pub node: Option<String>,
     #[serde(skip)]
     pub node_id: Option<i64>,
-    /// Whether someone has asked for it to stop.
+    /// Whether someone has asked for the run to stop.
     pub cancelling: bool,
     pub created_at: Timestamp,
     pub started_at: Option<Timestamp>,
@@ -34,16 +38,17 @@ pub struct Run {
     pub error: Option<String>,
 }
 
+/// How far a run has come, or how it ended.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, strum::Display, strum::EnumString,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum RunState {
-    /// For a node with room.
+    /// The run waits for a node that has room for it.
     Waiting,
     Running,
-    /// Its node has ended. Another will take it up.
+    /// The run's node has shut down or died. Another will take the run over.
     Interrupted,
     Finished,
     Failed,
@@ -59,10 +64,10 @@ impl RunState {
 }
 
 impl Run {
-    /// One that has yet to be stored, and so has no id.
+    /// Makes a waiting run. It gets its id when it is stored.
     pub fn new(job: Key, slot: Option<Timestamp>, by: Option<Key>, now: Timestamp) -> Self {
         Self {
-            id: Id(0),
+            id: Id::UNSAVED,
             job,
             state: RunState::Waiting,
             slot,
@@ -81,28 +86,34 @@ impl Run {
         }
     }
 
-    pub fn skip(job: Key, Missed { first, last, count }: Missed, now: Timestamp) -> Self {
+    /// Makes the record of a series of slots that got no run.
+    pub fn skip(job: Key, missed: Missed, now: Timestamp) -> Self {
         Self {
             state: RunState::Skipped,
-            skipped: count,
-            last_slot: Some(last),
+            skipped: missed.count,
+            last_slot: Some(missed.last),
             ended_at: Some(now),
-            ..Self::new(job, Some(first), None, now)
+            ..Self::new(job, Some(missed.first), None, now)
         }
     }
 
+    /// Begins an attempt on a node. `started_at` stays the start of the first attempt.
     pub fn begin(&mut self, node_id: i64, node: &str, now: Timestamp) {
-        (self.state, self.node_id, self.node) =
-            (RunState::Running, Some(node_id), Some(node.to_owned()));
-        (self.attempts, self.started_at) = (self.attempts + 1, self.started_at.or(Some(now)));
+        self.state = RunState::Running;
+        self.node_id = Some(node_id);
+        self.node = Some(node.to_owned());
+        self.attempts += 1;
+        self.started_at = self.started_at.or(Some(now));
     }
 
-    /// Whether this is still the attempt that was begun. The word of a node that was given up for dead doesn't count.
+    /// Returns whether the run is still in the attempt that `begun` is a copy of. A node that was
+    /// presumed dead may come back, and what it then reports of its old attempt must be ignored.
     pub fn is_still(&self, begun: &Self) -> bool {
         self.state == RunState::Running && self.attempts == begun.attempts
     }
 
-    /// A run that was stopped, and not by a person, is interrupted and doesn't end.
+    /// Records how an attempt ended. A run that was stopped without anyone cancelling it is only
+    /// interrupted: it gets no end time, and will begin again.
     pub fn end(&mut self, outcome: &Outcome, now: Timestamp) {
         self.state = match outcome {
             Outcome::Done(_) => RunState::Finished,
@@ -111,7 +122,12 @@ impl Run {
             Outcome::Stopped if self.cancelling => RunState::Cancelled,
             Outcome::Stopped => RunState::Interrupted,
         };
-        self.error = outcome.error().or(self.error.take());
-        self.ended_at = (self.state != RunState::Interrupted).then_some(now);
+        if let Some(error) = outcome.error() {
+            self.error = Some(error);
+        }
+        self.ended_at = match self.state {
+            RunState::Interrupted => None,
+            _ => Some(now),
+        };
     }
 }

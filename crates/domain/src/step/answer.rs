@@ -1,4 +1,6 @@
-//! Reading what a step printed or a host sent back. A result is stored whole, or its step fails and names the limit.
+//! Collects a step's *answer*: what its program printed, or what its host sent back.
+//!
+//! A result is never cut short. It is stored whole, or its step fails and names the limit.
 
 use super::Outcome;
 use crate::{
@@ -6,10 +8,12 @@ use crate::{
     worklist::Data,
 };
 
-/// The limit on all the results of one batch together. Each of them also has the limit of a single result.
+/// The limit on all the results of one batch together. Each of them also has the limit of a
+/// single result.
 const BATCH_BYTES: usize = 64 << 20;
 
-/// The white space around an answer, such as a program's last line break, is no part of it.
+/// The allowance for white space around an answer, such as a program's last line break, which
+/// doesn't count towards the limit.
 const PADDING_BYTES: usize = 4_096;
 
 /// What the answer of a step is used as. That decides its limit.
@@ -23,7 +27,7 @@ pub enum AnswerKind {
     ResultList,
 }
 
-/// An answer as it arrives. It holds no more memory than its limit, however much is sent.
+/// Collects an answer as it arrives. It holds no more memory than its limit, however much is sent.
 #[derive(Debug)]
 pub struct Answer {
     kind: AnswerKind,
@@ -40,6 +44,7 @@ impl Answer {
         }
     }
 
+    /// Adds the next bytes. Once the limit is passed, all that was collected is discarded.
     pub fn push(&mut self, bytes: &[u8]) {
         let limit = match self.kind {
             AnswerKind::Log => return,
@@ -58,7 +63,8 @@ impl Answer {
         self.is_too_large
     }
 
-    /// Returns the outcome of a step that succeeded with this answer. JSON is kept as it is, and other text as a string.
+    /// Returns the outcome of a step that succeeded with this answer. JSON is kept as it is, and
+    /// other text as a string.
     pub fn into_outcome(self) -> Outcome {
         let text = String::from_utf8_lossy(&self.bytes);
         let text = text.trim();
@@ -85,7 +91,7 @@ impl Answer {
 }
 
 impl Outcome {
-    /// Returns a success with this result, or a failure that names the limit which the result has passed.
+    /// Returns a success with this result, or a failure that names the limit that it exceeds.
     pub(crate) fn of_result(result: Data) -> Self {
         if result.as_str().len() > DATA_BYTES {
             return result_too_large();
@@ -100,8 +106,8 @@ impl Outcome {
 }
 
 fn result_too_large() -> Outcome {
+    let limit = DATA_BYTES >> 20;
     Outcome::Failed(format!(
-        "its result is larger than the limit of {} MiB",
-        DATA_BYTES >> 20
+        "its result is larger than the limit of {limit} MiB"
     ))
 }

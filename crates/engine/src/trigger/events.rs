@@ -171,7 +171,7 @@ impl Context<'_> {
             .office
             .triggers
             .values()
-            .filter(|trigger| trigger.answers(&happening));
+            .filter(|trigger| trigger.matches(&happening));
         let mut templates = triggers.filter_map(|trigger| trigger.item.as_ref());
         let is_listed =
             templates.any(|template| self.office.has_clerk_for(template, &group.entity));

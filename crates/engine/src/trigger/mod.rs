@@ -41,7 +41,7 @@ fn answer(cx: &mut Context, happened: &[Happening], acted_by: Option<&Key>) -> R
             .office
             .triggers
             .iter()
-            .filter(|(_, trigger)| trigger.answers(happening))
+            .filter(|(_, trigger)| trigger.matches(happening))
         {
             if cx.depth > CHAIN_DEPTH {
                 let text = format!(

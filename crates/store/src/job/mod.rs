@@ -1,4 +1,4 @@
-//! Where jobs stand, and their runs. The jobs themselves are settings.
+//! Stores each job's agenda, its runs and their output. The jobs themselves are settings.
 
 pub mod agendas;
 pub mod output;

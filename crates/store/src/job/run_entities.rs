@@ -1,4 +1,5 @@
-//! The entities that each run works through. They decide who may read what it printed, however its job is edited later.
+//! Stores the entities that each run works through. They decide who may read what it printed,
+//! however its job is edited later.
 
 use dueline_domain::{Id, Key};
 
@@ -8,19 +9,14 @@ use crate::{
 };
 
 pub fn set(tx: &mut Tx, run: Id, entities: &[Key]) -> Result<()> {
-    tx.execute(
-        "UPDATE job_runs SET entities = $2 WHERE id = $1",
-        params![run, Json(entities)],
-    )?;
+    let sql = "UPDATE job_runs SET entities = $2 WHERE id = $1";
+    tx.execute(sql, params![run, Json(entities)])?;
     Ok(())
 }
 
-/// Returns `None` if the run hasn't begun, or began before its entities were stored.
+/// Returns `None` if the run hasn't begun, or is from a release that didn't store entities.
 pub fn get(tx: &mut Tx, run: Id) -> Result<Option<Vec<Key>>> {
-    let stored = tx.first(
-        "SELECT entities FROM job_runs WHERE id = $1",
-        params![run],
-        |row| row.optional_json(),
-    )?;
+    let sql = "SELECT entities FROM job_runs WHERE id = $1";
+    let stored = tx.first(sql, params![run], |row| row.optional_json())?;
     Ok(stored.flatten())
 }
