@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["target/"] },
+  { ignores: ["target/", "crates/dueline/assets/vendor/"] },
   js.configs.recommended,
   { files: ["crates/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["browser-tests/*.js", "examples/*.js", "bench/peers/*.js"], languageOptions: { globals: globals.node } },

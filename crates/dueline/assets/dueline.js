@@ -1,75 +1,177 @@
-// What the pages add to plain HTML. Each thing is asked for by a data attribute.
+// The script of every page. The pages work without it, and ask for each thing that it adds by a
+// data attribute.
 
-import { all } from "./elements.js";
-import { countSelected, fitSchedule, preview, select } from "./forms.js";
+import { all, first } from "./elements.js";
+import { preview, selectRows, showScheduleFields, showSelectedCount } from "./forms.js";
 import { onKey } from "./keys.js";
-import { follow, refresh } from "./live.js";
-import { keepFile } from "./upload.js";
+import { LivePage, refresh } from "./live.js";
+import { uploadInPlace } from "./upload.js";
 
-/** What machines do is too much to be told of, so their pages ask. */
-const POLL_MS = 2000;
-/** Other pages ask too, because "in 25 min" changes by itself. */
-const AGEING_MS = 30000;
+/** Jobs and queues change too often for the server to announce it, so their pages poll. */
+const FAST_POLL_MS = 2000;
+/** Other live pages poll too, because a text such as "in 25 min" goes out of date by itself. */
+const SLOW_POLL_MS = 30000;
 const HEARTBEAT_MS = 60000;
 const FORECAST_MS = 60000;
 
+document.addEventListener("keydown", onKey);
+document.addEventListener("input", onInput);
+document.addEventListener("submit", confirmSubmit);
+document.addEventListener("change", submitOnChange);
+document.addEventListener("click", onClick);
+
+showScheduleFields();
+showSelectedCount();
+for (const form of all(HTMLFormElement, "[data-upload]")) {
+  uploadInPlace(form);
+}
+focusFirstField();
+pinAddress();
+startLiveUpdates();
+startHeartbeats();
+startForecast();
+
 /**
- * @param {HTMLElement} warning Shown once the hold is lost.
- * @returns {Promise<void>}
+ * @param {Event} event
+ * @returns {void}
  */
-async function heartbeat(warning) {
-  const body = new URLSearchParams({ csrf: all(HTMLInputElement, "input[name=csrf]")[0]?.value ?? "" });
-  const response = await fetch(warning.dataset.heartbeat ?? "", { method: "POST", body });
-  if (response.status < 500) warning.hidden = response.status === 204;
+function onInput({ target }) {
+  showScheduleFields();
+
+  if (!(target instanceof Element)) {
+    return;
+  }
+  const form = target.closest("[data-previewed]")?.closest("form");
+  if (form) {
+    ignoreFailure(preview(form));
+  }
 }
 
 /**
- * Repeats a call. One that fails, as it does while the server restarts, is simply made again.
+ * Asks the question that the pressed button has in `data-confirm`.
+ * @param {SubmitEvent} event
+ * @returns {void}
+ */
+function confirmSubmit(event) {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) {
+    event.preventDefault();
+  }
+}
+
+/**
+ * @param {Event} event
+ * @returns {void}
+ */
+function submitOnChange({ target }) {
+  if (target instanceof HTMLSelectElement && target.form?.matches("[data-submit-on-change]")) {
+    target.form.requestSubmit();
+  }
+}
+
+/**
+ * @param {MouseEvent} event
+ * @returns {void}
+ */
+function onClick({ target, shiftKey }) {
+  if (target instanceof HTMLInputElement && target.matches(".box input")) {
+    selectRows(target, shiftKey);
+  }
+}
+
+/**
+ * Puts the focus on the first field that was refused, or on the sign-in form.
+ * @returns {void}
+ */
+function focusFirstField() {
+  first(HTMLElement, "[aria-invalid], .bare input:not([type=hidden])")?.focus();
+}
+
+/**
+ * A page that chose a record to open names it in its address, so that a refresh shows the same one.
+ * @returns {void}
+ */
+function pinAddress() {
+  for (const region of all(HTMLElement, "[data-address]")) {
+    history.replaceState(null, "", region.dataset.address);
+  }
+}
+
+/** @returns {void} */
+function startLiveUpdates() {
+  // A refused form's page stays as it is, so that the reasons on its rows can be read.
+  const wasRefused = document.querySelector(".refused:not([hidden])");
+  if (wasRefused || !document.querySelector("[data-live]")) {
+    return;
+  }
+
+  const streamAddress = first(HTMLElement, "[data-changes]")?.dataset.changes ?? "";
+  const page = new LivePage(streamAddress);
+  const isPolled = document.querySelector("[data-live=polled]");
+  repeat(isPolled ? FAST_POLL_MS : SLOW_POLL_MS, () => page.poll());
+}
+
+/** @returns {void} */
+function startHeartbeats() {
+  for (const warning of all(HTMLElement, "[data-heartbeat]")) {
+    repeat(HEARTBEAT_MS, () => sendHeartbeat(warning));
+  }
+}
+
+/**
+ * Tells the server that the person still works on the item that they hold.
+ * @param {HTMLElement} warning Is shown once the hold is lost.
+ * @returns {Promise<void>}
+ */
+async function sendHeartbeat(warning) {
+  const csrf = first(HTMLInputElement, "input[name=csrf]")?.value ?? "";
+  const body = new URLSearchParams({ csrf });
+  const response = await fetch(warning.dataset.heartbeat ?? "", { method: "POST", body });
+
+  // A failure of the server says nothing about the hold.
+  if (response.status < 500) {
+    warning.hidden = response.status === 204;
+  }
+}
+
+/**
+ * Fills the regions that have `data-from` from the page at that address, which is the forecast.
+ * @returns {void}
+ */
+function startForecast() {
+  const regions = all(HTMLElement, "[data-from]");
+  const address = regions[0]?.dataset.from;
+  if (address === undefined) {
+    return;
+  }
+
+  const load = async () => {
+    if (!document.hidden) {
+      await refresh(address, regions);
+    }
+  };
+  ignoreFailure(load());
+  repeat(FORECAST_MS, load);
+}
+
+/**
+ * Repeats a call, with a pause before each. One that fails, as it does while the server restarts,
+ * is simply made again.
  * @param {number} milliseconds
  * @param {() => Promise<void>} call
  * @returns {void}
  */
-function every(milliseconds, call) {
-  setTimeout(() => call().catch(() => undefined).finally(() => every(milliseconds, call)), milliseconds);
+function repeat(milliseconds, call) {
+  setTimeout(async () => {
+    await ignoreFailure(call());
+    repeat(milliseconds, call);
+  }, milliseconds);
 }
 
-document.addEventListener("keydown", onKey);
-
-document.addEventListener("input", ({ target }) => {
-  const form = target instanceof Element ? target.closest("[data-previewed]")?.closest("form") : null;
-  fitSchedule();
-  if (form) preview(form).catch(() => undefined);
-});
-
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
-document.addEventListener("change", ({ target }) => {
-  if (target instanceof HTMLSelectElement && target.form?.matches("[data-submit-on-change]")) target.form.requestSubmit();
-});
-
-document.addEventListener("click", ({ target, shiftKey }) => {
-  if (target instanceof HTMLInputElement && target.matches(".box input")) select(target, shiftKey);
-});
-
-fitSchedule();
-countSelected();
-all(HTMLFormElement, "[data-upload]").forEach(keepFile);
-all(HTMLElement, "[aria-invalid], .bare input:not([type=hidden])")[0]?.focus();
-// A page that chose a record to open names it in its address, so that a refresh shows the same one.
-for (const region of all(HTMLElement, "[data-address]")) history.replaceState(null, "", region.dataset.address);
-// A refused form's page stays as it is, so that the reasons on its rows can be read.
-if (document.querySelector("[data-live]") && !document.querySelector(".refused:not([hidden])")) {
-  const update = follow(all(HTMLElement, "[data-changes]")[0]?.dataset.changes ?? "");
-  every(document.querySelector("[data-live=polled]") ? POLL_MS : AGEING_MS, update);
-}
-for (const warning of all(HTMLElement, "[data-heartbeat]")) every(HEARTBEAT_MS, () => heartbeat(warning));
-const foreseen = all(HTMLElement, "[data-from]");
-if (foreseen[0]) {
-  const address = foreseen[0].dataset.from ?? "";
-  const fill = async () => (document.hidden ? undefined : refresh(address, foreseen));
-  fill().catch(() => undefined);
-  every(FORECAST_MS, fill);
+/**
+ * @param {Promise<void>} call
+ * @returns {Promise<void>}
+ */
+function ignoreFailure(call) {
+  return call.catch(() => undefined);
 }

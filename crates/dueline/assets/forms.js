@@ -1,55 +1,86 @@
-// What forms do before they are sent.
+// What forms do before they are sent: hide fields that don't apply, preview, and select rows.
 
-import { all } from "./elements.js";
+import { all, first, parsePage } from "./elements.js";
 
 /**
  * Shows those of a schedule's fields that its pattern takes. The others are not sent.
  * @returns {void}
  */
-export function fitSchedule() {
-  const pattern = all(HTMLSelectElement, "[name='schedule.every']")[0]?.value ?? "";
+export function showScheduleFields() {
+  const pattern = first(HTMLSelectElement, "[name='schedule.every']")?.value ?? "";
   for (const field of all(HTMLElement, "[data-for-every]")) {
-    field.hidden = !field.dataset.forEvery?.split(" ").includes(pattern);
-    for (const control of field.querySelectorAll("input, select")) control.toggleAttribute("disabled", field.hidden);
+    const patterns = field.dataset.forEvery?.split(" ") ?? [];
+    const isUnused = !patterns.includes(pattern);
+
+    field.hidden = isUnused;
+    for (const control of field.querySelectorAll("input, select")) {
+      control.toggleAttribute("disabled", isUnused);
+    }
   }
 }
 
-let previewing = new AbortController();
+/** Cancels the preview that is on its way, so that a slow one can't overwrite a later one. */
+let pendingPreview = new AbortController();
 
 /**
- * Shows what a form would come to, without saving it.
+ * Shows what saving a form would bring about, without saving it.
  * @param {HTMLFormElement} form
  * @returns {Promise<void>}
  */
 export async function preview(form) {
-  previewing.abort();
-  previewing = new AbortController();
-  const body = new URLSearchParams([...new FormData(form), ["do", "preview"]].map((pair) => pair.map(String)));
-  const response = await fetch(location.href, { method: "POST", body, signal: previewing.signal });
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("preview");
-  if (fresh) document.getElementById("preview")?.replaceChildren(...fresh.childNodes);
+  pendingPreview.abort();
+  pendingPreview = new AbortController();
+
+  const body = new URLSearchParams();
+  for (const [name, value] of new FormData(form)) {
+    body.append(name, String(value));
+  }
+  body.append("do", "preview");
+
+  const { signal } = pendingPreview;
+  const response = await fetch(location.href, { method: "POST", body, signal });
+  const page = await parsePage(response);
+  const fresh = page.getElementById("preview");
+  if (fresh) {
+    document.getElementById("preview")?.replaceChildren(...fresh.childNodes);
+  }
 }
 
-/** @type {HTMLInputElement | undefined} */
-let lastTicked;
+/**
+ * The row's box that was clicked last, at which a range starts.
+ * @type {HTMLInputElement | undefined}
+ */
+let lastClicked;
 
 /**
- * Ticks every row for the box in the head, and a range of them with Shift.
- * @param {HTMLInputElement} box
+ * Follows a click on a checkbox of a list. The box in the head sets every row, and a row's box
+ * with Shift sets a range of them.
+ * @param {HTMLInputElement} clicked
  * @param {boolean} asRange
  * @returns {void}
  */
-export function select(box, asRange) {
+export function selectRows(clicked, asRange) {
   const boxes = all(HTMLInputElement, "input[name=id][type=checkbox]");
-  const ends = [box, asRange && lastTicked?.isConnected ? lastTicked : box].map((end) => boxes.indexOf(end));
-  const chosen = box.matches("[data-select-all]") ? boxes : boxes.slice(Math.min(...ends), Math.max(...ends) + 1);
-  for (const other of chosen) other.checked = box.checked;
-  lastTicked = boxes.includes(box) ? box : undefined;
-  countSelected();
+
+  let affected = [clicked];
+  if (clicked.matches("[data-select-all]")) {
+    affected = boxes;
+  } else if (asRange && lastClicked?.isConnected) {
+    const ends = [boxes.indexOf(lastClicked), boxes.indexOf(clicked)];
+    affected = boxes.slice(Math.min(...ends), Math.max(...ends) + 1);
+  }
+  for (const box of affected) {
+    box.checked = clicked.checked;
+  }
+
+  lastClicked = boxes.includes(clicked) ? clicked : undefined;
+  showSelectedCount();
 }
 
 /** @returns {void} */
-export function countSelected() {
+export function showSelectedCount() {
   const count = document.querySelectorAll("input[name=id]:checked").length;
-  for (const output of all(HTMLOutputElement, "[data-selected]")) output.value = `${count || "None"} selected`;
+  for (const output of all(HTMLOutputElement, "[data-selected]")) {
+    output.value = count === 0 ? "None selected" : `${count} selected`;
+  }
 }

@@ -1,35 +1,83 @@
 // Working by keyboard. A control names its key in `data-key`, and a row of a list has `data-row`.
 
-import { all } from "./elements.js";
-
-/**
- * Moves the focus among the rows of a list.
- * @param {number} step
- * @returns {void}
- */
-function move(step) {
-  const rows = all(HTMLElement, "[data-row]");
-  const current = rows.findIndex((row) => row.closest("tr")?.contains(document.activeElement));
-  rows[current < 0 ? 0 : current + step]?.focus();
-}
+import { all, first, focusedRowIndex } from "./elements.js";
 
 /**
  * @param {KeyboardEvent} event
  * @returns {void}
  */
 export function onKey(event) {
-  const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
-  if (target.matches("input:not([type=checkbox]), select, textarea")) {
-    if (key === "Escape") target.blur();
+  const { target } = event;
+  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+  if (hasModifier || !(target instanceof HTMLElement)) {
     return;
   }
-  const control = all(HTMLElement, "[data-key]").find((element) => element.dataset.key === key && !element.matches(":disabled"));
-  if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
-  else if (key === "x") all(HTMLElement, "input[name=id]", target.closest("tr") ?? target)[0]?.click();
-  else if (control?.matches("input, textarea")) control.focus();
+
+  const isTyping = target.matches("input:not([type=checkbox]), select, textarea");
+  if (isTyping) {
+    if (event.key === "Escape") {
+      target.blur();
+    }
+    return;
+  }
+
+  const wasShortcut = runShortcut(event, target);
+  if (wasShortcut) {
+    event.preventDefault();
+  }
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {HTMLElement} focused
+ * @returns {boolean} Whether the key is a shortcut on this page.
+ */
+function runShortcut(event, focused) {
+  switch (event.key) {
+    case "j":
+      moveFocus(1);
+      return true;
+    case "k":
+      moveFocus(-1);
+      return true;
+    case "x":
+      first(HTMLElement, "input[name=id]", focused.closest("tr") ?? focused)?.click();
+      return true;
+    default:
+      return activateControl(event);
+  }
+}
+
+/**
+ * Moves the focus among the rows of a list. If no row has it, the first gets it.
+ * @param {number} step
+ * @returns {void}
+ */
+function moveFocus(step) {
+  const current = focusedRowIndex();
+  const next = current < 0 ? 0 : current + step;
+  all(HTMLElement, "[data-row]")[next]?.focus();
+}
+
+/**
+ * Focuses the field, or clicks the button or link, that has the pressed key.
+ * @param {KeyboardEvent} event
+ * @returns {boolean} Whether it did.
+ */
+function activateControl(event) {
+  const controls = all(HTMLElement, "[data-key]:not(:disabled)");
+  const control = controls.find((element) => element.dataset.key === event.key);
+  if (!control) {
+    return false;
+  }
+  if (control.matches("input, textarea")) {
+    control.focus();
+    return true;
+  }
   // A key that is held down must not take one item after another.
-  else if (control && !event.repeat) control.click();
-  else return;
-  event.preventDefault();
+  if (event.repeat) {
+    return false;
+  }
+  control.click();
+  return true;
 }

@@ -100,7 +100,7 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
             "/settings/{collection}/{key}",
             get(settings::visit).post(settings::visit),
         )
-        .route("/assets/{edition}/{name}", get(assets::serve))
+        .route("/assets/{edition}/{*name}", get(assets::serve))
         .fallback(async |visit: request::PageRequest| {
             visit
                 .show(|_, _| Err(Refusal::not_found("such page").into()))

@@ -1,9 +1,11 @@
+//! The style sheet, the scripts and the icon, which are compiled into the binary.
+
 use std::sync::LazyLock;
 
 use axum::{
     extract::Path,
     http::{StatusCode, header},
-    response::IntoResponse,
+    response::{IntoResponse, Response},
 };
 use sha2::{Digest, Sha256};
 
@@ -14,57 +16,63 @@ pub(crate) const STYLE: &str = concat!(
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-const ASSETS: [(&str, &str, &str); 8] = [
-    ("dueline.css", "text/css; charset=utf-8", STYLE),
-    (
-        "dueline.js",
-        SCRIPT,
-        include_str!("../../../assets/dueline.js"),
-    ),
-    (
-        "elements.js",
-        SCRIPT,
-        include_str!("../../../assets/elements.js"),
-    ),
-    ("forms.js", SCRIPT, include_str!("../../../assets/forms.js")),
-    ("keys.js", SCRIPT, include_str!("../../../assets/keys.js")),
-    (
-        "upload.js",
-        SCRIPT,
-        include_str!("../../../assets/upload.js"),
-    ),
-    ("live.js", SCRIPT, include_str!("../../../assets/live.js")),
-    (
-        "icon.svg",
-        "image/svg+xml",
-        include_str!("../../../assets/icon.svg"),
-    ),
+struct Asset {
+    /// The path below `/assets/{edition}/`.
+    name: &'static str,
+    content_type: &'static str,
+    content: &'static str,
+}
+
+/// Embeds a file of the crate's `assets` folder, to be served under the same name.
+macro_rules! embed {
+    ($name:literal, $content_type:expr) => {
+        Asset {
+            name: $name,
+            content_type: $content_type,
+            content: include_str!(concat!("../../../assets/", $name)),
+        }
+    };
+}
+
+const ASSETS: &[Asset] = &[
+    Asset {
+        name: "dueline.css",
+        content_type: "text/css; charset=utf-8",
+        content: STYLE,
+    },
+    embed!("dueline.js", SCRIPT),
+    embed!("elements.js", SCRIPT),
+    embed!("forms.js", SCRIPT),
+    embed!("keys.js", SCRIPT),
+    embed!("live.js", SCRIPT),
+    embed!("morph.js", SCRIPT),
+    embed!("upload.js", SCRIPT),
+    embed!("vendor/idiomorph.js", SCRIPT),
+    embed!("icon.svg", "image/svg+xml"),
 ];
 
-/// Changes with any asset, so that browsers can keep each for ever.
+/// A hash of all the assets. It is part of each one's address, so browsers can cache them for ever.
 static EDITION: LazyLock<String> = LazyLock::new(|| {
-    hex::encode(
-        &ASSETS
-            .iter()
-            .fold(Sha256::new(), |sum, asset| sum.chain_update(asset.2))
-            .finalize()[..4],
-    )
+    let mut hasher = Sha256::new();
+    for asset in ASSETS {
+        hasher.update(asset.content);
+    }
+    hex::encode(&hasher.finalize()[..4])
 });
 
+/// Returns the address by which a page links to an asset.
 pub fn address(name: &str) -> String {
     format!("/assets/{}/{name}", *EDITION)
 }
 
-pub async fn serve(Path((_, name)): Path<(String, String)>) -> impl IntoResponse {
-    let (_, kind, content) = ASSETS
-        .into_iter()
-        .find(|asset| asset.0 == name)
-        .ok_or(StatusCode::NOT_FOUND)?;
-    Ok::<_, StatusCode>((
-        [
-            (header::CONTENT_TYPE, kind),
-            (header::CACHE_CONTROL, "max-age=31536000, immutable"),
-        ],
-        content,
-    ))
+pub async fn serve(Path((_edition, name)): Path<(String, String)>) -> Response {
+    let Some(asset) = ASSETS.iter().find(|asset| asset.name == name) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+
+    let headers = [
+        (header::CONTENT_TYPE, asset.content_type),
+        (header::CACHE_CONTROL, "max-age=31536000, immutable"),
+    ];
+    (headers, asset.content).into_response()
 }
