@@ -2,6 +2,7 @@
 
 pub mod amount;
 pub mod assets;
+pub mod difference;
 pub mod field;
 pub mod filters;
 pub mod form;
@@ -12,4 +13,6 @@ pub mod live;
 pub mod navigation;
 pub mod once;
 pub mod request;
+pub mod rules;
+pub mod schedule;
 pub mod ui;

@@ -13,7 +13,7 @@ use dueline_engine::{Context, Error, Paging, Result, office};
 use maud::{Markup, html};
 use serde_json::{Map, Value};
 
-use crate::web::common::ui::Ui;
+use crate::web::common::{difference::difference, ui::Ui};
 
 /// Rewords the API's refusal of an outdated version for a person. Any other error is returned as it is.
 pub(super) fn in_plain_words(error: Error) -> Error {
@@ -65,7 +65,7 @@ pub(super) fn card(change: &Difference) -> Markup {
     html! {
         section.card.warning #changes {
             h2 { "Changed since you opened it" }
-            (crate::web::worklist::release::difference(change))
+            (difference(change))
             p.muted { "The form now has these changes too. Where you changed the same field, it keeps what you typed." }
         }
     }

@@ -12,7 +12,11 @@ use serde_json::Value;
 
 use crate::{
     api::ProblemDetails,
-    web::common::ui::{Ui, grouped, sentence},
+    web::common::{
+        rules::rules_table,
+        schedule::next_runs,
+        ui::{Ui, grouped, sentence},
+    },
 };
 
 pub(super) fn of(cx: &mut Context, ui: &Ui, address: &Address, value: &Value) -> Option<Markup> {
@@ -36,7 +40,7 @@ fn rules(cx: &mut Context, ui: &Ui, value: &Value) -> Result<Markup> {
             (grouped(preview.matches.iter().sum::<usize>()))
             " open items in " (ui.office.name_of(Collection::Entities, cx.entity)) " would get another priority."
         }
-        (crate::web::oversight::balancing::rules(ui, &balancing.rules, Some(&preview.matches)))
+        (rules_table(ui, &balancing.rules, Some(&preview.matches)))
         @if !preview.first.is_empty() {
             table {
                 thead { tr { th { "Would come first" } th.number { "Now at" } } }
@@ -56,5 +60,5 @@ fn schedule(cx: &Context, ui: &Ui, job: &Value) -> Result<Markup> {
         .office
         .recurrence(&schedule, job["entity"].as_str().unwrap_or(cx.entity))?;
     dueline_domain::job::must_fire(&recurrence)?;
-    Ok(crate::web::automation::jobs::next_runs(ui, &recurrence))
+    Ok(next_runs(ui, &recurrence))
 }

@@ -22,6 +22,7 @@ use super::{
     suspension,
 };
 use crate::web::common::{
+    difference::difference,
     form::{Form, body::form_too_large},
     item_table::pager,
     once,
@@ -316,7 +317,7 @@ fn versions(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Markup> {
                         @if let Some(by) = &version.by { ", by " (ui.person(by)) }
                         @if let Some(by) = &version.signed_by { ", signed by " (ui.person(by)) }
                     }
-                    (crate::web::worklist::release::difference(&change(version, page.data.get(index + 1))))
+                    (difference(&change(version, page.data.get(index + 1))))
                 }
             }
             (pager(ui, next.as_deref()))
