@@ -18,8 +18,8 @@ use jiff::Timestamp;
 use tokio::sync::{OwnedMutexGuard, Semaphore};
 use tokio_util::sync::CancellationToken;
 
-use super::{Signals, Wake, context::Identity};
-use crate::{Caller, Clock, Config, Context, Error, Result, step::Fence};
+use super::{Fence, Signals, Wake, context::Identity};
+use crate::{Caller, Clock, Config, Context, Error, Result};
 
 /// What a transaction answers, and who is to hear of it.
 type Done<T> = (T, BTreeSet<Wake>);

@@ -5,9 +5,11 @@ pub(crate) mod clock;
 pub(crate) mod config;
 pub(crate) mod context;
 pub(crate) mod engine;
+mod fence;
 pub(crate) mod live;
 mod loop_status;
 pub(crate) mod page;
 mod signals;
 
+pub(crate) use fence::Fence;
 pub(crate) use signals::{Signals, Wake};

@@ -1,7 +1,6 @@
 //! The one runner of steps, for jobs, queues and executions.
 
 mod command;
-mod fence;
 mod output;
 mod task;
 mod webhook;
@@ -14,13 +13,12 @@ use dueline_domain::{
     worklist::Data,
 };
 use dueline_store::office::organisations;
-pub(crate) use fence::Fence;
 pub use output::Output;
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
 pub use webhook::{WebhookSecret, replace_webhook_secret, webhook_secret};
 
-use crate::{Context, Engine, Result};
+use crate::{Context, Engine, Result, runtime::Fence};
 
 /// A step that is ready to run, with all that it needs from the transaction that began it.
 #[derive(Debug, Clone)]
