@@ -1,4 +1,4 @@
-//! Imports, and the rows that they have staged.
+//! Imports of items, and their staged rows, which wait here until they are turned into items.
 
 use dueline_domain::{Id, Key, Problem, worklist::NewItem};
 use jiff::Timestamp;
@@ -10,94 +10,99 @@ use crate::{
     tx::Row,
 };
 
+/// Where an import stands. It goes from `Checking` either to `Staged` and `Live`, or to
+/// `Discarded`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub enum Stage {
-    /// The file is being read. Nothing comes of its rows unless it reaches the next stage.
+    /// The file is being read, and its rows are being staged. They don't count yet.
     Checking,
-    /// Accepted. Its rows are being made live.
+    /// The file was accepted, and its rows are being turned into items.
     Staged,
+    /// Every row has been dealt with.
     Live,
-    /// Refused, or its upload died. Its rows are being removed.
+    /// The file was refused, or its upload died. Its rows are being removed.
     Discarded,
 }
 
+/// What has become of a file's rows so far.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub rows: u64,
     pub created: u64,
+    /// The number of rows whose subject an unfinished item already had.
     pub duplicates: u64,
+    /// The number of bad rows that were left out.
     pub skipped: u64,
     pub problems: Vec<Problem>,
 }
 
+/// One upload of a file of items.
 #[derive(Debug, Clone)]
 pub struct Import {
     pub id: Id,
     pub org: Id,
     pub entity: Key,
     pub stage: Stage,
+    /// The user who uploaded the file.
     pub actor: Key,
+    /// The token or sign-in with which they did.
     pub credential: Id,
     pub created_at: Timestamp,
+    /// When the upload last staged rows, which shows whether it is still alive.
     pub touched_at: Timestamp,
     pub progress: Progress,
 }
 
-/// Stores a new import, and answers its id.
+/// The start of a query whose rows [`read`] takes.
+const SELECT: &str = "SELECT id, org, entity, state, actor, credential, created_at, touched_at, \
+                      progress FROM imports";
+
+/// Stores a new import with the hash of its file, and returns its id.
 pub fn add(tx: &mut Tx, import: &Import, hash: &[u8]) -> Result<Id> {
-    let Import {
-        org,
-        entity,
-        stage,
-        actor,
-        credential,
-        created_at,
-        touched_at,
-        progress,
-        ..
-    } = import;
     let row = fields![
-        org: *org, entity: entity, hash: hash, state: *stage, actor: actor, credential: *credential,
-        created_at: *created_at, touched_at: *touched_at, progress: Json(progress),
+        org: import.org,
+        entity: &import.entity,
+        hash: hash,
+        state: import.stage,
+        actor: &import.actor,
+        credential: import.credential,
+        created_at: import.created_at,
+        touched_at: import.touched_at,
+        progress: Json(&import.progress),
     ];
     tx.insert_one("imports", row)
 }
 
-/// Fails with [`crate::Error::Duplicate`] if this would accept the same file a second time.
+/// Stores an import's stage, `touched_at` and progress. Fails with [`crate::Error::Duplicate`] if
+/// that would accept the same file a second time.
 pub fn save(tx: &mut Tx, import: &Import) -> Result<()> {
     let sql = "UPDATE imports SET state = $2, touched_at = $3, progress = $4 WHERE id = $1";
+    let progress = Json(&import.progress);
     tx.execute(
         sql,
-        params![
-            import.id,
-            import.stage,
-            import.touched_at,
-            Json(&import.progress)
-        ],
-    )
-    .map(drop)
+        params![import.id, import.stage, import.touched_at, progress],
+    )?;
+    Ok(())
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
-    tx.execute("DELETE FROM imports WHERE id = $1", params![id])
-        .map(drop)
+    tx.execute("DELETE FROM imports WHERE id = $1", params![id])?;
+    Ok(())
 }
-
-const SELECT: &str = "SELECT id, org, entity, state, actor, credential, created_at, touched_at, progress FROM imports";
 
 pub fn get(tx: &mut Tx, id: Id) -> Result<Option<Import>> {
-    tx.first(&format!("{SELECT} WHERE id = $1"), params![id], read)
+    let sql = format!("{SELECT} WHERE id = $1");
+    tx.first(&sql, params![id], read)
 }
 
+/// Returns an import, and locks it until the transaction ends.
 pub fn lock(tx: &mut Tx, id: Id) -> Result<Option<Import>> {
-    tx.first(
-        &format!("{SELECT} WHERE id = $1 FOR UPDATE"),
-        params![id],
-        read,
-    )
+    let sql = format!("{SELECT} WHERE id = $1 FOR UPDATE");
+    tx.first(&sql, params![id], read)
 }
 
+/// Returns the import in which an entity has accepted the file with this hash, if there is one.
 pub fn accepted_with_hash(
     tx: &mut Tx,
     org: Id,
@@ -110,41 +115,45 @@ pub fn accepted_with_hash(
     tx.first(&sql, params![org, entity, hash], read)
 }
 
-/// The oldest import that has work left: rows to make live or to remove, or an upload silent since `stale`.
+/// Returns the oldest import that has work left. That is one with rows to turn into items or to
+/// remove, or an upload that has been silent since before `stale`.
 pub fn next_with_work(tx: &mut Tx, stale: Timestamp) -> Result<Option<Import>> {
     let sql = format!(
-        "{SELECT} WHERE state <> 'live' AND (state <> 'checking' OR touched_at < $1) ORDER BY id LIMIT 1"
+        "{SELECT} WHERE state <> 'live' AND (state <> 'checking' OR touched_at < $1)
+         ORDER BY id LIMIT 1"
     );
     tx.first(&sql, params![stale], read)
 }
 
+/// Stages items, each with its line in the file.
 pub fn stage_rows(tx: &mut Tx, import: Id, rows: &[(u64, NewItem)]) -> Result<()> {
-    let rows = rows
+    let rows: Vec<_> = rows
         .iter()
-        .map(|(line, item)| fields![import: import, line: *line as i64, item: Json(item)]);
-    tx.insert("import_rows", &rows.collect::<Vec<_>>())
-        .map(drop)
+        .map(|(line, item)| fields![import: import, line: *line as i64, item: Json(item)])
+        .collect();
+    tx.insert("import_rows", &rows)?;
+    Ok(())
 }
 
 /// Returns the size in bytes of each of the first staged rows.
 pub fn row_sizes(tx: &mut Tx, import: Id, limit: usize) -> Result<Vec<usize>> {
-    let sql = "SELECT CAST(octet_length(item) AS BIGINT) FROM import_rows WHERE import = $1 ORDER BY line LIMIT $2";
+    let sql = "SELECT CAST(octet_length(item) AS BIGINT) FROM import_rows
+               WHERE import = $1 ORDER BY line LIMIT $2";
     tx.query(sql, params![import, limit], |row| {
         Ok(row.get::<i64>()? as usize)
     })
 }
 
-/// Removes the first staged rows, and answers them with their lines.
+/// Removes the first staged rows, and returns each item with its line in the file.
 pub fn take_rows(tx: &mut Tx, import: Id, limit: usize) -> Result<Vec<(u64, NewItem)>> {
     let sql = "SELECT line, item FROM import_rows WHERE import = $1 ORDER BY line LIMIT $2";
     let rows = tx.query(sql, params![import, limit], |row| {
         Ok((row.get::<i64>()? as u64, row.json()?))
     })?;
-    let last = rows.last().map_or(0, |(line, _)| *line as i64);
-    tx.execute(
-        "DELETE FROM import_rows WHERE import = $1 AND line <= $2",
-        params![import, last],
-    )?;
+
+    let last_line = rows.last().map_or(0, |(line, _)| *line as i64);
+    let sql = "DELETE FROM import_rows WHERE import = $1 AND line <= $2";
+    tx.execute(sql, params![import, last_line])?;
     Ok(rows)
 }
 

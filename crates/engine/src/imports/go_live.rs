@@ -1,9 +1,11 @@
-//! Making staged rows live. A chunk of rows becomes items in the transaction that removes it, so after a crash the
-//! import goes on where it was, and makes nothing twice.
+//! Turns the staged rows of imports into items, and clears away the imports that were discarded.
+//!
+//! A chunk of rows becomes items in the same transaction that removes it from the staging table. So
+//! after a crash the import goes on where it was, and creates nothing twice.
 
 use dueline_domain::{
     Id,
-    worklist::{Change, Event, NewItem},
+    worklist::{Change, Event},
 };
 use dueline_store::{
     Access,
@@ -13,56 +15,71 @@ use dueline_store::{
 };
 use jiff::SignedDuration;
 
-use super::{CHUNK_BYTES, note};
+use super::{CHUNK_BYTES, item_rows::ItemRow, outcome::note_problems};
 use crate::{
     CHUNK, Context, Engine, Result,
     ledger::subject_taken,
     worklist::{Draft, store_drafts},
 };
 
-/// An upload that has been silent this long has died with its node.
-const STALE: SignedDuration = SignedDuration::from_hours(1);
+/// An upload that has staged nothing for this long is taken to have died with its node.
+const STALLED_AFTER: SignedDuration = SignedDuration::from_hours(1);
 
 impl Engine {
-    /// Does some of the oldest import's work. Answers false if no import has any.
+    /// Does one transaction's worth of the oldest import's work. Returns false if no import has
+    /// any.
     pub async fn step_imports(&self) -> Result<bool> {
-        let stale = self.node.clock.now() - STALE;
+        let stalled_before = self.node.clock.now() - STALLED_AFTER;
         let next = self
             .database
-            .run(Access::Read, move |tx| imports::next_with_work(tx, stale))
+            .run(Access::Read, move |tx| {
+                imports::next_with_work(tx, stalled_before)
+            })
             .await?;
         let Some(Import { id, org, .. }) = next else {
             return Ok(false);
         };
-        self.as_system(Access::Write, org, move |cx| step(cx, id))
-            .await
-            .map(|()| true)
+
+        self.as_system(Access::Write, org, move |cx| advance(cx, id))
+            .await?;
+        Ok(true)
     }
 }
 
-fn step(cx: &mut Context, id: Id) -> Result<()> {
+/// Does what an import's stage calls for. Another node may have moved it on since it was picked.
+fn advance(cx: &mut Context, id: Id) -> Result<()> {
     let Some(mut import) = imports::lock(&mut cx.tx, id)? else {
         return Ok(());
     };
     match import.stage {
-        Stage::Staged => _ = cx.in_chunks(|cx| make_live(cx, &mut import))?,
-        Stage::Checking if import.touched_at < cx.now - STALE => import.stage = Stage::Discarded,
-        Stage::Discarded if take_chunk(cx, id)?.rows.is_empty() => {
-            return imports::remove(&mut cx.tx, id);
+        Stage::Checking => {
+            if import.touched_at < cx.now - STALLED_AFTER {
+                import.stage = Stage::Discarded;
+                imports::save(&mut cx.tx, &import)?;
+            }
         }
-        _ => return Ok(()),
+        Stage::Staged => {
+            cx.in_chunks(|cx| make_chunk_live(cx, &mut import))?;
+            imports::save(&mut cx.tx, &import)?;
+        }
+        Stage::Discarded => {
+            let removed = take_chunk(cx, id)?;
+            if removed.rows.is_empty() {
+                imports::remove(&mut cx.tx, id)?;
+            }
+        }
+        Stage::Live => {}
     }
-    imports::save(&mut cx.tx, &import)
+    Ok(())
 }
 
 /// The staged rows that go live together.
 struct Chunk {
-    /// Each item with its line in the file.
-    rows: Vec<(u64, NewItem)>,
+    rows: Vec<ItemRow>,
     is_last: bool,
 }
 
-/// Removes the next staged rows: a full chunk, or fewer where they are large.
+/// Removes the next staged rows: a full chunk, or fewer if they are large.
 fn take_chunk(cx: &mut Context, import: Id) -> Result<Chunk> {
     let sizes = imports::row_sizes(&mut cx.tx, import, CHUNK)?;
     let mut count = 0;
@@ -71,6 +88,7 @@ fn take_chunk(cx: &mut Context, import: Id) -> Result<Chunk> {
         bytes += sizes[count];
         count += 1;
     }
+
     let rows = imports::take_rows(&mut cx.tx, import, count)?;
     Ok(Chunk {
         rows,
@@ -78,54 +96,79 @@ fn take_chunk(cx: &mut Context, import: Id) -> Result<Chunk> {
     })
 }
 
-/// Returns whether rows are left.
-fn make_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
+/// Turns the next chunk into items, and updates `import`. Returns whether rows are left.
+fn make_chunk_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
+    // The items' history names whoever uploaded the file.
     cx.actor = Actor {
         user: Some(import.actor.clone()),
         via: None,
         credential: Some(import.credential),
     };
-    let Chunk { mut rows, is_last } = take_chunk(cx, import.id)?;
-    let progress = &mut import.progress;
-    let orders = cx.orders(
-        &import.entity,
-        rows.iter().map(|(_, new)| new.order.as_deref()),
-    )?;
-    for (_, new) in &mut rows {
-        new.received_at
-            .get_or_insert(orders.received_at(new.order.as_deref(), import.created_at));
+
+    let mut chunk = take_chunk(cx, import.id)?;
+    let drafted = draft_items(cx, import, &mut chunk.rows)?;
+    store_items(cx, import, &drafted)?;
+
+    if chunk.is_last {
+        import.stage = Stage::Live;
     }
-    let (mut lines, mut drafts) = (Vec::new(), Vec::new());
-    for (id, (line, new)) in items::draw_ids(&mut cx.tx, rows.len())?
-        .into_iter()
-        .zip(&rows)
-    {
+    // The balancer is woken only at the end, so that it deals the whole file in rank order.
+    cx.wakes_balancer = chunk.is_last;
+    Ok(!chunk.is_last)
+}
+
+/// The drafts of a chunk's items.
+#[derive(Default)]
+struct Drafted<'a> {
+    drafts: Vec<Draft<'a>>,
+    /// The line in the file of each draft.
+    lines: Vec<u64>,
+}
+
+/// Drafts an item for each row. A row is skipped if the settings have changed since it was checked,
+/// and no longer allow it.
+fn draft_items<'a>(
+    cx: &mut Context,
+    import: &mut Import,
+    rows: &'a mut [ItemRow],
+) -> Result<Drafted<'a>> {
+    let named_orders = rows.iter().map(|(_, new)| new.order.as_deref());
+    let orders = cx.orders(&import.entity, named_orders)?;
+    let ids = items::draw_ids(&mut cx.tx, rows.len())?;
+
+    let mut drafted = Drafted::default();
+    for (id, (line, new)) in ids.into_iter().zip(rows) {
+        if new.received_at.is_none() {
+            new.received_at = Some(orders.received_at(new.order.as_deref(), import.created_at));
+        }
         match Draft::new(id, new, &orders, cx.office, cx.now) {
             Ok(draft) => {
-                lines.push(*line);
-                drafts.push(draft);
+                drafted.drafts.push(draft);
+                drafted.lines.push(*line);
             }
-            // The settings have changed since the row was checked.
             Err(refusal) => {
-                progress.skipped += 1;
-                note(&mut progress.problems, *line, refusal);
+                import.progress.skipped += 1;
+                note_problems(&mut import.progress.problems, *line, refusal);
             }
         }
     }
-    let left_out = store_drafts(
-        cx,
-        &drafts,
-        &Change::new(Event::Created).with("import", import.id),
-    )?;
-    progress.created += (drafts.len() - left_out.len()) as u64;
-    progress.duplicates += left_out.len() as u64;
-    left_out
-        .into_iter()
-        .for_each(|index| note(&mut progress.problems, lines[index], subject_taken()));
-    if is_last {
-        import.stage = Stage::Live;
+    Ok(drafted)
+}
+
+/// Stores the drafts, except those whose subject an unfinished item already has.
+fn store_items(cx: &mut Context, import: &mut Import, drafted: &Drafted) -> Result<()> {
+    let change = Change::new(Event::Created).with("import", import.id);
+    let duplicates = store_drafts(cx, &drafted.drafts, &change)?;
+
+    let progress = &mut import.progress;
+    progress.created += (drafted.drafts.len() - duplicates.len()) as u64;
+    progress.duplicates += duplicates.len() as u64;
+    for index in duplicates {
+        note_problems(
+            &mut progress.problems,
+            drafted.lines[index],
+            subject_taken(),
+        );
     }
-    // The manager is woken at the end, so that it deals the whole file in rank order.
-    cx.wakes_balancer = import.stage == Stage::Live;
-    Ok(import.stage == Stage::Staged)
+    Ok(())
 }
