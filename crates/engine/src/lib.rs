@@ -1,7 +1,21 @@
-//! The use cases, with their permission checks, and the background loops.
+//! Dueline's use cases, with their permission checks, and its background loops.
 //!
-//! Most use cases are plain functions of a [`Context`], which [`Engine::read`] and [`Engine::write`] run in one
-//! transaction. Those that take several transactions are methods of [`Engine`].
+//! Most use cases are plain functions of a [`Context`], which [`Engine::read`] and
+//! [`Engine::write`] run in one transaction. Those that take several transactions are methods of
+//! [`Engine`].
+//!
+//! The crate has three levels. Each uses only itself and those below it. From the bottom:
+//!
+//! 1. The **runtime** (`runtime/`) has what every feature needs: callers, transactions and their
+//!    context, the clock and signals. It knows no feature.
+//! 2. The **features** are all the modules that this list doesn't name, such as [`worklist`] and
+//!    [`queue`]. They hold the use cases, and may use each other.
+//! 3. The **loops** (`loops/`) call the features in the background. A feature never calls a loop.
+//!    It sends a signal through the runtime, which wakes the loop.
+//!
+//! The rule also covers the methods that a level adds to [`Engine`] and [`Context`]. Where the
+//! runtime needs something from a feature, `assembly.rs` hands it over when the engine is opened.
+//! The test suite's `levels.rs` fails when a level uses one above it.
 
 pub mod access;
 pub mod audit;
@@ -19,6 +33,7 @@ pub mod step;
 pub mod worklist;
 
 mod alerts;
+mod assembly;
 mod backup;
 mod compat;
 mod ledger;
@@ -35,5 +50,4 @@ pub use runtime::engine::{Engine, Work};
 pub use runtime::live::Changes;
 pub use runtime::page::{Page, Paging};
 
-/// How many items long work takes on before it lets others go first.
-const CHUNK: usize = 250;
+use runtime::CHUNK;

@@ -1,65 +1,66 @@
-//! The servers of the database, as an admin sees them.
+//! Lists the servers that share the database, for admins and auditors.
 
 use std::collections::BTreeMap;
 
 use dueline_domain::office::Role;
-use dueline_store::nodes;
+use dueline_store::nodes::{self, LoopStatus, Node};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{Context, Page, Result};
 
+/// A server that works on this database.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = Node)]
 pub struct NodeView {
     pub name: String,
     pub version: String,
     pub started_at: Timestamp,
-    /// Since its last sign of life, of which it gives one each second.
+    /// The time since the node's last heartbeat. A node sends one each second.
     pub silent_milliseconds: i64,
+    /// The node's background loops, by name. The loop named `manager` is the balancer.
     pub loops: BTreeMap<String, Loop>,
 }
 
+/// The status of one of a node's background loops.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Loop {
+    /// When the loop last ran.
     pub last_turn_at: Timestamp,
-    /// The node's log has the cause.
+    /// Whether the loop, or any part of it, failed when it last ran. The node's log has the cause.
     pub failed: bool,
 }
 
+/// Returns all nodes, in one page.
 pub fn list(cx: &mut Context) -> Result<Page<NodeView>> {
     cx.require(&[Role::Admin, Role::Auditor])?;
-    let view = |nodes::Node {
-                    name,
-                    version,
-                    started_at,
-                    silent_milliseconds,
-                    loops,
-                    ..
-                }| {
-        let loops = loops
-            .into_iter()
-            .map(|(name, turn)| {
-                (
-                    name,
-                    Loop {
-                        last_turn_at: turn.at,
-                        failed: turn.failed,
-                    },
-                )
-            })
-            .collect();
-        NodeView {
-            name,
-            version,
-            started_at,
-            silent_milliseconds,
-            loops,
-        }
-    };
+
+    let nodes = nodes::all(&mut cx.tx)?;
     Ok(Page {
-        data: nodes::all(&mut cx.tx)?.into_iter().map(view).collect(),
+        data: nodes.into_iter().map(node_view).collect(),
         next: None,
     })
+}
+
+fn node_view(node: Node) -> NodeView {
+    let loops = node
+        .loops
+        .into_iter()
+        .map(|(name, status)| (name, loop_view(status)))
+        .collect();
+    NodeView {
+        name: node.name,
+        version: node.version,
+        started_at: node.started_at,
+        silent_milliseconds: node.silent_milliseconds,
+        loops,
+    }
+}
+
+fn loop_view(status: LoopStatus) -> Loop {
+    Loop {
+        last_turn_at: status.at,
+        failed: status.failed,
+    }
 }

@@ -1,4 +1,6 @@
-//! The nodes that share the database. Their signs of life go by its clock.
+//! The nodes that share the database, and their heartbeats.
+//!
+//! Heartbeats are timed by the database's clock, so the nodes' own clocks need not agree.
 
 use std::collections::BTreeMap;
 
@@ -13,47 +15,52 @@ use crate::{
 #[expect(deprecated)]
 pub use crate::compat::Turn;
 
+/// A server of this database.
 #[derive(Debug, Clone)]
 pub struct Node {
     pub id: i64,
     pub name: String,
     pub version: String,
     pub started_at: Timestamp,
+    /// The time since the node's last heartbeat. It is worked out on reading, and is not stored.
     pub silent_milliseconds: i64,
+    /// The node's background loops, by name.
     pub loops: BTreeMap<String, LoopStatus>,
 }
 
-/// A background loop's last turn.
+/// When a background loop last ran, and whether it failed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LoopStatus {
     pub at: Timestamp,
     pub failed: bool,
 }
 
-pub fn beat(
-    tx: &mut Tx,
-    Node {
-        id,
-        name,
-        version,
-        started_at,
-        loops,
-        ..
-    }: &Node,
-) -> Result<()> {
+/// Stores a node's heartbeat and the status of its loops. Adds the node if it is not there.
+pub fn beat(tx: &mut Tx, node: &Node) -> Result<()> {
+    let now = tx.clock();
     let sql = format!(
-        "INSERT INTO nodes (id, name, version, started_at, loops, seen_at) VALUES ($1, $2, $3, $4, $5, {})
-         ON CONFLICT (id) DO UPDATE SET loops = excluded.loops, seen_at = excluded.seen_at",
-        tx.clock()
+        "INSERT INTO nodes (id, name, version, started_at, loops, seen_at)
+         VALUES ($1, $2, $3, $4, $5, {now})
+         ON CONFLICT (id) DO UPDATE SET loops = excluded.loops, seen_at = excluded.seen_at"
     );
-    tx.execute(&sql, params![*id, name, version, *started_at, Json(loops)])
-        .map(drop)
+    tx.execute(
+        &sql,
+        params![
+            node.id,
+            &node.name,
+            &node.version,
+            node.started_at,
+            Json(&node.loops)
+        ],
+    )?;
+    Ok(())
 }
 
+/// Returns all nodes, in the order of their names.
 pub fn all(tx: &mut Tx) -> Result<Vec<Node>> {
+    let now = tx.clock();
     let sql = format!(
-        "SELECT id, name, version, started_at, {} - seen_at, loops FROM nodes ORDER BY name, id",
-        tx.clock()
+        "SELECT id, name, version, started_at, {now} - seen_at, loops FROM nodes ORDER BY name, id"
     );
     tx.query(&sql, &[], |row| {
         Ok(Node {
@@ -70,24 +77,24 @@ pub fn all(tx: &mut Tx) -> Result<Vec<Node>> {
 /// Removes a node, and frees the leases that it had.
 pub fn remove(tx: &mut Tx, id: i64) -> Result<()> {
     tx.execute("DELETE FROM nodes WHERE id = $1", params![id])?;
-    tx.execute("DELETE FROM leases WHERE holder = $1", params![id])
-        .map(drop)
+    tx.execute("DELETE FROM leases WHERE holder = $1", params![id])?;
+    Ok(())
 }
 
-/// Whether any work is still with a node that is gone.
+/// Returns whether a running job or a checked-out request belongs to a node that has been removed.
 pub fn have_orphans(tx: &mut Tx) -> Result<bool> {
-    let sql = "SELECT EXISTS (SELECT 1 FROM job_runs WHERE ended_at IS NULL AND state = 'running' AND node_id NOT IN (SELECT id FROM nodes))
-        OR EXISTS (SELECT 1 FROM request_turns WHERE node IS NOT NULL AND node NOT IN (SELECT id FROM nodes))";
+    let sql = "SELECT EXISTS (SELECT 1 FROM job_runs
+                              WHERE ended_at IS NULL AND state = 'running'
+                                AND node_id NOT IN (SELECT id FROM nodes))
+                   OR EXISTS (SELECT 1 FROM request_turns
+                              WHERE node IS NOT NULL AND node NOT IN (SELECT id FROM nodes))";
     tx.value(sql, &[])
 }
 
-/// Tells the nodes that [listen](crate::Database::listen). Only for PostgreSQL.
+/// Sends messages to the nodes that [listen](crate::Database::listen). Works only on PostgreSQL.
 pub fn announce(tx: &mut Tx, texts: &[String]) -> Result<()> {
-    let texts: Vec<_> = texts.iter().map(|text| fields![text: text]).collect();
-    tx.execute_each(
-        "SELECT pg_notify('dueline', input.text) FROM input",
-        &[],
-        &texts,
-    )
-    .map(drop)
+    let sql = "SELECT pg_notify('dueline', input.text) FROM input";
+    let rows: Vec<_> = texts.iter().map(|text| fields![text: text]).collect();
+    tx.execute_each(sql, &[], &rows)?;
+    Ok(())
 }

@@ -1,5 +1,5 @@
-//! Remembers the forms that have been carried out, so that none is carried out twice. They are kept with the
-//! idempotency keys, and for as long.
+//! Remembers the forms that have been carried out, so that none is carried out twice. They are
+//! stored as idempotency keys, and are kept for as long.
 
 use dueline_domain::Refusal;
 use dueline_store::access::idempotency;
@@ -14,7 +14,8 @@ pub fn form_was_sent(cx: &mut Context) -> Result<bool> {
     idempotency::is_taken(&mut cx.tx, cx.key, form)
 }
 
-/// Notes that this transaction carries out the caller's form, if they are sending one. Refuses a repeat.
+/// Notes that this transaction carries out the caller's form, if they are sending one. Refuses a
+/// form that has been carried out before.
 pub fn accept_form(cx: &mut Context) -> Result<()> {
     let Some(form) = cx.caller.and_then(|caller| caller.form.as_deref()) else {
         return Ok(());

@@ -1,4 +1,8 @@
-//! Passwords, sign-ins, tokens and suspensions.
+//! Gives and takes away access: passwords, sign-ins, tokens and suspensions.
+//!
+//! Tokens and sign-ins are both credentials. This module issues and revokes them, and
+//! [`Caller`](crate::Caller) checks them on each call. The methods that end in `_as_operator` are
+//! for someone who has opened the database directly, and check no role.
 
 mod forms;
 mod passwords;
@@ -7,7 +11,10 @@ mod suspension;
 mod tokens;
 
 use dueline_domain::{Id, Key, Refusal, office::User};
-use dueline_store::{Access, access::accounts};
+use dueline_store::{
+    Access,
+    access::accounts::{self, Account},
+};
 pub use forms::{accept_form, form_was_sent};
 pub(crate) use passwords::store_password;
 pub use passwords::{NewPassword, one_time_password};
@@ -19,38 +26,51 @@ pub use tokens::{IssuedToken, NewToken, create_token, revoke_token, tokens, toke
 use crate::{Context, Engine, Result, runtime::engine::Work};
 
 impl Engine {
-    /// Works as the operator in a user's organisation.
+    /// Runs `work` as the operator, who has every right, in a user's organisation.
     async fn as_operator_of<T: Send + 'static>(&self, user: &Key, work: impl Work<T>) -> Result<T> {
         let org = self.organisation_of(user).await?;
         self.as_system(Access::Write, org, work).await
     }
 
     async fn organisation_of(&self, user: &Key) -> Result<Id> {
-        let key = user.clone();
-        let account = self
-            .database
-            .run(Access::Read, move |tx| accounts::get(tx, &key))
-            .await?;
-        Ok(account.ok_or_else(|| no_user(user))?.org)
+        let account = self.account_of(user).await?;
+        Ok(account.ok_or_else(|| user_not_found(user))?.org)
+    }
+
+    async fn account_of(&self, user: &Key) -> Result<Option<Account>> {
+        let user = user.clone();
+        self.database
+            .run(Access::Read, move |tx| accounts::get(tx, &user))
+            .await
     }
 }
 
 impl<'a> Context<'a> {
-    /// Whether it takes a second admin to let the caller act as this user. The operator needs none.
-    fn is_governed_access_to(&self, user: &Key) -> bool {
-        self.office.is_governed()
-            && self
-                .actor
-                .user
-                .as_ref()
-                .is_some_and(|caller| caller != user)
+    /// Returns whether a second admin must sign before the caller gets a password or a token of
+    /// this user. Under four eyes that holds for any user but the caller. The operator needs no
+    /// signature.
+    fn access_needs_second_admin(&self, user: &Key) -> bool {
+        let is_someone_else = match &self.actor.user {
+            Some(caller) => caller != user,
+            None => false,
+        };
+        self.office.is_governed() && is_someone_else
     }
 
+    /// Returns the user with this key, or refuses the call if there is none.
     pub(crate) fn user_called(&self, key: &Key) -> Result<&'a User, Refusal> {
-        self.office.users.get(key).ok_or_else(|| no_user(key))
+        self.office
+            .users
+            .get(key)
+            .ok_or_else(|| user_not_found(key))
     }
 }
 
-fn no_user(key: &Key) -> Refusal {
+fn user_not_found(key: &Key) -> Refusal {
     Refusal::not_found(format!("user \"{key}\""))
+}
+
+/// Returns a new secret for a token or a sign-in, with 256 random bits.
+fn new_secret() -> String {
+    format!("dl_{}", hex::encode(rand::random::<[u8; 32]>()))
 }

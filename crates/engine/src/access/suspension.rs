@@ -1,7 +1,8 @@
-//! Ending all of a person's access at once.
+//! Ends all of a person's access at once.
 //!
-//! A suspension disables the user without waiting for a second admin, and is remembered beside the settings. Whatever
-//! enables the user again lifts it, and under four eyes [`Revision`] makes that wait for a signature.
+//! A suspension disables the user without waiting for a second admin, and is stored beside the
+//! settings. Whatever enables the user again lifts it, and under four eyes [`Revision`] makes that
+//! wait for a signature.
 
 use dueline_domain::{
     Id, Key, Refusal,
@@ -19,20 +20,25 @@ use utoipa::ToSchema;
 
 use crate::{Caller, Context, Engine, Result, office::Revision, release};
 
+const NO_SECOND_ADMIN: &str = "No second admin is left, so changes under four eyes can't be \
+     signed. The operator can add one with `dueline user enable USER --admin`.";
+
 /// What a suspension did, and what it leaves for an admin to do.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct Suspension {
     pub user: Key,
     /// The pending changes that would have let the user in again.
     pub cancelled_releases: Vec<Id>,
-    /// The jobs in the caller's entities that run as the user. They fail until they have another owner.
+    /// The jobs in the caller's entities that run as the user. They fail until they have another
+    /// owner.
     pub jobs: Vec<Key>,
-    /// Given if no second admin is left to sign changes under four eyes.
+    /// A warning, if no second admin is left to sign changes under four eyes.
     pub warning: Option<String>,
 }
 
 impl Engine {
-    /// Disables a user and revokes their tokens and sign-ins. One admin can do this, also under four eyes.
+    /// Disables a user and revokes their tokens and sign-ins. One admin can do this, even under
+    /// four eyes.
     pub async fn suspend_user(&self, caller: &Caller, user: &Key) -> Result<Suspension> {
         // The write holds up every other, so a caller who may not suspend is refused before it.
         self.read(caller, |cx| Ok(cx.require(&[Role::Admin])?))
@@ -42,8 +48,8 @@ impl Engine {
             .await
     }
 
-    /// Enables a user without a second admin, and makes them an admin if asked. This is the way back for an
-    /// organisation under four eyes that a suspension has left with one admin.
+    /// Enables a user without a second admin, and makes them an admin if asked. This is the way
+    /// back for an organisation under four eyes that a suspension has left with one admin.
     pub async fn enable_user_as_operator(&self, user: &Key, as_admin: bool) -> Result<()> {
         let key = user.clone();
         let enable = move |cx: &mut Context| {
@@ -60,6 +66,7 @@ impl Engine {
     }
 }
 
+/// Returns whether a user is suspended. Only admins and auditors may ask.
 pub fn is_suspended(cx: &mut Context, user: &Key) -> Result<bool> {
     cx.require(&[Role::Admin, Role::Auditor])?;
     Ok(suspensions::all(&mut cx.tx, cx.org)?.contains(user))
@@ -69,11 +76,8 @@ pub fn is_suspended(cx: &mut Context, user: &Key) -> Result<bool> {
 pub(super) fn refuse_if_suspended(cx: &mut Context, user: &Key) -> Result<()> {
     if suspensions::all(&mut cx.tx, cx.org)?.contains(user) {
         let name = cx.office.name_of(Collection::Users, user);
-        return Err(Refusal::conflict(
-            "suspended",
-            format!("{name} is suspended; enable them first"),
-        )
-        .into());
+        let message = format!("{name} is suspended; enable them first");
+        return Err(Refusal::conflict("suspended", message).into());
     }
     Ok(())
 }
@@ -83,37 +87,29 @@ fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
     super::accept_form(cx)?;
     let record = cx.user_called(user)?;
     if user == cx.key {
-        return Err(Refusal::conflict(
-            "own-account",
-            "you can't suspend yourself; ask another admin",
-        )
-        .into());
+        let message = "you can't suspend yourself; ask another admin";
+        return Err(Refusal::conflict("own-account", message).into());
     }
 
     let cancelled_releases = cancel_proposals(cx, user)?;
     // A user who was only disabled may have been given a token since.
     credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
-    if suspensions::add(&mut cx.tx, cx.org, user)? {
+    let is_new = suspensions::add(&mut cx.tx, cx.org, user)?;
+    if is_new {
         cx.record(&Change::new(Event::UserSuspended).with("user", user))?;
     }
 
-    // The usual checks of the settings are left out, because nothing may stand in the way of this change.
-    let office = with_user(
-        cx.office,
-        user,
-        User {
-            enabled: false,
-            ..record.clone()
-        },
-    );
+    // The usual checks of the settings are left out, because nothing may block this change.
+    let disabled = User {
+        enabled: false,
+        ..record.clone()
+    };
+    let office = with_user(cx.office, user, disabled);
     let revision = Revision::between(&cx.office.to_records(), office);
     revision.store(cx, None)?;
 
-    let warning = revision.office.lacks_second_admin().then(|| {
-        "No second admin is left, so changes under four eyes can't be signed. The operator can add one with \
-         `dueline user enable USER --admin`."
-            .to_owned()
-    });
+    let lacks_second_admin = revision.office.lacks_second_admin();
+    let warning = lacks_second_admin.then(|| NO_SECOND_ADMIN.to_owned());
     Ok(Suspension {
         user: user.clone(),
         cancelled_releases,
@@ -122,12 +118,12 @@ fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
     })
 }
 
-/// Cancels the pending changes that would let the user in, as themselves or with a secret that they have seen.
+/// Cancels the pending changes that would let the user in, as themselves or with a secret that
+/// they have seen. Returns the ids of their releases.
 fn cancel_proposals(cx: &mut Context, user: &Key) -> Result<Vec<Id>> {
-    let reason = format!(
-        "{} was suspended.",
-        cx.office.name_of(Collection::Users, user)
-    );
+    let name = cx.office.name_of(Collection::Users, user);
+    let reason = format!("{name} was suspended.");
+
     let mut cancelled = Vec::new();
     for (id, proposal) in proposals::all(&mut cx.tx, cx.org)? {
         let pending = cx.release(id)?;
@@ -147,14 +143,15 @@ fn cancel_proposals(cx: &mut Context, user: &Key) -> Result<Vec<Id>> {
     Ok(cancelled)
 }
 
+/// Returns the keys of the user's jobs in the caller's entities.
 fn jobs_owned_by(cx: &Context, user: &Key) -> Vec<Key> {
-    let owned = cx
-        .office
-        .jobs
-        .iter()
-        .filter(|(_, job)| job.owner.as_ref() == Some(user));
-    let visible = owned.filter(|(_, job)| cx.entities.contains(job.entity(cx.office)));
-    visible.map(|(key, _)| key.clone()).collect()
+    let mut owned = Vec::new();
+    for (key, job) in &cx.office.jobs {
+        if job.owner.as_ref() == Some(user) && cx.entities.contains(job.entity(cx.office)) {
+            owned.push(key.clone());
+        }
+    }
+    owned
 }
 
 /// Returns the office with one user's record replaced.

@@ -111,7 +111,7 @@ impl Engine {
             tokio::time::sleep(LEASE_RETRY).await;
         }
 
-        self.node.signals.manager_started(org);
+        self.node.signals.balancer_started(org);
         let started_at = self.node.clock.now();
         let stopwatch = Instant::now();
 

@@ -1,4 +1,5 @@
-//! Counts the backlog for the reports. The last count of a day is the one that stays.
+//! The loop that counts the backlog for the reports. Each count replaces the day's earlier one, so
+//! the last count of a day is the one that stays.
 
 use std::time::{Duration, Instant};
 
@@ -8,50 +9,59 @@ use jiff::Timestamp;
 
 use crate::{Context, Engine, Result};
 
-const EVERY: Duration = Duration::from_mins(1);
+const MIN_PAUSE: Duration = Duration::from_mins(1);
+
+/// A count reads every open item. The loop then pauses this many times as long as the count took,
+/// so a large office counts less often.
+const PAUSE_FACTOR: u32 = 500;
+
+/// An organisation's backlog at one moment.
+struct Census {
+    results: Results,
+    taken_at: Timestamp,
+}
 
 pub(super) async fn run(engine: &Engine) {
     loop {
-        let started = Instant::now();
+        let stopwatch = Instant::now();
         engine.logged("census", engine.step_census().await);
-        // It reads every open item, so a large office counts less often.
-        tokio::time::sleep(EVERY.max(started.elapsed() * 500)).await;
+
+        let pause = MIN_PAUSE.max(stopwatch.elapsed() * PAUSE_FACTOR);
+        tokio::time::sleep(pause).await;
     }
 }
 
 impl Engine {
+    /// Counts each organisation's backlog, and stores it as today's.
     pub async fn step_census(&self) -> Result<()> {
         for org in self.organisations().await? {
-            let (results, at) = self.as_system(Access::Read, org, count).await?;
-            let store = move |cx: &mut Context| {
-                for entity in cx.entities {
-                    report::forget_backlog(
-                        &mut cx.tx,
-                        org,
-                        entity,
-                        cx.office.time_of_entity(entity).zone.date(at),
-                    )?;
-                }
-                report::add(&mut cx.tx, org, &results)
-            };
-            self.as_system(Access::Write, org, store).await?;
+            let census = self.as_system(Access::Read, org, count).await?;
+            self.as_system(Access::Write, org, move |cx| store(cx, &census))
+                .await?;
         }
         Ok(())
     }
 }
 
-fn count(cx: &mut Context) -> Result<(Results, Timestamp)> {
+fn count(cx: &mut Context) -> Result<Census> {
     let mut results = Results::default();
     for (traits, backlog) in report::census(&mut cx.tx, cx.org)? {
-        results.count(
-            traits,
-            cx.now,
-            Figures {
-                backlog,
-                ..Figures::default()
-            },
-            cx.office,
-        );
+        let figures = Figures {
+            backlog,
+            ..Figures::default()
+        };
+        results.count(traits, cx.now, figures, cx.office);
     }
-    Ok((results, cx.now))
+    Ok(Census {
+        results,
+        taken_at: cx.now,
+    })
+}
+
+fn store(cx: &mut Context, census: &Census) -> Result<()> {
+    for entity in cx.entities {
+        let day = cx.office.time_of_entity(entity).zone.date(census.taken_at);
+        report::forget_backlog(&mut cx.tx, cx.org, entity, day)?;
+    }
+    report::add(&mut cx.tx, cx.org, &census.results)
 }

@@ -1,65 +1,80 @@
+//! The loop that deletes what is only kept for a while.
+
 use std::time::Duration;
 
+use dueline_domain::Id;
 use dueline_store::{
-    Access,
+    Access, Tx,
     access::{accounts, idempotency},
-    balancing::runs,
+    balancing::runs as balancer_runs,
+    job::runs as job_runs,
 };
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
-use crate::{CHUNK, Engine, Result};
+use crate::{CHUNK, Engine, Result, dispatch};
 
-const EVERY: Duration = Duration::from_mins(1);
-/// How long idempotency keys and failed sign-ins are remembered.
-const MEMORY: SignedDuration = SignedDuration::from_hours(24);
+const INTERVAL: Duration = Duration::from_mins(1);
 
-/// For the runs of jobs, and for event groups that finished.
+/// How long idempotency keys and failed sign-ins are kept.
+const KEYS_KEPT: SignedDuration = SignedDuration::from_hours(24);
+
+/// How long the runs of jobs and finished event groups are kept.
 const RUNS_KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 pub(super) async fn run(engine: &Engine) {
     loop {
         engine.logged("housekeeping", engine.step_housekeeping().await);
-        tokio::time::sleep(EVERY).await;
+        tokio::time::sleep(INTERVAL).await;
     }
 }
 
 impl Engine {
-    /// Forgets what is only kept for a while.
+    /// Deletes the records that have been kept for long enough.
     pub async fn step_housekeeping(&self) -> Result<()> {
-        let before = self.node.clock.now() - MEMORY;
-        while self
-            .database
-            .run(Access::Write, move |tx| {
-                idempotency::forget(tx, before, CHUNK)
-            })
-            .await?
-            > 0
-        {}
-        let before_runs = self.node.clock.now() - RUNS_KEPT;
-        while self
-            .database
-            .run(Access::Write, move |tx| {
-                dueline_store::job::runs::purge(tx, before_runs, CHUNK)
-            })
-            .await?
-            > 0
-        {}
+        let keys_cutoff = self.node.clock.now() - KEYS_KEPT;
+        self.delete_in_chunks(move |tx| Ok(idempotency::forget(tx, keys_cutoff, CHUNK)? as usize))
+            .await?;
+
+        let runs_cutoff = self.node.clock.now() - RUNS_KEPT;
+        self.delete_in_chunks(move |tx| job_runs::purge(tx, runs_cutoff, CHUNK))
+            .await?;
+
         for org in self.organisations().await? {
             self.database
-                .run(Access::Write, move |tx| runs::trim(tx, org))
+                .run(Access::Write, move |tx| balancer_runs::trim(tx, org))
                 .await?;
-            while self
-                .as_system(Access::Write, org, move |cx| {
-                    crate::dispatch::purge(cx, before_runs)
-                })
-                .await?
-            {}
+            self.purge_event_groups(org, runs_cutoff).await?;
         }
         self.purge_requests().await?;
+
         self.database
             .run(Access::Write, move |tx| {
-                accounts::forget_attempts(tx, before)
+                accounts::forget_attempts(tx, keys_cutoff)
             })
             .await
+    }
+
+    /// Repeats `delete_chunk`, each time in a new transaction, until it deletes no rows.
+    async fn delete_in_chunks(
+        &self,
+        delete_chunk: impl Fn(&mut Tx) -> Result<usize> + Copy + Send + 'static,
+    ) -> Result<()> {
+        loop {
+            let deleted = self.database.run(Access::Write, delete_chunk).await?;
+            if deleted == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn purge_event_groups(&self, org: Id, cutoff: Timestamp) -> Result<()> {
+        loop {
+            let has_more = self
+                .as_system(Access::Write, org, move |cx| dispatch::purge(cx, cutoff))
+                .await?;
+            if !has_more {
+                return Ok(());
+            }
+        }
     }
 }

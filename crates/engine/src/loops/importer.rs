@@ -1,14 +1,18 @@
+//! The loop that turns the staged rows of imports into live items.
+
 use std::time::Duration;
 
 use super::wait;
 use crate::Engine;
 
-/// How soon an import is taken up that another node left behind.
-const POLL: Duration = Duration::from_secs(5);
+/// How often the loop looks for an import that another node left behind.
+const POLL_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(super) async fn run(engine: &Engine) {
     loop {
-        while engine.logged("imports", engine.step_imports().await) == Some(true) {}
-        wait(&engine.node.signals.importer, POLL).await;
+        let found_work = engine.logged("imports", engine.step_imports().await);
+        if found_work != Some(true) {
+            wait(&engine.node.signals.importer, POLL_INTERVAL).await;
+        }
     }
 }

@@ -1,4 +1,6 @@
-//! Sends what is in the outbox. A mail stays there until a server has accepted it, so a crash may send it twice.
+//! The loop that sends the mail in the outbox.
+//!
+//! A mail stays there until a server has accepted it, so after a crash it may be sent twice.
 
 use std::time::Duration;
 
@@ -12,18 +14,26 @@ use lettre::{AsyncTransport, Message, message::header::ContentType};
 use super::wait;
 use crate::{Engine, Error, MailServer, Result};
 
-const POLL: Duration = Duration::from_secs(10);
-
-/// Shorter than the first pause, so that no other node takes a mail that is being sent.
-const TIMEOUT: Duration = Duration::from_secs(25);
+const LOOP_NAME: &str = "mail";
 
 /// The part of the loop that hands mail to the server.
 const DELIVERY: &str = "delivery";
 
+const POLL_INTERVAL: Duration = Duration::from_secs(10);
+
+/// The time limit for sending one mail. It is shorter than the first retry delay, so that no other
+/// node takes a mail that is being sent.
+const SEND_TIMEOUT: Duration = Duration::from_secs(25);
+
 pub(super) async fn run(engine: &Engine) {
-    while engine.node.config.mail.is_some() {
-        while engine.logged("mail", engine.step_mail().await) == Some(true) {}
-        wait(&engine.node.signals.mailer, POLL).await;
+    if engine.node.config.mail.is_none() {
+        return;
+    }
+    loop {
+        let was_sent = engine.logged(LOOP_NAME, engine.step_mail().await);
+        if was_sent != Some(true) {
+            wait(&engine.node.signals.mailer, POLL_INTERVAL).await;
+        }
     }
 }
 
@@ -33,27 +43,24 @@ impl Engine {
         let Some(server) = &self.node.config.mail else {
             return Ok(false);
         };
+
         let now = self.node.clock.now();
-        let Some(mail) = self
+        let due = self
             .database
             .run(Access::Write, move |tx| take_due(tx, now))
-            .await?
-        else {
+            .await?;
+        let Some(mail) = due else {
             self.clear_settled_failure().await?;
             return Ok(false);
         };
 
         let sent = send(server, &mail).await;
-        self.node
-            .signals
-            .loops
-            .record("mail", DELIVERY, sent.is_err(), now);
-        sent.map_err(|cause| {
-            Error::Failed(format!(
-                "a mail to {} was not sent: {cause}",
-                mail.recipient
-            ))
-        })?;
+        let loops = &self.node.signals.loops;
+        loops.record(LOOP_NAME, DELIVERY, sent.is_err(), now);
+        if let Err(cause) = sent {
+            let message = format!("a mail to {} was not sent: {cause}", mail.recipient);
+            return Err(Error::Failed(message));
+        }
 
         self.database
             .run(Access::Write, move |tx| outbox::remove(tx, mail.id))
@@ -61,29 +68,30 @@ impl Engine {
         Ok(true)
     }
 
-    /// A failed delivery stands during the pause before the next attempt, unless another node has emptied the outbox.
+    /// Clears a failed delivery if another node has emptied the outbox. Otherwise the loop shows as
+    /// failing until the next attempt.
     async fn clear_settled_failure(&self) -> Result<()> {
         let loops = &self.node.signals.loops;
-        if loops.is_failing("mail", DELIVERY)
+        if loops.is_failing(LOOP_NAME, DELIVERY)
             && self.database.run(Access::Read, outbox::is_empty).await?
         {
-            loops.record("mail", DELIVERY, false, self.node.clock.now());
+            loops.record(LOOP_NAME, DELIVERY, false, self.node.clock.now());
         }
         Ok(())
     }
 }
 
-/// Takes the mail that has been due the longest, and schedules its next attempt in case this one fails.
+/// Takes the mail that has been due the longest, and schedules a retry in case this attempt fails.
 fn take_due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
     let Some(mail) = outbox::due(tx, now)? else {
         return Ok(None);
     };
-    outbox::put_off(tx, &mail, now + pause_after(mail.attempts))?;
+    outbox::put_off(tx, &mail, now + retry_delay(mail.attempts))?;
     Ok(Some(mail))
 }
 
-/// Half a minute, doubling up to about half an hour.
-fn pause_after(attempts: i64) -> SignedDuration {
+/// Returns half a minute, doubled for each earlier attempt, up to 32 minutes.
+fn retry_delay(attempts: i64) -> SignedDuration {
     SignedDuration::from_secs(30 << attempts.min(6))
 }
 
@@ -91,14 +99,15 @@ async fn send(
     server: &MailServer,
     mail: &Mail,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    let recipient = mail.recipient.parse()?;
     let message = Message::builder()
         .from(server.from.clone())
-        .to(mail.recipient.parse()?)
-        .header(ContentType::TEXT_PLAIN);
-    let message = message
+        .to(recipient)
+        .header(ContentType::TEXT_PLAIN)
         .subject(mail.subject.replace(char::is_control, " "))
         .message_id(None)
         .body(mail.body.clone())?;
-    tokio::time::timeout(TIMEOUT, server.transport.send(message)).await??;
+
+    tokio::time::timeout(SEND_TIMEOUT, server.transport.send(message)).await??;
     Ok(())
 }

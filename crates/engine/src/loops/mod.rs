@@ -1,4 +1,7 @@
-//! The loops that run beside the server. Each has a single-step function, which tests call in its place.
+//! The loops that run in the background of a server.
+//!
+//! This is the highest of the crate's three levels: loops call the features, and no feature calls
+//! a loop. Each loop has a `step_…` method that does one round, which tests call in its place.
 
 mod balancer;
 mod census;
@@ -19,38 +22,51 @@ use tokio_util::sync::CancellationToken;
 use crate::Engine;
 
 impl Engine {
-    /// Runs until `stop`, after [`Self::join`]. A loop can be stopped anywhere, because each of its transactions leaves
-    /// things whole. Steps that are running are then stopped too, and left for another node.
+    /// Runs the loops until `stop` is cancelled. Call [`Self::join`] first.
+    ///
+    /// A loop can be stopped anywhere, because each of its transactions leaves the data consistent.
+    /// Steps that are running are then stopped too, and left for another node.
     pub async fn run_background(self, stop: CancellationToken) {
         let work = async {
-            let loops = async {
-                tokio::join!(
-                    balancer::run(&self),
-                    importer::run(&self),
-                    housekeeping::run(&self),
-                    census::run(&self),
-                    scheduler::run(&self),
-                    mailer::run(&self),
-                    monitor::run(&self)
-                )
-            };
-            stop.run_until_cancelled(loops).await;
-            self.node.stopping.cancel();
-            self.node.steps.close();
-            self.node.steps.wait().await;
+            stop.run_until_cancelled(run_work_loops(&self)).await;
+            stop_steps(&self).await;
+        };
+        // These go on until the last step has stopped, so that no other node takes it over early.
+        let contact_with_peers = async {
+            tokio::join!(heartbeat::run(&self), relay::run(&self));
         };
         tokio::select! {
             () = work => {}
-            _ = async { tokio::join!(heartbeat::run(&self), relay::run(&self)) } => {}
+            () = contact_with_peers => {}
         }
-        self.logged("heartbeat", self.leave().await);
+
+        heartbeat::leave(&self).await;
     }
 }
 
-/// Waits for a signal, or at most this long.
-pub(crate) async fn wait(signal: &Notify, longest: Duration) {
+async fn run_work_loops(engine: &Engine) {
+    tokio::join!(
+        balancer::run(engine),
+        importer::run(engine),
+        housekeeping::run(engine),
+        census::run(engine),
+        scheduler::run(engine),
+        mailer::run(engine),
+        monitor::run(engine)
+    );
+}
+
+/// Tells the running steps to stop, and waits until they have.
+async fn stop_steps(engine: &Engine) {
+    engine.node.stopping.cancel();
+    engine.node.steps.close();
+    engine.node.steps.wait().await;
+}
+
+/// Waits for a signal, but no longer than `timeout`.
+async fn wait(signal: &Notify, timeout: Duration) {
     tokio::select! {
         () = signal.notified() => {}
-        () = tokio::time::sleep(longest) => {}
+        () = tokio::time::sleep(timeout) => {}
     }
 }

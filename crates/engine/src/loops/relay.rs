@@ -1,50 +1,53 @@
-//! Passes signals between nodes. They go after the commit that caused them, so that no write waits for them.
+//! The loop that passes signals between nodes, through PostgreSQL's notifications.
+//!
+//! Signals are sent after the commit that caused them, so that no write waits for them. Each
+//! message is a JSON array of the sender's id and a [`Wake`].
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::time::Duration;
 
 use dueline_store::{Access, nodes};
+use serde_json::json;
 
-use crate::{
-    Engine,
-    runtime::{Wake, engine::Node},
-};
+use crate::{Engine, runtime::Wake};
 
-/// Under load, signals gather for this long.
-const REST: Duration = Duration::from_millis(10);
+/// The pause after sending. Under load, signals gather for this long and are sent together.
+const PAUSE: Duration = Duration::from_millis(10);
 
 pub(super) async fn run(engine: &Engine) {
-    tokio::join!(tell(engine), hear(engine));
+    tokio::join!(send(engine), receive(engine));
 }
 
-async fn tell(engine: &Engine) {
-    let Node { id, signals, .. } = &*engine.node;
+async fn send(engine: &Engine) {
+    let signals = &engine.node.signals;
     loop {
         signals.relay.notified().await;
-        let wakes = std::mem::take(&mut *signals.outgoing());
-        let texts: Vec<_> = wakes
+
+        let messages: Vec<_> = signals
+            .take_outgoing()
             .iter()
-            .map(|wake| serde_json::json!([id, wake]).to_string())
+            .map(|wake| json!([engine.node.id, wake]).to_string())
             .collect();
-        engine.logged(
-            "relay",
-            engine
-                .database
-                .run(Access::Read, move |tx| nodes::announce(tx, &texts))
-                .await,
-        );
-        tokio::time::sleep(REST).await;
+        let sent = engine
+            .database
+            .run(Access::Read, move |tx| nodes::announce(tx, &messages))
+            .await;
+        engine.logged("relay", sent);
+
+        tokio::time::sleep(PAUSE).await;
     }
 }
 
-async fn hear(engine: &Engine) {
-    let mut announcements = engine.database.listen();
-    while let Some(text) = announcements.recv().await {
-        // A newer node may say what this one doesn't know.
-        if let Ok((sender, wake)) = serde_json::from_str::<(i64, Wake)>(&text)
-            && sender != engine.node.id
-        {
-            engine.node.signals.has_peers.store(true, Ordering::Relaxed);
-            engine.node.signals.wake_here(&wake);
+async fn receive(engine: &Engine) {
+    let signals = &engine.node.signals;
+    let mut messages = engine.database.listen();
+    while let Some(message) = messages.recv().await {
+        // A node of a newer version may send a signal that this one doesn't know.
+        let Ok((sender, wake)) = serde_json::from_str::<(i64, Wake)>(&message) else {
+            continue;
+        };
+        if sender != engine.node.id {
+            signals.set_has_peers(true);
+            signals.wake_here(&wake);
         }
     }
 }

@@ -1,132 +1,152 @@
+//! The loop that starts jobs when they are due.
+//!
+//! A run is stored as started, and then gets a task on this node. If the commit seems to fail but
+//! comes through, the run has no task. After a failure the loop therefore looks for such unknown
+//! runs, and interrupts them.
+
 use std::time::{Duration, Instant};
 
 use dueline_domain::Id;
 use dueline_store::{Access, job::agendas};
 use jiff::Timestamp;
-use tokio::task::JoinHandle;
+use tokio::{sync::OwnedSemaphorePermit, task::JoinHandle};
 
 use super::wait;
 use crate::{Engine, Result, job};
 
-const POLL: Duration = Duration::from_secs(1);
+const LOOP_NAME: &str = "scheduler";
 
-/// A job that is due and wasn't taken is being looked at by another node, or waits for room here.
-const RETRY: Duration = Duration::from_millis(200);
-
-/// A commit that was not answered may still come through for this long, as when it waits for a standby.
-const DOUBT: Duration = Duration::from_mins(10);
-
-/// The part of the loop that gives up the runs which such a commit started.
+/// The part of the loop that interrupts unknown runs.
 const UNKNOWN_RUNS: &str = "unknown runs";
 
-/// A run's id and attempt, and its task.
-type Carried = ((Id, i64), JoinHandle<()>);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The pause while a job is due but can't be started, because another node has locked it or this
+/// node has no free slot.
+const RETRY_INTERVAL: Duration = Duration::from_millis(200);
+
+/// A commit that was not acknowledged may still come through for this long, as when it waits for a
+/// standby.
+const LATE_COMMIT_WINDOW: Duration = Duration::from_mins(10);
+
+/// An attempt at a job's run that this node has started.
+struct StartedRun {
+    id: Id,
+    attempt: i64,
+    task: JoinHandle<()>,
+}
 
 pub(super) async fn run(engine: &Engine) {
-    let (mut carried, mut failed) = (Vec::new(), None::<Instant>);
+    let signals = &engine.node.signals;
+    let mut started = Vec::new();
+    let mut last_failure: Option<Instant> = None;
     loop {
-        let is_in_doubt = failed.is_some_and(|at| at.elapsed() < DOUBT);
-        if is_in_doubt
-            || engine
-                .node
-                .signals
-                .loops
-                .is_failing("scheduler", UNKNOWN_RUNS)
-        {
-            engine.logged_part(
-                "scheduler",
-                UNKNOWN_RUNS,
-                engine.give_up_unknown(&carried).await,
-            );
+        let may_commit_late = last_failure.is_some_and(|at| at.elapsed() < LATE_COMMIT_WINDOW);
+        if may_commit_late || signals.loops.is_failing(LOOP_NAME, UNKNOWN_RUNS) {
+            let outcome = engine.interrupt_unknown_runs(&started).await;
+            engine.logged_part(LOOP_NAME, UNKNOWN_RUNS, outcome);
         }
-        let began = engine.node.clock.now();
-        let next = engine.logged("scheduler", engine.start_due_jobs(&mut carried).await);
-        failed = if next.is_none() {
-            Some(Instant::now())
-        } else {
-            failed
-        };
-        let next = next.flatten();
-        let until = |next: Timestamp| {
-            if next <= began {
-                RETRY
-            } else {
-                next.duration_since(engine.node.clock.now())
-                    .try_into()
-                    .unwrap_or_default()
+
+        let round_began_at = engine.node.clock.now();
+        let outcome = engine.start_due_jobs(&mut started).await;
+        let next_due = match engine.logged(LOOP_NAME, outcome) {
+            Some(next_due) => next_due,
+            None => {
+                last_failure = Some(Instant::now());
+                None
             }
         };
-        wait(
-            &engine.node.signals.scheduler,
-            next.map_or(POLL, until).min(POLL),
-        )
-        .await;
+
+        let pause = match next_due {
+            None => POLL_INTERVAL,
+            Some(due) if due <= round_began_at => RETRY_INTERVAL,
+            Some(due) => {
+                let time_left = due.duration_since(engine.node.clock.now());
+                Duration::try_from(time_left).unwrap_or(Duration::ZERO)
+            }
+        };
+        wait(&signals.scheduler, pause.min(POLL_INTERVAL)).await;
     }
 }
 
 impl Engine {
-    /// Starts the jobs that are due, as far as there is room. Answers the tasks of those that may still be running.
+    /// Starts the jobs that are due, as far as this node has free slots. Returns the tasks of those
+    /// that may still be running.
     pub async fn step_scheduler(&self) -> Result<Vec<JoinHandle<()>>> {
         let mut started = Vec::new();
-        self.start_due_jobs(&mut started)
-            .await
-            .map(|_| started.into_iter().map(|(_, task)| task).collect())
+        self.start_due_jobs(&mut started).await?;
+        Ok(started.into_iter().map(|run| run.task).collect())
     }
 
-    async fn give_up_unknown(&self, carried: &[Carried]) -> Result<()> {
-        for org in self.organisations().await? {
-            let carries: Vec<_> = carried.iter().map(|(run, _)| *run).collect();
-            self.as_system(Access::Write, org, move |cx| {
-                job::interrupt_unknown(cx, &carries)
-            })
-            .await?;
+    /// Starts the jobs that are due, and adds them to `started`. Returns when the next job is due.
+    /// That is in the past if a job could not be started.
+    async fn start_due_jobs(&self, started: &mut Vec<StartedRun>) -> Result<Option<Timestamp>> {
+        self.replan_if_clock_went_back().await?;
+        loop {
+            let first = self.database.run(Access::Read, agendas::first).await?;
+            let Some((org, due_at)) = first else {
+                return Ok(None);
+            };
+
+            let slots = self.take_free_job_slots();
+            let room = slots.len();
+            if due_at > self.node.clock.now() || room == 0 {
+                return Ok(Some(due_at));
+            }
+
+            let taken = self
+                .as_system(Access::Write, org, move |cx| job::take_due(cx, room))
+                .await?;
+            let Some(taken) = taken else {
+                return Ok(Some(due_at));
+            };
+
+            started.retain(|run| !run.task.is_finished());
+            for (begun, slot) in taken.into_iter().zip(slots) {
+                let id = begun.run.id;
+                let attempt = begun.run.attempts;
+                let task = self.node.steps.spawn(self.clone().carry_out(begun, slot));
+                started.push(StartedRun { id, attempt, task });
+            }
         }
-        Ok(())
     }
 
-    async fn follow_clock_back(&self) -> Result<()> {
+    /// Takes all of this node's free slots. Each is free again when it is dropped.
+    fn take_free_job_slots(&self) -> Vec<OwnedSemaphorePermit> {
+        let mut slots = Vec::new();
+        while let Ok(slot) = self.node.job_slots.clone().try_acquire_owned() {
+            slots.push(slot);
+        }
+        slots
+    }
+
+    /// Plans again the jobs that were planned at a time which is now in the future.
+    async fn replan_if_clock_went_back(&self) -> Result<()> {
         loop {
             let latest = self.node.clock.now() + job::CLOCK_TOLERANCE;
-            let ahead = self
+            let affected = self
                 .database
                 .run(Access::Read, move |tx| {
                     agendas::any_planned_after(tx, latest)
                 })
                 .await?;
-            let Some(org) = ahead else { return Ok(()) };
+            let Some(org) = affected else {
+                return Ok(());
+            };
             self.as_system(Access::Write, org, job::follow_clock_back)
                 .await?;
         }
     }
 
-    /// Returns when the next is due.
-    async fn start_due_jobs(&self, started: &mut Vec<Carried>) -> Result<Option<Timestamp>> {
-        self.follow_clock_back().await?;
-        loop {
-            let Some((org, wakes_at)) = self.database.run(Access::Read, agendas::first).await?
-            else {
-                return Ok(None);
-            };
-            let mut slots: Vec<_> =
-                std::iter::from_fn(|| self.node.job_slots.clone().try_acquire_owned().ok())
-                    .collect();
-            let room = slots.len();
-            if wakes_at > self.node.clock.now() || room == 0 {
-                return Ok(Some(wakes_at));
-            }
-            let Some(begun) = self
-                .as_system(Access::Write, org, move |cx| job::take_due(cx, room))
-                .await?
-            else {
-                return Ok(Some(wakes_at));
-            };
-            started.retain(|(_, task)| !task.is_finished());
-            for (begun, slot) in begun.into_iter().zip(slots.drain(..)) {
-                started.push((
-                    (begun.run.id, begun.run.attempts),
-                    self.node.steps.spawn(self.clone().carry_out(begun, slot)),
-                ));
-            }
+    /// Interrupts the runs that the database has on this node, and that are not among `started`.
+    async fn interrupt_unknown_runs(&self, started: &[StartedRun]) -> Result<()> {
+        for org in self.organisations().await? {
+            let known: Vec<_> = started.iter().map(|run| (run.id, run.attempt)).collect();
+            self.as_system(Access::Write, org, move |cx| {
+                job::interrupt_unknown(cx, &known)
+            })
+            .await?;
         }
+        Ok(())
     }
 }

@@ -104,7 +104,7 @@ impl Engine {
             }
         };
 
-        let hub = &self.node.signals.hub;
+        let hub: &Hub = self.node.features.state();
         let channel = hub.channel(self, &queue);
         let (reply_to, reply) = oneshot::channel();
         let pending = PendingCall {

@@ -1,3 +1,5 @@
+//! The configuration of a server, and the limits that it puts on what steps may do.
+
 use std::path::PathBuf;
 
 use dueline_calendar::Duration;
@@ -15,8 +17,9 @@ pub struct Config {
     pub node: String,
     /// The folder of the programs that steps may run. Without one, none may.
     pub commands: Option<PathBuf>,
-    /// Where steps may post to, each as `host` or `host:port`.
+    /// The hosts that steps may post to, each as `host` or `host:port`.
     pub allowed_hosts: Vec<String>,
+    /// The folder that backup tasks write to. Without one, they are refused.
     pub backups: Option<PathBuf>,
     /// How many jobs this node runs at once.
     pub max_jobs: usize,
@@ -24,6 +27,7 @@ pub struct Config {
     pub max_batches: usize,
     /// The time limit of a step that has none of its own.
     pub max_runtime: Duration,
+    /// The server that sends mail. Without one, no mail is sent.
     pub mail: Option<MailServer>,
     /// The address at which people reach the pages, for the links in mail.
     pub public_url: Option<Url>,
@@ -46,57 +50,60 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Asked when a step is saved, and again when it runs.
+    /// Refuses work that this server doesn't allow. A step is checked when it is saved, and again
+    /// when it runs.
     pub(crate) fn allows(&self, work: &Work) -> Result<(), Refusal> {
         match work {
-            Work::Command { program, .. } => self.program(program).map(drop),
-            Work::Http(url) => {
-                let (host, port) = (
-                    url.host_str().unwrap_or_default(),
-                    url.port_or_known_default().unwrap_or_default(),
-                );
-                let is_it = |allowed: &String| {
-                    allowed.eq_ignore_ascii_case(host)
-                        || allowed.eq_ignore_ascii_case(&format!("{host}:{port}"))
-                };
-                let refused = || {
-                    Refusal::invalid(
-                        "http",
-                        format!("the host {host}:{port} is not on the server's --allow-host list"),
-                    )
-                };
-                self.allowed_hosts
-                    .iter()
-                    .any(is_it)
-                    .then_some(())
-                    .ok_or_else(refused)
+            Work::Command { program, .. } => {
+                self.program(program)?;
+                Ok(())
             }
-            Work::Task(Task::Backup(_)) if self.backups.is_none() => Err(Refusal::invalid(
-                "task",
-                "the server has no --backups folder",
-            )),
-            Work::Task(Task::MailReport(_)) if self.mail.is_none() => {
-                Err(Refusal::invalid("task", "the server has no --smtp server"))
-            }
-            Work::Task(_) => Ok(()),
+            Work::Http(url) => self.check_host(url),
+            Work::Task(task) => self.check_task(task),
         }
     }
 
+    /// Returns the path of a program in the commands folder.
     pub(crate) fn program(&self, name: &str) -> Result<PathBuf, Refusal> {
-        let refused = |cause: String| Refusal::invalid("command", cause);
-        let folder = self.commands.as_ref().ok_or_else(|| {
-            refused("the server has no --commands folder, so it runs no programs".into())
-        })?;
-        Some(folder.join(name))
-            .filter(|path| path.is_file())
-            .ok_or_else(|| {
-                refused(format!(
-                    "there is no program {name:?} in the server's commands folder"
-                ))
-            })
+        let Some(folder) = &self.commands else {
+            let cause = "the server has no --commands folder, so it runs no programs";
+            return Err(Refusal::invalid("command", cause));
+        };
+
+        let path = folder.join(name);
+        if !path.is_file() {
+            let cause = format!("there is no program {name:?} in the server's commands folder");
+            return Err(Refusal::invalid("command", cause));
+        }
+        Ok(path)
+    }
+
+    fn check_host(&self, url: &Url) -> Result<(), Refusal> {
+        let host = url.host_str().unwrap_or_default();
+        let port = url.port_or_known_default().unwrap_or_default();
+
+        let is_allowed = self.allowed_hosts.iter().any(|allowed| {
+            allowed.eq_ignore_ascii_case(host)
+                || allowed.eq_ignore_ascii_case(&format!("{host}:{port}"))
+        });
+        if !is_allowed {
+            let cause = format!("the host {host}:{port} is not on the server's --allow-host list");
+            return Err(Refusal::invalid("http", cause));
+        }
+        Ok(())
+    }
+
+    fn check_task(&self, task: &Task) -> Result<(), Refusal> {
+        let cause = match task {
+            Task::Backup(_) if self.backups.is_none() => "the server has no --backups folder",
+            Task::MailReport(_) if self.mail.is_none() => "the server has no --smtp server",
+            _ => return Ok(()),
+        };
+        Err(Refusal::invalid("task", cause))
     }
 }
 
+/// The SMTP server through which mail is sent, and the sender's address.
 #[derive(Clone)]
 pub struct MailServer {
     pub(crate) transport: AsyncSmtpTransport<Tokio1Executor>,
@@ -107,18 +114,18 @@ impl MailServer {
     /// Takes a URL like `smtps://user:password@host` or `smtp://host:587?tls=required`.
     pub fn new(url: &str, from: &str) -> Result<Self, Refusal> {
         dueline_store::cryptography();
+
         let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(url)
-            .map_err(|error| Refusal::invalid("--smtp", error))?;
-        Ok(Self {
-            transport: transport.build(),
-            from: from
-                .parse()
-                .map_err(|error| Refusal::invalid("--mail-from", error))?,
-        })
+            .map_err(|error| Refusal::invalid("--smtp", error))?
+            .build();
+        let from = from
+            .parse()
+            .map_err(|error| Refusal::invalid("--mail-from", error))?;
+        Ok(Self { transport, from })
     }
 }
 
-/// The transport holds a password.
+/// Leaves out the transport, because it holds a password.
 impl std::fmt::Debug for MailServer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("MailServer")

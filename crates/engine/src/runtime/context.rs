@@ -1,9 +1,13 @@
+//! The context that every use case is given, with its checks of roles and of idempotency keys.
+//!
+//! A use case changes the database through the context's transaction, and notes in the context
+//! what must follow from that. [`Context::run`] sees to those notes before the commit.
+
 use std::{borrow::Cow, collections::BTreeSet};
 
 use dueline_calendar::Zone;
 use dueline_domain::{
     Currency, Id, Key, Refusal,
-    alert::Alert,
     balancing::Tallies,
     office::{Office, Role, User},
     trigger::Happening,
@@ -11,19 +15,22 @@ use dueline_domain::{
 use dueline_store::{Tx, access::idempotency, balancing::tallies, history::Actor};
 use jiff::Timestamp;
 
-use super::{Wake, engine::Node};
+use super::{
+    Wake,
+    engine::{Node, WithWakes},
+};
 use crate::{Caller, Result};
 
-/// Bounds the commit that the first caller after a quiet time has to wait for.
-const MOST_CHUNKS: usize = 80;
+/// How many chunks of long work may share a transaction. This bounds the commit that the first
+/// caller after a quiet time has to wait for.
+const MAX_CHUNKS: usize = 80;
 
-/// Who a transaction acts as.
+/// Who a transaction acts as. [`Context`] explains the fields.
 pub(crate) struct Identity<'a> {
     pub key: Key,
     pub user: Cow<'a, User>,
     pub entities: Vec<Key>,
     pub actor: Actor,
-    /// A service needs a grant of its own to sign for someone.
     pub may_sign: bool,
     pub credential: Id,
     pub requestor: Option<&'a Key>,
@@ -31,17 +38,17 @@ pub(crate) struct Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
-    pub fn standing_in(key: &Key, entity: &Key, office: &'a Office) -> Result<Self, Refusal> {
+    /// Returns the identity of a user who isn't calling, such as a job's owner, in one entity.
+    pub fn of_user(key: &Key, entity: &Key, office: &'a Office) -> Result<Self, Refusal> {
         let user = office
             .users
             .get(key)
             .filter(|user| user.enabled && user.entities.contains(entity));
-        let user = user.ok_or_else(|| {
-            Refusal::forbidden(
-                "not-eligible",
-                format!("{key} is not an enabled user of the entity {entity}"),
-            )
-        })?;
+        let Some(user) = user else {
+            let message = format!("{key} is not an enabled user of the entity {entity}");
+            return Err(Refusal::forbidden("not-eligible", message));
+        };
+
         let actor = Actor {
             user: Some(key.clone()),
             ..Actor::default()
@@ -54,17 +61,16 @@ impl<'a> Identity<'a> {
         })
     }
 
+    /// Returns the identity of Dueline itself, with the roles and entities of a made-up user.
     pub fn system(user: &'a User) -> Self {
-        // No user can have this key, and no credential this id.
-        let (key, credential) = (Key::fixed("(system)"), Id(0));
-        let entities = user.entities.clone();
         Self {
-            key,
+            // No user can have this key.
+            key: Key::fixed("(system)"),
             user: Cow::Borrowed(user),
-            entities,
+            entities: user.entities.clone(),
             actor: Actor::default(),
             may_sign: false,
-            credential,
+            credential: Id::UNSAVED,
             requestor: None,
             caller: None,
         }
@@ -73,34 +79,43 @@ impl<'a> Identity<'a> {
 
 /// A transaction, with who is acting, in which office, and when.
 pub struct Context<'a> {
+    /// The organisation's settings.
     pub office: &'a Office,
     pub now: Timestamp,
+    /// The key of the acting user. Where a service calls on a clerk's behalf, that is the clerk.
     pub key: &'a Key,
     pub user: &'a User,
     /// The entity that the call names, or else all of the user's.
     pub entities: &'a [Key],
-    /// The active entity: the first of those.
+    /// The active entity, which is the first of `entities`.
     pub entity: &'a Key,
+
     pub(crate) tx: Tx<'a>,
     pub(crate) node: &'a Node,
     pub(crate) org: Id,
+    /// Whom history entries name as their author.
     pub(crate) actor: Actor,
+    /// Whether the call may sign releases. A service needs a grant of its own to sign for someone.
     pub(crate) may_sign: bool,
+    /// The token or sign-in of the call. Without a call, it is an id that no credential has.
     pub(crate) credential: Id,
+    /// The requestor whose token the call has, if it has such a token.
     pub(crate) requestor: Option<&'a Key>,
+    /// What the call presented. It is `None` for work that nobody called for.
+    pub(crate) caller: Option<&'a Caller>,
     /// How many triggers and tasks led to the transaction.
     pub(crate) depth: i64,
-    /// What triggers have yet to answer.
+
+    /// The events for which triggers have yet to fire.
     pub(crate) happened: Vec<Happening>,
-    /// Changes to the running totals, which are booked when the work is done.
+    /// Changes to the running totals, which are stored when the work is done.
     pub(crate) tallies: Tallies,
-    /// Whether the manager should run soon.
-    pub(crate) wakes_balancer: bool,
-    /// What else is to hear of the transaction, once it is committed.
-    pub(crate) wakes: BTreeSet<Wake>,
-    /// The currencies in which it has stored an item for which there is no rate.
+    /// The currencies without an exchange rate in which the transaction has stored an item.
     pub(crate) unrated: BTreeSet<Currency>,
-    pub(crate) caller: Option<&'a Caller>,
+    /// Whether the balancer should run soon.
+    pub(crate) wakes_balancer: bool,
+    /// The other signals to send once the transaction is committed.
+    pub(crate) wakes: BTreeSet<Wake>,
 }
 
 impl<'a> Context<'a> {
@@ -109,142 +124,144 @@ impl<'a> Context<'a> {
         node: &'a Node,
         org: Id,
         office: &'a Office,
-        who: &'a Identity,
+        identity: &'a Identity,
         now: Timestamp,
     ) -> Self {
         Self {
             office,
             now,
-            key: &who.key,
-            user: &who.user,
-            entities: &who.entities,
-            entity: &who.entities[0],
+            key: &identity.key,
+            user: &identity.user,
+            entities: &identity.entities,
+            entity: &identity.entities[0],
             tx: tx.reborrow(),
             node,
             org,
-            actor: who.actor.clone(),
-            may_sign: who.may_sign,
-            credential: who.credential,
-            requestor: who.requestor,
+            actor: identity.actor.clone(),
+            may_sign: identity.may_sign,
+            credential: identity.credential,
+            requestor: identity.requestor,
+            caller: identity.caller,
             depth: 0,
             happened: Vec::new(),
             tallies: Tallies::default(),
+            unrated: BTreeSet::new(),
             wakes_balancer: false,
             wakes: BTreeSet::new(),
-            unrated: BTreeSet::new(),
-            caller: who.caller,
         }
     }
 
-    /// Answers what `work` does, and who is to hear of it.
+    /// Runs `work`, and then all that must follow from it in the same transaction.
     pub(crate) fn run<T>(
         mut self,
         work: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<(T, BTreeSet<Wake>)> {
+    ) -> Result<WithWakes<T>> {
         let value = work(&mut self)?;
-        for currency in std::mem::take(&mut self.unrated) {
-            self.raise(&Alert::no_rate(currency))?;
-        }
-        crate::trigger::fire(&mut self)?;
+
+        // The features may add items here, so the tallies are stored afterwards.
+        let before_commit = self.node.features.before_commit;
+        before_commit(&mut self)?;
         tallies::book(&mut self.tx, self.org, &self.tallies)?;
-        self.wakes
-            .extend(self.wakes_balancer.then_some(Wake::Balancer(self.org)));
+
+        if self.wakes_balancer {
+            self.wakes.insert(Wake::Balancer(self.org));
+        }
         Ok((value, self.wakes))
     }
 
-    /// Repeats a step of long work while it has more to do and holds up nobody. Answers whether it has more.
+    /// Repeats a chunk of long work while it has more to do and no other call is waiting. Like
+    /// `chunk`, this returns whether there is more to do.
     pub(crate) fn in_chunks(
         &mut self,
-        mut step: impl FnMut(&mut Self) -> Result<bool>,
+        mut chunk: impl FnMut(&mut Self) -> Result<bool>,
     ) -> Result<bool> {
-        for _ in 0..MOST_CHUNKS {
-            let more = step(self)?;
-            if !more || self.tx.holds_up_others() {
-                return Ok(more);
+        for _ in 0..MAX_CHUNKS {
+            let has_more = chunk(self)?;
+            if !has_more || self.tx.holds_up_others() {
+                return Ok(has_more);
             }
         }
         Ok(true)
     }
 
-    /// That of the user's first entity, in which they read and write times.
+    /// Returns the time zone of the user's first entity, in which they read and write times.
     pub fn home_zone(&self) -> &'a Zone {
         &self.office.time_of_entity(&self.user.entities[0]).zone
     }
 
-    /// Whether the caller has one of these roles, and is not a service that acts for someone.
+    /// Returns whether the caller has one of these roles, and is not a service acting for someone.
     pub fn is(&self, roles: &[Role]) -> bool {
-        self.actor.via.is_none() && roles.iter().any(|role| self.user.has(*role))
+        self.actor.via.is_none() && self.has_any_role(roles)
     }
 
+    /// Refuses a caller who has none of these roles, or is a service acting for someone.
     pub fn require(&self, roles: &[Role]) -> Result<(), Refusal> {
         self.require_in_person()?;
-        if self.is(roles) {
-            Ok(())
-        } else {
-            Err(lacks(self.key, roles))
-        }
+        self.require_worker(roles)
     }
 
-    /// For the work on an item that a host may do on a clerk's behalf.
+    /// Refuses a user who has none of these roles. Unlike [`Self::require`], this lets a service
+    /// act on a clerk's behalf, as it may when it works on an item.
     pub(crate) fn require_worker(&self, roles: &[Role]) -> Result<(), Refusal> {
-        if roles.iter().any(|role| self.user.has(*role)) {
+        if self.has_any_role(roles) {
             Ok(())
         } else {
-            Err(lacks(self.key, roles))
+            Err(role_required(self.key, roles))
         }
     }
 
+    /// Refuses a service that is acting for someone.
     pub(crate) fn require_in_person(&self) -> Result<(), Refusal> {
-        match self.actor.via {
-            Some(_) => Err(Refusal::forbidden(
-                "not-granted",
-                "this can't be done on behalf of someone else",
-            )),
-            None => Ok(()),
+        if self.actor.via.is_some() {
+            let message = "this can't be done on behalf of someone else";
+            return Err(Refusal::forbidden("not-granted", message));
         }
+        Ok(())
     }
 
-    /// Creates something, unless the call's idempotency key already has, and answers the ids either way.
+    fn has_any_role(&self, roles: &[Role]) -> bool {
+        roles.iter().any(|role| self.user.has(*role))
+    }
+
+    /// Runs `create`, unless an earlier call with the same idempotency key has. Either way, returns
+    /// the ids of what was created.
     pub(crate) fn once(
         &mut self,
         create: impl FnOnce(&mut Self) -> Result<Vec<Id>>,
     ) -> Result<Vec<Id>> {
         match self.caller.and_then(|caller| caller.idempotency.as_ref()) {
-            Some((key, fingerprint)) => self.once_under(key, fingerprint, create),
+            Some(given) => self.once_under(&given.key, &given.fingerprint, create),
             None => create(self),
         }
     }
 
+    /// Does what [`Self::once`] does, under the given key. Refuses a key that was first used with
+    /// another fingerprint.
     pub(crate) fn once_under(
         &mut self,
         key: &str,
         fingerprint: &[u8],
         create: impl FnOnce(&mut Self) -> Result<Vec<Id>>,
     ) -> Result<Vec<Id>> {
-        match idempotency::take(&mut self.tx, self.key, key, fingerprint, self.now)? {
-            Some(earlier) if earlier.fingerprint == fingerprint => Ok(earlier.created),
-            Some(_) => Err(Refusal::invalid(
-                "Idempotency-Key",
-                "was already used for another request",
-            )
-            .coded("key-reused")
-            .into()),
-            None => {
-                let ids = create(self)?;
-                idempotency::record(&mut self.tx, self.key, key, &ids)?;
-                Ok(ids)
+        let earlier = idempotency::take(&mut self.tx, self.key, key, fingerprint, self.now)?;
+        if let Some(earlier) = earlier {
+            if earlier.fingerprint != fingerprint {
+                let cause = "was already used for another request";
+                let refusal = Refusal::invalid("Idempotency-Key", cause).coded("key-reused");
+                return Err(refusal.into());
             }
+            return Ok(earlier.created);
         }
+
+        let ids = create(self)?;
+        idempotency::record(&mut self.tx, self.key, key, &ids)?;
+        Ok(ids)
     }
 }
 
-fn lacks(user: &Key, roles: &[Role]) -> Refusal {
-    let roles: Vec<_> = roles.iter().map(Role::to_string).collect();
-    Refusal::forbidden(
-        "role-required",
-        format!(
-            "this needs the role {}, which {user} doesn't have",
-            roles.join(" or ")
-        ),
-    )
+fn role_required(user: &Key, roles: &[Role]) -> Refusal {
+    let names: Vec<_> = roles.iter().map(Role::to_string).collect();
+    let names = names.join(" or ");
+    let message = format!("this needs the role {names}, which {user} doesn't have");
+    Refusal::forbidden("role-required", message)
 }

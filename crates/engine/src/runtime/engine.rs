@@ -1,6 +1,8 @@
+//! The engine runs use cases in transactions, and its node holds what they share in memory.
+
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
 };
 
 use dueline_domain::{
@@ -15,66 +17,90 @@ use dueline_store::{
     },
 };
 use jiff::Timestamp;
-use tokio::sync::{OwnedMutexGuard, Semaphore};
-use tokio_util::sync::CancellationToken;
+use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard, Semaphore};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Fence, Signals, Wake, context::Identity};
+use super::{Features, Fence, Signals, Wake, context::Identity};
 use crate::{Caller, Clock, Config, Context, Error, Result};
 
-/// What a transaction answers, and who is to hear of it.
-type Done<T> = (T, BTreeSet<Wake>);
+/// How many passwords are hashed at once. This bounds the memory that hashing takes.
+const PARALLEL_HASHES: usize = 2;
 
-/// One node. Clones share it.
+/// What a transaction returns, and the signals to send once it has been committed.
+pub(crate) type WithWakes<T> = (T, BTreeSet<Wake>);
+
+/// A handle on one node, which is one server of a database. Clones share the node.
 #[derive(Clone)]
 pub struct Engine {
     pub(crate) database: Arc<Database>,
     pub(crate) node: Arc<Node>,
 }
 
-/// What a node keeps in memory. None of it is needed to be right after a crash.
+/// What a node keeps in memory. A crash may lose all of it without harm.
 pub(crate) struct Node {
-    /// Tells its leases from those of other nodes.
+    /// A random number that tells this node's leases from those of other nodes.
     pub id: i64,
     pub clock: Clock,
     pub config: Config,
-    pub started_at: jiff::Timestamp,
+    pub started_at: Timestamp,
     pub signals: Signals,
+    pub features: Features,
+    /// Each job that runs on this node holds a permit.
     pub job_slots: Arc<Semaphore>,
-    /// Tells the steps that are running that the server is ending, and keeps count of them.
+    /// Cancelled when the server is stopping, so that running steps stop too.
     pub stopping: CancellationToken,
-    pub steps: tokio_util::task::TaskTracker,
+    /// The tasks that run steps. The server waits for them before it exits.
+    pub steps: TaskTracker,
     pub fence: Fence,
-    /// Made when it is first needed, because it reads the system's certificates.
-    pub http: std::sync::OnceLock<reqwest::Result<reqwest::Client>>,
-    /// Bounds the memory that password hashing takes.
-    pub hashing: Semaphore,
-    pub counted: crate::metrics::Counted,
-    offices: Mutex<HashMap<Id, (Tenant, Arc<Office>)>>,
-    turns: Mutex<HashMap<Id, Arc<tokio::sync::Mutex<()>>>>,
+    /// The client for webhooks. It is made on first use, as it reads the system's certificates.
+    pub http: OnceLock<reqwest::Result<reqwest::Client>>,
+    /// Each password that is being hashed holds a permit.
+    pub hashing_slots: Semaphore,
+    offices: Mutex<HashMap<Id, CachedOffice>>,
+    organisation_locks: Mutex<HashMap<Id, Arc<AsyncMutex<()>>>>,
 }
 
+/// An organisation's settings, which are current for as long as the tenant's stamp stays the same.
+struct CachedOffice {
+    tenant: Tenant,
+    office: Arc<Office>,
+}
+
+/// Use cases to run in a transaction. After a deadlock they are run again, so they must have no
+/// effect outside it.
+pub trait Work<T>: Fn(&mut Context) -> Result<T> + Send + 'static {}
+
+impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}
+
 impl Engine {
-    /// Opens a file or a `postgres://` URL. Nothing runs in the background until [`Self::run_background`].
-    pub async fn open(database: &str, clock: Clock, config: Config) -> Result<Self> {
+    /// Does the runtime's part of [`Self::open`].
+    pub(crate) async fn with_features(
+        database: &str,
+        clock: Clock,
+        config: Config,
+        features: Features,
+    ) -> Result<Self> {
         dueline_store::cryptography();
+
         let node = Node {
             id: rand::random(),
             started_at: clock.now(),
             job_slots: Arc::new(Semaphore::new(config.max_jobs)),
             clock,
             config,
+            signals: Signals::new(features.wake_outside_workers.clone()),
+            features,
             stopping: CancellationToken::new(),
-            steps: Default::default(),
+            steps: TaskTracker::new(),
             fence: Fence::new(),
-            http: Default::default(),
-            signals: Signals::default(),
-            hashing: Semaphore::new(2),
-            counted: Default::default(),
+            http: OnceLock::new(),
+            hashing_slots: Semaphore::new(PARALLEL_HASHES),
             offices: Mutex::default(),
-            turns: Mutex::default(),
+            organisation_locks: Mutex::default(),
         };
+        let database = Database::open(database).await?;
         Ok(Self {
-            database: Arc::new(Database::open(database).await?),
+            database: Arc::new(database),
             node: Arc::new(node),
         })
     }
@@ -84,12 +110,18 @@ impl Engine {
         self.as_caller(Access::Read, caller, work).await
     }
 
-    /// Runs use cases in one transaction, and answers once it is durable.
+    /// Runs use cases in one transaction, and returns once it is durable.
     pub async fn write<T: Send + 'static>(&self, caller: &Caller, work: impl Work<T>) -> Result<T> {
         self.as_caller(Access::Write, caller, work).await
     }
 
-    /// Whether the database has no organisation yet.
+    /// Refuses a caller whose credential is good for nothing at all. A requestor's token passes.
+    pub async fn authenticate(&self, caller: &Caller) -> Result<()> {
+        let caller = caller.clone().even_as_requestor();
+        self.read(&caller, |_| Ok(())).await
+    }
+
+    /// Returns whether the database has no organisation yet.
     pub async fn is_empty(&self) -> Result<bool> {
         Ok(self.organisations().await?.is_empty())
     }
@@ -99,7 +131,8 @@ impl Engine {
         Ok(tenants.iter().map(|tenant| tenant.id).collect())
     }
 
-    /// The caller is checked inside the transaction, so a revoked token or a disabled user stops at once on every node.
+    /// Runs `work` with a caller's permissions. The caller is checked inside the transaction, so a
+    /// revoked token or a disabled user is refused at once on every node.
     pub(crate) async fn as_caller<T: Send + 'static>(
         &self,
         access: Access,
@@ -108,18 +141,14 @@ impl Engine {
     ) -> Result<T> {
         let caller = caller.clone();
         self.transact(access, move |node, tx| {
-            Ok(node.admit(tx, &caller, node.clock.now(), &work)?.0)
+            let (outcome, _office) = node.admit(tx, &caller, node.clock.now(), &work)?;
+            Ok(outcome)
         })
         .await
     }
 
-    /// Refuses a token that opens nothing at all.
-    pub async fn authenticate(&self, caller: &Caller) -> Result<()> {
-        self.read(&caller.clone().even_as_requestor(), |_| Ok(()))
-            .await
-    }
-
-    /// Works as the manager, or as an operator who has opened the database: with every right, in every entity.
+    /// Runs `work` with every right, in every entity. This is for the background loops, and for an
+    /// operator who has opened the database directly.
     pub(crate) async fn as_system<T: Send + 'static>(
         &self,
         access: Access,
@@ -134,7 +163,8 @@ impl Engine {
         .await
     }
 
-    /// Works in one entity with a user's name and permissions, or without a user as the system.
+    /// Runs `work` in one entity with the name and permissions of a user who isn't calling, such as
+    /// a job's owner. Without a user, it runs as the system.
     pub(crate) async fn as_stand_in<T: Send + 'static>(
         &self,
         access: Access,
@@ -144,9 +174,10 @@ impl Engine {
         self.transact(access, move |node, tx| {
             let tenant = organisations::get(tx, org)?;
             let office = node.office(tx, tenant)?;
+
             let system = User::new(Role::Admin, vec![entity.clone()]);
             let identity = match &user {
-                Some(user) => Identity::standing_in(user, &entity, &office)?,
+                Some(user) => Identity::of_user(user, &entity, &office)?,
                 None => Identity::system(&system),
             };
             Context::new(tx, node, org, &office, &identity, node.clock.now()).run(&work)
@@ -154,59 +185,44 @@ impl Engine {
         .await
     }
 
+    /// Runs `work` in a transaction, and sends its signals after the commit.
     pub(crate) async fn transact<T: Send + 'static>(
         &self,
         access: Access,
-        work: impl Fn(&Node, &mut Tx) -> Result<(T, BTreeSet<Wake>)> + Send + 'static,
+        work: impl Fn(&Node, &mut Tx) -> Result<WithWakes<T>> + Send + 'static,
     ) -> Result<T> {
         let node = self.node.clone();
         let (value, wakes) = self.database.run(access, move |tx| work(&node, tx)).await?;
-        wakes
-            .into_iter()
-            .for_each(|wake| self.node.signals.wake(wake));
+
+        for wake in wakes {
+            self.node.signals.wake(wake);
+        }
         Ok(value)
     }
 
-    /// Waits until nothing else on this node works through an organisation's items.
+    /// Waits until nothing else on this node works through an organisation's items, and keeps
+    /// others out until the guard is dropped.
     pub(crate) async fn lock_organisation(&self, org: Id) -> OwnedMutexGuard<()> {
-        let turn = self
-            .node
-            .turns
-            .lock()
-            .expect("no holder panics")
-            .entry(org)
-            .or_default()
-            .clone();
-        turn.lock_owned().await
+        self.node.organisation_lock(org).lock_owned().await
     }
 }
 
-/// Use cases to run in a transaction. After a deadlock they are run again, so they must do nothing outside it.
-pub trait Work<T>: Fn(&mut Context) -> Result<T> + Send + 'static {}
-
-impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}
-
 impl Node {
-    /// Runs `work` as a caller, and also answers their office.
+    /// Authenticates a caller, and runs `work` as them. Also returns their office.
     pub fn admit<T>(
         &self,
         tx: &mut Tx,
         caller: &Caller,
         now: Timestamp,
         work: impl FnOnce(&mut Context) -> Result<T>,
-    ) -> Result<(Done<T>, Arc<Office>)> {
-        let presented = caller.present(tx, now)?;
+    ) -> Result<(WithWakes<T>, Arc<Office>)> {
+        let presented = caller.check_credential(tx, now)?;
         let office = self.office(tx, presented.tenant)?;
-        let done = Context::new(
-            tx,
-            self,
-            presented.tenant.id,
-            &office,
-            &caller.identify(&presented, &office)?,
-            now,
-        )
-        .run(work)?;
-        Ok((done, office))
+        let identity = caller.identify(&presented, &office)?;
+
+        let outcome =
+            Context::new(tx, self, presented.tenant.id, &office, &identity, now).run(work)?;
+        Ok((outcome, office))
     }
 
     /// Runs `work` with every right, in every entity.
@@ -217,30 +233,44 @@ impl Node {
         office: &Office,
         now: Timestamp,
         work: impl FnOnce(&mut Context) -> Result<T>,
-    ) -> Result<Done<T>> {
+    ) -> Result<WithWakes<T>> {
         let user = User::new(Role::Admin, office.entities.keys().cloned().collect());
         Context::new(tx, self, org, office, &Identity::system(&user), now).run(work)
     }
 
-    /// The settings as this transaction sees them. They are read again only when their stamp has changed.
+    /// Returns the settings as this transaction sees them. They are read from the database only
+    /// when their stamp has changed.
     pub fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
-        let offices = || self.offices.lock().expect("no holder panics");
-        if let Some((_, office)) = offices()
-            .get(&tenant.id)
-            .filter(|(cached, _)| *cached == tenant)
+        if let Some(cached) = self.offices().get(&tenant.id)
+            && cached.tenant == tenant
         {
-            return Ok(office.clone());
+            return Ok(cached.office.clone());
         }
-        let settings = Settings::from_records(&settings::all(tx, tenant.id)?);
-        let office = Arc::new(Office::new(
-            settings.map_err(|refusal| Error::Damaged(refusal.message))?,
-        ));
-        offices().insert(tenant.id, (tenant, office.clone()));
+
+        let records = settings::all(tx, tenant.id)?;
+        let settings =
+            Settings::from_records(&records).map_err(|refusal| Error::Damaged(refusal.message))?;
+        let office = Arc::new(Office::new(settings));
+
+        let cached = CachedOffice {
+            tenant,
+            office: office.clone(),
+        };
+        self.offices().insert(tenant.id, cached);
         Ok(office)
+    }
+
+    fn offices(&self) -> MutexGuard<'_, HashMap<Id, CachedOffice>> {
+        self.offices.lock().expect("no holder panics")
+    }
+
+    fn organisation_lock(&self, org: Id) -> Arc<AsyncMutex<()>> {
+        let mut locks = self.organisation_locks.lock().expect("no holder panics");
+        locks.entry(org).or_default().clone()
     }
 }
 
-/// Runs slow work that isn't the database's, such as hashing or reading a file.
+/// Runs slow work that isn't the database's, such as hashing or reading a file, on another thread.
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T> {

@@ -1,13 +1,17 @@
-//! Keeps the programs of a node that is cut off from running beside those of the node that takes its work over.
+//! Keeps the programs of a node that is cut off from running beside those of the node that takes
+//! its work over.
 //!
-//! A node without heartbeats can't know whether it has been given up for dead. So it only suspends its programs. Once it
-//! reaches the database again, it stops those that were really taken over, and the others go on where they were.
+//! A node whose heartbeats fail can't know whether it has been given up for dead. So it only
+//! suspends its programs. Once it reaches the database again, it stops those that were really taken
+//! over, and the others go on where they were. The heartbeat loop operates the fence, and the
+//! runner of steps obeys it.
 
 use std::time::Duration;
 
 use tokio::{sync::watch, time::Instant};
 
-/// Long enough for every running step to be checked against the database, which happens about twice a second.
+/// How long the fence stays raised after the heartbeat is back. This is long enough for every
+/// running step to be checked against the database, which happens about twice a second.
 const RECHECK: Duration = Duration::from_secs(1);
 
 /// While a node's fence is raised, its programs are suspended. Only [`Self::operate`] raises it.
@@ -24,12 +28,14 @@ impl Fence {
         }
     }
 
-    /// Notes a heartbeat that was committed. The database must have stamped it no earlier than `sent_at`.
+    /// Notes a heartbeat that was committed. The database must have stamped it no earlier than
+    /// `sent_at`.
     pub fn note_heartbeat(&self, sent_at: Instant) {
         self.last_heartbeat.send_replace(sent_at);
     }
 
-    /// Raises the fence whenever the last heartbeat is older than `patience`, and lowers it after the next. Never returns.
+    /// Raises the fence whenever the last heartbeat is older than `patience`, and lowers it after
+    /// the next. Never returns.
     pub async fn operate(&self, patience: Duration) {
         let mut heartbeats = self.last_heartbeat.subscribe();
         loop {
@@ -52,18 +58,20 @@ impl Fence {
         }
     }
 
+    /// Waits until the fence is raised.
     pub async fn raised(&self) {
-        self.is_raised
-            .subscribe()
-            .wait_for(|is_raised| *is_raised)
-            .await
-            .expect("the fence has the sender");
+        self.wait_until_raised_is(true).await;
     }
 
+    /// Waits until the fence is down.
     pub async fn lowered(&self) {
+        self.wait_until_raised_is(false).await;
+    }
+
+    async fn wait_until_raised_is(&self, wanted: bool) {
         self.is_raised
             .subscribe()
-            .wait_for(|is_raised| !is_raised)
+            .wait_for(|is_raised| *is_raised == wanted)
             .await
             .expect("the fence has the sender");
     }

@@ -1,7 +1,9 @@
-//! How this node's loops are doing. The heartbeat stores it, and Nodes and the metrics show it.
+//! Records how this node's loops are doing. The heartbeat stores that, and the list of nodes and
+//! the metrics show it.
 //!
-//! A loop may have parts that fail on their own, such as the balancing of one organisation, or one queue's processor.
-//! The loop is failing for as long as any part is, so that one part's success can't hide another's failure.
+//! A loop may have parts that fail on their own, such as the balancing of one organisation, or one
+//! queue's processor. The loop is failing for as long as any part is, so that one part's success
+//! can't hide another's failure.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -39,6 +41,7 @@ impl LoopStatuses {
         }
     }
 
+    /// Returns whether the last outcome of one part of a loop was a failure.
     pub fn is_failing(&self, name: &str, part: &str) -> bool {
         self.lock()
             .get(name)
@@ -63,25 +66,26 @@ impl LoopStatuses {
 }
 
 impl Engine {
-    /// Records the outcome of a loop's run, and logs its error. A loop outlives its errors, and tries again.
+    /// Records the outcome of a loop's run. An error is logged and becomes `None`, because a loop
+    /// outlives its errors and tries again.
     pub(crate) fn logged<T>(&self, name: &'static str, outcome: Result<T>) -> Option<T> {
         self.logged_part(name, WHOLE_RUN, outcome)
     }
 
-    /// Does the same for one part of a loop. The loop shows as failing until this part succeeds, so the caller must
-    /// try it again.
+    /// Does what [`Self::logged`] does, for one part of a loop. The loop shows as failing until
+    /// this part succeeds, so the caller must try it again.
     pub(crate) fn logged_part<T>(
         &self,
         name: &'static str,
         part: &str,
         outcome: Result<T>,
     ) -> Option<T> {
-        self.node
-            .signals
-            .loops
-            .record(name, part, outcome.is_err(), self.node.clock.now());
-        outcome
-            .inspect_err(|error| tracing::error!(r#loop = name, part, "a run failed: {error}"))
-            .ok()
+        let loops = &self.node.signals.loops;
+        loops.record(name, part, outcome.is_err(), self.node.clock.now());
+
+        if let Err(error) = &outcome {
+            tracing::error!(r#loop = name, part, "a run failed: {error}");
+        }
+        outcome.ok()
     }
 }

@@ -1,3 +1,8 @@
+//! Cursor paging for lists.
+//!
+//! A use case reads [`Paging::rows`] rows after [`Paging::cursor`], and makes a page of them with
+//! [`Paging::page`].
+
 use std::{
     fmt::{self, Display},
     str::FromStr,
@@ -8,25 +13,29 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+const DEFAULT_LIMIT: usize = 100;
+
 /// Which part of a list is wanted.
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Paging {
-    /// How many rows: 100 unless given, and at most 1,000.
+    /// How many rows to return. The default is 100, and the maximum is 1,000.
     pub limit: Option<usize>,
-    /// The `next` of the page before.
+    /// The `next` of the previous page.
     pub after: Option<String>,
 }
 
+/// One page of a list.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Page<T> {
     pub data: Vec<T>,
-    /// Empty on the last page.
+    /// Pass this as `after` to get the next page. It is null on the last page.
     #[schema(required)]
     pub next: Option<String>,
 }
 
 impl Paging {
+    /// Asks for the first `limit` rows.
     pub fn first(limit: usize) -> Self {
         Self {
             limit: Some(limit),
@@ -34,41 +43,45 @@ impl Paging {
         }
     }
 
-    /// How many rows to read: one more than is wanted, which tells whether there is a next page.
+    /// Returns how many rows to read. That is one more than is wanted, because the extra row shows
+    /// whether there is a next page.
     pub(crate) fn rows(&self) -> Result<usize, Refusal> {
-        match self.limit.unwrap_or(100) {
-            limit @ 1..=PAGE_ROWS => Ok(limit + 1),
-            _ => Err(Refusal::invalid(
-                "limit",
-                format!("must be from 1 to {PAGE_ROWS}"),
-            )),
-        }
+        Ok(self.checked_limit()? + 1)
     }
 
+    /// Parses the position after which the page starts. Returns `None` for the first page.
     pub(crate) fn cursor<C: FromStr>(&self) -> Result<Option<C>, Refusal> {
         let cursor = self.after.as_deref().map(str::parse).transpose();
         cursor.map_err(|_| Refusal::invalid("after", "is not a cursor of this list"))
     }
 
-    /// Takes up to [`Self::rows`] rows.
+    /// Makes a page of up to [`Self::rows`] rows. `cursor_of` returns a row's position in the list.
     pub(crate) fn page<T, C: Display>(
         &self,
         mut rows: Vec<T>,
-        cursor: impl Fn(&T) -> C,
+        cursor_of: impl Fn(&T) -> C,
     ) -> Result<Page<T>, Refusal> {
-        let more = rows.len() >= self.rows()?;
-        rows.truncate(self.rows()? - 1);
-        Ok(Page {
-            next: rows
-                .last()
-                .filter(|_| more)
-                .map(|last| cursor(last).to_string()),
-            data: rows,
-        })
+        let limit = self.checked_limit()?;
+        let mut next = None;
+        if rows.len() > limit {
+            rows.truncate(limit);
+            next = rows.last().map(|last| cursor_of(last).to_string());
+        }
+        Ok(Page { data: rows, next })
+    }
+
+    fn checked_limit(&self) -> Result<usize, Refusal> {
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
+        if !(1..=PAGE_ROWS).contains(&limit) {
+            let cause = format!("must be from 1 to {PAGE_ROWS}");
+            return Err(Refusal::invalid("limit", cause));
+        }
+        Ok(limit)
     }
 }
 
 impl<T> Page<T> {
+    /// Converts each row, and keeps the cursor.
     pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
         Page {
             data: self.data.into_iter().map(convert).collect(),
@@ -77,12 +90,13 @@ impl<T> Page<T> {
     }
 }
 
-/// The cursor of a list in order of time.
+/// The cursor of a list that is ordered by time, and then by id.
 pub(crate) struct Dated(pub Timestamp, pub Id);
 
 impl Display for Dated {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}", self.0.as_millisecond(), self.1)
+        let Self(at, id) = self;
+        write!(f, "{}_{id}", at.as_millisecond())
     }
 }
 
@@ -90,7 +104,8 @@ impl FromStr for Dated {
     type Err = Box<dyn std::error::Error>;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (at, id) = text.split_once('_').ok_or("it has one part")?;
-        Ok(Self(Timestamp::from_millisecond(at.parse()?)?, id.parse()?))
+        let (milliseconds, id) = text.split_once('_').ok_or("it has one part")?;
+        let at = Timestamp::from_millisecond(milliseconds.parse()?)?;
+        Ok(Self(at, id.parse()?))
     }
 }

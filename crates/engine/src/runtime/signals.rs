@@ -1,4 +1,6 @@
-//! How committed work tells the loops not to wait for their time. Each also polls, so a lost signal only delays it.
+//! Signals tell the background loops, waiting workers and open pages that a commit concerns them.
+//!
+//! Each loop also polls, so a lost signal only delays it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -12,100 +14,146 @@ use dueline_domain::{Id, Key, queue::QueueRef};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::loop_status::LoopStatuses;
+use super::{features::WakeWorkers, live::OpenPages, loop_status::LoopStatuses};
 
+/// A signal, named after what it wakes. The ids are those of organisations.
+///
+/// Nodes send these to each other as JSON, also across versions, so the serialized names must stay.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Wake {
-    /// Of this organisation.
     Balancer(Id),
     Importer,
     Mailer,
     Scheduler,
     Monitor,
-    /// It may have work.
+    /// Wakes the workers of a queue, which may have work.
+    #[serde(rename = "Line")]
     QueueRef(Id, QueueRef),
-    /// There may be room under the cap on batches.
+    /// Wakes the workers of all execution managers, as there may be room under the cap on batches.
     Dispatcher,
-    /// Those that show this entity, or any of the organisation's.
+    /// Wakes the open pages that show an entity, or with `None` all of the organisation's.
     Pages(Id, Option<Key>),
 }
 
-#[derive(Default)]
+impl Wake {
+    /// Returns whether this node can do the work alone, so that the others need not be told.
+    fn is_local(&self) -> bool {
+        matches!(self, Self::Balancer(_) | Self::Importer | Self::Mailer)
+    }
+}
+
+/// Delivers each [`Wake`] on one node. A loop waits on the field that has its name.
 pub(crate) struct Signals {
-    pub(crate) manager: Notify,
-    pub(crate) importer: Notify,
-    pub(crate) mailer: Notify,
-    pub(crate) scheduler: Notify,
-    pub(crate) relay: Notify,
-    pub(crate) monitor: Notify,
-    pub hub: crate::queue::Hub,
-    pub audience: super::live::Audience,
-    lines: Mutex<BTreeMap<(Id, QueueRef), Arc<Notify>>>,
-    pub(crate) has_peers: AtomicBool,
-    /// The organisations that have had new work since their manager last started.
-    woken: Mutex<BTreeSet<Id>>,
-    /// What other nodes have yet to be told.
+    pub balancer: Notify,
+    pub importer: Notify,
+    pub mailer: Notify,
+    pub scheduler: Notify,
+    pub relay: Notify,
+    pub monitor: Notify,
+    pub open_pages: OpenPages,
+    pub loops: LoopStatuses,
+    wake_outside_workers: WakeWorkers,
+    /// What the worker loop of each organisation's queue waits on.
+    worker_loops: Mutex<BTreeMap<(Id, QueueRef), Arc<Notify>>>,
+    /// The organisations that have had new work since their balancer last started.
+    with_new_work: Mutex<BTreeSet<Id>>,
+    /// Whether other nodes share the database.
+    has_peers: AtomicBool,
+    /// The signals that the relay has yet to send to the other nodes.
     outgoing: Mutex<BTreeSet<Wake>>,
-    pub(crate) loops: LoopStatuses,
 }
 
 impl Signals {
-    /// Tells this node, and the others where the work may be theirs.
+    pub(super) fn new(wake_outside_workers: WakeWorkers) -> Self {
+        Self {
+            balancer: Notify::new(),
+            importer: Notify::new(),
+            mailer: Notify::new(),
+            scheduler: Notify::new(),
+            relay: Notify::new(),
+            monitor: Notify::new(),
+            open_pages: OpenPages::default(),
+            loops: LoopStatuses::default(),
+            wake_outside_workers,
+            worker_loops: Mutex::default(),
+            with_new_work: Mutex::default(),
+            has_peers: AtomicBool::new(false),
+            outgoing: Mutex::default(),
+        }
+    }
+
+    /// Delivers a signal on this node, and on the others if the work may be theirs.
     pub fn wake(&self, wake: Wake) {
         self.wake_here(&wake);
-        if !matches!(wake, Wake::Balancer(_) | Wake::Importer | Wake::Mailer)
-            && self.has_peers.load(Ordering::Relaxed)
-        {
-            self.outgoing().insert(wake);
+        if !wake.is_local() && self.has_peers.load(Ordering::Relaxed) {
+            lock(&self.outgoing).insert(wake);
             self.relay.notify_one();
         }
     }
 
+    /// Delivers a signal on this node only.
     pub fn wake_here(&self, wake: &Wake) {
         match wake {
             Wake::Balancer(org) => {
-                self.woken().insert(*org);
-                self.manager.notify_one();
+                lock(&self.with_new_work).insert(*org);
+                self.balancer.notify_one();
             }
-            Wake::Pages(org, entity) => self.audience.tell(*org, entity.as_ref()),
             Wake::Importer => self.importer.notify_one(),
             Wake::Mailer => self.mailer.notify_one(),
             Wake::Scheduler => self.scheduler.notify_one(),
             Wake::Monitor => self.monitor.notify_one(),
-            Wake::QueueRef(org, line) => {
-                self.lines()
-                    .get(&(*org, line.clone()))
-                    .into_iter()
-                    .for_each(|signal| signal.notify_one());
-                if let QueueRef::Queue(key) = line {
-                    self.hub.wake(key);
-                }
-            }
-            Wake::Dispatcher => self
-                .lines()
-                .iter()
-                .filter(|((_, line), _)| matches!(line, QueueRef::Manager(_)))
-                .for_each(|(_, signal)| signal.notify_one()),
+            Wake::QueueRef(org, queue) => self.wake_workers(*org, queue),
+            Wake::Dispatcher => self.wake_execution_managers(),
+            Wake::Pages(org, entity) => self.open_pages.notify(*org, entity.as_ref()),
         }
     }
 
-    pub(crate) fn of_queue(&self, org: Id, line: &QueueRef) -> Arc<Notify> {
-        self.lines().entry((org, line.clone())).or_default().clone()
+    fn wake_workers(&self, org: Id, queue: &QueueRef) {
+        if let Some(signal) = lock(&self.worker_loops).get(&(org, queue.clone())) {
+            signal.notify_one();
+        }
+        if let QueueRef::Queue(key) = queue {
+            (self.wake_outside_workers)(key);
+        }
     }
 
-    fn lines(&self) -> MutexGuard<'_, BTreeMap<(Id, QueueRef), Arc<Notify>>> {
-        self.lines.lock().expect("no holder panics")
+    fn wake_execution_managers(&self) {
+        for ((_, queue), signal) in lock(&self.worker_loops).iter() {
+            if matches!(queue, QueueRef::Manager(_)) {
+                signal.notify_one();
+            }
+        }
     }
 
-    pub fn manager_started(&self, org: Id) {
-        self.woken().remove(&org);
+    /// Returns the signal on which a queue's worker loop waits.
+    pub fn of_queue(&self, org: Id, queue: &QueueRef) -> Arc<Notify> {
+        let mut worker_loops = lock(&self.worker_loops);
+        worker_loops
+            .entry((org, queue.clone()))
+            .or_default()
+            .clone()
     }
 
-    pub(crate) fn woken(&self) -> MutexGuard<'_, BTreeSet<Id>> {
-        self.woken.lock().expect("no holder panics")
+    /// Returns whether an organisation has had new work since its balancer last started.
+    pub fn has_new_work(&self, org: Id) -> bool {
+        lock(&self.with_new_work).contains(&org)
     }
 
-    pub(crate) fn outgoing(&self) -> MutexGuard<'_, BTreeSet<Wake>> {
-        self.outgoing.lock().expect("no holder panics")
+    /// Notes that a run of an organisation's balancer has started, and will see all work so far.
+    pub fn balancer_started(&self, org: Id) {
+        lock(&self.with_new_work).remove(&org);
     }
+
+    pub fn set_has_peers(&self, has_peers: bool) {
+        self.has_peers.store(has_peers, Ordering::Relaxed);
+    }
+
+    /// Removes and returns the signals that are waiting to be sent to the other nodes.
+    pub fn take_outgoing(&self) -> BTreeSet<Wake> {
+        std::mem::take(&mut *lock(&self.outgoing))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no holder panics")
 }

@@ -1,3 +1,8 @@
+//! Accounts, and failed attempts to sign in.
+//!
+//! A user is a record in the settings. Their account holds what is no part of the settings: their
+//! password and their filters. It has the user's key, which is unique across organisations.
+
 use std::collections::BTreeMap;
 
 use dueline_domain::{Id, Key, worklist::Filter};
@@ -8,19 +13,18 @@ use crate::{
     column::{Json, params},
 };
 
+/// What signing in needs to know about a user.
 #[derive(Debug, Clone)]
 pub struct Account {
     pub org: Id,
-    /// The hash, as a PHC string.
+    /// The hash of the password, as a PHC string.
     pub password: Option<String>,
 }
 
 pub fn add(tx: &mut Tx, org: Id, key: &Key) -> Result<()> {
-    tx.execute(
-        "INSERT INTO accounts (key, org) VALUES ($1, $2)",
-        params![key, org],
-    )
-    .map(drop)
+    let sql = "INSERT INTO accounts (key, org) VALUES ($1, $2)";
+    tx.execute(sql, params![key, org])?;
+    Ok(())
 }
 
 pub fn get(tx: &mut Tx, key: &Key) -> Result<Option<Account>> {
@@ -34,84 +38,78 @@ pub fn get(tx: &mut Tx, key: &Key) -> Result<Option<Account>> {
 }
 
 pub fn remove(tx: &mut Tx, key: &Key) -> Result<()> {
-    tx.execute("DELETE FROM accounts WHERE key = $1", params![key])
-        .map(drop)
+    tx.execute("DELETE FROM accounts WHERE key = $1", params![key])?;
+    Ok(())
 }
 
+/// Stores the hash of a password. With `must_change`, it is a one-time password.
 pub fn set_password(tx: &mut Tx, key: &Key, hash: &str, must_change: bool) -> Result<()> {
     let sql = "UPDATE accounts SET password = $2, must_change = $3 WHERE key = $1";
-    tx.execute(sql, params![key, hash, must_change]).map(drop)
+    tx.execute(sql, params![key, hash, must_change])?;
+    Ok(())
 }
 
+/// Removes an account's password if it is a one-time password.
 pub fn drop_one_time_password(tx: &mut Tx, key: &Key) -> Result<()> {
-    tx.execute(
-        "UPDATE accounts SET password = NULL, must_change = FALSE WHERE key = $1 AND must_change",
-        params![key],
-    )
-    .map(drop)
+    let sql = "UPDATE accounts SET password = NULL, must_change = FALSE
+               WHERE key = $1 AND must_change";
+    tx.execute(sql, params![key])?;
+    Ok(())
 }
 
+/// Returns the filter that the user has chosen as their default, if they have.
 pub fn default_filter(tx: &mut Tx, key: &Key) -> Result<Option<Filter>> {
-    Ok(tx
-        .first(
-            "SELECT default_filter FROM accounts WHERE key = $1",
-            params![key],
-            |row| row.optional_json(),
-        )?
-        .flatten())
+    let sql = "SELECT default_filter FROM accounts WHERE key = $1";
+    let filter = tx.first(sql, params![key], |row| row.optional_json())?;
+    Ok(filter.flatten())
 }
 
 pub fn set_default_filter(tx: &mut Tx, key: &Key, filter: &Filter) -> Result<()> {
-    tx.execute(
-        "UPDATE accounts SET default_filter = $2 WHERE key = $1",
-        params![key, Json(filter)],
-    )
-    .map(drop)
+    let sql = "UPDATE accounts SET default_filter = $2 WHERE key = $1";
+    tx.execute(sql, params![key, Json(filter)])?;
+    Ok(())
 }
 
+/// Returns the filters that the user has saved, by name.
 pub fn saved_filters(tx: &mut Tx, key: &Key) -> Result<BTreeMap<String, Filter>> {
-    let saved = tx.first(
-        "SELECT saved_filters FROM accounts WHERE key = $1",
-        params![key],
-        |row| row.optional_json(),
-    )?;
+    let sql = "SELECT saved_filters FROM accounts WHERE key = $1";
+    let saved = tx.first(sql, params![key], |row| row.optional_json())?;
     Ok(saved.flatten().unwrap_or_default())
 }
 
 pub fn set_saved_filters(tx: &mut Tx, key: &Key, filters: &BTreeMap<String, Filter>) -> Result<()> {
-    tx.execute(
-        "UPDATE accounts SET saved_filters = $2 WHERE key = $1",
-        params![key, Json(filters)],
-    )
-    .map(drop)
+    let sql = "UPDATE accounts SET saved_filters = $2 WHERE key = $1";
+    tx.execute(sql, params![key, Json(filters)])?;
+    Ok(())
 }
 
-/// Locks the record of a name's attempts, and answers how many in a row have failed, and when the last was.
+/// Locks the record of the attempts to sign in under a name, which need not be a user's. Returns
+/// how many in a row have failed, and when the last was made.
 pub fn lock_attempts(tx: &mut Tx, name: &Key, now: Timestamp) -> Result<(i64, Timestamp)> {
+    // The update changes nothing. It is there to lock and return a row that already exists.
     let sql = "INSERT INTO sign_in_attempts (name, failures, last_at) VALUES ($1, 0, $2)
                ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING failures, last_at";
-    Ok(tx
-        .first(sql, params![name, now], |row| Ok((row.get()?, row.get()?)))?
-        .unwrap_or((0, now)))
+    let attempts = tx.first(sql, params![name, now], |row| Ok((row.get()?, row.get()?)))?;
+    Ok(attempts.unwrap_or((0, now)))
 }
 
+/// Counts one more failure. Call [`lock_attempts`] first, which creates the record.
 pub fn count_attempt(tx: &mut Tx, name: &Key, now: Timestamp) -> Result<()> {
     let sql = "UPDATE sign_in_attempts SET failures = failures + 1, last_at = $2 WHERE name = $1";
-    tx.execute(sql, params![name, now]).map(drop)
+    tx.execute(sql, params![name, now])?;
+    Ok(())
 }
 
+/// Deletes the record of one name's failed attempts.
 pub fn clear_attempts(tx: &mut Tx, name: &Key) -> Result<()> {
-    tx.execute(
-        "DELETE FROM sign_in_attempts WHERE name = $1",
-        params![name],
-    )
-    .map(drop)
+    let sql = "DELETE FROM sign_in_attempts WHERE name = $1";
+    tx.execute(sql, params![name])?;
+    Ok(())
 }
 
+/// Deletes the records of all names whose last attempt was made before this time.
 pub fn forget_attempts(tx: &mut Tx, before: Timestamp) -> Result<()> {
-    tx.execute(
-        "DELETE FROM sign_in_attempts WHERE last_at < $1",
-        params![before],
-    )
-    .map(drop)
+    let sql = "DELETE FROM sign_in_attempts WHERE last_at < $1";
+    tx.execute(sql, params![before])?;
+    Ok(())
 }

@@ -14,61 +14,61 @@ use crate::{
     tx::Row,
 };
 
-/// Stores a new credential, and answers its id.
+/// The columns that [`read`] takes, in its order.
+const COLUMNS: &str =
+    "credentials.id, account, kind, name, grants, requestor, created_at, expires_at, revoked_at";
+
+/// The credential that a call has presented, with what else is needed to authenticate the call.
+pub struct Presented {
+    pub credential: Credential,
+    pub tenant: Tenant,
+    /// Whether the credential's owner has yet to replace a one-time password.
+    pub must_change_password: bool,
+}
+
+/// Stores a new credential with the hash of its secret, and returns its id.
 pub fn add(tx: &mut Tx, org: Id, credential: &Credential, hash: &[u8]) -> Result<Id> {
-    let Credential {
-        user,
-        kind,
-        name,
-        grants,
-        requestor,
-        created_at,
-        expires_at,
-        ..
-    } = credential;
     let row = fields![
-        org: org, account: user, kind: *kind, hash: hash, name: name.as_ref(), grants: Json(grants),
-        requestor: requestor.as_ref(), created_at: *created_at, expires_at: *expires_at,
+        org: org,
+        account: &credential.user,
+        kind: credential.kind,
+        hash: hash,
+        name: credential.name.as_ref(),
+        grants: Json(&credential.grants),
+        requestor: credential.requestor.as_ref(),
+        created_at: credential.created_at,
+        expires_at: credential.expires_at,
     ];
     tx.insert_one("credentials", row)
 }
 
-const COLUMNS: &str =
-    "credentials.id, account, kind, name, grants, requestor, created_at, expires_at, revoked_at";
-
-/// A credential, with what every call needs to know besides.
-pub struct Presented {
-    pub credential: Credential,
-    pub tenant: Tenant,
-    pub must_change_password: bool,
-}
-
+/// Returns the credential whose secret has this hash, even if it has expired or been revoked.
 pub fn with_hash(tx: &mut Tx, hash: &[u8]) -> Result<Option<Presented>> {
     let sql = format!(
         "SELECT {COLUMNS}, organisations.id, stamp, must_change FROM credentials
-         JOIN organisations ON organisations.id = credentials.org JOIN accounts ON accounts.key = account WHERE hash = $1"
+         JOIN organisations ON organisations.id = credentials.org
+         JOIN accounts ON accounts.key = account
+         WHERE hash = $1"
     );
     tx.first(&sql, params![hash], |row| {
-        let (credential, tenant) = (
-            read(row)?,
-            Tenant {
+        Ok(Presented {
+            credential: read(row)?,
+            tenant: Tenant {
                 id: row.get()?,
                 stamp: row.get()?,
             },
-        );
-        Ok(Presented {
-            credential,
-            tenant,
             must_change_password: row.get()?,
         })
     })
 }
 
+/// Returns those of an organisation's credentials that have one of these ids.
 pub fn get_all(tx: &mut Tx, org: Id, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Credential>> {
     let sql = format!("SELECT {COLUMNS} FROM credentials WHERE id = input.id AND org = $1");
     tx.query_each(&sql, params![org], &by_id(ids), read)
 }
 
+/// Lists an organisation's tokens, or one user's, in the order of their ids.
 pub fn tokens(
     tx: &mut Tx,
     org: Id,
@@ -76,31 +76,28 @@ pub fn tokens(
     after: Id,
     limit: usize,
 ) -> Result<Vec<Credential>> {
-    let mut only = Conditions::new("kind = 'token'");
-    let limit = only
+    let mut conditions = Conditions::new("kind = 'token'");
+    conditions
         .with("org = ?", org)
         .with("id > ?", after)
-        .given("account = ?", user)
-        .param(limit);
-    tx.query(
-        &format!(
-            "SELECT {COLUMNS} FROM credentials WHERE {} ORDER BY id LIMIT {limit}",
-            only.sql
-        ),
-        &only.params,
-        read,
-    )
+        .given("account = ?", user);
+    let limit = conditions.param(limit);
+
+    let sql = format!(
+        "SELECT {COLUMNS} FROM credentials WHERE {} ORDER BY id LIMIT {limit}",
+        conditions.sql
+    );
+    tx.query(&sql, &conditions.params, read)
 }
 
+/// Revokes a credential. One that is already revoked keeps its time.
 pub fn revoke(tx: &mut Tx, id: Id, now: Timestamp) -> Result<()> {
-    tx.execute(
-        "UPDATE credentials SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL",
-        params![id, now],
-    )
-    .map(drop)
+    let sql = "UPDATE credentials SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL";
+    tx.execute(sql, params![id, now])?;
+    Ok(())
 }
 
-/// Revokes a user's credentials, or those of one kind, but for one.
+/// Revokes all of a user's credentials, or those of one `kind`. The credential `except` is spared.
 pub fn revoke_all(
     tx: &mut Tx,
     user: &Key,
@@ -108,20 +105,19 @@ pub fn revoke_all(
     except: Option<Id>,
     now: Timestamp,
 ) -> Result<()> {
-    let mut only = Conditions::new("revoked_at IS NULL");
-    let now = only
+    let mut conditions = Conditions::new("revoked_at IS NULL");
+    conditions
         .with("account = ?", user)
         .given("kind = ?", kind)
-        .given("id <> ?", except)
-        .param(now);
-    tx.execute(
-        &format!(
-            "UPDATE credentials SET revoked_at = {now} WHERE {}",
-            only.sql
-        ),
-        &only.params,
-    )
-    .map(drop)
+        .given("id <> ?", except);
+    let now = conditions.param(now);
+
+    let sql = format!(
+        "UPDATE credentials SET revoked_at = {now} WHERE {}",
+        conditions.sql
+    );
+    tx.execute(&sql, &conditions.params)?;
+    Ok(())
 }
 
 fn read(row: &mut Row) -> Result<Credential> {

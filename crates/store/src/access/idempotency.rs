@@ -1,4 +1,7 @@
-//! What a caller's `Idempotency-Key` has already brought about.
+//! Idempotency keys, each with what the first call that used it created.
+//!
+//! A call [takes](take) its key, creates its records and [records](record) their ids, all in one
+//! transaction. Each user has keys of their own.
 
 use dueline_domain::{Id, Key};
 use jiff::Timestamp;
@@ -8,12 +11,16 @@ use crate::{
     column::{Json, params},
 };
 
+/// The first use of a key.
 pub struct Earlier {
+    /// A digest of the request that used the key.
     pub fingerprint: Vec<u8>,
+    /// The ids of what that request created.
     pub created: Vec<Id>,
 }
 
-/// Takes a key, or answers its earlier use. While another transaction has the key, this waits for it.
+/// Takes an unused key and returns `None`, or else returns the key's first use. While another
+/// transaction has the key, this waits for it to end.
 pub fn take(
     tx: &mut Tx,
     user: &Key,
@@ -21,10 +28,13 @@ pub fn take(
     fingerprint: &[u8],
     now: Timestamp,
 ) -> Result<Option<Earlier>> {
-    let sql = "INSERT INTO idempotency_keys (account, key, fingerprint, at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-    if tx.execute(sql, params![user, key, fingerprint, now])? == 1 {
+    let sql = "INSERT INTO idempotency_keys (account, key, fingerprint, at)
+               VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+    let inserted = tx.execute(sql, params![user, key, fingerprint, now])?;
+    if inserted == 1 {
         return Ok(None);
     }
+
     let sql = "SELECT fingerprint, result FROM idempotency_keys WHERE account = $1 AND key = $2";
     tx.first(sql, params![user, key], |row| {
         Ok(Earlier {
@@ -35,18 +45,18 @@ pub fn take(
 }
 
 pub fn is_taken(tx: &mut Tx, user: &Key, key: &str) -> Result<bool> {
-    tx.value(
-        "SELECT EXISTS (SELECT 1 FROM idempotency_keys WHERE account = $1 AND key = $2)",
-        params![user, key],
-    )
+    let sql = "SELECT EXISTS (SELECT 1 FROM idempotency_keys WHERE account = $1 AND key = $2)";
+    tx.value(sql, params![user, key])
 }
 
+/// Stores the ids of what was created under a key that this transaction has taken.
 pub fn record(tx: &mut Tx, user: &Key, key: &str, created: &[Id]) -> Result<()> {
     let sql = "UPDATE idempotency_keys SET result = $3 WHERE account = $1 AND key = $2";
-    tx.execute(sql, params![user, key, Json(created)]).map(drop)
+    tx.execute(sql, params![user, key, Json(created)])?;
+    Ok(())
 }
 
-/// Answers how many were forgotten.
+/// Deletes up to `limit` of the keys that were taken before this time, and returns how many.
 pub fn forget(tx: &mut Tx, before: Timestamp, limit: usize) -> Result<u64> {
     let sql = "DELETE FROM idempotency_keys WHERE (account, key) IN
                (SELECT account, key FROM idempotency_keys WHERE at < $1 ORDER BY at LIMIT $2)";

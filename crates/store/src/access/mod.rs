@@ -1,4 +1,4 @@
-//! Who may come in, and with what.
+//! The queries for accounts, their tokens and sign-ins, their idempotency keys, and suspensions.
 
 pub mod accounts;
 pub mod credentials;

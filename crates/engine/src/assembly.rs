@@ -1,0 +1,32 @@
+//! Puts an engine together, by handing the runtime the few things that it needs from the features.
+
+use std::sync::Arc;
+
+use dueline_domain::alert::Alert;
+
+use crate::{
+    Clock, Config, Context, Engine, Result, metrics::UrgencyCache, queue::Hub, runtime::Features,
+    trigger,
+};
+
+impl Engine {
+    /// Opens an SQLite file or a `postgres://` URL. Nothing runs in the background until
+    /// [`Self::run_background`] is called.
+    pub async fn open(database: &str, clock: Clock, config: Config) -> Result<Self> {
+        let hub = Arc::new(Hub::default());
+        let features = Features {
+            before_commit,
+            state: vec![hub.clone(), Arc::new(UrgencyCache::default())],
+            wake_outside_workers: Arc::new(move |queue| hub.wake(queue)),
+        };
+        Self::with_features(database, clock, config, features).await
+    }
+}
+
+/// Follows up on what the use cases of a transaction have noted in their context.
+fn before_commit(cx: &mut Context) -> Result<()> {
+    for currency in std::mem::take(&mut cx.unrated) {
+        cx.raise(&Alert::no_rate(currency))?;
+    }
+    trigger::fire(cx)
+}
