@@ -19,6 +19,7 @@ mod imports;
 mod isolation;
 mod items;
 mod jobs;
+mod levels;
 mod manual;
 mod orders;
 mod oversized;
