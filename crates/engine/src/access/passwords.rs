@@ -10,7 +10,7 @@ use dueline_domain::{
     Key, Refusal,
     office::{CredentialKind, Role},
     release::{Proposal, Release},
-    worklist::{Change, Event},
+    worklist::{Approval, HistoryEvent},
 };
 use dueline_store::access::{accounts, credentials};
 use rand::seq::IndexedRandom;
@@ -215,6 +215,8 @@ pub(crate) fn store_password(
     let except = Some(cx.credential);
     credentials::revoke_all(&mut cx.tx, user, sign_ins, except, cx.now)?;
 
-    let change = Change::new(Event::PasswordSet).with("user", user);
-    cx.record(&change.under(signed))
+    cx.record(&HistoryEvent::PasswordSet {
+        user: user.clone(),
+        approval: signed.map(Approval::of),
+    })
 }

@@ -7,7 +7,7 @@
 use dueline_domain::{
     Id, Key, Refusal,
     office::{Collection, Office, Role, Settings, User},
-    worklist::{Change, Event},
+    worklist::HistoryEvent,
 };
 use dueline_store::{
     Access,
@@ -96,7 +96,7 @@ fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
     credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
     let is_new = suspensions::add(&mut cx.tx, cx.org, user)?;
     if is_new {
-        cx.record(&Change::new(Event::UserSuspended).with("user", user))?;
+        cx.record(&HistoryEvent::UserSuspended { user: user.clone() })?;
     }
 
     // The usual checks of the settings are left out, because nothing may block this change.

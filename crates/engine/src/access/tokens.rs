@@ -8,7 +8,7 @@ use dueline_domain::{
     limits::LABEL_CHARS,
     office::{Credential, CredentialKind, Grant, Role},
     release::{Proposal, Release},
-    worklist::{Change, Event},
+    worklist::{Approval, HistoryEvent},
 };
 use dueline_store::access::credentials;
 use serde::{Deserialize, Serialize};
@@ -158,12 +158,12 @@ pub(crate) fn store_token(
     cx.user_called(&token.user)?;
     let id = credentials::add(&mut cx.tx, cx.org, &token, hash)?;
 
-    let change = Change::new(Event::TokenCreated)
-        .with("token", id)
-        .with("user", &token.user)
-        .with("grants", &token.grants)
-        .under(signed);
-    cx.record(&change)?;
+    cx.record(&HistoryEvent::TokenCreated {
+        token: id,
+        user: token.user.clone(),
+        grants: token.grants.clone(),
+        approval: signed.map(Approval::of),
+    })?;
     Ok(Credential { id, ..token })
 }
 
@@ -207,8 +207,8 @@ pub fn revoke_token(cx: &mut Context, id: Id) -> Result<()> {
 
     credentials::revoke(&mut cx.tx, id, cx.now)?;
     cx.wakes_balancer = true;
-    let change = Change::new(Event::TokenRevoked)
-        .with("token", id)
-        .with("user", token.user);
-    cx.record(&change)
+    cx.record(&HistoryEvent::TokenRevoked {
+        token: id,
+        user: token.user,
+    })
 }

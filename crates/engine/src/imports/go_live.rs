@@ -3,10 +3,7 @@
 //! A chunk of rows becomes items in the same transaction that removes it from the staging table. So
 //! after a crash the import goes on where it was, and creates nothing twice.
 
-use dueline_domain::{
-    Id,
-    worklist::{Change, Event},
-};
+use dueline_domain::{Id, worklist::ItemOrigin};
 use dueline_store::{
     Access,
     history::Actor,
@@ -157,8 +154,11 @@ fn draft_items<'a>(
 
 /// Stores the drafts, except those whose subject an unfinished item already has.
 fn store_items(cx: &mut Context, import: &mut Import, drafted: &Drafted) -> Result<()> {
-    let change = Change::new(Event::Created).with("import", import.id);
-    let duplicates = store_drafts(cx, &drafted.drafts, &change)?;
+    let origin = ItemOrigin {
+        import: Some(import.id),
+        ..ItemOrigin::default()
+    };
+    let duplicates = store_drafts(cx, &drafted.drafts, &origin)?;
 
     let progress = &mut import.progress;
     progress.created += (drafted.drafts.len() - duplicates.len()) as u64;
