@@ -8,8 +8,8 @@ use dueline_domain::{
 use dueline_engine::{Page, worklist::ItemView};
 use maud::{Markup, html};
 
+use super::stale;
 use super::ui::{Ui, capitalised, money, sentence, urgency};
-use crate::web::worklist::stale;
 
 /// With `selectable`, each row has a box named `id`, and shows why a form was refused for it.
 pub fn table(ui: &Ui, page: &Page<ItemView>, selectable: bool, when_empty: Markup) -> Markup {

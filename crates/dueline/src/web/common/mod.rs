@@ -15,4 +15,5 @@ pub mod once;
 pub mod request;
 pub mod rules;
 pub mod schedule;
+pub mod stale;
 pub mod ui;

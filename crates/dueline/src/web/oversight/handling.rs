@@ -18,9 +18,10 @@ use crate::web::{
         form::Form,
         item_table::table,
         request::PageRequest,
+        stale,
         ui::{Ui, downloads},
     },
-    worklist::{item::id_from, stale},
+    worklist::item::id_from,
 };
 
 pub async fn show(visit: PageRequest) -> Response {

@@ -14,12 +14,13 @@ use dueline_engine::{
 use jiff::civil::Date;
 use maud::{Markup, html};
 
-use super::{item::id_from, stale, steps::contract_link};
+use super::{item::id_from, steps::contract_link};
 use crate::web::common::{
     filters,
     form::Form,
     item_table::{pager, with},
     request::PageRequest,
+    stale,
     ui::{Ui, empty},
 };
 

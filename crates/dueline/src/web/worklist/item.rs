@@ -12,12 +12,13 @@ use maud::{Markup, html};
 
 use super::{
     release::{self, of_settings},
-    stale, steps, work,
+    steps, work,
 };
 use crate::web::common::{
     history,
     item_table::{pager, step_name, tags, with},
     request::PageRequest,
+    stale,
     ui::{Ui, money, urgency},
 };
 

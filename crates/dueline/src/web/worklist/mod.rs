@@ -7,6 +7,5 @@ pub mod my_work;
 pub mod new_item;
 pub mod rejections;
 pub mod release;
-pub mod stale;
 pub mod steps;
 pub mod work;

@@ -13,10 +13,10 @@ use dueline_engine::{Context, Result, release, worklist::ItemView};
 use maud::{Markup, html};
 use serde_json::Value;
 
-use super::stale;
 use crate::web::common::{
     form::Form,
     request::PageRequest,
+    stale,
     ui::{Ui, capitalised, money},
 };
 

@@ -18,7 +18,7 @@ use maud::{Markup, html};
 
 use super::{
     item::{self, id_from},
-    release, stale,
+    release,
 };
 use crate::{
     api::Failure,
@@ -27,6 +27,7 @@ use crate::{
         form::Form,
         layout::with_amount,
         request::PageRequest,
+        stale,
         ui::{Ui, number},
     },
 };
