@@ -38,10 +38,12 @@ mod backup;
 mod compat;
 mod ledger;
 mod loops;
+mod permissions;
 mod runtime;
 mod trigger;
 
 pub use dueline_store::{Database, Error, Result, cryptography};
+pub use permissions::Permission;
 pub use runtime::caller::Caller;
 pub use runtime::clock::Clock;
 pub use runtime::config::{Config, MailServer};

@@ -10,6 +10,7 @@ mod outcomes;
 mod poll;
 mod progress;
 mod remedy;
+mod remedy_options;
 mod upkeep;
 mod write;
 
@@ -18,6 +19,7 @@ pub use find::{
 };
 pub(crate) use poll::poll;
 pub use remedy::{remedy, run_blocker};
+pub use remedy_options::RemedyOptions;
 pub(crate) use upkeep::{alert_about_forgotten, forgotten, purge};
 pub(crate) use write::start;
 pub use write::{add_batches, create, discard, dispatch};

@@ -108,4 +108,17 @@ impl Forecast {
             forecast
         }))
     }
+
+    /// Returns the people who will run out of work, each after the time at which they first do.
+    /// The earliest comes first.
+    pub fn first_out_of_work(&self) -> Vec<(Timestamp, &Key)> {
+        let mut people = Vec::new();
+        for person in &self.people {
+            if let Some(at) = person.runs_dry_at {
+                people.push((at, &person.user));
+            }
+        }
+        people.sort();
+        people
+    }
 }

@@ -1,0 +1,72 @@
+//! What a caller's roles allow, for the pages to ask before they offer a button or a form.
+//!
+//! Asking enforces nothing. Each use case still checks its caller when it is called.
+
+use dueline_domain::{Key, office::Role, worklist::kinds};
+
+use crate::{Context, worklist::ItemView};
+
+/// Something that a caller may or may not do, depending on their roles alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Permission {
+    /// See the Board, the forecast, the reports and the balancer's runs.
+    Oversee,
+    /// Start a run of the balancer.
+    Balance,
+    /// Assign, pin, free and cancel anyone's items, and break their holds.
+    HandleItems,
+    /// Create registered work and diary entries.
+    EnterItems,
+    /// Ask for the next item to work on.
+    TakeNext,
+    /// Record and remove their own absences.
+    ChangeOwnAbsences,
+    /// Record and remove the absences of anyone in their entities.
+    ChangeOthersAbsences,
+    /// Pause a job, and cancel its runs.
+    ControlJobs,
+    /// Dispatch or discard an event group.
+    DispatchGroups,
+    /// Change the settings, which includes suspending a queue.
+    ChangeSettings,
+}
+
+impl Permission {
+    /// Returns the roles that have this permission. Any one of them is enough.
+    pub const fn roles(self) -> &'static [Role] {
+        match self {
+            Self::Oversee => &[Role::Lead, Role::Admin, Role::Auditor],
+            Self::Balance | Self::ChangeOthersAbsences => &[Role::Lead, Role::Admin],
+            Self::HandleItems => &[Role::Lead],
+            Self::EnterItems => &[Role::Clerk, Role::Lead],
+            Self::TakeNext => &[Role::Clerk, Role::Admin],
+            Self::ChangeOwnAbsences => &[Role::Clerk, Role::Lead, Role::Admin],
+            Self::ControlJobs | Self::ChangeSettings => &[Role::Admin],
+            Self::DispatchGroups => &[Role::Service],
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Returns whether the caller has a permission.
+    pub fn may(&self, permission: Permission) -> bool {
+        self.is(permission.roles())
+    }
+
+    /// Returns whether the caller may record and remove a user's absences.
+    pub fn may_change_absences_of(&self, user: &Key) -> bool {
+        if user == self.key {
+            self.may(Permission::ChangeOwnAbsences)
+        } else {
+            self.may(Permission::ChangeOthersAbsences)
+        }
+    }
+
+    /// Returns whether the caller may move and cancel an item in the diary. People may do that with
+    /// the kinds of item that they may enter, until those open.
+    pub fn may_edit_diary_entry(&self, item: &ItemView) -> bool {
+        item.phase().is_scheduled()
+            && kinds::BY_HAND.contains(&item.kind)
+            && self.may(Permission::EnterItems)
+    }
+}
