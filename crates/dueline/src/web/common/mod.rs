@@ -3,6 +3,7 @@
 pub mod amount;
 pub mod assets;
 pub mod difference;
+pub mod facts;
 pub mod field;
 pub mod filters;
 pub mod form;
@@ -12,8 +13,10 @@ pub mod layout;
 pub mod live;
 pub mod navigation;
 pub mod once;
+pub mod refusals;
 pub mod request;
 pub mod rules;
 pub mod schedule;
+pub mod selection;
 pub mod stale;
 pub mod ui;

@@ -1,90 +1,191 @@
-//! Who did what, and when.
+//! The audit page, which searches the history for who did what, and when.
 
 use axum::response::Response;
-use dueline_domain::{office::Collection, worklist::Event};
+use dueline_domain::{
+    office::Collection,
+    worklist::{Event, HistoryEvent},
+};
 use dueline_engine::{
-    Context, Result,
+    Context, Page, Result,
     audit::{self, HistoryFilter},
     worklist::HistoryEntry,
 };
 use maud::{Markup, html};
 use strum::VariantNames;
 
-use crate::web::common::{
-    item_table::pager,
-    request::PageRequest,
-    ui::{Ui, capitalised, downloads, empty, sentence},
+use crate::{
+    export::{self, Sheet},
+    web::common::{
+        filters,
+        form::Form,
+        history,
+        item_table::pager,
+        refusals::refusal_alert,
+        request::PageRequest,
+        ui::{Ui, capitalised, downloads, empty},
+    },
 };
 
-pub async fn show(visit: PageRequest) -> Response {
-    if visit.sent.query.text("format").is_some() {
-        return visit
-            .download(
-                visit
-                    .sent
-                    .query
-                    .filter()
-                    .map(crate::export::history)
-                    .map_err(Into::into),
-            )
-            .await;
+const ROWS: usize = 50;
+
+/// Shows the page, or sends the entries as a file if the address names a `format`.
+pub async fn show(request: PageRequest) -> Response {
+    if request.sent.query.text("format").is_some() {
+        return request.download(sheet(&request.sent.query)).await;
     }
-    visit.show(page).await
+    request.show(page).await
+}
+
+fn sheet(query: &Form) -> Result<Sheet> {
+    let filter = query.filter()?;
+    Ok(export::history(filter))
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
+    // The history is read even if the filter is invalid, because that checks the viewer's roles.
     let filter = ui.query.filter::<HistoryFilter>();
-    let entries = audit::history(cx, &filter.clone().unwrap_or_default(), &ui.paging(50))?;
-    let field = |name, label| ui.filter(name, label).or(ui.query.text(name));
-    let events = Event::VARIANTS
-        .iter()
-        .map(|event| (event, capitalised(&event.replace('-', " "))));
+    let valid_filter = filter.clone().unwrap_or_default();
+    let entries = audit::history(cx, &valid_filter, &ui.paging(ROWS))?;
+    let results = match &filter {
+        Ok(_) => entry_table(ui, &entries),
+        Err(refusal) => refusal_alert(refusal),
+    };
+
     let content = html! {
-        div.heading { h1 { "Audit" } div.buttons { (downloads(ui, &ui.query)) } }
-        form.filters method="get" role="search" data-submit-on-change {
-            (field("item", "Item number").key("/").input())
-            (field("actor", "Person").select(Some("Anyone"), ui.named(Collection::Users, ui.office.users.keys())))
-            (field("event", "Event").select(Some("Any"), events))
-            (field("from", "From").kind("date").input())
-            (field("until", "Until").kind("date").input())
-            (crate::web::common::filters::same_entity(ui))
-            button { "Search" }
+        div.heading {
+            h1 { "Audit" }
+            div.buttons { (downloads(ui, &ui.query)) }
         }
-        @if let Err(refusal) = filter {
-            p.message.refused role="alert" { (sentence(&refusal.message)) }
-        } @else if entries.data.is_empty() {
-            (empty("Nothing like that has happened.", "Widen the search."))
-        } @else {
-            table.items {
-                thead { tr { th { "When" } th { "Who" } th { "Item" } th { "What" } } }
-                tbody { @for entry in &entries.data { (row(ui, entry)) } }
-            }
-            (pager(ui, entries.next.as_deref()))
-        }
+        (search_form(ui))
+        (results)
     };
     Ok(ui.page("Audit", content))
 }
 
-fn row(ui: &Ui, entry: &HistoryEntry) -> Markup {
-    let subject = ["setting", "user", "job", "queue"]
-        .into_iter()
-        .find_map(|name| entry.detail.get(name)?.as_str());
-    let words = html! {
-        (capitalised(&crate::web::common::history::deed(ui, entry))) @if let Some(subject) = subject { ": " bdi { (subject) } }
-    };
+fn search_form(ui: &Ui) -> Markup {
+    let field = |name, label| ui.filter(name, label).or(ui.query.text(name));
+    let people = ui.named(Collection::Users, ui.office.users.keys());
+    let events = Event::VARIANTS
+        .iter()
+        .map(|event| (event, capitalised(&event.replace('-', " "))));
+
+    html! {
+        form.filters method="get" role="search" data-submit-on-change {
+            (field("item", "Item number").key("/").input())
+            (field("actor", "Person").select(Some("Anyone"), people))
+            (field("event", "Event").select(Some("Any"), events))
+            (field("from", "From").kind("date").input())
+            (field("until", "Until").kind("date").input())
+            (filters::same_entity(ui))
+            button { "Search" }
+        }
+    }
+}
+
+fn entry_table(ui: &Ui, entries: &Page<HistoryEntry>) -> Markup {
+    if entries.data.is_empty() {
+        return empty("Nothing like that has happened.", "Widen the search.");
+    }
+
+    html! {
+        table.items {
+            thead {
+                tr {
+                    th { "When" }
+                    th { "Who" }
+                    th { "Item" }
+                    th { "What" }
+                }
+            }
+            tbody {
+                @for entry in &entries.data { (entry_row(ui, entry)) }
+            }
+        }
+        (pager(ui, entries.next.as_deref()))
+    }
+}
+
+fn entry_row(ui: &Ui, entry: &HistoryEntry) -> Markup {
     html! {
         tr.top {
             td { (ui.exact(entry.at)) }
-            td { (crate::web::common::history::actor(ui, entry)) }
-            td { @if let Some(item) = entry.item { a href={ "/items/" (item) } data-row { "Item " (item) } } }
-            td.title {
-                @if entry.detail.is_empty() { (words) } @else {
-                    details {
-                        summary.plain { (words) }
-                        pre tabindex="0" { (serde_json::to_string_pretty(&entry.detail).unwrap_or_default()) }
-                    }
+            td { (history::actor(ui, entry)) }
+            td {
+                @if let Some(item) = entry.item {
+                    a href={ "/items/" (item) } data-row { "Item " (item) }
                 }
             }
+            td.title { (what_happened(ui, entry)) }
         }
+    }
+}
+
+/// Describes an entry in words. If it has fields, the words expand to show them as JSON.
+fn what_happened(ui: &Ui, entry: &HistoryEntry) -> Markup {
+    let subject = entry.typed().and_then(subject_of);
+    let description = html! {
+        (capitalised(&history::deed(ui, entry)))
+        @if let Some(subject) = subject {
+            ": "
+            bdi { (subject) }
+        }
+    };
+    if entry.detail.is_empty() {
+        return description;
+    }
+
+    let json = serde_json::to_string_pretty(&entry.detail).unwrap_or_default();
+    html! {
+        details {
+            summary.plain { (description) }
+            pre tabindex="0" { (json) }
+        }
+    }
+}
+
+/// Returns the setting, user, job or queue that an event is about.
+fn subject_of(event: HistoryEvent) -> Option<String> {
+    match event {
+        HistoryEvent::SettingChanged { setting, .. } => Some(setting),
+        HistoryEvent::PasswordSet { user, .. }
+        | HistoryEvent::TokenCreated { user, .. }
+        | HistoryEvent::TokenRevoked { user, .. }
+        | HistoryEvent::UserSuspended { user }
+        | HistoryEvent::SuspensionLifted { user, .. } => Some(user.to_string()),
+        HistoryEvent::JobStarted { job, .. }
+        | HistoryEvent::JobPaused { job }
+        | HistoryEvent::JobResumed { job }
+        | HistoryEvent::RunCancelled { job, .. } => Some(job.to_string()),
+        HistoryEvent::RequestsRequeued { queue, .. }
+        | HistoryEvent::RequestsDiscarded { queue, .. } => Some(queue.to_string()),
+        // These are about an item, which has a column of its own.
+        HistoryEvent::Created { .. }
+        | HistoryEvent::Changed(_)
+        | HistoryEvent::DeadlineChanged { .. }
+        | HistoryEvent::Opened
+        | HistoryEvent::Dealt(_)
+        | HistoryEvent::Assigned { .. }
+        | HistoryEvent::Freed { .. }
+        | HistoryEvent::Claimed
+        | HistoryEvent::TakenOver { .. }
+        | HistoryEvent::Unclaimed
+        | HistoryEvent::HoldBroken { .. }
+        | HistoryEvent::HoldExpired { .. }
+        | HistoryEvent::Paused { .. }
+        | HistoryEvent::Completed { .. }
+        | HistoryEvent::Cancelled { .. }
+        | HistoryEvent::ReleaseStarted { .. }
+        | HistoryEvent::RateArrived { .. }
+        | HistoryEvent::Signed { .. }
+        | HistoryEvent::Returned { .. }
+        | HistoryEvent::Rejected { .. }
+        | HistoryEvent::Released { .. }
+        | HistoryEvent::Acknowledged { .. } => None,
+        HistoryEvent::OrderChanged { .. }
+        | HistoryEvent::AbsenceRecorded { .. }
+        | HistoryEvent::AbsenceRemoved { .. }
+        | HistoryEvent::WebhookSecretChanged
+        | HistoryEvent::ExecutionChanged { .. }
+        | HistoryEvent::GroupDiscarded { .. } => None,
     }
 }

@@ -1,201 +1,275 @@
+//! The Board, on which a lead sees today's load against each person's time, and the work that
+//! nobody can take.
+
 use axum::response::Response;
 use dueline_domain::{
     balancing::{Presence, span_in_words},
-    office::{Collection, Role},
+    office::Collection,
 };
 use dueline_engine::{
-    Context, Result,
-    balancing::{self, Board, PersonLoad, Stuck},
+    Context, Permission, Result,
+    balancing::{self, Board, PersonLoad, Stuck, TeamLoad},
 };
 use maud::{Markup, html};
 
-use crate::web::common::{
-    form::Form,
-    history::moment,
-    request::PageRequest,
-    ui::{Ui, empty, grouped, sentence},
+use super::forecast;
+use crate::{
+    chart::percent_length,
+    web::common::{
+        form::Form,
+        history::moment,
+        request::PageRequest,
+        ui::{Ui, empty, grouped, sentence},
+    },
 };
 
-pub async fn show(visit: PageRequest) -> Response {
-    visit.show(page).await
+/// How many of the items that a person holds their row links to.
+const HELD_ITEMS_SHOWN: usize = 3;
+
+pub async fn show(request: PageRequest) -> Response {
+    request.show(page).await
 }
 
-pub async fn balance(visit: PageRequest) -> Response {
-    visit
-        .follow(
-            visit
-                .engine
-                .balance(&visit.caller)
-                .await
-                .map(|_| visit.sent.here_with("balanced")),
-            page,
-        )
-        .await
+/// Runs the balancer, for the button "Balance now".
+pub async fn balance(request: PageRequest) -> Response {
+    let run = request.engine.balance(&request.caller).await;
+    let next_address = run.map(|_| request.sent.here_with("balanced"));
+    request.follow(next_address, page).await
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let mut board = balancing::board(cx)?;
-    board.people.sort_by_key(|desk| {
-        (
-            desk.presence == Presence::Away,
-            desk.capacity_seconds - desk.load_seconds,
-        )
+
+    // Those with the least time to spare come first, and those who are away last.
+    board.people.sort_by_key(|person| {
+        let spare_seconds = person.capacity_seconds - person.load_seconds;
+        (person.presence == Presence::Away, spare_seconds)
     });
+
+    let balance_button = html! {
+        button { "Balance now" }
+    };
     let content = html! {
         div.heading {
             h1 { "Board" }
             div.buttons {
-                @if ui.is(&[Role::Lead, Role::Admin]) { (ui.post("", html! { button { "Balance now" } })) }
+                @if cx.may(Permission::Balance) { (ui.post("", balance_button)) }
             }
         }
-        (figures(ui, &board))
+        (key_figures(ui, &board))
         div #board data-live {
-            @if !board.stuck.is_empty() {
-                section.card.warning {
-                    h2 { "Nobody can take" } ul.plain { @for lane in &board.stuck { (stuck(ui, lane)) } }
-                }
-            }
-            (people(ui, &board))
-            @if !board.teams.is_empty() { (teams(ui, &board)) }
+            @if !board.stuck.is_empty() { (stuck_section(ui, &board.stuck)) }
+            (people_table(ui, &board.people))
+            @if !board.teams.is_empty() { (team_table(ui, &board.teams)) }
         }
-        (super::forecast::section(ui))
+        (forecast::board_section(ui))
     };
     Ok(ui.page("Board", content))
 }
 
-fn figures(ui: &Ui, board: &Board) -> Markup {
-    let people = |test: fn(&&PersonLoad) -> bool| board.people.iter().filter(test).count() as i64;
-    let figures = [
-        ("open", "Open items", board.items),
-        ("unassigned", "With nobody", board.unassigned),
-        ("completed", "Completed today", board.completed_today),
-        (
-            "overloaded",
-            "People overloaded",
-            people(|desk| desk.overloaded && desk.presence == Presence::Working),
-        ),
-        (
-            "away",
-            "People away",
-            people(|desk| desk.presence == Presence::Away),
-        ),
-    ];
+/// Renders the tiles at the top. The script fills in the first from the forecast's page.
+fn key_figures(ui: &Ui, board: &Board) -> Markup {
+    let mut overloaded = 0;
+    let mut away = 0;
+    for person in &board.people {
+        match person.presence {
+            Presence::Working if person.overloaded => overloaded += 1,
+            Presence::Away => away += 1,
+            Presence::Working | Presence::DayEnded => {}
+        }
+    }
+
     html! {
         dl.figures {
-            div { dt { a href="#outlook" { "Will be late" } } dd #late data-from=(super::forecast::address(ui)) { "…" } }
-            @for (id, label, number) in figures { div { dt { (label) } dd #(id) data-live { (grouped(number)) } } }
+            div {
+                dt {
+                    a href="#outlook" { "Will be late" }
+                }
+                dd #late data-from=(forecast::address(ui)) { "…" }
+            }
+            (live_figure("open", "Open items", board.items))
+            (live_figure("unassigned", "With nobody", board.unassigned))
+            (live_figure("completed", "Completed today", board.completed_today))
+            (live_figure("overloaded", "People overloaded", overloaded))
+            (live_figure("away", "People away", away))
         }
     }
 }
 
-fn stuck(ui: &Ui, lane: &Stuck) -> Markup {
-    let filter = Form::default()
-        .with("entity", Some(&lane.entity))
-        .with("action", lane.action.as_ref());
-    let filter = filter
-        .with("team", lane.team.as_ref())
-        .with("unassigned", Some(true));
-    let action = lane
-        .action
-        .as_ref()
-        .map_or("Items without an action", |action| {
-            ui.office.name_of(Collection::Actions, action)
-        });
+fn live_figure(id: &str, label: &str, number: i64) -> Markup {
     html! {
-        li { a href=(filter.at("/handling")) { (action) " (" (grouped(lane.items)) ")" } ". " (sentence(&lane.reason)) }
+        div {
+            dt { (label) }
+            dd #(id) data-live { (grouped(number)) }
+        }
     }
 }
 
-fn people(ui: &Ui, board: &Board) -> Markup {
-    let scale = board
-        .people
-        .iter()
-        .map(|desk| desk.capacity_seconds.max(desk.load_seconds))
-        .max()
-        .unwrap_or(0)
-        .max(1);
+fn stuck_section(ui: &Ui, stuck: &[Stuck]) -> Markup {
     html! {
-        @if board.people.is_empty() {
-            (empty("There are no clerks yet.", "Add users with the role clerk, and work is dealt to them."))
-        } @else {
-            table.people {
-                thead { tr {
+        section.card.warning {
+            h2 { "Nobody can take" }
+            ul.plain {
+                @for lane in stuck { (stuck_lane(ui, lane)) }
+            }
+        }
+    }
+}
+
+fn stuck_lane(ui: &Ui, lane: &Stuck) -> Markup {
+    let its_items = Form::default()
+        .with("entity", Some(&lane.entity))
+        .with("action", lane.action.as_ref())
+        .with("team", lane.team.as_ref())
+        .with("unassigned", Some(true))
+        .at("/handling");
+    let action = match &lane.action {
+        Some(action) => ui.office.name_of(Collection::Actions, action),
+        None => "Items without an action",
+    };
+
+    html! {
+        li {
+            a href=(its_items) { (action) " (" (grouped(lane.items)) ")" }
+            ". " (sentence(&lane.reason))
+        }
+    }
+}
+
+fn people_table(ui: &Ui, people: &[PersonLoad]) -> Markup {
+    if people.is_empty() {
+        return empty(
+            "There are no clerks yet.",
+            "Add users with the role clerk, and work is dealt to them.",
+        );
+    }
+
+    // All bars have one scale, on which the longest fills its cell.
+    let full_width_seconds = people
+        .iter()
+        .map(|person| person.capacity_seconds.max(person.load_seconds))
+        .fold(1, i64::max);
+
+    html! {
+        table.people {
+            thead {
+                tr {
                     th { "Person" }
                     th.bar { "Load against time left today" }
                     th.wide.number { "Load" }
                     th.wide.number { "Time left" }
-                    th.number { "Items" } th.number { "Done" } th.wide { "Now" }
-                } }
-                tbody { @for desk in &board.people { (person(ui, desk, scale)) } }
+                    th.number { "Items" }
+                    th.number { "Done" }
+                    th.wide { "Now" }
+                }
+            }
+            tbody {
+                @for person in people { (person_row(ui, person, full_width_seconds)) }
             }
         }
     }
 }
 
-fn person(ui: &Ui, desk: &PersonLoad, scale: i64) -> Markup {
-    let list = Form::default()
-        .with("assignee", Some(&desk.user))
-        .with("entity", ui.query.text("entity"));
+fn person_row(ui: &Ui, person: &PersonLoad, full_width_seconds: i64) -> Markup {
+    let their_items = Form::default()
+        .with("assignee", Some(&person.user))
+        .with("entity", ui.query.text("entity"))
+        .at("/handling");
+
     html! {
-        tr #{ "desk-" (desk.user) } {
+        tr #{ "desk-" (person.user) } {
             td {
-                a href=(list.at("/handling")) { (ui.person(&desk.user)) }
-                @match desk.presence {
-                    Presence::Away => { " " span.tag { "Away" } }
-                    Presence::DayEnded => { " " span.tag { "Day ended" } }
-                    Presence::Working => @if desk.overloaded { " " span.tag.alarm { "Overloaded" } },
-                }
+                a href=(their_items) { (ui.person(&person.user)) }
+                (presence_tag(person))
             }
-            td.bar { (bar(desk, scale)) }
-            td.wide.number { (span_in_words(desk.load_seconds)) }
-            td.wide.number { (span_in_words(desk.capacity_seconds)) }
-            td.number.count { (grouped(desk.items)) }
-            td.number.done { (grouped(desk.completed_today)) }
-            td.wide.now {
-                @if let Some(absence) = &desk.absence {
-                    "Away until " (moment(ui, absence.until))
-                    @if let Some(substitute) = &absence.substitute { "; " (ui.person(substitute)) " stands in" }
-                    ". "
-                }
-                @if desk.presence == Presence::Away && desk.items > 0 {
-                    strong { (grouped(desk.items)) " waiting on this list. " }
-                }
-                @for id in desk.in_hand.iter().take(3) { a href={ "/items/" (id) } { "Item " (id) } " " }
-            }
+            td.bar { (load_bar(person, full_width_seconds)) }
+            td.wide.number { (span_in_words(person.load_seconds)) }
+            td.wide.number { (span_in_words(person.capacity_seconds)) }
+            td.number.count { (grouped(person.items)) }
+            td.number.done { (grouped(person.completed_today)) }
+            td.wide.now { (current_activity(ui, person)) }
         }
     }
 }
 
-/// The time left is the track. Load that runs past its end is set off, in red once it is more than the office tolerates.
-fn bar(desk: &PersonLoad, scale: i64) -> Markup {
-    let share = |seconds: i64| format!("{:.1}%", 100.0 * seconds as f64 / scale as f64);
-    let (load, left) = (desk.load_seconds, desk.capacity_seconds);
+fn presence_tag(person: &PersonLoad) -> Markup {
+    match person.presence {
+        Presence::Away => html! { " " span.tag { "Away" } },
+        Presence::DayEnded => html! { " " span.tag { "Day ended" } },
+        Presence::Working if person.overloaded => html! { " " span.tag.alarm { "Overloaded" } },
+        Presence::Working => html! {},
+    }
+}
+
+/// Draws a person's load on a track that is as long as their time left. Load that runs past the
+/// track's end has another colour, which is red once it is more than the office tolerates.
+fn load_bar(person: &PersonLoad, full_width_seconds: i64) -> Markup {
+    let load = person.load_seconds;
+    let time_left = person.capacity_seconds;
+    let width = |seconds| percent_length(seconds, full_width_seconds);
+    let label = format!(
+        "{} of work in {}",
+        span_in_words(load),
+        span_in_words(time_left)
+    );
+
     html! {
-        svg width="100%" height="14" role="img" aria-label={ (span_in_words(load)) " of work in " (span_in_words(left)) } {
-            rect.track width=(share(left)) height="14" rx="3" {}
-            rect.excess.alarm[desk.overloaded] width=(share(load)) y="3" height="8" rx="2" {}
-            rect.load width=(share(load.min(left))) y="3" height="8" rx="2" {}
+        svg width="100%" height="14" role="img" aria-label=(label) {
+            rect.track width=(width(time_left)) height="14" rx="3" {}
+            rect.excess.alarm[person.overloaded] width=(width(load)) y="3" height="8" rx="2" {}
+            rect.load width=(width(load.min(time_left))) y="3" height="8" rx="2" {}
         }
     }
 }
 
-fn teams(ui: &Ui, board: &Board) -> Markup {
+fn current_activity(ui: &Ui, person: &PersonLoad) -> Markup {
+    let has_waiting_items = person.presence == Presence::Away && person.items > 0;
+    html! {
+        @if let Some(absence) = &person.absence {
+            "Away until " (moment(ui, absence.until))
+            @if let Some(substitute) = &absence.substitute {
+                "; " (ui.person(substitute)) " stands in"
+            }
+            ". "
+        }
+        @if has_waiting_items {
+            strong { (grouped(person.items)) " waiting on this list. " }
+        }
+        @for id in person.in_hand.iter().take(HELD_ITEMS_SHOWN) {
+            a href={ "/items/" (id) } { "Item " (id) }
+            " "
+        }
+    }
+}
+
+fn team_table(ui: &Ui, teams: &[TeamLoad]) -> Markup {
     html! {
         table.people {
-            thead { tr { th { "Team" } th.number { "Load" } th.number { "Items" } } }
-            tbody {
-                @for desk in &board.teams {
-                    tr {
-                        td {
-                            a href=(Form::default().with("team", Some(&desk.team)).at("/handling")) {
-                                (ui.office.name_of(Collection::Teams, &desk.team))
-                            }
-                        }
-                        td.number { (span_in_words(desk.load_seconds)) }
-                        td.number { (grouped(desk.items)) }
-                    }
+            thead {
+                tr {
+                    th { "Team" }
+                    th.number { "Load" }
+                    th.number { "Items" }
                 }
             }
+            tbody {
+                @for load in teams { (team_row(ui, load)) }
+            }
+        }
+    }
+}
+
+fn team_row(ui: &Ui, load: &TeamLoad) -> Markup {
+    let its_items = Form::default()
+        .with("team", Some(&load.team))
+        .at("/handling");
+    html! {
+        tr {
+            td {
+                a href=(its_items) { (ui.office.name_of(Collection::Teams, &load.team)) }
+            }
+            td.number { (span_in_words(load.load_seconds)) }
+            td.number { (grouped(load.items)) }
         }
     }
 }

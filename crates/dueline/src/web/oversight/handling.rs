@@ -1,150 +1,158 @@
-//! Queue handling: a lead's list of everything, with actions on many items at once.
+//! The page "Queue handling": a list of everyone's items, in which a lead acts on many at once.
+//! Other people get the list without the buttons, as "All items".
 
 use axum::response::Response;
-use dueline_domain::{
-    Id, Refusal,
-    office::{Collection, Role},
-    worklist::Assign,
-};
+use dueline_domain::{Refusal, office::Collection, worklist::Assign};
 use dueline_engine::{
-    Context, Result,
+    Context, Permission, Result,
     worklist::{self, Cancel, Handling},
 };
 use maud::{Markup, html};
 
-use crate::web::{
-    common::{
+use crate::{
+    export::{self, Sheet},
+    web::common::{
         filters,
         form::Form,
-        item_table::table,
+        item_table,
+        refusals::unknown_action,
         request::PageRequest,
+        selection::selected_ids,
         stale,
         ui::{Ui, downloads},
     },
-    worklist::item::id_from,
 };
 
-pub async fn show(visit: PageRequest) -> Response {
-    if visit.sent.query.text("format").is_some() {
-        return visit
-            .download(
-                filters::read(&visit.sent.query)
-                    .map(|(filter, _)| crate::export::items(filter, false))
-                    .map_err(Into::into),
-            )
-            .await;
+/// The values of the filter's `state`, with their labels.
+const STATES: [(&str, &str); 5] = [
+    ("open", "Open"),
+    ("held", "In hand"),
+    ("scheduled", "Scheduled"),
+    ("done", "Done"),
+    ("cancelled", "Cancelled"),
+];
+
+/// Shows the page, or sends the list as a file if the address names a `format`.
+pub async fn show(request: PageRequest) -> Response {
+    if request.sent.query.text("format").is_some() {
+        return request.download(sheet(&request.sent.query)).await;
     }
-    visit.show(page).await
+    request.show(page).await
 }
 
-pub async fn act(visit: PageRequest) -> Response {
-    let back = visit.sent.here_with("handled");
-    let handle = move |cx: &mut Context, form: &Form| {
-        let ids = selected(form)?;
-        let handling = handling(form)?;
+fn sheet(query: &Form) -> Result<Sheet> {
+    let (filter, _) = filters::read(query)?;
+    let only_own = false;
+    Ok(export::items(filter, only_own))
+}
+
+/// Does the same to all selected items. If any of them is refused, none is changed.
+pub async fn act(request: PageRequest) -> Response {
+    let next_address = request.sent.here_with("handled");
+    let work = move |cx: &mut Context, form: &Form| {
+        let ids = selected_ids(form)?;
+        let handling = read_handling(form)?;
         stale::check_rows(cx, &ids, form)?;
         worklist::handle_all(cx, &ids, &handling)?;
-        Ok(back.clone())
+        Ok(next_address.clone())
     };
-    visit.act(handle, page).await
+    request.act(work, page).await
 }
 
-pub fn selected(form: &Form) -> Result<Vec<Id>, Refusal> {
-    let ids = form.all("id").map(id_from).collect::<Result<Vec<_>, _>>()?;
-    if ids.is_empty() {
-        Err(Refusal::invalid("", "select at least one first"))
-    } else {
-        Ok(ids)
-    }
-}
-
-fn handling(form: &Form) -> Result<Handling, Refusal> {
-    let assign = |urgent| {
-        let (sort, key) = form
-            .text("to")
-            .and_then(|to| to.split_once('/'))
-            .ok_or(Refusal::invalid("to", "choose a person or a team"))?;
-        let key = Some(key.parse().map_err(|error| Refusal::invalid("to", error))?);
-        let (assignee, team) = if sort == "team" {
-            (None, key)
-        } else {
-            (key, None)
-        };
-        Ok(Handling::Assign(Assign {
-            assignee,
-            team,
-            urgent,
-            ..Assign::default()
-        }))
-    };
-    match form.text("do") {
-        Some("assign") => assign(false),
-        Some("pin") => assign(true),
-        Some("free") => Ok(Handling::Assign(Assign {
+fn read_handling(form: &Form) -> Result<Handling, Refusal> {
+    let handling = match form.text("do") {
+        Some("assign") => Handling::Assign(read_assignment(form)?),
+        Some("pin") => {
+            let mut assign = read_assignment(form)?;
+            assign.urgent = true;
+            Handling::Assign(assign)
+        }
+        Some("free") => Handling::Assign(Assign {
             free: true,
             ..Assign::default()
-        })),
-        Some("break") => Ok(Handling::BreakHold),
-        Some("cancel") => Ok(Handling::Cancel(Cancel {
-            reason: form.get("reason")?,
-        })),
-        _ => Err(Refusal::invalid(
-            "do",
-            "is not something that this page does",
-        )),
+        }),
+        Some("break") => Handling::BreakHold,
+        Some("cancel") => {
+            let reason = form.get("reason")?;
+            Handling::Cancel(Cancel { reason })
+        }
+        _ => return Err(unknown_action()),
+    };
+    Ok(handling)
+}
+
+/// Reads the field `to`, whose value is `user/KEY` or `team/KEY`.
+fn read_assignment(form: &Form) -> Result<Assign, Refusal> {
+    let to = form.text("to").unwrap_or_default();
+    let Some((prefix, key)) = to.split_once('/') else {
+        return Err(Refusal::invalid("to", "choose a person or a team"));
+    };
+    let key = key.parse().map_err(|error| Refusal::invalid("to", error))?;
+
+    let mut assign = Assign::default();
+    if prefix == "team" {
+        assign.team = Some(key);
+    } else {
+        assign.assignee = Some(key);
     }
+    Ok(assign)
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let (filter, paging) = filters::read(&ui.query)?;
-    let (items, leads) = (worklist::list(cx, &filter, &paging)?, ui.is(&[Role::Lead]));
-    let title = if leads { "Queue handling" } else { "All items" };
-    let states = [
-        ("open", "Open"),
-        ("held", "In hand"),
-        ("scheduled", "Scheduled"),
-        ("done", "Done"),
-        ("cancelled", "Cancelled"),
-    ];
-    let state = ui
+    let items = worklist::list(cx, &filter, &paging)?;
+    let may_handle = cx.may(Permission::HandleItems);
+
+    let state_filter = ui
         .filter("state", "State")
         .or(filter.state)
-        .select(Some("Unfinished"), states);
+        .select(Some("Unfinished"), STATES);
     let when_empty = html! {
         p { "There are no such items." }
         p.muted { "Widen the filter. Work comes in through the API, from a file, or by hand." }
     };
+    let list = html! {
+        @if may_handle { (toolbar(ui)) }
+        (item_table::table(ui, &items, may_handle, when_empty))
+    };
+
+    let title = if may_handle {
+        "Queue handling"
+    } else {
+        "All items"
+    };
     let content = html! {
-        div.heading { (filters::heading_in_entity(ui, title)) div.buttons { (downloads(ui, &ui.query)) } }
-        (filters::bar(ui, &filter, "Anyone", state))
-        (ui.post("", html! { @if leads { (toolbar(ui)) } (table(ui, &items, leads, when_empty)) }))
+        div.heading {
+            (filters::heading_in_entity(ui, title))
+            div.buttons { (downloads(ui, &ui.query)) }
+        }
+        (filters::bar(ui, &filter, "Anyone", state_filter))
+        (ui.post("", list))
     };
     Ok(ui.page(title, content))
 }
 
 fn toolbar(ui: &Ui) -> Markup {
-    let people = ui
-        .clerks()
-        .into_iter()
-        .map(|(key, name)| (format!("user/{key}"), name.to_owned()));
-    let teams = ui.named(Collection::Teams, ui.office.teams.keys());
-    let teams = teams
-        .into_iter()
-        .map(|(key, name)| (format!("team/{key}"), format!("Team: {name}")));
+    let mut receivers = Vec::new();
+    for (key, name) in ui.clerks() {
+        receivers.push((format!("user/{key}"), name.to_owned()));
+    }
+    for (key, name) in ui.named(Collection::Teams, ui.office.teams.keys()) {
+        receivers.push((format!("team/{key}"), format!("Team: {name}")));
+    }
+    let break_question = "Take the selected items out of their holders' hands?";
+    let cancel_question = "Cancel the selected items? This can't be undone.";
+
     html! {
         div.toolbar {
             output data-selected { "None selected" }
-            (ui.field("to", "Give the selected to").select(Some("Choose…"), people.chain(teams)))
+            (ui.field("to", "Give the selected to").select(Some("Choose…"), receivers))
             button name="do" value="assign" { "Assign" }
             button name="do" value="pin" { "Pin as urgent" }
             span.gap {}
             button name="do" value="free" title="Hand them back to the balancer" { "Free" }
-            button name="do" value="break" data-confirm="Take the selected items out of their holders' hands?" {
-                "Break hold"
-            }
-            button.danger name="do" value="cancel" data-confirm="Cancel the selected items? This can't be undone." {
-                "Cancel items"
-            }
+            button name="do" value="break" data-confirm=(break_question) { "Break hold" }
+            button.danger name="do" value="cancel" data-confirm=(cancel_question) { "Cancel items" }
         }
     }
 }

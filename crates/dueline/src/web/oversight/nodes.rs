@@ -1,7 +1,10 @@
 //! The servers that share the database, and their background loops.
 
 use axum::response::Response;
-use dueline_engine::{Context, Result};
+use dueline_engine::{
+    Context, Result,
+    nodes::{self, Loop, NodeView},
+};
 use maud::{Markup, html};
 
 use crate::web::common::{
@@ -9,40 +12,66 @@ use crate::web::common::{
     ui::{Ui, capitalised, empty, state},
 };
 
-pub async fn show(visit: PageRequest) -> Response {
-    visit.show(page).await
+/// A node sends a heartbeat each second. After this long without one, it is shown as silent.
+const SILENT_AFTER_MILLISECONDS: i64 = 3_000;
+
+pub async fn show(request: PageRequest) -> Response {
+    request.show(page).await
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let nodes = dueline_engine::nodes::list(cx)?.data;
+    let nodes = nodes::list(cx)?.data;
     let content = html! {
-        div.heading { h1 { "Nodes" } }
+        div.heading {
+            h1 { "Nodes" }
+        }
         div #nodes .pairs data-live="polled" {
             @if nodes.is_empty() {
-                (empty("No node has given a sign of life.", "Each does once a second, while it serves."))
+                (empty(
+                    "No node has given a sign of life.",
+                    "Each does once a second, while it serves.",
+                ))
             }
-            @for node in &nodes {
-                section.card {
-                    h2.major {
-                        bdi { (node.name) }
-                        " " (state(if node.silent_milliseconds < 3_000 { "alive" } else { "silent" }))
-                    }
-                    p.muted { "Version " (node.version) ", started " (ui.relative(node.started_at)) }
-                    table {
-                        thead { tr { th { "Loop" } th { "Last turn" } th { "Outcome" } } }
-                        tbody {
-                            @for (name, turn) in &node.loops {
-                                tr {
-                                    td { (capitalised(name)) }
-                                    td { (ui.relative(turn.last_turn_at)) }
-                                    td { (state(if turn.failed { "failed" } else { "done" })) }
-                                }
-                            }
-                        }
-                    }
-                }
-            }
+            @for node in &nodes { (node_card(ui, node)) }
         }
     };
     Ok(ui.page("Nodes", content))
+}
+
+fn node_card(ui: &Ui, node: &NodeView) -> Markup {
+    let is_alive = node.silent_milliseconds < SILENT_AFTER_MILLISECONDS;
+    let liveness = if is_alive { "alive" } else { "silent" };
+    html! {
+        section.card {
+            h2.major {
+                bdi { (node.name) }
+                " "
+                (state(liveness))
+            }
+            p.muted { "Version " (node.version) ", started " (ui.relative(node.started_at)) }
+            table {
+                thead {
+                    tr {
+                        th { "Loop" }
+                        th { "Last turn" }
+                        th { "Outcome" }
+                    }
+                }
+                tbody {
+                    @for (name, status) in &node.loops { (loop_row(ui, name, status)) }
+                }
+            }
+        }
+    }
+}
+
+fn loop_row(ui: &Ui, name: &str, status: &Loop) -> Markup {
+    let outcome = if status.failed { "failed" } else { "done" };
+    html! {
+        tr {
+            td { (capitalised(name)) }
+            td { (ui.relative(status.last_turn_at)) }
+            td { (state(outcome)) }
+        }
+    }
 }

@@ -1,22 +1,29 @@
-//! How the work has gone, as charts and as a table.
+//! The reports page: how the work has gone over some days, as charts and as a table of groups.
+//!
+//! The address's `by` says what the work is grouped by. Its `only` narrows the charts to one group.
 
 use axum::response::Response;
-use dueline_domain::{Key, balancing::span_in_words, report::Figures};
+use dueline_domain::{balancing::span_in_words, report::Figures};
 use dueline_engine::{
-    Context, Error, Result,
-    report::{self, Report, ReportDay, ReportQuery},
+    Context, Result,
+    report::{self, Report, ReportDay, ReportGroup, ReportQuery},
 };
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
 use crate::{
     chart::{self, Series},
+    export,
     web::common::{
+        facts::NO_VALUE,
+        filters,
         form::Form,
+        refusals::{catch_invalid_input, refusal_alert},
         request::PageRequest,
-        ui::{Ui, downloads, empty, figures, grouped, sentence},
+        ui::{Ui, downloads, empty, figures, grouped},
     },
 };
 
+/// The values of `by` with their labels, in the order of the variants of [`Report::by`].
 const GROUPINGS: [(&str, &str); 4] = [
     ("action", "Action"),
     ("sla", "Service class"),
@@ -24,169 +31,225 @@ const GROUPINGS: [(&str, &str); 4] = [
     ("user", "Person"),
 ];
 
-pub async fn show(visit: PageRequest) -> Response {
-    if visit.sent.query.text("format").is_some() {
-        return visit
-            .download(query(&visit.sent.query).map(crate::export::report))
-            .await;
+/// The value of `only` for the group that has no key. A key is never a dash.
+const NO_KEY: &str = "-";
+
+/// Shows the page, or sends the report as a file if the address names a `format`.
+pub async fn show(request: PageRequest) -> Response {
+    if request.sent.query.text("format").is_some() {
+        let sheet = read_query(&request.sent.query).map(export::report);
+        return request.download(sheet).await;
     }
-    visit.show(page).await
+    request.show(page).await
 }
 
-fn query(address: &Form) -> Result<ReportQuery> {
-    Ok(address.with("only", None::<&str>).filter()?)
+fn read_query(query: &Form) -> Result<ReportQuery> {
+    let report_query = query.with("only", None::<&str>).filter()?;
+    Ok(report_query)
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let report = match query(&ui.query).and_then(|query| report::report(cx, query)) {
-        Err(Error::Refused(refusal)) if refusal.code == "invalid" => Err(refusal),
-        report => Ok(report?),
-    };
-    let days = report.as_ref().map_or(&[][..], |report| &report.days);
-    let date = |name, label, day: Option<&ReportDay>| {
-        ui.filter(name, label)
-            .kind("date")
-            .or(ui.query.text(name))
-            .or(day.map(|day| day.date))
-            .input()
+    let outcome = read_query(&ui.query).and_then(|query| report::report(cx, query));
+    let report = catch_invalid_input(outcome)?;
+    let results = match &report {
+        Ok(report) => results(ui, report),
+        Err(refusal) => refusal_alert(refusal),
     };
 
     let content = html! {
-        div.heading { h1 { "Reports" } div.buttons { (downloads(ui, &ui.query)) } }
-        form.filters method="get" data-submit-on-change {
-            (ui.filter("by", "By").or(ui.query.text("by")).select(None, GROUPINGS))
-            (date("from", "From", days.first()))
-            (date("until", "Until", days.last()))
-            (crate::web::common::filters::same_entity(ui))
-            button { "Show" }
+        div.heading {
+            h1 { "Reports" }
+            div.buttons { (downloads(ui, &ui.query)) }
         }
-        @match &report {
-            Err(refusal) => p.message.refused role="alert" { (sentence(&refusal.message)) },
-            Ok(report) if report.groups.is_empty() =>
-                (empty("There was no work in these days.", "Choose other days, or come back once items have been completed.")),
-            Ok(report) => { (charts(ui, report)) (table(ui, report)) }
-        }
+        (query_form(ui, report.as_ref().ok()))
+        (results)
     };
     Ok(ui.page("Reports", content))
 }
 
-fn percent(share: Option<f64>) -> String {
-    share.map_or("–".to_owned(), |share| format!("{share:.0}%"))
-}
+/// Renders the form. Where the address gives no dates, it shows those that the report covers.
+fn query_form(ui: &Ui, report: Option<&Report>) -> Markup {
+    let field = |name, label| ui.filter(name, label).or(ui.query.text(name));
+    let first_day = report.and_then(|report| report.days.first());
+    let last_day = report.and_then(|report| report.days.last());
+    let from = field("from", "From").or(first_day.map(|day| day.date));
+    let until = field("until", "Until").or(last_day.map(|day| day.date));
 
-/// What stands in an address for a group. No key is a dash.
-fn word(key: &Option<Key>) -> &str {
-    key.as_deref().unwrap_or("-")
-}
-
-fn name<'a>(ui: &Ui<'a>, report: &Report, word: &'a str) -> &'a str {
-    if word == "-" {
-        "None"
-    } else {
-        ui.office.name_of(report.by.collection(), word)
+    html! {
+        form.filters method="get" data-submit-on-change {
+            (field("by", "By").select(None, GROUPINGS))
+            (from.kind("date").input())
+            (until.kind("date").input())
+            (filters::same_entity(ui))
+            button { "Show" }
+        }
     }
 }
 
-/// Of all the work, or of the one group that the address names.
-fn charts(ui: &Ui, report: &Report) -> Markup {
-    let only = report
+fn results(ui: &Ui, report: &Report) -> Markup {
+    if report.groups.is_empty() {
+        return empty(
+            "There was no work in these days.",
+            "Choose other days, or come back once items have been completed.",
+        );
+    }
+
+    let chosen_group = report
         .groups
         .iter()
-        .find(|group| Some(word(&group.key)) == ui.query.text("only"));
-    let of_day = |day: &ReportDay| match only {
-        Some(only) => day
-            .groups
-            .iter()
-            .find(|group| group.key == only.key)
-            .map(|group| group.figures)
-            .unwrap_or_default(),
-        None => day.figures,
-    };
-    let labels: Vec<_> = report
-        .days
-        .iter()
-        .map(|day| day.date.strftime("%-d %b").to_string())
-        .collect();
-    let series = |name: &str, value: fn(Figures) -> Option<f64>| Series {
+        .find(|group| ui.query.text("only") == Some(key_in_address(group)));
+    let totals = chosen_group.map_or(report.total, |group| group.figures);
+
+    html! {
+        @if let Some(group) = chosen_group { (chosen_group_notice(ui, report, group)) }
+        (key_figures(totals))
+        (charts(report, chosen_group))
+        (group_table(ui, report))
+    }
+}
+
+fn chosen_group_notice(ui: &Ui, report: &Report, group: &ReportGroup) -> Markup {
+    let address_of_all = ui.query.with("only", None::<&str>).at("/reports");
+    html! {
+        p.message {
+            "The charts show "
+            strong { (group_name(ui, report, group)) }
+            ". "
+            a href=(address_of_all) { "Show all" }
+        }
+    }
+}
+
+fn key_figures(totals: Figures) -> Markup {
+    let time_taken = percent(totals.worked_percent());
+    figures([
+        ("On time", percent(totals.on_time_percent()).render()),
+        ("Done", grouped(totals.done).render()),
+        ("Backlog at the end", grouped(totals.backlog).render()),
+        ("Time taken, of that expected", time_taken.render()),
+    ])
+}
+
+/// Draws the charts of one group, or of all the work if none is chosen.
+fn charts(report: &Report, chosen_group: Option<&ReportGroup>) -> Markup {
+    let mut labels = Vec::new();
+    let mut days = Vec::new();
+    for day in &report.days {
+        labels.push(day.date.strftime("%-d %b").to_string());
+        days.push(figures_of_day(day, chosen_group));
+    }
+
+    let series = |name: &str, value_of: fn(&Figures) -> Option<f64>| Series {
         name: name.to_owned(),
-        values: report
-            .days
+        values: days
             .iter()
-            .map(|day| value(of_day(day)).unwrap_or(f64::NAN))
+            .map(|day| value_of(day).unwrap_or(chart::NO_POINT))
             .collect(),
     };
-    let chart = |title, series: &[Series]| chart::lines(title, chart::HALF, &labels, series);
-    fn minutes(seconds: i64, of: Figures) -> Option<f64> {
-        (of.timed > 0).then(|| seconds as f64 / 60.0 / of.timed as f64)
-    }
-    let total = only.map_or(report.total, |only| only.figures);
+    let on_time = series("On time", |day| day.on_time_percent());
+    let done = series("Done", |day| Some(day.done as f64));
+    let late = series("Of those, late", |day| Some(day.late as f64));
+    let backlog = series("Open", |day| Some(day.backlog as f64));
+    let real = series("Real", |day| mean_minutes(day.worked_seconds, day.timed));
+    let expected = series("Expected", |day| {
+        mean_minutes(day.expected_seconds, day.timed)
+    });
+
+    let line_chart = |title, series: &[Series]| chart::lines(title, chart::HALF, &labels, series);
     html! {
-        @if let Some(only) = only {
-            p.message {
-                "The charts show " strong { (name(ui, report, word(&only.key))) }
-                ". " a href=(ui.query.with("only", None::<&str>).at("/reports")) { "Show all" }
-            }
-        }
-        (figures([
-            ("On time", html! { (percent(total.on_time_percent())) }),
-            ("Done", html! { (grouped(total.done)) }),
-            ("Backlog at the end", html! { (grouped(total.backlog)) }),
-            ("Time taken, of that expected", html! { (percent(total.worked_percent())) }),
-        ]))
         div.pairs {
-            (chart("On time, in percent", &[series("On time", |day| day.on_time_percent())]))
-            (chart("Items each day", &[
-                series("Done", |day| Some(day.done as f64)),
-                series("Of those, late", |day| Some(day.late as f64)),
-            ]))
-            (chart("Backlog at the end of the day", &[series("Open", |day| Some(day.backlog as f64))]))
-            (chart("Minutes for an item", &[
-                series("Real", |day| minutes(day.worked_seconds, day)),
-                series("Expected", |day| minutes(day.expected_seconds, day)),
-            ]))
+            (line_chart("On time, in percent", &[on_time]))
+            (line_chart("Items each day", &[done, late]))
+            (line_chart("Backlog at the end of the day", &[backlog]))
+            (line_chart("Minutes for an item", &[real, expected]))
         }
     }
 }
 
-fn table(ui: &Ui, report: &Report) -> Markup {
-    let most = report
+fn figures_of_day(day: &ReportDay, chosen_group: Option<&ReportGroup>) -> Figures {
+    let Some(chosen_group) = chosen_group else {
+        return day.figures;
+    };
+    match day
         .groups
         .iter()
-        .map(|group| group.figures.done)
-        .max()
-        .unwrap_or(0) as f64;
+        .find(|group| group.key == chosen_group.key)
+    {
+        Some(group) => group.figures,
+        None => Figures::default(),
+    }
+}
+
+fn mean_minutes(total_seconds: i64, items: i64) -> Option<f64> {
+    (items > 0).then(|| total_seconds as f64 / 60.0 / items as f64)
+}
+
+fn group_table(ui: &Ui, report: &Report) -> Markup {
+    let (_, grouping_label) = GROUPINGS[report.by as usize];
+    let done_counts = report.groups.iter().map(|group| group.figures.done);
+    let most_done = done_counts.max().unwrap_or(0);
+
     html! {
         table {
             thead {
                 tr {
-                    th { (GROUPINGS[report.by as usize].1) }
+                    th { (grouping_label) }
                     th.number { "Done" }
                     td.wide {}
                     th.number { "On time" }
                     th.number { "Backlog" }
-                    th.wide.number { "Real" } th.wide.number { "Expected" } th.wide.number { "Cancelled" }
+                    th.wide.number { "Real" }
+                    th.wide.number { "Expected" }
+                    th.wide.number { "Cancelled" }
                 }
             }
             tbody {
-                @for group in &report.groups {
-                    @let (sums, word) = (group.figures, word(&group.key));
-                    tr {
-                        td.title {
-                            a href=(ui.query.with("only", Some(word)).at("/reports")) data-row dir="auto" {
-                                (name(ui, report, word))
-                            }
-                        }
-                        td.number { (grouped(sums.done)) }
-                        td.wide.share { (chart::bar(0, sums.done as f64, most)) }
-                        td.number { (percent(sums.on_time_percent())) }
-                        td.number { (grouped(sums.backlog)) }
-                        @for seconds in [sums.worked_seconds, sums.expected_seconds] {
-                            td.wide.number { (seconds.checked_div(sums.timed).map_or("–".to_owned(), span_in_words)) }
-                        }
-                        td.wide.number { (grouped(sums.cancelled)) }
-                    }
-                }
+                @for group in &report.groups { (group_row(ui, report, group, most_done)) }
             }
         }
+    }
+}
+
+fn group_row(ui: &Ui, report: &Report, group: &ReportGroup, most_done: i64) -> Markup {
+    let sums = group.figures;
+    let query = ui.query.with("only", Some(key_in_address(group)));
+    let mean_time = |total_seconds: i64| match total_seconds.checked_div(sums.timed) {
+        Some(seconds) => span_in_words(seconds),
+        None => NO_VALUE.to_owned(),
+    };
+
+    html! {
+        tr {
+            td.title {
+                a href=(query.at("/reports")) data-row dir="auto" {
+                    (group_name(ui, report, group))
+                }
+            }
+            td.number { (grouped(sums.done)) }
+            td.wide.share { (chart::bar(0, sums.done as f64, most_done as f64)) }
+            td.number { (percent(sums.on_time_percent())) }
+            td.number { (grouped(sums.backlog)) }
+            td.wide.number { (mean_time(sums.worked_seconds)) }
+            td.wide.number { (mean_time(sums.expected_seconds)) }
+            td.wide.number { (grouped(sums.cancelled)) }
+        }
+    }
+}
+
+fn key_in_address(group: &ReportGroup) -> &str {
+    group.key.as_deref().unwrap_or(NO_KEY)
+}
+
+fn group_name<'a>(ui: &Ui<'a>, report: &Report, group: &'a ReportGroup) -> &'a str {
+    match &group.key {
+        Some(key) => ui.office.name_of(report.by.collection(), key),
+        None => "None",
+    }
+}
+
+fn percent(value: Option<f64>) -> String {
+    match value {
+        Some(value) => format!("{value:.0}%"),
+        None => NO_VALUE.to_owned(),
     }
 }

@@ -1,89 +1,133 @@
-//! Who is away when, and who stands in.
+//! The Absences page: who is away when, and who stands in, as a calendar and as a list.
 
 use axum::response::Response;
-use dueline_calendar::{Moment, Period, parse_date};
+use dueline_calendar::{Period, parse_date};
 use dueline_domain::{
     ErrorKind, Key, Refusal,
     limits::PAGE_ROWS,
-    office::{Absence, NewAbsence, Role},
+    office::{Absence, NewAbsence},
 };
 use dueline_engine::{
-    Context, Error, Paging, Result,
+    Context, Error, Paging, Permission, Result,
     office::{self, AbsenceFilter},
 };
 use jiff::{ToSpan, civil::Date};
 use maud::{Markup, html};
 
-use super::item::id_from;
 use crate::web::common::{
     form::Form,
     history::moment,
     once,
-    request::PageRequest,
+    request::{PageRequest, Sent},
+    selection::parse_id,
     ui::{Ui, empty},
 };
 
-const DAYS: i64 = 28;
+/// How many days the calendar shows at once.
+const CALENDAR_DAYS: i64 = 28;
 
-pub async fn show(visit: PageRequest) -> Response {
-    visit.show(page).await
+pub async fn show(request: PageRequest) -> Response {
+    request.show(page).await
 }
 
-pub async fn act(visit: PageRequest) -> Response {
-    let sent = visit.sent.clone();
-    let act = move |cx: &mut Context| match sent.form.text("remove") {
-        Some(id) => remove(cx, id).map(|()| sent.here_with("absence-removed")),
-        None => {
-            office::record_absence(cx, &read(cx, &sent.form)?).map(|_| sent.here_with("absence"))
-        }
-    };
-    let outcome = visit.write_once(act).await;
-    visit
-        .follow_once(outcome, &visit.sent.here_with("already-sent"), page)
-        .await
+pub async fn act(request: PageRequest) -> Response {
+    let sent = request.sent.clone();
+    let work = move |cx: &mut Context| handle_form(cx, &sent);
+    let outcome = request.write_once(work).await;
+
+    let if_repeated = request.sent.here_with("already-sent");
+    request.follow_once(outcome, &if_repeated, page).await
+}
+
+/// Removes or records an absence, and returns the address to go on to.
+fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
+    if let Some(id) = sent.form.text("remove") {
+        remove(cx, id)?;
+        return Ok(sent.here_with("absence-removed"));
+    }
+
+    let absence = read_absence(cx, &sent.form)?;
+    office::record_absence(cx, &absence)?;
+    Ok(sent.here_with("absence"))
 }
 
 fn remove(cx: &mut Context, id: &str) -> Result<()> {
-    match office::remove_absence(cx, id_from(id)?) {
-        Err(Error::Refused(refusal)) if refusal.ground == ErrorKind::NotFound => Err(Refusal {
-            message: "this absence has already been removed".to_owned(),
-            ..refusal
+    let id = parse_id(id)?;
+    match office::remove_absence(cx, id) {
+        Err(Error::Refused(mut refusal)) if refusal.ground == ErrorKind::NotFound => {
+            refusal.message = "this absence has already been removed".to_owned();
+            Err(refusal.into())
         }
-        .into()),
         outcome => outcome,
     }
 }
 
-fn read(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
-    let zone = cx.home_zone();
-    let form = form.with("until", form.text("until").or(form.text("from")));
-    let moment = |date, time| {
-        form.moment(date, time, zone)?
-            .ok_or_else(|| Refusal::invalid(date, "is required"))
+fn read_absence(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
+    // Without a last day, the absence ends on its first.
+    let last_day = form.text("until").or(form.text("from"));
+    let form = form.with("until", last_day);
+
+    let required_moment = |date_field, time_field| {
+        let moment = form.moment(date_field, time_field, cx.home_zone())?;
+        moment.ok_or_else(|| Refusal::invalid(date_field, "is required"))
     };
-    let (from, until) = (moment("from", "from_time")?, moment("until", "until_time")?);
     Ok(NewAbsence {
+        from: required_moment("from", "from_time")?,
+        until: required_moment("until", "until_time")?,
         user: form.get("user")?,
-        from,
-        until,
         substitute: form.get("substitute")?,
     })
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let mut absences =
-        office::absences(cx, &AbsenceFilter::default(), &Paging::first(PAGE_ROWS))?.data;
+    let paging = Paging::first(PAGE_ROWS);
+    let mut absences = office::absences(cx, &AbsenceFilter::default(), &paging)?.data;
     absences.sort_by_key(|absence| absence.period(ui.office).start);
+
+    // Past absences are not listed, so the calendar never starts before today.
     let today = ui.zone.date(ui.now);
-    let start = ui
-        .query
-        .text("start")
-        .and_then(|start| parse_date(start).ok())
-        .unwrap_or(today)
-        .max(today);
+    let first_day = match ui.query.text("start").map(parse_date) {
+        Some(Ok(requested)) => requested.max(today),
+        Some(Err(_)) | None => today,
+    };
+
+    let content = html! {
+        (heading(first_day, today))
+        @if cx.may(Permission::ChangeOwnAbsences) { (record_form(cx, ui, today)) }
+        @if absences.is_empty() {
+            (empty(
+                "Nobody is away, or will be.",
+                "Record an absence, and work is dealt to those who are here.",
+            ))
+        } @else {
+            (calendar(ui, &absences, first_day))
+            (absence_table(cx, ui, &absences))
+        }
+    };
+    Ok(ui.page("Absences", content))
+}
+
+fn heading(first_day: Date, today: Date) -> Markup {
+    let step = CALENDAR_DAYS.days();
+    html! {
+        div.heading {
+            h1 { "Absences" }
+            div.buttons {
+                @if first_day > today {
+                    a.button href={ "?start=" (first_day - step) } { "Earlier" }
+                }
+                a.button href={ "?start=" (first_day + step) } { "Later" }
+            }
+        }
+    }
+}
+
+fn record_form(cx: &Context, ui: &Ui, today: Date) -> Markup {
     let form = html! {
         (once::mark())
-        @if ui.is(&[Role::Lead, Role::Admin]) { (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks())) }
+        @if cx.may(Permission::ChangeOthersAbsences) {
+            (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks()))
+        }
         (ui.field("from", "From").kind("date").or(Some(today)).required().input())
         (ui.field("from_time", "At (optional)").kind("time").input())
         (ui.field("until", "Until (optional)").kind("date").input())
@@ -91,89 +135,107 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         (ui.field("substitute", "Substitute").select(Some("Nobody"), ui.clerks()))
         button.primary { "Record" }
     };
-    let content = html! {
-        div.heading {
-            h1 { "Absences" }
-            div.buttons {
-                @if start > today { a.button href={ "?start=" (start - DAYS.days()) } { "Earlier" } }
-                a.button href={ "?start=" (start + DAYS.days()) } { "Later" }
-            }
-        }
-        @if ui.is(&[Role::Clerk, Role::Lead, Role::Admin]) { (ui.post("card fields", form)) }
-        @if absences.is_empty() {
-            (empty("Nobody is away, or will be.", "Record an absence, and work is dealt to those who are here."))
-        } @else {
-            (calendar(ui, &absences, start))
-            table.items {
-                thead { tr { th { "Person" } th { "From" } th { "Until" } th { "Substitute" } td {} } }
-                tbody { @for absence in &absences { (row(ui, absence)) } }
-            }
-        }
-    };
-    Ok(ui.page("Absences", content))
+    ui.post("card fields", form)
 }
 
-fn calendar(ui: &Ui, absences: &[Absence], start: Date) -> Markup {
-    let days: Vec<_> = start.series(1.day()).take(DAYS as usize).collect();
+fn calendar(ui: &Ui, absences: &[Absence], first_day: Date) -> Markup {
+    let days: Vec<_> = first_day
+        .series(1.day())
+        .take(CALENDAR_DAYS as usize)
+        .collect();
     let mut people: Vec<&Key> = absences.iter().map(|absence| &absence.user).collect();
     people.sort_by_key(|key| (ui.person(key), *key));
     people.dedup();
+
     html! {
         div.scrolls tabindex="0" role="region" aria-label="Calendar" {
             table.calendar {
                 thead {
                     tr {
-                        th { (start.strftime("%B %Y")) }
-                        @for day in &days { th { (day.strftime("%a")) br; (day.day()) } }
+                        th { (first_day.strftime("%B %Y")) }
+                        @for day in &days {
+                            th { (day.strftime("%a")) br; (day.day()) }
+                        }
                     }
                 }
                 tbody {
-                    @for person in people {
-                        @let own: Vec<_> = absences.iter().filter(|absence| absence.user == *person).collect();
-                        tr { th scope="row" { (ui.person(person)) } @for day in &days { (cell(ui, person, &own, *day)) } }
-                    }
+                    @for person in people { (calendar_row(ui, person, absences, &days)) }
                 }
             }
         }
     }
 }
 
-fn cell(ui: &Ui, person: &Key, absences: &[&Absence], date: Date) -> Markup {
-    let time = ui.office.time_of_user(&ui.office.users[person]);
-    let day = Period {
-        start: time.zone.start_of(date),
-        end: time.zone.end_of(date),
-    };
-    let away = absences
+fn calendar_row(ui: &Ui, person: &Key, absences: &[Absence], days: &[Date]) -> Markup {
+    let periods_away: Vec<Period> = absences
         .iter()
-        .filter_map(|absence| absence.period(ui.office).within(day))
-        .max_by_key(|part| part.length());
-    let clock = |at| ui.zone.local(at).strftime("%H:%M");
+        .filter(|absence| absence.user == *person)
+        .map(|absence| absence.period(ui.office))
+        .collect();
     html! {
-        td.closed[time.periods(date).next().is_none()] {
-            @match away {
-                Some(part) if part == day => span.away role="img" aria-label="Away" title="Away" {},
-                Some(part) => {
-                    @let hours = format!("Away {} to {}", clock(part.start), clock(part.end));
-                    span.away.partly role="img" aria-label=(hours) title=(hours) {}
+        tr {
+            th scope="row" { (ui.person(person)) }
+            @for day in days { (calendar_cell(ui, person, &periods_away, *day)) }
+        }
+    }
+}
+
+/// Renders one person's day. If several absences touch it, the longest part is shown.
+fn calendar_cell(ui: &Ui, person: &Key, periods_away: &[Period], date: Date) -> Markup {
+    let working_time = ui.office.time_of_user(&ui.office.users[person]);
+    let is_day_off = working_time.periods(date).next().is_none();
+    let whole_day = Period {
+        start: working_time.zone.start_of(date),
+        end: working_time.zone.end_of(date),
+    };
+    let away = periods_away
+        .iter()
+        .filter_map(|period| period.within(whole_day))
+        .max_by_key(|part| part.length());
+
+    let mark = match away {
+        Some(part) if part == whole_day => html! {
+            span.away role="img" aria-label="Away" title="Away" {}
+        },
+        Some(part) => {
+            let clock = |at| ui.zone.local(at).strftime("%H:%M");
+            let hours = format!("Away {} to {}", clock(part.start), clock(part.end));
+            html! {
+                span.away.partly role="img" aria-label=(hours) title=(hours) {}
+            }
+        }
+        None => html! {},
+    };
+    html! {
+        td.closed[is_day_off] { (mark) }
+    }
+}
+
+fn absence_table(cx: &Context, ui: &Ui, absences: &[Absence]) -> Markup {
+    html! {
+        table.items {
+            thead {
+                tr {
+                    th { "Person" }
+                    th { "From" }
+                    th { "Until" }
+                    th { "Substitute" }
+                    td {}
                 }
-                None => {}
+            }
+            tbody {
+                @for absence in absences { (absence_row(cx, ui, absence)) }
             }
         }
     }
 }
 
-fn row(ui: &Ui, absence: &Absence) -> Markup {
-    let when = |at: Moment| html! { td { (moment(ui, at)) } };
-    let remove = html! {
-        (once::mark())
-        button.quiet name="remove" value=(absence.id) data-confirm="Remove this absence?" { "Remove" }
-    };
+fn absence_row(cx: &Context, ui: &Ui, absence: &Absence) -> Markup {
     html! {
         tr {
             td.title { (ui.person(&absence.user)) }
-            (when(absence.from))
-            (when(absence.until))
+            td { (moment(ui, absence.from)) }
+            td { (moment(ui, absence.until)) }
             td {
                 @if let Some(substitute) = &absence.substitute {
                     (ui.person(substitute))
@@ -181,7 +243,19 @@ fn row(ui: &Ui, absence: &Absence) -> Markup {
                     span.muted { "Nobody" }
                 }
             }
-            td { @if absence.user == *ui.key || ui.is(&[Role::Lead, Role::Admin]) { (ui.post("inline", remove)) } }
+            td {
+                @if cx.may_change_absences_of(&absence.user) { (remove_form(ui, absence)) }
+            }
         }
     }
+}
+
+fn remove_form(ui: &Ui, absence: &Absence) -> Markup {
+    let form = html! {
+        (once::mark())
+        button.quiet name="remove" value=(absence.id) data-confirm="Remove this absence?" {
+            "Remove"
+        }
+    };
+    ui.post("inline", form)
 }

@@ -1,51 +1,58 @@
-//! What is coming, day by day.
+//! The diary, which lists the scheduled items by the day on which they open. People can move and
+//! cancel those that were entered by hand.
 
 use axum::response::Response;
 use dueline_calendar::Moment;
 use dueline_domain::{
     Refusal,
-    office::{Collection, Role},
-    worklist::{Patch, kinds},
+    office::Collection,
+    worklist::{Filter, Patch, kinds},
 };
 use dueline_engine::{
-    Context, Result,
+    Context, Permission, Result,
     worklist::{self, Cancel, ItemView, Span},
 };
-use jiff::civil::Date;
 use maud::{Markup, html};
 
-use super::{item::id_from, steps::contract_link};
+use super::links::contract_link;
 use crate::web::common::{
     filters,
     form::Form,
+    history::moment,
     item_table::{pager, with},
-    request::PageRequest,
+    request::{PageRequest, Sent},
+    selection::parse_id,
     stale,
     ui::{Ui, empty},
 };
 
-pub async fn show(visit: PageRequest) -> Response {
-    visit.show(page).await
+pub async fn show(request: PageRequest) -> Response {
+    request.show(page).await
 }
 
-pub async fn act(visit: PageRequest) -> Response {
-    let sent = visit.sent.clone();
-    let act = move |cx: &mut Context, form: &Form| {
-        let id = id_from(form.text("id").unwrap_or_default())?;
-        stale::check(cx, id, form)?;
-        if form.text("do") == Some("cancel") {
-            return worklist::cancel(cx, id, &Cancel::default())
-                .map(|_| sent.here_with("cancelled"));
-        }
-        let zone = cx.home_zone();
-        let moment = form
-            .moment("not_before", "time", zone)?
-            .ok_or_else(|| Refusal::invalid("not_before", "is required"))?;
-        let mut patch = Patch::default();
-        patch.set("not_before", moment);
-        worklist::change(cx, id, &patch).map(|_| sent.here_with("moved"))
+pub async fn act(request: PageRequest) -> Response {
+    let sent = request.sent.clone();
+    request.act(move |cx, _| handle_form(cx, &sent), page).await
+}
+
+/// Cancels or moves an entry, and returns the address to go on to.
+fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
+    let form = &sent.form;
+    let id = parse_id(form.text("id").unwrap_or_default())?;
+    stale::check(cx, id, form)?;
+
+    if form.text("do") == Some("cancel") {
+        worklist::cancel(cx, id, &Cancel::default())?;
+        return Ok(sent.here_with("cancelled"));
+    }
+
+    let Some(not_before) = form.moment("not_before", "time", cx.home_zone())? else {
+        return Err(Refusal::invalid("not_before", "is required").into());
     };
-    visit.act(act, page).await
+    let mut patch = Patch::default();
+    patch.set("not_before", not_before);
+    worklist::change(cx, id, &patch)?;
+    Ok(sent.here_with("moved"))
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
@@ -53,83 +60,147 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         from: ui.query.get("from")?,
         until: ui.query.get("until")?,
     };
-    let (filter, paging) = filters::read(
-        &ui.query
-            .with("from", None::<&str>)
-            .with("until", None::<&str>),
-    )?;
+    let query_without_span = ui
+        .query
+        .with("from", None::<&str>)
+        .with("until", None::<&str>);
+    let (filter, paging) = filters::read(&query_without_span)?;
     let items = worklist::diary(cx, &filter, span, &paging)?;
-    let new = Form::default()
-        .with("kind", Some(kinds::DIARY))
-        .with("entity", ui.query.text("entity"));
+
     let content = html! {
-        div.heading {
-            (filters::heading_in_entity(ui, "Diary"))
-            @if ui.is(&[Role::Clerk, Role::Lead]) {
-                a.button.primary href=(new.at("/new")) data-key="a" { "New entry " kbd { "a" } }
-            }
-        }
-        form.filters method="get" role="search" data-submit-on-change {
-            (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())
-            (ui.filter("contract", "Contract").or(filter.contract.as_ref()).input())
-            (ui.filter("assignee", "Person").or(filter.assignee.as_ref()).select(Some("Anyone"), ui.clerks()))
-            (ui.filter("from", "From").kind("date").or(span.from).input())
-            (ui.filter("until", "Until").kind("date").or(span.until).input())
-            (filters::same_entity(ui))
-            button { "Filter" }
-        }
-        @if items.data.is_empty() {
-            (empty(
-                "Nothing is scheduled here.",
-                "An entry with a date stays here until its day, and is then dealt like other work.",
-            ))
-        } @else {
-            table.items {
-                thead { tr { th { "Day" } th { "Item" } th.wide { "Contract" } th.with { "For" } th { "Move to" } } }
-                tbody { @for item in &items.data { (row(ui, item)) } }
-            }
-        }
+        (heading(cx, ui))
+        (filter_form(ui, &filter, span))
+        (entry_table(cx, ui, &items.data))
         (pager(ui, items.next.as_deref()))
     };
     Ok(ui.page("Diary", content))
 }
 
-fn row(ui: &Ui, item: &ItemView) -> Markup {
-    let (date, time): (Option<Date>, _) = match item.not_before {
-        Some(Moment::Instant(at)) => (
-            Some(ui.zone.date(at)),
-            Some(ui.zone.local(at).strftime("%H:%M")),
-        ),
-        Some(Moment::Date(date)) => (Some(date), None),
-        None => (None, None),
-    };
-    // A refused form keeps what was typed, beside the day that the item has now.
-    let was_sent = ui.form.text("id") == Some(&item.id.to_string());
-    let typed = |name| ui.form.text(name).filter(|_| was_sent).map(str::to_owned);
-    let date = typed("not_before").or(date.map(|date| date.to_string()));
-    let time = typed("time").or(time.map(|time| time.to_string()));
-    let controls = html! {
-        (stale::marks(ui, item))
-        input type="hidden" name="id" value=(item.id);
-        input type="date" name="not_before" value=[date] required aria-label={ "Date of " (item.title) };
-        @if let Some(time) = time { input type="time" name="time" value=(time) aria-label={ "Time of " (item.title) }; }
-        button name="do" value="move" { "Move" }
-        button.quiet name="do" value="cancel" data-confirm={ "Cancel " (item.title) "?" } { "Cancel" }
-    };
+fn heading(cx: &Context, ui: &Ui) -> Markup {
+    let new_entry = Form::default()
+        .with("kind", Some(kinds::DIARY))
+        .with("entity", ui.query.text("entity"))
+        .at("/new");
+    html! {
+        div.heading {
+            (filters::heading_in_entity(ui, "Diary"))
+            @if cx.may(Permission::EnterItems) {
+                a.button.primary href=(new_entry) data-key="a" { "New entry " kbd { "a" } }
+            }
+        }
+    }
+}
+
+fn filter_form(ui: &Ui, filter: &Filter, span: Span) -> Markup {
+    let person = ui.filter("assignee", "Person").or(filter.assignee.as_ref());
+    html! {
+        form.filters method="get" role="search" data-submit-on-change {
+            (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())
+            (ui.filter("contract", "Contract").or(filter.contract.as_ref()).input())
+            (person.select(Some("Anyone"), ui.clerks()))
+            (ui.filter("from", "From").kind("date").or(span.from).input())
+            (ui.filter("until", "Until").kind("date").or(span.until).input())
+            (filters::same_entity(ui))
+            button { "Filter" }
+        }
+    }
+}
+
+fn entry_table(cx: &Context, ui: &Ui, items: &[ItemView]) -> Markup {
+    if items.is_empty() {
+        return empty(
+            "Nothing is scheduled here.",
+            "An entry with a date stays here until its day, and is then dealt like other work.",
+        );
+    }
+
+    html! {
+        table.items {
+            thead {
+                tr {
+                    th { "Day" }
+                    th { "Item" }
+                    th.wide { "Contract" }
+                    th.with { "For" }
+                    th { "Move to" }
+                }
+            }
+            tbody {
+                @for item in items { (entry_row(cx, ui, item)) }
+            }
+        }
+    }
+}
+
+fn entry_row(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
     html! {
         tr {
-            td { @if let Some(moment) = item.not_before { (crate::web::common::history::moment(ui, moment)) } }
+            td {
+                @if let Some(not_before) = item.not_before { (moment(ui, not_before)) }
+            }
             td.title {
                 a href={ "/items/" (item.id) } data-row dir="auto" { (item.title) }
-                @if let Some(action) = &item.action { " " span.muted { (ui.office.name_of(Collection::Actions, action)) } }
+                @if let Some(action) = &item.action {
+                    " "
+                    span.muted { (ui.office.name_of(Collection::Actions, action)) }
+                }
             }
             td.wide { (contract_link(item).unwrap_or_default()) }
             td.with { (with(ui, item)) }
             td {
-                @if kinds::BY_HAND.contains(&item.kind) && ui.is(&[Role::Clerk, Role::Lead]) {
-                    (ui.post("inline", controls))
-                }
+                @if cx.may_edit_diary_entry(item) { (entry_form(ui, item)) }
             }
+        }
+    }
+}
+
+fn entry_form(ui: &Ui, item: &ItemView) -> Markup {
+    let FieldValues { date, time } = FieldValues::of(ui, item);
+    let title = &item.title;
+    let form = html! {
+        (stale::version_fields(ui, item))
+        input type="hidden" name="id" value=(item.id);
+        input type="date" name="not_before" value=[date] required aria-label={ "Date of " (title) };
+        @if let Some(time) = time {
+            input type="time" name="time" value=(time) aria-label={ "Time of " (title) };
+        }
+        button name="do" value="move" { "Move" }
+        button.quiet name="do" value="cancel" data-confirm={ "Cancel " (title) "?" } { "Cancel" }
+    };
+    ui.post("inline", form)
+}
+
+/// What the fields of an entry's form start with.
+#[derive(Default)]
+struct FieldValues {
+    date: Option<String>,
+    /// This is `None` for an entry that has only a date, whose form has no field for a time.
+    time: Option<String>,
+}
+
+impl FieldValues {
+    /// Returns when the entry opens, or what was typed if its form has just been refused.
+    fn of(ui: &Ui, item: &ItemView) -> Self {
+        let stored = match item.not_before {
+            Some(Moment::Instant(at)) => Self {
+                date: Some(ui.zone.date(at).to_string()),
+                time: Some(ui.zone.local(at).strftime("%H:%M").to_string()),
+            },
+            Some(Moment::Date(date)) => Self {
+                date: Some(date.to_string()),
+                time: None,
+            },
+            None => Self::default(),
+        };
+
+        let was_sent = ui.form.text("id") == Some(&item.id.to_string());
+        if !was_sent {
+            return stored;
+        }
+        let typed = |name| ui.form.text(name).map(str::to_owned);
+        Self {
+            date: typed("not_before").or(stored.date),
+            time: typed("time").or(stored.time),
         }
     }
 }

@@ -1,179 +1,131 @@
-//! One item: what it is, why it is here, and what has happened to it.
+//! An item's page: what the item is, why it is here, and what has happened to it.
+//!
+//! The page's forms are in `work_panel.rs` and `amount_form.rs`, and `work.rs` handles them.
 
 use axum::{extract::Path, response::Response};
-use dueline_domain::{
-    Id, Refusal,
-    balancing::{Why, span_in_words},
-    limits::PAGE_ROWS,
-    office::Collection,
+use dueline_domain::{Id, balancing::Why, limits::PAGE_ROWS};
+use dueline_engine::{
+    Context, Page, Result, balancing,
+    worklist::{self, HistoryEntry, ItemView},
 };
-use dueline_engine::{Context, Result, balancing, worklist, worklist::ItemView};
 use maud::{Markup, html};
 
-use super::{
-    release::{self, of_settings},
-    steps, work,
-};
+use super::{amount_form, item_details, release, work_panel};
 use crate::web::common::{
     history,
-    item_table::{pager, step_name, tags, with},
+    item_table::{pager, tags},
     request::PageRequest,
+    selection::parse_id,
     stale,
-    ui::{Ui, money, urgency},
+    ui::{Ui, urgency},
 };
 
-pub async fn show(Path(id): Path<String>, visit: PageRequest) -> Response {
-    visit.show(move |cx, ui| page(cx, ui, id_from(&id)?)).await
-}
-
-pub fn id_from(text: &str) -> Result<Id, Refusal> {
-    text.parse().map_err(|_| Refusal::not_found("such item"))
+pub async fn show(Path(id): Path<String>, request: PageRequest) -> Response {
+    let render = move |cx: &mut Context, ui: &Ui| {
+        let id = parse_id(&id)?;
+        page(cx, ui, id)
+    };
+    request.show(render).await
 }
 
 pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
-    let (item, why) = (worklist::get(cx, id)?, balancing::why(cx, id)?);
-    // The items of a release are steps of one piece of work, so each of their pages tells the whole story.
-    let history = match &item.release {
-        Some(Some(release)) => {
-            dueline_engine::release::history(cx, release.id, &ui.paging(PAGE_ROWS))?
-        }
-        _ => worklist::history(cx, id, &ui.paging(PAGE_ROWS))?,
-    };
+    let item = worklist::get(cx, id)?;
+    let why = balancing::why(cx, id)?;
+    let entries = read_history(cx, ui, &item)?;
+    let work_panel = work_panel::section(cx, ui, &item)?;
+
     let content = html! {
-        div.heading {
-            div #title data-live {
-                h1 dir="auto" { (item.title) }
-                p.subtitle {
-                    (urgency(item.urgency)) (tags(ui, &item))
-                    @if let Some(at) = item.due_at { " Due " (ui.relative(at)) }
-                }
-            }
-            div.buttons {
-                @if let Some(path) = item.url.as_ref().filter(|url| url.starts_with('/')) {
-                    a.button href=(path) data-key="o" { "Open its cause " kbd { "o" } }
-                } @else if let Some(url) = &item.url {
-                    a.button href=(url) target="_blank" rel="noopener noreferrer" data-key="o" {
-                        "Open in the host " kbd { "o" }
-                    }
-                }
-                a.button.quiet href="/" data-key="u" { "Back " kbd { "u" } }
-            }
-        }
+        (heading(ui, &item))
         div.columns {
             div {
-                (stale::changes(ui, &history.data))
-                (work::panel(cx, ui, &item)?)
+                (stale::changes(ui, &entries.data))
+                (work_panel)
                 div #facts data-live {
-                    @if let Some(Some(release)) = &item.release { (release::progress(ui, &item, release)) }
-                    section.card { h2 { "Details" } (details(ui, &item)) }
+                    @if let Some(release) = item.loaded_release() {
+                        (release::section(ui, &item, release))
+                    }
+                    (item_details::section(ui, &item))
                 }
-                (work::amount_form(ui, &item))
+                (amount_form::section(cx, ui, &item))
             }
             div #story data-live {
-                section.card { h2 { "Why it is here" } (explanation(ui, &why)) }
-                section.card { h2 { "History" } (history::list(ui, &history.data)) (pager(ui, history.next.as_deref())) }
+                (why_section(ui, &why))
+                (history_section(ui, &entries))
             }
         }
     };
     Ok(ui.page(&item.title, content))
 }
 
-fn details(ui: &Ui, item: &ItemView) -> Markup {
-    let text = |text: Option<&str>| text.map(|text| html! { bdi { (text) } });
-    let name =
-        |collection, key: Option<&str>| text(key.map(|key| ui.office.name_of(collection, key)));
-    let joined = |parts: &[Option<&String>]| html! { @for part in parts.iter().flatten() { bdi { (part) } " " } };
-    let base = ui.office.organisation.currency;
-    let amount = html! {
-        (money(item.amount, item.currency))
-        @if item.base_amount.is_none() { span.muted { " (no rate)" } }
-        @else if item.currency != Some(base) { span.muted { " (" (money(item.base_amount, Some(base))) ")" } }
-    };
-    let facts = [
-        ("Reference", text(item.reference.as_deref())),
-        ("Action", name(Collection::Actions, item.action.as_deref())),
-        ("Kind", Some(html! { (step_name(ui, item)) })),
-        (
-            "Customer",
-            name(Collection::Customers, item.customer.as_deref()),
-        ),
-        (
-            "Amount",
-            corrected_amount(item).or(item.amount.map(|_| amount)),
-        ),
-        (
-            "Message",
-            item.message
-                .as_ref()
-                .map(|message| joined(&[message.r#type.as_ref(), message.sender.as_ref()])),
-        ),
-        (
-            "Subject",
-            item.subject
-                .as_ref()
-                .map(|it| joined(&[Some(&it.r#type), Some(&it.id), it.sub_id.as_ref()])),
-        ),
-        ("Contract", steps::contract_link(item)),
-        ("Order", steps::order_link(item)),
-        ("Service class", text(Some(&item.sla))),
-        ("Received", Some(ui.exact(item.received_at))),
-        (
-            "Not before",
-            item.not_before.map(|moment| history::moment(ui, moment)),
-        ),
-        ("Start by", item.start_by.map(|at| ui.exact(at))),
-        ("Due", item.due_at.map(|at| ui.exact(at))),
-        (
-            "Takes",
-            Some(html! { (span_in_words(item.takes.seconds())) }),
-        ),
-        (
-            "In hand so far",
-            (item.worked_seconds >= 30).then(|| html! { (span_in_words(item.worked_seconds)) }),
-        ),
-        (
-            if item.finished_at.is_some() {
-                "Ended by"
-            } else {
-                "With"
-            },
-            Some(with(ui, item)),
-        ),
-        (
-            "Only for the team",
-            name(Collection::Teams, item.team.as_deref()),
-        ),
-        ("Outcome", text(item.outcome.as_deref())),
-    ];
+/// Reads the history to show. The items of a release are steps of one piece of work, so each of
+/// their pages shows the history of them all.
+fn read_history(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Page<HistoryEntry>> {
+    let paging = ui.paging(PAGE_ROWS);
+    match item.loaded_release() {
+        Some(release) => dueline_engine::release::history(cx, release.id, &paging),
+        None => worklist::history(cx, item.id, &paging),
+    }
+}
+
+fn heading(ui: &Ui, item: &ItemView) -> Markup {
     html! {
-        @if let Some(description) = &item.description { p.text dir="auto" { (description) } }
-        dl.facts { @for (label, value) in facts { @if let Some(value) = value { dt { (label) } dd { (value) } } } }
-        @if let (Some(Some(data)), false) = (&item.data, of_settings(item)) {
-            details { summary { "The host's data" } pre { (data.as_str()) } }
+        div.heading {
+            div #title data-live {
+                h1 dir="auto" { (item.title) }
+                p.subtitle {
+                    (urgency(item.urgency))
+                    (tags(ui, item))
+                    @if let Some(due_at) = item.due_at { " Due " (ui.relative(due_at)) }
+                }
+            }
+            div.buttons {
+                @if let Some(url) = &item.url { (open_button(url)) }
+                a.button.quiet href="/" data-key="u" { "Back " kbd { "u" } }
+            }
         }
     }
 }
 
-/// Shows the amount that the work has now, if a later correction changed the one that this item ended with.
-fn corrected_amount(item: &ItemView) -> Option<Markup> {
-    let release = item.release.as_ref()?.as_ref()?;
-    let own = money(item.amount, item.currency);
-    let latest = money(release.amount, release.currency);
-    if item.finished_at.is_none() || own == latest {
-        return None;
+/// Links to where the work is done. A mere path is one of Dueline's own pages, such as that of the
+/// job that an alert is about.
+fn open_button(url: &str) -> Markup {
+    html! {
+        @if url.starts_with('/') {
+            a.button href=(url) data-key="o" { "Open its cause " kbd { "o" } }
+        } @else {
+            a.button href=(url) target="_blank" rel="noopener noreferrer" data-key="o" {
+                "Open in the host " kbd { "o" }
+            }
+        }
     }
-    Some(html! { (latest) span.muted { " (corrected" @if !own.is_empty() { " from " (own) } ")" } })
 }
 
-fn explanation(ui: &Ui, why: &Why) -> Markup {
+fn why_section(ui: &Ui, why: &Why) -> Markup {
     html! {
-        p { (why.rank) }
-        p { (why.assignment) }
-        @if !why.excluded.is_empty() {
-            details {
-                summary { "Who can't be given it (" (why.excluded.len()) ")" }
-                ul { @for person in &why.excluded { li { (ui.person(&person.user)) " " (person.reason) } } }
+        section.card {
+            h2 { "Why it is here" }
+            p { (why.rank) }
+            p { (why.assignment) }
+            @if !why.excluded.is_empty() {
+                details {
+                    summary { "Who can't be given it (" (why.excluded.len()) ")" }
+                    ul {
+                        @for person in &why.excluded {
+                            li { (ui.person(&person.user)) " " (person.reason) }
+                        }
+                    }
+                }
             }
+        }
+    }
+}
+
+fn history_section(ui: &Ui, entries: &Page<HistoryEntry>) -> Markup {
+    html! {
+        section.card {
+            h2 { "History" }
+            (history::list(ui, &entries.data))
+            (pager(ui, entries.next.as_deref()))
         }
     }
 }

@@ -1,187 +1,172 @@
-use std::collections::BTreeMap;
+//! The page "My work": a person's own list, from which they take their next item.
 
 use axum::response::{IntoResponse, Redirect, Response};
 use dueline_domain::{office::Role, worklist::Filter};
-use dueline_engine::{Context, Result, release, worklist};
+use dueline_engine::{Context, Permission, Result, release, worklist};
 use maud::{Markup, html};
 
-use super::rejections;
-use crate::web::common::{
-    filters,
-    form::Form,
-    item_table::table,
-    request::PageRequest,
-    ui::{Ui, downloads},
+use super::{rejections, saved_filters};
+use crate::{
+    export::{self, Sheet},
+    web::common::{
+        filters,
+        form::Form,
+        item_table,
+        request::{PageRequest, Sent},
+        ui::{Ui, downloads},
+    },
 };
 
-/// Sends each person to the page that they work in.
-pub async fn home(visit: PageRequest) -> Response {
-    let oversees = |cx: &mut Context| {
-        Ok(!cx.is(&[Role::Clerk]) && cx.is(&[Role::Lead, Role::Admin, Role::Auditor]))
+/// Redirects each person to the page that they work in.
+pub async fn home(request: PageRequest) -> Response {
+    let caller = request.in_all_entities();
+    match request.engine.read(&caller, start_page).await {
+        Ok(path) => Redirect::to(&request.sent.query.at(path)).into_response(),
+        Err(error) => request.fail(error),
+    }
+}
+
+fn start_page(cx: &mut Context) -> Result<&'static str> {
+    let only_oversees = cx.may(Permission::Oversee) && !cx.is(&[Role::Clerk]);
+    Ok(if only_oversees { "/board" } else { "/work" })
+}
+
+/// Shows the page, or sends the list as a file if the address names a `format`.
+pub async fn show(request: PageRequest) -> Response {
+    if request.sent.query.text("format").is_some() {
+        let sheet = sheet(&request).await;
+        return request.download(sheet).await;
+    }
+    request.show(page).await
+}
+
+async fn sheet(request: &PageRequest) -> Result<Sheet> {
+    let (filter, _) = filters::read(&request.sent.query)?;
+    let make_sheet = move |cx: &mut Context| {
+        let only_own = is_own_list(cx, &filter);
+        Ok(export::items(filter.clone(), only_own))
     };
-    match visit.engine.read(&visit.in_all_entities(), oversees).await {
-        Ok(oversees) => {
-            Redirect::to(
-                &visit
-                    .sent
-                    .query
-                    .at(if oversees { "/board" } else { "/work" }),
-            )
-            .into_response()
+    request.engine.read(&request.caller, make_sheet).await
+}
+
+pub async fn act(request: PageRequest) -> Response {
+    let sent = request.sent.clone();
+    request.act(move |cx, _| handle_form(cx, &sent), page).await
+}
+
+/// Does what the form asks, and returns the address to go on to.
+fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
+    match sent.form.text("do") {
+        Some("save-filter") => {
+            let (filter, _) = filters::read(&sent.query)?;
+            worklist::set_default_filter(cx, &filter)?;
+            Ok(sent.here_with("filter-saved"))
         }
-        Err(error) => visit.fail(error),
-    }
-}
-
-pub async fn show(visit: PageRequest) -> Response {
-    if visit.sent.query.text("format").is_some() {
-        let sheet = async {
-            let (filter, _) = filters::read(&visit.sent.query)?;
-            visit
-                .engine
-                .read(&visit.caller, move |cx| {
-                    Ok(crate::export::items(filter.clone(), is_own(cx, &filter)))
-                })
-                .await
-        };
-        return visit.download(sheet.await).await;
-    }
-    visit.show(page).await
-}
-
-pub async fn act(visit: PageRequest) -> Response {
-    let sent = visit.sent.clone();
-    let act = move |cx: &mut Context, form: &Form| match form.text("do") {
-        Some("save-filter") => worklist::set_default_filter(cx, &filters::read(&sent.query)?.0)
-            .map(|()| sent.here_with("filter-saved")),
         Some("name-filter") => {
-            let filter = filters::read(&sent.query)?.0;
-            worklist::save_filter(cx, &form.require::<String>("name")?, Some(filter))
-                .map(|()| sent.here_with("saved"))
+            let (filter, _) = filters::read(&sent.query)?;
+            let name: String = sent.form.require("name")?;
+            worklist::save_filter(cx, &name, Some(filter))?;
+            Ok(sent.here_with("saved"))
         }
-        Some("forget-filter") => worklist::save_filter(cx, &form.require::<String>("name")?, None)
-            .map(|()| sent.here_with("removed")),
+        Some("forget-filter") => {
+            let name: String = sent.form.require("name")?;
+            worklist::save_filter(cx, &name, None)?;
+            Ok(sent.here_with("removed"))
+        }
         Some("acknowledge") => {
-            release::acknowledge(cx, form.require("release")?).map(|_| sent.here())
+            let id = sent.form.require("release")?;
+            release::acknowledge(cx, id)?;
+            Ok(sent.here())
         }
-        _ => Ok(worklist::next(cx)?.map_or_else(
-            || sent.here_with("nothing"),
-            |item| format!("/items/{}", item.id),
-        )),
-    };
-    visit.act(act, page).await
+        _ => match worklist::next(cx)? {
+            Some(item) => Ok(format!("/items/{}", item.id)),
+            None => Ok(sent.here_with("nothing")),
+        },
+    }
 }
 
-fn is_own(cx: &Context, filter: &Filter) -> bool {
-    filter
+/// Returns whether a filter stays within the viewer's own list, and names no colleague or team.
+fn is_own_list(cx: &Context, filter: &Filter) -> bool {
+    let names_colleague = filter
         .assignee
         .as_ref()
-        .is_none_or(|person| person == cx.key)
-        && filter.team.is_none()
-}
-
-/// As the filter's form would send it.
-fn query_of(filter: &Filter) -> Form {
-    let query = Form::read(
-        serde_html_form::to_string(filter)
-            .unwrap_or_default()
-            .as_bytes(),
-    );
-    query.with("text", Some(filter.text.as_deref().unwrap_or_default()))
-}
-
-fn saved_filters(
-    ui: &Ui,
-    saved: &BTreeMap<String, Filter>,
-    current: &Filter,
-    may_be_default: bool,
-) -> Markup {
-    let (all, name) = (
-        Filter::default(),
-        saved
-            .iter()
-            .find(|(_, filter)| *filter == current)
-            .map(|(name, _)| name),
-    );
-    let tab = |name: &str, filter: &Filter| {
-        html! {
-            a href=(query_of(filter).at("/work")) aria-current=[(filter == current).then_some("true")] { bdi { (name) } }
-        }
-    };
-    let post = |content: Markup| {
-        html! {
-            form.inline method="post" action=(query_of(current).at("/work")) { (ui.token()) (content) }
-        }
-    };
-    html! {
-        @if !saved.is_empty() || *current != all || may_be_default {
-            div.tabs {
-                (tab("All my work", &all))
-                @for (name, filter) in saved { (tab(name, filter)) }
-                span.gap {}
-                @if let Some(name) = name {
-                    (post(html! {
-                        input type="hidden" name="name" value=(name);
-                        button.quiet name="do" value="forget-filter" { "Forget this filter" }
-                    }))
-                } @else if *current != all {
-                    (post(html! {
-                        input name="name" value=[ui.form.raw("name")] required maxlength="40"
-                            placeholder="Name this filter" aria-label="Name this filter";
-                        button name="do" value="name-filter" { "Save" }
-                    }))
-                }
-                @if may_be_default {
-                    (post(html! { button.quiet name="do" value="save-filter" { "Open my list like this" } }))
-                }
-            }
-        }
-    }
+        .is_some_and(|assignee| assignee != cx.key);
+    !names_colleague && filter.team.is_none()
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let ((asked, paging), saved) = (filters::read(&ui.query)?, worklist::default_filter(cx)?);
-    // The filter's form always sends `text`, so an address without it has not been through the form.
-    let filter = if asked == Filter::default() && ui.query.raw("text").is_none() {
-        saved.clone()
+    let (requested_filter, paging) = filters::read(&ui.query)?;
+    let default_filter = worklist::default_filter(cx)?;
+
+    // The filter's form always sends `text`, even when all its fields are blank. So an address with
+    // neither a filter nor `text` has not been through the form, and gets the person's default.
+    let has_chosen = requested_filter != Filter::default() || ui.query.raw("text").is_some();
+    let filter = if has_chosen {
+        &requested_filter
     } else {
-        asked
+        &default_filter
     };
-    let items = if is_own(cx, &filter) {
-        worklist::worklist(cx, &filter, &paging)?
+
+    let items = if is_own_list(cx, filter) {
+        worklist::worklist(cx, filter, &paging)?
     } else {
-        worklist::list(cx, &filter, &paging)?
+        worklist::list(cx, filter, &paging)?
     };
-    let query = query_of(&filter);
-    let when_empty = html! {
-        @if filter == Filter::default() {
-            p { "Your list is empty." }
-            p.muted { "New work appears here by itself. \"Take next\" also looks for work that colleagues need help with." }
-        } @else {
-            p { "No item matches this filter." }
-            p { a href="/work?text=" { "Show all of your work" } }
-        }
+    let rejections = rejections::section(cx, ui)?;
+    let named_filters = worklist::saved_filters(cx)?;
+
+    let selectable = false;
+    let content = html! {
+        (heading(cx, ui, filter))
+        (rejections)
+        (filters::bar(ui, filter, "Me, or nobody", html! {}))
+        (saved_filters::tabs(ui, &named_filters, filter, &default_filter))
+        (item_table::table(ui, &items, selectable, empty_list_text(filter)))
+        @if let Some(text) = &filter.text { (wider_search_link(text)) }
     };
+    Ok(ui.page("My work", content))
+}
+
+fn heading(cx: &Context, ui: &Ui, filter: &Filter) -> Markup {
     let buttons = html! {
-        (downloads(ui, &query))
-        @if cx.is(&[Role::Clerk, Role::Lead]) { a.button href="/new" data-key="a" { "New item " kbd { "a" } } }
-        @if cx.is(&[Role::Clerk, Role::Admin]) {
+        (downloads(ui, &saved_filters::as_query(filter)))
+        @if cx.may(Permission::EnterItems) {
+            a.button href="/new" data-key="a" { "New item " kbd { "a" } }
+        }
+        @if cx.may(Permission::TakeNext) {
             button.primary name="do" value="next" data-key="n" { "Take next " kbd { "n" } }
         }
     };
-    let content = html! {
-        div.heading { h1 { "My work" } (ui.post("buttons", buttons)) }
-        (rejections::section(cx, ui)?)
-        (filters::bar(ui, &filter, "Me, or nobody", html! {}))
-        (saved_filters(ui, &worklist::saved_filters(cx)?, &filter, filter != saved))
-        (table(ui, &items, false, when_empty))
-        @if let Some(text) = &filter.text {
+    html! {
+        div.heading {
+            h1 { "My work" }
+            (ui.post("buttons", buttons))
+        }
+    }
+}
+
+fn empty_list_text(filter: &Filter) -> Markup {
+    html! {
+        @if *filter == Filter::default() {
+            p { "Your list is empty." }
+            p.muted {
+                "New work appears here by itself. "
+                "\"Take next\" also looks for work that colleagues need help with."
+            }
+        } @else {
+            p { "No item matches this filter." }
             p {
-                a href=(Form::default().with("text", Some(text)).at("/handling")) {
-                    "Search everyone's items, also finished ones"
-                }
+                a href="/work?text=" { "Show all of your work" }
             }
         }
-    };
-    Ok(ui.page("My work", content))
+    }
+}
+
+fn wider_search_link(text: &str) -> Markup {
+    let address = Form::default().with("text", Some(text)).at("/handling");
+    html! {
+        p {
+            a href=(address) { "Search everyone's items, also finished ones" }
+        }
+    }
 }

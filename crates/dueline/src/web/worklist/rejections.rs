@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use crate::web::common::ui::{Ui, money};
 
-/// How many are shown at once. The next appear as these are acknowledged.
+/// How many releases are shown at once. The next appear as these are acknowledged.
 const SHOWN: usize = 10;
 
 pub fn section(cx: &mut Context, ui: &Ui) -> Result<Markup> {
@@ -17,7 +17,9 @@ pub fn section(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                 section.card.warning {
                     h2 { "Not released" }
                     @for release in &failed.data { (entry(ui, release)) }
-                    @if failed.next.is_some() { p.muted { "There are more, which appear as you acknowledge these." } }
+                    @if failed.next.is_some() {
+                        p.muted { "There are more, which appear as you acknowledge these." }
+                    }
                 }
             }
         }
@@ -30,21 +32,36 @@ fn entry(ui: &Ui, release: &Release) -> Markup {
     } else {
         "Cancelled"
     };
-    let acknowledge = html! {
-        input type="hidden" name="release" value=(release.id);
-        button name="do" value="acknowledge" aria-label={ "Acknowledge " (release.title) } { "Acknowledge" }
-    };
     html! {
         div.rejection #{ "rejection-" (release.id) } {
             div {
                 a href={ "/releases/" (release.id) } dir="auto" { (release.title) }
-                " " (money(release.amount, release.currency))
-                " " span.tag.alarm { (outcome) }
-                @if let Some(at) = release.finished_at { " " span.muted { (ui.exact(at)) } }
-                @if release.maker != *ui.key { " " span.muted { "Made by " (ui.person(&release.maker)) ", who has left" } }
-                @if let Some(reason) = &release.reason { blockquote.text dir="auto" { (reason) } }
+                " " (money(release.amount, release.currency)) " "
+                span.tag.alarm { (outcome) }
+                @if let Some(at) = release.finished_at {
+                    " "
+                    span.muted { (ui.exact(at)) }
+                }
+                // A lead is also told of the work of makers who have left.
+                @if release.maker != *ui.key {
+                    " "
+                    span.muted { "Made by " (ui.person(&release.maker)) ", who has left" }
+                }
+                @if let Some(reason) = &release.reason {
+                    blockquote.text dir="auto" { (reason) }
+                }
             }
-            (ui.post("inline", acknowledge))
+            (acknowledge_form(ui, release))
         }
     }
+}
+
+fn acknowledge_form(ui: &Ui, release: &Release) -> Markup {
+    let form = html! {
+        input type="hidden" name="release" value=(release.id);
+        button name="do" value="acknowledge" aria-label={ "Acknowledge " (release.title) } {
+            "Acknowledge"
+        }
+    };
+    ui.post("inline", form)
 }

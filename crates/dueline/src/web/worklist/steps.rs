@@ -1,168 +1,207 @@
-//! An order or a contract: its items in the order of time, each with how long it was worked on and waited.
+//! The pages of an order and of a contract. Both list their items as steps in the order of time,
+//! each with how long it waited and was worked on.
 
 use axum::{extract::Path, response::Response};
 use dueline_domain::{
     balancing::span_in_words,
-    office::{Collection, Role},
-    worklist::{Contract, link::escaped},
+    office::Collection,
+    worklist::{Contract, Phase},
 };
 use dueline_engine::{
-    Context,
-    worklist::{self, ItemView, Progress, Step, Steps},
+    Context, Permission, Result,
+    worklist::{self, OrderView, Progress, Step, Steps},
 };
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 
-use crate::web::common::{
-    form::Form,
-    item_table::{step_name, with},
-    request::PageRequest,
-    ui::{Ui, capitalised, empty, urgency},
+use crate::{
+    chart::percent_length,
+    web::common::{
+        form::Form,
+        item_table::{step_name, with},
+        request::PageRequest,
+        ui::{Ui, capitalised, empty, figures, urgency},
+    },
 };
 
-pub fn order_link(item: &ItemView) -> Option<Markup> {
-    let id = item.order.as_ref()?;
-    Some(
-        html! { a href={ "/orders/" (escaped(id)) "?entity=" (escaped(&item.entity)) } { bdi { (id) } } },
-    )
+/// The least time that the full width of a bar stands for, so that a few seconds don't look long.
+const MIN_FULL_WIDTH_SECONDS: i64 = 60;
+
+/// The part in which the page of an order differs from that of a contract.
+struct Heading<'a> {
+    title: &'a str,
+    subtitle: Markup,
+    /// The values that the form for a new item starts with.
+    new_item: Form,
 }
 
-pub fn contract_link(item: &ItemView) -> Option<Markup> {
-    let Contract { r#type, id } = item.contract.as_ref()?;
-    let address = format!(
-        "/contracts/{}/{}?entity={}",
-        escaped(r#type),
-        escaped(id),
-        escaped(&item.entity)
-    );
-    Some(html! { a href=(address) { bdi { (r#type) } " " bdi { (id) } } })
+pub async fn order(Path(id): Path<String>, request: PageRequest) -> Response {
+    request.show(move |cx, ui| order_page(cx, ui, &id)).await
 }
 
-pub async fn order(Path(id): Path<String>, visit: PageRequest) -> Response {
-    let page = move |cx: &mut Context, ui: &Ui| {
-        let worklist::OrderView { order, steps } = worklist::order(cx, &id)?;
-        let subtitle = html! {
-            "Order " bdi { (order.id) }
-            @if let Some(customer) = &order.customer {
-                " for " bdi { (ui.office.name_of(Collection::Customers, customer)) }
-            }
-            @if let Some(class) = &order.sla { ", class " (class) }
-            @if let Some(due_at) = order.due_at { ", due " (ui.exact(due_at)) }
-        };
-        Ok(page(
-            ui,
-            &order.title,
-            subtitle,
-            &ui.query.with("order", Some(&id)),
-            &steps,
-        ))
+pub async fn contract(Path(contract): Path<Contract>, request: PageRequest) -> Response {
+    request
+        .show(move |cx, ui| contract_page(cx, ui, &contract))
+        .await
+}
+
+fn order_page(cx: &mut Context, ui: &Ui, id: &str) -> Result<Markup> {
+    let OrderView { order, steps } = worklist::order(cx, id)?;
+    let subtitle = html! {
+        "Order "
+        bdi { (order.id) }
+        @if let Some(customer) = &order.customer {
+            " for "
+            bdi { (ui.office.name_of(Collection::Customers, customer)) }
+        }
+        @if let Some(class) = &order.sla { ", class " (class) }
+        @if let Some(due_at) = order.due_at { ", due " (ui.exact(due_at)) }
     };
-    visit.show(page).await
-}
-
-pub async fn contract(Path(contract): Path<Contract>, visit: PageRequest) -> Response {
-    let page = move |cx: &mut Context, ui: &Ui| {
-        let new = ui
-            .query
-            .with("contract.type", Some(&contract.r#type))
-            .with("contract.id", Some(&contract.id));
-        let subtitle = html! { "Contract of the type " bdi { (contract.r#type) } };
-        Ok(page(
-            ui,
-            &contract.id,
-            subtitle,
-            &new,
-            &worklist::contract(cx, &contract)?,
-        ))
+    let heading = Heading {
+        title: &order.title,
+        subtitle,
+        new_item: ui.query.with("order", Some(id)),
     };
-    visit.show(page).await
+    Ok(page(cx, ui, &heading, &steps))
 }
 
-/// `new` is what a new item for it starts with.
-fn page(ui: &Ui, title: &str, subtitle: Markup, new: &Form, whole: &Steps) -> Markup {
-    let figures = [
-        (
-            "State",
-            if whole.state == Progress::Finished {
-                "Finished"
-            } else {
-                "Open"
-            }
-            .to_owned(),
-        ),
-        ("Worked", span_in_words(whole.worked_seconds)),
-        (
-            "Waited in office hours",
-            span_in_words(whole.office_waiting_seconds),
-        ),
-        ("Waited in all", span_in_words(whole.waiting_seconds)),
-    ];
-    let scale = whole
-        .steps
-        .iter()
-        .map(|step| step.item.worked_seconds + step.office_waiting_seconds)
-        .max()
-        .unwrap_or(0);
+fn contract_page(cx: &mut Context, ui: &Ui, contract: &Contract) -> Result<Markup> {
+    let steps = worklist::contract(cx, contract)?;
+    let subtitle = html! {
+        "Contract of the type "
+        bdi { (contract.r#type) }
+    };
+    let new_item = ui
+        .query
+        .with("contract.type", Some(&contract.r#type))
+        .with("contract.id", Some(&contract.id));
+    let heading = Heading {
+        title: &contract.id,
+        subtitle,
+        new_item,
+    };
+    Ok(page(cx, ui, &heading, &steps))
+}
+
+fn page(cx: &Context, ui: &Ui, heading: &Heading, steps: &Steps) -> Markup {
     let content = html! {
         div.heading {
-            div { h1 dir="auto" { (title) } p.subtitle { (subtitle) } }
-            @if ui.is(&[Role::Clerk, Role::Lead]) {
-                a.button href=(new.at("/new")) data-key="a" { "New item " kbd { "a" } }
+            div {
+                h1 dir="auto" { (heading.title) }
+                p.subtitle { (heading.subtitle) }
+            }
+            @if cx.may(Permission::EnterItems) {
+                a.button href=(heading.new_item.at("/new")) data-key="a" { "New item " kbd { "a" } }
             }
         }
         div #steps data-live {
-            dl.figures { @for (label, figure) in figures { div { dt { (label) } dd { (figure) } } } }
-            @if whole.steps.is_empty() {
-                (empty("It has no items yet.", "An item joins it by naming it as its order."))
-            } @else {
-                table.items {
-                    thead { tr {
-                        th { "Opens" } th { "Step" } th { "State" } th.with { "With" }
-                        th.number { "Waited" } th.number { "Worked" } th.wide { "In office hours" }
-                    } }
-                    tbody { @for step in &whole.steps { (row(ui, step, scale.max(60))) } }
-                }
+            (key_figures(steps))
+            (step_table(ui, &steps.steps))
+            @if steps.truncated {
+                p.muted { "Only 1,000 unfinished and the latest 1,000 finished items are shown." }
             }
-            @if whole.truncated { p.muted { "Only 1,000 unfinished and the latest 1,000 finished items are shown." } }
         }
     };
-    ui.page(title, content)
+    ui.page(heading.title, content)
 }
 
-fn row(
-    ui: &Ui,
-    Step {
-        item,
-        opened_at,
-        office_waiting_seconds: waited,
-        ..
-    }: &Step,
-    scale: i64,
-) -> Markup {
-    let share = |seconds: i64| format!("{:.1}%", 100.0 * seconds as f64 / scale as f64);
+fn key_figures(steps: &Steps) -> Markup {
+    let state = if steps.state == Progress::Finished {
+        "Finished"
+    } else {
+        "Open"
+    };
+    let span = |seconds| span_in_words(seconds).render();
+    figures([
+        ("State", state.render()),
+        ("Worked", span(steps.worked_seconds)),
+        ("Waited in office hours", span(steps.office_waiting_seconds)),
+        ("Waited in all", span(steps.waiting_seconds)),
+    ])
+}
+
+fn step_table(ui: &Ui, steps: &[Step]) -> Markup {
+    if steps.is_empty() {
+        return empty(
+            "It has no items yet.",
+            "An item joins it by naming it as its order.",
+        );
+    }
+
+    // All bars have one scale, on which the longest fills its cell.
+    let full_width_seconds = steps
+        .iter()
+        .map(|step| step.office_waiting_seconds + step.item.worked_seconds)
+        .fold(MIN_FULL_WIDTH_SECONDS, i64::max);
+
+    html! {
+        table.items {
+            thead {
+                tr {
+                    th { "Opens" }
+                    th { "Step" }
+                    th { "State" }
+                    th.with { "With" }
+                    th.number { "Waited" }
+                    th.number { "Worked" }
+                    th.wide { "In office hours" }
+                }
+            }
+            tbody {
+                @for step in steps { (step_row(ui, step, full_width_seconds)) }
+            }
+        }
+    }
+}
+
+fn step_row(ui: &Ui, step: &Step, full_width_seconds: i64) -> Markup {
+    let item = &step.item;
     html! {
         tr {
-            td { (ui.exact(*opened_at)) }
+            td { (ui.exact(step.opened_at)) }
             td.title {
-                a #{ "item-" (item.id) } href={ "/items/" (item.id) } data-row dir="auto" { (item.title) }
-                " " span.tag { (step_name(ui, item)) }
-                @if let Some(action) = &item.action { " " span.muted { (ui.office.name_of(Collection::Actions, action)) } }
-            }
-            td {
-                @match (item.finished_at, &item.outcome) {
-                    (Some(_), Some(outcome)) => bdi { (capitalised(outcome)) },
-                    (None, _) if *opened_at <= ui.now => (urgency(item.urgency)),
-                    _ => (capitalised(item.state.into())),
+                a #{ "item-" (item.id) } href={ "/items/" (item.id) } data-row dir="auto" {
+                    (item.title)
+                }
+                " "
+                span.tag { (step_name(ui, item)) }
+                @if let Some(action) = &item.action {
+                    " "
+                    span.muted { (ui.office.name_of(Collection::Actions, action)) }
                 }
             }
+            td { (step_state(ui, step)) }
             td.with { (with(ui, item)) }
-            td.number { (span_in_words(*waited)) }
+            td.number { (span_in_words(step.office_waiting_seconds)) }
             td.number { (span_in_words(item.worked_seconds)) }
-            td.wide {
-                svg width="160" height="10" aria-hidden="true" {
-                    rect.track width=(share(*waited)) height="10" {}
-                    rect.load x=(share(*waited)) width=(share(item.worked_seconds)) height="10" {}
-                }
-            }
+            td.wide { (time_bar(step, full_width_seconds)) }
+        }
+    }
+}
+
+/// Shows a finished step's outcome, or an open step's urgency. Without either, it names the state.
+fn step_state(ui: &Ui, step: &Step) -> Markup {
+    let item = &step.item;
+    let particulars = match item.phase() {
+        Phase::Done | Phase::Cancelled => {
+            let outcome = item.outcome.as_deref().map(capitalised);
+            outcome.map(|outcome| html! { bdi { (outcome) } })
+        }
+        Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => {
+            let has_opened = step.opened_at <= ui.now;
+            has_opened.then(|| urgency(item.urgency))
+        }
+    };
+    particulars.unwrap_or_else(|| capitalised(item.state.into()).render())
+}
+
+/// Draws the office hours for which a step waited, followed by the time that it was worked on.
+fn time_bar(step: &Step, full_width_seconds: i64) -> Markup {
+    let waited = percent_length(step.office_waiting_seconds, full_width_seconds);
+    let worked = percent_length(step.item.worked_seconds, full_width_seconds);
+    html! {
+        svg width="160" height="10" aria-hidden="true" {
+            rect.track width=(waited) height="10" {}
+            rect.load x=(waited) width=(worked) height="10" {}
         }
     }
 }

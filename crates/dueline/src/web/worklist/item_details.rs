@@ -1,0 +1,154 @@
+//! The card "Details" on an item's page, which lists the fields that the item has.
+
+use dueline_domain::{balancing::span_in_words, office::Collection, worklist::Phase};
+use dueline_engine::worklist::ItemView;
+use maud::{Markup, html};
+
+use super::links::{contract_link, order_link};
+use crate::web::common::{
+    facts::{fact, optional_fact, time_fact},
+    history::moment,
+    item_table::{step_name, with},
+    ui::{Ui, money},
+};
+
+/// Less time worked than this is not shown.
+const MIN_WORKED_SECONDS: i64 = 30;
+
+pub fn section(ui: &Ui, item: &ItemView) -> Markup {
+    // The data of a change of settings is not the host's. The release's card shows it.
+    let data = item.data.as_ref().and_then(Option::as_ref);
+    let host_data = data.filter(|_| !item.is_of_settings());
+
+    html! {
+        section.card {
+            h2 { "Details" }
+            @if let Some(description) = &item.description {
+                p.text dir="auto" { (description) }
+            }
+            dl.facts {
+                (content_facts(ui, item))
+                (timing_facts(ui, item))
+                (people_facts(ui, item))
+            }
+            @if let Some(data) = host_data {
+                details {
+                    summary { "The host's data" }
+                    pre { (data.as_str()) }
+                }
+            }
+        }
+    }
+}
+
+fn content_facts(ui: &Ui, item: &ItemView) -> Markup {
+    let message = item
+        .message
+        .as_ref()
+        .map(|message| joined(&[message.r#type.as_ref(), message.sender.as_ref()]));
+    let subject = item.subject.as_ref().map(|subject| {
+        joined(&[
+            Some(&subject.r#type),
+            Some(&subject.id),
+            subject.sub_id.as_ref(),
+        ])
+    });
+
+    html! {
+        (text_fact("Reference", item.reference.as_deref()))
+        (name_fact(ui, "Action", Collection::Actions, item.action.as_deref()))
+        (fact("Kind", step_name(ui, item)))
+        (name_fact(ui, "Customer", Collection::Customers, item.customer.as_deref()))
+        (optional_fact("Amount", amount(ui, item)))
+        (optional_fact("Message", message))
+        (optional_fact("Subject", subject))
+        (optional_fact("Contract", contract_link(item)))
+        (optional_fact("Order", order_link(item)))
+    }
+}
+
+fn timing_facts(ui: &Ui, item: &ItemView) -> Markup {
+    let not_before = item.not_before.map(|not_before| moment(ui, not_before));
+    html! {
+        (text_fact("Service class", Some(&item.sla)))
+        (time_fact(ui, "Received", Some(item.received_at)))
+        (optional_fact("Not before", not_before))
+        (time_fact(ui, "Start by", item.start_by))
+        (time_fact(ui, "Due", item.due_at))
+        (fact("Takes", span_in_words(item.takes.seconds())))
+        @if item.worked_seconds >= MIN_WORKED_SECONDS {
+            (fact("In hand so far", span_in_words(item.worked_seconds)))
+        }
+    }
+}
+
+fn people_facts(ui: &Ui, item: &ItemView) -> Markup {
+    let person_label = match item.phase() {
+        Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => "With",
+        Phase::Done | Phase::Cancelled => "Ended by",
+    };
+    html! {
+        (fact(person_label, with(ui, item)))
+        (name_fact(ui, "Only for the team", Collection::Teams, item.team.as_deref()))
+        (text_fact("Outcome", item.outcome.as_deref()))
+    }
+}
+
+/// Renders the item's amount, followed by its value in the organisation's currency if that is
+/// another one.
+fn amount(ui: &Ui, item: &ItemView) -> Option<Markup> {
+    if let Some(corrected) = corrected_amount(item) {
+        return Some(corrected);
+    }
+
+    let amount = item.amount?;
+    let base_currency = Some(ui.office.organisation.currency);
+    Some(html! {
+        (money(Some(amount), item.currency))
+        @if item.base_amount.is_none() {
+            span.muted { " (no rate)" }
+        } @else if item.currency != base_currency {
+            span.muted { " (" (money(item.base_amount, base_currency)) ")" }
+        }
+    })
+}
+
+/// Renders the amount that the work has now, if a later correction changed the one that this item
+/// ended with.
+fn corrected_amount(item: &ItemView) -> Option<Markup> {
+    let release = item.loaded_release()?;
+    let own = money(item.amount, item.currency);
+    let latest = money(release.amount, release.currency);
+    if !item.phase().is_finished() || own == latest {
+        return None;
+    }
+
+    Some(html! {
+        (latest)
+        span.muted {
+            " (corrected"
+            @if !own.is_empty() { " from " (own) }
+            ")"
+        }
+    })
+}
+
+/// Renders a fact whose value came from outside, and so may be written from right to left.
+fn text_fact(label: &str, text: Option<&str>) -> Markup {
+    optional_fact(label, text.map(|text| html! { bdi { (text) } }))
+}
+
+/// Renders a fact whose value is the name of a record in the settings.
+fn name_fact(ui: &Ui, label: &str, collection: Collection, key: Option<&str>) -> Markup {
+    text_fact(label, key.map(|key| ui.office.name_of(collection, key)))
+}
+
+/// Renders the parts that are present, with a space after each.
+fn joined(parts: &[Option<&String>]) -> Markup {
+    html! {
+        @for part in parts.iter().flatten() {
+            bdi { (part) }
+            " "
+        }
+    }
+}
