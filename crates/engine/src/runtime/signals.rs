@@ -21,6 +21,7 @@ use super::{features::WakeWorkers, live::OpenPages, loop_status::LoopStatuses};
 /// Nodes send these to each other as JSON, also across versions, so the serialized names must stay.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Wake {
+    #[serde(rename = "Manager")]
     Balancer(Id),
     Importer,
     Mailer,
