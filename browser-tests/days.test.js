@@ -63,7 +63,7 @@ test("the demo's people go through their day", async (t) => {
     await page.getByRole("link", { name: "Board" }).click();
     await page.locator("#late").getByText(/\d/).waitFor();
     await page.getByRole("link", { name: "Queue handling" }).click();
-    const boxes = page.locator("tbody input");
+    const boxes = page.locator("tbody").getByRole("checkbox");
     await boxes.nth(1).click();
     await boxes.nth(3).click({ modifiers: ["Shift"] });
     const selection = () => page.evaluate("[document.activeElement, ...document.querySelectorAll('input:checked')].map((box) => box.id)");

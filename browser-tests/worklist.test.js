@@ -43,7 +43,9 @@ test("a clerk pauses, takes up and completes an item by keyboard", async (t) => 
   await press("t");
 
   await page.keyboard.type("cPaid");
-  await page.keyboard.press("Tab");
+  // The amount and its currency stand before the outcome.
+  await page.keyboard.press("Shift+Tab");
+  await page.keyboard.press("Shift+Tab");
   await page.keyboard.type("12 euros");
   await press("Enter");
   assert.equal(await page.getByLabel("Outcome").inputValue(), "Paid");
