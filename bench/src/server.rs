@@ -7,8 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
+use reqwest::{blocking::Client, redirect};
 use serde_json::{Value, json};
-use ureq::{Agent, http::Request};
 
 use crate::{
     database::Database,
@@ -20,10 +20,28 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// Creates an HTTP client for servers on this machine. It has no time limit, uses no proxy, follows
+/// no redirect, and returns bodies as they were sent.
+pub fn http_client() -> Client {
+    // reqwest needs a TLS provider even for plain HTTP. Only the first installation succeeds.
+    #[expect(deprecated, reason = "the benchmarks make no TLS connection")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+
+    Client::builder()
+        .timeout(None)
+        // The server closes a connection after 30 idle seconds, which must not meet a request.
+        .pool_idle_timeout(Duration::from_secs(15))
+        .no_proxy()
+        .redirect(redirect::Policy::none())
+        .tls_certs_only([])
+        .build()
+        .expect("the client's settings are valid")
+}
+
 /// A running `dueline serve`, which is killed when this value is dropped.
 pub struct Server {
     pub url: String,
-    agent: Agent,
+    http: Client,
     process: KillOnDrop,
 }
 
@@ -46,14 +64,9 @@ impl Server {
             .context("no server")??;
         let url = first_line.rsplit(' ').next().unwrap_or_default().to_owned();
 
-        let agent = Agent::config_builder()
-            .http_status_as_error(false)
-            .proxy(None)
-            .build()
-            .new_agent();
         Ok(Self {
             url,
-            agent,
+            http: http_client(),
             process: KillOnDrop(child),
         })
     }
@@ -71,20 +84,19 @@ impl Server {
         path: &str,
         body: &str,
     ) -> anyhow::Result<String> {
-        let mut request = Request::builder()
-            .method(method)
-            .uri(format!("{}/api/v1{path}", self.url))
+        let url = format!("{}/api/v1{path}", self.url);
+        let mut request = self
+            .http
+            .request(method.parse()?, url)
             .header("Authorization", format!("Bearer {}", caller.token));
         if let Some(entity) = &caller.entity {
             request = request.header("Dueline-Entity", entity);
         }
 
-        let mut response = self.agent.run(request.body(body)?)?;
-        let response_body = response.body_mut().read_to_string()?;
-        ensure!(
-            response.status().is_success(),
-            "{method} {path}: {response_body}"
-        );
+        let response = request.body(body.to_owned()).send()?;
+        let status = response.status();
+        let response_body = response.text()?;
+        ensure!(status.is_success(), "{method} {path}: {response_body}");
         Ok(response_body)
     }
 

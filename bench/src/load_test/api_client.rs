@@ -7,17 +7,17 @@ use std::{
 };
 
 use rand::seq::IndexedRandom;
+use reqwest::blocking::{Client, Request};
 use serde_json::Value;
-use ureq::{Agent, http::Request};
 
 use super::client_log::ClientLog;
-use crate::report::milliseconds;
+use crate::{report::milliseconds, server::http_client};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A client that sends each call to a random node, and never retries. All the threads share one.
 pub struct ApiClient {
-    agent: Agent,
+    http: Client,
     /// Each user's token, by the user's key.
     tokens: BTreeMap<&'static str, String>,
     node_urls: Mutex<Vec<String>>,
@@ -27,14 +27,8 @@ pub struct ApiClient {
 impl ApiClient {
     /// Creates a client that knows no nodes until [`Self::set_nodes`] is called.
     pub fn new(tokens: BTreeMap<&'static str, String>) -> Self {
-        let agent = Agent::config_builder()
-            .http_status_as_error(false)
-            .proxy(None)
-            .timeout_global(Some(TIMEOUT))
-            .build()
-            .new_agent();
         Self {
-            agent,
+            http: http_client(),
             tokens,
             node_urls: Mutex::default(),
             log: Mutex::default(),
@@ -67,11 +61,14 @@ impl ApiClient {
     /// `None` if there is no body, the call was refused, or its outcome is unknown.
     fn call(&self, user: &str, method: &str, path: &str, body: String) -> Option<Value> {
         let node_url = self.random_node()?;
-        let request = Request::builder()
-            .method(method)
-            .uri(format!("{node_url}/api/v1{path}"))
+        let url = format!("{node_url}/api/v1{path}");
+        let request = self
+            .http
+            .request(method.parse().ok()?, url)
+            .timeout(TIMEOUT)
             .header("Authorization", format!("Bearer {}", self.tokens[user]))
             .body(body)
+            .build()
             .ok()?;
 
         let started = Instant::now();
@@ -102,9 +99,9 @@ impl ApiClient {
     }
 
     /// Sends a request, and returns the status and the body of the response.
-    fn send(&self, request: Request<String>) -> Result<(u16, String), ureq::Error> {
-        let mut response = self.agent.run(request)?;
-        let text = response.body_mut().read_to_string()?;
-        Ok((response.status().as_u16(), text))
+    fn send(&self, request: Request) -> reqwest::Result<(u16, String)> {
+        let response = self.http.execute(request)?;
+        let status = response.status().as_u16();
+        Ok((status, response.text()?))
     }
 }

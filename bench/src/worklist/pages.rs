@@ -7,13 +7,13 @@ use std::{
 };
 
 use anyhow::{bail, ensure};
+use reqwest::blocking::Client;
 use serde_json::json;
-use ureq::Agent;
 
 use super::office::Office;
 use crate::{
     report::{Report, Samples},
-    server::text,
+    server::{http_client, text},
 };
 
 /// How often each page is loaded from each office in one run.
@@ -220,7 +220,7 @@ fn measure_live_updates(
 
 /// An HTTP client that is signed in to the pages with a session cookie.
 struct Browser {
-    agent: Agent,
+    http: Client,
     url: String,
     cookie: String,
 }
@@ -235,34 +235,33 @@ impl Browser {
             .call_raw(&office.staff.boss, "PUT", &password_path, &body)?;
 
         let url = office.server.url.clone();
-        let agent = Agent::config_builder()
-            .proxy(None)
-            .max_redirects(0)
-            .build()
-            .new_agent();
-        let response = agent
+        let http = http_client();
+        let response = http
             .post(format!("{url}/sign-in"))
-            .send_form([("user", user), ("password", PASSWORD)])?;
+            .header("Content-Type", "application/x-www-form-urlencoded")
+            .body(format!("user={user}&password={PASSWORD}"))
+            .send()?
+            .error_for_status()?;
 
         let set_cookie = response.headers()["set-cookie"].to_str()?;
         let cookie = set_cookie.split(';').next().unwrap_or_default().to_owned();
-        Ok(Self { agent, url, cookie })
+        Ok(Self { http, url, cookie })
     }
 
     /// Fetches a path with gzip allowed, and returns the body as it was sent.
     fn get_compressed(&self, path: &str) -> anyhow::Result<Vec<u8>> {
-        let mut response = self
-            .agent
+        let response = self
+            .http
             .get(format!("{}{path}", self.url))
             .header("Cookie", &self.cookie)
             .header("Accept-Encoding", "gzip")
-            .call()?;
+            .send()?;
         ensure!(
             response.status() == 200,
             "{path} answered {}",
             response.status()
         );
-        Ok(response.body_mut().read_to_vec()?)
+        Ok(response.bytes()?.into())
     }
 
     /// Subscribes to changes as an open page does, and reads the event that the server sends first.

@@ -61,7 +61,7 @@ impl Absences {
             Command::Remove { id } => out.print(
                 &self
                     .client
-                    .call::<Value>("DELETE", &format!("/absences/{id}"), None, ())?,
+                    .call::<Value>("DELETE", &format!("/absences/{id}"), None, "")?,
                 |_| "Removed.".into(),
             ),
         }

@@ -1,29 +1,21 @@
 //! Calling a server.
 
-use std::{fmt, time::Duration};
+mod transport;
 
-use anyhow::{Context, bail};
+use std::{fmt, sync::OnceLock};
+
+use anyhow::{Context, anyhow, bail};
 use clap::Args;
 use dueline_domain::{Key, Problem};
+use reqwest::{
+    blocking::{self, Body, Response},
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, IF_MATCH},
+};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use ureq::{Agent, AsSendBody, Body, http::Request};
 
 use super::{apply::or_waiting, output::Output};
 use crate::api::ProblemDetails;
-
-static AGENT: std::sync::LazyLock<Agent> = std::sync::LazyLock::new(|| {
-    Agent::config_builder()
-        .http_status_as_error(false)
-        .tls_config(
-            ureq::tls::TlsConfig::builder()
-                .root_certs(ureq::tls::RootCerts::PlatformVerifier)
-                .build(),
-        )
-        .timeout_connect(Some(Duration::from_secs(10)))
-        .build()
-        .new_agent()
-});
 
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
@@ -45,6 +37,9 @@ pub(super) struct Client {
     /// The version that a change starts from, which is sent as `If-Match`.
     #[arg(skip)]
     pub version: Option<i64>,
+    /// The connection pool, which the first call creates.
+    #[arg(skip)]
+    http: OnceLock<blocking::Client>,
 }
 
 /// The server's refusal.
@@ -70,7 +65,7 @@ impl fmt::Display for Refused {
 
 impl Client {
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
-        self.call("GET", path, None, ())
+        self.call("GET", path, None, "")
     }
 
     /// Reads with the fields of `query` as parameters.
@@ -112,7 +107,7 @@ impl Client {
     }
 
     pub fn remove_setting(&self, out: Output, path: &str) -> anyhow::Result<()> {
-        out.print(&self.call("DELETE", path, None, ())?, |answer| {
+        out.print(&self.call("DELETE", path, None, "")?, |answer| {
             or_waiting(answer, "Removed.".to_owned())
         })
     }
@@ -123,14 +118,11 @@ impl Client {
         method: &str,
         path: &str,
         content_type: Option<&str>,
-        body: impl AsSendBody,
+        body: impl Into<Body>,
     ) -> anyhow::Result<T> {
-        let text = self
-            .answer(method, path, content_type, body)?
-            .into_with_config()
-            .limit(u64::MAX)
-            .read_to_string()?;
-        serde_json::from_str(if text.is_empty() { "null" } else { &text })
+        let bytes = self.answer(method, path, content_type, body)?.bytes()?;
+        let json: &[u8] = if bytes.is_empty() { b"null" } else { &bytes };
+        serde_json::from_slice(json)
             .with_context(|| format!("{} gave an answer that can't be read", self.url))
     }
 
@@ -140,49 +132,63 @@ impl Client {
         method: &str,
         path: &str,
         content_type: Option<&str>,
-        body: impl AsSendBody,
-    ) -> anyhow::Result<Body> {
+        body: impl Into<Body>,
+    ) -> anyhow::Result<Response> {
         let token = self
             .token
             .as_deref()
             .context("give --token or set DUELINE_TOKEN; `dueline token create` makes one")?;
         let url = self.url.trim_end_matches('/');
-        let mut request = Request::builder()
-            .method(method)
-            .uri(format!("{url}/api/v1{path}"));
-        let bearer = format!("Bearer {}", token.trim());
-        // With `Expect`, a refusal arrives before a large upload is sent, and not as a broken pipe.
-        let expect = content_type
-            .filter(|kind| *kind != "application/json")
-            .map(|_| "100-continue");
-        let version = self.version.map(|version| format!("\"{version}\""));
-        let headers = [
-            ("Authorization", Some(&*bearer)),
-            ("Content-Type", content_type),
-            ("Dueline-Entity", self.entity.as_deref()),
-            ("Expect", expect),
-            ("If-Match", version.as_deref()),
-        ];
-        for (name, value) in headers {
-            request = value
-                .into_iter()
-                .fold(request, |request, value| request.header(name, value));
-        }
-
-        let request = request
-            .body(body)
+        let headers = self
+            .headers(token, content_type)
             .with_context(|| format!("{url} can't be called with this token"))?;
-        let response = AGENT
-            .run(request)
-            .with_context(|| format!("no answer from {url}"))?;
-        let (status, body) = (response.status(), response.into_body());
+
+        let response = self
+            .http()
+            .with_context(|| format!("no answer from {url}"))?
+            .request(method.parse()?, format!("{url}/api/v1{path}"))
+            .headers(headers)
+            .body(body)
+            .send()
+            .map_err(|error| {
+                // The errors around the root cause only name the library's layers.
+                let error = anyhow::Error::new(error);
+                anyhow!("no answer from {url}: {}", error.root_cause())
+            })?;
+
+        let status = response.status();
         if status.is_success() {
-            return Ok(body);
+            return Ok(response);
         }
-        match body.into_with_config().limit(u64::MAX).read_json() {
+        let body = response.bytes().unwrap_or_default();
+        match serde_json::from_slice(&body) {
             Ok(problem) => Err(Refused(problem).into()),
             Err(_) => bail!("{url} answered {status}; is it a Dueline server?"),
         }
+    }
+
+    fn headers(&self, token: &str, content_type: Option<&str>) -> anyhow::Result<HeaderMap> {
+        let mut headers = HeaderMap::new();
+        headers.insert(AUTHORIZATION, format!("Bearer {}", token.trim()).parse()?);
+        if let Some(content_type) = content_type {
+            headers.insert(CONTENT_TYPE, content_type.parse()?);
+        }
+        if let Some(entity) = &self.entity {
+            headers.insert("dueline-entity", entity.as_str().parse()?);
+        }
+        if let Some(version) = self.version {
+            headers.insert(IF_MATCH, format!("\"{version}\"").parse()?);
+        }
+        Ok(headers)
+    }
+
+    fn http(&self) -> reqwest::Result<&blocking::Client> {
+        if let Some(http) = self.http.get() {
+            return Ok(http);
+        }
+
+        let http = transport::http_client(&self.url)?;
+        Ok(self.http.get_or_init(|| http))
     }
 }
 

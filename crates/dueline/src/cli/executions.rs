@@ -89,7 +89,7 @@ impl Executions {
                 "POST",
                 &format!("/executions/{id}/{verb}"),
                 Some("application/json"),
-                body,
+                body.to_owned(),
             )?;
             out.print(&answer, |execution: &Value| {
                 format!("Execution {id} is {}.", plain(&execution["state"]))
@@ -156,7 +156,7 @@ impl Executions {
                     "POST",
                     "/event-groups",
                     Some("application/json"),
-                    json.trim_start_matches('\u{feff}'),
+                    json.trim_start_matches('\u{feff}').to_owned(),
                 )?;
                 out.print(&group, |group: &Value| plain(&group["id"]))
             }
@@ -165,7 +165,7 @@ impl Executions {
                 tree,
             ),
             Command::Discard { group } => out.print(
-                &client.call::<Value>("DELETE", &format!("/event-groups/{group}"), None, ())?,
+                &client.call::<Value>("DELETE", &format!("/event-groups/{group}"), None, "")?,
                 |_| "Removed.".to_owned(),
             ),
         }

@@ -65,7 +65,7 @@ impl Export {
             ),
             self.output.as_ref().map(|_| spinner("Exporting")),
         );
-        let mut file = self.client.answer("GET", &path, None, ())?.into_reader();
+        let mut file = self.client.answer("GET", &path, None, "")?;
         let Some(path) = &self.output else {
             return Ok(std::io::copy(&mut file, &mut std::io::stdout()).map(drop)?);
         };

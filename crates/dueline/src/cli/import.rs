@@ -5,11 +5,11 @@ use clap::{Args, Subcommand};
 use dueline_domain::{Problem, limits::FILE_BYTES};
 use dueline_engine::imports::{ImportOptions, ImportState, ImportView, Importable, Imported};
 use dueline_table::{DateOrder, DecimalSign};
+use reqwest::blocking::Body;
 use serde::de::DeserializeOwned;
-use ureq::SendBody;
 
 use super::{
-    client::{Client, problems_of},
+    client::{Client, Refused, problems_of},
     output::{Output, count, in_file, printable, progress, refused_file, table},
 };
 
@@ -78,10 +78,13 @@ impl Import {
             Self::Customers(upload) => (Importable::Customers, upload),
             Self::Rates(upload) => (Importable::Rates, upload),
         };
-        let imported: Imported = upload.send(&format!(
-            "/imports/{}{what}",
-            if upload.dry_run { "previews/" } else { "" }
-        ))?;
+        let imported: Imported = upload.send(
+            what,
+            &format!(
+                "/imports/{}{what}",
+                if upload.dry_run { "previews/" } else { "" }
+            ),
+        )?;
         upload.name_problems(&imported.errors);
         out.print(&imported, |imported| outcome(imported, upload.dry_run))?;
         ensure!(
@@ -94,7 +97,7 @@ impl Import {
 }
 
 impl Upload {
-    fn send<T: DeserializeOwned>(&self, route: &str) -> anyhow::Result<T> {
+    fn send<T: DeserializeOwned>(&self, what: Importable, route: &str) -> anyhow::Result<T> {
         let (
             path,
             FileForm {
@@ -120,6 +123,7 @@ impl Upload {
             encoding: encoding.clone(),
             sheet: sheet.clone(),
         };
+        self.check_access(what)?;
         let bar = progress("Sending and checking", metadata.len());
         bar.enable_steady_tick(POLL);
         let route = format!("{route}?{}", serde_html_form::to_string(options)?);
@@ -127,7 +131,7 @@ impl Upload {
             "POST",
             &route,
             Some("application/octet-stream"),
-            SendBody::from_reader(&mut bar.wrap_read(file)),
+            Body::new(bar.wrap_read(file)),
         );
         answer.map_err(|error| {
             problems_of(&error)
@@ -136,8 +140,25 @@ impl Upload {
         })
     }
 
+    /// Fails if the server would refuse this caller, which it finds by previewing an empty file.
+    ///
+    /// The server refuses a caller without reading the upload, and closes the connection. With a
+    /// large file, the user would then see a broken pipe and not the reason. `Expect: 100-continue`
+    /// is made for this, but reqwest doesn't wait for its reply.
+    fn check_access(&self, what: Importable) -> anyhow::Result<()> {
+        let route = format!("/imports/previews/{what}");
+        let Err(error) = self.client.answer("POST", &route, None, "") else {
+            return Ok(());
+        };
+        match error.downcast_ref::<Refused>() {
+            // Any other refusal is about the empty file, and not about the caller.
+            Some(Refused(problem)) if !matches!(problem.status, 401 | 403 | 404) => Ok(()),
+            _ => Err(error),
+        }
+    }
+
     fn items(&self, out: Output) -> anyhow::Result<()> {
-        let mut import: ImportView = self.send("/imports/items")?;
+        let mut import: ImportView = self.send(Importable::Items, "/imports/items")?;
         let bar = progress("Creating items", import.rows);
         while import.state != ImportState::Live {
             bar.set_position(import.created + import.duplicates + import.skipped);

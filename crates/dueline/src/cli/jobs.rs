@@ -231,7 +231,7 @@ impl WebhookSecret {
             if self.replace { "POST" } else { "GET" },
             "/webhook-secret",
             None,
-            (),
+            "",
         )?;
         out.print(&answer, |answer| plain(&answer["secret"]))
     }

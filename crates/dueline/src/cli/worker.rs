@@ -131,10 +131,13 @@ impl Shift<'_> {
         let keep = async {
             loop {
                 tokio::time::sleep(self.checkout_limit.unsigned() / 2).await;
-                let extended = self.client.post::<Value>(
-                    &format!("/queues/{queue}/extend"),
-                    &json!({ "leases": [request.lease] }),
-                );
+                // The client blocks, which it may only do outside the runtime.
+                let extended = tokio::task::block_in_place(|| {
+                    self.client.post::<Value>(
+                        &format!("/queues/{queue}/extend"),
+                        &json!({ "leases": [request.lease] }),
+                    )
+                });
                 if extended.is_ok_and(|answer| answer["stale"] != json!([])) {
                     return Outcome::Stopped;
                 }

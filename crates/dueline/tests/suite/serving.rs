@@ -148,28 +148,12 @@ fn https_is_served_from_a_certificate_file() {
                 .unwrap_err()
                 .contains("no answer")
     );
-    dueline_engine::cryptography();
-    let roots =
-        ureq::tls::RootCerts::new_with_certs(&[
-            ureq::tls::Certificate::from_der(made.cert.der()).to_owned()
-        ]);
-    let agent = ureq::Agent::config_builder()
-        .tls_config(ureq::tls::TlsConfig::builder().root_certs(roots).build())
-        .proxy(None)
-        .max_redirects(0)
-        .build()
-        .new_agent();
+    let certificate = reqwest::Certificate::from_der(made.cert.der()).unwrap();
     let password = installation.run(&["password", "set", "clerk-1"]).unwrap();
-    let signed_in = agent
-        .post(format!("{}/sign-in", server.url))
-        .send_form([("user", "clerk-1"), ("password", &password)])
-        .unwrap();
-    assert!(
-        signed_in.headers()["set-cookie"]
-            .to_str()
-            .unwrap()
-            .contains("Secure")
-    );
+    let form = serde_html_form::to_string([("user", "clerk-1"), ("password", &password)]).unwrap();
+    let signed_in =
+        Client::trusting(server.url.clone(), vec![certificate]).send("POST", "/sign-in", &form);
+    assert!(signed_in.header("set-cookie").contains("Secure"));
 }
 
 #[test]

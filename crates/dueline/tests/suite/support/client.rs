@@ -1,13 +1,13 @@
-use serde_json::Value;
-use ureq::{
-    Agent,
-    http::{HeaderMap, Request},
-};
+use std::time::Duration;
 
-/// Calls one base address with some headers.
+use reqwest::{Certificate, blocking, header::HeaderMap, redirect};
+use serde_json::Value;
+
+/// Calls one base address with some headers. It blocks, so it can't be created or used in async
+/// code.
 #[derive(Clone)]
 pub struct Client {
-    agent: Agent,
+    http: blocking::Client,
     base: String,
     headers: Vec<(String, String)>,
 }
@@ -21,14 +21,25 @@ pub struct Reply {
 
 impl Client {
     pub fn new(base: String) -> Self {
-        let agent = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(None)
+        Self::trusting(base, Vec::new())
+    }
+
+    /// Creates a client that trusts these certificates, and no others.
+    pub fn trusting(base: String, certificates: Vec<Certificate>) -> Self {
+        // This installs the TLS provider, which reqwest needs even for plain HTTP.
+        dueline_engine::cryptography();
+
+        let http = blocking::Client::builder()
+            .timeout(None)
+            // The server closes a connection after 30 idle seconds, which must not meet a request.
+            .pool_idle_timeout(Duration::from_secs(15))
+            .redirect(redirect::Policy::none())
+            .no_proxy()
+            .tls_certs_only(certificates)
             .build()
-            .new_agent();
+            .unwrap();
         Self {
-            agent,
+            http,
             base,
             headers: Vec::new(),
         }
@@ -53,18 +64,18 @@ impl Client {
         method: &str,
         path: &str,
         body: impl AsRef<[u8]>,
-    ) -> Result<Reply, ureq::Error> {
-        let request = Request::builder()
-            .method(method)
-            .uri(format!("{}{path}", self.base));
-        let request = self.headers.iter().fold(request, |request, (name, value)| {
-            request.header(name, value)
-        });
-        let (parts, mut body) = self.agent.run(request.body(body.as_ref())?)?.into_parts();
+    ) -> reqwest::Result<Reply> {
+        let url = format!("{}{path}", self.base);
+        let mut request = self.http.request(method.parse().unwrap(), url);
+        for (name, value) in &self.headers {
+            request = request.header(name, value);
+        }
+
+        let response = request.body(body.as_ref().to_vec()).send()?;
         Ok(Reply {
-            status: parts.status.as_u16(),
-            headers: parts.headers,
-            text: String::from_utf8_lossy(&body.read_to_vec()?).into_owned(),
+            status: response.status().as_u16(),
+            headers: response.headers().clone(),
+            text: String::from_utf8_lossy(&response.bytes()?).into_owned(),
         })
     }
 
