@@ -166,12 +166,14 @@ fn compare_page(
 }
 
 /// Returns the compressed size of all the server's assets. `chart.css` has no URL of its own, as
-/// the server appends it to the main style sheet.
+/// the server appends it to the main style sheet. Of the vendored files, only the script is served.
 fn asset_bytes(browser: &Browser) -> anyhow::Result<usize> {
-    let mut total = 0;
+    let mut total = browser
+        .get_compressed("/assets/0/vendor/idiomorph.js")?
+        .len();
     for entry in std::fs::read_dir(ASSETS_FOLDER)? {
         let name = entry?.file_name();
-        if name != "chart.css" {
+        if name != "chart.css" && name != "vendor" {
             let path = format!("/assets/0/{}", name.display());
             total += browser.get_compressed(&path)?.len();
         }
