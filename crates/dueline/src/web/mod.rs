@@ -1,4 +1,12 @@
-//! The pages. They are rendered on the server from the same use cases as the API, and work without script.
+//! The pages. They are rendered on the server from the same use cases as the API, and work without
+//! script.
+//!
+//! Each folder is one area of pages, except `common`, which holds what the areas share and imports
+//! none of them. An area may import another, but never in a cycle: if two need each other, move the
+//! shared part to `common`.
+//!
+//! A page usually has two handlers. `show` renders it, and `act` carries out the form that was
+//! posted to it. See [`common::request`].
 
 mod access;
 mod automation;
@@ -10,13 +18,13 @@ mod worklist;
 
 use std::sync::Arc;
 
-pub(crate) use access::provider::Provider;
 use axum::{
     Extension, Router,
-    http::{HeaderValue, header},
+    extract::DefaultBodyLimit,
+    http::{HeaderName, HeaderValue, header},
+    response::Response,
     routing::{get, post},
 };
-pub(crate) use common::assets::STYLE;
 use dueline_domain::Refusal;
 use dueline_engine::Engine;
 use tower_http::{
@@ -28,30 +36,51 @@ use tower_http::{
     set_header::SetResponseHeaderLayer,
 };
 
+pub(crate) use self::{access::provider::Provider, common::assets::STYLE};
 use self::{
-    access::{account, provider, sign_in},
+    access::{account, limiter::SignInLimiter, password, provider_sign_in, sign_in},
     automation::{executions, jobs, queues},
-    common::{assets, live, request},
+    common::{assets, live, request::PageRequest},
     oversight::{audit, balancing, board, forecast, handling, nodes, reports},
     worklist::{absences, diary, item, my_work, new_item, release, steps, work},
 };
-use crate::server::Options;
+use crate::{export::XLSX, server::Options};
 
-const POLICY: &str = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; object-src 'none'; base-uri 'none'; \
+                                       form-action 'self'; frame-ancestors 'none'";
 
+/// Returns the pages with the middleware that all of them have.
 pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
-    let always =
-        |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
+    let limiter = SignInLimiter::new(options.sign_ins_per_minute);
+
+    // Pages repeat themselves so much that the higher levels spend time and save little.
+    let is_compressible = DefaultPredicate::new().and(NotForContentType::const_new(XLSX));
+    let compression = CompressionLayer::new()
+        .quality(CompressionLevel::Precise(2))
+        .compress_when(is_compressible);
+
+    pages()
+        .layer(Extension(Arc::new(limiter)))
+        .layer(Extension(options))
+        .layer(compression)
+        // This covers the sign-in form, which has no sign-in to tie a token to.
+        .layer(CsrfLayer::new())
+        .layer(set_header(
+            header::CONTENT_SECURITY_POLICY,
+            CONTENT_SECURITY_POLICY,
+        ))
+        .layer(set_header(header::REFERRER_POLICY, "same-origin"))
+}
+
+/// The tests of roles and of entities read this list from the source, so they cover a new page.
+fn pages() -> Router<Engine> {
     Router::new()
         .route("/", get(my_work::home))
         .route("/sign-in", get(sign_in::show).post(sign_in::submit))
-        .route("/sign-in/provider", get(provider::leave))
-        .route("/sign-in/return", get(provider::come_back))
+        .route("/sign-in/provider", get(provider_sign_in::start))
+        .route("/sign-in/return", get(provider_sign_in::finish))
         .route("/sign-out", post(sign_in::sign_out))
-        .route(
-            "/password",
-            get(sign_in::show_password).post(sign_in::change_password),
-        )
+        .route("/password", get(password::show).post(password::change))
         .route("/account", get(account::show).post(account::revoke))
         .route("/preferences", post(account::set_preferences))
         .route("/live", get(live::stream))
@@ -70,7 +99,7 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
             "/imports",
             get(imports::show)
                 .post(imports::act)
-                .layer(axum::extract::DefaultBodyLimit::disable()),
+                .layer(DefaultBodyLimit::disable()),
         )
         .route("/imports/{id}", get(imports::progress))
         .route("/reports", get(reports::show))
@@ -94,29 +123,23 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
         )
         .route(
             "/settings/{collection}",
-            get(settings::visit).post(settings::visit),
+            get(settings::show).post(settings::act),
         )
         .route(
             "/settings/{collection}/{key}",
-            get(settings::visit).post(settings::visit),
+            get(settings::show).post(settings::act),
         )
         .route("/assets/{edition}/{*name}", get(assets::serve))
-        .fallback(async |visit: request::PageRequest| {
-            visit
-                .show(|_, _| Err(Refusal::not_found("such page").into()))
-                .await
-        })
-        .layer(Extension(Arc::new(sign_in::SignInLimiter::new(options))))
-        .layer(
-            // Pages repeat themselves so much that the higher levels spend time and save little.
-            CompressionLayer::new()
-                .quality(CompressionLevel::Precise(2))
-                .compress_when(
-                    DefaultPredicate::new().and(NotForContentType::const_new(crate::export::XLSX)),
-                ),
-        )
-        // This covers the sign-in form, which has no sign-in to tie a token to.
-        .layer(CsrfLayer::new())
-        .layer(always(header::CONTENT_SECURITY_POLICY, POLICY))
-        .layer(always(header::REFERRER_POLICY, "same-origin"))
+        .fallback(not_found)
+}
+
+/// Checks the sign-in first, as any other page does, and then says that there is no such page.
+async fn not_found(request: PageRequest) -> Response {
+    request
+        .show(|_, _| Err(Refusal::not_found("such page").into()))
+        .await
+}
+
+fn set_header(name: HeaderName, value: &'static str) -> SetResponseHeaderLayer<HeaderValue> {
+    SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value))
 }

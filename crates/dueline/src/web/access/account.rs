@@ -1,8 +1,8 @@
-//! What is a person's own: their password, their tokens, and how the pages look to them.
+//! A person's own page: what they may do, their API tokens, and how the pages look to them.
 
 use axum::{
     Extension,
-    response::{IntoResponse, Redirect, Response},
+    response::{IntoResponse, Response},
 };
 use axum_extra::extract::CookieJar;
 use dueline_domain::{
@@ -12,94 +12,112 @@ use dueline_domain::{
 use dueline_engine::{Context, Result, access};
 use maud::{Markup, html};
 
-use crate::web::common::{
-    request::{ENTITY_COOKIE, PageRequest, THEME_COOKIE, cookie},
-    ui::Ui,
+use super::sign_in::redirect_within_site;
+use crate::{
+    server::Origin,
+    web::common::{
+        form::Form,
+        request::{ENTITY_COOKIE, PageRequest, THEME_COOKIE, cookie},
+        token_table,
+        ui::Ui,
+    },
 };
 
-pub async fn show(visit: PageRequest) -> Response {
-    visit.show(page).await
+pub async fn show(request: PageRequest) -> Response {
+    request.show(page).await
 }
 
-pub async fn revoke(visit: PageRequest) -> Response {
-    let back = visit.sent.here_with("revoked");
-    visit
-        .act(
-            move |cx, form| {
-                access::revoke_token(cx, form.require("revoke")?).map(|()| back.clone())
-            },
-            page,
-        )
-        .await
+pub async fn revoke(request: PageRequest) -> Response {
+    let back = request.sent.here_with("revoked");
+    let revoke = move |cx: &mut Context, form: &Form| {
+        access::revoke_token(cx, form.require("revoke")?)?;
+        Ok(back.clone())
+    };
+    request.act(revoke, page).await
 }
 
-/// They are kept in the browser.
+/// Sets the entity or the theme that the form has. Both are kept in cookies, not in the database.
 pub async fn set_preferences(
-    Extension(origin): Extension<crate::server::Origin>,
-    visit: PageRequest,
+    Extension(origin): Extension<Origin>,
+    request: PageRequest,
 ) -> Response {
-    let form = &visit.sent.form;
-    let chosen = [("entity", ENTITY_COOKIE), ("theme", THEME_COOKIE)]
-        .into_iter()
-        .filter(|(field, _)| form.raw(field).is_some());
-    let jar = chosen.fold(CookieJar::new(), |jar, (field, name)| {
-        let mut cookie = cookie(
-            name,
-            form.get::<Key>(field)
-                .ok()
-                .flatten()
-                .map(|key| key.to_string())
-                .unwrap_or_default(),
-        );
+    let form = &request.sent.form;
+
+    let mut cookies = CookieJar::new();
+    for (field, cookie_name) in [("entity", ENTITY_COOKIE), ("theme", THEME_COOKIE)] {
+        if form.raw(field).is_none() {
+            continue;
+        }
+        // Anything but a well-formed key empties the cookie, which brings back the default.
+        let value = match form.get::<Key>(field) {
+            Ok(Some(key)) => key.to_string(),
+            Ok(None) | Err(_) => String::new(),
+        };
+        let mut cookie = cookie(cookie_name, value);
         cookie.make_permanent();
         cookie.set_secure(origin.by_https);
-        jar.add(cookie)
-    });
-    (
-        jar,
-        Redirect::to(
-            form.text("back")
-                .filter(super::sign_in::is_local)
-                .unwrap_or("/"),
-        ),
-    )
-        .into_response()
+        cookies = cookies.add(cookie);
+    }
+
+    (cookies, redirect_within_site(form.text("back"))).into_response()
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let tokens = access::tokens_of(cx, Some(ui.key), &ui.paging(50))?;
-    let names = |collection, keys| {
-        Vec::from_iter(ui.named(collection, keys).into_iter().map(|(_, name)| name)).join(", ")
-    };
-    let actions = ui
-        .office
-        .actions
-        .keys()
-        .filter(|action| ui.user.actions.includes(action))
-        .collect();
+    let tokens = access::tokens_of(cx, Some(ui.key), &ui.paging(token_table::ROWS))?;
     let content = html! {
-        div.heading { h1 dir="auto" { (ui.person(ui.key)) } a.button href="/password" { "Change password" } }
+        div.heading {
+            h1 dir="auto" { (ui.person(ui.key)) }
+            a.button href="/password" { "Change password" }
+        }
         div.columns {
-            section.card {
-                h2 { "You" }
-                dl.facts {
-                    dt { "User name" } dd { (ui.key) }
-                    dt { "Roles" } dd { (Vec::from_iter(ui.user.roles.iter().map(Role::to_string)).join(", ")) }
-                    dt { "Entities" } dd { (names(Collection::Entities, Vec::from_iter(&ui.user.entities))) }
-                    dt { "Actions" } dd { (names(Collection::Actions, actions)) }
-                    dt { "Times are in" } dd { (ui.zone) }
-                }
-            }
-            form.card method="post" action="/preferences" data-submit-on-change {
-                (ui.token())
-                input type="hidden" name="back" value="/account";
-                (ui.filter("theme", "Appearance").or(ui.theme.as_ref())
-                    .select(Some("As the system's"), [("light", "Light"), ("dark", "Dark")]))
-                noscript { button { "Save" } }
-            }
+            (profile_card(ui))
+            (theme_form(ui))
         }
         h2.major { "Your API tokens" }
-        (crate::web::settings::tokens(ui, &tokens))
+        (token_table::table(ui, &tokens))
     };
     Ok(ui.page("Your account", content))
+}
+
+fn profile_card(ui: &Ui) -> Markup {
+    let roles: Vec<_> = ui.user.roles.iter().map(Role::to_string).collect();
+    let all_actions = ui.office.actions.keys();
+    let actions = all_actions.filter(|action| ui.user.actions.includes(action));
+
+    html! {
+        section.card {
+            h2 { "You" }
+            dl.facts {
+                dt { "User name" } dd { (ui.key) }
+                dt { "Roles" } dd { (roles.join(", ")) }
+                dt { "Entities" } dd { (names(ui, Collection::Entities, &ui.user.entities)) }
+                dt { "Actions" } dd { (names(ui, Collection::Actions, actions)) }
+                dt { "Times are in" } dd { (ui.zone) }
+            }
+        }
+    }
+}
+
+/// Lists the names of some records in alphabetical order.
+fn names<'a>(
+    ui: &Ui<'a>,
+    collection: Collection,
+    keys: impl IntoIterator<Item = &'a Key>,
+) -> String {
+    let named = ui.named(collection, keys);
+    let names: Vec<_> = named.into_iter().map(|(_, name)| name).collect();
+    names.join(", ")
+}
+
+fn theme_form(ui: &Ui) -> Markup {
+    html! {
+        form.card method="post" action="/preferences" data-submit-on-change {
+            (ui.token())
+            input type="hidden" name="back" value="/account";
+            (ui.filter("theme", "Appearance")
+                .or(ui.theme.as_ref())
+                .select(Some("As the system's"), [("light", "Light"), ("dark", "Dark")]))
+            noscript { button { "Save" } }
+        }
+    }
 }

@@ -1,5 +1,5 @@
-//! Amounts as people type them. Countries disagree about points and commas, so where an amount can be read in two
-//! ways, the page asks which is meant.
+//! Reads amounts as people type them. Countries disagree about points and commas, so if an amount
+//! can be read in two ways, the page asks which is meant.
 
 use dueline_domain::{Amount, Refusal, decode};
 use dueline_table::read_number;
@@ -16,7 +16,8 @@ const TYPED: &str = "amount";
 /// The field in which the person chooses one of two readings.
 const CHOSEN: &str = "amount_meant";
 
-/// Reads an amount that has only one meaning. The refusal of any other names `field`, and says what to type instead.
+/// Reads an amount that has only one meaning. The refusal of any other names `field`, and says what
+/// to type instead.
 pub fn read_amount(field: &str, typed: &str) -> Result<Amount, Refusal> {
     match readings(typed)[..] {
         [amount] => Ok(amount),
@@ -32,10 +33,8 @@ pub fn read_amount(field: &str, typed: &str) -> Result<Amount, Refusal> {
         _ => {
             let advice =
                 "write it like 1234.50, with no sign and at most 18 digits before the point";
-            Err(Refusal::invalid(
-                field,
-                format!("\"{typed}\" is not an amount; {advice}"),
-            ))
+            let message = format!("\"{typed}\" is not an amount; {advice}");
+            Err(Refusal::invalid(field, message))
         }
     }
 }
@@ -47,8 +46,9 @@ pub fn from_form(form: &Form) -> Result<Option<Amount>, Refusal> {
     };
 
     // A choice that was made before the amount was typed anew no longer counts.
-    let chosen = form.get::<Amount>(CHOSEN)?;
-    if let Some(chosen) = chosen.filter(|chosen| readings(typed).contains(chosen)) {
+    if let Some(chosen) = form.get::<Amount>(CHOSEN)?
+        && readings(typed).contains(&chosen)
+    {
         return Ok(Some(chosen));
     }
     read_amount(TYPED, typed).map(Some)
@@ -66,8 +66,9 @@ pub fn question(ui: &Ui) -> Markup {
             div.boxes {
                 @for reading in [larger, smaller.normalized()] {
                     @let value = reading.to_string();
+                    @let is_chosen = ui.form.text(CHOSEN) == Some(&value);
                     label.check {
-                        input type="radio" name=(CHOSEN) value=(value) checked[ui.form.text(CHOSEN) == Some(&value)];
+                        input type="radio" name=(CHOSEN) value=(value) checked[is_chosen];
                         (number(reading))
                     }
                 }

@@ -1,4 +1,7 @@
-//! Labelled controls. After a refusal each shows what was typed, and what is wrong with it.
+//! Labelled form controls. After a refusal each shows what was typed, and what is wrong with it.
+//!
+//! A page starts a [`Field`] with `ui.field(..)`, sets its options, and ends with the method for
+//! the sort of control that it wants, as in `ui.field("title", "Title").required().input()`.
 
 use std::fmt::Display;
 
@@ -7,28 +10,32 @@ use maud::{Markup, html};
 
 use super::{request::Sent, ui::sentence};
 
+/// A builder for one control with its label.
 pub struct Field<'a> {
     name: &'a str,
     label: &'a str,
+    /// The path by which a problem names this field, such as `rules[2].priority`.
     path: &'a str,
     value: Option<String>,
+    /// All the problems of the refused form, of which it shows the first at its path.
     problems: &'a [Problem],
-    /// Whether it also answers for the problems of its parts.
-    has_parts: bool,
+    /// Whether it also shows a problem below its path, such as one of `actions[0]` for `actions`.
+    shows_nested_problems: bool,
     help: Option<&'a str>,
     placeholder: Option<String>,
-    kind: &'a str,
+    input_type: &'a str,
     autocomplete: &'a str,
-    key: Option<&'a str>,
+    shortcut: Option<&'a str>,
     required: bool,
 }
 
 impl Sent {
+    /// Starts a field of a posted form. It keeps the value that was posted.
     pub fn field<'a>(&'a self, name: &'a str, label: &'a str) -> Field<'a> {
         self.control(name, name, label).or(self.form.raw(name))
     }
 
-    /// A control of a filter. It has nothing to do with a posted field of the same name.
+    /// Starts a field of a filter. It ignores any posted value or problem of the same name.
     pub fn filter<'a>(&'a self, name: &'a str, label: &'a str) -> Field<'a> {
         Field {
             problems: &[],
@@ -36,112 +43,115 @@ impl Sent {
         }
     }
 
-    /// One that is given its value, and whose problems are named by `path`.
+    /// Starts a field that shows the problems at `path`. The caller gives it its value.
     pub fn control<'a>(&'a self, name: &'a str, path: &'a str, label: &'a str) -> Field<'a> {
-        let problems = self
-            .refusal
-            .as_ref()
-            .map_or(&[][..], |refusal| &refusal.problems);
+        let problems: &[Problem] = match &self.refusal {
+            Some(refusal) => &refusal.problems,
+            None => &[],
+        };
         Field {
             name,
             label,
             path,
             value: None,
             problems,
-            has_parts: true,
+            shows_nested_problems: true,
             help: None,
             placeholder: None,
-            kind: "text",
+            input_type: "text",
             autocomplete: "off",
-            key: None,
+            shortcut: None,
             required: false,
         }
     }
 }
 
 impl<'a> Field<'a> {
-    /// What it shows where nothing was typed.
-    pub fn or(self, value: Option<impl Display>) -> Self {
-        Self {
-            value: self.value.or(value.map(|value| value.to_string())),
-            ..self
+    /// Sets the value, unless the field already has one.
+    pub fn or(mut self, value: Option<impl Display>) -> Self {
+        if self.value.is_none() {
+            self.value = value.map(|value| value.to_string());
         }
+        self
     }
 
-    pub fn kind(self, kind: &'a str) -> Self {
-        Self { kind, ..self }
+    /// Sets the `type` of an input, such as `date`.
+    pub fn kind(mut self, input_type: &'a str) -> Self {
+        self.input_type = input_type;
+        self
     }
 
-    pub fn help(self, help: Option<&'a str>) -> Self {
-        Self { help, ..self }
+    pub fn help(mut self, help: Option<&'a str>) -> Self {
+        self.help = help;
+        self
     }
 
-    pub fn placeholder(self, placeholder: Option<&str>) -> Self {
-        Self {
-            placeholder: placeholder.map(str::to_owned),
-            ..self
-        }
+    pub fn placeholder(mut self, placeholder: Option<&str>) -> Self {
+        self.placeholder = placeholder.map(str::to_owned);
+        self
     }
 
-    pub fn autocomplete(self, autocomplete: &'a str) -> Self {
-        Self {
-            autocomplete,
-            ..self
-        }
+    pub fn autocomplete(mut self, autocomplete: &'a str) -> Self {
+        self.autocomplete = autocomplete;
+        self
     }
 
-    /// The key that puts the focus on it.
-    pub fn key(self, key: &'a str) -> Self {
-        Self {
-            key: Some(key),
-            ..self
-        }
+    /// Sets the key of the keyboard that puts the focus on the field.
+    pub fn key(mut self, shortcut: &'a str) -> Self {
+        self.shortcut = Some(shortcut);
+        self
     }
 
-    pub fn required(self) -> Self {
-        Self {
-            required: true,
-            ..self
-        }
+    pub fn required(mut self) -> Self {
+        self.required = true;
+        self
     }
 
-    /// Leaves the problems of its parts to their own controls.
-    pub fn exactly(self) -> Self {
-        Self {
-            has_parts: false,
-            ..self
-        }
+    /// Leaves the problems below the field's path to the controls that are there.
+    pub fn without_nested_problems(mut self) -> Self {
+        self.shows_nested_problems = false;
+        self
     }
 
+    /// Renders an `input`. A password is never sent back to the browser.
     pub fn input(self) -> Markup {
-        let value = self.value.as_ref().filter(|_| self.kind != "password");
+        let value = if self.input_type == "password" {
+            None
+        } else {
+            self.value.as_ref()
+        };
         self.labelled(html! {
-            input type=(self.kind) name=(self.name) value=[value] required[self.required] autocomplete=(self.autocomplete)
-                placeholder=[&self.placeholder] data-key=[self.key] aria-invalid=[self.invalid()] dir="auto";
+            input type=(self.input_type) name=(self.name) value=[value] required[self.required]
+                autocomplete=(self.autocomplete) placeholder=[&self.placeholder]
+                data-key=[self.shortcut] aria-invalid=[self.aria_invalid()] dir="auto";
         })
     }
 
+    /// Renders a `textarea`.
     pub fn area(self) -> Markup {
         self.labelled(html! {
-            // A browser drops the first line break.
-            textarea name=(self.name) rows="3" required[self.required] placeholder=[&self.placeholder]
-                aria-invalid=[self.invalid()] dir="auto" {
-                "\n" (self.value.as_deref().unwrap_or(""))
+            textarea name=(self.name) rows="3" required[self.required]
+                placeholder=[&self.placeholder] aria-invalid=[self.aria_invalid()] dir="auto" {
+                // A browser drops the first line break, which must not be one of the value's.
+                "\n"
+                (self.value.as_deref().unwrap_or(""))
             }
         })
     }
 
-    /// Takes values with their names. `blank` names the choice of none.
+    /// Renders a `select` of values with their names. `blank` is the name of a first option that
+    /// has no value.
     pub fn select(
         self,
         blank: Option<&str>,
         options: impl IntoIterator<Item = (impl Display, impl Display)>,
     ) -> Markup {
         self.labelled(html! {
-            select name=(self.name) required[self.required] aria-invalid=[self.invalid()] {
+            select name=(self.name) required[self.required] aria-invalid=[self.aria_invalid()] {
                 @if let Some(blank) = blank { option value="" { (blank) } }
                 @for (value, name) in options {
-                    option value=(value) selected[self.value == Some(value.to_string())] { (name) }
+                    @let is_selected = self.value == Some(value.to_string());
+                    option value=(value) selected[is_selected] { (name) }
                 }
             }
         })
@@ -151,60 +161,72 @@ impl<'a> Field<'a> {
         html! {
             div.field {
                 label.check {
-                    input type="checkbox" name=(self.name) checked[checked] aria-invalid=[self.invalid()]; (self.label)
+                    input type="checkbox" name=(self.name) checked[checked]
+                        aria-invalid=[self.aria_invalid()];
+                    (self.label)
                 }
                 (self.notes())
             }
         }
     }
 
-    /// Several of some values. Those that are chosen come first and keep their order.
+    /// Renders a checkbox for each value with its name. The chosen values come first and keep their
+    /// order, so that saving the form doesn't reorder them.
     pub fn boxes(self, chosen: &[String], mut options: Vec<(String, String)>) -> Markup {
         options.sort_by_key(|(value, _)| {
-            chosen
-                .iter()
-                .position(|own| own == value)
-                .unwrap_or(usize::MAX)
+            let position = chosen.iter().position(|chosen| chosen == value);
+            position.unwrap_or(usize::MAX)
         });
         html! {
             fieldset.field.frameless {
                 legend { (self.label) }
-                div.boxes { @for (value, name) in &options {
-                    label.check {
-                        input type="checkbox" name=(self.name) value=(value) checked[chosen.contains(value)]
-                            aria-invalid=[self.invalid()];
-                        bdi { (name) }
+                div.boxes {
+                    @for (value, name) in &options {
+                        label.check {
+                            input type="checkbox" name=(self.name) value=(value)
+                                checked[chosen.contains(value)] aria-invalid=[self.aria_invalid()];
+                            bdi { (name) }
+                        }
                     }
-                } }
+                }
                 (self.notes())
             }
         }
     }
 
-    /// A frame around other controls.
+    /// Renders a frame around other controls.
     pub fn group(self, content: Markup) -> Markup {
-        html! { fieldset.group { legend { (self.label) } (self.notes()) (content) } }
+        html! {
+            fieldset.group {
+                legend { (self.label) }
+                (self.notes())
+                (content)
+            }
+        }
     }
 
-    fn problem(&self) -> Option<&str> {
-        let is_own = |field: &str| {
-            field.strip_prefix(self.path).is_some_and(|rest| {
-                rest.is_empty() || (self.has_parts && rest.starts_with(['[', '.']))
-            })
-        };
-        self.problems
-            .iter()
-            .find(|problem| is_own(&problem.field))
-            .map(|problem| problem.message.as_str())
+    fn problem(&self) -> Option<&Problem> {
+        self.problems.iter().find(|problem| self.shows(problem))
     }
 
-    fn invalid(&self) -> Option<&str> {
-        self.problem().map(|_| "true")
+    fn shows(&self, problem: &Problem) -> bool {
+        match problem.field.strip_prefix(self.path) {
+            Some("") => true,
+            Some(rest) => self.shows_nested_problems && rest.starts_with(['[', '.']),
+            None => false,
+        }
     }
 
+    fn aria_invalid(&self) -> Option<&str> {
+        self.problem().is_some().then_some("true")
+    }
+
+    /// Renders the problem and the help that go with the control.
     fn notes(&self) -> Markup {
         html! {
-            @if let Some(problem) = self.problem() { small.problem { (sentence(problem)) } }
+            @if let Some(problem) = self.problem() {
+                small.problem { (sentence(&problem.message)) }
+            }
             @if let Some(help) = self.help { small.muted { (help) } }
         }
     }
@@ -213,7 +235,10 @@ impl<'a> Field<'a> {
         html! {
             div.field.{ "field-" (self.name) } {
                 label {
-                    span { (self.label) @if let Some(key) = self.key { " " kbd aria-hidden="true" { (key) } } }
+                    span {
+                        (self.label)
+                        @if let Some(key) = self.shortcut { " " kbd aria-hidden="true" { (key) } }
+                    }
                     (control)
                 }
                 (self.notes())

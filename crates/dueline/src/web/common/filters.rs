@@ -1,4 +1,4 @@
-//! The filter of a list, which lives in the address.
+//! The filter of a list of items. It is kept in the address, so that a link or a reload keeps it.
 
 use std::collections::BTreeSet;
 
@@ -13,59 +13,42 @@ use maud::{Markup, html};
 use super::{form::Form, ui::Ui};
 
 const ROWS: usize = 50;
-/// The choice among people that asks for items with nobody. No user can have it as their key.
+/// The value of `assignee` that asks for unassigned items. No user can have it as their key.
 const NOBODY: &str = "-";
 
+const URGENCIES: [(&str, &str); 3] = [
+    ("red", "Late"),
+    ("yellow", "Start now"),
+    ("green", "On time"),
+];
+
+/// Reads which items an address asks for, and which page of them.
 pub fn read(query: &Form) -> Result<(Filter, Paging), Refusal> {
-    let query = match query.text("assignee") {
-        Some(NOBODY) => query
-            .with("assignee", None::<&str>)
-            .with("unassigned", Some(true)),
-        _ => query.clone(),
+    let filter = if query.text("assignee") == Some(NOBODY) {
+        let query = query.without("assignee").with("unassigned", Some(true));
+        query.filter()?
+    } else {
+        query.filter()?
     };
-    let filter = query.filter()?;
-    Ok((
-        filter,
-        Paging {
-            after: query.text("after").map(str::to_owned),
-            ..Paging::first(ROWS)
-        },
-    ))
+    Ok((filter, query.paging(ROWS)))
 }
 
-/// `anyone` names the blank choice of person.
+/// Renders the filter's form. `anyone` is the name of the blank choice of person, and `more` holds
+/// any controls that only this page has.
 pub fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Markup {
-    let office = ui.office;
-    let all_kinds: BTreeSet<_> = kinds::BUILT_IN
-        .iter()
-        .chain(office.kinds.keys())
-        .chain([&PAUSED])
-        .collect();
-    let people = ui
-        .clerks()
-        .into_iter()
-        .map(|(key, name)| (key.as_str(), name));
-    let person = filter
-        .assignee
-        .as_deref()
-        .or((filter.unassigned == Some(true)).then_some(NOBODY));
-    let urgencies = [
-        ("red", "Late"),
-        ("yellow", "Start now"),
-        ("green", "On time"),
-    ];
+    let actions = ui.named(Collection::Actions, ui.office.actions.keys());
+    let teams = ui.named(Collection::Teams, ui.office.teams.keys());
+    let any = Some("Any");
+
     html! {
         form.filters method="get" action=(ui.uri.path()) role="search" data-submit-on-change {
             (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())
-            (ui.filter("kind", "Kind").or(filter.kind.as_ref()).select(Some("Any"), ui.named(Collection::Kinds, all_kinds)))
-            (ui.filter("action", "Action").or(filter.action.as_ref())
-                .select(Some("Any"), ui.named(Collection::Actions, office.actions.keys())))
-            (ui.filter("urgency", "Urgency").or(filter.urgency).select(Some("Any"), urgencies))
-            (ui.filter("assignee", "Person").or(person)
-                .select(Some(anyone), [(NOBODY, "Nobody")].into_iter().chain(people)))
-            @if !office.teams.is_empty() {
-                (ui.filter("team", "Team").or(filter.team.as_ref())
-                    .select(Some("Any"), ui.named(Collection::Teams, office.teams.keys())))
+            (kind_control(ui, filter))
+            (ui.filter("action", "Action").or(filter.action.as_ref()).select(any, actions))
+            (ui.filter("urgency", "Urgency").or(filter.urgency).select(any, URGENCIES))
+            (person_control(ui, filter, anyone))
+            @if !teams.is_empty() {
+                (ui.filter("team", "Team").or(filter.team.as_ref()).select(any, teams))
             }
             (more)
             (same_entity(ui))
@@ -74,19 +57,52 @@ pub fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Markup {
     }
 }
 
-static PAUSED: Key = kinds::PAUSED;
+fn kind_control(ui: &Ui, filter: &Filter) -> Markup {
+    // No item has the kind `paused`, but a filter can ask for it as if it were one.
+    let paused = kinds::PAUSED;
+    let mut keys: BTreeSet<&Key> = ui.office.kinds.keys().collect();
+    keys.extend(kinds::BUILT_IN.iter());
+    keys.insert(&paused);
 
-/// Keeps a filter's form in the entity that the address names.
-pub fn same_entity(ui: &Ui) -> Markup {
-    html! { @if let Some(entity) = ui.query.text("entity") { input type="hidden" name="entity" value=(entity); } }
+    ui.filter("kind", "Kind")
+        .or(filter.kind.as_ref())
+        .select(Some("Any"), ui.named(Collection::Kinds, keys))
 }
 
-/// The heading of a page that works in one entity, which it names where the switch doesn't.
+fn person_control(ui: &Ui, filter: &Filter, anyone: &str) -> Markup {
+    let mut options = vec![(NOBODY, "Nobody")];
+    for (key, name) in ui.clerks() {
+        options.push((key.as_str(), name));
+    }
+    let chosen = match &filter.assignee {
+        Some(assignee) => Some(assignee.as_str()),
+        None if filter.unassigned == Some(true) => Some(NOBODY),
+        None => None,
+    };
+
+    ui.filter("assignee", "Person")
+        .or(chosen)
+        .select(Some(anyone), options)
+}
+
+/// Renders the hidden field that keeps a filter's form in the entity that the address names.
+pub fn same_entity(ui: &Ui) -> Markup {
+    html! {
+        @if let Some(entity) = ui.query.text("entity") {
+            input type="hidden" name="entity" value=(entity);
+        }
+    }
+}
+
+/// Renders the heading of a page that works in one entity. For someone who is working in several,
+/// that is the first of them, and the heading names it.
 pub fn heading_in_entity(ui: &Ui, title: &str) -> Markup {
     html! {
         h1 {
             (title)
-            @if ui.entities.len() > 1 { " " span.tag { (ui.office.name_of(Collection::Entities, &ui.entities[0])) } }
+            @if ui.entities.len() > 1 {
+                " " span.tag { (ui.office.name_of(Collection::Entities, &ui.entities[0])) }
+            }
         }
     }
 }

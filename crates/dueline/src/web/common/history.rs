@@ -1,12 +1,20 @@
-//! History in sentences.
+//! Puts the entries of history into sentences, such as "Ann gave it to Bob, as urgent".
 
 use dueline_calendar::Moment;
-use dueline_domain::{Money, office::Collection, worklist::Event};
+use dueline_domain::{
+    Key, Money,
+    balancing::MoveReason,
+    office::Collection,
+    worklist::{ChangedField, HistoryEvent, ItemChanges},
+};
 use dueline_engine::worklist::HistoryEntry;
 use maud::{Markup, html};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::ui::{Ui, money};
+
+/// The fields of an event that hold a person's own words, which are quoted below the sentence.
+const QUOTED_FIELDS: [&str; 3] = ["note", "reason", "outcome"];
 
 pub fn list<'e>(ui: &Ui, entries: impl IntoIterator<Item = &'e HistoryEntry>) -> Markup {
     html! {
@@ -15,11 +23,8 @@ pub fn list<'e>(ui: &Ui, entries: impl IntoIterator<Item = &'e HistoryEntry>) ->
                 li {
                     (ui.exact(entry.at))
                     div {
-                        (actor(ui, entry))
-                        " " (deed(ui, entry))
-                        @for said in ["note", "reason", "outcome"].iter().filter_map(|name| entry.detail.get(*name)?.as_str()) {
-                            blockquote.text dir="auto" { (said) }
-                        }
+                        (actor(ui, entry)) " " (deed(ui, entry))
+                        (quotes(entry))
                     }
                 }
             }
@@ -27,6 +32,17 @@ pub fn list<'e>(ui: &Ui, entries: impl IntoIterator<Item = &'e HistoryEntry>) ->
     }
 }
 
+fn quotes(entry: &HistoryEntry) -> Markup {
+    html! {
+        @for field in QUOTED_FIELDS {
+            @if let Some(Value::String(words)) = entry.detail.get(field) {
+                blockquote.text dir="auto" { (words) }
+            }
+        }
+    }
+}
+
+/// Renders a date, or an instant in the user's zone.
 pub fn moment(ui: &Ui, moment: Moment) -> Markup {
     match moment {
         Moment::Date(date) => html! { time datetime=(date) { (date.strftime("%a %-d %b %Y")) } },
@@ -34,6 +50,7 @@ pub fn moment(ui: &Ui, moment: Moment) -> Markup {
     }
 }
 
+/// Renders the subject of an entry's sentence, with any service that acted for them.
 pub fn actor(ui: &Ui, entry: &HistoryEntry) -> Markup {
     html! {
         strong { (ui.person_or_dueline(entry.actor.as_ref())) }
@@ -41,124 +58,163 @@ pub fn actor(ui: &Ui, entry: &HistoryEntry) -> Markup {
     }
 }
 
+/// Returns the rest of an entry's sentence, which says what the actor did.
 pub fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
-    let named = |collection, field: &str| {
-        entry
-            .detail
-            .get(field)?
-            .as_str()
-            .map(|key| ui.office.name_of(collection, key))
+    let event_name = || entry.event.to_string().replace('-', " ");
+    let Some(event) = entry.typed() else {
+        return event_name();
     };
-    let person = |field| named(Collection::Users, field);
-    let receiver = person("assignee")
-        .or(named(Collection::Teams, "assigned_team"))
-        .or(named(Collection::Teams, "team"));
-    let (holder, from) = (
-        person("holder").unwrap_or("its holder"),
-        person("from").unwrap_or("a colleague"),
-    );
-    match (entry.event, receiver) {
-        (Event::Created, receiver) => {
-            let what = if is_step_of_release(entry) {
+
+    match &event {
+        HistoryEvent::Created {
+            origin,
+            assignee,
+            team,
+            ..
+        } => {
+            let what = if origin.is_step_of_release() {
                 "opened the next step"
             } else {
                 "created it"
             };
-            receiver.map_or(what.to_owned(), |receiver| format!("{what} for {receiver}"))
+            match receiver_name(ui, assignee, team) {
+                Some(receiver) => format!("{what} for {receiver}"),
+                None => what.to_owned(),
+            }
         }
-        (Event::Changed, _) => what_changed(ui, entry),
-        (Event::DeadlineChanged, _) => "recomputed its deadline".into(),
-        (Event::Opened, _) => "opened it".into(),
-        (Event::Dealt, Some(receiver)) if entry.detail.contains_key("from") => {
-            format!("moved it from {from} to {receiver}")
+        HistoryEvent::Changed(changes) => describe_edit(ui, changes),
+        HistoryEvent::DeadlineChanged { .. } => "recomputed its deadline".into(),
+        HistoryEvent::Opened => "opened it".into(),
+        HistoryEvent::Dealt(reason) => describe_move(ui, reason),
+        HistoryEvent::Assigned {
+            assignee,
+            team,
+            priority,
+            ..
+        } => {
+            let receiver = receiver_name(ui, assignee, team).unwrap_or("someone");
+            match priority {
+                Some(_) => format!("gave it to {receiver}, as urgent"),
+                None => format!("gave it to {receiver}"),
+            }
         }
-        (Event::Dealt, Some(receiver)) => format!("dealt it to {receiver}"),
-        (Event::Dealt, None) => format!("took it back from {from}"),
-        (Event::Assigned, receiver) => {
-            let pinned = if entry.detail.contains_key("priority") {
-                ", as urgent"
+        HistoryEvent::Freed { .. } => "handed it back to the balancer".into(),
+        HistoryEvent::Claimed => "took it in hand".into(),
+        HistoryEvent::TakenOver {
+            from,
+            as_substitute,
+        } => {
+            if *as_substitute {
+                format!("took it, standing in for {}", ui.person(from))
             } else {
-                ""
-            };
-            format!("gave it to {}{pinned}", receiver.unwrap_or("someone"))
+                format!("took it over from {}", ui.person(from))
+            }
         }
-        (Event::Freed, _) => "handed it back to the balancer".into(),
-        (Event::Claimed, _) => "took it in hand".into(),
-        (Event::TakenOver, _) if entry.detail.contains_key("as_substitute") => {
-            format!("took it, standing in for {from}")
+        HistoryEvent::Unclaimed => "put it back".into(),
+        HistoryEvent::HoldBroken { holder } => format!("broke the hold of {}", ui.person(holder)),
+        HistoryEvent::HoldExpired { holder } => {
+            format!("freed it, because {} had left it", ui.person(holder))
         }
-        (Event::TakenOver, _) => format!("took it over from {from}"),
-        (Event::Unclaimed, _) => "put it back".into(),
-        (Event::HoldBroken, _) => format!("broke the hold of {holder}"),
-        (Event::HoldExpired, _) => format!("freed it, because {holder} had left it"),
-        (Event::Paused, _) => "paused it".into(),
-        (Event::Completed, _) => "completed it".into(),
-        (Event::ReleaseStarted, _) => "sent it for release".into(),
-        (Event::Acknowledged, _) => "acknowledged that it was not released".into(),
-        (Event::RateArrived, _) => "supplied the rate that it waited for".into(),
-        (Event::Signed, _) => "signed it".into(),
-        (Event::Returned, _) => "returned it for correction".into(),
-        (Event::Rejected, _) => "rejected it".into(),
-        (Event::Released, _) => "released it".into(),
-        (Event::OrderChanged, _) => "changed its order".into(),
-        (Event::Cancelled, _) => "cancelled it".into(),
-        (other, _) => other.to_string().replace('-', " "),
+        HistoryEvent::Paused { .. } => "paused it".into(),
+        HistoryEvent::Completed { .. } => "completed it".into(),
+        HistoryEvent::Cancelled { .. } => "cancelled it".into(),
+        HistoryEvent::ReleaseStarted { .. } => "sent it for release".into(),
+        HistoryEvent::RateArrived { .. } => "supplied the rate that it waited for".into(),
+        HistoryEvent::Signed { .. } => "signed it".into(),
+        HistoryEvent::Returned { .. } => "returned it for correction".into(),
+        HistoryEvent::Rejected { .. } => "rejected it".into(),
+        HistoryEvent::Released { .. } => "released it".into(),
+        HistoryEvent::Acknowledged { .. } => "acknowledged that it was not released".into(),
+        HistoryEvent::OrderChanged { .. } => "changed its order".into(),
+        // These are never recorded on an item, so only the audit page shows them.
+        HistoryEvent::SettingChanged { .. }
+        | HistoryEvent::AbsenceRecorded { .. }
+        | HistoryEvent::AbsenceRemoved { .. }
+        | HistoryEvent::PasswordSet { .. }
+        | HistoryEvent::TokenCreated { .. }
+        | HistoryEvent::TokenRevoked { .. }
+        | HistoryEvent::UserSuspended { .. }
+        | HistoryEvent::SuspensionLifted { .. }
+        | HistoryEvent::WebhookSecretChanged
+        | HistoryEvent::JobStarted { .. }
+        | HistoryEvent::JobPaused { .. }
+        | HistoryEvent::JobResumed { .. }
+        | HistoryEvent::RunCancelled { .. }
+        | HistoryEvent::RequestsRequeued { .. }
+        | HistoryEvent::RequestsDiscarded { .. }
+        | HistoryEvent::ExecutionChanged { .. }
+        | HistoryEvent::GroupDiscarded { .. } => event_name(),
     }
 }
 
-/// Whether the entry is the creation of a signature or a correction. A follow-up names its release too.
-fn is_step_of_release(entry: &HistoryEntry) -> bool {
-    entry.detail.contains_key("release") && !entry.detail.contains_key("follows")
-}
-
-/// Describes a change of an item's fields. What decides the signatures is given with its values.
-fn what_changed(ui: &Ui, entry: &HistoryEntry) -> String {
-    let amount = |name: &str| {
-        let value: Money = serde_json::from_value(entry.detail.get(name)?.clone()).ok()?;
-        Some(money(Some(value.amount), Some(value.currency)))
-    };
-    let action = |side: &str| {
-        let key = entry
-            .detail
-            .get(side)
-            .and_then(|fields| fields["action"].as_str());
-        key.map_or("none", |key| ui.office.name_of(Collection::Actions, key))
-    };
-
-    let amount_change = match (amount("old_amount"), amount("new_amount")) {
-        (Some(old), Some(new)) => Some(format!("amount from {old} to {new}")),
-        (None, Some(new)) => Some(format!("amount from none to {new}")),
-        (Some(old), None) => Some(format!("amount from {old} to none")),
+/// Returns the name of the user who got an item, or else that of the team.
+fn receiver_name<'a>(ui: &Ui<'a>, user: &'a Option<Key>, team: &'a Option<Key>) -> Option<&'a str> {
+    match (user, team) {
+        (Some(user), _) => Some(ui.person(user)),
+        (None, Some(team)) => Some(ui.office.name_of(Collection::Teams, team)),
         (None, None) => None,
-    };
-    let has_amounts = amount_change.is_some();
-    let mut changed = Vec::from_iter(amount_change);
+    }
+}
 
-    let fields = entry
-        .detail
-        .get("after")
-        .and_then(Value::as_object)
-        .into_iter()
-        .flat_map(|after| after.keys());
-    for field in fields {
-        match field.as_str() {
-            "amount" | "currency" if has_amounts => {}
-            "action" => changed.push(format!(
-                "action from {} to {}",
-                action("before"),
-                action("after")
-            )),
-            "sla" => changed.push("service class".to_owned()),
-            other => changed.push(other.replace('_', " ")),
+/// Describes a move by the balancer.
+fn describe_move(ui: &Ui, reason: &MoveReason) -> String {
+    let from = reason.from.as_ref().map(|from| ui.person(from));
+    let to = receiver_name(ui, &reason.assignee, &reason.assigned_team);
+    match (from, to) {
+        (Some(from), Some(to)) => format!("moved it from {from} to {to}"),
+        (None, Some(to)) => format!("dealt it to {to}"),
+        (Some(from), None) => format!("took it back from {from}"),
+        (None, None) => "took it back from a colleague".to_owned(),
+    }
+}
+
+/// Describes an edit of an item. The fields that decide its signatures are given with their values.
+fn describe_edit(ui: &Ui, changes: &ItemChanges) -> String {
+    let mut changed = Vec::new();
+
+    let has_amounts = changes.old_amount.is_some() || changes.new_amount.is_some();
+    if has_amounts {
+        let old = money_or(changes.old_amount.as_ref(), "none");
+        let new = money_or(changes.new_amount.as_ref(), "none");
+        changed.push(format!("amount from {old} to {new}"));
+    }
+    for field in changes.fields.changed() {
+        match field {
+            ChangedField::Amount | ChangedField::Currency if has_amounts => {}
+            ChangedField::Amount => changed.push("amount".to_owned()),
+            ChangedField::Currency => changed.push("currency".to_owned()),
+            ChangedField::Action => {
+                let old = action_name(ui, changes.fields.before.as_ref());
+                let new = action_name(ui, changes.fields.after.as_ref());
+                changed.push(format!("action from {old} to {new}"));
+            }
+            ChangedField::Sla => changed.push("service class".to_owned()),
+            ChangedField::Other(name) => changed.push(name.replace('_', " ")),
         }
     }
-    if entry.detail.contains_key("data_changed") {
+    if changes.data_changed {
         changed.push("data".to_owned());
     }
 
+    // An edit that changes nothing is recorded only if it confirms a lowered amount.
     if changed.is_empty() {
-        let confirmed = amount("amount_confirmed").unwrap_or("its amount".to_owned());
+        let confirmed = money_or(changes.amount_confirmed.as_ref(), "its amount");
         return format!("let its signatures go by {confirmed}");
     }
     format!("changed its {}", changed.join(", "))
+}
+
+fn money_or(value: Option<&Money>, if_missing: &str) -> String {
+    match value {
+        Some(value) => money(Some(value.amount), Some(value.currency)),
+        None => if_missing.to_owned(),
+    }
+}
+
+/// Returns the name of the action among an item's fields before or after an edit.
+fn action_name<'a>(ui: &Ui<'a>, fields: Option<&'a Map<String, Value>>) -> &'a str {
+    match fields.and_then(|fields| fields.get("action")) {
+        Some(Value::String(key)) => ui.office.name_of(Collection::Actions, key),
+        _ => "none",
+    }
 }

@@ -1,4 +1,4 @@
-//! The frame around every page.
+//! The frame around every page, and the message at its top about the last form.
 
 use dueline_engine::worklist::ItemView;
 use maud::{DOCTYPE, Markup, html};
@@ -6,11 +6,13 @@ use maud::{DOCTYPE, Markup, html};
 use super::{
     assets,
     form::Form,
+    navigation,
     request::Sent,
     ui::{Ui, money, sentence},
 };
 
-/// An address names a notice by a word, so that no link can put its own text on a page.
+/// The notices, each with the word by which an address asks for it, as in `?notice=saved`. An
+/// address has only the word, so that no link can put its own text on a page.
 const NOTICES: &[(&str, &str)] = &[
     ("created", "The item is created."),
     ("moved", "The item is moved."),
@@ -61,35 +63,39 @@ const NOTICES: &[(&str, &str)] = &[
     ),
     (
         "already-made",
-        "This form was already sent, so nothing new was made. A secret is shown only once. If you missed it, make another.",
+        "This form was already sent, so nothing new was made. \
+         A secret is shown only once. If you missed it, make another.",
     ),
     ("bye", "You are signed out."),
 ];
 
 impl Ui<'_> {
+    /// Renders a whole page for someone who is signed in, with the sidebar around `content`.
     pub fn page(&self, title: &str, content: Markup) -> Markup {
-        let live = Form::default()
+        let stream_address = Form::default()
             .with("entity", self.query.text("entity"))
             .at("/live");
         let body = html! {
             div.frame {
                 a.skip href="#main" { "Skip to the page" }
-                (super::navigation::sidebar(self))
-                main #main data-changes=(live) {
+                (navigation::sidebar(self))
+                main #main data-changes=(stream_address) {
                     p #offline .message.refused hidden role="status" {
-                        "The server can't be reached, so this page may be out of date. It will catch up by itself."
+                        "The server can't be reached, so this page may be out of date. "
+                        "It will catch up by itself."
                     }
                     (messages(self))
                     (content)
                 }
             }
-            (super::navigation::keys())
+            (navigation::shortcuts_help())
         };
         document(title, self.theme.as_deref(), body)
     }
 }
 
-/// Adds an item's amount to a notice's word, so that the person sees how what they typed was read.
+/// Adds an item's amount to a notice's word, as in `created_1250.00_EUR`, so that the person sees
+/// how what they typed was read.
 pub fn with_amount(word: &str, item: &ItemView) -> String {
     match item.amount.zip(item.currency) {
         Some((amount, currency)) => format!("{word}_{amount}_{currency}"),
@@ -97,30 +103,40 @@ pub fn with_amount(word: &str, item: &ItemView) -> String {
     }
 }
 
-/// What the last form brought about, or why it was refused.
+/// Renders why the last form was refused, or else the notice that the address asks for.
 pub fn messages(sent: &Sent) -> Markup {
-    let mut parts = sent.query.text("notice").unwrap_or_default().split('_');
-    let asked = parts.next();
-    let notice = NOTICES.iter().find(|(word, _)| Some(*word) == asked);
+    match &sent.refusal {
+        Some(refusal) => html! { p.message.refused role="alert" { (sentence(&refusal.message)) } },
+        None => notice(sent.query.text("notice").unwrap_or_default()),
+    }
+}
+
+/// Renders a notice, with the amount that [`with_amount`] may have added to its word.
+fn notice(parameter: &str) -> Markup {
+    let mut parts = parameter.split('_');
+    let wanted = parts.next().unwrap_or_default();
     let amount = parts.next().and_then(|amount| amount.parse().ok());
     let currency = parts.next().and_then(|currency| currency.parse().ok());
+
+    let Some((_, text)) = NOTICES.iter().find(|(word, _)| *word == wanted) else {
+        return html! {};
+    };
     html! {
-        @if let Some(refusal) = &sent.refusal {
-            p.message.refused role="alert" { (sentence(&refusal.message)) }
-        } @else if let Some((_, notice)) = notice {
-            p.message role="status" {
-                (notice)
-                @if amount.is_some() && currency.is_some() { " Its amount is " strong { (money(amount, currency)) } "." }
+        p.message role="status" {
+            (text)
+            @if amount.is_some() && currency.is_some() {
+                " Its amount is " strong { (money(amount, currency)) } "."
             }
         }
     }
 }
 
-/// A page for someone who isn't signed in, or can't be shown what they asked for.
+/// Renders a page without the sidebar, for someone who isn't signed in or can't be shown what they
+/// asked for.
 pub fn bare(title: &str, content: Markup) -> Markup {
     let body = html! {
-            main.bare {
-            p.brand { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
+        main.bare {
+            p.brand { (navigation::logo()) }
             h1 { (title) }
             (content)
         }
@@ -128,11 +144,13 @@ pub fn bare(title: &str, content: Markup) -> Markup {
     document(title, None, body)
 }
 
+/// Renders a bare page that has only a message, and a link to the start page.
 pub fn notice_page(title: &str, text: &str) -> Markup {
-    bare(
-        title,
-        html! { p { (text) } p { a href="/" { "Go to the start page" } } },
-    )
+    let content = html! {
+        p { (text) }
+        p { a href="/" { "Go to the start page" } }
+    };
+    bare(title, content)
 }
 
 fn document(title: &str, theme: Option<&str>, body: Markup) -> Markup {

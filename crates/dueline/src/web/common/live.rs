@@ -1,36 +1,36 @@
-//! The stream by which an open page hears of changes.
+//! The stream of server-sent events by which an open page learns of changes. An event says only
+//! that something has changed. The script in `assets/live.js` then fetches the page again.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, time::Duration};
 
 use axum::response::{
     IntoResponse, Response,
     sse::{Event, KeepAlive, Sse},
 };
 use dueline_engine::Changes;
+use futures_util::stream;
 
 use super::request::PageRequest;
 use crate::api::Failure;
 
-pub async fn stream(visit: PageRequest) -> Response {
-    let events = |changes| {
-        let event = Event::default()
-            .retry(std::time::Duration::from_secs(1))
-            .data("changed");
-        let next = move |changes: Changes| {
-            let event = event.clone();
-            async move { Some((Ok::<_, Infallible>(event), changes.wait().await?)) }
-        };
-        // The header keeps nginx from holding events back.
-        (
-            [("x-accel-buffering", "no")],
-            Sse::new(futures_util::stream::unfold(changes, next)).keep_alive(KeepAlive::new()),
-        )
+/// How long a browser waits before it connects again.
+const RECONNECT_DELAY: Duration = Duration::from_secs(1);
+
+pub async fn stream(request: PageRequest) -> Response {
+    let changes = match request.engine.changes(request.caller).await {
+        Ok(changes) => changes,
+        Err(error) => return Failure(error).into_response(),
     };
-    visit
-        .engine
-        .changes(visit.caller)
-        .await
-        .map(events)
-        .map_err(Failure)
-        .into_response()
+
+    let events = Sse::new(stream::unfold(changes, next_event)).keep_alive(KeepAlive::new());
+    // The header keeps nginx from holding events back.
+    let headers = [("x-accel-buffering", "no")];
+    (headers, events).into_response()
+}
+
+/// Waits for the next change. Returns `None` to end the stream.
+async fn next_event(changes: Changes) -> Option<(Result<Event, Infallible>, Changes)> {
+    let changes = changes.wait().await?;
+    let event = Event::default().retry(RECONNECT_DELAY).data("changed");
+    Some((Ok(event), changes))
 }

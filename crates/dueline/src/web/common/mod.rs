@@ -1,4 +1,5 @@
 //! What every page is made of: the request, forms, fields, the layout, and how values are shown.
+//! Nothing here imports from an area of pages.
 
 pub mod amount;
 pub mod assets;
@@ -19,4 +20,5 @@ pub mod rules;
 pub mod schedule;
 pub mod selection;
 pub mod stale;
+pub mod token_table;
 pub mod ui;

@@ -1,4 +1,4 @@
-//! Getting about: the list of pages, the entity switch and the keys.
+//! The sidebar with its list of pages and its entity switch, and the help on keyboard shortcuts.
 
 use dueline_domain::office::{
     Collection,
@@ -8,39 +8,50 @@ use maud::{Markup, html};
 
 use super::{assets, ui::Ui};
 
-/// The path, the name, and the roles that it is shown to.
-type Section = (&'static str, &'static str, &'static [Role]);
+/// A link in the sidebar.
+struct Link {
+    path: &'static str,
+    name: &'static str,
+    /// The roles that are shown the link. The page itself checks who may open it.
+    roles: &'static [Role],
+}
 
-const SECTIONS: [&[Section]; 4] = [
+const fn link(path: &'static str, name: &'static str, roles: &'static [Role]) -> Link {
+    Link { path, name, roles }
+}
+
+const LINK_GROUPS: [&[Link]; 4] = [
     &[
-        ("/work", "My work", &[Clerk, Admin]),
-        ("/diary", "Diary", &[Clerk, Lead]),
-        ("/absences", "Absences", &[Clerk, Lead, Admin]),
+        link("/work", "My work", &[Clerk, Admin]),
+        link("/diary", "Diary", &[Clerk, Lead]),
+        link("/absences", "Absences", &[Clerk, Lead, Admin]),
     ],
     &[
-        ("/board", "Board", &[Lead, Admin, Auditor]),
-        (
+        link("/board", "Board", &[Lead, Admin, Auditor]),
+        link(
             "/handling",
             "Queue handling",
             &[Clerk, Lead, Admin, Auditor],
         ),
-        ("/reports", "Reports", &[Lead, Admin, Auditor]),
-        ("/balancing", "Balancing", &[Lead, Admin, Auditor]),
+        link("/reports", "Reports", &[Lead, Admin, Auditor]),
+        link("/balancing", "Balancing", &[Lead, Admin, Auditor]),
     ],
     &[
-        ("/jobs", "Jobs", &[Admin, Auditor]),
-        ("/queues", "Queues", &[Admin, Auditor]),
-        ("/executions", "Executions", &[Admin, Auditor]),
-        ("/nodes", "Nodes", &[Admin, Auditor]),
+        link("/jobs", "Jobs", &[Admin, Auditor]),
+        link("/queues", "Queues", &[Admin, Auditor]),
+        link("/executions", "Executions", &[Admin, Auditor]),
+        link("/nodes", "Nodes", &[Admin, Auditor]),
     ],
     &[
-        ("/imports", "Import", &[Lead, Admin]),
-        ("/settings", "Settings", &[Admin, Auditor]),
-        ("/audit", "Audit", &[Admin, Auditor]),
+        link("/imports", "Import", &[Lead, Admin]),
+        link("/settings", "Settings", &[Admin, Auditor]),
+        link("/audit", "Audit", &[Admin, Auditor]),
     ],
 ];
 
-const KEYS: [(&str, &[(&str, &str)]); 3] = [
+/// The help on shortcuts: under each heading, the keys and what they do. This is only text. A
+/// control gets its shortcut from its `data-key` attribute, which `assets/keys.js` reads.
+const SHORTCUTS: [(&str, &[(&str, &str)]); 3] = [
     (
         "Anywhere",
         &[
@@ -75,64 +86,114 @@ const KEYS: [(&str, &[(&str, &str)]); 3] = [
 ];
 
 pub fn sidebar(ui: &Ui) -> Markup {
-    let shown =
-        SECTIONS.map(|group| Vec::from_iter(group.iter().filter(|(.., roles)| ui.is(roles))));
-    let mut keys = 1..=9;
     html! {
         header.sidebar {
-            a.brand href="/" { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; "Dueline" }
+            a.brand href="/" { (logo()) }
             @if ui.user.entities.len() > 1 { (entity_switch(ui)) }
-            nav aria-label="Pages" {
-                @for group in shown.iter().filter(|group| !group.is_empty()) {
-                    div {
-                        @for (path, name, _) in group {
-                            a href=(path) data-key=[keys.next()]
-                                aria-current=[ui.uri.path().starts_with(path).then_some("page")] {
-                                @if *path == "/handling" && !ui.is(&[Lead]) { "All items" } @else { (name) }
-                            }
-                        }
-                    }
-                }
-            }
+            (page_links(ui))
             div.own {
                 button.quiet.wide popovertarget="keys" data-key="?" { "Keys " kbd { "?" } }
                 a.button.quiet href="/account" { bdi { (ui.person(ui.key)) } }
-                form method="post" action="/sign-out" { (ui.token()) button.quiet { "Sign out" } }
+                form method="post" action="/sign-out" {
+                    (ui.token())
+                    button.quiet { "Sign out" }
+                }
             }
         }
     }
 }
 
+/// Renders Dueline's icon and name.
+pub fn logo() -> Markup {
+    html! {
+        img src=(assets::address("icon.svg")) alt="" width="20" height="20";
+        "Dueline"
+    }
+}
+
+/// Renders the links that the person's roles have. The first nine get a digit as their shortcut.
+fn page_links(ui: &Ui) -> Markup {
+    let mut groups = Vec::new();
+    for group in LINK_GROUPS {
+        let links: Vec<_> = group.iter().filter(|link| ui.is(link.roles)).collect();
+        if !links.is_empty() {
+            groups.push(links);
+        }
+    }
+
+    let mut digits = 1..=9;
+    html! {
+        nav aria-label="Pages" {
+            @for links in groups {
+                div {
+                    @for link in links { (page_link(ui, link, digits.next())) }
+                }
+            }
+        }
+    }
+}
+
+fn page_link(ui: &Ui, link: &Link, shortcut: Option<u8>) -> Markup {
+    let is_current = ui.uri.path().starts_with(link.path);
+    let name = if link.path == "/handling" && !ui.is(&[Lead]) {
+        "All items"
+    } else {
+        link.name
+    };
+    html! {
+        a href=(link.path) data-key=[shortcut] aria-current=[is_current.then_some("page")] {
+            (name)
+        }
+    }
+}
+
+/// Renders the form by which someone with several entities works in only one of them.
 fn entity_switch(ui: &Ui) -> Markup {
-    let back = ["entity", "after", "notice"]
-        .into_iter()
-        .fold(ui.query.clone(), |query, name| {
-            query.with(name, None::<&str>)
-        });
-    let current = ui.entities.first().filter(|_| ui.entities.len() == 1);
+    let query = ui
+        .query
+        .without("entity")
+        .without("after")
+        .without("notice");
+    let current = match ui.entities {
+        [only] => Some(only),
+        _ => None,
+    };
+    let entities = ui.named(Collection::Entities, &ui.user.entities);
+
     html! {
         form method="post" action="/preferences" data-submit-on-change {
             (ui.token())
-            input type="hidden" name="back" value=(back.at(ui.uri.path()));
-            (ui.filter("entity", "Working in").or(current)
-                .select(Some("All my entities"), ui.named(Collection::Entities, &ui.user.entities)))
+            input type="hidden" name="back" value=(query.at(ui.uri.path()));
+            (ui.filter("entity", "Working in")
+                .or(current)
+                .select(Some("All my entities"), entities))
             noscript { button { "Switch" } }
         }
     }
 }
 
-pub fn keys() -> Markup {
+/// Renders the popover that the sidebar's "Keys" button opens.
+pub fn shortcuts_help() -> Markup {
     html! {
         div #keys .card popover role="dialog" aria-label="Keys" {
-            @for (place, keys) in KEYS {
-                h2 { (place) }
+            @for (heading, shortcuts) in SHORTCUTS {
+                h2 { (heading) }
                 dl.facts {
-                    @for (keys, deed) in keys {
-                        dt { @for key in keys.split(' ') { @if key == "to" { "to " } @else { kbd { (key) } " " } } }
-                        dd { (deed) }
+                    @for (keys, effect) in shortcuts {
+                        dt { (key_caps(keys)) }
+                        dd { (effect) }
                     }
                 }
             }
+        }
+    }
+}
+
+/// Renders each word as a key, except for the "to" of a range such as "1 to 9".
+fn key_caps(keys: &str) -> Markup {
+    html! {
+        @for word in keys.split(' ') {
+            @if word == "to" { "to " } @else { kbd { (word) } " " }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Makes a form act once, however often a double click or a reload sends it.
 //!
-//! A form gets a random mark when it is drawn. The engine stores the mark in the transaction that carries the form
-//! out, and refuses another write with it. A form that was refused stores nothing, and so can be sent again.
+//! A form gets a random mark when it is rendered. The engine stores the mark in the transaction
+//! that carries the form out, and refuses another write with it. A form that was refused stores
+//! nothing, and so can be sent again.
 
 use axum::response::{IntoResponse, Redirect, Response};
 use dueline_engine::{Caller, Context, Error, Result, Work, access};
@@ -12,19 +13,22 @@ use super::request::{PageRequest, Render};
 
 const MARK: &str = "once";
 
-/// Returns the hidden field that tells this drawing of a form from any other.
+/// Returns the hidden field that tells this rendering of a form from any other.
 pub fn mark() -> Markup {
     html! { input type="hidden" name=(MARK) value=(rand::random::<u128>()); }
 }
 
 impl PageRequest {
-    /// Returns the caller with the form's mark, for the engine's changes of settings and passwords, which check it.
+    /// Returns the caller with the form's mark. The engine checks the mark by itself when it
+    /// changes settings and passwords. For any other change, use [`Self::write_once`].
     pub fn caller_once(&self) -> Caller {
         let form = &self.sent.form;
         if form.text(MARK).is_none() {
             return self.caller.clone();
         }
-        // The values count too, so that a person can go back, fill the form in differently and send it again.
+
+        // The values count too, so that a person can go back, fill the form in differently and
+        // send it again.
         let digest = Sha256::digest(format!("{} {}", self.sent.uri.path(), form.encoded()));
         self.caller.clone().sending_form(&hex::encode(digest))
     }
@@ -38,20 +42,19 @@ impl PageRequest {
         self.engine.write(&self.caller_once(), guarded).await
     }
 
-    /// Works like [`Self::follow`], but goes on to `if_repeated` where the form has been carried out before.
+    /// Works like [`Self::follow`], but redirects to `if_repeated` if the form has been carried out
+    /// before.
     pub async fn follow_once(
         &self,
         outcome: Result<String>,
         if_repeated: &str,
         render: impl Render,
     ) -> Response {
-        // A repeat may be refused for what the first sending did, such as taking a key, before its mark is looked at.
+        // A repeat may be refused because of what the first sending did, such as taking a key,
+        // before its mark is looked at. So any refusal may be that of a repeat.
         if matches!(outcome, Err(Error::Refused(_))) {
-            match self
-                .engine
-                .read(&self.caller_once(), access::form_was_sent)
-                .await
-            {
+            let caller = self.caller_once();
+            match self.engine.read(&caller, access::form_was_sent).await {
                 Ok(true) => return Redirect::to(if_repeated).into_response(),
                 Ok(false) => {}
                 Err(error) => return self.fail(error),

@@ -1,10 +1,14 @@
-//! A browser's request, and the two ways of answering it: showing a page, and acting on a form.
+//! A browser's request, and the two ways of responding to it.
+//!
+//! [`PageRequest::show`] renders a page in a read transaction. [`PageRequest::act`] carries out a
+//! form in a write transaction and then redirects. If the form is refused, the page is rendered
+//! again with what was typed and the reason.
 
 use std::sync::Arc;
 
 use axum::{
     extract::{FromRequest, Request},
-    http::{Method, StatusCode, Uri},
+    http::{Method, StatusCode, Uri, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::{
@@ -19,14 +23,18 @@ use sha2::{Digest, Sha256};
 use super::{
     form::{Form, body::FormBody},
     layout,
-    ui::Ui,
+    ui::{Ui, sentence},
 };
-use crate::api::ProblemDetails;
+use crate::{api::ProblemDetails, export::Sheet};
 
-pub const COOKIE: &str = "dueline";
+/// The cookie that holds the secret of a sign-in.
+pub const SIGN_IN_COOKIE: &str = "dueline";
+/// The cookie that holds the entity that the person has switched to.
 pub const ENTITY_COOKIE: &str = "dueline-entity";
 pub const THEME_COOKIE: &str = "dueline-theme";
 
+/// A request that has a sign-in's cookie. Whether that sign-in is valid is not known yet: the
+/// engine checks it in each transaction.
 #[derive(Clone)]
 pub struct PageRequest {
     pub engine: Engine,
@@ -39,15 +47,18 @@ pub struct PageRequest {
 pub struct Sent {
     pub uri: Uri,
     pub query: Form,
+    /// The posted fields, if there are any.
     pub form: Form,
-    /// The token that this sign-in's forms carry. It derives from the cookie, which other sites can't read.
+    /// The token that this sign-in's forms carry. It derives from the cookie, which other sites
+    /// can't read.
     pub csrf: String,
-    /// Why the form was refused, where the page is shown again.
+    /// Why the form was refused. It is set only when the page is shown again.
     pub refusal: Option<Refusal>,
-    /// Where they have chosen one.
+    /// The colour theme, if the person has chosen one.
     pub theme: Option<String>,
 }
 
+/// A function that renders a page. It may be called more than once for one request.
 pub trait Render: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static {}
 
 impl<F: Fn(&mut Context, &Ui) -> Result<Markup> + Send + Sync + 'static> Render for F {}
@@ -63,158 +74,148 @@ impl FromRequest<Engine> for PageRequest {
 }
 
 impl PageRequest {
-    /// Refuses one without a sign-in's cookie, and a form without that sign-in's token.
-    pub fn new(
-        head: &axum::http::request::Parts,
-        form: Form,
-        engine: &Engine,
-    ) -> Result<Self, Box<Response>> {
-        let (uri, posted, cookies) = (
-            head.uri.clone(),
-            head.method == Method::POST,
-            CookieJar::from_headers(&head.headers),
-        );
-        let (secret, query) = (
-            cookies
-                .get(COOKIE)
-                .ok_or_else(|| to_sign_in(&uri, posted))?
-                .value(),
-            Form::read(uri.query().unwrap_or("").as_bytes()),
-        );
+    /// Refuses a request without a sign-in's cookie, and a form without that sign-in's token. The
+    /// error is the response to send.
+    pub fn new(head: &Parts, form: Form, engine: &Engine) -> Result<Self, Box<Response>> {
+        let is_post = head.method == Method::POST;
+        let cookies = CookieJar::from_headers(&head.headers);
+        let cookie_value = |name| cookies.get(name).map(|cookie| cookie.value());
+
+        let Some(secret) = cookie_value(SIGN_IN_COOKIE) else {
+            return Err(redirect_to_sign_in(&head.uri, is_post).into());
+        };
         let csrf = hex::encode(Sha256::digest(format!("csrf {secret}")));
-        // Hashes are compared, so that the time taken says nothing about the token.
-        if posted && Sha256::digest(form.raw("csrf").unwrap_or("")) != Sha256::digest(&csrf) {
-            let stale = "This form is from an earlier sign-in, so nothing was done. Go back, reload the page and try again.";
-            return Err((
-                StatusCode::FORBIDDEN,
-                layout::notice_page("The page is out of date", stale),
-            )
-                .into_response()
-                .into());
+        if is_post && !has_token(&form, &csrf) {
+            return Err(wrong_token_page().into());
         }
+
+        // An entity in the address takes precedence over the one that was switched to.
+        let query = Form::from_query(&head.uri);
+        let entity = query.text("entity").or(cookie_value(ENTITY_COOKIE));
         let mut caller = Caller::signed_in(secret);
-        let [entity, theme] = [ENTITY_COOKIE, THEME_COOKIE]
-            .map(|name| cookies.get(name).map(|cookie| cookie.value()));
-        caller.entity = query
-            .text("entity")
-            .or(entity)
-            .and_then(|entity| entity.parse().ok());
+        caller.entity = entity.and_then(|entity| entity.parse().ok());
+
+        let sent = Sent {
+            uri: head.uri.clone(),
+            query,
+            form,
+            csrf,
+            refusal: None,
+            theme: cookie_value(THEME_COOKIE).map(str::to_owned),
+        };
         Ok(Self {
             engine: engine.clone(),
             caller,
-            sent: Arc::new(Sent {
-                uri,
-                query,
-                form,
-                csrf,
-                refusal: None,
-                theme: theme.map(str::to_owned),
-            }),
+            sent: Arc::new(sent),
         })
     }
 
+    /// Renders a page in a read transaction.
     pub async fn show(&self, render: impl Render) -> Response {
-        let (sent, render) = (self.sent.clone(), Arc::new(render));
+        let sent = self.sent.clone();
+        let render = Arc::new(render);
         let render = move |cx: &mut Context| render(cx, &Ui::new(cx, &sent));
-        let page = match self.engine.read(&self.caller, render.clone()).await {
-            // A link may lead out of the entity that was switched to, which then switches back to all.
-            Err(Error::Refused(Refusal {
-                ground: ErrorKind::NotFound,
-                ..
-            })) if self.sent.query.text("entity").is_none() => self
-                .engine
-                .read(&self.in_all_entities(), render)
-                .await
-                .map(|page| (forget(ENTITY_COOKIE), page).into_response()),
-            page => page.map(IntoResponse::into_response),
+
+        let error = match self.engine.read(&self.caller, render.clone()).await {
+            Ok(page) => return page.into_response(),
+            Err(error) => error,
         };
-        page.unwrap_or_else(|error| self.fail(error))
+        let names_entity = self.sent.query.text("entity").is_some();
+        if names_entity || !is_refused_as(&error, ErrorKind::NotFound) {
+            return self.fail(error);
+        }
+
+        // A link may lead out of the entity that was switched to. If the page exists in another of
+        // the person's entities, it is shown, and the switch goes back to all of them.
+        match self.engine.read(&self.in_all_entities(), render).await {
+            Ok(page) => (remove_cookie(ENTITY_COOKIE), page).into_response(),
+            Err(error) => self.fail(error),
+        }
     }
 
-    /// Whatever entity the browser has kept, which may be one that this person doesn't have.
+    /// Returns the caller without the entity that the browser has kept, which may be one that this
+    /// person doesn't have.
     pub fn in_all_entities(&self) -> Caller {
         let mut caller = self.caller.clone();
         caller.entity = None;
         caller
     }
 
-    /// Sends the file that the page's address asks for in `format`.
-    pub async fn download(&self, sheet: Result<crate::export::Sheet>) -> Response {
-        let sent = async {
-            sheet?
-                .send(
-                    self.engine.clone(),
-                    self.caller.clone(),
-                    self.sent.query.decode(|name| name == "format")?,
-                )
-                .await
-        };
-        sent.await.unwrap_or_else(|error| self.fail(error))
+    /// Sends a sheet as a file, in the `format` that the page's address asks for.
+    pub async fn download(&self, sheet: Result<Sheet>) -> Response {
+        match self.send_sheet(sheet).await {
+            Ok(response) => response,
+            Err(error) => self.fail(error),
+        }
     }
 
-    /// Goes on to the address that `work` answers. If that is refused, the page is shown again, as it was filled in.
+    async fn send_sheet(&self, sheet: Result<Sheet>) -> Result<Response> {
+        let sheet = sheet?;
+        let format = self.sent.query.decode(|name| name == "format")?;
+        sheet
+            .send(self.engine.clone(), self.caller.clone(), format)
+            .await
+    }
+
+    /// Runs `work` in a write transaction, and redirects to the address that it returns. If it is
+    /// refused, the page is shown again as it was filled in.
     pub async fn act(
         &self,
         work: impl Fn(&mut Context, &Form) -> Result<String> + Send + 'static,
         render: impl Render,
     ) -> Response {
         let sent = self.sent.clone();
-        self.follow(
-            self.engine
-                .write(&self.caller, move |cx| work(cx, &sent.form))
-                .await,
-            render,
-        )
-        .await
+        let outcome = self
+            .engine
+            .write(&self.caller, move |cx| work(cx, &sent.form))
+            .await;
+        self.follow(outcome, render).await
     }
 
+    /// Responds as [`Self::act`] does, to a form that the handler has carried out itself.
     pub async fn follow(&self, outcome: Result<String>, render: impl Render) -> Response {
         match outcome {
             Ok(address) => Redirect::to(&address).into_response(),
-            Err(Error::Refused(refusal)) => {
-                let status = ProblemDetails::from(refusal.clone()).status();
-                let sent = Arc::new(Sent {
-                    refusal: Some(refusal),
-                    ..Sent::clone(&self.sent)
-                });
-                let page = Self {
-                    sent,
-                    ..self.clone()
-                }
-                .show(render)
-                .await;
-                if page.status().is_success() {
-                    (status, page).into_response()
-                } else {
-                    page
-                }
-            }
+            Err(Error::Refused(refusal)) => self.show_refused(refusal, render).await,
             Err(error) => self.fail(error),
         }
     }
 
-    pub fn fail(&self, error: Error) -> Response {
-        match error {
-            Error::Refused(Refusal {
-                ground: ErrorKind::Unauthenticated,
-                ..
-            }) => to_sign_in(&self.sent.uri, !self.sent.form.is_empty()),
-            Error::Refused(Refusal {
-                code: "one-time-password",
-                ..
-            }) => Redirect::to("/password").into_response(),
-            error => {
-                let problem = ProblemDetails::from(error);
-                (
-                    problem.status(),
-                    layout::notice_page(&problem.title, &super::ui::sentence(&problem.detail)),
-                )
-                    .into_response()
-            }
+    /// Renders the page with a refusal on it, under that refusal's status.
+    async fn show_refused(&self, refusal: Refusal, render: impl Render) -> Response {
+        let status = ProblemDetails::from(refusal.clone()).status();
+        let mut request = self.clone();
+        Arc::make_mut(&mut request.sent).refusal = Some(refusal);
+
+        let mut response = request.show(render).await;
+        // If the page itself can't be shown, its redirect or its error keeps its own status.
+        if response.status().is_success() {
+            *response.status_mut() = status;
         }
+        response
+    }
+
+    /// Responds to an error that leaves no page to show.
+    pub fn fail(&self, error: Error) -> Response {
+        if is_refused_as(&error, ErrorKind::Unauthenticated) {
+            let had_form = !self.sent.form.is_empty();
+            return redirect_to_sign_in(&self.sent.uri, had_form);
+        }
+        if matches!(&error, Error::Refused(refusal) if refusal.code == "one-time-password") {
+            return Redirect::to("/password").into_response();
+        }
+
+        let problem = ProblemDetails::from(error);
+        let page = layout::notice_page(&problem.title, &sentence(&problem.detail));
+        (problem.status(), page).into_response()
     }
 }
 
+pub fn is_refused_as(error: &Error, kind: ErrorKind) -> bool {
+    matches!(error, Error::Refused(refusal) if refusal.ground == kind)
+}
+
+/// Returns a cookie for the whole site, which scripts can't read.
 pub fn cookie(name: &'static str, value: String) -> Cookie<'static> {
     Cookie::build((name, value))
         .path("/")
@@ -223,17 +224,35 @@ pub fn cookie(name: &'static str, value: String) -> Cookie<'static> {
         .build()
 }
 
-pub fn forget(name: &'static str) -> CookieJar {
+/// Returns the part of a response that makes the browser delete a cookie.
+pub fn remove_cookie(name: &'static str) -> CookieJar {
     let mut cookie = cookie(name, String::new());
     cookie.make_removal();
     CookieJar::new().add(cookie)
 }
 
-fn to_sign_in(from: &Uri, posted: bool) -> Response {
-    let back = Some(from.path_and_query().map_or("/", |path| path.as_str()))
-        .filter(|_| !matches!(from.path(), "/" | "/sign-out"));
+/// Compares hashes, so that the time taken says nothing about the token.
+fn has_token(form: &Form, token: &str) -> bool {
+    let posted = form.raw("csrf").unwrap_or("");
+    Sha256::digest(posted) == Sha256::digest(token)
+}
+
+fn wrong_token_page() -> Response {
+    let text = "This form is from an earlier sign-in, so nothing was done. \
+                Go back, reload the page and try again.";
+    let page = layout::notice_page("The page is out of date", text);
+    (StatusCode::FORBIDDEN, page).into_response()
+}
+
+/// Redirects to the sign-in page, which afterwards leads back to `from`. If the request had a form,
+/// that page says that nothing was done.
+fn redirect_to_sign_in(from: &Uri, had_form: bool) -> Response {
+    let next = match from.path() {
+        "/" | "/sign-out" => None,
+        _ => Some(from.path_and_query().map_or("/", |path| path.as_str())),
+    };
     let query = Form::default()
-        .with("next", back)
-        .with("notice", posted.then_some("signed-out"));
+        .with("next", next)
+        .with("notice", had_form.then_some("signed-out"));
     Redirect::to(&query.at("/sign-in")).into_response()
 }

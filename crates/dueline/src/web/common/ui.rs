@@ -1,4 +1,5 @@
-//! How values are shown to one person: in their zone, and by name.
+//! How values are shown to one person, in their time zone and by name, and the small pieces of
+//! markup that many pages use.
 
 use std::ops::Deref;
 
@@ -15,11 +16,18 @@ use maud::{Markup, html};
 
 use super::{form::Form, request::Sent};
 
+const HOUR: i64 = 3_600;
+const DAY: i64 = 24 * HOUR;
+const YEAR: i64 = 365 * DAY;
+
+/// What a page needs for rendering: who is looking, when, and the settings. It dereferences to what
+/// the browser [`Sent`], so `ui.query` and `ui.form` are the request's.
 pub struct Ui<'a> {
     pub office: &'a Office,
+    /// The key of the user who is signed in.
     pub key: &'a Key,
     pub user: &'a User,
-    /// The one that is switched to, or else all of theirs.
+    /// The entity that the user has switched to, or else all of theirs.
     pub entities: &'a [Key],
     pub now: Timestamp,
     pub zone: &'a Zone,
@@ -36,32 +44,33 @@ impl Deref for Ui<'_> {
 
 impl<'a> Ui<'a> {
     pub fn new<'c: 'a>(cx: &Context<'c>, sent: &'a Sent) -> Self {
-        let zone = cx.home_zone();
         Self {
             office: cx.office,
             key: cx.key,
             user: cx.user,
             entities: cx.entities,
             now: cx.now,
-            zone,
+            zone: cx.home_zone(),
             sent,
         }
     }
 
+    /// Returns whether the user has any of these roles.
     pub fn is(&self, roles: &[Role]) -> bool {
         roles.iter().any(|role| self.user.has(*role))
     }
 
+    /// Returns a user's name.
     pub fn person(&self, key: &'a str) -> &'a str {
         self.office.name_of(Collection::Users, key)
     }
 
-    /// What nobody did, Dueline did.
+    /// Returns a user's name, or "Dueline" for what no person did.
     pub fn person_or_dueline<'k>(&'k self, key: Option<&'k Key>) -> &'k str {
         key.map_or("Dueline", |key| self.person(key))
     }
 
-    /// Keys with their names, in the order of the names.
+    /// Returns keys with their records' names, sorted by name, as options for a `select`.
     pub fn named(
         &self,
         collection: Collection,
@@ -75,7 +84,7 @@ impl<'a> Ui<'a> {
         named
     }
 
-    /// The enabled clerks who share an entity with this person.
+    /// Returns the enabled clerks who share an entity with this person.
     pub fn clerks(&self) -> Vec<(&'a Key, &'a str)> {
         let clerks = self.office.users.iter().filter(|(_, user)| {
             user.is_enabled_as(Role::Clerk) && user.works_for_any(&self.user.entities)
@@ -83,32 +92,27 @@ impl<'a> Ui<'a> {
         self.named(Collection::Users, clerks.map(|(key, _)| key))
     }
 
-    /// As "in 25 min", with the exact time at hand.
+    /// Renders a time as in "in 25 min", with the exact time as its tooltip.
     pub fn relative(&self, at: Timestamp) -> Markup {
-        let seconds = at.duration_since(self.now).as_secs();
-        let span = match seconds.abs() {
-            ..30 => None,
-            seconds @ ..21_600 => Some(span_in_words(seconds)),
-            seconds @ ..172_800 => Some(format!("{} h", (seconds + 1_800) / 3_600)),
-            seconds @ ..63_072_000 => Some(format!("{} days", seconds / 86_400)),
-            seconds => Some(format!("{} years", seconds / 31_536_000)),
+        let seconds_ahead = at.duration_since(self.now).as_secs();
+        let words = match seconds_ahead {
+            30.. => format!("in {}", rough_span(seconds_ahead)),
+            ..=-30 => format!("{} ago", rough_span(-seconds_ahead)),
+            _ => "now".to_owned(),
         };
-        let words = span.map_or("now".to_owned(), |span| {
-            if seconds > 0 {
-                format!("in {span}")
-            } else {
-                format!("{span} ago")
-            }
-        });
-        html! { time datetime=(at) title={ (self.clock(at)) " (" (self.zone) ")" } { (words) } }
+        let tooltip = format!("{} ({})", self.local_time(at), self.zone);
+        html! { time datetime=(at) title=(tooltip) { (words) } }
     }
 
+    /// Renders a time to the minute, in the user's zone.
     pub fn exact(&self, at: Timestamp) -> Markup {
-        html! { time datetime=(at) title=(self.zone) { (self.clock(at)) } }
+        html! { time datetime=(at) title=(self.zone) { (self.local_time(at)) } }
     }
 
-    fn clock(&self, at: Timestamp) -> String {
-        let (local, today) = (self.zone.local(at), self.zone.date(self.now));
+    /// Formats a time, leaving out the date or the year if it is the current one.
+    fn local_time(&self, at: Timestamp) -> String {
+        let local = self.zone.local(at);
+        let today = self.zone.date(self.now);
         let format = match local.date() {
             date if date == today => "Today %H:%M",
             date if date.year() == today.year() => "%a %-d %b %H:%M",
@@ -118,7 +122,21 @@ impl<'a> Ui<'a> {
     }
 }
 
-/// A word and a shape as well as a colour.
+/// Puts a span into words. The longer it is, the coarser is its unit.
+fn rough_span(seconds: i64) -> String {
+    if seconds < 6 * HOUR {
+        span_in_words(seconds)
+    } else if seconds < 2 * DAY {
+        let nearest_hour = (seconds + HOUR / 2) / HOUR;
+        format!("{nearest_hour} h")
+    } else if seconds < 2 * YEAR {
+        format!("{} days", seconds / DAY)
+    } else {
+        format!("{} years", seconds / YEAR)
+    }
+}
+
+/// Renders an urgency with a word and a shape, so that it doesn't depend on colour alone.
 pub fn urgency(urgency: Urgency) -> Markup {
     let word = match urgency {
         Urgency::Green => "On time",
@@ -128,7 +146,7 @@ pub fn urgency(urgency: Urgency) -> Markup {
     html! { span.urgency.(urgency) { (word) } }
 }
 
-/// The state of anything that runs, coloured by how well it stands.
+/// Renders the state of a run, a request, a node or the like as a tag, coloured by how good it is.
 pub fn state(state: impl ToString) -> Markup {
     let word = state.to_string();
     let look = match word.as_str() {
@@ -140,51 +158,64 @@ pub fn state(state: impl ToString) -> Markup {
     html! { span.tag.(look) { (capitalised(&word.replace('-', " "))) } }
 }
 
-/// Figures in a row of tiles.
+/// Renders labelled figures as a row of tiles.
 pub fn figures<'a>(figures: impl IntoIterator<Item = (&'a str, Markup)>) -> Markup {
-    html! { dl.figures { @for (label, figure) in figures { div { dt { (label) } dd { (figure) } } } } }
-}
-
-/// Links that each give one parameter of the address another value, and start again from the first page.
-pub fn tabs<'a>(
-    ui: &Ui,
-    name: &str,
-    current: &str,
-    choices: impl IntoIterator<Item = (&'a str, String)>,
-) -> Markup {
-    let rest = ui
-        .query
-        .with("after", None::<&str>)
-        .with("notice", None::<&str>);
-    html! { div.tabs { @for (value, label) in choices {
-        a href=(rest.with(name, Some(value)).at(ui.uri.path())) aria-current=[(value == current).then_some("true")] {
-            (label)
-        }
-    } } }
-}
-
-/// Links to what the page lists, as a file.
-pub fn downloads(ui: &Ui, query: &Form) -> Markup {
-    let file = |format| {
-        query
-            .with("after", None::<&str>)
-            .with("format", Some(format))
-            .at(ui.uri.path())
-    };
     html! {
-        a.button.quiet.wide href=(file("xlsx")) download { "Download xlsx" }
-        a.button.quiet.wide href=(file("csv")) download { "CSV" }
+        dl.figures {
+            @for (label, figure) in figures {
+                div { dt { (label) } dd { (figure) } }
+            }
+        }
     }
 }
 
-/// What a page says in place of a list, and what to do about it.
-pub fn empty(fact: &str, advice: impl maud::Render) -> Markup {
-    html! { div.empty { p { (fact) } p.muted { (advice) } } }
+/// Renders links that each give one parameter of the address another value, and lead to the first
+/// page of the list. `choices` are the values with their labels.
+pub fn tabs<'a>(
+    ui: &Ui,
+    parameter: &str,
+    current: &str,
+    choices: impl IntoIterator<Item = (&'a str, String)>,
+) -> Markup {
+    let query = ui.query.without("after").without("notice");
+    html! {
+        div.tabs {
+            @for (value, label) in choices {
+                @let address = query.with(parameter, Some(value)).at(ui.uri.path());
+                a href=(address) aria-current=[(value == current).then_some("true")] { (label) }
+            }
+        }
+    }
 }
 
-/// A button that sends `do` to the page.
-pub fn deed(name: &str, text: &str, question: Option<&str>) -> Markup {
-    html! { button.danger[question.is_some()] name="do" value=(name) data-confirm=[question] { (text) } }
+/// Renders the links that download the page's whole list as a file.
+pub fn downloads(ui: &Ui, query: &Form) -> Markup {
+    let query = query.without("after");
+    let address = |format| query.with("format", Some(format)).at(ui.uri.path());
+    html! {
+        a.button.quiet.wide href=(address("xlsx")) download { "Download xlsx" }
+        a.button.quiet.wide href=(address("csv")) download { "CSV" }
+    }
+}
+
+/// Renders what a page says in place of an empty list, and what to do about it.
+pub fn empty(fact: &str, advice: impl maud::Render) -> Markup {
+    html! {
+        div.empty {
+            p { (fact) }
+            p.muted { (advice) }
+        }
+    }
+}
+
+/// Renders a button that submits its form with `do` set to `action`. With a `question`, it is
+/// styled as dangerous, and the browser asks for confirmation first.
+pub fn deed(action: &str, text: &str, question: Option<&str>) -> Markup {
+    html! {
+        button.danger[question.is_some()] name="do" value=(action) data-confirm=[question] {
+            (text)
+        }
+    }
 }
 
 /// Formats an amount with its currency, or returns an empty string if there is none.
@@ -195,13 +226,17 @@ pub fn money(amount: Option<Amount>, currency: Option<Currency>) -> String {
     format!("{}\u{a0}{currency}", number(amount))
 }
 
-/// Sets the thousands apart by a narrow space, which no country reads as a decimal sign.
+/// Formats an amount without a currency, with its thousands [`grouped`].
 pub fn number(amount: Amount) -> String {
     let digits = amount.to_string();
-    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-    format!("{}{fraction}", grouped(whole))
+    match digits.split_once('.') {
+        Some((whole, fraction)) => format!("{}.{fraction}", grouped(whole)),
+        None => grouped(digits),
+    }
 }
 
+/// Sets a whole number's thousands apart by a narrow space, which no country reads as a decimal
+/// sign.
 pub fn grouped(number: impl ToString) -> String {
     let digits = number.to_string();
     let groups: Vec<_> = digits
@@ -215,15 +250,13 @@ pub fn grouped(number: impl ToString) -> String {
 
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
-    letters
-        .next()
-        .into_iter()
-        .flat_map(char::to_uppercase)
-        .chain(letters)
-        .collect()
+    match letters.next() {
+        Some(first) => format!("{}{}", first.to_uppercase(), letters.as_str()),
+        None => String::new(),
+    }
 }
 
-/// A refusal's message, as a sentence.
+/// Gives a refusal's message a capital letter and a full stop.
 pub fn sentence(message: &str) -> String {
     format!("{}.", capitalised(message.trim_end_matches('.')))
 }

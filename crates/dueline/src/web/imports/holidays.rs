@@ -1,4 +1,5 @@
-//! Choosing which of a calendar file's events are days off.
+//! Imports days off from an iCalendar file into one of the office's calendars. Such files also list
+//! days on which people work, so the preview lets the admin untick events and whole categories.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -8,11 +9,12 @@ use std::{
 use axum::response::{IntoResponse, Redirect, Response};
 use dueline_calendar::Zone;
 use dueline_domain::{
-    ErrorKind, Refusal,
+    Refusal,
     office::{Address, Collection, Role},
 };
-use dueline_engine::{Error, Result, office};
+use dueline_engine::{Context, Error, Result};
 use dueline_table::{Choice, Holiday, Holidays};
+use jiff::civil::Date;
 use maud::{Markup, html};
 use serde_json::json;
 use tokio::sync::Mutex;
@@ -26,148 +28,181 @@ use crate::web::{
     settings,
 };
 
-/// Held while a calendar is read, so that many uploads together take no more memory than one.
+/// This is held while a file is read, so that many uploads together take no more memory than one.
 static READING: Mutex<()> = Mutex::const_new(());
 
-pub(super) async fn act(visit: &PageRequest, file: File) -> Result<Response> {
-    let (
-        PageRequest {
-            engine,
-            caller,
-            sent,
-        },
-        form,
-    ) = (visit, &visit.sent.form);
-    let this_year = engine
-        .read(caller, |cx| {
-            Ok(cx
-                .require(&[Role::Admin])
-                .map(|()| Zone::UTC.date(cx.now).year())?)
-        })
-        .await?;
+/// Previews or imports a file.
+pub(super) async fn act(request: &PageRequest, file: File) -> Result<Response> {
+    let year_for_admin = |cx: &mut Context| {
+        cx.require(&[Role::Admin])?;
+        Ok(Zone::UTC.date(cx.now).year())
+    };
+    let this_year = request.engine.read(&request.caller, year_for_admin).await?;
+    let days = read_days(file, this_year).await?;
+
+    if super::wants_import(&request.sent.form) {
+        let address = import(request, days).await?;
+        return Ok(Redirect::to(&address).into_response());
+    }
+    let render = move |cx: &mut Context, ui: &Ui| super::page(cx, ui, preview(ui, &days));
+    Ok(request.show(render).await)
+}
+
+/// Returns every day of every event in the file.
+async fn read_days(file: File, this_year: i16) -> Result<Vec<Holiday>> {
     let lock = READING.lock().await;
     let read = move || {
+        // The thread takes the lock along, because it goes on even if the request is dropped.
         let _lock = lock;
-        Holidays::read(file)
-            .and_then(|holidays| holidays.days(holidays.years(this_year), &Choice::default()))
+        let holidays = Holidays::read(file)?;
+        holidays.days(holidays.years(this_year), &Choice::default())
     };
-    let all = tokio::task::spawn_blocking(read)
-        .await
-        .map_err(|error| Error::Failed(error.to_string()))?
-        .map_err(Refusal::from)?;
-    if sent.form.text("do") != Some("import") {
-        return Ok(visit
-            .show(move |cx, ui| super::page(cx, ui, preview(ui, &all)))
-            .await);
+
+    match tokio::task::spawn_blocking(read).await {
+        Ok(days) => Ok(days.map_err(Refusal::from)?),
+        Err(error) => Err(Error::Failed(error.to_string())),
     }
+}
+
+/// Adds the chosen days to the calendar that the form names, which is created if it doesn't exist.
+/// Returns the address to go on to.
+async fn import(request: &PageRequest, mut days: Vec<Holiday>) -> Result<String> {
+    let form = &request.sent.form;
     let address = Address::keyed(Collection::Calendars, form.require("calendar")?);
-    let own = address.clone();
-    let (mut calendar, version) = engine
-        .read(caller, move |cx| match office::setting(cx, &own) {
-            Err(Error::Refused(Refusal {
-                ground: ErrorKind::NotFound,
-                ..
-            })) => Ok((json!({}), None)),
-            setting => setting.map(|it| (it.body, Some(it.version))),
-        })
-        .await?;
-    crate::holidays::add(
-        &mut calendar,
-        &Vec::from_iter(all.into_iter().filter(|day| is_chosen(form, day))),
-    );
-    let saved = engine
-        .put_setting(caller, address.clone(), calendar, version)
-        .await?;
-    Ok(Redirect::to(&settings::after(&settings::path(&address), &saved, "saved")).into_response())
-}
+    let stored = settings::load(request, &address).await?;
+    let version = stored.as_ref().map(|stored| stored.version);
+    let mut calendar = stored.map_or(json!({}), |stored| stored.body);
 
-/// All are, until the form has had its boxes.
-fn is_ticked(form: &Form, field: &str, value: &str) -> bool {
-    form.raw("calendar").is_none() || form.all(field).any(|own| own == value)
-}
+    days.retain(|day| is_chosen(form, day));
+    crate::holidays::add(&mut calendar, &days);
 
-fn is_in_chosen_category(form: &Form, day: &Holiday) -> bool {
-    day.categories.is_empty()
-        || day
-            .categories
-            .iter()
-            .any(|category| is_ticked(form, "category", category))
+    let saved = request
+        .engine
+        .put_setting(&request.caller, address.clone(), calendar, version)
+        .await?;
+    Ok(settings::after(&settings::path(&address), &saved, "saved"))
 }
 
 fn is_chosen(form: &Form, day: &Holiday) -> bool {
     is_ticked(form, "name", &day.name) && is_in_chosen_category(form, day)
 }
 
-fn preview(ui: &Ui, all: &[Holiday]) -> Markup {
-    let (today, mut by_name) = (ui.zone.date(ui.now), BTreeMap::<_, Vec<_>>::new());
-    all.iter()
-        .for_each(|day| by_name.entry(&day.name).or_default().push(day));
-    let mut events: Vec<_> = by_name
-        .values()
-        .map(|days| {
-            (
-                *days
-                    .iter()
-                    .find(|day| day.date >= today)
-                    .unwrap_or(&days[days.len() - 1]),
-                days.len(),
-            )
-        })
-        .collect();
-    events.sort_by_key(|(day, _)| (day.date.month(), day.date.day()));
-    let categories = BTreeSet::from_iter(all.iter().flat_map(|day| day.categories.iter().cloned()));
+fn is_in_chosen_category(form: &Form, day: &Holiday) -> bool {
+    let is_chosen = |category: &String| is_ticked(form, "category", category);
+    day.categories.is_empty() || day.categories.iter().any(is_chosen)
+}
 
-    let chosen = BTreeSet::from_iter(
-        all.iter()
-            .filter(|day| is_chosen(&ui.form, day))
-            .map(|day| day.date),
-    );
-    let usual = ui
-        .office
-        .organisation
-        .calendar
-        .as_deref()
-        .unwrap_or("holidays");
+/// Before the first preview the form has no checkboxes, and everything counts as ticked. That form
+/// is recognised by lacking the preview's field `calendar`.
+fn is_ticked(form: &Form, field: &str, value: &str) -> bool {
+    let has_checkboxes = form.raw("calendar").is_some();
+    !has_checkboxes || form.all(field).any(|ticked| ticked == value)
+}
+
+/// All the days that have one name, such as "New Year's Day".
+struct Event<'a> {
+    /// The next of the days, or the last if all have passed.
+    shown: &'a Holiday,
+    day_count: usize,
+}
+
+/// Groups the days by name, in the order in which the events fall within a year.
+fn events(days: &[Holiday], today: Date) -> Vec<Event<'_>> {
+    let mut by_name: BTreeMap<&str, Vec<&Holiday>> = BTreeMap::new();
+    for day in days {
+        by_name.entry(&day.name).or_default().push(day);
+    }
+
+    let mut events = Vec::new();
+    for days in by_name.values() {
+        let next = days.iter().find(|day| day.date >= today);
+        if let Some(shown) = next.or(days.last()) {
+            events.push(Event {
+                shown,
+                day_count: days.len(),
+            });
+        }
+    }
+    events.sort_by_key(|event| (event.shown.date.month(), event.shown.date.day()));
+    events
+}
+
+fn preview(ui: &Ui, days: &[Holiday]) -> Markup {
+    let today = ui.zone.date(ui.now);
     html! {
         section.card.stack {
             p { "Calendars also list days on which people work. Untick those." }
-            div.boxes {
-                @for category in &categories {
-                    label.check {
-                        input type="checkbox" name="category" value=(category)
-                            checked[is_ticked(&ui.form, "category", category)];
-                        bdi { (category) }
-                    }
-                }
-            }
-            div.fields {
-                (ui.field("calendar", "Add them to the calendar").or(Some(usual)).required().input())
-                button.primary name="do" value="import" disabled[chosen.is_empty()] {
-                    "Import " (grouped(chosen.len())) " days"
-                }
-            }
-            @if let Some((first, last)) = chosen.first().zip(chosen.last()) {
-                p.muted { "From " (first) " to " (last) "." }
-            }
+            (category_checkboxes(ui, days))
+            (import_controls(ui, days))
         }
         table {
-            thead { tr { th { "Day off" } th { "Category" } th { "Next, or last" } th.number { "Days" } } }
-            tbody {
-                @for (day, count) in events {
-                    tr.muted[!is_in_chosen_category(&ui.form, day)] {
-                        td.title {
-                            label.check {
-                                input type="checkbox" name="name" value=(day.name)
-                                    checked[is_ticked(&ui.form, "name", &day.name)];
-                                bdi { (day.name) }
-                            }
-                        }
-                        td { bdi { (day.categories.join(", ")) } }
-                        td { (day.date.strftime("%a %-d %b %Y")) }
-                        td.number { (count) }
-                    }
+            thead {
+                tr {
+                    th { "Day off" }
+                    th { "Category" }
+                    th { "Next, or last" }
+                    th.number { "Days" }
                 }
             }
+            tbody {
+                @for event in events(days, today) { (event_row(ui, &event)) }
+            }
+        }
+    }
+}
+
+fn category_checkboxes(ui: &Ui, days: &[Holiday]) -> Markup {
+    let categories: BTreeSet<_> = days.iter().flat_map(|day| &day.categories).collect();
+    html! {
+        div.boxes {
+            @for category in categories { (checkbox(ui, "category", category)) }
+        }
+    }
+}
+
+/// Renders the choice of calendar and the button, with how many dates are chosen and their range.
+fn import_controls(ui: &Ui, days: &[Holiday]) -> Markup {
+    let dates: BTreeSet<Date> = days
+        .iter()
+        .filter(|day| is_chosen(&ui.form, day))
+        .map(|day| day.date)
+        .collect();
+    let usual_calendar = ui.office.organisation.calendar.as_deref();
+
+    html! {
+        div.fields {
+            (ui.field("calendar", "Add them to the calendar")
+                .or(Some(usual_calendar.unwrap_or("holidays")))
+                .required()
+                .input())
+            button.primary name="do" value="import" disabled[dates.is_empty()] {
+                "Import " (grouped(dates.len())) " days"
+            }
+        }
+        @if let Some((first, last)) = dates.first().zip(dates.last()) {
+            p.muted { "From " (first) " to " (last) "." }
+        }
+    }
+}
+
+fn event_row(ui: &Ui, event: &Event) -> Markup {
+    let day = event.shown;
+    html! {
+        tr.muted[!is_in_chosen_category(&ui.form, day)] {
+            td.title { (checkbox(ui, "name", &day.name)) }
+            td { bdi { (day.categories.join(", ")) } }
+            td { (day.date.strftime("%a %-d %b %Y")) }
+            td.number { (event.day_count) }
+        }
+    }
+}
+
+fn checkbox(ui: &Ui, field: &str, value: &str) -> Markup {
+    html! {
+        label.check {
+            input type="checkbox" name=(field) value=(value)
+                checked[is_ticked(&ui.form, field, value)];
+            bdi { (value) }
         }
     }
 }

@@ -1,12 +1,16 @@
-//! Importing a file. The browser keeps it and sends it with each preview, so the server keeps nothing in between.
+//! The page that imports a file, and the page that shows an import's progress.
+//!
+//! The browser keeps the file and sends it again with each preview, and once more to import it. So
+//! the server keeps nothing in between.
 
 mod holidays;
 mod preview;
+mod upload;
 
 use std::fs::File;
 
 use axum::{
-    extract::{FromRequest, Multipart, Path, Request, State, multipart::MultipartError},
+    extract::{Path, Request, State},
     response::{IntoResponse, Redirect, Response},
 };
 use dueline_domain::{Id, Refusal, office::Role};
@@ -14,173 +18,125 @@ use dueline_engine::{
     Context, Engine, Result,
     imports::{self, ImportOptions, ImportState, Importable},
 };
-use futures_util::TryStreamExt;
 use maud::{Markup, html};
 
-use crate::web::common::{
-    form::{
-        Form,
-        body::{FORM_VALUES, FormMeter, form_too_large},
-    },
-    request::PageRequest,
-    ui::{Ui, figures, grouped},
-};
+use self::upload::Upload;
+use crate::web::common::{filters::heading_in_entity, form::Form, request::PageRequest, ui::Ui};
 
-const KINDS: [(&str, &str, Importable); 6] = [
+/// The roles that may open the page and upload a file. What they may import depends on the file.
+const IMPORTERS: &[Role] = &[Role::Lead, Role::Service];
+
+/// The value of the field `what` for a calendar file. Any other value names an [`Importable`].
+const HOLIDAYS: &str = "holidays";
+
+/// The choices of what a table holds: the value of the field `what`, its name, and what it means.
+const TABLES: [(&str, &str, Importable); 5] = [
     ("items", "Items", Importable::Items),
     ("users", "Users", Importable::Users),
     ("absences", "Absences", Importable::Absences),
     ("customers", "Customers", Importable::Customers),
     ("rates", "Exchange rates", Importable::Rates),
-    ("holidays", "Holidays, from an .ics file", Importable::Rates),
 ];
 
-pub(super) async fn show(visit: PageRequest) -> Response {
-    visit.show(|cx, ui| page(cx, ui, html! {})).await
+/// The fields of the form that are [`ImportOptions`].
+const OPTION_FIELDS: [&str; 6] = [
+    "skip_bad_rows",
+    "column",
+    "dates",
+    "decimal",
+    "encoding",
+    "sheet",
+];
+
+pub(super) async fn show(request: PageRequest) -> Response {
+    request.show(blank_page).await
 }
 
+/// Previews or imports the form's file.
 pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Response {
-    let (visit, file) = match receive(request, &engine).await {
-        Ok(received) => received,
+    let Upload { request, file } = match upload::receive(request, &engine).await {
+        Ok(upload) => upload,
         Err(response) => return *response,
     };
-    let outcome = async {
-        let file = file.ok_or_else(|| Refusal::invalid("file", "choose a file"))?;
-        match visit.sent.form.text("what") {
-            Some("holidays") => holidays::act(&visit, file).await,
-            _ => table(&visit, file).await,
-        }
+
+    let is_calendar = request.sent.form.text("what") == Some(HOLIDAYS);
+    let outcome = match file {
+        None => Err(Refusal::invalid("file", "choose a file").into()),
+        Some(file) if is_calendar => holidays::act(&request, file).await,
+        Some(file) => act_on_table(&request, file).await,
     };
-    match outcome.await {
+    match outcome {
         Ok(response) => response,
-        Err(error) => {
-            visit
-                .follow(Err(error), |cx, ui| page(cx, ui, html! {}))
-                .await
-        }
+        Err(error) => request.follow(Err(error), blank_page).await,
     }
 }
 
-/// The form's token comes before its file, and nothing is kept of a stranger's.
-async fn receive(
-    request: Request,
-    engine: &Engine,
-) -> Result<(PageRequest, Option<File>), Box<Response>> {
-    let (head, body) = request.into_parts();
-    let meter = FormMeter::default();
-    let mut parts =
-        Multipart::from_request(Request::from_parts(head.clone(), meter.watch(body)), &())
-            .await
-            .map_err(IntoResponse::into_response)?;
-    let refuse = |error: MultipartError| {
-        if meter.is_over_limit() {
-            form_too_large()
-        } else {
-            error.into_response()
-        }
-    };
+pub(super) async fn progress(Path(id): Path<Id>, request: PageRequest) -> Response {
+    request.show(move |cx, ui| progress_page(cx, ui, id)).await
+}
 
-    let mut form = Form::default();
-    let mut file = None;
-    let mut fields = 0;
-    while let Some(part) = parts.next_field().await.map_err(refuse)? {
-        fields += 1;
-        if fields > FORM_VALUES {
-            return Err(form_too_large().into());
-        }
-        if part.file_name().is_some_and(|name| !name.is_empty()) {
-            let visit = PageRequest::new(&head, form.clone(), engine)?;
-            engine
-                .read(&visit.caller, |cx| {
-                    Ok(cx.require(&[Role::Lead, Role::Service])?)
-                })
-                .await
-                .map_err(|error| visit.fail(error))?;
-            let chunks = part.inspect_ok(|chunk| meter.discount(chunk.len()));
-            file = Some(
-                crate::upload::spool(0, chunks)
-                    .await
-                    .map_err(|error| visit.fail(error))?,
-            );
-            continue;
-        }
-        let name = part.name().unwrap_or_default().to_owned();
-        let text = part.bytes().await.map_err(refuse)?;
-        form.push(name, String::from_utf8_lossy(&text).into_owned());
+/// Returns whether the button to import was pressed. Any other request asks for a preview.
+fn wants_import(form: &Form) -> bool {
+    form.text("do") == Some("import")
+}
+
+async fn act_on_table(request: &PageRequest, file: File) -> Result<Response> {
+    let PageRequest {
+        engine,
+        caller,
+        sent,
+    } = request;
+    let what: Importable = sent.form.require("what")?;
+    let options = read_options(&sent.form)?;
+
+    if !wants_import(&sent.form) {
+        let outcome = engine.preview_import(caller, what, file, options).await?;
+        let render = move |cx: &mut Context, ui: &Ui| page(cx, ui, preview::of(ui, what, &outcome));
+        return Ok(request.show(render).await);
     }
-    Ok((PageRequest::new(&head, form, engine)?, file))
+
+    // Items are created in the background, so their import has a page that shows its progress.
+    if matches!(what, Importable::Items) {
+        let import = engine.import_items(caller, file, options).await?;
+        let query = Form::default().with("notice", import.repeated.then_some("repeated"));
+        let address = query.at(&format!("/imports/{}", import.id));
+        return Ok(Redirect::to(&address).into_response());
+    }
+
+    let outcome = engine.import(caller, what, file, options).await?;
+    let render = move |cx: &mut Context, ui: &Ui| page(cx, ui, preview::done(&outcome));
+    Ok(request.show(render).await)
 }
 
-async fn table(visit: &PageRequest, file: File) -> Result<Response> {
-    let (
-        PageRequest {
-            engine,
-            caller,
-            sent,
-        },
-        wanted,
-    ) = (
-        visit,
-        [
-            "skip_bad_rows",
-            "column",
-            "dates",
-            "decimal",
-            "encoding",
-            "sheet",
-        ],
-    );
-    let (what, options): (Importable, ImportOptions) = (
-        sent.form.require("what")?,
-        sent.form
-            .with(
-                "skip_bad_rows",
-                Some(sent.form.text("skip_bad_rows").is_some()),
-            )
-            .decode(|name| wanted.contains(&name))?,
-    );
-    let imports = sent.form.text("do") == Some("import");
-    let outcome = match what {
-        _ if !imports => engine.preview_import(caller, what, file, options).await?,
-        Importable::Items => {
-            let import = engine.import_items(caller, file, options).await?;
-            let query = Form::default().with("notice", import.repeated.then_some("repeated"));
-            return Ok(Redirect::to(&query.at(&format!("/imports/{}", import.id))).into_response());
-        }
-        _ => engine.import(caller, what, file, options).await?,
-    };
-    Ok(visit
-        .show(move |cx, ui| {
-            page(
-                cx,
-                ui,
-                if imports {
-                    preview::done(&outcome)
-                } else {
-                    preview::of(ui, what, &outcome)
-                },
-            )
-        })
-        .await)
+fn read_options(form: &Form) -> Result<ImportOptions, Refusal> {
+    // A checkbox sends "on" or nothing, where the options want "true" or "false".
+    let skips_bad_rows = form.text("skip_bad_rows").is_some();
+    let form = form.with("skip_bad_rows", Some(skips_bad_rows));
+    form.decode(|name| OPTION_FIELDS.contains(&name))
 }
 
+fn blank_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
+    page(cx, ui, html! {})
+}
+
+/// Renders the form. `outcome` is the preview or the result. It is inside the form, so that the
+/// choices made in a preview are sent with the file.
 fn page(cx: &mut Context, ui: &Ui, outcome: Markup) -> Result<Markup> {
-    cx.require(&[Role::Lead, Role::Service])?;
-    let kinds = KINDS
-        .iter()
-        .filter(|(.., like)| ui.is(like.roles()))
-        .map(|(value, name, _)| (value, name));
+    cx.require(IMPORTERS)?;
     let content = html! {
-        div.heading { (crate::web::common::filters::heading_in_entity(ui, "Import")) }
+        div.heading { (heading_in_entity(ui, "Import")) }
         form method="post" action=(ui.here()) enctype="multipart/form-data" data-upload {
             (ui.token())
             div.card {
                 div.fields {
-                    (ui.field("what", "What the file holds").select(None, kinds))
+                    (ui.field("what", "What the file holds").select(None, choices_of_content(ui)))
                     (ui.field("file", "File: CSV, xlsx or ics").kind("file").required().input())
                     button.primary name="do" value="preview" { "Preview" }
                 }
-                p.muted.aside { "A table needs a row of headers. You see how it is understood before anything changes." }
+                p.muted.aside {
+                    "A table needs a row of headers. "
+                    "You see how it is understood before anything changes."
+                }
                 progress hidden aria-label="Sending and checking" {}
             }
             div #outcome aria-live="polite" { (outcome) }
@@ -189,28 +145,45 @@ fn page(cx: &mut Context, ui: &Ui, outcome: Markup) -> Result<Markup> {
     Ok(ui.page("Import", content))
 }
 
-pub(super) async fn progress(Path(id): Path<Id>, visit: PageRequest) -> Response {
-    let page = move |cx: &mut Context, ui: &Ui| {
-        let import = imports::import(cx, id)?;
-        let counts = [
-            ("Rows", import.rows),
-            ("Items created", import.created),
-            ("Already there", import.duplicates),
-            ("Bad rows left out", import.skipped),
-        ];
-        let content = html! {
-            div.heading { h1 { "Import " (id) } a.button href="/handling" { "See the items" } }
-            div #import data-live {
-                @if import.state == ImportState::Live { p.message { "The import is complete." } }
-                @else {
-                    progress value=(import.created + import.duplicates + import.skipped) max=(import.rows)
-                        aria-label="Creating items" {}
-                }
-                (figures(counts.map(|(label, count)| (label, html! { (grouped(count)) }))))
-                (preview::problems(&import.errors))
+/// Returns what this user may import, as the values and names of the field `what`.
+fn choices_of_content(ui: &Ui) -> Vec<(&'static str, &'static str)> {
+    let mut choices = Vec::new();
+    for (value, name, importable) in TABLES {
+        if ui.is(importable.roles()) {
+            choices.push((value, name));
+        }
+    }
+    // Holidays are settings, and so take the same roles as exchange rates.
+    if ui.is(Importable::Rates.roles()) {
+        choices.push((HOLIDAYS, "Holidays, from an .ics file"));
+    }
+    choices
+}
+
+fn progress_page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
+    let import = imports::import(cx, id)?;
+    let rows_done = import.created + import.duplicates + import.skipped;
+    let counts = [
+        ("Rows", import.rows),
+        ("Items created", import.created),
+        ("Already there", import.duplicates),
+        ("Bad rows left out", import.skipped),
+    ];
+
+    let content = html! {
+        div.heading {
+            h1 { "Import " (id) }
+            a.button href="/handling" { "See the items" }
+        }
+        div #import data-live {
+            @if import.state == ImportState::Live {
+                p.message { "The import is complete." }
+            } @else {
+                progress value=(rows_done) max=(import.rows) aria-label="Creating items" {}
             }
-        };
-        Ok(ui.page("Import", content))
+            (preview::count_tiles(counts))
+            (preview::problems(&import.errors))
+        }
     };
-    visit.show(page).await
+    Ok(ui.page("Import", content))
 }

@@ -1,7 +1,7 @@
-//! How a table was understood, with the controls that change it.
+//! Shows how a table was understood, with the controls that change that, and what its import did.
 
 use dueline_domain::Problem;
-use dueline_engine::imports::{Importable, Imported};
+use dueline_engine::imports::{Column, Importable, Imported};
 use maud::{Markup, html};
 use serde_json::Value;
 
@@ -10,77 +10,20 @@ use crate::web::{
     settings::summary,
 };
 
-const PROBLEMS: usize = 100;
+const PROBLEMS_SHOWN: usize = 100;
 
+/// Renders what importing a table would do.
 pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
-    let fields: Vec<_> = outcome
-        .columns
-        .iter()
-        .filter_map(|column| column.field.as_deref())
-        .collect();
-    let choice = |name: &str, field: Option<&str>| {
-        let (left_out, named) = (format!("{name}="), |field: &str| format!("{name}={field}"));
-        let chosen = field.map(named).or(ui
-            .form
-            .all("column")
-            .any(|pair| pair == left_out)
-            .then(|| left_out.clone()));
-        let options = what
-            .field_names()
-            .map(|field| (named(field), field))
-            .chain([(left_out.clone(), "Leave it out")]);
-        ui.filter("column", name)
-            .or(chosen)
-            .select(Some("Choose…"), options)
-    };
-    let cell = |row, field: &str| {
-        summary(
-            field
-                .split('.')
-                .fold(row, |value: &Value, name| &value[name]),
-        )
-    };
-    let (good, skips) = (
-        outcome.rows - outcome.skipped,
-        ui.form.text("skip_bad_rows").is_some(),
-    );
     html! {
-        section.card {
-            h2 { "What each column holds" }
-            div.grid {
-                @for column in outcome.columns.iter().filter(|column| !column.name.is_empty()) {
-                    (choice(&column.name, column.field.as_deref()))
-                }
-            }
-            div.grid.aside {
-                (ui.field("dates", "03/04/2027 is")
-                    .select(Some("As the file shows"), [("day-first", "3 April"), ("month-first", "March 4")]))
-                (ui.field("decimal", "1,234 is")
-                    .select(Some("As the file shows"), [("point", "Over a thousand"), ("comma", "A little over one")]))
-                @if outcome.sheet.is_some() { (ui.field("sheet", "Sheet").or(outcome.sheet.as_ref()).input()) }
-            }
-        }
+        (reading_controls(ui, what, outcome))
         (counts(outcome))
         (problems(&outcome.errors))
-        @if !outcome.sample.is_empty() {
-            div.scrolls tabindex="0" role="region" aria-label="The first rows" {
-                table {
-                    thead { tr { @for field in &fields { th { (field) } } } }
-                    tbody {
-                        @for row in &outcome.sample { tr { @for field in &fields { td { bdi { (cell(row, field)) } } } } }
-                    }
-                }
-            }
-        }
-        div.buttons {
-            button.primary name="do" value="import" disabled[good == 0 || (outcome.skipped > 0 && !skips)] {
-                "Import " (grouped(good)) @if good == 1 { " row" } @else { " rows" }
-            }
-            @if outcome.skipped > 0 { (ui.field("skip_bad_rows", "Leave the bad rows out").checkbox(skips)) }
-        }
+        @if !outcome.sample.is_empty() { (sample_table(outcome)) }
+        (import_button(ui, outcome))
     }
 }
 
+/// Renders what importing a table has done.
 pub(super) fn done(outcome: &Imported) -> Markup {
     html! {
         p.message {
@@ -95,37 +38,146 @@ pub(super) fn done(outcome: &Imported) -> Markup {
     }
 }
 
-fn counts(outcome: &Imported) -> Markup {
-    let counts = [
-        ("New", outcome.added),
-        ("Changed", outcome.changed),
-        ("Unchanged", outcome.unchanged),
-        ("Bad rows", outcome.skipped),
-    ];
-    figures(counts.map(|(label, count)| (label, html! { (grouped(count)) })))
+/// Renders the choices of what each column holds, and of how dates and numbers are written.
+fn reading_controls(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
+    let automatic = Some("As the file shows");
+    let date_orders = [("day-first", "3 April"), ("month-first", "March 4")];
+    let decimal_signs = [("point", "Over a thousand"), ("comma", "A little over one")];
+
+    html! {
+        section.card {
+            h2 { "What each column holds" }
+            div.grid {
+                @for column in &outcome.columns {
+                    @if !column.name.is_empty() { (column_control(ui, what, column)) }
+                }
+            }
+            div.grid.aside {
+                (ui.field("dates", "03/04/2027 is").select(automatic, date_orders))
+                (ui.field("decimal", "1,234 is").select(automatic, decimal_signs))
+                @if let Some(sheet) = &outcome.sheet {
+                    (ui.field("sheet", "Sheet").or(Some(sheet)).input())
+                }
+            }
+        }
+    }
 }
 
-pub(super) fn problems(problems: &[Problem]) -> Markup {
-    // The controls above stand for the flags of the command line.
-    let words = |message: &str| match message.split_once("; ") {
-        Some((cause, advice)) if advice.contains("--") => format!("{cause}; choose above"),
-        _ => message.to_owned(),
+/// Renders the choice of one column's field. All these controls are named `column`, and send
+/// `header=field`, or `header=` to leave the column out.
+fn column_control(ui: &Ui, what: Importable, column: &Column) -> Markup {
+    let value_for = |field: &str| format!("{}={field}", column.name);
+    let left_out = value_for("");
+
+    let was_left_out = ui.form.all("column").any(|value| value == left_out);
+    let chosen = match &column.field {
+        Some(field) => Some(value_for(field)),
+        None if was_left_out => Some(left_out.clone()),
+        None => None,
     };
+
+    let mut options = Vec::new();
+    for field in what.field_names() {
+        options.push((value_for(field), field));
+    }
+    options.push((left_out, "Leave it out"));
+
+    ui.filter("column", &column.name)
+        .or(chosen)
+        .select(Some("Choose…"), options)
+}
+
+fn sample_table(outcome: &Imported) -> Markup {
+    let fields: Vec<_> = outcome
+        .columns
+        .iter()
+        .filter_map(|column| column.field.as_deref())
+        .collect();
+
     html! {
-        @if !problems.is_empty() {
+        div.scrolls tabindex="0" role="region" aria-label="The first rows" {
             table {
-                thead { tr { th.number { "Line" } th { "Field" } th { "What is wrong" } } }
+                thead { tr { @for field in &fields { th { (field) } } } }
                 tbody {
-                    @for problem in problems.iter().take(PROBLEMS) {
+                    @for row in &outcome.sample {
                         tr {
-                            td.number { (problem.line.unwrap_or(1)) }
-                            td { bdi { (problem.field) } }
-                            td.title.danger { (sentence(&words(&problem.message))) }
+                            @for field in &fields { td { bdi { (summary(value_at(row, field))) } } }
                         }
                     }
                 }
             }
-            @if problems.len() > PROBLEMS { p.muted { "There are more. Correct these first." } }
         }
+    }
+}
+
+/// Returns the value at a dotted path such as `contract.id`, or `null` if there is none.
+fn value_at<'a>(row: &'a Value, path: &str) -> &'a Value {
+    let mut value = row;
+    for name in path.split('.') {
+        value = &value[name];
+    }
+    value
+}
+
+/// Renders the button to import. While there are bad rows, it works only if they are left out.
+fn import_button(ui: &Ui, outcome: &Imported) -> Markup {
+    let good_rows = outcome.rows - outcome.skipped;
+    let has_bad_rows = outcome.skipped > 0;
+    let skips_bad_rows = ui.form.text("skip_bad_rows").is_some();
+    let is_disabled = good_rows == 0 || (has_bad_rows && !skips_bad_rows);
+
+    html! {
+        div.buttons {
+            button.primary name="do" value="import" disabled[is_disabled] {
+                "Import " (grouped(good_rows))
+                @if good_rows == 1 { " row" } @else { " rows" }
+            }
+            @if has_bad_rows {
+                (ui.field("skip_bad_rows", "Leave the bad rows out").checkbox(skips_bad_rows))
+            }
+        }
+    }
+}
+
+fn counts(outcome: &Imported) -> Markup {
+    count_tiles([
+        ("New", outcome.added),
+        ("Changed", outcome.changed),
+        ("Unchanged", outcome.unchanged),
+        ("Bad rows", outcome.skipped),
+    ])
+}
+
+pub(super) fn count_tiles(counts: [(&str, impl ToString); 4]) -> Markup {
+    figures(counts.map(|(label, count)| (label, html! { (grouped(count)) })))
+}
+
+/// Renders a table of the first problems of a file, or nothing if it has none.
+pub(super) fn problems(problems: &[Problem]) -> Markup {
+    if problems.is_empty() {
+        return html! {};
+    }
+    html! {
+        table {
+            thead { tr { th.number { "Line" } th { "Field" } th { "What is wrong" } } }
+            tbody {
+                @for problem in problems.iter().take(PROBLEMS_SHOWN) {
+                    tr {
+                        td.number { (problem.line.unwrap_or(1)) }
+                        td { bdi { (problem.field) } }
+                        td.title.danger { (sentence(&without_flags(&problem.message))) }
+                    }
+                }
+            }
+        }
+        @if problems.len() > PROBLEMS_SHOWN { p.muted { "There are more. Correct these first." } }
+    }
+}
+
+/// Replaces advice to use a flag of the command line, since the page has controls for those.
+fn without_flags(message: &str) -> String {
+    match message.split_once("; ") {
+        Some((cause, advice)) if advice.contains("--") => format!("{cause}; choose above"),
+        _ => message.to_owned(),
     }
 }

@@ -1,12 +1,12 @@
 //! What a record's form shows when someone else changed the record while the form was open.
 //!
-//! The form comes back with their changes merged into what was typed, so that saving it again undoes none of them
-//! unseen.
+//! The form comes back with their changes merged into what was typed, so that saving it again
+//! undoes none of them unseen.
 
 use std::collections::BTreeSet;
 
 use dueline_domain::{
-    ErrorKind, Refusal,
+    ErrorKind,
     office::{Address, Difference, Effect},
 };
 use dueline_engine::{Context, Error, Paging, Result, office};
@@ -15,50 +15,49 @@ use serde_json::{Map, Value};
 
 use crate::web::common::{difference::difference, ui::Ui};
 
-/// Rewords the API's refusal of an outdated version for a person. Any other error is returned as it is.
-pub(super) fn in_plain_words(error: Error) -> Error {
-    match error {
-        Error::Refused(refusal) if refusal.ground == ErrorKind::Outdated => {
-            let message = "this record changed after you opened it, so nothing was done. Check it, and try again";
-            Refusal {
-                message: message.to_owned(),
-                ..refusal
-            }
-            .into()
-        }
-        other => other,
+/// Rewords the API's refusal of an outdated version for a person. Any other error is returned as it
+/// is.
+pub(super) fn in_plain_words(mut error: Error) -> Error {
+    if let Error::Refused(refusal) = &mut error
+        && refusal.ground == ErrorKind::Outdated
+    {
+        let message = "this record changed after you opened it, so nothing was done. \
+                       Check it, and try again";
+        refusal.message = message.to_owned();
     }
+    error
 }
 
-/// Returns how the record has changed since the form was drawn, if that is why the form was refused.
+/// Returns how the record has changed since its form was rendered, if that is why the form was
+/// refused.
 pub(super) fn find(
     cx: &mut Context,
     ui: &Ui,
     address: &Address,
     current: &Value,
 ) -> Result<Option<Difference>> {
-    if ui
-        .refusal
-        .as_ref()
-        .is_none_or(|refusal| refusal.ground != ErrorKind::Outdated)
-    {
+    let refused_as = ui.refusal.as_ref().map(|refusal| refusal.ground);
+    if refused_as != Some(ErrorKind::Outdated) {
         return Ok(None);
     }
-    let shown: i64 = ui.form.require("version")?;
-    let from_shown = Paging {
-        after: Some(shown.saturating_add(1).to_string()),
-        ..Paging::first(1)
-    };
-    let before = office::versions(cx, address, &from_shown)?
-        .data
-        .pop()
-        .and_then(|version| version.body);
+
+    let shown_version = ui.form.require("version")?;
     Ok(Some(Difference {
         address: address.clone(),
         effect: Effect::Changed,
-        before,
+        before: record_at_version(cx, address, shown_version)?,
         after: Some(current.clone()),
     }))
+}
+
+fn record_at_version(cx: &mut Context, address: &Address, version: i64) -> Result<Option<Value>> {
+    // Versions are listed newest first, so the page after the next version starts with this one.
+    let paging = Paging {
+        after: Some(version.saturating_add(1).to_string()),
+        ..Paging::first(1)
+    };
+    let mut page = office::versions(cx, address, &paging)?;
+    Ok(page.data.pop().and_then(|version| version.body))
 }
 
 pub(super) fn card(change: &Difference) -> Markup {
@@ -66,7 +65,10 @@ pub(super) fn card(change: &Difference) -> Markup {
         section.card.warning #changes {
             h2 { "Changed since you opened it" }
             (difference(change))
-            p.muted { "The form now has these changes too. Where you changed the same field, it keeps what you typed." }
+            p.muted {
+                "The form now has these changes too. "
+                "Where you changed the same field, it keeps what you typed."
+            }
         }
     }
 }
@@ -78,6 +80,7 @@ pub(super) fn merged(typed: &Value, change: &Difference) -> Value {
     merge(shown, typed, current)
 }
 
+/// Merges two edits of `shown`, field by field. Where both changed a value, `typed` wins.
 fn merge(shown: &Value, typed: &Value, current: &Value) -> Value {
     if is_alike(typed, shown) {
         return current.clone();

@@ -1,279 +1,316 @@
-//! From a record to the controls that change it.
-
-use std::collections::BTreeSet;
+//! Renders the controls that edit a record, one for each field of its [`Shape`]. The way back, from
+//! the posted controls to a record, is in [`super::reader`], which also explains their names.
 
 use dueline_calendar::Every;
-use dueline_domain::{
-    Key,
-    office::{Collection, Sla},
-    worklist::kinds,
-};
+use dueline_domain::office::Collection;
 use maud::{Markup, html};
 use serde_json::Value;
-use strum::VariantNames;
+use strum::VariantArray;
 
 use super::{
+    choices::{self, Choices},
     reader::joined,
     shape::{Member, Shape},
+    words::{label, plain},
 };
-use crate::web::common::ui::{Ui, capitalised, number};
+use crate::web::common::{
+    field::Field,
+    ui::{Ui, number},
+};
 
-/// Where a value is: by the name of its control, and by the path at which a problem names it.
-#[derive(Clone, Default)]
-pub(super) struct At {
+/// Where a value is within its record. The two ways of saying so differ only inside a map, whose
+/// entries are numbered in the form: the control `rates[0]` may have the path `rates.USD`.
+#[derive(Default)]
+struct Location {
+    /// The name of the value's control.
     name: String,
+    /// The path by which a problem names the value.
     path: String,
 }
 
-pub(super) fn table(ui: &Ui, at: &At, members: &[Member], value: &Value) -> Markup {
-    let (nested, flat): (Vec<_>, Vec<_>) =
-        members.iter().partition(|member| member.shape.is_nested());
-    // The rules are what an admin comes to their page for.
-    let (leading, nested): (Vec<&Member>, Vec<_>) = nested
-        .into_iter()
-        .partition(|member| member.name == "rules");
-    let control = |member: &Member| {
-        let at = At {
-            name: joined(&at.name, &member.name),
-            path: joined(&at.path, &member.name),
+impl Location {
+    fn member(&self, member: &Member) -> Self {
+        Self {
+            name: joined(&self.name, &member.name),
+            path: joined(&self.path, &member.name),
+        }
+    }
+
+    fn entry(&self, entry: &Entry) -> Self {
+        let index = entry.index;
+        let path = match entry.key {
+            Some(key) => joined(&self.path, key),
+            None => format!("{}[{index}]", self.path),
         };
-        control(ui, &at, member, &value[&member.name])
-    };
-    html! {
-        @for member in leading { (control(member)) }
-        div.grid { @for member in flat { div data-for-every=[patterns_with(at, member)] { (control(member)) } } }
-        @for member in nested { (control(member)) }
+        Self {
+            name: format!("{}[{index}]", self.name),
+            path,
+        }
     }
 }
 
-fn control(ui: &Ui, at: &At, member: &Member, value: &Value) -> Markup {
-    let (label, choices) = (label(&member.name), choices(ui, member));
+/// One entry of a list or a map.
+struct Entry<'a> {
+    index: usize,
+    /// An entry of a map has a key, except for the blank one that is there to be added.
+    key: Option<&'a str>,
+    value: &'a Value,
+}
+
+pub(super) fn record(ui: &Ui, shape: &Shape, value: &Value) -> Markup {
+    object(ui, &Location::default(), shape.members(), value)
+}
+
+/// Renders an object's simple fields in a grid, and below it those that have fields of their own.
+fn object(ui: &Ui, at: &Location, members: &[Member], value: &Value) -> Markup {
+    let mut above_grid = Vec::new();
+    let mut in_grid = Vec::new();
+    let mut below_grid = Vec::new();
+    for member in members {
+        if !member.shape.is_nested() {
+            in_grid.push(member);
+        } else if member.name == "rules" {
+            // The balancing rules are what an admin comes to their page for.
+            above_grid.push(member);
+        } else {
+            below_grid.push(member);
+        }
+    }
+
+    let render = |member: &Member| control(ui, &at.member(member), member, &value[&member.name]);
+    html! {
+        @for member in above_grid { (render(member)) }
+        div.grid {
+            @for member in in_grid {
+                div data-for-every=[schedule_patterns(at, member)] { (render(member)) }
+            }
+        }
+        @for member in below_grid { (render(member)) }
+    }
+}
+
+/// Renders the control that suits a field's shape.
+fn control(ui: &Ui, at: &Location, member: &Member, value: &Value) -> Markup {
+    let label = label(&member.name);
     let field = ui
         .control(&at.name, &at.path, &label)
         .help(member.help.as_deref());
-    let words: Vec<_> = value.as_array().into_iter().flatten().map(plain).collect();
-    let blank = Some(if member.required {
-        "Choose…"
-    } else {
-        "Not set"
-    });
-    let group = |content| {
-        ui.control(&at.name, &at.path, &label)
-            .help(member.help.as_deref())
-            .exactly()
-            .group(content)
-    };
-    match (&member.shape, choices) {
-        (Shape::Flag, _) => field.checkbox(value == true),
-        (Shape::Table(members), _) => group(table(ui, at, members, value)),
-        (Shape::Map(entry), _) => group(entries(ui, at, member, entry, value)),
-        (Shape::List(entry), _) if entry.is_nested() => {
-            group(entries(ui, at, member, entry, value))
+
+    match &member.shape {
+        Shape::Flag => field.checkbox(value == true),
+        Shape::Object(members) => group(field, object(ui, at, members, value)),
+        Shape::Map(entry) => group(field, entries(ui, at, member, entry, value)),
+        Shape::List(entry) if entry.is_nested() => {
+            group(field, entries(ui, at, member, entry, value))
         }
-        (Shape::List(_) | Shape::Set(_), Some(choices)) => field.boxes(&words, choices),
-        (Shape::List(_) | Shape::Set(_), None)
-            if matches!(member.name.as_str(), "command" | "holidays") =>
-        {
-            field
-                .or(Some(words.join("\n")))
-                .placeholder(Some("One on each line"))
-                .area()
+        Shape::List(_) | Shape::Set(_) => {
+            simple_list(field, member, choices::of(ui.office, member), value)
         }
-        (Shape::List(_) | Shape::Set(_), None) => field
-            .or(Some(words.join(", ")))
-            .placeholder(Some("With commas between them"))
-            .input(),
-        (_, Some(choices)) => field.or(value.as_str()).select(blank, choices),
-        _ if member.is_amount => amount(ui, at, member, value),
-        (Shape::Json, _) => field
-            .or(Some(plain(value)))
-            .placeholder(Some("JSON"))
-            .area(),
-        (Shape::Text(example), _) => field
-            .or(Some(plain(value)))
-            .placeholder(
-                example
-                    .as_ref()
-                    .map(|example| format!("like {example}"))
-                    .as_deref(),
-            )
-            .input(),
-        _ => field.or(Some(plain(value))).input(),
+        Shape::Text { .. } | Shape::Number | Shape::Choice(_) | Shape::Json => {
+            single_value(ui, field, member, value)
+        }
     }
 }
 
-/// The control of an amount. A stored amount is also shown formatted, which confirms how it was read.
-fn amount(ui: &Ui, at: &At, member: &Member, value: &Value) -> Markup {
-    let stored = value
-        .as_str()
-        .filter(|_| ui.form.is_empty())
-        .and_then(|text| text.parse().ok());
-    let confirmation = stored.map(|amount| format!("Now {}.", number(amount)));
-    let notes: Vec<_> = confirmation
-        .into_iter()
-        .chain(member.help.clone())
-        .collect();
-    let help = (!notes.is_empty()).then(|| notes.join(" "));
-
-    let label = label(&member.name);
-    let field = ui.control(&at.name, &at.path, &label).help(help.as_deref());
-    field
-        .or(Some(plain(value)))
-        .placeholder(Some("like 250000.00"))
-        .input()
+fn group(field: Field, content: Markup) -> Markup {
+    field.without_nested_problems().group(content)
 }
 
-/// Each entry of a list or a map, and a blank one to add.
-fn entries(ui: &Ui, at: &At, member: &Member, shape: &Shape, value: &Value) -> Markup {
-    let listed = value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|entry| (None, entry));
-    let entries: Vec<_> = listed
-        .chain(
-            value
-                .as_object()
-                .into_iter()
-                .flatten()
-                .map(|(key, entry)| (Some(key.as_str()), entry)),
-        )
-        .collect();
-    let entry = |index: usize, key: Option<&str>, value: &Value| {
-        let path = key.map_or_else(
-            || format!("{}[{index}]", at.path),
-            |key| joined(&at.path, key),
-        );
-        let own = At {
-            name: format!("{}[{index}]", at.name),
-            path,
+/// Renders a list of simple values: as checkboxes if there are choices, and otherwise as text.
+fn simple_list(field: Field, member: &Member, choices: Option<Choices>, list: &Value) -> Markup {
+    let values: Vec<_> = list.as_array().into_iter().flatten().map(plain).collect();
+    if let Some(choices) = choices {
+        return field.boxes(&values, choices);
+    }
+
+    if matches!(member.name.as_str(), "command" | "holidays") {
+        let field = field.or(Some(values.join("\n")));
+        field.placeholder(Some("One on each line")).area()
+    } else {
+        let field = field.or(Some(values.join(", ")));
+        field.placeholder(Some("With commas between them")).input()
+    }
+}
+
+fn single_value(ui: &Ui, field: Field, member: &Member, value: &Value) -> Markup {
+    if let Some(choices) = choices::of(ui.office, member) {
+        let blank = if member.required {
+            "Choose…"
+        } else {
+            "Not set"
         };
-        html! {
-            input type="hidden" name={ (at.name) "#entry" } value=(own.name);
-            @if matches!(member.shape, Shape::Map(_)) { (key_control(ui, &own, member, key)) }
-            @match shape {
-                Shape::Table(members) => (table(ui, &own, members, value)),
-                _ => div.grid {
-                    (control(ui, &own, &Member { name: "value".into(), help: None, required: true, is_amount: false, shape: shape.clone() }, value))
-                },
-            }
-        }
+        return field.or(value.as_str()).select(Some(blank), choices);
+    }
+
+    let field = field.or(Some(plain(value)));
+    if member.is_amount {
+        let help = amount_help(ui, member, value);
+        let field = field.help(help.as_deref());
+        return field.placeholder(Some("like 250000.00")).input();
+    }
+    match &member.shape {
+        Shape::Json => field.placeholder(Some("JSON")).area(),
+        Shape::Text {
+            example: Some(example),
+        } => field.placeholder(Some(&format!("like {example}"))).input(),
+        _ => field.input(),
+    }
+}
+
+/// Returns the help for an amount. If the form shows the stored record, the help starts with the
+/// amount as formatted, which confirms how it was read.
+fn amount_help(ui: &Ui, member: &Member, value: &Value) -> Option<String> {
+    let is_stored = ui.form.is_empty();
+    let amount = value.as_str().and_then(|text| text.parse().ok());
+    let Some(amount) = amount.filter(|_| is_stored) else {
+        return member.help.clone();
     };
-    let button = |verb: &str, index: usize, sign: &str, name: &str| {
-        html! {
-            button.quiet name="do" value={ (verb) " " (at.name) "[" (index) "]" }
-                aria-label={ (name) " entry " (index + 1) } title=(name) {
-                (sign)
-            }
-        }
+
+    let confirmation = format!("Now {}.", number(amount));
+    match &member.help {
+        Some(help) => Some(format!("{confirmation} {help}")),
+        None => Some(confirmation),
+    }
+}
+
+/// Renders each entry of a list or a map, and a blank one to add. `shape` is that of one entry.
+fn entries(ui: &Ui, at: &Location, member: &Member, shape: &Shape, value: &Value) -> Markup {
+    let entries = entries_of(value);
+    let blank = Entry {
+        index: entries.len(),
+        key: None,
+        value: &Value::Null,
     };
+
     html! {
-        @for (index, (key, value)) in entries.iter().enumerate() {
+        @for entry in &entries {
             div.entry {
-                (entry(index, *key, value))
-                div.entry-buttons {
-                    @if key.is_none() { (button("up", index, "↑", "Move up")) (button("down", index, "↓", "Move down")) }
-                    (button("drop", index, "✕", "Remove"))
-                }
+                (entry_controls(ui, at, member, shape, entry))
+                (entry_buttons(at, entry))
             }
         }
         details {
             summary { "Add one" }
             div.entry {
-                (entry(entries.len(), None, &Value::Null)) div.entry-buttons { button name="do" value="preview" { "Add" } }
+                (entry_controls(ui, at, member, shape, &blank))
+                // Showing the form again turns a filled-in blank entry into an ordinary one.
+                div.entry-buttons { button name="do" value="preview" { "Add" } }
             }
         }
     }
 }
 
-fn key_control(ui: &Ui, at: &At, map: &Member, key: Option<&str>) -> Markup {
+fn entries_of(container: &Value) -> Vec<Entry<'_>> {
+    let mut entries = Vec::new();
+    match container {
+        Value::Array(list) => {
+            for (index, value) in list.iter().enumerate() {
+                entries.push(Entry {
+                    index,
+                    key: None,
+                    value,
+                });
+            }
+        }
+        Value::Object(map) => {
+            for (index, (key, value)) in map.iter().enumerate() {
+                let key = Some(key.as_str());
+                entries.push(Entry { index, key, value });
+            }
+        }
+        _ => {}
+    }
+    entries
+}
+
+fn entry_controls(
+    ui: &Ui,
+    container_at: &Location,
+    container: &Member,
+    shape: &Shape,
+    entry: &Entry,
+) -> Markup {
+    let at = container_at.entry(entry);
+    let is_in_map = matches!(container.shape, Shape::Map(_));
+    html! {
+        input type="hidden" name={ (container_at.name) "#entry" } value=(at.name);
+        @if is_in_map { (key_control(ui, &at, container, entry.key)) }
+        @if let Shape::Object(members) = shape {
+            (object(ui, &at, members, entry.value))
+        } @else {
+            div.grid { (control(ui, &at, &entry_as_member(shape), entry.value)) }
+        }
+    }
+}
+
+/// Describes an entry that is not an object as if it were a field, so that it gets a label.
+fn entry_as_member(shape: &Shape) -> Member {
+    Member {
+        name: "value".to_owned(),
+        help: None,
+        required: true,
+        is_amount: false,
+        shape: shape.clone(),
+    }
+}
+
+/// Renders the buttons that move or remove an entry. The entries of a map have no order.
+fn entry_buttons(container_at: &Location, entry: &Entry) -> Markup {
+    let entry_name = container_at.entry(entry).name;
+    let button = |action: &str, symbol: &str, title: &str| {
+        html! {
+            button.quiet name="do" value={ (action) " " (entry_name) }
+                aria-label={ (title) " entry " (entry.index + 1) } title=(title) {
+                (symbol)
+            }
+        }
+    };
+
+    html! {
+        div.entry-buttons {
+            @if entry.key.is_none() {
+                (button("up", "↑", "Move up"))
+                (button("down", "↓", "Move down"))
+            }
+            (button("drop", "✕", "Remove"))
+        }
+    }
+}
+
+/// Renders the control for the key of a map's entry.
+fn key_control(ui: &Ui, at: &Location, map: &Member, key: Option<&str>) -> Markup {
     let name = format!("{}#key", at.name);
-    let field = |label| ui.control(&name, &at.path, label).exactly().or(key);
+    let field = |label| {
+        ui.control(&name, &at.path, label)
+            .without_nested_problems()
+            .or(key)
+    };
     match map.name.as_str() {
-        "actions" => field("Action").select(
-            Some("Choose…"),
-            ui.named(Collection::Actions, ui.office.actions.keys()),
-        ),
+        "actions" => {
+            let actions = ui.named(Collection::Actions, ui.office.actions.keys());
+            field("Action").select(Some("Choose…"), actions)
+        }
         "rates" => field("Currency").placeholder(Some("like USD")).input(),
+        // The other maps are working hours, by the days of the week.
         _ => field("Days").placeholder(Some("like mon-fri")).input(),
     }
 }
 
-/// The values that a field can have, with their names, where there are few.
-fn choices(ui: &Ui, member: &Member) -> Option<Vec<(String, String)>> {
-    let office = ui.office;
-    let of = |collection, keys: Vec<&Key>| {
-        Vec::from_iter(
-            keys.into_iter()
-                .map(|key| (key.to_string(), office.name_of(collection, key).to_owned())),
-        )
-    };
-    let words =
-        |words: &[String]| Vec::from_iter(words.iter().map(|word| (word.clone(), label(word))));
-    let or_all = |some: Vec<_>| [vec![("*".to_owned(), "All".to_owned())], some].concat();
-    let kinds = || {
-        of(
-            Collection::Kinds,
-            BTreeSet::from_iter(kinds::BUILT_IN.iter().chain(office.kinds.keys()))
-                .into_iter()
-                .collect(),
-        )
-    };
-    Some(match (&member.shape, member.name.as_str()) {
-        (Shape::Choice(names), _) => words(names),
-        (Shape::Set(entry), _) if let Shape::Choice(names) = &**entry => words(names),
-        (_, "calendar") => of(Collection::Calendars, office.calendars.keys().collect()),
-        (_, "entity" | "entities") => of(Collection::Entities, office.entities.keys().collect()),
-        (_, "team") => of(Collection::Teams, office.teams.keys().collect()),
-        (_, "sla") => of(
-            Collection::Slas,
-            BTreeSet::from_iter(office.slas.keys().chain([&Sla::DEFAULT]))
-                .into_iter()
-                .collect(),
-        ),
-        (_, "queue") => of(Collection::Queues, office.queues.keys().collect()),
-        (_, "manager") => of(Collection::Managers, office.managers.keys().collect()),
-        (_, "action") => of(Collection::Actions, office.actions.keys().collect()),
-        (_, "kind") => kinds(),
-        (_, "owner") => of(Collection::Users, office.users.keys().collect()),
-        (_, "actions") => or_all(of(Collection::Actions, office.actions.keys().collect())),
-        (_, "kinds") => or_all([kinds(), words(&[kinds::PAUSED.to_string()])].concat()),
-        (_, "four_eyes") => or_all(words(&Vec::from_iter(
-            Collection::VARIANTS.iter().map(ToString::to_string),
-        ))),
-        _ => return None,
-    })
-}
-
-/// The patterns that take a field of a schedule, where not all do.
-fn patterns_with(at: &At, member: &Member) -> Option<String> {
-    let patterns = <Every as strum::VariantArray>::VARIANTS
-        .iter()
-        .filter(|every| every.fields().contains(&member.name.as_str()));
-    Some(
-        patterns
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(" "),
-    )
-    .filter(|patterns| at.name == "schedule" && !patterns.is_empty())
-}
-
-pub(super) fn label(name: &str) -> String {
-    match name {
-        "sla" => "Service class".to_owned(),
-        "slas" => "Service classes".to_owned(),
-        "url" => "Link into the host".to_owned(),
-        "http" => "HTTP".to_owned(),
-        "args" => "Arguments".to_owned(),
-        _ => capitalised(&name.replace(['_', '-'], " ")),
+/// Returns the patterns of a schedule that take a field, such as "week month". The page's script
+/// hides the field under any other pattern. Returns `None` for a field that is always shown.
+fn schedule_patterns(parent: &Location, member: &Member) -> Option<String> {
+    if parent.name != "schedule" {
+        return None;
     }
-}
 
-pub(super) fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
+    let mut patterns = Vec::new();
+    for every in Every::VARIANTS {
+        if every.fields().contains(&member.name.as_str()) {
+            patterns.push(every.to_string());
+        }
     }
+    if patterns.is_empty() {
+        return None;
+    }
+    Some(patterns.join(" "))
 }

@@ -1,43 +1,99 @@
-//! The settings: a list for each collection, and a form for each record.
+//! The pages of the settings: a list for each collection, and a form for each record.
+//!
+//! No form is written by hand. [`shape`] reads a record's fields from its schema, [`controls`]
+//! renders a control for each field, and [`reader`] turns the posted controls back into a record,
+//! as JSON. [`actions`] hands that to the engine, which checks it as it does one from the API.
 
 pub(super) mod access;
+mod actions;
 mod amounts;
+mod choices;
 mod conflict;
 mod controls;
+mod draft;
+mod list;
 mod preview;
 mod reader;
 mod record;
 mod shape;
 mod suspension;
+mod versions;
+mod words;
 
-pub(super) use access::tokens;
-use axum::{extract::Path, http::Method, response::Response};
-use controls::{label, plain};
+use axum::{extract::Path, response::Response};
 use dueline_domain::{
     Key, Refusal,
     office::{Address, Collection, Role},
     worklist::link::escaped,
 };
-use dueline_engine::{Context, Result, office};
+use dueline_engine::release::Submitted;
 use maud::{Markup, html};
-pub(super) use record::after;
-use shape::Shape;
 use strum::VariantNames;
 
-use crate::web::common::{
-    item_table::pager,
-    request::PageRequest,
-    ui::{Ui, empty, state},
-};
+use self::words::label;
+pub(super) use self::{actions::load, words::summary};
+use crate::web::common::{request::PageRequest, ui::Ui};
 
-const ROWS: usize = 100;
-/// No key starts with a dash.
+/// The roles that may see the settings. Only an admin may change them.
+const READERS: &[Role] = &[Role::Admin, Role::Auditor];
+
+/// What stands in place of a key in the path of a new record's form. No key starts with a dash.
 const NEW: &str = "-new";
 
-pub(super) fn path(Address { collection, key }: &Address) -> String {
-    match key {
+/// What a path below `/settings/` leads to.
+enum Target {
+    List(Collection),
+    /// A record's form. In a collection with keys, an address without one means a new record.
+    Record(Address),
+    NotFound,
+}
+
+impl Target {
+    /// Reads the path's segments, which are a collection and perhaps a key.
+    fn of(segments: &[String]) -> Self {
+        let Ok(collection) = segments[0].parse::<Collection>() else {
+            return Self::NotFound;
+        };
+        match segments.get(1).map(String::as_str) {
+            None if !collection.is_single() => Self::List(collection),
+            None | Some(NEW) => Self::Record(Address::single(collection)),
+            Some(key) => match key.parse() {
+                Ok(key) => Self::Record(Address::keyed(collection, key)),
+                Err(_) => Self::NotFound,
+            },
+        }
+    }
+}
+
+pub(super) async fn overview(request: PageRequest) -> Response {
+    request.show(list::pending_changes_page).await
+}
+
+pub(super) async fn show(Path(segments): Path<Vec<String>>, request: PageRequest) -> Response {
+    match Target::of(&segments) {
+        Target::List(collection) => {
+            request
+                .show(move |cx, ui| list::collection_page(cx, ui, collection))
+                .await
+        }
+        Target::Record(address) => record::show(request, address).await,
+        Target::NotFound => request.fail(Refusal::not_found("such page").into()),
+    }
+}
+
+pub(super) async fn act(segments: Path<Vec<String>>, request: PageRequest) -> Response {
+    match Target::of(&segments) {
+        Target::Record(address) => actions::act(request, address).await,
+        Target::List(_) | Target::NotFound => show(segments, request).await,
+    }
+}
+
+/// Returns the path of a record's form.
+pub(super) fn path(address: &Address) -> String {
+    let collection = address.collection;
+    match &address.key {
         Some(key) => format!("/settings/{collection}/{}", escaped(key)),
-        None if collection.is_single() => list_path(*collection),
+        None if collection.is_single() => list_path(collection),
         None => format!("/settings/{collection}/{NEW}"),
     }
 }
@@ -46,154 +102,60 @@ fn list_path(collection: Collection) -> String {
     format!("/settings/{collection}")
 }
 
-/// A button that leads to a record's form, for those who may save it.
+/// Returns the address to go to after a change. That is `path` with a notice if the change is made,
+/// and the list of pending changes if it waits for a second admin.
+pub(super) fn after<T>(path: &str, outcome: &Submitted<T>, notice: &str) -> String {
+    match outcome {
+        Submitted::Done(_) => format!("{path}?notice={notice}"),
+        Submitted::Proposed(_) => "/settings?notice=proposed".to_owned(),
+    }
+}
+
+/// Renders a button that leads to a record's form, or nothing for someone who may not save it.
 pub(super) fn button(ui: &Ui, collection: Collection, key: Option<&Key>, text: &str) -> Markup {
+    if !ui.is(&[Role::Admin]) {
+        return html! {};
+    }
     let address = Address {
         collection,
         key: key.cloned(),
     };
-    html! { @if ui.is(&[Role::Admin]) { a.button.primary[key.is_none()] href=(path(&address)) { (text) } } }
+    html! { a.button.primary[key.is_none()] href=(path(&address)) { (text) } }
 }
 
-pub(super) async fn visit(
-    method: Method,
-    Path(names): Path<Vec<String>>,
-    visit: PageRequest,
-) -> Response {
-    let (collection, key) = (
-        names[0].parse::<Collection>().ok(),
-        names.get(1).map(String::as_str),
-    );
-    let address = match (collection, key, key.and_then(|key| key.parse().ok())) {
-        (Some(collection), None, _) if !collection.is_single() => {
-            return visit.show(move |cx, ui| list(cx, ui, collection)).await;
-        }
-        (Some(collection), None | Some(NEW), _) => Address::single(collection),
-        (Some(collection), _, Some(key)) => Address::keyed(collection, key),
-        _ => return visit.fail(Refusal::not_found("such page").into()),
-    };
-    if method == Method::POST {
-        record::act(visit, address).await
-    } else {
-        record::show(visit, address).await
-    }
-}
-
-pub(super) async fn overview(visit: PageRequest) -> Response {
-    let page = |cx: &mut Context, ui: &Ui| {
-        cx.require(&[Role::Admin, Role::Auditor])?;
-        let pending = office::pending(cx)?;
-        let content = html! {
-            div.heading { h1 { "Settings" } }
-            div #pending data-live {
-                @if pending.is_empty() {
-                    div.empty {
-                        p { "No change is waiting for a second admin." }
-                        p.muted {
-                            "A new office starts with its " a href="/settings/calendars" { "calendars" } ", "
-                            a href="/settings/actions" { "actions" } ", " a href="/settings/slas" { "service classes" }
-                            " and " a href="/settings/users" { "users" } "."
-                        }
-                    }
-                } @else {
-                    table {
-                        thead { tr { th { "Pending change" } th { "By" } th { "Since" } th { "State" } } }
-                        tbody { @for release in &pending { tr {
-                            td.title {
-                                a href=[release.item.map(|item| format!("/items/{item}"))] data-row { (release.title) }
-                            }
-                            td { (ui.person(&release.maker)) }
-                            td { (ui.relative(release.created_at)) }
-                            td { (state(release.state)) }
-                        } } }
-                    }
+/// Renders a page of the settings, with the list of all collections beside it.
+fn frame(ui: &Ui, title: &str, content: Markup) -> Markup {
+    let body = html! {
+        div.sided {
+            nav.side aria-label="Settings" {
+                @for collection in Collection::VARIANTS {
+                    (side_link(ui, &format!("/settings/{collection}"), &label(collection)))
                 }
+                (side_link(ui, "/settings/access", "Access"))
             }
-        };
-        Ok(frame(ui, "Settings", content))
-    };
-    visit.show(page).await
-}
-
-fn list(cx: &mut Context, ui: &Ui, collection: Collection) -> Result<Markup> {
-    cx.require(&[Role::Admin, Role::Auditor])?;
-    let page = office::settings(cx, collection, &ui.paging(ROWS))?;
-    let is_shown = |member: &&shape::Member| {
-        !member.shape.is_nested()
-            && member.name != "name"
-            && page
-                .data
-                .iter()
-                .any(|row| !row.body[&member.name].is_null())
-    };
-    let columns: Vec<_> = Shape::of(collection)
-        .members()
-        .iter()
-        .filter(is_shown)
-        .take(6)
-        .collect();
-    let title = label(collection.into());
-    let content = html! {
-        div.heading { h1 { (title) } div.buttons { (button(ui, collection, None, "Add")) } }
-        @if page.data.is_empty() {
-            (empty("There are none yet.", "Add the first here, or apply an office file."))
-        } @else {
-            table {
-                thead { tr { th { "Name" } @for column in &columns { th.wide { (label(&column.name)) } } } }
-                tbody { @for (key, row) in page.data.iter().filter_map(|row| Some((row.key.as_ref()?, row))) { tr {
-                    td.title {
-                        a href=(path(&Address::keyed(collection, key.clone()))) data-row dir="auto" {
-                            (row.body["name"].as_str().unwrap_or(key))
-                        }
-                        @if row.body["name"].is_string() { " " span.muted { (key) } }
-                        @if row.locked_by.is_some() { " " span.tag.strong { "Change pending" } }
-                    }
-                    @for column in &columns { td.wide { bdi { (summary(&row.body[&column.name])) } } }
-                } } }
+            div {
+                (warnings(ui))
+                (content)
             }
         }
-        (pager(ui, page.next.as_deref()))
     };
-    Ok(frame(ui, &title, content))
+    ui.page(title, body)
 }
 
-pub(super) fn summary(value: &serde_json::Value) -> String {
-    match value {
-        serde_json::Value::Bool(flag) => if *flag { "Yes" } else { "No" }.to_owned(),
-        serde_json::Value::Array(entries) if entries.len() > 3 => {
-            format!("{}, and {} more", plain(&entries[0]), entries.len() - 1)
-        }
-        serde_json::Value::Array(entries) => {
-            entries.iter().map(plain).collect::<Vec<_>>().join(", ")
-        }
-        other => dueline_domain::alert::clipped(&plain(other), 50),
-    }
+fn side_link(ui: &Ui, path: &str, name: &str) -> Markup {
+    let is_current = ui.uri.path().starts_with(path);
+    html! { a href=(path) aria-current=[is_current.then_some("page")] { (name) } }
 }
 
-/// The page, beside the list of all collections.
-pub(super) fn frame(ui: &Ui, title: &str, content: Markup) -> Markup {
-    let link = |path: String, name: &str| {
-        html! {
-            a href=(path) aria-current=[ui.uri.path().starts_with(&path).then_some("page")] { (name) }
-        }
-    };
-    ui.page(
-        title,
-        html! { div.sided {
-            nav.side aria-label="Settings"
-                { @for name in Collection::VARIANTS { (link(format!("/settings/{name}"), &label(name))) }
-                    (link("/settings/access".into(), "Access")) }
-            div { (warnings(ui)) (content) }
-        } },
-    )
-}
-
-/// Every page of the settings shows the gaps, so an admin sees one as soon as they have saved the change that opens it.
+/// Renders the warnings about alerts that would miss their recipients. Every page of the settings
+/// has them, so that an admin sees one as soon as they have saved the change that causes it.
 fn warnings(ui: &Ui) -> Markup {
     let warnings = ui.office.alert_warnings(ui.entities);
     html! {
         @if !warnings.is_empty() {
-            section.card.warning aria-label="Warnings" { @for warning in &warnings { p dir="auto" { (warning) } } }
+            section.card.warning aria-label="Warnings" {
+                @for warning in &warnings { p dir="auto" { (warning) } }
+            }
         }
     }
 }

@@ -1,13 +1,19 @@
-//! From a filled-in form to a record. What can't be read stays text, so that the check of the record names it.
+//! Turns the controls of a posted form into a record, as JSON. What can't be read stays text, so
+//! that the engine's check of the record refuses it and names its field.
+//!
+//! A control is named after where its value is, as in `rules[2].priority`. A list of objects or a
+//! map also has one hidden `rules#entry` for each entry, and a map's keys are in controls such as
+//! `rates[0]#key`. A button that rearranges a list sends `do` as in `up rules[2]`.
 
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::shape::Shape;
+use super::shape::{Member, Shape};
 use crate::web::common::form::{Form, body::FORM_VALUES};
 
-/// Whether the form would be read into too many values. One control can hold many, as a list of words or as JSON.
+/// Returns whether the form would be read into too many values. One control can hold many, as a
+/// list or as JSON.
 pub(super) fn is_too_large(form: &Form) -> bool {
     let values: usize = form
         .fields()
@@ -20,7 +26,7 @@ pub(super) fn record(form: &Form, shape: &Shape) -> Value {
     read(&Controls::of(form), "", shape).unwrap_or_default()
 }
 
-/// A form's values by the names of their controls, so that reading a long form doesn't search it for each of them.
+/// A form's values by the names of their controls, so that a long form isn't searched for each.
 struct Controls<'a>(HashMap<&'a str, Vec<&'a str>>);
 
 impl<'a> Controls<'a> {
@@ -45,82 +51,7 @@ impl<'a> Controls<'a> {
     }
 }
 
-/// `name` is the control's, such as `rules[2].priority`. What is left blank reads as nothing.
-fn read(form: &Controls, name: &str, shape: &Shape) -> Option<Value> {
-    match shape {
-        Shape::Text(_) | Shape::Choice(_) => form.text(name).map(Value::from),
-        Shape::Number => form
-            .text(name)
-            .map(|text| text.parse::<i64>().map_or(text.into(), Value::from)),
-        Shape::Json => form
-            .text(name)
-            .map(|text| serde_json::from_str(text).unwrap_or_else(|_| text.into())),
-        Shape::Flag => Some(form.text(name).is_some().into()),
-        Shape::Table(members) => {
-            let mut fields: Map<_, _> = members
-                .iter()
-                .filter_map(|member| {
-                    Some((
-                        member.name.clone(),
-                        read(form, &joined(name, &member.name), &member.shape)?,
-                    ))
-                })
-                .collect();
-            if fields.is_empty() && !name.is_empty() {
-                return None;
-            }
-            // Where a list must be given, or has a default, a blank one is empty.
-            for member in members
-                .iter()
-                .filter(|member| is_said_by_blank(member, name.is_empty()))
-            {
-                fields
-                    .entry(&member.name)
-                    .or_insert(Value::Array(Vec::new()));
-            }
-            Some(fields.into())
-        }
-        Shape::List(entry) if entry.is_nested() => {
-            filled(arranged(form, name, |at| read(form, at, entry)))
-        }
-        Shape::List(entry) | Shape::Set(entry) => {
-            // A program's argument may hold commas and spaces.
-            let is_command = name.ends_with("command");
-            let words = form
-                .all(name)
-                .iter()
-                .flat_map(|text| text.lines())
-                .flat_map(|line| {
-                    if is_command {
-                        vec![line]
-                    } else {
-                        line.split(',').map(str::trim).collect()
-                    }
-                });
-            let word = |word: &str| {
-                if matches!(**entry, Shape::Choice(_)) && word.len() == 1 {
-                    word.to_uppercase()
-                } else {
-                    word.to_owned()
-                }
-            };
-            filled(words.filter(|word| !word.is_empty()).map(word).collect())
-        }
-        Shape::Map(entry) => {
-            let pair = |at: &str| match (form.text(&format!("{at}#key")), read(form, at, entry)) {
-                (None, None) => None,
-                (key, value) => Some((
-                    key.unwrap_or_default().to_owned(),
-                    value.unwrap_or_else(|| blank(entry)),
-                )),
-            };
-            Some(Map::from_iter(arranged(form, name, pair)))
-                .filter(|entries| !entries.is_empty())
-                .map(Value::from)
-        }
-    }
-}
-
+/// Returns the name or path of a field within `parent`, which is empty for the record itself.
 pub(super) fn joined(parent: &str, name: &str) -> String {
     if parent.is_empty() {
         name.to_owned()
@@ -129,36 +60,144 @@ pub(super) fn joined(parent: &str, name: &str) -> String {
     }
 }
 
-fn is_said_by_blank(member: &super::shape::Member, of_record: bool) -> bool {
-    matches!(member.shape, Shape::List(_) | Shape::Set(_)) && (member.required || of_record)
+/// Reads the value whose control, or group of controls, has a name. Returns `None` if it is blank.
+fn read(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
+    match shape {
+        Shape::Text { .. } | Shape::Choice(_) => controls.text(name).map(Value::from),
+        Shape::Number => {
+            let text = controls.text(name)?;
+            Some(text.parse::<i64>().map_or(text.into(), Value::from))
+        }
+        Shape::Json => {
+            let text = controls.text(name)?;
+            Some(serde_json::from_str(text).unwrap_or_else(|_| text.into()))
+        }
+        Shape::Flag => {
+            let is_ticked = controls.text(name).is_some();
+            Some(is_ticked.into())
+        }
+        Shape::Object(members) => read_object(controls, name, members),
+        Shape::List(entry) if entry.is_nested() => read_nested_list(controls, name, entry),
+        Shape::List(entry) | Shape::Set(entry) => read_simple_list(controls, name, entry),
+        Shape::Map(entry) => read_map(controls, name, entry),
+    }
 }
 
-fn blank(shape: &Shape) -> Value {
+fn read_object(controls: &Controls, name: &str, members: &[Member]) -> Option<Value> {
+    let is_record = name.is_empty();
+
+    let mut fields = Map::new();
+    for member in members {
+        if let Some(value) = read(controls, &joined(name, &member.name), &member.shape) {
+            fields.insert(member.name.clone(), value);
+        }
+    }
+    if fields.is_empty() && !is_record {
+        return None;
+    }
+
+    // A blank list is given as empty if leaving it out would be refused, or would bring back the
+    // record's default for it.
+    for member in members {
+        let is_list = matches!(member.shape, Shape::List(_) | Shape::Set(_));
+        if is_list && (member.required || is_record) {
+            fields
+                .entry(&member.name)
+                .or_insert(Value::Array(Vec::new()));
+        }
+    }
+    Some(fields.into())
+}
+
+/// Reads a list whose entries each have controls of their own. Blank entries are left out.
+fn read_nested_list(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
+    let entries = entry_names(controls, name)
+        .iter()
+        .filter_map(|entry_name| read(controls, entry_name, shape))
+        .collect();
+    list_unless_empty(entries)
+}
+
+/// Reads a list from checkboxes, or from text with line breaks or commas between its values.
+fn read_simple_list(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
+    // A program's argument may hold commas and spaces.
+    let is_command = name.ends_with("command");
+
+    let mut texts = Vec::new();
+    for line in controls.all(name).iter().flat_map(|text| text.lines()) {
+        if is_command {
+            texts.push(line);
+        } else {
+            texts.extend(line.split(',').map(str::trim));
+        }
+    }
+
+    let is_choice = matches!(shape, Shape::Choice(_));
+    let mut entries = Vec::new();
+    for text in texts {
+        if is_choice && text.len() == 1 {
+            // Choices of one letter, such as the levels of signatures, are capitals.
+            entries.push(text.to_uppercase().into());
+        } else if !text.is_empty() {
+            entries.push(text.into());
+        }
+    }
+    list_unless_empty(entries)
+}
+
+fn list_unless_empty(entries: Vec<Value>) -> Option<Value> {
+    if entries.is_empty() {
+        return None;
+    }
+    Some(entries.into())
+}
+
+/// Reads a map. An entry with only a key or only a value is kept, for the engine's check to judge.
+fn read_map(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
+    let mut entries = Map::new();
+    for entry_name in entry_names(controls, name) {
+        let key = controls.text(&format!("{entry_name}#key"));
+        let value = read(controls, &entry_name, shape);
+        if key.is_none() && value.is_none() {
+            continue;
+        }
+        let key = key.unwrap_or_default().to_owned();
+        entries.insert(key, value.unwrap_or_else(|| empty_value(shape)));
+    }
+
+    if entries.is_empty() {
+        return None;
+    }
+    Some(entries.into())
+}
+
+fn empty_value(shape: &Shape) -> Value {
     match shape {
-        Shape::Table(_) => Map::new().into(),
+        Shape::Object(_) => Map::new().into(),
         Shape::List(_) => Value::Array(Vec::new()),
         _ => "".into(),
     }
 }
 
-fn filled<T: Into<Value>>(entries: Vec<T>) -> Option<Value> {
-    (!entries.is_empty()).then(|| entries.into())
-}
-
-/// The entries of a list, after what the pressed button does to one of them.
-fn arranged<T>(form: &Controls, name: &str, read: impl Fn(&str) -> Option<T>) -> Vec<T> {
-    // The names are not taken from the form, which could list one long entry thousands of times.
-    let count = form.all(&format!("{name}#entry")).len();
+/// Returns the names of the entries of a list or a map, after the pressed button has moved or
+/// removed one of them.
+fn entry_names(controls: &Controls, name: &str) -> Vec<String> {
+    // Only the count is taken from the form, which could name one long entry thousands of times.
+    let count = controls.all(&format!("{name}#entry")).len();
     let mut names: Vec<_> = (0..count).map(|index| format!("{name}[{index}]")).collect();
-    if let Some((verb, target)) = form.text("do").and_then(|order| order.split_once(' '))
+
+    if let Some(button) = controls.text("do")
+        && let Some((action, target)) = button.split_once(' ')
         && let Some(index) = names.iter().position(|name| name == target)
     {
-        match verb {
+        match action {
             "up" if index > 0 => names.swap(index - 1, index),
             "down" if index + 1 < names.len() => names.swap(index, index + 1),
-            "drop" => drop(names.remove(index)),
+            "drop" => {
+                names.remove(index);
+            }
             _ => {}
         }
     }
-    names.iter().filter_map(|name| read(name)).collect()
+    names
 }

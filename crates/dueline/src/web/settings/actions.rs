@@ -1,0 +1,114 @@
+//! Carries out a record's form: creates, saves or removes the record, or suspends its user.
+
+use axum::response::Response;
+use dueline_domain::{
+    ErrorKind, Refusal,
+    office::{Address, Collection},
+};
+use dueline_engine::{
+    Result,
+    office::{NO_VERSION, Setting},
+};
+use serde_json::Value;
+
+use super::{after, amounts, conflict, list_path, path, reader, record, shape::Shape, suspension};
+use crate::web::common::{
+    form::body::form_too_large,
+    request::{PageRequest, is_refused_as},
+};
+
+pub(super) async fn act(request: PageRequest, address: Address) -> Response {
+    if reader::is_too_large(&request.sent.form) {
+        return form_too_large();
+    }
+
+    let action = request.sent.form.text("do");
+    let is_new = record::is_new(&address);
+    let outcome = match action {
+        Some("save") if is_new => create(&request, address.collection).await,
+        Some("save") => save(&request, &address).await,
+        Some("remove") => remove(&request, &address).await,
+        Some("suspend") => suspend(&request, &address).await,
+        // The other buttons preview the record or rearrange a list in it, and store nothing.
+        _ => return record::show(request, address).await,
+    };
+    let outcome = outcome.map_err(conflict::in_plain_words);
+
+    let back = if is_new || action == Some("remove") {
+        list_path(address.collection)
+    } else {
+        path(&address)
+    };
+    let if_repeated = format!("{back}?notice=already-sent");
+    request
+        .follow_once(outcome, &if_repeated, move |cx, ui| {
+            record::page(cx, ui, &address)
+        })
+        .await
+}
+
+/// Reads a record in a transaction of its own. Returns `None` if the caller can see none there.
+pub(in crate::web) async fn load(
+    request: &PageRequest,
+    address: &Address,
+) -> Result<Option<Setting>> {
+    let address = address.clone();
+    request
+        .engine
+        .read(&request.caller, move |cx| record::find(cx, &address))
+        .await
+}
+
+async fn create(request: &PageRequest, collection: Collection) -> Result<String> {
+    let address = Address::keyed(collection, request.sent.form.require("key")?);
+    match put(request, &address, &Value::Null, Some(NO_VERSION)).await {
+        // The record has a version, so it already exists.
+        Err(error) if is_refused_as(&error, ErrorKind::Outdated) => {
+            Err(Refusal::invalid("key", "is taken").into())
+        }
+        outcome => outcome,
+    }
+}
+
+async fn save(request: &PageRequest, address: &Address) -> Result<String> {
+    let stored = load(request, address).await?;
+    let stored = stored.map_or(Value::Null, |setting| setting.body);
+    let version = request.sent.form.get("version")?;
+    put(request, address, &stored, version).await
+}
+
+/// Stores the form's values at an address that now holds `stored`, and returns where to go next.
+async fn put(
+    request: &PageRequest,
+    address: &Address,
+    stored: &Value,
+    version: Option<i64>,
+) -> Result<String> {
+    let shape = Shape::of(address.collection);
+    let mut record = reader::record(&request.sent.form, shape);
+    amounts::normalise(&mut record, stored, shape)?;
+
+    let saved = request
+        .engine
+        .put_setting(&request.caller_once(), address.clone(), record, version)
+        .await?;
+    Ok(after(&path(address), &saved, "saved"))
+}
+
+async fn remove(request: &PageRequest, address: &Address) -> Result<String> {
+    let version = request.sent.form.get("version")?;
+    let removed = request
+        .engine
+        .remove_setting(&request.caller_once(), address.clone(), version)
+        .await?;
+    Ok(after(&list_path(address.collection), &removed, "removed"))
+}
+
+async fn suspend(request: &PageRequest, address: &Address) -> Result<String> {
+    let user = suspension::user_at(address).ok_or_else(|| Refusal::not_found("such user"))?;
+    request
+        .engine
+        .suspend_user(&request.caller_once(), user)
+        .await?;
+    Ok(path(address))
+}
