@@ -2,9 +2,9 @@
 //! and those below it. They are in one crate, where the compiler can't check that, so this reads
 //! the engine's source.
 
-use std::{collections::BTreeMap, fs, path::Path};
+use std::collections::BTreeMap;
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use crate::support::{SourceFile, read_sources};
 
 const ENGINE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../engine/src");
 
@@ -33,47 +33,9 @@ impl Level {
     }
 }
 
-struct SourceFile {
-    /// The path below `src/`.
-    path: String,
-    /// The file's words, punctuation marks and brackets. Comments and literals are left out.
-    tokens: Vec<String>,
-}
-
 impl SourceFile {
-    fn new(path: &str, text: &str) -> Self {
-        let mut tokens = Vec::new();
-        flatten(text.parse().unwrap(), &mut tokens);
-        Self {
-            path: path.to_owned(),
-            tokens,
-        }
-    }
-
-    /// Returns the module at the top of the crate that the file belongs to.
-    fn top_module(&self) -> &str {
-        self.path.split(['/', '.']).next().unwrap()
-    }
-
     fn level(&self) -> Level {
         Level::of(self.top_module())
-    }
-
-    /// Returns the names that the file takes from the top of the crate. The paths to them start
-    /// with `crate`, or with enough of `super` to reach the top.
-    fn names_from_the_top(&self) -> Vec<&str> {
-        let depth = self.path.trim_end_matches("/mod.rs").split('/').count();
-        let through_super = ["super", ":", ":"].repeat(depth);
-
-        let mut names = Vec::new();
-        for prefix in [&["crate", ":", ":"][..], &through_super] {
-            for (start, window) in self.tokens.windows(prefix.len()).enumerate() {
-                if window == prefix {
-                    names.extend(first_segments(&self.tokens[start + prefix.len()..]));
-                }
-            }
-        }
-        names
     }
 
     /// Returns the names of the methods that the file calls on one of the [`RECEIVERS`].
@@ -95,51 +57,6 @@ impl SourceFile {
         let definitions = self.tokens.windows(2).filter(|pair| pair[0] == "fn");
         definitions.map(|pair| pair[1].as_str())
     }
-}
-
-/// Appends the tokens of a stream, and those inside its brackets.
-fn flatten(stream: TokenStream, tokens: &mut Vec<String>) {
-    for tree in stream {
-        match tree {
-            TokenTree::Group(group) => {
-                let (open, close) = match group.delimiter() {
-                    Delimiter::Brace => ("{", "}"),
-                    Delimiter::Bracket => ("[", "]"),
-                    Delimiter::Parenthesis | Delimiter::None => ("(", ")"),
-                };
-                tokens.push(open.to_owned());
-                flatten(group.stream(), tokens);
-                tokens.push(close.to_owned());
-            }
-            TokenTree::Ident(_) | TokenTree::Punct(_) => tokens.push(tree.to_string()),
-            TokenTree::Literal(_) => {}
-        }
-    }
-}
-
-/// Returns the first segment of the path at the start of `tokens`. If a group like `{a::b, c}` is
-/// there instead, returns the first segment of each of its paths.
-fn first_segments(tokens: &[String]) -> Vec<&str> {
-    if tokens[0] != "{" {
-        return vec![&tokens[0]];
-    }
-
-    let mut segments = Vec::new();
-    let mut depth = 0;
-    for pair in tokens.windows(2) {
-        match pair[0].as_str() {
-            "{" => depth += 1,
-            "}" => depth -= 1,
-            _ => {}
-        }
-        if depth == 0 {
-            break;
-        }
-        if depth == 1 && (pair[0] == "{" || pair[0] == ",") {
-            segments.push(pair[1].as_str());
-        }
-    }
-    segments
 }
 
 /// Returns the level of each name at the top of the crate: the modules, and what `lib.rs` imports
@@ -194,7 +111,7 @@ fn upward_uses(files: &[SourceFile]) -> Vec<String> {
     let mut found = Vec::new();
     for file in in_a_level {
         let is_above = |level: Option<&Level>| level.is_some_and(|level| *level > file.level());
-        for name in file.names_from_the_top() {
+        for name in file.names_from_the_top("crate") {
             if is_above(names.get(name)) {
                 found.push(format!("{} imports {name}", file.path));
             }
@@ -208,23 +125,9 @@ fn upward_uses(files: &[SourceFile]) -> Vec<String> {
     found
 }
 
-fn read_sources(folder: &Path) -> Vec<SourceFile> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            files.extend(read_sources(&path));
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
-            let name = path.strip_prefix(ENGINE).unwrap().to_str().unwrap();
-            files.push(SourceFile::new(name, &fs::read_to_string(&path).unwrap()));
-        }
-    }
-    files
-}
-
 #[test]
 fn no_level_of_the_engine_uses_one_above_it() {
-    let files = read_sources(Path::new(ENGINE));
+    let files = read_sources(ENGINE);
     for level in [Level::Runtime, Level::Features, Level::Loops] {
         let has_files = files.iter().any(|file| file.level() == level);
         assert!(has_files, "no file was found for {level:?}");

@@ -23,6 +23,7 @@ mod levels;
 mod manual;
 mod orders;
 mod oversized;
+mod page_areas;
 mod pages;
 mod promises;
 mod queues;

@@ -4,6 +4,7 @@ mod database;
 mod peers;
 mod process;
 mod site;
+mod source;
 
 pub use busy::SECRET;
 pub use client::{Client, Reply};
@@ -12,6 +13,7 @@ pub use peers::{MailServer, Process, Receiver, eventually, free_port, is_alive, 
 pub use process::{Installation, Server};
 use serde_json::Value;
 pub use site::Site;
+pub use source::{SourceFile, read_sources};
 
 pub const OFFICE: &str = include_str!("../../../../../testdata/office.toml");
 
