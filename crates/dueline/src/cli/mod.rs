@@ -22,9 +22,7 @@ mod output;
 mod queues;
 mod releases;
 mod replay;
-mod replay_report;
 mod serve;
-mod serve_flags;
 mod users;
 mod worker;
 
@@ -54,7 +52,7 @@ enum Command {
     /// Create an organisation from an office file
     Init(operator::Init),
     /// Serve the API and the pages, and run the background loops
-    Serve(Box<serve_flags::Flags>),
+    Serve(Box<serve::flags::Flags>),
     /// Make API tokens
     #[command(subcommand)]
     Token(operator::Token),

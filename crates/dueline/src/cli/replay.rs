@@ -1,3 +1,5 @@
+mod report;
+
 use std::{
     fs::File,
     path::{Path, PathBuf},
@@ -21,7 +23,6 @@ use strum::VariantArray;
 use super::{
     office_file::OfficeFile,
     output::{Output, count, in_file, progress, table},
-    replay_report,
 };
 
 /// How many lines are named for each cause of leaving rows out.
@@ -172,7 +173,7 @@ impl Replay {
             left_out,
         };
         if let Some(path) = &self.report {
-            let page = replay_report::page(
+            let page = report::page(
                 &self.log.file_name().unwrap_or_default().to_string_lossy(),
                 &model,
                 &outcome,

@@ -1,3 +1,5 @@
+pub(super) mod flags;
+
 use std::io::IsTerminal;
 
 use anyhow::{Context, anyhow};
@@ -6,15 +8,13 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
-use super::{
-    operator::{DEFAULT_DATABASE, open},
-    serve_flags::LogFormat,
-};
+use self::flags::LogFormat;
+use super::operator::{DEFAULT_DATABASE, open};
 use crate::server::{self, Options};
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8420";
 
-pub(super) async fn run(flags: super::serve_flags::Flags) -> anyhow::Result<()> {
+pub(super) async fn run(flags: flags::Flags) -> anyhow::Result<()> {
     let flags = flags.with_file()?;
     start_log(
         flags.log.as_deref().unwrap_or("info"),

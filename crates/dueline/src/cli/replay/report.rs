@@ -9,7 +9,7 @@ use dueline_replay::{
 use jiff::ToSpan;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::replay::Outcome;
+use super::Outcome;
 use crate::{
     chart::{Series, bar, lines},
     web::STYLE,

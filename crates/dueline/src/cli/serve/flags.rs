@@ -15,7 +15,7 @@ use crate::server::Options;
 #[skip_serializing_none]
 #[derive(Args, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Flags {
+pub struct Flags {
     /// An SQLite file, or a postgres:// URL [default: dueline.db]
     #[arg(long, env = "DUELINE_DATABASE", hide_env_values = true)]
     pub database: Option<String>,
@@ -193,7 +193,7 @@ pub(super) struct Flags {
 
 #[derive(Clone, Copy, Default, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum LogFormat {
+pub enum LogFormat {
     #[default]
     Text,
     Json,
