@@ -1,11 +1,12 @@
+//! `dueline absences`, which lists, records and removes absences.
+
 use clap::{Args, Subcommand};
 use dueline_calendar::Moment;
 use dueline_domain::{Id, Key, office::NewAbsence};
-use serde_json::Value;
 
 use super::{
     client::{Client, Paging},
-    output::{Output, page, record},
+    output::Output,
 };
 
 #[derive(Args)]
@@ -22,11 +23,11 @@ enum Command {
     List(Paging),
     /// Record an absence
     Add {
-        /// A date, or a time with its offset
+        /// The start: a date, or a time with its offset
         from: Moment,
-        /// Can be left out for one whole day
+        /// The end, which can be left out for one whole day
         until: Option<Moment>,
-        /// [default: you]
+        /// Who is absent [default: you]
         #[arg(long)]
         user: Option<Key>,
         /// Who stands in
@@ -39,31 +40,31 @@ enum Command {
 
 impl Absences {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
+        let client = &self.client;
         match self.command {
-            Command::List(paging) => out.print(
-                &self.client.find("/absences", &paging)?,
-                page(&["id", "user", "from", "until", "substitute"]),
-            ),
+            Command::List(paging) => {
+                let page = client.get_with_query("/absences", &paging)?;
+                out.print_page(&page, &["id", "user", "from", "until", "substitute"])
+            }
             Command::Add {
                 from,
                 until,
                 user,
                 substitute,
             } => {
-                let absence = NewAbsence {
+                let new_absence = NewAbsence {
                     user,
                     from,
                     until: until.unwrap_or(from),
                     substitute,
                 };
-                out.print(&self.client.post("/absences", &absence)?, record)
+                let absence = client.post("/absences", &new_absence)?;
+                out.print_record(&absence)
             }
-            Command::Remove { id } => out.print(
-                &self
-                    .client
-                    .call::<Value>("DELETE", &format!("/absences/{id}"), None, "")?,
-                |_| "Removed.".into(),
-            ),
+            Command::Remove { id } => {
+                let response = client.delete(&format!("/absences/{id}"))?;
+                out.print_message(&response, "Removed.")
+            }
         }
     }
 }

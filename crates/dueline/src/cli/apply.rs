@@ -1,15 +1,14 @@
+//! `dueline apply`, which sends an office file to the server and prints what it changes.
+
 use std::path::PathBuf;
 
 use clap::Args;
-use dueline_domain::{
-    office::{Difference, Effect},
-    release::Release,
-};
+use dueline_domain::office::{Difference, Effect};
 use dueline_engine::office::Applied;
 use serde_json::Value;
 
 use super::{
-    client::{Client, problems_of},
+    client::{Client, input_problems},
     office_file::OfficeFile,
     output::{Output, count},
 };
@@ -31,93 +30,80 @@ pub(super) struct Apply {
 impl Apply {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let file = OfficeFile::read(&self.file)?;
-        let applied = self.client.post(
-            &format!("/apply?dry_run={}&prune={}", self.dry_run, self.prune),
-            &file.document,
-        );
-        let applied = applied.map_err(|error| {
-            problems_of(&error)
-                .map(|problems| file.refused(problems))
-                .unwrap_or(error)
+        let path = format!("/apply?dry_run={}&prune={}", self.dry_run, self.prune);
+
+        let response = self.client.post(&path, &file.document);
+        let applied = response.map_err(|error| match input_problems(&error) {
+            Some(problems) => file.refused(problems),
+            None => error,
         })?;
-        out.print(&applied, in_words)
+        out.print(&applied, describe_applied)
     }
 }
 
-pub(super) fn or_waiting(answer: &Value, done: String) -> String {
-    answer["release"]["item"].as_str().map_or(done, |item| {
-        format!("Nothing has changed yet. Another admin must sign it, in item {item}.")
-    })
+fn describe_applied(applied: &Applied) -> String {
+    let mut lines = Vec::new();
+    for difference in &applied.changes {
+        lines.extend(describe_difference(difference));
+    }
+    for warning in &applied.warnings {
+        lines.push(format!("Warning: {warning}"));
+    }
+    lines.push(summarise(applied));
+    lines.join("\n")
 }
 
-fn in_words(applied: &Applied) -> String {
+fn summarise(applied: &Applied) -> String {
+    if applied.changes.is_empty() {
+        return "Nothing differs.".to_owned();
+    }
+
     let changes = count(applied.changes.len(), "change");
-    let summary = match applied {
-        Applied { changes, .. } if changes.is_empty() => "Nothing differs.".to_owned(),
-        Applied {
-            release:
-                Some(Release {
-                    item: Some(item),
-                    entity,
-                    ..
-                }),
-            ..
-        } => {
-            format!(
-                "Nothing has changed yet. Another admin must sign {changes}, in item {item} of {entity}."
-            )
-        }
-        Applied {
-            needs_signature: true,
-            ..
-        } => {
-            format!("{changes} would wait for another admin. Nothing was changed.")
-        }
-        Applied { dry_run: true, .. } => format!("{changes} would be made. Nothing was changed."),
-        Applied {
-            deadlines_recomputed,
-            ..
-        } => {
-            format!(
-                "Made {changes}, and recomputed {}.",
-                count(*deadlines_recomputed, "deadline")
-            )
-        }
-    };
-    let warnings = applied
-        .warnings
-        .iter()
-        .map(|warning| format!("Warning: {warning}"));
-    applied
-        .changes
-        .iter()
-        .flat_map(lines)
-        .chain(warnings)
-        .chain([summary])
-        .collect::<Vec<_>>()
-        .join("\n")
+    if let Some(release) = &applied.release
+        && let Some(item) = release.item
+    {
+        let entity = &release.entity;
+        format!(
+            "Nothing has changed yet. Another admin must sign {changes}, in item {item} of {entity}."
+        )
+    } else if applied.needs_signature {
+        format!("{changes} would wait for another admin. Nothing was changed.")
+    } else if applied.dry_run {
+        format!("{changes} would be made. Nothing was changed.")
+    } else {
+        let deadlines = count(applied.deadlines_recomputed, "deadline");
+        format!("Made {changes}, and recomputed {deadlines}.")
+    }
 }
 
-fn lines(difference: &Difference) -> Vec<String> {
-    let shown = |value: &Value| {
-        if value.is_null() {
-            "(none)".to_owned()
-        } else {
-            value.to_string()
+/// Returns a line that names the record, and one for each field that is added or changed.
+fn describe_difference(difference: &Difference) -> Vec<String> {
+    let address = &difference.address;
+    let mut lines = Vec::new();
+    match difference.effect {
+        Effect::Added => {
+            lines.push(format!("+ {address}"));
+            for (name, _, after) in difference.fields() {
+                lines.push(format!("    {name}: {after}"));
+            }
         }
-    };
-    let field = |(name, before, after)| match difference.effect {
-        Effect::Added => Some(format!("    {name}: {after}")),
-        Effect::Changed => Some(format!("    {name}: {} -> {}", shown(before), shown(after))),
-        Effect::Removed => None,
-    };
-    let sign = match difference.effect {
-        Effect::Added => '+',
-        Effect::Changed => '~',
-        Effect::Removed => '-',
-    };
-    [format!("{sign} {}", difference.address)]
-        .into_iter()
-        .chain(difference.fields().into_iter().filter_map(field))
-        .collect()
+        Effect::Changed => {
+            lines.push(format!("~ {address}"));
+            for (name, before, after) in difference.fields() {
+                let before = describe_value(before);
+                let after = describe_value(after);
+                lines.push(format!("    {name}: {before} -> {after}"));
+            }
+        }
+        Effect::Removed => lines.push(format!("- {address}")),
+    }
+    lines
+}
+
+fn describe_value(value: &Value) -> String {
+    if value.is_null() {
+        "(none)".to_owned()
+    } else {
+        value.to_string()
+    }
 }

@@ -1,19 +1,19 @@
-//! Who did what, and when.
+//! `dueline history` and `dueline versions`, which show who did what, and when.
 
+use anyhow::bail;
 use clap::Args;
 use dueline_domain::{Id, Key, office::Collection};
 use serde::Serialize;
 
 use super::{
     client::{Client, Paging},
-    output::{Output, page},
+    output::Output,
 };
 
 #[derive(Args)]
 pub(super) struct History {
     #[command(flatten)]
     search: Search,
-
     #[command(flatten)]
     client: Client,
 }
@@ -28,6 +28,7 @@ struct Search {
     paging: Paging,
 }
 
+/// The flags that select history entries, for a search or an export.
 #[derive(Args, Serialize)]
 pub(super) struct Filter {
     #[arg(long)]
@@ -45,10 +46,8 @@ pub(super) struct Filter {
 
 impl History {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        out.print(
-            &self.client.find("/history", &self.search)?,
-            page(&["at", "event", "item", "actor", "via", "detail"]),
-        )
+        let page = self.client.get_with_query("/history", &self.search)?;
+        out.print_page(&page, &["at", "event", "item", "actor", "via", "detail"])
     }
 }
 
@@ -66,23 +65,14 @@ pub(super) struct Versions {
 
 impl Versions {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let Self {
-            collection,
-            key,
-            paging,
-            client,
-        } = self;
-        anyhow::ensure!(
-            collection.is_single() || key.is_some(),
-            "say which of the {collection}"
-        );
-        let path = format!(
-            "/{collection}{}/versions",
-            key.map(|key| format!("/{key}")).unwrap_or_default()
-        );
-        out.print(
-            &client.find(&path, &paging)?,
-            page(&["version", "at", "by", "signed_by", "body"]),
-        )
+        let collection = self.collection;
+        let path = match &self.key {
+            Some(key) => format!("/{collection}/{key}/versions"),
+            None if collection.is_single() => format!("/{collection}/versions"),
+            None => bail!("say which of the {collection}"),
+        };
+
+        let page = self.client.get_with_query(&path, &self.paging)?;
+        out.print_page(&page, &["version", "at", "by", "signed_by", "body"])
     }
 }

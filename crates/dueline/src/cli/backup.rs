@@ -1,6 +1,10 @@
-//! Commands on a whole database. Each reads one snapshot, so a server may go on meanwhile.
+//! `dueline backup`, `restore`, `copy` and `check`, which work on a whole database. Each reads one
+//! snapshot, so a server may keep running meanwhile.
 
-use std::path::PathBuf;
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, ensure};
 use clap::Args;
@@ -8,13 +12,13 @@ use dueline_engine::{Clock, Config, Engine};
 use serde_json::json;
 
 use super::{
-    operator::{Location, open},
+    operator::{Location, open_engine},
     output::{Output, count, spinner},
 };
 
 #[derive(Args)]
 pub(super) struct Backup {
-    /// It becomes an SQLite database, whatever the source is
+    /// The file to write, which is an SQLite database whatever the source is
     file: PathBuf,
     #[command(flatten)]
     location: Location,
@@ -23,7 +27,7 @@ pub(super) struct Backup {
 #[derive(Args)]
 pub(super) struct Restore {
     file: PathBuf,
-    /// Drop all that the database holds, where otherwise it must be empty
+    /// Drop the database's data first. Without this, it must be empty
     #[arg(long)]
     replace: bool,
     #[command(flatten)]
@@ -35,7 +39,7 @@ pub(super) struct Copy {
     /// An SQLite file, or a postgres:// URL
     #[arg(long, value_name = "DATABASE")]
     to: String,
-    /// Drop all that the target holds, where otherwise it must be empty
+    /// Drop the target's data first. Without this, it must be empty
     #[arg(long)]
     replace: bool,
     #[command(flatten)]
@@ -45,76 +49,75 @@ pub(super) struct Copy {
 impl Backup {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
         let source = self.location.open_existing().await?;
-        copied(out, source.back_up(&self.file)).await
+        run_copy(out, source.back_up(&self.file)).await
     }
 }
 
 impl Restore {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
-        // Opening a backup brings it to the current format, and the backup itself must stay as it is.
-        let (scratch, name) = (tempfile::tempdir()?, self.file.display());
-        let copy = scratch.path().join("backup.db");
-        std::io::copy(
-            &mut std::fs::File::open(&self.file)
-                .with_context(|| format!("{name} can't be opened"))?,
-            &mut std::fs::File::create(&copy)?,
-        )?;
-        let read = async {
-            let source =
-                Engine::open(&copy.to_string_lossy(), Clock::SYSTEM, Config::default()).await?;
-            ensure!(!source.is_empty().await?, "it holds no organisation");
-            sound(&source.check().await?).map(|()| source)
-        };
-        let source = read
+        let name = self.file.display();
+
+        // Opening a backup migrates it to the current format. The backup itself must stay as it is,
+        // so a temporary copy is opened.
+        let folder = tempfile::tempdir()?;
+        let copy_path = folder.path().join("backup.db");
+        let mut backup =
+            File::open(&self.file).with_context(|| format!("{name} can't be opened"))?;
+        std::io::copy(&mut backup, &mut File::create(&copy_path)?)?;
+
+        let source = open_checked_backup(&copy_path)
             .await
             .with_context(|| format!("{name} can't be restored"))?;
-        copied(
-            out,
-            source.copy_to(
-                &open(&self.location.database, Config::default()).await?,
-                self.replace,
-            ),
-        )
-        .await
+        let target = open_engine(&self.location.database, Config::default()).await?;
+        run_copy(out, source.copy_to(&target, self.replace)).await
     }
+}
+
+/// Opens a backup, and fails if it is empty or inconsistent.
+async fn open_checked_backup(path: &Path) -> anyhow::Result<Engine> {
+    let backup = Engine::open(&path.to_string_lossy(), Clock::SYSTEM, Config::default()).await?;
+    ensure!(!backup.is_empty().await?, "it holds no organisation");
+
+    let faults = backup.check().await?;
+    ensure_no_faults(&faults)?;
+    Ok(backup)
 }
 
 impl Copy {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
         let source = self.location.open_existing().await?;
-        copied(
-            out,
-            source.copy_to(&open(&self.to, Config::default()).await?, self.replace),
-        )
-        .await
+        let target = open_engine(&self.to, Config::default()).await?;
+        run_copy(out, source.copy_to(&target, self.replace)).await
     }
 }
 
-async fn copied(
+/// Shows a spinner while `copy` runs, and then prints the number of rows that it returned.
+async fn run_copy(
     out: Output,
     copy: impl Future<Output = dueline_engine::Result<u64>>,
 ) -> anyhow::Result<()> {
-    let rows = (spinner("Copying"), copy.await?).1;
-    out.print(&json!({ "rows": rows }), |_| {
-        format!("Copied {}.", count(rows, "row"))
-    })
+    let spinner = spinner("Copying");
+    let rows = copy.await?;
+    spinner.finish_and_clear();
+
+    let message = format!("Copied {}.", count(rows, "row"));
+    out.print_message(&json!({ "rows": rows }), &message)
 }
 
 pub(super) async fn check(location: Location, out: Output) -> anyhow::Result<()> {
-    let faults = (
-        spinner("Checking"),
-        location.open_existing().await?.check().await?,
-    )
-        .1;
+    let spinner = spinner("Checking");
+    let engine = location.open_existing().await?;
+    let faults = engine.check().await?;
+    spinner.finish_and_clear();
+
+    // Without `--json`, the faults appear only in the error.
     if out.json || faults.is_empty() {
-        out.print(&json!({ "faults": faults }), |_| {
-            "The database is sound.".to_owned()
-        })?;
+        out.print_message(&json!({ "faults": faults }), "The database is sound.")?;
     }
-    sound(&faults)
+    ensure_no_faults(&faults)
 }
 
-fn sound(faults: &[String]) -> anyhow::Result<()> {
+fn ensure_no_faults(faults: &[String]) -> anyhow::Result<()> {
     ensure!(
         faults.is_empty(),
         "the database is not sound\n{}",

@@ -1,5 +1,6 @@
+//! `dueline balance`, which runs the balancer now, or shows what a run would do.
+
 use clap::Args;
-use dueline_domain::balancing::Done;
 use dueline_engine::balancing::RunReport;
 use serde_json::json;
 
@@ -19,39 +20,31 @@ pub(super) struct Balance {
 
 impl Balance {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        out.print(
-            &self
-                .client
-                .post(&format!("/balance?dry_run={}", self.dry_run), &json!({}))?,
-            in_words,
-        )
+        let path = format!("/balance?dry_run={}", self.dry_run);
+        let report = self.client.post_empty(&path)?;
+        out.print(&report, describe_run)
     }
 }
 
-fn in_words(report: &RunReport) -> String {
-    let Done {
-        opened,
-        holds_freed,
-        dealt,
-        moved,
-        unassigned,
-        ..
-    } = report.done;
+fn describe_run(report: &RunReport) -> String {
+    let done = &report.done;
     let summary = format!(
-        "{dealt} dealt, {moved} moved, {opened} opened, {holds_freed} holds freed, {unassigned} left with nobody"
+        "{} dealt, {} moved, {} opened, {} holds freed, {} left with nobody",
+        done.dealt, done.moved, done.opened, done.holds_freed, done.unassigned
     );
-    match report.moves.as_deref() {
-        None => format!("{summary}, in {} ms.", report.duration_milliseconds),
-        Some([]) => format!("A run would leave {summary}."),
-        Some(moves) => {
-            let moves: Vec<_> = moves.iter().map(|step| json!(step)).collect();
-            format!(
-                "{}\nA run would leave {summary}.",
-                table(
-                    &moves,
-                    &["item", "cause", "from", "assignee", "assigned_team"]
-                )
-            )
-        }
+
+    // Only a dry run lists its moves.
+    let Some(moves) = &report.moves else {
+        return format!("{summary}, in {} ms.", report.duration_milliseconds);
+    };
+    if moves.is_empty() {
+        return format!("A run would leave {summary}.");
     }
+
+    let rows: Vec<_> = moves.iter().map(|planned| json!(planned)).collect();
+    let plan = table(
+        &rows,
+        &["item", "cause", "from", "assignee", "assigned_team"],
+    );
+    format!("{plan}\nA run would leave {summary}.")
 }

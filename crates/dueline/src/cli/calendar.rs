@@ -1,6 +1,6 @@
-//! Holidays from .ics files.
+//! `dueline calendar show` and `dueline import holidays`, which read holidays from an .ics file.
 
-use std::{fs::File, path::PathBuf};
+use std::{fs::File, ops::RangeInclusive, path::PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::{Args, Subcommand};
@@ -11,18 +11,20 @@ use dueline_table::{Choice, Holiday, Holidays};
 use serde_json::{Value, json};
 
 use super::{
-    client::{Client, Refused},
-    output::{Output, count, in_file, table},
+    client::{Client, refusal_status},
+    output::{Output, count, describe_problem, table},
+    settings,
 };
 
 #[derive(Subcommand)]
 pub(super) enum Calendar {
     /// List the days of an .ics file; needs no server
-    Show(Days),
+    Show(Selection),
 }
 
+/// An .ics file, with the flags that select some of its days.
 #[derive(Args)]
-pub(super) struct Days {
+pub(super) struct Selection {
     #[arg(value_name = "FILE.ics")]
     file: PathBuf,
     /// Only this year; given twice, from one to the other [default: all that the file covers]
@@ -31,10 +33,10 @@ pub(super) struct Days {
     /// Only the events of this name; can be given several times
     #[arg(long)]
     name: Vec<String>,
-    /// Only those of this category; likewise
+    /// Only the events of this category; can be given several times
     #[arg(long)]
     category: Vec<String>,
-    /// Not those of this name or category; likewise
+    /// Leave out the events of this name or category; can be given several times
     #[arg(long, value_name = "NAME")]
     except: Vec<String>,
 }
@@ -42,8 +44,8 @@ pub(super) struct Days {
 #[derive(Args)]
 pub(super) struct ImportHolidays {
     #[command(flatten)]
-    days: Days,
-    /// It is created if need be
+    selection: Selection,
+    /// The calendar to add them to, which is created if it doesn't exist
     #[arg(long, value_name = "KEY")]
     calendar: Key,
     /// List the days, and change nothing
@@ -53,79 +55,77 @@ pub(super) struct ImportHolidays {
     client: Client,
 }
 
-impl Days {
+impl Selection {
+    /// Reads the selected days from the file.
     fn read(self) -> anyhow::Result<Vec<Holiday>> {
         let file = File::open(&self.file)
             .with_context(|| format!("{} can't be opened", self.file.display()))?;
+        let refused = |problem| anyhow!("{}", describe_problem(&self.file, &problem));
+        let holidays = Holidays::read(file).map_err(refused)?;
+
+        let this_year = Zone::UTC.date(Clock::SYSTEM.now()).year();
+        let years = self.years().unwrap_or_else(|| holidays.years(this_year));
         let choice = Choice {
             names: self.name,
             categories: self.category,
             except: self.except,
         };
-        let given = self
-            .year
-            .iter()
-            .min()
-            .zip(self.year.iter().max())
-            .map(|(first, last)| *first..=*last);
-        let this_year = Zone::UTC.date(Clock::SYSTEM.now()).year();
-        let days = Holidays::read(file).and_then(|holidays| {
-            holidays.days(given.unwrap_or(holidays.years(this_year)), &choice)
-        });
-        days.map_err(|problem| anyhow!("{}", in_file(&self.file, &[problem])))
+        holidays.days(years, &choice).map_err(refused)
     }
-}
 
-fn listed(days: &[Holiday]) -> String {
-    let row = |day: &Holiday| {
-        json!({
-            "date": day.date.strftime("%a %F").to_string(), "name": day.name, "category": day.categories.join(", "),
-        })
-    };
-    if days.is_empty() {
-        "There are no such days.".to_owned()
-    } else {
-        table(
-            &Vec::from_iter(days.iter().map(row)),
-            &["date", "name", "category"],
-        )
+    /// Returns the years from the lowest `--year` to the highest, if any was given.
+    fn years(&self) -> Option<RangeInclusive<i16>> {
+        let first = *self.year.iter().min()?;
+        let last = *self.year.iter().max()?;
+        Some(first..=last)
     }
 }
 
 impl Calendar {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let Self::Show(days) = self;
-        let days = days.read()?;
-        out.print(&json!({ "days": days }), |_| listed(&days))
+        let Self::Show(selection) = self;
+        let days = selection.read()?;
+        out.print_message(&json!({ "days": days }), &describe_days(&days))
     }
 }
 
 impl ImportHolidays {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let (days, path) = (self.days.read()?, format!("/calendars/{}", self.calendar));
+        let days = self.selection.read()?;
         ensure!(!days.is_empty(), "the file has no such days");
+
+        let path = format!("/calendars/{}", self.calendar);
         let mut calendar: Value = match self.client.get(&path) {
-            Err(error)
-                if error
-                    .downcast_ref::<Refused>()
-                    .is_some_and(|refused| refused.0.status == 404) =>
-            {
-                json!({})
-            }
-            calendar => calendar?,
+            Ok(calendar) => calendar,
+            Err(error) if refusal_status(&error) == Some(404) => json!({}),
+            Err(error) => return Err(error),
         };
         let added = crate::holidays::add(&mut calendar, &days);
-        let words = format!("{} to {}", count(added, "holiday"), self.calendar);
+        let addition = format!("{} to {}", count(added, "holiday"), self.calendar);
+
         if self.dry_run {
-            return out.print(&json!({ "days": days, "added": added }), |_| {
-                format!(
-                    "{}\nThat would add {words}. Nothing was changed.",
-                    listed(&days)
-                )
-            });
+            let list = describe_days(&days);
+            let message = format!("{list}\nThat would add {addition}. Nothing was changed.");
+            return out.print_message(&json!({ "days": days, "added": added }), &message);
         }
-        out.print(&self.client.send("PUT", &path, &calendar)?, |answer| {
-            super::apply::or_waiting(answer, format!("Added {words}."))
-        })
+
+        let response = self.client.put(&path, &calendar)?;
+        settings::print_change(out, &response, &format!("Added {addition}."))
     }
+}
+
+fn describe_days(days: &[Holiday]) -> String {
+    if days.is_empty() {
+        return "There are no such days.".to_owned();
+    }
+
+    let mut rows = Vec::new();
+    for day in days {
+        rows.push(json!({
+            "date": day.date.strftime("%a %F").to_string(),
+            "name": day.name,
+            "category": day.categories.join(", "),
+        }));
+    }
+    table(&rows, &["date", "name", "category"])
 }

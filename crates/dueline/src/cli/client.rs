@@ -1,22 +1,26 @@
-//! Calling a server.
+//! Calls a server's API on behalf of the everyday commands.
+//!
+//! Every path is relative to `/api/v1`. If the server refuses a call, the error is a [`Refused`].
+//! All calls block, so async code must make them in `block_in_place`.
 
 mod transport;
 
-use std::{fmt, sync::OnceLock};
+use std::{fmt, io::Read, sync::OnceLock};
 
 use anyhow::{Context, anyhow, bail};
 use clap::Args;
 use dueline_domain::{Key, Problem};
 use reqwest::{
-    blocking::{self, Body, Response},
+    Method,
+    blocking::{self, Body, RequestBuilder, Response},
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, IF_MATCH},
 };
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{apply::or_waiting, output::Output};
 use crate::api::ProblemDetails;
 
+/// The flags that say which server to call and as whom, with the methods that call it.
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
 pub(super) struct Client {
@@ -42,39 +46,23 @@ pub(super) struct Client {
     http: OnceLock<blocking::Client>,
 }
 
-/// The server's refusal.
-#[derive(Debug)]
-pub(super) struct Refused(pub ProblemDetails);
-
-impl std::error::Error for Refused {}
-
-impl fmt::Display for Refused {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.errors.as_slice() {
-            [] | [_] => f.write_str(&self.0.detail),
-            errors => f.write_str(
-                &errors
-                    .iter()
-                    .map(ToString::to_string)
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            ),
-        }
-    }
-}
-
 impl Client {
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
-        self.call("GET", path, None, "")
+        let response = self.download(path)?;
+        self.read_json(response)
     }
 
-    /// Reads with the fields of `query` as parameters.
-    pub fn find(&self, path: &str, query: &impl Serialize) -> anyhow::Result<Value> {
-        self.get(&format!(
-            "{path}{}{}",
-            if path.contains('?') { '&' } else { '?' },
-            serde_html_form::to_string(query)?
-        ))
+    /// Sends a GET with the fields of `query` as parameters, after any that `path` already has.
+    pub fn get_with_query(&self, path: &str, query: &impl Serialize) -> anyhow::Result<Value> {
+        let separator = if path.contains('?') { '&' } else { '?' };
+        let parameters = serde_html_form::to_string(query)?;
+        self.get(&format!("{path}{separator}{parameters}"))
+    }
+
+    /// Sends a GET, and returns the response so that its body can be read as a stream.
+    pub fn download(&self, path: &str) -> anyhow::Result<Response> {
+        let request = self.request(Method::GET, path)?;
+        self.send(request)
     }
 
     pub fn post<T: DeserializeOwned>(
@@ -82,97 +70,81 @@ impl Client {
         path: &str,
         body: &impl Serialize,
     ) -> anyhow::Result<T> {
-        self.send("POST", path, body)
+        self.send_json(Method::POST, path, serde_json::to_string(body)?)
     }
 
-    pub fn send<T: DeserializeOwned>(
+    /// Posts an empty object, for an action that takes no input.
+    pub fn post_empty<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
+        self.post(path, &json!({}))
+    }
+
+    /// Posts JSON exactly as it was written, and leaves it to the server to check it.
+    pub fn post_verbatim(&self, path: &str, json: &str) -> anyhow::Result<Value> {
+        self.send_json(Method::POST, path, json.to_owned())
+    }
+
+    /// Posts a file as a stream, without holding it in memory.
+    pub fn upload<T: DeserializeOwned>(
         &self,
-        method: &str,
         path: &str,
-        body: &impl Serialize,
+        file: impl Read + Send + 'static,
     ) -> anyhow::Result<T> {
-        self.call(
-            method,
-            path,
-            Some("application/json"),
-            serde_json::to_vec(body)?,
-        )
+        let request = self
+            .request(Method::POST, path)?
+            .header(CONTENT_TYPE, "application/octet-stream")
+            .body(Body::new(file));
+        let response = self.send(request)?;
+        self.read_json(response)
     }
 
-    pub fn put_setting(&self, out: Output, path: &str, fields: &[String]) -> anyhow::Result<()> {
-        out.print(
-            &self.send("PUT", path, &super::office_file::fields(fields)?)?,
-            |answer| or_waiting(answer, super::output::record(answer)),
-        )
+    pub fn put(&self, path: &str, body: &impl Serialize) -> anyhow::Result<Value> {
+        self.send_json(Method::PUT, path, serde_json::to_string(body)?)
     }
 
-    pub fn remove_setting(&self, out: Output, path: &str) -> anyhow::Result<()> {
-        out.print(&self.call("DELETE", path, None, "")?, |answer| {
-            or_waiting(answer, "Removed.".to_owned())
-        })
+    pub fn patch(&self, path: &str, body: &impl Serialize) -> anyhow::Result<Value> {
+        self.send_json(Method::PATCH, path, serde_json::to_string(body)?)
     }
 
-    /// An answer without a body reads as `null`.
-    pub fn call<T: DeserializeOwned>(
+    pub fn delete(&self, path: &str) -> anyhow::Result<Value> {
+        let request = self.request(Method::DELETE, path)?;
+        let response = self.send(request)?;
+        self.read_json(response)
+    }
+
+    fn send_json<T: DeserializeOwned>(
         &self,
-        method: &str,
+        method: Method,
         path: &str,
-        content_type: Option<&str>,
-        body: impl Into<Body>,
+        json: String,
     ) -> anyhow::Result<T> {
-        let bytes = self.answer(method, path, content_type, body)?.bytes()?;
-        let json: &[u8] = if bytes.is_empty() { b"null" } else { &bytes };
-        serde_json::from_slice(json)
-            .with_context(|| format!("{} gave an answer that can't be read", self.url))
+        let request = self
+            .request(method, path)?
+            .header(CONTENT_TYPE, "application/json")
+            .body(json);
+        let response = self.send(request)?;
+        self.read_json(response)
     }
 
-    /// The body of a call that succeeded.
-    pub fn answer(
-        &self,
-        method: &str,
-        path: &str,
-        content_type: Option<&str>,
-        body: impl Into<Body>,
-    ) -> anyhow::Result<Response> {
+    /// Starts a request, with the headers that every call has.
+    fn request(&self, method: Method, path: &str) -> anyhow::Result<RequestBuilder> {
+        let url = self.base_url();
         let token = self
             .token
             .as_deref()
             .context("give --token or set DUELINE_TOKEN; `dueline token create` makes one")?;
-        let url = self.url.trim_end_matches('/');
         let headers = self
-            .headers(token, content_type)
+            .headers(token)
             .with_context(|| format!("{url} can't be called with this token"))?;
+        let http = self.http().map_err(|error| self.no_answer(error))?;
 
-        let response = self
-            .http()
-            .with_context(|| format!("no answer from {url}"))?
-            .request(method.parse()?, format!("{url}/api/v1{path}"))
-            .headers(headers)
-            .body(body)
-            .send()
-            .map_err(|error| {
-                // The errors around the root cause only name the library's layers.
-                let error = anyhow::Error::new(error);
-                anyhow!("no answer from {url}: {}", error.root_cause())
-            })?;
-
-        let status = response.status();
-        if status.is_success() {
-            return Ok(response);
-        }
-        let body = response.bytes().unwrap_or_default();
-        match serde_json::from_slice(&body) {
-            Ok(problem) => Err(Refused(problem).into()),
-            Err(_) => bail!("{url} answered {status}; is it a Dueline server?"),
-        }
+        Ok(http
+            .request(method, format!("{url}/api/v1{path}"))
+            .headers(headers))
     }
 
-    fn headers(&self, token: &str, content_type: Option<&str>) -> anyhow::Result<HeaderMap> {
+    fn headers(&self, token: &str) -> anyhow::Result<HeaderMap> {
         let mut headers = HeaderMap::new();
         headers.insert(AUTHORIZATION, format!("Bearer {}", token.trim()).parse()?);
-        if let Some(content_type) = content_type {
-            headers.insert(CONTENT_TYPE, content_type.parse()?);
-        }
         if let Some(entity) = &self.entity {
             headers.insert("dueline-entity", entity.as_str().parse()?);
         }
@@ -180,6 +152,40 @@ impl Client {
             headers.insert(IF_MATCH, format!("\"{version}\"").parse()?);
         }
         Ok(headers)
+    }
+
+    /// Sends a request, and turns any status but success into an error.
+    fn send(&self, request: RequestBuilder) -> anyhow::Result<Response> {
+        let response = request.send().map_err(|error| self.no_answer(error))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+
+        let url = self.base_url();
+        let body = response.bytes().unwrap_or_default();
+        match serde_json::from_slice(&body) {
+            Ok(problem) => Err(Refused(problem).into()),
+            Err(_) => bail!("{url} answered {status}; is it a Dueline server?"),
+        }
+    }
+
+    /// Parses the body of a response. An empty body is read as `null`.
+    fn read_json<T: DeserializeOwned>(&self, response: Response) -> anyhow::Result<T> {
+        let body = response.bytes()?;
+        let json: &[u8] = if body.is_empty() { b"null" } else { &body };
+        serde_json::from_slice(json)
+            .with_context(|| format!("{} gave an answer that can't be read", self.url))
+    }
+
+    fn no_answer(&self, error: reqwest::Error) -> anyhow::Error {
+        // The errors around the root cause only name the library's layers.
+        let error = anyhow::Error::new(error);
+        anyhow!("no answer from {}: {}", self.base_url(), error.root_cause())
+    }
+
+    fn base_url(&self) -> &str {
+        self.url.trim_end_matches('/')
     }
 
     fn http(&self) -> reqwest::Result<&blocking::Client> {
@@ -192,16 +198,43 @@ impl Client {
     }
 }
 
-/// The problems, if the server refused a call for its input.
-pub(super) fn problems_of(error: &anyhow::Error) -> Option<&[Problem]> {
-    Some(error.downcast_ref::<Refused>()?.0.errors.as_slice())
-        .filter(|problems| !problems.is_empty())
+/// The error for a call that the server received and refused.
+#[derive(Debug)]
+pub(super) struct Refused(ProblemDetails);
+
+impl std::error::Error for Refused {}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(details) = self;
+        if details.errors.len() <= 1 {
+            return f.write_str(&details.detail);
+        }
+
+        let lines: Vec<_> = details.errors.iter().map(ToString::to_string).collect();
+        f.write_str(&lines.join("\n"))
+    }
 }
 
-/// The part of a list that is wanted.
+/// Returns the HTTP status, if the error is a refusal by the server.
+pub(super) fn refusal_status(error: &anyhow::Error) -> Option<u16> {
+    let Refused(details) = error.downcast_ref()?;
+    Some(details.status)
+}
+
+/// Returns what is wrong with the input, if that is why the server refused a call.
+pub(super) fn input_problems(error: &anyhow::Error) -> Option<&[Problem]> {
+    let Refused(details) = error.downcast_ref()?;
+    if details.errors.is_empty() {
+        return None;
+    }
+    Some(&details.errors)
+}
+
+/// The flags that choose one page of a list.
 #[derive(Args, Serialize)]
 pub(super) struct Paging {
-    /// How many, up to 1000
+    /// How many rows to list, up to 1000
     #[arg(long, default_value_t = 50)]
     limit: usize,
     /// The cursor of the next page

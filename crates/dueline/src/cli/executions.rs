@@ -1,4 +1,6 @@
-use std::{collections::BTreeMap, path::PathBuf};
+//! `dueline execution`, for event groups and the executions in them.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
@@ -12,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{
     client::{Client, Paging},
-    output::{Output, page, plain, record, rows, table},
+    output::{Output, elements, plain_text, table},
 };
 
 #[derive(Args)]
@@ -25,7 +27,7 @@ pub(super) struct Executions {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Look executions up
+    /// List executions
     List(Search),
     /// Show an execution, with its payload and its result
     Show { id: Id },
@@ -33,7 +35,7 @@ enum Command {
     Retry { id: Id },
     /// Cancel an execution, and stop its step
     Cancel { id: Id },
-    /// Put an execution off, and with it the rest of its batch
+    /// Postpone an execution, and with it the rest of its batch
     PutOff {
         id: Id,
         #[arg(value_name = "WHEN")]
@@ -42,7 +44,7 @@ enum Command {
     /// End an execution without running it
     Bypass {
         id: Id,
-        /// JSON
+        /// The result to record, as JSON
         result: Option<String>,
     },
     /// List event groups, the latest first
@@ -81,35 +83,19 @@ struct Search {
     paging: Paging,
 }
 
+/// The body of a bypass. It isn't built as a `Value`, so the result is sent as it was written.
+#[derive(Serialize)]
+struct Bypass {
+    result: Option<Data>,
+}
+
 impl Executions {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let client = &self.client;
-        let remedy = |id: Id, verb: &str, body: &str| {
-            let answer = client.call(
-                "POST",
-                &format!("/executions/{id}/{verb}"),
-                Some("application/json"),
-                body.to_owned(),
-            )?;
-            out.print(&answer, |execution: &Value| {
-                format!("Execution {id} is {}.", plain(&execution["state"]))
-            })
-        };
-        let tree = |group: &Value| {
-            format!(
-                "Group {} is {}.\n{}",
-                plain(&group["id"]),
-                plain(&group["state"]),
-                table(
-                    rows(&group["batches"]),
-                    &["id", "manager", "parent", "counts"]
-                )
-            )
-        };
         match self.command {
-            Command::List(search) => out.print(
-                &client.find("/executions", &search)?,
-                page(&[
+            Command::List(search) => {
+                let page = client.get_with_query("/executions", &search)?;
+                let columns = [
                     "id",
                     "group",
                     "batch",
@@ -117,57 +103,80 @@ impl Executions {
                     "step_transaction",
                     "state",
                     "error",
-                ]),
-            ),
-            Command::Show { id } => out.print(&client.get(&format!("/executions/{id}"))?, record),
-            Command::Retry { id } => remedy(id, "retry", ""),
-            Command::Cancel { id } => remedy(id, "cancel", ""),
+                ];
+                out.print_page(&page, &columns)
+            }
+            Command::Show { id } => {
+                let execution = client.get(&format!("/executions/{id}"))?;
+                out.print_record(&execution)
+            }
+            Command::Retry { id } => apply_remedy(client, out, id, "retry", &json!({})),
+            Command::Cancel { id } => apply_remedy(client, out, id, "cancel", &json!({})),
             Command::PutOff { id, until } => {
-                remedy(id, "put-off", &json!({ "until": until }).to_string())
+                apply_remedy(client, out, id, "put-off", &json!({ "until": until }))
             }
             Command::Bypass { id, result } => {
                 let result = result
-                    .map(|json| serde_json::from_str::<Data>(&json))
+                    .map(|json| serde_json::from_str(&json))
                     .transpose()
                     .context("the result is not JSON")?;
-                remedy(
-                    id,
-                    "bypass",
-                    &serde_json::to_string(&BTreeMap::from([("result", result)]))?,
-                )
+                apply_remedy(client, out, id, "bypass", &Bypass { result })
             }
             Command::Groups { state, paging } => {
-                let path = format!(
-                    "/event-groups?state={}",
-                    state.map(|state| state.to_string()).unwrap_or_default()
-                );
-                out.print(
-                    &client.find(&path, &paging)?,
-                    page(&["id", "state", "created_at", "created_by", "ended_at"]),
+                let state = state.map(|state| state.to_string()).unwrap_or_default();
+                let page =
+                    client.get_with_query(&format!("/event-groups?state={state}"), &paging)?;
+                out.print_page(
+                    &page,
+                    &["id", "state", "created_at", "created_by", "ended_at"],
                 )
             }
             Command::Group { group } => {
-                out.print(&client.get(&format!("/event-groups/{group}"))?, tree)
+                let group = client.get(&format!("/event-groups/{group}"))?;
+                out.print(&group, describe_group)
             }
-            Command::Write { file } => {
-                let json = std::fs::read_to_string(&file)
-                    .with_context(|| format!("{} can't be read as UTF-8 text", file.display()))?;
-                let group = client.call(
-                    "POST",
-                    "/event-groups",
-                    Some("application/json"),
-                    json.trim_start_matches('\u{feff}').to_owned(),
-                )?;
-                out.print(&group, |group: &Value| plain(&group["id"]))
+            Command::Write { file } => write_group(client, out, &file),
+            Command::Dispatch { group } => {
+                let group = client.post_empty(&format!("/event-groups/{group}/dispatch"))?;
+                out.print(&group, describe_group)
             }
-            Command::Dispatch { group } => out.print(
-                &client.post(&format!("/event-groups/{group}/dispatch"), &json!({}))?,
-                tree,
-            ),
-            Command::Discard { group } => out.print(
-                &client.call::<Value>("DELETE", &format!("/event-groups/{group}"), None, "")?,
-                |_| "Removed.".to_owned(),
-            ),
+            Command::Discard { group } => {
+                let response = client.delete(&format!("/event-groups/{group}"))?;
+                out.print_message(&response, "Removed.")
+            }
         }
     }
+}
+
+/// Retries, cancels, postpones or bypasses an execution, and prints its new state.
+fn apply_remedy(
+    client: &Client,
+    out: Output,
+    id: Id,
+    remedy: &str,
+    body: &impl Serialize,
+) -> anyhow::Result<()> {
+    let execution: Value = client.post(&format!("/executions/{id}/{remedy}"), body)?;
+    let state = plain_text(&execution["state"]);
+    out.print_message(&execution, &format!("Execution {id} is {state}."))
+}
+
+fn write_group(client: &Client, out: Output, file: &Path) -> anyhow::Result<()> {
+    let text = std::fs::read_to_string(file)
+        .with_context(|| format!("{} can't be read as UTF-8 text", file.display()))?;
+
+    // Some editors start a file with a byte order mark, which is not valid JSON.
+    let json = text.trim_start_matches('\u{feff}');
+    let group = client.post_verbatim("/event-groups", json)?;
+    out.print_message(&group, &plain_text(&group["id"]))
+}
+
+fn describe_group(group: &Value) -> String {
+    let id = plain_text(&group["id"]);
+    let state = plain_text(&group["state"]);
+    let batches = table(
+        elements(&group["batches"]),
+        &["id", "manager", "parent", "counts"],
+    );
+    format!("Group {id} is {state}.\n{batches}")
 }

@@ -1,21 +1,25 @@
-//! Lists as files, and the report.
+//! `dueline export`, which downloads a list as a file, and `dueline report`.
 
-use std::path::PathBuf;
+use std::{
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use dueline_domain::report::Grouping;
 use serde::Serialize;
+use tempfile::NamedTempFile;
 
 use super::{
     client::Client,
-    output::{Output, rows, spinner, table},
+    output::{Output, elements, spinner, table},
 };
 
 #[derive(Args)]
 pub(super) struct Export {
     #[command(subcommand)]
-    what: What,
+    list: List,
     /// An .xlsx or a .csv file [default: CSV on standard output]
     #[arg(long, short, global = true, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -24,69 +28,73 @@ pub(super) struct Export {
 }
 
 #[derive(Subcommand)]
-enum What {
+enum List {
     /// All the items that a filter finds
     Items(Box<super::items::Filter>),
-    /// All that a search of the history finds
+    /// All the entries that a search of the history finds
     History(super::audit::Filter),
     /// A report, with a row for each day and group
-    Report(Query),
+    Report(ReportQuery),
 }
 
 #[derive(Args, Serialize)]
-struct Query {
-    /// [default: action]
+struct ReportQuery {
+    /// What to group by [default: action]
     #[arg(long, value_parser = super::choice::<Grouping>())]
     by: Option<Grouping>,
-    /// [default: four weeks before the last day]
+    /// The first day [default: four weeks before the last day]
     #[arg(long, value_name = "DATE")]
     from: Option<String>,
-    /// [default: today]
+    /// The last day [default: today]
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
 }
 
 impl Export {
     pub fn run(self) -> anyhow::Result<()> {
-        let (list, query) = match &self.what {
-            What::Items(filter) => ("items", serde_html_form::to_string(filter)?),
-            What::History(filter) => ("history", serde_html_form::to_string(filter)?),
-            What::Report(query) => ("report", serde_html_form::to_string(query)?),
+        let Some(destination) = &self.output else {
+            let mut content = self.download("csv")?;
+            io::copy(&mut content, &mut io::stdout())?;
+            return Ok(());
         };
-        let is_xlsx = self
-            .output
-            .as_ref()
-            .and_then(|path| path.extension())
-            .is_some_and(|ending| ending.eq_ignore_ascii_case("xlsx"));
-        let (path, _spinner) = (
-            format!(
-                "/{list}/export?format={}&{query}",
-                if is_xlsx { "xlsx" } else { "csv" }
-            ),
-            self.output.as_ref().map(|_| spinner("Exporting")),
-        );
-        let mut file = self.client.answer("GET", &path, None, "")?;
-        let Some(path) = &self.output else {
-            return Ok(std::io::copy(&mut file, &mut std::io::stdout()).map(drop)?);
-        };
-        // It gets its name only once it is whole.
-        let mut write = || {
-            let mut part = tempfile::NamedTempFile::new_in(
-                std::path::absolute(path)?
-                    .parent()
-                    .context("it has no folder")?,
-            )?;
-            std::io::copy(&mut file, &mut part)?;
-            anyhow::Ok(part.persist(path).map(drop)?)
-        };
-        write().with_context(|| format!("{} was not written", path.display()))
+
+        let is_xlsx = destination
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"));
+        let format = if is_xlsx { "xlsx" } else { "csv" };
+
+        let _spinner = spinner("Exporting");
+        let content = self.download(format)?;
+        write_atomically(destination, content)
+            .with_context(|| format!("{} was not written", destination.display()))
     }
+
+    fn download(&self, format: &str) -> anyhow::Result<impl Read> {
+        let (list, query) = match &self.list {
+            List::Items(filter) => ("items", serde_html_form::to_string(filter)?),
+            List::History(filter) => ("history", serde_html_form::to_string(filter)?),
+            List::Report(query) => ("report", serde_html_form::to_string(query)?),
+        };
+        self.client
+            .download(&format!("/{list}/export?format={format}&{query}"))
+    }
+}
+
+/// Writes to a temporary file and then renames it, so a failed download leaves no partial file.
+fn write_atomically(destination: &Path, mut content: impl Read) -> anyhow::Result<()> {
+    let absolute = std::path::absolute(destination)?;
+    let folder = absolute.parent().context("it has no folder")?;
+
+    let mut temporary = NamedTempFile::new_in(folder)?;
+    io::copy(&mut content, &mut temporary)?;
+    temporary.persist(destination)?;
+    Ok(())
 }
 
 #[derive(Args)]
 pub(super) struct Report {
     #[command(flatten)]
-    query: Query,
+    query: ReportQuery,
     #[command(flatten)]
     client: Client,
 }
@@ -102,8 +110,9 @@ impl Report {
             "worked_seconds",
             "expected_seconds",
         ];
-        out.print(&self.client.find("/report", &self.query)?, |report| {
-            table(rows(&report["groups"]), &columns)
+        let report = self.client.get_with_query("/report", &self.query)?;
+        out.print(&report, |report| {
+            table(elements(&report["groups"]), &columns)
         })
     }
 }

@@ -1,3 +1,5 @@
+//! `dueline forecast`, which asks the server which items will be late.
+
 use clap::Args;
 use dueline_domain::{Key, balancing::span_in_words};
 use dueline_replay::forecast::{self, Totals};
@@ -9,8 +11,10 @@ use super::{
     output::{Output, count, table},
 };
 
-const ROWS: usize = 20;
+/// How many of the late items are listed.
+const MAX_ROWS: usize = 20;
 
+/// The flags of the command, which are also the body of the request.
 #[derive(Args, Serialize)]
 pub(super) struct Forecast {
     /// What if this person were away today
@@ -39,40 +43,38 @@ pub(super) struct Forecast {
 
 impl Forecast {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        out.print(&self.client.post("/forecast", &self)?, in_words)
+        let forecast = self.client.post("/forecast", &self)?;
+        out.print(&forecast, describe_forecast)
     }
 }
 
-fn in_words(forecast: &forecast::Forecast) -> String {
-    let totals = |Totals {
-                      late,
-                      missing_seconds,
-                      ..
-                  }| {
-        format!(
-            "{late} will be late, for want of {}",
-            span_in_words(missing_seconds)
-        )
-    };
-    let rows: Vec<_> = forecast
-        .late_items
-        .iter()
-        .take(ROWS)
-        .map(|item| json!(item))
-        .collect();
-    let lines = [
-        (!rows.is_empty()).then(|| table(&rows, &["id", "due_at", "finishes_at", "user", "title"])),
-        Some(format!(
-            "Of {}, {}.",
-            count(forecast.items, "item"),
-            totals(forecast.totals)
-        )),
-        forecast
-            .unchanged
-            .map(|unchanged| format!("As things stand, {}.", totals(unchanged))),
-        forecast
-            .truncated
-            .then(|| "Items of lower rank were left out.".to_owned()),
-    ];
-    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+fn describe_forecast(forecast: &forecast::Forecast) -> String {
+    let mut lines = Vec::new();
+    if !forecast.late_items.is_empty() {
+        let listed = forecast.late_items.iter().take(MAX_ROWS);
+        let rows: Vec<_> = listed.map(|item| json!(item)).collect();
+        lines.push(table(
+            &rows,
+            &["id", "due_at", "finishes_at", "user", "title"],
+        ));
+    }
+
+    let items = count(forecast.items, "item");
+    lines.push(format!(
+        "Of {items}, {}.",
+        describe_totals(&forecast.totals)
+    ));
+
+    if let Some(unchanged) = &forecast.unchanged {
+        lines.push(format!("As things stand, {}.", describe_totals(unchanged)));
+    }
+    if forecast.truncated {
+        lines.push("Items of lower rank were left out.".to_owned());
+    }
+    lines.join("\n")
+}
+
+fn describe_totals(totals: &Totals) -> String {
+    let missing = span_in_words(totals.missing_seconds);
+    format!("{} will be late, for want of {missing}", totals.late)
 }

@@ -1,19 +1,25 @@
-use std::{fs::File, path::PathBuf, time::Duration};
+//! `dueline import`, which uploads a table for the server to check and import.
+
+use std::{fs::File, path::PathBuf, thread, time::Duration};
 
 use anyhow::{Context, ensure};
 use clap::{Args, Subcommand};
 use dueline_domain::{Problem, limits::FILE_BYTES};
 use dueline_engine::imports::{ImportOptions, ImportState, ImportView, Importable, Imported};
 use dueline_table::{DateOrder, DecimalSign};
-use reqwest::blocking::Body;
 use serde::de::DeserializeOwned;
 
 use super::{
-    client::{Client, Refused, problems_of},
-    output::{Output, count, in_file, printable, progress, refused_file, table},
+    client::{Client, input_problems, refusal_status},
+    output::{
+        Output, TICK_INTERVAL, count, describe_problems, printable, progress_bar, refused_file,
+        table,
+    },
+    settings::waiting_message,
 };
 
-const POLL: Duration = Duration::from_millis(100);
+/// How often the server is asked how far an import of items has got.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Subcommand)]
 pub(super) enum Import {
@@ -33,12 +39,12 @@ pub(super) enum Import {
 
 #[derive(Args)]
 pub(super) struct Upload {
-    /// CSV or xlsx
+    /// A CSV or an xlsx file
     file: PathBuf,
     /// Show how the file is understood, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Leave out bad rows, where otherwise one of them refuses the file
+    /// Leave out bad rows, instead of refusing the whole file
     #[arg(long)]
     skip_bad_rows: bool,
     /// Read a column as a field or, without a field, leave it out
@@ -48,18 +54,18 @@ pub(super) struct Upload {
     #[arg(long, value_name = "SIGN", value_parser = super::choice::<DecimalSign>())]
     decimal: Option<DecimalSign>,
     #[command(flatten)]
-    form: FileForm,
+    format: FormatHints,
     #[command(flatten)]
     client: Client,
 }
 
-/// What a file may not tell about itself.
+/// The flags that say how to read a file, where that can't be detected from its content.
 #[derive(Args)]
-pub(super) struct FileForm {
+pub(super) struct FormatHints {
     /// How to read dates like 03/04/2027
     #[arg(long, value_name = "ORDER", value_parser = super::choice::<DateOrder>())]
     pub dates: Option<DateOrder>,
-    /// Needed where it is neither Unicode nor Windows-1252
+    /// The file's encoding, if it is neither Unicode nor Windows-1252
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
     /// The sheet of a workbook [default: the first]
@@ -69,75 +75,100 @@ pub(super) struct FileForm {
 
 impl Import {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let (what, upload) = match self {
-            Self::Items(upload) if !upload.dry_run => return upload.items(out),
-            Self::Holidays(holidays) => return holidays.run(out),
-            Self::Items(upload) => (Importable::Items, upload),
-            Self::Users(upload) => (Importable::Users, upload),
-            Self::Absences(upload) => (Importable::Absences, upload),
-            Self::Customers(upload) => (Importable::Customers, upload),
-            Self::Rates(upload) => (Importable::Rates, upload),
-        };
-        let imported: Imported = upload.send(
-            what,
-            &format!(
-                "/imports/{}{what}",
-                if upload.dry_run { "previews/" } else { "" }
-            ),
-        )?;
-        upload.name_problems(&imported.errors);
-        out.print(&imported, |imported| outcome(imported, upload.dry_run))?;
-        ensure!(
-            imported.errors.is_empty()
-                || (upload.skip_bad_rows && imported.rows > imported.skipped),
-            "the file would be refused"
-        );
-        Ok(())
+        match self {
+            Self::Items(upload) if upload.dry_run => upload.import_now(Importable::Items, out),
+            Self::Items(upload) => upload.import_items(out),
+            Self::Users(upload) => upload.import_now(Importable::Users, out),
+            Self::Absences(upload) => upload.import_now(Importable::Absences, out),
+            Self::Customers(upload) => upload.import_now(Importable::Customers, out),
+            Self::Rates(upload) => upload.import_now(Importable::Rates, out),
+            Self::Holidays(holidays) => holidays.run(out),
+        }
     }
 }
 
 impl Upload {
-    fn send<T: DeserializeOwned>(&self, what: Importable, route: &str) -> anyhow::Result<T> {
-        let (
-            path,
-            FileForm {
-                dates,
-                encoding,
-                sheet,
-            },
-        ) = (&self.file, &self.form);
-        let file =
-            File::open(path).with_context(|| format!("{} can't be opened", path.display()))?;
+    /// Runs an import or a dry run that is finished when the server responds.
+    fn import_now(&self, kind: Importable, out: Output) -> anyhow::Result<()> {
+        let imported: Imported = self.send(kind)?;
+        self.print_problems(&imported.errors);
+        if self.dry_run {
+            out.print(&imported, describe_dry_run)?;
+        } else {
+            out.print(&imported, describe_imported)?;
+        }
+
+        let has_good_rows = imported.rows > imported.skipped;
+        let is_acceptable = imported.errors.is_empty() || (self.skip_bad_rows && has_good_rows);
+        ensure!(is_acceptable, "the file would be refused");
+        Ok(())
+    }
+
+    /// Imports items, and waits while the server creates them in the background.
+    fn import_items(&self, out: Output) -> anyhow::Result<()> {
+        let mut import: ImportView = self.send(Importable::Items)?;
+
+        let bar = progress_bar("Creating items", import.rows);
+        while import.state != ImportState::Live {
+            bar.set_position(import.created + import.duplicates + import.skipped);
+            thread::sleep(POLL_INTERVAL);
+
+            let latest = self
+                .client
+                .get(&format!("/imports/{}", import.id))
+                .context("the import was accepted, and goes on in the server")?;
+            // Only the response to the upload says whether the file was imported before.
+            import = ImportView {
+                repeated: import.repeated,
+                ..latest
+            };
+        }
+        bar.finish_and_clear();
+
+        if !import.repeated {
+            self.print_problems(&import.errors);
+        }
+        out.print(&import, describe_item_import)
+    }
+
+    /// Uploads the file, and returns the server's response.
+    fn send<T: DeserializeOwned>(&self, kind: Importable) -> anyhow::Result<T> {
+        let name = self.file.display();
+        let file = File::open(&self.file).with_context(|| format!("{name} can't be opened"))?;
         let metadata = file.metadata()?;
-        ensure!(!metadata.is_dir(), "{} is a folder", path.display());
+        ensure!(!metadata.is_dir(), "{name} is a folder");
         ensure!(
             metadata.len() <= FILE_BYTES,
-            "{} is larger than the limit of 2 GiB",
-            path.display()
+            "{name} is larger than the limit of 2 GiB"
         );
-        let options = ImportOptions {
+
+        self.check_access(kind)?;
+
+        let query = serde_html_form::to_string(self.options())?;
+        let path = if self.dry_run {
+            format!("/imports/previews/{kind}?{query}")
+        } else {
+            format!("/imports/{kind}?{query}")
+        };
+        let bar = progress_bar("Sending and checking", metadata.len());
+        bar.enable_steady_tick(TICK_INTERVAL);
+
+        let response = self.client.upload(&path, bar.wrap_read(file));
+        response.map_err(|error| match input_problems(&error) {
+            Some(problems) => refused_file(&self.file, problems),
+            None => error,
+        })
+    }
+
+    fn options(&self) -> ImportOptions {
+        ImportOptions {
             skip_bad_rows: self.skip_bad_rows,
             column: self.column.clone(),
-            dates: *dates,
+            dates: self.format.dates,
             decimal: self.decimal,
-            encoding: encoding.clone(),
-            sheet: sheet.clone(),
-        };
-        self.check_access(what)?;
-        let bar = progress("Sending and checking", metadata.len());
-        bar.enable_steady_tick(POLL);
-        let route = format!("{route}?{}", serde_html_form::to_string(options)?);
-        let answer = self.client.call(
-            "POST",
-            &route,
-            Some("application/octet-stream"),
-            Body::new(bar.wrap_read(file)),
-        );
-        answer.map_err(|error| {
-            problems_of(&error)
-                .map(|problems| refused_file(path, problems))
-                .unwrap_or(error)
-        })
+            encoding: self.format.encoding.clone(),
+            sheet: self.format.sheet.clone(),
+        }
     }
 
     /// Fails if the server would refuse this caller, which it finds by previewing an empty file.
@@ -145,100 +176,79 @@ impl Upload {
     /// The server refuses a caller without reading the upload, and closes the connection. With a
     /// large file, the user would then see a broken pipe and not the reason. `Expect: 100-continue`
     /// is made for this, but reqwest doesn't wait for its reply.
-    fn check_access(&self, what: Importable) -> anyhow::Result<()> {
-        let route = format!("/imports/previews/{what}");
-        let Err(error) = self.client.answer("POST", &route, None, "") else {
+    fn check_access(&self, kind: Importable) -> anyhow::Result<()> {
+        let path = format!("/imports/previews/{kind}");
+        let Err(error) = self.client.post_verbatim(&path, "") else {
             return Ok(());
         };
-        match error.downcast_ref::<Refused>() {
+
+        match refusal_status(&error) {
+            None | Some(401 | 403 | 404) => Err(error),
             // Any other refusal is about the empty file, and not about the caller.
-            Some(Refused(problem)) if !matches!(problem.status, 401 | 403 | 404) => Ok(()),
-            _ => Err(error),
+            Some(_) => Ok(()),
         }
     }
 
-    fn items(&self, out: Output) -> anyhow::Result<()> {
-        let mut import: ImportView = self.send(Importable::Items, "/imports/items")?;
-        let bar = progress("Creating items", import.rows);
-        while import.state != ImportState::Live {
-            bar.set_position(import.created + import.duplicates + import.skipped);
-            std::thread::sleep(POLL);
-            let progress = self.client.get(&format!("/imports/{}", import.id));
-            import = ImportView {
-                repeated: import.repeated,
-                ..progress.context("the import was accepted, and goes on in the server")?
-            };
-        }
-        bar.finish_and_clear();
-        self.name_problems(if import.repeated { &[] } else { &import.errors });
-        out.print(&import, in_words)
-    }
-
-    fn name_problems(&self, problems: &[Problem]) {
+    fn print_problems(&self, problems: &[Problem]) {
         if !problems.is_empty() {
-            eprintln!("{}", printable(&in_file(&self.file, problems)));
+            eprintln!("{}", printable(&describe_problems(&self.file, problems)));
         }
     }
 }
 
-fn outcome(
-    Imported {
-        sheet,
-        columns,
-        sample,
-        rows,
-        added,
-        changed,
-        unchanged,
-        skipped,
-        release,
-        ..
-    }: &Imported,
-    dry_run: bool,
-) -> String {
-    let sheet = sheet
-        .as_ref()
-        .map(|sheet| format!(" of the sheet {sheet}"))
-        .unwrap_or_default();
-    let counts = format!(
-        "Of {}{sheet}: {added} new, {changed} changed, {unchanged} unchanged and {skipped} bad.",
-        count(*rows, "row")
-    );
-    if dry_run {
-        let fields: Vec<_> = columns
-            .iter()
-            .filter_map(|column| column.field.as_deref())
-            .collect();
-        return format!("{}\n{counts} Nothing was changed.", table(sample, &fields));
-    }
-    match release.as_ref().and_then(|release| release.item) {
-        Some(item) => format!(
-            "{counts}\nNothing has changed yet. Another admin must sign it, in item {item}."
-        ),
+fn describe_dry_run(imported: &Imported) -> String {
+    let fields: Vec<_> = imported
+        .columns
+        .iter()
+        .filter_map(|column| column.field.as_deref())
+        .collect();
+    let sample = table(&imported.sample, &fields);
+    format!(
+        "{sample}\n{} Nothing was changed.",
+        describe_counts(imported)
+    )
+}
+
+fn describe_imported(imported: &Imported) -> String {
+    let counts = describe_counts(imported);
+    match imported.release.as_ref().and_then(|release| release.item) {
+        Some(item) => format!("{counts}\n{}", waiting_message(item)),
         None => counts,
     }
 }
 
-fn in_words(import: &ImportView) -> String {
+fn describe_counts(imported: &Imported) -> String {
+    let mut rows = count(imported.rows, "row");
+    if let Some(sheet) = &imported.sheet {
+        rows += &format!(" of the sheet {sheet}");
+    }
+    format!(
+        "Of {rows}: {} new, {} changed, {} unchanged and {} bad.",
+        imported.added, imported.changed, imported.unchanged, imported.skipped
+    )
+}
+
+fn describe_item_import(import: &ImportView) -> String {
     if import.repeated {
         return format!(
             "This file was already imported, at {:.0}. Nothing was added.",
             import.created_at
         );
     }
-    let mut words = format!(
+
+    let mut text = format!(
         "Created {} in {}, from {}.",
         count(import.created, "item"),
         import.entity,
         count(import.rows, "row")
     );
-    for (number, what) in [
-        (import.duplicates, "whose subject already has an item"),
-        (import.skipped, "with errors"),
-    ] {
-        if number > 0 {
-            words += &format!(" Left out {} {what}.", count(number, "row"));
-        }
+    if import.duplicates > 0 {
+        let rows = count(import.duplicates, "row");
+        text += &format!(" Left out {rows} whose subject already has an item.");
     }
-    words
+    if import.skipped > 0 {
+        let rows = count(import.skipped, "row");
+        text += &format!(" Left out {rows} with errors.");
+    }
+    text
 }

@@ -1,4 +1,4 @@
-//! The everyday commands on items. The server checks what they send.
+//! `dueline items`. Most flags are sent as they were typed, and the server checks them.
 
 use std::num::NonZeroU16;
 
@@ -10,9 +10,9 @@ use serde_with::skip_serializing_none;
 
 use super::{
     client::{Client, Paging},
-    orders::typed_id,
-    output::{Output, page, plain, record, rows},
-    releases::progress,
+    orders::parse_typed_id,
+    output::{Output, elements, plain_text},
+    releases::describe_release,
 };
 
 #[derive(Args)]
@@ -33,31 +33,28 @@ enum Command {
     /// List your own items, and the unassigned ones that you may take
     Mine(Listing),
     /// List scheduled items, in the order in which they open
-    Diary {
-        #[command(flatten)]
-        days: Days,
-    },
+    Diary(DiaryListing),
     /// Show an item
     Show { id: Id },
     /// Show what happened to an item
     History { id: Id },
-    /// Explain an item's rank, and why it has its person or nobody
+    /// Explain an item's rank, and why it is assigned as it is
     Why { id: Id },
     /// Create an item
-    Create(Box<New>),
-    /// Take your best item in hand
+    Create(Box<NewItem>),
+    /// Claim your highest-ranked item
     Next,
-    /// Take an item in hand
+    /// Claim an item
     Claim { id: Id },
-    /// Put an item back, or, as a lead, break someone's hold
+    /// Give up your claim on an item or, as a lead, end someone else's
     Unclaim { id: Id },
-    /// Lay an item aside, to stay with you
+    /// Pause an item, which stays assigned to you
     Pause {
         id: Id,
         #[arg(long)]
         note: Option<String>,
     },
-    /// Complete an item that you have in hand
+    /// Complete an item that you have claimed
     Complete {
         id: Id,
         #[command(flatten)]
@@ -71,7 +68,7 @@ enum Command {
         #[arg(long)]
         reason: String,
     },
-    /// End a release for good
+    /// Reject a release, which ends it
     Reject {
         id: Id,
         #[arg(long)]
@@ -83,7 +80,7 @@ enum Command {
         #[arg(value_name = "WHEN")]
         not_before: String,
     },
-    /// As a lead or the host, set the amount that the signatures go by
+    /// As a lead or the host, set the amount that decides which signatures are needed
     SetAmount {
         id: Id,
         amount: String,
@@ -99,7 +96,7 @@ enum Command {
     Assign {
         id: Id,
         #[command(flatten)]
-        order: Order,
+        assignment: Assignment,
     },
 }
 
@@ -113,6 +110,7 @@ struct Listing {
     paging: Paging,
 }
 
+/// The flags that select items, for a list or an export.
 #[skip_serializing_none]
 #[derive(Args, Serialize)]
 pub(super) struct Filter {
@@ -146,7 +144,7 @@ pub(super) struct Filter {
 }
 
 #[derive(Args, Serialize)]
-struct Days {
+struct DiaryListing {
     #[arg(long, value_name = "WHEN")]
     from: Option<String>,
     #[arg(long, value_name = "WHEN")]
@@ -158,7 +156,7 @@ struct Days {
 
 #[skip_serializing_none]
 #[derive(Args, Serialize)]
-struct New {
+struct NewItem {
     title: String,
     #[arg(long, default_value = "registered")]
     kind: Key,
@@ -172,7 +170,7 @@ struct New {
     customer: Option<String>,
     #[arg(long)]
     order: Option<String>,
-    #[arg(long, value_name = "TYPE/ID", value_parser = typed_id)]
+    #[arg(long, value_name = "TYPE/ID", value_parser = parse_typed_id)]
     contract: Option<Value>,
     #[arg(long)]
     amount: Option<String>,
@@ -211,7 +209,7 @@ struct Completion {
 
 #[skip_serializing_none]
 #[derive(Args, Serialize)]
-struct Order {
+struct Assignment {
     #[arg(long)]
     assignee: Option<Key>,
     #[arg(long)]
@@ -232,84 +230,102 @@ impl Items {
     pub fn run(mut self, out: Output) -> anyhow::Result<()> {
         self.client.version = self.if_version;
         let client = &self.client;
-        let columns = page(&[
-            "id", "priority", "urgency", "due_at", "state", "assignee", "title",
-        ]);
-        let list = |route, listing| out.print(&client.find(route, &listing)?, &columns);
-        let act = |id: Id, verb, body: Value| {
-            out.print(
-                &client.post(&format!("/items/{id}/{verb}"), &body)?,
-                summary,
-            )
+
+        let list = |path: &str, listing: Listing| {
+            let page = client.get_with_query(path, &listing)?;
+            let columns = [
+                "id", "priority", "urgency", "due_at", "state", "assignee", "title",
+            ];
+            out.print_page(&page, &columns)
+        };
+        let post = |id: Id, action: &str, body: Value| {
+            let item = client.post(&format!("/items/{id}/{action}"), &body)?;
+            out.print(&item, describe_item)
         };
         let patch = |id: Id, body: Value| {
-            out.print(
-                &client.send("PATCH", &format!("/items/{id}"), &body)?,
-                summary,
-            )
+            let item = client.patch(&format!("/items/{id}"), &body)?;
+            out.print(&item, describe_item)
         };
+
         match self.command {
             Command::List(listing) => list("/items", listing),
             Command::Mine(listing) => list("/worklist", listing),
-            Command::Diary { days } => out.print(
-                &client.find("/diary", &days)?,
-                page(&["id", "not_before", "kind", "assignee", "title"]),
-            ),
-            Command::Show { id } => out.print(&client.get(&format!("/items/{id}"))?, record),
-            Command::History { id } => out.print(
-                &client.get(&format!("/items/{id}/history?limit={PAGE_ROWS}"))?,
-                page(&["at", "event", "actor", "via", "detail"]),
-            ),
-            Command::Why { id } => out.print(&client.get(&format!("/items/{id}/why"))?, why),
-            Command::Create(new) => out.print(&client.post("/items", &new)?, summary),
-            Command::Next => out.print(&client.post("/items/next", &json!({}))?, summary),
-            Command::Claim { id } => act(id, "claim", json!({})),
-            Command::Unclaim { id } => act(id, "unclaim", json!({})),
-            Command::Pause { id, note } => act(id, "pause", json!({ "note": note })),
-            Command::Complete { id, completion } => act(id, "complete", json!(completion)),
-            Command::Sign { id } => act(id, "sign", json!({})),
-            Command::Return { id, reason } => act(id, "return", json!({ "reason": reason })),
-            Command::Reject { id, reason } => act(id, "reject", json!({ "reason": reason })),
+            Command::Diary(listing) => {
+                let page = client.get_with_query("/diary", &listing)?;
+                out.print_page(&page, &["id", "not_before", "kind", "assignee", "title"])
+            }
+            Command::Show { id } => {
+                let item = client.get(&format!("/items/{id}"))?;
+                out.print_record(&item)
+            }
+            Command::History { id } => {
+                let page = client.get(&format!("/items/{id}/history?limit={PAGE_ROWS}"))?;
+                out.print_page(&page, &["at", "event", "actor", "via", "detail"])
+            }
+            Command::Why { id } => {
+                let explanation = client.get(&format!("/items/{id}/why"))?;
+                out.print(&explanation, describe_explanation)
+            }
+            Command::Create(new_item) => {
+                let item = client.post("/items", &new_item)?;
+                out.print(&item, describe_item)
+            }
+            Command::Next => {
+                let item = client.post_empty("/items/next")?;
+                out.print(&item, describe_item)
+            }
+            Command::Claim { id } => post(id, "claim", json!({})),
+            Command::Unclaim { id } => post(id, "unclaim", json!({})),
+            Command::Pause { id, note } => post(id, "pause", json!({ "note": note })),
+            Command::Complete { id, completion } => post(id, "complete", json!(completion)),
+            Command::Sign { id } => post(id, "sign", json!({})),
+            Command::Return { id, reason } => post(id, "return", json!({ "reason": reason })),
+            Command::Reject { id, reason } => post(id, "reject", json!({ "reason": reason })),
             Command::Move { id, not_before } => patch(id, json!({ "not_before": not_before })),
             Command::SetAmount {
                 id,
                 amount,
                 currency,
             } => patch(id, json!({ "amount": amount, "currency": currency })),
-            Command::Cancel { id, reason } => act(id, "cancel", json!({ "reason": reason })),
-            Command::Assign { id, order } => act(id, "assign", json!(order)),
+            Command::Cancel { id, reason } => post(id, "cancel", json!({ "reason": reason })),
+            Command::Assign { id, assignment } => post(id, "assign", json!(assignment)),
         }
     }
 }
 
-fn why(why: &Value) -> String {
-    let excluded = rows(&why["excluded"])
-        .iter()
-        .map(|person| format!("  {} {}", plain(&person["user"]), plain(&person["reason"])));
-    [plain(&why["rank"]), plain(&why["assignment"])]
-        .into_iter()
-        .chain(excluded)
-        .collect::<Vec<_>>()
-        .join("\n")
+fn describe_explanation(explanation: &Value) -> String {
+    let mut lines = vec![
+        plain_text(&explanation["rank"]),
+        plain_text(&explanation["assignment"]),
+    ];
+    for excluded in elements(&explanation["excluded"]) {
+        let user = plain_text(&excluded["user"]);
+        let reason = plain_text(&excluded["reason"]);
+        lines.push(format!("  {user} {reason}"));
+    }
+    lines.join("\n")
 }
 
-fn summary(item: &Value) -> String {
+fn describe_item(item: &Value) -> String {
+    // The server returns no item when `next` finds none.
     if item.is_null() {
         return "There is nothing to take.".to_owned();
     }
-    let with = item["assignee"]
-        .as_str()
-        .or(item["assigned_team"].as_str())
-        .filter(|_| item["finished_at"].is_null());
-    let with = with.map(|key| format!(", with {key}")).unwrap_or_default();
-    let release = Some(&item["release"])
-        .filter(|release| !release.is_null())
-        .map(|release| format!("\n{}", progress(release)));
-    format!(
-        "Item {} is {}{with}: {}{}",
-        plain(&item["id"]),
-        plain(&item["state"]),
-        plain(&item["title"]),
-        release.unwrap_or_default()
-    )
+
+    let id = plain_text(&item["id"]);
+    let state = plain_text(&item["state"]);
+    let mut text = format!("Item {id} is {state}");
+
+    let assignee = item["assignee"].as_str().or(item["assigned_team"].as_str());
+    if let Some(assignee) = assignee
+        && item["finished_at"].is_null()
+    {
+        text += &format!(", with {assignee}");
+    }
+    text += &format!(": {}", plain_text(&item["title"]));
+
+    if !item["release"].is_null() {
+        text += &format!("\n{}", describe_release(&item["release"]));
+    }
+    text
 }

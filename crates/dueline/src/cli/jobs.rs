@@ -1,4 +1,10 @@
-use std::{io::Write, time::Duration};
+//! `dueline job`, for scheduled jobs and their runs, and `dueline webhook-secret`.
+
+use std::{
+    io::{self, Write},
+    thread,
+    time::Duration,
+};
 
 use anyhow::{Context, ensure};
 use clap::{Args, Subcommand};
@@ -8,10 +14,13 @@ use serde_json::{Value, json};
 
 use super::{
     client::{Client, Paging},
-    output::{Output, page, plain, printable, record},
+    office_file::parse_fields,
+    output::{Output, elements, plain_text, printable},
+    settings,
 };
 
-const POLL: Duration = Duration::from_millis(250);
+/// How often `--follow` asks for more of a run's output.
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
 pub(super) struct Jobs {
@@ -39,13 +48,13 @@ enum Command {
     /// Run a job now, which doesn't move its next slot
     Run {
         job: Key,
-        /// Print its output until it ends, and fail if it does
+        /// Print its output until it ends, and fail if the run fails
         #[arg(long)]
         follow: bool,
     },
-    /// Keep a job from its slots
+    /// Pause a job, so that it doesn't run at its slots
     Pause { job: Key },
-    /// Go on after a pause, or after a failure that stopped it
+    /// Resume a job after a pause, or after a failure that stopped it
     Resume { job: Key },
     /// List a job's runs and skips, the latest first
     Runs {
@@ -56,16 +65,16 @@ enum Command {
     /// Print a run's output
     Output {
         job: Key,
-        /// [default: the last]
+        /// The run's id [default: the last]
         run: Option<Id>,
-        /// Go on until it ends, and fail if it does
+        /// Keep printing until the run ends, and fail if it fails
         #[arg(long)]
         follow: bool,
     },
     /// Stop a run
     Cancel {
         job: Key,
-        /// [default: the last]
+        /// The run's id [default: the last]
         run: Option<Id>,
     },
     /// List a schedule's next slots
@@ -73,7 +82,7 @@ enum Command {
         /// Such as 'every = "month"' 'working_day = -1'
         #[arg(required = true, value_name = "FIELD = VALUE")]
         fields: Vec<String>,
-        /// [default: now]
+        /// List the slots after this time [default: now]
         #[arg(long, value_name = "WHEN")]
         after: Option<String>,
         #[arg(long, default_value_t = 10)]
@@ -84,40 +93,47 @@ enum Command {
 impl Jobs {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let client = &self.client;
-        let act = |path: String| client.post::<Value>(&path, &json!({}));
         match self.command {
-            Command::List(paging) => out.print(
-                &client.find("/jobs", &paging)?,
-                page(&[
+            Command::List(paging) => {
+                let page = client.get_with_query("/jobs", &paging)?;
+                let columns = [
                     "key",
                     "status",
                     "paused",
                     "last_started_at",
                     "next_start_at",
                     "name",
-                ]),
-            ),
-            Command::Show { job } => out.print(&client.get(&format!("/jobs/{job}"))?, record),
-            Command::Put { job, fields } => {
-                client.put_setting(out, &format!("/jobs/{job}"), &fields)
+                ];
+                out.print_page(&page, &columns)
             }
-            Command::Remove { job } => client.remove_setting(out, &format!("/jobs/{job}")),
-            Command::Run { job, follow } => match act(format!("/jobs/{job}/run"))? {
-                run if follow => print_output(
-                    client,
-                    out,
-                    &format!("/jobs/{job}/runs/{}", plain(&run["id"])),
-                    true,
-                ),
-                run => out.print(&run, in_words),
-            },
-            Command::Pause { job } => out.print(&act(format!("/jobs/{job}/pause"))?, |_| {
-                format!("{job} is paused.")
-            }),
-            Command::Resume { job } => out.print(&act(format!("/jobs/{job}/resume"))?, record),
-            Command::Runs { job, paging } => out.print(
-                &client.find(&format!("/jobs/{job}/runs"), &paging)?,
-                page(&[
+            Command::Show { job } => {
+                let record = client.get(&format!("/jobs/{job}"))?;
+                out.print_record(&record)
+            }
+            Command::Put { job, fields } => {
+                settings::put(client, out, &format!("/jobs/{job}"), &fields)
+            }
+            Command::Remove { job } => settings::remove(client, out, &format!("/jobs/{job}")),
+            Command::Run { job, follow } => {
+                let run: Value = client.post_empty(&format!("/jobs/{job}/run"))?;
+                if follow {
+                    let path = format!("/jobs/{job}/runs/{}", plain_text(&run["id"]));
+                    follow_output(client, out, &path)
+                } else {
+                    out.print(&run, describe_run)
+                }
+            }
+            Command::Pause { job } => {
+                let record = client.post_empty(&format!("/jobs/{job}/pause"))?;
+                out.print_message(&record, &format!("{job} is paused."))
+            }
+            Command::Resume { job } => {
+                let record = client.post_empty(&format!("/jobs/{job}/resume"))?;
+                out.print_record(&record)
+            }
+            Command::Runs { job, paging } => {
+                let page = client.get_with_query(&format!("/jobs/{job}/runs"), &paging)?;
+                let columns = [
                     "id",
                     "state",
                     "slot",
@@ -126,99 +142,112 @@ impl Jobs {
                     "ended_at",
                     "node",
                     "error",
-                ]),
-            ),
-            Command::Output { job, run, follow } => {
-                print_output(client, out, &path_of(client, &job, run)?, follow)
+                ];
+                out.print_page(&page, &columns)
             }
-            Command::Cancel { job, run } => out.print(
-                &act(format!("{}/cancel", path_of(client, &job, run)?))?,
-                in_words,
-            ),
+            Command::Output { job, run, follow } => {
+                let path = run_path(client, &job, run)?;
+                if follow {
+                    follow_output(client, out, &path)
+                } else {
+                    let output = client.get(&format!("{path}/output?after=0"))?;
+                    print_output(out, &output)
+                }
+            }
+            Command::Cancel { job, run } => {
+                let path = run_path(client, &job, run)?;
+                let run = client.post_empty(&format!("{path}/cancel"))?;
+                out.print(&run, describe_run)
+            }
             Command::Preview {
                 fields,
                 after,
                 count,
             } => {
-                let preview = json!({ "schedule": super::office_file::fields(&fields)?, "after": after, "count": count });
-                out.print(
-                    &client.post("/schedules/preview", &preview)?,
-                    |PreviewTimes { times, words }| {
-                        times
-                            .iter()
-                            .fold(words.clone(), |text, time| format!("{text}\n{time}"))
-                    },
-                )
+                let schedule = parse_fields(&fields)?;
+                let body = json!({ "schedule": schedule, "after": after, "count": count });
+                let preview = client.post("/schedules/preview", &body)?;
+                out.print(&preview, describe_preview)
             }
         }
     }
 }
 
-fn path_of(client: &Client, job: &Key, run: Option<Id>) -> anyhow::Result<String> {
-    let last = || {
-        let runs: Value = client.get(&format!("/jobs/{job}/runs"))?;
-        let run = super::output::rows(&runs["data"])
-            .iter()
-            .find(|run| run["state"] != "skipped");
-        run.map(|run| plain(&run["id"]))
-            .with_context(|| format!("{job} has never run"))
-    };
-    Ok(format!(
-        "/jobs/{job}/runs/{}",
-        run.map_or_else(last, |run| Ok(run.to_string()))?
-    ))
+/// Returns the path of a run in the API. Without an id, it is the job's latest run.
+fn run_path(client: &Client, job: &Key, run: Option<Id>) -> anyhow::Result<String> {
+    let runs_path = format!("/jobs/{job}/runs");
+    if let Some(id) = run {
+        return Ok(format!("{runs_path}/{id}"));
+    }
+
+    let page: Value = client.get(&runs_path)?;
+    let latest = elements(&page["data"])
+        .iter()
+        .find(|run| run["state"] != "skipped")
+        .with_context(|| format!("{job} has never run"))?;
+    Ok(format!("{runs_path}/{}", plain_text(&latest["id"])))
 }
 
-fn print_output(client: &Client, out: Output, run: &str, follow: bool) -> anyhow::Result<()> {
-    let mut from = 0;
+/// Prints a run's output as it arrives, until the run ends. Fails unless the run succeeded.
+fn follow_output(client: &Client, out: Output, run_path: &str) -> anyhow::Result<()> {
+    let mut offset = 0;
     loop {
-        let output: RunOutput = client.get(&format!("{run}/output?after={from}"))?;
-        if out.json {
-            out.print(&output, |_| String::new())?;
-        } else {
-            if output.dropped > 0 {
-                eprintln!("({} bytes are no longer kept)", output.dropped);
-            }
-            write!(
-                std::io::stdout(),
-                "{}",
-                printable(&output.text.replace('\t', "    ").replace("\r\n", "\n"))
-            )?;
-            std::io::stdout().flush()?;
-        }
-        if !follow {
-            return Ok(());
-        }
+        let output: RunOutput = client.get(&format!("{run_path}/output?after={offset}"))?;
+        print_output(out, &output)?;
         if output.ended {
-            let run: Value = client.get(run)?;
-            ensure!(run["state"] == "finished", "{}", in_words(&run));
-            return Ok(());
+            break;
         }
-        from = output.next;
-        std::thread::sleep(POLL);
+
+        offset = output.next;
+        thread::sleep(POLL_INTERVAL);
     }
+
+    let run: Value = client.get(run_path)?;
+    ensure!(run["state"] == "finished", "{}", describe_run(&run));
+    Ok(())
 }
 
-fn in_words(run: &Value) -> String {
+/// Prints one piece of a run's output. As text it gets no newline, because it may end mid-line.
+fn print_output(out: Output, output: &RunOutput) -> anyhow::Result<()> {
+    if out.json {
+        return out.print(output, |_| String::new());
+    }
+    if output.dropped > 0 {
+        eprintln!("({} bytes are no longer kept)", output.dropped);
+    }
+
+    // `printable` would turn tabs and carriage returns into replacement characters.
+    let text = output.text.replace('\t', "    ").replace("\r\n", "\n");
+    let mut stdout = io::stdout();
+    write!(stdout, "{}", printable(&text))?;
+    stdout.flush()?;
+    Ok(())
+}
+
+fn describe_run(run: &Value) -> String {
+    let id = plain_text(&run["id"]);
+    let job = plain_text(&run["job"]);
     let state = if run["cancelling"] == true && run["ended_at"].is_null() {
         "being stopped".to_owned()
     } else {
-        plain(&run["state"]).replace('-', " ")
+        plain_text(&run["state"]).replace('-', " ")
     };
-    let error = run["error"]
-        .as_str()
-        .map(|error| format!(": {error}"))
-        .unwrap_or_default();
-    format!(
-        "Run {} of {} is {state}{error}",
-        plain(&run["id"]),
-        plain(&run["job"])
-    )
+
+    match run["error"].as_str() {
+        Some(error) => format!("Run {id} of {job} is {state}: {error}"),
+        None => format!("Run {id} of {job} is {state}"),
+    }
+}
+
+fn describe_preview(preview: &PreviewTimes) -> String {
+    let mut lines = vec![preview.words.clone()];
+    lines.extend(preview.times.iter().map(ToString::to_string));
+    lines.join("\n")
 }
 
 #[derive(Args)]
 pub(super) struct WebhookSecret {
-    /// Make a new one, after which the old one is no longer used
+    /// Create a new secret, after which the old one is no longer used
     #[arg(long)]
     replace: bool,
     #[command(flatten)]
@@ -227,12 +256,11 @@ pub(super) struct WebhookSecret {
 
 impl WebhookSecret {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let answer: Value = self.client.call(
-            if self.replace { "POST" } else { "GET" },
-            "/webhook-secret",
-            None,
-            "",
-        )?;
-        out.print(&answer, |answer| plain(&answer["secret"]))
+        let response: Value = if self.replace {
+            self.client.post_empty("/webhook-secret")?
+        } else {
+            self.client.get("/webhook-secret")?
+        };
+        out.print_message(&response, &plain_text(&response["secret"]))
     }
 }

@@ -1,4 +1,11 @@
-//! The command line. The operator's commands open the database, and the everyday ones call a server.
+//! The command line.
+//!
+//! There are three kinds of command. The operator's commands, such as `init`, `serve` and `backup`,
+//! open the database themselves. The everyday commands call a server's API through `client`. A few,
+//! such as `replay`, only read files. They print their results through `output`.
+//!
+//! The doc comments on commands and flags are the `--help` texts. To add a command, add a variant
+//! to `Command`, an arm to `Command::run`, and an example to `examples.txt`.
 
 mod absences;
 mod apply;
@@ -23,16 +30,22 @@ mod queues;
 mod releases;
 mod replay;
 mod serve;
+mod settings;
 mod users;
 mod worker;
 
-use std::{process::ExitCode, str::FromStr};
+use std::{process::ExitCode, str::FromStr, time::Duration};
 
 use clap::{
     CommandFactory, FromArgMatches, Parser, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use strum::VariantNames;
+
+use self::output::{Output, printable};
+
+/// How long a finished command waits for tasks that are still running.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// One ranked list of all that needs a person, dealt fairly and on time.
 #[derive(Parser)]
@@ -52,8 +65,8 @@ enum Command {
     /// Create an organisation from an office file
     Init(operator::Init),
     /// Serve the API and the pages, and run the background loops
-    Serve(Box<serve::flags::Flags>),
-    /// Make API tokens
+    Serve(Box<serve::Flags>),
+    /// Create API tokens
     #[command(subcommand)]
     Token(operator::Token),
     /// Set passwords
@@ -68,7 +81,7 @@ enum Command {
     Restore(backup::Restore),
     /// Copy the database to another, such as from SQLite to PostgreSQL
     Copy(backup::Copy),
-    /// Verify that what is stored is sound
+    /// Check that the stored data is consistent
     Check(operator::Location),
     /// Show how an office file differs from the server's settings, and apply it
     Apply(apply::Apply),
@@ -86,7 +99,7 @@ enum Command {
     /// List, show and begin releases
     #[command(visible_alias = "release")]
     Releases(Box<releases::Releases>),
-    /// List, show and put orders
+    /// List, show, create and replace orders
     #[command(visible_alias = "order")]
     Orders(orders::Orders),
     /// Show a contract's items, with their working and waiting time
@@ -105,85 +118,100 @@ enum Command {
     Execution(executions::Executions),
     /// Print the secret that http steps sign with
     WebhookSecret(jobs::WebhookSecret),
-    /// Sum up what was done, and how much of it late
+    /// Summarise what was done, and how much of it was late
     Report(export::Report),
     /// Search the history
     History(audit::History),
     /// List the versions of a setting
     Versions(audit::Versions),
-    /// Foresee what will be late, also if something were different
+    /// Forecast what will be late, as things stand or after a change
     Forecast(forecast::Forecast),
     /// Run an event log under seven policies, and show how much each leaves late
     Replay(Box<replay::Replay>),
-    /// Run the manager now
+    /// Run the balancer now
     Balance(balance::Balance),
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
 
+/// Runs the command that the process's arguments name, and prints its error if it fails.
 pub fn main() -> ExitCode {
-    let matches = examples::added_to(Cli::command()).get_matches();
-    let Cli { command, json } =
-        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let out = output::Output { json };
+    let matches = examples::add_to_help(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+
+    // This installs the TLS provider for the whole process.
     dueline_engine::cryptography();
-    let outcome = match command {
-        Command::Demo(demo) => block_on(demo.run()),
-        Command::Init(init) => block_on(init.run(out)),
-        Command::Serve(flags) => block_on(serve::run(*flags)),
-        Command::Token(token) => block_on(token.run(out)),
-        Command::Password(password) => block_on(password.run(out)),
-        Command::User(users) => users.run(out),
-        Command::Backup(backup) => block_on(backup.run(out)),
-        Command::Restore(restore) => block_on(restore.run(out)),
-        Command::Copy(copy) => block_on(copy.run(out)),
-        Command::Check(location) => block_on(backup::check(location, out)),
-        Command::Apply(apply) => apply.run(out),
-        Command::Import(import) => import.run(out),
-        Command::Export(export) => export.run(),
-        Command::Calendar(calendar) => calendar.run(out),
-        Command::Report(report) => report.run(out),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "dueline", &mut script);
-            output::Output { json: false }.print(&(), |()| {
-                String::from_utf8_lossy(&script).replace('\t', "    ")
-            })
-        }
-        Command::Items(items) => items.run(out),
-        Command::Releases(releases) => releases.run(out),
-        Command::Orders(orders) => orders.run(out),
-        Command::Contract(contract) => contract.run(out),
-        Command::Absences(absences) => absences.run(out),
-        Command::Job(jobs) => jobs.run(out),
-        Command::Queue(queues) => queues.run(out),
-        Command::Execution(executions) => executions.run(out),
-        Command::WebhookSecret(secret) => secret.run(out),
-        Command::History(history) => history.run(out),
-        Command::Versions(versions) => versions.run(out),
-        Command::Forecast(forecast) => forecast.run(out),
-        Command::Replay(replay) => replay.run(out),
-        Command::Balance(balance) => balance.run(out),
-    };
-    match outcome {
+
+    match cli.command.run(Output { json: cli.json }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            eprintln!("error: {}", printable(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }
 }
 
+impl Command {
+    fn run(self, out: Output) -> anyhow::Result<()> {
+        match self {
+            Self::Demo(demo) => block_on(demo.run()),
+            Self::Init(init) => block_on(init.run(out)),
+            Self::Serve(flags) => block_on(serve::run(*flags)),
+            Self::Token(token) => block_on(token.run(out)),
+            Self::Password(password) => block_on(password.run(out)),
+            Self::User(users) => users.run(out),
+            Self::Backup(backup) => block_on(backup.run(out)),
+            Self::Restore(restore) => block_on(restore.run(out)),
+            Self::Copy(copy) => block_on(copy.run(out)),
+            Self::Check(location) => block_on(backup::check(location, out)),
+            Self::Apply(apply) => apply.run(out),
+            Self::Import(import) => import.run(out),
+            Self::Export(export) => export.run(),
+            Self::Calendar(calendar) => calendar.run(out),
+            Self::Report(report) => report.run(out),
+            Self::Items(items) => items.run(out),
+            Self::Releases(releases) => releases.run(out),
+            Self::Orders(orders) => orders.run(out),
+            Self::Contract(contract) => contract.run(out),
+            Self::Absences(absences) => absences.run(out),
+            Self::Job(jobs) => jobs.run(out),
+            Self::Queue(queues) => queues.run(out),
+            Self::Execution(executions) => executions.run(out),
+            Self::WebhookSecret(secret) => secret.run(out),
+            Self::History(history) => history.run(out),
+            Self::Versions(versions) => versions.run(out),
+            Self::Forecast(forecast) => forecast.run(out),
+            Self::Replay(replay) => replay.run(out),
+            Self::Balance(balance) => balance.run(out),
+            Self::Completions { shell } => print_completions(shell),
+        }
+    }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "dueline", &mut script);
+
+    // `printable` would turn a tab into a replacement character.
+    let script = String::from_utf8_lossy(&script).replace('\t', "    ");
+    output::print_line(&printable(&script))
+}
+
+/// Runs an async command to its end, on a new runtime.
 fn block_on(command: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(command);
-    // Dropping it would wait without limit for work whose caller has gone, such as a forecast.
-    runtime.shutdown_timeout(std::time::Duration::from_secs(5));
+
+    // Dropping the runtime would wait without limit for work whose caller has gone, such as a
+    // forecast.
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
     outcome
 }
 
-/// Reads one of an enum's names, and lists them all in the help and in errors.
-fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
--> impl TypedValueParser<Value = T> {
+/// Returns a parser for the names of an enum's variants, which clap lists in help and errors.
+fn choice<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

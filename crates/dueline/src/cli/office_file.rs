@@ -1,15 +1,19 @@
-//! An office file: its content as JSON, and the line on which each field stands.
+//! Reads an office file, which holds an organisation's settings in TOML.
+//!
+//! The engine checks settings as JSON, and names each problem by the path of its field. This module
+//! converts the file to JSON and remembers each field's line, so that errors can name it.
 
 mod size;
 
 use std::{
+    fs::File,
     io::Read,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, ensure};
 use dueline_domain::{
-    Key, Problem,
+    Key, Problem, Refusal,
     limits::BULK_BYTES,
     office::{Office, Settings, records_of_document},
 };
@@ -18,160 +22,200 @@ use toml::de::{DeTable, DeValue};
 
 use super::output::refused_file;
 
-/// A field with a longer path is given the line of the table around it.
-const PATH_BYTES: usize = 200;
+/// The longest path whose line is remembered. A field with a longer path is given the line of the
+/// table around it.
+const MAX_PATH_BYTES: usize = 200;
 
+/// How many problems are looked up in the file. Each lookup goes through all the fields.
+const MAX_LOCATED_PROBLEMS: usize = 1_000;
+
+/// An office file that is valid TOML. Its settings have not been checked.
 pub(super) struct OfficeFile {
+    /// The file's content as JSON.
     pub document: Value,
     path: PathBuf,
-    /// Every field's path and line.
-    fields: Vec<(String, u64)>,
+    fields: Vec<FieldLine>,
+}
+
+/// Where a field stands in the file.
+struct FieldLine {
+    /// The field's path, such as `users.ann.roles[0]`.
+    path: String,
+    line: u64,
 }
 
 impl OfficeFile {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
+        let name = path.display();
+
+        // One byte beyond the limit is enough to show that the file is too large.
         let mut text = String::new();
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(BULK_BYTES as u64 + 1).read_to_string(&mut text));
-        read.with_context(|| format!("{} can't be read as UTF-8 text", path.display()))?;
+        File::open(path)
+            .and_then(|file| file.take(BULK_BYTES as u64 + 1).read_to_string(&mut text))
+            .with_context(|| format!("{name} can't be read as UTF-8 text"))?;
         ensure!(
             text.len() <= BULK_BYTES,
-            "{} is larger than the limit of 32 MiB",
-            path.display()
+            "{name} is larger than the limit of 32 MiB"
         );
+
         Self::parse(path, &text)
     }
 
+    /// Parses the text of an office file. `path` is only used in errors.
     pub fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
         size::check(text).with_context(|| format!("{} is too large", path.display()))?;
-        let mut reader = Reader {
-            breaks: text.match_indices('\n').map(|(at, _)| at).collect(),
-            fields: Vec::new(),
-        };
+
+        let mut converter = JsonConverter::new(text);
         let table = DeTable::parse(text).map_err(|error| {
-            let line = error.span().map(|span| reader.line(span.start));
-            refused_file(
-                path,
-                &[Problem {
-                    line,
-                    ..Problem::new("", error.message())
-                }],
-            )
+            let problem = Problem {
+                line: error.span().map(|span| converter.line_at(span.start)),
+                ..Problem::new("", error.message())
+            };
+            refused_file(path, &[problem])
         })?;
-        let document = reader.json("", &DeValue::Table(table.into_inner()));
+
+        let document = converter.convert("", &DeValue::Table(table.into_inner()));
         Ok(Self {
             document,
             path: path.to_owned(),
-            fields: reader.fields,
+            fields: converter.fields,
         })
     }
 
-    /// In the file's order.
+    /// Returns the keys of the entities, in the order in which the file has them.
     pub fn entities(&self) -> Vec<Key> {
-        let keys = self.document["entities"]
-            .as_object()
-            .into_iter()
-            .flat_map(|entities| entities.keys());
-        let mut keys: Vec<Key> = keys.filter_map(|key| key.parse().ok()).collect();
+        let Some(entities) = self.document["entities"].as_object() else {
+            return Vec::new();
+        };
+
+        let mut keys: Vec<Key> = entities.keys().filter_map(|key| key.parse().ok()).collect();
         keys.sort_by_cached_key(|key| self.line_of(&format!("entities.{key}")));
         keys
     }
 
-    /// The checked settings, without a server.
+    /// Checks the settings without a server, and returns the office that they describe.
     pub fn office(&self) -> anyhow::Result<Office> {
-        let read = || {
-            Settings::from_records(&records_of_document(self.document.clone())?).map(Office::new)
-        };
-        read()
-            .and_then(|office| office.check().map(|()| office))
+        checked_office(self.document.clone())
             .map_err(|refusal| self.refused(&refusal.into_problems()))
     }
 
-    /// An error that names the file, and the line and field of each problem.
+    /// Creates an error that names the file, and the line and field of each problem.
     pub fn refused(&self, problems: &[Problem]) -> anyhow::Error {
-        let located = |problem: &Problem| Problem {
-            line: self.line_of(&problem.field),
-            ..problem.clone()
-        };
-        let mut problems: Vec<_> = problems.iter().take(1_000).map(located).collect();
-        problems.sort_by_key(|problem| problem.line);
-        refused_file(&self.path, &problems)
+        let mut located = Vec::new();
+        for problem in problems.iter().take(MAX_LOCATED_PROBLEMS) {
+            located.push(Problem {
+                line: self.line_of(&problem.field),
+                ..problem.clone()
+            });
+        }
+
+        located.sort_by_key(|problem| problem.line);
+        refused_file(&self.path, &located)
     }
 
-    /// The line of a field, or of the nearest table that the file has around it.
-    fn line_of(&self, field: &str) -> Option<u64> {
-        let holds = |path: &str| {
-            field
-                .strip_prefix(path)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        self.fields
+    /// Returns the line of a field. If the file lacks it, that is the line of the nearest table
+    /// around it.
+    fn line_of(&self, path: &str) -> Option<u64> {
+        let nearest = self
+            .fields
             .iter()
-            .filter(|(path, _)| holds(path))
-            .max_by_key(|(path, _)| path.len())
-            .map(|(_, line)| *line)
+            .filter(|field| field.contains(path))
+            .max_by_key(|field| field.path.len())?;
+        Some(nearest.line)
     }
 }
 
-/// Reads the lines of one table, as they were given on the command line.
-pub(super) fn fields(lines: &[String]) -> anyhow::Result<Value> {
-    Ok(OfficeFile::parse("the list of fields".as_ref(), &lines.join("\n"))?.document)
+impl FieldLine {
+    /// Returns whether `path` names this field, or something inside it.
+    fn contains(&self, path: &str) -> bool {
+        match path.strip_prefix(&self.path) {
+            Some(rest) => rest.is_empty() || rest.starts_with(['.', '[']),
+            None => false,
+        }
+    }
 }
 
-struct Reader {
-    breaks: Vec<usize>,
-    fields: Vec<(String, u64)>,
+fn checked_office(document: Value) -> Result<Office, Refusal> {
+    let records = records_of_document(document)?;
+    let office = Office::new(Settings::from_records(&records)?);
+    office.check()?;
+    Ok(office)
 }
 
-impl Reader {
-    fn line(&self, offset: usize) -> u64 {
-        self.breaks.partition_point(|at| *at < offset) as u64 + 1
+/// Parses the `FIELD = VALUE` arguments of a command as the lines of one TOML table.
+pub(super) fn parse_fields(lines: &[String]) -> anyhow::Result<Value> {
+    let file = OfficeFile::parse(Path::new("the list of fields"), &lines.join("\n"))?;
+    Ok(file.document)
+}
+
+/// Converts TOML to JSON, and records the line of each field that it passes.
+struct JsonConverter {
+    /// The byte offset of each newline in the text.
+    newlines: Vec<usize>,
+    fields: Vec<FieldLine>,
+}
+
+impl JsonConverter {
+    fn new(text: &str) -> Self {
+        Self {
+            newlines: text.match_indices('\n').map(|(offset, _)| offset).collect(),
+            fields: Vec::new(),
+        }
     }
 
-    /// Dates and decimal numbers become the text that they were written as, so quotes around them may be left out.
-    fn json(&mut self, path: &str, value: &DeValue) -> Value {
+    /// Returns the line that a byte offset is on, counting from 1.
+    fn line_at(&self, offset: usize) -> u64 {
+        let newlines_before = self.newlines.partition_point(|newline| *newline < offset);
+        newlines_before as u64 + 1
+    }
+
+    /// Converts the value at `path`. Dates and decimal numbers become the text that they were
+    /// written as, so the quotes around them may be left out.
+    fn convert(&mut self, path: &str, value: &DeValue) -> Value {
         match value {
             DeValue::String(text) => text.as_ref().into(),
             DeValue::Boolean(flag) => (*flag).into(),
             DeValue::Float(number) => number.as_str().into(),
-            DeValue::Datetime(at) => at.to_string().into(),
-            DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
-                .map_or_else(|_| number.as_str().into(), Value::from),
+            DeValue::Datetime(time) => time.to_string().into(),
+            DeValue::Integer(number) => {
+                match i64::from_str_radix(number.as_str(), number.radix()) {
+                    Ok(integer) => integer.into(),
+                    Err(_) => number.as_str().into(),
+                }
+            }
             DeValue::Array(entries) => {
-                let entries = entries.iter().enumerate();
-                entries
-                    .map(|(index, entry)| {
-                        self.field(
-                            format!("{path}[{index}]"),
-                            entry.span().start,
-                            entry.get_ref(),
-                        )
-                    })
-                    .collect()
+                let mut array = Vec::new();
+                for (index, entry) in entries.iter().enumerate() {
+                    let entry_path = format!("{path}[{index}]");
+                    array.push(self.convert_field(entry_path, entry.span().start, entry.get_ref()));
+                }
+                Value::Array(array)
             }
             DeValue::Table(fields) => {
                 let dot = if path.is_empty() { "" } else { "." };
-                let fields = fields.iter().map(|(key, value)| {
-                    (key.get_ref().to_string(), key.span().start, value.get_ref())
-                });
-                fields
-                    .map(|(key, offset, value)| {
-                        (
-                            key.clone(),
-                            self.field(format!("{path}{dot}{key}"), offset, value),
-                        )
-                    })
-                    .collect()
+                let mut object = serde_json::Map::new();
+                for (key, value) in fields {
+                    let name = key.get_ref().to_string();
+                    let field_path = format!("{path}{dot}{name}");
+                    let json = self.convert_field(field_path, key.span().start, value.get_ref());
+                    object.insert(name, json);
+                }
+                Value::Object(object)
             }
         }
     }
 
-    fn field(&mut self, path: String, offset: usize, value: &DeValue) -> Value {
-        if path.len() > PATH_BYTES {
-            return self.json(&path[..path.ceil_char_boundary(PATH_BYTES)], value);
+    /// Converts a field that starts at this byte offset, and records its line.
+    fn convert_field(&mut self, path: String, offset: usize, value: &DeValue) -> Value {
+        if path.len() > MAX_PATH_BYTES {
+            // The path is cut, so that a long one isn't copied for every field inside this one.
+            let end = path.ceil_char_boundary(MAX_PATH_BYTES);
+            return self.convert(&path[..end], value);
         }
-        let json = self.json(&path, value);
-        self.fields.push((path, self.line(offset)));
+
+        let json = self.convert(&path, value);
+        let line = self.line_at(offset);
+        self.fields.push(FieldLine { path, line });
         json
     }
 }

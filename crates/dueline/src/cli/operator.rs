@@ -1,6 +1,10 @@
-//! Commands that open the database themselves. Whoever can do that needs no token.
+//! `dueline init`, `token` and `password`. These commands open the database themselves, and whoever
+//! can do that needs no token.
 
-use std::path::{Path, PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, ensure};
 use clap::{Args, Subcommand};
@@ -17,6 +21,7 @@ use super::{office_file::OfficeFile, output::Output};
 
 pub(super) const DEFAULT_DATABASE: &str = "dueline.db";
 
+/// The flag that says which database to open.
 #[derive(Args)]
 pub(super) struct Location {
     /// An SQLite file, or a postgres:// URL
@@ -25,6 +30,7 @@ pub(super) struct Location {
 }
 
 impl Location {
+    /// Opens the database. A missing SQLite file is an error, and is not created.
     pub async fn open_existing(&self) -> anyhow::Result<Engine> {
         let exists = Database::is_url(&self.database) || Path::new(&self.database).exists();
         ensure!(
@@ -32,12 +38,13 @@ impl Location {
             "there is no database at {}; `dueline init` creates one",
             self.database
         );
-        open(&self.database, Config::default()).await
+        open_engine(&self.database, Config::default()).await
     }
 }
 
-pub(super) async fn open(database: &str, config: Config) -> anyhow::Result<Engine> {
-    // A URL may hold a password.
+/// Opens an engine on a database. A missing SQLite file is created.
+pub(super) async fn open_engine(database: &str, config: Config) -> anyhow::Result<Engine> {
+    // A URL may hold a password, so the error doesn't show it.
     let name = if Database::is_url(database) {
         "the PostgreSQL database"
     } else {
@@ -62,27 +69,29 @@ pub(super) struct Init {
 impl Init {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
         let file = OfficeFile::read(&self.file)?;
-        let founding = Founding::from_document(file.document.clone(), self.admin, &file.entities());
-        let founding = founding.map_err(|refusal| file.refused(&refusal.into_problems()))?;
-        open(&self.location.database, Config::default())
-            .await?
-            .init(&founding)
-            .await
-            .map_err(|error| match error {
-                Error::Refused(refusal) => file.refused(&refusal.into_problems()),
-                other => other.into(),
-            })?;
-        out.print(&founding, |Founding { organisation, admin, password, .. }| {
-            match admin.as_ref().zip(password.as_ref()) {
-                Some((admin, password)) => format!(
-                    "Created the organisation {organisation}.\nSign in as {admin} with the one-time password {password}"
-                ),
-                None => format!(
-                    "Created the organisation {organisation}.\n`dueline password set USER` lets someone sign in."
-                ),
-            }
-        })
+        let founding = Founding::from_document(file.document.clone(), self.admin, &file.entities())
+            .map_err(|refusal| file.refused(&refusal.into_problems()))?;
+
+        let engine = open_engine(&self.location.database, Config::default()).await?;
+        engine.init(&founding).await.map_err(|error| match error {
+            Error::Refused(refusal) => file.refused(&refusal.into_problems()),
+            other => other.into(),
+        })?;
+        out.print(&founding, describe_new_organisation)
     }
+}
+
+fn describe_new_organisation(founding: &Founding) -> String {
+    let next_step = match (&founding.admin, &founding.password) {
+        (Some(admin), Some(password)) => {
+            format!("Sign in as {admin} with the one-time password {password}")
+        }
+        _ => "`dueline password set USER` lets someone sign in.".to_owned(),
+    };
+    format!(
+        "Created the organisation {}.\n{next_step}",
+        founding.organisation
+    )
 }
 
 #[derive(Subcommand)]
@@ -90,7 +99,7 @@ pub(super) enum Token {
     /// Print a new API token
     Create {
         user: Key,
-        /// What it is for
+        /// What the token is for
         #[arg(long)]
         name: Option<String>,
         /// Its lifetime, such as 90d [default: no end]
@@ -117,21 +126,17 @@ impl Token {
             requestor,
             location,
         } = self;
-        let new = NewToken {
+        let new_token = NewToken {
             user,
             name,
             expires_in,
             requestor,
             grants: grant.into_iter().collect(),
         };
-        out.print(
-            &location
-                .open_existing()
-                .await?
-                .create_token_as_operator(new)
-                .await?,
-            |issued| issued.token.clone(),
-        )
+
+        let engine = location.open_existing().await?;
+        let issued = engine.create_token_as_operator(new_token).await?;
+        out.print(&issued, |issued| issued.token.clone())
     }
 }
 
@@ -140,7 +145,7 @@ pub(super) enum Password {
     /// Print a new one-time password for a user, and end their sign-ins
     Set {
         user: Key,
-        /// Read a lasting password from standard input instead
+        /// Read a permanent password from standard input instead
         #[arg(long)]
         stdin: bool,
         #[command(flatten)]
@@ -156,22 +161,27 @@ impl Password {
             location,
         } = self;
         let engine = location.open_existing().await?;
+
         if stdin {
-            let password = std::io::stdin()
-                .lines()
-                .next()
-                .transpose()?
-                .unwrap_or_default();
-            return Ok(engine
+            let password = read_first_line()?;
+            engine
                 .set_password_as_operator(&user, &password, false)
-                .await?);
+                .await?;
+            return Ok(());
         }
+
         let password = one_time_password();
         engine
             .set_password_as_operator(&user, &password, true)
             .await?;
-        out.print(&json!({ "user": user, "password": password }), |_| {
-            password.clone()
-        })
+        out.print_message(&json!({ "user": user, "password": password }), &password)
+    }
+}
+
+/// Reads the first line of standard input, without its line ending.
+fn read_first_line() -> io::Result<String> {
+    match io::stdin().lines().next() {
+        Some(line) => line,
+        None => Ok(String::new()),
     }
 }

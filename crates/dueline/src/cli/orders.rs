@@ -1,4 +1,4 @@
-//! Orders and contracts.
+//! `dueline orders` and `dueline contract`. Both show a set of items, which the API calls steps.
 
 use clap::{Args, Subcommand};
 use dueline_domain::{Key, balancing::span_in_words, worklist::link::escaped};
@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     client::{Client, Paging},
-    output::{Output, page, plain, rows, table},
+    output::{Output, elements, plain_text, table},
 };
 
 #[derive(Args)]
@@ -46,16 +46,19 @@ struct Terms {
 
 impl Orders {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let path = |id: &str| format!("/orders/{}", escaped(id));
-        let order = |order: &Value| format!("{}\n{}", plain(&order["title"]), steps(order));
+        let client = &self.client;
         match self.command {
-            Command::List(paging) => out.print(
-                &self.client.find("/orders", &paging)?,
-                page(&["id", "customer", "sla", "title"]),
-            ),
-            Command::Show { id } => out.print(&self.client.get(&path(&id))?, order),
+            Command::List(paging) => {
+                let page = client.get_with_query("/orders", &paging)?;
+                out.print_page(&page, &["id", "customer", "sla", "title"])
+            }
+            Command::Show { id } => {
+                let order = client.get(&format!("/orders/{}", escaped(&id)))?;
+                out.print(&order, describe_order)
+            }
             Command::Put { id, terms } => {
-                out.print(&self.client.send("PUT", &path(&id), &terms)?, order)
+                let order = client.put(&format!("/orders/{}", escaped(&id)), &terms)?;
+                out.print(&order, describe_order)
             }
         }
     }
@@ -63,7 +66,7 @@ impl Orders {
 
 #[derive(Args)]
 pub(super) struct Contract {
-    #[arg(value_name = "TYPE/ID", value_parser = typed_id)]
+    #[arg(value_name = "TYPE/ID", value_parser = parse_typed_id)]
     contract: Value,
     #[command(flatten)]
     client: Client,
@@ -71,44 +74,48 @@ pub(super) struct Contract {
 
 impl Contract {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let [r#type, id] =
-            ["type", "id"].map(|part| escaped(self.contract[part].as_str().unwrap_or_default()));
-        out.print(&self.client.get(&format!("/contracts/{type}/{id}"))?, steps)
+        let contract_type = escaped(self.contract["type"].as_str().unwrap_or_default());
+        let id = escaped(self.contract["id"].as_str().unwrap_or_default());
+
+        let contract = self
+            .client
+            .get(&format!("/contracts/{contract_type}/{id}"))?;
+        out.print(&contract, describe_steps)
     }
 }
 
-/// Reads a subject or a contract. Its id may hold slashes too.
-pub(super) fn typed_id(text: &str) -> Result<Value, &'static str> {
-    let (r#type, id) = text.split_once('/').ok_or("write it like credit/LC-4101")?;
-    Ok(json!({ "type": r#type, "id": id }))
+/// Parses a subject or a contract that is written as `TYPE/ID`. The id may hold more slashes.
+pub(super) fn parse_typed_id(text: &str) -> Result<Value, &'static str> {
+    let (type_name, id) = text.split_once('/').ok_or("write it like credit/LC-4101")?;
+    Ok(json!({ "type": type_name, "id": id }))
 }
 
-fn steps(whole: &Value) -> String {
-    let span = |of: &Value, field| span_in_words(of[field].as_i64().unwrap_or(0));
-    let row = |step: &Value| {
-        let mut row = step.clone();
-        (row["worked"], row["waited"]) = (
-            span(step, "worked_seconds").into(),
-            span(step, "waiting_seconds").into(),
-        );
-        row
-    };
-    let rows: Vec<_> = rows(&whole["steps"]).iter().map(row).collect();
+fn describe_order(order: &Value) -> String {
+    format!("{}\n{}", plain_text(&order["title"]), describe_steps(order))
+}
+
+/// Lists the steps of an order or a contract, followed by its state and its total times.
+fn describe_steps(parent: &Value) -> String {
+    let mut rows = elements(&parent["steps"]).to_vec();
     if rows.is_empty() {
         return "It has no items yet.".to_owned();
     }
-    let steps = table(
-        &rows,
-        &[
-            "id", "kind", "state", "assignee", "worked", "waited", "title",
-        ],
-    );
-    let (worked, waited) = (
-        span(whole, "worked_seconds"),
-        span(whole, "waiting_seconds"),
-    );
-    format!(
-        "{steps}\nIt is {}, after {worked} of work and {waited} of waiting.",
-        plain(&whole["state"])
-    )
+
+    for row in &mut rows {
+        row["worked"] = describe_seconds(&row["worked_seconds"]).into();
+        row["waited"] = describe_seconds(&row["waiting_seconds"]).into();
+    }
+    let columns = [
+        "id", "kind", "state", "assignee", "worked", "waited", "title",
+    ];
+    let steps = table(&rows, &columns);
+
+    let state = plain_text(&parent["state"]);
+    let worked = describe_seconds(&parent["worked_seconds"]);
+    let waited = describe_seconds(&parent["waiting_seconds"]);
+    format!("{steps}\nIt is {state}, after {worked} of work and {waited} of waiting.")
+}
+
+fn describe_seconds(seconds: &Value) -> String {
+    span_in_words(seconds.as_i64().unwrap_or(0))
 }

@@ -1,15 +1,21 @@
+//! `dueline queue`, for queues and their requests. Its `work` command is in `worker`.
+
+use std::io;
+
 use anyhow::Context;
 use clap::{Args, Subcommand};
 use dueline_domain::{
     Id, Key,
     queue::{NewRequest, RequestState},
+    worklist::Data,
 };
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
     client::{Client, Paging},
-    output::{Output, count, page, plain, record, rows},
+    output::{Output, count, elements, plain_text},
+    settings,
 };
 
 #[derive(Args)]
@@ -38,9 +44,9 @@ enum Command {
     /// Enqueue a request
     Send {
         queue: Key,
-        /// JSON [default: standard input]
+        /// The payload, as JSON [default: standard input]
         payload: Option<String>,
-        /// Drops it if the queue has a request with this key
+        /// Drop the request if the queue already has one with this key
         #[arg(long)]
         key: Option<String>,
         #[arg(long, value_name = "TIME", value_parser = dueline_calendar::parse_instant)]
@@ -56,7 +62,7 @@ enum Command {
     },
     /// Show a request, with its payload and its result
     Request { queue: Key, id: Id },
-    /// Stop check-outs, and go on accepting requests
+    /// Stop check-outs, but keep accepting requests
     Suspend { queue: Key },
     /// End a suspension
     Resume { queue: Key },
@@ -68,97 +74,119 @@ enum Command {
     Work(super::worker::Worker),
 }
 
+/// The requests that a command applies to: either those with these ids, or the dead ones.
 #[derive(Args)]
 struct Selection {
     queue: Key,
     #[arg(required_unless_present = "dead")]
     ids: Vec<Id>,
-    /// Those that are dead
+    /// Select the requests that are dead
     #[arg(long, conflicts_with = "ids")]
     dead: bool,
 }
 
+const QUEUE_COLUMNS: [&str; 7] = [
+    "key",
+    "counts.queued",
+    "counts.checked_out",
+    "counts.processed",
+    "counts.dead",
+    "oldest_seconds",
+    "suspended",
+];
+
 impl Queues {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let client = &self.client;
-        let switch = |queue: Key, verb: &str, done: &str| {
-            out.print(
-                &client.post(&format!("/queues/{queue}/{verb}"), &json!({}))?,
-                |answer| super::apply::or_waiting(answer, format!("{queue} is {done}.")),
-            )
-        };
-        let handle = |Selection { queue, ids, dead }, verb: &str, done: &str| {
-            let answer: Value = client.post(
-                &format!("/queues/{queue}/{verb}"),
-                &json!({ "ids": (!dead).then_some(ids) }),
-            )?;
-            out.print(&answer, |answer| {
-                format!("{done} {}.", count(rows(&answer["ids"]).len(), "request"))
-            })
-        };
         match self.command {
-            Command::List(paging) => out.print(
-                &client.find("/queues", &paging)?,
-                page(&[
-                    "key",
-                    "counts.queued",
-                    "counts.checked_out",
-                    "counts.processed",
-                    "counts.dead",
-                    "oldest_seconds",
-                    "suspended",
-                ]),
-            ),
-            Command::Show { queue } => out.print(&client.get(&format!("/queues/{queue}"))?, record),
-            Command::Put { queue, fields } => {
-                client.put_setting(out, &format!("/queues/{queue}"), &fields)
+            Command::List(paging) => {
+                let page = client.get_with_query("/queues", &paging)?;
+                out.print_page(&page, &QUEUE_COLUMNS)
             }
-            Command::Remove { queue } => client.remove_setting(out, &format!("/queues/{queue}")),
+            Command::Show { queue } => {
+                let record = client.get(&format!("/queues/{queue}"))?;
+                out.print_record(&record)
+            }
+            Command::Put { queue, fields } => {
+                settings::put(client, out, &format!("/queues/{queue}"), &fields)
+            }
+            Command::Remove { queue } => settings::remove(client, out, &format!("/queues/{queue}")),
             Command::Send {
                 queue,
                 payload,
                 key,
                 not_before,
             } => {
-                let payload = serde_json::from_str(
-                    &payload.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?,
-                )
-                .context("the payload is not JSON")?;
-                out.print(
-                    &client.post(
-                        &format!("/queues/{queue}/requests"),
-                        &NewRequest {
-                            payload,
-                            key,
-                            not_before,
-                        },
-                    )?,
-                    |answer: &Value| plain(&answer["id"]),
-                )
+                let request = NewRequest {
+                    payload: read_payload(payload)?,
+                    key,
+                    not_before,
+                };
+                let response: Value =
+                    client.post(&format!("/queues/{queue}/requests"), &request)?;
+                out.print_message(&response, &plain_text(&response["id"]))
             }
             Command::Requests {
                 queue,
                 state,
                 paging,
             } => {
-                let path = format!(
-                    "/queues/{queue}/requests?state={}",
-                    state.map(|state| state.to_string()).unwrap_or_default()
-                );
-                out.print(
-                    &client.find(&path, &paging)?,
-                    page(&["id", "state", "created_at", "attempts", "requestor", "key"]),
+                let state = state.map(|state| state.to_string()).unwrap_or_default();
+                let path = format!("/queues/{queue}/requests?state={state}");
+                let page = client.get_with_query(&path, &paging)?;
+                let columns = ["id", "state", "created_at", "attempts", "requestor", "key"];
+                out.print_page(&page, &columns)
+            }
+            Command::Request { queue, id } => {
+                let request = client.get(&format!("/queues/{queue}/requests/{id}"))?;
+                out.print_record(&request)
+            }
+            Command::Suspend { queue } => {
+                let response = client.post_empty(&format!("/queues/{queue}/suspend"))?;
+                settings::print_change(out, &response, &format!("{queue} is suspended."))
+            }
+            Command::Resume { queue } => {
+                let response = client.post_empty(&format!("/queues/{queue}/resume"))?;
+                settings::print_change(out, &response, &format!("{queue} is resumed."))
+            }
+            Command::Requeue(selection) => {
+                let response = selection.post(client, "requeue")?;
+                out.print_message(
+                    &response,
+                    &format!("Requeued {}.", count_requests(&response)),
                 )
             }
-            Command::Request { queue, id } => out.print(
-                &client.get(&format!("/queues/{queue}/requests/{id}"))?,
-                record,
-            ),
-            Command::Suspend { queue } => switch(queue, "suspend", "suspended"),
-            Command::Resume { queue } => switch(queue, "resume", "resumed"),
-            Command::Requeue(selection) => handle(selection, "requeue", "Requeued"),
-            Command::Discard(selection) => handle(selection, "discard", "Discarded"),
+            Command::Discard(selection) => {
+                let response = selection.post(client, "discard")?;
+                out.print_message(
+                    &response,
+                    &format!("Discarded {}.", count_requests(&response)),
+                )
+            }
             Command::Work(worker) => worker.run(client),
         }
     }
+}
+
+impl Selection {
+    /// Asks the server to apply an action to the selected requests.
+    fn post(self, client: &Client, action: &str) -> anyhow::Result<Value> {
+        // Without ids, the server takes the dead requests.
+        let ids = if self.dead { None } else { Some(self.ids) };
+        let path = format!("/queues/{}/{action}", self.queue);
+        client.post(&path, &json!({ "ids": ids }))
+    }
+}
+
+/// Parses the payload that was given as an argument, or else the one on standard input.
+fn read_payload(argument: Option<String>) -> anyhow::Result<Data> {
+    let json = match argument {
+        Some(json) => json,
+        None => io::read_to_string(io::stdin())?,
+    };
+    serde_json::from_str(&json).context("the payload is not JSON")
+}
+
+fn count_requests(response: &Value) -> String {
+    count(elements(&response["ids"]).len(), "request")
 }

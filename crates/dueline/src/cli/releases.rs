@@ -1,12 +1,14 @@
+//! `dueline releases`. A signature is given on an item, so that command is in `items`.
+
 use clap::{Args, Subcommand};
 use dueline_domain::{Id, Key, limits::PAGE_ROWS};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     client::{Client, Paging},
-    orders::typed_id,
-    output::{Output, page, plain, record},
+    orders::parse_typed_id,
+    output::{Output, plain_text},
 };
 
 #[derive(Args)]
@@ -27,10 +29,10 @@ enum Command {
     History { id: Id },
     /// List your rejected and cancelled releases that you have yet to acknowledge
     Unacknowledged(Paging),
-    /// Take a rejected or cancelled release off that list
+    /// Acknowledge a rejected or cancelled release
     Acknowledge { id: Id },
-    /// Have work signed that was done in the host. `dueline items sign` gives a signature.
-    Create(Box<New>),
+    /// Ask for signatures on work that was done in the host. `dueline items sign` gives one.
+    Create(Box<NewRelease>),
 }
 
 #[derive(Args, Serialize)]
@@ -48,9 +50,9 @@ struct Listing {
 }
 
 #[derive(Args, Serialize)]
-struct New {
+struct NewRelease {
     title: String,
-    #[arg(long, value_name = "TYPE/ID", value_parser = typed_id)]
+    #[arg(long, value_name = "TYPE/ID", value_parser = parse_typed_id)]
     subject: Value,
     #[arg(long)]
     action: Key,
@@ -72,52 +74,50 @@ struct New {
 
 impl Releases {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
-        let columns = [
-            "id", "state", "item", "maker", "amount", "currency", "title",
-        ];
+        let client = &self.client;
         match self.command {
             Command::List(listing) => {
-                out.print(&self.client.find("/releases", &listing)?, page(&columns))
+                let page = client.get_with_query("/releases", &listing)?;
+                let columns = [
+                    "id", "state", "item", "maker", "amount", "currency", "title",
+                ];
+                out.print_page(&page, &columns)
             }
             Command::Show { id } => {
-                out.print(&self.client.get(&format!("/releases/{id}"))?, record)
+                let release = client.get(&format!("/releases/{id}"))?;
+                out.print_record(&release)
             }
             Command::History { id } => {
-                let entries = self
-                    .client
-                    .get(&format!("/releases/{id}/history?limit={PAGE_ROWS}"))?;
-                out.print(
-                    &entries,
-                    page(&["at", "item", "event", "actor", "via", "detail"]),
-                )
+                let page = client.get(&format!("/releases/{id}/history?limit={PAGE_ROWS}"))?;
+                out.print_page(&page, &["at", "item", "event", "actor", "via", "detail"])
             }
             Command::Unacknowledged(paging) => {
-                let releases = self.client.find("/releases/unacknowledged", &paging)?;
-                out.print(&releases, page(&["id", "state", "title", "reason"]))
+                let page = client.get_with_query("/releases/unacknowledged", &paging)?;
+                out.print_page(&page, &["id", "state", "title", "reason"])
             }
             Command::Acknowledge { id } => {
-                let release = self
-                    .client
-                    .post(&format!("/releases/{id}/acknowledge"), &json!({}))?;
-                out.print(&release, progress)
+                let release = client.post_empty(&format!("/releases/{id}/acknowledge"))?;
+                out.print(&release, describe_release)
             }
-            Command::Create(new) => out.print(&self.client.post("/releases", &new)?, progress),
+            Command::Create(new_release) => {
+                let release = client.post("/releases", &new_release)?;
+                out.print(&release, describe_release)
+            }
         }
     }
 }
 
-pub(super) fn progress(release: &Value) -> String {
-    let item = release["item"]
-        .as_str()
-        .map(|item| format!(", in item {item}"))
-        .unwrap_or_default();
-    let reason = release["reason"]
-        .as_str()
-        .map(|reason| format!(": {reason}"))
-        .unwrap_or_default();
-    format!(
-        "Release {} is {}{item}{reason}",
-        plain(&release["id"]),
-        plain(&release["state"]).replace('-', " ")
-    )
+/// Says in one line how far a release has got.
+pub(super) fn describe_release(release: &Value) -> String {
+    let id = plain_text(&release["id"]);
+    let state = plain_text(&release["state"]).replace('-', " ");
+
+    let mut text = format!("Release {id} is {state}");
+    if let Some(item) = release["item"].as_str() {
+        text += &format!(", in item {item}");
+    }
+    if let Some(reason) = release["reason"].as_str() {
+        text += &format!(": {reason}");
+    }
+    text
 }

@@ -1,4 +1,4 @@
-//! Suspending a user through a server, and enabling one as the operator.
+//! `dueline user`. Suspending a user calls a server, whereas enabling one opens the database.
 
 use clap::Subcommand;
 use dueline_domain::{Key, worklist::link::escaped};
@@ -30,9 +30,9 @@ impl Users {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         match self {
             Self::Suspend { user, client } => {
-                let suspension: Suspension =
-                    client.post(&format!("/users/{}/suspend", escaped(&user)), &json!({}))?;
-                out.print(&suspension, describe)
+                let suspension =
+                    client.post_empty(&format!("/users/{}/suspend", escaped(&user)))?;
+                out.print(&suspension, describe_suspension)
             }
             Self::Enable {
                 user,
@@ -41,13 +41,13 @@ impl Users {
             } => super::block_on(async {
                 let engine = location.open_existing().await?;
                 engine.enable_user_as_operator(&user, admin).await?;
-                out.print(&json!({ "user": user }), |_| format!("{user} is enabled."))
+                out.print_message(&json!({ "user": user }), &format!("{user} is enabled."))
             }),
         }
     }
 }
 
-fn describe(suspension: &Suspension) -> String {
+fn describe_suspension(suspension: &Suspension) -> String {
     let mut lines = vec![format!(
         "{} is suspended. Their tokens and sign-ins are revoked.",
         suspension.user

@@ -1,17 +1,31 @@
-//! A made-up office to look around in.
+//! `dueline demo`, which serves a made-up office to look around in.
+//!
+//! The office's settings are in `office.toml`. `past` simulates its last two weeks, `morning` adds
+//! what has happened so far today, and `ledger` stands in for the application that its steps call.
 
+mod actions;
 mod ledger;
+mod messages;
 mod morning;
 mod past;
 
+use std::{net::SocketAddr, path::Path};
+
+use anyhow::ensure;
 use clap::Args;
 use dueline_domain::Key;
-use dueline_engine::{Clock, Config, access::one_time_password};
+use dueline_engine::{Clock, Config, Engine, access::one_time_password};
 use jiff::{Timestamp, tz::TimeZone};
+use serde_json::Value;
 
-use super::{office_file::OfficeFile, operator::open, serve};
+use super::{
+    office_file::OfficeFile,
+    operator::open_engine,
+    serve::{self, LogFormat},
+};
+use crate::server::{Guest, Options};
 
-/// One for each hour, none with summer time.
+/// A time zone for each hour of the day. None of them has summer time.
 const ZONES: [&str; 24] = [
     "Pacific/Pago_Pago",
     "Pacific/Honolulu",
@@ -39,21 +53,39 @@ const ZONES: [&str; 24] = [
     "Pacific/Tarawa",
 ];
 
-/// The user, their role, and who they are.
-const PEOPLE: [(&str, &str, &str); 5] = [
-    ("tomas", "a clerk", "Tomás works credits and enquiries"),
-    ("aiko", "a releaser", "Aiko also signs her colleagues' work"),
-    (
-        "mara",
-        "a lead",
-        "Mara runs the desk, and gives the last signature",
-    ),
-    ("admin", "an admin", "Settings, jobs, queues and executions"),
-    (
-        "ruth",
-        "an auditor",
-        "Ruth reads everything, and changes nothing",
-    ),
+/// Someone whom a visitor can sign in as.
+struct Person {
+    user: &'static str,
+    role: &'static str,
+    about: &'static str,
+}
+
+const PEOPLE: [Person; 5] = [
+    Person {
+        user: "tomas",
+        role: "a clerk",
+        about: "Tomás works credits and enquiries",
+    },
+    Person {
+        user: "aiko",
+        role: "a releaser",
+        about: "Aiko also signs her colleagues' work",
+    },
+    Person {
+        user: "mara",
+        role: "a lead",
+        about: "Mara runs the desk, and gives the last signature",
+    },
+    Person {
+        user: "admin",
+        role: "an admin",
+        about: "Settings, jobs, queues and executions",
+    },
+    Person {
+        user: "ruth",
+        role: "an auditor",
+        about: "Ruth reads everything, and changes nothing",
+    },
 ];
 
 #[derive(Args)]
@@ -61,106 +93,137 @@ pub(super) struct Demo {
     /// The address to serve on
     #[arg(long, default_value = serve::DEFAULT_ADDRESS, value_name = "ADDR")]
     listen: String,
-    /// An empty SQLite file or PostgreSQL database to keep the demo in [default: a temporary file]
+    /// An empty SQLite file or PostgreSQL database to keep the demo in [default: a temporary
+    /// file]
     #[arg(long)]
     database: Option<String>,
 }
 
 impl Demo {
     pub async fn run(self) -> anyhow::Result<()> {
-        serve::start_log("warn", Default::default())?;
-        let (listener, folder) = (serve::listen(&self.listen).await?, tempfile::tempdir()?);
-        let host = ledger::start().await?;
-        let config = Config {
-            node: "demo".to_owned(),
-            allowed_hosts: vec![host.clone()],
-            backups: Some(folder.path().to_owned()),
-            ..Config::default()
-        };
-        let database = match &self.database {
-            Some(database) => must_be_empty(database).await?,
-            None => folder.path().join("demo.db").to_string_lossy().into_owned(),
-        };
-        let now = Clock::SYSTEM.now();
-        let zone = mid_morning(now);
-        let mut office = OfficeFile::parse(
-            "office.toml".as_ref(),
-            &include_str!("office.toml").replace("trade-host", &host),
-        )?
-        .document;
-        office["organisation"]["time_zone"] = zone.into();
-        past::play(&database, office.clone(), &zone.parse()?, now).await?;
-        let engine = open(&database, config).await?;
-        engine.join().await?;
-        engine
-            .apply(
-                &morning::caller(&engine, "admin").await?,
-                office,
-                Default::default(),
-            )
-            .await?;
-        let token = morning::play(&engine).await?;
-        let password = one_time_password();
-        for (user, ..) in PEOPLE {
-            engine
-                .set_password_as_operator(&Key::fixed(user), &password, false)
-                .await?;
-        }
+        serve::start_logging("warn", LogFormat::Text)?;
+        let listener = serve::listen(&self.listen).await?;
+        let folder = tempfile::tempdir()?;
+        let database = self.choose_database(folder.path()).await?;
 
+        let zone = mid_morning_zone(Clock::SYSTEM.now());
+        let engine = create_office(&database, zone, folder.path()).await?;
+        morning::simulate(&engine).await?;
+
+        let token = actions::create_token(&engine, "mara").await?;
+        let password = one_time_password();
+        let guests = create_guests(&engine, &password).await?;
+        self.print_welcome(zone, listener.local_addr()?, &password, &token);
+
+        let options = Options {
+            guests,
+            ..Options::default()
+        };
+        serve::serve_until_signal(listener, engine, options).await
+    }
+
+    /// Returns the database that `--database` names, or else a new file in `folder`.
+    async fn choose_database(&self, folder: &Path) -> anyhow::Result<String> {
+        let Some(database) = &self.database else {
+            return Ok(folder.join("demo.db").to_string_lossy().into_owned());
+        };
+
+        // The demo lets anyone in without a password, so it must never share a database with a real
+        // office.
+        let engine = open_engine(database, Config::default()).await?;
+        ensure!(
+            engine.is_empty().await?,
+            "the database already holds an organisation; the demo needs an empty one"
+        );
+        Ok(database.clone())
+    }
+
+    fn print_welcome(&self, zone: &str, address: SocketAddr, password: &str, token: &str) {
         let ending = if self.database.is_some() {
             "ends it"
         } else {
             "ends it and removes its data"
         };
         println!("A made-up trade desk, in mid-morning ({zone}). Ctrl-C {ending}.\n");
-        println!(
-            "  Open      http://{} and choose a role",
-            listener.local_addr()?
-        );
-        PEOPLE
-            .iter()
-            .for_each(|(user, role, _)| println!("  User      {user:<6} {role}"));
+
+        println!("  Open      http://{address} and choose a role");
+        for Person { user, role, .. } in PEOPLE {
+            println!("  User      {user:<6} {role}");
+        }
         println!("  Password  {password}\n  API token {token}");
-        let guests = PEOPLE
-            .map(|(user, role, about)| crate::server::Guest {
-                user,
-                role,
-                about,
-                password: password.clone(),
-            })
-            .into();
-        serve::until_signal(
-            listener,
-            engine,
-            crate::server::Options {
-                guests,
-                ..Default::default()
-            },
-        )
-        .await
     }
 }
 
-/// The demo lets anyone in without a password, so it must never share a database with a real office.
-async fn must_be_empty(database: &str) -> anyhow::Result<String> {
-    let engine = open(database, Config::default()).await?;
-    anyhow::ensure!(
-        engine.is_empty().await?,
-        "the database already holds an organisation; the demo needs an empty one"
-    );
-    Ok(database.to_owned())
+/// Creates the office with its past, and returns the engine that will serve it.
+async fn create_office(database: &str, zone: &str, backups: &Path) -> anyhow::Result<Engine> {
+    let ledger_address = ledger::start().await?;
+    let office = office_document(&ledger_address, zone)?;
+    past::simulate(
+        database,
+        office.clone(),
+        &zone.parse()?,
+        Clock::SYSTEM.now(),
+    )
+    .await?;
+
+    let config = Config {
+        node: "demo".to_owned(),
+        allowed_hosts: vec![ledger_address],
+        backups: Some(backups.to_owned()),
+        ..Config::default()
+    };
+    let engine = open_engine(database, config).await?;
+    engine.join().await?;
+
+    // This adds the jobs and the triggers, which the past left out.
+    let admin = actions::caller(&engine, "admin").await?;
+    engine.apply(&admin, office, Default::default()).await?;
+    Ok(engine)
 }
 
-fn mid_morning(now: Timestamp) -> &'static str {
-    let is_ten =
-        |zone: &&str| TimeZone::get(zone).is_ok_and(|zone| zone.to_datetime(now).hour() == 10);
-    ZONES.into_iter().find(is_ten).unwrap_or("UTC")
+/// Returns the office's settings, with the ledger's address and the time zone filled in.
+fn office_document(ledger_address: &str, zone: &str) -> anyhow::Result<Value> {
+    let text = include_str!("office.toml").replace("trade-host", ledger_address);
+    let mut office = OfficeFile::parse(Path::new("office.toml"), &text)?.document;
+    office["organisation"]["time_zone"] = zone.into();
+    Ok(office)
+}
+
+/// Gives all of [`PEOPLE`] the same password, and returns them for the sign-in page to offer.
+async fn create_guests(engine: &Engine, password: &str) -> anyhow::Result<Vec<Guest>> {
+    let mut guests = Vec::new();
+    for Person { user, role, about } in PEOPLE {
+        engine
+            .set_password_as_operator(&Key::fixed(user), password, false)
+            .await?;
+        guests.push(Guest {
+            user,
+            role,
+            about,
+            password: password.to_owned(),
+        });
+    }
+    Ok(guests)
+}
+
+/// Returns a zone in which it is now between 10 and 11, so that the office is open whenever the
+/// demo is started.
+fn mid_morning_zone(now: Timestamp) -> &'static str {
+    for name in ZONES {
+        if let Ok(zone) = TimeZone::get(name)
+            && zone.to_datetime(now).hour() == 10
+        {
+            return name;
+        }
+    }
+    "UTC"
 }
 
 #[test]
 fn every_hour_has_a_zone() {
     let start: Timestamp = "2027-01-01T00:30:00Z".parse().unwrap();
-    let zones = (0..24).map(|hour| mid_morning(start + jiff::SignedDuration::from_hours(hour)));
+    let zones =
+        (0..24).map(|hour| mid_morning_zone(start + jiff::SignedDuration::from_hours(hour)));
     assert_eq!(
         zones.collect::<std::collections::BTreeSet<_>>(),
         ZONES.into()

@@ -1,16 +1,18 @@
-//! Measuring an office file before it is parsed, because the parser's tree is up to a thousand times as large.
+//! Measures an office file before it is parsed, because the parser's tree can be a thousand times
+//! as large as the file.
 
 use anyhow::ensure;
 use dueline_domain::limits::{JSON_OBJECTS, JSON_VALUES};
 use toml_parser::{Source, lexer::TokenKind};
 
-/// The parser keeps each word, sign and space, and the reader each line's start.
-const TOKENS: usize = 3_000_000;
+/// The limit on tokens, and on lines. The parser keeps each word, sign and space in memory, and the
+/// conversion to JSON keeps the position of each line.
+const MAX_TOKENS: usize = 3_000_000;
 
 /// Refuses a file that has more values or tables than the server would take.
 pub(super) fn check(text: &str) -> anyhow::Result<()> {
     let too_many_tokens = "it has more than the limit of 3 million words, signs or lines";
-    ensure!(text.lines().count() <= TOKENS, too_many_tokens);
+    ensure!(text.lines().count() <= MAX_TOKENS, too_many_tokens);
 
     let mut values = 0;
     let mut tables = 0;
@@ -40,7 +42,7 @@ pub(super) fn check(text: &str) -> anyhow::Result<()> {
             tables <= JSON_OBJECTS,
             "it has more than the limit of 50,000 tables; apply it in parts"
         );
-        ensure!(index < TOKENS, too_many_tokens);
+        ensure!(index < MAX_TOKENS, too_many_tokens);
     }
     Ok(())
 }

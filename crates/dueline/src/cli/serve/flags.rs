@@ -1,16 +1,25 @@
-//! What `serve` is told: by a flag, else by its variable, else by the file.
+//! The flags of `dueline serve`, and how they become the settings of the server and the engine.
+//!
+//! A flag overrides its environment variable, which overrides the `--config` file. Every field is
+//! an `Option` with no default in clap, so that the file can fill in what was not given.
 
-use std::path::{Path, PathBuf};
+use std::{
+    num::{NonZeroU16, NonZeroU32},
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::Args;
 use dueline_calendar::Duration;
+use dueline_domain::office::Role;
 use dueline_engine::{Config, MailServer};
+use openidconnect::IssuerUrl;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use url::Url;
 
-use crate::server::Options;
+use super::tls;
+use crate::{server::Options, web::Provider};
 
 #[skip_serializing_none]
 #[derive(Args, Default, Serialize, Deserialize)]
@@ -25,16 +34,28 @@ pub struct Flags {
     /// The address at which people reach the pages
     #[arg(long, env = "DUELINE_PUBLIC_URL", value_name = "URL")]
     pub public_url: Option<Url>,
-    /// Mark cookies Secure, also where no proxy sends X-Forwarded-Proto
-    #[arg(long, env = "DUELINE_SECURE_COOKIES", num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
+    /// Mark cookies Secure, even if no proxy sends X-Forwarded-Proto
+    #[arg(
+        long,
+        env = "DUELINE_SECURE_COOKIES",
+        num_args = 0..=1,
+        default_missing_value = "true",
+        value_name = "BOOL"
+    )]
     secure_cookies: Option<bool>,
     /// Take callers' addresses from X-Forwarded-For
-    #[arg(long, env = "DUELINE_BEHIND_PROXY", num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
+    #[arg(
+        long,
+        env = "DUELINE_BEHIND_PROXY",
+        num_args = 0..=1,
+        default_missing_value = "true",
+        value_name = "BOOL"
+    )]
     behind_proxy: Option<bool>,
     /// Serve HTTPS with this certificate chain, in PEM
     #[arg(long, env = "DUELINE_TLS_CERT", value_name = "FILE")]
     tls_cert: Option<PathBuf>,
-    /// Its private key [default: in the same file]
+    /// The certificate's private key [default: in the same file]
     #[arg(long, env = "DUELINE_TLS_KEY", value_name = "FILE")]
     tls_key: Option<PathBuf>,
     /// How long a caller may take over its headers, pause in a body, or stay idle [default: 30s]
@@ -46,10 +67,10 @@ pub struct Flags {
     /// What to log: error, warn, info or debug [default: info]
     #[arg(long, env = "DUELINE_LOG", value_name = "LEVEL")]
     pub log: Option<String>,
-    /// [default: text]
+    /// How to format the log [default: text]
     #[arg(long, env = "DUELINE_LOG_FORMAT", value_name = "FORMAT")]
     pub log_format: Option<LogFormat>,
-    /// A TOML file with any of these, as in listen = "0.0.0.0:8420"
+    /// A TOML file with any of these flags, as in listen = "0.0.0.0:8420"
     #[arg(long, env = "DUELINE_CONFIG", value_name = "FILE")]
     #[serde(skip)]
     config: Option<PathBuf>,
@@ -94,8 +115,7 @@ pub struct Flags {
         value_name = "N",
         help_heading = "Steps"
     )]
-    max_jobs: Option<std::num::NonZeroU16>,
-
+    max_jobs: Option<NonZeroU16>,
     /// How many batches run at once, on all nodes together [default: 32]
     #[arg(
         long,
@@ -103,7 +123,8 @@ pub struct Flags {
         value_name = "N",
         help_heading = "Steps"
     )]
-    max_batches: Option<std::num::NonZeroU16>,
+    max_batches: Option<NonZeroU16>,
+
     /// The mail server, as smtps://USER:PASSWORD@HOST or smtp://HOST:587?tls=required
     #[arg(
         long,
@@ -129,7 +150,7 @@ pub struct Flags {
         value_name = "N",
         help_heading = "Sign-in"
     )]
-    sign_ins_per_minute: Option<std::num::NonZeroU32>,
+    sign_ins_per_minute: Option<NonZeroU32>,
     /// The OpenID Connect provider
     #[arg(
         long,
@@ -138,7 +159,7 @@ pub struct Flags {
         help_heading = "Sign-in"
     )]
     oidc_issuer: Option<String>,
-    /// Dueline's name there
+    /// Dueline's client id at the provider
     #[arg(
         long,
         env = "DUELINE_OIDC_CLIENT_ID",
@@ -146,7 +167,7 @@ pub struct Flags {
         help_heading = "Sign-in"
     )]
     oidc_client_id: Option<String>,
-    /// Its secret there
+    /// Dueline's client secret at the provider
     #[arg(
         long,
         env = "DUELINE_OIDC_CLIENT_SECRET",
@@ -172,7 +193,7 @@ pub struct Flags {
         help_heading = "Sign-in"
     )]
     oidc_user_claim: Option<String>,
-    /// The claim that lists their groups [default: groups]
+    /// The claim that lists the user's groups [default: groups]
     #[arg(
         long,
         env = "DUELINE_OIDC_GROUPS_CLAIM",
@@ -200,152 +221,138 @@ pub enum LogFormat {
 }
 
 impl Flags {
-    /// Takes from the file what no flag or variable has said.
-    pub fn with_file(self) -> anyhow::Result<Self> {
+    /// Fills in from the `--config` file what no flag or variable has set.
+    pub fn merge_config_file(self) -> anyhow::Result<Self> {
         let Some(path) = &self.config else {
             return Ok(self);
         };
-        let read = || anyhow::Ok(toml::from_str::<Self>(&std::fs::read_to_string(path)?)?);
-        let mut all = toml::Table::try_from(
-            read().with_context(|| format!("{} can't be read", path.display()))?,
-        )?;
-        all.extend(toml::Table::try_from(&self)?);
-        Ok(all.try_into()?)
+        let from_file =
+            read_config_file(path).with_context(|| format!("{} can't be read", path.display()))?;
+
+        // A field that is `None` is left out of its table, so it overrides nothing.
+        let mut merged = toml::Table::try_from(from_file)?;
+        merged.extend(toml::Table::try_from(&self)?);
+        Ok(merged.try_into()?)
     }
 
-    pub fn server(&self) -> anyhow::Result<Options> {
-        let usual = Options::default();
-        ensure!(
-            self.timeout.is_none_or(|limit| !limit.is_zero()),
-            "--timeout must be at least 1s"
-        );
-        ensure!(
-            self.tls_key.is_none() || self.tls_cert.is_some(),
-            "--tls-key needs --tls-cert"
-        );
-        Ok(Options {
-            timeout: self.timeout.map_or(usual.timeout, |limit| limit.unsigned()),
-            tls: self
-                .tls_cert
-                .as_deref()
-                .map(|chain| tls(chain, self.tls_key.as_deref().unwrap_or(chain)))
-                .transpose()?,
-            behind_proxy: self.behind_proxy.unwrap_or(false),
-            secure_cookies: self.secure_cookies.unwrap_or(
-                self.public_url
-                    .as_ref()
-                    .is_some_and(|url| url.scheme() == "https"),
-            ),
-            sign_ins_per_minute: self
-                .sign_ins_per_minute
-                .unwrap_or(usual.sign_ins_per_minute),
-            provider: self
-                .oidc_issuer
-                .as_deref()
-                .map(|issuer| self.provider(issuer))
-                .transpose()?,
-            ..usual
-        })
+    /// Checks the flags of the HTTP server, and returns its options.
+    pub fn server_options(&self) -> anyhow::Result<Options> {
+        let mut options = Options::default();
+
+        if let Some(timeout) = self.timeout {
+            ensure!(!timeout.is_zero(), "--timeout must be at least 1s");
+            options.timeout = timeout.unsigned();
+        }
+        if let Some(chain_file) = &self.tls_cert {
+            let key_file = self.tls_key.as_ref().unwrap_or(chain_file);
+            options.tls = Some(tls::load_acceptor(chain_file, key_file)?);
+        } else {
+            ensure!(self.tls_key.is_none(), "--tls-key needs --tls-cert");
+        }
+
+        let is_https = self
+            .public_url
+            .as_ref()
+            .is_some_and(|url| url.scheme() == "https");
+        options.secure_cookies = self.secure_cookies.unwrap_or(is_https);
+        options.behind_proxy = self.behind_proxy.unwrap_or(false);
+
+        if let Some(limit) = self.sign_ins_per_minute {
+            options.sign_ins_per_minute = limit;
+        }
+        if let Some(issuer) = &self.oidc_issuer {
+            options.provider = Some(self.oidc_provider(issuer)?);
+        }
+        Ok(options)
     }
 
-    fn provider(&self, issuer: &str) -> anyhow::Result<crate::web::Provider> {
-        let role = |pair: &String| {
-            let read = pair
-                .split_once('=')
-                .and_then(|(role, group)| Some((role.parse().ok()?, group.to_owned())));
-            read.with_context(|| {
-                format!("--oidc-role takes a role and a group, like clerk=trade-desk, not {pair}")
-            })
-        };
-        Ok(crate::web::Provider {
-            issuer: openidconnect::IssuerUrl::new(issuer.to_owned())
-                .context("--oidc-issuer is not a URL")?,
-            client_id: self
-                .oidc_client_id
-                .clone()
-                .context("--oidc-issuer needs --oidc-client-id")?,
+    fn oidc_provider(&self, issuer: &str) -> anyhow::Result<Provider> {
+        let issuer = IssuerUrl::new(issuer.to_owned()).context("--oidc-issuer is not a URL")?;
+        let client_id = self
+            .oidc_client_id
+            .clone()
+            .context("--oidc-issuer needs --oidc-client-id")?;
+        let public_url = self
+            .public_url
+            .as_ref()
+            .context("--oidc-issuer needs --public-url")?;
+
+        let default_scopes = vec!["profile".into(), "email".into()];
+        let role_flags = self.oidc_role.as_deref().unwrap_or_default();
+        Ok(Provider {
+            issuer,
+            client_id,
             client_secret: self.oidc_client_secret.clone(),
-            return_to: self
-                .public_url
-                .as_ref()
-                .context("--oidc-issuer needs --public-url")?
-                .join("/sign-in/return")?,
-            scopes: self
-                .oidc_scope
-                .clone()
-                .unwrap_or_else(|| vec!["profile".into(), "email".into()]),
+            return_to: public_url.join("/sign-in/return")?,
+            scopes: self.oidc_scope.clone().unwrap_or(default_scopes),
             user_claim: self.oidc_user_claim.clone().unwrap_or("sub".into()),
             groups_claim: self.oidc_groups_claim.clone().unwrap_or("groups".into()),
-            roles: self
-                .oidc_role
+            roles: role_flags
                 .iter()
-                .flatten()
-                .map(role)
+                .map(|flag| parse_role_and_group(flag))
                 .collect::<anyhow::Result<_>>()?,
         })
     }
 
-    pub fn engine(&self) -> anyhow::Result<Config> {
-        let usual = Config::default();
-        ensure!(
-            self.max_runtime.is_none_or(|limit| !limit.is_zero()),
-            "--max-runtime must be at least 1s"
-        );
-        let allowed_hosts = self.allow_host.clone().unwrap_or_default();
-        if let Some(host) = allowed_hosts.iter().find(|host| host.contains(['/', '*'])) {
-            anyhow::bail!("--allow-host takes a host or host:port, not {host}");
-        }
-        Ok(Config {
-            node: self
-                .node
-                .clone()
-                .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
-            commands: self.commands.as_deref().map(folder).transpose()?,
-            allowed_hosts,
-            backups: self.backups.as_deref().map(folder).transpose()?,
-            max_jobs: self
-                .max_jobs
-                .map_or(usual.max_jobs, |most| most.get().into()),
-            max_batches: self
-                .max_batches
-                .map_or(usual.max_batches, |most| most.get().into()),
-            max_runtime: self.max_runtime.unwrap_or(usual.max_runtime),
-            mail: self
-                .smtp
-                .as_ref()
-                .map(|url| {
-                    MailServer::new(
-                        url,
-                        self.mail_from.as_deref().unwrap_or("dueline@localhost"),
-                    )
-                })
-                .transpose()?,
+    /// Checks the flags of the engine, and returns its configuration.
+    pub fn engine_config(&self) -> anyhow::Result<Config> {
+        let mut config = Config {
+            node: self.node.clone().unwrap_or_else(host_name),
+            allowed_hosts: self.allow_host.clone().unwrap_or_default(),
             public_url: self.public_url.clone(),
-        })
+            ..Config::default()
+        };
+
+        if let Some(limit) = self.max_runtime {
+            ensure!(!limit.is_zero(), "--max-runtime must be at least 1s");
+            config.max_runtime = limit;
+        }
+        if let Some(limit) = self.max_jobs {
+            config.max_jobs = limit.get().into();
+        }
+        if let Some(limit) = self.max_batches {
+            config.max_batches = limit.get().into();
+        }
+
+        for host in &config.allowed_hosts {
+            ensure!(
+                !host.contains(['/', '*']),
+                "--allow-host takes a host or host:port, not {host}"
+            );
+        }
+        config.commands = self.commands.as_deref().map(existing_folder).transpose()?;
+        config.backups = self.backups.as_deref().map(existing_folder).transpose()?;
+
+        if let Some(url) = &self.smtp {
+            let sender = self.mail_from.as_deref().unwrap_or("dueline@localhost");
+            config.mail = Some(MailServer::new(url, sender)?);
+        }
+        Ok(config)
     }
 }
 
-fn tls(chain: &Path, key: &Path) -> anyhow::Result<tokio_rustls::TlsAcceptor> {
-    use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
-
-    let certificates = CertificateDer::pem_file_iter(chain)
-        .and_then(Iterator::collect)
-        .with_context(|| format!("{} can't be read", chain.display()))?;
-    let secret = PrivateKeyDer::from_pem_file(key)
-        .with_context(|| format!("no private key can be read from {}", key.display()))?;
-    let config = rustls::ServerConfig::builder_with_provider(dueline_engine::cryptography())
-        .with_safe_default_protocol_versions()?
-        .with_no_client_auth()
-        .with_single_cert(certificates, secret);
-    Ok(std::sync::Arc::new(
-        config.with_context(|| format!("{} doesn't go with its key", chain.display()))?,
-    )
-    .into())
+fn read_config_file(path: &Path) -> anyhow::Result<Flags> {
+    let text = std::fs::read_to_string(path)?;
+    Ok(toml::from_str(&text)?)
 }
 
-fn folder(path: &Path) -> anyhow::Result<PathBuf> {
-    path.canonicalize()
-        .ok()
-        .filter(|path| path.is_dir())
-        .with_context(|| format!("{} is not a folder", path.display()))
+fn parse_role_and_group(flag: &str) -> anyhow::Result<(Role, String)> {
+    if let Some((role, group)) = flag.split_once('=')
+        && let Ok(role) = role.parse()
+    {
+        return Ok((role, group.to_owned()));
+    }
+    bail!("--oidc-role takes a role and a group, like clerk=trade-desk, not {flag}")
+}
+
+fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+/// Returns the absolute path of a folder, which must exist.
+fn existing_folder(path: &Path) -> anyhow::Result<PathBuf> {
+    match path.canonicalize() {
+        Ok(folder) if folder.is_dir() => Ok(folder),
+        _ => bail!("{} is not a folder", path.display()),
+    }
 }
