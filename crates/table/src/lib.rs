@@ -1,4 +1,8 @@
-//! Files as people really have them: tables in CSV or xlsx, and holidays in iCalendar.
+//! Reads files as people really save them: tables in CSV or xlsx, and holidays in iCalendar. It
+//! also writes tables for spreadsheets.
+//!
+//! A [`Source`] finds a file's format and encoding, and a [`Table`] yields its rows one at a time.
+//! The files come from users, so every reader has limits on the memory and the time that it takes.
 //!
 //! ```
 //! use dueline_table::Source;

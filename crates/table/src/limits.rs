@@ -2,12 +2,13 @@
 
 use dueline_domain::{Problem, limits::FILE_BYTES};
 
-/// The text of one row, and one tag or text of an XML file.
+/// The limit on the text of one row, and on one tag or text of an XML file.
 pub(crate) const ROW_BYTES: u64 = 4 << 20;
-/// As many as a spreadsheet has.
+/// The limit on a row's cells, which is as many as a spreadsheet has.
 pub(crate) const COLUMNS: usize = 16_384;
 
-/// Real tables and logs shrink to between a fifth and a fiftieth when they are packed.
+/// A file may unpack to this many times its size. Real tables and logs shrink to between a fifth
+/// and a fiftieth when they are packed.
 const UNPACKING_FACTOR: u64 = 200;
 /// Any packed file may unpack to this much.
 const SMALL_BYTES: u64 = 32 << 20;
@@ -20,18 +21,19 @@ pub(crate) struct UnpackedLimit {
 
 impl UnpackedLimit {
     pub fn for_file_of(bytes: u64) -> Self {
+        let in_proportion = bytes.saturating_mul(UNPACKING_FACTOR);
         Self {
-            bytes: bytes
-                .saturating_mul(UNPACKING_FACTOR)
-                .clamp(SMALL_BYTES, FILE_BYTES),
+            bytes: in_proportion.clamp(SMALL_BYTES, FILE_BYTES),
         }
     }
 
+    /// Returns the reason for refusing a file that has passed this limit.
     pub fn message(self) -> &'static str {
         if self.bytes == FILE_BYTES {
             "unpacked, it is larger than the limit of 2 GiB"
         } else {
-            "unpacked, it is larger than the limit of 200 times its size; send it as plain text, or split it"
+            "unpacked, it is larger than the limit of 200 times its size; send it as plain text, \
+             or split it"
         }
     }
 }

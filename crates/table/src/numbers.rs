@@ -1,7 +1,11 @@
-//! Numbers as people write them.
+//! Reads numbers as people write them.
 
 use serde::{Deserialize, Serialize};
 
+/// The signs that can group the digits of a number, whichever its decimal sign is.
+const SPACES_AND_APOSTROPHES: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+/// The sign between a number's whole part and its fraction.
 #[derive(
     Debug,
     Clone,
@@ -21,37 +25,56 @@ pub enum DecimalSign {
     Comma,
 }
 
-/// A number that is not negative, as in `1234.50`, for each [`DecimalSign`] with which it can be read.
+/// Reads a number that is not negative, and returns it in plain notation, such as `1234.50`.
+///
+/// A text like `1,234` is ambiguous, so there are two readings: the first with a decimal point, and
+/// the second with a decimal comma. A reading that makes no sense is `None`.
 pub fn read_number(text: &str) -> [Option<String>; 2] {
-    [('.', ','), (',', '.')].map(|(decimal, grouping)| {
-        let (whole, fraction) = text.split_at(text.find(decimal).unwrap_or(text.len()));
-        let groups: Vec<_> = whole
-            .split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’'])
-            .collect();
-        let is_grouped_well = match groups[..] {
-            // In India the groups in the middle have two digits.
-            [first, ref middle @ .., last] => {
-                (1..=3).contains(&first.len())
-                    && !first.starts_with('0')
-                    && last.len() == 3
-                    && middle.iter().all(|group| matches!(group.len(), 2 | 3))
-            }
-            _ => true,
-        };
-        let (whole, fraction) = (groups.concat(), fraction.get(1..).unwrap_or_default());
-        let has_only_digits = whole
-            .bytes()
-            .chain(fraction.bytes())
-            .all(|byte| byte.is_ascii_digit())
-            && whole.len() + fraction.len() > 0;
-        (is_grouped_well && has_only_digits).then(|| {
-            if fraction.is_empty() {
-                whole
-            } else {
-                format!("{whole:0>1}.{fraction}")
-            }
-        })
-    })
+    [
+        read_with(text, DecimalSign::Point),
+        read_with(text, DecimalSign::Comma),
+    ]
+}
+
+fn read_with(text: &str, sign: DecimalSign) -> Option<String> {
+    let (decimal, grouping) = match sign {
+        DecimalSign::Point => ('.', ','),
+        DecimalSign::Comma => (',', '.'),
+    };
+    let (grouped, fraction) = text.split_once(decimal).unwrap_or((text, ""));
+
+    let is_separator = |sign: char| sign == grouping || SPACES_AND_APOSTROPHES.contains(&sign);
+    let groups: Vec<_> = grouped.split(is_separator).collect();
+    if !is_grouped_well(&groups) {
+        return None;
+    }
+
+    let whole = groups.concat();
+    if !has_only_digits(&whole) || !has_only_digits(fraction) {
+        return None;
+    }
+    match (whole.as_str(), fraction) {
+        ("", "") => None,
+        (_, "") => Some(whole),
+        ("", _) => Some(format!("0.{fraction}")),
+        _ => Some(format!("{whole}.{fraction}")),
+    }
+}
+
+/// Returns whether the groups of a whole number have the usual lengths. One group may have any.
+fn is_grouped_well(groups: &[&str]) -> bool {
+    let [first, middle @ .., last] = groups else {
+        return true;
+    };
+    // In India the groups in the middle have two digits.
+    (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && middle.iter().all(|group| matches!(group.len(), 2 | 3))
+        && last.len() == 3
+}
+
+fn has_only_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 #[test]
@@ -67,11 +90,12 @@ fn a_number_has_only_the_readings_that_make_sense() {
         ("1.2E+5", [None, None]),
         ("-5", [None, None]),
     ];
-    cases.iter().for_each(|(text, readings)| {
+    for (text, expected) in cases {
+        let readings = read_number(text);
         assert_eq!(
-            read_number(text).each_ref().map(Option::as_deref),
-            *readings,
+            readings.each_ref().map(Option::as_deref),
+            expected,
             "{text}"
-        )
-    });
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! From a file's bytes to a workbook, or to text.
+//! Opens a file: tells a workbook from text by its first bytes, and unpacks and decodes the text.
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
@@ -10,51 +10,52 @@ use flate2::bufread::MultiGzDecoder;
 
 use crate::{Table, delimited, limits::UnpackedLimit, workbook};
 
-/// How much of the lines that are not plain ASCII the encoding is told by.
-const TELLING_BYTES: usize = 256 << 10;
+/// The encoding is guessed from this many bytes of the lines that are not plain ASCII.
+const SAMPLE_BYTES: usize = 256 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
+// The bytes with which files of each format start.
+const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
+const OLD_EXCEL_SIGNATURE: &[u8] = &[0xd0, 0xcf, 0x11, 0xe0];
+const GZIP_SIGNATURE: &[u8] = &[0x1f, 0x8b];
+
+/// An opened file.
 pub enum Source<'r, R> {
-    /// In UTF-8, unpacked, and without any byte order mark.
+    /// Text in UTF-8, unpacked, and without any byte order mark.
     Text(Box<dyn BufRead + 'r>),
+    /// A zip file, which is taken for an xlsx workbook.
     Workbook(R),
 }
 
 impl<'r, R: Read + Seek + 'r> Source<'r, R> {
-    /// Text may be gzipped. Its encoding must be named unless it is Unicode or Windows-1252.
+    /// Opens a workbook or a text file. Text may be gzipped, and its encoding must be named unless
+    /// it is Unicode or Windows-1252.
     pub fn open(mut file: R, encoding: Option<&str>) -> Result<Self, Problem> {
-        let mut start = Vec::new();
-        file.rewind()
-            .and_then(|()| file.by_ref().take(4).read_to_end(&mut start))
-            .map_err(unreadable)?;
-        let is_packed = match start[..] {
-            [b'P', b'K', 3, 4] => return Ok(Self::Workbook(file)),
-            [0xd0, 0xcf, 0x11, 0xe0] => {
-                return Err(Problem::new(
-                    "",
-                    "this is an old or a locked Excel file; save it as xlsx, without a password",
-                ));
-            }
-            _ => start.starts_with(&[0x1f, 0x8b]),
-        };
+        let signature = read_signature(&mut file).map_err(unreadable)?;
+        if signature == ZIP_SIGNATURE {
+            return Ok(Self::Workbook(file));
+        }
+        if signature == OLD_EXCEL_SIGNATURE {
+            return Err(Problem::new(
+                "",
+                "this is an old or a locked Excel file; save it as xlsx, without a password",
+            ));
+        }
+
+        let is_gzipped = signature.starts_with(GZIP_SIGNATURE);
         let encoding = match encoding {
             Some(name) => Encoding::for_label(name.as_bytes())
                 .ok_or_else(|| Problem::new("encoding", format!("unknown encoding {name:?}")))?,
-            None => guess(bytes(&mut file, is_packed)?)?,
+            None => guess_encoding(unpacked(&mut file, is_gzipped)?)?,
         };
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        // UTF-8 passes as it is, so that a broken letter is found and not replaced.
-        decoder
-            .encoding(Some(encoding).filter(|encoding| *encoding != UTF_8))
-            .utf8_passthru(true)
-            .bom_override(true)
-            .strip_bom(true);
-        Ok(Self::Text(Box::new(BufReader::with_capacity(
-            1 << 16,
-            decoder.build(bytes(file, is_packed)?),
-        ))))
+        let text = decoded(unpacked(file, is_gzipped)?, encoding);
+        Ok(Self::Text(Box::new(text)))
     }
 
-    /// `knows` tells the names that a header is likely to have. A workbook's first sheet is read, unless one is named.
+    /// Reads the file as a table, and hands that to `read`.
+    ///
+    /// `knows` returns whether a text is a likely name for a column. It helps to find the header.
+    /// A workbook's first visible sheet is read, unless `sheet` names another.
     pub fn read_table<T, E: From<Problem>>(
         self,
         sheet: Option<&str>,
@@ -68,82 +69,113 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
     }
 }
 
-fn bytes<'r>(
+/// Returns the first four bytes of a file, or all of a shorter one.
+fn read_signature(mut file: impl Read + Seek) -> io::Result<Vec<u8>> {
+    let mut signature = Vec::new();
+    file.rewind()?;
+    file.take(4).read_to_end(&mut signature)?;
+    Ok(signature)
+}
+
+/// Returns the file's content from its start. Reading fails once it passes the [`UnpackedLimit`].
+fn unpacked<'r>(
     mut file: impl Read + Seek + 'r,
-    is_packed: bool,
+    is_gzipped: bool,
 ) -> Result<impl BufRead + 'r, Problem> {
-    let limit = UnpackedLimit::for_file_of(file.seek(SeekFrom::End(0)).map_err(unreadable)?);
+    let size = file.seek(SeekFrom::End(0)).map_err(unreadable)?;
     file.rewind().map_err(unreadable)?;
-    let file: Box<dyn Read> = if is_packed {
+
+    let content: Box<dyn Read> = if is_gzipped {
         Box::new(MultiGzDecoder::new(BufReader::new(file)))
     } else {
         Box::new(file)
     };
-    Ok(BufReader::with_capacity(
-        1 << 16,
-        Bounded {
-            file: file.take(limit.bytes + 1),
-            limit,
-        },
-    ))
+    let bounded = Bounded::new(content, UnpackedLimit::for_file_of(size));
+    Ok(BufReader::with_capacity(BUFFER_BYTES, bounded))
 }
 
-fn guess(mut bytes: impl BufRead) -> Result<&'static Encoding, Problem> {
-    if let Some((marked, _)) = Encoding::for_bom(bytes.fill_buf().map_err(unreadable)?) {
+/// Converts text to UTF-8. A byte order mark overrides `encoding`, and is removed.
+fn decoded(bytes: impl Read, encoding: &'static Encoding) -> impl BufRead {
+    // UTF-8 passes through unchanged, so that a broken character is found later and not replaced.
+    let convert_from = (encoding != UTF_8).then_some(encoding);
+    let decoder = DecodeReaderBytesBuilder::new()
+        .encoding(convert_from)
+        .utf8_passthru(true)
+        .bom_override(true)
+        .strip_bom(true)
+        .build(bytes);
+    BufReader::with_capacity(BUFFER_BYTES, decoder)
+}
+
+/// Recognises Unicode and Windows-1252. Any other guess is too unsure to use, so it is only
+/// suggested in the error.
+fn guess_encoding(mut bytes: impl BufRead) -> Result<&'static Encoding, Problem> {
+    let start = bytes.fill_buf().map_err(unreadable)?;
+    if let Some((marked, _)) = Encoding::for_bom(start) {
         return Ok(marked);
     }
-    let (mut detector, mut line, mut told) = (
-        EncodingDetector::new(Iso2022JpDetection::Deny),
-        Vec::new(),
-        0,
-    );
-    while told < TELLING_BYTES
-        && bytes
-            .by_ref()
-            .take(TELLING_BYTES as u64)
-            .read_until(b'\n', &mut line)
-            .map_err(unreadable)?
-            > 0
-    {
-        // One line of sound UTF-8 is no accident. Any line that isn't is then named, and doesn't garble the others.
-        if !line.is_ascii() && str::from_utf8(&line).is_ok() {
-            return Ok(UTF_8);
-        } else if !line.is_ascii() {
-            detector.feed(&line, false);
-            told += line.len();
-        }
+
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let mut line = Vec::new();
+    let mut sampled = 0;
+    while sampled < SAMPLE_BYTES {
         line.clear();
+        let mut limited = bytes.by_ref().take(SAMPLE_BYTES as u64);
+        limited.read_until(b'\n', &mut line).map_err(unreadable)?;
+        if line.is_empty() {
+            break;
+        }
+        if line.is_ascii() {
+            continue;
+        }
+
+        // One line of valid UTF-8 is no accident. Any line that isn't valid is then reported when
+        // it is read, and doesn't garble the others.
+        if str::from_utf8(&line).is_ok() {
+            return Ok(UTF_8);
+        }
+        detector.feed(&line, false);
+        sampled += line.len();
     }
-    // The domain leans the guess towards the western encoding.
-    match detector.guess(Some(b"nl"), Utf8Detection::Allow) {
-        encoding if encoding == UTF_8 || encoding == WINDOWS_1252 => Ok(encoding),
-        other => Err(Problem::new(
-            "",
-            format!(
-                "this is not UTF-8 text; save it as \"CSV UTF-8\", or name its encoding, which seems to be --encoding {}",
-                other.name()
-            ),
-        )),
+
+    // Naming a western European top-level domain leans the guess towards Windows-1252.
+    let guess = detector.guess(Some(b"nl"), Utf8Detection::Allow);
+    if guess == UTF_8 || guess == WINDOWS_1252 {
+        return Ok(guess);
     }
+    let message = format!(
+        "this is not UTF-8 text; save it as \"CSV UTF-8\", or name its encoding, which seems to be \
+         --encoding {}",
+        guess.name()
+    );
+    Err(Problem::new("", message))
 }
 
-/// Fails where a plain limit would end the file early.
+/// A reader that fails when it passes a limit. [`Read::take`] alone would seem to end the file.
 struct Bounded<R> {
     file: io::Take<R>,
     limit: UnpackedLimit,
+}
+
+impl<R: Read> Bounded<R> {
+    fn new(file: R, limit: UnpackedLimit) -> Self {
+        // The extra byte tells a file that is too large from one that is exactly at the limit.
+        let file = file.take(limit.bytes + 1);
+        Self { file, limit }
+    }
 }
 
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.file.read(buffer)?;
         if self.file.limit() == 0 {
-            Err(io::Error::other(self.limit.message()))
-        } else {
-            Ok(read)
+            return Err(io::Error::other(self.limit.message()));
         }
+        Ok(read)
     }
 }
 
+/// Returns the problem for a file that a reader or a parser has failed on.
 pub fn unreadable(error: impl std::fmt::Display) -> Problem {
     Problem::new("", format!("the file can't be read: {error}"))
 }

@@ -2,30 +2,35 @@
 
 use dueline_domain::Problem;
 
-/// The header is among this many rows. Those above it are titles.
+/// The header is looked for among this many rows. The rows above it are titles, and are skipped.
 pub(crate) const HEAD_ROWS: usize = 12;
+/// Only this many of a row's cells are compared with the known names.
+const COMPARED_CELLS: usize = 1_000;
 
 type Rows<'r> = Box<dyn Iterator<Item = Result<Row, Problem>> + 'r>;
 
+/// A table that is being read. Its rows are read from the file as they are asked for.
 pub struct Table<'r> {
     pub header: Row,
-    /// The one that was read, where a workbook has several.
+    /// The name of the sheet that is read, if the workbook has several.
     pub sheet: Option<String>,
     rows: Rows<'r>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Row {
+    /// The line of the file on which the row starts, or its number in the sheet.
     pub line: u64,
-    /// Without the space around them.
+    /// The cells' texts, without the space around them.
     pub cells: Vec<String>,
-    /// One for each cell of a workbook. Text files have none.
+    /// The origin of each cell of a workbook. It is empty for a text file.
     pub(crate) origins: Vec<Origin>,
 }
 
 /// What a cell's text was made from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
+    /// Text, which may be a number or a date in any notation.
     Typed,
     /// A workbook's number or time, which is written in one way only.
     Value,
@@ -33,61 +38,57 @@ pub enum Origin {
     Error,
 }
 
-/// A name in lower case and without spaces or signs, so that `Received at` and `received_at` are alike.
+/// Returns a name in lower case and without spaces or signs, so that `Received at` and
+/// `received_at` are alike.
 pub fn plain_name(name: &str) -> String {
     name.to_lowercase()
         .replace(|letter: char| !letter.is_alphanumeric(), "")
 }
 
-/// The position of the likeliest header, after how likely it is: the first row with most known names, or else the first
-/// that is about as wide as any.
-pub(crate) fn likeliest_header(
-    rows: &[Row],
-    knows: &dyn Fn(&str) -> bool,
-) -> Option<((usize, usize), usize)> {
-    let filled = |row: &Row| row.cells.iter().filter(|cell| !cell.is_empty()).count();
-    let known = |row: &Row| {
-        row.cells
+/// Returns the position of the row that is most likely the header.
+///
+/// That is the first row with the most known names, if it has at least two. Otherwise it is the
+/// first that has more than half as many filled cells as the widest row.
+pub(crate) fn likeliest_header(rows: &[Row], knows: &dyn Fn(&str) -> bool) -> Option<usize> {
+    let most_known = rows.iter().map(|row| row.known_names(knows)).max()?;
+    if most_known > 1 {
+        return rows
             .iter()
-            .take(1_000)
-            .filter(|cell| knows(cell))
-            .count()
-    };
-    let (most_known, widest) = (
-        rows.iter().map(known).max()?,
-        rows.iter().map(filled).max()?,
-    );
-    let position = rows.iter().position(|row| {
-        if most_known > 1 {
-            known(row) == most_known
-        } else {
-            2 * filled(row) > widest
-        }
-    })?;
-    Some(((known(&rows[position]), filled(&rows[position])), position))
+            .position(|row| row.known_names(knows) == most_known);
+    }
+
+    let most_filled = rows.iter().map(Row::filled_cells).max()?;
+    rows.iter()
+        .position(|row| 2 * row.filled_cells() > most_filled)
 }
 
 impl<'r> Table<'r> {
+    /// Finds the header among the first rows.
     pub(crate) fn new(
         rows: impl Iterator<Item = Result<Row, Problem>> + 'r,
         knows: &dyn Fn(&str) -> bool,
     ) -> Result<Self, Problem> {
-        let mut rows = rows.filter(|row| !row.as_ref().is_ok_and(|row| row.width() == 0));
-        let mut head = rows
-            .by_ref()
-            .take(HEAD_ROWS)
-            .collect::<Result<Vec<_>, _>>()?;
-        let (_, position) =
-            likeliest_header(&head, knows).ok_or_else(|| Problem::new("", "the file is empty"))?;
-        let first = head.split_off(position + 1).into_iter().map(Ok);
+        let mut rows = rows.filter(|row| !row.as_ref().is_ok_and(Row::is_blank));
+        let mut head = Vec::new();
+        for row in rows.by_ref().take(HEAD_ROWS) {
+            head.push(row?);
+        }
+
+        let Some(position) = likeliest_header(&head, knows) else {
+            return Err(Problem::new("", "the file is empty"));
+        };
+        let below_header = head.split_off(position + 1);
+        let header = head.swap_remove(position);
+
         Ok(Self {
-            header: head.swap_remove(position),
+            header,
             sheet: None,
-            rows: Box::new(first.chain(rows)),
+            rows: Box::new(below_header.into_iter().map(Ok).chain(rows)),
         })
     }
 
-    /// The next row that holds anything. After an error, the rest of the file can't be trusted.
+    /// Returns the next row that holds anything. After an error, the rest of the file can't be
+    /// trusted.
     pub fn next_row(&mut self) -> Result<Option<Row>, Problem> {
         self.rows.next().transpose()
     }
@@ -98,26 +99,39 @@ impl Row {
         self.origins.get(column).copied().unwrap_or(Origin::Typed)
     }
 
-    /// Refuses a row whose cells can't be matched to the columns. Empty ones past the last column do no harm, and a
-    /// workbook leaves out those at a row's end.
+    /// Refuses a row whose cells can't be matched to the columns. Empty cells past the last column
+    /// do no harm, and a workbook leaves out the empty cells at a row's end.
     pub fn check_width(&self, header: &Self) -> Result<(), Problem> {
-        if self.width() <= header.cells.len()
-            && (self.cells.len() >= header.width() || !self.origins.is_empty())
-        {
-            return Ok(());
+        let cells = self.cells.len();
+        let columns = header.width();
+
+        let is_from_workbook = !self.origins.is_empty();
+        let is_too_long = self.width() > header.cells.len();
+        let is_too_short = cells < columns && !is_from_workbook;
+        if is_too_long || is_too_short {
+            let message = format!("the row has {cells} cells, and the header has {columns}");
+            return Err(Problem::new("", message).on_line(self.line));
         }
-        let (cells, columns) = (self.cells.len(), header.width());
-        Err(Problem::new(
-            "",
-            format!("the row has {cells} cells, and the header has {columns}"),
-        )
-        .on_line(self.line))
+        Ok(())
     }
 
+    pub(crate) fn is_blank(&self) -> bool {
+        self.width() == 0
+    }
+
+    pub(crate) fn filled_cells(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// Returns how many of the cells are likely names for a column.
+    pub(crate) fn known_names(&self, knows: &dyn Fn(&str) -> bool) -> usize {
+        let compared = self.cells.iter().take(COMPARED_CELLS);
+        compared.filter(|cell| knows(cell)).count()
+    }
+
+    /// Returns the number of cells up to the last one that is filled.
     fn width(&self) -> usize {
-        self.cells
-            .iter()
-            .rposition(|cell| !cell.is_empty())
-            .map_or(0, |last| last + 1)
+        let last_filled = self.cells.iter().rposition(|cell| !cell.is_empty());
+        last_filled.map_or(0, |position| position + 1)
     }
 }

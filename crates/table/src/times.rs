@@ -1,12 +1,13 @@
-//! Dates and times as people and logs write them.
+//! Reads dates and times as people and logs write them.
 
 use jiff::{
     civil::{Date, Time},
-    fmt::temporal::Pieces,
+    fmt::{strtime, temporal::Pieces},
     tz::Offset,
 };
 use serde::{Deserialize, Serialize};
 
+/// Whether a date like `03/04/2027` starts with its day or with its month.
 #[derive(
     Debug,
     Clone,
@@ -26,80 +27,103 @@ pub enum DateOrder {
     MonthFirst,
 }
 
+/// A date as it was written, with its time of day and its offset from UTC if it had those.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct WrittenTime {
-    /// For each [`DateOrder`]. At least one is there.
+    /// The date if the day comes first, and the date if the month comes first. At least one of them
+    /// is there, and they are the same if the text leaves no doubt.
     pub dates: [Option<Date>; 2],
     pub time: Option<Time>,
     pub offset: Option<Offset>,
 }
 
 impl WrittenTime {
-    /// Dots mean that the day comes first, and a year of two digits comes last and is in this century.
+    /// Reads a date, with or without a time of day. Dots mean that the day comes first. A year of
+    /// two digits comes last, and is in this century.
     pub fn read(text: &str) -> Option<Self> {
-        // The time of day starts with the digits before the first colon.
-        let split = text.find(':').map_or(text.len(), |colon| {
-            text[..colon]
-                .trim_end_matches(|digit: char| digit.is_ascii_digit())
-                .len()
-        });
-        let dates = dates(text[..split].trim_end_matches(['T', ' ', ',']))?
-            .map(|date| date.filter(|date| (1900..3000).contains(&date.year())));
-        let (time, offset) = if split == text.len() {
-            (None, None)
-        } else {
-            clock(&text[split..]).map(|(time, offset)| (Some(time), offset))?
-        };
-        dates.iter().any(Option::is_some).then_some(Self {
+        let (date_text, time_text) = split_off_time(text);
+        let dates = read_dates(date_text.trim_end_matches(['T', ' ', ',']))?;
+        if dates == [None, None] {
+            return None;
+        }
+
+        let mut written = Self {
             dates,
-            time,
-            offset,
-        })
-    }
-}
-
-fn dates(text: &str) -> Option<[Option<Date>; 2]> {
-    let parts = <[&str; 3]>::try_from(Vec::from_iter(
-        text.split(['-', '/', '.', ' ', ','])
-            .filter(|part| !part.is_empty()),
-    ))
-    .ok()?;
-    let is_name = |part: &str| part.starts_with(char::is_alphabetic);
-    let orders = match parts {
-        [month, day, year] if is_name(month) => [(year, month, day); 2],
-        [year, month, day] if year.len() == 4 => [(year, month, day); 2],
-        [day, month, year] if is_name(month) || text.contains('.') => [(year, month, day); 2],
-        [first, second, year] => [(year, second, first), (year, first, second)],
-    };
-    Some(orders.map(|(year, month, day)| {
-        let century = if year.len() == 2 { 2000 } else { 0 };
-        let named = || {
-            ["%b", "%B"]
-                .into_iter()
-                .find_map(|form| jiff::fmt::strtime::parse(form, month).ok()?.month())
+            time: None,
+            offset: None,
         };
-        Date::new(
-            century + year.parse::<i16>().ok()?,
-            month.parse().ok().or_else(named)?,
-            day.parse().ok()?,
-        )
-        .ok()
-    }))
+        if !time_text.is_empty() {
+            let (time, offset) = read_time(time_text)?;
+            written.time = Some(time);
+            written.offset = offset;
+        }
+        Some(written)
+    }
 }
 
-fn clock(text: &str) -> Option<(Time, Option<Offset>)> {
-    if text.ends_with(['M', 'm']) {
-        let text = text.replace('\u{202f}', " ");
-        return ["%I:%M:%S%.f %p", "%I:%M %p"]
-            .into_iter()
-            .find_map(|form| Time::strptime(form, &text).ok())
-            .map(|time| (time, None));
+/// Splits a text before its time of day, which starts with the digits before the first colon.
+fn split_off_time(text: &str) -> (&str, &str) {
+    let Some((before_colon, _)) = text.split_once(':') else {
+        return (text, "");
+    };
+    let date = before_colon.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    text.split_at(date.len())
+}
+
+/// Returns the readings for [`WrittenTime::dates`], or `None` unless the text has three parts.
+fn read_dates(text: &str) -> Option<[Option<Date>; 2]> {
+    let parts: Vec<_> = text
+        .split(['-', '/', '.', ' ', ','])
+        .filter(|part| !part.is_empty())
+        .collect();
+    let is_name = |part: &str| part.starts_with(char::is_alphabetic);
+
+    match parts[..] {
+        [month, day, year] if is_name(month) => Some([date(year, month, day); 2]),
+        [year, month, day] if year.len() == 4 => Some([date(year, month, day); 2]),
+        [day, month, year] if is_name(month) || text.contains('.') => {
+            Some([date(year, month, day); 2])
+        }
+        [first, second, year] => Some([date(year, second, first), date(year, first, second)]),
+        _ => None,
     }
+}
+
+/// Returns the date with these parts, if it exists and its year is plausible.
+fn date(year: &str, month: &str, day: &str) -> Option<Date> {
+    let century = if year.len() == 2 { 2000 } else { 0 };
+    let year = century + year.parse::<i16>().ok()?;
+    if !(1900..3000).contains(&year) {
+        return None;
+    }
+    Date::new(year, read_month(month)?, day.parse().ok()?).ok()
+}
+
+/// Reads a month's number, or its English name in short or in full.
+fn read_month(text: &str) -> Option<i8> {
+    let by_name = |format| strtime::parse(format, text).ok()?.month();
+    text.parse()
+        .ok()
+        .or_else(|| by_name("%b"))
+        .or_else(|| by_name("%B"))
+}
+
+/// Reads a time of day, and its offset from UTC if it has one.
+fn read_time(text: &str) -> Option<(Time, Option<Offset>)> {
+    let has_am_or_pm = text.ends_with(['M', 'm']);
+    if has_am_or_pm {
+        // Some programs put a narrow space before AM or PM.
+        let text = text.replace('\u{202f}', " ");
+        let time = Time::strptime("%I:%M:%S%.f %p", &text)
+            .or_else(|_| Time::strptime("%I:%M %p", &text))
+            .ok()?;
+        return Some((time, None));
+    }
+
+    // Any other time is brought into the ISO form, on an arbitrary date, for the library to parse.
     let padding = if text.find(':')? == 1 { "0" } else { "" };
-    let iso = format!(
-        "2000-01-01T{padding}{}",
-        text.replace(" UTC", "Z").replace(' ', "")
-    );
+    let compact = text.replace(" UTC", "Z").replace(' ', "");
+    let iso = format!("2000-01-01T{padding}{compact}");
     let pieces = Pieces::parse(&iso).ok()?;
     Some((pieces.time()?, pieces.to_numeric_offset()))
 }

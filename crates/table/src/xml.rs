@@ -1,4 +1,4 @@
-//! Reading XML as a stream in bounded memory, for workbooks and event logs.
+//! Reads XML as a stream in bounded memory, for workbooks and event logs.
 
 use std::io::{self, BufRead};
 
@@ -6,12 +6,14 @@ use quick_xml::{Reader, events::Event};
 
 use crate::limits::ROW_BYTES;
 
+/// The limit on how deep elements are nested.
 const DEPTH: usize = 64;
-/// The parser keeps the name of each open element.
+/// The limit on a tag's name. The parser keeps the name of each open element in memory.
 const NAME_BYTES: usize = 1_000;
 
 /// An XML parser that refuses very long tags and texts, and very deep nesting.
 pub struct XmlReader<R> {
+    /// The limit of the `Take` is renewed for each event, which bounds the memory that one takes.
     reader: Reader<io::Take<R>>,
     depth: usize,
 }
@@ -52,11 +54,12 @@ impl<R: BufRead> XmlReader<R> {
         Ok(event)
     }
 
-    /// How many bytes have been read.
+    /// Returns how many bytes have been read.
     pub fn position(&self) -> u64 {
         self.reader.buffer_position()
     }
 
+    /// Returns the reader that the XML comes from.
     pub fn source(&self) -> &R {
         self.reader.get_ref().get_ref()
     }

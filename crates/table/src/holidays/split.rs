@@ -1,7 +1,8 @@
 //! Cuts an iCalendar file into its events, within limits.
 //!
-//! The parser recurses into nested components, and takes some hundred bytes for each line and parameter. So it is only
-//! ever given one event's own lines, and the size of all of them is checked here.
+//! The parser recurses into nested components, and takes some hundred bytes for each line and
+//! parameter. So it is only ever given one event's own lines, and the size of all of them is
+//! checked here.
 
 use std::io::{Read, Seek};
 
@@ -12,10 +13,10 @@ use crate::{Source, unreadable};
 
 const FILE_BYTES: u64 = 16 << 20;
 const LINE_BYTES: usize = 60_000;
-/// The lines, parameters and list entries of all events.
+/// The limit on the lines, parameters and list entries of all events together.
 const VALUES: usize = 500_000;
 const DEPTH: usize = 8;
-/// How the properties start that may hold a whole document or picture. None of them is used.
+/// The prefixes of properties that may hold a whole document or picture. They are left out.
 const BULKY: [&str; 4] = ["ATTACH", "DESCRIPTION", "IMAGE", "X-"];
 
 /// Returns the unfolded text of each `VEVENT`, without the components that are nested in it.
@@ -25,62 +26,98 @@ pub(super) fn events(file: impl Read + Seek) -> Result<Vec<String>, Problem> {
         return Err(no_calendar());
     }
 
-    let mut open = Vec::<OpenComponent>::new();
-    let mut events = Vec::new();
-    let mut values = 0;
+    let mut splitter = Splitter::default();
     for line in text.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if let Some(name) = strip_prefix(line, "BEGIN:") {
-            if open.len() == DEPTH {
-                return Err(Problem::new(
-                    "",
-                    "the calendar is nested deeper than the limit of 8",
-                ));
-            }
-            let event = name
-                .eq_ignore_ascii_case("VEVENT")
-                .then(|| "BEGIN:VEVENT\n".to_owned());
-            values += usize::from(event.is_some());
-            open.push(OpenComponent { name, event });
-        } else if let Some(name) = strip_prefix(line, "END:") {
-            let ended = open
-                .pop()
-                .filter(|ended| ended.name.eq_ignore_ascii_case(name))
-                .ok_or_else(unmatched)?;
-            events.extend(ended.event.map(|event| event + "END:VEVENT\n"));
-        } else if let Some(event) = &mut open.last_mut().ok_or_else(unmatched)?.event
-            && !BULKY
-                .iter()
-                .any(|start| strip_prefix(line, start).is_some())
-        {
-            if line.len() > LINE_BYTES {
-                return Err(Problem::new(
-                    "",
-                    "a line of an event is longer than the limit of 60,000 bytes",
-                ));
-            }
-            values += line.split([';', ',']).count();
-            event.extend([line, "\n"]);
-        }
-        if values > VALUES {
-            return Err(Problem::new(
-                "",
-                "the events have more than the limit of 500,000 values",
-            ));
-        }
+        splitter.add_line(line)?;
     }
-    if open.is_empty() {
-        Ok(events)
-    } else {
-        Err(unmatched())
+    if !splitter.open.is_empty() {
+        return Err(unmatched());
     }
+    Ok(splitter.events)
+}
+
+#[derive(Default)]
+struct Splitter<'a> {
+    /// The components that have begun and not ended, the innermost last.
+    open: Vec<OpenComponent<'a>>,
+    /// The text of each event that has ended.
+    events: Vec<String>,
+    /// The count that [`VALUES`] limits.
+    values: usize,
 }
 
 struct OpenComponent<'a> {
     name: &'a str,
-    /// Its text so far, if it is an event.
+    /// The component's text so far, if it is an event.
     event: Option<String>,
 }
 
+impl<'a> Splitter<'a> {
+    fn add_line(&mut self, line: &'a str) -> Result<(), Problem> {
+        if let Some(name) = strip_prefix(line, "BEGIN:") {
+            self.begin(name)?;
+        } else if let Some(name) = strip_prefix(line, "END:") {
+            self.end(name)?;
+        } else {
+            self.add_property(line)?;
+        }
+
+        if self.values > VALUES {
+            let message = "the events have more than the limit of 500,000 values";
+            return Err(Problem::new("", message));
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, name: &'a str) -> Result<(), Problem> {
+        if self.open.len() == DEPTH {
+            let message = "the calendar is nested deeper than the limit of 8";
+            return Err(Problem::new("", message));
+        }
+
+        let mut event = None;
+        if name.eq_ignore_ascii_case("VEVENT") {
+            event = Some("BEGIN:VEVENT\n".to_owned());
+            self.values += 1;
+        }
+        self.open.push(OpenComponent { name, event });
+        Ok(())
+    }
+
+    fn end(&mut self, name: &str) -> Result<(), Problem> {
+        let ended = self.open.pop().ok_or_else(unmatched)?;
+        if !ended.name.eq_ignore_ascii_case(name) {
+            return Err(unmatched());
+        }
+        if let Some(event) = ended.event {
+            self.events.push(event + "END:VEVENT\n");
+        }
+        Ok(())
+    }
+
+    /// Keeps a property if it belongs directly to an event, and is not bulky.
+    fn add_property(&mut self, line: &str) -> Result<(), Problem> {
+        let component = self.open.last_mut().ok_or_else(unmatched)?;
+        let Some(event) = &mut component.event else {
+            return Ok(());
+        };
+        let has_prefix = |prefix: &str| strip_prefix(line, prefix).is_some();
+        if BULKY.into_iter().any(has_prefix) {
+            return Ok(());
+        }
+        if line.len() > LINE_BYTES {
+            let message = "a line of an event is longer than the limit of 60,000 bytes";
+            return Err(Problem::new("", message));
+        }
+
+        self.values += line.split([';', ',']).count();
+        event.push_str(line);
+        event.push('\n');
+        Ok(())
+    }
+}
+
+/// Reads the whole file, and joins the lines that the format has folded.
 fn unfolded(file: impl Read + Seek) -> Result<String, Problem> {
     let Source::Text(source) = Source::open(file, None)? else {
         return Err(no_calendar());

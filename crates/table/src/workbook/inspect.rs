@@ -1,8 +1,9 @@
 //! Checks that a workbook can be read in bounded memory, before `calamine` opens it.
 //!
-//! That library has no limits of its own. It loads the shared texts, the styles and the list of sheets whole, and a
-//! sheet one cell at a time. So each part that it might open is first read here as a stream, and what it would keep is
-//! added up. Other parts, such as pictures, are never unpacked.
+//! That library has no limits of its own. It loads the shared texts, the styles and the list of
+//! sheets whole, and a sheet one cell at a time. So each part that it might open is first read here
+//! as a stream, and what it would keep is added up. Other parts, such as pictures, are never
+//! unpacked.
 
 use std::{
     cell::Cell,
@@ -18,9 +19,9 @@ use crate::{
     limits::{ROW_BYTES, UnpackedLimit},
 };
 
-/// The zip file's list of its parts.
+/// The limit on the zip file's list of its parts.
 const DIRECTORY_BYTES: u64 = 4 << 20;
-/// All that stays in memory while a sheet is read.
+/// The limit on all that stays in memory while a sheet is read.
 const KEPT_BYTES: u64 = 200 << 20;
 /// What a shared text takes in memory, beside its letters.
 const TEXT_OVERHEAD: u64 = 32;
@@ -36,31 +37,22 @@ pub(super) struct Inspection {
     pub unpacked_limit: UnpackedLimit,
 }
 
+/// Reads through a workbook, and fails as soon as it passes a limit.
 pub(super) fn inspect(mut file: impl Read + Seek) -> io::Result<Inspection> {
-    let unpacked_limit = UnpackedLimit::for_file_of(file.seek(SeekFrom::End(0))?);
-
-    let allowance = Cell::new(DIRECTORY_BYTES);
-    let archive = ZipArchive::new(Metered {
-        file: BufReader::new(file),
-        allowance: &allowance,
-    });
-    if allowance.replace(u64::MAX) == 0 {
-        return Err(io::Error::other(
-            "its list of parts is missing, or larger than the limit of 4 MiB",
-        ));
-    }
-    let mut archive = archive?;
-
-    // Relationships name the other parts: first the workbook's main part, and then its sheets.
+    let size = file.seek(SeekFrom::End(0))?;
+    let unpacked_limit = UnpackedLimit::for_file_of(size);
+    let allowance = Cell::new(0);
+    let mut archive = open_archive(file, &allowance)?;
     let mut totals = Totals::new(unpacked_limit);
+
+    // Relationships name the other parts. The file's own relationships name the main part.
     totals.add_parts(&mut archive, ["_rels/.rels"], Role::Structure)?;
     let mut main_parts = std::mem::take(&mut totals.targets);
     main_parts.insert("workbook.xml".to_owned());
-    totals.add_parts(
-        &mut archive,
-        main_parts.iter().map(|name| format!("{name}.rels")),
-        Role::Structure,
-    )?;
+
+    // The main part's relationships name the sheets.
+    let relationships = main_parts.iter().map(|name| format!("{name}.rels"));
+    totals.add_parts(&mut archive, relationships, Role::Structure)?;
     let sheets = std::mem::take(&mut totals.targets);
 
     totals.add_parts(&mut archive, main_parts, Role::Structure)?;
@@ -71,6 +63,27 @@ pub(super) fn inspect(mut file: impl Read + Seek) -> io::Result<Inspection> {
         kept_bytes: totals.kept_bytes,
         unpacked_limit,
     })
+}
+
+/// Opens the zip file, which loads its list of parts. That may read only [`DIRECTORY_BYTES`], and
+/// afterwards the `allowance` is lifted.
+fn open_archive<R: Read + Seek>(
+    file: R,
+    allowance: &Cell<u64>,
+) -> io::Result<ZipArchive<Metered<'_, BufReader<R>>>> {
+    allowance.set(DIRECTORY_BYTES);
+    let archive = ZipArchive::new(Metered {
+        file: BufReader::new(file),
+        allowance,
+    });
+    if allowance.get() == 0 {
+        return Err(io::Error::other(
+            "its list of parts is missing, or larger than the limit of 4 MiB",
+        ));
+    }
+
+    allowance.set(u64::MAX);
+    Ok(archive?)
 }
 
 /// How a part is read, which decides what it costs.
@@ -88,16 +101,18 @@ struct Totals {
     unpacked_limit: UnpackedLimit,
     unpacked_bytes: u64,
     kept_bytes: u64,
-    /// The size of the largest font, fill, number format or relationship. Styles and sheets each get copies of those.
+    /// The size of the largest font, fill, number format or relationship. Styles and sheets each
+    /// get copies of those.
     largest_copied: u64,
-    /// How the names of the parts that relationships have pointed to end, in lower case.
+    /// The ends of the names of the parts that relationships have pointed to, in lower case.
     targets: BTreeSet<String>,
 }
 
 /// An element whose end has not come yet.
 struct OpenElement {
+    /// The position of its start tag in the part.
     start: u64,
-    /// Whether it is, or lies in, a run of formatted text. Runs are joined in a buffer that doubles as it grows.
+    /// Whether it is a run of formatted text, or is inside one.
     is_in_run: bool,
 }
 
@@ -112,8 +127,8 @@ impl Totals {
         }
     }
 
-    /// Adds the parts whose names have one of these endings. Folders are ignored, so that however a path is resolved,
-    /// the part that it leads to has been checked.
+    /// Adds the parts whose names have one of these endings. Folders are ignored, so that however a
+    /// path is resolved, the part that it leads to has been checked.
     fn add_parts(
         &mut self,
         archive: &mut ZipArchive<impl Read + Seek>,
@@ -147,14 +162,10 @@ impl Totals {
             let end = xml.position();
             let is_in_run = open.last().is_some_and(|parent| parent.is_in_run);
 
-            self.unpacked_bytes += end - start;
-            self.kept_bytes += match (role, &event) {
-                (Role::Structure, _) => end - start,
-                (Role::SharedTexts, Event::Text(_) | Event::CData(_) | Event::GeneralRef(_)) => {
-                    (end - start) * if is_in_run { 2 } else { 1 }
-                }
-                _ => 0,
-            };
+            let bytes = end - start;
+            self.unpacked_bytes += bytes;
+            self.kept_bytes += bytes * copies_kept(&event, role, is_in_run);
+
             match &event {
                 Event::Start(tag) => {
                     open.push(OpenElement {
@@ -165,21 +176,23 @@ impl Totals {
                 }
                 Event::Empty(tag) => {
                     self.note_target(tag, role)?;
-                    self.add_element(tag.local_name().as_ref(), end - start, role)?;
+                    self.add_element(tag.local_name().as_ref(), bytes, role)?;
                 }
                 Event::End(tag) => {
-                    let start = open.pop().map_or(start, |element| element.start);
-                    self.add_element(tag.local_name().as_ref(), end - start, role)?;
+                    let element_start = open.pop().map_or(start, |element| element.start);
+                    self.add_element(tag.local_name().as_ref(), end - element_start, role)?;
                 }
                 Event::Eof if open.is_empty() => return Ok(()),
                 Event::Eof => return Err(io::Error::other("one of its parts has been cut off")),
                 _ => {}
             }
-            self.check()?;
+            self.check_limits()?;
         }
     }
 
-    /// Counts a whole element, of `bytes` with all that is in it.
+    /// Counts an element that has ended. `bytes` is its size with all that is in it.
+    ///
+    /// In the format, `c` is a cell, `si` is a shared text, and `xf` is a style.
     fn add_element(&mut self, name: &str, bytes: u64, role: Role) -> io::Result<()> {
         match (role, name) {
             (Role::Sheet, "c") | (Role::SharedTexts, "si") if bytes > ROW_BYTES => {
@@ -191,7 +204,7 @@ impl Totals {
                 self.largest_copied = self.largest_copied.max(bytes);
             }
             (Role::Structure, "xf" | "sheet") => {
-                self.kept_bytes += ENTRY_OVERHEAD + 2 * self.largest_copied
+                self.kept_bytes += ENTRY_OVERHEAD + 2 * self.largest_copied;
             }
             (Role::Structure, "definedName") => self.kept_bytes += ENTRY_OVERHEAD,
             _ => {}
@@ -204,29 +217,33 @@ impl Totals {
         if role != Role::Structure || tag.local_name().as_ref() != "Relationship" {
             return Ok(());
         }
-        let mut is_opened = false;
+
+        let mut will_be_opened = false;
         let mut targets = Vec::new();
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute.map_err(io::Error::other)?;
             let value = attribute.value.to_ascii_lowercase();
             match attribute.key.local_name().as_ref() {
                 "Type" => {
-                    is_opened |= value.ends_with("/officedocument") || value.ends_with("sheet")
+                    will_be_opened |=
+                        value.ends_with("/officedocument") || value.ends_with("sheet");
                 }
-                // What follows the last folder or character reference reads the same, decoded or not.
                 "Target" => {
-                    targets.extend(value.rsplit(['/', '\\', ';']).next().map(str::to_owned))
+                    // What follows the last folder or character reference reads the same, whether
+                    // or not the value is decoded.
+                    let ending = value.rsplit(['/', '\\', ';']).next();
+                    targets.extend(ending.map(str::to_owned));
                 }
                 _ => {}
             }
         }
-        if is_opened {
+        if will_be_opened {
             self.targets.extend(targets);
         }
         Ok(())
     }
 
-    fn check(&self) -> io::Result<()> {
+    fn check_limits(&self) -> io::Result<()> {
         if self.kept_bytes > KEPT_BYTES {
             return Err(io::Error::other(
                 "its texts and styles take more than the limit of 200 MiB; save it as CSV",
@@ -241,6 +258,21 @@ impl Totals {
             ));
         }
         Ok(())
+    }
+}
+
+/// Returns how many times its own size an XML event takes in the open workbook's memory.
+fn copies_kept(event: &Event, role: Role, is_in_run: bool) -> u64 {
+    let is_text = matches!(
+        event,
+        Event::Text(_) | Event::CData(_) | Event::GeneralRef(_)
+    );
+    match role {
+        Role::Structure => 1,
+        // Runs of formatted text are joined in a buffer that doubles as it grows.
+        Role::SharedTexts if is_text && is_in_run => 2,
+        Role::SharedTexts if is_text => 1,
+        Role::SharedTexts | Role::Sheet => 0,
     }
 }
 
