@@ -1,4 +1,7 @@
-//! Raising an alert, in the transaction that finds its cause.
+//! Raises and clears alerts, in the transaction that finds their cause.
+//!
+//! An alert's item also gives its people access to the thing that it is about, so that they can
+//! look into it: see [`Context::require_or_alerted`].
 
 mod reroute;
 
@@ -6,37 +9,42 @@ use dueline_domain::{
     Id,
     alert::{Alert, Cause, Route, Topic},
     office::Role,
-    worklist::{Change, Details, Event, Item},
+    worklist::{Details, Item, ItemOrigin},
 };
-use dueline_store::{alerts, history::Actor, outbox, worklist::items};
+use dueline_store::{alerts, outbox, worklist::items};
 
 use crate::{Context, Result, runtime::Wake};
 
 impl Context<'_> {
-    /// Opens an item and posts a mail, unless the cause already has.
+    /// Opens an item and sends a mail, unless the alert's cause is already active.
     pub(crate) fn raise(&mut self, alert: &Alert) -> Result<()> {
-        if !alerts::add(&mut self.tx, self.org, &alert.cause, self.now)? {
+        let is_new = alerts::add(&mut self.tx, self.org, &alert.cause, self.now)?;
+        if !is_new {
             return Ok(());
         }
-        let usual = self.organisation_entity()?;
-        let waiting = || Route::to_admins_of(alert.entity.as_ref().unwrap_or(&usual));
-        let route = alert.route(self.office, &usual).unwrap_or_else(waiting);
-        let id = self.open_alert_item(alert, route)?;
 
-        let link = self
-            .node
-            .config
-            .public_url
-            .as_ref()
-            .and_then(|url| url.join(&format!("/items/{id}")).ok());
-        let link = link.map_or_else(|| format!("It is item {id}."), String::from);
-        self.mail(
-            &self.office.alerts.mail_to,
-            &alert.title,
-            &format!("{}\n\n{link}\n", alert.text),
-        )
+        let usual = self.organisation_entity()?;
+        let route = match alert.route(self.office, &usual) {
+            Some(route) => route,
+            None => Route::to_admins_of(alert.entity.as_ref().unwrap_or(&usual)),
+        };
+        let item = self.open_alert_item(alert, route)?;
+
+        let body = format!("{}\n\n{}\n", alert.text, self.pointer_to_item(item));
+        self.mail(&self.office.alerts.mail_to, &alert.title, &body)
     }
 
+    /// Returns a link to an item for a mail, or its id in words if the server has no public URL.
+    fn pointer_to_item(&self, id: Id) -> String {
+        if let Some(base) = &self.node.config.public_url
+            && let Ok(link) = base.join(&format!("/items/{id}"))
+        {
+            return link.into();
+        }
+        format!("It is item {id}.")
+    }
+
+    /// Creates the item for an alert, and records it as the item of the alert's cause.
     fn open_alert_item(&mut self, alert: &Alert, route: Route) -> Result<Id> {
         let id = items::draw_ids(&mut self.tx, 1)?[0];
         let details = Details {
@@ -52,10 +60,10 @@ impl Context<'_> {
         item.recompute(self.office, self.now);
         alerts::set_item(&mut self.tx, self.org, &alert.cause, id)?;
 
-        // It is Dueline that raises it, whoever's call met the cause.
-        let actor = std::mem::take::<Actor>(&mut self.actor);
-        self.add(&[&item], &Change::new(Event::Created))?;
-        self.actor = actor;
+        // History shows the item as Dueline's own, whoever's call found the cause.
+        let caller = std::mem::take(&mut self.actor);
+        self.add(&[&item], &ItemOrigin::default())?;
+        self.actor = caller;
         Ok(id)
     }
 
@@ -64,22 +72,18 @@ impl Context<'_> {
         alerts::remove(&mut self.tx, self.org, causes)
     }
 
-    /// Does nothing where there is no mail server.
+    /// Puts a mail in the outbox. Does nothing if the server has no way to send mail.
     pub(crate) fn mail(&mut self, to: &[String], subject: &str, body: &str) -> Result<()> {
         if self.node.config.mail.is_none() {
             return Ok(());
         }
         self.wakes.insert(Wake::Mailer);
-        outbox::add(
-            &mut self.tx,
-            to,
-            &format!("[{}] {subject}", self.office.organisation.key),
-            body,
-            self.now,
-        )
+        let subject = format!("[{}] {subject}", self.office.organisation.key);
+        outbox::add(&mut self.tx, to, &subject, body, self.now)
     }
 
-    /// Admits these roles, and also whoever may do an unfinished item about the thing. Only Dueline makes those.
+    /// Admits these roles, and also whoever may do an unfinished item about the thing that `topic`
+    /// and `id` name. Callers can't give themselves access, because only Dueline makes such items.
     pub(crate) fn require_or_alerted(
         &mut self,
         roles: &[Role],
@@ -104,19 +108,25 @@ impl Context<'_> {
     }
 }
 
-/// Raises and clears the alerts whose causes lie in the settings, and passes on those that no longer reach anyone.
+/// Raises and clears the alerts whose causes are in the settings, and reroutes the alerts that no
+/// longer reach anyone.
 pub(crate) fn review_settings(cx: &mut Context) -> Result<()> {
-    let (office, ending) = (
-        cx.office,
-        Vec::from_iter(Alert::of_calendars(cx.office, cx.now)),
-    );
-    let calendars = office.calendars.keys().cloned().map(Cause::HolidaysEnd);
-    let rated = office.organisation.rates.keys().copied().map(Cause::NoRate);
-    cx.clear(
-        calendars
-            .filter(|cause| ending.iter().all(|alert| alert.cause != *cause))
-            .chain(rated),
-    )?;
-    ending.iter().try_for_each(|alert| cx.raise(alert))?;
+    let calendar_alerts: Vec<_> = Alert::of_calendars(cx.office, cx.now).collect();
+
+    let mut resolved = Vec::new();
+    for key in cx.office.calendars.keys() {
+        let cause = Cause::HolidaysEnd(key.clone());
+        if !calendar_alerts.iter().any(|alert| alert.cause == cause) {
+            resolved.push(cause);
+        }
+    }
+    for &currency in cx.office.organisation.rates.keys() {
+        resolved.push(Cause::NoRate(currency));
+    }
+    cx.clear(resolved)?;
+
+    for alert in &calendar_alerts {
+        cx.raise(alert)?;
+    }
     reroute::reroute_all(cx)
 }

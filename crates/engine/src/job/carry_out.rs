@@ -1,10 +1,12 @@
-//! One run on its node: the step in each entity, with its output stored as it comes.
+//! Carries out one run on this node: the job's step in each entity, one after another.
+//!
+//! Two futures work side by side. One runs the steps. The other watches the run: it stores the
+//! output as it comes, and stops the step if the run was cancelled or taken over by another node.
 
 use std::{sync::Arc, time::Duration};
 
 use dueline_domain::{
     Key,
-    job::Run,
     step::{AnswerKind, Outcome},
     worklist::Data,
 };
@@ -27,24 +29,58 @@ use crate::{
     step::{Input, Output},
 };
 
-/// How often output is stored, a cancellation is looked for, and a failed transaction is tried again.
+/// How often a run is watched, and how long the pause is before a failed transaction is repeated.
 const TICK: Duration = Duration::from_millis(400);
 
+/// Whether a job's owner may still work in an entity.
+enum OwnerCheck {
+    Allowed,
+    Refused(String),
+}
+
+/// What the database says of a run that is being watched.
+struct StoredProgress {
+    /// Whether the run was cancelled, or is no longer this node's.
+    must_stop: bool,
+    /// The position at which the stored output ends.
+    output_end: i64,
+}
+
 impl Engine {
-    pub(crate) async fn carry_out(self, begun: Begun, slot: OwnedSemaphorePermit) {
+    /// Carries out a run, and stores how it ended. `permit` is the run's share of the node's limit
+    /// on jobs that run at once.
+    pub(crate) async fn carry_out(self, begun: Begun, permit: OwnedSemaphorePermit) {
         let output = Output::default();
         let stop = self.node.stopping.child_token();
         let ended = CancellationToken::new();
+
         let work = async {
-            let outcome = self.in_each_entity(&begun, &output, &stop).await;
+            let outcome = self.run_in_each_entity(&begun, &output, &stop).await;
             ended.cancel();
             outcome
         };
-        let (outcome, unconfirmed) = tokio::join!(work, self.watch(&begun, &output, &stop, &ended));
+        let watch = self.watch(&begun, &output, &stop, &ended);
+        let (outcome, unconfirmed) = tokio::join!(work, watch);
 
-        let last_piece = Piece::take(&output).map(Arc::new);
+        self.store_end(&begun, outcome, unconfirmed, &output).await;
+
+        // The permit is returned first, so that the scheduler finds room when it wakes.
+        drop(permit);
+        self.node.signals.wake_here(&Wake::Scheduler);
+    }
+
+    /// Stores the rest of the output, and the outcome. It keeps trying until the node shuts down,
+    /// because no other node will end the run while this one lives.
+    async fn store_end(
+        &self,
+        begun: &Begun,
+        outcome: Outcome,
+        unconfirmed: Option<Arc<PlacedPiece>>,
+        output: &Output,
+    ) {
+        let last_piece = Piece::take(output).map(Arc::new);
         let ours = begun.run.clone();
-        let record = move |cx: &mut Context| {
+        let store = move |cx: &mut Context| {
             let Some((agenda, mut run)) = still_ours(cx, &ours, Lock::Wait)? else {
                 return Ok(());
             };
@@ -56,18 +92,13 @@ impl Engine {
             }
             end(cx, agenda, &mut run, &outcome)
         };
-        // While this node lives, nobody else will end the run.
-        self.keep_trying(&begun, &self.node.stopping, || {
-            self.as_system(Access::Write, begun.org, record.clone())
-        })
-        .await;
 
-        drop(slot);
-        self.node.signals.wake_here(&Wake::Scheduler);
+        let attempt = || self.as_system(Access::Write, begun.org, store.clone());
+        self.keep_trying(begun, &self.node.stopping, attempt).await;
     }
 
-    /// A failure in one entity doesn't keep it from the others.
-    async fn in_each_entity(
+    /// Runs the step in each entity that is left. A failure in one doesn't keep it from the others.
+    async fn run_in_each_entity(
         &self,
         begun: &Begun,
         output: &Output,
@@ -75,85 +106,91 @@ impl Engine {
     ) -> Outcome {
         let mut errors = begun.run.error.clone();
         for (position, entity) in begun.entities.iter().enumerate() {
-            // The position is stored even if the server is ending, so that the entity before is not done again.
+            // The first entity was stored when the run began. A later one is stored even if the
+            // server is shutting down, so that the entity before it is not done again.
             if position > 0 {
-                let entered = self
-                    .keep_trying(begun, stop, || self.enter(begun, entity, errors.clone()))
-                    .await;
-                if entered != Some(true) {
+                let attempt = || self.store_position(begun, entity, errors.clone());
+                let is_still_ours = self.keep_trying(begun, stop, attempt).await;
+                if is_still_ours != Some(true) {
                     return Outcome::Stopped;
                 }
             }
 
-            let outcome = self.in_entity(begun, entity, output, stop).await;
+            let outcome = self.run_in_entity(begun, entity, output, stop).await;
             if outcome == Outcome::Stopped || !begun.job.each_entity {
                 return outcome;
             }
             if let Some(error) = outcome.error() {
-                let earlier = errors.map(|lines| lines + "\n").unwrap_or_default();
-                // The indent keeps a line of this error from reading as the start of another entity's.
-                let error = error.replace('\n', "\n  ");
-                errors = Some(format!("{earlier}{entity}: {error}"));
+                errors = Some(with_entity_error(errors, entity, &error));
             }
         }
-        errors.map_or(Outcome::Done(None), Outcome::Failed)
+
+        match errors {
+            Some(errors) => Outcome::Failed(errors),
+            None => Outcome::Done(None),
+        }
     }
 
-    /// Stores that the run has come to an entity. Returns false if another node has taken it over.
-    async fn enter(&self, begun: &Begun, entity: &Key, errors: Option<String>) -> Result<bool> {
+    /// Stores that the run has come to an entity, with its errors so far. Returns false if another
+    /// node has taken the run over.
+    async fn store_position(
+        &self,
+        begun: &Begun,
+        entity: &Key,
+        errors: Option<String>,
+    ) -> Result<bool> {
         let ours = begun.run.clone();
         let entity = entity.clone();
         self.as_system(Access::Write, begun.org, move |cx| {
-            let Some((_, run)) = still_ours(cx, &ours, Lock::Wait)? else {
+            let Some((_, mut run)) = still_ours(cx, &ours, Lock::Wait)? else {
                 return Ok(false);
             };
-            runs::save(
-                &mut cx.tx,
-                &Run {
-                    entity: Some(entity.clone()),
-                    error: errors.clone(),
-                    ..run
-                },
-            )?;
+            run.entity = Some(entity.clone());
+            run.error = errors.clone();
+            runs::save(&mut cx.tx, &run)?;
             Ok(true)
         })
         .await
     }
 
-    async fn in_entity(
+    async fn run_in_entity(
         &self,
         begun: &Begun,
         entity: &Key,
         output: &Output,
         stop: &CancellationToken,
     ) -> Outcome {
-        match self
-            .keep_trying(begun, stop, || self.owner_blocker(begun, entity))
-            .await
-        {
-            Some(Some(cause)) => Outcome::Failed(cause),
-            Some(None) if !stop.is_cancelled() => {
-                self.run_step(&begun.step, &input(begun, entity), output, stop)
-                    .await
-            }
-            _ => Outcome::Stopped,
+        let attempt = || self.check_owner(begun, entity);
+        let Some(check) = self.keep_trying(begun, stop, attempt).await else {
+            return Outcome::Stopped;
+        };
+        if let OwnerCheck::Refused(reason) = check {
+            return Outcome::Failed(reason);
         }
+        if stop.is_cancelled() {
+            return Outcome::Stopped;
+        }
+
+        let input = step_input(begun, entity);
+        self.run_step(&begun.step, &input, output, stop).await
     }
 
-    /// Returns why the job's owner may not work in an entity, if that is so.
-    async fn owner_blocker(&self, begun: &Begun, entity: &Key) -> Result<Option<String>> {
+    async fn check_owner(&self, begun: &Begun, entity: &Key) -> Result<OwnerCheck> {
         if begun.job.owner.is_none() {
-            return Ok(None);
+            return Ok(OwnerCheck::Allowed);
         }
+
+        // An empty transaction in the owner's name is refused for the same reasons as any other.
         let owner = (begun.org, entity.clone(), begun.job.owner.clone());
         match self.as_stand_in(Access::Read, owner, |_| Ok(())).await {
-            Ok(()) => Ok(None),
-            Err(Error::Refused(refusal)) => Ok(Some(refusal.to_string())),
+            Ok(()) => Ok(OwnerCheck::Allowed),
+            Err(Error::Refused(refusal)) => Ok(OwnerCheck::Refused(refusal.to_string())),
             Err(error) => Err(error),
         }
     }
 
-    /// Looks after the run until it has `ended`. Returns the piece of output whose write is not confirmed, if any.
+    /// Watches the run until it has `ended`. Returns the piece of output whose write has not been
+    /// confirmed, if there is one.
     async fn watch(
         &self,
         begun: &Begun,
@@ -162,61 +199,69 @@ impl Engine {
         ended: &CancellationToken,
     ) -> Option<Arc<PlacedPiece>> {
         let mut unconfirmed = None;
-        while ended
-            .run_until_cancelled(tokio::time::sleep(TICK))
-            .await
-            .is_some()
-        {
-            let checked = self
-                .check_and_store(begun, output, stop, &mut unconfirmed)
-                .await;
-            self.logged_run(begun, checked);
+        loop {
+            let slept = ended.run_until_cancelled(tokio::time::sleep(TICK)).await;
+            if slept.is_none() {
+                return unconfirmed;
+            }
+            let result = self.watch_once(begun, output, stop, &mut unconfirmed).await;
+            self.logged_run(begun, result);
         }
-        unconfirmed
     }
 
-    /// Stops the step if the run was cancelled or taken over, and stores what it has printed. An error stops nothing,
+    /// Stops the step if it must stop, and stores what it has printed. An error stops nothing,
     /// because a slow or absent database doesn't mean that the run is another node's.
-    async fn check_and_store(
+    async fn watch_once(
         &self,
         begun: &Begun,
         output: &Output,
         stop: &CancellationToken,
         unconfirmed: &mut Option<Arc<PlacedPiece>>,
     ) -> Result<()> {
-        let ours = begun.run.clone();
-        let check = move |cx: &mut Context| {
-            let goes_on =
-                still_ours(cx, &ours, Lock::None)?.is_some_and(|(_, run)| !run.cancelling);
-            Ok((goes_on, output::end(&mut cx.tx, ours.id)?))
-        };
-        let (goes_on, stored_bytes) = self.as_system(Access::Read, begun.org, check).await?;
-        if !goes_on {
+        let progress = self.read_progress(begun).await?;
+        if progress.must_stop {
             stop.cancel();
         }
 
-        if unconfirmed.is_none() {
-            *unconfirmed = Piece::take(output).map(|piece| {
-                Arc::new(PlacedPiece {
-                    piece,
-                    start: stored_bytes,
-                })
-            });
+        // No new piece is taken until the last one is known to be stored.
+        if unconfirmed.is_none()
+            && let Some(piece) = Piece::take(output)
+        {
+            let start = progress.output_end;
+            *unconfirmed = Some(Arc::new(PlacedPiece { piece, start }));
         }
-        let Some(piece) = unconfirmed.clone() else {
-            return Ok(());
-        };
-        let ours = begun.run.clone();
-        let store = move |cx: &mut Context| match still_ours(cx, &ours, Lock::Wait)? {
-            Some(_) => piece.store(cx, ours.id),
-            None => Ok(()),
-        };
-        self.as_system(Access::Write, begun.org, store).await?;
-        *unconfirmed = None;
+        if let Some(piece) = unconfirmed.clone() {
+            self.store_piece(begun, piece).await?;
+            *unconfirmed = None;
+        }
         Ok(())
     }
 
-    /// Repeats a transaction until it succeeds. Returns `None` if it has failed and `give_up` is cancelled.
+    async fn read_progress(&self, begun: &Begun) -> Result<StoredProgress> {
+        let ours = begun.run.clone();
+        self.as_system(Access::Read, begun.org, move |cx| {
+            let stored = still_ours(cx, &ours, Lock::None)?;
+            Ok(StoredProgress {
+                must_stop: stored.is_none_or(|(_, run)| run.cancelling),
+                output_end: output::end(&mut cx.tx, ours.id)?,
+            })
+        })
+        .await
+    }
+
+    async fn store_piece(&self, begun: &Begun, piece: Arc<PlacedPiece>) -> Result<()> {
+        let ours = begun.run.clone();
+        self.as_system(Access::Write, begun.org, move |cx| {
+            if still_ours(cx, &ours, Lock::Wait)?.is_some() {
+                piece.store(cx, ours.id)?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// Repeats a transaction until it succeeds. It is tried at least once. Returns `None` if it has
+    /// failed and `give_up` is cancelled.
     async fn keep_trying<T, F: Future<Output = Result<T>>>(
         &self,
         begun: &Begun,
@@ -227,35 +272,48 @@ impl Engine {
             if let Some(value) = self.logged_run(begun, attempt().await) {
                 return Some(value);
             }
-            give_up
-                .run_until_cancelled(tokio::time::sleep(TICK))
-                .await?;
+            let pause = tokio::time::sleep(TICK);
+            give_up.run_until_cancelled(pause).await?;
         }
     }
 
+    /// Notes in the status of the loop "jobs" whether a run's transaction succeeded.
     fn logged_run<T>(&self, begun: &Begun, outcome: Result<T>) -> Option<T> {
         self.logged_part("jobs", &format!("run {}", begun.run.id), outcome)
     }
 }
 
-fn input(Begun { run, job, .. }: &Begun, entity: &Key) -> Input {
-    let variables = [
+/// Adds an entity's error to those of the entities before it, as `entity: error`. The module
+/// [`entities`](super::entities) takes that text apart again.
+fn with_entity_error(earlier: Option<String>, entity: &Key, error: &str) -> String {
+    // The indent keeps a line of this error from reading as the start of another entity's.
+    let error = error.replace('\n', "\n  ");
+    match earlier {
+        Some(earlier) => format!("{earlier}\n{entity}: {error}"),
+        None => format!("{entity}: {error}"),
+    }
+}
+
+fn step_input(begun: &Begun, entity: &Key) -> Input {
+    let run = &begun.run;
+    let payload = json!({ "job": run.job, "run": run.id, "slot": run.slot, "entity": entity });
+
+    let mut variables = vec![
         ("JOB", run.job.to_string()),
         ("RUN", run.id.to_string()),
         ("ATTEMPT", run.attempts.to_string()),
     ];
+    if let Some(slot) = run.slot {
+        variables.push(("SLOT", slot.to_string()));
+    }
+
     Input {
         entity: entity.clone(),
-        owner: job.owner.clone(),
+        owner: begun.job.owner.clone(),
         depth: 0,
         name: format!("job/{}/{entity}", run.id),
-        payload: Data::of(
-            &json!({ "job": run.job, "run": run.id, "slot": run.slot, "entity": entity }),
-        ),
+        payload: Data::of(&payload),
         answer_kind: AnswerKind::Log,
-        variables: variables
-            .into_iter()
-            .chain(run.slot.map(|slot| ("SLOT", slot.to_string())))
-            .collect(),
+        variables,
     }
 }

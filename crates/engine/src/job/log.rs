@@ -5,7 +5,8 @@ use dueline_store::job::output;
 
 use crate::{Context, Result, step::Output};
 
-/// What a step printed between two writes. Whoever takes one keeps it until a write of it has been confirmed.
+/// What a step printed between two writes. Whoever takes a piece must keep it until a write of it
+/// has been confirmed.
 pub(super) struct Piece {
     /// How many bytes were printed. Of more than a mebibyte, only the end is in `bytes`.
     printed: usize,
@@ -25,15 +26,16 @@ impl Piece {
     }
 }
 
-/// A piece that knows its place, so that it can be written again after a write that may or may not have been committed.
+/// A piece with its position in the output. It can safely be written again after a write that may
+/// or may not have been committed.
 pub(super) struct PlacedPiece {
     pub piece: Piece,
-    /// The length of the run's output before it.
+    /// The length of the run's output before this piece.
     pub start: i64,
 }
 
 impl PlacedPiece {
-    /// Does nothing if the piece is already stored. The job's agenda must be locked.
+    /// Appends the piece, unless it is already stored. The job's agenda must be locked.
     pub fn store(&self, cx: &mut Context, run: Id) -> Result<()> {
         if output::end(&mut cx.tx, run)? > self.start {
             return Ok(());

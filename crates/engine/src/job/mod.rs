@@ -1,4 +1,8 @@
-//! Scheduled jobs. They are created and changed as settings are.
+//! The use cases of scheduled jobs.
+//!
+//! A job is a setting, so it is created and changed as other settings are, and `revise` then
+//! updates its agenda. The scheduler begins the runs that are due (`take`), and this node carries
+//! each of them out (`carry_out`). People read jobs through `find`, and act on them in `control`.
 
 mod carry_out;
 mod control;

@@ -1,6 +1,10 @@
-//! Gives each slot of a job one run or one recorded skip, also when the clock has been ahead and has come back.
+//! Gives each slot of a job one run or one recorded skip, even if the clock has been ahead and has
+//! been set back.
 //!
-//! A run that began early stays the run of its slot. A skip of slots that have yet to come is withdrawn.
+//! A run that began early stays the run of its slot. A skip of slots that have yet to come is
+//! withdrawn.
+
+use std::collections::BTreeSet;
 
 use dueline_calendar::Recurrence;
 use dueline_domain::{
@@ -12,10 +16,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{Context, Result};
 
-/// The clocks of two nodes may differ by this much before the one that is behind plans the other's jobs again.
+/// The clocks of two nodes may differ by this much before the one that is behind plans the other's
+/// jobs again.
 pub(crate) const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(2);
 
-/// Records the slots that were missed, and returns a new run for the one that is due. The agenda must be locked.
+/// Records the slots that were missed, and returns a new run for the slot that is due. The agenda
+/// must be locked.
 pub(super) fn take_slots(
     cx: &mut Context,
     key: &Key,
@@ -23,7 +29,7 @@ pub(super) fn take_slots(
     agenda: &mut Agenda,
 ) -> Result<Option<Run>> {
     let recurrence = job.recurrence(cx.office)?;
-    let taken = runs::slots_from(&mut cx.tx, cx.org, key, agenda.next_slot.unwrap_or(cx.now))?;
+    let taken = taken_slots(cx, key, agenda)?;
     let due = agenda.take_due(job, &recurrence, cx.now);
     agenda.pass_over(&taken, &recurrence);
 
@@ -38,32 +44,43 @@ pub(super) fn take_slots(
     Ok(id.map(|id| Run { id, ..run }))
 }
 
-/// Plans those jobs again that were last planned by a clock that was ahead of this one.
+/// Plans again the jobs that were last planned by a clock that was ahead of this one.
 pub(crate) fn follow_clock_back(cx: &mut Context) -> Result<()> {
     let mut ahead = agendas::planned_after(&mut cx.tx, cx.org, cx.now + CLOCK_TOLERANCE)?;
     for (key, agenda) in &mut ahead {
-        let job = cx.job(key)?;
-        let recurrence = job.recurrence(cx.office)?;
-        let reopened = runs::remove_skips_past(&mut cx.tx, cx.org, key, cx.now)?;
-        agenda.rewind(job, &recurrence, reopened, cx.now);
-
-        let taken = runs::slots_from(&mut cx.tx, cx.org, key, agenda.next_slot.unwrap_or(cx.now))?;
-        agenda.pass_over(&taken, &recurrence);
-
-        // A job that is switched off won't come to the reopened slots that have passed, so they stay skipped.
-        if let Some(first) = reopened
-            && !agenda.is_on(job)
-        {
-            record_skips(cx, key, &recurrence, first, cx.now)?;
-        }
+        rewind(cx, key, agenda)?;
     }
-    agendas::put(
-        &mut cx.tx,
-        cx.org,
-        ahead.iter().map(|(key, agenda)| (key, agenda)),
-    )
+
+    let changed = ahead.iter().map(|(key, agenda)| (key, agenda));
+    agendas::put(&mut cx.tx, cx.org, changed)
 }
 
+fn rewind(cx: &mut Context, key: &Key, agenda: &mut Agenda) -> Result<()> {
+    let job = cx.job(key)?;
+    let recurrence = job.recurrence(cx.office)?;
+    let reopened = runs::remove_skips_past(&mut cx.tx, cx.org, key, cx.now)?;
+    agenda.rewind(job, &recurrence, reopened, cx.now);
+
+    let taken = taken_slots(cx, key, agenda)?;
+    agenda.pass_over(&taken, &recurrence);
+
+    // A job that is switched off won't come to the reopened slots that have passed, so they are
+    // recorded as skipped again.
+    if let Some(first) = reopened
+        && !agenda.is_on(job)
+    {
+        record_skips(cx, key, &recurrence, first, cx.now)?;
+    }
+    Ok(())
+}
+
+/// Returns the slots that the agenda has yet to come to, but that already have a run.
+fn taken_slots(cx: &mut Context, key: &Key, agenda: &Agenda) -> Result<BTreeSet<Timestamp>> {
+    let from = agenda.next_slot.unwrap_or(cx.now);
+    runs::slots_from(&mut cx.tx, cx.org, key, from)
+}
+
+/// Records a skip for the slots from `from` to `until` that have no run.
 fn record_skips(
     cx: &mut Context,
     key: &Key,

@@ -1,4 +1,7 @@
-//! The transactions that begin and end runs. Each holds the job's agenda, so a slot makes one run or one skip.
+//! The transactions that begin and end runs.
+//!
+//! Each of them locks the job's agenda, so that a slot makes one run or one skip however many nodes
+//! there are.
 
 use dueline_domain::{
     Id, Key,
@@ -14,112 +17,140 @@ use dueline_store::{
 use super::slots::take_slots;
 use crate::{Context, Result, runtime::Wake, step::Runnable};
 
-/// A run that this node is to carry out.
+/// A run that is stored as running on this node, with all that is needed to carry it out.
 pub(crate) struct Begun {
     pub org: Id,
     pub run: Run,
     pub job: Job,
     pub step: Runnable,
-    /// Those that are left.
+    /// The entities that the run has yet to work through.
     pub entities: Vec<Key>,
 }
 
-/// Looks at up to `room` jobs that are due. Answers nothing if there was none to look at.
+/// Looks at up to `room` jobs that are due, and begins their runs on this node.
+///
+/// Returns `None` if there was no job to look at. The list is empty if there were some, but none of
+/// them had a run to begin now.
 pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<Begun>>> {
-    let (mut due, mut begun) = (agendas::due(&mut cx.tx, cx.org, cx.now, room)?, Vec::new());
+    let mut due = agendas::due(&mut cx.tx, cx.org, cx.now, room)?;
+    if due.is_empty() {
+        return Ok(None);
+    }
+
+    let mut begun = Vec::new();
     for (key, agenda) in &mut due {
         let job = cx.job(key)?;
-        let Some(mut run) = next_run(cx, key, job, agenda)? else {
-            continue;
-        };
-        let mut entities = job.entities(cx.office);
-        entities.retain(|entity| !job.each_entity || Some(entity) >= run.entity.as_ref());
-        run.begin(cx.node.id, &cx.node.config.node, cx.now);
-        run.entity = entities.first().cloned();
-        runs::save(&mut cx.tx, &run)?;
-        cx.note_entities(&run, &entities)?;
-        agenda.begin(run.id);
-        begun.push(Begun {
-            org: cx.org,
-            run,
-            job: job.clone(),
-            step: cx.runnable(&job.step, job.max_runtime)?,
-            entities,
-        });
+        if let Some(run) = next_run(cx, key, job, agenda)? {
+            begun.push(begin(cx, job, agenda, run)?);
+        }
     }
-    agendas::put(
-        &mut cx.tx,
-        cx.org,
-        due.iter().map(|(key, agenda)| (key, agenda)),
-    )?;
-    Ok((!due.is_empty()).then_some(begun))
+
+    let changed = due.iter().map(|(key, agenda)| (key, agenda));
+    agendas::put(&mut cx.tx, cx.org, changed)?;
+    Ok(Some(begun))
 }
 
+/// Returns the run to begin now: the one that is waiting or interrupted, or else a new one for the
+/// slot that is due.
 fn next_run(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Result<Option<Run>> {
     agenda.note_time(cx.now);
-    if let Some(id) = agenda.current_run {
-        let recurrence = job.recurrence(cx.office)?;
-        let run = cx.run_of(key, id)?;
-        let start = if run.slot.is_some() {
-            recurrence.first_start(cx.now)
-        } else {
-            cx.now
-        };
-        agenda.wakes_at = Some(start);
-        return Ok((start <= cx.now).then_some(run));
-    }
-    take_slots(cx, key, job, agenda)
+    let Some(id) = agenda.current_run else {
+        return take_slots(cx, key, job, agenda);
+    };
+
+    // A scheduled run waits for the daily window. A run by hand, which has no slot, doesn't.
+    let recurrence = job.recurrence(cx.office)?;
+    let run = cx.run_of(key, id)?;
+    let start = if run.slot.is_some() {
+        recurrence.first_start(cx.now)
+    } else {
+        cx.now
+    };
+    agenda.wakes_at = Some(start);
+    Ok((start <= cx.now).then_some(run))
 }
 
-/// Locks a run that this node began, unless it has been taken from it.
+fn begin(cx: &mut Context, job: &Job, agenda: &mut Agenda, mut run: Run) -> Result<Begun> {
+    // An interrupted run continues with the entity that it had reached.
+    let mut entities = job.entities(cx.office);
+    if job.each_entity
+        && let Some(reached) = &run.entity
+    {
+        entities.retain(|entity| entity >= reached);
+    }
+
+    run.begin(cx.node.id, &cx.node.config.node, cx.now);
+    run.entity = entities.first().cloned();
+    runs::save(&mut cx.tx, &run)?;
+    cx.note_entities(&run, &entities)?;
+    agenda.begin(run.id);
+
+    Ok(Begun {
+        org: cx.org,
+        run,
+        job: job.clone(),
+        step: cx.runnable(&job.step, job.max_runtime)?,
+        entities,
+    })
+}
+
+/// Reads a run again, with its job's agenda. Returns `None` if the attempt that `begun` is a copy
+/// of has since been ended or taken over.
 pub(super) fn still_ours(
     cx: &mut Context,
     begun: &Run,
     lock: Lock,
 ) -> Result<Option<(Agenda, Run)>> {
     let agenda = agendas::get(&mut cx.tx, cx.org, &begun.job, lock)?;
-    Ok(agenda.zip(runs::get(&mut cx.tx, cx.org, begun.id)?.filter(|run| run.is_still(begun))))
+    let run = runs::get(&mut cx.tx, cx.org, begun.id)?;
+    match (agenda, run) {
+        (Some(agenda), Some(run)) if run.is_still(begun) => Ok(Some((agenda, run))),
+        _ => Ok(None),
+    }
 }
 
-/// Takes the locked agenda of the run's job.
+/// Ends an attempt at a run, and raises or clears the job's alert. `agenda` must be locked.
 pub(super) fn end(
     cx: &mut Context,
     mut agenda: Agenda,
     run: &mut Run,
     outcome: &Outcome,
 ) -> Result<()> {
-    let (job, cause) = (cx.job(&run.job)?, Cause::JobFailed(run.job.clone()));
+    let job = cx.job(&run.job)?;
     run.end(outcome, cx.now);
     runs::save(&mut cx.tx, run)?;
-    match run.state {
-        RunState::Interrupted => agenda.wakes_at = Some(cx.now),
-        _ => agenda.end(job, run),
+
+    if run.state == RunState::Interrupted {
+        agenda.wakes_at = Some(cx.now);
+    } else {
+        agenda.end(job, run);
     }
     agenda.note_time(cx.now);
     agendas::put(&mut cx.tx, cx.org, [(&run.job, &agenda)])?;
-    cx.wakes.extend(
-        agenda
-            .wakes_at
-            .filter(|at| *at <= cx.now)
-            .map(|_| Wake::Scheduler),
-    );
-    if run.state.is_failure() {
-        cx.report_failure(job, run)
-    } else {
-        cx.clear((run.state == RunState::Finished).then_some(cause))
+    if agenda.wakes_at.is_some_and(|at| at <= cx.now) {
+        cx.wakes.insert(Wake::Scheduler);
     }
+
+    if run.state.is_failure() {
+        cx.report_failure(job, run)?;
+    } else if run.state == RunState::Finished {
+        cx.clear([Cause::JobFailed(run.job.clone())])?;
+    }
+    Ok(())
 }
 
-/// Marks the runs of nodes that are gone, so that they are taken up again.
+/// Interrupts the runs of nodes that are gone, so that another node takes them over.
 pub(crate) fn interrupt_orphans(cx: &mut Context) -> Result<()> {
     let orphans = runs::orphans(&mut cx.tx, cx.org)?;
     interrupt(cx, orphans)
 }
 
-/// The same for this node's runs but those that it `carries` out. They come of a commit whose answer was lost.
-pub(crate) fn interrupt_unknown(cx: &mut Context, carries: &[(Id, i64)]) -> Result<()> {
+/// Interrupts the runs that are stored as running on this node, but that it isn't carrying out. A
+/// commit that seemed to fail and yet came through leaves such runs. `known` holds the id and the
+/// attempt of each run that the node is carrying out.
+pub(crate) fn interrupt_unknown(cx: &mut Context, known: &[(Id, i64)]) -> Result<()> {
     let mut unknown = runs::on_node(&mut cx.tx, cx.org, cx.node.id)?;
-    unknown.retain(|run| !carries.contains(&(run.id, run.attempts)));
+    unknown.retain(|run| !known.contains(&(run.id, run.attempts)));
     interrupt(cx, unknown)
 }
 

@@ -45,10 +45,24 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
         match address.collection {
             Collection::Queues => revise_queue(cx, difference, QueueRef::Queue(key.clone()))?,
             Collection::Managers => revise_queue(cx, difference, QueueRef::Manager(key.clone()))?,
-            Collection::Entities if difference.effect == Effect::Removed => {
-                refuse_if_requests_wait(cx, address, key)?;
+            Collection::Entities => {
+                if difference.effect == Effect::Removed {
+                    refuse_if_requests_wait(cx, address, key)?;
+                }
             }
-            _ => {}
+            Collection::Organisation
+            | Collection::Balancing
+            | Collection::Calendars
+            | Collection::Teams
+            | Collection::Actions
+            | Collection::Slas
+            | Collection::Customers
+            | Collection::Kinds
+            | Collection::Users
+            | Collection::Alerts
+            | Collection::Jobs
+            | Collection::Requestors
+            | Collection::Triggers => {}
         }
     }
     Ok(())

@@ -1,4 +1,7 @@
-//! The one runner of steps, for jobs, queues and executions.
+//! Runs steps, for jobs, queues and executions alike.
+//!
+//! The transaction that begins some work makes a `Runnable` of its step. `Engine::run_step` then
+//! runs that outside any transaction: as a program, as a webhook or as a built-in task.
 
 mod command;
 mod output;
@@ -23,11 +26,13 @@ use crate::{Context, Engine, Result, runtime::Fence};
 /// A step that is ready to run, with all that it needs from the transaction that began it.
 #[derive(Debug, Clone)]
 pub(crate) struct Runnable {
-    /// The refusal, where the server or the office no longer allows it.
+    /// What to run, or the reason why the server or the office no longer allows it.
     work: Result<Work, Refusal>,
     org: Id,
     organisation: Key,
+    /// The key that signs a webhook. It is empty for other steps.
     secret: Vec<u8>,
+    /// How long the step may run.
     limit: Duration,
 }
 
@@ -35,67 +40,71 @@ pub(crate) struct Runnable {
 #[derive(Debug, Clone)]
 pub(crate) struct Input {
     pub entity: Key,
+    /// The user whose name and permissions the step has. Without one, it acts as the system.
     pub owner: Option<Key>,
-    /// Names the work, and so stays the same when it is tried again.
+    /// A name for the work, which stays the same when the work is tried again.
     pub name: String,
     pub payload: Data,
     pub answer_kind: AnswerKind,
     /// How many triggers and tasks led to the work.
     pub depth: i64,
-    /// Each becomes `DUELINE_` and its name.
+    /// Names and values. A program gets each as the variable `DUELINE_<NAME>`, and a host as the
+    /// header `dueline-<name>`.
     pub variables: Vec<(&'static str, String)>,
 }
 
 impl Context<'_> {
+    /// Prepares a step to be run. Without a `limit`, the server's time limit applies. A step that
+    /// is no longer allowed is not an error here: it fails when it is run.
     pub(crate) fn runnable(&mut self, step: &Step, limit: Option<Duration>) -> Result<Runnable> {
-        let work = step
-            .work(self.office)
-            .and_then(|work| self.node.config.allows(&work).map(|()| work));
+        let work = self.allowed_work(step);
         let secret = if matches!(work, Ok(Work::Http(_))) {
             organisations::webhook_secret(&mut self.tx, self.org)?
         } else {
             Vec::new()
         };
-        let limit = limit.unwrap_or(self.node.config.max_runtime);
+
         Ok(Runnable {
             work,
             org: self.org,
             organisation: self.office.organisation.key.clone(),
             secret,
-            limit,
+            limit: limit.unwrap_or(self.node.config.max_runtime),
         })
+    }
+
+    fn allowed_work(&self, step: &Step) -> Result<Work, Refusal> {
+        let work = step.work(self.office)?;
+        self.node.config.allows(&work)?;
+        Ok(work)
     }
 }
 
 impl Runnable {
-    /// What a program or a host is told beside the payload.
-    fn context(&self, input: &Input) -> impl Iterator<Item = (&'static str, String)> {
-        let common = [
+    /// Returns the names and values that a program or a host is given beside the payload.
+    fn variables(&self, input: &Input) -> Vec<(&'static str, String)> {
+        let mut variables = vec![
             ("ORGANISATION", self.organisation.to_string()),
             ("ENTITY", input.entity.to_string()),
-            ("DELIVERY", self.delivery(input)),
+            ("DELIVERY", self.delivery_id(input)),
         ];
-        common
-            .into_iter()
-            .chain(
-                input
-                    .owner
-                    .as_ref()
-                    .map(|owner| ("OWNER", owner.to_string())),
-            )
-            .chain(input.variables.clone())
+        if let Some(owner) = &input.owner {
+            variables.push(("OWNER", owner.to_string()));
+        }
+        variables.extend_from_slice(&input.variables);
+        variables
     }
 
-    fn delivery(&self, input: &Input) -> String {
-        format!(
-            "msg_{}",
-            hex::encode(&Sha256::digest(format!("{}/{}", self.organisation, input.name))[..16])
-        )
+    /// Returns an id that is the same for each attempt at the same work, so that whoever receives
+    /// it can recognise a repeat.
+    fn delivery_id(&self, input: &Input) -> String {
+        let digest = Sha256::digest(format!("{}/{}", self.organisation, input.name));
+        format!("msg_{}", hex::encode(&digest[..16]))
     }
 }
 
 impl Engine {
-    /// Runs it until it ends, passes its time limit, or is told to `stop`.
+    /// Runs a step until it ends, passes its time limit, or is told to `stop`.
     pub(crate) async fn run_step(
         &self,
         step: &Runnable,
@@ -107,22 +116,15 @@ impl Engine {
             Ok(work) => work,
             Err(refusal) => return Outcome::Failed(refusal.to_string()),
         };
-        let limit = step.limit.unsigned();
         let cut_short = async {
-            // The fence suspends programs alone, and that time doesn't count against them.
-            let time_is_up = async {
-                match work {
-                    Work::Command { .. } => self.node.fence.sleep_while_lowered(limit).await,
-                    _ => tokio::time::sleep(limit).await,
-                }
-            };
             tokio::select! {
                 () = stop.cancelled() => Outcome::Stopped,
-                () = time_is_up => Outcome::TimedOut(step.limit),
+                () = self.wait_for_limit(work, step.limit) => Outcome::TimedOut(step.limit),
             }
         };
 
-        // The selects are biased, so that a step that ended while the server stood still keeps its own outcome.
+        // The selects are biased, so that a step that ended while the server stood still keeps its
+        // own outcome.
         match work {
             Work::Command { program, arguments } => {
                 let path = match self.node.config.program(program) {
@@ -149,8 +151,19 @@ impl Engine {
             },
         }
     }
+
+    /// Sleeps until a step has used up its time limit. The time for which the fence suspends a
+    /// program doesn't count. Webhooks and tasks are never suspended.
+    async fn wait_for_limit(&self, work: &Work, limit: Duration) {
+        let limit = limit.unsigned();
+        match work {
+            Work::Command { .. } => self.node.fence.sleep_while_lowered(limit).await,
+            Work::Http(_) | Work::Task(_) => tokio::time::sleep(limit).await,
+        }
+    }
 }
 
+/// Turns what a task returned into an outcome, and prints its result to the log.
 fn outcome_of_task(done: Result<Option<Data>>, output: &Output) -> Outcome {
     let result = match done {
         Ok(result) => result,

@@ -1,6 +1,7 @@
-//! The tasks that are built in. Each has the permissions of the step's owner, and answers what it did.
+//! Runs the built-in tasks. Each has the permissions of the step's owner, and its result says what
+//! it did.
 
-use std::{fmt::Write, path::Path};
+use std::{fs, io, path::Path, slice};
 
 use dueline_domain::{
     Id, Key, Refusal,
@@ -10,180 +11,212 @@ use dueline_domain::{
     office::{Collection, Role},
     queue::{NewRequest, QueueRef},
     step::{Backup, Enqueue, MailReport, Task},
-    worklist::Data,
+    worklist::{Data, NewItem},
 };
 use dueline_store::{Access, queue::requests::Origin};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Input, Runnable};
-use crate::{Context, Engine, Error, Result, balancing, worklist};
+use crate::{Context, Engine, Error, Result, Work, balancing, dispatch, worklist};
 
+/// Runs a task, and returns its result.
 pub(super) async fn run(
     engine: &Engine,
     task: &Task,
     step: &Runnable,
     input: &Input,
 ) -> Result<Option<Data>> {
-    let who = || (step.org, input.entity.clone(), input.owner.clone());
-    let require = async |roles: &'static [Role]| {
-        engine
-            .as_stand_in(Access::Read, who(), move |cx| Ok(cx.require(roles)?))
-            .await
+    let runner = TaskRunner {
+        engine,
+        step,
+        input,
     };
     let result = match task.clone() {
         Task::Nothing => return Ok(None),
-        Task::Balance => {
-            require(&[Role::Lead, Role::Admin]).await?;
-            json!(
-                engine
-                    .run_manager(step.org)
-                    .await?
-                    .1
-                    .counts
-                    .within(std::slice::from_ref(&input.entity))
-            )
-        }
-        Task::Backup(backup) => {
-            require(&[Role::Admin]).await?;
-            json!({ "file": back_up(engine, &step.organisation, &backup).await? })
-        }
-        Task::CreateItem(new) => {
-            let create = once(step, input, move |cx| {
-                Ok(vec![worklist::create(cx, &new)?.id])
-            });
-            json!({ "item": engine.as_stand_in(Access::Write, who(), create).await?.first() })
-        }
-        Task::Enqueue(Enqueue { queue, payload }) => {
-            let new = NewRequest::of(payload.unwrap_or_else(|| input.payload.clone()));
-            new.payload.check_as("payload")?;
-            let enqueue = once(step, input, move |cx| {
-                cx.require(&[Role::Service])?;
-                let origin = Origin::own(cx.entity, cx.depth);
-                Ok(vec![
-                    cx.with_locked_queue(&QueueRef::Queue(queue.clone()), |desk| {
-                        desk.enqueue(&[(&origin, &new)])
-                    })?[0]
-                        .id,
-                ])
-            });
-            json!({ "request": engine.as_stand_in(Access::Write, who(), enqueue).await?.first() })
-        }
+        Task::Balance => runner.balance().await?,
+        Task::Backup(backup) => runner.back_up(backup).await?,
+        Task::CreateItem(item) => runner.create_item(item).await?,
+        Task::Enqueue(enqueue) => runner.enqueue(enqueue).await?,
         Task::StartExecutions(batches) => {
-            let new = NewGroup {
+            let group = NewGroup {
                 batches,
                 dispatch: true,
             };
-            let start = once(step, input, move |cx| {
-                Ok(vec![crate::dispatch::create(cx, &new)?.group.id])
-            });
-            json!({ "group": engine.as_stand_in(Access::Write, who(), start).await?.first() })
+            runner.start_executions(group).await?
         }
-        Task::MailReport(report) => {
-            let to = json!({ "to": report.to });
-            engine
-                .as_stand_in(
-                    Access::Write,
-                    who(),
-                    once(step, input, move |cx| {
-                        mail_report(cx, &report).map(|()| Vec::new())
-                    }),
-                )
-                .await?;
-            to
-        }
+        Task::MailReport(report) => runner.mail_report(report).await?,
     };
     Ok(Some(Data::of(&result)))
 }
 
-/// Work that was done just before a crash is not done again when its step is.
-fn once<W: crate::Work<Vec<Id>>>(
-    step: &Runnable,
-    input: &Input,
-    work: W,
-) -> impl crate::Work<Vec<Id>> + use<W> {
-    let (delivery, depth) = (step.delivery(input), input.depth + 1);
-    move |cx: &mut Context| {
-        if depth > CHAIN_DEPTH {
-            return Err(Refusal::conflict(
-                "loop",
-                format!(
-                    "it was stopped in a loop, after {CHAIN_DEPTH} triggers and tasks had followed from one another"
-                ),
-            )
-            .into());
+/// What every task needs. It has a method for each task, which returns that task's result.
+struct TaskRunner<'a> {
+    engine: &'a Engine,
+    step: &'a Runnable,
+    input: &'a Input,
+}
+
+impl TaskRunner<'_> {
+    async fn balance(&self) -> Result<Value> {
+        self.require(&[Role::Lead, Role::Admin]).await?;
+        let (_, run) = self.engine.run_manager(self.step.org).await?;
+
+        // The balancer works on the whole organisation, but the result is for one entity.
+        let counts = run.counts.within(slice::from_ref(&self.input.entity));
+        Ok(json!(counts))
+    }
+
+    async fn back_up(&self, backup: Backup) -> Result<Value> {
+        self.require(&[Role::Admin]).await?;
+        let node = &self.engine.node;
+        let folder = node.config.backups.as_ref();
+        let folder = folder.expect("the task is allowed only if there is a folder for backups");
+
+        // No key holds a tilde, so no other organisation's files have this prefix.
+        let prefix = format!("{}~", self.step.organisation);
+        let name = format!(
+            "{prefix}{}.db",
+            node.clock.now().strftime("%Y%m%dT%H%M%S%.3fZ")
+        );
+        self.engine.back_up(&folder.join(&name)).await?;
+
+        if let Some(keep) = backup.keep {
+            remove_old_backups(folder, &prefix, keep.get()).map_err(|error| {
+                Error::Failed(format!("older backups can't be removed: {error}"))
+            })?;
         }
-        cx.depth = depth;
-        cx.once_under(&delivery, &[], |cx| work(cx))
+        Ok(json!({ "file": name }))
+    }
+
+    async fn create_item(&self, item: Box<NewItem>) -> Result<Value> {
+        let create = move |cx: &mut Context| {
+            let created = worklist::create(cx, &item)?;
+            Ok(vec![created.id])
+        };
+        let ids = self.write_once(create).await?;
+        Ok(json!({ "item": ids.first() }))
+    }
+
+    async fn enqueue(&self, arguments: Enqueue) -> Result<Value> {
+        let Enqueue { queue, payload } = arguments;
+        let queue_ref = QueueRef::Queue(queue);
+        let request = NewRequest::of(payload.unwrap_or_else(|| self.input.payload.clone()));
+        request.payload.check_as("payload")?;
+
+        let enqueue = move |cx: &mut Context| {
+            cx.require(&[Role::Service])?;
+            let origin = Origin::own(cx.entity, cx.depth);
+            let new = [(&origin, &request)];
+            let enqueued = cx.with_locked_queue(&queue_ref, |queue| queue.enqueue(&new))?;
+            Ok(vec![enqueued[0].id])
+        };
+        let ids = self.write_once(enqueue).await?;
+        Ok(json!({ "request": ids.first() }))
+    }
+
+    async fn start_executions(&self, group: NewGroup) -> Result<Value> {
+        let start = move |cx: &mut Context| {
+            let created = dispatch::create(cx, &group)?;
+            Ok(vec![created.group.id])
+        };
+        let ids = self.write_once(start).await?;
+        Ok(json!({ "group": ids.first() }))
+    }
+
+    async fn mail_report(&self, report: MailReport) -> Result<Value> {
+        let result = json!({ "to": report.to });
+        let mail = move |cx: &mut Context| {
+            let text = report_text(cx)?;
+            let entity = cx.office.name_of(Collection::Entities, cx.entity);
+            cx.mail(&report.to, &format!("The day in {entity}"), &text)?;
+            Ok(Vec::new())
+        };
+        self.write_once(mail).await?;
+        Ok(result)
+    }
+
+    /// Refuses the task unless its owner has one of these roles.
+    async fn require(&self, roles: &'static [Role]) -> Result<()> {
+        let check = move |cx: &mut Context| Ok(cx.require(roles)?);
+        self.engine
+            .as_stand_in(Access::Read, self.owner(), check)
+            .await
+    }
+
+    /// Does some work in the owner's name, and returns the ids of what it created. If the step is
+    /// run again after a crash, work that was already committed is not repeated.
+    async fn write_once(&self, work: impl Work<Vec<Id>>) -> Result<Vec<Id>> {
+        let idempotency_key = self.step.delivery_id(self.input);
+        let depth = self.input.depth + 1;
+        let once = move |cx: &mut Context| {
+            if depth > CHAIN_DEPTH {
+                return Err(stopped_in_loop());
+            }
+            cx.depth = depth;
+            cx.once_under(&idempotency_key, &[], |cx| work(cx))
+        };
+        self.engine
+            .as_stand_in(Access::Write, self.owner(), once)
+            .await
+    }
+
+    /// Returns the organisation, the entity and the user that the task acts for.
+    fn owner(&self) -> (Id, Key, Option<Key>) {
+        let input = self.input;
+        (self.step.org, input.entity.clone(), input.owner.clone())
     }
 }
 
-async fn back_up(engine: &Engine, organisation: &Key, Backup { keep }: &Backup) -> Result<String> {
-    let folder = engine
-        .node
-        .config
-        .backups
-        .as_ref()
-        .expect("the task was allowed");
-    // No key holds a tilde, so this start is the organisation's alone.
-    let start = format!("{organisation}~");
-    let name = format!(
-        "{start}{}.db",
-        engine.node.clock.now().strftime("%Y%m%dT%H%M%S%.3fZ")
+fn stopped_in_loop() -> Error {
+    let message = format!(
+        "it was stopped in a loop, after {CHAIN_DEPTH} triggers and tasks had followed from one \
+         another"
     );
-    engine.back_up(&folder.join(&name)).await?;
-    let trimmed = keep.map_or(Ok(()), |keep| trim(folder, &start, keep.get()));
-    trimmed
-        .map(|()| name)
-        .map_err(|error| Error::Failed(format!("older backups can't be removed: {error}")))
+    Refusal::conflict("loop", message).into()
 }
 
-fn trim(folder: &Path, start: &str, keep: usize) -> std::io::Result<()> {
-    let mut names = std::fs::read_dir(folder)?
-        .map(|entry| Ok(entry?.file_name()))
-        .collect::<std::io::Result<Vec<_>>>()?;
-    names.retain(|name| {
-        name.to_str()
-            .is_some_and(|name| name.starts_with(start) && name.ends_with(".db"))
-    });
+/// Removes all but the latest `keep` of the backups whose names have this prefix.
+fn remove_old_backups(folder: &Path, prefix: &str, keep: usize) -> io::Result<()> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        if let Ok(name) = entry?.file_name().into_string()
+            && name.starts_with(prefix)
+            && name.ends_with(".db")
+        {
+            names.push(name);
+        }
+    }
+
+    // The names hold the time, so they sort from the oldest to the latest.
     names.sort();
-    names
-        .iter()
-        .rev()
-        .skip(keep)
-        .try_for_each(|name| std::fs::remove_file(folder.join(name)))
+    for name in names.iter().rev().skip(keep) {
+        fs::remove_file(folder.join(name))?;
+    }
+    Ok(())
 }
 
-fn mail_report(cx: &mut Context, MailReport { to }: &MailReport) -> Result<()> {
+/// Describes the day in the active entity: its totals, each person's load, and what is stuck.
+fn report_text(cx: &mut Context) -> Result<String> {
     let board = balancing::board(cx)?;
     let mut text = format!(
         "Open items: {}\nWith nobody: {}\nCompleted today: {}\n\n",
         board.items, board.unassigned, board.completed_today
     );
-    for desk in &board.people {
-        let (load, left) = (
-            span_in_words(desk.load_seconds),
-            span_in_words(desk.capacity_seconds),
-        );
-        let name = cx.office.name_of(Collection::Users, &desk.user);
-        let _ = writeln!(
-            text,
-            "{name}: {} open, {} done, {load} of work with {left} left",
-            desk.items, desk.completed_today
+
+    for person in &board.people {
+        let name = cx.office.name_of(Collection::Users, &person.user);
+        let load = span_in_words(person.load_seconds);
+        let left = span_in_words(person.capacity_seconds);
+        text += &format!(
+            "{name}: {} open, {} done, {load} of work with {left} left\n",
+            person.items, person.completed_today
         );
     }
     for stuck in &board.stuck {
-        let _ = writeln!(
-            text,
-            "\nNobody can take {} of them, because {}.",
+        text += &format!(
+            "\nNobody can take {} of them, because {}.\n",
             stuck.items, stuck.reason
         );
     }
-    cx.mail(
-        to,
-        &format!(
-            "The day in {}",
-            cx.office.name_of(Collection::Entities, cx.entity)
-        ),
-        &text,
-    )
+    Ok(text)
 }

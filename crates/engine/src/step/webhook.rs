@@ -1,4 +1,6 @@
-//! Posting a payload, signed as Standard Webhooks are.
+//! Runs an `http` step: posts its payload, signed as the Standard Webhooks specification says.
+//!
+//! Each organisation has one signing secret, which its admins can read and replace.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use dueline_domain::{
@@ -6,10 +8,11 @@ use dueline_domain::{
     limits::OUTPUT_BYTES,
     office::Role,
     step::{Answer, AnswerKind, Outcome},
-    worklist::{Change, Event},
+    worklist::HistoryEvent,
 };
 use dueline_store::office::organisations;
 use hmac::{Hmac, KeyInit, Mac};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 use sha2::Sha256;
 use url::Url;
@@ -18,34 +21,37 @@ use utoipa::ToSchema;
 use super::{Input, Output, Runnable};
 use crate::{Context, Engine, Result};
 
-/// How much of a refusing answer goes into the error.
+/// How much of an unsuccessful response's body goes into the error.
 const ERROR_CHARS: usize = 2_000;
-/// A header holds only visible ASCII.
-const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'%');
 
+/// What is percent-encoded in a header's value, besides all that isn't ASCII.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
+
+/// The secret that signs an organisation's webhooks.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct WebhookSecret {
-    /// As the Standard Webhooks libraries take it.
+    /// The secret in the form that the Standard Webhooks libraries take.
     pub secret: String,
 }
 
 pub fn webhook_secret(cx: &mut Context) -> Result<WebhookSecret> {
     cx.require(&[Role::Admin])?;
+    let bytes = organisations::webhook_secret(&mut cx.tx, cx.org)?;
     Ok(WebhookSecret {
-        secret: format!(
-            "whsec_{}",
-            BASE64_STANDARD.encode(organisations::webhook_secret(&mut cx.tx, cx.org)?)
-        ),
+        secret: format!("whsec_{}", BASE64_STANDARD.encode(bytes)),
     })
 }
 
+/// Replaces the secret with a random one, and returns that.
 pub fn replace_webhook_secret(cx: &mut Context) -> Result<WebhookSecret> {
     cx.require(&[Role::Admin])?;
-    organisations::set_webhook_secret(&mut cx.tx, cx.org, &rand::random::<[u8; 32]>())?;
-    cx.record(&Change::new(Event::WebhookSecretChanged))?;
+    let bytes: [u8; 32] = rand::random();
+    organisations::set_webhook_secret(&mut cx.tx, cx.org, &bytes)?;
+    cx.record(&HistoryEvent::WebhookSecretChanged)?;
     webhook_secret(cx)
 }
 
+/// Posts the payload. The body of a successful response is the step's result.
 pub(super) async fn post(
     engine: &Engine,
     url: &Url,
@@ -53,48 +59,57 @@ pub(super) async fn post(
     input: &Input,
     output: &Output,
 ) -> Outcome {
-    let build = || {
-        reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .no_proxy()
-            .user_agent("Dueline")
-            .build()
-    };
-    let client = match engine.node.http.get_or_init(build) {
+    let client = match engine.node.http.get_or_init(build_client) {
         Ok(client) => client,
         Err(error) => return failed(error),
     };
-    let (id, timestamp, body) = (
-        step.delivery(input),
-        engine.node.clock.now().as_second(),
-        input.payload.as_str(),
-    );
-    let mac = Hmac::<Sha256>::new_from_slice(&step.secret).expect("any length makes a key");
+
+    let id = step.delivery_id(input);
+    let timestamp = engine.node.clock.now().as_second();
+    let body = input.payload.as_str();
+    let signature = sign(&step.secret, &id, timestamp, body);
+
+    let mut request = client
+        .post(url.clone())
+        .header("content-type", "application/json")
+        .header("webhook-id", id)
+        .header("webhook-timestamp", timestamp)
+        .header("webhook-signature", signature)
+        .body(body.to_owned());
+    for (name, value) in step.variables(input) {
+        let name = format!("dueline-{}", name.replace('_', "-"));
+        let value = utf8_percent_encode(&value, ESCAPED).to_string();
+        request = request.header(name, value);
+    }
+
+    match exchange(request, input.answer_kind, output).await {
+        Ok(outcome) => outcome,
+        // The URL is left out of the error, because it may hold a secret.
+        Err(error) => failed(&error.without_url()),
+    }
+}
+
+/// Builds a client that talks only to the URL's host: it follows no redirect and uses no proxy.
+fn build_client() -> reqwest::Result<reqwest::Client> {
+    reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .no_proxy()
+        .user_agent("Dueline")
+        .build()
+}
+
+/// Returns the value of the header `webhook-signature`.
+fn sign(secret: &[u8], id: &str, timestamp: i64, body: &str) -> String {
+    let mac = Hmac::<Sha256>::new_from_slice(secret).expect("HMAC takes a key of any length");
     let signature = mac
         .chain_update(format!("{id}.{timestamp}."))
         .chain_update(body)
         .finalize()
         .into_bytes();
-    let request = client
-        .post(url.clone())
-        .header("content-type", "application/json")
-        .header("webhook-id", id)
-        .header("webhook-timestamp", timestamp)
-        .header(
-            "webhook-signature",
-            format!("v1,{}", BASE64_STANDARD.encode(signature)),
-        );
-    let request = step.context(input).fold(request, |request, (name, value)| {
-        request.header(
-            format!("dueline-{}", name.replace('_', "-")),
-            percent_encoding::utf8_percent_encode(&value, ESCAPED).to_string(),
-        )
-    });
-    let exchanged = exchange(request.body(body.to_owned()), input.answer_kind, output).await;
-    // A URL may hold a secret.
-    exchanged.unwrap_or_else(|error| failed(&error.without_url()))
+    format!("v1,{}", BASE64_STANDARD.encode(signature))
 }
 
+/// Sends the request, and reads the response up to the limit for its kind of answer.
 async fn exchange(
     request: reqwest::RequestBuilder,
     kind: AnswerKind,
@@ -102,7 +117,7 @@ async fn exchange(
 ) -> reqwest::Result<Outcome> {
     let mut response = request.send().await?;
     if !response.status().is_success() {
-        return read_refusal(response, output).await;
+        return read_failure(response, output).await;
     }
 
     let mut answer = Answer::new(kind);
@@ -116,7 +131,7 @@ async fn exchange(
 }
 
 /// Returns a failure that has the status and the start of the body.
-async fn read_refusal(
+async fn read_failure(
     mut response: reqwest::Response,
     output: &Output,
 ) -> reqwest::Result<Outcome> {
@@ -142,11 +157,9 @@ async fn read_refusal(
     Ok(Outcome::Failed(cause.trim_end().to_owned()))
 }
 
+/// Returns a failure that names the error and each of its causes.
 fn failed(error: &dyn std::error::Error) -> Outcome {
-    Outcome::Failed(
-        std::iter::successors(Some(error), |error| error.source())
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(": "),
-    )
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    let messages: Vec<_> = causes.map(ToString::to_string).collect();
+    Outcome::Failed(messages.join(": "))
 }

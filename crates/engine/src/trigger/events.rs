@@ -1,4 +1,7 @@
-//! What triggers are told of each event. Where none waits for it, it costs nothing.
+//! Notes events for the triggers, each as a [`Happening`].
+//!
+//! The use cases call these methods. The frequent events are described only if some trigger waits
+//! for their type, so an office without triggers pays nothing for them.
 
 use dueline_domain::{
     Id, Key,
@@ -8,59 +11,46 @@ use dueline_domain::{
     queue::Request,
     release::{Release, ReleaseState},
     trigger::{Happening, Occasion},
-    worklist::{Details, Item, State, Urgency, kinds},
+    worklist::{Details, Item, Phase, Urgency, kinds},
 };
+use dueline_store::dispatch::executions;
 use serde_json::json;
 
 use crate::{Context, Result};
 
 impl Context<'_> {
-    /// `old` is empty for a new item. Changes of Dueline's own settings are no business of triggers.
+    /// Notes the events in a change of an item. `old` is `None` for a new item.
     pub(crate) fn item_changed(&mut self, old: Option<&Item>, item: &Item) {
-        let changes_settings = item.for_admins && item.release.is_some();
-        if self.office.triggers.is_empty() || changes_settings {
+        // Triggers are not told of the items by which admins approve changes of the settings.
+        let is_about_settings = item.for_admins && item.release.is_some();
+        if self.office.triggers.is_empty() || is_about_settings {
             return;
         }
-        let (ended, escalated) = (
-            old.is_some_and(|old| old.state != item.state),
-            item.standing.escalated,
-        );
-        let escalates = escalated > old.map_or(Urgency::Green, |old| old.standing.escalated);
-        let occasions = [
-            (Occasion::ItemCreated, old.is_none()),
-            (Occasion::ItemCompleted, ended && item.state == State::Done),
-            (
-                Occasion::ItemCancelled,
-                ended && item.state == State::Cancelled,
-            ),
-            (
-                Occasion::ItemYellow,
-                escalates && escalated == Urgency::Yellow,
-            ),
-            (Occasion::ItemRed, escalates && escalated == Urgency::Red),
-        ];
-        for (occasion, _) in occasions
-            .into_iter()
-            .filter(|(occasion, holds)| *holds && self.office.awaits(*occasion))
-        {
+
+        // Whoever finishes an item begins a chain of their own, so the item's depth doesn't count.
+        let depth = if item.phase().is_finished() {
+            self.depth
+        } else {
+            item.depth
+        };
+        for occasion in item_occasions(old, item) {
+            if !self.office.awaits(occasion) {
+                continue;
+            }
             self.happened.push(Happening {
                 occasion,
                 entity: item.entity.clone(),
                 source: source("item", item.id),
                 page: (Topic::DuelineItem, item.id.to_string()),
                 details: item.details.clone(),
-                // Someone who finishes an item begins a chain of their own.
-                depth: if item.finish.is_some() {
-                    self.depth
-                } else {
-                    item.depth
-                },
+                depth,
                 data: json!(self.brief(item.clone())),
             });
         }
     }
 
-    /// `details` are those of its last item.
+    /// Notes that a release has been released, returned or rejected. `details` are those of its
+    /// last item.
     pub(crate) fn release_moved(&mut self, release: &Release, details: &Details) {
         let occasion = match release.state {
             ReleaseState::Released => Occasion::ReleaseReleased,
@@ -68,96 +58,85 @@ impl Context<'_> {
             ReleaseState::Rejected => Occasion::ReleaseRejected,
             _ => return,
         };
-        if self.office.awaits(occasion) && !release.of_settings {
-            let mut data = json!(release);
-            (data["reference"], data["contract"], data["customer"]) = (
-                json!(details.reference),
-                json!(details.contract),
-                json!(details.customer),
-            );
-            self.happened.push(Happening {
-                occasion,
-                entity: release.entity.clone(),
-                source: source("release", release.id),
-                page: (Topic::DuelineRelease, release.id.to_string()),
-                details: Details {
-                    kind: release.kind.clone(),
-                    description: release.reason.clone(),
-                    ..details.clone()
-                },
-                depth: self.depth,
-                data,
-            });
+        if release.of_settings || !self.office.awaits(occasion) {
+            return;
         }
+
+        let mut data = json!(release);
+        data["reference"] = json!(details.reference);
+        data["contract"] = json!(details.contract);
+        data["customer"] = json!(details.customer);
+
+        self.happened.push(Happening {
+            occasion,
+            entity: release.entity.clone(),
+            source: source("release", release.id),
+            page: (Topic::DuelineRelease, release.id.to_string()),
+            details: Details {
+                kind: release.kind.clone(),
+                description: release.reason.clone(),
+                ..details.clone()
+            },
+            depth: self.depth,
+            data,
+        });
     }
 
+    /// Notes that a run has failed. `alert` supplies the title and the text.
     pub(crate) fn job_failed(&mut self, entity: &Key, run: &Run, alert: &Alert) {
-        let page = (Topic::DuelineJob, run.job.to_string());
         self.happened.push(Happening {
             occasion: Occasion::JobFailed,
             entity: entity.clone(),
             source: source("job-run", run.id),
-            page,
-            details: self.told_by(alert),
+            page: (Topic::DuelineJob, run.job.to_string()),
+            details: self.details_from_alert(alert),
             depth: 0,
             data: json!(run),
         });
     }
 
+    /// Notes that a request has died. `alert` supplies the title and the text.
     pub(crate) fn request_died(&mut self, queue: &Key, request: &Request, alert: &Alert) {
-        let (mut data, page) = (json!(request), (Topic::DuelineQueue, queue.to_string()));
+        let mut data = json!(request);
         data["queue"] = json!(queue);
+
         self.happened.push(Happening {
             occasion: Occasion::RequestDied,
             entity: request.entity.clone(),
             source: source("request", request.id),
-            page,
-            details: self.told_by(alert),
+            page: (Topic::DuelineQueue, queue.to_string()),
+            details: self.details_from_alert(alert),
             depth: request.depth,
             data,
         });
     }
 
-    /// Returns whether a trigger will put it on someone's list.
+    /// Notes that an event group has finished, or has failed with the execution in `failure`.
+    /// Returns whether a trigger will put an item about it on some clerk's list.
     pub(crate) fn group_ended(
         &mut self,
         group: &Group,
         failure: Option<(&Execution, &Alert)>,
     ) -> Result<bool> {
-        let occasion = if failure.is_some() {
-            Occasion::GroupFailed
-        } else {
-            Occasion::GroupFinished
+        let occasion = match failure {
+            Some(_) => Occasion::GroupFailed,
+            None => Occasion::GroupFinished,
         };
         if !self.office.awaits(occasion) {
             return Ok(false);
         }
-        let finished = || {
-            Details::new(
-                kinds::GENERATED,
-                format!("The event group {} has finished", group.id),
-                self.now,
-            )
+
+        let details = match failure {
+            Some((_, alert)) => self.details_from_alert(alert),
+            None => {
+                let title = format!("The event group {} has finished", group.id);
+                Details::new(kinds::GENERATED, title, self.now)
+            }
         };
-        let details = failure.map_or_else(finished, |(_, alert)| self.told_by(alert));
-        let filter = ExecutionFilter {
-            group: Some(group.id),
-            ..Default::default()
-        };
-        let first = dueline_store::dispatch::executions::list(
-            &mut self.tx,
-            self.org,
-            self.entities,
-            &filter,
-            Id(0),
-            1,
-        )?
-        .pop();
         let mut data = json!(group);
-        (data["source"], data["failure"]) = (
-            json!(first.and_then(|first| first.source)),
-            json!(failure.map(|(execution, _)| execution)),
-        );
+        data["source"] = json!(self.source_of_first_execution(group)?);
+        data["failure"] = json!(failure.map(|(execution, _)| execution));
+
         let happening = Happening {
             occasion,
             entity: group.entity.clone(),
@@ -167,24 +146,60 @@ impl Context<'_> {
             depth: group.depth,
             data,
         };
-        let triggers = self
-            .office
-            .triggers
-            .values()
-            .filter(|trigger| trigger.matches(&happening));
-        let mut templates = triggers.filter_map(|trigger| trigger.item.as_ref());
-        let is_listed =
-            templates.any(|template| self.office.has_clerk_for(template, &group.entity));
+        let reaches_a_clerk = self.makes_item_for_a_clerk(&happening);
         self.happened.push(happening);
-        Ok(is_listed)
+        Ok(reaches_a_clerk)
     }
 
-    fn told_by(&self, alert: &Alert) -> Details {
+    fn source_of_first_execution(&mut self, group: &Group) -> Result<Option<Source>> {
+        let filter = ExecutionFilter {
+            group: Some(group.id),
+            ..Default::default()
+        };
+        let after = Id::BEFORE_FIRST;
+        let mut first = executions::list(&mut self.tx, self.org, self.entities, &filter, after, 1)?;
+        Ok(first.pop().and_then(|execution| execution.source))
+    }
+
+    fn makes_item_for_a_clerk(&self, happening: &Happening) -> bool {
+        self.office
+            .triggers
+            .values()
+            .filter(|trigger| trigger.matches(happening))
+            .filter_map(|trigger| trigger.item.as_ref())
+            .any(|template| self.office.has_clerk_for(template, &happening.entity))
+    }
+
+    fn details_from_alert(&self, alert: &Alert) -> Details {
         Details {
             description: Some(alert.text.clone()),
             ..Details::new(kinds::GENERATED, alert.title.clone(), self.now)
         }
     }
+}
+
+/// Returns the types of event that one change of an item amounts to.
+fn item_occasions(old: Option<&Item>, item: &Item) -> Vec<Occasion> {
+    let mut occasions = Vec::new();
+    match old {
+        None => occasions.push(Occasion::ItemCreated),
+        Some(old) if old.phase() == item.phase() => {}
+        Some(_) => match item.phase() {
+            Phase::Done => occasions.push(Occasion::ItemCompleted),
+            Phase::Cancelled => occasions.push(Occasion::ItemCancelled),
+            Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => {}
+        },
+    }
+
+    let escalated_before = old.map_or(Urgency::Green, |old| old.standing.escalated);
+    if item.standing.escalated > escalated_before {
+        match item.standing.escalated {
+            Urgency::Green => {}
+            Urgency::Yellow => occasions.push(Occasion::ItemYellow),
+            Urgency::Red => occasions.push(Occasion::ItemRed),
+        }
+    }
+    occasions
 }
 
 fn source(r#type: &str, id: Id) -> Source {

@@ -1,139 +1,163 @@
-//! Use cases note what has happened, and the triggers answer it before their transaction commits.
+//! Fires the triggers.
+//!
+//! A use case notes each event in its [`Context`], through the methods in [`events`]. Before the
+//! transaction commits, [`fire`] creates the work that the matching triggers ask for. So the event
+//! and that work are stored together, or not at all.
 
 mod events;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem};
 
 use dueline_domain::{
-    Id, Key,
+    Key,
     alert::{Alert, Cause},
-    dispatch::NewBatch,
+    dispatch::{NewBatch, NewExecution},
     limits::CHAIN_DEPTH,
     queue::{NewRequest, QueueRef},
     trigger::{Happening, ItemTemplate},
-    worklist::{Change, Event, Item},
+    worklist::{Item, ItemOrigin},
 };
 use dueline_store::{queue::requests::Origin, worklist::items};
 
-use crate::{Context, Result};
+use crate::{Context, Result, dispatch};
 
-/// Until what the triggers have done sets off no more of them.
+/// The items and requests that the triggers ask for in one round. They are gathered first, so that
+/// they can be stored in bulk.
+#[derive(Default)]
+struct PendingWork<'a> {
+    items_by_trigger: BTreeMap<&'a Key, Vec<(&'a ItemTemplate, &'a Happening)>>,
+    requests_by_queue: BTreeMap<&'a Key, Vec<(Origin, NewRequest)>>,
+}
+
+/// Fires the triggers for the events that were noted. Their work can cause more events, so this
+/// goes on in rounds until none are left.
 pub(crate) fn fire(cx: &mut Context) -> Result<()> {
-    // It is Dueline that acts, whoever's call it was.
-    let (actor, depth) = (std::mem::take(&mut cx.actor), cx.depth);
-    // The first events are the caller's acts. Those that follow are the triggers' own.
-    let mut acted_by = actor.user.as_ref();
+    // History shows the triggers' work as Dueline's own, whoever's call caused it.
+    let caller = mem::take(&mut cx.actor);
+    let callers_depth = cx.depth;
+
+    // The caller caused the events of the first round. The triggers cause those of later rounds.
+    let mut caused_by = caller.user.as_ref();
     while !cx.happened.is_empty() {
-        let happened = std::mem::take(&mut cx.happened);
-        answer(cx, &happened, acted_by.take())?;
+        let happened = mem::take(&mut cx.happened);
+        fire_round(cx, &happened, caused_by)?;
+        caused_by = None;
     }
-    (cx.actor, cx.depth) = (actor, depth);
+
+    cx.actor = caller;
+    cx.depth = callers_depth;
     Ok(())
 }
 
-fn answer(cx: &mut Context, happened: &[Happening], acted_by: Option<&Key>) -> Result<()> {
-    let (mut templates, mut requests) =
-        (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+fn fire_round(cx: &mut Context, happened: &[Happening], caused_by: Option<&Key>) -> Result<()> {
+    let office = cx.office;
+    let mut pending = PendingWork::default();
+
     for happening in happened {
-        let mut batches = Vec::new();
         cx.depth = happening.depth + 1;
-        for (key, trigger) in cx
-            .office
-            .triggers
-            .iter()
-            .filter(|(_, trigger)| trigger.matches(happening))
-        {
+        let mut batches = Vec::new();
+        for (key, trigger) in &office.triggers {
+            if !trigger.matches(happening) {
+                continue;
+            }
+
             if cx.depth > CHAIN_DEPTH {
-                let text = format!(
-                    "{CHAIN_DEPTH} triggers and tasks had followed from one another when {} set it off, so it did nothing.",
-                    happening.occasion
-                );
-                cx.raise(&Alert::new(
-                    Cause::Loop(key.clone()),
-                    format!("The trigger {key} was stopped in a loop"),
-                    text,
-                ))?;
+                cx.raise(&loop_alert(key, happening))?;
             } else if let Some(template) = &trigger.item {
-                templates
-                    .entry(key)
-                    .or_default()
-                    .push((template, happening));
+                let items = pending.items_by_trigger.entry(key).or_default();
+                items.push((template, happening));
             } else if let Some(queue) = &trigger.queue {
-                requests.entry(queue).or_default().push((
-                    Origin::own(&happening.entity, cx.depth),
-                    NewRequest::of(happening.payload(key, cx.now)),
-                ));
-            } else {
-                batches.extend(trigger.batch(key, happening, cx.now));
+                let origin = Origin::own(&happening.entity, cx.depth);
+                let request = NewRequest::of(happening.payload(key, cx.now));
+                let requests = pending.requests_by_queue.entry(queue).or_default();
+                requests.push((origin, request));
+            } else if let Some(batch) = trigger.batch(key, happening, cx.now) {
+                batches.push(batch);
             }
         }
-        start_executions(cx, &happening.entity, &batches, acted_by)?;
+        start_executions(cx, &happening.entity, &batches, caused_by)?;
     }
-    for (queue, new) in requests {
-        cx.with_locked_queue(&QueueRef::Queue(queue.clone()), |desk| {
-            desk.enqueue(&Vec::from_iter(
-                new.iter().map(|(origin, new)| (origin, new)),
-            ))
-        })?;
+
+    for (queue, requests) in pending.requests_by_queue {
+        enqueue(cx, queue, &requests)?;
     }
-    for (trigger, causes) in templates {
-        let item = |(id, (template, cause)): (Id, (&ItemTemplate, &Happening))| {
-            Item::new(
-                id,
-                cause.entity.clone(),
-                template.details(id, cause, cx.now),
-                cx.office,
-                cx.now,
-            )
-            .map(|item| Item {
-                depth: cause.depth + 1,
-                ..item
-            })
-        };
-        let items = items::draw_ids(&mut cx.tx, causes.len())?
-            .into_iter()
-            .zip(causes)
-            .map(item)
-            .collect::<Result<Vec<_>, _>>()?;
-        cx.add(
-            &Vec::from_iter(&items),
-            &Change::new(Event::Created).with("trigger", trigger),
-        )?;
+    for (trigger, wanted) in pending.items_by_trigger {
+        create_items(cx, trigger, &wanted)?;
     }
     Ok(())
 }
 
-/// Starts one group for an event, with one batch for each manager. Its executions keep the order of the triggers' keys.
+fn loop_alert(trigger: &Key, happening: &Happening) -> Alert {
+    let title = format!("The trigger {trigger} was stopped in a loop");
+    let text = format!(
+        "{CHAIN_DEPTH} triggers and tasks had followed from one another when {} set it off, so it \
+         did nothing.",
+        happening.occasion
+    );
+    Alert::new(Cause::Loop(trigger.clone()), title, text)
+}
+
+fn enqueue(cx: &mut Context, queue: &Key, requests: &[(Origin, NewRequest)]) -> Result<()> {
+    let queue_ref = QueueRef::Queue(queue.clone());
+    let new: Vec<_> = requests
+        .iter()
+        .map(|(origin, request)| (origin, request))
+        .collect();
+    cx.with_locked_queue(&queue_ref, |queue| queue.enqueue(&new))?;
+    Ok(())
+}
+
+/// Creates one trigger's items, one for each event that fired it.
+fn create_items(
+    cx: &mut Context,
+    trigger: &Key,
+    wanted: &[(&ItemTemplate, &Happening)],
+) -> Result<()> {
+    let ids = items::draw_ids(&mut cx.tx, wanted.len())?;
+    let mut items = Vec::new();
+    for (id, (template, cause)) in ids.into_iter().zip(wanted) {
+        let details = template.details(id, cause, cx.now);
+        let mut item = Item::new(id, cause.entity.clone(), details, cx.office, cx.now)?;
+        item.depth = cause.depth + 1;
+        items.push(item);
+    }
+
+    let origin = ItemOrigin {
+        trigger: Some(trigger.clone()),
+        ..ItemOrigin::default()
+    };
+    cx.add(&Vec::from_iter(&items), &origin)?;
+    Ok(())
+}
+
+/// Starts one event group for an event, with one batch for each manager. The executions of a batch
+/// keep the order of the triggers' keys.
 fn start_executions(
     cx: &mut Context,
     entity: &Key,
     triggered: &[NewBatch],
-    acted_by: Option<&Key>,
+    caused_by: Option<&Key>,
 ) -> Result<()> {
     if triggered.is_empty() {
         return Ok(());
     }
-    let mut by_manager = BTreeMap::<_, Vec<_>>::new();
+
+    let mut by_manager: BTreeMap<&Key, Vec<NewExecution>> = BTreeMap::new();
     for batch in triggered {
-        by_manager
-            .entry(batch.manager.clone())
-            .or_default()
-            .extend(batch.executions.readable().cloned());
+        let executions = by_manager.entry(&batch.manager).or_default();
+        executions.extend(batch.executions.readable().cloned());
     }
 
     let mut batches = Vec::new();
     for (manager, executions) in by_manager {
         batches.push(NewBatch {
-            manager,
+            manager: manager.clone(),
             executions: executions.into_iter().collect(),
         });
     }
-    crate::dispatch::start(
-        cx,
-        entity,
-        &Vec::from_iter(&batches),
-        true,
-        acted_by.cloned(),
-    )?;
+
+    let batches = Vec::from_iter(&batches);
+    let dispatched = true;
+    dispatch::start(cx, entity, &batches, dispatched, caused_by.cloned())?;
     Ok(())
 }
