@@ -5,5 +5,8 @@ export default [
   { ignores: ["target/", "crates/dueline/assets/vendor/"] },
   js.configs.recommended,
   { files: ["crates/**/*.js"], languageOptions: { globals: globals.browser } },
-  { files: ["browser-tests/*.js", "examples/*.js", "bench/peers/*.js"], languageOptions: { globals: globals.node } },
+  {
+    files: ["browser-tests/*.js", "examples/*.js", "bench/peers/*.js"],
+    languageOptions: { globals: globals.node },
+  },
 ];

@@ -1,20 +1,17 @@
-// A day of each role.
+// Each role goes through what it does on an ordinary day.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { FILES, OFFICE, demo, number, office, press } from "./support.js";
+import { FILES, OFFICE, demo, navigateByKey, number, office, press } from "./support.js";
 
 /** @typedef {import("./support.js").Page} Page */
-
-/** @type {(page: Page, key: string) => Promise<unknown>} */
-const go = (page, key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
 
 test("the demo's people go through their day", async (t) => {
   const { api, signIn } = await demo(t);
   /** @type {(role: string) => Promise<Page>} */
-  const enter = async (role) => {
+  const signInAs = async (role) => {
     const page = await signIn();
     page.on("dialog", (dialog) => dialog.accept());
     await page.getByRole("button", { name: `As ${role}` }).click();
@@ -24,28 +21,30 @@ test("the demo's people go through their day", async (t) => {
 
   await t.test("a releaser takes, signs and completes by keyboard alone", async () => {
     const subject = { type: "trade", id: "K-1" };
-    const release = await api("/items?kind=release&text=LC-4088").then(({ data }) => data[0]);
+    const [release] = (await api("/items?kind=release&text=LC-4088")).data;
     const enquiry = await api("/items", { kind: "registered", title: "By keys", subject });
     await api(`/items/${release.id}/assign`, { assignee: "aiko", urgent: true, position: 1 });
     await api(`/items/${enquiry.id}/assign`, { assignee: "aiko", urgent: true, position: 2 });
-    const page = await enter("a releaser");
+    const page = await signInAs("a releaser");
     await page.keyboard.press("?");
     await page.getByRole("dialog").getByText("Take the next item").waitFor();
     await page.keyboard.press("Escape");
-    for (const key of ["n", "s", "n"]) await go(page, key);
+    for (const key of ["n", "s", "n"]) await navigateByKey(page, key);
     await page.keyboard.press("c");
-    await go(page, "Enter");
-    assert.deepEqual([(await api(`/items/${release.id}`)).outcome, (await api(`/items/${enquiry.id}`)).finished_by], ["signed", "aiko"]);
-    await go(page, "2");
+    await navigateByKey(page, "Enter");
+    assert.equal((await api(`/items/${release.id}`)).outcome, "signed");
+    assert.equal((await api(`/items/${enquiry.id}`)).finished_by, "aiko");
+
+    await navigateByKey(page, "2");
     await page.getByRole("heading", { name: "Diary" }).waitFor();
   });
 
   await t.test("a clerk searches, keeps a filter, and mends the booking that failed", async () => {
     const [failure] = (await api("/items?text=mend")).data;
     await api(`/items/${failure.id}/assign`, { assignee: "tomas" });
-    const page = await enter("a clerk");
+    const page = await signInAs("a clerk");
     await page.keyboard.type("/mend");
-    await go(page, "Enter");
+    await navigateByKey(page, "Enter");
     await page.getByLabel("Name this filter").fill("Trouble");
     await press(page, "Save");
     await page.getByRole("link", { name: "All my work" }).click();
@@ -59,31 +58,37 @@ test("the demo's people go through their day", async (t) => {
   });
 
   await t.test("a lead sees another's change at once, and keeps their selection", async () => {
-    const page = await enter("a lead");
+    const page = await signInAs("a lead");
     await page.getByRole("link", { name: "Board" }).click();
     await page.locator("#late").getByText(/\d/).waitFor();
     await page.getByRole("link", { name: "Queue handling" }).click();
     const boxes = page.locator("tbody").getByRole("checkbox");
     await boxes.nth(1).click();
     await boxes.nth(3).click({ modifiers: ["Shift"] });
-    const selection = () => page.evaluate("[document.activeElement, ...document.querySelectorAll('input:checked')].map((box) => box.id)");
+    const selection = () =>
+      page.evaluate(
+        "[document.activeElement, ...document.querySelectorAll('input:checked')].map((box) => box.id)",
+      );
     const before = await selection();
     const { id } = await api("/items", { kind: "registered", title: "Jumps the queue" });
     await api(`/items/${id}/assign`, { assignee: "femi", urgent: true });
     // Without the stream, the page would not look for half a minute.
     await page.locator("tbody tr").first().getByText("Jumps the queue").waitFor({ timeout: 5000 });
-    assert.deepEqual([await selection(), await page.locator("[data-selected]").innerText()], [before, "3 selected"]);
+    assert.deepEqual(await selection(), before);
+    assert.equal(await page.locator("[data-selected]").innerText(), "3 selected");
 
     await page.getByRole("link", { name: "Reports" }).click();
     await page.getByLabel("By").selectOption("Team");
     await page.getByRole("link", { name: "Guarantees" }).click();
     await page.getByText("The charts show Guarantees").waitFor();
-    const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "CSV" }).click()]);
+    const downloading = page.waitForEvent("download");
+    await page.getByRole("link", { name: "CSV" }).click();
+    const download = await downloading;
     assert.match(readFileSync(await download.path(), "utf8"), /,guarantees,Guarantees,\d+/);
   });
 
   await t.test("an admin tries a rule before saving it, and sets up a job", async () => {
-    const page = await enter("an admin");
+    const page = await signInAs("an admin");
     await page.getByRole("link", { name: "Balancing" }).click();
     await page.getByRole("link", { name: "Change the rules" }).click();
     await page.locator("[name='rules[2].priority']").fill("9");
@@ -107,10 +112,13 @@ test("the demo's people go through their day", async (t) => {
   });
 
   await t.test("an auditor finds that change, and can make none", async () => {
-    const page = await enter("an auditor");
+    const page = await signInAs("an auditor");
     await page.getByRole("link", { name: "Audit" }).click();
     await page.getByLabel("Event").selectOption("setting-changed");
-    await page.getByRole("row", { name: "Office admin" }).getByText("Setting changed: balancing").waitFor();
+    await page
+      .getByRole("row", { name: "Office admin" })
+      .getByText("Setting changed: balancing")
+      .waitFor();
     await page.goto("/settings/balancing");
     assert.ok(await page.getByRole("button", { name: "Save" }).isDisabled());
   });
@@ -123,7 +131,8 @@ test("a new admin sets an office up with no command line", async (t) => {
     const page = await bank.open(user, oneTime);
     page.on("dialog", (dialog) => dialog.accept());
     await page.getByLabel("Current").fill(oneTime);
-    for (const field of await page.getByLabel("New password").all()) await field.fill("one of my own");
+    for (const field of await page.getByLabel("New password").all())
+      await field.fill("one of my own");
     await press(page, "Change password");
     await page.getByText("Your password is changed.").waitFor();
     return page;
@@ -139,18 +148,22 @@ test("a new admin sets an office up with no command line", async (t) => {
   await choose("users", "users.csv");
   await press(admin, "Import 2 rows");
   await admin.getByText("The file is imported.").waitFor();
+
   await choose("holidays", "holidays.ics");
   await admin.getByRole("checkbox", { name: "Observance" }).uncheck();
   await admin.locator("tr.muted").waitFor();
   await admin.getByRole("button", { name: /Import \d+ days/ }).click();
   await admin.getByText("It is saved.").waitFor();
   const { holidays } = await bank.api("admin")("/calendars/de");
-  assert.deepEqual(["2027-05-31", "2027-08-02"].map((day) => holidays.includes(day)), [true, false]);
+  assert.ok(holidays.includes("2027-05-31"));
+  assert.ok(!holidays.includes("2027-08-02"));
+
   await choose("holidays", "holidays.ics");
   await admin.getByLabel("Add them to the calendar").fill("harbour");
   await admin.getByRole("button", { name: /Import \d+ days/ }).click();
   await admin.getByText("It is saved.").waitFor();
   assert.ok((await bank.api("admin")("/calendars/harbour")).holidays.includes("2027-08-02"));
+
   await choose("items", "items.csv");
   await admin.getByText("Unknown column").waitFor();
   await admin.getByLabel("Betrag").selectOption("Betrag=amount");
@@ -160,7 +173,10 @@ test("a new admin sets an office up with no command line", async (t) => {
 
   await admin.goto("/board");
   assert.equal(await number(admin, "#open"), 2);
-  await Promise.all([admin.waitForEvent("load"), admin.getByLabel("Working in").selectOption("Cairo")]);
+  await Promise.all([
+    admin.waitForEvent("load"),
+    admin.getByLabel("Working in").selectOption("Cairo"),
+  ]);
   assert.equal(await number(admin, "#open"), 0);
 
   await admin.goto("/settings/access");

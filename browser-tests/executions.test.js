@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { OFFICE, office, press } from "./support.js";
 
 /**
- * Serves an office with a manager whose step always fails, because a task answers no list of results.
+ * Serves an office with a manager whose step always fails, because a task returns no list of results.
  * @param {import("node:test").TestContext} t
  */
 async function officeWithManager(t) {
@@ -13,7 +13,10 @@ async function officeWithManager(t) {
   const api = harbour.api("admin");
   await api("/managers/m", { step: { task: "nothing" }, per: "batch" }, "PUT");
   const startGroup = (/** @type {string[]} */ names) => {
-    const batches = names.map((name) => ({ manager: "m", executions: [{ step_transaction: name }] }));
+    const batches = names.map((name) => ({
+      manager: "m",
+      executions: [{ step_transaction: name }],
+    }));
     return api("/event-groups", { batches, dispatch: true });
   };
   return { api, startGroup, page: await harbour.signIn("admin") };
@@ -22,7 +25,10 @@ async function officeWithManager(t) {
 test("Bypass acts on the execution that was opened, whatever a refresh brings", async (t) => {
   const { api, startGroup, page } = await officeWithManager(t);
   await startGroup(["book", "print"]);
-  while ((await api("/event-groups/1")).state !== "failed");
+  let group;
+  do {
+    group = await api("/event-groups/1");
+  } while (group.state !== "failed");
   await page.goto("/executions/1");
   await page.getByRole("heading", { name: "book" }).waitFor();
   await page.getByLabel("Result (optional)").fill("booked by hand");

@@ -10,32 +10,57 @@ import { OFFICE, office } from "./support.js";
 /** @type {Record<string, string[]>} */
 const GROUPS = { "clerk-1": ["desk", "desk-leads"], "clerk-2": ["canteen"], nobody: ["desk"] };
 
-/** @returns {Promise<[import("node:http").Server, string]>} */
+/** @returns {Promise<{ server: import("node:http").Server, address: string }>} */
 async function listen() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
-  return [server, `127.0.0.1:${server.address().port}`];
+  return { server, address: `127.0.0.1:${server.address().port}` };
+}
+
+/**
+ * Finds an address for Dueline, which the provider must know before Dueline starts.
+ * @returns {Promise<string>}
+ */
+async function freeAddress() {
+  const { server, address } = await listen();
+  await once(server.close(), "close");
+  return address;
 }
 
 test("a provider's groups become roles, and whom it doesn't vouch for stays out", async (t) => {
-  const [[server, issuer], [spare, address]] = [await listen(), await listen()];
-  await once(spare.close(), "close");
+  const { server, address: issuer } = await listen();
+  const address = await freeAddress();
   const provider = new Provider(`http://${issuer}`, {
-    clients: [{ client_id: "dueline", client_secret: "a-secret", redirect_uris: [`http://${address}/sign-in/return`] }],
+    clients: [
+      {
+        client_id: "dueline",
+        client_secret: "a-secret",
+        redirect_uris: [`http://${address}/sign-in/return`],
+      },
+    ],
     claims: { openid: ["sub"], profile: ["groups"] },
     features: { devInteractions: { enabled: false } },
     pkce: { required: () => true },
-    findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId, groups: GROUPS[accountId] }) }),
+    findAccount: (_, accountId) => ({
+      accountId,
+      claims: () => ({ sub: accountId, groups: GROUPS[accountId] }),
+    }),
   });
+
+  // In place of a sign-in form, the provider signs in whoever this names.
   let accountId = "";
-  const answer = provider.callback();
+  const handleRequest = provider.callback();
   server.on("request", async (request, response) => {
-    if (!request.url.startsWith("/interaction")) return answer(request, response);
+    if (!request.url.startsWith("/interaction")) return handleRequest(request, response);
     const grant = new provider.Grant({ accountId, clientId: "dueline" });
     grant.addOIDCScope("openid profile");
-    return provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId: await grant.save() } });
+    return provider.interactionFinished(request, response, {
+      login: { accountId },
+      consent: { grantId: await grant.save() },
+    });
   });
   t.after(() => server.close().closeAllConnections());
+
   const flags = `--listen ${address} --public-url http://${address} --oidc-issuer http://${issuer} --oidc-client-id dueline
     --oidc-client-secret a-secret --oidc-role clerk=desk --oidc-role lead=desk-leads --log error`;
   const bank = await office(t, OFFICE, flags.split(/\s+/));
@@ -47,9 +72,13 @@ test("a provider's groups become roles, and whom it doesn't vouch for stays out"
     return page;
   };
 
-  await (await signIn("clerk-1")).getByRole("heading", { name: "Board" }).waitFor();
+  const lead = await signIn("clerk-1");
+  await lead.getByRole("heading", { name: "Board" }).waitFor();
   assert.deepEqual((await bank.api("admin")("/users/clerk-1")).roles, ["clerk", "lead"]);
-  await (await signIn("clerk-2")).getByText("is in no group that has a role here").waitFor();
+
+  const withoutRole = await signIn("clerk-2");
+  await withoutRole.getByText("is in no group that has a role here").waitFor();
+
   const stranger = await signIn("nobody");
   await stranger.getByText("is not an enabled user here").waitFor();
   await stranger.goto("/sign-in/return?code=c&state=s");

@@ -2,57 +2,86 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { OFFICE, demo, office, press } from "./support.js";
 
+/** @typedef {import("./support.js").Page} Page */
+
 test("an order goes from its message through a return and two signatures", async (t) => {
   const bank = await office(t, OFFICE);
   const gateway = bank.api("gateway");
   await gateway("/orders/ORD-1", { title: "Turbines for Santos", customer: "acme" }, "PUT");
   const message = { type: "MT700", sender: "EXMPDEH0" };
-  await gateway("/items", { kind: "incoming", order: "ORD-1", message, action: "credit-open", amount: "6000000", currency: "EUR", assignee: "clerk-1" });
-  const [maker, first, second] = [await bank.signIn("clerk-1"), await bank.signIn("lead-1"), await bank.signIn("lead-2")];
-  const click = (/** @type {import("./support.js").Page} */ page, /** @type {string} */ name) => page.getByRole("button", { name, exact: name === "Complete" }).click();
-  const openLastStep = async (/** @type {import("./support.js").Page} */ page) => {
+  await gateway("/items", {
+    kind: "incoming",
+    order: "ORD-1",
+    message,
+    action: "credit-open",
+    amount: "6000000",
+    currency: "EUR",
+    assignee: "clerk-1",
+  });
+  const maker = await bank.signIn("clerk-1");
+  const first = await bank.signIn("lead-1");
+  const second = await bank.signIn("lead-2");
+  const openLastStep = async (/** @type {Page} */ page) => {
     await page.goto("/orders/ORD-1");
     await page.getByRole("link", { name: "Turbines for Santos" }).last().click();
   };
 
-  await click(maker, "Take next");
-  await click(maker, "Complete");
+  await press(maker, "Take next n");
+  await press(maker, "Complete");
   await maker.getByText("now waits for a release").waitFor();
   await openLastStep(maker);
   await maker.getByText("You can't take this item: clerk-1 made or corrected this work.").waitFor();
 
   await openLastStep(first);
   await first.getByLabel("Reason").fill("One zero too many");
-  await click(first, "Return for correction");
+  await press(first, "Return for correction");
   await first.getByText("returned to its maker").waitFor();
 
   await maker.goto("/work");
-  await click(maker, "Take next");
+  await press(maker, "Take next n");
   await maker.locator("#release").getByText("One zero too many").waitFor();
   const { item: correction } = (await gateway("/releases")).data[0];
   await gateway(`/items/${correction}`, { amount: "600000" }, "PATCH");
   await maker.reload();
   await maker.getByLabel("First signature by").selectOption("lead-2");
-  await click(maker, "Complete");
+  await press(maker, "Complete");
   await maker.getByText("now waits for a release").waitFor();
 
-  for (const [signer, notice] of [[second, "waits for the next signature"], [first, "the work is released"]]) {
+  for (const [signer, notice] of [
+    [second, "waits for the next signature"],
+    [first, "the work is released"],
+  ]) {
     await openLastStep(signer);
     signer.once("dialog", (dialog) => dialog.accept());
-    await click(signer, "Sign s");
+    await press(signer, "Sign s");
     await signer.getByText(notice).waitFor();
   }
   await openLastStep(maker);
-  await maker.locator("#release").getByText(/level C by lead-2/).waitFor();
+  await maker
+    .locator("#release")
+    .getByText(/level C by lead-2/)
+    .waitFor();
   await maker.getByRole("link", { name: "ORD-1" }).click();
   await maker.getByText("Finished").waitFor();
-  assert.deepEqual(await maker.locator("tbody td:nth-child(3)").allInnerTexts(), ["Done", "Returned", "Done", "Signed", "Signed"]);
+  assert.deepEqual(await maker.locator("tbody td:nth-child(3)").allInnerTexts(), [
+    "Done",
+    "Returned",
+    "Done",
+    "Signed",
+    "Signed",
+  ]);
 });
 
 test("a clerk is shown a change before completing, is asked about an amount, and hears of the rejection", async (t) => {
   const bank = await office(t, OFFICE);
   const gateway = bank.api("gateway");
-  const credit = { kind: "incoming", title: "Pumps for Alexandria", action: "credit-open", amount: "5000", currency: "EUR" };
+  const credit = {
+    kind: "incoming",
+    title: "Pumps for Alexandria",
+    action: "credit-open",
+    amount: "5000",
+    currency: "EUR",
+  };
   const item = await gateway("/items", { ...credit, assignee: "clerk-1" });
   const maker = await bank.signIn("clerk-1");
   await press(maker, "Take next n");
@@ -60,7 +89,10 @@ test("a clerk is shown a change before completing, is asked about an amount, and
 
   await gateway(`/items/${item.id}`, { amount: "900000" }, "PATCH");
   await press(maker, "Complete");
-  await maker.locator("#changes").getByText(/from 5\s000\sEUR to 900\s000\sEUR/).waitFor();
+  await maker
+    .locator("#changes")
+    .getByText(/from 5\s000\sEUR to 900\s000\sEUR/)
+    .waitFor();
   assert.equal(await maker.getByLabel("Outcome").inputValue(), "Opened");
 
   await maker.getByLabel("Final amount").fill("260.000");
@@ -73,7 +105,10 @@ test("a clerk is shown a change before completing, is asked about an amount, and
 
   const signer = await bank.signIn("lead-1");
   await signer.goto(`/items/${release.item}`);
-  await signer.getByText(/had 900\s000\sEUR until clerk-1 changed it/).first().waitFor();
+  await signer
+    .getByText(/had 900\s000\sEUR until clerk-1 changed it/)
+    .first()
+    .waitFor();
   await signer.getByLabel("Reason").fill("Not what the customer asked for");
   signer.once("dialog", (dialog) => dialog.accept());
   await press(signer, "Reject");

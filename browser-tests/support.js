@@ -1,4 +1,4 @@
-// The real binary and Debian's Chromium, for one test.
+// Starts the real binary and Chromium for one test, and ends both when the test is over.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -15,7 +15,8 @@ import { chromium } from "playwright-core";
 /** @typedef {import("playwright-core").Page} Page */
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const BINARY = process.env.DUELINE_BINARY ?? join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/dueline");
+const TARGET = process.env.CARGO_TARGET_DIR ?? join(ROOT, "target");
+const BINARY = process.env.DUELINE_BINARY ?? join(TARGET, "debug/dueline");
 export const OFFICE = join(ROOT, "testdata/office.toml");
 export const FILES = join(ROOT, "examples/files");
 const PASSWORD = "a-long-password";
@@ -35,7 +36,8 @@ function emptyDatabase() {
     return { location: join(folder, "test.db"), remove: () => rmSync(folder, { recursive: true }) };
   }
   const name = `dueline_test_${randomUUID().replaceAll("-", "")}`;
-  const run = (/** @type {string} */ sql) => void execFileSync("psql", ["--quiet", "--command", sql, POSTGRES]);
+  const run = (/** @type {string} */ sql) =>
+    void execFileSync("psql", ["--quiet", "--command", sql, POSTGRES]);
   run(`CREATE DATABASE ${name}`);
   const url = new URL(POSTGRES);
   url.pathname = name;
@@ -43,17 +45,23 @@ function emptyDatabase() {
 }
 
 /**
- * Starts a server, and answers what it prints up to the line that matches `last`.
+ * Starts a server, and returns what it prints up to the line that matches `last`.
  * @param {Test} test
  * @param {string[]} command
  * @param {RegExp} last
  * @returns {Promise<string>}
  */
 export async function start(test, command, last) {
-  const server = spawn(BINARY, command.includes("--listen") ? command : [...command, "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
+  const listen = command.includes("--listen") ? [] : ["--listen", "127.0.0.1:0"];
+  const server = spawn(BINARY, [...command, ...listen], { stdio: ["ignore", "pipe", "inherit"] });
   const ended = once(server, "exit");
-  // An open page would report that its server is gone.
-  test.after(async () => (await browsers.get(test)?.close(), server.kill() && ended));
+  test.after(async () => {
+    // The browser closes first, because an open page would report that its server is gone.
+    await browsers.get(test)?.close();
+    server.kill();
+    await ended;
+  });
+
   let printed = "";
   for await (const line of createInterface(server.stdout)) {
     printed += `${line}\n`;
@@ -63,14 +71,18 @@ export async function start(test, command, last) {
 }
 
 /**
- * Opens a browser, and answers a function that opens a window and signs someone in there, if it is given anyone. Any
- * script error, or anything that the content security policy blocks, fails the test.
+ * Starts a browser, and returns a function that opens a window. If that function is given a user,
+ * it signs them in. Any script error, or anything that the content security policy blocks, fails
+ * the test.
  * @param {Test} test
  * @param {string} url
  * @returns {Promise<(user?: string, password?: string) => Promise<Page>>}
  */
 export async function browse(test, url) {
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args: ["--disable-gpu"] });
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    args: ["--disable-gpu"],
+  });
   browsers.set(test, browser);
   /** @type {string[]} */
   const errors = [];
@@ -79,8 +91,12 @@ export async function browse(test, url) {
     const page = await browser.newPage({ baseURL: url, viewport: { width: 1280, height: 800 } });
     page.setDefaultTimeout(15000);
     page.on("pageerror", (error) => errors.push(error.message));
-    // A refused form comes back with the status of its refusal, which Chromium logs.
-    page.on("console", (message) => message.type() === "error" && !/status of 4/.test(message.text()) && errors.push(message.text()));
+    page.on("console", (message) => {
+      // A refused form comes back with the status of its refusal, which Chromium logs as an error.
+      const isRefusal = /status of 4/.test(message.text());
+      if (message.type() === "error" && !isRefusal) errors.push(message.text());
+    });
+
     await page.goto("/");
     if (!user) return page;
     await page.getByLabel("User name").fill(user);
@@ -92,14 +108,19 @@ export async function browse(test, url) {
 }
 
 /**
+ * Returns a function that calls the API with a token, and fails the test if a call is refused.
  * @param {string} url
  * @param {string} token
  * @returns {(path: string, body?: object, method?: string) => Promise<any>}
  */
-function caller(url, token) {
+function apiClient(url, token) {
   return async (path, body, method = body ? "POST" : "GET") => {
     const headers = { authorization: `Bearer ${token}` };
-    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+    const response = await fetch(`${url}/api/v1${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
     assert.ok(response.ok, await response.clone().text());
     return response.json();
   };
@@ -113,9 +134,15 @@ export async function demo(test) {
   const database = emptyDatabase();
   const printed = await start(test, ["demo", "--database", database.location], /API token/);
   test.after(database.remove);
-  const [url, password, token] = [/http:\S+/, /(?<=Password +)\S+/, /dl_\w+/].map((pattern) => printed.match(pattern)[0]);
+
+  const url = printed.match(/http:\S+/)[0];
+  const password = printed.match(/Password +(\S+)/)[1];
+  const token = printed.match(/dl_\w+/)[0];
   const signIn = await browse(test, url);
-  return { api: caller(url, token), signIn: (/** @type {string} */ user = "") => signIn(user, password) };
+  return {
+    api: apiClient(url, token),
+    signIn: (/** @type {string} */ user = "") => signIn(user, password),
+  };
 }
 
 /**
@@ -128,20 +155,26 @@ export async function demo(test) {
 export async function office(test, file, flags = [], nodes = 1) {
   const { location, remove } = emptyDatabase();
   const database = ["--database", location];
-  const run = (/** @type {string[]} */ command, input = "") => execFileSync(BINARY, command, { input, encoding: "utf8" }).trim();
+  const run = (/** @type {string[]} */ command, input = "") =>
+    execFileSync(BINARY, command, { input, encoding: "utf8" }).trim();
   const token = (/** @type {string} */ user) => run(["token", "create", user, ...database]);
-  const founded = run(["init", file, ...database]);
-  const serve = async () => (await start(test, ["serve", ...database, ...flags], /Listening/)).match(/http:\S+/)[0];
+  const initOutput = run(["init", file, ...database]);
+
+  const serve = async () => {
+    const printed = await start(test, ["serve", ...database, ...flags], /Listening/);
+    return printed.match(/http:\S+/)[0];
+  };
   const url = await serve();
   const otherUrl = nodes > 1 ? await serve() : url;
   test.after(remove);
   const signIn = await browse(test, url);
   return {
-    oneTimePassword: founded.split(" ").pop(),
+    oneTimePassword: initOutput.split(" ").pop(),
     open: signIn,
-    api: (/** @type {string} */ user) => caller(url, token(user)),
-    apiOnOtherNode: (/** @type {string} */ user) => caller(otherUrl, token(user)),
-    runAs: (/** @type {string} */ user, /** @type {string[]} */ command) => run([...command, "--url", url, "--token", token(user)]),
+    api: (/** @type {string} */ user) => apiClient(url, token(user)),
+    apiOnOtherNode: (/** @type {string} */ user) => apiClient(otherUrl, token(user)),
+    runAs: (/** @type {string} */ user, /** @type {string[]} */ command) =>
+      run([...command, "--url", url, "--token", token(user)]),
     signIn: (/** @type {string} */ user) => {
       run(["password", "set", user, "--stdin", ...database], PASSWORD);
       return signIn(user, PASSWORD);
@@ -150,20 +183,34 @@ export async function office(test, file, flags = [], nodes = 1) {
 }
 
 /**
- * The number in an element, however its digits are grouped.
+ * Returns the number in an element, however its digits are grouped.
  * @param {Page} page
  * @param {string} selector
  * @returns {Promise<number>}
  */
 export async function number(page, selector) {
-  return Number((await page.locator(selector).innerText()).replace(/\D/g, ""));
+  const text = await page.locator(selector).innerText();
+  return Number(text.replace(/\D/g, ""));
 }
 
 /**
+ * Clicks the button that has exactly this name.
  * @param {Page} page
  * @param {string} name
  * @returns {Promise<void>}
  */
 export function press(page, name) {
   return page.getByRole("button", { name, exact: true }).click();
+}
+
+/**
+ * Presses a key that leads to another page, and waits until that has loaded.
+ * @param {Page} page
+ * @param {string} key
+ * @returns {Promise<void>}
+ */
+export async function navigateByKey(page, key) {
+  const loaded = page.waitForEvent("load");
+  await page.keyboard.press(key);
+  await loaded;
 }

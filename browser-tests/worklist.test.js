@@ -1,28 +1,32 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { demo, number, office } from "./support.js";
+import { demo, navigateByKey, number, office } from "./support.js";
 
 const DATA = process.env.DUELINE_TEST_DATA;
 
-test("a clerk of the loan office completes their next item, and the board shows it", { skip: !DATA }, async (t) => {
-  const loans = await office(t, join(DATA, "loan-office.toml"));
-  loans.runAs("gateway", ["import", "items", join(DATA, "loan-items.csv")]);
-  loans.runAs("gateway", ["balance"]);
-  const [first] = (await loans.api("gateway")("/items?limit=1")).data;
-  const lead = await loans.signIn("gateway");
-  assert.equal(await number(lead, "#open"), 26318);
-  await lead.getByRole("link", { name: "Wijzigen contractgegevens (12)" }).waitFor();
+test(
+  "a clerk of the loan office completes their next item, and the board shows it",
+  { skip: !DATA && "needs DUELINE_TEST_DATA" },
+  async (t) => {
+    const loans = await office(t, join(DATA, "loan-office.toml"));
+    loans.runAs("gateway", ["import", "items", join(DATA, "loan-items.csv")]);
+    loans.runAs("gateway", ["balance"]);
+    const [first] = (await loans.api("gateway")("/items?limit=1")).data;
+    const lead = await loans.signIn("gateway");
+    assert.equal(await number(lead, "#open"), 26318);
+    await lead.getByRole("link", { name: "Wijzigen contractgegevens (12)" }).waitFor();
 
-  const clerk = await loans.signIn(first.assignee);
-  await clerk.getByRole("button", { name: "Take next" }).click();
-  await clerk.getByRole("heading", { name: first.title }).waitFor();
-  await clerk.getByRole("button", { name: "Complete", exact: true }).click();
-  await clerk.getByText("The item is completed.").waitFor();
+    const clerk = await loans.signIn(first.assignee);
+    await clerk.getByRole("button", { name: "Take next" }).click();
+    await clerk.getByRole("heading", { name: first.title }).waitFor();
+    await clerk.getByRole("button", { name: "Complete", exact: true }).click();
+    await clerk.getByText("The item is completed.").waitFor();
 
-  await lead.locator(`#desk-${first.assignee} .done`, { hasText: "1" }).waitFor();
-  assert.equal(await number(lead, "#open"), 26317);
-});
+    await lead.locator(`#desk-${first.assignee} .done`, { hasText: "1" }).waitFor();
+    assert.equal(await number(lead, "#open"), 26317);
+  },
+);
 
 test("a clerk pauses, takes up and completes an item by keyboard", async (t) => {
   const { api, signIn } = await demo(t);
@@ -30,35 +34,38 @@ test("a clerk pauses, takes up and completes an item by keyboard", async (t) => 
   const item = await api("/items", { kind: "registered", title, amount: "100", currency: "EUR" });
   await api(`/items/${item.id}/assign`, { assignee: "tomas", urgent: true });
   const page = await signIn("tomas");
-  const press = async (/** @type {string} */ key) => Promise.all([page.waitForEvent("load"), page.keyboard.press(key)]);
 
   await page.waitForLoadState();
-  await press("n");
+  await navigateByKey(page, "n");
   assert.equal(await page.locator("h1").innerText(), title);
   await page.keyboard.type("pCalled the applicant");
-  await press("Enter");
+  await navigateByKey(page, "Enter");
   await page.keyboard.press("j");
-  await press("Enter");
+  await navigateByKey(page, "Enter");
   await page.getByText("Called the applicant").waitFor();
-  await press("t");
+  await navigateByKey(page, "t");
 
   await page.keyboard.type("cPaid");
   // The amount and its currency stand before the outcome.
   await page.keyboard.press("Shift+Tab");
   await page.keyboard.press("Shift+Tab");
   await page.keyboard.type("12 euros");
-  await press("Enter");
+  await navigateByKey(page, "Enter");
   assert.equal(await page.getByLabel("Outcome").inputValue(), "Paid");
   assert.equal(await page.locator("[aria-invalid]:focus").inputValue(), "12 euros");
   await page.getByLabel("Final amount").fill("12.50");
-  await press("Enter");
+  await navigateByKey(page, "Enter");
   const done = await api(`/items/${item.id}`);
-  assert.deepEqual([done.state, done.outcome, done.amount, done.finished_by], ["done", "Paid", "12.50", "tomas"]);
+  assert.deepEqual(
+    [done.state, done.outcome, done.amount, done.finished_by],
+    ["done", "Paid", "12.50", "tomas"],
+  );
 });
 
 test("a lead handles several items at once, and a stale page is told what happened", async (t) => {
   const { api, signIn } = await demo(t);
-  const [clerk, lead] = [await signIn("tomas"), await signIn("mara")];
+  const clerk = await signIn("tomas");
+  const lead = await signIn("mara");
   await clerk.getByRole("button", { name: "Take next" }).click();
   await clerk.getByLabel("Outcome").waitFor();
 
@@ -78,6 +85,8 @@ test("a lead handles several items at once, and a stale page is told what happen
   await lead.getByLabel("Give the selected to").selectOption({ label: "Femi Adeyemi" });
   await lead.getByRole("button", { name: "Pin as urgent" }).click();
   await lead.getByText("Done.").waitFor();
-  const pinned = (await api("/items?assignee=femi")).data.filter((item) => item.assignment === "urgent");
+  const pinned = (await api("/items?assignee=femi")).data.filter(
+    (item) => item.assignment === "urgent",
+  );
   assert.equal(pinned.length, 2);
 });
