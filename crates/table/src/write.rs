@@ -9,6 +9,8 @@ use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 const SHEET_ROWS: usize = 1_048_575;
 /// How many characters a spreadsheet's cell holds.
 const CELL_CHARS: usize = 32_767;
+/// Ends a text that is too long for a cell, so that nobody takes it for whole.
+const CUT_NOTICE: &str = " [cut here; the CSV file has the whole text]";
 /// A spreadsheet rounds a longer number, so such a number is written as text.
 const EXACT_DIGITS: usize = 15;
 /// The width of every column, in characters.
@@ -92,7 +94,7 @@ fn add_sheet(
     rows: impl Iterator<Item = io::Result<Vec<Cell>>>,
 ) -> Result<(), XlsxError> {
     let sheet = book.add_worksheet_with_constant_memory()?;
-    let last_column = header.len() as u16 - 1;
+    let last_column = header.len().saturating_sub(1) as u16;
     sheet.set_freeze_panes(1, 0)?;
     sheet.set_column_range_width(0, last_column, COLUMN_WIDTH)?;
     sheet.write_row_with_format(0, 0, header.iter().copied(), &Format::new().set_bold())?;
@@ -125,8 +127,7 @@ fn write_cell(
             sheet.write_number(row, column, number)?;
         }
         Cell::Text(text) | Cell::Number(text) => {
-            let fitting: String = text.chars().take(CELL_CHARS).collect();
-            sheet.write_string(row, column, fitting)?;
+            sheet.write_string(row, column, fit_into_cell(text))?;
         }
         Cell::Date(date) => {
             let midnight = excel_time(date.into())?;
@@ -139,7 +140,30 @@ fn write_cell(
     Ok(())
 }
 
+fn fit_into_cell(text: String) -> String {
+    if text.chars().count() <= CELL_CHARS {
+        return text;
+    }
+    let start: String = text.chars().take(CELL_CHARS - CUT_NOTICE.len()).collect();
+    start + CUT_NOTICE
+}
+
 /// Converts a time, without its fraction of a second.
 fn excel_time(at: DateTime) -> Result<ExcelDateTime, XlsxError> {
     ExcelDateTime::parse_from_str(&format!("{at:.0}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fit_into_cell;
+
+    #[test]
+    fn a_text_that_is_too_long_for_a_cell_says_that_it_was_cut() {
+        let longest = "é".repeat(32_767);
+        assert_eq!(fit_into_cell(longest.clone()), longest);
+
+        let cut = fit_into_cell("é".repeat(32_768));
+        assert_eq!(cut.chars().count(), 32_767);
+        assert!(cut.ends_with("é [cut here; the CSV file has the whole text]"));
+    }
 }
