@@ -229,7 +229,7 @@ fn compare_balancer_runs(
     }
 
     report.compare_times(
-        "A manager's run after 100 changes, beside a tenth of the items",
+        "A balancer run after 100 changes, beside a tenth of the items",
         &large_times,
         &medium_times,
         2.0,

@@ -2,6 +2,8 @@
 //! to be.
 
 use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Map, json};
 
 /// The former name of [`crate::balancing::MovableItems`].
 pub use crate::balancing::MovableItems as Lists;
@@ -9,8 +11,8 @@ use crate::{
     Key, Refusal,
     balancing::{Balancer, Candidate, ForecastInput, Lane, MoveReason, Place, Tallies, WorkSource},
     office::{Difference, Office, Settings},
-    release::Slot,
-    worklist::{Change, Event, Item, words},
+    release::{Release, Slot},
+    worklist::{Change, Event, FieldChanges, Item, words},
 };
 
 #[deprecated(note = "use `balancing::Candidate`")]
@@ -56,7 +58,7 @@ impl Item {
         self.replace_slot(slot, now);
         Change {
             event: Event::RateArrived,
-            detail: serde_json::Map::new(),
+            detail: Map::new(),
         }
     }
 }
@@ -120,5 +122,46 @@ impl crate::trigger::Trigger {
     #[deprecated(note = "use `Trigger::matches`")]
     pub fn answers(&self, happening: &crate::trigger::Happening) -> bool {
         self.matches(happening)
+    }
+}
+
+/// These build an entry field by field, so nothing checks that it has the fields of its event.
+#[allow(deprecated, reason = "they call each other")]
+impl Change {
+    #[deprecated(note = "convert a `worklist::HistoryEvent`")]
+    pub fn new(event: Event) -> Self {
+        Self {
+            event,
+            detail: Map::new(),
+        }
+    }
+
+    /// Adds a field, unless its value is `null`.
+    #[deprecated(note = "convert a `worklist::HistoryEvent`")]
+    pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
+        let value = json!(value);
+        if !value.is_null() {
+            self.detail.insert(name.to_owned(), value);
+        }
+        self
+    }
+
+    /// Adds the release by which a second admin approved the change, if it took one.
+    #[deprecated(note = "convert a `worklist::HistoryEvent`")]
+    pub fn under(self, release: Option<&Release>) -> Self {
+        match release {
+            Some(release) => self
+                .with("release", release.id)
+                .with("maker", &release.maker),
+            None => self,
+        }
+    }
+
+    /// Adds the fields in which two objects differ, as `before` and `after`.
+    #[deprecated(note = "convert a `worklist::HistoryEvent`")]
+    pub fn between(self, before: impl Serialize, after: impl Serialize) -> Self {
+        let fields = FieldChanges::between(before, after);
+        self.with("before", fields.before)
+            .with("after", fields.after)
     }
 }

@@ -16,6 +16,9 @@ impl Id {
     /// Comes before every identifier, so a list that is read after it starts at its beginning.
     pub const BEFORE_FIRST: Self = Self(0);
 
+    /// Comes after every identifier, so a list that is read backwards from it starts at its end.
+    pub const AFTER_LAST: Self = Self(i64::MAX);
+
     /// The identifier of a record that the database has yet to number.
     pub const UNSAVED: Self = Self(0);
 }

@@ -1,4 +1,5 @@
-//! What earlier releases exported, and has since been replaced. Each item is exported where it used to be.
+//! What earlier releases exported, and has since been replaced. Each item is exported where it used
+//! to be.
 
 use dueline_domain::{Id, Key, Refusal, balancing::ForecastInput};
 
@@ -31,6 +32,16 @@ impl Engine {
     #[deprecated(note = "use `Engine::dry_run_balance`")]
     pub async fn rehearse_balance(&self, caller: &Caller) -> Result<RunReport> {
         self.dry_run_balance(caller).await
+    }
+
+    #[deprecated(note = "use `Engine::step_balancer`")]
+    pub async fn step_manager(&self) -> Result<usize> {
+        self.step_balancer().await
+    }
+
+    #[deprecated(note = "use `Engine::step_heartbeat`")]
+    pub async fn step_life(&self, dead_after: Option<std::time::Duration>) -> Result<()> {
+        self.step_heartbeat(dead_after).await
     }
 }
 

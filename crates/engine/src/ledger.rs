@@ -127,12 +127,7 @@ impl Context<'_> {
 
     /// Stores new items. Returns the ids of those that were left out, because an unfinished item
     /// already has their subject.
-    pub(crate) fn add(
-        &mut self,
-        new: &[&Item],
-        origin: &(impl Into<ItemOrigin> + Clone),
-    ) -> Result<HashSet<Id>> {
-        let origin: ItemOrigin = origin.clone().into();
+    pub(crate) fn add(&mut self, new: &[&Item], origin: &ItemOrigin) -> Result<HashSet<Id>> {
         let left_out = items::insert(&mut self.tx, self.org, new)?;
 
         let mut created = Vec::with_capacity(new.len());
@@ -180,9 +175,9 @@ impl Context<'_> {
         &mut self,
         entity: &Key,
         item: Option<Id>,
-        event: &(impl Into<Change> + Clone),
+        event: &HistoryEvent,
     ) -> Result<()> {
-        let change = event.clone().into();
+        let change = Change::from(event.clone());
         let record = Record {
             entity: Some(entity),
             item,
@@ -192,8 +187,8 @@ impl Context<'_> {
     }
 
     /// Records an event that concerns the whole organisation.
-    pub(crate) fn record(&mut self, event: &(impl Into<Change> + Clone)) -> Result<()> {
-        let change = event.clone().into();
+    pub(crate) fn record(&mut self, event: &HistoryEvent) -> Result<()> {
+        let change = Change::from(event.clone());
         self.append(vec![Record::new(None, &change)])
     }
 

@@ -147,7 +147,7 @@ fn board_gauges(cx: &mut Context) -> Result<Vec<Gauge>> {
         ),
         Gauge::single(
             "load_seconds",
-            "The work that lies with people",
+            "The work that is assigned to people",
             load as f64,
         ),
         Gauge::single(
@@ -162,7 +162,7 @@ fn board_gauges(cx: &mut Context) -> Result<Vec<Gauge>> {
 fn balancer_gauges(cx: &mut Context) -> Result<Vec<Gauge>> {
     let mut duration = Gauge::new(
         "manager_run_seconds",
-        "How long the manager's last run took",
+        "How long the balancer's last run took",
     );
     let mut age = Gauge::new("manager_age_seconds", "The time since it began");
 
@@ -267,7 +267,7 @@ fn node_gauges(cx: &mut Context) -> Result<Vec<Gauge>> {
         Gauge::single("nodes", "The nodes that are serving", nodes.len() as f64),
         Gauge::single(
             "loops_failing",
-            "Background loops whose last turn failed",
+            "Background loops whose last run failed",
             failing as f64,
         ),
     ])

@@ -1,8 +1,11 @@
-//! What a caller's roles allow, for the pages to ask before they offer a button or a form.
-//!
-//! Asking enforces nothing. Each use case still checks its caller when it is called.
+//! Names what a caller's roles allow, where a page needs to know it. The use case requires the
+//! permission, and the page asks for the same one before it offers a button or a form.
 
-use dueline_domain::{Key, office::Role, worklist::kinds};
+use dueline_domain::{
+    Key,
+    office::Role,
+    worklist::{Phase, kinds},
+};
 
 use crate::{Context, worklist::ItemView};
 
@@ -65,8 +68,10 @@ impl Context<'_> {
     /// Returns whether the caller may move and cancel an item in the diary. People may do that with
     /// the kinds of item that they may enter, until those open.
     pub fn may_edit_diary_entry(&self, item: &ItemView) -> bool {
-        item.phase().is_scheduled()
-            && kinds::BY_HAND.contains(&item.kind)
-            && self.may(Permission::EnterItems)
+        self.may_edit_in_diary(item.phase(), &item.kind)
+    }
+
+    pub(crate) fn may_edit_in_diary(&self, phase: Phase, kind: &Key) -> bool {
+        phase.is_scheduled() && kinds::BY_HAND.contains(kind) && self.may(Permission::EnterItems)
     }
 }

@@ -10,7 +10,6 @@ use dueline_calendar::Moment;
 use dueline_domain::{
     Key, Refusal,
     limits::BULK_ENTRIES,
-    office::Role,
     report::{Figures, Grouping, Results},
 };
 use dueline_store::{
@@ -21,7 +20,7 @@ use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Context, Result};
+use crate::{Context, Permission, Result};
 
 const DEFAULT_DAYS: i64 = 28;
 const MAX_DAYS: i64 = 366;
@@ -74,7 +73,7 @@ type GroupSums = BTreeMap<Option<Key>, Figures>;
 
 /// Returns a report on the entities that the call covers. It is for leads, admins and auditors.
 pub fn report(cx: &mut Context, query: ReportQuery) -> Result<Report> {
-    cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
+    cx.require(Permission::Oversee.roles())?;
     let by = query.by.unwrap_or_default();
     let period = period_of(cx, query)?;
 

@@ -186,7 +186,7 @@ fn explain_assignee(
         && let Some(assignee) = &item.assignee
         && let Err(exclusion) = item.admits(assignee, office)
     {
-        return Some(format!("It lies with {name}, who by now {exclusion}."));
+        return Some(format!("It is assigned to {name}, who by now {exclusion}."));
     }
     if let Some(reason) = last_move {
         return Some(explain_move(reason, name, collection, office));

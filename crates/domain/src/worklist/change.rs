@@ -1,10 +1,8 @@
 //! The stored form of a history event, and the conversions to and from its typed form.
 
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{Event, FieldChanges, HistoryEvent, ItemOrigin};
-use crate::release::Release;
+use super::{Event, HistoryEvent};
 
 /// The key under which serde puts the name of a [`HistoryEvent`]'s variant.
 const TAG: &str = "event";
@@ -57,51 +55,5 @@ impl Change {
     /// looks at the one field and doesn't read the whole event.
     pub fn changed_data(&self) -> bool {
         self.detail.contains_key("data_changed")
-    }
-}
-
-/// These build an entry field by field, unchecked. Prefer a [`HistoryEvent`].
-impl Change {
-    pub fn new(event: Event) -> Self {
-        Self {
-            event,
-            detail: Map::new(),
-        }
-    }
-
-    /// Adds a field, unless its value is `null`.
-    pub fn with(mut self, name: &str, value: impl Serialize) -> Self {
-        let value = json!(value);
-        if !value.is_null() {
-            self.detail.insert(name.to_owned(), value);
-        }
-        self
-    }
-
-    /// Adds the release by which a second admin approved the change, if it took one.
-    pub fn under(self, release: Option<&Release>) -> Self {
-        match release {
-            Some(release) => self
-                .with("release", release.id)
-                .with("maker", &release.maker),
-            None => self,
-        }
-    }
-
-    /// Adds the fields in which two objects differ, as `before` and `after`.
-    pub fn between(self, before: impl Serialize, after: impl Serialize) -> Self {
-        let fields = FieldChanges::between(before, after);
-        self.with("before", fields.before)
-            .with("after", fields.after)
-    }
-}
-
-// The ledger takes an entry that was built field by field wherever it takes an origin.
-impl From<Change> for ItemOrigin {
-    fn from(change: Change) -> Self {
-        match change.typed() {
-            Some(HistoryEvent::Created { origin, .. }) => origin,
-            _ => Self::default(),
-        }
     }
 }

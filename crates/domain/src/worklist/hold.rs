@@ -95,7 +95,7 @@ impl Item {
             Some(owner) => {
                 return Err(Refusal::conflict(
                     "assigned",
-                    format!("the item lies with {owner}"),
+                    format!("the item is assigned to {owner}"),
                 ));
             }
         };

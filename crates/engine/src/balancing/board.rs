@@ -14,7 +14,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::stuck::{Stuck, find_stuck};
-use crate::{Context, Result, report};
+use crate::{Context, Permission, Result, report};
 
 /// Held items beyond this many are not listed.
 const MAX_HELD_ITEMS: usize = 10_000;
@@ -82,7 +82,7 @@ pub struct TeamLoad {
 
 /// Returns the Board for the caller's entities.
 pub fn board(cx: &mut Context) -> Result<Board> {
-    cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
+    cx.require(Permission::Oversee.roles())?;
     let absences = cx.absences()?;
     let capacities = Capacity::of_everyone(cx.office, &absences, cx.now);
 

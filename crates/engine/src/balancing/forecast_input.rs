@@ -4,16 +4,15 @@
 use dueline_domain::{
     balancing::{ForecastInput, Rank},
     limits::FORECAST_ITEMS,
-    office::Role,
     worklist::Filter,
 };
 use dueline_store::worklist::lists;
 
-use crate::{Context, Result};
+use crate::{Context, Permission, Result};
 
 /// Returns the settings, the absences, and the first unfinished items of all entities by rank.
 pub fn forecast_input(cx: &mut Context) -> Result<ForecastInput> {
-    cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
+    cx.require(Permission::Oversee.roles())?;
 
     // Reading one item too many shows whether any are left out.
     let limit = FORECAST_ITEMS + 1;

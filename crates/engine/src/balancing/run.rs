@@ -9,7 +9,6 @@ use dueline_domain::{
     Id, Key,
     balancing::{Done, MoveReason, Run},
     limits::PAGE_ROWS,
-    office::Role,
 };
 use dueline_store::{Access, Tx, balancing::runs as run_log, leases};
 use jiff::Timestamp;
@@ -17,16 +16,13 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::dry_run::dry_run;
-use crate::{Caller, Context, Engine, Error, Page, Paging, Result};
+use crate::{Caller, Context, Engine, Error, Page, Paging, Permission, Result};
 
 /// How long a node has an organisation's runs to itself. A node that dies in a run holds up the
 /// others this long. A run that takes longer may be joined by a second, which is harmless.
 const LEASE_DURATION: Duration = Duration::from_secs(30);
 /// How long a node waits before it asks again for a lease that another has.
 const LEASE_RETRY: Duration = Duration::from_millis(100);
-
-/// The roles that may start a run or a dry run.
-const MAY_BALANCE: &[Role] = &[Role::Lead, Role::Admin];
 
 /// What a run of the balancer did in the caller's entities.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -67,9 +63,9 @@ impl RunReport {
 
 /// Returns a page of the balancer's past runs, the latest first.
 pub fn runs(cx: &mut Context, paging: &Paging) -> Result<Page<RunReport>> {
-    cx.require(&[Role::Lead, Role::Admin, Role::Auditor])?;
+    cx.require(Permission::Oversee.roles())?;
 
-    let before = paging.cursor()?.unwrap_or(Id(i64::MAX));
+    let before = paging.cursor()?.unwrap_or(Id::AFTER_LAST);
     let runs = run_log::list(&mut cx.tx, cx.org, before, paging.rows()?)?;
     let page = paging.page(runs, |(id, _)| *id)?;
     Ok(page.map(|(id, run)| RunReport::of(Some(id), &run, cx.entities)))
@@ -80,14 +76,14 @@ impl Engine {
     pub async fn balance(&self, caller: &Caller) -> Result<RunReport> {
         let (org, entities) = self
             .read(caller, |cx| {
-                cx.require(MAY_BALANCE)?;
+                cx.require(Permission::Balance.roles())?;
                 Ok((cx.org, cx.entities.to_vec()))
             })
             .await?;
 
         // The run gets a task of its own, so that a caller who hangs up doesn't leave it half done.
         let engine = self.clone();
-        let task = tokio::spawn(async move { engine.run_manager(org).await });
+        let task = tokio::spawn(async move { engine.run_balancer(org).await });
         let outcome = task
             .await
             .map_err(|error| Error::Failed(error.to_string()))?;
@@ -103,7 +99,7 @@ impl Engine {
 
     /// Runs the balancer for an organisation, after any run of it that is under way. Returns the
     /// run, and its id in the log.
-    pub(crate) async fn run_manager(&self, org: Id) -> Result<(Id, Run)> {
+    pub(crate) async fn run_balancer(&self, org: Id) -> Result<(Id, Run)> {
         // The lock keeps out this node's other tasks, and the lease keeps out the other nodes.
         let _organisation_lock = self.lock_organisation(org).await;
         let lease = format!("manager/{org}");
@@ -147,7 +143,7 @@ impl Engine {
 }
 
 fn report_dry_run(cx: &mut Context) -> Result<RunReport> {
-    cx.require(MAY_BALANCE)?;
+    cx.require(Permission::Balance.roles())?;
 
     let stopwatch = Instant::now();
     let (plan, counts) = dry_run(cx)?;

@@ -94,7 +94,7 @@ pub fn allows_remedies(cx: &mut Context, id: Id) -> Result<bool> {
 pub fn groups(cx: &mut Context, filter: GroupFilter, paging: &Paging) -> Result<Page<Group>> {
     cx.require(READERS)?;
 
-    let before = paging.cursor()?.unwrap_or(Id(i64::MAX));
+    let before = paging.cursor()?.unwrap_or(Id::AFTER_LAST);
     let rows = paging.rows()?;
     let groups = stored_groups::list(&mut cx.tx, cx.org, cx.entities, filter.state, before, rows)?;
     Ok(paging.page(groups, |group| group.id)?)

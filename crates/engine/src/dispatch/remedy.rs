@@ -6,7 +6,7 @@ use dueline_domain::{
     alert::Topic,
     dispatch::{Batch, Execution, ExecutionState, OnFailure, Remedy},
     office::Role,
-    worklist::{Change, Event},
+    worklist::HistoryEvent,
 };
 use dueline_store::dispatch::{batches, executions, lock};
 
@@ -45,12 +45,13 @@ pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
     })?;
     continue_group(cx, &execution)?;
 
-    let change = Change::new(Event::ExecutionChanged)
-        .with("execution", id)
-        .with("group", group)
-        .with("remedy", <&str>::from(remedy))
-        .with("until", execution.not_before);
-    cx.record_in(&execution.entity, None, &change)?;
+    let event = HistoryEvent::ExecutionChanged {
+        execution: id,
+        group,
+        remedy: <&str>::from(remedy).to_owned(),
+        until: execution.not_before,
+    };
+    cx.record_in(&execution.entity, None, &event)?;
     Ok(execution)
 }
 

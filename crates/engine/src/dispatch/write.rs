@@ -8,12 +8,12 @@ use dueline_domain::{
     },
     limits::{BATCH_DEPTH, GROUP_BATCHES},
     office::Role,
-    worklist::{Change, Event},
+    worklist::HistoryEvent,
 };
 use dueline_store::dispatch::{batches, executions, groups, lock};
 
 use super::{GroupView, progress::enqueue_batches};
-use crate::{Context, Result};
+use crate::{Context, Permission, Result};
 
 /// The execution whose result adds batches to its group.
 #[derive(Clone, Copy)]
@@ -108,8 +108,8 @@ pub fn discard(cx: &mut Context, id: Id) -> Result<()> {
     groups::remove(&mut cx.tx, id)?;
     cx.clear([Cause::Undispatched(id)])?;
 
-    let change = Change::new(Event::GroupDiscarded).with("group", id);
-    cx.record_in(&group.entity, None, &change)
+    let event = HistoryEvent::GroupDiscarded { group: id };
+    cx.record_in(&group.entity, None, &event)
 }
 
 /// Adds the batches that an execution's result names. If it refuses them, it has written nothing.
@@ -145,7 +145,7 @@ pub(super) fn add_follow_ons(cx: &mut Context, execution: &Execution) -> Result<
 fn lock_for_change(cx: &mut Context, id: Id) -> Result<Group> {
     // A group that the caller can't see is refused before a missing role is.
     cx.group(id)?;
-    cx.require(&[Role::Service])?;
+    cx.require(Permission::DispatchGroups.roles())?;
 
     lock(&mut cx.tx)?;
     cx.group(id)

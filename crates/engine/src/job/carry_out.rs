@@ -26,6 +26,7 @@ use super::{
 use crate::{
     Context, Engine, Error, Result,
     runtime::Wake,
+    runtime::engine::Owner,
     step::{Input, Output},
 };
 
@@ -181,8 +182,12 @@ impl Engine {
         }
 
         // An empty transaction in the owner's name is refused for the same reasons as any other.
-        let owner = (begun.org, entity.clone(), begun.job.owner.clone());
-        match self.as_stand_in(Access::Read, owner, |_| Ok(())).await {
+        let owner = Owner {
+            org: begun.org,
+            entity: entity.clone(),
+            user: begun.job.owner.clone(),
+        };
+        match self.run_as_owner(Access::Read, owner, |_| Ok(())).await {
             Ok(()) => Ok(OwnerCheck::Allowed),
             Err(Error::Refused(refusal)) => Ok(OwnerCheck::Refused(refusal.to_string())),
             Err(error) => Err(error),

@@ -7,7 +7,6 @@ use dueline_domain::{
     Id, Key, Refusal,
     alert::{Cause, Topic},
     job::{Agenda, Job, Run, RunState},
-    office::Role,
     step::Outcome,
     worklist::HistoryEvent,
 };
@@ -18,7 +17,7 @@ use dueline_store::{
 };
 
 use super::take::end;
-use crate::{Context, Result, runtime::Wake};
+use crate::{Context, Permission, Result, runtime::Wake};
 
 /// Starts a run as soon as a node has room, even outside the schedule's daily window. The job's
 /// next slot stays as it is.
@@ -117,7 +116,7 @@ pub fn cancel(cx: &mut Context, key: &Key, id: Id) -> Result<Run> {
 /// Returns a job and its locked agenda, if the caller is an admin.
 fn lock_as_admin<'a>(cx: &mut Context<'a>, key: &Key) -> Result<(&'a Job, Agenda)> {
     let job = cx.job(key)?;
-    cx.require(&[Role::Admin])?;
+    cx.require(Permission::ControlJobs.roles())?;
     let agenda = cx.agenda(key, Lock::Wait)?;
     Ok((job, agenda))
 }
@@ -127,7 +126,7 @@ fn lock_to_recover<'a>(cx: &mut Context<'a>, key: &Key) -> Result<(&'a Job, Agen
     let job = cx.job(key)?;
     let agenda = cx.agenda(key, Lock::Wait)?;
     if !cx.may_recover_job(key)? {
-        cx.require(&[Role::Admin])?;
+        cx.require(Permission::ControlJobs.roles())?;
     }
     Ok((job, agenda))
 }
@@ -138,7 +137,7 @@ impl Context<'_> {
     /// no admin has paused the job.
     pub fn may_recover_job(&mut self, key: &Key) -> Result<bool> {
         let job = self.job(key)?;
-        if self.is(&[Role::Admin]) {
+        if self.is(Permission::ControlJobs.roles()) {
             return Ok(true);
         }
 

@@ -150,7 +150,7 @@ pub fn list(cx: &mut Context, paging: &Paging) -> Result<Page<JobView>> {
 /// shorter than its limit.
 pub fn runs(cx: &mut Context, job: &Key, paging: &Paging) -> Result<Page<Run>> {
     let settings = cx.readable_job(job)?;
-    let before = paging.cursor()?.unwrap_or(Id(i64::MAX));
+    let before = paging.cursor()?.unwrap_or(Id::AFTER_LAST);
     let runs = runs::list(&mut cx.tx, cx.org, job, before, paging.rows()?)?;
     let page = paging.page(runs, |run| run.id)?;
 

@@ -23,7 +23,7 @@ const MAX_PAUSE: Duration = Duration::from_secs(10);
 pub(super) async fn run(engine: &Engine) {
     loop {
         let stopwatch = Instant::now();
-        engine.logged(LOOP_NAME, engine.step_manager().await);
+        engine.logged(LOOP_NAME, engine.step_balancer().await);
 
         // The loop pauses for as long as it ran. Under a steady stream of new work, that leaves the
         // database to others half of the time.
@@ -36,7 +36,7 @@ pub(super) async fn run(engine: &Engine) {
 impl Engine {
     /// Runs the balancer of each organisation that has new work, or whose last run on any node is
     /// old enough. Returns how many ran. One organisation's failure doesn't stop the others.
-    pub async fn step_manager(&self) -> Result<usize> {
+    pub async fn step_balancer(&self) -> Result<usize> {
         let mut ran = 0;
         for org in self.organisations().await? {
             let part = format!("organisation {org}");
@@ -56,7 +56,7 @@ impl Engine {
             || self.node.signals.has_new_work(org)
             || self.as_system(Access::Read, org, is_due).await?;
         if should_run {
-            self.run_manager(org).await?;
+            self.run_balancer(org).await?;
         }
         Ok(should_run)
     }
@@ -64,7 +64,7 @@ impl Engine {
 
 /// Returns whether the organisation's interval has passed since the balancer's last run.
 fn is_due(cx: &mut Context) -> Result<bool> {
-    let latest = runs::list(&mut cx.tx, cx.org, Id(i64::MAX), 1)?;
+    let latest = runs::list(&mut cx.tx, cx.org, Id::AFTER_LAST, 1)?;
     let Some((_, last_run)) = latest.first() else {
         return Ok(true);
     };

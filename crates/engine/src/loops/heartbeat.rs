@@ -51,7 +51,7 @@ async fn keep_beating(engine: &Engine) {
 
         let is_steady = connected_since.elapsed() > GRACE && last_attempt.elapsed() < GRACE;
         let dead_after = is_steady.then_some(DEAD_AFTER);
-        let outcome = engine.logged(LOOP_NAME, engine.step_life(dead_after).await);
+        let outcome = engine.logged(LOOP_NAME, engine.step_heartbeat(dead_after).await);
 
         if outcome.is_none() || last_attempt.elapsed() > GRACE {
             connected_since = Instant::now();
@@ -71,7 +71,7 @@ impl Engine {
         } else {
             Some(Duration::ZERO)
         };
-        self.step_life(dead_after).await?;
+        self.step_heartbeat(dead_after).await?;
 
         // This also tells the other nodes that they have a peer.
         self.node.signals.wake(Wake::Scheduler);
@@ -80,7 +80,7 @@ impl Engine {
 
     /// Sends one heartbeat. Nodes that have been silent for `dead_after` are removed, and their
     /// work is offered again. With `None`, no node is removed.
-    pub async fn step_life(&self, dead_after: Option<Duration>) -> Result<()> {
+    pub async fn step_heartbeat(&self, dead_after: Option<Duration>) -> Result<()> {
         let this_node = nodes::Node {
             id: self.node.id,
             name: self.node.config.node.clone(),

@@ -4,14 +4,14 @@
 use dueline_domain::{
     Id, Key, Refusal,
     balancing::Capacity,
-    office::{Absence, NewAbsence, Role, covered_by},
-    worklist::{Change, Event},
+    office::{Absence, NewAbsence, covered_by},
+    worklist::HistoryEvent,
 };
 use dueline_store::office::absences as stored;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::{Context, Page, Paging, Result};
+use crate::{Context, Page, Paging, Permission, Result};
 
 /// The filter of the list of absences.
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
@@ -34,7 +34,11 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
             id,
             ..absence.clone()
         };
-        write_history(cx, Event::AbsenceRecorded, &recorded)?;
+        write_history(
+            cx,
+            &absence.user,
+            &HistoryEvent::AbsenceRecorded { absence: recorded },
+        )?;
         Ok(vec![id])
     })?;
 
@@ -74,18 +78,18 @@ pub fn remove_absence(cx: &mut Context, id: Id) -> Result<()> {
 
     stored::remove(&mut cx.tx, id)?;
     cx.wakes_balancer = true;
-    write_history(cx, Event::AbsenceRemoved, &absence)
+    let user = absence.user.clone();
+    write_history(cx, &user, &HistoryEvent::AbsenceRemoved { absence })
 }
 
 /// Writes the entry into the history of an entity that the caller shares with the absent person,
 /// so that the admins and auditors of other entities don't see it.
-fn write_history(cx: &mut Context, event: Event, absence: &Absence) -> Result<()> {
-    let user = cx.office.users.get(&absence.user);
+fn write_history(cx: &mut Context, user: &Key, event: &HistoryEvent) -> Result<()> {
+    let user = cx.office.users.get(user);
     let shared_entity = user
         .and_then(|user| user.entities.iter().find(|key| cx.entities.contains(key)))
         .unwrap_or(cx.entity);
-    let change = Change::new(event).with("absence", absence);
-    cx.record_in(shared_entity, None, &change)
+    cx.record_in(shared_entity, None, event)
 }
 
 /// Lists the absences in the caller's entities that haven't ended, in the order in which they were
@@ -116,9 +120,9 @@ pub fn absences(
 /// Refuses unless the caller's roles let them change this user's absences.
 fn require_right_to_change(cx: &Context, user: &Key) -> Result<(), Refusal> {
     if user == cx.key {
-        cx.require(&[Role::Clerk, Role::Lead, Role::Admin])
+        cx.require(Permission::ChangeOwnAbsences.roles())
     } else {
-        cx.require(&[Role::Lead, Role::Admin])
+        cx.require(Permission::ChangeOthersAbsences.roles())
     }
 }
 

@@ -1,9 +1,7 @@
 //! Applies a whole office file to an existing organisation, as `dueline apply` does.
 
 use dueline_domain::{
-    office::{
-        Address, Collection, Difference, Office, Records, Role, Settings, records_of_document,
-    },
+    office::{Address, Collection, Difference, Office, Records, Settings, records_of_document},
     release::Release,
 };
 use serde::{Deserialize, Serialize};
@@ -11,7 +9,7 @@ use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Revision;
-use crate::{Caller, Context, Engine, Result};
+use crate::{Caller, Context, Engine, Permission, Result};
 
 /// The options for applying an office file.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
@@ -63,7 +61,7 @@ impl Engine {
 }
 
 fn apply_records(cx: &mut Context, given: &Records, options: ApplyOptions) -> Result<Applied> {
-    cx.require(&[Role::Admin])?;
+    cx.require(Permission::ChangeSettings.roles())?;
 
     let mut wanted = if options.prune {
         records_kept_by_prune(cx, given)?

@@ -6,9 +6,9 @@
 
 use dueline_domain::{
     Id, Key,
-    office::{Collection, Difference, Effect, Role},
+    office::{Collection, Difference, Effect},
     release::{Proposal, Release},
-    worklist::{Change, Event},
+    worklist::{Approval, FieldChanges, HistoryEvent},
 };
 use dueline_store::{
     Access,
@@ -21,7 +21,7 @@ use dueline_store::{
 };
 
 use super::revision::{Revision, is_enabled};
-use crate::{Caller, Context, Engine, Result, Work, release};
+use crate::{Caller, Context, Engine, Permission, Result, Work, release};
 
 impl Revision {
     /// Stores the revision and returns `None`. If it needs a second admin, it is proposed instead,
@@ -80,10 +80,10 @@ impl Revision {
         }
         for user in &self.reinstated {
             suspensions::remove(&mut cx.tx, cx.org, user)?;
-            let change = Change::new(Event::SuspensionLifted)
-                .with("user", user)
-                .under(signed);
-            cx.record(&change)?;
+            cx.record(&HistoryEvent::SuspensionLifted {
+                user: user.clone(),
+                approval: signed.map(Approval::of),
+            })?;
         }
 
         crate::job::revise(cx, &self.office, &self.differences)?;
@@ -129,19 +129,20 @@ impl Revision {
             cx.now,
         )?;
 
-        let change = Change::new(Event::SettingChanged)
-            .with("setting", address.to_string())
-            .with("version", version)
-            .with("effect", effect)
-            .under(signed)
-            .between(before, after);
+        let event = HistoryEvent::SettingChanged {
+            setting: address.to_string(),
+            version,
+            effect: *effect,
+            approval: signed.map(Approval::of),
+            fields: FieldChanges::between(before, after),
+        };
 
         // A removed record has its entity only in the earlier office.
         let entity_before = cx.office.entity_at(address);
         let entity_after = self.office.entity_at(address);
         match entity_after.or(entity_before) {
-            Some(entity) => cx.record_in(entity, None, &change),
-            None => cx.record(&change),
+            Some(entity) => cx.record_in(entity, None, &event),
+            None => cx.record(&event),
         }
     }
 
@@ -181,7 +182,7 @@ impl Engine {
 
         let checked_work = move |cx: &mut Context| {
             // The caller may have lost the role while waiting.
-            cx.require(&[Role::Admin])?;
+            cx.require(Permission::ChangeSettings.roles())?;
             crate::access::accept_form(cx)?;
             work(cx)
         };
@@ -195,6 +196,6 @@ impl Engine {
 }
 
 fn organisation_of_admin(cx: &mut Context) -> Result<Id> {
-    cx.require(&[Role::Admin])?;
+    cx.require(Permission::ChangeSettings.roles())?;
     Ok(cx.org)
 }

@@ -8,7 +8,7 @@ use dueline_domain::{
     limits::BULK_ENTRIES,
     office::Role,
     queue::{QueueRef, Request, RequestState, Visibility},
-    worklist::{Change, Event},
+    worklist::HistoryEvent,
 };
 use dueline_store::queue::listing;
 use serde::{Deserialize, Serialize};
@@ -31,13 +31,15 @@ pub fn requeue(cx: &mut Context, key: &Key, selected: &Selected) -> Result<Selec
     let requeue = |queue: &mut LockedQueue, chosen: &[Request]| {
         queue.requeue(chosen.iter().map(|request| request.id))
     };
-    change_selected(cx, key, selected, Event::RequestsRequeued, requeue)
+    let event_for = |queue, requests| HistoryEvent::RequestsRequeued { queue, requests };
+    change_selected(cx, key, selected, event_for, requeue)
 }
 
 /// Removes requests that are not processed, and frees their keys.
 pub fn discard(cx: &mut Context, key: &Key, selected: &Selected) -> Result<Selected> {
     let discard = |queue: &mut LockedQueue, chosen: &[Request]| queue.discard(chosen);
-    change_selected(cx, key, selected, Event::RequestsDiscarded, discard)
+    let event_for = |queue, requests| HistoryEvent::RequestsDiscarded { queue, requests };
+    change_selected(cx, key, selected, event_for, discard)
 }
 
 /// Returns whether the caller may requeue and discard those of a queue's requests that they see.
@@ -51,7 +53,7 @@ fn change_selected(
     cx: &mut Context,
     key: &Key,
     selected: &Selected,
-    event: Event,
+    event_for: fn(Key, Vec<Id>) -> HistoryEvent,
     change: impl FnOnce(&mut LockedQueue, &[Request]) -> Result<()>,
 ) -> Result<Selected> {
     let queue_ref = QueueRef::Queue(key.clone());
@@ -65,7 +67,7 @@ fn change_selected(
         change(queue, &chosen)?;
         Ok(chosen)
     })?;
-    record_in_history(cx, key, event, &chosen)?;
+    record_in_history(cx, key, event_for, &chosen)?;
 
     let ids = chosen.iter().map(|request| request.id).collect();
     Ok(Selected { ids: Some(ids) })
@@ -115,7 +117,7 @@ fn unprocessed_requests(
 fn record_in_history(
     cx: &mut Context,
     queue: &Key,
-    event: Event,
+    event_for: fn(Key, Vec<Id>) -> HistoryEvent,
     chosen: &[Request],
 ) -> Result<()> {
     let mut by_entity = BTreeMap::<_, Vec<Id>>::new();
@@ -127,12 +129,10 @@ fn record_in_history(
     }
 
     for (private_to, ids) in by_entity {
-        let change = Change::new(event)
-            .with("queue", queue)
-            .with("requests", &ids);
+        let event = event_for(queue.clone(), ids);
         match private_to {
-            Some(entity) => cx.record_in(entity, None, &change)?,
-            None => cx.record(&change)?,
+            Some(entity) => cx.record_in(entity, None, &event)?,
+            None => cx.record(&event)?,
         }
     }
     Ok(())

@@ -16,7 +16,7 @@ pub fn unacknowledged(cx: &mut Context, paging: &Paging) -> Result<Page<Release>
         Some(cx.key)
     };
     let wanted = paging.rows()?;
-    let mut before = paging.cursor()?.unwrap_or(Id(i64::MAX));
+    let mut before = paging.cursor()?.unwrap_or(Id::AFTER_LAST);
 
     let mut found = Vec::new();
     while found.len() < wanted {

@@ -36,7 +36,7 @@ pub fn list(cx: &mut Context, filter: &ReleaseFilter, paging: &Paging) -> Result
         subject_type: filter.subject_type.as_deref(),
         subject_id: filter.subject_id.as_deref(),
     };
-    let before = paging.cursor()?.unwrap_or(Id(i64::MAX));
+    let before = paging.cursor()?.unwrap_or(Id::AFTER_LAST);
     let found = releases::list(&mut cx.tx, cx.org, &query, before, paging.rows()?)?;
     Ok(paging.page(found, |release| release.id)?)
 }

@@ -72,6 +72,14 @@ pub trait Work<T>: Fn(&mut Context) -> Result<T> + Send + 'static {}
 
 impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}
 
+/// The user for whom a job or a step works, and the entity that it works in.
+pub(crate) struct Owner {
+    pub org: Id,
+    pub entity: Key,
+    /// Without a user, the work runs as the system.
+    pub user: Option<Key>,
+}
+
 impl Engine {
     /// Does the runtime's part of [`Self::open`].
     pub(crate) async fn with_features(
@@ -163,14 +171,14 @@ impl Engine {
         .await
     }
 
-    /// Runs `work` in one entity with the name and permissions of a user who isn't calling, such as
-    /// a job's owner. Without a user, it runs as the system.
-    pub(crate) async fn as_stand_in<T: Send + 'static>(
+    /// Runs `work` with the name and permissions of an owner, who isn't calling.
+    pub(crate) async fn run_as_owner<T: Send + 'static>(
         &self,
         access: Access,
-        (org, entity, user): (Id, Key, Option<Key>),
+        owner: Owner,
         work: impl Work<T>,
     ) -> Result<T> {
+        let Owner { org, entity, user } = owner;
         self.transact(access, move |node, tx| {
             let tenant = organisations::get(tx, org)?;
             let office = node.office(tx, tenant)?;

@@ -4,7 +4,7 @@
 use std::{fs, io, path::Path, slice};
 
 use dueline_domain::{
-    Id, Key, Refusal,
+    Id, Refusal,
     balancing::span_in_words,
     dispatch::NewGroup,
     limits::CHAIN_DEPTH,
@@ -17,7 +17,10 @@ use dueline_store::{Access, queue::requests::Origin};
 use serde_json::{Value, json};
 
 use super::{Input, Runnable};
-use crate::{Context, Engine, Error, Result, Work, balancing, dispatch, worklist};
+use crate::{
+    Context, Engine, Error, Permission, Result, Work, balancing, dispatch, runtime::engine::Owner,
+    worklist,
+};
 
 /// Runs a task, and returns its result.
 pub(super) async fn run(
@@ -58,8 +61,8 @@ struct TaskRunner<'a> {
 
 impl TaskRunner<'_> {
     async fn balance(&self) -> Result<Value> {
-        self.require(&[Role::Lead, Role::Admin]).await?;
-        let (_, run) = self.engine.run_manager(self.step.org).await?;
+        self.require(Permission::Balance.roles()).await?;
+        let (_, run) = self.engine.run_balancer(self.step.org).await?;
 
         // The balancer works on the whole organisation, but the result is for one entity.
         let counts = run.counts.within(slice::from_ref(&self.input.entity));
@@ -139,7 +142,7 @@ impl TaskRunner<'_> {
     async fn require(&self, roles: &'static [Role]) -> Result<()> {
         let check = move |cx: &mut Context| Ok(cx.require(roles)?);
         self.engine
-            .as_stand_in(Access::Read, self.owner(), check)
+            .run_as_owner(Access::Read, self.owner(), check)
             .await
     }
 
@@ -156,14 +159,17 @@ impl TaskRunner<'_> {
             cx.once_under(&idempotency_key, &[], |cx| work(cx))
         };
         self.engine
-            .as_stand_in(Access::Write, self.owner(), once)
+            .run_as_owner(Access::Write, self.owner(), once)
             .await
     }
 
     /// Returns the organisation, the entity and the user that the task acts for.
-    fn owner(&self) -> (Id, Key, Option<Key>) {
-        let input = self.input;
-        (self.step.org, input.entity.clone(), input.owner.clone())
+    fn owner(&self) -> Owner {
+        Owner {
+            org: self.step.org,
+            entity: self.input.entity.clone(),
+            user: self.input.owner.clone(),
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use dueline_store::worklist::{data, items};
 use jiff::Timestamp;
 
 use super::{ItemView, Orders};
-use crate::{Context, Result, ledger::subject_taken};
+use crate::{Context, Permission, Result, ledger::subject_taken};
 
 /// A new item that has passed every check that needs no database.
 pub(crate) struct Draft<'a> {
@@ -51,7 +51,7 @@ impl<'a> Draft<'a> {
 pub(crate) fn store_drafts(
     cx: &mut Context,
     drafts: &[Draft],
-    origin: &(impl Into<ItemOrigin> + Clone),
+    origin: &ItemOrigin,
 ) -> Result<Vec<usize>> {
     let items: Vec<_> = drafts.iter().map(|draft| &draft.item).collect();
     let left_out_ids = cx.add(&items, origin)?;
@@ -73,8 +73,7 @@ pub(crate) fn store_drafts(
 /// that the first call created.
 pub fn create(cx: &mut Context, new: &NewItem) -> Result<ItemView> {
     // People register work and keep the diary. Every other kind of item comes from the host.
-    let is_entered_by_hand =
-        kinds::BY_HAND.contains(&new.kind) && cx.is(&[Role::Clerk, Role::Lead]);
+    let is_entered_by_hand = kinds::BY_HAND.contains(&new.kind) && cx.may(Permission::EnterItems);
     if !is_entered_by_hand {
         cx.require(&[Role::Service])?;
     }

@@ -4,7 +4,7 @@ use dueline_domain::{
     Id, Problems, Refusal,
     limits::TEXT_CHARS,
     office::Role,
-    worklist::{Assign, Change, Data, Details, HistoryEvent, Item, NewItem, Patch, Subject, kinds},
+    worklist::{Assign, Change, Data, Details, HistoryEvent, Item, NewItem, Patch, Subject},
 };
 use dueline_store::worklist::{
     data,
@@ -217,9 +217,6 @@ fn cancel_locked(cx: &mut Context, item: Item, reason: Option<&str>) -> Result<I
     cx.view(item)
 }
 
-/// Clerks and leads may move and cancel the kinds of item that they may enter, until those open.
 fn is_editable_diary_entry(cx: &Context, item: &Item) -> bool {
-    item.phase().is_scheduled()
-        && kinds::BY_HAND.contains(&item.details.kind)
-        && cx.is(&[Role::Clerk, Role::Lead])
+    cx.may_edit_in_diary(item.phase(), &item.details.kind)
 }

@@ -3,22 +3,22 @@
 
 use std::collections::BTreeSet;
 
-use dueline_domain::{Id, Problem, Refusal, office::Role, worklist::Assign};
+use dueline_domain::{Id, Problem, Refusal, worklist::Assign};
 use dueline_store::worklist::items::{self, Lock};
 
 use super::{Cancel, ItemView};
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Permission, Result};
 
 pub fn assign(cx: &mut Context, id: Id, request: &Assign) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
-    cx.require(&[Role::Lead])?;
+    cx.require(Permission::HandleItems.roles())?;
     let item = cx.change(item, |item, cx| item.assign(request, cx.office))?;
     cx.view(item)
 }
 
 pub(super) fn break_hold(cx: &mut Context, id: Id) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
-    cx.require(&[Role::Lead])?;
+    cx.require(Permission::HandleItems.roles())?;
     let item = cx.change(item, |item, cx| item.break_hold(cx.now))?;
     cx.view(item)
 }
@@ -43,7 +43,7 @@ pub fn lock_all(cx: &mut Context, ids: &[Id]) -> Result<Vec<ItemView>> {
 /// Applies one action to several items: to all of them, or to none if any refuses it. The refusal
 /// then has a problem for each such item, whose field is the item's id.
 pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<()> {
-    cx.require(&[Role::Lead])?;
+    cx.require(Permission::HandleItems.roles())?;
     lock_all(cx, ids)?;
 
     let mut problems = Vec::new();

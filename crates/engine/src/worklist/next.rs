@@ -5,20 +5,19 @@
 
 use dueline_domain::{
     balancing::{Rank, WorkSource},
-    office::Role,
     worklist::{Filter, Item, State},
 };
 use dueline_store::worklist::items::{self, Lock};
 
 use super::{ItemView, find::best_ranks, work::claim_locked};
-use crate::{Context, Result};
+use crate::{Context, Permission, Result};
 
 /// How many candidates are read at once, after the best one has turned out to be unavailable.
 const RUNNERS_UP: usize = 32;
 
 /// Claims the best item for the caller. Returns `None` if there is nothing that they can do.
 pub fn next(cx: &mut Context) -> Result<Option<ItemView>> {
-    cx.require_worker(&[Role::Clerk, Role::Admin])?;
+    cx.require_worker(Permission::TakeNext.roles())?;
     let covered = cx.covered()?;
 
     // A later group of sources is searched only if the earlier ones have nothing.

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{ItemView, create::add_all, edit::set_data, handle::break_hold};
-use crate::{Context, Result, release};
+use crate::{Context, Permission, Result, release};
 
 /// A request to pause an item.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -100,7 +100,7 @@ pub fn put_back(cx: &mut Context, id: Id) -> Result<ItemView> {
 pub fn unclaim(cx: &mut Context, id: Id) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     let is_own = item.holder() == Some(cx.key);
-    if cx.is(&[Role::Lead]) && !is_own {
+    if cx.may(Permission::HandleItems) && !is_own {
         break_hold(cx, id)
     } else {
         put_back(cx, id)

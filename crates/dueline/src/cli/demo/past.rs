@@ -102,7 +102,7 @@ impl Simulation {
                 messages::receive(cx, first_number, share)
             })
             .await?;
-        self.engine.step_manager().await?;
+        self.engine.step_balancer().await?;
         Ok(())
     }
 

@@ -46,7 +46,7 @@ const NOTICES: &[(&str, &str)] = &[
         "proposed",
         "Nothing has changed yet. Another admin must sign it.",
     ),
-    ("balanced", "The manager has run."),
+    ("balanced", "The balancer has run."),
     ("password", "Your password is changed."),
     (
         "signed-out",

@@ -39,7 +39,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
             div { (rules_table(ui, &ui.office.balancing.rules, None)) }
             (dealing_section(ui))
         }
-        h2.major { "The manager's runs" }
+        h2.major { "The balancer's runs" }
         div #runs data-live {
             (run_table(ui, &runs.data))
             (pager(ui, runs.next.as_deref()))
@@ -85,7 +85,7 @@ fn dealing_section(ui: &Ui) -> Markup {
 fn run_table(ui: &Ui, runs: &[RunReport]) -> Markup {
     if runs.is_empty() {
         return empty(
-            "The manager has not run yet.",
+            "The balancer has not run yet.",
             "It runs by itself when work comes in.",
         );
     }

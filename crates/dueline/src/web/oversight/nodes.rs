@@ -28,7 +28,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div #nodes .pairs data-live="polled" {
             @if nodes.is_empty() {
                 (empty(
-                    "No node has given a sign of life.",
+                    "No node has sent a heartbeat.",
                     "Each does once a second, while it serves.",
                 ))
             }
@@ -53,7 +53,7 @@ fn node_card(ui: &Ui, node: &NodeView) -> Markup {
                 thead {
                     tr {
                         th { "Loop" }
-                        th { "Last turn" }
+                        th { "Last run" }
                         th { "Outcome" }
                     }
                 }
@@ -66,6 +66,8 @@ fn node_card(ui: &Ui, node: &NodeView) -> Markup {
 }
 
 fn loop_row(ui: &Ui, name: &str, status: &Loop) -> Markup {
+    // The API and the metrics call the balancer's loop "manager".
+    let name = if name == "manager" { "balancer" } else { name };
     let outcome = if status.failed { "failed" } else { "done" };
     html! {
         tr {
