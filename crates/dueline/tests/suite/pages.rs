@@ -1,91 +1,29 @@
-//! What the pages promise at the level of HTTP. How they look and behave is tested in a browser.
+//! Tests of what the pages promise at the level of HTTP. How they look and behave is tested in a
+//! real browser.
 
+mod browser;
+
+use std::time::Duration;
+
+use dueline_engine::{Caller, Changes, Engine};
 use serde_json::json;
 
-use crate::support::{Client, Reply, Site, assert_has, at};
-
-const PASSWORD: &str = "a-long-password";
-
-pub struct Browser(pub Client);
-
-impl Browser {
-    pub fn sign_in(site: &Site, user: &str) -> Self {
-        Self::sign_in_with(site, user, false)
-    }
-
-    fn sign_in_with(site: &Site, user: &str, one_time: bool) -> Self {
-        site.runtime
-            .block_on(site.engine.set_password_as_operator(
-                &user.parse().unwrap(),
-                PASSWORD,
-                one_time,
-            ))
-            .unwrap();
-        let client = Client::new(site.url.clone());
-        let reply = client.send(
-            "POST",
-            "/sign-in",
-            &format!("user={user}&password={PASSWORD}"),
-        );
-        Self(client.with(
-            "Cookie",
-            reply.header("set-cookie").split(';').next().unwrap(),
-        ))
-    }
-
-    pub fn get(&self, path: &str) -> Reply {
-        self.0.get(path)
-    }
-
-    /// Returns the text that a page shows.
-    pub fn words(&self, path: &str) -> String {
-        self.get(path).words()
-    }
-
-    /// Returns the hidden fields of a page's forms, encoded as a browser would send them.
-    pub fn hidden_fields(&self, path: &str) -> String {
-        let page = self.get(path).text;
-        let fields = page
-            .split(r#"<input type="hidden" name=""#)
-            .skip(1)
-            .map(|rest| {
-                let (name, rest) = rest.split_once(r#"" value=""#).unwrap();
-                (name, rest.split('"').next().unwrap())
-            });
-        form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(fields)
-            .finish()
-    }
-
-    pub fn submit(&self, path: &str, fields: &str) -> Reply {
-        let page = self.get("/password").text;
-        let token = page
-            .split("name=\"csrf\" value=\"")
-            .nth(1)
-            .unwrap()
-            .split('"')
-            .next()
-            .unwrap();
-        self.0.send("POST", path, &format!("csrf={token}&{fields}"))
-    }
-}
+use self::browser::cookie_set_by;
+pub use self::browser::{Browser, PASSWORD};
+use crate::support::{Client, Site, assert_has, at};
 
 #[test]
 fn the_cookie_is_guarded_and_sign_in_leads_only_to_this_site() {
     let site = Site::new();
+    // This gives the clerk a password.
     Browser::sign_in(&site, "clerk-1");
     let visitor = Client::new(site.url.clone());
-    assert_eq!(
-        visitor.get("/items/7").header("location"),
-        "/sign-in?next=%2Fitems%2F7"
-    );
-    let sign_in = |client: &Client, next| {
-        client.send(
-            "POST",
-            &format!("/sign-in?next={next}"),
-            &format!("user=clerk-1&password={PASSWORD}"),
-        )
-    };
+    let form = format!("user=clerk-1&password={PASSWORD}");
+    let sign_in =
+        |client: &Client, next: &str| client.send("POST", &format!("/sign-in?next={next}"), &form);
+
+    let redirect = visitor.get("/items/7");
+    assert_eq!(redirect.header("location"), "/sign-in?next=%2Fitems%2F7");
     for (next, expected) in [
         ("/items/7", "/items/7"),
         ("//other.example", "/"),
@@ -94,34 +32,37 @@ fn the_cookie_is_guarded_and_sign_in_leads_only_to_this_site() {
     ] {
         assert_eq!(sign_in(&visitor, next).header("location"), expected);
     }
+
     let reply = sign_in(&visitor.with("X-Forwarded-Proto", "https"), "/");
+    let cookie = reply.header("set-cookie");
     assert!(
-        reply
-            .header("set-cookie")
-            .contains("; HttpOnly; SameSite=Lax; Secure"),
+        cookie.contains("; HttpOnly; SameSite=Lax; Secure"),
         "{reply:?}"
     );
-    assert!(
-        reply
-            .header("content-security-policy")
-            .starts_with("default-src 'self'")
-    );
-    let secret = reply.header("set-cookie").split(['=', ';']).nth(1).unwrap();
+    let policy = reply.header("content-security-policy");
+    assert!(policy.starts_with("default-src 'self'"));
+
+    // The cookie's secret is no token for the API.
+    let secret = cookie.split(['=', ';']).nth(1).unwrap();
     Client::api(&site.url, secret).get("/items").is(401);
+
     sign_in(&visitor.with("Sec-Fetch-Site", "cross-site"), "/").is(403);
 }
 
 #[test]
 fn a_form_without_its_token_does_nothing() {
     let site = Site::new();
-    let (item, browser) = (
-        site.item("t", json!({})),
-        Browser::sign_in(&site, "clerk-1"),
-    );
-    browser.0.send("POST", &at(&item, ""), "do=claim").is(403);
+    let item = site.item("t", json!({}));
+    let page = at(&item, "");
+    let browser = Browser::sign_in(&site, "clerk-1");
+
+    browser.client.send("POST", &page, "do=claim").is(403);
     assert_has!(site.reread(&item), { "state": "open" });
-    browser.submit(&at(&item, ""), "do=claim").is(303);
+
+    browser.submit(&page, "do=claim").is(303);
     assert_has!(site.reread(&item), { "holder": "clerk-1" });
+
+    // After the clerk signs out, the balancer frees what they had claimed.
     browser.submit("/sign-out", "").is(303);
     assert_has!(site.balance(), { "holds_freed": 1 });
     browser.get("/work").is(303);
@@ -130,42 +71,36 @@ fn a_form_without_its_token_does_nothing() {
 #[test]
 fn a_one_time_password_opens_only_the_page_that_replaces_it() {
     let site = Site::new();
-    let browser = Browser::sign_in_with(&site, "clerk-1", true);
+    let browser = Browser::sign_in_with_one_time_password(&site, "clerk-1");
+    let replace_password = |current: &str| {
+        let form = format!("current={current}&password=my-own-password&again=my-own-password");
+        browser.submit("/password", &form)
+    };
+
     assert_eq!(browser.get("/work").header("location"), "/password");
-    browser
-        .submit(
-            "/password",
-            "current=wrong&password=my-own-password&again=my-own-password",
-        )
-        .is(422);
-    browser
-        .submit(
-            "/password",
-            &format!("current={PASSWORD}&password=my-own-password&again=my-own-password"),
-        )
-        .is(303);
+
+    replace_password("wrong").is(422);
+    replace_password(PASSWORD).is(303);
     browser.get("/work").ok();
 }
 
 #[test]
 fn a_refused_selection_changes_none_of_its_items() {
     let site = Site::new();
-    let (credit, enquiry) = (
-        site.item("c", json!({ "action": "credit-open" })),
-        site.item("e", json!({ "action": "enquiry" })),
-    );
+    let credit = site.item("c", json!({ "action": "credit-open" }));
+    let enquiry = site.item("e", json!({ "action": "enquiry" }));
+    let lead = Browser::sign_in(&site, "lead-1");
+
     let ids = format!(
         "id={}&id={}",
         credit["id"].as_str().unwrap(),
         enquiry["id"].as_str().unwrap()
     );
-    let reply = Browser::sign_in(&site, "lead-1")
-        .submit("/handling", &format!("{ids}&do=assign&to=user/lead-2"));
-    assert!(
-        reply.status == 422 && reply.text.contains("is not allowed the action enquiry"),
-        "{}",
-        reply.text
-    );
+    let reply = lead.submit("/handling", &format!("{ids}&do=assign&to=user/lead-2"));
+
+    reply.is(422);
+    let cause = "is not allowed the action enquiry";
+    assert!(reply.text.contains(cause), "{}", reply.text);
     assert_has!(site.reread(&credit), { "assignee": null });
 }
 
@@ -174,9 +109,11 @@ fn a_saved_filter_opens_the_list_until_another_is_asked_for() {
     let site = Site::new();
     site.item("An enquiry", json!({ "action": "enquiry" }));
     let browser = Browser::sign_in(&site, "clerk-1");
+
     browser
         .submit("/work?text=&action=credit-open", "do=save-filter")
         .is(303);
+
     assert!(!browser.get("/work").text.contains("An enquiry"));
     assert!(browser.get("/work?text=").text.contains("An enquiry"));
 }
@@ -184,78 +121,68 @@ fn a_saved_filter_opens_the_list_until_another_is_asked_for() {
 #[test]
 fn the_entity_switch_holds_until_a_link_leads_out_of_it() {
     let site = Site::new();
-    let (item, browser) = (
-        site.item("In Hamburg", json!({})),
-        Browser::sign_in(&site, "clerk-1"),
-    );
+    let item = site.item("In Hamburg", json!({}));
+    let browser = Browser::sign_in(&site, "clerk-1");
+
     let switched = browser.submit("/preferences", "entity=cairo&back=//other.example");
     assert_eq!(switched.header("location"), "/");
-    let in_cairo = browser.0.with(
-        "Cookie",
-        switched.header("set-cookie").split(';').next().unwrap(),
-    );
-    assert!(
-        browser.get("/work").text.contains("In Hamburg")
-            && !in_cairo.get("/work").text.contains("In Hamburg")
-    );
-    let stale = browser.0.with("Cookie", "dueline-entity=gone");
-    assert_eq!(
-        (stale.get("/").status, stale.get("/work").status),
-        (303, 200)
-    );
+    let in_cairo = browser.client.with("Cookie", cookie_set_by(&switched));
+    assert!(browser.get("/work").text.contains("In Hamburg"));
+    assert!(!in_cairo.get("/work").text.contains("In Hamburg"));
+
+    // A cookie that names an unknown entity does no harm.
+    let stale = browser.client.with("Cookie", "dueline-entity=gone");
+    stale.get("/").is(303);
+    stale.get("/work").is(200);
+
+    // A link to an item in Hamburg works, and clears the switch.
     let followed = in_cairo.get(&at(&item, ""));
-    assert!(
-        followed.text.contains("In Hamburg")
-            && followed
-                .header("set-cookie")
-                .starts_with("dueline-entity=;")
-    );
+    assert!(followed.text.contains("In Hamburg"));
+    let cookie = followed.header("set-cookie");
+    assert!(cookie.starts_with("dueline-entity=;"));
+}
+
+/// Joins a node to the others, and starts its background loops.
+fn start_loops(site: &Site, engine: &Engine) {
+    site.runtime.block_on(engine.join()).unwrap();
+    let loops = engine.clone().run_background(Default::default());
+    site.runtime.spawn(loops);
+}
+
+/// Subscribes to changes as an open page does, and takes the first notice, which comes at once.
+fn listen(site: &Site, token: &str) -> Changes {
+    let subscription = site.engine.changes(Caller::with_token(token));
+    let changes = site.runtime.block_on(subscription).unwrap();
+    next_change(site, changes, Duration::from_secs(30)).unwrap()
+}
+
+/// Waits for a change, and returns the subscription. Returns `None` if no change comes in time.
+fn next_change(site: &Site, changes: Changes, timeout: Duration) -> Option<Changes> {
+    let waiting = async { tokio::time::timeout(timeout, changes.wait()).await };
+    site.runtime.block_on(waiting).ok().flatten()
 }
 
 #[test]
 fn an_open_page_hears_of_its_own_entities_from_any_node() {
-    use std::time::Duration;
-
     let site = Site::new();
     let writer = if site.database.is_shared() {
         site.second_engine()
     } else {
         site.engine.clone()
     };
-    let client = Client::api(&site.serve(&writer), &site.token("gateway"));
-    ["clerk-1", "clerk-2"]
-        .iter()
-        .for_each(|user| drop(site.token(user)));
-    let listen = |user| {
-        site.runtime
-            .block_on(
-                site.engine
-                    .changes(dueline_engine::Caller::with_token(&site.token(user))),
-            )
-            .unwrap()
-    };
-    let hears = |changes: dueline_engine::Changes, patience| {
-        site.runtime.block_on(async {
-            tokio::time::timeout(patience, changes.wait())
-                .await
-                .ok()
-                .flatten()
-        })
-    };
-    site.runtime.block_on(site.engine.join()).unwrap();
-    site.runtime
-        .spawn(site.engine.clone().run_background(Default::default()));
+    let gateway = Client::api(&site.serve(&writer), &site.token("gateway"));
+    let token_for_everywhere = site.token("clerk-1");
+    let token_for_hamburg = site.token("clerk-2");
+    start_loops(&site, &site.engine);
     if site.database.is_shared() {
-        site.runtime.block_on(writer.join()).unwrap();
-        site.runtime
-            .spawn(writer.run_background(Default::default()));
+        start_loops(&site, &writer);
     }
-    let [everywhere, in_hamburg] =
-        ["clerk-1", "clerk-2"].map(|user| hears(listen(user), Duration::from_secs(30)).unwrap());
-    client
-        .in_entity("cairo")
-        .post("/items", json!({ "kind": "incoming", "title": "t" }))
-        .is(201);
-    assert!(hears(everywhere, Duration::from_secs(30)).is_some());
-    assert!(hears(in_hamburg, Duration::from_millis(300)).is_none());
+    let everywhere = listen(&site, &token_for_everywhere);
+    let in_hamburg = listen(&site, &token_for_hamburg);
+
+    let item = json!({ "kind": "incoming", "title": "t" });
+    gateway.in_entity("cairo").post("/items", item).is(201);
+
+    assert!(next_change(&site, everywhere, Duration::from_secs(30)).is_some());
+    assert!(next_change(&site, in_hamburg, Duration::from_millis(300)).is_none());
 }

@@ -1,24 +1,25 @@
 //! Jobs follow a clock that was ahead and has come back.
 
+use std::{net::TcpListener, thread};
+
+use dueline_engine::MailServer;
 use serde_json::json;
 
-use super::{at, job, runs};
+use super::{job, run_jobs_at, runs};
 use crate::support::{Site, assert_has};
 
-fn hourly() -> Site {
+fn site_with_hourly_job() -> Site {
     Site::with(|office| office["jobs"]["j"] = job(json!({ "every": "hour" })))
 }
 
-/// Returns each record as its slot's time and its state, with the number of slots that it skipped, in slot order.
+/// Describes each run by the time of its slot, its state and the number of slots that it skipped.
+/// The runs are in the order of their slots.
 fn slots(site: &Site) -> Vec<String> {
     let mut slots = Vec::new();
     for run in runs(site).as_array().unwrap() {
         let time = &run["slot"].as_str().unwrap()[11..16];
-        slots.push(format!(
-            "{time} {} {}",
-            run["state"].as_str().unwrap(),
-            run["skipped"]
-        ));
+        let state = run["state"].as_str().unwrap();
+        slots.push(format!("{time} {state} {}", run["skipped"]));
     }
     slots.sort();
     slots
@@ -26,12 +27,13 @@ fn slots(site: &Site) -> Vec<String> {
 
 #[test]
 fn a_job_follows_the_clock_back_and_no_slot_runs_twice() {
-    let site = hourly();
-    at(&site, "2027-02-01T10:00Z");
-    at(&site, "2027-02-01T13:00Z");
-    at(&site, "2027-02-01T09:59Z");
+    let site = site_with_hourly_job();
+    run_jobs_at(&site, "2027-02-01T10:00Z");
+    run_jobs_at(&site, "2027-02-01T13:00Z");
+
+    run_jobs_at(&site, "2027-02-01T09:59Z");
     for hour in 10..=14 {
-        at(&site, &format!("2027-02-01T{hour}:00Z"));
+        run_jobs_at(&site, &format!("2027-02-01T{hour}:00Z"));
     }
 
     let each_once: Vec<_> = (10..=14)
@@ -42,16 +44,16 @@ fn a_job_follows_the_clock_back_and_no_slot_runs_twice() {
 
 #[test]
 fn slots_that_passed_while_the_clock_was_ahead_count_as_downtime() {
-    let site = hourly();
-    at(&site, "2027-02-01T14:00Z");
-    at(&site, "2027-02-01T11:30Z");
+    let site = site_with_hourly_job();
+    run_jobs_at(&site, "2027-02-01T14:00Z");
+    run_jobs_at(&site, "2027-02-01T11:30Z");
     assert_eq!(
         slots(&site),
         ["10:00 skipped 1", "11:00 finished 0", "14:00 finished 0"]
     );
 
     // The slot that ran early is no part of a later skip.
-    at(&site, "2027-02-01T16:00Z");
+    run_jobs_at(&site, "2027-02-01T16:00Z");
     assert_eq!(
         slots(&site)[2..],
         [
@@ -65,48 +67,50 @@ fn slots_that_passed_while_the_clock_was_ahead_count_as_downtime() {
 
 #[test]
 fn a_job_that_was_resumed_while_the_clock_was_ahead_follows_it_back() {
-    let site = hourly();
+    let site = site_with_hourly_job();
     let admin = site.user("admin");
     admin.call("/jobs/j/pause").ok();
-    at(&site, "2027-02-09T09:00Z");
+    run_jobs_at(&site, "2027-02-09T09:00Z");
     admin.call("/jobs/j/resume").ok();
 
-    at(&site, "2027-02-01T09:01Z");
+    run_jobs_at(&site, "2027-02-01T09:01Z");
     assert_has!(admin.get("/jobs/j").ok(), { "next_start_at": "2027-02-01T10:00:00Z" });
 }
 
 #[test]
 fn a_paused_job_stays_paused_when_the_clock_comes_back() {
-    let site = hourly();
-    at(&site, "2027-02-01T14:00Z");
+    let site = site_with_hourly_job();
+    run_jobs_at(&site, "2027-02-01T14:00Z");
     site.user("admin").call("/jobs/j/pause").ok();
 
-    at(&site, "2027-02-01T11:30Z");
-    at(&site, "2027-02-01T12:00Z");
+    run_jobs_at(&site, "2027-02-01T11:30Z");
+    run_jobs_at(&site, "2027-02-01T12:00Z");
     assert_eq!(slots(&site), ["10:00 skipped 2", "14:00 finished 0"]);
 }
 
 #[test]
 fn a_run_by_hand_does_not_wait_for_the_time_that_the_clock_showed() {
-    let site = hourly();
+    let site = site_with_hourly_job();
     site.clock.set("2027-02-09T09:00Z".parse().unwrap());
     site.user("admin").call("/jobs/j/run").is(201);
 
-    at(&site, "2027-02-01T09:01Z");
+    run_jobs_at(&site, "2027-02-01T09:01Z");
     assert_has!(runs(&site)[0], { "state": "finished", "by": "admin" });
 }
 
 #[test]
 fn a_mail_that_was_put_off_while_the_clock_was_ahead_is_tried_again() {
     // This mail server hangs up on every caller, so each attempt is an error.
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("smtp://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || listener.incoming().for_each(drop));
+    thread::spawn(move || {
+        for connection in listener.incoming() {
+            drop(connection);
+        }
+    });
+    let mail_server = MailServer::new(&url, "dueline@bank.example").unwrap();
     let site = Site::configured(
-        |config, _| {
-            config.mail =
-                Some(dueline_engine::MailServer::new(&url, "dueline@bank.example").unwrap())
-        },
+        |config, _| config.mail = Some(mail_server),
         |office| office["alerts"] = json!({ "mail_to": ["desk@bank.example"] }),
     );
     site.item(

@@ -5,30 +5,35 @@ use std::io::{Cursor, Write};
 use flate2::{Compression, write::GzEncoder};
 use zip::{ZipWriter, write::SimpleFileOptions};
 
+/// A workbook's cell that shows the text of [`Workbook::with_shared_text`].
+pub const SHARED_CELL: &str = r#"<c t="s"><v>0</v></c>"#;
+
 pub fn gzip(text: impl AsRef<[u8]>) -> Vec<u8> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::default());
     packer.write_all(text.as_ref()).unwrap();
     packer.finish().unwrap()
 }
 
-/// A gzip file of `start` and then `times` copies of `piece`, which is packed only once.
+/// Returns a gzip file of `start` and then `times` copies of `piece`, which is packed only once.
 pub fn gzip_repeated(start: &str, piece: &str, times: usize) -> Vec<u8> {
     [gzip(start), gzip(piece).repeat(times)].concat()
 }
 
-/// The parts of a workbook, each with its name.
-#[derive(Clone)]
-pub struct Workbook(pub Vec<(String, Vec<u8>)>);
+/// An Excel workbook before it is zipped.
+pub struct Workbook {
+    pub parts: Vec<Part>,
+}
+
+/// One file in a workbook's zip archive.
+pub struct Part {
+    name: String,
+    pub content: Vec<u8>,
+}
 
 impl Workbook {
-    /// One sheet with this XML for its rows.
+    /// Creates a workbook whose one sheet has this XML for its rows.
     pub fn of(rows: &str) -> Self {
-        let relationship = |kind: &str, target: &str| {
-            format!(
-                r#"<Relationships><Relationship Id="r" Type="x/relationships/{kind}" Target="{target}"/></Relationships>"#
-            )
-        };
-        Self(Vec::new())
+        Self { parts: Vec::new() }
             .with(
                 "_rels/.rels",
                 &relationship("officeDocument", "xl/workbook.xml"),
@@ -49,8 +54,11 @@ impl Workbook {
 
     /// Adds a part, or replaces it.
     pub fn with(mut self, name: &str, content: &str) -> Self {
-        self.0.retain(|(own, _)| own != name);
-        self.0.push((name.to_owned(), content.into()));
+        self.parts.retain(|part| part.name != name);
+        self.parts.push(Part {
+            name: name.to_owned(),
+            content: content.into(),
+        });
         self
     }
 
@@ -62,21 +70,24 @@ impl Workbook {
     }
 
     pub fn pack(&self) -> Vec<u8> {
+        let options = SimpleFileOptions::default().compression_level(Some(1));
         let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, content) in &self.0 {
-            archive
-                .start_file(
-                    name,
-                    SimpleFileOptions::default().compression_level(Some(1)),
-                )
-                .unwrap();
-            archive.write_all(content).unwrap();
+        for part in &self.parts {
+            archive.start_file(&part.name, options).unwrap();
+            archive.write_all(&part.content).unwrap();
         }
         archive.finish().unwrap().into_inner()
     }
 }
 
-/// A workbook's row of these texts.
+/// Returns the XML of a part that points to another part.
+fn relationship(kind: &str, target: &str) -> String {
+    let entry =
+        format!(r#"<Relationship Id="r" Type="x/relationships/{kind}" Target="{target}"/>"#);
+    format!("<Relationships>{entry}</Relationships>")
+}
+
+/// Returns the XML of a workbook's row that has these texts.
 pub fn row(cells: &[&str]) -> String {
     let cells: String = cells
         .iter()
