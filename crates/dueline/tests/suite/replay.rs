@@ -1,5 +1,8 @@
+//! Tests of `dueline replay`, which reads an event log and compares policies on its work.
+
 use std::io::Write;
 
+use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
 use crate::support::{Installation, OFFICE, assert_has};
@@ -11,23 +14,24 @@ slow,Check,ann,2027-02-01 10:00:00,2027-02-01 12:00:00
 quick,Check,ann,2027-02-01 12:00:00,2027-02-01 14:00:00
 ";
 
+/// Replays a log, and returns the outcome, or the command's errors.
 fn replay(log: impl AsRef<[u8]>, flags: &[&str]) -> Result<Value, String> {
     let installation = Installation::without_database();
     installation.write("log", log);
     installation.write("office.toml", OFFICE);
-    Ok(
-        serde_json::from_str(&installation.run(&[&["replay", "log", "--json"], flags].concat())?)
-            .unwrap(),
-    )
+
+    let printed = installation.run(&[&["replay", "log", "--json"], flags].concat())?;
+    Ok(serde_json::from_str(&printed).unwrap())
 }
 
+/// Returns each cause for which rows were left out, after the numbers of their first lines.
 fn left_out(outcome: &Value) -> Vec<String> {
     let rows = outcome["left_out"].as_array().unwrap().iter();
     rows.map(|row| format!("{} {}", row["first_lines"], row["cause"].as_str().unwrap()))
         .collect()
 }
 
-/// Each policy's figure, in the order of the table.
+/// Returns one figure of each policy, in the order of the table.
 pub fn figures(outcome: &Value, field: &str) -> Vec<f64> {
     outcome["policies"]
         .as_array()
@@ -44,9 +48,14 @@ fn lateness_is_counted_in_office_hours_and_unfinished_work_is_late() {
         1,Check,ann,2027-02-01 09:00,2027-02-01 11:00,Z
         2,Check,ann,2027-02-01 09:00,2027-02-01 10:30,gold
         3,Check,ann,2027-02-01 16:00,2027-02-01 16:30,Z";
+
     let outcome = replay(log, &["--office", "office.toml"]).unwrap();
     assert_has!(outcome, { "items": 3, "people": 1, "left_out": [] });
-    assert_has!(outcome["policies"][2], { "name": "pool-oldest", "late_percent": 33.333, "worst_hours_late": 1.5 });
+    assert_has!(outcome["policies"][2], {
+        "name": "pool-oldest",
+        "late_percent": 33.333,
+        "worst_hours_late": 1.5,
+    });
     assert_eq!(
         figures(&outcome, "late_percent"),
         [0.0, 0.0, 33.333, 0.0, 0.0, 0.0, 0.0]
@@ -56,75 +65,89 @@ fn lateness_is_counted_in_office_hours_and_unfinished_work_is_late() {
     assert_has!(overloaded["policies"][0], { "unfinished": 2, "late_percent": 66.667 });
 }
 
+/// Splits each row of [`LOG`] into a start and a completion. The cells of an event are its case,
+/// activity, resource, lifecycle step and time.
+fn events_of_log() -> Vec<[&'static str; 5]> {
+    let mut events = Vec::new();
+    for row in LOG.lines().skip(1) {
+        let cells: Vec<_> = row.split(',').collect();
+        let [case, activity, resource, start, end] = cells[..] else {
+            panic!("a row has five cells");
+        };
+        events.push([case, activity, resource, "start", start]);
+        events.push([case, activity, resource, "COMPLETE", end]);
+    }
+    events
+}
+
+/// Returns [`LOG`] as a gzipped XES file, with a trace for each event.
+fn log_as_packed_xes() -> Vec<u8> {
+    let mut traces = String::new();
+    for [case, activity, resource, step, time] in events_of_log() {
+        let time = time.replace(' ', "T");
+        traces += &format!(
+            r#"<trace>
+                <event>
+                    <string key="concept:name" value="{activity}"/>
+                    <string key="org:resource" value="{resource}"/>
+                    <string key="lifecycle:transition" value="{step}"/>
+                    <date key="time:timestamp" value="{time}.000+01:00"/>
+                </event>
+                <string key="concept:name" value="{case}"/>
+            </trace>"#
+        );
+    }
+
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    write!(packer, r#"<?xml version="1.0"?><log>{traces}</log>"#).unwrap();
+    packer.finish().unwrap()
+}
+
+/// Returns [`LOG`] as a CSV file with a row for each event.
+fn log_with_a_row_for_each_event() -> String {
+    let mut log = "Case ID,Activity,Resource,Lifecycle,Timestamp\n".to_owned();
+    for event in events_of_log() {
+        log += &event.join(",");
+        log.push('\n');
+    }
+    log
+}
+
 #[test]
 fn a_log_gives_the_same_result_in_every_form() {
-    let rows = LOG
-        .lines()
-        .skip(1)
-        .map(|row| <[&str; 5]>::try_from(row.split(',').collect::<Vec<_>>()).unwrap());
-    let events = rows.flat_map(|[case, activity, who, start, end]| {
-        [
-            [case, activity, who, "start", start],
-            [case, activity, who, "COMPLETE", end],
-        ]
-    });
-    let trace = |[case, activity, who, step, at]: [&str; 5]| {
-        format!(
-            r#"<trace><event><string key="concept:name" value="{activity}"/><string key="org:resource" value="{who}"/>
-            <string key="lifecycle:transition" value="{step}"/><date key="time:timestamp" value="{}.000+01:00"/></event>
-            <string key="concept:name" value="{case}"/></trace>"#,
-            at.replace(' ', "T")
-        )
-    };
-    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    write!(
-        packed,
-        "<?xml version=\"1.0\"?><log>{}</log>",
-        events.clone().map(trace).collect::<String>()
-    )
-    .unwrap();
-    let one_event_each = events
-        .map(|event| event.join(",") + "\n")
-        .collect::<String>();
+    let german = format!("\u{feff}{LOG}")
+        .replace(',', ";")
+        .replace('\n', "\r\n")
+        .replace("2027-02-01", "01.02.2027");
+    let american = LOG
+        .replace("2027-02-01", "02/01/2027")
+        .replace("resource", "who");
+    let american_flags = ["--dates", "month-first", "--resource", "who"];
+    let forms: [(Vec<u8>, &[&str]); 4] = [
+        (log_as_packed_xes(), &[]),
+        (log_with_a_row_for_each_event().into(), &[]),
+        (german.into(), &[]),
+        (american.into(), &american_flags),
+    ];
 
-    let clean = replay(LOG, &["--load", "2"]);
-    for (form, flags) in [
-        (packed.finish().unwrap(), &[][..]),
-        (
-            format!("Case ID,Activity,Resource,Lifecycle,Timestamp\n{one_event_each}").into(),
-            &[],
-        ),
-        (
-            format!(
-                "\u{feff}{}",
-                LOG.replace(',', ";")
-                    .replace('\n', "\r\n")
-                    .replace("2027-02-01", "01.02.2027")
-            )
-            .into(),
-            &[],
-        ),
-        (
-            LOG.replace("2027-02-01", "02/01/2027")
-                .replace("resource", "who")
-                .into(),
-            &["--dates", "month-first", "--resource", "who"],
-        ),
-    ] {
-        assert_eq!(
-            replay(&form, &[flags, &["--load", "2"]].concat()),
-            clean,
-            "{}",
-            String::from_utf8_lossy(&form)
-        );
+    let expected = replay(LOG, &["--load", "2"]);
+
+    for (log, flags) in forms {
+        let outcome = replay(&log, &[flags, &["--load", "2"]].concat());
+        assert_eq!(outcome, expected, "{}", String::from_utf8_lossy(&log));
     }
 }
 
 #[test]
 fn every_row_that_gives_no_item_is_named_with_its_cause() {
-    let faulty = "x,Check,ann,2027-02-01 12:00,2027-02-01 11:00\nx,Check,,2027-02-01 12:00,2027-02-01 13:00\nx,Check,ann,noon,\nx,Check\n";
+    let faulty_rows = "\
+        x,Check,ann,2027-02-01 12:00,2027-02-01 11:00\n\
+        x,Check,,2027-02-01 12:00,2027-02-01 13:00\n\
+        x,Check,ann,noon,\n\
+        x,Check\n";
+    let outcome = replay(format!("{LOG}{faulty_rows}"), &[]).unwrap();
     assert_eq!(
-        left_out(&replay(LOG.to_owned() + faulty, &[]).unwrap()),
+        left_out(&outcome),
         [
             "[8] it has another number of cells than the header",
             "[7] a time can't be read; write it like 2027-02-01 09:30:00",
@@ -132,10 +155,13 @@ fn every_row_that_gives_no_item_is_named_with_its_cause() {
             "[6] it has no resource",
         ]
     );
-    let events =
-        "case,activity,resource,lifecycle,time\n1,A,ann,start,2027-02-01 09:00\n1,A,ann,complete,2027-02-01 09:30
-        1,A,ann,complete,2027-02-01 09:40\n2,A,ann,start,2027-02-01 09:50";
-    let outcome = replay(events, &[]).unwrap();
+
+    let unpaired_events = "case,activity,resource,lifecycle,time\n\
+        1,A,ann,start,2027-02-01 09:00\n\
+        1,A,ann,complete,2027-02-01 09:30\n\
+        1,A,ann,complete,2027-02-01 09:40\n\
+        2,A,ann,start,2027-02-01 09:50";
+    let outcome = replay(unpaired_events, &[]).unwrap();
     assert_eq!(outcome["items"], json!(1));
     assert_eq!(
         left_out(&outcome),
@@ -176,23 +202,18 @@ fn a_log_that_could_be_misread_is_refused() {
 fn the_report_stands_alone_and_shows_names_as_text() {
     let installation = Installation::without_database();
     installation.write("log.csv", LOG.replace("ann", "<script>"));
+
     let table = installation
         .run(&["replay", "log.csv", "--report", "report.html"])
         .unwrap();
-    assert!(
-        table.starts_with("3 items for 1 person") && table.contains("\ntriage "),
-        "{table}"
-    );
-    let report =
-        std::fs::read_to_string(installation.database.folder.path().join("report.html")).unwrap();
-    assert!(
-        report.contains("&lt;script&gt;")
-            && report.contains("Assumptions")
-            && report.matches("<polyline").count() == 14
-    );
-    assert!(
-        ["<script", "href=", "src="]
-            .iter()
-            .all(|outside| !report.contains(outside))
-    );
+    assert!(table.starts_with("3 items for 1 person"), "{table}");
+    assert!(table.contains("\ntriage "), "{table}");
+
+    let report = installation.read("report.html");
+    assert!(report.contains("&lt;script&gt;"));
+    assert!(report.contains("Assumptions"));
+    assert_eq!(report.matches("<polyline").count(), 14);
+    for script_or_link in ["<script", "href=", "src="] {
+        assert!(!report.contains(script_or_link), "{script_or_link}");
+    }
 }

@@ -1,14 +1,25 @@
-use super::*;
+//! The releases that a host asks for, and what a host may do with them.
+
+use serde_json::{Value, json};
+
+use super::{from_host, listed};
+use crate::support::{Site, assert_has, at};
+
+/// Has the host ask for the release of credit 1, and returns the item for its one signature.
+fn request_signature(site: &Site) -> Value {
+    let request = from_host("1", "20000", "clerk-1");
+    let release = site.user("gateway").post("/releases", request).is(201);
+    site.step_of(&release)
+}
 
 #[test]
 fn what_is_being_signed_can_not_be_changed_or_completed() {
     let site = Site::new();
-    let (gateway, signer) = (site.user("gateway"), site.user("lead-1"));
-    let item = site.step_of(
-        &gateway
-            .post("/releases", from_host("1", "20000", "clerk-1"))
-            .is(201),
-    );
+    let gateway = site.user("gateway");
+    let signer = site.user("lead-1");
+    let item = request_signature(&site);
+
+    // The host can't patch the item, replace it, or ask for its release again.
     for patch in [
         json!({ "amount": "1" }),
         json!({ "currency": "JPY" }),
@@ -27,13 +38,15 @@ fn what_is_being_signed_can_not_be_changed_or_completed() {
     gateway
         .post("/releases", from_host("1", "5", "clerk-1"))
         .refused(409, "release-pending");
+
+    // Nor can it turn another item into a signature.
+    let ordinary = site.item("t", json!({}));
     gateway
-        .patch(
-            &at(&site.item("t", json!({})), ""),
-            json!({ "kind": "release" }),
-        )
+        .patch(&at(&ordinary, ""), json!({ "kind": "release" }))
         .invalid(&["kind"]);
-    for _paused in [false, true] {
+
+    // The signer can't complete the item or save data in it, before a pause or after one.
+    for _ in 0..2 {
         signer.call(&at(&item, "/claim")).ok();
         signer
             .call(&at(&item, "/complete"))
@@ -43,8 +56,10 @@ fn what_is_being_signed_can_not_be_changed_or_completed() {
             .refused(409, "release-pending");
         signer.call(&at(&item, "/pause")).ok();
     }
+
+    let ordinary = site.item("t", json!({}));
     signer
-        .call(&at(&site.item("t", json!({})), "/sign"))
+        .call(&at(&ordinary, "/sign"))
         .refused(409, "not-a-release");
     signer.call(&at(&item, "/sign")).ok();
 }
@@ -52,52 +67,52 @@ fn what_is_being_signed_can_not_be_changed_or_completed() {
 #[test]
 fn signing_for_a_clerk_takes_a_grant_of_its_own() {
     let site = Site::new();
-    let sign = at(
-        &site.step_of(
-            &site
-                .user("gateway")
-                .post("/releases", from_host("1", "20000", "clerk-1"))
-                .is(201),
-        ),
-        "/sign",
-    );
-    let for_lead = |grant| {
+    let item = request_signature(&site);
+    let sign_for_lead = |grant| {
         site.granted("gateway", &[grant])
             .with("Dueline-On-Behalf-Of", "lead-1")
+            .call(&at(&item, "/sign"))
     };
-    for_lead("on-behalf")
-        .call(&sign)
-        .refused(403, "not-granted");
-    assert_has!(for_lead("sign").call(&sign).ok()["release"]["signatures"][0], { "by": "lead-1", "via": "gateway" });
+
+    sign_for_lead("on-behalf").refused(403, "not-granted");
+
+    let signed = sign_for_lead("sign").ok();
+    assert_has!(signed["release"]["signatures"][0], { "by": "lead-1", "via": "gateway" });
 }
 
 #[test]
 fn a_host_has_its_master_data_signed_by_any_colleague() {
     let site = Site::new();
     let change = json!({
-        "kind": "change-release", "subject": { "type": "party", "id": "1" }, "title": "New address", "maker": "clerk-2",
+        "kind": "change-release",
+        "subject": { "type": "party", "id": "1" },
+        "title": "New address",
+        "maker": "clerk-2",
     });
     let release = site.user("gateway").post("/releases", change).is(201);
+
     site.sign("clerk-2", &release).is(403);
-    assert_has!(site.sign("clerk-1", &release).ok(), { "kind": "change-release" });
+    let signed = site.sign("clerk-1", &release).ok();
+
+    assert_has!(signed, { "kind": "change-release" });
     assert_has!(site.release(&release), { "state": "released" });
 }
 
 #[test]
 fn many_releases_begin_together_or_not_at_all() {
     let site = Site::new();
-    let bulk = |releases: Value| {
-        site.user("gateway")
-            .post("/releases/bulk", json!({ "releases": releases }))
-    };
+    let gateway = site.user("gateway");
     let good = from_host("1", "20000", "clerk-1");
-    bulk(json!([good, from_host("2", "1", "nobody"), good]))
+
+    let faulty = json!({ "releases": [good, from_host("2", "1", "nobody"), good] });
+    gateway
+        .post("/releases/bulk", faulty)
         .invalid(&["releases[1].maker", "releases[2].subject"]);
-    bulk(json!([good, from_host("2", "1", "clerk-1")])).is(201);
-    assert_eq!(
-        column(&site.user("gateway").get("/releases").ok(), "state"),
-        ["released", "pending"]
-    );
+
+    let valid = json!({ "releases": [good, from_host("2", "1", "clerk-1")] });
+    gateway.post("/releases/bulk", valid).is(201);
+    assert_eq!(listed(&site, "/releases", "state"), ["released", "pending"]);
+
     site.user("clerk-1")
         .post("/releases", good)
         .refused(403, "role-required");

@@ -1,11 +1,11 @@
-//! Nobody acts on an item as it was a moment ago.
+//! A call or a form that was made for an earlier version of an item is refused.
 
 use serde_json::json;
 
-use super::amounts::credit;
+use super::{credit, edit, listed};
 use crate::{
     pages::Browser,
-    support::{Site, assert_has, at, column},
+    support::{Site, assert_has, at},
 };
 
 #[test]
@@ -15,25 +15,25 @@ fn the_version_moves_with_the_content_alone() {
     let clerk = site.user("clerk-1");
     let etag = || clerk.get(&at(&item, "")).header("etag").to_owned();
 
+    // None of this changes the content. The patch sets the title that the item already has.
     site.pass("30h");
     site.balance();
+    let assignment = json!({ "assignee": "clerk-1", "urgent": true });
     site.user("lead-1")
-        .post(
-            &at(&item, "/assign"),
-            json!({ "assignee": "clerk-1", "urgent": true }),
-        )
+        .post(&at(&item, "/assign"), assignment)
         .ok();
     clerk.call(&at(&item, "/claim")).ok();
     site.pass("1m");
     clerk.call(&at(&item, "/heartbeat")).ok();
-    site.user("gateway")
-        .patch(&at(&item, ""), json!({ "title": "Credit" }))
-        .ok();
+    edit(&site, "gateway", &item, json!({ "title": "Credit" }));
     assert_eq!(etag(), "\"1\"");
 
-    assert_has!(site.user("gateway").patch(&at(&item, ""), json!({ "title": "Other" })).ok(), { "version": 2 });
-    assert_has!(site.user("gateway").patch(&at(&item, ""), json!({ "data": 1 })).ok(), { "version": 3 });
-    assert_has!(clerk.post(&at(&item, "/pause"), json!({ "data": 2 })).ok(), { "version": 4 });
+    let renamed = edit(&site, "gateway", &item, json!({ "title": "Other" }));
+    assert_has!(renamed, { "version": 2 });
+    let with_data = edit(&site, "gateway", &item, json!({ "data": 1 }));
+    assert_has!(with_data, { "version": 3 });
+    let paused = clerk.post(&at(&item, "/pause"), json!({ "data": 2 })).ok();
+    assert_has!(paused, { "version": 4 });
     assert_eq!(etag(), "\"4\"");
 }
 
@@ -41,43 +41,35 @@ fn the_version_moves_with_the_content_alone() {
 fn every_call_that_changes_an_item_honours_if_match() {
     let site = Site::new();
     let item = site.item("t", json!({ "subject": { "type": "credit", "id": "1" } }));
-    site.user("gateway")
-        .patch(&at(&item, ""), json!({ "title": "Newer" }))
-        .ok();
+    edit(&site, "gateway", &item, json!({ "title": "Newer" }));
     let before = site.reread(&item);
-
     let stale = site.user("admin").with("If-Match", "\"1\"");
-    let routes = site.routes();
-    let changing = routes
-        .iter()
-        .filter(|(method, route)| method != "GET" && route.starts_with("/items/{id}"));
-    assert!(changing.clone().count() >= 11);
-    for (method, route) in changing {
+
+    let mut changing_routes = site.routes();
+    changing_routes.retain(|(method, route)| method != "GET" && route.starts_with("/items/{id}"));
+    assert!(changing_routes.len() >= 11);
+    for (method, route) in changing_routes {
         let body = if route.ends_with("/return") || route.ends_with("/reject") {
             r#"{"reason": "r"}"#
         } else {
             "{}"
         };
         let path = route.replace("{id}", item["id"].as_str().unwrap());
-        stale.send(method, &path, body).refused(412, "outdated");
+        stale.send(&method, &path, body).refused(412, "outdated");
     }
+
+    // So do the calls by subject, even where the subject has no item.
     let replacement = json!({ "kind": "incoming", "title": "Older" });
-    stale
-        .put("/subjects/credit/1", replacement.clone())
-        .refused(412, "outdated");
-    stale
-        .put("/subjects/credit/2", replacement.clone())
-        .refused(412, "outdated");
+    for path in ["/subjects/credit/1", "/subjects/credit/2"] {
+        let reply = stale.put(path, replacement.clone());
+        reply.refused(412, "outdated");
+    }
     stale.delete("/subjects/credit/1").refused(412, "outdated");
     assert_eq!(site.reread(&item), before);
 
     let current = site.user("gateway").with("If-Match", "\"2\"");
-    assert_eq!(
-        current
-            .put("/subjects/credit/1", replacement)
-            .header("etag"),
-        "\"3\""
-    );
+    let replaced = current.put("/subjects/credit/1", replacement);
+    assert_eq!(replaced.header("etag"), "\"3\"");
 }
 
 #[test]
@@ -87,24 +79,18 @@ fn a_page_shows_the_change_first_and_keeps_what_was_typed() {
     let page = at(&work, "");
     let clerk = Browser::sign_in(&site, "clerk-1");
     clerk.submit(&page, "do=claim").is(303);
-    let drawn = clerk.hidden_fields(&page);
+    let stale = clerk.hidden_fields(&page);
 
-    site.user("gateway")
-        .patch(&page, json!({ "amount": "900000" }))
-        .ok();
-    let refused = clerk.submit(&page, &format!("{drawn}&do=complete&outcome=Checked+twice"));
+    edit(&site, "gateway", &work, json!({ "amount": "900000" }));
+    let refused = clerk.submit(&page, &format!("{stale}&do=complete&outcome=Checked+twice"));
     assert_eq!(refused.status, 412);
     assert!(refused.text.contains(r#"value="Checked twice""#));
-    assert!(refused.words().contains(
-        "What changed Today 10:00 gateway changed its amount from 5 000 EUR to 900 000 EUR"
-    ));
+    let change =
+        "What changed Today 10:00 gateway changed its amount from 5 000 EUR to 900 000 EUR";
+    assert!(refused.words().contains(change));
 
-    clerk
-        .submit(
-            &page,
-            &format!("{}&do=complete", clerk.hidden_fields(&page)),
-        )
-        .is(303);
+    let fresh = clerk.hidden_fields(&page);
+    clerk.submit(&page, &format!("{fresh}&do=complete")).is(303);
     assert_has!(site.reread(&work)["release"], { "amount": "900000", "levels": ["C", "A"] });
 }
 
@@ -112,28 +98,25 @@ fn a_page_shows_the_change_first_and_keeps_what_was_typed() {
 fn a_signer_the_diary_and_a_leads_list_refuse_a_stale_form_too() {
     let site = Site::new();
     let lead = Browser::sign_in(&site, "lead-1");
-    let signature = site.step_of(&site.credit_by("clerk-1", "20000 EUR", json!({})));
-    let entry = site.item("t", json!({ "kind": "diary", "not_before": "2027-03-01" }));
-    let listed = site.item("t", json!({}));
+    let release = site.credit_by("clerk-1", "20000 EUR", json!({}));
+    let signature = site.step_of(&release);
+    let diary_entry = site.item("t", json!({ "kind": "diary", "not_before": "2027-03-01" }));
+    let in_list = site.item("t", json!({}));
+
     for (item, page, fields) in [
         (&signature, at(&signature, ""), "do=sign"),
-        (&entry, "/diary".to_owned(), "do=cancel"),
-        (&listed, "/handling".to_owned(), "do=cancel"),
+        (&diary_entry, "/diary".to_owned(), "do=cancel"),
+        (&in_list, "/handling".to_owned(), "do=cancel"),
     ] {
-        let form = || {
-            format!(
-                "id={}&{fields}&{}",
-                item["id"].as_str().unwrap(),
-                lead.hidden_fields(&page)
-            )
-        };
-        let drawn = form();
-        site.user("gateway")
-            .patch(&at(item, ""), json!({ "title": "Changed" }))
-            .ok();
-        lead.submit(&page, &drawn).is(412);
+        let id = item["id"].as_str().unwrap();
+        let load_form = || format!("id={id}&{fields}&{}", lead.hidden_fields(&page));
+        let stale_form = load_form();
+
+        edit(&site, "gateway", item, json!({ "title": "Changed" }));
+        lead.submit(&page, &stale_form).is(412);
         assert_has!(site.reread(item), { "finished_at": null });
-        lead.submit(&page, &form()).is(303);
+
+        lead.submit(&page, &load_form()).is(303);
     }
 }
 
@@ -141,19 +124,16 @@ fn a_signer_the_diary_and_a_leads_list_refuse_a_stale_form_too() {
 fn a_lead_does_not_undo_an_assignment_that_their_list_did_not_show() {
     let site = Site::new();
     let item = site.item("t", json!({}));
+    let id = item["id"].as_str().unwrap();
     let lead = Browser::sign_in(&site, "lead-1");
-    let drawn = lead.hidden_fields("/handling");
+    let stale = lead.hidden_fields("/handling");
+
     site.user("lead-2")
         .post(&at(&item, "/assign"), json!({ "assignee": "clerk-2" }))
         .ok();
-    lead.submit(
-        "/handling",
-        &format!(
-            "{drawn}&id={}&do=assign&to=user/clerk-1",
-            item["id"].as_str().unwrap()
-        ),
-    )
-    .is(412);
+    let form = format!("{stale}&id={id}&do=assign&to=user/clerk-1");
+    lead.submit("/handling", &form).is(412);
+
     assert_has!(site.reread(&item), { "assignee": "clerk-2" });
 }
 
@@ -162,11 +142,9 @@ fn a_new_item_that_is_sent_twice_is_created_once() {
     let site = Site::new();
     let clerk = Browser::sign_in(&site, "clerk-1");
     let form = format!("{}&kind=registered&title=Once", clerk.hidden_fields("/new"));
-    for _twice in 0..2 {
-        clerk.submit("/new", &form).is(303);
-    }
-    assert_eq!(
-        column(&site.user("gateway").get("/items").ok(), "title"),
-        ["Once"]
-    );
+
+    clerk.submit("/new", &form).is(303);
+    clerk.submit("/new", &form).is(303);
+
+    assert_eq!(listed(&site, "/items", "title"), ["Once"]);
 }
