@@ -1,4 +1,5 @@
-//! Every route and every page, as each sort of user. A new one is covered by being there, and shows in the snapshot.
+//! Calls every route and every page as each sort of user. A new route or page is found without
+//! being listed here, and shows in a snapshot.
 
 use serde_json::{Value, json};
 
@@ -7,8 +8,8 @@ use crate::{
     support::{Client, OFFICE, Reply, SECRET, Site},
 };
 
-/// The neighbour has every role in another entity, and the stranger in another organisation. Once the stranger has put
-/// an `x`, that is their own.
+/// The columns of the snapshots. The neighbour has every role in another entity, and the stranger
+/// in another organisation. Once the stranger has put a record `x`, that record is their own.
 const USERS: [&str; 7] = [
     "clerk-1",
     "lead",
@@ -19,21 +20,39 @@ const USERS: [&str; 7] = [
     "stranger",
 ];
 
-fn with_a_stranger() -> Site {
-    let (site, mut other) = (Site::busy(), toml::from_str::<Value>(OFFICE).unwrap());
+/// The source file that lists the routes of the pages.
+const PAGE_ROUTER: &str = include_str!("../../src/web/mod.rs");
+
+/// Returns an office that has one of everything, beside the stranger's organisation.
+fn site_with_a_stranger() -> Site {
+    let site = Site::busy();
+
+    let mut other: Value = toml::from_str(OFFICE).unwrap();
     other["organisation"]["key"] = "other".into();
     other["users"] = json!({
-        "stranger": { "roles": ["clerk", "lead", "auditor", "admin"], "entities": ["hamburg"], "actions": ["*"] },
+        "stranger": {
+            "roles": ["clerk", "lead", "auditor", "admin"],
+            "entities": ["hamburg"],
+            "actions": ["*"],
+        },
     });
     site.found(other, "unused");
     site
 }
 
-/// One that gets past the check of its form, so that the answer tells of the caller's rights.
-fn body(site: &Site, method: &str, path: &str) -> String {
+/// Returns a body that a route accepts as well-formed, so that only the caller's rights decide
+/// whether the call is refused.
+fn valid_body(site: &Site, method: &str, path: &str) -> String {
     let item = json!({ "kind": "incoming", "title": "t" });
-    let release = json!({ "subject": { "type": "c", "id": "2" }, "action": "enquiry", "title": "t", "maker": "clerk-1" });
-    match (method, &path.split('/').skip(1).collect::<Vec<_>>()[..]) {
+    let release = json!({
+        "subject": { "type": "c", "id": "2" },
+        "action": "enquiry",
+        "title": "t",
+        "maker": "clerk-1",
+    });
+
+    let segments: Vec<_> = path.split('/').skip(1).collect();
+    let body = match (method, segments.as_slice()) {
         ("GET" | "DELETE", _) => return String::new(),
         (_, ["imports", ..]) => return "key\nx".into(),
         (_, ["items"] | ["subjects", ..]) => item,
@@ -53,54 +72,88 @@ fn body(site: &Site, method: &str, path: &str) -> String {
         (_, ["queues", _, "complete" | "fail" | "extend"]) => json!({ "leases": [] }),
         ("PUT", _) => {
             let mut setting = site.user("admin").get(path).ok();
-            setting
-                .as_object_mut()
-                .unwrap()
-                .retain(|field, _| !["version", "name"].contains(&field.as_str()));
+            let fields = setting.as_object_mut().unwrap();
+            fields.retain(|field, _| field != "version" && field != "name");
             setting
         }
         _ => json!({}),
-    }
-    .to_string()
-}
-
-#[track_caller]
-fn verdict(user: &str, call: &str, reply: &Reply) -> String {
-    assert!(reply.status < 500, "{user}: {call}: {}", reply.text);
-    assert!(
-        !matches!(user, "neighbour" | "stranger") || !reply.text.contains(SECRET),
-        "{user}: {call}: {}",
-        reply.text
-    );
-    if matches!(reply.status, 401 | 403 | 404) {
-        reply.status.to_string()
-    } else {
-        "yes".to_owned()
-    }
-}
-
-fn table(names: impl Iterator<Item = String>, verdicts: [Vec<String>; USERS.len()]) -> String {
-    let row = |name: &str, cells: [&str; USERS.len()]| {
-        format!(
-            "{name:<44}{}",
-            cells.map(|cell| format!("{cell:<10}")).concat()
-        )
-        .trim_end()
-        .to_owned()
-            + "\n"
     };
-    names
-        .enumerate()
-        .fold(row("", USERS), |table, (index, name)| {
-            table + &row(&name, verdicts.each_ref().map(|column| &*column[index]))
-        })
+    body.to_string()
+}
+
+/// Returns a cell of a snapshot: `yes` if the user was let in, or else the status that kept them
+/// out. Asserts that the server didn't fail, and showed no outsider anything of Hamburg's.
+#[track_caller]
+fn verdict(user: &str, path: &str, reply: &Reply) -> String {
+    let text = &reply.text;
+    assert!(reply.status < 500, "{user}: {path}: {text}");
+    if matches!(user, "neighbour" | "stranger") {
+        assert!(!text.contains(SECRET), "{user}: {path}: {text}");
+    }
+
+    match reply.status {
+        401 | 403 | 404 => reply.status.to_string(),
+        _ => "yes".to_owned(),
+    }
+}
+
+/// Lays out a snapshot, with a row for each name and a column of verdicts for each of [`USERS`].
+fn table(names: &[String], columns: &[Vec<String>]) -> String {
+    let mut table = table_row("", &USERS);
+    for (index, name) in names.iter().enumerate() {
+        let cells: Vec<&str> = columns.iter().map(|column| &*column[index]).collect();
+        table += &table_row(name, &cells);
+    }
+    table
+}
+
+fn table_row(name: &str, cells: &[&str]) -> String {
+    let mut row = format!("{name:<44}");
+    for cell in cells {
+        row += &format!("{cell:<10}");
+    }
+    format!("{}\n", row.trim_end())
+}
+
+/// Calls each route, which is a method and a path, as one user. The calls change the office, so
+/// each user gets a new one. Returns the verdicts.
+fn call_each_route(user: &str, routes: &[(String, String)]) -> Vec<String> {
+    struct Call<'a> {
+        method: &'a str,
+        path: String,
+        body: String,
+    }
+
+    let site = site_with_a_stranger();
+    let client = site.user(user).with("Connection", "close");
+
+    // The paths and bodies are read from the office before any call has changed it.
+    let mut calls = Vec::new();
+    for (method, route) in routes {
+        let path = site.fill(route);
+        let body = valid_body(&site, method, &path);
+        calls.push(Call { method, path, body });
+    }
+    let rows_before = site.database.rows();
+
+    let mut verdicts = Vec::new();
+    for call in calls {
+        let reply = client.send(call.method, &call.path, &call.body);
+        verdicts.push(verdict(user, &call.path, &reply));
+    }
+
+    if user == "auditor" {
+        let is_unchanged = site.database.rows() == rows_before;
+        assert!(is_unchanged, "an auditor has changed something");
+    }
+    verdicts
 }
 
 #[test]
 fn each_route_lets_in_the_roles_that_it_should() {
-    let site = with_a_stranger();
+    let site = site_with_a_stranger();
     let mut routes = site.routes();
-    // What ends or removes something comes after what needs it.
+    // A call that ends or removes something comes after the calls that need it.
     routes.sort_by_key(|(method, path)| {
         (
             method == "DELETE",
@@ -108,85 +161,60 @@ fn each_route_lets_in_the_roles_that_it_should() {
             method != "GET",
         )
     });
+
     for (method, route) in &routes {
-        let reply = Client::api(&site.url, "unknown").send(method, &site.fill(route), "");
+        let client = Client::api(&site.url, "unknown");
+        let reply = client.send(method, &site.fill(route), "");
         assert_eq!(reply.status, 401, "{method} {route}");
     }
-    let verdicts = USERS.map(|user| {
-        let site = with_a_stranger();
-        let (client, calls) = (
-            site.user(user),
-            routes
-                .iter()
-                .map(|(method, route)| (method, site.fill(route))),
-        );
-        let calls: Vec<_> = calls
-            .map(|(method, path)| (method, body(&site, method, &path), path))
-            .collect();
-        let before = site.database.rows();
-        let verdicts = calls
-            .iter()
-            .map(|(method, body, path)| {
-                verdict(
-                    user,
-                    path,
-                    &client.with("Connection", "close").send(method, path, body),
-                )
-            })
-            .collect();
-        assert!(
-            user != "auditor" || site.database.rows() == before,
-            "an auditor has changed something"
-        );
-        verdicts
-    });
-    insta::assert_snapshot!(
-        "routes",
-        table(
-            routes
-                .iter()
-                .map(|(method, route)| format!("{method} {route}")),
-            verdicts
-        )
-    );
+
+    let names: Vec<_> = routes
+        .iter()
+        .map(|(method, route)| format!("{method} {route}"))
+        .collect();
+    let columns = USERS.map(|user| call_each_route(user, &routes));
+    insta::assert_snapshot!("routes", table(&names, &columns));
+}
+
+/// Returns the routes of the pages that need a signed-in user, in the order of their source.
+fn page_routes() -> Vec<String> {
+    let others = ["/sign-in", "/assets", "/live"];
+
+    let mut pages = Vec::new();
+    // Each piece starts like `"/account", get(account::show)`.
+    for arguments in PAGE_ROUTER.split(".route(").skip(1) {
+        let path = arguments.split('"').nth(1).unwrap();
+        let first_handler = arguments.split(')').next().unwrap();
+        let is_other = others.iter().any(|start| path.starts_with(start));
+        if first_handler.contains("get(") && !is_other {
+            pages.push(path.to_owned());
+        }
+    }
+    pages
+}
+
+/// Opens each page as one user, and returns the verdicts.
+fn open_each_page(site: &Site, user: &str, pages: &[String]) -> Vec<String> {
+    let browser = Browser::sign_in(site, user);
+    let mut verdicts = Vec::new();
+    for page in pages {
+        let reply = browser.get(&site.fill(page));
+        verdicts.push(verdict(user, page, &reply));
+    }
+    verdicts
 }
 
 #[test]
 fn each_page_shows_to_the_roles_that_it_should() {
-    let routes = include_str!("../../src/web/mod.rs")
-        .split(".route(")
-        .skip(1)
-        .filter(|route| route.split(')').next().unwrap().contains("get("));
-    let is_page = |route: &&str| {
-        !["/sign-in", "/assets", "/live"]
-            .iter()
-            .any(|start| route.starts_with(start))
-    };
-    let (site, pages): (_, Vec<_>) = (
-        with_a_stranger(),
-        routes
-            .map(|route| route.split('"').nth(1).unwrap())
-            .filter(is_page)
-            .collect(),
-    );
+    let site = site_with_a_stranger();
+    let pages = page_routes();
+
+    let visitor = Client::new(site.url.clone());
     for page in &pages {
-        assert!(
-            Client::new(site.url.clone())
-                .get(&site.fill(page))
-                .header("location")
-                .starts_with("/sign-in"),
-            "{page}"
-        );
+        let reply = visitor.get(&site.fill(page));
+        assert!(reply.header("location").starts_with("/sign-in"), "{page}");
     }
-    let verdicts = USERS.map(|user| {
-        let browser = Browser::sign_in(&site, user);
-        pages
-            .iter()
-            .map(|page| verdict(user, page, &browser.get(&site.fill(page))))
-            .collect()
-    });
-    insta::assert_snapshot!(
-        "pages",
-        table(pages.iter().map(ToString::to_string), verdicts)
-    );
+
+    let columns = USERS.map(|user| open_each_page(&site, user, &pages));
+    insta::assert_snapshot!("pages", table(&pages, &columns));
 }

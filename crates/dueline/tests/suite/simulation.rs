@@ -1,28 +1,39 @@
-//! Many people at once, doing whatever occurs to them. The test keeps its own account of what the server granted, and
-//! holds the server's state against that after each step.
+//! A seeded simulation in which people try calls at random, whether or not they may. The test keeps
+//! its own account of what the server granted, and checks the server's state against that after
+//! each step.
 
 mod account;
 mod work;
 
+use jiff::SignedDuration;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
 use self::account::Account;
-use crate::support::{Site, at, column};
+use crate::support::{Reply, Site, at, column};
 
 /// The first two are leads. The others are clerks who are admins too, and so have a host's rights.
 const PEOPLE: [&str; 8] = ["lead-1", "lead-2", "p0", "p1", "p2", "p3", "p4", "p5"];
 const ACTIONS: [&str; 3] = ["credit-open", "guarantee", "enquiry"];
 const STEPS: usize = 800;
 
+/// What people try on a signature, and on other items. A verb is repeated to make it more likely.
+const VERBS_FOR_SIGNATURES: &[&str] = &[
+    "sign", "sign", "sign", "sign", "return", "return", "claim", "next", "pause", "complete",
+];
+const VERBS_FOR_WORK: &[&str] = &[
+    "claim", "claim", "complete", "complete", "complete", "next", "pause", "unclaim", "sign",
+];
+
+/// The account also checks that nobody lowers the signatures that their work takes.
 #[test]
-fn an_item_has_at_most_one_holder_and_nobody_signs_their_own_work_or_signs_twice_or_lowers_its_signatures()
- {
+fn an_item_has_at_most_one_holder_and_nobody_signs_their_own_work_or_signs_twice() {
     let mut simulation = Simulation::new();
     for step in 0..STEPS {
         simulation.step(step);
     }
 
+    // The run proves little unless each sort of call was granted several times.
     let granted = &simulation.account.granted;
     let verbs = ["claim", "next", "pause", "complete", "sign", "return"];
     let changes = [
@@ -33,23 +44,18 @@ fn an_item_has_at_most_one_holder_and_nobody_signs_their_own_work_or_signs_twice
         "put",
         "patch",
     ];
-    for deed in verbs.into_iter().chain(changes) {
-        assert!(
-            granted.get(deed) > Some(&3),
-            "too few of {deed}: {granted:?}"
-        );
+    for call in verbs.into_iter().chain(changes) {
+        let count = granted.get(call).copied().unwrap_or(0);
+        assert!(count > 3, "too few of {call}: {granted:?}");
     }
-    let released = simulation
-        .site
-        .user("gateway")
-        .get("/releases?state=released")
-        .ok();
+    let host = simulation.site.user("gateway");
+    let released = host.get("/releases?state=released").ok();
     assert!(!column(&released, "id").is_empty());
 }
 
 struct Simulation {
     site: Site,
-    dice: StdRng,
+    rng: StdRng,
     account: Account,
     /// The unfinished items, as they were after the last step.
     items: Vec<Value>,
@@ -73,20 +79,22 @@ impl Simulation {
         });
         Self {
             site,
-            dice: StdRng::seed_from_u64(3),
+            rng: StdRng::seed_from_u64(3),
             account: Account::default(),
             items: Vec::new(),
         }
     }
 
+    /// Makes one random call, and checks the server against the account.
     fn step(&mut self, step: usize) {
         // People act on the newest items, so that a piece of work gets through its signatures.
         self.items
             .sort_by_key(|item| item["id"].as_str().unwrap().parse::<i64>().unwrap());
         let newest = &self.items[self.items.len().saturating_sub(5)..];
-        let item = newest.choose(&mut self.dice).cloned();
-        match (self.dice.random_range(0..24), item) {
-            (0, _) => self.stir(),
+        let item = newest.choose(&mut self.rng).cloned();
+
+        match (self.rng.random_range(0..24), item) {
+            (0, _) => self.change_circumstances(),
             (1, _) | (_, None) => self.create(&step.to_string()),
             (2..=5, Some(item)) => self.edit(&item),
             (_, Some(item)) => self.act(&item),
@@ -95,45 +103,47 @@ impl Simulation {
         let host = self.site.user("gateway");
         self.items = host.all("/items?limit=1000").as_array().unwrap().clone();
         self.account.check_items(&self.items);
-        self.account
-            .check_releases(host.all("/releases?limit=1000").as_array().unwrap());
+        let releases = host.all("/releases?limit=1000");
+        self.account.check_releases(releases.as_array().unwrap());
     }
 
     /// Moves the clock, records an absence, changes a limit, and runs the balancer.
-    fn stir(&mut self) {
+    fn change_circumstances(&mut self) {
         let site = &self.site;
-        site.pass(&format!("{}m", self.dice.random_range(1..240)));
+        site.pass(&format!("{}m", self.rng.random_range(1..240)));
 
-        let [away, substitute] = PEOPLE.sample_array(&mut self.dice).unwrap();
-        let until =
-            site.clock.now() + jiff::SignedDuration::from_hours(self.dice.random_range(1..20));
-        let absence = json!({ "user": away, "from": site.clock.now(), "until": until, "substitute": substitute });
+        let now = site.clock.now();
+        let [away, substitute] = PEOPLE.sample_array(&mut self.rng).unwrap();
+        let length = SignedDuration::from_hours(self.rng.random_range(1..20));
+        let absence = json!({
+            "user": away,
+            "from": now,
+            "until": now + length,
+            "substitute": substitute,
+        });
         site.user("lead-1").post("/absences", absence).is(201);
 
-        let limit = self.dice.random_range(400_000..2_000_000);
-        site.revise(
-            "/users/lead-2",
-            json!({ "release": { "level": "A", "limit": limit.to_string() } }),
-        );
+        let limit = self.rng.random_range(400_000..2_000_000);
+        let rights = json!({ "level": "A", "limit": limit.to_string() });
+        site.revise("/users/lead-2", json!({ "release": rights }));
         self.account.second_leads_limit = Some(f64::from(limit));
 
         site.balance();
-        let expired = site.user("admin").all(&format!(
-            "/history?event=hold-expired&from={}",
-            site.clock.now()
-        ));
+        let path = format!("/history?event=hold-expired&from={now}");
+        let expired = site.user("admin").all(&path);
         for item in column(&expired, "item") {
             self.account.holders.remove(&item);
         }
     }
 
-    /// The name is the title, the reference and the subject's id, by which all items of the work are recognised.
+    /// Creates a piece of work. The name is its title, its reference and its subject's id, by which
+    /// all of its items are recognised.
     fn create(&mut self, name: &str) {
         let fields = json!({
             "action": "credit-open",
             "reference": name,
             "subject": { "type": "credit", "id": name },
-            "amount": self.dice.random_range(1..900_000).to_string(),
+            "amount": self.rng.random_range(1..900_000).to_string(),
             "currency": "EUR",
         });
         let item = self.site.item(name, fields);
@@ -142,30 +152,22 @@ impl Simulation {
 
     /// Has the host or a person try to change an item's amount, currency or action.
     fn edit(&mut self, item: &Value) {
-        let editor = if self.dice.random_bool(0.3) {
+        let editor = if self.rng.random_bool(0.3) {
             "gateway"
         } else {
-            PEOPLE.choose(&mut self.dice).unwrap()
+            PEOPLE.choose(&mut self.rng).unwrap()
         };
-        let change = if self.dice.random_bool(0.3) {
-            json!({ "action": ACTIONS.choose(&mut self.dice) })
+        let change = if self.rng.random_bool(0.3) {
+            json!({ "action": ACTIONS.choose(&mut self.rng) })
         } else {
             self.new_money()
         };
 
-        let client = self.site.user(editor);
-        let by_subject = item["kind"] == "incoming" && self.dice.random_bool(0.4);
+        let by_subject = item["kind"] == "incoming" && self.rng.random_bool(0.4);
         let reply = if by_subject {
-            let mut whole = json!({});
-            for field in ["kind", "title", "reference", "action", "amount", "currency"] {
-                whole[field] = change.get(field).unwrap_or(&item[field]).clone();
-            }
-            client.put(
-                &format!("/subjects/credit/{}", item["reference"].as_str().unwrap()),
-                whole,
-            )
+            self.put_by_subject(editor, item, &change)
         } else {
-            client.patch(&at(item, ""), change.clone())
+            self.site.user(editor).patch(&at(item, ""), change.clone())
         };
 
         assert!(
@@ -180,29 +182,34 @@ impl Simulation {
         }
     }
 
+    /// Makes a change by putting the whole item under its subject.
+    fn put_by_subject(&self, editor: &str, item: &Value, change: &Value) -> Reply {
+        let mut whole = json!({});
+        for field in ["kind", "title", "reference", "action", "amount", "currency"] {
+            whole[field] = change.get(field).unwrap_or(&item[field]).clone();
+        }
+        let path = format!("/subjects/credit/{}", item["reference"].as_str().unwrap());
+        self.site.user(editor).put(&path, whole)
+    }
+
     /// Has someone try something on an item, whether or not they may.
     fn act(&mut self, item: &Value) {
         let likely = item["holder"].as_str().or(item["assignee"].as_str());
         let person = match likely {
-            Some(person) if PEOPLE.contains(&person) && self.dice.random_bool(0.8) => person,
-            _ => PEOPLE.choose(&mut self.dice).unwrap(),
+            Some(person) if PEOPLE.contains(&person) && self.rng.random_bool(0.8) => person,
+            _ => PEOPLE.choose(&mut self.rng).unwrap(),
         };
-        let verbs: &[_] = if item["kind"] == "release" {
-            &[
-                "sign", "sign", "sign", "sign", "return", "return", "claim", "next", "pause",
-                "complete",
-            ]
+
+        let verbs = if item["kind"] == "release" {
+            VERBS_FOR_SIGNATURES
         } else {
-            &[
-                "claim", "claim", "complete", "complete", "complete", "next", "pause", "unclaim",
-                "sign",
-            ]
+            VERBS_FOR_WORK
         };
-        let verb = *verbs.choose(&mut self.dice).unwrap();
+        let verb = *verbs.choose(&mut self.rng).unwrap();
         let body = match verb {
             "return" => json!({ "reason": "r" }),
-            "pause" if item["kind"] != "release" => json!({ "data": self.dice.random::<u32>() }),
-            "complete" if self.dice.random_bool(0.5) => self.new_money(),
+            "pause" if item["kind"] != "release" => json!({ "data": self.rng.random::<u32>() }),
+            "complete" if self.rng.random_bool(0.5) => self.new_money(),
             _ => json!({}),
         };
 
@@ -225,11 +232,11 @@ impl Simulation {
     /// Returns a new amount, a new currency, or both. Small amounts are as likely as large ones.
     fn new_money(&mut self) -> Value {
         let ceiling = *[1_000, 10_000, 500_000, 900_000]
-            .choose(&mut self.dice)
+            .choose(&mut self.rng)
             .unwrap();
-        let amount = self.dice.random_range(1..ceiling).to_string();
-        let currency = ["EUR", "USD", "JPY"].choose(&mut self.dice);
-        match self.dice.random_range(0..3) {
+        let amount = self.rng.random_range(1..ceiling).to_string();
+        let currency = ["EUR", "USD", "JPY"].choose(&mut self.rng);
+        match self.rng.random_range(0..3) {
             0 => json!({ "amount": amount }),
             1 => json!({ "currency": currency }),
             _ => json!({ "amount": amount, "currency": currency }),

@@ -4,35 +4,36 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::work::{Work, euros};
+use super::work::{Money, Work, euros};
 use crate::support::column;
 
 #[derive(Default)]
 pub struct Account {
-    /// Who holds each item, by its id.
+    /// Who has claimed each item, by its id.
     pub holders: BTreeMap<String, String>,
     /// Each piece of work by its reference, which all its items share.
     works: BTreeMap<String, Work>,
-    /// In euros, once it has been changed.
+    /// The signing limit of lead-2 in euros, once the simulation has changed it.
     pub second_leads_limit: Option<f64>,
-    /// How often each deed was granted.
+    /// How often each sort of call was granted.
     pub granted: BTreeMap<&'static str, usize>,
 }
 
 impl Account {
-    pub fn count(&mut self, deed: &'static str) {
-        *self.granted.entry(deed).or_default() += 1;
+    pub fn count(&mut self, call: &'static str) {
+        *self.granted.entry(call).or_default() += 1;
     }
 
     pub fn note_created(&mut self, item: &Value) {
         self.works.insert(text(&item["reference"]), Work::new(item));
     }
 
-    /// Notes a `PATCH` or a `PUT`. One that `names_money` confirms the amount even if it leaves it as it is.
+    /// Notes a `PATCH` or a `PUT`. One that `names_money` confirms the amount, even if it leaves
+    /// the amount as it is.
     pub fn note_edit(&mut self, editor: &str, item: &Value, names_money: bool) {
         let work = self.work(item);
         let changes_action = work.action != item["action"];
-        let changes_money = work.money != (item["amount"].clone(), item["currency"].clone());
+        let changes_money = work.money != Money::of(item);
         if item["kind"] == "release" {
             assert!(
                 !changes_action && !changes_money,
@@ -54,17 +55,18 @@ impl Account {
             self.count("new action");
         }
         if changes_money && lowers {
-            self.count(if editor == "gateway" {
-                "lowered by the host"
+            if editor == "gateway" {
+                self.count("lowered by the host");
             } else {
-                "lowered by a person"
-            });
+                self.count("lowered by a person");
+            }
         }
     }
 
+    /// Notes a call that the server granted, and asserts that it was right to. `item` is the reply.
     pub fn note_granted(&mut self, verb: &'static str, person: &str, item: &Value) {
         self.count(verb);
-        self.note_hold(verb, person, item);
+        self.note_claim(verb, person, item);
 
         let limit = self.limit_of(person);
         let work = self.work(item);
@@ -77,6 +79,7 @@ impl Account {
                 "{person} could {verb} beyond their limit: {item}"
             );
         }
+
         match verb {
             "pause" if !is_signature => {
                 work.makers.insert(person.to_owned());
@@ -90,10 +93,8 @@ impl Account {
         let release = &item["release"];
         if !release.is_null() {
             assert_eq!(column(&release["signatures"], "by"), work.signers);
-            assert_eq!(
-                release["state"] == "released",
-                work.signers.len() == levels_of(release).len()
-            );
+            let is_fully_signed = work.signers.len() == levels_of(release).len();
+            assert_eq!(release["state"] == "released", is_fully_signed);
         } else if verb == "complete" {
             work.check_levels(&[], item);
         }
@@ -102,23 +103,31 @@ impl Account {
         }
     }
 
-    fn note_hold(&mut self, verb: &str, person: &str, item: &Value) {
+    /// Notes who has claimed an item after a call, and asserts that the call respected any earlier
+    /// claim.
+    fn note_claim(&mut self, verb: &str, person: &str, item: &Value) {
         let id = text(&item["id"]);
         let holder = self.holders.remove(&id);
-        let takes = matches!(verb, "claim" | "next" | "sign" | "return") && holder.is_none();
-        let breaks = verb == "unclaim" && person.starts_with("lead");
+
+        let takes_unclaimed_item =
+            matches!(verb, "claim" | "next" | "sign" | "return") && holder.is_none();
+        let lead_ends_claim = verb == "unclaim" && person.starts_with("lead");
+        let is_holder = holder.as_deref() == Some(person);
         assert!(
-            takes || breaks || holder.as_deref() == Some(person),
+            takes_unclaimed_item || lead_ends_claim || is_holder,
             "{person} could {verb} what {holder:?} held"
         );
+
         if matches!(verb, "claim" | "next") {
             self.holders.insert(id, person.to_owned());
         }
     }
 
+    /// Checks the unfinished items: who has claimed them, and whom signatures are assigned to.
     pub fn check_items(&self, items: &[Value]) {
-        let held = items.iter().filter(|item| !item["holder"].is_null());
-        let holders: BTreeMap<_, _> = held
+        let holders: BTreeMap<_, _> = items
+            .iter()
+            .filter(|item| !item["holder"].is_null())
             .map(|item| (text(&item["id"]), text(&item["holder"])))
             .collect();
         assert_eq!(holders, self.holders);
@@ -130,22 +139,22 @@ impl Account {
             "a piece of work has two unfinished items"
         );
 
-        for item in items
-            .iter()
-            .filter(|item| item["kind"] == "release" && !item["assignee"].is_null())
-        {
-            let work = &self.works[&text(&item["reference"])];
-            assert!(work.is_open_to(&text(&item["assignee"])), "{item}");
+        for item in items {
+            if item["kind"] == "release" && !item["assignee"].is_null() {
+                let work = &self.works[&text(&item["reference"])];
+                assert!(work.is_open_to(&text(&item["assignee"])), "{item}");
+            }
         }
     }
 
-    /// Checks that every release that is being signed, or was released, has the signatures that its work takes.
+    /// Checks that every release that is being signed, or was released, has the signatures that its
+    /// work takes.
     pub fn check_releases(&self, releases: &[Value]) {
-        for release in releases
-            .iter()
-            .filter(|release| release["state"] != "returned")
-        {
-            self.works[&text(&release["title"])].check_levels(&levels_of(release), release);
+        for release in releases {
+            if release["state"] != "returned" {
+                let work = &self.works[&text(&release["title"])];
+                work.check_levels(&levels_of(release), release);
+            }
         }
     }
 
@@ -158,6 +167,7 @@ impl Account {
         match person {
             "lead-1" => f64::INFINITY,
             "lead-2" => self.second_leads_limit.unwrap_or(5_000_000.0),
+            // The clerks may sign 900,000 USD, at 0.90 EUR each.
             _ => 810_000.0,
         }
     }

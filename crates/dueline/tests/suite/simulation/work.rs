@@ -1,5 +1,5 @@
-//! What the simulation knows of one piece of work, and the least signatures that it takes. The rules are written again
-//! here from the manual, so that they share no fault with the server's.
+//! What the simulation knows of one piece of work, and the least signatures that it takes. The
+//! rules are written again here from the manual, so that they share no fault with the server's.
 
 use std::collections::BTreeSet;
 
@@ -10,17 +10,36 @@ pub struct Work {
     /// Who has signed in the present round.
     pub signers: Vec<String>,
     /// The present amount and currency.
-    pub money: (Value, Value),
+    pub money: Money,
     pub action: Value,
     /// Every amount that the host hasn't withdrawn. The last is the present one.
     amounts: Vec<PastAmount>,
+    /// Every action that the work has had.
     actions: Vec<Value>,
     /// The levels of the last round that was returned.
     returned_levels: Vec<String>,
 }
 
+/// An amount and its currency, as the API shows them.
+#[derive(PartialEq)]
+pub struct Money {
+    amount: Value,
+    currency: Value,
+}
+
+impl Money {
+    pub fn of(item: &Value) -> Self {
+        Self {
+            amount: item["amount"].clone(),
+            currency: item["currency"].clone(),
+        }
+    }
+}
+
 struct PastAmount {
     euros: f64,
+    /// The person who confirmed a lower amount. This one no longer counts, unless the same person
+    /// completes the work.
     waived_by: Option<String>,
 }
 
@@ -29,7 +48,7 @@ impl Work {
         let mut work = Self {
             makers: BTreeSet::new(),
             signers: Vec::new(),
-            money: Default::default(),
+            money: Money::of(item),
             action: Value::Null,
             amounts: Vec::new(),
             actions: Vec::new(),
@@ -39,9 +58,10 @@ impl Work {
         work
     }
 
-    /// Takes the amount and the action from an item of this work. An amount supersedes those that it reaches.
+    /// Takes the amount and the action from an item of this work. The amount replaces the earlier
+    /// ones that aren't higher.
     pub fn update(&mut self, item: &Value) {
-        self.money = (item["amount"].clone(), item["currency"].clone());
+        self.money = Money::of(item);
         self.amounts.retain(|past| past.euros > euros(item));
         self.amounts.push(PastAmount {
             euros: euros(item),
@@ -51,7 +71,8 @@ impl Work {
         self.actions.push(item["action"].clone());
     }
 
-    /// The host withdraws the earlier amounts. A person only waives them.
+    /// Confirms the present amount. The host thereby withdraws the earlier amounts, and a person
+    /// only waives them.
     pub fn confirm_amount(&mut self, editor: &str) {
         let present = self.amounts.pop().unwrap();
         if editor == "gateway" {
@@ -63,6 +84,7 @@ impl Work {
         self.amounts.push(present);
     }
 
+    /// Notes a completion. The amounts that the same person had waived count again.
     pub fn complete(&mut self, person: &str, item: &Value) {
         self.update(item);
         self.makers.insert(person.to_owned());
@@ -82,38 +104,42 @@ impl Work {
         counting.map(|past| past.euros).fold(0.0, f64::max)
     }
 
+    /// Returns whether a person may give the next signature, as far as their part in the work goes.
     pub fn is_open_to(&self, signer: &str) -> bool {
         let has_waived = self
             .amounts
             .iter()
             .any(|past| past.waived_by.as_deref() == Some(signer));
-        !has_waived
-            && !self.makers.contains(signer)
-            && !self.signers.iter().any(|earlier| earlier == signer)
+        let has_signed = self.signers.iter().any(|earlier| earlier == signer);
+        !has_waived && !has_signed && !self.makers.contains(signer)
     }
 
-    /// Asserts that these levels meet the band of every action that the work has had, and the returned round.
+    /// Asserts that these levels meet the returned round, and the band of every action that the
+    /// work has had. `shown` is printed if they don't.
     pub fn check_levels(&self, levels: &[String], shown: &Value) {
         let returned: Vec<&str> = self.returned_levels.iter().map(String::as_str).collect();
         assert!(
             meets(levels, &returned),
             "the returned round had {returned:?}: {shown}"
         );
+
+        let highest = self.highest();
         for action in &self.actions {
-            let band = band(action, self.highest());
+            let band = band(action, highest);
             assert!(
                 meets(levels, band),
-                "{action} over {} takes {band:?}: {shown}",
-                self.highest()
+                "{action} over {highest} takes {band:?}: {shown}"
             );
         }
     }
 }
 
+/// Returns an item's amount in euros.
 pub fn euros(item: &Value) -> f64 {
     item["base_amount"].as_str().unwrap().parse().unwrap()
 }
 
+/// Returns the levels that an action takes for an amount, in the simulation's office.
 fn band(action: &Value, euros: f64) -> &'static [&'static str] {
     match action.as_str() {
         Some("credit-open") if euros > 500_000.0 => &["C", "B", "A"],
@@ -123,13 +149,12 @@ fn band(action: &Value, euros: f64) -> &'static [&'static str] {
     }
 }
 
-/// Whether each needed level has a signature of its own that is at least as high. `A` is the highest.
+/// Returns whether each needed level has a signature of its own that is at least as high. `A` is
+/// the highest, so a higher level sorts first.
 fn meets(levels: &[String], needed: &[&str]) -> bool {
     needed.iter().all(|&level| {
-        let given = levels
-            .iter()
-            .filter(|given| given.as_str() <= level)
-            .count();
-        given >= needed.iter().filter(|&&other| other <= level).count()
+        let given_as_high = levels.iter().filter(|given| given.as_str() <= level);
+        let needed_as_high = needed.iter().filter(|&&other| other <= level);
+        given_as_high.count() >= needed_as_high.count()
     })
 }
