@@ -1,5 +1,8 @@
-//! Dueline from outside: over HTTP and through its binary, on a real database. That is SQLite, or PostgreSQL where
-//! `DUELINE_TEST_POSTGRES` has the URL of a server on which databases may be created.
+//! Tests Dueline from outside, over HTTP and through its binary, on a real database.
+//!
+//! The database is SQLite, unless `DUELINE_TEST_POSTGRES` has the URL of a PostgreSQL server on
+//! which databases may be created. Tests whose names start with `on_postgresql_` need that server,
+//! and are ignored by default. `support` has the fixtures that all modules share.
 
 mod access;
 mod audit;

@@ -1,3 +1,5 @@
+//! An HTTP client for the tests, and assertions on its replies.
+
 use std::time::Duration;
 
 use reqwest::{Certificate, blocking, header::HeaderMap, redirect};
@@ -45,10 +47,12 @@ impl Client {
         }
     }
 
+    /// Creates a client for the JSON API of the server at `url`.
     pub fn api(url: &str, token: &str) -> Self {
         Self::new(format!("{url}/api/v1")).with("Authorization", &format!("Bearer {token}"))
     }
 
+    /// Returns a copy that also sends this header.
     pub fn with(&self, name: &str, value: &str) -> Self {
         let mut client = self.clone();
         client.headers.push((name.to_owned(), value.to_owned()));
@@ -91,7 +95,7 @@ impl Client {
         self.send("GET", path, "")
     }
 
-    /// A POST without a body.
+    /// Sends a POST without a body.
     pub fn call(&self, path: &str) -> Reply {
         self.send("POST", path, "")
     }
@@ -112,7 +116,7 @@ impl Client {
         self.send("DELETE", path, "")
     }
 
-    /// The rows of every page of a list. `path` must have a query.
+    /// Returns the rows of every page of a list. `path` must have a query.
     pub fn all(&self, path: &str) -> Value {
         let mut page = self.get(path).ok();
         let mut rows = page["data"].as_array().unwrap().clone();
@@ -125,6 +129,7 @@ impl Client {
 }
 
 impl Reply {
+    /// Asserts the status, and returns the body as JSON. A body that isn't JSON gives `null`.
     #[track_caller]
     pub fn is(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{}", self.text);
@@ -136,14 +141,13 @@ impl Reply {
         self.is(200)
     }
 
+    /// Asserts that the reply is a problem with this status and code, and returns the problem.
     #[track_caller]
     pub fn refused(&self, status: u16, code: &str) -> Value {
         let problem = self.is(status);
-        assert_eq!(
-            (problem["code"].as_str(), self.header("content-type")),
-            (Some(code), "application/problem+json"),
-            "{problem}"
-        );
+        assert_eq!(problem["code"], code, "{problem}");
+        let content_type = self.header("content-type");
+        assert_eq!(content_type, "application/problem+json", "{problem}");
         problem
     }
 
@@ -151,11 +155,8 @@ impl Reply {
     #[track_caller]
     pub fn invalid(&self, fields: &[&str]) -> Value {
         let problem = self.refused(422, "invalid");
-        assert_eq!(
-            super::column(&problem["errors"], "field"),
-            fields,
-            "{problem}"
-        );
+        let refused_fields = super::column(&problem["errors"], "field");
+        assert_eq!(refused_fields, fields, "{problem}");
         problem
     }
 
@@ -171,6 +172,7 @@ impl Reply {
             .join(" ")
     }
 
+    /// Returns the value of a header, which is empty if the reply doesn't have it.
     pub fn header(&self, name: &str) -> &str {
         self.headers
             .get(name)

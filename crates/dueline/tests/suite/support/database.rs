@@ -1,32 +1,43 @@
+//! A throwaway database for each test, and direct access to it that bypasses Dueline.
+
 use postgres::{NoTls, SimpleQueryMessage};
 use tempfile::TempDir;
 
-/// An empty database that is removed with this value.
+/// Has a folder for each stored format. In it are a database as SQL for both dialects, and what the
+/// API returned on that database.
+pub const FORMATS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/formats");
+
+/// The tables that a backup or a copy leaves out, or that only one of the databases has.
+const UNCOPIED_TABLES: [&str; 4] = ["nodes", "leases", "item_ids", "sqlite_sequence"];
+
+/// A database that is removed when this value is dropped.
 pub struct TestDatabase {
     pub location: String,
+    /// Holds the SQLite file, and any other files of the test.
     pub folder: TempDir,
-    /// The server's URL and the database's name.
-    postgres: Option<(String, String)>,
+    postgres: Option<PostgresDatabase>,
+}
+
+struct PostgresDatabase {
+    server_url: String,
+    name: String,
 }
 
 impl TestDatabase {
+    /// Creates an empty database: on PostgreSQL if `DUELINE_TEST_POSTGRES` is set, else on SQLite.
     pub fn new() -> Self {
-        let Ok(server) = std::env::var("DUELINE_TEST_POSTGRES") else {
+        let Ok(server_url) = std::env::var("DUELINE_TEST_POSTGRES") else {
             return Self::sqlite();
         };
+
         let name = format!("dueline_test_{:x}", rand::random::<u64>());
-        postgres::Client::connect(&server, NoTls)
-            .unwrap()
-            .batch_execute(&format!("CREATE DATABASE {name}"))
-            .unwrap();
-        let location = format!(
-            "{server}{}dbname={name}",
-            if server.contains('?') { '&' } else { '?' }
-        );
+        run_on_postgres(&server_url, &format!("CREATE DATABASE {name}"));
+
+        let separator = if server_url.contains('?') { '&' } else { '?' };
         Self {
-            location,
+            location: format!("{server_url}{separator}dbname={name}"),
             folder: TempDir::new().unwrap(),
-            postgres: Some((server, name)),
+            postgres: Some(PostgresDatabase { server_url, name }),
         }
     }
 
@@ -39,102 +50,131 @@ impl TestDatabase {
         }
     }
 
+    /// Creates a database from the dump of a format in [`FORMATS`].
+    pub fn in_format(format: &str) -> Self {
+        let database = Self::new();
+        let dialect = if database.is_shared() {
+            "postgres"
+        } else {
+            "sqlite"
+        };
+
+        let dump = std::fs::read_to_string(format!("{FORMATS}/{format}/{dialect}.sql")).unwrap();
+        database.run(&dump);
+        database
+    }
+
+    /// Returns whether this is PostgreSQL, which several nodes can share.
     pub fn is_shared(&self) -> bool {
         self.postgres.is_some()
     }
 
+    /// Runs one or more SQL statements.
     pub fn run(&self, script: &str) {
-        match self.is_shared() {
-            true => postgres::Client::connect(&self.location, NoTls)
-                .unwrap()
-                .batch_execute(script)
-                .unwrap(),
-            false => rusqlite::Connection::open(&self.location)
-                .unwrap()
-                .execute_batch(script)
-                .unwrap(),
+        if self.is_shared() {
+            run_on_postgres(&self.location, script);
+        } else {
+            let connection = rusqlite::Connection::open(&self.location).unwrap();
+            connection.execute_batch(script).unwrap();
         }
     }
 
-    /// Runs SQL behind Dueline's back, and answers the first column, which must be text.
+    /// Runs one SQL statement and returns its first column, which must be text.
     pub fn query(&self, sql: &str) -> Vec<String> {
         if self.is_shared() {
-            let messages = postgres::Client::connect(&self.location, NoTls)
-                .unwrap()
-                .simple_query(sql)
-                .unwrap();
-            let first_cell = |message| {
-                if let SimpleQueryMessage::Row(row) = message {
-                    row.get(0).map(str::to_owned)
-                } else {
-                    None
-                }
-            };
-            return messages.into_iter().filter_map(first_cell).collect();
+            query_postgres(&self.location, sql)
+        } else {
+            query_sqlite(&self.location, sql)
         }
-        let connection = rusqlite::Connection::open(&self.location).unwrap();
-        connection
-            .prepare(sql)
-            .unwrap()
-            .query_map([], |row| row.get(0))
-            .unwrap()
-            .map(Result::unwrap)
-            .collect()
     }
 
-    /// Every row of every table that both databases have, in a form in which they are alike.
+    /// Returns every row of every table that is copied, as text that is the same on both databases.
     pub fn rows(&self) -> Vec<String> {
-        let (tables, columns, cell) = match self.is_shared() {
-            true => (
-                "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
-                "SELECT column_name || ' ' || data_type FROM information_schema.columns WHERE table_name = '?'
-                 ORDER BY ordinal_position",
-                ["encode(?, 'hex')", "(?::int)::text"],
-            ),
-            false => (
-                "SELECT name FROM sqlite_schema WHERE type = 'table'",
-                "SELECT name || ' ' || type FROM pragma_table_info('?')",
-                ["", ""],
-            ),
-        };
-        let text = |column: &String| match column.split_once(' ').unwrap() {
-            (name, "bytea") => cell[0].replace('?', name),
-            (name, "boolean") => cell[1].replace('?', name),
-            (name, _) if self.is_shared() => format!("{name}::text"),
-            (name, _) => format!("iif(typeof({name}) = 'blob', lower(hex({name})), {name})"),
-        };
-        let rows_of = |table: String| {
-            let cells = Vec::from_iter(
-                self.query(&columns.replace('?', &table))
-                    .iter()
-                    .map(|column| format!("coalesce({}, 'none')", text(column))),
-            );
-            self.query(&format!(
-                "SELECT '{table} ' || {} FROM {table}",
-                cells.join(" || '|' || ")
-            ))
-        };
-        let is_copied = |table: &String| {
-            !["nodes", "leases", "item_ids", "sqlite_sequence"].contains(&table.as_str())
-        };
-        let mut rows: Vec<_> = self
-            .query(tables)
-            .into_iter()
-            .filter(is_copied)
-            .flat_map(rows_of)
-            .collect();
+        let mut rows = Vec::new();
+        for table in self.tables() {
+            if UNCOPIED_TABLES.contains(&table.as_str()) {
+                continue;
+            }
+
+            let mut cells = Vec::new();
+            for column in self.columns(&table) {
+                let (name, data_type) = column.split_once(' ').unwrap();
+                let text = self.cast_to_text(name, data_type);
+                cells.push(format!("coalesce({text}, 'none')"));
+            }
+
+            let row = cells.join(" || '|' || ");
+            rows.extend(self.query(&format!("SELECT '{table} ' || {row} FROM {table}")));
+        }
+
         rows.sort();
         rows
+    }
+
+    fn tables(&self) -> Vec<String> {
+        if self.is_shared() {
+            self.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        } else {
+            self.query("SELECT name FROM sqlite_schema WHERE type = 'table'")
+        }
+    }
+
+    /// Returns the name and the type of each column of a table, with a space between them.
+    fn columns(&self, table: &str) -> Vec<String> {
+        let sql = if self.is_shared() {
+            format!(
+                "SELECT column_name || ' ' || data_type FROM information_schema.columns
+                 WHERE table_name = '{table}' ORDER BY ordinal_position"
+            )
+        } else {
+            format!("SELECT name || ' ' || type FROM pragma_table_info('{table}')")
+        };
+        self.query(&sql)
+    }
+
+    /// Returns an SQL expression for a column as text. Bytes become hex, and booleans 0 or 1.
+    fn cast_to_text(&self, name: &str, data_type: &str) -> String {
+        if !self.is_shared() {
+            return format!("iif(typeof({name}) = 'blob', lower(hex({name})), {name})");
+        }
+        match data_type {
+            "bytea" => format!("encode({name}, 'hex')"),
+            "boolean" => format!("({name}::int)::text"),
+            _ => format!("{name}::text"),
+        }
     }
 }
 
 impl Drop for TestDatabase {
     fn drop(&mut self) {
-        if let Some((server, name)) = &self.postgres {
-            postgres::Client::connect(server, NoTls)
-                .unwrap()
-                .batch_execute(&format!("DROP DATABASE {name} WITH (FORCE)"))
-                .unwrap();
+        if let Some(PostgresDatabase { server_url, name }) = &self.postgres {
+            run_on_postgres(server_url, &format!("DROP DATABASE {name} WITH (FORCE)"));
         }
     }
+}
+
+fn run_on_postgres(url: &str, script: &str) {
+    let mut client = postgres::Client::connect(url, NoTls).unwrap();
+    client.batch_execute(script).unwrap();
+}
+
+fn query_postgres(url: &str, sql: &str) -> Vec<String> {
+    let mut client = postgres::Client::connect(url, NoTls).unwrap();
+
+    let mut cells = Vec::new();
+    for message in client.simple_query(sql).unwrap() {
+        if let SimpleQueryMessage::Row(row) = message
+            && let Some(cell) = row.get(0)
+        {
+            cells.push(cell.to_owned());
+        }
+    }
+    cells
+}
+
+fn query_sqlite(path: &str, sql: &str) -> Vec<String> {
+    let connection = rusqlite::Connection::open(path).unwrap();
+    let mut statement = connection.prepare(sql).unwrap();
+    let cells = statement.query_map([], |row| row.get(0)).unwrap();
+    cells.map(Result::unwrap).collect()
 }

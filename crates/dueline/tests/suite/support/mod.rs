@@ -1,62 +1,97 @@
+//! The fixtures and assertions that the tests share.
+//!
+//! Most tests start from a [`Site`], which is a server in the test's own process with a stopped
+//! clock. Tests of the real binary start from an [`Installation`]. Both are called with a
+//! [`Client`].
+
 mod busy;
 mod client;
 mod database;
+mod four_eyes;
+mod loops;
 mod peers;
 mod process;
 mod site;
 mod source;
 
+use std::sync::Barrier;
+
 pub use busy::SECRET;
 pub use client::{Client, Reply};
-pub use database::TestDatabase;
-pub use peers::{MailServer, Process, Receiver, eventually, free_port, is_alive, script};
+pub use database::{FORMATS, TestDatabase};
+pub use peers::{
+    MailServer, Process, Receiver, eventually, free_port, is_alive, script, wait_until,
+};
 pub use process::{Installation, Server};
 use serde_json::Value;
 pub use site::Site;
 pub use source::{SourceFile, read_sources};
 
+/// The office file of the test office.
 pub const OFFICE: &str = include_str!("../../../../../testdata/office.toml");
 
-/// One field of each row of a list or a page.
+/// Returns one field of each row of a list or a page. A value that isn't a string becomes JSON.
 pub fn column(rows: &Value, field: &str) -> Vec<String> {
     let rows = rows.as_array().or(rows["data"].as_array()).expect("a list");
     rows.iter()
-        .map(|row| {
-            row[field]
-                .as_str()
-                .map_or_else(|| row[field].to_string(), str::to_owned)
+        .map(|row| match &row[field] {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
         })
         .collect()
 }
 
-/// The path of an item, or of something that can be done to it.
+/// Returns the id of a record.
+#[track_caller]
+pub fn id_of(record: &Value) -> &str {
+    record["id"].as_str().expect("a record with an id")
+}
+
+/// Returns the path of an item, or of something that can be done to it.
 pub fn at(item: &Value, rest: &str) -> String {
-    format!("/items/{}{rest}", item["id"].as_str().expect("an item"))
+    format!("/items/{}{rest}", id_of(item))
+}
+
+/// Returns a JSON object with these fields added or replaced.
+pub fn with_fields(mut object: Value, fields: &Value) -> Value {
+    for (name, value) in fields.as_object().unwrap() {
+        object[name] = value.clone();
+    }
+    object
 }
 
 /// Makes one call for each input, all at the same moment.
 pub fn at_once<I: Sync, T: Send>(inputs: &[I], call: impl Fn(&I) -> T + Sync) -> Vec<T> {
-    let start = std::sync::Barrier::new(inputs.len());
-    let wait_and_call = |input| {
-        start.wait();
-        call(input)
-    };
+    let start = Barrier::new(inputs.len());
     std::thread::scope(|scope| {
-        let calls: Vec<_> = inputs
-            .iter()
-            .map(|input| scope.spawn(move || wait_and_call(input)))
-            .collect();
-        calls.into_iter().map(|call| call.join().unwrap()).collect()
+        let mut threads = Vec::new();
+        for input in inputs {
+            threads.push(scope.spawn(|| {
+                start.wait();
+                call(input)
+            }));
+        }
+
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
     })
 }
 
-/// Does something when its scope ends, also by a panic.
+/// Calls a function at the end of its scope, even if a panic ends it.
 pub struct OnDrop<F: Fn()>(pub F);
 
 impl<F: Fn()> Drop for OnDrop<F> {
     fn drop(&mut self) {
         self.0();
     }
+}
+
+/// Asserts that a text contains a part, and shows both if it doesn't.
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in: {text}");
 }
 
 /// Asserts that a JSON value has these fields, whatever else it has.

@@ -1,3 +1,5 @@
+//! Runs the real `dueline` binary, for the tests of its commands and of a server that can die.
+
 use std::{
     io::{BufRead, BufReader},
     process::{Child, Command, Stdio},
@@ -10,7 +12,7 @@ pub struct Installation {
     pub database: TestDatabase,
 }
 
-/// A `dueline serve`, which is killed with this value.
+/// A running `dueline serve`, which is killed when this value is dropped.
 pub struct Server {
     pub url: String,
     pub process: Child,
@@ -23,7 +25,8 @@ impl Installation {
         }
     }
 
-    /// For commands that need none.
+    /// Creates an installation for commands that need no database. Its location names a SQLite file
+    /// that doesn't exist yet, even if the suite runs on PostgreSQL.
     pub fn without_database() -> Self {
         Self {
             database: TestDatabase::sqlite(),
@@ -41,6 +44,7 @@ impl Installation {
         std::fs::write(self.database.folder.path().join(name), content).unwrap();
     }
 
+    /// Returns the text of a file in the folder, which is empty if there is no such file.
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.database.folder.path().join(name)).unwrap_or_default()
     }
@@ -54,35 +58,31 @@ impl Installation {
         command
             .args(arguments)
             .current_dir(self.database.folder.path())
-            .env_clear();
-        command.env("DUELINE_DATABASE", &self.database.location);
+            .env_clear()
+            .env("DUELINE_DATABASE", &self.database.location);
         command
     }
 
-    /// Answers what a command printed, or, if it failed, its errors.
+    /// Runs a command. Returns what it printed, or its error output if it failed.
     pub fn run(&self, arguments: &[&str]) -> Result<String, String> {
         let output = self.command(arguments).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap().trim_end().to_owned();
         if output.status.success() {
-            Ok(text(output.stdout))
+            Ok(trimmed_text(output.stdout))
         } else {
-            Err(text(output.stderr))
+            Err(trimmed_text(output.stderr))
         }
     }
 
+    /// Runs a command that calls a server, with a new token of this user.
     pub fn run_as(
         &self,
         server: &Server,
         user: &str,
         arguments: &[&str],
     ) -> Result<String, String> {
-        self.run(
-            &[
-                arguments,
-                &["--url", &server.url, "--token", &self.token(user)],
-            ]
-            .concat(),
-        )
+        let token = self.token(user);
+        let connection = ["--url", &server.url, "--token", &token];
+        self.run(&[arguments, &connection].concat())
     }
 
     pub fn token(&self, user: &str) -> String {
@@ -103,17 +103,14 @@ impl Installation {
 }
 
 impl Server {
+    /// Starts a server, and waits for its first line of output, which ends with its URL.
     pub fn start(command: &mut Command) -> Self {
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(process.stdout.take().unwrap())
-            .lines()
-            .next()
-            .expect("the server starts")
-            .unwrap();
-        Self {
-            url: line.rsplit(' ').next().unwrap().to_owned(),
-            process,
-        }
+
+        let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
+        let first_line = lines.next().expect("the server starts").unwrap();
+        let url = first_line.rsplit(' ').next().unwrap().to_owned();
+        Self { url, process }
     }
 
     pub fn kill(&mut self) {
@@ -121,21 +118,15 @@ impl Server {
         self.process.wait().unwrap();
     }
 
-    /// The most memory that it has had, in megabytes.
+    /// Returns the most memory that the server has used, in megabytes.
     #[cfg(target_os = "linux")]
     pub fn peak_memory(&self) -> u64 {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
-        status
-            .split("VmHWM:")
-            .nth(1)
-            .unwrap()
-            .split_whitespace()
-            .next()
-            .unwrap()
-            .parse::<u64>()
-            .unwrap()
-            / 1_000
+        let path = format!("/proc/{}/status", self.process.id());
+        let status = std::fs::read_to_string(path).unwrap();
+
+        let (_, rest) = status.split_once("VmHWM:").unwrap();
+        let kilobytes: u64 = rest.split_whitespace().next().unwrap().parse().unwrap();
+        kilobytes / 1_000
     }
 }
 
@@ -143,4 +134,8 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+fn trimmed_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap().trim_end().to_owned()
 }

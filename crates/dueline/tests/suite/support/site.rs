@@ -1,54 +1,68 @@
-use std::{collections::HashMap, sync::Mutex};
+//! A server inside the test's process, with shortcuts for the calls that many tests make.
+
+use std::{collections::HashMap, path::Path, sync::Mutex};
 
 use dueline::server;
 use dueline_domain::Key;
 use dueline_engine::{Clock, Config, Engine, access::NewToken, office::Founding};
+use jiff::SignedDuration;
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, runtime::Runtime};
 
-use super::{Client, OFFICE, TestDatabase};
+use super::{Client, OFFICE, Reply, TestDatabase, at, column, id_of, with_fields};
 
-/// A server in this process, with a stopped clock and no background loops.
+/// A server in this process, with a stopped clock and no background loops. When it is dropped, it
+/// asserts that the database passes `dueline check`.
 pub struct Site {
     pub url: String,
     pub clock: Clock,
+    /// The token of each user who has needed one.
     tokens: Mutex<HashMap<String, String>>,
-    // In the order of closing.
+    // Fields are dropped in order, and the database must outlive the runtime and the engine.
     pub runtime: Runtime,
     pub engine: Engine,
     pub database: TestDatabase,
 }
 
+/// Setting up.
 impl Site {
-    /// The test office, on a Monday at 10:00 in Hamburg.
+    /// Creates the test office, on a Monday at 10:00 in Hamburg.
     pub fn new() -> Self {
         Self::with(|_| {})
     }
 
-    /// The same, after a change to its file.
+    /// Creates the test office, after a change to its office file.
     pub fn with(change: impl FnOnce(&mut Value)) -> Self {
         Self::configured(|_, _| {}, change)
     }
 
-    /// The same, after a change to what the operator says, who is given a folder.
+    /// Is like [`Site::with`], but steps may run the programs in the site's folder, write backups
+    /// there, and post to this machine.
+    pub fn with_steps(change: impl FnOnce(&mut Value)) -> Self {
+        let allow_steps = |config: &mut Config, folder: &Path| {
+            config.commands = Some(folder.into());
+            config.backups = Some(folder.into());
+            config.allowed_hosts = vec!["127.0.0.1".into()];
+        };
+        Self::configured(allow_steps, change)
+    }
+
+    /// Is like [`Site::with`], but also changes the node's configuration. `configure` is given the
+    /// site's folder.
     pub fn configured(
-        configure: impl FnOnce(&mut Config, &std::path::Path),
+        configure: impl FnOnce(&mut Config, &Path),
         change: impl FnOnce(&mut Value),
     ) -> Self {
-        let (site, mut office) = (
-            Self::on(TestDatabase::new(), configure),
-            toml::from_str(OFFICE).unwrap(),
-        );
+        let site = Self::on(TestDatabase::new(), configure);
+
+        let mut office = toml::from_str(OFFICE).unwrap();
         change(&mut office);
         site.found(office, "admin");
         site
     }
 
-    /// With whatever the database holds.
-    pub fn on(
-        database: TestDatabase,
-        configure: impl FnOnce(&mut Config, &std::path::Path),
-    ) -> Self {
+    /// Starts a server on whatever the database holds, and creates no office.
+    pub fn on(database: TestDatabase, configure: impl FnOnce(&mut Config, &Path)) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
             .enable_all()
@@ -57,9 +71,9 @@ impl Site {
         let clock = Clock::stopped_at("2027-02-01T09:00:00Z".parse().unwrap());
         let mut config = Config::default();
         configure(&mut config, database.folder.path());
-        let engine = runtime
-            .block_on(Engine::open(&database.location, clock.clone(), config))
-            .unwrap();
+
+        let opening = Engine::open(&database.location, clock.clone(), config);
+        let engine = runtime.block_on(opening).unwrap();
         let url = serve(&runtime, &engine);
         Self {
             url,
@@ -71,244 +85,198 @@ impl Site {
         }
     }
 
+    /// Creates an organisation from an office file, with an admin whose first entity is Hamburg.
     pub fn found(&self, office: Value, admin: &str) {
-        let mut entities: Vec<Key> = office["entities"]
-            .as_object()
-            .unwrap()
-            .keys()
-            .map(|key| key.parse().unwrap())
-            .collect();
+        let keys = office["entities"].as_object().unwrap().keys();
+        let mut entities: Vec<Key> = keys.map(|key| key.parse().unwrap()).collect();
         entities.sort_by_key(|key| key.as_str() != "hamburg");
+
         let founding = Founding::from_document(office, admin.parse().unwrap(), &entities).unwrap();
         self.runtime.block_on(self.engine.init(&founding)).unwrap();
     }
 
-    /// Another node on the same database. Answers its address.
+    /// Starts another node on the same database, and returns its URL.
     pub fn second_node(&self) -> String {
-        serve(&self.runtime, &self.second_engine())
+        self.serve(&self.second_engine())
     }
 
+    /// Serves an engine on a new port, and returns the URL.
     pub fn serve(&self, engine: &Engine) -> String {
         serve(&self.runtime, engine)
     }
 
+    /// Opens another engine on the same database, with the same clock.
     pub fn second_engine(&self) -> Engine {
         let config = Config {
             node: "second".to_owned(),
             ..Config::default()
         };
-        self.runtime
-            .block_on(Engine::open(
-                &self.database.location,
-                self.clock.clone(),
-                config,
-            ))
-            .unwrap()
+        let opening = Engine::open(&self.database.location, self.clock.clone(), config);
+        self.runtime.block_on(opening).unwrap()
     }
 
-    pub fn token(&self, user: &str) -> String {
-        let issue = || {
-            self.runtime
-                .block_on(
-                    self.engine
-                        .create_token_as_operator(NewToken::of(user.parse().unwrap())),
-                )
-                .unwrap()
-                .token
-        };
-        self.tokens
-            .lock()
-            .unwrap()
-            .entry(user.to_owned())
-            .or_insert_with(issue)
-            .clone()
-    }
-
-    pub fn user(&self, user: &str) -> Client {
-        Client::api(&self.url, &self.token(user))
-    }
-
-    /// Creates an incoming item in Hamburg.
-    #[track_caller]
-    pub fn item(&self, title: &str, mut fields: Value) -> Value {
-        fields["title"] = title.into();
-        fields
-            .as_object_mut()
-            .unwrap()
-            .entry("kind")
-            .or_insert("incoming".into());
-        self.user("gateway").post("/items", fields).is(201)
-    }
-
-    /// Creates items in Hamburg whose titles count from 0.
-    pub fn items(&self, count: usize, fields: Value) {
-        let item = |number: usize| {
-            let mut item = fields.clone();
-            (item["kind"], item["title"]) = ("incoming".into(), number.to_string().into());
-            item
-        };
-        self.user("gateway")
-            .post(
-                "/items/bulk",
-                json!({ "items": (0..count).map(item).collect::<Vec<_>>() }),
-            )
-            .is(201);
-    }
-
-    /// Has someone complete a credit in Hamburg, and answers its release.
-    #[track_caller]
-    pub fn credit_by(&self, maker: &str, amount: &str, completion: Value) -> Value {
-        let (amount, currency) = amount.split_once(' ').unwrap();
-        let work = self.item(
-            "Credit",
-            json!({ "action": "credit-open", "amount": amount, "currency": currency }),
-        );
-        self.work(maker, &work, completion)["release"].clone()
-    }
-
-    /// Claims and completes.
-    #[track_caller]
-    pub fn work(&self, clerk: &str, item: &Value, completion: Value) -> Value {
-        self.user(clerk).call(&super::at(item, "/claim")).ok();
-        self.user(clerk)
-            .post(&super::at(item, "/complete"), completion)
-            .ok()
-    }
-
-    /// The open item of a release.
-    #[track_caller]
-    pub fn step_of(&self, release: &Value) -> Value {
-        self.reread(&json!({ "id": self.release(release)["item"] }))
-    }
-
-    /// A release as it is now.
-    #[track_caller]
-    pub fn release(&self, release: &Value) -> Value {
-        self.user("gateway")
-            .get(&format!("/releases/{}", release["id"].as_str().unwrap()))
-            .ok()
-    }
-
-    pub fn sign(&self, signer: &str, release: &Value) -> super::Reply {
-        self.user(signer)
-            .call(&super::at(&self.step_of(release), "/sign"))
-    }
-
-    /// A client with a new token that has these grants.
-    pub fn granted(&self, user: &str, grants: &[&str]) -> Client {
-        let new = serde_json::from_value(json!({ "user": user, "grants": grants })).unwrap();
-        Client::api(
-            &self.url,
-            &self
-                .runtime
-                .block_on(self.engine.create_token_as_operator(new))
-                .unwrap()
-                .token,
-        )
-    }
-
-    /// An item as it is now.
-    #[track_caller]
-    pub fn reread(&self, item: &Value) -> Value {
-        self.user("gateway").get(&super::at(item, "")).ok()
-    }
-
-    pub fn events(&self, item: &Value) -> Vec<String> {
-        super::column(
-            &self.user("gateway").get(&super::at(item, "/history")).ok(),
-            "event",
-        )
-    }
-
-    pub fn balance(&self) -> Value {
-        self.user("lead-1").call("/balance").ok()
-    }
-
-    /// Changes some fields of a setting.
-    #[track_caller]
-    pub fn revise(&self, path: &str, fields: Value) -> Value {
-        let mut setting = self.user("admin").get(path).ok();
-        setting
-            .as_object_mut()
-            .unwrap()
-            .extend(fields.as_object().unwrap().clone());
-        self.user("admin").put(path, setting).ok()
-    }
-
+    /// Moves the clock forward.
     pub fn pass(&self, span: &str) {
-        self.clock
-            .set(self.clock.now() + span.parse::<jiff::SignedDuration>().unwrap());
+        let span: SignedDuration = span.parse().unwrap();
+        self.clock.set(self.clock.now() + span);
     }
 
-    /// The same, where steps may run the programs in its folder, and post to this machine.
-    pub fn with_steps(change: impl FnOnce(&mut Value)) -> Self {
-        Self::configured(
-            |config, folder| {
-                (config.commands, config.backups, config.allowed_hosts) = (
-                    Some(folder.into()),
-                    Some(folder.into()),
-                    vec!["127.0.0.1".into()],
-                )
-            },
-            change,
-        )
-    }
-
+    /// Writes a shell script into the site's folder.
     pub fn script(&self, name: &str, body: &str) {
         super::script(self.database.folder.path(), name, body);
     }
 
-    /// Runs the jobs that are due, to their end.
-    pub fn run_jobs(&self) {
-        self.run_jobs_on(&self.engine);
-    }
-
-    pub fn run_jobs_on(&self, engine: &Engine) {
-        self.runtime.block_on(async {
-            for run in engine.step_scheduler().await.unwrap() {
-                run.await.unwrap();
-            }
-        });
-    }
-
-    /// Runs the processors and the managers, until they have nothing that they can do now.
-    pub fn process(&self) {
-        self.runtime
-            .block_on(self.engine.step_processors())
-            .unwrap();
-    }
-
-    pub fn monitor(&self) {
-        self.runtime.block_on(self.engine.step_monitor()).unwrap();
-    }
-
+    /// Returns the text of a file in the site's folder, which is empty if there is no such file.
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.database.folder.path().join(name)).unwrap_or_default()
     }
+}
 
-    /// The titles of the unfinished alerts.
-    pub fn alerts(&self) -> Vec<String> {
-        super::column(&self.user("gateway").get("/items?kind=alert").ok(), "title")
+/// Tokens and clients.
+impl Site {
+    /// Returns the user's token, which is created on first use.
+    pub fn token(&self, user: &str) -> String {
+        let mut tokens = self.tokens.lock().unwrap();
+        let token = tokens
+            .entry(user.to_owned())
+            .or_insert_with(|| self.create_token(NewToken::of(user.parse().unwrap())));
+        token.clone()
     }
 
-    pub fn finish_imports(&self) {
-        while self.runtime.block_on(self.engine.step_imports()).unwrap() {}
+    /// Returns a client that calls the API as this user.
+    pub fn user(&self, user: &str) -> Client {
+        Client::api(&self.url, &self.token(user))
+    }
+
+    /// Returns a client with a new token that has these grants.
+    pub fn granted(&self, user: &str, grants: &[&str]) -> Client {
+        let new = serde_json::from_value(json!({ "user": user, "grants": grants })).unwrap();
+        Client::api(&self.url, &self.create_token(new))
+    }
+
+    /// Returns a client with the user's token for the paths outside the API, such as `/metrics`.
+    pub fn scraper(&self, user: &str) -> Client {
+        let authorization = format!("Bearer {}", self.token(user));
+        Client::new(self.url.clone()).with("Authorization", &authorization)
+    }
+
+    fn create_token(&self, new: NewToken) -> String {
+        let creating = self.engine.create_token_as_operator(new);
+        self.runtime.block_on(creating).unwrap().token
+    }
+}
+
+/// Shortcuts for calls to the API.
+impl Site {
+    /// Creates an item in Hamburg. It is incoming, unless `fields` has another kind.
+    #[track_caller]
+    pub fn item(&self, title: &str, mut fields: Value) -> Value {
+        fields["title"] = title.into();
+        if fields.get("kind").is_none() {
+            fields["kind"] = "incoming".into();
+        }
+        self.user("gateway").post("/items", fields).is(201)
+    }
+
+    /// Creates incoming items in Hamburg, whose titles count from 0.
+    pub fn items(&self, count: usize, fields: Value) {
+        let mut items = Vec::new();
+        for number in 0..count {
+            let mut item = fields.clone();
+            item["kind"] = "incoming".into();
+            item["title"] = number.to_string().into();
+            items.push(item);
+        }
+
+        let gateway = self.user("gateway");
+        gateway
+            .post("/items/bulk", json!({ "items": items }))
+            .is(201);
+    }
+
+    /// Has someone complete a credit in Hamburg, and returns its release. `amount` is a number and
+    /// a currency, like `20000 EUR`.
+    #[track_caller]
+    pub fn credit_by(&self, maker: &str, amount: &str, completion: Value) -> Value {
+        let (amount, currency) = amount.split_once(' ').unwrap();
+        let fields = json!({ "action": "credit-open", "amount": amount, "currency": currency });
+        let credit = self.item("Credit", fields);
+        self.work(maker, &credit, completion)["release"].clone()
+    }
+
+    /// Has a clerk claim an item and complete it.
+    #[track_caller]
+    pub fn work(&self, clerk: &str, item: &Value, completion: Value) -> Value {
+        let clerk = self.user(clerk);
+        clerk.call(&at(item, "/claim")).ok();
+        clerk.post(&at(item, "/complete"), completion).ok()
+    }
+
+    /// Returns the open item of a release.
+    #[track_caller]
+    pub fn step_of(&self, release: &Value) -> Value {
+        let release = self.release(release);
+        self.reread(&json!({ "id": release["item"] }))
+    }
+
+    /// Returns a release as it is now.
+    #[track_caller]
+    pub fn release(&self, release: &Value) -> Value {
+        let path = format!("/releases/{}", id_of(release));
+        self.user("gateway").get(&path).ok()
+    }
+
+    pub fn sign(&self, signer: &str, release: &Value) -> Reply {
+        self.user(signer).call(&at(&self.step_of(release), "/sign"))
+    }
+
+    /// Returns an item as it is now.
+    #[track_caller]
+    pub fn reread(&self, item: &Value) -> Value {
+        self.user("gateway").get(&at(item, "")).ok()
+    }
+
+    /// Returns the names of the events in an item's history.
+    pub fn events(&self, item: &Value) -> Vec<String> {
+        let history = self.user("gateway").get(&at(item, "/history")).ok();
+        column(&history, "event")
+    }
+
+    /// Has a lead run the balancer, and returns the report of the run.
+    pub fn balance(&self) -> Value {
+        self.user("lead-1").call("/balance").ok()
+    }
+
+    /// Has `admin` change some fields of a setting.
+    #[track_caller]
+    pub fn revise(&self, path: &str, fields: Value) -> Value {
+        let admin = self.user("admin");
+        let setting = admin.get(path).ok();
+        admin.put(path, with_fields(setting, &fields)).ok()
+    }
+
+    /// Returns the titles of the unfinished alerts.
+    pub fn alerts(&self) -> Vec<String> {
+        let alerts = self.user("gateway").get("/items?kind=alert").ok();
+        column(&alerts, "title")
     }
 }
 
 impl Drop for Site {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            assert_eq!(self.runtime.block_on(self.engine.check()).unwrap(), [""; 0]);
+            let breaches = self.runtime.block_on(self.engine.check()).unwrap();
+            assert_eq!(breaches, [""; 0]);
         }
     }
 }
 
 fn serve(runtime: &Runtime, engine: &Engine) -> String {
+    // This shows failures inside the server in the test's output. Only the first call succeeds.
+    let _ = tracing_subscriber::fmt().with_test_writer().try_init();
+
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    // Failures inside the server show in the test's output.
-    let _ = tracing_subscriber::fmt().with_test_writer().try_init();
     runtime.spawn(server::serve(
         listener,
         engine.clone(),
