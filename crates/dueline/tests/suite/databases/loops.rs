@@ -7,25 +7,24 @@ use serde_json::json;
 
 use crate::{
     pages::Browser,
-    support::{Client, Site},
+    support::{Site, assert_contains},
 };
 
-/// Returns the loops that the node reports as failing at its next heartbeat.
+/// Returns the loops that the node reports as failing at its next heartbeat, and asserts that the
+/// metrics count as many.
 #[track_caller]
 fn failing_loops(site: &Site) -> Vec<String> {
     site.runtime.block_on(site.engine.step_life(None)).unwrap();
-    let nodes = site.user("admin").get("/nodes").ok();
-    let loops = nodes["data"][0]["loops"].as_object().unwrap();
-    let failing = Vec::from_iter(
-        loops
-            .keys()
-            .filter(|name| loops[*name]["failed"] == true)
-            .cloned(),
-    );
 
-    let scraper = Client::new(site.url.clone())
-        .with("Authorization", &format!("Bearer {}", site.token("admin")));
-    let metrics = scraper.get("/metrics").text;
+    let nodes = site.user("admin").get("/nodes").ok();
+    let mut failing = Vec::new();
+    for (name, status) in nodes["data"][0]["loops"].as_object().unwrap() {
+        if status["failed"] == true {
+            failing.push(name.clone());
+        }
+    }
+
+    let metrics = site.scraper("admin").get("/metrics").text;
     let gauge = metrics
         .lines()
         .find_map(|line| line.strip_prefix("dueline_loops_failing "))
@@ -37,27 +36,23 @@ fn failing_loops(site: &Site) -> Vec<String> {
 #[test]
 fn a_balancer_is_failing_until_a_run_succeeds() {
     let site = Site::with(|office| office["balancing"]["every"] = "1h".into());
-    let tick = || site.runtime.block_on(site.engine.step_manager()).unwrap();
-    assert_eq!(tick(), 1);
+    assert_eq!(site.step_balancer(), 1);
 
     site.item("t", json!({}));
     site.database
         .run("ALTER TABLE organisations RENAME COLUMN sweep_after TO hidden");
     for _ in 0..3 {
-        assert_eq!(tick(), 0);
+        assert_eq!(site.step_balancer(), 0);
+        // The API calls the balancer's loop "manager".
         assert_eq!(failing_loops(&site), ["manager"]);
         site.pass("1m");
     }
-    assert!(
-        Browser::sign_in(&site, "admin")
-            .get("/nodes")
-            .text
-            .contains("Failed")
-    );
+    let page = Browser::sign_in(&site, "admin").get("/nodes");
+    assert_contains(&page.text, "Failed");
 
     site.database
         .run("ALTER TABLE organisations RENAME COLUMN hidden TO sweep_after");
-    assert_eq!(tick(), 1);
+    assert_eq!(site.step_balancer(), 1);
     assert_eq!(failing_loops(&site), [""; 0]);
 }
 
@@ -65,7 +60,11 @@ fn a_balancer_is_failing_until_a_run_succeeds() {
 fn the_mailer_is_failing_while_a_mail_waits_for_its_next_attempt() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("smtp://{}", server.local_addr().unwrap());
-    let hangs_up = std::thread::spawn(move || drop(server.accept()));
+    let hangs_up = std::thread::spawn(move || {
+        // The connection is closed without a greeting when the thread ends.
+        let _connection = server.accept();
+    });
+
     let mail = MailServer::new(&url, "dueline@bank.example").unwrap();
     let site = Site::configured(
         |config, _| config.mail = Some(mail),
@@ -77,6 +76,7 @@ fn the_mailer_is_failing_while_a_mail_waits_for_its_next_attempt() {
     site.item("t", json!({ "amount": "1", "currency": "NOK" }));
     assert!(send().is_err());
     hangs_up.join().unwrap();
+
     site.pass("20s");
     assert!(!send().unwrap());
     assert_eq!(failing_loops(&site), ["mail"]);
