@@ -1,173 +1,204 @@
+//! Roles, tokens and passwords.
+
 mod forms;
 mod suspension;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Client, Site, at};
+use crate::support::{Client, Site, at, id_of};
+
+/// A call, and the users who may make it.
+struct Permission {
+    /// The method and the path. `/items/{}` stands for a new item.
+    call: &'static str,
+    body: Value,
+    allowed: &'static [&'static str],
+}
+
+fn permissions() -> Vec<Permission> {
+    vec![
+        Permission {
+            call: "GET /items/{}",
+            body: json!({}),
+            allowed: &["admin", "auditor", "clerk-1", "gateway", "lead-1"],
+        },
+        Permission {
+            call: "POST /items",
+            body: json!({ "kind": "incoming", "title": "t" }),
+            allowed: &["admin", "gateway"],
+        },
+        Permission {
+            call: "POST /items",
+            body: json!({ "kind": "registered", "title": "t" }),
+            allowed: &["admin", "clerk-1", "gateway", "lead-1"],
+        },
+        Permission {
+            call: "PATCH /items/{}",
+            body: json!({ "title": "new" }),
+            allowed: &["admin", "gateway"],
+        },
+        Permission {
+            call: "POST /items/{}/cancel",
+            body: json!({}),
+            allowed: &["admin", "gateway", "lead-1"],
+        },
+        Permission {
+            call: "POST /items/{}/claim",
+            body: json!({}),
+            allowed: &["clerk-1", "lead-1"],
+        },
+        Permission {
+            call: "POST /items/{}/assign",
+            body: json!({ "free": true }),
+            allowed: &["lead-1"],
+        },
+        Permission {
+            call: "POST /balance?dry_run=true",
+            body: json!({}),
+            allowed: &["admin", "lead-1"],
+        },
+        Permission {
+            call: "GET /board",
+            body: json!({}),
+            allowed: &["admin", "auditor", "lead-1"],
+        },
+        Permission {
+            call: "GET /users",
+            body: json!({}),
+            allowed: &["admin", "auditor", "lead-1"],
+        },
+        Permission {
+            call: "PUT /teams/credits",
+            body: json!({}),
+            allowed: &["admin"],
+        },
+        Permission {
+            call: "POST /tokens",
+            body: json!({ "user": "clerk-1" }),
+            allowed: &["admin"],
+        },
+        Permission {
+            call: "PUT /users/clerk-2/password",
+            body: json!({ "password": "long enough!" }),
+            allowed: &["admin"],
+        },
+        Permission {
+            call: "POST /absences",
+            body: json!({ "user": "clerk-2", "from": "2027-03-01", "until": "2027-03-01" }),
+            allowed: &["lead-1", "admin"],
+        },
+    ]
+}
 
 #[test]
 fn each_role_may_do_its_own_and_no_more() {
     let site = Site::with(|office| {
-        office["users"]["auditor"] = json!({ "roles": ["auditor"], "entities": ["hamburg"] })
+        office["users"]["auditor"] = json!({ "roles": ["auditor"], "entities": ["hamburg"] });
     });
-    let calls = [
-        (
-            "GET",
-            "/items/{}",
-            json!({}),
-            "admin auditor clerk-1 gateway lead-1",
-        ),
-        (
-            "POST",
-            "/items",
-            json!({ "kind": "incoming", "title": "t" }),
-            "admin gateway",
-        ),
-        (
-            "POST",
-            "/items",
-            json!({ "kind": "registered", "title": "t" }),
-            "admin clerk-1 gateway lead-1",
-        ),
-        (
-            "PATCH",
-            "/items/{}",
-            json!({ "title": "new" }),
-            "admin gateway",
-        ),
-        (
-            "POST",
-            "/items/{}/cancel",
-            json!({}),
-            "admin gateway lead-1",
-        ),
-        ("POST", "/items/{}/claim", json!({}), "clerk-1 lead-1"),
-        (
-            "POST",
-            "/items/{}/assign",
-            json!({ "free": true }),
-            "lead-1",
-        ),
-        ("POST", "/balance?dry_run=true", json!({}), "admin lead-1"),
-        ("GET", "/board", json!({}), "admin auditor lead-1"),
-        ("GET", "/users", json!({}), "admin auditor lead-1"),
-        ("PUT", "/teams/credits", json!({}), "admin"),
-        ("POST", "/tokens", json!({ "user": "clerk-1" }), "admin"),
-        (
-            "PUT",
-            "/users/clerk-2/password",
-            json!({ "password": "long enough!" }),
-            "admin",
-        ),
-        (
-            "POST",
-            "/absences",
-            json!({ "user": "clerk-2", "from": "2027-03-01", "until": "2027-03-01" }),
-            "lead-1 admin",
-        ),
-    ];
-    for (method, path, body, allowed) in calls {
+
+    for permission in permissions() {
+        let (method, route) = permission.call.split_once(' ').unwrap();
+        let body = permission.body.to_string();
+
         for user in ["admin", "auditor", "clerk-1", "gateway", "lead-1"] {
-            let path = path.replace("/items/{}", &at(&site.item("t", json!({})), ""));
-            let status = site
-                .user(user)
-                .send(method, &path, &body.to_string())
-                .status;
-            assert!(
-                if allowed.contains(user) {
-                    status < 300
-                } else {
-                    status == 403
-                },
-                "{user}: {method} {path} gave {status}"
-            );
+            let item = site.item("t", json!({}));
+            let path = route.replace("/items/{}", &at(&item, ""));
+
+            let status = site.user(user).send(method, &path, &body).status;
+
+            if permission.allowed.contains(&user) {
+                assert!(status < 300, "{user}: {method} {path} gave {status}");
+            } else {
+                assert_eq!(status, 403, "{user}: {method} {path}");
+            }
         }
     }
+}
+
+/// Lists the items with a token as `POST /tokens` returned it, and returns the status.
+fn status_with(site: &Site, token: &Value) -> u16 {
+    let secret = token["token"].as_str().unwrap();
+    Client::api(&site.url, secret).get("/items").status
 }
 
 #[test]
 fn a_token_works_until_it_expires_or_is_revoked() {
     let site = Site::new();
-    let (admin, nobody) = (site.user("admin"), Client::new(site.url.clone()));
-    assert_eq!(
-        [nobody.get("/healthz").status, nobody.get("/readyz").status],
-        [200, 200]
-    );
+    let admin = site.user("admin");
+
+    let nobody = Client::new(site.url.clone());
+    nobody.get("/healthz").ok();
+    nobody.get("/readyz").ok();
     nobody.get("/api/v1/items").refused(401, "unauthenticated");
     Client::api(&site.url, "guess")
         .send("POST", "/items", "not JSON")
         .refused(401, "unauthenticated");
 
-    let [brief, revoked] = ["1h", "30d"].map(|life| {
-        admin
-            .post("/tokens", json!({ "user": "clerk-1", "expires_in": life }))
-            .is(201)
-    });
-    let statuses = || {
-        [&brief, &revoked].map(|token| {
-            Client::api(&site.url, token["token"].as_str().unwrap())
-                .get("/items")
-                .status
-        })
-    };
-    assert_eq!(statuses(), [200, 200]);
+    let for_an_hour = json!({ "user": "clerk-1", "expires_in": "1h" });
+    let brief = admin.post("/tokens", for_an_hour).is(201);
+    let for_a_month = json!({ "user": "clerk-1", "expires_in": "30d" });
+    let lasting = admin.post("/tokens", for_a_month).is(201);
+    assert_eq!(status_with(&site, &brief), 200);
+    assert_eq!(status_with(&site, &lasting), 200);
+
     site.pass("1h");
-    assert_eq!(statuses(), [401, 200]);
+    assert_eq!(status_with(&site, &brief), 401);
+    assert_eq!(status_with(&site, &lasting), 200);
+
     admin
-        .delete(&format!("/tokens/{}", revoked["id"].as_str().unwrap()))
+        .delete(&format!("/tokens/{}", id_of(&lasting)))
         .is(204);
-    assert_eq!(statuses(), [401, 401]);
+    assert_eq!(status_with(&site, &brief), 401);
+    assert_eq!(status_with(&site, &lasting), 401);
+
+    // The list of tokens shows no secret.
     assert!(!admin.get("/tokens").text.contains("dl_"));
 }
 
 #[test]
 fn disabling_a_user_ends_their_access_on_another_node_at_once() {
     let site = Site::new();
-    let (item, elsewhere) = (
-        site.item("t", json!({})),
-        Client::api(&site.second_node(), &site.token("clerk-2")),
-    );
-    elsewhere.call("/items/next").ok();
+    let item = site.item("t", json!({}));
+    let on_second_node = Client::api(&site.second_node(), &site.token("clerk-2"));
+    on_second_node.call("/items/next").ok();
+
     site.revise("/users/clerk-2", json!({ "enabled": false }));
-    elsewhere
+
+    on_second_node
         .call(&at(&item, "/complete"))
         .refused(401, "unauthenticated");
     assert_eq!(site.balance()["holds_freed"], 1);
 }
 
+/// Sends the sign-in form, and returns the status.
+fn sign_in(site: &Site, user: &str, password: &str) -> u16 {
+    let form = format!("user={user}&password={password}");
+    let browser = Client::new(site.url.clone());
+    browser.send("POST", "/sign-in", &form).status
+}
+
 #[test]
 fn guessing_passwords_is_throttled() {
     let site = Site::new();
-    site.user("admin")
-        .put("/users/clerk-1/password", json!({ "password": "short" }))
+    let admin = site.user("admin");
+    let path = "/users/clerk-1/password";
+    admin
+        .put(path, json!({ "password": "short" }))
         .invalid(&["password"]);
-    site.user("admin")
-        .put(
-            "/users/clerk-1/password",
-            json!({ "password": "right-password" }),
-        )
+    admin
+        .put(path, json!({ "password": "right-password" }))
         .is(204);
-    assert!(
-        site.database
-            .query("SELECT password FROM accounts WHERE key = 'clerk-1'")[0]
-            .starts_with("$argon2id$")
-    );
-    let attempt = |user, password| {
-        Client::new(site.url.clone())
-            .send(
-                "POST",
-                "/sign-in",
-                &format!("user={user}&password={password}"),
-            )
-            .status
-    };
+    let sql = "SELECT password FROM accounts WHERE key = 'clerk-1'";
+    assert!(site.database.query(sql)[0].starts_with("$argon2id$"));
+
     for user in ["clerk-1", "no-such-user"] {
-        assert_eq!(
-            [(); 6].map(|()| attempt(user, "wrong")),
-            [401, 401, 401, 401, 401, 429]
-        );
+        for _ in 0..5 {
+            assert_eq!(sign_in(&site, user, "wrong"), 401);
+        }
+        assert_eq!(sign_in(&site, user, "wrong"), 429);
     }
-    assert_eq!(attempt("clerk-1", "right-password"), 429);
+    assert_eq!(sign_in(&site, "clerk-1", "right-password"), 429);
+
     site.pass("30s");
-    assert_eq!(attempt("clerk-1", "right-password"), 303);
+    assert_eq!(sign_in(&site, "clerk-1", "right-password"), 303);
 }

@@ -1,6 +1,14 @@
+//! Searching and exporting the history.
+
 use serde_json::json;
 
 use crate::support::{Site, assert_has, at, column};
+
+/// Returns the events that a user's search finds, read in pages of two.
+fn search(site: &Site, user: &str, query: &str) -> Vec<String> {
+    let entries = site.user(user).all(&format!("/history?limit=2&{query}"));
+    column(&entries, "event")
+}
 
 #[test]
 fn history_is_searched_by_person_event_and_time() {
@@ -8,23 +16,19 @@ fn history_is_searched_by_person_event_and_time() {
     let release = site.credit_by("clerk-1", "20000 EUR", json!({}));
     site.pass("24h");
     site.sign("lead-1", &release).ok();
-    let events = |user: &str, query: &str| {
-        column(
-            &site.user(user).all(&format!("/history?limit=2&{query}")),
-            "event",
-        )
-    };
+
+    let signing = ["released", "signed", "claimed"];
+    assert_eq!(search(&site, "admin", "actor=lead-1"), signing);
     assert_eq!(
-        events("admin", "actor=lead-1"),
-        ["released", "signed", "claimed"]
+        search(&site, "admin", "actor=lead-1&until=2027-02-01"),
+        [""; 0]
     );
-    assert_eq!(events("admin", "actor=lead-1&until=2027-02-01"), [""; 0]);
-    assert_eq!(
-        events("lead-2", "from=2027-02-02"),
-        ["released", "signed", "claimed"]
-    );
-    assert_eq!(events("lead-2", "event=setting-changed"), [""; 0]);
-    assert_has!(site.user("admin").get("/history?event=token-created").ok()["data"][0], { "actor": null });
+    assert_eq!(search(&site, "lead-2", "from=2027-02-02"), signing);
+    assert_eq!(search(&site, "lead-2", "event=setting-changed"), [""; 0]);
+
+    let tokens = site.user("admin").get("/history?event=token-created").ok();
+    assert_has!(tokens["data"][0], { "actor": null });
+
     site.user("clerk-1")
         .get("/history")
         .refused(403, "role-required");
@@ -34,22 +38,23 @@ fn history_is_searched_by_person_event_and_time() {
 fn an_export_holds_every_entry_and_no_formula() {
     let site = Site::new();
     site.items(1_100, json!({}));
-    site.user("lead-1")
-        .post(
-            &at(&site.item("t", json!({})), "/cancel"),
-            json!({ "reason": "=cmd(),\n\"x\"" }),
-        )
-        .ok();
-    let export = site.user("lead-1").get("/history/export");
+    let lead = site.user("lead-1");
+    let item = site.item("t", json!({}));
+    let formula = json!({ "reason": "=cmd(),\n\"x\"" });
+    lead.post(&at(&item, "/cancel"), formula).ok();
+
+    let export = lead.get("/history/export");
+
     let rows: Vec<_> = csv::Reader::from_reader(export.text.as_bytes())
         .into_records()
         .map(Result::unwrap)
         .collect();
     assert_eq!(rows.len(), 1_102);
-    assert_eq!(
-        (&rows[0][2], &rows[0][5], &rows[0][8]),
-        ("cancelled", "lead-1", r#"{"reason":"=cmd(),\n\"x\""}"#)
-    );
+    let latest = &rows[0];
+    assert_eq!(&latest[2], "cancelled");
+    assert_eq!(&latest[5], "lead-1");
+    assert_eq!(&latest[8], r#"{"reason":"=cmd(),\n\"x\""}"#);
+
     site.user("clerk-1")
         .get("/history/export")
         .refused(403, "role-required");

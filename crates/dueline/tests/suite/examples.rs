@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Site, assert_has, eventually};
+use crate::support::{Process, Site, TestDatabase, assert_has, wait_until};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
 
@@ -12,45 +12,50 @@ const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
 #[ignore = "needs Python and Node"]
 fn the_example_workers_complete_and_fail_requests() {
     let site = Site::new();
+    let admin = site.user("admin");
+
     for (interpreter, file) in [("python3", "worker.py"), ("node", "worker.js")] {
-        let (admin, queue) = (site.user("admin"), format!("/queues/{interpreter}"));
+        // Each worker has a queue that is named after its interpreter.
+        let queue = format!("/queues/{interpreter}");
         admin.put(&queue, json!({ "max_attempts": 1 })).is(201);
+        let good_and_bad = json!({
+            "requests": [{ "payload": { "amounts": [2, 3] } }, { "payload": {} }],
+        });
         let sent = admin
-            .post(
-                &format!("{queue}/requests/bulk"),
-                json!({ "requests": [{ "payload": { "amounts": [2, 3] } }, { "payload": {} }] }),
-            )
+            .post(&format!("{queue}/requests/bulk"), good_and_bad)
             .is(201);
-        let mut command = Command::new(interpreter);
-        command
+
+        let worker = Command::new(interpreter)
             .args([&format!("{EXAMPLES}/{file}"), interpreter])
             .env("DUELINE_URL", &site.url)
-            .env("DUELINE_TOKEN", site.token("gateway"));
-        let _worker = crate::support::Process(command.spawn().unwrap());
-        eventually(|| (admin.get(&queue).ok()["counts"]["dead"] == 1).then_some(()));
-        assert_has!(admin.get(&format!("{queue}/requests/{}", sent["ids"][0].as_str().unwrap())).ok(), { "result": 5 });
+            .env("DUELINE_TOKEN", site.token("gateway"))
+            .spawn();
+        let _worker = Process(worker.unwrap());
+
+        wait_until(|| admin.get(&queue).ok()["counts"]["dead"] == 1);
+        let good = sent["ids"][0].as_str().unwrap();
+        assert_has!(admin.get(&format!("{queue}/requests/{good}")).ok(), { "result": 5 });
     }
 }
 
 #[test]
 #[ignore = "needs Python with standardwebhooks"]
 fn the_example_host_goes_the_whole_round_and_accepts_every_signature() {
-    let database = crate::support::TestDatabase::new();
+    let database = TestDatabase::new();
+
     let host = Command::new("python3")
-        .args([
-            &format!("{EXAMPLES}/host/host.py"),
-            env!("CARGO_BIN_EXE_dueline"),
-        ])
+        .arg(format!("{EXAMPLES}/host/host.py"))
+        .arg(env!("CARGO_BIN_EXE_dueline"))
         .env("DUELINE_DATABASE", &database.location)
         .output()
         .unwrap();
-    let story = "A message arrives.\nTomas works it.\nAiko and Mara sign, and it is released.\n\
-        On Tomas's list: Mend the booking: The execution post-entries failed\nHe retries it.\n\
+
+    let story = "A message arrives.\n\
+        Tomas works it.\n\
+        Aiko and Mara sign, and it is released.\n\
+        On Tomas's list: Mend the booking: The execution post-entries failed\n\
+        He retries it.\n\
         The host hears group-finished, having done: reserve-limit, post-entries, send-advice.\n";
-    assert_eq!(
-        String::from_utf8_lossy(&host.stdout),
-        story,
-        "{}",
-        String::from_utf8_lossy(&host.stderr)
-    );
+    let errors = String::from_utf8_lossy(&host.stderr);
+    assert_eq!(String::from_utf8_lossy(&host.stdout), story, "{errors}");
 }

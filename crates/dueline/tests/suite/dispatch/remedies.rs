@@ -1,19 +1,23 @@
 //! Remedies keep a batch in order, and a group ends as finished only when nothing of it is left.
 
+use dueline_domain::Id;
+use dueline_engine::{Caller, dispatch::allows_remedies};
 use serde_json::json;
 
-use super::{file, site, start, states};
-use crate::support::Site;
+use super::{batch, dispatch, run_batch, site_with_manager, start_failing, states, stop_failing};
+use crate::support::{Site, assert_contains};
 
-/// Returns a site where `a` has failed, and `b` and `c` were skipped. The cause of the failure is gone.
+/// Returns a site where `a` has failed, and `b` and `c` were skipped. The cause of the failure is
+/// gone.
 fn after_a_failure() -> Site {
-    let site = site(json!({ "on_failure": "skip" }));
-    file(&site, "fail-a", Some(json!(1)));
-    start(&site, &["a", "b", "c"]);
-    file(&site, "fail-a", None);
+    let site = site_with_manager(json!({ "on_failure": "skip" }));
+    start_failing(&site, "a");
+    run_batch(&site, &["a", "b", "c"]);
+    stop_failing(&site, "a");
     site
 }
 
+/// Applies a remedy to an execution, and runs whatever can run afterwards.
 fn remedy(site: &Site, execution: u8, verb: &str) {
     site.user("gateway")
         .call(&format!("/executions/{execution}/{verb}"))
@@ -26,22 +30,15 @@ fn nothing_runs_ahead_of_the_failure_that_skipped_it() {
     let site = after_a_failure();
     let gateway = site.user("gateway");
 
-    let refused = gateway
+    let refusal = gateway
         .call("/executions/2/retry")
         .refused(409, "out-of-order");
-    assert!(
-        refused["detail"]
-            .as_str()
-            .unwrap()
-            .contains("execution 1 (a)"),
-        "{refused}"
-    );
+    assert_contains(refusal["detail"].as_str().unwrap(), "execution 1 (a)");
+    let until_now = json!({ "until": "2027-02-01T09:00:00Z" });
     gateway
-        .post(
-            "/executions/3/put-off",
-            json!({ "until": "2027-02-01T09:00:00Z" }),
-        )
+        .post("/executions/3/put-off", until_now)
         .refused(409, "out-of-order");
+
     remedy(&site, 2, "cancel");
     gateway
         .call("/executions/2/retry")
@@ -56,7 +53,7 @@ fn nothing_runs_ahead_of_the_failure_that_skipped_it() {
 
 #[test]
 fn a_group_stays_failed_while_it_has_skipped_executions() {
-    for (next, seen) in [(1, "a\na\nb\nc\n"), (2, "a\nb\nc\n")] {
+    for (retried, seen) in [(1, "a\na\nb\nc\n"), (2, "a\nb\nc\n")] {
         let site = after_a_failure();
         remedy(&site, 1, "cancel");
         assert_eq!(states(&site), "failed: cancelled skipped skipped");
@@ -64,7 +61,7 @@ fn a_group_stays_failed_while_it_has_skipped_executions() {
             .call("/executions/3/retry")
             .refused(409, "out-of-order");
 
-        remedy(&site, next, "retry");
+        remedy(&site, retried, "retry");
         assert_eq!(site.read("seen"), seen);
         assert!(states(&site).starts_with("finished"));
     }
@@ -74,15 +71,10 @@ fn a_group_stays_failed_while_it_has_skipped_executions() {
 fn a_manager_stays_while_a_group_has_work_left_for_it() {
     let site = after_a_failure();
     let admin = site.user("admin");
+
     for execution in 1..=3 {
-        let refused = admin.delete("/managers/m").refused(409, "in-use");
-        assert!(
-            refused["detail"]
-                .as_str()
-                .unwrap()
-                .contains("event group 1"),
-            "{refused}"
-        );
+        let refusal = admin.delete("/managers/m").refused(409, "in-use");
+        assert_contains(refusal["detail"].as_str().unwrap(), "event group 1");
         remedy(&site, execution, "cancel");
     }
 
@@ -99,6 +91,7 @@ fn a_group_that_has_already_lost_its_manager_can_be_ended() {
 
     remedy(&site, 1, "bypass");
     assert_eq!(states(&site), "failed: bypassed skipped skipped");
+
     remedy(&site, 2, "cancel");
     remedy(&site, 3, "cancel");
     assert_eq!(states(&site), "finished: bypassed cancelled cancelled");
@@ -106,32 +99,31 @@ fn a_group_that_has_already_lost_its_manager_can_be_ended() {
 
 #[test]
 fn a_retry_revives_nothing_behind_a_later_failure() {
-    let site = site(json!({ "on_failure": "skip" }));
-    file(&site, "fail-b", Some(json!(1)));
-    let group = json!({ "batches": [super::batch(&["a", "b", "c"])], "dispatch": true });
-    site.user("gateway").post("/event-groups", group).is(201);
+    let site = site_with_manager(json!({ "on_failure": "skip" }));
+    start_failing(&site, "b");
+    dispatch(&site.user("gateway"), batch(&["a", "b", "c"]));
     remedy(&site, 1, "cancel");
 
     remedy(&site, 1, "retry");
+
     assert_eq!(states(&site), "failed: finished failed skipped");
 }
 
 #[test]
 fn a_database_error_is_not_taken_for_a_refusal() {
     let site = after_a_failure();
-    let lead = dueline_engine::Caller::with_token(&site.token("lead-1"));
-    let ask = || {
-        let asked = site.engine.read(&lead, |cx| {
-            dueline_engine::dispatch::allows_remedies(cx, dueline_domain::Id(2))
-        });
-        site.runtime.block_on(asked)
+    let lead = Caller::with_token(&site.token("lead-1"));
+    let lead_may_remedy = || {
+        let reading = site.engine.read(&lead, |cx| allows_remedies(cx, Id(2)));
+        site.runtime.block_on(reading)
     };
-    assert!(!ask().unwrap());
+    assert!(!lead_may_remedy().unwrap());
 
     site.database
         .run("ALTER TABLE items RENAME TO hidden_items");
-    let outcome = ask();
+    let outcome = lead_may_remedy();
     site.database
         .run("ALTER TABLE hidden_items RENAME TO items");
+
     assert!(outcome.is_err());
 }

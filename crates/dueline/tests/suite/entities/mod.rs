@@ -1,4 +1,5 @@
-//! Requests, runs and alerts stay within their entity. `isolation` sweeps every route; these tests follow the details.
+//! Requests, runs and alerts stay within their entity. `isolation` sweeps every route, and these
+//! tests follow the details.
 
 mod alerts;
 mod requests;
@@ -6,10 +7,10 @@ mod runs;
 
 use serde_json::{Value, json};
 
-use crate::support::{SECRET, Site};
+use crate::support::{SECRET, Site, column};
 
-/// The test office, with a service and a lead for each of Hamburg and Cairo alone, a queue `q`, and a trigger that
-/// sends each new incoming item there.
+/// Creates the test office, with a service and a lead for each of Hamburg and Cairo alone, a queue
+/// `q`, and a trigger that sends each new incoming item there.
 fn site_with(change: impl FnOnce(&mut Value)) -> Site {
     Site::with_steps(|office| {
         for entity in ["hamburg", "cairo"] {
@@ -24,7 +25,7 @@ fn site_with(change: impl FnOnce(&mut Value)) -> Site {
     })
 }
 
-/// Creates an item, whose event the trigger enqueues. Those of Cairo have the secret in their title.
+/// Creates an item, whose event the trigger enqueues. In Cairo, its title is the secret.
 fn event_in(site: &Site, entity: &str) {
     let title = if entity == "cairo" {
         SECRET
@@ -39,23 +40,22 @@ fn event_in(site: &Site, entity: &str) {
 
 /// Checks out all that the user can, and returns the requests.
 fn check_out(site: &Site, user: &str) -> Value {
-    site.user(user)
-        .post("/queues/q/checkout", json!({ "max": 100 }))
-        .ok()["requests"]
-        .take()
+    let reply = site
+        .user(user)
+        .post("/queues/q/checkout", json!({ "max": 100 }));
+    reply.ok()["requests"].take()
 }
 
+/// Checks out all that the user can, which must be something, and fails it with this error.
 fn fail_all(site: &Site, user: &str, error: &str) {
-    let leases = crate::support::column(&check_out(site, user), "lease");
+    let leases = column(&check_out(site, user), "lease");
     assert!(!leases.is_empty());
-    site.user(user)
-        .post(
-            "/queues/q/fail",
-            json!({ "leases": leases, "error": error }),
-        )
-        .ok();
+
+    let failure = json!({ "leases": leases, "error": error });
+    site.user(user).post("/queues/q/fail", failure).ok();
 }
 
+/// Returns the unfinished alerts of all entities.
 fn open_alerts(site: &Site) -> Vec<Value> {
     let mut alerts = Vec::new();
     for entity in ["hamburg", "cairo", "hub"] {
@@ -68,6 +68,7 @@ fn open_alerts(site: &Site) -> Vec<Value> {
     alerts
 }
 
+/// Asserts that there is exactly one unfinished alert, and returns it.
 #[track_caller]
 fn only_alert(site: &Site) -> Value {
     let alerts = open_alerts(site);

@@ -1,30 +1,27 @@
-use serde_json::json;
+//! A job's runs, with their output and errors, are shown only in the entities that they ran in.
+
+use serde_json::{Value, json};
 
 use super::{check_out, only_alert, site_with};
 use crate::{
     pages::Browser,
-    support::{SECRET, Site, assert_has, column},
+    support::{SECRET, Site, assert_contains, assert_has, column, with_fields},
 };
 
-/// A job of Hamburg, whose program prints the secret and fails when it runs in Cairo. One of its lines starts as
-/// Hamburg's error would.
-fn site_with_job(job: serde_json::Value) -> Site {
+/// Creates a job with these fields, and runs it once. In Cairo, its program prints the secret and
+/// fails. One of the lines that it prints there starts as Hamburg's error would.
+fn site_with_job(fields: Value) -> Site {
     let site = site_with(|office| {
-        office["triggers"]["failed"] = json!({ "on": "job-failed", "queue": "q" })
+        office["triggers"]["failed"] = json!({ "on": "job-failed", "queue": "q" });
     });
     let in_cairo = format!("echo {SECRET}; echo 'hamburg: {SECRET}' >&2; exit 1");
-    site.script(
-        "export",
-        &format!("if grep -q cairo; then {in_cairo}; fi; echo done"),
-    );
-    let mut settings =
-        json!({ "schedule": { "every": "manual" }, "step": { "command": ["export"] } });
-    settings
-        .as_object_mut()
-        .unwrap()
-        .extend(job.as_object().unwrap().clone());
-    site.user("admin").put("/jobs/j", settings).is(201);
-    site.user("admin").call("/jobs/j/run").is(201);
+    let program = format!("if grep -q cairo; then {in_cairo}; fi; echo done");
+    site.script("export", &program);
+
+    let admin = site.user("admin");
+    let job = json!({ "schedule": { "every": "manual" }, "step": { "command": ["export"] } });
+    admin.put("/jobs/j", with_fields(job, &fields)).is(201);
+    admin.call("/jobs/j/run").is(201);
     site.run_jobs();
     site
 }
@@ -32,18 +29,10 @@ fn site_with_job(job: serde_json::Value) -> Site {
 #[test]
 fn a_run_through_each_entity_shows_a_reader_only_their_own_part() {
     let site = site_with_job(json!({ "entity": "hamburg", "each_entity": true }));
-    assert!(
-        site.user("lead-1")
-            .get("/jobs/j/runs/1/output")
-            .text
-            .contains(SECRET)
-    );
-    assert!(
-        site.user("lead-1")
-            .get("/jobs/j/runs/1")
-            .text
-            .contains(SECRET)
-    );
+
+    let insider = site.user("lead-1");
+    assert_contains(&insider.get("/jobs/j/runs/1/output").text, SECRET);
+    assert_contains(&insider.get("/jobs/j/runs/1").text, SECRET);
 
     let outsider = site.user("hamburg-lead");
     outsider
@@ -53,12 +42,11 @@ fn a_run_through_each_entity_shows_a_reader_only_their_own_part() {
         "state": "failed", "entity": null, "error": "It failed in another entity.",
     });
     let page = Browser::sign_in(&site, "hamburg-lead").get("/jobs/j");
-    assert!(
-        page.status == 200 && !page.text.contains(SECRET),
-        "{}",
-        page.text
-    );
-    assert_has!(check_out(&site, "hamburg-service")[0]["payload"]["data"], { "error": "It failed in another entity." });
+    page.ok();
+    assert!(!page.text.contains(SECRET), "{}", page.text);
+
+    let events = check_out(&site, "hamburg-service");
+    assert_has!(events[0]["payload"]["data"], { "error": "It failed in another entity." });
     assert_has!(only_alert(&site), { "entity": "cairo" });
 
     // The run keeps its entities, whatever becomes of the job.
@@ -72,6 +60,7 @@ fn a_run_through_each_entity_shows_a_reader_only_their_own_part() {
 fn a_job_that_moves_leaves_its_runs_behind_and_takes_its_alert_along() {
     let site = site_with_job(json!({ "entity": "cairo" }));
     assert_has!(only_alert(&site), { "entity": "cairo" });
+
     site.revise("/jobs/j", json!({ "entity": "hamburg" }));
 
     let outsider = site.user("hamburg-lead");
@@ -80,12 +69,7 @@ fn a_job_that_moves_leaves_its_runs_behind_and_takes_its_alert_along() {
     outsider
         .get("/jobs/j/runs/1/output")
         .refused(404, "not-found");
-    assert_eq!(
-        Browser::sign_in(&site, "hamburg-lead")
-            .get("/jobs/j")
-            .status,
-        200
-    );
+    Browser::sign_in(&site, "hamburg-lead").get("/jobs/j").ok();
     site.user("lead-1").get("/jobs/j/runs/1/output").ok();
 
     site.balance();
