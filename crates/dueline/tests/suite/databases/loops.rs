@@ -14,7 +14,9 @@ use crate::{
 /// metrics count as many.
 #[track_caller]
 fn failing_loops(site: &Site) -> Vec<String> {
-    site.runtime.block_on(site.engine.step_life(None)).unwrap();
+    site.runtime
+        .block_on(site.engine.step_heartbeat(None))
+        .unwrap();
 
     let nodes = site.user("admin").get("/nodes").ok();
     let mut failing = Vec::new();

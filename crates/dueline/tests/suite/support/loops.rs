@@ -7,7 +7,7 @@ use super::Site;
 impl Site {
     /// Steps the balancer's loop once, and returns how many runs it made.
     pub fn step_balancer(&self) -> usize {
-        self.runtime.block_on(self.engine.step_manager()).unwrap()
+        self.runtime.block_on(self.engine.step_balancer()).unwrap()
     }
 
     /// Runs the jobs that are due, to their end.
