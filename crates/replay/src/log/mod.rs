@@ -1,8 +1,8 @@
 //! Reading an event log: CSV or XES, plain or gzipped, or xlsx. It is read as a stream, and only a few numbers are kept of
 //! each row.
 
+mod builder;
 mod columns;
-mod rows;
 mod times;
 mod xes;
 
@@ -11,6 +11,7 @@ use std::{
     io::{BufRead, Read, Seek},
 };
 
+use builder::Rows;
 pub use columns::Columns;
 use columns::Places;
 use dueline_calendar::Zone;
@@ -18,7 +19,6 @@ use dueline_domain::Problem;
 pub use dueline_table::DateOrder;
 use dueline_table::{Source, Table, unreadable};
 use jiff::Timestamp;
-use rows::Rows;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

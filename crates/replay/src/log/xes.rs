@@ -10,7 +10,7 @@ use quick_xml::{
     events::{BytesStart, Event},
 };
 
-use super::{Columns, columns::Places, rows::Rows};
+use super::{Columns, builder::Rows, columns::Places};
 
 /// Attributes with further names are passed over, so that a log with a new one in each event takes no more memory.
 const MOST_NAMES: usize = 1_000;
