@@ -1,8 +1,13 @@
-//! Reading an event log: CSV or XES, plain or gzipped, or xlsx. It is read as a stream, and only a few numbers are kept of
-//! each row.
+//! Reads an event log: CSV or XES, plain or gzipped, or xlsx.
+//!
+//! The file is read as a stream of records, each a row of a table or an XES event. `columns` finds
+//! the fields of a record, and `builder` keeps only a few numbers of each. At the end, `pairing`
+//! joins starts with their completions, which gives the [`Row`]s of the [`Log`].
 
 mod builder;
 mod columns;
+mod names;
+mod pairing;
 mod times;
 mod xes;
 
@@ -11,54 +16,59 @@ use std::{
     io::{BufRead, Read, Seek},
 };
 
-use builder::Rows;
+use builder::LogBuilder;
+use columns::ColumnPositions;
 pub use columns::Columns;
-use columns::Places;
 use dueline_calendar::Zone;
 use dueline_domain::Problem;
 pub use dueline_table::DateOrder;
 use dueline_table::{Source, Table, unreadable};
 use jiff::Timestamp;
 
+/// How a log is to be read.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     pub columns: Columns,
-    /// Settles dates like 03/04/2027, where the log itself doesn't.
+    /// The order of day and month in dates like 03/04/2027. It is needed only if no date in the
+    /// log shows the order.
     pub dates: Option<DateOrder>,
     /// The zone of times without an offset. With none, all times are taken as they are written.
     pub zone: Option<Zone>,
-    /// Where it is neither Unicode nor Windows-1252.
+    /// The text's encoding. It is needed only if that is neither Unicode nor Windows-1252.
     pub encoding: Option<String>,
-    /// Of a workbook. The first, unless given.
+    /// The sheet to read from a workbook. The default is the first.
     pub sheet: Option<String>,
 }
 
-/// Names are kept once, and rows have their positions.
+/// An event log in memory. Each name is stored once, and the rows refer to it by its index.
 #[derive(Debug, Clone, Default)]
 pub struct Log {
-    /// In order of start.
+    /// The pieces of work, in the order in which they started.
     pub rows: Vec<Row>,
     pub cases: Vec<String>,
     pub activities: Vec<String>,
     pub people: Vec<String>,
     pub classes: Vec<String>,
-    /// The line of every row or event that gives no item, in order.
+    /// The line of every record that gives no item, with the cause, in the order of the file.
     pub left_out: Vec<(u64, Omission)>,
 }
 
-/// One piece of work.
+/// One piece of work. `case`, `activity`, `person` and `class` are indexes into the lists of names
+/// in the [`Log`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Row {
+    /// The line of the file that has the start.
     pub line: u64,
     pub case: u32,
     pub activity: u32,
-    /// Without one it is no item, but still tells when the next row of its case arrived.
+    /// A row without a person gives no item, but still tells when the next row of its case arrived.
     pub person: Option<u32>,
     pub class: Option<u32>,
     pub start: Timestamp,
     pub end: Timestamp,
 }
 
+/// Why a record of the log gives no item.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, serde_with::SerializeDisplay,
 )]
@@ -86,53 +96,61 @@ pub enum Omission {
 }
 
 impl Log {
+    /// Reads a log in any of the formats, which it tells apart by the file's content.
     pub fn read(file: impl Read + Seek, options: &Options) -> Result<Self, Problem> {
-        let (mut source, mut rows) = (
-            Source::open(file, options.encoding.as_deref())?,
-            Rows::new(options),
-        );
+        let mut source = Source::open(file, options.encoding.as_deref())?;
+        let mut builder = LogBuilder::new(options);
+
         if let Source::Text(text) = &mut source
-            && text
-                .fill_buf()
-                .map_err(unreadable)?
-                .trim_ascii_start()
-                .starts_with(b"<")
+            && looks_like_xml(text)?
         {
-            xes::read(text, &options.columns, &mut rows)?;
+            xes::read(text, &options.columns, &mut builder)?;
         } else {
             source.read_table(
                 options.sheet.as_deref(),
-                &|name| options.columns.knows(name),
-                |table| read_table(table, &options.columns, &mut rows),
+                &|name| options.columns.is_column_name(name),
+                |table| read_table(table, &options.columns, &mut builder),
             )?;
         }
-        rows.finish()
+        builder.finish()
     }
 
-    /// The lines that were left out for each cause.
+    /// Returns the lines that were left out, grouped by cause.
     pub fn omissions(&self) -> BTreeMap<Omission, Vec<u64>> {
-        let mut lines = BTreeMap::<_, Vec<_>>::new();
-        self.left_out
-            .iter()
-            .for_each(|(line, cause)| lines.entry(*cause).or_default().push(*line));
-        lines
+        let mut lines_by_cause = BTreeMap::<_, Vec<_>>::new();
+        for (line, cause) in &self.left_out {
+            lines_by_cause.entry(*cause).or_default().push(*line);
+        }
+        lines_by_cause
     }
 }
 
-fn read_table(table: &mut Table, columns: &Columns, rows: &mut Rows) -> Result<(), Problem> {
-    let places = Places::among(&table.header.cells, columns);
-    places
-        .check(&table.header.cells, columns)
+/// Returns whether the text starts with a tag. It consumes none of the text.
+fn looks_like_xml(text: &mut impl BufRead) -> Result<bool, Problem> {
+    let start = text.fill_buf().map_err(unreadable)?;
+    Ok(start.trim_ascii_start().starts_with(b"<"))
+}
+
+/// Adds each row of a CSV file or a worksheet to `builder`.
+fn read_table(
+    table: &mut Table,
+    columns: &Columns,
+    builder: &mut LogBuilder,
+) -> Result<(), Problem> {
+    let positions = ColumnPositions::find(&table.header.cells, columns);
+    positions
+        .check_complete(&table.header.cells, columns)
         .map_err(|problem| problem.on_line(table.header.line))?;
+
     while let Some(row) = table.next_row()? {
-        rows.check_room(row.line)?;
-        match row.check_width(&table.header) {
-            Ok(()) => rows.add(
-                row.line,
-                &places.record(|index| row.cells.get(index).map(String::as_str)),
-            )?,
-            Err(_) => rows.leave_out(row.line, Omission::Width),
+        builder.check_limits(row.line)?;
+        if row.check_width(&table.header).is_err() {
+            builder.leave_out(row.line, Omission::Width);
+            continue;
         }
+
+        let record = positions.record(|position| row.cells.get(position).map(String::as_str));
+        builder.add(row.line, &record)?;
     }
     Ok(())
 }

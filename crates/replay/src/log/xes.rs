@@ -1,177 +1,312 @@
-//! XES, read as a table whose columns are the attributes of events and, behind `case:`, those of their traces.
+//! Reads XES, the XML format for event logs, as if it were a table.
+//!
+//! An XES `<log>` holds a `<trace>` for each case, and a trace holds `<event>`s. Traces and events
+//! both have attributes, which are elements like `<string key="org:resource" value="Ann"/>`. Each
+//! event is read as a row. Its columns are its own attributes and those of its trace, whose names
+//! get the prefix `case:`.
 
-use std::io::{self, BufRead, Read};
+use std::{
+    fmt::Display,
+    io::{self, BufRead, Read},
+};
 
 use dueline_domain::Problem;
 use dueline_table::XmlReader;
 use foldhash::HashMap;
 use quick_xml::{
     XmlVersion,
-    events::{BytesStart, Event},
+    events::{BytesStart, Event as XmlEvent},
 };
 
-use super::{Columns, builder::Rows, columns::Places};
+use super::{Columns, builder::LogBuilder, columns::ColumnPositions};
 
-/// Attributes with further names are passed over, so that a log with a new one in each event takes no more memory.
-const MOST_NAMES: usize = 1_000;
-/// So are those with a longer name.
-const NAME_BYTES: usize = 200;
-/// A trace is held in memory until it ends.
-const TRACE_BYTES: usize = 64 << 20;
-/// What an event or an attribute takes in memory, beside its text.
-const ENTRY_OVERHEAD: usize = 64;
+/// Once a log has this many columns, attributes with new keys are ignored. Otherwise a log with a
+/// new key in each event would take ever more memory.
+const MAX_COLUMNS: usize = 1_000;
+/// Attributes with a longer key are ignored.
+const MAX_KEY_BYTES: usize = 200;
+/// The most memory that one trace may take. A trace is held in memory until it ends.
+const MAX_TRACE_BYTES: usize = 64 << 20;
+/// About how much memory an event or an attribute takes, besides its text.
+const ENTRY_OVERHEAD_BYTES: usize = 64;
 
-/// Each attribute's position among the names, and its value.
-type Attributes = Vec<(usize, String)>;
+// The depth of an element is the number of elements around it, so `<log>` is at depth 0. Attributes
+// that are nested in other attributes don't count.
+/// The depth of the traces.
+const IN_LOG: usize = 1;
+/// The depth of a trace's events and attributes.
+const IN_TRACE: usize = 2;
+/// The depth of an event's attributes.
+const IN_EVENT: usize = 3;
 
-struct Table<'a> {
-    columns: &'a Columns,
-    names: Vec<String>,
-    /// By the key as written, for traces and for events.
-    positions: [HashMap<String, usize>; 2],
-    places: Places,
-    /// An attribute of a trace may follow its events, so these wait for its end, each with its line.
-    trace: Attributes,
-    events: Vec<(u64, Attributes)>,
-    /// About how much memory those two take.
-    trace_bytes: usize,
-}
-
-pub(super) fn read(text: impl BufRead, columns: &Columns, rows: &mut Rows) -> Result<(), Problem> {
-    let mut reader = XmlReader::new(Lines { text, line: 1 });
+/// Adds each event of an XES log to `builder`.
+pub(super) fn read(
+    text: impl BufRead,
+    columns: &Columns,
+    builder: &mut LogBuilder,
+) -> Result<(), Problem> {
+    let mut reader = XmlReader::new(LineCounter { text, line: 1 });
     let mut buffer = Vec::new();
-    let mut table = Table {
-        columns,
-        names: Vec::new(),
-        positions: Default::default(),
-        places: Places::among(&[], columns),
-        trace: Vec::new(),
-        events: Vec::new(),
-        trace_bytes: 0,
-    };
-    // The log is at depth 0. Only attributes right inside a trace or an event count, and not those nested in others.
-    let (mut depth, mut in_trace, mut in_event) = (0, false, false);
+    let mut parser = Parser::new(columns);
+
     loop {
-        let event = reader.read_event(&mut buffer);
+        let xml_event = reader.read_event(&mut buffer);
         let line = reader.source().line;
-        let fault = |error: &dyn std::fmt::Display| {
-            Problem::new("", format!("the XES can't be read: {error}")).on_line(line)
-        };
-        match event.map_err(|error| fault(&error))? {
-            ref event @ (Event::Start(ref tag) | Event::Empty(ref tag)) => {
-                let opens = matches!(event, Event::Start(_));
-                match (depth, tag.local_name().as_ref()) {
-                    (1, name) => in_trace = name == "trace",
-                    (2, "event") if in_trace => {
-                        table.events.push((line, Vec::new()));
-                        table.trace_bytes += ENTRY_OVERHEAD;
-                    }
-                    (2, _) if in_trace => table.note(tag, false).map_err(|error| fault(&error))?,
-                    (3, _) if in_event => table.note(tag, true).map_err(|error| fault(&error))?,
-                    _ => {}
-                }
-                if table.trace_bytes > TRACE_BYTES {
-                    return Err(fault(&"a trace takes more than the limit of 64 MiB"));
-                }
-                if depth <= 2 {
-                    in_event = in_trace && tag.local_name().as_ref() == "event";
-                }
-                depth += usize::from(opens);
+        match xml_event.map_err(|error| unreadable_xes(error, line))? {
+            XmlEvent::Start(tag) => {
+                parser.read_tag(&tag, line)?;
+                parser.depth += 1;
             }
-            Event::End(_) => {
-                depth -= 1;
-                if depth == 1 && in_trace {
-                    table.end_trace(rows)?;
+            XmlEvent::Empty(tag) => parser.read_tag(&tag, line)?,
+            XmlEvent::End(_) => {
+                parser.depth -= 1;
+                if parser.depth == IN_LOG && parser.is_in_trace {
+                    parser.finish_trace(builder)?;
                 }
             }
-            Event::Eof if depth > 0 => return Err(fault(&"it ends in the middle of the log")),
-            Event::Eof => return table.places.check(&table.names, columns),
+            XmlEvent::Eof if parser.depth > 0 => {
+                return Err(unreadable_xes("it ends in the middle of the log", line));
+            }
+            // Only now is it known which columns the log lacks.
+            XmlEvent::Eof => return parser.header.check_complete(),
             _ => {}
         }
     }
 }
 
-impl Table<'_> {
-    fn note(&mut self, tag: &BytesStart, of_event: bool) -> quick_xml::Result<()> {
-        let (Some(key), Some(value)) = (
-            tag.try_get_attribute("key")?,
-            tag.try_get_attribute("value")?,
-        ) else {
-            return Ok(());
+fn unreadable_xes(cause: impl Display, line: u64) -> Problem {
+    Problem::new("", format!("the XES can't be read: {cause}")).on_line(line)
+}
+
+/// What an attribute belongs to.
+#[derive(Clone, Copy)]
+enum Scope {
+    Trace,
+    Event,
+}
+
+struct Attribute {
+    /// The position of the attribute's column in the [`Header`].
+    column: usize,
+    value: String,
+}
+
+struct Event {
+    line: u64,
+    attributes: Vec<Attribute>,
+}
+
+/// The trace that is being read. Its attributes may come after its events, so the events are kept
+/// until it ends.
+#[derive(Default)]
+struct Trace {
+    attributes: Vec<Attribute>,
+    events: Vec<Event>,
+    /// About how much memory the attributes and the events take.
+    bytes: usize,
+}
+
+impl Trace {
+    fn add_event(&mut self, line: u64) {
+        let attributes = Vec::new();
+        self.events.push(Event { line, attributes });
+        self.bytes += ENTRY_OVERHEAD_BYTES;
+    }
+
+    /// Adds an attribute to the trace or to its latest event. Of two attributes with the same key,
+    /// the first counts.
+    fn add_attribute(&mut self, scope: Scope, column: usize, value: &str) {
+        let attributes = match (scope, self.events.last_mut()) {
+            (Scope::Event, Some(event)) => &mut event.attributes,
+            _ => &mut self.attributes,
         };
-        let (key, positions) = (
-            key.normalized_value(XmlVersion::Implicit1_0)?,
-            &mut self.positions[usize::from(of_event)],
-        );
-        if !positions.contains_key(&*key)
-            && self.names.len() < MOST_NAMES
-            && key.len() <= NAME_BYTES
-        {
-            positions.insert(key.to_string(), self.names.len());
-            self.names
-                .push(format!("{}{key}", if of_event { "" } else { "case:" }));
-            self.places = Places::among(&self.names, self.columns);
+        if attributes.iter().any(|earlier| earlier.column == column) {
+            return;
         }
-        let attributes = self
-            .events
-            .last_mut()
-            .filter(|_| of_event)
-            .map_or(&mut self.trace, |(_, attributes)| attributes);
-        let value = value.normalized_value(XmlVersion::Implicit1_0)?;
-        // Of two attributes with one name, the first counts.
-        if let Some(&position) = positions.get(&*key)
-            && attributes.iter().all(|(earlier, _)| *earlier != position)
-        {
-            attributes.push((position, value.trim().to_owned()));
-            self.trace_bytes += ENTRY_OVERHEAD + value.len();
+
+        self.bytes += ENTRY_OVERHEAD_BYTES + value.len();
+        let value = value.trim().to_owned();
+        attributes.push(Attribute { column, value });
+    }
+
+    /// Returns the value that one of the trace's events has in a column.
+    fn cell<'a>(&'a self, event: &'a Event, column: usize) -> Option<&'a str> {
+        let mut attributes = event.attributes.iter().chain(&self.attributes);
+        let attribute = attributes.find(|attribute| attribute.column == column)?;
+        Some(&attribute.value)
+    }
+
+    /// Empties the trace, and keeps its buffers for the next one.
+    fn clear(&mut self) {
+        self.attributes.clear();
+        self.events.clear();
+        self.bytes = 0;
+    }
+}
+
+/// The columns that the log has shown so far. XES has no header, so each new key adds a column.
+struct Header<'a> {
+    columns: &'a Columns,
+    names: Vec<String>,
+    /// The position in `names` for each key that a trace's attribute has had.
+    trace_keys: HashMap<String, usize>,
+    /// The position in `names` for each key that an event's attribute has had.
+    event_keys: HashMap<String, usize>,
+    positions: ColumnPositions,
+}
+
+impl<'a> Header<'a> {
+    fn new(columns: &'a Columns) -> Self {
+        Self {
+            columns,
+            names: Vec::new(),
+            trace_keys: HashMap::default(),
+            event_keys: HashMap::default(),
+            positions: ColumnPositions::find(&[], columns),
+        }
+    }
+
+    /// Returns the column for a key, and adds one if the key is new. Returns `None` if that would
+    /// pass a limit.
+    fn find_or_add(&mut self, scope: Scope, key: &str) -> Option<usize> {
+        let keys = match scope {
+            Scope::Trace => &mut self.trace_keys,
+            Scope::Event => &mut self.event_keys,
+        };
+        if let Some(column) = keys.get(key) {
+            return Some(*column);
+        }
+        if self.names.len() >= MAX_COLUMNS || key.len() > MAX_KEY_BYTES {
+            return None;
+        }
+
+        let column = self.names.len();
+        keys.insert(key.to_owned(), column);
+        self.names.push(match scope {
+            Scope::Trace => format!("case:{key}"),
+            Scope::Event => key.to_owned(),
+        });
+        self.positions = ColumnPositions::find(&self.names, self.columns);
+        Some(column)
+    }
+
+    fn check_complete(&self) -> Result<(), Problem> {
+        self.positions.check_complete(&self.names, self.columns)
+    }
+}
+
+/// Follows the nesting of the XML, and collects one trace at a time.
+struct Parser<'a> {
+    header: Header<'a>,
+    trace: Trace,
+    /// The number of elements that are open.
+    depth: usize,
+    /// Whether the latest child of the log is a trace.
+    is_in_trace: bool,
+    /// Whether the latest child of that trace is an event.
+    is_in_event: bool,
+}
+
+impl<'a> Parser<'a> {
+    fn new(columns: &'a Columns) -> Self {
+        Self {
+            header: Header::new(columns),
+            trace: Trace::default(),
+            depth: 0,
+            is_in_trace: false,
+            is_in_event: false,
+        }
+    }
+
+    /// Takes in the opening tag of an element at the current depth.
+    fn read_tag(&mut self, tag: &BytesStart, line: u64) -> Result<(), Problem> {
+        let name = tag.local_name();
+        if self.depth == IN_LOG {
+            self.is_in_trace = name.as_ref() == "trace";
+        }
+        if self.depth <= IN_TRACE {
+            self.is_in_event = self.is_in_trace && name.as_ref() == "event";
+        }
+
+        let unreadable = |error| unreadable_xes(error, line);
+        match self.depth {
+            IN_TRACE if self.is_in_event => self.trace.add_event(line),
+            IN_TRACE if self.is_in_trace => {
+                self.read_attribute(tag, Scope::Trace).map_err(unreadable)?;
+            }
+            IN_EVENT if self.is_in_event => {
+                self.read_attribute(tag, Scope::Event).map_err(unreadable)?;
+            }
+            _ => {}
+        }
+
+        if self.trace.bytes > MAX_TRACE_BYTES {
+            let cause = "a trace takes more than the limit of 64 MiB";
+            return Err(unreadable_xes(cause, line));
         }
         Ok(())
     }
 
-    fn end_trace(&mut self, rows: &mut Rows) -> Result<(), Problem> {
-        for (line, own) in self.events.drain(..) {
-            let cell = |position| {
-                own.iter()
-                    .chain(&self.trace)
-                    .find(|(own, _)| *own == position)
-                    .map(|(_, value)| value.as_str())
-            };
-            rows.check_room(line)?;
-            rows.add(line, &self.places.record(cell))?;
+    /// Reads an element as an XES attribute. One without a key or a value is ignored.
+    fn read_attribute(&mut self, tag: &BytesStart, scope: Scope) -> quick_xml::Result<()> {
+        let key = tag.try_get_attribute("key")?;
+        let value = tag.try_get_attribute("value")?;
+        let (Some(key), Some(value)) = (key, value) else {
+            return Ok(());
+        };
+
+        let key = key.normalized_value(XmlVersion::Implicit1_0)?;
+        let value = value.normalized_value(XmlVersion::Implicit1_0)?;
+        if let Some(column) = self.header.find_or_add(scope, &key) {
+            self.trace.add_attribute(scope, column, &value);
         }
+        Ok(())
+    }
+
+    /// Adds the events of the trace that has just ended to `builder`.
+    fn finish_trace(&mut self, builder: &mut LogBuilder) -> Result<(), Problem> {
+        let positions = &self.header.positions;
+        for event in &self.trace.events {
+            builder.check_limits(event.line)?;
+            let record = positions.record(|column| self.trace.cell(event, column));
+            builder.add(event.line, &record)?;
+        }
+
         self.trace.clear();
-        self.trace_bytes = 0;
         Ok(())
     }
 }
 
-/// Counts the lines that have been read.
-struct Lines<R> {
+/// A reader that counts the lines which are consumed from it.
+struct LineCounter<R> {
     text: R,
+    /// The number of the current line, starting at 1.
     line: u64,
 }
 
-impl<R: BufRead> Read for Lines<R> {
+impl<R: BufRead> Read for LineCounter<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.fill_buf()?
-            .read(buffer)
-            .inspect(|read| self.consume(*read))
+        let bytes_read = self.fill_buf()?.read(buffer)?;
+        self.consume(bytes_read);
+        Ok(bytes_read)
     }
 }
 
-impl<R: BufRead> BufRead for Lines<R> {
+impl<R: BufRead> BufRead for LineCounter<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         self.text.fill_buf()
     }
 
     fn consume(&mut self, bytes: usize) {
-        if bytes > 0 {
-            let consumed = self
-                .text
-                .fill_buf()
-                .map_or(&[][..], |filled| &filled[..bytes]);
-            self.line += consumed.iter().filter(|byte| **byte == b'\n').count() as u64;
-            self.text.consume(bytes);
+        if bytes == 0 {
+            return;
         }
+
+        // The buffer still holds the bytes to be consumed, so this reads nothing from the file.
+        if let Ok(buffered) = self.text.fill_buf() {
+            let line_ends = buffered[..bytes].iter().filter(|byte| **byte == b'\n');
+            self.line += line_ends.count() as u64;
+        }
+        self.text.consume(bytes);
     }
 }
