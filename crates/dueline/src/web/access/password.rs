@@ -16,7 +16,7 @@ pub async fn change(request: PageRequest) -> Response {
     let request = allowing_one_time_password(request);
     let outcome = set_password(&request).await;
     request
-        .follow_once(outcome, "/account?notice=already-sent", page)
+        .redirect_or_show_refusal_once(outcome, "/account?notice=already-sent", page)
         .await
 }
 
@@ -50,7 +50,7 @@ async fn set_password(request: &PageRequest) -> Result<String> {
 fn page(_: &mut Context, ui: &Ui) -> Result<Markup> {
     let password_field = |name, label, autocomplete| {
         ui.field(name, label)
-            .kind("password")
+            .input_type("password")
             .autocomplete(autocomplete)
             .required()
             .input()

@@ -123,7 +123,7 @@ fn page(sent: &Sent, options: &Options) -> Markup {
         form.stack method="post" action=(sent.here()) {
             (sent.field("user", "User name").autocomplete("username").required().input())
             (sent.field("password", "Password")
-                .kind("password")
+                .input_type("password")
                 .autocomplete("current-password")
                 .required()
                 .input())

@@ -76,7 +76,7 @@ impl<'a> Field<'a> {
     }
 
     /// Sets the `type` of an input, such as `date`.
-    pub fn kind(mut self, input_type: &'a str) -> Self {
+    pub fn input_type(mut self, input_type: &'a str) -> Self {
         self.input_type = input_type;
         self
     }
@@ -97,7 +97,7 @@ impl<'a> Field<'a> {
     }
 
     /// Sets the key of the keyboard that puts the focus on the field.
-    pub fn key(mut self, shortcut: &'a str) -> Self {
+    pub fn shortcut(mut self, shortcut: &'a str) -> Self {
         self.shortcut = Some(shortcut);
         self
     }
@@ -128,7 +128,7 @@ impl<'a> Field<'a> {
     }
 
     /// Renders a `textarea`.
-    pub fn area(self) -> Markup {
+    pub fn textarea(self) -> Markup {
         self.labelled(html! {
             textarea name=(self.name) rows="3" required[self.required]
                 placeholder=[&self.placeholder] aria-invalid=[self.aria_invalid()] dir="auto" {
@@ -172,7 +172,7 @@ impl<'a> Field<'a> {
 
     /// Renders a checkbox for each value with its name. The chosen values come first and keep their
     /// order, so that saving the form doesn't reorder them.
-    pub fn boxes(self, chosen: &[String], mut options: Vec<(String, String)>) -> Markup {
+    pub fn checkboxes(self, chosen: &[String], mut options: Vec<(String, String)>) -> Markup {
         options.sort_by_key(|(value, _)| {
             let position = chosen.iter().position(|chosen| chosen == value);
             position.unwrap_or(usize::MAX)

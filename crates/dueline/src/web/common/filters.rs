@@ -42,7 +42,7 @@ pub fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Markup {
 
     html! {
         form.filters method="get" action=(ui.uri.path()) role="search" data-submit-on-change {
-            (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())
+            (ui.filter("text", "Search").input_type("search").shortcut("/").or(filter.text.as_ref()).input())
             (kind_control(ui, filter))
             (ui.filter("action", "Action").or(filter.action.as_ref()).select(any, actions))
             (ui.filter("urgency", "Urgency").or(filter.urgency).select(any, URGENCIES))

@@ -23,7 +23,7 @@ pub fn list<'e>(ui: &Ui, entries: impl IntoIterator<Item = &'e HistoryEntry>) ->
                 li {
                     (ui.exact(entry.at))
                     div {
-                        (actor(ui, entry)) " " (deed(ui, entry))
+                        (actor(ui, entry)) " " (describe(ui, entry))
                         (quotes(entry))
                     }
                 }
@@ -59,7 +59,7 @@ pub fn actor(ui: &Ui, entry: &HistoryEntry) -> Markup {
 }
 
 /// Returns the rest of an entry's sentence, which says what the actor did.
-pub fn deed(ui: &Ui, entry: &HistoryEntry) -> String {
+pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
     let event_name = || entry.event.to_string().replace('-', " ");
     let Some(event) = entry.typed() else {
         return event_name();

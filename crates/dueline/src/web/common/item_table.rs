@@ -78,7 +78,7 @@ fn row(ui: &Ui, item: &ItemView, selectable: bool) -> Markup {
             td.due {
                 @if let Some(due_at) = item.due_at { (ui.relative(due_at)) }
             }
-            td.with { (with(ui, item)) }
+            td.with { (assignee(ui, item)) }
         }
     }
 }
@@ -141,7 +141,7 @@ pub fn step_name(ui: &Ui, item: &ItemView) -> String {
 }
 
 /// Renders who an item is with: whoever finished it, or else the user or team it is assigned to.
-pub fn with(ui: &Ui, item: &ItemView) -> Markup {
+pub fn assignee(ui: &Ui, item: &ItemView) -> Markup {
     let user = item.finished_by.as_ref().or(item.assignee.as_ref());
     html! {
         @match (user, &item.assigned_team) {

@@ -42,9 +42,9 @@ impl PageRequest {
         self.engine.write(&self.caller_once(), guarded).await
     }
 
-    /// Works like [`Self::follow`], but redirects to `if_repeated` if the form has been carried out
-    /// before.
-    pub async fn follow_once(
+    /// Works like [`Self::redirect_or_show_refusal`], but redirects to `if_repeated` if the form
+    /// has been carried out before.
+    pub async fn redirect_or_show_refusal_once(
         &self,
         outcome: Result<String>,
         if_repeated: &str,
@@ -60,6 +60,6 @@ impl PageRequest {
                 Err(error) => return self.fail(error),
             }
         }
-        self.follow(outcome, render).await
+        self.redirect_or_show_refusal(outcome, render).await
     }
 }

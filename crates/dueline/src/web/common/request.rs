@@ -169,11 +169,16 @@ impl PageRequest {
             .engine
             .write(&self.caller, move |cx| work(cx, &sent.form))
             .await;
-        self.follow(outcome, render).await
+        self.redirect_or_show_refusal(outcome, render).await
     }
 
-    /// Responds as [`Self::act`] does, to a form that the handler has carried out itself.
-    pub async fn follow(&self, outcome: Result<String>, render: impl Render) -> Response {
+    /// Redirects to the address in `outcome`, or shows the page again with the refusal. This is for
+    /// a handler that carries its form out itself, and not through [`Self::act`].
+    pub async fn redirect_or_show_refusal(
+        &self,
+        outcome: Result<String>,
+        render: impl Render,
+    ) -> Response {
         match outcome {
             Ok(address) => Redirect::to(&address).into_response(),
             Err(Error::Refused(refusal)) => self.show_refused(refusal, render).await,

@@ -210,7 +210,7 @@ pub fn empty(fact: &str, advice: impl maud::Render) -> Markup {
 
 /// Renders a button that submits its form with `do` set to `action`. With a `question`, it is
 /// styled as dangerous, and the browser asks for confirmation first.
-pub fn deed(action: &str, text: &str, question: Option<&str>) -> Markup {
+pub fn action_button(action: &str, text: &str, question: Option<&str>) -> Markup {
     html! {
         button.danger[question.is_some()] name="do" value=(action) data-confirm=[question] {
             (text)

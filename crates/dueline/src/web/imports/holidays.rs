@@ -80,7 +80,11 @@ async fn import(request: &PageRequest, mut days: Vec<Holiday>) -> Result<String>
         .engine
         .put_setting(&request.caller, address.clone(), calendar, version)
         .await?;
-    Ok(settings::after(&settings::path(&address), &saved, "saved"))
+    Ok(settings::address_after_change(
+        &settings::path(&address),
+        &saved,
+        "saved",
+    ))
 }
 
 fn is_chosen(form: &Form, day: &Holiday) -> bool {

@@ -67,7 +67,11 @@ pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Respo
     };
     match outcome {
         Ok(response) => response,
-        Err(error) => request.follow(Err(error), blank_page).await,
+        Err(error) => {
+            request
+                .redirect_or_show_refusal(Err(error), blank_page)
+                .await
+        }
     }
 }
 
@@ -130,7 +134,7 @@ fn page(cx: &mut Context, ui: &Ui, outcome: Markup) -> Result<Markup> {
             div.card {
                 div.fields {
                     (ui.field("what", "What the file holds").select(None, choices_of_content(ui)))
-                    (ui.field("file", "File: CSV, xlsx or ics").kind("file").required().input())
+                    (ui.field("file", "File: CSV, xlsx or ics").input_type("file").required().input())
                     button.primary name="do" value="preview" { "Preview" }
                 }
                 p.muted.aside {

@@ -71,11 +71,11 @@ fn search_form(ui: &Ui) -> Markup {
 
     html! {
         form.filters method="get" role="search" data-submit-on-change {
-            (field("item", "Item number").key("/").input())
+            (field("item", "Item number").shortcut("/").input())
             (field("actor", "Person").select(Some("Anyone"), people))
             (field("event", "Event").select(Some("Any"), events))
-            (field("from", "From").kind("date").input())
-            (field("until", "Until").kind("date").input())
+            (field("from", "From").input_type("date").input())
+            (field("until", "Until").input_type("date").input())
             (filters::same_entity(ui))
             button { "Search" }
         }
@@ -124,7 +124,7 @@ fn entry_row(ui: &Ui, entry: &HistoryEntry) -> Markup {
 fn what_happened(ui: &Ui, entry: &HistoryEntry) -> Markup {
     let subject = entry.typed().and_then(subject_of);
     let description = html! {
-        (capitalised(&history::deed(ui, entry)))
+        (capitalised(&history::describe(ui, entry)))
         @if let Some(subject) = subject {
             ": "
             bdi { (subject) }

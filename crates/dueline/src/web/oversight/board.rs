@@ -34,7 +34,7 @@ pub async fn show(request: PageRequest) -> Response {
 pub async fn balance(request: PageRequest) -> Response {
     let run = request.engine.balance(&request.caller).await;
     let next_address = run.map(|_| request.sent.here_with("balanced"));
-    request.follow(next_address, page).await
+    request.redirect_or_show_refusal(next_address, page).await
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {

@@ -82,7 +82,7 @@ fn page(ui: &Ui, forecast: &Result<Forecast, Refusal>) -> Markup {
 
 /// Returns the address of the forecast for the entity and the what-if of the present page.
 pub fn address(ui: &Ui) -> String {
-    ui.query.with("notice", None::<&str>).at("/forecast")
+    ui.query.without("notice").at("/forecast")
 }
 
 /// Renders the Board's section. Without script, it has a link in place of the forecast.

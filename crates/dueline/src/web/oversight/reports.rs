@@ -44,7 +44,7 @@ pub async fn show(request: PageRequest) -> Response {
 }
 
 fn read_query(query: &Form) -> Result<ReportQuery> {
-    let report_query = query.with("only", None::<&str>).filter()?;
+    let report_query = query.without("only").filter()?;
     Ok(report_query)
 }
 
@@ -78,8 +78,8 @@ fn query_form(ui: &Ui, report: Option<&Report>) -> Markup {
     html! {
         form.filters method="get" data-submit-on-change {
             (field("by", "By").select(None, GROUPINGS))
-            (from.kind("date").input())
-            (until.kind("date").input())
+            (from.input_type("date").input())
+            (until.input_type("date").input())
             (filters::same_entity(ui))
             button { "Show" }
         }
@@ -109,7 +109,7 @@ fn results(ui: &Ui, report: &Report) -> Markup {
 }
 
 fn chosen_group_notice(ui: &Ui, report: &Report, group: &ReportGroup) -> Markup {
-    let address_of_all = ui.query.with("only", None::<&str>).at("/reports");
+    let address_of_all = ui.query.without("only").at("/reports");
     html! {
         p.message {
             "The charts show "

@@ -22,7 +22,7 @@ use crate::web::common::{
     once,
     request::PageRequest,
     token_table,
-    ui::{Ui, deed},
+    ui::{Ui, action_button},
 };
 
 /// A secret for the page to show, because it was just made or asked for.
@@ -70,7 +70,7 @@ pub(in crate::web) async fn act(request: PageRequest) -> Response {
         Err(error) => {
             let if_repeated = request.sent.here_with("already-made");
             request
-                .follow_once(Err(error), &if_repeated, page_without_secret)
+                .redirect_or_show_refusal_once(Err(error), &if_repeated, page_without_secret)
                 .await
         }
     }
@@ -190,8 +190,8 @@ fn webhook_form(ui: &Ui) -> Markup {
         "Replace the secret? Hosts that know only the old one will refuse Dueline's calls.";
     let buttons = html! {
         (once::mark())
-        (deed("show-secret", "Show", None))
-        (deed("replace-secret", "Replace", Some(question)))
+        (action_button("show-secret", "Show", None))
+        (action_button("replace-secret", "Replace", Some(question)))
     };
     ui.post("buttons", buttons)
 }

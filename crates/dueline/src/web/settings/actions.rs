@@ -11,7 +11,10 @@ use dueline_engine::{
 };
 use serde_json::Value;
 
-use super::{after, amounts, conflict, list_path, path, reader, record, shape::Shape, suspension};
+use super::{
+    address_after_change, amounts, conflict, list_path, path, reader, record, shape::Shape,
+    suspension,
+};
 use crate::web::common::{
     form::body::form_too_large,
     request::{PageRequest, is_refused_as},
@@ -41,7 +44,7 @@ pub(super) async fn act(request: PageRequest, address: Address) -> Response {
     };
     let if_repeated = format!("{back}?notice=already-sent");
     request
-        .follow_once(outcome, &if_repeated, move |cx, ui| {
+        .redirect_or_show_refusal_once(outcome, &if_repeated, move |cx, ui| {
             record::page(cx, ui, &address)
         })
         .await
@@ -92,7 +95,7 @@ async fn put(
         .engine
         .put_setting(&request.caller_once(), address.clone(), record, version)
         .await?;
-    Ok(after(&path(address), &saved, "saved"))
+    Ok(address_after_change(&path(address), &saved, "saved"))
 }
 
 async fn remove(request: &PageRequest, address: &Address) -> Result<String> {
@@ -101,7 +104,11 @@ async fn remove(request: &PageRequest, address: &Address) -> Result<String> {
         .engine
         .remove_setting(&request.caller_once(), address.clone(), version)
         .await?;
-    Ok(after(&list_path(address.collection), &removed, "removed"))
+    Ok(address_after_change(
+        &list_path(address.collection),
+        &removed,
+        "removed",
+    ))
 }
 
 async fn suspend(request: &PageRequest, address: &Address) -> Result<String> {

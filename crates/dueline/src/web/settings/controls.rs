@@ -120,12 +120,12 @@ fn group(field: Field, content: Markup) -> Markup {
 fn simple_list(field: Field, member: &Member, choices: Option<Choices>, list: &Value) -> Markup {
     let values: Vec<_> = list.as_array().into_iter().flatten().map(plain).collect();
     if let Some(choices) = choices {
-        return field.boxes(&values, choices);
+        return field.checkboxes(&values, choices);
     }
 
     if matches!(member.name.as_str(), "command" | "holidays") {
         let field = field.or(Some(values.join("\n")));
-        field.placeholder(Some("One on each line")).area()
+        field.placeholder(Some("One on each line")).textarea()
     } else {
         let field = field.or(Some(values.join(", ")));
         field.placeholder(Some("With commas between them")).input()
@@ -149,7 +149,7 @@ fn single_value(ui: &Ui, field: Field, member: &Member, value: &Value) -> Markup
         return field.placeholder(Some("like 250000.00")).input();
     }
     match &member.shape {
-        Shape::Json => field.placeholder(Some("JSON")).area(),
+        Shape::Json => field.placeholder(Some("JSON")).textarea(),
         Shape::Text {
             example: Some(example),
         } => field.placeholder(Some(&format!("like {example}"))).input(),

@@ -104,7 +104,7 @@ fn list_path(collection: Collection) -> String {
 
 /// Returns the address to go to after a change. That is `path` with a notice if the change is made,
 /// and the list of pending changes if it waits for a second admin.
-pub(super) fn after<T>(path: &str, outcome: &Submitted<T>, notice: &str) -> String {
+pub(super) fn address_after_change<T>(path: &str, outcome: &Submitted<T>, notice: &str) -> String {
     match outcome {
         Submitted::Done(_) => format!("{path}?notice={notice}"),
         Submitted::Proposed(_) => "/settings?notice=proposed".to_owned(),

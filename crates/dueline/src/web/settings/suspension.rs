@@ -9,7 +9,7 @@ use maud::{Markup, html};
 
 use crate::web::common::{
     once,
-    ui::{Ui, deed},
+    ui::{Ui, action_button},
 };
 
 /// Returns the user whose record is at an address, or `None` for any other sort of record.
@@ -59,7 +59,7 @@ fn suspend_form(ui: &Ui, user: &Key) -> Markup {
     let question = format!("End all access of {} now?", ui.person(user));
     let button = html! {
         (once::mark())
-        (deed("suspend", "Suspend", Some(&question)))
+        (action_button("suspend", "Suspend", Some(&question)))
     };
 
     html! {

@@ -36,7 +36,9 @@ pub async fn act(request: PageRequest) -> Response {
     let outcome = request.write_once(work).await;
 
     let if_repeated = request.sent.here_with("already-sent");
-    request.follow_once(outcome, &if_repeated, page).await
+    request
+        .redirect_or_show_refusal_once(outcome, &if_repeated, page)
+        .await
 }
 
 /// Removes or records an absence, and returns the address to go on to.
@@ -128,10 +130,10 @@ fn record_form(cx: &Context, ui: &Ui, today: Date) -> Markup {
         @if cx.may(Permission::ChangeOthersAbsences) {
             (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks()))
         }
-        (ui.field("from", "From").kind("date").or(Some(today)).required().input())
-        (ui.field("from_time", "At (optional)").kind("time").input())
-        (ui.field("until", "Until (optional)").kind("date").input())
-        (ui.field("until_time", "At (optional)").kind("time").input())
+        (ui.field("from", "From").input_type("date").or(Some(today)).required().input())
+        (ui.field("from_time", "At (optional)").input_type("time").input())
+        (ui.field("until", "Until (optional)").input_type("date").input())
+        (ui.field("until_time", "At (optional)").input_type("time").input())
         (ui.field("substitute", "Substitute").select(Some("Nobody"), ui.clerks()))
         button.primary { "Record" }
     };

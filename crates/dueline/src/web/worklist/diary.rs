@@ -19,7 +19,7 @@ use crate::web::common::{
     filters,
     form::Form,
     history::moment,
-    item_table::{pager, with},
+    item_table::{assignee, pager},
     request::{PageRequest, Sent},
     selection::parse_id,
     stale,
@@ -60,10 +60,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         from: ui.query.get("from")?,
         until: ui.query.get("until")?,
     };
-    let query_without_span = ui
-        .query
-        .with("from", None::<&str>)
-        .with("until", None::<&str>);
+    let query_without_span = ui.query.without("from").without("until");
     let (filter, paging) = filters::read(&query_without_span)?;
     let items = worklist::diary(cx, &filter, span, &paging)?;
 
@@ -95,11 +92,11 @@ fn filter_form(ui: &Ui, filter: &Filter, span: Span) -> Markup {
     let person = ui.filter("assignee", "Person").or(filter.assignee.as_ref());
     html! {
         form.filters method="get" role="search" data-submit-on-change {
-            (ui.filter("text", "Search").kind("search").key("/").or(filter.text.as_ref()).input())
+            (ui.filter("text", "Search").input_type("search").shortcut("/").or(filter.text.as_ref()).input())
             (ui.filter("contract", "Contract").or(filter.contract.as_ref()).input())
             (person.select(Some("Anyone"), ui.clerks()))
-            (ui.filter("from", "From").kind("date").or(span.from).input())
-            (ui.filter("until", "Until").kind("date").or(span.until).input())
+            (ui.filter("from", "From").input_type("date").or(span.from).input())
+            (ui.filter("until", "Until").input_type("date").or(span.until).input())
             (filters::same_entity(ui))
             button { "Filter" }
         }
@@ -146,7 +143,7 @@ fn entry_row(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
                 }
             }
             td.wide { (contract_link(item).unwrap_or_default()) }
-            td.with { (with(ui, item)) }
+            td.with { (assignee(ui, item)) }
             td {
                 @if cx.may_edit_diary_entry(item) { (entry_form(ui, item)) }
             }

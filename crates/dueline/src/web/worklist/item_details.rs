@@ -8,7 +8,7 @@ use super::links::{contract_link, order_link};
 use crate::web::common::{
     facts::{fact, optional_fact, time_fact},
     history::moment,
-    item_table::{step_name, with},
+    item_table::{assignee, step_name},
     ui::{Ui, money},
 };
 
@@ -88,7 +88,7 @@ fn people_facts(ui: &Ui, item: &ItemView) -> Markup {
         Phase::Done | Phase::Cancelled => "Ended by",
     };
     html! {
-        (fact(person_label, with(ui, item)))
+        (fact(person_label, assignee(ui, item)))
         (name_fact(ui, "Only for the team", Collection::Teams, item.team.as_deref()))
         (text_fact("Outcome", item.outcome.as_deref()))
     }

@@ -115,7 +115,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         (reference_fields(ui))
         (work_fields(ui))
         (amount::question(ui))
-        (field(ui, "description", "Description").area())
+        (field(ui, "description", "Description").textarea())
         div.buttons {
             button.primary { "Create" }
         }
@@ -147,10 +147,10 @@ fn kind_fields(ui: &Ui) -> Markup {
 fn time_fields(ui: &Ui) -> Markup {
     html! {
         div.fields {
-            (field(ui, "not_before", "Not before (empty for now)").kind("date").input())
-            (field(ui, "opening_time", "At (empty for the opening)").kind("time").input())
-            (field(ui, "due_at", "Due (empty for its class's terms)").kind("date").input())
-            (field(ui, "due_time", "At (empty for the day's end)").kind("time").input())
+            (field(ui, "not_before", "Not before (empty for now)").input_type("date").input())
+            (field(ui, "opening_time", "At (empty for the opening)").input_type("time").input())
+            (field(ui, "due_at", "Due (empty for its class's terms)").input_type("date").input())
+            (field(ui, "due_time", "At (empty for the day's end)").input_type("time").input())
         }
     }
 }

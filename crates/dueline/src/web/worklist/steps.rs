@@ -17,7 +17,7 @@ use crate::{
     chart::percent_length,
     web::common::{
         form::Form,
-        item_table::{step_name, with},
+        item_table::{assignee, step_name},
         request::PageRequest,
         ui::{Ui, capitalised, empty, figures, urgency},
     },
@@ -170,7 +170,7 @@ fn step_row(ui: &Ui, step: &Step, full_width_seconds: i64) -> Markup {
                 }
             }
             td { (step_state(ui, step)) }
-            td.with { (with(ui, item)) }
+            td.with { (assignee(ui, item)) }
             td.number { (span_in_words(step.office_waiting_seconds)) }
             td.number { (span_in_words(item.worked_seconds)) }
             td.wide { (time_bar(step, full_width_seconds)) }

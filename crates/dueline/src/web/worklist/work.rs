@@ -35,7 +35,7 @@ pub async fn act(Path(id): Path<String>, request: PageRequest) -> Response {
     // A verdict goes through a method of the engine, which manages its own transactions.
     if let Some(verdict) = read_verdict(&request.sent.form) {
         let outcome = decide(&request, id, verdict).await;
-        return request.follow(outcome, page).await;
+        return request.redirect_or_show_refusal(outcome, page).await;
     }
     request
         .act(move |cx, form| work_on(cx, id, form), page)

@@ -63,7 +63,7 @@ fn held_by_viewer(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> 
         completion_form(cx, ui, item)
     };
     let pause_form = html! {
-        (ui.field("note", "Note for later (optional)").key("p").input())
+        (ui.field("note", "Note for later (optional)").shortcut("p").input())
         button name="do" value="pause" { "Pause" }
         button.quiet name="do" value="put-back" { "Put back" }
     };
@@ -92,7 +92,7 @@ fn completion_form(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
             (amount_form::fields(ui, item, "Final amount, if it differs", was_sent))
         }
         div.fields {
-            (ui.field("outcome", "Outcome (optional)").key("c").input())
+            (ui.field("outcome", "Outcome (optional)").shortcut("c").input())
             @if has_releasers {
                 (ui.field("releaser", "First signature by")
                     .select(Some("Anyone who may"), releasers))
@@ -145,7 +145,7 @@ fn return_or_reject_form(ui: &Ui, item: &ItemView) -> Markup {
     let reject_question = "Reject this work? This can't be undone.";
     let form = html! {
         (stale::version_fields(ui, item))
-        (ui.field("reason", "Reason").key("r").required().input())
+        (ui.field("reason", "Reason").shortcut("r").required().input())
         button name="do" value="return" { "Return for correction" }
         button.danger name="do" value="reject" data-confirm=(reject_question) { "Reject" }
     };

@@ -10,7 +10,7 @@ use maud::{Markup, html};
 use super::label::label;
 use crate::web::common::{
     facts::{fact, optional_fact, time_fact},
-    ui::{Ui, deed, sentence, state},
+    ui::{Ui, action_button, sentence, state},
 };
 
 pub fn section(cx: &mut Context, ui: &Ui, execution: &Execution) -> Result<Markup> {
@@ -69,15 +69,15 @@ fn remedy_form(ui: &Ui, execution: &Execution, remedy: &Remedy) -> Markup {
             button.primary name="do" value="retry" data-key="r" { "Retry " kbd { "r" } }
         },
         Remedy::PutOff(_) => html! {
-            (ui.field("until", "Until").kind("date").required().input())
-            (ui.field("time", "At (optional)").kind("time").input())
-            (deed("put-off", "Put off", None))
+            (ui.field("until", "Until").input_type("date").required().input())
+            (ui.field("time", "At (optional)").input_type("time").input())
+            (action_button("put-off", "Put off", None))
         },
         Remedy::Bypass(_) => html! {
             (ui.field("result", "Result (optional)").input())
-            (deed("bypass", "Bypass", Some("End this execution without running it?")))
+            (action_button("bypass", "Bypass", Some("End this execution without running it?")))
         },
-        Remedy::Cancel => deed(
+        Remedy::Cancel => action_button(
             "cancel",
             "Cancel the execution",
             Some("Cancel this execution?"),

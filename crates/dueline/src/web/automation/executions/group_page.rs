@@ -14,7 +14,7 @@ use maud::{Markup, html};
 use super::{details, label::label};
 use crate::web::common::{
     item_table::pager,
-    ui::{Ui, deed, state},
+    ui::{Ui, action_button, state},
 };
 
 /// How many executions the tree shows on one page.
@@ -76,7 +76,7 @@ fn opened_execution(cx: &mut Context, ui: &Ui, listed: &[Execution]) -> Result<O
 /// Returns the address that opens an execution without leaving this page of the tree.
 fn address_to_open(ui: &Ui, execution: &Execution) -> String {
     ui.query
-        .with("notice", None::<&str>)
+        .without("notice")
         .with("execution", Some(execution.id))
         .at(ui.uri.path())
 }
@@ -84,8 +84,8 @@ fn address_to_open(ui: &Ui, execution: &Execution) -> String {
 fn heading(cx: &Context, ui: &Ui, title: &str, group: &Group) -> Markup {
     let can_dispatch = group.state == GroupState::Written && cx.may(Permission::DispatchGroups);
     let buttons = html! {
-        (deed("dispatch", "Dispatch", None))
-        (deed("discard", "Discard", Some("Discard this group? This can't be undone.")))
+        (action_button("dispatch", "Dispatch", None))
+        (action_button("discard", "Discard", Some("Discard this group? This can't be undone.")))
     };
     html! {
         div.heading {

@@ -55,7 +55,7 @@ pub fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn search_form(ui: &Ui, search: &ExecutionFilter) -> Markup {
-    let source = ui.filter("source", "Source's id").key("/");
+    let source = ui.filter("source", "Source's id").shortcut("/");
     let step = ui.filter("step", "Step transaction");
     html! {
         form.filters method="get" role="search" {

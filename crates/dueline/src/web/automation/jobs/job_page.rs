@@ -17,7 +17,7 @@ use crate::web::{
         facts::{NO_VALUE, relative_or_dash},
         item_table::pager,
         schedule::next_runs,
-        ui::{Ui, deed, figures, grouped, state},
+        ui::{Ui, action_button, figures, grouped, state},
     },
     settings,
 };
@@ -76,12 +76,12 @@ fn buttons(cx: &mut Context, ui: &Ui, view: &JobView) -> Result<Markup> {
     let status = &view.status;
     let buttons = html! {
         @if status.paused || status.stopped {
-            (deed("resume", "Resume", None))
+            (action_button("resume", "Resume", None))
         } @else if cx.may(Permission::ControlJobs) {
-            (deed("pause", "Pause", None))
+            (action_button("pause", "Pause", None))
         }
         @if status.status != JobState::Draft {
-            (deed("run", "Run now", None))
+            (action_button("run", "Run now", None))
         }
         (settings::button(ui, Collection::Jobs, Some(&view.key), "Edit"))
     };
@@ -111,7 +111,7 @@ fn run_section(cx: &mut Context, ui: &Ui, run: &Run) -> Result<Markup> {
     let can_cancel = run.ended_at.is_none() && cx.may(Permission::ControlJobs);
     let cancel_form = html! {
         input type="hidden" name="run" value=(run.id);
-        (deed("cancel", "Cancel the run", Some("Stop this run?")))
+        (action_button("cancel", "Cancel the run", Some("Stop this run?")))
     };
     Ok(html! {
         section.card {

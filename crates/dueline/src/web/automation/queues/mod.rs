@@ -36,7 +36,7 @@ pub async fn act(Path(key): Path<Key>, request: PageRequest) -> Response {
     };
 
     let page = move |cx: &mut Context, ui: &Ui| queue_page::page(cx, ui, &key);
-    request.follow(outcome, page).await
+    request.redirect_or_show_refusal(outcome, page).await
 }
 
 /// Suspends or resumes a queue, and returns the address to go on to. This is a change of the
@@ -46,7 +46,7 @@ async fn set_suspended(request: &PageRequest, key: Key, suspended: bool) -> Resu
         .engine
         .set_suspended(&request.caller, key, suspended)
         .await?;
-    Ok(settings::after(
+    Ok(settings::address_after_change(
         request.sent.uri.path(),
         &submitted,
         "handled",
@@ -74,7 +74,7 @@ async fn handle_selected(request: &PageRequest, key: Key) -> Result<String> {
     let query = request
         .sent
         .query
-        .with("request", None::<&str>)
+        .without("request")
         .with("notice", Some("handled"));
     Ok(query.at(request.sent.uri.path()))
 }

@@ -11,7 +11,7 @@ use super::{requests, status::status_tags};
 use crate::web::{
     common::{
         facts::{NO_VALUE, relative_or_dash},
-        ui::{Ui, deed, figures, grouped, tabs},
+        ui::{Ui, action_button, figures, grouped, tabs},
     },
     settings,
 };
@@ -56,9 +56,9 @@ pub fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
 fn heading(cx: &Context, ui: &Ui, name: &str, view: &QueueView) -> Markup {
     let buttons = html! {
         @if view.queue.suspended {
-            (deed("resume", "Resume", None))
+            (action_button("resume", "Resume", None))
         } @else {
-            (deed("suspend", "Suspend", None))
+            (action_button("suspend", "Suspend", None))
         }
         (settings::button(ui, Collection::Queues, Some(&view.key), "Edit"))
     };

@@ -16,7 +16,7 @@ use maud::{Markup, html};
 use crate::web::common::{
     facts::{optional_fact, time_fact},
     item_table::pager,
-    ui::{Ui, deed, state},
+    ui::{Ui, action_button, state},
 };
 
 const ROWS: usize = 50;
@@ -49,12 +49,12 @@ fn toolbar(state: RequestState) -> Markup {
     let discard_question = "Discard the selected requests? This can't be undone.";
     html! {
         div.toolbar {
-            (deed("requeue", "Requeue the selected", None))
+            (action_button("requeue", "Requeue the selected", None))
             @if state == RequestState::Dead {
-                (deed("requeue-dead", "Requeue all dead", None))
+                (action_button("requeue-dead", "Requeue all dead", None))
             }
             span.gap {}
-            (deed("discard", "Discard the selected", Some(discard_question)))
+            (action_button("discard", "Discard the selected", Some(discard_question)))
         }
     }
 }
@@ -85,7 +85,7 @@ fn table(ui: &Ui, requests: &[Request], selectable: bool) -> Markup {
 fn row(ui: &Ui, request: &Request, selectable: bool) -> Markup {
     let address_to_open = ui
         .query
-        .with("notice", None::<&str>)
+        .without("notice")
         .with("request", Some(request.id))
         .at(ui.uri.path());
     html! {
