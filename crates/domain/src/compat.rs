@@ -10,9 +10,10 @@ pub use crate::balancing::MovableItems as Lists;
 use crate::{
     Key, Refusal,
     balancing::{Balancer, Candidate, ForecastInput, Lane, MoveReason, Place, Tallies, WorkSource},
-    office::{Difference, Office, Settings},
+    office::{Difference, Level, Office, Settings},
     release::{Release, Slot},
-    worklist::{Change, Event, FieldChanges, Item, words},
+    trigger::{TriggerEvent, TriggerEventType},
+    worklist::{Change, Details, Event, FieldChanges, Item, words},
 };
 
 #[deprecated(note = "use `balancing::Candidate`")]
@@ -95,6 +96,11 @@ pub type Heading = crate::report::DailyGroup;
 pub type Traits = crate::report::Dimensions;
 
 impl Office {
+    #[deprecated(note = "use `Office::has_trigger_for`")]
+    pub fn awaits(&self, occasion: TriggerEventType) -> bool {
+        self.has_trigger_for(occasion)
+    }
+
     #[deprecated(note = "use `Office::needs_second_admin`")]
     pub fn governs(&self, wanted: &Self, differences: &[Difference]) -> bool {
         self.needs_second_admin(wanted, differences)
@@ -120,8 +126,8 @@ pub fn sought(text: &str) -> Vec<String> {
 
 impl crate::trigger::Trigger {
     #[deprecated(note = "use `Trigger::matches`")]
-    pub fn answers(&self, happening: &crate::trigger::Happening) -> bool {
-        self.matches(happening)
+    pub fn answers(&self, event: &TriggerEvent) -> bool {
+        self.matches(event)
     }
 }
 
@@ -163,5 +169,28 @@ impl Change {
         let fields = FieldChanges::between(before, after);
         self.with("before", fields.before)
             .with("after", fields.after)
+    }
+}
+
+#[deprecated(note = "use `balancing::SignatureNeed`")]
+pub type Need = crate::balancing::SignatureNeed;
+
+#[deprecated(note = "use `trigger::TriggerEventType`")]
+pub type Occasion = TriggerEventType;
+
+#[deprecated(note = "use `trigger::TriggerEvent`")]
+pub type Happening = TriggerEvent;
+
+impl Details {
+    #[deprecated(note = "use `Details::check_not_reserved`")]
+    pub fn check_is_free(&self) -> Result<(), Refusal> {
+        self.check_not_reserved()
+    }
+}
+
+impl Slot {
+    #[deprecated(note = "use `Slot::highest_assignable_level`")]
+    pub fn highest_to_spare(&self, signers: &[Level], candidates: &[Level]) -> Level {
+        self.highest_assignable_level(signers, candidates)
     }
 }

@@ -20,7 +20,8 @@ const MAX_PROBLEMS: usize = crate::limits::BULK_ENTRIES;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
-    /// The broad kind of the refusal, which decides the HTTP status.
+    /// The broad kind of the refusal, which decides the HTTP status. Read the name as "kind": the
+    /// exact reason is in `code` and `message`.
     pub ground: ErrorKind,
     /// A name for the exact reason, such as `in-use`. Programs rely on it, so it never changes.
     pub code: &'static str,

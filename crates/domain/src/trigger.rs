@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
+#[allow(deprecated)]
+pub use crate::compat::{Happening, Occasion};
 use crate::{
     Id, Key, Problems, Refusal,
     alert::{Topic, clipped},
@@ -28,7 +30,7 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct Trigger {
     pub name: Option<String>,
-    pub on: Occasion,
+    pub on: TriggerEventType,
     /// Limits the trigger to items and releases of this action.
     pub action: Option<Key>,
     /// Limits the trigger to items and releases of this kind.
@@ -50,7 +52,9 @@ pub struct Trigger {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Occasion {
+#[serde(rename = "Occasion")]
+#[schema(as = Occasion)]
+pub enum TriggerEventType {
     ItemCreated,
     ItemCompleted,
     ItemCancelled,
@@ -82,8 +86,9 @@ pub struct ItemTemplate {
 
 /// An event, as triggers see it.
 #[derive(Debug, Clone)]
-pub struct Happening {
-    pub occasion: Occasion,
+pub struct TriggerEvent {
+    /// The type of the event, which a trigger names in `on`.
+    pub occasion: TriggerEventType,
     pub entity: Key,
     /// What an execution that the event starts names as its source.
     pub source: Source,
@@ -98,7 +103,7 @@ pub struct Happening {
     pub data: Value,
 }
 
-impl Occasion {
+impl TriggerEventType {
     fn has_action_and_kind(self) -> bool {
         !matches!(
             self,
@@ -107,7 +112,7 @@ impl Occasion {
     }
 }
 
-impl Happening {
+impl TriggerEvent {
     /// Returns the payload that a trigger gives to a queue or an execution manager.
     pub fn payload(&self, trigger: &Key, now: Timestamp) -> Data {
         Data::of(&json!({
@@ -122,7 +127,7 @@ impl Happening {
 
 impl ItemTemplate {
     /// Returns the details of the item `id`, which is being created because of `cause`.
-    pub fn details(&self, id: Id, cause: &Happening, now: Timestamp) -> Details {
+    pub fn details(&self, id: Id, cause: &TriggerEvent, now: Timestamp) -> Details {
         let (topic, page_id) = &cause.page;
         let subject = Subject {
             r#type: topic.to_string(),
@@ -157,27 +162,26 @@ impl ItemTemplate {
     fn check(&self, office: &Office) -> Result<(), Refusal> {
         let details = self.own_details(self.title.clone(), Timestamp::UNIX_EPOCH);
         details.check(office)?;
-        details.check_is_free()
+        details.check_not_reserved()
     }
 }
 
 impl Trigger {
     /// Returns whether the event fires this trigger.
-    pub fn matches(&self, happening: &Happening) -> bool {
-        self.on == happening.occasion
-            && self.passes_filters(&happening.details, Some(&happening.entity))
+    pub fn matches(&self, event: &TriggerEvent) -> bool {
+        self.on == event.occasion && self.passes_filters(&event.details, Some(&event.entity))
     }
 
     /// Returns a batch with the one execution that the trigger starts for an event, or `None` if
     /// the trigger names no manager. `key` is the trigger's own.
-    pub fn batch(&self, key: &Key, happening: &Happening, now: Timestamp) -> Option<NewBatch> {
+    pub fn batch(&self, key: &Key, event: &TriggerEvent, now: Timestamp) -> Option<NewBatch> {
         let manager = self.manager.clone()?;
         let step_transaction = self.step_transaction.as_deref().unwrap_or(key.as_str());
         let execution = NewExecution {
             step_transaction: Some(step_transaction.to_owned()),
-            source: Some(happening.source.clone()),
+            source: Some(event.source.clone()),
             seq: None,
-            payload: Some(happening.payload(key, now)),
+            payload: Some(event.payload(key, now)),
         };
         Some(NewBatch {
             manager,
@@ -272,7 +276,7 @@ impl Trigger {
             let item = template.own_details(String::new(), Timestamp::UNIX_EPOCH);
 
             for (next_key, next) in &office.triggers {
-                let fires = next.on == Occasion::ItemCreated
+                let fires = next.on == TriggerEventType::ItemCreated
                     && next.passes_filters(&item, trigger.entity.as_ref());
                 if fires && fired.insert(next_key) {
                     to_visit.push(next);

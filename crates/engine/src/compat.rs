@@ -49,3 +49,9 @@ impl Engine {
 pub fn hindrance(cx: &mut Context, id: Id) -> Result<Option<Refusal>> {
     crate::worklist::claim_blocker(cx, id)
 }
+
+#[deprecated(note = "use `office::NewOrganisation`")]
+pub type Founding = crate::office::NewOrganisation;
+
+#[deprecated(note = "use `queue::CheckoutResult`")]
+pub type Handout = crate::queue::CheckoutResult;

@@ -33,7 +33,7 @@ pub(crate) struct Edit {
 impl Edit {
     /// Returns whether what callers see as the item's content has changed, including its data.
     fn changes_content(&self) -> bool {
-        self.item.content_differs(&self.old) || self.changes.iter().any(Change::changed_data)
+        self.item.content_differs(&self.old) || self.changes.iter().any(Change::replaced_host_data)
     }
 }
 

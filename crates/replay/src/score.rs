@@ -21,8 +21,8 @@ pub struct Score {
     /// The lateness of the finished items, summed, in office hours.
     pub hours_late: f64,
     pub worst_hours_late: f64,
-    /// For each day from [`Model::first_day`], how many items were open at its end, and how many
-    /// of those were overdue.
+    /// One pair `(open, overdue)` for each day from [`Model::first_day`]: how many items were open
+    /// at the end of that day, and how many of those were overdue.
     #[serde(skip)]
     pub backlog: Vec<(i64, i64)>,
     /// For each person, their work as a share of their presence.
@@ -80,7 +80,7 @@ impl Model {
             .collect()
     }
 
-    /// Returns, for each day, how many tasks were open at its end, and how many of those overdue.
+    /// Returns the pairs `(open, overdue)` of [`Score::backlog`].
     fn daily_backlog(&self, result: &SimulationResult) -> Vec<(i64, i64)> {
         let last_periods = self
             .rosters

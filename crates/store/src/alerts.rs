@@ -6,6 +6,8 @@
 use dueline_domain::{Id, alert::Cause};
 use jiff::Timestamp;
 
+#[allow(deprecated)]
+pub use crate::compat::lasts;
 use crate::{
     Result, Tx,
     column::{damaged, fields, params},
@@ -46,7 +48,7 @@ pub fn with_open_items(tx: &mut Tx, org: Id) -> Result<Vec<(Cause, Id)>> {
 }
 
 /// Returns whether a cause is active: it has raised an alert, and has not been cleared since.
-pub fn lasts(tx: &mut Tx, org: Id, cause: &Cause) -> Result<bool> {
+pub fn is_active(tx: &mut Tx, org: Id, cause: &Cause) -> Result<bool> {
     let sql = "SELECT EXISTS (SELECT 1 FROM alerts WHERE org = $1 AND cause = $2)";
     tx.value(sql, params![org, cause.to_string()])
 }

@@ -1,8 +1,21 @@
-//! What earlier releases exported, and has since been replaced. Each item is exported where it used to be.
+//! What earlier releases exported, and has since been replaced. Each item is exported where it used
+//! to be.
 
-use dueline_domain::{Id, Key, dispatch::Execution};
+use dueline_domain::{
+    Id, Key,
+    alert::Cause,
+    balancing::{Tallies, Tally},
+    dispatch::Execution,
+    worklist::Item,
+};
 
-use crate::{Result, Tx, column::params, dispatch::executions};
+use crate::{
+    Result, Tx, alerts,
+    balancing::tallies,
+    column::params,
+    dispatch::executions,
+    worklist::items::{self, Lock},
+};
 
 /// Returns whether a group that has not been dispatched needs a manager.
 #[deprecated(note = "overlooks failed and skipped executions; use `groups::first_needing`")]
@@ -37,4 +50,37 @@ pub mod stocks {
 #[deprecated(note = "use `queue::deliveries`")]
 pub mod turns {
     pub use crate::queue::deliveries::*;
+}
+
+#[deprecated(note = "use `credentials::CredentialLookup`")]
+pub type Presented = crate::access::credentials::CredentialLookup;
+
+#[deprecated(note = "use `alerts::is_active`")]
+pub fn lasts(tx: &mut Tx, org: Id, cause: &Cause) -> Result<bool> {
+    alerts::is_active(tx, org, cause)
+}
+
+#[deprecated(note = "use `items::reserve_ids`")]
+pub fn draw_ids(tx: &mut Tx, count: usize) -> Result<Vec<Id>> {
+    items::reserve_ids(tx, count)
+}
+
+#[deprecated(note = "use `items::unfinished_with_subject_id`")]
+pub fn about(tx: &mut Tx, org: Id, r#type: &str, id: &str) -> Result<Vec<Item>> {
+    items::unfinished_with_subject_id(tx, org, r#type, id)
+}
+
+#[deprecated(note = "use `items::batch_after`")]
+pub fn following(tx: &mut Tx, org: Id, after: Id, limit: usize, lock: Lock) -> Result<Vec<Item>> {
+    items::batch_after(tx, org, after, limit, lock)
+}
+
+#[deprecated(note = "use `tallies::outside_personal_lists`")]
+pub fn impersonal(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
+    tallies::outside_personal_lists(tx, org)
+}
+
+#[deprecated(note = "use `tallies::add_changes`")]
+pub fn book(tx: &mut Tx, org: Id, changes: &Tallies) -> Result<()> {
+    tallies::add_changes(tx, org, changes)
 }

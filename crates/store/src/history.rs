@@ -168,10 +168,10 @@ pub fn search(tx: &mut Tx, org: Id, query: &Query, limit: usize) -> Result<Vec<E
     conditions
         .with(of_org, org)
         .among(of_entities, query.entities)
-        .given("item = ?", query.item)
-        .given("? IN (actor, via)", query.actor)
-        .given("event = ?", query.event)
-        .given("at >= ?", query.from)
+        .with_optional("item = ?", query.item)
+        .with_optional("? IN (actor, via)", query.actor)
+        .with_optional("event = ?", query.event)
+        .with_optional("at >= ?", query.from)
         .pair("(at, id) < ?", query.before);
     let limit = conditions.param(limit);
 

@@ -48,7 +48,7 @@ impl<'a> Conditions<'a> {
     }
 
     /// Like [`Self::with`], but adds nothing if `value` is `None`.
-    pub fn given(&mut self, condition: &str, value: Option<impl ToValue<'a>>) -> &mut Self {
+    pub fn with_optional(&mut self, condition: &str, value: Option<impl ToValue<'a>>) -> &mut Self {
         match value {
             Some(value) => self.with(condition, value),
             None => self,

@@ -26,7 +26,7 @@ const END_MARKER: &str = "\n\u{1a}end\n";
 /// Opens text as a table, with the delimiter that fits its start best.
 pub(crate) fn table<'r>(
     mut text: impl BufRead + 'r,
-    knows: &dyn Fn(&str) -> bool,
+    is_column_name: &dyn Fn(&str) -> bool,
 ) -> Result<Table<'r>, Problem> {
     let mut sample = Vec::new();
     text.by_ref()
@@ -38,11 +38,11 @@ pub(crate) fn table<'r>(
     let ends_in_cr = first_line_end == Some(&b'\r');
     let delimiter = DELIMITERS
         .into_iter()
-        .max_by_key(|&delimiter| Fit::of(&sample, delimiter, ends_in_cr, knows))
+        .max_by_key(|&delimiter| Fit::of(&sample, delimiter, ends_in_cr, is_column_name))
         .unwrap_or(b',');
 
     let whole_text = io::Cursor::new(sample).chain(text);
-    Table::new(Rows::new(whole_text, delimiter, ends_in_cr), knows)
+    Table::new(Rows::new(whole_text, delimiter, ends_in_cr), is_column_name)
 }
 
 /// How well a delimiter fits a sample. The fields are compared in this order, and more is better.
@@ -62,7 +62,7 @@ impl Fit {
         sample: &[u8],
         delimiter: u8,
         ends_in_cr: bool,
-        knows: &dyn Fn(&str) -> bool,
+        is_column_name: &dyn Fn(&str) -> bool,
     ) -> Option<Self> {
         // A delimiter that gives too many cells can still be the right one, and the refusal should
         // then name that limit. So the limit doesn't apply to the sample.
@@ -74,7 +74,7 @@ impl Fit {
             .take(HEAD_ROWS)
             .collect();
 
-        let position = likeliest_header(&rows, knows)?;
+        let position = likeliest_header(&rows, is_column_name)?;
         let header = &rows[position];
         let columns = header.filled_cells();
 
@@ -86,7 +86,7 @@ impl Fit {
             0
         };
         Some(Self {
-            known_names: header.known_names(knows),
+            known_names: header.known_names(is_column_name),
             matching_rows,
             columns,
         })
@@ -246,9 +246,9 @@ mod tests {
 
     /// Returns each row's line and its cells, or the problem. Single letters are the known names.
     fn rows(file: &[u8]) -> Result<Vec<(u64, String)>, String> {
-        let knows = |name: &str| name.len() == 1 && name >= "a";
+        let is_column_name = |name: &str| name.len() == 1 && name >= "a";
         Source::open(std::io::Cursor::new(file), None)
-            .and_then(|source| source.read_table(None, &knows, read_all))
+            .and_then(|source| source.read_table(None, &is_column_name, read_all))
             .map_err(|problem| problem.to_string())
     }
 

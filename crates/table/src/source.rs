@@ -54,17 +54,17 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
 
     /// Reads the file as a table, and hands that to `read`.
     ///
-    /// `knows` returns whether a text is a likely name for a column. It helps to find the header.
-    /// A workbook's first visible sheet is read, unless `sheet` names another.
+    /// `is_column_name` returns whether a text is a likely name for a column. It helps to find the
+    /// header. A workbook's first visible sheet is read, unless `sheet` names another.
     pub fn read_table<T, E: From<Problem>>(
         self,
         sheet: Option<&str>,
-        knows: &dyn Fn(&str) -> bool,
+        is_column_name: &dyn Fn(&str) -> bool,
         read: impl FnOnce(&mut Table) -> Result<T, E>,
     ) -> Result<T, E> {
         match self {
-            Self::Text(text) => read(&mut delimited::table(text, knows)?),
-            Self::Workbook(file) => workbook::read(file, sheet, knows, read),
+            Self::Text(text) => read(&mut delimited::table(text, is_column_name)?),
+            Self::Workbook(file) => workbook::read(file, sheet, is_column_name, read),
         }
     }
 }

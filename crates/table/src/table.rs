@@ -49,12 +49,18 @@ pub fn plain_name(name: &str) -> String {
 ///
 /// That is the first row with the most known names, if it has at least two. Otherwise it is the
 /// first that has more than half as many filled cells as the widest row.
-pub(crate) fn likeliest_header(rows: &[Row], knows: &dyn Fn(&str) -> bool) -> Option<usize> {
-    let most_known = rows.iter().map(|row| row.known_names(knows)).max()?;
+pub(crate) fn likeliest_header(
+    rows: &[Row],
+    is_column_name: &dyn Fn(&str) -> bool,
+) -> Option<usize> {
+    let most_known = rows
+        .iter()
+        .map(|row| row.known_names(is_column_name))
+        .max()?;
     if most_known > 1 {
         return rows
             .iter()
-            .position(|row| row.known_names(knows) == most_known);
+            .position(|row| row.known_names(is_column_name) == most_known);
     }
 
     let most_filled = rows.iter().map(Row::filled_cells).max()?;
@@ -66,7 +72,7 @@ impl<'r> Table<'r> {
     /// Finds the header among the first rows.
     pub(crate) fn new(
         rows: impl Iterator<Item = Result<Row, Problem>> + 'r,
-        knows: &dyn Fn(&str) -> bool,
+        is_column_name: &dyn Fn(&str) -> bool,
     ) -> Result<Self, Problem> {
         let mut rows = rows.filter(|row| !row.as_ref().is_ok_and(Row::is_blank));
         let mut head = Vec::new();
@@ -74,7 +80,7 @@ impl<'r> Table<'r> {
             head.push(row?);
         }
 
-        let Some(position) = likeliest_header(&head, knows) else {
+        let Some(position) = likeliest_header(&head, is_column_name) else {
             return Err(Problem::new("", "the file is empty"));
         };
         let below_header = head.split_off(position + 1);
@@ -124,9 +130,9 @@ impl Row {
     }
 
     /// Returns how many of the cells are likely names for a column.
-    pub(crate) fn known_names(&self, knows: &dyn Fn(&str) -> bool) -> usize {
+    pub(crate) fn known_names(&self, is_column_name: &dyn Fn(&str) -> bool) -> usize {
         let compared = self.cells.iter().take(COMPARED_CELLS);
-        compared.filter(|cell| knows(cell)).count()
+        compared.filter(|cell| is_column_name(cell)).count()
     }
 
     /// Returns the number of cells up to the last one that is filled.

@@ -305,7 +305,7 @@ impl<'a> Assignees<'a> {
             .filter_map(|user| user.level)
             .collect();
         let levels_for_this: Vec<_> = signers.iter().filter_map(|user| user.level).collect();
-        let highest = slot.highest_to_spare(&levels_for_any, &levels_for_this);
+        let highest = slot.highest_assignable_level(&levels_for_any, &levels_for_this);
         signers.retain(|user| user.level.is_none_or(|level| highest.reaches(level)));
         Cow::Owned(signers)
     }

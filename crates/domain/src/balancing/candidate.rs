@@ -31,8 +31,11 @@ impl Candidate {
 pub trait MovableItems {
     type Error;
 
-    /// Returns up to `limit` of the movable items of a lane in a place, from the end of the list:
-    /// only those whose rank is smaller than `before`, and the least important (greatest) first.
+    /// Returns the `limit` least important movable items of a lane in a place, the least important
+    /// first. These are the lowest on a person's list, and so have the *greatest* [`Rank`].
+    ///
+    /// Only items whose rank is smaller than `before` count. Pass [`Rank::LAST`] to start at the
+    /// end of the list.
     fn lowest(
         &mut self,
         place: &Place,

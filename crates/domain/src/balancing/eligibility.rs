@@ -1,6 +1,6 @@
 //! Decides who may do an item. Claiming, signing, assigning and balancing all use these checks.
 
-use super::{Lane, Need};
+use super::{Lane, SignatureNeed};
 use crate::{
     Amount, Currency, Key, Refusal,
     office::{Level, Office, Role, User},
@@ -87,9 +87,11 @@ impl Lane {
         }
 
         match self.need {
-            Need::Nothing | Need::Colleague | Need::Admin => Ok(()),
-            Need::Rate(currency) => Err(Exclusion::Rate(currency)),
-            Need::Authority { level, limit } => self.admits_authority(user, level, limit, office),
+            SignatureNeed::Nothing | SignatureNeed::Colleague | SignatureNeed::Admin => Ok(()),
+            SignatureNeed::Rate(currency) => Err(Exclusion::Rate(currency)),
+            SignatureNeed::Authority { level, limit } => {
+                self.admits_authority(user, level, limit, office)
+            }
         }
     }
 
@@ -132,8 +134,10 @@ impl Lane {
         };
 
         match (self.need, &self.action) {
-            (Need::Rate(currency), _) => format!("the release waits for a rate for {currency}"),
-            (Need::Authority { level, .. }, Some(action)) => format!(
+            (SignatureNeed::Rate(currency), _) => {
+                format!("the release waits for a rate for {currency}")
+            }
+            (SignatureNeed::Authority { level, .. }, Some(action)) => format!(
                 "no enabled clerk of {entity}{in_team} may sign this much of {action} \
                  at level {level}"
             ),

@@ -21,13 +21,14 @@ pub struct Lane {
     pub action: Option<Key>,
     /// The team that the items are restricted to, if any.
     pub team: Option<Key>,
-    pub need: Need,
+    pub need: SignatureNeed,
 }
 
-/// What a step of a release asks of a person, beyond the lane's entity, action and team.
+/// Whether a lane's items are signatures, and if so, what a person needs in order to give them.
+/// This comes on top of the lane's entity, action and team.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Need {
-    /// The item is ordinary work.
+pub enum SignatureNeed {
+    /// The item is ordinary work, and no signature.
     Nothing,
     /// The item is a signature that takes no signing authority.
     Colleague,
@@ -40,7 +41,7 @@ pub enum Need {
     Authority { level: Level, limit: Option<Amount> },
 }
 
-impl Need {
+impl SignatureNeed {
     fn of(item: &Item, office: &Office) -> Self {
         if item.for_admins {
             return Self::Admin;
@@ -100,13 +101,13 @@ impl Lane {
             entity: item.entity.clone(),
             action: item.details.action.clone(),
             team: item.details.team.clone(),
-            need: Need::of(item, office),
+            need: SignatureNeed::of(item, office),
         }
     }
 
     /// Returns the role that a person must have to do this lane's items.
     pub fn role(&self) -> Role {
-        if self.need == Need::Admin {
+        if self.need == SignatureNeed::Admin {
             Role::Admin
         } else {
             Role::Clerk
@@ -117,7 +118,7 @@ impl Lane {
     /// same limit, but for the lowest level and for no team.
     pub(crate) fn for_any_signature(&self) -> Self {
         let need = match self.need {
-            Need::Authority { limit, .. } => Need::Authority {
+            SignatureNeed::Authority { limit, .. } => SignatureNeed::Authority {
                 level: Level::E,
                 limit,
             },
@@ -140,12 +141,12 @@ impl fmt::Display for Lane {
         write!(f, "{}/{action}/{team}/", self.entity)?;
 
         match self.need {
-            Need::Nothing => Ok(()),
-            Need::Colleague => f.write_str("colleague"),
-            Need::Admin => f.write_str("admin"),
-            Need::Rate(currency) => write!(f, "rate:{currency}"),
-            Need::Authority { level, limit: None } => write!(f, "{level}"),
-            Need::Authority {
+            SignatureNeed::Nothing => Ok(()),
+            SignatureNeed::Colleague => f.write_str("colleague"),
+            SignatureNeed::Admin => f.write_str("admin"),
+            SignatureNeed::Rate(currency) => write!(f, "rate:{currency}"),
+            SignatureNeed::Authority { level, limit: None } => write!(f, "{level}"),
+            SignatureNeed::Authority {
                 level,
                 limit: Some(limit),
             } => write!(f, "{level}:{limit}"),
@@ -161,7 +162,7 @@ impl FromStr for Lane {
         let entity = parts.next().unwrap_or_default().parse()?;
         let action = parse_optional_key(parts.next())?;
         let team = parse_optional_key(parts.next())?;
-        let need = Need::parse(parts.next().unwrap_or_default(), text)?;
+        let need = SignatureNeed::parse(parts.next().unwrap_or_default(), text)?;
         Ok(Self {
             entity,
             action,

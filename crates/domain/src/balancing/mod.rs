@@ -32,7 +32,7 @@ pub use candidate::{Candidate, MovableItems};
 pub use capacity::{Capacity, Presence};
 pub use eligibility::{Exclusion, eligible};
 pub use forecast_input::ForecastInput;
-pub use lane::{Lane, Need};
+pub use lane::{Lane, SignatureNeed};
 pub use place::Place;
 pub use plan::{Cause, Move, MoveReason, Plan};
 pub use policy::{Balancing, Rule, Sort, Target};
@@ -44,4 +44,4 @@ pub use why::{Excluded, Why, span_in_words};
 pub use work_source::WorkSource;
 
 #[allow(deprecated)]
-pub use crate::compat::{Card, Grounds, Lists, Outlook, Shelf};
+pub use crate::compat::{Card, Grounds, Lists, Need, Outlook, Shelf};

@@ -10,7 +10,8 @@ use crate::Key;
 /// Whom an open or held item is assigned to.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Place {
-    /// The item is unassigned until the balancer finds someone for it.
+    /// The item is unassigned until the balancer finds someone for it. This is only a part of the
+    /// unassigned work: the rest is in [`Self::Pool`].
     Waiting,
     /// The item is unassigned, and of a kind that the balancer leaves alone.
     Pool,

@@ -57,7 +57,8 @@ pub struct Move {
     pub lane: Lane,
     pub from: Place,
     pub to: Place,
-    /// The reason for the move, which goes into the item's history.
+    /// Why the balancer makes the move, with the figures behind its choice. This goes into the
+    /// item's history, and has nothing to do with the `ground` of a refusal.
     pub grounds: MoveReason,
 }
 

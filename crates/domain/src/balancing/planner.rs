@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::{
-    Cause, Count, MovableItems, Need, Plan, Presence, Rank, Tally, Target,
+    Cause, Count, MovableItems, Plan, Presence, Rank, SignatureNeed, Tally, Target,
     assignees::{AssigneeId, Assignees, Choice, LaneId, WAITING},
     plan::{Entry, RunnerUp},
 };
@@ -181,7 +181,7 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
     /// The tallies don't show that, so each of the team's signatures has to be read.
     fn collect_unsignable(&mut self, team: AssigneeId) -> Result<(), M::Error> {
         for &lane in self.buckets[team].keys() {
-            if self.assignees.lanes[lane].need == Need::Nothing {
+            if self.assignees.lanes[lane].need == SignatureNeed::Nothing {
                 continue;
             }
 

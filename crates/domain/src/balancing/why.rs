@@ -22,7 +22,7 @@ pub struct Why {
     /// The rule that matched, counted from 1.
     pub rule: Option<usize>,
     pub assignment: String,
-    /// The figures behind the balancer's choice, where it made one.
+    /// Why the balancer put the item where it is, with the figures behind its choice, if it did.
     pub grounds: Option<MoveReason>,
     /// The entity's people who can't be given the item today.
     pub excluded: Vec<Excluded>,

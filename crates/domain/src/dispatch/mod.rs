@@ -20,7 +20,7 @@ use crate::{
     limits::LABEL_CHARS,
     office::Office,
     queue::Queue,
-    step::{AnswerKind, Outcome, Step},
+    step::{AnswerPurpose, Outcome, Step},
     worklist::Data,
 };
 
@@ -59,10 +59,10 @@ pub enum Per {
 
 impl Per {
     /// Returns the form that the step's output must have.
-    pub fn answer_kind(self) -> AnswerKind {
+    pub fn answer_purpose(self) -> AnswerPurpose {
         match self {
-            Self::Execution => AnswerKind::Result,
-            Self::Batch => AnswerKind::ResultList,
+            Self::Execution => AnswerPurpose::Result,
+            Self::Batch => AnswerPurpose::ResultList,
         }
     }
 

@@ -27,7 +27,7 @@ pub use records::{Action, Band, Customer, Entity, Kind, Organisation, Sla, SlaTe
 pub use settings::Settings;
 pub use user::{Role, User};
 
-use crate::{Amount, Currency, Key, trigger::Occasion, worklist::kinds};
+use crate::{Amount, Currency, Key, trigger::TriggerEventType, worklist::kinds};
 
 /// An office is an organisation's settings, with some values derived from them in advance.
 ///
@@ -103,14 +103,17 @@ impl Office {
         }
     }
 
-    /// Returns whether any trigger is set up for this occasion.
-    pub fn awaits(&self, occasion: Occasion) -> bool {
-        self.triggers.values().any(|trigger| trigger.on == occasion)
+    /// Returns whether any trigger is set up for this type of event.
+    pub fn has_trigger_for(&self, event_type: TriggerEventType) -> bool {
+        self.triggers
+            .values()
+            .any(|trigger| trigger.on == event_type)
     }
 
     /// Returns whether the balancer must notice when an item turns yellow or red.
     pub fn escalates(&self) -> bool {
-        self.awaits(Occasion::ItemYellow) || self.awaits(Occasion::ItemRed)
+        self.has_trigger_for(TriggerEventType::ItemYellow)
+            || self.has_trigger_for(TriggerEventType::ItemRed)
     }
 
     /// Returns whether a user exists and has the role `clerk`, whether enabled or not.

@@ -65,7 +65,7 @@ impl QueueCounters {
     }
 
     /// Returns the counts of the requests that are private to no entity.
-    pub fn open_counts(&self) -> Counts {
+    pub fn non_private_counts(&self) -> Counts {
         self.visible_counts(Visibility::Entities(&[]))
     }
 
@@ -106,7 +106,7 @@ impl QueueCounters {
     /// `passed` cursor. The part without an entity is that of the open requests.
     pub fn queued_parts(&self, visibility: Visibility) -> Vec<(Option<Key>, i64)> {
         let mut parts = Vec::new();
-        if self.open_counts().queued > 0 {
+        if self.non_private_counts().queued > 0 {
             parts.push((None, self.passed));
         }
         for (entity, share) in &self.shares {

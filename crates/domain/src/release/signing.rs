@@ -181,7 +181,7 @@ impl Item {
         let signers = self.levels_of_eligible(&lane.for_any_signature(), office);
         let candidates = self.levels_of_eligible(&lane, office);
         !slot
-            .highest_to_spare(&signers, &candidates)
+            .highest_assignable_level(&signers, &candidates)
             .reaches(own_level)
     }
 

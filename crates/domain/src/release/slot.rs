@@ -50,42 +50,54 @@ impl Slot {
         Ok(())
     }
 
-    /// Returns the highest level whose people can give this signature and still leave enough
-    /// signers for the later ones. If no candidate can be spared, it returns the lowest level that
-    /// a candidate has.
+    /// Returns the highest level of the people who should be given this signature. Anyone above it
+    /// is kept free for the release's later signatures.
     ///
     /// Nobody signs twice. So if a release takes a C and then an A, and the office has one A, that
     /// person must not give the C.
     ///
     /// `signers` has the level of each person who could give any of the release's signatures, and
     /// `candidates` that of each who could be assigned this one.
-    pub fn highest_to_spare(&self, signers: &[Level], candidates: &[Level]) -> Level {
-        // A is the highest level and sorts first, so `min` is the highest and `max` the lowest.
-        let lowest_scarce = self
-            .later
-            .iter()
-            .copied()
-            .filter(|level| self.is_scarce(*level, signers))
-            .max();
-        let Some(lowest_scarce) = lowest_scarce else {
+    pub fn highest_assignable_level(&self, signers: &[Level], candidates: &[Level]) -> Level {
+        let Some(lowest_reserved) = self.lowest_reserved_level(signers) else {
+            // Nobody has to be kept free, so even the top level may sign.
             return Level::A;
         };
 
-        let highest_spare = candidates
+        let unreserved = candidates
             .iter()
-            .copied()
-            .filter(|level| !level.reaches(lowest_scarce))
-            .min();
-        let lowest_candidate = candidates.iter().copied().max();
-        highest_spare.or(lowest_candidate).unwrap_or(Level::A)
+            .filter(|level| !level.reaches(lowest_reserved));
+        if let Some(level) = highest(unreserved) {
+            return level;
+        }
+
+        // Every candidate is needed later, but someone has to sign. The lowest is missed least.
+        lowest(candidates.iter()).unwrap_or(Level::A)
     }
 
-    /// Returns whether the later signatures need every signer of this level or a higher one.
-    fn is_scarce(&self, level: Level, signers: &[Level]) -> bool {
-        count_reaching(signers, level) <= count_reaching(&self.later, level)
+    /// Returns the lowest level such that the later signatures need every signer of that level or a
+    /// higher one. Returns `None` if there are signers to spare at every level.
+    fn lowest_reserved_level(&self, signers: &[Level]) -> Option<Level> {
+        let reserved = self.later.iter().filter(|level| {
+            let available = count_reaching(signers, **level);
+            let needed = count_reaching(&self.later, **level);
+            available <= needed
+        });
+        lowest(reserved)
     }
 }
 
+/// Returns the level with the most authority. A is the highest level, and sorts first.
+fn highest<'a>(levels: impl Iterator<Item = &'a Level>) -> Option<Level> {
+    levels.min().copied()
+}
+
+/// Returns the level with the least authority.
+fn lowest<'a>(levels: impl Iterator<Item = &'a Level>) -> Option<Level> {
+    levels.max().copied()
+}
+
+/// Counts the levels that are at least as high as `needed`.
 fn count_reaching(levels: &[Level], needed: Level) -> usize {
     levels.iter().filter(|level| level.reaches(needed)).count()
 }

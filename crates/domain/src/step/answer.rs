@@ -16,9 +16,10 @@ const BATCH_BYTES: usize = 64 << 20;
 /// doesn't count towards the limit.
 const PADDING_BYTES: usize = 4_096;
 
-/// What the answer of a step is used as. That decides its limit.
+/// What the answer of a step is used for, which decides its size limit. It says nothing about the
+/// answer's format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum AnswerKind {
+pub enum AnswerPurpose {
     /// A job has no result. What it prints is a log, which may be of any length.
     Log,
     /// The result of one request or one execution.
@@ -30,15 +31,15 @@ pub enum AnswerKind {
 /// Collects an answer as it arrives. It holds no more memory than its limit, however much is sent.
 #[derive(Debug)]
 pub struct Answer {
-    kind: AnswerKind,
+    purpose: AnswerPurpose,
     bytes: Vec<u8>,
     is_too_large: bool,
 }
 
 impl Answer {
-    pub fn new(kind: AnswerKind) -> Self {
+    pub fn new(purpose: AnswerPurpose) -> Self {
         Self {
-            kind,
+            purpose,
             bytes: Vec::new(),
             is_too_large: false,
         }
@@ -46,10 +47,10 @@ impl Answer {
 
     /// Adds the next bytes. Once the limit is passed, all that was collected is discarded.
     pub fn push(&mut self, bytes: &[u8]) {
-        let limit = match self.kind {
-            AnswerKind::Log => return,
-            AnswerKind::Result => DATA_BYTES,
-            AnswerKind::ResultList => BATCH_BYTES,
+        let limit = match self.purpose {
+            AnswerPurpose::Log => return,
+            AnswerPurpose::Result => DATA_BYTES,
+            AnswerPurpose::ResultList => BATCH_BYTES,
         };
         if self.is_too_large || self.bytes.len() + bytes.len() > limit + PADDING_BYTES {
             self.is_too_large = true;
@@ -68,7 +69,9 @@ impl Answer {
     pub fn into_outcome(self) -> Outcome {
         let text = String::from_utf8_lossy(&self.bytes);
         let text = text.trim();
-        if self.kind == AnswerKind::ResultList && (self.is_too_large || text.len() > BATCH_BYTES) {
+        if self.purpose == AnswerPurpose::ResultList
+            && (self.is_too_large || text.len() > BATCH_BYTES)
+        {
             let limit = BATCH_BYTES >> 20;
             return Outcome::Failed(format!(
                 "the results of its batch are larger than the limit of {limit} MiB"
@@ -82,7 +85,7 @@ impl Answer {
         }
 
         let data = serde_json::from_str(text).unwrap_or_else(|_| Data::of(text));
-        if self.kind == AnswerKind::ResultList {
+        if self.purpose == AnswerPurpose::ResultList {
             Outcome::Done(Some(data))
         } else {
             Outcome::of_result(data)

@@ -10,7 +10,7 @@ use std::{
     path::{Component, Path},
 };
 
-pub use answer::{Answer, AnswerKind};
+pub use answer::{Answer, AnswerPurpose};
 use dueline_calendar::Duration;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};

@@ -51,9 +51,9 @@ impl Change {
         self.typed().is_none_or(|event| event.alters_the_work())
     }
 
-    /// Returns what [`HistoryEvent::changed_data`] does. Every change of an item asks this, so it
-    /// looks at the one field and doesn't read the whole event.
-    pub fn changed_data(&self) -> bool {
+    /// Returns what [`HistoryEvent::replaced_host_data`] does. Every change of an item asks this,
+    /// so it looks at the one field and doesn't read the whole event.
+    pub fn replaced_host_data(&self) -> bool {
         self.detail.contains_key("data_changed")
     }
 }

@@ -151,7 +151,7 @@ impl Details {
 
     /// Refuses a kind or a type of subject that only Dueline's own items may have. Such a subject
     /// names a job, a queue or the like, and lets the people who work on the item see that.
-    pub fn check_is_free(&self) -> Result<(), Refusal> {
+    pub fn check_not_reserved(&self) -> Result<(), Refusal> {
         if self.kind == kinds::RELEASE {
             return Err(Refusal::invalid(
                 "kind",

@@ -78,7 +78,7 @@ impl Item {
         checked.check(office)?;
 
         if new.kind != self.details.kind || new.subject != self.details.subject {
-            new.check_is_free()?;
+            new.check_not_reserved()?;
         }
         Ok(())
     }

@@ -131,6 +131,8 @@ pub enum HistoryEvent {
     Acknowledged {
         release: Id,
     },
+    /// A customer's order was created or edited. This has nothing to do with sorting. The event is
+    /// also recorded on each item whose details changed with the order.
     OrderChanged {
         order: String,
         #[serde(flatten)]
@@ -266,7 +268,7 @@ impl HistoryEvent {
     }
 
     /// Returns whether the host's data on the item was replaced.
-    pub fn changed_data(&self) -> bool {
+    pub fn replaced_host_data(&self) -> bool {
         matches!(
             self,
             Self::Changed(ItemChanges {

@@ -20,10 +20,11 @@ pub struct Item {
     pub id: Id,
     /// The part of the organisation, such as a branch, whose work it is.
     pub entity: Key,
-    /// Counts all its changes, so that a balancer's plan made from an older state is not applied.
+    /// Goes up with every stored change, such as a claim or a move by the balancer. It keeps a
+    /// balancer's plan that was made from an older state from being applied. Callers never see it.
     pub version: i64,
-    /// Counts only the changes of its content, so that nobody acts on an outdated view of it. The
-    /// API calls this one `version`.
+    /// Goes up only when the item's content changes, so that nobody acts on an outdated view of it.
+    /// This, and not the field above, is what the API and the pages call `version`.
     pub revision: i64,
     pub details: Details,
     /// The earlier amounts and actions that still decide its signatures.

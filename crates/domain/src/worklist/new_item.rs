@@ -53,7 +53,7 @@ impl NewItem {
         // No check looks at the time of receipt, so any will do.
         let details = self.details(Timestamp::UNIX_EPOCH);
         details.check(office)?;
-        details.check_is_free()?;
+        details.check_not_reserved()?;
 
         if let Some(assignee) = &self.assignee
             && !office.users.contains_key(assignee)

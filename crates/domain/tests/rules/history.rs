@@ -41,7 +41,11 @@ fn every_stored_entry_is_read_and_written_back_unchanged() {
 fn both_forms_of_an_entry_agree_on_whether_the_data_changed() {
     for entry in stored_entries() {
         let typed = entry.typed().unwrap();
-        assert_eq!(entry.changed_data(), typed.changed_data(), "{entry:?}");
+        assert_eq!(
+            entry.replaced_host_data(),
+            typed.replaced_host_data(),
+            "{entry:?}"
+        );
     }
 }
 

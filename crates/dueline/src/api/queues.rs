@@ -8,7 +8,8 @@ use dueline_domain::{
 use dueline_engine::{
     Page, Paging,
     queue::{
-        self, Checkout, Completion, Enqueued, Handout, Leases, RequestFilter, Selected, Stale,
+        self, Checkout, CheckoutResult, Completion, Enqueued, Leases, RequestFilter, Selected,
+        Stale,
     },
     release::Proposed,
 };
@@ -119,14 +120,14 @@ async fn request(call: Call, PathParams((key, id)): PathParams<(Key, Id)>) -> Js
     path = "/queues/{key}/checkout",
     params(("key" = Key, Path)),
     request_body = Option<Checkout>,
-    responses((status = OK, body = Handout)),
+    responses((status = OK, body = CheckoutResult)),
 )]
 async fn checkout(
     PathParams(key): PathParams<Key>,
     WithBody(call, checkout): WithBody<Checkout>,
-) -> JsonResult<Handout> {
-    let handout = call.engine.check_out(call.caller, key, checkout).await?;
-    Ok(Json(handout))
+) -> JsonResult<CheckoutResult> {
+    let result = call.engine.check_out(call.caller, key, checkout).await?;
+    Ok(Json(result))
 }
 
 /// Report requests as processed

@@ -137,7 +137,9 @@ async fn complete(
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Reasoned {
+#[serde(rename = "Reasoned", expecting = "struct Reasoned")]
+#[schema(as = Reasoned)]
+struct ReasonBody {
     reason: String,
 }
 
@@ -157,10 +159,10 @@ async fn sign(target: TargetItem, WithBody(call, _): WithBody<Empty>) -> ItemRes
     post,
     path = "/items/{id}/return",
     params(("id" = Id, Path)),
-    request_body = Reasoned,
+    request_body = ReasonBody,
     responses((status = OK, body = ItemView)),
 )]
-async fn send_back(target: TargetItem, WithBody(call, body): WithBody<Reasoned>) -> ItemResult {
+async fn send_back(target: TargetItem, WithBody(call, body): WithBody<ReasonBody>) -> ItemResult {
     decide(call, target, Verdict::Return(body.reason)).await
 }
 
@@ -169,10 +171,10 @@ async fn send_back(target: TargetItem, WithBody(call, body): WithBody<Reasoned>)
     post,
     path = "/items/{id}/reject",
     params(("id" = Id, Path)),
-    request_body = Reasoned,
+    request_body = ReasonBody,
     responses((status = OK, body = ItemView)),
 )]
-async fn reject(target: TargetItem, WithBody(call, body): WithBody<Reasoned>) -> ItemResult {
+async fn reject(target: TargetItem, WithBody(call, body): WithBody<ReasonBody>) -> ItemResult {
     decide(call, target, Verdict::Reject(body.reason)).await
 }
 

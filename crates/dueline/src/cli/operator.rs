@@ -13,7 +13,7 @@ use dueline_domain::{Key, office::Grant};
 use dueline_engine::{
     Clock, Config, Database, Engine, Error,
     access::{NewToken, one_time_password},
-    office::Founding,
+    office::NewOrganisation,
 };
 use serde_json::json;
 
@@ -69,20 +69,24 @@ pub(super) struct Init {
 impl Init {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
         let file = OfficeFile::read(&self.file)?;
-        let founding = Founding::from_document(file.document.clone(), self.admin, &file.entities())
-            .map_err(|refusal| file.refused(&refusal.into_problems()))?;
+        let organisation =
+            NewOrganisation::from_document(file.document.clone(), self.admin, &file.entities())
+                .map_err(|refusal| file.refused(&refusal.into_problems()))?;
 
         let engine = open_engine(&self.location.database, Config::default()).await?;
-        engine.init(&founding).await.map_err(|error| match error {
-            Error::Refused(refusal) => file.refused(&refusal.into_problems()),
-            other => other.into(),
-        })?;
-        out.print(&founding, describe_new_organisation)
+        engine
+            .init(&organisation)
+            .await
+            .map_err(|error| match error {
+                Error::Refused(refusal) => file.refused(&refusal.into_problems()),
+                other => other.into(),
+            })?;
+        out.print(&organisation, describe_new_organisation)
     }
 }
 
-fn describe_new_organisation(founding: &Founding) -> String {
-    let next_step = match (&founding.admin, &founding.password) {
+fn describe_new_organisation(new: &NewOrganisation) -> String {
+    let next_step = match (&new.admin, &new.password) {
         (Some(admin), Some(password)) => {
             format!("Sign in as {admin} with the one-time password {password}")
         }
@@ -90,7 +94,7 @@ fn describe_new_organisation(founding: &Founding) -> String {
     };
     format!(
         "Created the organisation {}.\n{next_step}",
-        founding.organisation
+        new.organisation
     )
 }
 

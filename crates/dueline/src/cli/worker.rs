@@ -10,7 +10,7 @@ use clap::Args;
 use dueline_calendar::Duration;
 use dueline_domain::{Key, queue::Leased, step::Outcome};
 use dueline_engine::{
-    queue::{Completion, Handout},
+    queue::{CheckoutResult, Completion},
     step::{self, run_program},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -113,8 +113,8 @@ impl WorkerLoop<'_> {
 
     fn check_out(&self) -> anyhow::Result<Option<Leased>> {
         let wait = if self.flags.until_empty { "0s" } else { "3s" };
-        let handout: Handout = self.post_with_retry("checkout", &json!({ "wait": wait }))?;
-        Ok(handout.requests.into_iter().next())
+        let result: CheckoutResult = self.post_with_retry("checkout", &json!({ "wait": wait }))?;
+        Ok(result.requests.into_iter().next())
     }
 
     /// Runs the program on a request. It is stopped if it runs too long or the lease is lost.

@@ -31,7 +31,7 @@ pub struct Options {
     /// The OpenID Connect provider through which people can sign in.
     pub(crate) provider: Option<web::Provider>,
     /// The users that the sign-in page offers with one click. Only the demo has any.
-    pub(crate) guests: Vec<Guest>,
+    pub(crate) demo_users: Vec<DemoUser>,
 }
 
 impl Default for Options {
@@ -43,14 +43,14 @@ impl Default for Options {
             secure_cookies: false,
             sign_ins_per_minute: NonZeroU32::new(120).expect("120 is not 0"),
             provider: None,
-            guests: Vec::new(),
+            demo_users: Vec::new(),
         }
     }
 }
 
 /// A user of the demo, as the sign-in page offers them.
 #[derive(Clone)]
-pub(crate) struct Guest {
+pub(crate) struct DemoUser {
     pub user: &'static str,
     pub role: &'static str,
     pub about: &'static str,

@@ -46,7 +46,7 @@ impl Context<'_> {
 
     /// Creates the item for an alert, and records it as the item of the alert's cause.
     fn open_alert_item(&mut self, alert: &Alert, route: Route) -> Result<Id> {
-        let id = items::draw_ids(&mut self.tx, 1)?[0];
+        let id = items::reserve_ids(&mut self.tx, 1)?[0];
         let details = Details {
             team: route.team,
             ..alert.details(id, self.office, self.now)
@@ -102,7 +102,8 @@ impl Context<'_> {
 
     /// Returns whether the caller, in person, may do an unfinished item about the thing.
     pub(crate) fn is_alerted(&mut self, topic: Topic, id: &str) -> Result<bool> {
-        let items = items::about(&mut self.tx, self.org, &topic.to_string(), id)?;
+        let items =
+            items::unfinished_with_subject_id(&mut self.tx, self.org, &topic.to_string(), id)?;
         let is_theirs = |item: &Item| item.admits(self.key, self.office).is_ok();
         Ok(self.actor.via.is_none() && items.iter().any(is_theirs))
     }

@@ -51,7 +51,7 @@ fn split_by_entity(cx: &mut Context, queue: &Key, item: &Item) -> Result<bool> {
     let Some(stored) = counters::get(&mut cx.tx, cx.org, &queue_ref, Lock::None)? else {
         return Ok(false);
     };
-    let has_private_dead = stored.open_counts().dead != stored.counts.dead;
+    let has_private_dead = stored.non_private_counts().dead != stored.counts.dead;
     if !has_private_dead {
         return Ok(false);
     }

@@ -169,7 +169,7 @@ impl Totals {
     }
 
     fn add_teams_and_unassigned(&mut self, cx: &mut Context) -> Result<()> {
-        for tally in tallies::impersonal(&mut cx.tx, cx.org)? {
+        for tally in tallies::outside_personal_lists(&mut cx.tx, cx.org)? {
             if !cx.entities.contains(&tally.lane.entity) {
                 continue;
             }

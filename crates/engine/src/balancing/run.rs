@@ -43,6 +43,7 @@ pub struct RunReport {
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct PlannedMove {
     pub item: Id,
+    /// Why the balancer would make the move.
     #[serde(flatten)]
     pub grounds: MoveReason,
 }

@@ -2,7 +2,7 @@
 
 use dueline_domain::{
     Key,
-    balancing::{Capacity, Lane, MovableItems, Need, Place, Presence, Rank},
+    balancing::{Capacity, Lane, MovableItems, Place, Presence, Rank, SignatureNeed},
 };
 use dueline_store::balancing::moves::StoredMovableItems;
 use serde::Serialize;
@@ -10,7 +10,8 @@ use utoipa::ToSchema;
 
 use crate::{Context, Result};
 
-/// How many of a lane's waiting signatures are checked for having nobody left to give them.
+/// How many of a lane's signatures are checked for having nobody left to give them. Each has to be
+/// read, so in a longer lane the Board's count of them may be too low.
 const MAX_SIGNATURES_CHECKED: usize = 200;
 
 /// A group of like items that nobody can take today, with the reason.
@@ -49,7 +50,8 @@ pub(super) fn find_stuck(
             unassigned,
             "everyone who is eligible is away today".to_owned(),
         )
-    } else if lane.need == Need::Nothing {
+    } else if lane.need == SignatureNeed::Nothing {
+        // These are not signatures, so anyone who is eligible and present can take them.
         return Ok(None);
     } else {
         let reason = "all who could sign today made the work, or have signed already";
@@ -68,15 +70,18 @@ pub(super) fn find_stuck(
     }))
 }
 
-/// Counts a lane's waiting signatures that none of the `available` people may give.
+/// Counts a lane's signatures that none of the `available` people may give.
+///
+/// It looks only at those that wait for the balancer, and not at any in the pool. Of those, it
+/// checks the [`MAX_SIGNATURES_CHECKED`] least important, so the count never exceeds that number.
 fn count_unsignable(cx: &mut Context, lane: &Lane, available: &[&Key]) -> Result<i64> {
     let mut stored = StoredMovableItems {
         tx: &mut cx.tx,
         org: cx.org,
     };
-    let waiting = stored.lowest(&Place::Waiting, lane, Rank::LAST, MAX_SIGNATURES_CHECKED)?;
+    let checked = stored.lowest(&Place::Waiting, lane, Rank::LAST, MAX_SIGNATURES_CHECKED)?;
 
-    let unsignable = waiting
+    let unsignable = checked
         .iter()
         .filter_map(|candidate| candidate.slot.as_ref())
         .filter(|slot| available.iter().all(|user| slot.admits(user).is_err()))

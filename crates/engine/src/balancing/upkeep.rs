@@ -85,7 +85,7 @@ fn sweep_items(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
         return Ok(false);
     };
 
-    let items = items::following(&mut cx.tx, cx.org, after, CHUNK, Lock::Wait)?;
+    let items = items::batch_after(&mut cx.tx, cx.org, after, CHUNK, Lock::Wait)?;
     let next_position = items.last().map(|last| last.id);
     recompute_and_save(cx, items, counts)?;
 

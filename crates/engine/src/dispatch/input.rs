@@ -33,7 +33,7 @@ pub(super) fn take_input(
         owner: None,
         name: format!("execution/{}+{}", first.id, executions.len()),
         payload,
-        answer_kind: per.answer_kind(),
+        answer_purpose: per.answer_purpose(),
         variables: variables(manager, per, first),
         depth,
     }

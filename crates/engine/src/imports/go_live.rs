@@ -131,7 +131,7 @@ fn draft_items<'a>(
 ) -> Result<Drafted<'a>> {
     let named_orders = rows.iter().map(|(_, new)| new.order.as_deref());
     let orders = cx.orders(&import.entity, named_orders)?;
-    let ids = items::draw_ids(&mut cx.tx, rows.len())?;
+    let ids = items::reserve_ids(&mut cx.tx, rows.len())?;
 
     let mut drafted = Drafted::default();
     for (id, (line, new)) in ids.into_iter().zip(rows) {

@@ -33,7 +33,7 @@ pub struct ImportView {
 pub enum ImportState {
     /// The file was accepted, and its rows are being turned into items.
     Staged,
-    /// Every row has been dealt with.
+    /// The import is complete: every row has become an item or has been left out.
     Live,
 }
 

@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 
 use dueline_domain::{
     Key,
-    step::{AnswerKind, Outcome},
+    step::{AnswerPurpose, Outcome},
     worklist::Data,
 };
 use dueline_store::{
@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     log::{Piece, PlacedPiece},
-    take::{Begun, end, still_ours},
+    take::{TakenRun, end, still_ours},
 };
 use crate::{
     Context, Engine, Error, Result,
@@ -50,20 +50,20 @@ struct StoredProgress {
 impl Engine {
     /// Carries out a run, and stores how it ended. `permit` is the run's share of the node's limit
     /// on jobs that run at once.
-    pub(crate) async fn carry_out(self, begun: Begun, permit: OwnedSemaphorePermit) {
+    pub(crate) async fn carry_out(self, taken: TakenRun, permit: OwnedSemaphorePermit) {
         let output = Output::default();
         let stop = self.node.stopping.child_token();
         let ended = CancellationToken::new();
 
         let work = async {
-            let outcome = self.run_in_each_entity(&begun, &output, &stop).await;
+            let outcome = self.run_in_each_entity(&taken, &output, &stop).await;
             ended.cancel();
             outcome
         };
-        let watch = self.watch(&begun, &output, &stop, &ended);
+        let watch = self.watch(&taken, &output, &stop, &ended);
         let (outcome, unconfirmed) = tokio::join!(work, watch);
 
-        self.store_end(&begun, outcome, unconfirmed, &output).await;
+        self.store_end(&taken, outcome, unconfirmed, &output).await;
 
         // The permit is returned first, so that the scheduler finds room when it wakes.
         drop(permit);
@@ -74,13 +74,13 @@ impl Engine {
     /// because no other node will end the run while this one lives.
     async fn store_end(
         &self,
-        begun: &Begun,
+        taken: &TakenRun,
         outcome: Outcome,
         unconfirmed: Option<Arc<PlacedPiece>>,
         output: &Output,
     ) {
         let last_piece = Piece::take(output).map(Arc::new);
-        let ours = begun.run.clone();
+        let ours = taken.run.clone();
         let store = move |cx: &mut Context| {
             let Some((agenda, mut run)) = still_ours(cx, &ours, Lock::Wait)? else {
                 return Ok(());
@@ -94,31 +94,31 @@ impl Engine {
             end(cx, agenda, &mut run, &outcome)
         };
 
-        let attempt = || self.as_system(Access::Write, begun.org, store.clone());
-        self.keep_trying(begun, &self.node.stopping, attempt).await;
+        let attempt = || self.as_system(Access::Write, taken.org, store.clone());
+        self.keep_trying(taken, &self.node.stopping, attempt).await;
     }
 
     /// Runs the step in each entity that is left. A failure in one doesn't keep it from the others.
     async fn run_in_each_entity(
         &self,
-        begun: &Begun,
+        taken: &TakenRun,
         output: &Output,
         stop: &CancellationToken,
     ) -> Outcome {
-        let mut errors = begun.run.error.clone();
-        for (position, entity) in begun.entities.iter().enumerate() {
+        let mut errors = taken.run.error.clone();
+        for (position, entity) in taken.entities.iter().enumerate() {
             // The first entity was stored when the run began. A later one is stored even if the
             // server is shutting down, so that the entity before it is not done again.
             if position > 0 {
-                let attempt = || self.store_position(begun, entity, errors.clone());
-                let is_still_ours = self.keep_trying(begun, stop, attempt).await;
+                let attempt = || self.store_position(taken, entity, errors.clone());
+                let is_still_ours = self.keep_trying(taken, stop, attempt).await;
                 if is_still_ours != Some(true) {
                     return Outcome::Stopped;
                 }
             }
 
-            let outcome = self.run_in_entity(begun, entity, output, stop).await;
-            if outcome == Outcome::Stopped || !begun.job.each_entity {
+            let outcome = self.run_in_entity(taken, entity, output, stop).await;
+            if outcome == Outcome::Stopped || !taken.job.each_entity {
                 return outcome;
             }
             if let Some(error) = outcome.error() {
@@ -136,13 +136,13 @@ impl Engine {
     /// node has taken the run over.
     async fn store_position(
         &self,
-        begun: &Begun,
+        taken: &TakenRun,
         entity: &Key,
         errors: Option<String>,
     ) -> Result<bool> {
-        let ours = begun.run.clone();
+        let ours = taken.run.clone();
         let entity = entity.clone();
-        self.as_system(Access::Write, begun.org, move |cx| {
+        self.as_system(Access::Write, taken.org, move |cx| {
             let Some((_, mut run)) = still_ours(cx, &ours, Lock::Wait)? else {
                 return Ok(false);
             };
@@ -156,13 +156,13 @@ impl Engine {
 
     async fn run_in_entity(
         &self,
-        begun: &Begun,
+        taken: &TakenRun,
         entity: &Key,
         output: &Output,
         stop: &CancellationToken,
     ) -> Outcome {
-        let attempt = || self.check_owner(begun, entity);
-        let Some(check) = self.keep_trying(begun, stop, attempt).await else {
+        let attempt = || self.check_owner(taken, entity);
+        let Some(check) = self.keep_trying(taken, stop, attempt).await else {
             return Outcome::Stopped;
         };
         if let OwnerCheck::Refused(reason) = check {
@@ -172,20 +172,20 @@ impl Engine {
             return Outcome::Stopped;
         }
 
-        let input = step_input(begun, entity);
-        self.run_step(&begun.step, &input, output, stop).await
+        let input = step_input(taken, entity);
+        self.run_step(&taken.step, &input, output, stop).await
     }
 
-    async fn check_owner(&self, begun: &Begun, entity: &Key) -> Result<OwnerCheck> {
-        if begun.job.owner.is_none() {
+    async fn check_owner(&self, taken: &TakenRun, entity: &Key) -> Result<OwnerCheck> {
+        if taken.job.owner.is_none() {
             return Ok(OwnerCheck::Allowed);
         }
 
         // An empty transaction in the owner's name is refused for the same reasons as any other.
         let owner = Owner {
-            org: begun.org,
+            org: taken.org,
             entity: entity.clone(),
-            user: begun.job.owner.clone(),
+            user: taken.job.owner.clone(),
         };
         match self.run_as_owner(Access::Read, owner, |_| Ok(())).await {
             Ok(()) => Ok(OwnerCheck::Allowed),
@@ -198,7 +198,7 @@ impl Engine {
     /// confirmed, if there is one.
     async fn watch(
         &self,
-        begun: &Begun,
+        taken: &TakenRun,
         output: &Output,
         stop: &CancellationToken,
         ended: &CancellationToken,
@@ -209,8 +209,8 @@ impl Engine {
             if slept.is_none() {
                 return unconfirmed;
             }
-            let result = self.watch_once(begun, output, stop, &mut unconfirmed).await;
-            self.logged_run(begun, result);
+            let result = self.watch_once(taken, output, stop, &mut unconfirmed).await;
+            self.record_run_health(taken, result);
         }
     }
 
@@ -218,12 +218,12 @@ impl Engine {
     /// because a slow or absent database doesn't mean that the run is another node's.
     async fn watch_once(
         &self,
-        begun: &Begun,
+        taken: &TakenRun,
         output: &Output,
         stop: &CancellationToken,
         unconfirmed: &mut Option<Arc<PlacedPiece>>,
     ) -> Result<()> {
-        let progress = self.read_progress(begun).await?;
+        let progress = self.read_progress(taken).await?;
         if progress.must_stop {
             stop.cancel();
         }
@@ -236,15 +236,15 @@ impl Engine {
             *unconfirmed = Some(Arc::new(PlacedPiece { piece, start }));
         }
         if let Some(piece) = unconfirmed.clone() {
-            self.store_piece(begun, piece).await?;
+            self.store_piece(taken, piece).await?;
             *unconfirmed = None;
         }
         Ok(())
     }
 
-    async fn read_progress(&self, begun: &Begun) -> Result<StoredProgress> {
-        let ours = begun.run.clone();
-        self.as_system(Access::Read, begun.org, move |cx| {
+    async fn read_progress(&self, taken: &TakenRun) -> Result<StoredProgress> {
+        let ours = taken.run.clone();
+        self.as_system(Access::Read, taken.org, move |cx| {
             let stored = still_ours(cx, &ours, Lock::None)?;
             Ok(StoredProgress {
                 must_stop: stored.is_none_or(|(_, run)| run.cancelling),
@@ -254,9 +254,9 @@ impl Engine {
         .await
     }
 
-    async fn store_piece(&self, begun: &Begun, piece: Arc<PlacedPiece>) -> Result<()> {
-        let ours = begun.run.clone();
-        self.as_system(Access::Write, begun.org, move |cx| {
+    async fn store_piece(&self, taken: &TakenRun, piece: Arc<PlacedPiece>) -> Result<()> {
+        let ours = taken.run.clone();
+        self.as_system(Access::Write, taken.org, move |cx| {
             if still_ours(cx, &ours, Lock::Wait)?.is_some() {
                 piece.store(cx, ours.id)?;
             }
@@ -269,12 +269,12 @@ impl Engine {
     /// failed and `give_up` is cancelled.
     async fn keep_trying<T, F: Future<Output = Result<T>>>(
         &self,
-        begun: &Begun,
+        taken: &TakenRun,
         give_up: &CancellationToken,
         attempt: impl Fn() -> F,
     ) -> Option<T> {
         loop {
-            if let Some(value) = self.logged_run(begun, attempt().await) {
+            if let Some(value) = self.record_run_health(taken, attempt().await) {
                 return Some(value);
             }
             let pause = tokio::time::sleep(TICK);
@@ -283,8 +283,8 @@ impl Engine {
     }
 
     /// Notes in the status of the loop "jobs" whether a run's transaction succeeded.
-    fn logged_run<T>(&self, begun: &Begun, outcome: Result<T>) -> Option<T> {
-        self.logged_part("jobs", &format!("run {}", begun.run.id), outcome)
+    fn record_run_health<T>(&self, taken: &TakenRun, outcome: Result<T>) -> Option<T> {
+        self.record_part("jobs", &format!("run {}", taken.run.id), outcome)
     }
 }
 
@@ -299,8 +299,8 @@ fn with_entity_error(earlier: Option<String>, entity: &Key, error: &str) -> Stri
     }
 }
 
-fn step_input(begun: &Begun, entity: &Key) -> Input {
-    let run = &begun.run;
+fn step_input(taken: &TakenRun, entity: &Key) -> Input {
+    let run = &taken.run;
     let payload = json!({ "job": run.job, "run": run.id, "slot": run.slot, "entity": entity });
 
     let mut variables = vec![
@@ -314,11 +314,11 @@ fn step_input(begun: &Begun, entity: &Key) -> Input {
 
     Input {
         entity: entity.clone(),
-        owner: begun.job.owner.clone(),
+        owner: taken.job.owner.clone(),
         depth: 0,
         name: format!("job/{}/{entity}", run.id),
         payload: Data::of(&payload),
-        answer_kind: AnswerKind::Log,
+        answer_purpose: AnswerPurpose::Log,
         variables,
     }
 }

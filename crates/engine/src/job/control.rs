@@ -147,7 +147,7 @@ impl Context<'_> {
             .all(|entity| self.entities.contains(entity));
         Ok(has_its_entities
             && self.is_alerted(Topic::DuelineJob, key)?
-            && alerts::lasts(&mut self.tx, self.org, &Cause::JobFailed(key.clone()))?
+            && alerts::is_active(&mut self.tx, self.org, &Cause::JobFailed(key.clone()))?
             && !self.agenda(key, Lock::None)?.paused)
     }
 }

@@ -17,8 +17,8 @@ use dueline_store::{
 use super::slots::take_slots;
 use crate::{Context, Result, runtime::Wake, step::Runnable};
 
-/// A run that is stored as running on this node, with all that is needed to carry it out.
-pub(crate) struct Begun {
+/// A run that this node has taken and stored as running, with all that is needed to carry it out.
+pub(crate) struct TakenRun {
     pub org: Id,
     pub run: Run,
     pub job: Job,
@@ -31,23 +31,23 @@ pub(crate) struct Begun {
 ///
 /// Returns `None` if there was no job to look at. The list is empty if there were some, but none of
 /// them had a run to begin now.
-pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<Begun>>> {
+pub(crate) fn take_due(cx: &mut Context, room: usize) -> Result<Option<Vec<TakenRun>>> {
     let mut due = agendas::due(&mut cx.tx, cx.org, cx.now, room)?;
     if due.is_empty() {
         return Ok(None);
     }
 
-    let mut begun = Vec::new();
+    let mut taken = Vec::new();
     for (key, agenda) in &mut due {
         let job = cx.job(key)?;
         if let Some(run) = next_run(cx, key, job, agenda)? {
-            begun.push(begin(cx, job, agenda, run)?);
+            taken.push(begin(cx, job, agenda, run)?);
         }
     }
 
     let changed = due.iter().map(|(key, agenda)| (key, agenda));
     agendas::put(&mut cx.tx, cx.org, changed)?;
-    Ok(Some(begun))
+    Ok(Some(taken))
 }
 
 /// Returns the run to begin now: the one that is waiting or interrupted, or else a new one for the
@@ -70,7 +70,7 @@ fn next_run(cx: &mut Context, key: &Key, job: &Job, agenda: &mut Agenda) -> Resu
     Ok((start <= cx.now).then_some(run))
 }
 
-fn begin(cx: &mut Context, job: &Job, agenda: &mut Agenda, mut run: Run) -> Result<Begun> {
+fn begin(cx: &mut Context, job: &Job, agenda: &mut Agenda, mut run: Run) -> Result<TakenRun> {
     // An interrupted run continues with the entity that it had reached.
     let mut entities = job.entities(cx.office);
     if job.each_entity
@@ -85,7 +85,7 @@ fn begin(cx: &mut Context, job: &Job, agenda: &mut Agenda, mut run: Run) -> Resu
     cx.note_entities(&run, &entities)?;
     agenda.begin(run.id);
 
-    Ok(Begun {
+    Ok(TakenRun {
         org: cx.org,
         run,
         job: job.clone(),
@@ -94,17 +94,17 @@ fn begin(cx: &mut Context, job: &Job, agenda: &mut Agenda, mut run: Run) -> Resu
     })
 }
 
-/// Reads a run again, with its job's agenda. Returns `None` if the attempt that `begun` is a copy
+/// Reads a run again, with its job's agenda. Returns `None` if the attempt that `taken` is a copy
 /// of has since been ended or taken over.
 pub(super) fn still_ours(
     cx: &mut Context,
-    begun: &Run,
+    taken: &Run,
     lock: Lock,
 ) -> Result<Option<(Agenda, Run)>> {
-    let agenda = agendas::get(&mut cx.tx, cx.org, &begun.job, lock)?;
-    let run = runs::get(&mut cx.tx, cx.org, begun.id)?;
+    let agenda = agendas::get(&mut cx.tx, cx.org, &taken.job, lock)?;
+    let run = runs::get(&mut cx.tx, cx.org, taken.id)?;
     match (agenda, run) {
-        (Some(agenda), Some(run)) if run.is_still(begun) => Ok(Some((agenda, run))),
+        (Some(agenda), Some(run)) if run.is_still(taken) => Ok(Some((agenda, run))),
         _ => Ok(None),
     }
 }

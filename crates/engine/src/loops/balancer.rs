@@ -23,7 +23,7 @@ const MAX_PAUSE: Duration = Duration::from_secs(10);
 pub(super) async fn run(engine: &Engine) {
     loop {
         let stopwatch = Instant::now();
-        engine.logged(LOOP_NAME, engine.step_balancer().await);
+        engine.record_run(LOOP_NAME, engine.step_balancer().await);
 
         // The loop pauses for as long as it ran. Under a steady stream of new work, that leaves the
         // database to others half of the time.
@@ -40,9 +40,9 @@ impl Engine {
         let mut ran = 0;
         for org in self.organisations().await? {
             let part = format!("organisation {org}");
-            let has_failed = self.node.signals.loops.is_failing(LOOP_NAME, &part);
+            let has_failed = self.node.loop_statuses.is_failing(LOOP_NAME, &part);
             let outcome = self.balance_if_due(org, has_failed).await;
-            if self.logged_part(LOOP_NAME, &part, outcome) == Some(true) {
+            if self.record_part(LOOP_NAME, &part, outcome) == Some(true) {
                 ran += 1;
             }
         }

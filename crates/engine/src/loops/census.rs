@@ -24,7 +24,7 @@ struct Census {
 pub(super) async fn run(engine: &Engine) {
     loop {
         let stopwatch = Instant::now();
-        engine.logged("census", engine.step_census().await);
+        engine.record_run("census", engine.step_census().await);
 
         let pause = MIN_PAUSE.max(stopwatch.elapsed() * PAUSE_FACTOR);
         tokio::time::sleep(pause).await;

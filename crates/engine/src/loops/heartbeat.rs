@@ -26,7 +26,10 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub(super) async fn run(engine: &Engine) {
     if engine.database.is_shared() {
-        tokio::join!(keep_beating(engine), engine.node.fence.operate(FENCE_AFTER));
+        tokio::join!(
+            keep_beating(engine),
+            engine.node.fence.watch_heartbeats(FENCE_AFTER)
+        );
     } else {
         // Nobody can take over from the only server of an SQLite file.
         keep_beating(engine).await;
@@ -40,7 +43,7 @@ pub(super) async fn leave(engine: &Engine) {
         .database
         .run(Access::Write, move |tx| nodes::remove(tx, id))
         .await;
-    engine.logged(LOOP_NAME, removed);
+    engine.record_run(LOOP_NAME, removed);
 }
 
 async fn keep_beating(engine: &Engine) {
@@ -51,7 +54,7 @@ async fn keep_beating(engine: &Engine) {
 
         let is_steady = connected_since.elapsed() > GRACE && last_attempt.elapsed() < GRACE;
         let dead_after = is_steady.then_some(DEAD_AFTER);
-        let outcome = engine.logged(LOOP_NAME, engine.step_heartbeat(dead_after).await);
+        let outcome = engine.record_run(LOOP_NAME, engine.step_heartbeat(dead_after).await);
 
         if outcome.is_none() || last_attempt.elapsed() > GRACE {
             connected_since = Instant::now();
@@ -87,7 +90,7 @@ impl Engine {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             started_at: self.node.started_at,
             silent_milliseconds: 0,
-            loops: self.node.signals.loops.summary(),
+            loops: self.node.loop_statuses.summary(),
         };
         let requested_at = Instant::now();
         let heartbeat = self

@@ -23,7 +23,7 @@ const RUNS_KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 pub(super) async fn run(engine: &Engine) {
     loop {
-        engine.logged("housekeeping", engine.step_housekeeping().await);
+        engine.record_run("housekeeping", engine.step_housekeeping().await);
         tokio::time::sleep(INTERVAL).await;
     }
 }

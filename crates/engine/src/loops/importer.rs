@@ -10,7 +10,7 @@ const POLL_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(super) async fn run(engine: &Engine) {
     loop {
-        let found_work = engine.logged("imports", engine.step_imports().await);
+        let found_work = engine.record_run("imports", engine.step_imports().await);
         if found_work != Some(true) {
             wait(&engine.node.signals.importer, POLL_INTERVAL).await;
         }

@@ -30,7 +30,7 @@ pub(super) async fn run(engine: &Engine) {
         return;
     }
     loop {
-        let was_sent = engine.logged(LOOP_NAME, engine.step_mail().await);
+        let was_sent = engine.record_run(LOOP_NAME, engine.step_mail().await);
         if was_sent != Some(true) {
             wait(&engine.node.signals.mailer, POLL_INTERVAL).await;
         }
@@ -55,8 +55,8 @@ impl Engine {
         };
 
         let sent = send(server, &mail).await;
-        let loops = &self.node.signals.loops;
-        loops.record(LOOP_NAME, DELIVERY, sent.is_err(), now);
+        let statuses = &self.node.loop_statuses;
+        statuses.record(LOOP_NAME, DELIVERY, sent.is_err(), now);
         if let Err(cause) = sent {
             let message = format!("a mail to {} was not sent: {cause}", mail.recipient);
             return Err(Error::Failed(message));
@@ -71,11 +71,11 @@ impl Engine {
     /// Clears a failed delivery if another node has emptied the outbox. Otherwise the loop shows as
     /// failing until the next attempt.
     async fn clear_settled_failure(&self) -> Result<()> {
-        let loops = &self.node.signals.loops;
-        if loops.is_failing(LOOP_NAME, DELIVERY)
+        let statuses = &self.node.loop_statuses;
+        if statuses.is_failing(LOOP_NAME, DELIVERY)
             && self.database.run(Access::Read, outbox::is_empty).await?
         {
-            loops.record(LOOP_NAME, DELIVERY, false, self.node.clock.now());
+            statuses.record(LOOP_NAME, DELIVERY, false, self.node.clock.now());
         }
         Ok(())
     }

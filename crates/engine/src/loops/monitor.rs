@@ -21,7 +21,7 @@ pub(super) async fn run(engine: &Engine) {
         start_missing_loops(engine, &mut worker_loops).await;
 
         let outcome = engine.step_monitor().await;
-        engine.logged("monitor", outcome);
+        engine.record_run("monitor", outcome);
 
         wait(&engine.node.signals.monitor, INTERVAL).await;
     }
@@ -32,7 +32,7 @@ async fn start_missing_loops(engine: &Engine, worker_loops: &mut WorkerLoops) {
     worker_loops.retain(|_, task| !task.is_finished());
 
     let queues = engine.queues_with_steps().await;
-    let Some(queues) = engine.logged_part("monitor", "listing", queues) else {
+    let Some(queues) = engine.record_part("monitor", "listing", queues) else {
         return;
     };
     for (org, queue_ref) in queues {

@@ -31,7 +31,7 @@ async fn send(engine: &Engine) {
             .database
             .run(Access::Read, move |tx| nodes::announce(tx, &messages))
             .await;
-        engine.logged("relay", sent);
+        engine.record_run("relay", sent);
 
         tokio::time::sleep(PAUSE).await;
     }

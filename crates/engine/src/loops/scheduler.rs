@@ -42,14 +42,19 @@ pub(super) async fn run(engine: &Engine) {
     let mut last_failure: Option<Instant> = None;
     loop {
         let may_commit_late = last_failure.is_some_and(|at| at.elapsed() < LATE_COMMIT_WINDOW);
-        if may_commit_late || signals.loops.is_failing(LOOP_NAME, UNKNOWN_RUNS) {
+        if may_commit_late
+            || engine
+                .node
+                .loop_statuses
+                .is_failing(LOOP_NAME, UNKNOWN_RUNS)
+        {
             let outcome = engine.interrupt_unknown_runs(&started).await;
-            engine.logged_part(LOOP_NAME, UNKNOWN_RUNS, outcome);
+            engine.record_part(LOOP_NAME, UNKNOWN_RUNS, outcome);
         }
 
         let round_began_at = engine.node.clock.now();
         let outcome = engine.start_due_jobs(&mut started).await;
-        let next_due = match engine.logged(LOOP_NAME, outcome) {
+        let next_due = match engine.record_run(LOOP_NAME, outcome) {
             Some(next_due) => next_due,
             None => {
                 last_failure = Some(Instant::now());
@@ -94,18 +99,18 @@ impl Engine {
                 return Ok(Some(due_at));
             }
 
-            let taken = self
+            let taken_runs = self
                 .as_system(Access::Write, org, move |cx| job::take_due(cx, room))
                 .await?;
-            let Some(taken) = taken else {
+            let Some(taken_runs) = taken_runs else {
                 return Ok(Some(due_at));
             };
 
             started.retain(|run| !run.task.is_finished());
-            for (begun, slot) in taken.into_iter().zip(slots) {
-                let id = begun.run.id;
-                let attempt = begun.run.attempts;
-                let task = self.node.steps.spawn(self.clone().carry_out(begun, slot));
+            for (taken, slot) in taken_runs.into_iter().zip(slots) {
+                let id = taken.run.id;
+                let attempt = taken.run.attempts;
+                let task = self.node.steps.spawn(self.clone().carry_out(taken, slot));
                 started.push(StartedRun { id, attempt, task });
             }
         }

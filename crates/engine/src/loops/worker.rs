@@ -80,7 +80,7 @@ impl WorkerLoop {
         loop {
             let is_stopping = engine.node.stopping.is_cancelled();
             let polled = self.poll().await;
-            let next_poll = match engine.logged_part("processors", &name, polled) {
+            let next_poll = match engine.record_part("processors", &name, polled) {
                 Some(Polled::Continue(next_poll)) => Some(next_poll),
                 Some(Polled::Removed) => return,
                 None => None,

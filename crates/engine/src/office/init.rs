@@ -17,7 +17,8 @@ use crate::{
 
 /// An organisation whose office file has been checked, and that [`Engine::init`] can store.
 #[derive(Debug, Clone, Serialize)]
-pub struct Founding {
+#[serde(rename = "Founding")]
+pub struct NewOrganisation {
     /// The organisation's key.
     pub organisation: Key,
     /// The admin that was added, if the file has none.
@@ -30,7 +31,7 @@ pub struct Founding {
     first_entity: Option<Key>,
 }
 
-impl Founding {
+impl NewOrganisation {
     /// Checks an office file. This needs no database, so that a faulty file leaves none behind.
     ///
     /// If the file has no enabled admin, one with the key `admin` is added. `entities` are the keys
@@ -78,7 +79,7 @@ fn add_admin_if_missing(
 
 impl Engine {
     /// Stores a new organisation with all its settings, in one transaction.
-    pub async fn init(&self, new: &Founding) -> Result<()> {
+    pub async fn init(&self, new: &NewOrganisation) -> Result<()> {
         // Hashing is slow, so it is done before the transaction.
         let password_hash = match &new.password {
             Some(password) => Some(self.hash_password(password).await?),
@@ -100,7 +101,7 @@ impl Engine {
     }
 }
 
-fn add_organisation(tx: &mut Tx, new: &Founding) -> Result<Id> {
+fn add_organisation(tx: &mut Tx, new: &NewOrganisation) -> Result<Id> {
     let key = &new.office.organisation.key;
     let stamp = rand::random();
     let webhook_secret: [u8; 32] = rand::random();
@@ -116,7 +117,7 @@ fn add_organisation(tx: &mut Tx, new: &Founding) -> Result<Id> {
 
 fn store_first_settings(
     cx: &mut Context,
-    new: &Founding,
+    new: &NewOrganisation,
     password_hash: Option<&str>,
 ) -> Result<()> {
     let revision = Revision::between(&Records::new(), new.office.clone());

@@ -1,7 +1,7 @@
 //! The use cases for an organisation's settings, and for its people's absences.
 //!
 //! Settings are created by `init`, read in `settings`, and changed either as a whole file (`apply`)
-//! or one record at a time (`edit`). Every change becomes a [`Revision`], which is checked in
+//! or one record at a time (`edit`). Every change becomes a `Revision`, which is checked in
 //! `revision` and stored in `commit`.
 
 mod absences;
@@ -16,6 +16,9 @@ pub(crate) use absences::checked_absence;
 pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
 pub use apply::{Applied, ApplyOptions};
 pub use edit::{NO_VERSION, Saved};
-pub use init::Founding;
+pub use init::NewOrganisation;
 pub(crate) use revision::Revision;
 pub use settings::{Setting, SettingVersion, pending, setting, settings, versions};
+
+#[allow(deprecated)]
+pub use crate::compat::Founding;

@@ -42,7 +42,9 @@ pub struct Checkout {
 
 /// What a check-out returns.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
-pub struct Handout {
+#[serde(rename = "Handout")]
+#[schema(as = Handout)]
+pub struct CheckoutResult {
     pub requests: Vec<Leased>,
     /// The leases in `complete` that were no longer valid.
     pub stale: Vec<Lease>,
@@ -156,11 +158,11 @@ impl Engine {
         caller: Caller,
         queue: Key,
         checkout: Checkout,
-    ) -> Result<Handout> {
+    ) -> Result<CheckoutResult> {
         let wait = checkout.wait.unwrap_or(Duration::ZERO).unsigned();
         let operation = checkout.into_operation();
         let reply = self.call_queue(caller, queue, operation, wait).await?;
-        Ok(reply.handout)
+        Ok(reply.checkout_result)
     }
 
     /// Records requests as processed.
@@ -207,7 +209,7 @@ impl Engine {
     ) -> Result<Stale> {
         let reply = self.call_queue(caller, queue, operation, NO_WAIT).await?;
         Ok(Stale {
-            stale: reply.handout.stale,
+            stale: reply.checkout_result.stale,
         })
     }
 }

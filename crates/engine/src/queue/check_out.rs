@@ -138,7 +138,9 @@ impl LockedQueue<'_, '_> {
         if limit == 0 {
             return Ok(Vec::new());
         }
-        if self.counters.visible_counts(visibility).queued == self.counters.open_counts().queued {
+        if self.counters.visible_counts(visibility).queued
+            == self.counters.non_private_counts().queued
+        {
             self.take_fresh_open(limit)
         } else {
             self.take_fresh_of_all_parts(visibility, limit)

@@ -256,16 +256,17 @@ impl CommitLoop {
 
     /// Sends a reply, unless it is for a worker who got nothing and should be tried again.
     fn reply_or_retry(&mut self, mut pending: PendingCall, mut reply: Reply) {
-        reply.handout.stale.append(&mut pending.stale);
+        reply.checkout_result.stale.append(&mut pending.stale);
 
-        let got_nothing = pending.call.operation.wanted() > 0 && reply.handout.requests.is_empty();
+        let got_nothing =
+            pending.call.operation.wanted() > 0 && reply.checkout_result.requests.is_empty();
         if got_nothing && reply.transaction_was_full {
             self.next_calls
-                .push(pending.into_retry(reply.handout.stale));
+                .push(pending.into_retry(reply.checkout_result.stale));
         } else if got_nothing && pending.deadline > Instant::now() {
-            self.park(pending.into_retry(reply.handout.stale));
+            self.park(pending.into_retry(reply.checkout_result.stale));
         } else if let Err(Ok(unsent)) = pending.reply_to.send(Ok(reply)) {
-            self.give_back(&pending.call, &unsent.handout.requests);
+            self.give_back(&pending.call, &unsent.checkout_result.requests);
         }
     }
 
@@ -326,7 +327,7 @@ impl PendingCall {
     /// Ends a worker's wait without any requests. It doesn't matter if the worker has hung up.
     fn reply_with_nothing(self) {
         let mut reply = Reply::default();
-        reply.handout.stale = self.stale;
+        reply.checkout_result.stale = self.stale;
         let _ = self.reply_to.send(Ok(reply));
     }
 

@@ -100,7 +100,7 @@ impl LockedQueue<'_, '_> {
             after.wakes_at = None;
         }
         // This keeps a later search for open requests from walking through the private ones.
-        if after.open_counts().queued == 0 {
+        if after.non_private_counts().queued == 0 {
             after.passed = after.added;
         }
         if after != *before {

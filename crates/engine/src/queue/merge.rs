@@ -55,7 +55,7 @@ pub(super) fn serve(
     let mut principals = HashMap::new();
     let mut offices = Offices::new();
     for call in calls {
-        if let Entry::Vacant(entry) = principals.entry(call.caller.likeness()) {
+        if let Entry::Vacant(entry) = principals.entry(call.caller.authentication_key()) {
             let principal = authenticate(node, tx, &call.caller, now, &mut offices)?;
             entry.insert(principal);
         }
@@ -65,7 +65,7 @@ pub(super) fn serve(
     let mut calls_by_queue = BTreeMap::<_, Vec<_>>::new();
     let mut outcomes: Vec<Result<Reply>> = calls.iter().map(|_| Ok(Reply::default())).collect();
     for (position, call) in calls.iter().enumerate() {
-        let authenticated = &principals[&call.caller.likeness()];
+        let authenticated = &principals[&call.caller.authentication_key()];
         match authorize(authenticated, &offices, call) {
             Ok(principal) => {
                 let queue = (principal.org, &call.queue);
@@ -169,7 +169,7 @@ fn apply_reports(queue: &mut LockedQueue, calls: &mut [AuthorizedCall]) -> Resul
         };
         for (lease, was_valid) in leases.iter().zip(validity.by_ref()) {
             if !was_valid {
-                call.reply.handout.stale.push(*lease);
+                call.reply.checkout_result.stale.push(*lease);
             }
         }
     }
@@ -194,7 +194,7 @@ fn check_out(queue: &mut LockedQueue, calls: &mut [AuthorizedCall]) -> Result<()
         let mut leased = leased.into_iter();
         for call in group.calls {
             let wanted = call.operation.wanted();
-            call.reply.handout.requests = leased.by_ref().take(wanted).collect();
+            call.reply.checkout_result.requests = leased.by_ref().take(wanted).collect();
             call.reply.transaction_was_full = room == 0;
         }
     }

@@ -19,7 +19,7 @@ mod processor;
 mod settings;
 
 pub(crate) use alerts::raise_for_each_entity;
-pub use calls::{Checkout, Completion, Enqueued, Failure, Handout, Leases, Stale};
+pub use calls::{Checkout, CheckoutResult, Completion, Enqueued, Failure, Leases, Stale};
 pub use find::{QueueStatus, QueueView, RequestFilter, get, list, request, requests};
 pub(crate) use find::{READERS, status};
 pub(crate) use hub::Hub;
@@ -30,4 +30,4 @@ pub(crate) use processor::poll;
 pub(crate) use settings::revise;
 
 #[expect(deprecated)]
-pub use crate::compat::may_handle;
+pub use crate::compat::{Handout, may_handle};

@@ -43,8 +43,8 @@ impl Engine {
             let findings = self.as_system(Access::Read, org, inspect).await?;
 
             for key in findings.queues_needing_upkeep {
-                let chunk = move |cx: &mut Context| upkeep_chunk(cx, &key);
-                while self.as_system(Access::Write, org, chunk.clone()).await? {}
+                self.write_in_chunks(org, move |cx| upkeep_chunk(cx, &key))
+                    .await?;
             }
             if findings.has_forgotten_groups {
                 self.as_system(Access::Write, org, dispatch::alert_about_forgotten)
@@ -62,17 +62,36 @@ impl Engine {
         }
 
         let chunk = |tx: &mut Tx| counters::purge_retired(tx, PURGED_AT_ONCE);
-        while self.database.run(Access::Write, chunk).await? {}
-        Ok(())
+        loop {
+            let may_have_more = self.database.run(Access::Write, chunk).await?;
+            if !may_have_more {
+                return Ok(());
+            }
+        }
     }
 
     async fn purge_requests_of(&self, org: Id) -> Result<()> {
         let list = |cx: &mut Context| Ok(Vec::from_iter(all_queues(cx.office)));
         for queue_ref in self.as_system(Access::Read, org, list).await? {
-            let chunk = move |cx: &mut Context| purge_chunk(cx, &queue_ref);
-            while self.as_system(Access::Write, org, chunk.clone()).await? {}
+            self.write_in_chunks(org, move |cx| purge_chunk(cx, &queue_ref))
+                .await?;
         }
         Ok(())
+    }
+
+    /// Runs `chunk` again and again, each time in a transaction of its own, for as long as it
+    /// returns that more may be left to do.
+    async fn write_in_chunks(
+        &self,
+        org: Id,
+        chunk: impl Fn(&mut Context) -> Result<bool> + Clone + Send + 'static,
+    ) -> Result<()> {
+        loop {
+            let may_have_more = self.as_system(Access::Write, org, chunk.clone()).await?;
+            if !may_have_more {
+                return Ok(());
+            }
+        }
     }
 }
 
@@ -116,7 +135,7 @@ fn needs_upkeep(cx: &mut Context, key: &Key) -> Result<bool> {
     }
 
     let has_backlog = backlog_alert(cx, key)?.is_some();
-    let has_alert = alerts::lasts(&mut cx.tx, cx.org, &Cause::Backlog(key.clone()))?;
+    let has_alert = alerts::is_active(&mut cx.tx, cx.org, &Cause::Backlog(key.clone()))?;
     Ok(has_backlog != has_alert)
 }
 
@@ -156,7 +175,7 @@ fn backlog_alert(cx: &mut Context, key: &Key) -> Result<Option<Alert>> {
     // Any admin can resume the queue, so the alert may go to any entity. It therefore gives no
     // number that includes private requests.
     let mut text = "Resume the queue, or stop their senders.".to_owned();
-    if counters.open_counts().queued == queued {
+    if counters.non_private_counts().queued == queued {
         text = format!("{queued} are waiting. {text}");
     }
     let name = cx.office.name_of(Collection::Queues, key);

@@ -8,7 +8,7 @@ use dueline_domain::{
 };
 use dueline_store::queue::requests::Origin;
 
-use super::{Enqueued, Handout};
+use super::{CheckoutResult, Enqueued};
 use crate::{Caller, Context};
 
 /// This many bytes of payload weigh as much as one more row.
@@ -38,7 +38,7 @@ pub(super) enum Operation {
 #[derive(Default)]
 pub(super) struct Reply {
     pub enqueued: Vec<Enqueued>,
-    pub handout: Handout,
+    pub checkout_result: CheckoutResult,
     /// Whether the transaction had checked out as much as one may. A worker who got nothing from it
     /// is then tried again in the next.
     pub transaction_was_full: bool,

@@ -5,7 +5,7 @@ use dueline_domain::{
     Key,
     dispatch::Per,
     queue::{Leased, OnLimit, Queue, QueueRef, Report},
-    step::{AnswerKind, Outcome},
+    step::{AnswerPurpose, Outcome},
 };
 
 use super::polling::{Instructions, LeasedWork, NextPoll, StepToStart, WorkerReport};
@@ -111,7 +111,7 @@ fn step_for(queue: &Key, request: Leased) -> StepToStart {
         owner: None,
         name: format!("request/{}", request.id),
         payload: request.payload,
-        answer_kind: AnswerKind::Result,
+        answer_purpose: AnswerPurpose::Result,
         variables: vec![
             ("QUEUE", queue.to_string()),
             ("REQUEST", request.id.to_string()),

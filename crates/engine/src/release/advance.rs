@@ -35,7 +35,7 @@ pub(super) fn advance(
 
     let orders = cx.orders(&release.entity, [details.order.as_deref()])?;
     let details = orders.fill_in(details.clone());
-    let id = items::draw_ids(&mut cx.tx, 1)?[0];
+    let id = items::reserve_ids(&mut cx.tx, 1)?[0];
     let mut item = release.next_item(id, &details, cx.office, cx.now)?;
     if let Some(releaser) = releaser {
         item.name_assignee("releaser", releaser, cx.office)?;

@@ -73,7 +73,7 @@ pub(super) fn create_or_discard(cx: &mut Context, release: &Release) -> Result<(
         &release.entity,
         deferred.iter().map(|new| new.order.as_deref()),
     )?;
-    let ids = items::draw_ids(&mut cx.tx, deferred.len())?;
+    let ids = items::reserve_ids(&mut cx.tx, deferred.len())?;
     let mut drafts = Vec::new();
     for (id, new) in ids.into_iter().zip(&deferred) {
         drafts.push(lenient_draft(cx, id, new, &orders)?);

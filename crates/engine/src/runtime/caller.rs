@@ -8,7 +8,7 @@ use dueline_domain::{
 };
 use dueline_store::{
     Tx,
-    access::credentials::{self, Presented},
+    access::credentials::{self, CredentialLookup},
     history::Actor,
 };
 use jiff::Timestamp;
@@ -118,7 +118,7 @@ impl Caller {
 
     /// Returns a key that is equal for callers who authenticate alike, so that one check can serve
     /// them all.
-    pub(crate) fn likeness(&self) -> impl Eq + std::hash::Hash {
+    pub(crate) fn authentication_key(&self) -> impl Eq + std::hash::Hash {
         (
             &self.secret_hash,
             &self.entity,
@@ -129,9 +129,9 @@ impl Caller {
     }
 
     /// Looks up the caller's credential, and refuses one that is not valid for this call.
-    pub(super) fn check_credential(&self, tx: &mut Tx, now: Timestamp) -> Result<Presented> {
+    pub(super) fn check_credential(&self, tx: &mut Tx, now: Timestamp) -> Result<CredentialLookup> {
         let found = credentials::with_hash(tx, &self.secret_hash)?;
-        let valid = found.filter(|Presented { credential, .. }| {
+        let valid = found.filter(|CredentialLookup { credential, .. }| {
             credential.kind == self.kind && credential.is_valid(now)
         });
         let Some(presented) = valid else {
@@ -157,7 +157,7 @@ impl Caller {
     /// Works out whom the call acts as: the credential's owner, or the clerk whom a service names.
     pub(super) fn identify<'a>(
         &'a self,
-        presented: &'a Presented,
+        presented: &'a CredentialLookup,
         office: &'a Office,
     ) -> Result<Identity<'a>, Refusal> {
         let credential = &presented.credential;

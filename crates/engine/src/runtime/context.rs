@@ -10,7 +10,7 @@ use dueline_domain::{
     Currency, Id, Key, Refusal,
     balancing::Tallies,
     office::{Office, Role, User},
-    trigger::Happening,
+    trigger::TriggerEvent,
 };
 use dueline_store::{Tx, access::idempotency, balancing::tallies, history::Actor};
 use jiff::Timestamp;
@@ -107,7 +107,7 @@ pub struct Context<'a> {
     pub(crate) depth: i64,
 
     /// The events for which triggers have yet to fire.
-    pub(crate) happened: Vec<Happening>,
+    pub(crate) trigger_events: Vec<TriggerEvent>,
     /// Changes to the running totals, which are stored when the work is done.
     pub(crate) tallies: Tallies,
     /// The currencies without an exchange rate in which the transaction has stored an item.
@@ -143,7 +143,7 @@ impl<'a> Context<'a> {
             requestor: identity.requestor,
             caller: identity.caller,
             depth: 0,
-            happened: Vec::new(),
+            trigger_events: Vec::new(),
             tallies: Tallies::default(),
             unrated: BTreeSet::new(),
             wakes_balancer: false,
@@ -161,7 +161,7 @@ impl<'a> Context<'a> {
         // The features may add items here, so the tallies are stored afterwards.
         let before_commit = self.node.features.before_commit;
         before_commit(&mut self)?;
-        tallies::book(&mut self.tx, self.org, &self.tallies)?;
+        tallies::add_changes(&mut self.tx, self.org, &self.tallies)?;
 
         if self.wakes_balancer {
             self.wakes.insert(Wake::Balancer(self.org));

@@ -20,7 +20,7 @@ use jiff::Timestamp;
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard, Semaphore};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Features, Fence, Signals, Wake, context::Identity};
+use super::{Features, Fence, Signals, Wake, context::Identity, loop_status::LoopStatuses};
 use crate::{Caller, Clock, Config, Context, Error, Result};
 
 /// How many passwords are hashed at once. This bounds the memory that hashing takes.
@@ -44,6 +44,7 @@ pub(crate) struct Node {
     pub config: Config,
     pub started_at: Timestamp,
     pub signals: Signals,
+    pub loop_statuses: LoopStatuses,
     pub features: Features,
     /// Each job that runs on this node holds a permit.
     pub job_slots: Arc<Semaphore>,
@@ -97,6 +98,7 @@ impl Engine {
             clock,
             config,
             signals: Signals::new(features.wake_outside_workers.clone()),
+            loop_statuses: LoopStatuses::default(),
             features,
             stopping: CancellationToken::new(),
             steps: TaskTracker::new(),

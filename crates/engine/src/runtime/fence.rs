@@ -14,7 +14,8 @@ use tokio::{sync::watch, time::Instant};
 /// running step to be checked against the database, which happens about twice a second.
 const RECHECK: Duration = Duration::from_secs(1);
 
-/// While a node's fence is raised, its programs are suspended. Only [`Self::operate`] raises it.
+/// While a node's fence is raised, its programs are suspended. Only [`Self::watch_heartbeats`]
+/// raises it.
 pub(crate) struct Fence {
     last_heartbeat: watch::Sender<Instant>,
     is_raised: watch::Sender<bool>,
@@ -34,12 +35,12 @@ impl Fence {
         self.last_heartbeat.send_replace(sent_at);
     }
 
-    /// Raises the fence whenever the last heartbeat is older than `patience`, and lowers it after
+    /// Raises the fence whenever the last heartbeat is older than `max_age`, and lowers it after
     /// the next. Never returns.
-    pub async fn operate(&self, patience: Duration) {
+    pub async fn watch_heartbeats(&self, max_age: Duration) {
         let mut heartbeats = self.last_heartbeat.subscribe();
         loop {
-            let deadline = *heartbeats.borrow() + patience;
+            let deadline = *heartbeats.borrow() + max_age;
             if Instant::now() < deadline {
                 tokio::time::sleep_until(deadline).await;
                 continue;
@@ -48,7 +49,7 @@ impl Fence {
             tracing::warn!("this node's heartbeat is overdue, so its programs are suspended");
             self.is_raised.send_replace(true);
             heartbeats
-                .wait_for(|sent_at| sent_at.elapsed() < patience)
+                .wait_for(|sent_at| sent_at.elapsed() < max_age)
                 .await
                 .expect("the fence has the sender");
 

@@ -66,22 +66,22 @@ impl LoopStatuses {
 }
 
 impl Engine {
-    /// Records the outcome of a loop's run. An error is logged and becomes `None`, because a loop
-    /// outlives its errors and tries again.
-    pub(crate) fn logged<T>(&self, name: &'static str, outcome: Result<T>) -> Option<T> {
-        self.logged_part(name, WHOLE_RUN, outcome)
+    /// Records in the loop's status whether its run succeeded. An error is also logged, and becomes
+    /// `None`, because a loop outlives its errors and tries again.
+    pub(crate) fn record_run<T>(&self, name: &'static str, outcome: Result<T>) -> Option<T> {
+        self.record_part(name, WHOLE_RUN, outcome)
     }
 
-    /// Does what [`Self::logged`] does, for one part of a loop. The loop shows as failing until
-    /// this part succeeds, so the caller must try it again.
-    pub(crate) fn logged_part<T>(
+    /// Does what [`Self::record_run`] does, for one part of a loop. The loop shows as failing
+    /// until this part succeeds, so the caller must try it again.
+    pub(crate) fn record_part<T>(
         &self,
         name: &'static str,
         part: &str,
         outcome: Result<T>,
     ) -> Option<T> {
-        let loops = &self.node.signals.loops;
-        loops.record(name, part, outcome.is_err(), self.node.clock.now());
+        let statuses = &self.node.loop_statuses;
+        statuses.record(name, part, outcome.is_err(), self.node.clock.now());
 
         if let Err(error) = &outcome {
             tracing::error!(r#loop = name, part, "a run failed: {error}");

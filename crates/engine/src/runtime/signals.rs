@@ -14,7 +14,7 @@ use dueline_domain::{Id, Key, queue::QueueRef};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
-use super::{features::WakeWorkers, live::OpenPages, loop_status::LoopStatuses};
+use super::{features::WakeWorkers, live::OpenPages};
 
 /// A signal, named after what it wakes. The ids are those of organisations.
 ///
@@ -52,7 +52,6 @@ pub(crate) struct Signals {
     pub relay: Notify,
     pub monitor: Notify,
     pub open_pages: OpenPages,
-    pub loops: LoopStatuses,
     wake_outside_workers: WakeWorkers,
     /// What the worker loop of each organisation's queue waits on.
     worker_loops: Mutex<BTreeMap<(Id, QueueRef), Arc<Notify>>>,
@@ -74,7 +73,6 @@ impl Signals {
             relay: Notify::new(),
             monitor: Notify::new(),
             open_pages: OpenPages::default(),
-            loops: LoopStatuses::default(),
             wake_outside_workers,
             worker_loops: Mutex::default(),
             with_new_work: Mutex::default(),

@@ -12,7 +12,7 @@ use std::{
 };
 
 use dueline_domain::{
-    step::{Answer, AnswerKind, Outcome},
+    step::{Answer, AnswerPurpose, Outcome},
     worklist::Data,
 };
 use tokio::{
@@ -48,7 +48,7 @@ const GUARD: &str =
 pub(super) struct Program<'a> {
     pub command: Command,
     pub payload: &'a Data,
-    pub answer_kind: AnswerKind,
+    pub answer_purpose: AnswerPurpose,
     /// The program is suspended while this is raised.
     pub fence: &'a Fence,
 }
@@ -84,27 +84,27 @@ pub(super) fn prepare(
 pub async fn run_program(
     command: Command,
     payload: &Data,
-    output: &Output,
+    log: &Output,
     cut_short: impl Future<Output = Outcome>,
 ) -> Outcome {
     let program = Program {
         command,
         payload,
-        answer_kind: AnswerKind::Result,
+        answer_purpose: AnswerPurpose::Result,
         fence: &Fence::new(),
     };
-    program.run(output, cut_short).await
+    program.run(log, cut_short).await
 }
 
 impl Program<'_> {
-    pub async fn run(self, output: &Output, cut_short: impl Future<Output = Outcome>) -> Outcome {
-        let ran = self.supervise(output, cut_short).await;
+    pub async fn run(self, log: &Output, cut_short: impl Future<Output = Outcome>) -> Outcome {
+        let ran = self.supervise(log, cut_short).await;
         ran.unwrap_or_else(|error| Outcome::Failed(format!("the program can't be run: {error}")))
     }
 
     async fn supervise(
         mut self,
-        output: &Output,
+        log: &Output,
         cut_short: impl Future<Output = Outcome>,
     ) -> io::Result<Outcome> {
         let mut guard = spawn_guard()?;
@@ -121,11 +121,11 @@ impl Program<'_> {
             .kill_on_drop(true)
             .spawn()?;
 
-        let mut answer = Answer::new(self.answer_kind);
+        let mut answer = Answer::new(self.answer_purpose);
         let errors = Output::default();
         let write_input = write_payload(child.stdin.take(), self.payload);
-        let read_answer = copy(child.stdout.take(), output, |bytes| answer.push(bytes));
-        let read_errors = copy(child.stderr.take(), output, |bytes| errors.write(bytes));
+        let read_answer = copy(child.stdout.take(), log, |bytes| answer.push(bytes));
+        let read_errors = copy(child.stderr.take(), log, |bytes| errors.write(bytes));
         let pipes = async {
             tokio::join!(write_input, read_answer, read_errors);
         };

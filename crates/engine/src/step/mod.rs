@@ -12,7 +12,7 @@ pub use command::run_program;
 use dueline_calendar::Duration;
 use dueline_domain::{
     Id, Key, Refusal,
-    step::{AnswerKind, Outcome, Step, Work},
+    step::{AnswerPurpose, Outcome, Step, Work},
     worklist::Data,
 };
 use dueline_store::office::organisations;
@@ -45,7 +45,7 @@ pub(crate) struct Input {
     /// A name for the work, which stays the same when the work is tried again.
     pub name: String,
     pub payload: Data,
-    pub answer_kind: AnswerKind,
+    pub answer_purpose: AnswerPurpose,
     /// How many triggers and tasks led to the work.
     pub depth: i64,
     /// Names and values. A program gets each as the variable `DUELINE_<NAME>`, and a host as the
@@ -109,7 +109,7 @@ impl Engine {
         &self,
         step: &Runnable,
         input: &Input,
-        output: &Output,
+        log: &Output,
         stop: &CancellationToken,
     ) -> Outcome {
         let work = match &step.work {
@@ -134,19 +134,19 @@ impl Engine {
                 let program = command::Program {
                     command: command::prepare(&path, arguments, step, input),
                     payload: &input.payload,
-                    answer_kind: input.answer_kind,
+                    answer_purpose: input.answer_purpose,
                     fence: &self.node.fence,
                 };
-                program.run(output, cut_short).await
+                program.run(log, cut_short).await
             }
             Work::Http(url) => tokio::select! {
                 biased;
-                outcome = webhook::post(self, url, step, input, output) => outcome,
+                outcome = webhook::post(self, url, step, input, log) => outcome,
                 outcome = cut_short => outcome,
             },
             Work::Task(task) => tokio::select! {
                 biased;
-                done = task::run(self, task, step, input) => outcome_of_task(done, output),
+                done = task::run(self, task, step, input) => outcome_of_task(done, log),
                 outcome = cut_short => outcome,
             },
         }
@@ -164,13 +164,13 @@ impl Engine {
 }
 
 /// Turns what a task returned into an outcome, and prints its result to the log.
-fn outcome_of_task(done: Result<Option<Data>>, output: &Output) -> Outcome {
+fn outcome_of_task(done: Result<Option<Data>>, log: &Output) -> Outcome {
     let result = match done {
         Ok(result) => result,
         Err(error) => return Outcome::Failed(error.to_string()),
     };
     if let Some(result) = &result {
-        output.write(format!("{}\n", result.as_str()).as_bytes());
+        log.write(format!("{}\n", result.as_str()).as_bytes());
     }
     Outcome::Done(result)
 }

@@ -7,7 +7,8 @@ use std::{
 
 use dueline_domain::limits::OUTPUT_BYTES;
 
-/// What a step prints. Only its last mebibyte is kept, however fast it comes.
+/// A step's log: all that it prints, or that its host sends back. Only the last mebibyte is kept,
+/// however fast it comes. The step's result is collected separately, and is never cut.
 #[derive(Debug, Default)]
 pub struct Output(Mutex<Tail>);
 

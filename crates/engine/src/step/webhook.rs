@@ -7,7 +7,7 @@ use dueline_domain::{
     alert::clipped,
     limits::OUTPUT_BYTES,
     office::Role,
-    step::{Answer, AnswerKind, Outcome},
+    step::{Answer, AnswerPurpose, Outcome},
     worklist::HistoryEvent,
 };
 use dueline_store::office::organisations;
@@ -51,13 +51,14 @@ pub fn replace_webhook_secret(cx: &mut Context) -> Result<WebhookSecret> {
     webhook_secret(cx)
 }
 
-/// Posts the payload. The body of a successful response is the step's result.
+/// Posts the payload. The body of a successful response is the step's result. Any response's body
+/// is also copied to the step's `log`.
 pub(super) async fn post(
     engine: &Engine,
     url: &Url,
     step: &Runnable,
     input: &Input,
-    output: &Output,
+    log: &Output,
 ) -> Outcome {
     let client = match engine.node.http.get_or_init(build_client) {
         Ok(client) => client,
@@ -82,7 +83,7 @@ pub(super) async fn post(
         request = request.header(name, value);
     }
 
-    match exchange(request, input.answer_kind, output).await {
+    match exchange(request, input.answer_purpose, log).await {
         Ok(outcome) => outcome,
         // The URL is left out of the error, because it may hold a secret.
         Err(error) => failed(&error.without_url()),
@@ -109,39 +110,36 @@ fn sign(secret: &[u8], id: &str, timestamp: i64, body: &str) -> String {
     format!("v1,{}", BASE64_STANDARD.encode(signature))
 }
 
-/// Sends the request, and reads the response up to the limit for its kind of answer.
+/// Sends the request, and reads the response up to the size limit for its `purpose`.
 async fn exchange(
     request: reqwest::RequestBuilder,
-    kind: AnswerKind,
-    output: &Output,
+    purpose: AnswerPurpose,
+    log: &Output,
 ) -> reqwest::Result<Outcome> {
     let mut response = request.send().await?;
     if !response.status().is_success() {
-        return read_failure(response, output).await;
+        return read_failure(response, log).await;
     }
 
-    let mut answer = Answer::new(kind);
+    let mut answer = Answer::new(purpose);
     while !answer.is_too_large()
         && let Some(chunk) = response.chunk().await?
     {
-        output.write(&chunk);
+        log.write(&chunk);
         answer.push(&chunk);
     }
     Ok(answer.into_outcome())
 }
 
 /// Returns a failure that has the status and the start of the body.
-async fn read_failure(
-    mut response: reqwest::Response,
-    output: &Output,
-) -> reqwest::Result<Outcome> {
+async fn read_failure(mut response: reqwest::Response, log: &Output) -> reqwest::Result<Outcome> {
     let mut body = Vec::new();
     while body.len() < OUTPUT_BYTES
         && let Some(chunk) = response.chunk().await?
     {
         body.extend(chunk);
     }
-    output.write(&body);
+    log.write(&body);
 
     let text = String::from_utf8_lossy(&body);
     let cut_mark = if text.chars().count() > ERROR_CHARS {

@@ -1,4 +1,4 @@
-//! Notes events for the triggers, each as a [`Happening`].
+//! Notes events for the triggers, each as a [`TriggerEvent`].
 //!
 //! The use cases call these methods. The frequent events are described only if some trigger waits
 //! for their type, so an office without triggers pays nothing for them.
@@ -10,7 +10,7 @@ use dueline_domain::{
     job::Run,
     queue::Request,
     release::{Release, ReleaseState},
-    trigger::{Happening, Occasion},
+    trigger::{TriggerEvent, TriggerEventType},
     worklist::{Details, Item, Phase, Urgency, kinds},
 };
 use dueline_store::dispatch::executions;
@@ -33,12 +33,12 @@ impl Context<'_> {
         } else {
             item.depth
         };
-        for occasion in item_occasions(old, item) {
-            if !self.office.awaits(occasion) {
+        for event_type in item_event_types(old, item) {
+            if !self.office.has_trigger_for(event_type) {
                 continue;
             }
-            self.happened.push(Happening {
-                occasion,
+            self.trigger_events.push(TriggerEvent {
+                occasion: event_type,
                 entity: item.entity.clone(),
                 source: source("item", item.id),
                 page: (Topic::DuelineItem, item.id.to_string()),
@@ -52,13 +52,13 @@ impl Context<'_> {
     /// Notes that a release has been released, returned or rejected. `details` are those of its
     /// last item.
     pub(crate) fn release_moved(&mut self, release: &Release, details: &Details) {
-        let occasion = match release.state {
-            ReleaseState::Released => Occasion::ReleaseReleased,
-            ReleaseState::Returned => Occasion::ReleaseReturned,
-            ReleaseState::Rejected => Occasion::ReleaseRejected,
+        let event_type = match release.state {
+            ReleaseState::Released => TriggerEventType::ReleaseReleased,
+            ReleaseState::Returned => TriggerEventType::ReleaseReturned,
+            ReleaseState::Rejected => TriggerEventType::ReleaseRejected,
             _ => return,
         };
-        if release.of_settings || !self.office.awaits(occasion) {
+        if release.of_settings || !self.office.has_trigger_for(event_type) {
             return;
         }
 
@@ -67,8 +67,8 @@ impl Context<'_> {
         data["contract"] = json!(details.contract);
         data["customer"] = json!(details.customer);
 
-        self.happened.push(Happening {
-            occasion,
+        self.trigger_events.push(TriggerEvent {
+            occasion: event_type,
             entity: release.entity.clone(),
             source: source("release", release.id),
             page: (Topic::DuelineRelease, release.id.to_string()),
@@ -84,8 +84,8 @@ impl Context<'_> {
 
     /// Notes that a run has failed. `alert` supplies the title and the text.
     pub(crate) fn job_failed(&mut self, entity: &Key, run: &Run, alert: &Alert) {
-        self.happened.push(Happening {
-            occasion: Occasion::JobFailed,
+        self.trigger_events.push(TriggerEvent {
+            occasion: TriggerEventType::JobFailed,
             entity: entity.clone(),
             source: source("job-run", run.id),
             page: (Topic::DuelineJob, run.job.to_string()),
@@ -100,8 +100,8 @@ impl Context<'_> {
         let mut data = json!(request);
         data["queue"] = json!(queue);
 
-        self.happened.push(Happening {
-            occasion: Occasion::RequestDied,
+        self.trigger_events.push(TriggerEvent {
+            occasion: TriggerEventType::RequestDied,
             entity: request.entity.clone(),
             source: source("request", request.id),
             page: (Topic::DuelineQueue, queue.to_string()),
@@ -118,11 +118,11 @@ impl Context<'_> {
         group: &Group,
         failure: Option<(&Execution, &Alert)>,
     ) -> Result<bool> {
-        let occasion = match failure {
-            Some(_) => Occasion::GroupFailed,
-            None => Occasion::GroupFinished,
+        let event_type = match failure {
+            Some(_) => TriggerEventType::GroupFailed,
+            None => TriggerEventType::GroupFinished,
         };
-        if !self.office.awaits(occasion) {
+        if !self.office.has_trigger_for(event_type) {
             return Ok(false);
         }
 
@@ -137,8 +137,8 @@ impl Context<'_> {
         data["source"] = json!(self.source_of_first_execution(group)?);
         data["failure"] = json!(failure.map(|(execution, _)| execution));
 
-        let happening = Happening {
-            occasion,
+        let event = TriggerEvent {
+            occasion: event_type,
             entity: group.entity.clone(),
             source: source("event-group", group.id),
             page: (Topic::DuelineGroup, group.id.to_string()),
@@ -146,8 +146,8 @@ impl Context<'_> {
             depth: group.depth,
             data,
         };
-        let reaches_a_clerk = self.makes_item_for_a_clerk(&happening);
-        self.happened.push(happening);
+        let reaches_a_clerk = self.makes_item_for_a_clerk(&event);
+        self.trigger_events.push(event);
         Ok(reaches_a_clerk)
     }
 
@@ -161,13 +161,13 @@ impl Context<'_> {
         Ok(first.pop().and_then(|execution| execution.source))
     }
 
-    fn makes_item_for_a_clerk(&self, happening: &Happening) -> bool {
+    fn makes_item_for_a_clerk(&self, event: &TriggerEvent) -> bool {
         self.office
             .triggers
             .values()
-            .filter(|trigger| trigger.matches(happening))
+            .filter(|trigger| trigger.matches(event))
             .filter_map(|trigger| trigger.item.as_ref())
-            .any(|template| self.office.has_clerk_for(template, &happening.entity))
+            .any(|template| self.office.has_clerk_for(template, &event.entity))
     }
 
     fn details_from_alert(&self, alert: &Alert) -> Details {
@@ -179,14 +179,14 @@ impl Context<'_> {
 }
 
 /// Returns the types of event that one change of an item amounts to.
-fn item_occasions(old: Option<&Item>, item: &Item) -> Vec<Occasion> {
-    let mut occasions = Vec::new();
+fn item_event_types(old: Option<&Item>, item: &Item) -> Vec<TriggerEventType> {
+    let mut event_types = Vec::new();
     match old {
-        None => occasions.push(Occasion::ItemCreated),
+        None => event_types.push(TriggerEventType::ItemCreated),
         Some(old) if old.phase() == item.phase() => {}
         Some(_) => match item.phase() {
-            Phase::Done => occasions.push(Occasion::ItemCompleted),
-            Phase::Cancelled => occasions.push(Occasion::ItemCancelled),
+            Phase::Done => event_types.push(TriggerEventType::ItemCompleted),
+            Phase::Cancelled => event_types.push(TriggerEventType::ItemCancelled),
             Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => {}
         },
     }
@@ -195,11 +195,11 @@ fn item_occasions(old: Option<&Item>, item: &Item) -> Vec<Occasion> {
     if item.standing.escalated > escalated_before {
         match item.standing.escalated {
             Urgency::Green => {}
-            Urgency::Yellow => occasions.push(Occasion::ItemYellow),
-            Urgency::Red => occasions.push(Occasion::ItemRed),
+            Urgency::Yellow => event_types.push(TriggerEventType::ItemYellow),
+            Urgency::Red => event_types.push(TriggerEventType::ItemRed),
         }
     }
-    occasions
+    event_types
 }
 
 fn source(r#type: &str, id: Id) -> Source {

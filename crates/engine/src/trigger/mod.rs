@@ -14,7 +14,7 @@ use dueline_domain::{
     dispatch::{NewBatch, NewExecution},
     limits::CHAIN_DEPTH,
     queue::{NewRequest, QueueRef},
-    trigger::{Happening, ItemTemplate},
+    trigger::{ItemTemplate, TriggerEvent},
     worklist::{Item, ItemOrigin},
 };
 use dueline_store::{queue::requests::Origin, worklist::items};
@@ -25,7 +25,7 @@ use crate::{Context, Result, dispatch};
 /// they can be stored in bulk.
 #[derive(Default)]
 struct PendingWork<'a> {
-    items_by_trigger: BTreeMap<&'a Key, Vec<(&'a ItemTemplate, &'a Happening)>>,
+    items_by_trigger: BTreeMap<&'a Key, Vec<(&'a ItemTemplate, &'a TriggerEvent)>>,
     requests_by_queue: BTreeMap<&'a Key, Vec<(Origin, NewRequest)>>,
 }
 
@@ -38,9 +38,9 @@ pub(crate) fn fire(cx: &mut Context) -> Result<()> {
 
     // The caller caused the events of the first round. The triggers cause those of later rounds.
     let mut caused_by = caller.user.as_ref();
-    while !cx.happened.is_empty() {
-        let happened = mem::take(&mut cx.happened);
-        fire_round(cx, &happened, caused_by)?;
+    while !cx.trigger_events.is_empty() {
+        let trigger_events = mem::take(&mut cx.trigger_events);
+        fire_round(cx, &trigger_events, caused_by)?;
         caused_by = None;
     }
 
@@ -49,33 +49,37 @@ pub(crate) fn fire(cx: &mut Context) -> Result<()> {
     Ok(())
 }
 
-fn fire_round(cx: &mut Context, happened: &[Happening], caused_by: Option<&Key>) -> Result<()> {
+fn fire_round(
+    cx: &mut Context,
+    trigger_events: &[TriggerEvent],
+    caused_by: Option<&Key>,
+) -> Result<()> {
     let office = cx.office;
     let mut pending = PendingWork::default();
 
-    for happening in happened {
-        cx.depth = happening.depth + 1;
+    for event in trigger_events {
+        cx.depth = event.depth + 1;
         let mut batches = Vec::new();
         for (key, trigger) in &office.triggers {
-            if !trigger.matches(happening) {
+            if !trigger.matches(event) {
                 continue;
             }
 
             if cx.depth > CHAIN_DEPTH {
-                cx.raise(&loop_alert(key, happening))?;
+                cx.raise(&loop_alert(key, event))?;
             } else if let Some(template) = &trigger.item {
                 let items = pending.items_by_trigger.entry(key).or_default();
-                items.push((template, happening));
+                items.push((template, event));
             } else if let Some(queue) = &trigger.queue {
-                let origin = Origin::own(&happening.entity, cx.depth);
-                let request = NewRequest::of(happening.payload(key, cx.now));
+                let origin = Origin::own(&event.entity, cx.depth);
+                let request = NewRequest::of(event.payload(key, cx.now));
                 let requests = pending.requests_by_queue.entry(queue).or_default();
                 requests.push((origin, request));
-            } else if let Some(batch) = trigger.batch(key, happening, cx.now) {
+            } else if let Some(batch) = trigger.batch(key, event, cx.now) {
                 batches.push(batch);
             }
         }
-        start_executions(cx, &happening.entity, &batches, caused_by)?;
+        start_executions(cx, &event.entity, &batches, caused_by)?;
     }
 
     for (queue, requests) in pending.requests_by_queue {
@@ -87,12 +91,12 @@ fn fire_round(cx: &mut Context, happened: &[Happening], caused_by: Option<&Key>)
     Ok(())
 }
 
-fn loop_alert(trigger: &Key, happening: &Happening) -> Alert {
+fn loop_alert(trigger: &Key, event: &TriggerEvent) -> Alert {
     let title = format!("The trigger {trigger} was stopped in a loop");
     let text = format!(
         "{CHAIN_DEPTH} triggers and tasks had followed from one another when {} set it off, so it \
          did nothing.",
-        happening.occasion
+        event.occasion
     );
     Alert::new(Cause::Loop(trigger.clone()), title, text)
 }
@@ -111,9 +115,9 @@ fn enqueue(cx: &mut Context, queue: &Key, requests: &[(Origin, NewRequest)]) -> 
 fn create_items(
     cx: &mut Context,
     trigger: &Key,
-    wanted: &[(&ItemTemplate, &Happening)],
+    wanted: &[(&ItemTemplate, &TriggerEvent)],
 ) -> Result<()> {
-    let ids = items::draw_ids(&mut cx.tx, wanted.len())?;
+    let ids = items::reserve_ids(&mut cx.tx, wanted.len())?;
     let mut items = Vec::new();
     for (id, (template, cause)) in ids.into_iter().zip(wanted) {
         let details = template.details(id, cause, cx.now);

@@ -29,7 +29,7 @@ impl<'a> Draft<'a> {
     ) -> Result<Self, Refusal> {
         let details = orders.details(new, now);
         details.check(office)?;
-        details.check_is_free()?;
+        details.check_not_reserved()?;
         if let Some(data) = &new.data {
             data.check()?;
         }
@@ -90,7 +90,7 @@ pub fn create_all(cx: &mut Context, new: &Entries<NewItem>) -> Result<Vec<Id>> {
 
 /// Creates an item in the active entity, without checking the caller's rights.
 pub(super) fn add_one(cx: &mut Context, new: &NewItem) -> Result<Id> {
-    let id = items::draw_ids(&mut cx.tx, 1)?[0];
+    let id = items::reserve_ids(&mut cx.tx, 1)?[0];
     let orders = cx.orders(cx.entity, [new.order.as_deref()])?;
     let mut draft = Draft::new(id, new, &orders, cx.office, cx.now)?;
     draft.item.depth = cx.depth;
@@ -111,7 +111,7 @@ pub(super) fn add_all(
     entity: &Key,
     origin: &ItemOrigin,
 ) -> Result<Vec<Id>> {
-    let ids = items::draw_ids(&mut cx.tx, new.len())?;
+    let ids = items::reserve_ids(&mut cx.tx, new.len())?;
     let orders = cx.orders(entity, new.readable().map(|entry| entry.order.as_deref()))?;
     let drafts = new.try_map(list, |position, entry| {
         Draft::new(ids[position], entry, &orders, cx.office, cx.now)

@@ -33,7 +33,9 @@ pub struct Cancel {
 struct Update<'a> {
     details: Details,
     data: DataUpdate<'a>,
-    /// Whether the signatures are to go by the new amount, even if the work had a higher one.
+    /// Whether the caller vouches for the amount in `details`. Signatures normally go by the
+    /// highest amount that the work has had, so that lowering it can't avoid any. Once an amount is
+    /// confirmed, the earlier ones no longer count.
     confirms_amount: bool,
 }
 
@@ -120,7 +122,8 @@ fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
         details.team.clone_from(&item.details.team);
     }
     let update = Update {
-        // A call that merely repeats the amount says nothing about an earlier, higher one.
+        // This request carries the whole item, so it has an amount even if the host means nothing
+        // by it. Only a changed amount confirms that an earlier, higher one no longer counts.
         confirms_amount: details.money() != item.details.money(),
         details,
         data: new

@@ -6,6 +6,8 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
+#[allow(deprecated)]
+pub use crate::compat::Presented;
 use crate::{
     Result, Tx,
     column::{Json, by_id, fields, params},
@@ -18,8 +20,9 @@ use crate::{
 const COLUMNS: &str =
     "credentials.id, account, kind, name, grants, requestor, created_at, expires_at, revoked_at";
 
-/// The credential that a call has presented, with what else is needed to authenticate the call.
-pub struct Presented {
+/// What [`with_hash`] finds: a stored credential, and what else is needed to authenticate a call
+/// with it. Nothing has been checked yet, so the credential may have expired or been revoked.
+pub struct CredentialLookup {
     pub credential: Credential,
     pub tenant: Tenant,
     /// Whether the credential's owner has yet to replace a one-time password.
@@ -43,7 +46,7 @@ pub fn add(tx: &mut Tx, org: Id, credential: &Credential, hash: &[u8]) -> Result
 }
 
 /// Returns the credential whose secret has this hash, even if it has expired or been revoked.
-pub fn with_hash(tx: &mut Tx, hash: &[u8]) -> Result<Option<Presented>> {
+pub fn with_hash(tx: &mut Tx, hash: &[u8]) -> Result<Option<CredentialLookup>> {
     let sql = format!(
         "SELECT {COLUMNS}, organisations.id, stamp, must_change FROM credentials
          JOIN organisations ON organisations.id = credentials.org
@@ -51,7 +54,7 @@ pub fn with_hash(tx: &mut Tx, hash: &[u8]) -> Result<Option<Presented>> {
          WHERE hash = $1"
     );
     tx.first(&sql, params![hash], |row| {
-        Ok(Presented {
+        Ok(CredentialLookup {
             credential: read(row)?,
             tenant: Tenant {
                 id: row.get()?,
@@ -80,7 +83,7 @@ pub fn tokens(
     conditions
         .with("org = ?", org)
         .with("id > ?", after)
-        .given("account = ?", user);
+        .with_optional("account = ?", user);
     let limit = conditions.param(limit);
 
     let sql = format!(
@@ -108,8 +111,8 @@ pub fn revoke_all(
     let mut conditions = Conditions::new("revoked_at IS NULL");
     conditions
         .with("account = ?", user)
-        .given("kind = ?", kind)
-        .given("id <> ?", except);
+        .with_optional("kind = ?", kind)
+        .with_optional("id <> ?", except);
     let now = conditions.param(now);
 
     let sql = format!(

@@ -11,6 +11,8 @@ use dueline_domain::{
     balancing::{Count, Place, Tallies, Tally},
 };
 
+#[allow(deprecated)]
+pub use crate::compat::{book, impersonal};
 use crate::{
     Result, Tx,
     column::{Fields, fields, params},
@@ -34,7 +36,7 @@ pub fn all(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
 }
 
 /// Returns the tallies of the places that are not a person's list: teams, the pool and waiting.
-pub fn impersonal(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
+pub fn outside_personal_lists(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
     let mut tallies = select(tx, org, "place < 'user/'")?;
     tallies.extend(select(tx, org, "place >= 'user0'")?);
     Ok(tallies)
@@ -101,7 +103,7 @@ fn select(tx: &mut Tx, org: Id, place_condition: &str) -> Result<Vec<Tally>> {
 ///
 /// Many transactions share these rows. So that they are locked briefly and without deadlock, this
 /// is called last in a transaction, and writes them in a fixed order.
-pub fn book(tx: &mut Tx, org: Id, changes: &Tallies) -> Result<()> {
+pub fn add_changes(tx: &mut Tx, org: Id, changes: &Tallies) -> Result<()> {
     let changes: Vec<_> = changes.iter().collect();
     register_dealt_lanes(tx, org, &changes)?;
 

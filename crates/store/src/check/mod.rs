@@ -127,7 +127,7 @@ fn has_independent_signers(release: &Release) -> bool {
 fn read_all_items(tx: &mut Tx, org: Id) -> Result<()> {
     let mut after = Id::BEFORE_FIRST;
     loop {
-        let batch = items::following(tx, org, after, ITEMS_PER_READ, Lock::None)?;
+        let batch = items::batch_after(tx, org, after, ITEMS_PER_READ, Lock::None)?;
         match batch.last() {
             Some(last) => after = last.id,
             None => return Ok(()),

@@ -201,12 +201,12 @@ pub fn list(
         .with("org = ?", org)
         .among("entity IN (?)", entities)
         .with("id > ?", after)
-        .given("group_id = ?", filter.group)
-        .given("batch = ?", filter.batch)
-        .given("step_transaction = ?", filter.step_transaction.as_ref())
-        .given("source_type = ?", filter.source_type.as_ref())
-        .given("source_id = ?", filter.source_id.as_ref())
-        .given("state = ?", filter.state);
+        .with_optional("group_id = ?", filter.group)
+        .with_optional("batch = ?", filter.batch)
+        .with_optional("step_transaction = ?", filter.step_transaction.as_ref())
+        .with_optional("source_type = ?", filter.source_type.as_ref())
+        .with_optional("source_id = ?", filter.source_id.as_ref())
+        .with_optional("state = ?", filter.state);
     let limit = conditions.param(limit);
 
     let select = select_without_data();

@@ -66,7 +66,7 @@ pub fn list(
     let mut conditions = Conditions::new("true");
     conditions
         .with(in_org, org)
-        .given("state = ?", state)
+        .with_optional("state = ?", state)
         .among("entity IN (?)", entities)
         .with("id < ?", before);
     let limit = conditions.param(limit);

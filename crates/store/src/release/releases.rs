@@ -100,9 +100,9 @@ pub fn list(tx: &mut Tx, org: Id, query: &Query, before: Id, limit: usize) -> Re
     conditions
         .with(of_org, org)
         .among("entity IN (?)", query.entities)
-        .given("state = ?", query.state)
-        .given("subject_type = ?", query.subject_type)
-        .given("subject_id = ?", query.subject_id);
+        .with_optional("state = ?", query.state)
+        .with_optional("subject_type = ?", query.subject_type)
+        .with_optional("subject_id = ?", query.subject_id);
     latest_first(tx, conditions, before, limit)
 }
 
@@ -120,7 +120,7 @@ pub fn unacknowledged(
     conditions
         .with("org = ?", org)
         .among("entity IN (?)", entities)
-        .given("maker = ?", maker);
+        .with_optional("maker = ?", maker);
     latest_first(tx, conditions, before, limit)
 }
 

@@ -11,6 +11,8 @@ use dueline_domain::{
 use jiff::Timestamp;
 
 use super::{row, words};
+#[allow(deprecated)]
+pub use crate::compat::{about, draw_ids, following};
 use crate::{
     Result, Tx,
     column::{Fields, by_id, fields, params},
@@ -41,7 +43,7 @@ impl Lock {
 }
 
 /// Reserves ids for new items. An item needs its id before it is stored, as part of its rank.
-pub fn draw_ids(tx: &mut Tx, count: usize) -> Result<Vec<Id>> {
+pub fn reserve_ids(tx: &mut Tx, count: usize) -> Result<Vec<Id>> {
     match tx.dialect() {
         Dialect::Postgres => {
             let sql = "SELECT nextval('item_ids') FROM generate_series(1, $1)";
@@ -185,7 +187,12 @@ pub fn with_subject(
 }
 
 /// Returns up to 100 unfinished items whose subject has this type and id, whatever its `sub_id`.
-pub fn about(tx: &mut Tx, org: Id, r#type: &str, id: &str) -> Result<Vec<Item>> {
+pub fn unfinished_with_subject_id(
+    tx: &mut Tx,
+    org: Id,
+    r#type: &str,
+    id: &str,
+) -> Result<Vec<Item>> {
     // `org + 0` keeps the planner from using an index on `org`, in place of the one on subjects.
     let sql = format!(
         "{} FROM items WHERE subject_id = $1 AND subject_type = $2 AND org + 0 = $3
@@ -220,8 +227,8 @@ pub fn held(tx: &mut Tx, org: Id, after: Id, limit: usize) -> Result<Vec<Item>> 
     tx.query(&sql, params![org, after, limit], row::read)
 }
 
-/// Returns the next batch of all live items, by id.
-pub fn following(tx: &mut Tx, org: Id, after: Id, limit: usize, lock: Lock) -> Result<Vec<Item>> {
+/// Returns up to `limit` rows of the table `items` whose id is greater than `after`, in order.
+pub fn batch_after(tx: &mut Tx, org: Id, after: Id, limit: usize, lock: Lock) -> Result<Vec<Item>> {
     let sql = format!(
         "{} FROM items WHERE org = $1 AND id > $2 ORDER BY id LIMIT $3{}",
         row::select(),

@@ -157,22 +157,22 @@ fn restrict_to_entity<'a>(
 pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
     let mut conditions = Conditions::new("true");
     conditions
-        .given("state = ?", filter.state)
-        .given("action = ?", filter.action.as_ref())
-        .given("assignee = ?", filter.assignee.as_ref())
-        .given(
+        .with_optional("state = ?", filter.state)
+        .with_optional("action = ?", filter.action.as_ref())
+        .with_optional("assignee = ?", filter.assignee.as_ref())
+        .with_optional(
             "(coalesce(assignee, assigned_team) IS NULL) = ?",
             filter.unassigned,
         )
-        .given("? IN (team, assigned_team)", filter.team.as_ref())
-        .given("contract_id = ?", filter.contract.as_ref())
-        .given("contract_type = ?", filter.contract_type.as_ref())
-        .given("order_id = ?", filter.order.as_ref());
+        .with_optional("? IN (team, assigned_team)", filter.team.as_ref())
+        .with_optional("contract_id = ?", filter.contract.as_ref())
+        .with_optional("contract_type = ?", filter.contract_type.as_ref())
+        .with_optional("order_id = ?", filter.order.as_ref());
 
     if filter.kind == Some(kinds::PAUSED) {
         conditions.and("paused");
     } else {
-        conditions.given("kind = ?", filter.kind.as_ref());
+        conditions.with_optional("kind = ?", filter.kind.as_ref());
     }
     if let Some(urgency) = filter.urgency {
         conditions.with(urgency_condition(urgency), now);

@@ -2,6 +2,9 @@
 //!
 //! To store a new field, add its column to both `items` and `finished_items` in a migration, and
 //! add one line here. If its type is new, also implement [`Field`] for that.
+//!
+//! New columns must go into both tables in the same order. The archive copies rows from one to the
+//! other with `SELECT *`, which matches columns by position and not by name.
 
 use std::sync::LazyLock;
 

@@ -28,7 +28,7 @@ static LARGE_WORKBOOK: Mutex<()> = Mutex::new(());
 pub(crate) fn read<T, E: From<Problem>>(
     mut file: impl Read + Seek,
     sheet: Option<&str>,
-    knows: &dyn Fn(&str) -> bool,
+    is_column_name: &dyn Fn(&str) -> bool,
     read: impl FnOnce(&mut Table) -> Result<T, E>,
 ) -> Result<T, E> {
     let inspection = inspect::inspect(&mut file).map_err(unreadable)?;
@@ -44,7 +44,7 @@ pub(crate) fn read<T, E: From<Problem>>(
     let mut builder = RowBuilder::new(inspection.unpacked_limit);
     let rows = iter::from_fn(move || builder.next_row(&mut cells).transpose());
 
-    let mut table = Table::new(rows, knows)?;
+    let mut table = Table::new(rows, is_column_name)?;
     if names.len() > 1 {
         table.sheet = Some(name.to_owned());
     }

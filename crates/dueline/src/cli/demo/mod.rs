@@ -23,7 +23,7 @@ use super::{
     operator::open_engine,
     serve::{self, LogFormat},
 };
-use crate::server::{Guest, Options};
+use crate::server::{DemoUser, Options};
 
 /// A time zone for each hour of the day. None of them has summer time.
 const ZONES: [&str; 24] = [
@@ -112,11 +112,11 @@ impl Demo {
 
         let token = actions::create_token(&engine, "mara").await?;
         let password = one_time_password();
-        let guests = create_guests(&engine, &password).await?;
+        let demo_users = create_demo_users(&engine, &password).await?;
         self.print_welcome(zone, listener.local_addr()?, &password, &token);
 
         let options = Options {
-            guests,
+            demo_users,
             ..Options::default()
         };
         serve::serve_until_signal(listener, engine, options).await
@@ -190,20 +190,20 @@ fn office_document(ledger_address: &str, zone: &str) -> anyhow::Result<Value> {
 }
 
 /// Gives all of [`PEOPLE`] the same password, and returns them for the sign-in page to offer.
-async fn create_guests(engine: &Engine, password: &str) -> anyhow::Result<Vec<Guest>> {
-    let mut guests = Vec::new();
+async fn create_demo_users(engine: &Engine, password: &str) -> anyhow::Result<Vec<DemoUser>> {
+    let mut demo_users = Vec::new();
     for Person { user, role, about } in PEOPLE {
         engine
             .set_password_as_operator(&Key::fixed(user), password, false)
             .await?;
-        guests.push(Guest {
+        demo_users.push(DemoUser {
             user,
             role,
             about,
             password: password.to_owned(),
         });
     }
-    Ok(guests)
+    Ok(demo_users)
 }
 
 /// Returns a zone in which it is now between 10 and 11, so that the office is open whenever the

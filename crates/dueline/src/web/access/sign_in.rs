@@ -119,7 +119,7 @@ fn page(sent: &Sent, options: &Options) -> Markup {
                 }
             }
         }
-        @if !options.guests.is_empty() { (guest_buttons(sent, options)) }
+        @if !options.demo_users.is_empty() { (demo_user_buttons(sent, options)) }
         form.stack method="post" action=(sent.here()) {
             (sent.field("user", "User name").autocomplete("username").required().input())
             (sent.field("password", "Password")
@@ -134,16 +134,16 @@ fn page(sent: &Sent, options: &Options) -> Markup {
 }
 
 /// Renders a button for each of the demo's users, which signs in as them with one click.
-fn guest_buttons(sent: &Sent, options: &Options) -> Markup {
+fn demo_user_buttons(sent: &Sent, options: &Options) -> Markup {
     html! {
         div.guests {
-            @for guest in &options.guests {
+            @for demo_user in &options.demo_users {
                 form method="post" action=(sent.here()) {
-                    input type="hidden" name="user" value=(guest.user);
-                    input type="hidden" name="password" value=(guest.password);
+                    input type="hidden" name="user" value=(demo_user.user);
+                    input type="hidden" name="password" value=(demo_user.password);
                     button {
-                        strong { "As " (guest.role) }
-                        span.muted { (guest.about) }
+                        strong { "As " (demo_user.role) }
+                        span.muted { (demo_user.about) }
                     }
                 }
             }

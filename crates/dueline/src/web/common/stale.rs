@@ -49,7 +49,7 @@ pub fn changes(ui: &Ui, entries: &[HistoryEntry]) -> Markup {
 
     let changes = entries
         .iter()
-        .filter(|entry| entry.at >= drawn_at && changed_content(entry));
+        .filter(|entry| entry.at >= drawn_at && explains_outdated_form(entry));
     html! {
         section.card.warning #changes {
             h2 { "What changed" }
@@ -66,18 +66,18 @@ fn outdated_form_drawn_at(ui: &Ui) -> Option<Timestamp> {
     ui.form.get("drawn_at").unwrap_or(None)
 }
 
-fn changed_content(entry: &HistoryEntry) -> bool {
-    let Some(event) = entry.typed() else {
-        return false;
-    };
-    let changed_fields = matches!(
-        event,
-        HistoryEvent::Changed(_)
-            | HistoryEvent::OrderChanged { .. }
-            | HistoryEvent::Assigned { .. }
-            | HistoryEvent::RateArrived { .. }
-    );
-    changed_fields || event.changed_data()
+/// Returns whether a history entry belongs under "What changed". A claim, for one, doesn't.
+fn explains_outdated_form(entry: &HistoryEntry) -> bool {
+    match entry.typed() {
+        Some(HistoryEvent::Changed(_) | HistoryEvent::Assigned { .. }) => true,
+        // The item took on new details from the customer's order that it belongs to.
+        Some(HistoryEvent::OrderChanged { .. }) => true,
+        // An exchange rate arrived, and decided which signatures the item needs.
+        Some(HistoryEvent::RateArrived { .. }) => true,
+        // Pausing an item can replace the data that the host keeps on it.
+        Some(other) => other.replaced_host_data(),
+        None => false,
+    }
 }
 
 /// Returns the hidden field by which a row of a lead's list says what it showed.

@@ -167,6 +167,7 @@ fn choices_of_content(ui: &Ui) -> Vec<(&'static str, &'static str)> {
 fn progress_page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let import = imports::import(cx, id)?;
     let rows_done = import.created + import.duplicates + import.skipped;
+    let is_complete = import.state == ImportState::Live;
     let counts = [
         ("Rows", import.rows),
         ("Items created", import.created),
@@ -180,7 +181,7 @@ fn progress_page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
             a.button href="/handling" { "See the items" }
         }
         div #import data-live {
-            @if import.state == ImportState::Live {
+            @if is_complete {
                 p.message { "The import is complete." }
             } @else {
                 progress value=(rows_done) max=(import.rows) aria-label="Creating items" {}

@@ -60,7 +60,8 @@ pub(super) fn joined(parent: &str, name: &str) -> String {
     }
 }
 
-/// Reads the value whose control, or group of controls, has a name. Returns `None` if it is blank.
+/// Reads the value at `name`. A simple value is in the control of that name. An object, a map or a
+/// nested list is in the controls whose names start with it. Returns `None` if the value is blank.
 fn read(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
     match shape {
         Shape::Text { .. } | Shape::Choice(_) => controls.text(name).map(Value::from),
@@ -182,7 +183,8 @@ fn empty_value(shape: &Shape) -> Value {
 /// Returns the names of the entries of a list or a map, after the pressed button has moved or
 /// removed one of them.
 fn entry_names(controls: &Controls, name: &str) -> Vec<String> {
-    // Only the count is taken from the form, which could name one long entry thousands of times.
+    // The hidden controls are only counted, and the names are made here. If the form supplied them,
+    // it could name one large entry thousands of times, and each would be read into a copy.
     let count = controls.all(&format!("{name}#entry")).len();
     let mut names: Vec<_> = (0..count).map(|index| format!("{name}[{index}]")).collect();
 

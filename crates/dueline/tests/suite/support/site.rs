@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::Path, sync::Mutex};
 
 use dueline::server;
 use dueline_domain::Key;
-use dueline_engine::{Clock, Config, Engine, access::NewToken, office::Founding};
+use dueline_engine::{Clock, Config, Engine, access::NewToken, office::NewOrganisation};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, runtime::Runtime};
@@ -91,8 +91,11 @@ impl Site {
         let mut entities: Vec<Key> = keys.map(|key| key.parse().unwrap()).collect();
         entities.sort_by_key(|key| key.as_str() != "hamburg");
 
-        let founding = Founding::from_document(office, admin.parse().unwrap(), &entities).unwrap();
-        self.runtime.block_on(self.engine.init(&founding)).unwrap();
+        let organisation =
+            NewOrganisation::from_document(office, admin.parse().unwrap(), &entities).unwrap();
+        self.runtime
+            .block_on(self.engine.init(&organisation))
+            .unwrap();
     }
 
     /// Starts another node on the same database, and returns its URL.

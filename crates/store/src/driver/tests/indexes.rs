@@ -5,7 +5,7 @@
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Lane, MovableItems, Need, Place, Rank, WorkSource},
+    balancing::{Lane, MovableItems, Place, Rank, SignatureNeed, WorkSource},
     queue::{QueueCounters, RequestState},
     worklist::{Filter, Subject},
 };
@@ -185,7 +185,7 @@ fn lane() -> Lane {
         entity: key("hamburg"),
         action: None,
         team: None,
-        need: Need::Nothing,
+        need: SignatureNeed::Nothing,
     }
 }
 
