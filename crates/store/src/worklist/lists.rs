@@ -24,8 +24,7 @@ pub fn unfinished(
     limit: usize,
 ) -> Result<Vec<Item>> {
     let has_own_index = filter.assignee.is_some() || names_contract_or_order(filter);
-    let mut conditions = conditions(filter, now);
-    restrict_to_entity(&mut conditions, org, entity, has_own_index);
+    let mut conditions = conditions_in_entity(org, entity, filter, now, has_own_index);
     conditions.and("finished_at IS NULL");
     conditions.with("rank > ?", &after);
 
@@ -46,13 +45,8 @@ pub fn finished(
     before: Option<(Timestamp, Id)>,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut conditions = conditions(filter, now);
-    restrict_to_entity(
-        &mut conditions,
-        org,
-        entity,
-        names_contract_or_order(filter),
-    );
+    let has_own_index = names_contract_or_order(filter);
+    let mut conditions = conditions_in_entity(org, entity, filter, now, has_own_index);
     if let Some(before) = before {
         conditions.pair("(finished_at, id) < ?", before);
     }
@@ -87,13 +81,8 @@ pub fn scheduled(
     (after, until): ((Timestamp, Id), Timestamp),
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut conditions = conditions(filter, now);
-    restrict_to_entity(
-        &mut conditions,
-        org,
-        entity,
-        names_contract_or_order(filter),
-    );
+    let has_own_index = names_contract_or_order(filter);
+    let mut conditions = conditions_in_entity(org, entity, filter, now, has_own_index);
     conditions.and("state = 'scheduled'");
     conditions.pair("(opens_at, id) > ?", after);
     conditions.with("opens_at < ?", until);
@@ -134,23 +123,26 @@ fn names_contract_or_order(filter: &Filter) -> bool {
     filter.contract.is_some() || filter.order.is_some()
 }
 
-/// Adds the conditions on the organisation and the entity. If the filter has an index of its own,
-/// `org + 0` keeps the planner from walking the entity's whole list in order instead.
-fn restrict_to_entity<'a>(
-    conditions: &mut Conditions<'a>,
+/// Returns the filter's conditions, with those on the organisation and the entity. If the filter
+/// has an index of its own, `org + 0` keeps the planner from walking the entity's whole list in
+/// order instead.
+fn conditions_in_entity<'a>(
     org: Id,
     entity: &'a Key,
+    filter: &'a Filter,
+    now: Timestamp,
     has_own_index: bool,
-) {
-    conditions.with(
-        if has_own_index {
-            "org + 0 = ?"
-        } else {
-            "org = ?"
-        },
-        org,
-    );
+) -> Conditions<'a> {
+    let in_organisation = if has_own_index {
+        "org + 0 = ?"
+    } else {
+        "org = ?"
+    };
+
+    let mut conditions = conditions(filter, now);
+    conditions.with(in_organisation, org);
     conditions.with("entity = ?", entity);
+    conditions
 }
 
 /// Translates a filter into SQL.
