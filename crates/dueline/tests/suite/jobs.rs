@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     pages::Browser,
-    support::{Site, assert_has, at_once, column},
+    support::{Site, assert_contains, assert_has, at_once, column},
 };
 
 const KNOWN_SCHEDULES: &str = include_str!("../../../../testdata/schedules.json");
@@ -128,11 +128,7 @@ fn what_could_never_run_is_refused_when_it_is_saved() {
 fn a_schedule_slot_makes_one_run_or_one_recorded_skip() {
     let every_minute = job(json!({ "every": "minutes", "minutes": 1 }));
     let site = Site::with(|office| office["jobs"]["j"] = every_minute);
-    let second_node = if site.database.is_shared() {
-        site.second_engine()
-    } else {
-        site.engine.clone()
-    };
+    let second_node = site.second_engine_if_shared();
     let nodes = [site.engine.clone(), second_node];
 
     // For two days, both nodes look for due jobs at the same moment.
@@ -323,10 +319,10 @@ fn a_job_is_set_up_in_its_form_which_keeps_what_was_typed() {
     let refused = submit("lsat", "save");
     refused.is(422);
     let marked_field = r#"value="lsat" autocomplete="off" aria-invalid"#;
-    assert!(refused.text.contains(marked_field), "{}", refused.text);
+    assert_contains(&refused.text, marked_field);
 
     let preview = submit("last", "preview");
-    assert!(preview.text.contains("Sun 28 Feb 00:00"));
+    assert_contains(&preview.text, "Sun 28 Feb 00:00");
 
     submit("last", "save").is(303);
     let saved = site.user("admin").get("/jobs/j").ok();

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use self::browser::cookie_set_by;
 pub use self::browser::{Browser, PASSWORD};
-use crate::support::{Client, Site, assert_has, at};
+use crate::support::{Client, Site, assert_contains, assert_has, at, id_of};
 
 #[test]
 fn the_cookie_is_guarded_and_sign_in_leads_only_to_this_site() {
@@ -91,16 +91,12 @@ fn a_refused_selection_changes_none_of_its_items() {
     let enquiry = site.item("e", json!({ "action": "enquiry" }));
     let lead = Browser::sign_in(&site, "lead-1");
 
-    let ids = format!(
-        "id={}&id={}",
-        credit["id"].as_str().unwrap(),
-        enquiry["id"].as_str().unwrap()
-    );
+    let ids = format!("id={}&id={}", id_of(&credit), id_of(&enquiry));
     let reply = lead.submit("/handling", &format!("{ids}&do=assign&to=user/lead-2"));
 
     reply.is(422);
     let cause = "is not allowed the action enquiry";
-    assert!(reply.text.contains(cause), "{}", reply.text);
+    assert_contains(&reply.text, cause);
     assert_has!(site.reread(&credit), { "assignee": null });
 }
 
@@ -115,7 +111,7 @@ fn a_saved_filter_opens_the_list_until_another_is_asked_for() {
         .is(303);
 
     assert!(!browser.get("/work").text.contains("An enquiry"));
-    assert!(browser.get("/work?text=").text.contains("An enquiry"));
+    assert_contains(&browser.get("/work?text=").text, "An enquiry");
 }
 
 #[test]
@@ -127,7 +123,7 @@ fn the_entity_switch_holds_until_a_link_leads_out_of_it() {
     let switched = browser.submit("/preferences", "entity=cairo&back=//other.example");
     assert_eq!(switched.header("location"), "/");
     let in_cairo = browser.client.with("Cookie", cookie_set_by(&switched));
-    assert!(browser.get("/work").text.contains("In Hamburg"));
+    assert_contains(&browser.get("/work").text, "In Hamburg");
     assert!(!in_cairo.get("/work").text.contains("In Hamburg"));
 
     // A cookie that names an unknown entity does no harm.
@@ -137,7 +133,7 @@ fn the_entity_switch_holds_until_a_link_leads_out_of_it() {
 
     // A link to an item in Hamburg works, and clears the switch.
     let followed = in_cairo.get(&at(&item, ""));
-    assert!(followed.text.contains("In Hamburg"));
+    assert_contains(&followed.text, "In Hamburg");
     let cookie = followed.header("set-cookie");
     assert!(cookie.starts_with("dueline-entity=;"));
 }
@@ -165,11 +161,7 @@ fn next_change(site: &Site, changes: Changes, timeout: Duration) -> Option<Chang
 #[test]
 fn an_open_page_hears_of_its_own_entities_from_any_node() {
     let site = Site::new();
-    let writer = if site.database.is_shared() {
-        site.second_engine()
-    } else {
-        site.engine.clone()
-    };
+    let writer = site.second_engine_if_shared();
     let gateway = Client::api(&site.serve(&writer), &site.token("gateway"));
     let token_for_everywhere = site.token("clerk-1");
     let token_for_hamburg = site.token("clerk-2");

@@ -9,13 +9,13 @@ use std::{
 
 use serde_json::json;
 
-use crate::support::{Client, Installation, OFFICE, Site, at, at_once, column};
+use crate::support::{Client, Installation, OFFICE, Site, at, at_once, column, id_of};
 
 /// Creates items until the server is gone, and sends the id of each one that it acknowledged.
 fn create_items(gateway: &Client, acknowledged: &Sender<String>) {
     let item = r#"{"kind": "incoming", "title": "t"}"#;
     while let Ok(reply) = gateway.try_send("POST", "/items", item) {
-        let id = reply.is(201)["id"].as_str().unwrap().to_owned();
+        let id = id_of(&reply.is(201)).to_owned();
         acknowledged.send(id).unwrap();
     }
 }
@@ -69,11 +69,7 @@ fn an_item_has_at_most_one_holder() {
         }
     });
     site.items(1_000, json!({ "takes": "1m" }));
-    let second_node = if site.database.is_shared() {
-        site.second_node()
-    } else {
-        site.url.clone()
-    };
+    let second_node = site.second_node_if_shared();
     let nodes = [site.url.clone(), second_node];
     let clerks: Vec<_> = names
         .iter()

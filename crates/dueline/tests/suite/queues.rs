@@ -6,7 +6,7 @@ mod sending;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Installation, OFFICE, Site, assert_has, column};
+use crate::support::{Client, Installation, OFFICE, Site, assert_contains, assert_has, column};
 
 /// A site that has the queue `q`, and a client that sends to it and works on it.
 struct Queue {
@@ -113,7 +113,7 @@ fn a_request_keeps_its_payload_attempts_errors_and_result_until_it_is_purged() {
     worker.post("/queues/q/complete", success).ok();
 
     let stored = worker.get(&request_path(&id));
-    assert!(stored.text.contains(r#"{"z": 1.10, "a": []}"#));
+    assert_contains(&stored.text, r#"{"z": 1.10, "a": []}"#);
     assert_has!(stored.ok(), {
         "state": "processed",
         "attempts": 2,
@@ -264,8 +264,8 @@ fn any_program_can_be_a_worker() {
 
     let gateway = installation.client(&server, "gateway");
     let processed = gateway.get(&format!("/queues/q/requests/{good}"));
-    assert!(processed.text.contains(r#""result":[1.10]"#));
-    assert!(run(&["queue", "requests", "q", "--state", "dead"]).contains(&bad));
+    assert_contains(&processed.text, r#""result":[1.10]"#);
+    assert_contains(&run(&["queue", "requests", "q", "--state", "dead"]), &bad);
     let discarded = run(&["queue", "discard", "q", "--dead"]);
     assert_eq!(discarded, "Discarded 1 request.");
 }

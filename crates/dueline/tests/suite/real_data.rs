@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{
     replay::figures,
-    support::{Installation, at},
+    support::{Installation, assert_contains, at},
 };
 
 /// Returns the path of one of the files.
@@ -25,7 +25,7 @@ fn the_loan_offices_work_goes_to_people_who_may_do_it() {
 
     let imported = run(&["import", "items", &data("loan-items.csv")]);
     assert_eq!(imported, "Created 26318 items in office, from 26318 rows.");
-    assert!(run(&["balance"]).contains(" 12 left with nobody"));
+    assert_contains(&run(&["balance"]), " 12 left with nobody");
 
     let gateway = installation.client(&server, "gateway");
     let items = gateway.all("/items?limit=1000");

@@ -5,7 +5,7 @@ use std::io::Write;
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
-use crate::support::{Installation, OFFICE, assert_has};
+use crate::support::{Installation, OFFICE, assert_contains, assert_has};
 
 /// One person is present from 08:00 to 14:00.
 const LOG: &str = "case_id,activity,resource,start_time,end_time
@@ -194,7 +194,7 @@ fn a_log_that_could_be_misread_is_refused() {
         ),
     ] {
         let error = replay(log, &[]).unwrap_err();
-        assert!(error.contains(message), "{error}");
+        assert_contains(&error, message);
     }
 }
 
@@ -207,11 +207,11 @@ fn the_report_stands_alone_and_shows_names_as_text() {
         .run(&["replay", "log.csv", "--report", "report.html"])
         .unwrap();
     assert!(table.starts_with("3 items for 1 person"), "{table}");
-    assert!(table.contains("\ntriage "), "{table}");
+    assert_contains(&table, "\ntriage ");
 
     let report = installation.read("report.html");
-    assert!(report.contains("&lt;script&gt;"));
-    assert!(report.contains("Assumptions"));
+    assert_contains(&report, "&lt;script&gt;");
+    assert_contains(&report, "Assumptions");
     assert_eq!(report.matches("<polyline").count(), 14);
     for script_or_link in ["<script", "href=", "src="] {
         assert!(!report.contains(script_or_link), "{script_or_link}");

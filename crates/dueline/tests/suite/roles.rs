@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{
     pages::Browser,
-    support::{Client, OFFICE, Reply, SECRET, Site},
+    support::{Client, OFFICE, Reply, SECRET, Site, page_routes},
 };
 
 /// The columns of the snapshots. The neighbour has every role in another entity, and the stranger
@@ -19,9 +19,6 @@ const USERS: [&str; 7] = [
     "neighbour",
     "stranger",
 ];
-
-/// The source file that lists the routes of the pages.
-const PAGE_ROUTER: &str = include_str!("../../src/web/mod.rs");
 
 /// Returns an office that has one of everything, beside the stranger's organisation.
 fn site_with_a_stranger() -> Site {
@@ -174,23 +171,6 @@ fn each_route_lets_in_the_roles_that_it_should() {
         .collect();
     let columns = USERS.map(|user| call_each_route(user, &routes));
     insta::assert_snapshot!("routes", table(&names, &columns));
-}
-
-/// Returns the routes of the pages that need a signed-in user, in the order of their source.
-fn page_routes() -> Vec<String> {
-    let others = ["/sign-in", "/assets", "/live"];
-
-    let mut pages = Vec::new();
-    // Each piece starts like `"/account", get(account::show)`.
-    for arguments in PAGE_ROUTER.split(".route(").skip(1) {
-        let path = arguments.split('"').nth(1).unwrap();
-        let first_handler = arguments.split(')').next().unwrap();
-        let is_other = others.iter().any(|start| path.starts_with(start));
-        if first_handler.contains("get(") && !is_other {
-            pages.push(path.to_owned());
-        }
-    }
-    pages
 }
 
 /// Opens each page as one user, and returns the verdicts.

@@ -11,7 +11,9 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Installation, OFFICE, Reply, Server, Site, assert_has, eventually};
+use crate::support::{
+    Client, Installation, OFFICE, Reply, Server, Site, assert_contains, assert_has, eventually,
+};
 
 /// Starts a server with these further flags, which logs to the file `log`.
 pub fn serve_with_log(installation: &Installation, flags: &[&str]) -> Server {
@@ -103,7 +105,7 @@ fn each_limit_is_refused_by_name_in_little_memory() {
         let connection = send_raw(&server, &raw_post(&token, path, length, ""));
         let response = read_until_closed(connection);
         assert!(response.starts_with("HTTP/1.1 413"), "{response}");
-        assert!(response.contains(limit), "{response}");
+        assert_contains(&response, limit);
     }
 
     let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
@@ -139,7 +141,7 @@ fn https_is_served_from_a_certificate_file() {
 
     let without_key = installation.run(&["serve", "--tls-cert", "cert.pem"]);
     let errors = without_key.unwrap_err();
-    assert!(errors.contains("no private key can be read from cert.pem"));
+    assert_contains(&errors, "no private key can be read from cert.pem");
 
     let flags = ["--tls-cert", "cert.pem", "--tls-key", "key.pem"];
     let server = serve_with_log(&installation, &flags);
@@ -147,14 +149,14 @@ fn https_is_served_from_a_certificate_file() {
 
     // The command line doesn't trust the certificate.
     let listing = installation.run_as(&server, "admin", &["items", "list"]);
-    assert!(listing.unwrap_err().contains("no answer"));
+    assert_contains(&listing.unwrap_err(), "no answer");
 
     // A browser that does trust it gets a cookie for HTTPS alone.
     let certificate = reqwest::Certificate::from_der(self_signed.cert.der()).unwrap();
     let visitor = Client::trusting(server.url.clone(), vec![certificate]);
     let password = installation.run(&["password", "set", "clerk-1"]).unwrap();
     let signed_in = sign_in(&visitor, "clerk-1", &password);
-    assert!(signed_in.header("set-cookie").contains("Secure"));
+    assert_contains(signed_in.header("set-cookie"), "Secure");
 }
 
 #[test]
@@ -224,7 +226,7 @@ fn metrics_tell_of_backlog_queues_and_jobs() {
         "dueline_people_overloaded 0.0",
         r#"dueline_http_request_seconds_count{status="201"}"#,
     ] {
-        assert!(metrics.contains(line), "{line}: {metrics}");
+        assert_contains(&metrics, line);
     }
     assert!(!metrics.contains("cairo"));
 
@@ -259,7 +261,7 @@ fn at_sigterm_calls_in_progress_are_answered_and_open_streams_end() {
 
     assert!(read_until_closed(slow).starts_with("HTTP/1.1 201"));
     assert!(read_until_closed(waiting).starts_with("HTTP/1.1 200"));
-    assert!(read_until_closed(live).contains("text/event-stream"));
+    assert_contains(&read_until_closed(live), "text/event-stream");
     assert!(server.process.wait().unwrap().success());
     assert_eq!(database.query("SELECT name FROM nodes"), [""; 0]);
 }

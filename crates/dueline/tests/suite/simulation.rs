@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::{Value, json};
 
 use self::account::Account;
-use crate::support::{Reply, Site, at, column};
+use crate::support::{Reply, Site, at, column, id_of};
 
 /// The first two are leads. The others are clerks who are admins too, and so have a host's rights.
 const PEOPLE: [&str; 8] = ["lead-1", "lead-2", "p0", "p1", "p2", "p3", "p4", "p5"];
@@ -89,7 +89,7 @@ impl Simulation {
     fn step(&mut self, step: usize) {
         // People act on the newest items, so that a piece of work gets through its signatures.
         self.items
-            .sort_by_key(|item| item["id"].as_str().unwrap().parse::<i64>().unwrap());
+            .sort_by_key(|item| id_of(item).parse::<i64>().unwrap());
         let newest = &self.items[self.items.len().saturating_sub(5)..];
         let item = newest.choose(&mut self.rng).cloned();
 

@@ -5,8 +5,8 @@ mod interruptions;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Client, Installation, MailServer, OFFICE, Receiver, Site, assert_has, eventually, free_port,
-    is_alive,
+    Client, Installation, MailServer, OFFICE, Receiver, Site, assert_contains, assert_has,
+    eventually, free_port, id_of, is_alive, wait_until,
 };
 
 /// Saves these settings as the job `j`, starts it by hand, and returns the path of the run.
@@ -15,12 +15,7 @@ fn start_job(admin: &Client, mut job: Value) -> String {
     assert!(admin.put("/jobs/j", job).status < 300);
 
     let run = admin.call("/jobs/j/run").is(201);
-    format!("/jobs/j/runs/{}", run["id"].as_str().unwrap())
-}
-
-#[track_caller]
-fn wait_until(mut condition: impl FnMut() -> bool) {
-    eventually(|| condition().then_some(()));
+    format!("/jobs/j/runs/{}", id_of(&run))
 }
 
 /// Waits until the run at this path has ended, and returns it.
@@ -185,8 +180,8 @@ fn an_alert_is_mailed_once_the_mail_server_is_back() {
     assert!(send_mail().unwrap());
     let mail = server.next_mail();
     let subject = "\nSubject: [harbour] The job Close  Bcc: other@bank.example failed";
-    assert!(mail.contains(subject), "{mail}");
-    assert!(mail.contains("\nTo: desk@bank.example"), "{mail}");
+    assert_contains(&mail, subject);
+    assert_contains(&mail, "\nTo: desk@bank.example");
 
     site.pass("1h");
     assert!(!send_mail().unwrap());

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::office::Office;
 use crate::{
     pages::Browser,
-    support::{Client, SECRET, assert_has},
+    support::{Client, SECRET, assert_has, page_routes},
 };
 
 /// Records under these paths belong to the organisation. Any other path with a parameter names an
@@ -220,27 +220,6 @@ fn body_for(route: &str, request: &str, lease: &str) -> Value {
         [.., "password"] => json!({ "password": "long enough!" }),
         _ => json!({}),
     }
-}
-
-/// Returns the route of each page for a signed-in person. The pages have no OpenAPI document, so
-/// this reads the source of their router.
-fn page_routes() -> Vec<String> {
-    let router = include_str!("../../../src/web/mod.rs");
-    let left_out = ["/sign-in", "/assets", "/live"];
-
-    let mut routes = Vec::new();
-    for arguments in router.split(".route(").skip(1) {
-        let up_to_first_handler = arguments.split(')').next().unwrap();
-        if !up_to_first_handler.contains("get(") {
-            continue;
-        }
-
-        let route = arguments.split('"').nth(1).unwrap();
-        if !left_out.iter().any(|start| route.starts_with(start)) {
-            routes.push(route.to_owned());
-        }
-    }
-    routes
 }
 
 /// Asserts that no page shows the user any of these words, and that the pages of Cairo's records

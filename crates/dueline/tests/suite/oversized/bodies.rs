@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{MIB, capped::CappedServer};
-use crate::support::{Client, Site, at};
+use crate::support::{Client, Site, assert_contains, at};
 
 /// Returns the text of a JSON list that has the same entry `length` times.
 fn list(entry: &str, length: usize) -> String {
@@ -67,7 +67,7 @@ fn a_refusal_stays_short_whatever_it_quotes() {
     let reply = admin.post("/apply", json!({ "teams": { "a": { long_name: 1 } } }));
     assert_eq!(reply.status, 422, "{:.500}", reply.text);
     assert!(reply.text.len() < 5_000, "{:.500}", reply.text);
-    assert!(reply.text.contains("expected `name`"), "{}", reply.text);
+    assert_contains(&reply.text, "expected `name`");
 
     let reply = admin.put("/alerts", json!({ "mail_to": vec!["x"; 20_000] }));
     let problem = reply.refused(422, "invalid");

@@ -37,11 +37,7 @@ fn work_with_failures(worker: &Client, attempted: &Mutex<Vec<i64>>) {
 fn an_ordered_queue_keeps_its_order_through_failures_on_two_nodes() {
     let queue = Queue::new(json!({ "ordered": true, "backoff": "0s", "max_attempts": 3 }));
     let site = &queue.site;
-    let second_node = if site.database.is_shared() {
-        site.second_node()
-    } else {
-        site.url.clone()
-    };
+    let second_node = site.second_node_if_shared();
     let mut workers = Vec::new();
     for _ in 0..3 {
         workers.push(Client::api(&site.url, &site.token("gateway")));

@@ -8,7 +8,9 @@ use std::{
 use serde_json::json;
 
 use super::{Counts, EMPTY, Queue};
-use crate::support::{Client, Installation, OFFICE, Server, assert_has, at_once, column};
+use crate::support::{
+    Client, Installation, OFFICE, Server, assert_contains, assert_has, at_once, column,
+};
 
 #[test]
 fn a_queue_with_requestors_takes_requests_from_the_enabled_ones_alone() {
@@ -110,7 +112,7 @@ fn an_overloaded_server_says_so_and_stores_nothing_of_that_call() {
 
     let refusal = read_head(&announce_body(&server, &token, 1 << 20));
     assert!(refusal.starts_with("HTTP/1.1 503"), "{refusal}");
-    assert!(refusal.contains("retry-after: 1"), "{refusal}");
+    assert_contains(&refusal, "retry-after: 1");
 
     let gateway = Client::api(&server.url, &token);
     let small = json!({ "payload": "a small one still gets in" });

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{add_rate_for_chf, at_step, complete, credit, edit, stop_requiring_signatures};
 use crate::{
     pages::Browser,
-    support::{Site, assert_has, at, column},
+    support::{Site, assert_contains, assert_has, at, column, id_of},
 };
 
 /// Has a signer return a release, and returns the item for its correction.
@@ -192,7 +192,7 @@ fn every_page_of_a_release_tells_the_whole_story() {
 
     let page = signer.words(&at_step(&site, &release, ""));
     let warning = "The work had 300 000 EUR until clerk-1 changed it, and now has 30 000 EUR";
-    assert!(page.contains(warning), "{page}");
+    assert_contains(&page, warning);
 
     site.sign("lead-2", &release).ok();
     site.balance();
@@ -203,7 +203,7 @@ fn every_page_of_a_release_tells_the_whole_story() {
         "clerk-1 changed its amount from 300 000 EUR to 30 000 EUR",
         "lead-2 released it",
     ] {
-        assert!(page.contains(part), "{part} is not in {page}");
+        assert_contains(&page, part);
     }
 }
 
@@ -228,10 +228,10 @@ fn a_failed_release_is_shown_to_its_maker_until_it_is_acknowledged() {
     assert_eq!(unacknowledged(&site, "clerk-1"), ["cancelled", "rejected"]);
     assert_eq!(unacknowledged(&site, "lead-1"), [""; 0]);
     let maker = Browser::sign_in(&site, "clerk-1");
-    assert!(maker.words("/work").contains("Sanctioned port"));
+    assert_contains(&maker.words("/work"), "Sanctioned port");
 
     // Only the maker can acknowledge it, and sending the form twice does no harm.
-    let id = rejected["id"].as_str().unwrap();
+    let id = id_of(&rejected);
     lead.call(&format!("/releases/{id}/acknowledge"))
         .refused(403, "not-the-maker");
     let form = format!("do=acknowledge&release={id}");
@@ -257,7 +257,7 @@ fn a_page_asks_about_an_amount_that_can_be_read_in_two_ways() {
         let reply = new_item(typed);
         reply.is(422);
         let page = reply.text;
-        assert!(page.contains("Which amount do you mean"), "{page}");
+        assert_contains(&page, "Which amount do you mean");
     }
     new_item("1000000000000000000").is(422);
 
@@ -270,7 +270,7 @@ fn a_page_asks_about_an_amount_that_can_be_read_in_two_ways() {
     ] {
         let created = new_item(typed);
         let page = clerk.words(created.header("location"));
-        assert!(page.contains(&format!("Its amount is {shown}")), "{page}");
+        assert_contains(&page, &format!("Its amount is {shown}"));
     }
 
     // The form that completes an item asks too.

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{at_step, complete, from_host};
 use crate::{
     pages::Browser,
-    support::{Site, assert_has, at, at_once, column},
+    support::{Site, assert_contains, assert_has, at, at_once, column},
 };
 
 #[test]
@@ -28,7 +28,7 @@ fn nobody_signs_their_own_work_or_signs_twice() {
     assert_has!(site.balance(), { "dealt": 0, "unassigned": 1 });
     let board = maker.get("/board").ok();
     let reason = board["stuck"][0]["reason"].as_str().unwrap();
-    assert!(reason.contains("made the work"));
+    assert_contains(reason, "made the work");
     let why = maker.get(&at(&item, "/why")).ok();
     let exclusion = json!({ "user": "lead-1", "reason": "made or corrected this work" });
     assert!(why["excluded"].as_array().unwrap().contains(&exclusion));

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{credit, edit, listed};
 use crate::{
     pages::Browser,
-    support::{Site, assert_has, at},
+    support::{Site, assert_contains, assert_has, at, id_of},
 };
 
 #[test]
@@ -54,7 +54,7 @@ fn every_call_that_changes_an_item_honours_if_match() {
         } else {
             "{}"
         };
-        let path = route.replace("{id}", item["id"].as_str().unwrap());
+        let path = route.replace("{id}", id_of(&item));
         stale.send(&method, &path, body).refused(412, "outdated");
     }
 
@@ -84,10 +84,10 @@ fn a_page_shows_the_change_first_and_keeps_what_was_typed() {
     edit(&site, "gateway", &work, json!({ "amount": "900000" }));
     let refused = clerk.submit(&page, &format!("{stale}&do=complete&outcome=Checked+twice"));
     assert_eq!(refused.status, 412);
-    assert!(refused.text.contains(r#"value="Checked twice""#));
+    assert_contains(&refused.text, r#"value="Checked twice""#);
     let change =
         "What changed Today 10:00 gateway changed its amount from 5 000 EUR to 900 000 EUR";
-    assert!(refused.words().contains(change));
+    assert_contains(&refused.words(), change);
 
     let fresh = clerk.hidden_fields(&page);
     clerk.submit(&page, &format!("{fresh}&do=complete")).is(303);
@@ -108,7 +108,7 @@ fn a_signer_the_diary_and_a_leads_list_refuse_a_stale_form_too() {
         (&diary_entry, "/diary".to_owned(), "do=cancel"),
         (&in_list, "/handling".to_owned(), "do=cancel"),
     ] {
-        let id = item["id"].as_str().unwrap();
+        let id = id_of(item);
         let load_form = || format!("id={id}&{fields}&{}", lead.hidden_fields(&page));
         let stale_form = load_form();
 
@@ -124,7 +124,7 @@ fn a_signer_the_diary_and_a_leads_list_refuse_a_stale_form_too() {
 fn a_lead_does_not_undo_an_assignment_that_their_list_did_not_show() {
     let site = Site::new();
     let item = site.item("t", json!({}));
-    let id = item["id"].as_str().unwrap();
+    let id = id_of(&item);
     let lead = Browser::sign_in(&site, "lead-1");
     let stale = lead.hidden_fields("/handling");
 

@@ -5,11 +5,11 @@ use std::{process::Command, time::Duration};
 
 use serde_json::json;
 
-use super::{output_of, start_job, wait_for_end, wait_for_lines, wait_until};
+use super::{output_of, start_job, wait_for_end, wait_for_lines};
 use crate::{
     dispatch::batch,
     serving::{serve_with_log, signal},
-    support::{Client, Installation, OFFICE, TestDatabase, assert_has, is_alive},
+    support::{Client, Installation, OFFICE, TestDatabase, assert_has, is_alive, wait_until},
 };
 
 /// A script that appends its process id to the file that its argument names, and then prints until

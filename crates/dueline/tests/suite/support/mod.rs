@@ -9,6 +9,7 @@ mod client;
 mod database;
 mod four_eyes;
 mod loops;
+mod page_routes;
 mod peers;
 mod process;
 mod site;
@@ -19,6 +20,7 @@ use std::sync::Barrier;
 pub use busy::SECRET;
 pub use client::{Client, Reply};
 pub use database::{FORMATS, TestDatabase};
+pub use page_routes::page_routes;
 pub use peers::{
     MailServer, Process, Receiver, eventually, free_port, is_alive, script, wait_until,
 };

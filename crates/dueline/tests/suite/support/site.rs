@@ -118,6 +118,21 @@ impl Site {
         self.runtime.block_on(opening).unwrap()
     }
 
+    /// Returns a second engine on PostgreSQL. An SQLite file has only one server, so there it
+    /// returns this site's own.
+    pub fn second_engine_if_shared(&self) -> Engine {
+        if self.database.is_shared() {
+            self.second_engine()
+        } else {
+            self.engine.clone()
+        }
+    }
+
+    /// Serves [`Self::second_engine_if_shared`] on a new port, and returns the URL.
+    pub fn second_node_if_shared(&self) -> String {
+        self.serve(&self.second_engine_if_shared())
+    }
+
     /// Moves the clock forward.
     pub fn pass(&self, span: &str) {
         let span: SignedDuration = span.parse().unwrap();
