@@ -36,7 +36,11 @@ test("Bypass acts on the execution that was opened, whatever a refresh brings", 
   // The first failure of the group is now another execution.
   await api("/executions/1/put-off", { until: "2099-01-01" });
   await page.locator(".tree").getByText("Waiting").waitFor();
-  page.once("dialog", (dialog) => dialog.accept());
+  page.on("dialog", (dialog) => dialog.accept());
+
+  // The result was typed for a failed execution, so the change is pointed out first.
+  await press(page, "Bypass");
+  await page.getByText("The execution has changed, so nothing was done.").waitFor();
   await Promise.all([page.waitForEvent("load"), press(page, "Bypass")]);
 
   assert.equal((await api("/executions/1")).result, "booked by hand");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { demo, navigateByKey, number, office } from "./support.js";
+import { OFFICE, demo, navigateByKey, number, office, press } from "./support.js";
 
 const DATA = process.env.DUELINE_TEST_DATA;
 
@@ -89,4 +89,26 @@ test("a lead handles several items at once, and a stale page is told what happen
     (item) => item.assignment === "urgent",
   );
   assert.equal(pinned.length, 2);
+});
+
+test("a lead is told when a ticked item changes, although the list refreshes", async (t) => {
+  const bank = await office(t, OFFICE);
+  const gateway = bank.api("gateway");
+  const item = await gateway("/items", {
+    kind: "incoming",
+    title: "Pumps",
+    amount: "5000",
+    currency: "EUR",
+  });
+  const lead = await bank.signIn("lead-1");
+  await lead.goto("/handling");
+  await lead.getByLabel("Select Pumps").check();
+
+  await gateway(`/items/${item.id}`, { amount: "900000" }, "PATCH");
+  await lead.getByText(/900\s000/).waitFor();
+  lead.on("dialog", (dialog) => dialog.accept());
+  await press(lead, "Cancel items");
+
+  await lead.getByText("This item has changed").waitFor();
+  assert.equal((await gateway(`/items/${item.id}`)).state, "open");
 });

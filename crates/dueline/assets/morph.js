@@ -92,7 +92,7 @@ function recordOf(element) {
  * @returns {string}
  */
 function recordOfForm(form) {
-  const hiddenFields = all(Element, "input[type=hidden]:not([name=csrf])", form);
+  const hiddenFields = all(Element, "input[type=hidden]:not([name=csrf], [data-shown])", form);
   if (hiddenFields.length === 0) {
     return "";
   }
@@ -128,11 +128,26 @@ function mayChangeAttribute(name, _element, change) {
  * @returns {void}
  */
 function copyDefaults(node, fresh) {
-  if (node instanceof Element && fresh instanceof Element) {
+  if (node instanceof Element && fresh instanceof Element && !isPinned(node)) {
     for (const name of DEFAULTS) {
       setAttribute(node, name, fresh.getAttribute(name));
     }
   }
+}
+
+/**
+ * A `data-shown` field tells the server what the person saw when they decided. Once they have ticked
+ * its row or typed into its form, it keeps its value, so that the server refuses a changed record.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function isPinned(element) {
+  const scope = element.matches("[data-shown]") ? element.closest("tr, form") : null;
+  if (!scope) {
+    return false;
+  }
+  const inputs = all(HTMLInputElement, "input", scope);
+  return inputs.some((input) => input.checked || input.value !== input.defaultValue);
 }
 
 /**

@@ -14,3 +14,7 @@ ALTER TABLE releases ADD COLUMN highest_currency TEXT;
 -- Set from a rejection or a cancellation until the maker has acknowledged it.
 ALTER TABLE releases ADD COLUMN unacknowledged BOOLEAN NOT NULL DEFAULT FALSE;
 CREATE INDEX releases_unacknowledged ON releases (org, id) WHERE unacknowledged;
+
+-- Work that a person enters again takes over the amounts of its cancelled item.
+CREATE INDEX items_cancelled ON items (subject_id) WHERE subject_id IS NOT NULL AND state = 'cancelled';
+CREATE INDEX finished_items_cancelled ON finished_items (subject_id) WHERE subject_id IS NOT NULL AND state = 'cancelled';

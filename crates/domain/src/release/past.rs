@@ -69,6 +69,16 @@ impl PastValues {
         self.amounts.retain(|past| !covers(new, past.money));
     }
 
+    /// Adds the amounts of earlier work that `by` enters again with the amount `new`. The earlier
+    /// work had the amount `old`, and `earlier` as its own past.
+    pub fn take_over(&mut self, earlier: &Self, old: Option<Money>, new: Option<Money>, by: &Key) {
+        self.amounts.extend_from_slice(&earlier.amounts);
+        self.record_amount(old, new, Some(by));
+        for bands in &earlier.bands {
+            self.record_bands(bands);
+        }
+    }
+
     /// Records the bands of an action that the work no longer has.
     pub(crate) fn record_bands(&mut self, bands: &[Band]) {
         let is_known = self.bands.iter().any(|known| known == bands);

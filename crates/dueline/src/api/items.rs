@@ -121,8 +121,8 @@ async fn get(call: Call, PathParams(id): PathParams<Id>) -> ItemResult {
 
 /// Change some of an item's fields
 ///
-/// A lead may change `amount` and `currency`. Naming either of them lets the signatures go by the
-/// new amount, even if the work had a higher one.
+/// A lead may change `amount` and `currency`. If the host changes the amount, or a lead names it,
+/// the signatures go by the new amount, even if the work had a higher one.
 #[utoipa::path(
     patch,
     path = "/items/{id}",

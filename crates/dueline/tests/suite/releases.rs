@@ -6,6 +6,7 @@
 //! lead-1 at A without a limit.
 
 mod amounts;
+mod entered_again;
 mod host;
 mod signers;
 mod stale_views;

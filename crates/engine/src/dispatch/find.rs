@@ -81,6 +81,15 @@ pub fn group(cx: &mut Context, id: Id) -> Result<GroupView> {
     cx.group_view(group)
 }
 
+/// Returns a group, and keeps everyone else from changing it until the transaction ends. A page uses
+/// this to compare the group with what it showed.
+pub fn lock_group(cx: &mut Context, id: Id) -> Result<GroupView> {
+    // A caller who can't see the group is refused before the lock holds up anyone else.
+    group(cx, id)?;
+    dueline_store::dispatch::lock(&mut cx.tx)?;
+    group(cx, id)
+}
+
 /// Returns whether the caller may retry, cancel, put off and bypass a group's executions.
 pub fn allows_remedies(cx: &mut Context, id: Id) -> Result<bool> {
     match cx.require_or_alerted(&[Role::Service], Topic::DuelineGroup, &id.to_string()) {

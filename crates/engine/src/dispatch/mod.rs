@@ -16,6 +16,7 @@ mod write;
 
 pub use find::{
     BatchView, GroupFilter, GroupView, allows_remedies, execution, executions, group, groups,
+    lock_group,
 };
 pub(crate) use poll::poll;
 pub use remedy::{remedy, run_blocker};

@@ -29,6 +29,7 @@ pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
     lock(&mut cx.tx)?;
     let mut execution = super::execution(cx, id)?;
     let blocker = run_blocker(cx, &execution)?;
+    let awaited_retry = execution.error.is_some() && execution.ended_at.is_none();
     execution.apply(remedy, cx.actor.user.as_ref(), cx.now)?;
     if let Some(refusal) = blocker {
         if remedy.runs_it() {
@@ -36,6 +37,10 @@ pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
         }
     } else if !matches!(remedy, Remedy::Cancel) {
         executions::revive_rest(&mut cx.tx, &execution)?;
+    }
+    // Its retry had let the rest of the batch wait again, and now its failure stands after all.
+    if awaited_retry && matches!(remedy, Remedy::Cancel) && skips_on_failure(cx, &execution)? {
+        executions::skip_rest(&mut cx.tx, &execution)?;
     }
     executions::save(&mut cx.tx, [&execution])?;
 
@@ -98,6 +103,12 @@ fn continue_group(cx: &mut Context, execution: &Execution) -> Result<()> {
     } else {
         end_group_if_done(cx, &mut group)
     }
+}
+
+fn skips_on_failure(cx: &mut Context, execution: &Execution) -> Result<bool> {
+    let batch = batch_of(cx, execution)?;
+    let manager = cx.office.managers.get(&batch.manager);
+    Ok(manager.is_some_and(|manager| manager.on_failure == OnFailure::Skip))
 }
 
 fn batch_of(cx: &mut Context, execution: &Execution) -> Result<Batch> {

@@ -4,6 +4,7 @@ use dueline_domain::{
     office::{Address, Collection, Difference, Office, Records, Settings, records_of_document},
     release::Release,
 };
+use dueline_store::access::suspensions;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
@@ -69,6 +70,7 @@ fn apply_records(cx: &mut Context, given: &Records, options: ApplyOptions) -> Re
         cx.office.to_records()
     };
     wanted.extend(given.clone());
+    keep_suspensions(cx, &mut wanted)?;
 
     let revision = Revision::to(cx, &wanted)?;
     revision.check_entities(cx)?;
@@ -90,6 +92,18 @@ fn apply_records(cx: &mut Context, given: &Records, options: ApplyOptions) -> Re
         needs_signature,
         release,
     })
+}
+
+/// Keeps suspended users disabled, unless their record says `enabled = true`. Otherwise applying an
+/// unchanged file would let a leaver in again, because users are enabled by default.
+fn keep_suspensions(cx: &mut Context, wanted: &mut Records) -> Result<()> {
+    for user in suspensions::all(&mut cx.tx, cx.org)? {
+        let address = Address::keyed(Collection::Users, user);
+        if let Some(Value::Object(record)) = wanted.get_mut(&address) {
+            record.entry("enabled").or_insert(false.into());
+        }
+    }
+    Ok(())
 }
 
 /// Returns the current records that stay even if the document doesn't have them.

@@ -4,12 +4,12 @@
 use dueline_domain::{
     Entries, Id, Key, Refusal,
     office::Role,
-    release::{NewRelease, Release},
+    release::{NewRelease, PastValues, Release},
     worklist::{Data, Details, HistoryEvent, Item},
 };
 use dueline_store::{history, release::releases, worklist::data};
 
-use super::advance::advance;
+use super::{advance::advance, inherited_past};
 use crate::{Context, Error, Result};
 
 /// Starts the release of work that was done in the host. A call that repeats an idempotency key
@@ -57,6 +57,8 @@ fn add_one(cx: &mut Context, new: &NewRelease) -> Result<Id> {
     }
 
     let mut release = Release::new(cx.entity.clone(), &details, new.maker.clone(), cx.now);
+    let past = inherited_past(cx, cx.entity, &details)?;
+    set_past(cx, &mut release, &past);
     if cx.office.is_clerk(cx.key) {
         // A caller who can sign must not get to sign their own work by naming another as its maker.
         release.add_makers([cx.key.clone()]);
@@ -91,15 +93,19 @@ pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Relea
     };
     release.correct(&work.details, cx.key);
     release.add_makers(makers_of(cx, work)?);
+    set_past(cx, &mut release, &work.past);
+    Ok(Some(release))
+}
 
-    // A lead who lowered the amount must leave both the completing and the signing to others.
-    release.past = work.past.clone();
-    release.add_makers(work.past.waivers().cloned());
+/// Gives a release the past values of the work that the caller is completing. A lead who lowered
+/// the amount must leave both the completing and the signing to others.
+fn set_past(cx: &Context, release: &mut Release, past: &PastValues) {
+    release.past = past.clone();
+    release.add_makers(past.waivers().cloned());
     release.past.revoke_waivers_of(cx.key);
     if let Some(via) = &cx.actor.via {
         release.past.revoke_waivers_of(via);
     }
-    Ok(Some(release))
 }
 
 /// Returns the clerks who had a hand in the work, including the caller, who is completing it. A

@@ -76,7 +76,9 @@ pub(super) fn create_or_discard(cx: &mut Context, release: &Release) -> Result<(
     let ids = items::reserve_ids(&mut cx.tx, deferred.len())?;
     let mut drafts = Vec::new();
     for (id, new) in ids.into_iter().zip(&deferred) {
-        drafts.push(lenient_draft(cx, id, new, &orders)?);
+        let mut draft = lenient_draft(cx, id, new, &orders)?;
+        draft.inherit_past(cx)?;
+        drafts.push(draft);
     }
 
     let origin = ItemOrigin {

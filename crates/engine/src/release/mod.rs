@@ -7,6 +7,7 @@
 mod advance;
 mod begin;
 mod decide;
+mod earlier_work;
 mod failures;
 mod find;
 mod follow_ups;
@@ -16,6 +17,7 @@ mod signers;
 pub(crate) use advance::{cancel, resume};
 pub use begin::{create, create_all};
 pub(crate) use begin::{of_completed, start_after};
+pub(crate) use earlier_work::inherited_past;
 pub use failures::{acknowledge, unacknowledged};
 pub use find::{ReleaseFilter, get, history, last_item, list};
 pub(crate) use follow_ups::defer_follow_ups;

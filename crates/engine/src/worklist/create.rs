@@ -10,7 +10,7 @@ use dueline_store::worklist::{data, items};
 use jiff::Timestamp;
 
 use super::{ItemView, Orders};
-use crate::{Context, Permission, Result, ledger::subject_taken};
+use crate::{Context, Permission, Result, ledger::subject_taken, release::inherited_past};
 
 /// A new item that has passed every check that needs no database.
 pub(crate) struct Draft<'a> {
@@ -43,6 +43,12 @@ impl<'a> Draft<'a> {
             item,
             data: new.data.as_ref(),
         })
+    }
+
+    /// Takes over the amounts of the same work, if a person is entering that again.
+    pub fn inherit_past(&mut self, cx: &mut Context) -> Result<()> {
+        self.item.past = inherited_past(cx, &self.item.entity, &self.item.details)?;
+        Ok(())
     }
 }
 
@@ -94,6 +100,7 @@ pub(super) fn add_one(cx: &mut Context, new: &NewItem) -> Result<Id> {
     let orders = cx.orders(cx.entity, [new.order.as_deref()])?;
     let mut draft = Draft::new(id, new, &orders, cx.office, cx.now)?;
     draft.item.depth = cx.depth;
+    draft.inherit_past(cx)?;
 
     let left_out = store_drafts(cx, &[draft], &ItemOrigin::default())?;
     if !left_out.is_empty() {
@@ -113,9 +120,12 @@ pub(super) fn add_all(
 ) -> Result<Vec<Id>> {
     let ids = items::reserve_ids(&mut cx.tx, new.len())?;
     let orders = cx.orders(entity, new.readable().map(|entry| entry.order.as_deref()))?;
-    let drafts = new.try_map(list, |position, entry| {
+    let mut drafts = new.try_map(list, |position, entry| {
         Draft::new(ids[position], entry, &orders, cx.office, cx.now)
     })?;
+    for draft in &mut drafts {
+        draft.inherit_past(cx)?;
+    }
 
     let left_out = store_drafts(cx, &drafts, origin)?;
     let refused = left_out

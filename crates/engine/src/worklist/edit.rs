@@ -51,6 +51,13 @@ pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     let (details, new_data) = patch.apply(&item.details)?;
     require_right_to_patch(cx, &item, patch)?;
 
+    // A lead confirms an amount by naming it. A host may only be sending back what it has read, so
+    // it confirms an amount by changing it.
+    let confirms_amount = if cx.office.is_person(cx.key) {
+        patch.fields().any(|field| AMOUNT_FIELDS.contains(&field))
+    } else {
+        details.money() != item.details.money()
+    };
     let update = Update {
         details,
         data: match &new_data {
@@ -58,7 +65,7 @@ pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
             Some(None) => DataUpdate::Clear,
             Some(Some(data)) => DataUpdate::Replace(data),
         },
-        confirms_amount: patch.fields().any(|field| AMOUNT_FIELDS.contains(&field)),
+        confirms_amount,
     };
     let item = apply_update(cx, item, update)?;
     cx.view(item)

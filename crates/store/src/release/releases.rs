@@ -3,6 +3,7 @@
 use dueline_domain::{
     Currency, Id, Key,
     release::{Release, ReleaseState},
+    worklist::Subject,
 };
 use jiff::Timestamp;
 
@@ -70,6 +71,23 @@ fn changing_columns(release: &Release) -> Fields<'_> {
 pub fn get(tx: &mut Tx, org: Id, id: Id) -> Result<Option<Release>> {
     let sql = format!("{SELECT} WHERE id = $1 AND org = $2");
     tx.first(&sql, params![id, org], read)
+}
+
+/// Returns the entity's latest release that has this subject and action.
+pub fn last_of_work(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    subject: &Subject,
+    action: &Key,
+) -> Result<Option<Release>> {
+    let sql = format!(
+        "{SELECT} WHERE subject_id = $1 AND subject_type = $2 AND subject_sub_id = $3
+         AND org + 0 = $4 AND entity = $5 AND action = $6 ORDER BY id DESC LIMIT 1"
+    );
+    let sub_id = subject.sub_id.as_deref().unwrap_or("");
+    let values = params![&subject.id, &subject.r#type, sub_id, org, entity, action];
+    tx.first(&sql, values, read)
 }
 
 /// Calls `visit` with each of an organisation's releases, without keeping them all in memory.

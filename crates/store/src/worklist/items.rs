@@ -186,6 +186,29 @@ pub fn with_subject(
     )
 }
 
+/// Returns the item with this subject and action that was cancelled last, in either table.
+pub fn last_cancelled(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    subject: &Subject,
+    action: &Key,
+) -> Result<Option<Item>> {
+    // One statement reads both tables, so that it can't miss an item that is being archived.
+    // `org + 0` keeps the planner from using an index on `org`, in place of the one on subjects.
+    let matches = "subject_id = $1 AND subject_type = $2 AND subject_sub_id = $3
+        AND org + 0 = $4 AND entity = $5 AND action = $6 AND state = 'cancelled'";
+    let select = row::select();
+    let sql = format!(
+        "{select} FROM items WHERE {matches}
+         UNION ALL {select} FROM finished_items WHERE {matches}
+         ORDER BY finished_at DESC, id DESC LIMIT 1"
+    );
+    let sub_id = subject.sub_id.as_deref().unwrap_or("");
+    let values = params![&subject.id, &subject.r#type, sub_id, org, entity, action];
+    tx.first(&sql, values, row::read)
+}
+
 /// Returns up to 100 unfinished items whose subject has this type and id, whatever its `sub_id`.
 pub fn unfinished_with_subject_id(
     tx: &mut Tx,

@@ -82,9 +82,30 @@ fn explains_outdated_form(entry: &HistoryEntry) -> bool {
 
 /// Returns the hidden field by which a row of a lead's list says what it showed.
 pub fn row_mark(item: &ItemView) -> Markup {
+    mark(&row_field(item.id), &row_fingerprint(item))
+}
+
+/// Returns a hidden field that says what a live part of the page showed. A refresh updates it only
+/// until the person ticks its row or types into its form.
+fn mark(name: &str, shown: &str) -> Markup {
     html! {
-        input type="hidden" name=(row_field(item.id)) value=(row_fingerprint(item));
+        input type="hidden" name=(name) value=(shown) data-shown;
     }
+}
+
+/// Returns the hidden field by which a form says in what state it showed its record.
+pub fn state_mark(state: &str) -> Markup {
+    mark("shown", state)
+}
+
+/// Refuses a form whose [`state_mark`] differs from the present `state` of the `record`.
+pub fn check_state(form: &Form, record: &str, state: &str) -> Result<(), Refusal> {
+    if form.text("shown").is_some_and(|shown| shown != state) {
+        return Err(outdated(&format!(
+            "the {record} has changed, so nothing was done. Check it, and try again"
+        )));
+    }
+    Ok(())
 }
 
 /// Locks the selected items, and refuses the form if any of them differs from its row. Each problem

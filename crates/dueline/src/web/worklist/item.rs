@@ -39,6 +39,7 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         div.columns {
             div {
                 (stale::changes(ui, &entries.data))
+                (work_panel::unsent_text(ui, &item))
                 (work_panel)
                 div #facts data-live {
                     @if let Some(release) = item.loaded_release() {

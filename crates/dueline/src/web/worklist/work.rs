@@ -81,6 +81,7 @@ async fn decide(request: &PageRequest, id: Id, verdict: Verdict) -> Result<Strin
 
 /// Does what any other form asks, and returns the address to go on to.
 fn work_on(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
+    stale::check(cx, id, form)?;
     match form.text("do") {
         Some("claim") => {
             worklist::claim(cx, id)?;
@@ -111,7 +112,6 @@ fn work_on(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
 }
 
 fn complete(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {
-    stale::check(cx, id, form)?;
     let completion = Complete {
         outcome: form.get("outcome")?,
         amount: amount::from_form(form)?,
@@ -148,7 +148,6 @@ fn completion_notice(completed: &ItemView, usual: &str) -> String {
 }
 
 fn set_amount(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {
-    stale::check(cx, id, form)?;
     let Some(amount) = amount::from_form(form)? else {
         return Err(Refusal::invalid("amount", "is required").into());
     };

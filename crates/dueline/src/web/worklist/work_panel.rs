@@ -32,6 +32,27 @@ pub fn section(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
     })
 }
 
+/// Shows what was typed into a form that was refused, if the page no longer has that form because
+/// the viewer has lost the item. They can then copy it.
+pub fn unsent_text(ui: &Ui, item: &ItemView) -> Markup {
+    let typed: Vec<&str> = ["amount", "outcome", "note", "reason"]
+        .into_iter()
+        .filter_map(|field| ui.form.text(field))
+        .collect();
+    let has_lost_item = item.holder.as_ref() != Some(ui.key);
+    let has_signing_forms = item.is_signature() && item.phase().is_claimable();
+    let was_setting_amount = ui.form.text("do") == Some("set-amount");
+
+    html! {
+        @if has_lost_item && !has_signing_forms && !was_setting_amount && !typed.is_empty() {
+            section.card.warning {
+                h2 { "What you typed" }
+                @for text in typed { p.text dir="auto" { (text) } }
+            }
+        }
+    }
+}
+
 fn unclaimed(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
     if let Some(refusal) = worklist::claim_blocker(cx, item.id)? {
         return Ok(html! {
@@ -45,6 +66,7 @@ fn unclaimed(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
     }
 
     let button = html! {
+        (stale::version_fields(ui, item))
         button.primary name="do" value="claim" data-key="t" { "Take in hand " kbd { "t" } }
     };
     Ok(ui.post("buttons", button))
@@ -63,6 +85,7 @@ fn held_by_viewer(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> 
         completion_form(cx, ui, item)
     };
     let pause_form = html! {
+        (stale::version_fields(ui, item))
         (ui.field("note", "Note for later (optional)").shortcut("p").input())
         button name="do" value="pause" { "Pause" }
         button.quiet name="do" value="put-back" { "Put back" }

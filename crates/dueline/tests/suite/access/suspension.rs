@@ -56,6 +56,20 @@ fn no_way_of_enabling_a_user_revives_their_tokens_or_sign_ins() {
     }
 }
 
+#[test]
+fn applying_the_office_file_lifts_a_suspension_only_if_it_says_so() {
+    let site = Site::new();
+    let admin = site.user("admin");
+    admin.call("/users/clerk-1/suspend").ok();
+
+    let unchanged: Value = toml::from_str(OFFICE).unwrap();
+    admin.post("/apply", unchanged).ok();
+    assert_has!(admin.get("/users/clerk-1").ok(), { "enabled": false });
+
+    set_enabled_by_apply(&site, true);
+    assert_has!(admin.get("/users/clerk-1").ok(), { "enabled": true });
+}
+
 /// Returns whether a user gets in when the identity provider vouches for them.
 fn can_sign_in_by_provider(site: &Site, user: &str) -> bool {
     let signing_in = site.engine.sign_in_vouched(user, None);

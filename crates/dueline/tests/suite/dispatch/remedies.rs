@@ -5,7 +5,10 @@ use dueline_engine::{Caller, dispatch::allows_remedies};
 use serde_json::json;
 
 use super::{batch, dispatch, run_batch, site_with_manager, start_failing, states, stop_failing};
-use crate::support::{Site, assert_contains};
+use crate::{
+    pages::Browser,
+    support::{Site, assert_contains},
+};
 
 /// Returns a site where `a` has failed, and `b` and `c` were skipped. The cause of the failure is
 /// gone.
@@ -65,6 +68,42 @@ fn a_group_stays_failed_while_it_has_skipped_executions() {
         assert_eq!(site.read("seen"), seen);
         assert!(states(&site).starts_with("finished"));
     }
+}
+
+#[test]
+fn cancelling_a_failure_that_was_put_off_skips_the_rest_again() {
+    let site = after_a_failure();
+    let later = json!({ "until": "2099-01-01" });
+    site.user("gateway")
+        .post("/executions/1/put-off", later)
+        .ok();
+
+    remedy(&site, 1, "cancel");
+
+    assert_eq!(states(&site), "failed: cancelled skipped skipped");
+    assert_eq!(site.read("seen"), "a\n");
+}
+
+#[test]
+fn an_outdated_page_neither_retries_nor_dispatches() {
+    let site = after_a_failure();
+    let gateway = site.user("gateway");
+    let admin = Browser::sign_in(&site, "admin");
+
+    assert_contains(&admin.hidden_fields("/executions/1"), "shown=failed");
+    remedy(&site, 1, "cancel");
+    admin
+        .submit("/executions/1", "do=retry&execution=1&shown=failed")
+        .is(412);
+    assert_eq!(states(&site), "failed: cancelled skipped skipped");
+
+    let one_batch = json!({ "batches": [batch(&["d"])] });
+    gateway.post("/event-groups", one_batch.clone()).is(201);
+    assert_contains(&admin.hidden_fields("/executions/2"), "shown=1");
+    gateway.post("/event-groups/2/batches", one_batch).is(201);
+    admin.submit("/executions/2", "do=dispatch&shown=1").is(412);
+    admin.submit("/executions/2", "do=discard&shown=1").is(412);
+    admin.submit("/executions/2", "do=dispatch&shown=2").is(303);
 }
 
 #[test]

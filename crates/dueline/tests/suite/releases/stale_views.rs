@@ -148,3 +148,41 @@ fn a_new_item_that_is_sent_twice_is_created_once() {
 
     assert_eq!(listed(&site, "/items", "title"), ["Once"]);
 }
+
+#[test]
+fn taking_pausing_and_putting_back_are_refused_on_an_outdated_page() {
+    let site = Site::new();
+    let item = credit(&site, "5000");
+    let path = at(&item, "");
+    let clerk = Browser::sign_in(&site, "clerk-1");
+
+    for verb in ["claim", "pause", "claim", "put-back"] {
+        let version = site.reread(&item)["version"].clone();
+        assert_contains(&clerk.hidden_fields(&path), &format!("version={version}"));
+        let title = format!("After version {version}");
+        let changed = edit(&site, "gateway", &item, json!({ "title": title }));
+
+        clerk
+            .submit(&path, &format!("do={verb}&version={version}"))
+            .is(412);
+        let current = &changed["version"];
+        clerk
+            .submit(&path, &format!("do={verb}&version={current}"))
+            .is(303);
+    }
+}
+
+#[test]
+fn a_clerk_who_has_lost_the_item_is_shown_what_they_typed() {
+    let site = Site::new();
+    let item = credit(&site, "5000");
+    let path = at(&item, "");
+    let clerk = Browser::sign_in(&site, "clerk-1");
+    clerk.submit(&path, "do=claim").is(303);
+    site.user("lead-1").call(&at(&item, "/cancel")).ok();
+
+    let reply = clerk.submit(&path, "do=complete&outcome=Paid+in+full");
+
+    reply.is(409);
+    assert_contains(&reply.words(), "What you typed Paid in full");
+}

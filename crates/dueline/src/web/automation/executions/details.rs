@@ -10,6 +10,7 @@ use maud::{Markup, html};
 use super::label::label;
 use crate::web::common::{
     facts::{fact, optional_fact, time_fact},
+    stale,
     ui::{Ui, action_button, sentence, state},
 };
 
@@ -85,6 +86,7 @@ fn remedy_form(ui: &Ui, execution: &Execution, remedy: &Remedy) -> Markup {
     };
     let form = html! {
         input type="hidden" name="execution" value=(execution.id);
+        (stale::state_mark(&execution.state.to_string()))
         (controls)
     };
     ui.post("fields aside", form)

@@ -2,18 +2,19 @@
 
 use dueline_domain::{
     Id,
-    dispatch::{Execution, ExecutionFilter, Group, GroupState},
+    dispatch::{Execution, ExecutionFilter, GroupState},
     office::Collection,
 };
 use dueline_engine::{
     Context, Permission, Result,
-    dispatch::{self, BatchView},
+    dispatch::{self, BatchView, GroupView},
 };
 use maud::{Markup, html};
 
 use super::{details, label::label};
 use crate::web::common::{
     item_table::pager,
+    stale,
     ui::{Ui, action_button, state},
 };
 
@@ -44,7 +45,7 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let title = format!("Event group {id}");
     let content = html! {
         div #group data-live="polled" data-address=[fixed_address] {
-            (heading(cx, ui, &title, &view.group))
+            (heading(cx, ui, &title, &view))
             div.columns {
                 div.card {
                     (tree.render(ui))
@@ -81,9 +82,16 @@ fn address_to_open(ui: &Ui, execution: &Execution) -> String {
         .at(ui.uri.path())
 }
 
-fn heading(cx: &Context, ui: &Ui, title: &str, group: &Group) -> Markup {
+/// Sums up what nobody should dispatch or discard unseen. A group changes only by gaining batches.
+pub(super) fn fingerprint(view: &GroupView) -> String {
+    view.batches.len().to_string()
+}
+
+fn heading(cx: &Context, ui: &Ui, title: &str, view: &GroupView) -> Markup {
+    let group = &view.group;
     let can_dispatch = group.state == GroupState::Written && cx.may(Permission::DispatchGroups);
     let buttons = html! {
+        (stale::state_mark(&fingerprint(view)))
         (action_button("dispatch", "Dispatch", None))
         (action_button("discard", "Discard", Some("Discard this group? This can't be undone.")))
     };

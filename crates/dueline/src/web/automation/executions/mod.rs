@@ -8,9 +8,9 @@ mod list_page;
 
 use axum::{extract::Path, response::Response};
 use dueline_domain::{Id, Refusal, dispatch::Remedy, worklist::Data};
-use dueline_engine::{Context, dispatch};
+use dueline_engine::{Context, Result, dispatch};
 
-use crate::web::common::{form::Form, request::PageRequest, ui::Ui};
+use crate::web::common::{form::Form, request::PageRequest, stale, ui::Ui};
 
 pub async fn list(request: PageRequest) -> Response {
     request.show(list_page::page).await
@@ -26,16 +26,19 @@ pub async fn act(Path(group): Path<Id>, request: PageRequest) -> Response {
     let sent = request.sent.clone();
     let work = move |cx: &mut Context, form: &Form| match form.text("do") {
         Some("dispatch") => {
+            check_group(cx, group, form)?;
             dispatch::dispatch(cx, group)?;
             Ok(sent.here_with("handled"))
         }
         Some("discard") => {
+            check_group(cx, group, form)?;
             dispatch::discard(cx, group)?;
             Ok("/executions?notice=removed".to_owned())
         }
         _ => {
             let remedy = read_remedy(cx, form)?;
             let id = form.require("execution")?;
+            check_execution(cx, id, form)?;
             let execution = dispatch::remedy(cx, id, &remedy)?;
 
             let query = sent
@@ -48,6 +51,23 @@ pub async fn act(Path(group): Path<Id>, request: PageRequest) -> Response {
 
     let page = move |cx: &mut Context, ui: &Ui| group_page::page(cx, ui, group);
     request.act(work, page).await
+}
+
+/// Refuses the form if the group has gained batches that its page didn't show.
+fn check_group(cx: &mut Context, id: Id, form: &Form) -> Result<()> {
+    let group = dispatch::lock_group(cx, id)?;
+    stale::check_state(form, "group", &group_page::fingerprint(&group))?;
+    Ok(())
+}
+
+/// Refuses the form if the execution is no longer in the state that its page showed.
+fn check_execution(cx: &mut Context, id: Id, form: &Form) -> Result<()> {
+    let group = dispatch::execution(cx, id)?.group;
+    dispatch::lock_group(cx, group)?;
+
+    let execution = dispatch::execution(cx, id)?;
+    stale::check_state(form, "execution", &execution.state.to_string())?;
+    Ok(())
 }
 
 fn read_remedy(cx: &Context, form: &Form) -> Result<Remedy, Refusal> {
