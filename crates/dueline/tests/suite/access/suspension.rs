@@ -133,6 +133,7 @@ fn one_admin_finds_no_way_round_a_suspension() {
 
     let mut office: Value = toml::from_str(OFFICE).unwrap();
     office["organisation"]["four_eyes"] = json!(["actions"]);
+    office["users"]["clerk-1"]["enabled"] = true.into();
     assert_has!(admin.post("/apply?dry_run=true", office).ok(), { "needs_signature": true });
 
     admin.delete("/users/clerk-1").is(204);
