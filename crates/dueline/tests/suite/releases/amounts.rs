@@ -171,10 +171,10 @@ fn a_new_round_takes_at_least_the_signatures_of_the_returned_one() {
     site.work("clerk-1", &correction, json!({ "amount": "9000" }));
     site.sign("clerk-2", &release).is(403);
 
-    // An amount from the host lowers the limit that signers need, but neither it nor new bands
+    // A new amount from the host lowers the limit that signers need, but neither it nor new bands
     // take a signature away.
     let correction = send_back(&site, "lead-1", &release);
-    edit(&site, "gateway", &correction, json!({ "amount": "9000" }));
+    edit(&site, "gateway", &correction, json!({ "amount": "8000" }));
     stop_requiring_signatures(&site);
     let corrected = complete(&site, "clerk-1", &correction, json!({}));
     assert_has!(corrected, { "levels": ["C", "A"], "highest": null });
