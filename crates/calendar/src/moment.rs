@@ -5,7 +5,7 @@ use std::{fmt, ops::RangeInclusive, str::FromStr};
 use jiff::{Timestamp, civil::Date};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use crate::{ParseError, Zone};
+use crate::{ParseError, WorkingTime, Zone};
 
 /// The years that parse. They are so far from the ends of jiff's range that adding or subtracting
 /// working time can't overflow it.
@@ -37,6 +37,15 @@ impl Moment {
         match self {
             Self::Date(date) => zone.end_of(date),
             Self::Instant(at) => at,
+        }
+    }
+
+    /// Returns the opening on the date or on the next working day, or the instant itself. Returns
+    /// `None` if the office never opens after the date.
+    pub fn opening(self, time: &WorkingTime) -> Option<Timestamp> {
+        match self {
+            Self::Date(date) => time.next_opening(time.zone.start_of(date)),
+            Self::Instant(at) => Some(at),
         }
     }
 }

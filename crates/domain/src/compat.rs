@@ -186,6 +186,12 @@ impl Details {
     pub fn check_is_free(&self) -> Result<(), Refusal> {
         self.check_not_reserved()
     }
+
+    #[deprecated(note = "use `Details::all_searched_texts`")]
+    pub fn searched_texts(&self) -> [Option<&str>; 3] {
+        let [title, reference, description, ..] = self.all_searched_texts();
+        [title, reference, description]
+    }
 }
 
 impl Slot {

@@ -34,6 +34,13 @@ pub const TITLE_CHARS: usize = 500;
 /// The length of descriptions, notes and reasons.
 pub const TEXT_CHARS: usize = 10_000;
 
+/// The number of notes on one item.
+pub const NOTES: usize = 500;
+/// How often one piece of work may wait.
+pub const WAITS: usize = 100;
+/// How many days one wait may last.
+pub const WAIT_DAYS: i64 = 366;
+
 /// The size of all payloads of one check-out from a queue. A single request may be larger.
 pub const CHECKOUT_BYTES: usize = 8 * MIB;
 /// How long a check-out may wait for a request to arrive.

@@ -10,6 +10,8 @@ use dueline_calendar::Duration;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
+use crate::office::Collection;
+
 /// A problem's field or message is shortened if it is longer than this. Either may quote the input,
 /// which can be of any length.
 const MAX_TEXT_BYTES: usize = 1_000;
@@ -29,6 +31,8 @@ pub struct Refusal {
     pub message: String,
     /// The faults in single fields of the input. It is empty if the refusal concerns no field.
     pub problems: Vec<Problem>,
+    /// The people and other records whose keys stand in the messages. A page shows their names.
+    pub mentions: Vec<(Collection, String)>,
 }
 
 /// The broad kind of a [`Refusal`]. The API maps each kind to an HTTP status.
@@ -59,6 +63,7 @@ impl Refusal {
             code,
             message: message.into(),
             problems: Vec::new(),
+            mentions: Vec::new(),
         }
     }
 
@@ -90,6 +95,12 @@ impl Refusal {
             code: "too-large",
             ..Self::invalid(field, message)
         }
+    }
+
+    /// Says that a word of the message is the key of a record.
+    pub fn mentioning(mut self, collection: Collection, key: &str) -> Self {
+        self.mentions.push((collection, key.to_owned()));
+        self
     }
 
     /// Gives the refusal another code.
@@ -173,6 +184,7 @@ impl From<Vec<Problem>> for Refusal {
             code: "invalid",
             message,
             problems,
+            mentions: Vec::new(),
         }
     }
 }

@@ -69,8 +69,14 @@ pub struct Figures {
     pub timed: i64,
     pub worked_seconds: i64,
     pub expected_seconds: i64,
-    /// How many items were open or held at the last count of the last day.
+    /// How many items were open, waiting or held at the last count of the last day.
     pub backlog: i64,
+    /// How many of the done items were done after the deadline that they had before a lead moved it.
+    pub originally_late: i64,
+    /// How many of the done items had waited for someone outside the office.
+    pub waited_for_others: i64,
+    /// The working time for which those had waited.
+    pub waited_for_others_seconds: i64,
 }
 
 impl Figures {
@@ -86,7 +92,7 @@ impl Figures {
     }
 
     /// Returns what one finished item adds to the sums.
-    fn of_finished_item(item: &Item, finished_at: Timestamp) -> Self {
+    fn of_finished_item(item: &Item, finished_at: Timestamp, office: &Office) -> Self {
         if item.state != State::Done {
             return Self {
                 cancelled: 1,
@@ -100,6 +106,14 @@ impl Figures {
         };
         if item.urgency(finished_at) == Urgency::Red {
             figures.late = 1;
+        }
+        let original_due_at = item.original_due_at();
+        if original_due_at.is_some_and(|due_at| Urgency::has_passed(due_at, finished_at)) {
+            figures.originally_late = 1;
+        }
+        figures.waited_for_others_seconds = item.waited_until(office, finished_at);
+        if figures.waited_for_others_seconds > 0 {
+            figures.waited_for_others = 1;
         }
         if item.worked_seconds > 0 {
             figures.timed = 1;
@@ -127,6 +141,9 @@ impl AddAssign for Figures {
         self.worked_seconds += other.worked_seconds;
         self.expected_seconds += other.expected_seconds;
         self.backlog += other.backlog;
+        self.originally_late += other.originally_late;
+        self.waited_for_others += other.waited_for_others;
+        self.waited_for_others_seconds += other.waited_for_others_seconds;
     }
 }
 
@@ -174,7 +191,7 @@ impl Results {
                 person: finish.by.clone(),
                 team: item.assigned_team.clone().or(item.details.team.clone()),
             };
-            let figures = Figures::of_finished_item(item, finish.at);
+            let figures = Figures::of_finished_item(item, finish.at, office);
             results.count(dimensions, finish.at, figures, office);
         }
         results

@@ -60,6 +60,8 @@ pub enum TriggerEventType {
     ItemCancelled,
     ItemYellow,
     ItemRed,
+    ItemWaiting,
+    ItemResumed,
     ReleaseReleased,
     ReleaseReturned,
     ReleaseRejected,

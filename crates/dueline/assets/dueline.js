@@ -1,7 +1,9 @@
 // The script of every page. The pages work without it, and ask for each thing that it adds by a
 // data attribute.
 
-import { all, first } from "./elements.js";
+import { restoreDrafts, storeDrafts } from "./drafts.js";
+import { all, first, inShownEntity } from "./elements.js";
+import { placeFocus, rememberFocus } from "./focus.js";
 import { preview, selectRows, showScheduleFields, showSelectedCount } from "./forms.js";
 import { onKey } from "./keys.js";
 import { LivePage, refresh } from "./live.js";
@@ -16,19 +18,20 @@ const FORECAST_MS = 60000;
 
 document.addEventListener("keydown", onKey);
 document.addEventListener("input", onInput);
-document.addEventListener("submit", confirmSubmit);
+document.addEventListener("submit", onSubmit);
 document.addEventListener("change", submitOnChange);
 document.addEventListener("click", onClick);
 
+restoreDrafts();
 showScheduleFields();
 showSelectedCount();
 for (const form of all(HTMLFormElement, "[data-upload]")) {
   uploadInPlace(form);
 }
-focusFirstField();
+placeFocus();
 pinAddress();
 startLiveUpdates();
-startHeartbeats();
+repeat(HEARTBEAT_MS, sendHeartbeat);
 startForecast();
 
 /**
@@ -48,14 +51,19 @@ function onInput({ target }) {
 }
 
 /**
- * Asks the question that the pressed button has in `data-confirm`.
+ * Asks the question that the pressed button has in `data-confirm`, and keeps what the next page
+ * needs of this one.
  * @param {SubmitEvent} event
  * @returns {void}
  */
-function confirmSubmit(event) {
+function onSubmit(event) {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) {
     event.preventDefault();
+  }
+  if (!event.defaultPrevented && event.target instanceof HTMLFormElement) {
+    storeDrafts(event.target);
+    rememberFocus();
   }
 }
 
@@ -77,14 +85,6 @@ function onClick({ target, shiftKey }) {
   if (target instanceof HTMLInputElement && target.matches(".box input")) {
     selectRows(target, shiftKey);
   }
-}
-
-/**
- * Puts the focus on the first field that was refused, or on the sign-in form.
- * @returns {void}
- */
-function focusFirstField() {
-  first(HTMLElement, "[aria-invalid], .bare input:not([type=hidden])")?.focus();
 }
 
 /**
@@ -111,22 +111,20 @@ function startLiveUpdates() {
   repeat(isPolled ? FAST_POLL_MS : SLOW_POLL_MS, () => page.poll());
 }
 
-/** @returns {void} */
-function startHeartbeats() {
-  for (const warning of all(HTMLElement, "[data-heartbeat]")) {
-    repeat(HEARTBEAT_MS, () => sendHeartbeat(warning));
-  }
-}
-
 /**
- * Tells the server that the person still works on the item that they hold.
- * @param {HTMLElement} warning Is shown once the hold is lost.
+ * Tells the server that the person still works on the item that they hold, if the page shows one.
  * @returns {Promise<void>}
  */
-async function sendHeartbeat(warning) {
+async function sendHeartbeat() {
+  // This element is shown once the hold is lost.
+  const warning = first(HTMLElement, "[data-heartbeat]");
+  if (!warning) {
+    return;
+  }
+
+  const address = inShownEntity(warning.dataset.heartbeat ?? "");
   const csrf = first(HTMLInputElement, "input[name=csrf]")?.value ?? "";
-  const body = new URLSearchParams({ csrf });
-  const response = await fetch(warning.dataset.heartbeat ?? "", { method: "POST", body });
+  const response = await fetch(address, { method: "POST", body: new URLSearchParams({ csrf }) });
 
   // A failure of the server says nothing about the hold.
   if (response.status < 500) {

@@ -1,4 +1,5 @@
-// Typed queries, so that the type check knows what sort of element a selector finds.
+// What all the scripts ask about the page. The queries are typed, so that the type check knows
+// what sort of element a selector finds.
 
 /**
  * Returns the elements of a type that match a selector.
@@ -48,4 +49,41 @@ export function focusedRowIndex() {
 export async function parsePage(response) {
   const html = await response.text();
   return new DOMParser().parseFromString(html, "text/html");
+}
+
+/**
+ * Returns what tells a form from the others on its page: the record that its hidden fields name,
+ * and what its buttons do.
+ * @param {Element} form
+ * @returns {string}
+ */
+export function formIdentity(form) {
+  const recordFields = "input[type=hidden]:not([name=csrf], [data-shown], [data-kept])";
+  const fields = all(Element, recordFields, form);
+  // The other buttons may come and go with the record's state.
+  const firstButton = all(Element, "button[name]", form).slice(0, 1);
+  return [...fields, ...firstButton].map(nameAndValue).join("&");
+}
+
+/**
+ * @param {Element} control
+ * @returns {string}
+ */
+export function nameAndValue(control) {
+  return `${control.getAttribute("name")}=${control.getAttribute("value")}`;
+}
+
+/**
+ * Returns an address that stays in the entity that this page shows, whichever one another tab has
+ * switched to.
+ * @param {string} address
+ * @returns {URL}
+ */
+export function inShownEntity(address) {
+  const url = new URL(address, location.href);
+  const entity = first(HTMLElement, "main")?.dataset.workingIn;
+  if (entity !== undefined) {
+    url.searchParams.set("working_in", entity);
+  }
+  return url;
 }

@@ -1,6 +1,7 @@
 // Working by keyboard. A control names its key in `data-key`, and a row of a list has `data-row`.
 
 import { all, first, focusedRowIndex } from "./elements.js";
+import { focusControl } from "./focus.js";
 
 /**
  * @param {KeyboardEvent} event
@@ -70,8 +71,8 @@ function activateControl(event) {
   if (!control) {
     return false;
   }
-  if (control.matches("input, textarea")) {
-    control.focus();
+  if (control.matches("input, select, textarea")) {
+    focusControl(control);
     return true;
   }
   // A key that is held down must not take one item after another.

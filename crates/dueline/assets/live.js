@@ -1,7 +1,8 @@
 // Keeps the regions that have `data-live` up to date. The server only says that something has
 // changed. The page then fetches itself again, and changes no more than differs.
 
-import { all, focusedRowIndex, parsePage } from "./elements.js";
+import { keepingDrafts, storeDrafts } from "./drafts.js";
+import { all, focusedRowIndex, inShownEntity, parsePage } from "./elements.js";
 import { showSelectedCount } from "./forms.js";
 import { morph } from "./morph.js";
 
@@ -12,11 +13,12 @@ import { morph } from "./morph.js";
  * @returns {Promise<void>}
  */
 export async function refresh(address, regions) {
-  const response = await fetch(address);
+  const response = await fetch(inShownEntity(address));
   if (response.status >= 500) {
     throw new Error(response.statusText);
   }
   if (response.redirected) {
+    storeDrafts();
     location.assign(response.url);
     return;
   }
@@ -24,12 +26,14 @@ export async function refresh(address, regions) {
 
   const focused = document.activeElement;
   const rowIndex = focusedRowIndex();
-  for (const region of regions) {
-    const fresh = page.getElementById(region.id);
-    if (fresh) {
-      morph(region, fresh);
+  keepingDrafts(() => {
+    for (const region of regions) {
+      const fresh = page.getElementById(region.id);
+      if (fresh) {
+        morph(region, fresh);
+      }
     }
-  }
+  });
   restoreFocus(focused, rowIndex);
   showSelectedCount();
 }

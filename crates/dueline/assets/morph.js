@@ -2,7 +2,7 @@
 // scrolling stay. Idiomorph changes the DOM. This file tells it which elements are the same, and
 // what belongs to the person rather than the server.
 
-import { all } from "./elements.js";
+import { all, formIdentity, nameAndValue } from "./elements.js";
 import { Idiomorph } from "./vendor/idiomorph.js";
 
 /** The attributes that give a control its default. A browser ignores them once it is edited. */
@@ -73,6 +73,9 @@ function recordOf(element) {
   if (element.matches("input[type=checkbox], button[name]")) {
     return nameAndValue(element);
   }
+  if (element.matches("input[type=hidden], option")) {
+    return element.getAttribute("name") ?? element.getAttribute("value") ?? "";
+  }
   if (element.hasAttribute("id")) {
     return element.getAttribute("id") ?? "";
   }
@@ -80,32 +83,15 @@ function recordOf(element) {
     return element.querySelector("a[href]")?.getAttribute("href") ?? "";
   }
   if (element.matches("form")) {
-    return recordOfForm(element);
+    return formIdentity(element);
+  }
+  if (element.matches(".field")) {
+    return element.className;
+  }
+  if (element.matches(".fields")) {
+    return element.querySelector(".field")?.className ?? "";
   }
   return "";
-}
-
-/**
- * A form's hidden fields name its record and the version that was shown. If they change it is
- * another form, so what was typed for one version is never sent with a later one.
- * @param {Element} form
- * @returns {string}
- */
-function recordOfForm(form) {
-  const hiddenFields = all(Element, "input[type=hidden]:not([name=csrf], [data-shown])", form);
-  if (hiddenFields.length === 0) {
-    return "";
-  }
-  const buttons = all(Element, "button[name]", form);
-  return [...hiddenFields, ...buttons].map(nameAndValue).join("&");
-}
-
-/**
- * @param {Element} control
- * @returns {string}
- */
-function nameAndValue(control) {
-  return `${control.getAttribute("name")}=${control.getAttribute("value")}`;
 }
 
 /**
@@ -136,12 +122,17 @@ function copyDefaults(node, fresh) {
 }
 
 /**
+ * A `data-kept` field says how things stood when its form appeared, and never changes.
+ *
  * A `data-shown` field tells the server what the person saw when they decided. Once they have ticked
  * its row or typed into its form, it keeps its value, so that the server refuses a changed record.
  * @param {Element} element
  * @returns {boolean}
  */
 function isPinned(element) {
+  if (element.matches("[data-kept]")) {
+    return true;
+  }
   const scope = element.matches("[data-shown]") ? element.closest("tr, form") : null;
   if (!scope) {
     return false;

@@ -63,6 +63,10 @@ impl Context<'_> {
             };
             changes.push(event.into());
         }
+        if let Some(resumed) = item.resume_if_due(self.office, self.now) {
+            changes.push(resumed);
+            item.revision += 1;
+        }
         Edit { old, item, changes }
     }
 
@@ -79,8 +83,11 @@ impl Context<'_> {
         }
 
         edit.item.recompute(self.office, self.now);
+        if let Some(resumed) = edit.item.resume_if_due(self.office, self.now) {
+            edit.changes.push(resumed);
+        }
         if edit.changes_content() {
-            edit.item.revision += 1;
+            edit.item.revision = edit.old.revision + 1;
         }
         self.save(std::slice::from_mut(&mut edit))?;
 
@@ -120,6 +127,9 @@ impl Context<'_> {
         for edit in edits.iter() {
             for change in &edit.changes {
                 records.push(record_of(&edit.item, change));
+                if let Some(note) = change.note() {
+                    items::index_note(&mut self.tx, self.org, edit.item.id, note)?;
+                }
             }
         }
         self.append(records)

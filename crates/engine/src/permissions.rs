@@ -16,8 +16,12 @@ pub enum Permission {
     Oversee,
     /// Start a run of the balancer.
     Balance,
-    /// Assign, pin, free and cancel anyone's items, and break their holds.
+    /// Assign, pin, free and cancel anyone's items, break their holds, and move their deadlines.
     HandleItems,
+    /// Let anyone's items wait, and resume them.
+    ControlWaits,
+    /// Add notes to items.
+    AddNotes,
     /// Create registered work and diary entries.
     EnterItems,
     /// Ask for the next item to work on.
@@ -41,6 +45,8 @@ impl Permission {
             Self::Oversee => &[Role::Lead, Role::Admin, Role::Auditor],
             Self::Balance | Self::ChangeOthersAbsences => &[Role::Lead, Role::Admin],
             Self::HandleItems => &[Role::Lead],
+            Self::ControlWaits => &[Role::Lead, Role::Service],
+            Self::AddNotes => &[Role::Clerk, Role::Lead, Role::Admin, Role::Service],
             Self::EnterItems => &[Role::Clerk, Role::Lead],
             Self::TakeNext => &[Role::Clerk, Role::Admin],
             Self::ChangeOwnAbsences => &[Role::Clerk, Role::Lead, Role::Admin],

@@ -36,6 +36,17 @@ pub struct ReportQuery {
     pub from: Option<Moment>,
     /// The last day. The default is today.
     pub until: Option<Moment>,
+    /// Which deadline `late` counts against, where a lead has moved one. The default is `moved`.
+    #[param(inline)]
+    pub deadline: Option<Deadline>,
+}
+
+/// One of the two deadlines that an item has after a lead has moved it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Deadline {
+    Moved,
+    Original,
 }
 
 /// The figures of the caller's entities over some days.
@@ -87,6 +98,9 @@ pub fn report(cx: &mut Context, query: ReportQuery) -> Result<Report> {
         let last_day = today.min(*period.end());
 
         for (day, key, mut figures) in sums(cx, &unarchived, entity, by, &period)? {
+            if query.deadline == Some(Deadline::Original) {
+                figures.late = figures.originally_late;
+            }
             let sums_of_day = daily.entry(day).or_default();
             *sums_of_day.entry(key.clone()).or_default() += figures;
 

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     Result, Tx,
-    column::{Json, fields, params},
+    column::{Json, by_id, fields, params},
     release::releases::ITEMS_OF_RELEASE,
     sql::Conditions,
     tx::Row,
@@ -128,6 +128,46 @@ pub fn of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<V
         "{SELECT} WHERE item IN ({ITEMS_OF_RELEASE}) AND id + 0 > $2 ORDER BY id + 0 LIMIT $3"
     );
     tx.query(&sql, params![release, after, limit], read)
+}
+
+/// Matches the entries that have a note. Within a JSON string a quote is escaped, so only the name
+/// of a field can look like this.
+const HAS_NOTE: &str = "event IN ('noted', 'handed-over', 'paused') AND detail LIKE '%\"note\":%'";
+
+/// Returns those of an item's entries that have a note, oldest first.
+pub fn notes_of_item(tx: &mut Tx, item: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
+    let sql = format!("{SELECT} WHERE item = $1 AND id > $2 AND {HAS_NOTE} ORDER BY id LIMIT $3");
+    tx.query(&sql, params![item, after, limit], read)
+}
+
+/// Does what [`notes_of_item`] does, for all the items of a release.
+pub fn notes_of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
+    let sql = format!(
+        "{SELECT} WHERE item IN ({ITEMS_OF_RELEASE}) AND id + 0 > $2 AND {HAS_NOTE}
+         ORDER BY id + 0 LIMIT $3"
+    );
+    tx.query(&sql, params![release, after, limit], read)
+}
+
+/// Returns all the entries of these items that have a note, in no order.
+pub(crate) fn notes_of_items(
+    tx: &mut Tx,
+    items: impl IntoIterator<Item = Id>,
+) -> Result<Vec<Entry>> {
+    let sql = format!("{SELECT} WHERE item = input.id AND {HAS_NOTE}");
+    tx.query_each(&sql, &[], &by_id(items), read)
+}
+
+pub fn count_notes(tx: &mut Tx, item: Id) -> Result<usize> {
+    let sql = format!("SELECT count(*) FROM history WHERE item = $1 AND {HAS_NOTE}");
+    let count: i64 = tx.value(&sql, params![item])?;
+    Ok(count as usize)
+}
+
+/// Returns one of an item's entries.
+pub fn get(tx: &mut Tx, item: Id, id: Id) -> Result<Option<Entry>> {
+    let sql = format!("{SELECT} WHERE item = $1 AND id = $2");
+    tx.first(&sql, params![item, id], read)
 }
 
 /// Returns an item's latest entry of one event.

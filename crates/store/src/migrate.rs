@@ -8,7 +8,7 @@
 //! One file serves both databases. A word in braces is one of the [`PLACEHOLDERS`], and a line that
 //! starts with `@sqlite` or `@postgres` runs on that database alone.
 
-use crate::{Error, Result, Tx, column::params, tx::Dialect};
+use crate::{Error, Result, Tx, column::params, tx::Dialect, worklist::words};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_worklist.sql"),
@@ -19,7 +19,12 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0006_entities.sql"),
     include_str!("../migrations/0007_steps.sql"),
     include_str!("../migrations/0008_access.sql"),
+    include_str!("../migrations/0009_waiting.sql"),
 ];
+
+/// The format in which the words of the search last changed. SQL can't split a text into words, so
+/// an older database gets its index built again after its migrations.
+const WORDS_CHANGED_IN: i64 = 9;
 
 /// A word in a migration that stands for different SQL on each database.
 struct Placeholder {
@@ -95,6 +100,10 @@ pub(crate) fn run(tx: &mut Tx) -> Result<()> {
                 params![version],
             )?;
         }
+    }
+
+    if found < WORDS_CHANGED_IN {
+        words::rebuild(tx)?;
     }
     Ok(())
 }

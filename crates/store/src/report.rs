@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// The columns that hold a row's [`Figures`], in the order in which [`read_figures`] reads them.
-const FIGURE_COLUMNS: [&str; 7] = [
+const FIGURE_COLUMNS: [&str; 10] = [
     "done",
     "late",
     "cancelled",
@@ -30,6 +30,9 @@ const FIGURE_COLUMNS: [&str; 7] = [
     "worked_seconds",
     "expected_seconds",
     "backlog",
+    "originally_late",
+    "waited_for_others",
+    "waited_for_others_seconds",
 ];
 
 /// Adds figures to the stored sums, and creates the rows that don't exist yet.
@@ -49,6 +52,9 @@ pub fn add(tx: &mut Tx, org: Id, results: &Results) -> Result<()> {
             worked_seconds: figures.worked_seconds,
             expected_seconds: figures.expected_seconds,
             backlog: figures.backlog,
+            originally_late: figures.originally_late,
+            waited_for_others: figures.waited_for_others,
+            waited_for_others_seconds: figures.waited_for_others_seconds,
         ]);
     }
 
@@ -113,18 +119,21 @@ fn read_figures(row: &mut Row) -> Result<Figures> {
         worked_seconds: row.get()?,
         expected_seconds: row.get()?,
         backlog: row.get()?,
+        originally_late: row.get()?,
+        waited_for_others: row.get()?,
+        waited_for_others_seconds: row.get()?,
     })
 }
 
-/// Counts the open and held items, which are those that have a `place`, by entity and urgency. It
-/// reads all of them.
+/// Counts the items that are in someone's load or are waiting, by entity and urgency. It reads all
+/// of them.
 pub fn urgencies(tx: &mut Tx, org: Id, now: Timestamp) -> Result<HashMap<(Key, Urgency), i64>> {
     let sql = "SELECT entity, CASE
-                   WHEN due_at < $2 THEN 'red'
-                   WHEN start_by < $2 THEN 'yellow'
+                   WHEN due_at < coalesce(clock_stopped_at, $2) THEN 'red'
+                   WHEN start_by < coalesce(clock_stopped_at, $2) THEN 'yellow'
                    ELSE 'green'
                END
-               FROM items WHERE org + 0 = $1 AND place IS NOT NULL";
+               FROM items WHERE org + 0 = $1 AND coalesce(place, waiting) IS NOT NULL";
 
     let mut counts = HashMap::new();
     tx.query(sql, params![org, now], |row| {
@@ -136,12 +145,12 @@ pub fn urgencies(tx: &mut Tx, org: Id, now: Timestamp) -> Result<HashMap<(Key, U
     Ok(counts)
 }
 
-/// Counts the open and held items, which are those that have a `place`, by all that reports can be
-/// grouped by. It reads all of them, but keeps only the counts in memory.
+/// Counts the items that are in someone's load or are waiting, by all that reports can be grouped
+/// by. It reads all of them, but keeps only the counts in memory.
 pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Dimensions, i64>> {
     let sql = "SELECT entity, action, sla,
                    coalesce(holder, assignee), coalesce(assigned_team, team)
-               FROM items WHERE org + 0 = $1 AND place IS NOT NULL";
+               FROM items WHERE org + 0 = $1 AND coalesce(place, waiting) IS NOT NULL";
 
     let mut counts = HashMap::new();
     tx.query(sql, params![org], |row| {

@@ -20,6 +20,7 @@ pub(crate) const TABLES: &[Table] = &[
     Table::new("items", WhileInUse).checked_by(rules::ITEMS),
     Table::new("finished_items", BySetting),
     Table::new("item_words", BySetting).checked_by(rules::ITEM_WORDS),
+    Table::new("customer_words", WhileInUse),
     Table::new("results", Forever),
     Table::new("orders", BySetting),
     Table::new("item_data", BySetting),

@@ -3,7 +3,7 @@
 use super::{Lane, SignatureNeed};
 use crate::{
     Amount, Currency, Key, Refusal,
-    office::{Level, Office, Role, User},
+    office::{Collection, Level, Office, Role, User},
     release::Slot,
 };
 
@@ -42,7 +42,24 @@ impl Exclusion {
 
     /// Returns the refusal for `user`'s attempt to take or sign the item.
     pub fn forbids(&self, user: &str) -> Refusal {
-        Refusal::forbidden("not-eligible", self.about(user))
+        let refusal = Refusal::forbidden("not-eligible", self.about(user));
+        self.add_mentions(refusal, user)
+    }
+
+    /// Returns the refusal of a `field` of the input that names `user` for the item.
+    pub fn invalidates(&self, field: &str, user: &str) -> Refusal {
+        let refusal = Refusal::invalid(field, self.about(user)).coded("not-eligible");
+        self.add_mentions(refusal, user)
+    }
+
+    fn add_mentions(&self, refusal: Refusal, user: &str) -> Refusal {
+        let refusal = refusal.mentioning(Collection::Users, user);
+        match self {
+            Self::Entity(key) => refusal.mentioning(Collection::Entities, key),
+            Self::Action(key) => refusal.mentioning(Collection::Actions, key),
+            Self::Team(key) => refusal.mentioning(Collection::Teams, key),
+            _ => refusal,
+        }
     }
 }
 

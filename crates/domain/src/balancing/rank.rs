@@ -18,6 +18,8 @@ use crate::{Id, worklist::Item};
 /// | 6 + 8 | deadline and amount, or the reverse, as the rule's [`Sort`] says |
 /// | 6 | arrival |
 /// | 6 | the item's id |
+///
+/// Waiting items come after all others. See [`Self::of_waiting`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Rank(pub [u8; Self::LEN]);
 
@@ -28,12 +30,39 @@ const NUMBER_BYTES: usize = 6;
 /// Is added to an instant's milliseconds, so that those before 1970 sort as unsigned numbers too.
 const INSTANT_OFFSET: i64 = 1 << (8 * NUMBER_BYTES - 1);
 
+/// The first byte of a waiting item's return, which stands in place of the arrival. The first byte
+/// of a real instant is smaller until far beyond the year 2999, the last that Dueline accepts.
+const WAITING_MARK: u8 = 0xc0;
+
 impl Rank {
     const LEN: usize = 30;
+    /// Where the arrival begins.
+    const ARRIVAL: usize = Self::LEN - 2 * NUMBER_BYTES;
     /// A rank that comes before that of every item.
     pub const FIRST: Self = Self([0; Self::LEN]);
     /// A rank that comes after that of every item.
     pub const LAST: Self = Self([u8::MAX; Self::LEN]);
+    /// A rank that comes before those of the waiting items, and after those of all others.
+    pub const BEFORE_WAITING: Self = {
+        let mut bytes = [u8::MAX; Self::LEN];
+        bytes[Self::ARRIVAL] = WAITING_MARK - 1;
+        Self(bytes)
+    };
+
+    /// Packs the rank of a waiting item, by when it comes back.
+    ///
+    /// As these ranks come last, a search for work never has to skip waiting items, however many
+    /// there are. They are also one range of every index that is in rank order.
+    pub(super) fn of_waiting(id: Id, returns_at: Timestamp) -> Self {
+        let mut returns_at = encode_instant(returns_at);
+        returns_at[0] |= WAITING_MARK;
+
+        let mut bytes = [u8::MAX; Self::LEN];
+        let (arrival, item) = bytes[Self::ARRIVAL..].split_at_mut(NUMBER_BYTES);
+        arrival.copy_from_slice(&returns_at);
+        item.copy_from_slice(&encode_number(id.0));
+        Self(bytes)
+    }
 
     /// Packs an item's rank. `due` is the deadline to sort by, which triage may have postponed.
     pub(super) fn new(

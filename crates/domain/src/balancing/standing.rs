@@ -21,7 +21,7 @@ pub struct Standing {
     /// The priority from a pin or a rule. It is `None` where no rule matches, which sorts last.
     pub priority: Option<NonZeroU16>,
     pub rank: Rank,
-    /// It is `None` while the item is on no list: scheduled, finished or not interactive.
+    /// It is `None` while the item is on no list: scheduled, waiting, finished or not interactive.
     pub lane: Option<Lane>,
     /// Whether the balancer may deal or move the item.
     pub movable: bool,
@@ -45,6 +45,17 @@ impl Standing {
             return Self {
                 priority: item.standing.priority,
                 rank: item.standing.rank,
+                ..Self::default()
+            };
+        }
+
+        // Triggers are not told again of an urgency that the item had before it began to wait.
+        if let Some(returns_at) = item.returns_at() {
+            return Self {
+                priority: item.standing.priority,
+                rank: Rank::of_waiting(item.id, returns_at),
+                escalated: item.standing.escalated,
+                review_at: Some(returns_at),
                 ..Self::default()
             };
         }
@@ -97,7 +108,7 @@ fn is_listed(item: &Item, office: &Office) -> bool {
     match item.phase() {
         Phase::Open | Phase::Paused => office.is_interactive(&item.details.kind),
         Phase::Held { .. } => true,
-        Phase::Scheduled { .. } | Phase::Done | Phase::Cancelled => false,
+        Phase::Scheduled { .. } | Phase::Waiting | Phase::Done | Phase::Cancelled => false,
     }
 }
 

@@ -50,9 +50,12 @@ impl Why {
 
         // A finished item keeps the rank that it ended with.
         let ranked_at = item.finished_at().unwrap_or(now);
-        let rule = Standing::rule(item, office, ranked_at);
+        let mut rule = Standing::rule(item, office, ranked_at);
         let mut rank = explain_rank(item, office, rule);
-        if is_set_back(item, office, ranked_at) {
+        if item.phase().is_waiting() {
+            rule = None;
+            rank = "It is waiting, and is ranked again when it comes back.".to_owned();
+        } else if is_set_back(item, office, ranked_at) {
             let patience = office.balancing.patience;
             rank +=
                 &format!(" It can no longer be on time, so it sorts as if due {patience} later.");
@@ -197,6 +200,7 @@ fn explain_assignee(
         Assignment::Manual if item.phase().is_paused() => {
             format!("It was paused, so it stays with {name}.")
         }
+        Assignment::Manual if item.phase().is_waiting() => format!("It stays with {name}."),
         Assignment::Manual => format!("{name} was named for it, so the balancer doesn't move it."),
         Assignment::Automatic => format!("{name} took it over from a colleague."),
         Assignment::Creation | Assignment::Free => format!("{name} took it while it had nobody."),
@@ -238,6 +242,7 @@ fn explain_move(
 fn explain_unassigned(item: &Item, office: &Office, availability: &Availability) -> String {
     let is_scheduled = match item.phase() {
         Phase::Done | Phase::Cancelled => return "It ended while it had nobody.".to_owned(),
+        Phase::Waiting => return "Nobody has it. It is dealt once it comes back.".to_owned(),
         Phase::Scheduled { .. } => true,
         Phase::Open | Phase::Paused | Phase::Held { .. } => false,
     };

@@ -13,6 +13,8 @@ use crate::{
 pub enum WorkSource {
     /// The items that are assigned to the person.
     Own(Key),
+    /// The same, without those that the person has paused.
+    OwnUnpaused(Key),
     /// The open items of an absent colleague, for whom the person stands in.
     Covered(Key),
     /// The open items in a place that is no person's list: waiting, in the pool or with a team.
@@ -25,6 +27,11 @@ pub enum WorkSource {
 impl WorkSource {
     /// Returns the sources of a person's worklist. `covered` are those for whom they stand in.
     pub fn of_worklist(key: &Key, user: &User, covered: &[Key]) -> Vec<Self> {
+        Self::ending_with(Self::Own(key.clone()), user, covered)
+    }
+
+    /// Returns the sources of a person's worklist, with `own` for their own items.
+    fn ending_with(own: Self, user: &User, covered: &[Key]) -> Vec<Self> {
         // The sources are in the order in which the balancer moves items. An item that moves
         // during the search is then seen twice, and not missed.
         let mut sources = vec![
@@ -35,26 +42,28 @@ impl WorkSource {
             sources.push(Self::Unassigned(Place::Team(team.clone())));
         }
         sources.extend(covered.iter().cloned().map(Self::Covered));
-        sources.push(Self::Own(key.clone()));
+        sources.push(own);
         sources
     }
 
     /// Returns the groups of sources to search for a person's next item. That is the best item
-    /// that they are eligible for, in the first group that has any.
+    /// that they are eligible for, in the first group that has any. An item that they have paused
+    /// comes last of all.
     pub fn for_next(
         key: &Key,
         user: &User,
         covered: &[Key],
         balancing: &Balancing,
     ) -> Vec<Vec<Self>> {
-        let mut first_choice = Self::of_worklist(key, user, covered);
+        let mut first_choice = Self::ending_with(Self::OwnUnpaused(key.clone()), user, covered);
+        let paused = vec![Self::Own(key.clone())];
         if !balancing.help {
-            return vec![first_choice];
+            return vec![first_choice, paused];
         }
 
         first_choice.push(Self::Dealt { endangered: true });
         let fallback = vec![Self::Dealt { endangered: false }];
-        vec![first_choice, fallback]
+        vec![first_choice, fallback, paused]
     }
 
     /// Returns whether an item is in this source, and is open, so that it can be claimed.
@@ -66,6 +75,9 @@ impl WorkSource {
 
         match self {
             Self::Own(user) | Self::Covered(user) => item.assignee.as_ref() == Some(user),
+            Self::OwnUnpaused(user) => {
+                item.assignee.as_ref() == Some(user) && item.paused_by.as_ref() != Some(user)
+            }
             Self::Unassigned(place) => item.place().as_ref() == Some(place),
             Self::Dealt { endangered } => {
                 item.assignment == Assignment::Automatic && item.standing.endangered == *endangered

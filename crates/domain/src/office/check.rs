@@ -18,6 +18,9 @@ use crate::{
 
 const MAX_SIGNATURES_PER_BAND: usize = 99;
 
+/// The most working days that `wait_days` may have, which are about a year.
+const MAX_WAIT_DAYS: u16 = 250;
+
 impl Office {
     /// Validates the settings. The refusal names every problem, and not only the first.
     pub fn check(&self) -> Result<(), Refusal> {
@@ -68,6 +71,11 @@ impl Validator<'_> {
             &organisation.calendar,
         );
         self.require_working_hours("organisation.hours", &office.time);
+
+        if !(1..=MAX_WAIT_DAYS).contains(&organisation.default_wait_days()) {
+            let message = format!("must be from 1 to {MAX_WAIT_DAYS}");
+            self.problems.add("organisation.wait_days", message);
+        }
 
         if organisation.rates.contains_key(&organisation.currency) {
             let message = "the organisation's own currency needs no rate";

@@ -4,7 +4,7 @@
 //!
 //! The doc comments of these types also appear in the OpenAPI document and on the settings pages.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, ops::Not, sync::Arc};
 
 use dueline_calendar::{ClockTime, Duration, Hours, Zone};
 use serde::{Deserialize, Serialize};
@@ -32,12 +32,22 @@ pub struct Organisation {
     /// The expected work of an item, where no other setting gives it. The default is 15 minutes.
     #[serde(default = "quarter_hour")]
     pub default_takes: Duration,
+    /// After how many working days a waiting item comes back, unless a day was chosen for it. The
+    /// default is 5.
+    pub wait_days: Option<u16>,
     /// What one unit of each other currency is worth in the organisation's currency.
     #[serde(default)]
     pub rates: BTreeMap<Currency, Rate>,
     /// The collections in which a change waits for a second admin, or `["*"]` for all.
     #[serde(default)]
     pub four_eyes: Selection,
+}
+
+impl Organisation {
+    /// Returns `wait_days`, or its default.
+    pub fn default_wait_days(&self) -> u16 {
+        self.wait_days.unwrap_or(5)
+    }
 }
 
 fn quarter_hour() -> Duration {
@@ -105,6 +115,9 @@ pub struct Sla {
     pub cut_off: Option<ClockTime>,
     /// How much earlier than strictly needed an item turns yellow.
     pub buffer: Option<Duration>,
+    /// Whether the deadline moves by the working time for which an item waits.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub stops_clock: bool,
     /// Other terms for some actions.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub actions: BTreeMap<Key, SlaTerms>,

@@ -100,7 +100,7 @@ impl Item {
     pub fn assign(&mut self, request: &Assign, office: &Office) -> Result<Change, Refusal> {
         let pin = request.pin()?;
         match self.phase() {
-            Phase::Scheduled { .. } | Phase::Open | Phase::Paused => {}
+            Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Waiting => {}
             Phase::Held { holder } => return Err(held_by(holder)),
             Phase::Done | Phase::Cancelled => return Err(self.already_finished()),
         }
@@ -158,7 +158,7 @@ impl Item {
             ));
         }
         if let Err(exclusion) = self.admits(assignee, office) {
-            return Err(Refusal::invalid(field, exclusion.about(assignee)).coded("not-eligible"));
+            return Err(exclusion.invalidates(field, assignee));
         }
 
         self.set_assignment(Assignment::Manual, Some(assignee.clone()), None);

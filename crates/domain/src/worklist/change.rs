@@ -51,6 +51,11 @@ impl Change {
         self.typed().is_none_or(|event| event.alters_the_work())
     }
 
+    /// Returns the note that came with the event. Every event that can have one calls it `note`.
+    pub fn note(&self) -> Option<&str> {
+        self.detail.get("note")?.as_str()
+    }
+
     /// Returns what [`HistoryEvent::replaced_host_data`] does. Every change of an item asks this,
     /// so it looks at the one field and doesn't read the whole event.
     pub fn replaced_host_data(&self) -> bool {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Inherited, kinds};
+use super::{Adjustments, Inherited, kinds};
 use crate::{
     Amount, Currency, Key, Money, Problems, Refusal,
     alert::Topic,
@@ -75,6 +75,8 @@ pub struct Details {
     pub not_before: Option<Moment>,
     #[serde(skip)]
     pub inherited: Inherited,
+    #[serde(skip)]
+    pub adjustments: Adjustments,
 }
 
 impl Details {
@@ -100,6 +102,7 @@ impl Details {
             team: None,
             not_before: None,
             inherited: Inherited::default(),
+            adjustments: Adjustments::default(),
         }
     }
 
@@ -110,10 +113,7 @@ impl Details {
     /// Returns `not_before` as an instant. A date means that day's opening, or the next working
     /// day's. Returns `None` if there is no `not_before`, or if the entity never opens after it.
     pub fn opens_at(&self, time: &WorkingTime) -> Option<Timestamp> {
-        match self.not_before? {
-            Moment::Date(date) => time.next_opening(time.zone.start_of(date)),
-            Moment::Instant(at) => Some(at),
-        }
+        self.not_before?.opening(time)
     }
 
     /// Checks the texts, and that the settings know every key. A refusal lists all the problems.

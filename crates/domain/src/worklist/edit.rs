@@ -6,7 +6,10 @@ use super::{
     Assignment, Change, Details, FieldChanges, Finish, HistoryEvent, Item, ItemChanges, Phase,
     Terms,
 };
-use crate::{ErrorKind, Key, Refusal, office::Office};
+use crate::{
+    ErrorKind, Key, Refusal,
+    office::{Collection, Office},
+};
 
 impl Item {
     /// Does what [`Self::replace_details`] does, for a change that no person made.
@@ -22,10 +25,16 @@ impl Item {
     pub fn replace_details(
         &mut self,
         by: Option<&Key>,
-        details: Details,
+        mut details: Details,
         office: &Office,
     ) -> Result<ItemChanges, Refusal> {
         self.must_be_unfinished()?;
+
+        // A new `due_at` is the later word, and replaces a deadline that a lead has moved.
+        details.adjustments = self.details.adjustments.clone();
+        if details.due_at != self.details.due_at {
+            details.adjustments.moved_due_at = None;
+        }
         self.check_new_details(&details, office)?;
 
         let mut changes = ItemChanges {
@@ -56,10 +65,11 @@ impl Item {
                 let lost_eligibility = holder_was_eligible && self.admits(holder, office).is_err();
                 if is_rescheduled || is_hidden || lost_eligibility {
                     let message = format!("{holder} has it in hand, and this would take it away");
-                    return Err(Refusal::conflict("held", message));
+                    let refusal = Refusal::conflict("held", message);
+                    return Err(refusal.mentioning(Collection::Users, holder));
                 }
             }
-            Phase::Scheduled { .. } | Phase::Open | Phase::Paused => {
+            Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Waiting => {
                 changes.taken_from = self.unassign_if_ineligible(office);
             }
             Phase::Done | Phase::Cancelled => {}
@@ -127,6 +137,7 @@ impl Item {
     pub fn content_differs(&self, earlier: &Self) -> bool {
         self.details != earlier.details
             || self.past != earlier.past
+            || self.waiting != earlier.waiting
             || self.slot != earlier.slot
             || self.finish != earlier.finish
     }

@@ -88,6 +88,42 @@ pub enum HistoryEvent {
         #[serde(default, skip_serializing_if = "Not::not")]
         data_changed: bool,
     },
+    /// The item began to wait for someone outside the office.
+    Waiting {
+        reason: String,
+        /// When it was to come back by itself, as things stood then.
+        until: Timestamp,
+        #[serde(default, skip_serializing_if = "Not::not")]
+        stops_clock: bool,
+        /// Whether the actor had the item in hand.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        by_holder: bool,
+    },
+    /// A wait ended.
+    Resumed {
+        /// The length of the wait, in working time.
+        waited_seconds: i64,
+        due_before: Option<Timestamp>,
+        due_after: Option<Timestamp>,
+        /// Whether it ended by itself, and not because someone resumed the item.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        automatic: bool,
+    },
+    /// Someone added a note.
+    Noted {
+        note: String,
+    },
+    /// A clerk passed their own item to a colleague.
+    HandedOver {
+        to: Key,
+        note: Option<String>,
+    },
+    /// A lead moved the deadline, or restored the original one.
+    DeadlineMoved {
+        before: Option<Timestamp>,
+        after: Option<Timestamp>,
+        reason: String,
+    },
     Completed {
         outcome: Option<String>,
     },
@@ -225,6 +261,8 @@ impl HistoryEvent {
             Self::Changed(changes) => changes.alters_the_work(),
             // Only work that was begun is paused, even if the draft stays in the host.
             Self::Paused { .. } => true,
+            // For its holder, letting an item wait is a way of pausing it.
+            Self::Waiting { by_holder, .. } => *by_holder,
             Self::DeadlineChanged { .. }
             | Self::Opened
             | Self::Dealt(_)
@@ -235,6 +273,10 @@ impl HistoryEvent {
             | Self::Unclaimed
             | Self::HoldBroken { .. }
             | Self::HoldExpired { .. }
+            | Self::Resumed { .. }
+            | Self::Noted { .. }
+            | Self::HandedOver { .. }
+            | Self::DeadlineMoved { .. }
             | Self::Cancelled { .. } => false,
             // Whoever completes the work is made a maker at that moment, without the history.
             Self::Completed { .. } => false,

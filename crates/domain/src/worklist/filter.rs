@@ -1,8 +1,9 @@
 //! The filter that every list of items takes. The store turns it into SQL.
 
+use dueline_calendar::{Moment, Zone};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use utoipa::IntoParams;
+use utoipa::{IntoParams, ToSchema};
 
 use super::{State, Urgency};
 use crate::Key;
@@ -27,7 +28,42 @@ pub struct Filter {
     pub contract: Option<String>,
     pub contract_type: Option<String>,
     pub order: Option<String>,
-    /// Words to search for. Each must be the start of a word in the title, the reference or the
-    /// description. Case is ignored.
+    /// The customer, exactly as the item names it.
+    pub customer: Option<String>,
+    /// If true, only waiting items. If false, only the others.
+    pub waiting: Option<bool>,
+    /// The earliest time that `date` may have. A date stands for the start of that day.
+    pub from: Option<Moment>,
+    /// The time that `date` must be before. A date stands for the end of that day.
+    pub until: Option<Moment>,
+    /// Which of an item's times `from` and `until` are about. The default is `received`.
+    #[param(inline)]
+    pub date: Option<DateField>,
+    /// Words to search for, in the item's texts, its notes and its customer's name. Each must be the
+    /// start of a word or the end of a number. Case and accents are ignored.
     pub text: Option<String>,
+}
+
+/// One of an item's times, by which a list can be filtered.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum DateField {
+    #[default]
+    Received,
+    Due,
+    Finished,
+}
+
+impl Filter {
+    /// Returns the filter with its dates turned into instants. The store reads a date in UTC.
+    pub fn in_zone(&self, zone: &Zone) -> Self {
+        Self {
+            from: self.from.map(|from| Moment::Instant(from.start(zone))),
+            until: self.until.map(|until| Moment::Instant(until.end(zone))),
+            ..self.clone()
+        }
+    }
 }

@@ -1,13 +1,16 @@
 //! Claiming an item, and the ways in which a hold ends.
 //!
 //! A person claims an item before working on it, and then *holds* it. Messages to users call this
-//! having the item "in hand". The hold ends when they complete, pause or unclaim the item, when a
-//! lead breaks the hold, or when it expires.
+//! having the item "in hand". The hold ends when they complete, pause or unclaim the item, let it
+//! wait or hand it over. It also ends when a lead breaks it, or when it expires.
 
 use jiff::Timestamp;
 
 use super::{Assignment, Change, Finish, HistoryEvent, Hold, Item, Phase};
-use crate::{Id, Key, Refusal, office::Office};
+use crate::{
+    Id, Key, Refusal,
+    office::{Collection, Office},
+};
 
 impl Item {
     /// Makes a person the holder. Returns `None` if they already are.
@@ -25,6 +28,10 @@ impl Item {
         let is_scheduled = match self.phase() {
             Phase::Open | Phase::Paused => false,
             Phase::Scheduled { .. } => true,
+            Phase::Waiting => {
+                let message = "the item is waiting, and must be resumed first";
+                return Err(Refusal::conflict("waiting", message));
+            }
             Phase::Held { holder } if holder == by => return Ok(None),
             Phase::Held { holder } => return Err(held_by(holder)),
             Phase::Done | Phase::Cancelled => return Err(self.already_finished()),
@@ -93,10 +100,13 @@ impl Item {
                 }
             }
             Some(owner) => {
-                return Err(Refusal::conflict(
-                    "assigned",
-                    format!("the item is assigned to {owner}"),
-                ));
+                let refusal =
+                    Refusal::conflict("assigned", format!("the item is assigned to {owner}"));
+                let collection = match self.assignee {
+                    Some(_) => Collection::Users,
+                    None => Collection::Teams,
+                };
+                return Err(refusal.mentioning(collection, &owner));
             }
         };
         self.assignee = Some(claimant.clone());
@@ -142,7 +152,7 @@ impl Item {
         now.duration_since(hold.heartbeat_at) >= allowed
     }
 
-    /// Ends the hold, and keeps the item on this person's list. A lead's pin outlasts the pause.
+    /// Ends the hold, and keeps the item on this person's list.
     pub fn pause(
         &mut self,
         by: &Key,
@@ -162,15 +172,21 @@ impl Item {
     ) -> Result<Change, Refusal> {
         self.must_be_held_by(by)?;
 
-        self.set_paused(now);
-        self.assignee = Some(by.clone());
+        self.set_paused(by.clone(), now);
+        self.keep_with(by.clone());
+
+        let note = note.map(str::to_owned);
+        Ok(HistoryEvent::Paused { note, data_changed }.into())
+    }
+
+    /// Keeps an item with the person who began it, so that the balancer doesn't move it. A lead's
+    /// pin stays.
+    pub(super) fn keep_with(&mut self, person: Key) {
+        self.assignee = Some(person);
         self.assigned_team = None;
         if self.assignment != Assignment::Urgent {
             self.assignment = Assignment::Manual;
         }
-
-        let note = note.map(str::to_owned);
-        Ok(HistoryEvent::Paused { note, data_changed }.into())
     }
 
     pub fn complete(
@@ -210,7 +226,7 @@ impl Item {
     fn require_holder(&self) -> Result<&Key, Refusal> {
         match self.phase() {
             Phase::Held { holder } => Ok(holder),
-            Phase::Scheduled { .. } | Phase::Open | Phase::Paused => {
+            Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Waiting => {
                 Err(Refusal::conflict("not-held", "nobody has the item in hand"))
             }
             Phase::Done | Phase::Cancelled => Err(self.already_finished()),
@@ -232,4 +248,5 @@ impl Item {
 /// Returns the refusal of something that can't be done while another person holds the item.
 pub(super) fn held_by(holder: &Key) -> Refusal {
     Refusal::conflict("held", format!("{holder} has the item in hand"))
+        .mentioning(Collection::Users, holder)
 }

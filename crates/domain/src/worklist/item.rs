@@ -1,9 +1,9 @@
 //! The item itself, and what is derived from it. Its other methods are in the files for their
-//! topics: `phase`, `hold`, `assign` and `edit` here, and `signing` under `release`.
+//! topics, such as `phase`, `hold`, `wait` and `edit` here, and `signing` under `release`.
 
 use jiff::Timestamp;
 
-use super::{Assignment, Details, Finish, Hold, Pin, State, Terms, Urgency, link};
+use super::{Assignment, Details, Finish, Hold, Pin, State, Terms, Urgency, Waiting, link};
 use crate::{
     Id, Key, Money, Refusal, alert,
     balancing::{Exclusion, Lane, Place, Standing, eligible},
@@ -13,8 +13,8 @@ use crate::{
 
 /// One piece of work that needs a person.
 ///
-/// `state`, `paused`, `hold` and `finish` are the stored form of its [`Phase`](super::Phase).
-/// Rules read them through [`Self::phase`].
+/// `state`, `paused`, `waiting`, `hold` and `finish` are the stored form of its
+/// [`Phase`](super::Phase). Rules read them through [`Self::phase`].
 #[derive(Debug, Clone, PartialEq)]
 pub struct Item {
     pub id: Id,
@@ -32,6 +32,9 @@ pub struct Item {
     pub terms: Terms,
     pub state: State,
     pub paused: bool,
+    /// Who paused it. It is their next item only when they have no other.
+    pub paused_by: Option<Key>,
+    pub waiting: Option<Box<Waiting>>,
     pub assignment: Assignment,
     pub assignee: Option<Key>,
     /// The team on whose list it is. `details.team` is different: it restricts who may do it.
@@ -74,6 +77,8 @@ impl Item {
             terms,
             state: State::Open,
             paused: false,
+            paused_by: None,
+            waiting: None,
             assignment: Assignment::Creation,
             assignee: None,
             assigned_team: None,
@@ -128,7 +133,7 @@ impl Item {
     }
 
     /// Returns whose load this item counts towards. An item that is on no list has no place,
-    /// because it is scheduled, finished, or of a kind that is not for people.
+    /// because it is scheduled, waiting, finished, or of a kind that is not for people.
     pub fn place(&self) -> Option<Place> {
         let is_listed = self.standing.lane.is_some();
         if !is_listed {
@@ -144,9 +149,11 @@ impl Item {
         }
     }
 
-    /// Returns the item's urgency. A finished item keeps the one that it ended with.
+    /// Returns the item's urgency. It doesn't change once the item is finished, or while its clock
+    /// is stopped.
     pub fn urgency(&self, now: Timestamp) -> Urgency {
-        self.terms.urgency(self.finished_at().unwrap_or(now))
+        let frozen_at = self.finished_at().or(self.clock_stopped_at());
+        self.terms.urgency(frozen_at.unwrap_or(now))
     }
 
     /// Returns the amount that a signer's limit must cover.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use utoipa::ToSchema;
 
-use super::{Contract, Data, Details, Inherited, Message, Subject};
+use super::{Adjustments, Contract, Data, Details, Inherited, Message, Subject};
 use crate::{Amount, Currency, Key, Refusal, office::Office};
 
 /// A request to create an item.
@@ -91,6 +91,7 @@ impl NewItem {
             team: self.team.clone(),
             not_before: self.not_before,
             inherited: Inherited::default(),
+            adjustments: Adjustments::default(),
         }
     }
 }

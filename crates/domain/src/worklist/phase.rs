@@ -1,15 +1,16 @@
 //! Where an item is in its life.
 //!
-//! An item stores this in four fields: `state`, `paused`, `hold` and `finish`. Only this file
-//! combines them or moves an item from one phase to another. A rule asks for [`Item::phase`] and
-//! matches on it without a `_` arm, so that the compiler points to every rule that must decide
-//! about a new phase.
+//! An item stores this in five fields: `state`, `paused`, `waiting`, `hold` and `finish`. Only
+//! this file combines them or moves an item from one phase to another. A rule asks for
+//! [`Item::phase`] and matches on it without a `_` arm, so that the compiler points to every rule
+//! that must decide about a new phase.
 
+use dueline_calendar::Period;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Item;
+use super::{Item, Waiting};
 use crate::{Id, Key, Refusal};
 
 /// The stage of an item's life, which decides what may be done to it.
@@ -24,6 +25,8 @@ pub enum Phase<'a> {
     Open,
     /// Someone began it and set it aside. It can be claimed like an open item.
     Paused,
+    /// It waits for someone outside the office, and can't be claimed until it is resumed.
+    Waiting,
     /// Someone has claimed it, and is working on it.
     Held {
         holder: &'a Key,
@@ -34,29 +37,39 @@ pub enum Phase<'a> {
 
 impl<'a> Phase<'a> {
     /// Combines the fields in which the phase is stored, and in which the API shows it.
-    pub fn of(state: State, paused: bool, holder: Option<&'a Key>) -> Self {
+    pub fn of(state: State, paused: bool, waiting: bool, holder: Option<&'a Key>) -> Self {
         match (state, holder) {
             (State::Done, _) => Self::Done,
             (State::Cancelled, _) => Self::Cancelled,
             (_, Some(holder)) => Self::Held { holder },
             (State::Scheduled, None) => Self::Scheduled { paused },
+            (State::Open | State::Held, None) if waiting => Self::Waiting,
             (State::Open | State::Held, None) if paused => Self::Paused,
             (State::Open | State::Held, None) => Self::Open,
         }
     }
 
-    /// Returns whether the item can be claimed now: it has opened, and nobody holds it.
+    /// Returns whether the item can be claimed now: it is open, and neither held nor waiting.
     pub fn is_claimable(self) -> bool {
         match self {
             Self::Open | Self::Paused => true,
-            Self::Scheduled { .. } | Self::Held { .. } | Self::Done | Self::Cancelled => false,
+            Self::Scheduled { .. }
+            | Self::Waiting
+            | Self::Held { .. }
+            | Self::Done
+            | Self::Cancelled => false,
         }
     }
 
     pub fn is_scheduled(self) -> bool {
         match self {
             Self::Scheduled { .. } => true,
-            Self::Open | Self::Paused | Self::Held { .. } | Self::Done | Self::Cancelled => false,
+            Self::Open
+            | Self::Paused
+            | Self::Waiting
+            | Self::Held { .. }
+            | Self::Done
+            | Self::Cancelled => false,
         }
     }
 
@@ -64,19 +77,28 @@ impl<'a> Phase<'a> {
         match self {
             Self::Scheduled { paused } => paused,
             Self::Paused => true,
-            Self::Open | Self::Held { .. } | Self::Done | Self::Cancelled => false,
+            Self::Open | Self::Waiting | Self::Held { .. } | Self::Done | Self::Cancelled => false,
         }
+    }
+
+    pub fn is_waiting(self) -> bool {
+        self == Self::Waiting
     }
 
     pub fn is_finished(self) -> bool {
         match self {
             Self::Done | Self::Cancelled => true,
-            Self::Scheduled { .. } | Self::Open | Self::Paused | Self::Held { .. } => false,
+            Self::Scheduled { .. }
+            | Self::Open
+            | Self::Paused
+            | Self::Waiting
+            | Self::Held { .. } => false,
         }
     }
 }
 
-/// The stage of an item's life, as it is stored and filtered by. A paused item is `open`.
+/// The stage of an item's life, as it is stored and filtered by. A paused or waiting item is
+/// `open`.
 #[derive(
     Debug,
     Clone,
@@ -130,7 +152,12 @@ pub struct Finish {
 
 impl Item {
     pub fn phase(&self) -> Phase<'_> {
-        Phase::of(self.state, self.paused, self.holder())
+        Phase::of(
+            self.state,
+            self.paused,
+            self.waiting.is_some(),
+            self.holder(),
+        )
     }
 
     pub fn holder(&self) -> Option<&Key> {
@@ -172,13 +199,13 @@ impl Item {
                     State::Open
                 };
             }
-            Phase::Held { .. } | Phase::Done | Phase::Cancelled => {}
+            Phase::Waiting | Phase::Held { .. } | Phase::Done | Phase::Cancelled => {}
         }
     }
 
     pub(super) fn set_held(&mut self, hold: Hold) {
         self.state = State::Held;
-        self.paused = false;
+        self.clear_pause();
         self.hold = Some(hold);
     }
 
@@ -187,9 +214,16 @@ impl Item {
         self.state = State::Open;
     }
 
-    pub(super) fn set_paused(&mut self, now: Timestamp) {
+    pub(super) fn set_paused(&mut self, by: Key, now: Timestamp) {
         self.set_open(now);
         self.paused = true;
+        self.paused_by = Some(by);
+    }
+
+    pub(super) fn set_waiting(&mut self, waiting: Waiting) {
+        self.set_open(waiting.since);
+        self.clear_pause();
+        self.waiting = Some(Box::new(waiting));
     }
 
     pub(crate) fn set_done(&mut self, finish: Finish) {
@@ -202,9 +236,23 @@ impl Item {
 
     fn set_finished(&mut self, state: State, finish: Finish) {
         self.clear_hold(finish.at);
+        self.clear_wait(finish.at);
         self.state = state;
-        self.paused = false;
+        self.clear_pause();
         self.finish = Some(finish);
+    }
+
+    fn clear_pause(&mut self) {
+        self.paused = false;
+        self.paused_by = None;
+    }
+
+    /// Ends the wait, if there is one, and adds it to the earlier ones.
+    pub(super) fn clear_wait(&mut self, end: Timestamp) {
+        if let Some(waiting) = self.waiting.take() {
+            let start = waiting.since;
+            self.details.adjustments.waits.push(Period { start, end });
+        }
     }
 
     /// Ends the hold, if there is one, and adds its length to the time worked.

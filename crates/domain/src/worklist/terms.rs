@@ -3,7 +3,7 @@
 //! Spans of time count in the working time of the item's entity: only its opening hours, and not
 //! its holidays.
 
-use dueline_calendar::{Duration, WorkingTime};
+use dueline_calendar::{Duration, Period, WorkingTime};
 use jiff::Timestamp;
 
 use super::{Details, Urgency, kinds};
@@ -26,6 +26,10 @@ pub struct Terms {
     pub due_at: Option<Timestamp>,
     /// The latest start that meets the deadline, with the class's buffer to spare.
     pub start_by: Option<Timestamp>,
+    /// The deadline that the item would have if no lead had moved it. It is `None` if none has.
+    pub original_due_at: Option<Timestamp>,
+    /// Whether a wait moves the deadline. It doesn't if the deadline was given or moved by hand.
+    pub stops_clock: bool,
 }
 
 impl Terms {
@@ -47,10 +51,25 @@ impl Terms {
             arrival = arrival.max(opening);
         }
 
-        let due_at = match details.due_at.or(details.inherited.due_at) {
+        let given_due_at = details.due_at.or(details.inherited.due_at);
+        let class_stops_clock = office.slas.get(&sla).is_some_and(|sla| sla.stops_clock);
+        let mut due_at = match given_due_at {
             Some(given) => Some(given),
             None => class_deadline(time, &class, arrival)?,
         };
+
+        let mut stops_clock = class_stops_clock && given_due_at.is_none();
+        if stops_clock && let Some(without_waits) = due_at {
+            let waits = &details.adjustments.waits;
+            due_at = Some(after_waits(time, without_waits, waits, arrival)?);
+        }
+
+        let mut original_due_at = None;
+        if let Some(moved) = details.adjustments.moved_due_at {
+            original_due_at = due_at;
+            due_at = Some(moved);
+            stops_clock = false;
+        }
 
         let mut start_by = None;
         if let Some(due_at) = due_at {
@@ -68,6 +87,8 @@ impl Terms {
             opens_at,
             due_at,
             start_by,
+            original_due_at,
+            stops_clock,
         })
     }
 
@@ -123,6 +144,28 @@ fn class_deadline(
         return Ok(None);
     };
     Ok(Some(due_at.ok_or_else(out_of_reach)?))
+}
+
+/// Moves a deadline by the working time of each wait that began before the work was late. Time that
+/// was waited before `arrival` doesn't count, as the deadline doesn't count it either.
+fn after_waits(
+    time: &WorkingTime,
+    mut due_at: Timestamp,
+    waits: &[Period],
+    arrival: Timestamp,
+) -> Result<Timestamp, Refusal> {
+    for wait in waits {
+        if Urgency::has_passed(due_at, wait.start) {
+            break;
+        }
+
+        // Adding no time would still move a deadline from a closing to the next opening.
+        let waited = time.between(wait.start.max(arrival), wait.end);
+        if !waited.is_zero() {
+            due_at = time.add(due_at, waited).ok_or_else(out_of_reach)?;
+        }
+    }
+    Ok(due_at)
 }
 
 /// Returns the first working instant that counts. After the class's cut-off, that is on the next

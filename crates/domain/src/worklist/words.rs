@@ -1,11 +1,14 @@
-//! Splits text into words for the full-text search. An item's texts and a search query are split
-//! in the same way. The store keeps the index.
+//! The words of the full-text search: those under which a text is indexed, and those that a query
+//! looks for. The store keeps the index, which can only be searched by the starts of words.
+//!
+//! A change to the indexed words needs a migration that builds the index again.
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
-use unicode_segmentation::UnicodeSegmentation;
-
-use super::Details;
+use super::{
+    Details,
+    spelling::{decompose, spellings, split},
+};
 #[allow(deprecated)]
 pub use crate::compat::sought;
 
@@ -15,71 +18,135 @@ const MAX_WORD_CHARS: usize = 40;
 /// A query's words beyond this many are ignored.
 const MAX_QUERY_WORDS: usize = 16;
 
-/// The punctuation that separates words. The last character is the zero-width space.
-const SEPARATORS: &str = "-–_.,:;!?/()[]'’\"\u{200b}";
+/// A query needs this many digits to find a number by its end.
+const MIN_TAIL_DIGITS: usize = 3;
 
-/// Returns the words of a search query. The longest come first, as they are likely the rarest.
-pub fn of_query(query: &str) -> Vec<String> {
-    let mut words: Vec<_> = split(query).take(MAX_QUERY_WORDS).collect();
+/// One word of a query. A text matches it if any of its words starts with any of the prefixes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Term {
+    pub prefixes: Vec<String>,
+}
+
+/// Returns the terms of a search query, which must all match. The longest words come first, as they
+/// are likely the rarest.
+pub fn terms_of_query(query: &str) -> Vec<Term> {
+    let query = decompose(query);
+    let mut words: Vec<&str> = split(&query).take(MAX_QUERY_WORDS).collect();
+
+    // `XX12 3456` must find `XX123456`, in which the second word starts nowhere.
+    let as_one_word = joined_if_number(&words);
     words.sort_by_key(|word| Reverse(word.len()));
+
+    let mut terms = Vec::new();
+    for word in words {
+        let mut prefixes = prefixes_for(word);
+        if let Some(joined) = &as_one_word {
+            prefixes.extend(prefixes_for(joined));
+        }
+        terms.push(Term { prefixes });
+    }
+    terms
+}
+
+/// Returns the words of a search query in their plainest spelling, the longest first.
+pub fn of_query(query: &str) -> Vec<String> {
+    let terms = terms_of_query(query).into_iter();
+    terms.map(|mut term| term.prefixes.swap_remove(0)).collect()
+}
+
+fn prefixes_for(word: &str) -> Vec<String> {
+    let mut prefixes: Vec<String> = spellings(word).iter().map(|word| cut(word)).collect();
+    if word.len() >= MIN_TAIL_DIGITS && word.bytes().all(|byte| byte.is_ascii_digit()) {
+        prefixes.push(backwards(word));
+    }
+    prefixes
+}
+
+/// Returns the words under which a text is indexed.
+pub fn of_text(text: &str) -> BTreeSet<String> {
+    let mut words = BTreeSet::new();
+    add_text(&mut words, text);
     words
 }
 
 impl Details {
-    /// Returns the texts that a search looks in.
-    pub fn searched_texts(&self) -> [Option<&str>; 3] {
+    /// Returns the texts that a search looks in. It also looks in the item's notes, and in the name
+    /// of its customer, which are stored elsewhere.
+    pub fn all_searched_texts(&self) -> [Option<&str>; 8] {
+        let message = self.message.as_ref();
         [
             Some(&self.title),
             self.reference.as_deref(),
             self.description.as_deref(),
+            self.customer.as_deref(),
+            self.order.as_deref(),
+            self.contract.as_ref().map(|contract| contract.id.as_str()),
+            message.and_then(|message| message.r#type.as_deref()),
+            message.and_then(|message| message.sender.as_deref()),
         ]
     }
 
-    /// Returns the words under which the item is indexed. A word with a number in it is also
-    /// indexed from its first digit on, so that `700` finds `MT700`.
+    /// Returns the words under which the item's details are indexed.
     pub fn words(&self) -> BTreeSet<String> {
         let mut words = BTreeSet::new();
-        for word in self.searched_texts().into_iter().flatten().flat_map(split) {
-            if let Some(first_digit) = word.find(char::is_numeric) {
-                words.insert(word[first_digit..].to_owned());
-            }
-            words.insert(word);
+        for text in self.all_searched_texts().into_iter().flatten() {
+            add_text(&mut words, text);
+        }
+
+        // A reference is one identifier, even if it is written with spaces.
+        if let Some(reference) = &self.reference {
+            let joined: String = split(&decompose(reference)).collect();
+            add_word(&mut words, &joined);
         }
         words
     }
 }
 
-/// Splits text at separators and at Unicode's word boundaries, by which each Chinese character is
-/// a word.
-fn split(text: &str) -> impl Iterator<Item = String> {
-    text.split(is_separator)
-        .flat_map(str::split_word_bounds)
-        .map(normalize)
-        .filter(|word| !word.is_empty())
+/// Adds each word of a text. A number with dashes, such as `LC-4711`, is also added without them.
+fn add_text(words: &mut BTreeSet<String>, text: &str) {
+    for between_spaces in decompose(text).split_whitespace() {
+        let parts: Vec<&str> = split(between_spaces).collect();
+        for part in &parts {
+            add_word(words, part);
+        }
+        if let Some(joined) = joined_if_number(&parts) {
+            add_word(words, &joined);
+        }
+    }
 }
 
-fn is_separator(character: char) -> bool {
-    character.is_whitespace() || character.is_control() || SEPARATORS.contains(character)
+/// Adds a word in each of its spellings. A word with a number in it is also added from its first
+/// digit on, so that `700` finds `MT700`, and each number is added [`backwards`].
+fn add_word(words: &mut BTreeSet<String>, word: &str) {
+    for spelling in spellings(word) {
+        if let Some(first_digit) = spelling.find(char::is_numeric) {
+            words.insert(cut(&spelling[first_digit..]));
+        }
+        if !spelling.is_empty() {
+            words.insert(cut(&spelling));
+        }
+    }
+
+    for number in word.split(|character: char| !character.is_ascii_digit()) {
+        if number.len() > MIN_TAIL_DIGITS {
+            words.insert(backwards(number));
+        }
+    }
 }
 
-/// Returns the start of a word in lower case, without its invisible characters.
-fn normalize(word: &str) -> String {
-    word.chars()
-        .filter(|character| !is_invisible(*character))
-        .flat_map(char::to_lowercase)
-        .take(MAX_WORD_CHARS)
-        .collect()
+/// Returns several words as one, if they have a digit and so may be parts of one identifier.
+fn joined_if_number(words: &[&str]) -> Option<String> {
+    let has_digit = words.iter().any(|word| word.contains(char::is_numeric));
+    (words.len() > 1 && has_digit).then(|| words.concat())
 }
 
-/// Returns whether a character is a soft hyphen, a joiner, or a mark of direction or of style.
-fn is_invisible(character: char) -> bool {
-    matches!(
-        character,
-        '\u{ad}'
-            | '\u{200c}'..='\u{200f}'
-            | '\u{202a}'..='\u{202e}'
-            | '\u{2060}'..='\u{206f}'
-            | '\u{fe0f}'
-            | '\u{feff}'
-    )
+/// Returns a number with its last digit first, so that its end is the start of a word. The slash
+/// sets it apart from real words, which never have one.
+fn backwards(number: &str) -> String {
+    let digits: String = number.chars().rev().take(MAX_WORD_CHARS).collect();
+    format!("/{digits}")
+}
+
+fn cut(word: &str) -> String {
+    word.chars().take(MAX_WORD_CHARS).collect()
 }

@@ -1,9 +1,9 @@
 //! The routes with which hosts and leads create, find and change items.
 
-use axum::{Json, extract::RawQuery, http::StatusCode, response::Response};
+use axum::{Json, http::StatusCode, response::Response};
 use dueline_domain::{
     Entries, Id,
-    worklist::{Assign, Filter, NewItem, Patch},
+    worklist::{Assign, Filter, MoveDeadline, NewItem, Patch},
 };
 use dueline_engine::{
     Page, Paging,
@@ -18,7 +18,7 @@ use super::{
     body::WithBody,
     call::Call,
     created,
-    params::{ExportQuery, ListQuery, PathParams, from_query, is_paging_param},
+    params::{ExportQuery, ListQuery, PathParams},
     version::{ItemResult, TaggedItem, TargetItem},
 };
 use crate::export::{self, Download};
@@ -28,10 +28,12 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(export_items))
         .routes(routes!(list, create))
         .routes(routes!(create_all))
+        .routes(routes!(search))
         .routes(routes!(diary))
         .routes(routes!(get, change))
         .routes(routes!(cancel))
         .routes(routes!(assign))
+        .routes(routes!(move_deadline))
         .routes(routes!(history))
 }
 
@@ -53,20 +55,37 @@ async fn list(
         .await
 }
 
+/// Find items in any state, in all the caller's entities
+///
+/// The newest come first. `Dueline-Entity` limits the search to one entity.
+#[utoipa::path(
+    get,
+    path = "/search",
+    params(Filter, Paging),
+    responses((status = OK, body = Page<ItemView>)),
+)]
+async fn search(
+    call: Call,
+    ListQuery(filter, paging): ListQuery<Filter>,
+) -> JsonResult<Page<ItemView>> {
+    call.read(move |cx| worklist::search(cx, &filter, &paging))
+        .await
+}
+
 /// List the active entity's scheduled items, in the order in which they open
+///
+/// Unless `date` names another time, `from` and `until` are about when an item opens.
 #[utoipa::path(
     get,
     path = "/diary",
-    params(Span, Filter, Paging),
+    params(Filter, Paging),
     responses((status = OK, body = Page<ItemView>)),
 )]
-async fn diary(call: Call, RawQuery(query): RawQuery) -> JsonResult<Page<ItemView>> {
-    let query = query.as_deref();
-    let is_span_param = |name: &str| matches!(name, "from" | "until");
-    let filter: Filter = from_query(query, |name| !is_span_param(name) && !is_paging_param(name))?;
-    let span = from_query(query, is_span_param)?;
-    let paging = from_query(query, is_paging_param)?;
-
+async fn diary(
+    call: Call,
+    ListQuery(mut filter, paging): ListQuery<Filter>,
+) -> JsonResult<Page<ItemView>> {
+    let span = Span::take_from(&mut filter);
     call.read(move |cx| worklist::diary(cx, &filter, span, &paging))
         .await
 }
@@ -122,7 +141,8 @@ async fn get(call: Call, PathParams(id): PathParams<Id>) -> ItemResult {
 /// Change some of an item's fields
 ///
 /// A lead may change `amount` and `currency`. If the host changes the amount, or a lead names it,
-/// the signatures go by the new amount, even if the work had a higher one.
+/// the signatures go by the new amount, even if the work had a higher one. Whoever entered an item
+/// by hand may change all its fields but `kind`, `subject` and `data`.
 #[utoipa::path(
     patch,
     path = "/items/{id}",
@@ -159,6 +179,24 @@ async fn cancel(target: TargetItem, WithBody(call, cancel): WithBody<Cancel>) ->
 async fn assign(target: TargetItem, WithBody(call, assign): WithBody<Assign>) -> ItemResult {
     call.change_item(target, move |cx| worklist::assign(cx, target.id, &assign))
         .await
+}
+
+/// Move an item's deadline, or restore the original one
+#[utoipa::path(
+    post,
+    path = "/items/{id}/deadline",
+    params(("id" = Id, Path)),
+    request_body = MoveDeadline,
+    responses((status = OK, body = ItemView)),
+)]
+async fn move_deadline(
+    target: TargetItem,
+    WithBody(call, request): WithBody<MoveDeadline>,
+) -> ItemResult {
+    call.change_item(target, move |cx| {
+        worklist::move_deadline(cx, target.id, &request)
+    })
+    .await
 }
 
 /// List what happened to an item, oldest first

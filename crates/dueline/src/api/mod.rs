@@ -22,6 +22,7 @@ mod queues;
 mod releases;
 mod settings;
 mod subjects;
+mod teamwork;
 mod version;
 mod work;
 
@@ -61,6 +62,7 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Items", items::routes()),
         ("Items by subject", subjects::routes()),
         ("Working on items", work::routes()),
+        ("Working together", teamwork::routes()),
         ("Releases", releases::routes()),
         ("Orders and contracts", orders::routes()),
         ("Imports", imports::routes()),

@@ -72,7 +72,7 @@ impl<T: DeserializeOwned> FromRequestParts<Engine> for ExportQuery<T> {
 }
 
 /// Returns whether a query parameter belongs to [`Paging`].
-pub(super) fn is_paging_param(name: &str) -> bool {
+fn is_paging_param(name: &str) -> bool {
     matches!(name, "limit" | "after")
 }
 

@@ -1,11 +1,16 @@
-//! The routes with which people work on items: they claim, pause, complete and sign them.
+//! The routes with which people work on items: they claim, pause, complete and sign them, and let
+//! them wait.
 
 use axum::{
     Json,
     http::StatusCode,
     response::{IntoResponse, Response},
 };
-use dueline_domain::{Id, release::Verdict, worklist::Filter};
+use dueline_domain::{
+    Id,
+    release::Verdict,
+    worklist::{Filter, Wait},
+};
 use dueline_engine::{
     Page, Paging,
     worklist::{self, Complete, ItemView, Pause},
@@ -30,6 +35,8 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(heartbeat))
         .routes(routes!(unclaim))
         .routes(routes!(pause))
+        .routes(routes!(wait))
+        .routes(routes!(resume))
         .routes(routes!(complete))
         .routes(routes!(sign))
         .routes(routes!(send_back))
@@ -114,6 +121,34 @@ async fn unclaim(target: TargetItem, WithBody(call, _): WithBody<Empty>) -> Item
 )]
 async fn pause(target: TargetItem, WithBody(call, pause): WithBody<Pause>) -> ItemResult {
     call.change_item(target, move |cx| worklist::pause(cx, target.id, &pause))
+        .await
+}
+
+/// Let an item wait for someone outside the office
+///
+/// This is for its holder, a lead or the host. The item stays open and with its person, but can't
+/// be claimed until it is resumed or its time is up.
+#[utoipa::path(
+    post,
+    path = "/items/{id}/wait",
+    params(("id" = Id, Path)),
+    request_body = Wait,
+    responses((status = OK, body = ItemView)),
+)]
+async fn wait(target: TargetItem, WithBody(call, wait): WithBody<Wait>) -> ItemResult {
+    call.change_item(target, move |cx| worklist::wait(cx, target.id, &wait))
+        .await
+}
+
+/// End an item's wait
+#[utoipa::path(
+    post,
+    path = "/items/{id}/resume",
+    params(("id" = Id, Path)),
+    responses((status = OK, body = ItemView)),
+)]
+async fn resume(target: TargetItem, WithBody(call, _): WithBody<Empty>) -> ItemResult {
+    call.change_item(target, move |cx| worklist::resume(cx, target.id))
         .await
 }
 

@@ -48,6 +48,9 @@ struct ReportQuery {
     /// The last day [default: today]
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
+    /// Which deadline counts where a lead has moved one: moved or original [default: moved]
+    #[arg(long)]
+    deadline: Option<String>,
 }
 
 impl Export {
@@ -109,6 +112,7 @@ impl Report {
             "backlog",
             "worked_seconds",
             "expected_seconds",
+            "waited_for_others_seconds",
         ];
         let report = self.client.get_with_query("/report", &self.query)?;
         out.print(&report, |report| {

@@ -1,16 +1,15 @@
 //! `dueline items`. Most flags are sent as they were typed, and the server checks them.
 
-use std::num::NonZeroU16;
+mod flags;
 
 use clap::{Args, Subcommand};
 use dueline_domain::{Id, Key, limits::PAGE_ROWS};
-use serde::Serialize;
 use serde_json::{Value, json};
-use serde_with::skip_serializing_none;
 
+pub(super) use self::flags::Filter;
+use self::flags::{Assignment, Completion, Correction, Listing, NewItem};
 use super::{
     client::{Client, Paging},
-    orders::parse_typed_id,
     output::{Output, elements, plain_text},
     releases::describe_release,
 };
@@ -33,7 +32,9 @@ enum Command {
     /// List your own items, and the unassigned ones that you may take
     Mine(Listing),
     /// List scheduled items, in the order in which they open
-    Diary(DiaryListing),
+    Diary(Listing),
+    /// Find items in any state, in all your entities
+    Search(Search),
     /// Show an item
     Show { id: Id },
     /// Show what happened to an item
@@ -42,6 +43,12 @@ enum Command {
     Why { id: Id },
     /// Create an item
     Create(Box<NewItem>),
+    /// Correct an item that you entered
+    Correct {
+        id: Id,
+        #[command(flatten)]
+        correction: Box<Correction>,
+    },
     /// Claim your highest-ranked item
     Next,
     /// Claim an item
@@ -51,6 +58,36 @@ enum Command {
     /// Pause an item, which stays assigned to you
     Pause {
         id: Id,
+        #[arg(long)]
+        note: Option<String>,
+    },
+    /// Let an item wait for someone outside the office
+    Wait {
+        id: Id,
+        /// What it is waiting for
+        #[arg(long)]
+        reason: String,
+        /// The date or time at which it comes back [default: the office's, five working days]
+        #[arg(long, value_name = "WHEN")]
+        until: Option<String>,
+    },
+    /// End an item's wait
+    Resume { id: Id },
+    /// Add a note to an item
+    Note { id: Id, text: String },
+    /// List an item's notes
+    Notes {
+        id: Id,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// List the colleagues who could take an item today, with their free time
+    Colleagues { id: Id },
+    /// Pass one of your items to a colleague
+    HandOver {
+        id: Id,
+        #[arg(long, value_name = "USER")]
+        to: Key,
         #[arg(long)]
         note: Option<String>,
     },
@@ -86,6 +123,17 @@ enum Command {
         amount: String,
         currency: String,
     },
+    /// As a lead, move an item's deadline
+    MoveDeadline {
+        id: Id,
+        #[arg(value_name = "TIME", required_unless_present = "restore")]
+        due_at: Option<String>,
+        /// Restore the original deadline
+        #[arg(long, conflicts_with = "due_at")]
+        restore: bool,
+        #[arg(long)]
+        reason: String,
+    },
     /// Cancel an item
     Cancel {
         id: Id,
@@ -100,130 +148,13 @@ enum Command {
     },
 }
 
-#[derive(Args, Serialize)]
-struct Listing {
+#[derive(Args)]
+struct Search {
+    /// Words in the item's texts, its notes or its customer's name
+    #[arg(conflicts_with = "text")]
+    words: Vec<String>,
     #[command(flatten)]
-    #[serde(flatten)]
-    filter: Filter,
-    #[command(flatten)]
-    #[serde(flatten)]
-    paging: Paging,
-}
-
-/// The flags that select items, for a list or an export.
-#[skip_serializing_none]
-#[derive(Args, Serialize)]
-pub(super) struct Filter {
-    /// scheduled, open, held, done or cancelled [default: all unfinished]
-    #[arg(long)]
-    state: Option<String>,
-    #[arg(long)]
-    kind: Option<Key>,
-    #[arg(long)]
-    action: Option<Key>,
-    #[arg(long)]
-    assignee: Option<Key>,
-    /// Only what is assigned to nobody
-    #[arg(long, num_args = 0, default_missing_value = "true")]
-    unassigned: Option<bool>,
-    #[arg(long)]
-    team: Option<Key>,
-    /// green, yellow or red
-    #[arg(long)]
-    urgency: Option<String>,
-    /// The contract's id, without its type
-    #[arg(long, value_name = "ID")]
-    contract: Option<String>,
-    #[arg(long, value_name = "TYPE")]
-    contract_type: Option<String>,
-    #[arg(long)]
-    order: Option<String>,
-    /// Words in the title, reference or description
-    #[arg(long)]
-    text: Option<String>,
-}
-
-#[derive(Args, Serialize)]
-struct DiaryListing {
-    #[arg(long, value_name = "WHEN")]
-    from: Option<String>,
-    #[arg(long, value_name = "WHEN")]
-    until: Option<String>,
-    #[command(flatten)]
-    #[serde(flatten)]
     listing: Listing,
-}
-
-#[skip_serializing_none]
-#[derive(Args, Serialize)]
-struct NewItem {
-    title: String,
-    #[arg(long, default_value = "registered")]
-    kind: Key,
-    #[arg(long)]
-    action: Option<Key>,
-    #[arg(long)]
-    reference: Option<String>,
-    #[arg(long)]
-    description: Option<String>,
-    #[arg(long)]
-    customer: Option<String>,
-    #[arg(long)]
-    order: Option<String>,
-    #[arg(long, value_name = "TYPE/ID", value_parser = parse_typed_id)]
-    contract: Option<Value>,
-    #[arg(long)]
-    amount: Option<String>,
-    #[arg(long)]
-    currency: Option<String>,
-    /// Its service class
-    #[arg(long)]
-    sla: Option<Key>,
-    #[arg(long, value_name = "TIME")]
-    due_at: Option<String>,
-    /// The date or time until which it is scheduled
-    #[arg(long, value_name = "WHEN")]
-    not_before: Option<String>,
-    #[arg(long, value_name = "DURATION")]
-    takes: Option<String>,
-    #[arg(long)]
-    team: Option<Key>,
-    #[arg(long)]
-    assignee: Option<Key>,
-}
-
-#[skip_serializing_none]
-#[derive(Args, Serialize)]
-struct Completion {
-    #[arg(long)]
-    outcome: Option<String>,
-    /// Who is to give the first signature
-    #[arg(long)]
-    releaser: Option<Key>,
-    /// The final amount
-    #[arg(long)]
-    amount: Option<String>,
-    #[arg(long)]
-    currency: Option<String>,
-}
-
-#[skip_serializing_none]
-#[derive(Args, Serialize)]
-struct Assignment {
-    #[arg(long)]
-    assignee: Option<Key>,
-    #[arg(long)]
-    team: Option<Key>,
-    /// Hand it back to the balancer
-    #[arg(long)]
-    free: bool,
-    /// Pin its rank
-    #[arg(long)]
-    urgent: bool,
-    #[arg(long)]
-    priority: Option<NonZeroU16>,
-    #[arg(long)]
-    position: Option<NonZeroU16>,
 }
 
 impl Items {
@@ -254,6 +185,14 @@ impl Items {
                 let page = client.get_with_query("/diary", &listing)?;
                 out.print_page(&page, &["id", "not_before", "kind", "assignee", "title"])
             }
+            Command::Search(Search { words, mut listing }) => {
+                if !words.is_empty() {
+                    listing.filter.text = Some(words.join(" "));
+                }
+                let page = client.get_with_query("/search", &listing)?;
+                let columns = ["id", "entity", "state", "assignee", "reference", "title"];
+                out.print_page(&page, &columns)
+            }
             Command::Show { id } => {
                 let item = client.get(&format!("/items/{id}"))?;
                 out.print_record(&item)
@@ -270,6 +209,7 @@ impl Items {
                 let item = client.post("/items", &new_item)?;
                 out.print(&item, describe_item)
             }
+            Command::Correct { id, correction } => patch(id, json!(correction)),
             Command::Next => {
                 let item = client.post_empty("/items/next")?;
                 out.print(&item, describe_item)
@@ -277,6 +217,25 @@ impl Items {
             Command::Claim { id } => post(id, "claim", json!({})),
             Command::Unclaim { id } => post(id, "unclaim", json!({})),
             Command::Pause { id, note } => post(id, "pause", json!({ "note": note })),
+            Command::Wait { id, reason, until } => {
+                post(id, "wait", json!({ "reason": reason, "until": until }))
+            }
+            Command::Resume { id } => post(id, "resume", json!({})),
+            Command::Note { id, text } => {
+                let note = client.post(&format!("/items/{id}/notes"), &json!({ "text": text }))?;
+                out.print_message(&note, &format!("The note is added to item {id}."))
+            }
+            Command::Notes { id, paging } => {
+                let page = client.get_with_query(&format!("/items/{id}/notes"), &paging)?;
+                out.print_page(&page, &["at", "author", "text"])
+            }
+            Command::Colleagues { id } => {
+                let page = client.get(&format!("/items/{id}/colleagues"))?;
+                out.print_page(&page, &["user", "presence", "free_seconds"])
+            }
+            Command::HandOver { id, to, note } => {
+                post(id, "hand-over", json!({ "to": to, "note": note }))
+            }
             Command::Complete { id, completion } => post(id, "complete", json!(completion)),
             Command::Sign { id } => post(id, "sign", json!({})),
             Command::Return { id, reason } => post(id, "return", json!({ "reason": reason })),
@@ -287,6 +246,13 @@ impl Items {
                 amount,
                 currency,
             } => patch(id, json!({ "amount": amount, "currency": currency })),
+            Command::MoveDeadline {
+                id, due_at, reason, ..
+            } => post(
+                id,
+                "deadline",
+                json!({ "due_at": due_at, "reason": reason }),
+            ),
             Command::Cancel { id, reason } => post(id, "cancel", json!({ "reason": reason })),
             Command::Assign { id, assignment } => post(id, "assign", json!(assignment)),
         }
@@ -324,6 +290,18 @@ fn describe_item(item: &Value) -> String {
     }
     text += &format!(": {}", plain_text(&item["title"]));
 
+    let waiting = &item["waiting"];
+    if !waiting.is_null() {
+        let until = plain_text(&waiting["until"]);
+        let reason = plain_text(&waiting["reason"]);
+        text += &format!("\nIt is waiting until {until}: {reason}");
+    }
+    if item["deadline_moved"] == true {
+        text += &format!(
+            "\nIts deadline is moved to {}.",
+            plain_text(&item["due_at"])
+        );
+    }
     if !item["release"].is_null() {
         text += &format!("\n{}", describe_release(&item["release"]));
     }

@@ -113,7 +113,15 @@ fn describe_steps(parent: &Value) -> String {
     let state = plain_text(&parent["state"]);
     let worked = describe_seconds(&parent["worked_seconds"]);
     let waited = describe_seconds(&parent["waiting_seconds"]);
-    format!("{steps}\nIt is {state}, after {worked} of work and {waited} of waiting.")
+    let mut text =
+        format!("{steps}\nIt is {state}, after {worked} of work and {waited} of waiting.");
+
+    let waited_for_others = &parent["waited_for_others_seconds"];
+    if *waited_for_others != 0 {
+        let span = describe_seconds(waited_for_others);
+        text += &format!("\nIt waited for people outside the office for {span} of working time.");
+    }
+    text
 }
 
 fn describe_seconds(seconds: &Value) -> String {

@@ -52,6 +52,9 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
         "finished_by",
         "worked_seconds",
         "outcome",
+        "original_due_at",
+        "waiting_until",
+        "waited_for_others_seconds",
     ];
     let read = move |cx: &mut Context, paging: &Paging| {
         let page = if own {
@@ -80,6 +83,9 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
                 text(item.finished_by),
                 number(Some(item.worked_seconds)),
                 text(item.outcome),
+                time(cx, item.original_due_at),
+                time(cx, item.waiting.map(|waiting| waiting.until)),
+                number(Some(item.waited_for_others_seconds)),
             ]
         }))
     };
@@ -138,6 +144,9 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
         "worked_seconds",
         "expected_seconds",
         "backlog",
+        "originally_late",
+        "waited_for_others",
+        "waited_for_others_seconds",
     ];
     let read = move |cx: &mut Context, _: &Paging| {
         let report = report::report(cx, query)?;
@@ -159,6 +168,9 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
                     number(Some(figures.worked_seconds)),
                     number(Some(figures.expected_seconds)),
                     number(Some(figures.backlog)),
+                    number(Some(figures.originally_late)),
+                    number(Some(figures.waited_for_others)),
+                    number(Some(figures.waited_for_others_seconds)),
                 ]);
             }
         }

@@ -42,7 +42,9 @@ use self::{
     automation::{executions, jobs, queues},
     common::{assets, live, request::PageRequest},
     oversight::{audit, balancing, board, forecast, handling, nodes, reports},
-    worklist::{absences, diary, item, my_work, new_item, release, steps, work},
+    worklist::{
+        absences, correction, diary, item, my_work, new_item, release, search, steps, work,
+    },
 };
 use crate::{export::XLSX, server::Options};
 
@@ -87,6 +89,11 @@ fn pages() -> Router<Engine> {
         .route("/work", get(my_work::show).post(my_work::act))
         .route("/items/{id}", get(item::show).post(work::act))
         .route("/items/{id}/heartbeat", post(work::heartbeat))
+        .route(
+            "/items/{id}/correction",
+            get(correction::show).post(correction::act),
+        )
+        .route("/search", get(search::show))
         .route("/new", get(new_item::show).post(new_item::act))
         .route("/diary", get(diary::show).post(diary::act))
         .route("/orders/{id}", get(steps::order))

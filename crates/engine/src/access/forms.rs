@@ -25,3 +25,24 @@ pub fn accept_form(cx: &mut Context) -> Result<()> {
     }
     idempotency::record(&mut cx.tx, cx.key, form, &[])
 }
+
+/// Runs `work`, which carries out the caller's form and returns the address to go on to. If the form
+/// has been carried out before, this returns the same address and does nothing.
+pub fn carry_out_once(
+    cx: &mut Context,
+    work: impl FnOnce(&mut Context) -> Result<String>,
+) -> Result<String> {
+    let Some(form) = cx.caller.and_then(|caller| caller.form.as_deref()) else {
+        return work(cx);
+    };
+
+    // `accept_form` stores another sort of result under the form's own key.
+    let key = format!("address of {form}");
+    if let Some(address) = idempotency::take_for_form(&mut cx.tx, cx.key, &key, cx.now)? {
+        return Ok(address);
+    }
+
+    let address = work(cx)?;
+    idempotency::record_for_form(&mut cx.tx, cx.key, &key, &address)?;
+    Ok(address)
+}

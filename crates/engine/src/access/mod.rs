@@ -15,7 +15,7 @@ use dueline_store::{
     Access,
     access::accounts::{self, Account},
 };
-pub use forms::{accept_form, form_was_sent};
+pub use forms::{accept_form, carry_out_once, form_was_sent};
 pub(crate) use passwords::store_password;
 pub use passwords::{NewPassword, one_time_password};
 pub use sign_in::sign_out;

@@ -164,7 +164,7 @@ fn lock_if_untouched(cx: &mut Context, item: &Item) -> Result<Option<Item>> {
 
 fn is_untouched(item: &Item) -> bool {
     match item.phase() {
-        Phase::Scheduled { .. } | Phase::Open | Phase::Paused => true,
+        Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Waiting => true,
         Phase::Held { .. } | Phase::Done | Phase::Cancelled => false,
     }
 }

@@ -22,7 +22,7 @@ const MAX_HELD_ITEMS: usize = 10_000;
 /// Today's work in the caller's entities.
 #[derive(Debug, Clone, Default, Serialize, ToSchema)]
 pub struct Board {
-    /// The number of open and held items.
+    /// The number of open and held items, without those that are waiting.
     pub items: i64,
     /// How many of them are assigned to no person or team.
     pub unassigned: i64,

@@ -11,19 +11,23 @@ use dueline_store::worklist::lists;
 use crate::{Context, Permission, Result};
 
 /// Returns the settings, the absences, and the first unfinished items of all entities by rank.
+/// Waiting items are left out.
 pub fn forecast_input(cx: &mut Context) -> Result<ForecastInput> {
     cx.require(Permission::Oversee.roles())?;
 
     // Reading one item too many shows whether any are left out.
     let limit = FORECAST_ITEMS + 1;
-    let no_filter = Filter::default();
+    let not_waiting = Filter {
+        waiting: Some(false),
+        ..Filter::default()
+    };
     let mut items = Vec::new();
     for entity in cx.office.entities.keys() {
         let of_entity = lists::unfinished(
             &mut cx.tx,
             cx.org,
             entity,
-            &no_filter,
+            &not_waiting,
             cx.now,
             Rank::FIRST,
             limit,

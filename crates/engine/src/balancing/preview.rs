@@ -37,6 +37,7 @@ pub fn preview(cx: &mut Context, balancing: Balancing) -> Result<RulesPreview> {
 
     let open = Filter {
         state: Some(State::Open),
+        waiting: Some(false),
         ..Filter::default()
     };
     let items = lists::unfinished(

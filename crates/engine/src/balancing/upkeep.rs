@@ -102,7 +102,8 @@ fn review_alerts(cx: &mut Context, _: &mut Counts) -> Result<bool> {
     Ok(false)
 }
 
-/// Opens the scheduled items whose time has come, and ranks anew those that time has moved.
+/// Opens the scheduled items and resumes the waiting ones whose time has come, and ranks anew those
+/// that time has moved.
 fn review_due_items(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let items = items::due_for_review(&mut cx.tx, cx.org, cx.now, CHUNK, Lock::Skip)?;
     let has_more = items.len() == CHUNK;

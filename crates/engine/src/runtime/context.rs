@@ -9,7 +9,7 @@ use dueline_calendar::Zone;
 use dueline_domain::{
     Currency, Id, Key, Refusal,
     balancing::Tallies,
-    office::{Office, Role, User},
+    office::{Collection, Office, Role, User},
     trigger::TriggerEvent,
 };
 use dueline_store::{Tx, access::idempotency, balancing::tallies, history::Actor};
@@ -263,5 +263,5 @@ fn role_required(user: &Key, roles: &[Role]) -> Refusal {
     let names: Vec<_> = roles.iter().map(Role::to_string).collect();
     let names = names.join(" or ");
     let message = format!("this needs the role {names}, which {user} doesn't have");
-    Refusal::forbidden("role-required", message)
+    Refusal::forbidden("role-required", message).mentioning(Collection::Users, user)
 }

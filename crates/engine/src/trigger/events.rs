@@ -184,10 +184,15 @@ fn item_event_types(old: Option<&Item>, item: &Item) -> Vec<TriggerEventType> {
     match old {
         None => event_types.push(TriggerEventType::ItemCreated),
         Some(old) if old.phase() == item.phase() => {}
-        Some(_) => match item.phase() {
+        Some(old) => match item.phase() {
             Phase::Done => event_types.push(TriggerEventType::ItemCompleted),
             Phase::Cancelled => event_types.push(TriggerEventType::ItemCancelled),
-            Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => {}
+            Phase::Waiting => event_types.push(TriggerEventType::ItemWaiting),
+            Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => {
+                if old.phase().is_waiting() {
+                    event_types.push(TriggerEventType::ItemResumed);
+                }
+            }
         },
     }
 

@@ -13,14 +13,15 @@ use dueline_store::worklist::{
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{ItemView, create::add_one, find::with_subject};
+use super::{
+    ItemView,
+    create::add_one,
+    edit_rights::{
+        AMOUNT_FIELDS, is_editable_diary_entry, require_right_to_cancel, require_right_to_patch,
+    },
+    find::with_subject,
+};
 use crate::{Context, Error, Result, release};
-
-/// The fields that a lead may patch.
-const AMOUNT_FIELDS: [&str; 2] = ["amount", "currency"];
-
-/// The fields of a diary entry that clerks and leads may patch.
-const DIARY_FIELDS: [&str; 3] = ["not_before", "title", "description"];
 
 /// A request to cancel an item.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -48,12 +49,24 @@ enum DataUpdate<'a> {
 /// Changes the fields that a patch names.
 pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
-    let (details, new_data) = patch.apply(&item.details)?;
-    require_right_to_patch(cx, &item, patch)?;
+    let (mut details, new_data) = patch.apply(&item.details)?;
+    require_right_to_patch(cx, &item, patch, &details)?;
+
+    // A diary entry's own deadline moves with it, unless the patch says where that is to be.
+    let names_deadline = patch.fields().any(|field| field == "due_at");
+    let is_moved = details.not_before != item.details.not_before;
+    if is_moved && !names_deadline && is_editable_diary_entry(cx, &item) {
+        let time = cx.office.time_of_entity(&item.entity);
+        if let Some(due_at) = item.details.due_after_move(&details, time) {
+            details.due_at = Some(due_at);
+        }
+    }
 
     // A lead confirms an amount by naming it. A host may only be sending back what it has read, so
-    // it confirms an amount by changing it.
-    let confirms_amount = if cx.office.is_person(cx.key) {
+    // it confirms an amount by changing it. A clerk who corrects their own entry confirms nothing.
+    let confirms_amount = if !cx.is(&[Role::Lead, Role::Service]) {
+        false
+    } else if cx.office.is_person(cx.key) {
         patch.fields().any(|field| AMOUNT_FIELDS.contains(&field))
     } else {
         details.money() != item.details.money()
@@ -69,30 +82,6 @@ pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     };
     let item = apply_update(cx, item, update)?;
     cx.view(item)
-}
-
-/// People may move a diary entry, and a lead may set an amount. Only the host may change the rest.
-fn require_right_to_patch(cx: &Context, item: &Item, patch: &Patch) -> Result<(), Refusal> {
-    if is_editable_diary_entry(cx, item) && names_only(patch, &DIARY_FIELDS) {
-        return Ok(());
-    }
-
-    let is_empty = patch.fields().next().is_none();
-    if !is_empty && names_only(patch, &AMOUNT_FIELDS) {
-        return cx.require(&[Role::Lead, Role::Service]);
-    }
-    cx.require(&[Role::Service])
-}
-
-fn names_only(patch: &Patch, allowed: &[&str]) -> bool {
-    patch.fields().all(|field| allowed.contains(&field))
-}
-
-/// Returns whether to offer the caller, as a lead, to set the amount that an item's signatures go
-/// by. The amount of a signature is frozen, and work without an amount or bands needs none.
-pub fn may_set_amount(cx: &Context, item: &ItemView) -> bool {
-    let amount_matters = item.amount.is_some() || !cx.office.bands(item.action.as_ref()).is_empty();
-    cx.is(&[Role::Lead]) && !item.phase().is_finished() && !item.is_signature() && amount_matters
 }
 
 /// Creates the subject's item, or replaces its details. Returns the item, and whether it is new.
@@ -211,22 +200,19 @@ pub fn cancel_subject(cx: &mut Context, subject: &Subject) -> Result<ItemView> {
 }
 
 fn cancel_locked(cx: &mut Context, item: Item, reason: Option<&str>) -> Result<ItemView> {
-    let is_change_of_settings = item.for_admins && item.release.is_some();
-    if is_change_of_settings {
-        cx.require(&[Role::Admin])?;
-    } else if !is_editable_diary_entry(cx, &item) {
-        cx.require(&[Role::Lead, Role::Service])?;
-    }
+    require_right_to_cancel(cx, &item)?;
 
     let mut problems = Problems::default();
     problems.text("reason", reason, TEXT_CHARS);
     problems.finish()?;
 
-    let item = cx.change(item, |item, cx| item.cancel(Some(cx.key), reason, cx.now))?;
+    let item = cx.change(item, |item, cx| {
+        // A stopped clock must move the deadline first, or the item would end as late.
+        if item.phase().is_waiting() {
+            item.stop_waiting(cx.office, cx.now)?;
+        }
+        item.cancel(Some(cx.key), reason, cx.now)
+    })?;
     release::cancel(cx, &item, reason)?;
     cx.view(item)
-}
-
-fn is_editable_diary_entry(cx: &Context, item: &Item) -> bool {
-    cx.may_edit_in_diary(item.phase(), &item.details.kind)
 }

@@ -37,6 +37,7 @@ pub(super) fn with_subject(cx: &mut Context, subject: &Subject, lock: Lock) -> R
 /// Lists the active entity's unfinished items in rank order. If the filter asks for a finished
 /// state, it lists those items instead, the latest first.
 pub fn list(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
+    let filter = &in_local_time(cx, filter);
     let page = if filter.state.is_some_and(State::is_finished) {
         finished_page(cx, filter, paging)?
     } else {
@@ -62,12 +63,50 @@ fn finished_page(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<P
     Ok(page)
 }
 
+/// Lists items of any state, from all the entities that the call covers, the newest first.
+pub fn search(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
+    let filter = in_local_time(cx, filter);
+    let before = paging.cursor()?.unwrap_or(Id::AFTER_LAST);
+    let limit = paging.rows()?;
+    let items = lists::everywhere(
+        &mut cx.tx,
+        cx.org,
+        cx.entities,
+        &filter,
+        cx.now,
+        before,
+        limit,
+    )?;
+
+    let page = paging.page(items, |item| item.id)?;
+    Ok(page.map(|item| cx.brief(item)))
+}
+
+/// Returns a filter whose dates are read in the active entity's time zone.
+fn in_local_time(cx: &Context, filter: &Filter) -> Filter {
+    filter.in_zone(&cx.office.time_of_entity(cx.entity).zone)
+}
+
 /// The part of the diary to list. A date stands for that whole day.
 #[derive(Debug, Clone, Copy, Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Span {
     pub from: Option<Moment>,
     pub until: Option<Moment>,
+}
+
+impl Span {
+    /// Takes `from` and `until` out of a filter of the diary, where they are about when items open.
+    /// A filter that names another `date` keeps them.
+    pub fn take_from(filter: &mut Filter) -> Self {
+        if filter.date.is_some() {
+            return Self::default();
+        }
+        Self {
+            from: filter.from.take(),
+            until: filter.until.take(),
+        }
+    }
 }
 
 /// Lists the diary: the active entity's scheduled items, in the order in which they open.
@@ -85,6 +124,7 @@ pub fn diary(
         None => (from, Id::BEFORE_FIRST),
     };
 
+    let filter = &filter.in_zone(zone);
     let range = (after, until);
     let limit = paging.rows()?;
     let items = lists::scheduled(&mut cx.tx, cx.org, cx.entity, filter, cx.now, range, limit)?;
@@ -95,9 +135,11 @@ pub fn diary(
     Ok(page.map(|item| cx.brief(item)))
 }
 
-/// Lists the caller's worklist in rank order. It has their own items. It also has those that they
-/// are eligible for and that are assigned to nobody, or to someone for whom they stand in.
+/// Lists the caller's worklist in rank order. It has their own items, the waiting ones last. It also
+/// has those that they are eligible for and that are assigned to nobody, or to someone for whom they
+/// stand in.
 pub fn worklist(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
+    let filter = &in_local_time(cx, filter);
     let covered = cx.covered()?;
     let sources = WorkSource::of_worklist(cx.key, cx.user, &covered);
     let after = paging.cursor()?.unwrap_or(Rank::FIRST);

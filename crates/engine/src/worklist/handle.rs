@@ -1,9 +1,12 @@
-//! What a lead does with items, one at a time or several at once: assign them, cancel them, or
-//! break someone's hold. The page for this is called "Handling".
+//! What a lead does with items, one at a time or several at once: assign them, cancel them, move a
+//! deadline, or break someone's hold. The page for this is called "Handling".
 
 use std::collections::BTreeSet;
 
-use dueline_domain::{Id, Problem, Refusal, worklist::Assign};
+use dueline_domain::{
+    Id, Problem, Refusal,
+    worklist::{Assign, MoveDeadline},
+};
 use dueline_store::worklist::items::{self, Lock};
 
 use super::{Cancel, ItemView};
@@ -13,6 +16,14 @@ pub fn assign(cx: &mut Context, id: Id, request: &Assign) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     cx.require(Permission::HandleItems.roles())?;
     let item = cx.change(item, |item, cx| item.assign(request, cx.office))?;
+    cx.view(item)
+}
+
+/// Moves an item's deadline, or restores its original one.
+pub fn move_deadline(cx: &mut Context, id: Id, request: &MoveDeadline) -> Result<ItemView> {
+    let item = cx.item(id, Lock::Wait)?;
+    cx.require(Permission::HandleItems.roles())?;
+    let item = cx.change(item, |item, cx| item.move_deadline(request, cx.office))?;
     cx.view(item)
 }
 
@@ -47,6 +58,7 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
     lock_all(cx, ids)?;
 
     let mut problems = Vec::new();
+    let mut mentions = Vec::new();
     for &id in ids {
         let outcome = match handling {
             Handling::Assign(request) => assign(cx, id, request),
@@ -56,6 +68,7 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
         match outcome {
             Ok(_) => {}
             Err(Error::Refused(refusal)) => {
+                mentions.extend(refusal.mentions.clone());
                 for problem in refusal.into_problems() {
                     problems.push(Problem::new(id.to_string(), problem.message));
                 }
@@ -75,6 +88,7 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
     );
     let refusal = Refusal {
         message,
+        mentions,
         ..Refusal::from(problems)
     };
     Err(refusal.into())

@@ -7,30 +7,38 @@
 
 mod create;
 mod edit;
+mod edit_rights;
 mod filters;
 mod find;
+mod hand_over;
 mod handle;
 mod history;
 mod next;
+mod notes;
 mod orders;
 mod steps;
 mod version;
 mod view;
+mod wait;
 mod work;
 
 pub(crate) use create::{Draft, store_drafts};
 pub use create::{create, create_all};
-pub use edit::{Cancel, cancel, cancel_subject, change, may_set_amount, put_subject};
+pub use edit::{Cancel, cancel, cancel_subject, change, put_subject};
+pub use edit_rights::{may_correct, may_set_amount};
 pub use filters::{default_filter, save_filter, saved_filters, set_default_filter};
-pub use find::{Span, diary, get, get_subject, list, worklist};
-pub use handle::{Handling, assign, handle_all, lock_all};
+pub use find::{Span, diary, get, get_subject, list, search, worklist};
+pub use hand_over::{Colleague, colleagues, hand_over, may_hand_over};
+pub use handle::{Handling, assign, handle_all, lock_all, move_deadline};
 pub use history::{HistoryEntry, history};
 pub use next::next;
+pub use notes::{NewNote, Note, add_note, notes};
 pub(crate) use orders::Orders;
 pub use orders::{OrderView, order, orders, put_order};
 pub use steps::{Progress, Step, Steps, contract};
 pub use version::{expect_subject_version, expect_version};
-pub use view::ItemView;
+pub use view::{ItemView, WaitingView};
+pub use wait::{may_resume, resume, wait, wait_outlook};
 pub(crate) use work::lock_for_clerk;
 pub use work::{
     Complete, Pause, claim, claim_blocker, complete, has_role_for, heartbeat, pause, put_back,

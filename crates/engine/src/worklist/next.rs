@@ -49,6 +49,7 @@ enum SearchOutcome {
 fn lock_best(cx: &mut Context, sources: &[WorkSource], lock: Lock) -> Result<SearchOutcome> {
     let open = Filter {
         state: Some(State::Open),
+        waiting: Some(false),
         ..Filter::default()
     };
 

@@ -21,10 +21,12 @@ pub struct Steps {
     pub state: Progress,
     /// When the last item finished, once all have.
     pub finished_at: Option<Timestamp>,
-    /// The sum over all the steps, as are `waiting_seconds` and `office_waiting_seconds`.
+    /// The sum over all the steps, as are the three times that follow.
     pub worked_seconds: i64,
     pub waiting_seconds: i64,
     pub office_waiting_seconds: i64,
+    /// The part of `office_waiting_seconds` in which an item waited for someone outside the office.
+    pub waited_for_others_seconds: i64,
     /// The items, in the order in which they opened or will open.
     pub steps: Vec<Step>,
     /// Whether items were left out. At most 1,000 unfinished ones are listed, and the latest 1,000
@@ -108,6 +110,10 @@ pub(super) fn steps(cx: &mut Context, filter: &Filter) -> Result<Steps> {
         worked_seconds: steps.iter().map(|step| step.item.worked_seconds).sum(),
         waiting_seconds: steps.iter().map(|step| step.waiting_seconds).sum(),
         office_waiting_seconds: steps.iter().map(|step| step.office_waiting_seconds).sum(),
+        waited_for_others_seconds: steps
+            .iter()
+            .map(|step| step.item.waited_for_others_seconds)
+            .sum(),
         steps,
         truncated,
     })

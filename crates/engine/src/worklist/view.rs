@@ -46,8 +46,14 @@ pub struct ItemView {
     pub sla: Key,
     pub received_at: Timestamp,
     pub not_before: Option<Moment>,
+    /// `not_before` as an instant. For a date, that is the opening on it or on the next working day.
+    pub opens_at: Option<Timestamp>,
     pub start_by: Option<Timestamp>,
     pub due_at: Option<Timestamp>,
+    /// Whether a lead has moved the deadline.
+    pub deadline_moved: bool,
+    /// The deadline as it would be if no lead had moved it.
+    pub original_due_at: Option<Timestamp>,
     pub urgency: Urgency,
     pub takes: Duration,
     /// Only this team's members may do it.
@@ -63,10 +69,14 @@ pub struct ItemView {
     pub position: Option<NonZeroU16>,
     pub state: State,
     pub paused: bool,
+    /// The wait that the item is in now. Its `state` is then `open`, but it can't be claimed.
+    pub waiting: Option<WaitingView>,
     pub holder: Option<Key>,
     pub held_at: Option<Timestamp>,
     /// How long it has been held, over all its holds and up to now.
     pub worked_seconds: i64,
+    /// The working time for which it has waited, over all its waits and up to now.
+    pub waited_for_others_seconds: i64,
     pub created_at: Timestamp,
     pub finished_at: Option<Timestamp>,
     pub finished_by: Option<Key>,
@@ -84,9 +94,39 @@ pub struct ItemView {
     pub data: Option<Option<Data>>,
 }
 
+/// A wait for someone outside the office.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[schema(as = Waiting)]
+pub struct WaitingView {
+    pub reason: String,
+    pub since: Timestamp,
+    /// When the item comes back by itself. Where its clock runs on, this may be earlier than was
+    /// asked for.
+    pub until: Timestamp,
+    /// Whether the deadline will move by the working time of the wait.
+    pub stops_clock: bool,
+}
+
+impl WaitingView {
+    fn of(item: &Item) -> Option<Self> {
+        let waiting = item.waiting.as_ref()?;
+        Some(Self {
+            reason: waiting.reason.clone(),
+            since: waiting.since,
+            until: item.returns_at()?,
+            stops_clock: item.terms.stops_clock,
+        })
+    }
+}
+
 impl ItemView {
     pub fn phase(&self) -> Phase<'_> {
-        Phase::of(self.state, self.paused, self.holder.as_ref())
+        Phase::of(
+            self.state,
+            self.paused,
+            self.waiting.is_some(),
+            self.holder.as_ref(),
+        )
     }
 
     /// Returns the item's release. An item in a list never has one.
@@ -114,6 +154,9 @@ impl Context<'_> {
         let url = item.link(self.office);
         let urgency = item.urgency(self.now);
         let worked_seconds = item.worked_until(self.now);
+        let waited_for_others_seconds = item.waited_until(self.office, self.now);
+        let waiting = WaitingView::of(&item);
+        let original_due_at = item.original_due_at();
         let highest = item.past.higher_than(item.details.money(), self.office);
         let Item {
             details,
@@ -145,8 +188,11 @@ impl Context<'_> {
             sla: terms.sla,
             received_at: details.received_at,
             not_before: details.not_before,
+            opens_at: terms.opens_at,
             start_by: terms.start_by,
             due_at: terms.due_at,
+            deadline_moved: details.adjustments.moved_due_at.is_some(),
+            original_due_at,
             urgency,
             takes: terms.takes,
             team: details.team,
@@ -157,9 +203,11 @@ impl Context<'_> {
             position: item.pin.map(|pin| pin.position),
             state: item.state,
             paused: item.paused,
+            waiting,
             held_at: hold.as_ref().map(|hold| hold.held_at),
             holder: hold.map(|hold| hold.holder),
             worked_seconds,
+            waited_for_others_seconds,
             created_at: item.created_at,
             finished_at: finish.as_ref().map(|finish| finish.at),
             finished_by: finish.as_ref().and_then(|finish| finish.by.clone()),

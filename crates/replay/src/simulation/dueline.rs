@@ -188,9 +188,14 @@ impl<'a> DuelinePolicy<'a> {
             |item: &Item| item.slot.is_none() || item.suits(person.key, person.user, self.office);
 
         let groups = WorkSource::for_next(person.key, person.user, covered, &self.office.balancing);
-        groups
-            .iter()
-            .find_map(|sources| self.items.best(sources, &person.lanes, suits))
+        groups.iter().find_map(|sources| {
+            // The index doesn't know who has paused an item, so the sources are asked about those.
+            let is_offered = |item: &Item| {
+                item.paused_by.is_none() || sources.iter().any(|source| source.offers(item))
+            };
+            let accepts = |item: &Item| suits(item) && is_offered(item);
+            self.items.best(sources, &person.lanes, accepts)
+        })
     }
 }
 

@@ -119,7 +119,7 @@ impl ItemIndex {
 
     fn ranks_of(&self, source: &WorkSource) -> Option<&RanksByLane> {
         match source {
-            WorkSource::Own(user) | WorkSource::Covered(user) => {
+            WorkSource::Own(user) | WorkSource::OwnUnpaused(user) | WorkSource::Covered(user) => {
                 self.by_place.get(&Place::User(user.clone()))
             }
             WorkSource::Unassigned(place) => self.by_place.get(place),

@@ -20,6 +20,11 @@ pub(crate) const ITEMS: &[Rule] = &[
               WHERE (state IN ('done', 'cancelled')) <> (finished_at IS NOT NULL)",
     },
     Rule {
+        violation: "a waiting item is not open, is in someone's load, or would never come back",
+        sql: "SELECT id FROM items WHERE waiting IS NOT NULL
+              AND (state <> 'open' OR place IS NOT NULL OR review_at IS NULL)",
+    },
+    Rule {
         violation: "an item is both live and archived",
         sql: "SELECT id FROM items JOIN finished_items USING (id)",
     },

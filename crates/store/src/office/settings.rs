@@ -14,6 +14,7 @@ use crate::{
     Result, Tx,
     column::{Json, damaged, params},
     tx::Row,
+    worklist::words,
 };
 
 /// The current state of one record.
@@ -101,6 +102,10 @@ pub fn write(
              VALUES ($1, $2, $3, $4, $5)",
             params![org, collection, key, version, Json(body)],
         )?;
+    }
+
+    if collection == Collection::Customers {
+        words::index_customer(tx, org, key, body)?;
     }
     Ok(version)
 }

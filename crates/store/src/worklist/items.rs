@@ -10,6 +10,7 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
+pub use super::words::index_note;
 use super::{row, words};
 #[allow(deprecated)]
 pub use crate::compat::{about, draw_ids, following};
@@ -63,7 +64,7 @@ pub fn reserve_ids(tx: &mut Tx, count: usize) -> Result<Vec<Id>> {
 pub fn insert(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet<Id>> {
     let words_by_item: Vec<_> = items
         .iter()
-        .map(|item| (item.id, words::column_value(item)))
+        .map(|item| (item.id, words::column_value(item, &[])))
         .collect();
     let mut rows = Vec::with_capacity(items.len());
     for (item, (_, words)) in items.iter().zip(&words_by_item) {
@@ -105,8 +106,8 @@ pub fn update<'a>(
     let mut rows_by_columns: BTreeMap<Vec<&str>, Vec<Fields>> = BTreeMap::new();
     for (old, new) in changed {
         let mut row = differing_columns(org, old, new);
-        if old.details.searched_texts() != new.details.searched_texts() {
-            let words = words::reindex(tx, org, old, new)?;
+        if old.details.all_searched_texts() != new.details.all_searched_texts() {
+            let words = words::reindex(tx, org, new)?;
             row.extend(fields![words: words]);
         }
         if row.is_empty() {

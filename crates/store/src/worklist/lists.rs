@@ -1,16 +1,17 @@
-//! The filtered lists of an entity's items: unfinished, finished and scheduled. Each is read a page
-//! at a time, from a cursor.
+//! The filtered lists of items: an entity's unfinished, finished and scheduled ones, and all of
+//! several entities. Each is read a page at a time, from a cursor.
 
 use std::cmp::Reverse;
 
+use dueline_calendar::Zone;
 use dueline_domain::{
     Id, Key,
     balancing::Rank,
-    worklist::{Filter, Item, Urgency, kinds},
+    worklist::{DateField, Filter, Item, Urgency, kinds},
 };
 use jiff::Timestamp;
 
-use super::{row, words};
+use super::{row, text_search};
 use crate::{Result, Tx, sql::Conditions};
 
 /// Returns unfinished items in rank order, starting after the rank `after`.
@@ -26,7 +27,9 @@ pub fn unfinished(
     let has_own_index = filter.assignee.is_some() || names_contract_or_order(filter);
     let mut conditions = conditions_in_entity(org, entity, filter, now, has_own_index);
     conditions.and("finished_at IS NULL");
+    let after = start_of_ranks(filter, after);
     conditions.with("rank > ?", &after);
+    conditions.with("rank < ?", end_of_ranks(filter));
 
     let mut items = candidates(tx, org, "items", filter, &conditions, "rank", limit)?;
     items.sort_by_key(|item| item.standing.rank);
@@ -93,6 +96,52 @@ pub fn scheduled(
     Ok(items)
 }
 
+/// Returns items of any state from several entities, the newest first. `before` is the id of the
+/// last item of the previous page.
+pub fn everywhere(
+    tx: &mut Tx,
+    org: Id,
+    entities: &[Key],
+    filter: &Filter,
+    now: Timestamp,
+    before: Id,
+    limit: usize,
+) -> Result<Vec<Item>> {
+    let mut conditions = conditions(org, filter, now);
+    conditions
+        .with("org + 0 = ?", org)
+        .among("entity IN (?)", entities)
+        .with("id < ?", before);
+
+    let mut items = Vec::new();
+    for table in ["items", "finished_items"] {
+        let found = candidates(tx, org, table, filter, &conditions, "id DESC", limit)?;
+        items.extend(found);
+    }
+    items.sort_by_key(|item| Reverse(item.id));
+    items.truncate(limit);
+    Ok(items)
+}
+
+/// Returns the rank after which a list in rank order starts. Waiting items rank last, so a list of
+/// those goes straight to them.
+pub(super) fn start_of_ranks(filter: &Filter, after: Rank) -> Rank {
+    if filter.waiting == Some(true) {
+        after.max(Rank::BEFORE_WAITING)
+    } else {
+        after
+    }
+}
+
+/// Returns the rank before which a list in rank order ends.
+pub(super) fn end_of_ranks(filter: &Filter) -> &'static Rank {
+    if filter.waiting == Some(false) {
+        &Rank::BEFORE_WAITING
+    } else {
+        &Rank::LAST
+    }
+}
+
 /// Returns items that meet the conditions, among which are the first `limit` in `order`. The
 /// caller must sort and truncate them, because a search by a rare word returns all its matches,
 /// unsorted.
@@ -105,7 +154,7 @@ fn candidates(
     order: &str,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    if let Some(items) = words::find(tx, org, table, filter, conditions)? {
+    if let Some(items) = text_search::find(tx, org, table, filter, conditions)? {
         return Ok(items);
     }
 
@@ -139,14 +188,14 @@ fn conditions_in_entity<'a>(
         "org = ?"
     };
 
-    let mut conditions = conditions(filter, now);
+    let mut conditions = conditions(org, filter, now);
     conditions.with(in_organisation, org);
     conditions.with("entity = ?", entity);
     conditions
 }
 
 /// Translates a filter into SQL.
-pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
+pub(super) fn conditions(org: Id, filter: &Filter, now: Timestamp) -> Conditions<'_> {
     let mut conditions = Conditions::new("true");
     conditions
         .with_optional("state = ?", filter.state)
@@ -159,7 +208,9 @@ pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
         .with_optional("? IN (team, assigned_team)", filter.team.as_ref())
         .with_optional("contract_id = ?", filter.contract.as_ref())
         .with_optional("contract_type = ?", filter.contract_type.as_ref())
-        .with_optional("order_id = ?", filter.order.as_ref());
+        .with_optional("order_id = ?", filter.order.as_ref())
+        .with_optional("customer = ?", filter.customer.as_ref())
+        .with_optional("(waiting IS NOT NULL) = ?", filter.waiting);
 
     if filter.kind == Some(kinds::PAUSED) {
         conditions.and("paused");
@@ -167,20 +218,41 @@ pub(super) fn conditions(filter: &Filter, now: Timestamp) -> Conditions<'_> {
         conditions.with_optional("kind = ?", filter.kind.as_ref());
     }
     if let Some(urgency) = filter.urgency {
-        conditions.with(urgency_condition(urgency), now);
+        conditions.with(&urgency_condition(urgency), now);
     }
-    words::require(&mut conditions, filter);
+    require_dates(&mut conditions, filter);
+    text_search::require(&mut conditions, org, filter);
     conditions
+}
+
+fn require_dates(conditions: &mut Conditions, filter: &Filter) {
+    let column = match filter.date.unwrap_or_default() {
+        DateField::Received => "received_at",
+        DateField::Due => "due_at",
+        DateField::Finished => "finished_at",
+    };
+    let from = filter.from.map(|from| from.start(&Zone::UTC));
+    let until = filter.until.map(|until| until.end(&Zone::UTC));
+
+    // A deadline that was given as a date is the midnight that ends it, and belongs to that day.
+    let includes_end = filter.date == Some(DateField::Due);
+    let (after, before) = if includes_end {
+        (">", "<=")
+    } else {
+        (">=", "<")
+    };
+    conditions
+        .with_optional(&format!("{column} {after} ?"), from)
+        .with_optional(&format!("{column} {before} ?"), until);
 }
 
 /// Returns [`Item::urgency`] as an SQL condition, in which `?` is the present time. It relies on an
 /// item having both `start_by` and `due_at` or neither, and on `start_by` never being the later.
-fn urgency_condition(urgency: Urgency) -> &'static str {
+fn urgency_condition(urgency: Urgency) -> String {
+    let at = "coalesce(finished_at, clock_stopped_at, ?)";
     match urgency {
-        Urgency::Green => "(start_by IS NULL OR start_by >= coalesce(finished_at, ?))",
-        Urgency::Yellow => {
-            "start_by < coalesce(finished_at, ?) AND due_at >= coalesce(finished_at, ?)"
-        }
-        Urgency::Red => "due_at < coalesce(finished_at, ?)",
+        Urgency::Green => format!("(start_by IS NULL OR start_by >= {at})"),
+        Urgency::Yellow => format!("start_by < {at} AND due_at >= {at}"),
+        Urgency::Red => format!("due_at < {at}"),
     }
 }

@@ -3,12 +3,14 @@
 
 use std::num::NonZeroU16;
 
-use dueline_calendar::{Duration, Moment};
+use dueline_calendar::{Duration, Moment, Period};
 use dueline_domain::{
     Amount, Currency, Id, Key,
     balancing::{Lane, Rank},
     release::{PastValues, Slot},
-    worklist::{Assignment, Contract, Finish, Hold, Message, Pin, State, Subject, Urgency},
+    worklist::{
+        Assignment, Contract, Finish, Hold, Message, Pin, State, Subject, Urgency, Waiting,
+    },
 };
 use jiff::Timestamp;
 
@@ -155,6 +157,38 @@ impl Field<1> for Option<Box<Slot>> {
 
     fn values(&self) -> [Value<'_>; 1] {
         [self.as_ref().map(Json).value()]
+    }
+}
+
+impl Field<1> for Option<Box<Waiting>> {
+    fn read(row: &mut Row) -> Result<Self> {
+        row.optional_json()
+    }
+
+    fn values(&self) -> [Value<'_>; 1] {
+        [self.as_ref().map(Json).value()]
+    }
+}
+
+/// Each period is stored as its start and its end. The column is `NULL` if there are none.
+impl Field<1> for Vec<Period> {
+    fn read(row: &mut Row) -> Result<Self> {
+        let pairs: Vec<[Timestamp; 2]> = row.optional_json()?.unwrap_or_default();
+        let periods = pairs.into_iter().map(|[start, end]| Period { start, end });
+        Ok(periods.collect())
+    }
+
+    fn values(&self) -> [Value<'_>; 1] {
+        let pairs: Vec<_> = self
+            .iter()
+            .map(|period| [period.start, period.end])
+            .collect();
+        let json = if pairs.is_empty() {
+            None
+        } else {
+            Some(Json(pairs))
+        };
+        [json.value()]
     }
 }
 

@@ -12,7 +12,8 @@ pub mod sources;
 
 pub(crate) mod mapping;
 mod row;
-mod words;
+mod text_search;
+pub(crate) mod words;
 
 #[allow(deprecated)]
 pub use crate::compat::shelves;

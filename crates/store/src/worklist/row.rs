@@ -12,7 +12,7 @@ use dueline_domain::{
     Id,
     balancing::Standing,
     release::Slot,
-    worklist::{Details, Inherited, Item, Terms},
+    worklist::{Adjustments, Details, Inherited, Item, Terms},
 };
 
 use super::mapping::{Field, Mapped, declare_columns, push_field};
@@ -31,6 +31,8 @@ declare_columns! {
         past: [past_values],
         state: [state],
         paused: [paused],
+        paused_by: [paused_by],
+        waiting: [waiting],
         assignment: [assignment],
         assignee: [assignee],
         assigned_team: [assigned_team],
@@ -69,6 +71,8 @@ declare_columns! {
         opens_at: [opens_at],
         due_at: [due_at],
         start_by: [start_by],
+        original_due_at: [original_due_at],
+        stops_clock: [stops_clock],
     }
 }
 
@@ -93,6 +97,14 @@ declare_columns! {
         team: [team],
         not_before: [not_before],
         ..inherited: Inherited,
+        ..adjustments: Adjustments,
+    }
+}
+
+declare_columns! {
+    Adjustments {
+        waits: [waits],
+        moved_due_at: [moved_due_at],
     }
 }
 
@@ -109,8 +121,9 @@ static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
     names
 });
 
-/// The columns that are written but never read into an item: `org`, `place`, `barred` and `words`.
-const EXTRA_COLUMNS: usize = 4;
+/// The columns that are written but never read into an item: `org`, `place`, `barred`,
+/// `clock_stopped_at` and `words`.
+const EXTRA_COLUMNS: usize = 5;
 
 /// Returns the start of a query whose rows [`read`] can read: `SELECT` and the list of columns.
 pub(super) fn select() -> &'static str {
@@ -132,6 +145,7 @@ pub(super) fn write(org: Id, item: &Item) -> Fields<'_> {
         org: org,
         place: item.place().as_ref(),
         barred: item.slot.as_deref().map(barred_signers),
+        clock_stopped_at: item.clock_stopped_at(),
     ]);
     row
 }

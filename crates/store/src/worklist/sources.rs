@@ -14,7 +14,7 @@ use dueline_domain::{
 };
 use jiff::Timestamp;
 
-use super::{lists, words};
+use super::{lists, text_search};
 use crate::{Result, Tx, balancing::tallies::lanes_of, column::fields, sql::Conditions};
 
 /// One person's search for work.
@@ -39,11 +39,12 @@ impl Search<'_> {
         after: Rank,
         limit: usize,
     ) -> Result<Vec<Rank>> {
-        let mut conditions = lists::conditions(self.filter, self.now);
+        let after = lists::start_of_ranks(self.filter, after);
+        let mut conditions = lists::conditions(self.org, self.filter, self.now);
         conditions.with("rank > ?", &after);
 
         // If the filter has a rare word, the few items that have it are checked in memory.
-        if let Some(items) = words::find(tx, self.org, "items", self.filter, &conditions)? {
+        if let Some(items) = text_search::find(tx, self.org, "items", self.filter, &conditions)? {
             let ranks: BTreeSet<_> = items
                 .iter()
                 .filter(|item| sources.iter().any(|source| self.is_match(source, item)))
@@ -74,6 +75,12 @@ impl Search<'_> {
         let mut conditions = conditions.clone();
         let lanes = match source {
             WorkSource::Own(user) => return self.search_own_list(tx, user, conditions, limit),
+            WorkSource::OwnUnpaused(user) => {
+                conditions.with("(paused_by IS NULL OR paused_by <> ?)", user);
+                return self.search_own_list(tx, user, conditions, limit);
+            }
+            // A waiting item is in no lane, so only a person's own list has any.
+            _ if self.filter.waiting == Some(true) => return Ok(Vec::new()),
             WorkSource::Covered(user) => {
                 conditions
                     .with("assignee = ?", user)
@@ -105,7 +112,8 @@ impl Search<'_> {
         merge_lanes(tx, &conditions, &lanes, before, limit)
     }
 
-    /// Returns the first ranks on a person's own list, which shows items of any lane.
+    /// Returns the first ranks on a person's own list, which has items of any lane, and their
+    /// waiting items.
     fn search_own_list<'c>(
         &'c self,
         tx: &mut Tx,
@@ -116,7 +124,9 @@ impl Search<'_> {
         conditions
             .with("assignee = ?", user)
             .among("entity IN (?)", self.entities)
-            .and("finished_at IS NULL AND lane IS NOT NULL");
+            .and("finished_at IS NULL")
+            .with("(lane IS NOT NULL OR rank > ?)", &Rank::BEFORE_WAITING)
+            .with("rank < ?", lists::end_of_ranks(self.filter));
         let limit = conditions.param(limit);
         let sql = format!(
             "SELECT rank FROM items WHERE {} ORDER BY rank LIMIT {limit}",
@@ -127,15 +137,16 @@ impl Search<'_> {
 
     /// Tests an item in memory for the same conditions as the SQL of [`Self::search_source`].
     fn is_match(&self, source: &WorkSource, item: &Item) -> bool {
-        let Some(lane) = &item.standing.lane else {
-            return false;
-        };
-        if !self.entities.contains(&lane.entity) {
+        if !self.entities.contains(&item.entity) {
             return false;
         }
         if let WorkSource::Own(user) = source {
-            return item.assignee.as_ref() == Some(user);
+            let is_shown = item.standing.lane.is_some() || item.phase().is_waiting();
+            return is_shown && item.assignee.as_ref() == Some(user);
         }
+        let Some(lane) = &item.standing.lane else {
+            return false;
+        };
 
         source.offers(item)
             && (self.admits)(lane)

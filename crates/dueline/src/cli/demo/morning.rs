@@ -47,6 +47,7 @@ pub(super) async fn simulate(engine: &Engine) -> Result<()> {
     engine.balance(&staff.lead).await?;
 
     work_on_items(engine, &staff).await?;
+    ask_a_customer(engine, &staff).await?;
     engine
         .write(&staff.gateway, create_pending_releases)
         .await?;
@@ -186,11 +187,47 @@ fn pause_next(cx: &mut Context) -> Result<()> {
     };
 
     let pause = Pause {
-        note: Some("Waiting for the applicant to confirm the port of discharge.".into()),
+        note: Some("The first two pages are checked. Go on with the port of discharge.".into()),
         data: None,
     };
     worklist::pause(cx, item.id, &pause)?;
     Ok(())
+}
+
+/// Aiko registers a letter and hands it over to Tomás, who must wait for the customer's answer.
+async fn ask_a_customer(engine: &Engine, staff: &Staff) -> Result<()> {
+    let id = engine.write(&staff.aiko, register_and_hand_over).await?;
+
+    let ask = move |cx: &mut Context| {
+        let wait = json!({ "reason": "Brightwater's signature on the amendment" });
+        worklist::claim(cx, id)?;
+        worklist::wait(cx, id, &from_json(wait))
+    };
+    engine.write(&staff.tomas, ask).await?;
+
+    let add_note = move |cx: &mut Context| {
+        let note = json!({ "text": "Ms Müller rang. She will sign it tomorrow." });
+        worklist::add_note(cx, id, &from_json(note))
+    };
+    engine.write(&staff.lead, add_note).await?;
+    Ok(())
+}
+
+fn register_and_hand_over(cx: &mut Context) -> Result<Id> {
+    let letter = json!({
+        "kind": "registered",
+        "title": "Later date of shipment, Brightwater Foods",
+        "action": "credit-amend",
+        "reference": "LC-4062",
+        "customer": "brightwater",
+        "assignee": "aiko",
+    });
+    let item = worklist::create(cx, &from_json(letter))?;
+
+    let hand_over =
+        json!({ "to": "tomas", "note": "You opened this credit, so you know it best." });
+    worklist::hand_over(cx, item.id, &from_json(hand_over))?;
+    Ok(item.id)
 }
 
 /// Work that was done in the bank's application, and needs signatures.

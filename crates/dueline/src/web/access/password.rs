@@ -6,7 +6,7 @@ use dueline_domain::Refusal;
 use dueline_engine::{Context, Result, access::NewPassword};
 use maud::{Markup, html};
 
-use crate::web::common::{once, request::PageRequest, ui::Ui};
+use crate::web::common::{request::PageRequest, ui::Ui};
 
 pub async fn show(request: PageRequest) -> Response {
     allowing_one_time_password(request).show(page).await
@@ -56,7 +56,6 @@ fn page(_: &mut Context, ui: &Ui) -> Result<Markup> {
             .input()
     };
     let fields = html! {
-        (once::mark())
         (password_field("current", "Current or one-time password", "current-password"))
         (password_field("password", "New password, of at least 10 characters", "new-password"))
         (password_field("again", "New password again", "new-password"))

@@ -27,12 +27,30 @@ pub struct Field<'a> {
     autocomplete: &'a str,
     shortcut: Option<&'a str>,
     required: bool,
+    autofocus: bool,
 }
 
 impl Sent {
     /// Starts a field of a posted form. It keeps the value that was posted.
     pub fn field<'a>(&'a self, name: &'a str, label: &'a str) -> Field<'a> {
         self.control(name, name, label).or(self.form.raw(name))
+    }
+
+    /// Starts a field on a page where several forms have one of this name. It keeps the posted
+    /// value only if its own form was sent, whose buttons have these `actions`.
+    pub fn field_of<'a>(&'a self, actions: &[&str], name: &'a str, label: &'a str) -> Field<'a> {
+        if self.was_sent_by(actions) {
+            self.field(name, label)
+        } else {
+            self.filter(name, label)
+        }
+    }
+
+    /// Returns whether a form has just been sent by a button with one of these `actions`.
+    pub fn was_sent_by(&self, actions: &[&str]) -> bool {
+        self.form
+            .text("do")
+            .is_some_and(|action| actions.contains(&action))
     }
 
     /// Starts a field of a filter. It ignores any posted value or problem of the same name.
@@ -62,6 +80,7 @@ impl Sent {
             autocomplete: "off",
             shortcut: None,
             required: false,
+            autofocus: false,
         }
     }
 }
@@ -107,6 +126,12 @@ impl<'a> Field<'a> {
         self
     }
 
+    /// Gives an `input` the focus when the page opens, unless another field was refused.
+    pub fn autofocus(mut self) -> Self {
+        self.autofocus = self.problems.is_empty();
+        self
+    }
+
     /// Leaves the problems below the field's path to the controls that are there.
     pub fn without_nested_problems(mut self) -> Self {
         self.shows_nested_problems = false;
@@ -123,14 +148,15 @@ impl<'a> Field<'a> {
         self.labelled(html! {
             input type=(self.input_type) name=(self.name) value=[value] required[self.required]
                 autocomplete=(self.autocomplete) placeholder=[&self.placeholder]
-                data-key=[self.shortcut] aria-invalid=[self.aria_invalid()] dir="auto";
+                data-key=[self.shortcut] aria-invalid=[self.aria_invalid()] dir="auto"
+                autofocus[self.autofocus];
         })
     }
 
     /// Renders a `textarea`.
     pub fn textarea(self) -> Markup {
         self.labelled(html! {
-            textarea name=(self.name) rows="3" required[self.required]
+            textarea name=(self.name) rows="3" required[self.required] data-key=[self.shortcut]
                 placeholder=[&self.placeholder] aria-invalid=[self.aria_invalid()] dir="auto" {
                 // A browser drops the first line break, which must not be one of the value's.
                 "\n"
@@ -147,7 +173,8 @@ impl<'a> Field<'a> {
         options: impl IntoIterator<Item = (impl Display, impl Display)>,
     ) -> Markup {
         self.labelled(html! {
-            select name=(self.name) required[self.required] aria-invalid=[self.aria_invalid()] {
+            select name=(self.name) required[self.required] data-key=[self.shortcut]
+                aria-invalid=[self.aria_invalid()] {
                 @if let Some(blank) = blank { option value="" { (blank) } }
                 @for (value, name) in options {
                     @let is_selected = self.value == Some(value.to_string());

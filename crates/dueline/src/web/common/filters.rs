@@ -22,6 +22,20 @@ const URGENCIES: [(&str, &str); 3] = [
     ("green", "On time"),
 ];
 
+const WAITING: [(bool, &str); 2] = [(true, "Waiting"), (false, "Not waiting")];
+const DATES: [(&str, &str); 2] = [("due", "Due"), ("finished", "Finished")];
+/// The values of `state`, with their labels.
+const STATES: [(&str, &str); 5] = [
+    ("open", "Open"),
+    ("held", "In hand"),
+    ("scheduled", "Scheduled"),
+    ("done", "Done"),
+    ("cancelled", "Cancelled"),
+];
+
+/// An office with more customers than this types a customer's key, and doesn't choose from a list.
+const CUSTOMERS_TO_CHOOSE_FROM: usize = 200;
+
 /// Reads which items an address asks for, and which page of them.
 pub fn read(query: &Form) -> Result<(Filter, Paging), Refusal> {
     let filter = if query.text("assignee") == Some(NOBODY) {
@@ -53,8 +67,49 @@ pub fn bar(ui: &Ui, filter: &Filter, anyone: &str, more: Markup) -> Markup {
             (more)
             (same_entity(ui))
             button.quiet { "Filter" }
+            (more_filters(ui, filter))
         }
     }
+}
+
+/// Renders the controls that are needed less often. They are folded away while none is in use.
+fn more_filters(ui: &Ui, filter: &Filter) -> Markup {
+    let has_dates = filter.from.is_some() || filter.until.is_some() || filter.date.is_some();
+    let is_in_use = has_dates || filter.customer.is_some() || filter.waiting.is_some();
+    html! {
+        details.more open[is_in_use] {
+            summary { "Customer, waiting and dates" }
+            div.filters {
+                (customer_control(ui, filter))
+                (ui.filter("waiting", "Waiting").or(filter.waiting).select(Some("Any"), WAITING))
+                (ui.filter("date", "Date").or(filter.date).select(Some("Received"), DATES))
+                (ui.filter("from", "From").input_type("date").or(filter.from).input())
+                (ui.filter("until", "Until").input_type("date").or(filter.until).input())
+            }
+        }
+    }
+}
+
+fn customer_control(ui: &Ui, filter: &Filter) -> Markup {
+    let customers = &ui.office.customers;
+    let chosen = filter.customer.as_deref();
+    let field = ui.filter("customer", "Customer").or(chosen);
+
+    // An item may name a customer that the settings don't have.
+    let is_listed = chosen.is_none_or(|key| customers.contains_key(key));
+    if is_listed && (1..=CUSTOMERS_TO_CHOOSE_FROM).contains(&customers.len()) {
+        let options = ui.named(Collection::Customers, customers.keys());
+        field.select(Some("Any"), options)
+    } else {
+        field.input()
+    }
+}
+
+/// Renders the choice of a state. `blank` says what the list has if none is chosen.
+pub fn state_control(ui: &Ui, filter: &Filter, blank: &str) -> Markup {
+    ui.filter("state", "State")
+        .or(filter.state)
+        .select(Some(blank), STATES)
 }
 
 fn kind_control(ui: &Ui, filter: &Filter) -> Markup {
@@ -85,11 +140,13 @@ fn person_control(ui: &Ui, filter: &Filter, anyone: &str) -> Markup {
         .select(Some(anyone), options)
 }
 
-/// Renders the hidden field that keeps a filter's form in the entity that the address names.
+/// Renders the hidden fields that keep a filter's form in the entity that its page shows.
 pub fn same_entity(ui: &Ui) -> Markup {
     html! {
         @if let Some(entity) = ui.query.text("entity") {
             input type="hidden" name="entity" value=(entity);
+        } @else {
+            (ui.working_in_field())
         }
     }
 }
@@ -103,6 +160,19 @@ pub fn heading_in_entity(ui: &Ui, title: &str) -> Markup {
             @if ui.entities.len() > 1 {
                 " " span.tag { (ui.office.name_of(Collection::Entities, &ui.entities[0])) }
             }
+        }
+    }
+}
+
+/// Links to the search for a list's words among all items, if its filter has any words.
+pub fn wider_search_link(filter: &Filter) -> Markup {
+    let Some(text) = &filter.text else {
+        return html! {};
+    };
+    let address = Form::default().with("text", Some(text)).at("/search");
+    html! {
+        p {
+            a href=(address) { "Search everyone's items, also finished ones" }
         }
     }
 }

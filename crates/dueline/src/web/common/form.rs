@@ -11,7 +11,11 @@ use dueline_engine::Paging;
 use maud::{Markup, html};
 use serde::de::DeserializeOwned;
 
-use super::request::Sent;
+use super::{
+    once,
+    request::{Sent, WORKING_IN},
+    ui::Ui,
+};
 
 /// Names with their values, in the order in which they were sent. A name may occur many times.
 #[derive(Debug, Clone, Default)]
@@ -155,7 +159,13 @@ impl Form {
     }
 }
 
-impl Sent {
+/// Renders a hidden field that says how things stood when a form was rendered. A live update of
+/// the page doesn't change it.
+pub fn kept_field(name: &str, value: impl Display) -> Markup {
+    html! { input type="hidden" name=(name) value=(value) data-kept; }
+}
+
+impl Ui<'_> {
     /// Renders a form that posts to the page that it is on.
     pub fn post(&self, class: &str, content: Markup) -> Markup {
         html! {
@@ -166,11 +176,37 @@ impl Sent {
         }
     }
 
-    /// Renders the hidden field with the CSRF token, which every posted form needs.
+    /// Renders the hidden fields that every posted form needs, the first of which is the CSRF token.
     pub fn token(&self) -> Markup {
-        html! { input type="hidden" name="csrf" value=(self.csrf); }
+        html! {
+            input type="hidden" name="csrf" value=(self.csrf);
+            (once::mark())
+            (self.working_in_field())
+        }
     }
 
+    /// Renders the hidden field that keeps a form in the entity that its page shows, even if the
+    /// person switches to another one in a second tab.
+    pub fn working_in_field(&self) -> Markup {
+        html! {
+            @if let Some(entity) = self.working_in() { (kept_field(WORKING_IN, entity)) }
+        }
+    }
+
+    /// Returns the entity that the page shows, or an empty text for all of the person's. Returns
+    /// `None` if they have only one.
+    pub fn working_in(&self) -> Option<&str> {
+        if self.user.entities.len() <= 1 {
+            return None;
+        }
+        match self.entities {
+            [only] => Some(only),
+            _ => Some(""),
+        }
+    }
+}
+
+impl Sent {
     /// Returns the part of a list that the address asks for.
     pub fn paging(&self, rows: usize) -> Paging {
         self.query.paging(rows)

@@ -2,16 +2,17 @@
 
 use dueline_calendar::Moment;
 use dueline_domain::{
-    Key, Money,
-    balancing::MoveReason,
+    Key,
+    balancing::{MoveReason, span_in_words},
     office::Collection,
-    worklist::{ChangedField, HistoryEvent, ItemChanges},
+    worklist::HistoryEvent,
 };
 use dueline_engine::worklist::HistoryEntry;
+use jiff::Timestamp;
 use maud::{Markup, html};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::ui::{Ui, money};
+use super::{edits, ui::Ui};
 
 /// The fields of an event that hold a person's own words, which are quoted below the sentence.
 const QUOTED_FIELDS: [&str; 3] = ["note", "reason", "outcome"];
@@ -82,8 +83,13 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
                 None => what.to_owned(),
             }
         }
-        HistoryEvent::Changed(changes) => describe_edit(ui, changes),
-        HistoryEvent::DeadlineChanged { .. } => "recomputed its deadline".into(),
+        HistoryEvent::Changed(changes) => edits::describe(ui, changes),
+        HistoryEvent::DeadlineChanged { before, after, .. } => {
+            format!("recomputed its deadline {}", from_to(ui, *before, *after))
+        }
+        HistoryEvent::DeadlineMoved { before, after, .. } => {
+            format!("moved its deadline {}", from_to(ui, *before, *after))
+        }
         HistoryEvent::Opened => "opened it".into(),
         HistoryEvent::Dealt(reason) => describe_move(ui, reason),
         HistoryEvent::Assigned {
@@ -116,6 +122,33 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
             format!("freed it, because {} had left it", ui.person(holder))
         }
         HistoryEvent::Paused { .. } => "paused it".into(),
+        HistoryEvent::Waiting {
+            until, stops_clock, ..
+        } => {
+            let clock = if *stops_clock { "stopped" } else { "running" };
+            let until = ui.time_in_sentence(*until);
+            format!("let it wait until {until}, with the clock {clock}")
+        }
+        HistoryEvent::Resumed {
+            waited_seconds,
+            due_before,
+            due_after,
+            automatic,
+        } => {
+            let what = if *automatic {
+                "brought it back"
+            } else {
+                "resumed it"
+            };
+            let mut text = format!("{what} after {} of waiting", span_in_words(*waited_seconds));
+            if due_before != due_after {
+                let change = from_to(ui, *due_before, *due_after);
+                text += &format!(", which moved its deadline {change}");
+            }
+            text
+        }
+        HistoryEvent::Noted { .. } => "wrote a note".into(),
+        HistoryEvent::HandedOver { to, .. } => format!("handed it over to {}", ui.person(to)),
         HistoryEvent::Completed { .. } => "completed it".into(),
         HistoryEvent::Cancelled { .. } => "cancelled it".into(),
         HistoryEvent::ReleaseStarted { .. } => "sent it for release".into(),
@@ -147,6 +180,14 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
     }
 }
 
+fn from_to(ui: &Ui, before: Option<Timestamp>, after: Option<Timestamp>) -> String {
+    let in_words = |at: Option<Timestamp>| match at {
+        Some(at) => ui.time_in_sentence(at),
+        None => "none".to_owned(),
+    };
+    format!("from {} to {}", in_words(before), in_words(after))
+}
+
 /// Returns the name of the user who got an item, or else that of the team.
 fn receiver_name<'a>(ui: &Ui<'a>, user: &'a Option<Key>, team: &'a Option<Key>) -> Option<&'a str> {
     match (user, team) {
@@ -165,56 +206,5 @@ fn describe_move(ui: &Ui, reason: &MoveReason) -> String {
         (None, Some(to)) => format!("dealt it to {to}"),
         (Some(from), None) => format!("took it back from {from}"),
         (None, None) => "took it back from a colleague".to_owned(),
-    }
-}
-
-/// Describes an edit of an item. The fields that decide its signatures are given with their values.
-fn describe_edit(ui: &Ui, changes: &ItemChanges) -> String {
-    let mut changed = Vec::new();
-
-    let has_amounts = changes.old_amount.is_some() || changes.new_amount.is_some();
-    if has_amounts {
-        let old = money_or(changes.old_amount.as_ref(), "none");
-        let new = money_or(changes.new_amount.as_ref(), "none");
-        changed.push(format!("amount from {old} to {new}"));
-    }
-    for field in changes.fields.changed() {
-        match field {
-            ChangedField::Amount | ChangedField::Currency if has_amounts => {}
-            ChangedField::Amount => changed.push("amount".to_owned()),
-            ChangedField::Currency => changed.push("currency".to_owned()),
-            ChangedField::Action => {
-                let old = action_name(ui, changes.fields.before.as_ref());
-                let new = action_name(ui, changes.fields.after.as_ref());
-                changed.push(format!("action from {old} to {new}"));
-            }
-            ChangedField::Sla => changed.push("service class".to_owned()),
-            ChangedField::Other(name) => changed.push(name.replace('_', " ")),
-        }
-    }
-    if changes.data_changed {
-        changed.push("data".to_owned());
-    }
-
-    // An edit that changes nothing is recorded only if it confirms a lowered amount.
-    if changed.is_empty() {
-        let confirmed = money_or(changes.amount_confirmed.as_ref(), "its amount");
-        return format!("let its signatures go by {confirmed}");
-    }
-    format!("changed its {}", changed.join(", "))
-}
-
-fn money_or(value: Option<&Money>, if_missing: &str) -> String {
-    match value {
-        Some(value) => money(Some(value.amount), Some(value.currency)),
-        None => if_missing.to_owned(),
-    }
-}
-
-/// Returns the name of the action among an item's fields before or after an edit.
-fn action_name<'a>(ui: &Ui<'a>, fields: Option<&'a Map<String, Value>>) -> &'a str {
-    match fields.and_then(|fields| fields.get("action")) {
-        Some(Value::String(key)) => ui.office.name_of(Collection::Actions, key),
-        _ => "none",
     }
 }

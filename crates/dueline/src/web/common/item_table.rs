@@ -120,6 +120,7 @@ pub fn tags(ui: &Ui, item: &ItemView) -> Markup {
         }
         @if item.holder.is_some() { " " span.tag.strong { "In hand" } }
         @if item.paused { " " span.tag { "Paused" } }
+        @if item.waiting.is_some() { " " span.tag { "Waiting" } }
         @if item.assignment == Assignment::Urgent { " " span.tag.strong { "Pinned" } }
         @if item.finished_at.is_some() || item.state == State::Scheduled {
             " " span.tag { (capitalised(item.state.into())) }

@@ -7,7 +7,7 @@ use super::{
     assets,
     form::Form,
     navigation,
-    request::Sent,
+    request::{Sent, WORKING_IN},
     ui::{Ui, money, sentence},
 };
 
@@ -16,6 +16,11 @@ use super::{
 const NOTICES: &[(&str, &str)] = &[
     ("created", "The item is created."),
     ("moved", "The item is moved."),
+    (
+        "moved-with-due",
+        "The item is moved, and its deadline with it.",
+    ),
+    ("corrected", "The item is corrected."),
     ("cancelled", "The item is cancelled."),
     (
         "to-sign",
@@ -32,6 +37,16 @@ const NOTICES: &[(&str, &str)] = &[
     ("absence-removed", "The absence is removed."),
     ("completed", "The item is completed."),
     ("paused", "The item is paused, and stays on your list."),
+    (
+        "waiting",
+        "The item is waiting. You will find it below your list, under Waiting.",
+    ),
+    ("set-waiting", "The item is waiting."),
+    ("resumed", "The wait has ended."),
+    ("noted", "The note is added."),
+    ("handed-over", "The item is handed over."),
+    ("deadline-moved", "The deadline is moved."),
+    ("deadline-restored", "The original deadline is restored."),
     ("put-back", "The item is put back."),
     ("nothing", "There is nothing for you to take right now."),
     (
@@ -74,12 +89,14 @@ impl Ui<'_> {
     pub fn page(&self, title: &str, content: Markup) -> Markup {
         let stream_address = Form::default()
             .with("entity", self.query.text("entity"))
+            .with(WORKING_IN, self.working_in())
             .at("/live");
         let body = html! {
             div.frame {
                 a.skip href="#main" { "Skip to the page" }
                 (navigation::sidebar(self))
-                main #main data-changes=(stream_address) {
+                main #main data-changes=(stream_address) data-user=(self.key)
+                    data-working-in=[self.working_in()] {
                     p #offline .message.refused hidden role="status" {
                         "The server can't be reached, so this page may be out of date. "
                         "It will catch up by itself."

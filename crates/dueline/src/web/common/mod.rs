@@ -4,6 +4,7 @@
 pub mod amount;
 pub mod assets;
 pub mod difference;
+pub mod edits;
 pub mod facts;
 pub mod field;
 pub mod filters;
@@ -22,3 +23,4 @@ pub mod selection;
 pub mod stale;
 pub mod token_table;
 pub mod ui;
+pub mod wording;

@@ -56,7 +56,8 @@ const SHORTCUTS: [(&str, &[(&str, &str)]); 3] = [
         "Anywhere",
         &[
             ("1 to 9", "Go to that page of the list"),
-            ("/", "Search"),
+            ("f", "Find any item"),
+            ("/", "Search this list"),
             ("Esc", "Leave a field"),
             ("?", "Show these keys"),
         ],
@@ -78,6 +79,10 @@ const SHORTCUTS: [(&str, &[(&str, &str)]); 3] = [
             ("o", "Open it in the host"),
             ("c Enter", "Complete it"),
             ("p Enter", "Pause it"),
+            ("w Enter", "Let it wait"),
+            ("h", "Hand it over"),
+            ("m", "Write a note"),
+            ("e", "Correct your own entry"),
             ("s", "Sign it"),
             ("r Enter", "Return it, with a reason"),
             ("u", "Go back"),
@@ -90,6 +95,7 @@ pub fn sidebar(ui: &Ui) -> Markup {
         header.sidebar {
             a.brand href="/" { (logo()) }
             @if ui.user.entities.len() > 1 { (entity_switch(ui)) }
+            (search_box())
             (page_links(ui))
             div.own {
                 button.quiet.wide popovertarget="keys" data-key="?" { "Keys " kbd { "?" } }
@@ -99,6 +105,15 @@ pub fn sidebar(ui: &Ui) -> Markup {
                     button.quiet { "Sign out" }
                 }
             }
+        }
+    }
+}
+
+fn search_box() -> Markup {
+    html! {
+        form.find method="get" action="/search" role="search" aria-label="All items" {
+            input type="search" name="q" placeholder="Find any item" aria-label="Find any item"
+                data-key="f" autocomplete="off" dir="auto";
         }
     }
 }

@@ -1,26 +1,31 @@
 //! Makes a form act once, however often a double click or a reload sends it.
 //!
-//! A form gets a random mark when it is rendered. The engine stores the mark in the transaction
-//! that carries the form out, and refuses another write with it. A form that was refused stores
-//! nothing, and so can be sent again.
+//! Every posted form gets a random mark when it is rendered. The engine stores the mark in the
+//! transaction that carries the form out. A repeat then leads to where the first sending led, or
+//! is told that the form was already sent. A form that was refused stores nothing, and so can be
+//! sent again.
 
 use axum::response::{IntoResponse, Redirect, Response};
 use dueline_engine::{Caller, Context, Error, Result, Work, access};
-use maud::{Markup, html};
+use maud::Markup;
 use sha2::{Digest, Sha256};
 
-use super::request::{PageRequest, Render};
+use super::{
+    form::kept_field,
+    request::{PageRequest, Render},
+};
 
 const MARK: &str = "once";
 
 /// Returns the hidden field that tells this rendering of a form from any other.
-pub fn mark() -> Markup {
-    html! { input type="hidden" name=(MARK) value=(rand::random::<u128>()); }
+pub(super) fn mark() -> Markup {
+    kept_field(MARK, rand::random::<u128>())
 }
 
 impl PageRequest {
     /// Returns the caller with the form's mark. The engine checks the mark by itself when it
-    /// changes settings and passwords. For any other change, use [`Self::write_once`].
+    /// changes settings and passwords. For any other change, use [`Self::act`] or
+    /// [`Self::write_once`].
     pub fn caller_once(&self) -> Caller {
         let form = &self.sent.form;
         if form.text(MARK).is_none() {

@@ -4,7 +4,7 @@ use dueline_domain::Refusal;
 use dueline_engine::{Error, Result};
 use maud::{Markup, html};
 
-use super::ui::sentence;
+use super::{ui::sentence, wording};
 
 /// Refuses a form whose `do` field names none of the page's buttons.
 pub fn unknown_action() -> Refusal {
@@ -22,6 +22,7 @@ pub fn catch_invalid_input<T>(outcome: Result<T>) -> Result<Result<T, Refusal>> 
 }
 
 pub fn refusal_alert(refusal: &Refusal) -> Markup {
+    let refusal = wording::with_labels(refusal);
     html! {
         p.message.refused role="alert" { (sentence(&refusal.message)) }
     }

@@ -4,7 +4,7 @@
 //! form in a write transaction and then redirects. If the form is refused, the page is rendered
 //! again with what was typed and the reason.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use axum::{
     extract::{FromRequest, Request},
@@ -15,8 +15,8 @@ use axum_extra::extract::{
     CookieJar,
     cookie::{Cookie, SameSite},
 };
-use dueline_domain::{ErrorKind, Refusal};
-use dueline_engine::{Caller, Context, Engine, Error, Result};
+use dueline_domain::{ErrorKind, Refusal, office::Office};
+use dueline_engine::{Caller, Context, Engine, Error, Result, access};
 use maud::Markup;
 use sha2::{Digest, Sha256};
 
@@ -24,6 +24,7 @@ use super::{
     form::{Form, body::FormBody},
     layout,
     ui::{Ui, sentence},
+    wording,
 };
 use crate::{api::ProblemDetails, export::Sheet};
 
@@ -32,6 +33,8 @@ pub const SIGN_IN_COOKIE: &str = "dueline";
 /// The cookie that holds the entity that the person has switched to.
 pub const ENTITY_COOKIE: &str = "dueline-entity";
 pub const THEME_COOKIE: &str = "dueline-theme";
+/// The field or parameter that names the entity that a page showed. It is empty for all of them.
+pub const WORKING_IN: &str = "working_in";
 
 /// A request that has a sign-in's cookie. Whether that sign-in is valid is not known yet: the
 /// engine checks it in each transaction.
@@ -56,6 +59,19 @@ pub struct Sent {
     pub refusal: Option<Refusal>,
     /// The colour theme, if the person has chosen one.
     pub theme: Option<String>,
+}
+
+impl Sent {
+    /// Returns what was sent, with any refusal reworded for a person.
+    fn with_refusal_in_words(&self, office: &Office) -> Cow<'_, Self> {
+        let Some(refusal) = &self.refusal else {
+            return Cow::Borrowed(self);
+        };
+        Cow::Owned(Self {
+            refusal: Some(wording::in_words(refusal, office)),
+            ..self.clone()
+        })
+    }
 }
 
 /// A function that renders a page. It may be called more than once for one request.
@@ -89,15 +105,19 @@ impl PageRequest {
             return Err(wrong_token_page().into());
         }
 
-        // An entity in the address takes precedence over the one that was switched to.
+        // The cookie is shared by all tabs, so it counts only if the request names no entity.
         let query = Form::from_query(&head.uri);
-        let entity = query.text("entity").or(cookie_value(ENTITY_COOKIE));
+        let shown_entity = form.raw(WORKING_IN).or(query.raw(WORKING_IN));
+        let entity = query
+            .text("entity")
+            .or(shown_entity)
+            .or(cookie_value(ENTITY_COOKIE));
         let mut caller = Caller::signed_in(secret);
         caller.entity = entity.and_then(|entity| entity.parse().ok());
 
         let sent = Sent {
             uri: head.uri.clone(),
-            query,
+            query: query.without(WORKING_IN),
             form,
             csrf,
             refusal: None,
@@ -114,7 +134,10 @@ impl PageRequest {
     pub async fn show(&self, render: impl Render) -> Response {
         let sent = self.sent.clone();
         let render = Arc::new(render);
-        let render = move |cx: &mut Context| render(cx, &Ui::new(cx, &sent));
+        let render = move |cx: &mut Context| {
+            let sent = sent.with_refusal_in_words(cx.office);
+            render(cx, &Ui::new(cx, &sent))
+        };
 
         let error = match self.engine.read(&self.caller, render.clone()).await {
             Ok(page) => return page.into_response(),
@@ -158,17 +181,17 @@ impl PageRequest {
     }
 
     /// Runs `work` in a write transaction, and redirects to the address that it returns. If it is
-    /// refused, the page is shown again as it was filled in.
+    /// refused, the page is shown again as it was filled in. A form that is sent twice is carried
+    /// out once, and leads to the same address both times.
     pub async fn act(
         &self,
         work: impl Fn(&mut Context, &Form) -> Result<String> + Send + 'static,
         render: impl Render,
     ) -> Response {
         let sent = self.sent.clone();
-        let outcome = self
-            .engine
-            .write(&self.caller, move |cx| work(cx, &sent.form))
-            .await;
+        let work_once =
+            move |cx: &mut Context| access::carry_out_once(cx, |cx| work(cx, &sent.form));
+        let outcome = self.engine.write(&self.caller_once(), work_once).await;
         self.redirect_or_show_refusal(outcome, render).await
     }
 
@@ -210,6 +233,10 @@ impl PageRequest {
             return Redirect::to("/password").into_response();
         }
 
+        let error = match error {
+            Error::Refused(refusal) => wording::with_labels(&refusal).into(),
+            other => other,
+        };
         let problem = ProblemDetails::from(error);
         let page = layout::notice_page(&problem.title, &sentence(&problem.detail));
         (problem.status(), page).into_response()

@@ -12,13 +12,17 @@ use dueline_engine::{
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::{form::Form, history, ui::Ui};
+use super::{
+    form::{Form, kept_field},
+    history,
+    ui::Ui,
+};
 
 /// Returns the hidden fields by which a form says which version of an item it showed, and when.
 pub fn version_fields(ui: &Ui, item: &ItemView) -> Markup {
     html! {
-        input type="hidden" name="version" value=(item.version);
-        input type="hidden" name="drawn_at" value=(ui.now);
+        (kept_field("version", item.version))
+        (kept_field("drawn_at", ui.now))
     }
 }
 
@@ -70,6 +74,11 @@ fn outdated_form_drawn_at(ui: &Ui) -> Option<Timestamp> {
 fn explains_outdated_form(entry: &HistoryEntry) -> bool {
     match entry.typed() {
         Some(HistoryEvent::Changed(_) | HistoryEvent::Assigned { .. }) => true,
+        Some(
+            HistoryEvent::Waiting { .. }
+            | HistoryEvent::Resumed { .. }
+            | HistoryEvent::DeadlineMoved { .. },
+        ) => true,
         // The item took on new details from the customer's order that it belongs to.
         Some(HistoryEvent::OrderChanged { .. }) => true,
         // An exchange rate arrived, and decided which signatures the item needs.

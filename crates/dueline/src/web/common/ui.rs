@@ -109,6 +109,11 @@ impl<'a> Ui<'a> {
         html! { time datetime=(at) title=(self.zone) { (self.local_time(at)) } }
     }
 
+    /// Formats a time to the minute, for use within a sentence.
+    pub fn time_in_sentence(&self, at: Timestamp) -> String {
+        self.local_time(at).replace("Today", "today")
+    }
+
     /// Formats a time, leaving out the date or the year if it is the current one.
     fn local_time(&self, at: Timestamp) -> String {
         let local = self.zone.local(at);

@@ -172,6 +172,11 @@ fn subject_of(event: HistoryEvent) -> Option<String> {
         | HistoryEvent::HoldBroken { .. }
         | HistoryEvent::HoldExpired { .. }
         | HistoryEvent::Paused { .. }
+        | HistoryEvent::Waiting { .. }
+        | HistoryEvent::Resumed { .. }
+        | HistoryEvent::Noted { .. }
+        | HistoryEvent::HandedOver { .. }
+        | HistoryEvent::DeadlineMoved { .. }
         | HistoryEvent::Completed { .. }
         | HistoryEvent::Cancelled { .. }
         | HistoryEvent::ReleaseStarted { .. }

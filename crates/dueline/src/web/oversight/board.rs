@@ -53,6 +53,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         div.heading {
             h1 { "Board" }
             div.buttons {
+                a.button.quiet href="/search?waiting=true" { "Waiting items" }
                 @if cx.may(Permission::Balance) { (ui.post("", balance_button)) }
             }
         }

@@ -12,6 +12,7 @@ use dueline_replay::forecast::{ForUser, Forecast, LateItem, Shortfall, Totals, W
 use maud::{Markup, html};
 
 use crate::web::common::{
+    filters,
     form::Form,
     refusals::{catch_invalid_input, refusal_alert},
     request::PageRequest,
@@ -125,7 +126,7 @@ fn what_if_form(ui: &Ui) -> Markup {
 
     html! {
         form.filters method="get" action={ (ui.uri.path()) "#outlook" } {
-            input type="hidden" name="entity" value=[ui.query.text("entity")];
+            (filters::same_entity(ui))
             (field("absent", "What if away today").select(Some("Nobody"), ui.clerks()))
             (field("stays", "Or staying on").select(Some("Nobody"), ui.clerks()))
             (field("longer", "for").select(None, extra_hours))

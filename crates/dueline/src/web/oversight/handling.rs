@@ -23,15 +23,6 @@ use crate::{
     },
 };
 
-/// The values of the filter's `state`, with their labels.
-const STATES: [(&str, &str); 5] = [
-    ("open", "Open"),
-    ("held", "In hand"),
-    ("scheduled", "Scheduled"),
-    ("done", "Done"),
-    ("cancelled", "Cancelled"),
-];
-
 /// Shows the page, or sends the list as a file if the address names a `format`.
 pub async fn show(request: PageRequest) -> Response {
     if request.sent.query.text("format").is_some() {
@@ -103,10 +94,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let items = worklist::list(cx, &filter, &paging)?;
     let may_handle = cx.may(Permission::HandleItems);
 
-    let state_filter = ui
-        .filter("state", "State")
-        .or(filter.state)
-        .select(Some("Unfinished"), STATES);
+    let state_filter = filters::state_control(ui, &filter, "Unfinished");
     let when_empty = html! {
         p { "There are no such items." }
         p.muted { "Widen the filter. Work comes in through the API, from a file, or by hand." }
@@ -128,6 +116,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         }
         (filters::bar(ui, &filter, "Anyone", state_filter))
         (ui.post("", list))
+        (filters::wider_search_link(&filter))
     };
     Ok(ui.page(title, content))
 }

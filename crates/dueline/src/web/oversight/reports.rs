@@ -31,6 +31,11 @@ const GROUPINGS: [(&str, &str); 4] = [
     ("user", "Person"),
 ];
 
+const DEADLINES: [(&str, &str); 2] = [
+    ("moved", "The moved deadline"),
+    ("original", "The original deadline"),
+];
+
 /// The value of `only` for the group that has no key. A key is never a dash.
 const NO_KEY: &str = "-";
 
@@ -80,6 +85,7 @@ fn query_form(ui: &Ui, report: Option<&Report>) -> Markup {
             (field("by", "By").select(None, GROUPINGS))
             (from.input_type("date").input())
             (until.input_type("date").input())
+            (field("deadline", "On time by").select(None, DEADLINES))
             (filters::same_entity(ui))
             button { "Show" }
         }
@@ -127,7 +133,21 @@ fn key_figures(totals: Figures) -> Markup {
         ("Done", grouped(totals.done).render()),
         ("Backlog at the end", grouped(totals.backlog).render()),
         ("Time taken, of that expected", time_taken.render()),
+        ("Had to wait", grouped(totals.waited_for_others).render()),
+        ("Mean wait", mean_wait(totals).render()),
     ])
+}
+
+/// Returns the mean working time that was spent waiting, among the items that had to wait.
+fn mean_wait(sums: Figures) -> String {
+    mean_time(sums.waited_for_others_seconds, sums.waited_for_others)
+}
+
+fn mean_time(total_seconds: i64, items: i64) -> String {
+    match total_seconds.checked_div(items) {
+        Some(seconds) => span_in_words(seconds),
+        None => NO_VALUE.to_owned(),
+    }
 }
 
 /// Draws the charts of one group, or of all the work if none is chosen.
@@ -200,6 +220,7 @@ fn group_table(ui: &Ui, report: &Report) -> Markup {
                     th.number { "Backlog" }
                     th.wide.number { "Real" }
                     th.wide.number { "Expected" }
+                    th.wide.number { "Mean wait" }
                     th.wide.number { "Cancelled" }
                 }
             }
@@ -213,10 +234,6 @@ fn group_table(ui: &Ui, report: &Report) -> Markup {
 fn group_row(ui: &Ui, report: &Report, group: &ReportGroup, most_done: i64) -> Markup {
     let sums = group.figures;
     let query = ui.query.with("only", Some(key_in_address(group)));
-    let mean_time = |total_seconds: i64| match total_seconds.checked_div(sums.timed) {
-        Some(seconds) => span_in_words(seconds),
-        None => NO_VALUE.to_owned(),
-    };
 
     html! {
         tr {
@@ -229,8 +246,9 @@ fn group_row(ui: &Ui, report: &Report, group: &ReportGroup, most_done: i64) -> M
             td.wide.share { (chart::bar(0, sums.done as f64, most_done as f64)) }
             td.number { (percent(sums.on_time_percent())) }
             td.number { (grouped(sums.backlog)) }
-            td.wide.number { (mean_time(sums.worked_seconds)) }
-            td.wide.number { (mean_time(sums.expected_seconds)) }
+            td.wide.number { (mean_time(sums.worked_seconds, sums.timed)) }
+            td.wide.number { (mean_time(sums.expected_seconds, sums.timed)) }
+            td.wide.number { (mean_wait(sums)) }
             td.wide.number { (grouped(sums.cancelled)) }
         }
     }

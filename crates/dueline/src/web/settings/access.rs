@@ -19,7 +19,6 @@ use maud::{Markup, html};
 use super::{READERS, frame};
 use crate::web::common::{
     form::Form,
-    once,
     request::PageRequest,
     token_table,
     ui::{Ui, action_button},
@@ -178,7 +177,6 @@ fn secret_message(ui: &Ui, secret: &Secret) -> Markup {
 fn password_form(ui: &Ui) -> Markup {
     let question = "Replace their password, and end their sign-ins?";
     let fields = html! {
-        (once::mark())
         (user_select(ui, "person", "Person"))
         button name="do" value="password" data-confirm=(question) { "Make a one-time password" }
     };
@@ -189,7 +187,6 @@ fn webhook_form(ui: &Ui) -> Markup {
     let question =
         "Replace the secret? Hosts that know only the old one will refuse Dueline's calls.";
     let buttons = html! {
-        (once::mark())
         (action_button("show-secret", "Show", None))
         (action_button("replace-secret", "Replace", Some(question)))
     };
@@ -202,7 +199,6 @@ fn token_form(ui: &Ui) -> Markup {
     let requestors = ui.named(Collection::Requestors, ui.office.requestors.keys());
 
     let fields = html! {
-        (once::mark())
         (user_select(ui, "user", "Acts as"))
         (ui.field("name", "What it is for").input())
         (ui.field("expires_in", "Lasts").select(Some("For ever"), lifetimes))

@@ -12,10 +12,8 @@ use dueline_domain::{
 };
 use strum::VariantNames;
 
-use super::{
-    shape::{Member, Shape},
-    words::label,
-};
+use super::shape::{Member, Shape};
+use crate::web::common::wording::label;
 
 /// Values, each with the name that is shown for it.
 pub(super) type Choices = Vec<(String, String)>;

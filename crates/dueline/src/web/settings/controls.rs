@@ -11,11 +11,12 @@ use super::{
     choices::{self, Choices},
     reader::joined,
     shape::{Member, Shape},
-    words::{label, plain},
+    words::plain,
 };
 use crate::web::common::{
     field::Field,
     ui::{Ui, number},
+    wording::label,
 };
 
 /// Where a value is within its record. The two ways of saying so differ only inside a map, whose

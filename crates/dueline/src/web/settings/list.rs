@@ -14,11 +14,12 @@ use maud::{Markup, html};
 use super::{
     READERS, button, frame, path,
     shape::{Member, Shape},
-    words::{label, summary},
+    words::summary,
 };
 use crate::web::common::{
     item_table::pager,
     ui::{Ui, empty, state},
+    wording::label,
 };
 
 const ROWS: usize = 100;

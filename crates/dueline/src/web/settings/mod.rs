@@ -30,9 +30,8 @@ use dueline_engine::release::Submitted;
 use maud::{Markup, html};
 use strum::VariantNames;
 
-use self::words::label;
 pub(super) use self::{actions::load, words::summary};
-use crate::web::common::{request::PageRequest, ui::Ui};
+use crate::web::common::{request::PageRequest, ui::Ui, wording::label};
 
 /// The roles that may see the settings. Only an admin may change them.
 const READERS: &[Role] = &[Role::Admin, Role::Auditor];

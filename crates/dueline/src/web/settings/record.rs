@@ -13,12 +13,11 @@ use maud::{Markup, html};
 
 use super::{
     READERS, conflict, controls, draft::Draft, frame, preview, shape::Shape, suspension, versions,
-    words::label,
 };
 use crate::web::common::{
-    once,
     request::{PageRequest, is_refused_as},
     ui::Ui,
+    wording::label,
 };
 
 pub(super) async fn show(request: PageRequest, address: Address) -> Response {
@@ -134,7 +133,6 @@ impl RecordForm<'_> {
             // Enter presses a form's first button, which would otherwise be one of a list's.
             div hidden { (save_button()) }
             input type="hidden" name="version" value=(self.draft.version);
-            (once::mark())
             fieldset.stack.frameless disabled[is_read_only] data-previewed[self.has_preview] {
                 @if is_new(self.address) { (key_field(ui)) }
                 (controls::record(ui, shape, &self.draft.value))

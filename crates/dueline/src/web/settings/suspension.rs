@@ -7,10 +7,7 @@ use dueline_domain::{
 use dueline_engine::{Context, Result, access};
 use maud::{Markup, html};
 
-use crate::web::common::{
-    once,
-    ui::{Ui, action_button},
-};
+use crate::web::common::ui::{Ui, action_button};
 
 /// Returns the user whose record is at an address, or `None` for any other sort of record.
 pub(super) fn user_at(address: &Address) -> Option<&Key> {
@@ -58,7 +55,6 @@ fn suspend_form(ui: &Ui, user: &Key) -> Markup {
     let remaining_admins = ui.office.admins().filter(|admin| *admin != user).count();
     let question = format!("End all access of {} now?", ui.person(user));
     let button = html! {
-        (once::mark())
         (action_button("suspend", "Suspend", Some(&question)))
     };
 

@@ -1,25 +1,11 @@
-//! Puts the names of fields and their JSON values into words for a person.
+//! Puts the JSON values of fields into words for a person.
 
 use dueline_domain::alert::clipped;
 use serde_json::Value;
 
-use crate::web::common::ui::capitalised;
-
 /// The most entries of a list that a summary names.
 const SUMMARY_ENTRIES: usize = 3;
 const SUMMARY_CHARS: usize = 50;
-
-/// Returns the label of a field, a collection or a choice, given its name in the API.
-pub(super) fn label(name: &str) -> String {
-    match name {
-        "sla" => "Service class".to_owned(),
-        "slas" => "Service classes".to_owned(),
-        "url" => "Link into the host".to_owned(),
-        "http" => "HTTP".to_owned(),
-        "args" => "Arguments".to_owned(),
-        _ => capitalised(&name.replace(['_', '-'], " ")),
-    }
-}
 
 /// Returns a value as a control shows it: a string without its quotes, and `null` as nothing.
 pub(super) fn plain(value: &Value) -> String {

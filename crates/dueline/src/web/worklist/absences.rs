@@ -17,7 +17,6 @@ use maud::{Markup, html};
 use crate::web::common::{
     form::Form,
     history::moment,
-    once,
     request::{PageRequest, Sent},
     selection::parse_id,
     ui::{Ui, empty},
@@ -126,7 +125,6 @@ fn heading(first_day: Date, today: Date) -> Markup {
 
 fn record_form(cx: &Context, ui: &Ui, today: Date) -> Markup {
     let form = html! {
-        (once::mark())
         @if cx.may(Permission::ChangeOthersAbsences) {
             (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks()))
         }
@@ -254,7 +252,6 @@ fn absence_row(cx: &Context, ui: &Ui, absence: &Absence) -> Markup {
 
 fn remove_form(ui: &Ui, absence: &Absence) -> Markup {
     let form = html! {
-        (once::mark())
         button.quiet name="remove" value=(absence.id) data-confirm="Remove this absence?" {
             "Remove"
         }

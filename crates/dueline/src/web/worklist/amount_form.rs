@@ -18,7 +18,6 @@ pub fn section(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
         return html! {};
     }
 
-    let was_sent = ui.form.text("do") == Some("set-amount");
     let form = html! {
         p.muted {
             "The signatures will go by the amount that you set, even if the work had a higher one. "
@@ -26,13 +25,13 @@ pub fn section(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
             "again."
         }
         (stale::version_fields(ui, item))
-        (fields(ui, item, "Correct amount", was_sent))
+        (fields(ui, item, "Correct amount", &["set-amount"]))
         div.buttons {
             button name="do" value="set-amount" { "Set the amount" }
         }
     };
     html! {
-        details.card open[was_sent] {
+        details.card #amount open[ui.was_sent_by(&["set-amount"])] {
             summary { "Correct the amount, as a lead" }
             (ui.post("stack", form))
         }
@@ -41,16 +40,10 @@ pub fn section(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
 
 /// Renders the fields for an amount and its currency.
 ///
-/// They start empty, so that a form sends only what the person changed. After a refusal they show
-/// what was typed only if their own form `was_sent`, because a lead's page may have two such forms.
-pub fn fields(ui: &Ui, item: &ItemView, amount_label: &str, was_sent: bool) -> Markup {
-    let field = |name, label| {
-        if was_sent {
-            ui.field(name, label)
-        } else {
-            ui.filter(name, label)
-        }
-    };
+/// They start empty, so that a form sends only what the person changed. `actions` are those of
+/// their form's buttons, because a lead's page may have two such forms.
+pub fn fields(ui: &Ui, item: &ItemView, amount_label: &str, actions: &[&str]) -> Markup {
+    let field = |name, label| ui.field_of(actions, name, label);
     let amount = item.amount.map(number);
     let currency = item.currency.map(|currency| currency.to_string());
 
@@ -59,6 +52,6 @@ pub fn fields(ui: &Ui, item: &ItemView, amount_label: &str, was_sent: bool) -> M
             (field("amount", amount_label).placeholder(amount.as_deref()).input())
             (field("currency", "Currency").placeholder(currency.as_deref()).input())
         }
-        @if was_sent { (amount::question(ui)) }
+        @if ui.was_sent_by(actions) { (amount::question(ui)) }
     }
 }

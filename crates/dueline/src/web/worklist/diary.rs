@@ -14,7 +14,7 @@ use dueline_engine::{
 };
 use maud::{Markup, html};
 
-use super::links::contract_link;
+use super::{item_fields::DateAndTime, links::contract_link};
 use crate::web::common::{
     filters,
     form::Form,
@@ -51,17 +51,19 @@ fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
     };
     let mut patch = Patch::default();
     patch.set("not_before", not_before);
-    worklist::change(cx, id, &patch)?;
-    Ok(sent.here_with("moved"))
+    let before = worklist::get(cx, id)?;
+    let after = worklist::change(cx, id, &patch)?;
+
+    if after.due_at == before.due_at {
+        Ok(sent.here_with("moved"))
+    } else {
+        Ok(sent.here_with("moved-with-due"))
+    }
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let span = Span {
-        from: ui.query.get("from")?,
-        until: ui.query.get("until")?,
-    };
-    let query_without_span = ui.query.without("from").without("until");
-    let (filter, paging) = filters::read(&query_without_span)?;
+    let (mut filter, paging) = filters::read(&ui.query)?;
+    let span = Span::take_from(&mut filter);
     let items = worklist::diary(cx, &filter, span, &paging)?;
 
     let content = html! {
@@ -118,6 +120,7 @@ fn entry_table(cx: &Context, ui: &Ui, items: &[ItemView]) -> Markup {
                     th { "Day" }
                     th { "Item" }
                     th.wide { "Contract" }
+                    th.wide { "Due" }
                     th.with { "For" }
                     th { "Move to" }
                 }
@@ -132,9 +135,7 @@ fn entry_table(cx: &Context, ui: &Ui, items: &[ItemView]) -> Markup {
 fn entry_row(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
     html! {
         tr {
-            td {
-                @if let Some(not_before) = item.not_before { (moment(ui, not_before)) }
-            }
+            td { (opening(ui, item)) }
             td.title {
                 a href={ "/items/" (item.id) } data-row dir="auto" { (item.title) }
                 @if let Some(action) = &item.action {
@@ -143,16 +144,39 @@ fn entry_row(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
                 }
             }
             td.wide { (contract_link(item).unwrap_or_default()) }
+            td.wide {
+                @if let Some(due_at) = item.due_at { (ui.exact(due_at)) }
+            }
             td.with { (assignee(ui, item)) }
-            td {
+            td.move {
                 @if cx.may_edit_diary_entry(item) { (entry_form(ui, item)) }
             }
         }
     }
 }
 
+/// Renders when an entry opens. One that is set for a holiday or a weekend opens on the next working
+/// day, and is shown on that day.
+fn opening(ui: &Ui, item: &ItemView) -> Markup {
+    let Some(opens_at) = item.opens_at else {
+        return html! {};
+    };
+    let Some(Moment::Date(set_for)) = item.not_before else {
+        return ui.exact(opens_at);
+    };
+
+    let opens_on = ui.office.time_of_entity(&item.entity).zone.date(opens_at);
+    html! {
+        (moment(ui, Moment::Date(opens_on)))
+        @if opens_on != set_for {
+            br;
+            small.muted { "The office is closed on " (set_for.strftime("%a %-d %b")) }
+        }
+    }
+}
+
 fn entry_form(ui: &Ui, item: &ItemView) -> Markup {
-    let FieldValues { date, time } = FieldValues::of(ui, item);
+    let DateAndTime { date, time } = field_values(ui, item);
     let title = &item.title;
     let form = html! {
         (stale::version_fields(ui, item))
@@ -167,37 +191,17 @@ fn entry_form(ui: &Ui, item: &ItemView) -> Markup {
     ui.post("inline", form)
 }
 
-/// What the fields of an entry's form start with.
-#[derive(Default)]
-struct FieldValues {
-    date: Option<String>,
-    /// This is `None` for an entry that has only a date, whose form has no field for a time.
-    time: Option<String>,
-}
+/// Returns when an entry opens, or what was typed if its form has just been refused.
+fn field_values(ui: &Ui, item: &ItemView) -> DateAndTime {
+    let stored = DateAndTime::of(item.not_before, ui.zone);
+    let was_sent = ui.form.text("id") == Some(&item.id.to_string());
+    if !was_sent {
+        return stored;
+    }
 
-impl FieldValues {
-    /// Returns when the entry opens, or what was typed if its form has just been refused.
-    fn of(ui: &Ui, item: &ItemView) -> Self {
-        let stored = match item.not_before {
-            Some(Moment::Instant(at)) => Self {
-                date: Some(ui.zone.date(at).to_string()),
-                time: Some(ui.zone.local(at).strftime("%H:%M").to_string()),
-            },
-            Some(Moment::Date(date)) => Self {
-                date: Some(date.to_string()),
-                time: None,
-            },
-            None => Self::default(),
-        };
-
-        let was_sent = ui.form.text("id") == Some(&item.id.to_string());
-        if !was_sent {
-            return stored;
-        }
-        let typed = |name| ui.form.text(name).map(str::to_owned);
-        Self {
-            date: typed("not_before").or(stored.date),
-            time: typed("time").or(stored.time),
-        }
+    let typed = |name| ui.form.text(name).map(str::to_owned);
+    DateAndTime {
+        date: typed("not_before").or(stored.date),
+        time: typed("time").or(stored.time),
     }
 }

@@ -1,16 +1,19 @@
 //! An item's page: what the item is, why it is here, and what has happened to it.
 //!
-//! The page's forms are in `work_panel.rs` and `amount_form.rs`, and `work.rs` handles them.
+//! Each of the page's cards with a form has a file of its own, and `work.rs` handles them all.
 
 use axum::{extract::Path, response::Response};
 use dueline_domain::{Id, balancing::Why, limits::PAGE_ROWS};
 use dueline_engine::{
-    Context, Page, Result, balancing,
+    Context, Page, Permission, Result, balancing,
     worklist::{self, HistoryEntry, ItemView},
 };
 use maud::{Markup, html};
 
-use super::{amount_form, item_details, release, work_panel};
+use super::{
+    amount_form, cancel_form, deadline_form, hand_over_form, item_details, release, waiting,
+    work_panel,
+};
 use crate::web::common::{
     history,
     item_table::{pager, tags},
@@ -32,30 +35,65 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let item = worklist::get(cx, id)?;
     let why = balancing::why(cx, id)?;
     let entries = read_history(cx, ui, &item)?;
-    let work_panel = work_panel::section(cx, ui, &item)?;
+    let may_correct = worklist::may_correct(cx, id)?;
+
+    let work_forms = html! {
+        (work_panel::section(cx, ui, &item)?)
+        (waiting::section(cx, ui, &item)?)
+        (hand_over_form::section(cx, ui, &item)?)
+    };
+    let other_forms = html! {
+        (amount_form::section(cx, ui, &item))
+        (deadline_form::section(cx, ui, &item))
+        @if may_correct { (cancel_form::section(ui, &item)) }
+    };
+    let note_form = note_form(cx, ui);
 
     let content = html! {
-        (heading(ui, &item))
+        (heading(ui, &item, may_correct))
         div.columns {
             div {
                 (stale::changes(ui, &entries.data))
-                (work_panel::unsent_text(ui, &item))
-                (work_panel)
+                (unsent_text(ui, &[&work_forms, &other_forms, &note_form]))
                 div #facts data-live {
+                    (work_forms)
                     @if let Some(release) = item.loaded_release() {
                         (release::section(ui, &item, release))
                     }
                     (item_details::section(ui, &item))
+                    (other_forms)
                 }
-                (amount_form::section(cx, ui, &item))
             }
             div #story data-live {
                 (why_section(ui, &why))
-                (history_section(ui, &entries))
+                (history_section(ui, &entries, note_form))
             }
         }
     };
     Ok(ui.page(&item.title, content))
+}
+
+/// Shows what was typed into a refused form that the page no longer has, such as when the viewer
+/// has lost the item. They can then copy it.
+fn unsent_text(ui: &Ui, forms: &[&Markup]) -> Markup {
+    let Some(action) = ui.form.text("do") else {
+        return html! {};
+    };
+    let button = format!(r#"name="do" value="{action}""#);
+    let is_still_there = forms.iter().any(|form| form.0.contains(&button));
+
+    let typed: Vec<&str> = ["amount", "outcome", "note", "reason", "text"]
+        .into_iter()
+        .filter_map(|field| ui.form.text(field))
+        .collect();
+    html! {
+        @if !is_still_there && !typed.is_empty() {
+            section.card.warning {
+                h2 { "What you typed" }
+                @for text in typed { p.text dir="auto" { (text) } }
+            }
+        }
+    }
 }
 
 /// Reads the history to show. The items of a release are steps of one piece of work, so each of
@@ -68,7 +106,7 @@ fn read_history(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Page<Histo
     }
 }
 
-fn heading(ui: &Ui, item: &ItemView) -> Markup {
+fn heading(ui: &Ui, item: &ItemView, may_correct: bool) -> Markup {
     html! {
         div.heading {
             div #title data-live {
@@ -79,7 +117,12 @@ fn heading(ui: &Ui, item: &ItemView) -> Markup {
                     @if let Some(due_at) = item.due_at { " Due " (ui.relative(due_at)) }
                 }
             }
-            div.buttons {
+            div.buttons #links data-live {
+                @if may_correct {
+                    a.button href={ "/items/" (item.id) "/correction" } data-key="e" {
+                        "Correct " kbd { "e" }
+                    }
+                }
                 @if let Some(url) = &item.url { (open_button(url)) }
                 a.button.quiet href="/" data-key="u" { "Back " kbd { "u" } }
             }
@@ -121,12 +164,27 @@ fn why_section(ui: &Ui, why: &Why) -> Markup {
     }
 }
 
-fn history_section(ui: &Ui, entries: &Page<HistoryEntry>) -> Markup {
+fn history_section(ui: &Ui, entries: &Page<HistoryEntry>, note_form: Markup) -> Markup {
     html! {
-        section.card {
-            h2 { "History" }
+        section.card #history {
+            h2 { "History and notes" }
             (history::list(ui, &entries.data))
             (pager(ui, entries.next.as_deref()))
+            (note_form)
         }
     }
+}
+
+/// Renders the form for a note. It names no version, because a note overwrites nothing.
+fn note_form(cx: &Context, ui: &Ui) -> Markup {
+    if !cx.may(Permission::AddNotes) {
+        return html! {};
+    }
+    let form = html! {
+        (ui.field("text", "New note").shortcut("m").required().textarea())
+        div.buttons {
+            button name="do" value="note" { "Add the note" }
+        }
+    };
+    ui.post("stack aside", form)
 }

@@ -4,7 +4,7 @@ use dueline_domain::{balancing::span_in_words, office::Collection, worklist::Pha
 use dueline_engine::worklist::ItemView;
 use maud::{Markup, html};
 
-use super::links::{contract_link, order_link};
+use super::links::{contract_link, customer_link, order_link};
 use crate::web::common::{
     facts::{fact, optional_fact, time_fact},
     history::moment,
@@ -12,8 +12,8 @@ use crate::web::common::{
     ui::{Ui, money},
 };
 
-/// Less time worked than this is not shown.
-const MIN_WORKED_SECONDS: i64 = 30;
+/// Less time worked or waited than this is not shown.
+const MIN_SECONDS_SHOWN: i64 = 30;
 
 pub fn section(ui: &Ui, item: &ItemView) -> Markup {
     // The data of a change of settings is not the host's. The release's card shows it.
@@ -21,7 +21,7 @@ pub fn section(ui: &Ui, item: &ItemView) -> Markup {
     let host_data = data.filter(|_| !item.is_of_settings());
 
     html! {
-        section.card {
+        section.card #details {
             h2 { "Details" }
             @if let Some(description) = &item.description {
                 p.text dir="auto" { (description) }
@@ -58,7 +58,7 @@ fn content_facts(ui: &Ui, item: &ItemView) -> Markup {
         (text_fact("Reference", item.reference.as_deref()))
         (name_fact(ui, "Action", Collection::Actions, item.action.as_deref()))
         (fact("Kind", step_name(ui, item)))
-        (name_fact(ui, "Customer", Collection::Customers, item.customer.as_deref()))
+        (optional_fact("Customer", customer_link(ui, item)))
         (optional_fact("Amount", amount(ui, item)))
         (optional_fact("Message", message))
         (optional_fact("Subject", subject))
@@ -70,21 +70,29 @@ fn content_facts(ui: &Ui, item: &ItemView) -> Markup {
 fn timing_facts(ui: &Ui, item: &ItemView) -> Markup {
     let not_before = item.not_before.map(|not_before| moment(ui, not_before));
     html! {
-        (text_fact("Service class", Some(&item.sla)))
+        (name_fact(ui, "Service class", Collection::Slas, Some(&item.sla)))
         (time_fact(ui, "Received", Some(item.received_at)))
         (optional_fact("Not before", not_before))
         (time_fact(ui, "Start by", item.start_by))
         (time_fact(ui, "Due", item.due_at))
+        @if item.deadline_moved { (time_fact(ui, "Originally due", item.original_due_at)) }
         (fact("Takes", span_in_words(item.takes.seconds())))
-        @if item.worked_seconds >= MIN_WORKED_SECONDS {
+        @if item.worked_seconds >= MIN_SECONDS_SHOWN {
             (fact("In hand so far", span_in_words(item.worked_seconds)))
+        }
+        @if item.waited_for_others_seconds >= MIN_SECONDS_SHOWN {
+            (fact("Waited for others", span_in_words(item.waited_for_others_seconds)))
         }
     }
 }
 
 fn people_facts(ui: &Ui, item: &ItemView) -> Markup {
     let person_label = match item.phase() {
-        Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => "With",
+        Phase::Scheduled { .. }
+        | Phase::Open
+        | Phase::Paused
+        | Phase::Waiting
+        | Phase::Held { .. } => "With",
         Phase::Done | Phase::Cancelled => "Ended by",
     };
     html! {

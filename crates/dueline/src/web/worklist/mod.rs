@@ -3,17 +3,24 @@
 //! The public modules have handlers. The private ones render parts of those modules' pages.
 
 pub mod absences;
+pub mod correction;
 pub mod diary;
 pub mod item;
 pub mod my_work;
 pub mod new_item;
 pub mod release;
+pub mod search;
 pub mod steps;
 pub mod work;
 
 mod amount_form;
+mod cancel_form;
+mod deadline_form;
+mod hand_over_form;
 mod item_details;
+mod item_fields;
 mod links;
 mod rejections;
 mod saved_filters;
+mod waiting;
 mod work_panel;

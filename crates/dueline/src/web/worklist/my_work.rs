@@ -5,13 +5,11 @@ use dueline_domain::{office::Role, worklist::Filter};
 use dueline_engine::{Context, Permission, Result, release, worklist};
 use maud::{Markup, html};
 
-use super::{rejections, saved_filters};
+use super::{rejections, saved_filters, waiting};
 use crate::{
     export::{self, Sheet},
     web::common::{
-        filters,
-        form::Form,
-        item_table,
+        filters, item_table,
         request::{PageRequest, Sent},
         ui::{Ui, downloads},
     },
@@ -107,10 +105,19 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         &default_filter
     };
 
-    let items = if is_own_list(cx, filter) {
+    // One's own waiting items have a section of their own, unless the filter is about waiting.
+    let mut waiting_section = html! {};
+    let items = if !is_own_list(cx, filter) {
+        worklist::list(cx, filter, &paging)?
+    } else if filter.waiting.is_some() {
         worklist::worklist(cx, filter, &paging)?
     } else {
-        worklist::list(cx, filter, &paging)?
+        waiting_section = waiting::list_section(cx, ui, filter)?;
+        let not_waiting = Filter {
+            waiting: Some(false),
+            ..filter.clone()
+        };
+        worklist::worklist(cx, &not_waiting, &paging)?
     };
     let rejections = rejections::section(cx, ui)?;
     let named_filters = worklist::saved_filters(cx)?;
@@ -122,7 +129,8 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         (filters::bar(ui, filter, "Me, or nobody", html! {}))
         (saved_filters::tabs(ui, &named_filters, filter, &default_filter))
         (item_table::table(ui, &items, selectable, empty_list_text(filter)))
-        @if let Some(text) = &filter.text { (wider_search_link(text)) }
+        (filters::wider_search_link(filter))
+        (waiting_section)
     };
     Ok(ui.page("My work", content))
 }
@@ -158,15 +166,6 @@ fn empty_list_text(filter: &Filter) -> Markup {
             p {
                 a href="/work?text=" { "Show all of your work" }
             }
-        }
-    }
-}
-
-fn wider_search_link(text: &str) -> Markup {
-    let address = Form::default().with("text", Some(text)).at("/handling");
-    html! {
-        p {
-            a href=(address) { "Search everyone's items, also finished ones" }
         }
     }
 }

@@ -53,7 +53,9 @@ fn order_page(cx: &mut Context, ui: &Ui, id: &str) -> Result<Markup> {
             " for "
             bdi { (ui.office.name_of(Collection::Customers, customer)) }
         }
-        @if let Some(class) = &order.sla { ", class " (class) }
+        @if let Some(class) = &order.sla {
+            ", class " (ui.office.name_of(Collection::Slas, class))
+        }
         @if let Some(due_at) = order.due_at { ", due " (ui.exact(due_at)) }
     };
     let heading = Heading {
@@ -115,6 +117,7 @@ fn key_figures(steps: &Steps) -> Markup {
         ("State", state.render()),
         ("Worked", span(steps.worked_seconds)),
         ("Waited in office hours", span(steps.office_waiting_seconds)),
+        ("Of that, for others", span(steps.waited_for_others_seconds)),
         ("Waited in all", span(steps.waiting_seconds)),
     ])
 }
@@ -142,6 +145,7 @@ fn step_table(ui: &Ui, steps: &[Step]) -> Markup {
                     th { "State" }
                     th.with { "With" }
                     th.number { "Waited" }
+                    th.wide.number { "For others" }
                     th.number { "Worked" }
                     th.wide { "In office hours" }
                 }
@@ -172,6 +176,7 @@ fn step_row(ui: &Ui, step: &Step, full_width_seconds: i64) -> Markup {
             td { (step_state(ui, step)) }
             td.with { (assignee(ui, item)) }
             td.number { (span_in_words(step.office_waiting_seconds)) }
+            td.wide.number { (span_in_words(item.waited_for_others_seconds)) }
             td.number { (span_in_words(item.worked_seconds)) }
             td.wide { (time_bar(step, full_width_seconds)) }
         }
@@ -186,6 +191,7 @@ fn step_state(ui: &Ui, step: &Step) -> Markup {
             let outcome = item.outcome.as_deref().map(capitalised);
             outcome.map(|outcome| html! { bdi { (outcome) } })
         }
+        Phase::Waiting => Some("Waiting".render()),
         Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Held { .. } => {
             let has_opened = step.opened_at <= ui.now;
             has_opened.then(|| urgency(item.urgency))

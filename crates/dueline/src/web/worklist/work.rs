@@ -1,5 +1,4 @@
-//! Handles the forms of an item's page: claiming, completing, pausing and signing the item, and
-//! setting its amount.
+//! Handles the forms of an item's page. Each says what it asks for in the field `do`.
 
 use axum::{
     extract::Path,
@@ -13,10 +12,10 @@ use dueline_domain::{
 };
 use dueline_engine::{
     Context, Result,
-    worklist::{self, Complete, ItemView, Pause},
+    worklist::{self, Cancel, Complete, ItemView, NewNote, Pause},
 };
 
-use super::item;
+use super::{deadline_form, hand_over_form, item, waiting};
 use crate::{
     api::Failure,
     web::common::{
@@ -106,6 +105,24 @@ fn work_on(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
         Some("put-back") => {
             worklist::put_back(cx, id)?;
             Ok("/work?notice=put-back".to_owned())
+        }
+        Some("wait") => waiting::begin(cx, id, form),
+        Some("resume") => {
+            worklist::resume(cx, id)?;
+            Ok(format!("/items/{id}?notice=resumed"))
+        }
+        Some("note") => {
+            let text = form.require("text")?;
+            worklist::add_note(cx, id, &NewNote { text })?;
+            Ok(format!("/items/{id}?notice=noted"))
+        }
+        Some("hand-over") => hand_over_form::hand_over(cx, id, form),
+        Some("move-deadline") => deadline_form::move_deadline(cx, id, form),
+        Some("restore-deadline") => deadline_form::restore_deadline(cx, id, form),
+        Some("cancel") => {
+            let reason = form.get("reason")?;
+            worklist::cancel(cx, id, &Cancel { reason })?;
+            Ok(format!("/items/{id}?notice=cancelled"))
         }
         _ => Err(unknown_action().into()),
     }

@@ -13,9 +13,11 @@ use super::{amount_form, release::highest_amount_note};
 use crate::web::common::{
     stale,
     ui::{Ui, money},
+    wording,
 };
 
-/// Renders the card, or nothing if the item is finished or is not for anyone of the viewer's roles.
+/// Renders the card, or nothing if the item is waiting or finished, or is not for anyone of the
+/// viewer's roles.
 pub fn section(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
     if !worklist::has_role_for(cx, item) {
         return Ok(html! {});
@@ -25,36 +27,16 @@ pub fn section(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
         Phase::Scheduled { .. } | Phase::Open | Phase::Paused => unclaimed(cx, ui, item)?,
         Phase::Held { holder } if holder == ui.key => held_by_viewer(cx, ui, item)?,
         Phase::Held { holder } => held_by_colleague(ui, holder),
-        Phase::Done | Phase::Cancelled => return Ok(html! {}),
+        Phase::Waiting | Phase::Done | Phase::Cancelled => return Ok(html! {}),
     };
     Ok(html! {
-        section.card.work aria-label="Work on it" { (content) }
+        section.card.work #work aria-label="Work on it" { (content) }
     })
-}
-
-/// Shows what was typed into a form that was refused, if the page no longer has that form because
-/// the viewer has lost the item. They can then copy it.
-pub fn unsent_text(ui: &Ui, item: &ItemView) -> Markup {
-    let typed: Vec<&str> = ["amount", "outcome", "note", "reason"]
-        .into_iter()
-        .filter_map(|field| ui.form.text(field))
-        .collect();
-    let has_lost_item = item.holder.as_ref() != Some(ui.key);
-    let has_signing_forms = item.is_signature() && item.phase().is_claimable();
-    let was_setting_amount = ui.form.text("do") == Some("set-amount");
-
-    html! {
-        @if has_lost_item && !has_signing_forms && !was_setting_amount && !typed.is_empty() {
-            section.card.warning {
-                h2 { "What you typed" }
-                @for text in typed { p.text dir="auto" { (text) } }
-            }
-        }
-    }
 }
 
 fn unclaimed(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
     if let Some(refusal) = worklist::claim_blocker(cx, item.id)? {
+        let refusal = wording::in_words(&refusal, ui.office);
         return Ok(html! {
             p { "You can't take this item: " (refusal.message) "." }
         });
@@ -86,7 +68,8 @@ fn held_by_viewer(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> 
     };
     let pause_form = html! {
         (stale::version_fields(ui, item))
-        (ui.field("note", "Note for later (optional)").shortcut("p").input())
+        (ui.field_of(&["pause", "put-back"], "note", "Note for later (optional)")
+            .shortcut("p").input())
         button name="do" value="pause" { "Pause" }
         button.quiet name="do" value="put-back" { "Put back" }
     };
@@ -106,13 +89,13 @@ fn held_by_viewer(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> 
 fn completion_form(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
     let releasers = ui.named(Collection::Users, possible_releasers(cx, item));
     let has_releasers = !releasers.is_empty();
-    let was_sent = matches!(ui.form.text("do"), Some("complete" | "complete-next"));
+    let actions = &["complete", "complete-next"];
 
     let form = html! {
         (stale::version_fields(ui, item))
         (highest_amount_message(ui, item))
         @if item.amount.is_some() || has_releasers {
-            (amount_form::fields(ui, item, "Final amount, if it differs", was_sent))
+            (amount_form::fields(ui, item, "Final amount, if it differs", actions))
         }
         div.fields {
             (ui.field("outcome", "Outcome (optional)").shortcut("c").input())
@@ -168,7 +151,7 @@ fn return_or_reject_form(ui: &Ui, item: &ItemView) -> Markup {
     let reject_question = "Reject this work? This can't be undone.";
     let form = html! {
         (stale::version_fields(ui, item))
-        (ui.field("reason", "Reason").shortcut("r").required().input())
+        (ui.field_of(&["return", "reject"], "reason", "Reason").shortcut("r").required().input())
         button name="do" value="return" { "Return for correction" }
         button.danger name="do" value="reject" data-confirm=(reject_question) { "Reject" }
     };

@@ -13,6 +13,7 @@ use maud::{Markup, html};
 use super::label::label;
 use crate::web::{
     common::{
+        filters,
         item_table::pager,
         ui::{Ui, empty, state, tabs},
     },
@@ -61,6 +62,7 @@ fn search_form(ui: &Ui, search: &ExecutionFilter) -> Markup {
         form.filters method="get" role="search" {
             (source.or(search.source_id.as_ref()).input())
             (step.or(search.step_transaction.as_ref()).input())
+            (filters::same_entity(ui))
             button { "Find" }
         }
     }

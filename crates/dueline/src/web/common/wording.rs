@@ -1,0 +1,180 @@
+//! Rewords refusals for people. The API names fields and records as a program does, as in
+//! `due_at` and `clerk-1`. A page gives their labels and names instead.
+
+use dueline_domain::{Problem, Refusal, office::Office};
+
+use super::ui::capitalised;
+
+/// The labels that are more than a field's name with spaces for its underscores.
+const LABELS: &[(&str, &str)] = &[
+    ("amount_meant", "Amount"),
+    ("args", "Arguments"),
+    ("contract.id", "Contract"),
+    ("contract.type", "Contract type"),
+    ("do", "The button"),
+    ("due_at", "Due"),
+    ("due_time", "Due at"),
+    ("http", "HTTP"),
+    ("opening_time", "Opens at"),
+    ("received_at", "Received"),
+    ("received_time", "Received at"),
+    ("releaser", "First signature by"),
+    ("sla", "Service class"),
+    ("slas", "Service classes"),
+    ("until_time", "Until"),
+    ("url", "Link into the host"),
+];
+
+/// What the parsers of numbers and choices say, each with what a person is told instead.
+const PARSER_WORDS: &[(&str, &str)] = &[
+    ("invalid digit", "must be a whole number"),
+    ("invalid float", "must be a number"),
+    ("number too large", "is too large"),
+    ("number too small", "is too small"),
+    ("number would be zero", "must be at least 1"),
+    ("unknown variant", "is not one of the choices"),
+    ("unknown field", "is not something that this page takes"),
+    ("provided string was not", "must be yes or no"),
+];
+
+/// Returns the label of a field, a collection or a choice, given its name in the API.
+pub fn label(name: &str) -> String {
+    match LABELS.iter().find(|(field, _)| *field == name) {
+        Some((_, label)) => (*label).to_owned(),
+        None => capitalised(&name.replace(['_', '-'], " ")),
+    }
+}
+
+/// Returns a refusal whose messages have labels for fields, and names for the keys of records.
+pub fn in_words(refusal: &Refusal, office: &Office) -> Refusal {
+    let mut reworded = with_labels(refusal);
+    for (collection, key) in &refusal.mentions {
+        let name = office.name_of(*collection, key);
+        reworded.message = replace_word(&reworded.message, key, name);
+        for problem in &mut reworded.problems {
+            problem.message = replace_word(&problem.message, key, name);
+        }
+    }
+    reworded
+}
+
+/// Returns a refusal whose message names its field by the label. The problems keep their paths,
+/// by which the controls find them.
+pub fn with_labels(refusal: &Refusal) -> Refusal {
+    let mut reworded = refusal.clone();
+    for problem in &mut reworded.problems {
+        problem.message = without_parser_words(&problem.message);
+    }
+
+    // A message that doesn't start with the first problem was written for people already.
+    let Some(first) = refusal.problems.first() else {
+        return reworded;
+    };
+    if let Some(rest) = refusal.message.strip_prefix(&first.to_string()) {
+        let labelled = Problem {
+            field: path_in_words(&first.field),
+            ..reworded.problems[0].clone()
+        };
+        reworded.message = format!("{labelled}{rest}");
+    }
+    reworded
+}
+
+/// Puts a field's path into words: `rules[2].priority` becomes "Rules, entry 3, priority".
+fn path_in_words(path: &str) -> String {
+    if LABELS.iter().any(|(field, _)| *field == path) {
+        return label(path);
+    }
+    // A form that acts on several items names each by its id.
+    if path.parse::<u64>().is_ok() {
+        return format!("Item {path}");
+    }
+
+    let mut parts = Vec::new();
+    for part in path.split(['.', '[', ']']).filter(|part| !part.is_empty()) {
+        match part.parse::<usize>() {
+            Ok(index) => parts.push(format!("entry {}", index.saturating_add(1))),
+            Err(_) => parts.push(label(part).to_lowercase()),
+        }
+    }
+    capitalised(&parts.join(", "))
+}
+
+fn without_parser_words(message: &str) -> String {
+    for (start, plain) in PARSER_WORDS {
+        if message.starts_with(start) {
+            return (*plain).to_owned();
+        }
+    }
+
+    // Serde says, for example, "invalid value: integer `70000`, expected u16".
+    let is_of_serde = message.starts_with("invalid value") || message.starts_with("invalid type");
+    match message.rsplit_once(", expected ") {
+        Some((_, expected)) if is_of_serde => format!("must be {}", type_in_words(expected)),
+        _ => message.to_owned(),
+    }
+}
+
+fn type_in_words(expected: &str) -> &str {
+    match expected {
+        "u8" => "a whole number from 0 to 255",
+        "u16" => "a whole number from 0 to 65535",
+        "a nonzero u8" => "a whole number from 1 to 255",
+        "a nonzero u16" => "a whole number from 1 to 65535",
+        "u32" | "u64" | "usize" => "a whole number that is not negative, nor too large",
+        "a nonzero u32" | "a nonzero u64" | "a nonzero usize" => "a whole number of at least 1",
+        "i8" | "i16" | "i32" | "i64" => "a whole number",
+        "f32" | "f64" => "a number",
+        "a boolean" => "yes or no",
+        "a sequence" => "a list",
+        "a string" => "text",
+        other => other,
+    }
+}
+
+/// Replaces the first word of a text that is `old`, apart from any quotes or punctuation around it.
+fn replace_word(text: &str, old: &str, new: &str) -> String {
+    let mut words: Vec<String> = text.split(' ').map(str::to_owned).collect();
+    let is_old = |word: &&mut String| word.trim_matches(['"', ',', ';', ':']) == old;
+    if let Some(word) = words.iter_mut().find(is_old) {
+        *word = word.replacen(old, new, 1);
+    }
+    words.join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_names_its_field_by_the_label() {
+        let cases = [
+            ("due_at", "has passed", "Due: has passed"),
+            ("contract.id", "is required", "Contract: is required"),
+            ("17", "is finished", "Item 17: is finished"),
+            ("", "is wrong", "is wrong"),
+            (
+                "rules[2].priority",
+                "invalid value: integer `70000`, expected a nonzero u16",
+                "Rules, entry 3, priority: must be a whole number from 1 to 65535",
+            ),
+            (
+                "within_days",
+                "invalid digit found in string",
+                "Within days: must be a whole number",
+            ),
+        ];
+        for (field, message, expected) in cases {
+            let reworded = with_labels(&Refusal::invalid(field, message));
+            assert_eq!(reworded.message, expected);
+            assert_eq!(reworded.problems[0].field, field);
+        }
+    }
+
+    #[test]
+    fn only_a_whole_word_is_replaced() {
+        let text = "planning is not for \"ann\", nor for ann";
+        let expected = "planning is not for \"Ann Lee\", nor for ann";
+        assert_eq!(replace_word(text, "ann", "Ann Lee"), expected);
+    }
+}

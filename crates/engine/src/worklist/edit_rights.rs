@@ -1,0 +1,113 @@
+//! Who may change or cancel an item.
+//!
+//! The host may change anything. A lead may set an amount, and cancel. Clerks and leads may move or
+//! cancel any diary entry until it opens, and may correct or cancel what they entered themselves.
+
+use dueline_domain::{
+    Id, Refusal,
+    office::Role,
+    worklist::{Details, Event, HistoryEvent, Item, ItemOrigin, Patch, kinds},
+};
+use dueline_store::{history, worklist::items::Lock};
+
+use super::ItemView;
+use crate::{Context, Permission, Result};
+
+/// The fields that a lead may patch.
+pub(super) const AMOUNT_FIELDS: [&str; 2] = ["amount", "currency"];
+
+/// The fields of anyone's diary entry that clerks and leads may patch.
+const DIARY_FIELDS: [&str; 3] = ["not_before", "title", "description"];
+
+/// The fields that a person may not patch, even on an item that they entered.
+const HOST_FIELDS: [&str; 3] = ["kind", "subject", "data"];
+
+/// Refuses a patch that the caller may not make. `patched` is what it would make of the details.
+pub(super) fn require_right_to_patch(
+    cx: &mut Context,
+    item: &Item,
+    patch: &Patch,
+    patched: &Details,
+) -> Result<()> {
+    if cx.is(&[Role::Service]) {
+        return Ok(());
+    }
+    if is_editable_diary_entry(cx, item) && names_only(patch, &DIARY_FIELDS) {
+        return Ok(());
+    }
+
+    let names_host_field = patch.fields().any(|field| HOST_FIELDS.contains(&field));
+    if !names_host_field && is_entered_by_caller(cx, item)? {
+        let is_moved = item.details.adjustments.moved_due_at.is_some();
+        if is_moved && patched.due_at != item.details.due_at {
+            let refusal = Refusal::invalid("due_at", "has been moved by a lead, so ask a lead");
+            return Err(refusal.in_conflict("deadline-moved").into());
+        }
+        return Ok(());
+    }
+
+    let is_empty = patch.fields().next().is_none();
+    if !is_empty && names_only(patch, &AMOUNT_FIELDS) {
+        return Ok(cx.require(&[Role::Lead, Role::Service])?);
+    }
+    Ok(cx.require(&[Role::Service])?)
+}
+
+pub(super) fn require_right_to_cancel(cx: &mut Context, item: &Item) -> Result<()> {
+    let is_change_of_settings = item.for_admins && item.release.is_some();
+    if is_change_of_settings {
+        return Ok(cx.require(&[Role::Admin])?);
+    }
+
+    let cancelling_roles = [Role::Lead, Role::Service];
+    if cx.is(&cancelling_roles) || is_editable_diary_entry(cx, item) {
+        return Ok(());
+    }
+    if !is_entered_by_caller(cx, item)? {
+        return Ok(cx.require(&cancelling_roles)?);
+    }
+
+    // A clerk can't take an item out of a colleague's hands.
+    if item.holder().is_some() {
+        item.must_be_held_by(cx.key)?;
+    }
+    Ok(())
+}
+
+/// Returns whether an item is unfinished, and is the caller's own entry to correct or cancel.
+pub fn may_correct(cx: &mut Context, id: Id) -> Result<bool> {
+    let item = cx.item(id, Lock::None)?;
+    Ok(!item.phase().is_finished() && is_entered_by_caller(cx, &item)?)
+}
+
+/// Returns whether to offer the caller, as a lead, to set the amount that an item's signatures go
+/// by. The amount of a signature is frozen, and work without an amount or bands needs none.
+pub fn may_set_amount(cx: &Context, item: &ItemView) -> bool {
+    let amount_matters = item.amount.is_some() || !cx.office.bands(item.action.as_ref()).is_empty();
+    cx.is(&[Role::Lead]) && !item.phase().is_finished() && !item.is_signature() && amount_matters
+}
+
+/// Returns whether the caller entered an item by hand. A follow-up doesn't count, although its
+/// history names the person who completed or signed the work before it.
+fn is_entered_by_caller(cx: &mut Context, item: &Item) -> Result<bool> {
+    if !kinds::BY_HAND.contains(&item.details.kind) || !cx.may(Permission::EnterItems) {
+        return Ok(false);
+    }
+    let Some(entry) = history::latest(&mut cx.tx, item.id, Event::Created)? else {
+        return Ok(false);
+    };
+
+    let is_direct = match entry.change.typed() {
+        Some(HistoryEvent::Created { origin, .. }) => origin == ItemOrigin::default(),
+        _ => false,
+    };
+    Ok(is_direct && entry.actor.user.as_ref() == Some(cx.key))
+}
+
+pub(super) fn is_editable_diary_entry(cx: &Context, item: &Item) -> bool {
+    cx.may_edit_in_diary(item.phase(), &item.details.kind)
+}
+
+fn names_only(patch: &Patch, allowed: &[&str]) -> bool {
+    patch.fields().all(|field| allowed.contains(&field))
+}
