@@ -135,7 +135,7 @@ test("a clerk keeps the diary and records an absence", async (t) => {
   await row.getByRole("link", { name: "trade LC-4103" }).waitFor();
   await row.getByLabel("Date of").fill("2040-06-04");
   await row.getByRole("button", { name: "Move" }).click();
-  await row.getByText("Mon 4 Jun 2040").waitFor();
+  await row.getByText("Mon 4 Jun 2040", { exact: true }).waitFor();
   page.on("dialog", (dialog) => dialog.accept());
   await row.getByRole("button", { name: "Cancel" }).click();
   await page.getByText("The item is cancelled.").waitFor();

@@ -69,6 +69,15 @@ test("a lead handles several items at once, and a stale page is told what happen
   await clerk.getByRole("button", { name: "Take next" }).click();
   await clerk.getByLabel("Outcome").waitFor();
 
+  // Without its event stream, the clerk's page goes out of date.
+  await clerk.route("**/live*", (route) => route.fulfill({ status: 204 }));
+  const refreshed = clerk.waitForResponse(
+    (response) => response.request().resourceType() === "fetch",
+  );
+  await clerk.reload();
+  await refreshed;
+  await clerk.getByLabel("Outcome").fill("Paid");
+
   await lead.goto("/handling?state=held");
   await lead.getByLabel("Select all").check();
   lead.once("dialog", (dialog) => dialog.accept());
@@ -76,6 +85,7 @@ test("a lead handles several items at once, and a stale page is told what happen
   await lead.getByText("There are no such items.").waitFor();
   await clerk.getByRole("button", { name: "Complete", exact: true }).click();
   await clerk.getByRole("alert").getByText("Nobody has the item in hand.").waitFor();
+  await clerk.locator(".card", { hasText: "What you typed" }).getByText("Paid").waitFor();
 
   await lead.goto("/handling?action=enquiry");
   await lead.keyboard.type("jxjx");

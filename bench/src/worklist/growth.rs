@@ -2,7 +2,8 @@
 //!
 //! The same calls go to a small office and to one with a hundred times as many items. They
 //! alternate between the two, so that noise on the machine affects both alike. This is done before
-//! and after the balancer has dealt (assigned) the items to people.
+//! and after the balancer has dealt (assigned) the items to people, and then with a third of them
+//! waiting.
 
 use std::time::Instant;
 
@@ -64,6 +65,26 @@ pub fn measure(
 
     compare_balancer_runs(report, &mut medium, &mut large, runs)?;
 
+    let waiting_started = Instant::now();
+    small.let_wait(options.items / 100 / 3)?;
+    large.let_wait(options.items / 3)?;
+    for office in [&small, &large] {
+        office.balance()?;
+        office.database.run_maintenance()?;
+    }
+    eprintln!(
+        "  A third began to wait in {:.0?}.",
+        waiting_started.elapsed()
+    );
+    compare_calls(
+        report,
+        "a third waiting",
+        &small,
+        &large,
+        dealt_page_rows,
+        runs,
+    )?;
+
     let peak_memory = Samples::single(large.server.peak_memory()?);
     report.check_limit(
         "Memory at its highest, in all of the above",
@@ -87,6 +108,10 @@ enum Call {
     FirstPage { rows: usize },
     /// Takes the caller's next item, which is then finished outside the timing.
     Next,
+    /// Searches all items for the reference of one.
+    SearchReference,
+    /// Searches all items for a word that every item has.
+    SearchCommonWord,
 }
 
 impl Call {
@@ -94,6 +119,8 @@ impl Call {
         match self {
             Self::FirstPage { rows } => format!("First {rows} of a worklist"),
             Self::Next => "Next".to_owned(),
+            Self::SearchReference => "Search for a reference".to_owned(),
+            Self::SearchCommonWord => "Search for a common word".to_owned(),
         }
     }
 
@@ -116,8 +143,25 @@ impl Call {
                 let item: Value = serde_json::from_str(&response)?;
                 office.finish_item(caller, &item)
             }
+            Self::SearchReference => {
+                let reference = &office.references[times.values().len() % office.references.len()];
+                time_search(office, caller, reference, times)
+            }
+            Self::SearchCommonWord => time_search(office, caller, "documents", times),
         }
     }
+}
+
+fn time_search(
+    office: &Office,
+    caller: &Caller,
+    words: &str,
+    times: &mut Samples,
+) -> anyhow::Result<()> {
+    let path = format!("/search?limit={PAGE_ROWS}&text={words}");
+    let response = times.time(|| office.server.call_raw(caller, "GET", &path, ""))?;
+    ensure!(response.contains("title"), "{words} was not found");
+    Ok(())
 }
 
 /// The kind of person who makes a call. A specialist may do far fewer of the items than a clerk.
@@ -125,6 +169,8 @@ impl Call {
 enum Role {
     Clerk,
     Specialist,
+    /// Works in every entity, and so can find every item.
+    Lead,
 }
 
 impl Role {
@@ -132,6 +178,7 @@ impl Role {
         match self {
             Self::Clerk => "a clerk",
             Self::Specialist => "a specialist",
+            Self::Lead => "a lead",
         }
     }
 
@@ -140,6 +187,7 @@ impl Role {
         let people = match self {
             Self::Clerk => &office.staff.clerks,
             Self::Specialist => &office.staff.specialists,
+            Self::Lead => return &office.staff.boss,
         };
         &people[call_number % people.len()]
     }
@@ -162,30 +210,36 @@ fn compare_calls(
     page_rows: usize,
     runs: usize,
 ) -> anyhow::Result<()> {
-    let mut worst_p99s = Samples::default();
+    let mut compare = |call: Call, role: Role| {
+        let latencies = measure_call(call, role, small, large, runs)?;
+        let label = format!(
+            "{}, {}, {stage}, beside a hundredth of the items",
+            call.label(),
+            role.label()
+        );
+        report.compare_times(
+            &label,
+            &latencies.large_medians,
+            &latencies.small_medians,
+            1.5,
+        );
+        anyhow::Ok(latencies.large_p99s)
+    };
 
+    compare(Call::SearchReference, Role::Lead)?;
+    compare(Call::SearchCommonWord, Role::Lead)?;
+
+    let mut worst_p99s = Samples::default();
     for call in [Call::FirstPage { rows: page_rows }, Call::Next] {
         for role in [Role::Clerk, Role::Specialist] {
-            let Latencies {
-                small_medians,
-                large_medians,
-                large_p99s,
-            } = measure_call(call, role, small, large, runs)?;
-
-            let label = format!(
-                "{}, {}, {stage}, beside a hundredth of the items",
-                call.label(),
-                role.label()
-            );
-            report.compare_times(&label, &large_medians, &small_medians, 1.5);
-
-            if worst_p99s.values().is_empty() || large_p99s.median() > worst_p99s.median() {
-                worst_p99s = large_p99s;
+            let p99s = compare(call, role)?;
+            if worst_p99s.values().is_empty() || p99s.median() > worst_p99s.median() {
+                worst_p99s = p99s;
             }
         }
     }
 
-    let label = format!("The slowest p99 of those four, {stage}");
+    let label = format!("The slowest p99 of the last four, {stage}");
     report.check_limit(&label, &worst_p99s, 5.0, "ms");
     Ok(())
 }

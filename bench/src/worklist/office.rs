@@ -3,10 +3,15 @@
 //! It has 1,000 people, 50 actions and 5 entities, and works around the clock. The people's skills
 //! and the items come from a seeded generator, so that each run has the same ones.
 
-use std::fmt::Write;
+use std::{collections::HashSet, fmt::Write, sync::Mutex, thread};
 
+use anyhow::Context;
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
-use rand::{RngExt, SeedableRng, rngs::StdRng, seq::index};
+use rand::{
+    RngExt, SeedableRng,
+    rngs::StdRng,
+    seq::{SliceRandom, index},
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -21,6 +26,10 @@ pub const ENTITIES: usize = 5;
 /// users `p0` to `p49`, and the calling clerks come next.
 const CALLERS_PER_ROLE: usize = 50;
 const MAX_ITEMS_PER_CALL: usize = 10_000;
+/// How many calls are made at once to let many items wait.
+const PARALLEL_CALLS: usize = 16;
+/// How many references of each bulk call are kept to search for.
+const REFERENCES_PER_CALL: usize = 20;
 
 /// The part of the settings that is not generated. `ZONE` is replaced with a time zone.
 const BASE_SETTINGS: &str = r#"
@@ -31,9 +40,9 @@ time_zone = "ZONE"
 hours = { mon-sun = ["00:00-24:00"] }
 
 [slas]
-gold = { within = "8h" }
-standard = { within_days = 3 }
-Z = { within_days = 10 }
+gold = { within = "8h", stops_clock = true }
+standard = { within_days = 3, stops_clock = true }
+Z = { within_days = 10, stops_clock = true }
 
 [balancing]
 target = "none"
@@ -92,6 +101,11 @@ pub struct Office {
     pub server: Server,
     pub database: Database,
     pub staff: Staff,
+    /// The references of some of the items.
+    pub references: Vec<String>,
+    /// The ids of the items that were created as work, and not as signatures.
+    work_ids: Vec<String>,
+    finished_ids: Mutex<HashSet<String>>,
     rng: StdRng,
     /// Whether a fifth of the new items are releases, which need signatures.
     with_releases: bool,
@@ -130,6 +144,9 @@ impl Office {
             server,
             database,
             staff,
+            references: Vec::new(),
+            work_ids: Vec::new(),
+            finished_ids: Mutex::default(),
             rng,
             with_releases,
         })
@@ -141,6 +158,9 @@ impl Office {
             server: Server::start(&database)?,
             database,
             staff: staff.clone(),
+            references: Vec::new(),
+            work_ids: Vec::new(),
+            finished_ids: Mutex::default(),
             rng: StdRng::seed_from_u64(2),
             with_releases: false,
         })
@@ -174,9 +194,60 @@ impl Office {
             self.server.post(&gateway, "/releases/bulk", &body)?;
         }
 
+        for item in items.iter().take(REFERENCES_PER_CALL) {
+            self.references.push(text(&item["reference"]).to_owned());
+        }
+
         let body = json!({ "items": items });
-        self.server.post(&gateway, "/items/bulk", &body)?;
+        let created = self.server.post(&gateway, "/items/bulk", &body)?;
+        for id in created["ids"].as_array().into_iter().flatten() {
+            self.work_ids.push(text(id).to_owned());
+        }
         Ok(())
+    }
+
+    /// Lets this many of the open items wait, chosen at random.
+    pub fn let_wait(&mut self, count: usize) -> anyhow::Result<()> {
+        self.work_ids.shuffle(&mut self.rng);
+        let candidates = Mutex::new(self.work_ids.iter());
+        let next_candidate = || candidates.lock().expect("no thread panics").next();
+
+        let let_some_wait = |share: usize| {
+            let mut waiting = 0;
+            while waiting < share {
+                let id = next_candidate().context("too few items are open; use more")?;
+                if self.let_wait_if_open(id)? {
+                    waiting += 1;
+                }
+            }
+            anyhow::Ok(())
+        };
+        thread::scope(|scope| {
+            let share = count.div_ceil(PARALLEL_CALLS);
+            let threads: Vec<_> = (0..PARALLEL_CALLS)
+                .map(|_| scope.spawn(move || let_some_wait(share)))
+                .collect();
+            for thread in threads {
+                thread.join().expect("no thread panics")?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Lets an item wait, and returns `false` if an earlier measurement has finished it.
+    fn let_wait_if_open(&self, id: &str) -> anyhow::Result<bool> {
+        if self
+            .finished_ids
+            .lock()
+            .expect("no thread panics")
+            .contains(id)
+        {
+            return Ok(false);
+        }
+        let body = json!({ "reason": "The applicant's answer" });
+        self.server
+            .post(&self.staff.gateway, &format!("/items/{id}/wait"), &body)?;
+        Ok(true)
     }
 
     /// Tells the balancer to deal items to users, as it does by default, and waits until it has.
@@ -199,6 +270,10 @@ impl Office {
     /// Finishes an item that the caller has claimed, in a way that creates no further item.
     pub fn finish_item(&self, caller: &Caller, item: &Value) -> anyhow::Result<()> {
         let id = text(&item["id"]);
+        let mut finished_ids = self.finished_ids.lock().expect("no thread panics");
+        finished_ids.insert(id.to_owned());
+        drop(finished_ids);
+
         if item["kind"] == "release" {
             let body = json!({ "reason": "r" });
             self.server

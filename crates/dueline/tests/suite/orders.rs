@@ -135,14 +135,15 @@ fn people_keep_the_diary_and_an_entry_opens_on_its_day() {
     assert_eq!(diary("contract=1"), ["Friday", "Saturday"]);
     assert_eq!(diary("from=2027-02-08&until=2027-02-08"), ["Saturday"]);
 
-    // A clerk may move an entry or cancel it, but not change its action.
-    clerk
+    // A colleague may move an entry or cancel it, but not change its action.
+    let colleague = site.user("clerk-2");
+    colleague
         .patch(&at(&friday, ""), json!({ "not_before": "2027-04-01" }))
         .ok();
-    clerk
+    colleague
         .patch(&at(&friday, ""), json!({ "action": null }))
         .refused(403, "role-required");
-    clerk.call(&at(&other, "/cancel")).ok();
+    colleague.call(&at(&other, "/cancel")).ok();
     assert_eq!(diary(""), ["Saturday", "Friday"]);
 
     // Saturday's entry opens when the office does on Monday.

@@ -95,7 +95,7 @@ fn a_refused_selection_changes_none_of_its_items() {
     let reply = lead.submit("/handling", &format!("{ids}&do=assign&to=user/lead-2"));
 
     reply.is(422);
-    let cause = "is not allowed the action enquiry";
+    let cause = "is not allowed the action Answer an enquiry";
     assert_contains(&reply.text, cause);
     assert_has!(site.reread(&credit), { "assignee": null });
 }

@@ -97,7 +97,7 @@ fn a_report_sums_up_each_day_before_and_after_its_items_are_archived() {
     }
 
     let export = lead.get("/report/export?from=2027-02-02").text;
-    assert!(export.ends_with("2027-02-02,enquiry,Answer an enquiry,2,1,0,2,3000,3600,1\r\n"));
+    assert!(export.ends_with("2027-02-02,enquiry,Answer an enquiry,2,1,0,2,3000,3600,1,1,0,0\r\n"));
     lead.get("/report?from=2026-01-01").invalid(&["from"]);
 }
 

@@ -68,7 +68,11 @@ pub fn handle_all(cx: &mut Context, ids: &[Id], handling: &Handling) -> Result<(
         match outcome {
             Ok(_) => {}
             Err(Error::Refused(refusal)) => {
-                mentions.extend(refusal.mentions.clone());
+                for mention in &refusal.mentions {
+                    if !mentions.contains(mention) {
+                        mentions.push(mention.clone());
+                    }
+                }
                 for problem in refusal.into_problems() {
                     problems.push(Problem::new(id.to_string(), problem.message));
                 }

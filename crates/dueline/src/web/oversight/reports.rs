@@ -31,10 +31,7 @@ const GROUPINGS: [(&str, &str); 4] = [
     ("user", "Person"),
 ];
 
-const DEADLINES: [(&str, &str); 2] = [
-    ("moved", "The moved deadline"),
-    ("original", "The original deadline"),
-];
+const DEADLINES: [(&str, &str); 2] = [("moved", "As moved"), ("original", "The original")];
 
 /// The value of `only` for the group that has no key. A key is never a dash.
 const NO_KEY: &str = "-";
@@ -85,7 +82,7 @@ fn query_form(ui: &Ui, report: Option<&Report>) -> Markup {
             (field("by", "By").select(None, GROUPINGS))
             (from.input_type("date").input())
             (until.input_type("date").input())
-            (field("deadline", "On time by").select(None, DEADLINES))
+            (field("deadline", "Deadline").select(None, DEADLINES))
             (filters::same_entity(ui))
             button { "Show" }
         }

@@ -20,12 +20,13 @@ use crate::web::common::{
     amount,
     form::{Form, kept_field},
     layout::with_amount,
-    request::PageRequest,
+    request::{PageRequest, Sent},
     selection::parse_id,
     stale,
-    ui::Ui,
+    ui::{Ui, empty},
 };
 
+const TITLE: &str = "Correct your entry";
 /// The field that holds the values that the form started with.
 const INITIAL: &str = "initial";
 
@@ -96,19 +97,11 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let item = worklist::get(cx, id)?;
     let entries = worklist::history(cx, id, &Paging::first(PAGE_ROWS))?;
     if ui.refusal.is_none() && !worklist::may_correct(cx, id)? {
-        let message = "only the person who entered an item can correct it, until it is finished";
-        return Err(Refusal::forbidden("not-yours", message).into());
+        return Ok(nothing_to_correct(ui, id));
     }
 
-    // After a refusal, a field keeps what was typed into it. The others follow the item, so that
-    // sending the form again doesn't undo what someone else has changed meanwhile.
     let initial = values_of(&item, ui.zone);
-    let mut sent = (**ui).clone();
-    for (name, _) in ui.form.fields() {
-        if initial.raw(name).is_some() && !was_changed(&ui.form, name) {
-            sent.form = sent.form.without(name);
-        }
-    }
+    let sent = with_only_changed_fields(ui, &initial);
     let ui = &Ui::new(cx, &sent);
 
     let fields = ItemFields {
@@ -125,11 +118,35 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         }
     };
     let content = html! {
-        div.heading { h1 { "Correct your entry" } }
+        div.heading { h1 { (TITLE) } }
         (stale::changes(ui, &entries.data))
         (ui.post("card stack sheet", form))
     };
-    Ok(ui.page("Correct your entry", content))
+    Ok(ui.page(TITLE, content))
+}
+
+/// Returns what was sent, without the item's fields that the person left as they were. After a
+/// refusal, those follow the item, so that sending the form again undoes nobody else's change.
+fn with_only_changed_fields(sent: &Sent, item_values: &Form) -> Sent {
+    let mut form = sent.form.clone();
+    for (name, _) in item_values.fields() {
+        if !was_changed(&sent.form, name) {
+            form = form.without(name);
+        }
+    }
+    Sent {
+        form,
+        ..sent.clone()
+    }
+}
+
+fn nothing_to_correct(ui: &Ui, id: Id) -> Markup {
+    let back = html! { a href={ "/items/" (id) } { "Back to the item" } };
+    let content = html! {
+        div.heading { h1 { (TITLE) } }
+        (empty("Only the person who entered an item can correct it, until it is finished.", back))
+    };
+    ui.page(TITLE, content)
 }
 
 /// Returns an item's values as the form's fields show them. It has every field, even an empty one.

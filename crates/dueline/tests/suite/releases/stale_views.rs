@@ -49,10 +49,12 @@ fn every_call_that_changes_an_item_honours_if_match() {
     changing_routes.retain(|(method, route)| method != "GET" && route.starts_with("/items/{id}"));
     assert!(changing_routes.len() >= 11);
     for (method, route) in changing_routes {
-        let body = if route.ends_with("/return") || route.ends_with("/reject") {
-            r#"{"reason": "r"}"#
-        } else {
-            "{}"
+        let body = match route.rsplit('/').next().unwrap() {
+            "return" | "reject" | "wait" => r#"{"reason": "r"}"#,
+            "deadline" => r#"{"due_at": null, "reason": "r"}"#,
+            "notes" => r#"{"text": "t"}"#,
+            "hand-over" => r#"{"to": "clerk-2"}"#,
+            _ => "{}",
         };
         let path = route.replace("{id}", id_of(&item));
         stale.send(&method, &path, body).refused(412, "outdated");
