@@ -108,6 +108,11 @@ test("an item's forms follow a live change, and keep what was typed", async (t) 
 
   await lead(`/items/${item.id}/unclaim`, {});
   await page.locator("#typed", { hasText: "Half an outcome" }).waitFor();
+
+  // What the clerk goes on typing has the shortcuts for taking and completing in it.
+  await page.keyboard.type("the client\n", { delay: 30 });
+  assert.equal((await lead(`/items/${item.id}`)).state, "open");
+
   await page.getByRole("button", { name: "Take in hand" }).click();
   await page.getByLabel("Outcome").waitFor();
   await page.waitForLoadState();
@@ -142,4 +147,25 @@ test("the diary shows an entry on the day it opens, and fits a phone", async (t)
 
   await page.locator("tr", { hasText: "On a holiday" }).getByText("Fri 2 Jan 2099").waitFor();
   assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 390);
+});
+
+test("a double click on Complete and take next completes one item", async (t) => {
+  const harbour = await office(t, OFFICE);
+  const api = harbour.api("gateway");
+  for (const title of ["First", "Second"]) {
+    await api("/items", { kind: "incoming", title });
+  }
+  const page = await harbour.signIn("clerk-1");
+  await page.clock.setFixedTime(Date.now());
+  await page.getByRole("button", { name: "Take next" }).click();
+
+  await press(page, "Complete and take next");
+  await page.getByRole("heading", { name: "Second" }).waitFor();
+  await page.waitForLoadState();
+  await press(page, "Complete and take next");
+  assert.equal((await api("/items?state=done")).data.length, 1);
+
+  await page.clock.setFixedTime(Date.now() + 1000);
+  await press(page, "Complete and take next");
+  await page.getByText("nothing more for you to take").waitFor();
 });

@@ -70,7 +70,7 @@ test("a lead handles several items at once, and a stale page is told what happen
   await clerk.getByLabel("Outcome").waitFor();
 
   // Without its event stream, the clerk's page goes out of date.
-  await clerk.route("**/live*", (route) => route.fulfill({ status: 204 }));
+  await clerk.route("**/live", (route) => route.fulfill({ status: 204 }));
   const refreshed = clerk.waitForResponse(
     (response) => response.request().resourceType() === "fetch",
   );

@@ -4,7 +4,7 @@
 // A draft is stored only for the moment between two pages, and only in this tab. A form that the
 // server refuses needs none, because the server sends it back filled in.
 
-import { all, first, formIdentity } from "./elements.js";
+import { TYPING, all, first, formIdentity } from "./elements.js";
 
 const STORAGE_KEY = "dueline-drafts";
 const BOXES = "[type=checkbox], [type=radio]";
@@ -98,6 +98,7 @@ export function restoreDrafts() {
 export function keepingDrafts(update) {
   const edited = postedForms().filter(isEdited);
   const drafts = new Map(edited.map((form) => [form, draftOf(form, false)]));
+  const typingIn = first(HTMLElement, `:is(${TYPING}):focus`);
 
   update();
 
@@ -108,6 +109,11 @@ export function keepingDrafts(update) {
   }
   if (orphans.length > 0) {
     placeOrphans();
+  }
+
+  // The keys that the person goes on typing must not become shortcuts.
+  if (typingIn && !typingIn.isConnected) {
+    (document.getElementById("typed") ?? addCard()).focus();
   }
 }
 
@@ -160,18 +166,26 @@ function fillIn(form, entry) {
  * @returns {void}
  */
 function showForCopying(entries) {
-  document.getElementById("typed")?.remove();
+  const card = document.getElementById("typed");
   if (entries.length === 0) {
+    card?.remove();
     return;
   }
 
-  const card = element("section", "card warning", "");
+  const texts = entries.map(({ label, value }) => element("p", "text", `${label}: ${value}`));
+  (card ?? addCard()).replaceChildren(element("h2", "", "What you typed"), ...texts);
+}
+
+/**
+ * Adds the card that takes the place of a form that has gone.
+ * @returns {HTMLElement}
+ */
+function addCard() {
+  const card = element("section", "card warning", "The item has changed, and your form is gone.");
   card.id = "typed";
-  card.append(element("h2", "", "What you typed"));
-  for (const { label, value } of entries) {
-    card.append(element("p", "text", `${label}: ${value}`));
-  }
+  card.tabIndex = -1;
   first(HTMLElement, "main .heading")?.after(card);
+  return card;
 }
 
 /**

@@ -4,7 +4,13 @@
 import { restoreDrafts, storeDrafts } from "./drafts.js";
 import { all, first, inShownEntity } from "./elements.js";
 import { placeFocus, rememberFocus } from "./focus.js";
-import { preview, selectRows, showScheduleFields, showSelectedCount } from "./forms.js";
+import {
+  preview,
+  repeatsLastPress,
+  selectRows,
+  showScheduleFields,
+  showSelectedCount,
+} from "./forms.js";
 import { onKey } from "./keys.js";
 import { LivePage, refresh } from "./live.js";
 import { uploadInPlace } from "./upload.js";
@@ -57,6 +63,11 @@ function onInput({ target }) {
  * @returns {void}
  */
 function onSubmit(event) {
+  if (event.submitter?.matches("[data-leads-on]") && repeatsLastPress(event.submitter)) {
+    event.preventDefault();
+    return;
+  }
+
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) {
     event.preventDefault();

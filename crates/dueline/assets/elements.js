@@ -1,6 +1,9 @@
 // What all the scripts ask about the page. The queries are typed, so that the type check knows
 // what sort of element a selector finds.
 
+/** Matches the elements in which a key is text, and not a shortcut. */
+export const TYPING = "input:not([type=checkbox]), select, textarea, #typed";
+
 /**
  * Returns the elements of a type that match a selector.
  * @template {Element} T

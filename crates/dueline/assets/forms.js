@@ -1,6 +1,7 @@
-// What forms do before they are sent: hide fields that don't apply, preview, and select rows.
+// What forms do before they are sent: hide fields that don't apply, preview, select rows, and
+// notice a double click.
 
-import { all, first, parsePage } from "./elements.js";
+import { all, first, nameAndValue, parsePage } from "./elements.js";
 
 /**
  * Shows those of a schedule's fields that its pattern takes. The others are not sent.
@@ -17,6 +18,31 @@ export function showScheduleFields() {
       control.toggleAttribute("disabled", isUnused);
     }
   }
+}
+
+const LAST_PRESS_KEY = "dueline-press";
+/** The longest time between the two clicks of a double click. */
+const DOUBLE_CLICK_MS = 500;
+
+/**
+ * Returns whether a button's press is the second half of a double click whose first half was on
+ * the previous page. "Complete and take next" would otherwise complete the next item unseen.
+ * @param {HTMLElement} button
+ * @returns {boolean}
+ */
+export function repeatsLastPress(button) {
+  const press = { button: nameAndValue(button), path: location.pathname, at: Date.now() };
+  /** @type {typeof press | null} */
+  const last = JSON.parse(sessionStorage.getItem(LAST_PRESS_KEY) ?? "null");
+
+  const isRepeat =
+    last?.button === press.button &&
+    last.path !== press.path &&
+    press.at - last.at < DOUBLE_CLICK_MS;
+  if (!isRepeat) {
+    sessionStorage.setItem(LAST_PRESS_KEY, JSON.stringify(press));
+  }
+  return isRepeat;
 }
 
 /** Cancels the preview that is on its way, so that a slow one can't overwrite a later one. */

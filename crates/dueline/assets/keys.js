@@ -1,6 +1,6 @@
 // Working by keyboard. A control names its key in `data-key`, and a row of a list has `data-row`.
 
-import { all, first, focusedRowIndex } from "./elements.js";
+import { TYPING, all, first, focusedRowIndex } from "./elements.js";
 import { focusControl } from "./focus.js";
 
 /**
@@ -14,7 +14,7 @@ export function onKey(event) {
     return;
   }
 
-  const isTyping = target.matches("input:not([type=checkbox]), select, textarea");
+  const isTyping = target.matches(TYPING);
   if (isTyping) {
     if (event.key === "Escape") {
       target.blur();

@@ -48,6 +48,15 @@ pub struct WaitOutlook {
     pub latest_return: Option<Timestamp>,
 }
 
+/// How a wait came to its end.
+#[derive(PartialEq)]
+enum WaitEnd {
+    /// Someone resumed the item.
+    Resumed,
+    /// Its time was up, or the item was postponed.
+    Automatic,
+}
+
 impl Item {
     /// Begins a wait. A holder loses the hold, and keeps the item on their list.
     pub fn wait(
@@ -61,9 +70,8 @@ impl Item {
 
         let mut problems = Problems::default();
         problems.filled("reason", Some(&request.reason), TEXT_CHARS);
-        let until = problems.include("", self.end_of_new_wait(request.until, office, now));
         problems.finish()?;
-        let until = until.expect("there were no problems");
+        let until = self.end_of_new_wait(request.until, office, now)?;
 
         let by_holder = self.holder() == Some(by);
         if let Some(holder) = self.holder().cloned() {
@@ -80,7 +88,7 @@ impl Item {
         let event = HistoryEvent::Waiting {
             reason: request.reason.clone(),
             until: self.returns_at().unwrap_or(until),
-            stops_clock: self.terms.stops_clock,
+            stops_clock: self.wait_stops_clock(now),
             by_holder,
         };
         Ok(event.into())
@@ -90,10 +98,16 @@ impl Item {
     pub fn wait_outlook(&self, office: &Office, now: Timestamp) -> Result<WaitOutlook, Refusal> {
         self.must_be_able_to_wait()?;
         Ok(WaitOutlook {
-            stops_clock: self.terms.stops_clock,
+            stops_clock: self.wait_stops_clock(now),
             default_until: self.end_of_new_wait(None, office, now)?,
             latest_return: self.latest_return(self.urgency(now)),
         })
+    }
+
+    /// Returns whether a wait that begins at `start` moves the deadline. It doesn't once that has
+    /// passed.
+    pub fn wait_stops_clock(&self, start: Timestamp) -> bool {
+        self.terms.stops_clock && self.terms.urgency(start) != Urgency::Red
     }
 
     fn must_be_able_to_wait(&self) -> Result<(), Refusal> {
@@ -149,7 +163,10 @@ impl Item {
     /// Returns when a waiting item comes back by itself.
     pub fn returns_at(&self) -> Option<Timestamp> {
         let waiting = self.waiting.as_ref()?;
-        match self.latest_return(waiting.urgency) {
+
+        // If the deadline has moved to a later time, the item is less urgent than it was.
+        let urgency = waiting.urgency.min(self.terms.urgency(waiting.since));
+        match self.latest_return(urgency) {
             Some(latest) => Some(latest.min(waiting.until)),
             None => Some(waiting.until),
         }
@@ -185,8 +202,7 @@ impl Item {
             start: waiting.since,
             end: now,
         };
-        let automatic = false;
-        Ok(self.end_wait(period, automatic, office, now))
+        Ok(self.end_wait(period, WaitEnd::Resumed, office, now))
     }
 
     /// Ends the wait if its time is up, or if the item has been postponed. The item must have been
@@ -204,14 +220,13 @@ impl Item {
             start: waiting.since,
             end: waiting.until.min(now),
         };
-        let automatic = true;
-        Some(self.end_wait(period, automatic, office, now))
+        Some(self.end_wait(period, WaitEnd::Automatic, office, now))
     }
 
     fn end_wait(
         &mut self,
         period: Period,
-        automatic: bool,
+        end: WaitEnd,
         office: &Office,
         now: Timestamp,
     ) -> Change {
@@ -224,7 +239,7 @@ impl Item {
             waited_seconds: time.between(period.start, period.end).as_secs(),
             due_before,
             due_after: self.terms.due_at,
-            automatic,
+            automatic: end == WaitEnd::Automatic,
         };
         event.into()
     }

@@ -137,7 +137,7 @@ fn add_common_headers(operation: &mut Operation, method: &str, path: &str, tag: 
         add_header(operation, "Dueline-Entity", description, Key::schema());
     }
 
-    if tag == "Working on items" {
+    if matches!(tag, "Working on items" | "Working together") {
         let description = "The clerk for whom a service calls.";
         add_header(
             operation,

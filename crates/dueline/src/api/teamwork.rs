@@ -58,7 +58,7 @@ async fn add_note(
 ) -> StatusResult<Note> {
     let note = call
         .write(move |cx| {
-            worklist::expect_version(cx, target.id, target.version)?;
+            worklist::expect_version_even_if_finished(cx, target.id, target.version)?;
             worklist::add_note(cx, target.id, &new)
         })
         .await?;

@@ -167,7 +167,7 @@ impl Items {
             let columns = [
                 "id", "priority", "urgency", "due_at", "state", "assignee", "title",
             ];
-            out.print_page(&page, &columns)
+            print_items(out, page, &columns)
         };
         let post = |id: Id, action: &str, body: Value| {
             let item = client.post(&format!("/items/{id}/{action}"), &body)?;
@@ -191,7 +191,7 @@ impl Items {
                 }
                 let page = client.get_with_query("/search", &listing)?;
                 let columns = ["id", "entity", "state", "assignee", "reference", "title"];
-                out.print_page(&page, &columns)
+                print_items(out, page, &columns)
             }
             Command::Show { id } => {
                 let item = client.get(&format!("/items/{id}"))?;
@@ -257,6 +257,18 @@ impl Items {
             Command::Assign { id, assignment } => post(id, "assign", json!(assignment)),
         }
     }
+}
+
+/// Prints a page of items. The table gives `waiting` as the state of an item that waits.
+fn print_items(out: Output, mut page: Value, columns: &[&str]) -> anyhow::Result<()> {
+    if !out.json {
+        for item in page["data"].as_array_mut().into_iter().flatten() {
+            if !item["waiting"].is_null() {
+                item["state"] = "waiting".into();
+            }
+        }
+    }
+    out.print_page(&page, columns)
 }
 
 fn describe_explanation(explanation: &Value) -> String {

@@ -98,3 +98,40 @@ fn a_diary_entrys_own_deadline_moves_with_it() {
     let moved = site.user("clerk-2").patch(&at(&entry, ""), to_friday).ok();
     assert_has!(moved, { "due_at": "2027-02-15T11:00:00Z" });
 }
+
+#[test]
+fn a_clerk_undoes_neither_a_leads_deadline_nor_a_wait() {
+    let site = Site::new();
+    let lead = site.user("lead-1");
+    let postpone = |item: &Value| {
+        let patch = json!({ "not_before": "2027-03-01" });
+        site.user("clerk-1").patch(&at(item, ""), patch)
+    };
+
+    let entry = register(&site, "clerk-2", json!({ "not_before": "2027-02-03" }));
+    let later = json!({ "due_at": "2027-02-10T12:00:00Z", "reason": "r" });
+    lead.post(&at(&entry, "/deadline"), later).ok();
+    postpone(&entry).refused(409, "deadline-moved");
+
+    let own = register(&site, "clerk-1", json!({}));
+    lead.post(&at(&own, "/wait"), json!({ "reason": "r" })).ok();
+    postpone(&own).refused(409, "waiting");
+}
+
+#[test]
+fn a_clerk_cannot_shed_signatures_by_changing_the_action_and_cancelling() {
+    let site = Site::new();
+    let fields = json!({
+        "subject": { "type": "credit", "id": "1" },
+        "action": "credit-open", "amount": "600000", "currency": "EUR",
+    });
+    let item = register(&site, "clerk-1", fields);
+    let clerk = site.user("clerk-1");
+
+    clerk
+        .patch(&at(&item, ""), json!({ "action": "enquiry" }))
+        .ok();
+    clerk
+        .call(&at(&item, "/cancel"))
+        .refused(403, "role-required");
+}

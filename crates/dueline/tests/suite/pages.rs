@@ -178,3 +178,16 @@ fn an_open_page_hears_of_its_own_entities_from_any_node() {
     assert!(next_change(&site, everywhere, Duration::from_secs(30)).is_some());
     assert!(next_change(&site, in_hamburg, Duration::from_millis(300)).is_none());
 }
+
+#[test]
+fn a_refused_setting_is_named_by_its_label() {
+    let site = Site::new();
+    let admin = Browser::sign_in(&site, "admin");
+
+    let both = "do=save&version=1&within=2h&within_days=1";
+    let reply = admin.submit("/settings/slas/gold", both);
+    assert_contains(
+        &reply.words(),
+        "Within days: give either within or within days, not both.",
+    );
+}

@@ -111,7 +111,8 @@ fn a_wait_needs_a_reason_and_an_end_within_a_year() {
     let wait = |body| site.user("lead-1").post(&at(&item, "/wait"), body);
 
     wait(json!({})).invalid(&["reason"]);
-    wait(json!({ "reason": " ", "until": "2027-01-29" })).invalid(&["reason", "until"]);
+    wait(json!({ "reason": " ", "until": "2027-01-29" })).invalid(&["reason"]);
+    wait(json!({ "reason": "r", "until": "2027-01-29" })).invalid(&["until"]);
     wait(json!({ "reason": "r", "until": "2028-03-01" })).invalid(&["until"]);
     assert_has!(site.reread(&item), { "waiting": null, "version": item["version"] });
 }
@@ -164,6 +165,7 @@ fn an_item_that_was_late_stays_late() {
     let site = site();
     let fields = json!({ "sla": "patient", "received_at": "2027-01-29T09:00:00Z" });
     let item = waiting_item(&site, fields, None);
+    assert_has!(item["waiting"], { "stops_clock": false });
     site.pass("48h");
     assert_has!(resume(&site, &item), { "urgency": "red", "due_at": "2027-01-29T12:00:00Z" });
 }
@@ -268,4 +270,49 @@ fn next_gives_a_paused_item_only_when_there_is_nothing_else() {
         assert_has!(next, { "title": title });
         clerk.call(&at(&next, "/complete")).ok();
     }
+}
+
+#[test]
+fn a_late_item_whose_deadline_is_moved_comes_back_in_time_for_the_new_one() {
+    let site = site();
+    let item = waiting_item(
+        &site,
+        json!({ "received_at": "2027-01-04T09:00:00Z" }),
+        None,
+    );
+
+    let later = json!({ "due_at": "2027-02-02T12:00:00Z", "reason": "r" });
+    let moved = site
+        .user("lead-1")
+        .post(&at(&item, "/deadline"), later)
+        .ok();
+    assert_has!(moved["waiting"], { "until": "2027-02-02T11:45:00Z" });
+}
+
+#[test]
+fn cancelling_a_waiting_item_ends_its_wait_first() {
+    let site = site();
+    let item = waiting_item(&site, json!({ "sla": "patient" }), None);
+    site.pass("25h");
+
+    let cancelled = site.user("lead-1").call(&at(&item, "/cancel")).ok();
+    assert_has!(cancelled, { "urgency": "green", "waiting": null });
+    assert_eq!(site.events(&item)[3..], ["resumed", "cancelled"]);
+}
+
+#[test]
+fn a_substitute_sees_and_resumes_the_waiting_items() {
+    let site = site();
+    let item = waiting_item(&site, json!({ "reference": "rare" }), None);
+    let absence = json!({
+        "user": "clerk-1", "from": "2027-02-01", "until": "2027-02-05", "substitute": "clerk-2",
+    });
+    site.user("lead-1").post("/absences", absence).is(201);
+
+    let substitute = site.user("clerk-2");
+    for query in ["waiting=true", "waiting=true&text=rare"] {
+        let page = substitute.get(&format!("/worklist?{query}")).ok();
+        assert_eq!(column(&page, "title"), ["t"]);
+    }
+    substitute.call(&at(&item, "/resume")).ok();
 }

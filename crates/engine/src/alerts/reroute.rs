@@ -83,7 +83,7 @@ fn reroute(cx: &mut Context, cause: Cause, item: &Item) -> Result<()> {
 }
 
 fn cancel(cx: &mut Context, item: Item, reason: &str) -> Result<()> {
-    cx.change(item, |item, cx| item.cancel(None, Some(reason), cx.now))?;
+    cx.cancel_item(item, None, Some(reason))?;
     Ok(())
 }
 

@@ -1,10 +1,10 @@
 //! Changing and cancelling an item, by its id or by its subject.
 
 use dueline_domain::{
-    Id, Problems, Refusal,
+    Id, Key, Problems, Refusal,
     limits::TEXT_CHARS,
     office::Role,
-    worklist::{Assign, Change, Data, Details, HistoryEvent, Item, NewItem, Patch, Subject},
+    worklist::{Assign, Change, Data, Details, HistoryEvent, Item, NewItem, Patch, Subject, kinds},
 };
 use dueline_store::worklist::{
     data,
@@ -16,12 +16,11 @@ use utoipa::ToSchema;
 use super::{
     ItemView,
     create::add_one,
-    edit_rights::{
-        AMOUNT_FIELDS, is_editable_diary_entry, require_right_to_cancel, require_right_to_patch,
-    },
+    edit_rights::{AMOUNT_FIELDS, require_right_to_cancel, require_right_to_patch},
     find::with_subject,
+    wait::end_wait,
 };
-use crate::{Context, Error, Result, release};
+use crate::{Context, Error, Permission, Result, release};
 
 /// A request to cancel an item.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -50,27 +49,10 @@ enum DataUpdate<'a> {
 pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     let (mut details, new_data) = patch.apply(&item.details)?;
+    move_due_with_entry(cx, &item, patch, &mut details);
     require_right_to_patch(cx, &item, patch, &details)?;
 
-    // A diary entry's own deadline moves with it, unless the patch says where that is to be.
-    let names_deadline = patch.fields().any(|field| field == "due_at");
-    let is_moved = details.not_before != item.details.not_before;
-    if is_moved && !names_deadline && is_editable_diary_entry(cx, &item) {
-        let time = cx.office.time_of_entity(&item.entity);
-        if let Some(due_at) = item.details.due_after_move(&details, time) {
-            details.due_at = Some(due_at);
-        }
-    }
-
-    // A lead confirms an amount by naming it. A host may only be sending back what it has read, so
-    // it confirms an amount by changing it. A clerk who corrects their own entry confirms nothing.
-    let confirms_amount = if !cx.is(&[Role::Lead, Role::Service]) {
-        false
-    } else if cx.office.is_person(cx.key) {
-        patch.fields().any(|field| AMOUNT_FIELDS.contains(&field))
-    } else {
-        details.money() != item.details.money()
-    };
+    let confirms_amount = confirms_amount(cx, &item, patch, &details);
     let update = Update {
         details,
         data: match &new_data {
@@ -82,6 +64,33 @@ pub fn change(cx: &mut Context, id: Id, patch: &Patch) -> Result<ItemView> {
     };
     let item = apply_update(cx, item, update)?;
     cx.view(item)
+}
+
+/// Moves an entry's own deadline along with its opening, unless the patch says where that is to be.
+fn move_due_with_entry(cx: &Context, item: &Item, patch: &Patch, patched: &mut Details) {
+    let is_by_hand = kinds::BY_HAND.contains(&item.details.kind) && cx.may(Permission::EnterItems);
+    let is_moved = patched.not_before != item.details.not_before;
+    let names_deadline = patch.fields().any(|field| field == "due_at");
+    if !is_by_hand || !is_moved || names_deadline {
+        return;
+    }
+
+    let time = cx.office.time_of_entity(&item.entity);
+    if let Some(due_at) = item.details.due_after_move(patched, time) {
+        patched.due_at = Some(due_at);
+    }
+}
+
+/// Returns whether a patch vouches for its amount. A lead does so by naming it. A host may only be
+/// sending back what it has read, so it does so by changing it. A clerk never does.
+fn confirms_amount(cx: &Context, item: &Item, patch: &Patch, patched: &Details) -> bool {
+    if !cx.is(&[Role::Lead, Role::Service]) {
+        false
+    } else if cx.office.is_person(cx.key) {
+        patch.fields().any(|field| AMOUNT_FIELDS.contains(&field))
+    } else {
+        patched.money() != item.details.money()
+    }
 }
 
 /// Creates the subject's item, or replaces its details. Returns the item, and whether it is new.
@@ -206,13 +215,23 @@ fn cancel_locked(cx: &mut Context, item: Item, reason: Option<&str>) -> Result<I
     problems.text("reason", reason, TEXT_CHARS);
     problems.finish()?;
 
-    let item = cx.change(item, |item, cx| {
-        // A stopped clock must move the deadline first, or the item would end as late.
-        if item.phase().is_waiting() {
-            item.stop_waiting(cx.office, cx.now)?;
-        }
-        item.cancel(Some(cx.key), reason, cx.now)
-    })?;
+    let item = cx.cancel_item(item, Some(cx.key), reason)?;
     release::cancel(cx, &item, reason)?;
     cx.view(item)
+}
+
+impl Context<'_> {
+    /// Cancels a locked item. Any wait ends first, so that a stopped clock moves the deadline and
+    /// the item doesn't end as late.
+    pub(crate) fn cancel_item(
+        &mut self,
+        mut item: Item,
+        by: Option<&Key>,
+        reason: Option<&str>,
+    ) -> Result<Item> {
+        if item.phase().is_waiting() {
+            item = end_wait(self, item)?;
+        }
+        self.change(item, |item, cx| item.cancel(by, reason, cx.now))
+    }
 }

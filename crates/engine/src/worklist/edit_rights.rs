@@ -32,18 +32,11 @@ pub(super) fn require_right_to_patch(
     if cx.is(&[Role::Service]) {
         return Ok(());
     }
-    if is_editable_diary_entry(cx, item) && names_only(patch, &DIARY_FIELDS) {
-        return Ok(());
-    }
 
     let names_host_field = patch.fields().any(|field| HOST_FIELDS.contains(&field));
-    if !names_host_field && is_entered_by_caller(cx, item)? {
-        let is_moved = item.details.adjustments.moved_due_at.is_some();
-        if is_moved && patched.due_at != item.details.due_at {
-            let refusal = Refusal::invalid("due_at", "has been moved by a lead, so ask a lead");
-            return Err(refusal.in_conflict("deadline-moved").into());
-        }
-        return Ok(());
+    let edits_diary = is_editable_diary_entry(cx, item) && names_only(patch, &DIARY_FIELDS);
+    if edits_diary || (!names_host_field && is_entered_by_caller(cx, item)?) {
+        return Ok(require_respect_for_others(cx, item, patched)?);
     }
 
     let is_empty = patch.fields().next().is_none();
@@ -51,6 +44,29 @@ pub(super) fn require_right_to_patch(
         return Ok(cx.require(&[Role::Lead, Role::Service])?);
     }
     Ok(cx.require(&[Role::Service])?)
+}
+
+/// Refuses a clerk's correction that would undo what a lead or a colleague has decided.
+fn require_respect_for_others(cx: &Context, item: &Item, new: &Details) -> Result<(), Refusal> {
+    if cx.is(&[Role::Lead]) {
+        return Ok(());
+    }
+    let old = &item.details;
+    let is_postponed = new.not_before != old.not_before;
+
+    let changes_deadline = is_postponed
+        || new.due_at != old.due_at
+        || new.received_at != old.received_at
+        || new.sla != old.sla;
+    if changes_deadline && old.adjustments.moved_due_at.is_some() {
+        let message = "a lead has moved the item's deadline, so ask a lead to change its times";
+        return Err(Refusal::conflict("deadline-moved", message));
+    }
+    if is_postponed && item.phase().is_waiting() {
+        let message = "the item is waiting, and must be resumed before it can be postponed";
+        return Err(Refusal::conflict("waiting", message));
+    }
+    Ok(())
 }
 
 pub(super) fn require_right_to_cancel(cx: &mut Context, item: &Item) -> Result<()> {
@@ -63,7 +79,11 @@ pub(super) fn require_right_to_cancel(cx: &mut Context, item: &Item) -> Result<(
     if cx.is(&cancelling_roles) || is_editable_diary_entry(cx, item) {
         return Ok(());
     }
-    if !is_entered_by_caller(cx, item)? {
+
+    // Work that is entered again is recognised by its subject and its last action. So a clerk could
+    // shed signatures by changing the action, cancelling the item, and entering it anew.
+    let could_shed_signatures = item.details.subject.is_some() && !item.past.is_empty();
+    if could_shed_signatures || !is_entered_by_caller(cx, item)? {
         return Ok(cx.require(&cancelling_roles)?);
     }
 
@@ -104,7 +124,7 @@ fn is_entered_by_caller(cx: &mut Context, item: &Item) -> Result<bool> {
     Ok(is_direct && entry.actor.user.as_ref() == Some(cx.key))
 }
 
-pub(super) fn is_editable_diary_entry(cx: &Context, item: &Item) -> bool {
+fn is_editable_diary_entry(cx: &Context, item: &Item) -> bool {
     cx.may_edit_in_diary(item.phase(), &item.details.kind)
 }
 

@@ -37,7 +37,7 @@ pub(super) fn with_subject(cx: &mut Context, subject: &Subject, lock: Lock) -> R
 /// Lists the active entity's unfinished items in rank order. If the filter asks for a finished
 /// state, it lists those items instead, the latest first.
 pub fn list(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
-    let filter = &in_local_time(cx, filter);
+    let filter = &in_local_time(cx, filter)?;
     let page = if filter.state.is_some_and(State::is_finished) {
         finished_page(cx, filter, paging)?
     } else {
@@ -65,7 +65,7 @@ fn finished_page(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<P
 
 /// Lists items of any state, from all the entities that the call covers, the newest first.
 pub fn search(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
-    let filter = in_local_time(cx, filter);
+    let filter = in_local_time(cx, filter)?;
     let before = paging.cursor()?.unwrap_or(Id::AFTER_LAST);
     let limit = paging.rows()?;
     let items = lists::everywhere(
@@ -83,8 +83,17 @@ pub fn search(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page
 }
 
 /// Returns a filter whose dates are read in the active entity's time zone.
-fn in_local_time(cx: &Context, filter: &Filter) -> Filter {
-    filter.in_zone(&cx.office.time_of_entity(cx.entity).zone)
+fn in_local_time(cx: &Context, filter: &Filter) -> Result<Filter, Refusal> {
+    let zone = &cx.office.time_of_entity(cx.entity).zone;
+    if let (Some(from), Some(until)) = (filter.from, filter.until)
+        && until.end(zone) < from.start(zone)
+    {
+        return Err(Refusal::invalid(
+            "until",
+            "is before the start of the period",
+        ));
+    }
+    Ok(filter.in_zone(zone))
 }
 
 /// The part of the diary to list. A date stands for that whole day.
@@ -139,7 +148,7 @@ pub fn diary(
 /// has those that they are eligible for and that are assigned to nobody, or to someone for whom they
 /// stand in.
 pub fn worklist(cx: &mut Context, filter: &Filter, paging: &Paging) -> Result<Page<ItemView>> {
-    let filter = &in_local_time(cx, filter);
+    let filter = &in_local_time(cx, filter)?;
     let covered = cx.covered()?;
     let sources = WorkSource::of_worklist(cx.key, cx.user, &covered);
     let after = paging.cursor()?.unwrap_or(Rank::FIRST);

@@ -13,7 +13,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{ItemView, has_role_for, lock_for_clerk};
-use crate::{Context, Result};
+use crate::{Context, Permission, Result};
 
 /// Someone who is eligible for an item, and at work today.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -53,6 +53,10 @@ pub fn may_hand_over(cx: &Context, item: &ItemView) -> bool {
 /// most free time come first.
 pub fn colleagues(cx: &mut Context, id: Id) -> Result<Vec<Colleague>> {
     let item = cx.item(id, Lock::None)?;
+    if !cx.may(Permission::Oversee) {
+        cx.require_worker(&[item.role()])?;
+    }
+
     let absences = cx.absences()?;
     let capacities = Capacity::of_everyone(cx.office, &absences, cx.now);
 

@@ -36,7 +36,7 @@ pub use notes::{NewNote, Note, add_note, notes};
 pub(crate) use orders::Orders;
 pub use orders::{OrderView, order, orders, put_order};
 pub use steps::{Progress, Step, Steps, contract};
-pub use version::{expect_subject_version, expect_version};
+pub use version::{expect_subject_version, expect_version, expect_version_even_if_finished};
 pub use view::{ItemView, WaitingView};
 pub use wait::{may_resume, resume, wait, wait_outlook};
 pub(crate) use work::lock_for_clerk;

@@ -17,6 +17,13 @@ pub fn expect_version(cx: &mut Context, id: Id, seen: Option<i64>) -> Result<()>
     Ok(item.must_have_revision(seen)?)
 }
 
+/// Does what [`expect_version`] does, for a use case that also works on a finished item.
+pub fn expect_version_even_if_finished(cx: &mut Context, id: Id, seen: Option<i64>) -> Result<()> {
+    let Some(seen) = seen else { return Ok(()) };
+    let item = cx.item(id, Lock::Wait)?;
+    Ok(item.must_have_revision(seen)?)
+}
+
 /// Does what [`expect_version`] does, for the unfinished item of a subject.
 pub fn expect_subject_version(
     cx: &mut Context,

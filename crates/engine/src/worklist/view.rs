@@ -114,7 +114,7 @@ impl WaitingView {
             reason: waiting.reason.clone(),
             since: waiting.since,
             until: item.returns_at()?,
-            stops_clock: item.terms.stops_clock,
+            stops_clock: item.wait_stops_clock(waiting.since),
         })
     }
 }

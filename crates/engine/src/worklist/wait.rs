@@ -44,15 +44,20 @@ pub fn resume(cx: &mut Context, id: Id) -> Result<ItemView> {
         return Err(refusal.into());
     }
 
+    let item = end_wait(cx, item)?;
+    cx.view(item)
+}
+
+/// Ends the wait of a locked item, without checking the caller's rights.
+pub(crate) fn end_wait(cx: &mut Context, item: Item) -> Result<Item> {
     let was_waiting = item.phase().is_waiting();
-    let item = cx.change(item, |item, cx| {
+    cx.change(item, |item, cx| {
         // If the time was up, the ledger has ended the wait just now, as the caller wanted.
         if was_waiting && !item.phase().is_waiting() {
             return Ok(None);
         }
         item.stop_waiting(cx.office, cx.now).map(Some)
-    })?;
-    cx.view(item)
+    })
 }
 
 /// Returns whether an item is waiting, and the caller may resume it.

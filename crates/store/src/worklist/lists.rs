@@ -7,7 +7,7 @@ use dueline_calendar::Zone;
 use dueline_domain::{
     Id, Key,
     balancing::Rank,
-    worklist::{DateField, Filter, Item, Urgency, kinds},
+    worklist::{DateField, Filter, Item, State, Urgency, kinds},
 };
 use jiff::Timestamp;
 
@@ -113,8 +113,14 @@ pub fn everywhere(
         .among("entity IN (?)", entities)
         .with("id < ?", before);
 
+    // A filter that no finished item can meet would walk the whole archive in vain.
+    let mut tables = vec!["items"];
+    if filter.waiting != Some(true) && filter.state.is_none_or(State::is_finished) {
+        tables.push("finished_items");
+    }
+
     let mut items = Vec::new();
-    for table in ["items", "finished_items"] {
+    for table in tables {
         let found = candidates(tx, org, table, filter, &conditions, "id DESC", limit)?;
         items.extend(found);
     }

@@ -79,7 +79,10 @@ impl Search<'_> {
                 conditions.with("(paused_by IS NULL OR paused_by <> ?)", user);
                 return self.search_own_list(tx, user, conditions, limit);
             }
-            // A waiting item is in no lane, so only a person's own list has any.
+            // A waiting item is in no lane, so it is found only by its person.
+            WorkSource::Covered(user) if self.filter.waiting == Some(true) => {
+                return self.search_own_list(tx, user, conditions, limit);
+            }
             _ if self.filter.waiting == Some(true) => return Ok(Vec::new()),
             WorkSource::Covered(user) => {
                 conditions
@@ -143,6 +146,11 @@ impl Search<'_> {
         if let WorkSource::Own(user) = source {
             let is_shown = item.standing.lane.is_some() || item.phase().is_waiting();
             return is_shown && item.assignee.as_ref() == Some(user);
+        }
+        if let WorkSource::Covered(user) = source
+            && self.filter.waiting == Some(true)
+        {
+            return item.assignee.as_ref() == Some(user);
         }
         let Some(lane) = &item.standing.lane else {
             return false;

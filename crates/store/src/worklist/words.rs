@@ -9,7 +9,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use dueline_domain::{
-    Id,
+    Id, Refusal,
     office::Collection,
     worklist::{Item, words},
 };
@@ -139,7 +139,9 @@ pub fn index_note(tx: &mut Tx, org: Id, item: Id, note: &str) -> Result<()> {
         add(tx, org, [(item, new_words.as_str())])?;
         return tx.update_one(table, item, fields![words: stored + &new_words]);
     }
-    Ok(())
+
+    // Its retention has ended since the caller read it.
+    Err(Refusal::not_found(format!("item {item}")).into())
 }
 
 /// Indexes the name in a customer's record. Without a record, the customer has been removed.

@@ -8,7 +8,10 @@ use std::fmt::Display;
 use dueline_domain::Problem;
 use maud::{Markup, html};
 
-use super::{request::Sent, ui::sentence};
+use super::{
+    request::Sent,
+    ui::{Ui, sentence},
+};
 
 /// A builder for one control with its label.
 pub struct Field<'a> {
@@ -34,23 +37,6 @@ impl Sent {
     /// Starts a field of a posted form. It keeps the value that was posted.
     pub fn field<'a>(&'a self, name: &'a str, label: &'a str) -> Field<'a> {
         self.control(name, name, label).or(self.form.raw(name))
-    }
-
-    /// Starts a field on a page where several forms have one of this name. It keeps the posted
-    /// value only if its own form was sent, whose buttons have these `actions`.
-    pub fn field_of<'a>(&'a self, actions: &[&str], name: &'a str, label: &'a str) -> Field<'a> {
-        if self.was_sent_by(actions) {
-            self.field(name, label)
-        } else {
-            self.filter(name, label)
-        }
-    }
-
-    /// Returns whether a form has just been sent by a button with one of these `actions`.
-    pub fn was_sent_by(&self, actions: &[&str]) -> bool {
-        self.form
-            .text("do")
-            .is_some_and(|action| actions.contains(&action))
     }
 
     /// Starts a field of a filter. It ignores any posted value or problem of the same name.
@@ -82,6 +68,25 @@ impl Sent {
             required: false,
             autofocus: false,
         }
+    }
+}
+
+impl Ui<'_> {
+    /// Starts a field on a page that has several forms. It keeps the posted value only if its own
+    /// form was sent, whose buttons have these `actions`.
+    pub fn field_of<'a>(&'a self, actions: &[&str], name: &'a str, label: &'a str) -> Field<'a> {
+        if !self.was_sent_by(actions) {
+            return self.filter(name, label);
+        }
+        self.has_sent_form.set(true);
+        self.field(name, label)
+    }
+
+    /// Returns whether a form has just been sent by a button with one of these `actions`.
+    pub fn was_sent_by(&self, actions: &[&str]) -> bool {
+        self.form
+            .text("do")
+            .is_some_and(|action| actions.contains(&action))
     }
 }
 

@@ -76,11 +76,22 @@ fn row(ui: &Ui, item: &ItemView, selectable: bool) -> Markup {
             td.wide.number { (money(item.amount, item.currency)) }
             td.wide.number { (span_in_words(item.takes.seconds())) }
             td.due {
-                @if let Some(due_at) = item.due_at { (ui.relative(due_at)) }
+                @if has_stopped_clock(item) {
+                    span.muted { "Clock stopped" }
+                } @else if let Some(due_at) = item.due_at {
+                    (ui.relative(due_at))
+                }
             }
             td.with { (assignee(ui, item)) }
         }
     }
+}
+
+/// Returns whether an item's deadline is about to move, and so says nothing yet.
+pub fn has_stopped_clock(item: &ItemView) -> bool {
+    item.waiting
+        .as_ref()
+        .is_some_and(|waiting| waiting.stops_clock)
 }
 
 /// Renders a row's checkbox, which stays ticked if the form was refused.

@@ -17,7 +17,7 @@ use axum_extra::extract::{
 };
 use dueline_domain::{ErrorKind, Refusal, office::Office};
 use dueline_engine::{Caller, Context, Engine, Error, Result, access};
-use maud::Markup;
+use maud::{Markup, html};
 use sha2::{Digest, Sha256};
 
 use super::{
@@ -102,7 +102,7 @@ impl PageRequest {
         };
         let csrf = hex::encode(Sha256::digest(format!("csrf {secret}")));
         if is_post && !has_token(&form, &csrf) {
-            return Err(wrong_token_page().into());
+            return Err(wrong_token_page(&head.uri).into());
         }
 
         // The cookie is shared by all tabs, so it counts only if the request names no entity.
@@ -269,10 +269,17 @@ fn has_token(form: &Form, token: &str) -> bool {
     Sha256::digest(posted) == Sha256::digest(token)
 }
 
-fn wrong_token_page() -> Response {
-    let text = "This form is from an earlier sign-in, so nothing was done. \
-                Go back, reload the page and try again.";
-    let page = layout::notice_page("The page is out of date", text);
+fn wrong_token_page(form_address: &Uri) -> Response {
+    // These two addresses only take forms, and have no page.
+    let page_address = match form_address.path() {
+        "/preferences" | "/sign-out" => "/".to_owned(),
+        path => Form::from_query(form_address).at(&format!("/{}", path.trim_start_matches('/'))),
+    };
+    let content = html! {
+        p { "This form is from an earlier sign-in, so nothing was done." }
+        p { a href=(page_address) { "Open the page again" } }
+    };
+    let page = layout::bare("The page is out of date", content);
     (StatusCode::FORBIDDEN, page).into_response()
 }
 

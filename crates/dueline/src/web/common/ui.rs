@@ -1,7 +1,7 @@
 //! How values are shown to one person, in their time zone and by name, and the small pieces of
 //! markup that many pages use.
 
-use std::ops::Deref;
+use std::{cell::Cell, ops::Deref};
 
 use dueline_calendar::Zone;
 use dueline_domain::{
@@ -31,6 +31,8 @@ pub struct Ui<'a> {
     pub entities: &'a [Key],
     pub now: Timestamp,
     pub zone: &'a Zone,
+    /// Whether [`Self::field_of`] has rendered a field of the form that was just sent.
+    pub has_sent_form: Cell<bool>,
     sent: &'a Sent,
 }
 
@@ -51,6 +53,7 @@ impl<'a> Ui<'a> {
             entities: cx.entities,
             now: cx.now,
             zone: cx.home_zone(),
+            has_sent_form: Cell::new(false),
             sent,
         }
     }

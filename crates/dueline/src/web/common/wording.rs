@@ -9,6 +9,7 @@ use super::ui::capitalised;
 const LABELS: &[(&str, &str)] = &[
     ("amount_meant", "Amount"),
     ("args", "Arguments"),
+    ("assignee", "For the person"),
     ("contract.id", "Contract"),
     ("contract.type", "Contract type"),
     ("do", "The button"),
@@ -63,14 +64,19 @@ pub fn in_words(refusal: &Refusal, office: &Office) -> Refusal {
 pub fn with_labels(refusal: &Refusal) -> Refusal {
     let mut reworded = refusal.clone();
     for problem in &mut reworded.problems {
-        problem.message = without_parser_words(&problem.message);
+        problem.message = without_identifiers(&without_parser_words(&problem.message));
     }
 
-    // A message that doesn't start with the first problem was written for people already.
+    // The message of a refusal is its first problem's path and message, unless it was written for
+    // people already.
     let Some(first) = refusal.problems.first() else {
         return reworded;
     };
-    if let Some(rest) = refusal.message.strip_prefix(&first.to_string()) {
+    let after_path = match refusal.message.split_once(": ") {
+        Some((path, rest)) if path.ends_with(&first.field) && !first.field.is_empty() => rest,
+        _ => &refusal.message,
+    };
+    if let Some(rest) = after_path.strip_prefix(&first.message) {
         let labelled = Problem {
             field: path_in_words(&first.field),
             ..reworded.problems[0].clone()
@@ -115,14 +121,26 @@ fn without_parser_words(message: &str) -> String {
     }
 }
 
+/// Puts spaces into the names of fields, such as `within_days`. A quoted word is the person's own.
+fn without_identifiers(message: &str) -> String {
+    let is_part_of_name = |letter: char| letter.is_ascii_lowercase() || "_,;".contains(letter);
+    let mut words = Vec::new();
+    for word in message.split(' ') {
+        if word.contains('_') && word.chars().all(is_part_of_name) {
+            words.push(word.replace('_', " "));
+        } else {
+            words.push(word.to_owned());
+        }
+    }
+    words.join(" ")
+}
+
 fn type_in_words(expected: &str) -> &str {
     match expected {
-        "u8" => "a whole number from 0 to 255",
-        "u16" => "a whole number from 0 to 65535",
-        "a nonzero u8" => "a whole number from 1 to 255",
-        "a nonzero u16" => "a whole number from 1 to 65535",
-        "u32" | "u64" | "usize" => "a whole number that is not negative, nor too large",
-        "a nonzero u32" | "a nonzero u64" | "a nonzero usize" => "a whole number of at least 1",
+        "u8" | "u16" | "u32" | "u64" | "usize" => {
+            "a whole number that is not negative, nor too large"
+        }
+        _ if expected.starts_with("a nonzero u") => "a whole number from 1, and not too large",
         "i8" | "i16" | "i32" | "i64" => "a whole number",
         "f32" | "f64" => "a number",
         "a boolean" => "yes or no",
@@ -156,7 +174,7 @@ mod tests {
             (
                 "rules[2].priority",
                 "invalid value: integer `70000`, expected a nonzero u16",
-                "Rules, entry 3, priority: must be a whole number from 1 to 65535",
+                "Rules, entry 3, priority: must be a whole number from 1, and not too large",
             ),
             (
                 "within_days",

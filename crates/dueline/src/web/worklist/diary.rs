@@ -49,6 +49,10 @@ fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
     let Some(not_before) = form.moment("not_before", "time", cx.home_zone())? else {
         return Err(Refusal::invalid("not_before", "is required").into());
     };
+    if not_before.end(cx.home_zone()) <= cx.now {
+        return Err(Refusal::invalid("not_before", "has already passed").into());
+    }
+
     let mut patch = Patch::default();
     patch.set("not_before", not_before);
     let before = worklist::get(cx, id)?;

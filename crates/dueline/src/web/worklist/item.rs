@@ -16,7 +16,7 @@ use super::{
 };
 use crate::web::common::{
     history,
-    item_table::{pager, tags},
+    item_table::{has_stopped_clock, pager, tags},
     request::PageRequest,
     selection::parse_id,
     stale,
@@ -54,7 +54,7 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         div.columns {
             div {
                 (stale::changes(ui, &entries.data))
-                (unsent_text(ui, &[&work_forms, &other_forms, &note_form]))
+                (unsent_text(ui))
                 div #facts data-live {
                     (work_forms)
                     @if let Some(release) = item.loaded_release() {
@@ -74,13 +74,9 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
 }
 
 /// Shows what was typed into a refused form that the page no longer has, such as when the viewer
-/// has lost the item. They can then copy it.
-fn unsent_text(ui: &Ui, forms: &[&Markup]) -> Markup {
-    let Some(action) = ui.form.text("do") else {
-        return html! {};
-    };
-    let button = format!(r#"name="do" value="{action}""#);
-    let is_still_there = forms.iter().any(|form| form.0.contains(&button));
+/// has lost the item. They can then copy it. The page's forms must have been rendered.
+fn unsent_text(ui: &Ui) -> Markup {
+    let is_still_there = ui.has_sent_form.get();
 
     let typed: Vec<&str> = ["amount", "outcome", "note", "reason", "text"]
         .into_iter()
@@ -114,7 +110,11 @@ fn heading(ui: &Ui, item: &ItemView, may_correct: bool) -> Markup {
                 p.subtitle {
                     (urgency(item.urgency))
                     (tags(ui, item))
-                    @if let Some(due_at) = item.due_at { " Due " (ui.relative(due_at)) }
+                    @if has_stopped_clock(item) {
+                        " Its clock is stopped"
+                    } @else if let Some(due_at) = item.due_at {
+                        " Due " (ui.relative(due_at))
+                    }
                 }
             }
             div.buttons #links data-live {
@@ -181,7 +181,7 @@ fn note_form(cx: &Context, ui: &Ui) -> Markup {
         return html! {};
     }
     let form = html! {
-        (ui.field("text", "New note").shortcut("m").required().textarea())
+        (ui.field_of(&["note"], "text", "New note").shortcut("m").required().textarea())
         div.buttons {
             button name="do" value="note" { "Add the note" }
         }

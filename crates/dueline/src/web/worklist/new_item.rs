@@ -57,6 +57,12 @@ fn read_new_item(cx: &Context, form: &Form) -> Result<NewItem, Refusal> {
     new_item.due_at = item_fields::read_due_at(form, zone)?;
     new_item.not_before = item_fields::read_not_before(form, zone)?;
     new_item.amount = amount::from_form(form)?;
+
+    if let (Some(due_at), Some(not_before)) = (new_item.due_at, new_item.not_before)
+        && due_at <= not_before.start(zone)
+    {
+        return Err(Refusal::invalid("due_at", "is before the item opens"));
+    }
     Ok(new_item)
 }
 
@@ -70,7 +76,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     };
     let kind_and_person = html! {
         (fields.field("kind", "Kind").select(None, KINDS))
-        (fields.field("assignee", "For").select(Some("Whoever has time"), ui.clerks()))
+        (fields.field("assignee", "For the person").select(Some("Whoever has time"), ui.clerks()))
     };
     let form = html! {
         (fields.render(kind_and_person))

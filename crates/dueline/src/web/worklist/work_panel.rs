@@ -98,7 +98,7 @@ fn completion_form(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
             (amount_form::fields(ui, item, "Final amount, if it differs", actions))
         }
         div.fields {
-            (ui.field("outcome", "Outcome (optional)").shortcut("c").input())
+            (ui.field_of(actions, "outcome", "Outcome (optional)").shortcut("c").input())
             @if has_releasers {
                 (ui.field("releaser", "First signature by")
                     .select(Some("Anyone who may"), releasers))
@@ -106,7 +106,7 @@ fn completion_form(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
         }
         div.buttons {
             button.primary name="do" value="complete" { "Complete" }
-            button name="do" value="complete-next" { "Complete and take next" }
+            button name="do" value="complete-next" data-leads-on { "Complete and take next" }
         }
     };
     ui.post("stack", form)
