@@ -9,6 +9,7 @@ INSERT INTO dueline_migrations VALUES(5);
 INSERT INTO dueline_migrations VALUES(6);
 INSERT INTO dueline_migrations VALUES(7);
 INSERT INTO dueline_migrations VALUES(8);
+INSERT INTO dueline_migrations VALUES(9);
 CREATE TABLE organisations (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -21,7 +22,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',-9022362738879848850,NULL,'hamburg',X'97e5874ca945edc46b2f368bb8c5331d52a42c4bdbcf720eeb0318f50a77d6ef');
+INSERT INTO organisations VALUES(1,'harbour',-9015221394698213324,NULL,'hamburg',X'462da4590dd7625aad320556f159071b6582f901122a205dbda2e414b1a75b44');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -157,10 +158,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'81c9d7ebbac8ed31b7778baf33a7da39d4a403ddaca1014ac24f8ceeb5c05cda',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'dbd208627b74d366948c64dc7908bba69b335a9091b317bdf47e6d21716e5650',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'a0e84a60ec7b979d20b76c1d7d92dc43f188ea39e50d105703c5a61aa3d30816',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'78dd3e6c1bd67ac1690586a6c31454a6677677746cf8c4e55d40047822caab33',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'ac77de591c94dc9279c13e2e61152bb13989f323dea737c8ab48c89d52f4c0ea',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'fc693fd8d0d5f5c896cadddd4e2a343f466945f14c52a43e7ad20c6e7e58c7bb',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'22c7dd1e74da54bc3c3b18d48a71c8ef4833ada099090ab237abbfdf535da786',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'4bb6421f6479efbc1fd322801bf4bd364a09fc6e645faf95bc1a55993c05df83',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -251,10 +252,10 @@ CREATE TABLE items (
     order_due_at BIGINT,
     description TEXT,
     words TEXT NOT NULL -- those that a search goes by, each after a space
-, revision BIGINT NOT NULL DEFAULT 1, past_values TEXT);
-INSERT INTO items VALUES(1,1,'hamburg',2,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000001','hamburg///','user/clerk-1',1,0,'green',1801580400000,'open',0,'automatic','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential Zoë 🚢',NULL,'c','1','','c','1','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' confidential zoë 🚢',1,NULL);
-INSERT INTO items VALUES(4,1,'hamburg',2,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004','hamburg/credit-open//A:5000000','user/lead-2',1,0,'green',1801580400000,'open',0,'automatic','lead-2',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,1,'{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"signed":["lead-1"]}',' clerk-1  lead-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',1,NULL);
-INSERT INTO items VALUES(5,1,'hamburg',1,NULL,X'ffffffff81aa391efc00ffffffffffffffff81a3701f5a80000000000005',NULL,NULL,0,0,'green',1830499200000,'scheduled',0,'creation',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,1830499200000,1830614400000,1830613500000,'diary','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,'2028-01-03',NULL,NULL,NULL,' confidential',1,NULL);
+, revision BIGINT NOT NULL DEFAULT 1, past_values TEXT, paused_by TEXT, waiting TEXT, clock_stopped_at BIGINT, waits TEXT, moved_due_at BIGINT, original_due_at BIGINT, stops_clock BOOLEAN NOT NULL DEFAULT FALSE);
+INSERT INTO items VALUES(1,1,'hamburg',2,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000001','hamburg///','user/clerk-1',1,0,'green',1801580400000,'open',0,'automatic','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential Zoë 🚢',NULL,'c','1','','c','1','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' 1 confidential zoe zoee 🚢',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0);
+INSERT INTO items VALUES(4,1,'hamburg',2,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004','hamburg/credit-open//A:5000000','user/lead-2',1,0,'green',1801580400000,'open',0,'automatic','lead-2',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,1,'{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"signed":["lead-1"]}',' clerk-1  lead-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0);
+INSERT INTO items VALUES(5,1,'hamburg',1,NULL,X'ffffffff81aa391efc00ffffffffffffffff81a3701f5a80000000000005',NULL,NULL,0,0,'green',1830499200000,'scheduled',0,'creation',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,1830499200000,1830614400000,1830613500000,'diary','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,'2028-01-03',NULL,NULL,NULL,' confidential',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0);
 CREATE TABLE finished_items(
   id INT,
   org INT,
@@ -320,21 +321,23 @@ CREATE TABLE finished_items(
   order_due_at INT,
   description TEXT,
   words TEXT
-, revision BIGINT NOT NULL DEFAULT 1, past_values TEXT);
-INSERT INTO finished_items VALUES(2,1,'hamburg',3,NULL,X'ffffffff81a37a6c1280fffffffffc6c78fe81a3701f5a80000000000002',NULL,NULL,0,0,'green',NULL,'done',0,'creation','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'clerk-1',NULL,1,NULL,NULL,0,0,'Z','45m','600000.00',NULL,1801645200000,1801642500000,'incoming','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',2,NULL);
-INSERT INTO finished_items VALUES(3,1,'hamburg',3,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000003',NULL,NULL,0,0,'green',NULL,'done',0,'creation','lead-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'lead-1','signed',1,'{"signer":{"level":"C"},"later":["A"],"makers":["clerk-1"],"signed":[]}',' clerk-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',2,NULL);
+, revision BIGINT NOT NULL DEFAULT 1, past_values TEXT, paused_by TEXT, waiting TEXT, clock_stopped_at BIGINT, waits TEXT, moved_due_at BIGINT, original_due_at BIGINT, stops_clock BOOLEAN NOT NULL DEFAULT FALSE);
+INSERT INTO finished_items VALUES(2,1,'hamburg',3,NULL,X'ffffffff81a37a6c1280fffffffffc6c78fe81a3701f5a80000000000002',NULL,NULL,0,0,'green',NULL,'done',0,'creation','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'clerk-1',NULL,1,NULL,NULL,0,0,'Z','45m','600000.00',NULL,1801645200000,1801642500000,'incoming','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0);
+INSERT INTO finished_items VALUES(3,1,'hamburg',3,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000003',NULL,NULL,0,0,'green',NULL,'done',0,'creation','lead-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'lead-1','signed',1,'{"signer":{"level":"C"},"later":["A"],"makers":["clerk-1"],"signed":[]}',' clerk-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0);
 CREATE TABLE item_words (
     org BIGINT NOT NULL,
     word TEXT NOT NULL,
     item BIGINT NOT NULL,
     PRIMARY KEY (org, word, item)
 ) WITHOUT ROWID;
+INSERT INTO item_words VALUES(1,'1',1);
 INSERT INTO item_words VALUES(1,'confidential',1);
 INSERT INTO item_words VALUES(1,'confidential',5);
 INSERT INTO item_words VALUES(1,'credit',2);
 INSERT INTO item_words VALUES(1,'credit',3);
 INSERT INTO item_words VALUES(1,'credit',4);
-INSERT INTO item_words VALUES(1,'zoë',1);
+INSERT INTO item_words VALUES(1,'zoe',1);
+INSERT INTO item_words VALUES(1,'zoee',1);
 INSERT INTO item_words VALUES(1,'🚢',1);
 CREATE TABLE results (
     org BIGINT NOT NULL,
@@ -348,17 +351,17 @@ CREATE TABLE results (
     timed BIGINT NOT NULL,
     worked_seconds BIGINT NOT NULL,
     expected_seconds BIGINT NOT NULL,
-    backlog BIGINT NOT NULL,
+    backlog BIGINT NOT NULL, originally_late BIGINT NOT NULL DEFAULT 0, waited_for_others BIGINT NOT NULL DEFAULT 0, waited_for_others_seconds BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (org, entity, grouped_by, day, key)
 ) WITHOUT ROWID;
-INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','',0,0,0,0,0,0,1);
-INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','credit-open',2,0,0,0,0,0,1);
-INSERT INTO results VALUES(1,'hamburg','sla','2027-02-01','Z',2,0,0,0,0,0,2);
-INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','credits',1,0,0,0,0,0,2);
-INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','guarantees',1,0,0,0,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','clerk-1',1,0,0,0,0,0,1);
-INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-1',1,0,0,0,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-2',0,0,0,0,0,0,1);
+INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','',0,0,0,0,0,0,1,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','credit-open',2,0,0,0,0,0,1,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','sla','2027-02-01','Z',2,0,0,0,0,0,2,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','credits',1,0,0,0,0,0,2,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','guarantees',1,0,0,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','clerk-1',1,0,0,0,0,0,1,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-1',1,0,0,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-2',0,0,0,0,0,0,1,0,0,0);
 CREATE TABLE orders (
     org BIGINT NOT NULL,
     entity TEXT NOT NULL,
@@ -479,7 +482,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,27,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":2,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,47,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":2,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -580,7 +583,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',-7710350029712351866,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',-1731625111250739610,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -648,7 +651,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,5204750509614208974,NULL,1,0,1801472400000,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,1281289714540956377,NULL,1,0,1801472400000,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -708,6 +711,14 @@ CREATE TABLE suspensions (
     account TEXT NOT NULL,
     PRIMARY KEY (org, account)
 );
+CREATE TABLE customer_words (
+    org BIGINT NOT NULL,
+    word TEXT NOT NULL,
+    customer TEXT NOT NULL,
+    PRIMARY KEY (org, word, customer)
+) WITHOUT ROWID;
+INSERT INTO customer_words VALUES(1,'acme','acme');
+INSERT INTO customer_words VALUES(1,'shipping','acme');
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('credentials',4);
 INSERT INTO sqlite_sequence VALUES('absences',1);
@@ -776,4 +787,5 @@ CREATE INDEX items_cancelled ON items (subject_id) WHERE subject_id IS NOT NULL 
 CREATE INDEX finished_items_cancelled ON finished_items (subject_id) WHERE subject_id IS NOT NULL AND state = 'cancelled';
 CREATE INDEX requests_private ON requests (private_to, id) WHERE private_to IS NOT NULL;
 CREATE INDEX job_agendas_by_plan ON job_agendas (planned_at) WHERE planned_at IS NOT NULL;
+CREATE INDEX customer_words_of_customer ON customer_words (customer, org);
 COMMIT;
