@@ -66,6 +66,9 @@ pub fn measure(
     compare_balancer_runs(report, &mut medium, &mut large, runs)?;
 
     let waiting_started = Instant::now();
+    for office in [&mut small, &mut large] {
+        office.replace_finished_items()?;
+    }
     small.let_wait(options.items / 100 / 3)?;
     large.let_wait(options.items / 3)?;
     for office in [&small, &large] {

@@ -206,6 +206,14 @@ impl Office {
         Ok(())
     }
 
+    /// Creates as many items as have been finished, so that a small office doesn't run out.
+    pub fn replace_finished_items(&mut self) -> anyhow::Result<()> {
+        let finished = self.finished_ids.lock().expect("no thread panics").len();
+        self.add_items(finished)?;
+        self.balance()?;
+        Ok(())
+    }
+
     /// Lets this many of the open items wait, chosen at random.
     pub fn let_wait(&mut self, count: usize) -> anyhow::Result<()> {
         self.work_ids.shuffle(&mut self.rng);
