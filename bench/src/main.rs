@@ -5,6 +5,7 @@
 //! ratio of the two is the result.
 
 mod database;
+mod documents;
 mod imports;
 mod jobs;
 mod load_test;
@@ -44,6 +45,8 @@ enum Benchmark {
     Replay(replay::Options),
     /// The import of a large file of items
     Imports(imports::Options),
+    /// Large uploads, and the delivery of many messages
+    Documents(documents::Options),
     /// Three nodes under load and faults, and a check of the four promises
     Faults(load_test::faults::Options),
     /// The same load without faults, for a long time
@@ -70,6 +73,9 @@ fn main() -> anyhow::Result<()> {
         }
         Benchmark::Imports(options) => {
             run_on_each(&backends, |backend| imports::run(backend, &options, runs))
+        }
+        Benchmark::Documents(options) => {
+            run_on_each(&backends, |backend| documents::run(backend, &options, runs))
         }
         Benchmark::Jobs => run_on_each(&backends, |backend| jobs::run(backend, runs)),
         Benchmark::Soak(options) => {

@@ -5,9 +5,11 @@
 
 pub mod alert;
 pub mod balancing;
+pub mod case;
 pub mod dispatch;
 pub mod job;
 pub mod limits;
+pub mod mail;
 pub mod office;
 pub mod queue;
 pub mod release;

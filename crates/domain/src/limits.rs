@@ -41,6 +41,20 @@ pub const WAITS: usize = 100;
 /// How many days one wait may last.
 pub const WAIT_DAYS: i64 = 366;
 
+/// The number of fields of one action, and the number of its outcomes.
+pub const ACTION_ENTRIES: usize = 50;
+/// The number of field values on one item, which has those of its case's earlier steps too.
+pub const FIELD_VALUES: usize = 200;
+/// The length of a field's text.
+pub const FIELD_CHARS: usize = 2_000;
+
+/// The size of a document, and so of a mail, which is kept as one.
+pub const DOCUMENT_BYTES: u64 = 50 << 20;
+/// The number of documents that people may add to one case.
+pub const DOCUMENTS: usize = 1_000;
+/// The number of files that are taken out of one mail.
+pub const MAIL_FILES: usize = 100;
+
 /// The size of all payloads of one check-out from a queue. A single request may be larger.
 pub const CHECKOUT_BYTES: usize = 8 * MIB;
 /// How long a check-out may wait for a request to arrive.

@@ -35,6 +35,8 @@ pub struct Trigger {
     pub action: Option<Key>,
     /// Limits the trigger to items and releases of this kind.
     pub kind: Option<Key>,
+    /// Limits the trigger to items and releases whose work was completed with this outcome.
+    pub outcome: Option<String>,
     /// Limits the trigger to what happens in this entity.
     pub entity: Option<Key>,
     /// Enqueues the event in this queue.
@@ -99,6 +101,8 @@ pub struct TriggerEvent {
     /// Triggers filter by the kind and the action here. An item about the event copies its title,
     /// description, reference, contract and customer.
     pub details: Details,
+    /// The outcome of the finished item, or of the release's work.
+    pub outcome: Option<String>,
     /// How many triggers and tasks led to the event.
     pub depth: i64,
     /// The record that the event is about, as it goes into the payload.
@@ -106,6 +110,16 @@ pub struct TriggerEvent {
 }
 
 impl TriggerEventType {
+    fn has_outcome(self) -> bool {
+        matches!(
+            self,
+            Self::ItemCompleted
+                | Self::ReleaseReleased
+                | Self::ReleaseReturned
+                | Self::ReleaseRejected
+        )
+    }
+
     fn has_action_and_kind(self) -> bool {
         !matches!(
             self,
@@ -171,7 +185,10 @@ impl ItemTemplate {
 impl Trigger {
     /// Returns whether the event fires this trigger.
     pub fn matches(&self, event: &TriggerEvent) -> bool {
-        self.on == event.occasion && self.passes_filters(&event.details, Some(&event.entity))
+        let outcome_fits = self.outcome.is_none() || self.outcome == event.outcome;
+        self.on == event.occasion
+            && outcome_fits
+            && self.passes_filters(&event.details, Some(&event.entity))
     }
 
     /// Returns a batch with the one execution that the trigger starts for an event, or `None` if
@@ -215,6 +232,7 @@ impl Trigger {
             problems.add("on", message);
         }
 
+        self.check_outcome(office, &mut problems);
         self.check_work(office, &mut problems);
         if self.fires_itself(key, office) {
             problems.add(
@@ -245,6 +263,25 @@ impl Trigger {
         check("manager", &self.manager, &|key| {
             office.managers.contains_key(key)
         });
+    }
+
+    fn check_outcome(&self, office: &Office, problems: &mut Problems) {
+        let Some(outcome) = self.outcome.as_deref() else {
+            return;
+        };
+        problems.filled("outcome", Some(outcome), LABEL_CHARS);
+        if !self.on.has_outcome() {
+            problems.add(
+                "outcome",
+                format!("{} has no outcome to filter by", self.on),
+            );
+        }
+
+        // A signature's item has its verdict as its outcome, whatever its action is.
+        let is_verdict = matches!(outcome, "signed" | "returned" | "rejected");
+        if !is_verdict {
+            problems.include("", office.outcome(self.action.as_ref(), Some(outcome)));
+        }
     }
 
     /// Checks that the trigger creates exactly one sort of work, and that this is valid.

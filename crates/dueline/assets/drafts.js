@@ -143,22 +143,22 @@ function placeOrphans() {
  */
 function fillIn(form, entry) {
   const isBox = entry.checked !== null;
-  const control = controlsOf(form).find(
+  // Several actions may have a field of one name, of which only the chosen action's is sent.
+  const controls = controlsOf(form).filter(
     ({ name, value }) => name === entry.name && (!isBox || value === entry.value),
   );
-  if (!control) {
-    return false;
-  }
 
-  if (control instanceof HTMLInputElement && entry.checked !== null) {
-    control.checked = entry.checked;
-  } else {
-    control.value = entry.value;
+  for (const control of controls) {
+    if (control instanceof HTMLInputElement && entry.checked !== null) {
+      control.checked = entry.checked;
+    } else {
+      control.value = entry.value;
+    }
+    if (isChanged(control)) {
+      control.closest("details")?.toggleAttribute("open", true);
+    }
   }
-  if (isChanged(control)) {
-    control.closest("details")?.toggleAttribute("open", true);
-  }
-  return true;
+  return controls.length > 0;
 }
 
 /**
@@ -205,7 +205,7 @@ function element(tag, className, textContent) {
  */
 function draftOf(form, wasSent) {
   const entries = [];
-  for (const control of controlsOf(form)) {
+  for (const control of controlsOf(form).filter((it) => !it.matches(":disabled"))) {
     const { name, value } = control;
     const isBox = control instanceof HTMLInputElement && control.matches(BOXES);
     const checked = isBox ? control.checked : null;
@@ -257,12 +257,16 @@ function isEdited(form) {
 }
 
 /**
- * Returns whether a person has typed into a control. A choice from a list alone makes no draft.
+ * Returns whether a person has typed into a control, or chosen from its list.
  * @param {Control} control
  * @returns {boolean}
  */
 function isChanged(control) {
-  return !(control instanceof HTMLSelectElement) && control.value !== control.defaultValue;
+  if (control instanceof HTMLSelectElement) {
+    const preset = Array.from(control.options).findIndex((option) => option.defaultSelected);
+    return control.selectedIndex !== Math.max(preset, 0);
+  }
+  return control.value !== control.defaultValue;
 }
 
 /** @returns {HTMLFormElement[]} */

@@ -2,12 +2,14 @@
 // data attribute.
 
 import { restoreDrafts, storeDrafts } from "./drafts.js";
+import { acceptDrops } from "./drop.js";
 import { all, first, inShownEntity } from "./elements.js";
 import { placeFocus, rememberFocus } from "./focus.js";
 import {
   preview,
   repeatsLastPress,
   selectRows,
+  showActionFields,
   showScheduleFields,
   showSelectedCount,
 } from "./forms.js";
@@ -29,6 +31,8 @@ document.addEventListener("change", submitOnChange);
 document.addEventListener("click", onClick);
 
 restoreDrafts();
+acceptDrops();
+showActionFields();
 showScheduleFields();
 showSelectedCount();
 for (const form of all(HTMLFormElement, "[data-upload]")) {
@@ -45,6 +49,7 @@ startForecast();
  * @returns {void}
  */
 function onInput({ target }) {
+  showActionFields();
   showScheduleFields();
 
   if (!(target instanceof Element)) {

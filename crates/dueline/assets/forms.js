@@ -20,6 +20,18 @@ export function showScheduleFields() {
   }
 }
 
+/**
+ * Shows the fields of the action that is chosen for a new item. The others are not sent.
+ * @returns {void}
+ */
+export function showActionFields() {
+  const action = first(HTMLSelectElement, "[name=action]")?.value;
+  for (const fields of all(HTMLFieldSetElement, "[data-for-action]")) {
+    fields.hidden = fields.dataset.forAction !== action;
+    fields.disabled = fields.hidden;
+  }
+}
+
 const LAST_PRESS_KEY = "dueline-press";
 /** The longest time between the two clicks of a double click. */
 const DOUBLE_CLICK_MS = 500;

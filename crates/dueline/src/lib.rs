@@ -5,6 +5,7 @@ pub mod server;
 
 mod api;
 mod chart;
+mod download;
 mod export;
 mod forecast;
 mod holidays;

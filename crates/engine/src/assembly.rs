@@ -5,8 +5,8 @@ use std::sync::Arc;
 use dueline_domain::alert::Alert;
 
 use crate::{
-    Clock, Config, Context, Engine, Result, metrics::UrgencyCache, queue::Hub, runtime::Features,
-    trigger,
+    Clock, Config, Context, Engine, Result, documents::PieceWriters, mail::MailReaders,
+    metrics::UrgencyCache, queue::Hub, runtime::Features, trigger,
 };
 
 impl Engine {
@@ -16,7 +16,12 @@ impl Engine {
         let hub = Arc::new(Hub::default());
         let features = Features {
             before_commit,
-            state: vec![hub.clone(), Arc::new(UrgencyCache::default())],
+            state: vec![
+                hub.clone(),
+                Arc::new(UrgencyCache::default()),
+                Arc::new(PieceWriters::default()),
+                Arc::new(MailReaders::default()),
+            ],
             wake_outside_workers: Arc::new(move |queue| hub.wake(queue)),
         };
         Self::with_features(database, clock, config, features).await

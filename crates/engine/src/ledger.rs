@@ -157,6 +157,7 @@ impl Context<'_> {
                 assignee: item.assignee.clone(),
                 team: item.details.team.clone(),
                 amount: item.details.amount,
+                has_fields: !item.details.fields.is_empty(),
             };
             created.push((item, Change::from(event)));
         }

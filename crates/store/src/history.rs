@@ -132,21 +132,29 @@ pub fn of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<V
 
 /// Matches the entries that have a note. Within a JSON string a quote is escaped, so only the name
 /// of a field can look like this.
-const HAS_NOTE: &str = "event IN ('noted', 'handed-over', 'paused') AND detail LIKE '%\"note\":%'";
+const HAS_NOTE: &str = "event IN ('noted', 'handed-over', 'paused', 'mail-received', 'mail-sent')
+    AND detail LIKE '%\"note\":%'";
 
-/// Returns those of an item's entries that have a note, oldest first.
-pub fn notes_of_item(tx: &mut Tx, item: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
-    let sql = format!("{SELECT} WHERE item = $1 AND id > $2 AND {HAS_NOTE} ORDER BY id LIMIT $3");
-    tx.query(&sql, params![item, after, limit], read)
+/// Selects the ids of the live and the archived items of the case `$1`.
+const ITEMS_OF_CASE: &str = "SELECT CAST($1 AS BIGINT)
+    UNION ALL SELECT id FROM items WHERE case_id = $1
+    UNION ALL SELECT id FROM finished_items WHERE case_id = $1";
+
+/// Returns the entries of all the items of a case, oldest first.
+pub fn of_case(tx: &mut Tx, case: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
+    let sql = format!(
+        "{SELECT} WHERE item IN ({ITEMS_OF_CASE}) AND id + 0 > $2 ORDER BY id + 0 LIMIT $3"
+    );
+    tx.query(&sql, params![case, after, limit], read)
 }
 
-/// Does what [`notes_of_item`] does, for all the items of a release.
-pub fn notes_of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
+/// Returns those of a case's entries that have a note, oldest first.
+pub fn notes_of_case(tx: &mut Tx, case: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {
     let sql = format!(
-        "{SELECT} WHERE item IN ({ITEMS_OF_RELEASE}) AND id + 0 > $2 AND {HAS_NOTE}
+        "{SELECT} WHERE item IN ({ITEMS_OF_CASE}) AND id + 0 > $2 AND {HAS_NOTE}
          ORDER BY id + 0 LIMIT $3"
     );
-    tx.query(&sql, params![release, after, limit], read)
+    tx.query(&sql, params![case, after, limit], read)
 }
 
 /// Returns all the entries of these items that have a note, in no order.

@@ -5,10 +5,11 @@
 
 use dueline_domain::Id;
 use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Result, Tx,
-    column::{Fields, fields, params},
+    column::{Fields, Json, fields, params},
 };
 
 /// The mailer waits at most about half an hour between two attempts.
@@ -23,6 +24,39 @@ pub struct Mail {
     pub body: String,
     /// How often sending it has been tried.
     pub attempts: i64,
+    /// This is `None` for a mail that Dueline sends by itself, such as an alert.
+    pub thread: Option<Thread>,
+}
+
+/// What ties a mail that a person wrote to its item, and to the mails before and after it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Thread {
+    pub org: Id,
+    pub item: Id,
+    pub message_id: String,
+    pub in_reply_to: Option<String>,
+    pub reply_to: Option<String>,
+}
+
+/// Adds a mail that a person wrote. It is due at once.
+pub fn add_to_thread(
+    tx: &mut Tx,
+    thread: &Thread,
+    recipient: &str,
+    subject: &str,
+    body: &str,
+    now: Timestamp,
+) -> Result<()> {
+    let row = fields![
+        recipient: recipient,
+        subject: subject,
+        body: body,
+        attempts: 0_i64,
+        due_at: now,
+        thread: Json(thread),
+    ];
+    tx.insert("outbox", &[row])?;
+    Ok(())
 }
 
 /// Adds one copy of a message for each recipient. They are due at once.
@@ -50,7 +84,7 @@ pub fn add(
 /// Locks and returns the mail that has been due the longest, skipping any that another node has
 /// locked. Mail that was postponed by a clock that was ahead is due too.
 pub fn due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
-    let sql = "SELECT id, recipient, subject, body, attempts FROM outbox
+    let sql = "SELECT id, recipient, subject, body, attempts, thread FROM outbox
                WHERE due_at <= $1 OR due_at > $2
                ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED";
     tx.first(sql, params![now, now + LONGER_THAN_ANY_PAUSE], |row| {
@@ -60,6 +94,7 @@ pub fn due(tx: &mut Tx, now: Timestamp) -> Result<Option<Mail>> {
             subject: row.get()?,
             body: row.get()?,
             attempts: row.get()?,
+            thread: row.optional_json()?,
         })
     })
 }

@@ -20,6 +20,7 @@ pub enum Topic {
     DuelineTrigger,
     DuelineItem,
     DuelineRelease,
+    DuelineMailbox,
 }
 
 /// Returns the path of the page that shows a subject, if it is one of Dueline's own.
@@ -33,6 +34,7 @@ pub fn page_of(subject: &Subject) -> Option<String> {
         Topic::DuelineQueue => format!("/queues/{id}"),
         Topic::DuelineGroup => format!("/executions/{id}"),
         Topic::DuelineTrigger => format!("/settings/triggers/{id}"),
+        Topic::DuelineMailbox => format!("/settings/mailboxes/{id}"),
         Topic::DuelineItem => format!("/items/{id}"),
         Topic::DuelineRelease => format!("/releases/{id}"),
     })
@@ -65,6 +67,8 @@ pub enum Cause {
     OverdueIn(Key, Key),
     /// Like `Dead`, for the requests of one entity. The queue comes first, then the entity.
     DeadIn(Key, Key),
+    /// This mailbox can't be fetched.
+    MailboxFailed(Key),
 }
 
 impl Cause {
@@ -86,7 +90,11 @@ impl Cause {
     pub fn needs_admin(&self) -> bool {
         matches!(
             self,
-            Self::HolidaysEnd(_) | Self::NoRate(_) | Self::Backlog(_) | Self::Loop(_)
+            Self::HolidaysEnd(_)
+                | Self::NoRate(_)
+                | Self::Backlog(_)
+                | Self::Loop(_)
+                | Self::MailboxFailed(_)
         )
     }
 
@@ -111,6 +119,7 @@ impl Cause {
             ("undispatched", _) => Self::Undispatched(id()?),
             ("group-failed", _) => Self::GroupFailed(id()?),
             ("loop", _) => Self::Loop(key()?),
+            ("mailbox-failed", _) => Self::MailboxFailed(key()?),
             _ => return None,
         })
     }
@@ -127,6 +136,7 @@ impl Cause {
             Self::Undispatched(_) => "undispatched",
             Self::GroupFailed(_) => "group-failed",
             Self::Loop(_) => "loop",
+            Self::MailboxFailed(_) => "mailbox-failed",
         }
     }
 
@@ -143,6 +153,7 @@ impl Cause {
             | Self::Backlog(_) => Topic::DuelineQueue,
             Self::Undispatched(_) | Self::GroupFailed(_) => Topic::DuelineGroup,
             Self::Loop(_) => Topic::DuelineTrigger,
+            Self::MailboxFailed(_) => Topic::DuelineMailbox,
         }
     }
 
@@ -156,7 +167,8 @@ impl Cause {
             | Self::Dead(key)
             | Self::DeadIn(key, _)
             | Self::Backlog(key)
-            | Self::Loop(key) => key.to_string(),
+            | Self::Loop(key)
+            | Self::MailboxFailed(key) => key.to_string(),
             Self::NoRate(currency) => currency.to_string(),
             Self::Undispatched(group) | Self::GroupFailed(group) => group.to_string(),
         }

@@ -8,7 +8,6 @@ mod routing;
 mod warnings;
 
 pub use cause::{Cause, Topic, page_of};
-use email_address::EmailAddress;
 use jiff::{Timestamp, ToSpan};
 pub use routing::Route;
 use serde::{Deserialize, Serialize};
@@ -18,6 +17,7 @@ use utoipa::ToSchema;
 use crate::{
     Currency, Id, Key, Problems,
     limits::{TEXT_CHARS, TITLE_CHARS},
+    mail::is_address,
     office::Office,
     worklist::{Details, Subject, kinds},
 };
@@ -135,9 +135,8 @@ pub fn clipped(text: &str, most: usize) -> String {
 
 /// Adds a problem for each entry that is not a bare mail address.
 pub(crate) fn check_addresses(problems: &mut Problems, field: &str, addresses: &[String]) {
-    let options = email_address::Options::default().without_display_text();
     for address in addresses {
-        if EmailAddress::parse_with_options(address, options).is_err() {
+        if !is_address(address) {
             problems.add(field, format!("{address:?} is not a mail address"));
         }
     }

@@ -51,6 +51,7 @@ pub enum Collection {
     Requestors,
     Managers,
     Triggers,
+    Mailboxes,
 }
 
 impl Collection {
@@ -70,7 +71,8 @@ impl Collection {
             | Self::Queues
             | Self::Requestors
             | Self::Managers
-            | Self::Triggers => false,
+            | Self::Triggers
+            | Self::Mailboxes => false,
         }
     }
 
@@ -78,7 +80,7 @@ impl Collection {
     /// hidden from the users of other entities. Other records belong to the whole organisation.
     pub fn is_per_entity(self) -> bool {
         match self {
-            Self::Jobs => true,
+            Self::Jobs | Self::Mailboxes => true,
             Self::Organisation
             | Self::Balancing
             | Self::Calendars

@@ -13,6 +13,7 @@ use super::{Action, Authority, Band, Collection, Office, Sla, SlaTerms, User};
 use crate::{
     Amount, Currency, Key, Problems, Refusal, alert,
     limits::LABEL_CHARS,
+    mail,
     worklist::{kinds, link},
 };
 
@@ -47,6 +48,7 @@ impl Office {
         validator.check_balancing();
         validator.check_alerts();
         validator.check_automation();
+        validator.check_mail();
 
         validator.problems.finish()
     }
@@ -121,6 +123,9 @@ impl Validator<'_> {
         {
             self.problems.add(format!("{path}.url"), message);
         }
+
+        self.problems
+            .include(path, action.check_as_step(self.office));
 
         let mut previous_end = None;
         for (index, band) in action.signatures.iter().enumerate() {
@@ -283,6 +288,15 @@ impl Validator<'_> {
         );
         self.require_known("alerts.team", "team", &office.teams, &office.alerts.team);
         alert::check_addresses(&mut self.problems, "alerts.mail_to", &office.alerts.mail_to);
+    }
+
+    fn check_mail(&mut self) {
+        let office = self.office;
+        for (key, mailbox) in &office.mailboxes {
+            self.problems
+                .include(&format!("mailboxes.{key}"), mailbox.check(office));
+        }
+        mail::check_customers(office, &mut self.problems);
     }
 
     /// Checks the records of the work that runs without people.

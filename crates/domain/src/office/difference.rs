@@ -32,6 +32,12 @@ pub enum Effect {
     Removed,
 }
 
+/// Returns whether two equal actions list their fields or outcomes in another order.
+fn is_reordered(address: &Address, old: Option<&Value>, new: Option<&Value>) -> bool {
+    address.collection == Collection::Actions
+        && old.map(Value::to_string) != new.map(Value::to_string)
+}
+
 impl Difference {
     /// Returns a difference for each record that is not the same in both, in the order of
     /// addresses.
@@ -42,7 +48,7 @@ impl Difference {
         for address in addresses {
             let old_body = before.get(address);
             let new_body = after.get(address);
-            if old_body == new_body {
+            if old_body == new_body && !is_reordered(address, old_body, new_body) {
                 continue;
             }
 

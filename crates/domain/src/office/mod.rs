@@ -95,9 +95,14 @@ impl Office {
         self.limits.range(base_amount..).next().copied()
     }
 
+    /// Returns the settings of an item's action, if it has one.
+    pub fn action(&self, key: Option<&Key>) -> Option<&Action> {
+        self.actions.get(key?)
+    }
+
     /// Returns an action's signature bands. If there are none, its work needs no release.
     pub fn bands(&self, action: Option<&Key>) -> &[Band] {
-        match action.and_then(|key| self.actions.get(key)) {
+        match self.action(action) {
             Some(action) => &action.signatures,
             None => &[],
         }
@@ -163,6 +168,7 @@ impl Office {
             Collection::Managers => &self.managers.get(key)?.name,
             Collection::Requestors => &self.requestors.get(key)?.name,
             Collection::Triggers => &self.triggers.get(key)?.name,
+            Collection::Mailboxes => &self.mailboxes.get(key)?.name,
             Collection::Slas => &self.slas.get(key)?.name,
             Collection::Kinds => &self.kinds.get(key)?.name,
             Collection::Organisation
@@ -193,6 +199,19 @@ impl Office {
             && self.slas == other.slas
             && self.expected_work().eq(other.expected_work())
             && self.customer_classes().eq(other.customer_classes())
+            && self.has_same_steps(other)
+    }
+
+    /// Returns whether both offices expect the same steps and signatures after each action.
+    fn has_same_steps(&self, other: &Self) -> bool {
+        let mut actions = self.actions.values().chain(other.actions.values());
+        if actions.all(|action| action.outcomes.is_empty()) {
+            return true;
+        }
+
+        let usual_end = |action| (Action::usual_outcome(action), &action.signatures);
+        let own_ends = self.actions.values().map(usual_end);
+        own_ends.eq(other.actions.values().map(usual_end))
     }
 
     fn has_same_ranking(&self, other: &Self) -> bool {

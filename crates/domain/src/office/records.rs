@@ -7,12 +7,16 @@
 use std::{collections::BTreeMap, ops::Not, sync::Arc};
 
 use dueline_calendar::{ClockTime, Duration, Hours, Zone};
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
 use super::Level;
-use crate::{Amount, Currency, Key, Rate, Selection};
+use crate::{
+    Amount, Currency, Key, Rate, Selection,
+    case::{FieldDefinition, Outcome},
+};
 
 /// The settings that apply to the whole organisation.
 #[skip_serializing_none]
@@ -88,6 +92,14 @@ pub struct Action {
     /// The bands of amounts, in rising order. The first that holds an amount says who must sign.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub signatures: Vec<Band>,
+    /// What is recorded on each item, in the order in which the pages show it.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[schema(value_type = BTreeMap<Key, FieldDefinition>)]
+    pub fields: IndexMap<Key, FieldDefinition>,
+    /// The ways in which an item can end. Without any, its outcome is free text.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[schema(value_type = BTreeMap<Key, Outcome>)]
+    pub outcomes: IndexMap<Key, Outcome>,
 }
 
 /// A range of amounts, with the signatures that work in that range needs.
@@ -166,6 +178,9 @@ pub struct Customer {
     pub name: Option<String>,
     /// The service class of their items, where an item names none.
     pub sla: Option<Key>,
+    /// The addresses and domains from which their mail comes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mail_from: Vec<String>,
 }
 
 /// A kind of item that the organisation adds, or a built-in one that it changes.

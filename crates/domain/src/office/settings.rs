@@ -18,6 +18,7 @@ use crate::{
     decode,
     dispatch::Manager,
     job::Job,
+    mail::Mailbox,
     queue::{Queue, Requestor},
     step::Step,
     trigger::Trigger,
@@ -58,6 +59,8 @@ pub struct Settings {
     pub managers: BTreeMap<Key, Manager>,
     #[serde(default)]
     pub triggers: BTreeMap<Key, Trigger>,
+    #[serde(default)]
+    pub mailboxes: BTreeMap<Key, Mailbox>,
 }
 
 impl Settings {
@@ -96,6 +99,7 @@ impl Settings {
             requestors: parser.keyed(Collection::Requestors),
             managers: parser.keyed(Collection::Managers),
             triggers: parser.keyed(Collection::Triggers),
+            mailboxes: parser.keyed(Collection::Mailboxes),
         };
         parser.problems.finish()?;
         Ok(settings)
@@ -133,6 +137,7 @@ impl Settings {
         let key = address.key.as_ref()?;
         match address.collection {
             Collection::Jobs => self.jobs.get(key)?.entity.as_ref(),
+            Collection::Mailboxes => Some(&self.mailboxes.get(key)?.entity),
             Collection::Organisation
             | Collection::Balancing
             | Collection::Calendars
@@ -170,7 +175,8 @@ impl Settings {
             | Collection::Users
             | Collection::Alerts
             | Collection::Requestors
-            | Collection::Triggers => None,
+            | Collection::Triggers
+            | Collection::Mailboxes => None,
         }
     }
 }

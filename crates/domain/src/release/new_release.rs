@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Amount, Currency, Key, Refusal,
+    case::FieldValues,
     worklist::{Contract, Data, Details, Subject, kinds, optional_instant},
 };
 
@@ -36,6 +37,9 @@ pub struct NewRelease {
     pub sla: Option<Key>,
     #[serde(default, deserialize_with = "optional_instant")]
     pub due_at: Option<Timestamp>,
+    /// The values of the action's fields.
+    #[schema(value_type = Option<Object>)]
+    pub fields: Option<FieldValues>,
     pub data: Option<Data>,
 }
 
@@ -65,6 +69,7 @@ impl NewRelease {
             currency: self.currency,
             sla: self.sla.clone(),
             due_at: self.due_at,
+            fields: self.fields.clone().unwrap_or_default(),
             ..Details::new(kind, self.title.clone(), received_at)
         })
     }

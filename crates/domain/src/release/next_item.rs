@@ -26,6 +26,7 @@ impl Release {
             later: open_levels.collect(),
             makers: self.makers.clone(),
             signed: self.earlier_signers(office),
+            next_action: self.next_action.clone(),
         })
     }
 
@@ -62,20 +63,10 @@ impl Release {
             (kinds::CORRECTION, "correction".to_owned())
         };
 
-        // The item keeps everything that the work's deadline was computed from, so it is due when
-        // the work was. It can't keep `not_before`, so its clock starts when the work opened.
-        let mut received_at = before.received_at;
-        if let Some(opens_at) = before.opens_at(office.time_of_entity(&self.entity)) {
-            received_at = received_at.max(opens_at.min(now));
-        }
         let details = Details {
             kind,
             subject: self.subject_of_step(step),
-            received_at,
-            takes: None,
-            team: None,
-            not_before: None,
-            ..before.clone()
+            ..before.without_own_terms(&self.entity, office, now)
         };
 
         let mut item = Item::new(id, self.entity.clone(), details, office, now)?;

@@ -20,6 +20,9 @@ pub struct PastValues {
     amounts: Vec<PastAmount>,
     /// The bands of each earlier action, as they were when the action was changed.
     bands: Vec<Vec<Band>>,
+    /// The people who entered or changed the amount or a field in an earlier step of the case.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    authors: Vec<Key>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,7 +47,27 @@ pub struct HighestAmount {
 
 impl PastValues {
     pub fn is_empty(&self) -> bool {
-        self.amounts.is_empty() && self.bands.is_empty()
+        self.amounts.is_empty() && self.bands.is_empty() && self.authors.is_empty()
+    }
+
+    /// Returns what the next step of a case starts with. Its amounts carry over, and its bands don't.
+    pub fn for_next_step(&self) -> Self {
+        Self {
+            bands: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// Records people who have set values that the case's later steps take over.
+    pub fn add_authors(&mut self, authors: impl IntoIterator<Item = Key>) {
+        self.authors.extend(authors);
+        self.authors.sort_unstable();
+        self.authors.dedup();
+    }
+
+    /// Returns the people who set values in an earlier step. None of them may sign.
+    pub fn authors(&self) -> &[Key] {
+        &self.authors
     }
 
     /// Records that the work's amount went from `old` to `new`. An earlier amount that is no
@@ -143,7 +166,7 @@ impl PastValues {
     }
 
     /// Returns the levels that the work takes, or else the currency whose rate is needed to tell.
-    pub(super) fn levels(
+    pub(crate) fn levels(
         &self,
         present: Option<Money>,
         action: Option<&Key>,

@@ -28,6 +28,10 @@ pub struct Release {
     pub work: Option<Id>,
     pub subject: Option<Subject>,
     pub action: Option<Key>,
+    /// The outcome with which the work, or its last correction, was completed.
+    pub outcome: Option<String>,
+    /// The action of the step that the last signature creates.
+    pub next_action: Option<Key>,
     pub title: String,
     pub amount: Option<Amount>,
     pub currency: Option<Currency>,
@@ -108,6 +112,8 @@ impl Release {
             work: None,
             subject: work.subject.clone(),
             action: work.action.clone(),
+            outcome: None,
+            next_action: None,
             title: work.title.clone(),
             amount: work.amount,
             currency: work.currency,

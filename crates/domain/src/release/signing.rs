@@ -213,6 +213,7 @@ impl Item {
             must_stay("contract", &old.contract, &new.contract)?;
             must_stay("amount", &old.amount, &new.amount)?;
             must_stay("currency", &old.currency, &new.currency)?;
+            must_stay("fields", &old.fields, &new.fields)?;
         }
 
         if self.for_admins && new != old {

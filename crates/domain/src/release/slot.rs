@@ -15,6 +15,9 @@ pub struct Slot {
     pub makers: Vec<Key>,
     /// The people who gave the release's earlier signatures.
     pub signed: Vec<Key>,
+    /// The action of the step that follows the last signature.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_action: Option<Key>,
 }
 
 /// The authority that a signature needs.

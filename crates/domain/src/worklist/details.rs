@@ -10,6 +10,7 @@ use super::{Adjustments, Inherited, kinds};
 use crate::{
     Amount, Currency, Key, Money, Problems, Refusal,
     alert::Topic,
+    case::{CaseLinks, FieldValues},
     limits::{LABEL_CHARS, TEXT_CHARS, TITLE_CHARS},
     office::Office,
 };
@@ -73,6 +74,9 @@ pub struct Details {
     pub takes: Option<Duration>,
     pub team: Option<Key>,
     pub not_before: Option<Moment>,
+    pub fields: FieldValues,
+    #[serde(skip)]
+    pub case: CaseLinks,
     #[serde(skip)]
     pub inherited: Inherited,
     #[serde(skip)]
@@ -101,6 +105,8 @@ impl Details {
             takes: None,
             team: None,
             not_before: None,
+            fields: FieldValues::new(),
+            case: CaseLinks::default(),
             inherited: Inherited::default(),
             adjustments: Adjustments::default(),
         }

@@ -35,6 +35,8 @@ impl Item {
         if details.due_at != self.details.due_at {
             details.adjustments.moved_due_at = None;
         }
+        details.case = self.details.case.clone();
+        details.accept_fields(&self.details.fields, office)?;
         self.check_new_details(&details, office)?;
 
         let mut changes = ItemChanges {

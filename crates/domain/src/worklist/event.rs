@@ -45,6 +45,9 @@ pub enum HistoryEvent {
         assignee: Option<Key>,
         team: Option<Key>,
         amount: Option<Amount>,
+        /// Whether it came with values for its action's fields.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        has_fields: bool,
     },
     Changed(ItemChanges),
     /// A change of the settings moved the item's deadline.
@@ -117,6 +120,37 @@ pub enum HistoryEvent {
     HandedOver {
         to: Key,
         note: Option<String>,
+    },
+    /// A document was added to the item's case.
+    Attached {
+        attachment: Id,
+        name: String,
+    },
+    /// A document was withdrawn from the item's case.
+    AttachmentWithdrawn {
+        attachment: Id,
+        name: String,
+        reason: String,
+    },
+    /// A mail arrived for the item. `note` is its text.
+    MailReceived {
+        from: Option<String>,
+        subject: String,
+        note: String,
+        /// Whether a machine sent it, as it does a bounce or a notice of absence.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        automatic: bool,
+    },
+    /// Someone wrote a mail from the item. `note` is its text.
+    MailSent {
+        to: String,
+        subject: String,
+        note: String,
+    },
+    /// The mail server refused a mail that was written from the item, and will not take it later.
+    MailRefused {
+        to: String,
+        reason: String,
     },
     /// A lead moved the deadline, or restored the original one.
     DeadlineMoved {
@@ -217,6 +251,9 @@ pub enum HistoryEvent {
         approval: Option<Approval>,
     },
     WebhookSecretChanged,
+    MailboxSecretSet {
+        mailbox: Key,
+    },
     JobStarted {
         job: Key,
         run: Id,
@@ -256,8 +293,7 @@ impl HistoryEvent {
     /// sign. Such a person is one of the work's makers, and may not sign it.
     pub fn alters_the_work(&self) -> bool {
         match self {
-            // The items that a release creates are nobody's doing.
-            Self::Created { origin, amount, .. } => amount.is_some() && origin.release.is_none(),
+            Self::Created { .. } => self.sets_values(),
             Self::Changed(changes) => changes.alters_the_work(),
             // Only work that was begun is paused, even if the draft stays in the host.
             Self::Paused { .. } => true,
@@ -277,6 +313,11 @@ impl HistoryEvent {
             | Self::Noted { .. }
             | Self::HandedOver { .. }
             | Self::DeadlineMoved { .. }
+            | Self::Attached { .. }
+            | Self::AttachmentWithdrawn { .. }
+            | Self::MailReceived { .. }
+            | Self::MailSent { .. }
+            | Self::MailRefused { .. }
             | Self::Cancelled { .. } => false,
             // Whoever completes the work is made a maker at that moment, without the history.
             Self::Completed { .. } => false,
@@ -298,6 +339,7 @@ impl HistoryEvent {
             | Self::UserSuspended { .. }
             | Self::SuspensionLifted { .. }
             | Self::WebhookSecretChanged
+            | Self::MailboxSecretSet { .. }
             | Self::JobStarted { .. }
             | Self::JobPaused { .. }
             | Self::JobResumed { .. }
@@ -306,6 +348,25 @@ impl HistoryEvent {
             | Self::RequestsDiscarded { .. }
             | Self::ExecutionChanged { .. }
             | Self::GroupDiscarded { .. } => false,
+        }
+    }
+
+    /// Returns whether the event's actor entered or changed the amount, a field or the data. A
+    /// case's later steps take those over, so that person is one of their makers too.
+    pub fn sets_values(&self) -> bool {
+        match self {
+            // The items that a release or an outcome creates are nobody's doing.
+            Self::Created {
+                origin,
+                amount,
+                has_fields,
+                ..
+            } => {
+                let is_automatic = origin.release.is_some() || origin.outcome.is_some();
+                !is_automatic && (amount.is_some() || *has_fields)
+            }
+            Self::Changed(changes) => changes.alters_the_work(),
+            other => other.replaced_host_data(),
         }
     }
 
@@ -334,6 +395,12 @@ pub struct ItemOrigin {
     pub follows: Option<Id>,
     /// The release that this item is a step of, or that held it back as a follow-up.
     pub release: Option<Id>,
+    /// The outcome of `follows` that made this item the next step of its case.
+    pub outcome: Option<String>,
+    /// The mailbox in which the item arrived as a mail.
+    pub mailbox: Option<Key>,
+    /// The earlier item to which that mail is a reply.
+    pub replies_to: Option<Id>,
     /// The subject that a follow-up had to go without, because another item had taken it.
     pub subject_taken: Option<Subject>,
 }
@@ -367,6 +434,10 @@ impl ItemChanges {
         self.data_changed
             || self.amount_confirmed.is_some()
             || self.fields.changed().any(ChangedField::decides_signatures)
+            || self
+                .fields
+                .changed()
+                .any(|field| field == ChangedField::Fields)
     }
 }
 

@@ -27,7 +27,7 @@ impl FieldChanges {
         }
     }
 
-    /// Returns the fields that got a new value, in alphabetical order.
+    /// Returns the fields that got a new value.
     pub fn changed(&self) -> impl Iterator<Item = ChangedField<'_>> {
         self.after
             .iter()
@@ -50,6 +50,8 @@ pub enum ChangedField<'a> {
     Amount,
     Currency,
     Sla,
+    /// The values of the action's own fields.
+    Fields,
     /// Any other field, by its name in the API.
     Other(&'a str),
 }
@@ -61,6 +63,7 @@ impl<'a> ChangedField<'a> {
             "amount" => Self::Amount,
             "currency" => Self::Currency,
             "sla" => Self::Sla,
+            "fields" => Self::Fields,
             other => Self::Other(other),
         }
     }
@@ -69,7 +72,7 @@ impl<'a> ChangedField<'a> {
     pub fn decides_signatures(self) -> bool {
         match self {
             Self::Action | Self::Amount | Self::Currency => true,
-            Self::Sla | Self::Other(_) => false,
+            Self::Sla | Self::Fields | Self::Other(_) => false,
         }
     }
 }

@@ -93,6 +93,7 @@ impl Item {
             for_admins: false,
             depth: 0,
         };
+        item.allow_for_steps_ahead(office);
         item.follow_schedule(now);
         item.standing = Standing::of(&item, office, now);
         Ok(item)
@@ -106,6 +107,7 @@ impl Item {
             && let Ok(terms) = Terms::of(&self.details, &self.entity, office)
         {
             self.terms = terms;
+            self.allow_for_steps_ahead(office);
         }
 
         self.follow_schedule(now);
@@ -116,6 +118,19 @@ impl Item {
         }
 
         self.standing = Standing::of(self, office, now);
+    }
+
+    /// Brings `start_by` forward by the work that is expected to follow the item.
+    fn allow_for_steps_ahead(&mut self, office: &Office) {
+        let ahead = self.steps_ahead(office);
+        if ahead.is_empty() {
+            return;
+        }
+
+        let work = ahead.iter().map(|step| step.takes.signed()).sum();
+        if let Ok(terms) = Terms::with_work_ahead(&self.details, work, &self.entity, office) {
+            self.terms = terms;
+        }
     }
 
     /// Checks that a person is eligible for this item, and returns the reason if they are not.

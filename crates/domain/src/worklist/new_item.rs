@@ -6,7 +6,11 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use utoipa::ToSchema;
 
 use super::{Adjustments, Contract, Data, Details, Inherited, Message, Subject};
-use crate::{Amount, Currency, Key, Refusal, office::Office};
+use crate::{
+    Amount, Currency, Key, Refusal,
+    case::{CaseLinks, FieldValues},
+    office::Office,
+};
 
 /// A request to create an item.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -44,6 +48,10 @@ pub struct NewItem {
     /// The item is `scheduled` until then. A date means that day's opening, or the next working
     /// day's.
     pub not_before: Option<Moment>,
+    /// The values of the action's fields, by their keys.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub fields: Option<FieldValues>,
     pub data: Option<Data>,
 }
 
@@ -51,8 +59,9 @@ impl NewItem {
     /// Checks everything that doesn't depend on the item's entity or its order.
     pub fn check(&self, office: &Office) -> Result<(), Refusal> {
         // No check looks at the time of receipt, so any will do.
-        let details = self.details(Timestamp::UNIX_EPOCH);
+        let mut details = self.details(Timestamp::UNIX_EPOCH);
         details.check(office)?;
+        details.accept_fields(&FieldValues::new(), office)?;
         details.check_not_reserved()?;
 
         if let Some(assignee) = &self.assignee
@@ -90,6 +99,8 @@ impl NewItem {
             takes: self.takes,
             team: self.team.clone(),
             not_before: self.not_before,
+            fields: self.fields.clone().unwrap_or_default(),
+            case: CaseLinks::default(),
             inherited: Inherited::default(),
             adjustments: Adjustments::default(),
         }

@@ -49,7 +49,13 @@ impl Patch {
         let merged = to_json(&fields);
         let patched: NewItem = decode(&mut serde_json::Deserializer::from_str(&merged))?;
 
-        let new_details = patched.details(details.received_at);
+        // The values of the action's fields are patched one by one.
+        let mut new_details = patched.details(details.received_at);
+        if let Some(given) = &patched.fields {
+            new_details.fields = details.fields.clone();
+            new_details.fields.extend(given.clone());
+        }
+
         let new_data = if self.0.contains_key("data") {
             Some(patched.data)
         } else {

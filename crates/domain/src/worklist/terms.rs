@@ -4,9 +4,9 @@
 //! its holidays.
 
 use dueline_calendar::{Duration, Period, WorkingTime};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
-use super::{Details, Urgency, kinds};
+use super::{Details, Urgency};
 use crate::{
     Amount, Key, Refusal,
     office::{Office, Sla, SlaTerms},
@@ -24,7 +24,8 @@ pub struct Terms {
     /// The item's `not_before`, as an instant.
     pub opens_at: Option<Timestamp>,
     pub due_at: Option<Timestamp>,
-    /// The latest start that meets the deadline, with the class's buffer to spare.
+    /// The latest start that meets the deadline, with the class's buffer to spare. In a case, it
+    /// leaves time for the steps ahead too.
     pub start_by: Option<Timestamp>,
     /// The deadline that the item would have if no lead had moved it. It is `None` if none has.
     pub original_due_at: Option<Timestamp>,
@@ -35,13 +36,23 @@ pub struct Terms {
 impl Terms {
     /// Works out the terms. Refuses details whose times the entity's hours never reach.
     pub fn of(details: &Details, entity: &str, office: &Office) -> Result<Self, Refusal> {
+        Self::with_work_ahead(details, SignedDuration::ZERO, entity, office)
+    }
+
+    /// Does what [`Self::of`] does, for an item after which this much work must still be done by
+    /// the same deadline.
+    pub(crate) fn with_work_ahead(
+        details: &Details,
+        work_ahead: SignedDuration,
+        entity: &str,
+        office: &Office,
+    ) -> Result<Self, Refusal> {
         let time = office.time_of_entity(entity);
         let sla = service_class(details, office);
-        let class = match office.slas.get(&sla) {
-            Some(class) => class.terms_for(details.action.as_ref()),
-            None => SlaTerms::default(),
-        };
-        let takes = expected_duration(details, &class, office);
+        let takes = expected_duration(details, &sla, office);
+
+        let first_action = details.case.first_action.as_ref();
+        let class = class_terms(&sla, first_action.or(details.action.as_ref()), office);
 
         let mut opens_at = None;
         let mut arrival = details.received_at;
@@ -73,7 +84,8 @@ impl Terms {
 
         let mut start_by = None;
         if let Some(due_at) = due_at {
-            let lead_time = takes.signed() + class.buffer.unwrap_or(Duration::ZERO).signed();
+            let buffer = class.buffer.unwrap_or(Duration::ZERO);
+            let lead_time = takes.signed() + work_ahead + buffer.signed();
             start_by = Some(time.subtract(due_at, lead_time).ok_or_else(out_of_reach)?);
         }
 
@@ -90,6 +102,23 @@ impl Terms {
             original_due_at,
             stops_clock,
         })
+    }
+
+    /// Returns how long an action's work, or one of its signatures, usually takes in a class.
+    pub(crate) fn usual_work(
+        action: &Key,
+        is_signature: bool,
+        sla: &Key,
+        office: &Office,
+    ) -> Duration {
+        let settings = office.actions.get(action);
+        let usual = if is_signature {
+            settings.and_then(|action| action.release_takes)
+        } else {
+            let in_class = class_terms(sla, Some(action), office).takes;
+            in_class.or(settings.and_then(|action| action.takes))
+        };
+        usual.unwrap_or(office.organisation.default_takes)
     }
 
     pub fn urgency(&self, now: Timestamp) -> Urgency {
@@ -112,22 +141,19 @@ fn service_class(details: &Details, office: &Office) -> Key {
 }
 
 /// Returns how long the work takes: what the item says, or else what is usual for such work.
-fn expected_duration(details: &Details, class: &SlaTerms, office: &Office) -> Duration {
-    if let Some(takes) = details.takes {
-        return takes;
+fn expected_duration(details: &Details, sla: &Key, office: &Office) -> Duration {
+    match (details.takes, &details.action) {
+        (Some(takes), _) => takes,
+        (None, Some(action)) => Terms::usual_work(action, details.is_of_signature(), sla, office),
+        (None, None) => office.organisation.default_takes,
     }
+}
 
-    let action = details
-        .action
-        .as_ref()
-        .and_then(|key| office.actions.get(key));
-    let is_signature = details.kind == kinds::RELEASE || details.kind == kinds::CHANGE_RELEASE;
-    let usual = if is_signature {
-        action.and_then(|action| action.release_takes)
-    } else {
-        class.takes.or(action.and_then(|action| action.takes))
-    };
-    usual.unwrap_or(office.organisation.default_takes)
+fn class_terms(sla: &Key, action: Option<&Key>, office: &Office) -> SlaTerms {
+    match office.slas.get(sla) {
+        Some(class) => class.terms_for(action),
+        None => SlaTerms::default(),
+    }
 }
 
 /// Returns the deadline that a class sets for work that arrives at `arrival`, if it sets one.

@@ -5,6 +5,8 @@
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
+use serde_json::Value;
+
 use super::{
     Details,
     spelling::{decompose, spellings, split},
@@ -20,6 +22,12 @@ const MAX_QUERY_WORDS: usize = 16;
 
 /// A query needs this many digits to find a number by its end.
 const MIN_TAIL_DIGITS: usize = 3;
+
+/// How many words of a mail's subject are searched for a reference.
+const MAX_SUBJECT_PARTS: usize = 40;
+
+/// The most parts that such a reference may have. `LC-27/0042` has three.
+const MAX_REFERENCE_PARTS: usize = 6;
 
 /// One word of a query. A text matches it if any of its words starts with any of the prefixes.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -62,6 +70,26 @@ fn prefixes_for(word: &str) -> Vec<String> {
     prefixes
 }
 
+/// Returns a reference as one word, which is among those that its item is indexed under.
+pub fn of_reference(reference: &str) -> String {
+    let joined: String = split(&decompose(reference)).collect();
+    cut(&spellings(&joined).swap_remove(0))
+}
+
+/// Returns what [`of_reference`] gives for each reference that a mail's subject may have in it.
+pub fn possible_references(subject: &str) -> BTreeSet<String> {
+    let subject = decompose(subject);
+    let parts: Vec<&str> = split(&subject).take(MAX_SUBJECT_PARTS).collect();
+
+    let mut references = BTreeSet::new();
+    for length in 1..=MAX_REFERENCE_PARTS {
+        for run in parts.windows(length) {
+            references.insert(of_reference(&run.concat()));
+        }
+    }
+    references
+}
+
 /// Returns the words under which a text is indexed.
 pub fn of_text(text: &str) -> BTreeSet<String> {
     let mut words = BTreeSet::new();
@@ -70,8 +98,8 @@ pub fn of_text(text: &str) -> BTreeSet<String> {
 }
 
 impl Details {
-    /// Returns the texts that a search looks in. It also looks in the item's notes, and in the name
-    /// of its customer, which are stored elsewhere.
+    /// Returns the texts that a search looks in. It also looks in the values of the item's fields,
+    /// in its notes, and in the name of its customer.
     pub fn all_searched_texts(&self) -> [Option<&str>; 8] {
         let message = self.message.as_ref();
         [
@@ -91,6 +119,14 @@ impl Details {
         let mut words = BTreeSet::new();
         for text in self.all_searched_texts().into_iter().flatten() {
             add_text(&mut words, text);
+        }
+
+        for value in self.fields.values() {
+            match value {
+                Value::String(text) => add_text(&mut words, text),
+                Value::Number(number) => add_text(&mut words, &number.to_string()),
+                _ => {}
+            }
         }
 
         // A reference is one identifier, even if it is written with spaces.

@@ -148,7 +148,9 @@ fn add_common_headers(operation: &mut Operation, method: &str, path: &str, tag: 
     }
 
     let creates = method == "post" && operation.responses.responses.contains_key("201");
-    if creates && tag != "Imports" {
+    // A repeated upload is known by its content.
+    let is_upload = tag == "Imports" || tag == "Documents" || path.starts_with("/mailboxes");
+    if creates && !is_upload {
         let description = "Makes the creation happen once within 24 hours.";
         add_header(operation, "Idempotency-Key", description, String::schema());
     }

@@ -12,6 +12,7 @@ use super::{
     created_or_ok,
     params::{PathParams, QueryParams},
 };
+use crate::upload::{SizeLimit, spool};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -36,7 +37,7 @@ async fn receive_file(
 
     let announced_length = content_length(request.headers());
     let chunks = request.into_body().into_data_stream();
-    crate::upload::spool(announced_length, chunks).await
+    spool(SizeLimit::ANY_FILE, announced_length, chunks).await
 }
 
 /// Import items

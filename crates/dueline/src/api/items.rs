@@ -142,7 +142,8 @@ async fn get(call: Call, PathParams(id): PathParams<Id>) -> ItemResult {
 ///
 /// A lead may change `amount` and `currency`. If the host changes the amount, or a lead names it,
 /// the signatures go by the new amount, even if the work had a higher one. Whoever entered an item
-/// by hand may change all its fields but `kind`, `subject` and `data`.
+/// by hand may change all its fields but `kind`, `subject` and `data`. The entries of `fields`
+/// are changed one by one, which whoever works on the item may do.
 #[utoipa::path(
     patch,
     path = "/items/{id}",

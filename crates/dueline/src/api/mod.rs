@@ -11,10 +11,12 @@ mod body;
 mod call;
 mod dispatch;
 mod document;
+mod documents;
 mod failure;
 mod imports;
 mod items;
 mod jobs;
+mod mail;
 mod nodes;
 mod orders;
 mod params;
@@ -63,6 +65,8 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Items by subject", subjects::routes()),
         ("Working on items", work::routes()),
         ("Working together", teamwork::routes()),
+        ("Documents", documents::routes()),
+        ("Mail", mail::routes()),
         ("Releases", releases::routes()),
         ("Orders and contracts", orders::routes()),
         ("Imports", imports::routes()),

@@ -13,6 +13,7 @@ use dueline_domain::{
     balancing::Balancing,
     dispatch::Manager,
     job::{Job, JobStatus},
+    mail::Mailbox,
     office::{
         Action, Address, Collection, Customer, Entity, Kind, Organisation, Settings, Sla, Team,
         User,
@@ -228,6 +229,7 @@ pub(super) fn routes() -> Routes {
         .merge(keyed!(Requestors, Requestor, Requestor, "/requestors"))
         .merge(keyed!(Managers, Manager, Manager, "/managers"))
         .merge(keyed!(Triggers, Trigger, Trigger, "/triggers"))
+        .merge(keyed!(Mailboxes, Mailbox, Mailbox, "/mailboxes"))
 }
 
 /// Apply a whole office, all of it or none

@@ -28,8 +28,8 @@ pub(super) fn routes() -> Routes {
 
 /// List an item's notes, oldest first
 ///
-/// The list also has the notes of the work's signatures and corrections, and those that came with
-/// a pause or a hand-over.
+/// The list also has the notes of its case's other items, those that came with a pause or a
+/// hand-over, and the texts of mails.
 #[utoipa::path(
     get,
     path = "/items/{id}/notes",
@@ -58,7 +58,7 @@ async fn add_note(
 ) -> StatusResult<Note> {
     let note = call
         .write(move |cx| {
-            worklist::expect_version_even_if_finished(cx, target.id, target.version)?;
+            worklist::expect_version_without_lock(cx, target.id, target.version)?;
             worklist::add_note(cx, target.id, &new)
         })
         .await?;

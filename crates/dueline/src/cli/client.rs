@@ -5,14 +5,14 @@
 
 mod transport;
 
-use std::{fmt, io::Read, sync::OnceLock};
+use std::{fmt, io::Read, path::Path, sync::OnceLock};
 
 use anyhow::{Context, anyhow, bail};
 use clap::Args;
 use dueline_domain::{Key, Problem};
 use reqwest::{
     Method,
-    blocking::{self, Body, RequestBuilder, Response},
+    blocking::{self, Body, RequestBuilder, Response, multipart},
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, IF_MATCH},
 };
 use serde::{Serialize, de::DeserializeOwned};
@@ -94,6 +94,16 @@ impl Client {
             .header(CONTENT_TYPE, "application/octet-stream")
             .body(Body::new(file));
         let response = self.send(request)?;
+        self.read_json(response)
+    }
+
+    /// Posts a file as the field `file` of a multipart form.
+    pub fn upload_in_form(&self, path: &str, file: &Path) -> anyhow::Result<Value> {
+        let form = multipart::Form::new()
+            .percent_encode_noop()
+            .file("file", file)
+            .with_context(|| format!("{} can't be read", file.display()))?;
+        let response = self.send(self.request(Method::POST, path)?.multipart(form))?;
         self.read_json(response)
     }
 

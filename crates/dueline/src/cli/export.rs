@@ -84,7 +84,7 @@ impl Export {
 }
 
 /// Writes to a temporary file and then renames it, so a failed download leaves no partial file.
-fn write_atomically(destination: &Path, mut content: impl Read) -> anyhow::Result<()> {
+pub(super) fn write_atomically(destination: &Path, mut content: impl Read) -> anyhow::Result<()> {
     let absolute = std::path::absolute(destination)?;
     let folder = absolute.parent().context("it has no folder")?;
 

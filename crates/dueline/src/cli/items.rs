@@ -43,7 +43,7 @@ enum Command {
     Why { id: Id },
     /// Create an item
     Create(Box<NewItem>),
-    /// Correct an item that you entered
+    /// Correct an item that you entered, or fill in the fields of one that you work on
     Correct {
         id: Id,
         #[command(flatten)]

@@ -15,6 +15,7 @@ mod balance;
 mod calendar;
 mod client;
 mod demo;
+mod documents;
 mod examples;
 mod executions;
 mod export;
@@ -22,6 +23,7 @@ mod forecast;
 mod import;
 mod items;
 mod jobs;
+mod mail;
 mod office_file;
 mod operator;
 mod orders;
@@ -96,6 +98,11 @@ enum Command {
     /// List, create and work on items
     #[command(visible_alias = "item")]
     Items(Box<items::Items>),
+    /// Add, list, save and withdraw an item's documents
+    #[command(visible_alias = "document")]
+    Documents(documents::Documents),
+    /// Deliver and write mail, and set a mailbox's secret
+    Mail(mail::Mail),
     /// List, show and begin releases
     #[command(visible_alias = "release")]
     Releases(Box<releases::Releases>),
@@ -146,6 +153,9 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {}", printable(&format!("{error:#}")));
+            if error.is::<mail::NotDelivered>() {
+                return mail::NotDelivered::EXIT_STATUS.into();
+            }
             ExitCode::FAILURE
         }
     }
@@ -170,6 +180,8 @@ impl Command {
             Self::Calendar(calendar) => calendar.run(out),
             Self::Report(report) => report.run(out),
             Self::Items(items) => items.run(out),
+            Self::Documents(documents) => documents.run(out),
+            Self::Mail(mail) => mail.run(out),
             Self::Releases(releases) => releases.run(out),
             Self::Orders(orders) => orders.run(out),
             Self::Contract(contract) => contract.run(out),

@@ -14,7 +14,7 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
-use dueline_domain::limits::PAGE_ROWS;
+use dueline_domain::{Key, limits::PAGE_ROWS};
 use dueline_engine::{Caller, Context, Engine, Error, Page, Paging, Result};
 use dueline_table::Cell;
 use serde::Deserialize;
@@ -63,10 +63,13 @@ pub(crate) const XLSX: &str = "application/vnd.openxmlformats-officedocument.spr
 pub(crate) struct Sheet {
     name: &'static str,
     header: &'static [&'static str],
+    /// Whether a column for each of the fields of the office's actions follows those of `header`.
+    has_field_columns: bool,
     read: Arc<ReadPage>,
 }
 
-type ReadPage = dyn Fn(&mut Context, &Paging) -> Result<Page<Vec<Cell>>> + Send + Sync;
+/// Reads one page of rows. It is also given the keys of the field columns.
+type ReadPage = dyn Fn(&mut Context, &Paging, &[Key]) -> Result<Page<Vec<Cell>>> + Send + Sync;
 
 /// The end of a channel whose other end is the body of a response.
 type BodySender = mpsc::Sender<io::Result<Bytes>>;
@@ -83,7 +86,16 @@ impl Sheet {
         download: Download,
     ) -> Result<Response> {
         let format = download.format.unwrap_or_default();
-        let mut rows = Rows::new(engine, caller, self.read);
+        let mut field_keys = Vec::new();
+        if self.has_field_columns {
+            field_keys = engine.read(&caller, keys_of_fields).await?;
+        }
+        let field_names: Vec<_> = field_keys
+            .iter()
+            .map(|key| format!("fields.{key}"))
+            .collect();
+
+        let mut rows = Rows::new(engine, caller, self.read, field_keys);
         rows.load_page(None).await?;
 
         let slot = DOWNLOAD_SLOTS
@@ -91,7 +103,9 @@ impl Sheet {
             .map_err(|_| Error::Overloaded)?;
         let (sender, mut receiver) = mpsc::channel(4);
         tokio::task::spawn_blocking(move || {
-            write_file(format, self.header, rows, sender);
+            let mut header = self.header.to_vec();
+            header.extend(field_names.iter().map(String::as_str));
+            write_file(format, &header, rows, sender);
             drop(slot);
         });
 
@@ -103,6 +117,10 @@ impl Sheet {
         let chunks = futures_util::stream::poll_fn(move |cx| receiver.poll_recv(cx));
         Ok((headers, Body::from_stream(chunks)).into_response())
     }
+}
+
+fn keys_of_fields(cx: &mut Context) -> Result<Vec<Key>> {
+    Ok(cx.office.all_fields().into_keys().cloned().collect())
 }
 
 /// Writes the whole file into the response. It blocks, so it needs a thread of its own.
@@ -129,16 +147,18 @@ struct Rows {
     engine: Engine,
     caller: Caller,
     read: Arc<ReadPage>,
+    field_keys: Arc<[Key]>,
     page: std::vec::IntoIter<Vec<Cell>>,
     next_cursor: Option<String>,
 }
 
 impl Rows {
-    fn new(engine: Engine, caller: Caller, read: Arc<ReadPage>) -> Self {
+    fn new(engine: Engine, caller: Caller, read: Arc<ReadPage>, field_keys: Vec<Key>) -> Self {
         Self {
             engine,
             caller,
             read,
+            field_keys: field_keys.into(),
             page: Vec::new().into_iter(),
             next_cursor: None,
         }
@@ -146,13 +166,14 @@ impl Rows {
 
     async fn load_page(&mut self, after: Option<String>) -> Result<()> {
         let read = self.read.clone();
+        let field_keys = self.field_keys.clone();
         let paging = Paging {
             after,
             ..Paging::first(PAGE_ROWS)
         };
         let page = self
             .engine
-            .read(&self.caller, move |cx| read(cx, &paging))
+            .read(&self.caller, move |cx| read(cx, &paging, &field_keys))
             .await?;
 
         self.page = page.data.into_iter();

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use dueline_domain::worklist::Filter;
+use dueline_domain::{
+    Key,
+    case::{FieldType, value_as_text},
+    worklist::Filter,
+};
 use dueline_engine::{
     Context, Page, Paging, audit,
     report::{self, ReportQuery},
@@ -10,6 +14,7 @@ use dueline_engine::{
 };
 use dueline_table::Cell;
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::Sheet;
 
@@ -27,6 +32,20 @@ fn time(cx: &Context, at: Option<Timestamp>) -> Cell {
     };
     let zone = &cx.office.time_of_entity(cx.entity).zone;
     Cell::Time(zone.local(at), at.to_string())
+}
+
+/// Returns the cell for a field's value. A value that doesn't fit the field's type is text.
+fn field_cell(cx: &Context, key: &Key, value: Option<&Value>) -> Cell {
+    let Some(written) = value.map(value_as_text) else {
+        return Cell::Empty;
+    };
+
+    let is_number = written.parse::<f64>().is_ok_and(f64::is_finite);
+    match cx.office.field(None, key).map(|field| field.r#type) {
+        Some(FieldType::Number) if is_number => Cell::Number(written),
+        Some(FieldType::Date) if let Ok(date) = written.parse() => Cell::Date(date),
+        _ => Cell::Text(written),
+    }
 }
 
 /// Returns the sheet of the items that a filter finds. With `own`, it looks only on the caller's
@@ -56,14 +75,14 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
         "waiting_until",
         "waited_for_others_seconds",
     ];
-    let read = move |cx: &mut Context, paging: &Paging| {
+    let read = move |cx: &mut Context, paging: &Paging, field_keys: &[Key]| {
         let page = if own {
             worklist::worklist(cx, &filter, paging)?
         } else {
             worklist::list(cx, &filter, paging)?
         };
         Ok(page.map(|item| {
-            vec![
+            let mut row = vec![
                 number(Some(item.id)),
                 text(Some(item.entity)),
                 text(Some(item.kind)),
@@ -86,12 +105,17 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
                 time(cx, item.original_due_at),
                 time(cx, item.waiting.map(|waiting| waiting.until)),
                 number(Some(item.waited_for_others_seconds)),
-            ]
+            ];
+            for key in field_keys {
+                row.push(field_cell(cx, key, item.fields.get(key)));
+            }
+            row
         }))
     };
     Sheet {
         name: "items",
         header,
+        has_field_columns: true,
         read: Arc::new(read),
     }
 }
@@ -109,7 +133,7 @@ pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
         "credential",
         "detail",
     ];
-    let read = move |cx: &mut Context, paging: &Paging| {
+    let read = move |cx: &mut Context, paging: &Paging, _: &[Key]| {
         Ok(audit::history(cx, &filter, paging)?.map(|entry| {
             vec![
                 number(Some(entry.id)),
@@ -120,13 +144,14 @@ pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
                 text(entry.actor),
                 text(entry.via),
                 number(entry.credential),
-                text(Some(serde_json::Value::from(entry.detail))),
+                text(Some(Value::from(entry.detail))),
             ]
         }))
     };
     Sheet {
         name: "history",
         header,
+        has_field_columns: false,
         read: Arc::new(read),
     }
 }
@@ -148,7 +173,7 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
         "waited_for_others",
         "waited_for_others_seconds",
     ];
-    let read = move |cx: &mut Context, _: &Paging| {
+    let read = move |cx: &mut Context, _: &Paging, _: &[Key]| {
         let report = report::report(cx, query)?;
 
         let mut rows = Vec::new();
@@ -182,6 +207,7 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
     Sheet {
         name: "report",
         header,
+        has_field_columns: false,
         read: Arc::new(read),
     }
 }

@@ -20,7 +20,6 @@ use std::sync::Arc;
 
 use axum::{
     Extension, Router,
-    extract::DefaultBodyLimit,
     http::{HeaderName, HeaderValue, header},
     response::Response,
     routing::{get, post},
@@ -43,10 +42,15 @@ use self::{
     common::{assets, live, request::PageRequest},
     oversight::{audit, balancing, board, forecast, handling, nodes, reports},
     worklist::{
-        absences, correction, diary, item, my_work, new_item, release, search, steps, work,
+        absences, correction, diary, documents, item, my_work, new_item, release, search, steps,
+        work,
     },
 };
-use crate::{export::XLSX, server::Options};
+use crate::{
+    download::{BYTES, PDF},
+    export::XLSX,
+    server::Options,
+};
 
 const CONTENT_SECURITY_POLICY: &str = "default-src 'self'; object-src 'none'; base-uri 'none'; \
                                        form-action 'self'; frame-ancestors 'none'";
@@ -56,7 +60,10 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
     let limiter = SignInLimiter::new(options.sign_ins_per_minute);
 
     // Pages repeat themselves so much that the higher levels spend time and save little.
-    let is_compressible = DefaultPredicate::new().and(NotForContentType::const_new(XLSX));
+    let is_compressible = DefaultPredicate::new()
+        .and(NotForContentType::const_new(XLSX))
+        .and(NotForContentType::const_new(PDF))
+        .and(NotForContentType::const_new(BYTES));
     let compression = CompressionLayer::new()
         .quality(CompressionLevel::Precise(2))
         .compress_when(is_compressible);
@@ -93,6 +100,7 @@ fn pages() -> Router<Engine> {
             "/items/{id}/correction",
             get(correction::show).post(correction::act),
         )
+        .route("/items/{id}/documents/{attachment}", get(documents::open))
         .route("/search", get(search::show))
         .route("/new", get(new_item::show).post(new_item::act))
         .route("/diary", get(diary::show).post(diary::act))
@@ -102,12 +110,7 @@ fn pages() -> Router<Engine> {
         .route("/board", get(board::show).post(board::balance))
         .route("/forecast", get(forecast::show))
         .route("/handling", get(handling::show).post(handling::act))
-        .route(
-            "/imports",
-            get(imports::show)
-                .post(imports::act)
-                .layer(DefaultBodyLimit::disable()),
-        )
+        .route("/imports", get(imports::show).post(imports::act))
         .route("/imports/{id}", get(imports::progress))
         .route("/reports", get(reports::show))
         .route("/balancing", get(balancing::show))
@@ -147,6 +150,7 @@ async fn not_found(request: PageRequest) -> Response {
         .await
 }
 
+/// Sets a header on each response that doesn't have its own, as that of a document does.
 fn set_header(name: HeaderName, value: &'static str) -> SetResponseHeaderLayer<HeaderValue> {
-    SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value))
+    SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value))
 }

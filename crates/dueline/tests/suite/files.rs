@@ -95,7 +95,7 @@ fn items_read_from(site: &Site, file: &[u8]) -> String {
 fn a_table_gives_the_same_items_however_it_was_saved() {
     let site = Site::new();
     let expected = items_read_from(&site, CLEAN.as_bytes());
-    let dates = r#""not_before":"2027-03-04","received_at":"2027-01-13T08:30:00Z""#;
+    let dates = r#""received_at":"2027-01-13T08:30:00Z","not_before":"2027-03-04""#;
     assert_contains(&expected, dates);
 
     for file in [

@@ -61,9 +61,10 @@ fn valid_body(site: &Site, method: &str, path: &str) -> String {
         (_, ["tokens"]) => json!({ "user": "x" }),
         (_, [.., "password"]) => json!({ "password": "long enough!" }),
         (_, [.., "assign"]) => json!({ "free": true }),
-        (_, [.., "return" | "reject" | "wait"]) => json!({ "reason": "r" }),
+        (_, [.., "return" | "reject" | "wait" | "withdraw"]) => json!({ "reason": "r" }),
         (_, [.., "deadline"]) => json!({ "due_at": null, "reason": "r" }),
-        (_, [.., "notes"]) => json!({ "text": "t" }),
+        (_, [.., "notes" | "mails"]) => json!({ "text": "t" }),
+        (_, ["mailboxes", _, "secret"]) => json!({ "secret": "s" }),
         (_, [.., "hand-over"]) => json!({ "to": "x" }),
         (_, [.., "put-off"]) => json!({ "until": "2027-03-01" }),
         (_, [.., "preview"]) => json!({ "schedule": { "every": "day" } }),
@@ -108,7 +109,7 @@ fn table(names: &[String], columns: &[Vec<String>]) -> String {
 }
 
 fn table_row(name: &str, cells: &[&str]) -> String {
-    let mut row = format!("{name:<44}");
+    let mut row = format!("{name:<52}");
     for cell in cells {
         row += &format!("{cell:<10}");
     }

@@ -56,7 +56,7 @@ fn a_program_gets_its_arguments_unchanged_and_none_of_the_servers_secrets() {
     let printed = installation
         .run_as(&server, "admin", &["job", "output", "j"])
         .unwrap();
-    let input = json!({ "entity": "hamburg", "job": "j", "run": "1", "slot": null });
+    let input = json!({ "job": "j", "run": "1", "slot": null, "entity": "hamburg" });
     assert_eq!(printed, format!("{argument}\nj hamburg []\n{input}"));
 }
 

@@ -11,7 +11,10 @@ use dueline_domain::{
     office::Role,
     worklist::{Details, Item, ItemOrigin},
 };
-use dueline_store::{alerts, outbox, worklist::items};
+use dueline_store::{
+    alerts, outbox,
+    worklist::items::{self, Lock},
+};
 
 use crate::{Context, Result, runtime::Wake};
 
@@ -70,6 +73,20 @@ impl Context<'_> {
     /// Lets these causes raise an alert again. Their items stay until someone has looked at them.
     pub(crate) fn clear(&mut self, causes: impl IntoIterator<Item = Cause>) -> Result<()> {
         alerts::remove(&mut self.tx, self.org, causes)
+    }
+
+    /// Clears a cause that has been dealt with, and cancels its item unless someone has taken that.
+    pub(crate) fn retract(&mut self, cause: Cause, reason: &str) -> Result<()> {
+        let open = alerts::with_open_items(&mut self.tx, self.org)?;
+        let own = open.into_iter().filter(|(other, _)| *other == cause);
+        let ids = own.map(|(_, item)| item);
+
+        for item in items::live(&mut self.tx, self.org, ids, Lock::None)? {
+            if let Some(item) = reroute::lock_if_untouched(self, &item)? {
+                self.cancel_item(item, None, Some(reason))?;
+            }
+        }
+        self.clear([cause])
     }
 
     /// Puts a mail in the outbox. Does nothing if the server has no way to send mail.

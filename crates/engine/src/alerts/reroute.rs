@@ -157,7 +157,7 @@ fn possible_recipients<'a>(item: &'a Item, office: &'a Office) -> impl Iterator<
 }
 
 /// Locks an item. Returns `None` if someone has claimed or finished it since it was read.
-fn lock_if_untouched(cx: &mut Context, item: &Item) -> Result<Option<Item>> {
+pub(super) fn lock_if_untouched(cx: &mut Context, item: &Item) -> Result<Option<Item>> {
     let locked = items::get(&mut cx.tx, cx.org, item.id, Lock::Wait)?;
     Ok(locked.filter(is_untouched))
 }

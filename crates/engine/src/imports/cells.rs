@@ -30,7 +30,7 @@ impl<'a> CellReader<'a> {
     }
 
     /// Learns from one cell how the file writes its dates or its numbers.
-    pub fn learn(&mut self, field: Field, cell: &str, origin: Origin, line: u64) {
+    pub fn learn(&mut self, field: &Field, cell: &str, origin: Origin, line: u64) {
         // A workbook's own numbers and times are always written in the same way.
         if origin != Origin::Typed || is_too_long(cell) {
             return;
@@ -38,13 +38,14 @@ impl<'a> CellReader<'a> {
 
         let ambiguity = |options: &str| {
             let message = format!("{cell:?} could be read two ways; say {options}");
-            Problem::new(field.name, message)
+            Problem::new(field.name.clone(), message)
         };
         match field.cell_type {
-            CellType::Number => {
+            CellType::Number | CellType::SignedNumber => {
                 let options = "--decimal point or --decimal comma";
+                let unsigned = cell.trim_start_matches('-');
                 self.numbers
-                    .learn(read_number(cell), line, || ambiguity(options));
+                    .learn(read_number(unsigned), line, || ambiguity(options));
             }
             CellType::Moment | CellType::Start | CellType::End => {
                 if let Some(written) = WrittenTime::read(cell) {
@@ -81,6 +82,10 @@ impl<'a> CellReader<'a> {
             // JSON stays text here, and is parsed when the row becomes an item.
             CellType::Text | CellType::Json => cell.into(),
             CellType::Number => self.number(cell, origin)?.into(),
+            CellType::SignedNumber => match cell.strip_prefix('-') {
+                Some(unsigned) => format!("-{}", self.number(unsigned, origin)?).into(),
+                None => self.number(cell, origin)?.into(),
+            },
             CellType::Percent => percent(cell, origin)?.into(),
             CellType::Flag => flag(cell)?.into(),
             CellType::List => list(cell),

@@ -1,7 +1,12 @@
 //! What can be imported, and the fields that a file of each kind may have.
 
-use CellType::{End, Flag, Json, List, Moment, Number, Percent, Start, Text};
-use dueline_domain::office::Role;
+use std::borrow::Cow;
+
+use CellType::{End, Flag, Json, List, Moment, Number, Percent, SignedNumber, Start, Text};
+use dueline_domain::{
+    case::FieldType,
+    office::{Office, Role},
+};
 use dueline_table::plain_name;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -30,10 +35,12 @@ pub enum Importable {
 }
 
 /// A field that a column can fill.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Field {
     /// The field's path in a row's JSON record, with a dot between the levels.
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
+    /// The name that the office has given the field, which a column may have too.
+    pub label: Option<String>,
     pub cell_type: CellType,
     /// Whether a file must have a column for the field.
     pub is_required: bool,
@@ -44,6 +51,8 @@ pub(super) struct Field {
 pub(super) enum CellType {
     Text,
     Number,
+    /// A number that may be negative.
+    SignedNumber,
     Percent,
     /// Yes or no.
     Flag,
@@ -110,13 +119,15 @@ const CUSTOMER_FIELDS: &[Field] = &[
     required("key", Text),
     optional("name", Text),
     optional("sla", Text),
+    optional("mail_from", List),
 ];
 
 const RATE_FIELDS: &[Field] = &[required("currency", Text), required("rate", Number)];
 
 const fn required(name: &'static str, cell_type: CellType) -> Field {
     Field {
-        name,
+        name: Cow::Borrowed(name),
+        label: None,
         cell_type,
         is_required: true,
     }
@@ -124,9 +135,47 @@ const fn required(name: &'static str, cell_type: CellType) -> Field {
 
 const fn optional(name: &'static str, cell_type: CellType) -> Field {
     Field {
-        name,
+        name: Cow::Borrowed(name),
+        label: None,
         cell_type,
         is_required: false,
+    }
+}
+
+/// What stands before the key of an action's field, in the name of its column.
+pub(super) const OWN_FIELD_PREFIX: &str = "fields.";
+
+/// Returns the fields that an office has defined for its actions.
+pub(super) fn own_fields(office: &Office) -> Vec<Field> {
+    let mut fields = Vec::new();
+    for (key, definition) in office.all_fields() {
+        fields.push(Field {
+            name: format!("{OWN_FIELD_PREFIX}{key}").into(),
+            label: definition.name.clone(),
+            cell_type: match definition.r#type {
+                FieldType::Text | FieldType::Choice => Text,
+                FieldType::Number => SignedNumber,
+                FieldType::Date => Moment,
+                FieldType::YesNo => Flag,
+            },
+            is_required: false,
+        });
+    }
+    fields
+}
+
+impl Field {
+    /// Returns whether a column's name stands for this field of an action. It may be the field's
+    /// path, its key or its name.
+    pub fn is_called(&self, column: &str) -> bool {
+        let key = self.name.strip_prefix(OWN_FIELD_PREFIX);
+        let names = [Some(&*self.name), key, self.label.as_deref()];
+        let column = plain_name(column);
+        !column.is_empty()
+            && names
+                .into_iter()
+                .flatten()
+                .any(|name| plain_name(name) == column)
     }
 }
 
@@ -143,7 +192,7 @@ impl Importable {
 
     /// Returns the names of the fields, with the required ones first.
     pub fn field_names(self) -> impl Iterator<Item = &'static str> {
-        self.fields().iter().map(|field| field.name)
+        self.fields().iter().map(|field| &*field.name)
     }
 
     /// Returns the field that a column's name stands for, ignoring case, spaces and punctuation.
@@ -156,8 +205,8 @@ impl Importable {
         };
         self.fields()
             .iter()
-            .copied()
-            .find(|field| plain_name(field.name) == wanted)
+            .find(|field| plain_name(&field.name) == wanted)
+            .cloned()
     }
 
     /// Returns the roles that may import such a file.

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    CHUNK_BYTES, ImportOptions, Importable, Imported, outcome::MAX_PROBLEMS, reader::Reader,
-    upload::Upload,
+    CHUNK_BYTES, ImportOptions, Importable, Imported, fields::own_fields, outcome::MAX_PROBLEMS,
+    reader::Reader, upload::Upload,
 };
 use crate::{
     CHUNK, Context,
@@ -96,6 +96,7 @@ impl ItemChecker {
             file,
             what: Importable::Items,
             options,
+            own_fields: &own_fields(&self.office),
         };
         let reader = Reader::open(upload, &self.office.time_of_entity(&self.entity).zone)?;
         let no_orders = Orders::none(&self.entity);

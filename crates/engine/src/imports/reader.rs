@@ -104,8 +104,8 @@ impl<'a> Reader<'a> {
             };
 
             match self.cells.read(field.cell_type, cell, row.origin(index)) {
-                Ok(value) => set_at_path(&mut record, field.name, value),
-                Err(cause) => problems.add(field.name, cause),
+                Ok(value) => set_at_path(&mut record, &field.name, value),
+                Err(cause) => problems.add(field.name.clone(), cause),
             }
         }
         problems.finish()?;
@@ -133,7 +133,7 @@ fn learn_conventions(
         }
         for (index, (cell, field)) in row.cells.iter().zip(fields).enumerate() {
             if let Some(field) = field {
-                cells.learn(*field, cell, row.origin(index), row.line);
+                cells.learn(field, cell, row.origin(index), row.line);
             }
         }
     }
@@ -146,16 +146,16 @@ fn columns(header: &Row, fields: &[Option<Field>]) -> Vec<Column> {
         .zip(fields)
         .map(|(name, field)| Column {
             name: name.clone(),
-            field: field.map(|field| field.name.to_owned()),
+            field: field.as_ref().map(|field| field.name.to_string()),
         })
         .collect()
 }
 
-/// Sets the value at a path like `subject.id`, and creates the objects on the way.
+/// Sets the value at a path like `subject.id`, and creates the object on the way.
 fn set_at_path(record: &mut Value, path: &str, value: Value) {
-    let mut place = record;
-    for name in path.split('.') {
-        place = &mut place[name];
+    // No path has more than two levels, but the key of an action's field may have a dot in it.
+    match path.split_once('.') {
+        Some((object, name)) => record[object][name] = value,
+        None => record[path] = value,
     }
-    *place = value;
 }

@@ -73,6 +73,7 @@ impl Engine {
                 file: &file,
                 what,
                 options: &options,
+                own_fields: &[],
             };
             RecordFile::read(upload, &zone)
         })

@@ -18,6 +18,8 @@ pub(super) struct Upload<'a> {
     pub file: &'a File,
     pub what: Importable,
     pub options: &'a ImportOptions,
+    /// The fields of the office's actions, which a file of items may have too.
+    pub own_fields: &'a [Field],
 }
 
 /// How a file's columns match the fields.
@@ -51,13 +53,19 @@ impl Upload<'_> {
         source.read_table(self.options.sheet.as_deref(), &is_column_name, read)
     }
 
+    fn field_called(&self, name: &str) -> Option<Field> {
+        let own_field = || self.own_fields.iter().find(|field| field.is_called(name));
+        self.what
+            .field_called(name)
+            .or_else(|| own_field().cloned())
+    }
+
     /// Returns whether a text is the name of a known column, which helps to find the header.
     fn is_column_name(&self, text: &str) -> bool {
         if text.len() > MAX_NAME_BYTES {
             return false;
         }
-        self.what.field_called(text).is_some()
-            || (!text.is_empty() && self.mapped_field(text).is_some())
+        self.field_called(text).is_some() || (!text.is_empty() && self.mapped_field(text).is_some())
     }
 
     /// Finds the field of each column. Fails only for a header that is too large to be shown.
@@ -75,7 +83,7 @@ impl Upload<'_> {
 
         for name in header.cells.iter().take(MAX_COLUMNS) {
             let field_name = self.mapped_field(name).unwrap_or(name);
-            let field = self.what.field_called(field_name);
+            let field = self.field_called(field_name);
             if field.is_none() && !field_name.is_empty() {
                 refuse(name, &self.unknown_column_message());
             } else if field.is_some() && fields.contains(&field) {
@@ -84,9 +92,9 @@ impl Upload<'_> {
             fields.push(field);
         }
 
-        for &field in self.what.fields() {
-            if field.is_required && !fields.contains(&Some(field)) {
-                refuse(field.name, "this column is required");
+        for field in self.what.fields() {
+            if field.is_required && !fields.iter().flatten().any(|found| found == field) {
+                refuse(&field.name, "this column is required");
             }
         }
 
@@ -102,7 +110,8 @@ impl Upload<'_> {
     }
 
     fn unknown_column_message(&self) -> String {
-        let known: Vec<_> = self.what.field_names().collect();
+        let fields = self.what.fields().iter().chain(self.own_fields);
+        let known: Vec<&str> = fields.map(|field| &*field.name).collect();
         let known = known.join(", ");
         format!(
             "unknown column; give it one of {known} with --column NAME=FIELD, \

@@ -48,7 +48,8 @@ impl<'a> Affected<'a> {
                 | Collection::Queues
                 | Collection::Requestors
                 | Collection::Managers
-                | Collection::Triggers => {}
+                | Collection::Triggers
+                | Collection::Mailboxes => {}
             }
         }
         affected

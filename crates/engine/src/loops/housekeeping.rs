@@ -7,6 +7,7 @@ use dueline_store::{
     Access, Tx,
     access::{accounts, idempotency},
     balancing::runs as balancer_runs,
+    documents::files,
     job::runs as job_runs,
 };
 use jiff::{SignedDuration, Timestamp};
@@ -20,6 +21,9 @@ const KEYS_KEPT: SignedDuration = SignedDuration::from_hours(24);
 
 /// How long the runs of jobs and finished event groups are kept.
 const RUNS_KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+/// How long a file is kept that no document has, which leaves an upload time to finish.
+const UNUSED_FILES_KEPT: SignedDuration = SignedDuration::from_hours(1);
 
 pub(super) async fn run(engine: &Engine) {
     loop {
@@ -37,6 +41,10 @@ impl Engine {
 
         let runs_cutoff = self.node.clock.now() - RUNS_KEPT;
         self.delete_in_chunks(move |tx| job_runs::purge(tx, runs_cutoff, CHUNK))
+            .await?;
+
+        let files_cutoff = self.node.clock.now() - UNUSED_FILES_KEPT;
+        self.delete_in_chunks(move |tx| Ok(files::purge(tx, files_cutoff)?.into()))
             .await?;
 
         for org in self.organisations().await? {

@@ -6,13 +6,21 @@ use std::time::Duration;
 
 use dueline_store::{
     Access, Tx,
-    outbox::{self, Mail},
+    outbox::{self, Mail, Thread},
 };
 use jiff::{SignedDuration, Timestamp};
-use lettre::{AsyncTransport, Message, message::header::ContentType};
+use lettre::{
+    AsyncTransport, Message,
+    address::AddressError,
+    message::{
+        MessageBuilder,
+        header::{ContentType, HeaderName, HeaderValue},
+    },
+    transport::smtp,
+};
 
 use super::wait;
-use crate::{Engine, Error, MailServer, Result};
+use crate::{Context, Engine, Error, MailServer, Result, mail::note_refusal};
 
 const LOOP_NAME: &str = "mail";
 
@@ -55,6 +63,16 @@ impl Engine {
         };
 
         let sent = send(server, &mail).await;
+        if let (Err(cause), Some(thread)) = (&sent, &mail.thread)
+            && is_final(&**cause)
+        {
+            let Thread { org, item, .. } = *thread;
+            let reason = cause.to_string();
+            let note = move |cx: &mut Context| note_refusal(cx, &mail, item, &reason);
+            self.as_system(Access::Write, org, note).await?;
+            return Ok(true);
+        }
+
         let statuses = &self.node.loop_statuses;
         statuses.record(LOOP_NAME, DELIVERY, sent.is_err(), now);
         if let Err(cause) = sent {
@@ -100,14 +118,43 @@ async fn send(
     mail: &Mail,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
     let recipient = mail.recipient.parse()?;
-    let message = Message::builder()
+    let builder = Message::builder()
         .from(server.from.clone())
         .to(recipient)
         .header(ContentType::TEXT_PLAIN)
-        .subject(mail.subject.replace(char::is_control, " "))
-        .message_id(None)
-        .body(mail.body.clone())?;
+        .subject(mail.subject.replace(char::is_control, " "));
+    let builder = match &mail.thread {
+        Some(thread) => in_thread(builder, thread)?,
+        None => as_automatic(builder),
+    };
+    let message = builder.body(mail.body.clone())?;
 
     tokio::time::timeout(SEND_TIMEOUT, server.transport.send(message)).await??;
     Ok(())
+}
+
+fn in_thread(builder: MessageBuilder, thread: &Thread) -> Result<MessageBuilder, AddressError> {
+    let mut builder = builder.message_id(Some(format!("<{}>", thread.message_id)));
+    if let Some(earlier) = &thread.in_reply_to {
+        let earlier = format!("<{earlier}>");
+        builder = builder.in_reply_to(earlier.clone()).references(earlier);
+    }
+    if let Some(address) = &thread.reply_to {
+        builder = builder.reply_to(address.parse()?);
+    }
+    Ok(builder)
+}
+
+/// Marks a mail as a machine's, so that no other machine answers it.
+fn as_automatic(builder: MessageBuilder) -> MessageBuilder {
+    let name = HeaderName::new_from_ascii_str("Auto-Submitted");
+    let header = HeaderValue::new(name, "auto-generated".to_owned());
+    builder.message_id(None).raw_header(header)
+}
+
+/// Returns whether the mail server has refused a mail's recipient or content for good. Its codes
+/// for that are 550 to 559. A refused sign-in has another, and is the operator's to mend.
+fn is_final(error: &(dyn std::error::Error + Send + Sync + 'static)) -> bool {
+    let status = error.downcast_ref().and_then(smtp::Error::status);
+    status.is_some_and(|code| (550..560).contains(&u16::from(code)))
 }

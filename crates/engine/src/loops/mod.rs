@@ -8,6 +8,7 @@ mod census;
 mod heartbeat;
 mod housekeeping;
 mod importer;
+mod mailboxes;
 mod mailer;
 mod monitor;
 mod relay;
@@ -52,6 +53,7 @@ async fn run_work_loops(engine: &Engine) {
         census::run(engine),
         scheduler::run(engine),
         mailer::run(engine),
+        mailboxes::run(engine),
         monitor::run(engine)
     );
 }

@@ -202,7 +202,8 @@ fn status_field_names(collection: Collection) -> Vec<String> {
         | Collection::Alerts
         | Collection::Requestors
         | Collection::Managers
-        | Collection::Triggers => return Vec::new(),
+        | Collection::Triggers
+        | Collection::Mailboxes => return Vec::new(),
     };
     match schema {
         RefOr::T(Schema::Object(object)) => object.properties.into_keys().collect(),

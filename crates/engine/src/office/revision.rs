@@ -57,7 +57,7 @@ impl Revision {
     }
 
     /// Refuses a valid office that this organisation can't change to: one with another key, one
-    /// without an admin, or one with a new step that the server's operator doesn't allow.
+    /// without an admin, or one with a new step or mail server that the server's operator doesn't allow.
     fn check_is_permitted(&self, cx: &Context) -> Result<(), Refusal> {
         let mut problems = Problems::default();
 
@@ -75,6 +75,15 @@ impl Revision {
                     .work(&self.office)
                     .and_then(|work| cx.node.config.allows(&work));
                 problems.include(&format!("{address}.{field}"), outcome);
+            }
+            if let Some(key) = address.key_in(Collection::Mailboxes)
+                && let Some(imap) = self
+                    .office
+                    .mailboxes
+                    .get(key)
+                    .and_then(|it| it.imap.as_ref())
+            {
+                problems.include(&format!("{address}.imap"), cx.node.config.allows_imap(imap));
             }
         }
         problems.finish()

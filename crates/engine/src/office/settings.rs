@@ -149,7 +149,8 @@ fn status_of(cx: &mut Context, address: &Address) -> Result<Option<Value>> {
         | Collection::Alerts
         | Collection::Requestors
         | Collection::Managers
-        | Collection::Triggers => return Ok(None),
+        | Collection::Triggers
+        | Collection::Mailboxes => return Ok(None),
     };
     Ok(Some(status))
 }
@@ -222,6 +223,7 @@ fn require_right_to_read(cx: &Context, collection: Collection) -> Result<(), Ref
     match collection {
         Collection::Users => cx.require(&[Role::Admin, Role::Auditor, Role::Lead]),
         Collection::Jobs => cx.require(job::READERS),
+        Collection::Mailboxes => cx.require(&[Role::Admin, Role::Auditor, Role::Service]),
         Collection::Queues
         | Collection::Requestors
         | Collection::Managers

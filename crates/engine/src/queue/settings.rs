@@ -62,7 +62,8 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
             | Collection::Alerts
             | Collection::Jobs
             | Collection::Requestors
-            | Collection::Triggers => {}
+            | Collection::Triggers
+            | Collection::Mailboxes => {}
         }
     }
     Ok(())

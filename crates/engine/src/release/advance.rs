@@ -7,14 +7,17 @@ use dueline_domain::{
 };
 use dueline_store::{
     release::releases,
-    worklist::items::{self, Lock},
+    worklist::{
+        data,
+        items::{self, Lock},
+    },
 };
 
 use super::{follow_ups, governed};
 use crate::{
     CHUNK, Context, Result,
     ledger::subject_taken,
-    worklist::{Draft, store_drafts},
+    worklist::{Draft, Predecessor, create_next_step, store_drafts},
 };
 
 /// Stores a release that has no open item, and makes its next one unless it is finished.
@@ -30,7 +33,8 @@ pub(super) fn advance(
 ) -> Result<()> {
     cx.release_moved(release, details);
     if release.finished_at.is_some() {
-        return conclude(cx, release);
+        conclude(cx, release)?;
+        return go_on_with_case(cx, release, details, data);
     }
 
     let orders = cx.orders(&release.entity, [details.order.as_deref()])?;
@@ -78,7 +82,29 @@ fn conclude(cx: &mut Context, release: &Release) -> Result<()> {
     Ok(())
 }
 
-/// Ends the release of an item that has just been cancelled, if it has one.
+/// Creates the step that the work's outcome leads to, if the work has been released.
+fn go_on_with_case(
+    cx: &mut Context,
+    release: &Release,
+    details: &Details,
+    data: Option<&Data>,
+) -> Result<()> {
+    let (ReleaseState::Released, Some(action)) = (release.state, &release.next_action) else {
+        return Ok(());
+    };
+    let predecessor = Predecessor {
+        item: release.work,
+        release: Some(release.id),
+        entity: &release.entity,
+        outcome: release.outcome.as_ref(),
+        details,
+        past: &release.past,
+        data,
+    };
+    create_next_step(cx, &predecessor, action)
+}
+
+/// Ends the release of an item that has just been cancelled or has ended unsigned, if it has one.
 pub(crate) fn cancel(cx: &mut Context, item: &Item, reason: Option<&str>) -> Result<()> {
     let Some(id) = item.release else {
         return Ok(());
@@ -126,9 +152,11 @@ fn resume_one(cx: &mut Context, item: Item) -> Result<()> {
     })?;
 
     cx.release_moved(&release, &item.details);
-    if release.finished_at.is_some() {
-        conclude(cx, &release)
-    } else {
-        releases::save(&mut cx.tx, &release)
+    if release.finished_at.is_none() {
+        return releases::save(&mut cx.tx, &release);
     }
+
+    conclude(cx, &release)?;
+    let data = data::get(&mut cx.tx, item.id)?;
+    go_on_with_case(cx, &release, &item.details_to_pass_on(), data.as_ref())
 }

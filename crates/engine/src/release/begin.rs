@@ -3,11 +3,16 @@
 
 use dueline_domain::{
     Entries, Id, Key, Refusal,
+    case::FieldValues,
     office::Role,
     release::{NewRelease, PastValues, Release},
     worklist::{Data, Details, HistoryEvent, Item},
 };
-use dueline_store::{history, release::releases, worklist::data};
+use dueline_store::{
+    history::{self, Actor},
+    release::releases,
+    worklist::data,
+};
 
 use super::{advance::advance, inherited_past};
 use crate::{Context, Error, Result};
@@ -46,9 +51,10 @@ fn add_all(cx: &mut Context, new: &Entries<NewRelease>) -> Result<Vec<Id>> {
 fn add_one(cx: &mut Context, new: &NewRelease) -> Result<Id> {
     let orders = cx.orders(cx.entity, [new.order.as_deref()])?;
     let received_at = orders.received_at(new.order.as_deref(), cx.now);
-    let details = orders.fill_in(new.details(received_at)?);
+    let mut details = orders.fill_in(new.details(received_at)?);
 
     details.check(cx.office)?;
+    details.accept_fields(&FieldValues::new(), cx.office)?;
     if let Some(data) = &new.data {
         data.check()?;
     }
@@ -101,28 +107,40 @@ pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Relea
 /// the amount must leave both the completing and the signing to others.
 fn set_past(cx: &Context, release: &mut Release, past: &PastValues) {
     release.past = past.clone();
-    release.add_makers(past.waivers().cloned());
+    release.add_makers(past.waivers().chain(past.authors()).cloned());
     release.past.revoke_waivers_of(cx.key);
     if let Some(via) = &cx.actor.via {
         release.past.revoke_waivers_of(via);
     }
 }
 
-/// Returns the clerks who had a hand in the work, including the caller, who is completing it. A
-/// clerk who acted in another's name counts as well.
+/// Returns the clerks who had a hand in the work, including the caller, who is completing it.
 fn makers_of(cx: &mut Context, work: &Item) -> Result<Vec<Key>> {
-    let mut actors = vec![cx.actor.clone()];
-    for entry in history::of_item(&mut cx.tx, work.id, Id::BEFORE_FIRST, usize::MAX)? {
-        if entry.change.alters_the_work() {
-            actors.push(entry.actor);
+    let mut makers = clerks_who(cx, work, HistoryEvent::alters_the_work)?;
+    makers.extend(clerks_among(cx, cx.actor.clone()));
+    Ok(makers)
+}
+
+/// Returns the clerks who did something of one sort to an item. An entry that can't be read counts,
+/// so that damaged history lets nobody sign their own work.
+pub(crate) fn clerks_who(
+    cx: &mut Context,
+    item: &Item,
+    did_it: fn(&HistoryEvent) -> bool,
+) -> Result<Vec<Key>> {
+    let mut clerks = Vec::new();
+    for entry in history::of_item(&mut cx.tx, item.id, Id::BEFORE_FIRST, usize::MAX)? {
+        if entry.change.typed().as_ref().is_none_or(did_it) {
+            clerks.extend(clerks_among(cx, entry.actor));
         }
     }
+    Ok(clerks)
+}
 
-    let users = actors
-        .into_iter()
-        .flat_map(|actor| [actor.user, actor.via])
-        .flatten();
-    Ok(users.filter(|user| cx.office.is_clerk(user)).collect())
+/// Returns the actor if they are a clerk. A clerk who acted in another's name counts as well.
+fn clerks_among(cx: &Context, actor: Actor) -> Vec<Key> {
+    let users = [actor.user, actor.via].into_iter().flatten();
+    users.filter(|user| cx.office.is_clerk(user)).collect()
 }
 
 /// Stores a new release, and sets its id.
@@ -143,7 +161,8 @@ pub(crate) fn start_after(
     releaser: Option<&Key>,
 ) -> Result<()> {
     let data = data::get(&mut cx.tx, work.id)?;
-    start(cx, release, &work.details, data.as_ref(), releaser)
+    let details = work.details_to_pass_on();
+    start(cx, release, &details, data.as_ref(), releaser)
 }
 
 /// Starts a round of signing: fixes the levels, records that, and makes the first signature's item.

@@ -76,6 +76,7 @@ fn decide(cx: &mut Context, id: Id, verdict: &Verdict) -> Result<ItemView> {
     // The host may have changed the item's title while it waited.
     release.title.clone_from(&item.details.title);
     let data = data::get(&mut cx.tx, id)?;
-    advance(cx, &mut release, &item.details, data.as_ref(), None)?;
+    let details = item.details_to_pass_on();
+    advance(cx, &mut release, &details, data.as_ref(), None)?;
     cx.view(item)
 }

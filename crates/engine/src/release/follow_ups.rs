@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use dueline_domain::{
     Entries, Id, Key, Refusal,
+    case::FieldValues,
     release::{Release, ReleaseState},
     worklist::{Item, ItemOrigin, NewItem},
 };
@@ -107,6 +108,9 @@ fn lenient_draft<'a>(cx: &Context, id: Id, new: &'a NewItem, orders: &Orders) ->
     {
         details.team = None;
     }
+
+    // A value whose field has changed since it was checked is kept as it was given.
+    let _ = details.accept_fields(&FieldValues::new(), cx.office);
 
     let mut item = Item::new(id, orders.entity.clone(), details, cx.office, cx.now)?;
     if let Some(assignee) = &new.assignee {

@@ -15,8 +15,8 @@ mod governed;
 mod signers;
 
 pub(crate) use advance::{cancel, resume};
+pub(crate) use begin::{clerks_who, of_completed, start_after};
 pub use begin::{create, create_all};
-pub(crate) use begin::{of_completed, start_after};
 pub(crate) use earlier_work::inherited_past;
 pub use failures::{acknowledge, unacknowledged};
 pub use find::{ReleaseFilter, get, history, last_item, list};

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use dueline_calendar::Duration;
 use dueline_domain::{
     Refusal,
+    mail::Imap,
     step::{Task, Work},
 };
 use lettre::{AsyncSmtpTransport, Tokio1Executor, message::Mailbox};
@@ -17,7 +18,7 @@ pub struct Config {
     pub node: String,
     /// The folder of the programs that steps may run. Without one, none may.
     pub commands: Option<PathBuf>,
-    /// The hosts that steps may post to, each as `host` or `host:port`.
+    /// The hosts that steps may post to and mailboxes may be fetched from, each as `host` or `host:port`.
     pub allowed_hosts: Vec<String>,
     /// The folder that backup tasks write to. Without one, they are refused.
     pub backups: Option<PathBuf>,
@@ -58,7 +59,7 @@ impl Config {
                 self.program(program)?;
                 Ok(())
             }
-            Work::Http(url) => self.check_host(url),
+            Work::Http(url) => self.check_url("http", url),
             Work::Task(task) => self.check_task(task),
         }
     }
@@ -78,17 +79,29 @@ impl Config {
         Ok(path)
     }
 
-    fn check_host(&self, url: &Url) -> Result<(), Refusal> {
+    /// Refuses a mailbox whose servers this server may not connect to.
+    pub(crate) fn allows_imap(&self, imap: &Imap) -> Result<(), Refusal> {
+        self.check_host("host", &imap.host, imap.port())?;
+        if let Some(oauth) = &imap.oauth {
+            self.check_url("oauth.token_url", &oauth.token_url)?;
+        }
+        Ok(())
+    }
+
+    fn check_url(&self, field: &str, url: &Url) -> Result<(), Refusal> {
         let host = url.host_str().unwrap_or_default();
         let port = url.port_or_known_default().unwrap_or_default();
+        self.check_host(field, host, port)
+    }
 
+    fn check_host(&self, field: &str, host: &str, port: u16) -> Result<(), Refusal> {
         let is_allowed = self.allowed_hosts.iter().any(|allowed| {
             allowed.eq_ignore_ascii_case(host)
                 || allowed.eq_ignore_ascii_case(&format!("{host}:{port}"))
         });
         if !is_allowed {
             let cause = format!("the host {host}:{port} is not on the server's --allow-host list");
-            return Err(Refusal::invalid("http", cause));
+            return Err(Refusal::invalid(field, cause));
         }
         Ok(())
     }

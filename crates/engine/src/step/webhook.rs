@@ -91,7 +91,7 @@ pub(super) async fn post(
 }
 
 /// Builds a client that talks only to the URL's host: it follows no redirect and uses no proxy.
-fn build_client() -> reqwest::Result<reqwest::Client> {
+pub(crate) fn build_client() -> reqwest::Result<reqwest::Client> {
     reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .no_proxy()

@@ -43,6 +43,10 @@ impl Context<'_> {
                 source: source("item", item.id),
                 page: (Topic::DuelineItem, item.id.to_string()),
                 details: item.details.clone(),
+                outcome: item
+                    .finish
+                    .as_ref()
+                    .and_then(|finish| finish.outcome.clone()),
                 depth,
                 data: json!(self.brief(item.clone())),
             });
@@ -66,6 +70,7 @@ impl Context<'_> {
         data["reference"] = json!(details.reference);
         data["contract"] = json!(details.contract);
         data["customer"] = json!(details.customer);
+        data["fields"] = json!(details.fields);
 
         self.trigger_events.push(TriggerEvent {
             occasion: event_type,
@@ -77,6 +82,7 @@ impl Context<'_> {
                 description: release.reason.clone(),
                 ..details.clone()
             },
+            outcome: release.outcome.clone(),
             depth: self.depth,
             data,
         });
@@ -90,6 +96,7 @@ impl Context<'_> {
             source: source("job-run", run.id),
             page: (Topic::DuelineJob, run.job.to_string()),
             details: self.details_from_alert(alert),
+            outcome: None,
             depth: 0,
             data: json!(run),
         });
@@ -106,6 +113,7 @@ impl Context<'_> {
             source: source("request", request.id),
             page: (Topic::DuelineQueue, queue.to_string()),
             details: self.details_from_alert(alert),
+            outcome: None,
             depth: request.depth,
             data,
         });
@@ -143,6 +151,7 @@ impl Context<'_> {
             source: source("event-group", group.id),
             page: (Topic::DuelineGroup, group.id.to_string()),
             details,
+            outcome: None,
             depth: group.depth,
             data,
         };

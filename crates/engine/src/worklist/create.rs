@@ -3,6 +3,7 @@
 
 use dueline_domain::{
     Entries, Id, Key, Refusal,
+    case::FieldValues,
     office::{Office, Role},
     worklist::{Data, Item, ItemOrigin, NewItem, kinds},
 };
@@ -27,8 +28,9 @@ impl<'a> Draft<'a> {
         office: &Office,
         now: Timestamp,
     ) -> Result<Self, Refusal> {
-        let details = orders.details(new, now);
+        let mut details = orders.details(new, now);
         details.check(office)?;
+        details.accept_fields(&FieldValues::new(), office)?;
         details.check_not_reserved()?;
         if let Some(data) = &new.data {
             data.check()?;

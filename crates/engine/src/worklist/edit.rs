@@ -95,7 +95,7 @@ fn confirms_amount(cx: &Context, item: &Item, patch: &Patch, patched: &Details) 
 
 /// Creates the subject's item, or replaces its details. Returns the item, and whether it is new.
 ///
-/// If the request leaves out `received_at`, `team` or `data`, the item keeps its own. So a repeated
+/// If the request leaves out `received_at`, `team`, `data` or a field's value, the item keeps its own. So a repeated
 /// call doesn't restart the clock or undo people's work.
 pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result<(ItemView, bool)> {
     cx.require(&[Role::Service])?;
@@ -126,6 +126,11 @@ fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
     if details.team.is_none() {
         details.team.clone_from(&item.details.team);
     }
+    details.fields = item.details.fields.clone();
+    details
+        .fields
+        .extend(new.fields.clone().unwrap_or_default());
+
     let update = Update {
         // This request carries the whole item, so it has an amount even if the host means nothing
         // by it. Only a changed amount confirms that an earlier, higher one no longer counts.

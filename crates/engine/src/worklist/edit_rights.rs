@@ -2,6 +2,7 @@
 //!
 //! The host may change anything. A lead may set an amount, and cancel. Clerks and leads may move or
 //! cancel any diary entry until it opens, and may correct or cancel what they entered themselves.
+//! Whoever works on an item may fill in its fields.
 
 use dueline_domain::{
     Id, Refusal,
@@ -33,6 +34,10 @@ pub(super) fn require_right_to_patch(
         return Ok(());
     }
 
+    if patch.fields().eq(["fields"]) && may_fill_in(cx, item) {
+        return Ok(());
+    }
+
     let names_host_field = patch.fields().any(|field| HOST_FIELDS.contains(&field));
     let edits_diary = is_editable_diary_entry(cx, item) && names_only(patch, &DIARY_FIELDS);
     if edits_diary || (!names_host_field && is_entered_by_caller(cx, item)?) {
@@ -44,6 +49,16 @@ pub(super) fn require_right_to_patch(
         return Ok(cx.require(&[Role::Lead, Role::Service])?);
     }
     Ok(cx.require(&[Role::Service])?)
+}
+
+/// Returns whether the caller may change the values of an item's fields. A lead may, and so may its
+/// holder or, while it has none, anyone who could do it.
+fn may_fill_in(cx: &Context, item: &Item) -> bool {
+    let works_on_it = match item.holder() {
+        Some(holder) => holder == cx.key,
+        None => item.admits(cx.key, cx.office).is_ok(),
+    };
+    works_on_it || cx.is(&[Role::Lead])
 }
 
 /// Refuses a clerk's correction that would undo what a lead or a colleague has decided.

@@ -67,3 +67,13 @@ pub fn history(cx: &mut Context, id: Id, paging: &Paging) -> Result<Page<History
     let page = paging.page(entries, |entry| entry.id)?;
     Ok(page.map(HistoryEntry::from))
 }
+
+/// Lists what happened to all the items of an item's case, oldest first.
+pub fn case_history(cx: &mut Context, id: Id, paging: &Paging) -> Result<Page<HistoryEntry>> {
+    let item = cx.item(id, Lock::None)?;
+
+    let after = paging.cursor()?.unwrap_or(Id::BEFORE_FIRST);
+    let entries = history::of_case(&mut cx.tx, item.case(), after, paging.rows()?)?;
+    let page = paging.page(entries, |entry| entry.id)?;
+    Ok(page.map(HistoryEntry::from))
+}

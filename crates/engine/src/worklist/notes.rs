@@ -1,5 +1,6 @@
 //! Notes on items. A note is an entry of the history, so it is never changed, and it is kept and
-//! deleted with its item. The notes that come with a pause or a hand-over are listed here too.
+//! deleted with its item. The notes that come with a pause or a hand-over are listed here too,
+//! and so are the texts of mails.
 
 use dueline_domain::{
     Id, Key, Problems, Refusal,
@@ -28,18 +29,29 @@ pub struct NewNote {
 pub struct Note {
     /// The id of the note's entry in the history.
     pub id: Id,
-    /// The item that it was written on, which may be another step of the same release.
+    /// The item that it was written on, which may be another step of the same case.
     pub item: Option<Id>,
     pub at: Timestamp,
     pub author: Option<Key>,
     /// The service that called on the author's behalf.
     pub via: Option<Key>,
     pub text: String,
+    /// The sender's address, if the note is a mail that arrived.
+    pub mail_from: Option<String>,
+    /// The recipient's address, if the note is a mail that was written from the item.
+    pub mail_to: Option<String>,
 }
 
 impl From<Entry> for Note {
     fn from(entry: Entry) -> Self {
+        let (mail_from, mail_to) = match entry.change.typed() {
+            Some(HistoryEvent::MailReceived { from, .. }) => (from, None),
+            Some(HistoryEvent::MailSent { to, .. }) => (None, Some(to)),
+            _ => (None, None),
+        };
         Self {
+            mail_from,
+            mail_to,
             id: entry.id,
             item: entry.item,
             at: entry.at,
@@ -67,38 +79,47 @@ pub fn add_note(cx: &mut Context, id: Id, new: &NewNote) -> Result<Note> {
 
 /// Stores a note, and returns its id.
 fn store_note(cx: &mut Context, item: &Item, text: &str) -> Result<Id> {
-    // This comes first because it locks an archived item, which `Context::item` doesn't.
-    items::index_note(&mut cx.tx, cx.org, item.id, text)?;
-
-    if history::count_notes(&mut cx.tx, item.id)? >= NOTES {
-        let message = format!("the item has {NOTES} notes, which is the limit");
-        return Err(Refusal::conflict("too-many-notes", message).into());
-    }
-
     let event = HistoryEvent::Noted {
         note: text.to_owned(),
     };
-    cx.record_in(&item.entity, Some(item.id), &event)?;
+    record_note(cx, item, &event, text)?;
 
     let entry = history::latest(&mut cx.tx, item.id, Event::Noted)?;
     Ok(entry.ok_or_else(missing_note)?.id)
+}
+
+/// Records an event that has a note with this text, and lets a search find the item by it.
+pub(crate) fn record_note(
+    cx: &mut Context,
+    item: &Item,
+    event: &HistoryEvent,
+    text: &str,
+) -> Result<()> {
+    // This comes first because it locks an archived item, which `Context::item` doesn't.
+    items::index_note(&mut cx.tx, cx.org, item.id, text)?;
+
+    if !has_room_for_note(cx, item)? {
+        let message = format!("the item has {NOTES} notes, which is the limit");
+        return Err(Refusal::conflict("too-many-notes", message).into());
+    }
+    cx.record_in(&item.entity, Some(item.id), event)
+}
+
+pub(crate) fn has_room_for_note(cx: &mut Context, item: &Item) -> Result<bool> {
+    Ok(history::count_notes(&mut cx.tx, item.id)? < NOTES)
 }
 
 fn missing_note() -> Error {
     Error::Damaged("a note is missing from the history".to_owned())
 }
 
-/// Lists an item's notes, oldest first. The items of a release are steps of one piece of work, so
-/// each of them has the notes of them all.
+/// Lists an item's notes, oldest first. Each item of a case has the notes of them all.
 pub fn notes(cx: &mut Context, id: Id, paging: &Paging) -> Result<Page<Note>> {
     let item = cx.item(id, Lock::None)?;
     let after = paging.cursor()?.unwrap_or(Id::BEFORE_FIRST);
     let limit = paging.rows()?;
 
-    let entries = match item.release {
-        Some(release) => history::notes_of_release(&mut cx.tx, release, after, limit)?,
-        None => history::notes_of_item(&mut cx.tx, id, after, limit)?,
-    };
+    let entries = history::notes_of_case(&mut cx.tx, item.case(), after, limit)?;
     let page = paging.page(entries, |entry| entry.id)?;
     Ok(page.map(Note::from))
 }

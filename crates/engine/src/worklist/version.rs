@@ -17,10 +17,11 @@ pub fn expect_version(cx: &mut Context, id: Id, seen: Option<i64>) -> Result<()>
     Ok(item.must_have_revision(seen)?)
 }
 
-/// Does what [`expect_version`] does, for a use case that also works on a finished item.
-pub fn expect_version_even_if_finished(cx: &mut Context, id: Id, seen: Option<i64>) -> Result<()> {
+/// Does what [`expect_version`] does, for a use case that only adds to an item, which may be
+/// finished. Such a one overwrites nothing, and so needs no lock.
+pub fn expect_version_without_lock(cx: &mut Context, id: Id, seen: Option<i64>) -> Result<()> {
     let Some(seen) = seen else { return Ok(()) };
-    let item = cx.item(id, Lock::Wait)?;
+    let item = cx.item(id, Lock::None)?;
     Ok(item.must_have_revision(seen)?)
 }
 

@@ -6,6 +6,7 @@ use std::num::NonZeroU16;
 use dueline_calendar::{Duration, Moment};
 use dueline_domain::{
     Amount, Currency, Id, Key,
+    case::{FieldValues, StepAhead},
     office::{Level, Role},
     release::{HighestAmount, Release},
     worklist::{Assignment, Contract, Data, Item, Message, Phase, State, Subject, Urgency, kinds},
@@ -43,6 +44,13 @@ pub struct ItemView {
     pub base_amount: Option<Amount>,
     /// The earlier amount that signatures go by. Empty where that is `amount` itself.
     pub highest: Option<HighestAmount>,
+    /// The values of its action's fields, and of those of its case's earlier steps.
+    #[schema(value_type = Object)]
+    pub fields: FieldValues,
+    /// The id of its case's first item. Its steps, signatures and corrections all have the same.
+    pub case: Id,
+    /// The steps and signatures that are expected to follow it, if it is a step of a case.
+    pub ahead: Vec<StepAhead>,
     pub sla: Key,
     pub received_at: Timestamp,
     pub not_before: Option<Moment>,
@@ -158,6 +166,8 @@ impl Context<'_> {
         let waiting = WaitingView::of(&item);
         let original_due_at = item.original_due_at();
         let highest = item.past.higher_than(item.details.money(), self.office);
+        let case = item.case();
+        let ahead = item.steps_ahead(self.office);
         let Item {
             details,
             terms,
@@ -185,6 +195,9 @@ impl Context<'_> {
             currency: details.currency,
             base_amount: terms.base_amount,
             highest,
+            fields: details.fields,
+            case,
+            ahead,
             sla: terms.sla,
             received_at: details.received_at,
             not_before: details.not_before,

@@ -29,7 +29,7 @@ pub fn wait_outlook(cx: &mut Context, id: Id) -> Result<Option<WaitOutlook>> {
     Ok(stored.wait_outlook(cx.office, cx.now).ok())
 }
 
-fn require_right_to_wait(cx: &Context, item: &Item) -> Result<(), Refusal> {
+pub(crate) fn require_right_to_wait(cx: &Context, item: &Item) -> Result<(), Refusal> {
     if cx.may(Permission::ControlWaits) {
         return Ok(());
     }
@@ -68,7 +68,7 @@ pub fn may_resume(cx: &mut Context, id: Id) -> Result<bool> {
 
 /// Returns why the caller may not resume an item. Its person may, and so may their substitute, a
 /// lead and the host. If it has no person, anyone may who could do it.
-fn resume_blocker(cx: &mut Context, item: &Item) -> Result<Option<Refusal>> {
+pub(crate) fn resume_blocker(cx: &mut Context, item: &Item) -> Result<Option<Refusal>> {
     if cx.may(Permission::ControlWaits) {
         return Ok(None);
     }

@@ -1,18 +1,18 @@
-//! What a clerk does with an item: claim it, and then complete it, pause it or put it back. The
-//! host may do all of this on a clerk's behalf.
+//! What a clerk does with an item: claim it, pause it or put it back. The host may do all of this
+//! on a clerk's behalf. Completing is in [`super::complete`].
 
 use dueline_domain::{
-    Amount, Currency, Entries, Id, Key, Problems, Refusal,
-    limits::{LABEL_CHARS, TEXT_CHARS},
+    Id, Key, Problems, Refusal,
+    limits::TEXT_CHARS,
     office::Role,
-    worklist::{Change, Data, Details, HistoryEvent, Item, ItemOrigin, NewItem, kinds},
+    worklist::{Data, Item, kinds},
 };
 use dueline_store::worklist::items::Lock;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{ItemView, create::add_all, edit::set_data, handle::break_hold};
-use crate::{Context, Permission, Result, release};
+use super::{ItemView, edit::set_data, handle::break_hold};
+use crate::{Context, Permission, Result};
 
 /// A request to pause an item.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -21,23 +21,6 @@ pub struct Pause {
     /// Replaces the item's data, if it is given.
     pub data: Option<Data>,
     pub note: Option<String>,
-}
-
-/// A request to complete an item.
-#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Complete {
-    pub outcome: Option<String>,
-    /// The final amount, if it isn't the item's.
-    pub amount: Option<Amount>,
-    pub currency: Option<Currency>,
-    /// Who is to give the first signature, if the work takes any.
-    pub releaser: Option<Key>,
-    /// Items to create in the same entity and the same transaction. If the work takes signatures,
-    /// they are created with the last signature instead.
-    #[serde(default)]
-    #[schema(value_type = Vec<NewItem>)]
-    pub follow_ups: Entries<NewItem>,
 }
 
 /// Makes the caller the item's holder.
@@ -124,54 +107,6 @@ pub fn pause(cx: &mut Context, id: Id, request: &Pause) -> Result<ItemView> {
         item.pause_with_data(cx.key, note, data_changed, cx.now)
     })?;
     cx.view(item)
-}
-
-/// Completes an item that the caller holds. If the work takes signatures, this starts its release.
-pub fn complete(cx: &mut Context, id: Id, request: &Complete) -> Result<ItemView> {
-    let item = lock_for_clerk(cx, id)?;
-    let outcome = request.outcome.as_deref();
-    let mut problems = Problems::default();
-    problems.text("outcome", outcome, LABEL_CHARS);
-    problems.finish()?;
-    item.must_be_completable_by(cx.key)?;
-
-    let item = set_final_amount(cx, item, request)?;
-    let release = release::of_completed(cx, &item)?;
-    let item = cx.change(item, |item, cx| {
-        item.release = release.as_ref().map(|release| release.id);
-        item.complete(cx.key, outcome, cx.now)
-    })?;
-
-    if let Some(mut release) = release {
-        release::defer_follow_ups(cx, &release, &request.follow_ups)?;
-        release::start_after(cx, &mut release, &item, request.releaser.as_ref())?;
-    } else if !request.follow_ups.is_empty() {
-        let origin = ItemOrigin {
-            follows: Some(id),
-            ..ItemOrigin::default()
-        };
-        add_all(cx, "follow_ups", &request.follow_ups, &item.entity, &origin)?;
-    }
-    cx.view(item)
-}
-
-/// Stores the amount and the currency that a completion gives, if they aren't the item's.
-fn set_final_amount(cx: &mut Context, item: Item, request: &Complete) -> Result<Item> {
-    let amount = request.amount.or(item.details.amount);
-    let currency = request.currency.or(item.details.currency);
-    if amount == item.details.amount && currency == item.details.currency {
-        return Ok(item);
-    }
-
-    let details = Details {
-        amount,
-        currency,
-        ..item.details.clone()
-    };
-    cx.change(item, |item, cx| {
-        let changes = item.replace_details(Some(cx.key), details, cx.office)?;
-        Ok(Change::from(HistoryEvent::Changed(changes)))
-    })
 }
 
 /// Locks an item, and checks that the caller has the role to work on it. The role is checked last,

@@ -15,31 +15,52 @@ use dueline_domain::{
 };
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Forecast, LateItem, PersonForecast, Scenario, Shortfall, Totals};
+use super::{
+    Forecast, LateItem, PersonForecast, Scenario, Shortfall, Totals,
+    cases::{InTurn, Tasks},
+};
 use crate::simulation::{Completion, DuelinePolicy, Simulation, SimulationResult};
 
 /// How much work is assumed to be left of an item that has had its expected time already.
 const MIN_WORK_LEFT: SignedDuration = SignedDuration::from_mins(1);
 
-/// What becomes of one item in the simulation.
+/// What becomes of one item in the simulation, and of the steps that are ahead in its case.
+#[derive(Clone, Copy)]
 struct ItemOutcome<'a> {
     item: &'a Item,
-    /// It is `None` if nobody finishes the item before the forecast ends.
-    completion: Option<Completion>,
+    /// The item itself, and then the items that are expected after it.
+    steps: &'a [Item],
+    /// The completion of each step. It is `None` if nobody finishes it before the forecast ends.
+    completions: &'a [Option<Completion>],
+}
+
+impl ItemOutcome<'_> {
+    /// Returns when the last step is finished.
+    fn end(&self) -> Option<Timestamp> {
+        let last = self.completions.last().copied().flatten();
+        last.map(|completion| completion.end)
+    }
 }
 
 /// Returns the forecast for a scenario, without the totals to compare it with.
 pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
-    let items: Vec<_> = input
+    let items = input
         .items
         .iter()
         .filter(|item| reaches_a_list(item, scenario))
+        .map(|item| starting_state(item, scenario, input.now))
         .collect();
-    let result = simulate(&items, scenario, input.now);
-    let visible: Vec<_> = items
-        .into_iter()
-        .zip(result.done)
-        .map(|(item, completion)| ItemOutcome { item, completion })
+    let tasks = Tasks::new(items, &scenario.office, input.now);
+    let result = simulate(&tasks, scenario, input.now);
+
+    let visible: Vec<_> = tasks
+        .cases
+        .iter()
+        .map(|case| ItemOutcome {
+            item: &tasks.items[case.start],
+            steps: &tasks.items[case.clone()],
+            completions: &result.done[case.clone()],
+        })
         .filter(|outcome| input.entities.contains(&outcome.item.entity))
         .collect();
 
@@ -49,7 +70,7 @@ pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
         late: late_items.len(),
         unfinished: visible
             .iter()
-            .filter(|outcome| outcome.completion.is_none())
+            .filter(|outcome| outcome.end().is_none())
             .count(),
         missing_seconds: actions.iter().map(|action| action.missing_seconds).sum(),
     };
@@ -77,12 +98,14 @@ fn reaches_a_list(item: &Item, scenario: &Scenario) -> bool {
             .is_none_or(|opens_at| opens_at < scenario.until)
 }
 
-/// Runs the items under Dueline's own policy. They all arrive `now`, each as the task of its index.
-fn simulate(items: &[&Item], scenario: &Scenario, now: Timestamp) -> SimulationResult {
+/// Runs the tasks under Dueline's own policy. The real items all arrive `now`.
+fn simulate(tasks: &Tasks, scenario: &Scenario, now: Timestamp) -> SimulationResult {
+    let items = &tasks.items;
+
     // People work only in their hours, and spend the share that isn't plannable on other things.
     let end_of = |task: usize, person: usize, start| {
         let roster = &scenario.rosters[person];
-        let time_needed = work_left(items[task], now) * 100 / i32::from(roster.plannable_percent);
+        let time_needed = work_left(&items[task], now) * 100 / i32::from(roster.plannable_percent);
         roster.after_working(start, time_needed)
     };
     let simulation = Simulation {
@@ -93,12 +116,9 @@ fn simulate(items: &[&Item], scenario: &Scenario, now: Timestamp) -> SimulationR
         progress: &|_| {},
     };
 
-    let item_of = |task: usize| starting_state(items[task], scenario, now);
-    simulation.run(&mut DuelinePolicy::new(
-        &scenario.office,
-        &scenario.absences,
-        &item_of,
-    ))
+    let item_of = |task: usize| tasks.item_of(task);
+    let policy = DuelinePolicy::new(&scenario.office, &scenario.absences, &item_of);
+    simulation.run(&mut InTurn::new(policy, tasks, &scenario.office, now))
 }
 
 /// Returns a copy of an item under the scenario's settings. A holder who isn't at work loses it.
@@ -159,19 +179,15 @@ fn as_late_item(
     now: Timestamp,
     until: Timestamp,
 ) -> Option<LateItem> {
-    let ItemOutcome { item, completion } = *outcome;
+    let item = outcome.item;
     let due_at = item.terms.due_at?;
-    let open_until = completion.map_or(until, |completion| completion.end);
-    if !Urgency::has_passed(due_at, open_until) {
+    if !Urgency::has_passed(due_at, outcome.end().unwrap_or(until)) {
         return None;
     }
 
-    // Of an item that is begun before its deadline, only the part after the deadline is missing.
-    let mut missing = work_left(item, now);
-    if let Some(completion) = completion
-        && completion.start < due_at
-    {
-        missing = missing.min(completion.end.duration_since(due_at));
+    let mut missing = SignedDuration::ZERO;
+    for (step, completion) in outcome.steps.iter().zip(outcome.completions) {
+        missing += work_after_deadline(step, *completion, due_at, now);
     }
 
     Some(LateItem {
@@ -179,11 +195,27 @@ fn as_late_item(
         title: item.details.title.clone(),
         action: item.details.action.clone(),
         due_at,
-        user: completion.map(|completion| users[completion.person].clone()),
-        finishes_at: completion.map(|completion| completion.end),
+        user: outcome.completions[0].map(|completion| users[completion.person].clone()),
+        finishes_at: outcome.end(),
         late_seconds: None,
         missing_seconds: missing.as_secs(),
     })
+}
+
+/// Returns how much of a step's work is still to do at its deadline.
+fn work_after_deadline(
+    step: &Item,
+    completion: Option<Completion>,
+    due_at: Timestamp,
+    now: Timestamp,
+) -> SignedDuration {
+    let work = work_left(step, now);
+    match completion {
+        Some(Completion { start, end, .. }) if start < due_at => {
+            end.duration_since(due_at).clamp(SignedDuration::ZERO, work)
+        }
+        _ => work,
+    }
 }
 
 /// Sets the lateness of the items that are finished. It measures them all in one call, because a
@@ -233,7 +265,11 @@ fn people(
     scenario: &Scenario,
 ) -> Vec<PersonForecast> {
     let mut items_finished = vec![0; ran_dry.len()];
-    for completion in outcomes.iter().filter_map(|outcome| outcome.completion) {
+    for completion in outcomes
+        .iter()
+        .flat_map(|outcome| outcome.completions)
+        .flatten()
+    {
         items_finished[completion.person] += 1;
     }
 

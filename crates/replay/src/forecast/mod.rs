@@ -4,6 +4,7 @@
 //! This file has the result's types. A [`WhatIf`] says what to assume, `scenario.rs` applies that
 //! to a copy of the office, and `compute.rs` simulates the scenario.
 
+mod cases;
 mod compute;
 mod scenario;
 mod what_if;

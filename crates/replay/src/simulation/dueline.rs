@@ -208,7 +208,10 @@ impl Policy for DuelinePolicy<'_> {
             person.already_held.push(task);
         }
 
-        self.item_ids.push(item.id);
+        if self.item_ids.len() <= task {
+            self.item_ids.resize(task + 1, Id::UNSAVED);
+        }
+        self.item_ids[task] = item.id;
         self.schedule_review(&item);
         self.insert(TaskItem { task, item });
     }

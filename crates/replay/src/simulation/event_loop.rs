@@ -77,7 +77,8 @@ impl<'a> EventLoop<'a> {
         let closing_time = self.closing_time();
         while self.now < closing_time {
             self.wake_people();
-            let any_arrived = self.deliver_arrivals();
+            let has_follow_on_work = self.policy.take_new_work();
+            let any_arrived = self.deliver_arrivals() || has_follow_on_work;
             if any_arrived || self.now >= self.next_tick {
                 self.manage(any_arrived);
             }

@@ -34,6 +34,11 @@ pub trait Policy {
 
     /// Tells the policy that a task has been finished.
     fn finish(&mut self, _task: usize) {}
+
+    /// Returns whether finishing a task has made another available, since this was last called.
+    fn take_new_work(&mut self) -> bool {
+        false
+    }
 }
 
 /// The people and the tasks of a simulation. It can be run under any number of policies.

@@ -67,6 +67,18 @@ pub(crate) const RELEASES: &[Rule] = &[Rule {
           AND NOT EXISTS (SELECT 1 FROM items WHERE items.id = item AND items.finished_at IS NULL)",
 }];
 
+pub(crate) const FILES: &[Rule] = &[Rule {
+    violation: "a file's pieces don't add up to its size",
+    sql: "SELECT id FROM files WHERE sha256 IS NOT NULL
+          AND size <> (SELECT coalesce(sum(length(content)), 0) FROM file_pieces WHERE file = id)",
+}];
+
+pub(crate) const ATTACHMENTS: &[Rule] = &[Rule {
+    violation: "an attachment has no file",
+    sql: "SELECT id FROM attachments
+          WHERE NOT EXISTS (SELECT 1 FROM files WHERE files.id = file AND sha256 IS NOT NULL)",
+}];
+
 pub(crate) const JOB_AGENDAS: &[Rule] = &[Rule {
     violation: "a job and its unfinished run disagree",
     sql: "SELECT job AS id FROM job_agendas

@@ -18,7 +18,7 @@ use crate::{
 const SELECT: &str = "SELECT id, entity, kind, of_settings, state, item, work,
     subject_type, subject_id, subject_sub_id, action, title, amount, currency,
     maker, makers, levels, signatures, reason, created_at, finished_at,
-    past_values, highest, unacknowledged FROM releases";
+    past_values, highest, unacknowledged, outcome, next_action FROM releases";
 
 /// Selects the ids of the live and the archived items of the release `$1`: its work, signatures and
 /// corrections.
@@ -63,6 +63,8 @@ fn changing_columns(release: &Release) -> Fields<'_> {
         highest: release.highest.as_ref().map(Json),
         highest_currency: release.highest.as_ref().and_then(|highest| highest.currency),
         unacknowledged: release.unacknowledged,
+        outcome: release.outcome.as_ref(),
+        next_action: release.next_action.as_ref(),
     ];
     push_field(&mut row, ["past_values"], &release.past);
     row
@@ -216,5 +218,7 @@ fn read(row: &mut Row) -> Result<Release> {
         past: Field::read(row)?,
         highest: row.optional_json()?,
         unacknowledged: row.get()?,
+        outcome: row.get()?,
+        next_action: row.get()?,
     })
 }

@@ -1,6 +1,8 @@
 //! Moves finished items out of the live table, which keeps that small, and deletes them when their
 //! retention ends.
 
+use std::collections::BTreeSet;
+
 use dueline_domain::{Id, Key, worklist::Item};
 use jiff::Timestamp;
 
@@ -8,6 +10,7 @@ use super::{items::Lock, row, words};
 use crate::{
     Result, Tx,
     column::{by_id, params},
+    documents::attachments,
 };
 
 /// Returns up to `limit` finished items that are still in the live table.
@@ -32,19 +35,21 @@ pub fn move_out(tx: &mut Tx, items: &[Item]) -> Result<()> {
 /// What is still needed of an item whose row has been deleted.
 struct Purged {
     id: Id,
+    case: Id,
     entity: Key,
     words: String,
 }
 
 /// Deletes up to `limit` archived items that finished before an instant, with their words, data
-/// and history. Returns the entity of each.
+/// and history. A case's documents and mails go with its last item. Returns the entity of each.
 pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<Vec<Key>> {
     let sql = "DELETE FROM finished_items WHERE id IN
                (SELECT id FROM finished_items WHERE org = $1 AND finished_at < $2 LIMIT $3)
-               RETURNING id, entity, words";
+               RETURNING id, coalesce(case_id, id), entity, words";
     let purged = tx.query(sql, params![org, before, limit], |row| {
         Ok(Purged {
             id: row.get()?,
+            case: row.get()?,
             entity: row.get()?,
             words: row.get()?,
         })
@@ -58,7 +63,21 @@ pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<Ve
     for table in ["item_data", "history"] {
         tx.delete(table, "item", purged.iter().map(|item| item.id))?;
     }
+
+    let ended = cases_without_items(tx, purged.iter().map(|item| item.case).collect())?;
+    attachments::remove_of_cases(tx, &ended, before)?;
+    tx.delete("mails", "case_id", ended)?;
+
     Ok(purged.into_iter().map(|item| item.entity).collect())
+}
+
+fn cases_without_items(tx: &mut Tx, cases: BTreeSet<Id>) -> Result<Vec<Id>> {
+    let sql = "SELECT input.id WHERE NOT EXISTS (
+                 SELECT 1 FROM items WHERE id = input.id
+                 UNION ALL SELECT 1 FROM items WHERE case_id = input.id
+                 UNION ALL SELECT 1 FROM finished_items WHERE id = input.id
+                 UNION ALL SELECT 1 FROM finished_items WHERE case_id = input.id)";
+    tx.query_each(sql, &[], &by_id(cases), |row| row.get())
 }
 
 /// Returns how many finished items of each entity are still in the live table.

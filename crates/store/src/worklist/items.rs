@@ -106,7 +106,9 @@ pub fn update<'a>(
     let mut rows_by_columns: BTreeMap<Vec<&str>, Vec<Fields>> = BTreeMap::new();
     for (old, new) in changed {
         let mut row = differing_columns(org, old, new);
-        if old.details.all_searched_texts() != new.details.all_searched_texts() {
+        let has_same_words = old.details.all_searched_texts() == new.details.all_searched_texts()
+            && old.details.fields == new.details.fields;
+        if !has_same_words {
             let words = words::reindex(tx, org, new)?;
             row.extend(fields![words: words]);
         }
@@ -261,12 +263,31 @@ pub fn batch_after(tx: &mut Tx, org: Id, after: Id, limit: usize, lock: Lock) ->
     tx.query(&sql, params![org, after, limit], row::read)
 }
 
+/// Returns the id of a case's unfinished item. A case has at most one.
+pub fn unfinished_of_case(tx: &mut Tx, case: Id) -> Result<Option<Id>> {
+    let sql = "SELECT id, finished_at FROM items WHERE id = $1
+               UNION ALL SELECT id, finished_at FROM items WHERE case_id = $1";
+    let sql = format!("SELECT id FROM ({sql}) AS of_case WHERE finished_at IS NULL");
+    tx.first(&sql, params![case], |row| row.get())
+}
+
+/// Returns the id of the item that a case made last, finished or not.
+pub fn last_of_case(tx: &mut Tx, case: Id) -> Result<Id> {
+    let sql = "SELECT id FROM items WHERE case_id = $1
+               UNION ALL SELECT id FROM finished_items WHERE case_id = $1";
+    let later_items: Vec<Id> = tx.query(sql, params![case], |row| row.get())?;
+    Ok(later_items.into_iter().max().unwrap_or(case))
+}
+
 /// Returns an unfinished item that would be stranded if this setting were removed, if there is one.
 pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<Id>> {
     let condition = match setting.collection {
         Collection::Entities => "entity = $2",
         Collection::Teams => "$2 IN (team, assigned_team)",
-        Collection::Actions => "action = $2",
+        Collection::Actions => {
+            "(action = $2 OR release_id IN (SELECT id FROM releases
+                WHERE org = $1 AND finished_at IS NULL AND next_action = $2))"
+        }
         Collection::Slas => "$2 IN (given_sla, order_sla)",
         Collection::Kinds => "kind = $2",
         // The balancer deals a removed user's movable items to others.
@@ -280,7 +301,8 @@ pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<
         | Collection::Queues
         | Collection::Requestors
         | Collection::Managers
-        | Collection::Triggers => return Ok(None),
+        | Collection::Triggers
+        | Collection::Mailboxes => return Ok(None),
     };
     let sql = format!(
         "SELECT id FROM items WHERE org = $1 AND finished_at IS NULL AND {condition} LIMIT 1"

@@ -7,6 +7,7 @@ use dueline_calendar::{Duration, Moment, Period};
 use dueline_domain::{
     Amount, Currency, Id, Key,
     balancing::{Lane, Rank},
+    case::FieldValues,
     release::{PastValues, Slot},
     worklist::{
         Assignment, Contract, Finish, Hold, Message, Pin, State, Subject, Urgency, Waiting,
@@ -146,6 +147,18 @@ impl Field<1> for PastValues {
         } else {
             Some(Json(self))
         };
+        [json.value()]
+    }
+}
+
+/// The column is `NULL` for an item without values.
+impl Field<1> for FieldValues {
+    fn read(row: &mut Row) -> Result<Self> {
+        Ok(row.optional_json()?.unwrap_or_default())
+    }
+
+    fn values(&self) -> [Value<'_>; 1] {
+        let json = (!self.is_empty()).then_some(Json(self));
         [json.value()]
     }
 }

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 use dueline_domain::{
     Id,
     balancing::Standing,
+    case::CaseLinks,
     release::Slot,
     worklist::{Adjustments, Details, Inherited, Item, Terms},
 };
@@ -96,6 +97,8 @@ declare_columns! {
         takes: [given_takes],
         team: [team],
         not_before: [not_before],
+        fields: [fields],
+        ..case: CaseLinks,
         ..inherited: Inherited,
         ..adjustments: Adjustments,
     }
@@ -105,6 +108,13 @@ declare_columns! {
     Adjustments {
         waits: [waits],
         moved_due_at: [moved_due_at],
+    }
+}
+
+declare_columns! {
+    CaseLinks {
+        first_item: [case_id],
+        first_action: [first_action],
     }
 }
 

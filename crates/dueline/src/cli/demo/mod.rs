@@ -8,6 +8,8 @@ mod ledger;
 mod messages;
 mod morning;
 mod past;
+mod payment;
+mod post_office;
 
 use std::{net::SocketAddr, path::Path};
 
@@ -170,6 +172,7 @@ async fn create_office(database: &str, zone: &str, backups: &Path) -> anyhow::Re
         node: "demo".to_owned(),
         allowed_hosts: vec![ledger_address],
         backups: Some(backups.to_owned()),
+        mail: Some(post_office::start().await?),
         ..Config::default()
     };
     let engine = open_engine(database, config).await?;

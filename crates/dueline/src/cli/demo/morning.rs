@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{
     actions::{caller, from_json, sign_or_complete},
-    messages,
+    messages, payment,
 };
 
 /// The users who act during the morning.
@@ -52,6 +52,7 @@ pub(super) async fn simulate(engine: &Engine) -> Result<()> {
         .write(&staff.gateway, create_pending_releases)
         .await?;
     release_credit(engine, &staff).await?;
+    payment::simulate(engine).await?;
     engine.step_processors().await?;
     engine.balance(&staff.lead).await?;
 

@@ -6,7 +6,7 @@ use clap::Args;
 use dueline_domain::Key;
 use serde::Serialize;
 use serde_json::Value;
-use serde_with::skip_serializing_none;
+use serde_with::{As, Map, Same, skip_serializing_none};
 
 use crate::cli::{client::Paging, orders::parse_typed_id};
 
@@ -126,11 +126,30 @@ struct Fields {
     takes: Option<String>,
     #[arg(long)]
     team: Option<Key>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    values: FieldValues,
+}
+
+#[derive(Args, Serialize)]
+struct FieldValues {
+    /// The value of one of the action's fields. An empty value clears it
+    #[arg(long = "field", value_name = "KEY=VALUE", value_parser = parse_field)]
+    #[serde(skip_serializing_if = "Vec::is_empty", with = "As::<Map<Same, Same>>")]
+    fields: Vec<(String, String)>,
+}
+
+fn parse_field(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write it like vessel=Aurora")?;
+    Ok((key.to_owned(), value.to_owned()))
 }
 
 #[skip_serializing_none]
 #[derive(Args, Serialize)]
 pub(super) struct Completion {
+    #[command(flatten)]
+    #[serde(flatten)]
+    values: FieldValues,
     #[arg(long)]
     outcome: Option<String>,
     /// Who is to give the first signature

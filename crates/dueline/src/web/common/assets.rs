@@ -41,6 +41,7 @@ const ASSETS: &[Asset] = &[
         content: STYLE,
     },
     embed!("drafts.js", SCRIPT),
+    embed!("drop.js", SCRIPT),
     embed!("dueline.js", SCRIPT),
     embed!("elements.js", SCRIPT),
     embed!("focus.js", SCRIPT),

@@ -1,5 +1,7 @@
 //! Puts an edit of an item into words, with the old and the new value of each field.
 
+use std::collections::BTreeSet;
+
 use dueline_calendar::Moment;
 use dueline_domain::{
     Money,
@@ -9,6 +11,7 @@ use dueline_domain::{
 use serde_json::{Map, Value};
 
 use super::{
+    field_values,
     ui::{Ui, money},
     wording::label,
 };
@@ -28,7 +31,9 @@ pub fn describe(ui: &Ui, changes: &ItemChanges) -> String {
     }
     for field in changes.fields.after.iter().flat_map(Map::keys) {
         let is_told_with_amounts = has_amounts && matches!(field.as_str(), "amount" | "currency");
-        if !is_told_with_amounts {
+        if field == "fields" {
+            changed.extend(describe_values(ui, &changes.fields));
+        } else if !is_told_with_amounts {
             changed.push(describe_field(ui, field, &changes.fields));
         }
     }
@@ -60,6 +65,35 @@ fn describe_field(ui: &Ui, field: &str, changes: &FieldChanges) -> String {
     let old = value_in(&changes.before);
     let new = value_in(&changes.after);
     format!("{name} from {old} to {new}")
+}
+
+/// Describes each of the action's own fields whose value has changed.
+fn describe_values(ui: &Ui, changes: &FieldChanges) -> Vec<String> {
+    let values_in = |side: &Option<Map<String, Value>>| {
+        let values = side
+            .as_ref()
+            .and_then(|fields| fields.get("fields")?.as_object());
+        values.cloned().unwrap_or_default()
+    };
+    let before = values_in(&changes.before);
+    let after = values_in(&changes.after);
+
+    let mut described = Vec::new();
+    for key in BTreeSet::from_iter(before.keys().chain(after.keys())) {
+        let in_words = |values: &Map<String, Value>| match values.get(key) {
+            Some(value) => format!("“{}”", field_values::in_words(ui.office, key, value)),
+            None => NONE.to_owned(),
+        };
+        if before.get(key) != after.get(key) {
+            let name = ui.office.field_name(None, key);
+            described.push(format!(
+                "{name} from {} to {}",
+                in_words(&before),
+                in_words(&after)
+            ));
+        }
+    }
+    described
 }
 
 fn value_in_words(ui: &Ui, field: &str, value: &Value) -> String {

@@ -99,6 +99,16 @@ impl<'a> Field<'a> {
         self
     }
 
+    /// Sets the value, in place of any that was posted.
+    pub fn showing(mut self, value: Option<impl Display>) -> Self {
+        self.value = None;
+        self.or(value)
+    }
+
+    pub fn value(&self) -> Option<&str> {
+        self.value.as_deref()
+    }
+
     /// Sets the `type` of an input, such as `date`.
     pub fn input_type(mut self, input_type: &'a str) -> Self {
         self.input_type = input_type;

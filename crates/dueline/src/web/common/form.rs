@@ -1,6 +1,8 @@
 //! Reads the values of a posted form or of a query, and builds addresses from them.
 
 pub mod body;
+pub mod files;
+pub mod initial;
 
 use std::{fmt::Display, str::FromStr};
 

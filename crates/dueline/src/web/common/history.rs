@@ -1,5 +1,7 @@
 //! Puts the entries of history into sentences, such as "Ann gave it to Bob, as urgent".
 
+use std::collections::BTreeSet;
+
 use dueline_calendar::Moment;
 use dueline_domain::{
     Key,
@@ -25,7 +27,7 @@ pub fn list<'e>(ui: &Ui, entries: impl IntoIterator<Item = &'e HistoryEntry>) ->
                     (ui.exact(entry.at))
                     div {
                         (actor(ui, entry)) " " (describe(ui, entry))
-                        (quotes(entry))
+                        (quotes(ui, entry))
                     }
                 }
             }
@@ -33,13 +35,28 @@ pub fn list<'e>(ui: &Ui, entries: impl IntoIterator<Item = &'e HistoryEntry>) ->
     }
 }
 
-fn quotes(entry: &HistoryEntry) -> Markup {
+fn quotes(ui: &Ui, entry: &HistoryEntry) -> Markup {
     html! {
         @for field in QUOTED_FIELDS {
             @if let Some(Value::String(words)) = entry.detail.get(field) {
-                blockquote.text dir="auto" { (words) }
+                blockquote.text dir="auto" {
+                    @if field == "outcome" { (outcome_name(ui, words)) } @else { (words) }
+                }
             }
         }
+    }
+}
+
+/// Returns the name of an outcome. An entry doesn't say which action it is of, so the key stays if
+/// the actions that have it give it different names.
+fn outcome_name<'a>(ui: &Ui<'a>, outcome: &'a str) -> &'a str {
+    let actions = ui.office.actions.values();
+    let names: BTreeSet<&str> = actions
+        .filter_map(|action| action.outcomes.get(outcome)?.name.as_deref())
+        .collect();
+    match names.first() {
+        Some(name) if names.len() == 1 => name,
+        _ => outcome,
     }
 }
 
@@ -75,6 +92,12 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
         } => {
             let what = if origin.is_step_of_release() {
                 "opened the next step"
+            } else if origin.outcome.is_some() {
+                "passed the case on to its next step"
+            } else if origin.replies_to.is_some() {
+                "created it from a reply to earlier work"
+            } else if origin.mailbox.is_some() {
+                "created it from a mail"
             } else {
                 "created it"
             };
@@ -149,6 +172,24 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
         }
         HistoryEvent::Noted { .. } => "wrote a note".into(),
         HistoryEvent::HandedOver { to, .. } => format!("handed it over to {}", ui.person(to)),
+        HistoryEvent::Attached { name, .. } => format!("added the document “{name}”"),
+        HistoryEvent::AttachmentWithdrawn { name, .. } => format!("withdrew the document “{name}”"),
+        HistoryEvent::MailReceived {
+            from,
+            subject,
+            automatic,
+            ..
+        } => {
+            let what = if *automatic {
+                "an automatic mail"
+            } else {
+                "a mail"
+            };
+            let sender = from.as_deref().unwrap_or("an unknown sender");
+            format!("took in {what} from {sender}, “{subject}”")
+        }
+        HistoryEvent::MailSent { to, subject, .. } => format!("wrote to {to}, “{subject}”"),
+        HistoryEvent::MailRefused { to, .. } => format!("could not send the mail to {to}"),
         HistoryEvent::Completed { .. } => "completed it".into(),
         HistoryEvent::Cancelled { .. } => "cancelled it".into(),
         HistoryEvent::ReleaseStarted { .. } => "sent it for release".into(),
@@ -169,6 +210,7 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
         | HistoryEvent::UserSuspended { .. }
         | HistoryEvent::SuspensionLifted { .. }
         | HistoryEvent::WebhookSecretChanged
+        | HistoryEvent::MailboxSecretSet { .. }
         | HistoryEvent::JobStarted { .. }
         | HistoryEvent::JobPaused { .. }
         | HistoryEvent::JobResumed { .. }

@@ -44,6 +44,23 @@ const NOTICES: &[(&str, &str)] = &[
     ("set-waiting", "The item is waiting."),
     ("resumed", "The wait has ended."),
     ("noted", "The note is added."),
+    ("fields-saved", "The fields are saved."),
+    (
+        "next-step",
+        "The step is completed, and the next one is created.",
+    ),
+    ("attached", "The documents are added."),
+    ("withdrawn", "The document is withdrawn."),
+    ("mailed", "The mail is on its way."),
+    (
+        "mailed-waiting",
+        "The mail is on its way, and the item is waiting for the answer.",
+    ),
+    ("mail-entered", "The mail is entered, with its files."),
+    (
+        "mail-known",
+        "This mail had arrived before, so nothing was added. Here is its item.",
+    ),
     ("handed-over", "The item is handed over."),
     ("deadline-moved", "The deadline is moved."),
     ("deadline-restored", "The original deadline is restored."),

@@ -7,6 +7,7 @@ pub mod difference;
 pub mod edits;
 pub mod facts;
 pub mod field;
+pub mod field_values;
 pub mod filters;
 pub mod form;
 pub mod history;

@@ -80,6 +80,7 @@ const SHORTCUTS: [(&str, &[(&str, &str)]); 3] = [
             ("c Enter", "Complete it"),
             ("p Enter", "Pause it"),
             ("w Enter", "Let it wait"),
+            ("l", "Write to the customer"),
             ("h", "Hand it over"),
             ("m", "Write a note"),
             ("e", "Correct your own entry"),

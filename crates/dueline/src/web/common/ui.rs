@@ -31,7 +31,7 @@ pub struct Ui<'a> {
     pub entities: &'a [Key],
     pub now: Timestamp,
     pub zone: &'a Zone,
-    /// Whether [`Self::field_of`] has rendered a field of the form that was just sent.
+    /// Whether the form that was just sent has been rendered again. [`Self::field_of`] sets this.
     pub has_sent_form: Cell<bool>,
     sent: &'a Sent,
 }

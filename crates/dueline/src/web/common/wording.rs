@@ -16,12 +16,15 @@ const LABELS: &[(&str, &str)] = &[
     ("due_at", "Due"),
     ("due_time", "Due at"),
     ("http", "HTTP"),
+    ("imap", "IMAP"),
+    ("oauth", "OAuth"),
     ("opening_time", "Opens at"),
     ("received_at", "Received"),
     ("received_time", "Received at"),
     ("releaser", "First signature by"),
     ("sla", "Service class"),
     ("slas", "Service classes"),
+    ("token_url", "Token URL"),
     ("until_time", "Until"),
     ("url", "Link into the host"),
 ];
@@ -49,6 +52,18 @@ pub fn label(name: &str) -> String {
 /// Returns a refusal whose messages have labels for fields, and names for the keys of records.
 pub fn in_words(refusal: &Refusal, office: &Office) -> Refusal {
     let mut reworded = with_labels(refusal);
+
+    // The office names the fields of its actions itself.
+    if let Some(first) = refusal.problems.first()
+        && let Some(key) = first.field.strip_prefix("fields.")
+        && office.field(None, key).is_some()
+    {
+        let name = office.field_name(None, key);
+        reworded.message = reworded
+            .message
+            .replacen(&path_in_words(&first.field), name, 1);
+    }
+
     for (collection, key) in &refusal.mentions {
         let name = office.name_of(*collection, key);
         reworded.message = replace_word(&reworded.message, key, name);

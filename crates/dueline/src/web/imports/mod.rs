@@ -5,7 +5,6 @@
 
 mod holidays;
 mod preview;
-mod upload;
 
 use std::fs::File;
 
@@ -20,8 +19,18 @@ use dueline_engine::{
 };
 use maud::{Markup, html};
 
-use self::upload::Upload;
-use crate::web::common::{filters::heading_in_entity, form::Form, request::PageRequest, ui::Ui};
+use crate::{
+    upload::SizeLimit,
+    web::common::{
+        filters::heading_in_entity,
+        form::{
+            Form,
+            files::{self, Upload},
+        },
+        request::PageRequest,
+        ui::Ui,
+    },
+};
 
 /// The roles that may open the page and upload a file. What they may import depends on the file.
 const IMPORTERS: &[Role] = &[Role::Lead, Role::Service];
@@ -54,10 +63,13 @@ pub(super) async fn show(request: PageRequest) -> Response {
 
 /// Previews or imports the form's file.
 pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Response {
-    let Upload { request, file } = match upload::receive(request, &engine).await {
+    let check_rights = |cx: &mut Context| Ok(cx.require(IMPORTERS)?);
+    let received = files::receive(request, &engine, SizeLimit::ANY_FILE, check_rights).await;
+    let Upload { request, mut files } = match received {
         Ok(upload) => upload,
         Err(response) => return *response,
     };
+    let file = files.pop().map(|file| file.bytes);
 
     let is_calendar = request.sent.form.text("what") == Some(HOLIDAYS);
     let outcome = match file {

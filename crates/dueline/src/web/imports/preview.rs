@@ -80,6 +80,12 @@ fn column_control(ui: &Ui, what: Importable, column: &Column) -> Markup {
     for field in what.field_names() {
         options.push((value_for(field), field));
     }
+    if what == Importable::Items {
+        for key in ui.office.all_fields().into_keys() {
+            let name = ui.office.field_name(None, key);
+            options.push((value_for(&format!("fields.{key}")), name));
+        }
+    }
     options.push((left_out, "Leave it out"));
 
     ui.filter("column", &column.name)

@@ -158,6 +158,7 @@ fn subject_of(event: HistoryEvent) -> Option<String> {
         | HistoryEvent::RunCancelled { job, .. } => Some(job.to_string()),
         HistoryEvent::RequestsRequeued { queue, .. }
         | HistoryEvent::RequestsDiscarded { queue, .. } => Some(queue.to_string()),
+        HistoryEvent::MailboxSecretSet { mailbox } => Some(mailbox.to_string()),
         // These are about an item, which has a column of its own.
         HistoryEvent::Created { .. }
         | HistoryEvent::Changed(_)
@@ -177,6 +178,11 @@ fn subject_of(event: HistoryEvent) -> Option<String> {
         | HistoryEvent::Noted { .. }
         | HistoryEvent::HandedOver { .. }
         | HistoryEvent::DeadlineMoved { .. }
+        | HistoryEvent::Attached { .. }
+        | HistoryEvent::AttachmentWithdrawn { .. }
+        | HistoryEvent::MailReceived { .. }
+        | HistoryEvent::MailSent { .. }
+        | HistoryEvent::MailRefused { .. }
         | HistoryEvent::Completed { .. }
         | HistoryEvent::Cancelled { .. }
         | HistoryEvent::ReleaseStarted { .. }

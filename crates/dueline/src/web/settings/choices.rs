@@ -36,7 +36,7 @@ fn by_field_name(office: &Office, name: &str) -> Option<Choices> {
         "queue" => records(office, Collection::Queues, office.queues.keys()),
         "manager" => records(office, Collection::Managers, office.managers.keys()),
         "owner" => records(office, Collection::Users, office.users.keys()),
-        "action" => records(office, Collection::Actions, office.actions.keys()),
+        "action" | "next" => records(office, Collection::Actions, office.actions.keys()),
         "actions" => with_all(records(office, Collection::Actions, office.actions.keys())),
         "kind" => item_kinds(office),
         "kinds" => {

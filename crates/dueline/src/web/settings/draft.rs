@@ -72,7 +72,7 @@ impl Draft {
 /// Returns the record that the posted form describes, if the record's form was posted.
 fn typed_record(form: &Form, collection: Collection) -> Option<Value> {
     // The form that suspends a user has none of the record's fields.
-    if form.is_empty() || form.text("do") == Some("suspend") {
+    if form.is_empty() || matches!(form.text("do"), Some("suspend" | "set-secret")) {
         return None;
     }
     Some(reader::record(form, Shape::of(collection)))
@@ -88,6 +88,7 @@ fn starting_values(cx: &Context, collection: Collection) -> Value {
         Collection::Kinds => json!({ "interactive": true }),
         Collection::Calendars => json!({ "weekend": ["sat", "sun"] }),
         Collection::Jobs => json!({ "entity": cx.entity, "schedule": { "every": "day" } }),
+        Collection::Mailboxes => json!({ "entity": cx.entity }),
         Collection::Organisation
         | Collection::Balancing
         | Collection::Entities

@@ -10,11 +10,13 @@ mod amounts;
 mod choices;
 mod conflict;
 mod controls;
+mod diagram;
 mod draft;
 mod list;
 mod preview;
 mod reader;
 mod record;
+mod secret;
 mod shape;
 mod suspension;
 mod versions;
@@ -82,6 +84,9 @@ pub(super) async fn show(Path(segments): Path<Vec<String>>, request: PageRequest
 
 pub(super) async fn act(segments: Path<Vec<String>>, request: PageRequest) -> Response {
     match Target::of(&segments) {
+        Target::Record(address) if request.sent.form.text("do") == Some("set-secret") => {
+            secret::act(request, address).await
+        }
         Target::Record(address) => actions::act(request, address).await,
         Target::List(_) | Target::NotFound => show(segments, request).await,
     }

@@ -37,7 +37,8 @@ pub(super) fn of(cx: &mut Context, ui: &Ui, address: &Address, record: &Value) -
         | Collection::Queues
         | Collection::Requestors
         | Collection::Managers
-        | Collection::Triggers => None,
+        | Collection::Triggers
+        | Collection::Mailboxes => None,
     }
 }
 

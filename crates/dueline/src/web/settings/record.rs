@@ -3,7 +3,7 @@
 use axum::response::Response;
 use dueline_domain::{
     ErrorKind,
-    office::{Address, Role},
+    office::{Address, Collection, Role},
 };
 use dueline_engine::{
     Context, Result,
@@ -12,7 +12,8 @@ use dueline_engine::{
 use maud::{Markup, html};
 
 use super::{
-    READERS, conflict, controls, draft::Draft, frame, preview, shape::Shape, suspension, versions,
+    READERS, conflict, controls, diagram, draft::Draft, frame, preview, secret, shape::Shape,
+    suspension, versions,
 };
 use crate::web::common::{
     request::{PageRequest, is_refused_as},
@@ -82,6 +83,12 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Marku
                 @if stored.is_some() {
                     @if let Some(user) = suspension::user_at(address) {
                         (suspension::card(cx, ui, user)?)
+                    }
+                    @if let Some(action) = address.key_in(Collection::Actions) {
+                        (diagram::card(ui, action))
+                    }
+                    @if let Some(mailbox) = address.key_in(Collection::Mailboxes) {
+                        (secret::card(cx, ui, mailbox)?)
                     }
                     (versions::card(cx, ui, address)?)
                 }

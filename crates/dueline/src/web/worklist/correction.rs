@@ -18,7 +18,7 @@ use maud::{Markup, html};
 use super::item_fields::{self, DateAndTime, ItemFields, PLAIN_FIELDS};
 use crate::web::common::{
     amount,
-    form::{Form, kept_field},
+    form::{Form, initial},
     layout::with_amount,
     request::{PageRequest, Sent},
     selection::parse_id,
@@ -27,8 +27,6 @@ use crate::web::common::{
 };
 
 const TITLE: &str = "Correct your entry";
-/// The field that holds the values that the form started with.
-const INITIAL: &str = "initial";
 
 pub async fn show(Path(id): Path<String>, request: PageRequest) -> Response {
     request
@@ -57,12 +55,12 @@ fn correct(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
 
 /// Returns a patch of the fields that the person has changed.
 fn read_patch(cx: &Context, form: &Form) -> Result<Patch, Refusal> {
-    let any_changed = |names: &[&str]| names.iter().any(|name| was_changed(form, name));
+    let any_changed = |names: &[&str]| names.iter().any(|name| form.has_changed(name));
     let zone = cx.home_zone();
 
     let mut patch = Patch::default();
     for name in PLAIN_FIELDS {
-        if was_changed(form, name) {
+        if form.has_changed(name) {
             patch.set(name, form.text(name));
         }
     }
@@ -85,14 +83,6 @@ fn read_patch(cx: &Context, form: &Form) -> Result<Patch, Refusal> {
     Ok(patch)
 }
 
-/// Returns whether a form's field differs from what it started with. Browsers send each line break
-/// as CR LF, which is no change.
-fn was_changed(form: &Form, name: &str) -> bool {
-    let initial = Form::read(form.raw(INITIAL).unwrap_or_default().as_bytes());
-    let lines = |form: &Form| form.text(name).unwrap_or_default().replace("\r\n", "\n");
-    form.raw(name).is_some() && lines(form) != lines(&initial)
-}
-
 fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let item = worklist::get(cx, id)?;
     let entries = worklist::history(cx, id, &Paging::first(PAGE_ROWS))?;
@@ -110,7 +100,7 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     };
     let form = html! {
         (stale::version_fields(ui, &item))
-        (kept_field(INITIAL, initial.encoded()))
+        (initial::field(&initial))
         (fields.render(html! {}))
         div.buttons {
             button.primary { "Save" }
@@ -130,7 +120,7 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
 fn with_only_changed_fields(sent: &Sent, item_values: &Form) -> Sent {
     let mut form = sent.form.clone();
     for (name, _) in item_values.fields() {
-        if !was_changed(&sent.form, name) {
+        if !sent.form.has_changed(name) {
             form = form.without(name);
         }
     }

@@ -11,8 +11,8 @@ use dueline_engine::{
 use maud::{Markup, html};
 
 use super::{
-    amount_form, cancel_form, deadline_form, hand_over_form, item_details, release, waiting,
-    work_panel,
+    amount_form, cancel_form, deadline_form, documents, hand_over_form, item_details, mail_form,
+    release, waiting, work_panel,
 };
 use crate::web::common::{
     history,
@@ -34,15 +34,17 @@ pub async fn show(Path(id): Path<String>, request: PageRequest) -> Response {
 pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let item = worklist::get(cx, id)?;
     let why = balancing::why(cx, id)?;
-    let entries = read_history(cx, ui, &item)?;
+    let entries = worklist::case_history(cx, id, &ui.paging(PAGE_ROWS))?;
     let may_correct = worklist::may_correct(cx, id)?;
 
     let work_forms = html! {
         (work_panel::section(cx, ui, &item)?)
         (waiting::section(cx, ui, &item)?)
+        (mail_form::section(cx, ui, &item)?)
         (hand_over_form::section(cx, ui, &item)?)
     };
     let other_forms = html! {
+        (documents::section(cx, ui, &item)?)
         (amount_form::section(cx, ui, &item))
         (deadline_form::section(cx, ui, &item))
         @if may_correct { (cancel_form::section(ui, &item)) }
@@ -78,9 +80,15 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
 fn unsent_text(ui: &Ui) -> Markup {
     let is_still_there = ui.has_sent_form.get();
 
-    let typed: Vec<&str> = ["amount", "outcome", "note", "reason", "text"]
-        .into_iter()
-        .filter_map(|field| ui.form.text(field))
+    let is_text = |name: &str| {
+        name.starts_with("fields.")
+            || matches!(name, "amount" | "outcome" | "note" | "reason" | "text")
+    };
+    let typed: Vec<&str> = ui
+        .form
+        .fields()
+        .filter(|(name, text)| is_text(name) && !text.trim().is_empty())
+        .map(|(_, text)| text)
         .collect();
     html! {
         @if !is_still_there && !typed.is_empty() {
@@ -89,16 +97,6 @@ fn unsent_text(ui: &Ui) -> Markup {
                 @for text in typed { p.text dir="auto" { (text) } }
             }
         }
-    }
-}
-
-/// Reads the history to show. The items of a release are steps of one piece of work, so each of
-/// their pages shows the history of them all.
-fn read_history(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Page<HistoryEntry>> {
-    let paging = ui.paging(PAGE_ROWS);
-    match item.loaded_release() {
-        Some(release) => dueline_engine::release::history(cx, release.id, &paging),
-        None => worklist::history(cx, item.id, &paging),
     }
 }
 

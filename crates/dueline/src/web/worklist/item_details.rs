@@ -1,10 +1,19 @@
 //! The card "Details" on an item's page, which lists the fields that the item has.
 
-use dueline_domain::{balancing::span_in_words, office::Collection, worklist::Phase};
+use dueline_domain::{
+    alert::{Topic, page_of},
+    balancing::span_in_words,
+    office::Collection,
+    worklist::Phase,
+};
 use dueline_engine::worklist::ItemView;
 use maud::{Markup, html};
 
-use super::links::{contract_link, customer_link, order_link};
+use super::{
+    case_fields,
+    links::{contract_link, customer_link, order_link},
+    steps::steps_ahead,
+};
 use crate::web::common::{
     facts::{fact, optional_fact, time_fact},
     history::moment,
@@ -27,6 +36,7 @@ pub fn section(ui: &Ui, item: &ItemView) -> Markup {
                 p.text dir="auto" { (description) }
             }
             dl.facts {
+                (case_fields::facts(ui, item))
                 (content_facts(ui, item))
                 (timing_facts(ui, item))
                 (people_facts(ui, item))
@@ -47,6 +57,9 @@ fn content_facts(ui: &Ui, item: &ItemView) -> Markup {
         .as_ref()
         .map(|message| joined(&[message.r#type.as_ref(), message.sender.as_ref()]));
     let subject = item.subject.as_ref().map(|subject| {
+        if subject.r#type == Topic::DuelineItem.to_string() {
+            return html! { a href=[page_of(subject)] { "The earlier item " (subject.id) } };
+        }
         joined(&[
             Some(&subject.r#type),
             Some(&subject.id),
@@ -64,6 +77,7 @@ fn content_facts(ui: &Ui, item: &ItemView) -> Markup {
         (optional_fact("Subject", subject))
         (optional_fact("Contract", contract_link(item)))
         (optional_fact("Order", order_link(item)))
+        @if !item.ahead.is_empty() { (fact("Usually next", steps_ahead(ui, item))) }
     }
 }
 
@@ -95,10 +109,12 @@ fn people_facts(ui: &Ui, item: &ItemView) -> Markup {
         | Phase::Held { .. } => "With",
         Phase::Done | Phase::Cancelled => "Ended by",
     };
+    let outcome = item.outcome.as_deref();
+    let outcome = outcome.map(|outcome| ui.office.outcome_name(item.action.as_ref(), outcome));
     html! {
         (fact(person_label, assignee(ui, item)))
         (name_fact(ui, "Only for the team", Collection::Teams, item.team.as_deref()))
-        (text_fact("Outcome", item.outcome.as_deref()))
+        (text_fact("Outcome", outcome))
     }
 }
 

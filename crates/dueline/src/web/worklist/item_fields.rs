@@ -33,14 +33,13 @@ impl<'a> ItemFields<'a> {
         self.ui.field(name, label).or(self.initial.raw(name))
     }
 
-    /// Renders all the fields. `only_when_new` are the controls that a correction doesn't have.
+    /// Renders all the fields. `only_when_new` are the controls that a correction doesn't have, and
+    /// follow the choice of the action.
     pub fn render(&self, only_when_new: Markup) -> Markup {
         html! {
             div.fields { (self.field("title", "Title").required().autofocus().input()) }
-            div.fields {
-                (self.action_and_customer())
-                (only_when_new)
-            }
+            div.fields { (self.action_and_customer()) }
+            (only_when_new)
             (self.times())
             (self.references())
             (self.work())

@@ -5,6 +5,7 @@
 pub mod absences;
 pub mod correction;
 pub mod diary;
+pub mod documents;
 pub mod item;
 pub mod my_work;
 pub mod new_item;
@@ -15,11 +16,14 @@ pub mod work;
 
 mod amount_form;
 mod cancel_form;
+mod case_fields;
+mod completion_form;
 mod deadline_form;
 mod hand_over_form;
 mod item_details;
 mod item_fields;
 mod links;
+mod mail_form;
 mod rejections;
 mod saved_filters;
 mod waiting;

@@ -86,6 +86,10 @@ fn makers_entry(ui: &Ui, item: &ItemView, release: &Release) -> Markup {
         li.given {
             "Made by "
             strong { (makers.join(", ")) }
+            @if let Some(outcome) = &release.outcome {
+                ", with the outcome "
+                strong { bdi { (ui.office.outcome_name(release.action.as_ref(), outcome)) } }
+            }
             (link_to_other_item(item, release.work, "Open the work"))
         }
     }
@@ -122,8 +126,17 @@ fn link_to_other_item(current: &ItemView, target: Option<Id>, text: &str) -> Mar
     }
 }
 
+/// Tells whoever completes or signs an item that its signatures go by an earlier amount, if they do.
+pub fn highest_amount_message(ui: &Ui, item: &ItemView) -> Markup {
+    html! {
+        @if let Some(highest) = &item.highest {
+            p.message { (highest_amount_note(ui, item.amount, item.currency, highest)) }
+        }
+    }
+}
+
 /// Says which earlier amount the signatures go by, and who replaced it with the present one.
-pub fn highest_amount_note(
+fn highest_amount_note(
     ui: &Ui,
     amount: Option<Amount>,
     currency: Option<Currency>,

@@ -5,11 +5,11 @@ use axum::{extract::Path, response::Response};
 use dueline_domain::{
     balancing::span_in_words,
     office::Collection,
-    worklist::{Contract, Phase},
+    worklist::{Contract, Phase, kinds},
 };
 use dueline_engine::{
     Context, Permission, Result,
-    worklist::{self, OrderView, Progress, Step, Steps},
+    worklist::{self, ItemView, OrderView, Progress, Step, Steps},
 };
 use maud::{Markup, Render, html};
 
@@ -97,6 +97,7 @@ fn page(cx: &Context, ui: &Ui, heading: &Heading, steps: &Steps) -> Markup {
         }
         div #steps data-live {
             (key_figures(steps))
+            (cases_under_way(ui, &steps.steps))
             (step_table(ui, &steps.steps))
             @if steps.truncated {
                 p.muted { "Only 1,000 unfinished and the latest 1,000 finished items are shown." }
@@ -120,6 +121,58 @@ fn key_figures(steps: &Steps) -> Markup {
         ("Of that, for others", span(steps.waited_for_others_seconds)),
         ("Waited in all", span(steps.waiting_seconds)),
     ])
+}
+
+/// Says of each case that has not ended at which step it stands, and what usually follows.
+fn cases_under_way(ui: &Ui, steps: &[Step]) -> Markup {
+    let is_step_of_case = |item: &&ItemView| item.case != item.id || !item.ahead.is_empty();
+    let current_items = steps
+        .iter()
+        .map(|step| &step.item)
+        .filter(|item| !item.phase().is_finished())
+        .filter(is_step_of_case);
+
+    html! {
+        @for item in current_items {
+            p.message {
+                "Now at "
+                a href={ "/items/" (item.id) } { strong { (current_step(ui, item)) } }
+                ", with " (assignee(ui, item)) ". "
+                @if item.ahead.is_empty() {
+                    "No step usually follows."
+                } @else {
+                    "Usually next: " (steps_ahead(ui, item)) "."
+                }
+            }
+        }
+    }
+}
+
+fn current_step(ui: &Ui, item: &ItemView) -> String {
+    let Some(action) = &item.action else {
+        return step_name(ui, item);
+    };
+    let name = ui.office.name_of(Collection::Actions, action);
+    if kinds::OF_RELEASES.contains(&item.kind) {
+        format!("{name}: {}", step_name(ui, item))
+    } else {
+        name.to_owned()
+    }
+}
+
+/// Lists the steps and signatures that are expected to follow an item.
+pub(super) fn steps_ahead(ui: &Ui, item: &ItemView) -> String {
+    let mut names = Vec::new();
+    for step in &item.ahead {
+        names.push(match step.level {
+            Some(level) => format!("Signature at level {level}"),
+            None => ui
+                .office
+                .name_of(Collection::Actions, &step.action)
+                .to_owned(),
+        });
+    }
+    names.join(" → ")
 }
 
 fn step_table(ui: &Ui, steps: &[Step]) -> Markup {
@@ -188,7 +241,9 @@ fn step_state(ui: &Ui, step: &Step) -> Markup {
     let item = &step.item;
     let particulars = match item.phase() {
         Phase::Done | Phase::Cancelled => {
-            let outcome = item.outcome.as_deref().map(capitalised);
+            let outcome = item.outcome.as_deref();
+            let outcome =
+                outcome.map(|it| capitalised(ui.office.outcome_name(item.action.as_ref(), it)));
             outcome.map(|outcome| html! { bdi { (outcome) } })
         }
         Phase::Waiting => Some("Waiting".render()),

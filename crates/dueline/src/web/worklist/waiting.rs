@@ -77,7 +77,7 @@ fn wait_form(ui: &Ui, item: &ItemView, outlook: WaitOutlook) -> Markup {
 }
 
 /// Says beforehand what a wait does to the deadline, and when the item will come back.
-fn outlook_in_words(ui: &Ui, item: &ItemView, outlook: WaitOutlook) -> String {
+pub fn outlook_in_words(ui: &Ui, item: &ItemView, outlook: WaitOutlook) -> String {
     let mut sentences = Vec::new();
     if outlook.stops_clock {
         sentences

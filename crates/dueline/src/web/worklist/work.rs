@@ -1,7 +1,7 @@
 //! Handles the forms of an item's page. Each says what it asks for in the field `do`.
 
 use axum::{
-    extract::Path,
+    extract::{FromRequest, Path, Request, State},
     http::StatusCode,
     response::{IntoResponse, Response},
 };
@@ -11,21 +11,41 @@ use dueline_domain::{
     worklist::Patch,
 };
 use dueline_engine::{
-    Context, Result,
-    worklist::{self, Cancel, Complete, ItemView, NewNote, Pause},
+    Context, Engine, Result,
+    worklist::{self, Cancel, ItemView, NewNote, Pause},
 };
 
-use super::{deadline_form, hand_over_form, item, waiting};
+use super::{completion_form, deadline_form, documents, hand_over_form, item, mail_form, waiting};
 use crate::{
     api::Failure,
     web::common::{
-        amount, form::Form, layout::with_amount, refusals::unknown_action, request::PageRequest,
-        selection::parse_id, stale, ui::Ui,
+        amount,
+        form::{Form, files},
+        layout::with_amount,
+        refusals::unknown_action,
+        request::PageRequest,
+        selection::parse_id,
+        stale,
+        ui::Ui,
     },
 };
 
-pub async fn act(Path(id): Path<String>, request: PageRequest) -> Response {
-    let id = match parse_id(&id) {
+pub async fn act(
+    Path(id): Path<String>,
+    State(engine): State<Engine>,
+    request: Request,
+) -> Response {
+    if files::has_files(&request) {
+        return documents::upload(&engine, &id, request).await;
+    }
+    match PageRequest::from_request(request, &engine).await {
+        Ok(request) => handle_form(&id, request).await,
+        Err(response) => response,
+    }
+}
+
+async fn handle_form(id: &str, request: PageRequest) -> Response {
+    let id = match parse_id(id) {
         Ok(id) => id,
         Err(refusal) => return request.fail(refusal.into()),
     };
@@ -86,12 +106,7 @@ fn work_on(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
             worklist::claim(cx, id)?;
             Ok(format!("/items/{id}"))
         }
-        Some("complete") => {
-            let completed = complete(cx, id, form)?;
-            let notice = completion_notice(&completed, "completed");
-            Ok(format!("/work?notice={notice}"))
-        }
-        Some("complete-next") => complete_and_take_next(cx, id, form),
+        Some("complete" | "complete-next") => completion_form::handle(cx, id, form),
         Some("set-amount") => {
             let item = set_amount(cx, id, form)?;
             let notice = with_amount("saved", &item);
@@ -116,6 +131,8 @@ fn work_on(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
             worklist::add_note(cx, id, &NewNote { text })?;
             Ok(format!("/items/{id}?notice=noted"))
         }
+        Some("write-mail") => mail_form::write(cx, id, form),
+        Some("withdraw") => documents::withdraw(cx, id, form),
         Some("hand-over") => hand_over_form::hand_over(cx, id, form),
         Some("move-deadline") => deadline_form::move_deadline(cx, id, form),
         Some("restore-deadline") => deadline_form::restore_deadline(cx, id, form),
@@ -126,42 +143,6 @@ fn work_on(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
         }
         _ => Err(unknown_action().into()),
     }
-}
-
-fn complete(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {
-    let completion = Complete {
-        outcome: form.get("outcome")?,
-        amount: amount::from_form(form)?,
-        currency: form.get("currency")?,
-        releaser: form.get("releaser")?,
-        ..Complete::default()
-    };
-    worklist::complete(cx, id, &completion)
-}
-
-/// Completes an item, claims the next if there is one, and returns the address to go on to.
-fn complete_and_take_next(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
-    let completed = complete(cx, id, form)?;
-    match worklist::next(cx)? {
-        Some(next) => {
-            let notice = completion_notice(&completed, "completed");
-            Ok(format!("/items/{}?notice={notice}", next.id))
-        }
-        None => {
-            let notice = completion_notice(&completed, "completed-all");
-            Ok(format!("/work?notice={notice}"))
-        }
-    }
-}
-
-/// Returns the notice for a completed item. It is `usual`, unless the work now waits for a
-/// signature.
-fn completion_notice(completed: &ItemView, usual: &str) -> String {
-    let notice = match completed.loaded_release() {
-        Some(release) if release.item.is_some() => "to-sign",
-        _ => usual,
-    };
-    with_amount(notice, completed)
 }
 
 fn set_amount(cx: &mut Context, id: Id, form: &Form) -> Result<ItemView> {

@@ -1,15 +1,15 @@
 //! The card on an item's page in which a person claims, completes, pauses or signs the item. The
 //! engine says which of these they may do, and `work.rs` handles the forms.
 
-use dueline_domain::{Key, office::Collection, worklist::Phase};
+use dueline_domain::{Key, worklist::Phase};
 use dueline_engine::{
     Context, Result,
-    release::{is_needed_later, possible_releasers},
+    release::is_needed_later,
     worklist::{self, ItemView},
 };
 use maud::{Markup, html};
 
-use super::{amount_form, release::highest_amount_note};
+use super::{completion_form, release::highest_amount_message};
 use crate::web::common::{
     stale,
     ui::{Ui, money},
@@ -64,7 +64,7 @@ fn held_by_viewer(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> 
     let main_forms = if item.is_signature() {
         signing_forms(cx, ui, item)?
     } else {
-        completion_form(cx, ui, item)
+        completion_form::form(cx, ui, item)
     };
     let pause_form = html! {
         (stale::version_fields(ui, item))
@@ -84,32 +84,6 @@ fn held_by_viewer(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> 
         (ui.post("fields aside", pause_form))
         p.keys { "A field's key, then " kbd { "Enter" } ", sends its form." }
     })
-}
-
-fn completion_form(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
-    let releasers = ui.named(Collection::Users, possible_releasers(cx, item));
-    let has_releasers = !releasers.is_empty();
-    let actions = &["complete", "complete-next"];
-
-    let form = html! {
-        (stale::version_fields(ui, item))
-        (highest_amount_message(ui, item))
-        @if item.amount.is_some() || has_releasers {
-            (amount_form::fields(ui, item, "Final amount, if it differs", actions))
-        }
-        div.fields {
-            (ui.field_of(actions, "outcome", "Outcome (optional)").shortcut("c").input())
-            @if has_releasers {
-                (ui.field("releaser", "First signature by")
-                    .select(Some("Anyone who may"), releasers))
-            }
-        }
-        div.buttons {
-            button.primary name="do" value="complete" { "Complete" }
-            button name="do" value="complete-next" data-leads-on { "Complete and take next" }
-        }
-    };
-    ui.post("stack", form)
 }
 
 fn signing_forms(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Markup> {
@@ -156,12 +130,4 @@ fn return_or_reject_form(ui: &Ui, item: &ItemView) -> Markup {
         button.danger name="do" value="reject" data-confirm=(reject_question) { "Reject" }
     };
     ui.post("fields aside", form)
-}
-
-fn highest_amount_message(ui: &Ui, item: &ItemView) -> Markup {
-    html! {
-        @if let Some(highest) = &item.highest {
-            p.message { (highest_amount_note(ui, item.amount, item.currency, highest)) }
-        }
-    }
 }

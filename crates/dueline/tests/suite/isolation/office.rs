@@ -67,6 +67,7 @@ impl Office {
         route
             .replace("/requests/{id}", &format!("/requests/{}", self.request))
             .replace("{id}", "1")
+            .replace("{attachment}", "1")
             .replace("{key}", "x")
             .replace("{type}", "c")
             .replace("{what}", "users")
@@ -106,8 +107,8 @@ fn next_request_id(admin: &Client) -> String {
     (id + 1).to_string()
 }
 
-/// Adds an import, an order, a release, an absence, and items that are open, cancelled, scheduled
-/// and done.
+/// Adds an import, a document, an order, a release, an absence, a mailbox, and items that are open,
+/// cancelled, scheduled and done.
 fn add_human_work(site: &Site, owner: &Client) {
     let file = format!(
         "kind,title,subject.type,subject.id,contract.type,contract.id\n\
@@ -118,6 +119,7 @@ fn add_human_work(site: &Site, owner: &Client) {
     site.finish_imports();
     owner.delete("/subjects/c/2").ok();
 
+    owner.attach("/items/1/attachments", SECRET, SECRET).is(201);
     owner.put("/orders/1", json!({ "title": SECRET })).is(201);
 
     let scheduled = json!({ "kind": "diary", "title": SECRET, "not_before": "2028-01-03" });
@@ -134,6 +136,9 @@ fn add_human_work(site: &Site, owner: &Client) {
 
     let absence = json!({ "user": "x", "from": "2027-03-01", "until": "2027-03-05" });
     owner.post("/absences", absence).is(201);
+
+    let mailbox = json!({ "name": SECRET, "entity": "cairo" });
+    owner.put("/mailboxes/x", mailbox).is(201);
 }
 
 fn add_failed_run_and_batch(site: &Site, owner: &Client) {

@@ -50,13 +50,15 @@ fn every_call_that_changes_an_item_honours_if_match() {
     assert!(changing_routes.len() >= 11);
     for (method, route) in changing_routes {
         let body = match route.rsplit('/').next().unwrap() {
-            "return" | "reject" | "wait" => r#"{"reason": "r"}"#,
+            "return" | "reject" | "wait" | "withdraw" => r#"{"reason": "r"}"#,
             "deadline" => r#"{"due_at": null, "reason": "r"}"#,
-            "notes" => r#"{"text": "t"}"#,
+            "notes" | "mails" => r#"{"text": "t"}"#,
             "hand-over" => r#"{"to": "clerk-2"}"#,
             _ => "{}",
         };
-        let path = route.replace("{id}", id_of(&item));
+        let path = route
+            .replace("{id}", id_of(&item))
+            .replace("{attachment}", "1");
         stale.send(&method, &path, body).refused(412, "outdated");
     }
 

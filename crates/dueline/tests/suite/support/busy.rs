@@ -43,6 +43,7 @@ impl Site {
         route
             .replace("requests/{id}", &format!("requests/{request}"))
             .replace("{id}", "1")
+            .replace("{attachment}", "1")
             .replace("{key}", "x")
             .replace("{type}", "c")
             .replace("{what}", "customers")
@@ -77,13 +78,15 @@ fn add_one_of_each_setting(office: &mut Value) {
     office["jobs"]["x"] = json!({
         "name": SECRET, "entity": "hamburg", "schedule": { "every": "day" }, "step": nothing,
     });
+    office["mailboxes"]["x"] = json!({ "name": SECRET, "entity": "hamburg" });
     office["managers"]["x"] = json!({ "step": nothing });
     office["queues"]["other"] = json!({});
     office["requestors"]["x"] = json!({ "queue": "other" });
     office["triggers"]["x"] = json!({ "on": "job-failed", "queue": "x" });
 }
 
-/// Adds an order with an item, a release with its first signature, an import and an absence.
+/// Adds an order with an item and its document, a release with its first signature, an import,
+/// an absence and a mail.
 fn add_human_work(site: &Site) {
     let admin = site.user("admin");
 
@@ -93,6 +96,9 @@ fn add_human_work(site: &Site) {
         "contract": { "type": "c", "id": "1" }, "data": { "a": [1] },
     });
     admin.put("/subjects/c/1", item).is(201);
+    admin
+        .attach("/items/1/attachments", "letter.txt", SECRET)
+        .is(201);
 
     let release = site.credit_by("clerk-1", "600000.00 EUR", json!({}));
     site.sign("lead-1", &release).ok();
@@ -105,6 +111,11 @@ fn add_human_work(site: &Site) {
         "user": "clerk-2", "from": "2027-03-01", "until": "2027-03-05", "substitute": "clerk-1",
     });
     admin.post("/absences", absence).is(201);
+
+    let mail = format!("From: ann@acme.example\nSubject: {SECRET}\n\nHello");
+    site.user("gateway")
+        .upload("/mailboxes/x/messages", mail)
+        .is(201);
 }
 
 /// Adds a processed, a checked-out and a queued request, an event group and a run of a job.

@@ -91,6 +91,16 @@ impl Client {
         self.try_send("POST", path, file).unwrap()
     }
 
+    /// Posts a file as the field `file` of a multipart form. Its type is left to its name.
+    pub fn attach(&self, path: &str, name: &str, content: impl AsRef<[u8]>) -> Reply {
+        let head = format!(
+            "--boundary\r\nContent-Disposition: form-data; name=\"file\"; filename=\"{name}\"\r\n\r\n"
+        );
+        let body = [head.as_bytes(), content.as_ref(), b"\r\n--boundary--\r\n"].concat();
+        self.with("Content-Type", "multipart/form-data; boundary=boundary")
+            .upload(path, body)
+    }
+
     pub fn get(&self, path: &str) -> Reply {
         self.send("GET", path, "")
     }

@@ -7,6 +7,7 @@
 mod busy;
 mod client;
 mod database;
+mod dovecot;
 mod four_eyes;
 mod loops;
 mod page_routes;
@@ -20,6 +21,7 @@ use std::sync::Barrier;
 pub use busy::SECRET;
 pub use client::{Client, Reply};
 pub use database::{FORMATS, TestDatabase};
+pub use dovecot::Dovecot;
 pub use page_routes::page_routes;
 pub use peers::{
     MailServer, Process, Receiver, eventually, free_port, is_alive, script, wait_until,

@@ -1,0 +1,16 @@
+//! The documents of a case. All its steps, signatures and corrections have the same ones.
+//!
+//! A document arrives in two phases. `content` stores its bytes, in many short transactions. One
+//! more then attaches the stored content to the case.
+
+mod attach;
+mod content;
+mod list;
+mod withdraw;
+
+pub(crate) use attach::attach_to;
+pub use attach::{attach, require_right_to_attach};
+pub use content::{Download, NewDocument, StoredDocument};
+pub(crate) use content::{PieceWriters, without_folders};
+pub use list::{AttachmentView, WithdrawalView, attachments};
+pub use withdraw::{Withdraw, may_withdraw, withdraw};
