@@ -10,6 +10,7 @@ import { FILES, demo } from "./support.js";
 const CLERK_PAGES = [
   "/work",
   "/new",
+  "/new?action=payment-screen",
   "/diary",
   "/handling",
   "/orders/ORD-7731",
@@ -27,6 +28,8 @@ const RECORD_PAGES = [
   "/settings/balancing",
   "/settings/jobs/commission",
   "/settings/actions/credit-open",
+  "/settings/actions/payment-screen",
+  "/settings/mailboxes/trade",
   "/settings/queues/advices",
   "/settings/triggers/-new",
 ];
@@ -83,6 +86,9 @@ test("no page has a serious finding in either theme, or is wider than a phone", 
   const title = `<b>"Zoë"</b> مرحبا 🚢 ${"long".repeat(30)}`;
   const held = await api("/items", { kind: "registered", title, assignee: "mara" });
   await api(`/items/${held.id}/claim`, {});
+  const [step] = (await api("/items?action=payment-make")).data;
+  await api(`/items/${step.id}/assign`, { assignee: "mara" });
+  await api(`/items/${step.id}/claim`, {});
 
   const findings = await findingsOn(signedOut);
   const visit = async (/** @type {Page} */ page, /** @type {string[]} */ paths) => {
@@ -93,6 +99,7 @@ test("no page has a serious finding in either theme, or is wider than a phone", 
     }
   };
   await visit(clerk, [...CLERK_PAGES, `/items/${signature.id}`, `/items/${held.id}`]);
+  await visit(clerk, [`/items/${step.id}`, `/orders/${step.order}`]);
   const adminPages = pagesWithoutParameters().filter((path) => !CLERK_PAGES.includes(path));
   await visit(admin, [...adminPages, ...RECORD_PAGES]);
 

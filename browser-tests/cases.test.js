@@ -15,7 +15,7 @@ async function drop(page, name, content) {
   await page.waitForLoadState();
   const dataTransfer = await page.evaluateHandle(
     (file) => {
-      const transfer = new DataTransfer();
+      const transfer = new globalThis.DataTransfer();
       transfer.items.add(new File([file.content], file.name));
       return transfer;
     },
@@ -65,7 +65,7 @@ test("a case goes from New item through its steps to a signer", async (t) => {
   await page.getByRole("button", { name: "Paid" }).click();
   await page.waitForURL(/notice=to-sign/);
 
-  const signer = await signIn("maren");
+  const signer = await signIn("aiko");
   await openCurrentStep(signer);
   await signer.locator("dd", { hasText: "<b>Aurora</b>" }).waitFor();
   await drop(signer, "Afterthought.txt", "late");
@@ -109,7 +109,7 @@ test("an uploaded page is saved and never run, and can be withdrawn", async (t) 
 
   page.on("dialog", (dialog) => dialog.accept());
   await page.getByText("Withdraw a wrong one").click();
-  await page.getByLabel("Document", { exact: true }).selectOption({ index: 1 });
+  await page.locator("#withdraw select").selectOption({ index: 1 });
   await page.getByLabel("Why it is withdrawn").fill("Not ours");
   await press(page, "Withdraw");
   await page.locator("#documents li", { hasText: "Not ours" }).waitFor();

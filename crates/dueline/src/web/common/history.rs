@@ -36,6 +36,11 @@ pub fn list<'e>(ui: &Ui, entries: impl IntoIterator<Item = &'e HistoryEntry>) ->
 }
 
 fn quotes(ui: &Ui, entry: &HistoryEntry) -> Markup {
+    // A new step names the outcome that the entry before it has shown already.
+    if matches!(entry.typed(), Some(HistoryEvent::Created { .. })) {
+        return html! {};
+    }
+
     html! {
         @for field in QUOTED_FIELDS {
             @if let Some(Value::String(words)) = entry.detail.get(field) {
@@ -164,7 +169,8 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
                 "resumed it"
             };
             let mut text = format!("{what} after {} of waiting", span_in_words(*waited_seconds));
-            if due_before != due_after {
+            let minute_of = |at: &Option<Timestamp>| at.map(|at| at.as_second() / 60);
+            if minute_of(due_before) != minute_of(due_after) {
                 let change = from_to(ui, *due_before, *due_after);
                 text += &format!(", which moved its deadline {change}");
             }

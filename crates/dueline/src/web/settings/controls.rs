@@ -67,10 +67,11 @@ fn object(ui: &Ui, at: &Location, members: &[Member], value: &Value) -> Markup {
     let mut above_grid = Vec::new();
     let mut in_grid = Vec::new();
     let mut below_grid = Vec::new();
+    let is_balancing = members.iter().any(|member| member.name == "reexamine");
     for member in members {
         if !member.shape.is_nested() {
             in_grid.push(member);
-        } else if member.name == "rules" {
+        } else if is_balancing && member.name == "rules" {
             // The balancing rules are what an admin comes to their page for.
             above_grid.push(member);
         } else {
@@ -124,7 +125,7 @@ fn simple_list(field: Field, member: &Member, choices: Option<Choices>, list: &V
         return field.checkboxes(&values, choices);
     }
 
-    if matches!(member.name.as_str(), "command" | "holidays") {
+    if matches!(member.name.as_str(), "command" | "holidays" | "choices") {
         let field = field.or(Some(values.join("\n")));
         field.placeholder(Some("One on each line")).textarea()
     } else {
@@ -255,7 +256,7 @@ fn entry_as_member(shape: &Shape) -> Member {
     }
 }
 
-/// Renders the buttons that move or remove an entry. The entries of a map have no order.
+/// Renders the buttons that move or remove an entry. Those of a map can only be removed.
 fn entry_buttons(container_at: &Location, entry: &Entry) -> Markup {
     let entry_name = container_at.entry(entry).name;
     let button = |action: &str, symbol: &str, title: &str| {
@@ -292,6 +293,8 @@ fn key_control(ui: &Ui, at: &Location, map: &Member, key: Option<&str>) -> Marku
             field("Action").select(Some("Choose…"), actions)
         }
         "rates" => field("Currency").placeholder(Some("like USD")).input(),
+        "fields" => field("Key").placeholder(Some("like vessel")).input(),
+        "outcomes" => field("Key").placeholder(Some("like approved")).input(),
         // The other maps are working hours, by the days of the week.
         _ => field("Days").placeholder(Some("like mon-fri")).input(),
     }

@@ -121,12 +121,13 @@ fn read_nested_list(controls: &Controls, name: &str, shape: &Shape) -> Option<Va
 
 /// Reads a list from checkboxes, or from text with line breaks or commas between its values.
 fn read_simple_list(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
-    // A program's argument may hold commas and spaces.
+    // A program's argument may hold commas and spaces, and so may one of a field's choices.
     let is_command = name.ends_with("command");
+    let is_choices = name.ends_with(".choices");
 
     let mut texts = Vec::new();
     for line in controls.all(name).iter().flat_map(|text| text.lines()) {
-        if is_command {
+        if is_command || is_choices {
             texts.push(line);
         } else {
             texts.extend(line.split(',').map(str::trim));

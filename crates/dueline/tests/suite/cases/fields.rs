@@ -126,6 +126,25 @@ fn changing_the_definitions_loses_no_value() {
 }
 
 #[test]
+fn saving_the_settings_page_keeps_the_order_and_a_choice_with_a_comma() {
+    let site = Site::with(add_actions);
+    let admin = Browser::sign_in(&site, "admin");
+    let form = "do=save&version=1\
+        &fields%23entry=fields[0]&fields[0]%23key=z&fields[0].type=choice\
+        &fields[0].choices=Korea,+Republic+of%0D%0AJapan\
+        &fields%23entry=fields[1]&fields[1]%23key=a&fields[1].type=text";
+
+    admin.submit("/settings/actions/advise", form).is(303);
+
+    let fields = &site.user("admin").get("/actions/advise").ok()["fields"];
+    assert_eq!(
+        Vec::from_iter(fields.as_object().unwrap().keys()),
+        ["z", "a"]
+    );
+    assert_has!(fields["z"], { "choices": ["Korea, Republic of", "Japan"] });
+}
+
+#[test]
 fn values_are_imported_searched_and_exported() {
     let site = Site::with(add_actions);
     let gateway = site.user("gateway");
