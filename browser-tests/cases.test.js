@@ -115,3 +115,23 @@ test("an uploaded page is saved and never run, and can be withdrawn", async (t) 
   await page.locator("#documents li", { hasText: "Not ours" }).waitFor();
   assert.equal(await page.getByRole("link", { name: "Röder.html" }).count(), 0);
 });
+
+test("pausing saves the typed fields, and leaves those alone that no control can hold", async (t) => {
+  const { api, signIn } = await demo(t);
+  const fields = { vessel: "Aurora\nBay" };
+  const step = { kind: "registered", title: "t", action: "payment-screen", assignee: "tomas" };
+  const item = await api("/items", { ...step, fields });
+  const page = await signIn("tomas");
+  await page.goto(`/items/${item.id}`);
+  await navigateByKey(page, "t");
+
+  // Enter in the amount neither chooses an outcome nor loses the amount.
+  await page.getByLabel("Final amount").fill("500");
+  await navigateByKey(page, "Enter");
+  assert.equal(await page.getByLabel("Final amount").inputValue(), "500");
+
+  await page.getByLabel("Port of discharge").selectOption("Santos");
+  await press(page, "Pause");
+  await page.waitForURL(/notice=paused/);
+  assert.deepEqual((await api(`/items/${item.id}`)).fields, { ...fields, port: "Santos" });
+});

@@ -50,6 +50,8 @@ pub const FIELD_CHARS: usize = 2_000;
 
 /// The size of a document, and so of a mail, which is kept as one.
 pub const DOCUMENT_BYTES: u64 = 50 << 20;
+/// [`DOCUMENT_BYTES`], as messages state it.
+pub const DOCUMENT_SIZE: &str = "50 MiB";
 /// The number of documents that people may add to one case.
 pub const DOCUMENTS: usize = 1_000;
 /// The number of files that are taken out of one mail.

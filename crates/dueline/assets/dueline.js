@@ -9,6 +9,7 @@ import {
   preview,
   repeatsLastPress,
   selectRows,
+  addCaseFields,
   showActionFields,
   showScheduleFields,
   showSelectedCount,
@@ -32,6 +33,7 @@ document.addEventListener("click", onClick);
 
 restoreDrafts();
 acceptDrops();
+document.addEventListener("formdata", addCaseFields);
 showActionFields();
 showScheduleFields();
 showSelectedCount();

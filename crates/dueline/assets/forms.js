@@ -32,6 +32,27 @@ export function showActionFields() {
   }
 }
 
+/**
+ * Sends what was typed into an item's fields along with any other form of its page, so that pausing
+ * the item or letting it wait can save that.
+ * @param {FormDataEvent} event
+ * @returns {void}
+ */
+export function addCaseFields({ target, formData }) {
+  const fields = first(HTMLElement, "[data-case-fields]");
+  const own = fields?.closest("form");
+  const isOtherForm = target instanceof HTMLFormElement && target !== own;
+  if (!fields || !own || !isOtherForm || target.action !== own.action || target.method !== "post") {
+    return;
+  }
+
+  const values = new FormData(own);
+  for (const control of all(Element, "[name]", fields)) {
+    const name = control.getAttribute("name") ?? "";
+    formData.set(name, values.get(name) ?? "");
+  }
+}
+
 const LAST_PRESS_KEY = "dueline-press";
 /** The longest time between the two clicks of a double click. */
 const DOUBLE_CLICK_MS = 500;

@@ -18,7 +18,7 @@ use axum::{
 };
 use dueline_domain::{
     Refusal,
-    limits::{DOCUMENT_BYTES, FILE_BYTES},
+    limits::{DOCUMENT_BYTES, DOCUMENT_SIZE, FILE_BYTES},
 };
 use dueline_engine::{Error, Result, documents::NewDocument};
 use futures_util::{Stream, StreamExt, TryStreamExt};
@@ -41,7 +41,7 @@ impl SizeLimit {
     };
     pub const DOCUMENT: Self = Self {
         bytes: DOCUMENT_BYTES,
-        in_words: "50 MiB",
+        in_words: DOCUMENT_SIZE,
     };
 
     fn check(self, length: u64) -> Result<(), Refusal> {

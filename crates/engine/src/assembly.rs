@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dueline_domain::alert::Alert;
 
 use crate::{
-    Clock, Config, Context, Engine, Result, documents::PieceWriters, mail::MailReaders,
+    Clock, Config, Context, Engine, Result, documents::PieceWriters, mail::MessageMemory,
     metrics::UrgencyCache, queue::Hub, runtime::Features, trigger,
 };
 
@@ -20,7 +20,7 @@ impl Engine {
                 hub.clone(),
                 Arc::new(UrgencyCache::default()),
                 Arc::new(PieceWriters::default()),
-                Arc::new(MailReaders::default()),
+                Arc::new(MessageMemory::default()),
             ],
             wake_outside_workers: Arc::new(move |queue| hub.wake(queue)),
         };

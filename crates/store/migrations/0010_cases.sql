@@ -9,6 +9,10 @@ ALTER TABLE finished_items ADD COLUMN case_id BIGINT;
 ALTER TABLE finished_items ADD COLUMN first_action {key};
 CREATE INDEX finished_items_of_case ON finished_items (case_id) WHERE case_id IS NOT NULL;
 
+-- These find the steps of a subject that have ended, for work that is entered again.
+CREATE INDEX items_steps ON items (subject_id) WHERE subject_id IS NOT NULL AND first_action IS NOT NULL;
+CREATE INDEX finished_items_steps ON finished_items (subject_id) WHERE subject_id IS NOT NULL AND first_action IS NOT NULL;
+
 -- The signatures and corrections of a release belong to the case of its first item.
 CREATE TEMPORARY TABLE first_items (release_id BIGINT PRIMARY KEY, id BIGINT NOT NULL);
 INSERT INTO first_items

@@ -36,6 +36,8 @@ pub struct Thread {
     pub message_id: String,
     pub in_reply_to: Option<String>,
     pub reply_to: Option<String>,
+    /// Whether the item was to wait for an answer to this mail.
+    pub awaits_answer: bool,
 }
 
 /// Adds a mail that a person wrote. It is due at once.

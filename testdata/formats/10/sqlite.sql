@@ -23,7 +23,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',7155717144706503580,NULL,'hamburg',X'8cf5169c6e8dc152f26decdbc5060ab6923bc95cd02b725f23c9d40a30a41cd2');
+INSERT INTO organisations VALUES(1,'harbour',6787926192909118214,NULL,'hamburg',X'a29ad31c7d7c343b6bfb8f872dbafd7b603a7ca9157838afaa6747ce9be74068');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -161,10 +161,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'c96ecc4a68de4e3bf735034f64d6281b383c914c8cd7d091e93bd78a5a531826',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'678aa306cd3b927ee6751995d3b4f655d98e22f7ba2601dc73aeabc8a287d830',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'c04df6db6ebb78bf34de2390dd46108f0a57aebb41c489ac9d7483d663a567e3',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'56448468ae6e9a4cedee0feaee2b45abe5258be85b1f5bb772d4feec3f274eaa',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'4f2c17855ba6623e17c85f8ab1f0ad35e0d316a7f397148aa277c7806b476792',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'56a765e2371f93001f10f961c6610442009b0658a4429a85d605218a21414481',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'd1bc8ddf36f033f3fb5abdf3d2c8a8d7984735ad9fc6d555b9d92964831b1ec4',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'd8c4ceb4055a2874941451ab13d17e87a64b31827f2194736f508f91caa7ea91',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -256,7 +256,7 @@ CREATE TABLE items (
     description TEXT,
     words TEXT NOT NULL -- those that a search goes by, each after a space
 , revision BIGINT NOT NULL DEFAULT 1, past_values TEXT, paused_by TEXT, waiting TEXT, clock_stopped_at BIGINT, waits TEXT, moved_due_at BIGINT, original_due_at BIGINT, stops_clock BOOLEAN NOT NULL DEFAULT FALSE, fields TEXT, case_id BIGINT, first_action TEXT);
-INSERT INTO items VALUES(1,1,'hamburg',2,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000001','hamburg///','user/clerk-1',1,0,'green',1801580400000,'open',0,'automatic','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential Zoë 🚢',NULL,'c','1','','c','1','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' 1 confidential zoe zoee 🚢',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
+INSERT INTO items VALUES(1,1,'hamburg',3,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000001','hamburg///','user/clerk-1',1,0,'green',1801580400000,'open',0,'automatic','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential Zoë 🚢',NULL,'c','1','','c','1','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' 1 confidential zoe zoee 🚢',2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
 INSERT INTO items VALUES(4,1,'hamburg',2,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004','hamburg/credit-open//A:5000000','user/lead-2',1,0,'green',1801580400000,'open',0,'automatic','lead-2',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,1,'{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"signed":["lead-1"]}',' clerk-1  lead-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,2,NULL);
 INSERT INTO items VALUES(5,1,'hamburg',1,NULL,X'ffffffff81aa391efc00ffffffffffffffff81a3701f5a80000000000005',NULL,NULL,0,0,'green',1830499200000,'scheduled',0,'creation',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,1830499200000,1830614400000,1830613500000,'diary','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,'2028-01-03',NULL,NULL,NULL,' confidential',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
 INSERT INTO items VALUES(6,1,'hamburg',2,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000006','hamburg///','user/lead-1',1,0,'green',1801580400000,'open',0,'automatic','lead-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'mail','ann@acme.example',NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,'Hello',' @ acme ann confidential example hello mail',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
@@ -498,7 +498,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,33,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,34,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -599,7 +599,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',3001734585756971811,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',8837412474182686302,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -667,7 +667,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,3162425026351210998,NULL,1,0,1801472400000,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,2724766154278713302,NULL,1,0,1801472400000,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -861,6 +861,8 @@ CREATE INDEX job_agendas_by_plan ON job_agendas (planned_at) WHERE planned_at IS
 CREATE INDEX customer_words_of_customer ON customer_words (customer, org);
 CREATE INDEX items_of_case ON items (case_id) WHERE case_id IS NOT NULL;
 CREATE INDEX finished_items_of_case ON finished_items (case_id) WHERE case_id IS NOT NULL;
+CREATE INDEX items_steps ON items (subject_id) WHERE subject_id IS NOT NULL AND first_action IS NOT NULL;
+CREATE INDEX finished_items_steps ON finished_items (subject_id) WHERE subject_id IS NOT NULL AND first_action IS NOT NULL;
 CREATE UNIQUE INDEX files_by_content ON files (org, sha256) WHERE sha256 IS NOT NULL;
 CREATE INDEX files_unused ON files (unused_since) WHERE unused_since IS NOT NULL;
 CREATE INDEX attachments_of_case ON attachments (case_id, id);

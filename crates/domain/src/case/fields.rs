@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Not};
 
 use dueline_calendar::parse_date;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Number, Value};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
@@ -72,6 +72,9 @@ impl FieldDefinition {
             (FieldType::Text, Value::String(text)) => accept_text(text),
             (FieldType::Text, _) => Err("must be text".to_owned()),
 
+            (FieldType::Number, Value::Number(number)) if may_be_rounded(number) => {
+                Err("has too many digits for a JSON number, so give it as text".to_owned())
+            }
             (FieldType::Number, Value::Number(_)) => Ok(value.clone()),
             (FieldType::Number, Value::String(text)) if is_number(text) => Ok(value.clone()),
             (FieldType::Number, _) => Err("must be a number, like 1234.50".to_owned()),
@@ -104,6 +107,12 @@ fn accept_text(text: &str) -> Result<Value, String> {
     } else {
         Ok(text.into())
     }
+}
+
+/// Returns whether reading a JSON number may have lost digits. A float holds 15 for certain.
+fn may_be_rounded(number: &Number) -> bool {
+    let digits = number.to_string().replace(['-', '.'], "");
+    number.is_f64() && digits.trim_matches('0').len() > 15
 }
 
 fn is_number(text: &str) -> bool {
@@ -146,6 +155,16 @@ impl Details {
 
         let action = office.action(self.action.as_ref());
         let mut problems = Problems::default();
+        for key in earlier.keys().filter(|key| !self.fields.contains_key(*key)) {
+            let is_own = action.is_some_and(|action| action.fields.contains_key(key));
+            if !is_own && office.field(None, key).is_some() {
+                problems.add(
+                    format!("fields.{key}"),
+                    "is another step's, and can't be cleared",
+                );
+            }
+        }
+
         for (key, value) in &mut self.fields {
             if earlier.get(key) == Some(value) {
                 continue;

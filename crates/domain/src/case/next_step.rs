@@ -14,8 +14,8 @@ use crate::{
 pub struct CaseLinks {
     /// The case's first item. It is `None` on that item itself.
     pub first_item: Option<Id>,
-    /// The action of the first step, once a second is to follow. A class may have other terms for
-    /// each action, and those of this one give all the steps their deadline.
+    /// The action of the first step, once that has ended with an outcome. A class may have other
+    /// terms for each action, and those of this one give all the steps their deadline.
     pub first_action: Option<Key>,
 }
 
@@ -31,6 +31,11 @@ impl Item {
         let mut details = self.details.clone();
         details.case.first_item = Some(self.case());
         details
+    }
+
+    /// Returns whether the item is a step that an outcome has created.
+    pub fn is_later_step(&self) -> bool {
+        self.details.case.first_item.is_some() && self.release.is_none()
     }
 
     /// Returns an order for the case of an item that has none. It sets no class and no deadline,
@@ -54,7 +59,6 @@ impl Details {
         Self {
             kind: kinds::GENERATED,
             action: Some(action.clone()),
-            subject: None,
             ..self.without_own_terms(entity, office, now)
         }
     }

@@ -1,6 +1,6 @@
 //! The ways in which an action's items can end.
 
-use std::ops::Not;
+use std::{collections::BTreeSet, ops::Not};
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -88,13 +88,8 @@ impl Action {
         for (key, outcome) in &self.outcomes {
             problems.include(&format!("outcomes.{key}"), outcome.check(office));
         }
-        if self
-            .outcomes
-            .values()
-            .filter(|outcome| outcome.usual)
-            .count()
-            > 1
-        {
+        let usual = self.outcomes.values().filter(|outcome| outcome.usual);
+        if usual.count() > 1 {
             problems.add("outcomes", "only one outcome can be the usual one");
         }
         problems.finish()
@@ -119,6 +114,31 @@ impl Office {
         let keys: Vec<&str> = action.outcomes.keys().map(Key::as_str).collect();
         let message = format!("must be one of {}", keys.join(", "));
         Err(Refusal::invalid("outcome", message))
+    }
+
+    /// Returns the actions whose work can still lead to signatures, among this action and all that
+    /// can follow it.
+    pub fn steps_before_signing<'a>(&'a self, first: &'a Key) -> Vec<&'a Key> {
+        let has_bands = |action: &Key| !self.bands(Some(action)).is_empty();
+        let leads_to_signing = |step: &&Key| self.steps_from(step).into_iter().any(has_bands);
+        self.steps_from(first)
+            .into_iter()
+            .filter(leads_to_signing)
+            .collect()
+    }
+
+    /// Returns an action, and all that can follow it by any outcomes.
+    fn steps_from<'a>(&'a self, first: &'a Key) -> BTreeSet<&'a Key> {
+        let mut found = BTreeSet::new();
+        let mut to_visit = vec![first];
+        while let Some(key) = to_visit.pop() {
+            if found.insert(key)
+                && let Some(action) = self.actions.get(key)
+            {
+                to_visit.extend(action.outcomes.values().flat_map(|outcome| &outcome.next));
+            }
+        }
+        found
     }
 
     /// Returns the name to show for an item's outcome. Without one, that is the outcome itself.

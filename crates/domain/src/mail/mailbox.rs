@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use url::{Host, Url};
 use utoipa::ToSchema;
 
-use super::{Letter, address, is_address};
+use super::{ParsedMail, address, is_address};
 use crate::{
     Key, Problems, Refusal,
     limits::LABEL_CHARS,
@@ -96,23 +96,29 @@ impl Mailbox {
         }
     }
 
-    /// Returns the details of the item that a letter becomes.
-    pub fn item_for(&self, letter: &Letter, arrived_at: Timestamp, office: &Office) -> Details {
-        let rule = self.rules.iter().find(|rule| rule.matches(letter));
+    /// Returns the details of the item that a mail of this customer's becomes.
+    pub fn item_for(
+        &self,
+        mail: &ParsedMail,
+        customer: Option<&str>,
+        arrived_at: Timestamp,
+        office: &Office,
+    ) -> Details {
+        let rule = self.rules.iter().find(|rule| rule.matches(mail));
         let action = rule.and_then(|rule| rule.action.as_ref());
         let team = rule.and_then(|rule| rule.team.as_ref());
 
-        let customer = letter.customer(office);
-        let has_own_class = customer.is_some_and(|key| office.customers[key].sla.is_some());
+        let settings = customer.and_then(|key| office.customers.get(key));
+        let has_own_class = settings.is_some_and(|customer| customer.sla.is_some());
 
         Details {
-            description: letter.text_for_item(),
-            customer: customer.map(Key::to_string),
-            message: Some(letter.as_message()),
+            description: mail.text_for_item(),
+            customer: customer.map(str::to_owned),
+            message: Some(mail.as_message()),
             action: action.or(self.action.as_ref()).cloned(),
             team: team.or(self.team.as_ref()).cloned(),
             sla: self.sla.clone().filter(|_| !has_own_class),
-            ..Details::new(kinds::INCOMING, letter.title(), arrived_at)
+            ..Details::new(kinds::INCOMING, mail.title(), arrived_at)
         }
     }
 
@@ -161,8 +167,8 @@ fn check_routing(
 }
 
 impl MailRule {
-    fn matches(&self, letter: &Letter) -> bool {
-        let sender = letter.sender.as_deref().unwrap_or_default();
+    fn matches(&self, mail: &ParsedMail) -> bool {
+        let sender = mail.sender.as_deref().unwrap_or_default();
         let sender_fits = self
             .sender
             .as_ref()
@@ -170,7 +176,7 @@ impl MailRule {
         let subject_fits = self
             .subject
             .as_ref()
-            .is_none_or(|text| letter.subject.to_lowercase().contains(&text.to_lowercase()));
+            .is_none_or(|text| mail.subject.to_lowercase().contains(&text.to_lowercase()));
         sender_fits && subject_fits
     }
 
@@ -217,7 +223,7 @@ impl Imap {
         if let Some(oauth) = &self.oauth {
             problems.filled("oauth.client_id", Some(&oauth.client_id), LABEL_CHARS);
             problems.filled("oauth.scope", Some(&oauth.scope), LABEL_CHARS);
-            if !keeps_secrets(&oauth.token_url) {
+            if !is_https_or_loopback(&oauth.token_url) {
                 problems.add("oauth.token_url", "must start with https://");
             }
         }
@@ -226,7 +232,7 @@ impl Imap {
 }
 
 /// Returns whether what is posted to a URL is encrypted, or stays on this machine.
-fn keeps_secrets(url: &Url) -> bool {
+fn is_https_or_loopback(url: &Url) -> bool {
     let is_local = matches!(url.host(), Some(Host::Ipv4(address)) if address.is_loopback());
     url.scheme() == "https" || (url.scheme() == "http" && is_local)
 }

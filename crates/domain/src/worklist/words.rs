@@ -24,9 +24,9 @@ const MAX_QUERY_WORDS: usize = 16;
 const MIN_TAIL_DIGITS: usize = 3;
 
 /// How many words of a mail's subject are searched for a reference.
-const MAX_SUBJECT_PARTS: usize = 40;
+const MAX_SUBJECT_PARTS: usize = 120;
 
-/// The most parts that such a reference may have. `LC-27/0042` has three.
+/// The most words that such a reference may have. `LC 27 0042` has three.
 const MAX_REFERENCE_PARTS: usize = 6;
 
 /// One word of a query. A text matches it if any of its words starts with any of the prefixes.
@@ -78,8 +78,10 @@ pub fn of_reference(reference: &str) -> String {
 
 /// Returns what [`of_reference`] gives for each reference that a mail's subject may have in it.
 pub fn possible_references(subject: &str) -> BTreeSet<String> {
-    let subject = decompose(subject);
-    let parts: Vec<&str> = split(&subject).take(MAX_SUBJECT_PARTS).collect();
+    // Dashes and slashes don't end a reference, because LC-1/2 is not LC-1.
+    let ends_word = |letter: char| letter.is_whitespace() || ":;,#()[]<>".contains(letter);
+    let words = subject.split(ends_word).filter(|word| !word.is_empty());
+    let parts: Vec<&str> = words.take(MAX_SUBJECT_PARTS).collect();
 
     let mut references = BTreeSet::new();
     for length in 1..=MAX_REFERENCE_PARTS {

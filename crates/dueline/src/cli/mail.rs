@@ -44,7 +44,7 @@ enum Command {
 #[derive(Args, Serialize)]
 struct NewMail {
     text: String,
-    /// [default: whoever the case's last mail was from or to]
+    /// [default: the address that was last written to, or else the case's first sender]
     #[arg(long, value_name = "ADDRESS")]
     to: Option<String>,
     /// [default: that of the case's last mail, or the item's title]

@@ -106,7 +106,7 @@ fn describe_steps(parent: &Value) -> String {
         row["waited"] = describe_seconds(&row["waiting_seconds"]).into();
     }
     let columns = [
-        "id", "kind", "state", "assignee", "worked", "waited", "title",
+        "id", "kind", "action", "state", "outcome", "assignee", "worked", "waited", "title",
     ];
     let steps = table(&rows, &columns);
 

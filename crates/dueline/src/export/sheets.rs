@@ -74,6 +74,8 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
         "original_due_at",
         "waiting_until",
         "waited_for_others_seconds",
+        "order",
+        "case",
     ];
     let read = move |cx: &mut Context, paging: &Paging, field_keys: &[Key]| {
         let page = if own {
@@ -105,6 +107,8 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
                 time(cx, item.original_due_at),
                 time(cx, item.waiting.map(|waiting| waiting.until)),
                 number(Some(item.waited_for_others_seconds)),
+                text(item.order),
+                number(Some(item.case)),
             ];
             for key in field_keys {
                 row.push(field_cell(cx, key, item.fields.get(key)));

@@ -1,6 +1,7 @@
 //! Cases: each outcome leads to the next step, and all the steps have one deadline.
 
 mod fields;
+mod signatures;
 
 use serde_json::{Value, json};
 
@@ -189,60 +190,6 @@ fn the_forecast_counts_the_steps_ahead() {
 }
 
 #[test]
-fn lowering_the_amount_in_one_step_saves_no_signature_in_a_later_one() {
-    let site = Site::with(add_actions);
-    let first = payment(&site);
-    site.work(
-        "lead-1",
-        &first,
-        json!({ "outcome": "clear", "amount": "50" }),
-    );
-
-    let release = finish_step(&site, "clerk-1", "paid")["release"].take();
-
-    assert_has!(release, { "levels": ["C"], "makers": ["clerk-1", "lead-1"] });
-    site.sign("lead-1", &release).refused(403, "not-eligible");
-}
-
-#[test]
-fn a_returned_step_goes_on_by_the_outcome_of_its_correction() {
-    let site = Site::with(add_actions);
-    payment(&site);
-    finish_step(&site, "clerk-1", "clear");
-    let release = finish_step(&site, "clerk-1", "paid")["release"].take();
-    let send_back = || {
-        let path = at(&site.step_of(&release), "/return");
-        site.user("lead-1")
-            .post(&path, json!({ "reason": "r" }))
-            .ok();
-    };
-
-    send_back();
-    finish_step(&site, "clerk-1", "paid");
-    assert_has!(site.release(&release), { "state": "pending", "next_action": "advise" });
-
-    send_back();
-    finish_step(&site, "clerk-1", "dropped");
-    assert_has!(site.release(&release), { "state": "cancelled" });
-    assert_case_has_ended(&site);
-}
-
-#[test]
-fn a_rejected_step_ends_its_case() {
-    let site = Site::with(add_actions);
-    payment(&site);
-    finish_step(&site, "clerk-1", "clear");
-    finish_step(&site, "clerk-1", "paid");
-
-    let path = at(&current_step(&site), "/reject");
-    site.user("lead-1")
-        .post(&path, json!({ "reason": "r" }))
-        .ok();
-
-    assert_case_has_ended(&site);
-}
-
-#[test]
 fn triggers_filter_by_outcome_and_unsigned_work_is_never_released() {
     let site = Site::with(|office| {
         add_actions(office);
@@ -324,4 +271,60 @@ fn the_pages_show_where_a_case_stands_and_how_its_steps_follow() {
     let settings = admin.words("/settings/actions/screen");
     assert_contains(&settings, "Screen No match → Pay Signed paid → Advise");
     assert_contains(&settings, "again → Go to Screen");
+}
+
+#[test]
+fn the_hosts_subject_follows_the_case_from_step_to_step() {
+    let site = Site::with(add_actions);
+    let gateway = site.user("gateway");
+    let path = "/subjects/payment/1";
+    let request = json!({
+        "kind": "incoming", "title": "t", "action": "screen", "fields": { "vessel": "Aurora" },
+    });
+    let first = gateway.put(path, request.clone()).is(201);
+    site.work(
+        "clerk-1",
+        &first,
+        json!({ "outcome": "clear", "fields": { "vessel": "Borealis" } }),
+    );
+
+    let second = current_step(&site);
+    assert_eq!(gateway.put(path, request).ok(), second);
+
+    let release = finish_step(&site, "clerk-1", "paid")["release"].take();
+    site.sign("lead-1", &release).ok();
+    assert_has!(gateway.delete(path).ok(), { "action": "advise" });
+    assert_case_has_ended(&site);
+}
+
+#[test]
+fn a_step_is_created_even_if_its_subject_was_taken_during_the_signature() {
+    let site = Site::with(add_actions);
+    let subject = json!({ "type": "payment", "id": "1" });
+    site.item("t", json!({ "action": "pay", "subject": subject }));
+    let release = finish_step(&site, "clerk-1", "paid")["release"].take();
+    site.item("Another", json!({ "subject": subject }));
+
+    site.sign("lead-1", &release).ok();
+
+    let advice = site.user("gateway").get("/items?action=advise").ok();
+    assert_has!(advice["data"][0], { "title": "t", "subject": null });
+}
+
+#[test]
+fn an_outcomes_button_does_nothing_once_its_next_step_has_changed() {
+    let site = Site::with(add_actions);
+    let item = payment(&site);
+    let page = at(&item, "");
+    let clerk = Browser::sign_in(&site, "clerk-1");
+    clerk.submit(&page, "do=claim").is(303);
+    let form = format!("{}&outcome=hit", clerk.hidden_fields(&page));
+
+    site.revise(
+        "/actions/screen",
+        json!({ "outcomes": { "hit": { "next": "pay" } } }),
+    );
+
+    clerk.submit(&page, &form).is(412);
+    assert_eq!(current_step(&site)["id"], item["id"]);
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     cases::{add_actions, current_step, finish_step, payment},
+    pages::Browser,
     support::{Client, Site, assert_contains, assert_has, at, at_once, column, id_of},
 };
 
@@ -185,4 +186,40 @@ fn an_upload_that_is_empty_malformed_or_too_large_stores_nothing() {
         .refused(413, "too-large");
     assert_contains(&problem.to_string(), "50 MiB");
     assert_eq!(count_rows(&site, "files"), "0");
+}
+
+#[test]
+fn work_is_not_completed_from_a_page_that_lacks_a_colleagues_document() {
+    let site = Site::new();
+    let item = site.item("t", json!({}));
+    let page = at(&item, "");
+    let clerk = Browser::sign_in(&site, "clerk-1");
+    clerk.submit(&page, "do=claim").is(303);
+    let form = format!("{}&do=complete", clerk.hidden_fields(&page));
+
+    attach(&site, "clerk-1", &item, "own.pdf", "1");
+    assert_eq!(site.reread(&item)["version"], item["version"]);
+    attach(&site, "clerk-2", &item, "other.pdf", "2");
+
+    let reply = clerk.submit(&page, &form);
+    reply.is(412);
+    let (_, changes) = reply.text.split_once("What changed").unwrap();
+    assert_contains(changes.split("</section>").next().unwrap(), "other.pdf");
+}
+
+#[test]
+fn only_a_lead_withdraws_a_document_that_has_been_signed() {
+    let site = Site::with(add_actions);
+    let first = payment(&site);
+    let document = attach(&site, "clerk-1", &first, "invoice.pdf", "1");
+    finish_step(&site, "clerk-1", "clear");
+    let release = finish_step(&site, "clerk-1", "paid")["release"].take();
+    site.sign("lead-1", &release).ok();
+
+    let path = path_of(&first, &document) + "/withdraw";
+    let reason = json!({ "reason": "r" });
+    site.user("clerk-1")
+        .post(&path, reason.clone())
+        .refused(403, "not-yours");
+    site.user("lead-1").post(&path, reason).ok();
 }

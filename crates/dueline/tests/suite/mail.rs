@@ -3,6 +3,11 @@
 mod fetching;
 mod reading;
 
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+};
+
 use dueline_engine::MailServer;
 use serde_json::{Value, json};
 
@@ -133,7 +138,11 @@ fn a_reply_becomes_a_note_on_the_cases_unfinished_item_and_ends_its_wait() {
     );
     assert_has!(answered, { "id": second["id"], "waiting": null, "assignee": "clerk-1" });
 
+    // Whoever joins the thread doesn't become its recipient.
     ask(&site, &second);
+    let recipients = site.database.query("SELECT recipient FROM outbox");
+    assert_eq!(recipients, ["bob@acme.example"; 2]);
+
     let headers = "References: <1@a> <unknown@a>\r\n";
     let answered = deliver(&site, message("bob@acme.example", "Again", headers));
     assert_has!(answered, { "id": second["id"], "waiting": null });
@@ -178,7 +187,9 @@ fn a_reference_in_the_subject_counts_only_from_the_same_sender_or_customer() {
         item_for("joe@other.example", "About LC-27/0042"),
         of_customer["id"]
     );
-    assert_ne!(item_for("joe@other.example", "PM-77"), of_sender["id"]);
+    for other in ["PM-77", "PM-7/2", "PM-7-B"] {
+        assert_ne!(item_for("joe@other.example", other), of_sender["id"]);
+    }
 }
 
 #[test]
@@ -189,14 +200,85 @@ fn a_reply_to_finished_work_opens_an_item_that_links_to_it() {
         message("bob@acme.example", "Hello", "Message-ID: <1@a>\r\n"),
     );
     finish_step(&site, "clerk-1", "Answered");
+    let through_a_list =
+        "In-Reply-To: <1@a>\r\nPrecedence: bulk\r\nList-Id: <trade.acme.example>\r\n";
 
     let reply = deliver(
         &site,
-        message("bob@acme.example", "Re: Hello", "In-Reply-To: <1@a>\r\n"),
+        message("bob@home.example", "Re: Hello", through_a_list),
     );
 
-    assert_has!(reply, { "title": "Re: Hello", "state": "open" });
+    assert_has!(reply, { "title": "Re: Hello", "state": "open", "customer": "acme", "sla": "gold" });
     assert_has!(reply["subject"], { "type": "dueline-item", "id": id_of(&first) });
+
+    let another = deliver(
+        &site,
+        message("bob@acme.example", "More", "In-Reply-To: <1@a>\r\n"),
+    );
+    assert_eq!(another["id"], reply["id"]);
+}
+
+#[test]
+fn a_reply_outdates_the_page_of_whoever_has_the_item_in_hand() {
+    let site = site_with_mailbox();
+    let item = deliver(
+        &site,
+        message("bob@acme.example", "Pay", "Message-ID: <1@a>\r\n"),
+    );
+    let clerk = site.user("clerk-1");
+    let seen = clerk.call(&at(&item, "/claim")).header("etag").to_owned();
+
+    deliver(
+        &site,
+        message("bob@acme.example", "Stop", "In-Reply-To: <1@a>\r\n"),
+    );
+
+    let reply = clerk.with("If-Match", &seen).call(&at(&item, "/complete"));
+    reply.refused(412, "outdated");
+}
+
+#[test]
+fn a_message_to_two_mailboxes_is_work_for_each_but_one_note() {
+    let site = site_with_mailbox();
+    let admin = site.user("admin");
+    admin
+        .put("/mailboxes/other", json!({ "entity": "hamburg" }))
+        .is(201);
+    let request = message("bob@acme.example", "Hello", "Message-ID: <1@a>\r\n");
+    let reply = message("bob@acme.example", "More", "In-Reply-To: <1@a>\r\n");
+
+    deliver(&site, &request);
+    admin.upload("/mailboxes/other/messages", request).is(201);
+    deliver(&site, &reply);
+
+    assert_has!(admin.upload("/mailboxes/other/messages", reply).ok(), { "duplicate": true });
+}
+
+#[test]
+fn a_clerks_own_mail_that_comes_back_is_no_answer() {
+    let site = site_with_mailbox();
+    let admin = site.user("admin");
+    admin
+        .put("/mailboxes/other", json!({ "entity": "hamburg" }))
+        .is(201);
+    let item = deliver(
+        &site,
+        message("bob@acme.example", "Hello", "Message-ID: <1@a>\r\n"),
+    );
+    let headers = format!(
+        "Message-ID: <{}>\r\nIn-Reply-To: <1@a>\r\n",
+        ask(&site, &item)
+    );
+    let own = message("dueline@bank.example", "Re: Hello", &headers);
+
+    assert_has!(admin.upload("/mailboxes/trade/messages", &own).ok(), { "duplicate": true });
+    let elsewhere = admin.upload("/mailboxes/other/messages", &own).is(201);
+    assert_ne!(elsewhere["item"], item["id"]);
+    assert!(site.reread(&item)["waiting"].is_object());
+
+    // Another sender's mail with the same id is not Dueline's own.
+    let answered = deliver(&site, message("bob@acme.example", "Aurora", &headers));
+    assert_has!(answered, { "id": item["id"], "waiting": null });
 }
 
 #[test]
@@ -315,4 +397,51 @@ fn a_mailbox_needs_an_allowed_host_and_keeps_its_secret_to_itself() {
     // Another server is not sent the secret of this one.
     admin.put("/mailboxes/m", mailbox_on("127.0.0.1", 9)).ok();
     assert_eq!(rows_with_secret(), 0);
+}
+
+/// Starts a mail server that knows no recipient, and returns its port.
+fn start_refusing_server() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+
+    std::thread::spawn(move || {
+        for connection in listener.incoming() {
+            let mut connection = connection.unwrap();
+            connection.write_all(b"220 test\r\n").unwrap();
+            let lines = BufReader::new(connection.try_clone().unwrap()).lines();
+            for line in lines.map_while(Result::ok) {
+                let is_recipient = line.starts_with("RCPT");
+                let reply = if is_recipient {
+                    "550 No such user"
+                } else {
+                    "250 ok"
+                };
+                // The client may have hung up after the refusal.
+                let _ = write!(connection, "{reply}\r\n");
+            }
+        }
+    });
+    port
+}
+
+#[test]
+fn a_refused_mail_ends_the_wait_for_its_own_answer_and_no_other() {
+    let url = format!("smtp://127.0.0.1:{}", start_refusing_server());
+    let server = MailServer::new(&url, "dueline@bank.example").unwrap();
+    let site = Site::configured(|config, _| config.mail = Some(server), |_| {});
+    let lead = site.user("lead-1");
+
+    for wait in [true, false] {
+        let item = site.item("t", json!({}));
+        lead.post(&at(&item, "/wait"), json!({ "reason": "r" }))
+            .ok();
+        let mail = json!({ "to": "nobody@acme.example", "text": "Hello", "wait": wait });
+        lead.post(&at(&item, "/mails"), mail).is(201);
+
+        site.runtime.block_on(site.engine.step_mail()).unwrap();
+
+        assert!(site.events(&item).contains(&"mail-refused".to_owned()));
+        assert_eq!(site.reread(&item)["waiting"].is_null(), wait);
+    }
+    assert_eq!(site.database.query("SELECT recipient FROM outbox"), [""; 0]);
 }

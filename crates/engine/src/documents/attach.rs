@@ -10,8 +10,11 @@ use dueline_store::{
     worklist::items::Lock,
 };
 
-use super::{AttachmentView, StoredDocument, list::View};
-use crate::{Context, Permission, Result, worklist::lock_unfinished_of_case};
+use super::{AttachmentView, StoredDocument, list::Cutoff};
+use crate::{
+    Context, Permission, Result,
+    worklist::{lock_unfinished_of_case, outdate_pages},
+};
 
 /// Refuses a caller who may not add documents to an item. Whoever may add a note may.
 pub fn require_right_to_attach(cx: &mut Context, id: Id) -> Result<Item> {
@@ -29,9 +32,9 @@ pub fn attach(cx: &mut Context, id: Id, document: &StoredDocument) -> Result<Att
 
     let file = document.content.file;
     if let Some(earlier) = attachments::same_as(&mut cx.tx, item.case(), &document.name, file)? {
-        return Ok(View::of(cx, &item)?.show(earlier));
+        return Ok(Cutoff::of(cx, &item)?.show(earlier));
     }
-    if attachments::count(&mut cx.tx, item.case())? >= DOCUMENTS {
+    if !has_room_for_documents(cx, &item, 1)? {
         let message = format!("the case has {DOCUMENTS} documents, which is the limit");
         return Err(Refusal::conflict("too-many-documents", message).into());
     }
@@ -42,16 +45,28 @@ pub fn attach(cx: &mut Context, id: Id, document: &StoredDocument) -> Result<Att
         name: attachment.name.clone(),
     };
     cx.record_in(&current.entity, Some(current.id), &event)?;
-    Ok(View::of(cx, &item)?.show(attachment))
+    outdate_pages(cx, current.clone())?;
+    Ok(Cutoff::of(cx, &item)?.show(attachment))
+}
+
+pub(crate) fn has_room_for_documents(cx: &mut Context, item: &Item, more: usize) -> Result<bool> {
+    Ok(attachments::count(&mut cx.tx, item.case())? + more <= DOCUMENTS)
+}
+
+/// Attaches a mail's files as [`attach_to`] does, but leaves out those that the case has already.
+pub(crate) fn attach_new(cx: &mut Context, current: &Item, files: &[StoredDocument]) -> Result<()> {
+    for document in files {
+        let file = document.content.file;
+        if attachments::same_as(&mut cx.tx, current.case(), &document.name, file)?.is_none() {
+            attach_to(cx, current, document)?;
+        }
+    }
+    Ok(())
 }
 
 /// Stores an attachment. `current` is the case's unfinished item, which must be locked, or any of
 /// its items if it has ended.
-pub(crate) fn attach_to(
-    cx: &mut Context,
-    current: &Item,
-    document: &StoredDocument,
-) -> Result<Attachment> {
+fn attach_to(cx: &mut Context, current: &Item, document: &StoredDocument) -> Result<Attachment> {
     let mut attachment = Attachment {
         id: Id::UNSAVED,
         case: current.case(),

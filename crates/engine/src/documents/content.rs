@@ -7,11 +7,14 @@ use std::{
 
 use dueline_domain::{
     Id, Problems, Refusal,
-    limits::{DOCUMENT_BYTES, TITLE_CHARS},
+    limits::{DOCUMENT_BYTES, DOCUMENT_SIZE, TITLE_CHARS},
 };
 use dueline_store::{
-    Access,
-    documents::{attachments::Content, files},
+    Access, Tx,
+    documents::{
+        attachments::Content,
+        files::{self, Begun},
+    },
 };
 use futures_util::{Stream, stream};
 use mime_guess::{Mime, mime};
@@ -108,10 +111,7 @@ impl Engine {
     ) -> Result<Id> {
         let now = self.node.clock.now();
         let digest = sha256.clone();
-        let begin = move |tx: &mut dueline_store::Tx| match files::reuse(tx, org, &digest, now)? {
-            Some(file) => Ok(Begun::Known(file)),
-            None => Ok(Begun::New(files::begin(tx, org, size, now)?)),
-        };
+        let begin = move |tx: &mut Tx| files::begin(tx, org, &digest, size, now);
         let file = match self.database.run(Access::Write, begin).await? {
             Begun::Known(file) => return Ok(file),
             Begun::New(file) => file,
@@ -171,12 +171,6 @@ impl Engine {
             pieces: stream::try_unfold(reader, PieceReader::next),
         })
     }
-}
-
-enum Begun {
-    /// The organisation has a file with the same content.
-    Known(Id),
-    New(Id),
 }
 
 struct PieceReader {
@@ -249,10 +243,8 @@ pub(crate) fn without_folders(name: &str) -> &str {
 
 fn check(name: &str, size: u64) -> Result<(), Refusal> {
     if size > DOCUMENT_BYTES {
-        return Err(Refusal::too_large(
-            "file",
-            "is larger than the limit of 50 MiB",
-        ));
+        let message = format!("is larger than the limit of {DOCUMENT_SIZE}");
+        return Err(Refusal::too_large("file", message));
     }
 
     let mut problems = Problems::default();

@@ -43,7 +43,7 @@ pub struct WithdrawalView {
 /// Lists the documents of an item's case, oldest first. Those that were withdrawn are among them.
 pub fn attachments(cx: &mut Context, id: Id, paging: &Paging) -> Result<Page<AttachmentView>> {
     let item = cx.item(id, Lock::None)?;
-    let view = View::of(cx, &item)?;
+    let view = Cutoff::of(cx, &item)?;
 
     let after = paging.cursor()?.unwrap_or(Id::BEFORE_FIRST);
     let found = attachments::of_case(&mut cx.tx, item.case(), after, paging.rows()?)?;
@@ -66,17 +66,17 @@ pub(super) fn readable(cx: &mut Context, item: Id, id: Id) -> Result<(Attachment
     }
 
     let content = attachment.content.clone();
-    Ok((View::of(cx, &item)?.show(attachment), content))
+    Ok((Cutoff::of(cx, &item)?.show(attachment), content))
 }
 
 /// The point in a case from which its documents are seen.
-pub(super) struct View {
+pub(super) struct Cutoff {
     /// A document is later if it came with this item of the case, or with one after it. Items get
     /// rising ids.
     first_later_item: Id,
 }
 
-impl View {
+impl Cutoff {
     pub fn of(cx: &mut Context, item: &Item) -> Result<Self> {
         let (Some(_), Some(release)) = (&item.slot, item.release) else {
             return Ok(Self {

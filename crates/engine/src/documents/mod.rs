@@ -8,9 +8,9 @@ mod content;
 mod list;
 mod withdraw;
 
-pub(crate) use attach::attach_to;
 pub use attach::{attach, require_right_to_attach};
+pub(crate) use attach::{attach_new, has_room_for_documents};
 pub use content::{Download, NewDocument, StoredDocument};
 pub(crate) use content::{PieceWriters, without_folders};
 pub use list::{AttachmentView, WithdrawalView, attachments};
-pub use withdraw::{Withdraw, may_withdraw, withdraw};
+pub use withdraw::{Withdraw, withdraw, withdrawable};

@@ -3,24 +3,24 @@
 
 use dueline_domain::{
     Id, Key, Problems, Refusal,
-    limits::TEXT_CHARS,
+    limits::{DOCUMENTS, TEXT_CHARS},
     office::Role,
     worklist::{HistoryEvent, Item},
 };
 use dueline_store::{
-    documents::attachments::{self, Withdrawal},
-    worklist::items::Lock,
+    documents::attachments::{self, Attachment, Withdrawal},
+    worklist::items::{self, Lock},
 };
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
     AttachmentView,
-    list::{View, find},
+    list::{Cutoff, find},
 };
 use crate::{
     Context, Permission, Result,
-    worklist::{ItemView, lock_unfinished_of_case},
+    worklist::{lock_unfinished_of_case, outdate_pages},
 };
 
 /// A request to withdraw a document.
@@ -30,24 +30,14 @@ pub struct Withdraw {
     pub reason: String,
 }
 
-/// Withdraws a document. This is for whoever added it, the holder of the case's unfinished item, a
-/// lead and the host.
+/// Withdraws a document.
 pub fn withdraw(cx: &mut Context, item: Id, id: Id, request: &Withdraw) -> Result<AttachmentView> {
     let item = cx.item(item, Lock::None)?;
     cx.require_worker(Permission::AddNotes.roles())?;
-    let unfinished = lock_unfinished_of_case(cx, item.case())?;
-    let current = unfinished.as_ref().unwrap_or(&item);
+    let current = lock_unfinished_of_case(cx, item.case())?.unwrap_or(item.clone());
 
     let mut attachment = find(cx, &item, id)?;
-    if !has_right(cx, attachment.added_by.as_ref(), current.holder()) {
-        let message = "only the person who added it, the item's holder or a lead can withdraw it";
-        return Err(Refusal::forbidden("not-yours", message).into());
-    }
-    if is_open_signature(current) && !View::of(cx, current)?.is_later(&attachment) {
-        let message = "the signers must see the documents that the work was completed with, \
-                       so return the work first";
-        return Err(Refusal::conflict("release-pending", message).into());
-    }
+    Rules::at(cx, &current)?.check(cx, &attachment)?;
 
     let mut problems = Problems::default();
     problems.filled("reason", Some(&request.reason), TEXT_CHARS);
@@ -69,21 +59,69 @@ pub fn withdraw(cx: &mut Context, item: Id, id: Id, request: &Withdraw) -> Resul
         reason: request.reason.clone(),
     };
     cx.record_in(&current.entity, Some(current.id), &event)?;
-    Ok(View::of(cx, &item)?.show(attachment))
+    outdate_pages(cx, current)?;
+    Ok(Cutoff::of(cx, &item)?.show(attachment))
 }
 
-/// Returns whether to offer the caller to withdraw a document, on the page of this item.
-pub fn may_withdraw(cx: &Context, item: &ItemView, attachment: &AttachmentView) -> bool {
-    let is_being_signed = item.is_signature() && !item.phase().is_finished() && !attachment.later;
-    attachment.withdrawn.is_none()
-        && !is_being_signed
-        && has_right(cx, attachment.added_by.as_ref(), item.holder.as_ref())
+/// Returns the ids of the documents of an item's case that the caller could withdraw now.
+pub fn withdrawable(cx: &mut Context, item: Id) -> Result<Vec<Id>> {
+    let item = cx.item(item, Lock::None)?;
+    let mut all = attachments::of_case(&mut cx.tx, item.case(), Id::BEFORE_FIRST, DOCUMENTS)?;
+    if all.is_empty() || !cx.may(Permission::AddNotes) {
+        return Ok(Vec::new());
+    }
+
+    let current = match items::unfinished_of_case(&mut cx.tx, item.case())? {
+        Some(id) => cx.item(id, Lock::None)?,
+        None => item,
+    };
+    let rules = Rules::at(cx, &current)?;
+    all.retain(|document| document.withdrawal.is_none() && rules.check(cx, document).is_ok());
+    Ok(all.iter().map(|document| document.id).collect())
 }
 
-fn has_right(cx: &Context, added_by: Option<&Key>, holder: Option<&Key>) -> bool {
-    added_by == Some(cx.key) || holder == Some(cx.key) || cx.is(&[Role::Lead, Role::Service])
+/// What decides who may withdraw the documents of one case.
+struct Rules<'a> {
+    /// The case's unfinished item, or any of its items if it has ended.
+    current: &'a Item,
+    cutoff: Cutoff,
+    /// The documents that came with an earlier item than this one have been signed.
+    last_released: Option<Id>,
 }
 
-fn is_open_signature(item: &Item) -> bool {
-    item.slot.is_some() && !item.phase().is_finished()
+impl<'a> Rules<'a> {
+    fn at(cx: &mut Context, current: &'a Item) -> Result<Self> {
+        Ok(Self {
+            current,
+            cutoff: Cutoff::of(cx, current)?,
+            last_released: items::last_released_of_case(&mut cx.tx, current.case())?,
+        })
+    }
+
+    fn check(&self, cx: &Context, attachment: &Attachment) -> Result<(), Refusal> {
+        if !cx.is(&[Role::Lead, Role::Service]) {
+            self.check_for_clerk(cx.key, attachment)?;
+        }
+
+        let is_being_signed = self.current.slot.is_some() && !self.current.phase().is_finished();
+        if is_being_signed && !self.cutoff.is_later(attachment) {
+            let message = "the signers must see the documents that the work was completed with, \
+                           so return the work first";
+            return Err(Refusal::conflict("release-pending", message));
+        }
+        Ok(())
+    }
+
+    fn check_for_clerk(&self, clerk: &Key, attachment: &Attachment) -> Result<(), Refusal> {
+        if attachment.added_by.as_ref() != Some(clerk) && self.current.holder() != Some(clerk) {
+            let message =
+                "only the person who added it, the item's holder or a lead can withdraw it";
+            return Err(Refusal::forbidden("not-yours", message));
+        }
+        if !attachment.after_the_end && Some(attachment.item) < self.last_released {
+            let message = "the document has been signed, so only a lead can withdraw it";
+            return Err(Refusal::forbidden("not-yours", message));
+        }
+        Ok(())
+    }
 }

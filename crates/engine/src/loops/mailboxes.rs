@@ -14,12 +14,11 @@ const LOOP_NAME: &str = "mailboxes";
 /// How often the settings are looked at for mailboxes that are due.
 const INTERVAL: Duration = Duration::from_secs(1);
 
-/// How long a mailbox stays a node's own after that node's last word. It renews the lease while it
-/// fetches.
+/// How long a node's lease on a mailbox lasts unless it is renewed, as it is during a fetch.
 const LEASE: Duration = Duration::from_secs(9);
 
 /// A mailbox that is fetched, with the pause between two fetches.
-struct Fetched {
+struct ImapMailbox {
     org: Id,
     key: Key,
     pause: Duration,
@@ -34,7 +33,7 @@ pub(super) async fn run(engine: &Engine) {
         while tasks.try_join_next().is_some() {}
         latest.retain(|_, task| !task.is_finished());
 
-        let listed = engine.fetched_mailboxes().await;
+        let listed = engine.imap_mailboxes().await;
         for mailbox in engine.record_run(LOOP_NAME, listed).unwrap_or_default() {
             latest
                 .entry((mailbox.org, mailbox.key.clone()))
@@ -44,7 +43,7 @@ pub(super) async fn run(engine: &Engine) {
     }
 }
 
-async fn fetch_and_pause(engine: Engine, mailbox: Fetched) {
+async fn fetch_and_pause(engine: Engine, mailbox: ImapMailbox) {
     let outcome = engine.fetch_under_lease(&mailbox).await;
     engine.record_part(LOOP_NAME, "fetching", outcome);
     tokio::time::sleep(mailbox.pause).await;
@@ -53,21 +52,21 @@ async fn fetch_and_pause(engine: Engine, mailbox: Fetched) {
 impl Engine {
     /// Fetches each mailbox once, unless another node is doing that.
     pub async fn step_mailboxes(&self) -> Result<()> {
-        for mailbox in self.fetched_mailboxes().await? {
+        for mailbox in self.imap_mailboxes().await? {
             self.fetch_under_lease(&mailbox).await?;
         }
         Ok(())
     }
 
-    async fn fetched_mailboxes(&self) -> Result<Vec<Fetched>> {
+    async fn imap_mailboxes(&self) -> Result<Vec<ImapMailbox>> {
         let mut all = Vec::new();
         for org in self.organisations().await? {
-            all.extend(self.as_system(Access::Read, org, list_fetched).await?);
+            all.extend(self.as_system(Access::Read, org, list_with_imap).await?);
         }
         Ok(all)
     }
 
-    async fn fetch_under_lease(&self, mailbox: &Fetched) -> Result<()> {
+    async fn fetch_under_lease(&self, mailbox: &ImapMailbox) -> Result<()> {
         let lease = format!("mailbox/{}/{}", mailbox.org, mailbox.key);
         if !self.take_mailbox_lease(&lease).await? {
             return Ok(());
@@ -106,11 +105,11 @@ impl Engine {
     }
 }
 
-fn list_fetched(cx: &mut Context) -> Result<Vec<Fetched>> {
+fn list_with_imap(cx: &mut Context) -> Result<Vec<ImapMailbox>> {
     let mut fetched = Vec::new();
     for (key, mailbox) in &cx.office.mailboxes {
         if let Some(imap) = &mailbox.imap {
-            fetched.push(Fetched {
+            fetched.push(ImapMailbox {
                 org: cx.org,
                 key: key.clone(),
                 pause: imap.pause().signed().unsigned_abs(),

@@ -66,9 +66,9 @@ impl Engine {
         if let (Err(cause), Some(thread)) = (&sent, &mail.thread)
             && is_final(&**cause)
         {
-            let Thread { org, item, .. } = *thread;
+            let org = thread.org;
             let reason = cause.to_string();
-            let note = move |cx: &mut Context| note_refusal(cx, &mail, item, &reason);
+            let note = move |cx: &mut Context| note_refusal(cx, &mail, &reason);
             self.as_system(Access::Write, org, note).await?;
             return Ok(true);
         }

@@ -26,7 +26,8 @@ use crate::{
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewMail {
-    /// The default is whoever the case's last mail was from or to, or else the customer's address.
+    /// The default is the address that the case last wrote to, or else that of its first sender, or
+    /// else the customer's.
     pub to: Option<String>,
     /// The default is the subject of the case's last mail, or else the item's title.
     pub subject: Option<String>,
@@ -105,7 +106,7 @@ fn draft_for(cx: &mut Context, item: &Item) -> Result<Draft> {
     let is_reply = last.subject.to_lowercase().starts_with("re:");
     let prefix = if is_reply { "" } else { "Re: " };
     Ok(Draft {
-        to: last.reply_to.or(last.correspondent),
+        to: mails::usual_recipient(&mut cx.tx, item.case())?,
         subject: with_reference(&format!("{prefix}{}", last.subject), item),
         in_reply_to: last.message_id,
         mailbox: mailbox_with_address(cx, item, last.mailbox.as_ref()),
@@ -114,11 +115,12 @@ fn draft_for(cx: &mut Context, item: &Item) -> Result<Draft> {
 
 /// Adds the item's reference to a subject, so that even an answer without headers finds the item.
 fn with_reference(subject: &str, item: &Item) -> String {
-    let subject = match &item.details.reference {
-        Some(reference) if !subject.contains(reference) => format!("{subject} [{reference}]"),
-        _ => subject.to_owned(),
+    let suffix = match &item.details.reference {
+        Some(reference) if !subject.contains(reference) => format!(" [{reference}]"),
+        _ => String::new(),
     };
-    clipped(&subject.replace(char::is_control, " "), TITLE_CHARS)
+    let start = clipped(subject, TITLE_CHARS - suffix.chars().count());
+    format!("{start}{suffix}").replace(char::is_control, " ")
 }
 
 fn address_of_customer(cx: &Context, item: &Item) -> Option<String> {
@@ -147,12 +149,21 @@ fn send(cx: &mut Context, server: &MailServer, item: &Item, new: &NewMail) -> Re
     let random: [u8; 16] = rand::random();
     let message_id = format!("{}@{}", hex::encode(random), server.from.email.domain());
     let mailbox = draft.mailbox.as_ref().map(|key| &cx.office.mailboxes[key]);
+    let reply_to = mailbox.and_then(|mailbox| mailbox.address.clone());
+    if reply_to
+        .as_ref()
+        .is_some_and(|own| own.eq_ignore_ascii_case(&to))
+    {
+        return Err(Refusal::invalid("to", "is the address of this item's own mailbox").into());
+    }
+
     let thread = Thread {
         org: cx.org,
         item: item.id,
         message_id: message_id.clone(),
         in_reply_to: draft.in_reply_to,
-        reply_to: mailbox.and_then(|mailbox| mailbox.address.clone()),
+        reply_to,
+        awaits_answer: new.wait,
     };
     outbox::add_to_thread(&mut cx.tx, &thread, &to, &subject, &new.text, cx.now)?;
     cx.wakes.insert(Wake::Mailer);
@@ -176,7 +187,7 @@ fn send(cx: &mut Context, server: &MailServer, item: &Item, new: &NewMail) -> Re
         subject,
         note: new.text.clone(),
     };
-    record_note(cx, item, &event, &new.text)?;
+    record_note(cx, item, &event)?;
     Ok(to)
 }
 
@@ -204,9 +215,12 @@ fn check(to: &str, subject: &str, new: &NewMail) -> Result<(), Refusal> {
 
 /// Takes a mail out of the outbox that the mail server has refused for good, and says so in its
 /// item's history.
-pub(crate) fn note_refusal(cx: &mut Context, mail: &Mail, item: Id, reason: &str) -> Result<()> {
+pub(crate) fn note_refusal(cx: &mut Context, mail: &Mail, reason: &str) -> Result<()> {
     outbox::remove(&mut cx.tx, mail.id)?;
-    let Some(item) = items::get(&mut cx.tx, cx.org, item, Lock::Wait)? else {
+    let Some(thread) = &mail.thread else {
+        return Ok(());
+    };
+    let Some(item) = items::get(&mut cx.tx, cx.org, thread.item, Lock::Wait)? else {
         return Ok(());
     };
 
@@ -217,10 +231,8 @@ pub(crate) fn note_refusal(cx: &mut Context, mail: &Mail, item: Id, reason: &str
     cx.record_in(&item.entity, Some(item.id), &event)?;
 
     // No answer can come to a mail that never left.
-    if let Some(current) = worklist::lock_unfinished_of_case(cx, item.case())?
-        && current.phase().is_waiting()
-    {
-        worklist::end_wait(cx, current)?;
+    if thread.awaits_answer && item.phase().is_waiting() {
+        worklist::end_wait(cx, item)?;
     }
     Ok(())
 }

@@ -96,6 +96,7 @@ fn go_on_with_case(
         item: release.work,
         release: Some(release.id),
         entity: &release.entity,
+        subject: release.subject.as_ref(),
         outcome: release.outcome.as_ref(),
         details,
         past: &release.past,

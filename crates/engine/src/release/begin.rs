@@ -63,7 +63,12 @@ fn add_one(cx: &mut Context, new: &NewRelease) -> Result<Id> {
     }
 
     let mut release = Release::new(cx.entity.clone(), &details, new.maker.clone(), cx.now);
-    let past = inherited_past(cx, cx.entity, &details)?;
+    let mut past = inherited_past(cx, cx.entity, &details)?;
+    let action = cx.office.action(details.action.as_ref());
+    if action.is_some_and(|action| !action.outcomes.is_empty()) {
+        // A correction's outcome may lead to a further step.
+        past.add_authors([new.maker.clone()]);
+    }
     set_past(cx, &mut release, &past);
     if cx.office.is_clerk(cx.key) {
         // A caller who can sign must not get to sign their own work by naming another as its maker.
@@ -108,9 +113,14 @@ pub(crate) fn of_completed(cx: &mut Context, work: &Item) -> Result<Option<Relea
 fn set_past(cx: &Context, release: &mut Release, past: &PastValues) {
     release.past = past.clone();
     release.add_makers(past.waivers().chain(past.authors()).cloned());
-    release.past.revoke_waivers_of(cx.key);
+    revoke_callers_waivers(cx, &mut release.past);
+}
+
+/// Makes the amounts that the caller has waived count again, because they are completing the work.
+pub(crate) fn revoke_callers_waivers(cx: &Context, past: &mut PastValues) {
+    past.revoke_waivers_of(cx.key);
     if let Some(via) = &cx.actor.via {
-        release.past.revoke_waivers_of(via);
+        past.revoke_waivers_of(via);
     }
 }
 

@@ -109,8 +109,14 @@ fn lenient_draft<'a>(cx: &Context, id: Id, new: &'a NewItem, orders: &Orders) ->
         details.team = None;
     }
 
-    // A value whose field has changed since it was checked is kept as it was given.
-    let _ = details.accept_fields(&FieldValues::new(), cx.office);
+    // If the fields have changed since the values were checked, those are kept as they were given.
+    let mut accepted = details.clone();
+    if accepted
+        .accept_fields(&FieldValues::new(), cx.office)
+        .is_ok()
+    {
+        details = accepted;
+    }
 
     let mut item = Item::new(id, orders.entity.clone(), details, cx.office, cx.now)?;
     if let Some(assignee) = &new.assignee {

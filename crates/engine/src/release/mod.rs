@@ -15,7 +15,7 @@ mod governed;
 mod signers;
 
 pub(crate) use advance::{cancel, resume};
-pub(crate) use begin::{clerks_who, of_completed, start_after};
+pub(crate) use begin::{clerks_who, of_completed, revoke_callers_waivers, start_after};
 pub use begin::{create, create_all};
 pub(crate) use earlier_work::inherited_past;
 pub use failures::{acknowledge, unacknowledged};

@@ -2,8 +2,9 @@
 
 use dueline_domain::{
     Id, Key,
+    case::Outcome,
     release::PastValues,
-    worklist::{Data, Details, HistoryEvent, Item, ItemOrigin},
+    worklist::{Data, Details, HistoryEvent, Item, ItemOrigin, Subject},
 };
 use dueline_store::worklist::{
     items::{self, Lock},
@@ -20,23 +21,25 @@ pub(crate) struct Predecessor<'a> {
     /// The release whose last signature ended the step, if it took any.
     pub release: Option<Id>,
     pub entity: &'a Key,
+    /// The work's own subject, and not that of a signature.
+    pub subject: Option<&'a Subject>,
     pub outcome: Option<&'a String>,
     pub details: &'a Details,
     pub past: &'a PastValues,
     pub data: Option<&'a Data>,
 }
 
-/// Readies a locked item for a completion after which another step follows. The item gets an order
-/// if it has none, and notes what its successors must know of it.
-pub(super) fn prepare_for_next_step(cx: &mut Context, item: Item) -> Result<Item> {
-    let order = match &item.details.order {
-        Some(order) => order.clone(),
-        None => create_order(cx, &item)?,
-    };
+/// Prepares a locked item for its completion with an outcome. This records the case's first action
+/// and who has set the item's values. If a step is to follow, it gives the case an order.
+pub(super) fn prepare_for_outcome(cx: &mut Context, item: Item, outcome: &Outcome) -> Result<Item> {
+    let mut order = item.details.order.clone();
+    if order.is_none() && outcome.next.is_some() {
+        order = Some(create_order(cx, &item)?);
+    }
     let authors = release::clerks_who(cx, &item, HistoryEvent::sets_values)?;
 
     cx.change(item, |item, _| {
-        item.details.order = Some(order);
+        item.details.order = order;
         if item.details.case.first_action.is_none() {
             item.details.case.first_action = item.details.action.clone();
         }
@@ -62,7 +65,8 @@ pub(crate) fn create_next_step(cx: &mut Context, before: &Predecessor, action: &
     let entity = before.entity;
     let details = before.details.next_step(action, entity, cx.office, cx.now);
     let orders = cx.orders(entity, [details.order.as_deref()])?;
-    let details = orders.fill_in(details);
+    let mut details = orders.fill_in(details);
+    details.subject = before.subject.cloned();
 
     let id = items::reserve_ids(&mut cx.tx, 1)?[0];
     let mut item = Item::new(id, entity.clone(), details, cx.office, cx.now)?;
@@ -75,11 +79,17 @@ pub(crate) fn create_next_step(cx: &mut Context, before: &Predecessor, action: &
         outcome: before.outcome.cloned(),
         ..ItemOrigin::default()
     };
-    let draft = Draft {
+    let mut drafts = [Draft {
         item,
         data: before.data,
-    };
-    store_drafts(cx, &[draft], &origin)?;
+    }];
+
+    // Another item may have taken the subject while the signatures were being given.
+    let left_out = store_drafts(cx, &drafts, &origin)?;
+    if !left_out.is_empty() {
+        drafts[0].item.details.subject = None;
+        store_drafts(cx, &drafts, &origin)?;
+    }
     Ok(())
 }
 
@@ -95,4 +105,16 @@ pub(crate) fn lock_unfinished_of_case(cx: &mut Context, case: Id) -> Result<Opti
         return Err(Error::Collision);
     }
     Ok(Some(item))
+}
+
+/// Raises the version of a locked item whose case has got a mail or other documents. A page that
+/// doesn't show those yet is then out of date. The holder knows what they have done themselves.
+pub(crate) fn outdate_pages(cx: &mut Context, item: Item) -> Result<Item> {
+    if item.phase().is_finished() || item.holder() == Some(cx.key) {
+        return Ok(item);
+    }
+    cx.change(item, |item, _| {
+        item.revision += 1;
+        Ok(None)
+    })
 }

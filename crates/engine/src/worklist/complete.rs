@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use super::{
     ItemView,
-    case::{Predecessor, create_next_step, prepare_for_next_step},
+    case::{Predecessor, create_next_step, prepare_for_outcome},
     create::add_all,
     lock_for_clerk,
 };
@@ -50,8 +50,11 @@ pub fn complete(cx: &mut Context, id: Id, request: &Complete) -> Result<ItemView
 
     let action = item.details.action.as_ref();
     let outcome = cx.office.outcome(action, request.outcome.as_deref())?;
-    let item = set_final_values(cx, item, request)?;
+    let mut item = set_final_values(cx, item, request)?;
     item.details.must_have_required_fields(cx.office)?;
+    if let Some(outcome) = outcome {
+        item = prepare_for_outcome(cx, item, outcome)?;
+    }
 
     let completed = match outcome {
         Some(Outcome {
@@ -85,16 +88,7 @@ fn set_final_values(cx: &mut Context, item: Item, request: &Complete) -> Result<
 
 /// Completes an item, and begins its signatures if it takes any. Otherwise its next step and its
 /// follow-ups are created at once.
-fn pass_on(
-    cx: &mut Context,
-    mut item: Item,
-    request: &Complete,
-    next: Option<&Key>,
-) -> Result<Item> {
-    if next.is_some() {
-        item = prepare_for_next_step(cx, item)?;
-    }
-
+fn pass_on(cx: &mut Context, item: Item, request: &Complete, next: Option<&Key>) -> Result<Item> {
     let release = release::of_completed(cx, &item)?;
     let item = cx.change(item, |item, cx| {
         item.release = release.as_ref().map(|release| release.id);
@@ -111,13 +105,17 @@ fn pass_on(
 
     if let Some(action) = next {
         let data = data::get(&mut cx.tx, item.id)?;
+        let mut past = item.past.clone();
+        release::revoke_callers_waivers(cx, &mut past);
+
         let predecessor = Predecessor {
             item: Some(item.id),
             release: None,
             entity: &item.entity,
+            subject: item.details.subject.as_ref(),
             outcome: request.outcome.as_ref(),
             details: &item.details_to_pass_on(),
-            past: &item.past,
+            past: &past,
             data: data.as_ref(),
         };
         create_next_step(cx, &predecessor, action)?;

@@ -95,8 +95,8 @@ fn confirms_amount(cx: &Context, item: &Item, patch: &Patch, patched: &Details) 
 
 /// Creates the subject's item, or replaces its details. Returns the item, and whether it is new.
 ///
-/// If the request leaves out `received_at`, `team`, `data` or a field's value, the item keeps its own. So a repeated
-/// call doesn't restart the clock or undo people's work.
+/// If the request leaves out `received_at`, `team`, `data` or a field's value, the item keeps its
+/// own. So a repeated call doesn't restart the clock or undo people's work.
 pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result<(ItemView, bool)> {
     cx.require(&[Role::Service])?;
     if new.subject.as_ref().is_some_and(|given| given != subject) {
@@ -126,10 +126,17 @@ fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
     if details.team.is_none() {
         details.team.clone_from(&item.details.team);
     }
+    if item.is_later_step() {
+        keep_step(&mut details, &item.details);
+    }
     details.fields = item.details.fields.clone();
-    details
-        .fields
-        .extend(new.fields.clone().unwrap_or_default());
+    let mut given = new.fields.clone().unwrap_or_default();
+    if item.is_later_step() {
+        // The values of the steps that have ended stay as the clerks completed them.
+        let action = cx.office.action(item.details.action.as_ref());
+        given.retain(|key, _| action.is_some_and(|action| action.fields.contains_key(key)));
+    }
+    details.fields.extend(given);
 
     let update = Update {
         // This request carries the whole item, so it has an amount even if the host means nothing
@@ -143,7 +150,7 @@ fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
     };
     let item = apply_update(cx, item, update)?;
 
-    if new.assignee.is_none() || new.assignee == item.assignee {
+    if new.assignee.is_none() || new.assignee == item.assignee || item.is_later_step() {
         return Ok(item);
     }
     let request = Assign {
@@ -151,6 +158,19 @@ fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
         ..Assign::default()
     };
     cx.change(item, |item, cx| item.assign(&request, cx.office))
+}
+
+/// Keeps a case at its present step. The host's request describes the case's first step.
+fn keep_step(new: &mut Details, step: &Details) {
+    new.kind = step.kind.clone();
+    new.action.clone_from(&step.action);
+    new.team.clone_from(&step.team);
+    new.takes = step.takes;
+    new.received_at = step.received_at;
+    new.not_before = None;
+    if new.order.is_none() {
+        new.order.clone_from(&step.order);
+    }
 }
 
 /// Stores an update of a locked item. It is recorded in the history only if it changed something.

@@ -133,7 +133,11 @@ fn is_entered_by_caller(cx: &mut Context, item: &Item) -> Result<bool> {
     };
 
     let is_direct = match entry.change.typed() {
-        Some(HistoryEvent::Created { origin, .. }) => origin == ItemOrigin::default(),
+        // A mail that a person has entered may be a reply to earlier work.
+        Some(HistoryEvent::Created { mut origin, .. }) => {
+            origin.replies_to = None;
+            origin == ItemOrigin::default()
+        }
         _ => false,
     };
     Ok(is_direct && entry.actor.user.as_ref() == Some(cx.key))

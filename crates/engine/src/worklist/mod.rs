@@ -24,7 +24,7 @@ mod view;
 mod wait;
 mod work;
 
-pub(crate) use case::{Predecessor, create_next_step, lock_unfinished_of_case};
+pub(crate) use case::{Predecessor, create_next_step, lock_unfinished_of_case, outdate_pages};
 pub use complete::{Complete, complete};
 pub(crate) use create::{Draft, store_drafts};
 pub use create::{create, create_all};

@@ -5,7 +5,7 @@
 use dueline_domain::{
     Id, Key, Problems, Refusal,
     limits::{NOTES, TEXT_CHARS},
-    worklist::{Event, HistoryEvent, Item},
+    worklist::{Change, Event, HistoryEvent, Item},
 };
 use dueline_store::{
     history::{self, Entry},
@@ -82,19 +82,17 @@ fn store_note(cx: &mut Context, item: &Item, text: &str) -> Result<Id> {
     let event = HistoryEvent::Noted {
         note: text.to_owned(),
     };
-    record_note(cx, item, &event, text)?;
+    record_note(cx, item, &event)?;
 
     let entry = history::latest(&mut cx.tx, item.id, Event::Noted)?;
     Ok(entry.ok_or_else(missing_note)?.id)
 }
 
-/// Records an event that has a note with this text, and lets a search find the item by it.
-pub(crate) fn record_note(
-    cx: &mut Context,
-    item: &Item,
-    event: &HistoryEvent,
-    text: &str,
-) -> Result<()> {
+/// Records an event that has a note, and lets a search find the item by that.
+pub(crate) fn record_note(cx: &mut Context, item: &Item, event: &HistoryEvent) -> Result<()> {
+    let change = Change::from(event.clone());
+    let text = change.note().unwrap_or_default();
+
     // This comes first because it locks an archived item, which `Context::item` doesn't.
     items::index_note(&mut cx.tx, cx.org, item.id, text)?;
 

@@ -120,8 +120,8 @@ fn expected_item(
     Some(item)
 }
 
-/// A policy that holds each later task of a case back from `inner`, until its turn has come.
-pub(super) struct InTurn<'a, P> {
+/// A policy that holds each later task of a case back from `inner`, until the one before it is done.
+pub(super) struct SequentialSteps<'a, P> {
     inner: P,
     tasks: &'a Tasks,
     users: Vec<&'a Key>,
@@ -130,7 +130,7 @@ pub(super) struct InTurn<'a, P> {
     has_new_work: bool,
 }
 
-impl<'a, P> InTurn<'a, P> {
+impl<'a, P> SequentialSteps<'a, P> {
     pub fn new(inner: P, tasks: &'a Tasks, office: &'a Office, start: Timestamp) -> Self {
         Self {
             inner,
@@ -142,7 +142,7 @@ impl<'a, P> InTurn<'a, P> {
     }
 }
 
-impl<P: Policy> Policy for InTurn<'_, P> {
+impl<P: Policy> Policy for SequentialSteps<'_, P> {
     fn arrive(&mut self, task: usize, now: Timestamp) {
         if !self.tasks.follows[task] {
             self.inner.arrive(task, now);

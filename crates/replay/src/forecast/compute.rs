@@ -17,7 +17,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     Forecast, LateItem, PersonForecast, Scenario, Shortfall, Totals,
-    cases::{InTurn, Tasks},
+    cases::{SequentialSteps, Tasks},
 };
 use crate::simulation::{Completion, DuelinePolicy, Simulation, SimulationResult};
 
@@ -118,7 +118,12 @@ fn simulate(tasks: &Tasks, scenario: &Scenario, now: Timestamp) -> SimulationRes
 
     let item_of = |task: usize| tasks.item_of(task);
     let policy = DuelinePolicy::new(&scenario.office, &scenario.absences, &item_of);
-    simulation.run(&mut InTurn::new(policy, tasks, &scenario.office, now))
+    simulation.run(&mut SequentialSteps::new(
+        policy,
+        tasks,
+        &scenario.office,
+        now,
+    ))
 }
 
 /// Returns a copy of an item under the scenario's settings. A holder who isn't at work loses it.

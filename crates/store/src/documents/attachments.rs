@@ -104,9 +104,9 @@ pub(crate) fn remove_of_cases(tx: &mut Tx, cases: &[Id], since: Timestamp) -> Re
     let files: Vec<Id> = tx.query_each(sql, &[], &by_id(cases.to_vec()), |row| row.get())?;
     tx.delete("attachments", "case_id", cases.to_vec())?;
 
-    // A file that has a time already may be about to be attached again.
-    let sql = "UPDATE files SET unused_since = $1 FROM input
-               WHERE files.id = input.id AND unused_since IS NULL";
+    // A file that has a time already may be about to be attached again, and so keeps that.
+    let sql = "UPDATE files SET unused_since = coalesce(unused_since, $1) FROM input
+               WHERE files.id = input.id";
     tx.execute_each(sql, params![since], &by_id(files))?;
     Ok(())
 }

@@ -16,13 +16,25 @@ use crate::{
 const PIECES_PER_PURGE: usize = 8;
 
 /// Returns the finished file that has this content, and keeps [`purge`] from it for now.
-pub fn reuse(tx: &mut Tx, org: Id, sha256: &str, now: Timestamp) -> Result<Option<Id>> {
+fn reuse(tx: &mut Tx, org: Id, sha256: &str, now: Timestamp) -> Result<Option<Id>> {
     let sql = "UPDATE files SET unused_since = $3 WHERE org = $1 AND sha256 = $2 RETURNING id";
     tx.first(sql, params![org, sha256, now], |row| row.get())
 }
 
-pub fn begin(tx: &mut Tx, org: Id, size: i64, now: Timestamp) -> Result<Id> {
-    tx.insert_one("files", fields![org: org, size: size, unused_since: now])
+/// The file in which some content is to be stored.
+pub enum Begun {
+    /// A finished file has the content already.
+    Known(Id),
+    /// This new file needs its pieces.
+    New(Id),
+}
+
+pub fn begin(tx: &mut Tx, org: Id, sha256: &str, size: i64, now: Timestamp) -> Result<Begun> {
+    if let Some(file) = reuse(tx, org, sha256, now)? {
+        return Ok(Begun::Known(file));
+    }
+    let file = tx.insert_one("files", fields![org: org, size: size, unused_since: now])?;
+    Ok(Begun::New(file))
 }
 
 pub fn add_piece(tx: &mut Tx, file: Id, position: i64, content: &[u8]) -> Result<()> {
@@ -47,7 +59,7 @@ pub fn finish(tx: &mut Tx, org: Id, file: Id, sha256: &str, now: Timestamp) -> R
     Ok(file)
 }
 
-/// Marks a finished file as used, which the transaction must then make true.
+/// Marks a finished file as used. The caller must add its attachment in the same transaction.
 pub(super) fn keep(tx: &mut Tx, file: Id) -> Result<()> {
     let sql = "UPDATE files SET unused_since = NULL WHERE id = $1 AND sha256 IS NOT NULL";
     if tx.execute(sql, params![file])? == 0 {

@@ -69,16 +69,17 @@ pub fn with_fingerprint(
     tx.query(&sql, params![fingerprint, org, entity], read)
 }
 
-/// Returns the latest mail of an entity that has this Message-ID.
+/// Returns the mail of an entity that has this Message-ID. Of several, that is the one written
+/// here, or else the latest.
 pub fn with_message_id(
     tx: &mut Tx,
     org: Id,
     entity: &Key,
     message_id: &str,
 ) -> Result<Option<MailRecord>> {
-    // Adding zero keeps the planner on the index of `message_id`.
     let sql = format!(
-        "{SELECT} WHERE message_id = $1 AND org = $2 AND entity = $3 ORDER BY id + 0 DESC LIMIT 1"
+        "{SELECT} WHERE message_id = $1 AND org = $2 AND entity = $3
+         ORDER BY fingerprint IS NULL DESC, id DESC LIMIT 1"
     );
     tx.first(&sql, params![message_id, org, entity], read)
 }
@@ -87,6 +88,21 @@ pub fn with_message_id(
 pub fn latest_of_case(tx: &mut Tx, case: Id) -> Result<Option<MailRecord>> {
     let sql = format!("{SELECT} WHERE case_id = $1 AND NOT automatic ORDER BY id DESC LIMIT 1");
     tx.first(&sql, params![case], read)
+}
+
+/// Returns the address to which a case's next mail goes by default: the one that was last written
+/// to, or else that of its first sender. Others who join the thread don't change it.
+pub fn usual_recipient(tx: &mut Tx, case: Id) -> Result<Option<String>> {
+    let last_written = "SELECT correspondent FROM mails
+                        WHERE case_id = $1 AND fingerprint IS NULL ORDER BY id DESC LIMIT 1";
+    if let Some(address) = tx.first(last_written, params![case], |row| row.get())? {
+        return Ok(Some(address));
+    }
+
+    let first_sender = "SELECT coalesce(reply_to, correspondent) FROM mails
+                        WHERE case_id = $1 AND NOT automatic AND correspondent IS NOT NULL
+                        ORDER BY id LIMIT 1";
+    tx.first(first_sender, params![case], |row| row.get())
 }
 
 /// Returns the ids of an entity's unfinished items that have a reference and one of these words,

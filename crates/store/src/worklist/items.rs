@@ -197,10 +197,35 @@ pub fn last_cancelled(
     subject: &Subject,
     action: &Key,
 ) -> Result<Option<Item>> {
+    last_finished(tx, org, entity, subject, action, "state = 'cancelled'")
+}
+
+/// Returns the item with this subject and action that last ended with an outcome and no release.
+pub fn last_unsigned_step(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    subject: &Subject,
+    action: &Key,
+) -> Result<Option<Item>> {
+    let condition = "first_action IS NOT NULL AND state = 'done' AND release_id IS NULL";
+    last_finished(tx, org, entity, subject, action, condition)
+}
+
+fn last_finished(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    subject: &Subject,
+    action: &Key,
+    condition: &str,
+) -> Result<Option<Item>> {
     // One statement reads both tables, so that it can't miss an item that is being archived.
     // `org + 0` keeps the planner from using an index on `org`, in place of the one on subjects.
-    let matches = "subject_id = $1 AND subject_type = $2 AND subject_sub_id = $3
-        AND org + 0 = $4 AND entity = $5 AND action = $6 AND state = 'cancelled'";
+    let matches = format!(
+        "subject_id = $1 AND subject_type = $2 AND subject_sub_id = $3
+         AND org + 0 = $4 AND entity = $5 AND action = $6 AND {condition}"
+    );
     let select = row::select();
     let sql = format!(
         "{select} FROM items WHERE {matches}
@@ -269,6 +294,18 @@ pub fn unfinished_of_case(tx: &mut Tx, case: Id) -> Result<Option<Id>> {
                UNION ALL SELECT id, finished_at FROM items WHERE case_id = $1";
     let sql = format!("SELECT id FROM ({sql}) AS of_case WHERE finished_at IS NULL");
     tx.first(&sql, params![case], |row| row.get())
+}
+
+/// Returns the id of the last item of a case's released work, which is its last signature if it
+/// took any.
+pub fn last_released_of_case(tx: &mut Tx, case: Id) -> Result<Option<Id>> {
+    let sql = "SELECT of_case.id FROM (
+                 SELECT id, release_id FROM items WHERE case_id = $1
+                 UNION ALL SELECT id, release_id FROM finished_items WHERE case_id = $1
+               ) AS of_case JOIN releases ON releases.id = release_id
+               WHERE releases.state = 'released'";
+    let ids: Vec<Id> = tx.query(sql, params![case], |row| row.get())?;
+    Ok(ids.into_iter().max())
 }
 
 /// Returns the id of the item that a case made last, finished or not.

@@ -95,10 +95,10 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
             team,
             ..
         } => {
-            let what = if origin.is_step_of_release() {
-                "opened the next step"
-            } else if origin.outcome.is_some() {
+            let what = if origin.outcome.is_some() {
                 "passed the case on to its next step"
+            } else if origin.is_step_of_release() {
+                "opened the next item of its release"
             } else if origin.replies_to.is_some() {
                 "created it from a reply to earlier work"
             } else if origin.mailbox.is_some() {

@@ -79,6 +79,11 @@ fn explains_outdated_form(entry: &HistoryEntry) -> bool {
             | HistoryEvent::Resumed { .. }
             | HistoryEvent::DeadlineMoved { .. },
         ) => true,
+        Some(
+            HistoryEvent::Attached { .. }
+            | HistoryEvent::AttachmentWithdrawn { .. }
+            | HistoryEvent::MailReceived { .. },
+        ) => true,
         // The item took on new details from the customer's order that it belongs to.
         Some(HistoryEvent::OrderChanged { .. }) => true,
         // An exchange rate arrived, and decided which signatures the item needs.

@@ -1,11 +1,16 @@
 //! The fields that an office has defined for an action: their controls, and their values on a page.
 
 use dueline_domain::{
-    Key,
+    Id, Key,
     case::{FieldDefinition, FieldType, FieldValues, value_as_text},
     office::Action,
+    worklist::Patch,
 };
-use dueline_engine::worklist::ItemView;
+use dueline_engine::{
+    Context, Result,
+    worklist::{self, ItemView},
+};
+use jiff::civil::Date;
 use maud::{Markup, html};
 use serde_json::Value;
 
@@ -35,13 +40,13 @@ pub fn of_item(ui: &Ui, item: &ItemView, actions: &[&str]) -> Markup {
 
     html! {
         @if !action.fields.is_empty() {
-            (initial::field(&values))
-            div.grid {
+            div.grid data-case-fields {
+                (initial::field(&values))
                 @for (key, definition) in &action.fields {
                     @let name = format!("{PREFIX}{key}");
                     @let label = label(key, definition);
                     @let field = ui.field_of(actions, &name, &label);
-                    @if ui.form.has_changed(&name) {
+                    @if ui.was_sent_by(actions) && ui.form.has_changed(&name) {
                         (control(field, definition))
                     } @else {
                         (control(field.showing(values.raw(&name)), definition))
@@ -87,21 +92,40 @@ fn label(key: &Key, definition: &FieldDefinition) -> String {
 }
 
 fn control(field: Field, definition: &FieldDefinition) -> Markup {
+    // A browser would empty or alter a value that its control can't hold, such as one that was
+    // stored when the field had another type.
+    let value = field.value().unwrap_or_default().to_owned();
+    if value.contains(['\r', '\n']) {
+        return field.textarea();
+    }
+    let is_date = Date::strptime("%Y-%m-%d", &value).is_ok_and(|date| date.to_string() == value);
+
     match definition.r#type {
-        FieldType::Text => field.input(),
+        FieldType::Date if value.is_empty() || is_date => field.input_type("date").input(),
+        FieldType::YesNo if matches!(&*value, "" | "yes" | "no") => {
+            field.select(Some(""), [("yes", "Yes"), ("no", "No")])
+        }
+        FieldType::Text | FieldType::Date | FieldType::YesNo => field.input(),
         FieldType::Number => field.placeholder(Some("like 1234.50")).input(),
-        FieldType::Date => field.input_type("date").input(),
-        FieldType::YesNo => field.select(Some(""), [("yes", "Yes"), ("no", "No")]),
         FieldType::Choice => {
-            // A stored value stays, even if it is no longer among the choices.
             let mut choices = definition.choices.clone();
-            let value = field.value().unwrap_or_default().to_owned();
             if !value.is_empty() && !choices.contains(&value) {
                 choices.push(value);
             }
             field.select(Some(""), choices.iter().map(|choice| (choice, choice)))
         }
     }
+}
+
+/// Saves the values that a person has changed in a form, if there are any.
+pub fn save(cx: &mut Context, id: Id, form: &Form) -> Result<()> {
+    let changed = changed_in(form);
+    if !changed.is_empty() {
+        let mut patch = Patch::default();
+        patch.set("fields", changed);
+        worklist::change(cx, id, &patch)?;
+    }
+    Ok(())
 }
 
 /// Returns the values that a person has changed in a form. A blank one clears its field.

@@ -1,10 +1,9 @@
 //! The form with which the holder of an item fills in its fields and completes it.
 
 use dueline_domain::{
-    Id, Key,
+    Id, Key, Refusal,
     case::Outcome,
     office::{Action, Collection},
-    worklist::Patch,
 };
 use dueline_engine::{
     Context, Result,
@@ -61,7 +60,7 @@ pub fn form(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
                 @if has_fields { (save_button()) }
             }
         }
-        // This counts for the buttons that have another name.
+        // The buttons of outcomes and of saving send no `do`, so this supplies it.
         input type="hidden" name="do" value="complete";
     };
     ui.post("stack", form)
@@ -69,10 +68,11 @@ pub fn form(cx: &Context, ui: &Ui, item: &ItemView) -> Markup {
 
 fn outcome_buttons(ui: &Ui, action: &Action, has_fields: bool) -> Markup {
     html! {
+        (stale::state_mark(&effects_of_outcomes(action)))
         // Enter presses a form's first button, and must not choose an outcome.
         div hidden { (save_button()) }
         div.buttons role="group" aria-label="Complete it with an outcome" {
-            @for (key, outcome) in &action.outcomes { (outcome_button(ui, key, outcome)) }
+            @for (key, outcome) in &action.outcomes { (outcome_button(ui, action, key, outcome)) }
         }
         div.buttons {
             (ui.field("take_next", "Then take my next item").checkbox(ui.form.raw("take_next").is_some()))
@@ -82,10 +82,25 @@ fn outcome_buttons(ui: &Ui, action: &Action, has_fields: bool) -> Markup {
     }
 }
 
-fn outcome_button(ui: &Ui, key: &Key, outcome: &Outcome) -> Markup {
+/// Sums up what an action's outcomes do, so that a button never does other than it said.
+fn effects_of_outcomes(action: &Action) -> String {
+    let mut effects = Vec::new();
+    for (key, outcome) in &action.outcomes {
+        let next = outcome.next.as_deref().unwrap_or_default();
+        effects.push(format!("{key}/{next}/{}", outcome.no_signature));
+    }
+    effects.join(" ")
+}
+
+fn outcome_button(ui: &Ui, action: &Action, key: &Key, outcome: &Outcome) -> Markup {
+    let name = outcome.name.as_deref().unwrap_or(key);
+    let ends_case_early = outcome.next.is_none() && action.usual_outcome() != Some(outcome);
+    let question =
+        ends_case_early.then(|| format!("End this case as “{name}”? This can't be undone."));
+
     html! {
-        button.outcome name="outcome" value=(key) data-leads-on {
-            strong { bdi { (outcome.name.as_deref().unwrap_or(key)) } }
+        button.outcome name="outcome" value=(key) data-leads-on data-confirm=[question] {
+            strong { bdi { (name) } }
             small.muted {
                 @if let Some(next) = &outcome.next {
                     "Then: " (ui.office.name_of(Collection::Actions, next))
@@ -109,31 +124,32 @@ pub fn handle(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
         return save(cx, id, form);
     }
 
+    let item = worklist::get(cx, id)?;
+    if let Some(action) = cx.office.action(item.action.as_ref()) {
+        stale::check_state(form, "action", &effects_of_outcomes(action))?;
+    }
     let completed = complete(cx, id, form)?;
-    let takes_next = form.text("do") == Some("complete-next") || form.raw("take_next").is_some();
-    if !takes_next {
-        return Ok(format!(
-            "/work?notice={}",
-            notice(cx, &completed, "completed")
-        ));
-    }
 
-    match worklist::next(cx)? {
-        Some(next) => {
-            let notice = notice(cx, &completed, "completed");
-            Ok(format!("/items/{}?notice={notice}", next.id))
+    let mut path = "/work".to_owned();
+    let mut usual_notice = "completed";
+    if form.text("do") == Some("complete-next") || form.raw("take_next").is_some() {
+        match worklist::next(cx)? {
+            Some(next) => path = format!("/items/{}", next.id),
+            None => usual_notice = "completed-all",
         }
-        None => Ok(format!(
-            "/work?notice={}",
-            notice(cx, &completed, "completed-all")
-        )),
     }
+    Ok(format!(
+        "{path}?notice={}",
+        notice(cx, &completed, usual_notice)
+    ))
 }
 
 fn save(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
-    let mut patch = Patch::default();
-    patch.set("fields", case_fields::changed_in(form));
-    worklist::change(cx, id, &patch)?;
+    if form.text("amount").is_some() {
+        let message = "is saved only when you complete the item. Do that, or clear it";
+        return Err(Refusal::invalid("amount", message).into());
+    }
+    case_fields::save(cx, id, form)?;
     Ok(format!("/items/{id}?notice=fields-saved"))
 }
 

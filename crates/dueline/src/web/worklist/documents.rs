@@ -75,12 +75,11 @@ async fn attach_all(
 
     let mut stored = Vec::new();
     for file in files {
-        stored.push(
-            request
-                .engine
-                .store_document(&request.caller, id, file)
-                .await?,
-        );
+        let document = request
+            .engine
+            .store_document(&request.caller, id, file)
+            .await?;
+        stored.push(document);
     }
     let attach = move |cx: &mut Context| {
         for document in &stored {
@@ -108,10 +107,11 @@ pub(super) fn section(cx: &mut Context, ui: &Ui, item: &ItemView) -> Result<Mark
         return Ok(html! {});
     }
 
+    let withdrawable_ids = documents::withdrawable(cx, item.id)?;
     let withdrawable: Vec<_> = page
         .data
         .iter()
-        .filter(|attachment| documents::may_withdraw(cx, item, attachment))
+        .filter(|attachment| withdrawable_ids.contains(&attachment.id))
         .collect();
     Ok(html! {
         section.card #documents {

@@ -15,7 +15,10 @@ use dueline_engine::{
     worklist::{self, Cancel, ItemView, NewNote, Pause},
 };
 
-use super::{completion_form, deadline_form, documents, hand_over_form, item, mail_form, waiting};
+use super::{
+    case_fields, completion_form, deadline_form, documents, hand_over_form, item, mail_form,
+    waiting,
+};
 use crate::{
     api::Failure,
     web::common::{
@@ -101,6 +104,16 @@ async fn decide(request: &PageRequest, id: Id, verdict: Verdict) -> Result<Strin
 /// Does what any other form asks, and returns the address to go on to.
 fn work_on(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
     stale::check(cx, id, form)?;
+
+    // These take the item out of the person's hands, so the script sends their typed values along.
+    let verb = form.text("do").unwrap_or_default();
+    if matches!(
+        verb,
+        "pause" | "put-back" | "wait" | "write-mail" | "hand-over"
+    ) {
+        case_fields::save(cx, id, form)?;
+    }
+
     match form.text("do") {
         Some("claim") => {
             worklist::claim(cx, id)?;

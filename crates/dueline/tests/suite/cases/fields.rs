@@ -80,7 +80,10 @@ fn a_required_value_must_be_there_at_completion() {
 
 #[test]
 fn whoever_changes_a_value_is_a_maker_and_a_signature_freezes_it() {
-    let site = Site::with(add_actions);
+    let site = Site::with(|office| {
+        add_actions(office);
+        office["actions"]["pay"]["fields"] = json!({ "vessel": { "type": "text" } });
+    });
     let first = payment(&site);
     set_fields(&site, "lead-1", &first, json!({ "vessel": "Borealis" })).ok();
     finish_step(&site, "clerk-1", "clear");
@@ -175,4 +178,32 @@ fn values_are_imported_searched_and_exported() {
     gateway
         .upload("/imports/items", wrong)
         .invalid(&["fields.port"]);
+}
+
+#[test]
+fn a_later_step_can_neither_change_nor_clear_an_earlier_ones_value() {
+    let site = Site::with(add_actions);
+    payment(&site);
+    finish_step(&site, "clerk-1", "clear");
+
+    for value in [json!("Borealis"), Value::Null] {
+        let reply = set_fields(
+            &site,
+            "clerk-1",
+            &current_step(&site),
+            json!({ "vessel": value }),
+        );
+        reply.invalid(&["fields.vessel"]);
+    }
+}
+
+#[test]
+fn a_number_is_never_rounded() {
+    let site = Site::with(add_actions);
+    let path = at(&payment(&site), "");
+
+    let body = r#"{"fields": {"tons": 12345678901234567890123}}"#;
+    let reply = site.user("gateway").send("PATCH", &path, body);
+
+    reply.invalid(&["fields.tons"]);
 }

@@ -263,6 +263,25 @@ fn a_message_that_is_too_large_does_not_block_the_mailbox() {
 }
 
 #[test]
+#[ignore = "needs Dovecot"]
+fn an_alert_has_the_servers_own_words_and_a_folder_may_have_any_name() {
+    let office = Office::new("plain");
+    let server = office.serve();
+    let admin = office.add_mailbox(&server, Value::Null, "wrong");
+    let wait_for_cause = |cause: &str| {
+        let words = format!("The cause is: the server says: {cause}");
+        wait_until(|| admin.get("/items?kind=alert").text.contains(&words));
+    };
+    wait_for_cause("[AUTHENTICATIONFAILED] Authentication failed.");
+
+    let mut mailbox = admin.get("/mailboxes/trade").ok();
+    mailbox["imap"]["folder"] = "Eingänge".into();
+    admin.put("/mailboxes/trade", mailbox).ok();
+    set_secret(&admin, Dovecot::SECRET);
+    wait_for_cause("Mailbox doesn't exist");
+}
+
+#[test]
 fn a_mail_servers_pipe_is_told_to_try_again_when_delivery_fails() {
     let office = format!("{OFFICE}[mailboxes.trade]\nentity = \"hamburg\"");
     let installation = Installation::with_office(&office);

@@ -57,6 +57,59 @@ fn a_mail_with_only_html_becomes_text() {
 }
 
 #[test]
+fn a_table_keeps_its_rows_and_its_empty_cells_even_beside_a_blank_text() {
+    let site = site_with_mailbox();
+    let message = format!(
+        "{FROM}Subject: Table\r\nContent-Type: multipart/alternative; boundary=b\r\n\r\n\
+         --b\r\n\r\n \r\n--b\r\nContent-Type: text/html\r\n\r\n<table>\
+         <tr><td>Invoice<td>Debit<td>Credit<tr><td>A1<td><td>500<tr><td>A2<td>700<td></table>\r\n\
+         --b--\r\n"
+    );
+
+    let item = deliver(&site, message);
+
+    assert_eq!(
+        description(&item),
+        "Invoice | Debit | Credit\nA1 | | 500\nA2 | 700 |"
+    );
+}
+
+#[test]
+fn headers_that_are_not_unicode_still_tell_two_messages_apart() {
+    let site = site_with_mailbox();
+
+    let first = deliver(
+        &site,
+        b"From: bob@acme.example\nSubject: B\xfcrgschaft 1\n\nSo.",
+    );
+    let second = deliver(
+        &site,
+        b"From: bob@acme.example\nSubject: B\xfcrgschaft 2\n\nSo.",
+    );
+
+    assert_ne!(first["id"], second["id"]);
+}
+
+#[test]
+fn a_saved_or_piped_copy_is_the_same_message() {
+    let site = site_with_mailbox();
+    let message = "From: Smith, Bob <bob@acme.example>\nSubject: Hello\n\nText";
+    assert_has!(deliver(&site, message), { "customer": "acme" });
+
+    for start in [
+        "\u{feff}",
+        "\r\n",
+        "From bob@acme.example Mon Feb  1 10:00:00 2027\n",
+    ] {
+        let copy = format!("{start}{message}");
+        let reply = site
+            .user("gateway")
+            .upload("/mailboxes/trade/messages", copy);
+        assert_has!(reply.ok(), { "duplicate": true });
+    }
+}
+
+#[test]
 fn files_keep_their_encoded_names_and_their_bytes() {
     let site = site_with_mailbox();
     let mut message =

@@ -13,7 +13,7 @@ const CONTINUED: &str = "…\n\n[The mail goes on. All of it is in its document 
 
 /// The content of a mail, without its files.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Letter {
+pub struct ParsedMail {
     /// The sender's address, in lower case.
     pub sender: Option<String>,
     /// The address that an answer should go to, if that is not the sender's.
@@ -29,12 +29,12 @@ pub struct Letter {
     pub defect: Option<String>,
 }
 
-impl Letter {
+impl ParsedMail {
     pub fn customer<'a>(&self, office: &'a Office) -> Option<&'a Key> {
         office.customer_of_sender(self.sender.as_deref()?)
     }
 
-    /// Returns the title of the item that the letter becomes.
+    /// Returns the title of the item that the mail becomes.
     pub fn title(&self) -> String {
         let words: Vec<&str> = self.subject.split_whitespace().collect();
         let subject = words.join(" ").replace(char::is_control, "");
@@ -73,7 +73,7 @@ impl Letter {
         }
     }
 
-    /// Returns the event by which the letter becomes a note on an existing item.
+    /// Returns the event by which the mail becomes a note on an existing item.
     pub fn as_note(&self) -> HistoryEvent {
         HistoryEvent::MailReceived {
             from: self.sender.clone(),

@@ -4,7 +4,7 @@
 use dueline_domain::{alert::clipped, limits::LABEL_CHARS, mail::OAuth};
 use serde::Deserialize;
 
-use super::imap::Failure;
+use super::Failure;
 use crate::{Engine, step::build_client};
 
 /// The most of a token server's response that is read.
