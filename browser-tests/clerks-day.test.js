@@ -13,7 +13,10 @@ test("a clerk lets an item wait, finds it again, resumes it and hands it over", 
   await page.goto(`/items/${item.id}`);
   await navigateByKey(page, "t");
   await page.keyboard.type("wThe applicant's answer");
-  await page.getByText(/The clock runs on.* at the latest/).waitFor();
+  await page
+    .locator("#wait")
+    .getByText(/The clock runs on.* at the latest/)
+    .waitFor();
   await navigateByKey(page, "Enter");
   await page.locator("#waiting tr", { hasText: "The applicant's answer" }).waitFor();
   assert.equal(await page.locator(`#row-${item.id}`).count(), 0);

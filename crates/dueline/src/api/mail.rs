@@ -34,7 +34,7 @@ pub(super) fn routes() -> Routes {
     post,
     path = "/mailboxes/{key}/messages",
     params(("key" = Key, Path)),
-    request_body(content = String, content_type = "message/rfc822"),
+    request_body(content((String = "message/rfc822"), (String = "application/octet-stream"))),
     responses(
         (status = CREATED, body = Delivered),
         (status = OK, description = "The message had arrived before.", body = Delivered),
