@@ -29,7 +29,7 @@ entity = "e""#;
 #[derive(clap::Args)]
 pub struct Options {
     /// How many messages the larger delivery has
-    #[arg(long, default_value_t = 10_000)]
+    #[arg(long, default_value_t = 5_000)]
     messages: usize,
 }
 
