@@ -16,6 +16,7 @@ use crate::{
     release::releases::ITEMS_OF_RELEASE,
     sql::Conditions,
     tx::Row,
+    worklist::items::ITEMS_OF_CASE,
 };
 
 /// Who did something. All fields are `None` for Dueline's own background work, and for an operator
@@ -134,11 +135,6 @@ pub fn of_release(tx: &mut Tx, release: Id, after: Id, limit: usize) -> Result<V
 /// of a field can look like this.
 const HAS_NOTE: &str = "event IN ('noted', 'handed-over', 'paused', 'mail-received', 'mail-sent')
     AND detail LIKE '%\"note\":%'";
-
-/// Selects the ids of the live and the archived items of the case `$1`.
-const ITEMS_OF_CASE: &str = "SELECT CAST($1 AS BIGINT)
-    UNION ALL SELECT id FROM items WHERE case_id = $1
-    UNION ALL SELECT id FROM finished_items WHERE case_id = $1";
 
 /// Returns the entries of all the items of a case, oldest first.
 pub fn of_case(tx: &mut Tx, case: Id, after: Id, limit: usize) -> Result<Vec<Entry>> {

@@ -27,6 +27,7 @@ use super::{
     Failure,
     call::{Call, header_text},
 };
+use crate::upload::{SizeLimit, spool};
 
 /// A body larger than this is read only once the token has been checked.
 const UNCHECKED_BYTES: u64 = 64 << 10;
@@ -79,7 +80,7 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Engine> for WithBody<T> {
 }
 
 /// Returns the length that the request announces for its body, or 0 if it announces none.
-pub(super) fn content_length(headers: &HeaderMap) -> u64 {
+fn content_length(headers: &HeaderMap) -> u64 {
     headers
         .get(header::CONTENT_LENGTH)
         .and_then(|value| value.to_str().ok())
@@ -213,4 +214,11 @@ fn timed_out() -> Refusal {
 
 fn malformed(cause: impl std::fmt::Display) -> Refusal {
     Refusal::invalid("", format!("the body is not a JSON object: {cause}")).coded("malformed")
+}
+
+/// Writes a request's whole body to a temporary file.
+pub(super) async fn spool_body(request: Request) -> dueline_engine::Result<std::fs::File> {
+    let announced_length = content_length(request.headers());
+    let chunks = request.into_body().into_data_stream();
+    spool(SizeLimit::ANY_FILE, announced_length, chunks).await
 }

@@ -7,12 +7,11 @@ use utoipa_axum::routes;
 
 use super::{
     JsonResult, Routes, StatusResult, accepted_or_ok,
-    body::content_length,
+    body::spool_body,
     call::Call,
     created_or_ok,
     params::{PathParams, QueryParams},
 };
-use crate::upload::{SizeLimit, spool};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -35,9 +34,7 @@ async fn receive_file(
         .read(&call.caller, move |cx| Ok(cx.require(what.roles())?))
         .await?;
 
-    let announced_length = content_length(request.headers());
-    let chunks = request.into_body().into_data_stream();
-    spool(SizeLimit::ANY_FILE, announced_length, chunks).await
+    spool_body(request).await
 }
 
 /// Import items

@@ -11,13 +11,12 @@ use utoipa_axum::routes;
 
 use super::{
     Failure, Routes, StatusResult,
-    body::{WithBody, content_length},
+    body::{WithBody, spool_body},
     call::Call,
     created_or_ok,
     params::PathParams,
     version::{TaggedItem, TargetItem},
 };
-use crate::upload::{SizeLimit, spool};
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -52,10 +51,7 @@ async fn deliver(
     };
     call.engine.read(&call.caller, check).await?;
 
-    let length = content_length(request.headers());
-    let chunks = request.into_body().into_data_stream();
-    let message = spool(SizeLimit::ANY_FILE, length, chunks).await?;
-
+    let message = spool_body(request).await?;
     let delivered = call.engine.deliver_mail(&call.caller, key, message).await?;
     Ok((created_or_ok(!delivered.duplicate), Json(delivered)))
 }

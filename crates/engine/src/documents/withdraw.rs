@@ -17,6 +17,7 @@ use utoipa::ToSchema;
 use super::{
     AttachmentView,
     list::{Cutoff, find},
+    require_right_to_attach,
 };
 use crate::{
     Context, Permission, Result,
@@ -32,8 +33,7 @@ pub struct Withdraw {
 
 /// Withdraws a document.
 pub fn withdraw(cx: &mut Context, item: Id, id: Id, request: &Withdraw) -> Result<AttachmentView> {
-    let item = cx.item(item, Lock::None)?;
-    cx.require_worker(Permission::AddNotes.roles())?;
+    let item = require_right_to_attach(cx, item)?;
     let current = lock_unfinished_of_case(cx, item.case())?.unwrap_or(item.clone());
 
     let mut attachment = find(cx, &item, id)?;

@@ -126,16 +126,16 @@ fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
     if details.team.is_none() {
         details.team.clone_from(&item.details.team);
     }
-    if item.is_later_step() {
-        keep_step(&mut details, &item.details);
-    }
-    details.fields = item.details.fields.clone();
+
     let mut given = new.fields.clone().unwrap_or_default();
     if item.is_later_step() {
+        keep_step(&mut details, &item.details);
+
         // The values of the steps that have ended stay as the clerks completed them.
         let action = cx.office.action(item.details.action.as_ref());
         given.retain(|key, _| action.is_some_and(|action| action.fields.contains_key(key)));
     }
+    details.fields = item.details.fields.clone();
     details.fields.extend(given);
 
     let update = Update {

@@ -288,6 +288,11 @@ pub fn batch_after(tx: &mut Tx, org: Id, after: Id, limit: usize, lock: Lock) ->
     tx.query(&sql, params![org, after, limit], row::read)
 }
 
+/// Selects the ids of the live and the archived items of the case `$1`.
+pub(crate) const ITEMS_OF_CASE: &str = "SELECT CAST($1 AS BIGINT)
+    UNION ALL SELECT id FROM items WHERE case_id = $1
+    UNION ALL SELECT id FROM finished_items WHERE case_id = $1";
+
 /// Returns the id of a case's unfinished item. A case has at most one.
 pub fn unfinished_of_case(tx: &mut Tx, case: Id) -> Result<Option<Id>> {
     let sql = "SELECT id, finished_at FROM items WHERE id = $1
@@ -310,10 +315,8 @@ pub fn last_released_of_case(tx: &mut Tx, case: Id) -> Result<Option<Id>> {
 
 /// Returns the id of the item that a case made last, finished or not.
 pub fn last_of_case(tx: &mut Tx, case: Id) -> Result<Id> {
-    let sql = "SELECT id FROM items WHERE case_id = $1
-               UNION ALL SELECT id FROM finished_items WHERE case_id = $1";
-    let later_items: Vec<Id> = tx.query(sql, params![case], |row| row.get())?;
-    Ok(later_items.into_iter().max().unwrap_or(case))
+    let ids: Vec<Id> = tx.query(ITEMS_OF_CASE, params![case], |row| row.get())?;
+    Ok(ids.into_iter().max().unwrap_or(case))
 }
 
 /// Returns an unfinished item that would be stranded if this setting were removed, if there is one.

@@ -124,10 +124,7 @@ pub fn handle(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
         return save(cx, id, form);
     }
 
-    let item = worklist::get(cx, id)?;
-    if let Some(action) = cx.office.action(item.action.as_ref()) {
-        stale::check_state(form, "action", &effects_of_outcomes(action))?;
-    }
+    check_outcomes_are_as_shown(cx, id, form)?;
     let completed = complete(cx, id, form)?;
 
     let mut path = "/work".to_owned();
@@ -142,6 +139,19 @@ pub fn handle(cx: &mut Context, id: Id, form: &Form) -> Result<String> {
         "{path}?notice={}",
         notice(cx, &completed, usual_notice)
     ))
+}
+
+/// Refuses a form whose buttons no longer do what they said. A form without outcomes has no mark,
+/// so its item needn't be read.
+fn check_outcomes_are_as_shown(cx: &mut Context, id: Id, form: &Form) -> Result<()> {
+    if form.text("shown").is_none() {
+        return Ok(());
+    }
+    let item = worklist::get(cx, id)?;
+    if let Some(action) = cx.office.action(item.action.as_ref()) {
+        stale::check_state(form, "action", &effects_of_outcomes(action))?;
+    }
+    Ok(())
 }
 
 fn save(cx: &mut Context, id: Id, form: &Form) -> Result<String> {

@@ -47,8 +47,8 @@ pub(super) async fn token(engine: &Engine, oauth: &OAuth, secret: &str) -> Resul
     })
 }
 
-/// Answers the server's first challenge with the token. A second challenge carries an error, to
-/// which the answer is empty.
+/// The client's side of XOAUTH2. It sends the user and the token once. If the server rejects them,
+/// it sends its error as a second challenge, and the protocol requires an empty response to that.
 pub(super) struct XOAuth2(String);
 
 impl XOAuth2 {
