@@ -21,6 +21,11 @@ impl Period {
         self.end.duration_since(self.start)
     }
 
+    /// Returns whether an instant is in the period, which has its start and not its end.
+    pub fn contains(self, at: Timestamp) -> bool {
+        self.start <= at && at < self.end
+    }
+
     /// Returns the part of this period that overlaps `other`, or `None` if they don't overlap.
     pub fn within(self, other: Self) -> Option<Self> {
         let overlap = Self {
@@ -115,6 +120,15 @@ impl WorkingTime {
     /// Returns `at` itself if the office is open then, and otherwise the time when it next opens.
     pub fn next_opening(&self, at: Timestamp) -> Option<Timestamp> {
         self.periods_after(at).next().map(|period| period.start)
+    }
+
+    /// Does what [`Self::next_opening`] does, as if the office were also closed in the `gaps`.
+    pub fn next_opening_less(&self, at: Timestamp, gaps: &[Period]) -> Option<Timestamp> {
+        let mut opening = self.next_opening(at)?;
+        while let Some(gap) = gaps.iter().find(|gap| gap.contains(opening)) {
+            opening = self.next_opening(gap.end)?;
+        }
+        Some(opening)
     }
 
     /// Adds working time to an instant. A result that falls exactly on a closing time stays there,

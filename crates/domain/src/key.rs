@@ -32,6 +32,12 @@ impl Key {
         Self(SmolStr::new_static(key))
     }
 
+    /// Returns any text as a key. It is for the group of a customer in a report, because an item
+    /// may name a customer who has no record, in any words.
+    pub fn verbatim(text: &str) -> Self {
+        Self(text.into())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -10,6 +10,7 @@ pub mod dispatch;
 pub mod job;
 pub mod limits;
 pub mod mail;
+pub mod notification;
 pub mod office;
 pub mod queue;
 pub mod release;

@@ -1,6 +1,6 @@
 //! The daily sums from which reports are made.
 //!
-//! An item is counted four times, once under each [`Grouping`], so that a report by any of them
+//! An item is counted once under each [`Grouping`], so that a report by any of them
 //! reads ready sums. Finished items are counted when they are archived, and the backlog is counted
 //! from time to time.
 
@@ -15,7 +15,7 @@ pub use crate::compat::{Heading, Traits};
 use crate::{
     Key,
     office::{Collection, Office},
-    worklist::{Item, State, Urgency},
+    worklist::{Event, Item, State, Urgency},
 };
 
 /// What the items of a report are grouped by.
@@ -43,6 +43,7 @@ pub enum Grouping {
     Sla,
     Team,
     User,
+    Customer,
 }
 
 impl Grouping {
@@ -53,6 +54,7 @@ impl Grouping {
             Self::Sla => Collection::Slas,
             Self::Team => Collection::Teams,
             Self::User => Collection::Users,
+            Self::Customer => Collection::Customers,
         }
     }
 }
@@ -77,6 +79,15 @@ pub struct Figures {
     pub waited_for_others: i64,
     /// The working time for which those had waited.
     pub waited_for_others_seconds: i64,
+    /// How often signers gave their final word on a piece of work, by releasing, returning or
+    /// rejecting it. It counts for the person who did the work.
+    pub reviewed: i64,
+    /// How many of those times the work was returned for correction.
+    pub returned: i64,
+    /// The ages of the backlog's items, added up. An age is the clock time since it was received.
+    pub backlog_age_seconds: i64,
+    /// The age of the backlog's oldest item.
+    pub oldest_seconds: i64,
 }
 
 impl Figures {
@@ -89,6 +100,52 @@ impl Figures {
     /// expected.
     pub fn worked_percent(&self) -> Option<f64> {
         percent(self.worked_seconds, self.expected_seconds)
+    }
+
+    /// Returns the percentage of reviews that ended in a return, or `None` if there were none.
+    pub fn returned_percent(&self) -> Option<f64> {
+        percent(self.returned, self.reviewed)
+    }
+
+    /// Returns the mean age of the backlog in seconds, or `None` if there is no backlog.
+    pub fn mean_age_seconds(&self) -> Option<i64> {
+        self.backlog_age_seconds.checked_div(self.backlog)
+    }
+
+    /// Returns these figures without those of the backlog.
+    pub fn without_backlog(self) -> Self {
+        Self {
+            backlog: 0,
+            backlog_age_seconds: 0,
+            oldest_seconds: 0,
+            ..self
+        }
+    }
+
+    /// Returns what one open item adds to the sums.
+    pub fn of_open_item(received_at: Timestamp, now: Timestamp) -> Self {
+        let age = now.duration_since(received_at).as_secs().max(0);
+        Self {
+            backlog: 1,
+            backlog_age_seconds: age,
+            oldest_seconds: age,
+            ..Self::default()
+        }
+    }
+
+    /// Returns what a finished signature adds to the sums of the work's maker, if it ended a review.
+    fn of_review(item: &Item) -> Option<Self> {
+        let slot = item.slot.as_ref()?;
+        let verdict: Event = item.finish.as_ref()?.outcome.as_ref()?.parse().ok()?;
+        let is_final = verdict != Event::Signed || slot.later.is_empty();
+        if item.for_admins || !is_final || verdict == Event::Released {
+            return None;
+        }
+        Some(Self {
+            reviewed: 1,
+            returned: (verdict == Event::Returned).into(),
+            ..Self::default()
+        })
     }
 
     /// Returns what one finished item adds to the sums.
@@ -124,6 +181,18 @@ impl Figures {
     }
 }
 
+/// Writes a percentage with at most one decimal, which it has only where a whole number would
+/// mislead. Only all is written as `100`, and only none as `0`.
+pub fn percent_in_digits(value: f64) -> String {
+    if value > 0.0 && value < 1.0 {
+        format!("{:.1}", value.max(0.1))
+    } else if value > 99.0 && value < 100.0 {
+        format!("{:.1}", value.min(99.9))
+    } else {
+        format!("{value:.0}")
+    }
+}
+
 fn percent(part: i64, whole: i64) -> Option<f64> {
     if whole > 0 {
         Some(100.0 * part as f64 / whole as f64)
@@ -144,6 +213,10 @@ impl AddAssign for Figures {
         self.originally_late += other.originally_late;
         self.waited_for_others += other.waited_for_others;
         self.waited_for_others_seconds += other.waited_for_others_seconds;
+        self.reviewed += other.reviewed;
+        self.returned += other.returned;
+        self.backlog_age_seconds += other.backlog_age_seconds;
+        self.oldest_seconds = self.oldest_seconds.max(other.oldest_seconds);
     }
 }
 
@@ -154,10 +227,29 @@ pub struct Dimensions {
     pub action: Option<Key>,
     /// The item's service class.
     pub class: Key,
-    /// The person who finished the item, or who holds it or is assigned to it.
+    /// The person who completed the item, or else who has it or had it when it was cancelled.
     pub person: Option<Key>,
     /// The item's own team. It is used only if there is no person, or the person has no team.
     pub team: Option<Key>,
+    pub customer: Option<Key>,
+}
+
+impl Dimensions {
+    pub fn of(item: &Item) -> Self {
+        // Whoever cancels an item is often a lead of another team, and didn't work on it.
+        let person = match &item.finish {
+            Some(finish) if item.state == State::Done => finish.by.clone(),
+            Some(_) | None => item.assignee.clone(),
+        };
+        Self {
+            entity: item.entity.clone(),
+            action: item.details.action.clone(),
+            class: item.terms.sla.clone(),
+            person,
+            team: item.assigned_team.clone().or(item.details.team.clone()),
+            customer: item.details.customer.as_deref().map(Key::verbatim),
+        }
+    }
 }
 
 /// One group of items on one day, such as those of the action `credit-open` in Hamburg today.
@@ -167,7 +259,7 @@ pub struct DailyGroup {
     pub grouping: Grouping,
     /// The day in the entity's time zone.
     pub day: Date,
-    /// The action, service class, team or user. It is `None` for the items that have none.
+    /// The action, service class, team, user or customer. It is `None` for items that have none.
     pub key: Option<Key>,
 }
 
@@ -184,15 +276,19 @@ impl Results {
                 continue;
             };
 
-            let dimensions = Dimensions {
-                entity: item.entity.clone(),
-                action: item.details.action.clone(),
-                class: item.terms.sla.clone(),
-                person: finish.by.clone(),
-                team: item.assigned_team.clone().or(item.details.team.clone()),
-            };
             let figures = Figures::of_finished_item(item, finish.at, office);
-            results.count(dimensions, finish.at, figures, office);
+            results.count(Dimensions::of(item), finish.at, figures, office);
+
+            if let Some(review) = Figures::of_review(item) {
+                let of_maker = Dimensions {
+                    person: item
+                        .slot
+                        .as_ref()
+                        .and_then(|slot| slot.completed_by.clone()),
+                    ..Dimensions::of(item)
+                };
+                results.count(of_maker, finish.at, review, office);
+            }
         }
         results
     }
@@ -211,6 +307,7 @@ impl Results {
             class,
             person,
             team,
+            customer,
         } = dimensions;
         let day = office.time_of_entity(&entity).zone.date(at);
 
@@ -221,6 +318,7 @@ impl Results {
             (Grouping::Sla, Some(class)),
             (Grouping::Team, team_of_person.or(team)),
             (Grouping::User, person),
+            (Grouping::Customer, customer),
         ];
 
         for (grouping, key) in keys {

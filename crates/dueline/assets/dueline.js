@@ -103,6 +103,27 @@ function onClick({ target, shiftKey }) {
   if (target instanceof HTMLInputElement && target.matches(".box input")) {
     selectRows(target, shiftKey);
   }
+  if (target instanceof HTMLAnchorElement && target.matches("[data-filtered]")) {
+    addTypedFilter(target);
+  }
+}
+
+/**
+ * Makes a link follow the filter as it is typed, which may differ from the one that is shown.
+ * @param {HTMLAnchorElement} link
+ * @returns {void}
+ */
+function addTypedFilter(link) {
+  const form = first(HTMLFormElement, "form.filters");
+  if (!form) {
+    return;
+  }
+
+  const address = new URL(link.href);
+  for (const [name, value] of new FormData(form)) {
+    address.searchParams.set(name, String(value));
+  }
+  link.href = address.href;
 }
 
 /**

@@ -127,7 +127,7 @@ export class LivePage {
 async function refreshOrWarn() {
   const warning = document.getElementById("offline");
   try {
-    await refresh(location.href, all(Element, "[data-live]"));
+    await refresh(location.href, all(Element, "[data-live], #unread"));
     warning?.toggleAttribute("hidden", true);
   } catch {
     warning?.toggleAttribute("hidden", false);

@@ -7,7 +7,6 @@ mod api;
 mod chart;
 mod download;
 mod export;
-mod forecast;
 mod holidays;
 mod upload;
 mod web;

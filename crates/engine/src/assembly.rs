@@ -6,7 +6,7 @@ use dueline_domain::alert::Alert;
 
 use crate::{
     Clock, Config, Context, Engine, Result, documents::PieceWriters, mail::MessageMemory,
-    metrics::UrgencyCache, queue::Hub, runtime::Features, trigger,
+    metrics::UrgencyCache, notifications, queue::Hub, runtime::Features, trigger,
 };
 
 impl Engine {
@@ -33,5 +33,6 @@ fn before_commit(cx: &mut Context) -> Result<()> {
     for currency in std::mem::take(&mut cx.unrated) {
         cx.raise(&Alert::no_rate(currency))?;
     }
-    trigger::fire(cx)
+    trigger::fire(cx)?;
+    notifications::store_noted(cx)
 }

@@ -1,13 +1,22 @@
 //! The audit trail: a search of the history of all items and settings together.
 
+use std::collections::HashMap;
+
 use dueline_calendar::Moment;
 use dueline_domain::{Id, Key, office::Role, worklist::Event};
-use dueline_store::history::{self, Query};
+use dueline_store::{
+    history::{self, Query},
+    worklist::items,
+};
 use jiff::Timestamp;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::{Context, Page, Paging, Result, runtime::page::Dated, worklist::HistoryEntry};
+use crate::{
+    Context, Page, Paging, Result,
+    runtime::page::Dated,
+    worklist::{HistoryEntry, ItemFacts},
+};
 
 /// The filter of a search of the history. An entry must match all the fields that are given.
 #[derive(Debug, Clone, Default, Deserialize, IntoParams)]
@@ -55,5 +64,27 @@ pub fn history(
     let entries = history::search(&mut cx.tx, cx.org, &query, paging.rows()?)?;
 
     let page = paging.page(entries, |entry| Dated(entry.at, entry.id))?;
-    Ok(page.map(HistoryEntry::from))
+    let mut page = page.map(HistoryEntry::from);
+    add_item_facts(cx, &mut page.data)?;
+    Ok(page)
+}
+
+fn add_item_facts(cx: &mut Context, entries: &mut [HistoryEntry]) -> Result<()> {
+    let ids = entries.iter().filter_map(|entry| entry.item).collect();
+
+    let mut facts_by_item = HashMap::new();
+    for item in items::get_all(&mut cx.tx, cx.org, &ids)? {
+        let facts = ItemFacts {
+            title: item.details.title,
+            reference: item.details.reference,
+            amount: item.details.amount,
+            currency: item.details.currency,
+        };
+        facts_by_item.insert(item.id, facts);
+    }
+
+    for entry in entries {
+        entry.about = entry.item.and_then(|id| facts_by_item.get(&id)).cloned();
+    }
+    Ok(())
 }

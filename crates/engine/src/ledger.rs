@@ -3,13 +3,14 @@
 //! A use case locks an item and calls [`Context::change`], or makes new items and calls
 //! [`Context::add`]. The ledger then keeps everything that depends on the item in step: its
 //! standing, its history, the tallies (the running totals that the balancer plans from), the
-//! triggers, and the open pages that show it.
+//! triggers, the notifications, and the open pages that show it.
 
 use std::collections::HashSet;
 
 use dueline_domain::{
     Id, Key, Refusal,
     balancing::Place,
+    notification::NewNotification,
     worklist::{Change, HistoryEvent, Item, ItemOrigin},
 };
 use dueline_store::{
@@ -127,6 +128,8 @@ impl Context<'_> {
         for edit in edits.iter() {
             for change in &edit.changes {
                 records.push(record_of(&edit.item, change));
+                self.notifications
+                    .extend(NewNotification::of_change(&edit.item, change));
                 if let Some(note) = change.note() {
                     items::index_note(&mut self.tx, self.org, edit.item.id, note)?;
                 }
@@ -148,6 +151,8 @@ impl Context<'_> {
             self.tallies.add(item);
             self.note_missing_rate(item);
             self.item_changed(None, item);
+            self.notifications
+                .extend(NewNotification::of_new_item(item, self.office));
             if item.place().is_some() {
                 self.wakes_balancer = true;
             }

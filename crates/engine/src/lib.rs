@@ -27,6 +27,7 @@ pub mod job;
 pub mod mail;
 pub mod metrics;
 pub mod nodes;
+pub mod notifications;
 pub mod office;
 pub mod queue;
 pub mod release;

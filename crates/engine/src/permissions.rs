@@ -30,6 +30,10 @@ pub enum Permission {
     ChangeOwnAbsences,
     /// Record and remove the absences of anyone in their entities.
     ChangeOthersAbsences,
+    /// Pass on the work of anyone in their entities who will be away or is leaving.
+    HandOnOthersWork,
+    /// Get notifications, mark them as read, and choose among them.
+    BeNotified,
     /// Pause a job, and cancel its runs.
     ControlJobs,
     /// Dispatch or discard an event group.
@@ -43,13 +47,15 @@ impl Permission {
     pub const fn roles(self) -> &'static [Role] {
         match self {
             Self::Oversee => &[Role::Lead, Role::Admin, Role::Auditor],
-            Self::Balance | Self::ChangeOthersAbsences => &[Role::Lead, Role::Admin],
+            Self::Balance | Self::ChangeOthersAbsences | Self::HandOnOthersWork => {
+                &[Role::Lead, Role::Admin]
+            }
             Self::HandleItems => &[Role::Lead],
             Self::ControlWaits => &[Role::Lead, Role::Service],
             Self::AddNotes => &[Role::Clerk, Role::Lead, Role::Admin, Role::Service],
             Self::EnterItems => &[Role::Clerk, Role::Lead],
             Self::TakeNext => &[Role::Clerk, Role::Admin],
-            Self::ChangeOwnAbsences => &[Role::Clerk, Role::Lead, Role::Admin],
+            Self::ChangeOwnAbsences | Self::BeNotified => &[Role::Clerk, Role::Lead, Role::Admin],
             Self::ControlJobs | Self::ChangeSettings => &[Role::Admin],
             Self::DispatchGroups => &[Role::Service],
         }

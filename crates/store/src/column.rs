@@ -11,6 +11,7 @@ use dueline_domain::{
     balancing::{Lane, Place, Rank},
     dispatch::{ExecutionState, GroupState},
     job::RunState,
+    notification::Topic,
     office::{Collection, CredentialKind},
     queue::{QueueRef, RequestState},
     release::ReleaseState,
@@ -232,5 +233,6 @@ as_text!(
     RunState,
     Stage,
     State,
+    Topic,
     Urgency,
 );

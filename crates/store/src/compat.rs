@@ -1,11 +1,14 @@
 //! What earlier releases exported, and has since been replaced. Each item is exported where it used
 //! to be.
 
+use std::collections::HashMap;
+
 use dueline_domain::{
     Id, Key,
     alert::Cause,
     balancing::{Tallies, Tally},
     dispatch::Execution,
+    report::Dimensions,
     worklist::Item,
 };
 
@@ -83,4 +86,13 @@ pub fn impersonal(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
 #[deprecated(note = "use `tallies::add_changes`")]
 pub fn book(tx: &mut Tx, org: Id, changes: &Tallies) -> Result<()> {
     tallies::add_changes(tx, org, changes)
+}
+
+#[deprecated(note = "use `report::visit_backlog`")]
+pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Dimensions, i64>> {
+    let mut counts = HashMap::new();
+    crate::report::visit_backlog(tx, org, |dimensions, _| {
+        *counts.entry(dimensions).or_default() += 1;
+    })?;
+    Ok(counts)
 }

@@ -15,6 +15,7 @@ pub mod job;
 pub mod leases;
 pub mod mail;
 pub mod nodes;
+pub mod notifications;
 pub mod office;
 pub mod outbox;
 pub mod queue;

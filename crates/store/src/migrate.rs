@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0008_access.sql"),
     include_str!("../migrations/0009_waiting.sql"),
     include_str!("../migrations/0010_cases.sql"),
+    include_str!("../migrations/0011_notifications.sql"),
 ];
 
 /// The format in which the words of the search last changed. SQL can't split a text into words, so

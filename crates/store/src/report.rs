@@ -14,6 +14,8 @@ use dueline_domain::{
 use jiff::{Timestamp, civil::Date};
 use strum::VariantNames;
 
+#[allow(deprecated)]
+pub use crate::compat::census;
 use crate::{
     Result, Tx,
     column::{Fields, fields, params},
@@ -22,7 +24,7 @@ use crate::{
 };
 
 /// The columns that hold a row's [`Figures`], in the order in which [`read_figures`] reads them.
-const FIGURE_COLUMNS: [&str; 10] = [
+const FIGURE_COLUMNS: [&str; 14] = [
     "done",
     "late",
     "cancelled",
@@ -33,9 +35,14 @@ const FIGURE_COLUMNS: [&str; 10] = [
     "originally_late",
     "waited_for_others",
     "waited_for_others_seconds",
+    "reviewed",
+    "returned",
+    "backlog_age_seconds",
+    "oldest_seconds",
 ];
 
-/// Adds figures to the stored sums, and creates the rows that don't exist yet.
+/// Adds figures to the stored sums, and creates the rows that don't exist yet. The age of the
+/// oldest item can be added like the others, because only one count of the backlog is ever stored.
 pub fn add(tx: &mut Tx, org: Id, results: &Results) -> Result<()> {
     let mut rows: Vec<Fields> = Vec::new();
     for (group, figures) in &results.0 {
@@ -55,6 +62,10 @@ pub fn add(tx: &mut Tx, org: Id, results: &Results) -> Result<()> {
             originally_late: figures.originally_late,
             waited_for_others: figures.waited_for_others,
             waited_for_others_seconds: figures.waited_for_others_seconds,
+            reviewed: figures.reviewed,
+            returned: figures.returned,
+            backlog_age_seconds: figures.backlog_age_seconds,
+            oldest_seconds: figures.oldest_seconds,
         ]);
     }
 
@@ -83,7 +94,10 @@ pub fn forget_backlog(tx: &mut Tx, org: Id, entity: &Key, day: Date) -> Result<(
     // go straight to the day.
     conditions.among("grouped_by IN (?)", Grouping::VARIANTS.iter().copied());
 
-    let sql = format!("UPDATE results SET backlog = 0 WHERE {}", conditions.sql);
+    let sql = format!(
+        "UPDATE results SET backlog = 0, backlog_age_seconds = 0, oldest_seconds = 0 WHERE {}",
+        conditions.sql
+    );
     tx.execute(&sql, &conditions.params)?;
     Ok(())
 }
@@ -105,9 +119,15 @@ pub fn read(
 
     tx.query(&sql, params, |row| {
         let day = row.get()?;
-        let key = row.get()?;
+        let key = read_verbatim(row)?;
         Ok((day, key, read_figures(row)?))
     })
+}
+
+/// Reads a column that may hold a customer, who can be any text.
+fn read_verbatim(row: &mut Row) -> Result<Option<Key>> {
+    let text: Option<String> = row.get()?;
+    Ok(text.as_deref().map(Key::verbatim))
 }
 
 fn read_figures(row: &mut Row) -> Result<Figures> {
@@ -122,6 +142,10 @@ fn read_figures(row: &mut Row) -> Result<Figures> {
         originally_late: row.get()?,
         waited_for_others: row.get()?,
         waited_for_others_seconds: row.get()?,
+        reviewed: row.get()?,
+        returned: row.get()?,
+        backlog_age_seconds: row.get()?,
+        oldest_seconds: row.get()?,
     })
 }
 
@@ -145,14 +169,17 @@ pub fn urgencies(tx: &mut Tx, org: Id, now: Timestamp) -> Result<HashMap<(Key, U
     Ok(counts)
 }
 
-/// Counts the items that are in someone's load or are waiting, by all that reports can be grouped
-/// by. It reads all of them, but keeps only the counts in memory.
-pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Dimensions, i64>> {
-    let sql = "SELECT entity, action, sla,
-                   coalesce(holder, assignee), coalesce(assigned_team, team)
+/// Calls `visit` for each item that is in someone's load or is waiting, with all that reports can be
+/// grouped by, and with when it was received. It reads all of them, and keeps none in memory.
+pub fn visit_backlog(
+    tx: &mut Tx,
+    org: Id,
+    mut visit: impl FnMut(Dimensions, Timestamp),
+) -> Result<()> {
+    let sql = "SELECT entity, action, sla, coalesce(holder, assignee),
+                   coalesce(assigned_team, team), customer, received_at
                FROM items WHERE org + 0 = $1 AND coalesce(place, waiting) IS NOT NULL";
 
-    let mut counts = HashMap::new();
     tx.query(sql, params![org], |row| {
         let dimensions = Dimensions {
             entity: row.get()?,
@@ -160,9 +187,10 @@ pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Dimensions, i64>> {
             class: row.get()?,
             person: row.get()?,
             team: row.get()?,
+            customer: read_verbatim(row)?,
         };
-        *counts.entry(dimensions).or_default() += 1;
+        visit(dimensions, row.get()?);
         Ok(())
     })?;
-    Ok(counts)
+    Ok(())
 }

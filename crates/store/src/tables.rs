@@ -42,6 +42,7 @@ pub(crate) const TABLES: &[Table] = &[
     Table::new("job_runs", ByHousekeeping),
     Table::new("job_output", ByHousekeeping),
     Table::new("alerts", WhileInUse),
+    Table::new("notifications", ByHousekeeping),
     Table::new("outbox", WhileInUse),
     Table::new("queues", WhileInUse).checked_by(rules::QUEUES),
     Table::new("requests", ByHousekeeping),

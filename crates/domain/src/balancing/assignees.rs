@@ -6,8 +6,9 @@
 use std::{borrow::Cow, cell::OnceCell, cmp::Reverse};
 
 use foldhash::HashMap;
+use jiff::Timestamp;
 
-use super::{Capacity, Lane, Place, Presence, Target};
+use super::{Candidate, Capacity, Lane, Place, Presence, Target};
 use crate::{
     office::{Level, Office, Role, User},
     release::Slot,
@@ -49,6 +50,8 @@ pub(super) struct EligibleUser {
     /// Who gets an item on their behalf: they do, or their team does if items are dealt to teams.
     pub assignee: AssigneeId,
     pub presence: Presence,
+    /// When they will be back, if they are absent now.
+    back_at: Option<Timestamp>,
     /// The person themselves, even if items are dealt to teams.
     person: AssigneeId,
     /// Their signing level for the lane's action.
@@ -93,6 +96,8 @@ pub(super) struct Assignees<'a> {
     eligible_users: Vec<EligibleUsers>,
     /// The assignee of each of the office's users, in the order of `office.users`.
     people: Vec<AssigneeId>,
+    /// Whether anyone is absent now and comes back later today.
+    anyone_returns_today: bool,
     assignee_ids: HashMap<Place, AssigneeId>,
     lane_ids: HashMap<Lane, LaneId>,
 }
@@ -106,6 +111,7 @@ impl<'a> Assignees<'a> {
             lanes: Vec::new(),
             eligible_users: Vec::new(),
             people: Vec::new(),
+            anyone_returns_today: false,
             assignee_ids: HashMap::default(),
             lane_ids: HashMap::default(),
         };
@@ -133,14 +139,14 @@ impl<'a> Assignees<'a> {
 
     /// Replaces all capacities. `capacities` has one for each of the office's users, in order.
     pub fn set_capacities(&mut self, capacities: &[Capacity]) {
-        let presence_changed = self
-            .people
-            .iter()
-            .zip(capacities)
-            .any(|(&person, capacity)| self.all[person].capacity.presence != capacity.presence);
+        let presence_changed = self.people.iter().zip(capacities).any(|(&person, new)| {
+            let old = &self.all[person].capacity;
+            old.presence != new.presence || old.back_at != new.back_at
+        });
         if presence_changed {
             self.eligible_users.fill_with(EligibleUsers::default);
         }
+        self.anyone_returns_today = capacities.iter().any(|capacity| capacity.back_at.is_some());
 
         for assignee in &mut self.all {
             assignee.capacity = Capacity::default();
@@ -267,6 +273,7 @@ impl<'a> Assignees<'a> {
             eligible.push(EligibleUser {
                 assignee,
                 presence,
+                back_at: person.capacity.back_at,
                 person: id,
                 level: user.level_for(lane.action.as_ref()),
             });
@@ -280,13 +287,18 @@ impl<'a> Assignees<'a> {
         key.is_some_and(|key| slot.admits(key).is_ok())
     }
 
-    /// Returns the people who should be considered for one item today. If the item is a signature
-    /// (it has a `slot`), this leaves out those who may not give it, and those whose level is
-    /// needed for a later signature of the same release.
-    pub fn eligible_for_item(&self, lane: LaneId, slot: Option<&Slot>) -> Cow<'_, [EligibleUser]> {
+    /// Returns the people who should be considered for one item today. It leaves out those who are
+    /// absent until it is too late for the item. If the item is a signature (it has a `slot`), it
+    /// also leaves out those who may not give it, and those whose level is needed for a later
+    /// signature of the same release.
+    pub fn eligible_for_item(&self, lane: LaneId, item: &Candidate) -> Cow<'_, [EligibleUser]> {
         let in_lane = self.eligible_for_lane(lane);
-        let Some(slot) = slot else {
-            return Cow::Borrowed(in_lane);
+        let Some(slot) = item.slot.as_deref() else {
+            let mut users = Cow::Borrowed(in_lane);
+            if self.anyone_returns_today {
+                keep_those_back_in_time(users.to_mut(), item.start_by);
+            }
+            return users;
         };
 
         let mut signers: Vec<_> = in_lane
@@ -294,6 +306,7 @@ impl<'a> Assignees<'a> {
             .copied()
             .filter(|user| self.may_sign(user, slot))
             .collect();
+        keep_those_back_in_time(&mut signers, item.start_by);
         if slot.later.is_empty() {
             return Cow::Owned(signers);
         }
@@ -345,4 +358,15 @@ impl<'a> Assignees<'a> {
             assignee: Reverse(user.assignee),
         }
     }
+}
+
+/// Removes the people who are absent until after `start_by`. If all are, those stay who are back
+/// first.
+fn keep_those_back_in_time(users: &mut Vec<EligibleUser>, start_by: Option<Timestamp>) {
+    let Some(start_by) = start_by else { return };
+    let back_at = |user: &EligibleUser| user.back_at.unwrap_or(Timestamp::MIN);
+
+    let first_back = users.iter().map(back_at).min().unwrap_or(start_by);
+    let latest = start_by.max(first_back);
+    users.retain(|user| back_at(user) <= latest);
 }

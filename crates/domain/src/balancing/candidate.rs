@@ -1,6 +1,8 @@
 //! How the balancer reads the items that it may have to move. The server reads them from the
 //! database, and the simulator from memory.
 
+use jiff::Timestamp;
+
 use super::{Lane, Place, Rank};
 use crate::{release::Slot, worklist::Item};
 
@@ -14,6 +16,8 @@ pub struct Candidate {
     pub seconds: i64,
     /// The signature that the item asks for, if it asks for one.
     pub slot: Option<Box<Slot>>,
+    /// When the item must be begun in order to be on time.
+    pub start_by: Option<Timestamp>,
 }
 
 impl Candidate {
@@ -23,6 +27,7 @@ impl Candidate {
             version: item.version,
             seconds: item.terms.takes.seconds(),
             slot: item.slot.clone(),
+            start_by: item.terms.start_by,
         }
     }
 }

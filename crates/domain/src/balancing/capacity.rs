@@ -1,16 +1,11 @@
 //! How much working time each person has left today. The balancer compares it with their load.
 
-use std::collections::HashMap;
-
 use dueline_calendar::Period;
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{
-    Key,
-    office::{Absence, Office},
-};
+use crate::office::{Absence, Office};
 
 /// How much work a person can still do today.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -18,13 +13,15 @@ pub struct Capacity {
     /// The plannable share of the working time that is left.
     pub seconds: i64,
     pub presence: Presence,
+    /// When they will be back, if they are absent now and return later today.
+    pub back_at: Option<Timestamp>,
 }
 
 /// Whether a person is at work today. The later in this order, the more readily they get work.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Presence {
-    /// They don't work today, or are absent for all of it.
+    /// They don't work today, or are absent for the rest of it.
     #[default]
     Away,
     /// They worked today, and have no time left.
@@ -60,25 +57,45 @@ impl Capacity {
         Self {
             seconds: seconds_left * i64::from(plannable_percent) / 100,
             presence,
+            back_at: None,
         }
+    }
+
+    /// Does what [`Self::of`] does, and allows for an absence that has begun. The `absences` must
+    /// have been cut out of `today` already.
+    pub fn with_absences(
+        today: &[Period],
+        absences: &[Period],
+        plannable_percent: u8,
+        now: Timestamp,
+    ) -> Self {
+        let mut capacity = Self::of(today.iter().copied(), plannable_percent, now);
+        if !absences.iter().any(|absence| absence.contains(now)) {
+            return capacity;
+        }
+
+        match today.iter().find(|period| period.start > now) {
+            Some(next) => capacity.back_at = Some(next.start),
+            None => capacity.presence = Presence::Away,
+        }
+        capacity
     }
 
     /// Returns the capacity of each of the office's users, in the order of `office.users`.
     pub fn of_everyone(office: &Office, absences: &[Absence], now: Timestamp) -> Vec<Self> {
-        let mut absences_by_user: HashMap<&Key, Vec<Period>> = HashMap::new();
-        for absence in absences {
-            absences_by_user
-                .entry(&absence.user)
-                .or_default()
-                .push(absence.period(office));
-        }
+        let periods_by_user = Absence::periods_by_user(absences, office);
 
         let mut capacities = Vec::with_capacity(office.users.len());
         for (key, user) in &office.users {
             let time = office.time_of_user(user);
-            let away: &[Period] = absences_by_user.get(key).map_or(&[], Vec::as_slice);
+            let away: &[Period] = periods_by_user.get(key).map_or(&[], Vec::as_slice);
             let at_work = time.periods_less(time.zone.date(now), away);
-            capacities.push(Self::of(at_work, user.plannable_percent, now));
+            capacities.push(Self::with_absences(
+                &at_work,
+                away,
+                user.plannable_percent,
+                now,
+            ));
         }
         capacities
     }

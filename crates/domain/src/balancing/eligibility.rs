@@ -142,15 +142,25 @@ impl Lane {
         }
     }
 
-    /// Says in words what the office lacks, given that this lane admits nobody.
+    /// Says in words what the office lacks, given that this lane admits nobody. It calls records by
+    /// their keys.
     pub fn unmet(&self) -> String {
-        let entity = &self.entity;
+        self.unmet_in_terms_of(|_, key| key.to_string())
+    }
+
+    /// Does what [`Self::unmet`] does, and calls each record what `name` returns for it.
+    pub fn unmet_in_terms_of(&self, name: impl Fn(Collection, &Key) -> String) -> String {
+        let entity = name(Collection::Entities, &self.entity);
+        let action = self
+            .action
+            .as_ref()
+            .map(|key| name(Collection::Actions, key));
         let in_team = match &self.team {
-            Some(team) => format!(" in the team {team}"),
+            Some(team) => format!(" in the team {}", name(Collection::Teams, team)),
             None => String::new(),
         };
 
-        match (self.need, &self.action) {
+        match (self.need, action) {
             (SignatureNeed::Rate(currency), _) => {
                 format!("the release waits for a rate for {currency}")
             }

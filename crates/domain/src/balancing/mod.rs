@@ -6,9 +6,12 @@
 //! - The [`Balancer`] makes a [`Plan`] from the tallies and from each person's [`Capacity`]. It
 //!   *deals* items, which means that it assigns them to a person or a team.
 //! - [`WorkSource`] says where a person looks for their next item.
+//! - [`Attendance`] says who is away, and [`Takers`] whether anyone can take an item in time. Work
+//!   that nobody can take is *stuck*.
 //! - [`Why`] explains the outcome to users.
 
 mod assignees;
+mod attendance;
 mod balancer;
 mod candidate;
 mod capacity;
@@ -23,10 +26,13 @@ mod rank;
 mod reexamine;
 mod run;
 mod standing;
+mod take_back;
+mod takers;
 mod tally;
 mod why;
 mod work_source;
 
+pub use attendance::Attendance;
 pub use balancer::Balancer;
 pub use candidate::{Candidate, MovableItems};
 pub use capacity::{Capacity, Presence};
@@ -39,6 +45,7 @@ pub use policy::{Balancing, Rule, Sort, Target};
 pub use rank::Rank;
 pub use run::{Counts, Done, Run};
 pub use standing::Standing;
+pub use takers::{Obstacle, Takers};
 pub use tally::{Count, Tallies, Tally};
 pub use why::{Excluded, Why, span_in_words};
 pub use work_source::WorkSource;

@@ -21,7 +21,7 @@ use crate::{
 pub enum Cause {
     /// It had no assignee.
     Unassigned,
-    /// Its assignee is away today.
+    /// Its assignee is away.
     Away,
     /// Its assignee may no longer do it.
     Ineligible,
@@ -72,9 +72,9 @@ impl Move {
         }
     }
 
-    /// Carries out the move on an item in memory.
+    /// Carries out the move on an item in memory. A lead's pin stays.
     pub fn apply(&self, item: &mut Item) {
-        item.set_assignment(
+        item.move_with_pin(
             self.assignment(),
             self.to.user().cloned(),
             self.to.team().cloned(),

@@ -216,7 +216,7 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
     fn choose_for(&self, entry: &Entry) -> Choice {
         let users = self
             .assignees
-            .eligible_for_item(entry.lane, entry.candidate.slot.as_deref());
+            .eligible_for_item(entry.lane, &entry.candidate);
         match self.assignees.choose(users.iter().copied()) {
             Some(choice) if self.deals_items() => choice,
             None if entry.cause == Cause::Away => Choice {

@@ -189,7 +189,7 @@ impl<M: MovableItems> Planner<'_, '_, M> {
         let entry = &self.entries[entry];
         let users = self
             .assignees
-            .eligible_for_item(entry.lane, entry.candidate.slot.as_deref());
+            .eligible_for_item(entry.lane, &entry.candidate);
         let colleagues = users
             .iter()
             .copied()

@@ -1,11 +1,13 @@
 //! Absences, and who stands in for the people who are away.
 
+use std::collections::HashMap;
+
 use dueline_calendar::{Moment, Period};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Office;
+use super::{Collection, Office, Role};
 use crate::{Id, Key, Problems, Refusal};
 
 /// An absence that is to be recorded.
@@ -51,8 +53,58 @@ impl Absence {
 
     /// Returns whether the person is away at `now`.
     pub fn is_current(&self, office: &Office, now: Timestamp) -> bool {
+        self.period(office).contains(now)
+    }
+
+    /// Returns the periods in which each person is away.
+    pub fn periods_by_user<'a>(
+        absences: &'a [Self],
+        office: &Office,
+    ) -> HashMap<&'a Key, Vec<Period>> {
+        let mut periods: HashMap<_, Vec<_>> = HashMap::new();
+        for absence in absences {
+            let of_user = periods.entry(&absence.user).or_default();
+            of_user.push(absence.period(office));
+        }
+        periods
+    }
+
+    /// Returns a sentence for each thing about this absence that is allowed, but is probably a
+    /// mistake. `others` may include the absence itself.
+    pub fn warnings(&self, others: &[Self], office: &Office) -> Vec<String> {
+        let name = |user| office.name_of(Collection::Users, user);
+        let person = name(&self.user);
         let period = self.period(office);
-        period.start <= now && now < period.end
+
+        let mut warnings = Vec::new();
+        for other in others {
+            if other.id == self.id || other.period(office).within(period).is_none() {
+                continue;
+            }
+            let absent = name(&other.user);
+            if other.user == self.user {
+                warnings.push(format!("It overlaps another absence of {person}."));
+            } else if self.substitute.as_ref() == Some(&other.user) {
+                warnings.push(format!(
+                    "The substitute, {absent}, is away in that time too."
+                ));
+            } else if other.substitute.as_ref() == Some(&self.user) {
+                warnings.push(format!("{person} stands in for {absent} in that time."));
+            }
+        }
+
+        if let Some(key) = &self.substitute
+            && let Some(substitute) = office.users.get(key)
+            && !substitute.is_enabled_as(Role::Clerk)
+        {
+            warnings.push(format!(
+                "The substitute, {}, is no enabled clerk.",
+                name(key)
+            ));
+        }
+        warnings.sort();
+        warnings.dedup();
+        warnings
     }
 
     /// Checks that the absence ends after it starts, and that its substitute can stand in.
@@ -85,6 +137,19 @@ impl Absence {
             return Err(format!("{key} is no clerk of any entity of {}", self.user));
         }
         Ok(())
+    }
+}
+
+impl Office {
+    /// Returns whether `now` is within a person's working hours, and within none of their absences.
+    pub fn is_at_work(&self, key: &Key, absences: &[Absence], now: Timestamp) -> bool {
+        let Some(user) = self.users.get(key) else {
+            return false;
+        };
+        let is_absent = absences
+            .iter()
+            .any(|absence| absence.user == *key && absence.is_current(self, now));
+        !is_absent && self.time_of_user(user).next_opening(now) == Some(now)
     }
 }
 

@@ -170,6 +170,11 @@ impl Validator<'_> {
 
         self.problems
             .text(&format!("{path}.name"), user.name.as_deref(), LABEL_CHARS);
+        alert::check_addresses(
+            &mut self.problems,
+            &format!("{path}.email"),
+            user.email.as_slice(),
+        );
         if user.roles.is_empty() {
             self.problems
                 .add(format!("{path}.roles"), "a user needs at least one role");

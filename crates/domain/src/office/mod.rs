@@ -128,6 +128,15 @@ impl Office {
             .is_some_and(|user| user.has(Role::Clerk))
     }
 
+    /// Returns the enabled users of an entity who have a role.
+    pub fn enabled_in(&self, role: Role, entity: &Key) -> Vec<&Key> {
+        self.users
+            .iter()
+            .filter(|(_, user)| user.is_enabled_as(role) && user.entities.contains(entity))
+            .map(|(key, _)| key)
+            .collect()
+    }
+
     /// Returns whether a user exists and is not a host application, whose only role is `service`.
     /// An admin has a service's rights, but is a person.
     pub fn is_person(&self, user: &Key) -> bool {

@@ -16,6 +16,8 @@ use crate::{Key, Selection};
 #[serde(deny_unknown_fields)]
 pub struct User {
     pub name: Option<String>,
+    /// The address to which their notifications are mailed.
+    pub email: Option<String>,
     pub roles: BTreeSet<Role>,
     /// The entities that they work for. The first gives their time zone, calendar and hours.
     pub entities: Vec<Key>,
@@ -43,6 +45,7 @@ impl User {
     pub fn new(role: Role, entities: Vec<Key>) -> Self {
         Self {
             name: None,
+            email: None,
             roles: [role].into(),
             entities,
             team: None,
@@ -61,6 +64,21 @@ impl User {
 
     pub fn works_for_any(&self, entities: &[Key]) -> bool {
         self.entities.iter().any(|entity| entities.contains(entity))
+    }
+
+    /// Returns whether there may be work that the user could do under their `earlier` record, and
+    /// can't under this one.
+    pub fn may_have_lost_work(&self, earlier: &Self) -> bool {
+        let has_same_rights = self.enabled
+            && self.roles.is_superset(&earlier.roles)
+            && earlier
+                .entities
+                .iter()
+                .all(|entity| self.entities.contains(entity))
+            && self.team == earlier.team
+            && self.actions == earlier.actions
+            && self.release == earlier.release;
+        earlier.enabled && !has_same_rights
     }
 
     /// Returns whether the user is enabled and has a role.

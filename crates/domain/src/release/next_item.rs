@@ -25,6 +25,7 @@ impl Release {
             signer,
             later: open_levels.collect(),
             makers: self.makers.clone(),
+            completed_by: Some(self.maker.clone()),
             signed: self.earlier_signers(office),
             next_action: self.next_action.clone(),
         })

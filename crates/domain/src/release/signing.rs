@@ -185,6 +185,19 @@ impl Item {
             .reaches(own_level)
     }
 
+    /// Returns the person who may give this item's signature, if there is exactly one.
+    pub fn only_eligible_signer<'a>(&self, office: &'a Office) -> Option<&'a Key> {
+        let slot = self.slot.as_deref()?;
+        let lane = Lane::of(self, office);
+
+        let mut signers = office
+            .users
+            .iter()
+            .filter(|(key, user)| lane.admits(user, office).is_ok() && slot.admits(key).is_ok());
+        let (first, _) = signers.next()?;
+        signers.next().is_none().then_some(first)
+    }
+
     /// Returns the signing level of each person who could sign this item if it were in `lane`.
     fn levels_of_eligible(&self, lane: &Lane, office: &Office) -> Vec<Level> {
         office

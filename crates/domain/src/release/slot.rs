@@ -13,6 +13,9 @@ pub struct Slot {
     pub later: Vec<Level>,
     /// The people who had a hand in the work.
     pub makers: Vec<Key>,
+    /// The one of them who completed it, and to whom it would be returned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub completed_by: Option<Key>,
     /// The people who gave the release's earlier signatures.
     pub signed: Vec<Key>,
     /// The action of the step that follows the last signature.

@@ -33,7 +33,7 @@ pub enum Assignment {
     Manual,
     /// A lead assigned the item and pinned its rank.
     Urgent,
-    /// A lead handed the item back to the balancer.
+    /// The item was handed back to the balancer, or taken back by it.
     Free,
 }
 
@@ -58,9 +58,12 @@ pub struct Assign {
     pub assignee: Option<Key>,
     /// Restricts the item to this team, and lets the balancer deal it there.
     pub team: Option<Key>,
-    /// Hands the item back to the balancer. A restriction to a team stays.
+    /// Hands the item back to the balancer, and lifts a restriction to a team that a lead chose.
     #[serde(default)]
     pub free: bool,
+    /// With `free`, lifts the restriction to a team even if the item was created with it.
+    #[serde(default)]
+    pub any_team: bool,
     /// Pins the item's rank.
     #[serde(default)]
     pub urgent: bool,
@@ -99,6 +102,9 @@ impl Item {
     /// Assigns the item to a person or a team, or hands it back to the balancer.
     pub fn assign(&mut self, request: &Assign, office: &Office) -> Result<Change, Refusal> {
         let pin = request.pin()?;
+        if request.any_team && !request.free {
+            return Err(Refusal::invalid("any_team", "needs free to be true"));
+        }
         match self.phase() {
             Phase::Scheduled { .. } | Phase::Open | Phase::Paused | Phase::Waiting => {}
             Phase::Held { holder } => return Err(held_by(holder)),
@@ -119,8 +125,8 @@ impl Item {
                 self.set_assignment(Assignment::Free, None, assigned_team);
             }
             (None, None, true) => {
-                self.set_assignment(Assignment::Free, None, None);
-                return Ok(HistoryEvent::Freed { from }.into());
+                self.pin = None;
+                return Ok(self.free(request.any_team));
             }
             _ => {
                 return Err(Refusal::invalid(
@@ -141,6 +147,14 @@ impl Item {
             priority: pin.map(|pin| pin.priority),
         };
         Ok(event.into())
+    }
+
+    /// Hands an item that nobody holds back to the balancer. A lead's pin stays.
+    pub fn free(&mut self, for_any_team: bool) -> Change {
+        let from = self.assigned_to().cloned();
+        let lifted_team = self.details.team.take_if(|_| for_any_team);
+        self.move_with_pin(Assignment::Free, None, None);
+        HistoryEvent::Freed { from, lifted_team }.into()
     }
 
     /// Assigns the item to a person by hand. If they are not eligible, the refusal blames `field`
@@ -189,9 +203,19 @@ impl Item {
         assignee: Option<Key>,
         team: Option<Key>,
     ) {
+        self.move_with_pin(assignment, assignee, team);
+        self.pin = None;
+    }
+
+    /// Does what [`Self::set_assignment`] does, and keeps the pin.
+    pub(crate) fn move_with_pin(
+        &mut self,
+        assignment: Assignment,
+        assignee: Option<Key>,
+        team: Option<Key>,
+    ) {
         self.assignment = assignment;
         self.assignee = assignee;
         self.assigned_team = team;
-        self.pin = None;
     }
 }

@@ -69,6 +69,8 @@ pub enum HistoryEvent {
     /// A lead handed the item back to the balancer.
     Freed {
         from: Option<Key>,
+        /// The team to which the item is no longer restricted.
+        lifted_team: Option<Key>,
     },
     Claimed,
     /// The item was claimed from the list of a colleague, or of another team.
@@ -82,7 +84,7 @@ pub enum HistoryEvent {
     HoldBroken {
         holder: Key,
     },
-    /// A hold timed out, or its sign-in or token ended.
+    /// A hold timed out, its sign-in or token ended, or its holder is absent or no longer eligible.
     HoldExpired {
         holder: Key,
     },

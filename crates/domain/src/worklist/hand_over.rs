@@ -1,4 +1,4 @@
-//! A clerk passes one of their own items to a colleague.
+//! Passing a person's item to a colleague.
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -35,8 +35,46 @@ impl Item {
         }
         problems.finish()?;
 
+        self.pass_to(&request.to, office, now)?;
+
+        let event = HistoryEvent::HandedOver {
+            to: request.to.clone(),
+            note: request.note.clone().filter(|note| !note.trim().is_empty()),
+        };
+        Ok(event.into())
+    }
+
+    /// Passes the item on for a person who will be away or is leaving: to a colleague, or with
+    /// `None` to the balancer. It ends any hold. A wait and a lead's pin stay.
+    pub fn hand_on(
+        &mut self,
+        to: Option<&Key>,
+        office: &Office,
+        now: Timestamp,
+    ) -> Result<Change, Refusal> {
+        self.must_be_unfinished()?;
+        let Some(to) = to else {
+            if self.holder().is_some() {
+                self.set_open(now);
+            }
+            let for_any_team = false;
+            return Ok(self.free(for_any_team));
+        };
+
+        let from = self.assigned_to().cloned();
+        self.pass_to(to, office, now)?;
+        let event = HistoryEvent::Assigned {
+            from,
+            assignee: Some(to.clone()),
+            team: None,
+            priority: self.pin.map(|pin| pin.priority),
+        };
+        Ok(event.into())
+    }
+
+    fn pass_to(&mut self, colleague: &Key, office: &Office, now: Timestamp) -> Result<(), Refusal> {
         let pin = self.pin;
-        self.name_assignee("to", &request.to, office)?;
+        self.name_assignee("to", colleague, office)?;
         if pin.is_some() {
             self.assignment = Assignment::Urgent;
             self.pin = pin;
@@ -44,12 +82,7 @@ impl Item {
         if self.holder().is_some() {
             self.set_open(now);
         }
-
-        let event = HistoryEvent::HandedOver {
-            to: request.to.clone(),
-            note: request.note.clone().filter(|note| !note.trim().is_empty()),
-        };
-        Ok(event.into())
+        Ok(())
     }
 
     /// Refuses unless the item is unfinished, and is assigned to this person.

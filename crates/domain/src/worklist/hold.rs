@@ -138,7 +138,7 @@ impl Item {
         Ok(HistoryEvent::HoldBroken { holder }.into())
     }
 
-    /// Ends a hold that has timed out, or whose sign-in or token has ended.
+    /// Ends a hold that has timed out, or that its holder can no longer keep.
     pub fn expire_hold(&mut self, now: Timestamp) -> Result<Change, Refusal> {
         let holder = self.require_holder()?.clone();
         self.put_back(now);
@@ -184,9 +184,10 @@ impl Item {
     pub(super) fn keep_with(&mut self, person: Key) {
         self.assignee = Some(person);
         self.assigned_team = None;
-        if self.assignment != Assignment::Urgent {
-            self.assignment = Assignment::Manual;
-        }
+        self.assignment = match self.pin {
+            Some(_) => Assignment::Urgent,
+            None => Assignment::Manual,
+        };
     }
 
     pub fn complete(

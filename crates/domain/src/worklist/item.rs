@@ -114,7 +114,7 @@ impl Item {
 
         // The balancer will deal a postponed item again when it opens.
         if self.phase().is_scheduled() && self.assignment == Assignment::Automatic {
-            self.set_assignment(Assignment::Creation, None, None);
+            self.move_with_pin(Assignment::Creation, None, None);
         }
 
         self.standing = Standing::of(self, office, now);

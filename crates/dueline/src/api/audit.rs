@@ -4,8 +4,8 @@ use axum::response::Response;
 use dueline_engine::{
     Page, Paging,
     audit::{self, HistoryFilter},
-    report::{self, Report, ReportQuery},
-    worklist::HistoryEntry,
+    report::{self, FigureQuery, Report, ReportQuery},
+    worklist::{HistoryEntry, ItemView},
 };
 use utoipa_axum::routes;
 
@@ -21,6 +21,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(history))
         .routes(routes!(export_history))
         .routes(routes!(get_report))
+        .routes(routes!(report_items))
         .routes(routes!(export_report))
 }
 
@@ -53,6 +54,23 @@ async fn get_report(
     call.read(move |cx| report::report(cx, query)).await
 }
 
+/// List the items behind one figure of a report, the newest first
+///
+/// Where few items count, a page may be short or empty and still have a `next`.
+#[utoipa::path(
+    get,
+    path = "/report/items",
+    params(FigureQuery, Paging),
+    responses((status = OK, body = Page<ItemView>)),
+)]
+async fn report_items(
+    call: Call,
+    ListQuery(query, paging): ListQuery<FigureQuery>,
+) -> JsonResult<Page<ItemView>> {
+    call.read(move |cx| report::items_behind(cx, &query, &paging))
+        .await
+}
+
 /// Export all that a search of the history finds
 #[utoipa::path(
     get,
@@ -68,7 +86,7 @@ async fn export_history(
     Ok(sheet.send(call.engine, call.caller, download).await?)
 }
 
-/// Export a report, with a row for each day and group
+/// Export a report, with a row for each day and group, and one for the total
 #[utoipa::path(
     get,
     path = "/report/export",

@@ -1,13 +1,18 @@
 //! The routes of the balancer, which deals items to people, and of the forecast.
 
 use axum::Json;
-use dueline_domain::{Id, balancing::Why};
+use dueline_domain::{
+    Id, Key,
+    balancing::Why,
+    office::{NewAbsence, User},
+};
 use dueline_engine::{
     Page, Paging,
-    balancing::{self, Board, RunReport},
+    balancing::{self, Board, Impact, Mend, Mended, RunReport},
 };
 use dueline_replay::forecast::{Forecast, WhatIf};
 use serde::Deserialize;
+use serde_json::Value;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
@@ -23,6 +28,9 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(balance))
         .routes(routes!(runs))
         .routes(routes!(board))
+        .routes(routes!(mend))
+        .routes(routes!(preview_absence))
+        .routes(routes!(preview_user))
         .routes(routes!(why))
         .routes(routes!(forecast, what_if))
 }
@@ -71,6 +79,48 @@ async fn board(call: Call) -> JsonResult<Board> {
     call.read(balancing::board).await
 }
 
+/// Mend a group of items that nobody can take
+///
+/// If its `remedy` is `any-team`, the items are freed for any team. Otherwise the entity's admins
+/// are asked to change the settings.
+#[utoipa::path(
+    post,
+    path = "/board/mend",
+    request_body = Mend,
+    responses((status = OK, body = Mended)),
+)]
+async fn mend(WithBody(call, request): WithBody<Mend>) -> JsonResult<Mended> {
+    call.write(move |cx| balancing::mend(cx, &request)).await
+}
+
+/// Show what an absence would strand or make late, without recording it
+#[utoipa::path(
+    post,
+    path = "/absences/preview",
+    request_body = NewAbsence,
+    responses((status = OK, body = Impact)),
+)]
+async fn preview_absence(WithBody(call, new): WithBody<NewAbsence>) -> JsonResult<Impact> {
+    let impact = call.engine.preview_absence(&call.caller, new).await?;
+    Ok(Json(impact))
+}
+
+/// Show what another record for a user would strand or make late, without storing it
+#[utoipa::path(
+    post,
+    path = "/users/{key}/preview",
+    params(("key" = Key, Path)),
+    request_body = User,
+    responses((status = OK, body = Impact)),
+)]
+async fn preview_user(
+    PathParams(key): PathParams<Key>,
+    WithBody(call, record): WithBody<Value>,
+) -> JsonResult<Impact> {
+    let impact = call.engine.preview_user(&call.caller, key, record).await?;
+    Ok(Json(impact))
+}
+
 /// Explain an item's rank, and why it is assigned as it is
 #[utoipa::path(
     get,
@@ -85,7 +135,7 @@ async fn why(call: Call, PathParams(id): PathParams<Id>) -> JsonResult<Why> {
 /// Forecast what will be late, who will run out of work, and where hours are missing
 #[utoipa::path(get, path = "/forecast", params(WhatIf), responses((status = OK, body = Forecast)))]
 async fn forecast(call: Call, QueryParams(what_if): QueryParams<WhatIf>) -> JsonResult<Forecast> {
-    let forecast = crate::forecast::run(&call.engine, &call.caller, what_if).await?;
+    let forecast = call.engine.forecast(&call.caller, what_if).await?;
     Ok(Json(forecast))
 }
 
@@ -97,6 +147,6 @@ async fn forecast(call: Call, QueryParams(what_if): QueryParams<WhatIf>) -> Json
     responses((status = OK, body = Forecast)),
 )]
 async fn what_if(WithBody(call, what_if): WithBody<WhatIf>) -> JsonResult<Forecast> {
-    let forecast = crate::forecast::run(&call.engine, &call.caller, what_if).await?;
+    let forecast = call.engine.forecast(&call.caller, what_if).await?;
     Ok(Json(forecast))
 }

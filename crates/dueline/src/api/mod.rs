@@ -18,6 +18,7 @@ mod items;
 mod jobs;
 mod mail;
 mod nodes;
+mod notifications;
 mod orders;
 mod params;
 mod queues;
@@ -72,6 +73,7 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Imports", imports::routes()),
         ("Balancing", balancing::routes()),
         ("Absences", absences::routes()),
+        ("Notifications", notifications::routes()),
         ("Jobs", jobs::routes()),
         ("Queues", queues::routes()),
         ("Executions", dispatch::routes()),

@@ -4,7 +4,7 @@ use axum::Json;
 use dueline_domain::{Id, worklist::HandOver};
 use dueline_engine::{
     Page, Paging,
-    worklist::{self, Colleague, ItemView, NewNote, Note},
+    worklist::{self, Colleague, HandOn, HandedOn, ItemView, NewNote, Note},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -24,6 +24,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(notes, add_note))
         .routes(routes!(colleagues))
         .routes(routes!(hand_over))
+        .routes(routes!(hand_on))
 }
 
 /// List an item's notes, oldest first
@@ -97,4 +98,17 @@ async fn hand_over(target: TargetItem, WithBody(call, request): WithBody<HandOve
         worklist::hand_over(cx, target.id, &request)
     })
     .await
+}
+
+/// Pass on the items of someone who will be away or is leaving
+///
+/// They go to a colleague, or else back to the balancer. Notes, pins and waits stay.
+#[utoipa::path(
+    post,
+    path = "/items/hand-on",
+    request_body = HandOn,
+    responses((status = OK, body = HandedOn)),
+)]
+async fn hand_on(WithBody(call, request): WithBody<HandOn>) -> JsonResult<HandedOn> {
+    call.write(move |cx| worklist::hand_on(cx, &request)).await
 }

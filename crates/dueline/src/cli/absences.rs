@@ -7,6 +7,7 @@ use dueline_domain::{Id, Key, office::NewAbsence};
 use super::{
     client::{Client, Paging},
     output::Output,
+    stuck::describe_impact,
 };
 
 #[derive(Args)]
@@ -33,6 +34,9 @@ enum Command {
         /// Who stands in
         #[arg(long)]
         substitute: Option<Key>,
+        /// Show what it would strand or make late, and record nothing
+        #[arg(long)]
+        dry_run: bool,
     },
     /// Remove an absence
     Remove { id: Id },
@@ -51,6 +55,7 @@ impl Absences {
                 until,
                 user,
                 substitute,
+                dry_run,
             } => {
                 let new_absence = NewAbsence {
                     user,
@@ -58,6 +63,10 @@ impl Absences {
                     until: until.unwrap_or(from),
                     substitute,
                 };
+                if dry_run {
+                    let impact = client.post("/absences/preview", &new_absence)?;
+                    return out.print(&impact, describe_impact);
+                }
                 let absence = client.post("/absences", &new_absence)?;
                 out.print_record(&absence)
             }

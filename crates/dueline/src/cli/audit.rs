@@ -47,7 +47,21 @@ pub(super) struct Filter {
 impl History {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let page = self.client.get_with_query("/history", &self.search)?;
-        out.print_page(&page, &["at", "event", "item", "actor", "via", "detail"])
+        out.print_page(
+            &page,
+            &[
+                "at",
+                "event",
+                "item",
+                "title",
+                "reference",
+                "amount",
+                "currency",
+                "actor",
+                "via",
+                "detail",
+            ],
+        )
     }
 }
 

@@ -12,7 +12,7 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::{
-    client::Client,
+    client::{Client, Paging},
     output::{Output, elements, spinner, table},
 };
 
@@ -33,7 +33,7 @@ enum List {
     Items(Box<super::items::Filter>),
     /// All the entries that a search of the history finds
     History(super::audit::Filter),
-    /// A report, with a row for each day and group
+    /// A report, with a row for each day and group, and one for the total
     Report(ReportQuery),
 }
 
@@ -99,17 +99,53 @@ pub(super) struct Report {
     #[command(flatten)]
     query: ReportQuery,
     #[command(flatten)]
+    behind: ItemsBehind,
+    #[command(flatten)]
     client: Client,
+}
+
+#[derive(Args, Serialize)]
+struct ItemsBehind {
+    /// List the items behind a figure: done, late, cancelled, returned, waited or backlog
+    #[arg(long = "items", value_name = "FIGURE")]
+    figure: Option<String>,
+    /// The group whose items to list [default: all]
+    #[arg(long, requires = "figure")]
+    key: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    paging: Paging,
 }
 
 impl Report {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
+        if self.behind.figure.is_some() {
+            let path = format!(
+                "/report/items?{}",
+                serde_html_form::to_string(&self.behind)?
+            );
+            let page = self.client.get_with_query(&path, &self.query)?;
+            return out.print_page(
+                &page,
+                &[
+                    "id",
+                    "title",
+                    "action",
+                    "due_at",
+                    "finished_at",
+                    "finished_by",
+                ],
+            );
+        }
+
         let columns = [
             "key",
             "done",
             "late",
             "cancelled",
+            "returned",
             "backlog",
+            "oldest_seconds",
             "worked_seconds",
             "expected_seconds",
             "waited_for_others_seconds",

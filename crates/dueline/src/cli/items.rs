@@ -83,6 +83,16 @@ enum Command {
     },
     /// List the colleagues who could take an item today, with their free time
     Colleagues { id: Id },
+    /// Pass on items of someone who will be away or is leaving
+    HandOn {
+        #[arg(required = true)]
+        ids: Vec<Id>,
+        #[arg(long, value_name = "USER")]
+        from: Key,
+        /// The colleague who gets them [default: whoever the balancer chooses]
+        #[arg(long, value_name = "USER")]
+        to: Option<Key>,
+    },
     /// Pass one of your items to a colleague
     HandOver {
         id: Id,
@@ -232,6 +242,10 @@ impl Items {
             Command::Colleagues { id } => {
                 let page = client.get(&format!("/items/{id}/colleagues"))?;
                 out.print_page(&page, &["user", "presence", "free_seconds"])
+            }
+            Command::HandOn { ids, from, to } => {
+                let request = json!({ "from": from, "items": ids, "to": to });
+                out.print_record(&client.post("/items/hand-on", &request)?)
             }
             Command::HandOver { id, to, note } => {
                 post(id, "hand-over", json!({ "to": to, "note": note }))

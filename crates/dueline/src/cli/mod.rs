@@ -24,6 +24,7 @@ mod import;
 mod items;
 mod jobs;
 mod mail;
+mod notifications;
 mod office_file;
 mod operator;
 mod orders;
@@ -33,6 +34,7 @@ mod releases;
 mod replay;
 mod serve;
 mod settings;
+mod stuck;
 mod users;
 mod worker;
 
@@ -114,6 +116,11 @@ enum Command {
     /// List, record and remove absences
     #[command(visible_alias = "absence")]
     Absences(absences::Absences),
+    /// List and mend the work that nobody can take
+    Stuck(stuck::Stuck),
+    /// List your notifications, and choose what you are told of
+    #[command(visible_alias = "notification")]
+    Notifications(notifications::Notifications),
     /// List, run, pause and follow scheduled jobs
     #[command(visible_alias = "jobs")]
     Job(jobs::Jobs),
@@ -186,6 +193,8 @@ impl Command {
             Self::Orders(orders) => orders.run(out),
             Self::Contract(contract) => contract.run(out),
             Self::Absences(absences) => absences.run(out),
+            Self::Stuck(stuck) => stuck.run(out),
+            Self::Notifications(notifications) => notifications.run(out),
             Self::Job(jobs) => jobs.run(out),
             Self::Queue(queues) => queues.run(out),
             Self::Execution(executions) => executions.run(out),

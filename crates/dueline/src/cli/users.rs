@@ -3,15 +3,18 @@
 use clap::Subcommand;
 use dueline_domain::{Key, worklist::link::escaped};
 use dueline_engine::access::Suspension;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{client::Client, operator::Location, output::Output};
+use super::{client::Client, operator::Location, output::Output, stuck::describe_impact};
 
 #[derive(Subcommand)]
 pub(super) enum Users {
     /// End all of a user's access now, without a second admin
     Suspend {
         user: Key,
+        /// Show what it would strand or make late, and change nothing
+        #[arg(long)]
+        dry_run: bool,
         #[command(flatten)]
         client: Client,
     },
@@ -29,9 +32,19 @@ pub(super) enum Users {
 impl Users {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         match self {
-            Self::Suspend { user, client } => {
-                let suspension =
-                    client.post_empty(&format!("/users/{}/suspend", escaped(&user)))?;
+            Self::Suspend {
+                user,
+                dry_run,
+                client,
+            } => {
+                let path = format!("/users/{}", escaped(&user));
+                if dry_run {
+                    let mut record: Value = client.get(&path)?;
+                    record["enabled"] = false.into();
+                    let impact = client.post(&format!("{path}/preview"), &record)?;
+                    return out.print(&impact, describe_impact);
+                }
+                let suspension = client.post_empty(&format!("{path}/suspend"))?;
                 out.print(&suspension, describe_suspension)
             }
             Self::Enable {

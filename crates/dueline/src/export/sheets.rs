@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dueline_domain::{
     Key,
     case::{FieldType, value_as_text},
+    report::{Figures, percent_in_digits},
     worklist::Filter,
 };
 use dueline_engine::{
@@ -136,9 +137,14 @@ pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
         "via",
         "credential",
         "detail",
+        "title",
+        "reference",
+        "amount",
+        "currency",
     ];
     let read = move |cx: &mut Context, paging: &Paging, _: &[Key]| {
         Ok(audit::history(cx, &filter, paging)?.map(|entry| {
+            let about = entry.about.as_ref();
             vec![
                 number(Some(entry.id)),
                 time(cx, Some(entry.at)),
@@ -149,6 +155,10 @@ pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
                 text(entry.via),
                 number(entry.credential),
                 text(Some(Value::from(entry.detail))),
+                text(about.map(|item| &item.title)),
+                text(about.and_then(|item| item.reference.as_ref())),
+                number(about.and_then(|item| item.amount)),
+                text(about.and_then(|item| item.currency)),
             ]
         }))
     };
@@ -160,7 +170,7 @@ pub(crate) fn history(filter: audit::HistoryFilter) -> Sheet {
     }
 }
 
-/// Returns the sheet of a report, with one row for each day and group.
+/// Returns the sheet of a report, with one row for each day and group, and a last one for the total.
 pub(crate) fn report(query: ReportQuery) -> Sheet {
     let header = &[
         "date",
@@ -176,6 +186,12 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
         "originally_late",
         "waited_for_others",
         "waited_for_others_seconds",
+        "on_time_percent",
+        "reviewed",
+        "returned",
+        "returned_percent",
+        "mean_age_seconds",
+        "oldest_seconds",
     ];
     let read = move |cx: &mut Context, _: &Paging, _: &[Key]| {
         let report = report::report(cx, query)?;
@@ -185,24 +201,15 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
             for group in &day.groups {
                 let key = group.key.as_ref();
                 let name = key.map(|key| cx.office.name_of(report.by.collection(), key));
-                let figures = group.figures;
-                rows.push(vec![
-                    Cell::Date(day.date),
-                    text(key),
-                    text(name),
-                    number(Some(figures.done)),
-                    number(Some(figures.late)),
-                    number(Some(figures.cancelled)),
-                    number(Some(figures.timed)),
-                    number(Some(figures.worked_seconds)),
-                    number(Some(figures.expected_seconds)),
-                    number(Some(figures.backlog)),
-                    number(Some(figures.originally_late)),
-                    number(Some(figures.waited_for_others)),
-                    number(Some(figures.waited_for_others_seconds)),
-                ]);
+                let mut row = vec![Cell::Date(day.date), text(key), text(name)];
+                row.extend(figure_cells(group.figures));
+                rows.push(row);
             }
         }
+
+        let mut total = vec![Cell::Empty, Cell::Empty, text(Some("Total"))];
+        total.extend(figure_cells(report.total));
+        rows.push(total);
         Ok(Page {
             data: rows,
             next: None,
@@ -214,4 +221,25 @@ pub(crate) fn report(query: ReportQuery) -> Sheet {
         has_field_columns: false,
         read: Arc::new(read),
     }
+}
+
+fn figure_cells(figures: Figures) -> Vec<Cell> {
+    vec![
+        number(Some(figures.done)),
+        number(Some(figures.late)),
+        number(Some(figures.cancelled)),
+        number(Some(figures.timed)),
+        number(Some(figures.worked_seconds)),
+        number(Some(figures.expected_seconds)),
+        number(Some(figures.backlog)),
+        number(Some(figures.originally_late)),
+        number(Some(figures.waited_for_others)),
+        number(Some(figures.waited_for_others_seconds)),
+        number(figures.on_time_percent().map(percent_in_digits)),
+        number(Some(figures.reviewed)),
+        number(Some(figures.returned)),
+        number(figures.returned_percent().map(percent_in_digits)),
+        number(figures.mean_age_seconds()),
+        number(Some(figures.oldest_seconds)),
+    ]
 }

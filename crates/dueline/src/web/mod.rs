@@ -40,10 +40,10 @@ use self::{
     access::{account, limiter::SignInLimiter, password, provider_sign_in, sign_in},
     automation::{executions, jobs, queues},
     common::{assets, live, request::PageRequest},
-    oversight::{audit, balancing, board, forecast, handling, nodes, reports},
+    oversight::{audit, balancing, board, forecast, handling, nodes, report_items, reports},
     worklist::{
-        absences, correction, diary, documents, item, my_work, new_item, release, search, steps,
-        work,
+        absences, correction, diary, documents, item, my_work, new_item, notifications, release,
+        search, steps, work,
     },
 };
 use crate::{
@@ -91,6 +91,10 @@ fn pages() -> Router<Engine> {
         .route("/sign-out", post(sign_in::sign_out))
         .route("/password", get(password::show).post(password::change))
         .route("/account", get(account::show).post(account::revoke))
+        .route(
+            "/notifications",
+            get(notifications::show).post(notifications::act),
+        )
         .route("/preferences", post(account::set_preferences))
         .route("/live", get(live::stream))
         .route("/work", get(my_work::show).post(my_work::act))
@@ -107,12 +111,13 @@ fn pages() -> Router<Engine> {
         .route("/orders/{id}", get(steps::order))
         .route("/contracts/{type}/{id}", get(steps::contract))
         .route("/absences", get(absences::show).post(absences::act))
-        .route("/board", get(board::show).post(board::balance))
+        .route("/board", get(board::show).post(board::act))
         .route("/forecast", get(forecast::show))
         .route("/handling", get(handling::show).post(handling::act))
         .route("/imports", get(imports::show).post(imports::act))
         .route("/imports/{id}", get(imports::progress))
         .route("/reports", get(reports::show))
+        .route("/reports/items", get(report_items::show))
         .route("/balancing", get(balancing::show))
         .route("/audit", get(audit::show))
         .route("/nodes", get(nodes::show))

@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use crate::support::{Site, assert_has, at, column};
+use crate::{
+    pages::Browser,
+    support::{Site, assert_contains, assert_has, at, column},
+};
 
 /// Returns the events that a user's search finds, read in pages of two.
 fn search(site: &Site, user: &str, query: &str) -> Vec<String> {
@@ -58,4 +61,25 @@ fn an_export_holds_every_entry_and_no_formula() {
     site.user("clerk-1")
         .get("/history/export")
         .refused(403, "role-required");
+}
+
+#[test]
+fn the_audit_and_its_export_say_who_signed_what() {
+    let site = Site::new();
+    let fields = json!({ "action": "credit-open", "reference": "LC-7", "amount": "20000", "currency": "EUR" });
+    let credit = site.item("=Credit for Acme", fields);
+    let release = site.work("clerk-1", &credit, json!({}))["release"].clone();
+    site.sign("lead-1", &release).ok();
+    // The item is archived by now.
+    site.balance();
+
+    let lead = site.user("lead-2");
+    let signed = &lead.get("/history?event=signed").ok()["data"][0];
+    assert_has!(signed, { "actor": "lead-1", "title": "=Credit for Acme", "reference": "LC-7" });
+    assert_has!(signed, { "amount": "20000", "currency": "EUR" });
+
+    let export = lead.get("/history/export?event=signed").text;
+    assert_contains(&export, ",'=Credit for Acme,LC-7,20000,EUR");
+    let page = Browser::sign_in(&site, "lead-2").words("/audit?event=signed");
+    assert_contains(&page, "=Credit for Acme LC-7");
 }

@@ -201,7 +201,7 @@ fn a_lead_names_pins_restricts_and_frees() {
     assert_has!(site.reread(&item), { "assignment": "automatic", "assignee": "second" });
 
     let freed = lead.post(&assign, json!({ "free": true })).ok();
-    assert_has!(freed, { "assignment": "free", "assignee": null, "team": "guarantees" });
+    assert_has!(freed, { "assignment": "free", "assignee": null, "team": null });
 }
 
 #[test]

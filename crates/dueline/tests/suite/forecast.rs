@@ -118,3 +118,15 @@ fn other_rules_are_tried_and_a_claimed_item_counts_for_what_is_left_of_it() {
         "user": "novice", "runs_dry_at": "2027-02-01T09:30:00Z",
     });
 }
+
+#[test]
+fn the_night_is_not_counted_among_the_missing_hours() {
+    let site = Site::new();
+    // It is begun at 10:00, and of its eight hours one is left at 17:00.
+    let fields =
+        json!({ "assignee": "clerk-1", "takes": "8h", "due_at": "2027-02-01T17:00:00+01:00" });
+    site.item("Long", fields);
+
+    let forecast = site.user("lead-1").get("/forecast").ok();
+    assert_has!(forecast, { "late": 1, "missing_seconds": 3600 });
+}

@@ -3,6 +3,8 @@
 use std::fs::File;
 
 use dueline_table::Source;
+mod figures;
+
 use serde_json::json;
 
 use crate::support::{Installation, OFFICE, Site, assert_has, at, column};
@@ -97,7 +99,15 @@ fn a_report_sums_up_each_day_before_and_after_its_items_are_archived() {
     }
 
     let export = lead.get("/report/export?from=2027-02-02").text;
-    assert!(export.ends_with("2027-02-02,enquiry,Answer an enquiry,2,1,0,2,3000,3600,1,1,0,0\r\n"));
+    let figures = "2,1,0,2,3000,3600,1,1,0,0,50,0,0,,";
+    assert!(
+        export.contains(&format!("2027-02-02,enquiry,Answer an enquiry,{figures}")),
+        "{export}"
+    );
+    assert!(
+        export.contains(&format!("\r\n,,Total,{figures}")),
+        "{export}"
+    );
     lead.get("/report?from=2026-01-01").invalid(&["from"]);
 }
 

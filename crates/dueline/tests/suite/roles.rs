@@ -57,7 +57,9 @@ fn valid_body(site: &Site, method: &str, path: &str) -> String {
         (_, ["releases"]) => release,
         (_, ["releases", "bulk"]) => json!({ "releases": [release] }),
         (_, ["orders", _]) | ("PATCH", _) => json!({ "title": "t" }),
-        (_, ["absences"]) => json!({ "user": "x", "from": "2027-03-01", "until": "2027-03-01" }),
+        (_, ["absences", ..]) => {
+            json!({ "user": "x", "from": "2027-03-01", "until": "2027-03-01" })
+        }
         (_, ["tokens"]) => json!({ "user": "x" }),
         (_, [.., "password"]) => json!({ "password": "long enough!" }),
         (_, [.., "assign"]) => json!({ "free": true }),
@@ -67,6 +69,9 @@ fn valid_body(site: &Site, method: &str, path: &str) -> String {
         (_, ["mailboxes", _, "secret"]) => json!({ "secret": "s" }),
         (_, [.., "hand-over"]) => json!({ "to": "x" }),
         (_, [.., "put-off"]) => json!({ "until": "2027-03-01" }),
+        (_, ["items", "hand-on"]) => json!({ "from": "x", "items": [] }),
+        (_, ["board", "mend"]) => json!({ "group": "none" }),
+        (_, ["users", _, "preview"]) => json!({ "roles": ["clerk"], "entities": ["hamburg"] }),
         (_, [.., "preview"]) => json!({ "schedule": { "every": "day" } }),
         (_, ["queues", _, "requests"]) => json!({ "payload": 1 }),
         (_, ["queues", _, _, "bulk"]) => json!({ "requests": [{ "payload": 1 }] }),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Capacity, Lane, Place, Presence},
+    balancing::{Attendance, Capacity, Place, Presence},
     office::{Absence, Role},
     report::Grouping,
 };
@@ -13,7 +13,7 @@ use dueline_store::{balancing::tallies, worklist::items};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::stuck::{Stuck, find_stuck};
+use super::stuck::{self, Stuck};
 use crate::{Context, Permission, Result, report};
 
 /// Held items beyond this many are not listed.
@@ -30,7 +30,7 @@ pub struct Board {
     pub people: Vec<PersonLoad>,
     /// The teams that have items assigned to them.
     pub teams: Vec<TeamLoad>,
-    /// The work that nobody can take today.
+    /// The work that nobody can take today, or in time.
     pub stuck: Vec<Stuck>,
 }
 
@@ -45,6 +45,8 @@ pub struct PersonLoad {
     pub load_seconds: i64,
     pub overloaded: bool,
     pub items: i64,
+    /// Their items in each entity that has any.
+    pub items_by_entity: BTreeMap<Key, i64>,
     /// How many of their items the balancer won't move.
     pub fixed: i64,
     /// The items that they have claimed.
@@ -63,6 +65,7 @@ impl PersonLoad {
             load_seconds: 0,
             overloaded: false,
             items: 0,
+            items_by_entity: BTreeMap::new(),
             fixed: 0,
             in_hand: Vec::new(),
             completed_today: 0,
@@ -77,6 +80,8 @@ impl PersonLoad {
 pub struct TeamLoad {
     pub team: Key,
     pub items: i64,
+    /// The team's items in each entity that has any.
+    pub items_by_entity: BTreeMap<Key, i64>,
     pub load_seconds: i64,
 }
 
@@ -84,22 +89,16 @@ pub struct TeamLoad {
 pub fn board(cx: &mut Context) -> Result<Board> {
     cx.require(Permission::Oversee.roles())?;
     let absences = cx.absences()?;
-    let capacities = Capacity::of_everyone(cx.office, &absences, cx.now);
+    let attendance = Attendance::new(cx.office, &absences, cx.now);
 
     let mut totals = Totals::default();
-    totals.add_people(cx, &capacities, absences);
+    totals.add_people(cx, &attendance.capacities, &absences);
     totals.add_personal_lists(cx)?;
     totals.add_teams_and_unassigned(cx)?;
     totals.add_held_items(cx)?;
     totals.add_completed_today(cx)?;
 
-    let unassigned = totals.unassigned_by_lane.values().sum();
-    let mut stuck = Vec::new();
-    for (lane, items) in totals.unassigned_by_lane {
-        if let Some(found) = find_stuck(cx, &capacities, lane, items)? {
-            stuck.push(found);
-        }
-    }
+    let stuck = stuck::find(cx, &attendance)?;
 
     // Someone who isn't an enabled clerk is shown only while they have items.
     let mut people: Vec<_> = totals.people.into_values().collect();
@@ -115,7 +114,7 @@ pub fn board(cx: &mut Context) -> Result<Board> {
 
     Ok(Board {
         items: totals.items,
-        unassigned,
+        unassigned: totals.unassigned,
         completed_today: totals.completed_today,
         people,
         teams: totals.teams.into_values().collect(),
@@ -130,12 +129,12 @@ struct Totals {
     completed_today: i64,
     people: BTreeMap<Key, PersonLoad>,
     teams: BTreeMap<Key, TeamLoad>,
-    unassigned_by_lane: BTreeMap<Lane, i64>,
+    unassigned: i64,
 }
 
 impl Totals {
     /// Adds everyone who shares an entity with the caller, as yet without their work.
-    fn add_people(&mut self, cx: &Context, capacities: &[Capacity], absences: Vec<Absence>) {
+    fn add_people(&mut self, cx: &Context, capacities: &[Capacity], absences: &[Absence]) {
         for (user, capacity) in cx.office.users.keys().zip(capacities) {
             if cx.works_with(user) {
                 self.people.insert(
@@ -149,7 +148,7 @@ impl Totals {
             if absence.is_current(cx.office, cx.now)
                 && let Some(person) = self.people.get_mut(&absence.user)
             {
-                person.absence = Some(absence);
+                person.absence = Some(absence.clone());
             }
         }
     }
@@ -163,6 +162,11 @@ impl Totals {
                 person.load_seconds = list.seconds;
                 person.items = list.items;
                 person.fixed = list.items - list.movable;
+                for (entity, items) in cx.entities.iter().zip(list.items_by_entity) {
+                    if items > 0 {
+                        person.items_by_entity.insert(entity.clone(), items);
+                    }
+                }
             }
         }
         Ok(())
@@ -179,12 +183,14 @@ impl Totals {
                 let load = self.teams.entry(team.clone()).or_insert(TeamLoad {
                     team,
                     items: 0,
+                    items_by_entity: BTreeMap::new(),
                     load_seconds: 0,
                 });
+                *load.items_by_entity.entry(tally.lane.entity).or_default() += tally.count.items;
                 load.items += tally.count.items;
                 load.load_seconds += tally.count.seconds;
             } else {
-                *self.unassigned_by_lane.entry(tally.lane).or_default() += tally.count.items;
+                self.unassigned += tally.count.items;
             }
         }
         Ok(())

@@ -21,7 +21,7 @@ use dueline_store::{
     },
 };
 
-use super::{deal::count_waiting, upkeep};
+use super::{deal::count_waiting, take_back, upkeep};
 use crate::{Context, Error, Result, ledger::Edit};
 
 /// Returns the plan that a run would make, and the counts that it would report.
@@ -51,14 +51,20 @@ pub(super) fn dry_run(cx: &mut Context) -> Result<(Plan, Counts)> {
 }
 
 /// Returns the edits that upkeep would store, by item. They must be kept in memory, so it reviews
-/// at most as many items as a bulk call takes, and frees at most as many holds.
+/// at most as many items as a bulk call takes, and frees and takes back at most as many.
 fn upkeep_edits(cx: &mut Context) -> Result<HashMap<Id, Edit>> {
     let mut edits = HashMap::new();
     for item in items::due_for_review(&mut cx.tx, cx.org, cx.now, BULK_ENTRIES, Lock::None)? {
-        edits.insert(item.id, cx.edit(item));
+        edits.insert(item.id, take_back::review(cx, item));
     }
     for item in upkeep::find_expired_holds(cx, BULK_ENTRIES)? {
         edits.insert(item.id, upkeep::free_hold(cx, item)?);
+    }
+
+    let mut to_take_back = take_back::find(cx)?;
+    to_take_back.truncate(BULK_ENTRIES);
+    for edit in take_back::edits(cx, &to_take_back, Lock::None)? {
+        edits.insert(edit.item.id, edit);
     }
     Ok(edits)
 }

@@ -1,5 +1,4 @@
-//! Reads the snapshot that a forecast starts from. The forecast itself is worked out afterwards,
-//! by the crate `dueline-replay`, so that it holds no database connection.
+//! Reads the snapshot that a forecast starts from.
 
 use dueline_domain::{
     balancing::{ForecastInput, Rank},
@@ -14,7 +13,11 @@ use crate::{Context, Permission, Result};
 /// Waiting items are left out.
 pub fn forecast_input(cx: &mut Context) -> Result<ForecastInput> {
     cx.require(Permission::Oversee.roles())?;
+    snapshot(cx)
+}
 
+/// Does what [`forecast_input`] does, for a use case that has checked the caller's rights itself.
+pub(super) fn snapshot(cx: &mut Context) -> Result<ForecastInput> {
     // Reading one item too many shows whether any are left out.
     let limit = FORECAST_ITEMS + 1;
     let not_waiting = Filter {

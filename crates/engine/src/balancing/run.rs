@@ -115,6 +115,7 @@ impl Engine {
         let mut counts = self.upkeep(org).await?;
         let dealt = self.deal(org).await?;
         counts.merge(&dealt);
+        self.tell_leads_of_stuck_work(org).await?;
 
         let run = Run {
             started_at,

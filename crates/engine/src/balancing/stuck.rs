@@ -1,90 +1,239 @@
-//! Finds the unassigned work that nobody can take today, so that the Board can warn of it.
+//! Finds the open work that nobody can take, for the Board and for the leads' notifications.
+//!
+//! The tallies settle most lanes. Items are read only where they differ within a lane: signatures,
+//! which bar their makers, and the work of people who are away, which has different deadlines.
+
+use std::collections::BTreeMap;
 
 use dueline_domain::{
     Key,
-    balancing::{Capacity, Lane, MovableItems, Place, Presence, Rank, SignatureNeed},
+    balancing::{Attendance, Lane, Obstacle, Place, SignatureNeed, Tally},
+    office::{Collection, Office},
 };
-use dueline_store::balancing::moves::StoredMovableItems;
+use dueline_store::balancing::{stuck as stored, tallies};
+use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{Context, Result};
 
-/// How many of a lane's signatures are checked for having nobody left to give them. Each has to be
-/// read, so in a longer lane the Board's count of them may be too low.
-const MAX_SIGNATURES_CHECKED: usize = 200;
-
-/// A group of like items that nobody can take today, with the reason.
+/// A group of like items that nobody can take, with the reason.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Stuck {
+    /// Names the group, for `POST /board/mend`.
+    pub group: String,
     pub entity: Key,
     pub action: Option<Key>,
+    /// The team that the items are restricted to, or else assigned to.
     pub team: Option<Key>,
+    /// The person on whose list the items are.
+    pub assignee: Option<Key>,
+    /// When that person will be back.
+    pub back_at: Option<Timestamp>,
     pub items: i64,
+    pub cause: Obstacle,
     pub reason: String,
+    pub remedy: Remedy,
+    /// Where the items are. [`Place::Waiting`] stands for the pool too.
+    #[serde(skip)]
+    pub place: Place,
+    #[serde(skip)]
+    pub lane: Lane,
 }
 
-/// Returns those of a lane's `unassigned` items that are stuck, or `None` if none are.
-/// `capacities` has one entry for each of the office's users, in their order.
-pub(super) fn find_stuck(
-    cx: &mut Context,
-    capacities: &[Capacity],
-    lane: Lane,
-    unassigned: i64,
-) -> Result<Option<Stuck>> {
-    let mut anyone_is_eligible = false;
-    let mut available = Vec::new();
-    for ((key, user), capacity) in cx.office.users.iter().zip(capacities) {
-        if lane.admits(user, cx.office).is_ok() {
-            anyone_is_eligible = true;
-            if capacity.presence != Presence::Away {
-                available.push(key);
+/// What would let somebody take a group of stuck items.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schema(as = StuckRemedy)]
+pub enum Remedy {
+    /// A lead frees them for any team, because someone in another team can do them.
+    AnyTeam,
+    /// An admin gives someone who is at work the right to do them.
+    Rights,
+    /// An admin adds an exchange rate.
+    Rate,
+}
+
+impl Stuck {
+    fn new(group: Group, items: i64, attendance: &Attendance) -> Self {
+        let Group { lane, place, cause } = group;
+        let mut stuck = Self {
+            group: format!("{cause}/{lane}/{place}"),
+            entity: lane.entity.clone(),
+            action: lane.action.clone(),
+            team: lane.team.as_ref().or(place.team()).cloned(),
+            assignee: place.user().cloned(),
+            back_at: place
+                .user()
+                .and_then(|user| attendance.back_at(user))
+                .filter(|at| *at < Timestamp::MAX),
+            items,
+            cause,
+            reason: String::new(),
+            remedy: remedy_for(&lane, attendance),
+            place,
+            lane,
+        };
+        stuck.reason = stuck.reason_in_terms_of(|_, key| key.to_string());
+        stuck
+    }
+
+    /// Says what the items are and how many, as in "Answer an enquiry (3)".
+    pub fn heading(&self, office: &Office) -> String {
+        let action = match &self.action {
+            Some(action) => office.name_of(Collection::Actions, action),
+            None => "Items without an action",
+        };
+        match self.lane.need {
+            SignatureNeed::Nothing | SignatureNeed::Admin => format!("{action} ({})", self.items),
+            SignatureNeed::Colleague | SignatureNeed::Rate(_) | SignatureNeed::Authority { .. } => {
+                format!("{action}, to sign ({})", self.items)
             }
         }
     }
 
-    let (items, reason) = if !anyone_is_eligible {
-        (unassigned, lane.unmet())
-    } else if available.is_empty() {
-        (
-            unassigned,
-            "everyone who is eligible is away today".to_owned(),
-        )
-    } else if lane.need == SignatureNeed::Nothing {
-        // These are not signatures, so anyone who is eligible and present can take them.
-        return Ok(None);
-    } else {
-        let reason = "all who could sign today made the work, or have signed already";
-        (count_unsignable(cx, &lane, &available)?, reason.to_owned())
-    };
-
-    if items <= 0 {
-        return Ok(None);
+    /// Returns `reason` with names in place of keys.
+    pub fn reason_with_names(&self, office: &Office) -> String {
+        self.reason_in_terms_of(|collection, key| office.name_of(collection, key).to_owned())
     }
-    Ok(Some(Stuck {
-        entity: lane.entity,
-        action: lane.action,
-        team: lane.team,
-        items,
-        reason,
-    }))
+
+    fn reason_in_terms_of(&self, name: impl Fn(Collection, &Key) -> String) -> String {
+        let in_team = match &self.team {
+            Some(team) => format!(" in the team {}", name(Collection::Teams, team)),
+            None => String::new(),
+        };
+
+        match (self.cause, &self.assignee) {
+            (Obstacle::NobodyEligible, _) => {
+                let lane = Lane {
+                    team: self.team.clone(),
+                    ..self.lane.clone()
+                };
+                lane.unmet_in_terms_of(name)
+            }
+            (Obstacle::AllAway, _) => format!("everyone{in_team} who is eligible is away today"),
+            (Obstacle::NoSigner, _) => {
+                format!("all{in_team} who could sign today made the work, or have signed already")
+            }
+            (Obstacle::BackTooLate, Some(person)) => format!(
+                "{} is away until it is too late, and nobody{in_team} who is here can do it",
+                name(Collection::Users, person)
+            ),
+            (Obstacle::BackTooLate, None) => {
+                format!("everyone{in_team} who is eligible is away until it is too late")
+            }
+        }
+    }
 }
 
-/// Counts a lane's signatures that none of the `available` people may give.
-///
-/// It looks only at those that wait for the balancer, and not at any in the pool. Of those, it
-/// checks the [`MAX_SIGNATURES_CHECKED`] least important, so the count never exceeds that number.
-fn count_unsignable(cx: &mut Context, lane: &Lane, available: &[&Key]) -> Result<i64> {
-    let mut stored = StoredMovableItems {
-        tx: &mut cx.tx,
-        org: cx.org,
-    };
-    let checked = stored.lowest(&Place::Waiting, lane, Rank::LAST, MAX_SIGNATURES_CHECKED)?;
+fn remedy_for(lane: &Lane, attendance: &Attendance) -> Remedy {
+    if let SignatureNeed::Rate(_) = lane.need {
+        return Remedy::Rate;
+    }
 
-    let unsignable = checked
-        .iter()
-        .filter_map(|candidate| candidate.slot.as_ref())
-        .filter(|slot| available.iter().all(|user| slot.admits(user).is_err()))
-        .count();
-    Ok(unsignable as i64)
+    let in_any_team = Lane {
+        team: None,
+        ..lane.clone()
+    };
+    let takers = attendance.takers(&Place::Waiting, &in_any_team);
+    match &lane.team {
+        Some(team) if takers.anyone_here_outside(team) => Remedy::AnyTeam,
+        Some(_) | None => Remedy::Rights,
+    }
+}
+
+/// What the items of one [`Stuck`] have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Group {
+    lane: Lane,
+    place: Place,
+    cause: Obstacle,
+}
+
+/// The number of stuck items in each group.
+#[derive(Default)]
+struct Groups(BTreeMap<Group, i64>);
+
+impl Groups {
+    fn add(&mut self, place: &Place, lane: &Lane, cause: Obstacle, items: i64) {
+        let place = match place {
+            Place::Pool => Place::Waiting,
+            Place::Waiting | Place::Team(_) | Place::User(_) => place.clone(),
+        };
+        let group = Group {
+            lane: lane.clone(),
+            place,
+            cause,
+        };
+        *self.0.entry(group).or_default() += items;
+    }
+}
+
+/// Returns the stuck work of the caller's entities.
+pub(super) fn find(cx: &mut Context, attendance: &Attendance) -> Result<Vec<Stuck>> {
+    let mut groups = Groups::default();
+    for tally in tallies::outside_personal_lists(&mut cx.tx, cx.org)? {
+        if cx.entities.contains(&tally.lane.entity) {
+            add_shared_work(cx, attendance, &tally, &mut groups)?;
+        }
+    }
+    for (user, back_at) in attendance.away_too_long() {
+        if cx.works_with(user) {
+            add_personal_work(cx, attendance, user, back_at, &mut groups)?;
+        }
+    }
+
+    let stuck = groups.0.into_iter();
+    Ok(stuck
+        .map(|(group, items)| Stuck::new(group, items, attendance))
+        .collect())
+}
+
+/// Adds the stuck items of a tally that is a team's, or nobody's.
+fn add_shared_work(
+    cx: &mut Context,
+    attendance: &Attendance,
+    tally: &Tally,
+    groups: &mut Groups,
+) -> Result<()> {
+    let Tally { place, lane, count } = tally;
+    let takers = attendance.takers(place, lane);
+    if takers.can_take_all() {
+        return Ok(());
+    }
+    if let Some(cause) = takers.obstacle_for_all() {
+        groups.add(place, lane, cause, count.items);
+        return Ok(());
+    }
+
+    for item in stored::open_in(&mut cx.tx, cx.org, place, lane)? {
+        if let Some(cause) = takers.obstacle(item.slot.as_deref(), item.start_by) {
+            groups.add(place, lane, cause, 1);
+        }
+    }
+    Ok(())
+}
+
+/// Adds the items of someone who is away that would be late by their return.
+fn add_personal_work(
+    cx: &mut Context,
+    attendance: &Attendance,
+    user: &Key,
+    back_at: Timestamp,
+    groups: &mut Groups,
+) -> Result<()> {
+    let own_list = Place::User(user.clone());
+    for (lane, listed) in stored::to_begin_before(&mut cx.tx, user, back_at)? {
+        if !cx.entities.contains(&lane.entity) {
+            continue;
+        }
+
+        let takers = attendance.takers(&own_list, &lane);
+        for stored::Listed { item, .. } in listed {
+            if let Some(cause) = takers.obstacle(item.slot.as_deref(), item.start_by) {
+                groups.add(&own_list, &lane, cause, 1);
+            }
+        }
+    }
+    Ok(())
 }

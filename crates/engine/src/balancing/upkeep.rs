@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use dueline_domain::{
     Id,
     balancing::Counts,
+    office::Absence,
     report::Results,
     worklist::{Event, Item},
 };
@@ -25,6 +26,7 @@ use dueline_store::{
     },
 };
 
+use super::take_back;
 use crate::{CHUNK, Context, Engine, Result, alerts, ledger::Edit, release};
 
 /// A step does one chunk of its work, adds that to the counts, and returns whether there may be
@@ -47,7 +49,30 @@ impl Engine {
             let done = self.run_to_end(org, step).await?;
             counts.merge(&done);
         }
+
+        let taken_back = self.take_back(org).await?;
+        counts.merge(&taken_back);
         Ok(counts)
+    }
+
+    /// Takes items back from the people who can't do them. They are found on a snapshot, so a run
+    /// that finds none writes nothing.
+    async fn take_back(&self, org: Id) -> Result<Counts> {
+        let found = self.as_system(Access::Read, org, take_back::find).await?;
+
+        let mut total = Counts::default();
+        for chunk in found.chunks(CHUNK) {
+            let ids = chunk.to_vec();
+            let store_chunk = move |cx: &mut Context| {
+                let mut counts = Counts::default();
+                let edits = take_back::edits(cx, &ids, Lock::Wait)?;
+                save(cx, edits, &mut counts)?;
+                Ok(counts)
+            };
+            let counts = self.as_system(Access::Write, org, store_chunk).await?;
+            total.merge(&counts);
+        }
+        Ok(total)
     }
 
     /// Brings every item and release in line with the settings, if a change of the settings has
@@ -139,6 +164,7 @@ fn free_expired_holds(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
 pub(super) fn find_expired_holds(cx: &mut Context, limit: usize) -> Result<Vec<Item>> {
     let mut expired = Vec::new();
     let mut after = Id::BEFORE_FIRST;
+    let absences = cx.absences()?;
 
     while expired.len() < limit {
         let held = items::held(&mut cx.tx, cx.org, after, CHUNK)?;
@@ -148,7 +174,7 @@ pub(super) fn find_expired_holds(cx: &mut Context, limit: usize) -> Result<Vec<I
         let valid_credentials = valid_credentials(cx, &held)?;
         expired.extend(
             held.into_iter()
-                .filter(|item| !hold_is_live(cx, item, &valid_credentials)),
+                .filter(|item| !hold_is_live(cx, item, &valid_credentials, &absences)),
         );
     }
 
@@ -172,15 +198,27 @@ fn valid_credentials(cx: &mut Context, held: &[Item]) -> Result<HashSet<Id>> {
 }
 
 /// Returns whether an item's hold may stay. It may not if the sign-in or token has ended, if the
-/// holder is disabled or has lost the role, or if they have sent no heartbeat for too long.
-fn hold_is_live(cx: &Context, item: &Item, valid_credentials: &HashSet<Id>) -> bool {
+/// holder is no longer eligible or has gone absent, or if they have sent no heartbeat for too long.
+fn hold_is_live(
+    cx: &Context,
+    item: &Item,
+    valid_credentials: &HashSet<Id>,
+    absences: &[Absence],
+) -> bool {
     let Some(hold) = &item.hold else {
         return false;
     };
-    let holder = cx.office.users.get(&hold.holder);
+
+    // Someone who claims an item during their absence is evidently at work.
+    let has_gone_absent = absences.iter().any(|absence| {
+        absence.user == hold.holder
+            && absence.is_current(cx.office, cx.now)
+            && hold.held_at < absence.period(cx.office).start
+    });
 
     valid_credentials.contains(&hold.credential)
-        && holder.is_some_and(|holder| holder.is_enabled_as(item.role()))
+        && item.admits(&hold.holder, cx.office).is_ok()
+        && !has_gone_absent
         && !item.hold_timed_out(cx.office, cx.now)
 }
 
@@ -225,10 +263,12 @@ fn purge_old(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     Ok(entity_of_each_item.len() == CHUNK || releases_purged > 0 || orders_purged > 0)
 }
 
-/// Stores locked items as the settings and the time now have them. [`Context::edit`] works that
-/// out when it begins an edit, so nothing more needs changing.
+/// Stores locked items as the settings and the time now have them.
 fn recompute_and_save(cx: &mut Context, items: Vec<Item>, counts: &mut Counts) -> Result<()> {
-    let edits = items.into_iter().map(|item| cx.edit(item)).collect();
+    let edits = items
+        .into_iter()
+        .map(|item| take_back::review(cx, item))
+        .collect();
     save(cx, edits, counts)
 }
 
@@ -249,6 +289,9 @@ pub(super) fn count_edit(edit: &Edit, counts: &mut Counts) {
     }
     if has_event(Event::HoldExpired) {
         done.holds_freed += 1;
+    }
+    if has_event(Event::Dealt) {
+        done.moved += 1;
     }
     if has_event(Event::DeadlineChanged) {
         done.deadlines_recomputed += 1;

@@ -97,6 +97,7 @@ const ITEM_FIELDS: &[Field] = &[
 const USER_FIELDS: &[Field] = &[
     required("key", Text),
     optional("name", Text),
+    optional("email", Text),
     optional("roles", List),
     optional("entities", List),
     optional("team", Text),

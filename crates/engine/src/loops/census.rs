@@ -45,13 +45,10 @@ impl Engine {
 
 fn count(cx: &mut Context) -> Result<Census> {
     let mut results = Results::default();
-    for (traits, backlog) in report::census(&mut cx.tx, cx.org)? {
-        let figures = Figures {
-            backlog,
-            ..Figures::default()
-        };
-        results.count(traits, cx.now, figures, cx.office);
-    }
+    report::visit_backlog(&mut cx.tx, cx.org, |dimensions, received_at| {
+        let figures = Figures::of_open_item(received_at, cx.now);
+        results.count(dimensions, cx.now, figures, cx.office);
+    })?;
     Ok(Census {
         results,
         taken_at: cx.now,

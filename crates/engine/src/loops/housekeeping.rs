@@ -9,6 +9,7 @@ use dueline_store::{
     balancing::runs as balancer_runs,
     documents::files,
     job::runs as job_runs,
+    notifications,
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -21,6 +22,8 @@ const KEYS_KEPT: SignedDuration = SignedDuration::from_hours(24);
 
 /// How long the runs of jobs and finished event groups are kept.
 const RUNS_KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+const NOTIFICATIONS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// How long a file is kept that no document has, which leaves an upload time to finish.
 const UNUSED_FILES_KEPT: SignedDuration = SignedDuration::from_hours(1);
@@ -41,6 +44,10 @@ impl Engine {
 
         let runs_cutoff = self.node.clock.now() - RUNS_KEPT;
         self.delete_in_chunks(move |tx| job_runs::purge(tx, runs_cutoff, CHUNK))
+            .await?;
+
+        let notifications_cutoff = self.node.clock.now() - NOTIFICATIONS_KEPT;
+        self.delete_in_chunks(move |tx| notifications::purge(tx, notifications_cutoff, CHUNK))
             .await?;
 
         let files_cutoff = self.node.clock.now() - UNUSED_FILES_KEPT;

@@ -5,6 +5,8 @@
 
 mod balancer;
 mod census;
+mod digests;
+mod forecaster;
 mod heartbeat;
 mod housekeeping;
 mod importer;
@@ -51,6 +53,8 @@ async fn run_work_loops(engine: &Engine) {
         importer::run(engine),
         housekeeping::run(engine),
         census::run(engine),
+        forecaster::run(engine),
+        digests::run(engine),
         scheduler::run(engine),
         mailer::run(engine),
         mailboxes::run(engine),

@@ -7,7 +7,7 @@ use dueline_domain::{
     office::{Absence, NewAbsence, covered_by},
     worklist::HistoryEvent,
 };
-use dueline_store::office::absences as stored;
+use dueline_store::{office::absences as stored, worklist::items};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -39,6 +39,9 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
             &absence.user,
             &HistoryEvent::AbsenceRecorded { absence: recorded },
         )?;
+        if absence.is_current(cx.office, cx.now) {
+            end_holds(cx, &absence.user)?;
+        }
         Ok(vec![id])
     })?;
 
@@ -47,6 +50,15 @@ pub fn record_absence(cx: &mut Context, new: &NewAbsence) -> Result<Absence> {
         id: ids[0],
         ..absence
     })
+}
+
+/// Ends the holds of someone who turns out to be absent. The balancer would not, because it takes a
+/// hold that began during an absence as a sign that the person is back.
+fn end_holds(cx: &mut Context, user: &Key) -> Result<()> {
+    for item in items::held_by(&mut cx.tx, cx.org, user)? {
+        cx.change(item, |item, cx| item.expire_hold(cx.now))?;
+    }
+    Ok(())
 }
 
 /// Checks that an absence is valid and that the caller may record it. It stores nothing.

@@ -13,6 +13,8 @@ use dueline_domain::{
 use dueline_store::{
     Access,
     access::{accounts, credentials, suspensions},
+    balancing::stuck,
+    notifications,
     office::{
         absences,
         organisations::{self, Tenant},
@@ -147,7 +149,7 @@ impl Revision {
         }
     }
 
-    /// Brings a user's account, credentials and absences in line with a change of their record.
+    /// Brings a user's account, and all else that is theirs, in line with a change of their record.
     fn update_account(&self, cx: &mut Context, user: &Key, effect: Effect) -> Result<()> {
         match effect {
             Effect::Added => accounts::add(&mut cx.tx, cx.org, user)?,
@@ -155,10 +157,14 @@ impl Revision {
                 if is_enabled(cx.office, user) && !is_enabled(&self.office, user) {
                     credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
                 }
+                if self.office.users[user].may_have_lost_work(&cx.office.users[user]) {
+                    stuck::review_unlisted(&mut cx.tx, user, cx.now)?;
+                }
             }
             Effect::Removed => {
                 credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
                 absences::forget_user(&mut cx.tx, cx.org, user)?;
+                notifications::forget_user(&mut cx.tx, user)?;
                 accounts::remove(&mut cx.tx, user)?;
             }
         }

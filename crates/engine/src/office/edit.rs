@@ -6,7 +6,7 @@
 use dueline_domain::{
     ErrorKind, Refusal,
     job::JobStatus,
-    office::{Address, Collection, Records},
+    office::{Address, Collection, Office, Records},
 };
 use dueline_store::office::settings as stored;
 use serde::Serialize;
@@ -89,17 +89,27 @@ fn put_record(
     let current_version = current_version(cx, address)?;
     require_version(address, current_version, expected)?;
 
-    let mut wanted = cx.office.to_records();
-    wanted.insert(address.clone(), body.clone());
-    let revision = match checked_revision(cx, &wanted) {
-        Err(Error::Refused(refusal)) => return Err(with_relative_paths(refusal, address).into()),
-        outcome => outcome?,
-    };
+    let revision = revision_with(cx, address, body.clone())?;
 
     let whole_file = false;
     match revision.submit(cx, whole_file)? {
         Some(release) => Ok(Submitted::waiting(release, None)),
         None => Ok(Submitted::Done(current_version == NO_VERSION)),
+    }
+}
+
+/// Returns the office as it would be with a record stored, and refuses what storing it would.
+pub(crate) fn office_with(cx: &mut Context, address: &Address, mut body: Value) -> Result<Office> {
+    remove_response_fields(address, &mut body)?;
+    Ok(revision_with(cx, address, body)?.office)
+}
+
+fn revision_with(cx: &mut Context, address: &Address, body: Value) -> Result<Revision> {
+    let mut wanted = cx.office.to_records();
+    wanted.insert(address.clone(), body);
+    match checked_revision(cx, &wanted) {
+        Err(Error::Refused(refusal)) => Err(with_relative_paths(refusal, address).into()),
+        outcome => outcome,
     }
 }
 

@@ -15,6 +15,7 @@ mod settings;
 pub(crate) use absences::checked_absence;
 pub use absences::{AbsenceFilter, absences, record_absence, remove_absence};
 pub use apply::{Applied, ApplyOptions};
+pub(crate) use edit::office_with;
 pub use edit::{NO_VERSION, Saved};
 pub use init::NewOrganisation;
 pub(crate) use revision::Revision;

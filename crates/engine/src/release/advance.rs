@@ -2,6 +2,7 @@
 
 use dueline_domain::{
     Key,
+    notification::{NewNotification, Topic},
     release::{Release, ReleaseState},
     worklist::{Data, Details, HistoryEvent, Item, ItemOrigin},
 };
@@ -46,6 +47,11 @@ pub(super) fn advance(
         item.recompute(cx.office, cx.now);
     }
 
+    if release.state == ReleaseState::Returned {
+        let notification = NewNotification::of_item(&release.maker, Topic::Returned, &item);
+        cx.notifications.push(notification);
+    }
+
     let origin = ItemOrigin {
         release: Some(release.id),
         ..ItemOrigin::default()
@@ -73,6 +79,11 @@ fn conclude(cx: &mut Context, release: &Release) -> Result<()> {
             signers,
         };
         cx.record_in(&release.entity, release.work, &event)?;
+    }
+
+    if release.state == ReleaseState::Rejected {
+        cx.notifications
+            .push(NewNotification::of_rejection(release));
     }
 
     follow_ups::create_or_discard(cx, release)?;

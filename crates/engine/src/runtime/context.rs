@@ -9,6 +9,7 @@ use dueline_calendar::Zone;
 use dueline_domain::{
     Currency, Id, Key, Refusal,
     balancing::Tallies,
+    notification::NewNotification,
     office::{Collection, Office, Role, User},
     trigger::TriggerEvent,
 };
@@ -108,6 +109,8 @@ pub struct Context<'a> {
 
     /// The events for which triggers have yet to fire.
     pub(crate) trigger_events: Vec<TriggerEvent>,
+    /// The notifications to store when the work is done.
+    pub(crate) notifications: Vec<NewNotification>,
     /// Changes to the running totals, which are stored when the work is done.
     pub(crate) tallies: Tallies,
     /// The currencies without an exchange rate in which the transaction has stored an item.
@@ -144,6 +147,7 @@ impl<'a> Context<'a> {
             caller: identity.caller,
             depth: 0,
             trigger_events: Vec::new(),
+            notifications: Vec::new(),
             tallies: Tallies::default(),
             unrated: BTreeSet::new(),
             wakes_balancer: false,

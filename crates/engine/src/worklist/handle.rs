@@ -5,9 +5,12 @@ use std::collections::BTreeSet;
 
 use dueline_domain::{
     Id, Problem, Refusal,
-    worklist::{Assign, MoveDeadline},
+    worklist::{Assign, Event, HistoryEvent, Item, MoveDeadline},
 };
-use dueline_store::worklist::items::{self, Lock};
+use dueline_store::{
+    history,
+    worklist::items::{self, Lock},
+};
 
 use super::{Cancel, ItemView};
 use crate::{Context, Error, Permission, Result};
@@ -15,8 +18,27 @@ use crate::{Context, Error, Permission, Result};
 pub fn assign(cx: &mut Context, id: Id, request: &Assign) -> Result<ItemView> {
     let item = cx.item(id, Lock::Wait)?;
     cx.require(Permission::HandleItems.roles())?;
-    let item = cx.change(item, |item, cx| item.assign(request, cx.office))?;
+
+    let mut request = request.clone();
+    if request.free && has_team_by_lead(cx, &item)? {
+        request.any_team = true;
+    }
+    let item = cx.change(item, |item, cx| item.assign(&request, cx.office))?;
     cx.view(item)
+}
+
+/// Returns whether a lead restricted the item to its team, and not whoever created it. The
+/// restriction may have been made on an earlier item of the case, from which this one has it.
+fn has_team_by_lead(cx: &mut Context, item: &Item) -> Result<bool> {
+    let Some(present_team) = &item.details.team else {
+        return Ok(false);
+    };
+
+    let assignments = history::of_case_with_event(&mut cx.tx, item.case(), Event::Assigned)?;
+    Ok(assignments.iter().any(|entry| match entry.change.typed() {
+        Some(HistoryEvent::Assigned { team, .. }) => team.as_ref() == Some(present_team),
+        _ => false,
+    }))
 }
 
 /// Moves an item's deadline, or restores its original one.

@@ -1,7 +1,7 @@
 //! An item's history, and the form in which the API and the pages get any entry of the history.
 
 use dueline_domain::{
-    Id, Key,
+    Amount, Currency, Id, Key,
     worklist::{Event, HistoryEvent},
 };
 use dueline_store::{
@@ -23,6 +23,9 @@ pub struct HistoryEntry {
     pub event: Event,
     pub entity: Option<Key>,
     pub item: Option<Id>,
+    /// What a search of the history shows of the item, as it is now or was when it finished.
+    #[serde(flatten)]
+    pub about: Option<ItemFacts>,
     /// Empty for Dueline's own background work, and for an operator who opened the database.
     pub actor: Option<Key>,
     /// The service that called on the actor's behalf.
@@ -32,6 +35,15 @@ pub struct HistoryEntry {
     /// The event's fields, which differ from one event to another.
     #[schema(value_type = Object)]
     pub detail: Map<String, Value>,
+}
+
+/// What tells a reader of the history which work an entry is about.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct ItemFacts {
+    pub title: String,
+    pub reference: Option<String>,
+    pub amount: Option<Amount>,
+    pub currency: Option<Currency>,
 }
 
 impl HistoryEntry {
@@ -49,6 +61,7 @@ impl From<Entry> for HistoryEntry {
             event: entry.change.event,
             entity: entry.entity,
             item: entry.item,
+            about: None,
             actor: entry.actor.user,
             via: entry.actor.via,
             credential: entry.actor.credential,

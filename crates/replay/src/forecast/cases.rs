@@ -112,6 +112,7 @@ fn expected_item(
             signer: Signer::Level(level),
             later: rest.iter().map_while(|step| step.level).collect(),
             makers: Vec::new(),
+            completed_by: None,
             signed: Vec::new(),
             next_action: next_step.map(|step| step.action.clone()),
         }));

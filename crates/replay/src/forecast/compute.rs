@@ -9,7 +9,6 @@ use dueline_calendar::{Period, WorkingTime};
 use dueline_domain::{
     Key,
     balancing::ForecastInput,
-    limits::PAGE_ROWS,
     office::Role,
     worklist::{Item, Urgency},
 };
@@ -42,7 +41,7 @@ impl ItemOutcome<'_> {
     }
 }
 
-/// Returns the forecast for a scenario, without the totals to compare it with.
+/// Returns the forecast for a scenario, with all its late items and without the totals to compare it with.
 pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
     let items = input
         .items
@@ -64,7 +63,7 @@ pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
         .filter(|outcome| input.entities.contains(&outcome.item.entity))
         .collect();
 
-    let mut late_items = late_items(&visible, input, scenario);
+    let late_items = late_items(&visible, input, scenario);
     let actions = shortfalls(&late_items);
     let totals = Totals {
         late: late_items.len(),
@@ -74,7 +73,6 @@ pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
             .count(),
         missing_seconds: actions.iter().map(|action| action.missing_seconds).sum(),
     };
-    late_items.truncate(PAGE_ROWS);
 
     Forecast {
         at: input.now,
@@ -126,13 +124,13 @@ fn simulate(tasks: &Tasks, scenario: &Scenario, now: Timestamp) -> SimulationRes
     ))
 }
 
-/// Returns a copy of an item under the scenario's settings. A holder who isn't at work loses it.
+/// Returns a copy of an item under the scenario's settings. A holder who isn't at work, or who
+/// may no longer do it, loses it.
 fn starting_state(item: &Item, scenario: &Scenario, now: Timestamp) -> Item {
     let mut item = item.clone();
-    if item
-        .holder()
-        .is_some_and(|holder| !is_present(holder, scenario, now))
-    {
+    if item.holder().is_some_and(|holder| {
+        !is_present(holder, scenario, now) || item.admits(holder, &scenario.office).is_err()
+    }) {
         item.expire_hold(now).expect("it is held");
     }
     item.recompute(&scenario.office, now);
@@ -166,7 +164,7 @@ fn late_items(
         let mut of_entity: Vec<_> = outcomes
             .iter()
             .filter(|outcome| outcome.item.entity == *entity)
-            .filter_map(|outcome| as_late_item(outcome, &users, input.now, scenario.until))
+            .filter_map(|outcome| as_late_item(outcome, &users, scenario, input.now))
             .collect();
         set_late_seconds(&mut of_entity, scenario.office.time_of_entity(entity));
         late_items.append(&mut of_entity);
@@ -181,18 +179,18 @@ fn late_items(
 fn as_late_item(
     outcome: &ItemOutcome,
     users: &[&Key],
+    scenario: &Scenario,
     now: Timestamp,
-    until: Timestamp,
 ) -> Option<LateItem> {
     let item = outcome.item;
     let due_at = item.terms.due_at?;
-    if !Urgency::has_passed(due_at, outcome.end().unwrap_or(until)) {
+    if !Urgency::has_passed(due_at, outcome.end().unwrap_or(scenario.until)) {
         return None;
     }
 
     let mut missing = SignedDuration::ZERO;
     for (step, completion) in outcome.steps.iter().zip(outcome.completions) {
-        missing += work_after_deadline(step, *completion, due_at, now);
+        missing += work_after_deadline(step, *completion, due_at, scenario, now);
     }
 
     Some(LateItem {
@@ -212,12 +210,15 @@ fn work_after_deadline(
     step: &Item,
     completion: Option<Completion>,
     due_at: Timestamp,
+    scenario: &Scenario,
     now: Timestamp,
 ) -> SignedDuration {
     let work = work_left(step, now);
     match completion {
-        Some(Completion { start, end, .. }) if start < due_at => {
-            end.duration_since(due_at).clamp(SignedDuration::ZERO, work)
+        Some(Completion { start, end, person }) if start < due_at => {
+            let roster = &scenario.rosters[person];
+            let time_at_work = roster.presence_between(due_at, end);
+            work.min(time_at_work * i32::from(roster.plannable_percent) / 100)
         }
         _ => work,
     }

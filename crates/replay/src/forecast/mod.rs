@@ -9,7 +9,7 @@ mod compute;
 mod scenario;
 mod what_if;
 
-use dueline_domain::{Id, Key, Refusal, balancing::ForecastInput};
+use dueline_domain::{Id, Key, Refusal, balancing::ForecastInput, limits::PAGE_ROWS};
 use jiff::Timestamp;
 use scenario::Scenario;
 use serde::{Deserialize, Serialize};
@@ -93,8 +93,13 @@ impl Forecast {
     /// without those changes, for comparison.
     pub fn new(input: &ForecastInput, what_if: &WhatIf) -> Result<Self, Refusal> {
         let scenario = Scenario::new(input, what_if)?;
+        let first_page = || {
+            let mut forecast = compute::forecast(input, &scenario);
+            forecast.late_items.truncate(PAGE_ROWS);
+            forecast
+        };
         if !what_if.changes_anything() {
-            return Ok(compute::forecast(input, &scenario));
+            return Ok(first_page());
         }
 
         let no_changes = WhatIf {
@@ -104,10 +109,23 @@ impl Forecast {
         let baseline = Scenario::new(input, &no_changes)?;
         Ok(std::thread::scope(|scope| {
             let baseline_thread = scope.spawn(|| compute::forecast(input, &baseline).totals);
-            let mut forecast = compute::forecast(input, &scenario);
+            let mut forecast = first_page();
             forecast.unchanged = baseline_thread.join().ok();
             forecast
         }))
+    }
+
+    /// Returns all the items that will be late as things stand, however many they are.
+    pub fn late_ids(input: &ForecastInput) -> Vec<Id> {
+        let office = input.office.clone();
+        let scenario = Scenario::of(
+            office,
+            input.absences.clone(),
+            &WhatIf::default(),
+            input.now,
+        );
+        let forecast = compute::forecast(input, &scenario);
+        forecast.late_items.iter().map(|item| item.id).collect()
     }
 
     /// Returns the people who will run out of work, each after the time at which they first do.

@@ -30,9 +30,14 @@ impl Scenario {
         office.check()?;
         let absences = all_absences(input, what_if, &office)?;
 
-        let until = input.now + (24 * i64::from(what_if.days_ahead())).hours();
+        Ok(Self::of(office, absences, what_if, input.now))
+    }
+
+    /// Works out the rosters. `office` and `absences` must have the changes of `what_if` already.
+    pub fn of(office: Office, absences: Vec<Absence>, what_if: &WhatIf, now: Timestamp) -> Self {
+        let until = now + (24 * i64::from(what_if.days_ahead())).hours();
         let span = Period {
-            start: input.now,
+            start: now,
             end: until,
         };
         let rosters = office
@@ -41,12 +46,12 @@ impl Scenario {
             .map(|user| roster(user, &office, &absences, what_if, span))
             .collect();
 
-        Ok(Self {
+        Self {
             office,
             absences,
             rosters,
             until,
-        })
+        }
     }
 }
 
@@ -163,6 +168,7 @@ fn roster(
             .into_iter()
             .filter_map(|period| period.within(until_the_end))
             .collect(),
+        absences: away,
         plannable_percent: user.plannable_percent,
     }
 }

@@ -34,6 +34,7 @@ impl People {
             .collect();
 
         let empty_roster = Roster {
+            absences: Vec::new(),
             zone: zone.clone(),
             periods: Vec::new(),
             plannable_percent: 100,

@@ -7,7 +7,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, convert::Infallible};
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Balancer, Capacity, Lane, Standing, WorkSource},
+    balancing::{Attendance, Balancer, Capacity, Lane, Presence, Standing, WorkSource},
     office::{Absence, Office, User, covered_by},
     worklist::Item,
 };
@@ -28,6 +28,7 @@ pub struct DuelinePolicy<'a> {
     office: &'a Office,
     /// Makes the item of a task.
     item_of: &'a dyn Fn(usize) -> Item,
+    absences: &'a [Absence],
     /// The absences that name a substitute, by that substitute.
     absences_by_substitute: HashMap<&'a Key, Vec<Absence>>,
     people: Vec<Person<'a>>,
@@ -40,6 +41,11 @@ pub struct DuelinePolicy<'a> {
     /// The capacities that the balancer last ran with, or `None` if an item has changed since.
     /// Another run with the same capacities and items would change nothing.
     balanced_with: Option<Vec<Capacity>>,
+    /// The items that arrived on someone's list, and that the balancer doesn't move.
+    fixed: Vec<Id>,
+    /// Whether each person was away when `fixed` was last looked through, or `None` if it has to be
+    /// looked through again.
+    fixed_checked_with: Option<Vec<bool>>,
 }
 
 struct Person<'a> {
@@ -94,6 +100,7 @@ impl<'a> DuelinePolicy<'a> {
         Self {
             office,
             item_of,
+            absences,
             absences_by_substitute,
             people: office
                 .users
@@ -105,6 +112,8 @@ impl<'a> DuelinePolicy<'a> {
             item_ids: Vec::new(),
             reviews: BinaryHeap::new(),
             balanced_with: None,
+            fixed: Vec::new(),
+            fixed_checked_with: None,
         }
     }
 
@@ -144,6 +153,7 @@ impl<'a> DuelinePolicy<'a> {
 
             if entry.item.phase().is_scheduled() {
                 entry.item.recompute(self.office, now);
+                self.fixed_checked_with = None;
             } else {
                 entry.item.standing = Standing::of(&entry.item, self.office, now);
             }
@@ -152,6 +162,37 @@ impl<'a> DuelinePolicy<'a> {
             reviewed_any = true;
         }
         reviewed_any
+    }
+
+    /// Takes fixed items back from the people who can't do them, whenever someone has left or come
+    /// back.
+    fn take_back(&mut self, capacities: &[Capacity], now: Timestamp) {
+        if self.fixed.is_empty() {
+            return;
+        }
+        let is_away =
+            |capacity: &Capacity| capacity.presence == Presence::Away || capacity.back_at.is_some();
+        let who_is_away = Some(capacities.iter().map(is_away).collect());
+        if self.fixed_checked_with == who_is_away {
+            return;
+        }
+        self.fixed_checked_with = who_is_away;
+
+        let attendance = Attendance::new(self.office, self.absences, now);
+        for id in std::mem::take(&mut self.fixed) {
+            // The item may have been finished since.
+            let Some(mut entry) = self.remove(id) else {
+                continue;
+            };
+            if let Some(cause) = entry.item.cause_to_take_back(&attendance) {
+                entry.item.take_back(cause);
+                entry.item.standing = Standing::of(&entry.item, self.office, now);
+                self.schedule_review(&entry.item);
+            } else {
+                self.fixed.push(id);
+            }
+            self.insert(entry);
+        }
     }
 
     /// Runs the balancer and applies its moves. Returns whether there were any.
@@ -208,6 +249,10 @@ impl Policy for DuelinePolicy<'_> {
             person.already_held.push(task);
         }
 
+        if item.assignee.is_some() && !item.standing.movable {
+            self.fixed.push(item.id);
+        }
+
         if self.item_ids.len() <= task {
             self.item_ids.resize(task + 1, Id::UNSAVED);
         }
@@ -218,7 +263,10 @@ impl Policy for DuelinePolicy<'_> {
 
     fn manage(&mut self, staff: &mut Staff, now: Timestamp) -> bool {
         let reviewed_any = self.review_due_items(now);
-        let moved_any = self.balance(staff.capacities(now));
+        let capacities = staff.capacities(now);
+        let fixed_before = self.fixed.len();
+        self.take_back(capacities, now);
+        let moved_any = self.balance(capacities) || self.fixed.len() < fixed_before;
 
         // When an absence begins, its substitute may find work although no item has changed.
         let has_substitutes = !self.absences_by_substitute.is_empty();

@@ -11,6 +11,8 @@ pub struct Roster {
     pub zone: Zone,
     /// The periods, in order. Each counts towards the day on which it starts.
     pub periods: Vec<Period>,
+    /// Their absences, which have been cut out of `periods`.
+    pub absences: Vec<Period>,
     /// The share of their time that is available for tasks.
     pub plannable_percent: u8,
 }
@@ -36,6 +38,15 @@ impl Roster {
             work_left -= period.length();
         }
         None
+    }
+
+    /// Returns how long the person is at work between two instants.
+    pub(crate) fn presence_between(&self, start: Timestamp, end: Timestamp) -> SignedDuration {
+        let span = Period { start, end };
+        self.periods_from(start)
+            .map_while(|period| period.within(span))
+            .map(Period::length)
+            .sum()
     }
 
     /// Returns the length of all periods together.
@@ -100,8 +111,9 @@ impl<'a> Staff<'a> {
             if now >= self.days[person].end {
                 self.days[person] = roster.day_at(now);
             }
-            let today = self.days[person].periods.iter().copied();
-            self.capacities[person] = Capacity::of(today, roster.plannable_percent, now);
+            let today = self.days[person].periods;
+            self.capacities[person] =
+                Capacity::with_absences(today, &roster.absences, roster.plannable_percent, now);
         }
         &self.capacities
     }

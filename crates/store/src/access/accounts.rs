@@ -1,16 +1,17 @@
 //! Accounts, and failed attempts to sign in.
 //!
 //! A user is a record in the settings. Their account holds what is no part of the settings: their
-//! password and their filters. It has the user's key, which is unique across organisations.
+//! password, their filters and what they want to be told of. It has the user's key, which is unique across organisations.
 
 use std::collections::BTreeMap;
 
-use dueline_domain::{Id, Key, worklist::Filter};
+use dueline_domain::{Id, Key, notification::Preferences, worklist::Filter};
 use jiff::Timestamp;
 
 use crate::{
     Result, Tx,
     column::{Json, params},
+    worklist::items::Lock,
 };
 
 /// What signing in needs to know about a user.
@@ -80,6 +81,35 @@ pub fn saved_filters(tx: &mut Tx, key: &Key) -> Result<BTreeMap<String, Filter>>
 pub fn set_saved_filters(tx: &mut Tx, key: &Key, filters: &BTreeMap<String, Filter>) -> Result<()> {
     let sql = "UPDATE accounts SET saved_filters = $2 WHERE key = $1";
     tx.execute(sql, params![key, Json(filters)])?;
+    Ok(())
+}
+
+/// Returns what the user wants to be told of.
+pub fn preferences(tx: &mut Tx, key: &Key) -> Result<Preferences> {
+    let sql = "SELECT preferences FROM accounts WHERE key = $1";
+    let chosen = tx.first(sql, params![key], |row| row.optional_json())?;
+    Ok(chosen.flatten().unwrap_or_default())
+}
+
+pub fn set_preferences(tx: &mut Tx, key: &Key, preferences: &Preferences) -> Result<()> {
+    let sql = "UPDATE accounts SET preferences = $2 WHERE key = $1";
+    tx.execute(sql, params![key, Json(preferences)])?;
+    Ok(())
+}
+
+/// Returns when the user was last mailed a digest of their notifications.
+pub fn last_digest_at(tx: &mut Tx, key: &Key, lock: Lock) -> Result<Option<Timestamp>> {
+    let sql = format!(
+        "SELECT last_digest_at FROM accounts WHERE key = $1{}",
+        lock.sql()
+    );
+    let last = tx.first(&sql, params![key], |row| row.get())?;
+    Ok(last.flatten())
+}
+
+pub fn set_last_digest_at(tx: &mut Tx, key: &Key, at: Timestamp) -> Result<()> {
+    let sql = "UPDATE accounts SET last_digest_at = $2 WHERE key = $1";
+    tx.execute(sql, params![key, at])?;
     Ok(())
 }
 

@@ -2,4 +2,5 @@
 
 pub mod moves;
 pub mod runs;
+pub mod stuck;
 pub mod tallies;

@@ -12,6 +12,7 @@ use crate::{
     Error, Result, Tx,
     column::{Fields, fields},
     sql::Conditions,
+    tx::Row,
 };
 
 /// Gives the balancer access to an organisation's movable items in the database.
@@ -46,19 +47,24 @@ impl MovableItems for StoredMovableItems<'_, '_> {
 
         let limit = conditions.param(limit);
         let sql = format!(
-            "SELECT rank, version, takes, slot FROM items
-             WHERE {} ORDER BY rank DESC LIMIT {limit}",
+            "SELECT {CANDIDATE_COLUMNS} FROM items WHERE {} ORDER BY rank DESC LIMIT {limit}",
             conditions.sql
         );
-        self.tx.query(&sql, &conditions.params, |row| {
-            Ok(Candidate {
-                rank: row.get()?,
-                version: row.get()?,
-                seconds: row.get::<Duration>()?.seconds(),
-                slot: row.optional_json()?,
-            })
-        })
+        self.tx.query(&sql, &conditions.params, read_candidate)
     }
+}
+
+/// The columns that [`read_candidate`] reads.
+pub(super) const CANDIDATE_COLUMNS: &str = "rank, version, takes, slot, start_by";
+
+pub(super) fn read_candidate(row: &mut Row) -> Result<Candidate> {
+    Ok(Candidate {
+        rank: row.get()?,
+        version: row.get()?,
+        seconds: row.get::<Duration>()?.seconds(),
+        slot: row.optional_json()?,
+        start_by: row.get()?,
+    })
 }
 
 /// Stores the moves whose items haven't changed since they were planned, and returns those moves.

@@ -28,6 +28,8 @@ pub struct List {
     pub items: i64,
     /// How many of those `items` the balancer may move.
     pub movable: i64,
+    /// How many of those `items` are in each of the entities, in the order in which they were given.
+    pub items_by_entity: Vec<i64>,
 }
 
 /// Returns all of an organisation's tallies that have items.
@@ -42,35 +44,52 @@ pub fn outside_personal_lists(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
     Ok(tallies)
 }
 
+/// Returns the tallies of people's lists that have items which the balancer won't move.
+pub fn with_fixed_items(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
+    select(
+        tx,
+        org,
+        "place >= 'user/' AND place < 'user0' AND items > movable",
+    )
+}
+
 /// Returns the totals of each person's list. The database sums them, because a large office has
 /// dozens of lanes on each list.
 pub fn lists(tx: &mut Tx, org: Id, entities: &[Key]) -> Result<Vec<List>> {
     let mut conditions = Conditions::new("place >= 'user/' AND place < 'user0'");
 
-    let mut in_entities = "false".to_owned();
+    let mut columns = "place, CAST(sum(seconds) AS BIGINT)".to_owned();
     for entity in entities {
         let (low, high) = lanes_of(entity);
         let low = conditions.param(low);
         let high = conditions.param(high);
-        in_entities += &format!(" OR lane >= {low} AND lane < {high}");
+        for column in ["items", "movable"] {
+            let in_entity =
+                format!("CASE WHEN lane >= {low} AND lane < {high} THEN {column} ELSE 0 END");
+            columns += &format!(", CAST(sum({in_entity}) AS BIGINT)");
+        }
     }
     conditions.with("org = ?", org);
 
     let sql = format!(
-        "SELECT place,
-                CAST(sum(seconds) AS BIGINT),
-                CAST(sum(CASE WHEN {in_entities} THEN items ELSE 0 END) AS BIGINT),
-                CAST(sum(CASE WHEN {in_entities} THEN movable ELSE 0 END) AS BIGINT)
-         FROM tallies WHERE {} GROUP BY place",
+        "SELECT {columns} FROM tallies WHERE {} GROUP BY place",
         conditions.sql
     );
     tx.query(&sql, &conditions.params, |row| {
-        Ok(List {
+        let mut list = List {
             place: row.get()?,
             seconds: row.get()?,
-            items: row.get()?,
-            movable: row.get()?,
-        })
+            items: 0,
+            movable: 0,
+            items_by_entity: Vec::new(),
+        };
+        for _ in entities {
+            let items = row.get()?;
+            list.items_by_entity.push(items);
+            list.items += items;
+            list.movable += row.get::<i64>()?;
+        }
+        Ok(list)
     })
 }
 
@@ -79,11 +98,11 @@ pub(crate) fn lanes_of(entity: &Key) -> (String, String) {
     (format!("{entity}/"), format!("{entity}0"))
 }
 
-/// Returns the tallies that have items, and whose place meets an SQL condition.
-fn select(tx: &mut Tx, org: Id, place_condition: &str) -> Result<Vec<Tally>> {
+/// Returns the tallies that have items, and that meet an SQL condition.
+fn select(tx: &mut Tx, org: Id, condition: &str) -> Result<Vec<Tally>> {
     let sql = format!(
         "SELECT place, lane, items, seconds, movable, shortest FROM tallies
-         WHERE org = $1 AND {place_condition} AND items > 0"
+         WHERE org = $1 AND {condition} AND items > 0"
     );
     tx.query(&sql, params![org], |row| {
         Ok(Tally {

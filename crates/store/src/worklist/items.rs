@@ -1,7 +1,7 @@
 //! Writes items, and reads them by id, by subject, or in the batches that the balancer works
 //! through. The filtered lists that people see are in [`super::lists`].
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use dueline_domain::{
     Id, Key,
@@ -167,6 +167,21 @@ pub fn live(
     Ok(items)
 }
 
+/// Returns those of these items that exist, live or archived, in no order.
+pub fn get_all(tx: &mut Tx, org: Id, ids: &BTreeSet<Id>) -> Result<Vec<Item>> {
+    // The live table is read first, so that an item that is being archived isn't missed.
+    let mut items = live(tx, org, ids.iter().copied(), Lock::None)?;
+    let found: HashSet<_> = items.iter().map(|item| item.id).collect();
+    let missing = ids.iter().copied().filter(|id| !found.contains(id));
+
+    let sql = format!(
+        "{} FROM finished_items WHERE id = input.id AND org + 0 = $1",
+        row::select()
+    );
+    items.extend(tx.query_each(&sql, params![org], &by_id(missing), row::read)?);
+    Ok(items)
+}
+
 /// Returns the entity's unfinished item that has this subject.
 pub fn with_subject(
     tx: &mut Tx,
@@ -276,6 +291,15 @@ pub fn held(tx: &mut Tx, org: Id, after: Id, limit: usize) -> Result<Vec<Item>> 
         row::select()
     );
     tx.query(&sql, params![org, after, limit], row::read)
+}
+
+/// Locks and returns the items that a person holds.
+pub fn held_by(tx: &mut Tx, org: Id, holder: &Key) -> Result<Vec<Item>> {
+    let sql = format!(
+        "{} FROM items WHERE org = $1 AND holder IS NOT NULL AND holder = $2 ORDER BY id FOR UPDATE",
+        row::select()
+    );
+    tx.query(&sql, params![org, holder], row::read)
 }
 
 /// Returns up to `limit` rows of the table `items` whose id is greater than `after`, in order.

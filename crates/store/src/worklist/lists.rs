@@ -107,11 +107,7 @@ pub fn everywhere(
     before: Id,
     limit: usize,
 ) -> Result<Vec<Item>> {
-    let mut conditions = conditions(org, filter, now);
-    conditions
-        .with("org + 0 = ?", org)
-        .among("entity IN (?)", entities)
-        .with("id < ?", before);
+    let conditions = conditions_everywhere(org, entities, filter, now, before);
 
     // A filter that no finished item can meet would walk the whole archive in vain.
     let mut tables = vec!["items"];
@@ -127,6 +123,40 @@ pub fn everywhere(
     items.sort_by_key(|item| Reverse(item.id));
     items.truncate(limit);
     Ok(items)
+}
+
+/// Does what [`everywhere`] does, for the unfinished items alone.
+pub fn unfinished_everywhere(
+    tx: &mut Tx,
+    org: Id,
+    entities: &[Key],
+    filter: &Filter,
+    now: Timestamp,
+    before: Id,
+    limit: usize,
+) -> Result<Vec<Item>> {
+    let mut conditions = conditions_everywhere(org, entities, filter, now, before);
+    conditions.and("finished_at IS NULL");
+
+    let mut items = candidates(tx, org, "items", filter, &conditions, "id DESC", limit)?;
+    items.sort_by_key(|item| Reverse(item.id));
+    items.truncate(limit);
+    Ok(items)
+}
+
+fn conditions_everywhere<'a>(
+    org: Id,
+    entities: &'a [Key],
+    filter: &'a Filter,
+    now: Timestamp,
+    before: Id,
+) -> Conditions<'a> {
+    let mut conditions = conditions(org, filter, now);
+    conditions
+        .with("org + 0 = ?", org)
+        .among("entity IN (?)", entities)
+        .with("id < ?", before);
+    conditions
 }
 
 /// Returns the rank after which a list in rank order starts. Waiting items rank last, so a list of

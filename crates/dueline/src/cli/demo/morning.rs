@@ -3,7 +3,7 @@
 
 use dueline_domain::{Id, Key, release::Verdict, worklist::NewItem};
 use dueline_engine::{
-    Caller, Context, Engine, Result, job, office, release,
+    Caller, Context, Engine, Result, job, notifications, office, release,
     worklist::{self, Complete, ItemView, Pause},
 };
 use jiff::{ToSpan, civil::Date};
@@ -54,6 +54,8 @@ pub(super) async fn simulate(engine: &Engine) -> Result<()> {
     release_credit(engine, &staff).await?;
     payment::simulate(engine).await?;
     engine.step_processors().await?;
+    engine.write(&staff.lead, strand_an_item).await?;
+    engine.write(&staff.lead, ask_for_summaries).await?;
     engine.balance(&staff.lead).await?;
 
     for key in ["backup", "rebalance"] {
@@ -79,6 +81,24 @@ fn record_absences(cx: &mut Context) -> Result<()> {
         });
         office::record_absence(cx, &from_json(absence))?;
     }
+    Ok(())
+}
+
+/// Gives a credit to a team in which nobody may open one.
+fn strand_an_item(cx: &mut Context) -> Result<()> {
+    let credit = json!({
+        "kind": "registered",
+        "title": "Open a standby credit for Elmwood Timber",
+        "action": "credit-open",
+        "customer": "elmwood",
+        "team": "guarantees",
+    });
+    worklist::create(cx, &from_json(credit))?;
+    Ok(())
+}
+
+fn ask_for_summaries(cx: &mut Context) -> Result<()> {
+    notifications::set_preferences(cx, from_json(json!({ "summary": true })))?;
     Ok(())
 }
 

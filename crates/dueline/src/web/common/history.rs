@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use dueline_calendar::Moment;
 use dueline_domain::{
     Key,
-    balancing::{MoveReason, span_in_words},
+    balancing::{Cause, MoveReason, span_in_words},
     office::Collection,
     worklist::HistoryEvent,
 };
@@ -132,7 +132,10 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
                 None => format!("gave it to {receiver}"),
             }
         }
-        HistoryEvent::Freed { .. } => "handed it back to the balancer".into(),
+        HistoryEvent::Freed { lifted_team, .. } => match lifted_team {
+            Some(_) => "handed it back to the balancer, for any team".into(),
+            None => "handed it back to the balancer".into(),
+        },
         HistoryEvent::Claimed => "took it in hand".into(),
         HistoryEvent::TakenOver {
             from,
@@ -147,7 +150,10 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
         HistoryEvent::Unclaimed => "put it back".into(),
         HistoryEvent::HoldBroken { holder } => format!("broke the hold of {}", ui.person(holder)),
         HistoryEvent::HoldExpired { holder } => {
-            format!("freed it, because {} had left it", ui.person(holder))
+            format!(
+                "freed it, because {} had left it or could not go on",
+                ui.person(holder)
+            )
         }
         HistoryEvent::Paused { .. } => "paused it".into(),
         HistoryEvent::Waiting {
@@ -252,7 +258,11 @@ fn describe_move(ui: &Ui, reason: &MoveReason) -> String {
     match (from, to) {
         (Some(from), Some(to)) => format!("moved it from {from} to {to}"),
         (None, Some(to)) => format!("dealt it to {to}"),
-        (Some(from), None) => format!("took it back from {from}"),
+        (Some(from), None) => match reason.cause {
+            Cause::Away => format!("took it back from {from}, who is away until it is too late"),
+            Cause::Ineligible => format!("took it back from {from}, who can no longer do it"),
+            Cause::Unassigned | Cause::Overloaded => format!("took it back from {from}"),
+        },
         (None, None) => "took it back from a colleague".to_owned(),
     }
 }

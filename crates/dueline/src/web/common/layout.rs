@@ -34,6 +34,14 @@ const NOTICES: &[(&str, &str)] = &[
     ("returned", "The work is returned to its maker."),
     ("rejected", "The work is rejected."),
     ("absence", "The absence is recorded."),
+    (
+        "absence-handed-on",
+        "The absence is recorded, and the work is handed on.",
+    ),
+    (
+        "absence-partly-handed-on",
+        "The absence is recorded. The work is handed on, except what the colleague may not do.",
+    ),
     ("absence-removed", "The absence is removed."),
     ("completed", "The item is completed."),
     ("paused", "The item is paused, and stays on your list."),
@@ -79,6 +87,14 @@ const NOTICES: &[(&str, &str)] = &[
         "Nothing has changed yet. Another admin must sign it.",
     ),
     ("balanced", "The balancer has run."),
+    (
+        "freed",
+        "The items are free for any team, and will be dealt.",
+    ),
+    (
+        "asked",
+        "The admins have been asked to change the settings.",
+    ),
     ("password", "Your password is changed."),
     (
         "signed-out",

@@ -11,6 +11,7 @@ pub mod field_values;
 pub mod filters;
 pub mod form;
 pub mod history;
+pub mod impact;
 pub mod item_table;
 pub mod layout;
 pub mod live;

@@ -4,9 +4,13 @@ use dueline_domain::office::{
     Collection,
     Role::{self, Admin, Auditor, Clerk, Lead},
 };
+use dueline_engine::notifications::UNREAD_COUNTED;
 use maud::{Markup, html};
 
-use super::{assets, ui::Ui};
+use super::{
+    assets,
+    ui::{Ui, grouped},
+};
 
 /// A link in the sidebar.
 struct Link {
@@ -37,15 +41,15 @@ const LINK_GROUPS: [&[Link]; 4] = [
         link("/balancing", "Balancing", &[Lead, Admin, Auditor]),
     ],
     &[
-        link("/jobs", "Jobs", &[Admin, Auditor]),
-        link("/queues", "Queues", &[Admin, Auditor]),
-        link("/executions", "Executions", &[Admin, Auditor]),
+        link("/jobs", "Jobs", &[Lead, Admin, Auditor]),
+        link("/queues", "Queues", &[Lead, Admin, Auditor]),
+        link("/executions", "Executions", &[Lead, Admin, Auditor]),
         link("/nodes", "Nodes", &[Admin, Auditor]),
     ],
     &[
         link("/imports", "Import", &[Lead, Admin]),
         link("/settings", "Settings", &[Admin, Auditor]),
-        link("/audit", "Audit", &[Admin, Auditor]),
+        link("/audit", "Audit", &[Lead, Admin, Auditor]),
     ],
 ];
 
@@ -57,6 +61,7 @@ const SHORTCUTS: [(&str, &[(&str, &str)]); 3] = [
         &[
             ("1 to 9", "Go to that page of the list"),
             ("f", "Find any item"),
+            ("i", "Open your notifications"),
             ("/", "Search this list"),
             ("Esc", "Leave a field"),
             ("?", "Show these keys"),
@@ -99,12 +104,26 @@ pub fn sidebar(ui: &Ui) -> Markup {
             (search_box())
             (page_links(ui))
             div.own {
+                @if ui.is(&[Clerk, Lead, Admin]) { (notifications_link(ui)) }
                 button.quiet.wide popovertarget="keys" data-key="?" { "Keys " kbd { "?" } }
                 a.button.quiet href="/account" { bdi { (ui.person(ui.key)) } }
                 form method="post" action="/sign-out" {
                     (ui.token())
                     button.quiet { "Sign out" }
                 }
+            }
+        }
+    }
+}
+
+/// Renders the link to the person's notifications. A live page keeps its count up to date.
+fn notifications_link(ui: &Ui) -> Markup {
+    let more = if ui.unread == UNREAD_COUNTED { "+" } else { "" };
+    html! {
+        a #unread .button.quiet href="/notifications" data-key="i" {
+            "Notifications"
+            @if ui.unread > 0 {
+                " " span.tag.count { (grouped(ui.unread)) (more) }
             }
         }
     }

@@ -47,6 +47,15 @@ impl PageRequest {
         self.engine.write(&self.caller_once(), guarded).await
     }
 
+    /// Returns whether the form is known to have been carried out before.
+    pub async fn is_repeat(&self) -> bool {
+        let was_sent = self
+            .engine
+            .read(&self.caller_once(), access::form_was_sent)
+            .await;
+        was_sent.unwrap_or(false)
+    }
+
     /// Works like [`Self::redirect_or_show_refusal`], but redirects to `if_repeated` if the form
     /// has been carried out before.
     pub async fn redirect_or_show_refusal_once(

@@ -16,7 +16,7 @@ use axum_extra::extract::{
     cookie::{Cookie, SameSite},
 };
 use dueline_domain::{ErrorKind, Refusal, office::Office};
-use dueline_engine::{Caller, Context, Engine, Error, Result, access};
+use dueline_engine::{Caller, Context, Engine, Error, Result, access, notifications};
 use maud::{Markup, html};
 use sha2::{Digest, Sha256};
 
@@ -136,7 +136,9 @@ impl PageRequest {
         let render = Arc::new(render);
         let render = move |cx: &mut Context| {
             let sent = sent.with_refusal_in_words(cx.office);
-            render(cx, &Ui::new(cx, &sent))
+            let mut ui = Ui::new(cx, &sent);
+            ui.unread = notifications::count_unread(cx)?;
+            render(cx, &ui)
         };
 
         let error = match self.engine.read(&self.caller, render.clone()).await {

@@ -31,6 +31,8 @@ pub struct Ui<'a> {
     pub entities: &'a [Key],
     pub now: Timestamp,
     pub zone: &'a Zone,
+    /// How many of the user's notifications are unread.
+    pub unread: usize,
     /// Whether the form that was just sent has been rendered again. [`Self::field_of`] sets this.
     pub has_sent_form: Cell<bool>,
     sent: &'a Sent,
@@ -53,6 +55,7 @@ impl<'a> Ui<'a> {
             entities: cx.entities,
             now: cx.now,
             zone: cx.home_zone(),
+            unread: 0,
             has_sent_form: Cell::new(false),
             sent,
         }
@@ -131,7 +134,7 @@ impl<'a> Ui<'a> {
 }
 
 /// Puts a span into words. The longer it is, the coarser is its unit.
-fn rough_span(seconds: i64) -> String {
+pub fn rough_span(seconds: i64) -> String {
     if seconds < 6 * HOUR {
         span_in_words(seconds)
     } else if seconds < 2 * DAY {
@@ -196,13 +199,14 @@ pub fn tabs<'a>(
     }
 }
 
-/// Renders the links that download the page's whole list as a file.
+/// Renders the links that download the page's whole list as a file. The script adds to them what has
+/// been typed into the filter and not yet sent.
 pub fn downloads(ui: &Ui, query: &Form) -> Markup {
     let query = query.without("after");
     let address = |format| query.with("format", Some(format)).at(ui.uri.path());
     html! {
-        a.button.quiet.wide href=(address("xlsx")) download { "Download xlsx" }
-        a.button.quiet.wide href=(address("csv")) download { "CSV" }
+        a.button.quiet.wide href=(address("xlsx")) download data-filtered { "Download xlsx" }
+        a.button.quiet.wide href=(address("csv")) download data-filtered { "CSV" }
     }
 }
 

@@ -22,7 +22,7 @@ use crate::{
         item_table::pager,
         refusals::refusal_alert,
         request::PageRequest,
-        ui::{Ui, capitalised, downloads, empty},
+        ui::{Ui, capitalised, downloads, empty, money},
     },
 };
 
@@ -94,6 +94,7 @@ fn entry_table(ui: &Ui, entries: &Page<HistoryEntry>) -> Markup {
                     th { "When" }
                     th { "Who" }
                     th { "Item" }
+                    th.wide.number { "Amount" }
                     th { "What" }
                 }
             }
@@ -110,10 +111,17 @@ fn entry_row(ui: &Ui, entry: &HistoryEntry) -> Markup {
         tr.top {
             td { (ui.exact(entry.at)) }
             td { (history::actor(ui, entry)) }
-            td {
+            td.title {
                 @if let Some(item) = entry.item {
                     a href={ "/items/" (item) } data-row { "Item " (item) }
                 }
+                @if let Some(item) = &entry.about {
+                    br; bdi { (item.title) }
+                    @if let Some(reference) = &item.reference { " " small.muted { bdi { (reference) } } }
+                }
+            }
+            td.wide.number {
+                @if let Some(item) = &entry.about { (money(item.amount, item.currency)) }
             }
             td.title { (what_happened(ui, entry)) }
         }

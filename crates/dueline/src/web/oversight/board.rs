@@ -1,25 +1,28 @@
 //! The Board, on which a lead sees today's load against each person's time, and the work that
 //! nobody can take.
 
+use std::collections::BTreeMap;
+
 use axum::response::Response;
 use dueline_domain::{
+    Key,
     balancing::{Presence, span_in_words},
     office::Collection,
 };
 use dueline_engine::{
     Context, Permission, Result,
-    balancing::{self, Board, PersonLoad, Stuck, TeamLoad},
+    balancing::{self, Board, PersonLoad, TeamLoad},
 };
 use maud::{Markup, html};
 
-use super::forecast;
+use super::{forecast, stuck};
 use crate::{
     chart::percent_length,
     web::common::{
         form::Form,
         history::moment,
         request::PageRequest,
-        ui::{Ui, empty, grouped, sentence},
+        ui::{Ui, empty, grouped},
     },
 };
 
@@ -30,8 +33,13 @@ pub async fn show(request: PageRequest) -> Response {
     request.show(page).await
 }
 
-/// Runs the balancer, for the button "Balance now".
-pub async fn balance(request: PageRequest) -> Response {
+/// Mends a group of stuck items, or else runs the balancer for the button "Balance now".
+pub async fn act(request: PageRequest) -> Response {
+    if request.sent.form.text("mend").is_some() {
+        let sent = request.sent.clone();
+        return request.act(move |cx, _| stuck::mend(cx, &sent), page).await;
+    }
+
     let run = request.engine.balance(&request.caller).await;
     let next_address = run.map(|_| request.sent.here_with("balanced"));
     request.redirect_or_show_refusal(next_address, page).await
@@ -59,7 +67,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         }
         (key_figures(ui, &board))
         div #board data-live {
-            @if !board.stuck.is_empty() { (stuck_section(ui, &board.stuck)) }
+            @if !board.stuck.is_empty() { (stuck::section(cx, ui, &board.stuck)) }
             (people_table(ui, &board.people))
             @if !board.teams.is_empty() { (team_table(ui, &board.teams)) }
         }
@@ -106,37 +114,6 @@ fn live_figure(id: &str, label: &str, number: i64) -> Markup {
     }
 }
 
-fn stuck_section(ui: &Ui, stuck: &[Stuck]) -> Markup {
-    html! {
-        section.card.warning {
-            h2 { "Nobody can take" }
-            ul.plain {
-                @for lane in stuck { (stuck_lane(ui, lane)) }
-            }
-        }
-    }
-}
-
-fn stuck_lane(ui: &Ui, lane: &Stuck) -> Markup {
-    let its_items = Form::default()
-        .with("entity", Some(&lane.entity))
-        .with("action", lane.action.as_ref())
-        .with("team", lane.team.as_ref())
-        .with("unassigned", Some(true))
-        .at("/handling");
-    let action = match &lane.action {
-        Some(action) => ui.office.name_of(Collection::Actions, action),
-        None => "Items without an action",
-    };
-
-    html! {
-        li {
-            a href=(its_items) { (action) " (" (grouped(lane.items)) ")" }
-            ". " (sentence(&lane.reason))
-        }
-    }
-}
-
 fn people_table(ui: &Ui, people: &[PersonLoad]) -> Markup {
     if people.is_empty() {
         return empty(
@@ -172,21 +149,22 @@ fn people_table(ui: &Ui, people: &[PersonLoad]) -> Markup {
 }
 
 fn person_row(ui: &Ui, person: &PersonLoad, full_width_seconds: i64) -> Markup {
-    let their_items = Form::default()
-        .with("assignee", Some(&person.user))
-        .with("entity", ui.query.text("entity"))
-        .at("/handling");
+    let filter = Form::default().with("assignee", Some(&person.user));
+    let their_items = ItemLinks {
+        filter,
+        items_by_entity: &person.items_by_entity,
+    };
 
     html! {
         tr #{ "desk-" (person.user) } {
             td {
-                a href=(their_items) { (ui.person(&person.user)) }
+                a href=(their_items.main_address(ui)) { (ui.person(&person.user)) }
                 (presence_tag(person))
             }
             td.bar { (load_bar(person, full_width_seconds)) }
             td.wide.number { (span_in_words(person.load_seconds)) }
             td.wide.number { (span_in_words(person.capacity_seconds)) }
-            td.number.count { (grouped(person.items)) }
+            td.number.count { (their_items.counts(ui)) }
             td.number.done { (grouped(person.completed_today)) }
             td.wide.now { (current_activity(ui, person)) }
         }
@@ -261,16 +239,52 @@ fn team_table(ui: &Ui, teams: &[TeamLoad]) -> Markup {
 }
 
 fn team_row(ui: &Ui, load: &TeamLoad) -> Markup {
-    let its_items = Form::default()
-        .with("team", Some(&load.team))
-        .at("/handling");
+    let its_items = ItemLinks {
+        filter: Form::default().with("team", Some(&load.team)),
+        items_by_entity: &load.items_by_entity,
+    };
     html! {
         tr {
             td {
-                a href=(its_items) { (ui.office.name_of(Collection::Teams, &load.team)) }
+                a href=(its_items.main_address(ui)) { (ui.office.name_of(Collection::Teams, &load.team)) }
             }
             td.number { (span_in_words(load.load_seconds)) }
-            td.number { (grouped(load.items)) }
+            td.number { (its_items.counts(ui)) }
+        }
+    }
+}
+
+/// The links to the items of a person or a team. The Board counts all of the viewer's entities,
+/// and a list shows one, so each link names its entity.
+struct ItemLinks<'a> {
+    filter: Form,
+    items_by_entity: &'a BTreeMap<Key, i64>,
+}
+
+impl ItemLinks<'_> {
+    fn address(&self, entity: &Key) -> String {
+        self.filter.with("entity", Some(entity)).at("/handling")
+    }
+
+    /// Returns the address of the list in the entity that has most of the items.
+    fn main_address(&self, ui: &Ui) -> String {
+        let fullest = self.items_by_entity.iter().max_by_key(|(_, items)| **items);
+        self.address(fullest.map_or(&ui.entities[0], |(entity, _)| entity))
+    }
+
+    /// Renders the number of items. If they are in several entities, each part has its own link.
+    fn counts(&self, ui: &Ui) -> Markup {
+        if self.items_by_entity.len() <= 1 {
+            return html! { (grouped(self.items_by_entity.values().sum::<i64>())) };
+        }
+        html! {
+            @for (entity, items) in self.items_by_entity {
+                div {
+                    a href=(self.address(entity)) {
+                        (grouped(items)) " in " (ui.office.name_of(Collection::Entities, entity))
+                    }
+                }
+            }
         }
     }
 }

@@ -35,7 +35,7 @@ pub async fn show(request: PageRequest) -> Response {
 
 async fn run_forecast(request: &PageRequest) -> Result<Forecast> {
     let what_if = read_what_if(&request.sent.query)?;
-    crate::forecast::run(&request.engine, &request.caller, what_if).await
+    request.engine.forecast(&request.caller, what_if).await
 }
 
 /// Reads [`what_if_form`]. A question that takes two fields counts only if both are filled in.

@@ -62,9 +62,18 @@ fn read_handling(form: &Form) -> Result<Handling, Refusal> {
             free: true,
             ..Assign::default()
         }),
+        Some("free-for-any-team") => Handling::Assign(Assign {
+            free: true,
+            any_team: true,
+            ..Assign::default()
+        }),
         Some("break") => Handling::BreakHold,
         Some("cancel") => {
             let reason = form.get("reason")?;
+            let was_left_blank = reason.is_none() && form.raw("reason").is_some();
+            if was_left_blank {
+                return Err(Refusal::invalid("reason", "say why they are cancelled"));
+            }
             Handling::Cancel(Cancel { reason })
         }
         _ => return Err(unknown_action()),
@@ -134,13 +143,21 @@ fn toolbar(ui: &Ui) -> Markup {
 
     html! {
         div.toolbar {
+            // Enter presses a form's first button, and must not act on the selected items.
+            button hidden disabled {}
             output data-selected { "None selected" }
             (ui.field("to", "Give the selected to").select(Some("Choose…"), receivers))
             button name="do" value="assign" { "Assign" }
             button name="do" value="pin" { "Pin as urgent" }
             span.gap {}
             button name="do" value="free" title="Hand them back to the balancer" { "Free" }
+            @if !ui.office.teams.is_empty() {
+                button name="do" value="free-for-any-team" title="Also lift the team that they came with" {
+                    "Free for any team"
+                }
+            }
             button name="do" value="break" data-confirm=(break_question) { "Break hold" }
+            (ui.field("reason", "Reason to cancel").input())
             button.danger name="do" value="cancel" data-confirm=(cancel_question) { "Cancel items" }
         }
     }

@@ -6,4 +6,6 @@ pub mod board;
 pub mod forecast;
 pub mod handling;
 pub mod nodes;
+pub mod report_items;
 pub mod reports;
+mod stuck;

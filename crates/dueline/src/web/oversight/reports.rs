@@ -3,10 +3,13 @@
 //! The address's `by` says what the work is grouped by. Its `only` narrows the charts to one group.
 
 use axum::response::Response;
-use dueline_domain::{balancing::span_in_words, report::Figures};
+use dueline_domain::{
+    balancing::span_in_words,
+    report::{Figures, percent_in_digits},
+};
 use dueline_engine::{
     Context, Result,
-    report::{self, Report, ReportDay, ReportGroup, ReportQuery},
+    report::{self, Figure, NO_KEY, Report, ReportDay, ReportGroup, ReportQuery},
 };
 use maud::{Markup, Render, html};
 
@@ -19,22 +22,23 @@ use crate::{
         form::Form,
         refusals::{catch_invalid_input, refusal_alert},
         request::PageRequest,
-        ui::{Ui, downloads, empty, figures, grouped},
+        ui::{Ui, downloads, empty, figures, grouped, rough_span},
     },
 };
 
 /// The values of `by` with their labels, in the order of the variants of [`Report::by`].
-const GROUPINGS: [(&str, &str); 4] = [
+const GROUPINGS: [(&str, &str); 5] = [
     ("action", "Action"),
     ("sla", "Service class"),
     ("team", "Team"),
     ("user", "Person"),
+    ("customer", "Customer"),
 ];
 
-const DEADLINES: [(&str, &str); 2] = [("moved", "As moved"), ("original", "The original")];
+/// How many groups the table has at most. The download has all.
+const GROUPS_SHOWN: usize = 500;
 
-/// The value of `only` for the group that has no key. A key is never a dash.
-const NO_KEY: &str = "-";
+const DEADLINES: [(&str, &str); 2] = [("moved", "As moved"), ("original", "The original")];
 
 /// Shows the page, or sends the report as a file if the address names a `format`.
 pub async fn show(request: PageRequest) -> Response {
@@ -105,7 +109,7 @@ fn results(ui: &Ui, report: &Report) -> Markup {
 
     html! {
         @if let Some(group) = chosen_group { (chosen_group_notice(ui, report, group)) }
-        (key_figures(totals))
+        (key_figures(&Links::new(ui, report, chosen_group), totals))
         (charts(report, chosen_group))
         (group_table(ui, report))
     }
@@ -123,16 +127,80 @@ fn chosen_group_notice(ui: &Ui, report: &Report, group: &ReportGroup) -> Markup 
     }
 }
 
-fn key_figures(totals: Figures) -> Markup {
-    let time_taken = percent(totals.worked_percent());
+/// Makes the links from a group's figures, or from the totals, to the items behind them.
+struct Links {
+    query: Form,
+    /// Whether the report ends today. An earlier day's backlog was counted, but not listed.
+    has_present_backlog: bool,
+}
+
+impl Links {
+    fn new(ui: &Ui, report: &Report, group: Option<&ReportGroup>) -> Self {
+        let last_day = report.days.last().map(|day| day.date);
+        let query = Form::default()
+            .with("entity", ui.query.text("entity"))
+            .with("by", Some(report.by))
+            .with("key", group.map(key_in_address))
+            .with("from", report.days.first().map(|day| day.date))
+            .with("until", last_day)
+            .with("deadline", ui.query.text("deadline"));
+
+        let today = ui.office.time_of_entity(&ui.entities[0]).zone.date(ui.now);
+        Self {
+            query,
+            has_present_backlog: last_day == Some(today),
+        }
+    }
+
+    /// Renders `text` as a link to a figure's items, unless their `count` is zero.
+    fn to(&self, figure: Figure, count: i64, text: String) -> Markup {
+        if count == 0 || (figure == Figure::Backlog && !self.has_present_backlog) {
+            return text.render();
+        }
+        let address = self.query.with("figure", Some(figure)).at("/reports/items");
+        html! { a href=(address) { (text) } }
+    }
+
+    fn count(&self, figure: Figure, count: i64) -> Markup {
+        self.to(figure, count, grouped(count))
+    }
+}
+
+fn key_figures(links: &Links, totals: Figures) -> Markup {
+    let on_time = percent(totals.on_time_percent());
+    let returned = percent(totals.returned_percent());
+    let oldest = (totals.backlog > 0).then_some(totals.oldest_seconds);
     figures([
-        ("On time", percent(totals.on_time_percent()).render()),
-        ("Done", grouped(totals.done).render()),
-        ("Backlog at the end", grouped(totals.backlog).render()),
-        ("Time taken, of that expected", time_taken.render()),
-        ("Had to wait", grouped(totals.waited_for_others).render()),
+        ("On time", links.to(Figure::Late, totals.late, on_time)),
+        ("Done", links.count(Figure::Done, totals.done)),
+        (
+            "Returned for correction",
+            links.to(Figure::Returned, totals.returned, returned),
+        ),
+        (
+            "Time taken, of that expected",
+            percent(totals.worked_percent()).render(),
+        ),
+        (
+            "Had to wait",
+            links.count(Figure::Waited, totals.waited_for_others),
+        ),
         ("Mean wait", mean_wait(totals).render()),
+        (
+            "Backlog at the end",
+            links.count(Figure::Backlog, totals.backlog),
+        ),
+        ("Its mean age", age(totals.mean_age_seconds()).render()),
+        ("Its oldest item", age(oldest).render()),
     ])
+}
+
+fn age(seconds: Option<i64>) -> String {
+    // A count from before ages were kept has a backlog, and an age of zero.
+    match seconds {
+        Some(seconds) if seconds > 0 => rough_span(seconds),
+        Some(_) | None => NO_VALUE.to_owned(),
+    }
 }
 
 /// Returns the mean working time that was spent waiting, among the items that had to wait.
@@ -214,7 +282,10 @@ fn group_table(ui: &Ui, report: &Report) -> Markup {
                     th.number { "Done" }
                     td.wide {}
                     th.number { "On time" }
+                    th.wide.number { "Late" }
+                    th.wide.number { "Returned" }
                     th.number { "Backlog" }
+                    th.wide.number { "Mean age" }
                     th.wide.number { "Real" }
                     th.wide.number { "Expected" }
                     th.wide.number { "Mean wait" }
@@ -222,7 +293,21 @@ fn group_table(ui: &Ui, report: &Report) -> Markup {
                 }
             }
             tbody {
-                @for group in &report.groups { (group_row(ui, report, group, most_done)) }
+                @for group in report.groups.iter().take(GROUPS_SHOWN) {
+                    (group_row(ui, report, group, most_done))
+                }
+            }
+            tfoot {
+                tr {
+                    td.title { "Total" }
+                    (figure_cells(&Links::new(ui, report, None), report.total, html! {}))
+                }
+            }
+        }
+        @if report.groups.len() > GROUPS_SHOWN {
+            p.muted {
+                "These are the first " (GROUPS_SHOWN) " of " (grouped(report.groups.len()))
+                " groups. The total and the download have all."
             }
         }
     }
@@ -231,6 +316,7 @@ fn group_table(ui: &Ui, report: &Report) -> Markup {
 fn group_row(ui: &Ui, report: &Report, group: &ReportGroup, most_done: i64) -> Markup {
     let sums = group.figures;
     let query = ui.query.with("only", Some(key_in_address(group)));
+    let bar = chart::bar(0, sums.done as f64, most_done as f64);
 
     html! {
         tr {
@@ -239,15 +325,25 @@ fn group_row(ui: &Ui, report: &Report, group: &ReportGroup, most_done: i64) -> M
                     (group_name(ui, report, group))
                 }
             }
-            td.number { (grouped(sums.done)) }
-            td.wide.share { (chart::bar(0, sums.done as f64, most_done as f64)) }
-            td.number { (percent(sums.on_time_percent())) }
-            td.number { (grouped(sums.backlog)) }
-            td.wide.number { (mean_time(sums.worked_seconds, sums.timed)) }
-            td.wide.number { (mean_time(sums.expected_seconds, sums.timed)) }
-            td.wide.number { (mean_wait(sums)) }
-            td.wide.number { (grouped(sums.cancelled)) }
+            (figure_cells(&Links::new(ui, report, Some(group)), sums, bar))
         }
+    }
+}
+
+fn figure_cells(links: &Links, sums: Figures, bar: Markup) -> Markup {
+    let returned = percent(sums.returned_percent());
+    html! {
+        td.number { (links.count(Figure::Done, sums.done)) }
+        td.wide.share { (bar) }
+        td.number { (percent(sums.on_time_percent())) }
+        td.wide.number { (links.count(Figure::Late, sums.late)) }
+        td.wide.number { (links.to(Figure::Returned, sums.returned, returned)) }
+        td.number { (links.count(Figure::Backlog, sums.backlog)) }
+        td.wide.number { (age(sums.mean_age_seconds())) }
+        td.wide.number { (mean_time(sums.worked_seconds, sums.timed)) }
+        td.wide.number { (mean_time(sums.expected_seconds, sums.timed)) }
+        td.wide.number { (links.to(Figure::Waited, sums.waited_for_others, mean_wait(sums))) }
+        td.wide.number { (links.count(Figure::Cancelled, sums.cancelled)) }
     }
 }
 
@@ -264,7 +360,7 @@ fn group_name<'a>(ui: &Ui<'a>, report: &Report, group: &'a ReportGroup) -> &'a s
 
 fn percent(value: Option<f64>) -> String {
     match value {
-        Some(value) => format!("{value:.0}%"),
+        Some(value) => format!("{}%", percent_in_digits(value)),
         None => NO_VALUE.to_owned(),
     }
 }

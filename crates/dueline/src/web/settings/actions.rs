@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{
     address_after_change, amounts, conflict, list_path, path, reader, record, shape::Shape,
-    suspension,
+    suspension, user_impact,
 };
 use crate::web::common::{
     form::body::form_too_large,
@@ -23,6 +23,10 @@ use crate::web::common::{
 pub(super) async fn act(request: PageRequest, address: Address) -> Response {
     if reader::is_too_large(&request.sent.form) {
         return form_too_large();
+    }
+
+    if let Some(response) = user_impact::show_first(&request, &address).await {
+        return response;
     }
 
     let action = request.sent.form.text("do");
@@ -45,7 +49,7 @@ pub(super) async fn act(request: PageRequest, address: Address) -> Response {
     let if_repeated = format!("{back}?notice=already-sent");
     request
         .redirect_or_show_refusal_once(outcome, &if_repeated, move |cx, ui| {
-            record::page(cx, ui, &address)
+            record::page(cx, ui, &address, None)
         })
         .await
 }
@@ -87,15 +91,24 @@ async fn put(
     stored: &Value,
     version: Option<i64>,
 ) -> Result<String> {
-    let shape = Shape::of(address.collection);
-    let mut record = reader::record(&request.sent.form, shape);
-    amounts::normalise(&mut record, stored, shape)?;
-
+    let record = typed_record(request, address, stored)?;
     let saved = request
         .engine
         .put_setting(&request.caller_once(), address.clone(), record, version)
         .await?;
     Ok(address_after_change(&path(address), &saved, "saved"))
+}
+
+/// Returns the record that the form describes, for an address that now holds `stored`.
+pub(super) fn typed_record(
+    request: &PageRequest,
+    address: &Address,
+    stored: &Value,
+) -> Result<Value> {
+    let shape = Shape::of(address.collection);
+    let mut record = reader::record(&request.sent.form, shape);
+    amounts::normalise(&mut record, stored, shape)?;
+    Ok(record)
 }
 
 async fn remove(request: &PageRequest, address: &Address) -> Result<String> {

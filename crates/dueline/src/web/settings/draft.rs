@@ -72,7 +72,12 @@ impl Draft {
 /// Returns the record that the posted form describes, if the record's form was posted.
 fn typed_record(form: &Form, collection: Collection) -> Option<Value> {
     // The form that suspends a user has none of the record's fields.
-    if form.is_empty() || matches!(form.text("do"), Some("suspend" | "set-secret")) {
+    if form.is_empty()
+        || matches!(
+            form.text("do"),
+            Some("suspend" | "preview-suspension" | "set-secret")
+        )
+    {
         return None;
     }
     Some(reader::record(form, Shape::of(collection)))

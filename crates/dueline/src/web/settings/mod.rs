@@ -19,6 +19,7 @@ mod record;
 mod secret;
 mod shape;
 mod suspension;
+mod user_impact;
 mod versions;
 mod words;
 

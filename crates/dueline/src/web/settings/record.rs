@@ -13,7 +13,7 @@ use maud::{Markup, html};
 
 use super::{
     READERS, conflict, controls, diagram, draft::Draft, frame, preview, secret, shape::Shape,
-    suspension, versions,
+    suspension, user_impact, versions,
 };
 use crate::web::common::{
     request::{PageRequest, is_refused_as},
@@ -22,7 +22,9 @@ use crate::web::common::{
 };
 
 pub(super) async fn show(request: PageRequest, address: Address) -> Response {
-    request.show(move |cx, ui| page(cx, ui, &address)).await
+    request
+        .show(move |cx, ui| page(cx, ui, &address, None))
+        .await
 }
 
 /// Returns whether an address stands for a record that is yet to be created and given a key.
@@ -39,7 +41,13 @@ pub(super) fn find(cx: &mut Context, address: &Address) -> Result<Option<Setting
     }
 }
 
-pub(super) fn page(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Markup> {
+/// Renders the page. `impact` is what a change of a user would do, if that is to be shown.
+pub(super) fn page(
+    cx: &mut Context,
+    ui: &Ui,
+    address: &Address,
+    impact: Option<&user_impact::Shown>,
+) -> Result<Markup> {
     cx.require(READERS)?;
     let stored = stored_record(cx, ui, address)?;
     let was_removed = stored.is_none() && !is_new(address);
@@ -58,6 +66,7 @@ pub(super) fn page(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Marku
         address,
         title: &title,
         draft: &draft,
+        impact,
         has_preview: preview.is_some(),
         is_removable: address.key.is_some() && !was_removed,
     };
@@ -128,6 +137,7 @@ struct RecordForm<'a> {
     address: &'a Address,
     title: &'a str,
     draft: &'a Draft,
+    impact: Option<&'a user_impact::Shown>,
     has_preview: bool,
     is_removable: bool,
 }
@@ -140,6 +150,7 @@ impl RecordForm<'_> {
             // Enter presses a form's first button, which would otherwise be one of a list's.
             div hidden { (save_button()) }
             input type="hidden" name="version" value=(self.draft.version);
+            @if let Some(impact) = self.impact { (user_impact::card(ui, impact)) }
             fieldset.stack.frameless disabled[is_read_only] data-previewed[self.has_preview] {
                 @if is_new(self.address) { (key_field(ui)) }
                 (controls::record(ui, shape, &self.draft.value))

@@ -62,6 +62,6 @@ pub(super) async fn act(request: PageRequest, address: Address) -> Response {
 
     // Setting it twice does no harm, and the mark of a form would be a digest of the secret.
     let outcome = request.engine.write(&request.caller, set).await;
-    let page = move |cx: &mut Context, ui: &Ui| record::page(cx, ui, &address);
+    let page = move |cx: &mut Context, ui: &Ui| record::page(cx, ui, &address, None);
     request.redirect_or_show_refusal(outcome, page).await
 }

@@ -56,6 +56,7 @@ fn suspend_form(ui: &Ui, user: &Key) -> Markup {
     let question = format!("End all access of {} now?", ui.person(user));
     let button = html! {
         (action_button("suspend", "Suspend", Some(&question)))
+        button.quiet name="do" value="preview-suspension" { "See what it does to their work" }
     };
 
     html! {
@@ -63,7 +64,7 @@ fn suspend_form(ui: &Ui, user: &Key) -> Markup {
             h2 { "End their access" }
             p {
                 "Suspending disables this user at once, "
-                "and revokes their tokens and sign-ins for good."
+                "and revokes their tokens and sign-ins for good. Their work is dealt to others."
                 @if needs_second_admin {
                     " You can do it alone, but undoing it takes a second admin."
                 }

@@ -9,7 +9,9 @@ use dueline_domain::{
 };
 use dueline_engine::{
     Context, Error, Paging, Permission, Result,
+    balancing::Impact,
     office::{self, AbsenceFilter},
+    worklist,
 };
 use jiff::{ToSpan, civil::Date};
 use maud::{Markup, html};
@@ -17,6 +19,7 @@ use maud::{Markup, html};
 use crate::web::common::{
     form::Form,
     history::moment,
+    impact,
     request::{PageRequest, Sent},
     selection::parse_id,
     ui::{Ui, empty},
@@ -25,11 +28,30 @@ use crate::web::common::{
 /// How many days the calendar shows at once.
 const CALENDAR_DAYS: i64 = 28;
 
+/// The field by which a form says that its sender has seen what the absence would do.
+const CONFIRMED: &str = "confirmed";
+
+/// The fields that describe an absence.
+const FIELDS: [&str; 6] = [
+    "user",
+    "from",
+    "from_time",
+    "until",
+    "until_time",
+    "substitute",
+];
+
 pub async fn show(request: PageRequest) -> Response {
     request.show(page).await
 }
 
 pub async fn act(request: PageRequest) -> Response {
+    if let Some(impact) = impact_to_confirm(&request).await {
+        return request
+            .show(move |cx, ui| confirmation_page(cx, ui, &impact))
+            .await;
+    }
+
     let sent = request.sent.clone();
     let work = move |cx: &mut Context| handle_form(cx, &sent);
     let outcome = request.write_once(work).await;
@@ -40,6 +62,26 @@ pub async fn act(request: PageRequest) -> Response {
         .await
 }
 
+/// Returns what a new absence would do, if that has to be shown first. A form that is refused or
+/// repeated returns `None`, and is then answered as such when it is carried out.
+async fn impact_to_confirm(request: &PageRequest) -> Option<Impact> {
+    let form = &request.sent.form;
+    if form.text("remove").is_some() || form.text(CONFIRMED).is_some() || request.is_repeat().await
+    {
+        return None;
+    }
+
+    let sent = request.sent.clone();
+    let read = move |cx: &mut Context| Ok(read_absence(cx, &sent.form)?);
+    let absence = request.engine.read(&request.caller, read).await.ok()?;
+    let impact = request
+        .engine
+        .preview_absence(&request.caller, absence)
+        .await
+        .ok()?;
+    (!impact.is_harmless()).then_some(impact)
+}
+
 /// Removes or records an absence, and returns the address to go on to.
 fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
     if let Some(id) = sent.form.text("remove") {
@@ -48,8 +90,16 @@ fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
     }
 
     let absence = read_absence(cx, &sent.form)?;
-    office::record_absence(cx, &absence)?;
-    Ok(sent.here_with("absence"))
+    let absence = office::record_absence(cx, &absence)?;
+    let Some(hand_on) = impact::read_hand_on(&sent.form, &absence.user)? else {
+        return Ok(sent.here_with("absence"));
+    };
+
+    if worklist::hand_on(cx, &hand_on)?.not_eligible.is_empty() {
+        Ok(sent.here_with("absence-handed-on"))
+    } else {
+        Ok(sent.here_with("absence-partly-handed-on"))
+    }
 }
 
 fn remove(cx: &mut Context, id: &str) -> Result<()> {
@@ -78,6 +128,28 @@ fn read_absence(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
         user: form.get("user")?,
         substitute: form.get("substitute")?,
     })
+}
+
+/// Renders what an absence would do, and below that its form, in which it can still be changed.
+fn confirmation_page(cx: &mut Context, ui: &Ui, impact: &Impact) -> Result<Markup> {
+    let offers_balancer = cx.may(Permission::HandOnOthersWork);
+    let confirmation = html! {
+        input type="hidden" name=(CONFIRMED) value="true";
+        @for name in FIELDS {
+            @if let Some(value) = ui.form.text(name) { input type="hidden" name=(name) value=(value); }
+        }
+        (impact::hand_on_fields(ui, impact, offers_balancer, "Nobody"))
+        button.primary { "Record the absence" }
+        a.button.quiet href=(ui.here()) { "Don't record it" }
+    };
+
+    let content = html! {
+        div.heading { h1 { "Absences" } }
+        (impact::card(ui, impact, ui.post("buttons", confirmation)))
+        h2.major { "Or change it" }
+        (record_form(cx, ui, ui.zone.date(ui.now)))
+    };
+    Ok(ui.page("Absences", content))
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
@@ -224,16 +296,21 @@ fn absence_table(cx: &Context, ui: &Ui, absences: &[Absence]) -> Markup {
                 }
             }
             tbody {
-                @for absence in absences { (absence_row(cx, ui, absence)) }
+                @for absence in absences { (absence_row(cx, ui, absence, absences)) }
             }
         }
     }
 }
 
-fn absence_row(cx: &Context, ui: &Ui, absence: &Absence) -> Markup {
+fn absence_row(cx: &Context, ui: &Ui, absence: &Absence, all: &[Absence]) -> Markup {
     html! {
         tr {
-            td.title { (ui.person(&absence.user)) }
+            td.title {
+                (ui.person(&absence.user))
+                @for warning in absence.warnings(all, ui.office) {
+                    br; small.muted dir="auto" { (warning) }
+                }
+            }
             td { (moment(ui, absence.from)) }
             td { (moment(ui, absence.until)) }
             td {

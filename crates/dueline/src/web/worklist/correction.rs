@@ -92,7 +92,9 @@ fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
 
     let initial = values_of(&item, ui.zone);
     let sent = with_only_changed_fields(ui, &initial);
-    let ui = &Ui::new(cx, &sent);
+    let mut ui_with_values = Ui::new(cx, &sent);
+    ui_with_values.unread = ui.unread;
+    let ui = &ui_with_values;
 
     let fields = ItemFields {
         ui,

@@ -42,7 +42,8 @@ fn handle_form(cx: &mut Context, sent: &Sent) -> Result<String> {
     stale::check(cx, id, form)?;
 
     if form.text("do") == Some("cancel") {
-        worklist::cancel(cx, id, &Cancel::default())?;
+        let reason = form.get("reason")?;
+        worklist::cancel(cx, id, &Cancel { reason })?;
         return Ok(sent.here_with("cancelled"));
     }
 
@@ -190,6 +191,7 @@ fn entry_form(ui: &Ui, item: &ItemView) -> Markup {
             input type="time" name="time" value=(time) aria-label={ "Time of " (title) };
         }
         button name="do" value="move" { "Move" }
+        input.wide name="reason" size="10" placeholder="Why cancel" aria-label={ "Reason to cancel " (title) };
         button.quiet name="do" value="cancel" data-confirm={ "Cancel " (title) "?" } { "Cancel" }
     };
     ui.post("inline", form)

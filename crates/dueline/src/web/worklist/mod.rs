@@ -9,6 +9,7 @@ pub mod documents;
 pub mod item;
 pub mod my_work;
 pub mod new_item;
+pub mod notifications;
 pub mod release;
 pub mod search;
 pub mod steps;

@@ -150,6 +150,7 @@ fn rosters(office: &Office, start: Timestamp) -> Vec<Roster> {
             Vec::new()
         };
         rosters.push(Roster {
+            absences: Vec::new(),
             zone: time.zone,
             periods,
             plannable_percent: 100,

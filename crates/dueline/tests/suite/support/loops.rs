@@ -40,6 +40,12 @@ impl Site {
             .unwrap();
     }
 
+    pub fn step_forecaster(&self) {
+        self.runtime
+            .block_on(self.engine.step_forecaster())
+            .unwrap();
+    }
+
     pub fn finish_imports(&self) {
         while self.runtime.block_on(self.engine.step_imports()).unwrap() {}
     }

@@ -4,6 +4,8 @@
 //! The balancer adds an item to those sums when it archives it. Items that have finished since then
 //! are summed up on the spot.
 
+mod items;
+
 use std::{cmp::Reverse, collections::BTreeMap, ops::RangeInclusive};
 
 use dueline_calendar::Moment;
@@ -20,6 +22,7 @@ use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+pub use self::items::{Figure, FigureQuery, NO_KEY, items_behind};
 use crate::{Context, Permission, Result};
 
 const DEFAULT_DAYS: i64 = 28;
@@ -60,10 +63,11 @@ pub struct Report {
     pub days: Vec<ReportDay>,
 }
 
-/// The figures of one action, service class, team or person.
+/// The figures of one action, service class, team, person or customer.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct ReportGroup {
-    /// Empty for the items that have no action, team or person.
+    /// Empty for the items that have no action, team, person or customer. A customer is as the
+    /// items name it, which can be any text.
     pub key: Option<Key>,
     #[serde(flatten)]
     pub figures: Figures,
@@ -106,7 +110,7 @@ pub fn report(cx: &mut Context, query: ReportQuery) -> Result<Report> {
 
             // Backlogs don't add up over days. That of the period is that of its last day.
             if day != last_day {
-                figures.backlog = 0;
+                figures = figures.without_backlog();
             }
             *overall.entry(key).or_default() += figures;
         }

@@ -11,6 +11,7 @@ INSERT INTO dueline_migrations VALUES(7);
 INSERT INTO dueline_migrations VALUES(8);
 INSERT INTO dueline_migrations VALUES(9);
 INSERT INTO dueline_migrations VALUES(10);
+INSERT INTO dueline_migrations VALUES(11);
 CREATE TABLE organisations (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -23,7 +24,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',6787926192909118214,NULL,'hamburg',X'a29ad31c7d7c343b6bfb8f872dbafd7b603a7ca9157838afaa6747ce9be74068');
+INSERT INTO organisations VALUES(1,'harbour',401656962948469017,NULL,'hamburg',X'd0727d3aa856b441e75b5b8f766c41e1e769e31d5cc255d290d4712203919d9f');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -132,17 +133,17 @@ CREATE TABLE accounts (
     must_change BOOLEAN NOT NULL DEFAULT FALSE,
     default_filter TEXT,
     saved_filters TEXT
-);
-INSERT INTO accounts VALUES('admin',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('auditor',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('clerk-1',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('clerk-2',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('gateway',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('lead',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('lead-1',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('lead-2',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('neighbour',1,NULL,0,NULL,NULL);
-INSERT INTO accounts VALUES('x',1,NULL,0,NULL,NULL);
+, preferences TEXT, last_digest_at BIGINT);
+INSERT INTO accounts VALUES('admin',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('auditor',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('clerk-1',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('clerk-2',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('gateway',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('lead',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('lead-1',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('lead-2',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('neighbour',1,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO accounts VALUES('x',1,NULL,0,NULL,NULL,NULL,NULL);
 CREATE TABLE sign_in_attempts (
     name TEXT PRIMARY KEY,
     failures BIGINT NOT NULL,
@@ -161,10 +162,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'4f2c17855ba6623e17c85f8ab1f0ad35e0d316a7f397148aa277c7806b476792',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'56a765e2371f93001f10f961c6610442009b0658a4429a85d605218a21414481',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'd1bc8ddf36f033f3fb5abdf3d2c8a8d7984735ad9fc6d555b9d92964831b1ec4',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'd8c4ceb4055a2874941451ab13d17e87a64b31827f2194736f508f91caa7ea91',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'989c7c1dcd016e9a7409d13b768051a756eef26b9e05050d7f9a28e7f7c82d3f',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'2f2f23fe6e047b91b7d91dbbaa5c826f149fa4bb06d297786656b0ec969ad8bb',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'81db8fd3296a2f034b1af0070ba8bd4daa1e0d18a77258fdb6290b5e921fa9f8',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'73e3d4e33787be58994d4edd355325e16f17383e9d9cdbdc170642df248cbb36',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -257,7 +258,7 @@ CREATE TABLE items (
     words TEXT NOT NULL -- those that a search goes by, each after a space
 , revision BIGINT NOT NULL DEFAULT 1, past_values TEXT, paused_by TEXT, waiting TEXT, clock_stopped_at BIGINT, waits TEXT, moved_due_at BIGINT, original_due_at BIGINT, stops_clock BOOLEAN NOT NULL DEFAULT FALSE, fields TEXT, case_id BIGINT, first_action TEXT);
 INSERT INTO items VALUES(1,1,'hamburg',3,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000001','hamburg///','user/clerk-1',1,0,'green',1801580400000,'open',0,'automatic','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential Zoë 🚢',NULL,'c','1','','c','1','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' 1 confidential zoe zoee 🚢',2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
-INSERT INTO items VALUES(4,1,'hamburg',2,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004','hamburg/credit-open//A:5000000','user/lead-2',1,0,'green',1801580400000,'open',0,'automatic','lead-2',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,1,'{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"signed":["lead-1"]}',' clerk-1  lead-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,2,NULL);
+INSERT INTO items VALUES(4,1,'hamburg',2,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004','hamburg/credit-open//A:5000000','user/lead-2',1,0,'green',1801580400000,'open',0,'automatic','lead-2',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,1,'{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"completed_by":"clerk-1","signed":["lead-1"]}',' clerk-1  lead-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,2,NULL);
 INSERT INTO items VALUES(5,1,'hamburg',1,NULL,X'ffffffff81aa391efc00ffffffffffffffff81a3701f5a80000000000005',NULL,NULL,0,0,'green',1830499200000,'scheduled',0,'creation',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,1830499200000,1830614400000,1830613500000,'diary','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,'2028-01-03',NULL,NULL,NULL,' confidential',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
 INSERT INTO items VALUES(6,1,'hamburg',2,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000006','hamburg///','user/lead-1',1,0,'green',1801580400000,'open',0,'automatic','lead-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'mail','ann@acme.example',NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,'Hello',' @ acme ann confidential example hello mail',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
 CREATE TABLE finished_items(
@@ -327,7 +328,7 @@ CREATE TABLE finished_items(
   words TEXT
 , revision BIGINT NOT NULL DEFAULT 1, past_values TEXT, paused_by TEXT, waiting TEXT, clock_stopped_at BIGINT, waits TEXT, moved_due_at BIGINT, original_due_at BIGINT, stops_clock BOOLEAN NOT NULL DEFAULT FALSE, fields TEXT, case_id BIGINT, first_action TEXT);
 INSERT INTO finished_items VALUES(2,1,'hamburg',3,NULL,X'ffffffff81a37a6c1280fffffffffc6c78fe81a3701f5a80000000000002',NULL,NULL,0,0,'green',NULL,'done',0,'creation','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'clerk-1',NULL,1,NULL,NULL,0,0,'Z','45m','600000.00',NULL,1801645200000,1801642500000,'incoming','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL);
-INSERT INTO finished_items VALUES(3,1,'hamburg',3,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000003',NULL,NULL,0,0,'green',NULL,'done',0,'creation','lead-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'lead-1','signed',1,'{"signer":{"level":"C"},"later":["A"],"makers":["clerk-1"],"signed":[]}',' clerk-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,2,NULL);
+INSERT INTO finished_items VALUES(3,1,'hamburg',3,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000003',NULL,NULL,0,0,'green',NULL,'done',0,'creation','lead-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'lead-1','signed',1,'{"signer":{"level":"C"},"later":["A"],"makers":["clerk-1"],"completed_by":"clerk-1","signed":[]}',' clerk-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',2,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,2,NULL);
 CREATE TABLE item_words (
     org BIGINT NOT NULL,
     word TEXT NOT NULL,
@@ -362,17 +363,18 @@ CREATE TABLE results (
     timed BIGINT NOT NULL,
     worked_seconds BIGINT NOT NULL,
     expected_seconds BIGINT NOT NULL,
-    backlog BIGINT NOT NULL, originally_late BIGINT NOT NULL DEFAULT 0, waited_for_others BIGINT NOT NULL DEFAULT 0, waited_for_others_seconds BIGINT NOT NULL DEFAULT 0,
+    backlog BIGINT NOT NULL, originally_late BIGINT NOT NULL DEFAULT 0, waited_for_others BIGINT NOT NULL DEFAULT 0, waited_for_others_seconds BIGINT NOT NULL DEFAULT 0, reviewed BIGINT NOT NULL DEFAULT 0, returned BIGINT NOT NULL DEFAULT 0, backlog_age_seconds BIGINT NOT NULL DEFAULT 0, oldest_seconds BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (org, entity, grouped_by, day, key)
 ) WITHOUT ROWID;
-INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','',0,0,0,0,0,0,2,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','credit-open',2,0,0,0,0,0,1,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','sla','2027-02-01','Z',2,0,0,0,0,0,3,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','credits',1,0,0,0,0,0,2,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','guarantees',1,0,0,0,0,0,1,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','clerk-1',1,0,0,0,0,0,1,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-1',1,0,0,0,0,0,1,0,0,0);
-INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-2',0,0,0,0,0,0,1,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','',0,0,0,0,0,0,2,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','action','2027-02-01','credit-open',2,0,0,0,0,0,1,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','customer','2027-02-01','',2,0,0,0,0,0,3,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','sla','2027-02-01','Z',2,0,0,0,0,0,3,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','credits',1,0,0,0,0,0,2,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','team','2027-02-01','guarantees',1,0,0,0,0,0,1,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','clerk-1',1,0,0,0,0,0,1,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-1',1,0,0,0,0,0,1,0,0,0,0,0,0,0);
+INSERT INTO results VALUES(1,'hamburg','user','2027-02-01','lead-2',0,0,0,0,0,0,1,0,0,0,0,0,0,0);
 CREATE TABLE orders (
     org BIGINT NOT NULL,
     entity TEXT NOT NULL,
@@ -498,7 +500,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,34,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,107,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -599,7 +601,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',8837412474182686302,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',4461818401690879573,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -667,7 +669,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,2724766154278713302,NULL,1,0,1801472400000,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,6934194485356425801,NULL,1,0,1801472400000,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -788,6 +790,21 @@ CREATE TABLE mailboxes (
     progress TEXT,
     PRIMARY KEY (org, key)
 );
+CREATE TABLE notifications (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    org BIGINT NOT NULL,
+    account TEXT NOT NULL,
+    entity TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    item BIGINT,
+    text TEXT,
+    cause TEXT,
+    actor TEXT,
+    at BIGINT NOT NULL,
+    unread BOOLEAN NOT NULL,
+    to_mail BOOLEAN NOT NULL
+);
+INSERT INTO notifications VALUES(1,1,'lead-2','hamburg','signature',4,NULL,'signature/4','lead-1',1801472400000,1,0);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('credentials',4);
 INSERT INTO sqlite_sequence VALUES('absences',1);
@@ -797,6 +814,7 @@ INSERT INTO sqlite_sequence VALUES('manager_runs',1);
 INSERT INTO sqlite_sequence VALUES('imports',1);
 INSERT INTO sqlite_sequence VALUES('releases',1);
 INSERT INTO sqlite_sequence VALUES('job_runs',1);
+INSERT INTO sqlite_sequence VALUES('notifications',1);
 INSERT INTO sqlite_sequence VALUES('queues',3);
 INSERT INTO sqlite_sequence VALUES('event_groups',1);
 INSERT INTO sqlite_sequence VALUES('batches',1);
@@ -870,4 +888,10 @@ CREATE INDEX attachments_of_file ON attachments (file);
 CREATE UNIQUE INDEX mails_by_fingerprint ON mails (fingerprint, org, entity, mailbox) WHERE fingerprint IS NOT NULL;
 CREATE INDEX mails_by_message_id ON mails (message_id) WHERE message_id IS NOT NULL;
 CREATE INDEX mails_of_case ON mails (case_id, id);
+CREATE INDEX notifications_of_account ON notifications (account, id);
+CREATE INDEX notifications_unread ON notifications (account, entity) WHERE unread;
+CREATE INDEX notifications_to_mail ON notifications (org, account, at) WHERE to_mail;
+CREATE INDEX notifications_by_age ON notifications (at);
+CREATE INDEX notifications_stranded ON notifications (org, cause) WHERE topic = 'stranded' AND cause IS NOT NULL;
+CREATE UNIQUE INDEX notifications_by_cause ON notifications (account, cause) WHERE cause IS NOT NULL;
 COMMIT;

@@ -1,0 +1,58 @@
+//! Takes an item back from a person who can't do it, so that it is dealt again.
+//!
+//! The planner moves only the items that it placed itself. This covers the others too: those that
+//! were assigned by hand, pinned or paused, and those that are waiting or scheduled.
+
+use super::{Attendance, Cause, MoveReason, Place};
+use crate::{
+    office::Office,
+    worklist::{Assignment, Change, HistoryEvent, Item},
+};
+
+impl Item {
+    /// Returns why the item must leave the person that it is assigned to, or `None` if it stays.
+    ///
+    /// It leaves someone who may no longer do it. It leaves someone who is away only if it would
+    /// be late by their return, no substitute can do it, and a colleague can.
+    pub fn cause_to_take_back(&self, attendance: &Attendance) -> Option<Cause> {
+        if self.is_with_someone_ineligible(attendance.office) {
+            return Some(Cause::Ineligible);
+        }
+
+        let assignee = self.assignee.as_ref()?;
+        if !self.phase().is_claimable() || attendance.back_at(assignee).is_none() {
+            return None;
+        }
+        let own_list = Place::User(assignee.clone());
+        let is_stuck_here = attendance.obstacle_in(&own_list, self).is_some();
+        let is_better_dealt =
+            is_stuck_here && attendance.obstacle_in(&Place::Waiting, self).is_none();
+        is_better_dealt.then_some(Cause::Away)
+    }
+
+    /// Returns whether the item's assignee may no longer do it. A held item doesn't count, because
+    /// its hold has to end first.
+    pub fn is_with_someone_ineligible(&self, office: &Office) -> bool {
+        let Some(assignee) = &self.assignee else {
+            return false;
+        };
+        !self.phase().is_finished()
+            && self.holder().is_none()
+            && self.admits(assignee, office).is_err()
+    }
+
+    /// Hands the item back to the balancer. A pin, a pause and a wait all stay.
+    pub fn take_back(&mut self, cause: Cause) -> Change {
+        let reason = MoveReason {
+            cause,
+            from: self.assignee.clone(),
+            assignee: None,
+            assigned_team: None,
+            free_seconds: None,
+            runner_up: None,
+            runner_up_free_seconds: None,
+        };
+        self.move_with_pin(Assignment::Free, None, None);
+        HistoryEvent::Dealt(reason).into()
+    }
+}
