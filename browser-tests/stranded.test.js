@@ -72,8 +72,13 @@ test("no work is stranded unseen", async (t) => {
     await lead.getByLabel("From").fill(today);
     const downloading = lead.waitForEvent("download");
     await lead.getByRole("link", { name: "CSV" }).click();
-    const rows = readFileSync(await (await downloading).path(), "utf8").trim().split("\n");
-    assert.ok(rows.slice(1, -1).every((row) => row.startsWith(today)), rows.join("\n"));
+    const rows = readFileSync(await (await downloading).path(), "utf8")
+      .trim()
+      .split("\n");
+    assert.ok(
+      rows.slice(1, -1).every((row) => row.startsWith(today)),
+      rows.join("\n"),
+    );
     assert.match(rows.at(-1), /^,,Total,/);
 
     await lead.locator("tfoot").getByRole("link").first().click();

@@ -123,7 +123,7 @@ impl WorkingTime {
     }
 
     /// Does what [`Self::next_opening`] does, as if the office were also closed in the `gaps`.
-    pub fn next_opening_less(&self, at: Timestamp, gaps: &[Period]) -> Option<Timestamp> {
+    pub fn next_opening_outside(&self, at: Timestamp, gaps: &[Period]) -> Option<Timestamp> {
         let mut opening = self.next_opening(at)?;
         while let Some(gap) = gaps.iter().find(|gap| gap.contains(opening)) {
             opening = self.next_opening(gap.end)?;

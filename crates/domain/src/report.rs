@@ -4,7 +4,7 @@
 //! reads ready sums. Finished items are counted when they are archived, and the backlog is counted
 //! from time to time.
 
-use std::{collections::BTreeMap, ops::AddAssign};
+use std::{cmp::Reverse, collections::BTreeMap, ops::AddAssign};
 
 use jiff::{Timestamp, civil::Date};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,10 @@ use crate::{
     office::{Collection, Office},
     worklist::{Event, Item, State, Urgency},
 };
+
+/// Stands for the group without a key, in an address. No key is a dash, and a customer that is one
+/// counts as no customer.
+pub const NO_KEY: &str = "-";
 
 /// What the items of a report are grouped by.
 #[derive(
@@ -293,6 +297,25 @@ impl Results {
         results
     }
 
+    /// Keeps the `most` customers that have the largest backlogs, and adds the sums of the others to
+    /// the group without a customer.
+    pub fn keep_largest_customers(&mut self, most: usize) {
+        let mut customers: Vec<_> = self
+            .0
+            .extract_if(.., |group, _| {
+                group.grouping == Grouping::Customer && group.key.is_some()
+            })
+            .collect();
+        customers.sort_by_key(|(_, figures)| Reverse(figures.backlog));
+
+        for (position, (mut group, figures)) in customers.into_iter().enumerate() {
+            if position >= most {
+                group.key = None;
+            }
+            *self.0.entry(group).or_default() += figures;
+        }
+    }
+
     /// Adds figures to one group of each grouping, on the entity's day that holds the instant `at`.
     pub fn count(
         &mut self,
@@ -318,7 +341,10 @@ impl Results {
             (Grouping::Sla, Some(class)),
             (Grouping::Team, team_of_person.or(team)),
             (Grouping::User, person),
-            (Grouping::Customer, customer),
+            (
+                Grouping::Customer,
+                customer.filter(|name| name.as_str() != NO_KEY),
+            ),
         ];
 
         for (grouping, key) in keys {

@@ -79,9 +79,31 @@ function onSubmit(event) {
   if (question && !confirm(question)) {
     event.preventDefault();
   }
+  askForReason(event);
   if (!event.defaultPrevented && event.target instanceof HTMLFormElement) {
     storeDrafts(event.target);
     rememberFocus();
+  }
+}
+
+/**
+ * Asks the question that the pressed button has in `data-ask-reason`, and sends the answer as the
+ * form's `reason`. This is for a row that has no room for a field.
+ * @param {SubmitEvent} event
+ * @returns {void}
+ */
+function askForReason(event) {
+  const question = event.submitter?.dataset.askReason;
+  const field = event.submitter?.closest("form")?.elements.namedItem("reason");
+  if (!question || !(field instanceof HTMLInputElement)) {
+    return;
+  }
+
+  const reason = prompt(question);
+  if (reason === null) {
+    event.preventDefault();
+  } else {
+    field.value = reason;
   }
 }
 

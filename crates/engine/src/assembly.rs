@@ -34,5 +34,5 @@ fn before_commit(cx: &mut Context) -> Result<()> {
         cx.raise(&Alert::no_rate(currency))?;
     }
     trigger::fire(cx)?;
-    notifications::store_noted(cx)
+    notifications::store_pending(cx)
 }

@@ -129,7 +129,7 @@ impl Context<'_> {
             for change in &edit.changes {
                 records.push(record_of(&edit.item, change));
                 self.notifications
-                    .extend(NewNotification::of_change(&edit.item, change));
+                    .extend(NewNotification::of_change(&edit.old, &edit.item, change));
                 if let Some(note) = change.note() {
                     items::index_note(&mut self.tx, self.org, edit.item.id, note)?;
                 }

@@ -13,16 +13,21 @@ CREATE TABLE notifications (
     text TEXT,
     cause {key},
     actor {key},
+    absent_colleague {key},
     at BIGINT NOT NULL,
     unread BOOLEAN NOT NULL,
     to_mail BOOLEAN NOT NULL
 );
 CREATE INDEX notifications_of_account ON notifications (account, id);
 CREATE INDEX notifications_unread ON notifications (account, entity) WHERE unread;
+CREATE INDEX notifications_unread_of_item ON notifications (item) WHERE unread;
 CREATE INDEX notifications_to_mail ON notifications (org, account, at) WHERE to_mail;
 CREATE INDEX notifications_by_age ON notifications (at);
 CREATE INDEX notifications_stranded ON notifications (org, cause) WHERE topic = 'stranded' AND cause IS NOT NULL;
 CREATE UNIQUE INDEX notifications_by_cause ON notifications (account, cause) WHERE cause IS NOT NULL;
+
+-- This finds what can't wait for a person's return.
+CREATE INDEX items_by_start ON items (assignee, start_by) WHERE assignee IS NOT NULL AND finished_at IS NULL;
 
 ALTER TABLE results ADD COLUMN reviewed BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE results ADD COLUMN returned BIGINT NOT NULL DEFAULT 0;

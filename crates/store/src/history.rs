@@ -144,9 +144,10 @@ pub fn of_case(tx: &mut Tx, case: Id, after: Id, limit: usize) -> Result<Vec<Ent
     tx.query(&sql, params![case, after, limit], read)
 }
 
-/// Returns all of a case's entries of one event, in no order.
-pub fn of_case_with_event(tx: &mut Tx, case: Id, event: Event) -> Result<Vec<Entry>> {
-    let sql = format!("{SELECT} WHERE item IN ({ITEMS_OF_CASE}) AND event = $2");
+/// Returns all of a case's entries of one event, the latest first.
+pub fn latest_of_case(tx: &mut Tx, case: Id, event: Event) -> Result<Vec<Entry>> {
+    let sql =
+        format!("{SELECT} WHERE item IN ({ITEMS_OF_CASE}) AND event = $2 ORDER BY id + 0 DESC");
     tx.query(&sql, params![case, event], read)
 }
 

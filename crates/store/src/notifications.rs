@@ -8,17 +8,18 @@ use dueline_calendar::Period;
 use dueline_domain::{
     Id, Key,
     notification::{NewNotification, Notification, Topic},
+    worklist::Item,
 };
 use jiff::Timestamp;
 
 use crate::{
     Result, Tx,
-    column::{fields, params},
+    column::{by_id, fields, params},
     sql::Conditions,
     tx::{Row, insert_sql},
 };
 
-const COLUMNS: &str = "id, at, topic, entity, item, text, actor, unread, cause";
+const COLUMNS: &str = "id, at, topic, entity, item, text, actor, absent_colleague, unread, cause";
 
 /// Matches the notifications of stranded work that is still stranded.
 const STILL_STRANDED: &str = "topic = 'stranded' AND cause IS NOT NULL";
@@ -52,6 +53,7 @@ pub fn add(
             text: notification.text.as_ref(),
             cause: notification.cause.as_ref(),
             actor: by,
+            absent_colleague: notification.absent_colleague.as_ref(),
             at: now,
             unread: true,
             to_mail: *to_mail,
@@ -85,12 +87,23 @@ pub fn stranded_causes(tx: &mut Tx, org: Id) -> Result<Vec<String>> {
     tx.query(&sql, params![org], |row| row.get())
 }
 
-/// Notes that a cause of stranded work has ended. If it comes again, people are told again.
+/// Notes that a cause of stranded work has ended, so that its notifications no longer count as
+/// unread. If it comes again, people are told again.
 pub fn end_stranded_cause(tx: &mut Tx, org: Id, cause: &str) -> Result<()> {
     let sql = format!(
-        "UPDATE notifications SET cause = NULL WHERE org = $1 AND {STILL_STRANDED} AND cause = $2"
+        "UPDATE notifications SET cause = NULL, unread = FALSE, to_mail = FALSE
+         WHERE org = $1 AND {STILL_STRANDED} AND cause = $2"
     );
     tx.execute(&sql, params![org, cause])?;
+    Ok(())
+}
+
+/// Lets the notifications of finished items no longer count as unread. A rejection is news all the
+/// same.
+pub fn settle(tx: &mut Tx, finished: &[Item]) -> Result<()> {
+    let sql = "UPDATE notifications SET unread = FALSE, to_mail = FALSE FROM input
+               WHERE notifications.item = input.id AND unread AND topic <> 'rejected'";
+    tx.execute_each(sql, &[], &by_id(finished.iter().map(|item| item.id)))?;
     Ok(())
 }
 
@@ -216,6 +229,7 @@ fn read(row: &mut Row) -> Result<Notification> {
         text: row.get::<Option<String>>()?.unwrap_or_default(),
         due_at: None,
         by: row.get()?,
+        absent_colleague: row.get()?,
         read: !row.get::<bool>()?,
         settled: false,
     };

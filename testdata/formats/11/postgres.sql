@@ -534,6 +534,7 @@ CREATE TABLE public.notifications (
     text text,
     cause text COLLATE pg_catalog."C",
     actor text COLLATE pg_catalog."C",
+    absent_colleague text COLLATE pg_catalog."C",
     at bigint NOT NULL,
     unread boolean NOT NULL,
     to_mail boolean NOT NULL
@@ -764,10 +765,10 @@ INSERT INTO public.accounts VALUES ('x', 1, NULL, false, NULL, NULL, NULL, NULL)
 INSERT INTO public.attachments VALUES (1, 1, 1, false, 1, 'letter.txt', 'text/plain', 1801472400000, 'admin', NULL);
 INSERT INTO public.attachments VALUES (2, 6, 6, false, 2, 'message.eml', 'message/rfc822', 1801472400000, 'gateway', NULL);
 INSERT INTO public.batches VALUES (1, 1, 'x', NULL, 0, NULL);
-INSERT INTO public.credentials VALUES (1, 1, 'admin', 'token', '\x989c7c1dcd016e9a7409d13b768051a756eef26b9e05050d7f9a28e7f7c82d3f', NULL, '[]', NULL, 1801472400000, NULL, NULL);
-INSERT INTO public.credentials VALUES (2, 1, 'gateway', 'token', '\x2f2f23fe6e047b91b7d91dbbaa5c826f149fa4bb06d297786656b0ec969ad8bb', NULL, '[]', NULL, 1801472400000, NULL, NULL);
-INSERT INTO public.credentials VALUES (3, 1, 'clerk-1', 'token', '\x81db8fd3296a2f034b1af0070ba8bd4daa1e0d18a77258fdb6290b5e921fa9f8', NULL, '[]', NULL, 1801472400000, NULL, NULL);
-INSERT INTO public.credentials VALUES (4, 1, 'lead-1', 'token', '\x73e3d4e33787be58994d4edd355325e16f17383e9d9cdbdc170642df248cbb36', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (1, 1, 'admin', 'token', '\x3c25cb6a4a9979d200595cd453b2e9aaa893b958d3ad147d8b91e1f476fb5dc0', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (2, 1, 'gateway', 'token', '\xe475ececa8f71ee88e171759bee38f06156af7dc0b379cf8bdb1501db6dfb141', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (3, 1, 'clerk-1', 'token', '\xc7990ae287e8a277c5d399eb7918d55a85f15295b0ed93308eb91150cc9a89a4', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (4, 1, 'lead-1', 'token', '\x246356356cc80745bb79d0b8a835fd74b6be7bf07c62e8d0ae9a88c46f9732aa', NULL, '[]', NULL, 1801472400000, NULL, NULL);
 INSERT INTO public.customer_words VALUES (1, 'acme', 'acme');
 INSERT INTO public.customer_words VALUES (1, 'shipping', 'acme');
 INSERT INTO public.dueline_migrations VALUES (1);
@@ -875,20 +876,20 @@ INSERT INTO public.items VALUES (1, 1, 'hamburg', 3, NULL, '\xffffffff81a37a6c12
 INSERT INTO public.items VALUES (4, 1, 'hamburg', 2, 1, '\x0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004', 'hamburg/credit-open//A:5000000', 'user/lead-2', true, false, 'green', 1801580400000, 'open', false, 'automatic', 'lead-2', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 1801472400000, NULL, NULL, NULL, 1, '{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"completed_by":"clerk-1","signed":["lead-1"]}', ' clerk-1  lead-1 ', false, 0, 'Z', '10m', '600000.00', NULL, 1801645200000, 1801644600000, 'release', 'Credit', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'credit-open', '600000.00', 'EUR', NULL, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, ' credit', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, 2, NULL);
 INSERT INTO public.items VALUES (6, 1, 'hamburg', 2, NULL, '\xffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000006', 'hamburg///', 'user/lead-1', true, false, 'green', 1801580400000, 'open', false, 'automatic', 'lead-1', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, false, 0, 'Z', '15m', NULL, NULL, 1801645200000, 1801644300000, 'incoming', 'confidential', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'mail', 'ann@acme.example', NULL, NULL, NULL, NULL, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, 'Hello', ' @ acme ann confidential example hello mail', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL);
 INSERT INTO public.job_agendas VALUES (1, 'x', 1801522800000, 1801522800000, false, false, false, NULL, 1, 1801472400000);
-INSERT INTO public.job_runs VALUES (1, 1, 'x', 'finished', NULL, 0, NULL, 'admin', 'hamburg', 1, 'node', 4461818401690879573, false, 1801472400000, 1801472400000, 1801472400000, NULL, '["hamburg"]');
+INSERT INTO public.job_runs VALUES (1, 1, 'x', 'finished', NULL, 0, NULL, 'admin', 'hamburg', 1, 'node', 2154458880820714159, false, 1801472400000, 1801472400000, 1801472400000, NULL, '["hamburg"]');
 INSERT INTO public.lanes VALUES (1, 'hamburg///');
 INSERT INTO public.lanes VALUES (1, 'hamburg/credit-open//A:5000000');
 INSERT INTO public.mails VALUES (1, 1, 'hamburg', 'x', '3cc53bd343d15fdd1efb17de2b726c1860a11ba0da747ed1ae8fad9c058a07ef', NULL, 6, 6, 'ann@acme.example', NULL, 'confidential', false);
-INSERT INTO public.manager_runs VALUES (1, 1, 1801472400000, 107, '{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
-INSERT INTO public.notifications VALUES (1, 1, 'lead-2', 'hamburg', 'signature', 4, NULL, 'signature/4', 'lead-1', 1801472400000, true, false);
+INSERT INTO public.manager_runs VALUES (1, 1, 1801472400000, 61, '{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO public.notifications VALUES (1, 1, 'lead-2', 'hamburg', 'signature', 4, NULL, 'signature/4', 'lead-1', NULL, 1801472400000, true, false);
 INSERT INTO public.orders VALUES (1, 'hamburg', '1', 'confidential', NULL, NULL, NULL, 1801472400000, 1801472400000);
-INSERT INTO public.organisations VALUES (1, 'harbour', 401656962948469017, NULL, 'hamburg', '\xd0727d3aa856b441e75b5b8f766c41e1e769e31d5cc255d290d4712203919d9f');
+INSERT INTO public.organisations VALUES (1, 'harbour', 1531854410713475290, NULL, 'hamburg', '\x6cf2980a60689df88b5547936a1260ee9f0ba375eaea434a8c05deaad9fa0fd0');
 INSERT INTO public.queues VALUES (1, 1, 'queue/other', 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO public.queues VALUES (3, 1, 'manager/x', 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO public.queues VALUES (2, 1, 'queue/x', 3, 2, 1, 1, 1, 0, 1, NULL, 2199023255554, 1801472400000, NULL, NULL, NULL);
 INSERT INTO public.releases VALUES (1, 1, 'hamburg', 'release', false, 'pending', 4, 2, NULL, NULL, NULL, 'credit-open', 'Credit', '600000.00', 'EUR', 'clerk-1', '["clerk-1"]', '["C","A"]', '[{"by":"lead-1","via":null,"at":"2027-02-01T09:00:00Z","item":"3"}]', NULL, 1801472400000, NULL, NULL, NULL, NULL, false, NULL, NULL);
 INSERT INTO public.request_ends VALUES (2199023255553, 1, 1801472400000, 1801472400000, NULL, '"booked"');
-INSERT INTO public.request_turns VALUES (2199023255554, 2, 'checked-out', 1801473300000, 6934194485356425801, NULL, 1, 0, 1801472400000, NULL, NULL);
+INSERT INTO public.request_turns VALUES (2199023255554, 2, 'checked-out', 1801473300000, 3149105262376380991, NULL, 1, 0, 1801472400000, NULL, NULL);
 INSERT INTO public.requests VALUES (2199023255553, 2, 'k', NULL, 'hamburg', 0, 1801472400000, NULL, '1', NULL);
 INSERT INTO public.requests VALUES (2199023255554, 2, NULL, NULL, 'hamburg', 0, 1801472400000, NULL, '2', NULL);
 INSERT INTO public.requests VALUES (2199023255555, 2, NULL, NULL, 'hamburg', 0, 1801472400000, NULL, '3', NULL);
@@ -1135,6 +1136,7 @@ CREATE UNIQUE INDEX imports_by_hash ON public.imports USING btree (org, entity, 
 CREATE INDEX imports_unfinished ON public.imports USING btree (id) WHERE (state <> 'live'::text);
 CREATE INDEX items_by_assignee ON public.items USING btree (assignee, rank, lane) WHERE ((assignee IS NOT NULL) AND (finished_at IS NULL));
 CREATE INDEX items_by_rank ON public.items USING btree (org, entity, rank) WHERE (finished_at IS NULL);
+CREATE INDEX items_by_start ON public.items USING btree (assignee, start_by) WHERE ((assignee IS NOT NULL) AND (finished_at IS NULL));
 CREATE UNIQUE INDEX items_by_subject ON public.items USING btree (subject_id, subject_type, subject_sub_id, org, entity) WHERE ((subject_id IS NOT NULL) AND (finished_at IS NULL));
 CREATE INDEX items_cancelled ON public.items USING btree (subject_id) WHERE ((subject_id IS NOT NULL) AND (state = 'cancelled'::text));
 CREATE INDEX items_dealt ON public.items USING btree (org, lane, endangered, rank, barred) WHERE ((assignment = 'automatic'::text) AND (state = 'open'::text));
@@ -1164,6 +1166,7 @@ CREATE INDEX notifications_of_account ON public.notifications USING btree (accou
 CREATE INDEX notifications_stranded ON public.notifications USING btree (org, cause) WHERE ((topic = 'stranded'::text) AND (cause IS NOT NULL));
 CREATE INDEX notifications_to_mail ON public.notifications USING btree (org, account, at) WHERE to_mail;
 CREATE INDEX notifications_unread ON public.notifications USING btree (account, entity) WHERE unread;
+CREATE INDEX notifications_unread_of_item ON public.notifications USING btree (item) WHERE unread;
 CREATE INDEX orders_by_change ON public.orders USING btree (org, changed_at);
 CREATE INDEX outbox_by_time ON public.outbox USING btree (due_at);
 CREATE INDEX proposals_of_org ON public.proposals USING btree (org);

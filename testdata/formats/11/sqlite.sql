@@ -24,7 +24,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',401656962948469017,NULL,'hamburg',X'd0727d3aa856b441e75b5b8f766c41e1e769e31d5cc255d290d4712203919d9f');
+INSERT INTO organisations VALUES(1,'harbour',1531854410713475290,NULL,'hamburg',X'6cf2980a60689df88b5547936a1260ee9f0ba375eaea434a8c05deaad9fa0fd0');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -162,10 +162,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'989c7c1dcd016e9a7409d13b768051a756eef26b9e05050d7f9a28e7f7c82d3f',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'2f2f23fe6e047b91b7d91dbbaa5c826f149fa4bb06d297786656b0ec969ad8bb',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'81db8fd3296a2f034b1af0070ba8bd4daa1e0d18a77258fdb6290b5e921fa9f8',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'73e3d4e33787be58994d4edd355325e16f17383e9d9cdbdc170642df248cbb36',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'3c25cb6a4a9979d200595cd453b2e9aaa893b958d3ad147d8b91e1f476fb5dc0',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'e475ececa8f71ee88e171759bee38f06156af7dc0b379cf8bdb1501db6dfb141',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'c7990ae287e8a277c5d399eb7918d55a85f15295b0ed93308eb91150cc9a89a4',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'246356356cc80745bb79d0b8a835fd74b6be7bf07c62e8d0ae9a88c46f9732aa',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -500,7 +500,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,107,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,61,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -601,7 +601,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',4461818401690879573,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',2154458880820714159,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -669,7 +669,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,6934194485356425801,NULL,1,0,1801472400000,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,3149105262376380991,NULL,1,0,1801472400000,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -800,11 +800,12 @@ CREATE TABLE notifications (
     text TEXT,
     cause TEXT,
     actor TEXT,
+    absent_colleague TEXT,
     at BIGINT NOT NULL,
     unread BOOLEAN NOT NULL,
     to_mail BOOLEAN NOT NULL
 );
-INSERT INTO notifications VALUES(1,1,'lead-2','hamburg','signature',4,NULL,'signature/4','lead-1',1801472400000,1,0);
+INSERT INTO notifications VALUES(1,1,'lead-2','hamburg','signature',4,NULL,'signature/4','lead-1',NULL,1801472400000,1,0);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('credentials',4);
 INSERT INTO sqlite_sequence VALUES('absences',1);
@@ -890,8 +891,10 @@ CREATE INDEX mails_by_message_id ON mails (message_id) WHERE message_id IS NOT N
 CREATE INDEX mails_of_case ON mails (case_id, id);
 CREATE INDEX notifications_of_account ON notifications (account, id);
 CREATE INDEX notifications_unread ON notifications (account, entity) WHERE unread;
+CREATE INDEX notifications_unread_of_item ON notifications (item) WHERE unread;
 CREATE INDEX notifications_to_mail ON notifications (org, account, at) WHERE to_mail;
 CREATE INDEX notifications_by_age ON notifications (at);
 CREATE INDEX notifications_stranded ON notifications (org, cause) WHERE topic = 'stranded' AND cause IS NOT NULL;
 CREATE UNIQUE INDEX notifications_by_cause ON notifications (account, cause) WHERE cause IS NOT NULL;
+CREATE INDEX items_by_start ON items (assignee, start_by) WHERE assignee IS NOT NULL AND finished_at IS NULL;
 COMMIT;

@@ -50,8 +50,6 @@ pub(super) struct EligibleUser {
     /// Who gets an item on their behalf: they do, or their team does if items are dealt to teams.
     pub assignee: AssigneeId,
     pub presence: Presence,
-    /// When they will be back, if they are absent now.
-    back_at: Option<Timestamp>,
     /// The person themselves, even if items are dealt to teams.
     person: AssigneeId,
     /// Their signing level for the lane's action.
@@ -96,7 +94,7 @@ pub(super) struct Assignees<'a> {
     eligible_users: Vec<EligibleUsers>,
     /// The assignee of each of the office's users, in the order of `office.users`.
     people: Vec<AssigneeId>,
-    /// Whether anyone is absent now and comes back later today.
+    /// Whether anyone comes in later today.
     anyone_returns_today: bool,
     assignee_ids: HashMap<Place, AssigneeId>,
     lane_ids: HashMap<Lane, LaneId>,
@@ -139,10 +137,11 @@ impl<'a> Assignees<'a> {
 
     /// Replaces all capacities. `capacities` has one for each of the office's users, in order.
     pub fn set_capacities(&mut self, capacities: &[Capacity]) {
-        let presence_changed = self.people.iter().zip(capacities).any(|(&person, new)| {
-            let old = &self.all[person].capacity;
-            old.presence != new.presence || old.back_at != new.back_at
-        });
+        let presence_changed = self
+            .people
+            .iter()
+            .zip(capacities)
+            .any(|(&person, capacity)| self.all[person].capacity.presence != capacity.presence);
         if presence_changed {
             self.eligible_users.fill_with(EligibleUsers::default);
         }
@@ -273,7 +272,6 @@ impl<'a> Assignees<'a> {
             eligible.push(EligibleUser {
                 assignee,
                 presence,
-                back_at: person.capacity.back_at,
                 person: id,
                 level: user.level_for(lane.action.as_ref()),
             });
@@ -287,28 +285,30 @@ impl<'a> Assignees<'a> {
         key.is_some_and(|key| slot.admits(key).is_ok())
     }
 
-    /// Returns the people who should be considered for one item today. It leaves out those who are
-    /// absent until it is too late for the item. If the item is a signature (it has a `slot`), it
-    /// also leaves out those who may not give it, and those whose level is needed for a later
-    /// signature of the same release.
+    /// Returns the people who should be considered for one item today. It leaves out those who come
+    /// in too late for it.
     pub fn eligible_for_item(&self, lane: LaneId, item: &Candidate) -> Cow<'_, [EligibleUser]> {
-        let in_lane = self.eligible_for_lane(lane);
-        let Some(slot) = item.slot.as_deref() else {
-            let mut users = Cow::Borrowed(in_lane);
-            if self.anyone_returns_today {
-                keep_those_back_in_time(users.to_mut(), item.start_by);
-            }
-            return users;
+        let mut users = match &item.slot {
+            Some(slot) => Cow::Owned(self.signers_for(lane, slot)),
+            None => Cow::Borrowed(self.eligible_for_lane(lane)),
         };
+        if self.anyone_returns_today {
+            self.keep_those_in_time(users.to_mut(), item);
+        }
+        users
+    }
 
+    /// Returns the people who may give a signature, without those whose level is needed for a later
+    /// signature of the same release.
+    fn signers_for(&self, lane: LaneId, slot: &Slot) -> Vec<EligibleUser> {
+        let in_lane = self.eligible_for_lane(lane);
         let mut signers: Vec<_> = in_lane
             .iter()
             .copied()
             .filter(|user| self.may_sign(user, slot))
             .collect();
-        keep_those_back_in_time(&mut signers, item.start_by);
         if slot.later.is_empty() {
-            return Cow::Owned(signers);
+            return signers;
         }
 
         let levels_for_any: Vec<_> = self
@@ -320,7 +320,27 @@ impl<'a> Assignees<'a> {
         let levels_for_this: Vec<_> = signers.iter().filter_map(|user| user.level).collect();
         let highest = slot.highest_assignable_level(&levels_for_any, &levels_for_this);
         signers.retain(|user| user.level.is_none_or(|level| highest.reaches(level)));
-        Cow::Owned(signers)
+        signers
+    }
+
+    /// Removes the people who come in too late for an item. If all do, those stay who come first.
+    fn keep_those_in_time(&self, users: &mut Vec<EligibleUser>, item: &Candidate) {
+        let (Some(start_by), Some(due_at)) = (item.start_by, item.due_at) else {
+            return;
+        };
+        let available_from = |user: &EligibleUser| {
+            let capacity = &self.all[user.person].capacity;
+            let is_excused = capacity.excused_for_due_by.is_some_and(|by| due_at <= by);
+            match capacity.back_at {
+                _ if user.presence != Presence::Working => Timestamp::MAX,
+                Some(back_at) if !is_excused => back_at,
+                Some(_) | None => Timestamp::MIN,
+            }
+        };
+
+        let first = users.iter().map(available_from).min().unwrap_or(start_by);
+        let latest = start_by.max(first);
+        users.retain(|user| available_from(user) <= latest);
     }
 
     /// Chooses the best assignee among those of `users`. Those still at work come first, then the
@@ -358,15 +378,4 @@ impl<'a> Assignees<'a> {
             assignee: Reverse(user.assignee),
         }
     }
-}
-
-/// Removes the people who are absent until after `start_by`. If all are, those stay who are back
-/// first.
-fn keep_those_back_in_time(users: &mut Vec<EligibleUser>, start_by: Option<Timestamp>) {
-    let Some(start_by) = start_by else { return };
-    let back_at = |user: &EligibleUser| user.back_at.unwrap_or(Timestamp::MIN);
-
-    let first_back = users.iter().map(back_at).min().unwrap_or(start_by);
-    let latest = start_by.max(first_back);
-    users.retain(|user| back_at(user) <= latest);
 }

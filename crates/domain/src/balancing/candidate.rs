@@ -18,6 +18,7 @@ pub struct Candidate {
     pub slot: Option<Box<Slot>>,
     /// When the item must be begun in order to be on time.
     pub start_by: Option<Timestamp>,
+    pub due_at: Option<Timestamp>,
 }
 
 impl Candidate {
@@ -28,6 +29,7 @@ impl Candidate {
             seconds: item.terms.takes.seconds(),
             slot: item.slot.clone(),
             start_by: item.terms.start_by,
+            due_at: item.terms.due_at,
         }
     }
 }

@@ -13,8 +13,12 @@ pub struct Capacity {
     /// The plannable share of the working time that is left.
     pub seconds: i64,
     pub presence: Presence,
-    /// When they will be back, if they are absent now and return later today.
+    /// When they will be at work, if that is later today because they are absent now or haven't
+    /// begun. A break between two periods of their hours doesn't count.
     pub back_at: Option<Timestamp>,
+    /// The present instant, if they haven't begun. They are then not too late for what is due by
+    /// that instant, because it is overdue whoever gets it.
+    pub excused_for_due_by: Option<Timestamp>,
 }
 
 /// Whether a person is at work today. The later in this order, the more readily they get work.
@@ -58,11 +62,12 @@ impl Capacity {
             seconds: seconds_left * i64::from(plannable_percent) / 100,
             presence,
             back_at: None,
+            excused_for_due_by: None,
         }
     }
 
-    /// Does what [`Self::of`] does, and allows for an absence that has begun. The `absences` must
-    /// have been cut out of `today` already.
+    /// Does what [`Self::of`] does, and works out when the person will be there. The `absences`
+    /// must have been cut out of `today` already.
     pub fn with_absences(
         today: &[Period],
         absences: &[Period],
@@ -70,7 +75,11 @@ impl Capacity {
         now: Timestamp,
     ) -> Self {
         let mut capacity = Self::of(today.iter().copied(), plannable_percent, now);
-        if !absences.iter().any(|absence| absence.contains(now)) {
+        let is_absent = absences.iter().any(|absence| absence.contains(now));
+        if !is_absent {
+            let first_start = today.first().map(|first| first.start);
+            capacity.back_at = first_start.filter(|start| *start > now);
+            capacity.excused_for_due_by = capacity.back_at.and(Some(now));
             return capacity;
         }
 

@@ -3,7 +3,7 @@
 //! The planner moves only the items that it placed itself. This covers the others too: those that
 //! were assigned by hand, pinned or paused, and those that are waiting or scheduled.
 
-use super::{Attendance, Cause, MoveReason, Place};
+use super::{Attendance, Candidate, Cause, Lane, MoveReason, Place};
 use crate::{
     office::Office,
     worklist::{Assignment, Change, HistoryEvent, Item},
@@ -12,7 +12,7 @@ use crate::{
 impl Item {
     /// Returns why the item must leave the person that it is assigned to, or `None` if it stays.
     ///
-    /// It leaves someone who may no longer do it. It leaves someone who is away only if it would
+    /// It leaves someone who may no longer do it. It leaves someone who is not there only if it would
     /// be late by their return, no substitute can do it, and a colleague can.
     pub fn cause_to_take_back(&self, attendance: &Attendance) -> Option<Cause> {
         if self.is_with_someone_ineligible(attendance.office) {
@@ -23,11 +23,17 @@ impl Item {
         if !self.phase().is_claimable() || attendance.back_at(assignee).is_none() {
             return None;
         }
-        let own_list = Place::User(assignee.clone());
-        let is_stuck_here = attendance.obstacle_in(&own_list, self).is_some();
-        let is_better_dealt =
-            is_stuck_here && attendance.obstacle_in(&Place::Waiting, self).is_none();
-        is_better_dealt.then_some(Cause::Away)
+
+        let lane = Lane::of(self, attendance.office);
+        let own_takers = attendance.takers(&Place::User(assignee.clone()), &lane);
+        let colleagues = attendance.takers(&Place::Waiting, &lane);
+        own_takers
+            .must_leave_to(
+                &colleagues,
+                &Candidate::of(self),
+                attendance.presence(assignee),
+            )
+            .then_some(Cause::Away)
     }
 
     /// Returns whether the item's assignee may no longer do it. A held item doesn't count, because

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Attendance, Lane, Place, Presence, SignatureNeed, attendance::Attendee};
-use crate::{Key, release::Slot, worklist::Item};
+use super::{Attendance, Candidate, Lane, Place, Presence, SignatureNeed, attendance::Attendee};
+use crate::{Key, office::substitutes_of, worklist::Item};
 
 /// Why nobody can take an item.
 #[derive(
@@ -29,25 +29,28 @@ pub enum Obstacle {
 /// The people who may take one lane's items from one place.
 pub struct Takers<'a> {
     people: Vec<Attendee<'a>>,
-    /// Whether the place is one person's list, where an item may wait for that person's return.
-    is_personal: bool,
+    /// Whether an item may wait for someone who is away today, if they are back in time. It may on
+    /// a person's list, and anywhere while the entity is closed.
+    may_wait_for_return: bool,
     is_signature: bool,
-    /// Whoever is back by then is in time for any item.
-    soonest_expected: Timestamp,
+    /// A person who returns by this time counts as in time, even for an overdue item.
+    return_deadline: Timestamp,
+    has_closed_for_today: bool,
+    now: Timestamp,
 }
 
 impl<'a> Attendance<'a> {
     /// Returns who may take a lane's items from a place. From a person's list, that is the person
     /// and those who stand in for them.
     pub fn takers(&self, place: &Place, lane: &Lane) -> Takers<'a> {
-        let with_access_to_list = match place {
-            Place::User(owner) => self.with_substitutes(owner),
+        let substitutes = match place {
+            Place::User(owner) => substitutes_of(owner, &self.current_absences),
             Place::Waiting | Place::Pool | Place::Team(_) => Vec::new(),
         };
         let reaches = |person: &Attendee| match place {
             Place::Waiting | Place::Pool => true,
             Place::Team(team) => person.user.team.as_ref() == Some(team),
-            Place::User(_) => with_access_to_list.contains(&person.key),
+            Place::User(owner) => owner == person.key || substitutes.contains(&person.key),
         };
 
         let people = self
@@ -56,16 +59,18 @@ impl<'a> Attendance<'a> {
             .collect();
         Takers {
             people,
-            is_personal: place.user().is_some(),
+            may_wait_for_return: place.user().is_some() || self.is_closed_today(&lane.entity),
             is_signature: lane.need != SignatureNeed::Nothing,
-            soonest_expected: self.soonest_expected(&lane.entity),
+            return_deadline: self.return_deadline(&lane.entity),
+            has_closed_for_today: self.has_closed_for_today(&lane.entity),
+            now: self.now,
         }
     }
 
     /// Returns why nobody could take an item if it were in `place`, or `None` if somebody could.
-    pub fn obstacle_in(&self, place: &Place, item: &Item) -> Option<Obstacle> {
+    fn obstacle_in(&self, place: &Place, item: &Item) -> Option<Obstacle> {
         let takers = self.takers(place, &Lane::of(item, self.office));
-        takers.obstacle(item.slot.as_deref(), item.terms.start_by)
+        takers.obstacle(&Candidate::of(item))
     }
 
     /// Returns whether nobody could take an item, even after the balancer has done what it can.
@@ -104,41 +109,96 @@ impl Takers<'_> {
 
         let mut people = self.people.iter();
         let all_away = people.all(|person| person.presence == Presence::Away);
-        (all_away && !self.is_personal).then_some(Obstacle::AllAway)
+        (all_away && !self.may_wait_for_return).then_some(Obstacle::AllAway)
     }
 
     /// Returns whether each of these items can be taken, so that none of them has to be read.
     pub fn can_take_all(&self) -> bool {
-        !self.is_signature && self.people.iter().any(|person| person.back_at.is_none())
+        !self.is_signature
+            && self
+                .people
+                .iter()
+                .any(|person| self.is_always_in_time(person))
     }
 
-    /// Returns whether any of these people is at work, and is not in the team.
+    /// Returns whether anyone who is not in the team is there, or is back when the entity opens.
     pub fn anyone_here_outside(&self, team: &Key) -> bool {
         let mut people = self.people.iter();
-        people.any(|person| person.back_at.is_none() && person.user.team.as_ref() != Some(team))
+        people
+            .any(|person| self.is_always_in_time(person) && person.user.team.as_ref() != Some(team))
     }
 
-    /// Returns what keeps one item from being taken. It has a `slot` if it is a signature.
-    pub fn obstacle(&self, slot: Option<&Slot>, start_by: Option<Timestamp>) -> Option<Obstacle> {
+    fn is_always_in_time(&self, person: &Attendee) -> bool {
+        let is_excused = person.is_off_shift && self.has_closed_for_today;
+        self.is_in_reach(person) && (is_excused || is_back_by(person, self.return_deadline))
+    }
+
+    fn is_in_reach(&self, person: &Attendee) -> bool {
+        person.presence != Presence::Away || self.may_wait_for_return
+    }
+
+    /// Returns whether these people can't take an item in time, and dealing it would get it to one
+    /// of the `others` who can. `owner` is the presence of the person who has it.
+    pub fn must_leave_to(&self, others: &Takers, item: &Candidate, owner: Presence) -> bool {
+        if self.obstacle(item).is_none() {
+            return false;
+        }
+        if owner == Presence::Away {
+            return others.obstacle(item).is_none();
+        }
+
+        // The planner may choose the owner again, unless someone else is there in time today. Even
+        // then it may, if that person is needed for a later signature.
+        if item
+            .slot
+            .as_ref()
+            .is_some_and(|slot| !slot.later.is_empty())
+        {
+            return false;
+        }
+        others.people.iter().any(|person| {
+            person.presence == Presence::Working
+                && may_sign(person, item)
+                && is_back_by(person, self.needed_by(item))
+        })
+    }
+
+    /// Returns what keeps one item from being taken. Someone who is only off shift is not too late
+    /// for an item that is overdue already.
+    pub fn obstacle(&self, item: &Candidate) -> Option<Obstacle> {
         if let Some(obstacle) = self.obstacle_for_all() {
             return Some(obstacle);
         }
+        let is_overdue = item.due_at.is_some_and(|due_at| due_at <= self.now);
 
-        let needed_by = start_by
-            .unwrap_or(Timestamp::MAX)
-            .max(self.soonest_expected);
         let mut obstacle = Obstacle::NoSigner;
         for person in &self.people {
-            let is_barred = slot.is_some_and(|slot| slot.admits(person.key).is_err());
-            let is_out_of_reach = person.presence == Presence::Away && !self.is_personal;
-            if is_barred || is_out_of_reach {
+            if !self.is_in_reach(person) || !may_sign(person, item) {
                 continue;
             }
-            if person.back_at.is_none_or(|back_at| back_at <= needed_by) {
+            let is_excused = person.is_off_shift && (is_overdue || self.has_closed_for_today);
+            if is_excused || is_back_by(person, self.needed_by(item)) {
                 return None;
             }
             obstacle = Obstacle::BackTooLate;
         }
         Some(obstacle)
     }
+
+    fn needed_by(&self, item: &Candidate) -> Timestamp {
+        item.start_by
+            .unwrap_or(Timestamp::MAX)
+            .max(self.return_deadline)
+    }
+}
+
+fn is_back_by(person: &Attendee, time: Timestamp) -> bool {
+    person.back_at.is_none_or(|back_at| back_at <= time)
+}
+
+/// Returns true for an item that is no signature.
+fn may_sign(person: &Attendee, item: &Candidate) -> bool {
+    item.slot
+        .as_ref()
+        .is_none_or(|slot| slot.admits(person.key).is_ok())
 }

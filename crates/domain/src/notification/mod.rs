@@ -94,6 +94,8 @@ pub struct NewNotification {
     pub text: Option<String>,
     /// Names a lasting condition, of which a person is told once, however often it is noticed.
     pub cause: Option<String>,
+    /// The person whom it is really for, if `user` is told as their substitute.
+    pub absent_colleague: Option<Key>,
 }
 
 impl NewNotification {
@@ -106,6 +108,7 @@ impl NewNotification {
             item: Some(item.id),
             text: None,
             cause: None,
+            absent_colleague: None,
         }
     }
 
@@ -118,9 +121,10 @@ impl NewNotification {
     }
 
     /// Returns what an event in an item's history means for the person who has the item.
-    pub fn of_change(item: &Item, change: &Change) -> Option<Self> {
+    pub fn of_change(old: &Item, item: &Item, change: &Change) -> Option<Self> {
+        let was_theirs = old.assignee == item.assignee && old.assignment.is_by_hand();
         let topic = match change.event {
-            Event::Assigned | Event::HandedOver => Topic::Handed,
+            Event::Assigned | Event::HandedOver if !was_theirs => Topic::Handed,
             Event::Resumed => Topic::WaitEnded,
             _ => return None,
         };
@@ -150,6 +154,24 @@ impl NewNotification {
             item: release.work,
             text,
             cause: None,
+            absent_colleague: None,
+        }
+    }
+
+    /// Returns whether it is about an item that a substitute would see to.
+    pub fn concerns_substitutes(&self) -> bool {
+        matches!(
+            self.topic,
+            Topic::Handed | Topic::Returned | Topic::WaitEnded
+        )
+    }
+
+    /// Returns a copy for someone who stands in for its person.
+    pub fn for_substitute(&self, substitute: &Key) -> Self {
+        Self {
+            user: substitute.clone(),
+            absent_colleague: Some(self.user.clone()),
+            ..self.clone()
         }
     }
 
@@ -176,6 +198,8 @@ pub struct Notification {
     pub due_at: Option<Timestamp>,
     /// The person who brought it about. It is empty for what Dueline noticed by itself.
     pub by: Option<Key>,
+    /// The person whom it is really for, if it was told to their substitute.
+    pub absent_colleague: Option<Key>,
     pub read: bool,
     /// Whether nothing is left to do, as when the item has been finished since.
     pub settled: bool,
@@ -197,9 +221,12 @@ impl Notification {
         self.text.clone_from(&item.details.title);
         self.due_at = item.terms.due_at;
 
+        let owner = self.absent_colleague.as_ref().unwrap_or(user);
         let is_finished = item.phase().is_finished();
         self.settled = match self.topic {
-            Topic::Handed | Topic::WaitEnded => is_finished || item.assignee.as_ref() != Some(user),
+            Topic::Handed | Topic::WaitEnded => {
+                is_finished || item.assignee.as_ref() != Some(owner)
+            }
             Topic::Late | Topic::Signature | Topic::Returned => is_finished,
             Topic::Summary | Topic::Stranded | Topic::Rejected => false,
         };

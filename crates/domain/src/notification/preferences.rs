@@ -47,24 +47,29 @@ impl Default for Preferences {
 }
 
 impl Preferences {
-    pub fn wants(mut self, topic: Topic) -> bool {
-        *self.choice(topic)
+    pub fn wants(&self, topic: Topic) -> bool {
+        match topic {
+            Topic::Summary => self.summary,
+            Topic::Stranded => self.stranded,
+            Topic::Late => self.late,
+            Topic::Signature => self.signature,
+            Topic::Returned => self.returned,
+            Topic::Rejected => self.rejected,
+            Topic::Handed => self.handed,
+            Topic::WaitEnded => self.wait_ended,
+        }
     }
 
     pub fn set(&mut self, topic: Topic, is_wanted: bool) {
-        *self.choice(topic) = is_wanted;
-    }
-
-    fn choice(&mut self, topic: Topic) -> &mut bool {
         match topic {
-            Topic::Summary => &mut self.summary,
-            Topic::Stranded => &mut self.stranded,
-            Topic::Late => &mut self.late,
-            Topic::Signature => &mut self.signature,
-            Topic::Returned => &mut self.returned,
-            Topic::Rejected => &mut self.rejected,
-            Topic::Handed => &mut self.handed,
-            Topic::WaitEnded => &mut self.wait_ended,
+            Topic::Summary => self.summary = is_wanted,
+            Topic::Stranded => self.stranded = is_wanted,
+            Topic::Late => self.late = is_wanted,
+            Topic::Signature => self.signature = is_wanted,
+            Topic::Returned => self.returned = is_wanted,
+            Topic::Rejected => self.rejected = is_wanted,
+            Topic::Handed => self.handed = is_wanted,
+            Topic::WaitEnded => self.wait_ended = is_wanted,
         }
     }
 }

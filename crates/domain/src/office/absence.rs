@@ -98,7 +98,7 @@ impl Absence {
             && !substitute.is_enabled_as(Role::Clerk)
         {
             warnings.push(format!(
-                "The substitute, {}, is no enabled clerk.",
+                "The substitute, {}, is disabled or is not a clerk.",
                 name(key)
             ));
         }
@@ -178,4 +178,22 @@ pub fn covered_by<E>(
     // The first entry is the person themselves.
     found.remove(0);
     Ok(found)
+}
+
+/// Returns all who stand in for `person`, which is the reverse of [`covered_by`]. `current` must be
+/// the absences that have begun and not ended.
+pub fn substitutes_of<'a>(person: &'a Key, current: &'a [Absence]) -> Vec<&'a Key> {
+    let mut found = vec![person];
+    let mut next = 0;
+    while let Some(&absent) = found.get(next) {
+        for absence in current.iter().filter(|absence| absence.user == *absent) {
+            if let Some(substitute) = &absence.substitute
+                && !found.contains(&substitute)
+            {
+                found.push(substitute);
+            }
+        }
+        next += 1;
+    }
+    found.split_off(1)
 }

@@ -16,7 +16,7 @@ mod user;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use absence::{Absence, NewAbsence, covered_by};
+pub use absence::{Absence, NewAbsence, covered_by, substitutes_of};
 pub use address::{Address, Collection, Records, records_of_document};
 pub use authority::{Authority, AuthorityOverride, Level};
 pub use credential::{Credential, CredentialKind, Grant};

@@ -58,7 +58,7 @@ pub struct Assign {
     pub assignee: Option<Key>,
     /// Restricts the item to this team, and lets the balancer deal it there.
     pub team: Option<Key>,
-    /// Hands the item back to the balancer, and lifts a restriction to a team that a lead chose.
+    /// Hands the item back to the balancer, and undoes a restriction to a team that a lead chose.
     #[serde(default)]
     pub free: bool,
     /// With `free`, lifts the restriction to a team even if the item was created with it.
@@ -112,6 +112,7 @@ impl Item {
         }
 
         let from = self.assigned_to().cloned();
+        let replaced_team = request.team.as_ref().and(self.details.team.clone());
         match (&request.assignee, &request.team, request.free) {
             (Some(assignee), None, false) => self.name_assignee("assignee", assignee, office)?,
             (None, Some(team), false) => {
@@ -145,6 +146,7 @@ impl Item {
             assignee: request.assignee.clone(),
             team: request.team.clone(),
             priority: pin.map(|pin| pin.priority),
+            replaced_team,
         };
         Ok(event.into())
     }

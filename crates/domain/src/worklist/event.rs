@@ -65,6 +65,8 @@ pub enum HistoryEvent {
         assignee: Option<Key>,
         team: Option<Key>,
         priority: Option<NonZeroU16>,
+        /// The team that the item was restricted to before it was given to `team`.
+        replaced_team: Option<Key>,
     },
     /// A lead handed the item back to the balancer.
     Freed {

@@ -68,6 +68,7 @@ impl Item {
             assignee: Some(to.clone()),
             team: None,
             priority: self.pin.map(|pin| pin.priority),
+            replaced_team: None,
         };
         Ok(event.into())
     }

@@ -93,6 +93,7 @@ fn capacity_is_the_time_left_less_absences_times_the_plannable_share() {
 
     // Ann is back at 13:00, and half of her last three hours can be planned.
     let ann = Capacity {
+        excused_for_due_by: None,
         back_at: Some("2027-02-01T12:00:00Z".parse().unwrap()),
         seconds: 90 * 60,
         presence: Presence::Working,

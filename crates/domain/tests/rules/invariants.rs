@@ -302,6 +302,10 @@ fn nobody_overloaded_has_an_item_that_a_colleague_should_take(fixture: &Fixture)
             continue;
         }
 
+        if is_too_soon_for_someone(fixture, item) {
+            continue;
+        }
+
         for colleague in takers(fixture, item, Presence::Working) {
             let free_afterwards = workloads[&colleague].free() - item.terms.takes.seconds();
             assert!(
@@ -310,6 +314,16 @@ fn nobody_overloaded_has_an_item_that_a_colleague_should_take(fixture: &Fixture)
             );
         }
     }
+}
+
+/// Returns whether somebody comes in later today, after the item has to be begun.
+fn is_too_soon_for_someone(fixture: &Fixture, item: &Item) -> bool {
+    let capacities = fixture.capacities();
+    let last_arrival = capacities
+        .iter()
+        .filter_map(|capacity| capacity.back_at)
+        .max();
+    item.terms.start_by.is_some() && item.terms.start_by < last_arrival
 }
 
 fn nothing_was_taken_from_the_present_unless_overloaded(

@@ -3,10 +3,11 @@
 use clap::{Args, Subcommand};
 use dueline_calendar::Moment;
 use dueline_domain::{Id, Key, office::NewAbsence};
+use dueline_engine::balancing::Impact;
 
 use super::{
     client::{Client, Paging},
-    output::Output,
+    output::{Output, printable},
     stuck::describe_impact,
 };
 
@@ -63,9 +64,12 @@ impl Absences {
                     until: until.unwrap_or(from),
                     substitute,
                 };
+                let impact: Impact = client.post("/absences/preview", &new_absence)?;
                 if dry_run {
-                    let impact = client.post("/absences/preview", &new_absence)?;
                     return out.print(&impact, describe_impact);
+                }
+                for warning in &impact.warnings {
+                    eprintln!("warning: {}", printable(warning));
                 }
                 let absence = client.post("/absences", &new_absence)?;
                 out.print_record(&absence)

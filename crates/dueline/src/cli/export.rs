@@ -152,7 +152,11 @@ impl Report {
         ];
         let report = self.client.get_with_query("/report", &self.query)?;
         out.print(&report, |report| {
-            table(elements(&report["groups"]), &columns)
+            let mut total = report["total"].clone();
+            total["key"] = "Total".into();
+            let mut rows = elements(&report["groups"]).to_vec();
+            rows.push(total);
+            table(&rows, &columns)
         })
     }
 }

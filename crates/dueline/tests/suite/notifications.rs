@@ -53,6 +53,23 @@ fn a_person_is_told_of_work_that_someone_gives_them_and_not_of_what_is_dealt_or_
 
     site.work("clerk-1", &item, json!({}));
     assert_has!(inbox(&site, "clerk-1")["data"][0], { "settled": true });
+    site.balance();
+    assert_has!(inbox(&site, "clerk-1"), { "unread": 0 });
+}
+
+#[test]
+fn a_substitute_is_told_too_and_assigning_again_tells_nobody_again() {
+    let site = Site::new();
+    let absence = json!({ "from": "2027-02-01", "until": "2027-02-03", "substitute": "clerk-2" });
+    site.user("clerk-1").post("/absences", absence).is(201);
+    let item = site.item("Enquiry", json!({ "assignee": "clerk-1" }));
+    let again = json!({ "assignee": "clerk-1", "urgent": true });
+    site.user("lead-1").post(&at(&item, "/assign"), again).ok();
+
+    assert_eq!(topics(&site, "clerk-1"), ["handed"]);
+    assert_eq!(topics(&site, "clerk-2"), ["handed"]);
+    let told = &inbox(&site, "clerk-2")["data"][0];
+    assert_has!(told, { "absent_colleague": "clerk-1", "settled": false });
 }
 
 #[test]
@@ -156,7 +173,7 @@ fn a_lead_can_ask_the_admins_to_mend_what_needs_a_right_and_a_sunday_is_no_news(
     site.pass("144h");
     site.item("On a Sunday", json!({ "action": "enquiry" }));
     site.balance();
-    assert_eq!(topics(&site, "lead-1"), [""; 0]);
+    assert_has!(site.user("lead-1").get("/board").ok(), { "stuck": [] });
 
     site.pass("24h");
     for user in ["clerk-1", "clerk-2", "lead-1"] {
@@ -172,6 +189,23 @@ fn a_lead_can_ask_the_admins_to_mend_what_needs_a_right_and_a_sunday_is_no_news(
         .ok();
     assert_has!(mended, { "freed": 0, "asked": ["admin"] });
     assert_has!(inbox(&site, "admin")["data"][0], { "topic": "stranded", "by": "lead-1" });
+}
+
+#[test]
+fn a_long_absence_is_no_news_again_after_the_weekend() {
+    let site = Site::new();
+    let two_weeks = json!({ "from": "2027-02-01", "until": "2027-02-12" });
+    site.user("lead-1").post("/absences", two_weeks).is(201);
+    site.item(
+        "Patient",
+        json!({ "team": "guarantees", "due_at": "2027-03-01T12:00:00+01:00" }),
+    );
+
+    for until_then in ["0h", "120h", "48h"] {
+        site.pass(until_then);
+        site.balance();
+        assert_eq!(topics(&site, "lead-2"), ["stranded"]);
+    }
 }
 
 #[test]

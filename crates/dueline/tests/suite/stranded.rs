@@ -250,7 +250,36 @@ fn freeing_lifts_the_team_that_a_lead_chose_and_the_hosts_only_when_asked() {
     assert_has!(assign(&site, &by_lead, json!({ "free": true })), { "team": null });
 
     let by_host = enquiry(&site, NEXT_MONTH, json!({ "team": "guarantees" }));
+    assign(
+        &site,
+        &by_host,
+        json!({ "team": "guarantees", "urgent": true }),
+    );
+    assign(&site, &by_host, json!({ "team": "credits" }));
     assert_has!(assign(&site, &by_host, json!({ "free": true })), { "team": "guarantees" });
     let to_anyone = json!({ "free": true, "any_team": true });
     assert_has!(assign(&site, &by_host, to_anyone), { "team": null });
+}
+
+#[test]
+fn work_leaves_someone_who_is_off_shift_until_it_is_too_late_or_else_is_counted() {
+    let site = Site::new();
+    let this_afternoon = "2027-02-01T16:00:00+01:00";
+    let pressing = enquiry(&site, this_afternoon, json!({ "assignee": "clerk-2" }));
+    let overdue = enquiry(
+        &site,
+        "2027-02-01T12:00:00+01:00",
+        json!({ "assignee": "clerk-2" }),
+    );
+
+    // The clerk leaves at 13:00.
+    site.pass("3h");
+    assert_eq!(stuck_after_balancing(&site), [] as [Value; 0]);
+    assert_ne!(site.reread(&pressing)["assignee"], "clerk-2");
+    assert_has!(site.reread(&overdue), { "assignee": "clerk-2" });
+
+    site.revise("/users/clerk-1", json!({ "actions": [] }));
+    site.revise("/users/lead-1", json!({ "actions": [] }));
+    let stuck = stuck_after_balancing(&site);
+    assert_has!(stuck[0], { "items": 1, "assignee": "clerk-2", "cause": "back-too-late" });
 }

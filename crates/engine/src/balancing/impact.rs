@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use dueline_calendar::Period;
 use dueline_domain::{
     Id, Key,
-    balancing::{Attendance, ForecastInput, Rank},
+    balancing::{Attendance, ForecastInput, Lane, Rank, eligible},
     limits::PAGE_ROWS,
     office::{Address, Collection, NewAbsence, Office},
     worklist::{Filter, Item},
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// How many of the stranded items are listed, and how many of the late ones.
-const ITEMS_LISTED: usize = 20;
+const ITEMS_LISTED: usize = 10;
 
 /// What a change would do to the open work of the caller's entities.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
@@ -49,7 +49,7 @@ pub struct Impact {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct AffectedItems {
     pub count: usize,
-    /// The first 20, by rank.
+    /// The first ten, by rank.
     pub first: Vec<AffectedItem>,
 }
 
@@ -164,6 +164,19 @@ fn with_user(cx: &mut Context, key: &Key, record: &Value) -> Result<Comparison> 
     let to_hand_on = fixed_items(cx, key, |item, _| item.admits(key, &changed).is_err())?;
 
     let before = snapshot(cx)?;
+    let mut warnings = Vec::new();
+    for absence in &before.absences {
+        let has_ended = absence.period(cx.office).end <= cx.now;
+        if absence.substitute.as_ref() == Some(key) && !has_ended && cx.works_with(&absence.user) {
+            let name = |user| cx.office.name_of(Collection::Users, user);
+            warnings.push(format!(
+                "{} is the substitute of {}.",
+                name(key),
+                name(&absence.user)
+            ));
+        }
+    }
+
     let after = ForecastInput {
         office: changed,
         ..before.clone()
@@ -177,12 +190,12 @@ fn with_user(cx: &mut Context, key: &Key, record: &Value) -> Result<Comparison> 
         takes_effect_at: time.next_opening(cx.now).unwrap_or(cx.now),
         is_immediate: true,
         to_hand_on,
-        warnings: Vec::new(),
+        warnings,
     })
 }
 
-/// Returns the first items on a person's list that the balancer doesn't move, and that are
-/// `affected`.
+/// Returns the first items on a person's list that the balancer doesn't move, that are
+/// `affected`, and that somebody else may do.
 fn fixed_items(
     cx: &mut Context,
     user: &Key,
@@ -191,6 +204,13 @@ fn fixed_items(
     let of_user = Filter {
         assignee: Some(user.clone()),
         ..Filter::default()
+    };
+
+    let office = cx.office;
+    let has_other_taker = |item: &Item| {
+        let lane = Lane::of(item, office);
+        let mut others = office.users.keys().filter(|other| *other != user);
+        others.any(|other| eligible(office, other, &lane, item.slot.as_deref()).is_ok())
     };
 
     let mut ids = Vec::new();
@@ -203,9 +223,9 @@ fn fixed_items(
             let Some(last) = items.last() else { break };
             after = last.standing.rank;
 
-            let fixed = items
-                .iter()
-                .filter(|item| !item.standing.movable && affected(item, cx));
+            let fixed = items.iter().filter(|item| {
+                !item.standing.movable && affected(item, cx) && has_other_taker(item)
+            });
             ids.extend(fixed.map(|item| item.id));
         }
     }

@@ -59,7 +59,7 @@ fn outlook(input: &ForecastInput) -> Outlook {
     let mut lateness: BTreeMap<Key, Lateness> = BTreeMap::new();
     for item in late_items {
         let of_entity = lateness.entry(item.entity.clone()).or_default();
-        if item.terms.due_at <= Some(input.now) {
+        if item.terms.due_at.is_some_and(|due_at| due_at <= input.now) {
             of_entity.overdue += 1;
             continue;
         }
@@ -142,6 +142,7 @@ fn summaries(cx: &mut Context, outlook: &Outlook) -> Result<Vec<NewNotification>
                 item: None,
                 text: Some(summary.in_words()),
                 cause: Some(format!("{}/{entity}/{today}", Topic::Summary)),
+                absent_colleague: None,
             });
         }
     }

@@ -8,6 +8,7 @@ use dueline_domain::{
     office::Role,
 };
 use dueline_store::{
+    access::accounts,
     balancing::stuck as stored,
     worklist::items::{self, Lock},
 };
@@ -15,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
+    notify_stuck,
     stuck::{self, Remedy, Stuck},
-    tell,
 };
 use crate::{Context, Permission, Result};
 
@@ -86,7 +87,7 @@ fn ids_in_group(cx: &mut Context, stuck: &Stuck, attendance: &Attendance) -> Res
     }
 
     let takers = attendance.takers(&stuck.place, &stuck.lane);
-    open.retain(|item| takers.obstacle(item.slot.as_deref(), item.start_by) == Some(stuck.cause));
+    open.retain(|item| takers.obstacle(item) == Some(stuck.cause));
 
     let mut ids: Vec<_> = open.iter().map(|item| item.rank.item()).collect();
     ids.sort_unstable();
@@ -94,16 +95,20 @@ fn ids_in_group(cx: &mut Context, stuck: &Stuck, attendance: &Attendance) -> Res
     Ok(ids)
 }
 
+/// Tells the entity's admins of the group, unless they have been told before, and returns them.
 fn ask_admins(cx: &mut Context, stuck: &Stuck) -> Result<Vec<Key>> {
-    let admins = cx.office.enabled_in(Role::Admin, &stuck.entity);
-    if admins.is_empty() {
-        let message = "no admin works for this entity; ask an admin of another one yourself";
-        return Err(Refusal::conflict("no-admin", message).into());
+    let mut asked = Vec::new();
+    for admin in cx.office.enabled_in(Role::Admin, &stuck.entity) {
+        if accounts::preferences(&mut cx.tx, admin)?.stranded {
+            cx.notifications
+                .push(notify_stuck::of_stuck_group(admin, stuck, cx.office));
+            asked.push(admin.clone());
+        }
     }
 
-    for admin in &admins {
-        cx.notifications
-            .push(tell::of_stuck_group(admin, stuck, cx.office));
+    if asked.is_empty() {
+        let message = "no admin of this entity takes such requests here, so ask one yourself";
+        return Err(Refusal::conflict("no-admin", message).into());
     }
-    Ok(admins.into_iter().cloned().collect())
+    Ok(asked)
 }

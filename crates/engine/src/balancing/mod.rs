@@ -1,7 +1,7 @@
 //! The balancer, which keeps items ranked and assigned, and the views of its work.
 //!
 //! A run (`run.rs`) first brings the items up to date (`upkeep.rs`), and then deals them
-//! (`deal.rs`). Last, it tells the leads of the work that is stuck (`tell.rs`). The decisions
+//! (`deal.rs`). Last, it tells the leads of the work that is stuck (`notify_stuck.rs`). The decisions
 //! themselves are made in [`dueline_domain::balancing`].
 
 mod board;
@@ -12,11 +12,11 @@ mod forecast_input;
 mod impact;
 mod look_ahead;
 mod mend;
+mod notify_stuck;
 mod preview;
 mod run;
 mod stuck;
 mod take_back;
-mod tell;
 mod upkeep;
 mod why;
 

@@ -70,7 +70,7 @@ impl Stuck {
             items,
             cause,
             reason: String::new(),
-            remedy: remedy_for(&lane, attendance),
+            remedy: remedy_for(&lane, &place, attendance),
             place,
             lane,
         };
@@ -85,7 +85,11 @@ impl Stuck {
             None => "Items without an action",
         };
         match self.lane.need {
-            SignatureNeed::Nothing | SignatureNeed::Admin => format!("{action} ({})", self.items),
+            SignatureNeed::Nothing => format!("{action} ({})", self.items),
+            SignatureNeed::Admin => format!(
+                "Changes of the settings and alerts for admins ({})",
+                self.items
+            ),
             SignatureNeed::Colleague | SignatureNeed::Rate(_) | SignatureNeed::Authority { .. } => {
                 format!("{action}, to sign ({})", self.items)
             }
@@ -126,7 +130,7 @@ impl Stuck {
     }
 }
 
-fn remedy_for(lane: &Lane, attendance: &Attendance) -> Remedy {
+fn remedy_for(lane: &Lane, place: &Place, attendance: &Attendance) -> Remedy {
     if let SignatureNeed::Rate(_) = lane.need {
         return Remedy::Rate;
     }
@@ -136,7 +140,7 @@ fn remedy_for(lane: &Lane, attendance: &Attendance) -> Remedy {
         ..lane.clone()
     };
     let takers = attendance.takers(&Place::Waiting, &in_any_team);
-    match &lane.team {
+    match lane.team.as_ref().or(place.team()) {
         Some(team) if takers.anyone_here_outside(team) => Remedy::AnyTeam,
         Some(_) | None => Remedy::Rights,
     }
@@ -207,7 +211,7 @@ fn add_shared_work(
     }
 
     for item in stored::open_in(&mut cx.tx, cx.org, place, lane)? {
-        if let Some(cause) = takers.obstacle(item.slot.as_deref(), item.start_by) {
+        if let Some(cause) = takers.obstacle(&item) {
             groups.add(place, lane, cause, 1);
         }
     }
@@ -230,7 +234,7 @@ fn add_personal_work(
 
         let takers = attendance.takers(&own_list, &lane);
         for stored::Listed { item, .. } in listed {
-            if let Some(cause) = takers.obstacle(item.slot.as_deref(), item.start_by) {
+            if let Some(cause) = takers.obstacle(&item) {
                 groups.add(&own_list, &lane, cause, 1);
             }
         }

@@ -44,18 +44,16 @@ fn with_absent_people(cx: &mut Context) -> Result<Vec<Id>> {
 
     let mut ids = Vec::new();
     for (user, back_at) in attendance.away_too_long() {
-        // The planner moves the movable items of someone who is away for the rest of the day.
-        let is_left_to_planner = attendance.presence(user) == Presence::Away;
+        let presence = attendance.presence(user);
         let own_list = Place::User(user.clone());
 
         for (lane, listed) in stuck::to_begin_before(&mut cx.tx, user, back_at)? {
             let own_takers = attendance.takers(&own_list, &lane);
             let colleagues = attendance.takers(&Place::Waiting, &lane);
             for stuck::Listed { item, movable } in listed {
-                let slot = item.slot.as_deref();
-                let is_better_dealt = own_takers.obstacle(slot, item.start_by).is_some()
-                    && colleagues.obstacle(slot, item.start_by).is_none();
-                if is_better_dealt && !(movable && is_left_to_planner) {
+                // The planner moves the movable items of someone who is away for the rest of the day.
+                let is_left_to_planner = movable && presence == Presence::Away;
+                if !is_left_to_planner && own_takers.must_leave_to(&colleagues, &item, presence) {
                     ids.push(item.rank.item());
                 }
             }

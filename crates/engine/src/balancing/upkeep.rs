@@ -16,6 +16,7 @@ use dueline_domain::{
 use dueline_store::{
     Access,
     access::credentials,
+    notifications,
     office::organisations,
     release::releases,
     report,
@@ -235,6 +236,7 @@ pub(super) fn free_hold(cx: &Context, item: Item) -> Result<Edit> {
 fn archive_finished(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let items = archive::waiting(&mut cx.tx, cx.org, CHUNK, Lock::Skip)?;
     archive::move_out(&mut cx.tx, &items)?;
+    notifications::settle(&mut cx.tx, &items)?;
 
     let results = Results::of_finished(&items, cx.office);
     report::add(&mut cx.tx, cx.org, &results)?;

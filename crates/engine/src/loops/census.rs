@@ -15,6 +15,9 @@ const MIN_PAUSE: Duration = Duration::from_mins(1);
 /// so a large office counts less often.
 const PAUSE_FACTOR: u32 = 500;
 
+/// How many customers have a backlog of their own. Each count stores a row for each of them.
+const CUSTOMERS_COUNTED: usize = 5_000;
+
 /// An organisation's backlog at one moment.
 struct Census {
     results: Results,
@@ -49,6 +52,7 @@ fn count(cx: &mut Context) -> Result<Census> {
         let figures = Figures::of_open_item(received_at, cx.now);
         results.count(dimensions, cx.now, figures, cx.office);
     })?;
+    results.keep_largest_customers(CUSTOMERS_COUNTED);
     Ok(Census {
         results,
         taken_at: cx.now,

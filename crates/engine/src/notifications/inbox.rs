@@ -31,7 +31,8 @@ pub struct NotificationFilter {
 pub struct MarkRead {
     /// The oldest notification to mark.
     pub from: Option<Id>,
-    /// The latest notification to mark. Give the latest that you have seen, so that none is missed.
+    /// The latest notification to mark. Give the latest that you have seen, so that newer ones
+    /// stay unread.
     pub until: Option<Id>,
 }
 

@@ -9,7 +9,7 @@ use dueline_calendar::Moment;
 use dueline_domain::{
     Id,
     limits::PAGE_ROWS,
-    report::{Dimensions, Figures, Grouping, Results},
+    report::{Dimensions, Figures, Grouping, NO_KEY, Results},
     worklist::{DateField, Filter, Item, State},
 };
 use dueline_store::worklist::lists;
@@ -23,9 +23,6 @@ use crate::{Context, Page, Paging, Permission, Result, worklist::ItemView};
 /// How many batches of items are looked through for one page. If they don't fill it, the page is
 /// short, and its `next` goes on from there.
 const MAX_BATCHES: usize = 50;
-
-/// The value of `key` for the group that has none. A key is never a dash.
-pub const NO_KEY: &str = "-";
 
 /// A figure of a report that counts items.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema, strum::Display)]
@@ -126,6 +123,9 @@ impl FigureQuery {
             match self.by.unwrap_or_default() {
                 Grouping::Action => filter.action = key.parse().ok(),
                 Grouping::Customer => filter.customer = Some(key.clone()),
+                Grouping::User if self.figure == Figure::Backlog => {
+                    filter.assignee = key.parse().ok()
+                }
                 Grouping::Sla | Grouping::Team | Grouping::User => {}
             }
         }

@@ -22,7 +22,7 @@ use jiff::{ToSpan, civil::Date};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-pub use self::items::{Figure, FigureQuery, NO_KEY, items_behind};
+pub use self::items::{Figure, FigureQuery, items_behind};
 use crate::{Context, Permission, Result};
 
 const DEFAULT_DAYS: i64 = 28;

@@ -7,6 +7,7 @@ use dueline_store::worklist::items::{self, Lock};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::hand_over::refuse_if_absent;
 use crate::{Context, Permission, Result};
 
 /// A request to pass on some of one person's items.
@@ -17,7 +18,8 @@ pub struct HandOn {
     pub from: Key,
     /// Up to 1,000 items. Those that the person no longer has are left out.
     pub items: Vec<Id>,
-    /// The colleague who gets them. Without one, the balancer deals them.
+    /// The colleague who gets them. Without one, the balancer deals them, and may choose the same
+    /// person again until they are away or no longer eligible.
     pub to: Option<Key>,
 }
 
@@ -38,6 +40,10 @@ pub fn hand_on(cx: &mut Context, request: &HandOn) -> Result<HandedOn> {
         cx.require(Permission::HandOnOthersWork.roles())?;
     }
     check(cx, request)?;
+    if let Some(to) = &request.to {
+        let absences = cx.absences()?;
+        refuse_if_absent(cx, to, &absences)?;
+    }
 
     let ids = BTreeSet::from_iter(request.items.iter().copied());
     let mut locked = items::live(&mut cx.tx, cx.org, ids, Lock::Wait)?;

@@ -32,15 +32,23 @@ pub fn hand_over(cx: &mut Context, id: Id, request: &HandOver) -> Result<ItemVie
 
     let item = cx.change(item, |item, cx| {
         let change = item.hand_over(cx.key, request, cx.office, cx.now)?;
-        if is_absent(cx, &request.to, &absences) {
-            let refusal = Refusal::invalid("to", format!("{} is absent", request.to));
-            return Err(refusal
-                .coded("absent")
-                .mentioning(Collection::Users, &request.to));
-        }
+        refuse_if_absent(cx, &request.to, &absences)?;
         Ok(change)
     })?;
     cx.view(item)
+}
+
+/// Refuses the field `to` if the colleague that it names is absent now.
+pub(super) fn refuse_if_absent(
+    cx: &Context,
+    to: &Key,
+    absences: &[Absence],
+) -> Result<(), Refusal> {
+    if is_absent(cx, to, absences) {
+        let refusal = Refusal::invalid("to", format!("{to} is absent"));
+        return Err(refusal.coded("absent").mentioning(Collection::Users, to));
+    }
+    Ok(())
 }
 
 /// Returns whether an item is the caller's to hand over.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use dueline_domain::{
-    Id, Problem, Refusal,
+    Id, Key, Problem, Refusal,
     worklist::{Assign, Event, HistoryEvent, Item, MoveDeadline},
 };
 use dueline_store::{
@@ -20,25 +20,39 @@ pub fn assign(cx: &mut Context, id: Id, request: &Assign) -> Result<ItemView> {
     cx.require(Permission::HandleItems.roles())?;
 
     let mut request = request.clone();
-    if request.free && has_team_by_lead(cx, &item)? {
-        request.any_team = true;
+    let mut restored_team = None;
+    if request.free && !request.any_team {
+        restored_team = team_before_leads(cx, &item)?;
+        request.any_team = restored_team != item.details.team;
     }
-    let item = cx.change(item, |item, cx| item.assign(&request, cx.office))?;
+
+    let item = cx.change(item, |item, cx| {
+        let change = item.assign(&request, cx.office)?;
+        if request.free {
+            item.details.team = restored_team;
+        }
+        Ok(change)
+    })?;
     cx.view(item)
 }
 
-/// Returns whether a lead restricted the item to its team, and not whoever created it. The
-/// restriction may have been made on an earlier item of the case, from which this one has it.
-fn has_team_by_lead(cx: &mut Context, item: &Item) -> Result<bool> {
-    let Some(present_team) = &item.details.team else {
-        return Ok(false);
-    };
-
-    let assignments = history::of_case_with_event(&mut cx.tx, item.case(), Event::Assigned)?;
-    Ok(assignments.iter().any(|entry| match entry.change.typed() {
-        Some(HistoryEvent::Assigned { team, .. }) => team.as_ref() == Some(present_team),
-        _ => false,
-    }))
+/// Returns the team that an item would be restricted to if no lead had given it to one. A lead may
+/// have done that to an earlier item of the case, from which this one has its team.
+fn team_before_leads(cx: &mut Context, item: &Item) -> Result<Option<Key>> {
+    let mut present_team = item.details.team.clone();
+    for entry in history::latest_of_case(&mut cx.tx, item.case(), Event::Assigned)? {
+        if let Some(HistoryEvent::Assigned {
+            team,
+            replaced_team,
+            ..
+        }) = entry.change.typed()
+            && team.is_some()
+            && team == present_team
+        {
+            present_team = replaced_team;
+        }
+    }
+    Ok(present_team.filter(|team| cx.office.teams.contains_key(team)))
 }
 
 /// Moves an item's deadline, or restores its original one.

@@ -170,8 +170,9 @@ impl<'a> DuelinePolicy<'a> {
         if self.fixed.is_empty() {
             return;
         }
-        let is_away =
-            |capacity: &Capacity| capacity.presence == Presence::Away || capacity.back_at.is_some();
+        let is_away = |capacity: &Capacity| {
+            capacity.presence != Presence::Working || capacity.back_at.is_some()
+        };
         let who_is_away = Some(capacities.iter().map(is_away).collect());
         if self.fixed_checked_with == who_is_away {
             return;

@@ -55,7 +55,7 @@ impl MovableItems for StoredMovableItems<'_, '_> {
 }
 
 /// The columns that [`read_candidate`] reads.
-pub(super) const CANDIDATE_COLUMNS: &str = "rank, version, takes, slot, start_by";
+pub(super) const CANDIDATE_COLUMNS: &str = "rank, version, takes, slot, start_by, due_at";
 
 pub(super) fn read_candidate(row: &mut Row) -> Result<Candidate> {
     Ok(Candidate {
@@ -64,6 +64,7 @@ pub(super) fn read_candidate(row: &mut Row) -> Result<Candidate> {
         seconds: row.get::<Duration>()?.seconds(),
         slot: row.optional_json()?,
         start_by: row.get()?,
+        due_at: row.get()?,
     })
 }
 

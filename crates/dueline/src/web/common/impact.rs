@@ -14,9 +14,6 @@ use super::{
     ui::{Ui, grouped},
 };
 
-/// The value of `hand_to` that leaves the choice to the balancer. A key is never a dash.
-const BALANCER: &str = "-";
-
 /// Renders the card, with `controls` at its end.
 pub fn card(ui: &Ui, impact: &Impact, controls: Markup) -> Markup {
     html! {
@@ -72,20 +69,13 @@ fn item_count(count: usize) -> String {
 
 /// Renders the choice of who gets the person's work, if they have any to hand on. `blank` names the
 /// choice of nobody.
-pub fn hand_on_fields(ui: &Ui, impact: &Impact, offers_balancer: bool, blank: &str) -> Markup {
+pub fn hand_on_fields(ui: &Ui, impact: &Impact, blank: &str) -> Markup {
     if impact.to_hand_on.is_empty() {
         return html! {};
     }
 
-    let mut receivers = Vec::new();
-    if offers_balancer {
-        receivers.push((BALANCER, "Whoever the balancer chooses"));
-    }
-    for (key, name) in ui.clerks() {
-        if *key != impact.user {
-            receivers.push((key.as_str(), name));
-        }
-    }
+    let mut receivers = ui.clerks();
+    receivers.retain(|(key, _)| **key != impact.user);
     let ids: Vec<_> = impact.to_hand_on.iter().map(ToString::to_string).collect();
 
     html! {
@@ -96,10 +86,8 @@ pub fn hand_on_fields(ui: &Ui, impact: &Impact, offers_balancer: bool, blank: &s
 
 /// Reads the fields of [`hand_on_fields`]. Returns `None` if nobody was chosen.
 pub fn read_hand_on(form: &Form, from: &Key) -> Result<Option<HandOn>, Refusal> {
-    let to = match form.text("hand_to") {
-        None => return Ok(None),
-        Some(BALANCER) => None,
-        Some(_) => form.get("hand_to")?,
+    let Some(to) = form.get("hand_to")? else {
+        return Ok(None);
     };
     let ids = form
         .text("hand_items")
@@ -108,6 +96,6 @@ pub fn read_hand_on(form: &Form, from: &Key) -> Result<Option<HandOn>, Refusal> 
     Ok(Some(HandOn {
         from: from.clone(),
         items: ids.map(parse_id).collect::<Result<_, _>>()?,
-        to,
+        to: Some(to),
     }))
 }

@@ -3,7 +3,7 @@
 use dueline_domain::{
     balancing::span_in_words,
     office::Collection,
-    worklist::{Assignment, State, kinds},
+    worklist::{State, kinds},
 };
 use dueline_engine::{Page, worklist::ItemView};
 use maud::{Markup, html};
@@ -132,7 +132,7 @@ pub fn tags(ui: &Ui, item: &ItemView) -> Markup {
         @if item.holder.is_some() { " " span.tag.strong { "In hand" } }
         @if item.paused { " " span.tag { "Paused" } }
         @if item.waiting.is_some() { " " span.tag { "Waiting" } }
-        @if item.assignment == Assignment::Urgent { " " span.tag.strong { "Pinned" } }
+        @if item.position.is_some() { " " span.tag.strong { "Pinned" } }
         @if item.finished_at.is_some() || item.state == State::Scheduled {
             " " span.tag { (capitalised(item.state.into())) }
         }

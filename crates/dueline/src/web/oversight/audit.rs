@@ -111,7 +111,7 @@ fn entry_row(ui: &Ui, entry: &HistoryEntry) -> Markup {
         tr.top {
             td { (ui.exact(entry.at)) }
             td { (history::actor(ui, entry)) }
-            td.title {
+            td.about {
                 @if let Some(item) = entry.item {
                     a href={ "/items/" (item) } data-row { "Item " (item) }
                 }

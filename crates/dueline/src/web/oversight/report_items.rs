@@ -1,6 +1,7 @@
 //! The page that lists the items behind one figure of a report.
 
 use axum::response::Response;
+use dueline_domain::report::NO_KEY;
 use dueline_engine::{
     Context, Result,
     report::{self, Figure, FigureQuery},
@@ -54,7 +55,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 fn scope(ui: &Ui, query: &FigureQuery) -> Markup {
     let group = match query.key.as_deref() {
         None => "All work",
-        Some(report::NO_KEY) => "Work without a group",
+        Some(NO_KEY) => "Work without a group",
         Some(key) => ui
             .office
             .name_of(query.by.unwrap_or_default().collection(), key),

@@ -5,11 +5,11 @@
 use axum::response::Response;
 use dueline_domain::{
     balancing::span_in_words,
-    report::{Figures, percent_in_digits},
+    report::{Figures, NO_KEY, percent_in_digits},
 };
 use dueline_engine::{
     Context, Result,
-    report::{self, Figure, NO_KEY, Report, ReportDay, ReportGroup, ReportQuery},
+    report::{self, Figure, Report, ReportDay, ReportGroup, ReportQuery},
 };
 use maud::{Markup, Render, html};
 

@@ -54,6 +54,8 @@ fn description(ui: &Ui, stuck: &Stuck) -> Markup {
             "unassigned",
             (stuck.place == Place::Waiting).then_some(true),
         )
+        .with("state", Some("open"))
+        .with("waiting", Some(false))
         .at("/handling");
 
     html! {

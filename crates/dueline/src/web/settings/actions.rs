@@ -6,7 +6,7 @@ use dueline_domain::{
     office::{Address, Collection},
 };
 use dueline_engine::{
-    Result,
+    Context, Result,
     office::{NO_VERSION, Setting},
 };
 use serde_json::Value;
@@ -18,6 +18,7 @@ use super::{
 use crate::web::common::{
     form::body::form_too_large,
     request::{PageRequest, is_refused_as},
+    ui::Ui,
 };
 
 pub(super) async fn act(request: PageRequest, address: Address) -> Response {
@@ -25,8 +26,17 @@ pub(super) async fn act(request: PageRequest, address: Address) -> Response {
         return form_too_large();
     }
 
-    if let Some(response) = user_impact::show_first(&request, &address).await {
-        return response;
+    match impact_to_show(&request, &address).await {
+        Ok(None) => {}
+        Ok(Some(impact)) => {
+            return request
+                .show(move |cx, ui| record::page(cx, ui, &address, Some(&impact)))
+                .await;
+        }
+        Err(error) => {
+            let page = move |cx: &mut Context, ui: &Ui| record::page(cx, ui, &address, None);
+            return request.redirect_or_show_refusal(Err(error), page).await;
+        }
     }
 
     let action = request.sent.form.text("do");
@@ -52,6 +62,27 @@ pub(super) async fn act(request: PageRequest, address: Address) -> Response {
             record::page(cx, ui, &address, None)
         })
         .await
+}
+
+/// Returns what a change of a user would do to the open work, if the page is to show that next.
+async fn impact_to_show(
+    request: &PageRequest,
+    address: &Address,
+) -> Result<Option<user_impact::Shown>> {
+    let form = &request.sent.form;
+    let Some(user) = suspension::user_at(address) else {
+        return Ok(None);
+    };
+
+    if user_impact::is_asked_for(form) {
+        user_impact::carry_out(request, address, user)
+            .await
+            .map(Some)
+    } else if form.text("do") == Some("save") {
+        user_impact::to_confirm(request, address, user).await
+    } else {
+        Ok(None)
+    }
 }
 
 /// Reads a record in a transaction of its own. Returns `None` if the caller can see none there.

@@ -1,18 +1,17 @@
 //! Shows what a change of a user would do to the open work, before it is saved. The card is part
 //! of the record's form, so that its buttons send what was typed.
 
-use axum::response::Response;
 use dueline_domain::{
     Key, Refusal,
-    office::{Address, Collection, User},
+    office::{Address, User},
 };
 use dueline_engine::{Context, Result, balancing::Impact, worklist};
 use maud::{Markup, html};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{actions, record};
-use crate::web::common::{impact, request::PageRequest, ui::Ui};
+use super::actions;
+use crate::web::common::{form::Form, impact, request::PageRequest, ui::Ui};
 
 /// The field that holds the digest of the record whose impact has been shown.
 const CONFIRMED: &str = "confirmed";
@@ -28,61 +27,73 @@ pub(super) struct Shown {
     is_of_suspension: bool,
 }
 
-/// Responds with the impact of a user's form, if that has to be seen first or was asked for.
-/// Returns `None` if the form is to be carried out, or to be refused in the usual way.
-pub(super) async fn show_first(request: &PageRequest, address: &Address) -> Option<Response> {
-    let user = address.key_in(Collection::Users)?;
-    let action = request.sent.form.text("do")?;
-    if !matches!(action, "save" | "hand-on" | "preview-suspension") {
-        return None;
+/// Returns whether a form's button is one of this card's, or asks for the card.
+pub(super) fn is_asked_for(form: &Form) -> bool {
+    matches!(form.text("do"), Some("hand-on" | "preview-suspension"))
+}
+
+/// Hands work on if that is asked for, and returns what the card is to show then.
+pub(super) async fn carry_out(
+    request: &PageRequest,
+    address: &Address,
+    user: &Key,
+) -> Result<Shown> {
+    let form = &request.sent.form;
+    let is_handing_on = form.text("do") == Some("hand-on");
+    if is_handing_on {
+        hand_on(request, user).await?;
     }
 
-    let stored = actions::load(request, address).await.ok()??.body;
-    let is_of_suspension = match action {
-        "hand-on" => request.sent.form.text(SUSPENDING).is_some(),
-        _ => action == "preview-suspension",
-    };
-    let changed = if is_of_suspension {
-        let mut disabled = stored.clone();
-        disabled["enabled"] = json!(false);
-        disabled
+    let stored = actions::load(request, address).await?;
+    let mut record = stored.ok_or_else(|| Refusal::not_found("such user"))?.body;
+    let is_of_suspension = !is_handing_on || form.text(SUSPENDING).is_some();
+    if is_of_suspension {
+        record["enabled"] = json!(false);
     } else {
-        actions::typed_record(request, address, &stored).ok()?
+        record = actions::typed_record(request, address, &record)?;
+    }
+
+    let shown = preview(request, user, record).await?;
+    Ok(Shown {
+        is_of_suspension,
+        ..shown
+    })
+}
+
+/// Returns what saving a user's form would do, if that has to be seen first.
+pub(super) async fn to_confirm(
+    request: &PageRequest,
+    address: &Address,
+    user: &Key,
+) -> Result<Option<Shown>> {
+    let Some(stored) = actions::load(request, address).await? else {
+        return Ok(None);
     };
+    let record = actions::typed_record(request, address, &stored.body)?;
 
-    let digest = hex::encode(Sha256::digest(changed.to_string()));
-    let is_confirmed = request.sent.form.text(CONFIRMED) == Some(&digest);
-    if action == "save" && (is_confirmed || !takes_rights(&stored, &changed)) {
-        return None;
+    let is_confirmed = request.sent.form.text(CONFIRMED) == Some(&digest_of(&record));
+    if is_confirmed || !takes_rights(&stored.body, &record) {
+        return Ok(None);
     }
+    let shown = preview(request, user, record).await?;
+    Ok(Some(shown).filter(|shown| !shown.impact.is_harmless()))
+}
 
-    if action == "hand-on"
-        && let Err(error) = hand_on(request, user).await
-    {
-        let address = address.clone();
-        let page = move |cx: &mut Context, ui: &Ui| record::page(cx, ui, &address, None);
-        return Some(request.redirect_or_show_refusal(Err(error), page).await);
-    }
-
+async fn preview(request: &PageRequest, user: &Key, record: Value) -> Result<Shown> {
+    let digest = digest_of(&record);
     let impact = request
         .engine
-        .preview_user(&request.caller, user.clone(), changed)
-        .await
-        .ok()?;
-    if action == "save" && impact.is_harmless() {
-        return None;
-    }
-    let shown = Shown {
+        .preview_user(&request.caller, user.clone(), record)
+        .await?;
+    Ok(Shown {
         impact,
         digest,
-        is_of_suspension,
-    };
-    let address = address.clone();
-    Some(
-        request
-            .show(move |cx, ui| record::page(cx, ui, &address, Some(&shown)))
-            .await,
-    )
+        is_of_suspension: false,
+    })
+}
+
+fn digest_of(record: &Value) -> String {
+    hex::encode(Sha256::digest(record.to_string()))
 }
 
 fn takes_rights(stored: &Value, changed: &Value) -> bool {
@@ -105,11 +116,10 @@ async fn hand_on(request: &PageRequest, from: &Key) -> Result<()> {
 }
 
 pub(super) fn card(ui: &Ui, shown: &Shown) -> Markup {
-    let offers_balancer = true;
     let controls = html! {
         div.buttons {
             @if !shown.impact.to_hand_on.is_empty() {
-                (impact::hand_on_fields(ui, &shown.impact, offers_balancer, "Choose…"))
+                (impact::hand_on_fields(ui, &shown.impact, "Choose…"))
                 button name="do" value="hand-on" { "Hand on" }
             }
             @if shown.is_of_suspension {

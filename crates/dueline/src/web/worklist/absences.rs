@@ -46,10 +46,14 @@ pub async fn show(request: PageRequest) -> Response {
 }
 
 pub async fn act(request: PageRequest) -> Response {
-    if let Some(impact) = impact_to_confirm(&request).await {
-        return request
-            .show(move |cx, ui| confirmation_page(cx, ui, &impact))
-            .await;
+    match impact_to_confirm(&request).await {
+        Ok(Some(impact)) => {
+            return request
+                .show(move |cx, ui| confirmation_page(cx, ui, &impact))
+                .await;
+        }
+        Ok(None) => {}
+        Err(error) => return request.redirect_or_show_refusal(Err(error), page).await,
     }
 
     let sent = request.sent.clone();
@@ -62,24 +66,22 @@ pub async fn act(request: PageRequest) -> Response {
         .await
 }
 
-/// Returns what a new absence would do, if that has to be shown first. A form that is refused or
-/// repeated returns `None`, and is then answered as such when it is carried out.
-async fn impact_to_confirm(request: &PageRequest) -> Option<Impact> {
+/// Returns what a new absence would do, if that has to be shown before the form is carried out.
+async fn impact_to_confirm(request: &PageRequest) -> Result<Option<Impact>> {
     let form = &request.sent.form;
     if form.text("remove").is_some() || form.text(CONFIRMED).is_some() || request.is_repeat().await
     {
-        return None;
+        return Ok(None);
     }
 
     let sent = request.sent.clone();
     let read = move |cx: &mut Context| Ok(read_absence(cx, &sent.form)?);
-    let absence = request.engine.read(&request.caller, read).await.ok()?;
+    let absence = request.engine.read(&request.caller, read).await?;
     let impact = request
         .engine
         .preview_absence(&request.caller, absence)
-        .await
-        .ok()?;
-    (!impact.is_harmless()).then_some(impact)
+        .await?;
+    Ok(Some(impact).filter(|impact| !impact.is_harmless()))
 }
 
 /// Removes or records an absence, and returns the address to go on to.
@@ -132,13 +134,12 @@ fn read_absence(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
 
 /// Renders what an absence would do, and below that its form, in which it can still be changed.
 fn confirmation_page(cx: &mut Context, ui: &Ui, impact: &Impact) -> Result<Markup> {
-    let offers_balancer = cx.may(Permission::HandOnOthersWork);
     let confirmation = html! {
         input type="hidden" name=(CONFIRMED) value="true";
         @for name in FIELDS {
             @if let Some(value) = ui.form.text(name) { input type="hidden" name=(name) value=(value); }
         }
-        (impact::hand_on_fields(ui, impact, offers_balancer, "Nobody"))
+        (impact::hand_on_fields(ui, impact, "Nobody"))
         button.primary { "Record the absence" }
         a.button.quiet href=(ui.here()) { "Don't record it" }
     };

@@ -191,8 +191,10 @@ fn entry_form(ui: &Ui, item: &ItemView) -> Markup {
             input type="time" name="time" value=(time) aria-label={ "Time of " (title) };
         }
         button name="do" value="move" { "Move" }
-        input.wide name="reason" size="10" placeholder="Why cancel" aria-label={ "Reason to cancel " (title) };
-        button.quiet name="do" value="cancel" data-confirm={ "Cancel " (title) "?" } { "Cancel" }
+        input type="hidden" name="reason" value="";
+        button.quiet name="do" value="cancel" data-ask-reason={ "Cancel " (title) "? You can say why." } {
+            "Cancel"
+        }
     };
     ui.post("inline", form)
 }

@@ -113,6 +113,9 @@ fn row(ui: &Ui, notification: &Notification) -> Markup {
         tr #{ "notification-" (notification.id) } .unread[!notification.read] {
             td {
                 (notification.topic.heading())
+                @if let Some(colleague) = &notification.absent_colleague {
+                    br; small.muted { "As the substitute of " bdi { (ui.person(colleague)) } }
+                }
                 @if let Some(by) = &notification.by {
                     br; small.muted { "From " bdi { (ui.person(by)) } }
                 }

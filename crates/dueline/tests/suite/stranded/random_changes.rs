@@ -2,7 +2,7 @@
 //! unseen. The oracle keeps its own record of people and absences, reads items through the API, and
 //! uses none of the product's rules.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use dueline_calendar::Zone;
 use jiff::{Timestamp, ToSpan, civil::Weekday};
@@ -39,6 +39,8 @@ struct Clerk {
     team: &'static str,
     actions: Vec<&'static str>,
     entities: Vec<&'static str>,
+    /// The hours of the day in which they work.
+    shift: Range<i8>,
 }
 
 struct Absence {
@@ -127,13 +129,16 @@ impl RandomOffice {
             team: self.pick(&TEAMS),
             actions: self.some_of(&ACTIONS),
             entities: self.some_of(&ENTITIES),
+            shift: self.pick(&[9..17, 9..17, 9..12, 13..17]),
         };
+        let hours = format!("{:02}:00-{:02}:00", clerk.shift.start, clerk.shift.end);
         let record = json!({
             "roles": ["clerk"],
             "enabled": clerk.enabled,
             "team": clerk.team,
             "actions": clerk.actions,
             "entities": clerk.entities,
+            "hours": { "mon-fri": [hours] },
             "release": { "level": "C" },
         });
         let reply = self
@@ -264,9 +269,9 @@ impl RandomOffice {
             }
 
             // What is on one person's list may stay stuck only if no colleague could take it.
-            let colleague = CLERKS
-                .iter()
-                .find(|clerk| self.may_do(clerk, &item) && !self.is_away(clerk));
+            let colleague = CLERKS.iter().find(|clerk| {
+                self.may_do(clerk, &item) && self.is_at_work(clerk, self.site.clock.now())
+            });
             if item["assignee"].is_string() {
                 assert_eq!(colleague, None, "{moment}: {item}");
             }
@@ -296,20 +301,24 @@ impl RandomOffice {
 
     fn can_be_taken(&self, item: &Value) -> bool {
         let start_by: Timestamp = item["start_by"].as_str().unwrap().parse().unwrap();
-        let needed_by = start_by.max(self.soonest_expected());
+        let needed_by = start_by.max(self.return_deadline());
+        let now = self.site.clock.now();
+        let due_at: Timestamp = item["due_at"].as_str().unwrap().parse().unwrap();
+        let has_closed = !hours_of_day(now).any(|hour| hour >= now && is_open(hour));
         let is_in_time = |clerk: &str| {
-            self.may_do(clerk, item)
-                && (!self.is_away(clerk) || self.next_at_work(clerk) <= needed_by)
+            let is_excused = !self.is_away(clerk) && (has_closed || due_at <= now);
+            self.may_do(clerk, item) && (is_excused || self.next_at_work(clerk) <= needed_by)
         };
 
         if let Some(owner) = item["assignee"].as_str() {
             return self.with_substitutes(owner).into_iter().any(is_in_time);
         }
+        let is_weekend = !hours_of_day(self.site.clock.now()).any(is_open);
         CLERKS.into_iter().any(|clerk| {
             let is_in_reach = item["assigned_team"]
                 .as_str()
                 .is_none_or(|team| team == self.clerks[clerk].team);
-            is_in_reach && !self.is_gone_for_today(clerk) && is_in_time(clerk)
+            is_in_reach && (is_weekend || !self.is_gone_for_today(clerk)) && is_in_time(clerk)
         })
     }
 
@@ -345,7 +354,10 @@ impl RandomOffice {
     }
 
     fn is_at_work(&self, clerk: &str, at: Timestamp) -> bool {
-        is_open(at) && self.absence_of(clerk, at).is_none()
+        let is_in_shift = self.clerks[clerk]
+            .shift
+            .contains(&Zone::UTC.local(at).hour());
+        is_open(at) && is_in_shift && self.absence_of(clerk, at).is_none()
     }
 
     fn next_at_work(&self, clerk: &str) -> Timestamp {
@@ -366,7 +378,7 @@ impl RandomOffice {
     }
 
     /// Returns the next opening, or on a weekend the end of Monday.
-    fn soonest_expected(&self) -> Timestamp {
+    fn return_deadline(&self) -> Timestamp {
         let now = self.site.clock.now();
         let opening = now.series(1.hour()).find(|hour| is_open(*hour)).unwrap();
         if hours_of_day(now).any(is_open) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use dueline_domain::{
     Id, Key,
     notification::{NewNotification, Preferences},
+    office::substitutes_of,
 };
 use dueline_store::{
     Access,
@@ -15,8 +16,9 @@ use dueline_store::{
 use crate::{CHUNK, Context, Engine, Result};
 
 /// Stores the notifications that a transaction has noted. Nobody is told of their own doing.
-pub(crate) fn store_noted(cx: &mut Context) -> Result<()> {
+pub(crate) fn store_pending(cx: &mut Context) -> Result<()> {
     let mut noted = std::mem::take(&mut cx.notifications);
+    noted.extend(copies_for_substitutes(cx, &noted)?);
     noted.retain(|notification| cx.actor.user.as_ref() != Some(&notification.user));
 
     let wanted = wanted(cx, noted)?;
@@ -26,8 +28,28 @@ pub(crate) fn store_noted(cx: &mut Context) -> Result<()> {
     stored::add(&mut cx.tx, cx.org, &wanted, cx.actor.user.as_ref(), cx.now)
 }
 
+/// Returns a copy of each notification for an absent person, for all who stand in for them.
+fn copies_for_substitutes(
+    cx: &mut Context,
+    noted: &[NewNotification],
+) -> Result<Vec<NewNotification>> {
+    let mut copies = Vec::new();
+    if !noted.iter().any(NewNotification::concerns_substitutes) {
+        return Ok(copies);
+    }
+    let mut absences = cx.absences()?;
+    absences.retain(|absence| absence.is_current(cx.office, cx.now));
+
+    for notification in noted.iter().filter(|noted| noted.concerns_substitutes()) {
+        for substitute in substitutes_of(&notification.user, &absences) {
+            copies.push(notification.for_substitute(substitute));
+        }
+    }
+    Ok(copies)
+}
+
 /// Returns those notifications that would be stored, and whose people haven't been told of their
-/// causes yet. A loop that notices the same things again and again so has nothing to write.
+/// causes yet. This lets a loop skip its write transaction when nothing is new.
 pub(crate) fn only_new(
     cx: &mut Context,
     noticed: Vec<NewNotification>,
