@@ -23,11 +23,11 @@ test("no work is stranded unseen", async (t) => {
   });
 
   await t.test("an open page counts a new notification, until that is read", async () => {
-    const clerk = await signIn("femi");
+    const clerk = await signIn("aiko");
     await navigateByKey(clerk, "i");
-    await giveWork("For Femi", "femi");
+    await giveWork("For Aiko", "aiko");
     await clerk.locator("#unread .count").waitFor();
-    await clerk.getByRole("row", { name: "For Femi" }).getByText("Handed to you").waitFor();
+    await clerk.getByRole("row", { name: "For Aiko" }).getByText("Handed to you").waitFor();
 
     await press(clerk, "Mark all as read");
     await clerk.locator("#unread .count").waitFor({ state: "detached" });

@@ -42,8 +42,8 @@ pub async fn act(request: PageRequest) -> Response {
     let next_address = request.sent.here_with("handled");
     let work = move |cx: &mut Context, form: &Form| {
         let ids = selected_ids(form)?;
-        let handling = read_handling(form)?;
         stale::check_rows(cx, &ids, form)?;
+        let handling = read_handling(form)?;
         worklist::handle_all(cx, &ids, &handling)?;
         Ok(next_address.clone())
     };
