@@ -1,4 +1,4 @@
-//! Measures `dueline replay`, which simulates all seven balancing policies on an event log.
+//! Measures `dueline replay`, which simulates all eight balancing policies on an event log.
 //!
 //! It runs on the given log and on ten copies of it end to end, to show how the time grows.
 
@@ -40,7 +40,7 @@ pub fn run(options: &Options, runs: usize) -> anyhow::Result<Report> {
 
     let mut report = Report::new();
     report.check_limit(
-        "All seven policies at load 0.95",
+        "All eight policies at load 0.95",
         &original_times,
         3_000.0,
         "ms",

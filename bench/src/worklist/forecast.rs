@@ -1,4 +1,4 @@
-//! Measures how long the forecast takes for one entity, which has 200 people.
+//! Measures how long the forecast and the plan take for one entity, which has 200 people.
 
 use anyhow::ensure;
 
@@ -9,6 +9,8 @@ use crate::{
 };
 
 const ITEMS: usize = 10_000;
+/// These stay open, which costs the plan more than if they were archived.
+const PAST_ITEMS: usize = 50_000;
 
 pub fn measure(
     report: &mut Report,
@@ -36,5 +38,17 @@ pub fn measure(
         1_000.0,
         "ms",
     );
+
+    office.add_past_items(PAST_ITEMS)?;
+    office.balance()?;
+    let mut times = Samples::default();
+    for _ in 0..runs {
+        let plan = times.time(|| office.server.get(&lead, "/plan?weeks=6"))?;
+        ensure!(
+            plan["history_weeks"] == 8,
+            "the plan should have eight weeks of history"
+        );
+    }
+    report.check_limit("A plan for six weeks", &times, 1_000.0, "ms");
     Ok(())
 }

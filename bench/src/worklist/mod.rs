@@ -28,7 +28,7 @@ enum Part {
     Growth,
     /// One large run of the balancer
     Dealing,
-    /// The forecast of one entity
+    /// The forecast and the plan of one entity
     Forecast,
 }
 

@@ -206,6 +206,23 @@ impl Office {
         Ok(())
     }
 
+    /// Creates items in the first entity that were received over the past eight weeks.
+    pub fn add_past_items(&mut self, count: usize) -> anyhow::Result<()> {
+        let gateway = self.staff.gateway.in_entity("e0");
+        for _ in 0..count / MAX_ITEMS_PER_CALL {
+            let mut items = Vec::new();
+            for _ in 0..MAX_ITEMS_PER_CALL {
+                let age = SignedDuration::from_mins(self.rng.random_range(0..8 * 7 * 24 * 60));
+                let mut item = random_item(&mut self.rng);
+                item["received_at"] = json!(Timestamp::now() - age);
+                items.push(item);
+            }
+            self.server
+                .post(&gateway, "/items/bulk", &json!({ "items": items }))?;
+        }
+        Ok(())
+    }
+
     /// Creates as many items as have been finished, so that a small office doesn't run out.
     pub fn replace_finished_items(&mut self) -> anyhow::Result<()> {
         let finished = self.finished_ids.lock().expect("no thread panics").len();

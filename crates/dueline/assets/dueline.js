@@ -194,19 +194,22 @@ async function sendHeartbeat() {
 }
 
 /**
- * Fills the regions that have `data-from` from the page at that address, which is the forecast.
+ * Fills the regions that have `data-from` from the pages at those addresses: first the forecast,
+ * and then its remedies.
  * @returns {void}
  */
 function startForecast() {
   const regions = all(HTMLElement, "[data-from]");
-  const address = regions[0]?.dataset.from;
-  if (address === undefined) {
+  const addresses = new Set(regions.map((region) => region.dataset.from ?? ""));
+  if (addresses.size === 0) {
     return;
   }
 
   const load = async () => {
-    if (!document.hidden) {
-      await refresh(address, regions);
+    for (const address of addresses) {
+      if (!document.hidden) {
+        await refresh(address, regions);
+      }
     }
   };
   ignoreFailure(load());

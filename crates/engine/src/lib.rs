@@ -24,6 +24,7 @@ pub mod dispatch;
 pub mod documents;
 pub mod imports;
 pub mod job;
+pub mod learning;
 pub mod mail;
 pub mod metrics;
 pub mod nodes;
@@ -32,6 +33,7 @@ pub mod office;
 pub mod queue;
 pub mod release;
 pub mod report;
+pub mod staffing;
 pub mod step;
 pub mod worklist;
 

@@ -21,6 +21,8 @@ pub struct Score {
     /// The lateness of the finished items, summed, in office hours.
     pub hours_late: f64,
     pub worst_hours_late: f64,
+    /// The share of items that someone took from a colleague's list. A shared list has none.
+    pub take_overs_per_item: f64,
     /// One pair `(open, overdue)` for each day from [`Model::first_day`]: how many items were open
     /// at the end of that day, and how many of those were overdue.
     #[serde(skip)]
@@ -52,6 +54,7 @@ impl Model {
             unfinished,
             hours_late: rounded(hours_late.iter().sum()),
             worst_hours_late: rounded(hours_late.iter().copied().fold(0.0, f64::max)),
+            take_overs_per_item: rounded(result.take_overs as f64 / self.tasks.len() as f64),
             backlog: self.daily_backlog(result),
             loads: self.loads(result),
         }

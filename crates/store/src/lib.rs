@@ -12,6 +12,7 @@ pub mod documents;
 pub mod history;
 pub mod imports;
 pub mod job;
+pub mod learning;
 pub mod leases;
 pub mod mail;
 pub mod nodes;

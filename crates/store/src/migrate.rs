@@ -8,7 +8,7 @@
 //! One file serves both databases. A word in braces is one of the [`PLACEHOLDERS`], and a line that
 //! starts with `@sqlite` or `@postgres` runs on that database alone.
 
-use crate::{Error, Result, Tx, column::params, tx::Dialect, worklist::words};
+use crate::{Error, Result, Tx, column::params, learning, tx::Dialect, worklist::words};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_worklist.sql"),
@@ -22,11 +22,16 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0009_waiting.sql"),
     include_str!("../migrations/0010_cases.sql"),
     include_str!("../migrations/0011_notifications.sql"),
+    include_str!("../migrations/0012_learning.sql"),
 ];
 
 /// The format in which the words of the search last changed. SQL can't split a text into words, so
 /// an older database gets its index built again after its migrations.
 const WORDS_CHANGED_IN: i64 = 9;
+
+/// The format that first kept times of work and arrivals. An older database gets them from its
+/// archived items.
+const LEARNING_BEGAN_IN: i64 = 12;
 
 /// A word in a migration that stands for different SQL on each database.
 struct Placeholder {
@@ -106,6 +111,9 @@ pub(crate) fn run(tx: &mut Tx) -> Result<()> {
 
     if found < WORDS_CHANGED_IN {
         words::rebuild(tx)?;
+    }
+    if found < LEARNING_BEGAN_IN {
+        learning::fill_from_archive(tx)?;
     }
     Ok(())
 }

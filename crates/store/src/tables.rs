@@ -22,6 +22,8 @@ pub(crate) const TABLES: &[Table] = &[
     Table::new("item_words", BySetting).checked_by(rules::ITEM_WORDS),
     Table::new("customer_words", WhileInUse),
     Table::new("results", Forever),
+    Table::new("work_times", ByHousekeeping),
+    Table::new("arrivals", ByHousekeeping),
     Table::new("orders", BySetting),
     Table::new("item_data", BySetting),
     Table::new("files", ByHousekeeping).checked_by(rules::FILES),

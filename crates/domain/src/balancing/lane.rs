@@ -10,7 +10,7 @@ use dueline_calendar::ParseError;
 use crate::{
     Amount, Currency, Key,
     office::{Level, Office, Role},
-    release::Signer,
+    release::{Signer, Slot},
     worklist::Item,
 };
 
@@ -42,6 +42,14 @@ pub enum SignatureNeed {
 }
 
 impl SignatureNeed {
+    /// Returns the need of a signature at a level, for an amount that any limit covers.
+    pub fn of_level(level: Level) -> Self {
+        Self::Authority {
+            level,
+            limit: Some(Amount::ZERO),
+        }
+    }
+
     fn of(item: &Item, office: &Office) -> Self {
         if item.for_admins {
             return Self::Admin;
@@ -55,10 +63,7 @@ impl SignatureNeed {
             (Signer::Undecided, highest) => {
                 Self::Rate(highest.map_or(office.organisation.currency, |money| money.currency))
             }
-            (Signer::Level(level), None) => Self::Authority {
-                level,
-                limit: Some(Amount::ZERO),
-            },
+            (Signer::Level(level), None) => Self::of_level(level),
             (Signer::Level(level), Some(highest)) => {
                 match office.base_amount(highest.amount, highest.currency) {
                     // Rounding up to the next limit that anyone has keeps the lanes few.
@@ -103,6 +108,18 @@ impl Lane {
             team: item.details.team.clone(),
             need: SignatureNeed::of(item, office),
         }
+    }
+
+    /// Returns the lane by which work is planned for the weeks ahead. It has a signature's level,
+    /// and leaves out the limit, because the amounts of future work aren't known.
+    pub fn for_staffing(self, slot: Option<&Slot>) -> Self {
+        let need = match (self.need, slot.map(|slot| slot.signer)) {
+            (SignatureNeed::Admin, _) => SignatureNeed::Admin,
+            (_, None) => SignatureNeed::Nothing,
+            (_, Some(Signer::Colleague | Signer::Undecided)) => SignatureNeed::Colleague,
+            (_, Some(Signer::Level(level))) => SignatureNeed::of_level(level),
+        };
+        Self { need, ..self }
     }
 
     /// Returns the role that a person must have to do this lane's items.

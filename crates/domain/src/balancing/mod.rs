@@ -29,6 +29,7 @@ mod standing;
 mod take_back;
 mod takers;
 mod tally;
+mod triage;
 mod why;
 mod work_source;
 
@@ -41,7 +42,7 @@ pub use forecast_input::ForecastInput;
 pub use lane::{Lane, SignatureNeed};
 pub use place::Place;
 pub use plan::{Cause, Move, MoveReason, Plan};
-pub use policy::{Balancing, Rule, Sort, Target};
+pub use policy::{Balancing, Rule, Sort, Target, Triage};
 pub use rank::Rank;
 pub use run::{Counts, Done, Run};
 pub use standing::Standing;

@@ -29,11 +29,16 @@ pub struct Balancing {
     pub overload_percent: u16,
     /// Whether people may take over their colleagues' `automatic` items.
     pub help: bool,
-    /// A colleague's item that is due within this much working time ranks with one's own.
+    /// A colleague's item that is due within this much working time ranks with one's own. The
+    /// default is so long that people work in the order of one shared list.
     pub help_within: Duration,
+    /// How work that can still be on time is put before work that can't.
+    pub triage: Triage,
     /// An item that can no longer be finished on time sorts as if due this much working time
-    /// later.
+    /// later. With triage by size, this is for an item of mean size, and zero stands for 25 hours.
     pub patience: Duration,
+    /// Whether each action's `takes` and `release_takes` follow the time that its work really takes.
+    pub learn_takes: bool,
     /// How long a hold lasts without a heartbeat, beyond the item's `takes`.
     pub hold_timeout: Duration,
     /// How long finished items and their history are kept. For ever, unless given.
@@ -51,8 +56,10 @@ impl Default for Balancing {
             reexamine: true,
             overload_percent: 20,
             help: true,
-            help_within: Duration::hours(2),
+            help_within: Duration::hours(100),
+            triage: Triage::ByPatience,
             patience: Duration::ZERO,
+            learn_takes: false,
             hold_timeout: Duration::minutes(30),
             retention: None,
             rules: Vec::new(),
@@ -80,6 +87,28 @@ pub enum Target {
     None,
     User,
     Team,
+}
+
+/// How work that can still be on time is put before work that can't.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Triage {
+    /// Every such item is set back by `patience`. With no patience, there is no triage.
+    ByPatience,
+    /// Short work goes a little ahead of long work, and a late item is set back by its size.
+    BySize,
 }
 
 /// A rule gives a priority to the items that meet all of its conditions.

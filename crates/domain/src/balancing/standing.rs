@@ -8,7 +8,7 @@ use std::num::NonZeroU16;
 use dueline_calendar::WorkingTime;
 use jiff::Timestamp;
 
-use super::{Balancing, Lane, Rank, Sort};
+use super::{Balancing, Lane, Rank, Sort, triage::sorting_deadline};
 use crate::{
     office::Office,
     worklist::{Item, Phase, Urgency},
@@ -70,7 +70,7 @@ impl Standing {
             (None, Some(rule)) => (Some(rule.priority), rule.sort),
             (None, None) => (None, Sort::Due),
         };
-        let sorting_deadline = sorting_deadline(item, balancing, time, &mut clock);
+        let sorting_deadline = sorting_deadline(item, office, &mut clock);
 
         let is_listed = is_listed(item, office);
         let is_by_hand = item.assignment.is_by_hand();
@@ -112,13 +112,6 @@ fn is_listed(item: &Item, office: &Office) -> bool {
     }
 }
 
-/// Returns whether triage sorts an item as if it were due later than it is.
-pub(super) fn is_set_back(item: &Item, office: &Office, now: Timestamp) -> bool {
-    let time = office.time_of_entity(&item.entity);
-    let deadline = sorting_deadline(item, &office.balancing, time, &mut ReviewClock::new(now));
-    deadline != item.terms.due_at
-}
-
 /// Returns the index of the first rule that matches now. Rules don't apply to a pinned item.
 fn matching_rule(item: &Item, balancing: &Balancing, clock: &mut ReviewClock) -> Option<usize> {
     if item.pin.is_some() || !balancing.covers(item) {
@@ -128,28 +121,6 @@ fn matching_rule(item: &Item, balancing: &Balancing, clock: &mut ReviewClock) ->
         rule.matches_from(item)
             .is_some_and(|from| clock.has_reached(from))
     })
-}
-
-/// Returns the deadline that an item is sorted by, which is its own unless triage applies: once an
-/// item can't be finished on time, it is set back by `patience`, to make way for those that can.
-fn sorting_deadline(
-    item: &Item,
-    balancing: &Balancing,
-    time: &WorkingTime,
-    clock: &mut ReviewClock,
-) -> Option<Timestamp> {
-    let due_at = item.terms.due_at?;
-    let triage_applies =
-        !balancing.patience.is_zero() && item.pin.is_none() && balancing.covers(item);
-
-    if triage_applies
-        && let Some(latest_start) = time.subtract(due_at, item.terms.takes.signed())
-        && clock.has_reached(Urgency::passes_at(latest_start))
-        && let Some(set_back) = time.add(due_at, balancing.patience.signed())
-    {
-        return Some(set_back);
-    }
-    Some(due_at)
 }
 
 /// Returns whether help is on, and a deadline is at most `help_within` of working time away.
@@ -181,13 +152,13 @@ fn watched_urgency(item: &Item, clock: &mut ReviewClock) -> Urgency {
 
 /// Compares instants with the present, and remembers the earliest of them that is yet to come.
 /// That is the first instant at which any of the comparisons would have another result.
-struct ReviewClock {
+pub(super) struct ReviewClock {
     now: Timestamp,
     next_review: Option<Timestamp>,
 }
 
 impl ReviewClock {
-    fn new(now: Timestamp) -> Self {
+    pub fn new(now: Timestamp) -> Self {
         Self {
             now,
             next_review: None,
@@ -195,7 +166,7 @@ impl ReviewClock {
     }
 
     /// Returns whether `at` has come. If it hasn't, the standing will be reviewed by then.
-    fn has_reached(&mut self, at: Timestamp) -> bool {
+    pub fn has_reached(&mut self, at: Timestamp) -> bool {
         self.review_at(at);
         self.now >= at
     }

@@ -6,8 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
-    Capacity, Cause, Lane, MoveReason, Presence, Rule, Sort, Standing, Target, eligible,
-    standing::is_set_back,
+    Capacity, Cause, Lane, MoveReason, Presence, Rule, Sort, Standing, Target, eligible, triage,
 };
 use crate::{
     Key,
@@ -55,10 +54,8 @@ impl Why {
         if item.phase().is_waiting() {
             rule = None;
             rank = "It is waiting, and is ranked again when it comes back.".to_owned();
-        } else if is_set_back(item, office, ranked_at) {
-            let patience = office.balancing.patience;
-            rank +=
-                &format!(" It can no longer be on time, so it sorts as if due {patience} later.");
+        } else if let Some(sentence) = triage::explain(item, office, ranked_at) {
+            rank = format!("{rank} {sentence}");
         }
 
         let assignment = explain_assignee(item, office, last_move.as_ref())

@@ -41,6 +41,7 @@ pub struct Office {
     entity_times: BTreeMap<Key, WorkingTime>,
     /// Every signing limit that anyone has, in the organisation's currency.
     limits: BTreeSet<Amount>,
+    mean_takes: Duration,
 }
 
 impl Office {
@@ -55,6 +56,7 @@ impl Office {
 
         let limits = authority::all_limits(&settings);
         Self {
+            mean_takes: mean_takes(&settings),
             settings,
             time,
             entity_times,
@@ -93,6 +95,11 @@ impl Office {
     /// two limits can share a lane.
     pub fn limit_covering(&self, base_amount: Amount) -> Option<Amount> {
         self.limits.range(base_amount..).next().copied()
+    }
+
+    /// Returns the mean `takes` of the actions that have one, or else `default_takes`.
+    pub fn mean_takes(&self) -> Duration {
+        self.mean_takes
     }
 
     /// Returns the settings of an item's action, if it has one.
@@ -228,6 +235,7 @@ impl Office {
             && self.balancing.rules == other.balancing.rules
             && self.balancing.help == other.balancing.help
             && self.balancing.help_within == other.balancing.help_within
+            && self.balancing.triage == other.balancing.triage
             && self.balancing.patience == other.balancing.patience
             && self.hidden_kinds().eq(other.hidden_kinds())
             && self.escalates() == other.escalates()
@@ -247,7 +255,8 @@ impl Office {
             .filter_map(|(key, customer)| Some((key, customer.sla.as_ref()?)))
     }
 
-    fn hidden_kinds(&self) -> impl Iterator<Item = &Key> {
+    /// Returns the kinds whose items are on nobody's list.
+    pub fn hidden_kinds(&self) -> impl Iterator<Item = &Key> {
         self.kinds
             .iter()
             .filter(|(_, kind)| !kind.interactive)
@@ -261,6 +270,15 @@ impl std::ops::Deref for Office {
     fn deref(&self) -> &Settings {
         &self.settings
     }
+}
+
+fn mean_takes(settings: &Settings) -> Duration {
+    let all_takes = settings.actions.values().filter_map(|action| action.takes);
+    let seconds: Vec<_> = all_takes.map(Duration::seconds).collect();
+    if seconds.is_empty() {
+        return settings.organisation.default_takes;
+    }
+    Duration::from_seconds(seconds.iter().sum::<i64>() / seconds.len() as i64)
 }
 
 fn organisation_time(settings: &Settings) -> WorkingTime {

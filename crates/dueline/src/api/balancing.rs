@@ -10,7 +10,7 @@ use dueline_engine::{
     Page, Paging,
     balancing::{self, Board, Impact, Mend, Mended, RunReport},
 };
-use dueline_replay::forecast::{Forecast, WhatIf};
+use dueline_replay::forecast::{Forecast, Remedies, WhatIf};
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::IntoParams;
@@ -33,6 +33,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(preview_user))
         .routes(routes!(why))
         .routes(routes!(forecast, what_if))
+        .routes(routes!(remedies))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -149,4 +150,10 @@ async fn forecast(call: Call, QueryParams(what_if): QueryParams<WhatIf>) -> Json
 async fn what_if(WithBody(call, what_if): WithBody<WhatIf>) -> JsonResult<Forecast> {
     let forecast = call.engine.forecast(&call.caller, what_if).await?;
     Ok(Json(forecast))
+}
+
+/// List the three remedies that would save most of the work that will be late
+#[utoipa::path(get, path = "/forecast/remedies", responses((status = OK, body = Remedies)))]
+async fn remedies(call: Call) -> JsonResult<Remedies> {
+    Ok(Json(call.engine.remedies(&call.caller).await?))
 }

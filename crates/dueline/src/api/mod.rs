@@ -21,6 +21,7 @@ mod nodes;
 mod notifications;
 mod orders;
 mod params;
+mod planning;
 mod queues;
 mod releases;
 mod settings;
@@ -72,6 +73,7 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Orders and contracts", orders::routes()),
         ("Imports", imports::routes()),
         ("Balancing", balancing::routes()),
+        ("Planning", planning::routes()),
         ("Absences", absences::routes()),
         ("Notifications", notifications::routes()),
         ("Jobs", jobs::routes()),

@@ -71,6 +71,11 @@ impl Absences {
                 for warning in &impact.warnings {
                     eprintln!("warning: {}", printable(warning));
                 }
+                if !impact.plan.short_days.is_empty() || !impact.plan.uncovered.is_empty() {
+                    eprintln!(
+                        "warning: it leaves a day short, or work with nobody; `dueline plan` shows the days"
+                    );
+                }
                 let absence = client.post("/absences", &new_absence)?;
                 out.print_record(&absence)
             }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use dueline_domain::{Key, balancing::span_in_words};
-use dueline_replay::forecast::{self, Totals};
+use dueline_replay::forecast::{self, Measure, Remedies, Totals};
 use serde::Serialize;
 use serde_json::json;
 
@@ -29,6 +29,9 @@ pub(super) struct Forecast {
     /// What if triage had this patience
     #[arg(long, value_name = "DURATION")]
     patience: Option<String>,
+    /// What if triage were by-size, or by-patience
+    #[arg(long, value_name = "MODE")]
+    triage: Option<String>,
     /// What if people could, or could not, take over from colleagues
     #[arg(long, value_name = "BOOL")]
     #[serde(rename = "help")]
@@ -36,6 +39,10 @@ pub(super) struct Forecast {
     /// How many days to look ahead [default: 14]
     #[arg(long)]
     days: Option<u8>,
+    /// List the remedies that would save most, in place of the forecast
+    #[arg(long, conflicts_with_all = ["absent", "longer", "allow", "patience", "triage", "with_help", "days"])]
+    #[serde(skip)]
+    remedies: bool,
     #[command(flatten)]
     #[serde(skip)]
     client: Client,
@@ -43,6 +50,9 @@ pub(super) struct Forecast {
 
 impl Forecast {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
+        if self.remedies {
+            return out.print(&self.client.get("/forecast/remedies")?, describe_remedies);
+        }
         let forecast = self.client.post("/forecast", &self)?;
         out.print(&forecast, describe_forecast)
     }
@@ -77,4 +87,23 @@ fn describe_forecast(forecast: &forecast::Forecast) -> String {
 fn describe_totals(totals: &Totals) -> String {
     let missing = span_in_words(totals.missing_seconds);
     format!("{} will be late, for want of {missing}", totals.late)
+}
+
+fn describe_remedies(remedies: &Remedies) -> String {
+    let mut lines = vec![format!("{} will be late.", count(remedies.late, "item"))];
+    for remedy in &remedies.remedies {
+        let flag = match &remedy.measure {
+            Measure::Allow { user, action } => format!("--allow {user}:{action}"),
+            Measure::StayLonger { user, longer } => format!("--longer {user}:{longer}"),
+            Measure::Triage => "--triage by-size".to_owned(),
+        };
+        lines.push(format!(
+            "{flag} saves {}, and makes {} late.",
+            remedy.saves, remedy.costs
+        ));
+    }
+    if remedies.late > 0 && remedies.remedies.is_empty() {
+        lines.push("No remedy that was tried saves any.".to_owned());
+    }
+    lines.join("\n")
 }

@@ -29,6 +29,7 @@ mod office_file;
 mod operator;
 mod orders;
 mod output;
+mod planning;
 mod queues;
 mod releases;
 mod replay;
@@ -140,7 +141,11 @@ enum Command {
     Versions(audit::Versions),
     /// Forecast what will be late, as things stand or after a change
     Forecast(forecast::Forecast),
-    /// Run an event log under seven policies, and show how much each leaves late
+    /// Show each day's expected work against the time of those who can do it
+    Plan(planning::Plan),
+    /// Show how long work really takes, and put that into the settings
+    Takes(planning::Takes),
+    /// Run an event log under eight policies, and show how much each leaves late
     Replay(Box<replay::Replay>),
     /// Run the balancer now
     Balance(balance::Balance),
@@ -202,6 +207,8 @@ impl Command {
             Self::History(history) => history.run(out),
             Self::Versions(versions) => versions.run(out),
             Self::Forecast(forecast) => forecast.run(out),
+            Self::Plan(plan) => plan.run(out),
+            Self::Takes(takes) => takes.run(out),
             Self::Replay(replay) => replay.run(out),
             Self::Balance(balance) => balance.run(out),
             Self::Completions { shell } => print_completions(shell),

@@ -44,6 +44,13 @@ pub(super) struct Replay {
     /// Only this policy; can be given several times
     #[arg(long, value_name = "NAME", value_parser = super::choice::<PolicyName>())]
     policy: Vec<PolicyName>,
+    /// Give Dueline times that are this many times too long for half of the activities, and too
+    /// short for the others
+    #[arg(long, value_name = "FACTOR", value_parser = parse_factor)]
+    wrong_takes: Option<f64>,
+    /// Let Dueline learn the times from finished work
+    #[arg(long)]
+    learn_takes: bool,
     /// Write a page with charts
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -111,6 +118,13 @@ fn parse_load(text: &str) -> Result<f64, &'static str> {
     }
 }
 
+fn parse_factor(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(factor) if (0.1..=10.0).contains(&factor) => Ok(factor),
+        _ => Err("must be a number from 0.1 to 10, such as 2"),
+    }
+}
+
 impl Replay {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let (model, left_out) = self.build_model()?;
@@ -143,8 +157,10 @@ impl Replay {
         let left_out = self.report_left_out(&log)?;
 
         let office = office.unwrap_or_else(assumed_office);
-        let model =
+        let mut model =
             Model::new(&log, office, self.load).map_err(|problem| self.log_error(&problem))?;
+        model.takes_error = self.wrong_takes.unwrap_or(1.0);
+        model.learns_takes |= self.learn_takes;
         Ok((model, left_out))
     }
 
@@ -242,7 +258,7 @@ fn write_left_out(path: &Path, log: &Log) -> anyhow::Result<()> {
 
 /// Simulates the policies on several threads, and returns their scores in the usual order.
 fn score_in_parallel(model: &Model, policies: Vec<PolicyName>) -> Vec<Score> {
-    // There is one thread more than there are cores, because three of the policies take nearly all
+    // There is one thread more than there are cores, because four of the policies take nearly all
     // the time.
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let thread_count = (cores + 1).min(PolicyName::VARIANTS.len());
@@ -309,11 +325,19 @@ fn describe_outcome(outcome: &Outcome) -> String {
             "unfinished": score.unfinished,
             "hours late": format!("{:.0}", score.hours_late),
             "worst": format!("{:.1} h", score.worst_hours_late),
+            "take-overs": format!("{:.2}", score.take_overs_per_item),
         }));
     }
     let scores = table(
         &rows,
-        &["policy", "late", "unfinished", "hours late", "worst"],
+        &[
+            "policy",
+            "late",
+            "unfinished",
+            "hours late",
+            "worst",
+            "take-overs",
+        ],
     );
 
     let items = count(outcome.items, "item");

@@ -2,10 +2,14 @@
 //! what a change would strand, for the commands that have `--dry-run`.
 
 use clap::{Args, Subcommand};
+use dueline_domain::balancing::span_in_words;
 use dueline_engine::balancing::{AffectedItems, Impact, Mend};
 use serde_json::{Value, json};
 
-use super::{client::Client, output::Output};
+use super::{
+    client::Client,
+    output::{Output, count},
+};
 
 #[derive(Args)]
 pub(super) struct Stuck {
@@ -43,6 +47,25 @@ pub(super) fn describe_impact(impact: &Impact) -> String {
     let mut lines = impact.warnings.clone();
     lines.extend(describe_affected("Nobody could take", &impact.stranded));
     lines.extend(describe_affected("Would be late", &impact.late));
+
+    for day in &impact.plan.short_days {
+        lines.push(format!(
+            "{} would be {} short.",
+            day.date,
+            span_in_words(day.missing_seconds)
+        ));
+    }
+    for work in &impact.plan.uncovered {
+        let level = work
+            .level
+            .map(|level| format!(" at level {level}"))
+            .unwrap_or_default();
+        let days = count(work.days.len(), "day");
+        lines.push(format!(
+            "Nobody else is there for {}{level} in {} on {days}.",
+            work.action, work.entity
+        ));
+    }
 
     if !impact.to_hand_on.is_empty() {
         let ids: Vec<_> = impact.to_hand_on.iter().map(ToString::to_string).collect();

@@ -40,7 +40,10 @@ use self::{
     access::{account, limiter::SignInLimiter, password, provider_sign_in, sign_in},
     automation::{executions, jobs, queues},
     common::{assets, live, request::PageRequest},
-    oversight::{audit, balancing, board, forecast, handling, nodes, report_items, reports},
+    oversight::{
+        audit, balancing, board, forecast, handling, learned_takes, nodes, plan, remedies,
+        report_items, reports,
+    },
     worklist::{
         absences, correction, diary, documents, item, my_work, new_item, notifications, release,
         search, steps, work,
@@ -113,10 +116,12 @@ fn pages() -> Router<Engine> {
         .route("/absences", get(absences::show).post(absences::act))
         .route("/board", get(board::show).post(board::act))
         .route("/forecast", get(forecast::show))
+        .route("/forecast/remedies", get(remedies::show))
+        .route("/plan", get(plan::show))
         .route("/handling", get(handling::show).post(handling::act))
         .route("/imports", get(imports::show).post(imports::act))
         .route("/imports/{id}", get(imports::progress))
-        .route("/reports", get(reports::show))
+        .route("/reports", get(reports::show).post(learned_takes::accept))
         .route("/reports/items", get(report_items::show))
         .route("/balancing", get(balancing::show))
         .route("/audit", get(audit::show))

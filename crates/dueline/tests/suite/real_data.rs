@@ -1,6 +1,8 @@
 //! Tests on the loan office of the BPI Challenge 2012 (B. F. van Dongen, 4TU.ResearchData). The
 //! files are not part of the project: `DUELINE_TEST_DATA` names their folder.
 
+mod backtest;
+
 use serde_json::Value;
 
 use crate::{
@@ -96,21 +98,29 @@ fn help_leaves_as_few_late_as_the_best_baseline() {
         let fewest_items = late[1];
         let pool_due = late[3];
         let help = late[4];
-        assert!(help <= 1.15 * pool_due, "{late:?}");
+        assert!(help <= pool_due, "{late:?}");
         assert!(help <= fewest_items / 10.0, "{late:?}");
     }
 }
 
 #[test]
 #[ignore = "needs DUELINE_TEST_DATA"]
-fn in_overload_triage_leaves_a_quarter_as_many_late() {
-    let policies = ["pool-due", "triage"];
+fn in_overload_triage_leaves_far_fewer_late_and_by_size_fewer_hours_too() {
+    let policies = ["pool-due", "triage", "triage-by-size"];
     let outcome = replay("BPIC_2012_W.csv.gz", &["--load", "1.05"], &policies);
 
     let late = figures(&outcome, "late_percent");
+    let hours = figures(&outcome, "hours_late");
     let worst_hours = figures(&outcome, "worst_hours_late");
-    assert!(late[1] <= late[0] / 4.0, "{outcome}");
-    assert!(worst_hours[1] <= 55.0, "{outcome}");
+    assert!(
+        late[1] <= late[0] / 4.0 && worst_hours[1] <= 55.0,
+        "{outcome}"
+    );
+    assert!(
+        late[2] <= late[0] / 10.0 && worst_hours[2] <= 60.0,
+        "{outcome}"
+    );
+    assert!(hours[2] <= hours[0] / 2.0, "{outcome}");
 }
 
 #[test]

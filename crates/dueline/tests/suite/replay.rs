@@ -58,7 +58,7 @@ fn lateness_is_counted_in_office_hours_and_unfinished_work_is_late() {
     });
     assert_eq!(
         figures(&outcome, "late_percent"),
-        [0.0, 0.0, 33.333, 0.0, 0.0, 0.0, 0.0]
+        [0.0, 0.0, 33.333, 0.0, 0.0, 0.0, 0.0, 0.0]
     );
 
     let overloaded = replay(LOG, &["--load", "3", "--policy", "pool-oldest"]).unwrap();
@@ -212,8 +212,34 @@ fn the_report_stands_alone_and_shows_names_as_text() {
     let report = installation.read("report.html");
     assert_contains(&report, "&lt;script&gt;");
     assert_contains(&report, "Assumptions");
-    assert_eq!(report.matches("<polyline").count(), 14);
+    assert_eq!(report.matches("<polyline").count(), 16);
     for script_or_link in ["<script", "href=", "src="] {
         assert!(!report.contains(script_or_link), "{script_or_link}");
+    }
+}
+
+#[test]
+fn the_default_leaves_no_more_late_than_a_shared_list_and_reports_its_take_overs() {
+    let log = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../examples/synthetic-log.csv"
+    );
+    for load in ["0.9", "1.3"] {
+        let policies = [
+            "--policy", "pool-due", "--policy", "fair", "--policy", "help",
+        ];
+        let arguments = [&["replay", log, "--json", "--load", load], &policies[..]].concat();
+        let printed = Installation::without_database().run(&arguments).unwrap();
+        let outcome: Value = serde_json::from_str(&printed).unwrap();
+
+        for figure in ["late_percent", "hours_late"] {
+            let figures = figures(&outcome, figure);
+            assert!(figures[2] <= figures[0], "{outcome}");
+        }
+        let take_overs = figures(&outcome, "take_overs_per_item");
+        assert!(
+            take_overs[..2] == [0.0, 0.0] && take_overs[2] > 0.0,
+            "{outcome}"
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! Runs forecasts. A forecast starts from a snapshot, and the simulator in `dueline-replay` then
 //! works it out on a thread of its own, so that it holds no database connection.
 
-use dueline_replay::forecast::{Forecast, WhatIf};
+use dueline_replay::forecast::{Forecast, Remedies, WhatIf};
 use tokio::sync::Semaphore;
 
 use super::forecast_input;
@@ -16,6 +16,12 @@ impl Engine {
         let snapshot = self.read(caller, forecast_input);
         let outcome = simulate(snapshot, move |input| Forecast::new(&input, &what_if)).await?;
         Ok(outcome?)
+    }
+
+    /// Returns the best remedies for the work that will be late in the caller's entities.
+    pub async fn remedies(&self, caller: &Caller) -> Result<Remedies> {
+        let snapshot = self.read(caller, forecast_input);
+        simulate(snapshot, |input| Remedies::new(&input)).await
     }
 }
 

@@ -13,13 +13,13 @@ use crate::{Context, Permission, Result};
 /// Waiting items are left out.
 pub fn forecast_input(cx: &mut Context) -> Result<ForecastInput> {
     cx.require(Permission::Oversee.roles())?;
-    snapshot(cx)
+    snapshot(cx, FORECAST_ITEMS)
 }
 
 /// Does what [`forecast_input`] does, for a use case that has checked the caller's rights itself.
-pub(super) fn snapshot(cx: &mut Context) -> Result<ForecastInput> {
+pub(super) fn snapshot(cx: &mut Context, most_items: usize) -> Result<ForecastInput> {
     // Reading one item too many shows whether any are left out.
-    let limit = FORECAST_ITEMS + 1;
+    let limit = most_items + 1;
     let not_waiting = Filter {
         waiting: Some(false),
         ..Filter::default()
@@ -39,8 +39,9 @@ pub(super) fn snapshot(cx: &mut Context) -> Result<ForecastInput> {
         items.sort_by_cached_key(|item| item.standing.rank);
         items.truncate(limit);
     }
-    let truncated = items.len() > FORECAST_ITEMS;
-    items.truncate(FORECAST_ITEMS);
+    let truncated = items.len() > most_items;
+    items.truncate(most_items);
+    items.shrink_to_fit();
 
     Ok(ForecastInput {
         now: cx.now,

@@ -7,8 +7,9 @@ use dueline_calendar::Period;
 use dueline_domain::{
     Id, Key,
     balancing::{Attendance, ForecastInput, Lane, Rank, eligible},
-    limits::PAGE_ROWS,
+    limits::{FORECAST_ITEMS, PAGE_ROWS},
     office::{Address, Collection, NewAbsence, Office},
+    staffing::LeaveEffect,
     worklist::{Filter, Item},
 };
 use dueline_replay::forecast::Forecast;
@@ -22,6 +23,7 @@ use super::{forecast::simulate, forecast_input::snapshot};
 use crate::{
     Caller, Context, Engine, Permission, Result,
     office::{checked_absence, office_with},
+    staffing,
 };
 
 /// How many of the stranded items are listed, and how many of the late ones.
@@ -39,6 +41,9 @@ pub struct Impact {
     /// The first 1,000 items that the person was given by hand or has begun, and could not do in
     /// time. `POST /items/hand-on` passes them on. Otherwise the balancer does, once it has to.
     pub to_hand_on: Vec<Id>,
+    /// What an absence would do to the plan for the weeks ahead.
+    #[serde(flatten)]
+    pub plan: LeaveEffect,
     /// What is probably a mistake, such as a substitute who is away too.
     pub warnings: Vec<String>,
     /// Whether items were left out. Only the 30,000 of highest rank are looked at.
@@ -67,6 +72,8 @@ impl Impact {
             && self.late.count == 0
             && self.to_hand_on.is_empty()
             && self.warnings.is_empty()
+            && self.plan.short_days.is_empty()
+            && self.plan.uncovered.is_empty()
     }
 }
 
@@ -109,12 +116,13 @@ struct Comparison {
     /// not stranded by it.
     is_immediate: bool,
     to_hand_on: Vec<Id>,
+    plan: LeaveEffect,
     warnings: Vec<String>,
 }
 
 fn with_absence(cx: &mut Context, new: &NewAbsence) -> Result<Comparison> {
     let absence = checked_absence(cx, new)?;
-    let before = snapshot(cx)?;
+    let before = snapshot(cx, FORECAST_ITEMS)?;
 
     let mut others = before.absences.clone();
     others.retain(|other| cx.works_with(&other.user));
@@ -139,6 +147,7 @@ fn with_absence(cx: &mut Context, new: &NewAbsence) -> Result<Comparison> {
     let mut after = before.clone();
     after.absences.push(absence.clone());
     Ok(Comparison {
+        plan: staffing::effect_of(cx, &absence)?,
         user: absence.user,
         before,
         after,
@@ -163,7 +172,7 @@ fn with_user(cx: &mut Context, key: &Key, record: &Value) -> Result<Comparison> 
     let changed = office_with(cx, &address, record.clone())?;
     let to_hand_on = fixed_items(cx, key, |item, _| item.admits(key, &changed).is_err())?;
 
-    let before = snapshot(cx)?;
+    let before = snapshot(cx, FORECAST_ITEMS)?;
     let mut warnings = Vec::new();
     for absence in &before.absences {
         let has_ended = absence.period(cx.office).end <= cx.now;
@@ -189,6 +198,7 @@ fn with_user(cx: &mut Context, key: &Key, record: &Value) -> Result<Comparison> 
         after,
         takes_effect_at: time.next_opening(cx.now).unwrap_or(cx.now),
         is_immediate: true,
+        plan: LeaveEffect::default(),
         to_hand_on,
         warnings,
     })
@@ -271,6 +281,7 @@ impl Comparison {
             stranded,
             late,
             to_hand_on: self.to_hand_on,
+            plan: self.plan,
             warnings: self.warnings,
         }
     }

@@ -16,6 +16,9 @@ use dueline_store::{Access, balancing::tallies};
 use super::{forecast::simulate, forecast_input::snapshot, stuck};
 use crate::{Context, Engine, Result, notifications};
 
+/// This is less than a forecast that someone asks for takes in, because it runs all day.
+const ITEMS_LOOKED_AT: usize = 10_000;
+
 /// What one forecast has shown.
 struct Outlook {
     notifications: Vec<NewNotification>,
@@ -33,7 +36,9 @@ struct Lateness {
 
 impl Engine {
     pub(crate) async fn look_ahead(&self, org: Id) -> Result<()> {
-        let snapshot = self.as_system(Access::Read, org, snapshot);
+        let snapshot = self.as_system(Access::Read, org, |cx: &mut Context| {
+            snapshot(cx, ITEMS_LOOKED_AT)
+        });
         let outlook = simulate(snapshot, |input| outlook(&input)).await?;
 
         let find_news = move |cx: &mut Context| {

@@ -113,6 +113,9 @@ impl Engine {
         let stopwatch = Instant::now();
 
         let mut counts = self.upkeep(org).await?;
+        if self.apply_learned_takes(org).await? {
+            counts.merge(&self.sweep(org).await?);
+        }
         let dealt = self.deal(org).await?;
         counts.merge(&dealt);
         self.tell_leads_of_stuck_work(org).await?;

@@ -16,7 +16,7 @@ use dueline_domain::{
 use dueline_store::{
     Access,
     access::credentials,
-    notifications,
+    learning, notifications,
     office::organisations,
     release::releases,
     report,
@@ -232,10 +232,12 @@ pub(super) fn free_hold(cx: &Context, item: Item) -> Result<Edit> {
     Ok(edit)
 }
 
-/// Moves finished items out of the live table, and adds them to the reports' daily sums.
+/// Moves finished items out of the live table, and adds them to the reports' daily sums and to
+/// what is learned.
 fn archive_finished(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let items = archive::waiting(&mut cx.tx, cx.org, CHUNK, Lock::Skip)?;
     archive::move_out(&mut cx.tx, &items)?;
+    learning::add(&mut cx.tx, cx.org, &items)?;
     notifications::settle(&mut cx.tx, &items)?;
 
     let results = Results::of_finished(&items, cx.office);

@@ -13,7 +13,7 @@ use dueline_store::{
 };
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{CHUNK, Engine, Result, dispatch};
+use crate::{CHUNK, Engine, Result, dispatch, learning};
 
 const INTERVAL: Duration = Duration::from_mins(1);
 
@@ -57,6 +57,8 @@ impl Engine {
         for org in self.organisations().await? {
             self.database
                 .run(Access::Write, move |tx| balancer_runs::trim(tx, org))
+                .await?;
+            self.as_system(Access::Write, org, learning::forget_old)
                 .await?;
             self.purge_event_groups(org, runs_cutoff).await?;
         }

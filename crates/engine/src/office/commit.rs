@@ -14,6 +14,7 @@ use dueline_store::{
     Access,
     access::{accounts, credentials, suspensions},
     balancing::stuck,
+    learning::work_times,
     notifications,
     office::{
         absences,
@@ -78,6 +79,11 @@ impl Revision {
             self.store_record(cx, difference, signed)?;
             if let Some(user) = difference.address.key_in(Collection::Users) {
                 self.update_account(cx, user, difference.effect)?;
+            }
+            if let Some(action) = difference.address.key_in(Collection::Actions)
+                && difference.effect == Effect::Removed
+            {
+                work_times::forget(&mut cx.tx, cx.org, action)?;
             }
         }
         for user in &self.reinstated {

@@ -15,7 +15,7 @@ use dueline_domain::{
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Forecast, LateItem, PersonForecast, Scenario, Shortfall, Totals,
+    Forecast, LateItem, PersonForecast, Scenario, Shortfall, Totals, WhatIf,
     cases::{SequentialSteps, Tasks},
 };
 use crate::simulation::{Completion, DuelinePolicy, Simulation, SimulationResult};
@@ -85,6 +85,18 @@ pub(super) fn forecast(input: &ForecastInput, scenario: &Scenario) -> Forecast {
         people: people(&visible, &result.ran_dry, input, scenario),
         actions,
     }
+}
+
+/// Returns the forecast without any what-if.
+pub(super) fn as_things_stand(input: &ForecastInput) -> Forecast {
+    let office = input.office.clone();
+    let scenario = Scenario::of(
+        office,
+        input.absences.clone(),
+        &WhatIf::default(),
+        input.now,
+    );
+    forecast(input, &scenario)
 }
 
 /// Returns whether an item is one for people, and is open before the forecast ends.

@@ -6,11 +6,13 @@
 
 mod cases;
 mod compute;
+mod remedies;
 mod scenario;
 mod what_if;
 
 use dueline_domain::{Id, Key, Refusal, balancing::ForecastInput, limits::PAGE_ROWS};
 use jiff::Timestamp;
+pub use remedies::{Measure, Remedies, Remedy, SavedItem};
 use scenario::Scenario;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -117,14 +119,7 @@ impl Forecast {
 
     /// Returns all the items that will be late as things stand, however many they are.
     pub fn late_ids(input: &ForecastInput) -> Vec<Id> {
-        let office = input.office.clone();
-        let scenario = Scenario::of(
-            office,
-            input.absences.clone(),
-            &WhatIf::default(),
-            input.now,
-        );
-        let forecast = compute::forecast(input, &scenario);
+        let forecast = compute::as_things_stand(input);
         forecast.late_items.iter().map(|item| item.id).collect()
     }
 

@@ -63,6 +63,9 @@ fn changed_settings(settings: &Settings, what_if: &WhatIf) -> Settings {
     if let Some(patience) = what_if.patience {
         settings.balancing.patience = patience;
     }
+    if let Some(triage) = what_if.triage {
+        settings.balancing.triage = triage;
+    }
     if let Some(rules) = &what_if.rules {
         settings.balancing.rules = rules.clone();
     }

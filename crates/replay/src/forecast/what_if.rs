@@ -5,7 +5,7 @@ use std::{fmt::Display, str::FromStr};
 use dueline_calendar::Duration;
 use dueline_domain::{
     Key, Problems, Refusal,
-    balancing::{ForecastInput, Rule},
+    balancing::{ForecastInput, Rule, Triage},
     office::NewAbsence,
 };
 use serde::Deserialize;
@@ -39,6 +39,9 @@ pub struct WhatIf {
     pub help: Option<bool>,
     /// Another value for the balancing setting `patience`.
     pub patience: Option<Duration>,
+    /// Another value for the balancing setting `triage`.
+    #[param(inline)]
+    pub triage: Option<Triage>,
     /// Further absences.
     #[param(ignore)]
     #[serde(default)]
@@ -78,6 +81,7 @@ impl WhatIf {
             || !self.absences.is_empty()
             || self.help.is_some()
             || self.patience.is_some()
+            || self.triage.is_some()
             || self.rules.is_some()
     }
 

@@ -4,16 +4,18 @@
 //! were present. `people.rs` and `tasks.rs` fill these in by the assumptions that
 //! `docs/replay.md` lists.
 
+mod estimates;
 mod people;
 mod tasks;
 
 use dueline_calendar::{Duration, WorkingTime};
 use dueline_domain::{
     Id, Key, Problem,
-    balancing::{Balancing, Target},
+    balancing::{Balancing, Target, Triage},
     office::{Office, Role, Settings, User},
     worklist::{Details, Item, Terms, kinds},
 };
+use estimates::Estimates;
 use people::People;
 use serde_json::json;
 use tasks::{Action, Task};
@@ -29,7 +31,7 @@ use crate::{
 /// The patience of the policy `triage`, unless the office has its own.
 const DEFAULT_PATIENCE: Duration = Duration::hours(50);
 
-/// The policies that a log can be replayed under. The last three are Dueline's own.
+/// The policies that a log can be replayed under. The last four are Dueline's own.
 #[derive(
     Debug,
     Clone,
@@ -58,6 +60,8 @@ pub enum PolicyName {
     Help,
     /// Dueline's balancer, with help, and with items set back once they can't be on time.
     Triage,
+    /// Dueline's balancer, with help, and with triage that weighs the size of the work.
+    TriageBySize,
 }
 
 /// The tasks and the people of a log, ready to be simulated. Tasks, people and activities are
@@ -78,6 +82,11 @@ pub struct Model {
     /// `None` if the log has each row's own class.
     pub assumed_classes: Option<[Key; 3]>,
     pub office: Office,
+    /// The factor by which the times that Dueline is given are wrong. Every other activity is
+    /// given too long a time, and the rest too short a one. It is 1 unless it is set.
+    pub takes_error: f64,
+    /// Whether Dueline learns the times from finished work, as it does under `learn_takes`.
+    pub learns_takes: bool,
     entity: Key,
     /// The action that stands for each activity.
     actions: Vec<Action>,
@@ -141,6 +150,8 @@ impl Model {
             people_by_activity: people.people_by_activity,
             load: load.unwrap_or(logged_load),
             assumed_classes,
+            takes_error: 1.0,
+            learns_takes: office.balancing.learn_takes,
             office,
             entity,
             actions,
@@ -193,37 +204,57 @@ impl Model {
                 &mut SharedPool::new(self, PoolOrder::EarliestDeadlineFirst),
                 progress,
             ),
-            PolicyName::Fair | PolicyName::Help | PolicyName::Triage => {
-                let balancing = Balancing {
-                    target: Target::User,
-                    help: policy != PolicyName::Fair,
-                    patience: if policy == PolicyName::Triage {
-                        self.patience()
-                    } else {
-                        Duration::ZERO
-                    },
-                    ..self.office.balancing.clone()
-                };
-                self.run_dueline(balancing, progress)
+            PolicyName::Fair | PolicyName::Help | PolicyName::Triage | PolicyName::TriageBySize => {
+                self.run_dueline(self.balancing_of(policy), progress)
             }
         }
     }
 
+    /// Returns the office's balancing settings, with the help and the triage of one of Dueline's
+    /// own policies.
+    fn balancing_of(&self, policy: PolicyName) -> Balancing {
+        let mut balancing = Balancing {
+            target: Target::User,
+            help: policy != PolicyName::Fair,
+            triage: Triage::ByPatience,
+            patience: Duration::ZERO,
+            ..self.office.balancing.clone()
+        };
+        if policy == PolicyName::Triage {
+            balancing.patience = self.patience();
+        }
+        if policy == PolicyName::TriageBySize {
+            balancing.triage = Triage::BySize;
+            balancing.patience = self.office.balancing.patience;
+        }
+        balancing
+    }
+
     fn run_dueline(&self, balancing: Balancing, progress: &dyn Fn(usize)) -> SimulationResult {
         let office = self.office_with_people(balancing);
+        let estimates = Estimates::new(self);
         let item_of = |task: usize| {
-            let id = Id(task as i64);
+            let details = Details {
+                takes: Some(estimates.of_task(task)),
+                ..self.item_details(task)
+            };
             let arrival = self.tasks[task].arrival;
             Item::new(
-                id,
+                Id(task as i64),
                 self.entity.clone(),
-                self.item_details(task),
+                details,
                 &office,
                 arrival,
             )
             .expect("its terms were worked out before")
         };
-        self.run(&mut DuelinePolicy::new(&office, &[], &item_of), progress)
+
+        let mut policy = DuelinePolicy::new(&office, &[], &item_of);
+        if self.learns_takes {
+            self.run(&mut estimates.learning_under(policy), progress)
+        } else {
+            self.run(&mut policy, progress)
+        }
     }
 
     /// Runs the simulation. People finish what they start, even after their day has ended.
@@ -252,6 +283,17 @@ impl Model {
         }
     }
 
+    /// Returns the time that Dueline is given for an activity.
+    fn configured_takes(&self, activity: usize) -> Duration {
+        let mean_seconds = self.actions[activity].mean_work.seconds() as f64;
+        let seconds = if activity.is_multiple_of(2) {
+            mean_seconds * self.takes_error
+        } else {
+            mean_seconds / self.takes_error
+        };
+        Duration::from_seconds(seconds.round().max(1.0) as i64)
+    }
+
     /// Returns the office with other balancing settings, and with the log's people as its users.
     fn office_with_people(&self, balancing: Balancing) -> Office {
         let mut settings = Settings {
@@ -259,6 +301,15 @@ impl Model {
             ..Settings::clone(&self.office)
         };
         settings.users.clear();
+
+        // Triage by size goes by the actions' mean `takes`, which must be that of the log's.
+        for action in settings.actions.values_mut() {
+            action.takes = None;
+        }
+        for (activity, action) in self.actions.iter().enumerate() {
+            let settings = settings.actions.entry(action.key.clone()).or_default();
+            settings.takes = Some(self.configured_takes(activity));
+        }
 
         for (person, activities) in self.activities_by_person.iter().enumerate() {
             let user = User {

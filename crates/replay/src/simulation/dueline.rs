@@ -41,11 +41,12 @@ pub struct DuelinePolicy<'a> {
     /// The capacities that the balancer last ran with, or `None` if an item has changed since.
     /// Another run with the same capacities and items would change nothing.
     balanced_with: Option<Vec<Capacity>>,
+    take_overs: usize,
     /// The items that arrived on someone's list, and that the balancer doesn't move.
     fixed: Vec<Id>,
-    /// Whether each person was away when `fixed` was last looked through, or `None` if it has to be
+    /// Whether each person was away when items were last taken back. It is empty if they have to be
     /// looked through again.
-    fixed_checked_with: Option<Vec<bool>>,
+    checked_with: Vec<bool>,
 }
 
 struct Person<'a> {
@@ -112,8 +113,9 @@ impl<'a> DuelinePolicy<'a> {
             item_ids: Vec::new(),
             reviews: BinaryHeap::new(),
             balanced_with: None,
+            take_overs: 0,
             fixed: Vec::new(),
-            fixed_checked_with: None,
+            checked_with: Vec::new(),
         }
     }
 
@@ -153,7 +155,7 @@ impl<'a> DuelinePolicy<'a> {
 
             if entry.item.phase().is_scheduled() {
                 entry.item.recompute(self.office, now);
-                self.fixed_checked_with = None;
+                self.checked_with.clear();
             } else {
                 entry.item.standing = Standing::of(&entry.item, self.office, now);
             }
@@ -164,36 +166,41 @@ impl<'a> DuelinePolicy<'a> {
         reviewed_any
     }
 
-    /// Takes fixed items back from the people who can't do them, whenever someone has left or come
-    /// back.
-    fn take_back(&mut self, capacities: &[Capacity], now: Timestamp) {
-        if self.fixed.is_empty() {
-            return;
+    /// Takes items back from the people who can't do them, whenever someone has left or come back.
+    /// Returns whether there were any.
+    fn take_back(&mut self, capacities: &[Capacity], now: Timestamp) -> bool {
+        let who_is_away = capacities
+            .iter()
+            .map(|capacity| capacity.presence != Presence::Working || capacity.back_at.is_some());
+        if who_is_away.clone().eq(self.checked_with.iter().copied()) {
+            return false;
         }
-        let is_away = |capacity: &Capacity| {
-            capacity.presence != Presence::Working || capacity.back_at.is_some()
-        };
-        let who_is_away = Some(capacities.iter().map(is_away).collect());
-        if self.fixed_checked_with == who_is_away {
-            return;
-        }
-        self.fixed_checked_with = who_is_away;
+        self.checked_with = who_is_away.collect();
 
         let attendance = Attendance::new(self.office, self.absences, now);
-        for id in std::mem::take(&mut self.fixed) {
+        let mut ids = self.fixed.clone();
+        for (user, _) in attendance.away_too_long() {
+            // The planner moves the items of someone who is away for the rest of the day.
+            if attendance.presence(user) != Presence::Away {
+                ids.extend(self.items.open_items_of(user));
+            }
+        }
+
+        let mut took_any = false;
+        for id in ids {
             // The item may have been finished since.
-            let Some(mut entry) = self.remove(id) else {
+            let item = self.items.get(id);
+            let Some(cause) = item.and_then(|item| item.cause_to_take_back(&attendance)) else {
                 continue;
             };
-            if let Some(cause) = entry.item.cause_to_take_back(&attendance) {
-                entry.item.take_back(cause);
-                entry.item.standing = Standing::of(&entry.item, self.office, now);
-                self.schedule_review(&entry.item);
-            } else {
-                self.fixed.push(id);
-            }
+            let mut entry = self.remove(id).expect("it was just found");
+            entry.item.take_back(cause);
+            entry.item.standing = Standing::of(&entry.item, self.office, now);
+            self.schedule_review(&entry.item);
             self.insert(entry);
+            took_any = true;
         }
+        took_any
     }
 
     /// Runs the balancer and applies its moves. Returns whether there were any.
@@ -265,13 +272,12 @@ impl Policy for DuelinePolicy<'_> {
     fn manage(&mut self, staff: &mut Staff, now: Timestamp) -> bool {
         let reviewed_any = self.review_due_items(now);
         let capacities = staff.capacities(now);
-        let fixed_before = self.fixed.len();
-        self.take_back(capacities, now);
-        let moved_any = self.balance(capacities) || self.fixed.len() < fixed_before;
+        let took_any = self.take_back(capacities, now);
+        let moved_any = self.balance(capacities);
 
         // When an absence begins, its substitute may find work although no item has changed.
         let has_substitutes = !self.absences_by_substitute.is_empty();
-        reviewed_any || moved_any || has_substitutes
+        reviewed_any || took_any || moved_any || has_substitutes
     }
 
     fn next(&mut self, person: usize, now: Timestamp) -> Option<usize> {
@@ -285,11 +291,18 @@ impl Policy for DuelinePolicy<'_> {
         let id = self.find_next(&self.people[person], &covered)?;
 
         let TaskItem { task, mut item } = self.remove(id)?;
+        if item.assignee.as_ref().is_some_and(|owner| owner != key) {
+            self.take_overs += 1;
+        }
         item.claim(key, &covered, NO_CREDENTIAL, self.office, now)
             .expect("what is offered can be claimed");
         item.standing = Standing::of(&item, self.office, now);
         self.insert(TaskItem { task, item });
         Some(task)
+    }
+
+    fn take_overs(&self) -> usize {
+        self.take_overs
     }
 
     fn finish(&mut self, task: usize) {

@@ -69,6 +69,7 @@ impl<'a> EventLoop<'a> {
             result: SimulationResult {
                 done: vec![None; simulation.arrivals.len()],
                 ran_dry: vec![None; people],
+                take_overs: 0,
             },
         }
     }
@@ -86,6 +87,7 @@ impl<'a> EventLoop<'a> {
 
             self.now = self.next_event().unwrap_or(closing_time);
         }
+        self.result.take_overs = self.policy.take_overs();
         self.result
     }
 

@@ -4,7 +4,7 @@
 use std::{collections::BTreeSet, convert::Infallible};
 
 use dueline_domain::{
-    Id,
+    Id, Key,
     balancing::{Candidate, Lane, MovableItems, Place, Rank, WorkSource},
     worklist::{Assignment, Item},
 };
@@ -39,6 +39,15 @@ impl ItemIndex {
     /// Returns every lane that has had an open item. New lanes are added at the end.
     pub fn lanes(&self) -> &[Lane] {
         &self.lanes
+    }
+
+    pub fn get(&self, id: Id) -> Option<&Item> {
+        self.items.get(&id).map(|entry| &*entry.item)
+    }
+
+    pub fn open_items_of(&self, user: &Key) -> impl Iterator<Item = Id> {
+        let by_lane = self.by_place.get(&Place::User(user.clone()));
+        by_lane.into_iter().flatten().flatten().map(Rank::item)
     }
 
     pub fn insert(&mut self, entry: TaskItem) {

@@ -39,6 +39,11 @@ pub trait Policy {
     fn take_new_work(&mut self) -> bool {
         false
     }
+
+    /// Returns how many tasks have been begun by someone who took them from a colleague's list.
+    fn take_overs(&self) -> usize {
+        0
+    }
 }
 
 /// The people and the tasks of a simulation. It can be run under any number of policies.
@@ -69,6 +74,8 @@ pub struct SimulationResult {
     pub done: Vec<Option<Completion>>,
     /// For each person, when they first asked for work and got none.
     pub ran_dry: Vec<Option<Timestamp>>,
+    /// How many tasks were taken from a colleague's list.
+    pub take_overs: usize,
 }
 
 impl Simulation<'_> {

@@ -11,7 +11,7 @@ pub mod orders;
 pub mod sources;
 
 pub(crate) mod mapping;
-mod row;
+pub(crate) mod row;
 mod text_search;
 pub(crate) mod words;
 

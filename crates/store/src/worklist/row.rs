@@ -136,12 +136,12 @@ static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
 const EXTRA_COLUMNS: usize = 5;
 
 /// Returns the start of a query whose rows [`read`] can read: `SELECT` and the list of columns.
-pub(super) fn select() -> &'static str {
+pub(crate) fn select() -> &'static str {
     static SELECT: LazyLock<String> = LazyLock::new(|| format!("SELECT {}", NAMES.join(", ")));
     &SELECT
 }
 
-pub(super) fn read(row: &mut Row) -> Result<Item> {
+pub(crate) fn read(row: &mut Row) -> Result<Item> {
     Item::read(row)
 }
 

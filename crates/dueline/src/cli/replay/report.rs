@@ -96,6 +96,7 @@ fn comparison_table(model: &Model, scores: &[Score]) -> Markup {
                 th.number { "Never finished" }
                 th.number { "Hours late in all" }
                 th.number { "Worst, in hours" }
+                th.number { "Take-overs per item" }
             } }
             tbody { @for (number, score) in scores.iter().enumerate() { tr {
                 td { strong { (score.name) } }
@@ -105,6 +106,7 @@ fn comparison_table(model: &Model, scores: &[Score]) -> Markup {
                 td.number { (score.unfinished) }
                 td.number { (format!("{:.0}", score.hours_late)) }
                 td.number { (format!("{:.1}", score.worst_hours_late)) }
+                td.number { (format!("{:.2}", score.take_overs_per_item)) }
             } } }
         }
     }
@@ -119,6 +121,7 @@ fn describe_policy(model: &Model, policy: PolicyName) -> String {
         PolicyName::Fair => "Dueline without help".into(),
         PolicyName::Help => "Dueline with help, its default".into(),
         PolicyName::Triage => format!("Dueline with a patience of {}", model.patience()),
+        PolicyName::TriageBySize => "Dueline with triage by size".into(),
     }
 }
 

@@ -1,11 +1,12 @@
 //! The card that shows what an absence or a change of rights would do to the open work, before it
 //! is made, and that offers to hand the person's work on.
 
-use dueline_domain::{Key, Refusal};
+use dueline_domain::{Key, Refusal, balancing::span_in_words, staffing::LeaveEffect};
 use dueline_engine::{
     balancing::{AffectedItems, Impact},
     worklist::HandOn,
 };
+use jiff::civil::Date;
 use maud::{Markup, html};
 
 use super::{
@@ -13,6 +14,9 @@ use super::{
     selection::parse_id,
     ui::{Ui, grouped},
 };
+
+const LINES_SHOWN: usize = 10;
+const DAY: &str = "%a %-d %b";
 
 /// Renders the card, with `controls` at its end.
 pub fn card(ui: &Ui, impact: &Impact, controls: Markup) -> Markup {
@@ -22,6 +26,7 @@ pub fn card(ui: &Ui, impact: &Impact, controls: Markup) -> Markup {
             @for warning in &impact.warnings { p dir="auto" { (warning) } }
             (affected(ui, "Nobody could take", &impact.stranded))
             (affected(ui, "Would be late", &impact.late))
+            (effect_on_plan(ui, &impact.plan))
             @if !impact.to_hand_on.is_empty() {
                 p {
                     bdi { (ui.person(&impact.user)) } " was given or has begun "
@@ -56,6 +61,48 @@ fn affected(ui: &Ui, heading: &str, items: &AffectedItems) -> Markup {
                 }
             }
         }
+    }
+}
+
+fn effect_on_plan(ui: &Ui, effect: &LeaveEffect) -> Markup {
+    html! {
+        @if !effect.short_days.is_empty() {
+            p { strong { "These days would be short of time" } }
+            ul {
+                @for day in effect.short_days.iter().take(LINES_SHOWN) {
+                    li { (day.date.strftime(DAY)) ", by " (span_in_words(day.missing_seconds)) }
+                }
+                (further_lines(effect.short_days.len()))
+            }
+        }
+        @if !effect.uncovered.is_empty() {
+            p { strong { "Nobody else would be there for" } }
+            ul {
+                @for work in effect.uncovered.iter().take(LINES_SHOWN) {
+                    li { bdi { (work.in_words(ui.office)) } ", " (days_in_words(&work.days)) }
+                }
+                (further_lines(effect.uncovered.len()))
+            }
+        }
+    }
+}
+
+fn further_lines(count: usize) -> Markup {
+    html! {
+        @if count > LINES_SHOWN { li { "and " (grouped(count - LINES_SHOWN)) " more" } }
+    }
+}
+
+fn days_in_words(days: &[Date]) -> String {
+    match days {
+        [] => String::new(),
+        [only] => format!("on {}", only.strftime(DAY)),
+        [first, .., last] => format!(
+            "on {} days from {} to {}",
+            days.len(),
+            first.strftime(DAY),
+            last.strftime(DAY)
+        ),
     }
 }
 

@@ -95,6 +95,7 @@ const NOTICES: &[(&str, &str)] = &[
         "asked",
         "The admins have been asked to change the settings.",
     ),
+    ("learned", "The action now has the learned time."),
     ("password", "Your password is changed."),
     (
         "signed-out",

@@ -37,6 +37,7 @@ const LINK_GROUPS: [&[Link]; 4] = [
             "Queue handling",
             &[Clerk, Lead, Admin, Auditor],
         ),
+        link("/plan", "Plan", &[Lead, Admin, Auditor]),
         link("/reports", "Reports", &[Lead, Admin, Auditor]),
         link("/balancing", "Balancing", &[Lead, Admin, Auditor]),
     ],

@@ -2,7 +2,7 @@
 
 use axum::response::Response;
 use dueline_domain::{
-    balancing::{Done, Target, span_in_words},
+    balancing::{Done, Target, Triage, span_in_words},
     office::Collection,
 };
 use dueline_engine::{
@@ -62,7 +62,9 @@ fn dealing_section(ui: &Ui) -> Markup {
     } else {
         "Off".to_owned()
     };
-    let triage = if policy.patience.is_zero() {
+    let triage = if policy.triage == Triage::BySize {
+        "By size".to_owned()
+    } else if policy.patience.is_zero() {
         "Off".to_owned()
     } else {
         let patience = span_in_words(policy.patience.seconds());

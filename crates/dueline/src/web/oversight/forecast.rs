@@ -6,11 +6,16 @@
 //! The forecast arrives with only the entities and people that the viewer may see.
 
 use axum::response::Response;
-use dueline_domain::{Refusal, balancing::span_in_words, office::Collection};
+use dueline_domain::{
+    Refusal,
+    balancing::{Triage, span_in_words},
+    office::Collection,
+};
 use dueline_engine::{Context, Result};
 use dueline_replay::forecast::{ForUser, Forecast, LateItem, Shortfall, Totals, WhatIf};
 use maud::{Markup, html};
 
+use super::remedies;
 use crate::web::common::{
     filters,
     form::Form,
@@ -58,6 +63,7 @@ fn read_what_if(query: &Form) -> Result<WhatIf, Refusal> {
     }
 
     what_if.patience = query.get("patience")?;
+    what_if.triage = query.get("triage")?;
     what_if.help = query.get("help")?;
     Ok(what_if)
 }
@@ -94,6 +100,7 @@ pub fn board_section(ui: &Ui) -> Markup {
             div.heading {
                 h2.major { "Forecast" }
             }
+            (remedies::board_section(ui))
             (what_if_form(ui))
             div #forecast data-from=(address) {
                 p {
@@ -122,6 +129,10 @@ fn what_if_form(ui: &Ui) -> Markup {
     let extra_hours = [("1h", "1 hour"), ("2h", "2 hours"), ("4h", "4 hours")];
     let actions = ui.named(Collection::Actions, ui.office.actions.keys());
     let on_or_off = [(true, "On"), (false, "Off")];
+    let triages = [
+        (Triage::ByPatience, "By patience"),
+        (Triage::BySize, "By size"),
+    ];
     let patiences = [("0h", "Off"), ("8h", "8 hours"), ("50h", "50 hours")];
 
     html! {
@@ -133,7 +144,8 @@ fn what_if_form(ui: &Ui) -> Markup {
             (field("learns", "Or allowed").select(Some("Nobody"), ui.clerks()))
             (field("action", "to").select(None, actions))
             (field("help", "Help").select(Some("As set"), on_or_off))
-            (field("patience", "Triage").select(Some("As set"), patiences))
+            (field("triage", "Triage").select(Some("As set"), triages))
+            (field("patience", "Patience").select(Some("As set"), patiences))
             button { "Try" }
         }
     }

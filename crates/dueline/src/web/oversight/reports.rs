@@ -13,6 +13,7 @@ use dueline_engine::{
 };
 use maud::{Markup, Render, html};
 
+use super::learned_takes;
 use crate::{
     chart::{self, Series},
     export,
@@ -54,7 +55,7 @@ fn read_query(query: &Form) -> Result<ReportQuery> {
     Ok(report_query)
 }
 
-fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
+pub(super) fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let outcome = read_query(&ui.query).and_then(|query| report::report(cx, query));
     let report = catch_invalid_input(outcome)?;
     let results = match &report {
@@ -69,6 +70,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         }
         (query_form(ui, report.as_ref().ok()))
         (results)
+        (learned_takes::section(cx, ui)?)
     };
     Ok(ui.page("Reports", content))
 }

@@ -113,7 +113,7 @@ impl Policy for ServerPolicy<'_> {
 }
 
 /// Creates an office of four clerks, who differ in their actions and their hours.
-fn four_clerks(help: bool, patience: &str) -> Site {
+fn four_clerks(help: bool, patience: &str, triage: &str) -> Site {
     Site::with(|office| {
         office["actions"] = json!({
             "a": { "takes": "10m" },
@@ -130,6 +130,7 @@ fn four_clerks(help: bool, patience: &str) -> Site {
         });
         office["balancing"]["help"] = help.into();
         office["balancing"]["patience"] = patience.into();
+        office["balancing"]["triage"] = triage.into();
     })
 }
 
@@ -182,7 +183,9 @@ fn assert_same_choices(site: &Site, seed: u64) {
     let item_of = |task: usize| workload.item(task, &office);
     let simulated = day.run(&mut DuelinePolicy::new(&office, &[], &item_of));
 
-    assert_eq!(simulated.done, served.done);
+    for (task, (simulated, served)) in simulated.done.iter().zip(&served.done).enumerate() {
+        assert_eq!(simulated, served, "task {task} of seed {seed}");
+    }
     assert!(served.done.iter().flatten().count() > 50);
 }
 
@@ -194,8 +197,15 @@ fn history_has(site: &Site, condition: &str) -> bool {
 
 #[test]
 fn the_simulator_and_the_server_make_the_same_choices() {
-    for (seed, help, patience) in [(1, false, "0h"), (2, true, "0h"), (3, true, "50h")] {
-        let site = four_clerks(help, patience);
+    let cases = [
+        (1, false, "0h", "by-patience"),
+        (2, true, "0h", "by-patience"),
+        (3, true, "50h", "by-patience"),
+        // Here an item is taken back from a clerk whose shift has ended.
+        (8, true, "0h", "by-size"),
+    ];
+    for (seed, help, patience, triage) in cases {
+        let site = four_clerks(help, patience, triage);
 
         assert_same_choices(&site, seed);
 

@@ -43,6 +43,13 @@ CREATE TABLE public.alerts (
     raised_at bigint NOT NULL,
     item bigint
 );
+CREATE TABLE public.arrivals (
+    org bigint NOT NULL,
+    at bigint NOT NULL,
+    lane text NOT NULL COLLATE pg_catalog."C",
+    seconds bigint NOT NULL
+)
+WITH (fillfactor='70');
 CREATE TABLE public.attachments (
     id bigint NOT NULL,
     case_id bigint NOT NULL,
@@ -751,6 +758,16 @@ CREATE TABLE public.tallies (
     shortest bigint NOT NULL
 )
 WITH (fillfactor='70');
+CREATE TABLE public.work_times (
+    org bigint NOT NULL,
+    action text NOT NULL COLLATE pg_catalog."C",
+    is_signature boolean NOT NULL,
+    finished_at bigint NOT NULL,
+    item bigint NOT NULL,
+    sla text NOT NULL COLLATE pg_catalog."C",
+    seconds bigint NOT NULL
+)
+WITH (fillfactor='70');
 INSERT INTO public.absences VALUES (1, 1, 'clerk-2', '2027-03-01', '2027-03-05', 1804291200000, 'clerk-1');
 INSERT INTO public.accounts VALUES ('admin', 1, NULL, false, NULL, NULL, NULL, NULL);
 INSERT INTO public.accounts VALUES ('auditor', 1, NULL, false, NULL, NULL, NULL, NULL);
@@ -762,13 +779,15 @@ INSERT INTO public.accounts VALUES ('lead-1', 1, NULL, false, NULL, NULL, NULL, 
 INSERT INTO public.accounts VALUES ('lead-2', 1, NULL, false, NULL, NULL, NULL, NULL);
 INSERT INTO public.accounts VALUES ('neighbour', 1, NULL, false, NULL, NULL, NULL, NULL);
 INSERT INTO public.accounts VALUES ('x', 1, NULL, false, NULL, NULL, NULL, NULL);
+INSERT INTO public.arrivals VALUES (1, 1801472400000, 'hamburg/credit-open//', 2700);
+INSERT INTO public.arrivals VALUES (1, 1801472400000, 'hamburg/credit-open//C:0', 600);
 INSERT INTO public.attachments VALUES (1, 1, 1, false, 1, 'letter.txt', 'text/plain', 1801472400000, 'admin', NULL);
 INSERT INTO public.attachments VALUES (2, 6, 6, false, 2, 'message.eml', 'message/rfc822', 1801472400000, 'gateway', NULL);
 INSERT INTO public.batches VALUES (1, 1, 'x', NULL, 0, NULL);
-INSERT INTO public.credentials VALUES (1, 1, 'admin', 'token', '\x3c25cb6a4a9979d200595cd453b2e9aaa893b958d3ad147d8b91e1f476fb5dc0', NULL, '[]', NULL, 1801472400000, NULL, NULL);
-INSERT INTO public.credentials VALUES (2, 1, 'gateway', 'token', '\xe475ececa8f71ee88e171759bee38f06156af7dc0b379cf8bdb1501db6dfb141', NULL, '[]', NULL, 1801472400000, NULL, NULL);
-INSERT INTO public.credentials VALUES (3, 1, 'clerk-1', 'token', '\xc7990ae287e8a277c5d399eb7918d55a85f15295b0ed93308eb91150cc9a89a4', NULL, '[]', NULL, 1801472400000, NULL, NULL);
-INSERT INTO public.credentials VALUES (4, 1, 'lead-1', 'token', '\x246356356cc80745bb79d0b8a835fd74b6be7bf07c62e8d0ae9a88c46f9732aa', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (1, 1, 'admin', 'token', '\xb62f8c82bd4e1b0bb2d7eccc4b51760dc709637992baa79057b848bb5bd31903', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (2, 1, 'gateway', 'token', '\xbc4c4651c12b64a70faf7e9d08bfb7226241873c2eb28bbfd9ddd9ce89636c64', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (3, 1, 'clerk-1', 'token', '\x7598bae4cff60beb10344b98bc30d69255e198b45c1af5566459f410952aa2d4', NULL, '[]', NULL, 1801472400000, NULL, NULL);
+INSERT INTO public.credentials VALUES (4, 1, 'lead-1', 'token', '\x7658baa00449237e3d3dcb1842adfd8be71557b28d99975151bdeda9b8f72ec3', NULL, '[]', NULL, 1801472400000, NULL, NULL);
 INSERT INTO public.customer_words VALUES (1, 'acme', 'acme');
 INSERT INTO public.customer_words VALUES (1, 'shipping', 'acme');
 INSERT INTO public.dueline_migrations VALUES (1);
@@ -782,6 +801,7 @@ INSERT INTO public.dueline_migrations VALUES (8);
 INSERT INTO public.dueline_migrations VALUES (9);
 INSERT INTO public.dueline_migrations VALUES (10);
 INSERT INTO public.dueline_migrations VALUES (11);
+INSERT INTO public.dueline_migrations VALUES (12);
 INSERT INTO public.event_groups VALUES (1, 1, 'hamburg', 'written', 0, 'admin', 1801472400000, NULL, NULL);
 INSERT INTO public.executions VALUES (1, 1, 'hamburg', 1, 1, 1, 'confidential', NULL, NULL, 'waiting', 0, NULL, NULL, NULL, NULL, 'admin', 1801472400000, 'admin', 1801472400000, NULL, NULL);
 INSERT INTO public.file_pieces VALUES (1, 0, '\x636f6e666964656e7469616c');
@@ -791,7 +811,7 @@ INSERT INTO public.files VALUES (2, 1, 'e11d84aee9c4d484b33544badeffe98b7d4fee17
 INSERT INTO public.finished_items VALUES (2, 1, 'hamburg', 3, NULL, '\xffffffff81a37a6c1280fffffffffc6c78fe81a3701f5a80000000000002', NULL, NULL, false, false, 'green', NULL, 'done', false, 'creation', 'clerk-1', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 1801472400000, 1801472400000, 'clerk-1', NULL, 1, NULL, NULL, false, 0, 'Z', '45m', '600000.00', NULL, 1801645200000, 1801642500000, 'incoming', 'Credit', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'credit-open', '600000.00', 'EUR', NULL, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, ' credit', 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL);
 INSERT INTO public.finished_items VALUES (3, 1, 'hamburg', 3, 1, '\x0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000003', NULL, NULL, false, false, 'green', NULL, 'done', false, 'creation', 'lead-1', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 1801472400000, 1801472400000, 'lead-1', 'signed', 1, '{"signer":{"level":"C"},"later":["A"],"makers":["clerk-1"],"completed_by":"clerk-1","signed":[]}', ' clerk-1 ', false, 0, 'Z', '10m', '600000.00', NULL, 1801645200000, 1801644600000, 'release', 'Credit', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'credit-open', '600000.00', 'EUR', NULL, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, ' credit', 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, 2, NULL);
 INSERT INTO public.history VALUES (1, 1, NULL, NULL, 1801472400000, 'setting-changed', NULL, NULL, NULL, '{"after":{"key":"harbour","name":"Harbour Trade Bank","currency":"EUR","time_zone":"Europe/Berlin","calendar":"de","hours":{"mon-fri":["09:00-17:00"]},"default_takes":"15m","rates":{"JPY":"0.006","USD":"0.90"},"four_eyes":[]},"setting":"organisation","version":1,"effect":"added"}');
-INSERT INTO public.history VALUES (2, 1, NULL, NULL, 1801472400000, 'setting-changed', NULL, NULL, NULL, '{"after":{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","patience":"0h","hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]},"setting":"balancing","version":1,"effect":"added"}');
+INSERT INTO public.history VALUES (2, 1, NULL, NULL, 1801472400000, 'setting-changed', NULL, NULL, NULL, '{"after":{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","triage":"by-patience","patience":"0h","learn_takes":false,"hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]},"setting":"balancing","version":1,"effect":"added"}');
 INSERT INTO public.history VALUES (3, 1, NULL, NULL, 1801472400000, 'setting-changed', NULL, NULL, NULL, '{"after":{"weekend":[],"holidays":[]},"setting":"calendars.always","version":1,"effect":"added"}');
 INSERT INTO public.history VALUES (4, 1, NULL, NULL, 1801472400000, 'setting-changed', NULL, NULL, NULL, '{"after":{"weekend":["sat","sun"],"holidays":["2026-01-01","2026-04-03","2026-04-06","2026-05-01","2026-05-14","2026-05-25","2026-12-24","2026-12-25","2026-12-31","2027-01-01","2027-03-26","2027-03-29","2027-05-06","2027-05-17","2027-05-31","2027-12-24","2027-12-31","2099-01-01"]},"setting":"calendars.de","version":1,"effect":"added"}');
 INSERT INTO public.history VALUES (5, 1, NULL, NULL, 1801472400000, 'setting-changed', NULL, NULL, NULL, '{"after":{"weekend":["fri","sat"],"holidays":["2027-01-07","2027-04-25","2099-01-07"]},"setting":"calendars.eg","version":1,"effect":"added"}');
@@ -876,20 +896,20 @@ INSERT INTO public.items VALUES (1, 1, 'hamburg', 3, NULL, '\xffffffff81a37a6c12
 INSERT INTO public.items VALUES (4, 1, 'hamburg', 2, 1, '\x0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004', 'hamburg/credit-open//A:5000000', 'user/lead-2', true, false, 'green', 1801580400000, 'open', false, 'automatic', 'lead-2', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 1801472400000, NULL, NULL, NULL, 1, '{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"completed_by":"clerk-1","signed":["lead-1"]}', ' clerk-1  lead-1 ', false, 0, 'Z', '10m', '600000.00', NULL, 1801645200000, 1801644600000, 'release', 'Credit', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'credit-open', '600000.00', 'EUR', NULL, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, NULL, ' credit', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, 2, NULL);
 INSERT INTO public.items VALUES (6, 1, 'hamburg', 2, NULL, '\xffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000006', 'hamburg///', 'user/lead-1', true, false, 'green', 1801580400000, 'open', false, 'automatic', 'lead-1', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, false, 0, 'Z', '15m', NULL, NULL, 1801645200000, 1801644300000, 'incoming', 'confidential', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'mail', 'ann@acme.example', NULL, NULL, NULL, NULL, 1801472400000, NULL, NULL, NULL, NULL, NULL, NULL, 'Hello', ' @ acme ann confidential example hello mail', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, NULL, NULL, NULL);
 INSERT INTO public.job_agendas VALUES (1, 'x', 1801522800000, 1801522800000, false, false, false, NULL, 1, 1801472400000);
-INSERT INTO public.job_runs VALUES (1, 1, 'x', 'finished', NULL, 0, NULL, 'admin', 'hamburg', 1, 'node', 2154458880820714159, false, 1801472400000, 1801472400000, 1801472400000, NULL, '["hamburg"]');
+INSERT INTO public.job_runs VALUES (1, 1, 'x', 'finished', NULL, 0, NULL, 'admin', 'hamburg', 1, 'node', -4384075083331157118, false, 1801472400000, 1801472400000, 1801472400000, NULL, '["hamburg"]');
 INSERT INTO public.lanes VALUES (1, 'hamburg///');
 INSERT INTO public.lanes VALUES (1, 'hamburg/credit-open//A:5000000');
 INSERT INTO public.mails VALUES (1, 1, 'hamburg', 'x', '3cc53bd343d15fdd1efb17de2b726c1860a11ba0da747ed1ae8fad9c058a07ef', NULL, 6, 6, 'ann@acme.example', NULL, 'confidential', false);
-INSERT INTO public.manager_runs VALUES (1, 1, 1801472400000, 61, '{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO public.manager_runs VALUES (1, 1, 1801472400000, 68, '{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 INSERT INTO public.notifications VALUES (1, 1, 'lead-2', 'hamburg', 'signature', 4, NULL, 'signature/4', 'lead-1', NULL, 1801472400000, true, false);
 INSERT INTO public.orders VALUES (1, 'hamburg', '1', 'confidential', NULL, NULL, NULL, 1801472400000, 1801472400000);
-INSERT INTO public.organisations VALUES (1, 'harbour', 1531854410713475290, NULL, 'hamburg', '\x6cf2980a60689df88b5547936a1260ee9f0ba375eaea434a8c05deaad9fa0fd0');
+INSERT INTO public.organisations VALUES (1, 'harbour', 781483135484732190, NULL, 'hamburg', '\x7d05a42d06a9bd1d9a38d7ef6ec2ff5ee994d59f49ca1bc2dd6ba954425cfa02');
 INSERT INTO public.queues VALUES (1, 1, 'queue/other', 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO public.queues VALUES (3, 1, 'manager/x', 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO public.queues VALUES (2, 1, 'queue/x', 3, 2, 1, 1, 1, 0, 1, NULL, 2199023255554, 1801472400000, NULL, NULL, NULL);
 INSERT INTO public.releases VALUES (1, 1, 'hamburg', 'release', false, 'pending', 4, 2, NULL, NULL, NULL, 'credit-open', 'Credit', '600000.00', 'EUR', 'clerk-1', '["clerk-1"]', '["C","A"]', '[{"by":"lead-1","via":null,"at":"2027-02-01T09:00:00Z","item":"3"}]', NULL, 1801472400000, NULL, NULL, NULL, NULL, false, NULL, NULL);
 INSERT INTO public.request_ends VALUES (2199023255553, 1, 1801472400000, 1801472400000, NULL, '"booked"');
-INSERT INTO public.request_turns VALUES (2199023255554, 2, 'checked-out', 1801473300000, 3149105262376380991, NULL, 1, 0, 1801472400000, NULL, NULL);
+INSERT INTO public.request_turns VALUES (2199023255554, 2, 'checked-out', 1801473300000, 5628554316849597734, NULL, 1, 0, 1801472400000, NULL, NULL);
 INSERT INTO public.requests VALUES (2199023255553, 2, 'k', NULL, 'hamburg', 0, 1801472400000, NULL, '1', NULL);
 INSERT INTO public.requests VALUES (2199023255554, 2, NULL, NULL, 'hamburg', 0, 1801472400000, NULL, '2', NULL);
 INSERT INTO public.requests VALUES (2199023255555, 2, NULL, NULL, 'hamburg', 0, 1801472400000, NULL, '3', NULL);
@@ -903,7 +923,7 @@ INSERT INTO public.results VALUES (1, 'hamburg', 'user', '2027-02-01', 'lead-1',
 INSERT INTO public.results VALUES (1, 'hamburg', 'user', '2027-02-01', 'lead-2', 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0);
 INSERT INTO public.results VALUES (1, 'hamburg', 'customer', '2027-02-01', '', 2, 0, 0, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0);
 INSERT INTO public.setting_versions VALUES (1, 'organisation', '', 1, '{"key":"harbour","name":"Harbour Trade Bank","currency":"EUR","time_zone":"Europe/Berlin","calendar":"de","hours":{"mon-fri":["09:00-17:00"]},"default_takes":"15m","rates":{"JPY":"0.006","USD":"0.90"},"four_eyes":[]}', 1801472400000, NULL, NULL);
-INSERT INTO public.setting_versions VALUES (1, 'balancing', '', 1, '{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","patience":"0h","hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}', 1801472400000, NULL, NULL);
+INSERT INTO public.setting_versions VALUES (1, 'balancing', '', 1, '{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","triage":"by-patience","patience":"0h","learn_takes":false,"hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}', 1801472400000, NULL, NULL);
 INSERT INTO public.setting_versions VALUES (1, 'calendars', 'always', 1, '{"weekend":[],"holidays":[]}', 1801472400000, NULL, NULL);
 INSERT INTO public.setting_versions VALUES (1, 'calendars', 'de', 1, '{"weekend":["sat","sun"],"holidays":["2026-01-01","2026-04-03","2026-04-06","2026-05-01","2026-05-14","2026-05-25","2026-12-24","2026-12-25","2026-12-31","2027-01-01","2027-03-26","2027-03-29","2027-05-06","2027-05-17","2027-05-31","2027-12-24","2027-12-31","2099-01-01"]}', 1801472400000, NULL, NULL);
 INSERT INTO public.setting_versions VALUES (1, 'calendars', 'eg', 1, '{"weekend":["fri","sat"],"holidays":["2027-01-07","2027-04-25","2099-01-07"]}', 1801472400000, NULL, NULL);
@@ -944,7 +964,7 @@ INSERT INTO public.setting_versions VALUES (1, 'managers', 'x', 1, '{"step":{"ta
 INSERT INTO public.setting_versions VALUES (1, 'triggers', 'x', 1, '{"on":"job-failed","queue":"x"}', 1801472400000, NULL, NULL);
 INSERT INTO public.setting_versions VALUES (1, 'mailboxes', 'x', 1, '{"name":"confidential","entity":"hamburg"}', 1801472400000, NULL, NULL);
 INSERT INTO public.settings VALUES (1, 'organisation', '', 1, '{"key":"harbour","name":"Harbour Trade Bank","currency":"EUR","time_zone":"Europe/Berlin","calendar":"de","hours":{"mon-fri":["09:00-17:00"]},"default_takes":"15m","rates":{"JPY":"0.006","USD":"0.90"},"four_eyes":[]}');
-INSERT INTO public.settings VALUES (1, 'balancing', '', 1, '{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","patience":"0h","hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}');
+INSERT INTO public.settings VALUES (1, 'balancing', '', 1, '{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","triage":"by-patience","patience":"0h","learn_takes":false,"hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}');
 INSERT INTO public.settings VALUES (1, 'calendars', 'always', 1, '{"weekend":[],"holidays":[]}');
 INSERT INTO public.settings VALUES (1, 'calendars', 'de', 1, '{"weekend":["sat","sun"],"holidays":["2026-01-01","2026-04-03","2026-04-06","2026-05-01","2026-05-14","2026-05-25","2026-12-24","2026-12-25","2026-12-31","2027-01-01","2027-03-26","2027-03-29","2027-05-06","2027-05-17","2027-05-31","2027-12-24","2027-12-31","2099-01-01"]}');
 INSERT INTO public.settings VALUES (1, 'calendars', 'eg', 1, '{"weekend":["fri","sat"],"holidays":["2027-01-07","2027-04-25","2099-01-07"]}');
@@ -1017,6 +1037,8 @@ ALTER TABLE ONLY public.accounts
     ADD CONSTRAINT accounts_pkey PRIMARY KEY (key);
 ALTER TABLE ONLY public.alerts
     ADD CONSTRAINT alerts_pkey PRIMARY KEY (org, cause);
+ALTER TABLE ONLY public.arrivals
+    ADD CONSTRAINT arrivals_pkey PRIMARY KEY (org, at, lane);
 ALTER TABLE ONLY public.attachments
     ADD CONSTRAINT attachments_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.batches
@@ -1105,6 +1127,8 @@ ALTER TABLE ONLY public.suspensions
     ADD CONSTRAINT suspensions_pkey PRIMARY KEY (org, account);
 ALTER TABLE ONLY public.tallies
     ADD CONSTRAINT tallies_pkey PRIMARY KEY (org, place, lane);
+ALTER TABLE ONLY public.work_times
+    ADD CONSTRAINT work_times_pkey PRIMARY KEY (org, action, is_signature, finished_at, item);
 CREATE INDEX absences_by_end ON public.absences USING btree (org, ends_at);
 CREATE INDEX absences_by_substitute ON public.absences USING btree (substitute, ends_at) WHERE (substitute IS NOT NULL);
 CREATE INDEX attachments_of_case ON public.attachments USING btree (case_id, id);

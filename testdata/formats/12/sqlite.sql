@@ -12,6 +12,7 @@ INSERT INTO dueline_migrations VALUES(8);
 INSERT INTO dueline_migrations VALUES(9);
 INSERT INTO dueline_migrations VALUES(10);
 INSERT INTO dueline_migrations VALUES(11);
+INSERT INTO dueline_migrations VALUES(12);
 CREATE TABLE organisations (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -24,7 +25,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',1531854410713475290,NULL,'hamburg',X'6cf2980a60689df88b5547936a1260ee9f0ba375eaea434a8c05deaad9fa0fd0');
+INSERT INTO organisations VALUES(1,'harbour',781483135484732190,NULL,'hamburg',X'7d05a42d06a9bd1d9a38d7ef6ec2ff5ee994d59f49ca1bc2dd6ba954425cfa02');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -34,7 +35,7 @@ CREATE TABLE settings (
     PRIMARY KEY (org, collection, key)
 );
 INSERT INTO settings VALUES(1,'organisation','',1,'{"key":"harbour","name":"Harbour Trade Bank","currency":"EUR","time_zone":"Europe/Berlin","calendar":"de","hours":{"mon-fri":["09:00-17:00"]},"default_takes":"15m","rates":{"JPY":"0.006","USD":"0.90"},"four_eyes":[]}');
-INSERT INTO settings VALUES(1,'balancing','',1,'{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","patience":"0h","hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}');
+INSERT INTO settings VALUES(1,'balancing','',1,'{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","triage":"by-patience","patience":"0h","learn_takes":false,"hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}');
 INSERT INTO settings VALUES(1,'calendars','always',1,'{"weekend":[],"holidays":[]}');
 INSERT INTO settings VALUES(1,'calendars','de',1,'{"weekend":["sat","sun"],"holidays":["2026-01-01","2026-04-03","2026-04-06","2026-05-01","2026-05-14","2026-05-25","2026-12-24","2026-12-25","2026-12-31","2027-01-01","2027-03-26","2027-03-29","2027-05-06","2027-05-17","2027-05-31","2027-12-24","2027-12-31","2099-01-01"]}');
 INSERT INTO settings VALUES(1,'calendars','eg',1,'{"weekend":["fri","sat"],"holidays":["2027-01-07","2027-04-25","2099-01-07"]}');
@@ -86,7 +87,7 @@ CREATE TABLE setting_versions (
     PRIMARY KEY (org, collection, key, version)
 );
 INSERT INTO setting_versions VALUES(1,'organisation','',1,'{"key":"harbour","name":"Harbour Trade Bank","currency":"EUR","time_zone":"Europe/Berlin","calendar":"de","hours":{"mon-fri":["09:00-17:00"]},"default_takes":"15m","rates":{"JPY":"0.006","USD":"0.90"},"four_eyes":[]}',1801472400000,NULL,NULL);
-INSERT INTO setting_versions VALUES(1,'balancing','',1,'{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","patience":"0h","hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}',1801472400000,NULL,NULL);
+INSERT INTO setting_versions VALUES(1,'balancing','',1,'{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","triage":"by-patience","patience":"0h","learn_takes":false,"hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]}',1801472400000,NULL,NULL);
 INSERT INTO setting_versions VALUES(1,'calendars','always',1,'{"weekend":[],"holidays":[]}',1801472400000,NULL,NULL);
 INSERT INTO setting_versions VALUES(1,'calendars','de',1,'{"weekend":["sat","sun"],"holidays":["2026-01-01","2026-04-03","2026-04-06","2026-05-01","2026-05-14","2026-05-25","2026-12-24","2026-12-25","2026-12-31","2027-01-01","2027-03-26","2027-03-29","2027-05-06","2027-05-17","2027-05-31","2027-12-24","2027-12-31","2099-01-01"]}',1801472400000,NULL,NULL);
 INSERT INTO setting_versions VALUES(1,'calendars','eg',1,'{"weekend":["fri","sat"],"holidays":["2027-01-07","2027-04-25","2099-01-07"]}',1801472400000,NULL,NULL);
@@ -162,10 +163,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'3c25cb6a4a9979d200595cd453b2e9aaa893b958d3ad147d8b91e1f476fb5dc0',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'e475ececa8f71ee88e171759bee38f06156af7dc0b379cf8bdb1501db6dfb141',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'c7990ae287e8a277c5d399eb7918d55a85f15295b0ed93308eb91150cc9a89a4',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'246356356cc80745bb79d0b8a835fd74b6be7bf07c62e8d0ae9a88c46f9732aa',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'b62f8c82bd4e1b0bb2d7eccc4b51760dc709637992baa79057b848bb5bd31903',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'bc4c4651c12b64a70faf7e9d08bfb7226241873c2eb28bbfd9ddd9ce89636c64',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'7598bae4cff60beb10344b98bc30d69255e198b45c1af5566459f410952aa2d4',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'7658baa00449237e3d3dcb1842adfd8be71557b28d99975151bdeda9b8f72ec3',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -406,7 +407,7 @@ CREATE TABLE history (
     detail TEXT
 );
 INSERT INTO history VALUES(1,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"key":"harbour","name":"Harbour Trade Bank","currency":"EUR","time_zone":"Europe/Berlin","calendar":"de","hours":{"mon-fri":["09:00-17:00"]},"default_takes":"15m","rates":{"JPY":"0.006","USD":"0.90"},"four_eyes":[]},"setting":"organisation","version":1,"effect":"added"}');
-INSERT INTO history VALUES(2,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","patience":"0h","hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]},"setting":"balancing","version":1,"effect":"added"}');
+INSERT INTO history VALUES(2,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"every":"1m","target":"user","kinds":["*"],"reexamine":true,"overload_percent":20,"help":true,"help_within":"2h","triage":"by-patience","patience":"0h","learn_takes":false,"hold_timeout":"30m","rules":[{"kinds":["release"],"priority":1,"sort":"amount"},{"due_within":"60m","priority":2,"sort":"due"},{"sla":"gold","priority":3,"sort":"due"}]},"setting":"balancing","version":1,"effect":"added"}');
 INSERT INTO history VALUES(3,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"weekend":[],"holidays":[]},"setting":"calendars.always","version":1,"effect":"added"}');
 INSERT INTO history VALUES(4,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"weekend":["sat","sun"],"holidays":["2026-01-01","2026-04-03","2026-04-06","2026-05-01","2026-05-14","2026-05-25","2026-12-24","2026-12-25","2026-12-31","2027-01-01","2027-03-26","2027-03-29","2027-05-06","2027-05-17","2027-05-31","2027-12-24","2027-12-31","2099-01-01"]},"setting":"calendars.de","version":1,"effect":"added"}');
 INSERT INTO history VALUES(5,1,NULL,NULL,1801472400000,'setting-changed',NULL,NULL,NULL,'{"after":{"weekend":["fri","sat"],"holidays":["2027-01-07","2027-04-25","2099-01-07"]},"setting":"calendars.eg","version":1,"effect":"added"}');
@@ -500,7 +501,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,61,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,68,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -601,7 +602,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',2154458880820714159,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',-4384075083331157118,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -669,7 +670,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,3149105262376380991,NULL,1,0,1801472400000,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,5628554316849597734,NULL,1,0,1801472400000,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -806,6 +807,25 @@ CREATE TABLE notifications (
     to_mail BOOLEAN NOT NULL
 );
 INSERT INTO notifications VALUES(1,1,'lead-2','hamburg','signature',4,NULL,'signature/4','lead-1',NULL,1801472400000,1,0);
+CREATE TABLE work_times (
+    org BIGINT NOT NULL,
+    action TEXT NOT NULL,
+    is_signature BOOLEAN NOT NULL,
+    finished_at BIGINT NOT NULL,
+    item BIGINT NOT NULL,
+    sla TEXT NOT NULL,
+    seconds BIGINT NOT NULL,
+    PRIMARY KEY (org, action, is_signature, finished_at, item)
+) WITHOUT ROWID;
+CREATE TABLE arrivals (
+    org BIGINT NOT NULL,
+    at BIGINT NOT NULL,
+    lane TEXT NOT NULL,
+    seconds BIGINT NOT NULL,
+    PRIMARY KEY (org, at, lane)
+) WITHOUT ROWID;
+INSERT INTO arrivals VALUES(1,1801472400000,'hamburg/credit-open//',2700);
+INSERT INTO arrivals VALUES(1,1801472400000,'hamburg/credit-open//C:0',600);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('credentials',4);
 INSERT INTO sqlite_sequence VALUES('absences',1);

@@ -1,0 +1,120 @@
+//! `dueline plan` and `dueline takes`, which show the weeks ahead and how long work really takes.
+
+use clap::{Args, Subcommand};
+use dueline_domain::{
+    Key,
+    balancing::span_in_words,
+    staffing::{PlanBy, StaffingPlan},
+};
+use serde_json::{Value, json};
+
+use super::{
+    client::Client,
+    output::{Output, elements, table},
+};
+
+#[derive(Args)]
+pub(super) struct Plan {
+    /// How many weeks to plan
+    #[arg(long, default_value_t = 6)]
+    weeks: u8,
+    /// What to group by
+    #[arg(long, default_value = "action", value_parser = super::choice::<PlanBy>())]
+    by: PlanBy,
+    #[command(flatten)]
+    client: Client,
+}
+
+impl Plan {
+    pub fn run(self, out: Output) -> anyhow::Result<()> {
+        let plan = self
+            .client
+            .get(&format!("/plan?weeks={}&by={}", self.weeks, self.by))?;
+        out.print(&plan, describe_plan)
+    }
+}
+
+fn describe_plan(plan: &StaffingPlan) -> String {
+    let mut rows = Vec::new();
+    for day in &plan.days {
+        for group in &day.groups {
+            rows.push(json!({
+                "date": day.date,
+                "key": group.key,
+                "work": span_in_words(group.work_seconds),
+                "time": span_in_words(group.time_seconds),
+                "short": (group.missing_seconds > 0).then(|| span_in_words(group.missing_seconds)),
+            }));
+        }
+    }
+
+    let mut text = table(&rows, &["date", "key", "work", "time", "short"]);
+    if plan.too_little_history {
+        text +=
+            "\nThere is too little history to expect new work reliably. That takes three weeks.";
+    }
+    text
+}
+
+#[derive(Args)]
+pub(super) struct Takes {
+    #[command(subcommand)]
+    command: TakesCommand,
+    #[command(flatten)]
+    client: Client,
+}
+
+#[derive(Subcommand)]
+enum TakesCommand {
+    /// List each action's configured and learned time
+    List,
+    /// Put the learned time into an action's settings
+    Accept {
+        action: Key,
+        /// Accept the time of a signature, and not that of the work
+        #[arg(long)]
+        signature: bool,
+    },
+}
+
+impl Takes {
+    pub fn run(self, out: Output) -> anyhow::Result<()> {
+        match self.command {
+            TakesCommand::List => out.print(&self.client.get("/report/takes")?, describe_takes),
+            TakesCommand::Accept { action, signature } => {
+                let path = format!("/actions/{action}/accept-takes");
+                let outcome: Value = self
+                    .client
+                    .post(&path, &json!({ "signature": signature }))?;
+                let message = match outcome["learned"]["takes"].as_str() {
+                    Some(takes) => format!("It now takes {takes}."),
+                    None => "Nothing has changed yet. Another admin must sign it.".to_owned(),
+                };
+                out.print_message(&outcome, &message)
+            }
+        }
+    }
+}
+
+fn describe_takes(all: &Value) -> String {
+    let mut rows = Vec::new();
+    for takes in elements(&all["data"]) {
+        let mut row = takes["learned"].clone();
+        for field in ["action", "signature", "configured"] {
+            row[field] = takes[field].clone();
+        }
+        rows.push(row);
+    }
+    table(
+        &rows,
+        &[
+            "action",
+            "signature",
+            "configured",
+            "takes",
+            "low_seconds",
+            "high_seconds",
+            "cases",
+        ],
+    )
+}
