@@ -79,6 +79,14 @@ fn print_line(shape: &Shape, load: f64) {
         .map(|thread| thread.join().expect("a replay doesn't panic"))
     });
 
+    if pool.late_percent == 0.0 {
+        println!(
+            "{:>6} {:>7} {load:.2} | nothing is late",
+            shape.people, shape.minutes
+        );
+        return;
+    }
+
     let offices = shape.seeds as f64;
     println!(
         "{:>6} {:>7} {load:.2} | {:>12.2} | {:>10.2} {:>6.2} {:>11.2} | {:>13.2} {:>6.2}",
