@@ -42,7 +42,7 @@ test("no work is stranded unseen", async (t) => {
     await lead.getByText("The substitute, Jonas Weber, is away in that time too.").waitFor();
 
     await lead.getByLabel("Substitute").selectOption("Nobody");
-    await press(lead, "Record");
+    await press(lead, "Record this instead");
     await lead.getByLabel("Hand it on now to").selectOption("femi");
     await press(lead, "Record the absence");
     await lead.getByText("The absence is recorded").waitFor();

@@ -1,33 +1,20 @@
-// A queue worker that needs only Node: node worker.js QUEUE, with DUELINE_URL and DUELINE_TOKEN set.
+// A queue worker: node worker.js QUEUE, with DUELINE_URL and DUELINE_TOKEN set. It needs
+// clients/typescript.
 
-/**
- * @param {string} verb
- * @param {object} body
- * @returns {Promise<any>}
- */
-async function call(verb, body) {
-  const url = `${process.env.DUELINE_URL}/api/v1/queues/${process.argv[2]}/${verb}`;
-  const headers = { authorization: `Bearer ${process.env.DUELINE_TOKEN}` };
-  const answer = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
-  if (!answer.ok) throw new Error(await answer.text());
-  return answer.json();
-}
+import { Dueline } from "dueline-client";
 
 /**
  * Your own work goes here. A request can come twice, so doing it twice must do no harm.
- * @param {{ amounts: number[] }} payload
- * @returns {Promise<number>}
+ * @param {import("dueline-client").Models.Leased} request
+ * @returns {number}
  */
-async function work(payload) {
-  return payload.amounts.reduce((sum, amount) => sum + amount, 0);
+function addUp(request) {
+  const { amounts } = /** @type {{ amounts: number[] }} */ (request.payload);
+  return amounts.reduce((sum, amount) => sum + amount, 0);
 }
 
-for (;;) {
-  const { requests } = await call("checkout", { max: 10, wait: "30s" });
-  for (const { lease, payload } of requests) {
-    await work(payload).then(
-      (result) => call("complete", { leases: [lease], result }),
-      (error) => call("fail", { leases: [lease], error: String(error) }),
-    );
-  }
-}
+const { DUELINE_URL: url = "", DUELINE_TOKEN: token = "" } = process.env;
+const stop = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+
+await new Dueline({ url, token }).work(process.argv[2] ?? "", addUp, { signal: stop.signal });

@@ -1,30 +1,18 @@
-"""A queue worker that needs only Python: python3 worker.py QUEUE, with DUELINE_URL and DUELINE_TOKEN set."""
+"""A queue worker: python3 worker.py QUEUE, with DUELINE_URL and DUELINE_TOKEN set. It needs clients/python."""
 
-import json
 import os
 import sys
-import urllib.request
-from typing import Any
+
+from dueline import Dueline, Worker
+from dueline.models import Leased
 
 
-def call(verb: str, body: dict[str, Any]) -> Any:
-    url = f"{os.environ['DUELINE_URL']}/api/v1/queues/{sys.argv[1]}/{verb}"
-    headers = {"Authorization": f"Bearer {os.environ['DUELINE_TOKEN']}"}
-    with urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)) as answer:
-        return json.load(answer)
-
-
-def work(payload: Any) -> Any:
+def add_up(request: Leased) -> object:
     """Your own work goes here. A request can come twice, so doing it twice must do no harm."""
-    return sum(payload["amounts"])
+    return sum(request["payload"]["amounts"])
 
 
-while True:
-    for request in call("checkout", {"max": 10, "wait": "30s"})["requests"]:
-        leases = [request["lease"]]
-        try:
-            result = work(request["payload"])
-        except Exception as error:  # noqa: BLE001 - the queue is told of any failure, and retries
-            call("fail", {"leases": leases, "error": repr(error)})
-        else:
-            call("complete", {"leases": leases, "result": result})
+with Dueline(os.environ["DUELINE_URL"], os.environ["DUELINE_TOKEN"]) as dueline:
+    worker = Worker(dueline, sys.argv[1], add_up)
+    worker.stop_on_signals()
+    worker.run()

@@ -1,6 +1,6 @@
 """A small host application, and one credit's whole round through Dueline.
 
-    pip install standardwebhooks
+    pip install ./clients/python
     python3 examples/host/host.py path/to/dueline
 
 It starts a server of its own on a temporary database, unless DUELINE_DATABASE names another that is empty.
@@ -14,12 +14,12 @@ import sys
 import tempfile
 import threading
 import time
-import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from standardwebhooks import Webhook
+from dueline import Dueline, verify_webhook
+from dueline.models import NewItem
 
 STEPS = ["reserve-limit", "post-entries", "send-advice"]
 booked: list[str] = []
@@ -30,10 +30,10 @@ news: queue.Queue[Any] = queue.Queue()
 class Host(BaseHTTPRequestHandler):
     """What Dueline calls: /book for each execution, and /news for each event that a trigger passes on."""
 
-    webhook: Webhook
+    secret: str
 
     def do_POST(self) -> None:
-        payload = self.webhook.verify(self.rfile.read(int(self.headers["content-length"])), dict(self.headers))
+        payload = verify_webhook(self.secret, self.rfile.read(int(self.headers["content-length"])), self.headers)
         step = self.headers["dueline-step-transaction"]
         if self.path == "/news":
             news.put(payload)
@@ -58,55 +58,45 @@ class Host(BaseHTTPRequestHandler):
         """The story is told below."""
 
 
-class User:
-    """Calls Dueline's API as one user."""
-
-    def __init__(self, url: str, key: str) -> None:
-        self.url = url
-        self.token = subprocess.check_output([sys.argv[1], "token", "create", key], text=True).strip()
-
-    def __call__(self, method: str, path: str, body: object = None) -> Any:
-        data = None if body is None else json.dumps(body).encode()
-        headers = {"Authorization": f"Bearer {self.token}"}
-        request = urllib.request.Request(f"{self.url}/api/v1{path}", data, headers, method=method)
-        with urllib.request.urlopen(request) as answer:
-            return json.loads(answer.read() or "null")
-
-    def next_item(self) -> Any:
-        for _ in range(300):
-            if item := self("POST", "/items/next"):
-                return item
-            time.sleep(0.1)
-        raise TimeoutError("no item came")
+def client_of(user: str, url: str) -> Dueline:
+    token = subprocess.check_output([sys.argv[1], "token", "create", user], text=True)
+    return Dueline(url, token.strip())
 
 
-def connect(host: User, address: str) -> None:
-    Host.webhook = Webhook(host("GET", "/webhook-secret")["secret"])
-    host("PUT", "/managers/booking", {"step": {"http": f"{address}/book"}, "on_failure": "skip"})
-    host("PUT", "/queues/news", {"processor": {"http": f"{address}/news"}})
-    host("PUT", "/triggers/book", {"on": "release-released", "action": "credit-open", "manager": "booking"})
-    host("PUT", "/triggers/mend", {"on": "group-failed", "item": {"title": "Mend the booking: {title}"}})
-    host("PUT", "/triggers/tell", {"on": "group-finished", "queue": "news"})
+def next_item(clerk: Dueline) -> Any:
+    for _ in range(300):
+        if item := clerk.post("/items/next"):
+            return item
+        time.sleep(0.1)
+    raise TimeoutError("no item came")
 
 
-def one_round(host: User, tomas: User, aiko: User, mara: User) -> None:
-    message = {"kind": "incoming", "title": "MT700 from Acme", "action": "credit-open"}
-    subject = {"type": "credit", "id": "LC-1"}
-    host("POST", "/items", {**message, "subject": subject, "amount": "750000", "currency": "EUR"})
+def connect(host: Dueline, address: str) -> None:
+    Host.secret = host.get("/webhook-secret")["secret"]
+    host.put("/managers/booking", {"step": {"http": f"{address}/book"}, "on_failure": "skip"})
+    host.put("/queues/news", {"processor": {"http": f"{address}/news"}})
+    host.put("/triggers/book", {"on": "release-released", "action": "credit-open", "manager": "booking"})
+    host.put("/triggers/mend", {"on": "group-failed", "item": {"title": "Mend the booking: {title}"}})
+    host.put("/triggers/tell", {"on": "group-finished", "queue": "news"})
+
+
+def one_round(host: Dueline, tomas: Dueline, aiko: Dueline, mara: Dueline) -> None:
+    message: NewItem = {"kind": "incoming", "title": "MT700 from Acme", "action": "credit-open"}
+    host.create_item({**message, "subject": {"type": "credit", "id": "LC-1"}, "amount": "750000", "currency": "EUR"})
     print("A message arrives.")
 
-    tomas("POST", f"/items/{tomas.next_item()['id']}/complete")
+    tomas.post(f"/items/{next_item(tomas)['id']}/complete")
     print("Tomas works it.")
     for signer in (aiko, mara):
-        release = signer("POST", f"/items/{signer.next_item()['id']}/sign")["release"]
+        release = signer.post(f"/items/{next_item(signer)['id']}/sign")["release"]
     print(f"Aiko and Mara sign, and it is {release['state']}.")
 
-    trouble = tomas.next_item()
+    trouble = next_item(tomas)
     print(f"On Tomas's list: {trouble['title']}")
     ledger_open.set()
-    [failed] = tomas("GET", f"/executions?group={trouble['subject']['id']}&state=failed")["data"]
-    tomas("POST", f"/executions/{failed['id']}/retry")
-    tomas("POST", f"/items/{trouble['id']}/complete")
+    [failed] = tomas.all("/executions", group=trouble["subject"]["id"], state="failed")
+    tomas.post(f"/executions/{failed['id']}/retry")
+    tomas.post(f"/items/{trouble['id']}/complete")
     print("He retries it.")
 
     print(f"The host hears {news.get(timeout=30)['type']}, having done: {', '.join(booked)}.")
@@ -124,7 +114,7 @@ def main() -> None:
             try:
                 assert server.stdout
                 url = server.stdout.readline().split()[-1]
-                users = [User(url, key) for key in ("host", "tomas", "aiko", "mara")]
+                users = [client_of(key, url) for key in ("host", "tomas", "aiko", "mara")]
                 connect(users[0], f"http://{address}")
                 one_round(*users)
             finally:

@@ -1,7 +1,9 @@
-//! Checks after a load test that the server kept the four promises of `docs/guarantees.md`.
+//! Checks after a load test that the server kept its promises in `docs/guarantees.md`.
 //!
 //! It compares three sources: what the clients were told, what the mock host received, and what is
 //! stored. It reads the stored data through the API, and shares no code with the server.
+
+mod order;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,6 +35,10 @@ enum Promise {
     Delivery = 3,
     /// A schedule's slot makes one run.
     OneRunPerSlot = 4,
+    /// The feed has every event, in one order.
+    Feed = 10,
+    /// A group's requests are processed in the order of arrival.
+    GroupOrder = 11,
 }
 
 /// Prints what was checked, and fails if any promise was broken or `dueline check` finds an error.
@@ -53,6 +59,8 @@ pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
     checker.check_executions(&executions, &posts);
     checker.check_bookings(&released, &executions, &posts);
     checker.check_jobs(&load.host.posts());
+    checker.check_feed(&released)?;
+    checker.check_group_order(&posts);
 
     let stale_completions = log
         .completions
@@ -63,6 +71,8 @@ pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
         ("completions and signatures", log.finishes.len()),
         ("releases", released.len()),
         ("requests", log.enqueued.len()),
+        ("requests in groups", log.grouped.len()),
+        ("events", log.events.len()),
         ("stale reports", stale_completions.count()),
         ("event groups", log.group_markers.len()),
         ("jobs", log.jobs.len()),

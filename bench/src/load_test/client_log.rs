@@ -26,6 +26,12 @@ pub struct ClientLog {
     pub leases: BTreeMap<(String, i64), String>,
     pub completions: Vec<RequestCompletion>,
 
+    /// The payload of each request in the queue `grouped`, by the request's id. It names its group.
+    pub grouped: BTreeMap<u64, Value>,
+    /// The events that the feed's reader has seen, in order, and its cursor.
+    pub events: Vec<Value>,
+    pub feed_cursor: String,
+
     /// The random marker in the payloads of each event group's executions, by the group's id.
     pub group_markers: BTreeMap<String, u64>,
     /// The keys of the jobs that were saved in time to run.

@@ -97,6 +97,35 @@ pub fn enqueue_request(api: &ApiClient) -> Option<()> {
     Some(())
 }
 
+/// Enqueues several requests for a few groups, in a queue whose processor posts to the mock host.
+pub fn enqueue_in_groups(api: &ApiClient) -> Option<()> {
+    let mut requests = Vec::new();
+    for _ in 0..6 {
+        let group = ["x", "y", "z"].choose(&mut rand::rng())?;
+        let payload = json!({ "of_group": group, "nonce": rand::random::<u64>().to_string() });
+        requests.push(json!({ "group": group, "payload": payload }));
+    }
+
+    let body = json!({ "requests": requests });
+    let created = api.post("admin", "/queues/grouped/requests/bulk", &body)?;
+    for (id, request) in created["ids"].as_array()?.iter().zip(requests) {
+        let id = text(id).parse().ok()?;
+        api.log().grouped.insert(id, request["payload"].clone());
+    }
+    Some(())
+}
+
+/// Reads the next events of the feed.
+pub fn follow_feed(api: &ApiClient) -> Option<()> {
+    let cursor = api.log().feed_cursor.clone();
+    let page = api.get("admin", &format!("/events?after={cursor}"))?;
+
+    let mut log = api.log();
+    log.events.extend_from_slice(page["data"].as_array()?);
+    log.feed_cursor = text(&page["next"]).to_owned();
+    Some(())
+}
+
 /// Checks out a request, pretends to work on it for `work_time`, and completes it.
 pub fn work_on_request(api: &ApiClient, work_time: Duration) -> Option<()> {
     let mut checkout = api.post("admin", "/queues/q/checkout", &json!({ "wait": "1s" }))?;

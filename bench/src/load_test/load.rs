@@ -35,6 +35,7 @@ key = "trial"
 currency = "EUR"
 time_zone = "UTC"
 hours = { mon-sun = ["00:00-24:00"] }
+keep_events = "7d"
 
 [entities.e]
 
@@ -44,6 +45,12 @@ signatures = [{ levels = ["C", "C"] }]
 [queues.q]
 checkout_limit = "2s"
 max_attempts = 1000
+
+[queues.grouped]
+processor = { http = "http://HOST" }
+group_concurrency = 1
+max_attempts = 1000
+backoff = "1s"
 
 [managers.m]
 step = { http = "http://HOST" }
@@ -106,6 +113,8 @@ impl Load {
         thread::scope(|scope| {
             scope.spawn(|| repeat(clients_run, PAUSE * 4, || clients::create_item(api)));
             scope.spawn(|| repeat(clients_run, PAUSE, || clients::enqueue_request(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 10, || clients::enqueue_in_groups(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 2, || clients::follow_feed(api)));
             scope.spawn(|| repeat(clients_run, PAUSE * 10, || clients::dispatch_group(api)));
             scope.spawn(|| {
                 repeat(clients_run, PAUSE * 50, || {
@@ -154,18 +163,18 @@ impl Load {
         }
     }
 
-    /// Returns whether the queue is empty and no event group is running. If the server can't be
+    /// Returns whether the queues are empty and no event group is running. If the server can't be
     /// reached, it returns `false`.
     fn is_idle(&self) -> bool {
-        let Some(queue) = self.api.get("admin", "/queues/q") else {
-            return false;
+        let is_empty = |path| {
+            let queue = self.api.get("admin", path).unwrap_or_default();
+            queue["counts"]["queued"] == 0 && queue["counts"]["checked_out"] == 0
         };
-        let Some(running_groups) = self.api.get("admin", "/event-groups?state=running") else {
-            return false;
-        };
+        let running_groups = self.api.get("admin", "/event-groups?state=running");
 
-        let counts = &queue["counts"];
-        counts["queued"] == 0 && counts["checked_out"] == 0 && running_groups["data"] == json!([])
+        is_empty("/queues/q")
+            && is_empty("/queues/grouped")
+            && running_groups.is_some_and(|groups| groups["data"] == json!([]))
     }
 }
 

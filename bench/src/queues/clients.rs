@@ -16,7 +16,7 @@ use super::workload::Client;
 use crate::server::Service;
 
 /// The payload of every request. `peers/systems.js` sends the same one.
-const PAYLOAD: &str = concat!(
+pub const PAYLOAD: &str = concat!(
     r#"{"credit":"LC-4200","action":"post-entries","#,
     r#""amount":"940000.00","currency":"EUR","by":"gateway"}"#,
 );

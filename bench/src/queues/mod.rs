@@ -3,6 +3,7 @@
 
 mod clients;
 mod dispatcher;
+mod groups;
 mod peers;
 mod workload;
 
@@ -42,6 +43,8 @@ enum Part {
     Stored,
     /// Batches of executions
     Dispatcher,
+    /// A drain of 10,000 groups, compared with a plain one
+    Groups,
 }
 
 impl Options {
@@ -75,6 +78,9 @@ pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<R
     }
     if options.includes_part(Part::Dispatcher) {
         bench.measure_dispatcher()?;
+    }
+    if options.includes_part(Part::Groups) {
+        bench.compare_groups_with_plain()?;
     }
 
     let peak_memory = Samples::single(bench.peak_memory);

@@ -92,7 +92,16 @@ impl Workload {
         batch_size: usize,
     ) -> anyhow::Result<f64> {
         self.enqueue_rate(connect, 1, BATCH_SIZE)?;
+        self.rate_of_emptying(connect, workers, batch_size)
+    }
 
+    /// Measures how fast the workers empty a queue that has been filled.
+    pub fn rate_of_emptying<C: Client>(
+        self,
+        connect: Connect<C>,
+        workers: usize,
+        batch_size: usize,
+    ) -> anyhow::Result<f64> {
         self.parallel_rate(connect, workers, |worker| {
             let mut total = 0;
             loop {

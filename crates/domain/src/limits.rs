@@ -67,3 +67,5 @@ pub const CHAIN_DEPTH: i64 = 8;
 pub const BATCH_DEPTH: i64 = 16;
 /// The number of batches in one event group.
 pub const GROUP_BATCHES: i64 = 10_000;
+/// How long a worker or a host may have the next attempt at a request wait.
+pub const RETRY_AFTER_DAYS: i64 = 7;

@@ -50,6 +50,8 @@ pub enum ErrorKind {
     Conflict,
     /// The version that the caller expects is not the current one.
     Outdated,
+    /// What the caller asks for is no longer kept.
+    Expired,
     /// The input exceeds one of the [limits](crate::limits).
     TooLarge,
     /// The caller must wait this many seconds before trying again.

@@ -16,7 +16,7 @@ use utoipa::ToSchema;
 pub use crate::compat::{Happening, Occasion};
 use crate::{
     Id, Key, Problems, Refusal,
-    alert::{Topic, clipped},
+    alert::{Topic, clipped, sub_id},
     dispatch::{NewBatch, NewExecution, Source},
     limits::{LABEL_CHARS, TEXT_CHARS, TITLE_CHARS},
     office::Office,
@@ -51,7 +51,19 @@ pub struct Trigger {
 }
 
 /// The types of event that a trigger can react to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 #[serde(rename = "Occasion")]
@@ -145,10 +157,14 @@ impl ItemTemplate {
     /// Returns the details of the item `id`, which is being created because of `cause`.
     pub fn details(&self, id: Id, cause: &TriggerEvent, now: Timestamp) -> Details {
         let (topic, page_id) = &cause.page;
+        let run = match cause.occasion {
+            TriggerEventType::JobFailed => cause.source.id.parse().ok(),
+            _ => None,
+        };
         let subject = Subject {
             r#type: topic.to_string(),
             id: page_id.clone(),
-            sub_id: Some(id.to_string()),
+            sub_id: Some(sub_id(id, run)),
         };
         let title = self.title.replace("{title}", &cause.details.title);
         let description = cause.details.description.as_deref();

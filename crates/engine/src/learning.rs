@@ -22,7 +22,7 @@ use crate::{
     release::{self, Submitted},
 };
 
-/// The least time between two changes that `learn_takes` makes to one action. Each recomputes all
+/// How long `learn_takes` leaves an action alone after any change of it. Each change recomputes all
 /// open items.
 const PAUSE_BETWEEN_CHANGES: SignedDuration = SignedDuration::from_hours(24);
 
@@ -63,6 +63,8 @@ pub struct AcceptTakes {
     pub signature: bool,
     /// The learned time that the caller saw. The call is refused if it is another by now.
     pub takes: Option<Duration>,
+    /// The configured time that the caller saw. The call is refused if it has been changed since.
+    pub configured: Option<Duration>,
 }
 
 /// Lists what has been learned, for each action that has any finished items.
@@ -154,16 +156,8 @@ fn accept(cx: &mut Context, action: &Key, request: AcceptTakes) -> Result<Submit
         let message = format!("a time is learned from at least {CASES_TO_ACCEPT} finished items");
         return Err(Refusal::conflict("too-few-cases", message).into());
     };
-    if request
-        .takes
-        .is_some_and(|seen| seen.seconds() != takes.learned.takes.seconds())
-    {
-        let message = format!(
-            "the learned time is {} by now, so nothing was changed",
-            takes.learned.takes
-        );
-        return Err(Refusal::new(ErrorKind::Outdated, "outdated", message).into());
-    }
+    check_unchanged("learned", request.takes, takes.learned.takes)?;
+    check_unchanged("configured", request.configured, takes.configured)?;
 
     let mut settings = Settings::clone(cx.office);
     takes.apply_to(&mut settings);
@@ -172,6 +166,15 @@ fn accept(cx: &mut Context, action: &Key, request: AcceptTakes) -> Result<Submit
         Some(release) => Ok(Submitted::waiting(release, None)),
         None => Ok(Submitted::Done(takes)),
     }
+}
+
+/// Refuses the call if a time is no longer the one that its caller has seen.
+fn check_unchanged(which: &str, seen: Option<Duration>, current: Duration) -> Result<(), Refusal> {
+    if seen.is_none_or(|seen| seen.seconds() == current.seconds()) {
+        return Ok(());
+    }
+    let message = format!("the {which} time is {current} by now, so nothing was changed");
+    Err(Refusal::new(ErrorKind::Outdated, "outdated", message))
 }
 
 /// Returns the change of the settings that `learn_takes` should make now, if there is one. It makes
@@ -199,7 +202,7 @@ fn revision_to_learned(cx: &mut Context) -> Result<Option<Revision>> {
     Ok(Some(revision).filter(|revision| !revision.needs_second_admin(cx)))
 }
 
-/// Returns whether no change of an action is waiting for a signature, and none was learned lately.
+/// Returns whether no change of an action is waiting for a signature, and none was made lately.
 fn may_change_now(cx: &mut Context, action: &Key) -> Result<bool> {
     let address = Address::keyed(Collection::Actions, action.clone());
     if release::locks(cx)?.contains_key(&address) {
@@ -207,12 +210,10 @@ fn may_change_now(cx: &mut Context, action: &Key) -> Result<bool> {
     }
 
     let latest = settings::versions(&mut cx.tx, cx.org, &address, i64::MAX, 1)?;
-    let was_learned_lately = latest.iter().any(|version| {
-        version.version > 1
-            && version.by.is_none()
-            && cx.now.duration_since(version.at).abs() < PAUSE_BETWEEN_CHANGES
+    let was_changed_lately = latest.iter().any(|version| {
+        version.version > 1 && cx.now.duration_since(version.at).abs() < PAUSE_BETWEEN_CHANGES
     });
-    Ok(!was_learned_lately)
+    Ok(!was_changed_lately)
 }
 
 /// Deletes the times of work and the arrivals that are no longer learned from.

@@ -22,6 +22,7 @@ pub mod audit;
 pub mod balancing;
 pub mod dispatch;
 pub mod documents;
+pub mod feed;
 pub mod imports;
 pub mod job;
 pub mod learning;

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use dueline_domain::office::Role;
-use dueline_store::nodes::{self, LoopStatus, Node};
+use dueline_store::{
+    Tx,
+    nodes::{self, LoopStatus, Node},
+};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -32,11 +35,20 @@ pub struct Loop {
     pub failed: bool,
 }
 
-/// Returns all nodes, in one page.
+/// Returns all nodes that have not been given up for dead, in one page.
 pub fn list(cx: &mut Context) -> Result<Page<NodeView>> {
+    page_of(cx, nodes::all)
+}
+
+/// Returns the nodes that have ended without notice in the last week, the latest of each name.
+pub fn list_dead(cx: &mut Context) -> Result<Page<NodeView>> {
+    page_of(cx, nodes::dead)
+}
+
+fn page_of(cx: &mut Context, read: fn(&mut Tx) -> Result<Vec<Node>>) -> Result<Page<NodeView>> {
     cx.require(&[Role::Admin, Role::Auditor])?;
 
-    let nodes = nodes::all(&mut cx.tx)?;
+    let nodes = read(&mut cx.tx)?;
     Ok(Page {
         data: nodes.into_iter().map(node_view).collect(),
         next: None,

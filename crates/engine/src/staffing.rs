@@ -46,7 +46,13 @@ fn with_staffing<T>(cx: &mut Context, work: impl FnOnce(Staffing) -> T) -> Resul
     let mut demand = Demand::default();
     let mut add = |stored| demand.add(stored, cx.office, cx.now);
     let hidden_kinds: Vec<_> = cx.office.hidden_kinds().collect();
-    arrivals::visit_archived(&mut cx.tx, cx.org, cx.now - ARRIVALS_KEPT, &mut add)?;
+    arrivals::visit_archived(
+        &mut cx.tx,
+        cx.org,
+        cx.office,
+        cx.now - ARRIVALS_KEPT,
+        &mut add,
+    )?;
     arrivals::visit_live(&mut cx.tx, cx.org, &hidden_kinds, &mut add)?;
 
     let absences = cx.absences()?;

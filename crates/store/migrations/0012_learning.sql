@@ -17,6 +17,7 @@ CREATE TABLE arrivals (
     org BIGINT NOT NULL,
     at BIGINT NOT NULL,
     lane {key} NOT NULL,
-    seconds BIGINT NOT NULL,
+    usual_items BIGINT NOT NULL, -- those that took their action's time, which may have changed since
+    seconds BIGINT NOT NULL, -- of the others
     PRIMARY KEY (org, at, lane)
 ) {clustered};

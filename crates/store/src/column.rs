@@ -16,6 +16,7 @@ use dueline_domain::{
     queue::{QueueRef, RequestState},
     release::ReleaseState,
     report::Grouping,
+    trigger::TriggerEventType,
     worklist::{Assignment, Data, Event, State, Urgency},
 };
 use jiff::{Timestamp, civil::Date};
@@ -234,5 +235,6 @@ as_text!(
     Stage,
     State,
     Topic,
+    TriggerEventType,
     Urgency,
 );

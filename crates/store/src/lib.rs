@@ -9,6 +9,7 @@ pub mod alerts;
 pub mod balancing;
 pub mod dispatch;
 pub mod documents;
+pub mod feed;
 pub mod history;
 pub mod imports;
 pub mod job;

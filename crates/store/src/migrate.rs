@@ -8,7 +8,9 @@
 //! One file serves both databases. A word in braces is one of the [`PLACEHOLDERS`], and a line that
 //! starts with `@sqlite` or `@postgres` runs on that database alone.
 
-use crate::{Error, Result, Tx, column::params, learning, tx::Dialect, worklist::words};
+use crate::{
+    Error, Result, Tx, column::params, learning, queue::inbox, tx::Dialect, worklist::words,
+};
 
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0001_worklist.sql"),
@@ -23,6 +25,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0010_cases.sql"),
     include_str!("../migrations/0011_notifications.sql"),
     include_str!("../migrations/0012_learning.sql"),
+    include_str!("../migrations/0013_integration.sql"),
 ];
 
 /// The format in which the words of the search last changed. SQL can't split a text into words, so
@@ -114,6 +117,9 @@ pub(crate) fn run(tx: &mut Tx) -> Result<()> {
     }
     if found < LEARNING_BEGAN_IN {
         learning::fill_from_archive(tx)?;
+    }
+    if found < known {
+        inbox::install_function(tx)?;
     }
     Ok(())
 }

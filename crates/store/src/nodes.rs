@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -58,9 +58,20 @@ pub fn beat(tx: &mut Tx, node: &Node) -> Result<()> {
 
 /// Returns all nodes, in the order of their names.
 pub fn all(tx: &mut Tx) -> Result<Vec<Node>> {
+    select(tx, "nodes")
+}
+
+/// Returns the nodes that were given up for dead and have not come back, in the order of their
+/// names. One that was started again is another node.
+pub fn dead(tx: &mut Tx) -> Result<Vec<Node>> {
+    select(tx, "dead_nodes WHERE id NOT IN (SELECT id FROM nodes)")
+}
+
+fn select(tx: &mut Tx, source: &str) -> Result<Vec<Node>> {
     let now = tx.clock();
     let sql = format!(
-        "SELECT id, name, version, started_at, {now} - seen_at, loops FROM nodes ORDER BY name, id"
+        "SELECT id, name, version, started_at, {now} - seen_at, loops FROM {source}
+        ORDER BY name, id"
     );
     tx.query(&sql, &[], |row| {
         Ok(Node {
@@ -72,6 +83,26 @@ pub fn all(tx: &mut Tx) -> Result<Vec<Node>> {
             loops: row.json()?,
         })
     })
+}
+
+/// Removes a node that has ended without notice, and remembers it as the latest death of its name.
+pub fn remove_dead(tx: &mut Tx, id: i64) -> Result<()> {
+    let sql = "INSERT INTO dead_nodes (name, id, version, started_at, loops, seen_at)
+        SELECT name, id, version, started_at, loops, seen_at FROM nodes WHERE id = $1
+        ON CONFLICT (name) DO UPDATE SET id = excluded.id, version = excluded.version,
+            started_at = excluded.started_at, loops = excluded.loops, seen_at = excluded.seen_at";
+    tx.execute(sql, params![id])?;
+    remove(tx, id)
+}
+
+/// Forgets the dead nodes that were last seen longer ago than this, and those that have come back.
+pub fn forget_dead(tx: &mut Tx, kept: SignedDuration) -> Result<()> {
+    let now = tx.clock();
+    let sql = format!(
+        "DELETE FROM dead_nodes WHERE seen_at < {now} - $1 OR id IN (SELECT id FROM nodes)"
+    );
+    tx.execute(&sql, params![kept.as_secs() * 1_000])?;
+    Ok(())
 }
 
 /// Removes a node, and frees the leases that it had.

@@ -131,9 +131,12 @@ impl DayPattern {
             .year(Year::Disallowed)
             .sloppy_ranges(true)
             .build();
-        let cron = parser.parse(expression).map_err(|error| {
-            ScheduleError::new("expression", format!("is not five fields of cron: {error}"))
-        })?;
+        let Ok(cron) = parser.parse(expression) else {
+            return Err(ScheduleError::new(
+                "expression",
+                cron_fault(expression, &parser),
+            ));
+        };
 
         let hour = (0..24).find(|hour| cron.pattern.hour_match(*hour).unwrap_or(false));
         let minute = (0..60).find(|minute| cron.pattern.minute_match(*minute).unwrap_or(false));
@@ -281,4 +284,28 @@ fn nth_working_day(calendar: &Calendar, first: Date, length: i8, number: i8) -> 
         .filter(|day| calendar.is_working_day(*day))
         .take(number.unsigned_abs().into())
         .last()
+}
+
+/// Says what is wrong with a cron expression, by trying each of its fields alone.
+fn cron_fault(expression: &str, parser: &CronParser) -> String {
+    const FIELDS: [(&str, &str); 5] = [
+        ("minute", "0 to 59"),
+        ("hour", "0 to 23"),
+        ("day", "1 to 31"),
+        ("month", "1 to 12"),
+        ("weekday", "0 to 7, or MON to SUN"),
+    ];
+
+    let given: Vec<_> = expression.split_whitespace().collect();
+    if given.len() == FIELDS.len() {
+        for (index, (name, range)) in FIELDS.iter().enumerate() {
+            let mut alone = ["*"; FIELDS.len()];
+            alone[index] = given[index];
+            if parser.parse(&alone.join(" ")).is_err() {
+                return format!("has {:?} for the {name}, which takes {range}", given[index]);
+            }
+        }
+    }
+    "must be five fields, for the minute, hour, day, month and weekday, as in 30 18 * * 1-5"
+        .to_owned()
 }

@@ -23,12 +23,30 @@ pub enum Topic {
     DuelineMailbox,
 }
 
+/// Returns the `sub_id` for the subject of an item that Dueline makes. It has the item's own id,
+/// because an earlier item about the same thing may still be open, and any run that it is about.
+pub(crate) fn sub_id(item: Id, run: Option<Id>) -> String {
+    match run {
+        Some(run) => format!("{item}-run-{run}"),
+        None => item.to_string(),
+    }
+}
+
+/// Returns the run that an item about a job is about.
+pub fn run_of(subject: &Subject) -> Option<Id> {
+    let (_, run) = subject.sub_id.as_ref()?.split_once("-run-")?;
+    run.parse().ok()
+}
+
 /// Returns the path of the page that shows a subject, if it is one of Dueline's own.
 pub fn page_of(subject: &Subject) -> Option<String> {
     let id = escaped(&subject.id);
     let topic = subject.r#type.parse().ok()?;
     Some(match topic {
-        Topic::DuelineJob => format!("/jobs/{id}"),
+        Topic::DuelineJob => match run_of(subject) {
+            Some(run) => format!("/jobs/{id}?run={run}"),
+            None => format!("/jobs/{id}"),
+        },
         Topic::DuelineCalendar => format!("/settings/calendars/{id}"),
         Topic::DuelineRate => "/settings/organisation".to_owned(),
         Topic::DuelineQueue => format!("/queues/{id}"),
@@ -69,6 +87,10 @@ pub enum Cause {
     DeadIn(Key, Key),
     /// This mailbox can't be fetched.
     MailboxFailed(Key),
+    /// This job keeps missing its slots.
+    SlotsMissed(Key),
+    /// A host has enqueued requests for this queue, which has been removed.
+    NoQueue(Key),
 }
 
 impl Cause {
@@ -77,7 +99,9 @@ impl Cause {
     pub fn recurs(&self) -> bool {
         matches!(
             self,
-            Self::Overdue(_)
+            Self::JobFailed(_)
+                | Self::SlotsMissed(_)
+                | Self::Overdue(_)
                 | Self::OverdueIn(..)
                 | Self::Dead(_)
                 | Self::DeadIn(..)
@@ -95,6 +119,8 @@ impl Cause {
                 | Self::Backlog(_)
                 | Self::Loop(_)
                 | Self::MailboxFailed(_)
+                | Self::SlotsMissed(_)
+                | Self::NoQueue(_)
         )
     }
 
@@ -120,6 +146,8 @@ impl Cause {
             ("group-failed", _) => Self::GroupFailed(id()?),
             ("loop", _) => Self::Loop(key()?),
             ("mailbox-failed", _) => Self::MailboxFailed(key()?),
+            ("slots-missed", _) => Self::SlotsMissed(key()?),
+            ("no-queue", _) => Self::NoQueue(key()?),
             _ => return None,
         })
     }
@@ -137,20 +165,23 @@ impl Cause {
             Self::GroupFailed(_) => "group-failed",
             Self::Loop(_) => "loop",
             Self::MailboxFailed(_) => "mailbox-failed",
+            Self::SlotsMissed(_) => "slots-missed",
+            Self::NoQueue(_) => "no-queue",
         }
     }
 
     /// Returns the sort of thing that the cause is about.
     pub(super) fn topic(&self) -> Topic {
         match self {
-            Self::JobFailed(_) => Topic::DuelineJob,
+            Self::JobFailed(_) | Self::SlotsMissed(_) => Topic::DuelineJob,
             Self::HolidaysEnd(_) => Topic::DuelineCalendar,
             Self::NoRate(_) => Topic::DuelineRate,
             Self::Overdue(_)
             | Self::OverdueIn(..)
             | Self::Dead(_)
             | Self::DeadIn(..)
-            | Self::Backlog(_) => Topic::DuelineQueue,
+            | Self::Backlog(_)
+            | Self::NoQueue(_) => Topic::DuelineQueue,
             Self::Undispatched(_) | Self::GroupFailed(_) => Topic::DuelineGroup,
             Self::Loop(_) => Topic::DuelineTrigger,
             Self::MailboxFailed(_) => Topic::DuelineMailbox,
@@ -168,7 +199,9 @@ impl Cause {
             | Self::DeadIn(key, _)
             | Self::Backlog(key)
             | Self::Loop(key)
-            | Self::MailboxFailed(key) => key.to_string(),
+            | Self::MailboxFailed(key)
+            | Self::SlotsMissed(key)
+            | Self::NoQueue(key) => key.to_string(),
             Self::NoRate(currency) => currency.to_string(),
             Self::Undispatched(group) | Self::GroupFailed(group) => group.to_string(),
         }

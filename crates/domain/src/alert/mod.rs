@@ -7,7 +7,8 @@ mod cause;
 mod routing;
 mod warnings;
 
-pub use cause::{Cause, Topic, page_of};
+pub(crate) use cause::sub_id;
+pub use cause::{Cause, Topic, page_of, run_of};
 use jiff::{Timestamp, ToSpan};
 pub use routing::Route;
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,8 @@ pub struct Alert {
     pub preferred_entity: Option<Key>,
     /// The entities that a person needs, all of them, in order to act on the alert.
     pub needs_entities: Vec<Key>,
+    /// The run that failed, if the cause is a job's failure.
+    pub run: Option<Id>,
 }
 
 impl Alert {
@@ -60,6 +63,7 @@ impl Alert {
             entity: None,
             preferred_entity: None,
             needs_entities: Vec::new(),
+            run: None,
             title: clipped(title.as_ref(), TITLE_CHARS),
             text: clipped(text.as_ref(), TEXT_CHARS),
         }
@@ -107,13 +111,12 @@ impl Alert {
         })
     }
 
-    /// Returns the details of the alert's item. The item's own id is part of its subject, because
-    /// the item of an earlier alert about the same thing may still be open.
+    /// Returns the details of the alert's item.
     pub fn details(&self, item: Id, office: &Office, now: Timestamp) -> Details {
         let subject = Subject {
             r#type: self.cause.topic().to_string(),
             id: self.cause.subject_id(),
-            sub_id: Some(item.to_string()),
+            sub_id: Some(sub_id(item, self.run)),
         };
         Details {
             description: Some(self.text.clone()),

@@ -32,7 +32,7 @@ pub struct Balancing {
     /// A colleague's item that is due within this much working time ranks with one's own. The
     /// default is so long that people work in the order of one shared list.
     pub help_within: Duration,
-    /// How work that can still be on time is put before work that can't.
+    /// The method by which items that can still be saved are ranked ahead of late ones.
     pub triage: Triage,
     /// An item that can no longer be finished on time sorts as if due this much working time
     /// later. With triage by size, this is for an item of mean size, and zero stands for 25 hours.
@@ -89,7 +89,7 @@ pub enum Target {
     Team,
 }
 
-/// How work that can still be on time is put before work that can't.
+/// The method by which items that can still be saved are ranked ahead of late ones.
 #[derive(
     Debug,
     Clone,

@@ -15,6 +15,38 @@ pub struct Source {
     pub id: String,
 }
 
+impl Source {
+    const ITEM: &str = "item";
+    const RELEASE: &str = "release";
+
+    /// Returns the source that a trigger gives to what an item's event starts.
+    pub fn of_item(id: Id) -> Self {
+        Self::of_record(Self::ITEM, id)
+    }
+
+    /// Returns the source that a trigger gives to what a release's event starts.
+    pub fn of_release(id: Id) -> Self {
+        Self::of_record(Self::RELEASE, id)
+    }
+
+    pub fn of_record(r#type: &str, id: Id) -> Self {
+        Self {
+            r#type: r#type.to_owned(),
+            id: id.to_string(),
+        }
+    }
+
+    /// Returns the path of the page of the item or release that a trigger has named.
+    pub fn page(&self) -> Option<String> {
+        let id: Id = self.id.parse().ok()?;
+        match self.r#type.as_str() {
+            Self::ITEM => Some(format!("/items/{id}")),
+            Self::RELEASE => Some(format!("/releases/{id}")),
+            _ => None,
+        }
+    }
+}
+
 /// An execution to add to a batch.
 #[derive(Debug, Clone, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -158,7 +190,7 @@ impl Execution {
                 self.result = result.clone();
                 ExecutionState::Finished
             }
-            Outcome::Failed(_) => ExecutionState::Failed,
+            Outcome::Failed(_) | Outcome::Busy { .. } => ExecutionState::Failed,
             Outcome::TimedOut(_) => ExecutionState::TimedOut,
             Outcome::Stopped => ExecutionState::Waiting,
         };

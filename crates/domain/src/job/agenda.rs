@@ -65,6 +65,7 @@ pub enum JobState {
     Running,
     Finished,
     Failed,
+    Cancelled,
 }
 
 /// What a job is doing, how its last run went, and when it will next start.
@@ -289,6 +290,7 @@ impl Agenda {
             None => JobState::NeverRun,
             Some(_) if self.edited => JobState::Edited,
             Some(run) if run.state == RunState::Finished => JobState::Finished,
+            Some(run) if run.state == RunState::Cancelled => JobState::Cancelled,
             Some(_) => JobState::Failed,
         }
     }

@@ -13,7 +13,12 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use utoipa::ToSchema;
 
-use crate::{Key, Problems, Refusal, limits::LABEL_CHARS, office::Office, step::Step};
+use crate::{
+    Key, Problems, Refusal,
+    limits::LABEL_CHARS,
+    office::Office,
+    step::{Step, Task, Work},
+};
 
 /// A step that runs on a schedule.
 #[skip_serializing_none]
@@ -96,7 +101,13 @@ impl Job {
         if let Some(recurrence) = problems.include("schedule", self.recurrence(office)) {
             problems.include("schedule", must_fire(&recurrence));
         }
-        problems.include("step", self.step.work(office));
+        let work = problems.include("step", self.step.work(office));
+        if matches!(work, Some(Work::Task(Task::CreateItemOfPayload))) {
+            problems.add(
+                "step.args",
+                "must describe the item, with at least its kind and its title",
+            );
+        }
         self.check_entity_and_owner(office, &mut problems);
         problems.not_zero("skip_after", self.skip_after);
         problems.not_zero("max_runtime", self.max_runtime);

@@ -117,7 +117,7 @@ impl Run {
     pub fn end(&mut self, outcome: &Outcome, now: Timestamp) {
         self.state = match outcome {
             Outcome::Done(_) => RunState::Finished,
-            Outcome::Failed(_) => RunState::Failed,
+            Outcome::Failed(_) | Outcome::Busy { .. } => RunState::Failed,
             Outcome::TimedOut(_) => RunState::TimedOut,
             Outcome::Stopped if self.cancelling => RunState::Cancelled,
             Outcome::Stopped => RunState::Interrupted,

@@ -42,6 +42,7 @@ pub struct Office {
     /// Every signing limit that anyone has, in the organisation's currency.
     limits: BTreeSet<Amount>,
     mean_takes: Duration,
+    events_kept: Option<Duration>,
 }
 
 impl Office {
@@ -57,6 +58,7 @@ impl Office {
         let limits = authority::all_limits(&settings);
         Self {
             mean_takes: mean_takes(&settings),
+            events_kept: events_kept(&settings),
             settings,
             time,
             entity_times,
@@ -122,10 +124,19 @@ impl Office {
             .any(|trigger| trigger.on == event_type)
     }
 
+    /// Returns how long the event feed keeps an event, or `None` if the office has no feed.
+    pub fn events_kept(&self) -> Option<Duration> {
+        self.events_kept
+    }
+
+    /// Returns whether the feed or any trigger takes this type of event.
+    pub fn watches(&self, event_type: TriggerEventType) -> bool {
+        self.events_kept.is_some() || self.has_trigger_for(event_type)
+    }
+
     /// Returns whether the balancer must notice when an item turns yellow or red.
     pub fn escalates(&self) -> bool {
-        self.has_trigger_for(TriggerEventType::ItemYellow)
-            || self.has_trigger_for(TriggerEventType::ItemRed)
+        self.watches(TriggerEventType::ItemYellow) || self.watches(TriggerEventType::ItemRed)
     }
 
     /// Returns whether a user exists and has the role `clerk`, whether enabled or not.
@@ -279,6 +290,16 @@ fn mean_takes(settings: &Settings) -> Duration {
         return settings.organisation.default_takes;
     }
     Duration::from_seconds(seconds.iter().sum::<i64>() / seconds.len() as i64)
+}
+
+/// Only an office that has a host pays for a feed by default.
+fn events_kept(settings: &Settings) -> Option<Duration> {
+    let mut users = settings.users.values();
+    let has_host = users.any(|user| user.roles.contains(&Role::Service));
+    let by_default = has_host.then_some(Duration::days(7));
+
+    let kept = settings.organisation.keep_events.or(by_default);
+    kept.filter(|kept| !kept.is_zero())
 }
 
 fn organisation_time(settings: &Settings) -> WorkingTime {

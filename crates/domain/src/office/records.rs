@@ -39,6 +39,9 @@ pub struct Organisation {
     /// After how many working days a waiting item comes back, unless a day was chosen for it. The
     /// default is 5.
     pub wait_days: Option<u16>,
+    /// How long the event feed keeps an event. With `0d` there is no feed. The default is 7 days
+    /// where a user has the role `service`, and no feed elsewhere.
+    pub keep_events: Option<Duration>,
     /// What one unit of each other currency is worth in the organisation's currency.
     #[serde(default)]
     pub rates: BTreeMap<Currency, Rate>,

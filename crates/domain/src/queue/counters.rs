@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{RequestState, Share};
+use super::{Burst, RequestState, Share};
 use crate::{Id, Key};
 
 /// A request's id is its queue's number followed by this many bits, which count up.
@@ -59,6 +59,11 @@ pub struct QueueCounters {
     pub node_wakes_at: Option<Timestamp>,
     /// The counters of the private requests, by entity.
     pub shares: BTreeMap<Key, Share>,
+    /// The round of the line in which the plain requests last had their turn. It is `None` if no
+    /// request has had a priority or a group since the queue was last empty.
+    pub round: Option<i64>,
+    /// The check-outs that count towards the queue's rate, the oldest first.
+    pub recent_check_outs: Vec<Burst>,
 }
 
 /// How many requests are in each state.

@@ -2,12 +2,12 @@
 
 use std::{fmt, str::FromStr};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use utoipa::ToSchema;
 
-use super::{OnLimit, Queue};
+use super::{Admission, LinePlace, OnLimit, Queue};
 use crate::{Id, Key, alert::clipped, worklist::Data};
 
 /// How many of its latest failures a request keeps.
@@ -87,6 +87,11 @@ pub enum Report {
     Done(Option<Data>),
     /// The attempt failed with this error.
     Failed(String),
+    /// The same, but the next attempt is to follow after this long, in place of the back-off.
+    FailedFor {
+        error: String,
+        retry_after: SignedDuration,
+    },
     /// The worker needs another `checkout_limit`.
     Extended,
     /// The `checkout_limit` has passed.
@@ -96,7 +101,7 @@ pub enum Report {
 }
 
 /// The part of a request that changes. A request has one while it is checked out, dead or waiting
-/// for a time.
+/// for a time. One with a priority or a group has one from the start.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Delivery {
     pub request: Id,
@@ -115,6 +120,8 @@ pub struct Delivery {
     pub errors: Vec<Failure>,
     /// The entity whose callers alone may see the request.
     pub private_to: Option<Key>,
+    /// It is `None` for a plain request.
+    pub place: Option<LinePlace>,
 }
 
 impl Delivery {
@@ -130,7 +137,21 @@ impl Delivery {
             started_at: None,
             errors: Vec::new(),
             private_to: None,
+            place: None,
         }
+    }
+
+    /// Returns whether the request waits for nothing, and has yet to join the line.
+    pub fn may_join_line(&self) -> bool {
+        let is_due = self.state == RequestState::Queued && self.due_at.is_none();
+        let is_let_go = |place: &LinePlace| place.admission != Admission::HeldBack;
+        let is_outside = |place: &&LinePlace| place.round.is_none();
+        is_due
+            && self
+                .place
+                .as_ref()
+                .filter(is_outside)
+                .is_some_and(is_let_go)
     }
 
     /// Returns the current lease, or `None` if the request is not checked out.
@@ -149,6 +170,9 @@ impl Delivery {
         self.attempts += 1;
         self.started_at = Some(now);
         self.due_at = Some(until);
+        if let Some(place) = &mut self.place {
+            place.round = None;
+        }
     }
 
     /// Applies a report, whose lease the caller has checked. `jitter` returns a random number from
@@ -165,6 +189,9 @@ impl Delivery {
             Report::Failed(error) => {
                 let backoff = queue.backoff_after(self.failures + 1, jitter());
                 self.fail(error, queue, now, now + backoff);
+            }
+            Report::FailedFor { error, retry_after } => {
+                self.fail(error, queue, now, now + *retry_after);
             }
             Report::Extended => self.due_at = Some(now + queue.checkout_limit.signed()),
             Report::Overran => match queue.on_limit {
@@ -208,5 +235,12 @@ impl Delivery {
         self.due_at = due_at;
         self.nonce = None;
         self.node = None;
+
+        if let Some(place) = &mut self.place {
+            place.round = None;
+            if state == RequestState::Dead {
+                place.admission = Admission::Free;
+            }
+        }
     }
 }

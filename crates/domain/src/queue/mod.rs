@@ -5,6 +5,8 @@
 
 mod counters;
 mod delivery;
+mod line;
+mod rate;
 mod request;
 mod share;
 
@@ -14,6 +16,8 @@ pub use counters::{CheckedOut, Counts, QueueCounters, QueueRef, REQUEST_BITS};
 pub use delivery::{Delivery, Failure, Lease, Report, RequestState};
 use dueline_calendar::{ClockTime, Day, Duration, Zone};
 use jiff::{SignedDuration, Timestamp, ToSpan, civil::Date};
+pub use line::{Admission, LAST_LEVEL, LinePlace, Turns};
+pub use rate::{Burst, CheckoutRate};
 pub use request::{Leased, NewRequest, Request};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -53,6 +57,13 @@ pub struct Queue {
     /// workers, and a processor runs 4 on each node.
     #[schema(value_type = Option<u32>, minimum = 1)]
     pub concurrency: Option<NonZeroU32>,
+    /// How many requests of one group may be under way at once. With 1, each group is processed in
+    /// the order of arrival. By default there is no limit.
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    pub group_concurrency: Option<NonZeroU32>,
+    /// The most requests that are checked out in a span of time, such as `100/m`, on all nodes
+    /// together.
+    pub rate: Option<CheckoutRate>,
     /// After this many failures a request is dead.
     #[schema(value_type = u32, minimum = 1)]
     pub max_attempts: NonZeroU32,
@@ -76,6 +87,8 @@ impl Default for Queue {
             keep_for: Duration::days(30),
             ordered: false,
             concurrency: None,
+            group_concurrency: None,
+            rate: None,
             max_attempts: NonZeroU32::new(5).expect("5 is not 0"),
             backoff: Duration::from_seconds(10),
             suspended: false,
@@ -198,6 +211,10 @@ impl Queue {
         problems.not_zero("checkout_limit", self.checkout_limit);
         if self.ordered && self.concurrency.is_some_and(|limit| limit.get() > 1) {
             problems.add("concurrency", "an ordered queue runs one request at a time");
+        }
+        if self.ordered && self.group_concurrency.is_some() {
+            let message = "an ordered queue keeps one order for all groups, so turn that off";
+            problems.add("group_concurrency", message);
         }
         problems.finish()
     }

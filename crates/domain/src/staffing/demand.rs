@@ -82,14 +82,18 @@ impl Demand {
     /// Adds some work. Open work without a deadline counts as due in a week.
     pub fn add(&mut self, work: StoredWork, office: &Office, now: Timestamp) {
         let StoredWork {
-            lane,
+            mut lane,
             seconds,
             arrived_at,
             stage,
         } = work;
-        if lane.need == SignatureNeed::Admin {
+        let has_removed_action =
+            lane.action.is_some() && office.action(lane.action.as_ref()).is_none();
+        if lane.need == SignatureNeed::Admin || has_removed_action {
             return;
         }
+        // The work of a team that has been removed goes on arriving, for anyone.
+        lane.team.take_if(|team| !office.teams.contains_key(team));
 
         let zone = &office.time_of_entity(&lane.entity).zone;
         if let Some(arrived_at) = arrived_at {

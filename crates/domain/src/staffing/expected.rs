@@ -15,65 +15,81 @@ const LONGEST_SPREAD_DAYS: usize = 366;
 /// The work of each lane on each day that has any.
 pub(super) type WorkByDay<'a> = BTreeMap<Date, BTreeMap<&'a Lane, ExpectedWork>>;
 
-/// The days from today on that have working hours left in one entity, in order.
-struct OpenDays(Vec<Date>);
+/// The days from today on that have working hours left in one entity.
+struct OpenDays {
+    /// They are in order, each with the seconds that it has left.
+    days: Vec<(Date, f64)>,
+}
 
 impl OpenDays {
     fn of(time: &WorkingTime, now: Timestamp) -> Self {
-        let days = time
+        let mut days = Vec::new();
+        for day in time
             .zone
             .date(now)
             .series(1.day())
-            .take(LONGEST_SPREAD_DAYS);
-        Self(
-            days.filter(|day| time.periods(*day).any(|period| period.end > now))
-                .collect(),
-        )
+            .take(LONGEST_SPREAD_DAYS)
+        {
+            let left = time.between(now.max(time.zone.start_of(day)), time.zone.end_of(day));
+            if left.is_positive() {
+                days.push((day, left.as_secs_f64()));
+            }
+        }
+        Self { days }
     }
 
     fn first_from(&self, day: Date) -> Option<Date> {
-        self.0
-            .get(self.0.partition_point(|open| *open < day))
-            .copied()
+        let earlier = self.days.partition_point(|(open, _)| *open < day);
+        self.days.get(earlier).map(|(open, _)| *open)
     }
 
     /// Returns the open days up to `day`, and at least the first.
-    fn until(&self, day: Date) -> &[Date] {
-        let count = self.0.partition_point(|open| *open <= day);
-        &self.0[..count.max(1).min(self.0.len())]
+    fn until(&self, day: Date) -> &[(Date, f64)] {
+        let count = self.days.partition_point(|(open, _)| *open <= day);
+        &self.days[..count.max(1).min(self.days.len())]
     }
 }
 
 impl Demand {
-    /// Returns the work of the days up to `last_day`, and of some later ones.
+    /// Returns the work of the days up to `last_day`, and of some later ones. An entity in which it
+    /// is not yet `today` has its earlier work on that day.
     pub(super) fn work_by_day(
         &self,
         office: &Office,
         now: Timestamp,
+        today: Date,
         last_day: Date,
     ) -> WorkByDay<'_> {
-        let mut placing = Placing::default();
+        let mut daily = DailyWork {
+            today,
+            open_days: BTreeMap::new(),
+            work: WorkByDay::new(),
+        };
         for entity in office.entities.keys() {
             let open_days = OpenDays::of(office.time_of_entity(entity), now);
-            placing.open_days.insert(entity.clone(), open_days);
+            daily.open_days.insert(entity.clone(), open_days);
         }
 
-        self.place_arrivals(&mut placing, office, now, last_day);
+        self.place_arrivals(&mut daily, office, now, last_day);
         for ((lane, day), seconds) in &self.diary {
-            placing.add(lane, *day, |work| work.diary += *seconds as f64);
+            if let Some(work) = daily.on_next_open_day(lane, *day) {
+                work.diary += *seconds as f64;
+            }
         }
         for ((lane, day), seconds) in &self.waiting {
-            placing.add(lane, *day, |work| work.waiting += *seconds as f64);
+            if let Some(work) = daily.on_next_open_day(lane, *day) {
+                work.waiting += *seconds as f64;
+            }
         }
         for ((lane, due_day), seconds) in &self.backlog {
-            placing.spread_backlog(lane, *due_day, last_day, *seconds as f64);
+            daily.spread_backlog(lane, *due_day, last_day, *seconds as f64);
         }
-        placing.work
+        daily.work
     }
 
     fn place_arrivals<'a>(
         &'a self,
-        placing: &mut Placing<'a>,
+        daily: &mut DailyWork<'a>,
         office: &Office,
         now: Timestamp,
         last_day: Date,
@@ -90,7 +106,9 @@ impl Demand {
                     1.0
                 };
                 for (lane, seconds) in history.expected_on(day, today, &time.calendar) {
-                    placing.add(lane, day, |work| work.arrivals += seconds * part);
+                    if let Some(work) = daily.on_next_open_day(lane, day) {
+                        work.arrivals += seconds * part;
+                    }
                 }
             }
         }
@@ -108,29 +126,32 @@ fn part_of_day_left(time: &WorkingTime, now: Timestamp) -> f64 {
     time.between(now, midnight).div_duration_f64(whole)
 }
 
-#[derive(Default)]
-struct Placing<'a> {
+/// The work of the days ahead, while it is being placed on them.
+struct DailyWork<'a> {
+    today: Date,
     open_days: BTreeMap<Key, OpenDays>,
     work: WorkByDay<'a>,
 }
 
-impl<'a> Placing<'a> {
-    fn add(&mut self, lane: &'a Lane, day: Date, add: impl FnOnce(&mut ExpectedWork)) {
-        let open_days = self.open_days.get(&lane.entity);
-        if let Some(day) = open_days.and_then(|days| days.first_from(day)) {
-            add(self.work.entry(day).or_default().entry(lane).or_default());
-        }
+impl<'a> DailyWork<'a> {
+    /// Returns a lane's work on the first day from `day` on which its entity is open.
+    fn on_next_open_day(&mut self, lane: &'a Lane, day: Date) -> Option<&mut ExpectedWork> {
+        let open_day = self.open_days.get(&lane.entity)?.first_from(day)?;
+        let of_day = self.work.entry(open_day.max(self.today)).or_default();
+        Some(of_day.entry(lane).or_default())
     }
 
+    /// Spreads work evenly over the working time that is left until the end of `due_day`.
     fn spread_backlog(&mut self, lane: &'a Lane, due_day: Date, last_day: Date, seconds: f64) {
         let Some(open_days) = self.open_days.get(&lane.entity) else {
             return;
         };
 
         let days = open_days.until(due_day);
-        for day in days.iter().take_while(|day| **day <= last_day) {
-            let work = self.work.entry(*day).or_default().entry(lane).or_default();
-            work.backlog += seconds / days.len() as f64;
+        let all_time: f64 = days.iter().map(|(_, time)| time).sum();
+        for (day, time) in days.iter().take_while(|(day, _)| *day <= last_day) {
+            let of_day = self.work.entry(self.today.max(*day)).or_default();
+            of_day.entry(lane).or_default().backlog += seconds * time / all_time;
         }
     }
 }

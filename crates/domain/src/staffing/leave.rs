@@ -14,10 +14,13 @@ use crate::{
     office::{Absence, Collection, Level, Office},
 };
 
-/// What an absence would do to its days, as far as they are within 26 weeks.
+/// How many days of an absence are looked at.
+const MOST_DAYS: usize = 366;
+
+/// What an absence would do to its days.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct LeaveEffect {
-    /// The days on which more time would be missing than is now.
+    /// The days on which more time would be missing than is now. They are within 26 weeks.
     pub short_days: Vec<ShortDay>,
     pub uncovered: Vec<Uncovered>,
 }
@@ -50,11 +53,14 @@ impl Staffing<'_> {
         };
         let days = self.days_touched_by(absence);
 
+        let horizon = self.today() + i64::from(MAX_WEEKS).weeks();
+        let planned_days = &days[..days.partition_point(|day| *day < horizon)];
+
         let mut short_days = Vec::new();
         let plans = self
-            .plan_days(PlanBy::Action, &days)
+            .plan_days(PlanBy::Action, planned_days)
             .into_iter()
-            .zip(after.plan_days(PlanBy::Action, &days));
+            .zip(after.plan_days(PlanBy::Action, planned_days));
         for (before, after) in plans {
             if after.missing_seconds > before.missing_seconds {
                 short_days.push(ShortDay {
@@ -74,12 +80,9 @@ impl Staffing<'_> {
         let zone = &self.office.time_of_entity(&self.entities[0]).zone;
         let period = absence.period(self.office);
 
-        let days_ahead = self
-            .today()
-            .series(1.day())
-            .take(7 * usize::from(MAX_WEEKS));
-        days_ahead
-            .filter(|day| zone.start_of(*day) < period.end && period.start < zone.end_of(*day))
+        let first_day = zone.date(period.start).max(self.today());
+        let days = first_day.series(1.day()).take(MOST_DAYS);
+        days.take_while(|day| zone.start_of(*day) < period.end)
             .collect()
     }
 
@@ -93,7 +96,7 @@ impl Staffing<'_> {
         let clerks_after = after.clerks();
 
         let mut uncovered = Vec::new();
-        for mut work in self.kinds_of_work() {
+        for mut work in self.duties() {
             let lane = work.lane();
             if lane.admits(absent.user, self.office).is_err() {
                 continue;
@@ -117,14 +120,14 @@ impl Staffing<'_> {
     }
 
     /// Returns each action in each of the entities, and each level of its signatures, without days.
-    fn kinds_of_work(&self) -> Vec<Uncovered> {
-        let mut kinds = Vec::new();
+    fn duties(&self) -> Vec<Uncovered> {
+        let mut duties = Vec::new();
         for entity in self.entities {
             for (action, settings) in &self.office.actions {
                 let levels = settings.signatures.iter().flat_map(|band| &band.levels);
                 let levels: BTreeSet<_> = levels.copied().map(Some).chain([None]).collect();
                 for level in levels {
-                    kinds.push(Uncovered {
+                    duties.push(Uncovered {
                         entity: entity.clone(),
                         action: action.clone(),
                         level,
@@ -133,7 +136,7 @@ impl Staffing<'_> {
                 }
             }
         }
-        kinds
+        duties
     }
 }
 

@@ -90,7 +90,9 @@ impl<'a> Staffing<'a> {
             return Vec::new();
         };
         let clerks = self.clerks();
-        let work_by_day = self.demand.work_by_day(self.office, self.now, last_day);
+        let work_by_day = self
+            .demand
+            .work_by_day(self.office, self.now, self.today(), last_day);
 
         let mut people_by_lane: BTreeMap<&Lane, Vec<usize>> = BTreeMap::new();
         for &lane in work_by_day.values().flat_map(BTreeMap::keys) {
@@ -182,18 +184,27 @@ impl<'a> Staffing<'a> {
             }
         }
 
-        // A team has the time of all its clerks, even of those who can do none of the day's work.
         if by == PlanBy::Team {
-            for (person, clerk) in clerks.iter().enumerate() {
-                if times[person] > 0.0 && clerk.user.works_for_any(self.entities) {
-                    rows.entry(clerk.user.team.clone())
-                        .or_default()
-                        .people
-                        .insert(person);
-                }
-            }
+            self.add_idle_clerks(&mut rows, clerks, times);
         }
         rows
+    }
+
+    /// Gives each team the time of all its clerks, even of those who can do none of the day's work.
+    fn add_idle_clerks(
+        &self,
+        rows: &mut BTreeMap<Option<Key>, Row>,
+        clerks: &[Clerk],
+        times: &[f64],
+    ) {
+        for (person, clerk) in clerks.iter().enumerate() {
+            if times[person] > 0.0 && clerk.user.works_for_any(self.entities) {
+                rows.entry(clerk.user.team.clone())
+                    .or_default()
+                    .people
+                    .insert(person);
+            }
+        }
     }
 
     fn sum_up(

@@ -4,14 +4,17 @@
 //! into [`Work`], which the engine runs to an [`Outcome`].
 
 mod answer;
+mod headers;
 
 use std::{
+    collections::BTreeMap,
     num::NonZeroUsize,
     path::{Component, Path},
 };
 
 pub use answer::{Answer, AnswerPurpose};
 use dueline_calendar::Duration;
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
@@ -36,6 +39,11 @@ pub struct Step {
     pub command: Option<Vec<String>>,
     /// A URL on an allowed host, to which the payload is posted.
     pub http: Option<String>,
+    /// Further headers to send to that URL, with their values.
+    pub headers: Option<BTreeMap<String, String>>,
+    /// Headers whose values are secret. Each names a file that the operator has put into the
+    /// server's secrets folder for that host.
+    pub secret_headers: Option<BTreeMap<String, String>>,
     /// The name of a built-in task.
     pub task: Option<TaskName>,
     /// The task's arguments.
@@ -72,6 +80,8 @@ pub enum Work {
 pub enum Task {
     Balance,
     CreateItem(Box<NewItem>),
+    /// `create-item` without arguments, which takes the item from the payload.
+    CreateItemOfPayload,
     Enqueue(Enqueue),
     StartExecutions(Entries<NewBatch>),
     Backup(Backup),
@@ -121,6 +131,11 @@ pub enum Outcome {
     /// The step succeeded, with its result if it has one.
     Done(Option<Data>),
     Failed(String),
+    /// The step failed, and its host said how long to wait before trying again.
+    Busy {
+        cause: String,
+        retry_after: SignedDuration,
+    },
     /// The step ran longer than this limit.
     TimedOut(Duration),
     /// The step was told to stop.
@@ -132,7 +147,7 @@ impl Outcome {
     pub fn error(&self) -> Option<String> {
         match self {
             Self::Done(_) | Self::Stopped => None,
-            Self::Failed(cause) => Some(clipped(cause, TEXT_CHARS)),
+            Self::Failed(cause) | Self::Busy { cause, .. } => Some(clipped(cause, TEXT_CHARS)),
             Self::TimedOut(limit) => Some(format!("it ran longer than its limit of {limit}")),
         }
     }
@@ -145,6 +160,8 @@ impl Step {
         if self.task.is_none() && self.args.is_some() {
             return Err(Refusal::invalid("args", "are only for a task"));
         }
+
+        self.check_headers()?;
 
         match (&self.command, &self.http, self.task) {
             (Some(command), None, None) => parse_command(command),
@@ -171,6 +188,7 @@ impl Step {
                 Ok(Task::Nothing)
             }
             TaskName::Backup => self.arguments().map(Task::Backup),
+            TaskName::CreateItem if self.args.is_none() => Ok(Task::CreateItemOfPayload),
             TaskName::CreateItem => {
                 let item: Box<NewItem> = self.arguments()?;
                 item.check(office)?;

@@ -53,7 +53,10 @@ fn the_first_matching_rule_ranks_and_what_none_matches_comes_last() {
 
 #[test]
 fn an_item_knows_when_its_rank_will_change() {
-    let office = harbour(|office| office["balancing"]["help"] = json!(false));
+    let office = harbour(|office| {
+        office["balancing"]["help"] = json!(false);
+        office["organisation"]["keep_events"] = json!("0d");
+    });
     let mut gold = item(1, &office, monday("10:00"), json!({"sla": "gold"}));
     assert_eq!(priority(&gold), Some(3));
     assert_eq!(gold.standing.review_at, Some(monday("11:00")));

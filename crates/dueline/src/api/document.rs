@@ -1,6 +1,10 @@
 //! Builds the OpenAPI document. It adds what many routes have in common, such as their headers and
 //! their error response, so that no handler has to declare it.
 
+pub(super) mod reference;
+mod schemas;
+mod webhooks;
+
 use dueline_calendar::Moment;
 use dueline_domain::{
     Key,
@@ -8,7 +12,7 @@ use dueline_domain::{
     queue::RequestState,
     worklist::{State, Urgency},
 };
-use serde_json::Value;
+use serde_json::{Map, Value};
 use utoipa::{
     OpenApi, PartialSchema,
     openapi::{
@@ -22,7 +26,7 @@ use super::{ProblemDetails, Routes};
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Dueline", description = "One ranked list of all that needs a person."),
+    info(title = "Dueline"),
     servers((url = "/api/v1")),
     security(("token" = [])),
     components(schemas(
@@ -53,50 +57,19 @@ pub(super) fn empty() -> Routes {
     Routes::with_openapi(document)
 }
 
-pub(super) fn to_json(document: &utoipa::openapi::OpenApi) -> String {
-    let original = serde_json::json!(document);
-    let mut json = original.clone();
-    allow_extra_fields_in_all_of(&mut json, &original);
-    json.to_string()
-}
+/// Returns the finished document.
+pub(super) fn to_json(document: &utoipa::openapi::OpenApi) -> Value {
+    let mut json = serde_json::json!(document);
+    json["info"]["description"] = include_str!("document/introduction.md").into();
+    webhooks::describe(&mut json);
+    schemas::make_exact(&mut json);
 
-/// Removes `additionalProperties: false` from the parts of each `allOf` in `schema`.
-///
-/// A response can join a record, which refuses unknown fields, with fields of its own. No value
-/// could match such a schema unless the record allows those fields there.
-fn allow_extra_fields_in_all_of(schema: &mut Value, document: &Value) {
-    if let Some(Value::Array(parts)) = schema.get_mut("allOf") {
-        for part in parts {
-            allow_extra_fields(part, document);
-        }
+    let examples: Map<String, Value> = serde_json::from_str(include_str!("document/examples.json"))
+        .expect("the examples are JSON");
+    for (name, example) in examples {
+        json["components"]["schemas"][name]["examples"] = Value::Array(vec![example]);
     }
-
-    match schema {
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                allow_extra_fields_in_all_of(field, document);
-            }
-        }
-        Value::Array(entries) => {
-            for entry in entries {
-                allow_extra_fields_in_all_of(entry, document);
-            }
-        }
-        _ => {}
-    }
-}
-
-fn allow_extra_fields(part: &mut Value, document: &Value) {
-    // A named schema stays strict for its other uses, so this place gets a copy of it.
-    if let Some(reference) = part["$ref"].as_str()
-        && let Some(named) = document.pointer(reference.trim_start_matches('#'))
-        && named["additionalProperties"] == false
-    {
-        *part = named.clone();
-    }
-    if let Some(fields) = part.as_object_mut() {
-        fields.remove("additionalProperties");
-    }
+    json
 }
 
 /// Puts a group of routes under a tag, and completes their descriptions.
@@ -116,6 +89,7 @@ pub(super) fn with_tag(mut routes: Routes, tag: &str) -> Routes {
             operation.tags = Some(vec![tag.to_owned()]);
             operation.operation_id = Some(operation_id(method, path));
             add_common_headers(operation, method, path, tag);
+            describe_responses(operation);
             add_error_response(operation);
         }
     }
@@ -174,6 +148,24 @@ fn add_header(operation: &mut Operation, name: &str, description: &str, schema: 
         .build();
     let parameters = operation.parameters.get_or_insert_default();
     parameters.push(header.into());
+}
+
+/// Gives each response that has no description the usual one for its status.
+fn describe_responses(operation: &mut Operation) {
+    for (status, response) in &mut operation.responses.responses {
+        let RefOr::T(response) = response else {
+            continue;
+        };
+        let usual = match status.as_str() {
+            "201" => "It was created.",
+            "202" => "It was accepted, and is not done yet.",
+            "204" => "The call succeeded, and has nothing to return.",
+            _ => "The call succeeded.",
+        };
+        if response.description.is_empty() {
+            response.description = usual.to_owned();
+        }
+    }
 }
 
 fn add_error_response(operation: &mut Operation) {

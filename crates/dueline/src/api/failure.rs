@@ -94,6 +94,7 @@ fn status_of(refusal: &Refusal) -> StatusCode {
         ErrorKind::NotFound => StatusCode::NOT_FOUND,
         ErrorKind::Conflict => StatusCode::CONFLICT,
         ErrorKind::Outdated => StatusCode::PRECONDITION_FAILED,
+        ErrorKind::Expired => StatusCode::GONE,
         ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         ErrorKind::Throttled { .. } => StatusCode::TOO_MANY_REQUESTS,
     }

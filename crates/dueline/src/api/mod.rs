@@ -12,6 +12,7 @@ mod call;
 mod dispatch;
 mod document;
 mod documents;
+mod events;
 mod failure;
 mod imports;
 mod items;
@@ -30,17 +31,20 @@ mod teamwork;
 mod version;
 mod work;
 
+use std::sync::LazyLock;
+
 use axum::{
     Json, Router,
-    body::Bytes,
     http::{StatusCode, header},
-    response::{IntoResponse, Response},
+    response::{Html, IntoResponse, Response},
     routing::get,
 };
 use dueline_domain::{Id, Refusal};
 use dueline_engine::{Engine, release::Submitted};
+use serde_json::Value;
 use utoipa_axum::router::OpenApiRouter;
 
+use self::document::reference;
 pub(crate) use self::{
     body::unreadable_body,
     call::Call,
@@ -61,8 +65,9 @@ struct CreatedIds {
     ids: Vec<Id>,
 }
 
-pub(crate) fn routes() -> Router<Engine> {
-    let groups = [
+/// Returns the groups of routes, each with its heading in the OpenAPI document.
+fn groups() -> Vec<(&'static str, Routes)> {
+    vec![
         ("Items", items::routes()),
         ("Items by subject", subjects::routes()),
         ("Working on items", work::routes()),
@@ -79,21 +84,48 @@ pub(crate) fn routes() -> Router<Engine> {
         ("Jobs", jobs::routes()),
         ("Queues", queues::routes()),
         ("Executions", dispatch::routes()),
+        ("Events", events::routes()),
         ("Settings", settings::routes()),
         ("Access", access::routes()),
         ("Audit", audit::routes()),
         ("Nodes", nodes::routes()),
-    ];
+    ]
+}
+
+fn all_routes() -> Routes {
     let mut all = document::empty();
-    for (tag, group) in groups {
+    for (tag, group) in groups() {
         all = all.merge(document::with_tag(group, tag));
     }
+    all
+}
 
-    let (routes, document) = all.split_for_parts();
-    let document = Bytes::from(document::to_json(&document));
-    let serve_document = async || ([(header::CONTENT_TYPE, "application/json")], document);
-    let routes = routes
+/// Returns the OpenAPI document.
+pub(crate) fn openapi() -> Value {
+    document::to_json(all_routes().get_openapi())
+}
+
+async fn serve_document() -> impl IntoResponse {
+    static JSON: LazyLock<String> = LazyLock::new(|| openapi().to_string());
+    ([(header::CONTENT_TYPE, "application/json")], JSON.as_str())
+}
+
+async fn serve_reference() -> impl IntoResponse {
+    static PAGE: LazyLock<String> = LazyLock::new(|| {
+        let tags: Vec<_> = groups().into_iter().map(|(tag, _)| tag).collect();
+        reference::render(&openapi(), &tags)
+    });
+    let policy = [(
+        header::CONTENT_SECURITY_POLICY,
+        reference::CONTENT_SECURITY_POLICY,
+    )];
+    (policy, Html(PAGE.as_str()))
+}
+
+pub(crate) fn routes() -> Router<Engine> {
+    let routes = Router::from(all_routes())
         .route("/openapi.json", get(serve_document))
+        .route("/reference", get(serve_reference))
         .fallback(async || Failure::from(Refusal::not_found("such route")))
         .method_not_allowed_fallback(async || ProblemDetails::method_not_allowed());
     Router::new().nest("/api/v1", routes)

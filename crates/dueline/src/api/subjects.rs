@@ -6,17 +6,20 @@ use axum::{
     extract::FromRequestParts,
     http::{HeaderMap, StatusCode, request::Parts},
 };
-use dueline_domain::worklist::{NewItem, Subject};
+use dueline_domain::{
+    Entries,
+    worklist::{NewItem, Subject},
+};
 use dueline_engine::{
     Engine,
-    worklist::{self, ItemView},
+    worklist::{self, ItemView, PutItem},
 };
-use serde::Deserialize;
-use utoipa::IntoParams;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::{
-    Failure, Routes,
+    Failure, JsonResult, Routes,
     body::WithBody,
     call::Call,
     created_or_ok,
@@ -25,7 +28,9 @@ use super::{
 };
 
 pub(super) fn routes() -> Routes {
-    Routes::new().routes(routes!(get, put, cancel))
+    Routes::new()
+        .routes(routes!(put_all))
+        .routes(routes!(get, put, cancel))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -95,6 +100,29 @@ async fn put(
         })
         .await?;
     Ok((created_or_ok(is_new), TaggedItem(item)))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SubjectItems {
+    /// Each needs a `subject`.
+    #[schema(value_type = Vec<NewItem>, max_items = 10_000)]
+    items: Entries<NewItem>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct PutItems {
+    /// They are in the order of the entries that were sent.
+    data: Vec<PutItem>,
+}
+
+/// Create or replace the items of many subjects, all or none
+#[utoipa::path(put, path = "/subjects", request_body = SubjectItems, responses((status = OK, body = PutItems)))]
+async fn put_all(WithBody(call, body): WithBody<SubjectItems>) -> JsonResult<PutItems> {
+    let Json(data) = call
+        .write(move |cx| worklist::put_subjects(cx, &body.items))
+        .await?;
+    Ok(Json(PutItems { data }))
 }
 
 /// Cancel a subject's unfinished item

@@ -16,6 +16,7 @@ mod calendar;
 mod client;
 mod demo;
 mod documents;
+mod events;
 mod examples;
 mod executions;
 mod export;
@@ -131,6 +132,8 @@ enum Command {
     /// Write and dispatch event groups, and retry their executions
     #[command(visible_alias = "executions")]
     Execution(executions::Executions),
+    /// Print the event feed, or follow it
+    Events(events::Events),
     /// Print the secret that http steps sign with
     WebhookSecret(jobs::WebhookSecret),
     /// Summarise what was done, and how much of it was late
@@ -149,6 +152,8 @@ enum Command {
     Replay(Box<replay::Replay>),
     /// Run the balancer now
     Balance(balance::Balance),
+    /// Print the OpenAPI document of the API
+    Openapi,
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -203,6 +208,7 @@ impl Command {
             Self::Job(jobs) => jobs.run(out),
             Self::Queue(queues) => queues.run(out),
             Self::Execution(executions) => executions.run(out),
+            Self::Events(events) => events.run(out),
             Self::WebhookSecret(secret) => secret.run(out),
             Self::History(history) => history.run(out),
             Self::Versions(versions) => versions.run(out),
@@ -211,6 +217,7 @@ impl Command {
             Self::Takes(takes) => takes.run(out),
             Self::Replay(replay) => replay.run(out),
             Self::Balance(balance) => balance.run(out),
+            Self::Openapi => output::print_line(&format!("{:#}", crate::api::openapi())),
             Self::Completions { shell } => print_completions(shell),
         }
     }

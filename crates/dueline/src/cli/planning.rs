@@ -40,7 +40,7 @@ fn describe_plan(plan: &StaffingPlan) -> String {
         for group in &day.groups {
             rows.push(json!({
                 "date": day.date,
-                "key": group.key,
+                "key": group.key.as_deref().unwrap_or("(none)"),
                 "work": span_in_words(group.work_seconds),
                 "time": span_in_words(group.time_seconds),
                 "short": (group.missing_seconds > 0).then(|| span_in_words(group.missing_seconds)),
@@ -99,21 +99,25 @@ impl Takes {
 fn describe_takes(all: &Value) -> String {
     let mut rows = Vec::new();
     for takes in elements(&all["data"]) {
-        let mut row = takes["learned"].clone();
-        for field in ["action", "signature", "configured"] {
-            row[field] = takes[field].clone();
-        }
-        rows.push(row);
+        let learned = &takes["learned"];
+        let in_words = |field: &str| span_in_words(learned[field].as_i64().unwrap_or_default());
+        rows.push(json!({
+            "action": takes["action"],
+            "part": if takes["signature"] == true { "signature" } else { "work" },
+            "configured": takes["configured"],
+            "learned": learned["takes"],
+            "middle_half": format!("{} to {}", in_words("low_seconds"), in_words("high_seconds")),
+            "cases": learned["cases"],
+        }));
     }
     table(
         &rows,
         &[
             "action",
-            "signature",
+            "part",
             "configured",
-            "takes",
-            "low_seconds",
-            "high_seconds",
+            "learned",
+            "middle_half",
             "cases",
         ],
     )

@@ -1,6 +1,6 @@
 //! `dueline queue`, for queues and their requests. Its `work` command is in `worker`.
 
-use std::io;
+use std::{io, num::NonZeroU16};
 
 use anyhow::Context;
 use clap::{Args, Subcommand};
@@ -51,6 +51,12 @@ enum Command {
         key: Option<String>,
         #[arg(long, value_name = "TIME", value_parser = dueline_calendar::parse_instant)]
         not_before: Option<Timestamp>,
+        /// Priority 1 is checked out first, and requests without one last
+        #[arg(long)]
+        priority: Option<NonZeroU16>,
+        /// Groups take turns, so that none starves another
+        #[arg(long)]
+        group: Option<String>,
     },
     /// List a queue's requests
     Requests {
@@ -116,11 +122,15 @@ impl Queues {
                 payload,
                 key,
                 not_before,
+                priority,
+                group,
             } => {
                 let request = NewRequest {
                     payload: read_payload(payload)?,
                     key,
                     not_before,
+                    priority,
+                    group,
                 };
                 let response: Value =
                     client.post(&format!("/queues/{queue}/requests"), &request)?;
@@ -134,7 +144,16 @@ impl Queues {
                 let state = state.map(|state| state.to_string()).unwrap_or_default();
                 let path = format!("/queues/{queue}/requests?state={state}");
                 let page = client.get_with_query(&path, &paging)?;
-                let columns = ["id", "state", "created_at", "attempts", "requestor", "key"];
+                let columns = [
+                    "id",
+                    "state",
+                    "created_at",
+                    "attempts",
+                    "requestor",
+                    "key",
+                    "priority",
+                    "group",
+                ];
                 out.print_page(&page, &columns)
             }
             Command::Request { queue, id } => {

@@ -161,6 +161,9 @@ impl Replay {
             Model::new(&log, office, self.load).map_err(|problem| self.log_error(&problem))?;
         model.takes_error = self.wrong_takes.unwrap_or(1.0);
         model.learns_takes |= self.learn_takes;
+        if let Some(assumption) = report::assumption_on_times(&model) {
+            eprintln!("{assumption}");
+        }
         Ok((model, left_out))
     }
 

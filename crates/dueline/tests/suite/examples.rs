@@ -9,7 +9,7 @@ use crate::support::{Process, Site, TestDatabase, assert_has, wait_until};
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
 
 #[test]
-#[ignore = "needs Python and Node"]
+#[ignore = "needs both clients, which .ci/clients installs"]
 fn the_example_workers_complete_and_fail_requests() {
     let site = Site::new();
     let admin = site.user("admin");
@@ -39,7 +39,7 @@ fn the_example_workers_complete_and_fail_requests() {
 }
 
 #[test]
-#[ignore = "needs Python with standardwebhooks"]
+#[ignore = "needs the Python client, which .ci/clients installs"]
 fn the_example_host_goes_the_whole_round_and_accepts_every_signature() {
     let database = TestDatabase::new();
 

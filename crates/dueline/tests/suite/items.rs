@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Reply, Site, assert_has, at, at_once, column, with_fields};
+use crate::support::{Reply, Site, assert_has, at, at_once, column, with_fields};
 
 #[test]
 fn every_field_comes_back_as_it_was_given_even_from_the_archive() {
@@ -305,23 +305,4 @@ fn items_of_a_kind_that_is_not_interactive_reach_nobody() {
     clerk
         .call(&at(&item, "/claim"))
         .refused(409, "not-interactive");
-}
-
-#[test]
-fn the_openapi_document_is_as_published() {
-    let site = Site::new();
-
-    let document = Client::new(site.url.clone())
-        .get("/api/v1/openapi.json")
-        .ok();
-
-    let text = serde_json::to_string_pretty(&document).unwrap();
-    for after_reference in text.split("#/components/schemas/").skip(1) {
-        let name = after_reference.split('"').next().unwrap();
-        assert!(
-            document["components"]["schemas"][name].is_object(),
-            "{name} is used and not described"
-        );
-    }
-    insta::assert_snapshot!("openapi", text);
 }

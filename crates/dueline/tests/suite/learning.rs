@@ -61,6 +61,12 @@ fn an_admin_accepts_the_time_that_they_saw_and_open_items_follow() {
     admin
         .post("/actions/enquiry/accept-takes", json!({ "takes": "12m" }))
         .refused(412, "outdated");
+    admin
+        .post(
+            "/actions/enquiry/accept-takes",
+            json!({ "configured": "20m" }),
+        )
+        .refused(412, "outdated");
 
     let browser = Browser::sign_in(&site, "admin");
     assert_contains(
@@ -93,6 +99,10 @@ fn learn_takes_makes_a_version_of_a_real_difference_at_most_once_a_day() {
     work_for(&site, [18; 2], json!({}));
     let versions = site.user("admin").get("/actions/enquiry/versions").ok();
     assert_eq!(column(&versions, "version"), ["3", "2", "1"]);
+
+    site.revise("/actions/enquiry", json!({ "takes": "60m" }));
+    site.balance();
+    assert_eq!(takes(&site), "60m");
 }
 
 #[test]

@@ -75,6 +75,24 @@ fn new_work_is_expected_as_it_usually_came_on_that_weekday_archived_or_not() {
 }
 
 #[test]
+fn expected_work_follows_its_actions_time_and_leaves_out_what_is_for_machines() {
+    let site = small_office();
+    let admin = site.user("admin");
+    admin.put("/kinds/posting", json!({})).is(201);
+    for kind in ["incoming", "posting"] {
+        let new = json!({
+            "kind": kind, "title": "Past", "action": "enquiry", "received_at": "2027-01-27T10:00:00Z",
+        });
+        site.work("ann", &admin.post("/items", new).is(201), json!({}));
+    }
+    site.revise("/kinds/posting", json!({ "interactive": false }));
+    site.balance();
+
+    site.revise("/actions/enquiry", json!({ "takes": "2h" }));
+    assert_has!(plan(&site, "")["days"][2], { "work_seconds": (2 * HOUR) });
+}
+
+#[test]
 fn the_backlog_is_spread_to_its_deadline_and_known_work_comes_on_its_next_working_day() {
     let site = small_office();
     let enquiry = |fields: Value| {
@@ -83,7 +101,7 @@ fn the_backlog_is_spread_to_its_deadline_and_known_work_comes_on_its_next_workin
             crate::support::with_fields(json!({ "action": "enquiry" }), &fields),
         )
     };
-    enquiry(json!({ "takes": "6h", "due_at": "2027-02-03T17:00:00+01:00" }));
+    enquiry(json!({ "takes": "23h", "due_at": "2027-02-03T17:00:00+01:00" }));
     enquiry(json!({ "takes": "1h", "not_before": "2027-02-06" }));
     let waiting = enquiry(json!({ "takes": "3h", "due_at": "2027-03-01T17:00:00+01:00" }));
     let wait = json!({ "reason": "Asked", "until": "2027-02-04" });
@@ -98,7 +116,7 @@ fn the_backlog_is_spread_to_its_deadline_and_known_work_comes_on_its_next_workin
     let hours: Vec<_> = (0..8)
         .map(|day| plan["days"][day]["work_seconds"].as_i64().unwrap() / HOUR)
         .collect();
-    assert_eq!(hours, [2, 2, 2, 3, 0, 0, 0, 1]);
+    assert_eq!(hours, [7, 8, 8, 3, 0, 0, 0, 1]);
     assert_has!(plan["days"][0], { "time_seconds": (14 * HOUR) });
     assert_has!(group(&plan, 7, "enquiry")["sources"], { "diary": 3600.0, "backlog": 0.0 });
 }
@@ -128,7 +146,7 @@ fn a_person_who_may_do_two_actions_has_their_time_only_once() {
     }
     assert_contains(
         &Browser::sign_in(&site, "lead-1").words("/plan?by=team"),
-        "20.0 of 16.0 4 h short",
+        "20.0 of 16.0 4.0 short",
     );
 }
 
@@ -148,6 +166,10 @@ fn leave_shows_the_days_that_it_leaves_short_and_what_it_leaves_with_nobody() {
     let of_bob = preview("bob");
     assert_has!(of_bob, { "short_days": [] });
     assert_eq!(column(&of_bob["uncovered"], "level"), ["A"]);
+
+    let next_year = json!({ "from": "2028-03-06", "until": "2028-03-10" });
+    let far_ahead = site.user("bob").post("/absences/preview", next_year).ok();
+    assert_eq!(column(&far_ahead["uncovered"], "level"), ["A"]);
 
     let page =
         Browser::sign_in(&site, "bob").submit("/absences", "from=2027-03-01&until=2027-03-07");

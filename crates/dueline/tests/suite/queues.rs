@@ -2,6 +2,9 @@
 //! that the modules below also use.
 
 mod checkout;
+mod fairness;
+mod in_transaction;
+mod pacing;
 mod sending;
 
 use serde_json::{Value, json};

@@ -140,6 +140,8 @@ fn call_each_route(user: &str, routes: &[(String, String)]) -> Vec<String> {
         let body = valid_body(&site, method, &path);
         calls.push(Call { method, path, body });
     }
+    // The first reader of the feed numbers its events.
+    site.user("admin").get("/events?after=latest").ok();
     let rows_before = site.database.rows();
 
     let mut verdicts = Vec::new();

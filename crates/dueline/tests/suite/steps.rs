@@ -1,5 +1,6 @@
 //! Tests of steps, with real programs, a real HTTP receiver and a real mail server.
 
+mod headers;
 mod interruptions;
 
 use serde_json::{Value, json};

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use dueline_domain::{
     Key,
-    alert::{Alert, Cause},
+    alert::{Alert, Cause, run_of},
     job::Job,
     office::{Office, User},
     queue::QueueRef,
@@ -90,7 +90,10 @@ fn cancel(cx: &mut Context, item: Item, reason: &str) -> Result<()> {
 /// Rebuilds the alert behind an item, as it would be raised under today's settings.
 fn alert_of(cause: Cause, item: &Item, office: &Office) -> Alert {
     let text = item.details.description.as_deref().unwrap_or_default();
-    let alert = Alert::new(cause, &item.details.title, text);
+    let alert = Alert {
+        run: item.details.subject.as_ref().and_then(run_of),
+        ..Alert::new(cause, &item.details.title, text)
+    };
 
     if alert.cause.needs_admin() {
         return alert.preferring(&item.entity);

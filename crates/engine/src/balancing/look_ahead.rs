@@ -16,7 +16,7 @@ use dueline_store::{Access, balancing::tallies};
 use super::{forecast::simulate, forecast_input::snapshot, stuck};
 use crate::{Context, Engine, Result, notifications};
 
-/// This is less than a forecast that someone asks for takes in, because it runs all day.
+/// The background forecast reads fewer items than one that is asked for, because it runs all day.
 const ITEMS_LOOKED_AT: usize = 10_000;
 
 /// What one forecast has shown.

@@ -237,7 +237,7 @@ pub(super) fn free_hold(cx: &Context, item: Item) -> Result<Edit> {
 fn archive_finished(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     let items = archive::waiting(&mut cx.tx, cx.org, CHUNK, Lock::Skip)?;
     archive::move_out(&mut cx.tx, &items)?;
-    learning::add(&mut cx.tx, cx.org, &items)?;
+    learning::add(&mut cx.tx, cx.org, cx.office, &items)?;
     notifications::settle(&mut cx.tx, &items)?;
 
     let results = Results::of_finished(&items, cx.office);

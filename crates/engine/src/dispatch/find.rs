@@ -1,11 +1,12 @@
 //! Reads the event groups and executions of the caller's entities.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dueline_domain::{
     Id, Refusal,
     alert::Topic,
-    dispatch::{Batch, Execution, ExecutionFilter, ExecutionState, Group, GroupState},
+    dispatch::{Batch, Execution, ExecutionFilter, ExecutionState, Group, GroupState, Source},
+    limits::PAGE_ROWS,
     office::Role,
 };
 use dueline_store::dispatch::{batches, executions as stored, groups as stored_groups};
@@ -107,6 +108,27 @@ pub fn groups(cx: &mut Context, filter: GroupFilter, paging: &Paging) -> Result<
     let rows = paging.rows()?;
     let groups = stored_groups::list(&mut cx.tx, cx.org, cx.entities, filter.state, before, rows)?;
     Ok(paging.page(groups, |group| group.id)?)
+}
+
+/// Returns the groups that triggers have started for an item or a release. A caller who may not
+/// read groups gets none.
+pub fn groups_triggered_by(cx: &mut Context, source: Source) -> Result<Vec<Group>> {
+    if !cx.is(READERS) {
+        return Ok(Vec::new());
+    }
+    let filter = ExecutionFilter {
+        source_type: Some(source.r#type),
+        source_id: Some(source.id),
+        ..ExecutionFilter::default()
+    };
+    let first = Id::BEFORE_FIRST;
+    let executions = stored::list(&mut cx.tx, cx.org, cx.entities, &filter, first, PAGE_ROWS)?;
+
+    let ids: BTreeSet<_> = executions.iter().map(|execution| execution.group).collect();
+    let mut groups = stored_groups::get(&mut cx.tx, cx.org, ids)?;
+    // A group that a host has written has no depth, and its sources are the host's own records.
+    groups.retain(|group| group.depth > 0);
+    Ok(groups)
 }
 
 /// Returns one execution, with its payload and its result.

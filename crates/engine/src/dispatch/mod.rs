@@ -16,7 +16,7 @@ mod write;
 
 pub use find::{
     BatchView, GroupFilter, GroupView, allows_remedies, execution, executions, group, groups,
-    lock_group,
+    groups_triggered_by, lock_group,
 };
 pub(crate) use poll::poll;
 pub use remedy::{remedy, run_blocker};

@@ -24,6 +24,11 @@ pub fn remedy(cx: &mut Context, id: Id, remedy: &Remedy) -> Result<Execution> {
     if let Remedy::Bypass(Some(result)) = remedy {
         result.check_as("result")?;
     }
+    if matches!(remedy, Remedy::PutOff(until) if *until <= cx.now) {
+        return Err(
+            Refusal::invalid("until", "has passed; choose a later time, or retry it now").into(),
+        );
+    }
 
     // The execution is read again, because it may have changed before the lock was taken.
     lock(&mut cx.tx)?;

@@ -105,7 +105,10 @@ impl Context<'_> {
         let error = run.error.as_deref().unwrap_or_default();
         let title = format!("The job {name} failed");
         let text = format!("Run {}: {error}", run.id);
-        Alert::new(Cause::JobFailed(run.job.clone()), title, text).in_entity(entity)
+        Alert {
+            run: Some(run.id),
+            ..Alert::new(Cause::JobFailed(run.job.clone()), title, text).in_entity(entity)
+        }
     }
 }
 

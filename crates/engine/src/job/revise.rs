@@ -103,5 +103,8 @@ fn remove(cx: &mut Context, key: &Key, agenda: Option<&Agenda>) -> Result<()> {
         return Err(refusal.in_conflict("running").into());
     }
     agendas::remove(&mut cx.tx, cx.org, key)?;
-    cx.clear([Cause::JobFailed(key.clone())])
+    cx.clear([
+        Cause::JobFailed(key.clone()),
+        Cause::SlotsMissed(key.clone()),
+    ])
 }

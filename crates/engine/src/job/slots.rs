@@ -8,8 +8,10 @@ use std::collections::BTreeSet;
 
 use dueline_calendar::Recurrence;
 use dueline_domain::{
-    Key,
-    job::{Agenda, Job, Missed, Run},
+    Id, Key,
+    alert::{Alert, Cause},
+    job::{Agenda, Job, Missed, Run, RunState},
+    office::Collection,
 };
 use dueline_store::job::{agendas, runs};
 use jiff::{SignedDuration, Timestamp};
@@ -19,6 +21,11 @@ use crate::{Context, Result};
 /// The clocks of two nodes may differ by this much before the one that is behind plans the other's
 /// jobs again.
 pub(crate) const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(2);
+
+/// A job keeps missing its slots once this many of its latest [`RUNS_LOOKED_AT`] are skips. One
+/// outage makes one skip, however many slots it covers.
+const SKIPS_TO_ALERT: usize = 3;
+const RUNS_LOOKED_AT: usize = 6;
 
 /// Records the slots that were missed, and returns a new run for the slot that is due. The agenda
 /// must be locked.
@@ -35,6 +42,7 @@ pub(super) fn take_slots(
 
     if let Some(missed) = due.missed {
         record_skips(cx, key, &recurrence, missed.first, missed.last)?;
+        alert_if_missing_often(cx, key, job)?;
     }
     let Some(slot) = due.slot else {
         return Ok(None);
@@ -42,6 +50,24 @@ pub(super) fn take_slots(
     let run = Run::new(key.clone(), Some(slot), None, cx.now);
     let id = runs::add(&mut cx.tx, cx.org, &run)?;
     Ok(id.map(|id| Run { id, ..run }))
+}
+
+fn alert_if_missing_often(cx: &mut Context, key: &Key, job: &Job) -> Result<()> {
+    let mut skips = runs::list(&mut cx.tx, cx.org, key, Id::AFTER_LAST, RUNS_LOOKED_AT)?;
+    skips.retain(|run| run.state == RunState::Skipped);
+    if skips.len() < SKIPS_TO_ALERT {
+        return Ok(());
+    }
+
+    let slots: i64 = skips.iter().map(|skip| skip.skipped).sum();
+    let name = cx.office.name_of(Collection::Jobs, key);
+    let title = format!("The job {name} keeps missing its slots");
+    let text = format!(
+        "{slots} of its latest slots got no run. Its runs may take longer than the time between \
+         them, or no node was there in time to start them."
+    );
+    let alert = Alert::new(Cause::SlotsMissed(key.clone()), title, text);
+    cx.raise(&alert.preferring(job.entity(cx.office)))
 }
 
 /// Plans again the jobs that were last planned by a clock that was ahead of this one.

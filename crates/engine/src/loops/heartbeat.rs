@@ -155,7 +155,7 @@ fn store_heartbeat(
 
     let (dead, alive): (Vec<_>, Vec<_>) = others.into_iter().partition(is_dead);
     for node in &dead {
-        nodes::remove(tx, node.id)?;
+        nodes::remove_dead(tx, node.id)?;
     }
     Ok(Heartbeat {
         sent_at,

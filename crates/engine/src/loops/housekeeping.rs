@@ -9,7 +9,7 @@ use dueline_store::{
     balancing::runs as balancer_runs,
     documents::files,
     job::runs as job_runs,
-    notifications,
+    nodes, notifications,
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -24,6 +24,8 @@ const KEYS_KEPT: SignedDuration = SignedDuration::from_hours(24);
 const RUNS_KEPT: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 const NOTIFICATIONS_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+const DEAD_NODES_KEPT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// How long a file is kept that no document has, which leaves an upload time to finish.
 const UNUSED_FILES_KEPT: SignedDuration = SignedDuration::from_hours(1);
@@ -61,8 +63,12 @@ impl Engine {
             self.as_system(Access::Write, org, learning::forget_old)
                 .await?;
             self.purge_event_groups(org, runs_cutoff).await?;
+            self.purge_events(org).await?;
         }
         self.purge_requests().await?;
+        self.database
+            .run(Access::Write, |tx| nodes::forget_dead(tx, DEAD_NODES_KEPT))
+            .await?;
 
         self.database
             .run(Access::Write, move |tx| {

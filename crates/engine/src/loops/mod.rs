@@ -10,6 +10,7 @@ mod forecaster;
 mod heartbeat;
 mod housekeeping;
 mod importer;
+mod inbox;
 mod mailboxes;
 mod mailer;
 mod monitor;
@@ -51,6 +52,7 @@ async fn run_work_loops(engine: &Engine) {
     tokio::join!(
         balancer::run(engine),
         importer::run(engine),
+        inbox::run(engine),
         housekeeping::run(engine),
         census::run(engine),
         forecaster::run(engine),

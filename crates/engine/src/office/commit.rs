@@ -95,7 +95,8 @@ impl Revision {
         }
 
         crate::job::revise(cx, &self.office, &self.differences)?;
-        crate::queue::revise(cx, &self.differences)?;
+        crate::queue::revise(cx, &self.office, &self.differences)?;
+        crate::feed::revise(cx, &self.office)?;
         crate::mail::revise(cx, &self.office, &self.differences)?;
         if self.office.requires_recompute(cx.office) {
             organisations::set_sweep_position(&mut cx.tx, cx.org, Some(Id::BEFORE_FIRST))?;

@@ -71,9 +71,7 @@ impl Revision {
 
         for Difference { address, .. } in &self.differences {
             if let Some((field, step)) = self.office.step_at(address) {
-                let outcome = step
-                    .work(&self.office)
-                    .and_then(|work| cx.node.config.allows(&work));
+                let outcome = cx.node.config.allowed_work(step, &self.office);
                 problems.include(&format!("{address}.{field}"), outcome);
             }
             if let Some(key) = address.key_in(Collection::Mailboxes)

@@ -4,7 +4,7 @@
 use dueline_calendar::Duration;
 use dueline_domain::{
     Entries, Id, Key, Refusal,
-    limits::{BULK_BYTES, BULK_ENTRIES, CHECKOUT_WAIT_SECONDS},
+    limits::{BULK_BYTES, BULK_ENTRIES, CHECKOUT_WAIT_SECONDS, RETRY_AFTER_DAYS},
     queue::{Lease, Leased, NewRequest, QueueRef, Report},
     worklist::Data,
 };
@@ -48,6 +48,10 @@ pub struct CheckoutResult {
     pub requests: Vec<Leased>,
     /// The leases in `complete` that were no longer valid.
     pub stale: Vec<Lease>,
+    /// How long the leases last, which is the queue's `checkout_limit`. Extend them before that.
+    #[serde(default)]
+    #[schema(required)]
+    pub lease_seconds: i64,
 }
 
 /// The leases of requests for which a worker needs more time.
@@ -73,6 +77,9 @@ pub struct Completion {
 pub struct Failure {
     pub leases: Vec<Lease>,
     pub error: Option<String>,
+    /// How long to wait until the next attempt, in place of the queue's `backoff`. The limit is
+    /// `7d`.
+    pub retry_after: Option<Duration>,
 }
 
 /// What a worker's report returns.
@@ -109,6 +116,25 @@ impl Completion {
             result.check_as("result")?;
         }
         Operation::work("leases", self.leases, Report::Done(self.result), 0)
+    }
+}
+
+impl Failure {
+    fn into_operation(self) -> Result<Operation, Refusal> {
+        let error = self
+            .error
+            .unwrap_or_else(|| "its worker gave no cause".to_owned());
+        let report = match self.retry_after {
+            None => Report::Failed(error),
+            Some(after) if after.seconds() > Duration::days(RETRY_AFTER_DAYS).seconds() => {
+                return Err(Refusal::invalid("retry_after", "must be at most 7d"));
+            }
+            Some(after) => Report::FailedFor {
+                error,
+                retry_after: after.signed(),
+            },
+        };
+        Operation::work("leases", self.leases, report, 0)
     }
 }
 
@@ -183,10 +209,7 @@ impl Engine {
         queue: Key,
         failure: Failure,
     ) -> Result<Stale> {
-        let error = failure
-            .error
-            .unwrap_or_else(|| "its worker gave no cause".to_owned());
-        let operation = Operation::work("leases", failure.leases, Report::Failed(error), 0);
+        let operation = failure.into_operation();
         self.report_on_leases(caller, queue, operation).await
     }
 

@@ -3,19 +3,22 @@
 //! There are two kinds. A *due* request has waited for a time that has now come, after a failure or
 //! because it was sent with a `not_before`, and is found by its delivery. A *fresh* request has no
 //! delivery yet, and is found after a `passed` cursor in the queue's counters.
+//!
+//! Once a queue has requests with a priority or a group, all that have a delivery go through its
+//! line, and the fresh ones take turns with that.
 
 use std::collections::HashMap;
 
 use dueline_domain::{
     Id,
     limits::CHECKOUT_BYTES,
-    queue::{CheckedOut, Delivery, Lease, Leased, RequestState, Visibility},
+    queue::{CheckedOut, Delivery, Lease, Leased, RequestState, Turns, Visibility},
 };
 use dueline_store::queue::{
-    deliveries, listing,
+    deliveries, line, listing,
     requests::{self, Body},
 };
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{LockedQueue, find::head_is_hidden};
 use crate::Result;
@@ -23,14 +26,21 @@ use crate::Result;
 /// A processor stops its step at the limit of the check-out, and has this long to report that.
 const PROCESSOR_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 
+/// The requests that a check-out takes.
+#[derive(Default)]
+struct Chosen {
+    /// Those that have a delivery already.
+    due: Vec<Delivery>,
+    fresh: Vec<Body>,
+}
+
 impl LockedQueue<'_, '_> {
     /// Checks out up to `wanted` requests of any entity, for this node's processor or manager.
     pub fn check_out(&mut self, wanted: usize) -> Result<Vec<Leased>> {
         self.check_out_visible(Visibility::All, wanted, Some(self.cx.node.id))
     }
 
-    /// Checks out up to `wanted` requests, the due ones before the fresh ones. `node` is `None` for
-    /// outside workers.
+    /// Checks out up to `wanted` requests. `node` is `None` for outside workers.
     pub fn check_out_visible(
         &mut self,
         visibility: Visibility,
@@ -43,15 +53,18 @@ impl LockedQueue<'_, '_> {
             return Ok(Vec::new());
         }
 
-        let Some(mut due) = self.due_deliveries(visibility, limit)? else {
-            return Ok(Vec::new());
+        let chosen = match self.counters.round {
+            Some(round) if !self.settings.ordered => {
+                self.choose_in_turns(visibility, round, limit)?
+            }
+            _ => self.choose_by_arrival(visibility, limit)?,
         };
+        let mut due = chosen.due;
         let due_ids = due.iter().map(|delivery| delivery.request);
         let mut bodies = requests::bodies(&mut self.cx.tx, due_ids)?;
 
-        let fresh_bodies = self.take_fresh(visibility, limit - due.len())?;
-        let mut fresh: Vec<_> = fresh_bodies.iter().map(first_delivery).collect();
-        bodies.extend(fresh_bodies);
+        let mut fresh: Vec<_> = chosen.fresh.iter().map(first_delivery).collect();
+        bodies.extend(chosen.fresh);
 
         let nonce = rand::random_range(0..i64::MAX);
         for delivery in due.iter_mut().chain(&mut fresh) {
@@ -63,6 +76,12 @@ impl LockedQueue<'_, '_> {
         if self.counters.wakes_at.is_some_and(|at| at <= self.cx.now) {
             self.counters.wakes_at = deliveries::next_due(&mut self.cx.tx, &self.counters)?;
         }
+        if let Some(rate) = self.settings.rate
+            && !bodies.is_empty()
+        {
+            let recent = &mut self.counters.recent_check_outs;
+            rate.record(recent, bodies.len(), self.cx.now);
+        }
         self.hit_size_limit = bodies.len() == limit && limit < allowed;
         Ok(leased_requests(bodies, &due, nonce))
     }
@@ -70,10 +89,51 @@ impl LockedQueue<'_, '_> {
     /// Returns how many of the visible queued requests the queue's settings let go now.
     fn available(&self, visibility: Visibility) -> usize {
         let queued = self.counters.visible_counts(visibility).queued;
-        let room = self
+        let now = self.cx.now;
+        let mut room = self
             .settings
-            .room(&self.counters.counts, self.cx.office, self.cx.now);
+            .room(&self.counters.counts, self.cx.office, now);
+        if let Some(rate) = self.settings.rate {
+            room = room.min(rate.room(&self.counters.recent_check_outs, now));
+        }
         usize::try_from(queued).unwrap_or(0).min(room)
+    }
+
+    /// Returns when the queue's rate lets more requests go, if it holds any back now.
+    pub fn rate_frees_at(&self) -> Option<Timestamp> {
+        let rate = self
+            .settings
+            .rate
+            .filter(|_| self.counters.counts.queued > 0)?;
+        rate.frees_at(&self.counters.recent_check_outs, self.cx.now)
+    }
+
+    /// Chooses the due requests, and then the fresh ones.
+    fn choose_by_arrival(&mut self, visibility: Visibility, limit: usize) -> Result<Chosen> {
+        let Some(due) = self.due_deliveries(visibility, limit)? else {
+            return Ok(Chosen::default());
+        };
+        let fresh = self.take_fresh(visibility, limit - due.len())?;
+        Ok(Chosen { due, fresh })
+    }
+
+    /// Chooses from the front of the line, and gives the fresh requests their turn in each round.
+    fn choose_in_turns(
+        &mut self,
+        visibility: Visibility,
+        round: i64,
+        limit: usize,
+    ) -> Result<Chosen> {
+        self.line_up_due()?;
+        let mut due = line::front(&mut self.cx.tx, &self.counters, visibility, limit)?;
+
+        let places = due.iter().filter_map(|delivery| delivery.place.as_ref());
+        let turns = Turns::divide(places, round, limit);
+        self.counters.round = Some(turns.round);
+
+        let fresh = self.take_fresh(visibility, turns.plain)?;
+        due.truncate(limit - fresh.len());
+        Ok(Chosen { due, fresh })
     }
 
     /// Returns how many requests are sure to fit into one check-out. One always does.
@@ -111,9 +171,9 @@ impl LockedQueue<'_, '_> {
         if self.settings.ordered && head_is_hidden(self.cx, &self.counters, visibility)? {
             return Ok(None);
         }
-        let Some(first_due_at) = self.counters.wakes_at else {
+        if self.counters.wakes_at.is_none() && self.counters.round.is_none() {
             return Ok(Some(Vec::new()));
-        };
+        }
 
         let now = self.cx.now;
         let tx = &mut self.cx.tx;
@@ -126,7 +186,7 @@ impl LockedQueue<'_, '_> {
             return Ok(if must_wait { None } else { Some(head) });
         }
 
-        if first_due_at > now {
+        if self.counters.wakes_at > Some(now) {
             return Ok(Some(Vec::new()));
         }
         let due = deliveries::visible_due(tx, &self.counters, visibility, queued, now, limit)?;
@@ -206,21 +266,28 @@ fn first_delivery(fresh: &Body) -> Delivery {
 /// Returns requests as their worker gets them. Those that are not in `due` are on their first
 /// attempt.
 fn leased_requests(bodies: Vec<Body>, due: &[Delivery], nonce: i64) -> Vec<Leased> {
-    let attempts: HashMap<_, _> = due
+    let due: HashMap<_, _> = due
         .iter()
-        .map(|delivery| (delivery.request, delivery.attempts))
+        .map(|delivery| (delivery.request, delivery))
         .collect();
 
-    let to_leased = |body: Body| Leased {
-        id: body.id,
-        lease: Lease {
-            request: body.id,
-            nonce,
-        },
-        payload: body.payload,
-        attempt: attempts.get(&body.id).copied().unwrap_or(1),
-        entity: body.entity,
-        depth: body.depth,
-    };
-    bodies.into_iter().map(to_leased).collect()
+    let mut leased = Vec::with_capacity(bodies.len());
+    for body in bodies {
+        let delivery = due.get(&body.id);
+        let place = delivery.and_then(|delivery| delivery.place.as_ref());
+        let group = place.map(|place| &place.group);
+        leased.push(Leased {
+            id: body.id,
+            lease: Lease {
+                request: body.id,
+                nonce,
+            },
+            payload: body.payload,
+            attempt: delivery.map_or(1, |delivery| delivery.attempts),
+            entity: body.entity,
+            group: group.filter(|name| !name.is_empty()).cloned(),
+            depth: body.depth,
+        });
+    }
+    leased
 }

@@ -14,7 +14,7 @@ use std::{
 use dueline_domain::{
     Key, Refusal,
     limits::BULK_ENTRIES,
-    queue::{Lease, Leased, Report},
+    queue::{Leased, Report},
 };
 use dueline_store::Access;
 use tokio::{
@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use super::{
-    merge,
+    CheckoutResult, merge,
     operation::{Call, Operation, Reply},
 };
 use crate::{Caller, Engine, Error, Result};
@@ -58,8 +58,8 @@ struct PendingCall {
     reply_to: oneshot::Sender<Result<Reply>>,
     /// Until when a worker is willing to wait for requests.
     deadline: Instant,
-    /// The leases that the call's report found stale, kept for the reply while the worker waits.
-    stale: Vec<Lease>,
+    /// The reply for a worker who gets nothing. It has the leases that their report found stale.
+    empty_result: CheckoutResult,
 }
 
 impl Hub {
@@ -115,7 +115,7 @@ impl Engine {
             }),
             reply_to,
             deadline: Instant::now() + wait,
-            stale: Vec::new(),
+            empty_result: CheckoutResult::default(),
         };
         channel
             .try_send(Message::Call(pending))
@@ -134,6 +134,8 @@ struct CommitLoop {
     next_calls: Vec<PendingCall>,
     /// The queues whose parked workers take part in the next transaction.
     woken: HashSet<Key>,
+    /// When all parked workers are tried again.
+    next_retry: Instant,
 }
 
 impl CommitLoop {
@@ -145,21 +147,21 @@ impl CommitLoop {
             parked: HashMap::new(),
             next_calls: Vec::new(),
             woken: HashSet::new(),
+            next_retry: Instant::now() + RETRY_PARKED_EVERY,
         };
         tokio::spawn(commit_loop.run());
         sender
     }
 
     async fn run(mut self) {
-        let mut last_retry = Instant::now();
         loop {
             if self.next_calls.is_empty() && self.woken.is_empty() {
-                self.wait_for_message(last_retry + RETRY_PARKED_EVERY).await;
+                self.wait_for_message().await;
             }
             self.accept_waiting_messages();
 
-            if last_retry.elapsed() >= RETRY_PARKED_EVERY {
-                last_retry = Instant::now();
+            if Instant::now() >= self.next_retry {
+                self.next_retry = Instant::now() + RETRY_PARKED_EVERY;
                 self.woken.extend(self.parked.keys().cloned());
             }
 
@@ -170,12 +172,12 @@ impl CommitLoop {
 
     /// Waits for one message, and accepts it. While workers are parked, it gives up at the first of
     /// their deadlines, or at `next_retry`.
-    async fn wait_for_message(&mut self, next_retry: Instant) {
+    async fn wait_for_message(&mut self) {
         let parked = self.parked.values().flatten();
         let first_deadline = parked.map(|worker| worker.deadline).min();
 
         let received = match first_deadline {
-            Some(deadline) => timeout_at(deadline.min(next_retry), self.messages.recv()).await,
+            Some(deadline) => timeout_at(deadline.min(self.next_retry), self.messages.recv()).await,
             None => Ok(self.messages.recv().await),
         };
         if let Ok(message) = received {
@@ -256,15 +258,19 @@ impl CommitLoop {
 
     /// Sends a reply, unless it is for a worker who got nothing and should be tried again.
     fn reply_or_retry(&mut self, mut pending: PendingCall, mut reply: Reply) {
-        reply.checkout_result.stale.append(&mut pending.stale);
+        let stale = &mut reply.checkout_result.stale;
+        stale.append(&mut pending.empty_result.stale);
+        if let Some(pause) = reply.rate_frees_in {
+            self.next_retry = self.next_retry.min(Instant::now() + pause);
+        }
 
         let got_nothing =
             pending.call.operation.wanted() > 0 && reply.checkout_result.requests.is_empty();
         if got_nothing && reply.transaction_was_full {
             self.next_calls
-                .push(pending.into_retry(reply.checkout_result.stale));
+                .push(pending.into_retry(reply.checkout_result));
         } else if got_nothing && pending.deadline > Instant::now() {
-            self.park(pending.into_retry(reply.checkout_result.stale));
+            self.park(pending.into_retry(reply.checkout_result));
         } else if let Err(Ok(unsent)) = pending.reply_to.send(Ok(reply)) {
             self.give_back(&pending.call, &unsent.checkout_result.requests);
         }
@@ -294,7 +300,7 @@ impl CommitLoop {
             call: Arc::new(call.follow_up(leases, report, 0)),
             reply_to: nobody,
             deadline: Instant::now(),
-            stale: Vec::new(),
+            empty_result: CheckoutResult::default(),
         }));
     }
 
@@ -314,20 +320,22 @@ impl CommitLoop {
 
 impl PendingCall {
     /// Turns a worker's call into one that only checks out, because its report has been applied.
-    fn into_retry(self, stale: Vec<Lease>) -> Self {
+    fn into_retry(self, empty_result: CheckoutResult) -> Self {
         let wanted = self.call.operation.wanted();
         let check_out = self.call.follow_up(Vec::new(), Report::Done(None), wanted);
         Self {
             call: Arc::new(check_out),
-            stale,
+            empty_result,
             ..self
         }
     }
 
     /// Ends a worker's wait without any requests. It doesn't matter if the worker has hung up.
     fn reply_with_nothing(self) {
-        let mut reply = Reply::default();
-        reply.checkout_result.stale = self.stale;
+        let reply = Reply {
+            checkout_result: self.empty_result,
+            ..Reply::default()
+        };
         let _ = self.reply_to.send(Ok(reply));
     }
 

@@ -1,7 +1,7 @@
 //! Every change of a queue's requests goes through a [`LockedQueue`], under the lock of the queue's
 //! one row of counters. That lock is what keeps the order and the caps of a queue across nodes.
 //!
-//! Checking out is in `check_out.rs`.
+//! Checking out is in `check_out.rs`, and the order of priorities and groups in `line.rs`.
 
 use std::{borrow::Cow, collections::HashMap};
 
@@ -21,7 +21,7 @@ use dueline_store::{
 };
 use jiff::Timestamp;
 
-use super::{Enqueued, alerts};
+use super::{Enqueued, alerts, line::groups_of};
 use crate::{Context, Error, Result, runtime::Wake};
 
 /// A queue whose counters this transaction has locked. Its methods write the requests at once, and
@@ -76,6 +76,16 @@ impl<'a> Context<'a> {
         work: impl FnOnce(&mut LockedQueue<'_, 'a>) -> Result<T>,
     ) -> Result<T> {
         let settings = self.queue_settings(queue_ref)?;
+        self.with_locked_queue_under(queue_ref, settings, work)
+    }
+
+    /// Does the same under given settings, such as those that the transaction is about to store.
+    pub(super) fn with_locked_queue_under<T>(
+        &mut self,
+        queue_ref: &QueueRef,
+        settings: Cow<'a, Queue>,
+        work: impl FnOnce(&mut LockedQueue<'_, 'a>) -> Result<T>,
+    ) -> Result<T> {
         let before = self.queue_counters(queue_ref, Lock::Wait)?;
 
         let mut queue = LockedQueue {
@@ -98,6 +108,7 @@ impl LockedQueue<'_, '_> {
         if after.counts.unprocessed() == 0 {
             after.largest = 0;
             after.wakes_at = None;
+            after.round = None;
         }
         // This keeps a later search for open requests from walking through the private ones.
         if after.non_private_counts().queued == 0 {
@@ -151,23 +162,28 @@ impl LockedQueue<'_, '_> {
         }
 
         requests::add(&mut self.cx.tx, &self.counters, self.cx.now, &added)?;
-        self.add_delayed_deliveries(&added)?;
+        self.add_first_deliveries(&added)?;
         Ok(outcomes)
     }
 
-    /// Gives each new request that has a `not_before` a delivery, by which it is found when due.
-    fn add_delayed_deliveries(&mut self, added: &[(Id, &Origin, &NewRequest)]) -> Result<()> {
-        let mut delayed = Vec::new();
+    /// Gives a delivery to each new request that has a `not_before`, a priority or a group, because
+    /// such a request isn't found in the order of arrival.
+    fn add_first_deliveries(&mut self, added: &[(Id, &Origin, &NewRequest)]) -> Result<()> {
+        let mut first_deliveries = Vec::new();
         for &(id, origin, request) in added {
+            let place = request.place();
             if let Some(due_at) = request.not_before {
                 self.wake_no_later_than(due_at);
-                delayed.push(Delivery {
-                    private_to: origin.private_to().cloned(),
-                    ..Delivery::new(id, Some(due_at))
-                });
+            } else if place.is_none() {
+                continue;
             }
+            first_deliveries.push(Delivery {
+                private_to: origin.private_to().cloned(),
+                place,
+                ..Delivery::new(id, request.not_before)
+            });
         }
-        deliveries::add(&mut self.cx.tx, &self.counters, &delayed)
+        self.add_deliveries(&mut first_deliveries)
     }
 
     /// Applies the server's own reports. One whose lease is stale changes nothing.
@@ -247,7 +263,13 @@ impl LockedQueue<'_, '_> {
             }
         }
         deliveries::end(&mut self.cx.tx, &processed, self.cx.now)?;
-        self.count_and_save(changed.iter().map(|(delivery, _)| *delivery))?;
+        let reported = changed.iter().map(|(delivery, _)| *delivery);
+        self.count_and_save(reported.clone())?;
+
+        let has_ended = |delivery: &&Delivery| {
+            matches!(delivery.state, RequestState::Processed | RequestState::Dead)
+        };
+        self.admit_next(&groups_of(reported.filter(has_ended)))?;
 
         if let QueueRef::Queue(key) = self.queue_ref {
             alerts::raise(self.cx, key, changed)?;
@@ -262,9 +284,15 @@ impl LockedQueue<'_, '_> {
         for delivery in &mut requeued {
             let private_to = delivery.private_to.as_ref();
             self.counters.count(private_to, delivery.state, -1);
+            if delivery.state == RequestState::Dead
+                && let Some(place) = &mut delivery.place
+            {
+                place.apply_for_admission(self.groups_are_capped());
+            }
             delivery.requeue(self.cx.now);
         }
-        self.count_and_save(requeued.iter())
+        self.count_and_save(requeued.iter())?;
+        self.admit_next(&groups_of(requeued.iter()))
     }
 
     /// Removes requests that are not processed.
@@ -274,7 +302,10 @@ impl LockedQueue<'_, '_> {
             self.counters.count(private_to, request.state, -1);
         }
         let ids: Vec<_> = chosen.iter().map(|request| request.id).collect();
-        requests::discard(&mut self.cx.tx, &ids)
+        requests::discard(&mut self.cx.tx, &ids)?;
+
+        let groups = chosen.iter().filter_map(|request| request.group.clone());
+        self.admit_next(&groups.collect())
     }
 
     /// Counts deliveries in their new states, and saves those that are not processed. The caller

@@ -191,11 +191,17 @@ fn check_out(queue: &mut LockedQueue, calls: &mut [AuthorizedCall]) -> Result<()
             room -= leased.len();
         }
 
+        let rate_frees_in = queue
+            .rate_frees_at()
+            .map(|at| at.duration_since(queue.cx.now).unsigned_abs());
+
         let mut leased = leased.into_iter();
         for call in group.calls {
             let wanted = call.operation.wanted();
             call.reply.checkout_result.requests = leased.by_ref().take(wanted).collect();
+            call.reply.checkout_result.lease_seconds = queue.settings.checkout_limit.seconds();
             call.reply.transaction_was_full = room == 0;
+            call.reply.rate_frees_in = rate_frees_in;
         }
     }
     Ok(())

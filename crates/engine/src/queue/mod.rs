@@ -9,6 +9,8 @@ mod calls;
 mod check_out;
 mod find;
 mod hub;
+mod inbox;
+mod line;
 mod locked;
 mod manage;
 mod merge;

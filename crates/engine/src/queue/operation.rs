@@ -1,5 +1,7 @@
 //! A call to a queue in the one form that the hub handles, its reply, and who may make it.
 
+use std::time::Duration;
+
 use dueline_domain::{
     Id, Key, Refusal,
     limits::BULK_ENTRIES,
@@ -42,6 +44,8 @@ pub(super) struct Reply {
     /// Whether the transaction had checked out as much as one may. A worker who got nothing from it
     /// is then tried again in the next.
     pub transaction_was_full: bool,
+    /// How long it is until the queue's rate lets more requests go, if it holds any back.
+    pub rate_frees_in: Option<Duration>,
 }
 
 /// An authenticated caller, reduced to what the queues need to know about them.

@@ -47,9 +47,11 @@ pub(crate) fn poll(
         let leased = queue.check_out(wanted)?;
 
         let now = queue.cx.now;
-        let wakes_at = queue
-            .counters
-            .next_wake(now, now + settings.wake_every.signed());
+        let mut latest = now + settings.wake_every.signed();
+        if let Some(frees_at) = queue.rate_frees_at() {
+            latest = latest.min(frees_at);
+        }
+        let wakes_at = queue.counters.next_wake(now, latest);
         queue.counters.node = Some(queue.cx.node.config.node.clone());
         queue.counters.node_wakes_at = Some(wakes_at);
 
@@ -81,6 +83,10 @@ fn report_of(cx: &Context, settings: &Queue, outcome: &Outcome) -> Report {
         Outcome::Done(result) => Report::Done(result.clone()),
         Outcome::Stopped => Report::GivenBack(cx.now),
         Outcome::TimedOut(_) if step_ends_with_lease(cx, settings) => Report::Overran,
+        Outcome::Busy { retry_after, .. } => Report::FailedFor {
+            error: outcome.error().unwrap_or_default(),
+            retry_after: *retry_after,
+        },
         Outcome::TimedOut(_) | Outcome::Failed(_) => {
             Report::Failed(outcome.error().unwrap_or_default())
         }
@@ -106,17 +112,21 @@ fn step_for(queue: &Key, request: Leased) -> StepToStart {
         per: Per::Execution,
         depth: request.depth,
     };
+    let mut variables = vec![
+        ("QUEUE", queue.to_string()),
+        ("REQUEST", request.id.to_string()),
+        ("ATTEMPT", request.attempt.to_string()),
+    ];
+    if let Some(group) = request.group {
+        variables.push(("REQUEST_GROUP", group));
+    }
     let input = Input {
         entity: request.entity,
         owner: None,
         name: format!("request/{}", request.id),
         payload: request.payload,
         answer_purpose: AnswerPurpose::Result,
-        variables: vec![
-            ("QUEUE", queue.to_string()),
-            ("REQUEST", request.id.to_string()),
-            ("ATTEMPT", request.attempt.to_string()),
-        ],
+        variables,
         depth: request.depth,
     };
     StepToStart { work, input }

@@ -1,10 +1,12 @@
 //! Keeps the stored queues in step with the settings: a new queue or manager gets its counters, and
 //! nothing is removed while work still depends on it.
 
+use std::borrow::Cow;
+
 use dueline_domain::{
     Key, Refusal,
     alert::Cause,
-    office::{Address, Collection, Difference, Effect},
+    office::{Address, Collection, Difference, Effect, Office},
     queue::QueueRef,
 };
 use dueline_store::{dispatch::groups, queue::counters, worklist::items::Lock};
@@ -35,7 +37,7 @@ impl Engine {
 
 /// Applies a change of the settings to the stored queues, or refuses it. No other transaction may
 /// run beside this one.
-pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()> {
+pub(crate) fn revise(cx: &mut Context, revised: &Office, differences: &[Difference]) -> Result<()> {
     for difference in differences {
         let address = &difference.address;
         let Some(key) = &address.key else {
@@ -43,7 +45,10 @@ pub(crate) fn revise(cx: &mut Context, differences: &[Difference]) -> Result<()>
         };
 
         match address.collection {
-            Collection::Queues => revise_queue(cx, difference, QueueRef::Queue(key.clone()))?,
+            Collection::Queues => {
+                revise_queue(cx, difference, QueueRef::Queue(key.clone()))?;
+                apply_group_concurrency(cx, key, revised)?;
+            }
             Collection::Managers => revise_queue(cx, difference, QueueRef::Manager(key.clone()))?,
             Collection::Entities => {
                 if difference.effect == Effect::Removed {
@@ -80,6 +85,19 @@ fn revise_queue(cx: &mut Context, difference: &Difference, queue_ref: QueueRef) 
     cx.wakes.insert(Wake::Monitor);
     cx.wakes.insert(Wake::QueueRef(cx.org, queue_ref));
     Ok(())
+}
+
+/// Holds back or admits a queue's requests, if the revised settings have another cap on its groups.
+fn apply_group_concurrency(cx: &mut Context, key: &Key, revised: &Office) -> Result<()> {
+    let (Some(old), Some(new)) = (cx.office.queues.get(key), revised.queues.get(key)) else {
+        return Ok(());
+    };
+    if old.group_concurrency == new.group_concurrency {
+        return Ok(());
+    }
+    let queue_ref = QueueRef::Queue(key.clone());
+    let settings = Cow::Owned(new.clone());
+    cx.with_locked_queue_under(&queue_ref, settings, |queue| queue.readmit_all())
 }
 
 /// Refuses to remove an entity that has unprocessed private requests, because nobody could see them

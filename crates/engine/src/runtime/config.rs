@@ -6,7 +6,8 @@ use dueline_calendar::Duration;
 use dueline_domain::{
     Refusal,
     mail::Imap,
-    step::{Task, Work},
+    office::Office,
+    step::{Step, Task, Work},
 };
 use lettre::{AsyncSmtpTransport, Tokio1Executor, message::Mailbox};
 use url::Url;
@@ -20,6 +21,9 @@ pub struct Config {
     pub commands: Option<PathBuf>,
     /// The hosts that steps may post to and mailboxes may be fetched from, each as `host` or `host:port`.
     pub allowed_hosts: Vec<String>,
+    /// The folder that has a folder for each host, with a file for each secret that steps may send
+    /// there. Without one, they may send none.
+    pub secrets: Option<PathBuf>,
     /// The folder that backup tasks write to. Without one, they are refused.
     pub backups: Option<PathBuf>,
     /// How many jobs this node runs at once.
@@ -40,6 +44,7 @@ impl Default for Config {
             node: "node".to_owned(),
             commands: None,
             allowed_hosts: Vec::new(),
+            secrets: None,
             backups: None,
             max_jobs: 8,
             max_batches: 32,
@@ -51,17 +56,48 @@ impl Default for Config {
 }
 
 impl Config {
-    /// Refuses work that this server doesn't allow. A step is checked when it is saved, and again
-    /// when it runs.
-    pub(crate) fn allows(&self, work: &Work) -> Result<(), Refusal> {
-        match work {
+    /// Returns a step's work, or refuses it if the office or this server doesn't allow it. A step
+    /// is checked when it is saved, and again when it runs.
+    pub(crate) fn allowed_work(&self, step: &Step, office: &Office) -> Result<Work, Refusal> {
+        let work = step.work(office)?;
+        match &work {
             Work::Command { program, .. } => {
                 self.program(program)?;
-                Ok(())
             }
-            Work::Http(url) => self.check_url("http", url),
-            Work::Task(task) => self.check_task(task),
+            Work::Http(url) => {
+                self.check_url("http", url)?;
+                for (header, secret) in step.secret_headers.iter().flatten() {
+                    self.secret_file(url, header, secret)?;
+                }
+            }
+            Work::Task(task) => self.check_task(task)?,
         }
+        Ok(work)
+    }
+
+    /// Returns the path of a secret for a header. Each secret is for one host, so that no admin can
+    /// send it to another.
+    pub(crate) fn secret_file(
+        &self,
+        url: &Url,
+        header: &str,
+        secret: &str,
+    ) -> Result<PathBuf, Refusal> {
+        let field = format!("secret_headers.{header}");
+        let Some(folder) = &self.secrets else {
+            return Err(Refusal::invalid(
+                field,
+                "the server has no --secrets folder",
+            ));
+        };
+
+        let host = url.host_str().unwrap_or_default();
+        let path = folder.join(host).join(secret);
+        if !path.is_file() {
+            let cause = format!("the server's secrets folder has no file of that name for {host}");
+            return Err(Refusal::invalid(field, cause));
+        }
+        Ok(path)
     }
 
     /// Returns the path of a program in the commands folder.

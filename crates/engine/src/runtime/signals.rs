@@ -34,6 +34,8 @@ pub(crate) enum Wake {
     Dispatcher,
     /// Wakes the open pages that show an entity, or with `None` all of the organisation's.
     Pages(Id, Option<Key>),
+    /// Wakes the readers who wait for events.
+    Feed,
 }
 
 impl Wake {
@@ -51,6 +53,7 @@ pub(crate) struct Signals {
     pub scheduler: Notify,
     pub relay: Notify,
     pub monitor: Notify,
+    pub feed: Notify,
     pub open_pages: OpenPages,
     wake_outside_workers: WakeWorkers,
     /// What the worker loop of each organisation's queue waits on.
@@ -72,6 +75,7 @@ impl Signals {
             scheduler: Notify::new(),
             relay: Notify::new(),
             monitor: Notify::new(),
+            feed: Notify::new(),
             open_pages: OpenPages::default(),
             wake_outside_workers,
             worker_loops: Mutex::default(),
@@ -103,6 +107,7 @@ impl Signals {
             Wake::Monitor => self.monitor.notify_one(),
             Wake::QueueRef(org, queue) => self.wake_workers(*org, queue),
             Wake::Dispatcher => self.wake_execution_managers(),
+            Wake::Feed => self.feed.notify_waiters(),
             Wake::Pages(org, entity) => self.open_pages.notify(*org, entity.as_ref()),
         }
     }

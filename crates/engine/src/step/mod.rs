@@ -5,6 +5,7 @@
 
 mod command;
 mod output;
+mod secrets;
 mod task;
 mod webhook;
 
@@ -33,6 +34,8 @@ pub(crate) struct Runnable {
     organisation: Key,
     /// The key that signs a webhook. It is empty for other steps.
     secret: Vec<u8>,
+    /// The step as the settings have it, for the headers of a webhook.
+    settings: Step,
     /// How long the step may run.
     limit: Duration,
 }
@@ -58,7 +61,7 @@ impl Context<'_> {
     /// Prepares a step to be run. Without a `limit`, the server's time limit applies. A step that
     /// is no longer allowed is not an error here: it fails when it is run.
     pub(crate) fn runnable(&mut self, step: &Step, limit: Option<Duration>) -> Result<Runnable> {
-        let work = self.allowed_work(step);
+        let work = self.node.config.allowed_work(step, self.office);
         let secret = if matches!(work, Ok(Work::Http(_))) {
             organisations::webhook_secret(&mut self.tx, self.org)?
         } else {
@@ -70,14 +73,9 @@ impl Context<'_> {
             org: self.org,
             organisation: self.office.organisation.key.clone(),
             secret,
+            settings: step.clone(),
             limit: limit.unwrap_or(self.node.config.max_runtime),
         })
-    }
-
-    fn allowed_work(&self, step: &Step) -> Result<Work, Refusal> {
-        let work = step.work(self.office)?;
-        self.node.config.allows(&work)?;
-        Ok(work)
     }
 }
 

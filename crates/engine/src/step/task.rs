@@ -6,6 +6,7 @@ use std::{fs, io, path::Path, slice};
 use dueline_domain::{
     Id, Refusal,
     balancing::span_in_words,
+    decode,
     dispatch::NewGroup,
     limits::CHAIN_DEPTH,
     office::{Collection, Role},
@@ -39,6 +40,7 @@ pub(super) async fn run(
         Task::Balance => runner.balance().await?,
         Task::Backup(backup) => runner.back_up(backup).await?,
         Task::CreateItem(item) => runner.create_item(item).await?,
+        Task::CreateItemOfPayload => runner.create_item(item_in(&input.payload)?).await?,
         Task::Enqueue(enqueue) => runner.enqueue(enqueue).await?,
         Task::StartExecutions(batches) => {
             let group = NewGroup {
@@ -171,6 +173,11 @@ impl TaskRunner<'_> {
             user: self.input.owner.clone(),
         }
     }
+}
+
+fn item_in(payload: &Data) -> Result<Box<NewItem>, Refusal> {
+    let mut json = serde_json::Deserializer::from_str(payload.as_str());
+    decode(&mut json).map_err(|problem| problem.under("payload").into())
 }
 
 fn stopped_in_loop() -> Error {

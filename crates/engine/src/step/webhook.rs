@@ -5,20 +5,24 @@
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use dueline_domain::{
     alert::clipped,
-    limits::OUTPUT_BYTES,
+    limits::{OUTPUT_BYTES, RETRY_AFTER_DAYS},
     office::Role,
     step::{Answer, AnswerPurpose, Outcome},
     worklist::HistoryEvent,
 };
 use dueline_store::office::organisations;
 use hmac::{Hmac, KeyInit, Mac};
+use jiff::{SignedDuration, Timestamp, fmt::rfc2822};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 use sha2::Sha256;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{Input, Output, Runnable};
+use super::{
+    Input, Output, Runnable,
+    secrets::{self, Masker},
+};
 use crate::{Context, Engine, Result};
 
 /// How much of an unsuccessful response's body goes into the error.
@@ -65,6 +69,11 @@ pub(super) async fn post(
         Err(error) => return failed(error),
     };
 
+    let secret_headers = match secrets::read_headers(&engine.node.config, url, &step.settings) {
+        Ok(headers) => headers,
+        Err(refusal) => return Outcome::Failed(refusal.to_string()),
+    };
+
     let id = step.delivery_id(input);
     let timestamp = engine.node.clock.now().as_second();
     let body = input.payload.as_str();
@@ -82,8 +91,26 @@ pub(super) async fn post(
         let value = utf8_percent_encode(&value, ESCAPED).to_string();
         request = request.header(name, value);
     }
+    for (name, value) in step.settings.headers.iter().flatten() {
+        request = request.header(name, value);
+    }
+    for (name, value) in &secret_headers {
+        request = request.header(*name, value);
+    }
 
-    match exchange(request, input.answer_purpose, log).await {
+    let exchange = async {
+        let response = Response {
+            inner: request.send().await?,
+            masker: Masker::new(secret_headers.iter().map(|(_, value)| value)),
+            has_ended: false,
+        };
+        if response.inner.status().is_success() {
+            response.read_answer(input.answer_purpose, log).await
+        } else {
+            response.read_failure(engine.node.clock.now(), log).await
+        }
+    };
+    match exchange.await {
         Ok(outcome) => outcome,
         // The URL is left out of the error, because it may hold a secret.
         Err(error) => failed(&error.without_url()),
@@ -110,49 +137,78 @@ fn sign(secret: &[u8], id: &str, timestamp: i64, body: &str) -> String {
     format!("v1,{}", BASE64_STANDARD.encode(signature))
 }
 
-/// Sends the request, and reads the response up to the size limit for its `purpose`.
-async fn exchange(
-    request: reqwest::RequestBuilder,
-    purpose: AnswerPurpose,
-    log: &Output,
-) -> reqwest::Result<Outcome> {
-    let mut response = request.send().await?;
-    if !response.status().is_success() {
-        return read_failure(response, log).await;
-    }
-
-    let mut answer = Answer::new(purpose);
-    while !answer.is_too_large()
-        && let Some(chunk) = response.chunk().await?
-    {
-        log.write(&chunk);
-        answer.push(&chunk);
-    }
-    Ok(answer.into_outcome())
+/// A host's response, whose body is read with the secrets masked.
+struct Response {
+    inner: reqwest::Response,
+    masker: Masker,
+    has_ended: bool,
 }
 
-/// Returns a failure that has the status and the start of the body.
-async fn read_failure(mut response: reqwest::Response, log: &Output) -> reqwest::Result<Outcome> {
-    let mut body = Vec::new();
-    while body.len() < OUTPUT_BYTES
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend(chunk);
+impl Response {
+    async fn next_piece(&mut self) -> reqwest::Result<Option<Vec<u8>>> {
+        if self.has_ended {
+            return Ok(None);
+        }
+        let piece = self.inner.chunk().await?;
+        self.has_ended = piece.is_none();
+        Ok(Some(self.masker.pass(piece.as_deref())))
     }
-    log.write(&body);
 
-    let text = String::from_utf8_lossy(&body);
-    let cut_mark = if text.chars().count() > ERROR_CHARS {
-        "…"
-    } else {
-        ""
-    };
-    let cause = format!(
-        "the host answered {}\n{}{cut_mark}",
-        response.status(),
-        clipped(&text, ERROR_CHARS)
-    );
-    Ok(Outcome::Failed(cause.trim_end().to_owned()))
+    /// Reads the body up to the size limit for its `purpose`.
+    async fn read_answer(
+        mut self,
+        purpose: AnswerPurpose,
+        log: &Output,
+    ) -> reqwest::Result<Outcome> {
+        let mut answer = Answer::new(purpose);
+        while !answer.is_too_large()
+            && let Some(piece) = self.next_piece().await?
+        {
+            log.write(&piece);
+            answer.push(&piece);
+        }
+        Ok(answer.into_outcome())
+    }
+
+    /// Returns a failure that has the status and the start of the body.
+    async fn read_failure(mut self, now: Timestamp, log: &Output) -> reqwest::Result<Outcome> {
+        let mut body = Vec::new();
+        while body.len() < OUTPUT_BYTES
+            && let Some(piece) = self.next_piece().await?
+        {
+            body.extend(piece);
+        }
+        log.write(&body);
+
+        let text = String::from_utf8_lossy(&body);
+        let cut_mark = if text.chars().count() > ERROR_CHARS {
+            "…"
+        } else {
+            ""
+        };
+        let cause = format!(
+            "the host answered {}\n{}{cut_mark}",
+            self.inner.status(),
+            clipped(&text, ERROR_CHARS)
+        );
+        let cause = cause.trim_end().to_owned();
+
+        Ok(match self.retry_after(now) {
+            Some(retry_after) => Outcome::Busy { cause, retry_after },
+            None => Outcome::Failed(cause),
+        })
+    }
+
+    /// Reads the header `Retry-After`, which has a number of seconds or a date.
+    fn retry_after(&self, now: Timestamp) -> Option<SignedDuration> {
+        let text = self.inner.headers().get("retry-after")?.to_str().ok()?;
+        let wait = match text.parse::<u32>() {
+            Ok(seconds) => SignedDuration::from_secs(seconds.into()),
+            Err(_) => rfc2822::parse(text).ok()?.timestamp().duration_since(now),
+        };
+        let longest = SignedDuration::from_hours(RETRY_AFTER_DAYS * 24);
+        Some(wait.clamp(SignedDuration::ZERO, longest))
+    }
 }
 
 /// Returns a failure that names the error and each of its causes.

@@ -1,7 +1,7 @@
-//! Notes events for the triggers, each as a [`TriggerEvent`].
+//! Notes events for the triggers and the feed, each as a [`TriggerEvent`].
 //!
-//! The use cases call these methods. The frequent events are described only if some trigger waits
-//! for their type, so an office without triggers pays nothing for them.
+//! The use cases call these methods. The frequent events are described only if the office watches
+//! their type, so an office with neither triggers nor a feed pays nothing for them.
 
 use dueline_domain::{
     Id, Key,
@@ -23,7 +23,7 @@ impl Context<'_> {
     pub(crate) fn item_changed(&mut self, old: Option<&Item>, item: &Item) {
         // Triggers are not told of the items by which admins approve changes of the settings.
         let is_about_settings = item.for_admins && item.release.is_some();
-        if self.office.triggers.is_empty() || is_about_settings {
+        if is_about_settings {
             return;
         }
 
@@ -34,13 +34,13 @@ impl Context<'_> {
             item.depth
         };
         for event_type in item_event_types(old, item) {
-            if !self.office.has_trigger_for(event_type) {
+            if !self.office.watches(event_type) {
                 continue;
             }
             self.trigger_events.push(TriggerEvent {
                 occasion: event_type,
                 entity: item.entity.clone(),
-                source: source("item", item.id),
+                source: Source::of_item(item.id),
                 page: (Topic::DuelineItem, item.id.to_string()),
                 details: item.details.clone(),
                 outcome: item
@@ -62,7 +62,7 @@ impl Context<'_> {
             ReleaseState::Rejected => TriggerEventType::ReleaseRejected,
             _ => return,
         };
-        if release.of_settings || !self.office.has_trigger_for(event_type) {
+        if release.of_settings || !self.office.watches(event_type) {
             return;
         }
 
@@ -75,7 +75,7 @@ impl Context<'_> {
         self.trigger_events.push(TriggerEvent {
             occasion: event_type,
             entity: release.entity.clone(),
-            source: source("release", release.id),
+            source: Source::of_release(release.id),
             page: (Topic::DuelineRelease, release.id.to_string()),
             details: Details {
                 kind: release.kind.clone(),
@@ -93,7 +93,7 @@ impl Context<'_> {
         self.trigger_events.push(TriggerEvent {
             occasion: TriggerEventType::JobFailed,
             entity: entity.clone(),
-            source: source("job-run", run.id),
+            source: Source::of_record("job-run", run.id),
             page: (Topic::DuelineJob, run.job.to_string()),
             details: self.details_from_alert(alert),
             outcome: None,
@@ -110,7 +110,7 @@ impl Context<'_> {
         self.trigger_events.push(TriggerEvent {
             occasion: TriggerEventType::RequestDied,
             entity: request.entity.clone(),
-            source: source("request", request.id),
+            source: Source::of_record("request", request.id),
             page: (Topic::DuelineQueue, queue.to_string()),
             details: self.details_from_alert(alert),
             outcome: None,
@@ -130,7 +130,7 @@ impl Context<'_> {
             Some(_) => TriggerEventType::GroupFailed,
             None => TriggerEventType::GroupFinished,
         };
-        if !self.office.has_trigger_for(event_type) {
+        if !self.office.watches(event_type) {
             return Ok(false);
         }
 
@@ -148,7 +148,7 @@ impl Context<'_> {
         let event = TriggerEvent {
             occasion: event_type,
             entity: group.entity.clone(),
-            source: source("event-group", group.id),
+            source: Source::of_record("event-group", group.id),
             page: (Topic::DuelineGroup, group.id.to_string()),
             details,
             outcome: None,
@@ -214,11 +214,4 @@ fn item_event_types(old: Option<&Item>, item: &Item) -> Vec<TriggerEventType> {
         }
     }
     event_types
-}
-
-fn source(r#type: &str, id: Id) -> Source {
-    Source {
-        r#type: r#type.to_owned(),
-        id: id.to_string(),
-    }
 }

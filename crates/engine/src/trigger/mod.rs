@@ -19,7 +19,7 @@ use dueline_domain::{
 };
 use dueline_store::{queue::requests::Origin, worklist::items};
 
-use crate::{Context, Result, dispatch};
+use crate::{Context, Result, dispatch, feed};
 
 /// The items and requests that the triggers ask for in one round. They are gathered first, so that
 /// they can be stored in bulk.
@@ -29,8 +29,8 @@ struct PendingWork<'a> {
     requests_by_queue: BTreeMap<&'a Key, Vec<(Origin, NewRequest)>>,
 }
 
-/// Fires the triggers for the events that were noted. Their work can cause more events, so this
-/// goes on in rounds until none are left.
+/// Adds the events that were noted to the feed, and fires their triggers. Their work can cause more
+/// events, so this goes on in rounds until none are left.
 pub(crate) fn fire(cx: &mut Context) -> Result<()> {
     // History shows the triggers' work as Dueline's own, whoever's call caused it.
     let caller = mem::take(&mut cx.actor);
@@ -40,6 +40,7 @@ pub(crate) fn fire(cx: &mut Context) -> Result<()> {
     let mut caused_by = caller.user.as_ref();
     while !cx.trigger_events.is_empty() {
         let trigger_events = mem::take(&mut cx.trigger_events);
+        feed::record(cx, &trigger_events)?;
         fire_round(cx, &trigger_events, caused_by)?;
         caused_by = None;
     }

@@ -121,7 +121,7 @@ pub fn put_subject(cx: &mut Context, subject: &Subject, new: &NewItem) -> Result
 }
 
 /// Makes an existing item match a request to create it.
-fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
+pub(super) fn replace_with(cx: &mut Context, item: Item, new: &NewItem) -> Result<Item> {
     let mut details = new.details(item.details.received_at);
     if details.team.is_none() {
         details.team.clone_from(&item.details.team);

@@ -5,6 +5,7 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashSet},
+    mem::discriminant,
 };
 
 use dueline_calendar::Duration;
@@ -45,7 +46,7 @@ pub struct Remedy {
     pub measure: Measure,
     /// How many of the late items would be on time.
     pub saves: usize,
-    /// How many other items would be late in their place.
+    /// How many other items of the caller's entities would be late in their place.
     pub costs: usize,
     /// The first 100 of the saved items, by deadline.
     pub saved_items: Vec<SavedItem>,
@@ -85,17 +86,30 @@ impl Measure {
     }
 }
 
+impl Remedy {
+    /// Returns whether this is the same sort of measure, and saves the same items.
+    fn is_like(&self, other: &Self) -> bool {
+        let own_items = self.saved_items.iter().map(|item| item.id);
+        let other_items = other.saved_items.iter().map(|item| item.id);
+        discriminant(&self.measure) == discriminant(&other.measure) && own_items.eq(other_items)
+    }
+}
+
 impl Remedies {
     pub fn new(input: &ForecastInput) -> Self {
         let unchanged = compute::as_things_stand(input);
         let tries = (ITEM_BUDGET / input.items.len().max(1)).clamp(REMEDIES_LISTED, MAX_TRIES);
 
         let mut remedies = Vec::new();
-        for measure in promising(input, &unchanged).into_iter().take(tries) {
+        for measure in candidate_measures(input, &unchanged)
+            .into_iter()
+            .take(tries)
+        {
             remedies.extend(try_measure(input, &unchanged, measure));
         }
         remedies.retain(|remedy| remedy.saves > remedy.costs);
         remedies.sort_by_key(|remedy| Reverse(remedy.saves - remedy.costs));
+        remedies.dedup_by(|later, earlier| later.is_like(earlier));
         remedies.truncate(REMEDIES_LISTED);
 
         Self {
@@ -129,9 +143,9 @@ fn try_measure(input: &ForecastInput, unchanged: &Forecast, measure: Measure) ->
     })
 }
 
-/// Returns the measures that are worth trying. The three sorts take turns, each with its most
-/// promising first.
-fn promising(input: &ForecastInput, unchanged: &Forecast) -> Vec<Measure> {
+/// Returns the measures that are worth trying: triage, and then permissions and overtime
+/// alternately, each with its most promising first.
+fn candidate_measures(input: &ForecastInput, unchanged: &Forecast) -> Vec<Measure> {
     let mut savable_by_action: BTreeMap<Option<&Key>, usize> = BTreeMap::new();
     for item in unchanged
         .late_items
@@ -174,16 +188,17 @@ fn ways_to_allow(
         let not_allowed =
             first_free.filter(|user| !input.office.users[*user].actions.includes(action));
 
-        for (turn, user) in not_allowed.take(MAX_TRIES).enumerate() {
+        for (position, user) in not_allowed.take(MAX_TRIES).enumerate() {
             let measure = Measure::Allow {
                 user: user.clone(),
                 action: action.clone(),
             };
-            ways.push((turn, Reverse(*savable), measure));
+            let order = (position, Reverse(*savable));
+            ways.push((order, measure));
         }
     }
-    ways.sort_by_key(|(turn, savable, _)| (*turn, *savable));
-    ways.into_iter().map(|(_, _, measure)| measure).collect()
+    ways.sort_by_key(|(order, _)| *order);
+    ways.into_iter().map(|(_, measure)| measure).collect()
 }
 
 /// Returns overtime for the people who work today, first for those who may do most late items.

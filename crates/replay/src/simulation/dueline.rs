@@ -44,9 +44,9 @@ pub struct DuelinePolicy<'a> {
     take_overs: usize,
     /// The items that arrived on someone's list, and that the balancer doesn't move.
     fixed: Vec<Id>,
-    /// Whether each person was away when items were last taken back. It is empty if they have to be
+    /// Whether each person was away when items were last taken back. It is `None` if they have to be
     /// looked through again.
-    checked_with: Vec<bool>,
+    away_at_last_check: Option<Vec<bool>>,
 }
 
 struct Person<'a> {
@@ -115,7 +115,7 @@ impl<'a> DuelinePolicy<'a> {
             balanced_with: None,
             take_overs: 0,
             fixed: Vec::new(),
-            checked_with: Vec::new(),
+            away_at_last_check: None,
         }
     }
 
@@ -155,7 +155,7 @@ impl<'a> DuelinePolicy<'a> {
 
             if entry.item.phase().is_scheduled() {
                 entry.item.recompute(self.office, now);
-                self.checked_with.clear();
+                self.away_at_last_check = None;
             } else {
                 entry.item.standing = Standing::of(&entry.item, self.office, now);
             }
@@ -172,10 +172,12 @@ impl<'a> DuelinePolicy<'a> {
         let who_is_away = capacities
             .iter()
             .map(|capacity| capacity.presence != Presence::Working || capacity.back_at.is_some());
-        if who_is_away.clone().eq(self.checked_with.iter().copied()) {
+        if let Some(last) = &self.away_at_last_check
+            && who_is_away.clone().eq(last.iter().copied())
+        {
             return false;
         }
-        self.checked_with = who_is_away.collect();
+        self.away_at_last_check = Some(who_is_away.collect());
 
         let attendance = Attendance::new(self.office, self.absences, now);
         let mut ids = self.fixed.clone();

@@ -120,3 +120,24 @@ pub(crate) const EXECUTIONS: &[Rule] = &[Rule {
           WHERE executions.state IN ('waiting', 'running')
           AND event_groups.state <> 'written' AND request IS NULL",
 }];
+
+pub(crate) const DELIVERIES: &[Rule] = &[
+    Rule {
+        violation: "a queued request waits for nothing, and is not in its queue's line",
+        sql: "SELECT id FROM request_turns
+              WHERE state = 'queued' AND due_at IS NULL AND round IS NULL
+              AND NOT coalesce(is_held_back, false)",
+    },
+    Rule {
+        violation: "a request is held back, but its group has none ahead of it",
+        sql: "SELECT min(id) AS id FROM request_turns WHERE is_held_back IS NOT NULL
+              GROUP BY queue, group_name HAVING count(*) FILTER (WHERE NOT is_held_back) = 0",
+    },
+];
+
+pub(crate) const FEEDS: &[Rule] = &[Rule {
+    violation: "an organisation's event feed has a gap",
+    sql: "SELECT org AS id FROM feeds WHERE last_position - expired_through <>
+              (SELECT count(*) FROM events
+               WHERE events.org = feeds.org AND position > expired_through)",
+}];

@@ -8,6 +8,7 @@ use dueline_calendar::Duration;
 use dueline_domain::{
     Id, Key,
     balancing::{Lane, SignatureNeed},
+    office::Office,
     release::Slot,
     staffing::{StoredWork, WorkStage},
     worklist::{Item, State},
@@ -23,27 +24,68 @@ use crate::{
 
 const HALF_HOUR_SECONDS: i64 = 30 * 60;
 
-pub(super) fn add(tx: &mut Tx, org: Id, finished: &[Item]) -> Result<()> {
-    let mut sums: BTreeMap<(Timestamp, Lane), i64> = BTreeMap::new();
-    for item in finished.iter().filter(|item| item.state == State::Done) {
+/// The work that arrived in one lane in half an hour.
+#[derive(Default)]
+struct Sums {
+    /// The items that were expected to take their action's time. They are counted, so that the plan
+    /// follows a change of that time.
+    usual_items: i64,
+    /// The expected work of the other items.
+    seconds: i64,
+}
+
+pub(super) fn add(tx: &mut Tx, org: Id, office: &Office, finished: &[Item]) -> Result<()> {
+    let hidden_kinds: Vec<_> = office.hidden_kinds().collect();
+
+    let mut all_sums: BTreeMap<(Timestamp, Lane), Sums> = BTreeMap::new();
+    for item in finished {
         let work = StoredWork::of_finished(item);
-        if let Some(arrived_at) = work.arrived_at {
-            *sums
-                .entry((start_of_half_hour(arrived_at), work.lane))
-                .or_default() += work.seconds;
+        let was_for_people =
+            item.state == State::Done && !hidden_kinds.contains(&&item.details.kind);
+        let Some(arrived_at) = work.arrived_at.filter(|_| was_for_people) else {
+            continue;
+        };
+
+        let is_usual =
+            item.details.takes.is_none() && work.seconds == usual_seconds(&work.lane, office);
+        let sums = all_sums
+            .entry((start_of_half_hour(arrived_at), work.lane))
+            .or_default();
+        if is_usual {
+            sums.usual_items += 1;
+        } else {
+            sums.seconds += work.seconds;
         }
     }
 
-    let rows: Vec<_> = sums
-        .iter()
-        .map(|((at, lane), seconds)| fields![org: org, at: *at, lane: lane, seconds: *seconds])
-        .collect();
+    let mut rows = Vec::new();
+    for ((at, lane), sums) in &all_sums {
+        rows.push(fields![
+            org: org,
+            at: *at,
+            lane: lane,
+            usual_items: sums.usual_items,
+            seconds: sums.seconds,
+        ]);
+    }
     let sql = format!(
-        "{} ON CONFLICT (org, at, lane) DO UPDATE SET seconds = arrivals.seconds + excluded.seconds",
+        "{} ON CONFLICT (org, at, lane) DO UPDATE
+        SET usual_items = arrivals.usual_items + excluded.usual_items,
+            seconds = arrivals.seconds + excluded.seconds",
         insert_sql("arrivals", &rows)
     );
     tx.execute_each(&sql, &[], &rows)?;
     Ok(())
+}
+
+/// Returns the time that the settings give the action of a lane, or its signature.
+fn usual_seconds(lane: &Lane, office: &Office) -> i64 {
+    let action = office.action(lane.action.as_ref());
+    let takes = match lane.need {
+        SignatureNeed::Nothing => action.and_then(|action| action.takes),
+        _ => action.and_then(|action| action.release_takes),
+    };
+    takes.unwrap_or(office.organisation.default_takes).seconds()
 }
 
 fn start_of_half_hour(at: Timestamp) -> Timestamp {
@@ -55,14 +97,18 @@ fn start_of_half_hour(at: Timestamp) -> Timestamp {
 pub fn visit_archived(
     tx: &mut Tx,
     org: Id,
+    office: &Office,
     from: Timestamp,
     mut visit: impl FnMut(StoredWork),
 ) -> Result<()> {
-    let sql = "SELECT lane, seconds, at FROM arrivals WHERE org = $1 AND at >= $2";
+    let sql = "SELECT lane, usual_items, seconds, at FROM arrivals WHERE org = $1 AND at >= $2";
     tx.query(sql, params![org, from], |row| {
+        let lane: Lane = row.get()?;
+        let usual_items: i64 = row.get()?;
+        let other_seconds: i64 = row.get()?;
         visit(StoredWork {
-            lane: row.get()?,
-            seconds: row.get()?,
+            seconds: usual_items * usual_seconds(&lane, office) + other_seconds,
+            lane,
             arrived_at: row.get()?,
             stage: WorkStage::Finished,
         });
@@ -88,8 +134,10 @@ pub fn visit_live(
     // The time of arrival is the one that `StoredWork::of_finished` takes.
     let sql = format!(
         "SELECT entity, action, team, slot, takes,
-             CASE WHEN opens_at IS NOT NULL THEN NULL WHEN case_id IS NULL THEN received_at ELSE created_at END,
-             state, CASE WHEN waiting IS NOT NULL THEN review_at END, opens_at, due_at
+             CASE WHEN opens_at IS NOT NULL THEN NULL
+                  WHEN case_id IS NULL THEN received_at
+                  ELSE created_at END AS arrived_at,
+             state, CASE WHEN waiting IS NOT NULL THEN review_at END AS returns_at, opens_at, due_at
          FROM items WHERE {}",
         conditions.sql
     );

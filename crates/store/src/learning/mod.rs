@@ -4,10 +4,20 @@
 pub mod arrivals;
 pub mod work_times;
 
-use dueline_domain::{Id, staffing::HISTORY_WEEKS, worklist::Item};
+use dueline_domain::{
+    Id,
+    office::{Office, Settings},
+    staffing::HISTORY_WEEKS,
+    worklist::Item,
+};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Result, Tx, column::params, office::organisations, worklist::row};
+use crate::{
+    Result, Tx,
+    column::{damaged, params},
+    office::{organisations, settings},
+    worklist::row,
+};
 
 /// How long arrivals are kept. The extra week allows for time zones.
 pub const ARRIVALS_KEPT: SignedDuration = SignedDuration::from_hours((HISTORY_WEEKS + 1) * 7 * 24);
@@ -15,9 +25,9 @@ pub const ARRIVALS_KEPT: SignedDuration = SignedDuration::from_hours((HISTORY_WE
 const BATCH: usize = 1_000;
 
 /// Learns from items that are being archived.
-pub fn add(tx: &mut Tx, org: Id, finished: &[Item]) -> Result<()> {
+pub fn add(tx: &mut Tx, org: Id, office: &Office, finished: &[Item]) -> Result<()> {
     work_times::add(tx, org, finished)?;
-    arrivals::add(tx, org, finished)
+    arrivals::add(tx, org, office, finished)
 }
 
 /// Learns from the items that each organisation archived in its last weeks of work.
@@ -34,6 +44,9 @@ pub(crate) fn fill_from_archive(tx: &mut Tx) -> Result<()> {
             continue;
         };
 
+        let records = settings::all(tx, tenant.id)?;
+        let office = Office::new(Settings::from_records(&records).map_err(damaged)?);
+
         let mut after = (latest - ARRIVALS_KEPT, Id::BEFORE_FIRST);
         loop {
             let items = tx.query(
@@ -43,7 +56,7 @@ pub(crate) fn fill_from_archive(tx: &mut Tx) -> Result<()> {
             )?;
             let Some(last) = items.last() else { break };
             after = (last.finished_at().unwrap_or(latest), last.id);
-            add(tx, tenant.id, &items)?;
+            add(tx, tenant.id, &office, &items)?;
         }
     }
     Ok(())

@@ -21,7 +21,8 @@ use crate::{
 };
 
 const SELECT: &str = "SELECT id, added, passed, queued, checked_out, processed, dead, largest,
-    wakes_at, last_out, last_out_at, node, node_wakes_at, shares FROM queues WHERE";
+    wakes_at, last_out, last_out_at, node, node_wakes_at, shares, round, recent_check_outs
+    FROM queues WHERE";
 
 /// An entity's share, as the JSON column `shares` holds it. Keeping the shares in the queue's row
 /// spares each change a statement.
@@ -84,8 +85,10 @@ pub fn get(tx: &mut Tx, org: Id, queue: &QueueRef, lock: Lock) -> Result<Option<
 pub fn save(tx: &mut Tx, counters: &QueueCounters) -> Result<()> {
     let sql = "UPDATE queues SET added = $2, passed = $3, queued = $4, checked_out = $5,
             processed = $6, dead = $7, largest = $8, wakes_at = $9, last_out = $10,
-            last_out_at = $11, node = $12, node_wakes_at = $13, shares = $14
+            last_out_at = $11, node = $12, node_wakes_at = $13, shares = $14, round = $15,
+            recent_check_outs = $16
         WHERE id = $1";
+    let recent = &counters.recent_check_outs;
     let values = params![
         counters.number,
         counters.added,
@@ -101,6 +104,8 @@ pub fn save(tx: &mut Tx, counters: &QueueCounters) -> Result<()> {
         counters.node.as_ref(),
         counters.node_wakes_at,
         write_shares(counters),
+        counters.round,
+        (!recent.is_empty()).then_some(Json(recent)),
     ];
     tx.execute(sql, values)?;
     Ok(())
@@ -197,6 +202,8 @@ fn read(row: &mut Row) -> Result<QueueCounters> {
         node: row.get()?,
         node_wakes_at: row.get()?,
         shares: read_shares(row)?,
+        round: row.get()?,
+        recent_check_outs: row.optional_json()?.unwrap_or_default(),
     })
 }
 

@@ -3,7 +3,7 @@
 
 use dueline_domain::{
     Id,
-    queue::{Delivery, Failure, QueueCounters, RequestState, Visibility},
+    queue::{Admission, Delivery, Failure, LinePlace, QueueCounters, RequestState, Visibility},
     worklist::Data,
 };
 use jiff::Timestamp;
@@ -16,8 +16,9 @@ use crate::{
     tx::Row,
 };
 
-const SELECT: &str =
-    "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors, private_to
+pub(super) const SELECT: &str =
+    "SELECT id, state, due_at, nonce, node, attempts, failures, started_at, errors, private_to,
+        level, group_name, is_held_back, round
     FROM request_turns WHERE";
 
 /// Returns the deliveries of those of the requests that have one.
@@ -125,6 +126,7 @@ fn write_errors(delivery: &Delivery) -> Option<Json<&[Failure]>> {
 }
 
 fn write<'a>(counters: &QueueCounters, delivery: &'a Delivery) -> Fields<'a> {
+    let place = delivery.place.as_ref();
     fields![
         id: delivery.request,
         queue: counters.number,
@@ -137,10 +139,23 @@ fn write<'a>(counters: &QueueCounters, delivery: &'a Delivery) -> Fields<'a> {
         started_at: delivery.started_at,
         errors: write_errors(delivery),
         private_to: delivery.private_to.as_ref(),
+        level: place.map(|place| place.level),
+        group_name: place.map(|place| &place.group),
+        is_held_back: place.and_then(is_held_back),
+        round: place.and_then(|place| place.round),
     ]
 }
 
-fn read(row: &mut Row) -> Result<Delivery> {
+/// Returns the value of the column `is_held_back`.
+pub(super) fn is_held_back(place: &LinePlace) -> Option<bool> {
+    match place.admission {
+        Admission::Free => None,
+        Admission::Admitted => Some(false),
+        Admission::HeldBack => Some(true),
+    }
+}
+
+pub(super) fn read(row: &mut Row) -> Result<Delivery> {
     Ok(Delivery {
         request: row.get()?,
         state: row.get()?,
@@ -152,5 +167,24 @@ fn read(row: &mut Row) -> Result<Delivery> {
         started_at: row.get()?,
         errors: row.optional_json()?.unwrap_or_default(),
         private_to: row.get()?,
+        place: read_place(row)?,
     })
+}
+
+fn read_place(row: &mut Row) -> Result<Option<LinePlace>> {
+    let Some(level) = row.get()? else {
+        return Ok(None);
+    };
+    let group = row.get()?;
+    let admission = match row.get()? {
+        None => Admission::Free,
+        Some(false) => Admission::Admitted,
+        Some(true) => Admission::HeldBack,
+    };
+    Ok(Some(LinePlace {
+        level,
+        group,
+        admission,
+        round: row.get()?,
+    }))
 }

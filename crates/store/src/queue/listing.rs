@@ -6,6 +6,7 @@ use dueline_domain::{
     queue::{Counts, QueueCounters, RequestState, Visibility},
 };
 
+use super::requests::CAME_FRESH;
 use crate::{Result, Tx, column::params, sql::Conditions};
 
 /// Returns the first visible requests after an id that are in a state, or in any.
@@ -55,9 +56,8 @@ pub fn visible(
     Ok(ids)
 }
 
-/// Returns the first open requests, or the first of an entity's share, that came without a
-/// `not_before`. If `after` is not below that part's `passed` cursor, they have never been checked
-/// out.
+/// Returns the first open requests, or the first of an entity's share, that got no delivery when
+/// they came. If `after` is not below that part's `passed` cursor, they have never been checked out.
 pub fn fresh(
     tx: &mut Tx,
     counters: &QueueCounters,
@@ -66,7 +66,7 @@ pub fn fresh(
     limit: usize,
 ) -> Result<Vec<Id>> {
     let mut conditions = in_queue_after(counters, after);
-    conditions.and("not_before IS NULL");
+    conditions.and(CAME_FRESH);
     match private_to {
         Some(entity) => conditions.with("private_to = ?", entity),
         None => conditions.and("private_to IS NULL"),

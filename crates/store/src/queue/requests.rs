@@ -22,6 +22,10 @@ pub(super) const WITH_PROGRESS: &str = "requests
 pub(super) const STATE: &str =
     "CASE WHEN ends.id IS NULL THEN coalesce(state, 'queued') ELSE 'processed' END";
 
+/// Selects the requests that got no delivery when they came.
+pub(super) const CAME_FRESH: &str =
+    "not_before IS NULL AND priority IS NULL AND group_name IS NULL";
+
 /// Who sends a request.
 #[derive(Debug, Clone)]
 pub struct Origin {
@@ -77,14 +81,16 @@ pub fn add(
             at: request.not_before,
             payload: &request.payload,
             private_to: origin.private_to(),
+            priority: request.priority,
+            name: request.group.as_ref(),
         ]);
     }
 
     // The SQLite driver recognises `FROM input WHERE true`, and inserts from values instead.
     let sql = "INSERT INTO requests (id, queue, key, requestor, entity, depth, created_at,
-            not_before, payload, private_to)
+            not_before, payload, private_to, priority, group_name)
         SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2,
-            input.at, input.payload, input.private_to
+            input.at, input.payload, input.private_to, input.priority, input.name
         FROM input WHERE true";
     tx.execute_each(sql, params![counters.number, now], &rows)?;
     Ok(())
@@ -107,11 +113,10 @@ pub fn with_keys<'a>(
 
 const SELECT_BODY: &str = "SELECT id, entity, depth, payload, private_to FROM requests WHERE";
 
-/// Returns the first open requests that came without a `not_before`, and have never been checked
-/// out.
+/// Returns the first open requests that have never had a delivery.
 pub fn fresh(tx: &mut Tx, counters: &QueueCounters, limit: usize) -> Result<Vec<Body>> {
     let sql = format!(
-        "{SELECT_BODY} id > $1 AND id <= $2 AND not_before IS NULL AND private_to IS NULL
+        "{SELECT_BODY} id > $1 AND id <= $2 AND {CAME_FRESH} AND private_to IS NULL
         ORDER BY id LIMIT $3"
     );
     let after = counters.id(counters.passed);
@@ -158,7 +163,8 @@ pub fn get(
         "NULL, NULL"
     };
     let sql = format!(
-        "SELECT requests.id, {STATE}, key, requestor, entity, created_at, not_before, due_at,
+        "SELECT requests.id, {STATE}, key, priority, requests.group_name, requestor, entity,
+            created_at, not_before, due_at,
             coalesce(deliveries.attempts, ends.attempts, 0),
             coalesce(deliveries.started_at, ends.started_at), ended_at,
             coalesce(deliveries.errors, ends.errors), {data}, depth, requests.private_to
@@ -169,6 +175,8 @@ pub fn get(
             id: row.get()?,
             state: row.get()?,
             key: row.get()?,
+            priority: row.get()?,
+            group: row.get()?,
             requestor: row.get()?,
             entity: row.get()?,
             created_at: row.get()?,

@@ -10,6 +10,7 @@ mod morning;
 mod past;
 mod payment;
 mod post_office;
+mod statements;
 
 use std::{net::SocketAddr, path::Path};
 
@@ -111,6 +112,7 @@ impl Demo {
         let zone = mid_morning_zone(Clock::SYSTEM.now());
         let engine = create_office(&database, zone, folder.path()).await?;
         morning::simulate(&engine).await?;
+        statements::enqueue(&engine).await?;
 
         let token = actions::create_token(&engine, "mara").await?;
         let password = one_time_password();

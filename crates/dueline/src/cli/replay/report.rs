@@ -125,6 +125,21 @@ fn describe_policy(model: &Model, policy: PolicyName) -> String {
     }
 }
 
+/// Says how Dueline's expected times differ from the log's means, if they do.
+pub(super) fn assumption_on_times(model: &Model) -> Option<String> {
+    let mut sentences = Vec::new();
+    if model.takes_error != 1.0 {
+        let factor = model.takes_error;
+        sentences.push(format!(
+            "Dueline is given times that are wrong by a factor of {factor}."
+        ));
+    }
+    if model.learns_takes {
+        sentences.push("Dueline learns the times from finished work.".to_owned());
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
 fn assumptions(model: &Model, outcome: &Outcome) -> Markup {
     let time = model.time();
     let hours: BTreeMap<String, Vec<String>> = (*time.hours).clone().into();
@@ -138,6 +153,7 @@ fn assumptions(model: &Model, outcome: &Outcome) -> Markup {
                 "Its work is its end less its start, from a second to two hours. A load that was "
                 "given scales all work alike. Policies see only the mean of each activity."
             }
+            @if let Some(assumption) = assumption_on_times(model) { li { (assumption) } }
             li {
                 "People can do what they did anywhere in the log. Each day they are present from "
                 "their first start to the end of their last work, take work whenever they are "

@@ -100,6 +100,14 @@ pub struct Flags {
         help_heading = "Steps"
     )]
     backups: Option<PathBuf>,
+    /// The folder of the secrets that steps may send as headers, each in a file HOST/NAME
+    #[arg(
+        long,
+        env = "DUELINE_SECRETS",
+        value_name = "FOLDER",
+        help_heading = "Steps"
+    )]
+    secrets: Option<PathBuf>,
     /// The time limit of a step that has none of its own [default: 1h]
     #[arg(
         long,
@@ -321,6 +329,7 @@ impl Flags {
             );
         }
         config.commands = self.commands.as_deref().map(existing_folder).transpose()?;
+        config.secrets = self.secrets.as_deref().map(existing_folder).transpose()?;
         config.backups = self.backups.as_deref().map(existing_folder).transpose()?;
 
         if let Some(url) = &self.smtp {

@@ -37,7 +37,7 @@ const PARSER_WORDS: &[(&str, &str)] = &[
     ("number too small", "is too small"),
     ("number would be zero", "must be at least 1"),
     ("unknown variant", "is not one of the choices"),
-    ("unknown field", "is not something that this page takes"),
+    ("unknown field", "is not known here; check its spelling"),
     ("provided string was not", "must be yes or no"),
 ];
 
@@ -156,11 +156,15 @@ fn type_in_words(expected: &str) -> &str {
             "a whole number that is not negative, nor too large"
         }
         _ if expected.starts_with("a nonzero u") => "a whole number from 1, and not too large",
-        "i8" | "i16" | "i32" | "i64" => "a whole number",
+        "i8" => "a whole number that is not too large",
+        "i16" | "i32" | "i64" => "a whole number",
         "f32" | "f64" => "a number",
         "a boolean" => "yes or no",
         "a sequence" => "a list",
         "a string" => "text",
+        _ if expected == "a map" || expected.starts_with("struct ") => {
+            "JSON with names and values, such as {\"keep\": 7}"
+        }
         other => other,
     }
 }

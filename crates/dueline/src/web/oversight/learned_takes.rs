@@ -30,6 +30,7 @@ async fn accept_shown_time(request: &PageRequest) -> Result<String> {
     let accept = AcceptTakes {
         signature: form.require("signature")?,
         takes: Some(form.require("takes")?),
+        configured: form.get("configured")?,
     };
     let outcome = request
         .engine
@@ -66,8 +67,12 @@ pub(super) fn section(cx: &mut Context, ui: &Ui) -> Result<Markup> {
         }
         p.muted {
             "From each action's latest items in all entities, whatever days are chosen above. "
-            "Those that were left open, as over lunch, don't count."
-            @if ui.office.balancing.learn_takes { " The settings follow these times by themselves." }
+            "Those that were left open, as over lunch, don't count. Unlike the table above, this "
+            "keeps the work and its signatures apart."
+            @if ui.office.balancing.learn_takes {
+                " The settings follow these times once a day, unless a change of an action takes "
+                "two admins."
+            }
         }
     })
 }
@@ -98,6 +103,7 @@ fn accept_form(ui: &Ui, takes: &LearnedTakes) -> Markup {
     let form = html! {
         input type="hidden" name="action" value=(takes.action);
         input type="hidden" name="signature" value=(takes.signature);
+        input type="hidden" name="configured" value=(takes.configured);
         button name="takes" value=(takes.learned.takes) { "Accept" }
     };
     ui.post("inline", form)

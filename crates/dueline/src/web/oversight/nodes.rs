@@ -5,6 +5,7 @@ use dueline_engine::{
     Context, Result,
     nodes::{self, Loop, NodeView},
 };
+use jiff::SignedDuration;
 use maud::{Markup, html};
 
 use crate::web::common::{
@@ -21,6 +22,7 @@ pub async fn show(request: PageRequest) -> Response {
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let nodes = nodes::list(cx)?.data;
+    let dead = nodes::list_dead(cx)?.data;
     let content = html! {
         div.heading {
             h1 { "Nodes" }
@@ -33,6 +35,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                 ))
             }
             @for node in &nodes { (node_card(ui, node)) }
+            @for node in &dead { (dead_node_card(ui, node, &nodes)) }
         }
     };
     Ok(ui.page("Nodes", content))
@@ -61,6 +64,25 @@ fn node_card(ui: &Ui, node: &NodeView) -> Markup {
                     @for (name, status) in &node.loops { (loop_row(ui, name, status)) }
                 }
             }
+        }
+    }
+}
+
+fn dead_node_card(ui: &Ui, node: &NodeView, living: &[NodeView]) -> Markup {
+    let last_seen = ui.now - SignedDuration::from_millis(node.silent_milliseconds);
+    let was_started_again = living.iter().any(|other| other.name == node.name);
+    html! {
+        section.card {
+            h2.major {
+                bdi { (node.name) }
+                " "
+                (state("dead"))
+            }
+            p { "It ended without notice, and was last seen " (ui.time_in_sentence(last_seen)) "." }
+            @if was_started_again {
+                p { "A node of this name has been started since." }
+            }
+            p.muted { "Version " (node.version) ", started " (ui.relative(node.started_at)) }
         }
     }
 }

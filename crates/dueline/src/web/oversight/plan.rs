@@ -70,15 +70,19 @@ fn results(ui: &Ui, plan: &StaffingPlan) -> Markup {
             }
         }
         (overview_chart(&days))
-        @for week in days.chunk_by(|earlier, later| earlier.date.iso_week_date().week() == later.date.iso_week_date().week()) {
+        p.muted {
+            "Each cell has the hours of work, with the new work that is expected, against the hours "
+            "of those who can do it. People count for each of their actions, so an action can be "
+            "short although they seem to have the time. Point at a cell to see where its work comes from."
+        }
+        @for week in days.chunk_by(|earlier, later| week_of(earlier) == week_of(later)) {
             (week_table(ui, plan.by, week))
         }
-        p.muted {
-            "Each cell has the hours of work, of the hours of those who can do it. People count for "
-            "each of their actions, so an action can be short although they seem to have the time. "
-            "Point at a cell to see where its work comes from."
-        }
     }
+}
+
+fn week_of(day: &PlanDay) -> i8 {
+    day.date.iso_week_date().week()
 }
 
 fn overview_chart(days: &[&PlanDay]) -> Markup {
@@ -177,7 +181,7 @@ fn work_against_time(work_seconds: i64, time_seconds: i64, missing_seconds: i64)
     html! {
         (hours(work_seconds)) " " span.muted { "of " (hours(time_seconds)) }
         @if missing_seconds > 0 {
-            br; strong { (span_in_words(missing_seconds)) " short" }
+            br; strong { (hours(missing_seconds)) " short" }
         }
     }
 }

@@ -134,6 +134,7 @@ fn read_absence(cx: &Context, form: &Form) -> Result<NewAbsence, Refusal> {
 
 /// Renders what an absence would do, and below that its form, in which it can still be changed.
 fn confirmation_page(cx: &mut Context, ui: &Ui, impact: &Impact) -> Result<Markup> {
+    let absence = read_absence(cx, &ui.form)?;
     let confirmation = html! {
         input type="hidden" name=(CONFIRMED) value="true";
         @for name in FIELDS {
@@ -146,9 +147,13 @@ fn confirmation_page(cx: &mut Context, ui: &Ui, impact: &Impact) -> Result<Marku
 
     let content = html! {
         div.heading { h1 { "Absences" } }
+        p {
+            strong { bdi { (ui.person(&impact.user)) } }
+            ", from " (moment(ui, absence.from)) " until " (moment(ui, absence.until))
+        }
         (impact::card(ui, impact, ui.post("buttons", confirmation)))
         h2.major { "Or change it" }
-        (record_form(cx, ui, ui.zone.date(ui.now)))
+        (record_form(cx, ui, html! { button { "Record this instead" } }))
     };
     Ok(ui.page("Absences", content))
 }
@@ -167,7 +172,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 
     let content = html! {
         (heading(first_day, today))
-        @if cx.may(Permission::ChangeOwnAbsences) { (record_form(cx, ui, today)) }
+        @if cx.may(Permission::ChangeOwnAbsences) { (record_form(cx, ui, html! { button.primary { "Record" } })) }
         @if absences.is_empty() {
             (empty(
                 "Nobody is away, or will be.",
@@ -196,7 +201,8 @@ fn heading(first_day: Date, today: Date) -> Markup {
     }
 }
 
-fn record_form(cx: &Context, ui: &Ui, today: Date) -> Markup {
+fn record_form(cx: &Context, ui: &Ui, button: Markup) -> Markup {
+    let today = ui.zone.date(ui.now);
     let form = html! {
         @if cx.may(Permission::ChangeOthersAbsences) {
             (ui.field("user", "Who").or(Some(ui.key)).select(None, ui.clerks()))
@@ -206,7 +212,7 @@ fn record_form(cx: &Context, ui: &Ui, today: Date) -> Markup {
         (ui.field("until", "Until (optional)").input_type("date").input())
         (ui.field("until_time", "At (optional)").input_type("time").input())
         (ui.field("substitute", "Substitute").select(Some("Nobody"), ui.clerks()))
-        button.primary { "Record" }
+        (button)
     };
     ui.post("card fields", form)
 }

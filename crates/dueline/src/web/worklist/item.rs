@@ -12,7 +12,7 @@ use maud::{Markup, html};
 
 use super::{
     amount_form, cancel_form, deadline_form, documents, hand_over_form, item_details, mail_form,
-    release, waiting, work_panel,
+    release, triggered, waiting, work_panel,
 };
 use crate::web::common::{
     history,
@@ -49,6 +49,7 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
         (deadline_form::section(cx, ui, &item))
         @if may_correct { (cancel_form::section(ui, &item)) }
     };
+    let triggered = triggered::section(cx, ui, &item)?;
     let note_form = note_form(cx, ui);
 
     let content = html! {
@@ -62,6 +63,7 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
                     @if let Some(release) = item.loaded_release() {
                         (release::section(ui, &item, release))
                     }
+                    (triggered)
                     (item_details::section(ui, &item))
                     (other_forms)
                 }

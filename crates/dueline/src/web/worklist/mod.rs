@@ -27,5 +27,6 @@ mod links;
 mod mail_form;
 mod rejections;
 mod saved_filters;
+mod triggered;
 mod waiting;
 mod work_panel;

@@ -37,9 +37,9 @@ fn nothing_runs_ahead_of_the_failure_that_skipped_it() {
         .call("/executions/2/retry")
         .refused(409, "out-of-order");
     assert_contains(refusal["detail"].as_str().unwrap(), "execution 1 (a)");
-    let until_now = json!({ "until": "2027-02-01T09:00:00Z" });
+    let for_an_hour = json!({ "until": "2027-02-01T10:00:00Z" });
     gateway
-        .post("/executions/3/put-off", until_now)
+        .post("/executions/3/put-off", for_an_hour)
         .refused(409, "out-of-order");
 
     remedy(&site, 2, "cancel");

@@ -90,6 +90,12 @@ pub fn read_all(office: &Office, user: &str, entity: &str) -> BTreeMap<String, R
     without_people["people"] = Value::Null;
     forecast.text = without_people.to_string();
 
+    // The feed's cursor counts up across entities, as identifiers do.
+    let feed = readings.get_mut("/events").unwrap();
+    let mut without_cursor: Value = serde_json::from_str(&feed.text).unwrap();
+    without_cursor["next"] = Value::Null;
+    feed.text = without_cursor.to_string();
+
     readings.insert("/metrics".to_owned(), read_metrics(office, user, entity));
     readings
 }

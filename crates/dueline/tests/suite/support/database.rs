@@ -69,6 +69,11 @@ impl TestDatabase {
         self.postgres.is_some()
     }
 
+    /// Opens a connection to PostgreSQL, as a host application would have one.
+    pub fn connect(&self) -> postgres::Client {
+        postgres::Client::connect(&self.location, postgres::NoTls).unwrap()
+    }
+
     /// Runs one or more SQL statements.
     pub fn run(&self, script: &str) {
         if self.is_shared() {

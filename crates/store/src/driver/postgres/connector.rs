@@ -41,20 +41,25 @@ pub(super) struct Connector {
     config: Config,
     /// This is `None` if connections are not encrypted.
     tls: Option<MakeRustlsConnect>,
+    /// The schema that has Dueline's tables. Without one, the role's `search_path` decides.
+    schema: Option<String>,
 }
 
 impl Connector {
     /// Reads a `postgres://` URL. If it names several hosts, the one that accepts writes is used.
     pub fn new(url: &str) -> Result<Self> {
-        let (url_without_tls, tls_options) = split_off_tls_options(url);
-        let tls = tls_options.connector()?;
+        let (plain_url, options) = split_off_own_options(url);
+        let tls = options.tls.connector()?;
+        if let Some(schema) = &options.schema {
+            check_schema_name(schema)?;
+        }
         let ssl_mode = if tls.is_some() {
             SslMode::Require
         } else {
             SslMode::Disable
         };
 
-        let mut config: Config = url_without_tls.parse()?;
+        let mut config: Config = plain_url.parse()?;
         config
             .application_name("dueline")
             .target_session_attrs(TargetSessionAttrs::ReadWrite)
@@ -64,7 +69,11 @@ impl Connector {
             .keepalives_idle(DEAD_PEER_TIMEOUT / 2)
             .keepalives_interval(DEAD_PEER_TIMEOUT / 10);
 
-        Ok(Self { config, tls })
+        Ok(Self {
+            config,
+            tls,
+            schema: options.schema,
+        })
     }
 
     /// Opens a new connection.
@@ -74,8 +83,45 @@ impl Connector {
             None => self.config.connect(NoTls)?,
         };
         client.batch_execute(SESSION_SETTINGS)?;
+        if let Some(schema) = &self.schema {
+            client.batch_execute(&format!("SET search_path = \"{schema}\""))?;
+        }
         Ok(client)
     }
+
+    /// Creates the schema that the URL names, if it isn't there. `IF NOT EXISTS` alone would need
+    /// the right to create one even then.
+    pub fn create_schema(&self, client: &mut Client) -> Result<()> {
+        let Some(schema) = &self.schema else {
+            return Ok(());
+        };
+        let found = client.query("SELECT FROM pg_namespace WHERE nspname = $1", &[schema])?;
+        if found.is_empty() {
+            // The lock keeps two nodes that start together from both creating it.
+            client.batch_execute(&format!(
+                "SELECT pg_advisory_xact_lock(x'6475656c696e65'::bigint);
+                 CREATE SCHEMA IF NOT EXISTS \"{schema}\""
+            ))?;
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a name that would need quotes in the host's SQL, or that PostgreSQL would cut short.
+fn check_schema_name(name: &str) -> Result<()> {
+    let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '_');
+    if (1..=63).contains(&name.len()) && name.chars().all(is_plain) {
+        return Ok(());
+    }
+    let message = format!("schema is {name:?}; use up to 63 small letters, digits and underscores");
+    Err(Error::Failed(message))
+}
+
+/// The options of a URL that the client library doesn't know.
+#[derive(Default)]
+struct OwnOptions {
+    tls: TlsOptions,
+    schema: Option<String>,
 }
 
 /// The TLS options of a URL. They are read here, because the client library knows neither
@@ -88,23 +134,25 @@ struct TlsOptions {
     root_certificates: Option<String>,
 }
 
-/// Returns the URL without its TLS options, and those options.
-fn split_off_tls_options(url: &str) -> (String, TlsOptions) {
+/// Returns the URL without Dueline's own options, and those options.
+fn split_off_own_options(url: &str) -> (String, OwnOptions) {
     let (address, query) = url.split_once('?').unwrap_or((url, ""));
 
-    let mut tls = TlsOptions::default();
+    let mut own = OwnOptions::default();
     let mut other_options = Vec::new();
     for option in query.split('&') {
         if option.starts_with("sslmode=") {
-            tls.mode = decoded_value(option);
+            own.tls.mode = decoded_value(option);
         } else if option.starts_with("sslrootcert=") {
-            tls.root_certificates = decoded_value(option);
+            own.tls.root_certificates = decoded_value(option);
+        } else if option.starts_with("schema=") {
+            own.schema = decoded_value(option);
         } else {
             other_options.push(option);
         }
     }
 
-    (format!("{address}?{}", other_options.join("&")), tls)
+    (format!("{address}?{}", other_options.join("&")), own)
 }
 
 /// Returns the value of a `name=value` pair, with its percent-encoding undone.

@@ -36,7 +36,7 @@ impl Postgres {
     /// Checks that the database at a `postgres://` URL can be reached, and starts the threads.
     pub fn open(url: &str) -> Result<Self> {
         let connector = Connector::new(url)?;
-        test_connection(&connector)?;
+        prepare_database(&connector)?;
 
         let pool = Pool::builder()
             .max_size(POOL_SIZE)
@@ -62,14 +62,11 @@ impl Postgres {
     }
 }
 
-/// Connects once, so that a wrong address or password is reported at once.
-fn test_connection(connector: &Connector) -> Result<()> {
+/// Connects once, so that a wrong address or password is reported at once, and creates the schema.
+fn prepare_database(connector: &Connector) -> Result<()> {
     // The client blocks, and can be neither used nor dropped on a thread that runs async tasks.
     thread::scope(|scope| {
-        let attempt = scope.spawn(|| {
-            connector.client()?;
-            Ok(())
-        });
+        let attempt = scope.spawn(|| connector.create_schema(&mut connector.client()?));
         attempt
             .join()
             .unwrap_or_else(|cause| panic::resume_unwind(cause))

@@ -42,10 +42,14 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     // changes the page's address to one that names this execution.
     let fixed_address = opened.map(|execution| address_to_open(ui, &execution));
 
+    // The sources in a group that a host has written are the host's own records.
+    let first = executions.data.first().filter(|_| view.group.depth > 0);
+    let cause = first.and_then(|first| first.source.as_ref()?.page());
+
     let title = format!("Event group {id}");
     let content = html! {
         div #group data-live="polled" data-address=[fixed_address] {
-            (heading(cx, ui, &title, &view))
+            (heading(cx, ui, &title, &view, cause.as_deref()))
             div.columns {
                 div.card {
                     (tree.render(ui))
@@ -87,7 +91,7 @@ pub(super) fn fingerprint(view: &GroupView) -> String {
     view.batches.len().to_string()
 }
 
-fn heading(cx: &Context, ui: &Ui, title: &str, view: &GroupView) -> Markup {
+fn heading(cx: &Context, ui: &Ui, title: &str, view: &GroupView, cause: Option<&str>) -> Markup {
     let group = &view.group;
     let can_dispatch = group.state == GroupState::Written && cx.may(Permission::DispatchGroups);
     let buttons = html! {
@@ -99,7 +103,12 @@ fn heading(cx: &Context, ui: &Ui, title: &str, view: &GroupView) -> Markup {
         div.heading {
             div {
                 h1 { (title) }
-                p.subtitle { (state(group.state)) " Written " (ui.relative(group.created_at)) }
+                p.subtitle {
+                    (state(group.state)) " Written " (ui.relative(group.created_at))
+                    @if let Some(cause) = cause {
+                        ". " a href=(cause) { "Open the item that started it" }
+                    }
+                }
             }
             @if can_dispatch { (ui.post("buttons", buttons)) }
         }

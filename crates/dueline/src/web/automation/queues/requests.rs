@@ -100,6 +100,8 @@ fn row(ui: &Ui, request: &Request, selectable: bool) -> Markup {
                 a href=(address_to_open) data-row { (request.id) }
                 " "
                 bdi.muted { (request.key.as_deref().unwrap_or_default()) }
+                @if let Some(group) = &request.group { " " bdi.tag { (group) } }
+                @if let Some(priority) = request.priority { " " span.tag { "Priority " (priority.get()) } }
             }
             td { (ui.relative(request.created_at)) }
             td.number { (request.attempts) }
@@ -125,6 +127,8 @@ pub fn details(ui: &Ui, request: &Request) -> Markup {
             h2 { "Request " (request.id) " " (state(request.state)) }
             dl.facts {
                 (optional_fact("From", requestor))
+                (optional_fact("Group", request.group.as_deref()))
+                (optional_fact("Priority", request.priority.map(|priority| priority.get())))
                 (optional_fact("Only for", private_to))
                 (time_fact(ui, "Arrived", Some(request.created_at)))
                 (time_fact(ui, "Next due", request.due_at))

@@ -13,6 +13,7 @@ INSERT INTO dueline_migrations VALUES(9);
 INSERT INTO dueline_migrations VALUES(10);
 INSERT INTO dueline_migrations VALUES(11);
 INSERT INTO dueline_migrations VALUES(12);
+INSERT INTO dueline_migrations VALUES(13);
 CREATE TABLE organisations (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -25,7 +26,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',781483135484732190,NULL,'hamburg',X'7d05a42d06a9bd1d9a38d7ef6ec2ff5ee994d59f49ca1bc2dd6ba954425cfa02');
+INSERT INTO organisations VALUES(1,'harbour',1489800066576233209,NULL,'hamburg',X'ae3d350e5c7661b487175d9ee5213347742003cb6413c694b69946b7d2440696');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -163,10 +164,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'b62f8c82bd4e1b0bb2d7eccc4b51760dc709637992baa79057b848bb5bd31903',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'bc4c4651c12b64a70faf7e9d08bfb7226241873c2eb28bbfd9ddd9ce89636c64',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'7598bae4cff60beb10344b98bc30d69255e198b45c1af5566459f410952aa2d4',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'7658baa00449237e3d3dcb1842adfd8be71557b28d99975151bdeda9b8f72ec3',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'47639059465e04dcc4b31faa6b88ad8b4e1c357bba50ac5cf6e42d8d80f70128',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'4b8190af110712e4a3a85ee6b153a57187be44865b6dd46a885c6384303a315a',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'77ac6861052305330d86cf17d3006a6895305210378010adaa49f2eaf969325e',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'ca3f0dd8394aef9eba93c478110ecf3e668558b43ea55268febc09b63e047ab7',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -501,7 +502,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,68,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,32,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -602,7 +603,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',-4384075083331157118,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',1848130533890969321,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -640,10 +641,10 @@ CREATE TABLE queues (
     last_out_at BIGINT,
     node TEXT,
     node_wakes_at BIGINT
-, shares TEXT);
-INSERT INTO queues VALUES(1,1,'queue/other',0,0,0,0,0,0,0,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO queues VALUES(2,1,'queue/x',3,2,1,1,1,0,1,NULL,2199023255554,1801472400000,NULL,NULL,NULL);
-INSERT INTO queues VALUES(3,1,'manager/x',0,0,0,0,0,0,0,NULL,NULL,NULL,NULL,NULL,NULL);
+, shares TEXT, round BIGINT, recent_check_outs TEXT);
+INSERT INTO queues VALUES(1,1,'queue/other',0,0,0,0,0,0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO queues VALUES(2,1,'queue/x',3,2,1,1,1,0,1,NULL,2199023255554,1801472400000,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO queues VALUES(3,1,'manager/x',0,0,0,0,0,0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE requests (
     id INTEGER PRIMARY KEY,
     queue BIGINT NOT NULL,
@@ -654,10 +655,10 @@ CREATE TABLE requests (
     created_at BIGINT NOT NULL,
     not_before BIGINT,
     payload TEXT NOT NULL
-, private_to TEXT);
-INSERT INTO requests VALUES(2199023255553,2,'k',NULL,'hamburg',0,1801472400000,NULL,'1',NULL);
-INSERT INTO requests VALUES(2199023255554,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'2',NULL);
-INSERT INTO requests VALUES(2199023255555,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'3',NULL);
+, private_to TEXT, priority BIGINT, group_name TEXT);
+INSERT INTO requests VALUES(2199023255553,2,'k',NULL,'hamburg',0,1801472400000,NULL,'1',NULL,NULL,NULL);
+INSERT INTO requests VALUES(2199023255554,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'2',NULL,NULL,NULL);
+INSERT INTO requests VALUES(2199023255555,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'3',NULL,NULL,NULL);
 CREATE TABLE request_turns (
     id INTEGER PRIMARY KEY,
     queue BIGINT NOT NULL,
@@ -669,8 +670,8 @@ CREATE TABLE request_turns (
     failures BIGINT NOT NULL,
     started_at BIGINT,
     errors TEXT
-, private_to TEXT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,5628554316849597734,NULL,1,0,1801472400000,NULL,NULL);
+, private_to TEXT, level BIGINT, group_name TEXT, is_held_back BOOLEAN, round BIGINT);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,8349819676175106797,NULL,1,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -821,11 +822,54 @@ CREATE TABLE arrivals (
     org BIGINT NOT NULL,
     at BIGINT NOT NULL,
     lane TEXT NOT NULL,
-    seconds BIGINT NOT NULL,
+    usual_items BIGINT NOT NULL, -- those that took their action's time, which may have changed since
+    seconds BIGINT NOT NULL, -- of the others
     PRIMARY KEY (org, at, lane)
 ) WITHOUT ROWID;
-INSERT INTO arrivals VALUES(1,1801472400000,'hamburg/credit-open//',2700);
-INSERT INTO arrivals VALUES(1,1801472400000,'hamburg/credit-open//C:0',600);
+INSERT INTO arrivals VALUES(1,1801472400000,'hamburg/credit-open//',1,0);
+INSERT INTO arrivals VALUES(1,1801472400000,'hamburg/credit-open//C:0',1,0);
+CREATE TABLE request_inbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    org BIGINT NOT NULL,
+    queue TEXT NOT NULL,
+    entity TEXT NOT NULL,
+    requestor TEXT,
+    key TEXT,
+    not_before BIGINT,
+    priority BIGINT,
+    group_name TEXT,
+    payload TEXT NOT NULL
+);
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    org BIGINT NOT NULL,
+    position BIGINT,
+    entity TEXT NOT NULL,
+    type TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    data TEXT NOT NULL
+);
+INSERT INTO events VALUES(1,1,NULL,'hamburg','item-created',1801472400000,'{"id":"1","version":1,"entity":"hamburg","kind":"incoming","title":"confidential Zoë 🚢","reference":null,"description":null,"subject":{"type":"c","id":"1","sub_id":null},"contract":{"type":"c","id":"1"},"order":"1","customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"1","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
+INSERT INTO events VALUES(2,1,NULL,'hamburg','item-created',1801472400000,'{"id":"2","version":1,"entity":"hamburg","kind":"incoming","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:15:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"45m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
+INSERT INTO events VALUES(3,1,NULL,'hamburg','item-completed',1801472400000,'{"id":"2","version":2,"entity":"hamburg","kind":"incoming","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:15:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"45m","team":null,"assignee":"clerk-1","assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"done","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":"2027-02-01T09:00:00Z","finished_by":"clerk-1","outcome":null,"level":null}');
+INSERT INTO events VALUES(4,1,NULL,'hamburg','item-created',1801472400000,'{"id":"3","version":1,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":"C"}');
+INSERT INTO events VALUES(5,1,NULL,'hamburg','item-completed',1801472400000,'{"id":"3","version":2,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":"lead-1","assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"done","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":"2027-02-01T09:00:00Z","finished_by":"lead-1","outcome":"signed","level":"C"}');
+INSERT INTO events VALUES(6,1,NULL,'hamburg','item-created',1801472400000,'{"id":"4","version":1,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":"A"}');
+INSERT INTO events VALUES(7,1,NULL,'hamburg','item-created',1801472400000,'{"id":"5","version":1,"entity":"hamburg","kind":"diary","title":"confidential","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"5","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":"2028-01-03","opens_at":"2028-01-03T08:00:00Z","start_by":"2028-01-04T15:45:00Z","due_at":"2028-01-04T16:00:00Z","deadline_moved":false,"original_due_at":"2028-01-04T16:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"scheduled","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
+INSERT INTO events VALUES(8,1,NULL,'hamburg','item-created',1801472400000,'{"id":"6","version":1,"entity":"hamburg","kind":"incoming","title":"confidential","reference":null,"description":"Hello","subject":null,"contract":null,"order":null,"customer":null,"message":{"type":"mail","sender":"ann@acme.example"},"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"6","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
+CREATE TABLE feeds (
+    org INTEGER PRIMARY KEY,
+    last_position BIGINT NOT NULL,
+    expired_through BIGINT NOT NULL
+);
+CREATE TABLE dead_nodes (
+    name TEXT PRIMARY KEY,
+    id BIGINT NOT NULL,
+    version TEXT NOT NULL,
+    started_at BIGINT NOT NULL,
+    loops TEXT NOT NULL,
+    seen_at BIGINT NOT NULL
+);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('credentials',4);
 INSERT INTO sqlite_sequence VALUES('absences',1);
@@ -837,6 +881,7 @@ INSERT INTO sqlite_sequence VALUES('releases',1);
 INSERT INTO sqlite_sequence VALUES('job_runs',1);
 INSERT INTO sqlite_sequence VALUES('notifications',1);
 INSERT INTO sqlite_sequence VALUES('queues',3);
+INSERT INTO sqlite_sequence VALUES('events',8);
 INSERT INTO sqlite_sequence VALUES('event_groups',1);
 INSERT INTO sqlite_sequence VALUES('batches',1);
 INSERT INTO sqlite_sequence VALUES('executions',1);
@@ -917,4 +962,12 @@ CREATE INDEX notifications_by_age ON notifications (at);
 CREATE INDEX notifications_stranded ON notifications (org, cause) WHERE topic = 'stranded' AND cause IS NOT NULL;
 CREATE UNIQUE INDEX notifications_by_cause ON notifications (account, cause) WHERE cause IS NOT NULL;
 CREATE INDEX items_by_start ON items (assignee, start_by) WHERE assignee IS NOT NULL AND finished_at IS NULL;
+CREATE INDEX request_turns_in_line ON request_turns (queue, level, round, id) WHERE round IS NOT NULL;
+CREATE INDEX request_turns_of_free_group ON request_turns (queue, group_name, level, round)
+    WHERE round IS NOT NULL AND is_held_back IS NULL;
+CREATE INDEX request_turns_of_capped_group ON request_turns (queue, group_name, is_held_back, id)
+    WHERE is_held_back IS NOT NULL;
+CREATE INDEX request_inbox_by_queue ON request_inbox (org, queue, id);
+CREATE INDEX events_in_order ON events (org, position, entity) WHERE position IS NOT NULL;
+CREATE INDEX events_to_number ON events (org, id) WHERE position IS NULL;
 COMMIT;

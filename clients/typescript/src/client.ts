@@ -1,0 +1,98 @@
+// The client itself.
+
+import createClient from "openapi-fetch";
+import { type Api, bodyOf } from "./api.js";
+import { Enqueuer } from "./enqueuer.js";
+import type { FeedEvent, FeedPage, NewRequest } from "./schema.js";
+import { send } from "./send.js";
+import { type Handler, type WorkOptions, Worker } from "./worker.js";
+
+export interface Options {
+  /** The server's address, such as `https://dueline.bank.example`. */
+  url: string;
+  token: string;
+  /** The entity that calls work in. */
+  entity?: string;
+  /** The clerk for whom a service calls. */
+  onBehalfOf?: string;
+  /** For how long a call is tried again, if doing it twice can do no harm. The default is 30. */
+  retrySeconds?: number;
+}
+
+interface FeedOptions {
+  /** A cursor, or `latest`. Without it, the feed starts at its oldest event. */
+  after?: string;
+  /** Whether to wait for more events, or to end on catching up. The default is to wait. */
+  follow?: boolean;
+  signal?: AbortSignal;
+}
+
+interface Page<Row> {
+  data: Row[];
+  next?: string | null;
+}
+
+export class Dueline {
+  /** Calls any route, as in `api.GET("/items/{id}", { params: { path: { id } } })`. */
+  readonly api: Api;
+  readonly #enqueuers = new Map<string, Enqueuer>();
+
+  constructor({ url, token, entity, onBehalfOf, retrySeconds = 30 }: Options) {
+    this.api = createClient({
+      baseUrl: `${url.replace(/\/+$/, "")}/api/v1`,
+      headers: {
+        Authorization: `Bearer ${token}`,
+        "Dueline-Entity": entity,
+        "Dueline-On-Behalf-Of": onBehalfOf,
+      },
+      fetch: (request) => send(request, retrySeconds * 1_000),
+    });
+  }
+
+  /** Yields the rows of every page of a list. `list` asks for the page after a cursor. */
+  async *all<Row>(list: (after?: string) => Promise<{ data?: Page<Row> }>): AsyncGenerator<Row> {
+    let page = await bodyOf(list());
+    yield* page.data;
+    while (page.next && page.data.length > 0) {
+      page = await bodyOf(list(page.next));
+      yield* page.data;
+    }
+  }
+
+  /**
+   * Enqueues a request, and returns its id once it is committed. Calls that overlap are sent
+   * together, in the order in which they were made.
+   */
+  enqueue(queue: string, request: NewRequest): Promise<string> {
+    const enqueuer = this.#enqueuers.get(queue) ?? new Enqueuer(this.api, queue);
+    this.#enqueuers.set(queue, enqueuer);
+    return enqueuer.add(request);
+  }
+
+  /**
+   * Runs `handle` for each request of a queue until `signal` is aborted, and returns once the
+   * requests in hand are reported. It outlasts a server that is down, and throws any other refusal
+   * of a check-out.
+   */
+  async work(queue: string, handle: Handler, options: WorkOptions = {}): Promise<void> {
+    await new Worker(this.api, queue, handle, options).run();
+  }
+
+  /** Yields the feed's pages. Store each one's `next` once you have handled its `data`. */
+  async *eventPages({ after, follow = true, signal }: FeedOptions = {}): AsyncGenerator<FeedPage> {
+    const wait = follow ? "30s" : undefined;
+    for (;;) {
+      const page = await bodyOf(
+        this.api.GET("/events", { params: { query: { after, wait } }, signal }),
+      );
+      yield page;
+      if (page.data.length === 0 && !follow) return;
+      after = page.next;
+    }
+  }
+
+  /** Yields the events after a cursor. An event's `id` is a cursor too. */
+  async *events(options: FeedOptions = {}): AsyncGenerator<FeedEvent> {
+    for await (const page of this.eventPages(options)) yield* page.data;
+  }
+}
