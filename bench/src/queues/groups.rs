@@ -41,9 +41,10 @@ impl QueueBench {
 
 /// Fills the queue with requests whose groups are drawn at random, and returns the rate of its drain.
 fn drain_groups(service: &Service, cap: Option<u32>) -> anyhow::Result<f64> {
+    let settings = json!({ "group_concurrency": cap }).to_string();
     service
-        .admin
-        .put("/queues/q", &json!({ "group_concurrency": cap }))?;
+        .server
+        .call_raw(&service.admin, "PUT", "/queues/q", &settings)?;
 
     let payload: Value = serde_json::from_str(PAYLOAD)?;
     for _ in 0..WORKLOAD.request_count() / 1_000 {
@@ -51,9 +52,7 @@ fn drain_groups(service: &Service, cap: Option<u32>) -> anyhow::Result<f64> {
             .map(|_| format!("customer-{}", rand::random_range(0..GROUPS)))
             .map(|group| json!({ "payload": payload, "group": group }))
             .collect();
-        service
-            .admin
-            .post("/queues/q/requests/bulk", &json!({ "requests": requests }))?;
+        service.post("/queues/q/requests/bulk", &json!({ "requests": requests }))?;
     }
     WORKLOAD.rate_of_emptying(&|| DuelineClient::connect(service), 4, 1_000)
 }

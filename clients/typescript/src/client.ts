@@ -80,8 +80,9 @@ export class Dueline {
 
   /** Yields the feed's pages. Store each one's `next` once you have handled its `data`. */
   async *eventPages({ after, follow = true, signal }: FeedOptions = {}): AsyncGenerator<FeedPage> {
-    const wait = follow ? "30s" : undefined;
     for (;;) {
+      // `latest` is resolved without waiting, because a retry of a long wait would skip what came meanwhile.
+      const wait = follow && after !== "latest" ? "30s" : undefined;
       const page = await bodyOf(
         this.api.GET("/events", { params: { query: { after, wait } }, signal }),
       );

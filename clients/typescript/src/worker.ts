@@ -151,6 +151,8 @@ export class Worker {
   /** Has all leases extended each time that a third of their length has passed. */
   #extendInTime(leaseSeconds: number): void {
     if (leaseSeconds === this.#leaseSeconds) return;
+    // The leases in hand keep their length, even if the queue's limit was raised since.
+    if (leaseSeconds > this.#leaseSeconds && this.#running.size > 0) return;
     this.#leaseSeconds = leaseSeconds;
     clearInterval(this.#extension);
     const every = Math.min((leaseSeconds * 1_000) / 3, LONGEST_EXTENSION_MS);

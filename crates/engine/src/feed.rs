@@ -149,9 +149,17 @@ impl Engine {
     /// Deletes the events that have been kept long enough. It numbers all first, because a reader
     /// learns of a gap by the positions.
     pub(crate) async fn purge_events(&self, org: Id) -> Result<()> {
-        while !self.number_chunk(org).await? {}
-        while self.as_system(Access::Write, org, purge_chunk).await? > 0 {}
-        Ok(())
+        let mut all_are_numbered = false;
+        while !all_are_numbered {
+            all_are_numbered = self.number_chunk(org).await?;
+        }
+
+        loop {
+            let purged = self.as_system(Access::Write, org, purge_chunk).await?;
+            if purged == 0 {
+                return Ok(());
+            }
+        }
     }
 }
 
@@ -225,7 +233,7 @@ fn start_position(paging: &Paging, extent: Extent, kept: Duration) -> Result<i64
     if after < extent.expired_through {
         let message = format!(
             "the events after this cursor are no longer kept, because the feed keeps them for {kept} \
-             or was turned off; read the present state, and start again without a cursor"
+             or was turned off; take the cursor of after=latest, and read the present state"
         );
         return Err(Refusal::new(ErrorKind::Expired, "cursor-expired", message));
     }

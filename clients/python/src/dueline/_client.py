@@ -157,7 +157,9 @@ class Dueline:
         Without `follow`, it ends when it has caught up.
         """
         while True:
-            page: FeedPage = self.get("/events", after=after, wait="30s" if follow else None)
+            # `latest` is resolved without waiting, because a retry of a long wait would skip what came meanwhile.
+            waits = follow and after != "latest"
+            page: FeedPage = self.get("/events", after=after, wait="30s" if waits else None)
             yield page
             if not page["data"] and not follow:
                 return

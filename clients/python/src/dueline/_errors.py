@@ -69,7 +69,7 @@ def error_of(response: httpx.Response) -> DuelineError:
 
     # This is a proxy's response, or that of another program.
     detail = f"the response was {response.status_code} {response.reason_phrase}, and not Dueline's"
-    if response.is_server_error:
+    if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
         return no_response(detail)
     return DuelineError({"title": "Unexpected", "status": response.status_code, "code": "unexpected", "detail": detail})
 

@@ -85,15 +85,17 @@ class Worker:
             return []
 
         with self._changed:
-            self._lease_seconds = handout["lease_seconds"]
+            # The leases in hand keep their length, even if the queue's limit was raised since.
+            shortest = min(self._lease_seconds, handout["lease_seconds"])
+            self._lease_seconds = shortest if self._leases else handout["lease_seconds"]
             self._leases.update(request["lease"] for request in handout["requests"])
         return handout["requests"]
 
     def _work_on(self, request: Leased) -> None:
         try:
             self._run_and_report(request)
-        except DuelineError as error:
-            _log.warning("request %s could not be reported, and will come again: %s", request["id"], error)
+        except Exception:  # noqa: BLE001 - nobody reads this thread's outcome
+            _log.exception("request %s could not be reported, and will come again", request["id"])
         finally:
             with self._changed:
                 self._leases.discard(request["lease"])
@@ -105,7 +107,7 @@ class Worker:
             result = self._handle(request)
             json.dumps(result, allow_nan=False)
         except RetryAfter as failure:
-            seconds = min(max(math.ceil(failure.seconds), 0), 7 * 24 * 3600)
+            seconds = math.ceil(min(max(failure.seconds, 0), 7 * 24 * 3600))
             self._report("fail", {"leases": leases, "error": str(failure), "retry_after": f"{seconds}s"})
             return
         except Exception as failure:  # noqa: BLE001 - the queue is told of any failure, and retries

@@ -143,15 +143,11 @@ impl Delivery {
 
     /// Returns whether the request waits for nothing, and has yet to join the line.
     pub fn may_join_line(&self) -> bool {
+        let Some(place) = &self.place else {
+            return false;
+        };
         let is_due = self.state == RequestState::Queued && self.due_at.is_none();
-        let is_let_go = |place: &LinePlace| place.admission != Admission::HeldBack;
-        let is_outside = |place: &&LinePlace| place.round.is_none();
-        is_due
-            && self
-                .place
-                .as_ref()
-                .filter(is_outside)
-                .is_some_and(is_let_go)
+        is_due && place.round.is_none() && place.admission != Admission::HeldBack
     }
 
     /// Returns the current lease, or `None` if the request is not checked out.

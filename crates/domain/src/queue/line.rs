@@ -60,39 +60,43 @@ impl LinePlace {
 
 /// How one check-out is divided between the line and the plain requests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Turns {
+pub struct CheckoutSplit {
     /// How many plain requests may go. The line fills what they leave.
-    pub plain: usize,
-    /// The last round in which the plain requests have then had their turn.
-    pub round: i64,
+    pub plain_limit: usize,
+    /// The last round in which the plain requests have then been served.
+    pub last_round: i64,
 }
 
-impl Turns {
-    /// Divides a check-out of `limit` requests. `front` is the front of the line, and `round` the
-    /// last in which the plain requests had their turn.
-    pub fn divide<'a>(
+impl CheckoutSplit {
+    /// Divides a check-out of `limit` requests. `front` is the front of the line, and `last_round`
+    /// the last in which the plain requests were served.
+    pub fn new<'a>(
         front: impl Iterator<Item = &'a LinePlace>,
-        round: i64,
+        mut last_round: i64,
         limit: usize,
     ) -> Self {
-        let mut turns = Self { plain: 0, round };
+        let mut reserved_for_plain = 0;
         let mut from_line = 0;
 
         for place in front {
-            if from_line + turns.plain == limit {
+            if from_line + reserved_for_plain == limit {
                 break;
             }
-            let begins_round = place.level == LAST_LEVEL && place.round != Some(turns.round);
-            if begins_round {
-                turns.round = place.round.unwrap_or(turns.round);
-                turns.plain += 1;
+            if let Some(round) = place.round
+                && place.level == LAST_LEVEL
+                && round != last_round
+            {
+                last_round = round;
+                reserved_for_plain += 1;
             }
-            if from_line + turns.plain < limit {
+            if from_line + reserved_for_plain < limit {
                 from_line += 1;
             }
         }
 
-        turns.plain = limit - from_line;
-        turns
+        Self {
+            plain_limit: limit - from_line,
+            last_round,
+        }
     }
 }

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use dueline_domain::{
     Id,
     limits::CHECKOUT_BYTES,
-    queue::{CheckedOut, Delivery, Lease, Leased, RequestState, Turns, Visibility},
+    queue::{CheckedOut, Delivery, Lease, Leased, RequestState, CheckoutSplit, Visibility},
 };
 use dueline_store::queue::{
     deliveries, line, listing,
@@ -29,8 +29,7 @@ const PROCESSOR_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 /// The requests that a check-out takes.
 #[derive(Default)]
 struct Chosen {
-    /// Those that have a delivery already.
-    due: Vec<Delivery>,
+    with_delivery: Vec<Delivery>,
     fresh: Vec<Body>,
 }
 
@@ -55,11 +54,11 @@ impl LockedQueue<'_, '_> {
 
         let chosen = match self.counters.round {
             Some(round) if !self.settings.ordered => {
-                self.choose_in_turns(visibility, round, limit)?
+                self.choose_from_line(visibility, round, limit)?
             }
             _ => self.choose_by_arrival(visibility, limit)?,
         };
-        let mut due = chosen.due;
+        let mut due = chosen.with_delivery;
         let due_ids = due.iter().map(|delivery| delivery.request);
         let mut bodies = requests::bodies(&mut self.cx.tx, due_ids)?;
 
@@ -114,11 +113,11 @@ impl LockedQueue<'_, '_> {
             return Ok(Chosen::default());
         };
         let fresh = self.take_fresh(visibility, limit - due.len())?;
-        Ok(Chosen { due, fresh })
+        Ok(Chosen { with_delivery: due, fresh })
     }
 
     /// Chooses from the front of the line, and gives the fresh requests their turn in each round.
-    fn choose_in_turns(
+    fn choose_from_line(
         &mut self,
         visibility: Visibility,
         round: i64,
@@ -128,12 +127,12 @@ impl LockedQueue<'_, '_> {
         let mut due = line::front(&mut self.cx.tx, &self.counters, visibility, limit)?;
 
         let places = due.iter().filter_map(|delivery| delivery.place.as_ref());
-        let turns = Turns::divide(places, round, limit);
-        self.counters.round = Some(turns.round);
+        let split = CheckoutSplit::new(places, round, limit);
+        self.counters.round = Some(split.last_round);
 
-        let fresh = self.take_fresh(visibility, turns.plain)?;
+        let fresh = self.take_fresh(visibility, split.plain_limit)?;
         due.truncate(limit - fresh.len());
-        Ok(Chosen { due, fresh })
+        Ok(Chosen { with_delivery: due, fresh })
     }
 
     /// Returns how many requests are sure to fit into one check-out. One always does.

@@ -5,15 +5,25 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dueline_domain::{
     limits::BULK_ENTRIES,
-    queue::{Admission, Delivery, LinePlace, RequestState},
+    queue::{Admission, Delivery, LAST_LEVEL, LinePlace, RequestState},
 };
-use dueline_store::queue::{deliveries, line};
+use dueline_store::queue::{deliveries, line::{self, GroupRound}};
 
 use super::LockedQueue;
 use crate::Result;
 
 /// A level and a group, whose requests join the line one round after another.
 type LevelAndGroup = (i64, String);
+
+/// Where the requests of a group without a cap join the line.
+#[derive(Clone, Copy)]
+enum Joining {
+    /// Behind all that their group has in the line.
+    BehindGroup,
+    /// From the coming round on. They have waited for their time, and don't wait for their group's
+    /// backlog too.
+    FromNextRound,
+}
 
 impl LockedQueue<'_, '_> {
     /// Stores the deliveries of new requests. Those that wait for nothing join the line.
@@ -22,7 +32,7 @@ impl LockedQueue<'_, '_> {
             place.apply_for_admission(self.groups_are_capped());
             self.counters.round.get_or_insert(0);
         }
-        self.join_line(new)?;
+        self.join_line(new, Joining::BehindGroup)?;
         deliveries::add(&mut self.cx.tx, &self.counters, new)?;
         self.admit_next(&groups_of(new.iter()))
     }
@@ -44,7 +54,7 @@ impl LockedQueue<'_, '_> {
                 .place
                 .get_or_insert_with(|| LinePlace::new(None, None));
         }
-        self.join_line(&mut due)?;
+        self.join_line(&mut due, Joining::FromNextRound)?;
         deliveries::save(&mut self.cx.tx, &self.counters, due.iter())
     }
 
@@ -67,7 +77,7 @@ impl LockedQueue<'_, '_> {
             }
         }
         admitted.sort_unstable_by_key(|delivery| delivery.request);
-        self.join_line(&mut admitted)?;
+        self.join_line(&mut admitted, Joining::FromNextRound)?;
         line::save_places(&mut self.cx.tx, &admitted)
     }
 
@@ -89,7 +99,7 @@ impl LockedQueue<'_, '_> {
         if self.groups_are_capped() {
             return self.admit_next(&groups_of(grouped.iter()));
         }
-        self.join_line(&mut grouped)?;
+        self.join_line(&mut grouped, Joining::BehindGroup)?;
         line::save_places(&mut self.cx.tx, &grouped)
     }
 
@@ -98,7 +108,7 @@ impl LockedQueue<'_, '_> {
     }
 
     /// Gives a round to each of the deliveries that may join the line. It doesn't store them.
-    fn join_line(&mut self, deliveries: &mut [Delivery]) -> Result<()> {
+    fn join_line(&mut self, deliveries: &mut [Delivery], how: Joining) -> Result<()> {
         let mut joining: Vec<_> = deliveries
             .iter_mut()
             .filter(|delivery| delivery.may_join_line())
@@ -106,16 +116,20 @@ impl LockedQueue<'_, '_> {
             .collect();
 
         let current_rounds = self.current_rounds(&joining)?;
-        let mut last_rounds = self.last_rounds(&joining)?;
+        let mut last_rounds = match how {
+            Joining::BehindGroup => self.last_rounds(&joining)?,
+            Joining::FromNextRound => BTreeMap::new(),
+        };
         for place in &mut joining {
             let current = current_rounds[&place.level];
             let round = match place.admission {
-                // A cap keeps a group from having many in one round.
+                // A capped group has at most `group_concurrency` requests in the line, so they can
+                // all join the next round.
                 Admission::Admitted | Admission::HeldBack => current + 1,
                 Admission::Free => {
                     let key = (place.level, place.group.clone());
                     let last = last_rounds.entry(key).or_insert(current);
-                    *last += 1;
+                    *last = current.max(*last) + 1;
                     *last
                 }
             };
@@ -128,10 +142,18 @@ impl LockedQueue<'_, '_> {
     fn current_rounds(&mut self, places: &[&mut LinePlace]) -> Result<BTreeMap<i64, i64>> {
         let levels: BTreeSet<_> = places.iter().map(|place| place.level).collect();
 
+        let last_served = self.counters.round.unwrap_or(0);
+
         let mut rounds = BTreeMap::new();
         for level in levels {
-            let current = line::current_round(&mut self.cx.tx, &self.counters, level)?;
-            rounds.insert(level, current.or(self.counters.round).unwrap_or(0));
+            let first = line::current_round(&mut self.cx.tx, &self.counters, level)?;
+            let mut current = first.unwrap_or(last_served);
+            // A private request stays at the front while its entity has no worker. Those have no
+            // priority.
+            if level == LAST_LEVEL {
+                current = current.max(last_served);
+            }
+            rounds.insert(level, current);
         }
         Ok(rounds)
     }
@@ -146,7 +168,7 @@ impl LockedQueue<'_, '_> {
         let stored = line::last_rounds(&mut self.cx.tx, &self.counters, groups.into_iter())?;
 
         let mut rounds = BTreeMap::new();
-        for (level, group, last) in stored {
+        for GroupRound { level, group, last } in stored {
             if let Some(last) = last {
                 rounds.insert((level, group), last);
             }

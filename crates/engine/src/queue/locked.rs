@@ -87,6 +87,10 @@ impl<'a> Context<'a> {
         work: impl FnOnce(&mut LockedQueue<'_, 'a>) -> Result<T>,
     ) -> Result<T> {
         let before = self.queue_counters(queue_ref, Lock::Wait)?;
+        // The wait for the lock may have been long, and a rate must count check-outs when they happen.
+        if settings.rate.is_some() {
+            self.now = self.now.max(self.node.clock.now());
+        }
 
         let mut queue = LockedQueue {
             cx: self,

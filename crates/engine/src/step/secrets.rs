@@ -63,15 +63,20 @@ impl Masker {
         }
     }
 
-    /// Takes the next piece, or `None` at the end, and returns what is safe to pass on.
-    pub fn pass(&mut self, piece: Option<&[u8]>) -> Vec<u8> {
-        self.pending.extend(piece.unwrap_or_default());
-        let undecided = match piece {
-            Some(_) => self.secrets.max_pattern_len(),
-            None => 0,
-        };
-        let decided = self.pending.len().saturating_sub(undecided);
+    /// Takes the next piece, and returns what is safe to pass on.
+    pub fn push(&mut self, piece: &[u8]) -> Vec<u8> {
+        self.pending.extend(piece);
+        let undecided = self.secrets.max_pattern_len();
+        self.take_masked(self.pending.len().saturating_sub(undecided))
+    }
 
+    /// Returns the rest, once the response has ended.
+    pub fn finish(&mut self) -> Vec<u8> {
+        self.take_masked(self.pending.len())
+    }
+
+    /// Takes the first `decided` bytes that are pending, and all of a secret that begins in them.
+    fn take_masked(&mut self, decided: usize) -> Vec<u8> {
         let mut passed = Vec::with_capacity(self.pending.len());
         let mut position = 0;
         for found in self.secrets.find_iter(&self.pending) {
@@ -101,9 +106,9 @@ mod tests {
             let mut masker = Masker::new([HeaderValue::from_static("Bearer s3cret")].iter());
             let mut passed = Vec::new();
             for piece in response.chunks(size) {
-                passed.extend(masker.pass(Some(piece)));
+                passed.extend(masker.push(piece));
             }
-            passed.extend(masker.pass(None));
+            passed.extend(masker.finish());
 
             assert_eq!(passed, b"[secret]: the key [secret] is wrong");
         }

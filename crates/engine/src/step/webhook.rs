@@ -149,9 +149,11 @@ impl Response {
         if self.has_ended {
             return Ok(None);
         }
-        let piece = self.inner.chunk().await?;
-        self.has_ended = piece.is_none();
-        Ok(Some(self.masker.pass(piece.as_deref())))
+        let Some(piece) = self.inner.chunk().await? else {
+            self.has_ended = true;
+            return Ok(Some(self.masker.finish()));
+        };
+        Ok(Some(self.masker.push(&piece)))
     }
 
     /// Reads the body up to the size limit for its `purpose`.

@@ -39,13 +39,20 @@ pub fn current_round(tx: &mut Tx, counters: &QueueCounters, level: i64) -> Resul
     tx.first(sql, params![counters.number, level], |row| row.get())
 }
 
-/// Returns the last round of each of these groups at a level, for groups without a cap. It is
-/// `None` for one that has nothing in the line there.
+/// The last round that a group has in the line at one level.
+pub struct GroupRound {
+    pub level: i64,
+    pub group: String,
+    /// It is `None` if the group has nothing in the line there.
+    pub last: Option<i64>,
+}
+
+/// Returns the last round of each of these groups at a level, for groups without a cap.
 pub fn last_rounds<'a>(
     tx: &mut Tx,
     counters: &QueueCounters,
     groups: impl Iterator<Item = (i64, &'a str)>,
-) -> Result<Vec<(i64, String, Option<i64>)>> {
+) -> Result<Vec<GroupRound>> {
     let input: Vec<_> = groups
         .map(|(level, name)| fields![level: level, name: name])
         .collect();
@@ -53,7 +60,7 @@ pub fn last_rounds<'a>(
         WHERE queue = $1 AND group_name = input.name AND level = input.level
         AND round IS NOT NULL AND is_held_back IS NULL";
     tx.query_each(sql, params![counters.number], &input, |row| {
-        Ok((row.get()?, row.get()?, row.get()?))
+        Ok(GroupRound { level: row.get()?, group: row.get()?, last: row.get()? })
     })
 }
 

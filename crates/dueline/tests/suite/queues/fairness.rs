@@ -200,3 +200,14 @@ fn whatever_happens_no_group_overlaps_or_changes_its_order_and_all_gets_done() {
     }
     assert_eq!(done, sent);
 }
+
+#[test]
+fn a_retry_doesnt_wait_behind_its_groups_backlog() {
+    let queue = Queue::new(json!({}));
+    let many: Vec<_> = (1..=50).map(|number| format!("a{number}")).collect();
+    queue.send_words(&many.join(" "));
+    queue.report("fail", &queue.check_out(1));
+    queue.site.pass("10s");
+
+    assert_eq!(queue.work_singly(4), "a2 a1 a3 a4");
+}
