@@ -41,7 +41,7 @@ const RECORD_PAGES = [
 function pagesWithoutParameters() {
   const source = readFileSync(new URL("../crates/dueline/src/web/mod.rs", import.meta.url), "utf8");
   const routes = [...source.matchAll(/route\(\s*"(\/[a-z/-]+)",\s*get/g)];
-  const paths = routes.map((route) => route[1]).filter((path) => !/sign-in|live/.test(path));
+  const paths = routes.map((route) => route[1]).filter((path) => !/setup|sign-in|live/.test(path));
   assert.ok(paths.length > 15);
   return paths;
 }

@@ -165,7 +165,7 @@ test("a new admin sets an office up with no command line", async (t) => {
   assert.ok((await bank.api("admin")("/calendars/harbour")).holidays.includes("2027-08-02"));
 
   await choose("items", "items.csv");
-  await admin.getByText("Unknown column").waitFor();
+  await admin.getByText("kept with each item: Betrag").waitFor();
   await admin.getByLabel("Betrag").selectOption("Betrag=amount");
   await admin.getByRole("cell", { name: "25000.00" }).waitFor();
   await press(admin, "Import 2 rows");

@@ -18,6 +18,7 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const TARGET = process.env.CARGO_TARGET_DIR ?? join(ROOT, "target");
 const BINARY = process.env.DUELINE_BINARY ?? join(TARGET, "debug/dueline");
 export const OFFICE = join(ROOT, "testdata/office.toml");
+export const TRACKER = join(ROOT, "testdata/imports/tracker.csv");
 export const FILES = join(ROOT, "examples/files");
 const PASSWORD = "a-long-password";
 /** The PostgreSQL server to test on. Without one, each test has an SQLite file. */
@@ -180,6 +181,19 @@ export async function office(test, file, flags = [], nodes = 1) {
       return signIn(user, PASSWORD);
     },
   };
+}
+
+/**
+ * Serves an empty database, and returns the link that sets up its office.
+ * @param {Test} test
+ */
+export async function emptyServer(test) {
+  const database = emptyDatabase();
+  const printed = await start(test, ["serve", "--database", database.location], /Set up/);
+  test.after(database.remove);
+
+  const link = printed.match(/http:\S+setup\S+/)[0];
+  return { link, open: await browse(test, new URL(link).origin) };
 }
 
 /**

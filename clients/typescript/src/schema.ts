@@ -864,6 +864,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/imports/{id}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Undo an import of items
+         * @description Cancels the items that it created, unless anyone has worked on one of them.
+         */
+        post: operations["post_imports_by_id_undo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/items": {
         parameters: {
             query?: never;
@@ -2946,7 +2966,10 @@ export interface components {
             /** @description Whether any of the changes is under four eyes. All of them then wait for a second admin. */
             needs_signature: boolean;
             release?: components["schemas"]["Release"] | null;
-            /** @description Where alerts or requests would not reach anyone under the resulting settings. */
+            /**
+             * @description What is allowed in the resulting settings but is probably a mistake, such as an action that
+             *     nobody may do.
+             */
             warnings?: string[];
         };
         /** @description A request to assign an item. It takes exactly one of `assignee`, `team` and `free`. */
@@ -3098,11 +3121,20 @@ export interface components {
         Bypass: {
             result?: components["schemas"]["Data"] | null;
         };
-        /** @description The days on which nobody works. The default has none. */
+        /** @description The days on which nobody works, and those that differ from the usual week. The default has none. */
         Calendar: {
             /** @description Saturday and Sunday, unless given. */
             weekend?: components["schemas"]["Day"][];
             holidays?: string[];
+            /**
+             * @description Dates that are worked although they are on the weekend, such as a Saturday that makes up for
+             *     a holiday. One whose weekday has no hours takes those of the week's first working day.
+             */
+            working_days?: string[];
+            /** @description Working days with hours of their own, such as 24 December until noon. */
+            short_days?: {
+                [key: string]: string[];
+            };
         };
         /**
          * @description A request to cancel an item.
@@ -3352,6 +3384,11 @@ export interface components {
              */
             unassigned?: number;
         };
+        /**
+         * @description The time of day of a deadline that is counted in working days.
+         * @enum {string}
+         */
+        DueTime: "same-time" | "close";
         /**
          * @description A whole number of `s`, `m`, `h` or `d`. A day is 24 hours.
          * @example 45m
@@ -3805,6 +3842,17 @@ export interface components {
             created: number;
             /**
              * Format: int64
+             * @description The number of items that were updated, with `match_on`.
+             */
+            changed?: number;
+            /**
+             * Format: int64
+             * @description The number of rows that were there already: by their reference, or from an earlier import of
+             *     the same file.
+             */
+            unchanged?: number;
+            /**
+             * Format: int64
              * @description The number of rows whose subject an unfinished item already had.
              */
             duplicates: number;
@@ -3815,12 +3863,22 @@ export interface components {
             skipped: number;
             /** @description The first 1,000 problems of the duplicates and the bad rows. */
             errors: components["schemas"]["FieldError"][];
+            /** @description What is no error, but may not be expected: kept columns, rows that were left out, new customers. */
+            notes?: components["schemas"]["FieldError"][];
+            by?: components["schemas"]["Key"] | null;
+            /** @description Whether it can be undone, provided that nobody has worked on its items. */
+            can_be_undone?: boolean;
+            /** Format: date-time */
+            undone_at?: string | null;
         };
         /** @description A column of an imported file. */
         ImportColumn: {
             name: string;
-            /** @description The field that the column fills. It is null if the column is unknown or left out. */
+            /** @description The field that the column fills. It is null if the column is unknown, kept or left out. */
             field?: string | null;
+            /** @description Whether its values are kept in the items' `data`. */
+            kept?: boolean;
+            left_out?: boolean;
         };
         /** @enum {string} */
         ImportState: "staged" | "live";
@@ -3833,6 +3891,8 @@ export interface components {
         Imported: {
             /** @description The sheet that was read, if the file is a workbook with several. */
             sheet?: string | null;
+            /** @description The names of all the sheets of such a workbook. */
+            sheets?: string[];
             columns: components["schemas"]["ImportColumn"][];
             /** @description The first rows, as they were understood. */
             sample: unknown[];
@@ -3842,7 +3902,10 @@ export interface components {
             added: number;
             /** Format: int64 */
             changed: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description The number of rows that are there already.
+             */
             unchanged: number;
             /**
              * Format: int64
@@ -3851,6 +3914,20 @@ export interface components {
             skipped: number;
             /** @description The first 1,000 problems. */
             errors: components["schemas"]["FieldError"][];
+            /** @description What is no error, but may not be expected: kept columns, rows that are left out, new customers. */
+            notes?: components["schemas"]["FieldError"][];
+            /**
+             * Format: int64
+             * @description The number of totals, repeated headers and the like. They don't count among `rows`.
+             */
+            left_out?: number;
+            /**
+             * Format: int64
+             * @description How many of the rows have a status that says that their work is finished.
+             */
+            finished?: number;
+            /** @description Whether each good row has a reference of its own, so that `match_on` can be used. */
+            references_are_unique?: boolean;
             release?: components["schemas"]["Release"] | null;
         };
         /** @description A token that has just been created. */
@@ -4246,6 +4323,11 @@ export interface components {
             from?: components["schemas"]["Id"] | null;
             until?: components["schemas"]["Id"] | null;
         };
+        /**
+         * @description The field by which a row is recognised as an item that is there already.
+         * @enum {string}
+         */
+        MatchOn: "reference";
         /** @description A change that a forecast can try. */
         Measure: {
             user: components["schemas"]["Key"];
@@ -5362,6 +5444,7 @@ export interface components {
              * @description The number of working days until the deadline, in place of `within`.
              */
             within_days?: number | null;
+            due?: components["schemas"]["DueTime"] | null;
             cut_off?: components["schemas"]["ClockTime"] | null;
             buffer?: components["schemas"]["Duration"] | null;
             /** @description Whether the deadline moves by the working time for which an item waits. */
@@ -5376,6 +5459,7 @@ export interface components {
             within?: components["schemas"]["Duration"] | null;
             /** Format: int32 */
             within_days?: number | null;
+            due?: components["schemas"]["DueTime"] | null;
             cut_off?: components["schemas"]["ClockTime"] | null;
             buffer?: components["schemas"]["Duration"] | null;
             takes?: components["schemas"]["Duration"] | null;
@@ -5899,6 +5983,7 @@ export type Delivered = components['schemas']['Delivered'];
 export type Desk = components['schemas']['Desk'];
 export type Difference = components['schemas']['Difference'];
 export type Done = components['schemas']['Done'];
+export type DueTime = components['schemas']['DueTime'];
 export type Duration = components['schemas']['Duration'];
 export type Effect = components['schemas']['Effect'];
 export type Enqueued = components['schemas']['Enqueued'];
@@ -5967,6 +6052,7 @@ export type Mailbox = components['schemas']['Mailbox'];
 export type MailboxSecret = components['schemas']['MailboxSecret'];
 export type Manager = components['schemas']['Manager'];
 export type MarkRead = components['schemas']['MarkRead'];
+export type MatchOn = components['schemas']['MatchOn'];
 export type Measure = components['schemas']['Measure'];
 export type Mend = components['schemas']['Mend'];
 export type Mended = components['schemas']['Mended'];
@@ -7159,6 +7245,15 @@ export interface operations {
                             /** @description Saturday and Sunday, unless given. */
                             weekend?: components["schemas"]["Day"][];
                             holidays?: string[];
+                            /**
+                             * @description Dates that are worked although they are on the weekend, such as a Saturday that makes up for
+                             *     a holiday. One whose weekday has no hours takes those of the week's first working day.
+                             */
+                            working_days?: string[];
+                            /** @description Working days with hours of their own, such as 24 December until noon. */
+                            short_days?: {
+                                [key: string]: string[];
+                            };
                         } & {
                             key?: components["schemas"]["Key"] | null;
                             /** Format: int64 */
@@ -7207,6 +7302,15 @@ export interface operations {
                         /** @description Saturday and Sunday, unless given. */
                         weekend?: components["schemas"]["Day"][];
                         holidays?: string[];
+                        /**
+                         * @description Dates that are worked although they are on the weekend, such as a Saturday that makes up for
+                         *     a holiday. One whose weekday has no hours takes those of the week's first working day.
+                         */
+                        working_days?: string[];
+                        /** @description Working days with hours of their own, such as 24 December until noon. */
+                        short_days?: {
+                            [key: string]: string[];
+                        };
                     } & {
                         key?: components["schemas"]["Key"] | null;
                         /** Format: int64 */
@@ -7259,6 +7363,15 @@ export interface operations {
                         /** @description Saturday and Sunday, unless given. */
                         weekend?: components["schemas"]["Day"][];
                         holidays?: string[];
+                        /**
+                         * @description Dates that are worked although they are on the weekend, such as a Saturday that makes up for
+                         *     a holiday. One whose weekday has no hours takes those of the week's first working day.
+                         */
+                        working_days?: string[];
+                        /** @description Working days with hours of their own, such as 24 December until noon. */
+                        short_days?: {
+                            [key: string]: string[];
+                        };
                     } & {
                         key?: components["schemas"]["Key"] | null;
                         /** Format: int64 */
@@ -7282,6 +7395,15 @@ export interface operations {
                         /** @description Saturday and Sunday, unless given. */
                         weekend?: components["schemas"]["Day"][];
                         holidays?: string[];
+                        /**
+                         * @description Dates that are worked although they are on the weekend, such as a Saturday that makes up for
+                         *     a holiday. One whose weekday has no hours takes those of the week's first working day.
+                         */
+                        working_days?: string[];
+                        /** @description Working days with hours of their own, such as 24 December until noon. */
+                        short_days?: {
+                            [key: string]: string[];
+                        };
                     } & {
                         key?: components["schemas"]["Key"] | null;
                         /** Format: int64 */
@@ -8705,8 +8827,20 @@ export interface operations {
             query?: {
                 /** @description Leaves out the rows that are refused. Otherwise one bad row refuses the whole file. */
                 skip_bad_rows?: boolean;
-                /** @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out. */
+                /**
+                 * @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out.
+                 *     With `keep` in its place, it is kept in the items' `data`.
+                 */
                 column?: string[];
+                /**
+                 * @description Says which record a name stands for, as in `action:Query=enquiry`. Without a key, it stands
+                 *     for none.
+                 */
+                value?: string[];
+                /** @description Lets a row of items update the unfinished item that has its reference. */
+                match_on?: components["schemas"]["MatchOn"];
+                /** @description Leaves out the rows of items whose status is Done, Closed or the like. */
+                skip_finished?: boolean;
                 /** @description How to read dates like 03/04/2027, if the file itself doesn't show it. */
                 dates?: components["schemas"]["DateOrder"];
                 /** @description How to read numbers like 1,234, if the file itself doesn't show it. */
@@ -8763,8 +8897,20 @@ export interface operations {
             query?: {
                 /** @description Leaves out the rows that are refused. Otherwise one bad row refuses the whole file. */
                 skip_bad_rows?: boolean;
-                /** @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out. */
+                /**
+                 * @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out.
+                 *     With `keep` in its place, it is kept in the items' `data`.
+                 */
                 column?: string[];
+                /**
+                 * @description Says which record a name stands for, as in `action:Query=enquiry`. Without a key, it stands
+                 *     for none.
+                 */
+                value?: string[];
+                /** @description Lets a row of items update the unfinished item that has its reference. */
+                match_on?: components["schemas"]["MatchOn"];
+                /** @description Leaves out the rows of items whose status is Done, Closed or the like. */
+                skip_finished?: boolean;
                 /** @description How to read dates like 03/04/2027, if the file itself doesn't show it. */
                 dates?: components["schemas"]["DateOrder"];
                 /** @description How to read numbers like 1,234, if the file itself doesn't show it. */
@@ -8821,8 +8967,20 @@ export interface operations {
             query?: {
                 /** @description Leaves out the rows that are refused. Otherwise one bad row refuses the whole file. */
                 skip_bad_rows?: boolean;
-                /** @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out. */
+                /**
+                 * @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out.
+                 *     With `keep` in its place, it is kept in the items' `data`.
+                 */
                 column?: string[];
+                /**
+                 * @description Says which record a name stands for, as in `action:Query=enquiry`. Without a key, it stands
+                 *     for none.
+                 */
+                value?: string[];
+                /** @description Lets a row of items update the unfinished item that has its reference. */
+                match_on?: components["schemas"]["MatchOn"];
+                /** @description Leaves out the rows of items whose status is Done, Closed or the like. */
+                skip_finished?: boolean;
                 /** @description How to read dates like 03/04/2027, if the file itself doesn't show it. */
                 dates?: components["schemas"]["DateOrder"];
                 /** @description How to read numbers like 1,234, if the file itself doesn't show it. */
@@ -8879,8 +9037,20 @@ export interface operations {
             query?: {
                 /** @description Leaves out the rows that are refused. Otherwise one bad row refuses the whole file. */
                 skip_bad_rows?: boolean;
-                /** @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out. */
+                /**
+                 * @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out.
+                 *     With `keep` in its place, it is kept in the items' `data`.
+                 */
                 column?: string[];
+                /**
+                 * @description Says which record a name stands for, as in `action:Query=enquiry`. Without a key, it stands
+                 *     for none.
+                 */
+                value?: string[];
+                /** @description Lets a row of items update the unfinished item that has its reference. */
+                match_on?: components["schemas"]["MatchOn"];
+                /** @description Leaves out the rows of items whose status is Done, Closed or the like. */
+                skip_finished?: boolean;
                 /** @description How to read dates like 03/04/2027, if the file itself doesn't show it. */
                 dates?: components["schemas"]["DateOrder"];
                 /** @description How to read numbers like 1,234, if the file itself doesn't show it. */
@@ -8930,8 +9100,20 @@ export interface operations {
             query?: {
                 /** @description Leaves out the rows that are refused. Otherwise one bad row refuses the whole file. */
                 skip_bad_rows?: boolean;
-                /** @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out. */
+                /**
+                 * @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out.
+                 *     With `keep` in its place, it is kept in the items' `data`.
+                 */
                 column?: string[];
+                /**
+                 * @description Says which record a name stands for, as in `action:Query=enquiry`. Without a key, it stands
+                 *     for none.
+                 */
+                value?: string[];
+                /** @description Lets a row of items update the unfinished item that has its reference. */
+                match_on?: components["schemas"]["MatchOn"];
+                /** @description Leaves out the rows of items whose status is Done, Closed or the like. */
+                skip_finished?: boolean;
                 /** @description How to read dates like 03/04/2027, if the file itself doesn't show it. */
                 dates?: components["schemas"]["DateOrder"];
                 /** @description How to read numbers like 1,234, if the file itself doesn't show it. */
@@ -8988,8 +9170,20 @@ export interface operations {
             query?: {
                 /** @description Leaves out the rows that are refused. Otherwise one bad row refuses the whole file. */
                 skip_bad_rows?: boolean;
-                /** @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out. */
+                /**
+                 * @description Maps a column to a field, as in `Betrag=amount`. Without a field, the column is left out.
+                 *     With `keep` in its place, it is kept in the items' `data`.
+                 */
                 column?: string[];
+                /**
+                 * @description Says which record a name stands for, as in `action:Query=enquiry`. Without a key, it stands
+                 *     for none.
+                 */
+                value?: string[];
+                /** @description Lets a row of items update the unfinished item that has its reference. */
+                match_on?: components["schemas"]["MatchOn"];
+                /** @description Leaves out the rows of items whose status is Done, Closed or the like. */
+                skip_finished?: boolean;
                 /** @description How to read dates like 03/04/2027, if the file itself doesn't show it. */
                 dates?: components["schemas"]["DateOrder"];
                 /** @description How to read numbers like 1,234, if the file itself doesn't show it. */
@@ -9042,6 +9236,40 @@ export interface operations {
         };
     };
     get_imports_by_id: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The active entity. It defaults to the user's first. */
+                "Dueline-Entity"?: string;
+            };
+            path: {
+                id: components["schemas"]["Id"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The call succeeded. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Import"];
+                };
+            };
+            /** @description The call failed. Unless the code is `unavailable`, it changed nothing. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    post_imports_by_id_undo: {
         parameters: {
             query?: never;
             header?: {
@@ -14244,6 +14472,7 @@ export interface operations {
                              * @description The number of working days until the deadline, in place of `within`.
                              */
                             within_days?: number | null;
+                            due?: components["schemas"]["DueTime"] | null;
                             cut_off?: components["schemas"]["ClockTime"] | null;
                             buffer?: components["schemas"]["Duration"] | null;
                             /** @description Whether the deadline moves by the working time for which an item waits. */
@@ -14304,6 +14533,7 @@ export interface operations {
                          * @description The number of working days until the deadline, in place of `within`.
                          */
                         within_days?: number | null;
+                        due?: components["schemas"]["DueTime"] | null;
                         cut_off?: components["schemas"]["ClockTime"] | null;
                         buffer?: components["schemas"]["Duration"] | null;
                         /** @description Whether the deadline moves by the working time for which an item waits. */
@@ -14368,6 +14598,7 @@ export interface operations {
                          * @description The number of working days until the deadline, in place of `within`.
                          */
                         within_days?: number | null;
+                        due?: components["schemas"]["DueTime"] | null;
                         cut_off?: components["schemas"]["ClockTime"] | null;
                         buffer?: components["schemas"]["Duration"] | null;
                         /** @description Whether the deadline moves by the working time for which an item waits. */
@@ -14403,6 +14634,7 @@ export interface operations {
                          * @description The number of working days until the deadline, in place of `within`.
                          */
                         within_days?: number | null;
+                        due?: components["schemas"]["DueTime"] | null;
                         cut_off?: components["schemas"]["ClockTime"] | null;
                         buffer?: components["schemas"]["Duration"] | null;
                         /** @description Whether the deadline moves by the working time for which an item waits. */

@@ -7,8 +7,11 @@ import { CREATING_ROUTES } from "./routes.js";
 
 const CREATES = new RegExp(`/api/v1(${CREATING_ROUTES.join("|").replace(/\{\w+\}/g, "[^/]+")})$`);
 
-/** A repeated report finds its leases stale, and the leases of a lost check-out run out. */
-const WORKS_A_QUEUE = /\/queues\/[^/]+\/(checkout|complete|fail|extend)$/;
+/** A repeated report finds its leases stale. */
+const WORKS_A_QUEUE = /\/queues\/[^/]+\/(complete|fail|extend)$/;
+
+/** A worker asks again by itself, and must be able to stop meanwhile. */
+const CHECKS_OUT = /\/queues\/[^/]+\/checkout$/;
 
 /** This is longer than any call may wait for work. */
 const TIMEOUT_MS = 90_000;
@@ -32,7 +35,7 @@ export async function send(request: Request, retryMs: number): Promise<Response>
     creates || replaces || request.method === "GET" || WORKS_A_QUEUE.test(pathname);
 
   const body = request.body && (await request.arrayBuffer());
-  const giveUpAt = performance.now() + retryMs;
+  const giveUpAt = performance.now() + (CHECKS_OUT.test(pathname) ? 0 : retryMs);
   for (let backoff = 100; ; backoff = Math.min(backoff * 2, 5_000)) {
     const outcome = await attempt(request, body);
     if (outcome instanceof Response) return outcome;

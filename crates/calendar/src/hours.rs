@@ -10,8 +10,9 @@ use crate::{Calendar, ClockTime, Day, ParseError};
 /// Hours as the settings write them: from days such as `mon-fri` to spans such as `09:00-17:00`.
 type WrittenHours = BTreeMap<String, Vec<String>>;
 
-/// An opening time, and the closing time that follows it.
-type OpenSpan = (ClockTime, ClockTime);
+/// An opening time, and the closing time that follows it. If that is the earlier one on the clock,
+/// it is on the next day, and the span is a *night shift*.
+pub(crate) type OpenSpan = (ClockTime, ClockTime);
 
 /// The opening hours of each weekday. They are written as
 /// `{ mon-thu = ["09:00-13:00", "14:00-18:00"], fri = ["09:00-13:00"] }`.
@@ -22,6 +23,35 @@ pub struct Hours {
     written: WrittenHours,
     /// The sorted spans of each day, starting with Monday.
     week: [Vec<OpenSpan>; 7],
+    has_night_shift: bool,
+}
+
+/// The opening hours of one date. They are written as `["09:00-12:00"]`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+pub struct DayHours(pub(crate) Vec<OpenSpan>);
+
+impl TryFrom<Vec<String>> for DayHours {
+    type Error = ParseError;
+
+    fn try_from(written: Vec<String>) -> Result<Self, ParseError> {
+        if written.is_empty() {
+            let message = "give its hours, like 09:00-12:00, or list the day as a holiday";
+            return Err(ParseError(message.into()));
+        }
+        parse_spans(&written).map(Self)
+    }
+}
+
+impl From<DayHours> for Vec<String> {
+    fn from(DayHours(spans): DayHours) -> Self {
+        let write = |(opens, closes)| format!("{opens}-{closes}");
+        spans.into_iter().map(write).collect()
+    }
+}
+
+pub(crate) fn is_night_shift(&(opens, closes): &OpenSpan) -> bool {
+    closes < opens
 }
 
 impl Hours {
@@ -31,9 +61,14 @@ impl Hours {
         Self::try_from(WrittenHours::from([(days.to_owned(), spans)]))
     }
 
-    /// Returns a weekday's pairs of opening and closing time, earliest first.
+    /// Returns a weekday's pairs of opening and closing time, earliest first. A closing time that is
+    /// before its opening time is on the next day.
     pub fn on(&self, day: Day) -> &[(ClockTime, ClockTime)] {
         &self.week[day as usize]
+    }
+
+    pub(crate) fn has_night_shift(&self) -> bool {
+        self.has_night_shift
     }
 
     /// Returns whether any of these hours fall outside the calendar's weekend.
@@ -72,8 +107,32 @@ impl TryFrom<WrittenHours> for Hours {
         if week.iter().all(Vec::is_empty) {
             return Err(ParseError("these hours never open".into()));
         }
-        Ok(Self { written, week })
+        check_nights(&week)?;
+
+        Ok(Self {
+            has_night_shift: week.iter().flatten().any(is_night_shift),
+            written,
+            week,
+        })
     }
+}
+
+/// Refuses a night shift that is still on when the next day opens.
+fn check_nights(week: &[Vec<OpenSpan>; 7]) -> Result<(), ParseError> {
+    for (day, spans) in week.iter().enumerate() {
+        let next_day = (day + 1) % 7;
+        if let Some(night @ (_, closes)) = spans.last()
+            && let Some((next_opens, _)) = week[next_day].first()
+            && is_night_shift(night)
+            && next_opens < closes
+        {
+            return Err(ParseError(format!(
+                "the night shift until {closes} overlaps the hours from {next_opens} on {}",
+                Day::NAMES[next_day]
+            )));
+        }
+    }
+    Ok(())
 }
 
 impl From<Hours> for WrittenHours {
@@ -122,7 +181,7 @@ fn parse_spans(texts: &[String]) -> Result<Vec<OpenSpan>, ParseError> {
     for pair in spans.windows(2) {
         let (opens, closes) = pair[0];
         let (next_opens, _) = pair[1];
-        if next_opens < closes {
+        if next_opens < closes || is_night_shift(&pair[0]) {
             return Err(ParseError(format!(
                 "the hours from {opens} and from {next_opens} overlap"
             )));
@@ -141,9 +200,9 @@ fn parse_span(text: &str) -> Result<OpenSpan, ParseError> {
 
     let opens: ClockTime = opening_text.parse()?;
     let closes: ClockTime = closing_text.parse()?;
-    if closes <= opens {
+    if closes == opens || opens > ClockTime::LAST_MINUTE {
         return Err(ParseError(format!(
-            "{text:?} never opens, because it closes first; split hours that pass midnight at 24:00"
+            "{text:?} never opens; write a whole day as 00:00-24:00"
         )));
     }
     Ok((opens, closes))
@@ -181,7 +240,13 @@ mod tests {
     fn an_error_names_its_cause() {
         for (days, times, cause) in [
             ("mon", &[][..], "never open"),
-            ("mon", &["17:00-09:00"], "closes first"),
+            ("mon", &["09:00-09:00"], "never opens"),
+            ("mon", &["20:00-02:00", "23:00-23:30"], "overlap"),
+            (
+                "sun-mon",
+                &["05:00-08:00", "22:00-06:00"],
+                "night shift until",
+            ),
             ("mon", &["09:00-12:00", "11:00-13:00"], "overlap"),
             ("mon", &["09:00-24:30"], "not a clock time"),
             ("mon-fri,wed", &["09:00-12:00"], "wed is given hours twice"),

@@ -13,6 +13,7 @@ mod duration;
 mod hours;
 mod moment;
 mod schedule;
+mod working_day;
 mod working_time;
 mod zone;
 
@@ -21,7 +22,7 @@ pub use clock_time::ClockTime;
 #[allow(deprecated)]
 pub use compat::Fault;
 pub use duration::Duration;
-pub use hours::Hours;
+pub use hours::{DayHours, Hours};
 pub use moment::{Moment, parse_date, parse_instant};
 pub use schedule::{DayOfMonth, Every, OnHoliday, Recurrence, Schedule, ScheduleError};
 pub use working_time::{Period, WorkingTime};

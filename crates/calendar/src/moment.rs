@@ -44,7 +44,7 @@ impl Moment {
     /// `None` if the office never opens after the date.
     pub fn opening(self, time: &WorkingTime) -> Option<Timestamp> {
         match self {
-            Self::Date(date) => time.next_opening(time.zone.start_of(date)),
+            Self::Date(date) => time.next_opening(time.end_of_day(date.yesterday().ok()?)),
             Self::Instant(at) => Some(at),
         }
     }

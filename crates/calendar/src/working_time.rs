@@ -76,6 +76,8 @@ pub struct WorkingTime {
     pub zone: Zone,
     pub calendar: Arc<Calendar>,
     pub hours: Arc<Hours>,
+    /// Whether the hours are a person's own. A short day then cuts them, and doesn't replace them.
+    pub has_own_hours: bool,
 }
 
 impl WorkingTime {
@@ -84,25 +86,8 @@ impl WorkingTime {
             zone,
             calendar,
             hours,
+            has_own_hours: false,
         }
-    }
-
-    /// Returns the open periods of a local date, in order.
-    pub fn periods(&self, date: Date) -> impl DoubleEndedIterator<Item = Period> {
-        let hours = if self.calendar.is_working_day(date) {
-            self.hours.on(date.weekday().into())
-        } else {
-            &[]
-        };
-
-        // A period is empty if the clocks skip all of it when daylight saving starts.
-        hours
-            .iter()
-            .map(move |(opens, closes)| Period {
-                start: self.zone.instant(opens.on(date)),
-                end: self.zone.instant(closes.on(date)),
-            })
-            .filter(|period| !period.is_empty())
     }
 
     /// Returns the open periods of a local date with the `gaps`, such as absences, cut out of them.
@@ -164,20 +149,31 @@ impl WorkingTime {
             return Some(at);
         }
 
+        let first_date = self.working_date(at);
+        let date = self.open_date_after(first_date, days)?;
         let local = self.zone.local(at);
-        let mut later_open_dates = dates_from(local.date())
-            .skip(1)
-            .filter(|date| self.is_open_on(*date));
-        let date = later_open_dates.nth(days - 1)?;
-        let same_clock_time = self.zone.instant(date.to_datetime(local.time()));
+        let same_clock_time = self
+            .zone
+            .instant(local.checked_add(date - first_date).ok()?);
 
         for period in self.periods(date) {
             if same_clock_time <= period.end {
                 return Some(same_clock_time.max(period.start));
             }
         }
-        let last_period = self.periods(date).next_back()?;
-        Some(last_period.end)
+        self.close_of(date)
+    }
+
+    /// Returns the last closing of the working day that comes `days` working days after that of `at`.
+    pub fn close_after_days(&self, at: Timestamp, days: usize) -> Option<Timestamp> {
+        self.close_of(self.open_date_after(self.working_date(at), days)?)
+    }
+
+    /// Returns the `days`th date after `date` on which the office opens. For 0 that is `date`.
+    fn open_date_after(&self, date: Date, days: usize) -> Option<Date> {
+        let later = dates_from(date).skip(1);
+        let later_open = later.filter(|date| self.is_open_on(*date));
+        iter::once(date).chain(later_open).nth(days)
     }
 
     /// Returns the working time from `start` up to `end`, which is zero if `end` comes first.
@@ -226,7 +222,7 @@ impl WorkingTime {
             start: at,
             end: Timestamp::MAX,
         };
-        dates_from(self.zone.date(at))
+        dates_from(self.working_date(at))
             .flat_map(|date| self.periods(date))
             .filter_map(move |period| period.within(future))
     }
@@ -302,6 +298,54 @@ mod tests {
         }
     }
 
+    fn with_calendar(mut office: WorkingTime, calendar: &str) -> WorkingTime {
+        office.calendar = serde_json::from_str::<Calendar>(calendar).unwrap().into();
+        office
+    }
+
+    #[test]
+    fn a_night_shift_is_one_day_that_belongs_to_its_evening() {
+        let office = office("UTC", "mon-fri", &["22:00-06:00"]);
+        let office = with_calendar(office, r#"{"holidays": ["2027-02-02"]}"#);
+        let hours = SignedDuration::from_hours;
+
+        // Monday's shift runs into the holiday, and Friday's into the weekend.
+        assert_eq!(office.add(at("02T05:00"), hours(2)), Some(at("03T23:00")));
+        assert_eq!(office.between(at("05T12:00"), at("08T12:00")), hours(8));
+        assert_eq!(office.working_date(at("06T05:59")).day(), 5);
+        assert_eq!(office.working_date(at("06T06:00")).day(), 6);
+        assert_eq!(office.add_days(at("06T01:00"), 1), Some(at("09T01:00")));
+        assert_eq!(
+            office.close_after_days(at("06T01:00"), 1),
+            Some(at("09T06:00"))
+        );
+    }
+
+    #[test]
+    fn a_calendar_adds_working_days_and_shortens_others() {
+        let calendar = r#"{
+            "working_days": ["2027-02-06"],
+            "short_days": {"2027-02-05": ["08:00-12:00"], "2027-02-07": ["08:00-12:00"]}
+        }"#;
+        let worked = |time: &WorkingTime, day: &str| {
+            let (start, end) = (at(&format!("{day}T00:00")), at(&format!("{day}T23:00")));
+            time.between(start, end).as_hours()
+        };
+
+        let office_time = with_calendar(office("UTC", "mon-fri", &["09:00-17:00"]), calendar);
+        assert_eq!(
+            ["05", "06", "07"].map(|day| worked(&office_time, day)),
+            [4, 8, 0]
+        );
+
+        let mut part_time = with_calendar(office("UTC", "wed-fri", &["11:00-14:00"]), calendar);
+        part_time.has_own_hours = true;
+        assert_eq!(
+            ["05", "06", "07"].map(|day| worked(&part_time, day)),
+            [1, 3, 0]
+        );
+    }
+
     #[test]
     fn a_sum_past_the_horizon_is_none() {
         let office = office("UTC", "mon", &["09:00-09:01"]);
@@ -343,6 +387,7 @@ mod tests {
             times in prop::sample::select(vec![
                 vec!["00:00-24:00"],
                 vec!["00:30-02:30", "14:00-18:00"],
+                vec!["09:00-12:00", "22:00-02:30"],
             ]),
             second in 1_767_225_600..1_830_297_600_i64,
             minutes in 0..20_000_i64,

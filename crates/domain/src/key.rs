@@ -38,6 +38,14 @@ impl Key {
         Self(text.into())
     }
 
+    /// Makes a key from a name, such as `zoe-muller` from "Zoë Müller". It leaves room for a number
+    /// after it. Returns `None` if the name has no Latin letter and no digit.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let mut key = crate::worklist::spelling::ascii_words(name).join("-");
+        key.truncate(MAX_KEY_LENGTH - 8);
+        key.trim_end_matches('-').parse().ok()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

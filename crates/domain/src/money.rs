@@ -151,6 +151,11 @@ impl Currency {
     pub fn decimal_places(self) -> Option<u32> {
         self.0.exponent().map(u32::from)
     }
+
+    /// Returns whether the currency's usual symbol has this sign, as that of each dollar has `$`.
+    pub fn has_sign(self, sign: &str) -> bool {
+        self.0.symbol().symbol.contains(sign)
+    }
 }
 
 impl FromStr for Currency {

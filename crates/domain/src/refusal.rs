@@ -353,6 +353,9 @@ fn problem_of_serde_error(error: serde_path_to_error::Error<impl Display>) -> Pr
         .and_then(|rest| rest.strip_suffix('`'));
     match missing_field {
         Some(field) => Problem::new(field, "is required").under(&path),
+        None if message.contains("`0`, expected a nonzero") => {
+            Problem::new(path, "must be at least 1")
+        }
         None => Problem::new(path, message),
     }
 }

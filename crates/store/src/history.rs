@@ -175,6 +175,13 @@ pub fn count_notes(tx: &mut Tx, item: Id) -> Result<usize> {
     Ok(count as usize)
 }
 
+/// Returns those of the items that have a note, a document or a mail.
+pub fn items_with_additions(tx: &mut Tx, items: &[Id]) -> Result<Vec<Id>> {
+    let sql = "SELECT item FROM history WHERE item = input.id
+        AND event IN ('noted', 'attached', 'mail-received', 'mail-sent') LIMIT 1";
+    tx.query_each(sql, &[], &by_id(items.iter().copied()), |row| row.get())
+}
+
 /// Returns one of an item's entries.
 pub fn get(tx: &mut Tx, item: Id, id: Id) -> Result<Option<Entry>> {
     let sql = format!("{SELECT} WHERE item = $1 AND id = $2");

@@ -2,7 +2,7 @@
 
 use dueline_domain::{Id, Key, Problem, worklist::NewItem};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     Result, Tx,
@@ -35,6 +35,27 @@ pub struct Progress {
     /// The number of bad rows that were left out.
     pub skipped: u64,
     pub problems: Vec<Problem>,
+    /// The number of items that rows have updated.
+    #[serde(default)]
+    pub changed: u64,
+    /// The number of rows that were there already, from an earlier import or by their reference.
+    #[serde(default)]
+    pub unchanged: u64,
+    #[serde(default)]
+    pub notes: Vec<Problem>,
+    /// The items that were created, as long as they are few enough to be undone.
+    #[serde(default)]
+    pub created_items: Vec<Id>,
+    pub undone_at: Option<Timestamp>,
+}
+
+/// What an import may do when its rows go live.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct ImportTerms {
+    /// Whether a row updates the item that has its reference.
+    pub matches_references: bool,
+    /// Whether the file comes from a lead, who lacks the rights of a host.
+    pub is_by_lead: bool,
 }
 
 /// One upload of a file of items.
@@ -52,11 +73,12 @@ pub struct Import {
     /// When the upload last staged rows, which shows whether it is still alive.
     pub touched_at: Timestamp,
     pub progress: Progress,
+    pub terms: ImportTerms,
 }
 
 /// The start of a query whose rows [`read`] takes.
 const SELECT: &str = "SELECT id, org, entity, state, actor, credential, created_at, touched_at, \
-                      progress FROM imports";
+                      progress, terms FROM imports";
 
 /// Stores a new import with the hash of its file, and returns its id.
 pub fn add(tx: &mut Tx, import: &Import, hash: &[u8]) -> Result<Id> {
@@ -70,6 +92,7 @@ pub fn add(tx: &mut Tx, import: &Import, hash: &[u8]) -> Result<Id> {
         created_at: import.created_at,
         touched_at: import.touched_at,
         progress: Json(&import.progress),
+        terms: Json(&import.terms),
     ];
     tx.insert_one("imports", row)
 }
@@ -87,8 +110,63 @@ pub fn save(tx: &mut Tx, import: &Import) -> Result<()> {
 }
 
 pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
+    tx.execute("DELETE FROM import_skips WHERE import = $1", params![id])?;
     tx.execute("DELETE FROM imports WHERE id = $1", params![id])?;
     Ok(())
+}
+
+/// Replaces the hash of an import's file with one that no file has, so that the file is new again.
+pub fn forget_file(tx: &mut Tx, id: Id) -> Result<()> {
+    let unique = id.0.to_be_bytes();
+    let sql = "UPDATE imports SET hash = $2 WHERE id = $1";
+    tx.execute(sql, params![id, unique.as_slice()])?;
+    Ok(())
+}
+
+/// Returns the latest imports that an entity has accepted, the newest first.
+pub fn latest(tx: &mut Tx, org: Id, entity: &Key, limit: usize) -> Result<Vec<Import>> {
+    let sql = format!(
+        "{SELECT} WHERE org = $1 AND entity = $2 AND state IN ('staged', 'live')
+         ORDER BY id DESC LIMIT $3"
+    );
+    tx.query(&sql, params![org, entity, limit], read)
+}
+
+/// Notes lines of an import's file that are left out as bad.
+pub fn add_skips(tx: &mut Tx, import: Id, lines: &[u64]) -> Result<()> {
+    let rows: Vec<_> = lines
+        .iter()
+        .map(|line| fields![import: import, line: *line as i64])
+        .collect();
+    tx.insert("import_skips", &rows)?;
+    Ok(())
+}
+
+pub fn skips(tx: &mut Tx, import: Id) -> Result<Vec<u64>> {
+    let sql = "SELECT line FROM import_skips WHERE import = $1";
+    tx.query(sql, params![import], |row| Ok(row.get::<i64>()? as u64))
+}
+
+/// Stores how files with some headers are read. `headers` is their hash.
+pub fn save_mapping(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    headers: &[u8],
+    options: &impl Serialize,
+) -> Result<()> {
+    let row = fields![org: org, entity: entity, headers: headers, options: Json(options)];
+    tx.upsert("import_mappings", &["org", "entity", "headers"], &[row])
+}
+
+pub fn mapping<T: DeserializeOwned>(
+    tx: &mut Tx,
+    org: Id,
+    entity: &Key,
+    headers: &[u8],
+) -> Result<Option<T>> {
+    let sql = "SELECT options FROM import_mappings WHERE org = $1 AND entity = $2 AND headers = $3";
+    tx.first(sql, params![org, entity, headers], |row| row.json())
 }
 
 pub fn get(tx: &mut Tx, id: Id) -> Result<Option<Import>> {
@@ -168,5 +246,6 @@ fn read(row: &mut Row) -> Result<Import> {
         created_at: row.get()?,
         touched_at: row.get()?,
         progress: row.json()?,
+        terms: row.optional_json()?.unwrap_or_default(),
     })
 }

@@ -37,6 +37,8 @@ pub(crate) const TABLES: &[Table] = &[
     Table::new("manager_runs", ByHousekeeping),
     Table::new("imports", Forever),
     Table::new("import_rows", WhileInUse),
+    Table::new("import_skips", Forever),
+    Table::new("import_mappings", Forever),
     Table::new("releases", BySetting).checked_by(rules::RELEASES),
     Table::new("follow_ups", WhileInUse),
     Table::new("proposals", WhileInUse),

@@ -148,7 +148,7 @@ impl<'r> Rows<'r> {
         Ok(Some(Row {
             line,
             cells,
-            origins: Vec::new(),
+            ..Row::default()
         }))
     }
 

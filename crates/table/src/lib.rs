@@ -1,4 +1,4 @@
-//! Reads files as people really save them: tables in CSV or xlsx, and holidays in iCalendar. It
+//! Reads files as people really save them: tables in CSV, xlsx, xls or ods, and holidays in iCalendar. It
 //! also writes tables for spreadsheets.
 //!
 //! A [`Source`] finds a file's format and encoding, and a [`Table`] yields its rows one at a time.
@@ -18,6 +18,7 @@
 //! ```
 
 mod delimited;
+mod durations;
 mod holidays;
 mod limits;
 mod numbers;
@@ -28,8 +29,9 @@ mod workbook;
 mod write;
 mod xml;
 
+pub use durations::read_duration;
 pub use holidays::{Choice, Holiday, Holidays};
-pub use numbers::{DecimalSign, read_number};
+pub use numbers::{DecimalSign, read_number, read_number_with_exponent, split_off_currency};
 pub use source::{Source, unreadable};
 pub use table::{Origin, Row, Table, plain_name};
 pub use times::{DateOrder, WrittenTime};

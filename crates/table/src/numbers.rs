@@ -1,5 +1,6 @@
 //! Reads numbers as people write them.
 
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 /// The signs that can group the digits of a number, whichever its decimal sign is.
@@ -34,6 +35,39 @@ pub fn read_number(text: &str) -> [Option<String>; 2] {
         read_with(text, DecimalSign::Point),
         read_with(text, DecimalSign::Comma),
     ]
+}
+
+/// Does what [`read_number`] does, and also reads `1.25E+3`. Such a number groups no digits, so both
+/// of its readings are the same.
+pub fn read_number_with_exponent(text: &str) -> [Option<String>; 2] {
+    if !text.contains(['e', 'E']) {
+        return read_number(text);
+    }
+    let number = Decimal::from_scientific(&text.replace(',', "."))
+        .ok()
+        .filter(Decimal::is_sign_positive)
+        .map(|number| number.normalize().to_string());
+    [number.clone(), number]
+}
+
+/// Splits an amount such as `$1,250.00` or `99,50 EUR` into its number and whatever stands before or
+/// after that, which should be its currency.
+pub fn split_off_currency(text: &str) -> (&str, Option<&str>) {
+    let is_of_currency = |sign: char| !sign.is_ascii() || sign.is_ascii_alphabetic() || sign == '$';
+
+    let after_prefix = text.trim_start_matches(is_of_currency);
+    let before_suffix = text.trim_end_matches(is_of_currency);
+    if after_prefix.len() < text.len() {
+        let prefix = &text[..text.len() - after_prefix.len()];
+        (after_prefix.trim(), Some(prefix.trim()))
+    } else if before_suffix.len() < text.len() {
+        (
+            before_suffix.trim(),
+            Some(text[before_suffix.len()..].trim()),
+        )
+    } else {
+        (text, None)
+    }
 }
 
 fn read_with(text: &str, sign: DecimalSign) -> Option<String> {

@@ -16,14 +16,14 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 // The bytes with which files of each format start.
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
-const OLD_EXCEL_SIGNATURE: &[u8] = &[0xd0, 0xcf, 0x11, 0xe0];
+pub(crate) const OLD_EXCEL_SIGNATURE: &[u8] = &[0xd0, 0xcf, 0x11, 0xe0];
 const GZIP_SIGNATURE: &[u8] = &[0x1f, 0x8b];
 
 /// An opened file.
 pub enum Source<'r, R> {
     /// Text in UTF-8, unpacked, and without any byte order mark.
     Text(Box<dyn BufRead + 'r>),
-    /// A zip file, which is taken for an xlsx workbook.
+    /// A zip file, which is taken for xlsx or ods, or a compound file, which is taken for xls.
     Workbook(R),
 }
 
@@ -32,14 +32,8 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
     /// it is Unicode or Windows-1252.
     pub fn open(mut file: R, encoding: Option<&str>) -> Result<Self, Problem> {
         let signature = read_signature(&mut file).map_err(unreadable)?;
-        if signature == ZIP_SIGNATURE {
+        if signature == ZIP_SIGNATURE || signature == OLD_EXCEL_SIGNATURE {
             return Ok(Self::Workbook(file));
-        }
-        if signature == OLD_EXCEL_SIGNATURE {
-            return Err(Problem::new(
-                "",
-                "this is an old or a locked Excel file; save it as xlsx, without a password",
-            ));
         }
 
         let is_gzipped = signature.starts_with(GZIP_SIGNATURE);
@@ -70,7 +64,7 @@ impl<'r, R: Read + Seek + 'r> Source<'r, R> {
 }
 
 /// Returns the first four bytes of a file, or all of a shorter one.
-fn read_signature(mut file: impl Read + Seek) -> io::Result<Vec<u8>> {
+pub(crate) fn read_signature(mut file: impl Read + Seek) -> io::Result<Vec<u8>> {
     let mut signature = Vec::new();
     file.rewind()?;
     file.take(4).read_to_end(&mut signature)?;

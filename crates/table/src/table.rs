@@ -1,6 +1,10 @@
 //! A header and its rows, whatever file they come from.
 
+use std::borrow::Cow;
+
 use dueline_domain::Problem;
+
+use crate::workbook::Shown;
 
 /// The header is looked for among this many rows. The rows above it are titles, and are skipped.
 pub(crate) const HEAD_ROWS: usize = 12;
@@ -14,6 +18,8 @@ pub struct Table<'r> {
     pub header: Row,
     /// The name of the sheet that is read, if the workbook has several.
     pub sheet: Option<String>,
+    /// The names of all sheets that aren't hidden, if the workbook has several.
+    pub sheets: Vec<String>,
     rows: Rows<'r>,
 }
 
@@ -25,6 +31,8 @@ pub struct Row {
     pub cells: Vec<String>,
     /// The origin of each cell of a workbook. It is empty for a text file.
     pub(crate) origins: Vec<Origin>,
+    /// The columns whose values a workbook shows in a format, each with how it does.
+    pub(crate) shown: Vec<(usize, Shown)>,
 }
 
 /// What a cell's text was made from.
@@ -89,6 +97,7 @@ impl<'r> Table<'r> {
         Ok(Self {
             header,
             sheet: None,
+            sheets: Vec::new(),
             rows: Box::new(below_header.into_iter().map(Ok).chain(rows)),
         })
     }
@@ -103,6 +112,23 @@ impl<'r> Table<'r> {
 impl Row {
     pub fn origin(&self, column: usize) -> Origin {
         self.origins.get(column).copied().unwrap_or(Origin::Typed)
+    }
+
+    /// Returns a cell as its sheet shows it, such as `00123` for the number 123.
+    pub fn shown(&self, column: usize) -> Cow<'_, str> {
+        let formatted = self.shown.iter().find(|(at, _)| *at == column);
+        match formatted.map(|(_, shown)| shown.text()) {
+            Some(text) if !text.is_empty() => text.into(),
+            _ => self.cells.get(column).map_or("", String::as_str).into(),
+        }
+    }
+
+    /// Refuses a row that has values past the header's last column.
+    pub fn check_not_too_wide(&self, header: &Self) -> Result<(), Problem> {
+        if self.width() > header.cells.len() {
+            return self.check_width(header);
+        }
+        Ok(())
     }
 
     /// Refuses a row whose cells can't be matched to the columns. Empty cells past the last column

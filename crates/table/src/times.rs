@@ -42,7 +42,11 @@ impl WrittenTime {
     /// two digits comes last, and is in this century.
     pub fn read(text: &str) -> Option<Self> {
         let (date_text, time_text) = split_off_time(text);
-        let dates = read_dates(date_text.trim_end_matches(['T', ' ', ',']))?;
+        let dates = read_dates(
+            date_text
+                .trim_end_matches(['T', ' ', ','])
+                .trim_end_matches(" at"),
+        )?;
         if dates == [None, None] {
             return None;
         }
@@ -70,15 +74,22 @@ fn split_off_time(text: &str) -> (&str, &str) {
     text.split_at(date.len())
 }
 
-/// Returns the readings for [`WrittenTime::dates`], or `None` unless the text has three parts.
+/// Returns the readings for [`WrittenTime::dates`], or `None` unless the text has three parts or
+/// is like `20270403`.
 fn read_dates(text: &str) -> Option<[Option<Date>; 2]> {
-    let parts: Vec<_> = text
-        .split(['-', '/', '.', ' ', ','])
+    let mut parts: Vec<_> = text
+        .split(['-', '/', '.', ' ', ',', '\u{a0}'])
         .filter(|part| !part.is_empty())
         .collect();
+    if parts.len() == 4 && is_weekday(parts[0]) {
+        parts.remove(0);
+    }
     let is_name = |part: &str| part.starts_with(char::is_alphabetic);
 
     match parts[..] {
+        [compact] if compact.len() == 8 && compact.is_ascii() => {
+            Some([date(&compact[..4], &compact[4..6], &compact[6..]); 2])
+        }
         [month, day, year] if is_name(month) => Some([date(year, month, day); 2]),
         [year, month, day] if year.len() == 4 => Some([date(year, month, day); 2]),
         [day, month, year] if is_name(month) || text.contains('.') => {
@@ -96,7 +107,17 @@ fn date(year: &str, month: &str, day: &str) -> Option<Date> {
     if !(1900..3000).contains(&year) {
         return None;
     }
-    Date::new(year, read_month(month)?, day.parse().ok()?).ok()
+    let without_ending = ["st", "nd", "rd", "th"]
+        .iter()
+        .find_map(|ending| day.strip_suffix(ending));
+    let day = without_ending.unwrap_or(day).parse().ok()?;
+    Date::new(year, read_month(month)?, day).ok()
+}
+
+fn is_weekday(text: &str) -> bool {
+    ["%a", "%A"]
+        .iter()
+        .any(|format| strtime::parse(format, text).is_ok())
 }
 
 /// Reads a month's number, or its English name in short or in full.
@@ -106,6 +127,7 @@ fn read_month(text: &str) -> Option<i8> {
         .ok()
         .or_else(|| by_name("%b"))
         .or_else(|| by_name("%B"))
+        .or_else(|| text.eq_ignore_ascii_case("sept").then_some(9))
 }
 
 /// Reads a time of day, and its offset from UTC if it has one.
@@ -138,6 +160,8 @@ fn a_date_has_only_the_readings_that_make_sense() {
         "3-Apr-27 9:30 AM",
         "April 3, 2027 09:30",
         "2027/04/03T09:30",
+        "20270403 09:30",
+        "Sat, 3rd April 2027 at 9:30am",
     ] {
         assert_eq!(
             read(text).unwrap(),

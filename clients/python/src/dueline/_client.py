@@ -17,7 +17,10 @@ from .models import Enqueued, FeedEvent, FeedPage, Item, NewItem, NewRequest, Pu
 _CREATES = re.compile("|".join(re.sub(r"\{\w+\}", "[^/]+", route) for route in CREATING_ROUTES))
 
 # A repeated report finds its leases stale, and the leases of a lost check-out run out.
-_WORKS_A_QUEUE = re.compile("/queues/[^/]+/(checkout|complete|fail|extend)")
+_WORKS_A_QUEUE = re.compile("/queues/[^/]+/(complete|fail|extend)")
+
+# A worker asks again by itself, and must be able to stop meanwhile.
+_CHECKS_OUT = re.compile("/queues/[^/]+/checkout")
 
 # This is longer than any call may wait for work.
 _TIMEOUT = httpx.Timeout(90, connect=10)
@@ -40,6 +43,12 @@ class Dueline:
         on_behalf_of: str | None = None,
         retry_seconds: float = 30,
     ) -> None:
+        token = token.strip()
+        if not re.fullmatch("[!-~]+", token):
+            raise ValueError("the token is empty, or has characters that no token has")
+        if not url.startswith(("http://", "https://")):
+            raise ValueError("the URL must start with http:// or https://")
+
         headers = {"Authorization": f"Bearer {token}"}
         if entity is not None:
             headers["Dueline-Entity"] = entity
@@ -83,11 +92,12 @@ class Dueline:
 
         works_a_queue = _WORKS_A_QUEUE.fullmatch(url.path) is not None
         is_repeatable = creates or works_a_queue or (method in ("GET", "PUT") and if_match is None)
-        response = self._send(self._http.build_request(method, url, json=body, headers=headers), is_repeatable)
+        retry_seconds = 0 if _CHECKS_OUT.fullmatch(url.path) else self._retry_seconds
+        response = self._send(self._http.build_request(method, url, json=body, headers=headers), is_repeatable, retry_seconds)
         return response.json() if response.content else None
 
-    def _send(self, request: httpx.Request, is_repeatable: bool) -> httpx.Response:
-        give_up_at = time.monotonic() + self._retry_seconds
+    def _send(self, request: httpx.Request, is_repeatable: bool, retry_seconds: float) -> httpx.Response:
+        give_up_at = time.monotonic() + retry_seconds
         backoff = 0.1
         while True:
             pause = backoff * random.uniform(0.5, 1)

@@ -110,7 +110,7 @@ class Worker:
             seconds = math.ceil(min(max(failure.seconds, 0), 7 * 24 * 3600))
             self._report("fail", {"leases": leases, "error": str(failure), "retry_after": f"{seconds}s"})
             return
-        except Exception as failure:  # noqa: BLE001 - the queue is told of any failure, and retries
+        except (Exception, SystemExit) as failure:  # noqa: BLE001 - the queue is told of any failure, and retries
             _log.exception("request %s failed", request["id"])
             self._report("fail", {"leases": leases, "error": repr(failure)})
             return

@@ -80,6 +80,9 @@ class Done(TypedDict):
     unassigned: NotRequired[int]
 
 
+DueTime: TypeAlias = Literal["same-time", "close"]
+
+
 Duration: TypeAlias = str
 
 
@@ -234,6 +237,8 @@ Id: TypeAlias = str
 class ImportColumn(TypedDict):
     name: str
     field: NotRequired[str | None]
+    kept: NotRequired[bool]
+    left_out: NotRequired[bool]
 
 
 ImportState: TypeAlias = Literal["staged", "live"]
@@ -339,6 +344,9 @@ MarkRead = TypedDict(
         "until": NotRequired[Id | None],
     },
 )
+
+
+MatchOn: TypeAlias = Literal["reference"]
 
 
 class Measure1(TypedDict):
@@ -711,6 +719,7 @@ class Signature(TypedDict):
 class SlaTerms(TypedDict):
     within: NotRequired[Duration | None]
     within_days: NotRequired[int | None]
+    due: NotRequired[DueTime | None]
     cut_off: NotRequired[ClockTime | None]
     buffer: NotRequired[Duration | None]
     takes: NotRequired[Duration | None]
@@ -915,6 +924,8 @@ class Bypass(TypedDict):
 class Calendar(TypedDict):
     weekend: NotRequired[list[Day]]
     holidays: NotRequired[list[str]]
+    working_days: NotRequired[list[str]]
+    short_days: NotRequired[dict[str, list[str]]]
 
 
 class CheckedOut(TypedDict):
@@ -1177,9 +1188,15 @@ class Import(TypedDict):
     created_at: str
     rows: int
     created: int
+    changed: NotRequired[int]
+    unchanged: NotRequired[int]
     duplicates: int
     skipped: int
     errors: list[FieldError]
+    notes: NotRequired[list[FieldError]]
+    by: NotRequired[Key | None]
+    can_be_undone: NotRequired[bool]
+    undone_at: NotRequired[str | None]
 
 
 class IssuedToken(Credential):
@@ -1500,6 +1517,7 @@ class Sla(TypedDict):
     name: NotRequired[str | None]
     within: NotRequired[Duration | None]
     within_days: NotRequired[int | None]
+    due: NotRequired[DueTime | None]
     cut_off: NotRequired[ClockTime | None]
     buffer: NotRequired[Duration | None]
     stops_clock: NotRequired[bool]
@@ -1743,6 +1761,7 @@ class Impact(LeaveEffect):
 
 class Imported(TypedDict):
     sheet: NotRequired[str | None]
+    sheets: NotRequired[list[str]]
     columns: list[ImportColumn]
     sample: list[Any]
     rows: int
@@ -1751,6 +1770,10 @@ class Imported(TypedDict):
     unchanged: int
     skipped: int
     errors: list[FieldError]
+    notes: NotRequired[list[FieldError]]
+    left_out: NotRequired[int]
+    finished: NotRequired[int]
+    references_are_unique: NotRequired[bool]
     release: NotRequired[Release | None]
 
 

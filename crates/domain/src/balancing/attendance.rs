@@ -98,14 +98,14 @@ impl<'a> Attendance<'a> {
     /// Returns whether an entity has no working hours left today.
     pub(super) fn has_closed_for_today(&self, entity: &Key) -> bool {
         let time = self.office.time_of_entity(entity);
-        time.periods(time.zone.date(self.now))
+        time.periods(time.working_date(self.now))
             .all(|period| period.end <= self.now)
     }
 
     /// Returns whether an entity has no working hours today.
     pub fn is_closed_today(&self, entity: &str) -> bool {
         let time = self.office.time_of_entity(entity);
-        time.periods(time.zone.date(self.now)).next().is_none()
+        time.periods(time.working_date(self.now)).next().is_none()
     }
 
     /// Returns the time by which a person is back soon enough even for an overdue item. That is the
@@ -115,7 +115,7 @@ impl<'a> Attendance<'a> {
         let time = self.office.time_of_entity(entity);
         let opening = time.next_opening(self.now).unwrap_or(self.now);
         if self.is_closed_today(entity) {
-            time.zone.end_of(time.zone.date(opening))
+            time.end_of_day(time.working_date(opening))
         } else {
             opening
         }

@@ -98,7 +98,7 @@ impl Capacity {
         for (key, user) in &office.users {
             let time = office.time_of_user(user);
             let away: &[Period] = periods_by_user.get(key).map_or(&[], Vec::as_slice);
-            let at_work = time.periods_less(time.zone.date(now), away);
+            let at_work = time.periods_less(time.working_date(now), away);
             capacities.push(Self::with_absences(
                 &at_work,
                 away,

@@ -146,8 +146,17 @@ impl Validator<'_> {
     fn check_sla(&mut self, path: &str, sla: &Sla) {
         self.check_sla_terms(path, &sla.terms_for(None));
 
+        let needs_days = "applies only to a deadline in working days; give within_days too";
+        let has_days = |terms: &SlaTerms| terms.within_days.is_some();
+        if sla.due.is_some() && sla.within_days.is_none() && !sla.actions.values().any(has_days) {
+            self.problems.add(format!("{path}.due"), needs_days);
+        }
+
         for (action, terms) in &sla.actions {
             let terms_path = format!("{path}.actions.{action}");
+            if terms.due.is_some() && !has_days(&sla.terms_for(Some(action))) {
+                self.problems.add(format!("{terms_path}.due"), needs_days);
+            }
             self.require_known(&terms_path, "action", &self.office.actions, [action]);
             self.check_sla_terms(&terms_path, terms);
         }

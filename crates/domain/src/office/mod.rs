@@ -13,6 +13,7 @@ mod difference;
 mod records;
 mod settings;
 mod user;
+mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,9 +24,12 @@ pub use credential::{Credential, CredentialKind, Grant};
 pub use difference::{Difference, Effect};
 use dueline_calendar::{Duration, WorkingTime};
 pub(crate) use records::yes;
-pub use records::{Action, Band, Customer, Entity, Kind, Organisation, Sla, SlaTerms, Team};
+pub use records::{
+    Action, Band, Customer, DueTime, Entity, Kind, Organisation, Sla, SlaTerms, Team,
+};
 pub use settings::Settings;
 pub use user::{Role, User};
+pub use warnings::Warning;
 
 use crate::{Amount, Currency, Key, trigger::TriggerEventType, worklist::kinds};
 
@@ -82,6 +86,7 @@ impl Office {
         let hours = user.hours.as_ref().unwrap_or(&home_time.hours);
         WorkingTime {
             hours: hours.clone(),
+            has_own_hours: user.hours.is_some(),
             ..home_time.clone()
         }
     }

@@ -43,7 +43,10 @@ pub struct Organisation {
     /// where a user has the role `service`, and no feed elsewhere.
     pub keep_events: Option<Duration>,
     /// What one unit of each other currency is worth in the organisation's currency.
-    #[serde(default)]
+    #[serde(
+        default,
+        deserialize_with = "serde_with::rust::maps_duplicate_key_is_error::deserialize"
+    )]
     pub rates: BTreeMap<Currency, Rate>,
     /// The collections in which a change waits for a second admin, or `["*"]` for all.
     #[serde(default)]
@@ -126,6 +129,8 @@ pub struct Sla {
     pub within: Option<Duration>,
     /// The number of working days until the deadline, in place of `within`.
     pub within_days: Option<u16>,
+    /// When an item is due on the last of `within_days`. The default is `same-time`.
+    pub due: Option<DueTime>,
     /// An item that arrives after this time of day counts from the next working day's opening.
     pub cut_off: Option<ClockTime>,
     /// How much earlier than strictly needed an item turns yellow.
@@ -145,9 +150,20 @@ pub struct Sla {
 pub struct SlaTerms {
     pub within: Option<Duration>,
     pub within_days: Option<u16>,
+    pub due: Option<DueTime>,
     pub cut_off: Option<ClockTime>,
     pub buffer: Option<Duration>,
     pub takes: Option<Duration>,
+}
+
+/// The time of day of a deadline that is counted in working days.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum DueTime {
+    /// The time of day at which the item's clock started.
+    SameTime,
+    /// The day's last closing.
+    Close,
 }
 
 impl Sla {
@@ -167,6 +183,7 @@ impl Sla {
             terms.within = self.within;
             terms.within_days = self.within_days;
         }
+        terms.due = terms.due.or(self.due);
         terms.cut_off = terms.cut_off.or(self.cut_off);
         terms.buffer = terms.buffer.or(self.buffer);
         terms

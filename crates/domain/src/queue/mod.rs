@@ -16,7 +16,7 @@ pub use counters::{CheckedOut, Counts, QueueCounters, QueueRef, REQUEST_BITS};
 pub use delivery::{Delivery, Failure, Lease, Report, RequestState};
 use dueline_calendar::{ClockTime, Day, Duration, Zone};
 use jiff::{SignedDuration, Timestamp, ToSpan, civil::Date};
-pub use line::{Admission, LAST_LEVEL, LinePlace, CheckoutSplit};
+pub use line::{Admission, CheckoutSplit, LAST_LEVEL, LinePlace};
 pub use rate::{Burst, CheckoutRate};
 pub use request::{Leased, NewRequest, Request};
 use serde::{Deserialize, Serialize};

@@ -34,13 +34,13 @@ impl ArrivalHistory {
     /// Nothing is expected on a holiday, and past holidays are not learned from.
     pub fn expected_on(&self, day: Date, today: Date, calendar: &Calendar) -> BTreeMap<&Lane, f64> {
         let mut expected = BTreeMap::new();
-        if calendar.holidays.contains(&day) {
+        if calendar.is_holiday(day) {
             return expected;
         }
 
         let mut totals = Vec::new();
         for past_day in self.days_like(day, today) {
-            if calendar.holidays.contains(&past_day) {
+            if calendar.is_holiday(past_day) {
                 continue;
             }
             let mut total = 0.0;

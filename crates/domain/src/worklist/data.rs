@@ -1,6 +1,7 @@
 //! Free-form JSON that Dueline stores for others and doesn't interpret. Most of it comes from the
 //! *host*, which is the application whose work Dueline manages.
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -40,6 +41,22 @@ impl Data {
         } else {
             Some(Self::of(text))
         }
+    }
+
+    /// Returns this object with the members of a newer one laid over it, or `None` unless both are
+    /// objects. If that changes no member, it stays as it was written.
+    pub fn merged_with(&self, newer: &Self) -> Option<Self> {
+        let mut members: IndexMap<String, Self> = serde_json::from_str(self.as_str()).ok()?;
+        let newer: IndexMap<String, Self> = serde_json::from_str(newer.as_str()).ok()?;
+        if newer
+            .iter()
+            .all(|(name, value)| members.get(name) == Some(value))
+        {
+            return Some(self.clone());
+        }
+
+        members.extend(newer);
+        Some(Self::of(&members))
     }
 
     /// Refuses data that is too large or nested too deeply.

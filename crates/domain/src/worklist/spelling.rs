@@ -37,6 +37,15 @@ pub(super) fn spellings(word: &str) -> Vec<String> {
     vec![short, without_accents(&written_out)]
 }
 
+/// Returns the words of a name that can be typed in ASCII, in lower case and without accents.
+pub(crate) fn ascii_words(name: &str) -> Vec<String> {
+    without_accents(&decompose(name))
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
 fn without_accents(word: &str) -> String {
     let mut plain = String::with_capacity(word.len());
     for character in word.chars() {

@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Details, Urgency};
 use crate::{
     Amount, Key, Refusal,
-    office::{Office, Sla, SlaTerms},
+    office::{DueTime, Office, Sla, SlaTerms},
 };
 
 /// The values that are derived from an item's details and the office's settings.
@@ -165,7 +165,11 @@ fn class_deadline(
     let due_at = if let Some(within) = class.within {
         time.add(clock_start(time, class, arrival)?, within.signed())
     } else if let Some(days) = class.within_days {
-        time.add_days(clock_start(time, class, arrival)?, days.into())
+        let start = clock_start(time, class, arrival)?;
+        match class.due {
+            Some(DueTime::Close) => time.close_after_days(start, days.into()),
+            Some(DueTime::SameTime) | None => time.add_days(start, days.into()),
+        }
     } else {
         return Ok(None);
     };
@@ -201,12 +205,13 @@ fn clock_start(
     class: &SlaTerms,
     arrival: Timestamp,
 ) -> Result<Timestamp, Refusal> {
+    let date = time.working_date(arrival);
     let local = time.zone.local(arrival);
     let missed_cut_off = class
         .cut_off
-        .is_some_and(|cut_off| local > cut_off.on(local.date()));
+        .is_some_and(|cut_off| local > time.clock_time_on(date, cut_off));
     let earliest = if missed_cut_off {
-        time.zone.end_of(local.date())
+        time.end_of_day(date)
     } else {
         arrival
     };

@@ -223,6 +223,7 @@ proptest! {
         let calendar = Calendar {
             weekend: Day::ALL[weekend_start..weekend_start + 2].iter().copied().collect(),
             holidays: holidays.iter().map(|day| date(2026, 1, 1) + day.days()).collect(),
+            ..Calendar::default()
         };
 
         let zone = TimeZone::get(zone_name).unwrap();

@@ -38,6 +38,7 @@ use super::{ProblemDetails, Routes};
         GroupState,
         ExecutionState,
         crate::export::FileFormat,
+        dueline_engine::imports::MatchOn,
         dueline_table::DateOrder,
         dueline_table::DecimalSign,
         dueline_engine::imports::Importable,

@@ -1,4 +1,4 @@
-//! The routes of the imports. Each takes a CSV or an xlsx file as its body.
+//! The routes of the imports. Each takes a CSV file or a workbook as its body.
 
 use axum::{Json, extract::Request};
 use dueline_domain::Id;
@@ -22,6 +22,7 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(rates))
         .routes(routes!(preview))
         .routes(routes!(get))
+        .routes(routes!(undo))
 }
 
 /// Stores the body in a temporary file, once it is known that the caller may import it.
@@ -133,4 +134,17 @@ async fn preview(
 )]
 async fn get(call: Call, PathParams(id): PathParams<Id>) -> JsonResult<ImportView> {
     call.read(move |cx| imports::import(cx, id)).await
+}
+
+/// Undo an import of items
+///
+/// Cancels the items that it created, unless anyone has worked on one of them.
+#[utoipa::path(
+    post,
+    path = "/imports/{id}/undo",
+    params(("id" = Id, Path)),
+    responses((status = OK, body = ImportView)),
+)]
+async fn undo(call: Call, PathParams(id): PathParams<Id>) -> JsonResult<ImportView> {
+    call.write(move |cx| imports::undo(cx, id)).await
 }

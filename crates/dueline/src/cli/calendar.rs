@@ -103,6 +103,14 @@ impl ImportHolidays {
         let added = crate::holidays::add(&mut calendar, &days);
         let addition = format!("{} to {}", count(added, "holiday"), self.calendar);
 
+        if !is_used_for_deadlines(&self.client, &self.calendar)? {
+            eprintln!(
+                "Warning: Neither the organisation nor an entity uses the calendar {}, so these \
+                 days move no deadline.",
+                self.calendar
+            );
+        }
+
         if self.dry_run {
             let list = describe_days(&days);
             let message = format!("{list}\nThat would add {addition}. Nothing was changed.");
@@ -112,6 +120,15 @@ impl ImportHolidays {
         let response = self.client.put(&path, &calendar)?;
         settings::print_change(out, &response, &format!("Added {addition}."))
     }
+}
+
+fn is_used_for_deadlines(client: &Client, calendar: &Key) -> anyhow::Result<bool> {
+    let organisation: Value = client.get("/organisation")?;
+    let entities: Value = client.get("/entities?limit=1000")?;
+
+    let entities = entities["data"].as_array().into_iter().flatten();
+    let mut records = entities.chain([&organisation]);
+    Ok(records.any(|record| record["calendar"] == calendar.as_str()))
 }
 
 fn describe_days(days: &[Holiday]) -> String {

@@ -1,5 +1,6 @@
 //! `dueline events`, which prints the event feed.
 
+use anyhow::Context;
 use clap::Args;
 use dueline_calendar::Duration;
 use dueline_engine::feed::FeedQuery;
@@ -29,11 +30,16 @@ impl Events {
     pub fn run(self, out: Output) -> anyhow::Result<()> {
         let mut query = FeedQuery {
             after: self.after,
-            wait: self.follow.then_some(WAIT),
+            // The first call doesn't wait, so that `latest` becomes a cursor at once.
+            wait: None,
             limit: None,
         };
         loop {
-            let page = self.client.get_with_query("/events", &query)?;
+            let page = self.client.get_with_query("/events", &query);
+            let page = page.with_context(|| match &query.after {
+                Some(cursor) => format!("the feed can't be read from --after {cursor}"),
+                None => "the feed can't be read".to_owned(),
+            })?;
             let events = elements(&page["data"]);
             if events.is_empty() && !self.follow {
                 return Ok(());
@@ -59,6 +65,7 @@ impl Events {
                 print_line(&printable(words.join("  ").trim_end()))?;
             }
             query.after = Some(plain_text(&page["next"]));
+            query.wait = self.follow.then_some(WAIT);
         }
     }
 }

@@ -4,8 +4,10 @@ use std::{fs::File, path::PathBuf, thread, time::Duration};
 
 use anyhow::{Context, ensure};
 use clap::{Args, Subcommand};
-use dueline_domain::{Problem, limits::FILE_BYTES};
-use dueline_engine::imports::{ImportOptions, ImportState, ImportView, Importable, Imported};
+use dueline_domain::{Id, Problem, limits::FILE_BYTES};
+use dueline_engine::imports::{
+    ImportOptions, ImportState, ImportView, Importable, Imported, MatchOn,
+};
 use dueline_table::{DateOrder, DecimalSign};
 use serde::de::DeserializeOwned;
 
@@ -23,7 +25,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Subcommand)]
 pub(super) enum Import {
-    /// Create items from a table whose headers are the items' field names
+    /// Create items from a table, such as a team's tracker or a help desk's export
     Items(Upload),
     /// Add and change users: key, name, roles, entities, team, actions, release.level and so on
     Users(Upload),
@@ -35,11 +37,17 @@ pub(super) enum Import {
     Rates(Upload),
     /// Add the days of an .ics file to a calendar's holidays
     Holidays(super::calendar::ImportHolidays),
+    /// Cancel the items of an import that nobody has worked on yet
+    Undo {
+        id: Id,
+        #[command(flatten)]
+        client: Client,
+    },
 }
 
 #[derive(Args)]
 pub(super) struct Upload {
-    /// A CSV or an xlsx file
+    /// A CSV file, or a workbook in xlsx, xls or ods
     file: PathBuf,
     /// Show how the file is understood, and change nothing
     #[arg(long)]
@@ -47,9 +55,18 @@ pub(super) struct Upload {
     /// Leave out bad rows, instead of refusing the whole file
     #[arg(long)]
     skip_bad_rows: bool,
-    /// Read a column as a field or, without a field, leave it out
+    /// Leave out the items whose status is Done, Closed or the like
+    #[arg(long)]
+    skip_finished: bool,
+    /// Update the items that are there, instead of adding them again
+    #[arg(long, value_name = "FIELD", value_parser = super::choice::<MatchOn>())]
+    match_on: Option<MatchOn>,
+    /// Read a column as a field; NAME=keep keeps it with the item, and NAME= leaves it out
     #[arg(long, value_name = "NAME=FIELD")]
     column: Vec<String>,
+    /// Read a name as an action, team, person, class or customer; without a key, as none
+    #[arg(long, value_name = "FIELD:NAME=KEY")]
+    value: Vec<String>,
     /// How to read numbers like 1,234
     #[arg(long, value_name = "SIGN", value_parser = super::choice::<DecimalSign>())]
     decimal: Option<DecimalSign>,
@@ -83,6 +100,13 @@ impl Import {
             Self::Customers(upload) => upload.import_now(Importable::Customers, out),
             Self::Rates(upload) => upload.import_now(Importable::Rates, out),
             Self::Holidays(holidays) => holidays.run(out),
+            Self::Undo { id, client } => {
+                let import: ImportView = client.post_empty(&format!("/imports/{id}/undo"))?;
+                let items = count(import.created, "item");
+                out.print(&import, |_| {
+                    format!("Undid import {id}, and cancelled its {items}.")
+                })
+            }
         }
     }
 }
@@ -110,7 +134,7 @@ impl Upload {
 
         let bar = progress_bar("Creating items", import.rows);
         while import.state != ImportState::Live {
-            bar.set_position(import.created + import.duplicates + import.skipped);
+            bar.set_position(import.rows_done());
             thread::sleep(POLL_INTERVAL);
 
             let latest = self
@@ -163,7 +187,10 @@ impl Upload {
     fn options(&self) -> ImportOptions {
         ImportOptions {
             skip_bad_rows: self.skip_bad_rows,
+            skip_finished: self.skip_finished,
+            match_on: self.match_on,
             column: self.column.clone(),
+            value: self.value.clone(),
             dates: self.format.dates,
             decimal: self.decimal,
             encoding: self.format.encoding.clone(),
@@ -223,9 +250,18 @@ fn describe_counts(imported: &Imported) -> String {
         rows += &format!(" of the sheet {sheet}");
     }
     format!(
-        "Of {rows}: {} new, {} changed, {} unchanged and {} bad.",
-        imported.added, imported.changed, imported.unchanged, imported.skipped
+        "{}Of {rows}: {} new, {} changed, {} unchanged and {} bad.",
+        describe_notes(&imported.notes),
+        imported.added,
+        imported.changed,
+        imported.unchanged,
+        imported.skipped
     )
+}
+
+/// Returns a line for each note.
+fn describe_notes(notes: &[Problem]) -> String {
+    notes.iter().map(|note| format!("Note: {note}\n")).collect()
 }
 
 fn describe_item_import(import: &ImportView) -> String {
@@ -237,11 +273,21 @@ fn describe_item_import(import: &ImportView) -> String {
     }
 
     let mut text = format!(
-        "Created {} in {}, from {}.",
+        "{}Created {} in {}, from {}.",
+        describe_notes(&import.notes),
         count(import.created, "item"),
         import.entity,
         count(import.rows, "row")
     );
+    if import.changed > 0 {
+        text += &format!(" Updated {}.", count(import.changed, "item"));
+    }
+    if import.unchanged > 0 {
+        text += &format!(
+            " Passed over {} that had been imported.",
+            count(import.unchanged, "row")
+        );
+    }
     if import.duplicates > 0 {
         let rows = count(import.duplicates, "row");
         text += &format!(" Left out {rows} whose subject already has an item.");
@@ -249,6 +295,9 @@ fn describe_item_import(import: &ImportView) -> String {
     if import.skipped > 0 {
         let rows = count(import.skipped, "row");
         text += &format!(" Left out {rows} with errors.");
+    }
+    if import.can_be_undone {
+        text += &format!("\nTo take it back: dueline import undo {}", import.id);
     }
     text
 }

@@ -4,7 +4,7 @@
 mod flags;
 mod tls;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 
 use anyhow::{Context, anyhow};
 use dueline_engine::Engine;
@@ -26,23 +26,35 @@ pub(super) async fn run(flags: Flags) -> anyhow::Result<()> {
     let log_level = flags.log.as_deref().unwrap_or("info");
     start_logging(log_level, flags.log_format.unwrap_or_default())?;
 
-    let options = flags.server_options()?;
+    let mut options = flags.server_options()?;
     let address = flags.listen.as_deref().unwrap_or(DEFAULT_ADDRESS);
     let listener = listen(address).await?;
 
     let database = flags.database.as_deref().unwrap_or(DEFAULT_DATABASE);
     let engine = open_engine(database, flags.engine_config()?).await?;
     engine.join().await?;
-    if engine.is_empty().await? {
-        tracing::warn!("the database has no organisation; `dueline init` creates one");
-    }
 
     let scheme = if options.tls.is_some() {
         "https"
     } else {
         "http"
     };
-    println!("Listening on {scheme}://{}", listener.local_addr()?);
+    let own_url = format!("{scheme}://{}", listener.local_addr()?);
+    let mut announcement = format!("Listening on {own_url}\n");
+
+    if engine.is_empty().await? {
+        let secret = hex::encode(rand::random::<[u8; 16]>());
+        let url = flags
+            .public_url
+            .as_ref()
+            .map_or(own_url.as_str(), |url| url.as_str());
+        let link = format!("{}/setup?key={secret}", url.trim_end_matches('/'));
+        announcement += &format!("Set up your office at this link, which works once: {link}\n");
+        options.setup_secret = Some(secret);
+    }
+
+    // It is one write, because a script may close the pipe once it has read the first line.
+    std::io::stdout().write_all(announcement.as_bytes())?;
     serve_until_signal(listener, engine, options).await
 }
 

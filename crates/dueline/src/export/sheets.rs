@@ -77,6 +77,12 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
         "waited_for_others_seconds",
         "order",
         "case",
+        "team",
+        "takes",
+        "description",
+        "subject.type",
+        "subject.id",
+        "subject.sub_id",
     ];
     let read = move |cx: &mut Context, paging: &Paging, field_keys: &[Key]| {
         let page = if own {
@@ -85,6 +91,7 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
             worklist::list(cx, &filter, paging)?
         };
         Ok(page.map(|item| {
+            let subject = item.subject.as_ref();
             let mut row = vec![
                 number(Some(item.id)),
                 text(Some(item.entity)),
@@ -110,6 +117,12 @@ pub(crate) fn items(filter: Filter, own: bool) -> Sheet {
                 number(Some(item.waited_for_others_seconds)),
                 text(item.order),
                 number(Some(item.case)),
+                text(item.team),
+                text(Some(item.takes)),
+                text(item.description),
+                text(subject.map(|subject| &subject.r#type)),
+                text(subject.map(|subject| &subject.id)),
+                text(subject.and_then(|subject| subject.sub_id.as_ref())),
             ];
             for key in field_keys {
                 row.push(field_cell(cx, key, item.fields.get(key)));

@@ -32,6 +32,8 @@ pub struct Options {
     pub(crate) provider: Option<web::Provider>,
     /// The users that the sign-in page offers with one click. Only the demo has any.
     pub(crate) demo_users: Vec<DemoUser>,
+    /// The secret of the link that sets up an office, if the database was empty at the start.
+    pub(crate) setup_secret: Option<String>,
 }
 
 impl Default for Options {
@@ -44,6 +46,7 @@ impl Default for Options {
             sign_ins_per_minute: NonZeroU32::new(120).expect("120 is not 0"),
             provider: None,
             demo_users: Vec::new(),
+            setup_secret: None,
         }
     }
 }

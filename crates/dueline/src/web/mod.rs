@@ -14,6 +14,7 @@ mod common;
 mod imports;
 mod oversight;
 mod settings;
+mod setup;
 mod worklist;
 
 use std::sync::Arc;
@@ -88,6 +89,7 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
 fn pages() -> Router<Engine> {
     Router::new()
         .route("/", get(my_work::home))
+        .route("/setup", get(setup::show).post(setup::submit))
         .route("/sign-in", get(sign_in::show).post(sign_in::submit))
         .route("/sign-in/provider", get(provider_sign_in::start))
         .route("/sign-in/return", get(provider_sign_in::finish))
@@ -120,7 +122,14 @@ fn pages() -> Router<Engine> {
         .route("/plan", get(plan::show))
         .route("/handling", get(handling::show).post(handling::act))
         .route("/imports", get(imports::show).post(imports::act))
-        .route("/imports/{id}", get(imports::progress))
+        .route(
+            "/imports/tracker",
+            get(imports::tracker::show).post(imports::tracker::act),
+        )
+        .route(
+            "/imports/{id}",
+            get(imports::progress::show).post(imports::progress::undo),
+        )
         .route("/reports", get(reports::show).post(learned_takes::accept))
         .route("/reports/items", get(report_items::show))
         .route("/balancing", get(balancing::show))
@@ -136,7 +145,10 @@ fn pages() -> Router<Engine> {
             get(executions::show).post(executions::act),
         )
         .route("/releases/{id}", get(release::find))
-        .route("/settings", get(settings::overview))
+        .route(
+            "/settings",
+            get(settings::overview).post(settings::withdraw),
+        )
         .route(
             "/settings/access",
             get(settings::access::show).post(settings::access::act),

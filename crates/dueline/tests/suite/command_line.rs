@@ -150,12 +150,13 @@ fn a_file_is_imported_and_its_items_are_worked_from_the_command_line() {
     let error = run("gateway", &["import", "items", "items.csv"]).unwrap_err();
     assert!(error.ends_with("items.csv:3: action: unknown action \"nope\""));
     let error = run("clerk-1", &["import", "items", "items.csv"]).unwrap_err();
-    assert_contains(&error, "needs the role service");
+    assert_contains(&error, "needs the role lead or service");
 
     let import = ["import", "items", "items.csv", "--skip-bad-rows"];
     assert_eq!(
         run("gateway", &import).unwrap(),
-        "Created 1 item in hub, from 2 rows. Left out 1 row with errors."
+        "Created 1 item in hub, from 2 rows. Left out 1 row with errors.\n\
+         To take it back: dueline import undo 2"
     );
     let balanced = run("lead-1", &["balance"]).unwrap();
     assert_contains(&balanced, " 0 left with nobody");

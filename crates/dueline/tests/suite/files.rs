@@ -1,6 +1,8 @@
 //! Imports of files as people really have them: in any encoding, locale and format.
 
 mod holidays;
+mod trackers;
+mod workbooks;
 
 pub use holidays::days;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook, XlsxError};
@@ -121,7 +123,7 @@ fn what_could_be_read_two_ways_names_the_flag_that_settles_it() {
     let site = Site::new();
     let file = "kind;title;Betrag;currency;due_at;Notiz\nincoming;t;1,234;EUR;03/04/2027;x\n";
 
-    let unmapped = preview(&site, "items?", file);
+    let unmapped = preview(&site, "rates", "currency;rate;Notiz\nUSD;1;x\n");
     assert_contains(&messages(&unmapped), "--column NAME=FIELD");
 
     let columns = "column=Betrag%3Damount&column=notiz%3D";

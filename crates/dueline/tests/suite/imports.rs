@@ -1,5 +1,8 @@
 //! Imports of items, which are staged first and then go live in chunks.
 
+mod again;
+mod undo;
+
 use serde_json::{Value, json};
 
 use crate::support::{Reply, Site, assert_has, column, id_of};
@@ -65,7 +68,7 @@ fn one_bad_row_refuses_the_file_unless_bad_rows_are_to_be_skipped() {
 fn what_could_be_misread_is_refused_with_its_column() {
     let site = Site::new();
 
-    upload(&site, "", "kind,titel,kind\n").invalid(&["titel", "kind", "title"]);
+    upload(&site, "", "kind,titel,kind\n").invalid(&["kind", "titel", "title"]);
 
     for amount in ["1.500", "1,2,3"] {
         let file = format!("kind;title;currency;amount\nincoming;t;EUR;{amount}");

@@ -7,6 +7,7 @@
 mod access;
 mod audit;
 mod balancing;
+mod calendars;
 mod cases;
 mod command_line;
 mod corrections;
@@ -18,6 +19,7 @@ mod entities;
 mod examples;
 mod feed;
 mod files;
+mod first_run;
 mod forecast;
 mod governed;
 mod help;

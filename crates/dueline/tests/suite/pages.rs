@@ -188,6 +188,6 @@ fn a_refused_setting_is_named_by_its_label() {
     let reply = admin.submit("/settings/slas/gold", both);
     assert_contains(
         &reply.words(),
-        "Within days: give either within or within days, not both.",
+        "Due within working days: give either within or within days, not both.",
     );
 }

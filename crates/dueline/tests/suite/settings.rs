@@ -1,5 +1,7 @@
 //! Tests of changing the settings, one record at a time and as a whole office file.
 
+mod traps;
+
 use serde_json::{Value, json};
 
 use crate::support::{Client, OFFICE, Site, assert_has, at, column};

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
-use CellType::{End, Flag, Json, List, Moment, Number, Percent, SignedNumber, Start, Text};
+use CellType::{
+    Amount, Duration, End, Flag, Json, List, Moment, Named, Number, Percent, SignedNumber, Start,
+    Text, Verbatim,
+};
 use dueline_domain::{
     case::FieldType,
-    office::{Office, Role},
+    office::{Collection, Office, Role},
 };
 use dueline_table::plain_name;
 use serde::{Deserialize, Serialize};
@@ -50,6 +53,13 @@ pub(super) struct Field {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum CellType {
     Text,
+    /// Text in which even a dash or "n/a" is a value.
+    Verbatim,
+    /// The key or the name of a record of the settings.
+    Named(Collection),
+    /// A number that may have its currency beside it.
+    Amount,
+    Duration,
     Number,
     /// A number that may be negative.
     SignedNumber,
@@ -68,39 +78,39 @@ pub(super) enum CellType {
 }
 
 const ITEM_FIELDS: &[Field] = &[
-    required("kind", Text),
-    required("title", Text),
+    required("title", Verbatim),
+    optional("kind", Named(Collection::Kinds)),
     optional("reference", Text),
     optional("description", Text),
-    optional("subject.type", Text),
-    optional("subject.id", Text),
-    optional("subject.sub_id", Text),
-    optional("contract.type", Text),
-    optional("contract.id", Text),
-    optional("order", Text),
-    optional("customer", Text),
+    optional("subject.type", Verbatim),
+    optional("subject.id", Verbatim),
+    optional("subject.sub_id", Verbatim),
+    optional("contract.type", Verbatim),
+    optional("contract.id", Verbatim),
+    optional("order", Verbatim),
+    optional("customer", Named(Collection::Customers)),
     optional("message.type", Text),
     optional("message.sender", Text),
-    optional("action", Text),
-    optional("amount", Number),
+    optional("action", Named(Collection::Actions)),
+    optional("amount", Amount),
     optional("currency", Text),
-    optional("sla", Text),
+    optional("sla", Named(Collection::Slas)),
     optional("received_at", Start),
     optional("due_at", End),
-    optional("takes", Text),
-    optional("team", Text),
-    optional("assignee", Text),
+    optional("takes", Duration),
+    optional("team", Named(Collection::Teams)),
+    optional("assignee", Named(Collection::Users)),
     optional("not_before", Moment),
     optional("data", Json),
 ];
 
 const USER_FIELDS: &[Field] = &[
-    required("key", Text),
+    required("key", Verbatim),
     optional("name", Text),
     optional("email", Text),
     optional("roles", List),
     optional("entities", List),
-    optional("team", Text),
+    optional("team", Named(Collection::Teams)),
     optional("actions", List),
     optional("plannable_percent", Percent),
     optional("enabled", Flag),
@@ -110,16 +120,16 @@ const USER_FIELDS: &[Field] = &[
 ];
 
 const ABSENCE_FIELDS: &[Field] = &[
-    required("user", Text),
+    required("user", Named(Collection::Users)),
     required("from", Moment),
     optional("until", Moment),
-    optional("substitute", Text),
+    optional("substitute", Named(Collection::Users)),
 ];
 
 const CUSTOMER_FIELDS: &[Field] = &[
-    required("key", Text),
+    required("key", Verbatim),
     optional("name", Text),
-    optional("sla", Text),
+    optional("sla", Named(Collection::Slas)),
     optional("mail_from", List),
 ];
 
@@ -154,7 +164,7 @@ pub(super) fn own_fields(office: &Office) -> Vec<Field> {
             name: format!("{OWN_FIELD_PREFIX}{key}").into(),
             label: definition.name.clone(),
             cell_type: match definition.r#type {
-                FieldType::Text | FieldType::Choice => Text,
+                FieldType::Text | FieldType::Choice => Verbatim,
                 FieldType::Number => SignedNumber,
                 FieldType::Date => Moment,
                 FieldType::YesNo => Flag,
@@ -213,7 +223,7 @@ impl Importable {
     /// Returns the roles that may import such a file.
     pub fn roles(self) -> &'static [Role] {
         match self {
-            Self::Items => &[Role::Service],
+            Self::Items => &[Role::Lead, Role::Service],
             Self::Absences => &[Role::Lead, Role::Admin],
             Self::Users | Self::Customers | Self::Rates => &[Role::Admin],
         }

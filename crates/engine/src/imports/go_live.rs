@@ -3,16 +3,22 @@
 //! A chunk of rows becomes items in the same transaction that removes it from the staging table. So
 //! after a crash the import goes on where it was, and creates nothing twice.
 
-use dueline_domain::{Id, worklist::ItemOrigin};
+use dueline_domain::{Id, Refusal, worklist::ItemOrigin};
 use dueline_store::{
     Access,
     history::Actor,
     imports::{self, Import, Stage},
-    worklist::items,
+    worklist::items::{self, Lock},
 };
 use jiff::SignedDuration;
 
-use super::{CHUNK_BYTES, item_rows::ItemRow, outcome::note_problems};
+use super::{
+    CHUNK_BYTES,
+    item_rows::ItemRow,
+    matching::{Matcher, RowMatch},
+    outcome::note_problems,
+    undo::MOST_ROWS_TO_UNDO,
+};
 use crate::{
     CHUNK, Context, Engine, Result,
     ledger::subject_taken,
@@ -102,8 +108,9 @@ fn make_chunk_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
         credential: Some(import.credential),
     };
 
-    let mut chunk = take_chunk(cx, import.id)?;
-    let drafted = draft_items(cx, import, &mut chunk.rows)?;
+    let chunk = take_chunk(cx, import.id)?;
+    let mut new_rows = update_known_items(cx, import, chunk.rows)?;
+    let drafted = draft_items(cx, import, &mut new_rows)?;
     store_items(cx, import, &drafted)?;
 
     if chunk.is_last {
@@ -112,6 +119,40 @@ fn make_chunk_live(cx: &mut Context, import: &mut Import) -> Result<bool> {
     // The balancer is woken only at the end, so that it deals the whole file in rank order.
     cx.wakes_balancer = chunk.is_last;
     Ok(!chunk.is_last)
+}
+
+/// Applies the rows that stand for items which are there, and returns the others.
+fn update_known_items(
+    cx: &mut Context,
+    import: &mut Import,
+    rows: Vec<ItemRow>,
+) -> Result<Vec<ItemRow>> {
+    let matcher = Matcher {
+        entity: &import.entity,
+        sender: &import.actor,
+        terms: import.terms,
+    };
+    let matches = matcher.match_rows(cx, &rows, Lock::Wait)?;
+
+    let mut new_rows = Vec::with_capacity(rows.len());
+    for ((line, row), found) in rows.into_iter().zip(matches) {
+        match found {
+            RowMatch::New => new_rows.push((line, row)),
+            RowMatch::Known => import.progress.unchanged += 1,
+            RowMatch::Changed(correction) => {
+                correction.apply(cx, &import.actor)?;
+                import.progress.changed += 1;
+            }
+            RowMatch::Refused(refusal) => skip_row(cx, import, line, refusal)?,
+        }
+    }
+    Ok(new_rows)
+}
+
+fn skip_row(cx: &mut Context, import: &mut Import, line: u64, refusal: Refusal) -> Result<()> {
+    import.progress.skipped += 1;
+    note_problems(&mut import.progress.problems, line, refusal);
+    imports::add_skips(&mut cx.tx, import.id, &[line])
 }
 
 /// The drafts of a chunk's items.
@@ -139,14 +180,14 @@ fn draft_items<'a>(
             new.received_at = Some(orders.received_at(new.order.as_deref(), import.created_at));
         }
         match Draft::new(id, new, &orders, cx.office, cx.now) {
-            Ok(draft) => {
+            Ok(mut draft) => {
+                if import.terms.is_by_lead {
+                    draft.inherit_past(cx)?;
+                }
                 drafted.drafts.push(draft);
                 drafted.lines.push(*line);
             }
-            Err(refusal) => {
-                import.progress.skipped += 1;
-                note_problems(&mut import.progress.problems, *line, refusal);
-            }
+            Err(refusal) => skip_row(cx, import, *line, refusal)?,
         }
     }
     Ok(drafted)
@@ -163,6 +204,14 @@ fn store_items(cx: &mut Context, import: &mut Import, drafted: &Drafted) -> Resu
     let progress = &mut import.progress;
     progress.created += (drafted.drafts.len() - duplicates.len()) as u64;
     progress.duplicates += duplicates.len() as u64;
+    if progress.rows <= MOST_ROWS_TO_UNDO {
+        let numbered = drafted.drafts.iter().enumerate();
+        let stored = numbered.filter(|(index, _)| !duplicates.contains(index));
+        progress
+            .created_items
+            .extend(stored.map(|(_, draft)| draft.item.id));
+    }
+
     for index in duplicates {
         note_problems(
             &mut progress.problems,

@@ -17,17 +17,33 @@ const SAMPLE_ROWS: usize = 5;
 pub struct Imported {
     /// The sheet that was read, if the file is a workbook with several.
     pub sheet: Option<String>,
+    /// The names of all the sheets of such a workbook.
+    #[serde(default)]
+    pub sheets: Vec<String>,
     pub columns: Vec<Column>,
     /// The first rows, as they were understood.
     pub sample: Vec<Value>,
     pub rows: u64,
     pub added: u64,
     pub changed: u64,
+    /// The number of rows that are there already.
     pub unchanged: u64,
     /// The number of bad rows.
     pub skipped: u64,
     /// The first 1,000 problems.
     pub errors: Vec<Problem>,
+    /// What is no error, but may not be expected: kept columns, rows that are left out, new customers.
+    #[serde(default)]
+    pub notes: Vec<Problem>,
+    /// The number of totals, repeated headers and the like. They don't count among `rows`.
+    #[serde(default)]
+    pub left_out: u64,
+    /// How many of the rows have a status that says that their work is finished.
+    #[serde(default)]
+    pub finished: u64,
+    /// Whether each good row has a reference of its own, so that `match_on` can be used.
+    #[serde(default)]
+    pub references_are_unique: bool,
     /// The release in which the changes wait, if they need a second admin.
     pub release: Option<Release>,
 }
@@ -37,7 +53,11 @@ impl Imported {
     pub(super) fn new(reader: &Reader) -> Self {
         Self {
             sheet: reader.sheet.clone(),
-            columns: reader.columns.clone(),
+            sheets: reader.sheets.clone(),
+            columns: reader.columns(),
+            notes: reader.findings.notes.clone(),
+            left_out: reader.findings.left_out,
+            finished: reader.findings.finished,
             errors: reader.problems.clone(),
             ..Self::default()
         }

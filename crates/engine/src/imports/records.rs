@@ -5,7 +5,6 @@
 
 use std::{fs::File, ops::ControlFlow};
 
-use dueline_calendar::Zone;
 use dueline_domain::{
     JsonSize, Refusal,
     limits::{BULK_BYTES, BULK_ENTRIES},
@@ -61,10 +60,10 @@ impl Engine {
         options: ImportOptions,
         mode: Mode,
     ) -> Result<Imported> {
-        let zone = self
+        let (office, entity) = self
             .read(caller, move |cx| {
                 cx.require(what.roles())?;
-                Ok(cx.office.time_of_entity(cx.entity).zone.clone())
+                Ok((cx.office.clone(), cx.entity.clone()))
             })
             .await?;
 
@@ -73,9 +72,10 @@ impl Engine {
                 file: &file,
                 what,
                 options: &options,
-                own_fields: &[],
+                office: &office,
+                entity: &entity,
             };
-            RecordFile::read(upload, &zone)
+            RecordFile::read(upload)
         })
         .await??;
 
@@ -93,8 +93,8 @@ impl Engine {
 
 impl RecordFile {
     /// Reads all rows. They are held in memory together, so they have the limits of an office file.
-    fn read(upload: Upload, zone: &Zone) -> Result<Self, Refusal> {
-        let reader = Reader::open(upload, zone)?;
+    fn read(upload: Upload) -> Result<Self, Refusal> {
+        let reader = Reader::open(upload)?;
         let mut outcome = Imported::new(&reader);
         let mut rows = Vec::new();
         let mut size = FileSize::default();

@@ -4,36 +4,31 @@
 //! count only once the import has moved from [`Stage::Checking`] to [`Stage::Staged`]. If the file
 //! is refused, the import is discarded, and the importer loop removes them.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Seek},
-};
+use std::fs::File;
 
-use dueline_domain::{Id, Problem, office::Role};
+use dueline_domain::{Id, Refusal};
 use dueline_store::{
     Access, Tx,
-    imports::{self, Import, Progress, Stage},
+    imports::{self, Import, ImportTerms, Progress, Stage},
 };
-use dueline_table::{Source, Table};
-use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 
 use super::{
-    ImportOptions, ImportView, Imported,
-    item_rows::{ItemChecker, ItemRow},
+    ImportOptions, ImportView, Importable, Imported, WAITING_CHUNKS, copy_of,
+    item_rows::{CheckedChunk, ItemChecker},
     read_file,
+    records::Mode,
+    repeats::{self, hash_upload},
 };
 use crate::{
     Caller, Context, Engine, Error, Result,
     runtime::{Wake, caller::Hash},
 };
 
-/// How many checked chunks may wait to be stored, before the reading of the file pauses.
-const WAITING_CHUNKS: usize = 2;
-
 impl Engine {
     /// Imports a file of items, and returns once it is accepted. The items then appear in the
-    /// background. A file that is refused, or was accepted before, changes nothing.
+    /// background. A file that is refused changes nothing. Of one that was accepted before, only the
+    /// rows that were skipped then are imported.
     pub async fn import_items(
         &self,
         caller: &Caller,
@@ -41,18 +36,23 @@ impl Engine {
         options: ImportOptions,
     ) -> Result<ImportView> {
         let (file, hash) = hash_upload(file, &options).await?;
-        let find_earlier = move |cx: &mut Context| earlier_import(cx, &hash);
-        if let Some(earlier) = self.read(caller, find_earlier).await? {
-            return Ok(earlier);
-        }
-
-        let (id, checker) = self
-            .write(caller, move |cx| {
-                let id = begin_import(cx, &hash)?;
-                Ok((id, ItemChecker::new(cx)))
+        let (earlier, checker) = self
+            .read(caller, move |cx| {
+                cx.require(Importable::Items.roles())?;
+                let earlier = repeats::find(cx, &hash)?;
+                let mut checker = ItemChecker::new(cx, &options);
+                checker.only_lines = earlier.lines_to_read(cx, &options)?;
+                Ok((earlier, checker))
             })
             .await?;
-        let accepted = self.check_and_accept(id, checker, file, options).await;
+        if !self.is_worth_staging(caller, &checker, &file).await? {
+            return earlier.into_repeat().ok_or(Error::Collision);
+        }
+
+        let terms = checker.terms;
+        let begin = move |cx: &mut Context| begin_import(cx, &earlier.next_hash, terms);
+        let id = self.write(caller, begin).await?;
+        let accepted = self.check_and_accept(id, checker, file).await;
         if accepted.is_err() {
             self.end_checking(id, Stage::Discarded, Progress::default())
                 .await?;
@@ -62,63 +62,79 @@ impl Engine {
         let view = match accepted {
             Ok(import) => ImportView::of(import),
             // The same file was accepted while this copy was being checked.
-            Err(Error::Duplicate) => self.read(caller, find_earlier).await?,
+            Err(Error::Duplicate) => {
+                let earlier = self
+                    .read(caller, move |cx| repeats::find(cx, &hash))
+                    .await?;
+                earlier.into_repeat()
+            }
             Err(error) => return Err(error),
         };
         view.ok_or(Error::Collision)
     }
 
-    pub(super) async fn preview_items(
+    /// Compares a file with the stored items, where those decide about it. Returns false for a repeat
+    /// that adds nothing, and refuses a file with rows that can't update their items.
+    async fn is_worth_staging(
         &self,
         caller: &Caller,
-        file: File,
-        options: ImportOptions,
-    ) -> Result<Imported> {
-        let (file, hash) = hash_upload(file, &options).await?;
-        let (is_repeated, checker) = self
-            .read(caller, move |cx| {
-                let is_repeated = earlier_import(cx, &hash)?.is_some();
-                Ok((is_repeated, ItemChecker::new(cx)))
-            })
-            .await?;
+        checker: &ItemChecker,
+        file: &File,
+    ) -> Result<bool> {
+        let is_repeat = match &checker.only_lines {
+            Some(lines) if lines.is_empty() => return Ok(false),
+            Some(_) => true,
+            None if checker.terms.matches_references => false,
+            None => return Ok(true),
+        };
 
-        let mut outcome = read_file(move || checker.preview(&file, &options)).await??;
-        if is_repeated {
-            outcome.unchanged = outcome.added;
-            outcome.added = 0;
+        let outcome = self
+            .preview_with(caller, checker.clone(), copy_of(file)?)
+            .await?;
+        if is_repeat {
+            return Ok(outcome.added > 0);
         }
-        Ok(outcome)
+        require_acceptable(&outcome, &checker.options)?;
+        Ok(true)
     }
 
     /// Checks the file on another thread while this task stages its rows, and then accepts it.
-    async fn check_and_accept(
-        &self,
-        id: Id,
-        checker: ItemChecker,
-        file: File,
-        options: ImportOptions,
-    ) -> Result<Import> {
+    async fn check_and_accept(&self, id: Id, checker: ItemChecker, file: File) -> Result<Import> {
+        let options = checker.options.clone();
         let (sender, chunks) = mpsc::channel(WAITING_CHUNKS);
         let checking = read_file(move || {
-            checker.read_in_chunks(&file, &options, |rows| sender.blocking_send(rows).is_ok())
+            checker.read_in_chunks(&file, Mode::Store, |chunk| {
+                sender.blocking_send(chunk).is_ok()
+            })
         });
         let (checked, staged) = tokio::join!(checking, self.stage_chunks(id, chunks));
 
         // A failure to stage cuts the check short, so it is looked at first.
         staged?;
-        let progress = checked??;
+        let outcome = checked??;
+        require_acceptable(&outcome, &options)?;
+
+        let progress = Progress {
+            rows: outcome.rows,
+            unchanged: outcome.unchanged,
+            skipped: outcome.skipped,
+            problems: outcome.errors,
+            notes: outcome.notes,
+            ..Progress::default()
+        };
         self.end_checking(id, Stage::Staged, progress).await
     }
 
     /// Stores each chunk in a transaction of its own, and notes that the upload is still alive.
-    async fn stage_chunks(&self, id: Id, mut chunks: mpsc::Receiver<Vec<ItemRow>>) -> Result<()> {
-        while let Some(rows) = chunks.recv().await {
+    async fn stage_chunks(&self, id: Id, mut chunks: mpsc::Receiver<CheckedChunk>) -> Result<()> {
+        while let Some(chunk) = chunks.recv().await {
             let now = self.node.clock.now();
             let store = move |tx: &mut Tx| {
                 let mut import = lock_while_checking(tx, id)?;
                 import.touched_at = now;
                 imports::save(tx, &import)?;
-                imports::stage_rows(tx, id, &rows)
+                imports::add_skips(tx, id, &chunk.bad_lines)?;
+                imports::stage_rows(tx, id, &chunk.rows)
             };
             self.database.run(Access::Write, store).await?;
         }
@@ -138,19 +154,21 @@ impl Engine {
     }
 }
 
-/// Returns the accepted import of the same file in the active entity, if there is one.
-fn earlier_import(cx: &mut Context, hash: &Hash) -> Result<Option<ImportView>> {
-    cx.require(&[Role::Service])?;
-
-    let import = imports::accepted_with_hash(&mut cx.tx, cx.org, cx.entity, hash)?;
-    Ok(import.and_then(ImportView::of).map(|view| ImportView {
-        repeated: true,
-        ..view
-    }))
+/// Refuses a file with bad rows, unless those are to be skipped. A file of which nothing can be
+/// imported must not count as imported either.
+pub(super) fn require_acceptable(
+    outcome: &Imported,
+    options: &ImportOptions,
+) -> Result<(), Refusal> {
+    let may_skip_errors = options.skip_bad_rows && outcome.rows > outcome.skipped;
+    if outcome.errors.is_empty() || may_skip_errors {
+        return Ok(());
+    }
+    Err(outcome.errors.clone().into())
 }
 
-fn begin_import(cx: &mut Context, hash: &Hash) -> Result<Id> {
-    cx.require(&[Role::Service])?;
+fn begin_import(cx: &mut Context, hash: &Hash, terms: ImportTerms) -> Result<Id> {
+    cx.require(Importable::Items.roles())?;
 
     let import = Import {
         id: Id::UNSAVED,
@@ -162,6 +180,7 @@ fn begin_import(cx: &mut Context, hash: &Hash) -> Result<Id> {
         created_at: cx.now,
         touched_at: cx.now,
         progress: Progress::default(),
+        terms,
     };
     imports::add(&mut cx.tx, &import, hash)
 }
@@ -176,47 +195,4 @@ fn lock_while_checking(tx: &mut Tx, id: Id) -> Result<Import> {
             Err(Error::Unavailable(message.into()))
         }
     }
-}
-
-/// Returns the file, and the hash by which a repeat of it is recognised.
-async fn hash_upload(file: File, options: &ImportOptions) -> Result<(File, Hash)> {
-    let wanted_sheet = options.sheet.clone();
-    read_file(move || match hash_file(&file, wanted_sheet) {
-        Ok(hash) => Ok((file, hash)),
-        Err(error) => Err(Error::Failed(error.to_string())),
-    })
-    .await?
-}
-
-/// Hashes a file together with the name of its sheet, so that each sheet of a workbook can be
-/// imported once.
-fn hash_file(mut file: &File, wanted_sheet: Option<String>) -> io::Result<Hash> {
-    let sheet = sheet_name(file, wanted_sheet);
-    let mut digest = Sha256::new_with_prefix(sheet.unwrap_or_default());
-
-    file.rewind()?;
-    let mut reader = BufReader::new(file);
-    loop {
-        let bytes = reader.fill_buf()?;
-        if bytes.is_empty() {
-            break;
-        }
-        digest.update(bytes);
-        let length = bytes.len();
-        reader.consume(length);
-    }
-    file.rewind()?;
-    Ok(digest.finalize().into())
-}
-
-/// Returns a workbook's own name for the sheet that will be read, or `None` for a text file.
-fn sheet_name(file: &File, wanted: Option<String>) -> Option<String> {
-    let Ok(workbook @ Source::Workbook(_)) = Source::open(file, Some("utf-8")) else {
-        return None;
-    };
-    let name_of = |table: &mut Table| Ok::<_, Problem>(table.sheet.clone());
-    // A sheet that can't be read is refused later, when the file is checked.
-    workbook
-        .read_table(wanted.as_deref(), &|_| false, name_of)
-        .unwrap_or(wanted)
 }

@@ -34,7 +34,8 @@ pub struct Applied {
     pub needs_signature: bool,
     /// The release in which the changes wait.
     pub release: Option<Release>,
-    /// Where alerts or requests would not reach anyone under the resulting settings.
+    /// What is allowed in the resulting settings but is probably a mistake, such as an action that
+    /// nobody may do.
     #[serde(default)]
     pub warnings: Vec<String>,
 }
@@ -83,9 +84,10 @@ fn apply_records(cx: &mut Context, given: &Records, options: ApplyOptions) -> Re
         let whole_file = true;
         revision.submit(cx, whole_file)?
     };
+    let warnings = revision.office.warnings(cx.entities);
     Ok(Applied {
         dry_run: options.dry_run,
-        warnings: revision.office.alert_warnings(cx.entities),
+        warnings: warnings.into_iter().map(|warning| warning.text).collect(),
         changes: revision.differences,
         // The items are recomputed after this transaction.
         deadlines_recomputed: 0,

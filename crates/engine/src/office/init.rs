@@ -1,4 +1,4 @@
-//! Creates an organisation from an office file, as `dueline init` does.
+//! Creates an organisation from an office file, as `dueline init` and the first run do.
 
 use dueline_domain::{
     Id, Key, Refusal,
@@ -81,24 +81,68 @@ impl Engine {
     /// Stores a new organisation with all its settings, in one transaction.
     pub async fn init(&self, new: &NewOrganisation) -> Result<()> {
         // Hashing is slow, so it is done before the transaction.
-        let password_hash = match &new.password {
-            Some(password) => Some(self.hash_password(password).await?),
-            None => None,
+        let mut password = None;
+        if let Some((admin, one_time)) = new.admin.as_ref().zip(new.password.as_ref()) {
+            password = Some(FirstPassword {
+                admin: admin.clone(),
+                hash: self.hash_password(one_time).await?,
+                must_change: true,
+            });
+        }
+        self.store_organisation(new, password, |_| Ok(())).await
+    }
+
+    /// Stores the database's first organisation, with the password that its admin has chosen.
+    /// Refuses if the database has any organisation.
+    pub async fn init_first(
+        &self,
+        new: &NewOrganisation,
+        admin: &Key,
+        password: &str,
+    ) -> Result<()> {
+        let password = FirstPassword {
+            admin: admin.clone(),
+            hash: self.hash_password(password).await?,
+            must_change: false,
         };
+        self.store_organisation(new, Some(password), require_empty)
+            .await
+    }
+
+    async fn store_organisation(
+        &self,
+        new: &NewOrganisation,
+        password: Option<FirstPassword>,
+        check: fn(&mut Tx) -> Result<()>,
+    ) -> Result<()> {
         let new = new.clone();
         let now = self.node.clock.now();
 
         self.transact(Access::WriteAlone, move |node: &Node, tx: &mut Tx| {
+            check(tx)?;
             let org = add_organisation(tx, &new)?;
 
             // There are no users yet, so the settings are stored as the system.
             let operator = User::new(Role::Admin, new.office.entities.keys().cloned().collect());
             let identity = Identity::system(&operator);
             Context::new(tx, node, org, &new.office, &identity, now)
-                .run(|cx| store_first_settings(cx, &new, password_hash.as_deref()))
+                .run(|cx| store_first_settings(cx, &new, password.as_ref()))
         })
         .await
     }
+}
+
+struct FirstPassword {
+    admin: Key,
+    hash: String,
+    must_change: bool,
+}
+
+fn require_empty(tx: &mut Tx) -> Result<()> {
+    if organisations::all(tx)?.is_empty() {
+        return Ok(());
+    }
+    Err(Refusal::conflict("exists", "the office has been set up already").into())
 }
 
 fn add_organisation(tx: &mut Tx, new: &NewOrganisation) -> Result<Id> {
@@ -118,17 +162,14 @@ fn add_organisation(tx: &mut Tx, new: &NewOrganisation) -> Result<Id> {
 fn store_first_settings(
     cx: &mut Context,
     new: &NewOrganisation,
-    password_hash: Option<&str>,
+    password: Option<&FirstPassword>,
 ) -> Result<()> {
     let revision = Revision::between(&Records::new(), new.office.clone());
     revision.check_against_store(cx)?;
     revision.store(cx, None)?;
 
-    if let Some(admin) = &new.admin
-        && let Some(hash) = password_hash
-    {
-        let must_change = true;
-        accounts::set_password(&mut cx.tx, admin, hash, must_change)?;
+    if let Some(first) = password {
+        accounts::set_password(&mut cx.tx, &first.admin, &first.hash, first.must_change)?;
     }
     Ok(())
 }

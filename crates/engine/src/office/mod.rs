@@ -19,7 +19,9 @@ pub(crate) use edit::office_with;
 pub use edit::{NO_VERSION, Saved};
 pub use init::NewOrganisation;
 pub(crate) use revision::Revision;
-pub use settings::{Setting, SettingVersion, pending, setting, settings, versions};
+pub use settings::{
+    ReturnedChange, Setting, SettingVersion, pending, returned_change, setting, settings, versions,
+};
 
 #[allow(deprecated)]
 pub use crate::compat::Founding;

@@ -4,14 +4,16 @@
 //! Even a change of one record is checked as a whole new office, because records refer to each
 //! other.
 
+use std::collections::BTreeMap;
+
 use dueline_domain::{
-    Key, Problems, Refusal,
-    office::{Address, Collection, Difference, Effect, Office, Records, Settings},
+    Id, Key, Problems, Refusal,
+    office::{Address, Collection, Difference, Effect, Office, Records, Settings, Sla},
     release::Release,
 };
 use dueline_store::{
     access::{accounts, suspensions},
-    worklist::items,
+    worklist::items::{self, Lock},
 };
 
 use crate::{Context, Result, release};
@@ -103,6 +105,32 @@ impl Revision {
                 Effect::Changed => {}
             }
         }
+        self.require_customers_unused(cx)
+    }
+
+    /// Refuses the removal of a customer who has unfinished items. One query serves for all of them,
+    /// because an office file may leave out thousands.
+    fn require_customers_unused(&self, cx: &mut Context) -> Result<()> {
+        let mut removed = BTreeMap::new();
+        for Difference {
+            address, effect, ..
+        } in &self.differences
+        {
+            if let Some(customer) = address.key_in(Collection::Customers)
+                && *effect == Effect::Removed
+            {
+                removed.insert(customer.as_str(), address);
+            }
+        }
+        if removed.is_empty() {
+            return Ok(());
+        }
+
+        for (customer, item) in items::first_of_each_customer(&mut cx.tx, cx.org)? {
+            if let Some(address) = removed.get(customer.as_str()) {
+                return Err(in_use(cx, address, item)?.into());
+            }
+        }
         Ok(())
     }
 
@@ -115,11 +143,16 @@ impl Revision {
             return Ok(());
         }
 
-        if items::one_that_needs(&mut cx.tx, cx.org, address)?.is_some() {
-            let message = "can't be removed while unfinished items need it";
+        if address.key_in(Collection::Slas) == Some(&Sla::DEFAULT) {
+            let message = "can't be removed, because it is the class of every item that has no \
+                           other; to give those no deadline, leave its times empty";
             return Err(conflict_at(address, "in-use", message).into());
         }
-        Ok(())
+
+        match items::one_that_needs(&mut cx.tx, cx.org, address)? {
+            Some(item) => Err(in_use(cx, address, item)?.into()),
+            None => Ok(()),
+        }
     }
 
     /// Returns whether the revision must wait for a second admin's signature.
@@ -180,6 +213,18 @@ impl Revision {
         }
         Ok(corrected)
     }
+}
+
+/// Returns the refusal to remove a record that `item` needs. It names the item if the caller may
+/// see that.
+fn in_use(cx: &mut Context, address: &Address, item: Id) -> Result<Refusal> {
+    let mut message = "can't be removed while unfinished items need it".to_owned();
+    if let Some(item) = items::get(&mut cx.tx, cx.org, item, Lock::None)?
+        && cx.entities.contains(&item.entity)
+    {
+        message += &format!(", such as item {}, {:?}", item.id, item.details.title);
+    }
+    Ok(conflict_at(address, "in-use", &message))
 }
 
 /// Returns whether a user exists in an office and is enabled.

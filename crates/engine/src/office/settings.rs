@@ -213,6 +213,30 @@ pub fn pending(cx: &mut Context) -> Result<Vec<Release>> {
     Ok(releases)
 }
 
+/// A change of one record that its signer has returned to the caller.
+#[derive(Debug, Clone)]
+pub struct ReturnedChange {
+    pub release: Release,
+    /// The record as it was proposed. It is `None` if its removal was.
+    pub record: Option<Value>,
+}
+
+/// Returns the caller's change of a record, if that has been returned to them.
+pub fn returned_change(cx: &mut Context, address: &Address) -> Result<Option<ReturnedChange>> {
+    let Some(id) = release::locks(cx)?.remove(address) else {
+        return Ok(None);
+    };
+    let release = cx.release(id)?;
+    if !release.is_returned_to(cx.key) {
+        return Ok(None);
+    }
+
+    let mut changes = release::proposed(cx, id)?.into_iter();
+    let change = changes.find(|change| change.address == *address);
+    let record = change.and_then(|change| change.after);
+    Ok(Some(ReturnedChange { release, record }))
+}
+
 /// Refuses unless the caller's roles let them read a collection. People's rights and limits are not
 /// for everyone to see, and nor are steps, which may hold secrets.
 #[deny(

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use dueline_domain::{
     Id,
     limits::CHECKOUT_BYTES,
-    queue::{CheckedOut, Delivery, Lease, Leased, RequestState, CheckoutSplit, Visibility},
+    queue::{CheckedOut, CheckoutSplit, Delivery, Lease, Leased, RequestState, Visibility},
 };
 use dueline_store::queue::{
     deliveries, line, listing,
@@ -113,7 +113,10 @@ impl LockedQueue<'_, '_> {
             return Ok(Chosen::default());
         };
         let fresh = self.take_fresh(visibility, limit - due.len())?;
-        Ok(Chosen { with_delivery: due, fresh })
+        Ok(Chosen {
+            with_delivery: due,
+            fresh,
+        })
     }
 
     /// Chooses from the front of the line, and gives the fresh requests their turn in each round.
@@ -132,7 +135,10 @@ impl LockedQueue<'_, '_> {
 
         let fresh = self.take_fresh(visibility, split.plain_limit)?;
         due.truncate(limit - fresh.len());
-        Ok(Chosen { with_delivery: due, fresh })
+        Ok(Chosen {
+            with_delivery: due,
+            fresh,
+        })
     }
 
     /// Returns how many requests are sure to fit into one check-out. One always does.

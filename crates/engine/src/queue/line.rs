@@ -7,7 +7,10 @@ use dueline_domain::{
     limits::BULK_ENTRIES,
     queue::{Admission, Delivery, LAST_LEVEL, LinePlace, RequestState},
 };
-use dueline_store::queue::{deliveries, line::{self, GroupRound}};
+use dueline_store::queue::{
+    deliveries,
+    line::{self, GroupRound},
+};
 
 use super::LockedQueue;
 use crate::Result;

@@ -204,7 +204,7 @@ fn apply_update(cx: &mut Context, item: Item, update: Update) -> Result<Item> {
 }
 
 /// Replaces or clears an item's data, and returns whether that made a difference.
-pub(super) fn set_data(cx: &mut Context, item: &Item, new: Option<&Data>) -> Result<bool> {
+pub(crate) fn set_data(cx: &mut Context, item: &Item, new: Option<&Data>) -> Result<bool> {
     if let Some(new) = new {
         new.check()?;
     }

@@ -30,6 +30,7 @@ pub(crate) use case::{Predecessor, create_next_step, lock_unfinished_of_case, ou
 pub use complete::{Complete, complete};
 pub(crate) use create::{Draft, store_drafts};
 pub use create::{create, create_all};
+pub(crate) use edit::set_data;
 pub use edit::{Cancel, cancel, cancel_subject, change, put_subject};
 pub use edit_rights::{may_correct, may_set_amount};
 pub use filters::{default_filter, save_filter, saved_filters, set_default_filter};

@@ -131,11 +131,11 @@ fn roster(
         .map(|absence| absence.period(office))
         .collect();
 
-    let today = time.zone.date(span.start);
+    let today = time.working_date(span.start);
     let mut periods = time.periods_less(today, &away);
 
     // Longer hours follow the last of today's, or start now for someone who has left or doesn't
-    // work today. They end by midnight.
+    // work today. They end by midnight, or with the night shift.
     if let Some(ForUser(_, longer)) = what_if.longer.iter().find(|ForUser(user, _)| user == key) {
         let start = periods
             .last()
@@ -146,7 +146,7 @@ fn roster(
         };
         let until_midnight = Period {
             start,
-            end: time.zone.end_of(today),
+            end: time.end_of_day(today),
         };
         if let Some(extra) = extra.within(until_midnight) {
             periods.push(extra);

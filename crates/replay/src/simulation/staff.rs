@@ -64,15 +64,26 @@ impl Roster {
     }
 
     fn day_at(&self, now: Timestamp) -> Day<'_> {
-        let date = self.zone.date(now);
+        // A night shift that is still on belongs to the day before.
+        let unended = self.periods.partition_point(|period| period.end <= now);
+        let begun_at = self
+            .periods
+            .get(unended)
+            .map_or(now, |period| period.start.min(now));
+        let date = self.zone.date(begun_at);
         let start = self.zone.start_of(date);
-        let end = self.zone.end_of(date);
+        let midnight = self.zone.end_of(date);
 
         let first = self.periods.partition_point(|period| period.start < start);
-        let after_last = self.periods.partition_point(|period| period.start < end);
+        let after_last = self
+            .periods
+            .partition_point(|period| period.start < midnight);
+        let periods = &self.periods[first..after_last];
         Day {
-            end,
-            periods: &self.periods[first..after_last],
+            end: periods
+                .last()
+                .map_or(midnight, |last| last.end.max(midnight)),
+            periods,
         }
     }
 }

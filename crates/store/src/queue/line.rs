@@ -60,7 +60,11 @@ pub fn last_rounds<'a>(
         WHERE queue = $1 AND group_name = input.name AND level = input.level
         AND round IS NOT NULL AND is_held_back IS NULL";
     tx.query_each(sql, params![counters.number], &input, |row| {
-        Ok(GroupRound { level: row.get()?, group: row.get()?, last: row.get()? })
+        Ok(GroupRound {
+            level: row.get()?,
+            group: row.get()?,
+            last: row.get()?,
+        })
     })
 }
 

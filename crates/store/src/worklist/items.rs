@@ -343,6 +343,13 @@ pub fn last_of_case(tx: &mut Tx, case: Id) -> Result<Id> {
     Ok(ids.into_iter().max().unwrap_or(case))
 }
 
+/// Returns each customer who has unfinished items, with the oldest of those.
+pub fn first_of_each_customer(tx: &mut Tx, org: Id) -> Result<Vec<(String, Id)>> {
+    let sql = "SELECT customer, min(id) FROM items
+        WHERE org = $1 AND finished_at IS NULL AND customer IS NOT NULL GROUP BY customer";
+    tx.query(sql, params![org], |row| Ok((row.get()?, row.get()?)))
+}
+
 /// Returns an unfinished item that would be stranded if this setting were removed, if there is one.
 pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<Id>> {
     let condition = match setting.collection {

@@ -7,6 +7,7 @@ pub mod archive;
 pub mod data;
 pub mod items;
 pub mod lists;
+pub mod matching;
 pub mod orders;
 pub mod sources;
 

@@ -52,10 +52,9 @@ impl Event {
         let mut excluded_starts = BTreeSet::from_iter(dates(event, "EXDATE")?);
         excluded_starts.extend(replaced);
 
-        let categories = entries(event, "CATEGORIES").map(|category| category.trim().to_owned());
         Ok(Self {
             name: first(event, "SUMMARY").unwrap_or_default().to_owned(),
-            categories: categories.collect(),
+            categories: categories(event),
             start,
             days: days.max(1),
             is_moved: is_moved(event),
@@ -154,6 +153,18 @@ impl Event {
         let message = format!("the RRULE of the event {name:?} can't be used: {cause}");
         Problem::new("", message)
     }
+}
+
+/// Returns an event's categories. Google's feeds have none, and give the category as the first line
+/// of the description. Other feeds have a link there, which is no category.
+fn categories(event: &Component) -> Vec<String> {
+    let listed = entries(event, "CATEGORIES").map(|category| category.trim().to_owned());
+    let mut categories: Vec<_> = listed.collect();
+    if categories.is_empty() {
+        let described = first(event, "DESCRIPTION").filter(|text| !text.contains("://"));
+        categories.extend(described.map(str::to_owned));
+    }
+    categories
 }
 
 /// Returns whether an event takes the place of one occurrence of the series that has its `UID`.

@@ -4,6 +4,8 @@ use dueline_domain::Problem;
 use icalendar::parser::Component;
 use jiff::civil::{Date, DateTime};
 
+const MINUTES_PER_DAY: i64 = 24 * 60;
+
 /// Returns the values of an event's properties of one name, without those that are empty.
 pub(super) fn values<'a>(event: &'a Component, name: &'a str) -> impl Iterator<Item = &'a str> {
     event
@@ -51,14 +53,19 @@ pub(super) fn moment(text: &str, has_whole_days: bool) -> Option<DateTime> {
     }
 }
 
-/// Returns whether an event ends at the time of day at which it starts, or doesn't say.
+/// Returns whether an event ends at the time of day at which it starts, or doesn't say. If the
+/// clocks change meanwhile, the two times in UTC are an hour apart.
 pub(super) fn has_whole_days(event: &Component) -> bool {
     let start = first(event, "DTSTART").and_then(date_time);
     let end = first(event, "DTEND").and_then(date_time);
-    match (start, end) {
-        (Some(start), Some(end)) => start.time() == end.time(),
-        _ => true,
-    }
+    let Some((start, end)) = start.zip(end) else {
+        return true;
+    };
+
+    let minutes = end.duration_since(start).as_mins();
+    let is_whole = |minutes: i64| minutes % MINUTES_PER_DAY == 0;
+    let spans_clock_change = minutes > 60 && (is_whole(minutes + 60) || is_whole(minutes - 60));
+    is_whole(minutes) || spans_clock_change
 }
 
 /// Parses a time as it is written, whatever its zone. Years far from ours are not accepted.

@@ -4,7 +4,7 @@
 //! parameter. So it is only ever given one event's own lines, and the size of all of them is
 //! checked here.
 
-use std::io::{Read, Seek};
+use std::io::{Cursor, Read, Seek};
 
 use dueline_domain::Problem;
 use icalendar::parser::unfold;
@@ -17,7 +17,9 @@ const LINE_BYTES: usize = 60_000;
 const VALUES: usize = 500_000;
 const DEPTH: usize = 8;
 /// The prefixes of properties that may hold a whole document or picture. They are left out.
-const BULKY: [&str; 4] = ["ATTACH", "DESCRIPTION", "IMAGE", "X-"];
+const BULKY: [&str; 3] = ["ATTACH", "IMAGE", "X-"];
+/// Of a description only the first line is kept, and only if it is no longer than this.
+const DESCRIPTION_BYTES: usize = 200;
 
 /// Returns the unfolded text of each `VEVENT`, without the components that are nested in it.
 pub(super) fn events(file: impl Read + Seek) -> Result<Vec<String>, Problem> {
@@ -96,11 +98,17 @@ impl<'a> Splitter<'a> {
     }
 
     /// Keeps a property if it belongs directly to an event, and is not bulky.
-    fn add_property(&mut self, line: &str) -> Result<(), Problem> {
+    fn add_property(&mut self, mut line: &str) -> Result<(), Problem> {
         let component = self.open.last_mut().ok_or_else(unmatched)?;
         let Some(event) = &mut component.event else {
             return Ok(());
         };
+        if strip_prefix(line, "DESCRIPTION").is_some() {
+            line = line.split_once("\\n").map_or(line, |(first, _)| first);
+            if line.len() > DESCRIPTION_BYTES || !line.contains(':') {
+                return Ok(());
+            }
+        }
         let has_prefix = |prefix: &str| strip_prefix(line, prefix).is_some();
         if BULKY.into_iter().any(has_prefix) {
             return Ok(());
@@ -118,22 +126,48 @@ impl<'a> Splitter<'a> {
 }
 
 /// Reads the whole file, and joins the lines that the format has folded.
-fn unfolded(file: impl Read + Seek) -> Result<String, Problem> {
-    let Source::Text(source) = Source::open(file, None)? else {
+fn unfolded(mut file: impl Read + Seek) -> Result<String, Problem> {
+    file.rewind().map_err(unreadable)?;
+    let bytes = with_whole_letters(read_within_limit(file)?);
+    let Source::Text(source) = Source::open(Cursor::new(bytes), None)? else {
         return Err(no_calendar());
     };
-    let mut text = String::new();
-    source
-        .take(FILE_BYTES)
-        .read_to_string(&mut text)
+    let text = String::from_utf8(read_within_limit(source)?).map_err(unreadable)?;
+    Ok(unfold(&text.replace("\r\n", "\n").replace('\r', "\n")))
+}
+
+fn read_within_limit(file: impl Read) -> Result<Vec<u8>, Problem> {
+    let mut bytes = Vec::new();
+    file.take(FILE_BYTES)
+        .read_to_end(&mut bytes)
         .map_err(unreadable)?;
-    if text.len() as u64 == FILE_BYTES {
+    if bytes.len() as u64 == FILE_BYTES {
         return Err(Problem::new(
             "",
             "the file is larger than the limit of 16 MiB",
         ));
     }
-    Ok(unfold(&text.replace("\r\n", "\n").replace('\r', "\n")))
+    Ok(bytes)
+}
+
+/// Lines are folded by bytes, which can split a letter of UTF-8. Such a file is text only once it
+/// is unfolded. One that isn't UTF-8 even then is returned as it is.
+fn with_whole_letters(bytes: Vec<u8>) -> Vec<u8> {
+    let mut joined = Vec::with_capacity(bytes.len());
+    let mut rest = bytes.as_slice();
+    loop {
+        rest = match rest {
+            [b'\r', b'\n', b' ' | b'\t', after @ ..] | [b'\n', b' ' | b'\t', after @ ..] => after,
+            [byte, after @ ..] => {
+                joined.push(*byte);
+                after
+            }
+            [] => break,
+        };
+    }
+
+    let is_mended = str::from_utf8(&bytes).is_err() && str::from_utf8(&joined).is_ok();
+    if is_mended { joined } else { bytes }
 }
 
 /// Like [`str::strip_prefix`], but in either case.

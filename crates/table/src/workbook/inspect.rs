@@ -1,4 +1,4 @@
-//! Checks that a workbook can be read in bounded memory, before `calamine` opens it.
+//! Checks that an xlsx file can be read in bounded memory, before `calamine` opens it.
 //!
 //! That library has no limits of its own. It loads the shared texts, the styles and the list of
 //! sheets whole, and a sheet one cell at a time. So each part that it might open is first read here
@@ -22,19 +22,22 @@ use crate::{
 /// The limit on the zip file's list of its parts.
 const DIRECTORY_BYTES: u64 = 4 << 20;
 /// The limit on all that stays in memory while a sheet is read.
-const KEPT_BYTES: u64 = 200 << 20;
+pub(super) const KEPT_BYTES: u64 = 200 << 20;
 /// What a shared text takes in memory, beside its letters.
 const TEXT_OVERHEAD: u64 = 32;
 /// What a style, a sheet's entry or a name takes in memory, beside its letters.
 const ENTRY_OVERHEAD: u64 = 512;
+/// What a merged range takes in memory.
+const RANGE_BYTES: u64 = 96;
 /// How many sheets a workbook may have.
-const SHEETS: usize = 1_000;
+pub(super) const SHEETS: usize = 1_000;
 
 /// What inspecting a workbook has shown.
 pub(super) struct Inspection {
     /// About how much memory the open workbook takes.
     pub kept_bytes: u64,
     pub unpacked_limit: UnpackedLimit,
+    pub has_merged_cells: bool,
 }
 
 /// Reads through a workbook, and fails as soon as it passes a limit.
@@ -61,13 +64,14 @@ pub(super) fn inspect(mut file: impl Read + Seek) -> io::Result<Inspection> {
     totals.add_parts(&mut archive, sheets, Role::Sheet)?;
     Ok(Inspection {
         kept_bytes: totals.kept_bytes,
+        has_merged_cells: totals.has_merged_cells,
         unpacked_limit,
     })
 }
 
 /// Opens the zip file, which loads its list of parts. That may read only [`DIRECTORY_BYTES`], and
 /// afterwards the `allowance` is lifted.
-fn open_archive<R: Read + Seek>(
+pub(super) fn open_archive<R: Read + Seek>(
     file: R,
     allowance: &Cell<u64>,
 ) -> io::Result<ZipArchive<Metered<'_, BufReader<R>>>> {
@@ -106,6 +110,7 @@ struct Totals {
     largest_copied: u64,
     /// The ends of the names of the parts that relationships have pointed to, in lower case.
     targets: BTreeSet<String>,
+    has_merged_cells: bool,
 }
 
 /// An element whose end has not come yet.
@@ -124,6 +129,7 @@ impl Totals {
             kept_bytes: 0,
             largest_copied: 0,
             targets: BTreeSet::new(),
+            has_merged_cells: false,
         }
     }
 
@@ -197,6 +203,10 @@ impl Totals {
         match (role, name) {
             (Role::Sheet, "c") | (Role::SharedTexts, "si") if bytes > ROW_BYTES => {
                 return Err(io::Error::other("a cell is longer than the limit of 4 MiB"));
+            }
+            (Role::Sheet, "mergeCell") => {
+                self.kept_bytes += RANGE_BYTES;
+                self.has_merged_cells = true;
             }
             (Role::SharedTexts, "si") => self.kept_bytes += TEXT_OVERHEAD,
             (Role::Structure, "font" | "fill" | "border" | "numFmt" | "Relationship") => {
@@ -277,7 +287,7 @@ fn copies_kept(event: &Event, role: Role, is_in_run: bool) -> u64 {
 }
 
 /// A file whose reads fail once they have used up an allowance.
-struct Metered<'a, R> {
+pub(super) struct Metered<'a, R> {
     file: R,
     allowance: &'a Cell<u64>,
 }

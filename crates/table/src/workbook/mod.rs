@@ -1,28 +1,48 @@
-//! Reads one sheet of an xlsx file as a table, cell by cell.
+//! Reads one sheet of a workbook as a table, cell by cell.
 //!
-//! [`inspect`] first checks that the workbook fits in memory. The library `calamine` then reads the
-//! cells, and [`rows`] gathers them into rows.
+//! Each of [`xlsx`], [`xls`] and [`ods`] yields the cells of its format, and [`rows`] gathers them
+//! into rows.
 
+mod cell;
 mod inspect;
+mod ods;
 mod rows;
+mod xls;
+mod xlsx;
 
 use std::{
-    io::{BufReader, Read, Seek},
+    io::{Read, Seek},
     iter,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use calamine::{Reader, Sheet, SheetVisible, Xlsx};
+use calamine::{Sheet, SheetVisible};
+use cell::SheetCell;
+pub(crate) use cell::Shown;
 use dueline_domain::Problem;
 use rows::RowBuilder;
 
-use crate::{Table, unreadable};
+use crate::{
+    Table,
+    limits::UnpackedLimit,
+    source::{OLD_EXCEL_SIGNATURE, read_signature},
+    unreadable,
+};
 
-/// A workbook counts as large if its shared texts and styles take more memory than this.
+/// A workbook counts as large if what stays in memory while it is read takes more than this.
 const LARGE_BYTES: u64 = 32 << 20;
 
 /// This is held while a large workbook is open, so that only one is open at a time.
 static LARGE_WORKBOOK: Mutex<()> = Mutex::new(());
+
+/// The sheet that is being read.
+struct OpenSheet<'a> {
+    name: &'a str,
+    /// The names of all the workbook's sheets that aren't hidden.
+    all_names: &'a [String],
+    cells: &'a mut dyn Iterator<Item = Result<SheetCell, Problem>>,
+    unpacked_limit: UnpackedLimit,
+}
 
 /// Opens a sheet as a table and hands it to `read`. See [`Source::read_table`](crate::Source).
 pub(crate) fn read<T, E: From<Problem>>(
@@ -31,24 +51,26 @@ pub(crate) fn read<T, E: From<Problem>>(
     is_column_name: &dyn Fn(&str) -> bool,
     read: impl FnOnce(&mut Table) -> Result<T, E>,
 ) -> Result<T, E> {
-    let inspection = inspect::inspect(&mut file).map_err(unreadable)?;
-    let _lock = lock_if_large(inspection.kept_bytes);
+    let read_sheet = |sheet: OpenSheet| {
+        let mut cells = sheet.cells.fuse();
+        let mut builder = RowBuilder::new(sheet.unpacked_limit);
+        let rows = iter::from_fn(move || builder.next_row(&mut cells).transpose());
 
-    let mut book = Xlsx::new(BufReader::new(file))
-        .map_err(|error| Problem::new("", format!("this is not an xlsx workbook: {error}")))?;
-    let names = visible_names(book.sheets_metadata());
-    let name = choose_sheet(&names, sheet)?;
+        let mut table = Table::new(rows, is_column_name)?;
+        if sheet.all_names.len() > 1 {
+            table.sheet = Some(sheet.name.to_owned());
+            table.sheets = sheet.all_names.to_vec();
+        }
+        read(&mut table)
+    };
 
-    let mut reader = book.worksheet_cells_reader(name).map_err(unreadable)?;
-    let mut cells = iter::from_fn(|| reader.next_cell().transpose()).fuse();
-    let mut builder = RowBuilder::new(inspection.unpacked_limit);
-    let rows = iter::from_fn(move || builder.next_row(&mut cells).transpose());
-
-    let mut table = Table::new(rows, is_column_name)?;
-    if names.len() > 1 {
-        table.sheet = Some(name.to_owned());
+    if read_signature(&mut file).map_err(unreadable)? == OLD_EXCEL_SIGNATURE {
+        xls::read(file, sheet, read_sheet)
+    } else if ods::is_ods(&mut file).map_err(unreadable)? {
+        ods::read(file, sheet, read_sheet)
+    } else {
+        xlsx::read(file, sheet, read_sheet)
     }
-    read(&mut table)
 }
 
 /// Waits until no other large workbook is open, if this one is large too.

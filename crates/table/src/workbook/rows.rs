@@ -3,21 +3,20 @@
 //! A few bytes of a sheet can stand for a long shared text, or for thousands of empty cells. So the
 //! limits count the cells as they would be written in a CSV file.
 
-use calamine::{Cell, DataRef, ExcelDateTime, XlsxError};
+use std::collections::BTreeMap;
+
 use dueline_domain::Problem;
 
+use super::cell::SheetCell;
 use crate::{
     Origin, Row,
     limits::{COLUMNS, ROW_BYTES, UnpackedLimit, too_many_columns},
-    unreadable,
 };
 
 /// The cells of any workbook may hold this much text together, however well it packs.
 const TEXT_BYTES: u64 = 256 << 20;
 /// What a cell counts as beside its text: two quotes and a separator.
 const EMPTY_CELL_BYTES: usize = 3;
-
-const SECONDS_PER_DAY: f64 = 86_400.0;
 
 /// Gathers cells into rows.
 pub(super) struct RowBuilder {
@@ -26,6 +25,8 @@ pub(super) struct RowBuilder {
     row_bytes: u64,
     /// How much the rest of the sheet may hold.
     bytes_left: u64,
+    /// The cells that are merged with rows below them, by their columns.
+    merged: BTreeMap<u32, SheetCell>,
 }
 
 impl RowBuilder {
@@ -34,17 +35,17 @@ impl RowBuilder {
             row: None,
             row_bytes: 0,
             bytes_left: unpacked_limit.bytes.max(TEXT_BYTES),
+            merged: BTreeMap::new(),
         }
     }
 
     /// Reads cells until a row is complete. Returns `None` at the end of the sheet.
-    pub fn next_row<'a>(
+    pub fn next_row(
         &mut self,
-        cells: &mut impl Iterator<Item = Result<Cell<DataRef<'a>>, XlsxError>>,
+        cells: &mut impl Iterator<Item = Result<SheetCell, Problem>>,
     ) -> Result<Option<Row>, Problem> {
         for cell in cells {
-            let cell = cell.map_err(unreadable)?;
-            if let Some(complete) = self.add(&cell)? {
+            if let Some(complete) = self.add(cell?)? {
                 return Ok(Some(complete));
             }
         }
@@ -52,26 +53,45 @@ impl RowBuilder {
     }
 
     /// Adds a cell. Returns the previous row if this cell starts a new one.
-    fn add(&mut self, cell: &Cell<DataRef>) -> Result<Option<Row>, Problem> {
-        let (row_index, column) = cell.get_position();
-        let line = u64::from(row_index) + 1;
-        let column = column as usize;
-
-        let (text, origin) = text_of(cell.get_value());
-        let bytes = match cell.get_value() {
-            DataRef::SharedString(untrimmed) => untrimmed.len(),
-            _ => text.len(),
-        };
-        self.spend(bytes, line)?;
-        if text.is_empty() {
+    fn add(&mut self, cell: SheetCell) -> Result<Option<Row>, Problem> {
+        let line = u64::from(cell.row) + 1;
+        if cell.text.is_empty() {
+            self.spend(cell.bytes, line)?;
             return Ok(None);
         }
 
         let previous = self.row.take_if(|row| row.line != line);
-        if previous.is_some() {
-            self.row_bytes = 0;
+        if self.row.is_none() {
+            self.start_row(cell.row)?;
         }
-        self.row_bytes += text.len() as u64;
+
+        // A merged range may hide the values that its other cells had before.
+        if self.merged.contains_key(&cell.column) {
+            return Ok(previous);
+        }
+        if cell.last_row > cell.row {
+            self.merged.insert(cell.column, cell.clone());
+        }
+        self.put(cell, line)?;
+        Ok(previous)
+    }
+
+    /// Starts a row with the cells that are merged into it from above.
+    fn start_row(&mut self, index: u32) -> Result<(), Problem> {
+        self.row_bytes = 0;
+        self.merged.retain(|_, cell| cell.last_row >= index);
+
+        let from_above: Vec<_> = self.merged.values().cloned().collect();
+        for cell in from_above {
+            self.put(cell, u64::from(index) + 1)?;
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, cell: SheetCell, line: u64) -> Result<(), Problem> {
+        let column = cell.column as usize;
+        self.spend(cell.bytes, line)?;
+        self.row_bytes += cell.bytes as u64;
         if self.row_bytes > ROW_BYTES {
             let message = "the row is longer than the limit of 4 MiB";
             return Err(Problem::new("", message).on_line(line));
@@ -88,10 +108,14 @@ impl RowBuilder {
         let new_cells = (column + 1).saturating_sub(row.cells.len());
         row.cells.resize(row.cells.len() + new_cells, String::new());
         row.origins.resize(row.cells.len(), Origin::Typed);
-        row.cells[column] = text;
-        row.origins[column] = origin;
-        self.spend(new_cells * EMPTY_CELL_BYTES, line)?;
-        Ok(previous)
+        row.cells[column] = cell.text;
+        row.origins[column] = cell.origin;
+        if let Some(shown) = cell.shown
+            && row.shown.len() < COLUMNS
+        {
+            row.shown.push((column, shown));
+        }
+        self.spend(new_cells * EMPTY_CELL_BYTES, line)
     }
 
     fn spend(&mut self, bytes: usize, line: u64) -> Result<(), Problem> {
@@ -102,49 +126,5 @@ impl RowBuilder {
         };
         self.bytes_left = left;
         Ok(())
-    }
-}
-
-/// Returns a cell's value as text, and what that text was made from.
-fn text_of(value: &DataRef) -> (String, Origin) {
-    match value {
-        DataRef::String(text) => (tidied(text), Origin::Typed),
-        DataRef::SharedString(text) => (tidied(text), Origin::Typed),
-        DataRef::Error(error) => (error.to_string(), Origin::Error),
-        DataRef::Empty => (String::new(), Origin::Value),
-        DataRef::Bool(flag) => (flag.to_string(), Origin::Value),
-        DataRef::Int(number) => (number.to_string(), Origin::Value),
-        DataRef::Float(number) => (number_text(*number), Origin::Value),
-        DataRef::DateTime(time) => (time_text(time), Origin::Value),
-        DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => (text.clone(), Origin::Value),
-    }
-}
-
-fn tidied(text: &str) -> String {
-    text.trim().replace("\r\n", "\n")
-}
-
-fn number_text(number: f64) -> String {
-    if number.fract() == 0.0 {
-        return number.to_string();
-    }
-    // A spreadsheet shows 15 digits, and so hides that 0.1 + 0.2 is a little more than 0.3.
-    let rounded: f64 = format!("{number:.14e}").parse().unwrap_or(number);
-    rounded.to_string()
-}
-
-/// Writes a date with its time. A duration, or a time without a date, is written in seconds.
-fn time_text(time: &ExcelDateTime) -> String {
-    let days = time.as_f64();
-    if time.is_duration() || days < 1.0 {
-        return format!("{:.0}s", days * SECONDS_PER_DAY);
-    }
-
-    let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
-    let text = format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}");
-    if milli == 0 {
-        text
-    } else {
-        format!("{text}.{milli:03}")
     }
 }

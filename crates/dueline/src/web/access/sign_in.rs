@@ -27,8 +27,17 @@ use crate::{
     },
 };
 
-pub async fn show(Extension(options): Extension<Arc<Options>>, uri: Uri) -> Markup {
-    page(&anonymous(uri, Form::default()), &options)
+pub async fn show(
+    State(engine): State<Engine>,
+    Extension(options): Extension<Arc<Options>>,
+    uri: Uri,
+) -> Markup {
+    if options.setup_secret.is_some() && engine.is_empty().await.unwrap_or(false) {
+        let content =
+            html! { p { "To set it up, open the link that the server printed when it started." } };
+        return layout::bare("There is no office yet", content);
+    }
+    page(&Sent::anonymous(uri, Form::default()), &options)
 }
 
 pub async fn submit(
@@ -39,7 +48,7 @@ pub async fn submit(
     uri: Uri,
     FormBody(body): FormBody,
 ) -> Response {
-    let sent = anonymous(uri, Form::read(&body));
+    let sent = Sent::anonymous(uri, Form::read(&body));
     if let Err(refusal) = limiter.count_attempt(origin) {
         return refuse(refusal.into(), sent, &options);
     }
@@ -65,7 +74,7 @@ pub async fn sign_out(request: PageRequest) -> Response {
 }
 
 /// Gives the browser the secret of its new sign-in, and sends it on to `next`.
-pub(super) fn admit(secret: String, origin: Origin, next: Option<&str>) -> Response {
+pub fn admit(secret: String, origin: Origin, next: Option<&str>) -> Response {
     let mut cookie = cookie(SIGN_IN_COOKIE, secret);
     cookie.set_secure(origin.by_https);
     (CookieJar::new().add(cookie), redirect_within_site(next)).into_response()
@@ -97,16 +106,6 @@ pub(super) fn redirect_within_site(address: Option<&str>) -> Redirect {
 fn is_local(address: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'\\';
     address.starts_with('/') && !address.starts_with("//") && address.bytes().all(is_plain)
-}
-
-/// Returns what a browser sent that has no sign-in yet.
-fn anonymous(uri: Uri, form: Form) -> Sent {
-    Sent {
-        query: Form::from_query(&uri),
-        form,
-        uri,
-        ..Sent::default()
-    }
 }
 
 fn page(sent: &Sent, options: &Options) -> Markup {

@@ -4,6 +4,8 @@ use dueline_domain::office::Difference;
 use maud::{Markup, html};
 use serde_json::Value;
 
+use super::wording::path_in_words;
+
 /// Renders a table of the changed fields, with their values before and after.
 pub fn difference(change: &Difference) -> Markup {
     html! {
@@ -12,7 +14,7 @@ pub fn difference(change: &Difference) -> Markup {
             tbody {
                 @for (name, before, after) in change.fields() {
                     tr {
-                        td { (name) }
+                        td { (path_in_words(name)) }
                         td { (json_value(before)) }
                         td { (json_value(after)) }
                     }

@@ -86,6 +86,11 @@ const NOTICES: &[(&str, &str)] = &[
         "proposed",
         "Nothing has changed yet. Another admin must sign it.",
     ),
+    ("change-withdrawn", "The change is withdrawn."),
+    (
+        "change-ended",
+        "This change had already been signed, rejected or withdrawn.",
+    ),
     ("balanced", "The balancer has run."),
     (
         "freed",

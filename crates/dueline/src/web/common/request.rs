@@ -62,6 +62,16 @@ pub struct Sent {
 }
 
 impl Sent {
+    /// Returns what a browser sent that has no sign-in yet.
+    pub fn anonymous(uri: Uri, form: Form) -> Self {
+        Self {
+            query: Form::from_query(&uri),
+            form,
+            uri,
+            ..Self::default()
+        }
+    }
+
     /// Returns what was sent, with any refusal reworded for a person.
     fn with_refusal_in_words(&self, office: &Office) -> Cow<'_, Self> {
         let Some(refusal) = &self.refusal else {

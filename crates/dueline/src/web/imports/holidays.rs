@@ -21,7 +21,7 @@ use tokio::sync::Mutex;
 
 use crate::web::{
     common::{
-        form::Form,
+        form::{Form, kept_field},
         request::PageRequest,
         ui::{Ui, grouped},
     },
@@ -38,7 +38,7 @@ pub(super) async fn act(request: &PageRequest, file: File) -> Result<Response> {
         Ok(Zone::UTC.date(cx.now).year())
     };
     let this_year = request.engine.read(&request.caller, year_for_admin).await?;
-    let days = read_days(file, this_year).await?;
+    let days = read_days(file, this_year, request.sent.form.get("year")?).await?;
 
     if super::wants_import(&request.sent.form) {
         let address = import(request, days).await?;
@@ -48,14 +48,19 @@ pub(super) async fn act(request: &PageRequest, file: File) -> Result<Response> {
     Ok(request.show(render).await)
 }
 
-/// Returns every day of every event in the file.
-async fn read_days(file: File, this_year: i16) -> Result<Vec<Holiday>> {
+/// Returns every day of every event in the file, in one year or in all that the file covers.
+async fn read_days(file: File, this_year: i16, year: Option<i16>) -> Result<Vec<Holiday>> {
+    if year.is_some_and(|year| !(1900..3000).contains(&year)) {
+        return Err(Refusal::invalid("year", "write it like 2027").into());
+    }
+
     let lock = READING.lock().await;
     let read = move || {
         // The thread takes the lock along, because it goes on even if the request is dropped.
         let _lock = lock;
         let holidays = Holidays::read(file)?;
-        holidays.days(holidays.years(this_year), &Choice::default())
+        let years = year.map_or_else(|| holidays.years(this_year), |year| year..=year);
+        holidays.days(years, &Choice::default())
     };
 
     match tokio::task::spawn_blocking(read).await {
@@ -96,11 +101,15 @@ fn is_in_chosen_category(form: &Form, day: &Holiday) -> bool {
     day.categories.is_empty() || day.categories.iter().any(is_chosen)
 }
 
-/// Before the first preview the form has no checkboxes, and everything counts as ticked. That form
-/// is recognised by lacking the preview's field `calendar`.
+/// A value counts as ticked until it has been shown and unticked. The form lists those that it shows,
+/// because another year may have other events.
 fn is_ticked(form: &Form, field: &str, value: &str) -> bool {
-    let has_checkboxes = form.raw("calendar").is_some();
-    !has_checkboxes || form.all(field).any(|ticked| ticked == value)
+    let has = |field: &str| form.all(field).any(|sent| sent == value);
+    has(field) || !has(&shown_field(field))
+}
+
+fn shown_field(field: &str) -> String {
+    format!("{field}_shown")
 }
 
 /// All the days that have one name, such as "New Year's Day".
@@ -172,15 +181,27 @@ fn import_controls(ui: &Ui, days: &[Holiday]) -> Markup {
         .map(|day| day.date)
         .collect();
     let usual_calendar = ui.office.organisation.calendar.as_deref();
+    let calendar = ui
+        .form
+        .text("calendar")
+        .or(usual_calendar)
+        .unwrap_or("holidays");
 
     html! {
         div.fields {
             (ui.field("calendar", "Add them to the calendar")
-                .or(Some(usual_calendar.unwrap_or("holidays")))
+                .or(Some(calendar))
                 .required()
                 .input())
+            (ui.field("year", "Only the year").placeholder(Some("All years")).input())
             button.primary name="do" value="import" disabled[dates.is_empty()] {
                 "Import " (grouped(dates.len())) " days"
+            }
+        }
+        @if !ui.office.uses_calendar(calendar) {
+            p.message {
+                "Nothing uses the calendar " bdi { (calendar) } " yet, so these days will move no "
+                "deadline until you choose it under Settings, for the organisation or an entity."
             }
         }
         @if let Some((first, last)) = dates.first().zip(dates.last()) {
@@ -203,6 +224,7 @@ fn event_row(ui: &Ui, event: &Event) -> Markup {
 
 fn checkbox(ui: &Ui, field: &str, value: &str) -> Markup {
     html! {
+        (kept_field(&shown_field(field), value))
         label.check {
             input type="checkbox" name=(field) value=(value)
                 checked[is_ticked(&ui.form, field, value)];

@@ -1,21 +1,25 @@
-//! The page that imports a file, and the page that shows an import's progress.
+//! The pages that import a file, and that show an import's progress.
 //!
 //! The browser keeps the file and sends it again with each preview, and once more to import it. So
 //! the server keeps nothing in between.
 
 mod holidays;
 mod preview;
+pub(super) mod progress;
+mod reading;
+mod table;
+pub(super) mod tracker;
 
 use std::fs::File;
 
 use axum::{
-    extract::{Path, Request, State},
-    response::{IntoResponse, Redirect, Response},
+    extract::{Request, State},
+    response::Response,
 };
-use dueline_domain::{Id, Refusal, office::Role};
+use dueline_domain::{Refusal, office::Role};
 use dueline_engine::{
     Context, Engine, Result,
-    imports::{self, ImportOptions, ImportState, Importable},
+    imports::{self, Importable},
 };
 use maud::{Markup, html};
 
@@ -27,7 +31,7 @@ use crate::{
             Form,
             files::{self, Upload},
         },
-        request::PageRequest,
+        request::{PageRequest, Render},
         ui::Ui,
     },
 };
@@ -47,35 +51,39 @@ const TABLES: [(&str, &str, Importable); 5] = [
     ("rates", "Exchange rates", Importable::Rates),
 ];
 
-/// The fields of the form that are [`ImportOptions`].
-const OPTION_FIELDS: [&str; 6] = [
-    "skip_bad_rows",
-    "column",
-    "dates",
-    "decimal",
-    "encoding",
-    "sheet",
-];
-
 pub(super) async fn show(request: PageRequest) -> Response {
     request.show(blank_page).await
 }
 
 /// Previews or imports the form's file.
 pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Response {
+    let act_on_file = async |request: &PageRequest, file| {
+        if request.sent.form.text("what") == Some(HOLIDAYS) {
+            holidays::act(request, file).await
+        } else {
+            table::act(request, file).await
+        }
+    };
+    receive(request, &engine, act_on_file, blank_page).await
+}
+
+/// Receives a form, and passes its file to `act`. A refusal is shown on `blank_page`.
+async fn receive(
+    request: Request,
+    engine: &Engine,
+    act: impl AsyncFnOnce(&PageRequest, File) -> Result<Response>,
+    blank_page: impl Render,
+) -> Response {
     let check_rights = |cx: &mut Context| Ok(cx.require(IMPORTERS)?);
-    let received = files::receive(request, &engine, SizeLimit::ANY_FILE, check_rights).await;
+    let received = files::receive(request, engine, SizeLimit::ANY_FILE, check_rights).await;
     let Upload { request, mut files } = match received {
         Ok(upload) => upload,
         Err(response) => return *response,
     };
-    let file = files.pop().map(|file| file.bytes);
 
-    let is_calendar = request.sent.form.text("what") == Some(HOLIDAYS);
-    let outcome = match file {
+    let outcome = match files.pop() {
+        Some(file) => act(&request, file.bytes).await,
         None => Err(Refusal::invalid("file", "choose a file").into()),
-        Some(file) if is_calendar => holidays::act(&request, file).await,
-        Some(file) => act_on_table(&request, file).await,
     };
     match outcome {
         Ok(response) => response,
@@ -87,78 +95,59 @@ pub(super) async fn act(State(engine): State<Engine>, request: Request) -> Respo
     }
 }
 
-pub(super) async fn progress(Path(id): Path<Id>, request: PageRequest) -> Response {
-    request.show(move |cx, ui| progress_page(cx, ui, id)).await
-}
-
 /// Returns whether the button to import was pressed. Any other request asks for a preview.
 fn wants_import(form: &Form) -> bool {
     form.text("do") == Some("import")
-}
-
-async fn act_on_table(request: &PageRequest, file: File) -> Result<Response> {
-    let PageRequest {
-        engine,
-        caller,
-        sent,
-    } = request;
-    let what: Importable = sent.form.require("what")?;
-    let options = read_options(&sent.form)?;
-
-    if !wants_import(&sent.form) {
-        let outcome = engine.preview_import(caller, what, file, options).await?;
-        let render = move |cx: &mut Context, ui: &Ui| page(cx, ui, preview::of(ui, what, &outcome));
-        return Ok(request.show(render).await);
-    }
-
-    // Items are created in the background, so their import has a page that shows its progress.
-    if matches!(what, Importable::Items) {
-        let import = engine.import_items(caller, file, options).await?;
-        let query = Form::default().with("notice", import.repeated.then_some("repeated"));
-        let address = query.at(&format!("/imports/{}", import.id));
-        return Ok(Redirect::to(&address).into_response());
-    }
-
-    let outcome = engine.import(caller, what, file, options).await?;
-    let render = move |cx: &mut Context, ui: &Ui| page(cx, ui, preview::done(&outcome));
-    Ok(request.show(render).await)
-}
-
-fn read_options(form: &Form) -> Result<ImportOptions, Refusal> {
-    // A checkbox sends "on" or nothing, where the options want "true" or "false".
-    let skips_bad_rows = form.text("skip_bad_rows").is_some();
-    let form = form.with("skip_bad_rows", Some(skips_bad_rows));
-    form.decode(|name| OPTION_FIELDS.contains(&name))
 }
 
 fn blank_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     page(cx, ui, html! {})
 }
 
-/// Renders the form. `outcome` is the preview or the result. It is inside the form, so that the
-/// choices made in a preview are sent with the file.
+/// Renders the page, with the preview or the result as its `outcome`.
 fn page(cx: &mut Context, ui: &Ui, outcome: Markup) -> Result<Markup> {
     cx.require(IMPORTERS)?;
+    let is_new_office = ui.is(&[Role::Admin]) && imports::is_new_office(cx)?;
+    let fields = html! {
+        (ui.field("what", "What the file holds").select(None, choices_of_content(ui)))
+        (ui.field("file", "File: CSV, a workbook or ics").input_type("file").required().input())
+    };
+
     let content = html! {
         div.heading { (heading_in_entity(ui, "Import")) }
+        @if is_new_office {
+            p.message {
+                "Your office has no people yet. "
+                a href=(tracker::PATH) { "Set it up from your team's spreadsheet" }
+            }
+        }
+        (upload_form(ui, fields, outcome))
+        (progress::latest_imports(cx, ui)?)
+    };
+    Ok(ui.page("Import", content))
+}
+
+/// Renders the form that sends a file. `outcome` is inside it, so that the choices made in a preview
+/// are sent with the file.
+fn upload_form(ui: &Ui, fields: Markup, outcome: Markup) -> Markup {
+    html! {
         form method="post" action=(ui.here()) enctype="multipart/form-data" data-upload {
             (ui.token())
             div.card {
                 div.fields {
-                    (ui.field("what", "What the file holds").select(None, choices_of_content(ui)))
-                    (ui.field("file", "File: CSV, xlsx or ics").input_type("file").required().input())
+                    (fields)
                     button.primary name="do" value="preview" { "Preview" }
                 }
                 p.muted.aside {
                     "A table needs a row of headers. "
                     "You see how it is understood before anything changes."
                 }
+                (reading::file_controls(ui))
                 progress hidden aria-label="Sending and checking" {}
             }
             div #outcome aria-live="polite" { (outcome) }
         }
-    };
-    Ok(ui.page("Import", content))
+    }
 }
 
 /// Returns what this user may import, as the values and names of the field `what`.
@@ -174,33 +163,4 @@ fn choices_of_content(ui: &Ui) -> Vec<(&'static str, &'static str)> {
         choices.push((HOLIDAYS, "Holidays, from an .ics file"));
     }
     choices
-}
-
-fn progress_page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
-    let import = imports::import(cx, id)?;
-    let rows_done = import.created + import.duplicates + import.skipped;
-    let is_complete = import.state == ImportState::Live;
-    let counts = [
-        ("Rows", import.rows),
-        ("Items created", import.created),
-        ("Already there", import.duplicates),
-        ("Bad rows left out", import.skipped),
-    ];
-
-    let content = html! {
-        div.heading {
-            h1 { "Import " (id) }
-            a.button href="/handling" { "See the items" }
-        }
-        div #import data-live {
-            @if is_complete {
-                p.message { "The import is complete." }
-            } @else {
-                progress value=(rows_done) max=(import.rows) aria-label="Creating items" {}
-            }
-            (preview::count_tiles(counts))
-            (preview::problems(&import.errors))
-        }
-    };
-    Ok(ui.page("Import", content))
 }

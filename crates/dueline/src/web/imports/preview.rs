@@ -1,25 +1,46 @@
-//! Shows how a table was understood, with the controls that change that, and what its import did.
+//! Shows what importing a table would do, or has done.
 
-use dueline_domain::Problem;
-use dueline_engine::imports::{Column, Importable, Imported};
+use dueline_domain::{Problem, office::Collection};
+use dueline_engine::imports::{ImportOptions, Importable, Imported};
 use maud::{Markup, html};
 use serde_json::Value;
 
+use super::reading::field_label;
 use crate::web::{
-    common::ui::{Ui, figures, grouped, sentence},
+    common::{
+        ui::{Ui, figures, grouped, sentence},
+        wording::path_in_words,
+    },
     settings::summary,
 };
 
 const PROBLEMS_SHOWN: usize = 100;
 
 /// Renders what importing a table would do.
-pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
+pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported, options: &ImportOptions) -> Markup {
+    let has_references = outcome
+        .columns
+        .iter()
+        .any(|column| column.field.as_deref() == Some("reference"));
+    let good_rows = outcome.rows - outcome.skipped;
+    let text = format!(
+        "Import {} {}",
+        grouped(good_rows),
+        if good_rows == 1 { "row" } else { "rows" }
+    );
+
     html! {
-        (reading_controls(ui, what, outcome))
+        @if what == Importable::Items && has_references {
+            div.card {
+                (ui.field("match_on", "Update the items that have these references, instead of adding them again")
+                    .checkbox(options.match_on.is_some()))
+            }
+        }
         (counts(outcome))
         (problems(&outcome.errors))
-        @if !outcome.sample.is_empty() { (sample_table(outcome)) }
-        (import_button(ui, outcome))
+        (notes(&outcome.notes))
+        @if !outcome.sample.is_empty() { (sample_table(ui, outcome)) }
+        (import_button(ui, outcome, &text))
     }
 }
 
@@ -38,62 +59,7 @@ pub(super) fn done(outcome: &Imported) -> Markup {
     }
 }
 
-/// Renders the choices of what each column holds, and of how dates and numbers are written.
-fn reading_controls(ui: &Ui, what: Importable, outcome: &Imported) -> Markup {
-    let automatic = Some("As the file shows");
-    let date_orders = [("day-first", "3 April"), ("month-first", "March 4")];
-    let decimal_signs = [("point", "Over a thousand"), ("comma", "A little over one")];
-
-    html! {
-        section.card {
-            h2 { "What each column holds" }
-            div.grid {
-                @for column in &outcome.columns {
-                    @if !column.name.is_empty() { (column_control(ui, what, column)) }
-                }
-            }
-            div.grid.aside {
-                (ui.field("dates", "03/04/2027 is").select(automatic, date_orders))
-                (ui.field("decimal", "1,234 is").select(automatic, decimal_signs))
-                @if let Some(sheet) = &outcome.sheet {
-                    (ui.field("sheet", "Sheet").or(Some(sheet)).input())
-                }
-            }
-        }
-    }
-}
-
-/// Renders the choice of one column's field. All these controls are named `column`, and send
-/// `header=field`, or `header=` to leave the column out.
-fn column_control(ui: &Ui, what: Importable, column: &Column) -> Markup {
-    let value_for = |field: &str| format!("{}={field}", column.name);
-    let left_out = value_for("");
-
-    let was_left_out = ui.form.all("column").any(|value| value == left_out);
-    let chosen = match &column.field {
-        Some(field) => Some(value_for(field)),
-        None if was_left_out => Some(left_out.clone()),
-        None => None,
-    };
-
-    let mut options = Vec::new();
-    for field in what.field_names() {
-        options.push((value_for(field), field));
-    }
-    if what == Importable::Items {
-        for key in ui.office.all_fields().into_keys() {
-            let name = ui.office.field_name(None, key);
-            options.push((value_for(&format!("fields.{key}")), name));
-        }
-    }
-    options.push((left_out, "Leave it out"));
-
-    ui.filter("column", &column.name)
-        .or(chosen)
-        .select(Some("Choose…"), options)
-}
-
-fn sample_table(outcome: &Imported) -> Markup {
+fn sample_table(ui: &Ui, outcome: &Imported) -> Markup {
     let fields: Vec<_> = outcome
         .columns
         .iter()
@@ -103,17 +69,31 @@ fn sample_table(outcome: &Imported) -> Markup {
     html! {
         div.scrolls tabindex="0" role="region" aria-label="The first rows" {
             table {
-                thead { tr { @for field in &fields { th { (field) } } } }
+                thead { tr { @for field in &fields { th { (field_label(ui, field)) } } } }
                 tbody {
                     @for row in &outcome.sample {
-                        tr {
-                            @for field in &fields { td { bdi { (summary(value_at(row, field))) } } }
-                        }
+                        tr { @for field in &fields { td { bdi { (sample_cell(ui, row, field)) } } } }
                     }
                 }
             }
         }
     }
+}
+
+/// Returns a value as the pages show it: a record by its name, and a time in the office's zone.
+fn sample_cell(ui: &Ui, row: &Value, field: &str) -> Markup {
+    let value = value_at(row, field);
+    let text = value.as_str().unwrap_or_default();
+    let collection = match field {
+        "action" => Collection::Actions,
+        "team" => Collection::Teams,
+        "customer" => Collection::Customers,
+        "sla" => Collection::Slas,
+        "assignee" | "user" | "substitute" => Collection::Users,
+        "received_at" | "due_at" if let Ok(at) = text.parse() => return ui.exact(at),
+        _ => return html! { (summary(value)) },
+    };
+    html! { (ui.office.name_of(collection, text)) }
 }
 
 /// Returns the value at a dotted path such as `contract.id`, or `null` if there is none.
@@ -126,7 +106,7 @@ fn value_at<'a>(row: &'a Value, path: &str) -> &'a Value {
 }
 
 /// Renders the button to import. While there are bad rows, it works only if they are left out.
-fn import_button(ui: &Ui, outcome: &Imported) -> Markup {
+pub(super) fn import_button(ui: &Ui, outcome: &Imported, text: &str) -> Markup {
     let good_rows = outcome.rows - outcome.skipped;
     let has_bad_rows = outcome.skipped > 0;
     let skips_bad_rows = ui.form.text("skip_bad_rows").is_some();
@@ -134,10 +114,7 @@ fn import_button(ui: &Ui, outcome: &Imported) -> Markup {
 
     html! {
         div.buttons {
-            button.primary name="do" value="import" disabled[is_disabled] {
-                "Import " (grouped(good_rows))
-                @if good_rows == 1 { " row" } @else { " rows" }
-            }
+            button.primary name="do" value="import" disabled[is_disabled] { (text) }
             @if has_bad_rows {
                 (ui.field("skip_bad_rows", "Leave the bad rows out").checkbox(skips_bad_rows))
             }
@@ -149,7 +126,7 @@ fn counts(outcome: &Imported) -> Markup {
     count_tiles([
         ("New", outcome.added),
         ("Changed", outcome.changed),
-        ("Unchanged", outcome.unchanged),
+        ("Already there", outcome.unchanged),
         ("Bad rows", outcome.skipped),
     ])
 }
@@ -170,7 +147,7 @@ pub(super) fn problems(problems: &[Problem]) -> Markup {
                 @for problem in problems.iter().take(PROBLEMS_SHOWN) {
                     tr {
                         td.number { (problem.line.unwrap_or(1)) }
-                        td { bdi { (problem.field) } }
+                        td { bdi { (path_in_words(&problem.field)) } }
                         td.title.danger { (sentence(&without_flags(&problem.message))) }
                     }
                 }
@@ -180,10 +157,30 @@ pub(super) fn problems(problems: &[Problem]) -> Markup {
     }
 }
 
+/// Renders what is no error but may not be expected, or nothing if there is no such thing.
+pub(super) fn notes(notes: &[Problem]) -> Markup {
+    html! {
+        @if !notes.is_empty() {
+            section.card #notes {
+                h2 { "Good to know" }
+                @for note in notes {
+                    p dir="auto" {
+                        @if let Some(line) = note.line { "Line " (line) ". " }
+                        @if !note.field.is_empty() { (path_in_words(&note.field)) ": " }
+                        (sentence(&without_flags(&note.message)))
+                    }
+                }
+            }
+        }
+    }
+}
+
 /// Replaces advice to use a flag of the command line, since the page has controls for those.
 fn without_flags(message: &str) -> String {
-    match message.split_once("; ") {
-        Some((cause, advice)) if advice.contains("--") => format!("{cause}; choose above"),
+    match message.rsplit_once("; ") {
+        Some((cause, advice)) if advice.contains(" --") => {
+            format!("{cause}; choose that in the preview")
+        }
         _ => message.to_owned(),
     }
 }

@@ -138,6 +138,7 @@ pub(super) fn typed_record(
 ) -> Result<Value> {
     let shape = Shape::of(address.collection);
     let mut record = reader::record(&request.sent.form, shape);
+    reader::refuse_repeated_keys(&record, shape)?;
     amounts::normalise(&mut record, stored, shape)?;
     Ok(record)
 }

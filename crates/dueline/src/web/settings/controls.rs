@@ -125,9 +125,17 @@ fn simple_list(field: Field, member: &Member, choices: Option<Choices>, list: &V
         return field.checkboxes(&values, choices);
     }
 
-    if matches!(member.name.as_str(), "command" | "holidays" | "choices") {
+    if matches!(
+        member.name.as_str(),
+        "command" | "holidays" | "working_days" | "choices"
+    ) {
         let field = field.or(Some(values.join("\n")));
         field.placeholder(Some("One on each line")).textarea()
+    } else if member.name == "times" {
+        let field = field.or(Some(values.join(", ")));
+        field
+            .placeholder(Some("like 09:00-12:30, 13:00-17:00"))
+            .input()
     } else {
         let field = field.or(Some(values.join(", ")));
         field.placeholder(Some("With commas between them")).input()
@@ -240,15 +248,21 @@ fn entry_controls(
         @if let Shape::Object(members) = shape {
             (object(ui, &at, members, entry.value))
         } @else {
-            div.grid { (control(ui, &at, &entry_as_member(shape), entry.value)) }
+            div.grid { (control(ui, &at, &entry_as_member(container, shape), entry.value)) }
         }
     }
 }
 
 /// Describes an entry that is not an object as if it were a field, so that it gets a label.
-fn entry_as_member(shape: &Shape) -> Member {
+fn entry_as_member(container: &Member, shape: &Shape) -> Member {
+    let name = match container.name.as_str() {
+        "hours" | "short_days" => "times",
+        "rates" => "worth",
+        "secret_headers" => "name_of_its_secret_file",
+        _ => "value",
+    };
     Member {
-        name: "value".to_owned(),
+        name: name.to_owned(),
         help: None,
         required: true,
         is_amount: false,
@@ -295,6 +309,8 @@ fn key_control(ui: &Ui, at: &Location, map: &Member, key: Option<&str>) -> Marku
         "rates" => field("Currency").placeholder(Some("like USD")).input(),
         "fields" => field("Key").placeholder(Some("like vessel")).input(),
         "outcomes" => field("Key").placeholder(Some("like approved")).input(),
+        "short_days" => field("Date").placeholder(Some("like 2027-12-24")).input(),
+        "headers" | "secret_headers" => field("Header").input(),
         // The other maps are working hours, by the days of the week.
         _ => field("Days").placeholder(Some("like mon-fri")).input(),
     }

@@ -24,14 +24,17 @@ pub(super) struct Draft {
 
 impl Draft {
     /// `stored` is `None` for a new record, and for one that was removed while its form was open.
+    /// `proposed` is what a change that was returned to the viewer would make of the record.
     pub fn of(
         cx: &mut Context,
         ui: &Ui,
         address: &Address,
         stored: Option<&Setting>,
+        proposed: Option<&Value>,
     ) -> Result<Self> {
         let collection = address.collection;
-        match (stored, typed_record(&ui.form, collection)) {
+        let typed = typed_record(&ui.form, collection).or_else(|| proposed.cloned());
+        match (stored, typed) {
             (None, None) => Ok(Self::new(starting_values(cx, collection), NO_VERSION)),
             (None, Some(typed)) => Ok(Self::new(typed, NO_VERSION)),
             (Some(stored), None) => Ok(Self::new(stored.body.clone(), stored.version)),

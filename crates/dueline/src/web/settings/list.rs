@@ -12,7 +12,7 @@ use dueline_engine::{
 use maud::{Markup, html};
 
 use super::{
-    READERS, button, frame, path,
+    READERS, button, frame, path, proposal,
     shape::{Member, Shape},
     words::summary,
 };
@@ -32,7 +32,9 @@ pub(super) fn pending_changes_page(cx: &mut Context, ui: &Ui) -> Result<Markup> 
 
     let table = html! {
         table {
-            thead { tr { th { "Pending change" } th { "By" } th { "Since" } th { "State" } } }
+            thead {
+                tr { th { "Pending change" } th { "By" } th { "Since" } th { "State" } td {} }
+            }
             tbody {
                 @for release in &pending {
                     @let address = release.item.map(|item| format!("/items/{item}"));
@@ -41,6 +43,7 @@ pub(super) fn pending_changes_page(cx: &mut Context, ui: &Ui) -> Result<Markup> 
                         td { (ui.person(&release.maker)) }
                         td { (ui.relative(release.created_at)) }
                         td { (state(release.state)) }
+                        td { (proposal::withdraw_button(ui, release)) }
                     }
                 }
             }

@@ -12,8 +12,10 @@ mod conflict;
 mod controls;
 mod diagram;
 mod draft;
+mod help;
 mod list;
 mod preview;
+mod proposal;
 mod reader;
 mod record;
 mod secret;
@@ -26,14 +28,14 @@ mod words;
 use axum::{extract::Path, response::Response};
 use dueline_domain::{
     Key, Refusal,
-    office::{Address, Collection, Role},
+    office::{Address, Collection, Role, Warning},
     worklist::link::escaped,
 };
 use dueline_engine::release::Submitted;
 use maud::{Markup, html};
 use strum::VariantNames;
 
-pub(super) use self::{actions::load, words::summary};
+pub(super) use self::{actions::load, proposal::withdraw, words::summary};
 use crate::web::common::{request::PageRequest, ui::Ui, wording::label};
 
 /// The roles that may see the settings. Only an admin may change them.
@@ -41,6 +43,9 @@ const READERS: &[Role] = &[Role::Admin, Role::Auditor];
 
 /// What stands in place of a key in the path of a new record's form. No key starts with a dash.
 const NEW: &str = "-new";
+
+/// Warnings beyond this many are folded away.
+const WARNINGS_SHOWN: usize = 4;
 
 /// What a path below `/settings/` leads to.
 enum Target {
@@ -152,15 +157,32 @@ fn side_link(ui: &Ui, path: &str, name: &str) -> Markup {
     html! { a href=(path) aria-current=[is_current.then_some("page")] { (name) } }
 }
 
-/// Renders the warnings about alerts that would miss their recipients. Every page of the settings
-/// has them, so that an admin sees one as soon as they have saved the change that causes it.
+/// Renders the list of things to mend. Every page of the settings has it, so that an admin sees a
+/// warning as soon as they have saved the change that causes it.
 fn warnings(ui: &Ui) -> Markup {
-    let warnings = ui.office.alert_warnings(ui.entities);
+    let warnings = ui.office.warnings(ui.entities);
+    let (shown, further) = warnings.split_at(warnings.len().min(WARNINGS_SHOWN));
     html! {
         @if !warnings.is_empty() {
             section.card.warning aria-label="Warnings" {
-                @for warning in &warnings { p dir="auto" { (warning) } }
+                h2 { "To mend" }
+                @for warning in shown { (warning_entry(warning)) }
+                @if !further.is_empty() {
+                    details {
+                        summary { (further.len()) " more" }
+                        @for warning in further { (warning_entry(warning)) }
+                    }
+                }
             }
+        }
+    }
+}
+
+fn warning_entry(warning: &Warning) -> Markup {
+    html! {
+        p dir="auto" {
+            (warning.text)
+            @if let Some(address) = &warning.address { " " a href=(path(address)) { "Open it" } }
         }
     }
 }

@@ -7,10 +7,15 @@
 
 use std::collections::HashMap;
 
+use dueline_domain::{Problems, Refusal};
 use serde_json::{Map, Value};
 
 use super::shape::{Member, Shape};
 use crate::web::common::form::{Form, body::FORM_VALUES};
+
+/// A map can't have a key twice, so a repeated one gets this at its end. Its row then comes back
+/// in the form, and [`refuse_repeated_keys`] finds it. No typed key ends in it.
+const REPEAT_MARK: char = ' ';
 
 /// Returns whether the form would be read into too many values. One control can hold many, as a
 /// list or as JSON.
@@ -163,7 +168,14 @@ fn read_map(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
         if key.is_none() && value.is_none() {
             continue;
         }
-        let key = key.unwrap_or_default().to_owned();
+
+        let mut key = key.unwrap_or_default().to_owned();
+        if name == "rates" {
+            key.make_ascii_uppercase();
+        }
+        if entries.contains_key(&key) {
+            key = format!("{key}{REPEAT_MARK}");
+        }
         entries.insert(key, value.unwrap_or_else(|| empty_value(shape)));
     }
 
@@ -171,6 +183,31 @@ fn read_map(controls: &Controls, name: &str, shape: &Shape) -> Option<Value> {
         return None;
     }
     Some(entries.into())
+}
+
+/// Refuses a record in which two rows of a map have the same key, and names the later row.
+pub(super) fn refuse_repeated_keys(record: &Value, shape: &Shape) -> Result<(), Refusal> {
+    let mut problems = Problems::default();
+    find_repeated_keys(record, "", shape, &mut problems);
+    problems.finish()
+}
+
+fn find_repeated_keys(value: &Value, path: &str, shape: &Shape, problems: &mut Problems) {
+    for member in shape.members() {
+        let path = joined(path, &member.name);
+        find_repeated_keys(&value[&member.name], &path, &member.shape, problems);
+    }
+
+    let (Shape::Map(entry_shape), Value::Object(entries)) = (shape, value) else {
+        return;
+    };
+    for (key, entry) in entries {
+        let path = joined(path, key);
+        if key.ends_with(REPEAT_MARK) {
+            problems.add(&path, "is in an earlier row too; keep one of the two");
+        }
+        find_repeated_keys(entry, &path, entry_shape, problems);
+    }
 }
 
 fn empty_value(shape: &Shape) -> Value {

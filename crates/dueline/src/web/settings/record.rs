@@ -12,8 +12,8 @@ use dueline_engine::{
 use maud::{Markup, html};
 
 use super::{
-    READERS, conflict, controls, diagram, draft::Draft, frame, preview, secret, shape::Shape,
-    suspension, user_impact, versions,
+    READERS, conflict, controls, diagram, draft::Draft, frame, preview, proposal, secret,
+    shape::Shape, suspension, user_impact, versions,
 };
 use crate::web::common::{
     request::{PageRequest, is_refused_as},
@@ -49,12 +49,16 @@ pub(super) fn page(
     impact: Option<&user_impact::Shown>,
 ) -> Result<Markup> {
     cx.require(READERS)?;
-    let stored = stored_record(cx, ui, address)?;
-    let was_removed = stored.is_none() && !is_new(address);
+    let returned = office::returned_change(cx, address)?;
+    let stored = stored_record(cx, ui, address, returned.is_some())?;
+    let was_removed = stored.is_none() && !is_new(address) && returned.is_none();
     let is_locked = stored
         .as_ref()
         .is_some_and(|stored| stored.locked_by.is_some());
-    let draft = Draft::of(cx, ui, address, stored.as_ref())?;
+    let proposed = returned
+        .as_ref()
+        .and_then(|returned| returned.record.as_ref());
+    let draft = Draft::of(cx, ui, address, stored.as_ref(), proposed)?;
     let preview = preview::of(cx, ui, address, &draft.value);
 
     let title = match &address.key {
@@ -68,12 +72,14 @@ pub(super) fn page(
         draft: &draft,
         impact,
         has_preview: preview.is_some(),
-        is_removable: address.key.is_some() && !was_removed,
+        is_removable: address.key.is_some() && stored.is_some(),
     };
 
     let content = html! {
         (heading(address, &title))
-        @if is_locked {
+        @if let Some(returned) = &returned {
+            (proposal::returned_card(ui, returned))
+        } @else if is_locked {
             p.message {
                 "A change of this record is waiting for a second admin. "
                 a href="/settings" { "See the pending changes" }
@@ -107,13 +113,19 @@ pub(super) fn page(
     Ok(frame(ui, &title, content))
 }
 
-/// Reads the record that the page is about. One that is missing fails the page, unless its form was
-/// posted: then it was removed meanwhile, and what was typed must not be lost.
-fn stored_record(cx: &mut Context, ui: &Ui, address: &Address) -> Result<Option<Setting>> {
+/// Reads the record that the page is about. One that is missing fails the page, unless it is only
+/// proposed so far, or its form was posted: then it was removed meanwhile, and what was typed must
+/// not be lost.
+fn stored_record(
+    cx: &mut Context,
+    ui: &Ui,
+    address: &Address,
+    is_proposed: bool,
+) -> Result<Option<Setting>> {
     let was_posted = ui.form.text("version").is_some();
     if is_new(address) {
         Ok(None)
-    } else if was_posted {
+    } else if was_posted || is_proposed {
         find(cx, address)
     } else {
         office::setting(cx, address).map(Some)
@@ -154,14 +166,19 @@ impl RecordForm<'_> {
             fieldset.stack.frameless disabled[is_read_only] data-previewed[self.has_preview] {
                 @if is_new(self.address) { (key_field(ui)) }
                 (controls::record(ui, shape, &self.draft.value))
-                (self.buttons())
+                (self.buttons(ui))
             }
         };
         ui.post("card", fields)
     }
 
-    fn buttons(&self) -> Markup {
-        let question = format!("Remove {}?", self.title);
+    fn buttons(&self, ui: &Ui) -> Markup {
+        let question = if suspension::user_at(self.address) == Some(ui.key) {
+            "Remove yourself? You are signed out at once, and only another admin can add you again."
+                .to_owned()
+        } else {
+            format!("Remove {}?", self.title)
+        };
         html! {
             div.buttons.foot {
                 (save_button())

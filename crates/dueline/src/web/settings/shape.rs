@@ -1,7 +1,8 @@
 //! Describes the fields of each sort of record, as far as a form needs to know them.
 //!
 //! The description is read from the OpenAPI schema of [`Settings`]. So a new setting gets its
-//! control without any work here, and its doc comment becomes that control's help.
+//! control without any work here, and its doc comment becomes that control's help unless
+//! [`super::help`] has a text for it.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -97,7 +98,7 @@ struct Schemas(HashMap<String, RefOr<Schema>>);
 impl Schemas {
     fn shape(&self, schema: &RefOr<Schema>) -> Shape {
         match schema {
-            RefOr::Ref(reference) => self.shape(&self.0[schema_name(reference)]),
+            RefOr::Ref(reference) => self.shape_of_type(schema_name(reference)),
             // An optional value is either null or something else, and has the shape of the latter.
             RefOr::T(Schema::OneOf(one_of)) => {
                 let not_null = one_of.items.iter().find(|item| !is_null(item));
@@ -113,6 +114,19 @@ impl Schemas {
             RefOr::T(Schema::Object(object)) => self.shape_of_object(object),
             RefOr::T(_) => Shape::Json,
         }
+    }
+
+    /// Returns the shape of a named type, with the help that is written for its fields.
+    fn shape_of_type(&self, name: &str) -> Shape {
+        let mut shape = self.shape(&self.0[name]);
+        if let Shape::Object(members) = &mut shape {
+            for member in members {
+                if let Some(text) = super::help::for_field(name, &member.name) {
+                    member.help = Some(text.to_owned());
+                }
+            }
+        }
+        shape
     }
 
     /// In utoipa, an `Object` is also the schema of a string, a number or a boolean.

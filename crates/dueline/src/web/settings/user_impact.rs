@@ -3,7 +3,7 @@
 
 use dueline_domain::{
     Key, Refusal,
-    office::{Address, User},
+    office::{Address, Role, User},
 };
 use dueline_engine::{Context, Result, balancing::Impact, worklist};
 use maud::{Markup, html};
@@ -25,6 +25,8 @@ pub(super) struct Shown {
     digest: String,
     /// Whether it is for a suspension, which has a button of its own.
     is_of_suspension: bool,
+    /// Whether the admin who makes the change would be none afterwards.
+    locks_out_caller: bool,
 }
 
 /// Returns whether a form's button is one of this card's, or asks for the card.
@@ -76,11 +78,18 @@ pub(super) async fn to_confirm(
         return Ok(None);
     }
     let shown = preview(request, user, record).await?;
-    Ok(Some(shown).filter(|shown| !shown.impact.is_harmless()))
+    Ok(Some(shown).filter(|shown| shown.locks_out_caller || !shown.impact.is_harmless()))
 }
 
 async fn preview(request: &PageRequest, user: &Key, record: Value) -> Result<Shown> {
     let digest = digest_of(&record);
+    let caller = request
+        .engine
+        .read(&request.caller, |cx| Ok(cx.key.clone()))
+        .await?;
+    let changed = serde_json::from_value::<User>(record.clone());
+    let stays_admin = changed.is_ok_and(|changed| changed.is_enabled_as(Role::Admin));
+
     let impact = request
         .engine
         .preview_user(&request.caller, user.clone(), record)
@@ -89,6 +98,7 @@ async fn preview(request: &PageRequest, user: &Key, record: Value) -> Result<Sho
         impact,
         digest,
         is_of_suspension: false,
+        locks_out_caller: caller == *user && !stays_admin,
     })
 }
 
@@ -117,6 +127,12 @@ async fn hand_on(request: &PageRequest, from: &Key) -> Result<()> {
 
 pub(super) fn card(ui: &Ui, shown: &Shown) -> Markup {
     let controls = html! {
+        @if shown.locks_out_caller {
+            p {
+                strong { "This is your own account. " }
+                "You lose your access to Settings at once, and only another admin can give it back."
+            }
+        }
         div.buttons {
             @if !shown.impact.to_hand_on.is_empty() {
                 (impact::hand_on_fields(ui, &shown.impact, "Choose…"))

@@ -1,5 +1,6 @@
 //! The card "Details" on an item's page, which lists the fields that the item has.
 
+use dueline_domain::worklist::Data;
 use dueline_domain::{
     alert::{Topic, page_of},
     balancing::span_in_words,
@@ -27,7 +28,9 @@ const MIN_SECONDS_SHOWN: i64 = 30;
 pub fn section(ui: &Ui, item: &ItemView) -> Markup {
     // The data of a change of settings is not the host's. The release's card shows it.
     let data = item.data.as_ref().and_then(Option::as_ref);
-    let host_data = data.filter(|_| !item.is_of_settings());
+    let data = data.filter(|_| !item.is_of_settings());
+    let columns = data.and_then(kept_columns);
+    let host_data = data.filter(|_| columns.is_none());
 
     html! {
         section.card #details {
@@ -38,6 +41,7 @@ pub fn section(ui: &Ui, item: &ItemView) -> Markup {
             dl.facts {
                 (case_fields::facts(ui, item))
                 (content_facts(ui, item))
+                @for (name, text) in columns.iter().flatten() { (text_fact(name, Some(text))) }
                 (timing_facts(ui, item))
                 (people_facts(ui, item))
             }
@@ -49,6 +53,15 @@ pub fn section(ui: &Ui, item: &ItemView) -> Markup {
             }
         }
     }
+}
+
+/// Returns data as named texts, if it has nothing else. An import keeps unknown columns in this way.
+fn kept_columns(data: &Data) -> Option<Vec<(String, String)>> {
+    let members: serde_json::Map<_, _> = serde_json::from_str(data.as_str()).ok()?;
+    let texts = members
+        .into_iter()
+        .map(|(name, value)| Some((name, value.as_str()?.to_owned())));
+    texts.collect()
 }
 
 fn content_facts(ui: &Ui, item: &ItemView) -> Markup {

@@ -22,6 +22,7 @@ use crate::web::common::{
     request::PageRequest,
     ui::{Ui, capitalised, money},
 };
+use crate::web::settings;
 
 /// Redirects to the item at which a release stands, or at which it ended.
 pub async fn find(Path(id): Path<Id>, request: PageRequest) -> Response {
@@ -71,7 +72,9 @@ pub fn section(ui: &Ui, item: &ItemView, release: &Release) -> Markup {
                 (makers_entry(ui, item, release))
                 @for index in 0..release.required() { (signature_entry(ui, item, release, index)) }
             }
-            @if let Some(proposal) = proposal { (proposed_changes(proposal)) }
+            @if let Some(proposal) = proposal {
+                (proposed_changes(proposal, release.is_returned_to(ui.key)))
+            }
         }
     }
 }
@@ -161,7 +164,7 @@ fn highest_amount_note(
 
 /// Shows what a second admin is asked to sign. The item's data has `changes` to the settings, or
 /// describes a new `password` or `token`.
-fn proposed_changes(data: &Data) -> Markup {
+fn proposed_changes(data: &Data, is_to_be_corrected: bool) -> Markup {
     let proposal: Value = serde_json::from_str(data.as_str()).unwrap_or_default();
     let changes: Vec<Difference> =
         serde_json::from_value(proposal["changes"].clone()).unwrap_or_default();
@@ -171,7 +174,12 @@ fn proposed_changes(data: &Data) -> Markup {
         .flatten();
 
     html! {
-        @for change in &changes { (difference(change)) }
+        @for change in &changes {
+            (difference(change))
+            @if is_to_be_corrected {
+                p { a.button href=(settings::path(&change.address)) { "Correct or withdraw it" } }
+            }
+        }
         dl.facts {
             @for (name, value) in credential_fields {
                 (fact(&capitalised(&name.replace('_', " ")), json_value(value)))

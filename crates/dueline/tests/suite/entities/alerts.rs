@@ -218,8 +218,7 @@ fn settings_under_which_an_alert_or_a_request_reaches_nobody_are_pointed_out() {
 
     office["entities"]["lima"] = json!({ "name": "Lima" });
     office["teams"]["night"] = json!({ "name": "Night shift" });
-    office["users"]["owl"] =
-        json!({ "roles": ["clerk"], "entities": ["hamburg", "hub"], "team": "night" });
+    office["users"]["owl"] = json!({ "roles": ["clerk"], "entities": ["hamburg", "hub"], "team": "night", "actions": ["*"] });
     office["alerts"] = json!({ "team": "night" });
     office["jobs"]["all"] = json!({
         "each_entity": true, "schedule": { "every": "day" }, "step": { "task": "nothing" },

@@ -1,6 +1,6 @@
 //! Holidays from iCalendar files.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{CLEAN, utf_16, windows_1252};
 use crate::support::{Installation, OFFICE, assert_contains, column};
@@ -109,4 +109,46 @@ fn holidays_are_added_to_a_calendar_once() {
 
     assert_eq!(first, "Added 2 holidays to de.");
     assert_eq!(second, "Added 0 holidays to de.");
+}
+
+#[test]
+fn a_category_may_stand_in_an_events_description() {
+    let installation = Installation::without_database();
+    installation.write(
+        "h.ics",
+        include_bytes!("../../../../../testdata/imports/described.ics"),
+    );
+
+    let public = days(&installation, &["h.ics", "--category", "Public holiday"]);
+
+    assert_eq!(public.unwrap(), ["2027-01-18 A day off"]);
+}
+
+#[test]
+fn a_fold_inside_a_letter_and_an_event_across_summer_time_are_read() {
+    let installation = Installation::with_office(OFFICE);
+    let server = installation.serve();
+    installation.write(
+        "h.ics",
+        include_bytes!("../../../../../testdata/imports/awkward.ics"),
+    );
+    assert_eq!(days_in(&installation, "2027")[0], "2027-01-06 Drei Könige");
+
+    let import = ["import", "holidays", "h.ics", "--calendar", "new"];
+    let mut command = installation.command(&import);
+    command.args([
+        "--url",
+        &server.url,
+        "--token",
+        &installation.token("admin"),
+    ]);
+    let warning = String::from_utf8(command.output().unwrap().stderr).unwrap();
+
+    assert_contains(&warning, "these days move no deadline");
+    let calendar = installation
+        .client(&server, "admin")
+        .get("/calendars/new")
+        .ok();
+    let expected = ["01-06", "03-26", "03-27", "03-28", "03-29"].map(|day| format!("2027-{day}"));
+    assert_eq!(calendar["holidays"], json!(expected));
 }

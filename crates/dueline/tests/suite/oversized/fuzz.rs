@@ -37,6 +37,9 @@ const WORKBOOK_STYLES: &str = concat!(
             <cellXfs><xf numFmtId="200" fontId="0"/></cellXfs></styleSheet>"#,
 );
 
+const XLS: &[u8] = include_bytes!("../../../../../testdata/imports/typed.xls");
+const ODS: &[u8] = include_bytes!("../../../../../testdata/imports/typed.ods");
+
 /// Paths of the API, each with a valid body.
 const BODIES: [(&str, &str); 5] = [
     (
@@ -198,6 +201,30 @@ impl Mutator {
         part.content = self.mutate(&part.content);
         book.pack()
     }
+
+    /// Overwrites a few bytes of an xls file. Adding any would only break its container.
+    fn mutate_xls(&mut self) -> Vec<u8> {
+        let mut bytes = XLS.to_vec();
+        for _ in 0..self.rng.random_range(1..=20) {
+            let position = self.rng.random_range(0..bytes.len());
+            bytes[position] = *[0, 0x7f, 0xff, self.rng.random()]
+                .choose(&mut self.rng)
+                .unwrap();
+        }
+        bytes
+    }
+
+    /// Changes the part of an ods file that has its cells.
+    fn mutate_ods(&mut self) -> Vec<u8> {
+        let mut book = Workbook::unpack(ODS);
+        let content = book
+            .parts
+            .iter_mut()
+            .find(|part| part.name == "content.xml")
+            .unwrap();
+        content.content = self.mutate(&content.content);
+        book.pack()
+    }
 }
 
 #[track_caller]
@@ -245,6 +272,13 @@ fn no_upload_harms_the_server() {
         assert_handled(&server.admin.upload("/imports/previews/users", users));
         assert_handled(&server.admin.upload("/imports/previews/items", workbook));
         assert_handled(&session.upload("holidays", &holidays));
+        for workbook in [mutator.mutate_xls(), mutator.mutate_ods()] {
+            assert_handled(
+                &server
+                    .admin
+                    .upload("/imports/previews/items?sheet=Open", workbook),
+            );
+        }
         server.assert_unharmed();
     }
 }

@@ -1,9 +1,9 @@
 //! Builds packed files from their raw text, so that a test can write what no spreadsheet would.
 
-use std::io::{Cursor, Write};
+use std::io::{Cursor, Read, Write};
 
 use flate2::{Compression, write::GzEncoder};
-use zip::{ZipWriter, write::SimpleFileOptions};
+use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 /// A workbook's cell that shows the text of [`Workbook::with_shared_text`].
 pub const SHARED_CELL: &str = r#"<c t="s"><v>0</v></c>"#;
@@ -26,7 +26,7 @@ pub struct Workbook {
 
 /// One file in a workbook's zip archive.
 pub struct Part {
-    name: String,
+    pub name: String,
     pub content: Vec<u8>,
 }
 
@@ -50,6 +50,22 @@ impl Workbook {
                 "xl/worksheets/sheet1.xml",
                 &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
             )
+    }
+
+    /// Takes any zipped workbook apart.
+    pub fn unpack(file: &[u8]) -> Self {
+        let mut archive = ZipArchive::new(Cursor::new(file)).unwrap();
+        let mut parts = Vec::new();
+        for index in 0..archive.len() {
+            let mut entry = archive.by_index(index).unwrap();
+            let mut content = Vec::new();
+            entry.read_to_end(&mut content).unwrap();
+            parts.push(Part {
+                name: entry.name().unwrap().into_owned(),
+                content,
+            });
+        }
+        Self { parts }
     }
 
     /// Adds a part, or replaces it.

@@ -141,3 +141,35 @@ fn large_rows_go_live_in_small_chunks() {
     site.finish_imports();
     assert_has!(gateway.get("/imports/1").ok(), { "state": "live", "created": 7 });
 }
+
+#[test]
+fn repeats_in_an_ods_file_are_limited_as_they_would_be_written_out() {
+    let server = CappedServer::start();
+    let cell = |attributes: &str, text: &str| {
+        format!(
+            r#"<table:table-cell office:value-type="string" {attributes}><text:p>{text}</text:p></table:table-cell>"#
+        )
+    };
+    let ods_with_row = |attributes: &str, cells: String| {
+        let content = format!(
+            r#"<office:document-content><office:body><office:spreadsheet><table:table table:name="a">
+            <table:table-row>{}</table:table-row><table:table-row {attributes}>{cells}</table:table-row>
+            </table:table></office:spreadsheet></office:body></office:document-content>"#,
+            cell("", "title")
+        );
+        let sample = include_bytes!("../../../../../testdata/imports/typed.ods");
+        Workbook::unpack(sample).with("content.xml", &content)
+    };
+
+    let wide = ods_with_row(
+        "",
+        cell(r#"table:number-columns-repeated="4000000000""#, "x"),
+    );
+    assert_refused(&server, wide, "limit of 16,384 cells");
+
+    let long = ods_with_row(r#"table:number-rows-repeated="4000000000""#, cell("", "x"));
+    assert_refused(&server, long, "limit of 1,048,576 rows");
+
+    let spaces = ods_with_row("", cell("", r#"x<text:s text:c="4000000000"/>x"#));
+    assert_refused(&server, spaces, "limit of 4 MiB");
+}

@@ -4,7 +4,7 @@
 const ROUTER_SOURCE: &str = include_str!("../../../src/web/mod.rs");
 
 /// The routes under these paths need no signed-in user, or are not pages.
-const LEFT_OUT: [&str; 3] = ["/sign-in", "/assets", "/live"];
+const LEFT_OUT: [&str; 4] = ["/setup", "/sign-in", "/assets", "/live"];
 
 /// If fewer pages are found, routes have moved or are written in another way, and the tests would
 /// pass without visiting them.

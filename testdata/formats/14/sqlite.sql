@@ -14,6 +14,7 @@ INSERT INTO dueline_migrations VALUES(10);
 INSERT INTO dueline_migrations VALUES(11);
 INSERT INTO dueline_migrations VALUES(12);
 INSERT INTO dueline_migrations VALUES(13);
+INSERT INTO dueline_migrations VALUES(14);
 CREATE TABLE organisations (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -26,7 +27,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 );
-INSERT INTO organisations VALUES(1,'harbour',1489800066576233209,NULL,'hamburg',X'ae3d350e5c7661b487175d9ee5213347742003cb6413c694b69946b7d2440696');
+INSERT INTO organisations VALUES(1,'harbour',437974994492255315,NULL,'hamburg',X'3cb4736a37733cfa25068ff8743df56fa14b496c00ba451d6e7cba869d4bbf03');
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -164,10 +165,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'47639059465e04dcc4b31faa6b88ad8b4e1c357bba50ac5cf6e42d8d80f70128',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'4b8190af110712e4a3a85ee6b153a57187be44865b6dd46a885c6384303a315a',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'77ac6861052305330d86cf17d3006a6895305210378010adaa49f2eaf969325e',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'ca3f0dd8394aef9eba93c478110ecf3e668558b43ea55268febc09b63e047ab7',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'c40f315a48a7ec782938eda45f4dd73ed05d1f19fa1c21e61b4915bbbd6d8078',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'bb61d442cc4276b3e420a861a902b04301a185d46f529e0f05416e1c806011c8',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'7dc5f91771f1c9b95ab37cfe2012fc9aefd777ac4ab29b0d8bd109f0dc03c5e4',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'555e180a64865efca4481fcd85d8ab134e7952f5968b6d20f19cfeec8df1cdcc',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -502,7 +503,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,32,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,37,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -519,8 +520,8 @@ CREATE TABLE imports (
     created_at BIGINT NOT NULL,
     touched_at BIGINT NOT NULL,
     progress TEXT NOT NULL
-);
-INSERT INTO imports VALUES(1,1,'hamburg',X'2fa8c554171eecdeb3e5b1849a860b2d1fec46e1c369006af4c2e887b4b460da','live','admin',1,1801472400000,1801472400000,'{"rows":1,"created":1,"duplicates":0,"skipped":0,"problems":[]}');
+, terms TEXT);
+INSERT INTO imports VALUES(1,1,'hamburg',X'2fa8c554171eecdeb3e5b1849a860b2d1fec46e1c369006af4c2e887b4b460da','live','admin',1,1801472400000,1801472400000,'{"rows":1,"created":1,"duplicates":0,"skipped":0,"problems":[],"changed":0,"unchanged":0,"notes":[],"created_items":["5"],"undone_at":null}','{"matches_references":false,"is_by_lead":false}');
 CREATE TABLE import_rows (
     import BIGINT NOT NULL,
     line BIGINT NOT NULL,
@@ -603,7 +604,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',1848130533890969321,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',3945293113755784005,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -671,7 +672,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT, level BIGINT, group_name TEXT, is_held_back BOOLEAN, round BIGINT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,8349819676175106797,NULL,1,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,53590766049688533,NULL,1,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -870,6 +871,18 @@ CREATE TABLE dead_nodes (
     loops TEXT NOT NULL,
     seen_at BIGINT NOT NULL
 );
+CREATE TABLE import_skips (
+    import BIGINT NOT NULL,
+    line BIGINT NOT NULL,
+    PRIMARY KEY (import, line)
+);
+CREATE TABLE import_mappings (
+    org BIGINT NOT NULL REFERENCES organisations (id),
+    entity TEXT NOT NULL,
+    headers BLOB NOT NULL, -- their hash
+    options TEXT NOT NULL,
+    PRIMARY KEY (org, entity, headers)
+);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('credentials',4);
 INSERT INTO sqlite_sequence VALUES('absences',1);
@@ -970,4 +983,6 @@ CREATE INDEX request_turns_of_capped_group ON request_turns (queue, group_name, 
 CREATE INDEX request_inbox_by_queue ON request_inbox (org, queue, id);
 CREATE INDEX events_in_order ON events (org, position, entity) WHERE position IS NOT NULL;
 CREATE INDEX events_to_number ON events (org, id) WHERE position IS NULL;
+CREATE INDEX items_by_reference ON items (reference) WHERE reference IS NOT NULL;
+CREATE INDEX finished_items_by_reference ON finished_items (reference) WHERE reference IS NOT NULL;
 COMMIT;

@@ -1,0 +1,171 @@
+//! Recognises the rows that stand for no record, or for no open work.
+
+use dueline_domain::{Currency, Key, office::Office, worklist::kinds};
+use dueline_table::{Row, plain_name, read_duration};
+
+use super::{
+    Importable,
+    cells::{amount_readings, is_empty_mark},
+    columns::{self, Usage},
+    currency, headers,
+    upload::Upload,
+};
+
+/// The labels of a row that sums up others, as plain names.
+const TOTAL_LABELS: [&str; 9] = [
+    "total",
+    "totals",
+    "subtotal",
+    "grandtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtsumme",
+    "totaal",
+];
+
+/// What trackers and help desks call work that is over, as plain names.
+const FINISHED_STATES: [&str; 10] = [
+    "done",
+    "closed",
+    "resolved",
+    "solved",
+    "complete",
+    "completed",
+    "finished",
+    "cancelled",
+    "canceled",
+    "rejected",
+];
+
+/// Why a row is left out although nothing is wrong with it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub(super) enum Omission {
+    #[strum(to_string = "it repeats the header")]
+    Header,
+    #[strum(to_string = "it is a total")]
+    Total,
+    #[strum(to_string = "its work is finished")]
+    Finished,
+    #[strum(to_string = "it is a step of a release")]
+    OfRelease,
+    #[strum(to_string = "it belongs to another entity")]
+    OfOtherEntity,
+}
+
+pub(super) struct RowFilter<'a> {
+    header: Row,
+    is_of_items: bool,
+    skips_finished: bool,
+    /// The columns that have these meanings, if the file has them.
+    amount: Option<usize>,
+    state: Option<usize>,
+    export: Option<ExportColumns>,
+    office: &'a Office,
+    entity: &'a Key,
+}
+
+#[derive(Clone, Copy)]
+struct ExportColumns {
+    kind: Option<usize>,
+    entity: Option<usize>,
+}
+
+impl<'a> RowFilter<'a> {
+    pub fn new(upload: Upload<'a>, header: &Row, usages: &[Usage]) -> Self {
+        let is_of_items = upload.what == Importable::Items;
+        let export = (is_of_items && headers::is_of_export(header)).then(|| ExportColumns {
+            kind: columns::position_of(usages, "kind"),
+            entity: headers::position_of(header, &["entity"]),
+        });
+        let state = headers::position_of(header, &["status", "state", "ticketstatus"]);
+
+        Self {
+            header: header.clone(),
+            is_of_items,
+            skips_finished: upload.options.skip_finished || export.is_some(),
+            amount: columns::position_of(usages, "amount"),
+            state: state.filter(|_| is_of_items),
+            export,
+            office: upload.office,
+            entity: upload.entity,
+        }
+    }
+
+    pub fn is_of_export(&self) -> bool {
+        self.export.is_some()
+    }
+
+    pub fn omission(&self, row: &Row) -> Option<Omission> {
+        if self.repeats_header(row) {
+            return Some(Omission::Header);
+        }
+        if self.is_of_items && self.is_total(row) {
+            return Some(Omission::Total);
+        }
+        if self.skips_finished && self.is_finished(row) {
+            return Some(Omission::Finished);
+        }
+
+        let export = self.export?;
+        let entity = cell_at(row, export.entity);
+        if kinds::OF_RELEASES
+            .iter()
+            .any(|kind| kind.as_str() == cell_at(row, export.kind))
+        {
+            Some(Omission::OfRelease)
+        } else if entity != self.entity.as_str() && self.office.entities.contains_key(entity) {
+            Some(Omission::OfOtherEntity)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_finished(&self, row: &Row) -> bool {
+        let state = cell_at(row, self.state);
+        !state.is_empty() && FINISHED_STATES.contains(&plain_name(state).as_str())
+    }
+
+    fn repeats_header(&self, row: &Row) -> bool {
+        let mut names = self.header.cells.iter().enumerate();
+        names.all(|(column, name)| name.eq_ignore_ascii_case(cell_at(row, Some(column))))
+    }
+
+    /// A total has only figures, beside one label such as "Total". Without a label, it has only an
+    /// amount.
+    fn is_total(&self, row: &Row) -> bool {
+        let mut has_label = false;
+        let mut has_other_figures = false;
+
+        for (column, cell) in row.cells.iter().enumerate() {
+            if cell.is_empty() || is_empty_mark(cell) {
+                continue;
+            }
+            if is_total_label(cell) {
+                has_label = true;
+            } else if is_figure(cell) {
+                has_other_figures |= Some(column) != self.amount;
+            } else {
+                return false;
+            }
+        }
+        has_label || (!has_other_figures && !cell_at(row, self.amount).is_empty())
+    }
+}
+
+fn cell_at(row: &Row, column: Option<usize>) -> &str {
+    column
+        .and_then(|column| row.cells.get(column))
+        .map_or("", String::as_str)
+}
+
+fn is_total_label(cell: &str) -> bool {
+    const LONGEST_BYTES: usize = 20;
+    cell.len() <= LONGEST_BYTES && TOTAL_LABELS.contains(&plain_name(cell).as_str())
+}
+
+fn is_figure(cell: &str) -> bool {
+    amount_readings(cell) != [None, None]
+        || read_duration(cell).is_some()
+        || currency::read(cell, Currency::EUR).is_some()
+}
