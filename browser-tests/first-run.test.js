@@ -55,7 +55,8 @@ test("an empty database and a tracker become an office in which a clerk finishes
   await credentials.first().waitFor();
   const [user, oneTime] = await credentials.allInnerTexts();
   await lead.getByRole("link", { name: "Go to the Board" }).click();
-  assert.equal(await number(lead, "#open"), 3);
+  // The fourth item is the alert that the tracker's dollars have no rate yet.
+  assert.equal(await number(lead, "#open"), 4);
   for (const [collection, count] of Object.entries({ actions: 2, customers: 2, teams: 1 })) {
     await lead.goto(`/settings/${collection}`);
     assert.equal(await lead.locator("tbody tr").count(), count, collection);
@@ -74,7 +75,7 @@ test("an empty database and a tracker become an office in which a clerk finishes
   await ana.getByText("The item is completed.").waitFor();
 
   await lead.goto("/board");
-  assert.equal(await number(lead, "#open"), 2);
+  assert.equal(await number(lead, "#open"), 3);
   await lead.goto(server.link);
   await lead.getByText("has been set up already").waitFor();
 });

@@ -146,7 +146,7 @@ fn serve(installation: &Installation) -> Server {
 }
 
 /// Returns a shell that runs `code` up to its first failure. If a server is running, the shell
-/// calls it as the admin.
+/// calls it as the admin, unless `code` has yet to create them.
 fn shell(installation: &Installation, server: Option<&Server>, code: &str) -> Command {
     let binary_folder = Path::new(env!("CARGO_BIN_EXE_dueline")).parent().unwrap();
     let inherited_path = std::env::var("PATH").unwrap();
@@ -158,7 +158,9 @@ fn shell(installation: &Installation, server: Option<&Server>, code: &str) -> Co
         .current_dir(installation.database.folder.path())
         .env("PATH", path)
         .env("DUELINE_DATABASE", &installation.database.location);
-    if let Some(server) = server {
+    if let Some(server) = server
+        && !code.starts_with("dueline init")
+    {
         shell.env("DUELINE_URL", &server.url);
         shell.env("DUELINE_TOKEN", installation.token("admin"));
     }

@@ -81,6 +81,8 @@ pub(super) struct CellReader<'a> {
     zone: &'a Zone,
     /// Without them, the names of records are passed on as they are written.
     names: Option<Names<'a>>,
+    /// A spreadsheet stores a date as its midnight. Only in Dueline's own export is that a time.
+    pub midnight_is_a_time: bool,
 }
 
 impl<'a> CellReader<'a> {
@@ -91,6 +93,7 @@ impl<'a> CellReader<'a> {
             numbers: Convention::new(options.decimal.map(|sign| sign as usize), "--decimal"),
             zone: upload.zone(),
             names,
+            midnight_is_a_time: false,
         }
     }
 
@@ -251,8 +254,7 @@ impl<'a> CellReader<'a> {
         let Some(time) = written.time else {
             return Ok(Moment::Date(date));
         };
-        // A spreadsheet stores a date as its midnight.
-        if origin != Origin::Typed && time == Time::midnight() {
+        if origin != Origin::Typed && time == Time::midnight() && !self.midnight_is_a_time {
             return Ok(Moment::Date(date));
         }
 

@@ -71,6 +71,7 @@ impl<'a> Reader<'a> {
             let mut matched = ColumnMatcher::new(upload).match_columns(&table.header)?;
             let filter = RowFilter::new(upload, &table.header, &matched.usages);
             let mut cells = CellReader::new(upload, names);
+            cells.midnight_is_a_time = filter.is_of_export();
 
             let mut findings = Findings::default();
             if matched.problems.is_empty() {
