@@ -103,7 +103,8 @@ test("a lead imports a tracker, undoes that, and next week updates it", async (t
   await chooseFile(lead, tracker.replace("Call first", "Call twice"));
   await lead.getByText("as the last one with these headers").waitFor();
   assert.ok(await lead.getByLabel("Update the items").isChecked());
-  await press(lead, "Import 3 rows");
+  await lead.getByText("The row changes its item: description").waitFor();
+  await press(lead, "Import 1 row");
   await lead.getByText("The import is complete.").waitFor();
 
   const { data: items } = await bank.api("gateway")("/items?kind=incoming");

@@ -126,7 +126,7 @@ test("a clerk keeps the diary and records an absence", async (t) => {
   await page.getByRole("link", { name: "New item" }).click();
   await page.getByLabel("Title").fill("Ask for the insurance policy");
   await page.getByLabel("Not before").fill("2040-05-02");
-  await page.getByLabel("Time needed").fill("soon");
+  await page.getByLabel("Time needed,").fill("soon");
   await page.getByRole("button", { name: "Create" }).click();
   await page.locator("[aria-invalid]:focus").fill("20m");
   await page.getByRole("button", { name: "Create" }).click();

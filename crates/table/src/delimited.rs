@@ -141,8 +141,7 @@ impl<'r> Rows<'r> {
 
         let cells: Option<Vec<_>> = self.record.iter().map(cell_text).collect();
         let Some(cells) = cells else {
-            let message =
-                "this is not UTF-8 text; save the file as \"CSV UTF-8\", or name its --encoding";
+            let message = "this is neither a workbook nor UTF-8 text; if it is a table, save it as \"CSV UTF-8\", or name its --encoding";
             return Err(Problem::new("", message).on_line(line));
         };
         Ok(Some(Row {
@@ -312,7 +311,7 @@ mod tests {
         assert!(
             rows(b"a,b\n1,M\xc3\xbcller\n2,M\xfcller\n")
                 .unwrap_err()
-                .starts_with("line 3: this is not UTF-8")
+                .starts_with("line 3: this is neither a workbook nor UTF-8")
         );
         let russian = encoding_rs::WINDOWS_1251
             .encode("a,b\n1,Открытие аккредитива для клиента\n")

@@ -8,7 +8,11 @@ pub fn read_duration(text: &str) -> Option<SignedDuration> {
     let mut text = text.trim_end_matches('.').to_lowercase();
 
     // The library takes only hours with minutes and seconds, and reads the rest as it is.
-    if text.matches(':').count() == 1 {
+    if let [_hours, minutes] = text.split(':').collect::<Vec<_>>()[..] {
+        // The library would carry 75 minutes over into the hours.
+        if minutes >= "60" {
+            return None;
+        }
         text = format!("{}:00", text.trim_end_matches(['h', ' ']));
     }
     let duration: SignedDuration = text.parse().ok()?;

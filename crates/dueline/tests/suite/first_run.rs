@@ -1,12 +1,15 @@
-//! The link that sets up an office in an empty database. The rest of the first run is tested in a
-//! real browser.
+//! The link that sets up an office in an empty database, and the people that are proposed from its
+//! tracker. The pages are tested in a real browser.
 
 use std::{
     io::{BufRead, BufReader},
     process::Stdio,
 };
 
-use crate::support::{Client, Installation, Reply, Server, assert_contains, at_once};
+use dueline_engine::{Caller, imports::TrackerChoices};
+use serde_json::json;
+
+use crate::support::{Client, Installation, Reply, Server, Site, assert_contains, at_once};
 
 const ANSWERS: &str = "office_name=Harbour+Trade&time_zone=Europe/Berlin&currency=eur&days=mon&\
     opens=09:00&closes=17:00&within_days=2&name=Ana+Sousa&\
@@ -95,4 +98,34 @@ fn a_wrong_answer_creates_nothing_and_keeps_the_others() {
     }
 
     answer(&visitor, &link, "ana").is(303);
+}
+
+#[test]
+fn spellings_of_one_person_are_merged_and_a_bad_cell_loses_nobody() {
+    let site = Site::with(|office| office["users"] = json!({}));
+    let tracker = "Task,Owner,Due\na,María Gómez,\nb,María Gómez,\nc,maria gomez,\nd,李伟,\ne,王伟,\nf,Ann,ASAP\ng,,2027-03-01\n";
+    let path = site.database.folder.path().join("tracker.csv");
+    std::fs::write(&path, tracker).unwrap();
+
+    let admin = Caller::with_token(&site.token("admin"));
+    let file = std::fs::File::open(path).unwrap();
+    let previewing = site
+        .engine
+        .preview_tracker(&admin, file, TrackerChoices::default());
+    let preview = site.runtime.block_on(previewing).unwrap();
+
+    let mut clerks: Vec<_> = preview
+        .clerks
+        .iter()
+        .map(|clerk| clerk.name.as_str())
+        .collect();
+    clerks.sort_unstable();
+    assert_eq!(clerks, ["Ann", "María Gómez", "李伟", "王伟"]);
+    let bad_fields: Vec<_> = preview
+        .outcome
+        .errors
+        .iter()
+        .map(|error| &error.field)
+        .collect();
+    assert_eq!(bad_fields, ["due_at"]);
 }

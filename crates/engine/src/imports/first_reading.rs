@@ -11,7 +11,7 @@ use super::{
     columns::{self, Usage},
     fields::{CellType, Field},
     names::Meaning,
-    other_rows::RowFilter,
+    other_rows::{Omission, RowFilter},
 };
 
 /// How many notes of one kind are listed.
@@ -35,6 +35,7 @@ pub(super) struct FirstReading<'r, 'a> {
     filled: BTreeSet<usize>,
     fitting: BTreeSet<usize>,
     new_customers: BTreeSet<String>,
+    finished_left_out: u64,
 }
 
 impl<'r, 'a> FirstReading<'r, 'a> {
@@ -46,11 +47,16 @@ impl<'r, 'a> FirstReading<'r, 'a> {
             filled: BTreeSet::new(),
             fitting: BTreeSet::new(),
             new_customers: BTreeSet::new(),
+            finished_left_out: 0,
         }
     }
 
     /// Reads all rows, and takes back the guesses in `usages` that they don't bear out.
-    pub fn read(mut self, table: &mut Table, usages: &mut [Usage]) -> Result<Findings, Problem> {
+    pub fn read_and_settle(
+        mut self,
+        table: &mut Table,
+        usages: &mut [Usage],
+    ) -> Result<Findings, Problem> {
         while let Some(row) = table.next_row()? {
             self.add_row(&row, &table.header, usages);
         }
@@ -64,13 +70,22 @@ impl<'r, 'a> FirstReading<'r, 'a> {
             );
             self.findings.notes.push(Problem::new("", message));
         }
+        if self.finished_left_out > 0 {
+            let message = format!(
+                "{} of the rows are left out as finished. An import ends no item, so any that they have stays open",
+                self.finished_left_out
+            );
+            self.findings.notes.push(Problem::new("", message));
+        }
         Ok(self.findings)
     }
 
     fn add_row(&mut self, row: &Row, header: &Row, usages: &[Usage]) {
         if let Some(omission) = self.filter.omission(row) {
             self.findings.left_out += 1;
-            if self.findings.left_out <= MAX_NOTES as u64 {
+            if omission == Omission::Finished {
+                self.finished_left_out += 1;
+            } else if self.findings.left_out - self.finished_left_out <= MAX_NOTES as u64 {
                 self.note(row, "", format!("the row is left out, because {omission}"));
             }
             return;

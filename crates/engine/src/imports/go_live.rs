@@ -138,7 +138,7 @@ fn update_known_items(
     for ((line, row), found) in rows.into_iter().zip(matches) {
         match found {
             RowMatch::New => new_rows.push((line, row)),
-            RowMatch::Known => import.progress.unchanged += 1,
+            RowMatch::Known | RowMatch::MovedSince => import.progress.unchanged += 1,
             RowMatch::Changed(correction) => {
                 correction.apply(cx, &import.actor)?;
                 import.progress.changed += 1;

@@ -4,10 +4,12 @@
 use std::collections::HashMap;
 
 use dueline_domain::{
-    Key, Refusal,
-    worklist::{Assign, Change, Data, Details, HistoryEvent, Item, NewItem},
+    Id, Key, Refusal,
+    limits::PAGE_ROWS,
+    worklist::{Assign, Change, Data, Details, Event, FieldChanges, HistoryEvent, Item, NewItem},
 };
 use dueline_store::{
+    history,
     imports::ImportTerms,
     worklist::{data, items::Lock, matching},
 };
@@ -19,6 +21,8 @@ pub(super) enum RowMatch {
     New,
     /// Its item has all that the row says, or is finished.
     Known,
+    /// The row differs only in naming a person from whom the item has been moved since.
+    MovedSince,
     Changed(Box<Correction>),
     Refused(Refusal),
 }
@@ -97,14 +101,19 @@ impl Matcher<'_> {
             return Ok(RowMatch::Refused(refusal));
         }
         let is_reassigned = row.assignee != item.assignee && !item.is_later_step();
+        let was_moved = is_reassigned && was_named_before(cx, &item, row)?;
         let correction = Correction {
             details,
             data: new_data(cx, &item, row)?,
-            assignee: row.assignee.clone().filter(|_| is_reassigned),
+            assignee: row.assignee.clone().filter(|_| is_reassigned && !was_moved),
             item,
         };
         if correction.is_empty() {
-            return Ok(RowMatch::Known);
+            return Ok(if was_moved {
+                RowMatch::MovedSince
+            } else {
+                RowMatch::Known
+            });
         }
 
         if self.terms.is_by_lead && correction.item.details.subject.is_some() {
@@ -117,6 +126,23 @@ impl Matcher<'_> {
             Err(refusal) => Ok(RowMatch::Refused(refusal)),
         }
     }
+}
+
+/// Returns whether the item has been given to the row's person before. The file is then out of date,
+/// and must not undo what a lead or a clerk has done since.
+fn was_named_before(cx: &mut Context, item: &Item, row: &NewItem) -> Result<bool> {
+    let Some(person) = &row.assignee else {
+        return Ok(false);
+    };
+    let entries = history::of_item(&mut cx.tx, item.id, Id::BEFORE_FIRST, PAGE_ROWS)?;
+    Ok(entries.iter().any(|entry| {
+        matches!(entry.change.event, Event::Created | Event::Assigned)
+            && entry
+                .change
+                .detail
+                .get("assignee")
+                .is_some_and(|named| named == person.as_str())
+    }))
 }
 
 /// Returns the item's data with the row's laid over it, unless that changes nothing.
@@ -135,6 +161,20 @@ impl Correction {
         !self.changes_content() && self.assignee.is_none()
     }
 
+    /// Returns the names of what it changes, such as `title` and `due at`.
+    pub fn changed_fields(&self) -> Vec<String> {
+        let details = FieldChanges::between(&self.item.details, &self.details);
+        let fields = details.after.into_iter().flatten();
+        let mut names: Vec<_> = fields.map(|(name, _)| name.replace('_', " ")).collect();
+        if self.data.is_some() {
+            names.push("kept columns".to_owned());
+        }
+        if self.assignee.is_some() {
+            names.push("person".to_owned());
+        }
+        names
+    }
+
     fn changes_content(&self) -> bool {
         self.details != self.item.details || self.data.is_some()
     }
@@ -144,6 +184,8 @@ impl Correction {
             data.check()?;
             item.must_allow_new_data()?;
         }
+
+        // The ledger recomputes an item before each change, so this does too.
         item.recompute(cx.office, cx.now);
         self.change_content(item, sender, cx)?;
         item.recompute(cx.office, cx.now);

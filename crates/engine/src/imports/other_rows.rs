@@ -59,6 +59,7 @@ pub(super) struct RowFilter<'a> {
     skips_finished: bool,
     /// The columns that have these meanings, if the file has them.
     amount: Option<usize>,
+    reference: Option<usize>,
     state: Option<usize>,
     export: Option<ExportColumns>,
     office: &'a Office,
@@ -85,6 +86,7 @@ impl<'a> RowFilter<'a> {
             is_of_items,
             skips_finished: upload.options.skip_finished || export.is_some(),
             amount: columns::position_of(usages, "amount"),
+            reference: columns::position_of(usages, "reference"),
             state: state.filter(|_| is_of_items),
             export,
             office: upload.office,
@@ -121,9 +123,10 @@ impl<'a> RowFilter<'a> {
         }
     }
 
+    /// Goes by the first word of the status, as in "Closed Complete".
     pub fn is_finished(&self, row: &Row) -> bool {
-        let state = cell_at(row, self.state);
-        !state.is_empty() && FINISHED_STATES.contains(&plain_name(state).as_str())
+        let first_word = words_of(cell_at(row, self.state)).next();
+        first_word.is_some_and(|word| FINISHED_STATES.contains(&word.as_str()))
     }
 
     fn repeats_header(&self, row: &Row) -> bool {
@@ -132,7 +135,7 @@ impl<'a> RowFilter<'a> {
     }
 
     /// A total has only figures, beside one label such as "Total". Without a label, it has only an
-    /// amount.
+    /// amount. A row with a reference is no total.
     fn is_total(&self, row: &Row) -> bool {
         let mut has_label = false;
         let mut has_other_figures = false;
@@ -143,13 +146,18 @@ impl<'a> RowFilter<'a> {
             }
             if is_total_label(cell) {
                 has_label = true;
-            } else if is_figure(cell) {
+            } else if Some(column) != self.reference && is_figure(cell) {
                 has_other_figures |= Some(column) != self.amount;
             } else {
                 return false;
             }
         }
-        has_label || (!has_other_figures && !cell_at(row, self.amount).is_empty())
+        let has_amount = !cell_at(row, self.amount).is_empty();
+        if has_label {
+            has_amount || has_other_figures
+        } else {
+            has_amount && !has_other_figures
+        }
     }
 }
 
@@ -159,9 +167,25 @@ fn cell_at(row: &Row, column: Option<usize>) -> &str {
         .map_or("", String::as_str)
 }
 
+fn words_of(cell: &str) -> impl Iterator<Item = String> {
+    let words = cell.split(|letter: char| !letter.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+/// Besides the plain labels, this knows those like "Claims total" and "Total (2 items)".
 fn is_total_label(cell: &str) -> bool {
-    const LONGEST_BYTES: usize = 20;
-    cell.len() <= LONGEST_BYTES && TOTAL_LABELS.contains(&plain_name(cell).as_str())
+    const LONGEST_BYTES: usize = 40;
+    if cell.len() > LONGEST_BYTES {
+        return false;
+    }
+
+    let (name, _remark) = cell.split_once(['(', ':']).unwrap_or((cell, ""));
+    let words: Vec<_> = words_of(name).collect();
+    let is_of_a_group = words.len() == 2
+        && words
+            .iter()
+            .any(|word| word == "total" || word == "subtotal");
+    is_of_a_group || TOTAL_LABELS.contains(&plain_name(name).as_str())
 }
 
 fn is_figure(cell: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, fs::File};
 
-use dueline_domain::Refusal;
+use dueline_domain::{Problem, Refusal};
 use dueline_store::{
     imports::ImportTerms,
     worklist::{items::Lock, matching},
@@ -12,6 +12,7 @@ use tokio::sync::mpsc;
 
 use super::{
     ImportOptions, Importable, Imported, WAITING_CHUNKS,
+    first_reading::MAX_NOTES,
     item_rows::{CheckedChunk, ItemChecker, ItemRow, fingerprint},
     matching::{Matcher, RowMatch},
     outcome::note_problems,
@@ -24,8 +25,10 @@ use crate::{Caller, Context, Engine, Result};
 /// What would become of a good row.
 enum Fate {
     Added,
-    Changed,
+    /// It changes these fields.
+    Changed(Vec<String>),
     Unchanged,
+    MovedSince,
     Refused(Refusal),
 }
 
@@ -72,6 +75,7 @@ impl Engine {
         outcome.changed = compared.changed;
         outcome.unchanged += compared.unchanged;
         outcome.skipped += compared.skipped;
+        outcome.notes.extend(compared.notes);
         outcome.errors.extend(compared.errors);
         outcome.errors.sort_by_key(|problem| problem.line);
         Ok(outcome)
@@ -101,7 +105,23 @@ impl Engine {
             for (line, fate) in lines.into_iter().zip(fates) {
                 match fate {
                     Fate::Added => counts.added += 1,
-                    Fate::Changed => counts.changed += 1,
+                    Fate::Changed(fields) => {
+                        counts.changed += 1;
+                        add_note(
+                            &mut counts,
+                            line,
+                            format!("the row changes its item: {}", fields.join(", ")),
+                        );
+                    }
+                    Fate::MovedSince => {
+                        counts.unchanged += 1;
+                        add_note(
+                            &mut counts,
+                            line,
+                            "the item has been moved from this person, and stays where it is"
+                                .to_owned(),
+                        );
+                    }
                     Fate::Unchanged => counts.unchanged += 1,
                     Fate::Refused(refusal) => {
                         counts.skipped += 1;
@@ -111,6 +131,12 @@ impl Engine {
             }
         }
         Ok(counts)
+    }
+}
+
+fn add_note(counts: &mut Imported, line: u64, message: String) {
+    if counts.notes.len() < MAX_NOTES {
+        counts.notes.push(Problem::new("", message).on_line(line));
     }
 }
 
@@ -134,7 +160,8 @@ fn fates(cx: &mut Context, terms: ImportTerms, rows: &[ItemRow]) -> Result<Vec<F
             RowMatch::New if taken.contains(&position) => Fate::Unchanged,
             RowMatch::New => Fate::Added,
             RowMatch::Known => Fate::Unchanged,
-            RowMatch::Changed(_) => Fate::Changed,
+            RowMatch::MovedSince => Fate::MovedSince,
+            RowMatch::Changed(correction) => Fate::Changed(correction.changed_fields()),
             RowMatch::Refused(refusal) => Fate::Refused(refusal),
         });
     Ok(fates.collect())

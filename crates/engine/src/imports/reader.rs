@@ -47,6 +47,7 @@ pub(super) struct Reader<'a> {
     /// The problems of the file as a whole. If there are any, none of its rows is read.
     pub problems: Vec<Problem>,
     pub findings: Findings,
+    leaves_out_bad_cells: bool,
     header: Row,
     usages: Vec<Usage>,
     cells: CellReader<'a>,
@@ -61,7 +62,8 @@ impl<'a> Reader<'a> {
         Self::open_with(upload, Some(names))
     }
 
-    /// Does what [`Self::open`] does, for records that have those names as they are written.
+    /// Does what [`Self::open`] does, for records that have those names as they are written. A bad
+    /// cell is then left out of its record, so that the row's names are still found.
     pub fn open_verbatim(upload: Upload<'a>) -> Result<Self, Problem> {
         Self::open_with(upload, None)
     }
@@ -70,13 +72,14 @@ impl<'a> Reader<'a> {
         upload.read_table(|table| {
             let mut matched = ColumnMatcher::new(upload).match_columns(&table.header)?;
             let filter = RowFilter::new(upload, &table.header, &matched.usages);
+            let leaves_out_bad_cells = names.is_none();
             let mut cells = CellReader::new(upload, names);
             cells.midnight_is_a_time = filter.is_of_export();
 
             let mut findings = Findings::default();
             if matched.problems.is_empty() {
-                findings =
-                    FirstReading::new(&mut cells, &filter).read(table, &mut matched.usages)?;
+                findings = FirstReading::new(&mut cells, &filter)
+                    .read_and_settle(table, &mut matched.usages)?;
                 matched.problems.extend(cells.ambiguities());
             }
 
@@ -85,6 +88,7 @@ impl<'a> Reader<'a> {
                 sheets: table.sheets.clone(),
                 problems: matched.problems,
                 findings,
+                leaves_out_bad_cells,
                 header: table.header.clone(),
                 usages: matched.usages,
                 cells,
@@ -149,7 +153,9 @@ impl<'a> Reader<'a> {
         if let Err(cause) = self.settle_currency(&mut record, row) {
             problems.add("currency", cause);
         }
-        problems.finish()?;
+        if !self.leaves_out_bad_cells {
+            problems.finish()?;
+        }
         Ok(record)
     }
 

@@ -52,8 +52,10 @@ pub(super) fn undo_blocker(import: &Import) -> Option<&'static str> {
         Some("the import has updated items, which can't be put back; import the earlier file again")
     } else if progress.created == 0 {
         Some("the import has created no item")
+    } else if progress.rows > MOST_ROWS_TO_UNDO {
+        Some("the import has more than the limit of 10,000 rows")
     } else if progress.created_items.is_empty() {
-        Some("the import has more than 10,000 rows, or is from an earlier version of Dueline")
+        Some("the import is from an earlier version of Dueline, which didn't note its items")
     } else {
         None
     }

@@ -172,7 +172,9 @@ pub fn path_in_words(path: &str) -> String {
     for part in path.split(['.', '[', ']']).filter(|part| !part.is_empty()) {
         match part.parse::<usize>() {
             Ok(index) => parts.push(format!("entry {}", index.saturating_add(1))),
-            Err(_) => parts.push(label(part).to_lowercase()),
+            // A date, a currency or a key such as `Z` stays as it is written.
+            Err(_) if !part.starts_with(char::is_lowercase) => parts.push(part.trim().to_owned()),
+            Err(_) => parts.push(label(part.trim()).to_lowercase()),
         }
     }
     capitalised(&parts.join(", "))

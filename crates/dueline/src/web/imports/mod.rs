@@ -100,6 +100,11 @@ fn wants_import(form: &Form) -> bool {
     form.text("do") == Some("import")
 }
 
+/// Returns whether a form lacks the controls of a preview, because its file has just been chosen.
+fn is_first_preview(form: &Form) -> bool {
+    form.raw("column").is_none()
+}
+
 fn blank_page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     page(cx, ui, html! {})
 }

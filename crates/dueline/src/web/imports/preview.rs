@@ -2,6 +2,7 @@
 
 use dueline_domain::{Problem, office::Collection};
 use dueline_engine::imports::{ImportOptions, Importable, Imported};
+use jiff::civil::{Date, Time};
 use maud::{Markup, html};
 use serde_json::Value;
 
@@ -22,12 +23,10 @@ pub(super) fn of(ui: &Ui, what: Importable, outcome: &Imported, options: &Import
         .columns
         .iter()
         .any(|column| column.field.as_deref() == Some("reference"));
-    let good_rows = outcome.rows - outcome.skipped;
-    let text = format!(
-        "Import {} {}",
-        grouped(good_rows),
-        if good_rows == 1 { "row" } else { "rows" }
-    );
+    let text = match outcome.added + outcome.changed {
+        1 => "Import 1 row".to_owned(),
+        rows => format!("Import {} rows", grouped(rows)),
+    };
 
     html! {
         @if what == Importable::Items && has_references {
@@ -90,10 +89,20 @@ fn sample_cell(ui: &Ui, row: &Value, field: &str) -> Markup {
         "customer" => Collection::Customers,
         "sla" => Collection::Slas,
         "assignee" | "user" | "substitute" => Collection::Users,
+        "due_at" if let Some(day) = day_that_ends_at(ui, text) => {
+            return html! { "The end of " (day.strftime("%a %-d %b %Y")) };
+        }
         "received_at" | "due_at" if let Ok(at) = text.parse() => return ui.exact(at),
         _ => return html! { (summary(value)) },
     };
     html! { (ui.office.name_of(collection, text)) }
+}
+
+/// Returns the day that ends at an instant, if that is a midnight. A file gives it as a date alone.
+fn day_that_ends_at(ui: &Ui, instant: &str) -> Option<Date> {
+    let local = ui.zone.local(instant.parse().ok()?);
+    let day_before = local.date().yesterday().ok()?;
+    (local.time() == Time::midnight()).then_some(day_before)
 }
 
 /// Returns the value at a dotted path such as `contract.id`, or `null` if there is none.

@@ -9,7 +9,7 @@ use dueline_engine::{
 };
 use maud::html;
 
-use super::{page, preview, reading, wants_import};
+use super::{is_first_preview, page, preview, reading, wants_import};
 use crate::web::common::{form::Form, request::PageRequest, ui::Ui};
 
 pub(super) async fn act(request: &PageRequest, file: File) -> Result<Response> {
@@ -22,8 +22,7 @@ pub(super) async fn act(request: &PageRequest, file: File) -> Result<Response> {
     }
 
     let mut shown = Preview::of(request, what, &file, options).await?;
-    // The controls of a preview come back with the next request, and then they count.
-    if form.raw("column").is_none() {
+    if is_first_preview(form) {
         shown = shown.with_proposals(request, what, &file).await?;
     }
     let render = move |cx: &mut Context, ui: &Ui| {

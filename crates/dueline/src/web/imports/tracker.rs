@@ -13,7 +13,7 @@ use dueline_engine::{
 };
 use maud::{Markup, html};
 
-use super::{preview, reading, receive, upload_form, wants_import};
+use super::{is_first_preview, preview, reading, receive, upload_form, wants_import};
 use crate::web::common::{
     form::Form,
     request::PageRequest,
@@ -38,7 +38,7 @@ const PROPOSED: [(Collection, &str, &str); 4] = [
     (
         Collection::Teams,
         "Teams",
-        "Only its members get a team's items. Untick it to let anyone.",
+        "Only its members get a team's items. If you untick a team, anyone can get them.",
     ),
     (
         Collection::Actions,
@@ -98,7 +98,7 @@ fn read_choices(form: &Form) -> Result<TrackerChoices, Refusal> {
 
     // A tracker's finished rows are left out, until its preview says otherwise.
     let mut options = reading::options(form)?;
-    options.skip_finished |= form.raw("column").is_none();
+    options.skip_finished |= is_first_preview(form);
 
     let people = form
         .raw("people")
@@ -240,14 +240,14 @@ fn done(adopted: &AdoptedTracker) -> Markup {
                     strong { "Copy these passwords now, because they are shown only once. " }
                     "Each person chooses their own when they first sign in."
                 }
-                table {
+                div.scrolls tabindex="0" role="region" aria-label="One-time passwords" { table {
                     thead { tr { th { "Person" } th { "User name" } th { "One-time password" } } }
                     tbody {
                         @for (clerk, password) in &adopted.passwords {
                             tr { td { bdi { (clerk.name) } } td { code { (clerk.key) } } td { code { (password) } } }
                         }
                     }
-                }
+                } }
             }
             div.buttons.aside { a.button.primary href="/board" { "Go to the Board" } }
         }

@@ -85,7 +85,7 @@ impl<'a> ItemFields<'a> {
             div.fields {
                 (date("not_before", "Not before (empty for now)"))
                 (time("opening_time", "At (empty for the opening)"))
-                (self.field("takes", "Takes, like 45m").input())
+                (self.field("takes", "Time needed, like 45m").input())
             }
         }
     }

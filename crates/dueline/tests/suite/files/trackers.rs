@@ -88,6 +88,21 @@ fn a_tracker_gives_the_same_items_however_it_was_kept() {
 }
 
 #[test]
+fn totals_are_told_from_work_that_only_sounds_like_one() {
+    let site = Site::new();
+    let file = "Ref,Task,Amount\n8,Sum,5\n,Check the invoice total,5\n,Total recall,\n\
+        ,Claims total,10\n,Total (2 items),10\nGrand total,,10\n,,10\n";
+
+    let previewed = preview(&site, "items", file);
+
+    assert_has!(previewed, { "left_out": 4, "errors": [] });
+    assert_eq!(
+        column(&previewed["sample"], "title"),
+        ["Sum", "Check the invoice total", "Total recall"]
+    );
+}
+
+#[test]
 fn amounts_are_read_with_their_signs_and_exponents() {
     let site = Site::new();
     let file = "Title;Amount\na;£12.50\nb;1.5E+3\nc;USD 7\nd;8 €\ne;9\n";
@@ -137,7 +152,7 @@ fn a_help_desks_export_keeps_what_does_not_fit_and_can_leave_out_what_is_closed(
     let site = Site::new();
     let file = "Ticket ID,Ticket Subject,Ticket Type,Ticket Status,Ticket Priority\n\
         1,Printer,Technical issue,Open,Critical\n\
-        2,Refund,Billing,Closed,Low\n";
+        2,Refund,Billing,Closed Complete,Low\n";
 
     let previewed = preview(&site, "items", file);
     assert_has!(previewed, { "added": 2, "finished": 1, "errors": [] });

@@ -124,3 +124,23 @@ fn a_lead_imports_items_but_cannot_change_those_of_the_host() {
 
     lead.upload("/imports/items", FIRST).is(201);
 }
+
+#[test]
+fn a_file_that_is_out_of_date_does_not_take_back_a_leads_assignment() {
+    let site = Site::new();
+    let file = |owner: &str, other: &str| format!("Ref,Title,Owner\nA,a,{owner}\nB,{other},\n");
+    import_as_previewed(&site, MATCHED, &file("clerk-1", "b"));
+    let item = &open_items(&site)[0];
+    site.user("lead-1")
+        .post(&at(item, "/assign"), json!({ "assignee": "lead-1" }))
+        .ok();
+
+    assert_eq!(
+        import_as_previewed(&site, MATCHED, &file("clerk-1", "b2")),
+        [0, 1, 1, 0]
+    );
+    assert_has!(site.reread(item), { "assignee": "lead-1" });
+
+    import_as_previewed(&site, MATCHED, &file("clerk-2", "b2"));
+    assert_has!(site.reread(item), { "assignee": "clerk-2" });
+}

@@ -34,7 +34,7 @@ const MAX_MORE_PEOPLE: usize = 200;
 pub struct TrackerChoices {
     pub options: ImportOptions,
     /// The name of each record, by the [`FoundName::id`] that it is for. Names that are given the
-    /// same one are merged, and `None` creates no record. Any other keeps its own name.
+    /// same one are merged, and `None` creates no record. Any other gets its proposed name.
     pub names: HashMap<String, Option<String>>,
     /// The names of people whom the tracker doesn't mention.
     pub more_people: Vec<String>,
@@ -45,7 +45,7 @@ impl TrackerChoices {
     pub fn name_for<'a>(&'a self, found: &'a FoundName) -> Option<&'a str> {
         match self.names.get(&found.id()) {
             Some(chosen) => chosen.as_deref(),
-            None => Some(&found.text),
+            None => Some(&found.proposed),
         }
     }
 }

@@ -15,7 +15,8 @@ pub(super) struct Proposal {
     /// All the settings, with the new records.
     pub records: Records,
     pub office: Office,
-    /// The option `value`, for the names that were changed, merged or left out.
+    /// Tells the import which record each changed, merged or unticked name stands for. The entries are
+    /// those of [`ImportOptions::value`](crate::imports::ImportOptions::value).
     pub values: Vec<String>,
     /// The teams that are not created, because nobody would be in them.
     pub empty_teams: Vec<String>,
@@ -139,10 +140,16 @@ fn fill_teams(records: &mut Records, chosen: &mut [Chosen]) -> Result<Vec<String
     let mut clerks: Vec<_> = clerks
         .map(|(key, user)| (key, user, usual_team(key, chosen)))
         .collect();
+    // Those who have a usual team go first, so that the others can fill the gaps. The admin goes last.
     clerks.sort_by_key(|(_, user, usual)| (usual.is_none(), user.has(Role::Admin)));
 
     for (clerk, user, usual) in clerks {
-        let Some(team) = user.team.clone().or(usual).or_else(|| busiest(&teams)) else {
+        let Some(team) = user
+            .team
+            .clone()
+            .or(usual)
+            .or_else(|| neediest_team(&teams))
+        else {
             continue;
         };
         teams.entry(team.clone()).or_default().members += 1;
@@ -169,7 +176,7 @@ struct TeamSize {
 }
 
 /// Returns the team that needs another member most. One that has none comes first.
-fn busiest(teams: &BTreeMap<Key, TeamSize>) -> Option<Key> {
+fn neediest_team(teams: &BTreeMap<Key, TeamSize>) -> Option<Key> {
     let need = |size: &TeamSize| (size.members == 0, size.rows / size.members.max(1));
     let (team, _) = teams.iter().max_by_key(|(_, size)| need(size))?;
     Some(team.clone())

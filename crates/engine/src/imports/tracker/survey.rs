@@ -2,7 +2,8 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, ops::ControlFlow};
 
-use dueline_domain::{Problem, office::Collection};
+use dueline_domain::{Key, Problem, office::Collection};
+use dueline_table::plain_name;
 use serde_json::Value;
 
 use crate::imports::{item_rows::fingerprint, names::folded, reader::Reader, upload::Upload};
@@ -22,6 +23,9 @@ pub struct FoundName {
     pub collection: Collection,
     /// The name, as it is first written.
     pub text: String,
+    /// The name that is proposed for its record: the most frequent of those that differ from it only
+    /// in accents and punctuation.
+    pub proposed: String,
     pub rows: u64,
     pub(super) field: &'static str,
     /// For a person, how many of their rows each team has, by its [`folded`] name.
@@ -68,9 +72,34 @@ pub(super) fn survey(upload: Upload) -> Result<Survey, Problem> {
     for of_collection in found {
         let mut of_collection: Vec<_> = of_collection.into_values().collect();
         of_collection.sort_by_key(|name| Reverse(name.rows));
+        propose_merges(&mut of_collection);
         names.extend(of_collection);
     }
     Ok(Survey { names, problems })
+}
+
+/// Proposes the same name for spellings such as "Tom O'Neil" and "Tom ONeil". The first one counts.
+fn propose_merges(names: &mut [FoundName]) {
+    let mut first_spellings = BTreeMap::new();
+    for name in names {
+        let spelling = spelling_of(&name.text);
+        name.proposed = first_spellings
+            .entry(spelling)
+            .or_insert_with(|| name.text.clone())
+            .clone();
+    }
+}
+
+/// Returns a name's letters and digits in lower case, the Latin ones without their accents.
+fn spelling_of(name: &str) -> String {
+    let mut spelling = String::new();
+    for letter in plain_name(name).chars() {
+        match Key::from_name(&letter.to_string()) {
+            Some(plain) => spelling.push_str(&plain),
+            None => spelling.push(letter),
+        }
+    }
+    spelling
 }
 
 pub(super) struct Survey {
@@ -88,6 +117,7 @@ fn count(
     let name = names.entry(folded(text)).or_insert_with(|| FoundName {
         collection,
         text: text.to_owned(),
+        proposed: text.to_owned(),
         rows: 0,
         field,
         rows_by_team: BTreeMap::new(),
