@@ -1,13 +1,15 @@
 // Adapts each queue system to one small interface, which measure.js runs its workloads against.
 //
-// Each peer is used through its makers' own client, with the settings that they give for speed.
+// Each system is used through its makers' own client, with the settings that they give for speed.
+// beanstalkd's makers have none for Node, so it has node-beanstalk.
 // Every system has one queue, named "q".
 
 import { Queue, Worker } from "bullmq";
+import { Dueline } from "dueline-client";
 import * as graphile from "graphile-worker";
 import { Redis } from "ioredis";
+import { Client as BeanstalkClient } from "node-beanstalk";
 import { PgBoss } from "pg-boss";
-import { Pool } from "undici";
 
 /**
  * @typedef {object} WorkerOptions
@@ -147,74 +149,97 @@ async function connectBullMq(redisUrl) {
 }
 
 /**
- * @param {string} url
- * @param {string} token
+ * @param {string} address
  * @returns {Promise<System>}
  */
-async function connectDueline(url, token) {
-  const pool = new Pool(url);
+async function connectBeanstalkd(address) {
+  const [host, port] = address.split(":");
 
-  /**
-   * Calls one of the queue's routes, and returns the parsed response. With a body it is a POST, and
-   * without one a GET.
-   * @param {string} route
-   * @param {object} [body]
-   * @returns {Promise<any>}
-   */
-  async function call(route, body) {
-    const response = await pool.request({
-      method: body ? "POST" : "GET",
-      path: `/api/v1/queues/q${route}`,
-      headers: { authorization: `Bearer ${token}` },
-      body: JSON.stringify(body),
-    });
-    if (response.statusCode >= 300) {
-      throw new Error(await response.body.text());
-    }
-    return response.body.json();
+  async function connect() {
+    const client = new BeanstalkClient({ host, port: Number(port) });
+    await client.connect();
+    return client;
+  }
+
+  // A connection carries one command at a time, so each producer and each worker has its own.
+  const idleProducers = await Promise.all(Array.from({ length: 32 }, connect));
+  const monitor = await connect();
+
+  async function enqueue() {
+    const producer = idleProducers.pop() ?? (await connect());
+    await producer.put(PAYLOAD, 900);
+    idleProducers.push(producer);
   }
 
   /**
-   * Checks out up to `max` requests at a time, forever. Each check-out also completes the requests
-   * from the one before.
-   * @param {number} max
+   * @param {BeanstalkClient} worker
    * @param {() => void} onRequest
    */
-  async function runWorker(max, onRequest) {
-    /** @type {string[]} */
-    let leases = [];
+  async function runWorker(worker, onRequest) {
     while (true) {
-      const { requests } = await call("/checkout", { max, wait: "30s", complete: leases });
-
-      leases = [];
-      for (const request of requests) {
+      const job = await worker.reserve();
+      if (job) {
         onRequest();
-        leases.push(request.lease);
+        await worker.delete(job.id);
       }
     }
   }
 
   return {
-    enqueue() {
-      return call("/requests", { payload: PAYLOAD });
+    enqueue,
+
+    async enqueueBatch(count) {
+      for (let sent = 0; sent < count; sent++) {
+        await enqueue();
+      }
     },
 
-    enqueueBatch(count) {
-      return call("/requests/bulk", { requests: Array(count).fill({ payload: PAYLOAD }) });
-    },
-
-    async startWorkers({ batched, onRequest }) {
-      const workers = batched ? 4 : 32;
-      const batchSize = batched ? 1000 : 1;
-      for (let started = 0; started < workers; started++) {
+    async startWorkers({ onRequest }) {
+      for (const worker of await Promise.all(Array.from({ length: 32 }, connect))) {
         // This is not awaited, because a worker never returns.
-        runWorker(batchSize, onRequest);
+        runWorker(worker, onRequest);
       }
     },
 
     async isDrained() {
-      const { counts } = await call("");
-      return counts.queued + counts.checked_out === 0;
+      const stats = await monitor.stats();
+      return stats["current-jobs-ready"] + stats["current-jobs-reserved"] === 0;
+    },
+  };
+}
+
+/**
+ * @param {string} url
+ * @param {string} token
+ * @returns {Promise<System>}
+ */
+async function connectDueline(url, token) {
+  const dueline = new Dueline({ url, token });
+  const params = { path: { key: "q" } };
+
+  return {
+    enqueue() {
+      return dueline.enqueue("q", { payload: PAYLOAD });
+    },
+
+    enqueueBatch(count) {
+      const body = { requests: Array(count).fill({ payload: PAYLOAD }) };
+      return dueline.api.POST("/queues/{key}/requests/bulk", { params, body });
+    },
+
+    // A worker checks out as many requests as it has room for, and reports those that end together.
+    async startWorkers({ batched, onRequest }) {
+      const workers = batched ? 4 : 1;
+      const concurrency = batched ? 1000 : 32;
+      for (let started = 0; started < workers; started++) {
+        // This is not awaited, because a worker never returns.
+        dueline.work("q", onRequest, { concurrency });
+      }
+    },
+
+    async isDrained() {
+      const { data } = await dueline.api.GET("/queues/{key}", { params });
+      return data?.counts.queued === 0 && data.counts.checked_out === 0;
     },
   };
 }
@@ -227,5 +252,6 @@ export const systems = {
   "graphile-worker": connectGraphile,
   "pg-boss": connectPgBoss,
   BullMQ: connectBullMq,
+  beanstalkd: connectBeanstalkd,
   Dueline: connectDueline,
 };

@@ -154,6 +154,15 @@ impl Connection {
         Ok(())
     }
 
+    /// Returns the number of rows in a table.
+    pub fn count_rows(&mut self, table: &str) -> anyhow::Result<i64> {
+        let sql = format!("SELECT count(*) FROM {table}");
+        match self {
+            Self::Sqlite(connection) => Ok(connection.query_row(&sql, [], |row| row.get(0))?),
+            Self::Postgres(client) => Ok(client.query_one(&sql, &[])?.get(0)),
+        }
+    }
+
     /// Runs `query` on the `source` database, and puts its rows into a new temporary table on this
     /// connection. Both databases must have the same backend and schema.
     pub fn import_rows(

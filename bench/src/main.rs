@@ -4,6 +4,7 @@
 //! shared machine vary, so most figures are compared with a baseline from the same run, and the
 //! ratio of the two is the result.
 
+mod browser;
 mod database;
 mod documents;
 mod imports;
@@ -14,6 +15,7 @@ mod queues;
 mod replay;
 mod report;
 mod server;
+mod shapes;
 mod worklist;
 
 use clap::{Parser, Subcommand};
@@ -39,6 +41,8 @@ enum Benchmark {
     Worklist(worklist::Options),
     /// Request queues compared with other queue systems, and the dispatcher
     Queues(queues::Options),
+    /// The shapes that real offices have: many limits, people, customers or managers, and heavy callers
+    Shapes(shapes::Options),
     /// The scheduler with 10,000 jobs
     Jobs,
     /// The replay of an event log
@@ -70,6 +74,9 @@ fn main() -> anyhow::Result<()> {
         }
         Benchmark::Queues(options) => {
             run_on_each(&backends, |backend| queues::run(backend, &options, runs))
+        }
+        Benchmark::Shapes(options) => {
+            run_on_each(&backends, |backend| shapes::run(backend, &options, runs))
         }
         Benchmark::Imports(options) => {
             run_on_each(&backends, |backend| imports::run(backend, &options, runs))

@@ -152,7 +152,11 @@ impl Report {
 
     /// Adds a row for a measurement that has no baseline, and whose median should be at most `max`.
     pub fn check_limit(&mut self, label: &str, measured: &Samples, max: f64, unit: &str) {
-        let goal = Goal::AtMost(max);
+        self.check(label, measured, Goal::AtMost(max), unit);
+    }
+
+    /// Adds a row for a measurement that has no baseline. The goal applies to its median.
+    pub fn check(&mut self, label: &str, measured: &Samples, goal: Goal, unit: &str) {
         self.add_row([
             label,
             &measured.summary(unit),

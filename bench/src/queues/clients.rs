@@ -1,7 +1,6 @@
-//! Minimal queue clients for Dueline and beanstalkd.
+//! A minimal queue client for Dueline, which shows the server's ceiling.
 //!
-//! Both deliberately use a bare socket and no HTTP library. A client shares the machine's cores
-//! with the server, so the comparison is fair only if the two clients cost about the same.
+//! It uses a bare socket and no HTTP library, because it shares the machine's cores with the server.
 
 use std::{
     io::{BufRead, BufReader, Read, Write},
@@ -12,7 +11,6 @@ use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::workload::Client;
 use crate::server::Service;
 
 /// The payload of every request. `peers/systems.js` sends the same one.
@@ -119,8 +117,8 @@ struct LeasedRequest<'a> {
     payload: &'a RawValue,
 }
 
-impl Client for DuelineClient {
-    fn enqueue(&mut self, count: usize) -> anyhow::Result<()> {
+impl DuelineClient {
+    pub fn enqueue(&mut self, count: usize) -> anyhow::Result<()> {
         let request = format!(r#"{{"payload":{PAYLOAD}}}"#);
         if count == 1 {
             self.post("requests", &request)?;
@@ -131,7 +129,9 @@ impl Client for DuelineClient {
         Ok(())
     }
 
-    fn check_out(&mut self, max: usize, wait_seconds: u8) -> anyhow::Result<usize> {
+    /// Completes the requests from the previous call, and checks out up to `max` more. If the queue
+    /// is empty, it waits for up to `wait_seconds`. Returns how many requests it checked out.
+    pub fn check_out(&mut self, max: usize, wait_seconds: u8) -> anyhow::Result<usize> {
         let body = format!(
             r#"{{"max":{max},"wait":"{wait_seconds}s","complete":[{}]}}"#,
             self.leases
@@ -147,52 +147,5 @@ impl Client for DuelineClient {
         let leases: Vec<&str> = requests.iter().map(|request| request.lease.get()).collect();
         self.leases = leases.join(",");
         Ok(requests.len())
-    }
-}
-
-/// A client for beanstalkd. Its protocol has no batches, so each command handles one job.
-pub struct BeanstalkdClient {
-    socket: Socket,
-    /// The id of the job from the last check-out, which the next one deletes.
-    reserved_job: Option<String>,
-}
-
-impl BeanstalkdClient {
-    pub fn connect(address: &str) -> anyhow::Result<Self> {
-        Ok(Self {
-            socket: Socket::connect(address)?,
-            reserved_job: None,
-        })
-    }
-}
-
-impl Client for BeanstalkdClient {
-    fn enqueue(&mut self, count: usize) -> anyhow::Result<()> {
-        for _ in 0..count {
-            // The numbers are the priority, the delay, the seconds to run, and the length.
-            let command = format!("put 0 0 900 {}\r\n{PAYLOAD}\r\n", PAYLOAD.len());
-            let response = self.socket.request(&command)?;
-            ensure!(response.starts_with("INSERTED"), "put: {response}");
-        }
-        Ok(())
-    }
-
-    fn check_out(&mut self, _max: usize, wait_seconds: u8) -> anyhow::Result<usize> {
-        if let Some(job) = self.reserved_job.take() {
-            let response = self.socket.request(&format!("delete {job}\r\n"))?;
-            ensure!(response == "DELETED", "{job} was not deleted");
-        }
-
-        let command = format!("reserve-with-timeout {wait_seconds}\r\n");
-        let response = self.socket.request(&command)?;
-        let words: Vec<&str> = response.split(' ').collect();
-        let ["RESERVED", job, _length] = words[..] else {
-            return Ok(0);
-        };
-
-        let payload = self.socket.read_line()?;
-        ensure!(payload == PAYLOAD, "a wrong answer");
-        self.reserved_job = Some(job.to_owned());
-        Ok(1)
     }
 }

@@ -118,16 +118,16 @@ impl Comparison {
 
         match backend {
             Backend::Sqlite => match workload {
-                Workload::Enqueue => Self::new(BullMq, AtLeast(1.25), &[Beanstalkd]),
+                Workload::Enqueue => Self::new(BullMq, AtLeast(2.0), &[Beanstalkd]),
                 Workload::EnqueueBatches => Self::new(Graphile, AtLeast(2.0), &[BullMq]),
                 Workload::DrainBatches => Self::new(Graphile, AtLeast(2.0), &[]),
                 Workload::Drain => Self::new(Beanstalkd, AtLeast(1.5), &[BullMq]),
-                Workload::Wake => Self::new(Beanstalkd, AtMost(1.0), &[BullMq]),
+                Workload::Wake => Self::new(Beanstalkd, AtMost(2.0), &[BullMq]),
             },
             Backend::Postgres => match workload {
                 Workload::Enqueue => Self::new(PgBoss, AtLeast(5.0), &[Graphile]),
                 Workload::EnqueueBatches => Self::new(Graphile, AtLeast(1.25), &[PgBoss]),
-                Workload::DrainBatches => Self::new(Graphile, AtLeast(1.25), &[PgBoss]),
+                Workload::DrainBatches => Self::new(Graphile, AtLeast(2.0), &[PgBoss]),
                 Workload::Drain => Self::new(Graphile, AtLeast(1.5), &[]),
                 Workload::Wake => Self::new(Graphile, AtMost(1.0), &[]),
             },
@@ -165,8 +165,8 @@ impl QueueBench {
         Ok(result)
     }
 
-    /// Runs a workload on Dueline and on each of its peers. Most peers have a Node client, which
-    /// costs CPU too, so Dueline is measured both with a Rust client and with a Node one.
+    /// Runs a workload on Dueline and on each of its peers. All are called from Node, and Dueline
+    /// also over a bare socket, which shows the server's ceiling.
     fn compare_with_peers(&mut self, workload: Workload) -> anyhow::Result<()> {
         let Comparison {
             main_peer,
@@ -191,16 +191,16 @@ impl QueueBench {
         let unit = workload.unit();
         let label = format!("{workload}, beside {main_peer}");
         self.report
-            .compare(&label, &from_rust, &main_peer_results, unit, Some(goal));
+            .compare(&label, &from_node, &main_peer_results, unit, Some(goal));
 
         for (peer, results) in other_peers.iter().zip(&other_results) {
             let label = format!("{workload}, beside {peer}");
-            self.report.compare(&label, &from_rust, results, unit, None);
+            self.report.compare(&label, &from_node, results, unit, None);
         }
 
-        let label = format!("The same under Node, beside {main_peer}");
+        let label = format!("Dueline over a bare socket, beside {main_peer} under Node");
         self.report
-            .compare(&label, &from_node, &main_peer_results, unit, None);
+            .compare(&label, &from_rust, &main_peer_results, unit, None);
         Ok(())
     }
 

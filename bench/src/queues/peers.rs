@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context, ensure};
 use tempfile::TempDir;
 
-use super::{clients::BeanstalkdClient, workload::Workload};
+use super::workload::Workload;
 use crate::{
     database::{Backend, Database},
     process::{KillOnDrop, free_port, run_command},
@@ -61,7 +61,7 @@ impl Peer {
             }
             Self::Beanstalkd => {
                 let beanstalkd = PeerServer::start("beanstalkd", BEANSTALKD_FLAGS)?;
-                workload.measure(&|| BeanstalkdClient::connect(&beanstalkd.address))
+                measure_in_node(self.name(), workload, &[&beanstalkd.address])
             }
         }
     }

@@ -11,6 +11,7 @@ use std::{
 
 use anyhow::ensure;
 
+use super::clients::DuelineClient;
 use crate::report::{Samples, milliseconds};
 
 /// How many requests one call enqueues or checks out in the workloads that use batches.
@@ -31,17 +32,8 @@ pub enum Workload {
     Wake,
 }
 
-/// One connection to a queue, for a producer or a worker.
-pub trait Client: Send {
-    fn enqueue(&mut self, count: usize) -> anyhow::Result<()>;
-
-    /// Completes the requests from the previous call, and checks out up to `max` more. If the queue
-    /// is empty, it waits for up to `wait_seconds`. Returns how many requests it checked out.
-    fn check_out(&mut self, max: usize, wait_seconds: u8) -> anyhow::Result<usize>;
-}
-
 /// A function that opens a new connection to the queue that is being measured.
-type Connect<'a, C> = &'a dyn Fn() -> anyhow::Result<C>;
+type Connect<'a> = &'a dyn Fn() -> anyhow::Result<DuelineClient>;
 
 impl Workload {
     /// Returns how many requests pass through the queue in one measurement.
@@ -59,7 +51,7 @@ impl Workload {
     }
 
     /// Runs the workload once. Returns a latency for `Wake`, and otherwise requests per second.
-    pub fn measure<C: Client>(self, connect: Connect<C>) -> anyhow::Result<f64> {
+    pub fn measure(self, connect: Connect) -> anyhow::Result<f64> {
         match self {
             Self::Enqueue => self.enqueue_rate(connect, 32, 1),
             Self::EnqueueBatches => self.enqueue_rate(connect, 1, BATCH_SIZE),
@@ -69,9 +61,9 @@ impl Workload {
         }
     }
 
-    fn enqueue_rate<C: Client>(
+    fn enqueue_rate(
         self,
-        connect: Connect<C>,
+        connect: Connect,
         producers: usize,
         batch_size: usize,
     ) -> anyhow::Result<f64> {
@@ -85,9 +77,9 @@ impl Workload {
     }
 
     /// Fills the queue, and then measures how fast the workers empty it.
-    fn drain_rate<C: Client>(
+    fn drain_rate(
         self,
-        connect: Connect<C>,
+        connect: Connect,
         workers: usize,
         batch_size: usize,
     ) -> anyhow::Result<f64> {
@@ -96,9 +88,9 @@ impl Workload {
     }
 
     /// Measures how fast the workers empty a queue that has been filled.
-    pub fn rate_of_emptying<C: Client>(
+    pub fn rate_of_emptying(
         self,
-        connect: Connect<C>,
+        connect: Connect,
         workers: usize,
         batch_size: usize,
     ) -> anyhow::Result<f64> {
@@ -116,11 +108,11 @@ impl Workload {
 
     /// Runs `task` on several connections, each on its own thread, and returns their combined
     /// requests per second. `task` returns how many requests it handled. Connecting is not timed.
-    fn parallel_rate<C: Client>(
+    fn parallel_rate(
         self,
-        connect: Connect<C>,
+        connect: Connect,
         connections: usize,
-        task: impl Fn(&mut C) -> anyhow::Result<usize> + Sync,
+        task: impl Fn(&mut DuelineClient) -> anyhow::Result<usize> + Sync,
     ) -> anyhow::Result<f64> {
         let mut clients = Vec::new();
         for _ in 0..connections {
@@ -151,7 +143,7 @@ impl Workload {
 
     /// Returns the median milliseconds from the start of an enqueue until a waiting worker has the
     /// request.
-    fn wake_latency<C: Client>(self, connect: Connect<C>) -> anyhow::Result<f64> {
+    fn wake_latency(self, connect: Connect) -> anyhow::Result<f64> {
         let mut producer = connect()?;
         let mut worker = connect()?;
         let (sender, check_outs) = mpsc::channel();

@@ -7,6 +7,8 @@ mod growth;
 mod office;
 mod pages;
 
+pub use office::early_morning_zone;
+
 use crate::{database::Backend, report::Report};
 
 #[derive(clap::Args)]

@@ -358,7 +358,7 @@ fn generate_settings(rng: &mut StdRng, with_releases: bool) -> anyhow::Result<St
 }
 
 /// Returns a time zone in which it is now about 06:00, so that no day ends during a run.
-fn early_morning_zone() -> String {
+pub fn early_morning_zone() -> String {
     let utc_hour = TimeZone::UTC.to_datetime(Timestamp::now()).hour();
 
     // The signs in these names are reversed: `Etc/GMT+3` is three hours behind UTC.

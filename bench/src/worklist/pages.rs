@@ -1,24 +1,17 @@
 //! Measures the web pages: their speed in a small and a large office, their size, and how soon an
 //! open page learns of a change. Each office has as many finished items as open ones.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    net::TcpStream,
-};
-
-use anyhow::{bail, ensure};
-use reqwest::blocking::Client;
 use serde_json::json;
 
 use super::office::Office;
 use crate::{
+    browser::Browser,
     report::{Report, Samples},
-    server::{http_client, text},
+    server::text,
 };
 
 /// How often each page is loaded from each office in one run.
 const LOADS_PER_RUN: usize = 100;
-const PASSWORD: &str = "a-long-password";
 const ASSETS_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/dueline/assets");
 
 /// Makes a finished copy of every open item, with the negative of its id, and indexes its words.
@@ -109,8 +102,8 @@ impl Site {
         let reference = text(&items["data"][0]["reference"]).to_owned();
 
         Ok(Self {
-            clerk: Browser::sign_in(office, "p50")?,
-            lead: Browser::sign_in(office, "boss")?,
+            clerk: Browser::sign_in(&office.server, &office.staff.boss, "p50")?,
+            lead: Browser::sign_in(&office.server, &office.staff.boss, "boss")?,
             reference,
         })
     }
@@ -218,79 +211,4 @@ fn measure_live_updates(
         "MB",
     );
     Ok(())
-}
-
-/// An HTTP client that is signed in to the pages with a session cookie.
-struct Browser {
-    http: Client,
-    url: String,
-    cookie: String,
-}
-
-impl Browser {
-    /// Gives a user a password, and signs in with it.
-    fn sign_in(office: &Office, user: &str) -> anyhow::Result<Self> {
-        let password_path = format!("/users/{user}/password");
-        let body = json!({ "password": PASSWORD }).to_string();
-        office
-            .server
-            .call_raw(&office.staff.boss, "PUT", &password_path, &body)?;
-
-        let url = office.server.url.clone();
-        let http = http_client();
-        let response = http
-            .post(format!("{url}/sign-in"))
-            .header("Content-Type", "application/x-www-form-urlencoded")
-            .body(format!("user={user}&password={PASSWORD}"))
-            .send()?
-            .error_for_status()?;
-
-        let set_cookie = response.headers()["set-cookie"].to_str()?;
-        let cookie = set_cookie.split(';').next().unwrap_or_default().to_owned();
-        Ok(Self { http, url, cookie })
-    }
-
-    /// Fetches a path with gzip allowed, and returns the body as it was sent.
-    fn get_compressed(&self, path: &str) -> anyhow::Result<Vec<u8>> {
-        let response = self
-            .http
-            .get(format!("{}{path}", self.url))
-            .header("Cookie", &self.cookie)
-            .header("Accept-Encoding", "gzip")
-            .send()?;
-        ensure!(
-            response.status() == 200,
-            "{path} answered {}",
-            response.status()
-        );
-        Ok(response.bytes()?.into())
-    }
-
-    /// Subscribes to changes as an open page does, and reads the event that the server sends first.
-    fn subscribe(&self) -> anyhow::Result<EventStream> {
-        let mut socket = TcpStream::connect(self.url.trim_start_matches("http://"))?;
-        let request = format!(
-            "GET /live HTTP/1.1\r\nhost: h\r\ncookie: {}\r\n\r\n",
-            self.cookie
-        );
-        socket.write_all(request.as_bytes())?;
-
-        let mut events = EventStream(BufReader::new(socket));
-        events.wait_for_event()?;
-        Ok(events)
-    }
-}
-
-/// The server-sent events that tell an open page of changes.
-struct EventStream(BufReader<TcpStream>);
-
-impl EventStream {
-    fn wait_for_event(&mut self) -> anyhow::Result<()> {
-        for line in (&mut self.0).lines().map_while(Result::ok) {
-            if line.starts_with("data:") {
-                return Ok(());
-            }
-        }
-        bail!("the stream has ended")
-    }
 }

@@ -1,6 +1,6 @@
 //! Amounts, currencies and exchange rates. All arithmetic is decimal, and no float is accepted.
 
-use std::{fmt, str::FromStr};
+use std::{collections::BTreeSet, fmt, str::FromStr};
 
 use dueline_calendar::ParseError;
 use rust_decimal::{Decimal, prelude::ToPrimitive};
@@ -65,6 +65,17 @@ impl Amount {
     /// unit, so that a comparison with a limit is exact.
     pub fn at(self, rate: Rate) -> Self {
         Self(self.0.saturating_mul(rate.0).normalize())
+    }
+
+    /// Returns zero, and 1, 2.5, 5 and 7.5 times each power of ten from 100 to 10^18.
+    pub(crate) fn round_amounts() -> BTreeSet<Self> {
+        let mut amounts = BTreeSet::from([Self::ZERO]);
+        for exponent in 0..=16 {
+            for first in [100, 250, 500, 750] {
+                amounts.insert(Self(Decimal::from(first * 10_i64.pow(exponent))));
+            }
+        }
+        amounts
     }
 
     /// Returns how many decimal places the amount was written with.

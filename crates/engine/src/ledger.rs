@@ -15,11 +15,14 @@ use dueline_domain::{
 };
 use dueline_store::{
     history::{self, Record},
-    worklist::items::{self, Lock},
+    worklist::{
+        items::{self, Lock},
+        unindexed,
+    },
 };
 use serde::Serialize;
 
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, runtime::Wake};
 
 /// A change of a locked item that has not been stored yet.
 pub(crate) struct Edit {
@@ -101,6 +104,10 @@ impl Context<'_> {
     /// Stores edits, and their events. Each item must have been recomputed since its last change.
     pub(crate) fn save(&mut self, edits: &mut [Edit]) -> Result<()> {
         for Edit { old, item, .. } in edits.iter_mut() {
+            // A limit may have been lowered while the item was held. The review takes it back.
+            if item.exceeds_limit_of_assignee(self.office) {
+                item.standing.review_at = Some(self.now);
+            }
             if old == item {
                 continue;
             }
@@ -126,6 +133,10 @@ impl Context<'_> {
 
         let mut records = Vec::new();
         for edit in edits.iter() {
+            if !edit.changes.is_empty() {
+                self.show_change_in(edit.old.place().as_ref());
+                self.show_change_in(edit.item.place().as_ref());
+            }
             for change in &edit.changes {
                 records.push(record_of(&edit.item, change));
                 self.notifications
@@ -141,7 +152,12 @@ impl Context<'_> {
     /// Stores new items. Returns the ids of those that were left out, because an unfinished item
     /// already has their subject.
     pub(crate) fn add(&mut self, new: &[&Item], origin: &ItemOrigin) -> Result<HashSet<Id>> {
-        let left_out = items::insert(&mut self.tx, self.org, new)?;
+        let left_out = if unindexed::have_too_much_text(new) {
+            self.wakes.insert(Wake::Indexing);
+            items::insert_unindexed(&mut self.tx, self.org, new)?
+        } else {
+            items::insert(&mut self.tx, self.org, new)?
+        };
 
         let mut created = Vec::with_capacity(new.len());
         for &item in new {
@@ -151,6 +167,7 @@ impl Context<'_> {
             self.tallies.add(item);
             self.note_missing_rate(item);
             self.item_changed(None, item);
+            self.show_change_in(item.place().as_ref());
             self.notifications
                 .extend(NewNotification::of_new_item(item, self.office));
             if item.place().is_some() {

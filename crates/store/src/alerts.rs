@@ -63,3 +63,13 @@ pub fn remove(tx: &mut Tx, org: Id, causes: impl IntoIterator<Item = Cause>) -> 
     tx.execute_each(sql, params![org], &input)?;
     Ok(())
 }
+
+/// Returns the causes that have been raised, and not cleared since.
+pub fn active(tx: &mut Tx, org: Id) -> Result<Vec<Cause>> {
+    let sql = "SELECT cause FROM alerts WHERE org = $1";
+    let stored: Vec<String> = tx.query(sql, params![org], |row| row.get())?;
+    Ok(stored
+        .iter()
+        .filter_map(|cause| Cause::parse(cause))
+        .collect())
+}

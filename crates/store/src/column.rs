@@ -8,7 +8,7 @@ use std::{borrow::Cow, convert::Infallible, fmt::Display, num::NonZeroU16};
 use dueline_calendar::{Duration, Moment};
 use dueline_domain::{
     Amount, Currency, Id, Key,
-    balancing::{Lane, Place, Rank},
+    balancing::{AmountToSign, Lane, Place, Rank},
     dispatch::{ExecutionState, GroupState},
     job::RunState,
     notification::Topic,
@@ -193,6 +193,7 @@ to_value!(Text:
     &'a Key => |key| key.as_str().into(),
     &'a Data => |data| data.as_str().into(),
     &QueueRef => |queue| queue.to_string().into(),
+    &AmountToSign => |amount| amount.to_string().into(),
     &Lane => |lane| lane.to_string().into(),
     &Place => |place| place.to_string().into(),
 );
@@ -212,8 +213,10 @@ from_cell!(Text:
     Data => serde_json::from_str::<Data>,
     String => str::parse::<String>,
     Key => str::parse::<Key>,
+    AmountToSign => str::parse::<AmountToSign>,
     Lane => str::parse::<Lane>,
     Place => str::parse::<Place>,
+    QueueRef => str::parse::<QueueRef>,
 );
 
 as_text!(

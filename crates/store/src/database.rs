@@ -24,6 +24,9 @@ pub enum Access {
     /// The transaction writes while no other does. A change of settings uses this, so that no write
     /// acts on outdated settings.
     WriteAlone,
+    /// The transaction only reads, and is expected to be slow. On SQLite such reads run one at a time,
+    /// so that the write-ahead log can start anew between them.
+    LongRead,
 }
 
 /// An open SQLite or PostgreSQL database. Dropping it waits for the queued transactions.

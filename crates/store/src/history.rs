@@ -1,12 +1,15 @@
 //! The history: what happened, when, and who did it. It is both an item's timeline and the audit
 //! log. Entries are never changed. Those of an item are deleted when its retention ends.
 
+mod search;
+
 use dueline_domain::{
     Id, Key,
     balancing::{Move, MoveReason},
     worklist::{Change, Event},
 };
 use jiff::Timestamp;
+pub use search::{Query, search};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -14,7 +17,6 @@ use crate::{
     Result, Tx,
     column::{Json, by_id, fields, params},
     release::releases::ITEMS_OF_RELEASE,
-    sql::Conditions,
     tx::Row,
     worklist::items::ITEMS_OF_CASE,
 };
@@ -192,52 +194,6 @@ pub fn get(tx: &mut Tx, item: Id, id: Id) -> Result<Option<Entry>> {
 pub fn latest(tx: &mut Tx, item: Id, event: Event) -> Result<Option<Entry>> {
     let sql = format!("{SELECT} WHERE item = $1 AND event = $2 ORDER BY id DESC LIMIT 1");
     tx.first(&sql, params![item, event], read)
-}
-
-/// The conditions of a [`search`]. An entry must meet all that are given.
-pub struct Query<'a> {
-    pub entities: &'a [Key],
-    /// Whether to include the entries that concern the whole organisation, and so have no entity.
-    pub of_organisation: bool,
-    pub item: Option<Id>,
-    /// Matches both the user and the service that called on their behalf.
-    pub actor: Option<&'a Key>,
-    pub event: Option<Event>,
-    pub from: Option<Timestamp>,
-    /// The time and the id of the last entry of the previous page.
-    pub before: (Timestamp, Id),
-}
-
-/// Returns the entries that match, the latest first.
-pub fn search(tx: &mut Tx, org: Id, query: &Query, limit: usize) -> Result<Vec<Entry>> {
-    // Adding zero keeps the planner on the index of `item`.
-    let of_org = if query.item.is_some() {
-        "org + 0 = ?"
-    } else {
-        "org = ?"
-    };
-    let of_entities = if query.of_organisation {
-        "(entity IS NULL OR entity IN (?))"
-    } else {
-        "entity IN (?)"
-    };
-
-    let mut conditions = Conditions::new("true");
-    conditions
-        .with(of_org, org)
-        .among(of_entities, query.entities)
-        .with_optional("item = ?", query.item)
-        .with_optional("? IN (actor, via)", query.actor)
-        .with_optional("event = ?", query.event)
-        .with_optional("at >= ?", query.from)
-        .pair("(at, id) < ?", query.before);
-    let limit = conditions.param(limit);
-
-    let sql = format!(
-        "{SELECT} WHERE {} ORDER BY at DESC, id DESC LIMIT {limit}",
-        conditions.sql
-    );
-    tx.query(&sql, &conditions.params, read)
 }
 
 fn read(row: &mut Row) -> Result<Entry> {

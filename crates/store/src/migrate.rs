@@ -27,6 +27,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0012_learning.sql"),
     include_str!("../migrations/0013_integration.sql"),
     include_str!("../migrations/0014_imports.sql"),
+    include_str!("../migrations/0015_shapes.sql"),
 ];
 
 /// The format in which the words of the search last changed. SQL can't split a text into words, so

@@ -8,8 +8,9 @@ use std::{borrow::Cow, cell::OnceCell, cmp::Reverse};
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::{Candidate, Capacity, Lane, Place, Presence, Target};
+use super::{AmountToSign, Candidate, Capacity, Lane, Place, Presence, Target};
 use crate::{
+    Key,
     office::{Level, Office, Role, User},
     release::Slot,
 };
@@ -54,6 +55,8 @@ pub(super) struct EligibleUser {
     person: AssigneeId,
     /// Their signing level for the lane's action.
     level: Option<Level>,
+    /// The most that they may sign of it, unless they have no limit.
+    limit: Option<AmountToSign>,
 }
 
 /// The eligible users of one lane. Each list is worked out when it is first needed.
@@ -94,6 +97,8 @@ pub(super) struct Assignees<'a> {
     eligible_users: Vec<EligibleUsers>,
     /// The assignee of each of the office's users, in the order of `office.users`.
     people: Vec<AssigneeId>,
+    /// The people whose settings name each team.
+    members: HashMap<&'a Key, Vec<AssigneeId>>,
     /// Whether anyone comes in later today.
     anyone_returns_today: bool,
     assignee_ids: HashMap<Place, AssigneeId>,
@@ -109,6 +114,7 @@ impl<'a> Assignees<'a> {
             lanes: Vec::new(),
             eligible_users: Vec::new(),
             people: Vec::new(),
+            members: HashMap::default(),
             anyone_returns_today: false,
             assignee_ids: HashMap::default(),
             lane_ids: HashMap::default(),
@@ -131,6 +137,9 @@ impl<'a> Assignees<'a> {
             assignees.all[person].user = Some(user);
             assignees.all[person].team = team;
             assignees.people.push(person);
+            if let Some(team) = &user.team {
+                assignees.members.entry(team).or_default().push(person);
+            }
         }
         assignees
     }
@@ -225,16 +234,21 @@ impl<'a> Assignees<'a> {
     /// who may do the lane's items count, so `None` means that the assignee can't keep them. A
     /// team can't keep any while items are dealt to users.
     pub fn presence_for(&self, assignee: AssigneeId, lane: LaneId) -> Option<Presence> {
-        match self.all[assignee].place {
+        match &self.all[assignee].place {
             Place::Team(_) if self.office.balancing.target == Target::User => None,
-            Place::Team(_) => self
-                .all
+            Place::Team(team) => self
+                .members_of(team)
                 .iter()
+                .map(|member| &self.all[*member])
                 .filter(|member| member.team == Some(assignee))
                 .filter_map(|member| self.presence_if_eligible(member, lane))
                 .max(),
             _ => self.presence_if_eligible(&self.all[assignee], lane),
         }
+    }
+
+    fn members_of(&self, team: &Key) -> &[AssigneeId] {
+        self.members.get(team).map_or(&[], Vec::as_slice)
     }
 
     fn presence_if_eligible(&self, person: &Assignee, lane: LaneId) -> Option<Presence> {
@@ -256,8 +270,15 @@ impl<'a> Assignees<'a> {
     }
 
     fn find_eligible(&self, lane: &Lane) -> Vec<EligibleUser> {
+        // Teams multiply the lanes, so a team's lane is tried on its members alone.
+        let people = match &lane.team {
+            Some(team) => self.members_of(team),
+            None => &self.people,
+        };
+
         let mut eligible = Vec::new();
-        for (id, person) in self.all.iter().enumerate() {
+        for &id in people {
+            let person = &self.all[id];
             let Some(user) = person.user else { continue };
             let presence = person.capacity.presence;
             if presence == Presence::Away || lane.admits(user, self.office).is_err() {
@@ -274,22 +295,25 @@ impl<'a> Assignees<'a> {
                 presence,
                 person: id,
                 level: user.level_for(lane.action.as_ref()),
+                limit: AmountToSign::limit_of(user, lane.action.as_ref(), self.office),
             });
         }
         eligible
     }
 
-    /// Returns whether a user may give a signature: they neither made the work nor have signed it.
-    pub fn may_sign(&self, user: &EligibleUser, slot: &Slot) -> bool {
+    /// Returns whether a user may give a signature of their lane: their limit covers it, and they
+    /// neither made the work nor have signed it.
+    pub fn may_sign(&self, user: &EligibleUser, slot: &Slot, amount: Option<AmountToSign>) -> bool {
         let key = self.all[user.person].place.key();
-        key.is_some_and(|key| slot.admits(key).is_ok())
+        AmountToSign::is_within(amount, user.limit)
+            && key.is_some_and(|key| slot.admits(key).is_ok())
     }
 
     /// Returns the people who should be considered for one item today. It leaves out those who come
     /// in too late for it.
     pub fn eligible_for_item(&self, lane: LaneId, item: &Candidate) -> Cow<'_, [EligibleUser]> {
         let mut users = match &item.slot {
-            Some(slot) => Cow::Owned(self.signers_for(lane, slot)),
+            Some(slot) => Cow::Owned(self.signers_for(lane, slot, item.amount_to_sign)),
             None => Cow::Borrowed(self.eligible_for_lane(lane)),
         };
         if self.anyone_returns_today {
@@ -300,12 +324,17 @@ impl<'a> Assignees<'a> {
 
     /// Returns the people who may give a signature, without those whose level is needed for a later
     /// signature of the same release.
-    fn signers_for(&self, lane: LaneId, slot: &Slot) -> Vec<EligibleUser> {
+    fn signers_for(
+        &self,
+        lane: LaneId,
+        slot: &Slot,
+        amount: Option<AmountToSign>,
+    ) -> Vec<EligibleUser> {
         let in_lane = self.eligible_for_lane(lane);
         let mut signers: Vec<_> = in_lane
             .iter()
             .copied()
-            .filter(|user| self.may_sign(user, slot))
+            .filter(|user| self.may_sign(user, slot, amount))
             .collect();
         if slot.later.is_empty() {
             return signers;
@@ -314,7 +343,7 @@ impl<'a> Assignees<'a> {
         let levels_for_any: Vec<_> = self
             .eligible_for_any_signature(lane)
             .iter()
-            .filter(|user| self.may_sign(user, slot))
+            .filter(|user| self.may_sign(user, slot, amount))
             .filter_map(|user| user.level)
             .collect();
         let levels_for_this: Vec<_> = signers.iter().filter_map(|user| user.level).collect();

@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 
-use super::{Lane, Place, Rank};
+use super::{AmountToSign, Lane, Place, Rank};
 use crate::{release::Slot, worklist::Item};
 
 /// What the balancer needs to know of an item that it may move, beside its lane and its place.
@@ -16,6 +16,7 @@ pub struct Candidate {
     pub seconds: i64,
     /// The signature that the item asks for, if it asks for one.
     pub slot: Option<Box<Slot>>,
+    pub amount_to_sign: Option<AmountToSign>,
     /// When the item must be begun in order to be on time.
     pub start_by: Option<Timestamp>,
     pub due_at: Option<Timestamp>,
@@ -28,6 +29,7 @@ impl Candidate {
             version: item.version,
             seconds: item.terms.takes.seconds(),
             slot: item.slot.clone(),
+            amount_to_sign: item.standing.amount_to_sign,
             start_by: item.terms.start_by,
             due_at: item.terms.due_at,
         }

@@ -107,18 +107,22 @@ impl Lane {
             SignatureNeed::Nothing | SignatureNeed::Colleague | SignatureNeed::Admin => Ok(()),
             SignatureNeed::Rate(currency) => Err(Exclusion::Rate(currency)),
             SignatureNeed::Authority { level, limit } => {
-                self.admits_authority(user, level, limit, office)
+                let is_enough = |own_limit| limit.is_some_and(|needed| own_limit >= needed);
+                self.admits_authority(user, level, is_enough, office)
+            }
+            SignatureNeed::Band { level, above } => {
+                self.admits_authority(user, level, |own_limit| own_limit > above, office)
             }
         }
     }
 
-    /// Checks a user's signing level and limit. If `needed_limit` is `None`, the amount is above
-    /// all limits, and only a user without one may sign.
+    /// Checks a user's signing level, and their limit if they have one. `is_enough` is given that in
+    /// the organisation's currency.
     fn admits_authority(
         &self,
         user: &User,
         needed_level: Level,
-        needed_limit: Option<Amount>,
+        is_enough: impl Fn(Amount) -> bool,
         office: &Office,
     ) -> Result<(), Exclusion> {
         let action = self.action.as_ref();
@@ -133,9 +137,7 @@ impl Lane {
         let Some((limit, currency)) = user.limit_for(action, organisation) else {
             return Ok(());
         };
-        let is_enough =
-            needed_limit.is_some_and(|needed| organisation.base_limit((limit, currency)) >= needed);
-        if is_enough {
+        if is_enough(organisation.base_limit((limit, currency))) {
             Ok(())
         } else {
             Err(Exclusion::Limit(limit, currency))
@@ -164,7 +166,10 @@ impl Lane {
             (SignatureNeed::Rate(currency), _) => {
                 format!("the release waits for a rate for {currency}")
             }
-            (SignatureNeed::Authority { level, .. }, Some(action)) => format!(
+            (
+                SignatureNeed::Authority { level, .. } | SignatureNeed::Band { level, .. },
+                Some(action),
+            ) => format!(
                 "no enabled clerk of {entity}{in_team} may sign this much of {action} \
                  at level {level}"
             ),

@@ -2,11 +2,15 @@
 //!
 //! Items are indexed by lane, so a person's search reads only the lanes that they may take from,
 //! and the balancer works out eligibility once for each lane, not once for each item.
+//!
+//! [`Lane::of`] settles exactly who may do an item. The lists use [`Lane::listing`], which is coarser
+//! for signatures, so that lanes stay few.
 
 use std::{fmt, str::FromStr};
 
 use dueline_calendar::ParseError;
 
+use super::AmountToSign;
 use crate::{
     Amount, Currency, Key,
     office::{Level, Office, Role},
@@ -39,6 +43,9 @@ pub enum SignatureNeed {
     /// The signer needs at least this level and this limit, in the organisation's currency. If
     /// `limit` is `None`, the amount is above all limits, and it takes someone who has no limit.
     Authority { level: Level, limit: Option<Amount> },
+    /// The signer needs at least this level, and a limit above this amount. Whether the limit is
+    /// enough depends on each item's [`AmountToSign`].
+    Band { level: Level, above: Amount },
 }
 
 impl SignatureNeed {
@@ -66,7 +73,6 @@ impl SignatureNeed {
             (Signer::Level(level), None) => Self::of_level(level),
             (Signer::Level(level), Some(highest)) => {
                 match office.base_amount(highest.amount, highest.currency) {
-                    // Rounding up to the next limit that anyone has keeps the lanes few.
                     Some(base_amount) => Self::Authority {
                         level,
                         limit: office.limit_covering(base_amount),
@@ -93,6 +99,12 @@ impl SignatureNeed {
                 let level = level
                     .parse()
                     .map_err(|_| ParseError(format!("{lane:?} is not a lane")))?;
+                if let Some(above) = limit.and_then(|limit| limit.strip_prefix('>')) {
+                    return Ok(Self::Band {
+                        level,
+                        above: above.parse()?,
+                    });
+                }
                 let limit = limit.map(str::parse).transpose()?;
                 Ok(Self::Authority { level, limit })
             }
@@ -108,6 +120,21 @@ impl Lane {
             team: item.details.team.clone(),
             need: SignatureNeed::of(item, office),
         }
+    }
+
+    /// Returns the lane in which an item is listed. For a signature, that admits everyone whose limit
+    /// reaches into the band of its amount.
+    pub fn listing(item: &Item, office: &Office) -> Self {
+        let mut lane = Self::of(item, office);
+        if let SignatureNeed::Authority { level, .. } = lane.need
+            && let Some(AmountToSign(amount)) = item.amount_to_sign(office)
+        {
+            lane.need = match office.band_edges().below(amount) {
+                Some(above) => SignatureNeed::Band { level, above },
+                None => SignatureNeed::of_level(level),
+            };
+        }
+        lane
     }
 
     /// Returns the lane by which work is planned for the weeks ahead. It has a signature's level,
@@ -139,6 +166,10 @@ impl Lane {
                 level: Level::E,
                 limit,
             },
+            SignatureNeed::Band { above, .. } => SignatureNeed::Band {
+                level: Level::E,
+                above,
+            },
             other => other,
         };
         Self {
@@ -150,7 +181,7 @@ impl Lane {
 }
 
 /// Writes the stored form, `entity/action/team/need`, in which an entity's lanes sort together.
-/// Absent parts are empty, as in `hamburg/enquiry//` or `hamburg/credit-open//B:400000`.
+/// Absent parts are empty, as in `hamburg/enquiry//` or `hamburg/credit-open//B:>250000`.
 impl fmt::Display for Lane {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let action = self.action.as_deref().unwrap_or("");
@@ -167,6 +198,7 @@ impl fmt::Display for Lane {
                 level,
                 limit: Some(limit),
             } => write!(f, "{level}:{limit}"),
+            SignatureNeed::Band { level, above } => write!(f, "{level}:>{above}"),
         }
     }
 }

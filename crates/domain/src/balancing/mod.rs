@@ -10,6 +10,7 @@
 //!   that nobody can take is *stuck*.
 //! - [`Why`] explains the outcome to users.
 
+mod amount_to_sign;
 mod assignees;
 mod attendance;
 mod balancer;
@@ -33,6 +34,8 @@ mod triage;
 mod why;
 mod work_source;
 
+pub use amount_to_sign::AmountToSign;
+pub(crate) use amount_to_sign::BandEdges;
 pub use attendance::Attendance;
 pub use balancer::Balancer;
 pub use candidate::{Candidate, MovableItems};

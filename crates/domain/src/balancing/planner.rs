@@ -195,11 +195,12 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
                 let Some(slot) = &candidate.slot else {
                     continue;
                 };
-                let team_can_sign = self
-                    .assignees
-                    .eligible_for_lane(lane)
-                    .iter()
-                    .any(|user| user.assignee == team && self.assignees.may_sign(user, slot));
+                let team_can_sign = self.assignees.eligible_for_lane(lane).iter().any(|user| {
+                    user.assignee == team
+                        && self
+                            .assignees
+                            .may_sign(user, slot, candidate.amount_to_sign)
+                });
                 if !team_can_sign {
                     self.assignees.add_load(team, -candidate.seconds);
                     self.unsignable.insert(candidate.rank.item());

@@ -8,7 +8,7 @@ use std::num::NonZeroU16;
 use dueline_calendar::WorkingTime;
 use jiff::Timestamp;
 
-use super::{Balancing, Lane, Rank, Sort, triage::sorting_deadline};
+use super::{AmountToSign, Balancing, Lane, Rank, Sort, triage::sorting_deadline};
 use crate::{
     office::Office,
     worklist::{Item, Phase, Urgency},
@@ -23,6 +23,8 @@ pub struct Standing {
     pub rank: Rank,
     /// It is `None` while the item is on no list: scheduled, waiting, finished or not interactive.
     pub lane: Option<Lane>,
+    /// What a signer's limit must cover, if the item is a signature that takes a level.
+    pub amount_to_sign: Option<AmountToSign>,
     /// Whether the balancer may deal or move the item.
     pub movable: bool,
     /// Whether the item is due so soon that colleagues rank it with their own.
@@ -91,7 +93,8 @@ impl Standing {
         Self {
             priority,
             rank: Rank::new(item, priority, sort, sorting_deadline),
-            lane: is_listed.then(|| Lane::of(item, office)),
+            lane: is_listed.then(|| Lane::listing(item, office)),
+            amount_to_sign: item.amount_to_sign(office),
             movable: is_listed
                 && item.phase().is_claimable()
                 && !is_by_hand

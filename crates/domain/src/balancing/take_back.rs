@@ -3,7 +3,7 @@
 //! The planner moves only the items that it placed itself. This covers the others too: those that
 //! were assigned by hand, pinned or paused, and those that are waiting or scheduled.
 
-use super::{Attendance, Candidate, Cause, Lane, MoveReason, Place};
+use super::{Attendance, Candidate, Cause, Exclusion, Lane, MoveReason, Place};
 use crate::{
     office::Office,
     worklist::{Assignment, Change, HistoryEvent, Item},
@@ -45,6 +45,20 @@ impl Item {
         !self.phase().is_finished()
             && self.holder().is_none()
             && self.admits(assignee, office).is_err()
+    }
+
+    /// Returns whether the item is a signature above its assignee's limit. Its lane may admit them
+    /// all the same, and then the planner doesn't notice.
+    pub fn exceeds_limit_of_assignee(&self, office: &Office) -> bool {
+        let (Some(assignee), Some(_)) = (&self.assignee, &self.slot) else {
+            return false;
+        };
+        let exclusion = self.admits(assignee, office);
+        let is_in_lane = |lane: &Lane| lane.admits(&office.users[assignee], office).is_ok();
+
+        self.holder().is_none()
+            && matches!(exclusion, Err(Exclusion::Limit(..)))
+            && self.standing.lane.as_ref().is_some_and(is_in_lane)
     }
 
     /// Hands the item back to the balancer. A pin, a pause and a wait all stay.

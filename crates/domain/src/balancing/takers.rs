@@ -6,8 +6,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Attendance, Candidate, Lane, Place, Presence, SignatureNeed, attendance::Attendee};
-use crate::{Key, office::substitutes_of, worklist::Item};
+use super::{
+    AmountToSign, Attendance, Candidate, Lane, Place, Presence, SignatureNeed, attendance::Attendee,
+};
+use crate::{
+    Key,
+    office::{Office, substitutes_of},
+    worklist::Item,
+};
 
 /// Why nobody can take an item.
 #[derive(
@@ -29,6 +35,8 @@ pub enum Obstacle {
 /// The people who may take one lane's items from one place.
 pub struct Takers<'a> {
     people: Vec<Attendee<'a>>,
+    office: &'a Office,
+    action: Option<Key>,
     /// Whether an item may wait for someone who is away today, if they are back in time. It may on
     /// a person's list, and anywhere while the entity is closed.
     may_wait_for_return: bool,
@@ -59,6 +67,8 @@ impl<'a> Attendance<'a> {
             .collect();
         Takers {
             people,
+            office: self.office,
+            action: lane.action.clone(),
             may_wait_for_return: place.user().is_some() || self.is_closed_today(&lane.entity),
             is_signature: lane.need != SignatureNeed::Nothing,
             return_deadline: self.return_deadline(&lane.entity),
@@ -103,13 +113,28 @@ impl<'a> Attendance<'a> {
 impl Takers<'_> {
     /// Returns what keeps all these items from being taken, whatever their deadlines and makers.
     pub fn obstacle_for_all(&self) -> Option<Obstacle> {
-        if self.people.is_empty() {
+        self.obstacle_among(self.people.iter())
+    }
+
+    fn obstacle_among<'p>(
+        &self,
+        people: impl Iterator<Item = &'p Attendee<'p>>,
+    ) -> Option<Obstacle> {
+        let mut people = people.peekable();
+        if people.peek().is_none() {
             return Some(Obstacle::NobodyEligible);
         }
 
-        let mut people = self.people.iter();
         let all_away = people.all(|person| person.presence == Presence::Away);
         (all_away && !self.may_wait_for_return).then_some(Obstacle::AllAway)
+    }
+
+    /// Returns the people whose limit covers an item. A lane's band admits others too.
+    fn with_limit_for(&self, item: &Candidate) -> impl Iterator<Item = &Attendee<'_>> {
+        self.people.iter().filter(|person| {
+            let limit = AmountToSign::limit_of(person.user, self.action.as_ref(), self.office);
+            AmountToSign::is_within(item.amount_to_sign, limit)
+        })
     }
 
     /// Returns whether each of these items can be taken, so that none of them has to be read.
@@ -156,7 +181,7 @@ impl Takers<'_> {
         {
             return false;
         }
-        others.people.iter().any(|person| {
+        others.with_limit_for(item).any(|person| {
             person.presence == Presence::Working
                 && may_sign(person, item)
                 && is_back_by(person, self.needed_by(item))
@@ -169,10 +194,13 @@ impl Takers<'_> {
         if let Some(obstacle) = self.obstacle_for_all() {
             return Some(obstacle);
         }
+        if let Some(obstacle) = self.obstacle_among(self.with_limit_for(item)) {
+            return Some(obstacle);
+        }
         let is_overdue = item.due_at.is_some_and(|due_at| due_at <= self.now);
 
         let mut obstacle = Obstacle::NoSigner;
-        for person in &self.people {
+        for person in self.with_limit_for(item) {
             if !self.is_in_reach(person) || !may_sign(person, item) {
                 continue;
             }

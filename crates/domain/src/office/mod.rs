@@ -10,8 +10,10 @@ mod authority;
 mod check;
 mod credential;
 mod difference;
+mod one_record;
 mod records;
 mod settings;
+mod sweep;
 mod user;
 mod warnings;
 
@@ -28,10 +30,13 @@ pub use records::{
     Action, Band, Customer, DueTime, Entity, Kind, Organisation, Sla, SlaTerms, Team,
 };
 pub use settings::Settings;
+pub use sweep::SweepScope;
 pub use user::{Role, User};
 pub use warnings::Warning;
 
-use crate::{Amount, Currency, Key, trigger::TriggerEventType, worklist::kinds};
+use crate::{
+    Amount, Currency, Key, balancing::BandEdges, trigger::TriggerEventType, worklist::kinds,
+};
 
 /// An office is an organisation's settings, with some values derived from them in advance.
 ///
@@ -45,6 +50,7 @@ pub struct Office {
     entity_times: BTreeMap<Key, WorkingTime>,
     /// Every signing limit that anyone has, in the organisation's currency.
     limits: BTreeSet<Amount>,
+    band_edges: BandEdges,
     mean_takes: Duration,
     events_kept: Option<Duration>,
 }
@@ -61,6 +67,7 @@ impl Office {
 
         let limits = authority::all_limits(&settings);
         Self {
+            band_edges: BandEdges::around(&limits),
             mean_takes: mean_takes(&settings),
             events_kept: events_kept(&settings),
             settings,
@@ -98,10 +105,13 @@ impl Office {
 
     /// Returns the smallest of all people's signing limits that is at least `base_amount`.
     ///
-    /// Whoever may sign that limit may sign the amount, and nobody else may. So all amounts between
-    /// two limits can share a lane.
+    /// Whoever may sign that limit may sign the amount, and nobody else may.
     pub fn limit_covering(&self, base_amount: Amount) -> Option<Amount> {
         self.limits.range(base_amount..).next().copied()
+    }
+
+    pub(crate) fn band_edges(&self) -> &BandEdges {
+        &self.band_edges
     }
 
     /// Returns the mean `takes` of the actions that have one, or else `default_takes`.
@@ -209,66 +219,6 @@ impl Office {
             | Collection::Alerts => return None,
         };
         name.as_deref()
-    }
-
-    /// Returns whether items that were computed under the `earlier` settings must be recomputed,
-    /// because they could have other deadlines, amounts, ranks or lanes under these.
-    pub fn requires_recompute(&self, earlier: &Self) -> bool {
-        !(self.has_same_amounts(earlier)
-            && self.has_same_deadlines(earlier)
-            && self.has_same_ranking(earlier))
-    }
-
-    fn has_same_amounts(&self, other: &Self) -> bool {
-        self.organisation.currency == other.organisation.currency
-            && self.organisation.rates == other.organisation.rates
-            && self.limits == other.limits
-    }
-
-    fn has_same_deadlines(&self, other: &Self) -> bool {
-        self.organisation.default_takes == other.organisation.default_takes
-            && self.entity_times == other.entity_times
-            && self.slas == other.slas
-            && self.expected_work().eq(other.expected_work())
-            && self.customer_classes().eq(other.customer_classes())
-            && self.has_same_steps(other)
-    }
-
-    /// Returns whether both offices expect the same steps and signatures after each action.
-    fn has_same_steps(&self, other: &Self) -> bool {
-        let mut actions = self.actions.values().chain(other.actions.values());
-        if actions.all(|action| action.outcomes.is_empty()) {
-            return true;
-        }
-
-        let usual_end = |action| (Action::usual_outcome(action), &action.signatures);
-        let own_ends = self.actions.values().map(usual_end);
-        own_ends.eq(other.actions.values().map(usual_end))
-    }
-
-    fn has_same_ranking(&self, other: &Self) -> bool {
-        self.balancing.kinds == other.balancing.kinds
-            && self.balancing.rules == other.balancing.rules
-            && self.balancing.help == other.balancing.help
-            && self.balancing.help_within == other.balancing.help_within
-            && self.balancing.triage == other.balancing.triage
-            && self.balancing.patience == other.balancing.patience
-            && self.hidden_kinds().eq(other.hidden_kinds())
-            && self.escalates() == other.escalates()
-    }
-
-    /// Returns each action with the expected work of one item and of one signature.
-    fn expected_work(&self) -> impl Iterator<Item = (&Key, Option<Duration>, Option<Duration>)> {
-        self.actions
-            .iter()
-            .map(|(key, action)| (key, action.takes, action.release_takes))
-    }
-
-    /// Returns each customer that has a service class, with that class.
-    fn customer_classes(&self) -> impl Iterator<Item = (&Key, &Key)> {
-        self.customers
-            .iter()
-            .filter_map(|(key, customer)| Some((key, customer.sla.as_ref()?)))
     }
 
     /// Returns the kinds whose items are on nobody's list.

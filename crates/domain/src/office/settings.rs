@@ -210,19 +210,25 @@ impl RecordParser<'_> {
     }
 
     fn parse<T: DeserializeOwned>(&mut self, address: &Address, body: &Value) -> Option<T> {
-        // Without this test, serde would also fill a struct from a list, by position.
-        let parsed = if body.is_object() {
-            decode(body)
-        } else {
-            Err(Problem::new("", "must be a table of fields"))
-        };
-
-        match parsed {
+        match parse_record(address, body) {
             Ok(record) => Some(record),
             Err(problem) => {
-                self.problems.push(problem.under(&address.to_string()));
+                self.problems.push(problem);
                 None
             }
         }
     }
+}
+
+pub(super) fn parse_record<T: DeserializeOwned>(
+    address: &Address,
+    body: &Value,
+) -> Result<T, Problem> {
+    // Without this test, serde would also fill a struct from a list, by position.
+    let parsed = if body.is_object() {
+        decode(body)
+    } else {
+        Err(Problem::new("", "must be a table of fields"))
+    };
+    parsed.map_err(|problem| problem.under(&address.to_string()))
 }

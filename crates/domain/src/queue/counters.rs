@@ -1,7 +1,8 @@
 //! The counters that sum up a queue, and the numbering of its requests.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
+use dueline_calendar::ParseError;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -26,6 +27,18 @@ impl fmt::Display for QueueRef {
         match self {
             Self::Queue(key) => write!(f, "queue/{key}"),
             Self::Manager(key) => write!(f, "manager/{key}"),
+        }
+    }
+}
+
+impl FromStr for QueueRef {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        match text.split_once('/') {
+            Some(("queue", key)) => Ok(Self::Queue(key.parse()?)),
+            Some(("manager", key)) => Ok(Self::Manager(key.parse()?)),
+            _ => Err(ParseError(format!("{text:?} names no queue"))),
         }
     }
 }

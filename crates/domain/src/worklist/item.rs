@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::{Assignment, Details, Finish, Hold, Pin, State, Terms, Urgency, Waiting, link};
 use crate::{
     Id, Key, Money, Refusal, alert,
-    balancing::{Exclusion, Lane, Place, Standing, eligible},
+    balancing::{AmountToSign, Exclusion, Lane, Place, Standing, eligible},
     office::{Office, Role},
     release::{PastValues, Slot},
 };
@@ -174,6 +174,16 @@ impl Item {
     /// Returns the amount that a signer's limit must cover.
     pub fn highest_amount(&self, office: &Office) -> Option<Money> {
         self.past.highest(self.details.money(), office)
+    }
+
+    /// Returns [`Self::highest_amount`] in the organisation's currency, if the item is a signature
+    /// that takes a level.
+    pub fn amount_to_sign(&self, office: &Office) -> Option<AmountToSign> {
+        self.slot.as_ref()?.signer.level()?;
+        let highest = self.highest_amount(office)?;
+        office
+            .base_amount(highest.amount, highest.currency)
+            .map(AmountToSign)
     }
 
     /// Returns the URL at which the host handles this item. For an item about something of

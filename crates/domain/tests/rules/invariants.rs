@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Move, Place, Presence, Target},
+    balancing::{Cause, Move, Place, Presence, Target},
     office::Office,
     release::Signer,
     worklist::{Assignment, Item, State},
@@ -36,6 +36,7 @@ proptest! {
             advance_time_and_change_the_office(&mut fixture, rng, target);
             add_random_items(&mut fixture, rng);
             work_on_random_items(&mut fixture, rng);
+            take_back_signatures_above_limits(&mut fixture);
 
             let items_before = fixture.items.clone();
             let workloads_before = workloads(&fixture);
@@ -152,6 +153,16 @@ fn work_on_random_items(fixture: &mut Fixture, rng: &mut StdRng) {
             _ => {}
         }
         item.recompute(&fixture.office, fixture.now);
+    }
+}
+
+/// Does what upkeep does before the planner runs, because a lane doesn't show this.
+fn take_back_signatures_above_limits(fixture: &mut Fixture) {
+    for item in &mut fixture.items {
+        if item.exceeds_limit_of_assignee(&fixture.office) {
+            item.take_back(Cause::Ineligible);
+            item.recompute(&fixture.office, fixture.now);
+        }
     }
 }
 

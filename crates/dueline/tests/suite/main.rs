@@ -50,6 +50,7 @@ mod roles;
 mod search;
 mod serving;
 mod settings;
+mod shapes;
 mod simulation;
 mod steps;
 mod stranded;

@@ -180,6 +180,26 @@ fn an_open_page_hears_of_its_own_entities_from_any_node() {
 }
 
 #[test]
+fn among_many_open_pages_a_person_hears_of_their_own_list_first() {
+    let site = Site::new();
+    let token = site.token("clerk-1");
+    let subscribe = |_| {
+        site.runtime
+            .block_on(site.engine.changes(Caller::with_token(&token)))
+            .unwrap()
+    };
+    // With these open, news of other people's lists is held back for 20 seconds.
+    let _crowd: Vec<_> = (0..5_000).map(subscribe).collect();
+    let concerned = listen(&site, &site.token("clerk-2"));
+    let bystander = listen(&site, &site.token("lead-2"));
+
+    site.item("t", json!({ "assignee": "clerk-2" }));
+
+    assert!(next_change(&site, concerned, Duration::from_secs(10)).is_some());
+    assert!(next_change(&site, bystander, Duration::from_millis(300)).is_none());
+}
+
+#[test]
 fn a_refused_setting_is_named_by_its_label() {
     let site = Site::new();
     let admin = Browser::sign_in(&site, "admin");

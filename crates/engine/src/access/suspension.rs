@@ -6,7 +6,7 @@
 
 use dueline_domain::{
     Id, Key, Refusal,
-    office::{Collection, Office, Role, Settings, User},
+    office::{Address, Collection, Role, User},
     worklist::HistoryEvent,
 };
 use dueline_store::{
@@ -16,6 +16,7 @@ use dueline_store::{
     worklist::items::{self, Lock},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::ToSchema;
 
 use crate::{Caller, Context, Engine, Result, office::Revision, release};
@@ -58,8 +59,8 @@ impl Engine {
             if as_admin {
                 record.roles.insert(Role::Admin);
             }
-            let wanted = with_user(cx.office, &key, record).to_records();
-            Revision::to(cx, &wanted)?.store(cx, None)
+            let address = Address::keyed(Collection::Users, key.clone());
+            Revision::of_record(cx, &address, Some(&json!(record)))?.store(cx, None)
         };
         let org = self.organisation_of(user).await?;
         self.as_system(Access::WriteAlone, org, enable).await
@@ -104,8 +105,8 @@ fn suspend(cx: &mut Context, user: &Key) -> Result<Suspension> {
         enabled: false,
         ..record.clone()
     };
-    let office = with_user(cx.office, user, disabled);
-    let revision = Revision::between(&cx.office.to_records(), office);
+    let address = Address::keyed(Collection::Users, user.clone());
+    let revision = Revision::unchecked_of_record(cx, &address, Some(&json!(disabled)))?;
     revision.store(cx, None)?;
 
     let lacks_second_admin = revision.office.lacks_second_admin();
@@ -152,11 +153,4 @@ fn jobs_owned_by(cx: &Context, user: &Key) -> Vec<Key> {
         }
     }
     owned
-}
-
-/// Returns the office with one user's record replaced.
-fn with_user(office: &Office, key: &Key, record: User) -> Office {
-    let mut settings = Settings::clone(office);
-    settings.users.insert(key.clone(), record);
-    Office::new(settings)
 }

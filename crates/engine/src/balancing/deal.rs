@@ -145,6 +145,8 @@ fn store_moves(cx: &mut Context, planned: &[Move], counts: &mut Counts) -> Resul
             &item_move.from,
             &item_move.to,
         );
+        cx.show_change_in(Some(&item_move.from));
+        cx.show_change_in(Some(&item_move.to));
         counts.count_move(item_move);
         history.push(Record::of_move(item_move));
     }

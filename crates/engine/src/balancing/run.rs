@@ -118,6 +118,7 @@ impl Engine {
         }
         let dealt = self.deal(org).await?;
         counts.merge(&dealt);
+        self.remove_empty_tallies(org).await?;
         self.tell_leads_of_stuck_work(org).await?;
 
         let run = Run {

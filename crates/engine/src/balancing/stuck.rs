@@ -90,7 +90,10 @@ impl Stuck {
                 "Changes of the settings and alerts for admins ({})",
                 self.items
             ),
-            SignatureNeed::Colleague | SignatureNeed::Rate(_) | SignatureNeed::Authority { .. } => {
+            SignatureNeed::Colleague
+            | SignatureNeed::Rate(_)
+            | SignatureNeed::Authority { .. }
+            | SignatureNeed::Band { .. } => {
                 format!("{action}, to sign ({})", self.items)
             }
         }

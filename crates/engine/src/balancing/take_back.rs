@@ -80,16 +80,19 @@ pub(super) fn edits(cx: &mut Context, ids: &[Id], lock: Lock) -> Result<Vec<Edit
 }
 
 /// Starts an edit of an item that is due for review, and takes the item back if its person may no
-/// longer do it. A movable item is left to the planner, which moves it in one step.
+/// longer do it. If it is movable and its lane shows that, it is left to the planner, which moves it
+/// in one step.
 pub(super) fn review(cx: &Context, item: Item) -> Edit {
     let mut edit = cx.edit(item);
-    if !edit.item.standing.movable && edit.item.is_with_someone_ineligible(cx.office) {
+    let item = &edit.item;
+    let is_left_to_planner = item.standing.movable && !item.exceeds_limit_of_assignee(cx.office);
+    if !is_left_to_planner && item.is_with_someone_ineligible(cx.office) {
         take_back(cx, &mut edit, Cause::Ineligible);
     }
     edit
 }
 
-fn take_back(cx: &Context, edit: &mut Edit, cause: Cause) {
+pub(super) fn take_back(cx: &Context, edit: &mut Edit, cause: Cause) {
     let change = edit.item.take_back(cause);
     edit.changes.push(change);
     edit.item.recompute(cx.office, cx.now);

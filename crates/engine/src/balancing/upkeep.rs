@@ -8,14 +8,15 @@ use std::collections::HashSet;
 
 use dueline_domain::{
     Id,
-    balancing::Counts,
+    balancing::{Cause, Counts},
     office::Absence,
     report::Results,
     worklist::{Event, Item},
 };
 use dueline_store::{
-    Access,
+    Access, Tx,
     access::credentials,
+    balancing::tallies,
     learning, notifications,
     office::organisations,
     release::releases,
@@ -76,12 +77,21 @@ impl Engine {
         Ok(total)
     }
 
-    /// Brings every item and release in line with the settings, if a change of the settings has
-    /// asked for that.
+    /// Brings items and releases in line with the settings, if a change of the settings has asked
+    /// for that.
     pub(crate) async fn sweep(&self, org: Id) -> Result<Counts> {
         let counts = self.run_to_end(org, sweep_items).await?;
         self.run_to_end(org, resume_releases).await?;
         Ok(counts)
+    }
+
+    pub(super) async fn remove_empty_tallies(&self, org: Id) -> Result<()> {
+        let look = move |tx: &mut Tx| tallies::many_are_empty(tx, org);
+        if self.database.run(Access::Read, look).await? {
+            let remove = move |tx: &mut Tx| tallies::remove_empty(tx, org);
+            self.database.run(Access::WriteAlone, remove).await?;
+        }
+        Ok(())
     }
 
     /// Repeats a step until it has no more to do, in as many transactions as that takes.
@@ -111,7 +121,8 @@ fn sweep_items(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
         return Ok(false);
     };
 
-    let items = items::batch_after(&mut cx.tx, cx.org, after, CHUNK, Lock::Wait)?;
+    let scope = organisations::sweep_scope(&mut cx.tx, cx.org)?;
+    let items = items::next_to_sweep(&mut cx.tx, cx.org, &scope, after, CHUNK)?;
     let next_position = items.last().map(|last| last.id);
     recompute_and_save(cx, items, counts)?;
 
@@ -229,6 +240,9 @@ pub(super) fn free_hold(cx: &Context, item: Item) -> Result<Edit> {
     let change = edit.item.expire_hold(cx.now)?;
     edit.changes.push(change);
     edit.item.recompute(cx.office, cx.now);
+    if edit.item.exceeds_limit_of_assignee(cx.office) {
+        take_back::take_back(cx, &mut edit, Cause::Ineligible);
+    }
     Ok(edit)
 }
 

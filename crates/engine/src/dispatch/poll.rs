@@ -30,8 +30,8 @@ use crate::{
     runtime::Wake,
 };
 
-/// The longest that an idle manager waits between polls.
-const LONGEST_PAUSE: SignedDuration = SignedDuration::from_secs(5);
+/// The longest that a manager waits between polls. If it has batches, the monitor wakes it sooner.
+const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(5);
 
 /// A `seq` that comes before that of every execution.
 const BEFORE_FIRST_SEQ: i64 = i64::MIN;
@@ -78,12 +78,16 @@ pub(crate) fn poll(
         to_start: Vec::new(),
         finished: Vec::new(),
     };
-    let (mut to_stop, wakes_at) =
+    let (mut to_stop, next_poll) =
         cx.with_locked_queue(&QueueRef::Manager(key.clone()), |queue| {
             let lost_leases = worker.reconcile(queue)?;
             runner.run(queue, open_batches)?;
-            let wakes_at = queue.counters.next_wake(now, now + LONGEST_PAUSE);
-            Ok((lost_leases, wakes_at))
+            let next_poll = NextPoll {
+                at: queue.counters.next_wake(now, now + LONGEST_PAUSE),
+                on_new_work: true,
+                on_room: queue.counters.counts.queued > 0,
+            };
+            Ok((lost_leases, next_poll))
         })?;
 
     let started = runner
@@ -101,10 +105,7 @@ pub(crate) fn poll(
         step: Some(step),
         to_start: runner.to_start,
         to_stop,
-        next_poll: NextPoll {
-            at: wakes_at,
-            on_new_work: true,
-        },
+        next_poll,
     }))
 }
 

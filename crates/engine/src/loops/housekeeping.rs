@@ -5,7 +5,7 @@ use std::time::Duration;
 use dueline_domain::Id;
 use dueline_store::{
     Access, Tx,
-    access::{accounts, idempotency},
+    access::{accounts, credentials, idempotency},
     balancing::runs as balancer_runs,
     documents::files,
     job::runs as job_runs,
@@ -17,7 +17,7 @@ use crate::{CHUNK, Engine, Result, dispatch, learning};
 
 const INTERVAL: Duration = Duration::from_mins(1);
 
-/// How long idempotency keys and failed sign-ins are kept.
+/// How long idempotency keys are kept, and sign-ins that have failed or ended.
 const KEYS_KEPT: SignedDuration = SignedDuration::from_hours(24);
 
 /// How long the runs of jobs and finished event groups are kept.
@@ -38,10 +38,14 @@ pub(super) async fn run(engine: &Engine) {
 }
 
 impl Engine {
-    /// Deletes the records that have been kept for long enough.
+    /// Deletes the records that have been kept for long enough. Also indexes the words of a large
+    /// call that was cut short.
     pub async fn step_housekeeping(&self) -> Result<()> {
         let keys_cutoff = self.node.clock.now() - KEYS_KEPT;
         self.delete_in_chunks(move |tx| Ok(idempotency::forget(tx, keys_cutoff, CHUNK)? as usize))
+            .await?;
+
+        self.delete_in_chunks(move |tx| credentials::purge_sign_ins(tx, keys_cutoff, CHUNK))
             .await?;
 
         let runs_cutoff = self.node.clock.now() - RUNS_KEPT;
@@ -66,6 +70,7 @@ impl Engine {
             self.purge_events(org).await?;
         }
         self.purge_requests().await?;
+        self.index_remaining_words().await?;
         self.database
             .run(Access::Write, |tx| nodes::forget_dead(tx, DEAD_NODES_KEPT))
             .await?;

@@ -79,6 +79,8 @@ impl WorkerLoop {
 
         loop {
             let is_stopping = engine.node.stopping.is_cancelled();
+            // This is made before the poll, so that it also hears of room that comes during that.
+            let room = engine.node.signals.room_for_batches.notified();
             let polled = self.poll().await;
             let next_poll = match engine.record_part("processors", &name, polled) {
                 Some(Polled::Continue(next_poll)) => Some(next_poll),
@@ -90,10 +92,12 @@ impl WorkerLoop {
             }
 
             let pause = self.pause_before(next_poll.as_ref());
-            let wakes_on_new_work = next_poll.is_some_and(|next| next.on_new_work);
+            let wakes_on_new_work = next_poll.as_ref().is_some_and(|next| next.on_new_work);
+            let wakes_on_room = next_poll.is_some_and(|next| next.on_room);
             tokio::select! {
                 Some(joined) = self.tasks.join_next() => self.step_ended(joined),
                 () = new_work.notified(), if wakes_on_new_work => {}
+                () = room, if wakes_on_room => {}
                 () = engine.node.stopping.cancelled(), if !is_stopping => {}
                 () = tokio::time::sleep(pause) => {}
             }

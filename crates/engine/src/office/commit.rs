@@ -98,8 +98,15 @@ impl Revision {
         crate::queue::revise(cx, &self.office, &self.differences)?;
         crate::feed::revise(cx, &self.office)?;
         crate::mail::revise(cx, &self.office, &self.differences)?;
-        if self.office.requires_recompute(cx.office) {
-            organisations::set_sweep_position(&mut cx.tx, cx.org, Some(Id::BEFORE_FIRST))?;
+
+        let addresses = self
+            .differences
+            .iter()
+            .map(|difference| &difference.address);
+        let customers = addresses.filter_map(|address| address.key_in(Collection::Customers));
+        if let Some(scope) = self.office.sweep_scope(cx.office, customers) {
+            organisations::start_sweep(&mut cx.tx, cx.org, scope)?;
+            cx.started_sweep = true;
         }
         cx.wakes_balancer = true;
 
@@ -108,7 +115,10 @@ impl Revision {
             id: cx.org,
             stamp: rand::random(),
         };
-        organisations::restamp(&mut cx.tx, tenant)
+        match self.differences.as_slice() {
+            [only] => organisations::restamp_for_record(&mut cx.tx, tenant, &only.address),
+            _ => organisations::restamp(&mut cx.tx, tenant),
+        }
     }
 
     /// Writes the next version of one record, and its entry in the history.
@@ -164,8 +174,13 @@ impl Revision {
                 if is_enabled(cx.office, user) && !is_enabled(&self.office, user) {
                     credentials::revoke_all(&mut cx.tx, user, None, None, cx.now)?;
                 }
-                if self.office.users[user].may_have_lost_work(&cx.office.users[user]) {
+
+                let (before, after) = (&cx.office.users[user], &self.office.users[user]);
+                if after.may_have_lost_work(before) {
                     stuck::review_unlisted(&mut cx.tx, user, cx.now)?;
+                }
+                if after.release != before.release {
+                    stuck::review_signatures(&mut cx.tx, user, cx.now)?;
                 }
             }
             Effect::Removed => {
@@ -181,8 +196,8 @@ impl Revision {
 
 impl Engine {
     /// Runs `work`, which changes the settings, as an admin and as the only writer. Then it sweeps
-    /// the items, which recomputes them under the new settings. If the sweep is cut short, the
-    /// balancer finishes it.
+    /// the items that the change reaches, which recomputes them. If the sweep is cut short, the
+    /// balancer finishes it. A change that reaches no item waits for no sweep.
     ///
     /// Returns the value of `work`, and the number of items whose deadline has moved.
     pub(crate) async fn revise<T: Send + 'static>(
@@ -192,18 +207,22 @@ impl Engine {
     ) -> Result<(T, i64)> {
         // Only an admin may hold up others, so the role is checked before any lock is taken.
         let org = self.read(caller, organisation_of_admin).await?;
-        let _organisation_lock = self.lock_organisation(org).await;
 
         let checked_work = move |cx: &mut Context| {
             // The caller may have lost the role while waiting.
             cx.require(Permission::ChangeSettings.roles())?;
             crate::access::accept_form(cx)?;
-            work(cx)
+            let value = work(cx)?;
+            Ok((value, cx.started_sweep))
         };
-        let value = self
+        let (value, started_sweep) = self
             .as_caller(Access::WriteAlone, caller, checked_work)
             .await?;
+        if !started_sweep {
+            return Ok((value, 0));
+        }
 
+        let _organisation_lock = self.lock_organisation(org).await;
         let counts = self.sweep(org).await?;
         Ok((value, counts.total().deadlines_recomputed))
     }

@@ -6,7 +6,7 @@
 use dueline_domain::{
     ErrorKind, Refusal,
     job::JobStatus,
-    office::{Address, Collection, Office, Records},
+    office::{Address, Collection, Office},
 };
 use dueline_store::office::settings as stored;
 use serde::Serialize;
@@ -89,7 +89,7 @@ fn put_record(
     let current_version = current_version(cx, address)?;
     require_version(address, current_version, expected)?;
 
-    let revision = revision_with(cx, address, body.clone())?;
+    let revision = revision_with(cx, address, body)?;
 
     let whole_file = false;
     match revision.submit(cx, whole_file)? {
@@ -101,20 +101,18 @@ fn put_record(
 /// Returns the office as it would be with a record stored, and refuses what storing it would.
 pub(crate) fn office_with(cx: &mut Context, address: &Address, mut body: Value) -> Result<Office> {
     remove_response_fields(address, &mut body)?;
-    Ok(revision_with(cx, address, body)?.office)
+    Ok(revision_with(cx, address, &body)?.office)
 }
 
-fn revision_with(cx: &mut Context, address: &Address, body: Value) -> Result<Revision> {
-    let mut wanted = cx.office.to_records();
-    wanted.insert(address.clone(), body);
-    match checked_revision(cx, &wanted) {
+fn revision_with(cx: &mut Context, address: &Address, body: &Value) -> Result<Revision> {
+    match checked_revision(cx, address, body) {
         Err(Error::Refused(refusal)) => Err(with_relative_paths(refusal, address).into()),
         outcome => outcome,
     }
 }
 
-fn checked_revision(cx: &mut Context, wanted: &Records) -> Result<Revision> {
-    let revision = Revision::to(cx, wanted)?;
+fn checked_revision(cx: &mut Context, address: &Address, body: &Value) -> Result<Revision> {
+    let revision = Revision::of_record(cx, address, Some(body))?;
     revision.check_entities(cx)?;
     Ok(revision)
 }
@@ -125,13 +123,12 @@ fn remove_record(
     expected: Option<i64>,
 ) -> Result<Submitted<()>> {
     cx.require_visible(address)?;
-    let mut wanted = cx.office.to_records();
-    if wanted.remove(address).is_none() {
+    if cx.office.record(address).is_none() {
         return Err(Refusal::not_found(address).into());
     }
     require_version(address, current_version(cx, address)?, expected)?;
 
-    let revision = match Revision::to(cx, &wanted) {
+    let revision = match Revision::of_record(cx, address, None) {
         // If the office is invalid without the record, then the record is in use.
         Err(Error::Refused(mut refusal)) if refusal.ground == ErrorKind::Invalid => {
             refusal.message = format!("{address} can't be removed, because of {}", refusal.message);

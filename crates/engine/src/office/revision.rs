@@ -4,8 +4,6 @@
 //! Even a change of one record is checked as a whole new office, because records refer to each
 //! other.
 
-use std::collections::BTreeMap;
-
 use dueline_domain::{
     Id, Key, Problems, Refusal,
     office::{Address, Collection, Difference, Effect, Office, Records, Settings, Sla},
@@ -15,12 +13,14 @@ use dueline_store::{
     access::{accounts, suspensions},
     worklist::items::{self, Lock},
 };
+use serde_json::Value;
 
 use crate::{Context, Result, release};
 
 /// A change of the settings that has yet to be stored.
 pub(crate) struct Revision {
-    /// The office as it will be afterwards. Until then, `cx.office` is the one before.
+    /// The office as it will be afterwards. Until then, `cx.office` is the one before. In a revision
+    /// of one customer, it lacks [most others](Settings::copy_for_change).
     pub office: Office,
     pub differences: Vec<Difference>,
     /// The suspended users whom the change enables again.
@@ -36,16 +36,47 @@ impl Revision {
         let office = Office::new(settings);
         office.check()?;
 
-        let mut revision = Self::between(&cx.office.to_records(), office);
+        Self::between(&cx.office.to_records(), office).checked(cx)
+    }
+
+    /// Does what [`Self::to`] does for a change of one record. Without a `body`, that is removed.
+    pub fn of_record(cx: &mut Context, address: &Address, body: Option<&Value>) -> Result<Self> {
+        let revision = Self::unchecked_of_record(cx, address, body)?;
+        revision.office.check()?;
+        revision.checked(cx)
+    }
+
+    /// Builds the revision of one record, and checks only that the record can be read.
+    pub fn unchecked_of_record(
+        cx: &Context,
+        address: &Address,
+        body: Option<&Value>,
+    ) -> Result<Self, Refusal> {
+        let mut settings = cx.office.copy_for_change(address, body);
+        settings.set_record(address, body)?;
+        settings.fill_job_entities(Some(cx.office), Some(cx.entity));
+
+        let only_record = |settings: &Settings| {
+            let record = settings.record(address);
+            Records::from_iter(record.map(|record| (address.clone(), record)))
+        };
+        Ok(Self {
+            differences: Difference::between(&only_record(cx.office), &only_record(&settings)),
+            office: Office::new(settings),
+            reinstated: Vec::new(),
+        })
+    }
+
+    fn checked(mut self, cx: &mut Context) -> Result<Self> {
         for user in suspensions::all(&mut cx.tx, cx.org)? {
-            if is_enabled(&revision.office, &user) {
-                revision.reinstated.push(user);
+            if is_enabled(&self.office, &user) {
+                self.reinstated.push(user);
             }
         }
 
-        revision.check_is_permitted(cx)?;
-        revision.check_against_store(cx)?;
-        Ok(revision)
+        self.check_is_permitted(cx)?;
+        self.check_against_store(cx)?;
+        Ok(self)
     }
 
     /// Builds the revision that leads from the records `before` to `office`, and checks nothing.
@@ -103,32 +134,6 @@ impl Revision {
                 Effect::Added => require_free_user_key(cx, address)?,
                 Effect::Removed => self.require_unused(cx, address)?,
                 Effect::Changed => {}
-            }
-        }
-        self.require_customers_unused(cx)
-    }
-
-    /// Refuses the removal of a customer who has unfinished items. One query serves for all of them,
-    /// because an office file may leave out thousands.
-    fn require_customers_unused(&self, cx: &mut Context) -> Result<()> {
-        let mut removed = BTreeMap::new();
-        for Difference {
-            address, effect, ..
-        } in &self.differences
-        {
-            if let Some(customer) = address.key_in(Collection::Customers)
-                && *effect == Effect::Removed
-            {
-                removed.insert(customer.as_str(), address);
-            }
-        }
-        if removed.is_empty() {
-            return Ok(());
-        }
-
-        for (customer, item) in items::first_of_each_customer(&mut cx.tx, cx.org)? {
-            if let Some(address) = removed.get(customer.as_str()) {
-                return Err(in_use(cx, address, item)?.into());
             }
         }
         Ok(())

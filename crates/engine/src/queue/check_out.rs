@@ -47,7 +47,7 @@ impl LockedQueue<'_, '_> {
         node: Option<i64>,
     ) -> Result<Vec<Leased>> {
         let allowed = wanted.min(self.available(visibility));
-        let limit = allowed.min(self.most_within_size_limit());
+        let limit = self.most_within_size_limit(visibility, allowed)?;
         if limit == 0 {
             return Ok(Vec::new());
         }
@@ -141,10 +141,58 @@ impl LockedQueue<'_, '_> {
         })
     }
 
-    /// Returns how many requests are sure to fit into one check-out. One always does.
-    fn most_within_size_limit(&self) -> usize {
-        let largest_payload = self.counters.largest.max(1) as usize;
-        (CHECKOUT_BYTES / largest_payload).max(1)
+    /// Returns how many of `wanted` requests are sure to fit into one check-out. One always does.
+    fn most_within_size_limit(&mut self, visibility: Visibility, wanted: usize) -> Result<usize> {
+        if wanted <= 1 || wanted * self.counters.largest as usize <= CHECKOUT_BYTES {
+            return Ok(wanted);
+        }
+
+        // A check-out takes from the fronts of these two lists, so it fits if as many of each do.
+        let due = self.next_with_delivery(visibility, wanted)?;
+        let fresh = self.next_fresh(visibility, wanted)?;
+        let sizes = requests::payload_sizes(&mut self.cx.tx, &[&due[..], &fresh[..]].concat())?;
+
+        let mut bytes = 0;
+        for position in 0..wanted {
+            let ids = [due.get(position), fresh.get(position)]
+                .into_iter()
+                .flatten();
+            bytes += ids.filter_map(|id| sizes.get(id)).sum::<usize>();
+            if bytes > CHECKOUT_BYTES {
+                return Ok(position.max(1));
+            }
+        }
+        Ok(wanted)
+    }
+
+    /// Returns the ids of the first requests that have a delivery and could be checked out.
+    fn next_with_delivery(&mut self, visibility: Visibility, limit: usize) -> Result<Vec<Id>> {
+        let deliveries = if self.counters.round.is_some() {
+            self.line_up_due()?;
+            line::front(&mut self.cx.tx, &self.counters, visibility, limit)?
+        } else {
+            self.due_deliveries(visibility, limit)?.unwrap_or_default()
+        };
+        Ok(deliveries.iter().map(|delivery| delivery.request).collect())
+    }
+
+    /// Returns the ids of the earliest fresh requests, both open ones and those of the visible shares.
+    fn next_fresh(&mut self, visibility: Visibility, limit: usize) -> Result<Vec<Id>> {
+        let mut ids = Vec::new();
+        for (private_to, passed) in self.counters.queued_parts(visibility) {
+            let after = self.counters.id(passed);
+            let of_part = listing::fresh(
+                &mut self.cx.tx,
+                &self.counters,
+                private_to.as_ref(),
+                after,
+                limit,
+            )?;
+            ids.extend(of_part);
+        }
+        ids.sort_unstable();
+        ids.truncate(limit);
+        Ok(ids)
     }
 
     /// Starts an attempt at a request, and counts the request as checked out.
@@ -232,16 +280,7 @@ impl LockedQueue<'_, '_> {
         limit: usize,
     ) -> Result<Vec<Body>> {
         let parts = self.counters.queued_parts(visibility);
-        let tx = &mut self.cx.tx;
-
-        let mut ids = Vec::new();
-        for (private_to, passed) in &parts {
-            let after = self.counters.id(*passed);
-            let of_part = listing::fresh(tx, &self.counters, private_to.as_ref(), after, limit)?;
-            ids.extend(of_part);
-        }
-        ids.sort_unstable();
-        ids.truncate(limit);
+        let ids = self.next_fresh(visibility, limit)?;
 
         let reached = self.position_reached(ids.get(limit - 1).copied());
         for (private_to, passed) in &parts {

@@ -1,6 +1,8 @@
 //! What time does to the queues: check-outs expire, backlogs grow, processed requests are purged,
 //! and nodes die. The background loops call these functions.
 
+use std::collections::BTreeSet;
+
 use dueline_domain::{
     Id, Key,
     alert::{Alert, Cause},
@@ -14,7 +16,7 @@ use dueline_store::{
 };
 
 use super::find::oldest_queued;
-use crate::{CHUNK, Context, Engine, Result, dispatch};
+use crate::{CHUNK, Context, Engine, Result, dispatch, runtime::Wake};
 
 /// A suspended queue raises an alert at this many requests, or once one has waited for its
 /// `checkout_limit`.
@@ -25,6 +27,8 @@ const PURGED_AT_ONCE: usize = 1_000;
 /// What the monitor has to write for an organisation.
 struct Findings {
     queues_needing_upkeep: Vec<Key>,
+    /// The queues of the managers that have batches.
+    busy_managers: Vec<QueueRef>,
     has_forgotten_groups: bool,
 }
 
@@ -37,11 +41,15 @@ pub(crate) fn all_queues(office: &Office) -> impl Iterator<Item = QueueRef> {
 
 impl Engine {
     /// Expires overdue check-outs, and keeps the alerts about backlogs and undispatched groups up
-    /// to date. It looks at every queue, and writes only where there is something to do.
+    /// to date. It writes only where there is something to do.
     pub async fn step_monitor(&self) -> Result<()> {
         for org in self.organisations().await? {
             let findings = self.as_system(Access::Read, org, inspect).await?;
 
+            // A manager may have missed its signal, and would then sleep for minutes.
+            for manager in findings.busy_managers {
+                self.node.signals.wake_here(&Wake::QueueRef(org, manager));
+            }
             for key in findings.queues_needing_upkeep {
                 self.write_in_chunks(org, move |cx| upkeep_chunk(cx, &key))
                     .await?;
@@ -71,7 +79,7 @@ impl Engine {
     }
 
     async fn purge_requests_of(&self, org: Id) -> Result<()> {
-        let list = |cx: &mut Context| Ok(Vec::from_iter(all_queues(cx.office)));
+        let list = |cx: &mut Context| counters::with_processed(&mut cx.tx, cx.org);
         for queue_ref in self.as_system(Access::Read, org, list).await? {
             self.write_in_chunks(org, move |cx| purge_chunk(cx, &queue_ref))
                 .await?;
@@ -110,16 +118,35 @@ pub(crate) fn offer_orphans(cx: &mut Context) -> Result<()> {
 }
 
 fn inspect(cx: &mut Context) -> Result<Findings> {
+    let mut busy_managers = Vec::new();
+    let mut to_inspect = BTreeSet::new();
+    for queue_ref in counters::busy(&mut cx.tx, cx.org)? {
+        if let QueueRef::Queue(key) = queue_ref {
+            to_inspect.insert(key);
+        } else {
+            busy_managers.push(queue_ref);
+        }
+    }
+    // An idle queue needs nothing, unless its backlog alert has yet to be cleared.
+    for cause in alerts::active(&mut cx.tx, cx.org)? {
+        if let Cause::Backlog(key) = cause
+            && cx.office.queues.contains_key(&key)
+        {
+            to_inspect.insert(key);
+        }
+    }
+
     let mut queues_needing_upkeep = Vec::new();
-    for key in cx.office.queues.keys() {
-        if needs_upkeep(cx, key)? {
-            queues_needing_upkeep.push(key.clone());
+    for key in to_inspect {
+        if needs_upkeep(cx, &key)? {
+            queues_needing_upkeep.push(key);
         }
     }
 
     let forgotten_groups = dispatch::forgotten(cx)?;
     Ok(Findings {
         queues_needing_upkeep,
+        busy_managers,
         has_forgotten_groups: !forgotten_groups.is_empty(),
     })
 }

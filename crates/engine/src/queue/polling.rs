@@ -70,6 +70,8 @@ pub(crate) struct NextPoll {
     pub at: Timestamp,
     /// Whether new work in the queue wakes the loop earlier.
     pub on_new_work: bool,
+    /// Whether the end of any manager's batch does, as that makes room under the cap on batches.
+    pub on_room: bool,
 }
 
 impl WorkerReport {

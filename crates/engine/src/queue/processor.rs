@@ -66,6 +66,7 @@ pub(crate) fn poll(
             next_poll: NextPoll {
                 at: wakes_at,
                 on_new_work: settings.wake_on_request,
+                on_room: false,
             },
         }))
     })

@@ -116,6 +116,10 @@ impl Caller {
         }
     }
 
+    pub(super) fn secret_hash(&self) -> Hash {
+        self.secret_hash
+    }
+
     /// Returns a key that is equal for callers who authenticate alike, so that one check can serve
     /// them all.
     pub(crate) fn authentication_key(&self) -> impl Eq + std::hash::Hash {

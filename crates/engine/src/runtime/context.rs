@@ -115,8 +115,12 @@ pub struct Context<'a> {
     pub(crate) tallies: Tallies,
     /// The currencies without an exchange rate in which the transaction has stored an item.
     pub(crate) unrated: BTreeSet<Currency>,
+    /// The people whose lists have changed.
+    pub(crate) changed_lists: BTreeSet<Key>,
     /// Whether the balancer should run soon.
     pub(crate) wakes_balancer: bool,
+    /// Whether the transaction has changed the settings so that items must be recomputed.
+    pub(crate) started_sweep: bool,
     /// The other signals to send once the transaction is committed.
     pub(crate) wakes: BTreeSet<Wake>,
 }
@@ -150,7 +154,9 @@ impl<'a> Context<'a> {
             notifications: Vec::new(),
             tallies: Tallies::default(),
             unrated: BTreeSet::new(),
+            changed_lists: BTreeSet::new(),
             wakes_balancer: false,
+            started_sweep: false,
             wakes: BTreeSet::new(),
         }
     }
@@ -167,6 +173,7 @@ impl<'a> Context<'a> {
         before_commit(&mut self)?;
         tallies::add_changes(&mut self.tx, self.org, &self.tallies)?;
 
+        self.signal_changed_lists();
         if self.wakes_balancer {
             self.wakes.insert(Wake::Balancer(self.org));
         }

@@ -2,25 +2,30 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, MutexGuard, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
+    time::Instant,
 };
 
 use dueline_domain::{
     Id, Key,
-    office::{Office, Role, Settings, User},
+    office::{Office, Role, User},
 };
 use dueline_store::{
     Access, Database, Tx,
-    office::{
-        organisations::{self, Tenant},
-        settings,
-    },
+    office::organisations::{self, Tenant},
+    worklist::unindexed,
 };
 use jiff::Timestamp;
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard, Semaphore};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Features, Fence, Signals, Wake, context::Identity, loop_status::LoopStatuses};
+use super::{
+    Features, Fence, Signals, Wake,
+    context::Identity,
+    loop_status::LoopStatuses,
+    offices::Offices,
+    readers::{ReadPermit, Readers},
+};
 use crate::{Caller, Clock, Config, Context, Error, Result};
 
 /// How many passwords are hashed at once. This bounds the memory that hashing takes.
@@ -57,14 +62,9 @@ pub(crate) struct Node {
     pub http: OnceLock<reqwest::Result<reqwest::Client>>,
     /// Each password that is being hashed holds a permit.
     pub hashing_slots: Semaphore,
-    offices: Mutex<HashMap<Id, CachedOffice>>,
+    offices: Offices,
+    readers: Readers,
     organisation_locks: Mutex<HashMap<Id, Arc<AsyncMutex<()>>>>,
-}
-
-/// An organisation's settings, which are current for as long as the tenant's stamp stays the same.
-struct CachedOffice {
-    tenant: Tenant,
-    office: Arc<Office>,
 }
 
 /// Use cases to run in a transaction. After a deadlock they are run again, so they must have no
@@ -90,6 +90,7 @@ impl Engine {
         features: Features,
     ) -> Result<Self> {
         dueline_store::cryptography();
+        let database = Database::open(database).await?;
 
         let node = Node {
             id: rand::random(),
@@ -105,10 +106,10 @@ impl Engine {
             fence: Fence::new(),
             http: OnceLock::new(),
             hashing_slots: Semaphore::new(PARALLEL_HASHES),
-            offices: Mutex::default(),
+            offices: Offices::default(),
+            readers: Readers::new(database.is_shared()),
             organisation_locks: Mutex::default(),
         };
-        let database = Database::open(database).await?;
         Ok(Self {
             database: Arc::new(database),
             node: Arc::new(node),
@@ -149,9 +150,21 @@ impl Engine {
         caller: &Caller,
         work: impl Work<T>,
     ) -> Result<T> {
+        let mut permit = None;
+        if access == Access::Read {
+            permit = Some(self.node.readers.admit(caller.secret_hash()).await);
+        }
+        let access = permit.as_ref().map_or(access, ReadPermit::access);
+
+        // The transaction keeps the permit, because it goes on even if the caller hangs up.
         let caller = caller.clone();
         self.transact(access, move |node, tx| {
-            let (outcome, _office) = node.admit(tx, &caller, node.clock.now(), &work)?;
+            let stopwatch = Instant::now();
+            let admitted = node.admit(tx, &caller, node.clock.now(), &work);
+            if let Some(permit) = &permit {
+                permit.note_duration(stopwatch.elapsed());
+            }
+            let (outcome, _office) = admitted?;
             Ok(outcome)
         })
         .await
@@ -204,10 +217,29 @@ impl Engine {
         let node = self.node.clone();
         let (value, wakes) = self.database.run(access, move |tx| work(&node, tx)).await?;
 
+        let has_words_to_index = wakes.contains(&Wake::Indexing);
         for wake in wakes {
             self.node.signals.wake(wake);
         }
+
+        // The work is committed, so it must not be reported as failed. Housekeeping does the rest.
+        if has_words_to_index && let Err(error) = self.index_remaining_words().await {
+            tracing::warn!(%error, "the words of new items were not indexed yet");
+        }
         Ok(value)
+    }
+
+    /// Indexes the items that were stored without their words, in many short transactions.
+    pub(crate) async fn index_remaining_words(&self) -> Result<()> {
+        loop {
+            let indexed_any = self
+                .database
+                .run(Access::Write, unindexed::index_chunk)
+                .await?;
+            if !indexed_any {
+                return Ok(());
+            }
+        }
     }
 
     /// Waits until nothing else on this node works through an organisation's items, and keeps
@@ -248,30 +280,9 @@ impl Node {
         Context::new(tx, self, org, office, &Identity::system(&user), now).run(work)
     }
 
-    /// Returns the settings as this transaction sees them. They are read from the database only
-    /// when their stamp has changed.
+    /// Returns the settings as this transaction sees them.
     pub fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
-        if let Some(cached) = self.offices().get(&tenant.id)
-            && cached.tenant == tenant
-        {
-            return Ok(cached.office.clone());
-        }
-
-        let records = settings::all(tx, tenant.id)?;
-        let settings =
-            Settings::from_records(&records).map_err(|refusal| Error::Damaged(refusal.message))?;
-        let office = Arc::new(Office::new(settings));
-
-        let cached = CachedOffice {
-            tenant,
-            office: office.clone(),
-        };
-        self.offices().insert(tenant.id, cached);
-        Ok(office)
-    }
-
-    fn offices(&self) -> MutexGuard<'_, HashMap<Id, CachedOffice>> {
-        self.offices.lock().expect("no holder panics")
+        self.offices.get(tx, tenant)
     }
 
     fn organisation_lock(&self, org: Id) -> Arc<AsyncMutex<()>> {

@@ -12,7 +12,9 @@ mod features;
 mod fence;
 pub(crate) mod live;
 mod loop_status;
+mod offices;
 pub(crate) mod page;
+mod readers;
 mod signals;
 
 pub(crate) use features::Features;

@@ -30,18 +30,25 @@ pub(crate) enum Wake {
     /// Wakes the workers of a queue, which may have work.
     #[serde(rename = "Line")]
     QueueRef(Id, QueueRef),
-    /// Wakes the workers of all execution managers, as there may be room under the cap on batches.
+    /// Wakes the execution managers that have batches queued, as there may be room under the cap.
     Dispatcher,
     /// Wakes the open pages that show an entity, or with `None` all of the organisation's.
     Pages(Id, Option<Key>),
+    /// Wakes the open pages of a person whose own list has changed.
+    OwnPages(Id, Key),
     /// Wakes the readers who wait for events.
     Feed,
+    /// Wakes no loop. The call itself indexes the words of its items before it returns.
+    Indexing,
 }
 
 impl Wake {
     /// Returns whether this node can do the work alone, so that the others need not be told.
     fn is_local(&self) -> bool {
-        matches!(self, Self::Balancer(_) | Self::Importer | Self::Mailer)
+        matches!(
+            self,
+            Self::Balancer(_) | Self::Importer | Self::Mailer | Self::Indexing
+        )
     }
 }
 
@@ -54,6 +61,7 @@ pub(crate) struct Signals {
     pub relay: Notify,
     pub monitor: Notify,
     pub feed: Notify,
+    pub room_for_batches: Notify,
     pub open_pages: OpenPages,
     wake_outside_workers: WakeWorkers,
     /// What the worker loop of each organisation's queue waits on.
@@ -76,6 +84,7 @@ impl Signals {
             relay: Notify::new(),
             monitor: Notify::new(),
             feed: Notify::new(),
+            room_for_batches: Notify::new(),
             open_pages: OpenPages::default(),
             wake_outside_workers,
             worker_loops: Mutex::default(),
@@ -106,8 +115,10 @@ impl Signals {
             Wake::Scheduler => self.scheduler.notify_one(),
             Wake::Monitor => self.monitor.notify_one(),
             Wake::QueueRef(org, queue) => self.wake_workers(*org, queue),
-            Wake::Dispatcher => self.wake_execution_managers(),
+            Wake::Dispatcher => self.room_for_batches.notify_waiters(),
+            Wake::Indexing => {}
             Wake::Feed => self.feed.notify_waiters(),
+            Wake::OwnPages(org, person) => self.open_pages.notify_person(*org, person),
             Wake::Pages(org, entity) => self.open_pages.notify(*org, entity.as_ref()),
         }
     }
@@ -118,14 +129,6 @@ impl Signals {
         }
         if let QueueRef::Queue(key) = queue {
             (self.wake_outside_workers)(key);
-        }
-    }
-
-    fn wake_execution_managers(&self) {
-        for ((_, queue), signal) in lock(&self.worker_loops).iter() {
-            if matches!(queue, QueueRef::Manager(_)) {
-                signal.notify_one();
-            }
         }
     }
 

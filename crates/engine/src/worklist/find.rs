@@ -3,7 +3,7 @@
 use dueline_calendar::Moment;
 use dueline_domain::{
     Id, Refusal,
-    balancing::{Lane, Rank, WorkSource},
+    balancing::{AmountToSign, Lane, Rank, WorkSource},
     worklist::{Filter, Item, State, Subject},
 };
 use dueline_store::worklist::{
@@ -178,6 +178,7 @@ pub(super) fn best_ranks(
         person: cx.key,
         entities: cx.entities,
         admits: &|lane: &Lane| lane.admits(cx.user, cx.office).is_ok(),
+        limit_in: &|lane: &Lane| AmountToSign::limit_of(cx.user, lane.action.as_ref(), cx.office),
         filter,
         now: cx.now,
     };

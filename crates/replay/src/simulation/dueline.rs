@@ -259,7 +259,8 @@ impl Policy for DuelinePolicy<'_> {
             person.already_held.push(task);
         }
 
-        if item.assignee.is_some() && !item.standing.movable {
+        let is_fixed = item.assignee.is_some() && !item.standing.movable;
+        if is_fixed || item.exceeds_limit_of_assignee(self.office) {
             self.fixed.push(item.id);
         }
 

@@ -123,6 +123,14 @@ pub fn revoke_all(
     Ok(())
 }
 
+/// Deletes up to `limit` of the sign-ins that had ended by an instant, and returns their number.
+/// Tokens are kept, because auditors can list them.
+pub fn purge_sign_ins(tx: &mut Tx, before: Timestamp, limit: usize) -> Result<usize> {
+    let sql = "DELETE FROM credentials WHERE id IN (SELECT id FROM credentials
+        WHERE kind = 'sign-in' AND (expires_at < $1 OR revoked_at < $1) LIMIT $2)";
+    Ok(tx.execute(sql, params![before, limit])? as usize)
+}
+
 fn read(row: &mut Row) -> Result<Credential> {
     Ok(Credential {
         id: row.get()?,

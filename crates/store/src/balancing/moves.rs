@@ -55,7 +55,8 @@ impl MovableItems for StoredMovableItems<'_, '_> {
 }
 
 /// The columns that [`read_candidate`] reads.
-pub(super) const CANDIDATE_COLUMNS: &str = "rank, version, takes, slot, start_by, due_at";
+pub(super) const CANDIDATE_COLUMNS: &str =
+    "rank, version, takes, slot, amount_to_sign, start_by, due_at";
 
 pub(super) fn read_candidate(row: &mut Row) -> Result<Candidate> {
     Ok(Candidate {
@@ -63,6 +64,7 @@ pub(super) fn read_candidate(row: &mut Row) -> Result<Candidate> {
         version: row.get()?,
         seconds: row.get::<Duration>()?.seconds(),
         slot: row.optional_json()?,
+        amount_to_sign: row.get()?,
         start_by: row.get()?,
         due_at: row.get()?,
     })

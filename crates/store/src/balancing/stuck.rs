@@ -72,3 +72,12 @@ pub fn review_unlisted(tx: &mut Tx, user: &Key, now: Timestamp) -> Result<()> {
     tx.execute(sql, params![user, now])?;
     Ok(())
 }
+
+/// Has the balancer review a person's signatures. Their lanes don't show whether the person's limit
+/// still covers them.
+pub fn review_signatures(tx: &mut Tx, user: &Key, now: Timestamp) -> Result<()> {
+    let sql = "UPDATE items SET review_at = $2
+               WHERE assignee = $1 AND finished_at IS NULL AND amount_to_sign IS NOT NULL";
+    tx.execute(sql, params![user, now])?;
+    Ok(())
+}

@@ -19,6 +19,9 @@ use crate::{
     sql::Conditions,
 };
 
+/// Fewer empty tallies than this slow nothing down.
+const FEWEST_TO_REMOVE: i64 = 100;
+
 /// The totals of one person's list, summed over its lanes.
 pub struct List {
     pub place: Place,
@@ -154,6 +157,30 @@ fn register_dealt_lanes(tx: &mut Tx, org: Id, changes: &[Tally]) -> Result<()> {
                ON CONFLICT DO NOTHING";
     let rows: Vec<_> = lanes.into_iter().map(|lane| fields![lane: lane]).collect();
     tx.execute_each(sql, params![org], &rows)?;
+    Ok(())
+}
+
+/// Returns whether enough of the tallies have no items for [`remove_empty`] to be worth its lock.
+pub fn many_are_empty(tx: &mut Tx, org: Id) -> Result<bool> {
+    let sql = "SELECT count(*), count(CASE WHEN items = 0 THEN 1 END) FROM tallies WHERE org = $1";
+    let counts = tx.first(sql, params![org], |row| {
+        Ok((row.get::<i64>()?, row.get::<i64>()?))
+    })?;
+    let (all, empty) = counts.unwrap_or_default();
+    Ok(empty >= FEWEST_TO_REMOVE && empty * 4 >= all)
+}
+
+/// Removes the tallies that have no items, and the lanes that are left without a tally. The
+/// transaction must be the only writer, or it could remove a lane just as an item is dealt in it.
+pub fn remove_empty(tx: &mut Tx, org: Id) -> Result<()> {
+    tx.execute(
+        "DELETE FROM tallies WHERE org = $1 AND items = 0",
+        params![org],
+    )?;
+
+    let sql = "DELETE FROM lanes WHERE org = $1 AND lane IN (
+        SELECT lane FROM lanes WHERE org = $1 EXCEPT SELECT lane FROM tallies WHERE org = $1)";
+    tx.execute(sql, params![org])?;
     Ok(())
 }
 

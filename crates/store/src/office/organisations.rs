@@ -2,11 +2,14 @@
 //!
 //! An organisation's row holds its bookkeeping. Its settings are in [`super::settings`].
 
-use dueline_domain::{Id, Key};
+use dueline_domain::{
+    Id, Key,
+    office::{Address, SweepScope},
+};
 
 use crate::{
     Result, Tx,
-    column::{fields, params},
+    column::{damaged, fields, params},
 };
 
 /// An organisation's id, with the stamp of its current settings.
@@ -56,9 +59,38 @@ pub fn get(tx: &mut Tx, id: Id) -> Result<Tenant> {
 
 /// Stores a new stamp, which makes every node load the organisation's settings again.
 pub fn restamp(tx: &mut Tx, tenant: Tenant) -> Result<()> {
-    let sql = "UPDATE organisations SET stamp = $2 WHERE id = $1";
+    let sql = "UPDATE organisations SET stamp = $2, earlier_stamp = NULL WHERE id = $1";
     tx.execute(sql, params![tenant.id, tenant.stamp])?;
     Ok(())
+}
+
+/// Stores a new stamp after a change of one record. A node that has the settings from just before
+/// then loads that record alone.
+pub fn restamp_for_record(tx: &mut Tx, tenant: Tenant, changed: &Address) -> Result<()> {
+    let sql = "UPDATE organisations
+        SET earlier_stamp = stamp, stamp = $2, changed_collection = $3, changed_key = $4 WHERE id = $1";
+    tx.execute(
+        sql,
+        params![
+            tenant.id,
+            tenant.stamp,
+            changed.collection,
+            changed.key.as_ref()
+        ],
+    )?;
+    Ok(())
+}
+
+/// Returns the one record in which the settings differ from those of an `earlier` stamp, if that
+/// is known.
+pub fn only_change_since(tx: &mut Tx, earlier: Tenant) -> Result<Option<Address>> {
+    let sql = "SELECT changed_collection, changed_key FROM organisations WHERE id = $1 AND earlier_stamp = $2";
+    tx.first(sql, params![earlier.id, earlier.stamp], |row| {
+        Ok(Address {
+            collection: row.get()?,
+            key: row.get()?,
+        })
+    })
 }
 
 /// Returns the secret with which the organisation's HTTP steps sign what they post.
@@ -95,9 +127,44 @@ pub fn sweep_position(tx: &mut Tx, org: Id) -> Result<Option<Id>> {
     )
 }
 
-/// Stores the sweep's position. [`Id::BEFORE_FIRST`] starts a sweep, and `None` ends it.
+/// Stores the sweep's position. `None` ends it, and a sweep that is then started in this way is of
+/// all items.
 pub fn set_sweep_position(tx: &mut Tx, org: Id, after: Option<Id>) -> Result<()> {
     let sql = "UPDATE organisations SET sweep_after = $2 WHERE id = $1";
     tx.execute(sql, params![org, after])?;
+    if after.is_none() {
+        set_sweep_scope(tx, org, &SweepScope::All)?;
+    }
+    Ok(())
+}
+
+/// Starts a sweep. If another is under way, it starts again with the items of both.
+pub fn start_sweep(tx: &mut Tx, org: Id, mut scope: SweepScope) -> Result<()> {
+    if sweep_position(tx, org)?.is_some() {
+        scope = scope.with(&sweep_scope(tx, org)?);
+    }
+    set_sweep_scope(tx, org, &scope)?;
+    set_sweep_position(tx, org, Some(Id::BEFORE_FIRST))
+}
+
+pub fn sweep_scope(tx: &mut Tx, org: Id) -> Result<SweepScope> {
+    let sql = "SELECT sweep_scope FROM organisations WHERE id = $1";
+    let Some(stored): Option<String> = tx.value(sql, params![org])? else {
+        return Ok(SweepScope::All);
+    };
+    match stored.strip_prefix("customer/") {
+        Some(customer) => Ok(SweepScope::OfCustomer(customer.parse().map_err(damaged)?)),
+        None => Ok(SweepScope::Signatures),
+    }
+}
+
+fn set_sweep_scope(tx: &mut Tx, org: Id, scope: &SweepScope) -> Result<()> {
+    let stored = match scope {
+        SweepScope::All => None,
+        SweepScope::Signatures => Some("signatures".to_owned()),
+        SweepScope::OfCustomer(customer) => Some(format!("customer/{customer}")),
+    };
+    let sql = "UPDATE organisations SET sweep_scope = $2 WHERE id = $1";
+    tx.execute(sql, params![org, stored])?;
     Ok(())
 }

@@ -82,6 +82,22 @@ pub fn get(tx: &mut Tx, org: Id, queue: &QueueRef, lock: Lock) -> Result<Option<
     tx.first(&sql, params![org, queue], read)
 }
 
+/// Returns an organisation's queues that have requests which are queued or checked out.
+pub fn busy(tx: &mut Tx, org: Id) -> Result<Vec<QueueRef>> {
+    names_where(tx, org, "queued + checked_out > 0")
+}
+
+/// Returns an organisation's queues that have processed requests.
+pub fn with_processed(tx: &mut Tx, org: Id) -> Result<Vec<QueueRef>> {
+    names_where(tx, org, "processed > 0")
+}
+
+fn names_where(tx: &mut Tx, org: Id, condition: &str) -> Result<Vec<QueueRef>> {
+    let sql =
+        format!("SELECT line FROM queues WHERE org = $1 AND line IS NOT NULL AND {condition}");
+    tx.query(&sql, params![org], |row| row.get())
+}
+
 pub fn save(tx: &mut Tx, counters: &QueueCounters) -> Result<()> {
     let sql = "UPDATE queues SET added = $2, passed = $3, queued = $4, checked_out = $5,
             processed = $6, dead = $7, largest = $8, wakes_at = $9, last_out = $10,

@@ -36,6 +36,10 @@ pub fn visible(
             "(SELECT private_to FROM requests WHERE requests.id = request_ends.id)",
         ),
         Some(state) => {
+            // Only the queued requests have an index by queue, which spares a walk through the dead.
+            if state == RequestState::Queued {
+                conditions.with("queue = ?", counters.number);
+            }
             conditions.and(&format!("state = '{state}'"));
             ("request_turns", "private_to")
         }

@@ -1,5 +1,7 @@
 //! Stores requests as they were sent, reads them with what has become of them, and removes them.
 
+use std::collections::HashMap;
+
 use dueline_domain::{
     Id, Key,
     queue::{NewRequest, QueueCounters, Request, RequestState, Visibility},
@@ -127,6 +129,16 @@ pub fn fresh(tx: &mut Tx, counters: &QueueCounters, limit: usize) -> Result<Vec<
 pub fn bodies(tx: &mut Tx, ids: impl Iterator<Item = Id>) -> Result<Vec<Body>> {
     let sql = format!("{SELECT_BODY} id = input.id");
     tx.query_each(&sql, &[], &by_id(ids), read_body)
+}
+
+/// Returns the sizes of the payloads of requests in bytes, without reading those.
+pub fn payload_sizes(tx: &mut Tx, ids: &[Id]) -> Result<HashMap<Id, usize>> {
+    let sql = "SELECT id, CAST(octet_length(payload) AS BIGINT) FROM requests WHERE id = input.id";
+    let input = by_id(ids.iter().copied());
+    let sizes = tx.query_each(sql, &[], &input, |row| {
+        Ok((row.get()?, row.get::<i64>()? as usize))
+    })?;
+    Ok(sizes.into_iter().collect())
 }
 
 fn read_body(row: &mut Row) -> Result<Body> {

@@ -5,18 +5,19 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use dueline_domain::{
     Id, Key,
-    office::{Address, Collection},
+    office::{Address, Collection, SweepScope},
     worklist::{Item, Subject},
 };
 use jiff::Timestamp;
 
 pub use super::words::index_note;
-use super::{row, words};
+use super::{row, unindexed, words};
 #[allow(deprecated)]
 pub use crate::compat::{about, draw_ids, following};
 use crate::{
     Result, Tx,
     column::{Fields, by_id, fields, params},
+    sql::Conditions,
     tx::{Dialect, insert_sql},
 };
 
@@ -62,12 +63,32 @@ pub fn reserve_ids(tx: &mut Tx, count: usize) -> Result<Vec<Id>> {
 /// Stores new items and indexes their words. Returns the ids of those that were left out, because
 /// an unfinished item already has their subject.
 pub fn insert(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet<Id>> {
-    let words_by_item: Vec<_> = items
+    let all_words: Vec<_> = items
         .iter()
-        .map(|item| (item.id, words::column_value(item, &[])))
+        .map(|item| words::column_value(item, &[]))
         .collect();
+    let left_out = insert_rows(tx, org, items, &all_words)?;
+
+    let with_words = items
+        .iter()
+        .zip(&all_words)
+        .map(|(item, words)| (item.id, words.as_str()));
+    words::add(tx, org, with_words.filter(|(id, _)| !left_out.contains(id)))?;
+    Ok(left_out)
+}
+
+/// Does what [`insert`] does, but leaves the words to [`unindexed::index_chunk`].
+pub fn insert_unindexed(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet<Id>> {
+    let left_out = insert_rows(tx, org, items, &vec![String::new(); items.len()])?;
+
+    let ids = items.iter().map(|item| item.id);
+    unindexed::add(tx, org, ids.filter(|id| !left_out.contains(id)))?;
+    Ok(left_out)
+}
+
+fn insert_rows(tx: &mut Tx, org: Id, items: &[&Item], all_words: &[String]) -> Result<HashSet<Id>> {
     let mut rows = Vec::with_capacity(items.len());
-    for (item, (_, words)) in items.iter().zip(&words_by_item) {
+    for (item, words) in items.iter().zip(all_words) {
         let mut row = row::write(org, item);
         row.extend(fields![words: words]);
         rows.push(row);
@@ -85,12 +106,6 @@ pub fn insert(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet<Id>> {
     } else {
         tx.insert("items", &rows)?;
     }
-
-    let to_index = words_by_item
-        .iter()
-        .filter(|(id, _)| !left_out.contains(id))
-        .map(|(id, words)| (*id, words.as_str()));
-    words::add(tx, org, to_index)?;
     Ok(left_out)
 }
 
@@ -312,6 +327,33 @@ pub fn batch_after(tx: &mut Tx, org: Id, after: Id, limit: usize, lock: Lock) ->
     tx.query(&sql, params![org, after, limit], row::read)
 }
 
+/// Locks and returns up to `limit` items of a sweep's scope whose id is greater than `after`, in order.
+pub fn next_to_sweep(
+    tx: &mut Tx,
+    org: Id,
+    scope: &SweepScope,
+    after: Id,
+    limit: usize,
+) -> Result<Vec<Item>> {
+    let mut conditions = Conditions::new("true");
+    match scope {
+        SweepScope::All => return batch_after(tx, org, after, limit, Lock::Wait),
+        SweepScope::Signatures => conditions.with("org = ?", org).and("slot IS NOT NULL"),
+        SweepScope::OfCustomer(customer) => conditions
+            .with("org + 0 = ?", org)
+            .with("customer = ?", customer),
+    };
+    conditions.with("id > ?", after);
+
+    let limit = conditions.param(limit);
+    let sql = format!(
+        "{} FROM items WHERE {} ORDER BY id LIMIT {limit} FOR UPDATE",
+        row::select(),
+        conditions.sql
+    );
+    tx.query(&sql, &conditions.params, row::read)
+}
+
 /// Selects the ids of the live and the archived items of the case `$1`.
 pub(crate) const ITEMS_OF_CASE: &str = "SELECT CAST($1 AS BIGINT)
     UNION ALL SELECT id FROM items WHERE case_id = $1
@@ -343,13 +385,6 @@ pub fn last_of_case(tx: &mut Tx, case: Id) -> Result<Id> {
     Ok(ids.into_iter().max().unwrap_or(case))
 }
 
-/// Returns each customer who has unfinished items, with the oldest of those.
-pub fn first_of_each_customer(tx: &mut Tx, org: Id) -> Result<Vec<(String, Id)>> {
-    let sql = "SELECT customer, min(id) FROM items
-        WHERE org = $1 AND finished_at IS NULL AND customer IS NOT NULL GROUP BY customer";
-    tx.query(sql, params![org], |row| Ok((row.get()?, row.get()?)))
-}
-
 /// Returns an unfinished item that would be stranded if this setting were removed, if there is one.
 pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<Id>> {
     let condition = match setting.collection {
@@ -361,12 +396,12 @@ pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<
         }
         Collection::Slas => "$2 IN (given_sla, order_sla)",
         Collection::Kinds => "kind = $2",
+        Collection::Customers => "customer = $2",
         // The balancer deals a removed user's movable items to others.
         Collection::Users => "assignee = $2 AND NOT movable",
         Collection::Organisation
         | Collection::Balancing
         | Collection::Calendars
-        | Collection::Customers
         | Collection::Alerts
         | Collection::Jobs
         | Collection::Queues
@@ -375,8 +410,9 @@ pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<
         | Collection::Triggers
         | Collection::Mailboxes => return Ok(None),
     };
+    // `org + 0` leaves the planner free to use the index on customers.
     let sql = format!(
-        "SELECT id FROM items WHERE org = $1 AND finished_at IS NULL AND {condition} LIMIT 1"
+        "SELECT id FROM items WHERE org + 0 = $1 AND finished_at IS NULL AND {condition} LIMIT 1"
     );
     tx.first(&sql, params![org, setting.key.as_ref()], |row| row.get())
 }

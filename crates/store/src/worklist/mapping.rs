@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 use dueline_calendar::{Duration, Moment, Period};
 use dueline_domain::{
     Amount, Currency, Id, Key,
-    balancing::{Lane, Rank},
+    balancing::{AmountToSign, Lane, Rank},
     case::FieldValues,
     release::{PastValues, Slot},
     worklist::{
@@ -133,7 +133,7 @@ copied_into_one_column!(
     Option<NonZeroU16>,
     Option<Timestamp>
 );
-borrowed_into_one_column!(Key, Lane, Rank, String);
+borrowed_into_one_column!(AmountToSign, Key, Lane, Rank, String);
 
 /// The column is `NULL` for the many items that were never changed.
 impl Field<1> for PastValues {

@@ -10,7 +10,9 @@ pub mod lists;
 pub mod matching;
 pub mod orders;
 pub mod sources;
+pub mod unindexed;
 
+mod lane_merge;
 pub(crate) mod mapping;
 pub(crate) mod row;
 mod text_search;

@@ -57,6 +57,7 @@ declare_columns! {
         priority: [priority],
         rank: [rank],
         lane: [lane],
+        amount_to_sign: [amount_to_sign],
         movable: [movable],
         endangered: [endangered],
         escalated: [escalated],

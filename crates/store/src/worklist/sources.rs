@@ -3,18 +3,22 @@
 //! Items that are unassigned or assigned to others are indexed by lane, then by rank. A search
 //! reads the first item of each lane that the person may take from, and then goes on only in those
 //! lanes that can still contribute. Its cost follows the number of those lanes, not the number of
-//! items. The only rows that it reads and skips are signatures that the person made or has signed.
+//! items. The only index entries that it skips are signatures that the person made or has signed, and
+//! those above their limit in the one band that the limit divides.
 
 use std::collections::BTreeSet;
 
 use dueline_domain::{
     Id, Key,
-    balancing::{Lane, Place, Rank, WorkSource},
+    balancing::{AmountToSign, Lane, Place, Rank, SignatureNeed, WorkSource},
     worklist::{Filter, Item},
 };
 use jiff::Timestamp;
 
-use super::{lists, text_search};
+use super::{
+    lane_merge::{BestRanks, SearchedLane, merge_lanes},
+    lists, text_search,
+};
 use crate::{Result, Tx, balancing::tallies::lanes_of, column::fields, sql::Conditions};
 
 /// One person's search for work.
@@ -25,6 +29,8 @@ pub struct Search<'a> {
     pub entities: &'a [Key],
     /// Returns whether the person may take items from a lane.
     pub admits: &'a dyn Fn(&Lane) -> bool,
+    /// Returns the most that the person may sign in a lane, unless they have no limit there.
+    pub limit_in: &'a dyn Fn(&Lane) -> Option<AmountToSign>,
     pub filter: &'a Filter,
     pub now: Timestamp,
 }
@@ -62,7 +68,7 @@ impl Search<'_> {
         Ok(best.ranks)
     }
 
-    /// Returns up to `limit` of the first ranks in one source. It may leave out those from
+    /// Returns the first `limit` ranks in one source, and perhaps more. It may leave out those from
     /// `before` on, as the caller has enough better ones.
     fn search_source(
         &self,
@@ -85,10 +91,7 @@ impl Search<'_> {
             }
             _ if self.filter.waiting == Some(true) => return Ok(Vec::new()),
             WorkSource::Covered(user) => {
-                conditions
-                    .with("assignee = ?", user)
-                    .and("finished_at IS NULL AND state = 'open'");
-                self.occupied_lanes(tx, &Place::User(user.clone()))?
+                return self.search_covered_list(tx, user, conditions, before, limit);
             }
             WorkSource::Unassigned(place) => {
                 conditions
@@ -106,13 +109,59 @@ impl Search<'_> {
             }
         };
 
+        self.search_lanes(tx, conditions, lanes, before, limit)
+    }
+
+    /// Returns the first ranks in some lanes, apart from the signatures that the person may not give.
+    fn search_lanes(
+        &self,
+        tx: &mut Tx,
+        mut conditions: Conditions,
+        lanes: Vec<Lane>,
+        before: Rank,
+        limit: usize,
+    ) -> Result<Vec<Rank>> {
         // The column `barred` lists those who may not give a signature, each between spaces.
         let person = format!(" {} ", self.person);
         conditions.with(
             "(barred IS NULL OR replace(barred, ?, '') = barred)",
             person,
         );
-        merge_lanes(tx, &conditions, &lanes, before, limit)
+
+        let mut searched = Vec::with_capacity(lanes.len());
+        for lane in lanes {
+            searched.push(SearchedLane {
+                signing_limit: (self.limit_in)(&lane),
+                lane,
+            });
+        }
+        merge_lanes(tx, &conditions, &searched, before, limit)
+    }
+
+    /// Returns the first ranks on the list of someone for whom the person stands in. A list is indexed
+    /// by rank and not by lane, so all its ordinary work is searched in one walk.
+    fn search_covered_list<'c>(
+        &self,
+        tx: &mut Tx,
+        user: &'c Key,
+        mut conditions: Conditions<'c>,
+        before: Rank,
+        limit: usize,
+    ) -> Result<Vec<Rank>> {
+        let lanes = self.occupied_lanes(tx, &Place::User(user.clone()))?;
+        let (of_work, of_signatures): (Vec<_>, Vec<_>) = lanes
+            .into_iter()
+            .partition(|lane| lane.need == SignatureNeed::Nothing);
+        conditions
+            .with("assignee = ?", user)
+            .and("finished_at IS NULL AND state = 'open'");
+
+        let mut ranks = self.search_lanes(tx, conditions.clone(), of_signatures, before, limit)?;
+        if !of_work.is_empty() {
+            conditions.among("lane IN (?)", &of_work);
+            ranks.extend(first_ranks(tx, conditions, limit)?);
+        }
+        Ok(ranks)
     }
 
     /// Returns the first ranks on a person's own list, which has items of any lane, and their
@@ -130,12 +179,7 @@ impl Search<'_> {
             .and("finished_at IS NULL")
             .with("(lane IS NOT NULL OR rank > ?)", &Rank::BEFORE_WAITING)
             .with("rank < ?", lists::end_of_ranks(self.filter));
-        let limit = conditions.param(limit);
-        let sql = format!(
-            "SELECT rank FROM items WHERE {} ORDER BY rank LIMIT {limit}",
-            conditions.sql
-        );
-        tx.query(&sql, &conditions.params, |row| row.get())
+        first_ranks(tx, conditions, limit)
     }
 
     /// Tests an item in memory for the same conditions as the SQL of [`Self::search_source`].
@@ -158,6 +202,7 @@ impl Search<'_> {
 
         source.offers(item)
             && (self.admits)(lane)
+            && AmountToSign::is_within(item.standing.amount_to_sign, (self.limit_in)(lane))
             && item
                 .slot
                 .as_ref()
@@ -196,106 +241,11 @@ impl Search<'_> {
     }
 }
 
-/// The smallest distinct ranks that have been seen, in order, and at most `limit` of them.
-struct BestRanks {
-    ranks: Vec<Rank>,
-    limit: usize,
-}
-
-impl BestRanks {
-    fn new(limit: usize) -> Self {
-        Self {
-            ranks: Vec::new(),
-            limit,
-        }
-    }
-
-    fn extend(&mut self, ranks: impl IntoIterator<Item = Rank>) {
-        self.ranks.extend(ranks);
-        self.ranks.sort_unstable();
-        self.ranks.dedup();
-        self.ranks.truncate(self.limit);
-    }
-
-    /// Returns the last rank once there are `limit` of them. No greater rank can then get in.
-    fn cutoff(&self) -> Option<Rank> {
-        self.ranks.get(self.limit - 1).copied()
-    }
-}
-
-/// Returns the first `limit` ranks below `before`, from all these lanes together.
-///
-/// It reads one item of each lane at first. Each further round reads more deeply, but only in the
-/// lanes that may still have something better than what has been found.
-fn merge_lanes(
-    tx: &mut Tx,
-    conditions: &Conditions,
-    lanes: &[Lane],
-    mut before: Rank,
-    limit: usize,
-) -> Result<Vec<Rank>> {
-    let mut best = BestRanks::new(limit);
-    let mut active_lanes: Vec<&Lane> = lanes.iter().collect();
-    let mut depth = 1;
-
-    while !active_lanes.is_empty() {
-        let found = first_in_each_lane(tx, conditions, &active_lanes, before, depth)?;
-        best.extend(found.iter().map(|found| found.rank));
-        if depth >= limit {
-            break;
-        }
-        before = best.cutoff().unwrap_or(before);
-
-        // A lane may have more to give only if it filled the whole depth with useful ranks.
-        let mut useful_per_lane = vec![0; active_lanes.len()];
-        for found in found.iter().filter(|found| found.rank < before) {
-            useful_per_lane[found.lane_index] += 1;
-        }
-        active_lanes = active_lanes
-            .into_iter()
-            .zip(useful_per_lane)
-            .filter(|&(_, useful)| useful == depth)
-            .map(|(lane, _)| lane)
-            .collect();
-
-        let twice_the_even_share = 2 * limit / active_lanes.len().max(1);
-        depth = (depth * 4).max(twice_the_even_share).min(limit);
-    }
-    Ok(best.ranks)
-}
-
-/// A rank that was found, and the index of its lane among those that were searched.
-struct Found {
-    rank: Rank,
-    lane_index: usize,
-}
-
-/// Returns the first `depth` ranks below `before` in each of the lanes.
-fn first_in_each_lane(
-    tx: &mut Tx,
-    conditions: &Conditions,
-    lanes: &[&Lane],
-    before: Rank,
-    depth: usize,
-) -> Result<Vec<Found>> {
-    let mut conditions = conditions.clone();
-    conditions.with("rank < ?", &before);
-    let limit = conditions.param(depth);
+fn first_ranks(tx: &mut Tx, mut conditions: Conditions, limit: usize) -> Result<Vec<Rank>> {
+    let limit = conditions.param(limit);
     let sql = format!(
-        "SELECT rank, input.number FROM items
-         WHERE {} AND lane = input.lane ORDER BY rank LIMIT {limit}",
+        "SELECT rank FROM items WHERE {} ORDER BY rank LIMIT {limit}",
         conditions.sql
     );
-
-    let input: Vec<_> = lanes
-        .iter()
-        .enumerate()
-        .map(|(index, &lane)| fields![number: index, lane: lane])
-        .collect();
-    tx.query_each(&sql, &conditions.params, &input, |row| {
-        Ok(Found {
-            rank: row.get()?,
-            lane_index: row.get::<i64>()? as usize,
-        })
-    })
+    tx.query(&sql, &conditions.params, |row| row.get())
 }

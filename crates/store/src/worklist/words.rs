@@ -194,22 +194,27 @@ fn index_table(tx: &mut Tx, org: Id, table: &str) -> Result<()> {
         };
         after = last.id;
 
-        let mut notes = notes_by_item(tx, items.iter().map(|item| item.id))?;
-        let mut columns = Vec::new();
-        for item in &items {
-            let notes = notes.remove(&item.id).unwrap_or_default();
-            columns.push((item.id, column_value(item, &notes)));
-        }
-
-        add(
-            tx,
-            org,
-            columns.iter().map(|(id, words)| (*id, words.as_str())),
-        )?;
-        let rows: Vec<_> = columns
-            .iter()
-            .map(|(id, words)| fields![words: words, id: *id])
-            .collect();
-        tx.update(table, &rows)?;
+        index_items(tx, org, table, &items)?;
     }
+}
+
+/// Indexes items of one table that are not in the index, with their notes.
+pub(super) fn index_items(tx: &mut Tx, org: Id, table: &str, items: &[Item]) -> Result<()> {
+    let mut notes = notes_by_item(tx, items.iter().map(|item| item.id))?;
+    let mut columns = Vec::new();
+    for item in items {
+        let notes = notes.remove(&item.id).unwrap_or_default();
+        columns.push((item.id, column_value(item, &notes)));
+    }
+
+    add(
+        tx,
+        org,
+        columns.iter().map(|(id, words)| (*id, words.as_str())),
+    )?;
+    let rows: Vec<_> = columns
+        .iter()
+        .map(|(id, words)| fields![words: words, id: *id])
+        .collect();
+    tx.update(table, &rows)
 }

@@ -145,7 +145,7 @@ fn begin(pool: &Pool, access: Access) -> Result<PooledSession> {
 ///   [`Access::WriteAlone`]. Its number spells "dueline" in ASCII.
 fn begin_sql(access: Access) -> &'static str {
     match access {
-        Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        Access::Read | Access::LongRead => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
         Access::Write => {
             "BEGIN ISOLATION LEVEL READ COMMITTED;
              SET LOCAL idle_in_transaction_session_timeout = '6s';

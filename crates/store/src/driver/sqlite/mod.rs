@@ -4,6 +4,7 @@
 //! in write-ahead log (WAL) mode, which lets a few other threads read at the same time.
 
 mod connection;
+mod long_reads;
 mod writer;
 
 use std::{
@@ -26,12 +27,14 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The settings of the writer's connection. Each commit is synced to disk, the page cache is
 /// 64 MiB, and the writer checkpoints the WAL itself only at 16,384 pages, which is 64 MiB too.
+/// A WAL that has grown beyond that is cut back when it starts anew.
 const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA foreign_keys = ON;
     PRAGMA cache_size = -65536;
     PRAGMA temp_store = MEMORY;
+    PRAGMA journal_size_limit = 68000000;
     PRAGMA wal_autocheckpoint = 16384";
 
 /// An open SQLite file.
@@ -39,6 +42,7 @@ pub(crate) struct Sqlite {
     // Fields are dropped in this order. The last connection to close checkpoints and removes the
     // WAL, which a read-only one can't do, so the writer comes after the readers.
     readers: ThreadPool,
+    long_reader: ThreadPool,
     writer: ThreadPool,
     path: PathBuf,
     /// The lock file, if this process is the database's one server. Closing it frees the lock.
@@ -60,8 +64,17 @@ impl Sqlite {
         for _ in 0..READER_THREADS {
             reader_connections.push(connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?);
         }
+        let long_connections = long_reads::Connections {
+            for_reads: connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+            for_checkpoints: connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?,
+        };
 
         Ok(Self {
+            long_reader: ThreadPool::spawn(
+                "sqlite-long",
+                vec![long_connections],
+                long_reads::serve,
+            )?,
             readers: ThreadPool::spawn("sqlite-reader", reader_connections, serve_reads)?,
             writer: ThreadPool::spawn("sqlite-writer", vec![writer_connections], writer::serve)?,
             path: path.to_owned(),
@@ -96,6 +109,7 @@ impl Sqlite {
     pub fn submit(&self, job: Box<dyn Job>) -> Result<()> {
         match job.access() {
             Access::Read => self.readers.submit(job),
+            Access::LongRead => self.long_reader.submit(job),
             Access::Write | Access::WriteAlone => self.writer.submit(job),
         }
     }

@@ -6,8 +6,9 @@
 use dueline_domain::{
     Id, Key,
     balancing::{Lane, MovableItems, Place, Rank, SignatureNeed, WorkSource},
+    office::SweepScope,
     queue::{QueueCounters, RequestState},
-    worklist::{Filter, Subject},
+    worklist::{Event, Filter, Subject},
 };
 use jiff::Timestamp;
 
@@ -51,6 +52,7 @@ fn the_hot_queries_use_their_indexes(database: &TestDatabase) {
         check_search_for_work(tx)?;
         check_lists_and_single_items(tx)?;
         check_balancer(tx)?;
+        check_audit(tx)?;
         check_queues_jobs_and_tokens(tx)
     });
     outcome.unwrap();
@@ -71,6 +73,7 @@ fn check_search_for_work(tx: &mut Tx) -> Result<()> {
         person: &key("ann"),
         entities: &[key("hamburg")],
         admits: &|_| true,
+        limit_in: &|_| None,
         filter: &Filter::default(),
         now: NOW,
     };
@@ -144,11 +147,41 @@ fn check_balancer(tx: &mut Tx) -> Result<()> {
     })?;
     to_review.assert_searches("items_to_review", &["org", "review_at"]);
 
+    let mut plan_for =
+        |scope| plan_of(tx, |tx| items::next_to_sweep(tx, ORG, &scope, Id(1), LIMIT));
+    plan_for(SweepScope::Signatures)?.assert_searches("items_to_sign", &["org", "id"]);
+    plan_for(SweepScope::OfCustomer(key("acme")))?
+        .assert_searches("items_of_customer", &["customer", "id"]);
+
     let held = plan_of(tx, |tx| items::held(tx, ORG, Id::BEFORE_FIRST, LIMIT))?;
     held.assert_searches("items_held", &["org"]);
 
     let to_archive = plan_of(tx, |tx| archive::waiting(tx, ORG, LIMIT, Lock::Skip))?;
     to_archive.assert_searches("items_finished", &["org"]);
+    Ok(())
+}
+
+fn check_audit(tx: &mut Tx) -> Result<()> {
+    let mut plan_for = |actor: Option<&Key>, event| {
+        let query = history::Query {
+            entities: &[key("hamburg")],
+            of_organisation: true,
+            item: None,
+            actor,
+            event,
+            from: None,
+            before: (Timestamp::MAX, Id::AFTER_LAST),
+        };
+        plan_of(tx, |tx| history::search(tx, ORG, &query, LIMIT))
+    };
+
+    plan_for(None, None)?.assert_searches("history_by_time", &["org", "at"]);
+    plan_for(None, Some(Event::Signed))?
+        .assert_searches("history_by_event", &["org", "event", "at"]);
+
+    let of_actor = plan_for(Some(&key("ann")), None)?;
+    of_actor.assert_searches("history_by_actor", &["actor", "event", "at"]);
+    of_actor.assert_searches("history_by_service", &["via", "event", "at"]);
     Ok(())
 }
 
@@ -162,6 +195,13 @@ fn check_queues_jobs_and_tokens(tx: &mut Tx) -> Result<()> {
         deliveries::due(tx, &queue, RequestState::Queued, NOW, LIMIT)
     })?;
     due.assert_searches("request_turns_by_time", &["queue", "state", "due_at"]);
+
+    let mut with_queued = queue.clone();
+    with_queued.counts.queued = 1;
+    let head = plan_of(tx, |tx| {
+        requests::ids(tx, &with_queued, Some(RequestState::Queued), Id(1), 1)
+    })?;
+    head.assert_searches("request_turns_queued", &["queue", "id"]);
 
     let jobs = plan_of(tx, |tx| agendas::due(tx, ORG, NOW, LIMIT))?;
     jobs.assert_searches("job_agendas_by_time", &["wakes_at"]);
