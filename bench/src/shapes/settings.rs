@@ -100,11 +100,15 @@ impl ShapeBench {
             let takes = json!(format!("{}m", 20 + run));
             let sweep = || office.change("/organisation", "default_takes", takes.clone());
             meanwhile(1, sweep, || {
+                // The two calls take turns, so that each comes after the same pause.
+                if claims.values().len() < changes.values().len() {
+                    return office.time_next(&clerk, &mut claims);
+                }
                 let is_enabled = !changes.values().len().is_multiple_of(2);
                 let record =
                     json!({ "roles": ["clerk"], "entities": ["e"], "enabled": is_enabled });
                 changes.time(|| office.send("PUT", "/users/leaver", &record.to_string()))?;
-                office.time_next(&clerk, &mut claims)
+                Ok(())
             })?;
             slowest_changes.push(std::mem::take(&mut changes).percentile(99));
             slowest_claims.push(std::mem::take(&mut claims).percentile(99));

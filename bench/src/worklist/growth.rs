@@ -49,7 +49,7 @@ pub fn measure(
         "  The items were created in {:.0?}.",
         creation_started.elapsed()
     );
-    compare_calls(report, "not dealt", &small, &large, PAGE_ROWS, runs)?;
+    compare_calls(report, "not dealt", &mut small, &mut large, PAGE_ROWS, runs)?;
 
     let dealing_started = Instant::now();
     for office in [&small, &medium, &large] {
@@ -61,7 +61,14 @@ pub fn measure(
     // Once the items are dealt, a person's list in the small office has only about a thousandth of
     // them. The page has to be shorter than that to be full.
     let dealt_page_rows = (options.items / 200_000).max(1);
-    compare_calls(report, "dealt", &small, &large, dealt_page_rows, runs)?;
+    compare_calls(
+        report,
+        "dealt",
+        &mut small,
+        &mut large,
+        dealt_page_rows,
+        runs,
+    )?;
 
     compare_balancer_runs(report, &mut medium, &mut large, runs)?;
 
@@ -82,8 +89,8 @@ pub fn measure(
     compare_calls(
         report,
         "a third waiting",
-        &small,
-        &large,
+        &mut small,
+        &mut large,
         dealt_page_rows,
         runs,
     )?;
@@ -208,8 +215,8 @@ struct Latencies {
 fn compare_calls(
     report: &mut Report,
     stage: &str,
-    small: &Office,
-    large: &Office,
+    small: &mut Office,
+    large: &mut Office,
     page_rows: usize,
     runs: usize,
 ) -> anyhow::Result<()> {
@@ -250,8 +257,8 @@ fn compare_calls(
 fn measure_call(
     call: Call,
     role: Role,
-    small: &Office,
-    large: &Office,
+    small: &mut Office,
+    large: &mut Office,
     runs: usize,
 ) -> anyhow::Result<Latencies> {
     let mut latencies = Latencies::default();
@@ -266,6 +273,11 @@ fn measure_call(
         latencies.small_medians.push(small_times.median());
         latencies.large_medians.push(large_times.median());
         latencies.large_p99s.push(large_times.percentile(99));
+
+        if matches!(call, Call::Next) {
+            small.replace_finished_items()?;
+            large.replace_finished_items()?;
+        }
     }
     Ok(latencies)
 }

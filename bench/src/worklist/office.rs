@@ -106,6 +106,8 @@ pub struct Office {
     /// The ids of the items that were created as work, and not as signatures.
     work_ids: Vec<String>,
     finished_ids: Mutex<HashSet<String>>,
+    /// How many of the finished items have been replaced by new ones.
+    replaced: usize,
     rng: StdRng,
     /// Whether a fifth of the new items are releases, which need signatures.
     with_releases: bool,
@@ -147,6 +149,7 @@ impl Office {
             references: Vec::new(),
             work_ids: Vec::new(),
             finished_ids: Mutex::default(),
+            replaced: 0,
             rng,
             with_releases,
         })
@@ -161,6 +164,7 @@ impl Office {
             references: Vec::new(),
             work_ids: Vec::new(),
             finished_ids: Mutex::default(),
+            replaced: 0,
             rng: StdRng::seed_from_u64(2),
             with_releases: false,
         })
@@ -173,7 +177,7 @@ impl Office {
 
     /// Creates items, spread evenly over the entities and the actions.
     pub fn add_items(&mut self, count: usize) -> anyhow::Result<()> {
-        let items_per_call = (count / ENTITIES).min(MAX_ITEMS_PER_CALL);
+        let items_per_call = (count / ENTITIES).clamp(1, MAX_ITEMS_PER_CALL);
         for call in 0..count / items_per_call {
             self.add_items_to_entity(call % ENTITIES, items_per_call)?;
         }
@@ -223,10 +227,12 @@ impl Office {
         Ok(())
     }
 
-    /// Creates as many items as have been finished, so that a small office doesn't run out.
+    /// Creates as many items as have been finished since the last call, so that a small office doesn't
+    /// run out.
     pub fn replace_finished_items(&mut self) -> anyhow::Result<()> {
         let finished = self.finished_ids.lock().expect("no thread panics").len();
-        self.add_items(finished)?;
+        self.add_items(finished - self.replaced)?;
+        self.replaced = finished;
         self.balance()?;
         Ok(())
     }

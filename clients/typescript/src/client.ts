@@ -1,10 +1,10 @@
 // The client itself.
 
 import createClient from "openapi-fetch";
-import { type Api, bodyOf } from "./api.js";
+import { type Api, type PostToQueue, bodyOf } from "./api.js";
 import { Enqueuer } from "./enqueuer.js";
 import type { FeedEvent, FeedPage, NewRequest } from "./schema.js";
-import { send } from "./send.js";
+import { send, sendRequest } from "./send.js";
 import { type Handler, type WorkOptions, Worker } from "./worker.js";
 
 export interface Options {
@@ -36,17 +36,31 @@ export class Dueline {
   /** Calls any route, as in `api.GET("/items/{id}", { params: { path: { id } } })`. */
   readonly api: Api;
   readonly #enqueuers = new Map<string, Enqueuer>();
+  readonly #baseUrl: string;
+  readonly #headers: Record<string, string>;
+  readonly #retryMs: number;
 
   constructor({ url, token, entity, onBehalfOf, retrySeconds = 30 }: Options) {
+    this.#baseUrl = `${url.replace(/\/+$/, "")}/api/v1`;
+    this.#retryMs = retrySeconds * 1_000;
+    this.#headers = { authorization: `Bearer ${token}` };
+    if (entity) this.#headers["dueline-entity"] = entity;
+    if (onBehalfOf) this.#headers["dueline-on-behalf-of"] = onBehalfOf;
+
     this.api = createClient({
-      baseUrl: `${url.replace(/\/+$/, "")}/api/v1`,
-      headers: {
-        Authorization: `Bearer ${token}`,
-        "Dueline-Entity": entity,
-        "Dueline-On-Behalf-Of": onBehalfOf,
-      },
-      fetch: (request) => send(request, retrySeconds * 1_000),
+      baseUrl: this.#baseUrl,
+      headers: this.#headers,
+      fetch: (request) => sendRequest(request, this.#retryMs),
     });
+  }
+
+  #postTo(queue: string): PostToQueue {
+    return async (route, body) => {
+      const url = new URL(`${this.#baseUrl}/queues/${encodeURIComponent(queue)}/${route}`);
+      const headers = { ...this.#headers, "content-type": "application/json" };
+      const reply = await send({ method: "POST", url, headers, body }, this.#retryMs);
+      return JSON.parse(reply.body.toString());
+    };
   }
 
   /** Yields the rows of every page of a list. `list` asks for the page after a cursor. */
@@ -64,7 +78,7 @@ export class Dueline {
    * together, in the order in which they were made.
    */
   enqueue(queue: string, request: NewRequest): Promise<string> {
-    const enqueuer = this.#enqueuers.get(queue) ?? new Enqueuer(this.api, queue);
+    const enqueuer = this.#enqueuers.get(queue) ?? new Enqueuer(this.#postTo(queue));
     this.#enqueuers.set(queue, enqueuer);
     return enqueuer.add(request);
   }
@@ -75,7 +89,7 @@ export class Dueline {
    * of a check-out.
    */
   async work(queue: string, handle: Handler, options: WorkOptions = {}): Promise<void> {
-    await new Worker(this.api, queue, handle, options).run();
+    await new Worker(this.#postTo(queue), handle, options).run();
   }
 
   /** Yields the feed's pages. Store each one's `next` once you have handled its `data`. */

@@ -2,7 +2,7 @@
 // meanwhile go together in the next, so they keep their order.
 
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Api, bodyOf } from "./api.js";
+import type { PostToQueue } from "./api.js";
 import { DuelineError } from "./errors.js";
 import type { NewRequest } from "./schema.js";
 
@@ -20,10 +20,7 @@ export class Enqueuer {
   #waiting: Pending[] = [];
   #isSending = false;
 
-  constructor(
-    private readonly api: Api,
-    private readonly queue: string,
-  ) {}
+  constructor(private readonly postToQueue: PostToQueue) {}
 
   add(request: NewRequest): Promise<string> {
     return new Promise((resolve, reject) => {
@@ -72,11 +69,8 @@ export class Enqueuer {
 
   async #post(batch: Pending[]): Promise<string[]> {
     const requests = batch.map((pending) => pending.json).join(",");
-    const call = this.api.POST("/queues/{key}/requests/bulk", {
-      params: { path: { key: this.queue } },
-      body: { requests: [] },
-      bodySerializer: () => `{"requests":[${requests}]}`,
-    });
-    return (await bodyOf(call)).ids;
+    const body = `{"requests":[${requests}]}`;
+    const { ids } = await this.postToQueue<{ ids: string[] }>("requests/bulk", body);
+    return ids;
   }
 }

@@ -1,5 +1,6 @@
 // The error that a call can end in.
 
+import type { Reply } from "./http.js";
 import type { FieldError, Problem } from "./schema.js";
 
 /** A call failed. Unless its `code` is `unavailable`, it changed nothing. */
@@ -29,13 +30,12 @@ export class DuelineError extends Error {
   }
 }
 
-export async function errorOf(response: Response): Promise<DuelineError> {
-  if (response.headers.get("content-type") === "application/problem+json") {
-    return new DuelineError((await response.json()) as Problem);
+export function errorOf({ status, statusText, headers, body }: Reply): DuelineError {
+  if (headers["content-type"] === "application/problem+json") {
+    return new DuelineError(JSON.parse(body.toString()) as Problem);
   }
 
   // This is a proxy's response, or that of another program.
-  const { status, statusText } = response;
   const detail = `the response was ${status} ${statusText}, and not Dueline's`;
   if (status >= 500) return noResponse(detail);
   return new DuelineError({ title: statusText, status, code: "unexpected", detail });

@@ -1,9 +1,9 @@
 // Runs a function for each request of a queue.
 
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { type Api, bodyOf } from "./api.js";
+import type { PostToQueue } from "./api.js";
 import { DuelineError } from "./errors.js";
-import type { Leased } from "./schema.js";
+import type { Leased, Stale } from "./schema.js";
 
 /** A check-out is never broken off, because that could lose its leases. So it waits only this long. */
 const WAIT = "2s";
@@ -38,8 +38,12 @@ export class RetryAfter extends Error {
   }
 }
 
+interface CheckedOut {
+  requests: Leased[];
+  lease_seconds: number;
+}
+
 export class Worker {
-  readonly #params: { path: { key: string } };
   readonly #concurrency: number;
   readonly #onError: (error: unknown) => void;
   /** The requests in hand, by their leases. */
@@ -51,12 +55,10 @@ export class Worker {
   #completing?: { leases: string[]; sent: Promise<unknown> };
 
   constructor(
-    private readonly api: Api,
-    queue: string,
+    private readonly postToQueue: PostToQueue,
     private readonly handle: Handler,
     private readonly options: WorkOptions,
   ) {
-    this.#params = { path: { key: queue } };
     this.#concurrency = options.concurrency ?? 10;
     this.#onError = options.onError ?? console.error;
     if (!(this.#concurrency >= 1)) throw new RangeError("concurrency must be at least 1");
@@ -82,8 +84,7 @@ export class Worker {
   async #checkOut(): Promise<void> {
     const body = { max: this.#concurrency - this.#running.size, wait: WAIT };
     try {
-      const call = this.api.POST("/queues/{key}/checkout", { params: this.#params, body });
-      const { requests, lease_seconds } = await bodyOf(call);
+      const { requests, lease_seconds } = await this.#post<CheckedOut>("checkout", body);
       this.#extendInTime(lease_seconds);
       for (const request of requests) this.#start(request);
     } catch (error) {
@@ -122,8 +123,7 @@ export class Worker {
   }
 
   #complete(lease: string, result: unknown): Promise<unknown> {
-    const report = (leases: string[]) =>
-      this.api.POST("/queues/{key}/complete", { params: this.#params, body: { leases, result } });
+    const report = (leases: string[]) => this.#post("complete", { leases, result });
     if (result !== undefined) return report([lease]);
 
     if (!this.#completing) {
@@ -145,7 +145,7 @@ export class Worker {
       retry_after = `${seconds}s`;
     }
     const body = { leases: [lease], error: String(failure), retry_after };
-    await this.api.POST("/queues/{key}/fail", { params: this.#params, body });
+    await this.#post("fail", body);
   }
 
   /** Has all leases extended each time that a third of their length has passed. */
@@ -163,7 +163,11 @@ export class Worker {
     const leases = [...this.#running.keys()];
     if (leases.length === 0) return;
 
-    const call = this.api.POST("/queues/{key}/extend", { params: this.#params, body: { leases } });
-    for (const lease of (await bodyOf(call)).stale) this.#running.get(lease)?.lost.abort();
+    const { stale } = await this.#post<Stale>("extend", { leases });
+    for (const lease of stale) this.#running.get(lease)?.lost.abort();
+  }
+
+  #post<Body>(route: string, body: object): Promise<Body> {
+    return this.postToQueue(route, JSON.stringify(body));
   }
 }

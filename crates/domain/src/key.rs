@@ -121,6 +121,10 @@ impl Selection {
         self.0.all || self.0.named.contains(key)
     }
 
+    pub fn includes_all(&self) -> bool {
+        self.0.all
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.0.all && self.0.named.is_empty()
     }

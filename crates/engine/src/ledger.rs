@@ -105,7 +105,7 @@ impl Context<'_> {
     pub(crate) fn save(&mut self, edits: &mut [Edit]) -> Result<()> {
         for Edit { old, item, .. } in edits.iter_mut() {
             // A limit may have been lowered while the item was held. The review takes it back.
-            if item.exceeds_limit_of_assignee(self.office) {
+            if item.exceeds_assignees_limit_within_band(self.office) {
                 item.standing.review_at = Some(self.now);
             }
             if old == item {

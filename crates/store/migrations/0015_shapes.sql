@@ -8,7 +8,7 @@ CREATE INDEX items_unassigned ON items (org, place, lane, rank, barred, amount_t
 CREATE INDEX items_dealt ON items (org, lane, endangered, rank, barred, amount_to_sign)
     WHERE assignment = 'automatic' AND state = 'open';
 
--- Which items the sweep goes through. It is empty for all of them.
+-- Which items the sweep goes through. NULL means all items.
 ALTER TABLE organisations ADD COLUMN sweep_scope TEXT;
 CREATE INDEX items_to_sign ON items (org, id) WHERE slot IS NOT NULL;
 CREATE INDEX items_of_customer ON items (customer, id) WHERE customer IS NOT NULL;

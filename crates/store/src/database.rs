@@ -25,7 +25,7 @@ pub enum Access {
     /// acts on outdated settings.
     WriteAlone,
     /// The transaction only reads, and is expected to be slow. On SQLite such reads run one at a time,
-    /// so that the write-ahead log can start anew between them.
+    /// so that the write-ahead log can be reset between them.
     LongRead,
 }
 

@@ -28,7 +28,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 , sweep_scope TEXT, earlier_stamp BIGINT, changed_collection TEXT, changed_key TEXT);
-INSERT INTO organisations VALUES(1,'harbour',3265459065430705917,NULL,'hamburg',X'da1be31ed906322eb632058727fc927069b86148902df1d937acf8bf428baf1d',NULL,NULL,NULL,NULL);
+INSERT INTO organisations VALUES(1,'harbour',-8985841109093790752,NULL,'hamburg',X'6c06cc2ee7a5fde1bb25b18fc251838d25fe3dff65b041742495663d798b5235',NULL,NULL,NULL,NULL);
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -166,10 +166,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'd9eb051e2e5f0308ffaf62666b725dec114d77779da67088b3182be8465eed85',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'a7f19cfa18581cee2cb3e0487c06555dbded649b7fdc48604933f892652fb357',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'0bb90658a4d9ef161a8f262c4694b91e1b764b4b9111ae11d826d8c9206109b6',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'd737f6c065ae263185a4a15fe10ebde3e1c46a5bae7e9aae27666f8b280e206a',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'aadf11149a455d5c561b81ade8fa05c52ab644c0324338a091774be24e6a15cb',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'ac66036b4afa2eafc27c8717d2a2c7e43043ff0b303076bfeb86b439a5e3a93a',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'e2f120d58719d123b168644332a11aa8e05c4b31e918e0ee6cec3a63235dc603',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'61b5330bd01cebba191334250a89d1a783ebde4b6bcef2f766a587002f862041',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -504,7 +504,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,102,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,51,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -605,7 +605,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',4790785751318258732,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',1084315953728458921,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -673,7 +673,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT, level BIGINT, group_name TEXT, is_held_back BOOLEAN, round BIGINT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,3438848130961606931,NULL,1,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,4259118733595554429,NULL,1,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,

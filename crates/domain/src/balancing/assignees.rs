@@ -99,6 +99,9 @@ pub(super) struct Assignees<'a> {
     people: Vec<AssigneeId>,
     /// The people whose settings name each team.
     members: HashMap<&'a Key, Vec<AssigneeId>>,
+    /// The people who may do every action, and those whose settings name each one. Both are in order.
+    with_all_actions: Vec<AssigneeId>,
+    with_action: HashMap<&'a Key, Vec<AssigneeId>>,
     /// Whether anyone comes in later today.
     anyone_returns_today: bool,
     assignee_ids: HashMap<Place, AssigneeId>,
@@ -115,6 +118,8 @@ impl<'a> Assignees<'a> {
             eligible_users: Vec::new(),
             people: Vec::new(),
             members: HashMap::default(),
+            with_all_actions: Vec::new(),
+            with_action: HashMap::default(),
             anyone_returns_today: false,
             assignee_ids: HashMap::default(),
             lane_ids: HashMap::default(),
@@ -139,6 +144,16 @@ impl<'a> Assignees<'a> {
             assignees.people.push(person);
             if let Some(team) = &user.team {
                 assignees.members.entry(team).or_default().push(person);
+            }
+            if user.actions.includes_all() {
+                assignees.with_all_actions.push(person);
+            }
+            for action in user.actions.named() {
+                assignees
+                    .with_action
+                    .entry(action)
+                    .or_default()
+                    .push(person);
             }
         }
         assignees
@@ -269,15 +284,26 @@ impl<'a> Assignees<'a> {
             .get_or_init(|| self.find_eligible(&self.lanes[lane].for_any_signature()))
     }
 
-    fn find_eligible(&self, lane: &Lane) -> Vec<EligibleUser> {
-        // Teams multiply the lanes, so a team's lane is tried on its members alone.
-        let people = match &lane.team {
-            Some(team) => self.members_of(team),
-            None => &self.people,
+    /// Returns the people who have a lane's team and action, in order. Teams multiply the lanes, so
+    /// this spares each of them a check of everyone's settings.
+    fn shortlist(&self, lane: &Lane) -> Vec<AssigneeId> {
+        let mut people = match &lane.team {
+            Some(team) => self.members_of(team).to_vec(),
+            None => self.people.clone(),
         };
+        if let Some(action) = &lane.action {
+            let named = self.with_action.get(action).map_or(&[][..], Vec::as_slice);
+            people.retain(|person| {
+                named.binary_search(person).is_ok()
+                    || self.with_all_actions.binary_search(person).is_ok()
+            });
+        }
+        people
+    }
 
+    fn find_eligible(&self, lane: &Lane) -> Vec<EligibleUser> {
         let mut eligible = Vec::new();
-        for &id in people {
+        for id in self.shortlist(lane) {
             let person = &self.all[id];
             let Some(user) = person.user else { continue };
             let presence = person.capacity.presence;

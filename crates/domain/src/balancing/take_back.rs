@@ -49,7 +49,7 @@ impl Item {
 
     /// Returns whether the item is a signature above its assignee's limit. Its lane may admit them
     /// all the same, and then the planner doesn't notice.
-    pub fn exceeds_limit_of_assignee(&self, office: &Office) -> bool {
+    pub fn exceeds_assignees_limit_within_band(&self, office: &Office) -> bool {
         let (Some(assignee), Some(_)) = (&self.assignee, &self.slot) else {
             return false;
         };

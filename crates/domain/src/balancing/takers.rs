@@ -129,11 +129,11 @@ impl Takers<'_> {
         (all_away && !self.may_wait_for_return).then_some(Obstacle::AllAway)
     }
 
-    /// Returns the people whose limit covers an item. A lane's band admits others too.
-    fn with_limit_for(&self, item: &Candidate) -> impl Iterator<Item = &Attendee<'_>> {
-        self.people.iter().filter(|person| {
+    /// Returns the people whose limit covers an amount. A lane's band admits others too.
+    fn with_limit_for(&self, amount: Option<AmountToSign>) -> impl Iterator<Item = &Attendee<'_>> {
+        self.people.iter().filter(move |person| {
             let limit = AmountToSign::limit_of(person.user, self.action.as_ref(), self.office);
-            AmountToSign::is_within(item.amount_to_sign, limit)
+            AmountToSign::is_within(amount, limit)
         })
     }
 
@@ -147,8 +147,9 @@ impl Takers<'_> {
     }
 
     /// Returns whether anyone who is not in the team is there, or is back when the entity opens.
-    pub fn anyone_here_outside(&self, team: &Key) -> bool {
-        let mut people = self.people.iter();
+    /// Their limit must cover the amount, if there is one.
+    pub fn anyone_here_outside(&self, team: &Key, amount: Option<AmountToSign>) -> bool {
+        let mut people = self.with_limit_for(amount);
         people
             .any(|person| self.is_always_in_time(person) && person.user.team.as_ref() != Some(team))
     }
@@ -181,7 +182,7 @@ impl Takers<'_> {
         {
             return false;
         }
-        others.with_limit_for(item).any(|person| {
+        others.with_limit_for(item.amount_to_sign).any(|person| {
             person.presence == Presence::Working
                 && may_sign(person, item)
                 && is_back_by(person, self.needed_by(item))
@@ -194,13 +195,13 @@ impl Takers<'_> {
         if let Some(obstacle) = self.obstacle_for_all() {
             return Some(obstacle);
         }
-        if let Some(obstacle) = self.obstacle_among(self.with_limit_for(item)) {
+        if let Some(obstacle) = self.obstacle_among(self.with_limit_for(item.amount_to_sign)) {
             return Some(obstacle);
         }
         let is_overdue = item.due_at.is_some_and(|due_at| due_at <= self.now);
 
         let mut obstacle = Obstacle::NoSigner;
-        for person in self.with_limit_for(item) {
+        for person in self.with_limit_for(item.amount_to_sign) {
             if !self.is_in_reach(person) || !may_sign(person, item) {
                 continue;
             }

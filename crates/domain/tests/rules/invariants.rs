@@ -159,7 +159,7 @@ fn work_on_random_items(fixture: &mut Fixture, rng: &mut StdRng) {
 /// Does what upkeep does before the planner runs, because a lane doesn't show this.
 fn take_back_signatures_above_limits(fixture: &mut Fixture) {
     for item in &mut fixture.items {
-        if item.exceeds_limit_of_assignee(&fixture.office) {
+        if item.exceeds_assignees_limit_within_band(&fixture.office) {
             item.take_back(Cause::Ineligible);
             item.recompute(&fixture.office, fixture.now);
         }

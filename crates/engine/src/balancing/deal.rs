@@ -3,11 +3,12 @@
 //! The plan is made on a snapshot, which blocks nobody, and is then stored in short transactions.
 //! A move whose item has changed in between is dropped, and the next run sees to that item.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use dueline_domain::{
-    Id,
-    balancing::{Balancer, Counts, Move, Place, Plan, Tally},
+    Id, Key,
+    balancing::{Balancer, Balancing, Counts, Move, Place, Plan, Tally},
+    office::{Organisation, User},
 };
 use dueline_store::{
     Access,
@@ -26,8 +27,37 @@ struct Planned {
     plan: Plan,
     /// The number of unassigned items before any move.
     counts: Counts,
-    /// Identifies the version of the settings.
+    basis: PlanBasis,
+}
+
+/// The settings that decide who may be given what. Others, such as customers, may change while a
+/// plan is stored.
+struct PlanBasis {
     tenant: Tenant,
+    organisation: Organisation,
+    balancing: Balancing,
+    users: BTreeMap<Key, User>,
+}
+
+impl PlanBasis {
+    fn of(cx: &mut Context) -> Result<Self> {
+        Ok(Self {
+            tenant: organisations::get(&mut cx.tx, cx.org)?,
+            organisation: cx.office.organisation.clone(),
+            balancing: cx.office.balancing.clone(),
+            users: cx.office.users.clone(),
+        })
+    }
+
+    fn still_holds(&self, cx: &mut Context) -> Result<bool> {
+        if organisations::get(&mut cx.tx, cx.org)? == self.tenant {
+            return Ok(true);
+        }
+        let office = cx.office;
+        Ok(office.organisation == self.organisation
+            && office.balancing == self.balancing
+            && office.users == self.users)
+    }
 }
 
 /// What one transaction achieved in storing a plan.
@@ -44,7 +74,7 @@ impl Engine {
         let Planned {
             mut plan,
             mut counts,
-            tenant,
+            basis,
         } = self.as_system(Access::Read, org, make_plan).await?;
 
         let corrections = std::mem::take(&mut plan.corrections);
@@ -57,12 +87,14 @@ impl Engine {
 
         plan.sort_by_item();
         let plan = Arc::new(plan);
+        let basis = Arc::new(basis);
         let mut position = 0;
         while position < plan.len() {
             let plan = Arc::clone(&plan);
+            let basis = Arc::clone(&basis);
             let progress = self
                 .as_system(Access::Write, org, move |cx| {
-                    store_from(cx, &plan, tenant, position)
+                    store_from(cx, &plan, &basis, position)
                 })
                 .await?;
             position += progress.moves_handled;
@@ -82,11 +114,10 @@ fn make_plan(cx: &mut Context) -> Result<Planned> {
     };
     let plan = Balancer::new(cx.office, &tallies).plan(&capacities, &mut items)?;
 
-    let tenant = organisations::get(&mut cx.tx, cx.org)?;
     Ok(Planned {
         plan,
         counts: count_waiting(&tallies),
-        tenant,
+        basis: PlanBasis::of(cx)?,
     })
 }
 
@@ -103,12 +134,12 @@ pub(super) fn count_waiting(tallies: &[Tally]) -> Counts {
 fn store_from(
     cx: &mut Context,
     plan: &Plan,
-    planned_under: Tenant,
+    basis: &PlanBasis,
     position: usize,
 ) -> Result<Progress> {
     // Under other settings, the plan might give someone what they may no longer do. The rest of
     // it is dropped, and another run is asked for.
-    if organisations::get(&mut cx.tx, cx.org)? != planned_under {
+    if !basis.still_holds(cx)? {
         cx.wakes_balancer = true;
         return Ok(Progress {
             moves_handled: plan.len() - position,

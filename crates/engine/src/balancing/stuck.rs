@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use dueline_domain::{
     Key,
-    balancing::{Attendance, Lane, Obstacle, Place, SignatureNeed, Tally},
+    balancing::{AmountToSign, Attendance, Candidate, Lane, Obstacle, Place, SignatureNeed, Tally},
     office::{Collection, Office},
 };
 use dueline_store::balancing::{stuck as stored, tallies};
@@ -55,7 +55,7 @@ pub enum Remedy {
 }
 
 impl Stuck {
-    fn new(group: Group, items: i64, attendance: &Attendance) -> Self {
+    fn new(group: Group, contents: Contents, attendance: &Attendance) -> Self {
         let Group { lane, place, cause } = group;
         let mut stuck = Self {
             group: format!("{cause}/{lane}/{place}"),
@@ -67,10 +67,10 @@ impl Stuck {
                 .user()
                 .and_then(|user| attendance.back_at(user))
                 .filter(|at| *at < Timestamp::MAX),
-            items,
+            items: contents.items,
             cause,
             reason: String::new(),
-            remedy: remedy_for(&lane, &place, attendance),
+            remedy: remedy_for(&lane, &place, contents.least_amount, attendance),
             place,
             lane,
         };
@@ -133,7 +133,12 @@ impl Stuck {
     }
 }
 
-fn remedy_for(lane: &Lane, place: &Place, attendance: &Attendance) -> Remedy {
+fn remedy_for(
+    lane: &Lane,
+    place: &Place,
+    amount: Option<AmountToSign>,
+    attendance: &Attendance,
+) -> Remedy {
     if let SignatureNeed::Rate(_) = lane.need {
         return Remedy::Rate;
     }
@@ -144,7 +149,7 @@ fn remedy_for(lane: &Lane, place: &Place, attendance: &Attendance) -> Remedy {
     };
     let takers = attendance.takers(&Place::Waiting, &in_any_team);
     match lane.team.as_ref().or(place.team()) {
-        Some(team) if takers.anyone_here_outside(team) => Remedy::AnyTeam,
+        Some(team) if takers.anyone_here_outside(team, amount) => Remedy::AnyTeam,
         Some(_) | None => Remedy::Rights,
     }
 }
@@ -157,12 +162,29 @@ struct Group {
     cause: Obstacle,
 }
 
-/// The number of stuck items in each group.
+/// The stuck items of one group.
 #[derive(Default)]
-struct Groups(BTreeMap<Group, i64>);
+struct Contents {
+    items: i64,
+    /// The smallest amount among those signatures that have been read.
+    least_amount: Option<AmountToSign>,
+}
+
+#[derive(Default)]
+struct Groups(BTreeMap<Group, Contents>);
 
 impl Groups {
-    fn add(&mut self, place: &Place, lane: &Lane, cause: Obstacle, items: i64) {
+    fn add_item(&mut self, place: &Place, lane: &Lane, cause: Obstacle, item: &Candidate) {
+        let contents = self.contents_of(place, lane, cause);
+        contents.items += 1;
+        contents.least_amount = contents
+            .least_amount
+            .into_iter()
+            .chain(item.amount_to_sign)
+            .min();
+    }
+
+    fn contents_of(&mut self, place: &Place, lane: &Lane, cause: Obstacle) -> &mut Contents {
         let place = match place {
             Place::Pool => Place::Waiting,
             Place::Waiting | Place::Team(_) | Place::User(_) => place.clone(),
@@ -172,7 +194,7 @@ impl Groups {
             place,
             cause,
         };
-        *self.0.entry(group).or_default() += items;
+        self.0.entry(group).or_default()
     }
 }
 
@@ -192,7 +214,7 @@ pub(super) fn find(cx: &mut Context, attendance: &Attendance) -> Result<Vec<Stuc
 
     let stuck = groups.0.into_iter();
     Ok(stuck
-        .map(|(group, items)| Stuck::new(group, items, attendance))
+        .map(|(group, contents)| Stuck::new(group, contents, attendance))
         .collect())
 }
 
@@ -208,14 +230,18 @@ fn add_shared_work(
     if takers.can_take_all() {
         return Ok(());
     }
-    if let Some(cause) = takers.obstacle_for_all() {
-        groups.add(place, lane, cause, count.items);
+
+    // The remedy for a team's signatures depends on their amounts, so those are read in any case.
+    let is_of_team = lane.team.is_some() || place.team().is_some();
+    let needs_amounts = is_of_team && lane.need != SignatureNeed::Nothing;
+    if !needs_amounts && let Some(cause) = takers.obstacle_for_all() {
+        groups.contents_of(place, lane, cause).items += count.items;
         return Ok(());
     }
 
     for item in stored::open_in(&mut cx.tx, cx.org, place, lane)? {
         if let Some(cause) = takers.obstacle(&item) {
-            groups.add(place, lane, cause, 1);
+            groups.add_item(place, lane, cause, &item);
         }
     }
     Ok(())
@@ -238,7 +264,7 @@ fn add_personal_work(
         let takers = attendance.takers(&own_list, &lane);
         for stored::Listed { item, .. } in listed {
             if let Some(cause) = takers.obstacle(&item) {
-                groups.add(&own_list, &lane, cause, 1);
+                groups.add_item(&own_list, &lane, cause, &item);
             }
         }
     }

@@ -85,7 +85,8 @@ pub(super) fn edits(cx: &mut Context, ids: &[Id], lock: Lock) -> Result<Vec<Edit
 pub(super) fn review(cx: &Context, item: Item) -> Edit {
     let mut edit = cx.edit(item);
     let item = &edit.item;
-    let is_left_to_planner = item.standing.movable && !item.exceeds_limit_of_assignee(cx.office);
+    let is_left_to_planner =
+        item.standing.movable && !item.exceeds_assignees_limit_within_band(cx.office);
     if !is_left_to_planner && item.is_with_someone_ineligible(cx.office) {
         take_back(cx, &mut edit, Cause::Ineligible);
     }

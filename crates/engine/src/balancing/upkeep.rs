@@ -85,10 +85,18 @@ impl Engine {
         Ok(counts)
     }
 
+    /// Removes empty tallies, and then unused lanes, once there are many of them.
     pub(super) async fn remove_empty_tallies(&self, org: Id) -> Result<()> {
         let look = move |tx: &mut Tx| tallies::many_are_empty(tx, org);
+        if !self.database.run(Access::Read, look).await? {
+            return Ok(());
+        }
+        let remove = move |tx: &mut Tx| tallies::remove_empty(tx, org);
+        self.database.run(Access::Write, remove).await?;
+
+        let look = move |tx: &mut Tx| tallies::many_lanes_are_unused(tx, org);
         if self.database.run(Access::Read, look).await? {
-            let remove = move |tx: &mut Tx| tallies::remove_empty(tx, org);
+            let remove = move |tx: &mut Tx| tallies::remove_unused_lanes(tx, org);
             self.database.run(Access::WriteAlone, remove).await?;
         }
         Ok(())
@@ -240,7 +248,7 @@ pub(super) fn free_hold(cx: &Context, item: Item) -> Result<Edit> {
     let change = edit.item.expire_hold(cx.now)?;
     edit.changes.push(change);
     edit.item.recompute(cx.office, cx.now);
-    if edit.item.exceeds_limit_of_assignee(cx.office) {
+    if edit.item.exceeds_assignees_limit_within_band(cx.office) {
         take_back::take_back(cx, &mut edit, Cause::Ineligible);
     }
     Ok(edit)

@@ -180,7 +180,7 @@ impl Revision {
                     stuck::review_unlisted(&mut cx.tx, user, cx.now)?;
                 }
                 if after.release != before.release {
-                    stuck::review_signatures(&mut cx.tx, user, cx.now)?;
+                    stuck::review_signatures(&mut cx.tx, cx.org, user, cx.now)?;
                 }
             }
             Effect::Removed => {
@@ -207,6 +207,8 @@ impl Engine {
     ) -> Result<(T, i64)> {
         // Only an admin may hold up others, so the role is checked before any lock is taken.
         let org = self.read(caller, organisation_of_admin).await?;
+        // This keeps the balancer from doing the sweep first, and so from taking away its counts.
+        let early_lock = self.try_lock_organisation(org);
 
         let checked_work = move |cx: &mut Context| {
             // The caller may have lost the role while waiting.
@@ -222,7 +224,10 @@ impl Engine {
             return Ok((value, 0));
         }
 
-        let _organisation_lock = self.lock_organisation(org).await;
+        let _organisation_lock = match early_lock {
+            Some(lock) => lock,
+            None => self.lock_organisation(org).await,
+        };
         let counts = self.sweep(org).await?;
         Ok((value, counts.total().deadlines_recomputed))
     }

@@ -116,8 +116,16 @@ impl Caller {
         }
     }
 
-    pub(super) fn secret_hash(&self) -> Hash {
-        self.secret_hash
+    /// Returns what tells this caller's reads from those of others. Each clerk for whom a service
+    /// calls counts as a caller of their own.
+    pub(super) fn reader_key(&self) -> Hash {
+        match &self.on_behalf_of {
+            Some(clerk) => Sha256::new_with_prefix(self.secret_hash)
+                .chain_update(clerk.as_str())
+                .finalize()
+                .into(),
+            None => self.secret_hash,
+        }
     }
 
     /// Returns a key that is equal for callers who authenticate alike, so that one check can serve

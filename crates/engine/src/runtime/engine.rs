@@ -152,7 +152,7 @@ impl Engine {
     ) -> Result<T> {
         let mut permit = None;
         if access == Access::Read {
-            permit = Some(self.node.readers.admit(caller.secret_hash()).await);
+            permit = Some(self.node.readers.admit(caller.reader_key()).await);
         }
         let access = permit.as_ref().map_or(access, ReadPermit::access);
 
@@ -229,13 +229,14 @@ impl Engine {
         Ok(value)
     }
 
-    /// Indexes the items that were stored without their words, in many short transactions.
+    /// Indexes the items that have been stored without their words so far, in many short transactions.
     pub(crate) async fn index_remaining_words(&self) -> Result<()> {
+        let Some(last) = self.database.run(Access::Read, unindexed::last).await? else {
+            return Ok(());
+        };
         loop {
-            let indexed_any = self
-                .database
-                .run(Access::Write, unindexed::index_chunk)
-                .await?;
+            let index_chunk = move |tx: &mut Tx| unindexed::index_chunk(tx, last);
+            let indexed_any = self.database.run(Access::Write, index_chunk).await?;
             if !indexed_any {
                 return Ok(());
             }
@@ -246,6 +247,11 @@ impl Engine {
     /// others out until the guard is dropped.
     pub(crate) async fn lock_organisation(&self, org: Id) -> OwnedMutexGuard<()> {
         self.node.organisation_lock(org).lock_owned().await
+    }
+
+    /// Does what [`Self::lock_organisation`] does, unless that would have to wait.
+    pub(crate) fn try_lock_organisation(&self, org: Id) -> Option<OwnedMutexGuard<()>> {
+        self.node.organisation_lock(org).try_lock_owned().ok()
     }
 }
 

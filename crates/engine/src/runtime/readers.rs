@@ -19,6 +19,23 @@ const SLOW: Duration = Duration::from_millis(100);
 /// For how long after a slow read its caller's reads count as long.
 const REMEMBERED_FOR: Duration = Duration::from_secs(2);
 
+/// How many reads run at once.
+struct Shares {
+    reads_per_caller: usize,
+    long_reads: usize,
+}
+
+/// SQLite has 4 readers, and one more for long reads.
+const ON_SQLITE: Shares = Shares {
+    reads_per_caller: 2,
+    long_reads: 1,
+};
+/// PostgreSQL's pool has 12 connections for all transactions.
+const ON_POSTGRES: Shares = Shares {
+    reads_per_caller: 6,
+    long_reads: 3,
+};
+
 /// The callers who are reading, or whose reads have been slow.
 type Callers = Arc<Mutex<HashMap<Hash, CallerReads>>>;
 
@@ -55,9 +72,11 @@ pub(super) struct ReadPermit {
 }
 
 impl Readers {
-    /// SQLite has 4 readers and one for long reads. PostgreSQL's pool has 12 connections for all.
     pub fn new(is_postgres: bool) -> Self {
-        let (reads_per_caller, long_reads) = if is_postgres { (6, 3) } else { (2, 1) };
+        let Shares {
+            reads_per_caller,
+            long_reads,
+        } = if is_postgres { ON_POSTGRES } else { ON_SQLITE };
         Self {
             callers: Callers::default(),
             reads_per_caller,

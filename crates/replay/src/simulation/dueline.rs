@@ -260,7 +260,7 @@ impl Policy for DuelinePolicy<'_> {
         }
 
         let is_fixed = item.assignee.is_some() && !item.standing.movable;
-        if is_fixed || item.exceeds_limit_of_assignee(self.office) {
+        if is_fixed || item.exceeds_assignees_limit_within_band(self.office) {
             self.fixed.push(item.id);
         }
 

@@ -75,9 +75,10 @@ pub fn review_unlisted(tx: &mut Tx, user: &Key, now: Timestamp) -> Result<()> {
 
 /// Has the balancer review a person's signatures. Their lanes don't show whether the person's limit
 /// still covers them.
-pub fn review_signatures(tx: &mut Tx, user: &Key, now: Timestamp) -> Result<()> {
-    let sql = "UPDATE items SET review_at = $2
-               WHERE assignee = $1 AND finished_at IS NULL AND amount_to_sign IS NOT NULL";
-    tx.execute(sql, params![user, now])?;
+pub fn review_signatures(tx: &mut Tx, org: Id, user: &Key, now: Timestamp) -> Result<()> {
+    // `|| ''` keeps the planner on the index of signatures, and off the person's whole list.
+    let sql = "UPDATE items SET review_at = $3
+               WHERE org = $1 AND slot IS NOT NULL AND assignee || '' = $2 AND amount_to_sign IS NOT NULL";
+    tx.execute(sql, params![org, user, now])?;
     Ok(())
 }

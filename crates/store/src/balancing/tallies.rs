@@ -19,8 +19,8 @@ use crate::{
     sql::Conditions,
 };
 
-/// Fewer empty tallies than this slow nothing down.
-const FEWEST_TO_REMOVE: i64 = 100;
+/// Fewer empty tallies or lanes than this slow nothing down.
+const FEWEST_TO_REMOVE: i64 = 50;
 
 /// The totals of one person's list, summed over its lanes.
 pub struct List {
@@ -160,28 +160,43 @@ fn register_dealt_lanes(tx: &mut Tx, org: Id, changes: &[Tally]) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether enough of the tallies have no items for [`remove_empty`] to be worth its lock.
+/// Returns whether so many of the tallies have no items that they are worth removing.
 pub fn many_are_empty(tx: &mut Tx, org: Id) -> Result<bool> {
     let sql = "SELECT count(*), count(CASE WHEN items = 0 THEN 1 END) FROM tallies WHERE org = $1";
-    let counts = tx.first(sql, params![org], |row| {
-        Ok((row.get::<i64>()?, row.get::<i64>()?))
-    })?;
+    let counts = tx.first(sql, params![org], |row| Ok((row.get()?, row.get()?)))?;
     let (all, empty) = counts.unwrap_or_default();
-    Ok(empty >= FEWEST_TO_REMOVE && empty * 4 >= all)
+    Ok(is_worth_removing(empty, all))
 }
 
-/// Removes the tallies that have no items, and the lanes that are left without a tally. The
-/// transaction must be the only writer, or it could remove a lane just as an item is dealt in it.
+/// Removes the tallies that have no items, apart from those that are being changed.
 pub fn remove_empty(tx: &mut Tx, org: Id) -> Result<()> {
-    tx.execute(
-        "DELETE FROM tallies WHERE org = $1 AND items = 0",
-        params![org],
-    )?;
-
-    let sql = "DELETE FROM lanes WHERE org = $1 AND lane IN (
-        SELECT lane FROM lanes WHERE org = $1 EXCEPT SELECT lane FROM tallies WHERE org = $1)";
+    let sql = "DELETE FROM tallies WHERE org = $1 AND (place, lane) IN (
+        SELECT place, lane FROM tallies WHERE org = $1 AND items = 0 FOR UPDATE SKIP LOCKED)";
     tx.execute(sql, params![org])?;
     Ok(())
+}
+
+const LANES_WITHOUT_TALLY: &str =
+    "SELECT lane FROM lanes WHERE org = $1 EXCEPT SELECT lane FROM tallies WHERE org = $1";
+
+/// Returns whether so many lanes have no tally that they are worth removing.
+pub fn many_lanes_are_unused(tx: &mut Tx, org: Id) -> Result<bool> {
+    let all = tx.value("SELECT count(*) FROM lanes WHERE org = $1", params![org])?;
+    let sql = format!("SELECT count(*) FROM ({LANES_WITHOUT_TALLY}) AS unused");
+    let unused = tx.value(&sql, params![org])?;
+    Ok(is_worth_removing(unused, all))
+}
+
+/// Removes the lanes that have no tally. The transaction must be the only writer, or it could remove
+/// a lane just as an item is dealt in it.
+pub fn remove_unused_lanes(tx: &mut Tx, org: Id) -> Result<()> {
+    let sql = format!("DELETE FROM lanes WHERE org = $1 AND lane IN ({LANES_WITHOUT_TALLY})");
+    tx.execute(&sql, params![org])?;
+    Ok(())
+}
+
+fn is_worth_removing(rows: i64, of_all: i64) -> bool {
+    rows >= FEWEST_TO_REMOVE && rows * 4 >= of_all
 }
 
 /// Raises the `shortest` of each tally whose other numbers are still as the balancer saw them.

@@ -127,8 +127,7 @@ pub fn sweep_position(tx: &mut Tx, org: Id) -> Result<Option<Id>> {
     )
 }
 
-/// Stores the sweep's position. `None` ends it, and a sweep that is then started in this way is of
-/// all items.
+/// Stores the sweep's position. `None` ends the sweep, and resets its scope to all items.
 pub fn set_sweep_position(tx: &mut Tx, org: Id, after: Option<Id>) -> Result<()> {
     let sql = "UPDATE organisations SET sweep_after = $2 WHERE id = $1";
     tx.execute(sql, params![org, after])?;
@@ -154,7 +153,8 @@ pub fn sweep_scope(tx: &mut Tx, org: Id) -> Result<SweepScope> {
     };
     match stored.strip_prefix("customer/") {
         Some(customer) => Ok(SweepScope::OfCustomer(customer.parse().map_err(damaged)?)),
-        None => Ok(SweepScope::Signatures),
+        None if stored == "signatures" => Ok(SweepScope::Signatures),
+        None => Err(damaged(format!("{stored:?} is not the scope of a sweep"))),
     }
 }
 

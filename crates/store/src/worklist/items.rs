@@ -86,7 +86,17 @@ pub fn insert_unindexed(tx: &mut Tx, org: Id, items: &[&Item]) -> Result<HashSet
     Ok(left_out)
 }
 
+/// Stores the rows of items, a part at a time, because the values of a row take several kilobytes.
 fn insert_rows(tx: &mut Tx, org: Id, items: &[&Item], all_words: &[String]) -> Result<HashSet<Id>> {
+    const PART: usize = 1_000;
+    let mut left_out = HashSet::new();
+    for (items, all_words) in items.chunks(PART).zip(all_words.chunks(PART)) {
+        left_out.extend(insert_part(tx, org, items, all_words)?);
+    }
+    Ok(left_out)
+}
+
+fn insert_part(tx: &mut Tx, org: Id, items: &[&Item], all_words: &[String]) -> Result<HashSet<Id>> {
     let mut rows = Vec::with_capacity(items.len());
     for (item, words) in items.iter().zip(all_words) {
         let mut row = row::write(org, item);
@@ -410,9 +420,14 @@ pub fn one_that_needs(tx: &mut Tx, org: Id, setting: &Address) -> Result<Option<
         | Collection::Triggers
         | Collection::Mailboxes => return Ok(None),
     };
-    // `org + 0` leaves the planner free to use the index on customers.
+    // `org + 0` keeps the planner from using an index on `org`, in place of the one on customers.
+    let org_column = if setting.collection == Collection::Customers {
+        "org + 0"
+    } else {
+        "org"
+    };
     let sql = format!(
-        "SELECT id FROM items WHERE org + 0 = $1 AND finished_at IS NULL AND {condition} LIMIT 1"
+        "SELECT id FROM items WHERE {org_column} = $1 AND finished_at IS NULL AND {condition} LIMIT 1"
     );
     tx.first(&sql, params![org, setting.key.as_ref()], |row| row.get())
 }

@@ -95,17 +95,19 @@ fn first_in_each_lane(
     let mut conditions = conditions.clone();
     conditions.with("rank < ?", &before);
     let limit = conditions.param(depth);
+
+    // The comparison of the amounts is NULL for an item without one, and for a person without a limit.
     let sql = format!(
         "SELECT rank, input.number FROM items
          WHERE {} AND lane = input.lane
-         AND coalesce(amount_to_sign <= input.most, true) ORDER BY rank LIMIT {limit}",
+         AND coalesce(amount_to_sign <= input.signing_limit, true) ORDER BY rank LIMIT {limit}",
         conditions.sql
     );
 
     let input: Vec<_> = lanes
         .iter()
         .enumerate()
-        .map(|(index, &searched)| fields![number: index, lane: &searched.lane, most: searched.signing_limit.as_ref()])
+        .map(|(index, &searched)| fields![number: index, lane: &searched.lane, signing_limit: searched.signing_limit.as_ref()])
         .collect();
     tx.query_each(&sql, &conditions.params, &input, |row| {
         Ok(Found {

@@ -32,11 +32,17 @@ pub(super) fn add(tx: &mut Tx, org: Id, items: impl Iterator<Item = Id>) -> Resu
     Ok(())
 }
 
-/// Indexes some of the items, as they are now. Returns whether there were any.
-pub fn index_chunk(tx: &mut Tx) -> Result<bool> {
-    let sql = "SELECT org, item FROM unindexed_items ORDER BY item LIMIT $1 FOR UPDATE";
+/// Returns the newest of the items, if there is any.
+pub fn last(tx: &mut Tx) -> Result<Option<Id>> {
+    tx.value("SELECT max(item) FROM unindexed_items", &[])
+}
+
+/// Indexes some of the items up to `last`, as they are now. Returns whether there were any.
+pub fn index_chunk(tx: &mut Tx, last: Id) -> Result<bool> {
+    let sql =
+        "SELECT org, item FROM unindexed_items WHERE item <= $1 ORDER BY item LIMIT $2 FOR UPDATE";
     let mut by_org = BTreeMap::<Id, Vec<Id>>::new();
-    tx.query(sql, params![CHUNK], |row| {
+    tx.query(sql, params![last, CHUNK], |row| {
         by_org.entry(row.get()?).or_default().push(row.get()?);
         Ok(())
     })?;

@@ -148,3 +148,23 @@ fn an_upgrade_moves_signatures_out_of_the_lanes_of_earlier_formats() {
         0
     );
 }
+
+#[test]
+fn freeing_a_teams_signature_is_proposed_only_if_a_limit_outside_covers_it() {
+    for (amount, remedy) in [("180000", "any-team"), ("180000.01", "rights")] {
+        let site = site_with_limits(&[200_000]);
+        releases_of(&site, [amount]);
+        site.revise("/users/clerk-2", json!({ "release": { "level": "C" } }));
+        let lead = site.user("lead-1");
+        lead.post(
+            &at(&only_release(&site), "/assign"),
+            json!({ "team": "credits" }),
+        )
+        .ok();
+
+        site.revise("/users/clerk-2", json!({ "enabled": false }));
+        site.balance();
+
+        assert_has!(lead.get("/board").ok()["stuck"][0], { "remedy": remedy });
+    }
+}

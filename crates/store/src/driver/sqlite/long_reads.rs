@@ -1,7 +1,7 @@
 //! The thread that runs long reads, one at a time.
 //!
-//! SQLite can't start its write-ahead log (WAL) anew while a read is using it. Long reads that
-//! overlap would so let it grow without end. This thread leaves a gap between them when that is needed.
+//! SQLite can't reset its write-ahead log (WAL) while a read is using it. Long reads that overlap
+//! would therefore let it grow without end. This thread leaves a gap between them when that is needed.
 
 use std::{
     thread,
@@ -16,8 +16,6 @@ use crate::driver::JobQueue;
 /// A long read waits while the WAL has more pages than this, which are 16 MiB.
 const LARGE_WAL_PAGES: i64 = 4_096;
 
-/// Another reader, such as a backup, may be what keeps the WAL large, so the wait is limited.
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(5);
 
 pub(super) struct Connections {
@@ -28,17 +26,19 @@ pub(super) struct Connections {
 /// The body of the thread.
 pub(super) fn serve(mut connections: Connections, queue: JobQueue) {
     for mut job in queue {
-        // The writer meets the same fault at its own checkpoint or commit, and tells its callers.
-        let _ = let_wal_start_anew(&connections.for_checkpoints);
-
+        let stopwatch = Instant::now();
         let outcome = read_snapshot(&mut connections.for_reads, job.as_mut());
         job.finish(outcome);
+
+        // Another reader, such as a backup, may be what keeps the WAL large. So the gap is no longer
+        // than the read was. After a fault, the writer meets the same one and tells its callers.
+        let _ = let_wal_be_reset(&connections.for_checkpoints, stopwatch.elapsed());
     }
 }
 
-/// Waits until the WAL is small, or has been copied whole, so that the next write starts it anew.
-fn let_wal_start_anew(connection: &Connection) -> rusqlite::Result<()> {
-    let give_up_at = Instant::now() + LONGEST_WAIT;
+/// Waits until the WAL is small, or has been copied whole, so that the next write resets it.
+fn let_wal_be_reset(connection: &Connection, longest_wait: Duration) -> rusqlite::Result<()> {
+    let give_up_at = Instant::now() + longest_wait;
     while Instant::now() < give_up_at {
         // The mode NOOP only reports the size of the WAL.
         let (pages, copied): (i64, i64) =

@@ -27,7 +27,7 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The settings of the writer's connection. Each commit is synced to disk, the page cache is
 /// 64 MiB, and the writer checkpoints the WAL itself only at 16,384 pages, which is 64 MiB too.
-/// A WAL that has grown beyond that is cut back when it starts anew.
+/// A WAL that has grown beyond that is cut back when it is reset.
 const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     access::credentials,
-    balancing::moves::StoredMovableItems,
+    balancing::{moves::StoredMovableItems, stuck},
     column::{fields, params},
     driver::{
         Dialect,
@@ -152,6 +152,9 @@ fn check_balancer(tx: &mut Tx) -> Result<()> {
     plan_for(SweepScope::Signatures)?.assert_searches("items_to_sign", &["org", "id"]);
     plan_for(SweepScope::OfCustomer(key("acme")))?
         .assert_searches("items_of_customer", &["customer", "id"]);
+
+    let to_review = plan_of(tx, |tx| stuck::review_signatures(tx, ORG, &key("ann"), NOW))?;
+    to_review.assert_searches("items_to_sign", &["org"]);
 
     let held = plan_of(tx, |tx| items::held(tx, ORG, Id::BEFORE_FIRST, LIMIT))?;
     held.assert_searches("items_held", &["org"]);
