@@ -24,6 +24,8 @@ const TOTAL_LABELS: [&str; 9] = [
     "totaal",
 ];
 
+const LONGEST_LABEL_BYTES: usize = 40;
+
 /// What trackers and help desks call work that is over, as plain names.
 const FINISHED_STATES: [&str; 10] = [
     "done",
@@ -61,6 +63,7 @@ pub(super) struct RowFilter<'a> {
     amount: Option<usize>,
     reference: Option<usize>,
     state: Option<usize>,
+    kept_columns: Vec<usize>,
     export: Option<ExportColumns>,
     office: &'a Office,
     entity: &'a Key,
@@ -88,6 +91,9 @@ impl<'a> RowFilter<'a> {
             amount: columns::position_of(usages, "amount"),
             reference: columns::position_of(usages, "reference"),
             state: state.filter(|_| is_of_items),
+            kept_columns: (0..usages.len())
+                .filter(|column| usages[*column] == Usage::Kept)
+                .collect(),
             export,
             office: upload.office,
             entity: upload.entity,
@@ -134,26 +140,37 @@ impl<'a> RowFilter<'a> {
         names.all(|(column, name)| name.eq_ignore_ascii_case(cell_at(row, Some(column))))
     }
 
-    /// A total has only figures, beside one label such as "Total". Without a label, it has only an
-    /// amount. A row with a reference is no total.
+    /// A total has no reference, and only figures beside one label such as "Total". Without a label,
+    /// it has only an amount. Beside a plain label, the columns that are only kept may hold anything.
     fn is_total(&self, row: &Row) -> bool {
-        let mut has_label = false;
+        let mut has_plain_label = false;
+        let mut has_group_label = false;
         let mut has_other_figures = false;
+        let mut has_remarks = false;
 
         for (column, cell) in row.cells.iter().enumerate() {
             if cell.is_empty() || is_empty_mark(cell) {
                 continue;
             }
             if is_total_label(cell) {
-                has_label = true;
+                has_plain_label = true;
+            } else if is_label_of_group_total(cell) {
+                has_group_label = true;
             } else if Some(column) != self.reference && is_figure(cell) {
                 has_other_figures |= Some(column) != self.amount;
+            } else if self.kept_columns.contains(&column) {
+                has_remarks = true;
             } else {
                 return false;
             }
         }
+
         let has_amount = !cell_at(row, self.amount).is_empty();
-        if has_label {
+        if has_plain_label {
+            true
+        } else if has_remarks {
+            false
+        } else if has_group_label {
             has_amount || has_other_figures
         } else {
             has_amount && !has_other_figures
@@ -172,20 +189,22 @@ fn words_of(cell: &str) -> impl Iterator<Item = String> {
     words.filter(|word| !word.is_empty()).map(str::to_lowercase)
 }
 
-/// Besides the plain labels, this knows those like "Claims total" and "Total (2 items)".
+/// Returns whether a cell is like "Total" or "Total (2 items)".
 fn is_total_label(cell: &str) -> bool {
-    const LONGEST_BYTES: usize = 40;
-    if cell.len() > LONGEST_BYTES {
+    let (name, _remark) = cell.split_once(['(', ':']).unwrap_or((cell, ""));
+    cell.len() <= LONGEST_LABEL_BYTES && TOTAL_LABELS.contains(&plain_name(name).as_str())
+}
+
+/// Returns whether a cell is like "Claims total".
+fn is_label_of_group_total(cell: &str) -> bool {
+    if cell.len() > LONGEST_LABEL_BYTES {
         return false;
     }
-
-    let (name, _remark) = cell.split_once(['(', ':']).unwrap_or((cell, ""));
-    let words: Vec<_> = words_of(name).collect();
-    let is_of_a_group = words.len() == 2
+    let words: Vec<_> = words_of(cell).collect();
+    words.len() == 2
         && words
             .iter()
-            .any(|word| word == "total" || word == "subtotal");
-    is_of_a_group || TOTAL_LABELS.contains(&plain_name(name).as_str())
+            .any(|word| word == "total" || word == "subtotal")
 }
 
 fn is_figure(cell: &str) -> bool {

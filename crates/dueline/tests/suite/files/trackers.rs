@@ -75,6 +75,7 @@ fn a_tracker_gives_the_same_items_however_it_was_kept() {
         with_short_rows.join("\n").into(),
         TRACKER.replace("Acme Shipping", " ACME  shipping").into(),
         TRACKER.replace("n/a", "-").into(),
+        TRACKER.replace(r#""1,349.50",,,,,"#, ",,,,,checked").into(),
         TRACKER.replace("1.5h", "1h 30m").into(),
         TRACKER.replace("7 January 2027", "07-Jan-2027").into(),
     ] {
