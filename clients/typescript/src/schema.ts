@@ -3771,7 +3771,7 @@ export interface components {
             changed_by?: components["schemas"]["Key"] | null;
         };
         /** @description One thing that happened, with who did it and when. */
-        HistoryEntry: (components["schemas"]["ItemFacts"] | null) & {
+        HistoryEntry: components["schemas"]["ItemFacts"] & {
             id: components["schemas"]["Id"];
             /** Format: date-time */
             at: string;
@@ -4031,9 +4031,12 @@ export interface components {
             /** @description The host's JSON. Lists leave it out. */
             data?: unknown;
         };
-        /** @description What tells a reader of the history which work an entry is about. */
+        /**
+         * @description What tells a reader of the history which work an entry is about. Only a search's entries about an
+         *     item have these fields.
+         */
         ItemFacts: {
-            title: string;
+            title?: string;
             reference?: string | null;
             amount?: components["schemas"]["Amount"] | null;
             currency?: components["schemas"]["Currency"] | null;

@@ -248,7 +248,7 @@ Importable: TypeAlias = Literal["items", "users", "absences", "customers", "rate
 
 
 class ItemFacts(TypedDict):
-    title: str
+    title: NotRequired[str]
     reference: NotRequired[str | None]
     amount: NotRequired[Amount | None]
     currency: NotRequired[Currency | None]
@@ -1152,7 +1152,7 @@ class HighestAmount(TypedDict):
     changed_by: NotRequired[Key | None]
 
 
-class HistoryEntry1(TypedDict):
+class HistoryEntry(ItemFacts):
     id: Id
     at: str
     event: Event
@@ -1162,13 +1162,6 @@ class HistoryEntry1(TypedDict):
     via: NotRequired[Key | None]
     credential: NotRequired[Id | None]
     detail: dict[str, Any]
-
-
-class HistoryEntry2(ItemFacts, HistoryEntry1):
-    pass
-
-
-HistoryEntry: TypeAlias = HistoryEntry2
 
 
 class Imap(TypedDict):

@@ -25,6 +25,7 @@ pub struct HistoryEntry {
     pub item: Option<Id>,
     /// What a search of the history shows of the item, as it is now or was when it finished.
     #[serde(flatten)]
+    #[schema(value_type = ItemFacts)]
     pub about: Option<ItemFacts>,
     /// Empty for Dueline's own background work, and for an operator who opened the database.
     pub actor: Option<Key>,
@@ -37,9 +38,11 @@ pub struct HistoryEntry {
     pub detail: Map<String, Value>,
 }
 
-/// What tells a reader of the history which work an entry is about.
+/// What tells a reader of the history which work an entry is about. Only a search's entries about an
+/// item have these fields.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct ItemFacts {
+    #[schema(required = false)]
     pub title: String,
     pub reference: Option<String>,
     pub amount: Option<Amount>,

@@ -170,9 +170,14 @@ pub fn many_are_empty(tx: &mut Tx, org: Id) -> Result<bool> {
 
 /// Removes the tallies that have no items, apart from those that are being changed.
 pub fn remove_empty(tx: &mut Tx, org: Id) -> Result<()> {
-    let sql = "DELETE FROM tallies WHERE org = $1 AND (place, lane) IN (
-        SELECT place, lane FROM tallies WHERE org = $1 AND items = 0 FOR UPDATE SKIP LOCKED)";
-    tx.execute(sql, params![org])?;
+    let sql = "SELECT place, lane FROM tallies WHERE org = $1 AND items = 0 FOR UPDATE SKIP LOCKED";
+    let empty = tx.query(sql, params![org], |row| {
+        Ok(fields![place: row.get::<String>()?, lane: row.get::<String>()?])
+    })?;
+
+    let sql = "DELETE FROM tallies USING input WHERE org = $1 \
+               AND tallies.place = input.place AND tallies.lane = input.lane";
+    tx.execute_each(sql, params![org], &empty)?;
     Ok(())
 }
 
