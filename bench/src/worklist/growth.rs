@@ -49,7 +49,10 @@ pub fn measure(
         "  The items were created in {:.0?}.",
         creation_started.elapsed()
     );
-    compare_calls(report, "not dealt", &mut small, &mut large, PAGE_ROWS, runs)?;
+
+    // A specialist in the small office has a ten-thousandth of the large one's items.
+    let page_rows = (options.items / 20_000).clamp(1, PAGE_ROWS);
+    compare_calls(report, "not dealt", &mut small, &mut large, page_rows, runs)?;
 
     let dealing_started = Instant::now();
     for office in [&small, &medium, &large] {

@@ -3,7 +3,12 @@
 //! It has 1,000 people, 50 actions and 5 entities, and works around the clock. The people's skills
 //! and the items come from a seeded generator, so that each run has the same ones.
 
-use std::{collections::HashSet, fmt::Write, sync::Mutex, thread};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt::Write,
+    sync::Mutex,
+    thread,
+};
 
 use anyhow::Context;
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
@@ -106,8 +111,8 @@ pub struct Office {
     /// The ids of the items that were created as work, and not as signatures.
     work_ids: Vec<String>,
     finished_ids: Mutex<HashSet<String>>,
-    /// How many of the finished items have been replaced by new ones.
-    replaced: usize,
+    /// The actions of the finished items that have yet to be replaced, by entity.
+    to_replace: Mutex<BTreeMap<String, Vec<Value>>>,
     rng: StdRng,
     /// Whether a fifth of the new items are releases, which need signatures.
     with_releases: bool,
@@ -149,7 +154,7 @@ impl Office {
             references: Vec::new(),
             work_ids: Vec::new(),
             finished_ids: Mutex::default(),
-            replaced: 0,
+            to_replace: Mutex::default(),
             rng,
             with_releases,
         })
@@ -164,7 +169,7 @@ impl Office {
             references: Vec::new(),
             work_ids: Vec::new(),
             finished_ids: Mutex::default(),
-            replaced: 0,
+            to_replace: Mutex::default(),
             rng: StdRng::seed_from_u64(2),
             with_releases: false,
         })
@@ -177,7 +182,7 @@ impl Office {
 
     /// Creates items, spread evenly over the entities and the actions.
     pub fn add_items(&mut self, count: usize) -> anyhow::Result<()> {
-        let items_per_call = (count / ENTITIES).clamp(1, MAX_ITEMS_PER_CALL);
+        let items_per_call = (count / ENTITIES).min(MAX_ITEMS_PER_CALL);
         for call in 0..count / items_per_call {
             self.add_items_to_entity(call % ENTITIES, items_per_call)?;
         }
@@ -227,12 +232,21 @@ impl Office {
         Ok(())
     }
 
-    /// Creates as many items as have been finished since the last call, so that a small office doesn't
-    /// run out.
+    /// Creates an item of the same entity and action for each that has been finished since the last
+    /// call, so that nobody in a small office runs out of work.
     pub fn replace_finished_items(&mut self) -> anyhow::Result<()> {
-        let finished = self.finished_ids.lock().expect("no thread panics").len();
-        self.add_items(finished - self.replaced)?;
-        self.replaced = finished;
+        let to_replace = std::mem::take(self.to_replace.get_mut().expect("no thread panics"));
+        for (entity, actions) in to_replace {
+            let mut items = Vec::new();
+            for action in actions {
+                let mut item = random_item(&mut self.rng);
+                item["action"] = action;
+                items.push(item);
+            }
+            let gateway = self.staff.gateway.in_entity(&entity);
+            self.server
+                .post(&gateway, "/items/bulk", &json!({ "items": items }))?;
+        }
         self.balance()?;
         Ok(())
     }
@@ -304,6 +318,13 @@ impl Office {
         let mut finished_ids = self.finished_ids.lock().expect("no thread panics");
         finished_ids.insert(id.to_owned());
         drop(finished_ids);
+
+        let mut to_replace = self.to_replace.lock().expect("no thread panics");
+        let of_entity = to_replace
+            .entry(text(&item["entity"]).to_owned())
+            .or_default();
+        of_entity.push(item["action"].clone());
+        drop(to_replace);
 
         if item["kind"] == "release" {
             let body = json!({ "reason": "r" });
