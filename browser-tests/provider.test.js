@@ -1,31 +1,12 @@
 // Signing in through a real OpenID Connect provider, on this machine.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { test } from "node:test";
 import Provider from "oidc-provider";
-import { OFFICE, office } from "./support.js";
+import { OFFICE, freeAddress, listen, office } from "./support.js";
 
 /** @type {Record<string, string[]>} */
 const GROUPS = { "clerk-1": ["desk", "desk-leads"], "clerk-2": ["canteen"], nobody: ["desk"] };
-
-/** @returns {Promise<{ server: import("node:http").Server, address: string }>} */
-async function listen() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return { server, address: `127.0.0.1:${server.address().port}` };
-}
-
-/**
- * Finds an address for Dueline, which the provider must know before Dueline starts.
- * @returns {Promise<string>}
- */
-async function freeAddress() {
-  const { server, address } = await listen();
-  await once(server.close(), "close");
-  return address;
-}
 
 test("a provider's groups become roles, and whom it doesn't vouch for stays out", async (t) => {
   const { server, address: issuer } = await listen();
@@ -35,9 +16,11 @@ test("a provider's groups become roles, and whom it doesn't vouch for stays out"
       {
         client_id: "dueline",
         client_secret: "a-secret",
+        token_endpoint_auth_method: "client_secret_post",
         redirect_uris: [`http://${address}/sign-in/return`],
       },
     ],
+    clientAuthMethods: ["client_secret_post"],
     claims: { openid: ["sub"], profile: ["groups"] },
     features: { devInteractions: { enabled: false } },
     pkce: { required: () => true },
@@ -52,6 +35,10 @@ test("a provider's groups become roles, and whom it doesn't vouch for stays out"
   const handleRequest = provider.callback();
   server.on("request", async (request, response) => {
     if (!request.url.startsWith("/interaction")) return handleRequest(request, response);
+    if (accountId === "blocked") {
+      const refusal = { error: "access_denied", error_description: "Your account is locked" };
+      return provider.interactionFinished(request, response, refusal);
+    }
     const grant = new provider.Grant({ accountId, clientId: "dueline" });
     grant.addOIDCScope("openid profile");
     return provider.interactionFinished(request, response, {
@@ -62,7 +49,7 @@ test("a provider's groups become roles, and whom it doesn't vouch for stays out"
   t.after(() => server.close().closeAllConnections());
 
   const flags = `--listen ${address} --public-url http://${address} --oidc-issuer http://${issuer} --oidc-client-id dueline
-    --oidc-client-secret a-secret --oidc-role clerk=desk --oidc-role lead=desk-leads --log error`;
+    --oidc-client-secret a-secret --oidc-role clerk=desk --oidc-role lead=desk-leads --log off --no-passwords`;
   const bank = await office(t, OFFICE, flags.split(/\s+/));
   const signIn = async (/** @type {string} */ user) => {
     const page = await bank.open();
@@ -78,6 +65,10 @@ test("a provider's groups become roles, and whom it doesn't vouch for stays out"
 
   const withoutRole = await signIn("clerk-2");
   await withoutRole.getByText("is in no group that has a role here").waitFor();
+
+  const blocked = await signIn("blocked");
+  await blocked.getByText("access_denied: Your account is locked").waitFor();
+  assert.equal(await blocked.getByLabel("Password").count(), 0);
 
   const stranger = await signIn("nobody");
   await stranger.getByText("is not an enabled user here").waitFor();

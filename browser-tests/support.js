@@ -5,6 +5,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -14,7 +15,7 @@ import { chromium } from "playwright-core";
 /** @typedef {import("node:test").TestContext} Test */
 /** @typedef {import("playwright-core").Page} Page */
 
-const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const TARGET = process.env.CARGO_TARGET_DIR ?? join(ROOT, "target");
 const BINARY = process.env.DUELINE_BINARY ?? join(TARGET, "debug/dueline");
 export const OFFICE = join(ROOT, "testdata/office.toml");
@@ -43,6 +44,26 @@ function emptyDatabase() {
   const url = new URL(POSTGRES);
   url.pathname = name;
   return { location: url.href, remove: () => run(`DROP DATABASE ${name} WITH (FORCE)`) };
+}
+
+/**
+ * Starts an HTTP server that has no handler yet.
+ * @returns {Promise<{ server: import("node:http").Server, address: string }>}
+ */
+export async function listen() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  return { server, address: `127.0.0.1:${server.address().port}` };
+}
+
+/**
+ * Finds an address for a server that others must know of before it starts.
+ * @returns {Promise<string>}
+ */
+export async function freeAddress() {
+  const { server, address } = await listen();
+  await once(server.close(), "close");
+  return address;
 }
 
 /**
@@ -77,7 +98,7 @@ export async function start(test, command, last) {
  * the test.
  * @param {Test} test
  * @param {string} url
- * @returns {Promise<(user?: string, password?: string) => Promise<Page>>}
+ * @returns {Promise<(user?: string, password?: string, address?: string) => Promise<Page>>}
  */
 export async function browse(test, url) {
   const browser = await chromium.launch({
@@ -88,8 +109,10 @@ export async function browse(test, url) {
   /** @type {string[]} */
   const errors = [];
   test.after(() => assert.deepEqual(errors, []));
-  return async (user, password) => {
-    const page = await browser.newPage({ baseURL: url, viewport: { width: 1280, height: 800 } });
+  return async (user, password, address = url) => {
+    const viewport = { width: 1280, height: 800 };
+    // The certificate of a test's proxy vouches for itself.
+    const page = await browser.newPage({ baseURL: url, viewport, ignoreHTTPSErrors: true });
     page.setDefaultTimeout(15000);
     page.on("pageerror", (error) => errors.push(error.message));
     page.on("console", (message) => {
@@ -98,7 +121,7 @@ export async function browse(test, url) {
       if (message.type() === "error" && !isRefusal) errors.push(message.text());
     });
 
-    await page.goto("/");
+    await page.goto(address);
     if (!user) return page;
     await page.getByLabel("User name").fill(user);
     await page.getByLabel("Password").fill(password);
@@ -169,17 +192,19 @@ export async function office(test, file, flags = [], nodes = 1) {
   const otherUrl = nodes > 1 ? await serve() : url;
   test.after(remove);
   const signIn = await browse(test, url);
+  const setPassword = (/** @type {string} */ user) => {
+    run(["password", "set", user, "--stdin", ...database], PASSWORD);
+    return PASSWORD;
+  };
   return {
+    url,
     oneTimePassword: initOutput.split(" ").pop(),
     open: signIn,
     api: (/** @type {string} */ user) => apiClient(url, token(user)),
     apiOnOtherNode: (/** @type {string} */ user) => apiClient(otherUrl, token(user)),
     runAs: (/** @type {string} */ user, /** @type {string[]} */ command) =>
       run([...command, "--url", url, "--token", token(user)]),
-    signIn: (/** @type {string} */ user) => {
-      run(["password", "set", user, "--stdin", ...database], PASSWORD);
-      return signIn(user, PASSWORD);
-    },
+    signIn: (/** @type {string} */ user, address = url) => signIn(user, setPassword(user), address),
   };
 }
 

@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::client_log::ClientLog;
 use crate::{report::milliseconds, server::http_client};
 
+const JSON: &str = "application/json";
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A client that sends each call to a random node, and never retries. All the threads share one.
@@ -46,20 +47,40 @@ impl ApiClient {
     }
 
     pub fn get(&self, user: &str, path: &str) -> Option<Value> {
-        self.call(user, "GET", path, String::new())
+        let text = self.get_text(user, path)?;
+        serde_json::from_str(&text).ok()
+    }
+
+    pub fn get_text(&self, user: &str, path: &str) -> Option<String> {
+        self.call(user, "GET", path, JSON, String::new())
+    }
+
+    /// Posts a body that isn't JSON, as the admin.
+    pub fn upload(&self, path: &str, content_type: &str, body: String) -> Option<Value> {
+        let text = self.call("admin", "POST", path, content_type, body)?;
+        serde_json::from_str(&text).ok()
     }
 
     pub fn post(&self, user: &str, path: &str, body: &Value) -> Option<Value> {
-        self.call(user, "POST", path, body.to_string())
+        let text = self.call(user, "POST", path, JSON, body.to_string())?;
+        serde_json::from_str(&text).ok()
     }
 
     pub fn put(&self, user: &str, path: &str, body: &Value) -> Option<Value> {
-        self.call(user, "PUT", path, body.to_string())
+        let text = self.call(user, "PUT", path, JSON, body.to_string())?;
+        serde_json::from_str(&text).ok()
     }
 
     /// Makes one call, and notes in the log how it went. Returns the body of the response, or
     /// `None` if there is no body, the call was refused, or its outcome is unknown.
-    fn call(&self, user: &str, method: &str, path: &str, body: String) -> Option<Value> {
+    fn call(
+        &self,
+        user: &str,
+        method: &str,
+        path: &str,
+        content_type: &str,
+        body: String,
+    ) -> Option<String> {
         let node_url = self.random_node()?;
         let url = format!("{node_url}/api/v1{path}");
         let request = self
@@ -67,6 +88,7 @@ impl ApiClient {
             .request(method.parse().ok()?, url)
             .timeout(TIMEOUT)
             .header("Authorization", format!("Bearer {}", self.tokens[user]))
+            .header("Content-Type", content_type)
             .body(body)
             .build()
             .ok()?;
@@ -81,7 +103,7 @@ impl ApiClient {
                 if !path.ends_with("checkout") {
                     log.latencies.push(milliseconds(started.elapsed()));
                 }
-                return serde_json::from_str(&text).ok();
+                return Some(text);
             }
             // These are normal: there was no work, or the item was not this user's to take.
             Ok((204 | 403 | 409, _)) => {}

@@ -3,6 +3,7 @@
 //! It compares three sources: what the clients were told, what the mock host received, and what is
 //! stored. It reads the stored data through the API, and shares no code with the server.
 
+mod cases;
 mod order;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,6 +40,10 @@ enum Promise {
     Feed = 10,
     /// A group's requests are processed in the order of arrival.
     GroupOrder = 11,
+    /// A mail makes one item, a wait ends, and an outcome makes one next step.
+    Cases = 12,
+    /// Every history entry is sealed, and a head that was given out stays valid.
+    Seal = 13,
 }
 
 /// Prints what was checked, and fails if any promise was broken or `dueline check` finds an error.
@@ -50,7 +55,14 @@ pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
         breaches: log.unexpected_responses.clone(),
     };
 
-    checker.check_items()?;
+    let mut entries = checker.read_all("/history")?;
+    entries.sort_by_key(|entry| text(&entry["id"]).parse::<u64>().unwrap_or_default());
+    checker.check_items(&entries);
+    checker.check_mail(&entries, &load.mail_server.subjects());
+    checker.check_waits(&entries)?;
+    checker.check_steps(&entries);
+    checker.check_documents();
+    checker.check_seal(&entries, database)?;
     let released = checker.check_releases()?;
     checker.check_requests();
 
@@ -70,6 +82,11 @@ pub fn check(load: &Load, database: &str) -> anyhow::Result<()> {
         ("items", log.items.len()),
         ("completions and signatures", log.finishes.len()),
         ("releases", released.len()),
+        ("mails delivered", log.mails_in.len()),
+        ("mails written", log.mails_out.len()),
+        ("waits", log.waits.len()),
+        ("documents", log.documents.len()),
+        ("history entries", entries.len()),
         ("requests", log.enqueued.len()),
         ("requests in groups", log.grouped.len()),
         ("events", log.events.len()),
@@ -150,10 +167,8 @@ impl Checker<'_> {
     }
 
     /// Checks that the history is consistent, and has every acknowledged change to an item.
-    fn check_items(&mut self) -> anyhow::Result<()> {
-        let mut entries = self.read_all("/history")?;
-        entries.sort_by_key(|entry| text(&entry["id"]).parse::<u64>().unwrap_or_default());
-        let history = self.replay_history(&entries);
+    fn check_items(&mut self, entries: &[Value]) {
+        let history = self.replay_history(entries);
 
         for item in &self.log.items {
             if !history.created.contains(item.as_str()) {
@@ -174,7 +189,6 @@ impl Checker<'_> {
                 self.breach(Promise::Durability, message);
             }
         }
-        Ok(())
     }
 
     /// Goes through the history in order. It checks that no item had two holders at once, and that
@@ -210,7 +224,7 @@ impl Checker<'_> {
                     }
                     holders.remove(item);
                 }
-                "unclaimed" | "hold-expired" | "hold-broken" => {
+                "unclaimed" | "hold-expired" | "hold-broken" | "waiting" => {
                     holders.remove(item);
                 }
                 _ => {}

@@ -18,6 +18,16 @@ pub struct ClientLog {
     /// The completions of work items and the signatures on releases.
     pub finishes: Vec<ItemAction>,
 
+    /// The subject of each mail that was delivered, with the item that it was said to have become.
+    pub mails_in: Vec<(String, String)>,
+    /// The subjects of the mails that clerks wrote.
+    pub mails_out: BTreeSet<String>,
+    /// The ids of the items that were made to wait.
+    pub waits: BTreeSet<String>,
+    pub documents: Vec<Document>,
+    /// The heads of the history's seal that an auditor has kept.
+    pub heads: Vec<String>,
+
     /// The payload of each request that was enqueued, by the request's id.
     pub enqueued: BTreeMap<String, Value>,
     /// The payload that a worker received for each request, by the request's id.
@@ -43,6 +53,19 @@ pub struct ClientLog {
     pub unanswered_calls: usize,
     /// The milliseconds that each successful call took, apart from check-outs, which wait for work.
     pub latencies: Samples,
+}
+
+/// A document whose content is one word, many times.
+pub struct Document {
+    pub path: String,
+    pub word: String,
+    pub repeats: usize,
+}
+
+impl Document {
+    pub fn content(&self) -> String {
+        self.word.repeat(self.repeats)
+    }
 }
 
 /// A record that a user claimed or finished an item.

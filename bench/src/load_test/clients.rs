@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::{
     api_client::ApiClient,
+    case_clients::{FIRST_STEP, answer_mail},
     client_log::{ItemAction, RequestCompletion},
 };
 use crate::server::text;
@@ -78,7 +79,12 @@ fn finish_item(api: &ApiClient, clerk: &str, item: &Value) -> Option<()> {
     } else {
         "complete"
     };
-    api.post(clerk, &format!("/items/{id}/{verb}"), &json!({}))?;
+    let mut body = json!({});
+    if item["action"] == FIRST_STEP {
+        answer_mail(api, clerk, item);
+        body["outcome"] = json!("pass");
+    }
+    api.post(clerk, &format!("/items/{id}/{verb}"), &body)?;
     api.log().finishes.push(ItemAction::new(id, clerk));
     Some(())
 }

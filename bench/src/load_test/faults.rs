@@ -244,6 +244,7 @@ impl<'a> FaultTest<'a> {
             .args(["serve", "--listen", "127.0.0.1:0", "--log", "warn"])
             .args(["--database", &self.cluster.url])
             .args(["--allow-host", &self.load.host.address])
+            .args(["--smtp", &self.load.mail_server.url])
             .args(["--node", name])
             .stderr(log_file);
         Server::spawn(&mut serve)

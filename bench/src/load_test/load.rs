@@ -13,8 +13,10 @@ use serde_json::json;
 
 use super::{
     api_client::ApiClient,
+    case_clients,
     clients::{self, CLERKS},
     mock_host::MockHost,
+    mock_mail_server::MockMailServer,
 };
 use crate::process::{dueline, run_command};
 
@@ -26,7 +28,7 @@ const WORK_TIME: Duration = Duration::from_millis(40);
 /// than the server needs to notice, so that this worker reports on a stale lease.
 const SLOW_WORK_TIME: Duration = Duration::from_secs(4);
 /// How long the remaining work may take after the load has stopped, before it counts as stuck.
-const DRAIN_TIMEOUT: Duration = Duration::from_secs(90);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(150);
 
 /// The office's settings without its clerks. `HOST` is replaced with the mock host's address.
 const BASE_SETTINGS: &str = r#"
@@ -41,6 +43,13 @@ keep_events = "7d"
 
 [actions.credit]
 signatures = [{ levels = ["C", "C"] }]
+
+[actions.examine]
+outcomes.pass = { next = "credit" }
+
+[mailboxes.desk]
+entity = "e"
+action = "examine"
 
 [queues.q]
 checkout_limit = "2s"
@@ -66,10 +75,11 @@ actions = ["*"]
 release = { level = "C" }"#;
 
 /// Everything that surrounds the servers in a load test: the client that calls them, and the host
-/// that they call.
+/// and the mail server that they call.
 pub struct Load {
     pub api: ApiClient,
     pub host: MockHost,
+    pub mail_server: MockMailServer,
 }
 
 impl Load {
@@ -99,6 +109,7 @@ impl Load {
         Ok(Self {
             api: ApiClient::new(tokens),
             host,
+            mail_server: MockMailServer::start()?,
         })
     }
 
@@ -112,6 +123,8 @@ impl Load {
 
         thread::scope(|scope| {
             scope.spawn(|| repeat(clients_run, PAUSE * 4, || clients::create_item(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 15, || case_clients::open_case(api)));
+            scope.spawn(|| repeat(clients_run, PAUSE * 25, || case_clients::keep_seal(api)));
             scope.spawn(|| repeat(clients_run, PAUSE, || clients::enqueue_request(api)));
             scope.spawn(|| repeat(clients_run, PAUSE * 10, || clients::enqueue_in_groups(api)));
             scope.spawn(|| repeat(clients_run, PAUSE * 2, || clients::follow_feed(api)));
@@ -163,18 +176,25 @@ impl Load {
         }
     }
 
-    /// Returns whether the queues are empty and no event group is running. If the server can't be
-    /// reached, it returns `false`.
+    /// Returns whether the queues are empty, no event group is running, no item waits and all mail
+    /// has left. If the server can't be reached, it returns `false`.
     fn is_idle(&self) -> bool {
         let is_empty = |path| {
             let queue = self.api.get("admin", path).unwrap_or_default();
             queue["counts"]["queued"] == 0 && queue["counts"]["checked_out"] == 0
         };
-        let running_groups = self.api.get("admin", "/event-groups?state=running");
+        let has_none = |path| {
+            let page = self.api.get("admin", path);
+            page.is_some_and(|page| page["data"] == json!([]))
+        };
+        let sent = self.mail_server.subjects();
+        let has_sent_all = self.api.log().mails_out.is_subset(&sent);
 
         is_empty("/queues/q")
             && is_empty("/queues/grouped")
-            && running_groups.is_some_and(|groups| groups["data"] == json!([]))
+            && has_none("/event-groups?state=running")
+            && has_none("/items?waiting=true")
+            && has_sent_all
     }
 }
 

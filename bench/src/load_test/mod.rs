@@ -5,6 +5,7 @@
 //! three nodes and injects faults, and [`soak`] runs one node undisturbed for a long time.
 
 mod api_client;
+mod case_clients;
 mod checker;
 mod client_log;
 mod clients;
@@ -12,4 +13,5 @@ mod cluster;
 pub mod faults;
 mod load;
 mod mock_host;
+mod mock_mail_server;
 pub mod soak;

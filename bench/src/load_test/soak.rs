@@ -37,6 +37,7 @@ pub fn run(backend: Backend, options: &Options) -> anyhow::Result<Report> {
     serve
         .args(["serve", "--listen", "127.0.0.1:0", "--log", "warn"])
         .args(["--database", &database.location])
+        .args(["--smtp", &load.mail_server.url])
         .args(["--allow-host", &load.host.address]);
     let server = Server::spawn(&mut serve)?;
     load.api.set_nodes(vec![server.url.clone()]);

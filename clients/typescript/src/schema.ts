@@ -481,6 +481,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/erasures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Erase the personal text, notes, mail and documents of a finished case, or of a customer's
+         * @description It can't be undone. Under four eyes, it waits for a second admin.
+         */
+        post: operations["post_erasures"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/erasures/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Count what an erasure would cover, and change nothing */
+        post: operations["post_erasures_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/event-groups": {
         parameters: {
             query?: never;
@@ -734,6 +771,23 @@ export interface paths {
         };
         /** Export all that a search of the history finds */
         get: operations["get_history_export"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/history/seal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get the head of the hash chain that seals the history */
+        get: operations["get_history_seal"];
         put?: never;
         post?: never;
         delete?: never;
@@ -3261,7 +3315,7 @@ export interface components {
             revoked_at?: string | null;
         };
         /**
-         * @description An ISO 4217 code.
+         * @description An ISO 4217 code, or CNH, ANG, GGP, IMP or JEP.
          * @example EUR
          */
         Currency: string;
@@ -3421,11 +3475,31 @@ export interface components {
             calendar?: components["schemas"]["Key"] | null;
             hours?: components["schemas"]["Hours"] | null;
         };
+        /** @description A request to erase the personal data of one finished case, or of all of a customer's. */
+        Erase: {
+            item?: components["schemas"]["Id"] | null;
+            /** @description The customer, as the items name them. */
+            customer?: string | null;
+            /** @description Why, such as the number of the request. It stays in the history. */
+            reason?: string | null;
+        };
+        /** @description What an erasure covers. */
+        Erasure: {
+            /** @description The first item of each case. There are at most 1,000. */
+            cases: components["schemas"]["Id"][];
+            /** @description How many items those cases have, with their steps and signatures. */
+            items: number;
+            documents: number;
+            /** @description How many of the customer's cases are left out, because they have not ended. */
+            unfinished_cases: number;
+            /** @description How many finished cases are left for another erasure, because of the limit. */
+            further_cases: number;
+        };
         /**
          * @description What happened, as history records it.
          * @enum {string}
          */
-        Event: "created" | "changed" | "deadline-changed" | "opened" | "dealt" | "assigned" | "freed" | "claimed" | "taken-over" | "unclaimed" | "hold-broken" | "hold-expired" | "paused" | "waiting" | "resumed" | "noted" | "handed-over" | "attached" | "attachment-withdrawn" | "mail-received" | "mail-sent" | "mail-refused" | "deadline-moved" | "completed" | "cancelled" | "release-started" | "rate-arrived" | "signed" | "returned" | "rejected" | "released" | "acknowledged" | "order-changed" | "setting-changed" | "absence-recorded" | "absence-removed" | "password-set" | "token-created" | "token-revoked" | "user-suspended" | "suspension-lifted" | "webhook-secret-changed" | "mailbox-secret-set" | "job-started" | "job-paused" | "job-resumed" | "run-cancelled" | "requests-requeued" | "requests-discarded" | "execution-changed" | "group-discarded";
+        Event: "created" | "changed" | "deadline-changed" | "opened" | "dealt" | "assigned" | "freed" | "claimed" | "taken-over" | "unclaimed" | "hold-broken" | "hold-expired" | "paused" | "waiting" | "resumed" | "noted" | "handed-over" | "attached" | "attachment-withdrawn" | "mail-received" | "mail-sent" | "mail-refused" | "deadline-moved" | "completed" | "cancelled" | "release-started" | "rate-arrived" | "signed" | "returned" | "rejected" | "released" | "acknowledged" | "order-changed" | "setting-changed" | "absence-recorded" | "absence-removed" | "password-set" | "token-created" | "token-revoked" | "user-suspended" | "suspension-lifted" | "webhook-secret-changed" | "mailbox-secret-set" | "job-started" | "job-paused" | "job-resumed" | "run-cancelled" | "requests-requeued" | "requests-discarded" | "execution-changed" | "group-discarded" | "erased" | "history-purged";
         /** @description An event group with its batches. */
         EventGroup: components["schemas"]["Group"] & {
             batches: components["schemas"]["BatchView"][];
@@ -3785,6 +3859,11 @@ export interface components {
             detail: {
                 [key: string]: unknown;
             };
+            /**
+             * @description In a search of the history, this marks an entry from before there were seals. Its seal shows
+             *     only that it has not changed since the upgrade.
+             */
+            sealed_at_upgrade?: boolean;
         };
         /** @description Local opening hours. A key names days, as `mon-fri`; its value lists `09:00-17:00`. */
         Hours: {
@@ -5025,6 +5104,8 @@ export interface components {
             times: string[];
             /** @description The schedule as a sentence. */
             words: string;
+            /** @description What to know about a cron expression that a crontab would read differently. */
+            warning?: string | null;
         };
         /**
          * @description The body of every response that reports an error.
@@ -5396,6 +5477,14 @@ export interface components {
             calendar?: string | null;
             time_zone?: components["schemas"]["Zone"] | null;
         };
+        /** @description The state of the hash chain that seals the history. */
+        Seal: {
+            /**
+             * @description Keep this elsewhere. With it, `dueline check --seal` proves that the history so far is
+             *     untouched. It is empty until something has been sealed.
+             */
+            head?: string | null;
+        };
         /** @description Some requests of a queue. */
         Selected: {
             /** @description The default is the first 10,000 dead requests. */
@@ -5715,6 +5804,8 @@ export interface components {
             name?: string | null;
             /** @description The address to which their notifications are mailed. */
             email?: string | null;
+            /** @description What the identity provider calls them, if that isn't their key. */
+            identity?: string | null;
             roles: components["schemas"]["Role"][];
             /** @description The entities that they work for. The first gives their time zone, calendar and hours. */
             entities: components["schemas"]["Key"][];
@@ -5991,6 +6082,8 @@ export type Duration = components['schemas']['Duration'];
 export type Effect = components['schemas']['Effect'];
 export type Enqueued = components['schemas']['Enqueued'];
 export type Entity = components['schemas']['Entity'];
+export type Erase = components['schemas']['Erase'];
+export type Erasure = components['schemas']['Erasure'];
 export type Event = components['schemas']['Event'];
 export type EventGroup = components['schemas']['EventGroup'];
 export type Every = components['schemas']['Every'];
@@ -6150,6 +6243,7 @@ export type RunReport = components['schemas']['RunReport'];
 export type RunState = components['schemas']['RunState'];
 export type SavedItem = components['schemas']['SavedItem'];
 export type Schedule = components['schemas']['Schedule'];
+export type Seal = components['schemas']['Seal'];
 export type Selected = components['schemas']['Selected'];
 export type Selection = components['schemas']['Selection'];
 export type SettingVersion = components['schemas']['SettingVersion'];
@@ -8142,6 +8236,87 @@ export interface operations {
             };
         };
     };
+    post_erasures: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The active entity. It defaults to the user's first. */
+                "Dueline-Entity"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Erase"];
+            };
+        };
+        responses: {
+            /** @description The call succeeded. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            /** @description It was accepted, and is not done yet. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Proposed"];
+                };
+            };
+            /** @description The call failed. Unless the code is `unavailable`, it changed nothing. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    post_erasures_preview: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The active entity. It defaults to the user's first. */
+                "Dueline-Entity"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Erase"];
+            };
+        };
+        responses: {
+            /** @description The call succeeded. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erasure"];
+                };
+            };
+            /** @description The call failed. Unless the code is `unavailable`, it changed nothing. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_event_groups: {
         parameters: {
             query?: {
@@ -8812,6 +8987,38 @@ export interface operations {
                 content: {
                     "text/csv": string;
                     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": string;
+                };
+            };
+            /** @description The call failed. Unless the code is `unavailable`, it changed nothing. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_history_seal: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The active entity. It defaults to the user's first. */
+                "Dueline-Entity"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The call succeeded. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Seal"];
                 };
             };
             /** @description The call failed. Unless the code is `unavailable`, it changed nothing. */
@@ -15605,6 +15812,8 @@ export interface operations {
                             name?: string | null;
                             /** @description The address to which their notifications are mailed. */
                             email?: string | null;
+                            /** @description What the identity provider calls them, if that isn't their key. */
+                            identity?: string | null;
                             roles: components["schemas"]["Role"][];
                             /** @description The entities that they work for. The first gives their time zone, calendar and hours. */
                             entities: components["schemas"]["Key"][];
@@ -15667,6 +15876,8 @@ export interface operations {
                         name?: string | null;
                         /** @description The address to which their notifications are mailed. */
                         email?: string | null;
+                        /** @description What the identity provider calls them, if that isn't their key. */
+                        identity?: string | null;
                         roles: components["schemas"]["Role"][];
                         /** @description The entities that they work for. The first gives their time zone, calendar and hours. */
                         entities: components["schemas"]["Key"][];
@@ -15733,6 +15944,8 @@ export interface operations {
                         name?: string | null;
                         /** @description The address to which their notifications are mailed. */
                         email?: string | null;
+                        /** @description What the identity provider calls them, if that isn't their key. */
+                        identity?: string | null;
                         roles: components["schemas"]["Role"][];
                         /** @description The entities that they work for. The first gives their time zone, calendar and hours. */
                         entities: components["schemas"]["Key"][];
@@ -15770,6 +15983,8 @@ export interface operations {
                         name?: string | null;
                         /** @description The address to which their notifications are mailed. */
                         email?: string | null;
+                        /** @description What the identity provider calls them, if that isn't their key. */
+                        identity?: string | null;
                         roles: components["schemas"]["Role"][];
                         /** @description The entities that they work for. The first gives their time zone, calendar and hours. */
                         entities: components["schemas"]["Key"][];

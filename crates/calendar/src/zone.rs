@@ -1,13 +1,17 @@
-use std::{fmt, str::FromStr};
+use std::{fmt, str::FromStr, sync::LazyLock};
 
 use jiff::{
     Timestamp,
     civil::{Date, DateTime, Time},
-    tz::{AmbiguousOffset, TimeZone},
+    tz::{AmbiguousOffset, TimeZone, TimeZoneDatabase},
 };
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::ParseError;
+
+/// The rules of all zones, as they are built into the binary. The system's are never used, because
+/// two nodes whose systems differ would then disagree about a deadline.
+static RULES: LazyLock<TimeZoneDatabase> = LazyLock::new(TimeZoneDatabase::bundled);
 
 /// An IANA time zone, which converts between instants and the local wall clock.
 #[derive(Debug, Clone, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
@@ -17,6 +21,11 @@ crate::string_schema!(Zone, "An IANA time zone name.", "Europe/Berlin");
 
 impl Zone {
     pub const UTC: Self = Self(TimeZone::UTC);
+
+    /// Returns the names of all zones, in no order.
+    pub fn names() -> impl Iterator<Item = String> {
+        RULES.available().map(|name| name.to_string())
+    }
 
     /// Returns the local date and time at an instant.
     pub fn local(&self, at: Timestamp) -> DateTime {
@@ -67,7 +76,7 @@ impl FromStr for Zone {
     type Err = ParseError;
 
     fn from_str(name: &str) -> Result<Self, ParseError> {
-        match TimeZone::get(name) {
+        match RULES.get(name) {
             // jiff accepts the name `Etc/Unknown`, which is no real zone.
             Ok(zone) if !zone.is_unknown() => Ok(Self(zone)),
             _ => Err(ParseError(format!(

@@ -54,6 +54,8 @@ pub const DOCUMENT_BYTES: u64 = 50 << 20;
 pub const DOCUMENT_SIZE: &str = "50 MiB";
 /// The number of documents that people may add to one case.
 pub const DOCUMENTS: usize = 1_000;
+/// The most cases that one erasure covers.
+pub const ERASED_CASES: usize = 1_000;
 /// The number of files that are taken out of one mail.
 pub const MAIL_FILES: usize = 100;
 

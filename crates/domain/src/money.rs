@@ -25,13 +25,32 @@ pub struct Rate(Decimal);
 
 dueline_calendar::string_schema!(Rate, "One unit, in the organisation's currency.", "0.90");
 
-/// An ISO 4217 currency.
+/// An ISO 4217 currency, or one of the few others that banks deal in.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
-pub struct Currency(iso_currency::Currency);
+pub struct Currency {
+    /// The currency itself, or else the one whose minor unit and symbol it shares.
+    listed: iso_currency::Currency,
+    /// The position in [`UNLISTED`], if it is one of those.
+    unlisted: Option<u8>,
+}
 
-dueline_calendar::string_schema!(Currency, "An ISO 4217 code.", "EUR");
+/// The codes in use that the current ISO 4217 lacks, each with the listed currency that it resembles:
+/// the yuan as it is traded outside China, the guilder that XCG replaced, and the local pounds.
+const UNLISTED: [(&str, iso_currency::Currency); 5] = [
+    ("CNH", iso_currency::Currency::CNY),
+    ("ANG", iso_currency::Currency::XCG),
+    ("GGP", iso_currency::Currency::GBP),
+    ("IMP", iso_currency::Currency::GBP),
+    ("JEP", iso_currency::Currency::GBP),
+];
+
+dueline_calendar::string_schema!(
+    Currency,
+    "An ISO 4217 code, or CNH, ANG, GGP, IMP or JEP.",
+    "EUR"
+);
 
 /// An amount together with its currency.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -155,17 +174,20 @@ impl TryFrom<Amount> for Rate {
 }
 
 impl Currency {
-    pub const EUR: Self = Self(iso_currency::Currency::EUR);
+    pub const EUR: Self = Self {
+        listed: iso_currency::Currency::EUR,
+        unlisted: None,
+    };
 
     /// Returns how many decimal places the currency's minor unit has, such as 2 for cents. Returns
     /// `None` for gold and the like, which have no such unit.
     pub fn decimal_places(self) -> Option<u32> {
-        self.0.exponent().map(u32::from)
+        self.listed.exponent().map(u32::from)
     }
 
     /// Returns whether the currency's usual symbol has this sign, as that of each dollar has `$`.
     pub fn has_sign(self, sign: &str) -> bool {
-        self.0.symbol().symbol.contains(sign)
+        self.listed.symbol().symbol.contains(sign)
     }
 }
 
@@ -173,8 +195,19 @@ impl FromStr for Currency {
     type Err = ParseError;
 
     fn from_str(code: &str) -> Result<Self, ParseError> {
-        match iso_currency::Currency::from_code(&code.to_ascii_uppercase()) {
-            Some(currency) => Ok(Self(currency)),
+        let capitals = code.to_ascii_uppercase();
+        for (position, (known, listed)) in (0..).zip(UNLISTED) {
+            if capitals == known {
+                let unlisted = Some(position);
+                return Ok(Self { listed, unlisted });
+            }
+        }
+
+        match iso_currency::Currency::from_code(&capitals) {
+            Some(listed) => Ok(Self {
+                listed,
+                unlisted: None,
+            }),
             None => Err(ParseError(format!(
                 "unknown currency code {code:?}; use one like EUR"
             ))),
@@ -196,7 +229,11 @@ impl fmt::Display for Rate {
 
 impl fmt::Display for Currency {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.code())
+        let code = match self.unlisted {
+            Some(position) => UNLISTED[usize::from(position)].0,
+            None => self.listed.code(),
+        };
+        f.write_str(code)
     }
 }
 
@@ -217,6 +254,16 @@ mod tests {
             read("\"1666667\"").unwrap().at(rate).to_string(),
             "10000.002"
         );
+    }
+
+    #[test]
+    fn currencies_outside_the_standard_are_currencies_of_their_own() {
+        for (code, similar) in [("CNH", "CNY"), ("ANG", "XCG")] {
+            let currency: Currency = code.to_lowercase().parse().unwrap();
+            assert_eq!(currency.to_string(), code);
+            assert_eq!(currency.decimal_places(), Some(2));
+            assert_ne!(currency, similar.parse().unwrap());
+        }
     }
 
     #[test]

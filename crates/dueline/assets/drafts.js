@@ -46,7 +46,7 @@ export function storeDrafts(sentForm) {
   if (user === undefined) {
     return;
   }
-  if (sentForm?.matches("[action='/sign-out']")) {
+  if (sentForm?.matches("[action$='/sign-out']")) {
     sessionStorage.removeItem(STORAGE_KEY);
     return;
   }

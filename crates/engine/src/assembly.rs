@@ -5,14 +5,20 @@ use std::sync::Arc;
 use dueline_domain::alert::Alert;
 
 use crate::{
-    Clock, Config, Context, Engine, Result, documents::PieceWriters, mail::MessageMemory,
+    Clock, Config, Context, Database, Engine, Result, documents::PieceWriters, mail::MessageMemory,
     metrics::UrgencyCache, notifications, queue::Hub, runtime::Features, trigger,
 };
 
 impl Engine {
-    /// Opens an SQLite file or a `postgres://` URL. Nothing runs in the background until
+    /// Opens an SQLite file or a PostgreSQL database. Nothing runs in the background until
     /// [`Self::run_background`] is called.
     pub async fn open(database: &str, clock: Clock, config: Config) -> Result<Self> {
+        Ok(Self::on(Database::open(database).await?, clock, config))
+    }
+
+    /// Makes an engine on a database that is open. If that has an older format, the engine is good
+    /// only for backing it up, copying it and checking it.
+    pub fn on(database: Database, clock: Clock, config: Config) -> Self {
         let hub = Arc::new(Hub::default());
         let features = Features {
             before_commit,
@@ -24,7 +30,7 @@ impl Engine {
             ],
             wake_outside_workers: Arc::new(move |queue| hub.wake(queue)),
         };
-        Self::with_features(database, clock, config, features).await
+        Self::with_features(database, clock, config, features)
     }
 }
 

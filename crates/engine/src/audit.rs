@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use dueline_calendar::Moment;
 use dueline_domain::{Id, Key, office::Role, worklist::Event};
 use dueline_store::{
-    history::{self, Query},
+    history::{self, Query, seal},
     worklist::items,
 };
 use jiff::Timestamp;
-use serde::Deserialize;
-use utoipa::IntoParams;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    Context, Page, Paging, Result,
+    Context, Page, Paging, Permission, Result,
     runtime::page::Dated,
     worklist::{HistoryEntry, ItemFacts},
 };
@@ -66,7 +66,29 @@ pub fn history(
     let page = paging.page(entries, |entry| Dated(entry.at, entry.id))?;
     let mut page = page.map(HistoryEntry::from);
     add_item_facts(cx, &mut page.data)?;
+
+    let ids = page.data.iter().map(|entry| entry.id);
+    let sealed_at_upgrade = seal::sealed_at_upgrade(&mut cx.tx, ids)?;
+    for entry in &mut page.data {
+        entry.sealed_at_upgrade = sealed_at_upgrade.contains(&entry.id);
+    }
     Ok(page)
+}
+
+/// The state of the hash chain that seals the history.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Seal {
+    /// Keep this elsewhere. With it, `dueline check --seal` proves that the history so far is
+    /// untouched. It is empty until something has been sealed.
+    pub head: Option<String>,
+}
+
+pub fn seal(cx: &mut Context) -> Result<Seal> {
+    cx.require(Permission::SeeSeal.roles())?;
+    let head = seal::head(&mut cx.tx)?;
+    Ok(Seal {
+        head: head.map(|head| head.to_string()),
+    })
 }
 
 fn add_item_facts(cx: &mut Context, entries: &mut [HistoryEntry]) -> Result<()> {

@@ -1,4 +1,5 @@
-//! The operator's commands on the database as a whole: backup, copy and check.
+//! The operator's commands on the database as a whole: backup, copy, check and seal. None of them
+//! changes the database that it reads.
 
 use std::{
     fs::File,
@@ -6,10 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use dueline_store::Access;
+use dueline_store::{Access, Tx, history::seal};
 use tempfile::NamedTempFile;
 
-use crate::{Database, Engine, Error, Result, runtime::engine::blocking};
+use crate::{Checked, Engine, Error, Head, Result, runtime::engine::blocking};
 
 impl Engine {
     /// Writes one snapshot of the database to a new SQLite file, and returns the number of rows.
@@ -42,12 +43,12 @@ impl Engine {
         Ok(row_count)
     }
 
-    /// Copies the database to an empty SQLite file, and closes that.
+    /// Copies the database to an empty SQLite file in the same format, and closes that.
     async fn copy_to_file(&self, path: &Path) -> Result<u64> {
-        let target = Database::open(&path.to_string_lossy()).await?;
+        let target = self.database.empty_backup(path).await?;
         let outcome = self.database.copy_to(&target, false).await;
 
-        // Closing blocks while it checkpoints the WAL, after which the file is complete by itself.
+        // Closing waits for the database's thread.
         blocking(|| drop(target)).await?;
         outcome
     }
@@ -60,7 +61,35 @@ impl Engine {
 
     /// Checks one snapshot of the database for consistency, and returns a message for each fault.
     pub async fn check(&self) -> Result<Vec<String>> {
-        self.database.run(Access::Read, dueline_store::check).await
+        Ok(self.check_with_head(None).await?.faults)
+    }
+
+    /// Does what [`Self::check`] does, and also holds the history against a head that was kept.
+    pub async fn check_with_head(&self, kept: Option<Head>) -> Result<Checked> {
+        let check = move |tx: &mut Tx| dueline_store::check_with_head(tx, kept);
+        if self.database.has_current_format() {
+            return self.database.run(Access::Read, check).await;
+        }
+
+        // The rules are written for the current format, so they are applied to a copy.
+        let damage = self
+            .database
+            .run(Access::Read, dueline_store::damage_in_file)
+            .await?;
+        if let Some(first) = damage.into_iter().next() {
+            return Err(Error::Damaged(first));
+        }
+        let copy = self.database.upgraded_copy().await?;
+        copy.run(Access::Read, check).await
+    }
+
+    /// Returns the head of the history's seal, or `None` if nothing is sealed yet.
+    pub async fn seal_as_operator(&self) -> Result<Option<Head>> {
+        if !self.database.has_current_format() {
+            let message = "the database has an older format; `dueline serve` upgrades and seals it";
+            return Err(Error::Failed(message.into()));
+        }
+        self.database.run(Access::Read, seal::head).await
     }
 }
 

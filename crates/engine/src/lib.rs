@@ -22,6 +22,7 @@ pub mod audit;
 pub mod balancing;
 pub mod dispatch;
 pub mod documents;
+pub mod erasure;
 pub mod feed;
 pub mod imports;
 pub mod job;
@@ -48,14 +49,16 @@ mod permissions;
 mod runtime;
 mod trigger;
 
-pub use dueline_store::{Database, Error, Result, cryptography};
+pub use dueline_store::{Checked, Database, Error, Result, cryptography, history::seal::Head};
 pub use permissions::Permission;
 pub use runtime::caller::Caller;
 pub use runtime::clock::Clock;
-pub use runtime::config::{Config, MailServer};
+pub use runtime::config::Config;
 pub use runtime::context::Context;
 pub use runtime::engine::{Engine, Work};
 pub use runtime::live::Changes;
+pub use runtime::mail_server::MailServer;
+pub use runtime::outbound::Proxies;
 pub use runtime::page::{Page, Paging};
 
 use runtime::CHUNK;

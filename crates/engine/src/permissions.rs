@@ -40,6 +40,10 @@ pub enum Permission {
     DispatchGroups,
     /// Change the settings, which includes suspending a queue.
     ChangeSettings,
+    /// Erase the personal data of finished work.
+    Erase,
+    /// See the head of the history's seal.
+    SeeSeal,
 }
 
 impl Permission {
@@ -56,7 +60,8 @@ impl Permission {
             Self::EnterItems => &[Role::Clerk, Role::Lead],
             Self::TakeNext => &[Role::Clerk, Role::Admin],
             Self::ChangeOwnAbsences | Self::BeNotified => &[Role::Clerk, Role::Lead, Role::Admin],
-            Self::ControlJobs | Self::ChangeSettings => &[Role::Admin],
+            Self::ControlJobs | Self::ChangeSettings | Self::Erase => &[Role::Admin],
+            Self::SeeSeal => &[Role::Admin, Role::Auditor],
             Self::DispatchGroups => &[Role::Service],
         }
     }

@@ -207,6 +207,7 @@ from_cell!(Int:
 );
 from_cell!(Bytes:
     Vec<u8> => |bytes: &[u8]| infallible(bytes.to_vec()),
+    [u8; 32] => <[u8; 32]>::try_from,
     Rank => |bytes: &[u8]| bytes.try_into().map(Rank),
 );
 from_cell!(Text:

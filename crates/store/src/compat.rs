@@ -96,3 +96,13 @@ pub fn census(tx: &mut Tx, org: Id) -> Result<HashMap<Dimensions, i64>> {
     })?;
     Ok(counts)
 }
+
+#[deprecated(note = "use `archive::purge_as_of`")]
+pub fn purge_archive(
+    tx: &mut crate::Tx,
+    org: dueline_domain::Id,
+    before: jiff::Timestamp,
+    limit: usize,
+) -> crate::Result<Vec<dueline_domain::Key>> {
+    crate::worklist::archive::purge_as_of(tx, org, jiff::Timestamp::now(), before, limit)
+}

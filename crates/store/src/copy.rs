@@ -45,6 +45,15 @@ impl Database {
     /// Copies one snapshot of this database to `target`, and returns the number of rows. If
     /// `replace` is set, the target's rows are deleted first. Otherwise it must be empty.
     pub async fn copy_to(&self, target: &Self, replace: bool) -> Result<u64> {
+        if self.format == target.format {
+            return self.copy_rows_to(target, replace).await;
+        }
+        let upgraded = self.upgraded_copy().await?;
+        upgraded.copy_rows_to(target, replace).await
+    }
+
+    /// Does what [`Self::copy_to`] does, for a target of the same format.
+    pub(crate) async fn copy_rows_to(&self, target: &Self, replace: bool) -> Result<u64> {
         let (sender, receiver) = crossbeam_channel::bounded(2);
         let reading = self.run(Access::Read, move |tx| read_source(tx, &sender));
         let writing = target.run(Access::WriteAlone, move |tx| {
@@ -63,15 +72,28 @@ impl Database {
 fn read_source(tx: &mut Tx, sender: &Sender<Message>) -> Result<()> {
     tx.disable_timeouts()?;
     for table in tables::copied() {
-        send_table(tx, table, sender)?;
+        // An older format lacks the later tables.
+        if tx.has_table(table)? {
+            send_table(tx, table, sender)?;
+        }
     }
 
-    let sql = match tx.dialect() {
-        Dialect::Sqlite => "SELECT last FROM item_ids",
-        Dialect::Postgres => "SELECT last_value FROM item_ids",
-    };
-    let last_item_id = tx.value(sql, &[])?;
+    let last_item_id = last_item_id(tx)?;
     send(sender, Message::End { last_item_id })
+}
+
+fn last_item_id(tx: &mut Tx) -> Result<i64> {
+    if tx.dialect() == Dialect::Sqlite {
+        return tx.value("SELECT last FROM item_ids", &[]);
+    }
+    if tx.value("SELECT has_sequence_privilege('item_ids', 'SELECT')", &[])? {
+        return tx.value("SELECT last_value FROM item_ids", &[]);
+    }
+
+    // A role that was granted all tables can't read the sequence. It sees each id that is in use.
+    let sql =
+        "SELECT greatest((SELECT max(id) FROM items), (SELECT max(id) FROM finished_items), 0)";
+    tx.value(sql, &[])
 }
 
 fn send_table(tx: &mut Tx, table: &'static str, sender: &Sender<Message>) -> Result<()> {

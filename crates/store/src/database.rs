@@ -1,12 +1,19 @@
 //! The entry point of this crate: it opens a database, and runs transactions on it from async code.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    path::Path,
+};
 
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{
     Error, Result, Tx,
-    driver::{Job, postgres::Postgres, sqlite::Sqlite},
+    driver::{
+        Job, Purpose,
+        postgres::{Postgres, parameters::is_connection_string},
+        sqlite::{Sqlite, single::Single},
+    },
     migrate,
 };
 
@@ -32,31 +39,78 @@ pub enum Access {
 /// An open SQLite or PostgreSQL database. Dropping it waits for the queued transactions.
 pub struct Database {
     driver: Driver,
+    /// This is the current format, unless the database was opened without being migrated.
+    pub(crate) format: i64,
 }
 
 enum Driver {
     Sqlite(Box<Sqlite>),
+    SingleSqlite(Single),
     Postgres(Box<Postgres>),
 }
 
 impl Database {
-    /// Opens a `postgres://` URL or the path of an SQLite file, and migrates the database to the
-    /// current format. An SQLite file is created if it doesn't exist.
+    /// Opens a PostgreSQL connection string or the path of an SQLite file, and migrates the database
+    /// to the current format. An SQLite file is created if it doesn't exist.
     pub async fn open(location: &str) -> Result<Self> {
         let driver = if Self::is_url(location) {
-            Driver::Postgres(Box::new(Postgres::open(location)?))
+            Driver::Postgres(Box::new(Postgres::open(location, Purpose::Write)?))
         } else {
-            Driver::Sqlite(Box::new(Sqlite::open(location.as_ref())?))
+            Driver::Sqlite(Box::new(Sqlite::open(sqlite_path(location)?)?))
         };
+        Self::migrated(driver, migrate::CURRENT_FORMAT).await
+    }
 
-        let database = Self { driver };
-        database.run(Access::WriteAlone, migrate::run).await?;
+    /// Opens a database of Dueline's without changing it. It keeps its format, so only
+    /// [`Self::upgraded_copy`] and [`Self::copy_to`] are sure to understand it.
+    pub async fn open_read_only(location: &str) -> Result<Self> {
+        let driver = if Self::is_url(location) {
+            Driver::Postgres(Box::new(Postgres::open(location, Purpose::Read)?))
+        } else {
+            Driver::SingleSqlite(Single::read_only(sqlite_path(location)?)?)
+        };
+        Self::as_it_is(driver).await
+    }
+
+    /// Does what [`Self::open_read_only`] does, for a backup. No server may be using the file.
+    pub async fn open_backup(path: &Path) -> Result<Self> {
+        Self::as_it_is(Driver::SingleSqlite(Single::immutable(path)?)).await
+    }
+
+    /// Gives an empty file the tables of this database's format, so that it can take a copy.
+    pub async fn empty_backup(&self, path: &Path) -> Result<Self> {
+        Self::migrated(Driver::SingleSqlite(Single::new_file(path)?), self.format).await
+    }
+
+    /// Returns whether the database has the format that this version writes.
+    pub fn has_current_format(&self) -> bool {
+        self.format == migrate::CURRENT_FORMAT
+    }
+
+    /// Returns a temporary copy in the current format, which leaves nothing behind.
+    pub async fn upgraded_copy(&self) -> Result<Self> {
+        let copy = Self::migrated(Driver::SingleSqlite(Single::nameless()?), self.format).await?;
+        self.copy_rows_to(&copy, false).await?;
+        Self::migrated(copy.driver, migrate::CURRENT_FORMAT).await
+    }
+
+    async fn migrated(driver: Driver, format: i64) -> Result<Self> {
+        let database = Self { driver, format };
+        let migrate = move |tx: &mut Tx| migrate::run_up_to(tx, format);
+        database.run(Access::WriteAlone, migrate).await?;
         Ok(database)
     }
 
-    /// Returns whether a location is a PostgreSQL URL. Any other is the path of an SQLite file.
+    async fn as_it_is(driver: Driver) -> Result<Self> {
+        let mut database = Self { driver, format: 0 };
+        database.format = database.run(Access::Read, migrate::stored_format).await?;
+        Ok(database)
+    }
+
+    /// Returns whether a location is for PostgreSQL: a URL, or keywords such as `host=db`. Any other
+    /// is the path of an SQLite file.
     pub fn is_url(location: &str) -> bool {
-        location.starts_with("postgres://") || location.starts_with("postgresql://")
+        is_connection_string(location)
     }
 
     /// Returns whether other nodes may be using the database too, as they may on PostgreSQL.
@@ -68,7 +122,7 @@ impl Database {
     pub fn lock_for_serving(&self) -> Result<()> {
         match &self.driver {
             Driver::Sqlite(sqlite) => sqlite.lock_for_serving(),
-            Driver::Postgres(_) => Ok(()),
+            Driver::SingleSqlite(_) | Driver::Postgres(_) => Ok(()),
         }
     }
 
@@ -101,6 +155,7 @@ impl Database {
         });
         match &self.driver {
             Driver::Sqlite(sqlite) => sqlite.submit(job)?,
+            Driver::SingleSqlite(sqlite) => sqlite.submit(job)?,
             Driver::Postgres(postgres) => postgres.submit(job)?,
         }
 
@@ -108,6 +163,16 @@ impl Database {
             Ok(outcome) => outcome,
             Err(_) => Err(Error::Unavailable("its thread has ended".into())),
         }
+    }
+}
+
+/// Refuses the URL of another sort of database, which is surely not meant as a file's name.
+fn sqlite_path(location: &str) -> Result<&Path> {
+    match location.split_once("://") {
+        None => Ok(location.as_ref()),
+        Some((scheme, _)) => Err(Error::Failed(format!(
+            "Dueline doesn't know {scheme}://; give a postgres:// URL or the path of an SQLite file"
+        ))),
     }
 }
 

@@ -94,9 +94,10 @@ impl From<postgres::Error> for Error {
 
 /// Returns whether PostgreSQL reported that it can't serve this connection now.
 fn means_unavailable(state: &SqlState) -> bool {
-    const PREFIXES: [&str; 4] = [
+    const PREFIXES: [&str; 5] = [
         "08",    // The connection failed or was lost.
         "57P",   // The server is shutting down or starting up.
+        "25006", // The server takes no writes, as after a failover.
         "25P03", // The server ended a transaction that was idle for too long.
         "53300", // The server has no connection to spare.
     ];

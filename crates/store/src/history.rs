@@ -1,5 +1,8 @@
 //! The history: what happened, when, and who did it. It is both an item's timeline and the audit
-//! log. Entries are never changed. Those of an item are deleted when its retention ends.
+//! log. Entries are [sealed](seal), and only an erasure changes one. Those of an item are deleted when
+//! its retention ends.
+
+pub mod seal;
 
 mod search;
 
@@ -101,9 +104,10 @@ pub fn append<'a>(
         ]);
     }
 
-    let sql = "INSERT INTO history (org, at, actor, via, credential, entity, item, event, detail)
-               SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail
-               FROM input WHERE true";
+    let insert =
+        "INSERT INTO history (org, at, actor, via, credential, entity, item, event, detail)
+                  SELECT $1, $2, $3, $4, $5, input.entity, input.item, input.event, input.detail
+                  FROM input WHERE true";
     let shared = params![
         org,
         at,
@@ -111,8 +115,7 @@ pub fn append<'a>(
         actor.via.as_ref(),
         actor.credential
     ];
-    tx.execute_each(sql, shared, &rows)?;
-    Ok(())
+    seal::insert_unsealed(tx, insert, shared, &rows)
 }
 
 const SELECT: &str =

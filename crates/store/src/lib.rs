@@ -9,6 +9,7 @@ pub mod alerts;
 pub mod balancing;
 pub mod dispatch;
 pub mod documents;
+pub mod erasure;
 pub mod feed;
 pub mod history;
 pub mod imports;
@@ -37,8 +38,8 @@ mod sql;
 mod tables;
 mod tx;
 
-pub use check::check;
+pub use check::{Checked, check, check_with_head, damage_in_file};
 pub use database::{Access, Database};
-pub use driver::postgres::connector::cryptography;
+pub use driver::postgres::tls::cryptography;
 pub use error::{Error, Result};
 pub use tx::Tx;

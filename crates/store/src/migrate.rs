@@ -9,7 +9,8 @@
 //! starts with `@sqlite` or `@postgres` runs on that database alone.
 
 use crate::{
-    Error, Result, Tx, column::params, learning, queue::inbox, tx::Dialect, worklist::words,
+    Error, Result, Tx, column::params, erasure, history::seal, learning, queue::inbox, tx::Dialect,
+    worklist::words,
 };
 
 const MIGRATIONS: &[&str] = &[
@@ -28,7 +29,13 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0013_integration.sql"),
     include_str!("../migrations/0014_imports.sql"),
     include_str!("../migrations/0015_shapes.sql"),
+    include_str!("../migrations/0016_seals.sql"),
 ];
+
+pub(crate) const CURRENT_FORMAT: i64 = MIGRATIONS.len() as i64;
+
+/// The format in which history was first sealed, and requests first named their source.
+const SEALS_BEGAN_IN: i64 = 16;
 
 /// The format in which the words of the search last changed. SQL can't split a text into words, so
 /// an older database gets its index built again after its migrations.
@@ -84,9 +91,31 @@ const PLACEHOLDERS: &[Placeholder] = &[
     },
 ];
 
-/// Applies the migrations that the database lacks. The transaction must be the only writer, so that
-/// nodes which start together migrate one after the other.
+/// Returns the format of a database, or fails if it isn't one that this version can read.
+pub(crate) fn stored_format(tx: &mut Tx) -> Result<i64> {
+    if !tx.has_table("dueline_migrations")? {
+        return Err(Error::Failed(
+            "it is empty, or is the database of another program".into(),
+        ));
+    }
+
+    let sql = "SELECT coalesce(max(version), 0) FROM dueline_migrations";
+    let found: i64 = tx.value(sql, &[])?;
+    if found > CURRENT_FORMAT {
+        let known = CURRENT_FORMAT;
+        return Err(Error::Newer { found, known });
+    }
+    Ok(found)
+}
+
+#[cfg(test)]
 pub(crate) fn run(tx: &mut Tx) -> Result<()> {
+    run_up_to(tx, CURRENT_FORMAT)
+}
+
+/// Applies the migrations that the database lacks for a format. The transaction must be the only
+/// writer, so that nodes which start together migrate one after the other.
+pub(crate) fn run_up_to(tx: &mut Tx, format: i64) -> Result<()> {
     if belongs_to_another_program(tx)? {
         return Err(Error::Failed(
             "it is the database of another program".into(),
@@ -95,16 +124,9 @@ pub(crate) fn run(tx: &mut Tx) -> Result<()> {
     tx.disable_timeouts()?;
 
     tx.script("CREATE TABLE IF NOT EXISTS dueline_migrations (version BIGINT PRIMARY KEY)")?;
-    let found: i64 = tx.value(
-        "SELECT coalesce(max(version), 0) FROM dueline_migrations",
-        &[],
-    )?;
-    let known = MIGRATIONS.len() as i64;
-    if found > known {
-        return Err(Error::Newer { found, known });
-    }
+    let found = stored_format(tx)?;
 
-    for (version, migration) in (1_i64..).zip(MIGRATIONS) {
+    for (version, migration) in (1..=format).zip(MIGRATIONS) {
         if version > found {
             tx.script(&in_dialect(migration, tx.dialect()))?;
             tx.execute(
@@ -114,16 +136,26 @@ pub(crate) fn run(tx: &mut Tx) -> Result<()> {
         }
     }
 
+    // An older format is only ever made empty, to take a copy.
+    if found < format && format == CURRENT_FORMAT {
+        convert_data(tx, found)?;
+    }
+    Ok(())
+}
+
+/// Does the part of an upgrade from the format `found` that SQL alone can't do.
+fn convert_data(tx: &mut Tx, found: i64) -> Result<()> {
     if found < WORDS_CHANGED_IN {
         words::rebuild(tx)?;
     }
     if found < LEARNING_BEGAN_IN {
         learning::fill_from_archive(tx)?;
     }
-    if found < known {
-        inbox::install_function(tx)?;
+    if found < SEALS_BEGAN_IN {
+        seal::seal_at_upgrade(tx)?;
+        erasure::copies::fill_sources_of_requests(tx)?;
     }
-    Ok(())
+    inbox::install_function(tx)
 }
 
 /// Returns whether this is an SQLite file that has tables, but not Dueline's.

@@ -115,3 +115,11 @@ pub fn remove(tx: &mut Tx, id: Id) -> Result<()> {
     tx.execute("DELETE FROM outbox WHERE id = $1", params![id])?;
     Ok(())
 }
+
+/// Removes the mails that were written from some items, and have not left yet.
+pub(crate) fn remove_of_items(tx: &mut Tx, items: &[Id]) -> Result<()> {
+    let sql = "SELECT id, thread FROM outbox WHERE thread IS NOT NULL";
+    let mut mails: Vec<(Id, Thread)> = tx.query(sql, &[], |row| Ok((row.get()?, row.json()?)))?;
+    mails.retain(|(_, thread)| items.contains(&thread.item));
+    tx.delete("outbox", "id", mails.into_iter().map(|(id, _)| id))
+}

@@ -32,7 +32,9 @@ pub(crate) const TABLES: &[Table] = &[
     Table::new("attachments", BySetting).checked_by(rules::ATTACHMENTS),
     Table::new("mails", BySetting),
     Table::new("mailboxes", WhileInUse),
-    Table::new("history", BySetting),
+    Table::new("history", BySetting).checked_by(rules::HISTORY),
+    Table::new("history_seals", Forever),
+    Table::new("unsealed_entries", WhileInUse),
     Table::new("tallies", WhileInUse).checked_by(rules::TALLIES),
     Table::new("lanes", WhileInUse),
     Table::new("manager_runs", ByHousekeeping),
@@ -187,10 +189,11 @@ mod tests {
         let statements = TestDatabase::sqlite().write(|tx| {
             tx.script(
                 "INSERT INTO finished_items (id, org, entity, finished_at, words)
-                 VALUES (1, 1, 'hamburg', 0, ' word')",
+                 VALUES (1, 1, 'hamburg', 0, ' word');
+                 INSERT INTO history (org, item, at, event) VALUES (1, 1, 0, 'created')",
             )?;
             statements_of(tx, |tx| {
-                archive::purge(tx, Id(1), Timestamp::MAX, 10)?;
+                archive::purge_as_of(tx, Id(1), Timestamp::MAX, Timestamp::MAX, 10)?;
                 releases::purge(tx, Id(1), Timestamp::MAX, 10)?;
                 orders::purge(tx, Id(1), Timestamp::MAX, 10)
             })

@@ -141,6 +141,8 @@ Event: TypeAlias = Literal[
     "requests-discarded",
     "execution-changed",
     "group-discarded",
+    "erased",
+    "history-purged",
 ]
 
 
@@ -602,6 +604,7 @@ Presence: TypeAlias = Literal["away", "day-ended", "working"]
 class PreviewTimes(TypedDict):
     times: list[str]
     words: str
+    warning: NotRequired[str | None]
 
 
 class Problem(TypedDict):
@@ -681,6 +684,10 @@ RunState: TypeAlias = Literal["waiting", "running", "interrupted", "finished", "
 class SavedItem(TypedDict):
     id: Id
     title: str
+
+
+class Seal(TypedDict):
+    head: NotRequired[str | None]
 
 
 class Selected(TypedDict):
@@ -1012,6 +1019,20 @@ class Entity(TypedDict):
     hours: NotRequired[Hours | None]
 
 
+class Erase(TypedDict):
+    item: NotRequired[Id | None]
+    customer: NotRequired[str | None]
+    reason: NotRequired[str | None]
+
+
+class Erasure(TypedDict):
+    cases: list[Id]
+    items: int
+    documents: int
+    unfinished_cases: int
+    further_cases: int
+
+
 class Excluded(TypedDict):
     user: Key
     reason: str
@@ -1162,6 +1183,7 @@ class HistoryEntry(ItemFacts):
     via: NotRequired[Key | None]
     credential: NotRequired[Id | None]
     detail: dict[str, Any]
+    sealed_at_upgrade: NotRequired[bool]
 
 
 class Imap(TypedDict):
@@ -1932,6 +1954,7 @@ class Steps(TypedDict):
 class User(TypedDict):
     name: NotRequired[str | None]
     email: NotRequired[str | None]
+    identity: NotRequired[str | None]
     roles: list[Role]
     entities: list[Key]
     team: NotRequired[Key | None]

@@ -3,6 +3,7 @@
 //! A [`Schedule`] is the form that people write in the settings. [`Recurrence::new`] validates one,
 //! and the [`Recurrence`] then computes its *slots*: the instants at which the job is due to run.
 
+mod crontab;
 mod day_of_month;
 mod days;
 mod display;

@@ -35,6 +35,8 @@ const HORIZON_DAYS: usize = 30 * 366;
 #[derive(Debug, Clone)]
 pub struct Recurrence {
     pub zone: Zone,
+    /// What its author should know, if the schedule may not mean what they think.
+    pub warning: Option<String>,
     calendar: Arc<Calendar>,
     pub(super) days: DayPattern,
     pub(super) times: TimePattern,
@@ -89,6 +91,10 @@ impl Recurrence {
 
         // The time pattern depends on the other fields, so it is filled in last.
         let mut recurrence = Self {
+            warning: schedule
+                .expression
+                .as_deref()
+                .and_then(super::crontab::difference),
             zone: schedule.time_zone.clone().unwrap_or(zone),
             calendar,
             days,

@@ -36,7 +36,8 @@ pub struct Digest {
 impl Digest {
     /// Writes a digest, with its times in `zone`. It has links if the server has a `public_url`.
     pub fn of(notifications: &[Notification], zone: &Zone, public_url: Option<&Url>) -> Self {
-        let link = |path: &str| public_url.and_then(|base| base.join(path).ok());
+        // A path is joined without its first slash, so that the URL keeps a path of its own.
+        let link = |path: &str| public_url?.join(path.trim_start_matches('/')).ok();
 
         let mut by_topic: BTreeMap<Topic, Vec<&Notification>> = BTreeMap::new();
         for notification in notifications {

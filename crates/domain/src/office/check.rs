@@ -12,7 +12,7 @@ use strum::VariantNames;
 use super::{Action, Authority, Band, Collection, Office, Sla, SlaTerms, User};
 use crate::{
     Amount, Currency, Key, Problems, Refusal, alert,
-    limits::LABEL_CHARS,
+    limits::{LABEL_CHARS, TITLE_CHARS},
     mail,
     worklist::{kinds, link},
 };
@@ -184,6 +184,9 @@ impl Validator<'_> {
             &format!("{path}.email"),
             user.email.as_slice(),
         );
+        let identity = user.identity.as_deref();
+        self.problems
+            .filled(&format!("{path}.identity"), identity, TITLE_CHARS);
         if user.roles.is_empty() {
             self.problems
                 .add(format!("{path}.roles"), "a user needs at least one role");

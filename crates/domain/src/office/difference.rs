@@ -106,8 +106,8 @@ impl Office {
     /// Returns whether the change from these settings to `wanted` needs a second admin's signature.
     ///
     /// It does if it touches a collection that is under four eyes. It also does if it takes one out
-    /// from under four eyes, or changes who is an admin, because either would let one admin do the
-    /// rest alone.
+    /// from under four eyes, changes who is an admin, or changes who signs in as a user, because each
+    /// would let one admin do the rest alone.
     pub fn needs_second_admin(&self, wanted: &Self, differences: &[Difference]) -> bool {
         let protected = &self.organisation.four_eyes;
         let protected_afterwards = &wanted.organisation.four_eyes;
@@ -119,8 +119,17 @@ impl Office {
             .iter()
             .any(|name| protected.includes(name) && !protected_afterwards.includes(name));
         let changes_admins = self.is_governed() && !self.admins().eq(wanted.admins());
+        let changes_identity = self.is_governed() && self.identities_differ(wanted);
 
-        changes_protected_record || lifts_protection || changes_admins
+        changes_protected_record || lifts_protection || changes_admins || changes_identity
+    }
+
+    /// Returns whether a user who is in both settings has another identity in `wanted`.
+    fn identities_differ(&self, wanted: &Self) -> bool {
+        self.users.iter().any(|(key, user)| {
+            let afterwards = wanted.users.get(key);
+            afterwards.is_some_and(|afterwards| afterwards.identity != user.identity)
+        })
     }
 
     /// Returns whether four eyes are asked for, and there aren't two admins to give them.

@@ -18,6 +18,8 @@ pub struct User {
     pub name: Option<String>,
     /// The address to which their notifications are mailed.
     pub email: Option<String>,
+    /// What the identity provider calls them, if that isn't their key.
+    pub identity: Option<String>,
     pub roles: BTreeSet<Role>,
     /// The entities that they work for. The first gives their time zone, calendar and hours.
     pub entities: Vec<Key>,
@@ -46,6 +48,7 @@ impl User {
         Self {
             name: None,
             email: None,
+            identity: None,
             roles: [role].into(),
             entities,
             team: None,
@@ -60,6 +63,11 @@ impl User {
     /// Returns whether the user has a role. An admin counts as a service too.
     pub fn has(&self, role: Role) -> bool {
         self.roles.contains(&role) || (role == Role::Service && self.roles.contains(&Role::Admin))
+    }
+
+    /// Returns the name by which the identity provider knows the user with this key.
+    pub fn identity_or<'a>(&'a self, key: &'a Key) -> &'a str {
+        self.identity.as_deref().unwrap_or(key)
     }
 
     pub fn works_for_any(&self, entities: &[Key]) -> bool {

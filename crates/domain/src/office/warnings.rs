@@ -31,6 +31,7 @@ impl Office {
         for calendar in self.calendars.keys() {
             warnings.extend(self.calendar_warning(calendar));
         }
+        warnings.extend(self.schedule_warnings(entities));
 
         for text in self.alert_warnings(entities) {
             warnings.push(Warning {
@@ -55,6 +56,23 @@ impl Office {
 
         let mut used = of_entities.chain(of_jobs).chain([of_organisation]);
         used.any(|key| key == Some(calendar))
+    }
+
+    fn schedule_warnings(&self, entities: &[Key]) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for (key, job) in &self.jobs {
+            if job.schedule.expression.is_none() || !entities.contains(job.entity(self)) {
+                continue;
+            }
+            if let Ok(recurrence) = job.recurrence(self)
+                && let Some(warning) = recurrence.warning
+            {
+                let name = self.name_of(Collection::Jobs, key);
+                let text = format!("Check the schedule of the job {name}. {warning}");
+                warnings.push(Warning::about(Collection::Jobs, key, text));
+            }
+        }
+        warnings
     }
 
     fn clerks_without_actions(&self) -> Vec<Warning> {

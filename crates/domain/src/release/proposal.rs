@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Key,
+    Id, Key,
     office::{Address, Collection, Credential, Difference, Effect},
+    worklist::erasure::Erase,
 };
 
 /// What is to be done once the second admin has signed. It holds secrets only as hashes.
@@ -25,6 +26,11 @@ pub enum Proposal {
         token: Credential,
         hash: Vec<u8>,
     },
+    Erasure {
+        request: Erase,
+        /// The cases that the request covered when it was made. No others are erased.
+        cases: Vec<Id>,
+    },
 }
 
 impl Proposal {
@@ -34,6 +40,10 @@ impl Proposal {
             Self::Settings { changes } => title_of_changes(changes),
             Self::Password { user, .. } => format!("Set the password of {user}"),
             Self::Token { token, .. } => format!("Make a token for {}", token.user),
+            Self::Erasure { cases, .. } => match cases[..] {
+                [case] => format!("Erase the personal data of item {case}"),
+                _ => format!("Erase the personal data of {} cases", cases.len()),
+            },
         }
     }
 
@@ -53,15 +63,22 @@ impl Proposal {
                     "expires_at": token.expires_at,
                 },
             }),
+            Self::Erasure { request, cases } => json!({
+                "erasure": { "customer": request.customer, "reason": request.reason, "cases": cases },
+            }),
         }
     }
 
-    /// Returns whether both proposals ask for a password, or both for a token, for the same user.
+    /// Returns whether both proposals ask for a password, or both for a token, for the same user, or
+    /// both for the same erasure.
     pub fn grants_the_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Password { user, .. }, Self::Password { user: other, .. }) => user == other,
             (Self::Token { token, .. }, Self::Token { token: other, .. }) => {
                 token.user == other.user
+            }
+            (Self::Erasure { request, .. }, Self::Erasure { request: other, .. }) => {
+                request.target() == other.target()
             }
             _ => false,
         }
@@ -79,6 +96,7 @@ impl Proposal {
             }
             Self::Password { user: owner, .. } => owner == user,
             Self::Token { token, .. } => token.user == *user,
+            Self::Erasure { .. } => false,
         }
     }
 
@@ -92,7 +110,7 @@ impl Proposal {
     pub fn changes(&self) -> &[Difference] {
         match self {
             Self::Settings { changes } => changes,
-            Self::Password { .. } | Self::Token { .. } => &[],
+            Self::Password { .. } | Self::Token { .. } | Self::Erasure { .. } => &[],
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A [`HistoryEvent`] is stored as a [`Change`](super::Change): the variant's name in kebab case,
 //! and its fields as a JSON object without those that are `None` or `false`. The API shows that
-//! form, and old entries are never rewritten. So never rename a variant or a field, and make a
+//! form, and old entries are never converted. So never rename a variant or a field, and make a
 //! field that you add to an existing variant optional.
 
 use std::{collections::BTreeSet, num::NonZeroU16, ops::Not};
@@ -290,6 +290,19 @@ pub enum HistoryEvent {
     GroupDiscarded {
         group: Id,
     },
+    /// An admin erased the item's personal text, notes, mail and documents.
+    Erased {
+        reason: Option<String>,
+        #[serde(flatten)]
+        approval: Option<Approval>,
+    },
+    /// Retention removed the history of items that had finished before an instant.
+    HistoryPurged {
+        before: Timestamp,
+        entries: usize,
+        /// A digest of the ids of the removed entries.
+        digest: String,
+    },
 }
 
 impl HistoryEvent {
@@ -322,6 +335,7 @@ impl HistoryEvent {
             | Self::MailReceived { .. }
             | Self::MailSent { .. }
             | Self::MailRefused { .. }
+            | Self::Erased { .. }
             | Self::Cancelled { .. } => false,
             // Whoever completes the work is made a maker at that moment, without the history.
             Self::Completed { .. } => false,
@@ -351,7 +365,8 @@ impl HistoryEvent {
             | Self::RequestsRequeued { .. }
             | Self::RequestsDiscarded { .. }
             | Self::ExecutionChanged { .. }
-            | Self::GroupDiscarded { .. } => false,
+            | Self::GroupDiscarded { .. }
+            | Self::HistoryPurged { .. } => false,
         }
     }
 

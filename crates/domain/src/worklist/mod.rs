@@ -12,6 +12,7 @@ mod data;
 mod deadline;
 mod details;
 mod edit;
+pub mod erasure;
 mod event;
 mod field_changes;
 mod filter;

@@ -3,7 +3,7 @@
 use axum::response::Response;
 use dueline_engine::{
     Page, Paging,
-    audit::{self, HistoryFilter},
+    audit::{self, HistoryFilter, Seal},
     report::{self, FigureQuery, Report, ReportQuery},
     worklist::{HistoryEntry, ItemView},
 };
@@ -20,6 +20,7 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(history))
         .routes(routes!(export_history))
+        .routes(routes!(history_seal))
         .routes(routes!(get_report))
         .routes(routes!(report_items))
         .routes(routes!(export_report))
@@ -38,6 +39,12 @@ async fn history(
 ) -> JsonResult<Page<HistoryEntry>> {
     call.read(move |cx| audit::history(cx, &filter, &paging))
         .await
+}
+
+/// Get the head of the hash chain that seals the history
+#[utoipa::path(get, path = "/history/seal", responses((status = OK, body = Seal)))]
+async fn history_seal(call: Call) -> JsonResult<Seal> {
+    call.read(audit::seal).await
 }
 
 /// Report what was done, what was late, how long it took and what was left

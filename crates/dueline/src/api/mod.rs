@@ -12,6 +12,7 @@ mod call;
 mod dispatch;
 mod document;
 mod documents;
+mod erasure;
 mod events;
 mod failure;
 mod imports;
@@ -88,6 +89,7 @@ fn groups() -> Vec<(&'static str, Routes)> {
         ("Settings", settings::routes()),
         ("Access", access::routes()),
         ("Audit", audit::routes()),
+        ("Erasure", erasure::routes()),
         ("Nodes", nodes::routes()),
     ]
 }

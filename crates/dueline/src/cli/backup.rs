@@ -1,17 +1,15 @@
-//! `dueline backup`, `restore`, `copy` and `check`, which work on a whole database. Each reads one
-//! snapshot, so a server may keep running meanwhile.
+//! `dueline backup`, `restore` and `copy`, which work on a whole database. Each reads one snapshot,
+//! so a server may keep running meanwhile.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use dueline_engine::{Clock, Config, Engine};
+use dueline_engine::{Clock, Config, Database, Engine};
 use serde_json::json;
 
 use super::{
+    check::ensure_no_faults,
     operator::{Location, open_engine},
     output::{Output, count, spinner},
 };
@@ -36,7 +34,7 @@ pub(super) struct Restore {
 
 #[derive(Args)]
 pub(super) struct Copy {
-    /// An SQLite file, or a postgres:// URL
+    /// An SQLite file, or a PostgreSQL URL or connection string
     #[arg(long, value_name = "DATABASE")]
     to: String,
     /// Drop the target's data first. Without this, it must be empty
@@ -48,7 +46,7 @@ pub(super) struct Copy {
 
 impl Backup {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
-        let source = self.location.open_existing().await?;
+        let source = self.location.open_read_only().await?;
         run_copy(out, source.back_up(&self.file)).await
     }
 }
@@ -56,16 +54,9 @@ impl Backup {
 impl Restore {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
         let name = self.file.display();
+        std::fs::File::open(&self.file).with_context(|| format!("{name} can't be opened"))?;
 
-        // Opening a backup migrates it to the current format. The backup itself must stay as it is,
-        // so a temporary copy is opened.
-        let folder = tempfile::tempdir()?;
-        let copy_path = folder.path().join("backup.db");
-        let mut backup =
-            File::open(&self.file).with_context(|| format!("{name} can't be opened"))?;
-        std::io::copy(&mut backup, &mut File::create(&copy_path)?)?;
-
-        let source = open_checked_backup(&copy_path)
+        let source = open_checked_backup(&self.file)
             .await
             .with_context(|| format!("{name} can't be restored"))?;
         let target = open_engine(&self.location.database, Config::default()).await?;
@@ -75,17 +66,20 @@ impl Restore {
 
 /// Opens a backup, and fails if it is empty or inconsistent.
 async fn open_checked_backup(path: &Path) -> anyhow::Result<Engine> {
-    let backup = Engine::open(&path.to_string_lossy(), Clock::SYSTEM, Config::default()).await?;
-    ensure!(!backup.is_empty().await?, "it holds no organisation");
+    let mut database = Database::open_backup(path).await?;
+    if !database.has_current_format() {
+        database = database.upgraded_copy().await?;
+    }
 
-    let faults = backup.check().await?;
-    ensure_no_faults(&faults)?;
+    let backup = Engine::on(database, Clock::SYSTEM, Config::default());
+    ensure!(!backup.is_empty().await?, "it holds no organisation");
+    ensure_no_faults(&backup.check().await?)?;
     Ok(backup)
 }
 
 impl Copy {
     pub async fn run(self, out: Output) -> anyhow::Result<()> {
-        let source = self.location.open_existing().await?;
+        let source = self.location.open_read_only().await?;
         let target = open_engine(&self.to, Config::default()).await?;
         run_copy(out, source.copy_to(&target, self.replace)).await
     }
@@ -102,26 +96,4 @@ async fn run_copy(
 
     let message = format!("Copied {}.", count(rows, "row"));
     out.print_message(&json!({ "rows": rows }), &message)
-}
-
-pub(super) async fn check(location: Location, out: Output) -> anyhow::Result<()> {
-    let spinner = spinner("Checking");
-    let engine = location.open_existing().await?;
-    let faults = engine.check().await?;
-    spinner.finish_and_clear();
-
-    // Without `--json`, the faults appear only in the error.
-    if out.json || faults.is_empty() {
-        out.print_message(&json!({ "faults": faults }), "The database is sound.")?;
-    }
-    ensure_no_faults(&faults)
-}
-
-fn ensure_no_faults(faults: &[String]) -> anyhow::Result<()> {
-    ensure!(
-        faults.is_empty(),
-        "the database is not sound\n{}",
-        faults.join("\n")
-    );
-    Ok(())
 }

@@ -241,6 +241,9 @@ fn describe_run(run: &Value) -> String {
 
 fn describe_preview(preview: &PreviewTimes) -> String {
     let mut lines = vec![preview.words.clone()];
+    if let Some(warning) = &preview.warning {
+        lines.push(format!("Warning: {warning}"));
+    }
     lines.extend(preview.times.iter().map(ToString::to_string));
     lines.join("\n")
 }

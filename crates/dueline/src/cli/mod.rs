@@ -13,9 +13,11 @@ mod audit;
 mod backup;
 mod balance;
 mod calendar;
+mod check;
 mod client;
 mod demo;
 mod documents;
+mod erase;
 mod events;
 mod examples;
 mod executions;
@@ -31,6 +33,7 @@ mod operator;
 mod orders;
 mod output;
 mod planning;
+mod process_one;
 mod queues;
 mod releases;
 mod replay;
@@ -87,8 +90,10 @@ enum Command {
     Restore(backup::Restore),
     /// Copy the database to another, such as from SQLite to PostgreSQL
     Copy(backup::Copy),
-    /// Check that the stored data is consistent
-    Check(operator::Location),
+    /// Check that the stored data is consistent, and that the history is as it was sealed
+    Check(check::Check),
+    /// Print the head of the history's seal, to keep elsewhere for `check --seal`
+    Seal(operator::Location),
     /// Show how an office file differs from the server's settings, and apply it
     Apply(apply::Apply),
     /// Import a file
@@ -140,6 +145,8 @@ enum Command {
     Report(export::Report),
     /// Search the history
     History(audit::History),
+    /// Erase the personal data of a finished case, or of a customer's finished cases
+    Erase(erase::Erase),
     /// List the versions of a setting
     Versions(audit::Versions),
     /// Forecast what will be late, as things stand or after a change
@@ -166,8 +173,14 @@ pub fn main() -> ExitCode {
     // This installs the TLS provider for the whole process.
     dueline_engine::cryptography();
 
-    match cli.command.run(Output { json: cli.json }) {
-        Ok(()) => ExitCode::SUCCESS,
+    let outcome = if process_one::is_this_process() {
+        process_one::supervise()
+    } else {
+        let ran = cli.command.run(Output { json: cli.json });
+        ran.map(|()| ExitCode::SUCCESS)
+    };
+    match outcome {
+        Ok(code) => code,
         Err(error) => {
             eprintln!("error: {}", printable(&format!("{error:#}")));
             if error.is::<mail::NotDelivered>() {
@@ -190,7 +203,8 @@ impl Command {
             Self::Backup(backup) => block_on(backup.run(out)),
             Self::Restore(restore) => block_on(restore.run(out)),
             Self::Copy(copy) => block_on(copy.run(out)),
-            Self::Check(location) => block_on(backup::check(location, out)),
+            Self::Check(check) => block_on(check.run(out)),
+            Self::Seal(location) => block_on(check::print_seal(location, out)),
             Self::Apply(apply) => apply.run(out),
             Self::Import(import) => import.run(out),
             Self::Export(export) => export.run(),
@@ -211,6 +225,7 @@ impl Command {
             Self::Events(events) => events.run(out),
             Self::WebhookSecret(secret) => secret.run(out),
             Self::History(history) => history.run(out),
+            Self::Erase(erase) => erase.run(out),
             Self::Versions(versions) => versions.run(out),
             Self::Forecast(forecast) => forecast.run(out),
             Self::Plan(plan) => plan.run(out),

@@ -1,5 +1,5 @@
 //! `dueline init`, `token` and `password`. These commands open the database themselves, and whoever
-//! can do that needs no token.
+//! can do that needs no token. Each seals the history that it writes, because no server may be running.
 
 use std::{
     io,
@@ -24,35 +24,50 @@ pub(super) const DEFAULT_DATABASE: &str = "dueline.db";
 /// The flag that says which database to open.
 #[derive(Args)]
 pub(super) struct Location {
-    /// An SQLite file, or a postgres:// URL
+    /// An SQLite file, or a PostgreSQL URL or connection string
     #[arg(long, env = "DUELINE_DATABASE", hide_env_values = true, default_value = DEFAULT_DATABASE)]
     pub database: String,
 }
 
 impl Location {
-    /// Opens the database. A missing SQLite file is an error, and is not created.
-    pub async fn open_existing(&self) -> anyhow::Result<Engine> {
-        let exists = Database::is_url(&self.database) || Path::new(&self.database).exists();
+    /// Opens a database of Dueline's, in which nothing is then created, migrated or written.
+    pub async fn open_read_only(&self) -> anyhow::Result<Engine> {
+        let location = &self.database;
+        let is_file = !Database::is_url(location) && !location.contains("://");
         ensure!(
-            exists,
-            "there is no database at {}; `dueline init` creates one",
-            self.database
+            !is_file || Path::new(location).exists(),
+            "there is no database at {location}; `dueline init` creates one"
         );
+
+        let database = Database::open_read_only(location)
+            .await
+            .with_context(|| cannot_open(location))?;
+        Ok(Engine::on(database, Clock::SYSTEM, Config::default()))
+    }
+
+    /// Opens a database of Dueline's for changes. Any other is refused, and gets no tables.
+    pub async fn open_existing(&self) -> anyhow::Result<Engine> {
+        self.open_read_only().await?;
         open_engine(&self.database, Config::default()).await
     }
 }
 
 /// Opens an engine on a database. A missing SQLite file is created.
 pub(super) async fn open_engine(database: &str, config: Config) -> anyhow::Result<Engine> {
-    // A URL may hold a password, so the error doesn't show it.
-    let name = if Database::is_url(database) {
-        "the PostgreSQL database"
-    } else {
-        database
-    };
     Engine::open(database, Clock::SYSTEM, config)
         .await
-        .with_context(|| format!("{name} can't be opened"))
+        .with_context(|| cannot_open(database))
+}
+
+/// A connection string may hold a password, so this names only a file.
+fn cannot_open(database: &str) -> String {
+    if Database::is_url(database) {
+        "the PostgreSQL database can't be opened".to_owned()
+    } else if database.contains("://") {
+        "the database can't be opened".to_owned()
+    } else {
+        format!("{database} can't be opened")
+    }
 }
 
 #[derive(Args)]
@@ -81,6 +96,7 @@ impl Init {
                 Error::Refused(refusal) => file.refused(&refusal.into_problems()),
                 other => other.into(),
             })?;
+        engine.step_seal().await?;
         out.print(&organisation, describe_new_organisation)
     }
 }
@@ -140,6 +156,7 @@ impl Token {
 
         let engine = location.open_existing().await?;
         let issued = engine.create_token_as_operator(new_token).await?;
+        engine.step_seal().await?;
         out.print(&issued, |issued| issued.token.clone())
     }
 }
@@ -171,13 +188,14 @@ impl Password {
             engine
                 .set_password_as_operator(&user, &password, false)
                 .await?;
-            return Ok(());
+            return Ok(engine.step_seal().await?);
         }
 
         let password = one_time_password();
         engine
             .set_password_as_operator(&user, &password, true)
             .await?;
+        engine.step_seal().await?;
         out.print_message(&json!({ "user": user, "password": password }), &password)
     }
 }

@@ -2,6 +2,7 @@
 //! The demo starts its server with the same functions.
 
 mod flags;
+mod options;
 mod tls;
 
 use std::io::{IsTerminal, Write};
@@ -42,7 +43,10 @@ pub(super) async fn run(flags: Flags) -> anyhow::Result<()> {
     let own_url = format!("{scheme}://{}", listener.local_addr()?);
     let mut announcement = format!("Listening on {own_url}\n");
 
-    if engine.is_empty().await? {
+    let is_empty = engine.is_empty().await?;
+    if is_empty && !options.allows_passwords {
+        announcement += "There is no office yet. Without passwords, `dueline init` creates one.\n";
+    } else if is_empty {
         let secret = hex::encode(rand::random::<[u8; 16]>());
         let url = flags
             .public_url
@@ -100,8 +104,13 @@ pub(super) async fn serve_until_signal(
     let background = tokio::spawn(engine.clone().run_background(stop.clone()));
     tokio::spawn(cancel_on_signal(stop.clone()));
 
-    server::serve(listener, engine, options, stop).await;
+    server::serve(listener, engine.clone(), options, stop).await;
     background.await?;
+
+    // The last calls may have ended after the loops did.
+    if let Err(error) = engine.step_seal().await {
+        tracing::warn!(%error, "the latest history was left for the next start to seal");
+    }
     Ok(())
 }
 

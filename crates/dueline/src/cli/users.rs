@@ -54,6 +54,7 @@ impl Users {
             } => super::block_on(async {
                 let engine = location.open_existing().await?;
                 engine.enable_user_as_operator(&user, admin).await?;
+                engine.step_seal().await?;
                 out.print_message(&json!({ "user": user }), &format!("{user} is enabled."))
             }),
         }

@@ -3,6 +3,7 @@
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use axum::serve::Listener;
+use futures_util::FutureExt;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
@@ -11,9 +12,9 @@ use tokio::{
     sync::Semaphore,
     time::timeout,
 };
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::{io::InspectReader, sync::CancellationToken, task::TaskTracker};
 
-use super::requests::RequestHandler;
+use super::{header_clock::HeaderClock, requests::RequestHandler};
 
 /// Connections beyond this number wait in the operating system's backlog.
 const MAX_CONNECTIONS: usize = 10_000;
@@ -90,17 +91,28 @@ async fn serve_http(
     stop: CancellationToken,
 ) {
     let mut http = http1::Builder::new();
-    // The time for the headers begins when the last response has been sent, so this limit closes
-    // idle connections too.
+    // hyper's time for the headers begins when the last response has been sent.
     http.timer(TokioTimer::new())
-        .header_read_timeout(handler.options.timeout)
+        .header_read_timeout(handler.options.idle_timeout)
         .max_buf_size(MAX_HEADER_BYTES);
-    let service = service_fn(move |request| handler.clone().handle(request, peer));
+
+    let clock = HeaderClock::start();
+    let stream = InspectReader::new(stream, |bytes| clock.note_read(bytes));
+    let service = service_fn(|request| {
+        clock.note_request();
+        let response = handler.clone().handle(request, peer);
+        response.inspect(|_| clock.note_response())
+    });
     let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
 
-    let result = match stop.run_until_cancelled(connection.as_mut()).await {
-        Some(result) => result,
-        None => {
+    let result = tokio::select! {
+        biased;
+        result = connection.as_mut() => result,
+        () = clock.run_out(handler.options.timeout) => {
+            tracing::debug!(%peer, "a caller took too long over its headers");
+            return;
+        }
+        () = stop.cancelled() => {
             connection.as_mut().graceful_shutdown();
             connection.await
         }

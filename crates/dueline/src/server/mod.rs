@@ -1,7 +1,9 @@
 //! The HTTP server. It joins the API, the pages, the health checks and the metrics on one port.
 
 mod connections;
+mod header_clock;
 mod metrics;
+mod public_url;
 mod requests;
 
 use std::{num::NonZeroU32, sync::Arc, time::Duration};
@@ -11,16 +13,23 @@ use dueline_engine::Engine;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::requests::Origin;
 use self::{metrics::ResponseTimes, requests::RequestHandler};
+pub(crate) use self::{
+    public_url::{BasePath, PublicUrl},
+    requests::Origin,
+};
 use crate::{api, web};
 
 /// How the server is set up. The values come from the flags of `dueline serve`.
 #[derive(Clone)]
 pub struct Options {
-    /// How long a caller may take over a handshake or its headers, pause in a body, or keep an idle
-    /// connection.
+    /// How long a caller may take over a handshake or its headers, or pause in a body.
     pub(crate) timeout: Duration,
+    /// How long a connection is kept open between two requests.
+    pub(crate) idle_timeout: Duration,
+    pub(crate) public_url: Option<PublicUrl>,
+    /// Whether the sign-in page asks for a password.
+    pub(crate) allows_passwords: bool,
     pub(crate) tls: Option<tokio_rustls::TlsAcceptor>,
     /// Whether the last address in `X-Forwarded-For` is the caller's.
     pub(crate) behind_proxy: bool,
@@ -40,6 +49,9 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             timeout: Duration::from_secs(30),
+            idle_timeout: Duration::from_mins(2),
+            public_url: None,
+            allows_passwords: true,
             tls: None,
             behind_proxy: false,
             secure_cookies: false,
@@ -48,6 +60,12 @@ impl Default for Options {
             demo_users: Vec::new(),
             setup_secret: None,
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn base_path(&self) -> Option<BasePath> {
+        self.public_url.as_ref()?.base_path()
     }
 }
 
@@ -83,6 +101,7 @@ pub async fn serve(
         .with_state(engine);
     let handler = RequestHandler {
         routes,
+        base_path: options.base_path(),
         options,
         response_times,
     };

@@ -1,7 +1,12 @@
 //! Wraps the routes with what every request gets: an id, a line in the log, a count in the metrics,
 //! and the default headers of its response.
 
-use std::{convert::Infallible, net::IpAddr, sync::Arc, time::Instant};
+use std::{
+    convert::Infallible,
+    net::{IpAddr, SocketAddr},
+    sync::Arc,
+    time::Instant,
+};
 
 use axum::{
     Router,
@@ -12,7 +17,7 @@ use tower_http::timeout::TimeoutBody;
 use tower_service::Service;
 use tracing::Instrument;
 
-use super::{Options, metrics::ResponseTimes};
+use super::{BasePath, Options, metrics::ResponseTimes};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
@@ -20,6 +25,7 @@ const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 pub(super) struct RequestHandler {
     pub routes: Router,
     pub options: Arc<Options>,
+    pub base_path: Option<BasePath>,
     pub response_times: ResponseTimes,
 }
 
@@ -44,6 +50,11 @@ impl RequestHandler {
 
         let origin = self.origin(request.headers(), peer);
         request.extensions_mut().insert(origin);
+        if let Some(base_path) = &self.base_path
+            && let Some(stripped) = base_path.strip_from(&uri)
+        {
+            *request.uri_mut() = stripped;
+        }
         let request = request.map(|body| TimeoutBody::new(self.options.timeout, body));
         let mut routes = self.routes.clone();
         let mut response = routes.call(request).instrument(span.clone()).await?;
@@ -61,6 +72,9 @@ impl RequestHandler {
             tracing::debug!(parent: &span, %method, path, status, seconds, %address, "answered");
         }
 
+        if let Some(base_path) = &self.base_path {
+            base_path.add_to_headers(response.headers_mut());
+        }
         add_default_headers(response.headers_mut(), id);
         Ok(response)
     }
@@ -85,7 +99,13 @@ impl RequestHandler {
 fn forwarded_address(headers: &HeaderMap) -> Option<IpAddr> {
     let last_header = headers.get_all("x-forwarded-for").iter().next_back()?;
     let last_address = last_header.to_str().ok()?.rsplit(',').next()?;
-    last_address.trim().parse().ok()
+    let last_address = last_address.trim();
+
+    // Azure's gateways add the caller's port.
+    if let Ok(with_port) = last_address.parse::<SocketAddr>() {
+        return Some(with_port.ip());
+    }
+    last_address.trim_matches(['[', ']']).parse().ok()
 }
 
 /// Returns the id that the caller gave the request if it is safe to log, and otherwise a random one.

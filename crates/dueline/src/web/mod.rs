@@ -22,6 +22,7 @@ use std::sync::Arc;
 use axum::{
     Extension, Router,
     http::{HeaderName, HeaderValue, header},
+    middleware::map_response,
     response::Response,
     routing::{get, post},
 };
@@ -32,17 +33,19 @@ use tower_http::{
         CompressionLayer, CompressionLevel, DefaultPredicate, Predicate,
         predicate::NotForContentType,
     },
-    csrf::CsrfLayer,
     set_header::SetResponseHeaderLayer,
 };
 
-pub(crate) use self::{access::provider::Provider, common::assets::STYLE};
+pub(crate) use self::{
+    access::provider::{ClientAuth, Provider},
+    common::assets::STYLE,
+};
 use self::{
-    access::{account, limiter::SignInLimiter, password, provider_sign_in, sign_in},
+    access::{account, limiter::SignInLimiter, own_origin, password, provider_sign_in, sign_in},
     automation::{executions, jobs, queues},
     common::{assets, live, request::PageRequest},
     oversight::{
-        audit, balancing, board, forecast, handling, learned_takes, nodes, plan, remedies,
+        audit, balancing, board, erasure, forecast, handling, learned_takes, nodes, plan, remedies,
         report_items, reports,
     },
     worklist::{
@@ -72,12 +75,18 @@ pub(crate) fn routes(options: Arc<Options>) -> Router<Engine> {
         .quality(CompressionLevel::Precise(2))
         .compress_when(is_compressible);
 
-    pages()
+    let mut pages = pages().layer(own_origin::check(&options));
+    if let Some(base_path) = options.base_path() {
+        pages = pages.layer(map_response(move |response| {
+            let base_path = base_path.clone();
+            async move { base_path.add_to_page(response).await }
+        }));
+    }
+
+    pages
         .layer(Extension(Arc::new(limiter)))
         .layer(Extension(options))
         .layer(compression)
-        // This covers the sign-in form, which has no sign-in to tie a token to.
-        .layer(CsrfLayer::new())
         .layer(set_header(
             header::CONTENT_SECURITY_POLICY,
             CONTENT_SECURITY_POLICY,
@@ -134,6 +143,7 @@ fn pages() -> Router<Engine> {
         .route("/reports/items", get(report_items::show))
         .route("/balancing", get(balancing::show))
         .route("/audit", get(audit::show))
+        .route("/erasure", get(erasure::show).post(erasure::act))
         .route("/nodes", get(nodes::show))
         .route("/jobs", get(jobs::list))
         .route("/jobs/{key}", get(jobs::show).post(jobs::act))

@@ -3,20 +3,15 @@
 mod formats;
 mod loops;
 mod postgresql;
+mod reading_only;
 
 use std::process::Command;
 
 use serde_json::json;
 
 use crate::support::{
-    Client, Installation, OFFICE, Server, Site, TestDatabase, assert_contains, assert_has,
+    Client, Installation, OFFICE, Server, Site, TestDatabase, assert_contains, assert_has, run_on,
 };
-
-/// Runs a command of the binary on a database.
-fn run_on(database: &TestDatabase, arguments: &[&str]) -> Result<String, String> {
-    let arguments = [arguments, &["--database", &database.location]].concat();
-    Installation::without_database().run(&arguments)
-}
 
 /// Installs an office on SQLite, even if the suite runs on PostgreSQL.
 fn install_on_sqlite(office: &str) -> Installation {

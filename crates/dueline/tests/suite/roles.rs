@@ -60,6 +60,7 @@ fn valid_body(site: &Site, method: &str, path: &str) -> String {
         (_, ["absences", ..]) => {
             json!({ "user": "x", "from": "2027-03-01", "until": "2027-03-01" })
         }
+        (_, ["erasures", ..]) => json!({ "item": "1" }),
         (_, ["tokens"]) => json!({ "user": "x" }),
         (_, [.., "password"]) => json!({ "password": "long enough!" }),
         (_, [.., "assign"]) => json!({ "free": true }),

@@ -60,7 +60,7 @@ fn raw_post(token: &str, path: &str, length: u64, body: &str) -> String {
     )
 }
 
-fn sign_in(visitor: &Client, user: &str, password: &str) -> Reply {
+pub fn sign_in(visitor: &Client, user: &str, password: &str) -> Reply {
     let form = serde_html_form::to_string([("user", user), ("password", password)]).unwrap();
     visitor.send("POST", "/sign-in", &form)
 }
@@ -87,6 +87,26 @@ fn a_caller_who_falls_silent_is_hung_up_on() {
         .map(|response| response.get(9..12).unwrap_or_default())
         .collect();
     assert_eq!(statuses, ["", "", "200", "408", "408"]);
+}
+
+#[test]
+fn an_idle_connection_outlasts_one_whose_headers_stall() {
+    let installation = Installation::with_office(OFFICE);
+    let server = serve_with_log(&installation, &["--timeout", "1s", "--idle-timeout", "1h"]);
+    let answered_once = || {
+        let mut stream = send_raw(&server, "HEAD /healthz HTTP/1.1\r\nhost: h\r\n\r\n");
+        stream.read_exact(&mut [0; 12]).unwrap();
+        stream
+    };
+
+    let mut idle = answered_once();
+    let mut stalled = answered_once();
+    stalled.write_all(b"GET /healthz HTTP/1.1\r\nho").unwrap();
+    assert!(!read_until_closed(stalled).contains("HTTP/1.1"));
+
+    let last_request = b"GET /healthz HTTP/1.1\r\nhost: h\r\nconnection: close\r\n\r\n";
+    idle.write_all(last_request).unwrap();
+    assert_contains(&read_until_closed(idle), "HTTP/1.1 200");
 }
 
 #[test]
@@ -177,7 +197,12 @@ fn sign_ins_are_limited_for_each_address_whatever_the_name() {
     limited.is(429);
     assert_eq!(limited.header("retry-after"), "60");
 
-    attempt("192.0.2.2", "d").is(401);
+    attempt("192.0.2.1:50001", "c").is(429);
+
+    attempt("192.0.2.2:50002", "d").is(401);
+    attempt("[2001:db8::1]:50003", "d").is(401);
+    attempt("[2001:db8::1]", "d").is(401);
+    attempt("2001:db8::1", "d").is(429);
 }
 
 #[test]

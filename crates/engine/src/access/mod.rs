@@ -5,6 +5,7 @@
 //! for someone who has opened the database directly, and check no role.
 
 mod forms;
+mod identities;
 mod passwords;
 mod sign_in;
 mod suspension;
@@ -16,6 +17,7 @@ use dueline_store::{
     access::accounts::{self, Account},
 };
 pub use forms::{accept_form, carry_out_once, form_was_sent};
+pub(crate) use identities::require_unique_identities;
 pub(crate) use passwords::store_password;
 pub use passwords::{NewPassword, one_time_password};
 pub use sign_in::sign_out;
@@ -32,6 +34,14 @@ impl Engine {
         self.as_system(Access::Write, org, work).await
     }
 
+    fn require_passwords(&self) -> Result<(), Refusal> {
+        if self.node.config.allows_passwords {
+            return Ok(());
+        }
+        let message = "passwords are turned off; people sign in with their organisation's account";
+        Err(Refusal::forbidden("passwords-off", message))
+    }
+
     async fn organisation_of(&self, user: &Key) -> Result<Id> {
         let account = self.account_of(user).await?;
         Ok(account.ok_or_else(|| user_not_found(user))?.org)
@@ -46,6 +56,11 @@ impl Engine {
 }
 
 impl<'a> Context<'a> {
+    /// Returns whether the operator lets people sign in with a password.
+    pub fn allows_passwords(&self) -> bool {
+        self.node.config.allows_passwords
+    }
+
     /// Returns whether a second admin must sign before the caller gets a password or a token of
     /// this user. Under four eyes that holds for any user but the caller. The operator needs no
     /// signature.

@@ -69,6 +69,7 @@ impl Engine {
         user: &Key,
         new: &NewPassword,
     ) -> Result<Submitted<()>> {
+        self.require_passwords()?;
         let has_current = new.current.is_some();
         let mut caller = caller.clone();
         if has_current {

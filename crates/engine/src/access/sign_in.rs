@@ -16,7 +16,7 @@ use dueline_store::{
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::new_secret;
+use super::{identities, new_secret};
 use crate::{
     Context, Engine, Result,
     office::Revision,
@@ -32,6 +32,7 @@ const FREE_ATTEMPTS: i64 = 5;
 impl Engine {
     /// Signs a user in with their password, and returns the secret of the new sign-in.
     pub async fn sign_in(&self, name: &str, password: &str) -> Result<String> {
+        self.require_passwords()?;
         let user: Key = name.trim().parse().map_err(|_| wrong_name_or_password())?;
         let Some(verified) = self.check_password(&user, password).await? else {
             return Err(wrong_name_or_password().into());
@@ -59,21 +60,21 @@ impl Engine {
         let unknown = unauthenticated(format!(
             "{name} is not an enabled user here; ask an admin to add you"
         ));
-        let Ok(user) = name.parse::<Key>() else {
-            return Err(unknown.into());
-        };
-        let Some(account) = self.account_of(&user).await? else {
+        let node = self.node.clone();
+        let identity = name.to_owned();
+        let find = move |tx: &mut Tx| identities::find(&node, tx, &identity);
+        let Some((org, user)) = self.database.run(Access::Read, find).await? else {
             return Err(unknown.into());
         };
         if roles.as_ref().is_some_and(BTreeSet::is_empty) {
-            let message = format!("{user} is in no group that has a role here");
+            let message = format!("{name} is in no group that has a role here");
             return Err(unauthenticated(message).into());
         }
 
         // A change of the settings holds up all other writes, so it is made only when it is needed.
         let key = user.clone();
         let new_roles = self
-            .as_system(Access::Read, account.org, move |cx| {
+            .as_system(Access::Read, org, move |cx| {
                 let record = cx.office.users.get(&key);
                 let differ = |roles: &_| record.is_some_and(|record| record.roles != *roles);
                 Ok(roles.clone().filter(differ))
@@ -85,7 +86,7 @@ impl Engine {
             Access::Write
         };
 
-        self.as_system(access, account.org, move |cx| {
+        self.as_system(access, org, move |cx| {
             let record = enabled_user(cx, &user).ok_or_else(|| unknown.clone())?;
             if let Some(roles) = &new_roles
                 && *roles != record.roles

@@ -40,7 +40,7 @@ impl Context<'_> {
     /// Returns a link to an item for a mail, or its id in words if the server has no public URL.
     fn pointer_to_item(&self, id: Id) -> String {
         if let Some(base) = &self.node.config.public_url
-            && let Ok(link) = base.join(&format!("/items/{id}"))
+            && let Ok(link) = base.join(&format!("items/{id}"))
         {
             return link.into();
         }

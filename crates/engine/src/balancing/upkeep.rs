@@ -279,7 +279,7 @@ fn purge_old(cx: &mut Context, counts: &mut Counts) -> Result<bool> {
     };
     let before = cx.now - retention.signed();
 
-    let entity_of_each_item = archive::purge(&mut cx.tx, cx.org, before, CHUNK)?;
+    let entity_of_each_item = archive::purge_as_of(&mut cx.tx, cx.org, cx.now, before, CHUNK)?;
     for entity in &entity_of_each_item {
         counts.of(entity).purged += 1;
     }

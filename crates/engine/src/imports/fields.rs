@@ -108,6 +108,7 @@ const USER_FIELDS: &[Field] = &[
     required("key", Verbatim),
     optional("name", Text),
     optional("email", Text),
+    optional("identity", Verbatim),
     optional("roles", List),
     optional("entities", List),
     optional("team", Named(Collection::Teams)),

@@ -62,6 +62,9 @@ pub struct PreviewTimes {
     pub times: Vec<Timestamp>,
     /// The schedule as a sentence.
     pub words: String,
+    /// What to know about a cron expression that a crontab would read differently.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl<'a> Context<'a> {
@@ -229,6 +232,7 @@ pub fn preview(cx: &mut Context, preview: &Preview) -> Result<PreviewTimes> {
         None => cx.now,
     };
     Ok(PreviewTimes {
+        warning: recurrence.warning.clone(),
         times: recurrence.slots_after(after).take(count).collect(),
         words: recurrence.to_string(),
     })

@@ -1,6 +1,7 @@
 //! The loop that sends the mail in the outbox.
 //!
-//! A mail stays there until a server has accepted it, so after a crash it may be sent twice.
+//! A mail stays there until a server has accepted it or refused it for good, so after a crash it may
+//! be sent twice.
 
 use std::time::Duration;
 
@@ -63,13 +64,10 @@ impl Engine {
         };
 
         let sent = send(server, &mail).await;
-        if let (Err(cause), Some(thread)) = (&sent, &mail.thread)
+        if let Err(cause) = &sent
             && is_final(&**cause)
         {
-            let org = thread.org;
-            let reason = cause.to_string();
-            let note = move |cx: &mut Context| note_refusal(cx, &mail, &reason);
-            self.as_system(Access::Write, org, note).await?;
+            self.give_up(mail, cause.to_string()).await?;
             return Ok(true);
         }
 
@@ -84,6 +82,21 @@ impl Engine {
             .run(Access::Write, move |tx| outbox::remove(tx, mail.id))
             .await?;
         Ok(true)
+    }
+
+    /// Takes a mail that can never be sent out of the outbox. If a person wrote it, its item says so.
+    async fn give_up(&self, mail: Mail, reason: String) -> Result<()> {
+        tracing::error!(
+            recipient = mail.recipient,
+            "a mail was refused for good: {reason}"
+        );
+
+        let Some(org) = mail.thread.as_ref().map(|thread| thread.org) else {
+            let remove = move |tx: &mut Tx| outbox::remove(tx, mail.id);
+            return self.database.run(Access::Write, remove).await;
+        };
+        let note = move |cx: &mut Context| note_refusal(cx, &mail, &reason);
+        self.as_system(Access::Write, org, note).await
     }
 
     /// Clears a failed delivery if another node has emptied the outbox. Otherwise the loop shows as
@@ -152,9 +165,10 @@ fn as_automatic(builder: MessageBuilder) -> MessageBuilder {
     builder.message_id(None).raw_header(header)
 }
 
-/// Returns whether the mail server has refused a mail's recipient or content for good. Its codes
-/// for that are 550 to 559. A refused sign-in has another, and is the operator's to mend.
+/// Returns whether a mail's address is malformed, or the mail server has refused its recipient or
+/// content for good. Its codes for that are 501 and 550 to 559. A refused sign-in has another, and is
+/// the operator's to mend.
 fn is_final(error: &(dyn std::error::Error + Send + Sync + 'static)) -> bool {
     let status = error.downcast_ref().and_then(smtp::Error::status);
-    status.is_some_and(|code| (550..560).contains(&u16::from(code)))
+    error.is::<AddressError>() || matches!(status.map(u16::from), Some(501 | 550..560))
 }

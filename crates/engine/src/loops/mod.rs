@@ -16,6 +16,7 @@ mod mailer;
 mod monitor;
 mod relay;
 mod scheduler;
+mod sealer;
 mod worker;
 
 use std::time::Duration;
@@ -60,7 +61,8 @@ async fn run_work_loops(engine: &Engine) {
         scheduler::run(engine),
         mailer::run(engine),
         mailboxes::run(engine),
-        monitor::run(engine)
+        monitor::run(engine),
+        sealer::run(engine)
     );
 }
 

@@ -136,7 +136,7 @@ impl Revision {
                 Effect::Changed => {}
             }
         }
-        Ok(())
+        crate::access::require_unique_identities(cx, &self.office, &self.differences)
     }
 
     /// Refuses the removal of a record that an unfinished item needs.

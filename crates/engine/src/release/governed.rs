@@ -1,6 +1,6 @@
 //! Changes to Dueline itself that wait for a second admin.
 //!
-//! An organisation can put its settings, passwords and tokens under the four-eyes principle. An
+//! An organisation can put its settings, passwords, tokens and erasures under the four-eyes principle. An
 //! admin's change is then stored as a [`Proposal`], with a release of its own, and is carried out
 //! in the transaction in which another admin signs that.
 
@@ -20,7 +20,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::begin::{insert, start};
-use crate::{Context, Error, Result, access, office::Revision};
+use crate::{Context, Error, Result, access, erasure, office::Revision};
 
 /// The outcome of a change that may need a second admin.
 #[derive(Debug, Clone)]
@@ -171,6 +171,9 @@ pub(super) fn apply_or_discard(cx: &mut Context, release: &Release) -> Result<()
         }
         Proposal::Token { token, hash } => {
             access::store_token(cx, token, &hash, Some(release))?;
+        }
+        Proposal::Erasure { request, cases } => {
+            erasure::carry_out(cx, &request, &cases, Some(release))?;
         }
     }
     Ok(())

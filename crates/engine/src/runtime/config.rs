@@ -9,8 +9,9 @@ use dueline_domain::{
     office::Office,
     step::{Step, Task, Work},
 };
-use lettre::{AsyncSmtpTransport, Tokio1Executor, message::Mailbox};
 use url::Url;
+
+use super::{mail_server::MailServer, outbound::Proxies};
 
 /// What the operator of a server decides, and no admin of an organisation can change.
 #[derive(Debug, Clone)]
@@ -36,6 +37,10 @@ pub struct Config {
     pub mail: Option<MailServer>,
     /// The address at which people reach the pages, for the links in mail.
     pub public_url: Option<Url>,
+    /// The proxies through which calls to other servers go.
+    pub proxies: Proxies,
+    /// Whether people may sign in with a password, and not only through an identity provider.
+    pub allows_passwords: bool,
 }
 
 impl Default for Config {
@@ -51,6 +56,8 @@ impl Default for Config {
             max_runtime: Duration::hours(1),
             mail: None,
             public_url: None,
+            proxies: Proxies::default(),
+            allows_passwords: true,
         }
     }
 }
@@ -149,36 +156,5 @@ impl Config {
             _ => return Ok(()),
         };
         Err(Refusal::invalid("task", cause))
-    }
-}
-
-/// The SMTP server through which mail is sent, and the sender's address.
-#[derive(Clone)]
-pub struct MailServer {
-    pub(crate) transport: AsyncSmtpTransport<Tokio1Executor>,
-    pub(crate) from: Mailbox,
-}
-
-impl MailServer {
-    /// Takes a URL like `smtps://user:password@host` or `smtp://host:587?tls=required`.
-    pub fn new(url: &str, from: &str) -> Result<Self, Refusal> {
-        dueline_store::cryptography();
-
-        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(url)
-            .map_err(|error| Refusal::invalid("--smtp", error))?
-            .build();
-        let from = from
-            .parse()
-            .map_err(|error| Refusal::invalid("--mail-from", error))?;
-        Ok(Self { transport, from })
-    }
-}
-
-/// Leaves out the transport, because it holds a password.
-impl std::fmt::Debug for MailServer {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("MailServer")
-            .field("from", &self.from)
-            .finish_non_exhaustive()
     }
 }

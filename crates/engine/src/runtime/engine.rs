@@ -59,7 +59,7 @@ pub(crate) struct Node {
     pub steps: TaskTracker,
     pub fence: Fence,
     /// The client for webhooks. It is made on first use, as it reads the system's certificates.
-    pub http: OnceLock<reqwest::Result<reqwest::Client>>,
+    http: OnceLock<reqwest::Result<reqwest::Client>>,
     /// Each password that is being hashed holds a permit.
     pub hashing_slots: Semaphore,
     offices: Offices,
@@ -83,14 +83,13 @@ pub(crate) struct Owner {
 
 impl Engine {
     /// Does the runtime's part of [`Self::open`].
-    pub(crate) async fn with_features(
-        database: &str,
+    pub(crate) fn with_features(
+        database: Database,
         clock: Clock,
         config: Config,
         features: Features,
-    ) -> Result<Self> {
+    ) -> Self {
         dueline_store::cryptography();
-        let database = Database::open(database).await?;
 
         let node = Node {
             id: rand::random(),
@@ -110,10 +109,10 @@ impl Engine {
             readers: Readers::new(database.is_shared()),
             organisation_locks: Mutex::default(),
         };
-        Ok(Self {
+        Self {
             database: Arc::new(database),
             node: Arc::new(node),
-        })
+        }
     }
 
     /// Runs use cases that change nothing, on one snapshot.
@@ -289,6 +288,11 @@ impl Node {
     /// Returns the settings as this transaction sees them.
     pub fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
         self.offices.get(tx, tenant)
+    }
+
+    pub fn http_client(&self) -> Result<&reqwest::Client, &reqwest::Error> {
+        let build = || self.config.proxies.client().build();
+        self.http.get_or_init(build).as_ref()
     }
 
     fn organisation_lock(&self, org: Id) -> Arc<AsyncMutex<()>> {

@@ -20,7 +20,6 @@ use dueline_store::office::organisations;
 pub use output::Output;
 use sha2::{Digest, Sha256};
 use tokio_util::sync::CancellationToken;
-pub(crate) use webhook::build_client;
 pub use webhook::{WebhookSecret, replace_webhook_secret, webhook_secret};
 
 use crate::{Context, Engine, Result, runtime::Fence};

@@ -64,7 +64,7 @@ pub(super) async fn post(
     input: &Input,
     log: &Output,
 ) -> Outcome {
-    let client = match engine.node.http.get_or_init(build_client) {
+    let client = match engine.node.http_client() {
         Ok(client) => client,
         Err(error) => return failed(error),
     };
@@ -115,15 +115,6 @@ pub(super) async fn post(
         // The URL is left out of the error, because it may hold a secret.
         Err(error) => failed(&error.without_url()),
     }
-}
-
-/// Builds a client that talks only to the URL's host: it follows no redirect and uses no proxy.
-pub(crate) fn build_client() -> reqwest::Result<reqwest::Client> {
-    reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .no_proxy()
-        .user_agent("Dueline")
-        .build()
 }
 
 /// Returns the value of the header `webhook-signature`.

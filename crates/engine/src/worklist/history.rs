@@ -36,6 +36,11 @@ pub struct HistoryEntry {
     /// The event's fields, which differ from one event to another.
     #[schema(value_type = Object)]
     pub detail: Map<String, Value>,
+    /// In a search of the history, this marks an entry from before there were seals. Its seal shows
+    /// only that it has not changed since the upgrade.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    pub sealed_at_upgrade: bool,
 }
 
 /// What tells a reader of the history which work an entry is about. Only a search's entries about an
@@ -69,6 +74,7 @@ impl From<Entry> for HistoryEntry {
             via: entry.actor.via,
             credential: entry.actor.credential,
             detail: entry.change.detail,
+            sealed_at_upgrade: false,
         }
     }
 }

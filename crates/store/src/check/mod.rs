@@ -3,45 +3,69 @@
 
 pub(crate) mod rules;
 
-use std::collections::BTreeSet;
+mod signatures;
 
 use dueline_domain::{
     Id, Refusal,
     office::{Office, Records, Settings},
     queue::REQUEST_BITS,
-    release::Release,
 };
 use rules::Rule;
+use serde::Serialize;
 
 use crate::{
-    Result, Tx,
+    Error, Result, Tx,
+    history::seal::{self, Head, Verification},
     office::{organisations, settings},
     queue::counters,
-    release::releases,
     tables::TABLES,
     tx::Dialect,
     worklist::items::{self, Lock},
 };
 
 /// The most violations of one rule that are reported.
-const MAX_REPORTED: usize = 10;
+pub(crate) const MAX_REPORTED: usize = 10;
 
 const ITEMS_PER_READ: usize = 1_000;
 
+/// The result of a check.
+#[derive(Debug, Clone, Serialize)]
+pub struct Checked {
+    /// A message for each violation.
+    pub faults: Vec<String>,
+    pub history: Verification,
+}
+
 /// Reads the whole database, and returns a message for each violation that it finds.
 pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
+    Ok(check_with_head(tx, None)?.faults)
+}
+
+/// Does what [`check`] does, and also holds the history against a head that was kept elsewhere.
+pub fn check_with_head(tx: &mut Tx, kept: Option<Head>) -> Result<Checked> {
     tx.disable_timeouts()?;
-    match tx.dialect() {
-        Dialect::Postgres => {
-            // The rules read whole tables, so they need the plans that are otherwise turned off.
-            tx.script("SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on")?;
-        }
-        Dialect::Sqlite => {
-            let damage = damage_in_sqlite_file(tx)?;
-            if !damage.is_empty() {
-                return Ok(damage);
-            }
-        }
+    let damage = damage_in_file(tx)?;
+    if !damage.is_empty() {
+        return Ok(Checked {
+            faults: damage,
+            history: Verification::default(),
+        });
+    }
+
+    let (history, mut faults) = seal::verify(tx, kept)?;
+    match violations(tx) {
+        Ok(violations) => faults.extend(violations),
+        // An entry that was changed may be unreadable too, and the seal has said more about it.
+        Err(error @ Error::Damaged(_)) if !faults.is_empty() => faults.push(error.to_string()),
+        Err(error) => return Err(error),
+    }
+    Ok(Checked { faults, history })
+}
+
+fn violations(tx: &mut Tx) -> Result<Vec<String>> {
+    if tx.dialect() == Dialect::Postgres {
+        // The rules read whole tables, so they need the plans that are otherwise turned off.
+        tx.script("SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on")?;
     }
 
     let mut violations = Vec::new();
@@ -61,14 +85,18 @@ pub fn check(tx: &mut Tx) -> Result<Vec<String>> {
         if let Err(refusal) = check_settings(&settings::all(tx, tenant.id)?) {
             violations.push(format!("the settings are unsound: {refusal}"));
         }
-        violations.extend(wrong_signatures(tx, tenant.id)?);
+        violations.extend(signatures::violations(tx, tenant.id)?);
         read_all_items(tx, tenant.id)?;
     }
     Ok(violations)
 }
 
 /// Runs SQLite's own check of its file, and returns a message for each fault.
-fn damage_in_sqlite_file(tx: &mut Tx) -> Result<Vec<String>> {
+pub fn damage_in_file(tx: &mut Tx) -> Result<Vec<String>> {
+    if tx.dialect() == Dialect::Postgres {
+        return Ok(Vec::new());
+    }
+
     let sql = format!("PRAGMA integrity_check({MAX_REPORTED})");
     let findings: Vec<String> = tx.query(&sql, &[], |row| row.get())?;
     if findings == ["ok"] {
@@ -95,32 +123,6 @@ fn violations_of(tx: &mut Tx, rule: &Rule) -> Result<Vec<String>> {
 fn check_settings(records: &Records) -> Result<(), Refusal> {
     let settings = Settings::from_records(records)?;
     Office::new(settings).check()
-}
-
-/// Returns a message for each release that breaks the four-eyes rule.
-fn wrong_signatures(tx: &mut Tx, org: Id) -> Result<Vec<String>> {
-    let mut violations = Vec::new();
-    releases::for_each(tx, org, |release| {
-        if violations.len() < MAX_REPORTED && !has_independent_signers(&release) {
-            violations.push(format!(
-                "a release was signed by its maker, or twice by one person: {}",
-                release.id
-            ));
-        }
-    })?;
-    Ok(violations)
-}
-
-/// Returns whether each signature is by another person, none of whom made the work.
-fn has_independent_signers(release: &Release) -> bool {
-    let mut people = BTreeSet::from_iter(&release.makers);
-    for signature in &release.signatures {
-        let is_new = people.insert(&signature.by);
-        if !is_new {
-            return false;
-        }
-    }
-    true
 }
 
 /// Reads every live item. That checks its columns, because reading fails on a malformed value.

@@ -67,6 +67,13 @@ pub(crate) const RELEASES: &[Rule] = &[Rule {
           AND NOT EXISTS (SELECT 1 FROM items WHERE items.id = item AND items.finished_at IS NULL)",
 }];
 
+pub(crate) const HISTORY: &[Rule] = &[Rule {
+    violation: "an item and its history name different signers",
+    sql: "SELECT item AS id FROM history WHERE event = 'signed' AND actor <> coalesce(
+              (SELECT coalesce(finished_by, '') FROM items WHERE id = history.item),
+              (SELECT coalesce(finished_by, '') FROM finished_items WHERE id = history.item))",
+}];
+
 pub(crate) const FILES: &[Rule] = &[Rule {
     violation: "a file's pieces don't add up to its size",
     sql: "SELECT id FROM files WHERE sha256 IS NOT NULL

@@ -25,6 +25,14 @@ use crate::{Access, Error, Result, Tx};
 /// How many jobs may wait for one pool of threads. More are refused with [`Error::Overloaded`].
 const MAX_WAITING_JOBS: usize = 4096;
 
+/// What a database is opened for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Nothing in it is created, migrated or written.
+    Read,
+    Write,
+}
+
 /// A job is the work of one transaction, together with the caller who waits for its outcome.
 pub(crate) trait Job: Send {
     fn access(&self) -> Access;

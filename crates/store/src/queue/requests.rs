@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     column::{by_id, fields, params},
+    erasure::copies,
     tx::Row,
 };
 
@@ -74,8 +75,14 @@ pub fn add(
 ) -> Result<()> {
     let mut rows = Vec::with_capacity(new.len());
     for &(id, origin, request) in new {
+        // Only triggers and tasks send with a depth, so a caller's payload is never parsed.
+        let source = match origin.depth {
+            0 => None,
+            _ => copies::source_of_payload(request.payload.as_str()),
+        };
         rows.push(fields![
             id: id,
+            source: source,
             key: request.key.as_ref(),
             requestor: origin.requestor.as_ref(),
             entity: &origin.entity,
@@ -90,9 +97,9 @@ pub fn add(
 
     // The SQLite driver recognises `FROM input WHERE true`, and inserts from values instead.
     let sql = "INSERT INTO requests (id, queue, key, requestor, entity, depth, created_at,
-            not_before, payload, private_to, priority, group_name)
+            not_before, payload, private_to, priority, group_name, source)
         SELECT input.id, $1, input.key, input.requestor, input.entity, input.depth, $2,
-            input.at, input.payload, input.private_to, input.priority, input.name
+            input.at, input.payload, input.private_to, input.priority, input.name, input.source
         FROM input WHERE true";
     tx.execute_each(sql, params![counters.number, now], &rows)?;
     Ok(())

@@ -87,6 +87,14 @@ impl Tx<'_> {
         self.connection.dialect()
     }
 
+    pub(crate) fn has_table(&mut self, table: &str) -> Result<bool> {
+        let sql = match self.dialect() {
+            Dialect::Sqlite => "SELECT count(*) > 0 FROM sqlite_schema WHERE name = $1",
+            Dialect::Postgres => "SELECT to_regclass($1) IS NOT NULL",
+        };
+        self.value(sql, params![table])
+    }
+
     /// Locks something that has no row, by its name, until the transaction ends. The lock is either
     /// `exclusive` or shared. On SQLite this does nothing, as there is only one writer.
     pub(crate) fn lock_name(&mut self, name: &str, exclusive: bool) -> Result<()> {

@@ -7,10 +7,13 @@ use dueline_domain::{Id, Key, worklist::Item};
 use jiff::Timestamp;
 
 use super::{items::Lock, row, words};
+#[allow(deprecated)]
+pub use crate::compat::purge_archive as purge;
 use crate::{
     Result, Tx,
     column::{by_id, params},
     documents::attachments,
+    history::seal,
 };
 
 /// Returns up to `limit` finished items that are still in the live table.
@@ -42,7 +45,14 @@ struct Purged {
 
 /// Deletes up to `limit` archived items that finished before an instant, with their words, data
 /// and history. A case's documents and mails go with its last item. Returns the entity of each.
-pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<Vec<Key>> {
+/// The history records the removal at the time `now`.
+pub fn purge_as_of(
+    tx: &mut Tx,
+    org: Id,
+    now: Timestamp,
+    before: Timestamp,
+    limit: usize,
+) -> Result<Vec<Key>> {
     let sql = "DELETE FROM finished_items WHERE id IN
                (SELECT id FROM finished_items WHERE org = $1 AND finished_at < $2 LIMIT $3)
                RETURNING id, coalesce(case_id, id), entity, words";
@@ -60,9 +70,9 @@ pub fn purge(tx: &mut Tx, org: Id, before: Timestamp, limit: usize) -> Result<Ve
         org,
         purged.iter().map(|item| (item.id, item.words.as_str())),
     )?;
-    for table in ["item_data", "history"] {
-        tx.delete(table, "item", purged.iter().map(|item| item.id))?;
-    }
+    let ids: Vec<Id> = purged.iter().map(|item| item.id).collect();
+    seal::remove_entries_of_items(tx, org, &ids, before, now)?;
+    tx.delete("item_data", "item", ids)?;
 
     let ended = cases_without_items(tx, purged.iter().map(|item| item.case).collect())?;
     attachments::remove_of_cases(tx, &ended, before)?;

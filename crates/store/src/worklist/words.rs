@@ -30,7 +30,7 @@ pub(super) const CUSTOMER_MARK: &str = "!";
 const REBUILD_BATCH: usize = 5_000;
 
 /// Returns the word under which all of a customer's items are indexed.
-pub(super) fn customer_word(customer: &str) -> String {
+pub(crate) fn customer_word(customer: &str) -> String {
     let without_spaces = customer.replace(' ', CUSTOMER_MARK);
     format!("{CUSTOMER_MARK}{without_spaces}")
 }
@@ -70,7 +70,7 @@ pub(super) fn add<'a>(
 }
 
 /// Removes items from the index. Each comes as its id and its [`column_value`].
-pub(super) fn remove<'a>(
+pub(crate) fn remove<'a>(
     tx: &mut Tx,
     org: Id,
     items: impl IntoIterator<Item = (Id, &'a str)>,
@@ -199,7 +199,7 @@ fn index_table(tx: &mut Tx, org: Id, table: &str) -> Result<()> {
 }
 
 /// Indexes items of one table that are not in the index, with their notes.
-pub(super) fn index_items(tx: &mut Tx, org: Id, table: &str, items: &[Item]) -> Result<()> {
+pub(crate) fn index_items(tx: &mut Tx, org: Id, table: &str, items: &[Item]) -> Result<()> {
     let mut notes = notes_by_item(tx, items.iter().map(|item| item.id))?;
     let mut columns = Vec::new();
     for item in items {

@@ -10,7 +10,7 @@ use reqwest::{
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// How long an idle connection is kept. It is shorter than the server's default of 30 seconds, so
+/// How long an idle connection is kept. It is well below the server's default, so
 /// that no request is sent on a connection just as the server closes it.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 

@@ -16,9 +16,10 @@ use std::{net::SocketAddr, path::Path};
 
 use anyhow::ensure;
 use clap::Args;
+use dueline_calendar::Zone;
 use dueline_domain::Key;
 use dueline_engine::{Clock, Config, Engine, access::one_time_password};
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
@@ -215,8 +216,8 @@ async fn create_demo_users(engine: &Engine, password: &str) -> anyhow::Result<Ve
 /// demo is started.
 fn mid_morning_zone(now: Timestamp) -> &'static str {
     for name in ZONES {
-        if let Ok(zone) = TimeZone::get(name)
-            && zone.to_datetime(now).hour() == 10
+        if let Ok(zone) = name.parse::<Zone>()
+            && zone.local(now).hour() == 10
         {
             return name;
         }

@@ -67,7 +67,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let content = html! {
         div.heading {
             h1 dir="auto" { (ui.person(ui.key)) }
-            a.button href="/password" { "Change password" }
+            @if cx.allows_passwords() { a.button href="/password" { "Change password" } }
         }
         div.columns {
             (profile_card(ui))

@@ -3,20 +3,25 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use dueline_domain::office::Role;
+use dueline_engine::Proxies;
 use openidconnect::{
-    AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse,
-    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse, UserInfoClaims,
+    AccessToken, AuthType, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse,
+    PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RequestTokenError, Scope, SubjectIdentifier,
+    TokenResponse, UserInfoClaims,
     core::{
-        CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreJweContentEncryptionAlgorithm,
-        CoreJwsSigningAlgorithm, CoreProviderMetadata,
+        CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim,
+        CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm, CoreProviderMetadata,
+        CoreTokenResponse,
     },
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use url::Url;
+
+use super::claims::Claims;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -25,6 +30,9 @@ pub(crate) struct Provider {
     pub issuer: IssuerUrl,
     pub client_id: String,
     pub client_secret: Option<String>,
+    /// How the secret is sent. Without it, the provider's own list of methods decides.
+    pub client_auth: Option<ClientAuth>,
+    pub proxies: Proxies,
     /// The address on this server to which the provider sends the browser back.
     pub return_to: Url,
     /// The scopes to ask for besides `openid`.
@@ -37,6 +45,28 @@ pub(crate) struct Provider {
     /// admin gave them.
     pub roles: Vec<(Role, String)>,
 }
+
+/// Where the client's secret goes in a request for tokens.
+#[derive(Clone, Copy, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ClientAuth {
+    /// In a header, which is client_secret_basic
+    Basic,
+    /// In the body, which is client_secret_post
+    Post,
+}
+
+/// An error that the provider has put into words itself, and that the person may therefore see.
+#[derive(Debug)]
+pub(super) struct ProviderError(pub String);
+
+impl std::fmt::Display for ProviderError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ProviderError {}
 
 /// The address to send a browser to, with the secrets that its return is checked against.
 pub(super) struct Authorization {
@@ -94,7 +124,7 @@ impl Provider {
         })
     }
 
-    /// Exchanges a code for the user's claims, as a JSON object.
+    /// Exchanges a code for the user's claims.
     ///
     /// Providers differ in whether the ID token or the user-info endpoint has the groups, so this
     /// reads both. Where both have a claim, the ID token's counts.
@@ -103,63 +133,140 @@ impl Provider {
         code: &str,
         verifier: &str,
         nonce: &str,
-    ) -> anyhow::Result<Value> {
+    ) -> anyhow::Result<Claims> {
         let client = self.discover().await?;
-        let tokens = client
+        let tokens = self.exchange(&client, code, verifier).await?;
+        let from_token = self.verified_claims(&client, &tokens, nonce)?;
+
+        let subject = SubjectIdentifier::new(from_token.text("sub").unwrap_or_default());
+        match self
+            .user_info(&client, tokens.access_token(), subject)
+            .await
+        {
+            Ok(mut claims) => {
+                claims.extend(from_token.0);
+                Ok(Claims(claims))
+            }
+            // AD FS refuses its own access tokens there, and has all claims in the ID token.
+            Err(error) if self.has_all_it_needs(&from_token) => {
+                tracing::debug!("the user-info endpoint failed: {error:#}");
+                Ok(from_token)
+            }
+            Err(error) => Err(error.context(
+                "the ID token lacks the user's or the groups' claim, and the user-info endpoint \
+                 failed",
+            )),
+        }
+    }
+
+    async fn exchange(
+        &self,
+        client: &Client,
+        code: &str,
+        verifier: &str,
+    ) -> anyhow::Result<CoreTokenResponse> {
+        let outcome = client
             .exchange_code(AuthorizationCode::new(code.to_owned()))?
             .set_pkce_verifier(PkceCodeVerifier::new(verifier.to_owned()))
-            .request_async(&fetch)
-            .await?;
+            .request_async(&|request| fetch(self.proxies.clone(), request))
+            .await;
+        match outcome {
+            Ok(tokens) => Ok(tokens),
+            Err(RequestTokenError::ServerResponse(error)) => {
+                Err(ProviderError(error.to_string()).into())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
 
+    fn verified_claims(
+        &self,
+        client: &Client,
+        tokens: &CoreTokenResponse,
+        nonce: &str,
+    ) -> anyhow::Result<Claims> {
         // The client's own type of token drops the extra claims, so the token is parsed again.
         let id_token = tokens.id_token().context("it sent no ID token")?;
         let id_token: IdToken = id_token.to_string().parse()?;
-        let nonce = Nonce::new(nonce.to_owned());
-        let token_claims = id_token.claims(&client.id_token_verifier(), &nonce)?;
 
-        let mut claims = Map::new();
-        let access_token = tokens.access_token().clone();
-        let subject = token_claims.subject().clone();
-        // This fails only if the provider has no user-info endpoint.
-        if let Ok(request) = client.user_info(access_token, Some(subject)) {
-            let user_info: UserInfoClaims<ExtraClaims, CoreGenderClaim> =
-                request.request_async(&fetch).await?;
-            claims.extend(to_object(&user_info)?);
-        }
-        claims.extend(to_object(token_claims)?);
-        Ok(claims.into())
+        // Dueline must be among the audiences. It may have company, unless the token says that it
+        // was issued to one of the others.
+        let verifier = client
+            .id_token_verifier()
+            .set_other_audience_verifier_fn(|_| true);
+        let claims = id_token.claims(&verifier, &Nonce::new(nonce.to_owned()))?;
+        let is_for_another = claims
+            .authorized_party()
+            .is_some_and(|party| party.as_str() != self.client_id);
+        ensure!(
+            claims.audiences().len() == 1 || !is_for_another,
+            "the ID token was issued to another client"
+        );
+        Ok(Claims(to_object(claims)?))
     }
 
-    /// Returns the roles that a user's groups give them, or `None` if roles don't come from groups.
-    /// The claim may be one group or a list of them.
-    pub(super) fn roles_of(&self, groups_claim: &Value) -> Option<BTreeSet<Role>> {
-        if self.roles.is_empty() {
-            return None;
-        }
-        let groups = match groups_claim {
-            Value::Array(groups) => groups.as_slice(),
-            single => std::slice::from_ref(single),
+    /// Returns the claims of the user-info endpoint, which are none if the provider lacks one.
+    async fn user_info(
+        &self,
+        client: &Client,
+        token: &AccessToken,
+        subject: SubjectIdentifier,
+    ) -> anyhow::Result<Map<String, Value>> {
+        let Ok(request) = client.user_info(token.clone(), Some(subject)) else {
+            return Ok(Map::new());
         };
+        let claims: UserInfoClaims<ExtraClaims, CoreGenderClaim> = request
+            .request_async(&|request| fetch(self.proxies.clone(), request))
+            .await?;
+        Ok(to_object(&claims)?)
+    }
 
-        let mut roles = BTreeSet::new();
-        for (role, wanted) in &self.roles {
-            if groups.iter().any(|group| group == wanted) {
-                roles.insert(*role);
-            }
-        }
-        Some(roles)
+    fn has_all_it_needs(&self, claims: &Claims) -> bool {
+        let groups = &self.groups_claim;
+        let has_word_on_groups = claims.has(groups) || claims.has_left_out(groups);
+        claims.has(&self.user_claim) && (self.roles.is_empty() || has_word_on_groups)
+    }
+
+    /// Returns the roles that these groups give.
+    pub(super) fn roles_of(&self, groups: &[String]) -> BTreeSet<Role> {
+        let given = self
+            .roles
+            .iter()
+            .filter(|(_, group)| groups.contains(group));
+        given.map(|(role, _)| *role).collect()
     }
 
     /// Reads the provider's endpoints and keys. They are read anew each time, so that the provider
     /// can change its keys whenever it likes.
     async fn discover(&self) -> anyhow::Result<Client> {
-        let metadata = CoreProviderMetadata::discover_async(self.issuer.clone(), &fetch).await?;
+        let http = |request| fetch(self.proxies.clone(), request);
+        let metadata = CoreProviderMetadata::discover_async(self.issuer.clone(), &http).await?;
+
+        let auth_type = match self.client_auth.unwrap_or(offered_auth(&metadata)) {
+            ClientAuth::Basic => AuthType::BasicAuth,
+            ClientAuth::Post => AuthType::RequestBody,
+        };
         let client = CoreClient::from_provider_metadata(
             metadata,
             ClientId::new(self.client_id.clone()),
             self.client_secret.clone().map(ClientSecret::new),
         );
-        Ok(client.set_redirect_uri(RedirectUrl::from_url(self.return_to.clone())))
+        Ok(client
+            .set_auth_type(auth_type)
+            .set_redirect_uri(RedirectUrl::from_url(self.return_to.clone())))
+    }
+}
+
+/// Returns the standard's default, unless the provider lists only the other method.
+fn offered_auth(metadata: &CoreProviderMetadata) -> ClientAuth {
+    let methods = metadata.token_endpoint_auth_methods_supported();
+    let offers = |method| methods.is_some_and(|methods| methods.contains(&method));
+    if offers(CoreClientAuthMethod::ClientSecretPost)
+        && !offers(CoreClientAuthMethod::ClientSecretBasic)
+    {
+        ClientAuth::Post
+    } else {
+        ClientAuth::Basic
     }
 }
 
@@ -167,12 +274,9 @@ fn to_object(claims: &impl Serialize) -> serde_json::Result<Map<String, Value>> 
     serde_json::from_value(json!(claims))
 }
 
-/// Sends a request for `openidconnect`. It follows no redirects, which could lead anywhere.
-async fn fetch(request: HttpRequest) -> reqwest::Result<HttpResponse> {
-    let client = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(TIMEOUT)
-        .build()?;
+/// Sends a request for `openidconnect`.
+async fn fetch(proxies: Proxies, request: HttpRequest) -> reqwest::Result<HttpResponse> {
+    let client = proxies.client().timeout(TIMEOUT).build()?;
     let response = client.execute(request.try_into()?).await?;
 
     let mut converted = HttpResponse::default();

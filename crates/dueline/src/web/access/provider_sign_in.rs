@@ -4,7 +4,7 @@
 //! server keeps nothing in between: the secrets of the attempt are in a cookie, so the browser may
 //! come back to any node.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use axum::{
     Extension,
@@ -13,10 +13,15 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::CookieJar;
-use dueline_domain::{ErrorKind, Refusal};
+use dueline_domain::{ErrorKind, Refusal, alert::clipped, limits::TITLE_CHARS, office::Role};
 use dueline_engine::{Engine, Error, Result};
 
-use super::{limiter::SignInLimiter, provider::Provider, sign_in};
+use super::{
+    claims::Claims,
+    limiter::SignInLimiter,
+    provider::{Provider, ProviderError},
+    sign_in,
+};
 use crate::{
     server::{Options, Origin},
     web::common::{
@@ -114,7 +119,9 @@ async fn sign_in_with_code(
         ));
     }
     let Some(code) = callback.text("code") else {
-        return Err(refused("the identity provider did not let you in"));
+        let words = ["error", "error_description"].map(|name| callback.text(name));
+        let words: Vec<_> = words.into_iter().flatten().collect();
+        return Err(provider_failed(ProviderError(words.join(": ")).into()));
     };
 
     let verifier = attempt.text("verifier").unwrap_or_default();
@@ -124,20 +131,60 @@ async fn sign_in_with_code(
         .await
         .map_err(provider_failed)?;
 
+    let outcome = sign_in_with_claims(engine, provider, &claims).await;
+    if let Err(Error::Refused(refusal)) = &outcome {
+        let subject = claims.text("sub");
+        let cause = &refusal.message;
+        tracing::warn!(
+            subject,
+            cause,
+            "a sign-in through the identity provider was refused"
+        );
+    }
+    outcome
+}
+
+async fn sign_in_with_claims(
+    engine: &Engine,
+    provider: &Provider,
+    claims: &Claims,
+) -> Result<String> {
     let user_claim = &provider.user_claim;
-    let Some(name) = claims[user_claim].as_str() else {
+    let Some(name) = claims.text(user_claim) else {
         return Err(refused(format!(
             "the identity provider sent no {user_claim}"
         )));
     };
-    if user_claim == "email" && claims["email_verified"] == false {
+    if user_claim == "email" && claims.has_unverified_email() {
         return Err(refused(
             "the identity provider has not verified your mail address",
         ));
     }
 
-    let roles = provider.roles_of(&claims[&provider.groups_claim]);
-    engine.sign_in_vouched(name, roles).await
+    let roles = roles_in(provider, claims)?;
+    engine.sign_in_vouched(&name, roles).await
+}
+
+/// Returns the roles that a person's groups give them, or `None` if roles don't come from groups.
+/// If the groups aren't known, the person stays out, and keeps the roles that they have.
+fn roles_in(provider: &Provider, claims: &Claims) -> Result<Option<BTreeSet<Role>>> {
+    if provider.roles.is_empty() {
+        return Ok(None);
+    }
+
+    let groups_claim = &provider.groups_claim;
+    if claims.has_left_out(groups_claim) {
+        return Err(refused(
+            "you are in so many groups that the identity provider left them out; \
+             ask its admin to send only the groups that are assigned to Dueline",
+        ));
+    }
+    if !claims.has(groups_claim) {
+        return Err(refused(format!(
+            "the identity provider sent no {groups_claim}, so you have no role here"
+        )));
+    }
+    Ok(Some(provider.roles_of(&claims.list(groups_claim))))
 }
 
 /// Shows the sign-in page with an error, as if at its own address, so that its forms post there.
@@ -154,9 +201,17 @@ fn refused(message: impl Into<String>) -> Error {
     Refusal::new(ErrorKind::Unauthenticated, "unauthenticated", message).into()
 }
 
-/// Logs the cause, which is not for someone who hasn't signed in.
+/// Logs the cause. Someone who hasn't signed in sees only what the provider itself has said.
 fn provider_failed(error: anyhow::Error) -> Error {
-    tracing::error!("the identity provider failed: {error:#}");
+    let cause = format!("{error:#}");
+    tracing::error!(cause, "the identity provider failed");
+
+    if let Some(ProviderError(words)) = error.downcast_ref() {
+        let words = clipped(words, TITLE_CHARS);
+        return refused(format!(
+            "the identity provider did not let you in ({words})"
+        ));
+    }
     refused(
         "the identity provider can't be reached, or its answer is not valid; \
          the server's log has the cause",

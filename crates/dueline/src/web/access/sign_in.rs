@@ -119,6 +119,13 @@ fn page(sent: &Sent, options: &Options) -> Markup {
             }
         }
         @if !options.demo_users.is_empty() { (demo_user_buttons(sent, options)) }
+        @if options.allows_passwords { (password_form(sent)) }
+    };
+    layout::bare("Sign in", content)
+}
+
+fn password_form(sent: &Sent) -> Markup {
+    html! {
         form.stack method="post" action=(sent.here()) {
             (sent.field("user", "User name").autocomplete("username").required().input())
             (sent.field("password", "Password")
@@ -128,8 +135,7 @@ fn page(sent: &Sent, options: &Options) -> Markup {
                 .input())
             button.primary { "Sign in" }
         }
-    };
-    layout::bare("Sign in", content)
+    }
 }
 
 /// Renders a button for each of the demo's users, which signs in as them with one click.

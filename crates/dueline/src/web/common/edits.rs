@@ -41,10 +41,15 @@ pub fn describe(ui: &Ui, changes: &ItemChanges) -> String {
         changed.push("data".to_owned());
     }
 
-    // An edit that changes nothing is recorded only if it confirms a lowered amount.
+    // An edit shows no difference if it confirms a lowered amount, or its values have been erased.
     if changed.is_empty() {
-        let confirmed = money_or(changes.amount_confirmed.as_ref(), "its amount");
-        return format!("let its signatures go by {confirmed}");
+        return match &changes.amount_confirmed {
+            Some(confirmed) => format!(
+                "let its signatures go by {}",
+                money_or(Some(confirmed), NONE)
+            ),
+            None => "changed its fields".to_owned(),
+        };
     }
     format!("changed its {}", changed.join(", and its "))
 }

@@ -212,6 +212,19 @@ pub fn describe(ui: &Ui, entry: &HistoryEntry) -> String {
         HistoryEvent::Released { .. } => "released it".into(),
         HistoryEvent::Acknowledged { .. } => "acknowledged that it was not released".into(),
         HistoryEvent::OrderChanged { .. } => "changed its order".into(),
+        HistoryEvent::Erased { approval, .. } => match approval {
+            Some(approval) => format!(
+                "erased its personal data, as {} had asked",
+                ui.person(&approval.maker)
+            ),
+            None => "erased its personal data".into(),
+        },
+        HistoryEvent::HistoryPurged {
+            before, entries, ..
+        } => format!(
+            "removed {entries} entries of work that had ended before {}",
+            ui.time_in_sentence(*before)
+        ),
         // These are never recorded on an item, so only the audit page shows them.
         HistoryEvent::SettingChanged { .. }
         | HistoryEvent::AbsenceRecorded { .. }

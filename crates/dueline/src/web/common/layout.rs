@@ -79,6 +79,7 @@ const NOTICES: &[(&str, &str)] = &[
         "The item is completed, and there is nothing more for you to take right now.",
     ),
     ("filter-saved", "Your list will open with this filter."),
+    ("erased", "The personal data is erased."),
     ("handled", "Done."),
     ("saved", "It is saved."),
     ("removed", "It is removed."),

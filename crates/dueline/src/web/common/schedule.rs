@@ -11,6 +11,7 @@ const RUNS_SHOWN: usize = 6;
 pub fn next_runs(ui: &Ui, recurrence: &Recurrence) -> Markup {
     html! {
         p { (recurrence) }
+        @if let Some(warning) = &recurrence.warning { p.message { (warning) } }
         ul.plain {
             @for slot in recurrence.slots_after(ui.now).take(RUNS_SHOWN) {
                 li { (ui.exact(slot)) }

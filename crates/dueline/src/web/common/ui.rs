@@ -260,6 +260,12 @@ pub fn grouped(number: impl ToString) -> String {
     groups.join("\u{202f}")
 }
 
+/// Returns a number with its noun, as in "1 case" and "1,200 cases".
+pub fn counted(number: usize, noun: &str) -> String {
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", grouped(number))
+}
+
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     match letters.next() {

@@ -6,7 +6,7 @@ use dueline_domain::{
     worklist::{Event, HistoryEvent},
 };
 use dueline_engine::{
-    Context, Page, Result,
+    Context, Page, Permission, Result,
     audit::{self, HistoryFilter},
     worklist::HistoryEntry,
 };
@@ -54,12 +54,35 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
     let content = html! {
         div.heading {
             h1 { "Audit" }
-            div.buttons { (downloads(ui, &ui.query)) }
+            div.buttons {
+                @if cx.may(Permission::Erase) { a.button href="/erasure" { "Erase personal data…" } }
+                (downloads(ui, &ui.query))
+            }
         }
         (search_form(ui))
         (results)
+        (seal_note(cx)?)
     };
     Ok(ui.page("Audit", content))
+}
+
+fn seal_note(cx: &mut Context) -> Result<Markup> {
+    if !cx.may(Permission::SeeSeal) {
+        return Ok(html! {});
+    }
+    let seal = audit::seal(cx)?;
+    Ok(html! {
+        @if let Some(head) = seal.head {
+            details.card #seal {
+                summary { "The history's seal" }
+                p { code.secret { (head) } }
+                p {
+                    "Keep this head outside Dueline. With it, " code { "dueline check --seal" }
+                    " can later prove that nobody has changed the history so far."
+                }
+            }
+        }
+    })
 }
 
 fn search_form(ui: &Ui) -> Markup {
@@ -109,7 +132,10 @@ fn entry_table(ui: &Ui, entries: &Page<HistoryEntry>) -> Markup {
 fn entry_row(ui: &Ui, entry: &HistoryEntry) -> Markup {
     html! {
         tr.top {
-            td { (ui.exact(entry.at)) }
+            td {
+                (ui.exact(entry.at))
+                @if entry.sealed_at_upgrade { br; small.muted { "Sealed at an upgrade" } }
+            }
             td { (history::actor(ui, entry)) }
             td.about {
                 @if let Some(item) = entry.item {
@@ -199,12 +225,14 @@ fn subject_of(event: HistoryEvent) -> Option<String> {
         | HistoryEvent::Returned { .. }
         | HistoryEvent::Rejected { .. }
         | HistoryEvent::Released { .. }
+        | HistoryEvent::Erased { .. }
         | HistoryEvent::Acknowledged { .. } => None,
         HistoryEvent::OrderChanged { .. }
         | HistoryEvent::AbsenceRecorded { .. }
         | HistoryEvent::AbsenceRemoved { .. }
         | HistoryEvent::WebhookSecretChanged
         | HistoryEvent::ExecutionChanged { .. }
-        | HistoryEvent::GroupDiscarded { .. } => None,
+        | HistoryEvent::GroupDiscarded { .. }
+        | HistoryEvent::HistoryPurged { .. } => None,
     }
 }

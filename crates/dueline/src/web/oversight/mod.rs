@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod balancing;
 pub mod board;
+pub mod erasure;
 pub mod forecast;
 pub mod handling;
 pub mod learned_takes;

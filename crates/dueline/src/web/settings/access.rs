@@ -153,7 +153,9 @@ fn page(cx: &mut Context, ui: &Ui, secret: Option<&Secret>) -> Result<Markup> {
         @if let Some(secret) = secret { (secret_message(ui, secret)) }
         @if ui.is(&[Role::Admin]) {
             div.columns {
-                section.card { h2 { "Let someone sign in" } (password_form(ui)) }
+                @if cx.allows_passwords() {
+                    section.card { h2 { "Let someone sign in" } (password_form(ui)) }
+                }
                 section.card { h2 { "The secret that signs webhooks" } (webhook_form(ui)) }
             }
             section.card { h2 { "Let a program call the API" } (token_form(ui)) }

@@ -90,6 +90,7 @@ pub(super) fn for_field(record: &str, field: &str) -> Option<&'static str> {
         ("Customer", "mail_from") => "Addresses or domains, like acme.example.",
         ("Kind", "interactive") => "Without it, such items are only kept on record.",
         ("User", "email") => "Their notifications are mailed here.",
+        ("User", "identity") => "What the identity provider calls them, if not their user name.",
         ("User", "roles") => {
             "A clerk works on items, and a lead assigns them. An auditor reads everything, and \
              an admin changes the settings. Service is for an application."

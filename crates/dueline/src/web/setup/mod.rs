@@ -244,8 +244,7 @@ fn zone_names() -> Vec<String> {
         "Pacific/",
     ];
 
-    let all = jiff::tz::db().available().map(|name| name.to_string());
-    let mut names: Vec<_> = all
+    let mut names: Vec<_> = Zone::names()
         .filter(|name| REGIONS.iter().any(|region| name.starts_with(region)))
         .collect();
     names.sort();

@@ -36,6 +36,7 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let why = balancing::why(cx, id)?;
     let entries = worklist::case_history(cx, id, &ui.paging(PAGE_ROWS))?;
     let may_correct = worklist::may_correct(cx, id)?;
+    let may_erase = cx.may(Permission::Erase) && item.phase().is_finished();
 
     let work_forms = html! {
         (work_panel::section(cx, ui, &item)?)
@@ -53,7 +54,7 @@ pub fn page(cx: &mut Context, ui: &Ui, id: Id) -> Result<Markup> {
     let note_form = note_form(cx, ui);
 
     let content = html! {
-        (heading(ui, &item, may_correct))
+        (heading(ui, &item, may_correct, may_erase))
         div.columns {
             div {
                 (stale::changes(ui, &entries.data))
@@ -102,7 +103,7 @@ fn unsent_text(ui: &Ui) -> Markup {
     }
 }
 
-fn heading(ui: &Ui, item: &ItemView, may_correct: bool) -> Markup {
+fn heading(ui: &Ui, item: &ItemView, may_correct: bool, may_erase: bool) -> Markup {
     html! {
         div.heading {
             div #title data-live {
@@ -123,6 +124,7 @@ fn heading(ui: &Ui, item: &ItemView, may_correct: bool) -> Markup {
                         "Correct " kbd { "e" }
                     }
                 }
+                @if may_erase { a.button href={ "/erasure?item=" (item.id) } { "Erase…" } }
                 @if let Some(url) = &item.url { (open_button(url)) }
                 a.button.quiet href="/" data-key="u" { "Back " kbd { "u" } }
             }

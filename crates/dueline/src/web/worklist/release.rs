@@ -163,7 +163,7 @@ fn highest_amount_note(
 }
 
 /// Shows what a second admin is asked to sign. The item's data has `changes` to the settings, or
-/// describes a new `password` or `token`.
+/// describes a new `password` or `token`, or an `erasure`.
 fn proposed_changes(data: &Data, is_to_be_corrected: bool) -> Markup {
     let proposal: Value = serde_json::from_str(data.as_str()).unwrap_or_default();
     let changes: Vec<Difference> =
@@ -180,10 +180,24 @@ fn proposed_changes(data: &Data, is_to_be_corrected: bool) -> Markup {
                 p { a.button href=(settings::path(&change.address)) { "Correct or withdraw it" } }
             }
         }
+        @if let Some(erasure) = proposal.get("erasure") { (proposed_erasure(erasure)) }
         dl.facts {
             @for (name, value) in credential_fields {
                 (fact(&capitalised(&name.replace('_', " ")), json_value(value)))
             }
+        }
+    }
+}
+
+fn proposed_erasure(erasure: &Value) -> Markup {
+    let cases: Vec<Id> = serde_json::from_value(erasure["cases"].clone()).unwrap_or_default();
+    html! {
+        p { "Signing erases the texts, notes, mail and documents of these cases for good." }
+        dl.facts {
+            @if let Some(customer) = erasure["customer"].as_str() { dt { "Customer" } dd { bdi { (customer) } } }
+            @if let Some(reason) = erasure["reason"].as_str() { dt { "Why" } dd { bdi { (reason) } } }
+            dt { "Items" }
+            dd { @for case in cases { a href={ "/items/" (case) } { (case) } " " } }
         }
     }
 }

@@ -4,8 +4,7 @@ use std::{fs, path::Path, process::Command};
 
 use serde_json::{Map, Value, json};
 
-use super::run_on;
-use crate::support::{FORMATS, Site, TestDatabase, assert_has};
+use crate::support::{FORMATS, Site, TestDatabase, assert_has, at, column, run_on};
 
 fn stored_formats() -> Vec<String> {
     fs::read_dir(FORMATS)
@@ -49,6 +48,76 @@ fn a_database_of_each_stored_format_opens_whole() {
         let signed = site.sign("lead-2", &json!({ "id": "1" })).ok();
         assert_has!(signed["release"], { "state": "released" });
     }
+}
+
+#[test]
+fn the_items_of_format_4_get_notes_waits_documents_steps_and_notifications() {
+    let site = Site::on(TestDatabase::in_format("4"), |_, _| {});
+    let lead = site.user("lead-1");
+    let old = json!({ "id": "1" });
+    let action = json!({ "fields": { "port": { "type": "text" } }, "outcomes": { "on": { "next": "enquiry" } } });
+    site.user("admin").put("/actions/examine", action).is(201);
+    let change = json!({ "action": "examine", "fields": { "port": "Santos" } });
+    site.user("gateway").patch("/items/1", change).ok();
+
+    lead.post("/items/1/notes", json!({ "text": "Zebra" }))
+        .is(201);
+    lead.attach("/items/1/attachments", "letter.txt", "Dear")
+        .is(201);
+    assert_eq!(column(&lead.get("/search?text=zebra").ok(), "id"), ["1"]);
+
+    lead.post("/items/1/assign", json!({ "assignee": "clerk-1" }))
+        .ok();
+    lead.post("/items/1/wait", json!({ "reason": "Customer" }))
+        .ok();
+    lead.call("/items/1/resume").ok();
+    let told = site.user("clerk-1").get("/notifications").ok();
+    assert_eq!(column(&told, "topic"), ["wait-ended", "handed"]);
+
+    site.work("clerk-1", &old, json!({ "outcome": "on" }));
+    let next_step = lead.get("/items?action=enquiry").ok()["data"][0].take();
+    assert_has!(next_step, { "case": "1", "fields": { "port": "Santos" } });
+    assert_eq!(lead.get(&at(&next_step, "/attachments/1")).text, "Dear");
+}
+
+#[test]
+fn the_office_of_format_4_gets_mail_imports_the_feed_groups_and_the_plan() {
+    let site = Site::on(TestDatabase::in_format("4"), |_, _| {});
+    let admin = site.user("admin");
+
+    admin
+        .put("/mailboxes/desk", json!({ "entity": "hamburg" }))
+        .is(201);
+    admin
+        .upload("/mailboxes/desk/messages", "Subject: By mail\n\nHello")
+        .is(201);
+    admin
+        .upload("/imports/items", "Task,Ref\nImported,R-1")
+        .is(201);
+    site.finish_imports();
+    let events = admin.get("/events").ok();
+    let titles: Vec<_> = events["data"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|event| &event["data"]["title"])
+        .collect();
+    assert_eq!(titles, ["By mail", "Imported"]);
+
+    // A request with a priority passes the one that was queued before the upgrade.
+    let urgent = json!({ "payload": "urgent", "priority": 1, "group": "acme" });
+    admin.post("/queues/x/requests", urgent).is(201);
+    let taken = admin.post("/queues/x/checkout", json!({ "max": 1 })).ok();
+    assert_eq!(column(&taken["requests"], "payload"), ["urgent"]);
+
+    site.balance();
+    assert_has!(admin.get("/board").ok(), { "stuck": [] });
+    assert!(
+        !admin.get("/plan?weeks=1").ok()["days"]
+            .as_array()
+            .unwrap()
+            .is_empty()
+    );
 }
 
 #[test]
@@ -109,12 +178,25 @@ fn dump(program: &str, arguments: &[&str]) -> String {
     sql
 }
 
+/// Adds an item whose note has been erased, so that a stored format has each state of a seal's text.
+fn add_erased_item(site: &Site) {
+    let item = site.item("To erase", json!({}));
+    let admin = site.user("admin");
+    admin
+        .post(&at(&item, "/notes"), json!({ "text": "Personal" }))
+        .is(201);
+    site.work("clerk-1", &item, json!({}));
+    admin.post("/erasures", json!({ "item": item["id"] })).ok();
+    site.seal();
+}
+
 /// Stores the current format, unless that has been done. On SQLite it fails if the format is not
 /// stored yet. Run it with `.ci/postgres cargo test --test suite -- --ignored stores`.
 #[test]
 #[ignore = "needs PostgreSQL, pg_dump and sqlite3"]
 fn stores_the_current_format() {
     let site = Site::busy();
+    add_erased_item(&site);
     let sql = "SELECT '' || max(version) FROM dueline_migrations";
     let format = site.database.query(sql).remove(0);
     let folder = Path::new(FORMATS).join(format);

@@ -17,6 +17,7 @@ impl Site {
 
         site.balance();
         site.runtime.block_on(site.engine.step_census()).unwrap();
+        site.seal();
         site
     }
 

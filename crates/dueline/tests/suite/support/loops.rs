@@ -40,6 +40,10 @@ impl Site {
             .unwrap();
     }
 
+    pub fn seal(&self) {
+        self.runtime.block_on(self.engine.step_seal()).unwrap();
+    }
+
     pub fn step_forecaster(&self) {
         self.runtime
             .block_on(self.engine.step_forecaster())

@@ -26,7 +26,7 @@ pub use page_routes::page_routes;
 pub use peers::{
     MailServer, Process, Receiver, eventually, free_port, is_alive, script, wait_until,
 };
-pub use process::{Installation, Server};
+pub use process::{Installation, Server, run_on};
 use serde_json::Value;
 pub use site::Site;
 pub use source::{SourceFile, read_sources};

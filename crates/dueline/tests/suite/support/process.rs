@@ -65,7 +65,17 @@ impl Installation {
 
     /// Runs a command. Returns what it printed, or its error output if it failed.
     pub fn run(&self, arguments: &[&str]) -> Result<String, String> {
-        let output = self.command(arguments).output().unwrap();
+        self.run_with(&[], arguments)
+    }
+
+    /// Does what [`Self::run`] does, with further variables in the environment.
+    pub fn run_with(
+        &self,
+        variables: &[(&str, &str)],
+        arguments: &[&str],
+    ) -> Result<String, String> {
+        let mut command = self.command(arguments);
+        let output = command.envs(variables.iter().copied()).output().unwrap();
         if output.status.success() {
             Ok(trimmed_text(output.stdout))
         } else {
@@ -138,4 +148,10 @@ impl Drop for Server {
 
 fn trimmed_text(bytes: Vec<u8>) -> String {
     String::from_utf8(bytes).unwrap().trim_end().to_owned()
+}
+
+/// Runs a command of the binary on a database.
+pub fn run_on(database: &TestDatabase, arguments: &[&str]) -> Result<String, String> {
+    let arguments = [arguments, &["--database", &database.location]].concat();
+    Installation::without_database().run(&arguments)
 }

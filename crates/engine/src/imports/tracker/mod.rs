@@ -136,6 +136,9 @@ impl Engine {
         self.balance(caller).await?;
 
         let mut passwords = Vec::new();
+        if !self.node.config.allows_passwords {
+            return Ok(AdoptedTracker { import, passwords });
+        }
         for clerk in preview
             .clerks
             .into_iter()

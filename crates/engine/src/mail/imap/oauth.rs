@@ -5,7 +5,7 @@ use dueline_domain::{alert::clipped, limits::LABEL_CHARS, mail::OAuth};
 use serde::Deserialize;
 
 use super::Failure;
-use crate::{Engine, step::build_client};
+use crate::Engine;
 
 /// The most of a token server's response that is read.
 const MAX_RESPONSE_BYTES: usize = 64 << 10;
@@ -17,8 +17,7 @@ struct TokenResponse {
 }
 
 pub(super) async fn token(engine: &Engine, oauth: &OAuth, secret: &str) -> Result<String, Failure> {
-    let client = engine.node.http.get_or_init(build_client);
-    let client = client.as_ref().map_err(ToString::to_string)?;
+    let client = engine.node.http_client().map_err(ToString::to_string)?;
 
     let form = [
         ("grant_type", "client_credentials"),

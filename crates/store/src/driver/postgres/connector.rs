@@ -1,30 +1,25 @@
-//! Opens connections to PostgreSQL: it reads the URL, and sets up TLS and the session's settings.
+//! Opens connections to PostgreSQL: it picks the server that takes writes, and sets up the session.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
 
-use postgres::{
-    Client, Config, NoTls,
-    config::{SslMode, TargetSessionAttrs},
-};
-use rustls::{
-    ClientConfig, RootCertStore,
-    crypto::CryptoProvider,
-    pki_types::{CertificateDer, pem::PemObject},
-};
+use postgres::{Client, config::TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::{Error, Result};
-
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// A connection is given up once its other end has not responded for this long.
-const DEAD_PEER_TIMEOUT: Duration = Duration::from_secs(10);
+use super::{
+    parameters::Parameters,
+    server::Server,
+    tls::{self, Mode},
+};
+use crate::{Error, Result, driver::Purpose};
 
 /// The settings of each new connection.
 ///
 /// Every statement is written for an index, and a table here can grow a thousandfold between two
 /// runs of `ANALYZE`. So the planner is kept on the indexes whatever its statistics say, as
-/// SQLite's is. The last setting is the server's side of [`DEAD_PEER_TIMEOUT`].
+/// SQLite's is. The last setting makes the server give up a node that no longer responds.
 const SESSION_SETTINGS: &str = "
     SET enable_seqscan = off;
     SET enable_bitmapscan = off;
@@ -38,50 +33,49 @@ const SESSION_SETTINGS: &str = "
 /// A connector holds all that is needed to open another connection to one database.
 #[derive(Clone)]
 pub(super) struct Connector {
-    config: Config,
-    /// This is `None` if connections are not encrypted.
+    parameters: Arc<Parameters>,
+    servers: Vec<Server>,
+    mode: Mode,
+    /// This is `None` if connections are never encrypted.
     tls: Option<MakeRustlsConnect>,
+    purpose: Purpose,
     /// The schema that has Dueline's tables. Without one, the role's `search_path` decides.
     schema: Option<String>,
+    /// Counts the times that the server was found to take no more writes. The connections of an
+    /// earlier generation are closed.
+    generation: Arc<AtomicU64>,
 }
 
 impl Connector {
-    /// Reads a `postgres://` URL. If it names several hosts, the one that accepts writes is used.
-    pub fn new(url: &str) -> Result<Self> {
-        let (plain_url, options) = split_off_own_options(url);
-        let tls = options.tls.connector()?;
-        if let Some(schema) = &options.schema {
+    pub fn new(connection_string: &str, purpose: Purpose) -> Result<Self> {
+        let parameters = Parameters::gather(connection_string)?;
+        let mode = Mode::of(&parameters)?;
+
+        let schema = parameters.get("schema").map(str::to_owned);
+        if let Some(schema) = &schema {
             check_schema_name(schema)?;
         }
-        let ssl_mode = if tls.is_some() {
-            SslMode::Require
-        } else {
-            SslMode::Disable
-        };
-
-        let mut config: Config = plain_url.parse()?;
-        config
-            .application_name("dueline")
-            .target_session_attrs(TargetSessionAttrs::ReadWrite)
-            .ssl_mode(ssl_mode)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .tcp_user_timeout(DEAD_PEER_TIMEOUT)
-            .keepalives_idle(DEAD_PEER_TIMEOUT / 2)
-            .keepalives_interval(DEAD_PEER_TIMEOUT / 10);
 
         Ok(Self {
-            config,
-            tls,
-            schema: options.schema,
+            servers: Server::all_of(&parameters)?,
+            tls: tls::connector(&parameters, mode)?,
+            parameters: Arc::new(parameters),
+            mode,
+            purpose,
+            schema,
+            generation: Arc::default(),
         })
     }
 
-    /// Opens a new connection.
+    /// Opens a new connection to the server that takes writes. If it is only for reading, a standby
+    /// or a read-only role will do too.
     pub fn client(&self) -> Result<Client> {
-        let mut client = match &self.tls {
-            Some(tls) => self.config.connect(tls.clone())?,
-            None => self.config.connect(NoTls)?,
-        };
+        let mut outcome = self.connect_to_first(TargetSessionAttrs::ReadWrite);
+        if outcome.is_err() && self.purpose == Purpose::Read {
+            outcome = self.connect_to_first(TargetSessionAttrs::Any);
+        }
+
+        let mut client = outcome?;
         client.batch_execute(SESSION_SETTINGS)?;
         if let Some(schema) = &self.schema {
             client.batch_execute(&format!("SET search_path = \"{schema}\""))?;
@@ -89,7 +83,27 @@ impl Connector {
         Ok(client)
     }
 
-    /// Creates the schema that the URL names, if it isn't there. `IF NOT EXISTS` alone would need
+    fn connect_to_first(&self, wanted: TargetSessionAttrs) -> Result<Client> {
+        let mut last_error = Error::Failed("no server is named".into());
+        for server in &self.servers {
+            match server.connect(&self.parameters, self.mode, self.tls.as_ref(), wanted) {
+                Ok(client) => return Ok(client),
+                Err(error) => last_error = error,
+            }
+        }
+        Err(last_error)
+    }
+
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Relaxed)
+    }
+
+    /// Has all the connections that are open now replaced before they are used again.
+    pub fn begin_new_generation(&self) {
+        self.generation.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Creates the schema that the connection string names, if it isn't there. `IF NOT EXISTS` alone would need
     /// the right to create one even then.
     pub fn create_schema(&self, client: &mut Client) -> Result<()> {
         let Some(schema) = &self.schema else {
@@ -115,102 +129,4 @@ fn check_schema_name(name: &str) -> Result<()> {
     }
     let message = format!("schema is {name:?}; use up to 63 small letters, digits and underscores");
     Err(Error::Failed(message))
-}
-
-/// The options of a URL that the client library doesn't know.
-#[derive(Default)]
-struct OwnOptions {
-    tls: TlsOptions,
-    schema: Option<String>,
-}
-
-/// The TLS options of a URL. They are read here, because the client library knows neither
-/// `sslmode=verify-full` nor `sslrootcert`.
-#[derive(Default)]
-struct TlsOptions {
-    /// The value of `sslmode`.
-    mode: Option<String>,
-    /// The value of `sslrootcert`: the path of a PEM file, or `system`.
-    root_certificates: Option<String>,
-}
-
-/// Returns the URL without Dueline's own options, and those options.
-fn split_off_own_options(url: &str) -> (String, OwnOptions) {
-    let (address, query) = url.split_once('?').unwrap_or((url, ""));
-
-    let mut own = OwnOptions::default();
-    let mut other_options = Vec::new();
-    for option in query.split('&') {
-        if option.starts_with("sslmode=") {
-            own.tls.mode = decoded_value(option);
-        } else if option.starts_with("sslrootcert=") {
-            own.tls.root_certificates = decoded_value(option);
-        } else if option.starts_with("schema=") {
-            own.schema = decoded_value(option);
-        } else {
-            other_options.push(option);
-        }
-    }
-
-    (format!("{address}?{}", other_options.join("&")), own)
-}
-
-/// Returns the value of a `name=value` pair, with its percent-encoding undone.
-fn decoded_value(option: &str) -> Option<String> {
-    let (_, value) = form_urlencoded::parse(option.as_bytes()).next()?;
-    Some(value.into_owned())
-}
-
-impl TlsOptions {
-    /// Returns `None` if the options ask for no TLS. With TLS, the server's certificate and name
-    /// are always checked, so `require` means the same as `verify-full`.
-    fn connector(&self) -> Result<Option<MakeRustlsConnect>> {
-        let uses_tls = match self.mode.as_deref() {
-            None => self.root_certificates.is_some(),
-            Some("disable") => false,
-            Some("require" | "verify-full") => true,
-            Some(mode) => {
-                let message = format!("sslmode is {mode}; use verify-full or disable");
-                return Err(Error::Failed(message));
-            }
-        };
-        if !uses_tls {
-            return Ok(None);
-        }
-
-        let config = ClientConfig::builder_with_provider(cryptography())
-            .with_safe_default_protocol_versions()
-            .map_err(|error| Error::Failed(error.to_string()))?
-            .with_root_certificates(self.trusted_roots()?)
-            .with_no_client_auth();
-        Ok(Some(MakeRustlsConnect::new(config)))
-    }
-
-    /// Loads the certificate authorities from the named file, or else from the operating system.
-    fn trusted_roots(&self) -> Result<RootCertStore> {
-        let certificates = match self.root_certificates.as_deref() {
-            None | Some("system") => rustls_native_certs::load_native_certs().certs,
-            Some(file) => CertificateDer::pem_file_iter(file)
-                .and_then(Iterator::collect)
-                .map_err(|error| {
-                    Error::Failed(format!("sslrootcert {file} can't be read: {error}"))
-                })?,
-        };
-
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates);
-        Ok(roots)
-    }
-}
-
-/// Returns the cryptography provider that all of Dueline's TLS uses. The first call also installs
-/// it as the default of the process, for the libraries that ask rustls for one.
-#[expect(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but builds with a plain C compiler in seconds"
-)]
-pub fn cryptography() -> Arc<CryptoProvider> {
-    // This fails only if a default is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Arc::new(rustls::crypto::ring::default_provider())
 }

@@ -8,7 +8,7 @@ use std::{thread, time::Duration};
 use postgres::fallible_iterator::FallibleIterator;
 use tokio::sync::mpsc::Sender;
 
-use super::connector::{CONNECT_TIMEOUT, Connector};
+use super::{connector::Connector, server::CONNECT_TIMEOUT};
 use crate::Result;
 
 /// After this long without an announcement, the listener checks that its connection still works.
@@ -27,10 +27,11 @@ pub(super) fn run(connector: &Connector, sender: &Sender<String>) {
 }
 
 fn connect_and_forward(connector: &Connector, sender: &Sender<String>) -> Result<()> {
+    let generation = connector.generation();
     let mut client = connector.client()?;
     client.batch_execute("LISTEN dueline")?;
 
-    while !sender.is_closed() {
+    while !sender.is_closed() && connector.generation() == generation {
         let notification = client.notifications().timeout_iter(CHECK_INTERVAL).next()?;
         match notification {
             Some(notification) => {

@@ -3,18 +3,24 @@
 //! Writers run side by side, here and on other nodes. When PostgreSQL aborts a transaction to break
 //! a deadlock, the driver runs its job again.
 
-pub(crate) mod connector;
+pub(crate) mod parameters;
+pub(crate) mod tls;
 
+mod connection_string;
+mod connector;
 mod listener;
+mod password_file;
+mod server;
 mod session;
 
 use std::{panic, thread};
 
-use connector::{CONNECT_TIMEOUT, Connector};
+use connector::Connector;
+use server::CONNECT_TIMEOUT;
 use session::Session;
 use tokio::sync::mpsc;
 
-use super::{Connection, Job, JobQueue, ThreadPool};
+use super::{Connection, Job, JobQueue, Purpose, ThreadPool};
 use crate::{Access, Error, Result, Tx};
 
 /// The most connections in the pool, and the number of threads.
@@ -23,8 +29,14 @@ const POOL_SIZE: u32 = 12;
 /// How often a job is run before it fails with [`Error::Collision`].
 const MAX_ATTEMPTS: usize = 5;
 
-type Pool = r2d2::Pool<Connector>;
 type PooledSession = r2d2::PooledConnection<Connector>;
+
+/// The connections that the threads share.
+#[derive(Clone)]
+struct Pool {
+    sessions: r2d2::Pool<Connector>,
+    connector: Connector,
+}
 
 /// An open PostgreSQL database.
 pub(crate) struct Postgres {
@@ -33,17 +45,21 @@ pub(crate) struct Postgres {
 }
 
 impl Postgres {
-    /// Checks that the database at a `postgres://` URL can be reached, and starts the threads.
-    pub fn open(url: &str) -> Result<Self> {
-        let connector = Connector::new(url)?;
-        prepare_database(&connector)?;
+    /// Checks that the database can be reached, and starts the threads.
+    pub fn open(connection_string: &str, purpose: Purpose) -> Result<Self> {
+        let connector = Connector::new(connection_string, purpose)?;
+        prepare_database(&connector, purpose)?;
 
-        let pool = Pool::builder()
+        let sessions = r2d2::Pool::builder()
             .max_size(POOL_SIZE)
             .min_idle(Some(1))
             .test_on_check_out(false)
             .connection_timeout(CONNECT_TIMEOUT)
             .build_unchecked(connector.clone());
+        let pool = Pool {
+            sessions,
+            connector: connector.clone(),
+        };
         let pool_handles = vec![pool; POOL_SIZE as usize];
         let threads = ThreadPool::spawn("postgres", pool_handles, serve)?;
 
@@ -63,10 +79,18 @@ impl Postgres {
 }
 
 /// Connects once, so that a wrong address or password is reported at once, and creates the schema.
-fn prepare_database(connector: &Connector) -> Result<()> {
+fn prepare_database(connector: &Connector, purpose: Purpose) -> Result<()> {
+    let prepare = || {
+        let mut client = connector.client()?;
+        match purpose {
+            Purpose::Read => Ok(()),
+            Purpose::Write => connector.create_schema(&mut client),
+        }
+    };
+
     // The client blocks, and can be neither used nor dropped on a thread that runs async tasks.
     thread::scope(|scope| {
-        let attempt = scope.spawn(|| connector.create_schema(&mut connector.client()?));
+        let attempt = scope.spawn(prepare);
         attempt
             .join()
             .unwrap_or_else(|cause| panic::resume_unwind(cause))
@@ -106,7 +130,14 @@ fn run_with_retries(pool: &Pool, job: &mut dyn Job) -> Outcome {
             Err(error) => return Outcome::CouldNotBegin(error),
         };
 
-        match run_and_commit(&mut session, job) {
+        let outcome = run_and_commit(&mut session, job);
+
+        // After a failover, all the pool's connections may lead to what is now a standby.
+        if matches!(outcome, Err(Error::Unavailable(_))) && session.is_read_only() {
+            pool.connector.begin_new_generation();
+        }
+
+        match outcome {
             Err(Error::Collision) => continue,
             outcome => return Outcome::Ran(outcome),
         }
@@ -122,8 +153,13 @@ fn begin(pool: &Pool, access: Access) -> Result<PooledSession> {
     let mut broken_connections = 0;
     loop {
         let mut session = pool
+            .sessions
             .get()
             .map_err(|error| Error::Unavailable(error.to_string()))?;
+        if session.generation != pool.connector.generation() {
+            continue;
+        }
+
         let Err(error) = session.script(begin_sql(access)) else {
             return Ok(session);
         };
@@ -176,7 +212,8 @@ impl r2d2::ManageConnection for Connector {
     type Error = Error;
 
     fn connect(&self) -> Result<Session> {
-        Ok(Session::new(self.client()?))
+        let generation = self.generation();
+        Ok(Session::new(self.client()?, generation))
     }
 
     fn is_valid(&self, session: &mut Session) -> Result<()> {
@@ -184,6 +221,6 @@ impl r2d2::ManageConnection for Connector {
     }
 
     fn has_broken(&self, session: &mut Session) -> bool {
-        session.client.is_closed()
+        session.client.is_closed() || session.generation != self.generation()
     }
 }

@@ -21,16 +21,25 @@ const MAX_CACHED_STATEMENTS: usize = 512;
 /// A session is one connection, with the statements that have been prepared on it.
 pub(super) struct Session {
     pub client: Client,
+    /// The connector's generation when the connection was opened.
+    pub generation: u64,
     /// The prepared statements, by their translated SQL.
     cache: HashMap<String, postgres::Statement>,
 }
 
 impl Session {
-    pub fn new(client: Client) -> Self {
+    pub fn new(client: Client, generation: u64) -> Self {
         Self {
             client,
+            generation,
             cache: HashMap::new(),
         }
+    }
+
+    /// Returns whether the server takes no writes, as after a failover.
+    pub fn is_read_only(&mut self) -> bool {
+        let row = self.client.query_one("SHOW transaction_read_only", &[]);
+        row.is_ok_and(|row| row.get::<_, &str>(0) == "on")
     }
 
     /// Sends a statement to the server, and returns the rows of its result as they arrive.

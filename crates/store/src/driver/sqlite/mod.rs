@@ -3,6 +3,8 @@
 //! SQLite allows one writer at a time, so all writes go to one thread: see [`writer`]. The file is
 //! in write-ahead log (WAL) mode, which lets a few other threads read at the same time.
 
+pub(crate) mod single;
+
 mod connection;
 mod long_reads;
 mod writer;

@@ -16,6 +16,7 @@ INSERT INTO dueline_migrations VALUES(12);
 INSERT INTO dueline_migrations VALUES(13);
 INSERT INTO dueline_migrations VALUES(14);
 INSERT INTO dueline_migrations VALUES(15);
+INSERT INTO dueline_migrations VALUES(16);
 CREATE TABLE organisations (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -28,7 +29,7 @@ CREATE TABLE organisations (
     -- Signs what http steps post. It is needed in the clear for that.
     webhook_secret BLOB NOT NULL
 , sweep_scope TEXT, earlier_stamp BIGINT, changed_collection TEXT, changed_key TEXT);
-INSERT INTO organisations VALUES(1,'harbour',-8985841109093790752,NULL,'hamburg',X'6c06cc2ee7a5fde1bb25b18fc251838d25fe3dff65b041742495663d798b5235',NULL,NULL,NULL,NULL);
+INSERT INTO organisations VALUES(1,'harbour',8206942680105758376,NULL,'hamburg',X'1861b715142f7fc3c5ab6ec2977420f907a4fe90ad13cfca6943537b563eb96c',NULL,NULL,NULL,NULL);
 CREATE TABLE settings (
     org BIGINT NOT NULL REFERENCES organisations (id),
     collection TEXT NOT NULL,
@@ -166,10 +167,10 @@ CREATE TABLE credentials (
     expires_at BIGINT,
     revoked_at BIGINT
 );
-INSERT INTO credentials VALUES(1,1,'admin','token',X'aadf11149a455d5c561b81ade8fa05c52ab644c0324338a091774be24e6a15cb',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(2,1,'gateway','token',X'ac66036b4afa2eafc27c8717d2a2c7e43043ff0b303076bfeb86b439a5e3a93a',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'e2f120d58719d123b168644332a11aa8e05c4b31e918e0ee6cec3a63235dc603',NULL,'[]',NULL,1801472400000,NULL,NULL);
-INSERT INTO credentials VALUES(4,1,'lead-1','token',X'61b5330bd01cebba191334250a89d1a783ebde4b6bcef2f766a587002f862041',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(1,1,'admin','token',X'4e072a3d61ecc14b0c84ffca740420b9cdbdb7ea7f4d42a8e76b7ea33876cd8e',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(2,1,'gateway','token',X'a2ecaa6adaea08bfcb608112f79a6e5e8a241de2e9c4355a3b6a35060c19c3f8',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(3,1,'clerk-1','token',X'9dc5ece5925f66b984932854cc904faae0a10bdd45957795727b38c6348cbf29',NULL,'[]',NULL,1801472400000,NULL,NULL);
+INSERT INTO credentials VALUES(4,1,'lead-1','token',X'bb932ee0aca1ed793f03e9380fac29b413bfabbc2fa05278c760ccb9f45f7c73',NULL,'[]',NULL,1801472400000,NULL,NULL);
 CREATE TABLE idempotency_keys (
     account TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -189,7 +190,7 @@ CREATE TABLE absences (
 );
 INSERT INTO absences VALUES(1,1,'clerk-2','2027-03-01','2027-03-05',1804291200000,'clerk-1');
 CREATE TABLE item_ids (last BIGINT NOT NULL);
-INSERT INTO item_ids VALUES(6);
+INSERT INTO item_ids VALUES(7);
 CREATE TABLE items (
     id INTEGER PRIMARY KEY,
     org BIGINT NOT NULL,
@@ -265,6 +266,7 @@ INSERT INTO items VALUES(1,1,'hamburg',3,NULL,X'ffffffff81a37a6c1280ffffffffffff
 INSERT INTO items VALUES(4,1,'hamburg',2,1,X'0000fffffffffffffc6c78fe81a37a6c128081a3701f5a80000000000004','hamburg/credit-open//A:>250000','user/lead-2',1,0,'green',1801580400000,'open',0,'automatic','lead-2',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,1,'{"signer":{"level":"A"},"later":[],"makers":["clerk-1"],"completed_by":"clerk-1","signed":["lead-1"]}',' clerk-1  lead-1 ',0,0,'Z','10m','600000.00',NULL,1801645200000,1801644600000,'release','Credit',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'credit-open','600000.00','EUR',NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' credit',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,2,NULL,'06:600000');
 INSERT INTO items VALUES(5,1,'hamburg',1,NULL,X'ffffffff81aa391efc00ffffffffffffffff81a3701f5a80000000000005',NULL,NULL,0,0,'green',1830499200000,'scheduled',0,'creation',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,1830499200000,1830614400000,1830613500000,'diary','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,'2028-01-03',NULL,NULL,NULL,' confidential',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL);
 INSERT INTO items VALUES(6,1,'hamburg',2,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000006','hamburg///','user/lead-1',1,0,'green',1801580400000,'open',0,'automatic','lead-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','confidential',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'mail','ann@acme.example',NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,'Hello',' @ acme ann confidential example hello mail',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL);
+INSERT INTO items VALUES(7,1,'hamburg',4,NULL,X'ffffffff81a37a6c1280ffffffffffffffff81a3701f5a80000000000007',NULL,NULL,0,0,'green',NULL,'done',0,'creation','clerk-1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,1801472400000,1801472400000,'clerk-1',NULL,NULL,NULL,NULL,0,0,'Z','15m',NULL,NULL,1801645200000,1801644300000,'incoming','(erased)',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL,NULL,' erased',3,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL);
 CREATE TABLE finished_items(
   id INT,
   org INT,
@@ -349,6 +351,7 @@ INSERT INTO item_words VALUES(1,'confidential',6);
 INSERT INTO item_words VALUES(1,'credit',2);
 INSERT INTO item_words VALUES(1,'credit',3);
 INSERT INTO item_words VALUES(1,'credit',4);
+INSERT INTO item_words VALUES(1,'erased',7);
 INSERT INTO item_words VALUES(1,'example',6);
 INSERT INTO item_words VALUES(1,'hello',6);
 INSERT INTO item_words VALUES(1,'mail',6);
@@ -472,6 +475,11 @@ INSERT INTO history VALUES(60,1,'hamburg',NULL,1801472400000,'job-started','admi
 INSERT INTO history VALUES(61,1,'hamburg',1,1801472400000,'dealt',NULL,NULL,NULL,'{"cause":"unassigned","assignee":"clerk-1","free_seconds":25200,"runner_up":"lead-1","runner_up_free_seconds":25200}');
 INSERT INTO history VALUES(62,1,'hamburg',4,1801472400000,'dealt',NULL,NULL,NULL,'{"cause":"unassigned","assignee":"lead-2","free_seconds":25200}');
 INSERT INTO history VALUES(63,1,'hamburg',6,1801472400000,'dealt',NULL,NULL,NULL,'{"cause":"unassigned","assignee":"lead-1","free_seconds":25200,"runner_up":"x","runner_up_free_seconds":25200}');
+INSERT INTO history VALUES(64,1,'hamburg',7,1801472400000,'created','gateway',NULL,2,NULL);
+INSERT INTO history VALUES(65,1,'hamburg',7,1801472400000,'noted','admin',NULL,1,'{"note":"(erased)"}');
+INSERT INTO history VALUES(66,1,'hamburg',7,1801472400000,'claimed','clerk-1',NULL,3,NULL);
+INSERT INTO history VALUES(67,1,'hamburg',7,1801472400000,'completed','clerk-1',NULL,3,NULL);
+INSERT INTO history VALUES(68,1,'hamburg',7,1801472400000,'erased','admin',NULL,1,NULL);
 CREATE TABLE tallies (
     org BIGINT NOT NULL,
     place TEXT NOT NULL,
@@ -504,7 +512,7 @@ CREATE TABLE manager_runs (
     milliseconds BIGINT NOT NULL,
     counts TEXT NOT NULL
 );
-INSERT INTO manager_runs VALUES(1,1,1801472400000,51,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
+INSERT INTO manager_runs VALUES(1,1,1801472400000,24,'{"hamburg":{"opened":0,"holds_freed":0,"archived":2,"purged":0,"reranked":0,"deadlines_recomputed":0,"dealt":3,"moved":0,"unassigned":0}}');
 CREATE TABLE leases (
     name TEXT PRIMARY KEY,
     holder BIGINT NOT NULL,
@@ -605,7 +613,7 @@ CREATE TABLE job_runs (
     ended_at BIGINT,
     error TEXT
 , entities TEXT);
-INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',1084315953728458921,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
+INSERT INTO job_runs VALUES(1,1,'x','finished',NULL,0,NULL,'admin','hamburg',1,'node',922661753609067510,0,1801472400000,1801472400000,1801472400000,NULL,'["hamburg"]');
 CREATE TABLE job_output (
     run BIGINT NOT NULL,
     ends BIGINT NOT NULL, -- how many bytes the run had printed with these
@@ -657,10 +665,10 @@ CREATE TABLE requests (
     created_at BIGINT NOT NULL,
     not_before BIGINT,
     payload TEXT NOT NULL
-, private_to TEXT, priority BIGINT, group_name TEXT);
-INSERT INTO requests VALUES(2199023255553,2,'k',NULL,'hamburg',0,1801472400000,NULL,'1',NULL,NULL,NULL);
-INSERT INTO requests VALUES(2199023255554,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'2',NULL,NULL,NULL);
-INSERT INTO requests VALUES(2199023255555,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'3',NULL,NULL,NULL);
+, private_to TEXT, priority BIGINT, group_name TEXT, source TEXT);
+INSERT INTO requests VALUES(2199023255553,2,'k',NULL,'hamburg',0,1801472400000,NULL,'1',NULL,NULL,NULL,NULL);
+INSERT INTO requests VALUES(2199023255554,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'2',NULL,NULL,NULL,NULL);
+INSERT INTO requests VALUES(2199023255555,2,NULL,NULL,'hamburg',0,1801472400000,NULL,'3',NULL,NULL,NULL,NULL);
 CREATE TABLE request_turns (
     id INTEGER PRIMARY KEY,
     queue BIGINT NOT NULL,
@@ -673,7 +681,7 @@ CREATE TABLE request_turns (
     started_at BIGINT,
     errors TEXT
 , private_to TEXT, level BIGINT, group_name TEXT, is_held_back BOOLEAN, round BIGINT);
-INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,4259118733595554429,NULL,1,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO request_turns VALUES(2199023255554,2,'checked-out',1801473300000,2132086878540768677,NULL,1,0,1801472400000,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE request_ends (
     id INTEGER PRIMARY KEY,
     attempts BIGINT NOT NULL,
@@ -850,15 +858,17 @@ CREATE TABLE events (
     type TEXT NOT NULL,
     at BIGINT NOT NULL,
     data TEXT NOT NULL
-);
-INSERT INTO events VALUES(1,1,NULL,'hamburg','item-created',1801472400000,'{"id":"1","version":1,"entity":"hamburg","kind":"incoming","title":"confidential Zoë 🚢","reference":null,"description":null,"subject":{"type":"c","id":"1","sub_id":null},"contract":{"type":"c","id":"1"},"order":"1","customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"1","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
-INSERT INTO events VALUES(2,1,NULL,'hamburg','item-created',1801472400000,'{"id":"2","version":1,"entity":"hamburg","kind":"incoming","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:15:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"45m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
-INSERT INTO events VALUES(3,1,NULL,'hamburg','item-completed',1801472400000,'{"id":"2","version":2,"entity":"hamburg","kind":"incoming","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:15:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"45m","team":null,"assignee":"clerk-1","assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"done","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":"2027-02-01T09:00:00Z","finished_by":"clerk-1","outcome":null,"level":null}');
-INSERT INTO events VALUES(4,1,NULL,'hamburg','item-created',1801472400000,'{"id":"3","version":1,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":"C"}');
-INSERT INTO events VALUES(5,1,NULL,'hamburg','item-completed',1801472400000,'{"id":"3","version":2,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":"lead-1","assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"done","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":"2027-02-01T09:00:00Z","finished_by":"lead-1","outcome":"signed","level":"C"}');
-INSERT INTO events VALUES(6,1,NULL,'hamburg','item-created',1801472400000,'{"id":"4","version":1,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":"A"}');
-INSERT INTO events VALUES(7,1,NULL,'hamburg','item-created',1801472400000,'{"id":"5","version":1,"entity":"hamburg","kind":"diary","title":"confidential","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"5","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":"2028-01-03","opens_at":"2028-01-03T08:00:00Z","start_by":"2028-01-04T15:45:00Z","due_at":"2028-01-04T16:00:00Z","deadline_moved":false,"original_due_at":"2028-01-04T16:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"scheduled","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
-INSERT INTO events VALUES(8,1,NULL,'hamburg','item-created',1801472400000,'{"id":"6","version":1,"entity":"hamburg","kind":"incoming","title":"confidential","reference":null,"description":"Hello","subject":null,"contract":null,"order":null,"customer":null,"message":{"type":"mail","sender":"ann@acme.example"},"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"6","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}');
+, source TEXT);
+INSERT INTO events VALUES(1,1,NULL,'hamburg','item-created',1801472400000,'{"id":"1","version":1,"entity":"hamburg","kind":"incoming","title":"confidential Zoë 🚢","reference":null,"description":null,"subject":{"type":"c","id":"1","sub_id":null},"contract":{"type":"c","id":"1"},"order":"1","customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"1","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}','item/1');
+INSERT INTO events VALUES(2,1,NULL,'hamburg','item-created',1801472400000,'{"id":"2","version":1,"entity":"hamburg","kind":"incoming","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:15:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"45m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}','item/2');
+INSERT INTO events VALUES(3,1,NULL,'hamburg','item-completed',1801472400000,'{"id":"2","version":2,"entity":"hamburg","kind":"incoming","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:15:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"45m","team":null,"assignee":"clerk-1","assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"done","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":"2027-02-01T09:00:00Z","finished_by":"clerk-1","outcome":null,"level":null}','item/2');
+INSERT INTO events VALUES(4,1,NULL,'hamburg','item-created',1801472400000,'{"id":"3","version":1,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":"C"}','item/3');
+INSERT INTO events VALUES(5,1,NULL,'hamburg','item-completed',1801472400000,'{"id":"3","version":2,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":"lead-1","assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"done","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":"2027-02-01T09:00:00Z","finished_by":"lead-1","outcome":"signed","level":"C"}','item/3');
+INSERT INTO events VALUES(6,1,NULL,'hamburg','item-created',1801472400000,'{"id":"4","version":1,"entity":"hamburg","kind":"release","title":"Credit","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":"credit-open","url":"https://trade.example/credits/","amount":"600000.00","currency":"EUR","base_amount":"600000.00","highest":null,"fields":{},"case":"2","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:50:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"10m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":1,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":"A"}','item/4');
+INSERT INTO events VALUES(7,1,NULL,'hamburg','item-created',1801472400000,'{"id":"5","version":1,"entity":"hamburg","kind":"diary","title":"confidential","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"5","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":"2028-01-03","opens_at":"2028-01-03T08:00:00Z","start_by":"2028-01-04T15:45:00Z","due_at":"2028-01-04T16:00:00Z","deadline_moved":false,"original_due_at":"2028-01-04T16:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"scheduled","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}','item/5');
+INSERT INTO events VALUES(8,1,NULL,'hamburg','item-created',1801472400000,'{"id":"6","version":1,"entity":"hamburg","kind":"incoming","title":"confidential","reference":null,"description":"Hello","subject":null,"contract":null,"order":null,"customer":null,"message":{"type":"mail","sender":"ann@acme.example"},"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"6","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}','item/6');
+INSERT INTO events VALUES(9,1,NULL,'hamburg','item-created',1801472400000,'{"id":"7","version":1,"entity":"hamburg","kind":"incoming","title":"(erased)","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"7","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":null,"assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"open","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":null,"finished_by":null,"outcome":null,"level":null}','item/7');
+INSERT INTO events VALUES(10,1,NULL,'hamburg','item-completed',1801472400000,'{"id":"7","version":2,"entity":"hamburg","kind":"incoming","title":"(erased)","reference":null,"description":null,"subject":null,"contract":null,"order":null,"customer":null,"message":null,"action":null,"url":null,"amount":null,"currency":null,"base_amount":null,"highest":null,"fields":{},"case":"7","ahead":[],"sla":"Z","received_at":"2027-02-01T09:00:00Z","not_before":null,"opens_at":null,"start_by":"2027-02-03T08:45:00Z","due_at":"2027-02-03T09:00:00Z","deadline_moved":false,"original_due_at":"2027-02-03T09:00:00Z","urgency":"green","takes":"15m","team":null,"assignee":"clerk-1","assigned_team":null,"assignment":"creation","priority":null,"position":null,"state":"done","paused":false,"waiting":null,"holder":null,"held_at":null,"worked_seconds":0,"waited_for_others_seconds":0,"created_at":"2027-02-01T09:00:00Z","finished_at":"2027-02-01T09:00:00Z","finished_by":"clerk-1","outcome":null,"level":null}','item/7');
 CREATE TABLE feeds (
     org INTEGER PRIMARY KEY,
     last_position BIGINT NOT NULL,
@@ -888,6 +898,87 @@ CREATE TABLE unindexed_items (
     item INTEGER PRIMARY KEY,
     org BIGINT NOT NULL
 );
+CREATE TABLE history_seals (
+    position INTEGER PRIMARY KEY,
+    entry BIGINT NOT NULL,
+    hash BLOB NOT NULL,
+    at_upgrade BOOLEAN NOT NULL,
+    salt BLOB, -- while the entry has personal text
+    text_digest BLOB, -- once that has been erased
+    entry_digest BLOB, -- once the entry has been removed
+    removed_by BIGINT -- the entry that records the removal
+);
+INSERT INTO history_seals VALUES(1,1,X'53410db4992408989e410983311cbeb5a5d2bf76bac440b31fc5013a9b7be386',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(2,2,X'43a7d6627ec1d7ab031c374a6984966f93e0dca1ac2ca080cb6533e830c56917',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(3,3,X'fc48b7d8f4a661a9b581dbc313ff23d6b28b92ea3eff56e11ea0377715bd2b50',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(4,4,X'e6ce1a2f05e4024d78eaea646b03740779e5f0a8043878f2e9e092398fe67e5c',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(5,5,X'ac840f2a69be8c5df9eb4f50e6556cec2d455089cbe1ff07cffc4d580e2f92ab',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(6,6,X'e473ff0ad435ded6302ada74011ab6cd556e3d4b1c9bd4d7f6853318790ed5ed',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(7,7,X'5316b77d0690b718aeca45a25241eb9e547534e54a3b160c23cde8b52d435087',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(8,8,X'b454d2a8ded9e4545afb47aad0cdd95cc57daf7e6eb0bb2aff01c67084e6ea64',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(9,9,X'90b61c107ea1f3e590442ef46c2083323f0b8133c25cf7ac276a96899a620735',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(10,10,X'16d264f5c5b8c77a03b40e78f583c6eecee97e416fd0e653584cf2d7bf3f7042',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(11,11,X'a36d257f8cfe0351b30a68689bd9bcaec9c2080b892a02dea9f84dfd66b9dafc',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(12,12,X'119e34ffa43adbf628c6ecda0e8b0dc5330be7e390f40a03433b52e571aa9dea',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(13,13,X'1ad1b60ada8e12707a6ed91be4f7fdab9c79ce56801ce8ee7bb7d86600ad6d70',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(14,14,X'5896cef2c650a8d640132bf20a92ba744bcb787750938bf38d46430dc8f48b79',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(15,15,X'7bd834841c44e9362a0df9c79e620f4762ca152ccec26d0fca7a7b7a314649d1',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(16,16,X'1cb000ab41f79f89a601586c6cb4c3c1eb90fb83b398f53fca687a014e047adc',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(17,17,X'b96969985b19307bec2bd060208eb3db50d820b5c751facc4380df2bdd501450',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(18,18,X'79e5838bfbd53baf244b39169e71c91d739b45bd6734131e7367dcb398292add',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(19,19,X'bae0605b1246b17e3bbaa3471299186b8ba40fffa48565853bb0faf01dc09e55',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(20,20,X'600fe8a7ea466a358b00eef39ddf3d6ff8df136751bd8e83d6f6b69a1260854d',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(21,21,X'e44a8aa3bcc6c5ea0dc977588f50c51f1f8ed236cca08ae07d547be1f5c7c396',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(22,22,X'a294ac0f1a36578d79db9d2844eae0c7a09b84d2aada15236e4e2f5664b0321c',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(23,23,X'd8774b25da96ec73236655efb38b2ed0057c90afc73285b7cbeaf3230bea1e94',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(24,24,X'02038fdffedf76a48fb9ffa87a48601378704c7c5b30f7cba03dbade65f444ef',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(25,25,X'372e080c3ab42fec351f0faf4c7de1817dfcf3939c355946a456931356a0a309',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(26,26,X'37bdb73d45e62e8ab11c1d32a9c087f0d3fa631aea985383faacf391eacd65e1',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(27,27,X'963d56b190b50e122d6660f73a7bdc86f6f1d1e945c28f597b6306483b008147',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(28,28,X'690fcdcc929ea7adcaadcc7f19e59f176b7aa91e70d79032bff97c7f4b884799',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(29,29,X'a2edc0d71dc1d0fd4605bc44c1f14df7fc68393a3c9b6abb72794b27c1032e29',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(30,30,X'2b808b73657f46b8f62cfa598d339dddfabe4c431475d8f59f6f926c936cfd26',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(31,31,X'89875b60831bdfc9b69793f06c59056b63fb925858e3e8841169c0c4f692db70',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(32,32,X'88cba98f9aec0ce93452e956a909acd411a53290ebea0b040c8e9bcecd370bef',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(33,33,X'476258b28476765906a5753211ed1bb73f7b6c07d051d7a20614c78e05409d4f',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(34,34,X'84dc4fda67626c519d39c1ba3f43ffea151667c3034b99073318a32d36cd803d',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(35,35,X'ad8b4a63e3edaab10626b0414d8bcf34236a0e045f64d60243d7b513f5f06603',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(36,36,X'ad417d9484bc103f7529f429c01b61685a5ef1a4842932f97a7acb79d4a852c7',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(37,37,X'e9b7c8718787eec080b6fdbe445c25f4ac868663ba32846a2d4096ab5059323f',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(38,38,X'5dcad52adbb2b162555e204041ca6c6cfcf2e2ad0762a391c7e7288bab88e613',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(39,39,X'b4313ee8e591c04247f9671902f9cefa7d76aef6fe2259b32fd1fb5f19d9f4b6',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(40,40,X'b754dfd7197f16f064c42fad70cb25c2185238f510471807cdd0b450a3ee751b',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(41,41,X'd271904e4b400feb91a8dcbec92bf92a3f249c9995506c4702493460d2ff5e8e',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(42,42,X'06f6ed292b27b4eb11d41271375f3dacbf9079b894bb5048c65d051a9a40ecc6',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(43,43,X'0e65588d0b637cfd761bbe08a80dc78e3daa5318659114667cbb46d09ae095f9',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(44,44,X'8a3cd44a9282c870bdf07e269bd6396af7a13c31414cac6c0d4cf262f9fcab2b',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(45,45,X'a11c24d648170f98c9382da435ea2c7dde186416a626365a5bff69fb3f66d453',0,X'0feda10c3f0db1722d38c6b28697a147',NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(46,46,X'c6e5af94f7fc32364ff00475d9a100b578ce252828e6b852e9c0df28e6bffe00',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(47,47,X'fa1b2bc797d1a117e25eaa9527e5348fb55c20c9f9d206222f396c493015a9f5',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(48,48,X'9d7453f64d4e7d2b736905669b99b6d9bb27a14ea47463131704ee04b05d61cf',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(49,49,X'ec37014374e98a205f1e726e7a1f0835d1ca398420f9ff9106159e40fc66b9b2',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(50,50,X'37801dac8c49e2f05a661cd2625808a9ecc89ec2e8708841c36a4b29efe45b7b',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(51,51,X'8886df5908e3518d231fc93fc8ad9b99dfd8673a1efad7416d973ed73bc4f5f4',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(52,52,X'7a040e88dfb2437ee56c45997453faa858cd3d1d5e35ce6804c035ce93a96727',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(53,53,X'90d8891896ca63f0825a96219c6009a52c709ed3bbe554f176075b844ea4184e',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(54,54,X'430663d295cab28ba5c746930e3008306b0740c2ff1c3c680aa039a30e6f0b28',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(55,55,X'5d9eccf5b321e64bc4eef40701278f8111ecf3622ab8642c066740eba99c3eef',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(56,56,X'eee1e7d3196f167a9d3f2aee2b67aad1b847db5cbce5ce0e60d3dc9b21f95064',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(57,57,X'f4d412614bd9d96616faf1b911bd51086af2fe5f259ddd64624df3f5d64a4770',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(58,58,X'a3c57fb3ee6274c0a8c5872d8de806ebcdc79adb57f79c6d9431c7447eafcea1',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(59,59,X'783018a784b7950de7160bf48197c434764fba659c4e902f63c67f823906e453',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(60,60,X'c68253a424e270aba17e0cf3e69a25664fbe296725f7b789da98dbaf380e331e',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(61,61,X'e72acbdda2710cc53f42064f1d5b3959d02c9bb32ecc506d47a794a980146f51',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(62,62,X'f04c236aad0103cf64279b72a1f08a618c01c7112f10b1be176c0b5b95dc92a9',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(63,63,X'f89deb27a04d9bbe79ba69f79dafa67d16354c15ee172cbad08bab9d23520bc0',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(64,64,X'c1f449fba711b53aff87777f144b3847987af219c7ef531ffb6da1c583cddf9e',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(65,65,X'ca90dad48696c9f0bacaaa97af27b1fd70b030265880c226ee3801bbcf7206e0',0,NULL,X'295456b611f8c982a4ca97e9a36ce18a1cdd30742f181dcfc1e3370cc4c8575d',NULL,NULL);
+INSERT INTO history_seals VALUES(66,66,X'7c67c63e555b86e969cf2f1f7227b34fcf712bb04afb321b592c4446fab665be',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(67,67,X'1e4a612315c55602aae3cb4c560988be2e24064cef064f37c6c029f2494e80cd',0,NULL,NULL,NULL,NULL);
+INSERT INTO history_seals VALUES(68,68,X'28f4c557d31ca8732dd36c5b701491da881272068f4c33a07e51b4512d8e92f3',0,NULL,NULL,NULL,NULL);
+CREATE TABLE unsealed_entries (
+    entry INTEGER PRIMARY KEY
+);
 DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('credentials',4);
 INSERT INTO sqlite_sequence VALUES('absences',1);
@@ -899,7 +990,7 @@ INSERT INTO sqlite_sequence VALUES('releases',1);
 INSERT INTO sqlite_sequence VALUES('job_runs',1);
 INSERT INTO sqlite_sequence VALUES('notifications',1);
 INSERT INTO sqlite_sequence VALUES('queues',3);
-INSERT INTO sqlite_sequence VALUES('events',8);
+INSERT INTO sqlite_sequence VALUES('events',10);
 INSERT INTO sqlite_sequence VALUES('event_groups',1);
 INSERT INTO sqlite_sequence VALUES('batches',1);
 INSERT INTO sqlite_sequence VALUES('executions',1);
@@ -998,4 +1089,8 @@ CREATE INDEX history_by_event ON history (org, event, (coalesce(entity, '')), at
 CREATE INDEX history_by_actor ON history (actor, event, at, id) WHERE actor IS NOT NULL;
 CREATE INDEX history_by_service ON history (via, event, at, id) WHERE via IS NOT NULL;
 CREATE INDEX request_turns_queued ON request_turns (queue, id) WHERE state = 'queued';
+CREATE INDEX history_seals_of_entry ON history_seals (entry);
+CREATE INDEX history_seals_removed ON history_seals (removed_by, entry) WHERE removed_by IS NOT NULL;
+CREATE INDEX events_of_source ON events (source) WHERE source IS NOT NULL;
+CREATE INDEX requests_of_source ON requests (source) WHERE source IS NOT NULL;
 COMMIT;

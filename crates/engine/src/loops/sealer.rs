@@ -1,0 +1,30 @@
+//! The loop that seals new history. Every node runs it, so the entries of one that has died are
+//! sealed too.
+
+use std::time::Duration;
+
+use dueline_store::{Access, history::seal};
+
+use crate::{Engine, Result};
+
+const LOOP_NAME: &str = "seal";
+
+const INTERVAL: Duration = Duration::from_secs(1);
+
+pub(super) async fn run(engine: &Engine) {
+    loop {
+        engine.record_run(LOOP_NAME, engine.step_seal().await);
+        tokio::time::sleep(INTERVAL).await;
+    }
+}
+
+impl Engine {
+    /// Seals the entries that have been written so far.
+    pub async fn step_seal(&self) -> Result<()> {
+        let mut has_more = self.database.run(Access::Read, seal::has_unsealed).await?;
+        while has_more {
+            has_more = self.database.run(Access::Write, seal::seal_chunk).await?;
+        }
+        Ok(())
+    }
+}
