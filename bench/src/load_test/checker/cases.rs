@@ -1,7 +1,11 @@
 //! The checks of cases, with their mail, waits, steps and documents, and of the history's seal.
 //! `entries` is always the whole history, oldest first.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    thread,
+    time::{Duration, Instant},
+};
 
 use serde_json::Value;
 
@@ -13,6 +17,8 @@ use crate::{
 
 /// How many of the kept heads are checked. Each check reads the whole database.
 const HEADS_CHECKED: usize = 4;
+
+const TIME_TO_SEAL: Duration = Duration::from_secs(5);
 
 fn of_event<'a>(entries: &'a [Value], event: &'a str) -> impl Iterator<Item = &'a Value> {
     entries.iter().filter(move |entry| entry["event"] == event)
@@ -107,11 +113,17 @@ impl Checker<'_> {
     /// Checks that the chain has caught up with the history, and that heads from all through the run
     /// still hold.
     pub(super) fn check_seal(&mut self, entries: &[Value], database: &str) -> anyhow::Result<()> {
-        let seal = self.read("/history/seal")?;
-        let (position, _) = text(&seal["head"]).split_once(':').unwrap_or_default();
-        if position.parse::<usize>()? < entries.len() {
-            let message = format!("only {position} of {} entries are sealed", entries.len());
-            self.breach(Promise::Seal, message);
+        // The balancer may have written the last entries only a moment ago.
+        let deadline = Instant::now() + TIME_TO_SEAL;
+        while self.sealed_count()? < entries.len() {
+            if Instant::now() > deadline {
+                self.breach(
+                    Promise::Seal,
+                    "some entries were not sealed in time".to_owned(),
+                );
+                break;
+            }
+            thread::sleep(TIME_TO_SEAL / 20);
         }
 
         // Two nodes that gave out different heads for one position would have forked the chain.
@@ -135,5 +147,11 @@ impl Checker<'_> {
             }
         }
         Ok(())
+    }
+
+    fn sealed_count(&self) -> anyhow::Result<usize> {
+        let seal = self.read("/history/seal")?;
+        let (position, _) = text(&seal["head"]).split_once(':').unwrap_or_default();
+        Ok(position.parse()?)
     }
 }
