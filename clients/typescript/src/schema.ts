@@ -3478,7 +3478,7 @@ export interface components {
         /** @description A request to erase the personal data of one finished case, or of all of a customer's. */
         Erase: {
             item?: components["schemas"]["Id"] | null;
-            /** @description The customer, as the items name them. */
+            /** @description The customer's key, or their name in the settings. */
             customer?: string | null;
             /** @description Why, such as the number of the request. It stays in the history. */
             reason?: string | null;
@@ -4259,6 +4259,8 @@ export interface components {
             last_run?: components["schemas"]["Id"] | null;
             /** @description The node that last ran the job. */
             node?: string | null;
+            /** @description What to know about a cron expression that a crontab would read differently. */
+            warning?: string | null;
         };
         /**
          * @description Up to 64 ASCII letters, digits and `-_.@+`, starting with a letter or a digit.

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use dueline_domain::{
     Id, Refusal,
     limits::ERASED_CASES,
+    office::Office,
     release::{Proposal, Release},
     worklist::{
         Approval, Change, HistoryEvent,
@@ -16,7 +17,7 @@ use dueline_domain::{
 };
 use dueline_store::{
     documents::attachments,
-    erasure::{self, Candidate},
+    erasure::{self, ErasableItem},
     history::Record,
     worklist::items::Lock,
 };
@@ -45,7 +46,10 @@ pub struct Erasure {
 /// Returns what an erasure would cover, and changes nothing.
 pub fn preview(cx: &mut Context, request: &Erase) -> Result<Erasure> {
     cx.require(Permission::Erase.roles())?;
-    let target = request.target()?;
+    let target = match request.target()? {
+        Target::Customer(given) => Target::Customer(key_of_customer(cx.office, given)),
+        item => item,
+    };
     let mut candidates = match target {
         Target::Customer(customer) => {
             erasure::candidates_of_customer(&mut cx.tx, cx.org, customer)?
@@ -56,6 +60,13 @@ pub fn preview(cx: &mut Context, request: &Erase) -> Result<Erasure> {
         }
     };
     candidates.retain(|item| cx.entities.contains(&item.entity));
+    if let Target::Customer(customer) = target
+        && candidates.is_empty()
+        && !cx.office.customers.contains_key(customer)
+    {
+        let cause = "is neither in the settings nor on any item";
+        return Err(Refusal::invalid("customer", cause).into());
+    }
 
     let covered = choose_cases(cx, &candidates)?;
     if matches!(target, Target::Item(_)) && covered.unfinished_cases > 0 {
@@ -66,9 +77,22 @@ pub fn preview(cx: &mut Context, request: &Erase) -> Result<Erasure> {
     Ok(covered)
 }
 
+/// Returns the key of the only customer who has a name, or else the text as it is.
+fn key_of_customer<'a>(office: &'a Office, given: &'a str) -> &'a str {
+    let customers = &office.customers;
+    let mut named = customers.iter().filter(|(_, customer)| {
+        let name = customer.name.as_deref();
+        name.is_some_and(|name| name.eq_ignore_ascii_case(given))
+    });
+    match (named.next(), named.next()) {
+        (Some((key, _)), None) if !customers.contains_key(given) => key,
+        _ => given,
+    }
+}
+
 /// Chooses the cases that have ended, and have something to erase.
-fn choose_cases(cx: &mut Context, candidates: &[Candidate]) -> Result<Erasure> {
-    let cases_where = |condition: fn(&Candidate) -> bool| -> BTreeSet<Id> {
+fn choose_cases(cx: &mut Context, candidates: &[ErasableItem]) -> Result<Erasure> {
+    let cases_where = |condition: fn(&ErasableItem) -> bool| -> BTreeSet<Id> {
         let items = candidates.iter().filter(|item| condition(item));
         items.map(|item| item.case).collect()
     };
@@ -125,6 +149,14 @@ pub(crate) fn carry_out(
     signed: Option<&Release>,
 ) -> Result<()> {
     let items = erasure::erase(&mut cx.tx, cx.org, cases)?;
+    if items
+        .iter()
+        .any(|item| !cx.user.entities.contains(&item.entity))
+    {
+        let message =
+            "this erases work of an entity that isn't yours, so another admin must sign it";
+        return Err(Refusal::forbidden("not-eligible", message).into());
+    }
 
     let change = Change::from(HistoryEvent::Erased {
         reason: request.reason.clone(),

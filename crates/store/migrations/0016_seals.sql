@@ -18,7 +18,7 @@ CREATE TABLE unsealed_entries (
     entry {id}
 );
 
--- These name the item or release that an event is about, like `item/7`, so that an erasure finds its copies.
+-- These name the record that an event is about, like `item/7`, so that an erasure finds its copies.
 -- migrate.rs fills in those of the requests.
 ALTER TABLE events ADD COLUMN source {key};
 ALTER TABLE requests ADD COLUMN source {key};

@@ -8,7 +8,7 @@
 use dueline_domain::{
     Id, Key,
     trigger::{TriggerEvent, TriggerEventType},
-    worklist::{Data, erasure::EventCopy},
+    worklist::{Data, erasure::source_of_event},
 };
 use jiff::Timestamp;
 
@@ -39,10 +39,9 @@ pub struct StoredEvent {
 pub fn add(tx: &mut Tx, org: Id, events: &[TriggerEvent], now: Timestamp) -> Result<()> {
     let mut rows = Vec::with_capacity(events.len());
     for event in events {
-        let copy = EventCopy::in_data(&event.occasion.to_string(), &event.data);
         rows.push(fields![
             org: org,
-            source: copy.map(|copy| copy.source),
+            source: source_of_event(&event.occasion.to_string(), &event.data),
             entity: &event.entity,
             type: event.occasion,
             at: now,

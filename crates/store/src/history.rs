@@ -187,6 +187,20 @@ pub fn items_with_additions(tx: &mut Tx, items: &[Id]) -> Result<Vec<Id>> {
     tx.query_each(sql, &[], &by_id(items.iter().copied()), |row| row.get())
 }
 
+/// Returns all of an organisation's entries of one event, oldest first.
+pub(crate) fn all_of_event(tx: &mut Tx, org: Id, event: Event) -> Result<Vec<Entry>> {
+    let sql = format!("{SELECT} WHERE org = $1 AND event = $2 ORDER BY id + 0");
+    tx.query(&sql, params![org, event], read)
+}
+
+/// Returns a time after which retention has removed no entry, or `None` if it has removed none.
+/// Before there were seals it left no record, so it may have done so until the upgrade.
+pub(crate) fn removed_until(tx: &mut Tx, org: Id) -> Result<Option<Timestamp>> {
+    let sql = "SELECT max(at) FROM history WHERE org = $1 AND (event = $2
+               OR EXISTS (SELECT 1 FROM history_seals WHERE entry = id AND at_upgrade))";
+    tx.value(sql, params![org, Event::HistoryPurged])
+}
+
 /// Returns one of an item's entries.
 pub fn get(tx: &mut Tx, item: Id, id: Id) -> Result<Option<Entry>> {
     let sql = format!("{SELECT} WHERE item = $1 AND id = $2");

@@ -190,7 +190,8 @@ mod tests {
             tx.script(
                 "INSERT INTO finished_items (id, org, entity, finished_at, words)
                  VALUES (1, 1, 'hamburg', 0, ' word');
-                 INSERT INTO history (org, item, at, event) VALUES (1, 1, 0, 'created')",
+                 INSERT INTO history (org, item, at, event) VALUES (1, 1, 0, 'created');
+                 INSERT INTO unsealed_entries VALUES (1)",
             )?;
             statements_of(tx, |tx| {
                 archive::purge_as_of(tx, Id(1), Timestamp::MAX, Timestamp::MAX, 10)?;
@@ -203,6 +204,7 @@ mod tests {
         let purged: BTreeSet<&str> = statements
             .iter()
             .filter_map(|sql| sql.strip_prefix("DELETE FROM ")?.split_whitespace().next())
+            .filter(|table| *table != "unsealed_entries")
             .collect();
         let registered: BTreeSet<&str> = TABLES
             .iter()

@@ -268,6 +268,7 @@ class JobStatus(TypedDict):
     last_ended_at: NotRequired[str | None]
     last_run: NotRequired[Id | None]
     node: NotRequired[str | None]
+    warning: NotRequired[str | None]
 
 
 Key: TypeAlias = str

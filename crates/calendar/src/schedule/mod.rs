@@ -133,6 +133,11 @@ impl Every {
 }
 
 impl Schedule {
+    /// Returns what its author should know, if the schedule may not mean what they think.
+    pub fn warning(&self) -> Option<String> {
+        crontab::difference(self.expression.as_deref()?)
+    }
+
     /// Refuses a field that the pattern would ignore, because whoever wrote it expects an effect.
     fn check_fields(&self) -> Result<(), ScheduleError> {
         let pattern_fields = [

@@ -91,10 +91,7 @@ impl Recurrence {
 
         // The time pattern depends on the other fields, so it is filled in last.
         let mut recurrence = Self {
-            warning: schedule
-                .expression
-                .as_deref()
-                .and_then(super::crontab::difference),
+            warning: schedule.warning(),
             zone: schedule.time_zone.clone().unwrap_or(zone),
             calendar,
             days,

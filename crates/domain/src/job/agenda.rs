@@ -81,6 +81,9 @@ pub struct JobStatus {
     pub last_run: Option<Id>,
     /// The node that last ran the job.
     pub node: Option<String>,
+    /// What to know about a cron expression that a crontab would read differently.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 impl Missed {
@@ -268,6 +271,7 @@ impl Agenda {
     /// Describes the job for people. `last` is the run that `last_run` names.
     pub fn status(&self, job: &Job, last: Option<&Run>) -> JobStatus {
         JobStatus {
+            warning: job.schedule.warning(),
             status: self.state(job, last),
             paused: self.paused,
             stopped: self.stopped,

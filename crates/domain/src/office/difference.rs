@@ -124,11 +124,14 @@ impl Office {
         changes_protected_record || lifts_protection || changes_admins || changes_identity
     }
 
-    /// Returns whether a user who is in both settings has another identity in `wanted`.
+    /// Returns whether a user has another identity in `wanted`, or is new and has one.
     fn identities_differ(&self, wanted: &Self) -> bool {
-        self.users.iter().any(|(key, user)| {
-            let afterwards = wanted.users.get(key);
-            afterwards.is_some_and(|afterwards| afterwards.identity != user.identity)
+        wanted.users.iter().any(|(key, user)| {
+            let earlier = self
+                .users
+                .get(key)
+                .and_then(|earlier| earlier.identity.as_ref());
+            earlier != user.identity.as_ref()
         })
     }
 

@@ -61,11 +61,8 @@ impl Office {
     fn schedule_warnings(&self, entities: &[Key]) -> Vec<Warning> {
         let mut warnings = Vec::new();
         for (key, job) in &self.jobs {
-            if job.schedule.expression.is_none() || !entities.contains(job.entity(self)) {
-                continue;
-            }
-            if let Ok(recurrence) = job.recurrence(self)
-                && let Some(warning) = recurrence.warning
+            if let Some(warning) = job.schedule.warning()
+                && entities.contains(job.entity(self))
             {
                 let name = self.name_of(Collection::Jobs, key);
                 let text = format!("Check the schedule of the job {name}. {warning}");

@@ -22,7 +22,7 @@ pub const ERASED: &str = "(erased)";
 pub struct Erase {
     /// Any item of the case.
     pub item: Option<Id>,
-    /// The customer, as the items name them.
+    /// The customer's key, or their name in the settings.
     pub customer: Option<String>,
     /// Why, such as the number of the request. It stays in the history.
     pub reason: Option<String>,
@@ -118,49 +118,50 @@ fn erase_text(value: &mut Value) {
     }
 }
 
-/// The copy of an item or a release in an event.
-pub struct EventCopy {
-    /// What it is a copy of, like `item/7`.
-    pub source: String,
-    /// Where it is in the event's JSON.
-    pointer: String,
+/// Returns the record that an event is about, named as the source of an execution is, like `item/7`.
+/// Returns `None` if the event can hold nothing of an item.
+pub fn source_of_event(event_type: &str, data: &Value) -> Option<String> {
+    let kind = match event_type.split_once('-')? {
+        (kind @ ("item" | "release" | "request"), _) => kind,
+        ("group", "failed") => "event-group",
+        _ => return None,
+    };
+    Some(format!("{kind}/{}", data["id"].as_str()?))
 }
 
-impl EventCopy {
-    /// Finds the copy in the `data` of an event. An event about a request or an execution has that
-    /// one's payload, which may be an event in turn.
-    pub fn in_data(event_type: &str, data: &Value) -> Option<Self> {
-        let (about, _) = event_type.split_once('-')?;
-        let pointer = match about {
-            "item" | "release" => {
-                return Some(Self {
-                    source: format!("{about}/{}", data["id"].as_str()?),
-                    pointer: String::new(),
-                });
-            }
-            "request" => "/payload",
-            "group" => "/failure/payload",
-            _ => return None,
-        };
-        Some(Self::in_payload(data.pointer(pointer)?)?.below(pointer))
-    }
+/// Does what [`source_of_event`] does, if a trigger has made this payload.
+pub fn source_of_payload(payload: &Value) -> Option<String> {
+    payload.get("trigger")?;
+    source_of_event(payload["type"].as_str()?, &payload["data"])
+}
 
-    /// Finds the copy in a payload that a trigger has made.
-    pub fn in_payload(payload: &Value) -> Option<Self> {
-        payload.get("trigger")?;
-        let copy = Self::in_data(payload["type"].as_str()?, &payload["data"])?;
-        Some(copy.below("/data"))
-    }
+/// Erases the personal text in the `data` of an event. That is an item, a release, a dead request,
+/// or a group with the execution that failed. A host's answer goes too, because it may repeat the text.
+pub fn erase_in_event(data: &mut Value) {
+    let Value::Object(record) = data else {
+        return;
+    };
+    erase_in_record(record);
+    erase_answers(record);
 
-    fn below(mut self, pointer: &str) -> Self {
-        self.pointer.insert_str(0, pointer);
-        self
+    if let Some(Value::Object(execution)) = record.get_mut("failure") {
+        erase_answers(execution);
+        if let Some(inner) = execution
+            .get_mut("payload")
+            .and_then(|payload| payload.get_mut("data"))
+        {
+            erase_in_event(inner);
+        }
     }
+}
 
-    /// Erases the personal text in the JSON in which the copy was found.
-    pub fn erase_in(&self, json: &mut Value) {
-        if let Some(Value::Object(record)) = json.pointer_mut(&self.pointer) {
-            erase_in_record(record);
+fn erase_answers(request_or_execution: &mut Map<String, Value>) {
+    for (name, value) in request_or_execution {
+        match name.as_str() {
+            "error" => erase_text(value),
+            "errors" => *value = json!([]),
+            "result" => *value = Value::Null,
+            _ => {}
         }
     }
 }
@@ -185,16 +186,17 @@ mod tests {
     }
 
     #[test]
-    fn the_copy_in_a_dead_request_is_found() {
-        let payload = json!({ "type": "item-created", "trigger": "t", "data": { "id": "7", "title": "Ann" } });
-        let mut data = json!({ "id": "1", "payload": payload });
+    fn a_failed_group_loses_the_item_in_its_payload_and_the_hosts_error() {
+        let payload = json!({ "type": "item-created", "data": { "id": "7", "title": "Ann" } });
+        let mut data =
+            json!({ "id": "1", "failure": { "error": "Who is Ann?", "payload": payload } });
 
-        let copy = EventCopy::in_data("request-died", &data).unwrap();
-        copy.erase_in(&mut data);
-        assert_eq!(copy.source, "item/7");
+        erase_in_event(&mut data);
+
         assert_eq!(
-            data["payload"]["data"],
-            json!({ "id": "7", "title": ERASED })
+            source_of_event("group-failed", &data).unwrap(),
+            "event-group/1"
         );
+        assert!(!data.to_string().contains("Ann"), "{data}");
     }
 }

@@ -52,6 +52,9 @@ pub(crate) use self::{
     failure::{Failure, ProblemDetails},
     params::from_query,
 };
+use crate::server::BasePath;
+
+const PATH: &str = "/api/v1";
 
 type Routes = OpenApiRouter<Engine>;
 /// The result of a handler that responds with 200 and a JSON body.
@@ -107,9 +110,15 @@ pub(crate) fn openapi() -> Value {
     document::to_json(all_routes().get_openapi())
 }
 
-async fn serve_document() -> impl IntoResponse {
+/// Serves the document with the address under which callers reach the API.
+async fn serve_document(api_path: String) -> impl IntoResponse {
     static JSON: LazyLock<String> = LazyLock::new(|| openapi().to_string());
-    ([(header::CONTENT_TYPE, "application/json")], JSON.as_str())
+    let json = JSON.replacen(
+        &format!("\"url\":\"{PATH}\""),
+        &format!("\"url\":\"{api_path}\""),
+        1,
+    );
+    ([(header::CONTENT_TYPE, "application/json")], json)
 }
 
 async fn serve_reference() -> impl IntoResponse {
@@ -124,13 +133,17 @@ async fn serve_reference() -> impl IntoResponse {
     (policy, Html(PAGE.as_str()))
 }
 
-pub(crate) fn routes() -> Router<Engine> {
+pub(crate) fn routes(base_path: Option<BasePath>) -> Router<Engine> {
+    let api_path = base_path.map_or(PATH.to_owned(), |base| base.join(PATH));
     let routes = Router::from(all_routes())
-        .route("/openapi.json", get(serve_document))
+        .route(
+            "/openapi.json",
+            get(move || serve_document(api_path.clone())),
+        )
         .route("/reference", get(serve_reference))
         .fallback(async || Failure::from(Refusal::not_found("such route")))
         .method_not_allowed_fallback(async || ProblemDetails::method_not_allowed());
-    Router::new().nest("/api/v1", routes)
+    Router::new().nest(PATH, routes)
 }
 
 fn created<T>(body: Json<T>) -> (StatusCode, Json<T>) {

@@ -53,7 +53,10 @@ fn describe_history(checked: &Checked) -> Vec<String> {
              have taken the text of {}. The rest are untouched.",
             history.removed, history.erased
         ));
-        lines.push("The later entries `history-purged` and `erased` record that.".to_owned());
+        lines.push(
+            "`dueline history --event history-purged` or `--event erased` lists the records."
+                .to_owned(),
+        );
     }
 
     if history.sealed_at_upgrade > 0 {

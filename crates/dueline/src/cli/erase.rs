@@ -16,7 +16,7 @@ pub(super) struct Erase {
     /// Any item of the case to erase
     #[arg(long, group = "whose")]
     item: Option<Id>,
-    /// The key of the customer whose finished cases to erase
+    /// The key or name of the customer whose finished cases to erase
     #[arg(long, group = "whose")]
     customer: Option<String>,
     /// Why, such as the number of the request. It stays in the history

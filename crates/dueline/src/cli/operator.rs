@@ -17,7 +17,10 @@ use dueline_engine::{
 };
 use serde_json::json;
 
-use super::{office_file::OfficeFile, output::Output};
+use super::{
+    office_file::OfficeFile,
+    output::{Output, printable},
+};
 
 pub(super) const DEFAULT_DATABASE: &str = "dueline.db";
 
@@ -97,6 +100,10 @@ impl Init {
                 other => other.into(),
             })?;
         engine.step_seal().await?;
+
+        for warning in organisation.warnings() {
+            eprintln!("Warning: {}", printable(&warning));
+        }
         out.print(&organisation, describe_new_organisation)
     }
 }

@@ -96,7 +96,7 @@ pub async fn serve(
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(serve_metrics))
-        .merge(api::routes())
+        .merge(api::routes(options.base_path()))
         .merge(web::routes(options.clone()))
         .with_state(engine);
     let handler = RequestHandler {

@@ -65,6 +65,11 @@ impl PublicUrl {
 pub(crate) struct BasePath(String);
 
 impl BasePath {
+    /// Returns where callers reach a path that is written from the root.
+    pub fn join(&self, path: &str) -> String {
+        format!("{}{path}", self.0)
+    }
+
     /// Returns a request's address without the path. Returns `None` if it doesn't have that, as when
     /// the proxy has taken it off, or a health check calls the node directly.
     pub fn strip_from(&self, uri: &Uri) -> Option<Uri> {
@@ -84,7 +89,7 @@ impl BasePath {
                 continue;
             };
             let changed = match *name {
-                header::LOCATION if text.starts_with('/') => format!("{base}{text}"),
+                header::LOCATION if text.starts_with('/') => self.join(text),
                 header::SET_COOKIE => text.replace("; Path=/", &format!("; Path={base}")),
                 _ => continue,
             };

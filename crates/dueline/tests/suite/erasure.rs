@@ -16,6 +16,7 @@ fn office_with_triggers() -> Site {
         office["managers"]["book"] = json!({ "step": { "task": "nothing" } });
         office["triggers"] = json!({
             "new": { "on": "item-created", "queue": "host" },
+            "died": { "on": "request-died", "manager": "book" },
             "released": { "on": "release-released", "manager": "book" },
         });
     })
@@ -73,8 +74,17 @@ fn answer_requests(site: &Site) {
     let leases = column(&taken["requests"], "lease");
     let completion = json!({ "leases": leases[1..], "result": NAME });
     host.post("/queues/host/complete", completion).ok();
-    let failure = json!({ "leases": [leases[0]], "error": "refused" });
+    let failure = json!({ "leases": [leases[0]], "error": NAME });
     host.post("/queues/host/fail", failure).ok();
+}
+
+/// The alert about the dead request quotes the host's error, and is a case of its own.
+fn erase_alert(site: &Site) {
+    let alert = site.user("gateway").get("/items?kind=alert").ok()["data"][0].take();
+    site.work("clerk-1", &alert, json!({}));
+    site.user("admin")
+        .post("/erasures", json!({ "item": alert["id"] }))
+        .ok();
 }
 
 /// Returns the names of the tables that have [`NAME`] somewhere, as text or as bytes.
@@ -113,9 +123,11 @@ fn an_erasure_leaves_the_name_nowhere_and_keeps_who_did_and_signed_what() {
         "mails",
         "releases",
         "request_ends",
+        "request_turns",
         "requests",
     ];
     assert_eq!(tables_with_name(&site), expected);
+    erase_alert(&site);
 
     let admin = site.user("admin");
     let request = json!({ "customer": "acme", "reason": "Request 14" });
@@ -128,7 +140,7 @@ fn an_erasure_leaves_the_name_nowhere_and_keeps_who_did_and_signed_what() {
     assert_eq!(item["release"]["signatures"][0]["by"], "lead-1");
 
     let records = admin.get("/history?event=erased").ok();
-    assert_eq!(column(&records, "actor"), ["admin"; 5]);
+    assert_eq!(column(&records, "actor"), ["admin"; 6]);
     assert_eq!(records["data"][0]["detail"]["reason"], "Request 14");
     let report = run_on(&site.database, &["check", "--seal", &head]).unwrap();
     assert_contains(&report, "erasures have taken the text of");
@@ -168,8 +180,13 @@ fn unfinished_work_other_customers_and_other_entities_are_left_alone() {
         .post("/erasures", json!({ "item": foreign["id"] }))
         .is(404);
     admin.post("/erasures", json!({})).invalid(&["item"]);
+    admin
+        .post("/erasures", json!({ "customer": "acne" }))
+        .invalid(&["customer"]);
 
-    let preview = admin.post("/erasures/preview", of_acme.clone()).ok();
+    let preview = admin
+        .post("/erasures/preview", json!({ "customer": "acme shipping" }))
+        .ok();
     assert_has!(preview, { "cases": [id_of(&done)], "documents": 1, "unfinished_cases": 1 });
     assert_has!(site.reread(&done), { "title": "Done" });
     assert_eq!(admin.post("/erasures", of_acme).ok(), preview);
@@ -218,4 +235,67 @@ fn an_upgrade_lets_an_erasure_find_the_requests_that_triggers_sent_before_it() {
         .post("/erasures", json!({ "item": "2" }))
         .ok();
     assert_eq!(tables_with_name(&site), [""; 0]);
+}
+
+#[test]
+fn the_notification_of_a_rejected_release_loses_its_title_too() {
+    let site = Site::new();
+    let new = json!({
+        "subject": { "type": "c", "id": "1" }, "action": "credit-open", "title": NAME, "maker": "clerk-1",
+    });
+    let release = site.user("gateway").post("/releases", new).is(201);
+    let signature = site.step_of(&release);
+    site.user("lead-1")
+        .post(&at(&signature, "/reject"), json!({ "reason": "No" }))
+        .ok();
+    assert!(tables_with_name(&site).contains(&"notifications".to_owned()));
+
+    site.user("admin")
+        .post("/erasures", json!({ "item": signature["id"] }))
+        .ok();
+    assert_eq!(tables_with_name(&site), [""; 0]);
+}
+
+#[test]
+fn the_order_of_a_case_loses_its_title_and_one_with_other_work_keeps_it() {
+    let site = Site::with(|office| {
+        office["actions"]["screen"] = json!({ "outcomes": { "on": { "next": "enquiry" } } });
+    });
+    let gateway = site.user("gateway");
+    gateway
+        .put("/orders/shared", json!({ "title": "Turbines" }))
+        .is(201);
+    site.item("Open", json!({ "order": "shared" }));
+    let done = site.item("Done", json!({ "order": "shared", "customer": "acme" }));
+    site.work("clerk-1", &done, json!({}));
+
+    let first = site.item(NAME, json!({ "action": "screen", "customer": "acme" }));
+    site.work("clerk-1", &first, json!({ "outcome": "on" }));
+    let next = gateway.get("/items?action=enquiry").ok()["data"][0].take();
+    site.work("clerk-1", &next, json!({}));
+    assert!(tables_with_name(&site).contains(&"orders".to_owned()));
+
+    site.user("admin")
+        .post("/erasures", json!({ "customer": "acme" }))
+        .ok();
+    assert_eq!(tables_with_name(&site), [""; 0]);
+    assert_has!(gateway.get("/orders/shared").ok(), { "title": "Turbines" });
+}
+
+#[test]
+fn an_admin_cannot_sign_the_erasure_of_work_that_they_cannot_see() {
+    let site = Site::under_four_eyes(json!(["users"]));
+    let in_cairo = site.user("gateway").in_entity("cairo");
+    let item = in_cairo
+        .post("/items", json!({ "kind": "incoming", "title": "Cairo" }))
+        .is(201);
+    in_cairo.post(&at(&item, "/cancel"), json!({})).ok();
+
+    let release = site
+        .user("admin")
+        .post("/erasures", json!({ "item": item["id"] }))
+        .proposed();
+
+    site.sign("second", &release).refused(403, "not-eligible");
+    assert_has!(site.reread(&item), { "title": "Cairo" });
 }

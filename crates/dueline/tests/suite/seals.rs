@@ -102,6 +102,27 @@ fn check_names_the_first_entry_that_was_changed_removed_or_put_in() {
             "a release and its history name different signers: 1".to_owned(),
         ),
         (
+            r#"UPDATE releases SET signatures = replace(signatures, '[{',
+                   '[{"by":"lead-2","at":"2020-01-01T00:00:00Z","item":"99"},{')"#,
+            signed,
+            "a release and its history name different signers: 1".to_owned(),
+        ),
+        (
+            "DELETE FROM releases",
+            signed,
+            "a release that the history has is gone: 1".to_owned(),
+        ),
+        (
+            "UPDATE releases SET amount = '20'",
+            signed,
+            "a release and its history differ".to_owned(),
+        ),
+        (
+            "UPDATE releases SET makers = '[]'",
+            signed,
+            "a release and its history differ".to_owned(),
+        ),
+        (
             "UPDATE items SET finished_by = 'lead-2' WHERE id = 2",
             signed,
             "an item and its history name different signers: 2".to_owned(),

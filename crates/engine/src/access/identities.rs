@@ -17,7 +17,8 @@ use crate::{Context, Result, runtime::engine::Node};
 /// Returns an identity in the form in which it is compared.
 fn comparable(identity: &str) -> String {
     if is_address(identity) {
-        identity.to_lowercase()
+        // Unicode's rules would make some different letters equal, such as the Kelvin sign and K.
+        identity.to_ascii_lowercase()
     } else {
         identity.to_owned()
     }

@@ -55,6 +55,13 @@ impl NewOrganisation {
             first_entity: entities.first().cloned(),
         })
     }
+
+    /// Returns what the office file allows, but is probably a mistake.
+    pub fn warnings(&self) -> Vec<String> {
+        let entities = Vec::from_iter(self.office.entities.keys().cloned());
+        let warnings = self.office.warnings(&entities);
+        warnings.into_iter().map(|warning| warning.text).collect()
+    }
 }
 
 /// Adds an admin of all entities, unless there is an enabled admin. Returns the key if it did.

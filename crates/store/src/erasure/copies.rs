@@ -3,7 +3,8 @@
 
 use dueline_domain::{
     Id,
-    worklist::erasure::{ERASED, EventCopy},
+    limits::CHAIN_DEPTH,
+    worklist::erasure::{self, ERASED},
 };
 use serde_json::Value;
 
@@ -15,64 +16,70 @@ use crate::{
 /// How many requests [`fill_sources_of_requests`] has in memory at a time.
 const BATCH: usize = 200;
 
-/// Returns the item or release of which a trigger has put a copy into a payload, like `item/7`.
+/// Returns the record of which a trigger has put a copy into a payload, like `item/7`.
 pub(crate) fn source_of_payload(payload: &str) -> Option<String> {
     let payload = serde_json::from_str(payload).ok()?;
-    Some(EventCopy::in_payload(&payload)?.source)
+    erasure::source_of_payload(&payload)
 }
 
-/// Erases the copies of some records. `kind` is `item` or `release`.
-pub(super) fn erase(
-    tx: &mut Tx,
-    org: Id,
-    kind: &str,
-    ids: impl IntoIterator<Item = Id>,
-) -> Result<()> {
-    let mut sources = Vec::new();
-    let mut numbers = Vec::new();
-    for id in ids {
-        sources.push(fields![source: format!("{kind}/{id}")]);
-        numbers.push(fields![number: id.to_string()]);
-    }
+/// Erases the copies of some items and releases.
+pub(super) fn erase(tx: &mut Tx, org: Id, items: Vec<Id>, releases: Vec<Id>) -> Result<()> {
+    let mut sources = [("item", items), ("release", releases)];
 
-    erase_in_feed(tx, &sources)?;
-    erase_in_requests(tx, &sources)?;
-    erase_in_executions(tx, org, kind, &numbers)
+    // A request that dies or a group that fails is an event too, which triggers may pass on.
+    for _ in 0..=CHAIN_DEPTH {
+        let mut requests = Vec::new();
+        let mut groups = Vec::new();
+        for (kind, ids) in &sources {
+            let names: Vec<_> = ids
+                .iter()
+                .map(|id| fields![source: format!("{kind}/{id}")])
+                .collect();
+            erase_in_feed(tx, &names)?;
+            requests.extend(erase_in_requests(tx, &names)?);
+            groups.extend(erase_in_executions(tx, org, kind, ids)?);
+        }
+        sources = [("request", requests), ("event-group", groups)];
+    }
+    Ok(())
 }
 
 fn erase_in_feed(tx: &mut Tx, sources: &[Fields]) -> Result<()> {
-    let sql = "SELECT id, type, data FROM events WHERE source = input.source";
-    let events: Vec<(Id, String, Value)> = tx.query_each(sql, &[], sources, |row| {
-        Ok((row.get()?, row.get()?, row.json()?))
-    })?;
+    let sql = "SELECT id, data FROM events WHERE source = input.source";
+    let events = tx.query_each(sql, &[], sources, |row| Ok((row.get::<Id>()?, row.json()?)))?;
 
     let mut rows = Vec::new();
-    for (id, event_type, mut data) in events {
-        if let Some(copy) = EventCopy::in_data(&event_type, &data) {
-            copy.erase_in(&mut data);
-            rows.push(fields![id: id, data: Json(data)]);
-        }
+    for (id, mut data) in events {
+        erasure::erase_in_event(&mut data);
+        rows.push(fields![id: id, data: Json(data)]);
     }
     tx.update("events", &rows)
 }
 
-fn erase_in_requests(tx: &mut Tx, sources: &[Fields]) -> Result<()> {
+/// Returns the ids of the requests that it has changed.
+fn erase_in_requests(tx: &mut Tx, sources: &[Fields]) -> Result<Vec<Id>> {
     let sql = "SELECT id, payload FROM requests WHERE source = input.source";
     let requests = tx.query_each(sql, &[], sources, |row| Ok((row.get()?, row.json()?)))?;
-    let ids = by_id(erase_payloads(tx, "requests", requests)?);
+    let erased = erase_payloads(tx, "requests", requests)?;
+    let ids = by_id(erased.clone());
 
     let sql = "UPDATE request_ends SET result = NULL, errors = NULL
                FROM input WHERE request_ends.id = input.id";
     tx.execute_each(sql, &[], &ids)?;
     let sql = "UPDATE request_turns SET errors = NULL FROM input WHERE request_turns.id = input.id";
     tx.execute_each(sql, &[], &ids)?;
-    Ok(())
+    Ok(erased)
 }
 
-fn erase_in_executions(tx: &mut Tx, org: Id, kind: &str, numbers: &[Fields]) -> Result<()> {
+/// Erases the copies in the executions that some records' events have started. Returns their groups.
+fn erase_in_executions(tx: &mut Tx, org: Id, kind: &str, sources: &[Id]) -> Result<Vec<Id>> {
+    let numbers: Vec<_> = sources
+        .iter()
+        .map(|id| fields![number: id.to_string()])
+        .collect();
     let sql = "SELECT id, payload FROM executions WHERE source_id = input.number
                AND source_type = $2 AND org + 0 = $1 AND payload IS NOT NULL";
-    let executions = tx.query_each(sql, params![org, kind], numbers, |row| {
+    let executions = tx.query_each(sql, params![org, kind], &numbers, |row| {
         Ok((row.get()?, row.json()?))
     })?;
     let ids = by_id(erase_payloads(tx, "executions", executions)?);
@@ -80,7 +87,9 @@ fn erase_in_executions(tx: &mut Tx, org: Id, kind: &str, numbers: &[Fields]) -> 
     let sql = "UPDATE executions SET result = NULL, error = CASE WHEN error IS NOT NULL THEN $1 END
                FROM input WHERE executions.id = input.id";
     tx.execute_each(sql, params![ERASED], &ids)?;
-    Ok(())
+
+    let sql = "SELECT group_id FROM executions WHERE id = input.id";
+    tx.query_each(sql, &[], &ids, |row| row.get())
 }
 
 /// Stores without their personal text those payloads that a trigger made, and returns their ids.
@@ -88,8 +97,8 @@ fn erase_payloads(tx: &mut Tx, table: &str, payloads: Vec<(Id, Value)>) -> Resul
     let mut ids = Vec::new();
     let mut rows = Vec::new();
     for (id, mut payload) in payloads {
-        if let Some(copy) = EventCopy::in_payload(&payload) {
-            copy.erase_in(&mut payload);
+        if erasure::source_of_payload(&payload).is_some() {
+            erasure::erase_in_event(&mut payload["data"]);
             ids.push(id);
             rows.push(fields![id: id, payload: Json(payload)]);
         }

@@ -29,7 +29,7 @@ use crate::{
 const FILE_STEPS: usize = 100;
 
 /// An item, as far as it matters for choosing what to erase.
-pub struct Candidate {
+pub struct ErasableItem {
     pub case: Id,
     pub entity: Key,
     pub is_finished: bool,
@@ -46,8 +46,8 @@ fn select_candidates(table: &str) -> String {
     )
 }
 
-fn read_candidate(row: &mut Row) -> Result<Candidate> {
-    Ok(Candidate {
+fn read_candidate(row: &mut Row) -> Result<ErasableItem> {
+    Ok(ErasableItem {
         case: row.get()?,
         entity: row.get()?,
         is_finished: row.get()?,
@@ -55,7 +55,7 @@ fn read_candidate(row: &mut Row) -> Result<Candidate> {
     })
 }
 
-pub fn candidates_of_case(tx: &mut Tx, case: Id) -> Result<Vec<Candidate>> {
+pub fn candidates_of_case(tx: &mut Tx, case: Id) -> Result<Vec<ErasableItem>> {
     let sql = format!(
         "{} WHERE id IN ({ITEMS_OF_CASE}) UNION ALL {} WHERE id IN ({ITEMS_OF_CASE})",
         select_candidates("items"),
@@ -64,7 +64,7 @@ pub fn candidates_of_case(tx: &mut Tx, case: Id) -> Result<Vec<Candidate>> {
     tx.query(&sql, params![case], read_candidate)
 }
 
-pub fn candidates_of_customer(tx: &mut Tx, org: Id, customer: &str) -> Result<Vec<Candidate>> {
+pub fn candidates_of_customer(tx: &mut Tx, org: Id, customer: &str) -> Result<Vec<ErasableItem>> {
     // The archive has no index by customer, but that of the search has a word for each.
     let sql = format!(
         "{} WHERE customer = $2 AND org + 0 = $1 UNION ALL {} WHERE customer = $2
@@ -88,22 +88,24 @@ pub fn erase(tx: &mut Tx, org: Id, cases: &[Id]) -> Result<Vec<Item>> {
     // The live table comes first, so that an item that is being archived isn't missed.
     let live = erase_rows(tx, org, "items", &ids)?;
     let archived = erase_rows(tx, org, "finished_items", &ids)?;
-    seal::erase_text_of_items(tx, &ids)?;
-    words::index_items(tx, org, "items", &live)?;
-    words::index_items(tx, org, "finished_items", &archived)?;
+    let items = [live.as_slice(), &archived].concat();
 
-    let items = [live, archived].concat();
     let releases: BTreeSet<Id> = items.iter().filter_map(|item| item.release).collect();
     for release in &releases {
         erase_release(tx, org, *release)?;
     }
 
+    erase_orders(tx, org, &items)?;
     tx.delete("item_data", "item", ids.clone())?;
     tx.delete("mails", "case_id", cases.to_vec())?;
     outbox::remove_of_items(tx, &ids)?;
     erase_documents(tx, cases)?;
-    copies::erase(tx, org, "item", ids)?;
-    copies::erase(tx, org, "release", releases)?;
+    copies::erase(tx, org, ids.clone(), Vec::from_iter(releases))?;
+
+    // This comes last, because nothing else is sealed from here until the commit.
+    seal::erase_text_of_items(tx, &ids)?;
+    words::index_items(tx, org, "items", &live)?;
+    words::index_items(tx, org, "finished_items", &archived)?;
     Ok(items)
 }
 
@@ -152,11 +154,50 @@ fn erase_release(tx: &mut Tx, org: Id, id: Id) -> Result<()> {
         reason: release.reason.as_ref().map(|_| ERASED),
         outcome: release.outcome.as_deref().map(erased_outcome),
     ];
-    tx.update_one("releases", id, row)
+    tx.update_one("releases", id, row)?;
+
+    // The notification of a rejected release that had no item of work has the title as its text.
+    if release.work.is_none() {
+        let sql = "DELETE FROM notifications WHERE account = $1 AND topic = 'rejected' AND at = $2";
+        tx.execute(sql, params![&release.maker, release.finished_at])?;
+    }
+    Ok(())
+}
+
+/// Erases the titles of the items' orders, unless those have other work too. The order that Dueline
+/// makes for a case has that case's title.
+fn erase_orders(tx: &mut Tx, org: Id, items: &[Item]) -> Result<()> {
+    let mut orders = BTreeSet::new();
+    for item in items {
+        if let Some(order) = &item.details.order {
+            orders.insert((&item.entity, order));
+        }
+    }
+
+    let input: Vec<_> = orders
+        .into_iter()
+        .map(|(entity, id)| fields![entity: entity, id: id])
+        .collect();
+    let has_none_in = |table| {
+        format!(
+            "NOT EXISTS (SELECT 1 FROM {table} AS work WHERE work.order_id = orders.id
+             AND work.org = $1 AND work.entity = orders.entity AND work.title <> $2)"
+        )
+    };
+    let sql = format!(
+        "UPDATE orders SET title = $2 FROM input
+         WHERE orders.org = $1 AND orders.entity = input.entity AND orders.id = input.id
+         AND {} AND {}",
+        has_none_in("items"),
+        has_none_in("finished_items")
+    );
+    tx.execute_each(&sql, params![org, ERASED], &input)?;
+    Ok(())
 }
 
 /// Deletes the cases' documents. A file that another case has too stays for that one.
 fn erase_documents(tx: &mut Tx, cases: &[Id]) -> Result<()> {
+    // Files that count as unused since long ago are due for purging at once.
     let long_ago = Timestamp::UNIX_EPOCH;
     attachments::remove_of_cases(tx, cases, long_ago)?;
 

@@ -148,7 +148,7 @@ impl Provider {
                 Ok(Claims(claims))
             }
             // AD FS refuses its own access tokens there, and has all claims in the ID token.
-            Err(error) if self.has_all_it_needs(&from_token) => {
+            Err(error) if self.has_required_claims(&from_token) => {
                 tracing::debug!("the user-info endpoint failed: {error:#}");
                 Ok(from_token)
             }
@@ -189,8 +189,8 @@ impl Provider {
         let id_token = tokens.id_token().context("it sent no ID token")?;
         let id_token: IdToken = id_token.to_string().parse()?;
 
-        // Dueline must be among the audiences. It may have company, unless the token says that it
-        // was issued to one of the others.
+        // Dueline must be among the audiences. Others are allowed, unless the token says that it
+        // was issued to one of them.
         let verifier = client
             .id_token_verifier()
             .set_other_audience_verifier_fn(|_| true);
@@ -221,10 +221,10 @@ impl Provider {
         Ok(to_object(&claims)?)
     }
 
-    fn has_all_it_needs(&self, claims: &Claims) -> bool {
+    fn has_required_claims(&self, claims: &Claims) -> bool {
         let groups = &self.groups_claim;
-        let has_word_on_groups = claims.has(groups) || claims.has_left_out(groups);
-        claims.has(&self.user_claim) && (self.roles.is_empty() || has_word_on_groups)
+        let mentions_groups = claims.has(groups) || claims.has_left_out(groups);
+        claims.has(&self.user_claim) && (self.roles.is_empty() || mentions_groups)
     }
 
     /// Returns the roles that these groups give.

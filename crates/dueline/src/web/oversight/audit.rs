@@ -59,9 +59,9 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
                 (downloads(ui, &ui.query))
             }
         }
+        (seal_note(cx)?)
         (search_form(ui))
         (results)
-        (seal_note(cx)?)
     };
     Ok(ui.page("Audit", content))
 }

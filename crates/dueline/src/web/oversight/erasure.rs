@@ -2,10 +2,7 @@
 //! counts what would go before it offers the button.
 
 use axum::response::Response;
-use dueline_domain::{
-    office::{Collection, Office},
-    worklist::erasure::Erase,
-};
+use dueline_domain::{office::Collection, worklist::erasure::Erase};
 use dueline_engine::{
     Context, Error, Permission, Result,
     erasure::{self, Erasure},
@@ -32,7 +29,7 @@ pub async fn act(request: PageRequest) -> Response {
         cx.require(Permission::Erase.roles())?;
         let request = Erase {
             reason: form.get("reason")?,
-            ..request_in(cx, &query)?
+            ..request_in(&query)?
         };
         let notice = match erasure::erase(cx, &request)? {
             Submitted::Done(_) => "erased",
@@ -43,27 +40,13 @@ pub async fn act(request: PageRequest) -> Response {
     request.act(erase, page).await
 }
 
-/// Reads whose data the page's address names. A customer may be named by their name too.
-fn request_in(cx: &Context, query: &Form) -> Result<Erase> {
-    let typed = query.text("customer");
+/// Reads whose data the page's address names.
+fn request_in(query: &Form) -> Result<Erase> {
     Ok(Erase {
         item: query.get("item")?,
-        customer: typed.map(|typed| key_of_customer(cx.office, typed).to_owned()),
+        customer: query.get("customer")?,
         reason: None,
     })
-}
-
-/// Returns the key of the only customer who has a name, or else the text as it is.
-fn key_of_customer<'a>(office: &'a Office, typed: &'a str) -> &'a str {
-    let customers = &office.customers;
-    let mut named = customers.iter().filter(|(_, customer)| {
-        let name = customer.name.as_deref();
-        name.is_some_and(|name| name.eq_ignore_ascii_case(typed))
-    });
-    match (named.next(), named.next()) {
-        (Some((key, _)), None) if !customers.contains_key(typed) => key,
-        _ => typed,
-    }
 }
 
 fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
@@ -101,7 +84,7 @@ fn page(cx: &mut Context, ui: &Ui) -> Result<Markup> {
 }
 
 fn preview_card(cx: &mut Context, ui: &Ui) -> Result<Markup> {
-    let request = request_in(cx, &ui.query)?;
+    let request = request_in(&ui.query)?;
     let covered = erasure::preview(cx, &request)?;
 
     Ok(html! {

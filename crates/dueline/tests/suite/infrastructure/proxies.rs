@@ -62,6 +62,9 @@ fn under_a_path_every_address_has_it_whether_or_not_the_proxy_takes_it_off() {
             "/desk/sign-in?next=%2Fboard"
         );
 
+        let document = visitor.get("/api/v1/openapi.json").ok();
+        assert_eq!(document["servers"][0]["url"], "/desk/api/v1");
+
         let signed_in = sign_in(&visitor, "lead-1", &password);
         let cookie = signed_in.header("set-cookie");
         assert_contains(cookie, "Path=/desk");

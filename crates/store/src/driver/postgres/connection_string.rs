@@ -64,7 +64,7 @@ fn parse_url(url: &str) -> Result<Pairs> {
 
 fn has_query(text: &str) -> bool {
     text.split_once('?')
-        .is_some_and(|(_, query)| query.contains('='))
+        .is_some_and(|(address, query)| address.contains('/') && query.contains('='))
 }
 
 /// Splits `host:port` or `[address]:port`. The port is empty if there is none.
@@ -155,6 +155,7 @@ mod tests {
         let cases = [
             ("postgresql://", ""),
             ("postgres://db", "host=db"),
+            ("postgres://:a?b=c@db", "host=db | password=a?b=c"),
             (
                 "postgres:///work?host=/run/pg",
                 "dbname=work | host=/run/pg",

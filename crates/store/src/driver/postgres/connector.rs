@@ -6,6 +6,7 @@ use std::sync::{
 };
 
 use postgres::{Client, config::TargetSessionAttrs};
+use rand::seq::SliceRandom;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
@@ -84,8 +85,13 @@ impl Connector {
     }
 
     fn connect_to_first(&self, wanted: TargetSessionAttrs) -> Result<Client> {
+        let mut servers = Vec::from_iter(&self.servers);
+        if self.parameters.get("load_balance_hosts") == Some("random") {
+            servers.shuffle(&mut rand::rng());
+        }
+
         let mut last_error = Error::Failed("no server is named".into());
-        for server in &self.servers {
+        for server in servers {
             match server.connect(&self.parameters, self.mode, self.tls.as_ref(), wanted) {
                 Ok(client) => return Ok(client),
                 Err(error) => last_error = error,

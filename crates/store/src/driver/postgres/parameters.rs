@@ -40,7 +40,9 @@ const KEYWORDS: &[(&str, Option<&str>, Support)] = &[
     ("keepalives", None, ByLibrary),
     ("keepalives_idle", None, ByLibrary),
     ("keepalives_interval", None, ByLibrary),
+    ("keepalives_count", None, ByLibrary),
     ("keepalives_retries", None, ByLibrary),
+    ("fallback_application_name", None, ByDueline),
     ("tcp_user_timeout", None, ByLibrary),
     ("load_balance_hosts", Some("PGLOADBALANCEHOSTS"), ByLibrary),
     ("channel_binding", Some("PGCHANNELBINDING"), ByLibrary),
@@ -94,12 +96,14 @@ const KEYWORDS: &[(&str, Option<&str>, Support)] = &[
     ("sslpassword", None, UNSUPPORTED),
 ];
 
-/// Returns whether a text is a PostgreSQL URL, or starts with one of libpq's keywords.
+/// Returns whether a text is a PostgreSQL URL, or has one of libpq's keywords before an `=`.
 pub(crate) fn is_connection_string(text: &str) -> bool {
-    let starts_with_keyword = text
-        .split_once('=')
-        .is_some_and(|(start, _)| support_of(&start.trim().to_lowercase()).is_some());
-    starts_with_keyword || connection_string::strip_scheme(text).is_some()
+    let mut before_each_sign = text.rsplit('=').skip(1);
+    let has_keyword = before_each_sign.any(|before| {
+        let word = before.split_whitespace().last().unwrap_or_default();
+        support_of(&word.to_lowercase()).is_some()
+    });
+    has_keyword || connection_string::strip_scheme(text).is_some()
 }
 
 fn support_of(keyword: &str) -> Option<Support> {
@@ -148,6 +152,8 @@ impl Parameters {
         let mut text = String::new();
         for (keyword, value) in &self.pairs {
             if matches!(support_of(keyword), Some(ByLibrary)) {
+                // The library has a name of its own for this one.
+                let keyword = &keyword.replace("keepalives_count", "keepalives_retries");
                 text += &connection_string::write_pair(keyword, value);
             }
         }
@@ -259,6 +265,7 @@ mod tests {
     fn a_file_is_not_taken_for_a_connection_string() {
         assert!(is_connection_string("host=db dbname=dueline"));
         assert!(is_connection_string(" Host = db"));
+        assert!(is_connection_string("hots=db password=secret"));
         assert!(!is_connection_string("./host=db"));
         assert!(!is_connection_string("year=2027.db"));
     }

@@ -67,6 +67,9 @@ impl Server {
             DEAD_PEER_TIMEOUT.as_millis(),
             DEAD_PEER_TIMEOUT.as_secs() / 2,
         );
+        if let Some(name) = parameters.get("fallback_application_name") {
+            text += &write_pair("application_name", name);
+        }
         text += &parameters.for_library();
         text += &write_pair("host", host);
         text += &write_pair("port", port);

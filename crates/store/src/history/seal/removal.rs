@@ -57,20 +57,28 @@ fn sealed_entries_of(tx: &mut Tx, items: &[Id]) -> Result<Vec<Sealed>> {
 /// Erases the personal text in the history of some items. The caller must then record a
 /// [`HistoryEvent::Erased`] on each.
 pub(crate) fn erase_text_of_items(tx: &mut Tx, items: &[Id]) -> Result<()> {
+    let mut digests = Vec::new();
+    let mut entries = Vec::new();
     for Sealed {
         position,
         text,
         entry,
     } in sealed_entries_of(tx, items)?
     {
-        let Some(salt) = text.salt() else {
-            continue;
-        };
-        let digest = entry.text_digest(salt);
-        let sql = "UPDATE history_seals SET salt = NULL, text_digest = $2 WHERE position = $1";
-        tx.execute(sql, params![position, digest.as_slice()])?;
-        tx.update_one("history", entry.id, fields![detail: entry.erased_detail()])?;
+        if let Some(salt) = text.salt() {
+            digests.push((position, entry.text_digest(salt)));
+            entries.push(fields![id: entry.id, detail: entry.erased_detail()]);
+        }
     }
+    tx.update("history", &entries)?;
+
+    let mut seals = Vec::new();
+    for (position, digest) in &digests {
+        seals.push(fields![place: *position, digest: digest.as_slice()]);
+    }
+    let sql = "UPDATE history_seals SET salt = NULL, text_digest = input.digest
+               FROM input WHERE position = input.place";
+    tx.execute_each(sql, &[], &seals)?;
     Ok(())
 }
 
@@ -105,9 +113,11 @@ pub(crate) fn remove_entries_of_items(
         let record = tx.insert_one("history", row)?;
         tx.insert("unsealed_entries", &[fields![entry: record]])?;
 
+        // An entry that another node has committed meanwhile has no digest here, and so must stay.
         keep_digests(tx, &removed, record)?;
+        tx.delete("history", "id", ids)?;
     }
-    tx.delete("history", "item", items.to_vec())
+    Ok(())
 }
 
 fn keep_digests(tx: &mut Tx, removed: &[Sealed], record: Id) -> Result<()> {

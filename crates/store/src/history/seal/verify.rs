@@ -70,7 +70,7 @@ pub(crate) fn verify(tx: &mut Tx, kept: Option<Head>) -> Result<(Verification, V
         after = last.head.position;
         for link in &links {
             walk.check_link(link);
-            walk.check_what_is_gone(tx, link)?;
+            walk.check_removal_or_erasure(tx, link)?;
         }
     }
     walk.check_unsealed(tx)?;
@@ -167,7 +167,7 @@ impl Walk {
     }
 
     /// Checks that the history records the removal or the erasure that a link claims.
-    fn check_what_is_gone(&mut self, tx: &mut Tx, link: &Link) -> Result<()> {
+    fn check_removal_or_erasure(&mut self, tx: &mut Tx, link: &Link) -> Result<()> {
         if let Some(record) = link.removed_by {
             if self.removals.insert(record) && !lists_what_it_removed(tx, record)? {
                 self.report(
@@ -175,19 +175,25 @@ impl Walk {
                     "or one near it was removed, and not by retention",
                 );
             }
-            self.counts.removed += u64::from(self.is_news(tx, link, record)?);
+            if self.was_lost_after_head(tx, link, record)? {
+                self.counts.removed += 1;
+            }
         } else if matches!(link.text, Text::Erased { .. }) {
             let sql = "SELECT min(id) FROM history WHERE item = $1 AND id > $2 AND event = $3";
-            match tx.value(sql, params![link.entry.item, link.entry_id, Event::Erased])? {
-                Some(record) => self.counts.erased += u64::from(self.is_news(tx, link, record)?),
-                None => self.report(link.entry_id, "has lost its text, and not by an erasure"),
+            let record = tx.value(sql, params![link.entry.item, link.entry_id, Event::Erased])?;
+            let Some(record) = record else {
+                self.report(link.entry_id, "has lost its text, and not by an erasure");
+                return Ok(());
+            };
+            if self.was_lost_after_head(tx, link, record)? {
+                self.counts.erased += 1;
             }
         }
         Ok(())
     }
 
     /// Returns whether the kept head vouches for a link, and not for the `record` of its loss.
-    fn is_news(&self, tx: &mut Tx, link: &Link, record: Id) -> Result<bool> {
+    fn was_lost_after_head(&self, tx: &mut Tx, link: &Link, record: Id) -> Result<bool> {
         let Some(kept) = self.kept else {
             return Ok(true);
         };
