@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use dueline_store::{Access, history::seal};
+use dueline_store::{Access, Tx, history::seal};
 
 use crate::{Engine, Result};
 
@@ -21,9 +21,13 @@ pub(super) async fn run(engine: &Engine) {
 impl Engine {
     /// Seals the entries that have been written so far.
     pub async fn step_seal(&self) -> Result<()> {
-        let mut has_more = self.database.run(Access::Read, seal::has_unsealed).await?;
-        while has_more {
-            has_more = self.database.run(Access::Write, seal::seal_chunk).await?;
+        while let Some(extension) = self.database.run(Access::Read, seal::prepare).await? {
+            let is_last = !extension.is_full();
+            let store = move |tx: &mut Tx| seal::store(tx, &extension);
+            let was_stored = self.database.run(Access::Write, store).await?;
+            if was_stored && is_last {
+                break;
+            }
         }
         Ok(())
     }

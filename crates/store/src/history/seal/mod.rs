@@ -1,13 +1,14 @@
 //! Seals the history in a hash chain, so that a later change of it can be found.
 //!
-//! A writer only lists its entries as unsealed, and so waits for no other. Whoever holds the lock of
-//! the chain later gives each listed entry the next *position*, and a hash that covers the entry and
+//! A writer only lists its entries as unsealed, and so waits for no other. A background loop
+//! later gives each listed entry the next *position*, and a hash that covers the entry and
 //! the hash before it. An entry that commits late thus gets a late position.
 //!
 //! [`digests`] says what a hash covers, [`removal`] how erasure and retention keep the chain whole,
 //! and [`verify`] checks it.
 
 mod digests;
+mod extension;
 mod removal;
 mod verify;
 
@@ -15,14 +16,15 @@ use std::{collections::HashSet, fmt, str::FromStr};
 
 use dueline_calendar::ParseError;
 use dueline_domain::Id;
+pub use extension::Extension;
 pub(crate) use removal::{erase_text_of_items, remove_entries_of_items};
 pub use verify::Verification;
 pub(crate) use verify::verify;
 
-use self::digests::{Digest, ENTRY_COLUMNS, StoredEntry, Text};
+use self::digests::{Digest, ENTRY_COLUMNS, StoredEntry};
 use crate::{
     Result, Tx,
-    column::{Fields, Value, by_id, fields, params},
+    column::{Fields, Value, by_id, params},
     tx::Dialect,
 };
 
@@ -101,17 +103,26 @@ pub(super) fn insert_unsealed(
     Ok(())
 }
 
-pub fn has_unsealed(tx: &mut Tx) -> Result<bool> {
-    tx.value("SELECT min(entry) IS NOT NULL FROM unsealed_entries", &[])
-}
-
-/// Seals the oldest unsealed entries, and returns whether there may be more.
-pub fn seal_chunk(tx: &mut Tx) -> Result<bool> {
-    lock_chain(tx)?;
+/// Computes the seals of the oldest unsealed entries. Returns `None` if there are none. This only
+/// reads, so that the hashing holds up no writer.
+pub fn prepare(tx: &mut Tx) -> Result<Option<Extension>> {
     let sql = "SELECT entry FROM unsealed_entries ORDER BY entry LIMIT $1";
     let ids = tx.query(sql, params![CHUNK], |row| row.get())?;
-    seal_listed(tx, &ids)?;
-    Ok(ids.len() == CHUNK)
+    if ids.is_empty() {
+        return Ok(None);
+    }
+    Extension::of_unsealed(tx, &ids).map(Some)
+}
+
+/// Adds prepared seals to the chain. Returns `false` if someone else has extended it meanwhile, so
+/// that they no longer fit.
+pub fn store(tx: &mut Tx, extension: &Extension) -> Result<bool> {
+    lock_chain(tx)?;
+    if head(tx)?.unwrap_or_default() != extension.base {
+        return Ok(false);
+    }
+    extension.insert(tx)?;
+    Ok(true)
 }
 
 /// Returns those of these entries that were sealed at an upgrade, and not when they were written.
@@ -133,50 +144,10 @@ pub(crate) fn seal_at_upgrade(tx: &mut Tx) -> Result<()> {
         after = last.id;
 
         let at_upgrade = true;
-        extend_chain(tx, &entries, at_upgrade)?;
+        Extension::new(tx, &entries, at_upgrade)?.insert(tx)?;
     }
 }
 
 fn lock_chain(tx: &mut Tx) -> Result<()> {
     tx.lock_name("history seals", true)
-}
-
-/// Seals entries that are listed as unsealed. One that has vanished is sealed too, as empty, so
-/// that a check still finds it missing.
-fn seal_listed(tx: &mut Tx, ids: &[Id]) -> Result<()> {
-    let sql = format!("SELECT {ENTRY_COLUMNS} FROM history WHERE id = input.id");
-    let mut entries = tx.query_each(&sql, &[], &by_id(ids.to_vec()), StoredEntry::read)?;
-
-    let found: HashSet<Id> = entries.iter().map(|entry| entry.id).collect();
-    let vanished = ids.iter().filter(|id| !found.contains(id));
-    entries.extend(vanished.map(|id| StoredEntry::empty(*id)));
-    entries.sort_unstable_by_key(|entry| entry.id);
-
-    let at_upgrade = false;
-    extend_chain(tx, &entries, at_upgrade)?;
-    tx.delete("unsealed_entries", "entry", ids.to_vec())
-}
-
-fn extend_chain(tx: &mut Tx, entries: &[StoredEntry], at_upgrade: bool) -> Result<()> {
-    let mut head = head(tx)?.unwrap_or_default();
-
-    let mut links = Vec::with_capacity(entries.len());
-    for entry in entries {
-        let text = Text::of_new(entry);
-        head = digests::next_head(head, entry.id, at_upgrade, entry.digest(&text));
-        links.push((entry.id, head, text));
-    }
-
-    let mut rows = Vec::with_capacity(links.len());
-    for (entry, head, text) in &links {
-        rows.push(fields![
-            position: head.position,
-            entry: *entry,
-            hash: head.hash.as_slice(),
-            at_upgrade: at_upgrade,
-            salt: text.salt(),
-        ]);
-    }
-    tx.insert("history_seals", &rows)?;
-    Ok(())
 }

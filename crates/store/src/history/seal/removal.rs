@@ -12,8 +12,9 @@ use dueline_domain::{
 use jiff::Timestamp;
 
 use super::{
+    Extension,
     digests::{self, ENTRY_COLUMNS, StoredEntry, Text},
-    lock_chain, seal_listed,
+    lock_chain,
 };
 use crate::{
     Result, Tx,
@@ -36,7 +37,7 @@ fn sealed_entries_of(tx: &mut Tx, items: &[Id]) -> Result<Vec<Sealed>> {
                WHERE item = input.id";
     let unsealed = tx.query_each(sql, &[], &input, |row| row.get())?;
     if !unsealed.is_empty() {
-        seal_listed(tx, &unsealed)?;
+        Extension::of_unsealed(tx, &unsealed)?.insert(tx)?;
     }
 
     let sql = format!(
