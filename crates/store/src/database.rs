@@ -34,6 +34,10 @@ pub enum Access {
     /// The transaction only reads, and is expected to be slow. On SQLite such reads run one at a time,
     /// so that the write-ahead log can be reset between them.
     LongRead,
+    /// Like [`Self::Write`], but on SQLite it shares its commit with no other transaction. Background
+    /// work that is often waiting uses this, because a large call that shares a commit runs under a
+    /// savepoint, and is much slower there.
+    WriteApart,
 }
 
 /// An open SQLite or PostgreSQL database. Dropping it waits for the queued transactions.

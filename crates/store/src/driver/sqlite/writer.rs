@@ -14,7 +14,7 @@ use rusqlite::Connection;
 
 use super::run_command;
 use crate::{
-    Error, Result, Tx,
+    Access, Error, Result, Tx,
     driver::{Job, JobQueue},
 };
 
@@ -53,23 +53,33 @@ fn serve_writes(connection: &mut Connection, queue: JobQueue, commit_signal: Sen
         let mut group = vec![first_job];
         group.extend(queue.try_iter().take(MAX_GROUP_SIZE - 1));
 
-        match commit_group(connection, &mut group, &queue) {
-            Ok(outcomes) => {
-                for (job, outcome) in group.into_iter().zip(outcomes) {
-                    job.finish(outcome);
-                }
-            }
-            Err(error) => {
-                // This fails if SQLite has already rolled back, as it does after some errors.
-                let _ = run_command(connection, "ROLLBACK");
-                for job in group {
-                    job.finish(Err(error.clone()));
-                }
-            }
+        for job in group.extract_if(.., |job| job.access() == Access::WriteApart) {
+            commit_and_finish(connection, vec![job], &queue);
+        }
+        if !group.is_empty() {
+            commit_and_finish(connection, group, &queue);
         }
 
         // If the channel is full, the checkpoint thread has a signal already.
         let _ = commit_signal.try_send(());
+    }
+}
+
+/// Commits a group, and tells each job's caller the outcome.
+fn commit_and_finish(connection: &mut Connection, mut group: Vec<Box<dyn Job>>, queue: &JobQueue) {
+    match commit_group(connection, &mut group, queue) {
+        Ok(outcomes) => {
+            for (job, outcome) in group.into_iter().zip(outcomes) {
+                job.finish(outcome);
+            }
+        }
+        Err(error) => {
+            // This fails if SQLite has already rolled back, as it does after some errors.
+            let _ = run_command(connection, "ROLLBACK");
+            for job in group {
+                job.finish(Err(error.clone()));
+            }
+        }
     }
 }
 
