@@ -47,8 +47,7 @@ impl ApiClient {
     }
 
     pub fn get(&self, user: &str, path: &str) -> Option<Value> {
-        let text = self.get_text(user, path)?;
-        serde_json::from_str(&text).ok()
+        self.call_for_json(user, "GET", path, JSON, String::new())
     }
 
     pub fn get_text(&self, user: &str, path: &str) -> Option<String> {
@@ -57,17 +56,26 @@ impl ApiClient {
 
     /// Posts a body that isn't JSON, as the admin.
     pub fn upload(&self, path: &str, content_type: &str, body: String) -> Option<Value> {
-        let text = self.call("admin", "POST", path, content_type, body)?;
-        serde_json::from_str(&text).ok()
+        self.call_for_json("admin", "POST", path, content_type, body)
     }
 
     pub fn post(&self, user: &str, path: &str, body: &Value) -> Option<Value> {
-        let text = self.call(user, "POST", path, JSON, body.to_string())?;
-        serde_json::from_str(&text).ok()
+        self.call_for_json(user, "POST", path, JSON, body.to_string())
     }
 
     pub fn put(&self, user: &str, path: &str, body: &Value) -> Option<Value> {
-        let text = self.call(user, "PUT", path, JSON, body.to_string())?;
+        self.call_for_json(user, "PUT", path, JSON, body.to_string())
+    }
+
+    fn call_for_json(
+        &self,
+        user: &str,
+        method: &str,
+        path: &str,
+        content_type: &str,
+        body: String,
+    ) -> Option<Value> {
+        let text = self.call(user, method, path, content_type, body)?;
         serde_json::from_str(&text).ok()
     }
 

@@ -312,20 +312,22 @@ impl Office {
         self.server.post(&self.staff.boss, "/balance", &json!({}))
     }
 
-    /// Finishes an item that the caller has claimed, in a way that creates no further item.
-    pub fn finish_item(&self, caller: &Caller, item: &Value) -> anyhow::Result<()> {
-        let id = text(&item["id"]);
+    /// Notes that an item is finished, and has to be replaced.
+    fn note_finished(&self, item: &Value) {
         let mut finished_ids = self.finished_ids.lock().expect("no thread panics");
-        finished_ids.insert(id.to_owned());
-        drop(finished_ids);
+        finished_ids.insert(text(&item["id"]).to_owned());
 
         let mut to_replace = self.to_replace.lock().expect("no thread panics");
-        let of_entity = to_replace
-            .entry(text(&item["entity"]).to_owned())
-            .or_default();
-        of_entity.push(item["action"].clone());
-        drop(to_replace);
+        let entity = text(&item["entity"]).to_owned();
+        let actions = to_replace.entry(entity).or_default();
+        actions.push(item["action"].clone());
+    }
 
+    /// Finishes an item that the caller has claimed, in a way that creates no further item.
+    pub fn finish_item(&self, caller: &Caller, item: &Value) -> anyhow::Result<()> {
+        self.note_finished(item);
+
+        let id = text(&item["id"]);
         if item["kind"] == "release" {
             let body = json!({ "reason": "r" });
             self.server

@@ -80,12 +80,16 @@ pub fn preview(cx: &mut Context, request: &Erase) -> Result<Erasure> {
 /// Returns the key of the only customer who has a name, or else the text as it is.
 fn key_of_customer<'a>(office: &'a Office, given: &'a str) -> &'a str {
     let customers = &office.customers;
+    if customers.contains_key(given) {
+        return given;
+    }
+
     let mut named = customers.iter().filter(|(_, customer)| {
         let name = customer.name.as_deref();
         name.is_some_and(|name| name.eq_ignore_ascii_case(given))
     });
     match (named.next(), named.next()) {
-        (Some((key, _)), None) if !customers.contains_key(given) => key,
+        (Some((key, _)), None) => key,
         _ => given,
     }
 }

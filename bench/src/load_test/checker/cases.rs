@@ -90,9 +90,11 @@ impl Checker<'_> {
         completed.sort_unstable();
         followed.sort_unstable();
         if completed.is_empty() || completed != followed {
-            let (completed, followed) = (completed.len(), followed.len());
-            let message =
-                format!("{completed} first steps don't match their {followed} next steps");
+            let message = format!(
+                "{} first steps don't match their {} next steps",
+                completed.len(),
+                followed.len()
+            );
             self.breach(Promise::Cases, message);
         }
     }

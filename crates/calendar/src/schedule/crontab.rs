@@ -33,13 +33,16 @@ pub(super) fn difference(expression: &str) -> Option<String> {
 mod tests {
     use crate::{Every, Recurrence, Schedule, Zone};
 
-    fn recurrence(expression: &str) -> Recurrence {
-        let schedule = Schedule {
+    fn schedule(expression: &str) -> Schedule {
+        Schedule {
             every: Every::Cron,
             expression: Some(expression.to_owned()),
             ..Schedule::default()
-        };
-        Recurrence::new(&schedule, Zone::UTC, Default::default()).unwrap()
+        }
+    }
+
+    fn recurrence(expression: &str) -> Recurrence {
+        Recurrence::new(&schedule(expression), Zone::UTC, Default::default()).unwrap()
     }
 
     /// Returns the first days on which an expression runs in March 2027, which starts on a Monday.
@@ -54,14 +57,14 @@ mod tests {
 
     #[test]
     fn a_line_that_a_crontab_reads_otherwise_keeps_its_meaning_and_offers_both() {
-        let warning = recurrence("0 0 */2 * 1").warning.unwrap();
+        let warning = schedule("0 0 */2 * 1").warning().unwrap();
         assert!(warning.contains("“0 0 */2 * +1” for both, or “0 0 1-31/2 * 1”"));
 
         assert_eq!(first_days("0 0 */2 * 1"), [3, 5, 7, 8]);
         assert_eq!(first_days("0 0 1-31/2 * 1"), [3, 5, 7, 8]);
         assert_eq!(first_days("0 0 */2 * +1"), [15, 29, 5, 19]);
 
-        assert!(recurrence("0 0 1 * */2").warning.is_some());
+        assert!(schedule("0 0 1 * */2").warning().is_some());
         assert_eq!(first_days("0 0 1 * */2"), first_days("0 0 1 * 0-6/2"));
     }
 
@@ -74,7 +77,8 @@ mod tests {
             "0 0 * * 1",
             "@daily",
         ] {
-            assert_eq!(recurrence(expression).warning, None, "{expression}");
+            assert!(!first_days(expression).is_empty(), "{expression}");
+            assert_eq!(schedule(expression).warning(), None, "{expression}");
         }
     }
 }

@@ -35,8 +35,6 @@ const HORIZON_DAYS: usize = 30 * 366;
 #[derive(Debug, Clone)]
 pub struct Recurrence {
     pub zone: Zone,
-    /// What its author should know, if the schedule may not mean what they think.
-    pub warning: Option<String>,
     calendar: Arc<Calendar>,
     pub(super) days: DayPattern,
     pub(super) times: TimePattern,
@@ -91,7 +89,6 @@ impl Recurrence {
 
         // The time pattern depends on the other fields, so it is filled in last.
         let mut recurrence = Self {
-            warning: schedule.warning(),
             zone: schedule.time_zone.clone().unwrap_or(zone),
             calendar,
             days,

@@ -232,7 +232,7 @@ pub fn preview(cx: &mut Context, preview: &Preview) -> Result<PreviewTimes> {
         None => cx.now,
     };
     Ok(PreviewTimes {
-        warning: recurrence.warning.clone(),
+        warning: preview.schedule.warning(),
         times: recurrence.slots_after(after).take(count).collect(),
         words: recurrence.to_string(),
     })

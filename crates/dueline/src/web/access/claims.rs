@@ -4,7 +4,6 @@
 use serde_json::{Map, Value};
 
 /// The claims of an ID token, together with those of the user-info endpoint.
-#[derive(Default)]
 pub(super) struct Claims(pub Map<String, Value>);
 
 impl Claims {

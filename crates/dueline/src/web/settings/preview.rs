@@ -91,5 +91,5 @@ fn job_runs(cx: &Context, ui: &Ui, job: &Value) -> Result<Markup> {
     let entity = job["entity"].as_str().unwrap_or(cx.entity);
     let recurrence = cx.office.recurrence(&schedule, entity)?;
     dueline_domain::job::must_fire(&recurrence)?;
-    Ok(next_runs(ui, &recurrence))
+    Ok(next_runs(ui, &schedule, &recurrence))
 }

@@ -59,7 +59,7 @@ pub fn page(cx: &mut Context, ui: &Ui, key: &Key) -> Result<Markup> {
                 }
                 section.card {
                     h2 { "Schedule" }
-                    (next_runs(ui, &recurrence))
+                    (next_runs(ui, &view.job.schedule, &recurrence))
                 }
             }
         }
