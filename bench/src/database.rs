@@ -163,6 +163,32 @@ impl Connection {
         }
     }
 
+    /// Drops a table's indexes, apart from its primary key. Returns the SQL that creates each again.
+    pub fn drop_indexes(&mut self, table: &str) -> anyhow::Result<Vec<String>> {
+        let indexes: Vec<(String, String)> = match self {
+            Self::Sqlite(connection) => {
+                let sql = "SELECT name, sql FROM sqlite_schema
+                           WHERE type = 'index' AND tbl_name = $1 AND sql IS NOT NULL";
+                let mut statement = connection.prepare(sql)?;
+                let rows = statement.query_map([table], |row| Ok((row.get(0)?, row.get(1)?)))?;
+                rows.collect::<Result<_, _>>()?
+            }
+            Self::Postgres(client) => {
+                let sql = "SELECT indexname, indexdef FROM pg_indexes
+                           WHERE tablename = $1 AND indexname NOT LIKE '%pkey'";
+                let rows = client.query(sql, &[&table])?;
+                rows.iter().map(|row| (row.get(0), row.get(1))).collect()
+            }
+        };
+
+        let mut definitions = Vec::new();
+        for (name, definition) in indexes {
+            self.execute(&format!("DROP INDEX {name}"))?;
+            definitions.push(definition);
+        }
+        Ok(definitions)
+    }
+
     /// Runs `query` on the `source` database, and puts its rows into a new temporary table on this
     /// connection. Both databases must have the same backend and schema.
     pub fn import_rows(

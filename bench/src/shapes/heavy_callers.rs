@@ -141,11 +141,17 @@ impl ShapeBench {
         if self.backend != Backend::Sqlite {
             return Ok(());
         }
+        // The server lets slow reads take turns. Those of the smaller office are too quick for that.
+        self.overlapping_reads(300_000)?;
+        self.overlapping_reads(40_000)
+    }
+
+    fn overlapping_reads(&mut self, items: usize) -> anyhow::Result<()> {
         let mut settings = settings_with_actions(1);
         settings["queues"] = json!({ "q": {} });
         settings["users"]["host"] = json!({ "roles": ["service"], "entities": ["e"] });
         let office = Office::start(self.backend, &settings)?;
-        office.add("items", 0..200_000, |number| item(number, 1))?;
+        office.add("items", 0..items, |number| item(number, 1))?;
         office.settle()?;
         let office = office.restart()?;
 
@@ -178,12 +184,8 @@ impl ShapeBench {
         }
 
         let largest = Samples::single(sizes.percentile(100));
-        self.report.check_limit(
-            "The WAL at its largest, under overlapping long reads",
-            &largest,
-            256.0,
-            "MB",
-        );
+        let label = format!("The WAL at its largest, under overlapping reads of {items} items");
+        self.report.check_limit(&label, &largest, 256.0, "MB");
         self.report.check_limit(
             "The WAL afterwards",
             &Samples::single(wal_megabytes()?),

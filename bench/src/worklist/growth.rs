@@ -50,8 +50,7 @@ pub fn measure(
         creation_started.elapsed()
     );
 
-    // A specialist in the small office has a ten-thousandth of the large one's items.
-    let page_rows = (options.items / 20_000).clamp(1, PAGE_ROWS);
+    let page_rows = undealt_page_rows(options);
     compare_calls(report, "not dealt", &mut small, &mut large, page_rows, runs)?;
 
     let dealing_started = Instant::now();
@@ -61,9 +60,7 @@ pub fn measure(
     }
     eprintln!("  They were dealt in {:.0?}.", dealing_started.elapsed());
 
-    // Once the items are dealt, a person's list in the small office has only about a thousandth of
-    // them. The page has to be shorter than that to be full.
-    let dealt_page_rows = (options.items / 200_000).max(1);
+    let dealt_page_rows = dealt_page_rows(options);
     compare_calls(
         report,
         "dealt",
@@ -107,6 +104,17 @@ pub fn measure(
     );
 
     pages::measure(report, &small, &large, runs)
+}
+
+/// Returns a length for the first page that a specialist in the small office can fill. They may do a
+/// ten-thousandth of the large office's items.
+pub fn undealt_page_rows(options: &Options) -> usize {
+    (options.items / 20_000).clamp(1, PAGE_ROWS)
+}
+
+/// Returns the same for dealt items, of which a person has only about a thousandth.
+pub fn dealt_page_rows(options: &Options) -> usize {
+    (options.items / 200_000).max(1)
 }
 
 fn fill(office: &mut Office, items: usize) -> anyhow::Result<()> {
@@ -214,7 +222,14 @@ struct Latencies {
     large_p99s: Samples,
 }
 
-/// Reports each call by each role, and then the worst p99 among them. `stage` goes into the labels.
+impl Latencies {
+    fn report(&self, report: &mut Report, call: Call, role: Role, label: &str) {
+        let label = format!("{}, {}, {label}", call.label(), role.label());
+        report.compare_times(&label, &self.large_medians, &self.small_medians, 1.5);
+    }
+}
+
+/// Reports the searches and the lists. `stage` goes into the labels.
 fn compare_calls(
     report: &mut Report,
     stage: &str,
@@ -223,37 +238,38 @@ fn compare_calls(
     page_rows: usize,
     runs: usize,
 ) -> anyhow::Result<()> {
-    let mut compare = |call: Call, role: Role| {
-        let latencies = measure_call(call, role, small, large, runs)?;
-        let label = format!(
-            "{}, {}, {stage}, beside a hundredth of the items",
-            call.label(),
-            role.label()
-        );
-        report.compare_times(
-            &label,
-            &latencies.large_medians,
-            &latencies.small_medians,
-            1.5,
-        );
-        anyhow::Ok(latencies.large_p99s)
-    };
+    let label = format!("{stage}, beside a hundredth of the items");
+    for call in [Call::SearchReference, Call::SearchCommonWord] {
+        let latencies = measure_call(call, Role::Lead, small, large, runs)?;
+        latencies.report(report, call, Role::Lead, &label);
+    }
+    compare_lists(report, &label, small, large, page_rows, runs)
+}
 
-    compare(Call::SearchReference, Role::Lead)?;
-    compare(Call::SearchCommonWord, Role::Lead)?;
-
+/// Reports the first page and `next` for each role, and then the worst p99 among them. Each row's
+/// label ends in `label`.
+pub fn compare_lists(
+    report: &mut Report,
+    label: &str,
+    small: &mut Office,
+    large: &mut Office,
+    page_rows: usize,
+    runs: usize,
+) -> anyhow::Result<()> {
     let mut worst_p99s = Samples::default();
     for call in [Call::FirstPage { rows: page_rows }, Call::Next] {
         for role in [Role::Clerk, Role::Specialist] {
-            let p99s = compare(call, role)?;
+            let latencies = measure_call(call, role, small, large, runs)?;
+            latencies.report(report, call, role, label);
+
+            let p99s = latencies.large_p99s;
             if worst_p99s.values().is_empty() || p99s.median() > worst_p99s.median() {
                 worst_p99s = p99s;
             }
         }
     }
 
-    let label = format!("The slowest p99 of the last four, {stage}");
-    report.check_limit(&label, &worst_p99s, 5.0, "ms");
+    report.check_limit("The slowest p99 of the last four", &worst_p99s, 5.0, "ms");
     Ok(())
 }
 
@@ -304,7 +320,7 @@ fn compare_balancer_runs(
         "A balancer run after 100 changes, beside a tenth of the items",
         &large_times,
         &medium_times,
-        2.0,
+        1.3,
     );
     Ok(())
 }

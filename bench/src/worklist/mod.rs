@@ -6,6 +6,7 @@ mod forecast;
 mod growth;
 mod office;
 mod pages;
+mod scale;
 
 pub use office::early_morning_zone;
 
@@ -32,6 +33,8 @@ enum Part {
     Dealing,
     /// The forecast and the plan of one entity
     Forecast,
+    /// The lists at ten times the items. It runs only when it is named, and needs 15 GB of disk.
+    Scale,
 }
 
 impl Options {
@@ -50,6 +53,9 @@ pub fn run(backend: Backend, options: &Options, runs: usize) -> anyhow::Result<R
     }
     if options.includes_part(Part::Growth) {
         growth::measure(&mut report, backend, options, runs)?;
+    }
+    if options.part == Some(Part::Scale) {
+        scale::measure(&mut report, backend, options, runs)?;
     }
     Ok(report)
 }

@@ -34,10 +34,6 @@ pub enum Access {
     /// The transaction only reads, and is expected to be slow. On SQLite such reads run one at a time,
     /// so that the write-ahead log can be reset between them.
     LongRead,
-    /// Like [`Self::Write`], but on SQLite it shares its commit with no other transaction. Background
-    /// work that is often waiting uses this, because a large call that shares a commit runs under a
-    /// savepoint, and is much slower there.
-    WriteApart,
 }
 
 /// An open SQLite or PostgreSQL database. Dropping it waits for the queued transactions.
@@ -144,7 +140,8 @@ impl Database {
     /// transaction is committed and durable.
     ///
     /// An error or a panic in `work` rolls back all that it did. Dropping the future doesn't stop
-    /// it half way. After a deadlock `work` is run again, so it must be safe to repeat.
+    /// it half way. `work` must be safe to repeat: it is run again after a deadlock on PostgreSQL, and
+    /// on SQLite after a failure in the commit that it shared.
     pub async fn run<T, F>(&self, access: Access, work: F) -> Result<T>
     where
         T: Send + 'static,

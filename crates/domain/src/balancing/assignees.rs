@@ -99,9 +99,10 @@ pub(super) struct Assignees<'a> {
     people: Vec<AssigneeId>,
     /// The people whose settings name each team.
     members: HashMap<&'a Key, Vec<AssigneeId>>,
-    /// The people who may do every action, and those whose settings name each one. Both are in order.
-    with_all_actions: Vec<AssigneeId>,
-    with_action: HashMap<&'a Key, Vec<AssigneeId>>,
+    /// The people of each entity who may do every action, in order.
+    with_all_actions: HashMap<&'a Key, Vec<AssigneeId>>,
+    /// By entity and action, the people whose settings name both, in order.
+    with_action: HashMap<(&'a Key, &'a Key), Vec<AssigneeId>>,
     /// Whether anyone comes in later today.
     anyone_returns_today: bool,
     assignee_ids: HashMap<Place, AssigneeId>,
@@ -118,7 +119,7 @@ impl<'a> Assignees<'a> {
             eligible_users: Vec::new(),
             people: Vec::new(),
             members: HashMap::default(),
-            with_all_actions: Vec::new(),
+            with_all_actions: HashMap::default(),
             with_action: HashMap::default(),
             anyone_returns_today: false,
             assignee_ids: HashMap::default(),
@@ -145,18 +146,24 @@ impl<'a> Assignees<'a> {
             if let Some(team) = &user.team {
                 assignees.members.entry(team).or_default().push(person);
             }
+            assignees.index_actions(person, user);
+        }
+        assignees
+    }
+
+    fn index_actions(&mut self, person: AssigneeId, user: &'a User) {
+        for entity in &user.entities {
             if user.actions.includes_all() {
-                assignees.with_all_actions.push(person);
-            }
-            for action in user.actions.named() {
-                assignees
-                    .with_action
-                    .entry(action)
+                self.with_all_actions
+                    .entry(entity)
                     .or_default()
                     .push(person);
             }
+            for action in user.actions.named() {
+                let people = self.with_action.entry((entity, action)).or_default();
+                people.push(person);
+            }
         }
-        assignees
     }
 
     /// Replaces all capacities. `capacities` has one for each of the office's users, in order.
@@ -284,20 +291,33 @@ impl<'a> Assignees<'a> {
             .get_or_init(|| self.find_eligible(&self.lanes[lane].for_any_signature()))
     }
 
-    /// Returns the people who have a lane's team and action, in order. Teams multiply the lanes, so
-    /// this spares each of them a check of everyone's settings.
+    /// Returns, in order, some people among whom are all who may do a lane's items. Teams and bands
+    /// multiply the lanes, so this spares each of them a check of everyone's settings.
     fn shortlist(&self, lane: &Lane) -> Vec<AssigneeId> {
-        let mut people = match &lane.team {
-            Some(team) => self.members_of(team).to_vec(),
-            None => self.people.clone(),
+        let in_team = match &lane.team {
+            Some(team) => self.members_of(team),
+            None => &self.people,
         };
-        if let Some(action) = &lane.action {
-            let named = self.with_action.get(action).map_or(&[][..], Vec::as_slice);
+        let Some(action) = &lane.action else {
+            return in_team.to_vec();
+        };
+
+        let named = self.with_action.get(&(&lane.entity, action));
+        let named = named.map_or(&[][..], Vec::as_slice);
+        let with_all = self.with_all_actions.get(&lane.entity);
+        let with_all = with_all.map_or(&[][..], Vec::as_slice);
+
+        // The shorter list is walked.
+        if in_team.len() <= named.len() + with_all.len() {
+            let mut people = in_team.to_vec();
             people.retain(|person| {
-                named.binary_search(person).is_ok()
-                    || self.with_all_actions.binary_search(person).is_ok()
+                named.binary_search(person).is_ok() || with_all.binary_search(person).is_ok()
             });
+            return people;
         }
+        let mut people = [named, with_all].concat();
+        people.sort_unstable();
+        people.dedup();
         people
     }
 

@@ -16,6 +16,9 @@ use super::{
 };
 use crate::Id;
 
+/// How many items are read at a time when a whole bucket is wanted.
+const ITEMS_PER_READ: usize = 10_000;
+
 /// An index into [`Planner::entries`].
 pub(super) type EntryId = usize;
 
@@ -116,6 +119,7 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
 
     /// Collects the items that can't stay where they are, and assigns them, the best rank first.
     fn deal(&mut self) -> Result<(), M::Error> {
+        self.reserve_entries();
         for assignee in 0..self.buckets.len() {
             self.collect_leaving_buckets(assignee)?;
             if self.assignees.all[assignee].place.team().is_some() {
@@ -132,6 +136,18 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
         Ok(())
     }
 
+    /// Makes room for the unassigned items, and for as many others. A vector that had to grow would
+    /// need twice the memory while it is copied, whereas room that is never used takes none.
+    fn reserve_entries(&mut self) {
+        if !self.deals_items() {
+            return;
+        }
+        let buckets = self.buckets[WAITING].values();
+        let unassigned: i64 = buckets.map(|bucket| bucket.stored.movable).sum();
+        self.entries
+            .reserve(2 * usize::try_from(unassigned).unwrap_or(0));
+    }
+
     /// Reads all items of the buckets that must leave an assignee, and takes them off its load.
     fn collect_leaving_buckets(&mut self, assignee: AssigneeId) -> Result<(), M::Error> {
         let mut leaving = Vec::new();
@@ -142,10 +158,12 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
         }
 
         for (lane, cause) in leaving {
-            for id in self.read_more(assignee, lane, usize::MAX)? {
-                let entry = &mut self.entries[id];
-                entry.cause = cause;
-                self.assignees.add_load(assignee, -entry.candidate.seconds);
+            while self.buckets[assignee][&lane].unread_before != Rank::FIRST {
+                for id in self.read_more(assignee, lane, ITEMS_PER_READ)? {
+                    let entry = &mut self.entries[id];
+                    entry.cause = cause;
+                    self.assignees.add_load(assignee, -entry.candidate.seconds);
+                }
             }
             self.buckets[assignee].remove(&lane);
         }

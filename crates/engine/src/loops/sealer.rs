@@ -24,7 +24,7 @@ impl Engine {
         while let Some(extension) = self.database.run(Access::Read, seal::prepare).await? {
             let is_last = !extension.is_full();
             let store = move |tx: &mut Tx| seal::store(tx, &extension);
-            let was_stored = self.database.run(Access::WriteApart, store).await?;
+            let was_stored = self.database.run(Access::Write, store).await?;
             if was_stored && is_last {
                 break;
             }

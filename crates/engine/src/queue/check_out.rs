@@ -69,7 +69,7 @@ impl LockedQueue<'_, '_> {
         for delivery in due.iter_mut().chain(&mut fresh) {
             self.lease(delivery, nonce, node);
         }
-        deliveries::save(&mut self.cx.tx, &self.counters, due.iter())?;
+        deliveries::save_leases(&mut self.cx.tx, &due)?;
         deliveries::add(&mut self.cx.tx, &self.counters, &fresh)?;
 
         if self.counters.wakes_at.is_some_and(|at| at <= self.cx.now) {

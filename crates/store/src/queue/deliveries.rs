@@ -101,6 +101,25 @@ pub fn save<'a>(
     tx.update("request_turns", &rows)
 }
 
+/// Stores that deliveries have been checked out. It names no other columns, so that SQLite leaves
+/// the index of capped groups alone.
+pub fn save_leases(tx: &mut Tx, deliveries: &[Delivery]) -> Result<()> {
+    let mut rows = Vec::with_capacity(deliveries.len());
+    for delivery in deliveries {
+        rows.push(fields![
+            id: delivery.request,
+            state: delivery.state,
+            due_at: delivery.due_at,
+            nonce: delivery.nonce,
+            node: delivery.node,
+            attempts: delivery.attempts,
+            started_at: delivery.started_at,
+            round: delivery.place.as_ref().and_then(|place| place.round),
+        ]);
+    }
+    tx.update("request_turns", &rows)
+}
+
 /// Records requests as processed, each with its result, and removes their deliveries.
 pub fn end(tx: &mut Tx, ended: &[(&Delivery, Option<&Data>)], now: Timestamp) -> Result<()> {
     let mut rows = Vec::with_capacity(ended.len());

@@ -182,7 +182,7 @@ fn begin(pool: &Pool, access: Access) -> Result<PooledSession> {
 fn begin_sql(access: Access) -> &'static str {
     match access {
         Access::Read | Access::LongRead => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        Access::Write | Access::WriteApart => {
+        Access::Write => {
             "BEGIN ISOLATION LEVEL READ COMMITTED;
              SET LOCAL idle_in_transaction_session_timeout = '6s';
              SELECT pg_advisory_xact_lock_shared(x'6475656c696e65'::bigint)"

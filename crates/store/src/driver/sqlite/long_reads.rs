@@ -10,29 +10,30 @@ use std::{
 
 use rusqlite::Connection;
 
-use super::read_snapshot;
+use super::{
+    Reader,
+    checkpoints::{POLL_INTERVAL, WalSize, checkpoint},
+};
 use crate::driver::JobQueue;
 
 /// A long read waits while the WAL has more pages than this, which are 16 MiB.
 const LARGE_WAL_PAGES: i64 = 4_096;
 
-const PAUSE: Duration = Duration::from_millis(5);
-
-pub(super) struct Connections {
-    pub for_reads: Connection,
+pub(super) struct LongReader {
+    pub reader: Reader,
     pub for_checkpoints: Connection,
 }
 
 /// The body of the thread.
-pub(super) fn serve(mut connections: Connections, queue: JobQueue) {
+pub(super) fn serve(mut long_reader: LongReader, queue: JobQueue) {
     for mut job in queue {
         let stopwatch = Instant::now();
-        let outcome = read_snapshot(&mut connections.for_reads, job.as_mut());
+        let outcome = long_reader.reader.read_snapshot(job.as_mut());
         job.finish(outcome);
 
         // Another reader, such as a backup, may be what keeps the WAL large. So the gap is no longer
         // than the read was. After a fault, the writer meets the same one and tells its callers.
-        let _ = let_wal_be_reset(&connections.for_checkpoints, stopwatch.elapsed());
+        let _ = let_wal_be_reset(&long_reader.for_checkpoints, stopwatch.elapsed());
     }
 }
 
@@ -40,17 +41,13 @@ pub(super) fn serve(mut connections: Connections, queue: JobQueue) {
 fn let_wal_be_reset(connection: &Connection, longest_wait: Duration) -> rusqlite::Result<()> {
     let give_up_at = Instant::now() + longest_wait;
     while Instant::now() < give_up_at {
-        // The mode NOOP only reports the size of the WAL.
-        let (pages, copied): (i64, i64) =
-            connection.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| {
-                Ok((row.get(1)?, row.get(2)?))
-            })?;
+        let WalSize { pages, copied } = WalSize::read(connection)?;
         if pages <= LARGE_WAL_PAGES || copied == pages {
             break;
         }
 
-        connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
-        thread::sleep(PAUSE);
+        checkpoint(connection)?;
+        thread::sleep(POLL_INTERVAL);
     }
     Ok(())
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod single;
 
+mod checkpoints;
 mod connection;
 mod long_reads;
 mod writer;
@@ -18,6 +19,7 @@ use std::{
 
 use rusqlite::{OpenFlags, config::DbConfig};
 
+use self::checkpoints::{Checkpointer, RESET_AT_PAGES, ReadGate};
 use super::{Job, JobQueue, ThreadPool};
 use crate::{Access, Error, Result, Tx};
 
@@ -27,17 +29,15 @@ const CACHED_STATEMENTS: usize = 256;
 /// How long a connection waits for a lock that another program holds.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The settings of the writer's connection. Each commit is synced to disk, the page cache is
-/// 64 MiB, and the writer checkpoints the WAL itself only at 16,384 pages, which is 64 MiB too.
-/// A WAL that has grown beyond that is cut back when it is reset.
+/// The settings of the writer's connection. Each commit is synced to disk, and the page cache is
+/// 64 MiB. A WAL that has grown beyond its usual size is cut back when it is reset.
 const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA foreign_keys = ON;
     PRAGMA cache_size = -65536;
     PRAGMA temp_store = MEMORY;
-    PRAGMA journal_size_limit = 68000000;
-    PRAGMA wal_autocheckpoint = 16384";
+    PRAGMA journal_size_limit = 68000000";
 
 /// An open SQLite file.
 pub(crate) struct Sqlite {
@@ -57,28 +57,28 @@ impl Sqlite {
         let write_or_create = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE;
         let for_writes = connect(path, write_or_create)?;
         for_writes.execute_batch(WRITER_SETTINGS)?;
-        let writer_connections = writer::Connections {
-            for_writes,
-            for_checkpoints: connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?,
+        for_writes.pragma_update(None, "wal_autocheckpoint", RESET_AT_PAGES)?;
+
+        let read_gate = ReadGate::default();
+        let for_checkpoints = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        let writer = writer::Writer {
+            connection: for_writes,
+            checkpointer: Checkpointer::new(for_checkpoints, read_gate.clone()),
         };
 
-        let mut reader_connections = Vec::new();
+        let mut readers = Vec::new();
         for _ in 0..READER_THREADS {
-            reader_connections.push(connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?);
+            readers.push(Reader::open(path, &read_gate)?);
         }
-        let long_connections = long_reads::Connections {
-            for_reads: connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+        let long_reader = long_reads::LongReader {
+            reader: Reader::open(path, &read_gate)?,
             for_checkpoints: connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?,
         };
 
         Ok(Self {
-            long_reader: ThreadPool::spawn(
-                "sqlite-long",
-                vec![long_connections],
-                long_reads::serve,
-            )?,
-            readers: ThreadPool::spawn("sqlite-reader", reader_connections, serve_reads)?,
-            writer: ThreadPool::spawn("sqlite-writer", vec![writer_connections], writer::serve)?,
+            long_reader: ThreadPool::spawn("sqlite-long", vec![long_reader], long_reads::serve)?,
+            readers: ThreadPool::spawn("sqlite-reader", readers, serve_reads)?,
+            writer: ThreadPool::spawn("sqlite-writer", vec![writer], writer::serve)?,
             path: path.to_owned(),
             server_lock: OnceLock::new(),
         })
@@ -112,7 +112,7 @@ impl Sqlite {
         match job.access() {
             Access::Read => self.readers.submit(job),
             Access::LongRead => self.long_reader.submit(job),
-            Access::Write | Access::WriteAlone | Access::WriteApart => self.writer.submit(job),
+            Access::Write | Access::WriteAlone => self.writer.submit(job),
         }
     }
 }
@@ -134,23 +134,40 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<rusqlite::Connection> {
     Ok(connection)
 }
 
-/// The body of a reader thread.
-fn serve_reads(mut connection: rusqlite::Connection, queue: JobQueue) {
-    for mut job in queue {
-        let outcome = read_snapshot(&mut connection, job.as_mut());
-        job.finish(outcome);
+/// A connection for reads, each of which passes the gate.
+struct Reader {
+    connection: rusqlite::Connection,
+    gate: ReadGate,
+}
+
+impl Reader {
+    fn open(path: &Path, gate: &ReadGate) -> Result<Self> {
+        Ok(Self {
+            connection: connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+            gate: gate.clone(),
+        })
+    }
+
+    /// Runs a job in a transaction, so that all its queries see the same state.
+    fn read_snapshot(&mut self, job: &mut dyn Job) -> Result<()> {
+        let _open_gate = self.gate.read();
+
+        let mut outcome = run_command(&self.connection, "BEGIN");
+        if outcome.is_ok() {
+            outcome = job.run(&mut Tx::new(&mut self.connection));
+        }
+
+        let rollback = run_command(&self.connection, "ROLLBACK");
+        outcome.and(rollback)
     }
 }
 
-/// Runs a job in a transaction, so that all its queries see the same state.
-fn read_snapshot(connection: &mut rusqlite::Connection, job: &mut dyn Job) -> Result<()> {
-    let mut outcome = run_command(connection, "BEGIN");
-    if outcome.is_ok() {
-        outcome = job.run(&mut Tx::new(connection));
+/// The body of a reader thread.
+fn serve_reads(mut reader: Reader, queue: JobQueue) {
+    for mut job in queue {
+        let outcome = reader.read_snapshot(job.as_mut());
+        job.finish(outcome);
     }
-
-    let rollback = run_command(connection, "ROLLBACK");
-    outcome.and(rollback)
 }
 
 /// Runs a statement such as `BEGIN` or `COMMIT` from the cache of prepared statements.

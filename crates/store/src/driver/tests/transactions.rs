@@ -8,6 +8,8 @@ use std::{
     time::Duration,
 };
 
+use crossbeam_channel::Sender;
+
 use crate::{Access, Error, Result, Tx, column::fields, driver::testing::TestDatabase};
 
 /// Counts how often the driver has run some work. Its clones share the count.
@@ -56,17 +58,8 @@ fn on_postgresql_a_failure_or_a_panic_undoes_only_its_own_writes() {
 
 fn a_failure_or_a_panic_undoes_only_its_own_writes(database: TestDatabase) {
     let test = with_notes(database);
-    let attempts = Attempts::default();
-    let (all_are_queued, queued) = crossbeam_channel::bounded(1);
-
-    // This holds up SQLite's writer until the others are queued, so that they share one commit.
-    let first = test.database.run(Access::Write, move |tx| {
-        queued.recv_timeout(Duration::from_secs(5)).unwrap();
-        add_note(tx, "first")
-    });
-    let counter = attempts.clone();
-    let failing = test.database.run(Access::Write, move |tx| {
-        counter.begin();
+    let (first, all_are_queued) = first_in_line(&test);
+    let failing = test.database.run(Access::Write, |tx| {
         add_note(tx, "failing")?;
         tx.script("SELECT * FROM no_such_table")
     });
@@ -77,7 +70,7 @@ fn a_failure_or_a_panic_undoes_only_its_own_writes(database: TestDatabase) {
     let last = test.database.run(Access::Write, |tx| add_note(tx, "last"));
 
     // A transaction is queued when its future is first polled, and these are polled in order.
-    let signal = async { all_are_queued.send(()).unwrap() };
+    let signal = async { drop(all_are_queued) };
     let all = async { tokio::join!(biased; first, failing, panicking, last, signal) };
     let (first, failing, panicking, last, ()) = test.runtime.block_on(all);
 
@@ -85,8 +78,67 @@ fn a_failure_or_a_panic_undoes_only_its_own_writes(database: TestDatabase) {
     last.unwrap();
     assert!(failing.unwrap_err().to_string().contains("no_such_table"));
     assert_eq!(panicking.unwrap_err().to_string(), "a transaction panicked");
-    assert_eq!(attempts.count(), 1);
     assert_eq!(stored_notes(&test), ["first", "last"]);
+}
+
+/// Returns a transaction that holds up SQLite's writer until the sender is dropped. Those that are
+/// queued meanwhile share one commit.
+fn first_in_line(test: &TestDatabase) -> (impl Future<Output = Result<()>>, Sender<()>) {
+    let (all_are_queued, queued) = crossbeam_channel::bounded(1);
+    let first = test.database.run(Access::Write, move |tx| {
+        let _ = queued.recv_timeout(Duration::from_secs(5));
+        add_note(tx, "first")
+    });
+    (first, all_are_queued)
+}
+
+#[test]
+fn a_refusal_before_any_write_makes_no_other_job_run_again_on_sqlite() {
+    let test = with_notes(TestDatabase::sqlite());
+    let attempts = Attempts::default();
+
+    let (first, all_are_queued) = first_in_line(&test);
+    let counter = attempts.clone();
+    let counted = test.database.run(Access::Write, move |tx| {
+        counter.begin();
+        add_note(tx, "counted")
+    });
+    let refused = test
+        .database
+        .run(Access::Write, |_| Err::<(), _>(Error::Duplicate));
+
+    let signal = async { drop(all_are_queued) };
+    let all = async { tokio::join!(biased; first, counted, refused, signal) };
+    let (first, counted, refused, ()) = test.runtime.block_on(all);
+
+    first.unwrap();
+    counted.unwrap();
+    assert!(matches!(refused, Err(Error::Duplicate)), "{refused:?}");
+    assert_eq!(attempts.count(), 1);
+    assert_eq!(stored_notes(&test), ["counted", "first"]);
+}
+
+#[test]
+fn a_job_that_shared_a_commit_with_a_failure_is_stored_once_on_sqlite() {
+    let test = with_notes(TestDatabase::sqlite());
+
+    let (first, all_are_queued) = first_in_line(&test);
+    let earlier = test
+        .database
+        .run(Access::Write, |tx| add_note(tx, "earlier"));
+    let failing = test.database.run(Access::Write, |tx| {
+        add_note(tx, "failing")?;
+        Err::<(), _>(Error::Duplicate)
+    });
+
+    let signal = async { drop(all_are_queued) };
+    let all = async { tokio::join!(biased; first, earlier, failing, signal) };
+    let (first, earlier, failing, ()) = test.runtime.block_on(all);
+
+    first.unwrap();
+    earlier.unwrap();
+    assert!(matches!(failing, Err(Error::Duplicate)), "{failing:?}");
+    assert_eq!(stored_notes(&test), ["earlier", "first"]);
 }
 
 #[test]
