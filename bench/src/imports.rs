@@ -19,7 +19,12 @@ use crate::{
     server::Service,
 };
 
-const SETTINGS: &str = r#"[users.clerk]
+/// At its usual interval, the balancer would deal items during the long import, and not during the
+/// short one.
+const SETTINGS: &str = r#"[balancing]
+every = "1h"
+
+[users.clerk]
 roles = ["clerk"]
 entities = ["e"]"#;
 

@@ -56,6 +56,7 @@ impl Database {
     pub(crate) async fn copy_rows_to(&self, target: &Self, replace: bool) -> Result<u64> {
         let (sender, receiver) = crossbeam_channel::bounded(2);
         let reading = self.run(Access::Read, move |tx| read_source(tx, &sender));
+        // This can't be run twice, as it empties the channel. So nothing else may use the target.
         let writing = target.run(Access::WriteAlone, move |tx| {
             write_target(tx, &receiver, replace)
         });

@@ -291,7 +291,7 @@ impl<'a> Assignees<'a> {
             .get_or_init(|| self.find_eligible(&self.lanes[lane].for_any_signature()))
     }
 
-    /// Returns, in order, some people among whom are all who may do a lane's items. Teams and bands
+    /// Returns a sorted superset of the people who may do a lane's items. Teams and bands
     /// multiply the lanes, so this spares each of them a check of everyone's settings.
     fn shortlist(&self, lane: &Lane) -> Vec<AssigneeId> {
         let in_team = match &lane.team {
@@ -307,7 +307,7 @@ impl<'a> Assignees<'a> {
         let with_all = self.with_all_actions.get(&lane.entity);
         let with_all = with_all.map_or(&[][..], Vec::as_slice);
 
-        // The shorter list is walked.
+        // This starts from the shorter list. The caller checks the team in any case.
         if in_team.len() <= named.len() + with_all.len() {
             let mut people = in_team.to_vec();
             people.retain(|person| {

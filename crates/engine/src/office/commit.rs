@@ -6,6 +6,7 @@
 
 use dueline_domain::{
     Id, Key,
+    office::SweepScope,
     office::{Collection, Difference, Effect},
     release::{Proposal, Release},
     worklist::{Approval, FieldChanges, HistoryEvent},
@@ -21,6 +22,7 @@ use dueline_store::{
         organisations::{self, Tenant},
         settings,
     },
+    worklist::items,
 };
 
 use super::revision::{Revision, is_enabled};
@@ -104,7 +106,9 @@ impl Revision {
             .iter()
             .map(|difference| &difference.address);
         let customers = addresses.filter_map(|address| address.key_in(Collection::Customers));
-        if let Some(scope) = self.office.sweep_scope(cx.office, customers) {
+        if let Some(scope) = self.office.sweep_scope(cx.office, customers)
+            && needs_sweep(cx, &scope)?
+        {
             organisations::start_sweep(&mut cx.tx, cx.org, scope)?;
             cx.started_sweep = true;
         }
@@ -231,6 +235,15 @@ impl Engine {
         let counts = self.sweep(org).await?;
         Ok((value, counts.total().deadlines_recomputed))
     }
+}
+
+/// Returns false for a customer who has no items, so that their change waits for no balancer run.
+fn needs_sweep(cx: &mut Context, scope: &SweepScope) -> Result<bool> {
+    if !matches!(scope, SweepScope::OfCustomer(_)) {
+        return Ok(true);
+    }
+    let first = items::next_to_sweep(&mut cx.tx, cx.org, scope, Id::BEFORE_FIRST, 1)?;
+    Ok(!first.is_empty())
 }
 
 fn organisation_of_admin(cx: &mut Context) -> Result<Id> {

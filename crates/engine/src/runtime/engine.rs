@@ -67,8 +67,8 @@ pub(crate) struct Node {
     organisation_locks: Mutex<HashMap<Id, Arc<AsyncMutex<()>>>>,
 }
 
-/// Use cases to run in a transaction. After a deadlock they are run again, so they must have no
-/// effect outside it.
+/// Use cases to run in a transaction. They are run again after a deadlock, or after a failure in a
+/// commit that they shared, so they must have no effect outside it.
 pub trait Work<T>: Fn(&mut Context) -> Result<T> + Send + 'static {}
 
 impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}

@@ -114,7 +114,7 @@ pub fn save_leases(tx: &mut Tx, deliveries: &[Delivery]) -> Result<()> {
             node: delivery.node,
             attempts: delivery.attempts,
             started_at: delivery.started_at,
-            round: delivery.place.as_ref().and_then(|place| place.round),
+            round: None::<i64>,
         ]);
     }
     tx.update("request_turns", &rows)

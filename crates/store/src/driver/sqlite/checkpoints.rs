@@ -24,7 +24,7 @@ const CHECKPOINT_AT_PAGES: i64 = 1_000;
 /// The size at which the writer checkpoints the WAL itself, which is 64 MiB.
 pub(super) const RESET_AT_PAGES: i64 = 16_384;
 
-/// Beyond that size, reads are held back each time that the WAL has grown by this much.
+/// Reads are held back each time that a WAL beyond [`RESET_AT_PAGES`] has grown by this much.
 const PAGES_BETWEEN_PAUSES: i64 = 8_192;
 
 /// The longest time for which reads are held back. A longer read, such as a backup, can't be waited for.
@@ -72,12 +72,14 @@ pub(super) struct Checkpointer {
 }
 
 impl Checkpointer {
-    pub fn new(connection: Connection, read_gate: ReadGate) -> Self {
-        Self {
+    pub fn new(connection: Connection, read_gate: ReadGate) -> rusqlite::Result<Self> {
+        // It must never wait for a lock while it holds reads back.
+        connection.busy_timeout(Duration::ZERO)?;
+        Ok(Self {
             connection,
             read_gate,
             growth: Growth::default(),
-        }
+        })
     }
 
     /// The body of the thread. It ends when the writer does.
@@ -100,14 +102,18 @@ impl Checkpointer {
         Ok(())
     }
 
-    /// Lets the present reads end, and holds new ones back until the writer has reset the WAL.
+    /// Lets the present reads end, and holds new ones back until the WAL has been reset.
     fn pause_reads_until_reset(&self) -> rusqlite::Result<()> {
         let give_up_at = Instant::now() + LONGEST_PAUSE;
         let Some(_closed_gate) = self.read_gate.try_write_until(give_up_at) else {
             return Ok(());
         };
 
+        // A busy writer resets the WAL itself. But its callers may be waiting for a read, so this
+        // thread does it if it finds the writer idle.
         while Instant::now() < give_up_at {
+            self.connection
+                .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
             if WalSize::read(&self.connection)?.pages < RESET_AT_PAGES {
                 break;
             }
@@ -151,6 +157,22 @@ mod tests {
         let mut sizes = sizes.to_vec();
         sizes.retain(|pages| growth.calls_for_pause(*pages));
         sizes
+    }
+
+    #[test]
+    fn a_pause_resets_the_wal_without_another_write() {
+        let folder = tempfile::TempDir::new().unwrap();
+        let open = || Connection::open(folder.path().join("test.db")).unwrap();
+        let writer = open();
+        writer
+            .execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE notes (body TEXT)")
+            .unwrap();
+        assert_ne!(WalSize::read(&writer).unwrap().pages, 0);
+
+        let checkpointer = Checkpointer::new(open(), ReadGate::default()).unwrap();
+        checkpointer.pause_reads_until_reset().unwrap();
+
+        assert_eq!(WalSize::read(&writer).unwrap().pages, 0);
     }
 
     #[test]

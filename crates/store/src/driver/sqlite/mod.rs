@@ -63,7 +63,7 @@ impl Sqlite {
         let for_checkpoints = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         let writer = writer::Writer {
             connection: for_writes,
-            checkpointer: Checkpointer::new(for_checkpoints, read_gate.clone()),
+            checkpointer: Checkpointer::new(for_checkpoints, read_gate.clone())?,
         };
 
         let mut readers = Vec::new();

@@ -2,9 +2,10 @@
 //!
 //! The writer uses group commit: all jobs that are waiting share one transaction and one fsync.
 //!
-//! The jobs have no savepoints, because under one SQLite's time grows with the square of a job's
+//! The jobs have no savepoints, because a savepoint makes a job's time grow with the square of its
 //! size. Most jobs that fail are refused before they write, and leave nothing to undo. If one fails
-//! later, the transaction is rolled back, and that job and the others are run again apart.
+//! later, the transaction is rolled back. The jobs before it, the job itself and those after it are
+//! then run again, in three transactions.
 
 use std::thread;
 
@@ -118,10 +119,10 @@ fn commit_group(
             let changes_before = connection.total_changes();
             let outcome = job.run(&mut Tx::new(connection));
 
+            let has_written = connection.total_changes() != changes_before;
             // A full disk can end the whole transaction.
-            let has_left_traces =
-                connection.total_changes() != changes_before || connection.is_autocommit();
-            if outcome.is_err() && has_left_traces {
+            let has_ended_transaction = connection.is_autocommit();
+            if outcome.is_err() && (has_written || has_ended_transaction) {
                 return Err(GroupFailure::OfOneJob { position });
             }
             outcomes.push(outcome);
