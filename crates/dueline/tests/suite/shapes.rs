@@ -57,14 +57,30 @@ fn a_change_of_the_settings_sweeps_only_the_items_that_it_reaches() {
 #[test]
 fn a_sweep_that_is_cut_short_is_not_lost_in_a_narrower_one() {
     let site = Site::new();
+    site.item("Acme's", json!({ "customer": "acme" }));
     site.item("Another's", json!({}));
-    spoil_deadlines(&site);
-    site.database
-        .run("UPDATE organisations SET sweep_after = 0");
+    leave_sweep_unfinished(&site);
 
     site.revise("/customers/acme", json!({ "sla": "standard" }));
 
-    assert_eq!(swept_titles(&site), ["Another's"]);
+    assert_eq!(swept_titles(&site), ["Acme's", "Another's"]);
+}
+
+#[test]
+fn a_change_of_a_customer_without_items_waits_for_no_sweep() {
+    let site = Site::new();
+    site.item("Another's", json!({}));
+    leave_sweep_unfinished(&site);
+
+    site.revise("/customers/acme", json!({ "sla": "standard" }));
+
+    assert_eq!(swept_titles(&site), [""; 0]);
+}
+
+fn leave_sweep_unfinished(site: &Site) {
+    spoil_deadlines(site);
+    site.database
+        .run("UPDATE organisations SET sweep_after = 0");
 }
 
 #[test]
