@@ -6,8 +6,7 @@
 
 use dueline_domain::{
     Id, Key,
-    office::SweepScope,
-    office::{Collection, Difference, Effect},
+    office::{Collection, Difference, Effect, SweepScope},
     release::{Proposal, Release},
     worklist::{Approval, FieldChanges, HistoryEvent},
 };
