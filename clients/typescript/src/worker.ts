@@ -2,6 +2,7 @@
 
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { PostToQueue } from "./api.js";
+import { Completions } from "./completions.js";
 import { DuelineError } from "./errors.js";
 import type { Leased, Stale } from "./schema.js";
 
@@ -51,8 +52,9 @@ export class Worker {
   #onRoom = () => {};
   #extension?: NodeJS.Timeout;
   #leaseSeconds = 0;
-  /** The leases without a result that the next report completes together. */
-  #completing?: { leases: string[]; sent: Promise<unknown> };
+  readonly #completions = new Completions((leases) => this.#completeAll(leases));
+  /** Whether the worker is about to check out, and will take the completions along. */
+  #willCheckOut = false;
 
   constructor(
     private readonly postToQueue: PostToQueue,
@@ -67,27 +69,38 @@ export class Worker {
   async run(): Promise<void> {
     try {
       while (!this.options.signal?.aborted) {
-        if (this.#running.size < this.#concurrency) {
-          await this.#checkOut();
-        } else {
-          await new Promise<void>((resolve) => (this.#onRoom = resolve));
-          // Requests that were reported together make room together.
-          await nextTurn();
-        }
+        await this.#checkOut();
+        await this.#waitForRoom();
       }
     } finally {
+      this.#completions.reportSoon();
       await Promise.all([...this.#running.values()].map((work) => work.done));
+      await this.#completions.finish();
       clearInterval(this.#extension);
     }
   }
 
+  async #waitForRoom(): Promise<void> {
+    if (this.#running.size >= this.#concurrency) {
+      await new Promise<void>((resolve) => (this.#onRoom = resolve));
+    }
+    // Requests that end together make room together.
+    await nextTurn();
+    this.#willCheckOut = false;
+  }
+
   async #checkOut(): Promise<void> {
-    const body = { max: this.#concurrency - this.#running.size, wait: WAIT };
+    const complete = this.#completions.take();
+    const body = { complete, max: this.#concurrency - this.#running.size, wait: WAIT };
     try {
       const { requests, lease_seconds } = await this.#post<CheckedOut>("checkout", body);
+      this.#willCheckOut = true;
       this.#extendInTime(lease_seconds);
       for (const request of requests) this.#start(request);
     } catch (error) {
+      // A check-out is not repeated, but a report is.
+      if (complete.length > 0) await this.#completeAll(complete);
+
       if (!(error instanceof DuelineError && error.isTemporary)) throw error;
       this.#onError(error);
       await sleep(1_000);
@@ -114,28 +127,22 @@ export class Worker {
       return this.#fail(request.lease, failure);
     }
 
+    if (result === undefined) {
+      this.#completions.add(request.lease);
+      if (!this.#willCheckOut) this.#completions.reportSoon();
+      return;
+    }
+
     try {
-      await this.#complete(request.lease, result);
+      await this.#post("complete", { leases: [request.lease], result });
     } catch (error) {
       if (!(error instanceof DuelineError && error.isInvalid)) throw error;
       await this.#fail(request.lease, `its result was refused: ${error.message}`);
     }
   }
 
-  #complete(lease: string, result: unknown): Promise<unknown> {
-    const report = (leases: string[]) => this.#post("complete", { leases, result });
-    if (result !== undefined) return report([lease]);
-
-    if (!this.#completing) {
-      const leases: string[] = [];
-      const sent = nextTurn().then(() => {
-        this.#completing = undefined;
-        return report(leases);
-      });
-      this.#completing = { leases, sent };
-    }
-    this.#completing.leases.push(lease);
-    return this.#completing.sent;
+  async #completeAll(leases: string[]): Promise<void> {
+    await this.#post("complete", { leases }).catch(this.#onError);
   }
 
   async #fail(lease: string, failure: unknown): Promise<void> {

@@ -60,8 +60,12 @@ async function serving(t, onRequest) {
   return `http://127.0.0.1:${peer.address().port}`;
 }
 
-test("overlapping enqueues share a call, keep their order, and outlast a lost response", async (t) => {
-  let calls = 0;
+/**
+ * Returns a client whose calls go through a proxy. The proxy passes each on, and loses the response
+ * if `isLost` says so when it is given the call's last path segment.
+ * @type {(t: import("node:test").TestContext, isLost: (route: string) => boolean) => Promise<Dueline>}
+ */
+async function throughProxy(t, isLost) {
   const proxy = await serving(t, async (request, response) => {
     const { method, headers } = request;
     const { authorization, "idempotency-key": key } = headers;
@@ -70,10 +74,15 @@ test("overlapping enqueues share a call, keep their order, and outlast a lost re
       headers: { authorization, "idempotency-key": key },
       body: await text(request),
     });
-    if (++calls === 1) response.destroy();
+    if (isLost(request.url.split("/").at(-1))) response.destroy();
     else response.writeHead(passedOn.status).end(await passedOn.text());
   });
-  const unlucky = new Dueline({ url: proxy, token });
+  return new Dueline({ url: proxy, token });
+}
+
+test("overlapping enqueues share a call, keep their order, and outlast a lost response", async (t) => {
+  let calls = 0;
+  const unlucky = await throughProxy(t, () => ++calls === 1);
   const key = await newQueue();
 
   const numbers = [...Array(250).keys()];
@@ -142,6 +151,43 @@ test("a worker reports results and every sort of failure", async () => {
   assert.match(throws.errors[0].error, /it broke/);
   assert.equal(Date.parse(later.due_at) - Date.parse(later.errors[0].at), 86_400_000);
   assert.match(huge.errors[0].error, /1 MiB/);
+});
+
+test("a busy worker completes requests with its next check-out, and the last ones apart", async (t) => {
+  const routes = [];
+  const watched = await throughProxy(t, (route) => {
+    routes.push(route);
+    return false;
+  });
+  const key = await newQueue();
+  const ids = await Promise.all(
+    [1, 2, 3, 4, 5, 6].map((payload) => dueline.enqueue(key, { payload })),
+  );
+
+  const stop = new AbortController();
+  const handle = ({ payload }) => {
+    if (payload === 6) stop.abort();
+  };
+  await watched.work(key, handle, { concurrency: 2, signal: stop.signal });
+
+  assert.deepEqual(routes, ["checkout", "checkout", "checkout", "complete"]);
+  for (const id of ids) assert.equal((await stored(key, id)).state, "processed");
+});
+
+test("a worker whose check-out is refused still reports what it has finished", async () => {
+  const key = await newQueue();
+  const id = await dueline.enqueue(key, { payload: 1 });
+
+  const giveQueueAProcessor = async () => {
+    const body = { processor: { task: "nothing" } };
+    await api.PUT("/queues/{key}", { params: { path: { key } }, body });
+  };
+  await assert.rejects(dueline.work(key, giveQueueAProcessor, { concurrency: 1 }), {
+    code: "has-processor",
+  });
+
+  const { state, attempts } = await stored(key, id);
+  assert.deepEqual([state, attempts], ["processed", 1]);
 });
 
 test("a stopping worker keeps its leases, tells of a lost one, and takes no more", async () => {
