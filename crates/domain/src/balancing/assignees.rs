@@ -3,7 +3,7 @@
 //! [`Assignees`] keeps the capacity and the load of each, and caches who is eligible for each
 //! lane. Assignees and lanes are numbered, so that planning indexes vectors and hashes no keys.
 
-use std::{borrow::Cow, cell::OnceCell, cmp::Reverse};
+use std::{borrow::Cow, cell::OnceCell, cmp::Reverse, collections::BTreeSet};
 
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -99,9 +99,9 @@ pub(super) struct Assignees<'a> {
     people: Vec<AssigneeId>,
     /// The people whose settings name each team.
     members: HashMap<&'a Key, Vec<AssigneeId>>,
-    /// The people of each entity who may do every action, in order.
+    /// The people of each entity who may do every action, sorted by their team.
     with_all_actions: HashMap<&'a Key, Vec<AssigneeId>>,
-    /// By entity and action, the people whose settings name both, in order.
+    /// By entity and action, the other people whose settings name both, sorted by their team.
     with_action: HashMap<(&'a Key, &'a Key), Vec<AssigneeId>>,
     /// Whether anyone comes in later today.
     anyone_returns_today: bool,
@@ -146,18 +146,26 @@ impl<'a> Assignees<'a> {
             if let Some(team) = &user.team {
                 assignees.members.entry(team).or_default().push(person);
             }
+        }
+
+        let people = assignees.people.iter().copied();
+        let mut by_team: Vec<_> = people.zip(office.users.values()).collect();
+        by_team.sort_by_key(|(_, user)| user.team.as_ref());
+        for (person, user) in by_team {
             assignees.index_actions(person, user);
         }
         assignees
     }
 
     fn index_actions(&mut self, person: AssigneeId, user: &'a User) {
-        for entity in &user.entities {
+        let entities: BTreeSet<_> = user.entities.iter().collect();
+        for entity in entities {
             if user.actions.includes_all() {
                 self.with_all_actions
                     .entry(entity)
                     .or_default()
                     .push(person);
+                continue;
             }
             for action in user.actions.named() {
                 let people = self.with_action.entry((entity, action)).or_default();
@@ -221,6 +229,10 @@ impl<'a> Assignees<'a> {
         self.eligible_users.push(EligibleUsers::default());
         self.lane_ids.insert(lane.clone(), id);
         id
+    }
+
+    pub fn id_of_lane(&self, lane: &Lane) -> Option<LaneId> {
+        self.lane_ids.get(lane).copied()
     }
 
     /// Adds `seconds`, which may be negative, to the load of an assignee and of their team.
@@ -291,34 +303,35 @@ impl<'a> Assignees<'a> {
             .get_or_init(|| self.find_eligible(&self.lanes[lane].for_any_signature()))
     }
 
-    /// Returns a sorted superset of the people who may do a lane's items. Teams and bands
-    /// multiply the lanes, so this spares each of them a check of everyone's settings.
+    /// Returns a superset of the people who may do a lane's items. Teams and bands multiply the
+    /// lanes, so this spares each of them a check of everyone's settings.
     fn shortlist(&self, lane: &Lane) -> Vec<AssigneeId> {
-        let in_team = match &lane.team {
-            Some(team) => self.members_of(team),
-            None => &self.people,
-        };
         let Some(action) = &lane.action else {
-            return in_team.to_vec();
+            return match &lane.team {
+                Some(team) => self.members_of(team).to_vec(),
+                None => self.people.clone(),
+            };
         };
 
         let named = self.with_action.get(&(&lane.entity, action));
-        let named = named.map_or(&[][..], Vec::as_slice);
         let with_all = self.with_all_actions.get(&lane.entity);
-        let with_all = with_all.map_or(&[][..], Vec::as_slice);
 
-        // This starts from the shorter list. The caller checks the team in any case.
-        if in_team.len() <= named.len() + with_all.len() {
-            let mut people = in_team.to_vec();
-            people.retain(|person| {
-                named.binary_search(person).is_ok() || with_all.binary_search(person).is_ok()
-            });
-            return people;
+        let mut shortlist = Vec::new();
+        for people in named.into_iter().chain(with_all) {
+            match &lane.team {
+                Some(team) => shortlist.extend(self.those_in_team(people, team)),
+                None => shortlist.extend(people),
+            }
         }
-        let mut people = [named, with_all].concat();
-        people.sort_unstable();
-        people.dedup();
-        people
+        shortlist
+    }
+
+    /// Returns the members of one team among people who are sorted by their team.
+    fn those_in_team<'p>(&self, people: &'p [AssigneeId], team: &Key) -> &'p [AssigneeId] {
+        let team_of = |person: &AssigneeId| self.all[*person].user?.team.as_ref();
+        let start = people.partition_point(|person| team_of(person) < Some(team));
+        let end = people.partition_point(|person| team_of(person) <= Some(team));
+        &people[start..end]
     }
 
     fn find_eligible(&self, lane: &Lane) -> Vec<EligibleUser> {

@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 
 use super::{AmountToSign, Lane, Place, Rank};
-use crate::{release::Slot, worklist::Item};
+use crate::{Key, release::Slot, worklist::Item};
 
 /// What the balancer needs to know of an item that it may move, beside its lane and its place.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,4 +52,16 @@ pub trait MovableItems {
         before: Rank,
         limit: usize,
     ) -> Result<Vec<Candidate>, Self::Error>;
+
+    /// Returns the `limit` least important movable items on a person's list, in whichever lanes
+    /// they are, the least important first. One such read often spares one for each lane.
+    ///
+    /// The default is `None`, which suits items that are cheap to read lane by lane.
+    fn lowest_of_person(
+        &mut self,
+        _user: &Key,
+        _limit: usize,
+    ) -> Result<Option<Vec<(Lane, Candidate)>>, Self::Error> {
+        Ok(None)
+    }
 }

@@ -18,6 +18,8 @@ use crate::Id;
 
 /// How many items are read at a time when a whole bucket is wanted.
 const ITEMS_PER_READ: usize = 10_000;
+/// How many items are read from the end of a person's list, across its lanes.
+const ITEMS_AT_END_OF_LIST: usize = 16;
 
 /// An index into [`Planner::entries`].
 pub(super) type EntryId = usize;
@@ -68,6 +70,8 @@ pub(super) struct Planner<'a, 'o, M> {
     pub corrections: Vec<Tally>,
     /// The signatures that were taken from a team. A later read of their bucket must skip them.
     unsignable: HashSet<Id>,
+    /// The people for whom [`Self::read_end_of_list`] has been called.
+    ends_read: HashSet<AssigneeId>,
     items: &'a mut M,
 }
 
@@ -93,6 +97,7 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
             entries: Vec::new(),
             corrections: Vec::new(),
             unsignable: HashSet::new(),
+            ends_read: HashSet::new(),
             items,
         }
     }
@@ -280,6 +285,41 @@ impl<'a, 'o, M: MovableItems> Planner<'a, 'o, M> {
             }
         }
         Ok(first_new..self.entries.len())
+    }
+
+    /// Reads the least important items of a person into their buckets, unless that has been done.
+    pub fn read_end_of_list(&mut self, assignee: AssigneeId) -> Result<(), M::Error> {
+        let Some(user) = self.assignees.all[assignee].place.user() else {
+            return Ok(());
+        };
+        if !self.ends_read.insert(assignee) {
+            return Ok(());
+        }
+        let Some(lowest) = self.items.lowest_of_person(user, ITEMS_AT_END_OF_LIST)? else {
+            return Ok(());
+        };
+
+        let unread_before = match lowest.last() {
+            Some((_, last)) if lowest.len() == ITEMS_AT_END_OF_LIST => last.rank,
+            _ => Rank::FIRST,
+        };
+        for (lane, candidate) in lowest {
+            let Some(lane) = self.assignees.id_of_lane(&lane) else {
+                continue;
+            };
+            // The item may have been read before, or have left with its whole bucket.
+            let bucket = self.buckets[assignee].get(&lane);
+            if bucket.is_some_and(|bucket| candidate.rank < bucket.unread_before) {
+                self.entries
+                    .push(Entry::new(candidate, lane, assignee, Cause::Overloaded));
+                self.add_to_bucket(self.entries.len() - 1, assignee);
+            }
+        }
+
+        for bucket in self.buckets[assignee].values_mut() {
+            bucket.unread_before = bucket.unread_before.min(unread_before);
+        }
+        Ok(())
     }
 
     /// Gives an item to the chosen assignee. It must have been taken off its former one's load.

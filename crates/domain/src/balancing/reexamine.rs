@@ -5,7 +5,7 @@
 //! move so raises the lesser of two free times, and the moving must end. It ends when a whole pass
 //! finds nothing to move, which is why a second run at the same instant changes nothing.
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use super::{
     Count, MovableItems, Presence, Rank, Tally,
@@ -43,9 +43,9 @@ impl<M: MovableItems> Planner<'_, '_, M> {
     /// Lets whoever is worst off give up one item, again and again. A giver that can give up
     /// nothing drops out of this pass. Returns whether any item moved.
     fn run_pass(&mut self) -> Result<bool, M::Error> {
-        // For each lane, this caches the most free time that any eligible colleague has. A value
-        // that has gone stale costs at most another pass.
-        let mut most_free_by_lane = vec![None; self.assignees.lanes.len()];
+        // For each lane, this caches the most free time that any eligible colleague has. It starts
+        // at the most that anyone has. A value that has gone stale costs at most another pass.
+        let mut most_free_by_lane = vec![self.most_free_of_anyone(); self.assignees.lanes.len()];
         let mut givers: BTreeSet<Giver> = (0..self.buckets.len())
             .filter_map(|assignee| self.as_giver(assignee))
             .collect();
@@ -100,44 +100,59 @@ impl<M: MovableItems> Planner<'_, '_, M> {
     fn find_transfer(
         &mut self,
         giver: AssigneeId,
-        most_free_by_lane: &mut [Option<i64>],
+        most_free_by_lane: &mut [i64],
     ) -> Result<Option<Transfer>, M::Error> {
-        let mut transfers = Vec::new();
-        for lane in self.promising_lanes(giver, most_free_by_lane) {
-            if let Some(transfer) = self.find_transfer_in_lane(giver, lane)? {
-                transfers.push(transfer);
+        let mut lanes = self.promising_lanes(giver, most_free_by_lane);
+        if lanes.len() > 1 {
+            self.read_end_of_list(giver)?;
+        }
+        // The less important the first item that is found, the fewer of the other lanes are read.
+        lanes.sort_by_cached_key(|&lane| Reverse(self.lowest_known_rank(giver, lane)));
+
+        let mut found = None;
+        let mut rank_to_beat = Rank::FIRST;
+        for lane in lanes {
+            if let Some(transfer) = self.find_transfer_in_lane(giver, lane, rank_to_beat)? {
+                rank_to_beat = self.entries[transfer.entry].candidate.rank;
+                found = Some(transfer);
             }
         }
-        Ok(transfers
-            .into_iter()
-            .max_by_key(|transfer| self.entries[transfer.entry].candidate.rank))
+        Ok(found)
+    }
+
+    fn lowest_known_rank(&self, giver: AssigneeId, lane: LaneId) -> Option<Rank> {
+        let &entry = self.buckets[giver][&lane].known.last()?;
+        Some(self.entries[entry].candidate.rank)
     }
 
     /// Returns the lanes in which some colleague has room for the giver's shortest item. The
     /// other lanes' items need not be read.
-    fn promising_lanes(
-        &self,
-        giver: AssigneeId,
-        most_free_by_lane: &mut [Option<i64>],
-    ) -> Vec<LaneId> {
+    fn promising_lanes(&self, giver: AssigneeId, most_free_by_lane: &mut [i64]) -> Vec<LaneId> {
         let giver_free = self.assignees.free_seconds(giver);
         let mut lanes = Vec::new();
 
         for (&lane, bucket) in &self.buckets[giver] {
             let is_enough = |free: i64| free.saturating_sub(bucket.shortest) > giver_free;
-            if let Some(cached) = most_free_by_lane[lane]
-                && !is_enough(cached)
-            {
+            if !is_enough(most_free_by_lane[lane]) {
                 continue;
             }
 
             let most_free = self.most_free_seconds(lane);
-            most_free_by_lane[lane] = Some(most_free);
+            most_free_by_lane[lane] = most_free;
             if is_enough(most_free) {
                 lanes.push(lane);
             }
         }
         lanes
+    }
+
+    fn most_free_of_anyone(&self) -> i64 {
+        (0..self.buckets.len())
+            .filter(|&assignee| self.assignees.is_target(assignee))
+            .filter(|&assignee| self.assignees.all[assignee].capacity.presence == Presence::Working)
+            .map(|assignee| self.assignees.free_seconds(assignee))
+            .max()
+            .unwrap_or(i64::MIN)
     }
 
     /// Returns the most free time of anyone who is eligible for a lane and still at work.
@@ -151,20 +166,26 @@ impl<M: MovableItems> Planner<'_, '_, M> {
             .unwrap_or(i64::MIN)
     }
 
-    /// Finds the least important item in one bucket that a colleague can take. It reads more and
-    /// more of the bucket, until it finds one or has read all.
+    /// Finds the least important item in one bucket that a colleague can take, if it is less
+    /// important than `rank_to_beat`. It reads more and more of the bucket, until it finds one or
+    /// has read all that could be.
     fn find_transfer_in_lane(
         &mut self,
         giver: AssigneeId,
         lane: LaneId,
+        rank_to_beat: Rank,
     ) -> Result<Option<Transfer>, M::Error> {
         loop {
             let bucket = &self.buckets[giver][&lane];
             for &entry in bucket.known.iter().rev() {
                 // An item that the plan added may be more important than stored items that are
                 // still unread, and those must be tried first.
-                if self.entries[entry].candidate.rank < bucket.unread_before {
+                let rank = self.entries[entry].candidate.rank;
+                if rank < bucket.unread_before {
                     break;
+                }
+                if rank < rank_to_beat {
+                    return Ok(None);
                 }
                 if let Some(taker) = self.find_taker(giver, entry) {
                     return Ok(Some(Transfer { entry, taker }));
@@ -173,6 +194,9 @@ impl<M: MovableItems> Planner<'_, '_, M> {
 
             if bucket.unread_before == Rank::FIRST {
                 self.correct_shortest(giver, lane);
+                return Ok(None);
+            }
+            if bucket.unread_before <= rank_to_beat {
                 return Ok(None);
             }
 

@@ -164,6 +164,52 @@ fn a_settled_office_costs_no_reads_however_many_items_it_has() {
     assert_eq!(fixture.reads, 0);
 }
 
+/// Returns an office in which Ann has been dealt three hours of work in each of 30 actions. Bob, who
+/// was away then, is back.
+fn ann_with_thirty_actions() -> Fixture {
+    let mut fixture = ann_and_bob("11:00", "11:00", |office| {
+        for number in 0..30 {
+            office["actions"][format!("a{number}")] = json!({ "takes": "1h" });
+        }
+        office["users"]["ann"]["actions"] = json!(["*"]);
+        office["users"]["bob"]["actions"] = json!(["*"]);
+    });
+    for number in 0..90 {
+        fixture.add(json!({ "action": format!("a{}", number % 30) }));
+    }
+    fixture.add_absence("bob", "2027-02-01", "2027-02-01");
+    fixture.balance();
+    fixture.absences.clear();
+    fixture
+}
+
+#[test]
+fn a_few_moves_cost_one_query_however_many_lanes_the_giver_has() {
+    let mut fixture = ann_with_thirty_actions();
+    fixture.balance();
+
+    // Bob's list shrinks by four items, which leaves room for two of Ann's.
+    fixture.items.truncate(86);
+    fixture.queries = 0;
+
+    assert_eq!(fixture.balance().len(), 2);
+    assert_eq!(fixture.queries, 1);
+}
+
+#[test]
+fn the_lowest_ranks_move_even_beyond_the_end_of_the_list_that_is_read_first() {
+    let mut fixture = ann_with_thirty_actions();
+    fixture.balance();
+    assert_eq!(fixture.assignees(), [["ann"; 45], ["bob"; 45]].concat());
+}
+
+#[test]
+fn a_lane_that_takes_several_reads_is_dealt_whole() {
+    let mut fixture = ann_and_bob("17:00", "17:00", |_| {});
+    add_enquiries(&mut fixture, 10_001);
+    assert_eq!(fixture.balance().len(), 10_001);
+}
+
 #[test]
 fn teams_are_dealt_to_by_their_members_sums() {
     let mut fixture = ann_and_bob("11:00", "11:20", |office| {

@@ -24,6 +24,8 @@ pub struct Fixture {
     pub now: Timestamp,
     /// How many items the balancer has read.
     pub reads: usize,
+    /// How many times it has asked for items.
+    pub queries: usize,
 }
 
 impl Fixture {
@@ -34,6 +36,7 @@ impl Fixture {
             items: Vec::new(),
             now,
             reads: 0,
+            queries: 0,
         }
     }
 
@@ -121,6 +124,29 @@ impl Fixture {
     }
 }
 
+impl Fixture {
+    /// Returns the least important of the movable items in a place that `is_wanted` accepts.
+    fn query(
+        &mut self,
+        place: &Place,
+        limit: usize,
+        is_wanted: impl Fn(&Item) -> bool,
+    ) -> Vec<&Item> {
+        let mut items: Vec<_> = self
+            .items
+            .iter()
+            .filter(|item| item.standing.movable && item.place().as_ref() == Some(place))
+            .filter(|item| is_wanted(item))
+            .collect();
+        items.sort_by_key(|item| Reverse(item.standing.rank));
+        items.truncate(limit);
+
+        self.queries += 1;
+        self.reads += items.len();
+        items
+    }
+}
+
 impl MovableItems for Fixture {
     type Error = Infallible;
 
@@ -131,18 +157,19 @@ impl MovableItems for Fixture {
         before: Rank,
         limit: usize,
     ) -> Result<Vec<Candidate>, Infallible> {
-        let mut candidates: Vec<_> = self
-            .items
-            .iter()
-            .filter(|item| item.standing.movable && item.standing.rank < before)
-            .filter(|item| item.place().as_ref() == Some(place))
-            .filter(|item| item.standing.lane.as_ref() == Some(lane))
-            .map(Candidate::of)
-            .collect();
-        candidates.sort_by_key(|candidate| Reverse(candidate.rank));
-        candidates.truncate(limit);
+        let items = self.query(place, limit, |item| {
+            item.standing.rank < before && item.standing.lane.as_ref() == Some(lane)
+        });
+        Ok(items.into_iter().map(Candidate::of).collect())
+    }
 
-        self.reads += candidates.len();
-        Ok(candidates)
+    fn lowest_of_person(
+        &mut self,
+        user: &Key,
+        limit: usize,
+    ) -> Result<Option<Vec<(Lane, Candidate)>>, Infallible> {
+        let items = self.query(&Place::User(user.clone()), limit, |_| true);
+        let with_lane = |item: &Item| (item.standing.lane.clone().unwrap(), Candidate::of(item));
+        Ok(Some(items.into_iter().map(with_lane).collect()))
     }
 }

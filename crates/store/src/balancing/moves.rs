@@ -2,7 +2,7 @@
 
 use dueline_calendar::Duration;
 use dueline_domain::{
-    Id,
+    Id, Key,
     balancing::{Candidate, Lane, MovableItems, Move, Place, Rank},
 };
 
@@ -10,7 +10,7 @@ use dueline_domain::{
 pub use crate::compat::StoredLists;
 use crate::{
     Error, Result, Tx,
-    column::{Fields, fields},
+    column::{Fields, fields, params},
     sql::Conditions,
     tx::Row,
 };
@@ -51,6 +51,22 @@ impl MovableItems for StoredMovableItems<'_, '_> {
             conditions.sql
         );
         self.tx.query(&sql, &conditions.params, read_candidate)
+    }
+
+    fn lowest_of_person(
+        &mut self,
+        user: &Key,
+        limit: usize,
+    ) -> Result<Option<Vec<(Lane, Candidate)>>> {
+        let sql = format!(
+            "SELECT lane, {CANDIDATE_COLUMNS} FROM items
+             WHERE assignee = $1 AND finished_at IS NULL AND lane IS NOT NULL AND movable
+             ORDER BY rank DESC LIMIT $2"
+        );
+        let lowest = self.tx.query(&sql, params![user, limit], |row| {
+            Ok((row.get()?, read_candidate(row)?))
+        })?;
+        Ok(Some(lowest))
     }
 }
 
