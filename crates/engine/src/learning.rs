@@ -129,9 +129,9 @@ impl Engine {
     }
 
     /// Applies what has been learned, if the organisation has `learn_takes`. Returns whether the
-    /// settings have changed. The caller must hold the organisation's lock.
+    /// settings have changed. The caller must be a run of the balancer.
     pub(crate) async fn apply_learned_takes(&self, org: Id) -> Result<bool> {
-        // Changing the settings holds up all other writes, so a snapshot says first whether to.
+        // Changing the settings holds up other writes, so a snapshot says first whether to.
         let revision = self
             .as_system(Access::Read, org, revision_to_learned)
             .await?;
@@ -146,7 +146,7 @@ impl Engine {
             revision.store(cx, None)?;
             Ok(true)
         };
-        self.as_system(Access::WriteAlone, org, apply).await
+        self.as_system(Access::WriteAloneIn(org), org, apply).await
     }
 }
 

@@ -3,8 +3,10 @@
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     path::Path,
+    time::{Duration, Instant},
 };
 
+use dueline_domain::Id;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{
@@ -20,6 +22,13 @@ use crate::{
 /// How many announcements may wait for their receiver. Further ones are dropped.
 const MAX_WAITING_ANNOUNCEMENTS: usize = 1_024;
 
+/// A write that meets a change of its organisation's settings is tried again after this pause, which
+/// then doubles up to the longest.
+const FIRST_PAUSE: Duration = Duration::from_millis(4);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+/// After this long, such a write fails with [`Error::Overloaded`].
+const LONGEST_WAIT_FOR_SETTINGS: Duration = Duration::from_secs(60);
+
 /// What a transaction may do, and which others may run at the same time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -28,12 +37,14 @@ pub enum Access {
     /// The transaction writes. On PostgreSQL other writers run at the same time, so it must lock
     /// the rows on which it bases a decision.
     Write,
-    /// The transaction writes while no other does. A change of settings uses this, so that no write
-    /// acts on outdated settings.
+    /// The transaction writes while no other does, in any organisation.
     WriteAlone,
     /// The transaction only reads, and is expected to be slow. On SQLite such reads run one at a time,
     /// so that the write-ahead log can be reset between them.
     LongRead,
+    /// The transaction writes while no other does in this organisation. A change of settings uses
+    /// this, so that no write acts on outdated settings. On SQLite it is the only writer anyway.
+    WriteAloneIn(Id),
 }
 
 /// An open SQLite or PostgreSQL database. Dropping it waits for the queued transactions.
@@ -140,9 +151,31 @@ impl Database {
     /// transaction is committed and durable.
     ///
     /// An error or a panic in `work` rolls back all that it did. Dropping the future doesn't stop
-    /// it half way. `work` must be safe to repeat: it is run again after a deadlock on PostgreSQL, and
-    /// on SQLite after a failure in the commit that it shared.
-    pub async fn run<T, F>(&self, access: Access, work: F) -> Result<T>
+    /// it half way. `work` must be safe to repeat: on PostgreSQL it is run again after a deadlock or
+    /// a change of its settings, and on SQLite after a failure in the commit that it shared.
+    pub async fn run<T, F>(&self, access: Access, mut work: F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Fn(&mut Tx) -> Result<T> + Send + 'static,
+    {
+        let give_up_at = Instant::now() + LONGEST_WAIT_FOR_SETTINGS;
+        let mut pause = FIRST_PAUSE;
+        while Instant::now() < give_up_at {
+            match self.submit(access, work)?.await {
+                Ok(Attempt::Ended(outcome)) => return outcome,
+                Ok(Attempt::Postponed(returned)) => work = returned,
+                Err(_) => return Err(Error::Unavailable("its thread has ended".into())),
+            }
+
+            // The pauses are random, so that two changes which postpone each other come apart.
+            tokio::time::sleep(rand::random_range(pause / 2..=pause)).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+        Err(Error::Overloaded)
+    }
+
+    /// Queues `work` for a database thread.
+    fn submit<T, F>(&self, access: Access, work: F) -> Result<oneshot::Receiver<Attempt<T, F>>>
     where
         T: Send + 'static,
         F: Fn(&mut Tx) -> Result<T> + Send + 'static,
@@ -159,11 +192,7 @@ impl Database {
             Driver::SingleSqlite(sqlite) => sqlite.submit(job)?,
             Driver::Postgres(postgres) => postgres.submit(job)?,
         }
-
-        match outcome.await {
-            Ok(outcome) => outcome,
-            Err(_) => Err(Error::Unavailable("its thread has ended".into())),
-        }
+        Ok(outcome)
     }
 }
 
@@ -177,13 +206,21 @@ fn sqlite_path(location: &str) -> Result<&Path> {
     }
 }
 
-/// One call of [`Database::run`], in the form that a driver's thread can run.
+/// What became of one attempt at a transaction.
+enum Attempt<T, F> {
+    Ended(Result<T>),
+    /// Its organisation's settings are being changed. The work comes back to its caller, so that it
+    /// holds no connection while it waits.
+    Postponed(F),
+}
+
+/// One attempt of [`Database::run`], in the form that a driver's thread can run.
 struct Call<T, F> {
     access: Access,
     work: F,
     /// What `work` returned. It is held back until the transaction has been committed.
     value: Option<T>,
-    reply: oneshot::Sender<Result<T>>,
+    reply: oneshot::Sender<Attempt<T, F>>,
 }
 
 impl<T: Send, F: Fn(&mut Tx) -> Result<T> + Send> Job for Call<T, F> {
@@ -205,14 +242,15 @@ impl<T: Send, F: Fn(&mut Tx) -> Result<T> + Send> Job for Call<T, F> {
             work, value, reply, ..
         } = *self;
 
-        // What the closure owns is released before the caller goes on.
-        drop(work);
-
-        let result = match outcome {
-            Ok(()) => Ok(value.expect("a job that succeeded has run")),
-            Err(error) => Err(error),
+        let attempt = match outcome {
+            Err(Error::SettingsAreChanging) => Attempt::Postponed(work),
+            outcome => {
+                // What the closure owns is released before the caller goes on.
+                drop(work);
+                Attempt::Ended(outcome.map(|()| value.expect("a job that succeeded has run")))
+            }
         };
         // This fails if the caller has stopped waiting.
-        let _ = reply.send(result);
+        let _ = reply.send(attempt);
     }
 }

@@ -44,6 +44,11 @@ pub enum Error {
     #[error("the database is damaged: {0}")]
     Damaged(String),
 
+    /// The transaction would have acted on settings that another is changing.
+    /// [`Database::run`](crate::Database::run) tries it again, so its caller never sees this.
+    #[error("the organisation's settings are being changed")]
+    SettingsAreChanging,
+
     /// Any other failure, with its message.
     #[error("{0}")]
     Failed(String),

@@ -106,7 +106,7 @@ impl From<Error> for ProblemDetails {
         match error {
             Error::Refused(refusal) => refusal.into(),
             Error::Duplicate => Self::new(StatusCode::CONFLICT, "duplicate", error.to_string()),
-            Error::Collision | Error::Overloaded => Self::new(
+            Error::Collision | Error::Overloaded | Error::SettingsAreChanging => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "overloaded",
                 error.to_string(),

@@ -1,5 +1,6 @@
 //! Costs that must not grow with the wrong thing. These tests count rows, and never time anything.
 
+mod organisations;
 mod signing;
 
 use serde_json::{Value, json};

@@ -71,7 +71,7 @@ impl Engine {
             return Err(unauthenticated(message).into());
         }
 
-        // A change of the settings holds up all other writes, so it is made only when it is needed.
+        // A change of the settings holds up other writes, so it is made only when it is needed.
         let key = user.clone();
         let new_roles = self
             .as_system(Access::Read, org, move |cx| {
@@ -81,7 +81,7 @@ impl Engine {
             })
             .await?;
         let access = if new_roles.is_some() {
-            Access::WriteAlone
+            Access::WriteAloneIn(org)
         } else {
             Access::Write
         };

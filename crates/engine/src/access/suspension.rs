@@ -41,12 +41,18 @@ impl Engine {
     /// Disables a user and revokes their tokens and sign-ins. One admin can do this, even under
     /// four eyes.
     pub async fn suspend_user(&self, caller: &Caller, user: &Key) -> Result<Suspension> {
-        // The write holds up every other, so a caller who may not suspend is refused before it.
-        self.read(caller, |cx| Ok(cx.require(&[Role::Admin])?))
-            .await?;
+        // The write holds up others, so a caller who may not suspend is refused before it.
+        let organisation_of_admin = |cx: &mut Context| {
+            cx.require(&[Role::Admin])?;
+            Ok(cx.org)
+        };
+        let org = self.read(caller, organisation_of_admin).await?;
+
         let user = user.clone();
-        self.as_caller(Access::WriteAlone, caller, move |cx| suspend(cx, &user))
-            .await
+        self.as_caller(Access::WriteAloneIn(org), caller, move |cx| {
+            suspend(cx, &user)
+        })
+        .await
     }
 
     /// Enables a user without a second admin, and makes them an admin if asked. This is the way
@@ -63,7 +69,7 @@ impl Engine {
             Revision::of_record(cx, &address, Some(&json!(record)))?.store(cx, None)
         };
         let org = self.organisation_of(user).await?;
-        self.as_system(Access::WriteAlone, org, enable).await
+        self.as_system(Access::WriteAloneIn(org), org, enable).await
     }
 }
 

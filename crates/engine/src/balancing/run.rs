@@ -102,7 +102,7 @@ impl Engine {
     /// run, and its id in the log.
     pub(crate) async fn run_balancer(&self, org: Id) -> Result<(Id, Run)> {
         // The lock keeps out this node's other tasks, and the lease keeps out the other nodes.
-        let _organisation_lock = self.lock_organisation(org).await;
+        let _guard = self.node.balancer_runs.lock(org).await;
         let lease = format!("manager/{org}");
         while self.database.is_shared() && !self.take_lease(lease.clone()).await? {
             tokio::time::sleep(LEASE_RETRY).await;

@@ -29,7 +29,9 @@ use dueline_store::{
 };
 
 use super::take_back;
-use crate::{CHUNK, Context, Engine, Result, alerts, ledger::Edit, release};
+use crate::{
+    CHUNK, Context, Engine, Result, alerts, ledger::Edit, release, runtime::OrganisationGuard,
+};
 
 /// A step does one chunk of its work, adds that to the counts, and returns whether there may be
 /// more.
@@ -78,8 +80,14 @@ impl Engine {
     }
 
     /// Brings items and releases in line with the settings, if a change of the settings has asked
-    /// for that.
-    pub(crate) async fn sweep(&self, org: Id) -> Result<Counts> {
+    /// for that. It waits for any sweep that this node has under way.
+    pub(super) async fn sweep(&self, org: Id) -> Result<Counts> {
+        let guard = self.node.sweeps.lock(org).await;
+        self.sweep_under(guard, org).await
+    }
+
+    /// Does the same for a caller who has the organisation's lock on sweeps.
+    pub(crate) async fn sweep_under(&self, _guard: OrganisationGuard, org: Id) -> Result<Counts> {
         let counts = self.run_to_end(org, sweep_items).await?;
         self.run_to_end(org, resume_releases).await?;
         Ok(counts)
@@ -97,7 +105,7 @@ impl Engine {
         let look = move |tx: &mut Tx| tallies::many_lanes_are_unused(tx, org);
         if self.database.run(Access::Read, look).await? {
             let remove = move |tx: &mut Tx| tallies::remove_unused_lanes(tx, org);
-            self.database.run(Access::WriteAlone, remove).await?;
+            self.database.run(Access::WriteAloneIn(org), remove).await?;
         }
         Ok(())
     }

@@ -60,10 +60,10 @@ impl Engine {
         options: ImportOptions,
         mode: Mode,
     ) -> Result<Imported> {
-        let (office, entity) = self
+        let (org, office, entity) = self
             .read(caller, move |cx| {
                 cx.require(what.roles())?;
-                Ok((cx.office.clone(), cx.entity.clone()))
+                Ok((cx.org, cx.office.clone(), cx.entity.clone()))
             })
             .await?;
 
@@ -83,7 +83,8 @@ impl Engine {
         if mode == Mode::Preview {
             self.read(caller, import).await
         } else if what == Importable::Absences {
-            self.as_caller(Access::WriteAlone, caller, import).await
+            self.as_caller(Access::WriteAloneIn(org), caller, import)
+                .await
         } else {
             let (outcome, _moved_deadlines) = self.revise(caller, import).await?;
             Ok(outcome)

@@ -52,6 +52,12 @@ impl Engine {
     /// Returns whether the balancer ran. A run that has failed is due again at once, as its work is
     /// still undone.
     async fn balance_if_due(&self, org: Id, has_failed: bool) -> Result<bool> {
+        // The run would wait for the sweep of a change, and so would the other organisations' runs.
+        let is_being_swept = self.node.sweeps.try_lock(org).is_none();
+        if is_being_swept {
+            return Ok(false);
+        }
+
         let should_run = has_failed
             || self.node.signals.has_new_work(org)
             || self.as_system(Access::Read, org, is_due).await?;

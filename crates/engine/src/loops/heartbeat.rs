@@ -114,12 +114,12 @@ impl Engine {
         Ok(())
     }
 
+    /// An organisation whose settings are being changed is left to a later heartbeat.
     async fn take_over_orphans(&self) -> Result<()> {
         for org in self.organisations().await? {
-            self.as_system(Access::Write, org, job::interrupt_orphans)
+            self.try_write_as_system(org, job::interrupt_orphans)
                 .await?;
-            self.as_system(Access::Write, org, queue::offer_orphans)
-                .await?;
+            self.try_write_as_system(org, queue::offer_orphans).await?;
         }
         Ok(())
     }

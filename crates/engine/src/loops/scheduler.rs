@@ -7,12 +7,12 @@
 use std::time::{Duration, Instant};
 
 use dueline_domain::Id;
-use dueline_store::{Access, job::agendas};
+use dueline_store::{Access, Tx, job::agendas};
 use jiff::Timestamp;
 use tokio::{sync::OwnedSemaphorePermit, task::JoinHandle};
 
 use super::wait;
-use crate::{Engine, Result, job};
+use crate::{Context, Engine, Result, job};
 
 const LOOP_NAME: &str = "scheduler";
 
@@ -21,8 +21,8 @@ const UNKNOWN_RUNS: &str = "unknown runs";
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// The pause while a job is due but can't be started, because another node has locked it or this
-/// node has no free slot.
+/// The pause while a job is due but can't be started, because another node has locked it, this node
+/// has no free slot, or its settings are being changed.
 const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A commit that was not acknowledged may still come through for this long, as when it waits for a
@@ -87,23 +87,32 @@ impl Engine {
     /// That is in the past if a job could not be started.
     async fn start_due_jobs(&self, started: &mut Vec<StartedRun>) -> Result<Option<Timestamp>> {
         self.replan_if_clock_went_back().await?;
+
+        // The organisations whose settings are being changed, and when the first of their jobs was due.
+        let mut passed_over = Vec::new();
+        let mut overdue_since = None;
         loop {
-            let first = self.database.run(Access::Read, agendas::first).await?;
-            let Some((org, due_at)) = first else {
-                return Ok(None);
+            let excepted = passed_over.clone();
+            let find_first = move |tx: &mut Tx| agendas::first_except(tx, &excepted);
+            let Some((org, due_at)) = self.database.run(Access::Read, find_first).await? else {
+                return Ok(overdue_since);
             };
+            let next_due = overdue_since.unwrap_or(due_at);
 
             let slots = self.take_free_job_slots();
             let room = slots.len();
             if due_at > self.node.clock.now() || room == 0 {
-                return Ok(Some(due_at));
+                return Ok(Some(next_due));
             }
 
-            let taken_runs = self
-                .as_system(Access::Write, org, move |cx| job::take_due(cx, room))
-                .await?;
+            let take_due = move |cx: &mut Context| job::take_due(cx, room);
+            let Some(taken_runs) = self.try_write_as_system(org, take_due).await? else {
+                passed_over.push(org);
+                overdue_since = Some(next_due);
+                continue;
+            };
             let Some(taken_runs) = taken_runs else {
-                return Ok(Some(due_at));
+                return Ok(Some(next_due));
             };
 
             started.retain(|run| !run.task.is_finished());
@@ -147,10 +156,8 @@ impl Engine {
     async fn interrupt_unknown_runs(&self, started: &[StartedRun]) -> Result<()> {
         for org in self.organisations().await? {
             let known: Vec<_> = started.iter().map(|run| (run.id, run.attempt)).collect();
-            self.as_system(Access::Write, org, move |cx| {
-                job::interrupt_unknown(cx, &known)
-            })
-            .await?;
+            self.try_write_as_system(org, move |cx| job::interrupt_unknown(cx, &known))
+                .await?;
         }
         Ok(())
     }

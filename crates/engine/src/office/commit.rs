@@ -1,7 +1,7 @@
 //! Stores a checked [`Revision`] of the settings, or proposes it to a second admin, and brings all
 //! that depends on the settings up to date.
 //!
-//! This must happen in a transaction with [`Access::WriteAlone`], which [`Engine::revise`]
+//! This must happen in a transaction with [`Access::WriteAloneIn`], which [`Engine::revise`]
 //! provides.
 
 use dueline_domain::{
@@ -198,9 +198,9 @@ impl Revision {
 }
 
 impl Engine {
-    /// Runs `work`, which changes the settings, as an admin and as the only writer. Then it sweeps
-    /// the items that the change reaches, which recomputes them. If the sweep is cut short, the
-    /// balancer finishes it. A change that reaches no item waits for no sweep.
+    /// Runs `work`, which changes the settings, as an admin and as the organisation's only writer. Then
+    /// it sweeps the items that the change reaches, which recomputes them. If the sweep is cut short,
+    /// the balancer finishes it. A change that reaches no item waits for no sweep.
     ///
     /// Returns the value of `work`, and the number of items whose deadline has moved.
     pub(crate) async fn revise<T: Send + 'static>(
@@ -211,7 +211,7 @@ impl Engine {
         // Only an admin may hold up others, so the role is checked before any lock is taken.
         let org = self.read(caller, organisation_of_admin).await?;
         // This keeps the balancer from doing the sweep first, and so from taking away its counts.
-        let early_lock = self.try_lock_organisation(org);
+        let early_guard = self.node.sweeps.try_lock(org);
 
         let checked_work = move |cx: &mut Context| {
             // The caller may have lost the role while waiting.
@@ -221,22 +221,23 @@ impl Engine {
             Ok((value, cx.started_sweep))
         };
         let (value, started_sweep) = self
-            .as_caller(Access::WriteAlone, caller, checked_work)
+            .as_caller(Access::WriteAloneIn(org), caller, checked_work)
             .await?;
         if !started_sweep {
             return Ok((value, 0));
         }
 
-        let _organisation_lock = match early_lock {
-            Some(lock) => lock,
-            None => self.lock_organisation(org).await,
+        let guard = match early_guard {
+            Some(guard) => guard,
+            None => self.node.sweeps.lock(org).await,
         };
-        let counts = self.sweep(org).await?;
+        let counts = self.sweep_under(guard, org).await?;
         Ok((value, counts.total().deadlines_recomputed))
     }
 }
 
-/// Returns false for a customer who has no items, so that their change waits for no balancer run.
+/// Returns false for a customer who has no items, so that their change neither waits for a sweep
+/// that is under way nor starts it again.
 fn needs_sweep(cx: &mut Context, scope: &SweepScope) -> Result<bool> {
     if !matches!(scope, SweepScope::OfCustomer(_)) {
         return Ok(true);

@@ -127,6 +127,7 @@ impl Engine {
 
         self.transact(Access::WriteAlone, move |node: &Node, tx: &mut Tx| {
             check(tx)?;
+            restamp_organisations(tx)?;
             let org = add_organisation(tx, &new)?;
 
             // There are no users yet, so the settings are stored as the system.
@@ -150,6 +151,15 @@ fn require_empty(tx: &mut Tx) -> Result<()> {
         return Ok(());
     }
     Err(Refusal::conflict("exists", "the office has been set up already").into())
+}
+
+/// Makes every node load the organisations again, and so learn that they are no longer alone.
+fn restamp_organisations(tx: &mut Tx) -> Result<()> {
+    for mut tenant in organisations::all(tx)? {
+        tenant.stamp = rand::random();
+        organisations::restamp(tx, tenant)?;
+    }
+    Ok(())
 }
 
 fn add_organisation(tx: &mut Tx, new: &NewOrganisation) -> Result<Id> {

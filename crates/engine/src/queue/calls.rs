@@ -5,14 +5,14 @@ use dueline_calendar::Duration;
 use dueline_domain::{
     Entries, Id, Key, Refusal,
     limits::{BULK_BYTES, BULK_ENTRIES, CHECKOUT_WAIT_SECONDS, RETRY_AFTER_DAYS},
-    queue::{Lease, Leased, NewRequest, QueueRef, Report},
+    queue::{Lease, Leased, NewRequest, Report},
     worklist::Data,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::operation::{Operation, Principal};
-use crate::{Caller, Context, Engine, Result};
+use super::operation::Operation;
+use crate::{Caller, Engine, Result};
 
 /// The wait of a call that checks nothing out.
 const NO_WAIT: std::time::Duration = std::time::Duration::ZERO;
@@ -166,13 +166,6 @@ impl Engine {
         checked: Result<Vec<NewRequest>, Refusal>,
     ) -> Result<Vec<Enqueued>> {
         let caller = caller.even_as_requestor();
-
-        // An idempotency key is recorded for one caller, so such a call isn't merged with others.
-        if caller.idempotency.is_some() {
-            let enqueue = move |cx: &mut Context| enqueue_once(cx, &queue, checked.as_deref());
-            return self.write(&caller, enqueue).await;
-        }
-
         let operation = checked.map(Operation::Enqueue);
         let reply = self.call_queue(caller, queue, operation, NO_WAIT).await?;
         Ok(reply.enqueued)
@@ -235,38 +228,4 @@ impl Engine {
             stale: reply.checkout_result.stale,
         })
     }
-}
-
-/// Adds requests, unless an earlier call with the same idempotency key already has.
-fn enqueue_once(
-    cx: &mut Context,
-    key: &Key,
-    checked: Result<&[NewRequest], &Refusal>,
-) -> Result<Vec<Enqueued>> {
-    let principal = Principal::of(cx);
-    principal.authorize_enqueue(cx.office, key)?;
-    let requests = checked.map_err(Refusal::clone)?;
-
-    let queue_ref = QueueRef::Queue(key.clone());
-    let new: Vec<_> = requests
-        .iter()
-        .map(|request| (&principal.origin, request))
-        .collect();
-    let mut enqueued_now = None;
-    let ids = cx.once(|cx| {
-        let enqueued = cx.with_locked_queue(&queue_ref, |queue| queue.enqueue(&new))?;
-        let ids = enqueued.iter().map(|request| request.id).collect();
-        enqueued_now = Some(enqueued);
-        Ok(ids)
-    })?;
-    if let Some(enqueued) = enqueued_now {
-        return Ok(enqueued);
-    }
-
-    // This call is a repeat. Only the ids of the first were recorded, not which were duplicates.
-    let repeated = ids.into_iter().map(|id| Enqueued {
-        id,
-        duplicate: false,
-    });
-    Ok(repeated.collect())
 }

@@ -24,7 +24,7 @@ use tokio::{
 
 use super::{
     CheckoutResult, merge,
-    operation::{Call, Operation, Reply},
+    operation::{Call, NotServed, Operation, Reply},
 };
 use crate::{Caller, Engine, Error, Result};
 
@@ -37,6 +37,10 @@ const BACKLOG: usize = 4_096;
 /// Parked workers are tried again this often even if nothing wakes them. That covers delayed
 /// requests, the end of a quiet window and lost signals.
 const RETRY_PARKED_EVERY: Duration = Duration::from_secs(1);
+/// How long a postponed call waits for its next transaction.
+const POSTPONED_FOR: Duration = Duration::from_millis(20);
+/// For how long beyond its own wait a call is postponed, before it is told to come back later.
+const LONGEST_POSTPONEMENT: Duration = Duration::from_secs(60);
 
 /// Routes each call on this node to the commit loop that serves its queue.
 #[derive(Default)]
@@ -132,6 +136,8 @@ struct CommitLoop {
     parked: HashMap<Key, Vec<PendingCall>>,
     /// The calls of the next transaction.
     next_calls: Vec<PendingCall>,
+    /// The calls that a transaction could not serve yet. They are tried again at `next_retry`.
+    postponed: Vec<PendingCall>,
     /// The queues whose parked workers take part in the next transaction.
     woken: HashSet<Key>,
     /// When all parked workers are tried again.
@@ -146,6 +152,7 @@ impl CommitLoop {
             messages,
             parked: HashMap::new(),
             next_calls: Vec::new(),
+            postponed: Vec::new(),
             woken: HashSet::new(),
             next_retry: Instant::now() + RETRY_PARKED_EVERY,
         };
@@ -163,6 +170,7 @@ impl CommitLoop {
             if Instant::now() >= self.next_retry {
                 self.next_retry = Instant::now() + RETRY_PARKED_EVERY;
                 self.woken.extend(self.parked.keys().cloned());
+                self.next_calls.append(&mut self.postponed);
             }
 
             self.commit().await;
@@ -170,15 +178,15 @@ impl CommitLoop {
         }
     }
 
-    /// Waits for one message, and accepts it. While workers are parked, it gives up at the first of
-    /// their deadlines, or at `next_retry`.
+    /// Waits for one message, and accepts it. While calls are parked or postponed, it gives up at the
+    /// first of the workers' deadlines, or at `next_retry`.
     async fn wait_for_message(&mut self) {
-        let parked = self.parked.values().flatten();
-        let first_deadline = parked.map(|worker| worker.deadline).min();
-
-        let received = match first_deadline {
-            Some(deadline) => timeout_at(deadline.min(self.next_retry), self.messages.recv()).await,
-            None => Ok(self.messages.recv().await),
+        let received = if self.parked.is_empty() && self.postponed.is_empty() {
+            Ok(self.messages.recv().await)
+        } else {
+            let deadlines = self.parked.values().flatten().map(|worker| worker.deadline);
+            let first = deadlines.fold(self.next_retry, Instant::min);
+            timeout_at(first, self.messages.recv()).await
         };
         if let Ok(message) = received {
             self.accept(message.expect("the hub keeps the channel open"));
@@ -244,7 +252,8 @@ impl CommitLoop {
                 for (pending, outcome) in pending_calls.into_iter().zip(outcomes) {
                     match outcome {
                         Ok(reply) => self.reply_or_retry(pending, reply),
-                        Err(error) => pending.fail(error),
+                        Err(NotServed::Refused(refusal)) => pending.fail(refusal.into()),
+                        Err(NotServed::Postponed) => self.postpone(pending),
                     }
                 }
             }
@@ -274,6 +283,17 @@ impl CommitLoop {
         } else if let Err(Ok(unsent)) = pending.reply_to.send(Ok(reply)) {
             self.give_back(&pending.call, &unsent.checkout_result.requests);
         }
+    }
+
+    fn postpone(&mut self, pending: PendingCall) {
+        let has_waited_enough = pending.deadline.elapsed() > LONGEST_POSTPONEMENT;
+        let is_stopping = self.engine.node.stopping.is_cancelled();
+        if has_waited_enough || is_stopping || self.postponed.len() >= BACKLOG {
+            pending.fail(Error::Overloaded);
+            return;
+        }
+        self.postponed.push(pending);
+        self.next_retry = self.next_retry.min(Instant::now() + POSTPONED_FOR);
     }
 
     fn park(&mut self, worker: PendingCall) {

@@ -21,7 +21,8 @@ impl Engine {
             let mut may_have_more = false;
             for (org, queue) in self.database.run(Access::Read, inbox::queues).await? {
                 let chunk = move |cx: &mut Context| move_chunk(cx, &queue);
-                may_have_more |= self.as_system(Access::Write, org, chunk).await?;
+                let moved_any = self.try_write_as_system(org, chunk).await?;
+                may_have_more |= moved_any == Some(true);
             }
             if !may_have_more {
                 return Ok(());

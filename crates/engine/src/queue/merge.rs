@@ -9,7 +9,7 @@ use std::{
 };
 
 use dueline_domain::{
-    Id, Refusal,
+    Id, Key,
     limits::BULK_ENTRIES,
     office::Office,
     queue::{QueueRef, Visibility},
@@ -19,23 +19,26 @@ use jiff::Timestamp;
 
 use super::{
     LockedQueue,
-    operation::{Call, Operation, Principal, Reply},
+    operation::{Call, NotServed, Operation, Outcome, Principal, Reply},
+    repeats,
 };
 use crate::{
     Caller, Error, Result,
-    runtime::{Wake, engine::Node},
+    runtime::{Wake, caller::Idempotency, engine::Node},
 };
 
 /// The settings of the callers' organisations, by id.
 type Offices = BTreeMap<Id, Arc<Office>>;
 
 /// A call that its caller may make, with the reply that is being filled in.
-struct AuthorizedCall<'a> {
+pub(super) struct AuthorizedCall<'a> {
     /// The call's index among all calls of the transaction.
-    position: usize,
-    principal: &'a Principal,
+    pub position: usize,
+    pub principal: &'a Principal,
+    queue: &'a Key,
     operation: &'a Operation,
-    reply: Reply,
+    pub idempotency: Option<&'a Idempotency>,
+    pub reply: Reply,
 }
 
 /// The workers in one transaction who see the same requests of a queue.
@@ -49,7 +52,7 @@ pub(super) fn serve(
     node: &Node,
     tx: &mut Tx,
     calls: &[Arc<Call>],
-) -> Result<(Vec<Result<Reply>>, BTreeSet<Wake>)> {
+) -> Result<(Vec<Outcome>, BTreeSet<Wake>)> {
     let now = node.clock.now();
 
     let mut principals = HashMap::new();
@@ -61,25 +64,33 @@ pub(super) fn serve(
         }
     }
 
-    // The map is sorted, so all nodes lock the queues in the same order.
-    let mut calls_by_queue = BTreeMap::<_, Vec<_>>::new();
-    let mut outcomes: Vec<Result<Reply>> = calls.iter().map(|_| Ok(Reply::default())).collect();
+    let mut outcomes: Vec<Outcome> = calls.iter().map(|_| Ok(Reply::default())).collect();
+    let mut authorized = Vec::with_capacity(calls.len());
     for (position, call) in calls.iter().enumerate() {
         let authenticated = &principals[&call.caller.authentication_key()];
         match authorize(authenticated, &offices, call) {
-            Ok(principal) => {
-                let queue = (principal.org, &call.queue);
-                calls_by_queue
-                    .entry(queue)
-                    .or_default()
-                    .push(AuthorizedCall {
-                        position,
-                        principal,
-                        operation: &call.operation,
-                        reply: Reply::default(),
-                    });
-            }
-            Err(refusal) => outcomes[position] = Err(refusal.into()),
+            Ok(principal) => authorized.push(AuthorizedCall {
+                position,
+                principal,
+                queue: &call.queue,
+                operation: &call.operation,
+                idempotency: call.idempotency(),
+                reply: Reply::default(),
+            }),
+            Err(reason) => outcomes[position] = Err(reason),
+        }
+    }
+
+    let mut of_repeats = repeats::take_keys(tx, &authorized, now)?;
+
+    // The map is sorted, so all nodes lock the queues in the same order.
+    let mut calls_by_queue = BTreeMap::<_, Vec<_>>::new();
+    for call in authorized {
+        if let Some(outcome) = of_repeats.remove(&call.position) {
+            outcomes[call.position] = outcome;
+        } else {
+            let queue = (call.principal.org, call.queue);
+            calls_by_queue.entry(queue).or_default().push(call);
         }
     }
 
@@ -92,6 +103,7 @@ pub(super) fn serve(
 
         wakes.extend(queue_wakes);
         for call in calls {
+            repeats::record(tx, &call)?;
             outcomes[call.position] = Ok(call.reply);
         }
     }
@@ -99,31 +111,34 @@ pub(super) fn serve(
 }
 
 /// Finds out who a caller is, and adds their organisation's settings to `offices`. The inner error
-/// refuses only this caller, while the outer one fails the whole transaction.
+/// concerns only this caller, while the outer one fails the whole transaction.
 fn authenticate(
     node: &Node,
     tx: &mut Tx,
     caller: &Caller,
     now: Timestamp,
     offices: &mut Offices,
-) -> Result<Result<Principal, Refusal>> {
+) -> Result<Result<Principal, NotServed>> {
     match node.admit(tx, caller, now, |cx| Ok(Principal::of(cx))) {
         Ok(((principal, _wakes), office)) => {
             offices.insert(principal.org, office);
             Ok(Ok(principal))
         }
-        Err(Error::Refused(refusal)) => Ok(Err(refusal)),
+        Err(Error::Refused(refusal)) => Ok(Err(NotServed::Refused(refusal))),
+        Err(Error::SettingsAreChanging) => Ok(Err(NotServed::Postponed)),
         Err(error) => Err(error),
     }
 }
 
 fn authorize<'a>(
-    authenticated: &'a Result<Principal, Refusal>,
+    authenticated: &'a Result<Principal, NotServed>,
     offices: &Offices,
     call: &Call,
-) -> Result<&'a Principal, Refusal> {
-    let principal = authenticated.as_ref().map_err(Refusal::clone)?;
-    principal.authorize(&offices[&principal.org], call)?;
+) -> Result<&'a Principal, NotServed> {
+    let principal = authenticated.as_ref().map_err(NotServed::clone)?;
+    principal
+        .authorize(&offices[&principal.org], call)
+        .map_err(NotServed::Refused)?;
     Ok(principal)
 }
 

@@ -18,6 +18,7 @@ mod monitor;
 mod operation;
 pub(crate) mod polling;
 mod processor;
+mod repeats;
 mod settings;
 
 pub(crate) use alerts::raise_for_each_entity;

@@ -55,7 +55,7 @@ impl Engine {
                     .await?;
             }
             if findings.has_forgotten_groups {
-                self.as_system(Access::Write, org, dispatch::alert_about_forgotten)
+                self.try_write_as_system(org, dispatch::alert_about_forgotten)
                     .await?;
             }
         }
@@ -88,15 +88,15 @@ impl Engine {
     }
 
     /// Runs `chunk` again and again, each time in a transaction of its own, for as long as it
-    /// returns that more may be left to do.
+    /// returns that more may be left to do. A change of the settings leaves the rest to the next round.
     async fn write_in_chunks(
         &self,
         org: Id,
         chunk: impl Fn(&mut Context) -> Result<bool> + Clone + Send + 'static,
     ) -> Result<()> {
         loop {
-            let may_have_more = self.as_system(Access::Write, org, chunk.clone()).await?;
-            if !may_have_more {
+            let may_have_more = self.try_write_as_system(org, chunk.clone()).await?;
+            if may_have_more != Some(true) {
                 return Ok(());
             }
         }

@@ -11,7 +11,7 @@ use dueline_domain::{
 use dueline_store::queue::requests::Origin;
 
 use super::{CheckoutResult, Enqueued};
-use crate::{Caller, Context};
+use crate::{Caller, Context, runtime::caller::Idempotency};
 
 /// This many bytes of payload weigh as much as one more row.
 const BYTES_PER_ROW: usize = 1_000;
@@ -48,9 +48,21 @@ pub(super) struct Reply {
     pub rate_frees_in: Option<Duration>,
 }
 
+/// Why a transaction has not served a call. Such a call has written nothing.
+#[derive(Clone)]
+pub(super) enum NotServed {
+    Refused(Refusal),
+    /// The call must wait for a later transaction: its organisation's settings are being changed, or
+    /// another call in this one has its idempotency key.
+    Postponed,
+}
+
+pub(super) type Outcome = Result<Reply, NotServed>;
+
 /// An authenticated caller, reduced to what the queues need to know about them.
 pub(super) struct Principal {
     pub org: Id,
+    pub user: Key,
     pub origin: Origin,
     entities: Vec<Key>,
     /// The refusal to give if the caller lacks the role `service`.
@@ -58,6 +70,14 @@ pub(super) struct Principal {
 }
 
 impl Call {
+    /// Returns the idempotency key of an enqueue. A worker's calls need none.
+    pub fn idempotency(&self) -> Option<&Idempotency> {
+        match self.operation {
+            Operation::Enqueue(_) => self.caller.idempotency.as_ref(),
+            Operation::Work { .. } => None,
+        }
+    }
+
     /// Returns a worker's call from the same caller to the same queue.
     pub fn follow_up(&self, leases: Vec<Lease>, report: Report, wanted: usize) -> Self {
         Self {
@@ -113,6 +133,7 @@ impl Principal {
     pub fn of(cx: &Context) -> Self {
         Self {
             org: cx.org,
+            user: cx.key.clone(),
             origin: Origin {
                 entity: cx.entity.clone(),
                 requestor: cx.requestor.cloned(),
@@ -135,7 +156,7 @@ impl Principal {
         }
     }
 
-    pub fn authorize_enqueue(&self, office: &Office, key: &Key) -> Result<(), Refusal> {
+    fn authorize_enqueue(&self, office: &Office, key: &Key) -> Result<(), Refusal> {
         self.usable_queue(office, key)?;
         office.admits_requests(key, self.origin.requestor.as_ref())
     }

@@ -254,20 +254,34 @@ impl<'a> Context<'a> {
         fingerprint: &[u8],
         create: impl FnOnce(&mut Self) -> Result<Vec<Id>>,
     ) -> Result<Vec<Id>> {
-        let earlier = idempotency::take(&mut self.tx, self.key, key, fingerprint, self.now)?;
-        if let Some(earlier) = earlier {
-            if earlier.fingerprint != fingerprint {
-                let cause = "was already used for another request";
-                let refusal = Refusal::invalid("Idempotency-Key", cause).coded("key-reused");
-                return Err(refusal.into());
-            }
-            return Ok(earlier.created);
+        if let Some(ids) = take_key(&mut self.tx, self.key, key, fingerprint, self.now)? {
+            return Ok(ids);
         }
 
         let ids = create(self)?;
         idempotency::record(&mut self.tx, self.key, key, &ids)?;
         Ok(ids)
     }
+}
+
+/// Takes a user's idempotency key and returns `None`, or else returns the ids of what its first use
+/// created. Refuses a key that was first used with another fingerprint.
+pub(crate) fn take_key(
+    tx: &mut Tx,
+    user: &Key,
+    key: &str,
+    fingerprint: &[u8],
+    now: Timestamp,
+) -> Result<Option<Vec<Id>>> {
+    let Some(earlier) = idempotency::take(tx, user, key, fingerprint, now)? else {
+        return Ok(None);
+    };
+    if earlier.fingerprint != fingerprint {
+        let cause = "was already used for another request";
+        let refusal = Refusal::invalid("Idempotency-Key", cause).coded("key-reused");
+        return Err(refusal.into());
+    }
+    Ok(Some(earlier.created))
 }
 
 fn role_required(user: &Key, roles: &[Role]) -> Refusal {

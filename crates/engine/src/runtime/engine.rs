@@ -1,8 +1,8 @@
 //! The engine runs use cases in transactions, and its node holds what they share in memory.
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, OnceLock},
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
     time::Instant,
 };
 
@@ -16,7 +16,7 @@ use dueline_store::{
     worklist::unindexed,
 };
 use jiff::Timestamp;
-use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard, Semaphore};
+use tokio::sync::Semaphore;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
@@ -24,6 +24,7 @@ use super::{
     context::Identity,
     loop_status::LoopStatuses,
     offices::Offices,
+    organisation_locks::OrganisationLocks,
     readers::{ReadPermit, Readers},
 };
 use crate::{Caller, Clock, Config, Context, Error, Result};
@@ -64,11 +65,15 @@ pub(crate) struct Node {
     pub hashing_slots: Semaphore,
     offices: Offices,
     readers: Readers,
-    organisation_locks: Mutex<HashMap<Id, Arc<AsyncMutex<()>>>>,
+    /// These keep this node to one balancer run, one sweep and one change of the settings in each
+    /// organisation.
+    pub balancer_runs: OrganisationLocks,
+    pub sweeps: OrganisationLocks,
+    changes: OrganisationLocks,
 }
 
-/// Use cases to run in a transaction. They are run again after a deadlock, or after a failure in a
-/// commit that they shared, so they must have no effect outside it.
+/// Use cases to run in a transaction. They are run again after a deadlock, a change of the settings
+/// or a failure in a commit that they shared, so they must have no effect outside it.
 pub trait Work<T>: Fn(&mut Context) -> Result<T> + Send + 'static {}
 
 impl<T, F: Fn(&mut Context) -> Result<T> + Send + 'static> Work<T> for F {}
@@ -107,7 +112,9 @@ impl Engine {
             hashing_slots: Semaphore::new(PARALLEL_HASHES),
             offices: Offices::default(),
             readers: Readers::new(database.is_shared()),
-            organisation_locks: Mutex::default(),
+            balancer_runs: OrganisationLocks::default(),
+            sweeps: OrganisationLocks::default(),
+            changes: OrganisationLocks::default(),
         };
         Self {
             database: Arc::new(database),
@@ -185,6 +192,25 @@ impl Engine {
         .await
     }
 
+    /// Writes as the system, but returns `None` if that would have to wait for a change of the
+    /// organisation's settings. A loop can then go on to the other organisations.
+    pub(crate) async fn try_write_as_system<T: Send + 'static>(
+        &self,
+        org: Id,
+        work: impl Work<T>,
+    ) -> Result<Option<T>> {
+        self.transact(Access::Write, move |node, tx| {
+            let tenant = organisations::get(tx, org)?;
+            let office = match node.office(tx, tenant) {
+                Err(Error::SettingsAreChanging) => return Ok((None, BTreeSet::new())),
+                outcome => outcome?,
+            };
+            let (value, wakes) = node.run_as_system(tx, org, &office, node.clock.now(), &work)?;
+            Ok((Some(value), wakes))
+        })
+        .await
+    }
+
     /// Runs `work` with the name and permissions of an owner, who isn't calling.
     pub(crate) async fn run_as_owner<T: Send + 'static>(
         &self,
@@ -213,8 +239,19 @@ impl Engine {
         access: Access,
         work: impl Fn(&Node, &mut Tx) -> Result<WithWakes<T>> + Send + 'static,
     ) -> Result<T> {
+        // Changes that waited for each other in the database would use up its connections.
+        let mut guard = None;
+        if let Access::WriteAloneIn(org) = access {
+            guard = Some(self.node.changes.lock(org).await);
+        }
+
         let node = self.node.clone();
-        let (value, wakes) = self.database.run(access, move |tx| work(&node, tx)).await?;
+        let guarded_work = move |tx: &mut Tx| {
+            // The transaction keeps the guard, because it goes on even if the caller hangs up.
+            let _guard = &guard;
+            work(&node, tx)
+        };
+        let (value, wakes) = self.database.run(access, guarded_work).await?;
 
         let has_words_to_index = wakes.contains(&Wake::Indexing);
         for wake in wakes {
@@ -240,17 +277,6 @@ impl Engine {
                 return Ok(());
             }
         }
-    }
-
-    /// Waits until nothing else on this node works through an organisation's items, and keeps
-    /// others out until the guard is dropped.
-    pub(crate) async fn lock_organisation(&self, org: Id) -> OwnedMutexGuard<()> {
-        self.node.organisation_lock(org).lock_owned().await
-    }
-
-    /// Does what [`Self::lock_organisation`] does, unless that would have to wait.
-    pub(crate) fn try_lock_organisation(&self, org: Id) -> Option<OwnedMutexGuard<()>> {
-        self.node.organisation_lock(org).try_lock_owned().ok()
     }
 }
 
@@ -285,19 +311,14 @@ impl Node {
         Context::new(tx, self, org, office, &Identity::system(&user), now).run(work)
     }
 
-    /// Returns the settings as this transaction sees them.
+    /// Returns the settings as this transaction sees them. If it writes, it holds them until it ends.
     pub fn office(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
-        self.offices.get(tx, tenant)
+        self.offices.hold_and_get(tx, tenant)
     }
 
     pub fn http_client(&self) -> Result<&reqwest::Client, &reqwest::Error> {
         let build = || self.config.proxies.client().build();
         self.http.get_or_init(build).as_ref()
-    }
-
-    fn organisation_lock(&self, org: Id) -> Arc<AsyncMutex<()>> {
-        let mut locks = self.organisation_locks.lock().expect("no holder panics");
-        locks.entry(org).or_default().clone()
     }
 }
 

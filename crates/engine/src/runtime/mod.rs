@@ -14,6 +14,7 @@ pub(crate) mod live;
 mod loop_status;
 pub(crate) mod mail_server;
 mod offices;
+mod organisation_locks;
 pub(crate) mod outbound;
 pub(crate) mod page;
 mod readers;
@@ -21,6 +22,7 @@ mod signals;
 
 pub(crate) use features::Features;
 pub(crate) use fence::Fence;
+pub(crate) use organisation_locks::OrganisationGuard;
 pub(crate) use signals::{Signals, Wake};
 
 /// How many items long work takes on before it lets others go first.

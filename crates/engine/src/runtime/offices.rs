@@ -26,12 +26,26 @@ pub(super) struct Offices(Mutex<HashMap<Id, CachedOffice>>);
 struct CachedOffice {
     tenant: Tenant,
     office: Arc<Office>,
+    /// Whether the database has other organisations. Adding one gives this one a new stamp.
+    has_neighbours: bool,
 }
 
 impl Offices {
     /// Returns the settings as this transaction sees them. They are read from the database only
-    /// when their stamp has changed.
-    pub fn get(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
+    /// when their stamp has changed. If the transaction writes, they stay current until it ends.
+    pub fn hold_and_get(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
+        if let Some(cached) = self.lock().get(&tenant.id)
+            && cached.tenant == tenant
+            && !cached.has_neighbours
+        {
+            return Ok(cached.office.clone());
+        }
+
+        organisations::hold_settings(tx, tenant)?;
+        self.get_or_load(tx, tenant)
+    }
+
+    fn get_or_load(&self, tx: &mut Tx, tenant: Tenant) -> Result<Arc<Office>> {
         let cached_tenant = match self.lock().get(&tenant.id) {
             Some(cached) if cached.tenant == tenant => return Ok(cached.office.clone()),
             Some(cached) => Some(cached.tenant),
@@ -51,6 +65,7 @@ impl Offices {
         let cached = CachedOffice {
             tenant,
             office: office.clone(),
+            has_neighbours: organisations::all(tx)?.len() > 1,
         };
         self.lock().insert(tenant.id, cached);
         Ok(office)

@@ -192,8 +192,8 @@ pub fn many_lanes_are_unused(tx: &mut Tx, org: Id) -> Result<bool> {
     Ok(is_worth_removing(unused, all))
 }
 
-/// Removes the lanes that have no tally. The transaction must be the only writer, or it could remove
-/// a lane just as an item is dealt in it.
+/// Removes the lanes that have no tally. The transaction must be the organisation's only writer, or
+/// it could remove a lane just as an item is dealt in it.
 pub fn remove_unused_lanes(tx: &mut Tx, org: Id) -> Result<()> {
     let sql = format!("DELETE FROM lanes WHERE org = $1 AND lane IN ({LANES_WITHOUT_TALLY})");
     tx.execute(&sql, params![org])?;

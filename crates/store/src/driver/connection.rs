@@ -37,6 +37,11 @@ impl Statement<'_> {
 pub(crate) trait Connection {
     fn dialect(&self) -> Dialect;
 
+    /// Returns whether this transaction writes while others may, and so sees their commits.
+    fn writes_beside_others(&self) -> bool {
+        false
+    }
+
     /// Runs several statements that take no parameters. They are not translated.
     fn script(&mut self, sql: &str) -> Result<()>;
 

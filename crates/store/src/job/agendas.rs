@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Tx,
     column::{fields, params},
+    sql::Conditions,
     tx::Row,
     worklist::items::Lock,
 };
@@ -30,9 +31,21 @@ pub fn get(tx: &mut Tx, org: Id, job: &Key, lock: Lock) -> Result<Option<Agenda>
 
 /// Returns the organisation whose job the scheduler must look at first, and when.
 pub fn first(tx: &mut Tx) -> Result<Option<(Id, Timestamp)>> {
-    let sql = "SELECT org, wakes_at FROM job_agendas WHERE wakes_at IS NOT NULL
-               ORDER BY wakes_at LIMIT 1";
-    tx.first(sql, &[], |row| Ok((row.get()?, row.get()?)))
+    first_except(tx, &[])
+}
+
+/// Works as [`first`] does, but leaves out some organisations.
+pub fn first_except(tx: &mut Tx, orgs: &[Id]) -> Result<Option<(Id, Timestamp)>> {
+    let mut conditions = Conditions::new("wakes_at IS NOT NULL");
+    for &org in orgs {
+        conditions.with("org <> ?", org);
+    }
+
+    let sql = format!(
+        "SELECT org, wakes_at FROM job_agendas WHERE {} ORDER BY wakes_at LIMIT 1",
+        conditions.sql
+    );
+    tx.first(&sql, &conditions.params, |row| Ok((row.get()?, row.get()?)))
 }
 
 /// Locks and returns the agendas that have been due the longest. Those that another node has

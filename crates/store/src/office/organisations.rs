@@ -8,8 +8,9 @@ use dueline_domain::{
 };
 
 use crate::{
-    Result, Tx,
+    Error, Result, Tx,
     column::{damaged, fields, params},
+    driver::postgres::locks,
 };
 
 /// An organisation's id, with the stamp of its current settings.
@@ -55,6 +56,23 @@ pub fn all(tx: &mut Tx) -> Result<Vec<Tenant>> {
 pub fn get(tx: &mut Tx, id: Id) -> Result<Tenant> {
     let stamp = tx.value("SELECT stamp FROM organisations WHERE id = $1", params![id])?;
     Ok(Tenant { id, stamp })
+}
+
+/// Keeps the settings that have this stamp from changing until the transaction ends. Fails with
+/// [`Error::SettingsAreChanging`] if a change has begun, or has been committed since the stamp was
+/// read. Only a database with several organisations needs this.
+pub fn hold_settings(tx: &mut Tx, tenant: Tenant) -> Result<()> {
+    if !tx.writes_beside_others() {
+        return Ok(());
+    }
+
+    // Waiting for the lock would use up the connections that the other organisations need.
+    let lock = locks::of_organisation(tenant.id);
+    let is_held = tx.value("SELECT pg_try_advisory_xact_lock_shared($1)", params![lock])?;
+    if is_held && get(tx, tenant.id)? == tenant {
+        return Ok(());
+    }
+    Err(Error::SettingsAreChanging)
 }
 
 /// Stores a new stamp, which makes every node load the organisation's settings again.

@@ -66,6 +66,11 @@ impl<'c> Tx<'c> {
         (self.others_are_waiting)()
     }
 
+    /// Returns whether this transaction writes while others may, as it does on PostgreSQL.
+    pub(crate) fn writes_beside_others(&self) -> bool {
+        self.connection.writes_beside_others()
+    }
+
     /// Returns a handle to the same transaction with a shorter lifetime, for a struct to own.
     pub fn reborrow(&mut self) -> Tx<'_> {
         Tx {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{Counts, EMPTY, Queue};
 use crate::support::{
-    Client, Installation, OFFICE, Server, assert_contains, assert_has, at_once, column,
+    Client, Installation, OFFICE, Server, Site, assert_contains, assert_has, at_once, column, id_of,
 };
 
 #[test]
@@ -76,6 +76,27 @@ fn a_bad_call_disturbs_no_other_in_its_commit() {
     assert_eq!(first, second);
 
     assert_eq!(queue.counts(), Counts { queued: 9, ..EMPTY });
+}
+
+#[test]
+fn calls_that_race_with_one_idempotency_key_store_one_request() {
+    let site = Site::with(|office| office["queues"] = json!({ "q": {} }));
+    let gateway = site.user("gateway");
+    let enqueue = |key: &str, payload: &str| {
+        let with_key = gateway.with("Idempotency-Key", key);
+        with_key.post("/queues/q/requests", json!({ "payload": payload }))
+    };
+
+    let keys = ["a", "b"].repeat(12);
+    let replies = at_once(&keys, |key| enqueue(key, key).is(201));
+
+    for (key, reply) in keys.iter().zip(replies) {
+        let id = id_of(&reply);
+        let stored = gateway.get(&format!("/queues/q/requests/{id}")).ok();
+        assert_eq!(stored["payload"], *key);
+    }
+    enqueue("a", "another").refused(422, "key-reused");
+    assert_eq!(gateway.get("/queues/q").ok()["counts"]["queued"], 2);
 }
 
 /// Starts a call that announces a body of this length, and asks whether it may send it.

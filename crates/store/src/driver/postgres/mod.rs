@@ -3,6 +3,7 @@
 //! Writers run side by side, here and on other nodes. When PostgreSQL aborts a transaction to break
 //! a deadlock, the driver runs its job again.
 
+pub(crate) mod locks;
 pub(crate) mod parameters;
 pub(crate) mod tls;
 
@@ -160,7 +161,8 @@ fn begin(pool: &Pool, access: Access) -> Result<PooledSession> {
             continue;
         }
 
-        let Err(error) = session.script(begin_sql(access)) else {
+        session.is_writing = !matches!(access, Access::Read | Access::LongRead);
+        let Err(error) = session.script(&locks::begin_sql(access)) else {
             return Ok(session);
         };
 
@@ -168,29 +170,6 @@ fn begin(pool: &Pool, access: Access) -> Result<PooledSession> {
         let connection_works = session.script("ROLLBACK").is_ok();
         if connection_works || broken_connections > POOL_SIZE {
             return Err(error);
-        }
-    }
-}
-
-/// Returns the statements that begin a transaction.
-///
-/// - A writer must see what was committed while it waited for a lock, so it asks for `READ
-///   COMMITTED` and never relies on the server's default.
-/// - The idle timeout makes a stalled node lose its locks before the others take its work over.
-/// - All writers take one advisory lock: shared for [`Access::Write`], and exclusive for
-///   [`Access::WriteAlone`]. Its number spells "dueline" in ASCII.
-fn begin_sql(access: Access) -> &'static str {
-    match access {
-        Access::Read | Access::LongRead => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        Access::Write => {
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SET LOCAL idle_in_transaction_session_timeout = '6s';
-             SELECT pg_advisory_xact_lock_shared(x'6475656c696e65'::bigint)"
-        }
-        Access::WriteAlone => {
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SET LOCAL idle_in_transaction_session_timeout = '20s';
-             SELECT pg_advisory_xact_lock(x'6475656c696e65'::bigint)"
         }
     }
 }

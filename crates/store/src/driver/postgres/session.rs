@@ -23,6 +23,8 @@ pub(super) struct Session {
     pub client: Client,
     /// The connector's generation when the connection was opened.
     pub generation: u64,
+    /// Whether the open transaction may write.
+    pub is_writing: bool,
     /// The prepared statements, by their translated SQL.
     cache: HashMap<String, postgres::Statement>,
 }
@@ -32,6 +34,7 @@ impl Session {
         Self {
             client,
             generation,
+            is_writing: false,
             cache: HashMap::new(),
         }
     }
@@ -68,6 +71,10 @@ impl Session {
 impl Connection for Session {
     fn dialect(&self) -> Dialect {
         Dialect::Postgres
+    }
+
+    fn writes_beside_others(&self) -> bool {
+        self.is_writing
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {

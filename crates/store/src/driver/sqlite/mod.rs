@@ -112,7 +112,7 @@ impl Sqlite {
         match job.access() {
             Access::Read => self.readers.submit(job),
             Access::LongRead => self.long_reader.submit(job),
-            Access::Write | Access::WriteAlone => self.writer.submit(job),
+            Access::Write | Access::WriteAlone | Access::WriteAloneIn(_) => self.writer.submit(job),
         }
     }
 }

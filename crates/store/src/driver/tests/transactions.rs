@@ -56,6 +56,23 @@ fn on_postgresql_a_failure_or_a_panic_undoes_only_its_own_writes() {
     a_failure_or_a_panic_undoes_only_its_own_writes(TestDatabase::postgres());
 }
 
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn on_postgresql_a_job_that_fails_after_writing_runs_once() {
+    let test = with_notes(TestDatabase::postgres());
+    let attempts = Attempts::default();
+
+    let counter = attempts.clone();
+    let outcome = test.write(move |tx| {
+        counter.begin();
+        add_note(tx, "failing")?;
+        tx.script("SELECT * FROM no_such_table")
+    });
+
+    assert!(outcome.is_err());
+    assert_eq!(attempts.count(), 1);
+}
+
 fn a_failure_or_a_panic_undoes_only_its_own_writes(database: TestDatabase) {
     let test = with_notes(database);
     let (first, all_are_queued) = first_in_line(&test);
