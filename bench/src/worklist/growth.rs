@@ -269,7 +269,8 @@ pub fn compare_lists(
         }
     }
 
-    report.check_limit("The slowest p99 of the last four", &worst_p99s, 5.0, "ms");
+    let label = format!("The slowest p99 of those four, {label}");
+    report.check_limit(&label, &worst_p99s, 5.0, "ms");
     Ok(())
 }
 

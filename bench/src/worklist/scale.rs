@@ -82,7 +82,11 @@ fn multiply(office: Office) -> anyhow::Result<Office> {
 
     let items = connection.count_rows("items")?;
     eprintln!("  {items} items were made in {:.0?}.", started.elapsed());
-    Office::reopen(database, &staff)
+
+    // A server starts with a run of the balancer, which is not what is measured here.
+    let office = Office::reopen(database, &staff)?;
+    office.balance()?;
+    Ok(office)
 }
 
 /// Returns the SQL that adds one more copy of each of the first `originals` items.
