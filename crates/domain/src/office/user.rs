@@ -77,6 +77,12 @@ impl User {
     /// Returns whether there may be work that the user could do under their `earlier` record, and
     /// can't under this one.
     pub fn may_have_lost_work(&self, earlier: &Self) -> bool {
+        let has_other_authority = earlier.enabled && self.release != earlier.release;
+        has_other_authority || self.may_have_lost_rights(earlier)
+    }
+
+    /// Does the same, but leaves aside the signing authority, which concerns only signatures.
+    pub fn may_have_lost_rights(&self, earlier: &Self) -> bool {
         let has_same_rights = self.enabled
             && self.roles.is_superset(&earlier.roles)
             && earlier
@@ -84,8 +90,7 @@ impl User {
                 .iter()
                 .all(|entity| self.entities.contains(entity))
             && self.team == earlier.team
-            && self.actions == earlier.actions
-            && self.release == earlier.release;
+            && self.actions == earlier.actions;
         earlier.enabled && !has_same_rights
     }
 

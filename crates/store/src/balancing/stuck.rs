@@ -67,8 +67,12 @@ pub fn to_begin_before(
 /// Has the balancer review a person's waiting and scheduled items. They are in no tally, so it
 /// would not notice by itself that the person may no longer do them.
 pub fn review_unlisted(tx: &mut Tx, user: &Key, now: Timestamp) -> Result<()> {
+    // The order keeps the planner on the index that has the lane, so that the rows of the person's
+    // other items aren't read.
     let sql = "UPDATE items SET review_at = $2
-               WHERE assignee = $1 AND finished_at IS NULL AND lane IS NULL";
+               FROM (SELECT id FROM items WHERE assignee = $1 AND finished_at IS NULL
+                     AND lane IS NULL ORDER BY rank) AS unlisted
+               WHERE items.id = unlisted.id";
     tx.execute(sql, params![user, now])?;
     Ok(())
 }

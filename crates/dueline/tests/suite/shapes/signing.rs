@@ -136,6 +136,25 @@ fn a_signature_leaves_someone_whose_limit_sinks_within_its_band() {
 }
 
 #[test]
+fn a_persons_waiting_items_are_reviewed_for_new_rights_and_not_for_a_new_limit() {
+    let site = site_with_limits(&[200_000]);
+    let item = site.item("t", json!({}));
+    let signer = site.user("p0");
+    signer.call(&at(&item, "/claim")).ok();
+    signer
+        .post(&at(&item, "/wait"), json!({ "reason": "r" }))
+        .ok();
+    let due_for_review = "items WHERE review_at <= created_at";
+
+    let lower_limit = json!({ "release": { "level": "C", "limit": "190000", "currency": "USD" } });
+    site.revise("/users/p0", lower_limit);
+    assert_eq!(count(&site, due_for_review), 0);
+
+    site.revise("/users/p0", json!({ "actions": ["credit-open"] }));
+    assert_eq!(count(&site, due_for_review), 1);
+}
+
+#[test]
 fn an_upgrade_moves_signatures_out_of_the_lanes_of_earlier_formats() {
     let site = Site::on(TestDatabase::in_format("4"), |_, _| {});
     let signatures = "items WHERE slot LIKE '%level%' AND finished_at IS NULL";

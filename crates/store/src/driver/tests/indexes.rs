@@ -156,6 +156,9 @@ fn check_balancer(tx: &mut Tx) -> Result<()> {
     let to_review = plan_of(tx, |tx| stuck::review_signatures(tx, ORG, &key("ann"), NOW))?;
     to_review.assert_searches("items_to_sign", &["org"]);
 
+    let to_review = plan_of(tx, |tx| stuck::review_unlisted(tx, &key("ann"), NOW))?;
+    to_review.assert_searches("items_by_assignee", &["assignee"]);
+
     let held = plan_of(tx, |tx| items::held(tx, ORG, Id::BEFORE_FIRST, LIMIT))?;
     held.assert_searches("items_held", &["org"]);
 
