@@ -21,6 +21,9 @@ use crate::{
 
 /// Fewer empty tallies or lanes than this slow nothing down.
 const FEWEST_TO_REMOVE: i64 = 50;
+/// Everyone's search for work reads the tallies outside the personal lists. This many empty ones
+/// there are removed, however small their share of all tallies is.
+const MOST_EMPTY_SHARED: i64 = 250;
 
 /// The totals of one person's list, summed over its lanes.
 pub struct List {
@@ -162,10 +165,14 @@ fn register_dealt_lanes(tx: &mut Tx, org: Id, changes: &[Tally]) -> Result<()> {
 
 /// Returns whether so many of the tallies have no items that they are worth removing.
 pub fn many_are_empty(tx: &mut Tx, org: Id) -> Result<bool> {
-    let sql = "SELECT count(*), count(CASE WHEN items = 0 THEN 1 END) FROM tallies WHERE org = $1";
-    let counts = tx.first(sql, params![org], |row| Ok((row.get()?, row.get()?)))?;
-    let (all, empty) = counts.unwrap_or_default();
-    Ok(is_worth_removing(empty, all))
+    let sql = "SELECT count(*), count(CASE WHEN items = 0 THEN 1 END),
+                      count(CASE WHEN items = 0 AND (place < 'user/' OR place >= 'user0') THEN 1 END)
+               FROM tallies WHERE org = $1";
+    let counts = tx.first(sql, params![org], |row| {
+        Ok((row.get()?, row.get()?, row.get()?))
+    })?;
+    let (all, empty, empty_shared): (i64, i64, i64) = counts.unwrap_or_default();
+    Ok(empty_shared >= MOST_EMPTY_SHARED || is_worth_removing(empty, all))
 }
 
 /// Removes the tallies that have no items, apart from those that are being changed.

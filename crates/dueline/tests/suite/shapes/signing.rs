@@ -92,6 +92,34 @@ fn empty_lanes_and_tallies_are_removed_and_dealt_work_is_still_found() {
 }
 
 #[test]
+fn the_tallies_that_dealing_empties_are_removed_even_if_they_are_a_small_share() {
+    const ACTIONS: usize = 250;
+    const CLERKS: usize = 8;
+    let site = Site::with(|office| {
+        for number in 0..ACTIONS {
+            office["actions"][format!("a{number}")] = json!({});
+        }
+        for number in 0..CLERKS {
+            office["users"][format!("p{number}")] =
+                json!({ "roles": ["clerk"], "entities": ["hamburg"], "actions": ["*"] });
+        }
+    });
+    let mut items = Vec::new();
+    for number in 0..ACTIONS * CLERKS {
+        let action = format!("a{}", number / CLERKS);
+        items.push(json!({ "kind": "incoming", "title": "t", "action": action }));
+    }
+    site.user("gateway")
+        .post("/items/bulk", json!({ "items": items }))
+        .is(201);
+
+    site.balance();
+
+    assert!(count(&site, "tallies WHERE items > 0") > 4 * ACTIONS);
+    assert_eq!(count(&site, "tallies WHERE items = 0"), 0);
+}
+
+#[test]
 fn within_a_band_a_limit_counts_to_the_cent() {
     let site = site_with_limits(&[200_000, 210_000]);
     releases_of(&site, ["180000", "180000.01", "189000.01"]);
