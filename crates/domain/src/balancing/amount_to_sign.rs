@@ -37,7 +37,7 @@ impl BandEdges {
 }
 
 /// An amount that a signature is for, or that a person may sign, in the organisation's currency.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AmountToSign(pub Amount);
 
 impl AmountToSign {

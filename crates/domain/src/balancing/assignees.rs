@@ -3,9 +3,15 @@
 //! [`Assignees`] keeps the capacity and the load of each, and caches who is eligible for each
 //! lane. Assignees and lanes are numbered, so that planning indexes vectors and hashes no keys.
 
-use std::{borrow::Cow, cell::OnceCell, cmp::Reverse, collections::BTreeSet};
+use std::{
+    borrow::Cow,
+    cell::{OnceCell, RefCell},
+    cmp::Reverse,
+    collections::BTreeSet,
+    sync::Arc,
+};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{AmountToSign, Candidate, Capacity, Lane, Place, Presence, Target};
@@ -46,7 +52,7 @@ impl Assignee<'_> {
 }
 
 /// A person who may do a lane's items, and who isn't away today.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct EligibleUser {
     /// Who gets an item on their behalf: they do, or their team does if items are dealt to teams.
     pub assignee: AssigneeId,
@@ -62,9 +68,9 @@ pub(super) struct EligibleUser {
 /// The eligible users of one lane. Each list is worked out when it is first needed.
 #[derive(Default)]
 struct EligibleUsers {
-    for_lane: OnceCell<Vec<EligibleUser>>,
+    for_lane: OnceCell<Arc<[EligibleUser]>>,
     /// Those who could give some signature, of any level, of the lane's releases.
-    for_any_signature: OnceCell<Vec<EligibleUser>>,
+    for_any_signature: OnceCell<Arc<[EligibleUser]>>,
 }
 
 /// The assignee that should get an item, and the one that would have got it otherwise.
@@ -95,6 +101,9 @@ pub(super) struct Assignees<'a> {
     pub lanes: Vec<Lane>,
     /// Indexed by [`LaneId`].
     eligible_users: Vec<EligibleUsers>,
+    /// Each different list among `eligible_users`. The same people often sign for many actions, and
+    /// a copy for each of those lanes would take most of a plan's memory.
+    distinct_lists: RefCell<HashSet<Arc<[EligibleUser]>>>,
     /// The assignee of each of the office's users, in the order of `office.users`.
     people: Vec<AssigneeId>,
     /// The people whose settings name each team.
@@ -117,6 +126,7 @@ impl<'a> Assignees<'a> {
             all: Vec::new(),
             lanes: Vec::new(),
             eligible_users: Vec::new(),
+            distinct_lists: RefCell::default(),
             people: Vec::new(),
             members: HashMap::default(),
             with_all_actions: HashMap::default(),
@@ -183,6 +193,7 @@ impl<'a> Assignees<'a> {
             .any(|(&person, capacity)| self.all[person].capacity.presence != capacity.presence);
         if presence_changed {
             self.eligible_users.fill_with(EligibleUsers::default);
+            self.distinct_lists.get_mut().clear();
         }
         self.anyone_returns_today = capacities.iter().any(|capacity| capacity.back_at.is_some());
 
@@ -334,7 +345,7 @@ impl<'a> Assignees<'a> {
         &people[start..end]
     }
 
-    fn find_eligible(&self, lane: &Lane) -> Vec<EligibleUser> {
+    fn find_eligible(&self, lane: &Lane) -> Arc<[EligibleUser]> {
         let mut eligible = Vec::new();
         for id in self.shortlist(lane) {
             let person = &self.all[id];
@@ -357,7 +368,19 @@ impl<'a> Assignees<'a> {
                 limit: AmountToSign::limit_of(user, lane.action.as_ref(), self.office),
             });
         }
-        eligible
+        self.share(&eligible)
+    }
+
+    /// Returns the one copy of a list that all lanes with these users have.
+    fn share(&self, users: &[EligibleUser]) -> Arc<[EligibleUser]> {
+        let mut lists = self.distinct_lists.borrow_mut();
+        if let Some(list) = lists.get(users) {
+            return Arc::clone(list);
+        }
+
+        let list = Arc::from(users);
+        lists.insert(Arc::clone(&list));
+        list
     }
 
     /// Returns whether a user may give a signature of their lane: their limit covers it, and they
@@ -465,5 +488,55 @@ impl<'a> Assignees<'a> {
             load: Reverse(assignee.load),
             assignee: Reverse(user.assignee),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Assignees, Capacity, Lane, Office, Presence};
+    use crate::{balancing::SignatureNeed, office::Level};
+
+    const SETTINGS: &str = r#"
+        [organisation]
+        key = "bank"
+        currency = "EUR"
+        time_zone = "UTC"
+        hours = { mon-fri = ["09:00-17:00"] }
+
+        [users.ann]
+        roles = ["clerk"]
+        entities = ["london"]
+        actions = ["*"]
+        release = { level = "C", limit = "1000" }
+
+        [users.bob]
+        roles = ["clerk"]
+        entities = ["london"]
+        actions = ["pay"]
+        release = { level = "C", limit = "2000" }
+    "#;
+
+    #[test]
+    fn lanes_with_the_same_eligible_people_share_one_list() {
+        let office = Office::new(toml::from_str(SETTINGS).unwrap());
+        let mut assignees = Assignees::new(&office);
+        let at_work = Capacity {
+            presence: Presence::Working,
+            ..Capacity::default()
+        };
+        assignees.set_capacities(&[at_work; 2]);
+
+        let lanes = ["issue", "amend", "pay"].map(|action| {
+            assignees.register_lane(&Lane {
+                entity: "london".parse().unwrap(),
+                action: Some(action.parse().unwrap()),
+                team: None,
+                need: SignatureNeed::of_level(Level::C),
+            })
+        });
+        let [issue, amend, pay] = lanes.map(|lane| assignees.eligible_for_lane(lane));
+
+        assert_eq!([issue.len(), amend.len(), pay.len()], [1, 1, 2]);
+        assert!(std::ptr::eq(issue, amend));
     }
 }

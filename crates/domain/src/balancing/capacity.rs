@@ -22,7 +22,9 @@ pub struct Capacity {
 }
 
 /// Whether a person is at work today. The later in this order, the more readily they get work.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, ToSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Presence {
     /// They don't work today, or are absent for the rest of it.
