@@ -41,12 +41,7 @@ impl Engine {
     /// Disables a user and revokes their tokens and sign-ins. One admin can do this, even under
     /// four eyes.
     pub async fn suspend_user(&self, caller: &Caller, user: &Key) -> Result<Suspension> {
-        // The write holds up others, so a caller who may not suspend is refused before it.
-        let organisation_of_admin = |cx: &mut Context| {
-            cx.require(&[Role::Admin])?;
-            Ok(cx.org)
-        };
-        let org = self.read(caller, organisation_of_admin).await?;
+        let org = self.organisation_to_lock(caller, &[Role::Admin]).await?;
 
         let user = user.clone();
         self.as_caller(Access::WriteAloneIn(org), caller, move |cx| {

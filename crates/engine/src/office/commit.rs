@@ -208,14 +208,14 @@ impl Engine {
         caller: &Caller,
         work: impl Work<T>,
     ) -> Result<(T, i64)> {
-        // Only an admin may hold up others, so the role is checked before any lock is taken.
-        let org = self.read(caller, organisation_of_admin).await?;
+        let roles = Permission::ChangeSettings.roles();
+        let org = self.organisation_to_lock(caller, roles).await?;
         // This keeps the balancer from doing the sweep first, and so from taking away its counts.
         let early_guard = self.node.sweeps.try_lock(org);
 
         let checked_work = move |cx: &mut Context| {
             // The caller may have lost the role while waiting.
-            cx.require(Permission::ChangeSettings.roles())?;
+            cx.require(roles)?;
             crate::access::accept_form(cx)?;
             let value = work(cx)?;
             Ok((value, cx.started_sweep))
@@ -244,9 +244,4 @@ fn needs_sweep(cx: &mut Context, scope: &SweepScope) -> Result<bool> {
     }
     let first = items::next_to_sweep(&mut cx.tx, cx.org, scope, Id::BEFORE_FIRST, 1)?;
     Ok(!first.is_empty())
-}
-
-fn organisation_of_admin(cx: &mut Context) -> Result<Id> {
-    cx.require(Permission::ChangeSettings.roles())?;
-    Ok(cx.org)
 }

@@ -176,6 +176,20 @@ impl Engine {
         .await
     }
 
+    /// Returns the caller's organisation, for a write with [`Access::WriteAloneIn`]. Such a write holds
+    /// up others, so a caller who has none of `roles` is refused here, before any lock is taken.
+    pub(crate) async fn organisation_to_lock(
+        &self,
+        caller: &Caller,
+        roles: &'static [Role],
+    ) -> Result<Id> {
+        self.read(caller, move |cx| {
+            cx.require(roles)?;
+            Ok(cx.org)
+        })
+        .await
+    }
+
     /// Runs `work` with every right, in every entity. This is for the background loops, and for an
     /// operator who has opened the database directly.
     pub(crate) async fn as_system<T: Send + 'static>(

@@ -19,6 +19,9 @@ use crate::{
     sql::Conditions,
 };
 
+/// The SQL condition for the tallies of people's lists.
+const PERSONAL: &str = "place >= 'user/' AND place < 'user0'";
+
 /// Fewer empty tallies or lanes than this slow nothing down.
 const FEWEST_TO_REMOVE: i64 = 50;
 /// Everyone's search for work reads the tallies outside the personal lists. This many empty ones
@@ -45,6 +48,7 @@ pub fn all(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
 
 /// Returns the tallies of the places that are not a person's list: teams, the pool and waiting.
 pub fn outside_personal_lists(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
+    // Two ranges can be read from the key, whereas `NOT (PERSONAL)` would read every tally.
     let mut tallies = select(tx, org, "place < 'user/'")?;
     tallies.extend(select(tx, org, "place >= 'user0'")?);
     Ok(tallies)
@@ -52,17 +56,13 @@ pub fn outside_personal_lists(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
 
 /// Returns the tallies of people's lists that have items which the balancer won't move.
 pub fn with_fixed_items(tx: &mut Tx, org: Id) -> Result<Vec<Tally>> {
-    select(
-        tx,
-        org,
-        "place >= 'user/' AND place < 'user0' AND items > movable",
-    )
+    select(tx, org, &format!("{PERSONAL} AND items > movable"))
 }
 
 /// Returns the totals of each person's list. The database sums them, because a large office has
 /// dozens of lanes on each list.
 pub fn lists(tx: &mut Tx, org: Id, entities: &[Key]) -> Result<Vec<List>> {
-    let mut conditions = Conditions::new("place >= 'user/' AND place < 'user0'");
+    let mut conditions = Conditions::new(PERSONAL);
 
     let mut columns = "place, CAST(sum(seconds) AS BIGINT)".to_owned();
     for entity in entities {
@@ -165,10 +165,12 @@ fn register_dealt_lanes(tx: &mut Tx, org: Id, changes: &[Tally]) -> Result<()> {
 
 /// Returns whether so many of the tallies have no items that they are worth removing.
 pub fn many_are_empty(tx: &mut Tx, org: Id) -> Result<bool> {
-    let sql = "SELECT count(*), count(CASE WHEN items = 0 THEN 1 END),
-                      count(CASE WHEN items = 0 AND (place < 'user/' OR place >= 'user0') THEN 1 END)
-               FROM tallies WHERE org = $1";
-    let counts = tx.first(sql, params![org], |row| {
+    let sql = format!(
+        "SELECT count(*), count(CASE WHEN items = 0 THEN 1 END),
+                count(CASE WHEN items = 0 AND NOT ({PERSONAL}) THEN 1 END)
+         FROM tallies WHERE org = $1"
+    );
+    let counts = tx.first(&sql, params![org], |row| {
         Ok((row.get()?, row.get()?, row.get()?))
     })?;
     let (all, empty, empty_shared): (i64, i64, i64) = counts.unwrap_or_default();
