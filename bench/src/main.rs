@@ -18,9 +18,12 @@ mod server;
 mod shapes;
 mod worklist;
 
+use anyhow::ensure;
 use clap::{Parser, Subcommand};
 
 use crate::{database::Backend, report::Report};
+
+const DEFAULT_RUNS: usize = 3;
 
 #[derive(Parser)]
 #[command(name = "bench/run")]
@@ -30,9 +33,9 @@ struct Cli {
     /// Run on this database only
     #[arg(long, global = true)]
     only: Option<Backend>,
-    /// How often each measurement is repeated
-    #[arg(long, global = true, default_value_t = 3)]
-    runs: usize,
+    /// How often each measurement is repeated [default: 3]
+    #[arg(long, global = true)]
+    runs: Option<usize>,
 }
 
 #[derive(Subcommand)]
@@ -51,7 +54,7 @@ enum Benchmark {
     Imports(imports::Options),
     /// Large uploads, and the delivery of many messages
     Documents(documents::Options),
-    /// Three nodes under load and faults, and a check of the four promises
+    /// Three nodes under load and faults, and a check of the promises in docs/guarantees.md
     Faults(load_test::faults::Options),
     /// The same load without faults, for a long time
     Soak(load_test::soak::Options),
@@ -63,6 +66,19 @@ fn main() -> anyhow::Result<()> {
         only,
         runs,
     } = Cli::parse();
+
+    let has_choice_of_database = !matches!(benchmark, Benchmark::Faults(_) | Benchmark::Replay(_));
+    ensure!(
+        only.is_none() || has_choice_of_database,
+        "this benchmark has no choice of database, so leave out --only"
+    );
+    let is_repeated = !matches!(benchmark, Benchmark::Faults(_) | Benchmark::Soak(_));
+    ensure!(
+        runs.is_none() || is_repeated,
+        "this benchmark runs once, so leave out --runs"
+    );
+
+    let runs = runs.unwrap_or(DEFAULT_RUNS);
     let backends = match only {
         Some(backend) => vec![backend],
         None => vec![Backend::Sqlite, Backend::Postgres],
