@@ -371,7 +371,7 @@ impl<'a> Assignees<'a> {
         self.share(&eligible)
     }
 
-    /// Returns the one copy of a list that all lanes with these users have.
+    /// Returns a shared copy of `users`, so that equal lists are stored once.
     fn share(&self, users: &[EligibleUser]) -> Arc<[EligibleUser]> {
         let mut lists = self.distinct_lists.borrow_mut();
         if let Some(list) = lists.get(users) {

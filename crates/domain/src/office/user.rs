@@ -78,11 +78,12 @@ impl User {
     /// can't under this one.
     pub fn may_have_lost_work(&self, earlier: &Self) -> bool {
         let has_other_authority = earlier.enabled && self.release != earlier.release;
-        has_other_authority || self.may_have_lost_rights(earlier)
+        has_other_authority || self.may_have_lost_ordinary_work(earlier)
     }
 
-    /// Does the same, but leaves aside the signing authority, which concerns only signatures.
-    pub fn may_have_lost_rights(&self, earlier: &Self) -> bool {
+    /// Returns whether the user may have lost work other than signatures since their `earlier`
+    /// record. A change of the signing authority alone doesn't count.
+    pub fn may_have_lost_ordinary_work(&self, earlier: &Self) -> bool {
         let has_same_rights = self.enabled
             && self.roles.is_superset(&earlier.roles)
             && earlier

@@ -179,7 +179,7 @@ impl Revision {
                 }
 
                 let (before, after) = (&cx.office.users[user], &self.office.users[user]);
-                if after.may_have_lost_rights(before) {
+                if after.may_have_lost_ordinary_work(before) {
                     stuck::review_unlisted(&mut cx.tx, user, cx.now)?;
                 }
                 if after.release != before.release {

@@ -26,7 +26,7 @@ const PERSONAL: &str = "place >= 'user/' AND place < 'user0'";
 const FEWEST_TO_REMOVE: i64 = 50;
 /// Everyone's search for work reads the tallies outside the personal lists. This many empty ones
 /// there are removed, however small their share of all tallies is.
-const MOST_EMPTY_SHARED: i64 = 250;
+const FEWEST_SHARED_TO_REMOVE: i64 = 250;
 
 /// The totals of one person's list, summed over its lanes.
 pub struct List {
@@ -174,7 +174,7 @@ pub fn many_are_empty(tx: &mut Tx, org: Id) -> Result<bool> {
         Ok((row.get()?, row.get()?, row.get()?))
     })?;
     let (all, empty, empty_shared): (i64, i64, i64) = counts.unwrap_or_default();
-    Ok(empty_shared >= MOST_EMPTY_SHARED || is_worth_removing(empty, all))
+    Ok(empty_shared >= FEWEST_SHARED_TO_REMOVE || is_worth_removing(empty, all))
 }
 
 /// Removes the tallies that have no items, apart from those that are being changed.
